@@ -1,0 +1,142 @@
+//! The cluster's nodes and what runs on them.
+
+use alloc::{string::String, vec::Vec};
+
+use serde::{Deserialize, Serialize};
+
+use super::JobName;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ClusterMap {
+    pub groups: Vec<NodeGroup>,
+    /// Switches or blocks, parents before their children.
+    pub topology: Vec<Switch>,
+    pub nodes: u32,
+    pub cpus: Usage,
+    pub gpus: Usage,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub used: u64,
+    pub total: u64,
+}
+
+/// Nodes of one shape, in the same partitions and on the same leaf switch or block.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct NodeGroup {
+    /// A hostlist.
+    pub names: String,
+    pub count: u32,
+    /// Such as "2 × 8 cores, 64G, 4 a100".
+    pub hardware: String,
+    pub partitions: Vec<String>,
+    pub switch: Option<String>,
+    /// The first node's `NodeName` line.
+    pub line: Option<u32>,
+    /// Every node of a small cluster. Of a large one, only the node in focus.
+    pub nodes: Vec<Node>,
+    /// Empty on a small cluster. On a large one they cover every node.
+    pub tiles: Vec<Tile>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Node {
+    pub name: String,
+    pub status: NodeStatus,
+    /// As `sinfo` words it, with the reason for a drain.
+    pub state: String,
+    pub cpus: Usage,
+    pub threads_per_core: u32,
+    pub sockets: Vec<Socket>,
+    /// How many rows of a shared partition are in use, and at least 1.
+    pub rows: u32,
+    /// In megabytes. `None` where Slurm does not track memory.
+    pub memory: Option<Pool>,
+    pub devices: Vec<Device>,
+    pub mark: Option<Mark>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum NodeStatus {
+    #[default]
+    Idle,
+    /// Idle, and in backfill's plan for a waiting job.
+    Planned,
+    Mixed,
+    Full,
+    Reserved,
+    Drained,
+    Down,
+}
+
+/// What the stage on screen made of a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Mark {
+    RuledOut,
+    Usable,
+    Fits,
+    Chosen,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Socket {
+    pub cores: Vec<Core>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Core {
+    /// Kept for the system.
+    pub system: bool,
+    /// More than one where the core is shared.
+    pub jobs: Vec<JobName>,
+}
+
+/// Something that jobs take amounts of.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Pool {
+    pub total: u64,
+    /// Kept for the system.
+    pub system: u64,
+    pub parts: Vec<Part>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Part {
+    pub job: JobName,
+    pub amount: u64,
+}
+
+/// One GPU, with a total of 1, or a counted resource such as `mps`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Device {
+    /// Such as `gpu:a100`.
+    pub name: String,
+    pub index: Option<u32>,
+    /// The sockets that it is bound to. Empty if any will do.
+    pub sockets: Vec<u32>,
+    pub pool: Pool,
+}
+
+/// One node of a large cluster, or several neighbours of a very large one.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tile {
+    /// A hostlist.
+    pub names: String,
+    /// The node to ask about when the tile is chosen.
+    pub first: String,
+    pub status: NodeStatus,
+    pub cpus: Usage,
+    /// The job in focus if it runs here, else the largest.
+    pub job: Option<JobName>,
+    pub mark: Option<Mark>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Switch {
+    pub name: String,
+    pub parent: Option<String>,
+    /// A hostlist.
+    pub nodes: String,
+    pub is_block: bool,
+}
