@@ -1,0 +1,1 @@
+//! Submission, updates, the passes and the clock.

@@ -1,0 +1,1 @@
+//! Obstacles to findings, and the search for fixes.

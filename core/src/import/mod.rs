@@ -1,0 +1,1 @@
+//! Pastes and traces to scenarios.

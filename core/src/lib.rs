@@ -1,0 +1,25 @@
+//! Replays Slurm's scheduling decisions, job by job and core by core, and explains why a job waits.
+//!
+//! A *scenario* is plain text: a cluster's configuration files, then commands. [`api`] takes that
+//! text and gives data back. Nothing here does I/O, reads a clock or draws a random number.
+//!
+//! The private modules are layers, each importing only from those before it: `model`, `syntax`,
+//! `import`, `select`, `policy`, `controller`, `report`, `playback`, `view`, `explain`, `share`.
+
+#![cfg_attr(not(test), no_std)]
+
+extern crate alloc;
+
+pub mod api;
+mod controller;
+mod explain;
+mod import;
+mod model;
+mod playback;
+mod policy;
+mod report;
+mod select;
+mod share;
+mod syntax;
+#[doc(hidden)]
+pub mod view;

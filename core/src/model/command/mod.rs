@@ -1,0 +1,72 @@
+//! The lines of a scenario's `commands` section, read but not yet judged by the controller.
+
+mod options;
+
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+pub use options::*;
+
+use super::ids::UserId;
+use super::span::Span;
+use super::time::{Duration, Instant};
+
+#[derive(Clone, Debug)]
+pub struct Command {
+    pub span: Span,
+    pub user: UserId,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    Submit(Rc<Submission>),
+    /// `squeue` and its kin, `scontrol show` and `sacctmgr show`: the program and its arguments.
+    Report(Vec<String>),
+    /// The program refuses its arguments without asking the controller, and prints this.
+    Refused(String),
+    Schedule,
+    Backfill,
+    Advance(Duration),
+    /// Time passes and passes fire by themselves; without a duration, until nothing can change.
+    Run(Option<Duration>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Submission {
+    /// One for each part of a heterogeneous job.
+    pub parts: Vec<JobOptions>,
+    pub body: JobBody,
+}
+
+/// What the job does once it runs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct JobBody {
+    /// `None` runs into its limit.
+    pub run_time: Option<Duration>,
+    pub exit_code: u32,
+}
+
+/// A time as typed, which may depend on when its command runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum When {
+    FromNow(Duration),
+    At(Instant),
+    /// The next time that the clock shows this much past midnight.
+    NextTimeOfDay(Duration),
+    /// This long after the start of the present day: `today`, `tomorrow`.
+    FromMidnight(Duration),
+}
+
+impl When {
+    pub fn resolve(self, now: Instant) -> Instant {
+        let midnight = now - Duration(now.0.rem_euclid(Duration::DAY.0));
+        match self {
+            Self::FromNow(delay) => now + delay,
+            Self::At(moment) => moment,
+            Self::NextTimeOfDay(time) if midnight + time <= now => midnight + time + Duration::DAY,
+            Self::NextTimeOfDay(time) | Self::FromMidnight(time) => midnight + time,
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! A cluster as its configuration files describe it.
+
+mod node;
+mod partition;
+mod policy;
+mod scheduler;
+mod select;
+mod topology;
+
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+pub use node::*;
+pub use partition::*;
+pub use policy::*;
+pub use scheduler::*;
+pub use select::*;
+pub use topology::*;
+
+use super::hostlist;
+use super::ids::{NodeId, PartitionId};
+use super::release::{Release, Rules};
+use super::sets::NodeSet;
+use super::span::Origins;
+
+/// Memory, as Slurm counts it.
+pub type Megabytes = u64;
+
+#[derive(Clone, Debug, Default)]
+pub struct Config {
+    pub release: Release,
+    pub rules: Rules,
+    /// In the order of Slurm's node table.
+    pub nodes: Vec<Node>,
+    pub node_ids: BTreeMap<String, NodeId>,
+    /// The nodes that have each feature.
+    pub features: BTreeMap<String, NodeSet>,
+    /// `NodeSet=` lines, by name.
+    pub node_sets: BTreeMap<String, NodeSet>,
+    pub partitions: Vec<Partition>,
+    pub default_partition: Option<PartitionId>,
+    pub gres_types: Vec<String>,
+    pub topology: Topology,
+    pub select: SelectConfig,
+    pub scheduler: SchedulerConfig,
+    pub jobs: JobConfig,
+    pub priority: PriorityConfig,
+    pub accounting: AccountingConfig,
+    pub preemption: PreemptConfig,
+    pub licences: Vec<(String, u32)>,
+    /// Of the settings outside node and partition lines, flags such as `bf_window` included.
+    pub origins: Origins,
+}
+
+impl Config {
+    pub fn node(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+
+    pub fn partition(&self, id: PartitionId) -> &Partition {
+        &self.partitions[id.index()]
+    }
+
+    pub fn partition_named(&self, name: &str) -> Option<PartitionId> {
+        let index = self
+            .partitions
+            .iter()
+            .position(|partition| partition.name == name);
+        index.map(PartitionId::new)
+    }
+
+    pub fn all_nodes(&self) -> NodeSet {
+        NodeSet::all(self.nodes.len())
+    }
+
+    /// The nodes' names as a sorted hostlist.
+    pub fn hostlist(&self, nodes: &NodeSet) -> String {
+        let mut names: Vec<&str> = nodes.iter().map(|id| self.node(id).name.as_str()).collect();
+        names.sort_by(|a, b| hostlist::order(a, b));
+        hostlist::compress(names)
+    }
+}

@@ -1,0 +1,75 @@
+//! Nodes and their hardware.
+
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::Megabytes;
+use crate::model::node_state::NodeState;
+use crate::model::sets::CoreSet;
+use crate::model::span::{Origins, Span};
+
+#[derive(Clone, Debug)]
+pub struct Node {
+    pub name: String,
+    /// Shared by the nodes of one `NodeName` line, which Slurm treats as a group.
+    pub shape: Rc<NodeShape>,
+    /// The `gres.conf` lines that apply to this node, in their order. Shared where they are equal.
+    pub gres_lines: Rc<[GresLine]>,
+    /// From `State=` and `Reason=`.
+    pub initial_state: NodeState,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct NodeShape {
+    /// Counts the `NodeName` lines, in the order written.
+    pub group: u32,
+    /// Sockets times cores times threads, unless `CPUs=` counts only cores or sockets.
+    pub cpus: u32,
+    pub boards: u32,
+    /// On all boards together.
+    pub sockets: u32,
+    pub cores_per_socket: u32,
+    pub threads_per_core: u32,
+    pub memory: Megabytes,
+    pub tmp_disk: Megabytes,
+    pub weight: u32,
+    pub features: Vec<String>,
+    pub gres: Vec<DeclaredGres>,
+    /// Kept for the system by `CoreSpecCount` or `CpuSpecList`.
+    pub system_cores: CoreSet,
+    /// `MemSpecLimit`.
+    pub system_memory: Megabytes,
+    pub span: Span,
+    pub origins: Origins,
+}
+
+impl NodeShape {
+    pub fn cores(&self) -> u32 {
+        self.sockets * self.cores_per_socket
+    }
+}
+
+/// One item of a node's `Gres=`.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct DeclaredGres {
+    pub name: String,
+    pub model: Option<String>,
+    pub count: u64,
+    pub no_consume: bool,
+}
+
+/// One line of `gres.conf`, or what stands in for it where the file has none.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GresLine {
+    pub name: String,
+    /// `Type=`.
+    pub model: Option<String>,
+    pub count: Option<u64>,
+    /// One for each device.
+    pub files: Vec<String>,
+    pub cores: Option<CoreSet>,
+    pub links: Vec<i32>,
+    pub flags: Vec<String>,
+    pub span: Span,
+}

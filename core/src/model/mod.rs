@@ -1,0 +1,20 @@
+//! The values that every other layer shares: a cluster, its jobs, and what can stand in their way.
+
+pub mod allocation;
+pub mod command;
+pub mod config;
+pub mod diagnostic;
+pub mod gres;
+pub mod hostlist;
+pub mod ids;
+pub mod job;
+pub mod node_state;
+pub mod obstacle;
+pub mod reason;
+pub mod release;
+pub mod request;
+pub mod scenario;
+pub mod sets;
+pub mod span;
+pub mod time;
+pub mod trace;

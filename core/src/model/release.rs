@@ -1,0 +1,117 @@
+//! A Slurm release, as the named rules in which it differs from the reference.
+
+use core::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Release(pub u16, pub u16, pub u16);
+
+impl Release {
+    pub const REFERENCE: Self = Self(26, 5, 3);
+    /// The releases whose recordings the engine is tested against.
+    pub const MEASURED: [Self; 2] = [Self::REFERENCE, Self(25, 11, 7)];
+
+    /// Reads `25.11.7`, `25.11` (its latest known patch) or `25.11.7-1`.
+    pub fn parse(text: &str) -> Option<Self> {
+        let mut parts = text.trim().split('-').next()?.split('.').map(str::parse);
+        let (year, month) = (parts.next()?.ok()?, parts.next()?.ok()?);
+        let measured = Self::MEASURED
+            .into_iter()
+            .find(|known| (known.0, known.1) == (year, month));
+        let patch = parts
+            .next()
+            .transpose()
+            .ok()?
+            .or(measured.map(|known| known.2));
+        parts
+            .next()
+            .is_none()
+            .then_some(Self(year, month, patch.unwrap_or(0)))
+    }
+
+    pub fn is_measured(self) -> bool {
+        Self::MEASURED.contains(&self)
+    }
+
+    pub fn rules(self) -> Rules {
+        let within = |first: Self, last: Self| (first..=last).contains(&self);
+        Rules {
+            one_node_path: self >= Self(26, 5, 0),
+            lln_metric: match self {
+                _ if self < Self(20, 11, 0) => LlnMetric::UsableCpus,
+                _ if self < Self(22, 5, 0) => LlnMetric::FreeCpus,
+                _ => LlnMetric::FreeShare,
+            },
+            rebuild_charges_no_consume: within(Self(21, 8, 3), Self(21, 8, 5)),
+            update_recomputes_min_cpus: within(Self(15, 8, 7), Self(15, 8, 8)),
+            update_lifts_constraints_hold: self >= Self(16, 5, 8),
+            task_count_caps_nodes: self >= Self(20, 2, 0),
+            limit_closes_partition: match self {
+                _ if self < Self(15, 8, 5) => LimitStop::Never,
+                _ if self < Self(15, 8, 8) => LimitStop::Always,
+                _ if self < Self(16, 5, 0) => LimitStop::UnlessContinue,
+                _ => LimitStop::WithStop,
+            },
+            limit_keeps_nodes: match self {
+                _ if within(Self(15, 8, 5), Self(15, 8, 6)) => LimitStop::Always,
+                _ if self < Self(16, 5, 9) => LimitStop::Never,
+                _ => LimitStop::WithStop,
+            },
+        }
+    }
+}
+
+impl Default for Release {
+    fn default() -> Self {
+        Self::REFERENCE
+    }
+}
+
+impl fmt::Display for Release {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}.{:02}.{}", self.0, self.1, self.2)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Rules {
+    /// A job of at most one node takes the first that fits, before LLN or any other preference.
+    pub one_node_path: bool,
+    pub lln_metric: LlnMetric,
+    /// Rebuilding the nodes' counters charges running jobs for typed `no_consume` GRES, for good.
+    pub rebuild_charges_no_consume: bool,
+    /// Every update sets a job's CPUs per node to its CPUs over its requested nodes.
+    pub update_recomputes_min_cpus: bool,
+    /// An update releases a job that was held for `BadConstraints`.
+    pub update_lifts_constraints_hold: bool,
+    /// `-n` without `-N` sets a maximum node count, which partition limits are checked against.
+    pub task_count_caps_nodes: bool,
+    /// When a job over an accounting limit ends the main pass for its partition.
+    pub limit_closes_partition: LimitStop,
+    /// When backfill keeps nodes for a job that is over an accounting limit.
+    pub limit_keeps_nodes: LimitStop,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Release::REFERENCE.rules()
+    }
+}
+
+/// What makes a node the least loaded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LlnMetric {
+    /// The CPUs that this job could use there.
+    UsableCpus,
+    FreeCpus,
+    FreeShare,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LimitStop {
+    Never,
+    Always,
+    /// Unless `assoc_limit_continue` is set.
+    UnlessContinue,
+    /// Only if `assoc_limit_stop` is set.
+    WithStop,
+}

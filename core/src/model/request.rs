@@ -1,0 +1,87 @@
+//! What a job asks of the nodes, once `sbatch` and the controller have filled in the gaps.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::command::{Distribution, Sharing};
+use super::config::{Megabytes, MemoryRequest};
+use super::gres::GresRequest;
+use super::sets::NodeSet;
+use super::time::Duration;
+
+/// Holds no names, times or spans, so that equal requests give equal fits.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct JobRequest {
+    pub min_nodes: u32,
+    pub max_nodes: Option<u32>,
+    /// The user gave a node count or a node list.
+    pub nodes_stated: bool,
+    pub use_min_nodes: bool,
+    pub tasks: Option<u32>,
+    /// The user gave `--ntasks`; otherwise `tasks` is derived.
+    pub tasks_stated: bool,
+    pub cpus_per_task: u32,
+    pub cpus_per_task_stated: bool,
+    /// On all nodes together.
+    pub min_cpus: u32,
+    pub max_cpus: Option<u32>,
+    pub min_cpus_per_node: u32,
+    pub tasks_per_node: Option<u32>,
+    pub tasks_per_socket: Option<u32>,
+    pub tasks_per_core: Option<u32>,
+    pub tasks_per_gpu: Option<u32>,
+    pub sockets_per_node: Option<u32>,
+    pub cores_per_socket: Option<u32>,
+    pub threads_per_core: Option<u32>,
+    pub core_spec: Option<u32>,
+    pub overcommit: bool,
+    pub distribution: Distribution,
+    /// `None` where only `--mem-per-gpu` sets it.
+    pub memory: Option<MemoryRequest>,
+    /// The user asked for memory; otherwise it is a default.
+    pub memory_stated: bool,
+    pub tmp_disk: Megabytes,
+    pub sharing: Sharing,
+    pub required_nodes: Option<NodeSet>,
+    pub excluded_nodes: Option<NodeSet>,
+    pub contiguous: bool,
+    pub spread: bool,
+    pub constraint: Option<Constraint>,
+    pub prefer: Option<Constraint>,
+    pub switches: Option<u32>,
+    pub switch_wait: Duration,
+    pub segment: Option<u32>,
+    pub gres: Vec<GresRequest>,
+    pub enforce_binding: bool,
+    pub disable_binding: bool,
+}
+
+/// `--constraint` or `--prefer`, as its terms from left to right.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Constraint {
+    pub text: String,
+    pub terms: Vec<FeatureTerm>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct FeatureTerm {
+    pub name: String,
+    /// The nodes that have the feature.
+    pub nodes: NodeSet,
+    /// `feature*count`.
+    pub count: Option<u32>,
+    /// What joins this term to the next.
+    pub joiner: Option<Joiner>,
+    pub in_parentheses: bool,
+    pub in_brackets: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Joiner {
+    And,
+    Or,
+    /// `[a|b]`: all nodes have the same one.
+    MatchingOr,
+    /// `[a*1&b*2]`: so many nodes of each.
+    CountedAnd,
+}

@@ -1,0 +1,1 @@
+//! Runs a scenario's commands as steps.

@@ -1,0 +1,1 @@
+//! Can this job run on these nodes, and on which cores and devices?

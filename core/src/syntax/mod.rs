@@ -1,0 +1,1 @@
+//! Text to model, with diagnostics, and edits back to text.
