@@ -21,5 +21,4 @@ mod report;
 mod select;
 mod share;
 mod syntax;
-#[doc(hidden)]
-pub mod view;
+mod view;
