@@ -1,1 +1,4 @@
-//! Obstacles to findings, and the search for fixes.
+//! Puts the engine's obstacles into words, and searches for fixes.
+
+mod sentences;
+mod words;

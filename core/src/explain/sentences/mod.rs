@@ -1,0 +1,203 @@
+//! Each kind of obstacle in words, with the changes that might remove it.
+//!
+//! A file here matches the file of that name in `model/obstacle`, with an arm for every kind.
+
+mod choice;
+mod gres;
+mod life;
+mod limit;
+mod pass;
+mod placement;
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::words;
+use crate::model::allocation::NodeShare;
+use crate::model::command::JobOptions;
+use crate::model::config::Config;
+use crate::model::ids::{JobId, NodeId, PartitionId};
+use crate::model::job::JobTable;
+use crate::model::obstacle::Obstacle;
+use crate::model::span::Span;
+use crate::model::time::Instant;
+use crate::model::trace::Note;
+use crate::view::Amounts;
+
+pub fn describe(obstacle: &Obstacle, scene: &Scene) -> Cause {
+    match obstacle {
+        Obstacle::Life(obstacle) => life::describe(obstacle, scene),
+        Obstacle::Limit(obstacle) => limit::describe(obstacle, scene),
+        Obstacle::Pass(obstacle) => pass::describe(obstacle, scene),
+        Obstacle::Placement(obstacle) => placement::describe(obstacle, scene),
+        Obstacle::Gres(obstacle) => gres::describe(obstacle, scene),
+        Obstacle::Choice(obstacle) => choice::describe(obstacle, scene),
+    }
+}
+
+/// What a note says was decided, such as why these nodes won.
+pub fn narrate(note: &Note, scene: &Scene) -> Option<Cause> {
+    match note {
+        Note::Placement(note) => placement::narrate(note, scene),
+        Note::Choice(note) => choice::narrate(note, scene),
+        Note::Pass(note) => pass::narrate(note, scene),
+        Note::Enter(_) | Note::Blocked(_) | Note::NodeRefused(..) | Note::NodesRefused(..) => None,
+    }
+}
+
+/// The cluster at the moment of a decision, and the job that it was about.
+#[derive(Clone, Copy)]
+pub struct Scene<'a> {
+    pub config: &'a Config,
+    pub jobs: &'a JobTable,
+    pub now: Instant,
+    /// `None` for a submission that left no record.
+    pub job: Option<JobId>,
+    pub options: &'a JobOptions,
+    pub user: &'a str,
+    pub partition: Option<PartitionId>,
+    /// The node that was refused, or the first of several.
+    pub node: Option<NodeId>,
+}
+
+impl Scene<'_> {
+    /// Where the job gave an option, such as `--mem`.
+    pub fn option(&self, name: &str) -> Option<Span> {
+        self.options.origins.of(name)
+    }
+
+    /// Where a setting was given: on the node's line, else the partition's, else for the cluster.
+    pub fn setting(&self, name: &str) -> Option<Span> {
+        let of_node = self
+            .node
+            .and_then(|id| self.config.node(id).shape.origins.of(name));
+        let of_partition = self
+            .partition
+            .and_then(|id| self.config.partition(id).origins.of(name));
+        of_node.or(of_partition).or(self.config.origins.of(name))
+    }
+
+    /// The jobs on the refused node whose share of it passes `test`.
+    pub fn holders(&self, test: impl Fn(&NodeShare) -> bool) -> Vec<JobId> {
+        let share = |id: &JobId| {
+            let shares = &self.jobs[*id].allocation.as_ref()?.shares;
+            let place = shares
+                .binary_search_by_key(&self.node?, |share| share.node)
+                .ok()?;
+            Some(&shares[place])
+        };
+        let started = self.jobs.started().map(|job| job.id);
+        started.filter(|id| share(id).is_some_and(&test)).collect()
+    }
+
+    /// `7`, `7_2` or `7+1`.
+    pub fn label(&self, job: JobId) -> String {
+        job.to_string()
+    }
+
+    /// `job 4`, or `jobs 3, 4 and 7_2`.
+    pub fn name_jobs(&self, jobs: &[JobId]) -> String {
+        let labels = words::list(jobs.iter().map(|job| self.label(*job)));
+        format!("{} {labels}", words::agree(jobs.len(), "job", "jobs"))
+    }
+
+    pub fn clock(&self, moment: Instant) -> String {
+        words::clock(moment, self.now)
+    }
+}
+
+/// An obstacle in words.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Cause {
+    /// Starts in lower case, has no full stop, and calls the job "it". A node's clause follows
+    /// "On n[1-3], " and so names no node: "it needs 6 CPUs and only 4 of 8 are free".
+    pub clause: String,
+    /// For a node, the test as the funnel shows it after "3 nodes": "have 6 free CPUs".
+    /// It is the same on every node.
+    pub condition: String,
+    pub amounts: Option<Amounts>,
+    /// The jobs in the way. The answer names them if the clause doesn't.
+    pub jobs: Vec<JobId>,
+    pub spans: Vec<Span>,
+    /// Waiting cannot remove it.
+    pub lasting: bool,
+    pub levers: Vec<Lever>,
+}
+
+/// A change that might remove an obstacle. It is shown only if a replay proves it.
+///
+/// Dropping or lowering each of the job's own options, another partition, and raising the job's
+/// priority are always tried, and need no lever.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Lever {
+    /// Submit the job with this option, in place of any of that name: `--gres=gpu:1`.
+    Option(String),
+    /// A command for the job's owner, such as `scontrol release 4`.
+    User { summary: String, command: String },
+    /// A command for root. Its summary is an order: "Raise GrpTRES of account physics to cpu=96".
+    Administrator { summary: String, command: String },
+    /// An edit to `slurm.conf`, on the line that holds `at` or else on a new line. For a list such
+    /// as `SchedulerParameters`, `value` is one item, which is added or replaces its namesake.
+    Setting {
+        at: Option<Span>,
+        name: &'static str,
+        value: String,
+    },
+}
+
+impl Cause {
+    pub fn new(clause: impl Into<String>) -> Self {
+        Self {
+            clause: clause.into(),
+            ..Self::default()
+        }
+    }
+
+    pub fn condition(self, condition: impl Into<String>) -> Self {
+        Self {
+            condition: condition.into(),
+            ..self
+        }
+    }
+
+    /// `unit` is plural: `CPUs`, `MB`, `GPUs`.
+    pub fn amounts(
+        self,
+        unit: &str,
+        asked: impl Into<u64>,
+        free: impl Into<u64>,
+        total: impl Into<u64>,
+    ) -> Self {
+        let amounts = Amounts {
+            unit: unit.into(),
+            asked: asked.into(),
+            free: free.into(),
+            total: total.into(),
+        };
+        Self {
+            amounts: Some(amounts),
+            ..self
+        }
+    }
+
+    pub fn jobs(mut self, jobs: impl IntoIterator<Item = JobId>) -> Self {
+        self.jobs.extend(jobs);
+        self
+    }
+
+    /// Adds a line behind it, if there is one. Give the most telling first.
+    pub fn at(mut self, span: impl Into<Option<Span>>) -> Self {
+        self.spans.extend(span.into());
+        self
+    }
+
+    pub fn lasting(self, lasting: bool) -> Self {
+        Self { lasting, ..self }
+    }
+
+    pub fn lever(mut self, lever: Lever) -> Self {
+        self.levers.push(lever);
+        self
+    }
+}
