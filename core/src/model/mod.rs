@@ -3,6 +3,7 @@
 pub mod allocation;
 pub mod command;
 pub mod config;
+mod cores;
 pub mod diagnostic;
 pub mod gres;
 pub mod hostlist;

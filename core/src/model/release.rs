@@ -45,6 +45,9 @@ impl Release {
             update_recomputes_min_cpus: within(Self(15, 8, 7), Self(15, 8, 8)),
             update_lifts_constraints_hold: self >= Self(16, 5, 8),
             task_count_caps_nodes: self >= Self(20, 2, 0),
+            preempt_after_all_features: self >= Self(26, 5, 0),
+            exclusive_partition_needs_idle_cores: self >= Self(26, 5, 0),
+            exempt_time_guards_cores: self >= Self(26, 5, 0),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
                 _ if self < Self(15, 8, 8) => LimitStop::Always,
@@ -85,6 +88,12 @@ pub struct Rules {
     pub update_lifts_constraints_hold: bool,
     /// `-n` without `-N` sets a maximum node count, which partition limits are checked against.
     pub task_count_caps_nodes: bool,
+    /// With `[a|b]`, jobs are preempted only for the last alternative.
+    pub preempt_after_all_features: bool,
+    /// Without gang scheduling, a job of an exclusive partition is never laid over cores in use.
+    pub exclusive_partition_needs_idle_cores: bool,
+    /// `PreemptExemptTime` also protects against suspension.
+    pub exempt_time_guards_cores: bool,
     /// When a job over an accounting limit ends the main pass for its partition.
     pub limit_closes_partition: LimitStop,
     /// When backfill keeps nodes for a job that is over an accounting limit.

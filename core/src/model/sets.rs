@@ -5,10 +5,8 @@ use core::ops::{BitAnd, BitAndAssign, BitOr, BitOrAssign, Sub, SubAssign};
 
 use fixedbitset::FixedBitSet;
 
+pub use super::cores::CoreSet;
 use super::ids::NodeId;
-
-/// Cores of one node, numbered socket by socket.
-pub type CoreSet = FixedBitSet;
 
 /// Grows as needed, so `NodeSet::default()` is the empty set of any cluster.
 #[derive(Clone, Default)]

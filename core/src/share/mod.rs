@@ -1,1 +1,3 @@
 //! What leaves the app: links and pictures.
+
+pub mod link;
