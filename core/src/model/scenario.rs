@@ -4,9 +4,14 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::command::Command;
-use super::config::Config;
+use super::command::{Command, JobBody, JobOptions};
+use super::config::{Config, Megabytes};
 use super::diagnostic::Diagnostic;
+use super::ids::{JobId, JobLabel, NodeId, UserId};
+use super::node_state::NodeState;
+use super::sets::{CoreSet, NodeSet};
+use super::span::Span;
+use super::time::{Duration, Instant};
 
 #[derive(Clone, Debug, Default)]
 pub struct Scenario {
@@ -15,12 +20,114 @@ pub struct Scenario {
     pub config: Rc<Config>,
     /// Indexed by `UserId`. The first is root.
     pub users: Rc<[User]>,
+    pub start: StartState,
     pub commands: Vec<Command>,
+    pub expectations: Vec<Expectation>,
     pub diagnostics: Vec<Diagnostic>,
+    /// Each setting and option, in the order of the text.
+    pub settings: Vec<Setting>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct User {
     pub name: String,
     pub uid: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Setting {
+    pub name: &'static str,
+    pub span: Span,
+    pub standing: Standing,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Standing {
+    Used,
+    /// Modelled, but never checked against real Slurm.
+    Unverified,
+    Irrelevant,
+    NotModelled,
+}
+
+/// An `expect` line: what should hold once the lines above it have been played.
+#[derive(Clone, Debug, Default)]
+pub struct Expectation {
+    pub span: Span,
+    /// `None` stands for the command above.
+    pub job: Option<JobLabel>,
+    /// As Slurm prints it, in capitals.
+    pub state: Option<String>,
+    pub reason: Option<String>,
+    pub partition: Option<String>,
+    /// When it started, or is expected to.
+    pub start: Option<Instant>,
+    /// Where it runs, or is planned.
+    pub nodes: Option<NodeSet>,
+    /// The command above was refused, with this in its error.
+    pub error: Option<String>,
+}
+
+/// Where the scenario begins. The default is an empty cluster at the clock's start.
+#[derive(Clone, Debug, Default)]
+pub struct StartState {
+    /// May lie before the clock's start, as a paste keeps its own dates.
+    pub now: Instant,
+    /// Above every id in `jobs`; `None` leaves it to `FirstJobId`.
+    pub next_job_id: Option<JobId>,
+    /// Accounts, QOS and reservations, to be applied in this order before the jobs are loaded. A
+    /// reservation here exists already, whatever runs on its nodes.
+    pub setup: Vec<Command>,
+    pub nodes: Vec<(NodeId, NodeState)>,
+    /// By rising id. They were accepted once, so nothing refuses them now.
+    pub jobs: Vec<StartJob>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct StartJob {
+    pub id: JobId,
+    /// For an array task that has its own record, or a part of a heterogeneous job. The waiting
+    /// tasks of an array share one record, which has `--array` in its options instead.
+    pub label: Option<JobLabel>,
+    pub user: UserId,
+    pub span: Span,
+    pub options: Rc<JobOptions>,
+    pub body: JobBody,
+    /// As Slurm prints it, in capitals.
+    pub state: String,
+    /// What Slurm gave as its reason.
+    pub reason: Option<String>,
+    /// `None` has it worked out as at a submission. Zero holds the job.
+    pub priority: Option<u32>,
+    pub submitted: Instant,
+    pub eligible: Option<Instant>,
+    pub accruing_since: Option<Instant>,
+    /// Set for every job that runs; for one that waits, when it is expected to start.
+    pub start: Option<Instant>,
+    /// Set for every job that has ended; for one that runs, if it isn't its start plus its limit.
+    pub end: Option<Instant>,
+    /// Time since its start that it has spent suspended.
+    pub suspended_for: Duration,
+    pub restarts: u32,
+    pub planned_nodes: Option<NodeSet>,
+    /// What it holds, in node order.
+    pub holdings: Vec<Holding>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Holding {
+    pub node: NodeId,
+    pub cores: CoreSet,
+    pub cpus: u32,
+    pub memory: Megabytes,
+    pub gres: Vec<HeldGres>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct HeldGres {
+    pub name: String,
+    pub model: Option<String>,
+    pub count: u64,
+    /// Device indexes, each with how much of it is held. Empty if not known, or only counted.
+    pub devices: Vec<(u32, u64)>,
 }

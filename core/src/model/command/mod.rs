@@ -1,12 +1,18 @@
 //! The lines of a scenario's `commands` section, read but not yet judged by the controller.
 
+mod accounts;
+mod control;
 mod options;
+mod reservation;
 
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+pub use accounts::*;
+pub use control::*;
 pub use options::*;
+pub use reservation::*;
 
 use super::ids::UserId;
 use super::span::Span;
@@ -22,6 +28,15 @@ pub struct Command {
 #[derive(Clone, Debug)]
 pub enum Action {
     Submit(Rc<Submission>),
+    Cancel(Rc<Cancellation>),
+    /// `scontrol hold` and its kin.
+    Jobs(JobVerb, Vec<JobTarget>),
+    UpdateJobs(Rc<JobUpdate>),
+    UpdateNodes(Rc<NodeUpdate>),
+    Partition(Rc<PartitionCommand>),
+    Reservation(Rc<ReservationCommand>),
+    Accounts(Rc<AccountCommand>),
+    Reconfigure,
     /// `squeue` and its kin, `scontrol show` and `sacctmgr show`: the program and its arguments.
     Report(Vec<String>),
     /// The program refuses its arguments without asking the controller, and prints this.

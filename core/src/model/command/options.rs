@@ -39,6 +39,8 @@ pub struct JobOptions {
     /// `-N4` gives both ends.
     pub max_nodes: Option<u32>,
     pub use_min_nodes: bool,
+    /// `-B` was given. Its values are in `sockets_per_node` and the two fields after it.
+    pub extra_node_info: bool,
     pub tasks: Option<u32>,
     pub cpus_per_task: Option<u32>,
     pub tasks_per_node: Option<u32>,

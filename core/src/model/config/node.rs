@@ -48,6 +48,15 @@ impl NodeShape {
     pub fn cores(&self) -> u32 {
         self.sockets * self.cores_per_socket
     }
+
+    /// One where `CPUs=` counts only cores or sockets.
+    pub fn cpus_per_core(&self) -> u32 {
+        if self.cpus <= self.cores() {
+            1
+        } else {
+            self.threads_per_core
+        }
+    }
 }
 
 /// One item of a node's `Gres=`.
@@ -68,8 +77,11 @@ pub struct GresLine {
     pub count: Option<u64>,
     /// One for each device.
     pub files: Vec<String>,
+    /// `MultipleFiles`: all the files belong to one device.
+    pub multiple_files: bool,
     pub cores: Option<CoreSet>,
     pub links: Vec<i32>,
-    pub flags: Vec<String>,
+    /// As the catalog spells them: `CountOnly`, `explicit`, `one_sharing`, `all_sharing`.
+    pub flags: Vec<&'static str>,
     pub span: Span,
 }

@@ -12,10 +12,22 @@ pub struct PriorityConfig {
     pub calc_period: Duration,
     pub decay_half_life: Duration,
     pub max_age: Duration,
+    pub usage_reset: UsageReset,
     pub favor_small: bool,
     pub dampening: u32,
     pub weights: PriorityWeights,
     pub flags: PriorityFlags,
+}
+
+/// `PriorityUsageResetPeriod`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum UsageReset {
+    Never,
+    Daily,
+    Weekly,
+    Monthly,
+    Quarterly,
+    Yearly,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -54,6 +66,7 @@ impl Default for PriorityConfig {
             calc_period: Duration::minutes(5),
             decay_half_life: week,
             max_age: week,
+            usage_reset: UsageReset::Never,
             favor_small: false,
             dampening: 1,
             weights: PriorityWeights::default(),

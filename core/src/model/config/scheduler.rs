@@ -17,6 +17,7 @@ pub struct SchedulerConfig {
     pub assoc_limit_stop: bool,
     pub assoc_limit_continue: bool,
     pub pack_serial_at_end: bool,
+    pub time_min_as_soft_limit: bool,
     pub max_switch_wait: Duration,
     pub backfill: BackfillConfig,
 }
@@ -69,6 +70,14 @@ pub struct JobConfig {
     pub requeue: bool,
     pub over_time_limit: TimeLimit,
     pub kill_invalid_depend: bool,
+    pub kill_wait: Duration,
+    /// `ResvOverRun`.
+    pub reservation_overrun: TimeLimit,
+    /// `requeue_delay`, if it is set.
+    pub requeue_delay: Option<Duration>,
+    pub enable_user_top: bool,
+    pub ignore_prefer_validation: bool,
+    pub ignore_constraint_validation: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -91,6 +100,7 @@ impl Default for SchedulerConfig {
             assoc_limit_stop: false,
             assoc_limit_continue: false,
             pack_serial_at_end: false,
+            time_min_as_soft_limit: false,
             max_switch_wait: Duration(300),
             backfill: BackfillConfig::default(),
         }
@@ -137,6 +147,12 @@ impl Default for JobConfig {
             requeue: true,
             over_time_limit: TimeLimit::Of(Duration::ZERO),
             kill_invalid_depend: false,
+            kill_wait: Duration(30),
+            reservation_overrun: TimeLimit::Of(Duration::ZERO),
+            requeue_delay: None,
+            enable_user_top: false,
+            ignore_prefer_validation: false,
+            ignore_constraint_validation: false,
         }
     }
 }

@@ -12,6 +12,8 @@ pub struct SelectConfig {
     pub max_memory: Option<MemoryRequest>,
     /// `AllowSpecResourcesUsage`.
     pub allow_system_cores: bool,
+    /// `spec_cores_first`.
+    pub system_cores_first: bool,
 }
 
 /// `SelectTypeParameters`.
