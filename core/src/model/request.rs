@@ -14,11 +14,11 @@ use super::time::Duration;
 pub struct JobRequest {
     pub min_nodes: u32,
     pub max_nodes: Option<u32>,
-    /// The user gave a node count or a node list.
-    pub nodes_stated: bool,
+    /// `max_nodes` is only the task count, so the job wants its fewest nodes rather than its most.
+    pub max_nodes_implied: bool,
     pub use_min_nodes: bool,
     pub tasks: Option<u32>,
-    /// The user gave `--ntasks`; otherwise `tasks` is derived.
+    /// `sbatch` sent a task count; otherwise the controller derived `tasks`.
     pub tasks_stated: bool,
     pub cpus_per_task: u32,
     pub cpus_per_task_stated: bool,
@@ -36,7 +36,7 @@ pub struct JobRequest {
     pub core_spec: Option<u32>,
     pub overcommit: bool,
     pub distribution: Distribution,
-    /// `None` where only `--mem-per-gpu` sets it.
+    /// `None` where there is no default either, which acts as a default of all the memory.
     pub memory: Option<MemoryRequest>,
     /// The user asked for memory; otherwise it is a default.
     pub memory_stated: bool,
@@ -54,6 +54,17 @@ pub struct JobRequest {
     pub gres: Vec<GresRequest>,
     pub enforce_binding: bool,
     pub disable_binding: bool,
+    pub one_task_per_sharing: bool,
+}
+
+/// The parts of a request that a partition's memory limit can change, as they were before it did.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct StatedSize {
+    pub min_cpus: u32,
+    pub max_cpus: Option<u32>,
+    pub min_cpus_per_node: u32,
+    pub cpus_per_task: Option<u32>,
+    pub memory: Option<MemoryRequest>,
 }
 
 /// `--constraint` or `--prefer`, as its terms from left to right.

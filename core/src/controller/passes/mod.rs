@@ -1,0 +1,1 @@
+//! The main pass and backfill.

@@ -1,0 +1,99 @@
+//! What `--dependency` makes a job wait for.
+
+use alloc::vec::Vec;
+use core::fmt;
+
+use crate::model::ids::JobId;
+use crate::model::time::Duration;
+
+/// Emptied once it is satisfied.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Dependencies {
+    pub terms: Vec<Dependency>,
+    /// Joined by `?`, so that one is enough.
+    pub any: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dependency {
+    pub kind: DependencyKind,
+    pub job: JobId,
+    pub tasks: DependencyScope,
+    /// `after:7+10`.
+    pub delay: Duration,
+    pub progress: Progress,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DependencyKind {
+    After,
+    AfterAny,
+    AfterBurstBuffer,
+    AfterCorr,
+    AfterNotOk,
+    AfterOk,
+    /// Names no job.
+    Singleton,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DependencyScope {
+    Job,
+    Task(u32),
+    WholeArray,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Progress {
+    Unfulfilled,
+    Fulfilled,
+    Failed,
+}
+
+impl DependencyKind {
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::After => "after",
+            Self::AfterAny => "afterany",
+            Self::AfterBurstBuffer => "afterburstbuffer",
+            Self::AfterCorr => "aftercorr",
+            Self::AfterNotOk => "afternotok",
+            Self::AfterOk => "afterok",
+            Self::Singleton => "singleton",
+        }
+    }
+}
+
+/// As it is written in `--dependency`.
+impl fmt::Display for Dependency {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.kind.name())?;
+        match self.tasks {
+            _ if self.kind == DependencyKind::Singleton => {}
+            DependencyScope::Job => write!(f, ":{}", self.job)?,
+            DependencyScope::Task(task) => write!(f, ":{}_{task}", self.job)?,
+            DependencyScope::WholeArray => write!(f, ":{}_*", self.job)?,
+        }
+        match self.delay.whole_minutes() {
+            0 => Ok(()),
+            minutes => write!(f, "+{minutes}"),
+        }
+    }
+}
+
+/// As `squeue` prints it: the terms that are still open, each with its state.
+impl fmt::Display for Dependencies {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut separator = "";
+        for term in &self.terms {
+            let state = match term.progress {
+                Progress::Fulfilled => continue,
+                Progress::Unfulfilled => "unfulfilled",
+                Progress::Failed => "failed",
+            };
+            write!(f, "{separator}{term}({state})")?;
+            separator = if self.any { "?" } else { "," };
+        }
+        Ok(())
+    }
+}

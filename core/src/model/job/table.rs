@@ -1,0 +1,164 @@
+//! All jobs, with the indexes that spare a pass from looking at finished ones.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::rc::Rc;
+use core::ops::{Index, IndexMut};
+
+use super::{Job, JobState};
+use crate::model::ids::{JobId, JobLabel};
+
+const PAGE_SIZE: u32 = 64;
+type Page = [Option<Rc<Job>>; PAGE_SIZE as usize];
+
+/// Cloning shares the jobs, and a change copies only the job that it touches.
+#[derive(Clone, Debug, Default)]
+pub struct JobTable {
+    pages: BTreeMap<u32, Rc<Page>>,
+    /// By rank.
+    pending: BTreeSet<(u32, JobId)>,
+    /// Running or suspended, by rank.
+    started: BTreeSet<(u32, JobId)>,
+    arrays: BTreeMap<JobId, Rc<Array>>,
+    next_rank: u32,
+}
+
+/// What the tasks of one array have in common.
+#[derive(Clone, Debug, Default)]
+pub struct Array {
+    /// `%N`.
+    pub throttle: Option<u32>,
+    /// Tasks that run or are suspended.
+    pub started: u32,
+    /// Tasks that wait for their victims to go.
+    pub preempting: u32,
+    /// Some task did not complete, perhaps one that never had a record.
+    pub failed: bool,
+    /// The tasks that have a record of their own.
+    pub tasks: BTreeMap<u32, JobId>,
+}
+
+impl JobTable {
+    /// Puts the job last in the list.
+    pub fn insert(&mut self, mut job: Job) {
+        job.rank = self.next_rank;
+        self.next_rank += 1;
+        self.insert_at_rank(job);
+    }
+
+    /// Puts the job at the rank that it names, in place of any job with its id.
+    pub fn insert_at_rank(&mut self, job: Job) {
+        let (id, state) = (job.id, job.state);
+        self.remove(id);
+        if let Some(part) = &job.array {
+            let array = self.array_mut(part.id);
+            array.tasks.extend(job.array_task().map(|task| (task, id)));
+        }
+        *self.slot(id) = Some(Rc::new(job));
+        self.set_state(id, state);
+    }
+
+    pub fn remove(&mut self, id: JobId) {
+        if let Some(job) = self.slot(id).take() {
+            self.pending.remove(&(job.rank, id));
+            self.started.remove(&(job.rank, id));
+        }
+    }
+
+    fn slot(&mut self, id: JobId) -> &mut Option<Rc<Job>> {
+        let page = self.pages.entry(id.0 / PAGE_SIZE);
+        let page = page.or_insert_with(|| Rc::new([const { None }; PAGE_SIZE as usize]));
+        &mut Rc::make_mut(page)[(id.0 % PAGE_SIZE) as usize]
+    }
+
+    pub fn get(&self, id: JobId) -> Option<&Job> {
+        self.pages.get(&(id.0 / PAGE_SIZE))?[(id.0 % PAGE_SIZE) as usize].as_deref()
+    }
+
+    /// The record that stands for this label.
+    pub fn find(&self, label: JobLabel) -> Option<&Job> {
+        match label {
+            JobLabel::Plain(id) => self.get(id),
+            JobLabel::HetPart(leader, offset) => {
+                let part = self.get(JobId(leader.0.checked_add(offset)?))?;
+                (part.het?.leader == leader).then_some(part)
+            }
+            JobLabel::ArrayTask(array, task) => match self.array(array)?.tasks.get(&task) {
+                Some(id) => self.get(*id),
+                None => self
+                    .get(array)
+                    .filter(|job| job.array_rest().is_some_and(|rest| rest.contains(&task))),
+            },
+        }
+    }
+
+    /// The only way in which a job's state may change, as it keeps the indexes true.
+    pub fn set_state(&mut self, id: JobId, state: JobState) {
+        self[id].state = state;
+        let key = (self[id].rank, id);
+        self.pending.remove(&key);
+        let had_started = self.started.remove(&key);
+        if state == JobState::Pending {
+            self.pending.insert(key);
+        } else if state.holds_nodes() {
+            self.started.insert(key);
+        }
+        if let Some(array) = self[id].array.as_ref().map(|part| part.id) {
+            let array = self.array_mut(array);
+            array.started = array.started + u32::from(state.holds_nodes()) - u32::from(had_started);
+        }
+    }
+
+    /// By id.
+    pub fn all(&self) -> impl Iterator<Item = &Job> {
+        let slots = self.pages.values().flat_map(|page| page.iter());
+        slots.filter_map(Option::as_deref)
+    }
+
+    /// By rank.
+    pub fn pending(&self) -> impl DoubleEndedIterator<Item = &Job> + ExactSizeIterator {
+        self.pending.iter().map(|(_, id)| &self[*id])
+    }
+
+    /// Running and suspended jobs, by rank.
+    pub fn started(&self) -> impl DoubleEndedIterator<Item = &Job> + ExactSizeIterator {
+        self.started.iter().map(|(_, id)| &self[*id])
+    }
+
+    pub fn unfinished(&self) -> impl Iterator<Item = &Job> {
+        self.started().chain(self.pending())
+    }
+
+    pub fn array(&self, id: JobId) -> Option<&Array> {
+        self.arrays.get(&id).map(Rc::as_ref)
+    }
+
+    pub fn array_mut(&mut self, id: JobId) -> &mut Array {
+        Rc::make_mut(self.arrays.entry(id).or_default())
+    }
+
+    /// The record that has the array's own id, then the others by task.
+    pub fn array_records(&self, id: JobId) -> impl Iterator<Item = &Job> {
+        let tasks = self
+            .array(id)
+            .into_iter()
+            .flat_map(|array| array.tasks.values());
+        let others = tasks
+            .filter(move |task| **task != id)
+            .map(|task| &self[*task]);
+        self.get(id).into_iter().chain(others)
+    }
+}
+
+impl Index<JobId> for JobTable {
+    type Output = Job;
+
+    fn index(&self, id: JobId) -> &Job {
+        self.get(id).expect("the id came from this table")
+    }
+}
+
+impl IndexMut<JobId> for JobTable {
+    fn index_mut(&mut self, id: JobId) -> &mut Job {
+        Rc::make_mut(self.slot(id).as_mut().expect("the id came from this table"))
+    }
+}
