@@ -1,1 +1,1 @@
-//! What Slurm's reporting commands print.
+//! The output of Slurm's reporting commands.

@@ -1,4 +1,110 @@
 //! What accounts, their limits and reservations forbid.
 
+use alloc::boxed::Box;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::model::accounting::Limit;
+use crate::model::ids::{JobId, PartitionId};
+use crate::model::span::Span;
+use crate::model::time::Instant;
+
 #[derive(Clone, Debug, PartialEq)]
-pub enum LimitObstacle {}
+pub enum LimitObstacle {
+    /// `account` is `None` where the job names none and the user has no default.
+    NoAssociation {
+        user: String,
+        account: Option<String>,
+    },
+    UnknownQos {
+        qos: String,
+    },
+    QosNotGranted {
+        qos: String,
+        user: String,
+        account: String,
+        granted: Vec<String>,
+    },
+    QosNeedsReservation {
+        qos: String,
+        span: Span,
+    },
+    /// A `Relative` QOS that belongs to a partition cannot be a job's.
+    QosOfPartition {
+        qos: String,
+        span: Span,
+    },
+    PartitionBarsAccount {
+        partition: PartitionId,
+        account: String,
+    },
+    PartitionBarsQos {
+        partition: PartitionId,
+        qos: String,
+    },
+    /// The user's fair-share factor is below the QOS's `UsageThreshold`.
+    UsageThreshold {
+        qos: String,
+        threshold: f64,
+        fair_share: f64,
+        span: Span,
+    },
+    Exceeded(Box<Gauge>),
+    UnknownReservation {
+        name: String,
+    },
+    Reservation(Window, ReservationBar),
+}
+
+/// One limit, and where a job stands against it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Gauge {
+    pub holder: Holder,
+    pub limit: Limit,
+    /// Such as `cpu` or `gres/gpu`; `None` for a count of jobs or for wall minutes.
+    pub resource: Option<String>,
+    pub value: u64,
+    pub span: Span,
+    pub used: u64,
+    /// The jobs behind `used`. The rest of it is usage from the past.
+    pub claims: Vec<Claim>,
+    /// What the job would add.
+    pub asked: u64,
+}
+
+/// Whose limit it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Holder {
+    Account(String),
+    User { user: String, account: String },
+    Qos(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Claim {
+    pub job: JobId,
+    pub amount: u64,
+}
+
+/// A reservation's present or next occurrence.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Window {
+    pub name: String,
+    pub start: Instant,
+    pub end: Instant,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ReservationBar {
+    /// The job asks for it, but its users and accounts leave the job out.
+    AccessDenied,
+    NotBegun,
+    Over,
+    /// The job's own reservation doesn't hold these nodes.
+    Outside,
+    /// A job that a `MAGNETIC` reservation draws in must end before it does.
+    EndsTooSoon { job_end: Instant },
+    /// It holds the nodes for others before the job would end.
+    Holds { job_end: Instant, maintenance: bool },
+}
