@@ -1,6 +1,5 @@
 //! The values that every other layer shares: a cluster, its jobs, and what can stand in their way.
 
-pub mod accounting;
 pub mod allocation;
 pub mod command;
 pub mod config;
@@ -15,7 +14,6 @@ pub mod obstacle;
 pub mod reason;
 pub mod release;
 pub mod request;
-pub mod reservation;
 pub mod scenario;
 pub mod sets;
 pub mod span;

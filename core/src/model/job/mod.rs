@@ -1,6 +1,7 @@
 //! A job, and the table of all jobs.
 
 mod dependency;
+mod factors;
 mod table;
 
 use alloc::collections::BTreeSet;
@@ -10,6 +11,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 pub use dependency::*;
+pub use factors::*;
 pub use table::*;
 
 use super::allocation::Allocation;
@@ -116,6 +118,10 @@ pub struct Job {
     pub priority_fixed: bool,
     pub nice: i32,
     pub site_factor: i32,
+    /// As of the last time that its priority was worked out.
+    pub factors: Factors,
+    /// What it asks of each resource that accounting tracks.
+    pub requested_tres: Rc<[u64]>,
     /// `None` until a partition or a limit supplies it.
     pub time_limit: Option<TimeLimit>,
     pub time_limit_set_by: SetBy,

@@ -4,7 +4,7 @@ use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::model::accounting::Limit;
+use crate::model::command::Limit;
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::span::Span;
 use crate::model::time::Instant;
@@ -104,7 +104,12 @@ pub enum ReservationBar {
     /// The job's own reservation doesn't hold these nodes.
     Outside,
     /// A job that a `MAGNETIC` reservation draws in must end before it does.
-    EndsTooSoon { job_end: Instant },
+    EndsTooSoon {
+        job_end: Instant,
+    },
     /// It holds the nodes for others before the job would end.
-    Holds { job_end: Instant, maintenance: bool },
+    Holds {
+        job_end: Instant,
+        maintenance: bool,
+    },
 }

@@ -4,7 +4,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::model::accounting::{AccountCommand, QosFlag};
+use crate::model::command::{AccountCommand, QosFlag};
 use crate::model::config::{Config, PreemptMode};
 use crate::model::ids::{AssociationId, PartitionId, QosId, UserId};
 use crate::model::job::{Job, JobTable};
@@ -29,57 +29,124 @@ pub struct Qos {
 }
 
 impl Qos {
-    pub fn has(&self, flag: QosFlag) -> bool { todo!() }
+    pub fn has(&self, flag: QosFlag) -> bool {
+        todo!()
+    }
 }
 
 /// The account that a job is charged to.
 #[derive(Clone, Debug, Default)]
 pub struct Membership {
     pub association: Option<AssociationId>,
-    /// For `Job::standing`.
+    /// Without a database, only a label.
     pub account: Option<Rc<str>>,
 }
 
 impl Accounting {
-    pub fn new(config: &Config, users: Rc<[User]>) -> Self { todo!() }
+    pub fn new(config: &Config, users: Rc<[User]>) -> Self {
+        todo!()
+    }
 
     /// Carries out a `sacctmgr` command. The error is what it prints.
-    pub fn apply(&mut self, config: &Config, jobs: &JobTable, by: UserId, command: &AccountCommand, span: Span) -> Result<(), String> { todo!() }
+    pub fn apply(
+        &mut self,
+        config: &Config,
+        jobs: &JobTable,
+        by: UserId,
+        command: &AccountCommand,
+        span: Span,
+    ) -> Result<(), String> {
+        todo!()
+    }
 
     /// Root, or a user whose `AdminLevel` is `Operator` or higher.
-    pub fn is_operator(&self, user: UserId) -> bool { todo!() }
+    pub fn is_operator(&self, user: UserId) -> bool {
+        todo!()
+    }
 
     /// Slurm refuses with "Invalid account or account/partition combination specified".
-    pub fn membership(&self, config: &Config, user: UserId, account: Option<&str>, partition: PartitionId) -> Result<Membership, LimitObstacle> { todo!() }
+    pub fn membership(
+        &self,
+        config: &Config,
+        user: UserId,
+        account: Option<&str>,
+        partition: PartitionId,
+    ) -> Result<Membership, LimitObstacle> {
+        todo!()
+    }
 
     /// The QOS named, or the default one. Slurm refuses with "Invalid qos specification".
-    pub fn choose_qos(&self, config: &Config, association: Option<AssociationId>, name: Option<&str>, has_reservation: bool, by_operator: bool) -> Result<Option<QosId>, LimitObstacle> { todo!() }
+    pub fn choose_qos(
+        &self,
+        config: &Config,
+        association: Option<AssociationId>,
+        name: Option<&str>,
+        has_reservation: bool,
+        by_operator: bool,
+    ) -> Result<Option<QosId>, LimitObstacle> {
+        todo!()
+    }
 
     /// Whether the association may still use the QOS.
-    pub fn grants_qos(&self, config: &Config, association: Option<AssociationId>, qos: Option<QosId>) -> Result<(), LimitObstacle> { todo!() }
+    pub fn grants_qos(
+        &self,
+        config: &Config,
+        association: Option<AssociationId>,
+        qos: Option<QosId>,
+    ) -> Result<(), LimitObstacle> {
+        todo!()
+    }
 
     /// `AllowAccounts` and `DenyAccounts`.
-    pub fn partition_admits_account(&self, config: &Config, partition: PartitionId, association: Option<AssociationId>) -> Result<(), LimitObstacle> { todo!() }
+    pub fn partition_admits_account(
+        &self,
+        config: &Config,
+        partition: PartitionId,
+        association: Option<AssociationId>,
+    ) -> Result<(), LimitObstacle> {
+        todo!()
+    }
 
     /// `AllowQos` and `DenyQos`.
-    pub fn partition_admits_qos(&self, config: &Config, partition: PartitionId, qos: Option<QosId>) -> Result<(), LimitObstacle> { todo!() }
+    pub fn partition_admits_qos(
+        &self,
+        config: &Config,
+        partition: PartitionId,
+        qos: Option<QosId>,
+    ) -> Result<(), LimitObstacle> {
+        todo!()
+    }
 
-    pub fn qos(&self, id: QosId) -> &Qos { todo!() }
+    pub fn qos(&self, id: QosId) -> &Qos {
+        todo!()
+    }
 
-    pub fn has_flag(&self, qos: Option<QosId>, flag: QosFlag) -> bool { todo!() }
+    pub fn has_flag(&self, qos: Option<QosId>, flag: QosFlag) -> bool {
+        todo!()
+    }
 
     /// The job's QOS and its partition's, the one whose settings win first.
-    pub fn governing_qos(&self, config: &Config, job: &Job) -> impl Iterator<Item = QosId> + use<> { [].into_iter() }
+    pub fn governing_qos(&self, config: &Config, job: &Job) -> impl Iterator<Item = QosId> + use<> {
+        [].into_iter()
+    }
 
-    /// Sets `job.standing.requested`. Call it at submission, and after a change to the request.
-    pub fn measure(&self, config: &Config, job: &mut Job) { todo!() }
+    /// Sets `job.requested_tres`. Call it at submission, and after a change to the request.
+    pub fn measure(&self, config: &Config, job: &mut Job) {
+        todo!()
+    }
 
     /// Call it once the job has its start, time limit, partition and allocation.
-    pub fn job_started(&mut self, config: &Config, job: &Job) { todo!() }
+    pub fn job_started(&mut self, config: &Config, job: &Job) {
+        todo!()
+    }
 
     /// The job has given its nodes back: it ended or was requeued, not merely suspended.
-    pub fn job_ended(&mut self, config: &Config, job: &Job, now: Instant) { todo!() }
+    pub fn job_ended(&mut self, config: &Config, job: &Job, now: Instant) {
+        todo!()
+    }
 
     /// Call it after a running job's time limit has changed.
-    pub fn time_limit_changed(&mut self, job: &Job) { todo!() }
+    pub fn time_limit_changed(&mut self, job: &Job) {
+        todo!()
+    }
 }
