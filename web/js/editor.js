@@ -1,0 +1,199 @@
+// The text editor: one document at a time, each with its own undo history.
+// Lines are those of the whole scenario, from 1. Columns are UTF-16 offsets, from 0.
+
+import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { setDiagnostics } from "@codemirror/lint";
+import { Annotation, Compartment, EditorState, StateEffect, StateField } from "@codemirror/state";
+import { Decoration, EditorView, hoverTooltip, keymap, lineNumbers } from "@codemirror/view";
+
+import { slurmLanguage } from "./editor-language.js";
+import { theme } from "./editor-theme.js";
+
+/**
+ * @typedef {{ line: number, from: number, to: number }} Place
+ * @typedef {{ severity: "error" | "warning" | "note", place: Place, message: string, hints: string[] }} Diagnostic
+ * @typedef {{ from: number, options: { label: string, apply?: string, detail?: string, info?: string }[] }} Completions
+ * @typedef {{ from: number, to: number, title: string, text: string }} Help
+ * @typedef {object} Host
+ * @property {(file: string, text: string) => void} changed The user edited a file.
+ * @property {(file: string, lineText: string, column: number, line: number) => Promise<Completions | undefined>} complete
+ * @property {(file: string, lineText: string, column: number, line: number) => Promise<Help | undefined>} help
+ */
+
+/** Marks a change that the app made, which it needn't be told about. */
+const fromApp = Annotation.define();
+
+/** @type {import("@codemirror/state").StateEffectType<number | null>} */
+const moveStepMark = StateEffect.define();
+
+const stepMark = StateField.define({
+  create: () => Decoration.none,
+  update(marks, transaction) {
+    const move = transaction.effects.find((effect) => effect.is(moveStepMark));
+    if (!move) return marks.map(transaction.changes);
+    if (move.value === null) return Decoration.none;
+    return Decoration.set(Decoration.line({ class: "cm-current-step" }).range(move.value));
+  },
+  provide: (field) => EditorView.decorations.from(field),
+});
+
+/**
+ * The smallest single change from one text to another, which leaves the cursor where it was.
+ * @param {string} before
+ * @param {string} after
+ */
+function difference(before, after) {
+  const shorter = Math.min(before.length, after.length);
+  let head = 0;
+  while (head < shorter && before[head] === after[head]) head++;
+  let tail = 0;
+  while (tail < shorter - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
+  return { from: head, to: before.length - tail, insert: after.slice(head, after.length - tail) };
+}
+
+export class Editor {
+  #host;
+  #view;
+  #file = "";
+  #firstLine = 1;
+  #readOnly = false;
+  #settings = new Compartment();
+  /** @type {Map<string, EditorState>} */
+  #hidden = new Map();
+
+  /**
+   * @param {HTMLElement} parent May lie in a shadow root.
+   * @param {Host} host
+   */
+  constructor(parent, host) {
+    this.#host = host;
+    this.#view = new EditorView({ parent, state: this.#newState("") });
+  }
+
+  /**
+   * Shows a file, or brings the one on show up to date.
+   * @param {string} file
+   * @param {string} text
+   * @param {number} firstLine
+   * @param {boolean} readOnly
+   */
+  setFile(file, text, firstLine, readOnly) {
+    const view = this.#view;
+    const unchanged = file === this.#file && firstLine === this.#firstLine && readOnly === this.#readOnly;
+    if (file !== this.#file) {
+      this.#hidden.set(this.#file, view.state);
+      view.setState(this.#hidden.get(file) ?? this.#newState(text));
+    }
+    [this.#file, this.#firstLine, this.#readOnly] = [file, firstLine, readOnly];
+    if (!unchanged) view.dispatch({ effects: this.#settings.reconfigure(this.#currentSettings()) });
+    const [shown, wanted] = [view.state.doc.toString(), view.state.toText(text).toString()];
+    if (shown !== wanted) view.dispatch({ changes: difference(shown, wanted), annotations: fromApp.of(true) });
+  }
+
+  /** @param {Diagnostic[]} diagnostics Those of other files are passed over. */
+  setDiagnostics(diagnostics) {
+    const shown = diagnostics.flatMap(({ severity, place, message, hints }) => {
+      const line = this.#line(place.line);
+      if (!line) return [];
+      const [from, to] = [place.from, place.to].map((column) => Math.min(line.from + column, line.to));
+      const level = severity === "note" ? /** @type {const} */ ("info") : severity;
+      return [{ from, to, severity: level, message: [message, ...hints].join("\n") }];
+    });
+    this.#view.dispatch(setDiagnostics(this.#view.state, shown));
+  }
+
+  /** @param {number | undefined} number The line of the current step. */
+  markLine(number) {
+    const start = this.#line(number ?? 0)?.from ?? null;
+    this.#view.dispatch({ effects: moveStepMark.of(start) });
+  }
+
+  /**
+   * Selects part of a line, or all of it if the part is empty, and moves the focus there.
+   * @param {number} number
+   * @param {number} from
+   * @param {number} to
+   */
+  reveal(number, from, to) {
+    const line = this.#line(number);
+    if (!line) return;
+    const [anchor, head] = (from < to ? [from, to] : [0, line.length]).map((at) => Math.min(line.from + at, line.to));
+    this.#view.dispatch({ selection: { anchor, head }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
+    this.#view.focus();
+  }
+
+  destroy() {
+    this.#view.destroy();
+  }
+
+  /** @param {number} number */
+  #line(number) {
+    const { doc } = this.#view.state;
+    const within = number - this.#firstLine + 1;
+    return within >= 1 && within <= doc.lines ? doc.line(within) : undefined;
+  }
+
+  #currentSettings() {
+    const offset = this.#firstLine - 1;
+    return [
+      lineNumbers({ formatNumber: (number) => String(number + offset) }),
+      EditorState.readOnly.of(this.#readOnly),
+      EditorView.contentAttributes.of({ "aria-label": `Text of ${this.#file}`, tabindex: "0" }),
+    ];
+  }
+
+  /** @param {string} doc */
+  #newState(doc) {
+    const extensions = [
+      this.#settings.of(this.#currentSettings()),
+      history(),
+      keymap.of([{ key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
+      autocompletion({ icons: false, override: [(context) => this.#complete(context)] }),
+      hoverTooltip((_, position) => this.#help(position)),
+      EditorView.lineWrapping,
+      // A dropped file is the app's to take, as a whole file.
+      EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
+      EditorView.updateListener.of((update) => {
+        const byUser = update.transactions.some((change) => change.docChanged && !change.annotation(fromApp));
+        if (byUser) this.#host.changed(this.#file, update.state.doc.toString());
+      }),
+      slurmLanguage,
+      stepMark,
+      theme,
+    ];
+    return EditorState.create({ doc, extensions });
+  }
+
+  /**
+   * @param {number} position
+   * @returns {[string, string, number, number]}
+   */
+  #question(position) {
+    const line = this.#view.state.doc.lineAt(position);
+    return [this.#file, line.text, position - line.from, line.number + this.#firstLine - 1];
+  }
+
+  /** @param {import("@codemirror/autocomplete").CompletionContext} context */
+  async #complete(context) {
+    if (!context.explicit && !context.matchBefore(/\S$/)) return null;
+    const start = context.state.doc.lineAt(context.pos).from;
+    const found = await this.#host.complete(...this.#question(context.pos));
+    if (!found) return null;
+    // Offering the word that is already there would make Enter accept it instead of ending the line.
+    const typed = context.state.sliceDoc(start + found.from, context.pos);
+    if (found.options.some(({ label, apply }) => (apply ?? label) === typed)) return null;
+    return { from: start + found.from, options: found.options };
+  }
+
+  /** @param {number} position */
+  async #help(position) {
+    const start = this.#view.state.doc.lineAt(position).from;
+    const help = await this.#host.help(...this.#question(position));
+    if (!help) return null;
+    const dom = document.createElement("div");
+    dom.className = "cm-help";
+    dom.append(Object.assign(document.createElement("strong"), { textContent: help.title }), help.text);
+    return { pos: start + help.from, end: start + help.to, above: true, create: () => ({ dom }) };
+  }
+}
