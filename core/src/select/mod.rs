@@ -1,1 +1,3 @@
 //! Can this job run on these nodes, and on which cores and devices?
+
+pub mod gres;

@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Megabytes;
+use crate::model::gres::GresStock;
 use crate::model::node_state::NodeState;
 use crate::model::sets::CoreSet;
 use crate::model::span::{Origins, Span};
@@ -16,6 +17,8 @@ pub struct Node {
     pub shape: Rc<NodeShape>,
     /// The `gres.conf` lines that apply to this node, in their order. Shared where they are equal.
     pub gres_lines: Rc<[GresLine]>,
+    /// What those lines and `Gres=` come to. Shared where it is equal.
+    pub gres: Rc<[GresStock]>,
     /// From `State=` and `Reason=`.
     pub initial_state: NodeState,
 }

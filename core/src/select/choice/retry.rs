@@ -1,0 +1,197 @@
+//! Picks the rule for a job, and applies it to ever fewer nodes until it works.
+
+use alloc::vec::Vec;
+
+use super::budget::Budget;
+use super::chooser::{Chooser, Next, Outcome, Setback};
+use super::{Choice, ChoiceError};
+use crate::model::config::Topology;
+use crate::model::ids::NodeId;
+use crate::model::obstacle::choice::{ChoiceNote, ChoiceObstacle, Lack, Scope};
+use crate::model::sets::{CoreSet, NodeSet};
+use crate::model::trace::{Note, Trace};
+use crate::select::ask::Ask;
+use crate::select::fit::NodeFit;
+use crate::select::query::NodeRange;
+
+/// `fits` are in node order. With `idle` given, nodes that are not in it are preferred.
+pub fn choose(
+    ask: &Ask,
+    range: NodeRange,
+    mut fits: Vec<NodeFit>,
+    idle: Option<&NodeSet>,
+    trace: &mut Trace,
+) -> Result<Choice, ChoiceError> {
+    let most_cpus = ask.request.max_cpus.filter(|_| ask.terms.whole_nodes);
+    fits.retain(|fit| fit.cpus > 0 && most_cpus.is_none_or(|most| fit.cpus <= most));
+    let mut chooser = Chooser::new(ask, range, fits, trace);
+    if let Err(error) = chooser.persist(idle) {
+        if let Some(obstacle) = chooser.obstacle {
+            chooser.trace.note(|| Note::Blocked(obstacle.into()));
+        }
+        return Err(error);
+    }
+    if chooser.trace.is_on() {
+        let note = chooser.verdict();
+        chooser.trace.note(|| Note::Choice(note));
+    }
+    let Chooser {
+        mut fits,
+        chosen,
+        within_switches,
+        ..
+    } = chooser;
+    fits.retain(|fit| chosen.contains(fit.node));
+    if !ask.gres.is_empty() {
+        for fit in &mut fits {
+            let threads = ask.config.node(fit.node).shape.cpus_per_core();
+            fit.cpus = fit.cpus.min(fit.cores.count_ones(..) as u32 * threads);
+        }
+        fits.retain(|fit| fit.cpus > 0);
+    }
+    Ok(Choice {
+        fits,
+        within_switches,
+    })
+}
+
+impl Chooser<'_> {
+    /// The error is that of the first attempt after the first round, which has all the nodes.
+    fn persist(&mut self, idle: Option<&NodeSet>) -> Result<(), ChoiceError> {
+        let (ask, range) = (self.ask, self.range);
+        let sizes: Vec<u64> = self.fits.iter().map(|fit| size(ask, fit)).collect();
+        let narrowed = self.fits.iter().filter(|_| !ask.gres.is_empty());
+        let cores: Vec<CoreSet> = narrowed.map(|fit| fit.cores.clone()).collect();
+        if let Some(tasks) = ask.tasks.filter(|_| ask.request.tasks_per_node.is_none()) {
+            self.range.max = range.max.min(tasks.max(range.min));
+        }
+        match self.attempt(idle) {
+            Err(setback) if setback.error != ChoiceError::Impossible => self.first_round = false,
+            outcome => return outcome.map_err(|setback| setback.error),
+        }
+        let mut first_error = None;
+        let mut smallest_last = Vec::new();
+        loop {
+            self.range = range;
+            for (fit, cores) in self.fits.iter_mut().zip(&cores) {
+                fit.cores.clone_from(cores);
+            }
+            let Err(Setback { error, next }) = self.attempt(idle) else {
+                return Ok(());
+            };
+            let is_first = first_error.is_none();
+            let error = *first_error.get_or_insert(error);
+            if matches!(next, Next::GiveUp) || self.is_hopeless() {
+                return Err(error);
+            }
+            if is_first {
+                smallest_last.extend(self.candidates.iter().filter(|&n| !self.is_required(n)));
+                smallest_last.sort_by_key(|&node| sizes[self.slot(node)]);
+                smallest_last.reverse();
+            }
+            if !self.set_aside(next, &mut smallest_last) {
+                return Err(error);
+            }
+        }
+    }
+
+    /// Whether fewer nodes can't help.
+    fn is_hopeless(&self) -> bool {
+        self.candidates.len() <= self.range.min as usize
+    }
+
+    /// Returns whether another attempt is worth making.
+    fn set_aside(&mut self, next: Next, smallest_last: &mut Vec<NodeId>) -> bool {
+        let at = match next {
+            Next::AllOf(nodes) => {
+                let overlaps = self.candidates.overlaps(&nodes);
+                self.candidates -= &nodes;
+                smallest_last.retain(|&node| !nodes.contains(node));
+                return overlaps;
+            }
+            Next::SmallestOf(nodes) if !nodes.is_empty() => {
+                smallest_last.iter().rposition(|&node| nodes.contains(node))
+            }
+            _ => smallest_last.len().checked_sub(1),
+        };
+        if let Some(at) = at {
+            self.candidates.remove(smallest_last.remove(at));
+        }
+        at.is_some() && !smallest_last.is_empty()
+    }
+
+    fn attempt(&mut self, idle: Option<&NodeSet>) -> Outcome {
+        let ask = self.ask;
+        self.chosen.clear();
+        self.budget = Budget::new(ask, self.range);
+        let mut required = ask.required.iter().flat_map(NodeSet::iter);
+        if let Some(node) = required.find(|&node| !self.candidates.contains(node)) {
+            let obstacle = ChoiceObstacle::RequiredUnusable(node);
+            return self.fail(ChoiceError::Short, Next::GiveUp, |_| obstacle);
+        }
+        if self.candidates.len() < self.range.min as usize {
+            let lack = Lack::nodes(self.range.min, self.candidates.len());
+            let obstacle = ChoiceObstacle::Short {
+                scope: Scope::Anywhere,
+                lack,
+            };
+            return self.fail(ChoiceError::Short, Next::GiveUp, |_| obstacle);
+        }
+        self.apply_rule(idle)?;
+        self.clip_cores();
+        Ok(())
+    }
+
+    fn apply_rule(&mut self, idle: Option<&NodeSet>) -> Outcome {
+        let Ask {
+            config,
+            partition,
+            request,
+            ..
+        } = *self.ask;
+        if let Topology::Blocks { blocks, sizes } = &config.topology {
+            let in_blocks =
+                |fit: &NodeFit| blocks.iter().any(|block| block.nodes.contains(fit.node));
+            if self.fits.iter().any(in_blocks) {
+                return self.fewest_blocks(blocks, sizes);
+            }
+        }
+        let serial = self.ask.min_cpus == 1 && self.range.wanted == 1;
+        if request.spread {
+            self.spread()
+        } else if let Some(idle) = idle.filter(|_| !request.contiguous) {
+            self.busy_first(idle)
+        } else if config.select.parameters.least_loaded || partition.least_loaded {
+            self.least_loaded()
+        } else if config.scheduler.pack_serial_at_end && serial {
+            self.last_first()
+        } else if let Topology::Tree { switches, optional } = &config.topology
+            && !request.contiguous
+            && (!optional || request.switches.is_some())
+        {
+            self.fewest_switches(switches)
+        } else {
+            self.best_fit()
+        }
+    }
+
+    fn verdict(&self) -> ChoiceNote {
+        let candidates: NodeSet = self.fits.iter().map(|fit| fit.node).collect();
+        // The lowest byte ranks nodes by their GPUs, and is no weight that anyone set.
+        let weight = |node| self.fit(node).weight >> 8;
+        let heaviest_chosen = self.chosen.iter().map(weight).max();
+        ChoiceNote {
+            rule: self.rule,
+            chosen: self.chosen.clone(),
+            set_aside: &candidates - &self.candidates,
+            by_weight: self.candidates.iter().map(weight).max() > heaviest_chosen,
+            candidates,
+        }
+    }
+}
+
+/// The order in which nodes are set aside.
+fn size(ask: &Ask, fit: &NodeFit) -> u64 {
+    let gpus = if ask.gres.wants_gpus() { fit.gpus } else { 1 };
+    u64::from(fit.cpus).saturating_mul(gpus)
+}

@@ -1,0 +1,31 @@
+//! GPUs and other generic resources, from a job's options to its devices.
+//!
+//! At submission, [`resolve`] turns options into requests. Each test of the job then goes:
+//! [`JobGres::new`] adds the partition's defaults; [`NodeOffer::new`] counts what a node has free
+//! on each socket; [`NodeOffer::prune`] drops what the node's free CPUs and memory can't support;
+//! the chooser narrows the cores to those near the devices and keeps a [`Tally`]; and [`assign`]
+//! picks devices for the chosen cores. [`NodeGres`] holds what is in use.
+
+mod assign;
+mod consistency;
+mod devices;
+mod job;
+mod narrow;
+mod offer;
+mod prune;
+mod request;
+mod shares;
+mod supply;
+mod tally;
+mod tasks;
+mod usage;
+mod whole;
+
+pub use assign::{Seat, assign};
+pub use job::JobGres;
+pub use narrow::{Enquiry, TaskRange};
+pub use offer::NodeOffer;
+pub use prune::Room;
+pub use request::{GresOptions, JobCounts, Reader, resolve};
+pub use tally::Tally;
+pub use usage::NodeGres;

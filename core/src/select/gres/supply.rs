@@ -1,0 +1,157 @@
+//! One request against one node's stock: how much of it is free, device group by device group.
+
+use super::job::JobGres;
+use super::usage::{Counters, NodeGres};
+use crate::model::gres::{DeviceGroup, GresRequest, GresStock};
+use crate::model::ids::NodeId;
+use crate::model::obstacle::gres::{GresObstacle, Shortage};
+
+#[derive(Clone, Copy)]
+pub(super) struct Supply<'a> {
+    pub request: &'a GresRequest,
+    pub stock: &'a GresStock,
+    pub used: &'a Counters,
+    /// For GPUs the node's shares, and for shares its GPUs: a device serves one of them at a time.
+    rival: Option<&'a Counters>,
+    /// All of a job's shares on a node must come from one GPU.
+    pub one_device: bool,
+}
+
+impl<'a> Supply<'a> {
+    /// `None` if the node has no GRES of that name.
+    pub fn new(
+        job: &JobGres<'a>,
+        request: &'a GresRequest,
+        node: NodeId,
+        usage: &'a NodeGres,
+    ) -> Option<Self> {
+        let stocks = &job.config.node(node).gres;
+        let at = (stocks.iter()).position(|stock| stock.name == request.kind.name)?;
+        let rival = if request.kind.is_gpu() {
+            stocks.iter().rposition(GresStock::is_share)
+        } else {
+            let is_share = request.kind.is_share();
+            stocks.iter().position(|stock| is_share && stock.is_gpu())
+        };
+        Some(Self {
+            request,
+            stock: &stocks[at],
+            used: usage.of(at),
+            rival: rival.map(|rival| usage.of(rival)),
+            one_device: request.kind.is_share() && !job.parameters.shares_from_many_devices,
+        })
+    }
+
+    /// The groups of the wanted type.
+    pub fn groups(&self) -> impl Iterator<Item = &'a DeviceGroup> + use<'a> {
+        let kind = &self.request.kind;
+        (self.stock.groups.iter()).filter(|group| kind.accepts(group.model.as_deref()))
+    }
+
+    /// What neither this GRES nor its rival has taken from a group.
+    pub fn unused(&self, group: &DeviceGroup) -> u64 {
+        let taken = |rival: &Counters| group.devices.clone().filter(|&d| rival.holds(d)).count();
+        match self.rival.map_or(0, taken) as u64 {
+            1.. if self.stock.is_share() => 0,
+            lent => (group
+                .count
+                .saturating_sub(self.used.of_devices(&group.devices)))
+            .saturating_sub(lent),
+        }
+    }
+
+    /// What the job may take from a group.
+    pub fn free(&self, group: &DeviceGroup) -> u64 {
+        let free = self.unused(group);
+        let too_few = self.stock.is_share() && free < self.request.per_task;
+        if too_few || self.must_join(group) {
+            0
+        } else {
+            free
+        }
+    }
+
+    /// Whether the group is closed because another GPU is already shared out.
+    pub fn must_join(&self, group: &DeviceGroup) -> bool {
+        self.stock.one_sharing && self.used.total > 0 && self.used.of_devices(&group.devices) == 0
+    }
+
+    /// For a stock without groups. Types that can't give a node's least on their own don't count.
+    pub fn counted(&self) -> u64 {
+        let usable = self.by_model();
+        usable
+            .filter(|&free| free >= self.request.least_on_node())
+            .fold(0, u64::saturating_add)
+    }
+
+    /// For a stock without groups: what is free of all wanted types together.
+    pub fn of_kind(&self) -> u64 {
+        self.by_model().fold(0, u64::saturating_add)
+    }
+
+    /// What is free of each wanted type, or of the whole stock if it has no types.
+    fn by_model(&self) -> impl Iterator<Item = u64> {
+        let left = self.stock.total.saturating_sub(self.used.total);
+        let kind = &self.request.kind;
+        let typed = (self.stock.models.iter().enumerate())
+            .filter(move |(_, (model, _))| kind.accepts(Some(model)))
+            .map(move |(at, (_, count))| count.saturating_sub(self.used.of_model(at)).min(left));
+        typed.chain((self.stock.models.is_empty() && kind.model.is_none()).then_some(left))
+    }
+
+    /// How much of the wanted kind the node has.
+    pub fn total(&self) -> u64 {
+        match &self.request.kind.model {
+            None => self.stock.total,
+            Some(_) if !self.stock.groups.is_empty() => self.groups().map(|g| g.count).sum(),
+            Some(wanted) => (self.stock.models.iter())
+                .find_map(|(model, count)| (model == wanted).then_some(*count))
+                .unwrap_or(0),
+        }
+    }
+
+    pub fn shortage(&self, asked: u64, free: u64) -> Shortage {
+        Shortage {
+            kind: self.request.kind.clone(),
+            asked,
+            free,
+            total: self.total(),
+        }
+    }
+
+    /// Names the cause of a count that fell short of `asked`.
+    pub fn too_few(&self, asked: u64) -> GresObstacle {
+        if self.used.is_stale() {
+            let kind = self.request.kind.clone();
+            return GresObstacle::StaleCounter { kind };
+        }
+        if self.stock.groups.is_empty() {
+            return GresObstacle::Count(self.shortage(asked, self.by_model().max().unwrap_or(0)));
+        }
+        let unused = self.groups().map(|group| self.unused(group)).sum();
+        let free = self.groups().map(|group| self.free(group)).sum();
+        if unused < asked {
+            GresObstacle::Count(self.shortage(asked, unused))
+        } else if self.groups().any(|group| self.must_join(group)) {
+            GresObstacle::OneSharing(self.shortage(asked, free))
+        } else if self.stock.is_share() && (self.one_device || free < asked) {
+            let largest = self.groups().map(|group| self.unused(group)).max();
+            GresObstacle::OneDevice(Shortage {
+                total: self.groups().map(|group| group.count).max().unwrap_or(0),
+                ..self.shortage(asked, largest.unwrap_or(0))
+            })
+        } else {
+            GresObstacle::Count(self.shortage(asked, free))
+        }
+    }
+}
+
+/// A node that has nothing of the request's name.
+pub(super) fn absent(request: &GresRequest) -> GresObstacle {
+    GresObstacle::Count(Shortage {
+        kind: request.kind.clone(),
+        asked: request.least_on_node(),
+        free: 0,
+        total: 0,
+    })
+}
