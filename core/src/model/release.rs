@@ -48,6 +48,9 @@ impl Release {
             preempt_after_all_features: self >= Self(26, 5, 0),
             exclusive_partition_needs_idle_cores: self >= Self(26, 5, 0),
             exempt_time_guards_cores: self >= Self(26, 5, 0),
+            names_topology_failures: self >= Self(26, 5, 0),
+            ignores_oversized_segment: self >= Self(26, 5, 0),
+            counted_gres_skips_cores: self >= Self(26, 5, 0),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
                 _ if self < Self(15, 8, 8) => LimitStop::Always,
@@ -94,6 +97,12 @@ pub struct Rules {
     pub exclusive_partition_needs_idle_cores: bool,
     /// `PreemptExemptTime` also protects against suspension.
     pub exempt_time_guards_cores: bool,
+    /// A failed search of a tree or blocks has a reason of its own, and is not final.
+    pub names_topology_failures: bool,
+    /// A `--segment` larger than the job is ignored, not refused.
+    pub ignores_oversized_segment: bool,
+    /// A GRES that is only counted has no say in the choice of cores.
+    pub counted_gres_skips_cores: bool,
     /// When a job over an accounting limit ends the main pass for its partition.
     pub limit_closes_partition: LimitStop,
     /// When backfill keeps nodes for a job that is over an accounting limit.
