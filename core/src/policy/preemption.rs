@@ -1,0 +1,162 @@
+//! Who may preempt whom, in which order, and how.
+
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+use super::accounts::Accounting;
+use super::licences;
+use crate::model::config::{Config, PreemptAction, PreemptBy, PreemptMode};
+use crate::model::ids::{JobId, PartitionId};
+use crate::model::job::{Job, JobTable};
+use crate::model::time::{Duration, Instant};
+
+#[derive(Clone, Copy)]
+pub struct Preemption<'a> {
+    pub config: &'a Config,
+    pub accounting: &'a Accounting,
+    pub jobs: &'a JobTable,
+    pub now: Instant,
+}
+
+/// A waiting job in one of its partitions, with its priority there.
+#[derive(Clone, Copy)]
+pub struct Claimant {
+    pub job: JobId,
+    pub partition: PartitionId,
+    pub priority: u32,
+}
+
+impl<'a> Preemption<'a> {
+    pub fn is_enabled(self) -> bool {
+        let settings = &self.config.preemption;
+        settings.by != PreemptBy::Nothing && settings.mode != PreemptMode::default()
+    }
+
+    /// The started jobs that `job` may preempt in its present partition, first choice first.
+    /// The leader of a heterogeneous job stands for all its parts.
+    pub fn candidates(self, job: &Job) -> Vec<&'a Job> {
+        if !self.is_enabled() {
+            return Vec::new();
+        }
+        let nodes = &self.config.partition(job.partition).nodes;
+        let in_the_way = |part: &Job| {
+            let allocation = part.allocation.as_ref();
+            allocation.is_some_and(|held| held.nodes.overlaps(nodes))
+                || job.licences.iter().any(|want| licences::holds(part, want.0))
+        };
+        let leaders = self.jobs.started().filter(|other| !other.is_follower());
+        let mut candidates: Vec<&Job> = leaders
+            .filter(|other| self.parts(other).all(|part| self.yields(part, job)))
+            .filter(|other| self.parts(other).any(in_the_way))
+            .collect();
+        if self.config.preemption.youngest_first {
+            candidates.sort_by_key(|other| Reverse(other.start));
+        } else {
+            candidates.sort_by_cached_key(|other| self.worth(other));
+        }
+        candidates
+    }
+
+    /// What is done to the job if it is preempted. The gentlest of its parts' modes holds for all.
+    pub fn action(self, victim: &Job) -> PreemptAction {
+        let gentle = [PreemptAction::Suspend, PreemptAction::Requeue];
+        let of_a_part = |action: &PreemptAction| {
+            victim.het.is_some() && self.parts(victim).any(|part| self.own_action(part) == *action)
+        };
+        let shared = gentle.into_iter().find(of_a_part);
+        shared.unwrap_or_else(|| self.own_action(victim))
+    }
+
+    pub fn grace(self, victim: &Job) -> Duration {
+        match (self.config.preemption.by, victim.qos) {
+            (PreemptBy::PartitionTier, _) => self.config.partition(victim.partition).grace_time,
+            (PreemptBy::Qos, Some(qos)) => self.accounting.qos(qos).grace_time,
+            _ => Duration::ZERO,
+        }
+    }
+
+    /// Until when `PreemptExemptTime` protects a started job.
+    pub fn exempt_until(self, job: &Job) -> Instant {
+        let mut governing = self.accounting.governing_qos(self.config, job);
+        let of_qos = governing.find_map(|qos| self.accounting.qos(qos).preempt_exempt_time);
+        job.start.unwrap_or(self.now) + of_qos.unwrap_or(self.config.preemption.exempt_time)
+    }
+
+    pub fn is_exempt(self, job: &Job) -> bool {
+        self.now < self.exempt_until(job)
+    }
+
+    /// Whether one waiting job goes before another in the queue because it could preempt it.
+    pub fn goes_before(self, first: Claimant, second: Claimant) -> bool {
+        if self.config.preemption.by == PreemptBy::Qos {
+            return self.qos_outranks(&self.jobs[first.job], &self.jobs[second.job]);
+        }
+        let nodes = |claimant: Claimant| &self.config.partition(claimant.partition).nodes;
+        self.tier_outranks(first, second) && nodes(first).overlaps(nodes(second))
+    }
+
+    fn parts(self, job: &Job) -> impl Iterator<Item = &'a Job> + use<'a> {
+        job.parts().filter_map(move |part| self.jobs.get(part))
+    }
+
+    fn yields(self, victim: &Job, to: &Job) -> bool {
+        let settings = &self.config.preemption;
+        let outranked = if settings.by == PreemptBy::Qos {
+            self.qos_outranks(to, victim)
+        } else {
+            let own_mode = self.config.partition(victim.partition).preempt_mode;
+            own_mode != Some(PreemptMode::default()) && self.tier_outranks(to.into(), victim.into())
+        };
+        outranked
+            && victim.state.holds_nodes()
+            && settings.min_exempt_priority.is_none_or(|least| victim.priority <= least)
+            && !self.is_exempt(victim)
+    }
+
+    fn tier_outranks(self, first: Claimant, second: Claimant) -> bool {
+        let partition = self.config.partition(first.partition);
+        let by_priority = self.config.preemption.mode.priority
+            || partition.preempt_mode.is_some_and(|mode| mode.priority);
+        partition.priority_tier > self.config.partition(second.partition).priority_tier
+            && (!by_priority || first.priority >= second.priority)
+    }
+
+    fn qos_outranks(self, first: &Job, second: &Job) -> bool {
+        let (Some(own), Some(other)) = (first.qos, second.qos) else {
+            return false;
+        };
+        let qos = self.accounting.qos(own);
+        let modes = [self.config.preemption.mode, qos.preempt_mode.unwrap_or_default()];
+        let is_higher = first.priority > second.priority;
+        if own == other {
+            is_higher && modes.iter().any(|mode| mode.within)
+        } else {
+            qos.preempts.contains(&other) && (is_higher || !modes.iter().any(|mode| mode.priority))
+        }
+    }
+
+    fn own_action(self, job: &Job) -> PreemptAction {
+        let own = match self.config.preemption.by {
+            PreemptBy::Nothing => return PreemptAction::Off,
+            PreemptBy::PartitionTier => self.config.partition(job.partition).preempt_mode,
+            PreemptBy::Qos => job.qos.and_then(|qos| self.accounting.qos(qos).preempt_mode),
+        };
+        own.unwrap_or(self.config.preemption.mode).action
+    }
+
+    /// The lowest tier or QOS goes first, and within it the job with the fewest nodes.
+    fn worth(self, job: &Job) -> (u32, usize) {
+        let rank = match self.config.preemption.by {
+            PreemptBy::Qos => job.qos.map_or(0, |qos| self.accounting.qos(qos).priority),
+            _ => self.config.partition(job.partition).priority_tier,
+        };
+        let nodes = job.allocation.as_ref().map_or(0, |held| held.shares.len());
+        (rank.min(u16::MAX.into()), nodes)
+    }
+}
+
+impl From<&Job> for Claimant {
+    fn from(job: &Job) -> Self {
+        Self { job: job.id, partition: job.partition, priority: job.priority }
+    }
+}
