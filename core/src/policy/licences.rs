@@ -43,7 +43,7 @@ pub fn read(text: &str, config: &Config) -> Option<Wanted> {
         }
     }
     let exists = |&(licence, count): &(usize, u32)| count <= config.licences[licence].1;
-    (config.scheduler.allow_zero_lic || counts.iter().all(exists)).then_some(Wanted { counts, any })
+    counts.iter().all(exists).then_some(Wanted { counts, any })
 }
 
 /// What a started job holds: all that it asked for, or the one that it got of several.
@@ -102,10 +102,18 @@ impl Stock<'_> {
             .filter(|(other, _)| *other == licence)
             .fold(0_u32, |sum, (_, count)| sum.saturating_add(count));
         let end = self.now + self.length;
-        let reserved = self.reservations.licences_withheld(job, licence, self.now, end);
+        let reserved = self
+            .reservations
+            .licences_withheld(job, licence, self.now, end);
         let total = self.config.licences[licence].1;
         (asked.saturating_add(used).saturating_add(reserved) > total).then_some(
-            PassObstacle::Licences { licence, asked, used, reserved, total },
+            PassObstacle::Licences {
+                licence,
+                asked,
+                used,
+                reserved,
+                total,
+            },
         )
     }
 }
@@ -132,7 +140,14 @@ mod tests {
 
     #[test]
     fn what_can_never_be_had_is_invalid() {
-        for text in ["other", "matlab:4", "matlab:-1", "matlab:x", "matlab|ansys,matlab", "matlab, ansys"] {
+        for text in [
+            "other",
+            "matlab:4",
+            "matlab:-1",
+            "matlab:x",
+            "matlab|ansys,matlab",
+            "matlab, ansys",
+        ] {
             assert_eq!(counts(text), None, "{text}");
         }
     }

@@ -103,6 +103,10 @@ pub struct Job {
     pub reservation_magnetic: bool,
     /// Indexes into the configured licences, with counts.
     pub licences: Vec<(usize, u32)>,
+    /// One of `licences` is enough.
+    pub any_licence: bool,
+    /// Which one it got when it last started, if one was enough.
+    pub chosen_licence: Option<usize>,
 
     pub state: JobState,
     /// It was ended during the present pass, and has not let go of its nodes yet.
