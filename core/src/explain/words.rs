@@ -81,6 +81,16 @@ pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
+/// A clause with a capital and a full stop. One that opens with a name, such as `bf_window`, keeps its case.
+pub fn sentence(clause: &str) -> String {
+    let mut text = format!("{clause}.");
+    let first = clause.split([' ', ',']).next().unwrap_or_default();
+    if !first.is_empty() && first.bytes().all(|byte| byte.is_ascii_lowercase()) {
+        text[..1].make_ascii_uppercase();
+    }
+    text
+}
+
 /// The word that agrees with `number`.
 pub fn agree<'a>(number: impl TryInto<u64>, one: &'a str, many: &'a str) -> &'a str {
     if number.try_into().is_ok_and(|number| number == 1) {

@@ -1,1 +1,18 @@
-//! Runs a scenario's commands as steps.
+//! Plays a scenario's commands in small steps, which can be paused, counted and sought into.
+//!
+//! A [`Simulation`] carries out one command a [`Tick`] at a time. A [`Player`] feeds it a
+//! scenario's commands, and a [`History`] remembers the way.
+
+mod forecast;
+mod player;
+mod rows;
+mod run;
+mod script;
+mod simulation;
+
+pub use forecast::{Fate, Forecast};
+pub use player::Player;
+pub use rows::Recorder;
+pub use run::{PassCall, RunEnd};
+pub use script::Script;
+pub use simulation::{Simulation, Tick};

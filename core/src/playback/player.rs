@@ -1,0 +1,55 @@
+//! A place in a scenario.
+
+use alloc::rc::Rc;
+
+use super::{Simulation, Tick};
+use crate::controller::Controller;
+use crate::model::command::Command;
+use crate::model::scenario::Scenario;
+use crate::model::trace::Trace;
+
+/// A clone is a checkpoint.
+#[derive(Clone, Debug)]
+pub struct Player {
+    pub scenario: Rc<Scenario>,
+    pub simulation: Simulation,
+    /// How many commands have begun.
+    pub begun: usize,
+    /// How many ticks have been played.
+    pub ticks: u64,
+}
+
+impl Player {
+    pub fn new(scenario: Rc<Scenario>) -> Self {
+        let simulation = Simulation::new(Controller::new(&scenario));
+        Self {
+            scenario,
+            simulation,
+            begun: 0,
+            ticks: 0,
+        }
+    }
+
+    pub fn controller(&self) -> &Controller {
+        &self.simulation.controller
+    }
+
+    /// The command that the last tick belongs to.
+    pub fn command(&self) -> Option<&Command> {
+        self.scenario.commands.get(self.begun.checked_sub(1)?)
+    }
+
+    /// `None` at the scenario's end.
+    pub fn tick(&mut self, trace: &mut Trace) -> Option<Tick> {
+        let tick = match self.simulation.resume(trace) {
+            Some(tick) => tick,
+            None => {
+                let command = self.scenario.commands.get(self.begun)?;
+                self.begun += 1;
+                self.simulation.begin(command, trace)
+            }
+        };
+        self.ticks += 1;
+        Some(tick)
+    }
+}

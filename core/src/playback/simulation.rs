@@ -1,0 +1,103 @@
+//! A controller with a command under way.
+
+use super::run::{Cadence, PassCall, Run, RunEnd, RunStep};
+use crate::controller::Controller;
+use crate::controller::passes::{Depth, Pass, Turn};
+use crate::model::command::{Action, Command};
+use crate::model::ids::JobId;
+use crate::model::reason::Refusal;
+use crate::model::time::Duration;
+use crate::model::trace::Trace;
+
+/// The smallest step.
+#[derive(Clone, Debug)]
+pub enum Tick {
+    /// A command that is neither a pass nor a run is over. A submission gives its job.
+    Applied(Result<Option<JobId>, Refusal>),
+    PassBegan(PassCall),
+    Turn(Turn),
+    PassEnded,
+    /// A run began, or moved the clock.
+    Waited,
+    RunEnded(RunEnd),
+}
+
+#[derive(Clone, Debug)]
+pub struct Simulation {
+    pub controller: Controller,
+    pub cadence: Cadence,
+    run: Option<Run>,
+    pass: Option<Pass>,
+}
+
+impl Simulation {
+    pub fn new(controller: Controller) -> Self {
+        Self {
+            controller,
+            cadence: Cadence::default(),
+            run: None,
+            pass: None,
+        }
+    }
+
+    pub fn pass(&self) -> Option<&Pass> {
+        self.pass.as_ref()
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.run.is_some() || self.pass.is_some()
+    }
+
+    /// The first tick of a command.
+    pub fn begin(&mut self, command: &Command, trace: &mut Trace) -> Tick {
+        match command.action {
+            Action::Schedule => self.begin_pass(PassCall::Main),
+            Action::Backfill => self.begin_pass(PassCall::Backfill),
+            Action::Run(length) => self.begin_run(length),
+            Action::Report(_) => Tick::Applied(Ok(None)),
+            _ => {
+                self.cadence.disturb();
+                Tick::Applied(self.controller.apply(command, trace))
+            }
+        }
+    }
+
+    pub fn begin_pass(&mut self, kind: PassCall) -> Tick {
+        let controller = &mut self.controller;
+        self.cadence.fire(kind, controller);
+        self.pass = Some(match kind {
+            PassCall::Main => Pass::main(controller, Depth::Whole),
+            PassCall::Triggered => Pass::main(controller, Depth::Triggered),
+            PassCall::Backfill => Pass::backfill(controller),
+        });
+        Tick::PassBegan(kind)
+    }
+
+    pub fn begin_run(&mut self, length: Option<Duration>) -> Tick {
+        self.run = Some(Run::new(self.controller.now, length));
+        Tick::Waited
+    }
+
+    /// The next tick of the command under way, if there is one.
+    pub fn resume(&mut self, trace: &mut Trace) -> Option<Tick> {
+        if let Some(pass) = &mut self.pass {
+            let turn = pass.step(&mut self.controller, trace);
+            self.pass.take_if(|_| turn.is_none());
+            return Some(turn.map_or(Tick::PassEnded, Tick::Turn));
+        }
+        Some(
+            match self
+                .run
+                .as_mut()?
+                .step(&mut self.controller, &mut self.cadence)
+            {
+                RunStep::Waited => Tick::Waited,
+                RunStep::Pass(kind) => self.begin_pass(kind),
+                RunStep::End(end) => {
+                    self.run = None;
+                    Tick::RunEnded(end)
+                }
+            },
+        )
+    }
+}
