@@ -41,10 +41,8 @@ impl Chooser<'_> {
         self.rule = ChoiceRule::FewestBlocks;
         let (ask, range) = (self.ask, self.range);
         let nodes = range.min.min(range.wanted);
-        let segment = ask
-            .request
-            .segment
-            .filter(|&size| (1..=nodes).contains(&size));
+        let lenient = ask.config.rules.ignores_oversized_segment;
+        let segment = (ask.request.segment).filter(|&size| size > 0 && (size <= nodes || !lenient));
         let size = segment.unwrap_or(nodes).max(1);
         if !nodes.is_multiple_of(size) {
             let obstacle = ChoiceObstacle::UnevenSegments {
@@ -95,7 +93,7 @@ impl Chooser<'_> {
             return Ok(());
         };
         if !named.is_subset(&search.nodes_of(0..search.blocks.len())) {
-            return self.named_apart(ChoiceError::REQUIRED_APART);
+            return self.named_apart(self.once_impossible(ChoiceError::REQUIRED_APART));
         }
         if search.scope == Scope::Segment {
             search.open &= named;

@@ -261,6 +261,14 @@ impl<'a> Chooser<'a> {
         }
     }
 
+    /// Older releases take these failures as final.
+    pub fn once_impossible(&self, error: ChoiceError) -> ChoiceError {
+        match self.ask.config.rules.names_topology_failures {
+            true => error,
+            false => ChoiceError::Impossible,
+        }
+    }
+
     pub fn fail<T>(
         &mut self,
         error: ChoiceError,

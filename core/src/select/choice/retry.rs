@@ -80,7 +80,12 @@ impl Chooser<'_> {
                 return Ok(());
             };
             let is_first = first_error.is_none();
-            let error = *first_error.get_or_insert(error);
+            let first = *first_error.get_or_insert(error);
+            let error = match error {
+                _ if ask.config.rules.names_topology_failures => first,
+                ChoiceError::Topology(_) => ChoiceError::Short,
+                last => last,
+            };
             if matches!(next, Next::GiveUp) || self.is_hopeless() {
                 return Err(error);
             }

@@ -33,7 +33,7 @@ impl Chooser<'_> {
         let (weights, cpus): (Vec<_>, Vec<_>) = switches.iter().map(below).unzip();
         let top = self.top_switch(switches, &weights, &cpus)?;
         let tree = &switches[top].nodes & &self.candidates;
-        let mut settled = self.required_suffice(ChoiceError::NODE_LIMIT)?;
+        let mut settled = self.required_suffice(self.once_impossible(ChoiceError::NODE_LIMIT))?;
         let (start, named) = (self.budget.clone(), self.chosen.clone());
         let mut groups = self.by_weight();
         loop {
@@ -100,7 +100,8 @@ impl Chooser<'_> {
             let nodes = fullest
                 .map(|at| switches[at].nodes.clone())
                 .unwrap_or_default();
-            self.tree_falls_short(ChoiceError::UNIT_SHORT, Next::GiveUp, &nodes)
+            let error = self.once_impossible(ChoiceError::UNIT_SHORT);
+            self.tree_falls_short(error, Next::GiveUp, &nodes)
         })
     }
 

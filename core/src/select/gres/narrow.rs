@@ -96,7 +96,7 @@ impl NodeOffer {
             let request = &job.job.gres[part.request];
             let supply = Supply::new(job, request, enquiry.node, &self.usage);
             let supply = supply.ok_or_else(|| absent(request))?;
-            if !supply.stock.count_only {
+            if !(supply.stock.count_only && job.config.rules.counted_gres_skips_cores) {
                 state.apply(part, &supply)?;
             }
         }
