@@ -29,11 +29,6 @@ pub enum LimitObstacle {
         qos: String,
         span: Span,
     },
-    /// A `Relative` QOS that belongs to a partition cannot be a job's.
-    QosOfPartition {
-        qos: String,
-        span: Span,
-    },
     PartitionBarsAccount {
         partition: PartitionId,
         account: String,
@@ -112,4 +107,57 @@ pub enum ReservationBar {
         job_end: Instant,
         maintenance: bool,
     },
+}
+
+impl Limit {
+    /// It takes a list of resources, not one number.
+    pub fn is_by_resource(self) -> bool {
+        self.name().contains("TRES")
+    }
+
+    /// It counts a whole QOS, or an account with all below it.
+    pub fn is_of_group(self) -> bool {
+        self.name().starts_with("Grp")
+    }
+
+    pub fn is_per_account(self) -> bool {
+        self.name().ends_with("PerAccount")
+    }
+
+    pub fn is_of_running_minutes(self) -> bool {
+        matches!(self, Self::GrpTresRunMins | Self::MaxTresRunMinsPerUser | Self::MaxTresRunMinsPerAccount)
+    }
+
+    pub fn is_of_submissions(self) -> bool {
+        matches!(self, Self::GrpSubmitJobs | Self::MaxSubmitJobsPerUser | Self::MaxSubmitJobsPerAccount)
+    }
+
+    /// As `sacctmgr` takes it for a QOS.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::GrpJobs => "GrpJobs",
+            Self::GrpJobsAccrue => "GrpJobsAccrue",
+            Self::GrpSubmitJobs => "GrpSubmitJobs",
+            Self::GrpTres => "GrpTRES",
+            Self::GrpTresMins => "GrpTRESMins",
+            Self::GrpTresRunMins => "GrpTRESRunMins",
+            Self::GrpWall => "GrpWall",
+            Self::MaxJobsPerUser => "MaxJobsPerUser",
+            Self::MaxJobsPerAccount => "MaxJobsPerAccount",
+            Self::MaxJobsAccruePerUser => "MaxJobsAccruePerUser",
+            Self::MaxJobsAccruePerAccount => "MaxJobsAccruePerAccount",
+            Self::MaxSubmitJobsPerUser => "MaxSubmitJobsPerUser",
+            Self::MaxSubmitJobsPerAccount => "MaxSubmitJobsPerAccount",
+            Self::MaxTresPerJob => "MaxTRESPerJob",
+            Self::MaxTresPerNode => "MaxTRESPerNode",
+            Self::MaxTresPerUser => "MaxTRESPerUser",
+            Self::MaxTresPerAccount => "MaxTRESPerAccount",
+            Self::MaxTresMinsPerJob => "MaxTRESMinsPerJob",
+            Self::MaxTresRunMinsPerUser => "MaxTRESRunMinsPerUser",
+            Self::MaxTresRunMinsPerAccount => "MaxTRESRunMinsPerAccount",
+            Self::MaxWall => "MaxWall",
+            Self::MinTresPerJob => "MinTRESPerJob",
+            Self::MinPrioThreshold => "MinPrioThreshold",
+        }
+    }
 }

@@ -1,32 +1,70 @@
 //! The limits of associations and QOS, at each moment that Slurm checks them.
+//!
+//! A check is a list of limits. `bounds` finds those that bind a job, and `reading` measures the
+//! job against each.
 
-use super::accounts::Accounting;
-use crate::model::allocation::Allocation;
+mod accrual;
+mod bounds;
+mod names;
+mod reading;
+mod submission;
+
+use alloc::vec::Vec;
+
+pub use super::accounts::Selection;
+pub use accrual::{accrue, stop_accruing};
+use bounds::{Bound, Checklist};
+use reading::{Demand, Reading, is_waived};
+
+use super::accounts::resources::NODE;
+use super::accounts::{Accounting, ROOT, Scope, limit_minutes};
+use super::priority::fair_share;
+use crate::model::command::Limit::*;
+use crate::model::command::QosFlag;
 use crate::model::config::Config;
-use crate::model::ids::{JobId, QosId};
-use crate::model::job::{Job, JobTable};
-use crate::model::obstacle::limit::LimitObstacle;
+use crate::model::ids::QosId;
+use crate::model::job::{Job, JobTable, SetBy};
+use crate::model::obstacle::limit::{Gauge, LimitObstacle};
 use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Instant, TimeLimit};
 use crate::model::trace::Trace;
 
+const BEFORE_SELECTION: Checklist = Checklist {
+    qos: &[GrpJobs, GrpWall, MaxJobsPerAccount, MaxJobsPerUser, MaxWall],
+    association: &[GrpJobs, GrpWall, MaxJobsPerUser, MaxWall],
+};
+
+const AFTER_SELECTION: Checklist = Checklist {
+    qos: &[
+        GrpTresMins, GrpTres, GrpTresRunMins, MaxTresMinsPerJob, MaxTresPerJob, MaxTresPerNode,
+        MinTresPerJob, MaxTresPerAccount, MaxTresPerUser, MaxTresRunMinsPerAccount,
+        MaxTresRunMinsPerUser,
+    ],
+    association: &[GrpTresMins, GrpTres, GrpTresRunMins, MaxTresMinsPerJob, MaxTresPerJob, MaxTresPerNode],
+};
+
+const ON_NODES: Checklist = Checklist {
+    qos: &[MaxTresPerAccount, MaxTresPerJob, MaxTresPerUser, GrpTres],
+    association: &[GrpTres, MaxTresPerJob],
+};
+
+const WHILE_RUNNING: Checklist = Checklist {
+    qos: &[GrpTresMins, GrpWall, MaxTresMinsPerJob],
+    association: &[GrpTresMins, GrpWall, MaxTresMinsPerJob],
+};
+
+const ON_RESERVING: Checklist = Checklist {
+    qos: &[MinPrioThreshold],
+    association: &[MinPrioThreshold],
+};
+
 /// A limit that stops a job. Its gauge goes to the trace.
 #[derive(Clone, Debug)]
 pub struct Breach {
     pub reason: Reason,
-    /// The QOS whose limit it is, for a breach after selection.
+    /// The QOS whose limit it is.
     pub blocking_qos: Option<QosId>,
-}
-
-/// What the job would hold.
-#[derive(Clone, Copy, Debug)]
-pub struct Selection<'a> {
-    /// The CPUs of the job's latest selection, or else its minimum.
-    pub cpus: u32,
-    pub node_count: u32,
-    /// Where selection got as far as choosing cores and memory.
-    pub allocation: Option<&'a Allocation>,
 }
 
 /// Each check passes where limits are not enforced, and looks at the job in `job.partition`.
@@ -38,41 +76,170 @@ pub struct Limits<'a> {
 }
 
 impl Limits<'_> {
-    /// For a measured job that stands for `count` new ones. Gives the time limit that a job without
-    /// one takes from its limits, if any does.
-    pub fn at_submission(self, job: &Job, count: u32, trace: &mut Trace) -> Result<Option<TimeLimit>, Breach> { todo!() }
+    fn bounds(self, list: &Checklist, job: &Job) -> Vec<Bound> {
+        if !self.config.accounting.enforce_limits {
+            return Vec::new();
+        }
+        let qos = self.accounting.qos_order(self.config, job.qos, job.partition);
+        list.bounds(self.accounting, job, qos)
+    }
 
-    /// For a measured job as an update would leave it.
-    pub fn at_update(self, job: &Job, trace: &mut Trace) -> Result<(), Breach> { todo!() }
+    pub fn before_selection(self, job: &Job, trace: &mut Trace) -> Result<(), Breach> {
+        self.enforce(job, self.readings_before(job), trace)
+    }
 
-    pub fn before_selection(self, job: &Job, trace: &mut Trace) -> Result<(), Breach> { todo!() }
+    pub fn after_selection(self, job: &Job, selection: Selection, trace: &mut Trace) -> Result<(), Breach> {
+        self.enforce(job, self.readings_after(job, selection), trace)
+    }
 
-    pub fn after_selection(self, job: &Job, selection: Selection, trace: &mut Trace) -> Result<(), Breach> { todo!() }
+    /// Every limit on starting the job at its smallest, whether it breaks it or not.
+    pub fn gauges(self, job: &Job) -> Vec<Gauge> {
+        let mut readings = self.readings_before(job);
+        readings.extend(self.readings_after(job, Selection::least(job)));
+        readings.iter().map(|(bound, reading)| self.gauge(job, bound, *reading)).collect()
+    }
+
+    fn enforce(self, job: &Job, readings: Vec<(Bound, Reading)>, trace: &mut Trace) -> Result<(), Breach> {
+        readings.iter().try_for_each(|(bound, reading)| self.judge(job, bound, *reading, trace))
+    }
+
+    fn readings_before(self, job: &Job) -> Vec<(Bound, Reading)> {
+        let bounds = self.bounds(&BEFORE_SELECTION, job).into_iter();
+        let read = |bound: Bound| {
+            // A job without a time limit of its own takes what is allowed.
+            let minutes = match job.time_limit.map(limit_minutes) {
+                Some(own) if job.time_limit_set_by != SetBy::Policy => own,
+                given => given.unwrap_or(u64::MAX).min(bound.value),
+            };
+            let minutes = self.scaled(job, minutes);
+            (bound, self.read(&bound, &Demand { job, amounts: &[], minutes, nodes: None }))
+        };
+        bounds.filter(|bound| !is_waived(job, bound)).map(read).collect()
+    }
+
+    fn readings_after(self, job: &Job, selection: Selection) -> Vec<(Bound, Reading)> {
+        let bounds = self.bounds(&AFTER_SELECTION, job);
+        if bounds.is_empty() {
+            return Vec::new();
+        }
+        // Slurm doesn't fall back on `MaxTime` here, so such a job asks for endless minutes.
+        let limit = job.time_limit.or(self.config.partition(job.partition).default_time);
+        let chosen = selection.allocation.map(|allocation| &allocation.nodes);
+        let demand = Demand {
+            job,
+            amounts: &self.accounting.resources.of_job(self.config, job, selection),
+            minutes: self.scaled(job, limit_minutes(limit.unwrap_or(TimeLimit::Unlimited))),
+            nodes: chosen.or(job.request.required_nodes.as_ref()),
+        };
+        let bounds = bounds.into_iter().filter(|bound| !is_waived(job, bound));
+        bounds.map(|bound| (bound, self.read(&bound, &demand))).collect()
+    }
+
+    /// `UsageFactorSafe` weighs the minutes that a job asks for, and not only those it has used.
+    fn scaled(self, job: &Job, minutes: u64) -> u64 {
+        if self.accounting.has_flag(job.qos, QosFlag::UsageFactorSafe) {
+            (minutes as f64 * self.accounting.usage_factor(job)) as u64
+        } else {
+            minutes
+        }
+    }
+
+    fn node_bounds(self, job: &Job) -> Vec<Bound> {
+        let mut bounds = self.bounds(&ON_NODES, job);
+        bounds.retain(|bound| bound.resource == NODE);
+        bounds
+    }
 
     /// The most nodes that the job may have, or a breach if that is fewer than `min_nodes`.
-    pub fn max_nodes(self, job: &Job, min_nodes: u32, trace: &mut Trace) -> Result<Option<u32>, Breach> { todo!() }
+    pub fn max_nodes(self, job: &Job, min_nodes: u32, trace: &mut Trace) -> Result<Option<u32>, Breach> {
+        let bounds = self.node_bounds(job);
+        let qos_caps_job = bounds.iter().any(|bound| bound.source.is_none() && bound.limit != GrpTres);
+        let mut lowest: Option<&Bound> = None;
+        // The first account whose group limit bites ends the search, though one above may be lower.
+        let mut last_scope = None;
+        for bound in &bounds {
+            let is_passed_over = last_scope.is_some_and(|scope| scope != bound.scope)
+                || bound.source.is_some() && bound.limit == MaxTresPerJob && qos_caps_job;
+            if !is_passed_over && lowest.is_none_or(|lowest| bound.value < lowest.value) {
+                lowest = Some(bound);
+                if bound.source.is_some() && bound.limit == GrpTres {
+                    last_scope = Some(bound.scope);
+                }
+            }
+        }
+        let Some(bound) = lowest else {
+            return Ok(None);
+        };
+        self.judge(job, bound, Reading::alone(min_nodes.into()), trace)?;
+        Ok(Some(bound.value.try_into().unwrap_or(u32::MAX)))
+    }
 
     /// The nodes that already count against the job's node limits, which selection prefers.
-    pub fn counted_nodes(self, job: &Job) -> Option<NodeSet> { todo!() }
+    pub fn counted_nodes(self, job: &Job) -> Option<NodeSet> {
+        let mut counted: Option<NodeSet> = None;
+        let mut has_group = false;
+        for bound in self.node_bounds(job) {
+            let was_used = self.accounting.ledger.tallies.contains_key(&bound.scope);
+            if was_used && bound.limit != MaxTresPerJob && !(has_group && bound.limit == GrpTres) {
+                has_group |= bound.limit == GrpTres;
+                *counted.get_or_insert_default() |= &self.accounting.ledger.nodes_in(bound.scope);
+            }
+        }
+        counted
+    }
 
     /// `MinPrioThreshold`.
-    pub fn min_priority_to_reserve(self, job: &Job) -> Option<u32> { todo!() }
+    pub fn min_priority_to_reserve(self, job: &Job) -> Option<u32> {
+        let bound = self.bounds(&ON_RESERVING, job).into_iter().find(|bound| bound.value > 0)?;
+        Some(bound.value.try_into().unwrap_or(u32::MAX))
+    }
 
     /// `None` unless the job's QOS enforces a `UsageThreshold`. Slurm's reason is `QOSUsageThreshold`.
-    pub fn usage_threshold(self, job: &Job) -> Option<Result<(), LimitObstacle>> { todo!() }
+    pub fn usage_threshold(self, job: &Job) -> Option<Result<(), LimitObstacle>> {
+        let qos = self.accounting.qos(job.qos?);
+        let threshold = qos.usage_threshold.filter(|_| qos.has(QosFlag::EnforceUsageThreshold))?;
+        // Slurm compares the weighted factor, where the job has one.
+        let fair_share = match job.factors.fair_share {
+            0.0 => fair_share::standing(self.accounting, self.config, job.association?).factor,
+            weighted => weighted,
+        };
+        if fair_share >= threshold {
+            return Some(Ok(()));
+        }
+        let (qos, span) = (qos.name.clone(), qos.span);
+        Some(Err(LimitObstacle::UsageThreshold { qos, threshold, fair_share, span }))
+    }
 
     /// Whether a running job has used up a limit on minutes, and must end as `TIMEOUT`.
-    pub fn is_spent(self, job: &Job, now: Instant) -> bool { todo!() }
+    pub fn is_spent(self, job: &Job, now: Instant) -> bool {
+        let charge = self.accounting.ledger.charges.get(&job.id);
+        let Some(charge) = charge.filter(|_| !self.config.accounting.enforce_safe) else {
+            return false;
+        };
+        let minutes = job.run_time(now).whole_minutes().max(0) as u64;
+        self.bounds(&WHILE_RUNNING, job).iter().any(|bound| {
+            let held = charge.held[bound.resource];
+            match bound.limit {
+                _ if bound.scope == Scope::Association(ROOT) => false,
+                GrpWall => self.spent(bound) >= bound.value,
+                _ if held == 0 => false,
+                GrpTresMins => self.spent(bound) >= bound.value,
+                _ if bound.source.is_some() && bound.resource == NODE => false,
+                _ => minutes.saturating_mul(held) >= bound.value,
+            }
+        })
+    }
 
-    /// Whether `is_spent` can ever be true, so that the periodic checks must run.
-    pub fn can_end_jobs(self) -> bool { todo!() }
+    /// Whether `is_spent` can become true of a job that runs now, so that the periodic checks must run.
+    pub fn can_end_jobs(self) -> bool {
+        let settings = &self.config.accounting;
+        settings.enforce_limits
+            && !settings.enforce_safe
+            && self.jobs.started().any(|job| !self.bounds(&WHILE_RUNNING, job).is_empty())
+    }
 }
 
 /// Counts a pending job as if it ran. For the parts of a heterogeneous job, on a clone.
-pub fn assume_started(accounting: &mut Accounting, config: &Config, job: &Job, selection: Selection, now: Instant) { todo!() }
-
-/// Starts the age of each of these jobs, unless it runs already or a limit forbids it.
-pub fn accrue(accounting: &Accounting, config: &Config, jobs: &mut JobTable, ids: &[JobId], now: Instant) { todo!() }
-
-/// Resets the age of a job that is held, or made to wait for a time or for another job.
-pub fn stop_accruing(config: &Config, job: &mut Job) { todo!() }
+pub fn assume_started(accounting: &mut Accounting, config: &Config, job: &Job, selection: Selection, _now: Instant) {
+    accounting.charge(config, job, selection);
+}

@@ -1,15 +1,125 @@
 //! A job's priority, and the rounds that decay usage and work all priorities out again.
 
-use super::accounts::Accounting;
-use crate::model::config::Config;
-use crate::model::job::{Job, JobTable};
-use crate::model::time::Instant;
+pub mod fair_share;
+mod multifactor;
+
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+pub use multifactor::{Breakdown, Scales, choices};
+
+use super::accounts::{Accounting, decay};
+use crate::model::command::QosFlag;
+use crate::model::config::{Config, UsageReset};
+use crate::model::job::{Factors, Job, JobTable};
+use crate::model::time::{Duration, Instant};
 
 /// Sets `priority` and `partition_priorities`, as at submission, release or requeueing.
-pub fn assign(accounting: &mut Accounting, config: &Config, job: &mut Job, now: Instant) { todo!() }
+pub fn assign(accounting: &mut Accounting, config: &Config, job: &mut Job, now: Instant) {
+    if config.priority.multifactor {
+        job.priority = weigh(accounting, config, &mut Scales::new(accounting, config), job, now);
+    } else if !job.priority_fixed || job.priority <= 1 {
+        let next = accounting.lowest_priority.saturating_sub(1).max(1);
+        // A nice value that would bring the priority below 2 is ignored.
+        let niced = i64::from(next) - i64::from(job.nice);
+        job.priority = if niced < 2 { next } else { niced as u32 };
+        if !job.priority_fixed {
+            let plain = job.priority.wrapping_add_signed(job.nice);
+            accounting.lowest_priority = accounting.lowest_priority.min(plain);
+        }
+    }
+}
+
+/// Brings the job's factors and its priority in each partition up to date, and gives its own.
+fn weigh(accounting: &mut Accounting, config: &Config, scales: &mut Scales, job: &mut Job, now: Instant) -> u32 {
+    if job.priority_fixed && job.priority > 0 {
+        job.factors = Factors::default();
+        return job.priority;
+    }
+    let association = job.association.filter(|_| config.priority.weights.fair_share > 0);
+    let fair_share = association.map_or(0.0, |id| fair_share::settle(accounting, config, id));
+    job.factors = scales.common(accounting, job, fair_share, now);
+    let mut priorities = scales.choices(accounting, job);
+    if config.priority.flags.incr_only {
+        for (priority, old) in priorities.iter_mut().zip(&job.partition_priorities) {
+            *priority = (*priority).max(*old);
+        }
+    }
+    job.partition_priorities = priorities;
+    scales.breakdown(accounting, job, job.partition, job.qos).total()
+}
 
 /// The work of one `PriorityCalcPeriod`. `Accounting::new` stands for the round at time zero.
-pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, now: Instant) { todo!() }
+pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, now: Instant) {
+    if !config.priority.multifactor {
+        return;
+    }
+    let flags = config.priority.flags;
+    let mut order: Vec<_> = jobs.unfinished().map(|job| (job.rank, job.id)).collect();
+    let classic = !fair_share::uses_fair_tree(config);
+    if config.accounting.database {
+        age_usage(accounting, config, now);
+        if classic {
+            // Jobs are charged and weighed in one sweep, so each sees only the charges before it.
+            order.sort_unstable();
+        } else {
+            jobs.started().for_each(|job| accounting.charge_progress(config, job, now));
+            fair_share::rank_tree(accounting);
+        }
+    }
+    let mut scales = Scales::new(accounting, config);
+    for (_, id) in order {
+        let job = &jobs[id];
+        if classic && !job.is_pending() {
+            accounting.charge_progress(config, job, now);
+        }
+        if job.priority > 0 && (job.is_pending() || flags.calculate_running) {
+            let job = &mut jobs[id];
+            let priority = weigh(accounting, config, &mut scales, job, now);
+            job.priority = if flags.incr_only { priority.max(job.priority) } else { priority };
+        }
+    }
+    accounting.last_round = now;
+}
+
+fn age_usage(accounting: &mut Accounting, config: &Config, now: Instant) {
+    let period = |moment| reset_period(config.priority.usage_reset, moment);
+    if period(now) != period(accounting.last_round) {
+        Rc::make_mut(&mut accounting.ledger).usage.clear();
+    }
+    if !fair_share::uses_fair_tree(config) {
+        fair_share::reset_classic(accounting, config);
+    }
+    let remainder = decay(config, (now - accounting.last_round).max(Duration::ZERO));
+    let directory = &accounting.directory;
+    for (scope, usage) in &mut Rc::make_mut(&mut accounting.ledger).usage {
+        if !scope.qos().is_some_and(|id| directory.qos[id.index()].has(QosFlag::NoDecay)) {
+            usage.scale(remainder);
+        }
+    }
+}
+
+/// Numbers the periods at whose start usage is cleared.
+fn reset_period(reset: UsageReset, moment: Instant) -> i64 {
+    let day = moment.0.div_euclid(Duration::DAY.0);
+    let month = || {
+        let date = moment.civil();
+        i64::from(date.year()) * 12 + i64::from(date.month()) - 1
+    };
+    match reset {
+        UsageReset::Never => 0,
+        UsageReset::Daily => day,
+        // The clock begins on a Monday, and a week on a Sunday.
+        UsageReset::Weekly => (day + 1).div_euclid(7),
+        UsageReset::Monthly => month(),
+        UsageReset::Quarterly => month().div_euclid(3),
+        UsageReset::Yearly => month().div_euclid(12),
+    }
+}
 
 /// False where a round can change nothing, so that the clock need not stop for it.
-pub fn rounds_matter(config: &Config) -> bool { todo!() }
+pub fn rounds_matter(config: &Config) -> bool {
+    let weights = &config.priority.weights;
+    let weighs_jobs = weights.job_size > 0 || weights.partition > 0 || !weights.tres.is_empty();
+    config.priority.multifactor && (config.accounting.database || weighs_jobs)
+}

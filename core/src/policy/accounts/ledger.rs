@@ -1,0 +1,151 @@
+//! What running jobs hold, and what jobs have used, summed for each account and QOS.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+use crate::model::ids::{AssociationId, JobId, QosId, UserId};
+use crate::model::sets::NodeSet;
+
+/// A group of jobs that a limit counts together.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scope {
+    /// With all below it.
+    Association(AssociationId),
+    Qos(QosId),
+    QosUser(QosId, UserId),
+    QosAccount(QosId, AssociationId),
+}
+
+impl Scope {
+    pub fn qos(self) -> Option<QosId> {
+        match self {
+            Self::Association(_) => None,
+            Self::Qos(qos) | Self::QosUser(qos, _) | Self::QosAccount(qos, _) => Some(qos),
+        }
+    }
+}
+
+/// One started job's part in the sums.
+#[derive(Clone, Debug)]
+pub struct Charge {
+    pub scopes: Rc<[Scope]>,
+    pub held: Rc<[u64]>,
+    pub nodes: Rc<NodeSet>,
+    /// What each second adds to raw usage.
+    pub billed: f64,
+    pub usage_factor: f64,
+    /// Its time limit in seconds, as it was last charged.
+    pub limit: u64,
+    /// The part of that limit, scaled by the usage factor, that still counts as running time.
+    pub seconds_ahead: u64,
+}
+
+/// The started jobs of one scope.
+#[derive(Clone, Debug, Default)]
+pub struct Tally {
+    pub jobs: BTreeSet<JobId>,
+    pub held: Vec<u64>,
+    /// Of each resource, times the seconds that the jobs may still run.
+    pub ahead: Vec<u64>,
+}
+
+/// Past use in seconds, as it has decayed since.
+#[derive(Clone, Debug, Default)]
+pub struct Usage {
+    pub billed: f64,
+    pub wall: f64,
+    pub resources: Vec<f64>,
+}
+
+impl Usage {
+    pub fn scale(&mut self, factor: f64) {
+        self.billed *= factor;
+        self.wall *= factor;
+        self.resources.iter_mut().for_each(|used| *used *= factor);
+    }
+
+    /// A `sign` of -1 takes it away.
+    pub fn add(&mut self, other: &Self, sign: f64) {
+        self.billed = (self.billed + sign * other.billed).max(0.0);
+        self.wall = (self.wall + sign * other.wall).max(0.0);
+        let width = self.resources.len().max(other.resources.len());
+        self.resources.resize(width, 0.0);
+        for (used, more) in self.resources.iter_mut().zip(&other.resources) {
+            *used = (*used + sign * more).max(0.0);
+        }
+    }
+
+    pub fn minutes(&self, resource: usize) -> u64 {
+        self.resources.get(resource).map_or(0, |used| (used / 60.0) as u64)
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ledger {
+    pub charges: BTreeMap<JobId, Charge>,
+    /// Kept only where limits are enforced.
+    pub tallies: BTreeMap<Scope, Tally>,
+    /// Of associations and whole QOS.
+    pub usage: BTreeMap<Scope, Usage>,
+}
+
+impl Ledger {
+    pub fn hold(&mut self, job: JobId, charge: &Charge) {
+        for scope in charge.scopes.iter() {
+            let tally = self.tallies.entry(*scope).or_default();
+            tally.jobs.insert(job);
+            tally.ahead.resize(charge.held.len(), 0);
+            tally.held.resize(charge.held.len(), 0);
+            adjust(&mut tally.held, &charge.held, 1, u64::saturating_add);
+            adjust(&mut tally.ahead, &charge.held, charge.seconds_ahead, u64::saturating_add);
+        }
+    }
+
+    pub fn release(&mut self, job: JobId, charge: &Charge) {
+        for scope in charge.scopes.iter() {
+            if let Some(tally) = self.tallies.get_mut(scope) {
+                tally.jobs.remove(&job);
+                adjust(&mut tally.held, &charge.held, 1, u64::saturating_sub);
+            }
+        }
+    }
+
+    /// Adds or subtracts running time for a job, in those of its scopes that `counts` accepts.
+    pub fn change_ahead(&mut self, job: JobId, seconds: u64, by: fn(u64, u64) -> u64, counts: impl Fn(Scope) -> bool) {
+        let Some(charge) = self.charges.get_mut(&job) else {
+            return;
+        };
+        charge.seconds_ahead = by(charge.seconds_ahead, seconds);
+        for scope in charge.scopes.iter().filter(|scope| counts(**scope)) {
+            if let Some(tally) = self.tallies.get_mut(scope) {
+                adjust(&mut tally.ahead, &charge.held, seconds, by);
+            }
+        }
+    }
+
+    pub fn billed(&self, association: AssociationId) -> f64 {
+        let usage = self.usage.get(&Scope::Association(association));
+        usage.map_or(0.0, |usage| usage.billed)
+    }
+
+    pub fn charges_in(&self, scope: Scope) -> impl Iterator<Item = (JobId, &Charge)> {
+        let jobs = self.tallies.get(&scope).into_iter().flat_map(|tally| &tally.jobs);
+        jobs.filter_map(|job| Some((*job, self.charges.get(job)?)))
+    }
+
+    /// A node counts once, however many of the scope's jobs share it.
+    pub fn nodes_in(&self, scope: Scope) -> NodeSet {
+        let mut nodes = NodeSet::default();
+        for (_, charge) in self.charges_in(scope) {
+            nodes |= &charge.nodes;
+        }
+        nodes
+    }
+}
+
+fn adjust(sums: &mut [u64], amounts: &[u64], times: u64, by: fn(u64, u64) -> u64) {
+    for (sum, amount) in sums.iter_mut().zip(amounts) {
+        *sum = by(*sum, amount.saturating_mul(times));
+    }
+}

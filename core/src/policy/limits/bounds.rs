@@ -1,0 +1,99 @@
+//! Which limits bind a job, in Slurm's order of precedence.
+//!
+//! A limit that the first QOS sets hides the same limit of the second, and either hides that of
+//! every association. Limits on a group hold at each level of the account tree.
+
+use alloc::vec::Vec;
+
+use crate::model::command::Limit;
+use crate::model::ids::{AssociationId, QosId};
+use crate::model::job::Job;
+use crate::model::span::Span;
+use crate::policy::accounts::{Accounting, Scope, values_of};
+
+/// One limit on one resource.
+#[derive(Clone, Copy, Debug)]
+pub struct Bound {
+    pub limit: Limit,
+    pub resource: usize,
+    pub value: u64,
+    pub span: Span,
+    /// The association that sets it; `None` for the QOS of `scope`.
+    pub source: Option<AssociationId>,
+    /// The jobs that it counts.
+    pub scope: Scope,
+}
+
+/// The limits that Slurm looks at in one check, in its order.
+pub struct Checklist {
+    pub qos: &'static [Limit],
+    pub association: &'static [Limit],
+}
+
+impl Checklist {
+    pub fn bounds(&self, accounting: &Accounting, job: &Job, qos: [Option<QosId>; 2]) -> Vec<Bound> {
+        let mut bounds = Vec::new();
+        if let Some(association) = job.association {
+            for id in qos.into_iter().flatten() {
+                self.add_for_qos(&mut bounds, accounting, job, id);
+            }
+            self.add_for_association(&mut bounds, accounting, association, qos);
+        }
+        bounds
+    }
+
+    fn add_for_qos(&self, bounds: &mut Vec<Bound>, accounting: &Accounting, job: &Job, id: QosId) {
+        let table = &accounting.qos(id).limits;
+        let account = job.association.and_then(|own| accounting.directory.association(own).parent);
+        let earlier = bounds.len();
+        for &limit in self.qos.iter().filter(|_| !table.is_empty()) {
+            let scope = match account {
+                Some(account) if limit.is_per_account() => Scope::QosAccount(id, account),
+                _ if limit.is_of_group() => Scope::Qos(id),
+                _ => Scope::QosUser(id, job.user),
+            };
+            for (resource, set) in values_of(table, limit) {
+                if !bounds[..earlier].iter().any(|b| (b.limit, b.resource) == (limit, resource)) {
+                    bounds.push(Bound { limit, resource, value: set.value, span: set.span, source: None, scope });
+                }
+            }
+        }
+    }
+
+    fn add_for_association(&self, bounds: &mut Vec<Bound>, accounting: &Accounting, own: AssociationId, qos: [Option<QosId>; 2]) {
+        let directory = &accounting.directory;
+        if directory.lineage(own).all(|id| directory.association(id).limits.is_empty()) {
+            return;
+        }
+        let governing = qos.into_iter().flatten().map(|id| accounting.qos(id));
+        let factor = governing.clone().find_map(|qos| qos.limit_factor);
+        let is_hidden = |limit: Limit, resource| {
+            let rivals = [limit, rival(limit)].map(|limit| (limit, resource));
+            governing.clone().any(|qos| rivals.iter().any(|key| qos.limits.contains_key(key)))
+        };
+        for id in directory.lineage(own) {
+            for &limit in self.association.iter().filter(|limit| id == own || limit.is_of_group()) {
+                for (resource, (source, set)) in directory.limit(id, limit) {
+                    let value = match (limit, factor) {
+                        (Limit::GrpTres | Limit::MaxTresPerJob, Some(factor)) if factor > 0.0 => {
+                            (set.value as f64 * factor) as u64
+                        }
+                        _ => set.value,
+                    };
+                    let (span, source, scope) = (set.span, Some(source), Scope::Association(id));
+                    let bound = Bound { limit, resource, value, span, source, scope };
+                    bounds.extend((!is_hidden(limit, resource)).then_some(bound));
+                }
+            }
+        }
+    }
+}
+
+/// The other QOS limit that hides an association's.
+fn rival(limit: Limit) -> Limit {
+    match limit {
+        Limit::MaxJobsPerUser => Limit::MaxJobsPerAccount,
+        Limit::MaxSubmitJobsPerUser => Limit::MaxSubmitJobsPerAccount,
+        other => other,
+    }
+}

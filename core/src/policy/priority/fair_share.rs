@@ -1,0 +1,187 @@
+//! How well an association has been served, by Fair Tree or by the classic formula.
+
+use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+use crate::model::command::Shares;
+use crate::model::config::Config;
+use crate::model::ids::AssociationId;
+use crate::policy::accounts::{Accounting, Directory, ROOT, Standing};
+
+pub fn uses_fair_tree(config: &Config) -> bool {
+    let flags = config.priority.flags;
+    !flags.no_fair_tree && !flags.depth_oblivious
+}
+
+/// As of the last round, or as it would be worked out now if a job needed it.
+pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> Standing {
+    match accounting.standings.get(&id) {
+        _ if id == ROOT => Standing { effective_usage: 1.0, ..Standing::default() },
+        Some(standing) if standing.stale => classic(accounting, config, id),
+        known => known.copied().unwrap_or_default(),
+    }
+}
+
+/// The factor for a job, which then stands until the next round.
+pub(super) fn settle(accounting: &mut Accounting, config: &Config, id: AssociationId) -> f64 {
+    let standing = standing(accounting, config, id);
+    if accounting.standings.get(&id).is_some_and(|known| known.stale) {
+        Rc::make_mut(&mut accounting.standings).insert(id, standing);
+    }
+    standing.factor
+}
+
+/// Among its siblings with Fair Tree, and of the whole cluster otherwise.
+pub fn normalised_shares(directory: &Directory, config: &Config, id: AssociationId) -> f64 {
+    let mut levels = directory.lineage(id).filter_map(|id| {
+        let siblings = competitors(directory, ranking_parent(directory, id)?);
+        Some(fraction(own_shares(directory, id)?, total_shares(directory, &siblings)))
+    });
+    if uses_fair_tree(config) {
+        levels.next().unwrap_or(0.0)
+    } else {
+        levels.product()
+    }
+}
+
+fn own_shares(directory: &Directory, id: AssociationId) -> Option<f64> {
+    match directory.association(id).shares {
+        Shares::Count(count) => Some(count.into()),
+        Shares::Parent => None,
+    }
+}
+
+fn total_shares(directory: &Directory, ids: &[AssociationId]) -> f64 {
+    ids.iter().filter_map(|id| own_shares(directory, *id)).sum()
+}
+
+fn fraction(part: f64, whole: f64) -> f64 {
+    if whole > 0.0 { part / whole } else { 0.0 }
+}
+
+/// The nearest account above that has shares of its own.
+fn ranking_parent(directory: &Directory, id: AssociationId) -> Option<AssociationId> {
+    let mut above = directory.lineage(id).skip(1);
+    above.find(|id| *id == ROOT || own_shares(directory, *id).is_some())
+}
+
+/// Those whose ranking parent this is: an account with `Fairshare=parent` hands its children up.
+fn competitors(directory: &Directory, parent: AssociationId) -> Vec<AssociationId> {
+    let children = |id| directory.association(id).children.iter().rev().copied();
+    let (mut found, mut waiting) = (Vec::new(), Vec::from_iter(children(parent)));
+    while let Some(id) = waiting.pop() {
+        found.push(id);
+        if own_shares(directory, id).is_none() {
+            waiting.extend(children(id));
+        }
+    }
+    found
+}
+
+fn cluster_usage(accounting: &Accounting, id: AssociationId) -> f64 {
+    fraction(accounting.ledger.billed(id), accounting.ledger.billed(ROOT)).min(1.0)
+}
+
+/// Begins a classic round. It takes the accounts' usage before that round's decay and charges.
+pub(super) fn reset_classic(accounting: &mut Accounting, config: &Config) {
+    for (id, _) in accounting.directory.subtree(ROOT).into_iter().skip(1) {
+        let standing = match accounting.directory.association(id).user {
+            Some(_) => Standing { stale: true, ..Standing::default() },
+            None => classic(accounting, config, id),
+        };
+        Rc::make_mut(&mut accounting.standings).insert(id, standing);
+    }
+}
+
+fn classic(accounting: &Accounting, config: &Config, id: AssociationId) -> Standing {
+    let directory = &accounting.directory;
+    let parent = ranking_parent(directory, id).unwrap_or(ROOT);
+    let above = standing(accounting, config, parent).effective_usage;
+    let (usage, shares) = (cluster_usage(accounting, id), normalised_shares(directory, config, id));
+    let effective_usage = match own_shares(directory, id) {
+        _ if parent == ROOT => usage,
+        None => above,
+        Some(_) if config.priority.flags.depth_oblivious => depth_oblivious(accounting, config, id, parent),
+        Some(own) => match total_shares(directory, &competitors(directory, parent)) {
+            0.0 => above,
+            level => usage + (above - usage) * (own / level),
+        },
+    };
+    let judged = own_shares(directory, id).map_or(above, |_| effective_usage);
+    let dampening = f64::from(config.priority.dampening.max(1));
+    Standing {
+        usage: Some(usage),
+        effective_usage,
+        factor: if shares > 0.0 { libm::pow(2.0, -(judged / shares / dampening)) } else { 0.0 },
+        ..Standing::default()
+    }
+}
+
+/// The parent's ratio of usage to shares, times the association's own ratio among its siblings,
+/// which is damped where the two point in opposite directions.
+fn depth_oblivious(accounting: &Accounting, config: &Config, id: AssociationId, parent: AssociationId) -> f64 {
+    let directory = &accounting.directory;
+    let [shares, parent_shares] = [id, parent].map(|id| normalised_shares(directory, config, id));
+    let usage = cluster_usage(accounting, id);
+    let inherited = fraction(standing(accounting, config, parent).effective_usage, parent_shares);
+    if [shares, inherited, usage].contains(&0.0) {
+        return usage;
+    }
+    let siblings = competitors(directory, parent).into_iter();
+    let siblings = siblings.filter(|id| own_shares(directory, *id).is_some());
+    let together: f64 = siblings.map(|id| cluster_usage(accounting, id)).sum();
+    let local = usage / shares / (together / parent_shares);
+    let pull = libm::log(inherited);
+    let power = if pull * libm::log(local) >= 0.0 { 1.0 } else { 1.0 / (1.0 + 25.0 * pull * pull) };
+    inherited * libm::pow(local, power) * shares
+}
+
+/// Fair Tree: visits the best-served subtree last, and ranks the users in the order that it meets them.
+pub(super) fn rank_tree(accounting: &mut Accounting) {
+    let members = accounting.directory.members.values();
+    let users = members.map(|member| member.associations.len()).sum::<usize>() as f64;
+    let (mut rank, mut unranked) = (users, users);
+    let mut standings = BTreeMap::new();
+    let mut waiting = sorted_level(accounting, ROOT, false);
+    while let Some((id, mut standing, tied)) = waiting.pop() {
+        if accounting.directory.association(id).user.is_some() {
+            rank = if tied { rank } else { unranked };
+            unranked -= 1.0;
+            standing.factor = rank / users;
+        } else if own_shares(&accounting.directory, id).is_some() {
+            waiting.extend(sorted_level(accounting, id, tied));
+        }
+        standings.insert(id, standing);
+    }
+    accounting.standings = Rc::new(standings);
+}
+
+/// One account's competitors, the first to visit last, each with whether it ties with the one
+/// before. The first shares its parent's tie.
+fn sorted_level(accounting: &Accounting, parent: AssociationId, parent_tied: bool) -> Vec<(AssociationId, Standing, bool)> {
+    /// Where Slurm sorts an account without shares of its own.
+    const BELOW_INFINITY: f64 = (u32::MAX - 1) as f64;
+    let (directory, ledger) = (&accounting.directory, &accounting.ledger);
+    let is_user = |id| directory.association(id).user.is_some();
+    let ids = competitors(directory, parent);
+    let total = total_shares(directory, &ids);
+    let measure = |id| {
+        let effective_usage = fraction(ledger.billed(id), ledger.billed(parent));
+        let level = match own_shares(directory, id) {
+            None if is_user(id) => f64::INFINITY,
+            None => BELOW_INFINITY,
+            Some(0.0) => 0.0,
+            Some(shares) => shares / total / effective_usage,
+        };
+        let usage = Some(cluster_usage(accounting, id));
+        (id, Standing { usage, effective_usage, level, ..Standing::default() }, parent_tied)
+    };
+    let mut level: Vec<_> = ids.into_iter().map(measure).collect();
+    level.sort_by(|a, b| b.1.level.total_cmp(&a.1.level).then(is_user(b.0).cmp(&is_user(a.0))));
+    for place in 1..level.len() {
+        level[place].2 = level[place].1.level == level[place - 1].1.level;
+    }
+    level.reverse();
+    level
+}
