@@ -208,6 +208,16 @@ impl Accounting {
         Err(LimitObstacle::PartitionBarsQos { partition, qos })
     }
 
+    /// False once `sacctmgr` has deleted it.
+    pub fn association_exists(&self, id: AssociationId) -> bool {
+        let parent = self.directory.association(id).parent;
+        parent.is_none_or(|parent| self.directory.association(parent).children.contains(&id))
+    }
+
+    pub fn qos_exists(&self, id: QosId) -> bool {
+        self.qos_named(&self.qos(id).name) == Some(id)
+    }
+
     pub fn qos(&self, id: QosId) -> &Qos {
         &self.directory.qos[id.index()]
     }

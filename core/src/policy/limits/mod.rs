@@ -9,6 +9,7 @@ mod names;
 mod reading;
 mod submission;
 
+use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 pub use super::accounts::Selection;
@@ -90,6 +91,23 @@ impl Limits<'_> {
 
     pub fn after_selection(self, job: &Job, selection: Selection, trace: &mut Trace) -> Result<(), Breach> {
         self.enforce(job, self.readings_after(job, selection), trace)
+    }
+
+    /// At submission, the last part of a heterogeneous job is measured with the parts before it,
+    /// as if nothing else ran or had run.
+    pub fn het_fits(self, parts: &[&Job], trace: &mut Trace) -> Result<(), Breach> {
+        let Some((last, earlier)) = parts.split_last() else {
+            return Ok(());
+        };
+        let mut accounting = self.accounting.clone();
+        accounting.ledger = Rc::default();
+        for part in earlier {
+            accounting.charge(self.config, part, Selection::least(part));
+        }
+        let alone = Limits { accounting: &accounting, ..self };
+        let cpus = Some(last.cpu_estimate).filter(|cpus| *cpus > 0).unwrap_or(last.request.min_cpus);
+        alone.before_selection(last, trace)?;
+        alone.after_selection(last, Selection { cpus, ..Selection::least(last) }, trace)
     }
 
     /// Every limit on starting the job at its smallest, whether it breaks it or not.

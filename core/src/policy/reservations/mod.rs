@@ -1,38 +1,30 @@
 //! Reservations: nodes and licences set aside for some users, for a time.
 
-use alloc::string::String;
+mod choose;
+mod edit;
+mod record;
+mod usable;
+
 use alloc::vec::Vec;
 
+pub use record::{Guests, NodeOrigin, Reservation};
+pub use usable::{Stay, Unusable, Usable};
+
 use super::accounts::Accounting;
-use crate::model::command::{ReservationCommand, ReservationFlag};
+use crate::model::command::ReservationFlag as Flag;
 use crate::model::config::Config;
-use crate::model::ids::{ReservationId, UserId};
+use crate::model::ids::ReservationId;
 use crate::model::job::{Job, JobTable};
 use crate::model::node_state::NodeState;
-use crate::model::sets::NodeSet;
-use crate::model::span::Span;
-use crate::model::time::{Duration, Instant, TimeLimit};
-use crate::model::trace::Trace;
+use crate::model::obstacle::limit::{LimitObstacle, ReservationBar};
+use crate::model::time::{Duration, Instant};
+use crate::model::trace::{Note, Trace};
 
 #[derive(Clone, Debug, Default)]
-pub struct Reservations {}
-
-#[derive(Clone, Debug)]
-pub struct Reservation {
-    pub id: ReservationId,
-    pub name: String,
-    pub start: Instant,
-    pub end: Instant,
-    pub nodes: NodeSet,
-    /// Indexes into the configured licences, with counts.
-    pub licences: Vec<(usize, u32)>,
-    pub span: Span,
-}
-
-impl Reservation {
-    pub fn has(&self, flag: ReservationFlag) -> bool {
-        todo!()
-    }
+pub struct Reservations {
+    /// Oldest first.
+    list: Vec<Reservation>,
+    last_id: u32,
 }
 
 /// The rest of the controller, as reservations see it.
@@ -45,143 +37,109 @@ pub struct Site<'a> {
     pub now: Instant,
 }
 
-/// Why a job cannot name a reservation. Displays as Slurm's error.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+/// Why a job cannot name a reservation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Denial {
-    #[error("Requested reservation is invalid")]
     Invalid,
-    #[error("Access denied to requested reservation")]
     Access,
 }
 
-/// A job that would start at `start`, in its `partition` and its `reservation` if it has one.
-#[derive(Clone, Copy)]
-pub struct Stay<'a> {
-    pub job: &'a Job,
-    pub start: Instant,
-    /// Backfill tries other limits than the job's own. `None` is the partition's `MaxTime`.
-    pub time_limit: Option<TimeLimit>,
-    /// The job didn't ask for its reservation, but was drawn in.
-    pub magnetic: bool,
-    /// The start may move past reservations that leave the job nothing.
-    pub may_postpone: bool,
-}
-
-#[derive(Clone, Debug)]
-pub struct Usable {
-    pub nodes: NodeSet,
-    pub start: Instant,
-    /// A reservation took away some of the job's nodes.
-    pub reduced: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Unusable {
-    /// Its reservation has not begun, or has no nodes; this is when to try again.
-    NotYet(Instant),
-    /// Its reservation is over for good, and Slurm holds the job.
-    Expired,
-    /// Its reservation ends too soon, or lacks its required nodes.
-    Invalid,
-    Denied,
-    /// A reservation takes the whole cluster or partition.
-    Maintenance,
-    /// A reservation takes a node or licence that the job requires.
-    Busy,
+impl Reservation {
+    fn is_in_use(&self, site: Site) -> bool {
+        site.jobs.started().any(|job| job.reservation == Some(self.id))
+    }
 }
 
 impl Reservations {
-    /// Carries out a `scontrol` command, and gives back the reservation that it deleted, if any.
-    /// The error is what it prints.
-    pub fn apply(
-        &mut self,
-        site: Site,
-        by: UserId,
-        command: &ReservationCommand,
-        span: Span,
-    ) -> Result<Option<Reservation>, String> {
-        todo!()
-    }
-
     pub fn get(&self, id: ReservationId) -> Option<&Reservation> {
-        todo!()
+        self.iter().find(|reservation| reservation.id == id)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &Reservation> {
-        [].iter()
+        self.list.iter()
+    }
+
+    fn place_of(&self, name: &str) -> Option<usize> {
+        self.iter().position(|reservation| reservation.name == name)
+    }
+
+    fn catch_up(&mut self, now: Instant, ended_by: Instant) {
+        self.list.iter_mut().for_each(|reservation| reservation.catch_up(now, ended_by));
     }
 
     /// The reservations of a job's `--reservation`, oldest first.
-    pub fn admit(
-        &mut self,
-        site: Site,
-        job: &Job,
-        names: &str,
-        trace: &mut Trace,
-    ) -> Result<Vec<ReservationId>, Denial> {
-        todo!()
+    pub fn admit(&mut self, site: Site, job: &Job, names: &str, trace: &mut Trace) -> Result<Vec<ReservationId>, Denial> {
+        let mut ids = Vec::new();
+        for name in names.split(',').filter(|name| !name.is_empty()) {
+            let Some(place) = self.place_of(name) else {
+                trace.note(|| Note::Blocked(LimitObstacle::UnknownReservation { name: name.into() }.into()));
+                return Err(Denial::Invalid);
+            };
+            let reservation = &self.list[place];
+            if !reservation.admits(site, job) {
+                trace.note(|| Note::Blocked(reservation.obstacle(ReservationBar::AccessDenied).into()));
+                return Err(Denial::Access);
+            }
+            ids.push(reservation.id);
+            self.repair_one(site, place);
+        }
+        ids.sort();
+        ids.dedup();
+        Ok(ids)
     }
 
     /// Whether the job's reservation, if it has one, lets it start now. Slurm's reason is `Reservation`.
     pub fn is_open(&self, site: Site, job: &Job, trace: &mut Trace) -> bool {
-        todo!()
+        let Some(own) = job.reservation.and_then(|id| self.get(id)) else {
+            return true;
+        };
+        let bar = match site.now {
+            _ if !own.admits(site, job) => ReservationBar::AccessDenied,
+            _ if own.has(Flag::Flex) => return true,
+            now if now < own.start => ReservationBar::NotBegun,
+            now if now > own.end => ReservationBar::Over,
+            _ => return true,
+        };
+        trace.note(|| Note::Blocked(own.obstacle(bar).into()));
+        false
     }
 
     /// The `MAGNETIC` reservations that would draw the job in.
     pub fn magnets(&self, site: Site, job: &Job) -> Vec<ReservationId> {
-        todo!()
-    }
-
-    /// The nodes that reservations leave to a job. Looking moves an ended repeating one on.
-    pub fn usable(
-        &mut self,
-        site: Site,
-        stay: Stay,
-        trace: &mut Trace,
-    ) -> Result<Usable, Unusable> {
-        todo!()
+        let magnets = self.iter().filter(|own| own.has(Flag::Magnetic) && own.admits(site, job));
+        magnets.map(|own| own.id).collect()
     }
 
     /// The first end of any reservation at or after `moment`.
     pub fn next_end(&self, moment: Instant) -> Option<Instant> {
-        todo!()
-    }
-
-    /// Whole minutes from now until another's reservation needs a started job's nodes or licences,
-    /// if that is before `end`.
-    pub fn room_for(&self, job: &Job, now: Instant, end: Instant) -> Option<Duration> {
-        todo!()
-    }
-
-    /// How many of a licence others' reservations hold at some time in `start..end`.
-    pub fn licences_withheld(
-        &self,
-        job: &Job,
-        licence: usize,
-        start: Instant,
-        end: Instant,
-    ) -> u32 {
-        todo!()
+        self.iter().map(|reservation| reservation.end).filter(|end| *end >= moment).min()
     }
 
     /// Whether a running job must end, as `TIMEOUT`, because its reservation has.
     pub fn has_outlived(&self, config: &Config, job: &Job, now: Instant) -> bool {
-        todo!()
-    }
-
-    /// Replaces the nodes that reservations have lost. Slurm does so before backfill and at a tick
-    /// if a node or partition has changed, and when a job of a `REPLACE` one starts or ends.
-    pub fn repair(&mut self, site: Site) {
-        todo!()
+        let own = job.reservation.and_then(|id| self.get(id));
+        own.is_some_and(|own| !own.has(Flag::Flex) && own.end + config.jobs.reservation_overrun.or_year() < now)
     }
 
     /// The periodic check, which follows that of time limits. Gives back those that it removed.
     pub fn check(&mut self, site: Site) -> Vec<Reservation> {
-        todo!()
+        self.catch_up(site.now, site.now - Duration(1));
+        for place in 0..self.list.len() {
+            if self.list[place].end >= site.now {
+                self.repair_one(site, place);
+            }
+        }
+        let is_over = |own: &mut Reservation| own.end < site.now && (own.has(Flag::Flex) || !own.is_in_use(site));
+        self.list.extract_if(.., is_over).collect()
     }
 
     /// The next moment from which `check`, `has_outlived` or `usable` can differ by time alone.
     pub fn next_change(&self, config: &Config, now: Instant) -> Option<Instant> {
-        todo!()
+        let fixed = self.iter().filter(|own| own.lead.is_none() || own.duration.is_none());
+        let moments = fixed.flat_map(|own| {
+            let after = own.end + Duration(1);
+            [own.start, own.end, after, after + config.jobs.reservation_overrun.or_year()]
+        });
+        moments.filter(|moment| *moment > now).min()
     }
 }
