@@ -13,16 +13,22 @@ use crate::model::reason::SlurmError;
 use crate::model::request::JobRequest;
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
-use crate::select::{self, NodeRange, Occupancy, Query, Window};
 
 impl Site<'_> {
     fn nodes_where(self, among: &NodeSet, test: impl Fn(&NodeState) -> bool) -> NodeSet {
-        among.iter().filter(|node| test(&self.node_states[node.index()])).collect()
+        among
+            .iter()
+            .filter(|node| test(&self.node_states[node.index()]))
+            .collect()
     }
 
     pub(super) fn busy_nodes(self) -> NodeSet {
         let mut busy = NodeSet::default();
-        for allocation in self.jobs.started().filter_map(|job| job.allocation.as_ref()) {
+        for allocation in self
+            .jobs
+            .started()
+            .filter_map(|job| job.allocation.as_ref())
+        {
             busy |= &allocation.nodes;
         }
         busy
@@ -31,24 +37,35 @@ impl Site<'_> {
 
 impl Reservations {
     /// `count` more nodes of the reservation's partition, from the best group that has that many.
-    pub(super) fn choose(&self, site: Site, wanted: &Reservation, count: usize) -> Result<NodeSet, SlurmError> {
+    pub(super) fn choose(
+        &self,
+        site: Site,
+        wanted: &Reservation,
+        count: usize,
+    ) -> Result<NodeSet, SlurmError> {
         let partition = wanted.partition.ok_or(SlurmError::NoDefaultPartition)?;
         let mut all = &site.config.partition(partition).nodes - &wanted.nodes;
-        if let Some(features) = &wanted.features {
-            let constraint = select::read_constraint(features, site.config, true);
-            all &= &select::matching_nodes(site.config, &constraint.map_err(|_| SlurmError::InvalidFeature)?);
-        }
         let available = site.nodes_where(&all, NodeState::takes_jobs);
         let without = |is_rival: fn(&Reservation) -> bool| {
-            let rivals = self.iter().filter(|other| is_rival(other) && wanted.coincides(other, site.now));
+            let rivals = self
+                .iter()
+                .filter(|other| is_rival(other) && wanted.coincides(other, site.now));
             rivals.fold(available.clone(), |free, other| &free - &other.nodes)
         };
-        let mut groups = Vec::from([without(|_| true), without(|other| !other.has(Flag::Overlap))]);
+        let mut groups = Vec::from([
+            without(|_| true),
+            without(|other| !other.has(Flag::Overlap)),
+        ]);
         groups.extend(wanted.may_overlap().then(|| available.clone()));
         if wanted.has(Flag::Maint) {
-            groups.extend([site.nodes_where(&all, |state| !state.down && !state.future), all]);
+            groups.extend([
+                site.nodes_where(&all, |state| !state.down && !state.future),
+                all,
+            ]);
         }
-        let mut found = groups.iter().filter_map(|group| pick(site, wanted, partition, group, count));
+        let mut found = groups
+            .iter()
+            .filter_map(|group| pick(site, wanted, count, group));
         found.next().ok_or(SlurmError::NodesBusy)
     }
 
@@ -60,14 +77,20 @@ impl Reservations {
 
     pub(super) fn repair_one(&mut self, site: Site, place: usize) {
         let reservation = &self.list[place];
-        let Some(partition) = reservation.partition.map(|id| &site.config.partition(id).nodes) else {
+        let Some(partition) = reservation
+            .partition
+            .map(|id| &site.config.partition(id).nodes)
+        else {
             return;
         };
         if reservation.has(Flag::PartNodes) {
             self.list[place].nodes = partition.clone();
             return;
         }
-        if reservation.origin != NodeOrigin::Chosen || reservation.has(Flag::Static) || reservation.has(Flag::Maint) {
+        if reservation.origin != NodeOrigin::Chosen
+            || reservation.has(Flag::Static)
+            || reservation.has(Flag::Maint)
+        {
             return;
         }
         let mut kept = site.nodes_where(&(&reservation.nodes & partition), NodeState::takes_jobs);
@@ -76,7 +99,8 @@ impl Reservations {
         }
         let lost = &reservation.nodes - &kept;
         // Where too few are free it settles for half as many, again and again.
-        let mut counts = core::iter::successors(Some(lost.len()), |count| Some(count / 2)).take_while(|count| *count > 0);
+        let mut counts = core::iter::successors(Some(lost.len()), |count| Some(count / 2))
+            .take_while(|count| *count > 0);
         if let Some(fresh) = counts.find_map(|count| self.choose(site, reservation, count).ok()) {
             kept.extend(lost.iter().take(lost.len() - fresh.len()));
             self.list[place].nodes = &kept | &fresh;
@@ -84,12 +108,16 @@ impl Reservations {
     }
 }
 
-fn pick(site: Site, wanted: &Reservation, partition: PartitionId, group: &NodeSet, count: usize) -> Option<NodeSet> {
-    let in_the_way = site.jobs.started().filter(|job| job.end.is_none_or(|end| end >= wanted.start));
-    let held = || in_the_way.clone().filter_map(|job| Some(&job.allocation.as_ref()?.nodes));
+fn pick(site: Site, wanted: &Reservation, count: usize, group: &NodeSet) -> Option<NodeSet> {
+    let in_the_way = || {
+        site.jobs
+            .started()
+            .filter(|job| job.end.is_none_or(|end| end >= wanted.start))
+    };
+    let held = || in_the_way().filter_map(|job| Some(&job.allocation.as_ref()?.nodes));
     let mut free = held().fold(group.clone(), |free, nodes| &free - nodes);
     if !wanted.has(Flag::IgnoreJobs) {
-        return (free.len() >= count).then(|| as_for_a_job(site, partition, &free, count as u32))?;
+        return (free.len() >= count).then(|| free.iter().take(count).collect());
     }
     for nodes in held() {
         if free.len() < count {
@@ -97,36 +125,4 @@ fn pick(site: Site, wanted: &Reservation, partition: PartitionId, group: &NodeSe
         }
     }
     (free.len() >= count).then(|| free.iter().take(count).collect())
-}
-
-/// The nodes that an exclusive job of this size would get, were they all idle.
-fn as_for_a_job(site: Site, partition: PartitionId, free: &NodeSet, count: u32) -> Option<NodeSet> {
-    let request = JobRequest {
-        min_nodes: count,
-        max_nodes: Some(count),
-        tasks: Some(count),
-        cpus_per_task: 1,
-        min_cpus: count,
-        min_cpus_per_node: 1,
-        memory: Some(MemoryRequest::PerNode(0)),
-        sharing: Sharing::Exclusive,
-        ..JobRequest::default()
-    };
-    let query = Query {
-        config: site.config,
-        jobs: &JobTable::default(),
-        job: &Job { request: Rc::new(request), partition, ..Job::default() },
-        partition,
-        nodes: NodeRange::exactly(count),
-        prefer: false,
-        preemptible: &[],
-        exempt: &[],
-        licences: &|_| true,
-        completing: &NodeSet::default(),
-        now: site.now,
-        switch_wait_over: true,
-    };
-    let window = Window { start: site.now, give_up: None, now_only: false };
-    let mut idle = Occupancy::new(site.config);
-    Some(select::earliest_start(&query, free, window, &mut idle, &mut Trace::off())?.nodes)
 }
