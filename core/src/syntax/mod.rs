@@ -1,8 +1,101 @@
 //! Text to model, with diagnostics, and edits back to text.
+//!
+//! [`parse`] never fails: a bad line gets a diagnostic at its place, and the rest still counts.
 
+mod assumed;
+pub mod catalog;
+mod commands;
+mod conf;
+mod ignored;
+pub mod limits;
+mod reader;
+pub mod source;
+mod state;
+pub mod values;
+pub mod when;
+
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use self::catalog::Catalog;
+use self::commands::CommandReader;
+use self::reader::Reader;
+use self::source::{Line, Sections, Statement};
+use crate::model::command::{Action, Command};
+use crate::model::diagnostic::Diagnostic;
 use crate::model::scenario::Scenario;
 
-/// Reads a scenario. A bad line gets a diagnostic, and the rest still counts.
-pub fn parse(_text: &str) -> Scenario {
-    todo!()
+pub fn parse(text: &str) -> Scenario {
+    match limits::check_size(text) {
+        Ok(()) => parse_sections(&Sections::of(text)),
+        Err(excess) => refused(excess),
+    }
+}
+
+pub fn parse_sections(sections: &Sections) -> Scenario {
+    let catalog = Catalog::load();
+    let mut reader = Reader::new(&catalog);
+    let mut config = conf::read(&mut reader, sections);
+    let mut lines = CommandReader::new(&mut reader, &config, sections);
+    let start = state::read(&mut lines, sections.lines("state"));
+    let (commands, expectations) = lines.read_all(sections.lines("commands"));
+    if let Some(excess) = reader.excess {
+        return refused(excess);
+    }
+    let uses_sacctmgr = |command: &Command| match &command.action {
+        Action::Report(words) => words[0] == "sacctmgr",
+        action => matches!(action, Action::Accounts(_)),
+    };
+    config.accounting.database |= start.setup.iter().chain(&commands).any(uses_sacctmgr);
+    let preamble: Vec<&str> = sections.lines("").iter().map(|line| line.text).collect();
+    let mut scenario = Scenario {
+        preamble: String::from(source::trim(&preamble.join("\n"))),
+        config: Rc::new(config),
+        users: reader.users.as_slice().into(),
+        start,
+        commands,
+        expectations,
+        ..Scenario::default()
+    };
+    assumed::add_missing_accounts(&mut reader, &mut scenario);
+    ignored::warn(&mut reader, &scenario);
+    // A script's lines are read once for each job that uses it.
+    reader
+        .diagnostics
+        .sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
+    reader.diagnostics.dedup();
+    reader.settings.sort_by_key(|setting| setting.span);
+    reader.settings.dedup();
+    Scenario {
+        diagnostics: reader.diagnostics,
+        settings: reader.settings,
+        ..scenario
+    }
+}
+
+/// One more command for a scenario that has been read, as if it stood on line `number`. It can name
+/// no script and no new user.
+pub fn parse_command(scenario: &Scenario, number: u32, text: &str) -> Option<Command> {
+    let (catalog, sections) = (Catalog::load(), Sections::default());
+    let mut reader = Reader::new(&catalog);
+    for user in scenario.users.iter() {
+        reader.user(&user.name);
+    }
+    let statement = Statement::single(Line {
+        number,
+        text,
+        derived: false,
+    });
+    let command = CommandReader::new(&mut reader, &scenario.config, &sections).read(&statement);
+    command.filter(|_| reader.users.len() == scenario.users.len())
+}
+
+/// An empty scenario that says why it is so.
+pub fn refused(why: Diagnostic) -> Scenario {
+    Scenario {
+        diagnostics: vec![why],
+        ..parse_sections(&Sections::default())
+    }
 }

@@ -91,6 +91,17 @@ impl<T> Default for ListEdit<T> {
 }
 
 impl<T: Clone + PartialEq> ListEdit<T> {
+    /// `sign` is the `+` or `-` before the `=`.
+    pub fn signed(sign: Option<char>, items: Vec<T>) -> Self {
+        let mut edit = Self::default();
+        match sign {
+            Some('-') => edit.remove = items,
+            Some(_) => edit.add = items,
+            None => edit.set = Some(items),
+        }
+        edit
+    }
+
     pub fn apply(&self, list: &mut Vec<T>) {
         if let Some(items) = &self.set {
             list.clone_from(items);

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::When;
 use crate::model::config::{Megabytes, MemoryRequest};
-use crate::model::span::Origins;
+use crate::model::span::{Origins, Span};
 use crate::model::time::{Duration, TimeLimit};
 
 #[derive(Clone, Debug, Default)]
@@ -65,6 +65,16 @@ pub struct JobOptions {
     pub gres: GresOptions,
     /// By long option name, such as `--mem`.
     pub origins: Origins,
+    /// The options that count, from the script and then the command line, without `--wrap`.
+    pub given: Vec<GivenOption>,
+}
+
+#[derive(Clone, Debug)]
+pub struct GivenOption {
+    /// The long one, such as `--mem`.
+    pub name: &'static str,
+    pub value: Option<String>,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -80,8 +80,7 @@ pub struct GresLine {
     pub count: Option<u64>,
     /// One for each device.
     pub files: Vec<String>,
-    /// `MultipleFiles`: all the files belong to one device.
-    pub multiple_files: bool,
+
     pub cores: Option<CoreSet>,
     pub links: Vec<i32>,
     /// As the catalog spells them: `CountOnly`, `explicit`, `one_sharing`, `all_sharing`.

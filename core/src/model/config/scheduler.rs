@@ -14,6 +14,7 @@ pub struct SchedulerConfig {
     pub max_starts: Option<u32>,
     /// `defer` or `defer_batch`: a submission triggers no pass.
     pub defer: bool,
+    pub allow_zero_lic: bool,
     pub assoc_limit_stop: bool,
     pub assoc_limit_continue: bool,
     pub pack_serial_at_end: bool,
@@ -46,6 +47,7 @@ pub struct BackfillConfig {
     pub busy_nodes: bool,
     pub licenses: bool,
     pub hetjob_immediate: bool,
+    pub allow_magnetic_slot: bool,
     pub hetjob_prio: Option<HetPriority>,
 }
 
@@ -71,6 +73,7 @@ pub struct JobConfig {
     pub over_time_limit: TimeLimit,
     pub kill_invalid_depend: bool,
     pub kill_wait: Duration,
+    pub message_timeout: Duration,
     /// `ResvOverRun`.
     pub reservation_overrun: TimeLimit,
     /// `requeue_delay`, if it is set.
@@ -97,6 +100,7 @@ impl Default for SchedulerConfig {
             partition_job_depth: None,
             max_starts: None,
             defer: false,
+            allow_zero_lic: false,
             assoc_limit_stop: false,
             assoc_limit_continue: false,
             pack_serial_at_end: false,
@@ -130,6 +134,7 @@ impl Default for BackfillConfig {
             busy_nodes: false,
             licenses: false,
             hetjob_immediate: false,
+            allow_magnetic_slot: false,
             hetjob_prio: None,
         }
     }
@@ -148,6 +153,7 @@ impl Default for JobConfig {
             over_time_limit: TimeLimit::Of(Duration::ZERO),
             kill_invalid_depend: false,
             kill_wait: Duration(30),
+            message_timeout: Duration(60),
             reservation_overrun: TimeLimit::Of(Duration::ZERO),
             requeue_delay: None,
             enable_user_top: false,

@@ -1,0 +1,153 @@
+//! The one table of settings and options: what each means, and whether it is modelled.
+
+use alloc::vec::Vec;
+
+use crate::model::scenario::Standing;
+
+const TABLE: &str = include_str!("table.txt");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Argument {
+    None,
+    Optional,
+    Required,
+}
+
+#[derive(Debug)]
+pub struct Entry {
+    pub name: &'static str,
+    /// Each with the fewest letters to which it may be cut.
+    spellings: Vec<(&'static str, usize)>,
+    pub argument: Argument,
+    pub standing: Standing,
+    /// Values worth offering, parted by spaces.
+    pub values: &'static str,
+    pub help: &'static str,
+}
+
+/// The settings that can stand in one place, such as a node's line.
+#[derive(Debug)]
+pub struct Scope {
+    pub name: &'static str,
+    pub entries: Vec<Entry>,
+}
+
+pub struct Catalog {
+    pub scopes: Vec<Scope>,
+}
+
+impl Catalog {
+    pub fn load() -> Self {
+        let mut scopes: Vec<Scope> = Vec::new();
+        for line in TABLE.lines().filter(|line| !line.starts_with('#')) {
+            if let Some(heading) = line.strip_prefix('[') {
+                scopes.push(Scope {
+                    name: heading.trim_end_matches(']'),
+                    entries: Vec::new(),
+                });
+            } else if let Some(scope) = scopes.last_mut() {
+                scope.entries.extend(row(line));
+            }
+        }
+        Self { scopes }
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Scope> {
+        self.scopes.iter().find(|scope| scope.name == name)
+    }
+
+    pub fn scope(&self, name: &'static str) -> &Scope {
+        self.find(name).expect("the table has this heading")
+    }
+}
+
+fn row(line: &'static str) -> impl Iterator<Item = Entry> {
+    let mut columns = line.splitn(4, '|').map(str::trim);
+    let mut column = || columns.next().unwrap_or_default();
+    let (names, standing, values, help) = (column(), column(), column(), column());
+    let standing = match standing {
+        "used" => Standing::Used,
+        "unverified" => Standing::Unverified,
+        "irrelevant" => Standing::Irrelevant,
+        _ => Standing::NotModelled,
+    };
+    names.split_whitespace().map(move |names| {
+        let spellings: Vec<_> = names.split('/').map(spelling).collect();
+        let argument = if names.contains('=') {
+            Argument::Required
+        } else if names.contains('?') {
+            Argument::Optional
+        } else {
+            Argument::None
+        };
+        Entry {
+            name: spellings[0].0,
+            spellings,
+            argument,
+            standing,
+            values,
+            help,
+        }
+    })
+}
+
+fn spelling(text: &'static str) -> (&'static str, usize) {
+    let (name, shortest) = text.split_once(':').unwrap_or((text, ""));
+    let name = name.trim_end_matches(['=', '?']);
+    (name, shortest.parse().unwrap_or(name.len()))
+}
+
+impl Entry {
+    pub fn spellings(&self) -> impl Iterator<Item = &'static str> + '_ {
+        self.spellings.iter().map(|(name, _)| *name)
+    }
+}
+
+impl Scope {
+    /// In any letter case.
+    pub fn named(&self, word: &str) -> Option<&Entry> {
+        let fits = |entry: &&Entry| {
+            entry
+                .spellings()
+                .any(|name| name.eq_ignore_ascii_case(word))
+        };
+        self.entries.iter().find(fits)
+    }
+
+    /// In any letter case, and perhaps cut short, as `scontrol` and `sacctmgr` allow.
+    pub fn abbreviated(&self, word: &str) -> Option<&Entry> {
+        let fits = |&(name, shortest): &(&str, usize)| abbreviates(word, name, shortest);
+        let cut = || {
+            self.entries
+                .iter()
+                .find(|entry| entry.spellings.iter().any(fits))
+        };
+        self.named(word).or_else(cut)
+    }
+
+    /// The name that `word` may be a slip for.
+    pub fn nearest(&self, word: &str) -> Option<&'static str> {
+        let names = self.entries.iter().flat_map(Entry::spellings);
+        let close = names.filter(|name| name.len() > 3 && name.len().abs_diff(word.len()) <= 2);
+        let (slips, name) = close.map(|name| (edit_distance(word, name), name)).min()?;
+        (slips <= 2).then_some(name)
+    }
+}
+
+pub fn abbreviates(word: &str, name: &str, shortest: usize) -> bool {
+    let start = name.get(..word.len());
+    word.len() >= shortest && start.is_some_and(|start| start.eq_ignore_ascii_case(word))
+}
+
+fn edit_distance(a: &str, b: &str) -> usize {
+    let mut row: Vec<usize> = (0..=b.len()).collect();
+    for (i, left) in a.bytes().enumerate() {
+        let mut diagonal = core::mem::replace(&mut row[0], i + 1);
+        for (j, right) in b.bytes().enumerate() {
+            let swap = diagonal + usize::from(!left.eq_ignore_ascii_case(&right));
+            diagonal = row[j + 1];
+            row[j + 1] = swap.min(row[j] + 1).min(diagonal + 1);
+        }
+    }
+    row[b.len()]
+}

@@ -1,0 +1,130 @@
+//! Options as `getopt_long` reads them: glued, clustered, or cut to any length that is clear.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::Refusal;
+use super::words::{Word, through};
+use crate::syntax::catalog::{Argument, Entry, Scope};
+use crate::syntax::reader::Pair;
+
+pub type Options<'a> = Vec<(&'a Entry, Pair)>;
+
+/// The options that begin `words`, and the words from the first other one on. The scope is named
+/// after the program.
+pub fn options<'a, 'w>(
+    scope: &'a Scope,
+    mut words: &'w [Word],
+) -> Result<(Options<'a>, &'w [Word]), Refusal> {
+    let mut found = Vec::new();
+    while let Some((word, rest)) = words
+        .split_first()
+        .filter(|(word, _)| word.text.len() > 1 && word.text.starts_with('-'))
+    {
+        words = rest;
+        let outcome = match word.text.as_str() {
+            "--" => break,
+            text if text.starts_with("--") => {
+                long(scope, word, &mut words).map(|option| found.push(option))
+            }
+            _ => short(scope, word, &mut words, &mut found),
+        };
+        outcome.map_err(|fault| {
+            let program = scope.name;
+            let name = word.text.split('=').next().unwrap_or_default();
+            let text = format!("{program}: {fault}\nTry \"{program} --help\" for more information");
+            let near = scope.nearest(name).filter(|near| *near != name);
+            Refusal {
+                hint: near.map(|near| format!("Did you mean `{near}`?")),
+                ..Refusal::new(word.span, text)
+            }
+        })?;
+    }
+    Ok((found, words))
+}
+
+fn spelled<'a>(scope: &'a Scope, name: &str) -> Option<&'a Entry> {
+    scope
+        .entries
+        .iter()
+        .find(|entry| entry.spellings().any(|spelling| spelling == name))
+}
+
+/// The option with its glued value or, if it needs one, with the next word.
+fn with_value(entry: &Entry, word: &Word, glued: Option<&str>, rest: &mut &[Word]) -> Option<Pair> {
+    let (value, span) = match glued {
+        None if entry.argument == Argument::Required => {
+            let next = rest.split_off_first()?;
+            (next.text.as_str(), through(word.span, next.span))
+        }
+        _ => (glued.unwrap_or_default(), word.span),
+    };
+    Some(Pair {
+        value: value.into(),
+        span,
+        ..Pair::default()
+    })
+}
+
+fn long<'a>(
+    scope: &'a Scope,
+    word: &Word,
+    rest: &mut &[Word],
+) -> Result<(&'a Entry, Pair), String> {
+    let text = &word.text;
+    let (name, glued) = text
+        .split_once('=')
+        .map_or((text.as_str(), None), |(name, value)| (name, Some(value)));
+    let entry = match spelled(scope, name) {
+        Some(entry) => entry,
+        None => {
+            let longer: Vec<&str> = scope
+                .entries
+                .iter()
+                .flat_map(Entry::spellings)
+                .filter(|full| full.starts_with(name))
+                .collect();
+            if longer.len() > 1 {
+                return Err(format!(
+                    "option '{text}' is ambiguous; possibilities: '{}'",
+                    longer.join("' '")
+                ));
+            }
+            let only = longer.first().and_then(|full| spelled(scope, full));
+            only.ok_or_else(|| format!("unrecognized option '{text}'"))?
+        }
+    };
+    if glued.is_some() && entry.argument == Argument::None {
+        return Err(format!("option '{}' doesn't allow an argument", entry.name));
+    }
+    let pair = with_value(entry, word, glued, rest);
+    Ok((
+        entry,
+        pair.ok_or_else(|| format!("option '{}' requires an argument", entry.name))?,
+    ))
+}
+
+fn short<'a>(
+    scope: &'a Scope,
+    word: &Word,
+    rest: &mut &[Word],
+    found: &mut Options<'a>,
+) -> Result<(), String> {
+    for (at, letter) in word.text.char_indices().skip(1) {
+        let entry = spelled(scope, &format!("-{letter}"))
+            .ok_or_else(|| format!("invalid option -- '{letter}'"))?;
+        let takes_value = entry.argument != Argument::None;
+        let glued = Some(&word.text[at + letter.len_utf8()..])
+            .filter(|tail| takes_value && !tail.is_empty());
+        let pair = with_value(entry, word, glued, rest);
+        found.push((
+            entry,
+            pair.ok_or_else(|| format!("option requires an argument -- '{letter}'"))?,
+        ));
+        if takes_value {
+            break;
+        }
+    }
+    Ok(())
+}

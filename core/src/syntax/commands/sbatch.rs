@@ -1,0 +1,193 @@
+//! An `sbatch` line: its options, its script, and the parts of a heterogeneous job.
+
+use alloc::format;
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+use super::script::{self, Script};
+use super::words::Word;
+use super::{CommandReader, Refusal, conflicts, getopt, job_options};
+use crate::model::command::{GivenOption, JobOptions, Submission};
+use crate::model::span::Span;
+use crate::syntax::catalog::Argument;
+use crate::syntax::conf::last;
+use crate::syntax::limits;
+use crate::syntax::reader::Field;
+use crate::syntax::source::file_name;
+use crate::syntax::values::items;
+
+/// The options that a later part of a heterogeneous job takes over from an earlier one.
+const CARRIED_OVER: [&str; 20] = [
+    "--account",
+    "--array",
+    "--begin",
+    "--deadline",
+    "--dependency",
+    "--exclude",
+    "--hold",
+    "--job-name",
+    "--kill-on-invalid-dep",
+    "--mem",
+    "--nice",
+    "--no-kill",
+    "--no-requeue",
+    "--prefer",
+    "--priority",
+    "--qos",
+    "--requeue",
+    "--reservation",
+    "--time",
+    "--time-min",
+];
+
+impl CommandReader<'_, '_> {
+    /// `None` if `sbatch` only prints its help.
+    pub(super) fn sbatch(
+        &mut self,
+        span: Span,
+        arguments: &[Word],
+    ) -> Result<Option<Submission>, Refusal> {
+        let (typed, path) = self.command_line(arguments)?;
+        let given = |name| typed.iter().rev().find_map(|part| last(part, name));
+        if ["--help", "--usage", "--version"]
+            .into_iter()
+            .any(|name| given(name).is_some())
+        {
+            return Ok(None);
+        }
+        let script = match (path, given("--wrap")) {
+            (Some(path), Some(_)) => {
+                return Err(Refusal::sbatch(
+                    path.span,
+                    "Script arguments not permitted with --wrap option",
+                ));
+            }
+            (Some(path), None) => self.script(path)?,
+            (None, wrap) => {
+                let body = script::body(wrap.iter().map(|field| field.value.as_str()));
+                Rc::new(Script {
+                    body,
+                    ..Script::default()
+                })
+            }
+        };
+        let count = typed.len().max(script.parts.len());
+        if count > limits::HET_PARTS {
+            return Err(Refusal::new(
+                span,
+                format!("The limit is {} parts in a job.", limits::HET_PARTS),
+            ));
+        }
+        let (mut parts, mut fields) = (Vec::with_capacity(count), Vec::<&Field>::new());
+        for index in 0..count {
+            fields.retain(|field| CARRIED_OVER.contains(&field.name));
+            fields.extend(script.parts.get(index).into_iter().flatten());
+            fields.extend(&typed[index.min(typed.len() - 1)]);
+            let mut options = JobOptions::default();
+            for field in &fields {
+                job_options::apply(field, &mut options)
+                    .map_err(|text| Refusal::sbatch(field.span, &text))?;
+            }
+            options.given = self.given(&fields);
+            conflicts::settle(self.reader, self.config, &mut options)?;
+            options
+                .name
+                .get_or_insert_with(|| path.map_or("wrap", |path| file_name(&path.text)).into());
+            self.count_jobs(
+                options
+                    .array
+                    .as_deref()
+                    .map_or(1, |array| self.array_tasks(array)),
+                span,
+            );
+            parts.push(options);
+        }
+        Ok(Some(Submission {
+            parts,
+            body: script.body,
+        }))
+    }
+
+    fn given(&self, fields: &[&Field]) -> Vec<GivenOption> {
+        let scope = self.reader.catalog.scope("sbatch");
+        let needs_value = |name| {
+            scope
+                .named(name)
+                .is_some_and(|entry| entry.argument == Argument::Required)
+        };
+        let mut given = Vec::<GivenOption>::with_capacity(fields.len());
+        for Field {
+            name, value, span, ..
+        } in fields.iter().filter(|field| field.name != "--wrap")
+        {
+            given.retain(|earlier| earlier.name != *name);
+            let value = (!value.is_empty() || needs_value(name)).then(|| value.clone());
+            given.push(GivenOption {
+                name,
+                value,
+                span: *span,
+            });
+        }
+        given
+    }
+
+    /// The options between each two colons, and the script that follows them.
+    fn command_line<'w>(
+        &mut self,
+        mut words: &'w [Word],
+    ) -> Result<(Vec<Vec<Field>>, Option<&'w Word>), Refusal> {
+        let mut parts = Vec::new();
+        loop {
+            let (options, rest) = getopt::options(self.reader.catalog.scope("sbatch"), words)?;
+            parts.push(
+                options
+                    .into_iter()
+                    .map(|(entry, pair)| self.reader.list(entry, pair))
+                    .collect(),
+            );
+            match rest.split_first() {
+                Some((word, after)) if word.text == ":" => words = after,
+                _ => return Ok((parts, rest.first())),
+            }
+        }
+    }
+
+    fn script(&mut self, path: &Word) -> Result<Rc<Script>, Refusal> {
+        let Some((name, lines)) = self.sections.file(&path.text) else {
+            let hint = format!(
+                "Add the script as a section `-- {} --`, or use `--wrap`.",
+                file_name(&path.text)
+            );
+            let refusal = Refusal::sbatch(path.span, &format!("Unable to open file {}", path.text));
+            return Err(Refusal {
+                hint: Some(hint),
+                ..refusal
+            });
+        };
+        let script = self.scripts.entry(name);
+        script
+            .or_insert_with(|| script::read(self.reader, lines, path.span).map(Rc::new))
+            .clone()
+    }
+
+    /// How many jobs an array makes. One that the controller will refuse makes none.
+    fn array_tasks(&self, array: &str) -> usize {
+        let size = |item: &str| {
+            let (range, step) = item.split_once(':').unwrap_or((item, "1"));
+            let (low, high) = range.split_once('-').unwrap_or((range, range));
+            let high = high
+                .parse::<u32>()
+                .ok()
+                .filter(|high| *high < self.config.jobs.max_array_size)?;
+            Some(
+                high.checked_sub(low.parse().ok()?)?
+                    .checked_div(step.parse().ok()?)? as usize
+                    + 1,
+            )
+        };
+        let ranges = array.split('%').next().unwrap_or_default();
+        items(ranges)
+            .filter_map(size)
+            .fold(0, usize::saturating_add)
+    }
+}

@@ -1,0 +1,143 @@
+//! Batch scripts: their `#SBATCH` lines, and what their body does.
+
+use alloc::format;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::words::{self, Dialect, Word};
+use super::{Refusal, getopt};
+use crate::model::command::JobBody;
+use crate::model::span::Span;
+use crate::model::time::Duration;
+use crate::syntax::limits;
+use crate::syntax::reader::{Field, Reader};
+use crate::syntax::source::{Line, Statement, trim};
+use crate::syntax::values::{is_any, split_digits};
+
+#[derive(Debug, Default)]
+pub struct Script {
+    /// The options of each part of a heterogeneous job.
+    pub parts: Vec<Vec<Field>>,
+    pub body: JobBody,
+}
+
+/// Where the options of an `#SBATCH` line begin.
+pub fn directive(line: &str) -> Option<usize> {
+    ["#SBATCH", "#SLURM"]
+        .iter()
+        .find(|mark| line.starts_with(*mark))
+        .map(|mark| mark.len())
+}
+
+/// `named_at` is where the command line names the script.
+pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Script, Refusal> {
+    match lines.first() {
+        None => return Err(Refusal::sbatch(named_at, "Batch script is empty!")),
+        Some(first) if first.text.trim_start_matches('\u{feff}').starts_with("#!") => {}
+        Some(first) => {
+            let text = "This does not look like a batch script.  The first\n\
+                        line must start with #! followed by the path to an interpreter.\n\
+                        For instance: #!/bin/sh";
+            return Err(Refusal::sbatch(first.whole(), text));
+        }
+    }
+    let is_command = |line: &Line| !trim(line.text).is_empty() && !trim(line.text).starts_with('#');
+    let (head, tail) = lines.split_at(lines.iter().position(is_command).unwrap_or(lines.len()));
+    for line in tail.iter().filter(|line| directive(line.text).is_some()) {
+        let first = tail[0].number;
+        reader.warn(
+            line.whole(),
+            format!(
+                "sbatch ignores this line, as it comes after the first command, on line {first}."
+            ),
+        );
+    }
+    let mut parts = Vec::new();
+    for part in directives(reader, head)? {
+        let (options, rest) = getopt::options(reader.catalog.scope("sbatch"), &part)?;
+        if let Some(stray) = rest.first() {
+            return Err(Refusal::sbatch(
+                stray.span,
+                &format!("Invalid directive found in batch script: {}", stray.text),
+            ));
+        }
+        parts.push(
+            options
+                .into_iter()
+                .map(|(entry, pair)| reader.list(entry, pair))
+                .collect(),
+        );
+    }
+    Ok(Script {
+        parts,
+        body: body(lines.iter().map(|line| line.text)),
+    })
+}
+
+fn directives(reader: &mut Reader, head: &[Line]) -> Result<Vec<Vec<Word>>, Refusal> {
+    let (mut parts, mut part, mut total) = (vec![], vec![], 0);
+    for &line in head {
+        let Some(start) = directive(line.text) else {
+            if line.text.starts_with("#PBS") || line.text.starts_with("#BSUB") {
+                reader.not_modelled(
+                    line.whole(),
+                    "sbatch translates this line, which is not modelled. Write it as `#SBATCH`.",
+                );
+            } else if directive(trim(line.text)).is_some() {
+                reader.warn(line.whole(), "sbatch ignores this line, as it is indented.");
+            }
+            continue;
+        };
+        for word in words::split(&Statement::single(line), start, Dialect::Directive)? {
+            total += 1;
+            if total > limits::SCRIPT_OPTIONS {
+                return Err(Refusal::new(
+                    word.span,
+                    format!(
+                        "The limit is {} words in a script's options.",
+                        limits::SCRIPT_OPTIONS
+                    ),
+                ));
+            } else if is_any(&word.text, &["hetjob", "packjob"]) {
+                parts.push(core::mem::take(&mut part));
+            } else {
+                part.push(word);
+            }
+        }
+    }
+    parts.push(part);
+    Ok(parts)
+}
+
+/// The first `sleep` gives the run time, and the first `exit` the status.
+pub fn body<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> JobBody {
+    let argument = |command: &'static str| {
+        let after = move |line: &'a str| {
+            let whole_word =
+                move |at: &usize| !line[..*at].ends_with(|c: char| c.is_alphanumeric() || c == '_');
+            let places = line
+                .match_indices(command)
+                .map(|(at, _)| at)
+                .filter(whole_word);
+            places.map(move |at| split_digits(&line[at + command.len()..]))
+        };
+        lines
+            .clone()
+            .flat_map(after)
+            .find(|(digits, _)| !digits.is_empty())
+    };
+    let run_time = argument("sleep ").map(|(digits, rest)| {
+        let unit = match rest.chars().next() {
+            Some('m') => 60,
+            Some('h') => 3600,
+            Some('d') => 86_400,
+            _ => 1,
+        };
+        Duration(i64::from(digits.parse().unwrap_or(u32::MAX)) * unit)
+    });
+    let status = argument("exit ").and_then(|(digits, _)| digits.parse::<u32>().ok());
+    JobBody {
+        run_time,
+        exit_code: status.unwrap_or(0) % 256,
+    }
+}

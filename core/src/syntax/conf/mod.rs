@@ -1,0 +1,123 @@
+//! `slurm.conf`, `gres.conf`, `topology.conf` and the `playground` section.
+
+mod general;
+mod gres;
+mod nodes;
+mod parameters;
+pub mod partitions;
+pub mod records;
+mod shape;
+mod topology;
+
+use alloc::format;
+use alloc::vec::Vec;
+
+pub use self::nodes::node_state;
+use self::records::Record;
+use super::reader::{Field, Reader};
+use super::source::Sections;
+use crate::model::config::Config;
+use crate::model::release::Release;
+
+/// The newest version of the scenario format.
+const FORMAT: u32 = 1;
+
+/// A line that describes something by name, such as a node.
+pub struct Described {
+    pub head: Field,
+    pub fields: Vec<Field>,
+}
+
+impl Described {
+    fn read(reader: &mut Reader, record: Record) -> Option<Self> {
+        let mut pairs = record.into_iter();
+        let head = reader.fields("slurm.conf", pairs.next()).pop()?;
+        let fields = match reader.catalog.find(head.name) {
+            Some(scope) => reader.fields(scope.name, pairs),
+            None => Vec::new(),
+        };
+        Some(Self { head, fields })
+    }
+}
+
+/// The last of the fields with this name, as that is the one that counts.
+pub fn last<'a>(fields: &'a [Field], name: &str) -> Option<&'a Field> {
+    fields.iter().rfind(|field| field.name == name)
+}
+
+/// The lines of one kind, each with the fields of the `DEFAULT` lines above it put first.
+fn with_defaults(lines: &[Described], kind: &str, inherited: fn(&str) -> bool) -> Vec<Described> {
+    let (mut defaults, mut described) = (Vec::<Field>::new(), Vec::new());
+    for Described { head, fields } in lines.iter().filter(|line| line.head.name == kind) {
+        if head.value.eq_ignore_ascii_case("DEFAULT") {
+            for field in fields.iter().filter(|field| inherited(field.name)) {
+                defaults.retain(|old| old.name != field.name);
+                defaults.push(field.clone());
+            }
+        } else {
+            let kept = defaults
+                .iter()
+                .filter(|old| last(fields, old.name).is_none());
+            described.push(Described {
+                head: head.clone(),
+                fields: kept.chain(fields).cloned().collect(),
+            });
+        }
+    }
+    described
+}
+
+pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
+    let mut config = Config::default();
+    playground(reader, sections, &mut config);
+    let (mut settings, mut described) = (Vec::new(), Vec::new());
+    for record in records::read(reader, sections, "slurm.conf") {
+        let kinds = [
+            "NodeName",
+            "PartitionName",
+            "NodeSet",
+            "DownNodes",
+            "FrontendName",
+            "PowerAction",
+        ];
+        if super::values::is_any(&record[0].key, &kinds) {
+            described.extend(Described::read(reader, record));
+        } else {
+            settings.extend(reader.fields("slurm.conf", record));
+        }
+    }
+    general::read(reader, &settings, &mut config);
+    nodes::read(reader, &described, &mut config);
+    partitions::read(reader, &described, &settings, &mut config);
+    gres::read(reader, sections, &mut config);
+    topology::read(reader, sections, &settings, &mut config);
+    config
+}
+
+fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
+    config.release = Release::REFERENCE;
+    let pairs = records::read(reader, sections, "playground")
+        .into_iter()
+        .flatten();
+    for field in reader.fields("playground", pairs) {
+        let Field {
+            name, value, span, ..
+        } = &field;
+        match (*name, Release::parse(value)) {
+            ("Release", Some(release)) => {
+                config.release = release;
+                config.origins.set(name, *span);
+            }
+            ("Release", None) => reader.error(
+                *span,
+                format!("`{value}` is not a release such as 25.11.7."),
+            ),
+            _ if value.parse().is_ok_and(|format: u32| format <= FORMAT) => {}
+            _ => reader.warn(
+                *span,
+                "This scenario is in a newer format, so parts of it may not be understood.",
+            ),
+        }
+    }
+    config.rules = config.release.rules();
+}

@@ -1,0 +1,190 @@
+//! Warnings where Slurm would silently ignore a setting, since that is a puzzle of its own.
+
+use alloc::format;
+
+use super::assumed::job_options;
+use super::reader::Reader;
+use crate::model::command::{AccountField, Action};
+use crate::model::config::{Config, OverSubscribe, PreemptAction, PreemptBy, Topology};
+use crate::model::scenario::Scenario;
+use crate::model::span::Span;
+
+pub fn warn(reader: &mut Reader, scenario: &Scenario) {
+    let config = &scenario.config;
+    priority(reader, config);
+    partitions(reader, config);
+    accounts(reader, scenario);
+    jobs(reader, scenario);
+    let accounting = &config.accounting;
+    let weights = &config.priority.weights;
+    let weighs_accounts =
+        config.priority.multifactor && (weights.fair_share | weights.qos | weights.association) > 0;
+    if !accounting.enforce_associations
+        && !weighs_accounts
+        && config.preemption.by != PreemptBy::Qos
+    {
+        if let Some(span) = config.origins.of("AccountingStorageType") {
+            reader.set_aside(span);
+        }
+    }
+}
+
+fn ignored(reader: &mut Reader, span: Option<Span>, why: &str) {
+    if let Some(span) = span {
+        reader.warn(span, format!("Slurm ignores this, as {why}."));
+    }
+}
+
+fn priority(reader: &mut Reader, config: &Config) {
+    let weights = &config.priority.weights;
+    let set = [
+        ("PriorityWeightAge", weights.age, true),
+        ("PriorityWeightJobSize", weights.job_size, false),
+        ("PriorityWeightPartition", weights.partition, false),
+        ("PriorityWeightTRES", weights.tres.len() as u32, false),
+        ("PriorityWeightAssoc", weights.association, true),
+        ("PriorityWeightFairshare", weights.fair_share, true),
+        ("PriorityWeightQOS", weights.qos, true),
+    ];
+    for (name, _, needs_database) in set.into_iter().filter(|(_, weight, _)| *weight > 0) {
+        if !config.priority.multifactor {
+            ignored(
+                reader,
+                config.origins.of(name),
+                "`priority/basic` goes by the order of submission alone",
+            );
+        } else if needs_database && !config.accounting.database {
+            ignored(
+                reader,
+                config.origins.of(name),
+                "there is no accounting database",
+            );
+        }
+    }
+    if !config.scheduler.backfill_enabled {
+        let flags = reader.catalog.scope("SchedulerParameters").entries.iter();
+        for flag in flags.filter(|flag| flag.name.starts_with("bf_")) {
+            ignored(
+                reader,
+                config.origins.of(flag.name),
+                "`sched/builtin` has no backfill",
+            );
+        }
+    }
+}
+
+fn partitions(reader: &mut Reader, config: &Config) {
+    let weighs_partitions = config.priority.multifactor && config.priority.weights.partition > 0;
+    for partition in &config.partitions {
+        let origin = |name| partition.origins.of(name);
+        if !weighs_partitions && partition.priority_job_factor != 1 {
+            ignored(
+                reader,
+                origin("PriorityJobFactor"),
+                "`PriorityWeightPartition` gives it no weight",
+            );
+        }
+        let preemptible = partition
+            .preempt_mode
+            .is_some_and(|mode| mode.action != PreemptAction::Off);
+        if preemptible && config.preemption.by != PreemptBy::PartitionTier {
+            ignored(
+                reader,
+                origin("PreemptMode"),
+                "`PreemptType` is not `preempt/partition_prio`",
+            );
+        }
+        if !config.accounting.enforce_limits {
+            ignored(
+                reader,
+                origin("QOS"),
+                "`AccountingStorageEnforce` lacks `limits`",
+            );
+        }
+        let shares = matches!(
+            partition.oversubscribe,
+            OverSubscribe::Force(2..) | OverSubscribe::Yes(_)
+        );
+        if let Some(span) =
+            origin("OverSubscribe").filter(|_| shares && config.preemption.mode.gang)
+        {
+            reader.not_modelled(span, "With `GANG`, jobs that share cores take turns. Those time slices are not modelled: here they all run at once.");
+        }
+    }
+}
+
+fn accounts(reader: &mut Reader, scenario: &Scenario) {
+    let config = &scenario.config;
+    let weighs = |weight: u32| config.priority.multifactor && weight > 0;
+    let fields = scenario
+        .start
+        .setup
+        .iter()
+        .chain(&scenario.commands)
+        .flat_map(|command| match &command.action {
+            Action::Accounts(command) => command.fields.as_slice(),
+            _ => &[],
+        });
+    for field in fields {
+        let why = match &field.value {
+            AccountField::Limit(..) | AccountField::TresLimit(..)
+                if !config.accounting.enforce_limits =>
+            {
+                "`AccountingStorageEnforce` lacks `limits`"
+            }
+            AccountField::Preempt(_) if config.preemption.by != PreemptBy::Qos => {
+                "`PreemptType` is not `preempt/qos`"
+            }
+            AccountField::Priority(Some(1..))
+                if !weighs(config.priority.weights.qos | config.priority.weights.association)
+                    && config.preemption.by != PreemptBy::Qos =>
+            {
+                "neither `PriorityWeightQOS` nor `PriorityWeightAssoc` gives it weight"
+            }
+            _ => continue,
+        };
+        ignored(reader, Some(field.span), why);
+    }
+}
+
+fn jobs(reader: &mut Reader, scenario: &Scenario) {
+    let config = &scenario.config;
+    let shares = config.partitions.iter().any(|partition| {
+        matches!(
+            partition.oversubscribe,
+            OverSubscribe::Yes(_) | OverSubscribe::Force(_)
+        )
+    });
+    let untracked = "Memory is not counted here, as `SelectTypeParameters` has no `_Memory`. This only rules out nodes with less in all.";
+    let rules = [
+        (
+            !shares,
+            "--oversubscribe",
+            "Slurm ignores this, as no partition has `OverSubscribe=YES`.",
+        ),
+        (
+            !config.accounting.database,
+            "--qos",
+            "Slurm ignores this, as there is no accounting database.",
+        ),
+        (
+            !matches!(config.topology, Topology::Tree { .. }),
+            "--switches",
+            "Slurm ignores this, as `TopologyPlugin` is not `topology/tree`.",
+        ),
+        (
+            !config.scheduler.backfill_enabled,
+            "--time-min",
+            "Only backfill shortens a job, and `sched/builtin` has none.",
+        ),
+        (!config.select.parameters.memory, "--mem", untracked),
+        (!config.select.parameters.memory, "--mem-per-cpu", untracked),
+        (!config.select.parameters.memory, "--mem-per-gpu", untracked),
+    ];
+    for (_, option, message) in rules.into_iter().filter(|(applies, ..)| *applies) {
+        // Once is enough to learn it from.
+        if let Some(span) = job_options(scenario).find_map(|options| options.origins.of(option)) {
+            reader.warn(span, message);
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! How much input is taken. Past a limit it is refused before its memory is taken.
+
+use alloc::format;
+
+use crate::model::diagnostic::Diagnostic;
+use crate::model::span::Span;
+
+/// A browser tab has far less memory than a program on the command line.
+const SCALE: usize = if cfg!(target_family = "wasm") { 1 } else { 5 };
+
+pub const TEXT_BYTES: usize = SCALE * 64_000_000;
+pub const LINES: usize = SCALE * 2_000_000;
+pub const NODES: usize = SCALE * 20_000;
+/// Each task of an array counts.
+pub const JOBS: usize = SCALE * 200_000;
+/// The names in all of a scenario's hostlists together.
+pub const LISTED_NAMES: usize = SCALE * 1_000_000;
+pub const LINE_BYTES: usize = 1_000_000;
+pub const PARTITIONS: usize = 1000;
+pub const CPUS_PER_NODE: u32 = 4096;
+pub const DEVICES_PER_NODE: usize = 1024;
+/// In megabytes, which keeps the sum over any cluster far from overflow.
+pub const MEMORY: u64 = 1 << 40;
+pub const FEATURES_PER_NODE: usize = 256;
+/// Of a network: switches, or blocks.
+pub const SWITCHES: usize = 10_000;
+pub const INCLUDE_DEPTH: usize = 10;
+pub const HET_PARTS: usize = 128;
+pub const SCRIPT_OPTIONS: usize = 1000;
+/// More would only bury the first ones.
+pub const DIAGNOSTICS: usize = 1000;
+/// Settings that are used are listed up to this many; the others always are.
+pub const LISTED_SETTINGS: usize = 50_000;
+
+pub fn exceeded(span: Span, limit: usize, what: &str) -> Diagnostic {
+    Diagnostic::error(
+        span,
+        format!("This goes past the limit of {limit} {what}, so nothing is run."),
+    )
+}
+
+/// Refuses a text that is too large to read at all.
+pub fn check_size(text: &str) -> Result<(), Diagnostic> {
+    let at = |line| Span {
+        line,
+        start: 0,
+        end: 0,
+    };
+    if text.len() > TEXT_BYTES {
+        return Err(exceeded(at(1), TEXT_BYTES / 1_000_000, "MB of text"));
+    }
+    if text.bytes().filter(|byte| *byte == b'\n').count() > LINES {
+        return Err(exceeded(at(1), LINES, "lines"));
+    }
+    Ok(())
+}

@@ -1,0 +1,193 @@
+//! A scenario's text as sections and lines, each piece knowing its place.
+
+use alloc::borrow::Cow;
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use crate::model::span::Span;
+
+/// The sections whose names have a meaning. Any other is a script or an included file.
+pub const KNOWN_SECTIONS: [&str; 7] = [
+    "playground",
+    "slurm.conf",
+    "gres.conf",
+    "topology.conf",
+    "paste",
+    "state",
+    "commands",
+];
+
+#[derive(Clone, Copy, Debug)]
+pub struct Line<'a> {
+    pub number: u32,
+    pub text: &'a str,
+    /// Made from the line with this number, whose columns are therefore not its own.
+    pub derived: bool,
+}
+
+impl Line<'_> {
+    pub fn span(&self, part: Range<usize>) -> Span {
+        let part = if self.derived { 0..0 } else { part };
+        Span {
+            line: self.number,
+            start: part.start as u32,
+            end: part.end as u32,
+        }
+    }
+
+    pub fn whole(&self) -> Span {
+        let end = self.text.trim_end_matches(is_blank).len();
+        self.span(end - trim(self.text).len()..end)
+    }
+}
+
+pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
+    (text.lines().zip(1..)).map(|(text, number)| Line {
+        number,
+        text,
+        derived: false,
+    })
+}
+
+/// White space, and the marks without width that editors and web pages leave behind.
+pub fn is_blank(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}')
+}
+
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(is_blank)
+}
+
+/// The name in a line such as `-- slurm.conf --`.
+pub fn header(line: &str) -> Option<&str> {
+    let inside = trim(line).strip_prefix("--")?.strip_suffix("--")?;
+    let name = trim(inside);
+    let spaced = inside.starts_with(is_blank) && inside.ends_with(is_blank);
+    let known = KNOWN_SECTIONS
+        .iter()
+        .find(|known| known.eq_ignore_ascii_case(name));
+    (spaced && !name.is_empty() && !name.contains(is_blank)).then(|| *known.unwrap_or(&name))
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+/// A repeated section continues the earlier one. The text before the first has the empty name.
+#[derive(Debug, Default)]
+pub struct Sections<'a>(BTreeMap<&'a str, Vec<Line<'a>>>);
+
+impl<'a> Sections<'a> {
+    pub fn of(text: &'a str) -> Self {
+        let mut sections = Self::default();
+        sections.extend(lines(text));
+        sections
+    }
+
+    pub fn extend(&mut self, lines: impl IntoIterator<Item = Line<'a>>) {
+        let mut current = self.0.entry("").or_default();
+        for line in lines {
+            match header(line.text) {
+                Some(name) => current = self.0.entry(name).or_default(),
+                None => current.push(line),
+            }
+        }
+    }
+
+    pub fn lines(&self, name: &str) -> &[Line<'a>] {
+        self.0.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    /// The section with this path or, failing that, with its file name.
+    pub fn file(&self, path: &str) -> Option<(&'a str, &[Line<'a>])> {
+        let name = file_name(path);
+        let found = self
+            .0
+            .get_key_value(path)
+            .or_else(|| self.0.get_key_value(name));
+        let found = found.filter(|(name, _)| !name.is_empty())?;
+        Some((found.0, found.1))
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &'a str> + '_ {
+        self.0.keys().copied().filter(|name| !name.is_empty())
+    }
+}
+
+/// A line with those that continue it after a backslash.
+#[derive(Debug)]
+pub struct Statement<'a> {
+    pub text: Cow<'a, str>,
+    /// Each line, after where it begins in `text`.
+    pieces: Vec<(usize, Line<'a>)>,
+}
+
+impl<'a> Statement<'a> {
+    pub fn single(line: Line<'a>) -> Self {
+        Self {
+            text: Cow::Borrowed(line.text),
+            pieces: vec![(0, line)],
+        }
+    }
+
+    /// The part of `text`, as far as it lies on one line.
+    pub fn span(&self, part: Range<usize>) -> Span {
+        let after = self
+            .pieces
+            .partition_point(|(start, _)| *start <= part.start);
+        let (start, line) = self.pieces[after - 1];
+        line.span(part.start - start..(part.end - start).min(line.text.len()))
+    }
+
+    pub fn first_line(&self) -> Line<'a> {
+        self.pieces[0].1
+    }
+
+    pub fn last_line(&self) -> Line<'a> {
+        self.pieces[self.pieces.len() - 1].1
+    }
+}
+
+/// The statements that aren't empty, once `content` has cut the comment off each line.
+pub fn statements<'a>(
+    lines: &[Line<'a>],
+    content: fn(&str) -> &str,
+) -> impl Iterator<Item = Statement<'a>> {
+    let mut lines = lines.iter();
+    let all = core::iter::from_fn(move || {
+        let mut statement = Statement {
+            text: Cow::Borrowed(""),
+            pieces: Vec::new(),
+        };
+        for &line in lines.by_ref() {
+            let text = content(line.text).trim_end_matches(is_blank);
+            let continued = text.strip_suffix('\\');
+            statement.pieces.push((statement.text.len(), line));
+            statement.text += continued.unwrap_or(text);
+            if continued.is_none() {
+                break;
+            }
+        }
+        (!statement.pieces.is_empty()).then_some(statement)
+    });
+    all.filter(|statement| !trim(&statement.text).is_empty())
+}
+
+/// Names the character in `text` that a word processor put in place of a quote or hyphen.
+pub fn typographic_fault(text: &str) -> Option<(Range<usize>, String)> {
+    text.char_indices().find_map(|(at, c)| {
+        let (name, plain) = match c {
+            '‘' | '’' | '‚' => ("a curly quote", "`'`"),
+            '“' | '”' | '„' => ("a curly quote", "`\"`"),
+            '–' => ("an en dash", "`-` or `--`"),
+            '—' => ("an em dash", "`-` or `--`"),
+            '−' | '‐' | '‑' => ("a typographic hyphen", "`-`"),
+            _ => return None,
+        };
+        let message = alloc::format!("`{c}` is {name}, as word processors write. Type {plain}.");
+        Some((at..at + c.len_utf8(), message))
+    })
+}
