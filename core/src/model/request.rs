@@ -26,6 +26,12 @@ pub struct JobRequest {
     pub min_cpus: u32,
     pub max_cpus: Option<u32>,
     pub min_cpus_per_node: u32,
+    /// A limit on memory per CPU raised `min_cpus_per_node`.
+    pub min_cpus_per_node_raised: bool,
+    /// With an arbitrary distribution, the tasks of each required node in node order.
+    pub arbitrary_tasks: Vec<u32>,
+    /// The only node counts that will do, rising. Empty if any in the range will.
+    pub node_counts: Vec<u32>,
     pub tasks_per_node: Option<u32>,
     pub tasks_per_socket: Option<u32>,
     pub tasks_per_core: Option<u32>,
@@ -77,8 +83,6 @@ pub struct Constraint {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct FeatureTerm {
     pub name: String,
-    /// The nodes that have the feature.
-    pub nodes: NodeSet,
     /// `feature*count`.
     pub count: Option<u32>,
     /// What joins this term to the next.
