@@ -1,0 +1,11 @@
+//! Helps to write a scenario: its files, completion, hover help, and the edits that forms make.
+//!
+//! An edit changes as little as it can, so that the user's own spelling and comments stay.
+
+mod assist;
+mod entries;
+mod text;
+
+pub use assist::{complete, hover};
+pub use entries::{entries, remove_entry, save_entry};
+pub use text::{append_commands, run_one_more_minute, sections, set_release};

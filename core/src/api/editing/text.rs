@@ -1,0 +1,161 @@
+//! A scenario's sections, and changes to whole lines of them.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use alloc::{format, vec};
+use core::ops::Range;
+
+use crate::model::span::Span;
+use crate::syntax::conf::records;
+use crate::syntax::source::{self, Sections, header, statements};
+use crate::view::Section;
+
+/// In the order of the text. The first is the free text at the top, even if there is none.
+pub fn sections(text: &str) -> Vec<Section> {
+    let mut sections = vec![Section {
+        first_line: 1,
+        ..Section::default()
+    }];
+    let mut offset = 0;
+    for (line, number) in text.split_inclusive('\n').zip(1..) {
+        offset += line.len();
+        if let Some(name) = header(line) {
+            sections.push(Section {
+                name: name.into(),
+                body: offset..offset,
+                first_line: number + 1,
+            });
+        } else if let Some(last) = sections.last_mut() {
+            last.body.end = offset;
+        }
+    }
+    sections
+}
+
+/// The bytes from the start of one line to the start of another.
+pub(super) fn bytes_of_lines(text: &str, lines: Range<u32>) -> Range<usize> {
+    let start = |line: u32| {
+        let before = text
+            .split_inclusive('\n')
+            .take(line.saturating_sub(1) as usize);
+        before.map(str::len).sum()
+    };
+    start(lines.start)..start(lines.end)
+}
+
+/// Replaces spans that don't overlap.
+pub(super) fn replace(text: &str, mut changes: Vec<(Span, String)>) -> String {
+    changes.sort_by_key(|(span, _)| *span);
+    let mut changed = String::from(text);
+    for (span, new) in changes.iter().rev() {
+        let line = bytes_of_lines(text, span.line..span.line).start;
+        let (start, end) = (line + span.start as usize, line + span.end as usize);
+        // A word that goes takes the space before it along.
+        let gap = usize::from(new.is_empty() && text[..start].ends_with(' '));
+        changed.replace_range(start - gap..end, new);
+    }
+    changed
+}
+
+/// Puts whole lines at a byte that begins or ends a line.
+pub(super) fn insert(text: &str, at: usize, lines: &str) -> String {
+    let (before, after) = text.split_at(at);
+    let gap = if before.is_empty() || before.ends_with('\n') {
+        ""
+    } else {
+        "\n"
+    };
+    format!("{before}{gap}{lines}\n{after}")
+}
+
+/// Adds lines at the end of a section, which is made if it is missing.
+pub(super) fn append(text: &str, name: &str, lines: &str) -> String {
+    match sections(text)
+        .into_iter()
+        .rfind(|section| section.name == name)
+    {
+        Some(section) if text[section.body.clone()].trim().is_empty() => {
+            insert(text, section.body.start, lines)
+        }
+        Some(section) => insert(text, section.body.end, lines),
+        None => insert(text, text.len(), &format!("-- {name} --\n{lines}")),
+    }
+}
+
+pub fn append_commands(text: &str, lines: &str) -> String {
+    append(text, "commands", lines)
+}
+
+/// Lengthens a last command such as `run 12`, or adds one.
+pub fn run_one_more_minute(text: &str) -> String {
+    let sections = Sections::of(text);
+    let last = sections
+        .lines("commands")
+        .iter()
+        .rfind(|line| !source::trim(line.text).is_empty());
+    let lengthened = last.and_then(|line| {
+        let minutes: u32 = source::trim(line.text).strip_prefix("run ")?.parse().ok()?;
+        Some((line.whole(), format!("run {}", minutes.checked_add(1)?)))
+    });
+    lengthened.map_or_else(
+        || append_commands(text, "run 1"),
+        |change| replace(text, vec![change]),
+    )
+}
+
+pub fn set_release(text: &str, release: &str) -> String {
+    let sections = Sections::of(text);
+    let lines = statements(sections.lines("playground"), records::without_comment);
+    let pairs = lines.flat_map(|line| records::pairs(&line).0);
+    let setting = format!("Release={release}");
+    match pairs
+        .filter(|pair| pair.key.eq_ignore_ascii_case("Release"))
+        .last()
+    {
+        Some(old) => replace(text, vec![(old.span, setting)]),
+        None => append(text, "playground", &setting),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sections_cover_their_bodies() {
+        let text = "Title\r\n-- slurm.conf --\r\nA=é\r\n-- commands --\n-- commands --\nrun";
+        let found = sections(text);
+        let found = found
+            .iter()
+            .map(|s| (s.name.as_str(), &text[s.body.clone()], s.first_line));
+        let expected = [
+            ("", "Title\r\n", 1),
+            ("slurm.conf", "A=é\r\n", 3),
+            ("commands", "", 5),
+            ("commands", "run", 6),
+        ];
+        assert_eq!(found.collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn commands_go_after_the_last_one() {
+        assert_eq!(
+            append_commands("Title", "run"),
+            "Title\n-- commands --\nrun\n"
+        );
+        let text = "-- commands --\nsinfo\n-- job.sh --\n#!/bin/sh";
+        assert_eq!(
+            append_commands(text, "run"),
+            "-- commands --\nsinfo\nrun\n-- job.sh --\n#!/bin/sh"
+        );
+    }
+
+    #[test]
+    fn a_second_release_replaces_the_first() {
+        let text = set_release(&set_release("-- commands --\nrun\n", "21.08.3"), "25.11.7");
+        assert_eq!(
+            text,
+            "-- commands --\nrun\n-- playground --\nRelease=25.11.7\n"
+        );
+    }
+}

@@ -1,0 +1,76 @@
+//! The time axis.
+
+use alloc::{format, string::String};
+
+use super::canvas::{Canvas, Rect, Type};
+use super::paint::{INK, Paint};
+use crate::view::Seconds;
+
+const MINUTE: Seconds = 60;
+const HOUR: Seconds = 60 * MINUTE;
+const DAY: Seconds = 24 * HOUR;
+const TICK_ROOM: f32 = 64.0;
+const ROUND_STEPS: [Seconds; 14] = [
+    10,
+    30,
+    MINUTE,
+    5 * MINUTE,
+    10 * MINUTE,
+    15 * MINUTE,
+    30 * MINUTE,
+    HOUR,
+    2 * HOUR,
+    3 * HOUR,
+    6 * HOUR,
+    12 * HOUR,
+    DAY,
+    2 * DAY,
+];
+
+/// Lays a stretch of time across a plot.
+pub struct Axis {
+    pub from: Seconds,
+    pub to: Seconds,
+    pub plot: Rect,
+}
+
+impl Axis {
+    fn span(&self) -> Seconds {
+        self.to.saturating_sub(self.from).max(1)
+    }
+
+    /// Moments outside the stretch lie on its edges.
+    pub fn x(&self, moment: Seconds) -> f32 {
+        let passed = moment.saturating_sub(self.from).clamp(0, self.span());
+        self.plot.x + self.plot.width * (passed as f32 / self.span() as f32)
+    }
+
+    /// Draws grid lines through the plot, and their times below it.
+    pub fn draw(&self, canvas: &mut Canvas) {
+        let least = self.span() / ((self.plot.width / TICK_ROOM) as Seconds).max(1);
+        let round = ROUND_STEPS.into_iter().find(|&step| step >= least);
+        let step = round.unwrap_or((least / (7 * DAY) + 1).saturating_mul(7 * DAY));
+        let first = self.from.max(0).saturating_add(step - 1) / step;
+        for tick in (first..=self.to / step).map(|count| count * step) {
+            let x = self.x(tick);
+            let line = Rect::new(x, self.plot.y, 1.0, self.plot.height + 4.0);
+            canvas.rect(line, 0.0, Paint::fill(INK, 0.09));
+            let near_edge = x > self.plot.x + self.plot.width - TICK_ROOM / 3.0;
+            let style = Type::QUIET.anchored(if near_edge { "end" } else { "middle" });
+            let below = self.plot.y + self.plot.height + 13.0;
+            canvas.text((x, below), TICK_ROOM, &tick_label(tick), style);
+        }
+    }
+}
+
+fn tick_label(tick: Seconds) -> String {
+    const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
+    let (day, time) = (tick / DAY, tick % DAY);
+    let clock = format!("{:02}:{:02}", time / HOUR, time % HOUR / MINUTE);
+    match (time, WEEKDAYS.get(day.min(7) as usize)) {
+        (0, Some(&weekday)) => String::from(weekday),
+        (0, None) => format!("day {}", day + 1),
+        _ if time % MINUTE == 0 => clock,
+        _ => format!("{clock}:{:02}", time % MINUTE),
+    }
+}

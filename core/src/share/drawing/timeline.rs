@@ -1,0 +1,207 @@
+//! Nodes against time, with a bar for each job, plan and reservation.
+
+use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
+
+use super::axis::Axis;
+use super::canvas::{CHARACTER, Canvas, Rect, Target, Type};
+use super::paint::{ACCENT, HATCHING, INK, Paint, job_colour};
+use crate::view::{Bar, BarKind, Focus, Timeline};
+
+const ABOVE: f32 = 18.0;
+const BELOW: f32 = 22.0;
+const LINE: f32 = 13.0;
+
+/// Draws the timeline `width` pixels wide.
+pub fn timeline_svg(timeline: &Timeline, focus: &Focus, width: u32) -> String {
+    let width = width.max(200) as f32;
+    let nodes = timeline
+        .lanes
+        .iter()
+        .map(|lane| lane.count)
+        .sum::<u32>()
+        .max(1) as f32;
+    let longest = timeline
+        .lanes
+        .iter()
+        .map(|lane| lane.names.chars().count())
+        .max();
+    let gutter = (longest.unwrap_or(0) as f32 * CHARACTER + 10.0).clamp(24.0, width / 4.0);
+    let height = (nodes * 36.0).clamp(110.0, 280.0);
+    let plot = Rect::new(gutter, ABOVE, width - gutter - 2.0, height);
+    let chart = Chart {
+        axis: Axis {
+            from: timeline.from,
+            to: timeline.to,
+            plot,
+        },
+        node_height: height / nodes,
+        focus,
+    };
+    let mut canvas = Canvas::default();
+    chart.draw_lanes(&mut canvas, timeline);
+    chart.axis.draw(&mut canvas);
+    chart.draw_bars(&mut canvas, &timeline.bars);
+    if (timeline.from..=timeline.to).contains(&timeline.now) {
+        canvas.overlay(|canvas| chart.draw_now(canvas, chart.axis.x(timeline.now)));
+    }
+    canvas.finish(
+        width,
+        ABOVE + height + BELOW,
+        "Timeline of the jobs on each node",
+    )
+}
+
+struct Chart<'a> {
+    axis: Axis,
+    node_height: f32,
+    focus: &'a Focus,
+}
+
+impl Chart<'_> {
+    fn draw_lanes(&self, canvas: &mut Canvas, timeline: &Timeline) {
+        let plot = self.axis.plot;
+        let (mut top, mut last_label) = (plot.y, f32::MIN);
+        for lane in &timeline.lanes {
+            let rect = Rect::new(
+                plot.x,
+                top,
+                plot.width,
+                lane.count as f32 * self.node_height,
+            );
+            let middle = top + rect.height / 2.0;
+            let chosen = self.focus.node.as_ref() == Some(&lane.names);
+            let target = if lane.count == 1 {
+                Target::Node(&lane.names)
+            } else {
+                Target::Nothing
+            };
+            canvas.group(target, &lane.names, |canvas| {
+                let ground = if chosen {
+                    Paint::fill(ACCENT, 0.18)
+                } else {
+                    Paint::fill(INK, 0.035)
+                };
+                canvas.rect(trimmed(rect), 0.0, ground);
+                if middle - last_label >= LINE {
+                    let style = if chosen { Type::STRONG } else { Type::QUIET };
+                    let end = (plot.x - 7.0, middle);
+                    canvas.text(end, plot.x - 7.0, &lane.names, style.anchored("end"));
+                    last_label = middle;
+                }
+            });
+            top += rect.height;
+        }
+    }
+
+    fn rects(&self, bar: &Bar) -> Vec<Rect> {
+        let left = self.axis.x(bar.start);
+        let width = self.axis.x(bar.end.unwrap_or(self.axis.to)) - left;
+        let band = |&(top, bottom): &(f32, f32)| {
+            let y = self.axis.plot.y + top * self.node_height;
+            let height = (bottom - top) * self.node_height;
+            trimmed(Rect::new(left, y, width.max(1.0), height.max(0.5)))
+        };
+        bar.bands.iter().map(band).collect()
+    }
+
+    fn draw_bars(&self, canvas: &mut Canvas, bars: &[Bar]) {
+        // A running job is two bars, its past and its limit. The roomier one gets the label.
+        let mut labels: BTreeMap<&str, (&Bar, Rect)> = BTreeMap::new();
+        let mut chosen = Vec::new();
+        let area = |rect: &Rect| rect.width * rect.height.min(2.0 * LINE);
+        for bar in bars {
+            let rects = self.rects(bar);
+            let target = bar.job.as_deref().map_or(Target::Nothing, Target::Job);
+            canvas.group(target, &bar.description, |canvas| {
+                canvas.rects(rects.iter().copied(), 3.0, paint(bar));
+                if matches!(bar.kind, BarKind::Suspended | BarKind::Preempted) {
+                    canvas.rects(rects.iter().copied(), 3.0, Paint::SYSTEM);
+                }
+            });
+            for rect in rects.iter().filter(|rect| rect.height >= LINE - 2.0) {
+                let best = labels.entry(&bar.label).or_insert((bar, *rect));
+                if area(rect) > area(&best.1) {
+                    *best = (bar, *rect);
+                }
+            }
+            if bar.job.is_some() && bar.job == self.focus.job {
+                chosen.push((bar.kind, rects));
+            }
+        }
+        canvas.overlay(|canvas| {
+            for (kind, rects) in chosen {
+                let planned = kind == BarKind::Plan;
+                let edge = if planned {
+                    Paint::CHOSEN.dashed()
+                } else {
+                    Paint::CHOSEN
+                };
+                canvas.rects(rects, 3.0, edge);
+            }
+            for (bar, rect) in labels.into_values() {
+                draw_label(canvas, bar, rect);
+            }
+        });
+    }
+
+    fn draw_now(&self, canvas: &mut Canvas, x: f32) {
+        let plot = self.axis.plot;
+        let line = Rect::new(x - 0.75, plot.y - 4.0, 1.5, plot.height + 4.0);
+        canvas.rect(line, 0.0, Paint::fill(INK, 0.9));
+        let label = (x.min(plot.x + plot.width - 12.0), 6.0);
+        canvas.text(label, 30.0, "now", Type::STRONG.anchored("middle"));
+    }
+}
+
+/// Leaves a seam between neighbours that are tall enough for one.
+fn trimmed(rect: Rect) -> Rect {
+    let seam = if rect.height < 4.0 {
+        0.0
+    } else {
+        (rect.height / 14.0).clamp(0.4, 1.5)
+    };
+    Rect {
+        y: rect.y + seam,
+        height: rect.height - 2.0 * seam,
+        ..rect
+    }
+}
+
+fn paint(bar: &Bar) -> Paint {
+    let colour = bar.job.as_deref().map_or(ACCENT, job_colour);
+    let edge = Paint::outline(colour, 1.0, 1.0);
+    match bar.kind {
+        BarKind::Reservation => Paint::fill(HATCHING, 0.6).edged(edge),
+        BarKind::Unavailable => Paint::SYSTEM,
+        BarKind::Finished | BarKind::Preempted | BarKind::Suspended => Paint::fill(colour, 0.4),
+        BarKind::Running => Paint::fill(colour, 1.0).edged(edge),
+        BarKind::Limit => Paint::fill(colour, 0.45).edged(edge),
+        BarKind::Plan => Paint::fill(colour, 0.13)
+            .edged(Paint::outline(colour, 1.0, 1.5))
+            .dashed(),
+    }
+}
+
+/// Writes the longest wording that fits.
+fn draw_label(canvas: &mut Canvas, bar: &Bar, rect: Rect) {
+    let label = &bar.label;
+    let (full, short) = match bar.kind {
+        BarKind::Reservation => (format!("reservation {label}"), label.clone()),
+        BarKind::Unavailable => (label.clone(), label.clone()),
+        BarKind::Plan => (format!("job {label}, planned"), format!("job {label}")),
+        BarKind::Preempted => (format!("job {label}, preempted"), format!("job {label}")),
+        BarKind::Suspended => (format!("job {label}, suspended"), format!("job {label}")),
+        _ => (format!("job {label}"), label.clone()),
+    };
+    let room = rect.width - 8.0;
+    let fits = |text: &&String| text.chars().count() as f32 * CHARACTER <= room;
+    if let Some(text) = [&full, &short, label].into_iter().find(fits) {
+        let style = if bar.kind == BarKind::Running {
+            Type::ON_JOB
+        } else {
+            Type::STRONG
+        };
+        let middle = rect.y + rect.height.min(2.5 * LINE) / 2.0;
+        canvas.text((rect.x + 7.0, middle), room + 1.0, text, style);
+    }
+}

@@ -1,0 +1,52 @@
+//! What an editor and its forms need to know of the text.
+
+use alloc::{string::String, vec::Vec};
+use core::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// One of the scenario's files, or one stretch of a file that is continued later.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    /// Empty for the free text at the top.
+    pub name: String,
+    /// The bytes of its body, without its heading.
+    pub body: Range<usize>,
+    pub first_line: u32,
+}
+
+/// A line that a form can change.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub kind: EntryKind,
+    /// `None` until it is added.
+    pub line: Option<u32>,
+    /// As written.
+    pub text: String,
+    /// Keys such as `CPUs`, `--mem` and `user`, with their values. An empty value removes its key.
+    pub fields: Vec<(String, String)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum EntryKind {
+    Job,
+    Nodes,
+    Partition,
+}
+
+/// Completions, or one item that describes a word.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Help {
+    /// The word's UTF-16 columns.
+    pub from: u32,
+    pub to: u32,
+    pub items: Vec<HelpItem>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct HelpItem {
+    pub label: String,
+    /// Says so if the setting is not simply used.
+    pub detail: String,
+    pub doc: String,
+}
