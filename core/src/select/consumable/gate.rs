@@ -1,0 +1,108 @@
+//! What keeps a job off a node before its cores are looked at.
+
+use super::report::Report;
+use crate::model::config::{Megabytes, MemoryRequest};
+use crate::model::obstacle::placement::Clash;
+use crate::select::ask::Ask;
+use crate::select::fit::job_memory;
+use crate::select::occupancy::Presence;
+use crate::select::terms::{Claim, row_count, share_count};
+
+pub struct Gate {
+    /// The least that the job needs on any node. Zero stands for all of it.
+    memory: Megabytes,
+    /// The row that preemption by QOS adds counts as one for sharing.
+    spare_row: bool,
+}
+
+impl Gate {
+    pub fn new(ask: &Ask, spare_row: bool) -> Self {
+        let request = ask.request;
+        let cpus = request
+            .min_cpus_per_node
+            .max(request.tasks_per_node.unwrap_or(0))
+            .max(ask.cpus_per_task);
+        let memory = ask.memory_per_gpu().unwrap_or(match ask.stated_memory() {
+            MemoryRequest::PerCpu(each) => each.saturating_mul(cpus.into()),
+            MemoryRequest::PerNode(memory) => memory,
+        });
+        Self { memory, spare_row }
+    }
+
+    pub fn admits(&self, ask: &Ask, report: &mut Report) -> bool {
+        let has_memory = self.has_memory(ask, report);
+        if !has_memory && !report.is_on() {
+            return false;
+        }
+        let is_welcome = self.is_welcome(ask, report);
+        has_memory & is_welcome & has_devices(ask, report)
+    }
+
+    fn has_memory(&self, ask: &Ask, report: &mut Report) -> bool {
+        if !ask.tracks_memory {
+            return true;
+        }
+        let total = job_memory(report.shape(ask));
+        let free = total.saturating_sub(report.outlook.memory(report.node));
+        let asked = if self.memory == 0 { total } else { self.memory };
+        if asked > free {
+            report.memory(asked, free, total);
+        }
+        asked <= free
+    }
+
+    fn is_welcome(&self, ask: &Ask, report: &mut Report) -> bool {
+        let present = report.outlook.on(report.node);
+        let claims =
+            |claim| move |other: Presence| other.active && other.tenant.terms.claim() == claim;
+        let someone_shares = || {
+            present
+                .clone()
+                .any(|other| other.tenant.terms.offers_to_share())
+        };
+        let shares_elsewhere = |other: Presence| {
+            let partition = ask.config.partition(other.tenant.partition);
+            let rows = if self.spare_row {
+                row_count(ask.config, partition)
+            } else {
+                share_count(partition)
+            };
+            let in_sight = other.active && other.tenant.row.is_some_and(|row| row < rows);
+            in_sight && rows > 1 && other.tenant.partition != ask.partition_id
+        };
+        let mut bar =
+            |clash, in_the_way: &dyn Fn(Presence) -> bool| report.occupied(clash, in_the_way);
+        if present.clone().any(claims(Claim::Node)) {
+            bar(Clash::TheirsIsWhole, &claims(Claim::Node));
+            return false;
+        }
+        let some_keep_cores = || present.clone().any(claims(Claim::OwnCores));
+        match ask.terms.claim() {
+            Claim::Node
+                if some_keep_cores()
+                    || (someone_shares() && present.clone().any(Presence::holds_cores)) =>
+            {
+                bar(Clash::MineIsWhole, &|other| other.active);
+            }
+            Claim::SharedCores if some_keep_cores() => {
+                bar(Clash::TheyDontShare, &claims(Claim::OwnCores))
+            }
+            Claim::OwnCores if someone_shares() && present.clone().any(shares_elsewhere) => {
+                bar(Clash::TheyShareElsewhere, &shares_elsewhere);
+            }
+            _ => return true,
+        }
+        false
+    }
+}
+
+fn has_devices(ask: &Ask, report: &mut Report) -> bool {
+    if ask.terms.whole_nodes && report.outlook.gres(ask.config, report.node).any_allocated() {
+        report.occupied(Clash::MineIsWhole, &|_| true);
+        return false;
+    }
+    ask.gres.is_empty() || {
+        let counted = ask.gres.check_counts(report.node, &Default::default());
+        report.gres(counted).is_some()
+    }
+}

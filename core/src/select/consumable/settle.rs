@@ -1,0 +1,229 @@
+//! From the chosen nodes to an allocation: tasks, cores, devices and memory.
+
+use alloc::vec::Vec;
+
+use super::cores::CorePicker;
+use super::node_fit::job_cores;
+use super::tasks::{Dealer, Hand, plane_size};
+use crate::model::allocation::{Allocation, NodeShare};
+use crate::model::command::Spread;
+use crate::model::config::{ConsumableUnit, MemoryRequest, NodeShape};
+use crate::model::obstacle::Obstacle;
+use crate::model::obstacle::placement::{CoreRule, PlacementNote, PlacementObstacle};
+use crate::model::sets::CoreSet;
+use crate::model::trace::{Note, Stage, Trace};
+use crate::select::ask::Ask;
+use crate::select::fit::job_memory;
+use crate::select::fit::{NodeFit, cores_on_socket};
+use crate::select::gres::{self, Seat};
+use crate::select::occupancy::Outlook;
+
+pub struct Settled {
+    pub allocation: Allocation,
+    tasks: Vec<u32>,
+    rule: CoreRule,
+    /// Memory that comes with GPUs is given without a look at what is free.
+    memory_is_unchecked: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unsettled {
+    TasksOrDevices,
+    CoresRunOut,
+}
+
+pub fn settle(ask: &Ask, fits: &[NodeFit], trace: &mut Trace) -> Result<Settled, Unsettled> {
+    trace.enter(Stage::Cores);
+    let mut fail = |obstacle: Obstacle, how| {
+        trace.note(|| Note::Blocked(obstacle));
+        how
+    };
+    let rule = core_rule(ask);
+    let hands = deal(ask, fits, rule)
+        .map_err(|obstacle| fail(obstacle.into(), Unsettled::TasksOrDevices))?;
+    let mut shares = pick_cores(ask, fits, &hands, rule)
+        .map_err(|obstacle| fail(obstacle.into(), Unsettled::CoresRunOut))?;
+    let seats = fits.iter().zip(&shares).zip(&hands);
+    let seats: Vec<Seat> = seats
+        .map(|((fit, share), hand)| Seat {
+            node: fit.node,
+            offer: &fit.gres,
+            cores: &share.cores,
+            cpus: share.cpus,
+            tasks: hand.tasks,
+        })
+        .collect();
+    let grants = gres::assign(&ask.gres, &seats)
+        .map_err(|obstacle| fail(obstacle.into(), Unsettled::TasksOrDevices))?;
+    let memory_is_unchecked = ask.memory_per_gpu().is_some();
+    for (share, grant) in shares.iter_mut().zip(grants) {
+        let shape = &ask.config.node(share.node).shape;
+        share.gres = grant.gres;
+        share.memory = match ask.stated_memory() {
+            _ if !ask.tracks_memory => 0,
+            _ if memory_is_unchecked => grant.memory.unwrap_or(0),
+            MemoryRequest::PerNode(0) => job_memory(shape),
+            MemoryRequest::PerNode(memory) => memory,
+            MemoryRequest::PerCpu(each) => {
+                each.saturating_mul(ask.cpus_for_memory(shape, share.cpus).into())
+            }
+        };
+        share.cpus = charged_cpus(ask, shape, share);
+    }
+    Ok(Settled {
+        allocation: Allocation {
+            nodes: fits.iter().map(|fit| fit.node).collect(),
+            shares,
+        },
+        tasks: hands.iter().map(|hand| hand.tasks).collect(),
+        rule,
+        memory_is_unchecked,
+    })
+}
+
+impl Settled {
+    /// Rounding up to whole cores can take more memory than the fit allowed for.
+    pub fn has_memory(&self, ask: &Ask, outlook: &Outlook, trace: &mut Trace) -> bool {
+        self.memory_is_unchecked
+            || self.allocation.shares.iter().all(
+                |&NodeShare {
+                     node,
+                     memory: asked,
+                     ..
+                 }| {
+                    let total = job_memory(&ask.config.node(node).shape);
+                    let free = total.saturating_sub(outlook.memory(node));
+                    if asked > free {
+                        let jobs = || outlook.jobs_on(node, |other| other.holding.memory > 0);
+                        trace.note(|| {
+                            Note::NodeRefused(
+                                node,
+                                PlacementObstacle::Memory {
+                                    asked,
+                                    free,
+                                    total,
+                                    jobs: jobs(),
+                                }
+                                .into(),
+                            )
+                        });
+                        trace.note(|| {
+                            Note::Blocked(
+                                PlacementObstacle::RoundedMemory { node, asked, free }.into(),
+                            )
+                        });
+                    }
+                    asked <= free
+                },
+            )
+    }
+
+    pub fn note(&self) -> Note {
+        Note::Placement(PlacementNote::Cores {
+            allocation: self.allocation.clone(),
+            tasks: self.tasks.clone(),
+            rule: self.rule,
+        })
+    }
+}
+
+fn core_rule(ask: &Ask) -> CoreRule {
+    let packs = match ask.request.distribution.sockets {
+        Some(spread) => spread == Spread::Block,
+        None => ask.config.select.parameters.block_by_default,
+    };
+    if ask.terms.whole_nodes {
+        CoreRule::WholeNodes
+    } else if packs || ask.unit == ConsumableUnit::Cpu || plane_size(ask).is_some() {
+        CoreRule::Packed
+    } else {
+        CoreRule::Dealt
+    }
+}
+
+fn deal(ask: &Ask, fits: &[NodeFit], rule: CoreRule) -> Result<Vec<Hand>, PlacementObstacle> {
+    if rule != CoreRule::WholeNodes {
+        let mut dealer = Dealer::new(ask, fits, |fit| fit.cpus);
+        return dealer.deal(fits).map(|()| dealer.hands);
+    }
+    let threads = ask.request.threads_per_core;
+    let mut dealer = Dealer::new(ask, fits, |fit| match ask.request.core_spec {
+        Some(_) => fit.cpus,
+        None => {
+            let all = ask.config.node(fit.node).shape.cpus_per_core();
+            whole_node_cores(ask, fit).count_ones(..) as u32
+                * threads.map_or(all, |threads| threads.min(all))
+        }
+    });
+    dealer.deal_on_whole_nodes()?;
+    if let Some(threads) = threads.filter(|_| ask.unit != ConsumableUnit::Cpu) {
+        // Unused threads are charged too. On unlike nodes Slurm scales the first ones instead.
+        let factors = fits
+            .iter()
+            .map(|fit| ask.config.node(fit.node).shape.cpus_per_core());
+        for (hand, factor) in dealer
+            .hands
+            .iter_mut()
+            .zip(factors.filter(|factor| *factor != threads))
+        {
+            hand.cpus *= factor;
+        }
+    }
+    Ok(dealer.hands)
+}
+
+fn whole_node_cores(ask: &Ask, fit: &NodeFit) -> CoreSet {
+    match ask.request.core_spec {
+        Some(_) => fit.cores.clone(),
+        None => job_cores(ask, &ask.config.node(fit.node).shape),
+    }
+}
+
+fn pick_cores(
+    ask: &Ask,
+    fits: &[NodeFit],
+    hands: &[Hand],
+    rule: CoreRule,
+) -> Result<Vec<NodeShare>, PlacementObstacle> {
+    // Once packing fails on a node, Slurm leaves the job all the cores offered there and beyond.
+    let mut gave_up = false;
+    let share = |(fit, hand): (&NodeFit, &Hand)| {
+        let (node, shape, mut cpus) = (fit.node, &*ask.config.node(fit.node).shape, hand.cpus);
+        let picker = || CorePicker::new(ask, shape, &fit.cores, hand.cpus);
+        let cores = match rule {
+            CoreRule::WholeNodes => whole_node_cores(ask, fit),
+            CoreRule::Dealt => picker()
+                .deal()
+                .ok_or(PlacementObstacle::CoresRunOut { node, cpus })?,
+            CoreRule::Packed => picker().pack().filter(|_| !gave_up).unwrap_or_else(|| {
+                gave_up = true;
+                fit.cores.clone()
+            }),
+        };
+        if rule != CoreRule::WholeNodes && ask.unit != ConsumableUnit::Cpu && !gave_up {
+            cpus = cores.count_ones(..) as u32 * shape.cpus_per_core();
+        }
+        Ok(NodeShare {
+            node,
+            cores,
+            cpus,
+            ..NodeShare::default()
+        })
+    };
+    fits.iter().zip(hands).map(share).collect()
+}
+
+/// What limits and fair share count.
+fn charged_cpus(ask: &Ask, shape: &NodeShape, share: &NodeShare) -> u32 {
+    if ask.terms.whole_nodes {
+        shape
+            .cpus
+            .saturating_sub(shape.system_cores.count_ones(..) as u32 * shape.cpus_per_core())
+    } else if ask.unit == ConsumableUnit::Socket {
+        let sockets =
+            (0..shape.sockets).filter(|socket| cores_on_socket(&share.cores, shape, *socket) > 0);
+        sockets.count() as u32 * shape.cores_per_socket * shape.cpus_per_core()
+    } else {
+        share.cpus
+    }
+}

@@ -1,0 +1,417 @@
+//! One test of a job on a set of nodes: on idle cores if it can be, else over other jobs' cores.
+
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+use super::barrier::{Barrier, Role};
+use super::gate::Gate;
+use super::node_fit::{self, Room};
+use super::report::Report;
+use super::settle::{self, Unsettled};
+use crate::model::allocation::Allocation;
+use crate::model::config::{PreemptAction, PreemptBy, Topology};
+use crate::model::ids::{JobId, NodeId, PartitionId};
+use crate::model::obstacle::placement::{Attempt, Clash, PlacementNote, PlacementObstacle};
+use crate::model::sets::NodeSet;
+use crate::model::trace::{Note, Stage, Trace};
+use crate::select::candidates::{has_required, note_refused};
+use crate::select::choice::{self, Choice, FirstFit};
+use crate::select::fit::NodeFit;
+use crate::select::occupancy::{Outlook, Slot, Tenant};
+use crate::select::query::NodeRange;
+use crate::select::search::{Miss, Search, aside};
+use crate::select::terms::{Claim, row_count};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Ever,
+    Now,
+    /// Gives out no memory, and minds no job that is still leaving.
+    Forecast,
+}
+
+pub struct Trial<'s, 'a> {
+    search: &'s mut Search<'a>,
+    outlook: &'s Outlook<'a>,
+    mode: Mode,
+    range: NodeRange,
+    /// The nodes that have passed the gate.
+    nodes: NodeSet,
+    pub needs_licences: bool,
+    /// The job may use the row that preemption by QOS adds.
+    pub spare_row: bool,
+    /// Jobs that it would suspend, whose cores it can have in the spare row.
+    pub lenders: &'s [JobId],
+    pub busy_nodes_first: bool,
+    /// The job is held if its cores can't be picked.
+    pub may_hold: bool,
+}
+
+impl<'s, 'a> Trial<'s, 'a> {
+    pub fn new(search: &'s mut Search<'a>, outlook: &'s Outlook<'a>, mode: Mode) -> Self {
+        search.ask.cover_layout();
+        Self {
+            range: search.range,
+            search,
+            outlook,
+            mode,
+            nodes: NodeSet::default(),
+            needs_licences: mode != Mode::Ever,
+            spare_row: false,
+            lenders: &[],
+            busy_nodes_first: false,
+            may_hold: outlook.is_the_present(),
+        }
+    }
+
+    pub fn run(mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<Allocation, Miss> {
+        let choice = self.choose(nodes, trace)?;
+        let search = self.search;
+        let mut settled =
+            settle::settle(&search.ask, &choice.fits, trace).map_err(|unsettled| {
+                search.holds_job |= self.may_hold && unsettled == Unsettled::CoresRunOut;
+                Miss::Resources
+            })?;
+        search.counted_cpus = Some(settled.allocation.cpus());
+        if self.mode == Mode::Now && !settled.has_memory(&search.ask, self.outlook, trace) {
+            return Err(Miss::Resources);
+        }
+        trace.note(|| settled.note());
+        Ok(core::mem::take(&mut settled.allocation))
+    }
+
+    pub fn choose(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<Choice, Miss> {
+        self.pass_gate(nodes, trace)?;
+        if self.needs_licences && !(self.search.query.licences)(self.outlook.gone()) {
+            return Err(Miss::Licences);
+        }
+        let sizes = &Vec::<u32>::new();
+        if sizes.is_empty() {
+            return self.seek_cores(trace);
+        }
+        let possible = self.range.min.max(1)..=self.range.max.min(self.nodes.len() as u32);
+        let mut outcome = None;
+        for size in sizes.iter().rev().filter(|size| possible.contains(size)) {
+            self.range = NodeRange::exactly(*size);
+            if outcome.insert(self.seek_cores(trace)).is_ok() {
+                break;
+            }
+        }
+        outcome.unwrap_or_else(|| Err(self.too_few(self.nodes.len(), trace)))
+    }
+
+    fn pass_gate(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<(), Miss> {
+        trace.enter(Stage::Fit);
+        self.nodes = nodes.clone();
+        if self.mode == Mode::Ever {
+            return Ok(());
+        }
+        let (ask, outlook) = (&self.search.ask, self.outlook);
+        let (gate, barrier) = (
+            Gate::new(ask, self.spare_row),
+            &Barrier::new(Attempt::IdleCores),
+        );
+        self.nodes.retain(|node| {
+            let report = &mut Report {
+                node,
+                outlook,
+                barrier,
+                trace,
+            };
+            let admitted = gate.admits(ask, report);
+            if !admitted && report.is_on() {
+                // Only for what else the node lacks.
+                node_fit::fit(ask, &Room::new(ask, report), report);
+            }
+            admitted
+        });
+        let required = ask.required.as_ref().map(|required| required & nodes);
+        has_required(required.as_ref(), &self.nodes, trace)
+            .then_some(())
+            .ok_or(Miss::Resources)
+    }
+
+    fn seek_cores(&mut self, trace: &mut Trace) -> Result<Choice, Miss> {
+        if self.mode == Mode::Ever {
+            return self.attempt(&Barrier::new(Attempt::Ever), trace);
+        }
+        let config = self.search.query.config;
+        let claim = self.search.ask.terms.claim();
+        let may_overlap = config.preemption.mode.gang || claim == Claim::SharedCores;
+        if may_overlap {
+            let any_cores = Barrier::new(Attempt::AnyCores);
+            aside(trace, Result::is_err, |trace| {
+                self.attempt(&any_cores, trace).and_then(within_switches)
+            })?;
+        }
+        let on_idle_cores = self
+            .attempt(&Barrier::new(Attempt::IdleCores), trace)
+            .and_then(within_switches);
+        let overlaps_anyway =
+            claim == Claim::Node && !config.rules.exclusive_partition_needs_idle_cores;
+        if on_idle_cores.is_ok() || !(may_overlap || overlaps_anyway) {
+            return on_idle_cores;
+        }
+        let firm = self.unsuspendable();
+        aside(trace, Result::is_err, |trace| self.attempt(&firm, trace))?;
+        let choice = aside(trace, Result::is_ok, |trace| {
+            self.over_lower_tiers(&firm, trace)
+        });
+        choice
+            .or_else(|_| self.in_a_row(&firm, trace))
+            .and_then(within_switches)
+    }
+
+    /// The jobs whose cores this one can have on no terms.
+    fn unsuspendable(&self) -> Barrier {
+        let query = self.search.query;
+        let (config, mine) = (query.config, query.settings());
+        let has_rows = row_count(config, mine) > 1;
+        Barrier::new(Attempt::AnyCores).and_blocking(
+            Attempt::Unsuspendable,
+            self.outlook,
+            |tenant| {
+                let theirs = config.partition(tenant.partition);
+                let immune = theirs
+                    .preempt_mode
+                    .is_some_and(|mode| mode.action == PreemptAction::Off && !mode.gang);
+                let outranks = config.preemption.by == PreemptBy::PartitionTier
+                    && (theirs.priority_tier > mine.priority_tier || immune);
+                let exempt =
+                    config.rules.exempt_time_guards_cores && query.exempt.contains(&tenant.job);
+                exempt || (outranks && !(tenant.partition == query.partition && has_rows))
+            },
+        )
+    }
+
+    /// Avoids the job's own tier, then as many lower partitions as it can, highest first.
+    fn over_lower_tiers(&mut self, firm: &Barrier, trace: &mut Trace) -> Result<Choice, Miss> {
+        let (query, outlook) = (self.search.query, self.outlook);
+        let tier_of = |partition| query.config.partition(partition).priority_tier;
+        let tier = tier_of(query.partition);
+        let mut barrier = firm.and_blocking(Attempt::OverLowerTiers, outlook, |tenant| {
+            tier_of(tenant.partition) == tier
+        });
+        let mut choice = self.attempt(&barrier, trace)?;
+        let lower = outlook
+            .in_rows()
+            .map(|(_, tenant)| tenant.partition)
+            .filter(|partition| tier_of(*partition) < tier);
+        let lower: BTreeSet<(Reverse<u32>, PartitionId)> = lower
+            .map(|partition| (Reverse(tier_of(partition)), partition))
+            .collect();
+        for (_, partition) in lower {
+            barrier = barrier.and_blocking(Attempt::OverLowerTiers, outlook, |tenant| {
+                tenant.partition == partition
+            });
+            match aside(trace, Result::is_ok, |trace| self.attempt(&barrier, trace)) {
+                Ok(better) => choice = better,
+                Err(_) => break,
+            }
+        }
+        Ok(choice)
+    }
+
+    /// Tries the partition's rows in turn. Other partitions' cores no longer count.
+    fn in_a_row(&mut self, firm: &Barrier, trace: &mut Trace) -> Result<Choice, Miss> {
+        let (query, outlook, lenders) = (self.search.query, self.outlook, self.lenders);
+        let by_qos = query.config.preemption.by == PreemptBy::Qos;
+        let mut rows = outlook.rows(query.config, query.partition);
+        if !by_qos || !lenders.is_empty() {
+            rows.sort();
+            self.search.sorted_rows |= outlook.is_the_present();
+        }
+        let all = row_count(query.config, query.settings());
+        let count = match self.search.ask.terms.claim() {
+            _ if !by_qos => all,
+            Claim::SharedCores => all - u32::from(!self.spare_row),
+            _ => 1,
+        };
+        let mut outcome = Err(Miss::Resources);
+        for row in 0..count.min(rows.0.len() as u32 + 1) {
+            let members: BTreeSet<Slot> = rows
+                .0
+                .get(row as usize)
+                .into_iter()
+                .flat_map(|row| &row.members)
+                .copied()
+                .collect();
+            let is_spare = !lenders.is_empty() && row + 1 == all;
+            let role = |slot, tenant: &Tenant| match () {
+                () if is_spare && lenders.contains(&tenant.job) => Role::Lends,
+                () if is_spare && tenant.partition == query.partition => Role::Yields,
+                () if members.contains(&slot) => Role::Blocks,
+                () => Role::None,
+            };
+            outcome = self.attempt(&firm.and(Attempt::Row(row), outlook, role), trace);
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        outcome
+    }
+
+    fn attempt(&mut self, barrier: &Barrier, trace: &mut Trace) -> Result<Choice, Miss> {
+        trace.enter(Stage::Fit);
+        trace.note(|| Note::Placement(PlacementNote::Attempt(barrier.attempt)));
+        let mut nodes = self.nodes.clone();
+        if !barrier.is_down() {
+            self.drop_taken_blocks(&mut nodes, trace);
+        }
+        let offered = nodes.len();
+        if offered < self.range.min as usize && !trace.is_on() {
+            return Err(Miss::Resources);
+        }
+        if self.mode == Mode::Now {
+            let completing = self.search.query.completing;
+            note_refused(
+                trace,
+                || &nodes & completing,
+                || PlacementObstacle::Completing,
+            );
+            nodes -= completing;
+        }
+        let ask = &self.search.ask;
+        if self.range.max == 1 && self.range.min <= 1 && ask.config.rules.one_node_path {
+            return self.first_fit(nodes, barrier, trace);
+        }
+        let fits: Vec<NodeFit> = nodes
+            .iter()
+            .filter_map(|node| self.fit(node, barrier, trace))
+            .collect();
+        let fitting = || fits.iter().map(|fit| fit.node).collect::<NodeSet>();
+        trace.note(|| Note::Placement(PlacementNote::Fitting(fitting())));
+        trace.enter(Stage::Choice);
+        let ask = &self.search.ask;
+        if fits.len() < self.range.min as usize {
+            return Err(self.too_few(fits.len(), trace));
+        }
+        if ask.required.is_some() && !has_required(ask.required.as_ref(), &fitting(), trace) {
+            return Err(Miss::Resources);
+        }
+        let for_tasks = ask
+            .tasks
+            .zip(ask.request.tasks_per_node)
+            .map(|(tasks, each)| tasks.div_ceil(each.max(1)));
+        let range = NodeRange {
+            min: self.range.min.max(for_tasks.unwrap_or(0)),
+            ..self.range
+        };
+        let idle = self.busy_nodes_first.then(|| self.search.occupancy.idle());
+        choice::choose(ask, range, fits, idle, trace).map_err(Miss::Choice)
+    }
+
+    fn too_few(&self, fitting: usize, trace: &mut Trace) -> Miss {
+        let (asked, fitting) = (self.range.min.max(1), fitting as u32);
+        trace.note(|| Note::Blocked(PlacementObstacle::TooFewNodes { asked, fitting }.into()));
+        Miss::Resources
+    }
+
+    /// A second round lets a job with GRES have cores that are not near its devices.
+    fn first_fit(
+        &mut self,
+        mut nodes: NodeSet,
+        barrier: &Barrier,
+        trace: &mut Trace,
+    ) -> Result<Choice, Miss> {
+        let search = &*self.search;
+        search
+            .ask
+            .required
+            .iter()
+            .for_each(|required| nodes &= required);
+        let mut order: Vec<NodeId> = nodes.iter().collect();
+        order.sort_by_key(|node| search.weight_as_last_tested(*node));
+        let ask = search.ask.clone();
+        let rounds = [true, false]
+            .into_iter()
+            .take(if ask.gres.is_empty() { 1 } else { 2 });
+        for first_round in rounds {
+            let mut taker = FirstFit::new(&ask, first_round);
+            let mut round = |trace: &mut Trace| {
+                order.iter().find_map(|node| {
+                    let mut fit = self.fit(*node, barrier, trace)?;
+                    taker.takes(&mut fit, trace).then_some(fit)
+                })
+            };
+            let is_last = !first_round || ask.gres.is_empty();
+            if let Some(fit) = aside(
+                trace,
+                |fit: &Option<_>| is_last || fit.is_some(),
+                &mut round,
+            ) {
+                trace.enter(Stage::Choice);
+                trace.note(|| Note::Placement(PlacementNote::FirstFit(fit.node)));
+                return Ok(Choice {
+                    fits: alloc::vec![fit],
+                    within_switches: true,
+                });
+            }
+        }
+        trace.note(|| Note::Placement(PlacementNote::Fitting(NodeSet::default())));
+        trace.enter(Stage::Choice);
+        Err(self.too_few(0, trace))
+    }
+
+    fn fit(&mut self, node: NodeId, barrier: &Barrier, trace: &mut Trace) -> Option<NodeFit> {
+        let search = &mut *self.search;
+        let report = &mut Report {
+            node,
+            outlook: self.outlook,
+            barrier,
+            trace,
+        };
+        let fitted = node_fit::fit(&search.ask, &Room::new(&search.ask, report), report)?;
+        let mut weight = search.weight(node);
+        if let Some(distance) = fitted.gpu_distance {
+            weight = weight & !0xff | u64::from(distance);
+            if self.range.max == 1 {
+                search.gpu_distances.insert(node, distance);
+            }
+        }
+        (fitted.fit.cpus > 0).then_some(NodeFit {
+            weight,
+            ..fitted.fit
+        })
+    }
+
+    /// Applies `--exclusive=topo` and `ExclusiveTopo`, this job's and those of running jobs.
+    fn drop_taken_blocks(&self, nodes: &mut NodeSet, trace: &mut Trace) {
+        let config = self.search.query.config;
+        if !matches!(config.topology, Topology::Blocks { .. }) {
+            return;
+        }
+        let mine_is_whole = self.search.ask.terms.whole_blocks;
+        let clash = if mine_is_whole {
+            Clash::MyBlock
+        } else {
+            Clash::TheirBlock
+        };
+        let offered = nodes.clone();
+        for (_, tenant) in self
+            .outlook
+            .in_rows()
+            .filter(|(_, tenant)| mine_is_whole || tenant.terms.whole_blocks)
+        {
+            let mut taken = tenant.allocation.nodes.clone();
+            choice::whole_blocks(config, &mut taken);
+            note_refused(
+                trace,
+                || &offered & &taken,
+                || PlacementObstacle::Occupied {
+                    clash,
+                    jobs: alloc::vec![tenant.job],
+                },
+            );
+            *nodes -= &taken;
+        }
+    }
+}
+
+fn within_switches(choice: Choice) -> Result<Choice, Miss> {
+    choice
+        .within_switches
+        .then_some(choice)
+        .ok_or(Miss::Resources)
+}

@@ -1,0 +1,299 @@
+//! What is in use: each job's cores, memory and devices, node by node.
+
+mod outlook;
+mod rows;
+
+use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
+use alloc::vec;
+use alloc::vec::Vec;
+
+pub use outlook::{Fate, Outlook, Presence};
+use rows::Stack;
+
+use super::gres::NodeGres;
+use super::terms::{Company, Terms};
+use crate::model::allocation::{Allocation, NodeShare};
+use crate::model::config::{Config, Megabytes};
+use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
+use crate::model::job::{Job, JobTable};
+use crate::model::obstacle::placement::{Clash, PlacementObstacle};
+use crate::model::sets::{CoreSet, NodeSet};
+use crate::model::trace::{Note, Trace};
+
+/// A tenant's place in the list of tenants.
+pub type Slot = usize;
+
+#[derive(Clone, Debug, Default)]
+pub struct Occupancy {
+    nodes: Vec<Rc<NodeUse>>,
+    /// Slots that are not in `slots` are vacant, and hold the tenant that left.
+    tenants: Vec<Tenant>,
+    slots: BTreeMap<JobId, Slot>,
+    vacant: Vec<Slot>,
+    /// One for each partition.
+    stacks: Vec<Stack>,
+    idle: NodeSet,
+    /// A running job there refuses company.
+    closed: NodeSet,
+    /// A job there keeps other users off.
+    private: NodeSet,
+}
+
+#[derive(Clone, Debug, Default)]
+struct NodeUse {
+    holdings: Vec<Holding>,
+    gres: NodeGres,
+}
+
+/// A tenant's part of one node.
+#[derive(Clone, Debug)]
+pub struct Holding {
+    pub slot: Slot,
+    /// The cores that no other job of its row may have.
+    pub cores: CoreSet,
+    pub memory: Megabytes,
+    /// Its place among the allocation's shares.
+    share: usize,
+}
+
+/// A job that holds resources.
+#[derive(Clone, Debug)]
+pub struct Tenant {
+    pub job: JobId,
+    pub user: UserId,
+    pub partition: PartitionId,
+    pub terms: Terms,
+    pub allocation: Rc<Allocation>,
+    pub activity: Activity,
+    /// The row of its partition in which its cores are recorded, if any had room.
+    pub row: Option<u32>,
+    /// The CPUs that it asked for, by which rows are repacked.
+    size: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Activity {
+    Running,
+    /// By the gang scheduler. It keeps its cores.
+    Suspended,
+    /// By `scontrol suspend`. It gives its cores up.
+    Paused,
+}
+
+impl Occupancy {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            nodes: vec![Rc::default(); config.nodes.len()],
+            idle: config.all_nodes(),
+            ..Self::default()
+        }
+    }
+
+    /// The job starts, in the partition that it names.
+    pub fn add(&mut self, config: &Config, job: &Job, allocation: Rc<Allocation>) {
+        let (request, partition) = (&job.request, job.partition);
+        let per_node = request
+            .min_cpus_per_node
+            .max(request.tasks_per_node.unwrap_or(1));
+        let on_nodes = per_node.saturating_mul(allocation.shares.len() as u32);
+        let tenant = Tenant {
+            job: job.id,
+            user: job.user,
+            partition,
+            terms: Terms::granted(config, config.partition(partition), request),
+            allocation,
+            activity: Activity::Running,
+            row: None,
+            size: request.min_cpus.max(on_nodes),
+        };
+        self.admit(config, tenant);
+    }
+
+    /// Does nothing for a job that holds nothing.
+    pub fn remove(&mut self, config: &Config, job: JobId) {
+        let Some(slot) = self.slots.remove(&job) else {
+            return;
+        };
+        self.leave_row(slot);
+        self.vacant.push(slot);
+        for share in &self.tenants[slot].allocation.clone().shares {
+            let node = Rc::make_mut(&mut self.nodes[share.node.index()]);
+            node.holdings.retain(|holding| holding.slot != slot);
+            node.gres.remove(&config.node(share.node).gres, &share.gres);
+            self.classify(share.node);
+        }
+    }
+
+    /// `scontrol suspend` frees the job's cores, and the gang scheduler doesn't.
+    pub fn suspend(&mut self, job: JobId, frees_cores: bool) {
+        let Some(&slot) = self.slots.get(&job) else {
+            return;
+        };
+        if frees_cores {
+            self.leave_row(slot);
+        }
+        self.set_activity(
+            slot,
+            if frees_cores {
+                Activity::Paused
+            } else {
+                Activity::Suspended
+            },
+        );
+    }
+
+    pub fn resume(&mut self, config: &Config, job: JobId) {
+        let Some(&slot) = self.slots.get(&job) else {
+            return;
+        };
+        if self.tenants[slot].activity == Activity::Paused {
+            self.join_row(config, slot);
+        }
+        self.set_activity(slot, Activity::Running);
+    }
+
+    /// Counts everything afresh, as a restart, a reconfigure or a partition update does.
+    pub fn rebuild(&mut self, config: &Config, jobs: &JobTable) {
+        let before = core::mem::replace(self, Self::new(config));
+        for tenant in jobs.started().filter_map(|job| before.tenant(job.id)) {
+            self.admit(
+                config,
+                Tenant {
+                    row: None,
+                    ..tenant.clone()
+                },
+            );
+            if config.rules.rebuild_charges_no_consume && !config.select.linear {
+                for share in &tenant.allocation.shares {
+                    let node = Rc::make_mut(&mut self.nodes[share.node.index()]);
+                    node.gres
+                        .charge_no_consume(&config.node(share.node).gres, &share.gres);
+                }
+            }
+        }
+    }
+
+    /// The nodes on which no job runs. A suspended job leaves its nodes idle.
+    pub fn idle(&self) -> &NodeSet {
+        &self.idle
+    }
+
+    pub fn tenant(&self, job: JobId) -> Option<&Tenant> {
+        self.slots.get(&job).map(|slot| &self.tenants[*slot])
+    }
+
+    /// The running and suspended jobs on a node, oldest first, each with what it has there.
+    pub fn tenants_on(&self, node: NodeId) -> impl Iterator<Item = (&Tenant, &NodeShare)> {
+        self.nodes[node.index()].holdings.iter().map(|holding| {
+            let tenant = &self.tenants[holding.slot];
+            (tenant, &tenant.allocation.shares[holding.share])
+        })
+    }
+
+    /// Drops the nodes that `--exclusive=user` or `ExclusiveUser` keeps from this job.
+    pub fn keep_usable_by(
+        &self,
+        config: &Config,
+        job: &Job,
+        partition: PartitionId,
+        nodes: &mut NodeSet,
+        trace: &mut Trace,
+    ) {
+        let mine_is_private = Terms::asked(config.partition(partition), &job.request).private;
+        if !mine_is_private && !self.private.overlaps(nodes) {
+            return;
+        }
+        let clash = if mine_is_private {
+            Clash::MineIsPrivate
+        } else {
+            Clash::TheirsIsPrivate
+        };
+        let in_the_way =
+            |tenant: &Tenant| tenant.user != job.user && (mine_is_private || tenant.terms.private);
+        nodes.retain(|node| {
+            let usable = !self.tenants_on(node).any(|(tenant, _)| in_the_way(tenant));
+            if !usable {
+                trace.note(|| self.refusal(node, clash, in_the_way));
+            }
+            usable
+        });
+    }
+
+    pub(super) fn closed(&self) -> &NodeSet {
+        &self.closed
+    }
+
+    /// Says that those of the node's tenants which pass `in_the_way` keep a job off it.
+    pub(super) fn refusal(
+        &self,
+        node: NodeId,
+        clash: Clash,
+        in_the_way: impl Fn(&Tenant) -> bool,
+    ) -> Note {
+        let tenants = self.tenants_on(node).map(|(tenant, _)| tenant);
+        let jobs = tenants
+            .filter(|tenant| in_the_way(tenant))
+            .map(|tenant| tenant.job)
+            .collect();
+        Note::NodeRefused(node, PlacementObstacle::Occupied { clash, jobs }.into())
+    }
+
+    fn admit(&mut self, config: &Config, tenant: Tenant) {
+        let slot = self.vacant.pop().unwrap_or(self.tenants.len());
+        self.slots.insert(tenant.job, slot);
+        for (place, share) in tenant.allocation.shares.iter().enumerate() {
+            let hardware = config.node(share.node);
+            let cores = if tenant.terms.covers_system_cores() {
+                CoreSet::all(hardware.shape.cores() as usize)
+            } else {
+                share.cores.clone()
+            };
+            let node = Rc::make_mut(&mut self.nodes[share.node.index()]);
+            node.holdings.push(Holding {
+                slot,
+                cores,
+                memory: share.memory,
+                share: place,
+            });
+            node.gres.add(&hardware.gres, &share.gres);
+        }
+        let activity = tenant.activity;
+        match self.tenants.get_mut(slot) {
+            Some(former) => *former = tenant,
+            None => self.tenants.push(tenant),
+        }
+        if activity != Activity::Paused {
+            self.join_row(config, slot);
+        }
+        self.set_activity(slot, activity);
+    }
+
+    fn set_activity(&mut self, slot: Slot, activity: Activity) {
+        self.tenants[slot].activity = activity;
+        for share in &self.tenants[slot].allocation.clone().shares {
+            self.classify(share.node);
+        }
+    }
+
+    fn classify(&mut self, node: NodeId) {
+        let (mut idle, mut closed, mut private) = (true, false, false);
+        for (tenant, _) in self.tenants_on(node) {
+            let runs = tenant.activity == Activity::Running;
+            idle &= !runs;
+            closed |= runs && tenant.terms.company == Company::Refused;
+            private |= tenant.terms.private;
+        }
+        for (set, member) in [
+            (&mut self.idle, idle),
+            (&mut self.closed, closed),
+            (&mut self.private, private),
+        ] {
+            if member {
+                set.insert(node);
+            } else {
+                set.remove(node);
+            }
+        }
+    }
+}

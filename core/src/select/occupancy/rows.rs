@@ -1,0 +1,205 @@
+//! A partition that shares cores lays its jobs out in rows. Within a row no core is used twice.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+use super::{Occupancy, Outlook, Slot};
+use crate::model::config::Config;
+use crate::model::ids::PartitionId;
+use crate::select::terms::row_count;
+
+/// The state of one partition's rows. Which row a job is in is kept with the job.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Stack {
+    /// A job has run in the partition since the last rebuild.
+    pub used: bool,
+    /// Some job may be above the first row.
+    tall: bool,
+    /// A job has left since the rows were packed.
+    stale: bool,
+}
+
+/// A partition's rows, up to the last that is in use.
+#[derive(Clone, Debug, Default)]
+pub struct Rows(pub Vec<Row>);
+
+#[derive(Clone, Debug, Default)]
+pub struct Row {
+    pub members: Vec<Slot>,
+    cores: usize,
+}
+
+impl Rows {
+    /// Fullest first. Rows of equal size can change places, as they do in Slurm.
+    pub fn sort(&mut self) {
+        for place in 0..self.0.len() {
+            for later in place + 1..self.0.len() {
+                if self.0[later].cores > self.0[place].cores {
+                    self.0.swap(place, later);
+                }
+            }
+        }
+    }
+
+    fn push(&mut self, occupancy: &Occupancy, row: usize, slot: Slot) {
+        if self.0.len() <= row {
+            self.0.resize_with(row + 1, Row::default);
+        }
+        let shares = &occupancy.tenants[slot].allocation.shares;
+        self.0[row].cores += shares
+            .iter()
+            .map(|share| share.cores.count_ones(..))
+            .sum::<usize>();
+        self.0[row].members.push(slot);
+    }
+
+    /// Lays the jobs out again from their lowest cores upward, unless that takes too many rows.
+    fn repacked(self, occupancy: &Occupancy, most: usize) -> Self {
+        let mut slots: Vec<Slot> = self
+            .0
+            .iter()
+            .flat_map(|row| &row.members)
+            .copied()
+            .collect();
+        slots.sort_by_key(|slot| {
+            let tenant = &occupancy.tenants[*slot];
+            let first = tenant.allocation.shares.first();
+            (
+                first.map(|share| (share.node, share.cores.ones().next())),
+                tenant.size,
+            )
+        });
+        let mut packed = Self::default();
+        // Rows move as they are sorted, so each is known by its first member.
+        let mut row_names: BTreeMap<Slot, Slot> = BTreeMap::new();
+        for slot in slots {
+            let taken: Vec<Slot> = occupancy
+                .overlapping(slot)
+                .filter_map(|other| row_names.get(&other).copied())
+                .collect();
+            let free = packed
+                .0
+                .iter()
+                .position(|row| !taken.contains(&row.members[0]));
+            let row = free.unwrap_or(packed.0.len());
+            if row >= most {
+                return self;
+            }
+            packed.push(occupancy, row, slot);
+            row_names.insert(slot, packed.0[row].members[0]);
+            packed.sort();
+        }
+        packed
+    }
+}
+
+impl Occupancy {
+    /// Slurm repacks rows not when a job leaves, but when it next needs them.
+    pub(in crate::select) fn repack_rows(&mut self, config: &Config) {
+        for index in 0..self.stacks.len() {
+            self.repack(config, PartitionId::new(index));
+        }
+    }
+
+    /// The order that a search through the rows leaves behind.
+    pub(in crate::select) fn sort_rows(&mut self, config: &Config, partition: PartitionId) {
+        if self.stack(partition).tall {
+            let mut rows = Outlook::new(self).rows(config, partition);
+            rows.sort();
+            self.adopt(partition, &rows);
+        }
+    }
+
+    pub(super) fn stack(&self, partition: PartitionId) -> Stack {
+        self.stacks
+            .get(partition.index())
+            .copied()
+            .unwrap_or_default()
+    }
+
+    pub(super) fn join_row(&mut self, config: &Config, slot: Slot) {
+        let partition = self.tenants[slot].partition;
+        self.repack(config, partition);
+        let rivals = self.overlapping(slot).map(|other| &self.tenants[other]);
+        let taken: Vec<u32> = rivals
+            .filter(|rival| rival.partition == partition)
+            .filter_map(|rival| rival.row)
+            .collect();
+        let count = row_count(config, config.partition(partition));
+        let free = (0..count).find(|row| !taken.contains(row));
+        // A job that suspends others by QOS goes in the spare row even on top of its victims.
+        let has_spare_row =
+            count > crate::select::terms::share_count(config.partition(partition)).max(1);
+        let row = free.or(has_spare_row.then_some(count - 1));
+        self.tenants[slot].row = row;
+        if self.stacks.len() <= partition.index() {
+            self.stacks
+                .resize_with(partition.index() + 1, Stack::default);
+        }
+        let stack = &mut self.stacks[partition.index()];
+        stack.used = true;
+        stack.tall |= row > Some(0);
+    }
+
+    pub(super) fn leave_row(&mut self, slot: Slot) {
+        let tenant = &mut self.tenants[slot];
+        if tenant.row.take().is_some() {
+            let stack = &mut self.stacks[tenant.partition.index()];
+            stack.stale = stack.tall;
+        }
+    }
+
+    fn repack(&mut self, config: &Config, partition: PartitionId) {
+        if self.stack(partition).stale {
+            let rows = Outlook::new(self).rows(config, partition);
+            self.adopt(partition, &rows);
+        }
+    }
+
+    fn adopt(&mut self, partition: PartitionId, rows: &Rows) {
+        for (row, index) in rows.0.iter().zip(0..) {
+            for slot in &row.members {
+                self.tenants[*slot].row = Some(index);
+            }
+        }
+        let stack = &mut self.stacks[partition.index()];
+        (stack.tall, stack.stale) = (rows.0.len() > 1, false);
+    }
+
+    /// The other tenants that have one of this one's cores, once for each node where they do.
+    fn overlapping(&self, slot: Slot) -> impl Iterator<Item = Slot> {
+        self.tenants[slot]
+            .allocation
+            .shares
+            .iter()
+            .flat_map(move |share| {
+                let holdings = &self.nodes[share.node.index()].holdings;
+                let rivals = holdings.iter().filter(move |other| {
+                    other.slot != slot && !other.cores.is_disjoint(&share.cores)
+                });
+                rivals.map(|other| other.slot)
+            })
+    }
+}
+
+impl Outlook<'_> {
+    pub fn rows(&self, config: &Config, partition: PartitionId) -> Rows {
+        let occupancy = self.occupancy;
+        let stack = occupancy.stack(partition);
+        let (mut rows, mut stale) = (Rows::default(), stack.stale);
+        for (slot, tenant) in occupancy.tenants.iter().enumerate() {
+            match tenant.row.filter(|_| tenant.partition == partition) {
+                Some(row) if self.stays(slot) => rows.push(occupancy, row as usize, slot),
+                Some(_) => stale = stack.tall,
+                None => {}
+            }
+        }
+        if stale {
+            rows = rows.repacked(
+                occupancy,
+                row_count(config, config.partition(partition)) as usize,
+            );
+        }
+        rows
+    }
+}

@@ -1,0 +1,84 @@
+//! One job in one partition, and what the controller knows that bears on its placement.
+
+use super::occupancy::Fate;
+use crate::model::config::{Config, Partition, PreemptAction};
+use crate::model::ids::{JobId, PartitionId};
+use crate::model::job::{Job, JobTable};
+use crate::model::request::{Constraint, JobRequest};
+use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
+
+#[derive(Clone, Copy)]
+pub struct Query<'a> {
+    pub config: &'a Config,
+    /// For the ends of running jobs.
+    pub jobs: &'a JobTable,
+    pub job: &'a Job,
+    pub partition: PartitionId,
+    pub nodes: NodeRange,
+    /// Use `--prefer` in place of `--constraint`.
+    pub prefer: bool,
+    /// The jobs that this one may preempt, first choice first.
+    pub preemptible: &'a [Preemptible],
+    /// Jobs that `PreemptExemptTime` still protects from suspension.
+    pub exempt: &'a [JobId],
+    /// Whether the job's licences would be free with these jobs gone.
+    pub licences: &'a dyn Fn(&[JobId]) -> bool,
+    /// Nodes that a job is still leaving.
+    pub completing: &'a NodeSet,
+    pub now: Instant,
+    /// The job has waited for its `--switches` as long as it will.
+    pub switch_wait_over: bool,
+}
+
+/// How many nodes a job may get, after the partition's and the accounts' limits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct NodeRange {
+    pub min: u32,
+    pub wanted: u32,
+    pub max: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Preemptible {
+    /// A heterogeneous job's leader stands for all its parts.
+    pub job: JobId,
+    pub action: PreemptAction,
+    /// It holds a licence that the preempting job is short of.
+    pub holds_wanted_licence: bool,
+}
+
+impl<'a> Query<'a> {
+    pub(super) fn request(&self) -> &'a JobRequest {
+        &self.job.request
+    }
+
+    pub(super) fn settings(&self) -> &'a Partition {
+        self.config.partition(self.partition)
+    }
+
+    pub(super) fn constraint(&self) -> Option<&'a Constraint> {
+        let request = self.request();
+        let preferred = request.prefer.as_ref().filter(|_| self.prefer);
+        preferred.or(request.constraint.as_ref())
+    }
+}
+
+impl NodeRange {
+    pub const fn exactly(count: u32) -> Self {
+        Self {
+            min: count,
+            wanted: count,
+            max: count,
+        }
+    }
+}
+
+impl Preemptible {
+    pub(super) fn fate(&self) -> Fate {
+        match self.action {
+            PreemptAction::Cancel | PreemptAction::Requeue => Fate::Gone,
+            PreemptAction::Suspend | PreemptAction::Off => Fate::Suspended,
+        }
+    }
+}

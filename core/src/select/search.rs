@@ -1,0 +1,206 @@
+//! The three questions that a select plugin answers about a set of nodes, and what it remembers
+//! from one to the next.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+use super::ask::Ask;
+use super::candidates::Candidates;
+use super::choice::ChoiceError;
+use super::occupancy::{Occupancy, Outlook};
+use super::query::{NodeRange, Preemptible, Query};
+use super::terms::Terms;
+use super::{Earliest, Placement, Window, consumable, linear};
+use crate::model::ids::{JobId, NodeId};
+use crate::model::obstacle::placement::PlacementNote;
+use crate::model::sets::NodeSet;
+use crate::model::trace::{Note, Trace};
+
+pub struct Search<'a> {
+    pub query: Query<'a>,
+    pub occupancy: &'a Occupancy,
+    pub ask: Ask<'a>,
+    pub range: NodeRange,
+    pub weights: Weights<'a>,
+    /// The lowest byte of the weight of each node that has been tested for GRES.
+    pub gpu_distances: BTreeMap<NodeId, u8>,
+    /// A search for victims reorders these.
+    pub preemptible: Vec<Preemptible>,
+    /// The partition's rows were sorted, which outlasts the search.
+    pub sorted_rows: bool,
+    /// The job's cores could not be picked, for which Slurm holds it.
+    pub holds_job: bool,
+    /// The CPUs of the latest test that found nodes and counted them.
+    pub counted_cpus: Option<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Weights<'a> {
+    Starting(&'a Candidates),
+    /// Nodes that a job is leaving come after their like.
+    PlanningNow,
+    PlanningAhead,
+}
+
+/// Why one test failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Miss {
+    Resources,
+    Licences,
+    Choice(ChoiceError),
+}
+
+impl<'a> Search<'a> {
+    /// Runs `ask` on a new search, and keeps the order that it gave to the rows.
+    pub fn run<T>(
+        query: &Query,
+        occupancy: &mut Occupancy,
+        terms: Terms,
+        weights: Weights,
+        ask: impl FnOnce(&mut Search) -> T,
+    ) -> T {
+        occupancy.repack_rows(query.config);
+        let mut search = Search {
+            query: *query,
+            occupancy,
+            ask: Ask::new(query, terms),
+            range: query.nodes,
+            weights,
+            gpu_distances: BTreeMap::new(),
+            preemptible: query.preemptible.to_vec(),
+            sorted_rows: false,
+            holds_job: false,
+            counted_cpus: None,
+        };
+        let answer = ask(&mut search);
+        if search.sorted_rows {
+            occupancy.sort_rows(query.config, query.partition);
+        }
+        answer
+    }
+
+    pub fn now(
+        &mut self,
+        nodes: &NodeSet,
+        preemption: Preemption,
+        trace: &mut Trace,
+    ) -> Result<Placement, Miss> {
+        if self.query.config.select.linear {
+            linear::now(self, nodes, preemption, trace)
+        } else {
+            consumable::now(self, nodes, preemption, trace)
+        }
+    }
+
+    /// The nodes that the job would get if nothing ran.
+    pub fn ever(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<NodeSet, Miss> {
+        if self.query.config.select.linear {
+            linear::ever(self, nodes, trace)
+        } else {
+            consumable::ever(self, nodes, trace)
+        }
+    }
+
+    pub fn earliest(
+        &mut self,
+        nodes: &NodeSet,
+        window: Window,
+        trace: &mut Trace,
+    ) -> Option<Earliest> {
+        if self.query.config.select.linear {
+            linear::earliest(self, nodes, window, trace)
+        } else {
+            consumable::earliest(self, nodes, window, trace)
+        }
+    }
+
+    pub fn reweigh(&mut self, weights: Weights<'a>) {
+        self.weights = weights;
+        self.gpu_distances.clear();
+    }
+
+    /// Without the nearness of GPUs.
+    pub fn weight(&self, node: NodeId) -> u64 {
+        let config = self.query.config;
+        let planned = || u64::from(config.node(node).shape.weight) << 16;
+        match self.weights {
+            Weights::Starting(candidates) => candidates.weight(config, node),
+            Weights::PlanningNow => {
+                planned() | u64::from(self.query.completing.contains(node)) << 8
+            }
+            Weights::PlanningAhead => planned(),
+        }
+    }
+
+    pub fn weight_as_last_tested(&self, node: NodeId) -> u64 {
+        let weight = self.weight(node);
+        self.gpu_distances
+            .get(&node)
+            .map_or(weight, |distance| weight & !0xff | u64::from(*distance))
+    }
+
+    /// Every part of a job that holds resources.
+    pub fn parts(&self, job: JobId) -> impl Iterator<Item = JobId> + use<'a> {
+        let occupancy = self.occupancy;
+        let parts = self.query.jobs[job].parts();
+        parts.filter(|part| occupancy.tenant(*part).is_some())
+    }
+
+    /// How many of `nodes` the job's parts have, counting a node once for each part.
+    pub fn overlap(&self, job: JobId, nodes: &NodeSet) -> usize {
+        let tenants = self
+            .parts(job)
+            .filter_map(|part| self.occupancy.tenant(part));
+        tenants
+            .map(|tenant| tenant.allocation.nodes.overlap_len(nodes))
+            .sum()
+    }
+
+    /// Names the jobs that must leave the nodes found.
+    pub fn foreseen(&self, outlook: &Outlook, found: &Earliest) -> Note {
+        let in_the_way = |job: &JobId| {
+            self.occupancy
+                .tenant(*job)
+                .is_some_and(|tenant| tenant.allocation.nodes.overlaps(&found.nodes))
+        };
+        let after = outlook.gone().iter().copied().filter(in_the_way).collect();
+        Note::Placement(PlacementNote::Foreseen {
+            start: found.start,
+            after,
+        })
+    }
+
+    pub fn assume_preempted(&self, outlook: &mut Outlook, victim: Preemptible) {
+        self.parts(victim.job)
+            .for_each(|part| outlook.assume(part, victim.fate()));
+    }
+}
+
+/// Which victims a test may count on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Preemption {
+    None,
+    /// Another alternative of the constraint may yet fit, so no job is ended for this one.
+    SuspensionOnly,
+    Any,
+}
+
+/// Runs `test` with a trace of its own, whose notes are kept only if `keep` says so.
+pub fn aside<T>(
+    trace: &mut Trace,
+    keep: impl FnOnce(&T) -> bool,
+    test: impl FnOnce(&mut Trace) -> T,
+) -> T {
+    let mut own = if trace.is_on() {
+        Trace::on()
+    } else {
+        Trace::off()
+    };
+    let outcome = test(&mut own);
+    if keep(&outcome) {
+        own.into_notes()
+            .into_iter()
+            .for_each(|note| trace.note(|| note));
+    }
+    outcome
+}
