@@ -31,6 +31,10 @@ table_index! {
     ReservationId,
 }
 
+impl UserId {
+    pub const ROOT: Self = Self(0);
+}
+
 /// The number that Slurm gives a job record. Array tasks and heterogeneous parts each have one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct JobId(pub u32);

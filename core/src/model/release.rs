@@ -48,6 +48,7 @@ impl Release {
             preempt_after_all_features: self >= Self(26, 5, 0),
             exclusive_partition_needs_idle_cores: self >= Self(26, 5, 0),
             exempt_time_guards_cores: self >= Self(26, 5, 0),
+            checks_tasks_against_nodes: self >= Self(26, 5, 0),
             names_topology_failures: self >= Self(26, 5, 0),
             ignores_oversized_segment: self >= Self(26, 5, 0),
             counted_gres_skips_cores: self >= Self(26, 5, 0),
@@ -97,6 +98,8 @@ pub struct Rules {
     pub exclusive_partition_needs_idle_cores: bool,
     /// `PreemptExemptTime` also protects against suspension.
     pub exempt_time_guards_cores: bool,
+    /// A job with fewer tasks than its partition's `MinNodes` is refused.
+    pub checks_tasks_against_nodes: bool,
     /// A failed search of a tree or blocks has a reason of its own, and is not final.
     pub names_topology_failures: bool,
     /// A `--segment` larger than the job is ignored, not refused.

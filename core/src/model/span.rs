@@ -27,6 +27,10 @@ impl Origins {
         self.0.push((setting, span));
     }
 
+    pub fn overlay(&mut self, later: &Self) {
+        later.0.iter().for_each(|(setting, span)| self.set(setting, *span));
+    }
+
     pub fn of(&self, setting: &str) -> Option<Span> {
         let found = self.0.iter().find(|(name, _)| *name == setting);
         found.map(|(_, span)| *span)
