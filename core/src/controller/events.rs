@@ -18,6 +18,7 @@ pub struct Event {
 #[derive(Clone, Debug)]
 pub enum EventKind {
     Submitted,
+    /// Also where a running job goes on with fewer nodes.
     Started {
         partition: PartitionId,
         allocation: Rc<Allocation>,

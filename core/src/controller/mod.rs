@@ -4,25 +4,51 @@
 //! runs on by itself. [`Controller::apply`] carries out a command, [`Controller::advance_to`] lets
 //! time pass, and [`passes`] start jobs. Whatever refuses something notes why on its `Trace`.
 
+mod arrays;
+mod clock;
+mod commands;
+mod eligibility;
 mod events;
+mod life;
+mod memory_limit;
+mod partitions;
 pub mod passes;
+mod start;
+mod submit;
+mod suspension;
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 pub use events::{Event, EventKind, EventLog};
 
-use crate::model::allocation::Allocation;
-use crate::model::command::Command;
-use crate::model::config::{Config, PreemptAction};
-use crate::model::ids::JobId;
+use crate::model::config::Config;
+use crate::model::ids::{JobId, NodeId};
 use crate::model::job::JobTable;
 use crate::model::node_state::NodeState;
-use crate::model::reason::{Reason, Refusal};
 use crate::model::scenario::{Scenario, User};
 use crate::model::sets::NodeSet;
-use crate::model::time::{Duration, Instant, TimeLimit};
-use crate::model::trace::Trace;
+use crate::model::time::Instant;
+use crate::policy::accounts::Accounting;
+use crate::policy::limits::Limits;
+use crate::policy::reservations::{Reservations, Site};
+use crate::select::Occupancy;
+
+/// The default `MaxJobId`, after which ids begin again.
+const LAST_ID: u32 = 0x03ff_0000;
+
+/// Borrows field by field, which leaves the reservations free to be changed.
+macro_rules! site {
+    ($controller:ident) => {
+        Site {
+            config: &$controller.config,
+            accounting: &$controller.accounting,
+            jobs: &$controller.jobs,
+            node_states: &$controller.node_states,
+            now: $controller.now,
+        }
+    };
+}
 
 #[derive(Clone, Debug)]
 pub struct Controller {
@@ -38,103 +64,86 @@ pub struct Controller {
     pub up: NodeSet,
     /// The nodes of the present pass's victims.
     pub completing: NodeSet,
+    pub occupancy: Occupancy,
+    pub accounting: Accounting,
+    pub reservations: Reservations,
+    pub passes: passes::PassMemory,
     pub events: EventLog,
     /// A job ended or a command changed something, which makes Slurm run a short main pass.
     /// Whoever runs that pass clears it.
     pub pass_wanted: bool,
+    partition_sizes: Rc<[partitions::PartitionSize]>,
+    clock: clock::Clock,
+    gang: suspension::Gang,
+    /// The jobs that are completing.
+    unsettled: Vec<JobId>,
+    next_id: JobId,
 }
 
 impl Controller {
-    pub fn new(_scenario: &Scenario) -> Self {
-        todo!()
+    pub fn new(scenario: &Scenario) -> Self {
+        let (config, start) = (&scenario.config, &scenario.start);
+        let mut controller = Self {
+            config: config.clone(),
+            users: scenario.users.clone(),
+            now: start.now,
+            jobs: JobTable::default(),
+            node_states: Rc::new(alloc::vec![NodeState::default(); config.nodes.len()]),
+            available: config.all_nodes(),
+            up: config.all_nodes(),
+            completing: NodeSet::default(),
+            occupancy: Occupancy::new(config),
+            accounting: Accounting::new(config, scenario.users.clone()),
+            reservations: Reservations::default(),
+            passes: passes::PassMemory::default(),
+            events: EventLog::default(),
+            pass_wanted: false,
+            partition_sizes: partitions::measure_partitions(config),
+            clock: clock::Clock::default(),
+            gang: suspension::Gang::default(),
+            unsettled: Vec::new(),
+            next_id: start
+                .next_job_id
+                .unwrap_or(JobId(config.jobs.first_id.max(1))),
+        };
+        for (index, node) in config.nodes.iter().enumerate() {
+            controller.set_node_state(NodeId::new(index), node.initial_state.clone());
+        }
+        controller.load(start);
+        controller
     }
 
-    /// Carries out a command, `advance` included. Passes, reports and `run` are the caller's.
-    /// A submission gives the id of its job, or of its first part.
-    pub fn apply(
-        &mut self,
-        _command: &Command,
-        _trace: &mut Trace,
-    ) -> Result<Option<JobId>, Refusal> {
-        todo!()
+    pub fn limits(&self) -> Limits<'_> {
+        Limits {
+            config: &self.config,
+            accounting: &self.accounting,
+            jobs: &self.jobs,
+        }
     }
 
-    /// Lets time pass with exits, periodic checks and priority rounds, but no pass.
-    pub fn advance_to(&mut self, _time: Instant) {
-        todo!()
+    pub fn site(&self) -> Site<'_> {
+        site!(self)
     }
 
-    /// The next instant at which time alone ends a job or may let one start.
-    pub fn next_event(&self) -> Option<Instant> {
-        todo!()
+    pub fn reservations_mut(&mut self) -> (&mut Reservations, Site<'_>) {
+        (&mut self.reservations, site!(self))
     }
 
-    /// Gives tasks with an `aftercorr` dependency records of their own, before a queue is built.
-    pub fn split_for_corresponding_dependencies(&mut self) {
-        todo!()
+    fn take_id(&mut self) -> JobId {
+        loop {
+            let id = self.next_id;
+            self.next_id = JobId(if id.0 < LAST_ID { id.0 + 1 } else { 1 });
+            if self.jobs.get(id).is_none() {
+                return id;
+            }
+        }
     }
 
-    /// Whether a pending job may enter a pass's queue: not completing or held, and past its
-    /// dependencies, throttle, begin time and reservation's start. Sets its reason if not.
-    pub fn is_eligible(&mut self, _job: JobId, _trace: &mut Trace) -> bool {
-        todo!()
+    fn log(&mut self, job: JobId, kind: EventKind) {
+        self.log_at(self.now, job, kind);
     }
 
-    /// As `is_eligible`, but a priority of zero alone doesn't count.
-    pub fn is_independent(&mut self, _job: JobId, _trace: &mut Trace) -> bool {
-        todo!()
-    }
-
-    /// Whether the job's array is under its throttle. Sets its reason if not.
-    pub fn array_may_start(&mut self, _job: JobId, _trace: &mut Trace) -> bool {
-        todo!()
-    }
-
-    /// What keeps the job out of its present partition, if anything. Sets no reason, but adjusts
-    /// its CPUs and memory to that partition's limits.
-    pub fn partition_limits(
-        &mut self,
-        _job: JobId,
-        _use_time_min: bool,
-        _trace: &mut Trace,
-    ) -> Option<Reason> {
-        todo!()
-    }
-
-    /// Ends a pending job that can no longer finish by its deadline.
-    pub fn meets_deadline(&mut self, _job: JobId, _trace: &mut Trace) -> bool {
-        todo!()
-    }
-
-    /// Starts the job in its present partition, and gives the id of the record that runs. Where
-    /// that is a new one, `job` is still the rest of its array.
-    pub fn launch(&mut self, _job: JobId, _allocation: Allocation) -> JobId {
-        todo!()
-    }
-
-    /// Changes a running job's limit, and with it its end and what it is charged.
-    pub fn set_running_time_limit(&mut self, _job: JobId, _limit: TimeLimit) {
-        todo!()
-    }
-
-    /// Ends or requeues a victim with all its parts, or starts its grace time.
-    pub fn preempt(
-        &mut self,
-        _victim: JobId,
-        _by: JobId,
-        _action: PreemptAction,
-        _grace: Duration,
-    ) {
-        todo!()
-    }
-
-    /// Takes back the start of one part of a heterogeneous job.
-    pub fn abort_start(&mut self, _job: JobId) {
-        todo!()
-    }
-
-    /// Lets the pass's victims finish completing.
-    pub fn finish_pass(&mut self) {
-        todo!()
+    fn log_at(&mut self, time: Instant, job: JobId, kind: EventKind) {
+        self.events.push(Event { time, job, kind });
     }
 }

@@ -17,8 +17,6 @@ pub struct NodeState {
     pub reason: Option<String>,
     pub reason_time: Instant,
     pub reason_user: UserId,
-    /// `ResumeAfter`.
-    pub resume_at: Option<Instant>,
     /// The line that last changed it.
     pub span: Option<Span>,
 }

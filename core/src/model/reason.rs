@@ -1,6 +1,6 @@
 //! The word that Slurm gives for a wait, and the error that it gives for a refusal.
 
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use core::fmt;
 
 /// Each is named as Slurm prints it.
@@ -43,6 +43,37 @@ pub enum Reason {
 }
 
 impl Reason {
+    /// The reasons that say something of a job which its other fields don't. A pass finds the
+    /// others again.
+    pub fn named(name: &str) -> Self {
+        let lasting = [
+            Self::JobHeldAdmin,
+            Self::JobHeldUser,
+            Self::BadConstraints,
+            Self::DependencyNeverSatisfied,
+            Self::Priority,
+            Self::Resources,
+            Self::Dependency,
+            Self::BeginTime,
+        ];
+        lasting
+            .into_iter()
+            .find(|reason| reason.to_string() == name)
+            .unwrap_or_default()
+    }
+
+    /// It may stand for a priority of zero.
+    pub fn explains_hold(&self) -> bool {
+        matches!(
+            self,
+            Self::BadConstraints
+                | Self::JobHeldAdmin
+                | Self::JobHeldUser
+                | Self::ReservationDeleted
+                | Self::ReservationInvalid
+        )
+    }
+
     /// It stands until someone changes the job or releases it.
     pub fn needs_intervention(&self) -> bool {
         matches!(

@@ -16,6 +16,7 @@ pub use table::*;
 
 use super::allocation::Allocation;
 use super::command::{JobBody, JobOptions};
+use super::config::Config;
 use super::ids::{AssociationId, JobId, JobLabel, PartitionId, QosId, ReservationId, UserId};
 use super::reason::Reason;
 use super::request::{JobRequest, StatedSize};
@@ -39,6 +40,24 @@ pub enum JobState {
 }
 
 impl JobState {
+    /// From what Slurm prints. States that are not modelled count as the nearest one.
+    pub fn named(name: &str) -> Self {
+        match name {
+            "RUNNING" | "CONFIGURING" | "COMPLETING" | "RESIZING" | "SIGNALING" | "STAGE_OUT" => {
+                Self::Running
+            }
+            "SUSPENDED" | "STOPPED" => Self::Suspended,
+            "COMPLETED" => Self::Completed,
+            "CANCELLED" | "REVOKED" => Self::Cancelled,
+            "FAILED" | "OUT_OF_MEMORY" | "BOOT_FAIL" => Self::Failed,
+            "TIMEOUT" => Self::Timeout,
+            "NODE_FAIL" => Self::NodeFail,
+            "PREEMPTED" => Self::Preempted,
+            "DEADLINE" => Self::Deadline,
+            _ => Self::Pending,
+        }
+    }
+
     pub const fn holds_nodes(self) -> bool {
         matches!(self, Self::Running | Self::Suspended)
     }
@@ -134,8 +153,8 @@ pub struct Job {
     pub waived: Waivers,
     pub may_requeue: bool,
     pub restarts: u32,
-    /// It was requeued and held for its exit status, which `afternotok` counts as a failure.
-    pub special_exit: bool,
+    /// Its reservation was deleted while it waited, which shows in its state until it starts.
+    pub reservation_hold: bool,
     pub exit_code: u32,
 
     pub submitted: Instant,
@@ -233,6 +252,45 @@ impl Job {
         }
     }
 
+    /// As `squeue` prints it.
+    pub fn state_text(&self) -> String {
+        if self.reservation_hold && self.is_pending() {
+            "RESV_DEL_HOLD".into()
+        } else {
+            self.state.to_string()
+        }
+    }
+
+    /// `StartTime` as Slurm shows it: never in the past for a pending job, and its begin time
+    /// while nothing better is known.
+    pub fn shown_start(&self, now: Instant) -> Option<Instant> {
+        if !self.is_pending() {
+            return self.start;
+        }
+        self.start
+            .map(|start| start.max(now))
+            .or(self.eligible.filter(|begin| *begin > now))
+    }
+
+    /// `EndTime` as Slurm shows it.
+    pub fn shown_end(&self, now: Instant) -> Option<Instant> {
+        if !self.is_pending() {
+            return self.end;
+        }
+        Some(self.shown_start(now)? + self.time_limit?.or_year())
+    }
+
+    /// The one it runs or ran in; while it waits, all that it may run in.
+    pub fn partition_names(&self, config: &Config) -> String {
+        let ids = if self.is_pending() {
+            &self.partitions[..]
+        } else {
+            &[self.partition]
+        };
+        let names: Vec<&str> = ids.iter().map(|id| &*config.partition(*id).name).collect();
+        names.join(",")
+    }
+
     /// Suspended time doesn't count.
     pub fn run_time(&self, now: Instant) -> Duration {
         let since = self.suspension.changed.or(self.start).unwrap_or(now);
@@ -274,6 +332,7 @@ impl Job {
     pub fn labels(&self) -> impl Iterator<Item = JobLabel> + '_ {
         let array = self.array.as_ref().map_or(self.id, |array| array.id);
         let single = match (&self.array, self.het) {
+            (Some(_), _) if self.weight() == 0 => Some(JobLabel::Plain(self.id)),
             (Some(_), _) => self
                 .array_task()
                 .map(|task| JobLabel::ArrayTask(array, task)),

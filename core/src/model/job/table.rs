@@ -119,6 +119,25 @@ impl JobTable {
         self.pending.iter().map(|(_, id)| &self[*id])
     }
 
+    /// Those of this rank or later.
+    pub fn pending_from(&self, rank: u32) -> impl Iterator<Item = &Job> {
+        self.pending
+            .range((rank, JobId(0))..)
+            .map(|(_, id)| &self[*id])
+    }
+
+    /// Each task of an array counts.
+    pub fn unfinished_count(&self) -> u32 {
+        let arrays = self.arrays.keys().filter_map(|id| self.get(*id));
+        let more = arrays
+            .filter(|job| job.is_pending())
+            .map(|job| job.weight().saturating_sub(1));
+        more.fold(
+            (self.pending.len() + self.started.len()) as u32,
+            u32::saturating_add,
+        )
+    }
+
     /// Running and suspended jobs, by rank.
     pub fn started(&self) -> impl DoubleEndedIterator<Item = &Job> + ExactSizeIterator {
         self.started.iter().map(|(_, id)| &self[*id])

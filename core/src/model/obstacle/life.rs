@@ -1,4 +1,143 @@
 //! What is wrong with a request, or keeps a job from being considered.
 
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::model::config::{Megabytes, MemoryRequest};
+use crate::model::ids::{JobId, PartitionId};
+use crate::model::job::Dependency;
+use crate::model::reason::Reason;
+use crate::model::sets::NodeSet;
+use crate::model::time::{Duration, Instant, TimeLimit};
+
 #[derive(Clone, Debug, PartialEq)]
-pub enum LifeObstacle {}
+pub enum LifeObstacle {
+    Request(RequestFault),
+    Partition(PartitionId, PartitionFault),
+    /// Its priority is zero, or its reason is one that only an update clears.
+    Held(Reason),
+    /// It was preempted in this very pass.
+    Completing,
+    /// The terms that are still open, each with the jobs that it waits for.
+    Dependency {
+        open: Vec<(Dependency, Vec<JobId>)>,
+        any: bool,
+    },
+    DependencyFailed(Vec<Dependency>),
+    ArrayThrottle {
+        array: JobId,
+        limit: u32,
+    },
+    BeginTime(Instant),
+    /// A requeued job sits out a delay.
+    RequeueDelay(Instant),
+    Deadline {
+        deadline: Instant,
+        earliest: Instant,
+        needs: Duration,
+    },
+}
+
+/// What makes a submission unacceptable wherever it would run.
+#[derive(Clone, Debug, PartialEq)]
+pub enum RequestFault {
+    /// `sbatch` itself printed this.
+    Client(String),
+    NegativeNice(i32),
+    UnknownNodes {
+        option: &'static str,
+        names: String,
+    },
+    RequiredAndExcluded(NodeSet),
+    NodeRange {
+        min: u32,
+        max: u32,
+    },
+    NoNodes,
+    FewerTasksThanNodes {
+        tasks: u32,
+        nodes: u32,
+    },
+    UnknownPartition(String),
+    NoDefaultPartition,
+    TimeMinOverLimit {
+        min: TimeLimit,
+        limit: TimeLimit,
+    },
+    /// The option's text is not in a form that Slurm reads.
+    Unreadable {
+        option: &'static str,
+    },
+    /// One is unknown, or asked for more often than the cluster has it.
+    Licences(String),
+    ArrayIndex {
+        index: u32,
+        size: u32,
+    },
+    ArrayTasks {
+        tasks: u32,
+        limit: u32,
+    },
+    UnknownDependency(JobId),
+    CircularDependency,
+    HetWithoutBackfill,
+    HetArray,
+    HetLicences,
+    TooManyJobs {
+        limit: u32,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum PartitionFault {
+    /// Drained or inactive, and so is every alternate.
+    TakesNoJobs,
+    /// Down or inactive.
+    StartsNoJobs,
+    NeedsReservation,
+    RootOnly,
+    NoRoot,
+    Cpus {
+        asked: u32,
+        total: u64,
+    },
+    /// Its nodes have enough CPUs, but `MaxCPUsPerNode` keeps some back.
+    CappedCpus {
+        asked: u32,
+        per_node: u32,
+        nodes: u32,
+    },
+    Nodes {
+        asked: u32,
+        total: u32,
+    },
+    NodesOutside(NodeSet),
+    MinNodes {
+        asked: u32,
+        min: u32,
+    },
+    /// `implied` where the task count stands in for a node count.
+    MaxNodes {
+        asked: u32,
+        max: u32,
+        implied: bool,
+    },
+    MaxTime {
+        asked: TimeLimit,
+        max: TimeLimit,
+    },
+    TimeRequired,
+    /// The user's association differs between this and another of the job's partitions.
+    OtherAssociation,
+    /// `asked` is for one node.
+    MaxMemory {
+        asked: Megabytes,
+        limit: MemoryRequest,
+    },
+}
+
+impl From<RequestFault> for LifeObstacle {
+    fn from(fault: RequestFault) -> Self {
+        Self::Request(fault)
+    }
+}

@@ -1,1 +1,177 @@
-//! Dependency.
+//! `--dependency`: reading it, and telling whether it is satisfied.
+
+mod parse;
+
+use alloc::vec::Vec;
+
+pub use parse::{read, recall};
+
+use crate::model::ids::{JobId, JobLabel};
+use crate::model::job::{
+    Dependencies, Dependency, DependencyKind, DependencyScope, Job, JobState, JobTable, Progress,
+};
+use crate::model::time::{Duration, Instant};
+
+/// The job's dependencies as they stand now. A term that is decided stays so.
+pub fn review(jobs: &JobTable, job: &Job, now: Instant) -> Dependencies {
+    let mut reviewed = job.dependencies.clone();
+    for term in &mut reviewed.terms {
+        if term.progress == Progress::Unfulfilled {
+            term.progress = progress(jobs, job, term, now);
+        }
+    }
+    if verdict(&reviewed) == Progress::Fulfilled {
+        reviewed = Dependencies::default();
+    }
+    reviewed
+}
+
+pub fn verdict(dependencies: &Dependencies) -> Progress {
+    let some = |progress| {
+        dependencies
+            .terms
+            .iter()
+            .any(|term| term.progress == progress)
+    };
+    let (decisive, otherwise) = if dependencies.any {
+        (Progress::Fulfilled, Progress::Failed)
+    } else {
+        (Progress::Failed, Progress::Fulfilled)
+    };
+    if some(decisive) {
+        decisive
+    } else if some(Progress::Unfulfilled) {
+        Progress::Unfulfilled
+    } else {
+        otherwise
+    }
+}
+
+/// The jobs that an open term waits for.
+pub fn awaited(jobs: &JobTable, job: &Job, term: &Dependency) -> Vec<JobId> {
+    let id = |job: &Job| job.id;
+    if term.kind == DependencyKind::Singleton {
+        namesakes_ahead(jobs, job).map(id).collect()
+    } else if let Some(twin) = corresponding_task(jobs, job, term) {
+        alloc::vec![twin.id]
+    } else if term.tasks == DependencyScope::WholeArray {
+        let records = jobs.array_records(term.job);
+        records.filter(|task| !is_over(task)).map(id).collect()
+    } else {
+        target(jobs, term).map(id).into_iter().collect()
+    }
+}
+
+/// When time alone will fulfil a term such as `after:7+10`.
+pub fn next_fulfilment(jobs: &JobTable, job: &Job) -> Option<Instant> {
+    let delayed = job.dependencies.terms.iter().filter(|term| {
+        term.kind == DependencyKind::After && term.progress == Progress::Unfulfilled
+    });
+    let due = |term: &Dependency| {
+        let other = target(jobs, term).filter(|other| !other.is_pending())?;
+        Some(other.start? + term.delay)
+    };
+    delayed.filter_map(due).min()
+}
+
+fn target<'a>(jobs: &'a JobTable, term: &Dependency) -> Option<&'a Job> {
+    match term.tasks {
+        DependencyScope::Task(task) => jobs.find(JobLabel::ArrayTask(term.job, task)),
+        DependencyScope::Job | DependencyScope::WholeArray => jobs.get(term.job),
+    }
+}
+
+fn corresponding_task<'a>(jobs: &'a JobTable, job: &Job, term: &Dependency) -> Option<&'a Job> {
+    let task = job
+        .array_task()
+        .filter(|_| term.kind == DependencyKind::AfterCorr)?;
+    jobs.find(JobLabel::ArrayTask(term.job, task))
+}
+
+fn namesakes_ahead<'a>(jobs: &'a JobTable, job: &'a Job) -> impl Iterator<Item = &'a Job> {
+    let leader = |job: &Job| job.het.map(|het| het.leader);
+    jobs.unfinished().filter(move |other| {
+        other.user == job.user
+            && other.name == job.name
+            && (!other.is_pending() || other.id < job.id)
+            && (job.het.is_none() || leader(job) != leader(other))
+    })
+}
+
+fn is_over(job: &Job) -> bool {
+    job.state.is_finished() && !job.completing
+}
+
+/// How far a job, or a whole array, has come.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stand {
+    Waiting,
+    Started,
+    Succeeded,
+    Failed,
+}
+
+impl Stand {
+    fn of(job: &Job) -> Self {
+        match job.state {
+            JobState::Pending => Self::Waiting,
+            _ if !is_over(job) => Self::Started,
+            JobState::Completed => Self::Succeeded,
+            _ => Self::Failed,
+        }
+    }
+
+    fn of_array(jobs: &JobTable, array: JobId) -> Self {
+        let mut stand = match jobs.array(array) {
+            Some(array) if array.failed => Self::Failed,
+            _ => Self::Succeeded,
+        };
+        for task in jobs.array_records(array).map(Self::of) {
+            stand = match (stand, task) {
+                (_, Self::Waiting) => return Self::Waiting,
+                (Self::Started, _) | (_, Self::Succeeded) => stand,
+                _ => task,
+            };
+        }
+        stand
+    }
+}
+
+fn progress(jobs: &JobTable, job: &Job, term: &Dependency, now: Instant) -> Progress {
+    use DependencyKind as Kind;
+    let fulfilled_if = |done| {
+        if done {
+            Progress::Fulfilled
+        } else {
+            Progress::Unfulfilled
+        }
+    };
+    if term.kind == Kind::Singleton {
+        return fulfilled_if(namesakes_ahead(jobs, job).next().is_none());
+    }
+    let Some(other) = target(jobs, term) else {
+        return Progress::Fulfilled;
+    };
+    let whole_array = term.tasks == DependencyScope::WholeArray;
+    let stand = match corresponding_task(jobs, job, term) {
+        Some(twin) => Stand::of(twin),
+        None if whole_array => Stand::of_array(jobs, term.job),
+        None => Stand::of(other),
+    };
+    match (term.kind, stand) {
+        (_, Stand::Waiting) => Progress::Unfulfilled,
+        (Kind::After, _) => {
+            // Tasks that were cancelled together, before any had a record, never count as started.
+            let unstarted = whole_array && other.array_rest().is_some_and(|rest| !rest.is_empty());
+            let delay_over = term.delay == Duration::ZERO
+                || other.start.is_some_and(|start| start + term.delay <= now);
+            fulfilled_if(delay_over && !unstarted)
+        }
+        (_, Stand::Started) => Progress::Unfulfilled,
+        (Kind::AfterCorr, Stand::Failed) if job.array_rest().is_some() => Progress::Unfulfilled,
+        (Kind::AfterOk | Kind::AfterCorr, Stand::Failed) | (Kind::AfterNotOk, Stand::Succeeded) => {
+            Progress::Failed
+        }
+        _ => Progress::Fulfilled,
+    }
+}

@@ -1,0 +1,323 @@
+//! The passing of time: jobs' exits, the controller's periodic checks, and priority rounds.
+//!
+//! The clock stops only where something may happen, so an idle stretch costs nothing.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
+use alloc::vec::Vec;
+
+use super::Controller;
+use crate::model::command::ReservationFlag;
+use crate::model::config::PreemptAction;
+use crate::model::ids::JobId;
+use crate::model::job::{Job, JobState};
+use crate::model::reason::Reason;
+use crate::model::time::{Duration, Instant};
+use crate::policy::priority;
+use crate::policy::reservations::Reservation;
+
+/// Between two rounds of the periodic checks.
+const TICK: Duration = Duration(30);
+
+#[derive(Clone, Debug, Default)]
+pub struct Clock {
+    exits: Timers,
+    /// When the periodic check will find each running job past its limit.
+    expiries: Timers,
+    /// From when the check of deadlines and dependencies, and that of eligible times, can find
+    /// anything new.
+    weeding_due: Option<Instant>,
+    eligibility_due: Option<Instant>,
+    /// A command has brought the check of eligible times forward to the next tick.
+    pub hurried: bool,
+    /// Nodes have changed since reservations were last repaired.
+    pub repair_due: bool,
+}
+
+/// At most one moment for each job.
+#[derive(Clone, Debug, Default)]
+struct Timers {
+    by_time: BTreeSet<(Instant, JobId)>,
+    by_job: BTreeMap<JobId, Instant>,
+}
+
+impl Timers {
+    fn set(&mut self, job: JobId, time: Option<Instant>) {
+        if let Some(old) = self.by_job.remove(&job) {
+            self.by_time.remove(&(old, job));
+        }
+        self.by_job.extend(time.map(|time| (job, time)));
+        self.by_time.extend(time.map(|time| (time, job)));
+    }
+
+    fn next(&self) -> Option<Instant> {
+        self.by_time.first().map(|(time, _)| *time)
+    }
+
+    fn due(&self, now: Instant) -> impl Iterator<Item = JobId> {
+        self.by_time
+            .range(..=(now, JobId(u32::MAX)))
+            .map(|(_, job)| *job)
+    }
+}
+
+/// The first multiple of `period` at or after `moment`.
+fn round_up(moment: Instant, period: Duration) -> Instant {
+    moment + Duration(moment.0.wrapping_neg().rem_euclid(period.0))
+}
+
+/// Work that is meant to come every `period` comes at the first tick after that.
+fn in_ticks(period: Duration) -> Duration {
+    round_up(Instant(period.0.max(1)), TICK) - Instant(0)
+}
+
+impl Controller {
+    /// Lets time pass with exits, periodic checks and priority rounds, but no pass.
+    pub fn advance_to(&mut self, target: Instant) {
+        while self.now < target {
+            let exit = self.clock.exits.next().map(|exit| exit.max(self.now));
+            let stop = [exit, self.next_tick()]
+                .into_iter()
+                .flatten()
+                .fold(target, Instant::min);
+            let moved = core::mem::replace(&mut self.now, stop) < stop;
+            while let Some(job) = { self.clock.exits.due(stop).next() } {
+                self.exit(job);
+            }
+            if moved && self.is_multiple_of(TICK) {
+                self.tick();
+            }
+        }
+    }
+
+    /// The next instant at which time alone ends a job or may let one start. Priority rounds,
+    /// which go on for ever, are left out.
+    pub fn next_event(&self) -> Option<Instant> {
+        let exit = self
+            .clock
+            .exits
+            .next()
+            .map(|exit| exit.max(self.now + Duration(1)));
+        let reserved = self.reservations.next_change(&self.config, self.now);
+        let reserved = reserved.filter(|_| self.jobs.unfinished().next().is_some());
+        let moments = [
+            exit,
+            self.next_expiry(),
+            self.next_eligibility_change(),
+            reserved,
+        ];
+        moments.into_iter().flatten().min()
+    }
+
+    /// The next priority round, if it can change anything.
+    pub fn next_priority_round(&self) -> Option<Instant> {
+        let has_work = self.config.accounting.database || self.jobs.unfinished().next().is_some();
+        let matters = has_work && priority::rounds_matter(&self.config);
+        matters.then(|| self.next_multiple(self.now, in_ticks(self.config.priority.calc_period)))
+    }
+
+    /// The first multiple of `period` that is still to come, and not before `moment`.
+    fn next_multiple(&self, moment: Instant, period: Duration) -> Instant {
+        round_up(moment.max(self.now + Duration(1)), period)
+    }
+
+    fn is_multiple_of(&self, period: Duration) -> bool {
+        round_up(self.now, period) == self.now
+    }
+
+    fn next_expiry(&self) -> Option<Instant> {
+        let watched = self.limits().can_end_jobs() && self.jobs.started().len() > 0;
+        let expiry = if watched {
+            Some(self.now)
+        } else {
+            self.clock.expiries.next()
+        };
+        expiry.map(|expiry| self.next_multiple(expiry, TICK))
+    }
+
+    fn eligibility_period(&self) -> Option<Duration> {
+        self.clock
+            .hurried
+            .then_some(TICK)
+            .or(self.config.scheduler.interval.map(in_ticks))
+    }
+
+    /// The next tick that has anything to do.
+    fn next_tick(&self) -> Option<Instant> {
+        let clock = &self.clock;
+        let reservations = self.reservations.next_change(&self.config, self.now);
+        let checks = [
+            (clock.repair_due || clock.hurried).then_some((self.now, TICK)),
+            reservations.zip(Some(TICK)),
+            clock.weeding_due.zip(Some(Duration::MINUTE)),
+            clock.eligibility_due.zip(self.eligibility_period()),
+        ];
+        let checks = checks.map(|check| check.map(|(due, period)| self.next_multiple(due, period)));
+        checks
+            .into_iter()
+            .chain([self.next_expiry(), self.next_priority_round()])
+            .flatten()
+            .min()
+    }
+
+    /// Notes a change that the checks of pending jobs must look at.
+    pub(super) fn touch(&mut self) {
+        self.clock.weeding_due = Some(self.now);
+        self.clock.eligibility_due = Some(self.now);
+    }
+
+    fn tick(&mut self) {
+        self.repair_reservations();
+        self.end_overdue_jobs();
+        if self.reservations.iter().next().is_some() {
+            let (reservations, site) = self.reservations_mut();
+            for gone in reservations.check(site) {
+                self.forget_reservation(&gone);
+            }
+            self.touch();
+        }
+        let is_due = |due: Option<Instant>, now| due.is_some_and(|due| due <= now);
+        if self.is_multiple_of(Duration::MINUTE) && is_due(self.clock.weeding_due, self.now) {
+            self.clock.weeding_due = self.next_eligibility_change();
+            self.weed_pending();
+        }
+        if self
+            .eligibility_period()
+            .is_some_and(|period| self.is_multiple_of(period))
+            && is_due(self.clock.eligibility_due, self.now)
+        {
+            self.clock.eligibility_due = self.next_eligibility_change();
+            self.note_eligible_times();
+        }
+        self.clock.hurried = false;
+        self.settle();
+        if self.is_multiple_of(in_ticks(self.config.priority.calc_period))
+            && priority::rounds_matter(&self.config)
+        {
+            priority::round(&mut self.accounting, &self.config, &mut self.jobs, self.now);
+        }
+    }
+
+    /// Call it whenever a job's state, end or suspension has changed.
+    pub(super) fn set_timers(&mut self, id: JobId) {
+        let job = &self.jobs[id];
+        let running = job.state == JobState::Running;
+        // The script runs in the first part of a heterogeneous job, and its exit ends all parts.
+        let run_time = job.body.run_time.filter(|_| running && !job.is_follower());
+        let exit = run_time
+            .map(|run_time| self.now + (run_time - job.run_time(self.now)).max(Duration::ZERO));
+        let expiry = job
+            .end
+            .filter(|_| running)
+            .and_then(|end| match job.preempted_at {
+                Some(_) => Some(end),
+                None => job.time_limit?.finite().map(|_| end + self.overtime(job)),
+            });
+        self.clock.exits.set(id, exit);
+        self.clock.expiries.set(id, expiry);
+    }
+
+    fn overtime(&self, job: &Job) -> Duration {
+        let own = self.config.partition(job.partition).over_time_limit;
+        own.unwrap_or(self.config.jobs.over_time_limit).or_year()
+    }
+
+    fn exit(&mut self, leader: JobId) {
+        let exit_code = self.jobs[leader].body.exit_code % 256;
+        let job = &self.jobs[leader];
+        let requeues = job.in_grace
+            && job.may_requeue
+            && self.preempt_action(leader) == PreemptAction::Requeue;
+        for id in job.parts() {
+            let job = &self.jobs[id];
+            if requeues && job.state.holds_nodes() {
+                self.jobs[id].in_grace = false;
+                self.send_back(id);
+                continue;
+            }
+            let late = job
+                .end
+                .is_some_and(|end| end + self.overtime(job) < self.now);
+            let (state, reason) = match exit_code {
+                _ if !job.state.holds_nodes() => continue,
+                _ if job.in_grace => (JobState::Preempted, Reason::None),
+                1.. => (JobState::Failed, Reason::NonZeroExitCode),
+                0 if late => (JobState::Timeout, Reason::TimeLimit),
+                0 => (JobState::Completed, Reason::None),
+            };
+            self.jobs[id].exit_code = exit_code;
+            self.jobs[id].set_reason(reason);
+            self.end(id, state);
+        }
+        self.settle();
+    }
+
+    fn end_overdue_jobs(&mut self) {
+        let mut overdue: Vec<&Job> = self
+            .clock
+            .expiries
+            .due(self.now)
+            .map(|id| &self.jobs[id])
+            .collect();
+        if self.limits().can_end_jobs() || self.reservations.iter().next().is_some() {
+            overdue.extend(self.jobs.started().filter(|job| {
+                job.preempted_at.is_none()
+                    && (self.reservations.has_outlived(&self.config, job, self.now)
+                        || self.limits().is_spent(job, self.now))
+            }));
+        }
+        overdue.sort_by_key(|job| job.rank);
+        let overdue: Vec<JobId> = overdue.into_iter().map(|job| job.id).collect();
+        for id in overdue {
+            match &self.jobs[id] {
+                job if job.state != JobState::Running => {}
+                job if job.preempted_at.is_some() => self.evict(id, self.preempt_action(id)),
+                _ => {
+                    self.jobs[id].set_reason(Reason::TimeLimit);
+                    self.end(id, JobState::Timeout);
+                }
+            }
+        }
+    }
+
+    /// Replaces the nodes that reservations have lost since this was last done.
+    pub fn repair_reservations(&mut self) {
+        if core::mem::take(&mut self.clock.repair_due) {
+            let (reservations, site) = self.reservations_mut();
+            reservations.repair(site);
+        }
+    }
+
+    /// Holds the jobs that waited for a reservation which no longer exists.
+    pub(super) fn forget_reservation(&mut self, gone: &Reservation) {
+        let ids: Vec<JobId> = self.jobs.unfinished().map(|job| job.id).collect();
+        for id in ids {
+            let job = &mut self.jobs[id];
+            let for_maintenance = job
+                .reason_detail
+                .as_ref()
+                .is_some_and(|text| text.ends_with("maintenance"));
+            if gone.has(ReservationFlag::Maint)
+                && job.reason == Reason::ReqNodeNotAvail
+                && for_maintenance
+            {
+                job.set_reason(Reason::None);
+            }
+            if job.reservation != Some(gone.id) && !job.reservation_choices.contains(&gone.id) {
+                continue;
+            }
+            job.reservation_choices.retain(|choice| *choice != gone.id);
+            job.reservation = job.reservation_choices.first().copied();
+            if job.reservation_choices.len() == 1 {
+                job.reservation_choices.clear();
+            }
+            let stranded =
+                job.is_pending() && job.reservation.is_none() && job.reason != Reason::JobHeldAdmin;
+            if stranded && !gone.has(ReservationFlag::NoHoldJobsAfterEnd) {
+                job.reason = Reason::ReservationDeleted;
+                job.reason_detail = Some(format!("Reservation {} was deleted", gone.name).into());
+                (job.priority, job.reservation_hold) = (0, true);
+            }
+        }
+    }
+}

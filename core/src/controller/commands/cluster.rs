@@ -1,0 +1,260 @@
+//! `scontrol` for nodes and partitions.
+
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+use super::targets::Answer;
+use super::update::require;
+use crate::controller::Controller;
+use crate::controller::partitions::measure_partitions;
+use crate::model::command::{Command, NodeChange, NodeUpdate, PartitionCommand};
+use crate::model::config::{NodeShape, Partition, PartitionChange, PartitionSetting};
+use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
+use crate::model::job::{Job, JobState};
+use crate::model::node_state::NodeState;
+use crate::model::reason::{Reason, SlurmError};
+
+impl Controller {
+    /// A node that cannot make the change is passed over, and the others still make it.
+    pub(super) fn update_nodes(&mut self, command: &Command, update: &NodeUpdate) -> Answer {
+        require(command.user == UserId::ROOT, SlurmError::InvalidUser)?;
+        self.clock.repair_due = true;
+        if matches!(update.state, Some(NodeChange::Resume | NodeChange::Undrain)) {
+            // Reservations are repaired before a returning node has answered.
+            self.repair_reservations();
+        }
+        let mut answer = Ok(());
+        for node in update.nodes.iter() {
+            let mut state = self.node_states[node.index()].clone();
+            if let Some(reason) = update
+                .reason
+                .as_ref()
+                .filter(|reason| state.reason.as_ref() != Some(reason))
+            {
+                (state.reason, state.reason_time, state.reason_user) =
+                    (Some(reason.clone()), self.now, command.user);
+            }
+            if let Some(change) = update.state {
+                let busy = change.needs_idle_node()
+                    && self.jobs_on(node).any(|job| job.state == JobState::Running);
+                answer = answer.and(change_state(&mut state, change, busy));
+                state.span = Some(command.span);
+            }
+            self.set_node_state(node, state);
+            if !self.up.contains(node) {
+                self.clear_node(node);
+            }
+        }
+        self.reshape_nodes(update);
+        answer
+    }
+
+    pub(in crate::controller) fn set_node_state(&mut self, node: NodeId, state: NodeState) {
+        for (set, member) in [
+            (&mut self.available, state.takes_jobs()),
+            (&mut self.up, !state.down && !state.future),
+        ] {
+            if member {
+                set.insert(node)
+            } else {
+                set.remove(node)
+            }
+        }
+        Rc::make_mut(&mut self.node_states)[node.index()] = state;
+    }
+
+    fn jobs_on(&self, node: NodeId) -> impl Iterator<Item = &Job> {
+        self.jobs.started().filter(move |job| {
+            job.allocation
+                .as_ref()
+                .is_some_and(|held| held.nodes.contains(node))
+        })
+    }
+
+    /// Requeues or ends the jobs on a node that has gone down, with all their parts.
+    fn clear_node(&mut self, node: NodeId) {
+        let mut ids: Vec<JobId> = self.jobs_on(node).flat_map(Job::parts).collect();
+        ids.dedup();
+        for id in ids {
+            let job = &self.jobs[id];
+            let Some(held) = job.allocation.as_ref().filter(|_| job.state.holds_nodes()) else {
+                continue;
+            };
+            if job.options.no_kill && held.shares.len() > 1 {
+                let mut kept = held.nodes.clone();
+                kept.remove(node);
+                self.shrink(id, &kept);
+            } else if job.may_requeue {
+                self.send_back(id);
+            } else {
+                self.jobs[id].set_reason(Reason::NodeDown);
+                self.end(id, JobState::NodeFail);
+            }
+        }
+    }
+
+    /// `Weight` and `Features`. The nodes that change form new groups.
+    fn reshape_nodes(&mut self, update: &NodeUpdate) {
+        if update.weight.is_none() && update.features.is_none() {
+            return;
+        }
+        let config = Rc::make_mut(&mut self.config);
+        let first_group = config
+            .nodes
+            .iter()
+            .map(|node| node.shape.group + 1)
+            .max()
+            .unwrap_or(0);
+        let mut shapes: Vec<(u32, Rc<NodeShape>)> = Vec::new();
+        for id in update.nodes.iter() {
+            let shape = &mut config.nodes[id.index()].shape;
+            if !shapes.iter().any(|(group, _)| *group == shape.group) {
+                let changed = NodeShape {
+                    group: first_group + shapes.len() as u32,
+                    weight: update.weight.unwrap_or(shape.weight),
+                    features: update.features.clone().unwrap_or(shape.features.clone()),
+                    ..(**shape).clone()
+                };
+                shapes.push((shape.group, Rc::new(changed)));
+            }
+            let changed = shapes.iter().find(|(group, _)| *group == shape.group);
+            *shape = changed.map_or(shape.clone(), |(_, changed)| changed.clone());
+        }
+        if let Some(features) = &update.features {
+            config
+                .features
+                .values_mut()
+                .for_each(|nodes| *nodes -= &update.nodes);
+            for feature in features {
+                *config.features.entry(feature.clone()).or_default() |= &update.nodes;
+            }
+            config.features.retain(|_, nodes| !nodes.is_empty());
+            self.release_for_new_features();
+        }
+        self.rebuild();
+    }
+
+    fn release_for_new_features(&mut self) {
+        let held = self
+            .jobs
+            .pending()
+            .filter(|job| job.reason == Reason::BadConstraints && job.priority == 0);
+        for id in held.map(|job| job.id).collect::<Vec<_>>() {
+            self.jobs[id].set_reason(Reason::None);
+            self.prioritise(id);
+        }
+    }
+
+    pub(super) fn change_partition(
+        &mut self,
+        command: &Command,
+        change: &PartitionCommand,
+    ) -> Answer {
+        require(command.user == UserId::ROOT, SlurmError::InvalidUser)?;
+        let named = |name: &str| {
+            self.config
+                .partition_named(name)
+                .ok_or(SlurmError::InvalidPartition)
+        };
+        match change {
+            PartitionCommand::Create(name, changes) => {
+                require(named(name).is_err(), SlurmError::InvalidPartition)?;
+                let partitions = &mut Rc::make_mut(&mut self.config).partitions;
+                partitions.push(Partition::named(name, command.span));
+                let id = PartitionId::new(partitions.len() - 1);
+                self.update_partition(id, changes);
+            }
+            PartitionCommand::Update(name, changes) => self.update_partition(named(name)?, changes),
+            PartitionCommand::Delete(name) => self.delete_partition(named(name)?)?,
+        }
+        self.rebuild();
+        Ok(())
+    }
+
+    fn update_partition(&mut self, id: PartitionId, changes: &[PartitionChange]) {
+        let config = Rc::make_mut(&mut self.config);
+        let partition = &mut config.partitions[id.index()];
+        let (old_default, old_tier) = (partition.default_time, partition.priority_tier);
+        for change in changes {
+            partition.apply(change);
+            match change.setting {
+                PartitionSetting::Default(true) => config.default_partition = Some(id),
+                PartitionSetting::Default(false) => {
+                    drop(config.default_partition.take_if(|default| *default == id))
+                }
+                _ => {}
+            }
+        }
+        if partition.default_time > Some(partition.max_time) {
+            partition.default_time = old_default;
+        }
+        if partition.priority_tier != old_tier {
+            for id in self.jobs.pending().map(|job| job.id).collect::<Vec<_>>() {
+                let mut partitions = self.jobs[id].partitions.clone();
+                self.order_by_tier(&mut partitions);
+                self.jobs[id].partitions = partitions;
+            }
+        }
+    }
+
+    /// It keeps its place, without a name or nodes, so that other partitions keep their ids.
+    fn delete_partition(&mut self, id: PartitionId) -> Answer {
+        require(
+            !self
+                .jobs
+                .unfinished()
+                .any(|job| job.partitions.contains(&id)),
+            SlurmError::PartitionInUse,
+        )?;
+        let config = Rc::make_mut(&mut self.config);
+        config.default_partition.take_if(|default| *default == id);
+        let partition = &mut config.partitions[id.index()];
+        *partition = Partition {
+            hidden: true,
+            priority_job_factor: 0,
+            ..Partition::named("", partition.span)
+        };
+        Ok(())
+    }
+
+    /// Works out what is in use from the started jobs, as a restart or any change to a partition does.
+    pub(super) fn rebuild(&mut self) {
+        self.partition_sizes = measure_partitions(&self.config);
+        self.occupancy.rebuild(&self.config, &self.jobs);
+        for id in self.jobs.started().map(|job| job.id).collect::<Vec<_>>() {
+            self.set_timers(id);
+        }
+        self.refresh_gangs();
+    }
+}
+
+impl NodeChange {
+    const fn needs_idle_node(self) -> bool {
+        matches!(self, Self::Future | Self::Idle)
+    }
+}
+
+fn change_state(state: &mut NodeState, change: NodeChange, busy: bool) -> Answer {
+    let possible = match change {
+        NodeChange::Resume => !state.takes_jobs(),
+        _ => !busy && !(state.future && change == NodeChange::Idle),
+    };
+    require(possible, SlurmError::InvalidNodeTransition)?;
+    match change {
+        NodeChange::Down => (state.down, state.future) = (true, false),
+        NodeChange::Drain => (state.drain, state.failing) = (true, false),
+        NodeChange::Fail => (state.drain, state.failing) = (false, true),
+        NodeChange::Future => {
+            *state = NodeState {
+                future: true,
+                ..NodeState::default()
+            }
+        }
+        NodeChange::Idle | NodeChange::Resume => *state = NodeState::default(),
+        NodeChange::Undrain => state.drain = false,
+    }
+    if state.takes_jobs() {
+        state.reason = None;
+    }
+    Ok(())
+}

@@ -1,0 +1,205 @@
+//! The job records that a command names, and how `scontrol` reports on them.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use crate::controller::Controller;
+use crate::model::command::JobTarget;
+use crate::model::hostlist;
+use crate::model::ids::{JobId, JobLabel, UserId};
+use crate::model::job::Job;
+use crate::model::reason::SlurmError;
+
+pub type Answer = Result<(), SlurmError>;
+
+/// What a target stands for.
+pub enum Records {
+    /// A job, or the parts of a heterogeneous one. They get one answer.
+    Whole(Vec<JobId>),
+    /// Records of one array, and the tasks that it lacks. Each gets its own answer.
+    Tasks {
+        array: JobId,
+        records: Vec<JobId>,
+        missing: Vec<u32>,
+    },
+}
+
+/// The answers for one target.
+pub enum Reply {
+    Whole(Answer),
+    /// Tasks with the same answer stand together.
+    Tasks(JobId, Vec<(Answer, BTreeSet<u32>)>),
+}
+
+impl Reply {
+    /// An array's successes are printed only beside failures, and by some commands not at all.
+    pub fn lines(self, target: &JobTarget, with_successes: bool) -> Vec<String> {
+        let (array, mut groups) = match self {
+            Self::Whole(Ok(())) => return Vec::new(),
+            Self::Whole(Err(error)) => {
+                return alloc::vec![format!("{error} for job {}", name(target))];
+            }
+            Self::Tasks(array, groups) => (array, groups),
+        };
+        let shown = with_successes && groups.len() > 1;
+        groups.retain(|(answer, _)| answer.is_err() || shown);
+        groups.sort_by_key(|(_, tasks)| tasks.first().copied());
+        let line = |(answer, tasks): (Answer, BTreeSet<u32>)| {
+            let text = answer.map_or_else(|error| error.to_string(), |()| "No error".into());
+            format!("{array}_[{}]: {text}", task_ranges(tasks))
+        };
+        groups.into_iter().map(line).collect()
+    }
+}
+
+fn task_ranges(tasks: impl IntoIterator<Item = u32>) -> String {
+    hostlist::ranges(tasks.into_iter().map(|task| task as usize))
+}
+
+pub fn name(target: &JobTarget) -> String {
+    match target {
+        JobTarget::Label(label) => label.to_string(),
+        JobTarget::Tasks(array, tasks) => format!("{array}_{}", task_ranges(tasks.iter().copied())),
+        JobTarget::Named(name) => name.clone(),
+    }
+}
+
+/// The array and tasks that a target picks, if it picks any.
+pub fn picked_tasks(target: &JobTarget) -> Option<(JobId, &[u32])> {
+    match target {
+        JobTarget::Label(JobLabel::ArrayTask(array, task)) => {
+            Some((*array, core::slice::from_ref(task)))
+        }
+        JobTarget::Tasks(array, tasks) => Some((*array, tasks)),
+        _ => None,
+    }
+}
+
+impl Controller {
+    pub(super) fn may_control(&self, user: UserId, job: &Job) -> bool {
+        job.user == user || self.accounting.is_operator(user)
+    }
+
+    /// Replaces each job name by the records that have it.
+    pub(super) fn resolve_names(&self, targets: &[JobTarget]) -> Vec<JobTarget> {
+        let resolve = |target: &JobTarget| match target {
+            JobTarget::Named(name) => {
+                let named = self.jobs.unfinished().filter(|job| *job.name == **name);
+                let target = |job: &Job| match job.array_rest() {
+                    Some(rest) => JobTarget::Tasks(job.id, rest.iter().copied().collect()),
+                    None => JobTarget::Label(job.label()),
+                };
+                named.map(target).collect()
+            }
+            _ => alloc::vec![target.clone()],
+        };
+        targets.iter().flat_map(resolve).collect()
+    }
+
+    pub(super) fn records(&self, target: &JobTarget) -> Result<Records, SlurmError> {
+        if let Some((array, tasks)) = picked_tasks(target) {
+            let (mut records, mut missing) = (Vec::new(), Vec::new());
+            for task in tasks {
+                match self.jobs.find(JobLabel::ArrayTask(array, *task)) {
+                    Some(job) if job.id == array && records.contains(&array) => {}
+                    Some(job) => records.push(job.id),
+                    None => missing.push(*task),
+                }
+            }
+            return Ok(Records::Tasks {
+                array,
+                records,
+                missing,
+            });
+        }
+        let JobTarget::Label(label) = target else {
+            return Err(SlurmError::InvalidJobId);
+        };
+        let job = self.jobs.find(*label).ok_or(SlurmError::InvalidJobId)?;
+        Ok(if self.jobs.array(job.id).is_some() {
+            let records = self
+                .jobs
+                .array_records(job.id)
+                .map(|task| task.id)
+                .collect();
+            Records::Tasks {
+                array: job.id,
+                records,
+                missing: Vec::new(),
+            }
+        } else if matches!(label, JobLabel::Plain(_)) && !job.is_follower() {
+            Records::Whole(job.parts().collect())
+        } else {
+            Records::Whole(alloc::vec![job.id])
+        })
+    }
+
+    /// Does `act` to each record of a target.
+    pub(super) fn for_records(
+        &mut self,
+        target: &JobTarget,
+        mut act: impl FnMut(&mut Self, JobId) -> Answer,
+    ) -> Reply {
+        match self.records(target) {
+            Err(error) => Reply::Whole(Err(error)),
+            Ok(Records::Whole(ids)) => {
+                let answers: Vec<Answer> = ids.into_iter().map(|id| act(self, id)).collect();
+                Reply::Whole(answers.into_iter().rev().collect())
+            }
+            Ok(Records::Tasks {
+                array,
+                records,
+                missing,
+            }) => {
+                let mut groups = Vec::new();
+                if !missing.is_empty() {
+                    groups.push((
+                        Err(SlurmError::InvalidJobId),
+                        missing.into_iter().collect::<BTreeSet<u32>>(),
+                    ));
+                }
+                for id in records {
+                    let (answer, job) = (act(self, id), &self.jobs[id]);
+                    let tasks = job
+                        .array_rest()
+                        .into_iter()
+                        .flatten()
+                        .copied()
+                        .chain(job.array_task());
+                    match groups.iter_mut().find(|(other, _)| *other == answer) {
+                        Some((_, group)) => group.extend(tasks),
+                        None => groups.push((answer, tasks.collect())),
+                    }
+                }
+                Reply::Tasks(array, groups)
+            }
+        }
+    }
+
+    /// Gives the tasks that a target picks records of their own, unless it picks all that wait.
+    pub(super) fn single_out(&mut self, target: &JobTarget) {
+        let Some((array, tasks)) = picked_tasks(target) else {
+            return;
+        };
+        let Some(rest) = self
+            .jobs
+            .get(array)
+            .filter(|job| job.is_pending())
+            .and_then(Job::array_rest)
+        else {
+            return;
+        };
+        let picked: BTreeSet<u32> = tasks
+            .iter()
+            .copied()
+            .filter(|task| rest.contains(task))
+            .collect();
+        if picked.len() < rest.len() {
+            for task in picked {
+                self.split_task(array, task);
+            }
+        }
+    }
+}

@@ -1,0 +1,254 @@
+//! Whether a pending job is considered at all: holds, dependencies, throttles and times.
+
+use alloc::vec::Vec;
+
+use super::Controller;
+use super::partitions::starts_jobs;
+use crate::model::ids::JobId;
+use crate::model::job::{Job, JobState, Progress};
+use crate::model::obstacle::life::LifeObstacle;
+use crate::model::reason::Reason;
+use crate::model::time::{Duration, Instant, TimeLimit};
+use crate::model::trace::{Note, Trace};
+use crate::policy::{dependency, limits};
+
+impl Controller {
+    /// Whether a pending job may enter a pass's queue: not completing or held, and past its
+    /// dependencies, throttle, begin time and reservation's start. Sets its reason if not.
+    pub fn is_eligible(&mut self, id: JobId, trace: &mut Trace) -> bool {
+        if self.jobs[id].completing {
+            trace.note(|| Note::Blocked(LifeObstacle::Completing.into()));
+            return false;
+        }
+        if self.jobs[id].priority == 0 {
+            self.is_independent(id, &mut Trace::off());
+            let job = &mut self.jobs[id];
+            if !job.reason.explains_hold() {
+                job.set_reason(Reason::JobHeldAdmin);
+            }
+            trace.note(|| Note::Blocked(LifeObstacle::Held(job.reason.clone()).into()));
+            return false;
+        }
+        let independent = self.is_independent(id, trace);
+        if matches!(
+            self.jobs[id].reason,
+            Reason::JobHeldAdmin | Reason::JobHeldUser
+        ) {
+            self.jobs[id].set_reason(Reason::Dependency);
+        }
+        independent
+    }
+
+    /// As `is_eligible`, but a priority of zero alone doesn't count.
+    pub fn is_independent(&mut self, id: JobId, trace: &mut Trace) -> bool {
+        let job = &self.jobs[id];
+        if job.reason.needs_intervention() {
+            trace.note(|| {
+                Note::Blocked(match job.reason {
+                    Reason::DependencyNeverSatisfied => failed_dependency(job).into(),
+                    _ => LifeObstacle::Held(job.reason.clone()).into(),
+                })
+            });
+            return false;
+        }
+        if !self.is_past_dependencies(id, trace) || !self.array_may_start(id, trace) {
+            return false;
+        }
+        let job = &self.jobs[id];
+        if let Some(begin) = job.eligible.filter(|begin| *begin > self.now) {
+            let obstacle = if job.restarts == 0 {
+                LifeObstacle::BeginTime
+            } else {
+                LifeObstacle::RequeueDelay
+            };
+            trace.note(|| Note::Blocked(obstacle(begin).into()));
+            self.jobs[id].set_reason(Reason::BeginTime);
+            return false;
+        }
+        if !self.reservations.is_open(self.site(), job, trace) {
+            self.jobs[id].set_reason(Reason::Reservation);
+            return false;
+        }
+        if job.eligible.is_none() && job.priority != 0 {
+            self.jobs[id].eligible = Some(self.now);
+        } else if job.reason == Reason::BeginTime {
+            self.jobs[id].set_reason(Reason::None);
+        }
+        true
+    }
+
+    fn is_past_dependencies(&mut self, id: JobId, trace: &mut Trace) -> bool {
+        let progress = self.review_dependencies(id);
+        let job = &self.jobs[id];
+        match progress {
+            Progress::Fulfilled if job.reason == Reason::Dependency => {
+                self.jobs[id].set_reason(Reason::None)
+            }
+            Progress::Fulfilled => {}
+            Progress::Failed => {
+                trace.note(|| Note::Blocked(failed_dependency(job).into()));
+                self.give_up_dependency(id);
+            }
+            Progress::Unfulfilled => {
+                trace.note(|| Note::Blocked(self.open_dependency(job).into()));
+                let job = &mut self.jobs[id];
+                job.eligible = job.eligible.filter(|begin| *begin >= self.now);
+                job.set_reason(Reason::Dependency);
+            }
+        }
+        progress == Progress::Fulfilled
+    }
+
+    fn review_dependencies(&mut self, id: JobId) -> Progress {
+        if self.jobs[id].dependencies.terms.is_empty() {
+            return Progress::Fulfilled;
+        }
+        let reviewed = dependency::review(&self.jobs, &self.jobs[id], self.now);
+        let progress = dependency::verdict(&reviewed);
+        let job = &mut self.jobs[id];
+        job.dependencies = reviewed;
+        if progress != Progress::Fulfilled {
+            limits::stop_accruing(&self.config, job);
+        }
+        progress
+    }
+
+    fn open_dependency(&self, job: &Job) -> LifeObstacle {
+        let open = job
+            .dependencies
+            .terms
+            .iter()
+            .filter(|term| term.progress == Progress::Unfulfilled);
+        LifeObstacle::Dependency {
+            open: open
+                .map(|term| (*term, dependency::awaited(&self.jobs, job, term)))
+                .collect(),
+            any: job.dependencies.any,
+        }
+    }
+
+    fn give_up_dependency(&mut self, id: JobId) {
+        self.jobs[id].set_reason(Reason::DependencyNeverSatisfied);
+        let asked = self.jobs[id].options.kill_on_invalid_dependency;
+        if asked.unwrap_or(self.config.jobs.kill_invalid_depend) {
+            self.end(id, JobState::Cancelled);
+        }
+    }
+
+    /// Whether the job's array is under its throttle. Sets its reason if not.
+    pub fn array_may_start(&mut self, id: JobId, trace: &mut Trace) -> bool {
+        let reached = self.jobs[id].array.as_ref().and_then(|part| {
+            let array = self.jobs.array(part.id)?;
+            Some((
+                part.id,
+                array.throttle.filter(|limit| array.started >= *limit)?,
+            ))
+        });
+        let Some((array, limit)) = reached else {
+            return true;
+        };
+        trace.note(|| Note::Blocked(LifeObstacle::ArrayThrottle { array, limit }.into()));
+        let job = &mut self.jobs[id];
+        job.eligible = job.eligible.filter(|begin| *begin > self.now);
+        job.set_reason(Reason::JobArrayTaskLimit);
+        false
+    }
+
+    /// Ends a pending job that can no longer finish by its deadline.
+    pub fn meets_deadline(&mut self, id: JobId, trace: &mut Trace) -> bool {
+        let earliest = self.now;
+        let missed = |(deadline, needs): &(Instant, Duration)| earliest + *needs > *deadline;
+        let Some((deadline, needs)) = deadline_of(&self.jobs[id]).filter(missed) else {
+            return true;
+        };
+        trace.note(|| {
+            Note::Blocked(
+                LifeObstacle::Deadline {
+                    deadline,
+                    earliest,
+                    needs,
+                }
+                .into(),
+            )
+        });
+        self.jobs[id].set_reason(Reason::DeadLine);
+        self.end(id, JobState::Deadline);
+        false
+    }
+
+    /// The periodic check that ends jobs which can never start.
+    pub(super) fn weed_pending(&mut self) {
+        let at_risk = |job: &&Job| job.deadline.is_some() || !job.dependencies.terms.is_empty();
+        let ids: Vec<JobId> = self
+            .jobs
+            .pending()
+            .filter(at_risk)
+            .map(|job| job.id)
+            .collect();
+        for id in ids {
+            if self.meets_deadline(id, &mut Trace::off())
+                && self.jobs[id].reason != Reason::DependencyNeverSatisfied
+                && self.review_dependencies(id) == Progress::Failed
+            {
+                self.give_up_dependency(id);
+            }
+        }
+    }
+
+    /// The periodic check that notes when a job became eligible, even if no pass reaches it.
+    pub(super) fn note_eligible_times(&mut self) {
+        let plausible = |job: &&Job| {
+            let (partition, request) = (self.config.partition(job.partition), &job.request);
+            let misfits = |most| {
+                most < partition.min_nodes
+                    || partition
+                        .max_nodes
+                        .is_some_and(|max| request.min_nodes > max)
+            };
+            job.eligible <= Some(self.now)
+                && starts_jobs(partition)
+                && job.time_limit <= Some(partition.max_time)
+                && !request.max_nodes.is_some_and(misfits)
+        };
+        let ids: Vec<JobId> = self
+            .jobs
+            .pending()
+            .filter(plausible)
+            .map(|job| job.id)
+            .collect();
+        for id in ids {
+            self.is_independent(id, &mut Trace::off());
+        }
+    }
+
+    /// The next moment at which time alone changes what these checks say of any pending job.
+    pub(super) fn next_eligibility_change(&self) -> Option<Instant> {
+        let moments = self.jobs.pending().flat_map(|job| {
+            let missed = deadline_of(job).map(|(deadline, needs)| deadline - needs + Duration(1));
+            [
+                job.eligible,
+                missed,
+                dependency::next_fulfilment(&self.jobs, job),
+            ]
+        });
+        moments.flatten().filter(|moment| *moment > self.now).min()
+    }
+}
+
+/// The job's deadline, and the least time that it needs before it.
+fn deadline_of(job: &Job) -> Option<(Instant, Duration)> {
+    Some((
+        job.deadline?,
+        job.time_min
+            .or(job.time_limit.and_then(TimeLimit::finite))?,
+    ))
+}
+
+fn failed_dependency(job: &Job) -> LifeObstacle {
+    let failed = job
+        .dependencies
+        .terms
+        .iter()
+        .filter(|term| term.progress == Progress::Failed);
+    LifeObstacle::DependencyFailed(failed.copied().collect())
+}

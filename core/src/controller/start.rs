@@ -1,0 +1,302 @@
+//! Loading a `-- state --` section. Its jobs were accepted once, so nothing refuses them now.
+
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+use super::arrays::ArraySpec;
+use super::submit::draft::Draft;
+use super::submit::request::{cap_nodes_by_tasks, read_features, read_nodes, widen_node_list};
+use super::{Controller, EventKind};
+use crate::model::allocation::{Allocation, NodeShare};
+use crate::model::command::{Action, ReservationCommand};
+use crate::model::gres::{GresAllocation, GresKind};
+use crate::model::ids::{JobId, JobLabel, NodeId};
+use crate::model::job::{ArrayPart, ArrayTasks, HetPart, Job, JobState};
+use crate::model::reason::Reason;
+use crate::model::scenario::{HeldGres, StartJob, StartState};
+use crate::model::time::Duration;
+use crate::model::trace::Trace;
+use crate::policy::{dependency, priority};
+use crate::select::gres::Reader;
+
+impl Controller {
+    pub(super) fn load(&mut self, start: &StartState) {
+        // What a set-up line lacks shows in the jobs that need it, which then wait.
+        for command in &start.setup {
+            if let Action::Reservation(change) = &command.action
+                && let ReservationCommand::Create(options) = &**change
+            {
+                let (reservations, site) = self.reservations_mut();
+                reservations.restore(site, options, command.span).ok();
+            } else {
+                self.apply(command, &mut Trace::off()).ok();
+            }
+        }
+        self.accounting.last_round = start.now;
+        for (node, state) in &start.nodes {
+            self.set_node_state(*node, state.clone());
+        }
+        for saved in start
+            .jobs
+            .iter()
+            .filter(|_| !self.config.partitions.is_empty())
+            .collect::<Vec<_>>()
+        {
+            self.load_job(saved, start);
+        }
+        for saved in start
+            .jobs
+            .iter()
+            .filter(|saved| saved.options.dependency.is_some())
+        {
+            if let Some(mut job) = self
+                .jobs
+                .get(saved.id)
+                .filter(|job| job.is_pending())
+                .cloned()
+            {
+                let text = saved.options.dependency.as_deref().unwrap_or_default();
+                job.dependencies = dependency::recall(text, &self.config, &self.jobs);
+                self.jobs[saved.id] = job;
+            }
+        }
+        if !start.jobs.is_empty() {
+            priority::round(&mut self.accounting, &self.config, &mut self.jobs, self.now);
+        }
+        for saved in &start.jobs {
+            if let Some(priority) = saved.priority.filter(|_| self.jobs.get(saved.id).is_some()) {
+                self.jobs[saved.id].priority = priority;
+            }
+        }
+        self.pass_wanted = false;
+        self.touch();
+    }
+
+    fn load_job(&mut self, saved: &StartJob, start: &StartState) {
+        let mut job = self.rebuild_request(saved);
+        let state = JobState::named(&saved.state);
+        job.id = saved.id;
+        (job.span, job.body, job.restarts) = (saved.span, saved.body, saved.restarts);
+        (job.submitted, job.accruing_since) = (saved.submitted, saved.accruing_since);
+        (job.eligible, job.start, job.end) =
+            (saved.eligible.or(job.eligible), saved.start, saved.end);
+        job.planned_nodes.clone_from(&saved.planned_nodes);
+        job.reason = saved
+            .reason
+            .as_deref()
+            .map(Reason::named)
+            .unwrap_or_default();
+        match saved.label {
+            Some(JobLabel::ArrayTask(id, task)) => {
+                job.array = Some(ArrayPart {
+                    id,
+                    tasks: ArrayTasks::One(task),
+                })
+            }
+            Some(JobLabel::HetPart(leader, offset)) => job.het = het_part(start, leader, offset),
+            _ => {}
+        }
+        job.state = if state.is_finished() {
+            state
+        } else {
+            JobState::Pending
+        };
+        self.jobs.insert(job);
+        let spec = saved
+            .options
+            .array
+            .as_ref()
+            .and_then(|text| ArraySpec::recall(text));
+        match (spec, saved.label) {
+            (Some(spec), Some(JobLabel::ArrayTask(array, _))) => {
+                self.jobs.array_mut(array).throttle = spec.throttle
+            }
+            (Some(spec), _) => self.make_array(saved.id, spec),
+            _ => {}
+        }
+        match saved.priority.or(saved.options.hold.then_some(0)) {
+            Some(priority) => self.recall_priority(saved.id, priority),
+            None => self.prioritise(saved.id),
+        }
+        self.log_at(saved.submitted, saved.id, EventKind::Submitted);
+        if state.holds_nodes() {
+            self.load_allocation(saved, state);
+        }
+    }
+
+    fn recall_priority(&mut self, id: JobId, priority: u32) {
+        let job = &mut self.jobs[id];
+        (job.priority, job.priority_fixed) = (priority, priority == 0);
+        if job.options.hold && job.reason == Reason::None {
+            job.reason = Reason::JobHeldUser;
+        }
+        if priority > 1 {
+            let without_nice = priority.saturating_add_signed(job.nice);
+            self.accounting.lowest_priority = self.accounting.lowest_priority.min(without_nice);
+        }
+    }
+
+    /// Goes through submission's steps, and passes over each that fails.
+    fn rebuild_request(&mut self, saved: &StartJob) -> Job {
+        let (config, options) = (self.config.clone(), &saved.options);
+        let mut draft = Draft::unchecked(options.clone());
+        draft.resolve_gres(&config, Reader::Client).ok();
+        let mut job = self.blank_job(&mut draft, saved.user);
+        job.partitions = options
+            .partitions
+            .iter()
+            .filter_map(|name| config.partition_named(name))
+            .collect();
+        job.partition = job
+            .partitions
+            .first()
+            .copied()
+            .or(config.default_partition)
+            .unwrap_or_default();
+        if job.partitions.is_empty() {
+            job.partitions.push(job.partition);
+        }
+        self.order_by_tier(&mut job.partitions);
+        job.account = options.account.as_deref().map(Rc::from);
+        self.choose_account(&mut job, options.account.as_deref())
+            .ok();
+        self.choose_qos(&mut job, options.qos.as_deref(), true).ok();
+        self.read_licences(&mut job, options.licences.as_deref().unwrap_or(""))
+            .ok();
+        self.join_reservations(
+            &mut job,
+            options.reservation.as_deref().unwrap_or(""),
+            &mut Trace::off(),
+        )
+        .ok();
+        job.time_limit = job
+            .time_limit
+            .or(config.partition(job.partition).default_time);
+        let gres = draft
+            .resolve_gres(&config, Reader::Controller)
+            .unwrap_or_default();
+        let default_memory = self.default_memory(job.partition);
+        draft.size(&mut job, default_memory);
+        let request = Rc::make_mut(&mut job.request);
+        request.gres = gres;
+        request.constraint =
+            read_features(&config, options.constraint.as_deref(), false).unwrap_or_default();
+        request.prefer =
+            read_features(&config, options.prefer.as_deref(), true).unwrap_or_default();
+        request.required_nodes = draft.required_nodes(&config).unwrap_or_default();
+        request.excluded_nodes = options
+            .exclude
+            .as_ref()
+            .and_then(|list| read_nodes(&config, "--exclude", list).ok());
+        widen_node_list(&config, request);
+        cap_nodes_by_tasks(&config, request);
+        self.accounting.measure(&config, &mut job);
+        job
+    }
+
+    /// Where the state doesn't say which devices a job holds, it gets the first that are free.
+    fn adopt_gres(&self, node: NodeId, held: &HeldGres) -> Option<GresAllocation> {
+        let stock = self
+            .config
+            .node(node)
+            .gres
+            .iter()
+            .find(|stock| *stock.name == held.name)?;
+        let kind = GresKind {
+            name: stock.name.clone(),
+            model: held.model.as_deref().map(Rc::from),
+        };
+        let mut by_device = alloc::vec![0; stock.devices];
+        for (device, count) in &held.devices {
+            if let Some(slot) = by_device.get_mut(*device as usize) {
+                *slot = *count;
+            }
+        }
+        let others = || {
+            self.occupancy
+                .tenants_on(node)
+                .flat_map(|(_, share)| &share.gres)
+        };
+        let mut left = if held.devices.is_empty() {
+            held.count
+        } else {
+            0
+        };
+        for (device, slot) in by_device.iter_mut().enumerate() {
+            let group = stock.group_of(device);
+            if group.is_none_or(|group| kind.accepts(group.model.as_deref())) {
+                let taken = others().filter(|other| other.kind.name == kind.name);
+                let taken: u64 = taken.filter_map(|other| other.by_device.get(device)).sum();
+                let size = group
+                    .filter(|_| kind.is_share())
+                    .map_or(1, |group| group.count);
+                let share = left.min(size.saturating_sub(taken));
+                *slot += share;
+                left -= share;
+            }
+        }
+        let count = if stock.no_consume { 0 } else { held.count };
+        Some(GresAllocation {
+            kind,
+            count,
+            by_device,
+        })
+    }
+
+    fn load_allocation(&mut self, saved: &StartJob, state: JobState) {
+        let (id, now) = (saved.id, self.now);
+        let shares = saved.holdings.iter().map(|holding| NodeShare {
+            node: holding.node,
+            cores: holding.cores.clone(),
+            cpus: holding.cpus,
+            memory: holding.memory,
+            gres: holding
+                .gres
+                .iter()
+                .filter_map(|held| self.adopt_gres(holding.node, held))
+                .collect(),
+        });
+        let allocation = Allocation {
+            nodes: saved.holdings.iter().map(|holding| holding.node).collect(),
+            shares: shares.collect(),
+        };
+        self.fill_time_limit(id);
+        let job = &mut self.jobs[id];
+        let start = *job.start.get_or_insert(now);
+        job.end.get_or_insert(
+            start + job.time_limit.unwrap_or_default().or_year() + saved.suspended_for,
+        );
+        if saved.suspended_for > Duration::ZERO {
+            job.suspension.changed = Some(now);
+            job.suspension.run_before = (now - start - saved.suspended_for).max(Duration::ZERO);
+            job.suspension.total = saved.suspended_for;
+        }
+        self.occupy(id, allocation, JobState::Running, start);
+        if state == JobState::Suspended {
+            self.suspend(id, self.jobs[id].priority == 0);
+        }
+        if self.jobs[id].priority != 0 {
+            self.join_gang(id);
+        }
+    }
+}
+
+/// A part whose job lacks some earlier part stands alone.
+fn het_part(start: &StartState, leader: JobId, offset: u32) -> Option<HetPart> {
+    let first = start
+        .jobs
+        .binary_search_by_key(&leader, |job| job.id)
+        .ok()?;
+    let parts = start.jobs[first..]
+        .iter()
+        .zip(0..)
+        .take_while(|(job, offset)| {
+            job.label == Some(JobLabel::HetPart(leader, *offset)) && job.id.0 - leader.0 == *offset
+        });
+    let count = parts.count() as u32;
+    (offset < count).then_some(HetPart {
+        leader,
+        offset,
+        count,
+    })
+}

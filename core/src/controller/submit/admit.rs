@@ -1,0 +1,310 @@
+//! The controller's checks of a request, in Slurm's order. None of them uses up a job id.
+
+use alloc::rc::Rc;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+use super::Rejection;
+use super::draft::Draft;
+use super::request::{cap_nodes_by_tasks, read_features, read_nodes, widen_node_list};
+use crate::controller::Controller;
+use crate::controller::arrays::ArraySpec;
+use crate::controller::partitions::Violation;
+use crate::model::ids::{PartitionId, UserId};
+use crate::model::job::{Job, SetBy};
+use crate::model::obstacle::gres::{GresObstacle, GresRefusal};
+use crate::model::obstacle::life::{PartitionFault, RequestFault};
+use crate::model::reason::SlurmError;
+use crate::model::sets::NodeSet;
+use crate::model::time::{Duration, TimeLimit};
+use crate::model::trace::Trace;
+use crate::policy::licences;
+use crate::select::gres::Reader;
+
+/// A job under examination.
+pub struct Applicant {
+    pub draft: Draft,
+    pub job: Job,
+    pub array: Option<ArraySpec>,
+    /// The nodes that the other parts of its heterogeneous job require.
+    pub avoided: NodeSet,
+}
+
+impl Applicant {
+    pub fn weight(&self) -> u32 {
+        self.array
+            .as_ref()
+            .map_or(1, |array| array.tasks.len() as u32)
+    }
+}
+
+fn gres_violation(refusal: GresRefusal) -> Violation {
+    Violation::new(
+        SlurmError::Other(refusal.message()),
+        GresObstacle::Refused(refusal),
+    )
+}
+
+impl Controller {
+    /// A job with all that its options say outright.
+    pub(in crate::controller) fn blank_job(&self, draft: &mut Draft, user: UserId) -> Job {
+        let mut request = draft.request(&self.config);
+        request.tasks_stated = draft.complete_counts();
+        let options = &draft.options;
+        let mut job = Job {
+            name: options.name.as_deref().unwrap_or("sbatch").into(),
+            user,
+            request: Rc::new(request),
+            nice: options.nice.unwrap_or(0),
+            time_limit: options.time_limit,
+            time_min: options
+                .time_min
+                .and_then(TimeLimit::finite)
+                .filter(|min| *min > Duration::ZERO),
+            deadline: options.deadline.map(|deadline| deadline.resolve(self.now)),
+            may_requeue: options.requeue.unwrap_or(self.config.jobs.requeue),
+            submitted: self.now,
+            eligible: options
+                .begin
+                .map(|begin| begin.resolve(self.now))
+                .filter(|begin| *begin > self.now),
+            options: options.clone(),
+            ..Job::default()
+        };
+        draft.size(&mut job, None);
+        job
+    }
+
+    /// What can be judged from the request alone. All parts of a job pass this before any goes on.
+    pub(super) fn screen(&self, mut draft: Draft, user: UserId) -> Result<Applicant, Violation> {
+        let mut job = self.blank_job(&mut draft, user);
+        if job.nice < 0 && !self.accounting.is_operator(user) {
+            return Err(Violation::of_request(
+                SlurmError::InvalidNice,
+                RequestFault::NegativeNice(job.nice),
+            ));
+        }
+        let (options, request) = (&draft.options, Rc::make_mut(&mut job.request));
+        request.constraint = read_features(&self.config, options.constraint.as_deref(), false)?;
+        request.prefer = read_features(&self.config, options.prefer.as_deref(), true)?;
+        let array = options.array.as_deref().filter(|text| !text.is_empty());
+        let array = array
+            .map(|text| ArraySpec::read(text, &self.config.jobs))
+            .transpose();
+        let array =
+            array.map_err(|fault| Violation::of_request(SlurmError::InvalidArray, fault))?;
+        Ok(Applicant {
+            draft,
+            job,
+            array,
+            avoided: NodeSet::default(),
+        })
+    }
+
+    pub(super) fn admit(
+        &self,
+        applicant: &mut Applicant,
+        trace: &mut Trace,
+    ) -> Result<(), Rejection> {
+        self.examine(applicant)
+            .map_err(|violation| Rejection::noting(violation, trace))?;
+        let count = applicant.weight();
+        let job = &mut applicant.job;
+        if job.deadline.is_some() && job.time_limit.is_none() {
+            job.time_min.get_or_insert(Duration::MINUTE);
+        }
+        self.accounting.measure(&self.config, job);
+        match self.limits().at_submission(job, count, trace) {
+            Ok(None) => {}
+            Ok(limit) => (job.time_limit, job.time_limit_set_by) = (limit, SetBy::Policy),
+            Err(breach) => {
+                let preface = Some(breach.reason.to_string());
+                return Err(Rejection {
+                    preface,
+                    error: SlurmError::AccountingPolicy,
+                });
+            }
+        }
+        self.check_nodes(applicant)
+            .map_err(|violation| Rejection::noting(violation, trace))?;
+        cap_nodes_by_tasks(&self.config, Rc::make_mut(&mut applicant.job.request));
+        Ok(())
+    }
+
+    fn examine(&self, applicant: &mut Applicant) -> Result<(), Violation> {
+        let limit = self.config.jobs.max_count;
+        if self
+            .jobs
+            .unfinished_count()
+            .saturating_add(applicant.weight())
+            > limit
+        {
+            return Err(Violation::of_request(
+                SlurmError::TooManyJobs,
+                RequestFault::TooManyJobs { limit },
+            ));
+        }
+        let Applicant { draft, job, .. } = applicant;
+        let request = Rc::make_mut(&mut job.request);
+        request.required_nodes = draft.required_nodes(&self.config)?;
+        widen_node_list(&self.config, request);
+        self.choose_partitions(job)?;
+        self.choose_account(job, draft.options.account.as_deref())?;
+        self.choose_qos(job, draft.options.qos.as_deref(), false)?;
+        self.check_partitions(job, job.user, draft.options.reservation.is_some())?;
+        draft.counts.min_nodes = Some(job.request.min_nodes);
+        self.check_memory(job)?;
+        self.read_licences(job, draft.options.licences.as_deref().unwrap_or(""))?;
+        if job.request.one_task_per_sharing
+            && !self.config.select.parameters.shares_from_many_devices
+        {
+            return Err(gres_violation(GresRefusal::OneDevicePerJob));
+        }
+        let gres = draft.resolve_gres(&self.config, Reader::Controller);
+        Rc::make_mut(&mut job.request).gres = gres.map_err(gres_violation)?;
+        draft.size(job, self.default_memory(job.partition));
+        Ok(())
+    }
+
+    pub(in crate::controller) fn choose_partitions(&self, job: &mut Job) -> Result<(), Violation> {
+        let mut names = job.options.partitions.clone();
+        if names.is_empty() {
+            let of_reservation = self.reservation_partition(job.options.reservation.as_deref());
+            job.partition_assigned = of_reservation.is_none();
+            let partition = of_reservation.or(self.config.default_partition);
+            names.extend(partition.map(|partition| self.config.partition(partition).name.clone()));
+        }
+        (job.partition, job.partitions) = self.open_partitions(&names)?;
+        Ok(())
+    }
+
+    fn reservation_partition(&self, name: Option<&str>) -> Option<PartitionId> {
+        self.reservations
+            .iter()
+            .find(|reservation| Some(&*reservation.name) == name)?
+            .partition
+    }
+
+    pub(in crate::controller) fn choose_account(
+        &self,
+        job: &mut Job,
+        account: Option<&str>,
+    ) -> Result<(), Violation> {
+        let account = account.map(str::to_lowercase);
+        let membership = |account, partition| {
+            self.accounting
+                .membership(&self.config, job.user, account, partition)
+        };
+        let chosen = membership(account.as_deref(), job.partition);
+        let chosen =
+            chosen.map_err(|obstacle| Violation::new(SlurmError::InvalidAccount, obstacle))?;
+        for partition in job
+            .partitions
+            .iter()
+            .filter(|partition| **partition != job.partition)
+        {
+            let other = membership(chosen.account.as_deref(), *partition).ok();
+            if other.and_then(|other| other.association) != chosen.association {
+                let fault = PartitionFault::OtherAssociation;
+                return Err(Violation::of_partition(
+                    SlurmError::PartitionAssociation,
+                    *partition,
+                    fault,
+                ));
+            }
+        }
+        (job.association, job.account) = (chosen.association, chosen.account);
+        Ok(())
+    }
+
+    /// Several are tried from the highest priority down.
+    pub(in crate::controller) fn choose_qos(
+        &self,
+        job: &mut Job,
+        names: Option<&str>,
+        by_operator: bool,
+    ) -> Result<(), Violation> {
+        let reserved = job
+            .options
+            .reservation
+            .as_ref()
+            .is_some_and(|name| !name.is_empty());
+        let mut choices = Vec::new();
+        for name in names.unwrap_or("").split(',') {
+            let name = Some(name).filter(|name| !name.is_empty());
+            let qos = self.accounting.choose_qos(
+                &self.config,
+                job.association,
+                name,
+                reserved,
+                by_operator,
+            );
+            let qos = qos.map_err(|obstacle| Violation::new(SlurmError::InvalidQos, obstacle))?;
+            choices.extend(qos.filter(|qos| !choices.contains(qos)));
+        }
+        choices.sort_by_key(|qos| Reverse(self.accounting.qos(*qos).priority));
+        job.qos = choices.first().copied();
+        job.qos_choices = if choices.len() > 1 {
+            choices
+        } else {
+            Vec::new()
+        };
+        Ok(())
+    }
+
+    pub(in crate::controller) fn read_licences(
+        &self,
+        job: &mut Job,
+        text: &str,
+    ) -> Result<(), Violation> {
+        let unknown = || {
+            Violation::of_request(
+                SlurmError::InvalidLicences,
+                RequestFault::Licences(String::from(text)),
+            )
+        };
+        let wanted = licences::read(text, &self.config).ok_or_else(unknown)?;
+        (job.licences, job.any_licence) = (wanted.counts, wanted.any);
+        Ok(())
+    }
+
+    fn check_nodes(&self, applicant: &mut Applicant) -> Result<(), Violation> {
+        let request = Rc::make_mut(&mut applicant.job.request);
+        let mut excluded = applicant.avoided.clone();
+        if let Some(list) = &applicant.draft.options.exclude {
+            excluded |= &read_nodes(&self.config, "--exclude", list)?;
+        }
+        if !excluded.is_empty() {
+            *request.excluded_nodes.get_or_insert_default() |= &excluded;
+        }
+        let both = request
+            .required_nodes
+            .as_ref()
+            .map(|required| required & &excluded);
+        let (min, tasks) = (request.min_nodes, request.tasks);
+        let (error, fault) = if let Some(both) = both.filter(|both| !both.is_empty()) {
+            (
+                SlurmError::InvalidNodeName,
+                RequestFault::RequiredAndExcluded(both),
+            )
+        } else if min == 0 {
+            (SlurmError::InvalidNodeCount, RequestFault::NoNodes)
+        } else if let Some(max) = request.max_nodes.filter(|max| *max < min) {
+            (
+                SlurmError::InvalidNodeCount,
+                RequestFault::NodeRange { min, max },
+            )
+        } else if let Some(tasks) =
+            tasks.filter(|tasks| *tasks < min && self.config.rules.checks_tasks_against_nodes)
+        {
+            (
+                SlurmError::InvalidTaskCount,
+                RequestFault::FewerTasksThanNodes { tasks, nodes: min },
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Violation::of_request(error, fault))
+    }
+}

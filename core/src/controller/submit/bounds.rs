@@ -1,0 +1,187 @@
+//! A request against all of its partitions together, as far as `EnforcePartLimits` has it checked.
+
+use alloc::rc::Rc;
+
+use crate::controller::Controller;
+use crate::controller::partitions::{Demand, Violation};
+use crate::model::command::QosFlag;
+use crate::model::config::EnforcePartLimits;
+use crate::model::ids::{PartitionId, UserId};
+use crate::model::job::Job;
+use crate::model::obstacle::life::{LifeObstacle, PartitionFault, RequestFault};
+use crate::model::reason::SlurmError;
+use crate::model::time::{Duration, TimeLimit};
+
+impl Controller {
+    fn enforcement(&self) -> EnforcePartLimits {
+        self.config.jobs.enforce_partition_limits
+    }
+
+    /// Also raises the job's node count to its partitions' minimum, and fills in `DefaultTime`.
+    pub(in crate::controller) fn check_partitions(
+        &self,
+        job: &mut Job,
+        by: UserId,
+        has_reservation: bool,
+    ) -> Result<(), Violation> {
+        let demand = Demand {
+            job,
+            by,
+            qos: &job.qos_choices,
+            time_limit: job.time_limit,
+            has_reservation,
+            required_nodes: job.request.required_nodes.as_ref(),
+        };
+        let (mut passed, mut failure) = (false, None);
+        for partition in &job.partitions {
+            match self.check_partition(*partition, demand) {
+                Ok(()) => passed = true,
+                Err(violation) => {
+                    let barred = matches!(
+                        violation.error,
+                        SlurmError::AccessDenied | SlurmError::InvalidUser
+                    );
+                    let alone = job.partitions.len() == 1;
+                    match self.enforcement() {
+                        EnforcePartLimits::No if !(barred && alone) => {}
+                        EnforcePartLimits::Any if !barred => failure = Some(violation),
+                        _ => return Err(violation),
+                    }
+                }
+            }
+        }
+        failure.filter(|_| !passed).map_or(Ok(()), Err)?;
+        self.check_node_bounds(job)?;
+        self.check_time_bounds(job)?;
+        self.check_deadline(job)
+    }
+
+    /// Of the job's partitions, the one where `bound` is highest.
+    fn most_lenient<T: Ord>(
+        &self,
+        job: &Job,
+        bound: impl Fn(&crate::model::config::Partition) -> T,
+    ) -> (PartitionId, T) {
+        let measure = |id: PartitionId| (id, bound(self.config.partition(id)));
+        let all = job.partitions.iter().copied().map(measure);
+        all.max_by(|a, b| a.1.cmp(&b.1))
+            .unwrap_or_else(|| measure(job.partition))
+    }
+
+    fn check_node_bounds(&self, job: &mut Job) -> Result<(), Violation> {
+        let enforced = self.enforcement() != EnforcePartLimits::No;
+        let binds = |flag| !self.accounting.has_flag(job.qos, flag);
+        let (widest, max) =
+            self.most_lenient(job, |partition| partition.max_nodes.unwrap_or(u32::MAX));
+        let asked = job.request.min_nodes;
+        if enforced && asked > max && binds(QosFlag::PartitionMaxNodes) {
+            let fault = PartitionFault::MaxNodes {
+                asked,
+                max,
+                implied: false,
+            };
+            return Err(Violation::of_partition(
+                SlurmError::InvalidNodeCount,
+                widest,
+                fault,
+            ));
+        }
+        if !binds(QosFlag::PartitionMinNodes) {
+            return Ok(());
+        }
+        let (narrowest, core::cmp::Reverse(min)) =
+            self.most_lenient(job, |partition| core::cmp::Reverse(partition.min_nodes));
+        let short = |error, asked| {
+            Violation::of_partition(error, narrowest, PartitionFault::MinNodes { asked, min })
+        };
+        match job.request.max_nodes.filter(|most| *most < min) {
+            Some(most) if enforced => return Err(short(SlurmError::InvalidNodeCount, most)),
+            None if asked < min => Rc::make_mut(&mut job.request).min_nodes = min,
+            _ => {}
+        }
+        let checked = enforced && self.config.rules.checks_tasks_against_nodes;
+        let tasks = job.request.tasks.filter(|tasks| checked && *tasks < min);
+        tasks.map_or(Ok(()), |tasks| {
+            Err(short(SlurmError::InvalidTaskCount, tasks))
+        })
+    }
+
+    fn check_time_bounds(&self, job: &mut Job) -> Result<(), Violation> {
+        let default = self.config.partition(job.partition).default_time;
+        if job.time_limit.is_none() && default == Some(TimeLimit::Of(Duration::ZERO)) {
+            let fault = PartitionFault::TimeRequired;
+            return Err(Violation::of_partition(
+                SlurmError::InvalidTimeLimit,
+                job.partition,
+                fault,
+            ));
+        }
+        job.time_limit = job.time_limit.or(default);
+        if self
+            .accounting
+            .has_flag(job.qos, QosFlag::PartitionTimeLimit)
+        {
+            return Ok(());
+        }
+        let (longest, max) = self.most_lenient(job, |partition| partition.max_time);
+        let over = |error, asked| {
+            Violation::of_partition(error, longest, PartitionFault::MaxTime { asked, max })
+        };
+        Err(match (job.time_min.map(TimeLimit::Of), job.time_limit) {
+            (Some(min), _) if min > max => over(SlurmError::InvalidTimeMin, min),
+            (Some(min), Some(limit)) if min > limit => Violation::of_request(
+                SlurmError::InvalidTimeMin,
+                RequestFault::TimeMinOverLimit { min, limit },
+            ),
+            (None, Some(limit)) if limit > max && self.enforcement() != EnforcePartLimits::No => {
+                over(SlurmError::InvalidTimeLimit, limit)
+            }
+            _ => return Ok(()),
+        })
+    }
+
+    fn check_deadline(&self, job: &Job) -> Result<(), Violation> {
+        let earliest = job.eligible.map_or(self.now, |begin| begin.max(self.now));
+        let needs = job
+            .time_min
+            .or(job.time_limit.map(TimeLimit::or_year))
+            .unwrap_or_default();
+        let Some(deadline) = job.deadline.filter(|deadline| *deadline < earliest + needs) else {
+            return Ok(());
+        };
+        let by_minimum = job.time_min.is_some() && deadline >= earliest;
+        let error = if by_minimum {
+            SlurmError::InvalidTimeMin
+        } else {
+            SlurmError::InvalidTimeLimit
+        };
+        Err(Violation::new(
+            error,
+            LifeObstacle::Deadline {
+                deadline,
+                earliest,
+                needs,
+            },
+        ))
+    }
+
+    pub(super) fn check_memory(&self, job: &Job) -> Result<(), Violation> {
+        let faults = job.partitions.iter().filter_map(|partition| {
+            let fault = self
+                .fit_memory_limit(*partition, &job.request, job.stated)
+                .err()?;
+            Some(Violation::of_partition(
+                SlurmError::InvalidMemory,
+                *partition,
+                fault,
+            ))
+        });
+        let tolerated = match self.enforcement() {
+            _ if !job.request.memory_stated => return Ok(()),
+            EnforcePartLimits::No => return Ok(()),
+            EnforcePartLimits::Any => job.partitions.len().saturating_sub(1),
+            EnforcePartLimits::All => 0,
+        };
+        { faults }.nth(tolerated).map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,305 @@
+//! `sbatch`, from its options to a job in the queue or a refusal in Slurm's words.
+//!
+//! How far a request gets decides what it leaves behind. One that fails `admit` leaves nothing. One
+//! that names a bad dependency or reservation uses up an id. One that no nodes could ever run
+//! stays as a `FAILED` job.
+
+mod admit;
+mod bounds;
+pub(super) mod draft;
+pub(super) mod request;
+mod trial;
+
+use alloc::format;
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use admit::Applicant;
+use draft::Draft;
+
+use super::partitions::Violation;
+use super::{Controller, EventKind};
+use crate::model::command::{Command, Submission};
+use crate::model::ids::JobId;
+use crate::model::job::{HetPart, Job, JobState};
+use crate::model::obstacle::Obstacle;
+use crate::model::obstacle::life::{LifeObstacle, RequestFault};
+use crate::model::reason::{Reason, Refusal, SlurmError};
+use crate::model::trace::{Note, Trace};
+use crate::policy::dependency;
+use crate::policy::reservations::Denial;
+
+/// The controller's answer to a request that it turns down.
+#[derive(Clone, Debug)]
+pub struct Rejection {
+    /// A line that comes before the error.
+    pub preface: Option<String>,
+    pub error: SlurmError,
+}
+
+impl From<SlurmError> for Rejection {
+    fn from(error: SlurmError) -> Self {
+        Self {
+            preface: None,
+            error,
+        }
+    }
+}
+
+impl Rejection {
+    fn noting(violation: Violation, trace: &mut Trace) -> Self {
+        let preface = match &violation.obstacle {
+            Obstacle::Life(LifeObstacle::Request(RequestFault::UnknownPartition(name))) => {
+                Some(format!("invalid partition specified: {name}"))
+            }
+            _ => None,
+        };
+        Self {
+            preface,
+            error: violation.noted(trace),
+        }
+    }
+}
+
+fn errors(lines: impl IntoIterator<Item = String>) -> Refusal {
+    let lines: Vec<String> = lines
+        .into_iter()
+        .map(|line| format!("sbatch: error: {line}"))
+        .collect();
+    lines.join("\n").into()
+}
+
+impl Controller {
+    pub(super) fn submit(
+        &mut self,
+        command: &Command,
+        submission: &Submission,
+        trace: &mut Trace,
+    ) -> Result<Option<JobId>, Refusal> {
+        let mut drafts = Vec::new();
+        for options in &submission.parts {
+            drafts.push(
+                Draft::new(&self.config, Rc::new(options.clone()), self.now).map_err(|error| {
+                    trace.note(|| Note::Blocked(error.obstacle));
+                    errors(error.lines)
+                })?,
+            );
+        }
+        if submission.parts.iter().any(|options| options.test_only) {
+            let mut rehearsal = self.clone();
+            let outcome = rehearsal.receive(command, submission, drafts, trace);
+            self.next_id = rehearsal.next_id;
+            return outcome
+                .map(|_| None)
+                .map_err(|Rejection { error, .. }| format!("allocation failure: {error}").into());
+        }
+        self.receive(command, submission, drafts, trace)
+            .map_err(|Rejection { preface, error }| {
+                errors(
+                    preface
+                        .into_iter()
+                        .chain([format!("Batch job submission failed: {error}")]),
+                )
+            })
+    }
+
+    fn receive(
+        &mut self,
+        command: &Command,
+        submission: &Submission,
+        drafts: Vec<Draft>,
+        trace: &mut Trace,
+    ) -> Result<Option<JobId>, Rejection> {
+        let applicants = self
+            .screen_parts(command, drafts)
+            .map_err(|violation| Rejection::noting(violation, trace))?;
+        let het = applicants.len() > 1;
+        let mut ids = Vec::new();
+        let outcome = applicants.into_iter().try_for_each(|mut applicant| {
+            (applicant.job.span, applicant.job.body) = (command.span, submission.body);
+            self.admit(&mut applicant, trace)?;
+            let id = self.enqueue(applicant, het, trace)?;
+            if het {
+                let parts: Vec<&Job> = ids.iter().chain([&id]).map(|id| &self.jobs[*id]).collect();
+                self.limits()
+                    .het_fits(&parts, trace)
+                    .map_err(|_| SlurmError::AccountingPolicy)?;
+            }
+            ids.push(id);
+            Ok(())
+        });
+        for (id, offset) in ids.iter().zip(0..).filter(|_| het) {
+            self.jobs[*id].het = Some(HetPart {
+                leader: ids[0],
+                offset,
+                count: ids.len() as u32,
+            });
+            if outcome.is_err() {
+                self.end(*id, JobState::Cancelled);
+            }
+        }
+        self.pass_wanted |= outcome.is_ok() && !het && !self.config.scheduler.defer;
+        self.clock.hurried |= outcome.is_ok() && !het;
+        outcome.map(|()| ids.first().copied())
+    }
+
+    fn screen_parts(
+        &self,
+        command: &Command,
+        drafts: Vec<Draft>,
+    ) -> Result<Vec<Applicant>, Violation> {
+        let het = drafts.len() > 1;
+        if het && !self.config.scheduler.backfill_enabled {
+            return Err(Violation::of_request(
+                SlurmError::NotSupported,
+                RequestFault::HetWithoutBackfill,
+            ));
+        }
+        let mut applicants: Vec<Applicant> = Vec::new();
+        for draft in drafts {
+            let applicant = self.screen(draft, command.user)?;
+            if het && applicant.array.is_some() {
+                return Err(Violation::of_request(
+                    SlurmError::InvalidArray,
+                    RequestFault::HetArray,
+                ));
+            }
+            if !applicants.is_empty() && applicant.draft.options.licences.is_some() {
+                return Err(Violation::of_request(
+                    SlurmError::InvalidLicences,
+                    RequestFault::HetLicences,
+                ));
+            }
+            applicants.push(applicant);
+        }
+        for place in (0..applicants.len()).filter(|_| het) {
+            let required = applicants[place]
+                .draft
+                .required_nodes(&self.config)?
+                .unwrap_or_default();
+            for (_, other) in applicants
+                .iter_mut()
+                .enumerate()
+                .filter(|(other, _)| *other != place)
+            {
+                other.avoided |= &required;
+            }
+        }
+        Ok(applicants)
+    }
+
+    fn enqueue(
+        &mut self,
+        applicant: Applicant,
+        het: bool,
+        trace: &mut Trace,
+    ) -> Result<JobId, Rejection> {
+        let Applicant { mut job, array, .. } = applicant;
+        let id = self.take_id();
+        job.id = id;
+        let options = job.options.clone();
+        if let Some(text) = &options.dependency {
+            self.read_dependencies(&mut job, text)
+                .map_err(|violation| violation.noted(trace))?;
+        }
+        self.join_reservations(
+            &mut job,
+            options.reservation.as_deref().unwrap_or(""),
+            trace,
+        )?;
+        let stated = options
+            .priority
+            .filter(|priority| *priority == 0 || self.accounting.is_operator(job.user));
+        let stated = options.hold.then_some(0).or(stated);
+        (job.priority, job.priority_fixed) = (stated.unwrap_or(u32::MAX), stated > Some(0));
+        if stated == Some(0) {
+            job.set_reason(Reason::JobHeldUser);
+        }
+        self.jobs.insert(job);
+        self.log(id, EventKind::Submitted);
+        let independent = array.is_none() && self.is_independent(id, &mut Trace::off());
+        if stated.is_none() {
+            self.prioritise(id);
+        }
+        let contends = independent && !het && !self.config.scheduler.defer;
+        if contends && self.is_outranked(id) && self.jobs[id].reason == Reason::None {
+            self.jobs[id].set_reason(Reason::Priority);
+        }
+        let outcome = self.try_on_nodes(id, trace);
+        if let Some(array) = array {
+            self.make_array(id, array);
+        }
+        self.conclude(id, outcome, stated == Some(0))
+    }
+
+    fn conclude(
+        &mut self,
+        id: JobId,
+        outcome: Result<(), Rejection>,
+        held: bool,
+    ) -> Result<JobId, Rejection> {
+        let job = &mut self.jobs[id];
+        let Err(rejection) = outcome else {
+            job.partition = job.partitions.last().copied().unwrap_or(job.partition);
+            return Ok(id);
+        };
+        match trial::tolerated(
+            rejection.error,
+            self.config.jobs.enforce_partition_limits,
+            &job.reason,
+        ) {
+            Some(_) if held => job.reason = Reason::JobHeldUser,
+            Some(reason) => job.reason = reason,
+            None => {
+                job.set_reason(Reason::BadConstraints);
+                job.exit_code = 1;
+                if !job.state.is_finished() {
+                    self.end(id, JobState::Failed);
+                }
+                return Err(rejection);
+            }
+        }
+        Ok(id)
+    }
+
+    pub(super) fn read_dependencies(&self, job: &mut Job, text: &str) -> Result<(), Violation> {
+        job.dependencies =
+            dependency::read(text, &self.config, &self.jobs, job).map_err(|fault| {
+                let circular = fault == RequestFault::CircularDependency;
+                let error = if circular {
+                    SlurmError::CircularDependency
+                } else {
+                    SlurmError::InvalidDependency
+                };
+                Violation::of_request(error, fault)
+            })?;
+        Ok(())
+    }
+
+    pub(super) fn join_reservations(
+        &mut self,
+        job: &mut Job,
+        names: &str,
+        trace: &mut Trace,
+    ) -> Result<(), SlurmError> {
+        let mut choices = Vec::new();
+        if !names.is_empty() {
+            let (reservations, site) = self.reservations_mut();
+            choices =
+                reservations
+                    .admit(site, job, names, trace)
+                    .map_err(|denial| match denial {
+                        Denial::Invalid => SlurmError::InvalidReservation,
+                        Denial::Access => SlurmError::ReservationAccess,
+                    })?;
+        }
+        (job.reservation, job.reservation_magnetic) = (choices.first().copied(), false);
+        job.reservation_choices = if choices.len() > 1 {
+            choices
+        } else {
+            Vec::new()
+        };
+        Ok(())
+    }
+}

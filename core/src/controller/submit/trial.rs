@@ -1,0 +1,186 @@
+//! A new job's first reason, from a test against the queue and against the nodes.
+
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+use super::Rejection;
+use crate::controller::Controller;
+use crate::controller::passes::attempt::{self, Features};
+use crate::model::command::ReservationFlag;
+use crate::model::config::EnforcePartLimits;
+use crate::model::ids::{JobId, PartitionId, QosId, ReservationId};
+use crate::model::job::Job;
+use crate::model::reason::{Reason, SlurmError};
+use crate::model::sets::NodeSet;
+use crate::model::trace::Trace;
+
+type Outcome = Result<(), Rejection>;
+
+impl Controller {
+    /// Whether some eligible job comes before this one on nodes that both may use.
+    pub(super) fn is_outranked(&mut self, id: JobId) -> bool {
+        let mut from = 0;
+        while let Some((rank, other)) = {
+            self.jobs
+                .pending_from(from)
+                .next()
+                .map(|job| (job.rank, job.id))
+        } {
+            from = rank + 1;
+            if other != id
+                && self.is_in_line(&self.jobs[other])
+                && self.is_independent(other, &mut Trace::off())
+                && self.outranks(&self.jobs[other], &self.jobs[id])
+            {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn is_in_line(&self, job: &Job) -> bool {
+        let aged = |age| job.eligible.is_some_and(|since| self.now - since >= age);
+        let set_aside = matches!(job.reason, Reason::Limit(_) | Reason::ReqNodeNotAvail);
+        !set_aside
+            && !job.reason.is_of_partition()
+            && self
+                .config
+                .scheduler
+                .backfill
+                .min_age_reserve
+                .is_none_or(aged)
+    }
+
+    fn outranks(&self, rival: &Job, job: &Job) -> bool {
+        let roams = |job: &Job| {
+            let reservation = job.reservation.and_then(|id| self.reservations.get(id));
+            reservation.is_none_or(|own| {
+                own.has(ReservationFlag::Flex) || own.has(ReservationFlag::AnyNodes)
+            })
+        };
+        let meet = rival.reservation == job.reservation
+            || (rival.reservation.is_some() && roams(rival) && roams(job));
+        let tier = |id: Option<&PartitionId>| id.map(|id| self.config.partition(*id).priority_tier);
+        let standing = |job: &Job, tier| {
+            (
+                job.reservation.is_some(),
+                tier,
+                job.priority,
+                Reverse((job.submitted, job.id)),
+            )
+        };
+        let nodes = |job: &Job| {
+            let partitions = job
+                .partitions
+                .iter()
+                .map(|id| &self.config.partition(*id).nodes);
+            partitions.fold(NodeSet::default(), |all, nodes| &all | nodes)
+        };
+        meet && standing(rival, tier(rival.partitions.first()))
+            > standing(job, tier(job.partitions.last()))
+            && nodes(rival).overlaps(&nodes(job))
+    }
+
+    /// Tests the job in each of its partitions, QOS and reservations, until one settles the matter.
+    pub(super) fn try_on_nodes(&mut self, id: JobId, trace: &mut Trace) -> Outcome {
+        use SlurmError as Error;
+        let enforcement = self.config.jobs.enforce_partition_limits;
+        let all = enforcement == EnforcePartLimits::All;
+        let mut latest: Outcome = Err(Error::PartitionConfiguration.into());
+        let (mut best, mut limit) = (None, None);
+        for (partition, qos, reservation) in settings(&self.jobs[id]) {
+            let job = &mut self.jobs[id];
+            (job.partition, job.qos, job.reservation) = (partition, qos, reservation);
+            limit = self.partition_limits(id, false, trace);
+            match (&limit, enforcement) {
+                (Some(_), EnforcePartLimits::Any) => continue,
+                (Some(Reason::PartitionDown), EnforcePartLimits::All) => {
+                    best = Some(Err(Error::PartitionDown.into()))
+                }
+                (Some(_), EnforcePartLimits::All) => {
+                    return Err(Error::PartitionConfiguration.into());
+                }
+                _ => {}
+            }
+            if !matches!(
+                limit,
+                Some(Reason::PartitionConfig | Reason::PartitionNodeLimit)
+            ) {
+                latest = self.test_on_nodes(id, trace);
+                if latest.is_ok() && limit == Some(Reason::PartitionDown) {
+                    latest = Err(Error::PartitionDown.into());
+                }
+            }
+            match latest.as_ref().map_err(|rejection| rejection.error) {
+                Err(Error::PartitionConfiguration) if all => return latest,
+                Err(Error::NodesBusy | Error::ReservationBusy) if best.is_none() => break,
+                Err(Error::NodesBusy | Error::ReservationBusy | Error::PartitionConfiguration) => {}
+                Err(
+                    Error::NodeConfiguration
+                    | Error::TopologyConfiguration
+                    | Error::TopologyBusy(_),
+                ) => {}
+                _ if all => best = Some(latest.clone()),
+                _ => return latest,
+            }
+        }
+        let down = limit.filter(|limit| *limit == Reason::PartitionDown);
+        best.or(down.map(|_| Err(Error::PartitionDown.into())))
+            .unwrap_or(latest)
+    }
+
+    fn test_on_nodes(&mut self, id: JobId, trace: &mut Trace) -> Outcome {
+        let (request, rules) = (&self.jobs[id].request, &self.config.jobs);
+        let features = if request.prefer.is_some() && !rules.ignore_prefer_validation {
+            Features::Preferred
+        } else if rules.ignore_constraint_validation {
+            Features::Ignored
+        } else {
+            Features::Required
+        };
+        attempt::test(self, id, features, trace).map_err(|failure| Rejection {
+            preface: failure.message.map(Into::into),
+            error: failure.error,
+        })
+    }
+}
+
+fn settings(job: &Job) -> Vec<(PartitionId, Option<QosId>, Option<ReservationId>)> {
+    fn each<T: Copy>(choices: &[T], only: Option<T>) -> impl Iterator<Item = Option<T>> {
+        choices
+            .iter()
+            .copied()
+            .map(Some)
+            .chain(choices.is_empty().then_some(only))
+    }
+    let mut settings = Vec::new();
+    for partition in &job.partitions {
+        for qos in each(&job.qos_choices, job.qos) {
+            let reservations = each(&job.reservation_choices, job.reservation);
+            settings.extend(reservations.map(|reservation| (*partition, qos, reservation)));
+        }
+    }
+    settings
+}
+
+/// The reason that a failed test leaves, if the job stays in the queue despite it.
+pub fn tolerated(
+    error: SlurmError,
+    enforcement: EnforcePartLimits,
+    present: &Reason,
+) -> Option<Reason> {
+    use SlurmError as Error;
+    Some(match error {
+        Error::NodesBusy => Reason::Resources,
+        Error::ReservationBusy | Error::ReservationNotUsable => Reason::Reservation,
+        Error::NodeNotAvailable => Reason::ReqNodeNotAvail,
+        Error::PartitionDown => Reason::PartitionDown,
+        Error::PartitionConfiguration if enforcement == EnforcePartLimits::No => {
+            Reason::PartitionConfig
+        }
+        Error::JobHeld | Error::AccountingPolicy | Error::LicencesBusy | Error::TopologyBusy(_) => {
+            present.clone()
+        }
+        _ => return None,
+    })
+}

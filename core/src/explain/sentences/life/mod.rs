@@ -1,0 +1,194 @@
+//! What is wrong with a request, or keeps a job from being considered.
+
+mod partition;
+mod request;
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::{Cause, Lever, Scene};
+use crate::explain::words;
+use crate::model::ids::JobId;
+use crate::model::job::{Dependency, DependencyKind, DependencyScope};
+use crate::model::obstacle::life::LifeObstacle;
+use crate::model::reason::Reason;
+use crate::model::time::Duration;
+
+pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
+    match obstacle {
+        LifeObstacle::Request(fault) => request::describe(fault, scene).lasting(true),
+        LifeObstacle::Partition(id, fault) => partition::describe(*id, fault, scene).lasting(true),
+        LifeObstacle::Held(reason) => held(reason, scene).lasting(true),
+        LifeObstacle::Completing => {
+            Cause::new("it was preempted in this pass and has not let go of its nodes yet")
+        }
+        LifeObstacle::Dependency { open, any } => {
+            let waits: Vec<String> = open
+                .iter()
+                .map(|(term, jobs)| awaited(term, jobs, scene))
+                .collect();
+            let waits = waits.join(if *any { ", or for " } else { ", and for " });
+            Cause::new(format!("it waits for {waits}"))
+                .jobs(open.iter().flat_map(|(_, jobs)| jobs.iter().copied()))
+                .at(scene.option("--dependency"))
+        }
+        LifeObstacle::DependencyFailed(terms) => {
+            let failures: Vec<String> = terms.iter().map(|term| failure(term, scene)).collect();
+            Cause::new(format!(
+                "it depends on {}, so it can never start",
+                failures.join(", and on ")
+            ))
+            .jobs(
+                terms
+                    .iter()
+                    .map(|term| term.job)
+                    .filter(|id| scene.jobs.get(*id).is_some()),
+            )
+            .at(scene.option("--dependency"))
+            .lasting(true)
+        }
+        LifeObstacle::ArrayThrottle { array, limit } => throttled(*array, *limit, scene),
+        LifeObstacle::BeginTime(begin) => Cause::new(format!(
+            "it asked not to begin before {}",
+            scene.clock(*begin)
+        ))
+        .at(scene.option("--begin")),
+        LifeObstacle::RequeueDelay(begin) => {
+            let clause = format!(
+                "it was requeued, and Slurm keeps a requeued job back until {}",
+                scene.clock(*begin)
+            );
+            let command = format!("scontrol update JobId={} StartTime=now", own_label(scene));
+            Cause::new(clause)
+                .at(scene.setting("requeue_delay"))
+                .lever(Lever::User {
+                    summary: "End the delay".into(),
+                    command,
+                })
+        }
+        LifeObstacle::Deadline {
+            deadline,
+            earliest,
+            needs,
+        } => Cause::new(format!(
+            "it needs {} from {} at the earliest, which passes its deadline of {}",
+            words::duration(*needs),
+            scene.clock(*earliest),
+            scene.clock(*deadline)
+        ))
+        .at(scene.option("--deadline"))
+        .at(scene.option("--time"))
+        .lasting(true),
+    }
+}
+
+fn own_label(scene: &Scene) -> String {
+    scene.job.map(|job| scene.label(job)).unwrap_or_default()
+}
+
+fn held(reason: &Reason, scene: &Scene) -> Cause {
+    let (summary, command) = (
+        String::from("Release the job"),
+        format!("scontrol release {}", own_label(scene)),
+    );
+    let by_user = Lever::User {
+        summary: summary.clone(),
+        command: command.clone(),
+    };
+    let by_root = Lever::Administrator { summary, command };
+    let (clause, option, lever) = match reason {
+        Reason::JobHeldUser => (
+            "it is held, and its owner may release it",
+            "--hold",
+            by_user,
+        ),
+        Reason::ReservationDeleted => (
+            "it was held when its reservation ended or was deleted",
+            "--reservation",
+            by_user,
+        ),
+        Reason::ReservationInvalid => (
+            "it was held because its reservation is over",
+            "--reservation",
+            by_root,
+        ),
+        Reason::BadConstraints => (
+            "it was held when a pass found that no nodes could ever run it",
+            "--constraint",
+            by_root,
+        ),
+        Reason::InvalidAccount => {
+            return Cause::new("its user no longer belongs to its account")
+                .at(scene.option("--account"));
+        }
+        Reason::InvalidQOS => {
+            return Cause::new("it may no longer use its QOS").at(scene.option("--qos"));
+        }
+        _ => (
+            "it is held, and only an administrator may release it",
+            "--priority",
+            by_root,
+        ),
+    };
+    Cause::new(clause).at(scene.option(option)).lever(lever)
+}
+
+fn subject(term: &Dependency) -> String {
+    match term.tasks {
+        DependencyScope::Job => format!("job {}", term.job),
+        DependencyScope::Task(task) => format!("job {}_{task}", term.job),
+        DependencyScope::WholeArray if term.kind == DependencyKind::AfterCorr => {
+            format!("the same task of array {}", term.job)
+        }
+        DependencyScope::WholeArray => format!("array {}", term.job),
+    }
+}
+
+fn awaited(term: &Dependency, jobs: &[JobId], scene: &Scene) -> String {
+    let subject = subject(term);
+    match term.kind {
+        DependencyKind::Singleton => {
+            format!("{} of the same name and user to end", scene.name_jobs(jobs))
+        }
+        DependencyKind::After if term.delay > Duration::ZERO => {
+            format!("{subject} to have run for {}", words::duration(term.delay))
+        }
+        DependencyKind::After => format!("{subject} to start"),
+        DependencyKind::AfterAny | DependencyKind::AfterBurstBuffer => format!("{subject} to end"),
+        DependencyKind::AfterOk | DependencyKind::AfterCorr => format!("{subject} to succeed"),
+        DependencyKind::AfterNotOk => format!("{subject} to fail"),
+    }
+}
+
+fn failure(term: &Dependency, scene: &Scene) -> String {
+    let subject = subject(term);
+    let single = scene
+        .jobs
+        .get(term.job)
+        .filter(|job| term.tasks == DependencyScope::Job && job.state.is_finished());
+    match (term.kind, single) {
+        (DependencyKind::AfterNotOk, _) => format!("{subject} failing, which succeeded"),
+        (_, Some(job)) => format!("{subject} succeeding, which ended as {}", job.state),
+        (_, None) => format!("{subject} succeeding, which it did not"),
+    }
+}
+
+fn throttled(array: JobId, limit: u32, scene: &Scene) -> Cause {
+    let started = scene
+        .jobs
+        .array_records(array)
+        .filter(|task| task.state.holds_nodes());
+    let clause = format!(
+        "its array may run only {} at a time, and has reached that",
+        words::count(limit, "task")
+    );
+    let more = limit.saturating_add(scene.job.map_or(1, |job| scene.jobs[job].weight()));
+    Cause::new(clause)
+        .jobs(started.map(|task| task.id))
+        .at(scene.option("--array"))
+        .lever(Lever::User {
+            summary: format!("Let the array run {more} tasks at a time"),
+            command: format!("scontrol update JobId={array} ArrayTaskThrottle={more}"),
+        })
+}

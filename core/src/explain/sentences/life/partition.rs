@@ -1,0 +1,182 @@
+//! What a partition holds against a job.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+
+use crate::explain::sentences::{Cause, Lever, Scene};
+use crate::explain::words;
+use crate::model::config::{Megabytes, MemoryRequest, Partition};
+use crate::model::ids::PartitionId;
+use crate::model::obstacle::life::PartitionFault as Fault;
+
+pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
+    let partition = scene.config.partition(id);
+    let name = &partition.name;
+    let scene = &Scene {
+        partition: Some(id),
+        ..*scene
+    };
+    let rule = |clause, option, setting, value: String| {
+        Cause::new(clause)
+            .at(scene.setting(setting))
+            .at(scene.option(option))
+            .lever(change(partition, setting, &value))
+    };
+    let size = |clause, option| {
+        Cause::new(clause)
+            .at(scene.option(option))
+            .at(scene.setting("Nodes"))
+    };
+    let state = format!("{:?}", partition.state).to_uppercase();
+    match fault {
+        Fault::TakesNoJobs => rule(
+            format!("partition {name} takes no new jobs while it is in state {state}"),
+            "--partition",
+            "State",
+            "UP".into(),
+        ),
+        Fault::StartsNoJobs => rule(
+            format!("partition {name} starts no jobs while it is in state {state}"),
+            "--partition",
+            "State",
+            "UP".into(),
+        ),
+        Fault::NeedsReservation => rule(
+            format!("partition {name} takes only jobs that name a reservation"),
+            "--partition",
+            "ReqResv",
+            "NO".into(),
+        ),
+        Fault::RootOnly => rule(
+            format!("only root may use partition {name}"),
+            "--partition",
+            "RootOnly",
+            "NO".into(),
+        ),
+        Fault::NoRoot => rule(
+            format!("root may not run jobs in partition {name}"),
+            "--partition",
+            "DisableRootJobs",
+            "NO".into(),
+        ),
+        Fault::Cpus { asked, total } => size(
+            format!(
+                "it needs {} and partition {name} has {total} in all",
+                words::count(*asked, "CPU")
+            ),
+            "--ntasks",
+        )
+        .amounts("CPUs", *asked, *total, *total),
+        Fault::CappedCpus {
+            asked,
+            per_node,
+            nodes,
+        } => {
+            let clause = format!(
+                "it needs {asked} CPUs, and partition {name} may use only {per_node} on each of its {}",
+                words::count(*nodes, "node")
+            );
+            rule(clause, "--ntasks", "MaxCPUsPerNode", "UNLIMITED".into())
+        }
+        Fault::Nodes { asked, total } => size(
+            format!(
+                "it needs {} and partition {name} has {total}",
+                words::count(*asked, "node")
+            ),
+            "--nodes",
+        )
+        .amounts("nodes", *asked, *total, *total),
+        Fault::NodesOutside(nodes) => size(
+            format!(
+                "it requires {}, outside partition {name}",
+                scene.config.hostlist(nodes)
+            ),
+            "--nodelist",
+        ),
+        Fault::MinNodes { asked, min } => {
+            let clause = format!(
+                "it asks for {}, and partition {name} runs only jobs of at least {min}",
+                words::count(*asked, "node")
+            );
+            rule(clause, "--nodes", "MinNodes", asked.to_string())
+                .lever(Lever::Option(format!("--nodes={min}")))
+        }
+        Fault::MaxNodes {
+            asked,
+            max,
+            implied,
+        } => {
+            let (claim, option) = if *implied {
+                (
+                    format!(
+                        "its {asked} tasks, given without a node count, count as asking for up to {asked} nodes"
+                    ),
+                    "--ntasks",
+                )
+            } else {
+                (format!("it asks for up to {asked} nodes"), "--nodes")
+            };
+            rule(
+                format!("{claim}, and partition {name} allows {max}"),
+                option,
+                "MaxNodes",
+                asked.to_string(),
+            )
+            .lever(Lever::Option(format!("--nodes=1-{max}")))
+        }
+        Fault::MaxTime { asked, max } => {
+            let clause = format!(
+                "it asks for {}, and partition {name} allows {}",
+                words::limit(*asked),
+                words::limit(*max)
+            );
+            rule(clause, "--time", "MaxTime", asked.to_string())
+                .lever(Lever::Option(format!("--time={max}")))
+        }
+        Fault::TimeRequired => Cause::new(format!(
+            "it gives no time limit, which DefaultTime=0 makes compulsory in partition {name}"
+        ))
+        .at(scene.setting("DefaultTime"))
+        .lever(Lever::Option(format!("--time={}", partition.max_time))),
+        Fault::OtherAssociation => Cause::new(format!(
+            "its user has a separate association for partition {name}, and a job can have only one"
+        ))
+        .at(scene.option("--partition")),
+        Fault::MaxMemory { asked, limit } => too_much_memory(partition, *asked, *limit, scene),
+    }
+}
+
+fn too_much_memory(
+    partition: &Partition,
+    asked: Megabytes,
+    limit: MemoryRequest,
+    scene: &Scene,
+) -> Cause {
+    let (setting, allowed, unit) = match limit {
+        MemoryRequest::PerNode(allowed) => ("MaxMemPerNode", allowed, "node"),
+        MemoryRequest::PerCpu(allowed) => ("MaxMemPerCPU", allowed, "CPU"),
+    };
+    let source = if scene.options.memory.is_some() {
+        "asks for"
+    } else {
+        "gets by default"
+    };
+    let clause = format!(
+        "it {source} {} on a node, and {setting} allows {} for each {unit}",
+        words::memory(asked),
+        words::memory(allowed)
+    );
+    Cause::new(clause)
+        .at(scene.setting(setting))
+        .at(scene.option("--mem").or(scene.option("--mem-per-cpu")))
+        .lever(Lever::Option(format!("--mem={allowed}")))
+        .lever(change(partition, setting, &asked.to_string()))
+}
+
+fn change(partition: &Partition, setting: &str, value: &str) -> Lever {
+    let name = &partition.name;
+    Lever::Administrator {
+        summary: format!("Set {setting} of partition {name} to {value}"),
+        command: format!("scontrol update PartitionName={name} {setting}={value}"),
+    }
+}

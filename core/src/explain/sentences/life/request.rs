@@ -1,0 +1,130 @@
+//! What makes a submission unacceptable wherever it would run.
+
+use alloc::format;
+use alloc::string::ToString;
+
+use crate::explain::sentences::{Cause, Lever, Scene};
+use crate::explain::words;
+use crate::model::obstacle::life::RequestFault as Fault;
+
+pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
+    let (clause, option) = match fault {
+        Fault::Client(text) => return Cause::new(format!("sbatch itself turns it down: {text}")),
+        Fault::ArrayIndex { index, size } => {
+            let clause = format!(
+                "its array goes up to index {index}, but MaxArraySize={size} allows only indexes below {size}"
+            );
+            return over_setting(
+                Cause::new(clause).at(scene.option("--array")),
+                "MaxArraySize",
+                index.saturating_add(1),
+                scene,
+            );
+        }
+        Fault::TooManyJobs { limit } => {
+            let clause = format!(
+                "it would take the cluster past its MaxJobCount of {}",
+                words::count(*limit, "job")
+            );
+            return over_setting(
+                Cause::new(clause),
+                "MaxJobCount",
+                limit.saturating_mul(2),
+                scene,
+            );
+        }
+        Fault::ArrayTasks { tasks, limit } => {
+            let clause = format!("its array has {tasks} tasks, but max_array_tasks allows {limit}");
+            return Cause::new(clause)
+                .at(scene.option("--array"))
+                .at(scene.setting("max_array_tasks"));
+        }
+        Fault::HetWithoutBackfill => {
+            let at = scene.setting("SchedulerType");
+            return Cause::new("it is heterogeneous, and only sched/backfill can start such a job")
+                .at(at)
+                .lever(Lever::Setting {
+                    at,
+                    name: "SchedulerType",
+                    value: "sched/backfill".into(),
+                });
+        }
+        Fault::NegativeNice(nice) => (
+            format!("only an operator may give a negative nice value, such as {nice}"),
+            "--nice",
+        ),
+        Fault::UnknownNodes { option, names } => (
+            format!("its {option} names {names}, which the cluster doesn't have"),
+            *option,
+        ),
+        Fault::RequiredAndExcluded(nodes) => (
+            format!(
+                "it both requires and excludes {}",
+                scene.config.hostlist(nodes)
+            ),
+            "--exclude",
+        ),
+        Fault::NodeRange { min, max } => (
+            format!(
+                "it needs at least {} but allows at most {max}",
+                words::count(*min, "node")
+            ),
+            "--nodes",
+        ),
+        Fault::NoNodes => ("it asks for no nodes".into(), "--nodes"),
+        Fault::FewerTasksThanNodes { tasks, nodes } => (
+            format!(
+                "it has {} for the {nodes} nodes that its partition demands",
+                words::count(*tasks, "task")
+            ),
+            "--ntasks",
+        ),
+        Fault::UnknownPartition(name) => (
+            format!("the cluster has no partition named {name}"),
+            "--partition",
+        ),
+        Fault::NoDefaultPartition => (
+            "it names no partition, and none has Default=YES".into(),
+            "--partition",
+        ),
+        Fault::TimeMinOverLimit { min, limit } => (
+            format!(
+                "its minimum time of {} is above its limit of {}",
+                words::limit(*min),
+                words::limit(*limit)
+            ),
+            "--time-min",
+        ),
+        Fault::Unreadable { option } => (
+            format!("its {option} is not in a form that Slurm reads"),
+            *option,
+        ),
+        Fault::Licences(text) => (
+            format!("it asks for {text}, which is more than the cluster's Licenses hold"),
+            "--licenses",
+        ),
+        Fault::UnknownDependency(id) => (
+            format!("it depends on job {id}, which is not another job that Slurm knows"),
+            "--dependency",
+        ),
+        Fault::CircularDependency => (
+            "it depends on a job that depends on it".into(),
+            "--dependency",
+        ),
+        Fault::HetArray => ("a heterogeneous job cannot be an array".into(), "--array"),
+        Fault::HetLicences => (
+            "only the first part of a heterogeneous job may ask for licences".into(),
+            "--licenses",
+        ),
+    };
+    Cause::new(clause).at(scene.option(option))
+}
+
+fn over_setting(cause: Cause, name: &'static str, enough: u32, scene: &Scene) -> Cause {
+    let at = scene.setting(name);
+    cause.at(at).lever(Lever::Setting {
+        at,
+        name,
+        value: enough.to_string(),
+    })
+}
