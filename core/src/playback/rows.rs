@@ -13,7 +13,6 @@ use crate::model::config::Config;
 use crate::model::hostlist;
 use crate::model::ids::{JobLabel, PartitionId};
 use crate::model::job::Job;
-use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 
@@ -53,7 +52,7 @@ impl Recorder {
         let mut changes = Map::new();
         for label in labels {
             let before = self.written.remove(&label);
-            let Some(now) = jobs.find(label).map(Observation::of) else {
+            let Some(now) = jobs.find(label).map(|job| Observation::of(job, controller.now)) else {
                 changes.extend(before.map(|_| (label.to_string(), Value::Null)));
                 continue;
             };
@@ -71,20 +70,16 @@ impl Recorder {
 }
 
 impl Observation {
-    fn of(job: &Job) -> Self {
-        let orphaned = job.is_pending() && job.reason == Reason::ReservationDeleted;
+    fn of(job: &Job, now: Instant) -> Self {
+        let orphaned = job.is_pending() && job.reservation_hold;
         let (waits, runs) = (job.is_pending() && !orphaned, job.state.holds_nodes());
         Self {
-            state: Some(if orphaned {
-                "RESV_DEL_HOLD".into()
-            } else {
-                job.state.to_string()
-            }),
+            state: Some(job.state_text()),
             reason: waits.then(|| job.reason_text().replace(' ', "_")),
             priority: waits.then_some(job.priority),
             partition: runs.then_some(job.partition),
-            start: job.start.filter(|_| waits || runs),
-            end: job.end.filter(|_| !waits),
+            start: job.shown_start(now).filter(|_| waits || runs),
+            end: job.shown_end(now).filter(|_| !waits),
             planned: job
                 .planned_nodes
                 .clone()
