@@ -13,6 +13,7 @@ use crate::model::reason::SlurmError;
 use crate::model::request::JobRequest;
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
+use crate::select::{self, NodeRange, Occupancy, Query, Window};
 
 impl Site<'_> {
     fn nodes_where(self, among: &NodeSet, test: impl Fn(&NodeState) -> bool) -> NodeSet {
@@ -44,7 +45,23 @@ impl Reservations {
         count: usize,
     ) -> Result<NodeSet, SlurmError> {
         let partition = wanted.partition.ok_or(SlurmError::NoDefaultPartition)?;
+        let job = stand_in(site, wanted, partition, count as u32)?;
+        let query = Query {
+            config: site.config,
+            jobs: &JobTable::default(),
+            job: &job,
+            partition,
+            nodes: NodeRange::exactly(count as u32),
+            prefer: false,
+            preemptible: &[],
+            exempt: &[],
+            licences: &|_| true,
+            completing: &NodeSet::default(),
+            now: site.now,
+            switch_wait_over: true,
+        };
         let mut all = &site.config.partition(partition).nodes - &wanted.nodes;
+        select::keep_suitable(&query, &mut all, &mut Trace::off());
         let available = site.nodes_where(&all, NodeState::takes_jobs);
         let without = |is_rival: fn(&Reservation) -> bool| {
             let rivals = self
@@ -65,7 +82,7 @@ impl Reservations {
         }
         let mut found = groups
             .iter()
-            .filter_map(|group| pick(site, wanted, count, group));
+            .filter_map(|group| pick(site, wanted, &query, group));
         found.next().ok_or(SlurmError::NodesBusy)
     }
 
@@ -108,7 +125,8 @@ impl Reservations {
     }
 }
 
-fn pick(site: Site, wanted: &Reservation, count: usize, group: &NodeSet) -> Option<NodeSet> {
+fn pick(site: Site, wanted: &Reservation, query: &Query, group: &NodeSet) -> Option<NodeSet> {
+    let count = query.nodes.min as usize;
     let in_the_way = || {
         site.jobs
             .started()
@@ -117,7 +135,15 @@ fn pick(site: Site, wanted: &Reservation, count: usize, group: &NodeSet) -> Opti
     let held = || in_the_way().filter_map(|job| Some(&job.allocation.as_ref()?.nodes));
     let mut free = held().fold(group.clone(), |free, nodes| &free - nodes);
     if !wanted.has(Flag::IgnoreJobs) {
-        return (free.len() >= count).then(|| free.iter().take(count).collect());
+        let window = Window {
+            start: site.now,
+            give_up: None,
+            now_only: false,
+        };
+        let mut idle = Occupancy::new(site.config);
+        return Some(
+            select::earliest_start(query, &free, window, &mut idle, &mut Trace::off())?.nodes,
+        );
     }
     for nodes in held() {
         if free.len() < count {
@@ -125,4 +151,32 @@ fn pick(site: Site, wanted: &Reservation, count: usize, group: &NodeSet) -> Opti
         }
     }
     (free.len() >= count).then(|| free.iter().take(count).collect())
+}
+
+/// Slurm chooses as it would for an exclusive job of this size.
+fn stand_in(
+    site: Site,
+    wanted: &Reservation,
+    partition: PartitionId,
+    count: u32,
+) -> Result<Job, SlurmError> {
+    let read = |text: &String| select::read_constraint(text, site.config, true);
+    let constraint = wanted.features.as_ref().map(read).transpose();
+    let request = JobRequest {
+        min_nodes: count,
+        max_nodes: Some(count),
+        tasks: Some(count),
+        cpus_per_task: 1,
+        min_cpus: count,
+        min_cpus_per_node: 1,
+        memory: Some(MemoryRequest::PerNode(0)),
+        sharing: Sharing::Exclusive,
+        constraint: constraint.map_err(|_| SlurmError::InvalidFeature)?,
+        ..JobRequest::default()
+    };
+    Ok(Job {
+        request: Rc::new(request),
+        partition,
+        ..Job::default()
+    })
 }
