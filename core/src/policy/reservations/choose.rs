@@ -160,8 +160,8 @@ fn stand_in(
     partition: PartitionId,
     count: u32,
 ) -> Result<Job, SlurmError> {
-    let read = |text: &String| select::read_constraint(text, site.config, true);
-    let constraint = wanted.features.as_ref().map(read).transpose();
+    let read = |text| select::read_constraint(text, site.config, true);
+    let constraint = wanted.features.as_deref().map(read).transpose();
     let request = JobRequest {
         min_nodes: count,
         max_nodes: Some(count),
