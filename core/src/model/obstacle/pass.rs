@@ -26,6 +26,8 @@ pub enum PassObstacle {
     /// The main pass leaves heterogeneous jobs to backfill.
     NeedsBackfill,
 
+    /// The partition's `AllowGroups` leaves the user out.
+    GroupBarred { partition: PartitionId },
     /// The job's reservation and this partition have too few nodes in common.
     ReservationTooSmall { needed: u32, shared: u32 },
     /// The partition's limits and the job's leave no node count.
