@@ -1,75 +1,215 @@
 //! The main pass and backfill.
+//!
+//! A [`Pass`] is a cursor over a queue. Each [`Pass::step`] gives one job its turn in one
+//! partition, so a pass can be paused, cloned, and resumed with tracing on. Both kinds start jobs
+//! through [`attempt`], which submission also uses for its test.
+
+mod admission;
+pub mod attempt;
+mod backfill;
+mod main_pass;
+mod order;
+mod queue;
+mod selection;
+mod turn;
+
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+pub use backfill::Plan;
+pub use main_pass::Depth;
+pub use queue::Entry;
+pub use turn::{Outcome, Turn};
 
 use super::Controller;
-use crate::model::ids::{JobId, JobLabel, PartitionId, QosId, ReservationId};
-use crate::model::obstacle::pass::PassObstacle;
+use crate::model::ids::JobId;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
+use backfill::{Backfill, Quotas};
+use main_pass::MainPass;
+use turn::Progress;
 
-pub mod attempt {
-    use super::*;
-    use crate::model::ids::UserId;
-    use crate::model::reason::SlurmError;
-
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Failure {
-        pub error: SlurmError,
-        /// The line that `sbatch` prints before the error.
-        pub message: Option<&'static str>,
-        pub blocking_qos: Option<QosId>,
-    }
-
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub enum Features { Required, Preferred, Ignored }
-
-    pub fn test(_: &mut Controller, _: JobId, _: Features, _: &mut Trace) -> Result<(), Failure> { todo!() }
-    pub fn group_admits(_: &Controller, _: PartitionId, _: UserId) -> Result<(), PassObstacle> { todo!() }
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PassKind {
+    Main,
+    Backfill,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PassKind { Main, Backfill }
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth { Whole, Triggered }
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Entry { pub job: JobId, pub partition: PartitionId, pub qos: Option<QosId>, pub reservation: Option<ReservationId>, pub priority: u32, pub preferred: bool }
-
-#[derive(Clone, Debug)]
-pub struct Turn { pub job: JobId, pub label: JobLabel, pub partition: PartitionId, pub outcome: Outcome }
-
-#[derive(Clone, Debug)]
-pub enum Outcome {
-    Started(JobId),
-    Planned { start: Instant },
-    Expected { start: Instant },
-    Failed(attempt::Failure),
-    Ineligible,
-    Waits(PassObstacle),
-    NotReached(PassObstacle),
-}
-
-#[derive(Clone, Debug)]
-pub struct Plan { pub job: JobId, pub label: JobLabel, pub partition: PartitionId, pub start: Instant, pub end: Instant, pub nodes: NodeSet }
-
+/// What the passes leave behind, besides their changes to jobs.
 #[derive(Clone, Debug, Default)]
-pub struct PassMemory {}
+pub struct PassMemory {
+    main_turns: Rc<Vec<Turn>>,
+    backfill_turns: Rc<Vec<Turn>>,
+    plans: Rc<Vec<Plan>>,
+    planned_nodes: NodeSet,
+    quotas: Quotas,
+    /// When each job with `--switches` was first tried, which is when its wait for them began.
+    switch_waits: Rc<BTreeMap<JobId, Instant>>,
+}
 
 impl PassMemory {
-    pub fn turns(&self, _: PassKind) -> &[Turn] { todo!() }
-    pub fn plans(&self) -> &[Plan] { todo!() }
-    pub fn planned_nodes(&self) -> &NodeSet { todo!() }
+    /// The turns of the last pass of this kind.
+    pub fn turns(&self, kind: PassKind) -> &[Turn] {
+        match kind {
+            PassKind::Main => &self.main_turns,
+            PassKind::Backfill => &self.backfill_turns,
+        }
+    }
+
+    /// The plans of the last backfill, or so far of the present one, in the order made.
+    /// Their jobs may have started or ended since.
+    pub fn plans(&self) -> &[Plan] {
+        &self.plans
+    }
+
+    /// The nodes whose state has the flag `PLANNED`.
+    pub fn planned_nodes(&self) -> &NodeSet {
+        &self.planned_nodes
+    }
 }
 
 #[derive(Clone, Debug)]
-pub struct Pass {}
+pub struct Pass {
+    queue: Rc<[Entry]>,
+    /// The entry whose turn comes next.
+    place: usize,
+    /// `None` once the pass is over.
+    rules: Option<Rules>,
+    progress: Progress,
+    turns: Vec<Turn>,
+}
+
+#[derive(Clone, Debug)]
+enum Rules {
+    Main(MainPass),
+    Backfill(Box<Backfill>),
+}
 
 impl Pass {
-    pub fn main(_: &mut Controller, _: Depth) -> Self { todo!() }
-    pub fn backfill(_: &mut Controller) -> Self { todo!() }
-    pub fn probe(_: &mut Controller, _: PassKind, _: JobId, _: &mut Trace) -> Self { todo!() }
-    pub fn queue(&self) -> &[Entry] { todo!() }
-    pub fn turns(&self) -> &[Turn] { todo!() }
-    pub fn step(&mut self, _: &mut Controller, _: &mut Trace) -> Option<Turn> { todo!() }
-    pub fn finish(&mut self, _: &mut Controller) { todo!() }
+    pub fn main(controller: &mut Controller, depth: Depth) -> Self {
+        let rules = Rules::Main(MainPass::new(controller, depth));
+        Self::new(queue::build(controller, PassKind::Main), Some(rules))
+    }
+
+    /// With `sched/builtin`, a pass without a turn.
+    pub fn backfill(controller: &mut Controller) -> Self {
+        if !controller.config.scheduler.backfill_enabled {
+            return Self::new(Vec::new(), None);
+        }
+        let (queue, backfill) = Backfill::begin(controller);
+        Self::new(queue, Some(Rules::Backfill(backfill.into())))
+    }
+
+    /// A pass over one pending job alone, to be run on a clone. `trace` learns what keeps the job
+    /// out of the queue. Backfill respects the plans that it last made for the jobs ahead.
+    pub fn probe(
+        controller: &mut Controller,
+        kind: PassKind,
+        job: JobId,
+        trace: &mut Trace,
+    ) -> Self {
+        let queue = queue::of_job(controller, kind, job, trace);
+        let rules = match kind {
+            PassKind::Main => Rules::Main(MainPass::new(controller, Depth::Whole)),
+            PassKind::Backfill => Rules::Backfill(Backfill::resume_at(controller, job).into()),
+        };
+        Self::new(queue, Some(rules))
+    }
+
+    fn new(queue: Vec<Entry>, rules: Option<Rules>) -> Self {
+        Self {
+            queue: queue.into(),
+            place: 0,
+            rules,
+            progress: Progress::default(),
+            turns: Vec::new(),
+        }
+    }
+
+    /// The eligible jobs, in the order that the pass takes them.
+    pub fn queue(&self) -> &[Entry] {
+        &self.queue
+    }
+
+    /// The turns so far.
+    pub fn turns(&self) -> &[Turn] {
+        &self.turns
+    }
+
+    /// Gives the next job its turn. `None` means that the pass is over and has tidied up.
+    pub fn step(&mut self, controller: &mut Controller, trace: &mut Trace) -> Option<Turn> {
+        self.advance(controller, trace).cloned()
+    }
+
+    /// Runs the rest of the pass.
+    pub fn finish(&mut self, controller: &mut Controller) {
+        while self.advance(controller, &mut Trace::off()).is_some() {}
+    }
+
+    fn advance(&mut self, controller: &mut Controller, trace: &mut Trace) -> Option<&Turn> {
+        let Some(turn) = self.next_turn(controller, trace) else {
+            self.conclude(controller);
+            return None;
+        };
+        turn.outcome.note(trace);
+        self.turns.push(turn);
+        self.turns.last()
+    }
+
+    fn next_turn(&mut self, controller: &mut Controller, trace: &mut Trace) -> Option<Turn> {
+        let rules = self.rules.as_mut()?;
+        loop {
+            if let Some(turn) = self.progress.extra_turns.pop_front() {
+                return Some(turn);
+            }
+            let Some(entry) = self.queue.get(self.place) else {
+                return match rules {
+                    Rules::Main(_) => None,
+                    Rules::Backfill(backfill) => {
+                        backfill.start_next_group(controller, &mut self.progress, trace)?;
+                        continue;
+                    }
+                };
+            };
+            let job = &controller.jobs[entry.job];
+            let label = match rules {
+                Rules::Backfill(backfill) => backfill.next_task(job),
+                Rules::Main(_) => None,
+            };
+            let turn =
+                self.progress.visit(
+                    controller,
+                    entry,
+                    label,
+                    |controller, progress| match rules {
+                        Rules::Main(main) => main.turn(controller, entry, progress, trace),
+                        Rules::Backfill(backfill) => {
+                            backfill.turn(controller, entry, progress, trace)
+                        }
+                    },
+                );
+            self.place += usize::from(!self.progress.repeats);
+            if turn.is_some() {
+                return turn;
+            }
+        }
+    }
+
+    fn conclude(&mut self, controller: &mut Controller) {
+        let Some(rules) = self.rules.take() else {
+            return;
+        };
+        let turns = Rc::new(self.turns.clone());
+        match rules {
+            Rules::Main(_) => controller.passes.main_turns = turns,
+            Rules::Backfill(backfill) => {
+                controller.passes.backfill_turns = turns;
+                backfill.conclude(controller);
+            }
+        }
+        controller.finish_pass();
+    }
 }

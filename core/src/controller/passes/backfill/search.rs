@@ -1,0 +1,314 @@
+//! Finding a job's earliest room, by trying one start after another along the map.
+
+use alloc::vec::Vec;
+
+use super::visit::{Lengths, Visit};
+use super::{Backfill, footprint, wants_whole_blocks};
+use crate::controller::Controller;
+use crate::controller::passes::selection::{self, Request};
+use crate::controller::passes::turn::{Outcome, Progress, blocked};
+use crate::model::ids::JobId;
+use crate::model::obstacle::pass::{PassNote, PassObstacle};
+use crate::model::obstacle::placement::PlacementObstacle;
+use crate::model::reason::Reason;
+use crate::model::sets::NodeSet;
+use crate::model::time::{Duration, Instant, TimeLimit};
+use crate::model::trace::{Note, Stage, Trace};
+use crate::policy::reservations::Usable;
+use crate::select::choice::whole_blocks;
+use crate::select::{self, NodeRange, Window};
+
+/// One job, or one task of an array, for the length of its turn.
+#[derive(Clone, Copy, Debug)]
+pub struct Trial {
+    pub visit: Visit,
+    pub nodes: NodeRange,
+    pub lengths: Lengths,
+    /// False where it only tries a magnetic reservation, which uses up no quota and gets no plan.
+    pub counts: bool,
+    /// It has been counted against `bf_max_job_test`.
+    pub tested: bool,
+}
+
+/// Where and when a job could start.
+pub struct Room {
+    pub start: Instant,
+    pub nodes: NodeSet,
+    /// All the nodes that it was offered.
+    pub offered: NodeSet,
+    /// A start that would offer it other nodes.
+    pub retry: Option<Instant>,
+}
+
+/// What comes of trying one start.
+pub enum Next {
+    Retry(Instant),
+    Done(Outcome),
+}
+
+impl<T: Into<Outcome>> From<T> for Next {
+    fn from(outcome: T) -> Self {
+        Self::Done(outcome.into())
+    }
+}
+
+impl Trial {
+    pub fn job(&self) -> JobId {
+        self.visit.entry.job
+    }
+}
+
+impl Backfill {
+    pub(super) fn place(
+        &mut self,
+        controller: &mut Controller,
+        trial: &mut Trial,
+        progress: &mut Progress,
+        trace: &mut Trace,
+    ) -> Outcome {
+        let mut from = trial.visit.first_try.max(trial.visit.not_before);
+        loop {
+            let next = match self.find_room(controller, trial, from, trace) {
+                Ok(room) => self.settle(controller, trial, room, progress, trace),
+                Err(next) => next,
+            };
+            match next {
+                Next::Done(outcome) => return outcome,
+                Next::Retry(later) if later > from => from = later,
+                Next::Retry(_) => from = from + self.map.resolution(),
+            }
+            controller.jobs[trial.job()].start = None;
+        }
+    }
+
+    fn find_room(
+        &mut self,
+        controller: &mut Controller,
+        trial: &mut Trial,
+        from: Instant,
+        trace: &mut Trace,
+    ) -> Result<Room, Next> {
+        trace.note(|| {
+            Note::Pass(PassNote::Trying {
+                from,
+                length: trial.lengths.least,
+            })
+        });
+        trace.enter(Stage::UsableNodes);
+        let usable = self.unreserved(controller, trial, from, trace)?;
+        let from = usable.start;
+        let (offered, retry) = match self.offer(controller, trial, usable, trace) {
+            Ok(offer) => offer,
+            Err(retry) => return Err(self.pass_over(controller, trial, retry)),
+        };
+        if !core::mem::replace(&mut trial.tested, true) && trial.counts {
+            self.tested += 1;
+        }
+        let window = Window {
+            start: from,
+            give_up: retry,
+            now_only: trial.visit.now_only.is_some(),
+        };
+        let request = Request {
+            job: trial.job(),
+            nodes: trial.nodes,
+            preferred: trial.visit.entry.preferred,
+        };
+        let found = request.ask(controller, trace, |query, occupancy, trace| {
+            select::earliest_start(query, &offered, window, occupancy, trace)
+        });
+        let Some(found) = found else {
+            return Err(self.pass_over(controller, trial, retry));
+        };
+        controller.jobs[trial.job()].cpu_estimate = found.cpus;
+        let room = Room {
+            start: found.start.max(from),
+            nodes: found.nodes,
+            offered,
+            retry,
+        };
+        if room.start > controller.now && self.clashes(controller, trial, &room) {
+            return Err(Next::Retry(if room.start == from {
+                from + self.map.resolution()
+            } else {
+                room.start
+            }));
+        }
+        Ok(room)
+    }
+
+    /// The first start from `from` on that reservations allow, if that is within the window.
+    fn unreserved(
+        &self,
+        controller: &mut Controller,
+        trial: &Trial,
+        from: Instant,
+        trace: &mut Trace,
+    ) -> Result<Usable, Next> {
+        let (id, fleeting) = (trial.job(), trial.visit.is_fleeting(&controller.config));
+        if fleeting {
+            controller.jobs[id].time_limit = trial.visit.own_limit;
+        }
+        let usable = selection::usable_nodes(controller, id, from, true, trace)
+            .or(Err(Outcome::Ineligible))?;
+        if fleeting {
+            controller.jobs[id].time_limit = Some(TimeLimit::Of(trial.lengths.least));
+        }
+        if usable.start > self.map.end() {
+            return Err(PassObstacle::NoRoomInWindow {
+                end: self.map.end(),
+            }
+            .into());
+        }
+        Ok(usable)
+    }
+
+    /// The nodes worth testing for a start, and the next start worth trying. Fails with the latter.
+    fn offer(
+        &mut self,
+        controller: &mut Controller,
+        trial: &Trial,
+        usable: Usable,
+        trace: &mut Trace,
+    ) -> Result<(NodeSet, Option<Instant>), Option<Instant>> {
+        let Usable {
+            mut nodes,
+            start,
+            reduced,
+        } = usable;
+        let (job, end) = (&controller.jobs[trial.job()], start + trial.lengths.least);
+        nodes &= &controller.config.partition(job.partition).nodes;
+        selection::note_closed_nodes(controller, &nodes, &[], trace);
+        nodes &= &controller.up;
+        if let Some(excluded) = &job.request.excluded_nodes {
+            trace
+                .note(|| Note::NodesRefused(excluded & &nodes, PlacementObstacle::Excluded.into()));
+            nodes -= excluded;
+        }
+        let emptied =
+            self.owners
+                .keep_usable(controller, job, trial.nodes.min, start, &mut nodes, trace)?;
+        self.note_promises(controller, &nodes, start, end, trace);
+        let outlook = self.map.keep_free(&mut nodes, start, end, job.into());
+        let reservation_end = reduced
+            .then(|| controller.reservations.next_end(start))
+            .flatten();
+        let after_reservation = reservation_end
+            .map(|end| self.map.round_up(end) + Duration(1))
+            .filter(|after| *after < self.map.end());
+        let retry = outlook.retry.into_iter().chain(after_reservation).min();
+        if let Some(from) = outlook.licences_gone {
+            blocked(trace, PassObstacle::LicencesPlanned { from });
+            controller.jobs[trial.job()].set_reason(Reason::Licenses);
+            return Err(retry);
+        }
+        if wants_whole_blocks(controller, job) {
+            let mut promised = self.map.promised(start, end);
+            whole_blocks(&controller.config, &mut promised);
+            nodes -= &promised;
+        }
+        if let Some(required) = job
+            .request
+            .required_nodes
+            .as_ref()
+            .filter(|required| !required.is_subset(&nodes))
+        {
+            trace.note(|| {
+                Note::Blocked(
+                    PassObstacle::RequiredNodesTaken {
+                        nodes: (required - &nodes).into(),
+                    }
+                    .into(),
+                )
+            });
+            return Err(retry);
+        }
+        let query = selection::bare_query(controller, job.id, trial.visit.entry.preferred);
+        select::keep_suitable(&query, &mut nodes, trace);
+        let (needed, left, retry) = (trial.nodes.min, nodes.len() as u32, retry.or(emptied));
+        if left < needed {
+            blocked(trace, PassObstacle::TooFewNodes { needed, left });
+            return Err(retry);
+        }
+        Ok((nodes, retry))
+    }
+
+    /// There is no room at this start. Slurm gives the job its whole limit back even if it goes on.
+    fn pass_over(
+        &self,
+        controller: &mut Controller,
+        trial: &Trial,
+        retry: Option<Instant>,
+    ) -> Next {
+        let job = &mut controller.jobs[trial.job()];
+        (job.time_limit, job.start) = (trial.visit.own_limit, trial.visit.other_start);
+        match (trial.visit.now_only, retry) {
+            (Some(bar), _) => PassObstacle::NoPlan(bar).into(),
+            (None, Some(later)) => Next::Retry(later),
+            (None, None) => PassObstacle::NoRoomInWindow {
+                end: self.map.end(),
+            }
+            .into(),
+        }
+    }
+
+    pub(super) fn clashes(&self, controller: &Controller, trial: &Trial, room: &Room) -> bool {
+        let job = &controller.jobs[trial.job()];
+        let (start, end) = (
+            self.map.round_down(room.start),
+            self.map.round_up(room.start + trial.lengths.least),
+        );
+        self.map.clashes(
+            &footprint(controller, job, &room.nodes),
+            start,
+            end,
+            job.into(),
+        )
+    }
+
+    /// Notes, for each of `nodes`, the first promise that keeps it from a job in `start..=end`.
+    fn note_promises(
+        &self,
+        controller: &Controller,
+        nodes: &NodeSet,
+        start: Instant,
+        end: Instant,
+        trace: &mut Trace,
+    ) {
+        if !trace.is_on() {
+            return;
+        }
+        let mut unexplained = nodes.clone();
+        let mut refuse = |taken: &NodeSet, obstacle: PassObstacle| {
+            if taken.overlaps(&unexplained) {
+                trace.note(|| Note::NodesRefused(taken & &unexplained, obstacle.into()));
+                unexplained -= taken;
+            }
+        };
+        for &(id, until) in self.held_whole.iter().filter(|(_, until)| *until > start) {
+            let job = &controller.jobs[id];
+            if let Some(allocation) = &job.allocation {
+                refuse(
+                    &footprint(controller, job, &allocation.nodes),
+                    PassObstacle::HeldWhole { job: id, until },
+                );
+            }
+        }
+        let mut plans: Vec<_> = controller.passes.plans().iter().collect();
+        plans.sort_by_key(|plan| plan.start);
+        for plan in plans {
+            let from = self.map.round_down(plan.start);
+            if from <= end && from < self.map.end() && self.map.round_up(plan.end) > start {
+                refuse(
+                    &plan.nodes,
+                    PassObstacle::PlannedFor {
+                        job: plan.job,
+                        label: plan.label,
+                        from,
+                        job_end: end,
+                    },
+                );
+            }
+        }
+    }
+}
