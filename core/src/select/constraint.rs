@@ -107,7 +107,6 @@ impl Reader {
             joiner,
             in_parentheses: self.in_parentheses,
             in_brackets: self.in_brackets,
-            ..FeatureTerm::default()
         });
     }
 }

@@ -1,12 +1,344 @@
 //! What a node lacks for a job, and how its cores were chosen.
 
-use super::{Cause, Scene};
-use crate::model::obstacle::placement::{PlacementNote, PlacementObstacle};
+mod sharing;
+mod steps;
 
-pub fn describe(_obstacle: &PlacementObstacle, _scene: &Scene) -> Cause {
-    todo!()
+use alloc::format;
+use alloc::string::String;
+
+pub use steps::narrate;
+
+use super::{Cause, Lever, Scene};
+use crate::explain::words::{self, agree, count};
+use crate::model::config::{ConsumableUnit, MemoryRequest};
+use crate::model::obstacle::placement::{ConstraintFlaw, Hardware, PlacementObstacle};
+use crate::model::span::Span;
+
+pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
+    use PlacementObstacle::*;
+    match obstacle {
+        BadConstraint { text, flaw } => bad_constraint(text, flaw, scene),
+        OutsidePartition => outside_partition(scene),
+        Excluded => Cause::new("it excludes the node").condition("are not excluded").at(scene.option("--exclude")).lasting(true),
+        Features { constraint } => Cause::new(format!("the node's features don't match {constraint}"))
+            .condition(format!("match {constraint}"))
+            .at(constraint_at(constraint, scene))
+            .at(scene.setting("Features"))
+            .lasting(true),
+        TooSmall { what, asked, total } => too_small(*what, *asked, *total, scene),
+        Completing => Cause::new("a job that has just been ended is still leaving the node").condition("have no job still leaving"),
+        Occupied { clash, jobs } => sharing::describe(*clash, jobs, scene),
+        Memory { asked, free, total, jobs } => memory(*asked, *free, *total, scene).jobs(jobs.clone()),
+        Cpus { asked, free, total, jobs } => cpus(*asked, *free, *total, scene).jobs(jobs.clone()),
+        Sockets { asked, cores, free, total, jobs } => sockets(*asked, *cores, *free, *total, scene).jobs(jobs.clone()),
+        DeviceSocket { socket, jobs } => Cause::new(format!("it needs a core on socket {socket}, near its devices, and none is free there"))
+            .condition("have a free core near their devices")
+            .jobs(jobs.clone())
+            .at(scene.option("--gres-flags")),
+        FarCores { near, total } => Cause::new(format!(
+            "select/linear wants every core near the devices that it asks for, and only {near} of {total} are"
+        ))
+        .condition("have all cores near its devices")
+        .at(scene.setting("SelectType")),
+        PartitionCpus { asked, used, limit, jobs } => partition_cpus(*asked, *used, *limit, scene).jobs(jobs.clone()),
+        TooFewNodes { asked, fitting } => too_few_nodes(*asked, *fitting, scene),
+        RequiredNodes { nodes } => Cause::new(format!("it must have {}, and can't", scene.config.hostlist(nodes))).at(scene.option("--nodelist")),
+        TooManyRequired { required, most } => {
+            Cause::new(format!("its node list and feature counts come to {}, and it may have {most}", count(*required, "node")))
+                .at(scene.option("--nodelist").or(scene.option("--constraint")))
+                .at(scene.option("--nodes"))
+                .lasting(true)
+        }
+        FeatureCount { feature, asked } => {
+            Cause::new(format!("it needs {} with {feature}, and too few fit", count(*asked, "node"))).at(scene.option("--constraint"))
+        }
+        Tasks { asked, placed } => Cause::new(format!("the nodes that Slurm chose take only {placed} of its {}", count(*asked, "task"))).at(cpus_at(scene)),
+        WholeNodeCpus { asked, offered, contiguous } => whole_node_cpus(*asked, *offered, *contiguous, scene),
+        RoundedMemory { node, asked, free } => {
+            let (name, asked, free) = (&scene.config.node(*node).name, words::memory(*asked), words::memory(*free));
+            Cause::new(format!("Slurm chose {name}, where its CPUs, once rounded up, come with {asked} of memory and only {free} is free"))
+                .at(memory_at(scene))
+        }
+        CoresRunOut { node, cpus } => {
+            let (name, cpus) = (&scene.config.node(*node).name, count(*cpus, "CPU"));
+            Cause::new(format!("Slurm chose {name} and then found too few cores there for {cpus}, so it holds the job"))
+                .at(scene.option("--ntasks-per-socket").or(cpus_at(scene)))
+        }
+    }
 }
 
-pub fn narrate(_note: &PlacementNote, _scene: &Scene) -> Option<Cause> {
-    todo!()
+fn bad_constraint(text: &str, flaw: &ConstraintFlaw, scene: &Scene) -> Cause {
+    let clause = match flaw {
+        ConstraintFlaw::UnknownFeature(name) if scene.config.features.is_empty() => {
+            format!("it asks for the feature {name}, and no node has any features")
+        }
+        ConstraintFlaw::UnknownFeature(name) => {
+            format!(
+                "no node has the feature {name}; there are {}",
+                words::list(scene.config.features.keys())
+            )
+        }
+        ConstraintFlaw::Syntax => format!(
+            "{text} can't be read: each & or | needs a feature before it, parentheses don't nest, and there may be one pair of brackets"
+        ),
+        ConstraintFlaw::MisplacedCount => format!(
+            "{text} has a misplaced count: it must be a positive number, outside parentheses, and within brackets if there are other features"
+        ),
+        ConstraintFlaw::BracketCounts => format!(
+            "in {text}, features within brackets need a count each if & joins them, and may have none if | does"
+        ),
+    };
+    Cause::new(clause)
+        .at(constraint_at(text, scene))
+        .lasting(true)
+}
+
+fn constraint_at(text: &str, scene: &Scene) -> Option<Span> {
+    let preferred = scene
+        .options
+        .prefer
+        .as_ref()
+        .is_some_and(|prefer| prefer.replace(',', "&") == text);
+    scene.option(if preferred {
+        "--prefer"
+    } else {
+        "--constraint"
+    })
+}
+
+fn outside_partition(scene: &Scene) -> Cause {
+    let partition = scene.partition.map(|id| scene.config.partition(id));
+    let name = partition.map_or("its partition".into(), |partition| {
+        format!("partition {}", partition.name)
+    });
+    Cause::new(format!("the node is not in {name}"))
+        .condition(format!("are in {name}"))
+        .at(scene.option("--partition"))
+        .at(partition.map(|partition| partition.span))
+        .lasting(true)
+}
+
+fn too_small(what: Hardware, asked: u64, total: u64, scene: &Scene) -> Cause {
+    let option = |name| scene.option(name).or(scene.option("--extra-node-info"));
+    let (noun, place, asked_at, setting) = match what {
+        Hardware::Memory => {
+            return memory(asked, total, total, scene)
+                .condition(format!("have {} of memory", words::memory(asked)));
+        }
+        Hardware::TmpDisk => {
+            let (wanted, has) = (words::memory(asked), words::memory(total));
+            return Cause::new(format!(
+                "it needs {wanted} of temporary disk, and the node has {has}"
+            ))
+            .condition(format!("have {wanted} of temporary disk"))
+            .amounts("MB", asked, total, total)
+            .at(scene.option("--tmp"))
+            .at(scene.setting("TmpDisk"))
+            .lasting(true);
+        }
+        Hardware::Cpus => ("CPU", "", cpus_at(scene), "CPUs"),
+        Hardware::Sockets => ("socket", "", option("--sockets-per-node"), "Sockets"),
+        Hardware::CoresPerSocket => (
+            "core",
+            " on a socket",
+            option("--cores-per-socket"),
+            "CoresPerSocket",
+        ),
+        Hardware::ThreadsPerCore => (
+            "thread",
+            " on a core",
+            option("--threads-per-core"),
+            "ThreadsPerCore",
+        ),
+        Hardware::CpusPerSocket => (
+            "CPU",
+            " on a socket",
+            scene.option("--ntasks-per-socket"),
+            "CoresPerSocket",
+        ),
+        Hardware::Cores => (
+            "core",
+            ", counting those that it leaves to the system",
+            scene.option("--core-spec"),
+            "CoresPerSocket",
+        ),
+    };
+    let wanted = format!("{}{place}", count(asked, noun));
+    let node_line = scene.node.map(|node| scene.config.node(node).shape.span);
+    Cause::new(format!("it needs {wanted}, and the node has {total}"))
+        .condition(format!("have {wanted}"))
+        .amounts(&format!("{noun}s"), asked, total, total)
+        .at(asked_at)
+        .at(scene.setting(setting).or(node_line))
+        .lasting(true)
+}
+
+fn memory(asked: u64, free: u64, total: u64, scene: &Scene) -> Cause {
+    let [wanted, left, all] = [asked, free, total].map(words::memory);
+    let request = scene.job.map(|job| scene.jobs[job].request.memory);
+    let kept = scene
+        .node
+        .map_or(0, |node| scene.config.node(node).shape.system_memory);
+    let unstated = request == Some(None) && asked == total;
+    let needs = match request {
+        _ if unstated => {
+            format!("it asks for no memory and there is no default, so it needs all {wanted}")
+        }
+        Some(Some(MemoryRequest::PerNode(0))) => {
+            format!("it asks for all of the node's memory, {wanted}")
+        }
+        Some(Some(MemoryRequest::PerCpu(each))) if each != asked => format!(
+            "it needs {wanted} of memory, at {} a CPU",
+            words::memory(each)
+        ),
+        _ => format!("it needs {wanted} of memory"),
+    };
+    let has = match () {
+        () if asked > total && kept > 0 => format!("the node has {all} for jobs"),
+        () if asked > total => format!("the node has {all}"),
+        () if free == 0 => format!("none of the node's {all} is free"),
+        () => format!("only {left} of {all} is free"),
+    };
+    let cause = Cause::new(format!("{needs}, and {has}"))
+        .condition("have enough free memory")
+        .amounts("MB", asked, free, total)
+        .at(memory_at(scene))
+        .at(scene.setting("RealMemory").filter(|_| asked > total))
+        .at(scene.setting("MemSpecLimit").filter(|_| asked > total))
+        .lasting(asked > total);
+    let enough = if asked > total { total } else { free };
+    if enough > 0 {
+        cause.lever(Lever::Option(format!("--mem={enough}")))
+    } else {
+        cause
+    }
+}
+
+fn memory_at(scene: &Scene) -> Option<Span> {
+    let options = ["--mem", "--mem-per-cpu", "--mem-per-gpu"]
+        .into_iter()
+        .filter_map(|name| scene.option(name));
+    let defaults = ["DefMemPerCPU", "DefMemPerNode", "DefMemPerGPU"]
+        .into_iter()
+        .filter_map(|name| scene.setting(name));
+    options.chain(defaults).next()
+}
+
+fn cpus(asked: u32, free: u32, total: u32, scene: &Scene) -> Cause {
+    let shape = scene.node.map(|node| &scene.config.node(node).shape);
+    let limits = [
+        "--threads-per-core",
+        "--hint",
+        "--ntasks-per-core",
+        "--ntasks-per-socket",
+    ]
+    .into_iter()
+    .filter_map(|name| scene.option(name));
+    let kept = ["CoreSpecCount", "CpuSpecList", "MaxCPUsPerSocket"]
+        .into_iter()
+        .filter_map(|name| scene.setting(name));
+    let narrowed = shape.is_some_and(|shape| total < shape.cpus);
+    let usable = if narrowed { " that it can use" } else { "" };
+    let wanted = count(asked, "CPU");
+    let has = match free {
+        _ if asked > total => format!("the node has {total}{usable}"),
+        0 => format!("none of the {total}{usable} is free"),
+        _ => format!(
+            "only {free} of the {total}{usable} {} free",
+            agree(free, "is", "are")
+        ),
+    };
+    let by_socket = scene.config.select.parameters.unit == ConsumableUnit::Socket && asked <= total;
+    let note = if by_socket {
+        " on sockets that no job is on"
+    } else {
+        ""
+    };
+    let cause = Cause::new(format!("it needs {wanted}, and {has}{note}"))
+        .condition("have enough free CPUs")
+        .amounts("CPUs", asked, free, total)
+        .at(cpus_at(scene))
+        .lasting(asked > total);
+    limits
+        .chain(kept)
+        .filter(|_| narrowed)
+        .fold(cause, Cause::at)
+}
+
+fn cpus_at(scene: &Scene) -> Option<Span> {
+    let options = [
+        "--ntasks-per-node",
+        "--cpus-per-task",
+        "--mincpus",
+        "--ntasks",
+    ];
+    options.into_iter().find_map(|name| scene.option(name))
+}
+
+fn sockets(asked: u32, cores: u32, free: u32, total: u32, scene: &Scene) -> Cause {
+    let wanted = format!(
+        "{} with {}",
+        count(asked, "socket"),
+        count(cores, "free core")
+    );
+    let options = [
+        "--sockets-per-node",
+        "--cores-per-socket",
+        "--extra-node-info",
+    ]
+    .map(|name| scene.option(name));
+    let cause = Cause::new(format!(
+        "it needs {wanted}, and {free} of {total} {} so many",
+        agree(free, "has", "have")
+    ));
+    options
+        .into_iter()
+        .fold(cause, Cause::at)
+        .condition(format!("have {wanted}"))
+        .amounts("sockets", asked, free, total)
+}
+
+fn partition_cpus(asked: u32, used: u32, limit: u32, scene: &Scene) -> Cause {
+    let usage = if used > 0 {
+        format!(", and they use {used}")
+    } else {
+        String::new()
+    };
+    let at = scene.setting("MaxCPUsPerNode");
+    Cause::new(format!(
+        "it needs {}, but its partition's jobs may have only {limit} on a node{usage}",
+        count(asked, "CPU")
+    ))
+    .condition("have room under MaxCPUsPerNode")
+    .amounts("CPUs", asked, limit.saturating_sub(used), limit)
+    .at(at)
+    .lasting(asked > limit)
+    .lever(Lever::Setting {
+        at,
+        name: "MaxCPUsPerNode",
+        value: format!("{}", used.saturating_add(asked)),
+    })
+}
+
+fn too_few_nodes(asked: u32, fitting: u32, scene: &Scene) -> Cause {
+    let found = match fitting {
+        0 => "none fits".into(),
+        _ => format!("only {fitting} {}", agree(fitting, "fits", "fit")),
+    };
+    Cause::new(format!("it needs {}, and {found}", count(asked, "node")))
+        .at(scene.option("--nodes"))
+}
+
+fn whole_node_cpus(asked: u32, offered: u32, contiguous: bool, scene: &Scene) -> Cause {
+    let wanted = count(asked, "CPU");
+    if contiguous {
+        return Cause::new(format!(
+            "no run of consecutive nodes that fit has its nodes and {wanted}"
+        ))
+        .at(scene.option("--contiguous"));
+    }
+    Cause::new(format!(
+        "it needs {wanted}, and the nodes that it may take offer {offered}"
+    ))
+    .at(cpus_at(scene))
 }

@@ -176,8 +176,6 @@ pub enum PlacementNote {
     Attempt(Attempt),
     /// The nodes that could each take a part of the job.
     Fitting(NodeSet),
-    /// A job of one node takes the first that fits, lowest weight first.
-    FirstFit(NodeId),
     /// Under `select/linear`, the nodes taken and by which rule.
     WholeNodes(NodeSet, WholeNodeRule),
     /// The tasks on each node, and the cores that they get.

@@ -226,7 +226,7 @@ impl<'s, 'a> Counter<'s, 'a> {
             tasks = tasks.min(all / per_task);
             tasks * per_task
         };
-        if request.min_cpus_per_node == u32::MAX {
+        if request.min_cpus_per_node_raised {
             cpus = cpus.max(request.min_cpus_per_node);
         }
         let fewest_tasks = request

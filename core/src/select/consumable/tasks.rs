@@ -33,7 +33,10 @@ impl<'s, 'a> Dealer<'s, 'a> {
         let request = ask.request;
         let chooser_set_limits = fits.iter().any(|fit| fit.gres.max_tasks > 0);
         let hand = |(place, fit): (usize, &NodeFit)| {
-            let limits = [request.tasks_per_node, None];
+            let limits = [
+                request.tasks_per_node,
+                request.arbitrary_tasks.get(place).copied(),
+            ];
             Hand {
                 tasks: 0,
                 cpus: 0,

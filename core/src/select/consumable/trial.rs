@@ -12,6 +12,7 @@ use super::settle::{self, Unsettled};
 use crate::model::allocation::Allocation;
 use crate::model::config::{PreemptAction, PreemptBy, Topology};
 use crate::model::ids::{JobId, NodeId, PartitionId};
+use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
 use crate::model::obstacle::placement::{Attempt, Clash, PlacementNote, PlacementObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
@@ -86,7 +87,7 @@ impl<'s, 'a> Trial<'s, 'a> {
         if self.needs_licences && !(self.search.query.licences)(self.outlook.gone()) {
             return Err(Miss::Licences);
         }
-        let sizes = &Vec::<u32>::new();
+        let sizes = &self.search.ask.request.node_counts;
         if sizes.is_empty() {
             return self.seek_cores(trace);
         }
@@ -342,7 +343,7 @@ impl<'s, 'a> Trial<'s, 'a> {
                 &mut round,
             ) {
                 trace.enter(Stage::Choice);
-                trace.note(|| Note::Placement(PlacementNote::FirstFit(fit.node)));
+                trace.note(|| self.first_fit_note(fit.node, &order));
                 return Ok(Choice {
                     fits: alloc::vec![fit],
                     within_switches: true,
@@ -352,6 +353,20 @@ impl<'s, 'a> Trial<'s, 'a> {
         trace.note(|| Note::Placement(PlacementNote::Fitting(NodeSet::default())));
         trace.enter(Stage::Choice);
         Err(self.too_few(0, trace))
+    }
+
+    fn first_fit_note(&self, node: NodeId, order: &[NodeId]) -> Note {
+        let weight = |node| self.search.query.config.node(node).shape.weight;
+        let chosen = NodeSet::from_iter([node]);
+        Note::Choice(ChoiceNote {
+            rule: ChoiceRule::FirstFit,
+            candidates: chosen.clone(),
+            chosen,
+            set_aside: NodeSet::default(),
+            by_weight: order
+                .iter()
+                .any(|other| *other < node && weight(*other) > weight(node)),
+        })
     }
 
     fn fit(&mut self, node: NodeId, barrier: &Barrier, trace: &mut Trace) -> Option<NodeFit> {
