@@ -282,11 +282,7 @@ impl Attempt<'_> {
             select::place(query, candidates, up, self.test, occupancy, trace)
         });
         let cpus = match &placed {
-            Ok(_) if self.test == Test::Ever => {
-                let request = &self.controller.jobs[self.job].request;
-                Some(request.min_cpus.max(request.min_nodes))
-            }
-            Ok(placement) => Some(placement.allocation.cpus()),
+                        Ok(placement) => Some(placement.allocation.cpus()),
             Err(failure) => failure.counted_cpus,
         };
         if let Some(cpus) = cpus {
