@@ -46,6 +46,7 @@ pub fn earliest(
     if window.now_only && !may_preempt {
         return None;
     }
+    let distances = core::mem::take(&mut search.gpu_distances);
     search.reweigh(Weights::PlanningAhead);
     let mut future = Future {
         search,
@@ -54,13 +55,14 @@ pub fn earliest(
     };
     let ending = future.begin_at(window.start, may_preempt, &mut outlook);
     let is_tested = outlook.is_the_present() && miss.is_some_and(|miss| miss != Miss::Licences);
-    if !is_tested
-        && let Some(found) = aside(
-            trace,
-            |found: &Option<_>| found.is_some() || miss.is_none(),
-            |trace| future.test(&outlook, false, trace),
-        )
-    {
+    if is_tested {
+        // Slurm repeats that test, which ranks the nodes' GPUs as the first did.
+        future.search.gpu_distances = distances;
+    } else if let Some(found) = aside(
+        trace,
+        |found: &Option<_>| found.is_some() || miss.is_none(),
+        |trace| future.test(&outlook, false, trace),
+    ) {
         return Some(found);
     }
     future.wait(&ending, window.give_up, &mut outlook, trace)
