@@ -1,5 +1,7 @@
 //! The crate's public calls: a scenario's text goes in, and plain data comes out.
 
+mod frame;
+mod outline;
 mod printed;
 mod reading;
 mod session;
@@ -7,11 +9,33 @@ mod session;
 use alloc::format;
 use alloc::string::String;
 
-pub use printed::{Printed, replay};
+pub use printed::{Printed, expand, replay};
 
 use crate::model::release::Release;
 pub use crate::share::link::{Link, LinkError};
-pub use crate::view::{Diagnostic, Place, Severity};
+use crate::view::{Address, Subject};
+pub use crate::view::{
+    Amounts, Answer, Blocker, Delay, Diagnostic, Finding, Place, Remedy, RemedyKind, Severity,
+    Sieve,
+};
+
+/// Why a job waits, was refused or runs where it does, with the fixes that were tried.
+///
+/// `job` is `7`, `7_2`, `7+1`, `line:12` for what that line submitted, or `node:n1` to ask why a
+/// node is idle. The question is asked after `line`, or else at the end.
+pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Result<Answer, String> {
+    let subject = job
+        .strip_prefix("node:")
+        .map_or(Subject::Job(job.into()), |node| Subject::Node(node.into()));
+    let at = line.map_or(Address::END, Address::after_line);
+    let mut session = session::Session::new(scenario);
+    session.work_through(at.line);
+    let mut answer = session.why(&at, &subject)?;
+    let mut search = session.search_fixes(&at, &subject);
+    while search.work() {}
+    search.complete(&mut answer);
+    Ok(answer)
+}
 
 /// The scenario as played by another release of Slurm, such as `25.11.7`. Its lines keep their numbers.
 pub fn with_release(scenario: &str, release: &str) -> Result<String, String> {
@@ -36,5 +60,12 @@ pub mod app {
     //! What only Slurmscope's own app needs. None of it is promised.
 
     pub use super::session::{FixSearch, Session};
+    pub use crate::share::csv::jobs_csv;
+    pub use crate::share::drawing::*;
     pub use crate::view::*;
+
+    /// Such as `1 h 50 min`.
+    pub fn duration(seconds: Seconds) -> alloc::string::String {
+        crate::explain::words::duration(crate::model::time::Duration(seconds))
+    }
 }

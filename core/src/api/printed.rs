@@ -8,11 +8,14 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::reading;
-use crate::model::command::Action;
+use crate::model::diagnostic;
+use crate::model::span::Span;
+use crate::model::time::Instant;
 use crate::model::trace::Trace;
-use crate::playback::{Player, Recorder, Tick};
+use crate::playback::{BeatKind, History, Player, Recorder, Rewrite, RunEnd, Tick};
 use crate::syntax;
 use crate::view::Diagnostic;
+use alloc::format;
 
 /// A command's output, with what there is to say about its input.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -26,10 +29,14 @@ pub struct Printed {
 pub fn replay(scenario: &str) -> Printed {
     let mut player = Player::new(Rc::new(syntax::parse(scenario)));
     let (mut recorder, mut text) = (Recorder::default(), String::new());
+    let mut found = player.scenario.diagnostics.clone();
     while let Some(tick) = player.tick(&mut Trace::off()) {
         let Some(command) = player.command().filter(|_| !player.simulation.is_busy()) else {
             continue;
         };
+        if let Tick::RunEnded(end) = tick {
+            found.extend(unsettled(end, command.span, player.controller().now));
+        }
         let line = command.span.line;
         let row = match (tick, &command.action) {
             (Tick::Applied(Err(refusal)), _) => json!({"line": line, "error": refusal.message}),
@@ -38,6 +45,41 @@ pub fn replay(scenario: &str) -> Printed {
         };
         text.extend([row.to_string(), "\n".into()]);
     }
-    let diagnostics = reading::diagnostics(scenario, &player.scenario.diagnostics);
+    let diagnostics = reading::diagnostics(scenario, &found);
     Printed { text, diagnostics }
+}
+
+/// The scenario with each `run` spelt out as the lines that it stands for, so that real Slurm can
+/// play it.
+pub fn expand(scenario: &str) -> Printed {
+    let mut history = History::new(Rc::new(syntax::parse(scenario)));
+    while history.extend() {}
+    let mut found = history.scenario().diagnostics.clone();
+    for beats in history.beats().chunk_by(|a, b| a.command == b.command) {
+        let (span, last) = (history.command_of(&beats[0]).span, &beats[beats.len() - 1]);
+        if let Some(first) = beats.iter().find(|beat| beat.cut_short) {
+            let message = format!(
+                "the main pass at {} stopped at default_queue_depth, but `schedule` takes the whole queue",
+                first.now
+            );
+            found.push(
+                diagnostic::Diagnostic::warning(span, message)
+                    .with_hint("The expanded scenario may play differently."),
+            );
+        }
+        if let BeatKind::RunEnded(end) = last.kind {
+            found.extend(unsettled(end, span, last.now));
+        }
+    }
+    let text = Rewrite::expanding(&history, history.beats().len()).apply(scenario, &[]);
+    Printed {
+        text,
+        diagnostics: reading::diagnostics(scenario, &found),
+    }
+}
+
+fn unsettled(end: RunEnd, span: Span, now: Instant) -> Option<diagnostic::Diagnostic> {
+    let message =
+        || format!("this run never settles: it used up its event budget, and was stopped at {now}");
+    (end == RunEnd::OverBudget).then(|| diagnostic::Diagnostic::warning(span, message()))
 }

@@ -1,10 +1,53 @@
 //! What a scenario's text was understood to mean, for editors.
 
+use alloc::string::ToString;
 use alloc::vec::Vec;
 
+use crate::explain::caveats;
 use crate::model::diagnostic;
+use crate::model::scenario::{self, Scenario, Standing};
 use crate::model::span::Span;
-use crate::view::{Diagnostic, Place, Severity};
+use crate::view::{Diagnostic, Place, Reading, Setting, Severity, Treatment};
+
+/// A long list of jobs repeats the same few options.
+const MOST_SETTINGS: usize = 20_000;
+
+pub fn reading(text: &str, scenario: &Scenario) -> Reading {
+    let (lines, config): (Vec<&str>, _) = (text.lines().collect(), &scenario.config);
+    let setting = |setting: &scenario::Setting| Setting {
+        name: setting.name.into(),
+        place: place(&lines, setting.span),
+        treatment: match setting.standing {
+            Standing::Used => Treatment::Used,
+            Standing::Unverified => Treatment::Unverified,
+            Standing::Irrelevant => Treatment::Irrelevant,
+            Standing::NotModelled => Treatment::NotModelled,
+        },
+    };
+    let in_files = |setting: &&scenario::Setting| setting.span.end > setting.span.start;
+    Reading {
+        diagnostics: diagnostics(text, &scenario.diagnostics),
+        settings: scenario
+            .settings
+            .iter()
+            .filter(in_files)
+            .take(MOST_SETTINGS)
+            .map(setting)
+            .collect(),
+        release: config.release.to_string(),
+        release_caveat: caveats::release(config.release),
+        partitions: config
+            .partitions
+            .iter()
+            .map(|partition| partition.name.clone())
+            .collect(),
+        users: scenario
+            .users
+            .iter()
+            .map(|user| user.name.clone())
+            .collect(),
+    }
+}
 
 pub fn diagnostics(text: &str, found: &[diagnostic::Diagnostic]) -> Vec<Diagnostic> {
     let lines: Vec<&str> = text.lines().collect();

@@ -1,66 +1,132 @@
 //! A scenario held open for stepping through.
 
+use alloc::rc::Rc;
 use alloc::string::String;
+use alloc::vec::Vec;
 
+use super::{frame, outline, reading};
+use crate::explain::fixes::Search;
+use crate::explain::question::{self, Target};
+use crate::explain::steps::Stepper;
+use crate::model::command::Action;
+use crate::playback::History;
+use crate::syntax;
 use crate::view::*;
 
-/// A scenario held open for stepping through. Not promised: it changes with the app.
-pub struct Session;
+/// A slice of work, in ticks times nodes.
+const SLICE: usize = 40_000;
+
+/// A scenario held open for stepping through.
+pub struct Session {
+    text: String,
+    stepper: Stepper,
+}
 
 /// A search for fixes that is under way.
-pub struct FixSearch;
+pub struct FixSearch(Option<Search>);
 
 impl Session {
     /// Reads the scenario and plays nothing yet.
-    pub fn new(_scenario: &str) -> Self {
-        todo!()
+    pub fn new(scenario: &str) -> Self {
+        Self {
+            text: scenario.into(),
+            stepper: Stepper::new(Rc::new(syntax::parse(scenario))),
+        }
     }
 
     pub fn reading(&self) -> Reading {
-        todo!()
+        reading::reading(&self.text, self.stepper.history.scenario())
     }
 
     /// Plays on for some milliseconds. The calls below see only what has been played.
     pub fn work(&mut self) -> Progress {
-        todo!()
+        let history = &mut self.stepper.history;
+        let ticks = (SLICE / history.scenario().config.nodes.len().max(1)).clamp(16, 1000);
+        let finished = !(0..ticks).all(|_| history.extend());
+        Progress {
+            finished,
+            ..progress(history)
+        }
     }
 
-    pub fn outline(&self) -> Outline {
-        todo!()
+    /// Plays up to the end of the command on `line`, and no further.
+    pub(super) fn work_through(&mut self, line: u32) {
+        self.stepper.history.extend_through(line);
+    }
+
+    pub fn outline(&mut self) -> Outline {
+        let end = self.stepper.address(self.stepper.last());
+        outline::outline(&self.text, &mut self.stepper.history, end)
+    }
+
+    /// Every job that has been played.
+    pub fn records(&self) -> Vec<JobRecord> {
+        outline::records(self.stepper.history.head().controller())
     }
 
     /// The neighbouring step, or `None` at either end.
-    pub fn step(
-        &mut self,
-        _from: &Address,
-        _direction: Direction,
-        _depth: Depth,
-    ) -> Option<Address> {
-        todo!()
+    pub fn step(&mut self, from: &Address, direction: Direction, depth: Depth) -> Option<Address> {
+        let from = self.stepper.locate(from);
+        let to = self.stepper.step(from, direction, depth)?;
+        Some(self.stepper.address(to))
     }
 
-    pub fn frame(&mut self, _at: &Address, _focus: &Focus) -> Frame {
-        todo!()
+    pub fn frame(&mut self, at: &Address, focus: &Focus) -> Frame {
+        let position = self.stepper.locate(at);
+        frame::frame(&mut self.stepper, position, focus)
     }
 
     /// The answer without its fixes, or why there is none, as for a job that is not yet submitted.
-    pub fn why(&mut self, _at: &Address, _subject: &Subject) -> Result<Answer, String> {
-        todo!()
+    pub fn why(&mut self, at: &Address, subject: &Subject) -> Result<Answer, String> {
+        let position = self.stepper.locate(at);
+        let player = self.stepper.player(position);
+        let target = Target::find(&self.stepper.history, &player, subject)?;
+        Ok(question::answer(&mut self.stepper.history, &player, target))
     }
 
-    pub fn search_fixes(&mut self, _at: &Address, _subject: &Subject) -> FixSearch {
-        todo!()
+    /// A pass that is under way is finished first, since no command can come into it.
+    pub fn search_fixes(&mut self, at: &Address, subject: &Subject) -> FixSearch {
+        let position = self.stepper.locate(at);
+        let player = self.stepper.player(position);
+        let history = &mut self.stepper.history;
+        let target = Target::find(history, &player, subject).ok();
+        let beats = position.beat.map_or(0, |beat| beat + 1);
+        FixSearch(target.and_then(|target| Search::new(&self.text, history, beats, target)))
+    }
+}
+
+/// By commands, and within a `run` by the jobs that have finished.
+fn progress(history: &History) -> Progress {
+    let (head, commands) = (history.head(), history.scenario().commands.len().max(1));
+    let (controller, command) = (head.controller(), head.command());
+    let mut share = head.begun as f32 / commands as f32;
+    if command.is_some_and(|command| matches!(command.action, Action::Run(_))) {
+        let open = controller.jobs.pending().len() + controller.jobs.started().len();
+        share *= 1.0 - (open as f32 / head.begun as f32).min(1.0);
+    }
+    Progress {
+        finished: false,
+        share,
+        line: command.map_or(0, |command| command.span.line),
+        now: controller.now.0,
     }
 }
 
 impl FixSearch {
     /// Tries one more fix. Returns `false` when none is left.
     pub fn work(&mut self) -> bool {
-        todo!()
+        self.0.as_mut().is_some_and(Search::work)
     }
 
     /// The fixes so far, in the order in which to show them.
     pub fn remedies(&self) -> &[Remedy] {
-        todo!()
+        self.0.as_ref().map_or(&[], Search::remedies)
+    }
+
+    /// Adds the fixes so far to the answer, and an outlook that has looked further ahead.
+    pub fn complete(&self, answer: &mut Answer) {
+        if let Some(search) = &self.0 {
+            search.complete(answer);
+        }
     }
 }

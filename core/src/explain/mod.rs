@@ -1,4 +1,26 @@
 //! Puts the engine's obstacles into words, and searches for fixes.
+//!
+//! No scheduling rule lives here. To learn why, this module clones the controller and has the real
+//! check run again with tracing on. A `digest` sorts the notes, `sentences` words each obstacle,
+//! and `question` finds the file that makes an answer of them.
 
+pub mod caveats;
+mod diagnosis;
+mod digest;
+mod ended;
+pub mod fixes;
+mod idle;
+mod outlook;
+pub mod question;
+mod refused;
+mod releases;
 mod sentences;
-mod words;
+mod started;
+pub mod steps;
+mod survey;
+mod telling;
+#[cfg(test)]
+mod testing;
+mod text;
+mod waiting;
+pub mod words;

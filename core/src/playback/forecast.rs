@@ -28,15 +28,11 @@ pub struct Forecast {
     /// How many of the two opening passes and the run have begun.
     begun: u8,
     end: Option<RunEnd>,
-    first_event: usize,
 }
 
 impl Forecast {
     pub fn new(controller: Controller) -> Self {
-        let (script, first_event) = (
-            Script::starting_at(controller.now),
-            controller.events.count(),
-        );
+        let script = Script::starting_at(controller.now);
         let mut simulation = Simulation::new(controller);
         simulation.cadence.whole_queue = true;
         Self {
@@ -44,7 +40,6 @@ impl Forecast {
             script,
             begun: 0,
             end: None,
-            first_event,
         }
     }
 
@@ -83,14 +78,14 @@ impl Forecast {
         self.play_until(budget, |controller| controller.jobs.pending().len() == 0);
     }
 
-    /// When each job first started in this forecast.
+    /// When each job last started.
     pub fn starts(&self) -> BTreeMap<JobLabel, Instant> {
         let mut starts = BTreeMap::new();
-        for event in self.controller().events.since(self.first_event) {
+        for event in self.controller().events.since(0) {
             if let (EventKind::Started { .. }, Some(job)) =
                 (&event.kind, self.controller().jobs.get(event.job))
             {
-                starts.entry(job.label()).or_insert(event.time);
+                starts.insert(job.label(), event.time);
             }
         }
         starts

@@ -4,14 +4,18 @@
 //! scenario's commands, and a [`History`] remembers the way.
 
 mod forecast;
+mod history;
 mod player;
+mod rewrite;
 mod rows;
 mod run;
 mod script;
 mod simulation;
 
 pub use forecast::{Fate, Forecast};
+pub use history::{Beat, BeatKind, History};
 pub use player::Player;
+pub use rewrite::Rewrite;
 pub use rows::Recorder;
 pub use run::{PassCall, RunEnd};
 pub use script::Script;

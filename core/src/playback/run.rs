@@ -7,6 +7,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
+use crate::controller::passes::PassKind;
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobId;
 use crate::model::reason::Reason;
@@ -22,6 +23,15 @@ pub enum PassCall {
     /// The main pass after a submission or a job's end, which stops at `default_queue_depth`.
     Triggered,
     Backfill,
+}
+
+impl PassCall {
+    pub const fn kind(self) -> PassKind {
+        match self {
+            Self::Main | Self::Triggered => PassKind::Main,
+            Self::Backfill => PassKind::Backfill,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -231,11 +241,8 @@ fn next_replanning(controller: &Controller) -> Option<Instant> {
 
 /// The next priority round, if it can affect a waiting job.
 fn next_round(controller: &Controller) -> Option<Instant> {
-    let priority = &controller.config.priority;
-    let drifts =
-        priority.multifactor && (priority.weights.age > 0 || priority.weights.fair_share > 0);
-    let matters = (drifts && controller.jobs.pending().len() > 1) || waits_for_usage(controller);
-    matters.then(|| next_multiple(controller.now + Duration(1), priority.calc_period))
+    let matters = controller.jobs.pending().len() > 1 || waits_for_usage(controller);
+    controller.next_priority_round().filter(|_| matters)
 }
 
 /// Some job is held back by a limit on minutes, which priority rounds recount.

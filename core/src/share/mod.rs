@@ -1,3 +1,5 @@
 //! What leaves the app: links and pictures.
 
+pub mod csv;
+pub mod drawing;
 pub mod link;

@@ -9,7 +9,7 @@ use super::JobName;
 
 /// The moment just after a command, one pass of a `run`, one job's turn or one stage of that turn.
 ///
-/// As text it is `LINE[.PASS][/JOB[@PARTITION][/STAGE]]`, such as `26` or `31.4/7_2@gpu/fit`.
+/// As text it is `LINE[.PASS][/JOB[@PARTITION][~REPEAT][/STAGE]]`, such as `26` or `31.4/7_2@gpu/fit`.
 /// An address that names no step stands for the nearest one that exists.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Address {
@@ -21,6 +21,8 @@ pub struct Address {
     pub job: Option<JobName>,
     /// Which of the job's turns, if it waits in several partitions.
     pub partition: Option<String>,
+    /// How many turns the job has had there before, as with `--prefer` or several QOS.
+    pub repeat: u32,
     /// `None` is the end of the turn.
     pub stage: Option<Stage>,
 }
@@ -36,6 +38,7 @@ impl Address {
             pass: None,
             job: None,
             partition: None,
+            repeat: 0,
             stage: None,
         }
     }
@@ -111,6 +114,9 @@ impl fmt::Display for Address {
         if let Some(partition) = &self.partition {
             write!(out, "@{partition}")?;
         }
+        if self.repeat > 0 {
+            write!(out, "~{}", self.repeat)?;
+        }
         match self.stage {
             Some(stage) => write!(out, "/{}", stage.names().0),
             None => Ok(()),
@@ -122,14 +128,16 @@ impl FromStr for Address {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const FORM: &str = "a step is written LINE[.PASS][/JOB[@PARTITION][/STAGE]]";
+        const FORM: &str = "a step is written LINE[.PASS][/JOB[@PARTITION][~REPEAT][/STAGE]]";
         let (command, turn) = split(text, '/');
         let (line, pass) = split(command, '.');
         let mut address = Self::after_line(line.parse().or(Err(FORM))?);
         address.pass = pass.map(str::parse).transpose().or(Err(FORM))?;
         if let Some(turn) = turn {
             let (entry, stage) = split(turn, '/');
+            let (entry, repeat) = split(entry, '~');
             let (job, partition) = split(entry, '@');
+            address.repeat = repeat.map_or(Ok(0), str::parse).or(Err(FORM))?;
             let named = |word| Stage::ALL.into_iter().find(|stage| stage.names().0 == word);
             address.job = Some(job.to_string());
             address.partition = partition.map(str::to_string);
@@ -155,6 +163,7 @@ mod tests {
             "26",
             "31.4",
             "26/8",
+            "26/8~1",
             "26/7+1/outcome",
             "31.4/7_2@gpu/fit",
         ] {

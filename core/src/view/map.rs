@@ -71,7 +71,7 @@ pub enum NodeStatus {
 }
 
 /// What the stage on screen made of a node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Mark {
     RuledOut,
     Usable,

@@ -5,19 +5,23 @@
 
 mod address;
 mod answer;
+mod editing;
 mod frame;
 mod map;
 mod outline;
 mod policy;
+mod record;
 mod source;
 mod timeline;
 
 pub use address::*;
 pub use answer::*;
+pub use editing::*;
 pub use frame::*;
 pub use map::*;
 pub use outline::*;
 pub use policy::*;
+pub use record::*;
 pub use source::*;
 pub use timeline::*;
 

@@ -18,7 +18,7 @@ pub struct Progress {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Outline {
-    /// The commands played so far. A long stretch of submissions is one entry.
+    /// The commands played so far. Of very many, the first and the last few hundred.
     pub commands: Vec<CommandEntry>,
     /// The last step.
     pub end: Address,

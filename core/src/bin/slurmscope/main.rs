@@ -16,6 +16,21 @@ use slurmscope::api::{self, Printed};
 enum Command {
     /// Play a scenario, and print every job after every pass as JSON Lines
     Replay(Input),
+    /// Rewrite each `run` as the lines that it stands for, so that real Slurm can play them
+    Expand(Input),
+    /// Say why a job waits, was refused or runs where it does, and try fixes
+    Why {
+        #[command(flatten)]
+        input: Input,
+        /// 7, 7_2, 7+1, line:N for a submission that got no id, or node:NAME for an idle node
+        job: String,
+        /// Ask after this line, and not at the end
+        #[arg(long, value_name = "N")]
+        line: Option<u32>,
+        /// Print the answer as JSON
+        #[arg(long)]
+        json: bool,
+    },
 }
 
 fn main() -> ExitCode {
@@ -31,6 +46,20 @@ fn main() -> ExitCode {
 fn execute(command: Command) -> Result<(), String> {
     match command {
         Command::Replay(input) => show(&input, api::replay),
+        Command::Expand(input) => show(&input, api::expand),
+        Command::Why {
+            input,
+            job,
+            line,
+            json,
+        } => {
+            let answer = api::why(&input.read()?, &job, line)?;
+            print(&if json {
+                format!("{:#}\n", serde_json::json!(answer))
+            } else {
+                answer.to_string()
+            })
+        }
     }
 }
 

@@ -93,7 +93,9 @@ impl Scene<'_> {
 
     /// `7`, `7_2` or `7+1`.
     pub fn label(&self, job: JobId) -> String {
-        job.to_string()
+        self.jobs
+            .get(job)
+            .map_or(job.to_string(), |job| job.label().to_string())
     }
 
     /// `job 4`, or `jobs 3, 4 and 7_2`.

@@ -1,0 +1,228 @@
+//! The jobs in the order that a pass takes them, with those that run and those that have ended.
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use crate::api::outline::is_refused_submission;
+use crate::controller::passes::{Outcome, Pass, Turn};
+use crate::controller::{Controller, EventKind};
+use crate::explain::steps::{Position, Stepper, request_summary};
+use crate::explain::words;
+use crate::model::command::Action;
+use crate::model::hostlist;
+use crate::model::ids::JobId;
+use crate::model::job::Job;
+use crate::playback::{Beat, BeatKind, History};
+use crate::view::{JobRow, Queue, Verdict};
+
+const MOST_ROWS: usize = 40;
+
+pub fn queue(
+    stepper: &mut Stepper,
+    position: Position,
+    controller: &Controller,
+    focus: Option<&Job>,
+) -> Queue {
+    let turns = stepper.turns(position);
+    let verdicts = verdicts(&turns, position.turn, controller);
+    let current = position
+        .turn
+        .and_then(|turn| controller.jobs.find(turns[turn].label));
+    let kept: Vec<JobId> = focus.into_iter().chain(current).map(|job| job.id).collect();
+    let rows = |jobs: &[&Job]| {
+        let shown = jobs
+            .iter()
+            .enumerate()
+            .filter(|(place, job)| *place < MOST_ROWS || kept.contains(&job.id));
+        shown
+            .map(|(_, job)| JobRow {
+                verdict: verdicts.get(&job.id).copied(),
+                ..row(controller, job)
+            })
+            .collect::<Vec<_>>()
+    };
+    let waiting = in_pass_order(controller, &turns);
+    let mut running: Vec<&Job> = controller.jobs.started().collect();
+    running.sort_by_key(|job| (core::cmp::Reverse(job.start), job.id));
+    let played = &stepper.history.beats()[..position.beat.map_or(0, |beat| beat + 1)];
+    let refusals: Vec<&Beat> = played
+        .iter()
+        .rev()
+        .filter(|beat| is_refused_submission(&stepper.history, beat))
+        .collect();
+    let finished = finished(controller, &refusals);
+    let refused = refusals
+        .iter()
+        .take(MOST_ROWS)
+        .map(|beat| refused_row(&stepper.history, beat));
+    let mut ended: Vec<JobRow> = refused.chain(rows(&finished)).collect();
+    ended.sort_by_key(|row| core::cmp::Reverse(row.end));
+    Queue {
+        waiting: rows(&waiting),
+        waiting_total: waiting.len() as u32,
+        running: rows(&running),
+        running_total: running.len() as u32,
+        ended,
+        ended_total: (finished.len() + refusals.len()) as u32,
+    }
+}
+
+/// By the pass on screen, or else by the next main pass.
+fn in_pass_order<'a>(controller: &'a Controller, turns: &[Turn]) -> Vec<&'a Job> {
+    let order: Vec<JobId> = match turns {
+        [] => Pass::main(
+            &mut controller.clone(),
+            crate::controller::passes::Depth::Whole,
+        )
+        .queue()
+        .iter()
+        .map(|entry| entry.job)
+        .collect(),
+        _ => turns
+            .iter()
+            .filter_map(|turn| controller.jobs.find(turn.label))
+            .map(|job| job.id)
+            .collect(),
+    };
+    let places: BTreeMap<JobId, usize> = order
+        .into_iter()
+        .enumerate()
+        .rev()
+        .map(|(place, id)| (id, place))
+        .collect();
+    let mut waiting: Vec<&Job> = controller.jobs.pending().collect();
+    waiting.sort_by_key(|job| (places.get(&job.id).copied().unwrap_or(usize::MAX), job.id));
+    waiting
+}
+
+fn verdicts(
+    turns: &[Turn],
+    current: Option<usize>,
+    controller: &Controller,
+) -> BTreeMap<JobId, Verdict> {
+    let mut verdicts = BTreeMap::new();
+    for (place, turn) in turns
+        .iter()
+        .enumerate()
+        .take(current.map_or(turns.len(), |current| current + 1))
+    {
+        let verdict = match turn.outcome {
+            _ if Some(place) == current => Verdict::Current,
+            Outcome::Started(_) => Verdict::Started,
+            Outcome::Planned { .. } => Verdict::Planned,
+            Outcome::NotReached(_) => Verdict::NotReached,
+            _ => Verdict::Waits,
+        };
+        let Some(job) = controller.jobs.find(turn.label) else {
+            continue;
+        };
+        let known = verdicts.entry(job.id).or_insert(verdict);
+        if !matches!(verdict, Verdict::Waits | Verdict::NotReached) {
+            *known = verdict;
+        }
+    }
+    verdicts
+}
+
+/// The latest first, without the records of refused submissions.
+fn finished<'a>(controller: &'a Controller, refusals: &[&Beat]) -> Vec<&'a Job> {
+    let of_refusals: BTreeSet<usize> = refusals
+        .iter()
+        .flat_map(|beat| beat.events.clone())
+        .collect();
+    let ends = controller
+        .events
+        .since(0)
+        .enumerate()
+        .filter(|(index, event)| {
+            matches!(event.kind, EventKind::Ended(_)) && !of_refusals.contains(index)
+        });
+    let current = ends.filter_map(|(_, event)| {
+        controller
+            .jobs
+            .get(event.job)
+            .filter(|job| job.state.is_finished() && job.end <= Some(event.time))
+    });
+    let mut jobs: Vec<&Job> = current.collect();
+    jobs.reverse();
+    jobs
+}
+
+fn row(controller: &Controller, job: &Job) -> JobRow {
+    let config = &controller.config;
+    let (partitions, nodes) = match job.allocation.as_ref().filter(|_| !job.is_pending()) {
+        Some(allocation) => (
+            core::slice::from_ref(&job.partition),
+            Some(&allocation.nodes),
+        ),
+        None => (
+            &job.partitions[..],
+            job.planned_nodes.as_ref().filter(|_| job.is_pending()),
+        ),
+    };
+    let rest = job
+        .array_rest()
+        .filter(|tasks| tasks.len() > 1)
+        .map(|tasks| hostlist::ranges(tasks.iter().map(|task| *task as usize)));
+    JobRow {
+        job: job.label().to_string(),
+        label: rest.map_or(job.label().to_string(), |tasks| {
+            format!("{}_[{tasks}]", job.id)
+        }),
+        name: job.name.to_string(),
+        user: controller.users[job.user.index()].name.clone(),
+        partition: partitions
+            .iter()
+            .map(|id| &*config.partition(*id).name)
+            .collect::<Vec<_>>()
+            .join(","),
+        state: job.state_text(),
+        reason: job.is_pending().then(|| job.reason_text()),
+        request: request_summary(job),
+        time_limit: words::limit(
+            job.time_limit
+                .unwrap_or(config.partition(job.partition).max_time),
+        ),
+        priority: job.priority,
+        start: job.start.map(|start| start.0),
+        end: job.end.filter(|_| !job.is_pending()).map(|end| end.0),
+        nodes: nodes.map_or(String::new(), |nodes| config.hostlist(nodes)),
+        line: Some(job.span.line).filter(|line| *line > 0),
+        verdict: None,
+    }
+}
+
+fn refused_row(history: &History, beat: &Beat) -> JobRow {
+    let command = history.command_of(beat);
+    let line = command.span.line;
+    let options = match &command.action {
+        Action::Submit(submission) => submission.parts.first(),
+        _ => None,
+    };
+    let error = match &beat.kind {
+        BeatKind::Applied(Err(refusal)) => refusal
+            .message
+            .lines()
+            .last()
+            .and_then(|last| last.rsplit(": ").next()),
+        _ => None,
+    };
+    JobRow {
+        job: format!("line:{line}"),
+        label: format!("line {line}"),
+        name: options
+            .and_then(|options| options.name.clone())
+            .unwrap_or_default(),
+        user: history.scenario().users[command.user.index()].name.clone(),
+        partition: options
+            .map(|options| options.partitions.join(","))
+            .unwrap_or_default(),
+        state: "REFUSED".into(),
+        reason: error.map(String::from),
+        end: Some(beat.now.0),
+        line: Some(line),
+        ..JobRow::default()
+    }
+}

@@ -1,0 +1,339 @@
+//! Nodes against time, from the event log and backfill's plans.
+
+use alloc::collections::BTreeMap;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use alloc::{format, vec};
+
+use crate::controller::{Controller, EventKind};
+use crate::explain::words;
+use crate::model::allocation::Allocation;
+use crate::model::config::Config;
+use crate::model::ids::{JobId, NodeId};
+use crate::model::job::JobState;
+use crate::model::sets::NodeSet;
+use crate::model::time::{Duration, Instant};
+use crate::view::{Bar, BarKind, Focus, Lane, Timeline};
+
+const MOST_LANES: usize = 48;
+const MOST_BARS: usize = 1200;
+/// Anything this far ahead stands for "no limit".
+const HORIZON: Duration = Duration(180 * Duration::DAY.0);
+
+/// A stretch of time for which a job held its nodes.
+struct Stint<'a> {
+    job: JobId,
+    kind: BarKind,
+    allocation: &'a Allocation,
+    start: Instant,
+    end: Instant,
+    /// When its time is up, if it still runs.
+    limit: Option<Instant>,
+}
+
+pub fn timeline(controller: &Controller, focus: &Focus) -> Timeline {
+    let mut stints = stints(controller);
+    let (mut bars, plans) = (closures(controller), plans(controller));
+    let (from, to) = focus
+        .window
+        .unwrap_or_else(|| window(controller.now, &stints, &plans, &bars));
+    stints.retain(|stint| stint.start.0 <= to && stint.limit.unwrap_or(stint.end).0 >= from);
+    let omitted = stints.len().saturating_sub(MOST_BARS);
+    if omitted > 0 {
+        let area = |stint: &Stint| {
+            (stint.limit.unwrap_or(stint.end) - stint.start)
+                .0
+                .saturating_mul(stint.allocation.shares.len() as i64)
+        };
+        stints.sort_by_key(|stint| core::cmp::Reverse(area(stint)));
+        stints.truncate(MOST_BARS);
+    }
+    stints.sort_by_key(|stint| (stint.start, stint.job));
+    let mut stacking = Stacking::default();
+    for stint in &stints {
+        bars.extend(stint.bars(stacking.place(stint, &controller.config), controller));
+    }
+    bars.extend(plans);
+    Timeline {
+        from,
+        to,
+        now: controller.now.0,
+        lanes: lanes(&controller.config),
+        bars,
+        omitted: omitted as u32,
+    }
+}
+
+fn stints(controller: &Controller) -> Vec<Stint<'_>> {
+    let now = controller.now;
+    let stint = |job, kind, allocation, start| Stint {
+        job,
+        kind,
+        allocation,
+        start,
+        end: now,
+        limit: None,
+    };
+    let (mut open, mut closed) = (BTreeMap::<JobId, Stint>::new(), Vec::new());
+    for event in controller.events.since(0) {
+        let (as_it_ends, goes_on) = match &event.kind {
+            EventKind::Started { allocation, .. } => {
+                open.insert(
+                    event.job,
+                    stint(event.job, BarKind::Running, allocation, event.time),
+                );
+                continue;
+            }
+            EventKind::Suspended => (BarKind::Finished, Some(BarKind::Suspended)),
+            EventKind::Resumed => (BarKind::Suspended, Some(BarKind::Running)),
+            EventKind::Requeued | EventKind::Ended(JobState::Preempted) => {
+                (BarKind::Preempted, None)
+            }
+            EventKind::Ended(_) => (BarKind::Finished, None),
+            _ => continue,
+        };
+        if let Some(past) = open.remove(&event.job) {
+            open.extend(goes_on.map(|kind| {
+                (
+                    event.job,
+                    stint(event.job, kind, past.allocation, event.time),
+                )
+            }));
+            closed.push(Stint {
+                kind: as_it_ends,
+                end: event.time,
+                ..past
+            });
+        }
+    }
+    for job in controller.jobs.started() {
+        let unlogged = job.allocation.as_deref().zip(job.start);
+        let unlogged =
+            unlogged.map(|(allocation, start)| stint(job.id, BarKind::Running, allocation, start));
+        let limit =
+            (job.state == JobState::Running).then(|| job.end.unwrap_or(now + Duration::YEAR));
+        closed.extend(
+            open.remove(&job.id)
+                .or(unlogged)
+                .map(|stint| Stint { limit, ..stint }),
+        );
+    }
+    closed
+}
+
+impl Stint<'_> {
+    fn bars(&self, bands: Vec<(f32, f32)>, controller: &Controller) -> Vec<Bar> {
+        let (job, now) = (&controller.jobs[self.job], controller.now);
+        let (label, clock) = (job.label().to_string(), |moment| words::clock(moment, now));
+        let limit = self.limit.and_then(|limit| finite(limit, now));
+        let course = match (self.kind, limit) {
+            (BarKind::Running, Some(limit)) => format!(
+                "runs since {}, until {} at the latest",
+                clock(self.start),
+                clock(limit)
+            ),
+            (BarKind::Running, None) => {
+                format!("runs since {}, without a time limit", clock(self.start))
+            }
+            (BarKind::Suspended, _) => format!("was suspended at {}", clock(self.start)),
+            _ => format!("ran from {} to {}", clock(self.start), clock(self.end)),
+        };
+        let (user, nodes) = (
+            &controller.users[job.user.index()].name,
+            controller.config.hostlist(&self.allocation.nodes),
+        );
+        let description = format!(
+            "Job {label} of {user}, with {} on {nodes}, {course}",
+            words::count(self.allocation.cpus(), "CPU")
+        );
+        let past = Bar {
+            kind: self.kind,
+            job: Some(label.clone()),
+            label,
+            description,
+            start: self.start.0,
+            end: Some(self.end.0),
+            bands,
+        };
+        let ahead = self.limit.map(|_| Bar {
+            kind: BarKind::Limit,
+            start: now.0,
+            end: limit.map(|limit| limit.max(now).0),
+            ..past.clone()
+        });
+        [past].into_iter().chain(ahead).collect()
+    }
+}
+
+fn finite(moment: Instant, now: Instant) -> Option<Instant> {
+    (moment < now + HORIZON).then_some(moment)
+}
+
+/// Stacks the jobs that share a node. It ignores core numbers, which would cut a bar into strips.
+#[derive(Default)]
+struct Stacking {
+    /// For each CPU's strip of a node's lane, when its last job lets go.
+    busy_until: BTreeMap<NodeId, Vec<Instant>>,
+}
+
+impl Stacking {
+    fn place(&mut self, stint: &Stint, config: &Config) -> Vec<(f32, f32)> {
+        let mut bands = Vec::new();
+        for share in &stint.allocation.shares {
+            let (top, cpus) = (
+                share.node.0 as f32,
+                config.node(share.node).shape.cpus.max(1),
+            );
+            if share.cpus >= cpus {
+                add_band(&mut bands, top, top + 1.0);
+                continue;
+            }
+            let strips = self
+                .busy_until
+                .entry(share.node)
+                .or_insert_with(|| vec![Instant(i64::MIN); cpus as usize]);
+            let mut order: Vec<usize> = (0..strips.len()).collect();
+            order.sort_by_key(|strip| strips[*strip].max(stint.start));
+            order.truncate(share.cpus.max(1) as usize);
+            order.sort_unstable();
+            for strip in order {
+                strips[strip] = stint
+                    .limit
+                    .map_or(stint.end, |limit| limit.max(stint.end + Duration(1)));
+                let edge = |strip: usize| top + strip as f32 / cpus as f32;
+                add_band(&mut bands, edge(strip), edge(strip + 1));
+            }
+        }
+        bands
+    }
+}
+
+fn add_band(bands: &mut Vec<(f32, f32)>, top: f32, bottom: f32) {
+    match bands.last_mut() {
+        Some(last) if last.1 >= top => last.1 = bottom,
+        _ => bands.push((top, bottom)),
+    }
+}
+
+fn whole_nodes(
+    kind: BarKind,
+    label: String,
+    description: String,
+    nodes: &NodeSet,
+    (start, end): (Instant, Option<Instant>),
+) -> Bar {
+    let mut bands = Vec::new();
+    for node in nodes.iter() {
+        add_band(&mut bands, node.0 as f32, node.0 as f32 + 1.0);
+    }
+    let job = (kind == BarKind::Plan).then(|| label.clone());
+    Bar {
+        kind,
+        job,
+        label,
+        description,
+        start: start.0,
+        end: end.map(|end| end.0),
+        bands,
+    }
+}
+
+fn plans(controller: &Controller) -> Vec<Bar> {
+    let waits = |label| {
+        controller
+            .jobs
+            .find(label)
+            .is_some_and(|job| job.is_pending())
+    };
+    let standing = controller
+        .passes
+        .plans()
+        .iter()
+        .filter(|plan| waits(plan.label));
+    let bars = standing.map(|plan| {
+        let (nodes, start) = (
+            controller.config.hostlist(&plan.nodes),
+            words::clock(plan.start, controller.now),
+        );
+        let description = format!("Backfill keeps {nodes} for job {} from {start}", plan.label);
+        whole_nodes(
+            BarKind::Plan,
+            plan.label.to_string(),
+            description,
+            &plan.nodes,
+            (plan.start, finite(plan.end, controller.now)),
+        )
+    });
+    bars.collect()
+}
+
+/// Reservations, and the nodes that take no jobs.
+fn closures(controller: &Controller) -> Vec<Bar> {
+    let (config, now) = (&controller.config, controller.now);
+    let mut bars = Vec::new();
+    for reservation in controller.reservations.iter() {
+        let (name, nodes) = (&reservation.name, config.hostlist(&reservation.nodes));
+        let (from, to) = (
+            words::clock(reservation.start, now),
+            words::clock(reservation.end, now),
+        );
+        let description = format!("Reservation {name} holds {nodes} from {from} to {to}");
+        let times = (reservation.start, finite(reservation.end, now));
+        bars.push(whole_nodes(
+            BarKind::Reservation,
+            name.clone(),
+            description,
+            &reservation.nodes,
+            times,
+        ));
+    }
+    let closed = &config.all_nodes() - &controller.available;
+    if !closed.is_empty() {
+        let description = format!("Down or drained: {}", config.hostlist(&closed));
+        bars.push(whole_nodes(
+            BarKind::Unavailable,
+            "unavailable".into(),
+            description,
+            &closed,
+            (now, None),
+        ));
+    }
+    bars
+}
+
+/// From the first job to the last limit or plan, and to the start of the next reservation.
+fn window(now: Instant, stints: &[Stint], plans: &[Bar], closures: &[Bar]) -> (i64, i64) {
+    let from = stints
+        .iter()
+        .map(|stint| stint.start)
+        .fold(now, Instant::min);
+    let limits = stints.iter().filter_map(|stint| stint.limit);
+    let planned = plans
+        .iter()
+        .flat_map(|bar| [Some(bar.start), bar.end])
+        .flatten()
+        .map(Instant);
+    let reserved = closures
+        .iter()
+        .map(|bar| Instant(bar.start))
+        .filter(|start| *start > now)
+        .min();
+    let marks = limits
+        .chain(planned)
+        .chain(reserved)
+        .filter_map(|moment| finite(moment, now));
+    let to = marks.fold(now.max(from + Duration::HOUR), Instant::max);
+    (from.0, (to + Duration((to - from).0 / 10)).0)
+}
+
+fn lanes(config: &Config) -> Vec<Lane> {
+    let nodes: Vec<NodeId> = config.all_nodes().iter().collect();
+    let lane = |nodes: &[NodeId]| Lane {
+        names: config.hostlist(&nodes.iter().copied().collect()),
+        count: nodes.len() as u32,
+    };
+    nodes
+        .chunks(nodes.len().div_ceil(MOST_LANES).max(1))
+        .map(lane)
+        .collect()
+}

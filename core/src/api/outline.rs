@@ -1,0 +1,140 @@
+//! The commands and jobs of a scenario that has been played.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use crate::controller::Controller;
+use crate::model::command::Action;
+use crate::model::job::Job;
+use crate::playback::{Beat, BeatKind, History};
+use crate::view::{Address, CommandEntry, CommandKind, JobName, JobRecord, Outline};
+
+/// With more commands than this, the middle is left out.
+const MOST_ENTRIES: usize = 600;
+const LONGEST_TEXT: usize = 400;
+
+pub fn outline(text: &str, history: &mut History, end: Address) -> Outline {
+    let lines: Vec<&str> = text.lines().collect();
+    let commands = history.beats().chunk_by(|a, b| a.command == b.command);
+    let mut ends: Vec<(Beat, u32)> = commands
+        .map(|beats| {
+            (
+                beats[beats.len() - 1].clone(),
+                beats
+                    .iter()
+                    .filter_map(|beat| beat.number)
+                    .max()
+                    .unwrap_or(0),
+            )
+        })
+        .collect();
+    let refused = ends
+        .iter()
+        .rev()
+        .find(|(beat, _)| is_refused_submission(history, beat))
+        .map(|(beat, _)| history.command_of(beat).span.line);
+    if ends.len() > MOST_ENTRIES {
+        ends.drain(MOST_ENTRIES / 2..ends.len() - MOST_ENTRIES / 2);
+    }
+    let commands = ends
+        .iter()
+        .map(|(beat, passes)| entry(&lines, history, beat, *passes))
+        .collect();
+    Outline {
+        commands,
+        end,
+        suggested_job: suggested_job(history.head().controller(), refused),
+    }
+}
+
+pub fn is_refused_submission(history: &History, beat: &Beat) -> bool {
+    matches!(beat.kind, BeatKind::Applied(Err(_)))
+        && matches!(history.command_of(beat).action, Action::Submit(_))
+}
+
+fn entry(lines: &[&str], history: &mut History, beat: &Beat, passes: u32) -> CommandEntry {
+    let output = output(history, beat);
+    let command = history.command_of(beat);
+    let line = command.span.line;
+    let text = lines
+        .get(line.saturating_sub(1) as usize)
+        .map_or("", |text| text.trim());
+    let kind = match command.action {
+        Action::Submit(_) => CommandKind::Submit,
+        Action::Refused(_) if text.contains("sbatch") => CommandKind::Submit,
+        Action::Report(_) => CommandKind::Report,
+        Action::Schedule => CommandKind::MainPass,
+        Action::Backfill => CommandKind::Backfill,
+        Action::Advance(_) => CommandKind::Advance,
+        Action::Run(_) => CommandKind::Run,
+        _ => CommandKind::Change,
+    };
+    let job = match beat.kind {
+        BeatKind::Applied(Ok(id)) => id.map(|id| id.to_string()),
+        BeatKind::Applied(Err(_)) if kind == CommandKind::Submit => Some(format!("line:{line}")),
+        _ => None,
+    };
+    let refused = matches!(beat.kind, BeatKind::Applied(Err(_)));
+    CommandEntry {
+        line,
+        kind,
+        text: text.chars().take(LONGEST_TEXT).collect(),
+        now: beat.now.0,
+        passes,
+        job,
+        output,
+        refused,
+    }
+}
+
+/// What Slurm printed.
+pub fn output(history: &mut History, beat: &Beat) -> Option<String> {
+    match &beat.kind {
+        BeatKind::Applied(Err(refusal)) => Some(refusal.message.clone()),
+        BeatKind::Applied(Ok(Some(id))) => Some(format!("Submitted batch job {id}")),
+        _ => None,
+    }
+}
+
+/// The last to be submitted of those that wait or were refused, else the last to start.
+fn suggested_job(controller: &Controller, refused_line: Option<u32>) -> Option<JobName> {
+    let waiting = controller
+        .jobs
+        .pending()
+        .max_by_key(|job| (job.span.line, !job.is_follower()));
+    let name = |job: &Job| job.label().to_string();
+    match refused_line.filter(|line| waiting.is_none_or(|job| job.span.line < *line)) {
+        Some(line) => Some(format!("line:{line}")),
+        None => waiting
+            .or_else(|| controller.jobs.started().max_by_key(|job| job.start))
+            .map(name),
+    }
+}
+
+pub fn records(controller: &Controller) -> Vec<JobRecord> {
+    let record = |job: &Job| {
+        let allocation = job.allocation.as_ref().filter(|_| !job.is_pending());
+        JobRecord {
+            job: job.label().to_string(),
+            name: job.name.to_string(),
+            user: controller.users[job.user.index()].name.clone(),
+            account: job.account.as_deref().unwrap_or_default().into(),
+            partition: controller.config.partition(job.partition).name.clone(),
+            state: job.state_text(),
+            submit: job.submitted.0,
+            start: allocation.and(job.start).map(|start| start.0),
+            end: job.end.filter(|_| job.state.is_finished()).map(|end| end.0),
+            nodes: allocation.map_or(String::new(), |allocation| {
+                controller.config.hostlist(&allocation.nodes)
+            }),
+            node_count: allocation.map_or(job.request.min_nodes, |allocation| {
+                allocation.shares.len() as u32
+            }),
+            cpus: allocation
+                .map_or(job.request.min_cpus, |allocation| allocation.cpus())
+                .into(),
+        }
+    };
+    controller.jobs.all().map(record).collect()
+}

@@ -1,0 +1,295 @@
+//! What keeps a waiting job from starting, found by giving it a traced turn on a clone.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::digest::Digest;
+use super::sentences::{Cause, Scene, describe};
+use super::survey::{Group, Survey};
+use crate::controller::Controller;
+use crate::controller::passes::{Outcome, Pass, PassKind, Turn};
+use crate::model::ids::{JobId, PartitionId};
+use crate::model::job::Job;
+use crate::model::obstacle::Obstacle;
+use crate::model::obstacle::choice::ChoiceObstacle;
+use crate::model::obstacle::life::LifeObstacle;
+use crate::model::obstacle::pass::PassObstacle;
+use crate::model::obstacle::placement::PlacementObstacle;
+use crate::model::sets::NodeSet;
+use crate::model::trace::{Note, Trace};
+
+/// What stops a job in one partition, or everywhere.
+#[derive(Clone, Debug, Default)]
+pub struct Route {
+    pub partition: Option<PartitionId>,
+    pub summary: String,
+    /// What stops the job as a whole, the most telling first.
+    pub causes: Vec<Cause>,
+    pub survey: Survey,
+    /// Why the main pass never tried it, which is what Slurm's `Priority` means.
+    pub passed_over: Option<Cause>,
+    /// Where it could run now, but for the queue.
+    pub fits: Option<NodeSet>,
+}
+
+impl Route {
+    /// From the notes of a check that the job failed.
+    pub fn blocked(digest: &Digest, scene: &Scene) -> Self {
+        let (totals, direct): (Vec<_>, Vec<_>) = digest
+            .blocks()
+            .into_iter()
+            .partition(|obstacle| is_a_total(obstacle));
+        let told = |obstacles: Vec<&Obstacle>| -> Vec<Cause> {
+            obstacles
+                .into_iter()
+                .map(|obstacle| describe(obstacle, scene))
+                .collect()
+        };
+        let (mut causes, total) = (told(direct), told(totals).pop());
+        causes.sort_by_key(|cause| !cause.lasting);
+        let reached_nodes = total.is_some() || !digest.refusals().is_empty();
+        let survey = if reached_nodes {
+            Survey::new(digest, scene)
+        } else {
+            Survey::default()
+        };
+        let total = total.filter(|_| !survey.passing.is_empty() || survey.groups.is_empty());
+        let sentences = match (causes.first(), &total) {
+            (Some(cause), _) => [cause.sentence(scene)].into(),
+            (None, Some(total)) => [total.sentence(scene)]
+                .into_iter()
+                .chain(survey.sentences(1, scene))
+                .collect(),
+            (None, None) => survey.sentences(2, scene),
+        };
+        causes.extend(total);
+        Self {
+            partition: scene.partition,
+            summary: sentences.join(" "),
+            causes,
+            survey,
+            ..Self::default()
+        }
+    }
+
+    pub fn all_causes(&self) -> impl Iterator<Item = &Cause> {
+        let on_nodes = self.survey.groups.iter().flat_map(|group| &group.causes);
+        self.causes.iter().chain(on_nodes).chain(&self.passed_over)
+    }
+
+    /// No passing of time can open this route.
+    pub fn is_closed(&self) -> bool {
+        let groups = &self.survey.groups;
+        let no_node = self.survey.passing.is_empty()
+            && !groups.is_empty()
+            && groups.iter().all(Group::is_lasting);
+        no_node || self.causes.iter().any(|cause| cause.lasting)
+    }
+}
+
+/// It only adds up what the nodes' own refusals say.
+fn is_a_total(obstacle: &Obstacle) -> bool {
+    use PassObstacle::{NoRoomInWindow, NoRoomUntil, RequiredNodesTaken};
+    use PlacementObstacle::{RequiredNodes, WholeNodeCpus};
+    matches!(
+        obstacle,
+        Obstacle::Placement(
+            PlacementObstacle::TooFewNodes { .. } | RequiredNodes { .. } | WholeNodeCpus { .. }
+        ) | Obstacle::Choice(ChoiceObstacle::Short { .. } | ChoiceObstacle::RequiredUnusable(_))
+            | Obstacle::Pass(
+                PassObstacle::TooFewNodes { .. }
+                    | RequiredNodesTaken { .. }
+                    | NoRoomUntil { .. }
+                    | NoRoomInWindow { .. }
+            )
+    )
+}
+
+/// One route for each of the job's partitions, the most promising first. The controller's last
+/// main pass must be up to date, and so must its last backfill if `backfilled`.
+pub fn diagnose(controller: &Controller, job: &Job, backfilled: bool) -> Vec<Route> {
+    let main = Probe::new(controller, PassKind::Main, job.id);
+    let backfill = core::cell::LazyCell::new(|| {
+        backfilled.then(|| Probe::new(controller, PassKind::Backfill, job.id))
+    });
+    let mut routes = Vec::new();
+    for (turn, notes) in &main.turns {
+        let scene = Scene {
+            partition: Some(turn.partition),
+            ..Scene::of(controller, job)
+        };
+        let passed_over = last_obstacle(controller, PassKind::Main, job, turn.partition);
+        let digest = Digest::of(notes);
+        let route = match &turn.outcome {
+            Outcome::Waits(PassObstacle::Preempting { .. })
+                if matches!(passed_over, Some(PassObstacle::Preempting { .. })) =>
+            {
+                Route::blocked(&digest, &scene)
+            }
+            Outcome::Started(_)
+            | Outcome::Waits(PassObstacle::Preempting { .. } | PassObstacle::NeedsBackfill) => {
+                queued(digest, backfill.as_ref(), passed_over, controller, &scene)
+            }
+            _ => Route::blocked(&digest, &scene),
+        };
+        let passed_over = passed_over.map(|obstacle| describe(&obstacle.clone().into(), &scene));
+        routes.push(Route {
+            passed_over: passed_over.filter(|cause| !route.causes.contains(cause)),
+            ..route
+        });
+    }
+    for obstacle in main.admission.blocks() {
+        let partition = match obstacle {
+            Obstacle::Life(LifeObstacle::Partition(partition, _)) => Some(*partition),
+            _ => None,
+        };
+        if routes.iter().all(|route| route.partition != partition) {
+            let scene = Scene {
+                partition: partition.or(Some(job.partition)),
+                ..Scene::of(controller, job)
+            };
+            let cause = describe(obstacle, &scene);
+            routes.push(Route {
+                partition,
+                summary: cause.sentence(&scene),
+                causes: [cause].into(),
+                ..Route::default()
+            });
+        }
+    }
+    routes.sort_by_key(|route| (route.fits.is_none(), route.is_closed()));
+    routes
+}
+
+/// The nodes would take the job, so the cause lies with the jobs ahead or with the passes.
+fn queued(
+    mut digest: Digest,
+    backfill: Option<&Probe>,
+    passed_over: Option<&PassObstacle>,
+    controller: &Controller,
+    scene: &Scene,
+) -> Route {
+    let job = &controller.jobs[scene.job.unwrap_or_default()];
+    let partition = scene.partition.unwrap_or(job.partition);
+    let turn = backfill.and_then(|probe| {
+        probe
+            .turns
+            .iter()
+            .find(|(turn, _)| turn.partition == partition)
+    });
+    let first_try = turn
+        .map(|(_, notes)| Digest::of_first_try(notes))
+        .unwrap_or_default();
+    let skipped =
+        backfill.and_then(|_| last_obstacle(controller, PassKind::Backfill, job, partition));
+    let skipped = skipped
+        .map(|obstacle| Obstacle::from(obstacle.clone()))
+        .filter(|obstacle| !is_a_total(obstacle));
+    let fits = digest.chosen().cloned();
+    let mut route = match &fits {
+        None => Route::blocked(&first_try, scene),
+        Some(_) => {
+            digest.refuse_further(&first_try);
+            let survey = Survey::new(&digest, scene);
+            let direct = first_try
+                .blocks()
+                .into_iter()
+                .filter(|obstacle| !is_a_total(obstacle));
+            Route {
+                partition: scene.partition,
+                causes: direct.map(|obstacle| describe(obstacle, scene)).collect(),
+                survey,
+                ..Route::default()
+            }
+        }
+    };
+    let is_decisive =
+        |obstacle: &Obstacle| !matches!(obstacle, Obstacle::Pass(PassObstacle::NoPlan(_)));
+    let in_plans = fits.as_ref().and_then(|fits| {
+        route
+            .survey
+            .groups
+            .iter()
+            .find(|group| group.nodes.overlaps(fits))
+    });
+    let decisive = skipped.filter(|obstacle| {
+        is_decisive(obstacle)
+            && (fits.is_some() || route.survey.passing.len() >= job.request.min_nodes as usize)
+    });
+    let decisive = decisive.map(|obstacle| describe(&obstacle, scene));
+    let clause = match (decisive, in_plans) {
+        (None, Some(group)) => Some(group.clause(scene)),
+        (None, None) if !route.summary.is_empty() => None,
+        (decisive, _) => {
+            let by_main = || passed_over.map(|obstacle| describe(&obstacle.clone().into(), scene));
+            let cause = decisive
+                .or_else(|| route.causes.first().cloned())
+                .or_else(by_main);
+            route.causes.retain(|known| Some(known) != cause.as_ref());
+            route.causes.splice(..0, cause.clone());
+            cause.map(|cause| cause.told(scene))
+        }
+    };
+    if let Some(clause) = clause {
+        route.summary = match &fits {
+            Some(nodes) => format!("It fits on {} now, but {clause}.", scene.name_nodes(nodes)),
+            None => super::words::sentence(&clause),
+        };
+    }
+    Route { fits, ..route }
+}
+
+/// What the last real pass of this kind held against the job, if the pass itself did.
+fn last_obstacle<'a>(
+    controller: &'a Controller,
+    kind: PassKind,
+    job: &Job,
+    partition: PartitionId,
+) -> Option<&'a PassObstacle> {
+    let mut turns = controller.passes.turns(kind).iter();
+    match &turns
+        .rfind(|turn| turn.job == job.id && turn.partition == partition)?
+        .outcome
+    {
+        Outcome::Waits(obstacle) | Outcome::NotReached(obstacle) => Some(obstacle),
+        _ => None,
+    }
+}
+
+/// A traced pass over one job alone.
+struct Probe {
+    /// What kept the job, or some of its partitions, out of the queue.
+    admission: Digest,
+    /// The last turn in each partition.
+    turns: Vec<(Turn, Vec<Note>)>,
+}
+
+impl Probe {
+    fn new(controller: &Controller, kind: PassKind, job: JobId) -> Self {
+        let (mut clone, mut trace) = (controller.clone(), Trace::on());
+        let mut pass = Pass::probe(&mut clone, kind, job, &mut trace);
+        let mut probe = Self {
+            admission: Digest::of(&trace.into_notes()),
+            turns: Vec::new(),
+        };
+        for _ in 0..pass.queue().len() {
+            let mut trace = Trace::on();
+            let Some(turn) = pass.step(&mut clone, &mut trace) else {
+                break;
+            };
+            let is_settled = matches!(
+                turn.outcome,
+                Outcome::Started(_) | Outcome::Waits(PassObstacle::Preempting { .. })
+            );
+            probe
+                .turns
+                .retain(|(known, _)| known.partition != turn.partition);
+            probe.turns.push((turn, trace.into_notes()));
+            if is_settled {
+                break;
+            }
+        }
+        probe
+    }
+}

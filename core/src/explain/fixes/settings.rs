@@ -1,0 +1,162 @@
+//! Fixes that edit `slurm.conf` or the release.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::ideas::{Change, Idea};
+use super::trial::Ground;
+use crate::explain::releases;
+use crate::explain::sentences::Lever;
+use crate::model::span::Span;
+use crate::syntax::source;
+use crate::view::RemedyKind;
+
+/// A line's number, and the lines that replace it.
+type Replacement = (u32, Vec<String>);
+
+pub fn gather(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
+    let config = &ground.scenario.config;
+    let idea = |summary: String, (number, lines): Replacement| {
+        let shown = lines
+            .iter()
+            .filter(|line| source::header(line).is_none())
+            .cloned()
+            .collect();
+        Idea::new(
+            RemedyKind::Configuration,
+            summary,
+            Change::File([(number, lines)].into(), shown),
+        )
+    };
+    let edits = levers.iter().filter_map(|lever| {
+        let Lever::Setting { at, name, value } = lever else {
+            return None;
+        };
+        let summary = if is_list(name) {
+            format!("put {value} in {name}")
+        } else {
+            format!("set {name}={value}")
+        };
+        Some(idea(
+            summary,
+            set(
+                &ground.text,
+                "slurm.conf",
+                at.or(config.origins.of(name)),
+                name,
+                value,
+            )?,
+        ))
+    });
+    let upgrades = releases::quirks(config)
+        .map(|quirk| quirk.cured_in)
+        .filter(|release| *release > config.release);
+    let upgrades = upgrades.filter_map(|release| {
+        let replacement = set(
+            &ground.text,
+            "playground",
+            config.origins.of("Release"),
+            "Release",
+            &release.to_string(),
+        )?;
+        Some(Idea {
+            topic: "release".into(),
+            ..idea(format!("upgrade to Slurm {release} or later"), replacement)
+        })
+    });
+    edits.chain(upgrades).collect()
+}
+
+fn is_list(name: &str) -> bool {
+    name.ends_with("Parameters") || name.ends_with("Flags") || name == "AccountingStorageEnforce"
+}
+
+/// Changes the setting on the line of `at`, or else adds a line to the section.
+fn set(
+    text: &str,
+    section: &str,
+    at: Option<Span>,
+    name: &str,
+    value: &str,
+) -> Option<Replacement> {
+    let line = at.and_then(|span| source::lines(text).find(|line| line.number == span.line));
+    if let Some((number, changed)) =
+        line.and_then(|line| Some((line.number, change(line.text, name, value)?)))
+    {
+        return Some((number, [changed].into()));
+    }
+    let setting = format!("{name}={value}");
+    let mut headers = source::lines(text)
+        .filter(|line| source::header(line.text).is_some())
+        .peekable();
+    let first = *headers.peek()?;
+    Some(
+        match headers.find(|line| source::header(line.text) == Some(section)) {
+            Some(header) => (header.number, [header.text.into(), setting].into()),
+            None => (
+                first.number,
+                [format!("-- {section} --"), setting, first.text.into()].into(),
+            ),
+        },
+    )
+}
+
+/// `None` where the line neither holds the setting nor can take it.
+fn change(line: &str, name: &str, value: &str) -> Option<String> {
+    let key = |pair: &str| {
+        pair.split('=')
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase()
+    };
+    let mut pairs: Vec<String> = line
+        .split('#')
+        .next()?
+        .split_whitespace()
+        .map(String::from)
+        .collect();
+    match pairs.iter().position(|pair| key(pair) == key(name)) {
+        Some(place) => {
+            let items = pairs[place]
+                .split_once('=')?
+                .1
+                .split(',')
+                .filter(|item| is_list(name) && key(item) != key(value));
+            pairs[place] = format!(
+                "{name}={}",
+                items.chain([value]).collect::<Vec<_>>().join(",")
+            );
+        }
+        None if matches!(&*key(pairs.first()?), "nodename" | "partitionname") => {
+            let end = pairs.len() - usize::from(pairs.last()? == "\\");
+            pairs.insert(end, format!("{name}={value}"));
+        }
+        None => return None,
+    }
+    Some(pairs.join(" "))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_keeps_its_other_items() {
+        let changed = change(
+            "schedulerparameters=bf_window=60,defer # tuned",
+            "SchedulerParameters",
+            "bf_window=90",
+        );
+        assert_eq!(changed.unwrap(), "SchedulerParameters=defer,bf_window=90");
+    }
+
+    #[test]
+    fn only_a_record_takes_a_new_setting() {
+        assert_eq!(
+            change("NodeName=n1 \\", "RealMemory", "64").unwrap(),
+            "NodeName=n1 RealMemory=64 \\"
+        );
+        assert_eq!(change("MaxArraySize=4", "DefMemPerCPU", "64"), None);
+    }
+}

@@ -1,0 +1,185 @@
+//! Finds out whether a rule of the chosen release is the cause, by replaying without that rule.
+
+use alloc::format;
+use alloc::rc::Rc;
+use alloc::string::String;
+
+use super::sentences::Scene;
+use super::waiting::at_end_of_pass;
+use crate::controller::Controller;
+use crate::model::config::Config;
+use crate::model::ids::JobLabel;
+use crate::model::job::Job;
+use crate::model::release::{LimitStop, LlnMetric, Release, Rules};
+use crate::model::scenario::Scenario;
+use crate::model::trace::Trace;
+use crate::playback::{Fate, Forecast, Player};
+use crate::view::{Answer, Finding};
+
+/// A longer past is not replayed for the sake of one sentence.
+const MOST_TICKS: u64 = 50_000;
+
+/// A rule that some releases have, and that people take for a fault.
+pub struct Quirk {
+    /// Follows "In Slurm 21.08.3, ".
+    clause: &'static str,
+    /// The nearest release without it.
+    pub cured_in: Release,
+    applies: fn(&Config) -> bool,
+    remove: fn(&mut Rules),
+}
+
+const QUIRKS: [Quirk; 5] = [
+    Quirk {
+        clause: "a restart, a reconfigure or a partition update charges running jobs for their no_consume GRES, and the stale counter stays full after they end",
+        cured_in: Release(21, 8, 6),
+        applies: |config| config.rules.rebuild_charges_no_consume,
+        remove: |rules| rules.rebuild_charges_no_consume = false,
+    },
+    Quirk {
+        clause: "every update of a job sets MinCPUsNode to its CPUs over its requested nodes",
+        cured_in: Release(15, 8, 9),
+        applies: |config| config.rules.update_recomputes_min_cpus,
+        remove: |rules| rules.update_recomputes_min_cpus = false,
+    },
+    Quirk {
+        clause: "a job over an accounting limit holds up the jobs behind it, as if it lacked nodes",
+        cured_in: Release(16, 5, 0),
+        applies: |config| {
+            matches!(
+                config.rules.limit_closes_partition,
+                LimitStop::Always | LimitStop::UnlessContinue
+            )
+        },
+        remove: |rules| {
+            (rules.limit_closes_partition, rules.limit_keeps_nodes) =
+                (LimitStop::WithStop, LimitStop::Never)
+        },
+    },
+    Quirk {
+        clause: "LLN ranks nodes by the CPUs that this job could use on them, so --ntasks-per-node makes them all tie",
+        cured_in: Release(20, 11, 0),
+        applies: |config| {
+            config.rules.lln_metric == LlnMetric::UsableCpus && uses_least_loaded(config)
+        },
+        remove: |rules| rules.lln_metric = LlnMetric::FreeCpus,
+    },
+    Quirk {
+        clause: "a job of at most one node takes the first that fits, ahead of LLN, pack_serial_at_end and bf_busy_nodes",
+        cured_in: Release(25, 11, 7),
+        applies: |config| {
+            config.rules.one_node_path
+                && (uses_least_loaded(config)
+                    || config.scheduler.pack_serial_at_end
+                    || config.scheduler.backfill.busy_nodes)
+        },
+        remove: |rules| rules.one_node_path = false,
+    },
+];
+
+fn uses_least_loaded(config: &Config) -> bool {
+    config.select.parameters.least_loaded
+        || config
+            .partitions
+            .iter()
+            .any(|partition| partition.least_loaded)
+}
+
+pub fn quirks(config: &Config) -> impl Iterator<Item = &'static Quirk> {
+    QUIRKS.iter().filter(|quirk| (quirk.applies)(config))
+}
+
+/// Adds the first rule without which the job would have fared otherwise.
+pub fn blame(player: &Player, label: JobLabel, answer: &mut Answer) {
+    let controller = player.controller();
+    let Some(job) = controller
+        .jobs
+        .find(label)
+        .filter(|_| player.ticks <= MOST_TICKS)
+    else {
+        return;
+    };
+    let release = controller.config.release;
+    let mut differences = quirks(&controller.config).filter_map(|quirk| {
+        Some((
+            quirk,
+            difference(
+                job,
+                label,
+                answer,
+                replay_without(quirk, player),
+                &Scene::of(controller, job),
+            )?,
+        ))
+    });
+    let Some((quirk, otherwise)) = differences.next() else {
+        return;
+    };
+    drop(differences);
+    let cure = match quirk.cured_in {
+        later if later > release => format!("Slurm {later} fixed that."),
+        earlier => format!("No later release has changed that; {earlier} did not do it."),
+    };
+    let sentence = format!(
+        "In Slurm {release}, {}. Without that rule, it would {otherwise}. {cure}",
+        quirk.clause
+    );
+    answer.summary = format!("{} {sentence}", answer.summary);
+    let lines = controller
+        .config
+        .origins
+        .of("Release")
+        .map(|span| span.line)
+        .into_iter()
+        .collect();
+    answer.chain.push(Finding {
+        sentence,
+        lines,
+        ..Finding::default()
+    });
+}
+
+/// The same commands up to the same moment.
+fn replay_without(quirk: &Quirk, player: &Player) -> Controller {
+    let mut config = Config::clone(&player.scenario.config);
+    (quirk.remove)(&mut config.rules);
+    let scenario = Scenario {
+        config: config.into(),
+        commands: player.scenario.commands[..player.begun].into(),
+        ..Scenario::clone(&player.scenario)
+    };
+    let mut other = Player::new(Rc::new(scenario));
+    while other.controller().now <= player.controller().now
+        && other.tick(&mut Trace::off()).is_some()
+    {}
+    at_end_of_pass(&other.simulation).controller
+}
+
+/// What would have become of the job, if that is another thing.
+fn difference(
+    job: &Job,
+    label: JobLabel,
+    answer: &Answer,
+    other: Controller,
+    scene: &Scene,
+) -> Option<String> {
+    let twin = other.jobs.find(label)?;
+    if let Some(allocation) = &twin.allocation {
+        let is_same = job
+            .allocation
+            .as_ref()
+            .is_some_and(|own| own.nodes == allocation.nodes);
+        return (!is_same)
+            .then(|| format!("have started on {}", scene.name_nodes(&allocation.nodes)));
+    }
+    let is_other_reason = twin.reason != job.reason;
+    match Forecast::new(other).follow(label, None, MOST_TICKS as u32 / 10) {
+        Fate::Starts(start)
+            if job.is_pending()
+                && (answer.never || answer.start.is_some_and(|own| start.0 < own)) =>
+        {
+            Some(format!("start at {}", scene.clock(start)))
+        }
+        _ => (job.is_pending() && is_other_reason).then(|| format!("not wait with {}", job.reason)),
+    }
+}

@@ -1,0 +1,117 @@
+//! The answer for a job that has started: why here?
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::digest::Digest;
+use super::sentences::{Cause, Scene, narrate};
+use super::survey::Survey;
+use super::words;
+use crate::controller::{Controller, EventKind};
+use crate::model::ids::JobId;
+use crate::model::job::{Job, JobState};
+use crate::model::trace::{Stage, Trace};
+use crate::playback::History;
+use crate::view::Answer;
+
+pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answer {
+    let scene = Scene::of(controller, job);
+    let nodes = job.allocation.as_ref().map_or(String::new(), |allocation| {
+        scene.name_nodes(&allocation.nodes)
+    });
+    let does = if job.state.is_finished() {
+        "did"
+    } else {
+        "does"
+    };
+    let answer = Answer {
+        question: format!("Why {does} job {} run on {nodes}?", job.label()),
+        reason: job.state.to_string(),
+        summary: format!(
+            "It was on {nodes} when the scenario began, so Slurm's choice cannot be retraced."
+        ),
+        outlook: course(controller, job, &scene),
+        start: job.start.map(|start| start.0),
+        ..Answer::default()
+    };
+    let start = last_event(controller, job.id, |kind| {
+        matches!(kind, EventKind::Started { .. })
+    });
+    let Some(mut player) = start.and_then(|index| history.before_event(index)) else {
+        return answer;
+    };
+    let mut trace = Trace::on();
+    player.tick(&mut trace);
+    let digest = Digest::of_last_try(&trace.into_notes());
+    let then = Scene::of(player.controller(), &player.controller().jobs[job.id]);
+    let survey = Survey::new(&digest, &then);
+    let choice = decisions(&digest.only(|stage| stage == Stage::Choice), &then);
+    let steps = decisions(&digest.only(|stage| stage >= Stage::Choice), &then);
+    let summary = if choice.is_empty() { &steps } else { &choice };
+    Answer {
+        summary: summary
+            .iter()
+            .map(|cause| cause.sentence(&then))
+            .collect::<Vec<_>>()
+            .join(" "),
+        blockers: survey
+            .groups
+            .iter()
+            .map(|group| group.blocker(&then))
+            .collect(),
+        funnel: survey.funnel,
+        chain: steps.iter().map(|cause| cause.finding(&then)).collect(),
+        ..answer
+    }
+}
+
+/// What the notes say was decided, without repeats.
+pub fn decisions(digest: &Digest, scene: &Scene) -> Vec<Cause> {
+    let mut causes: Vec<Cause> = digest
+        .notes()
+        .filter_map(|note| narrate(note, scene))
+        .collect();
+    causes.dedup();
+    causes
+}
+
+/// The index of the job's last event of a kind.
+pub fn last_event(
+    controller: &Controller,
+    job: JobId,
+    is_wanted: impl Fn(&EventKind) -> bool,
+) -> Option<usize> {
+    let events = controller.events.since(0).enumerate();
+    events
+        .filter(|(_, event)| event.job == job && is_wanted(&event.kind))
+        .map(|(index, _)| index)
+        .last()
+}
+
+fn course(controller: &Controller, job: &Job, scene: &Scene) -> String {
+    let (start, end) = (job.start.unwrap_or(scene.now), job.end.unwrap_or(scene.now));
+    let wait = match start - job.submitted {
+        wait if wait.0 > 0 => format!(" after a wait of {}", words::duration(wait)),
+        _ => String::new(),
+    };
+    let preemptor = controller
+        .events
+        .since(0)
+        .filter_map(|event| match event.kind {
+            EventKind::Preempted { by } if event.job == job.id && event.time >= start => Some(by),
+            _ => None,
+        });
+    let for_another = preemptor.last().map_or(String::new(), |by| {
+        format!(" to make room for job {}", scene.label(by))
+    });
+    let since = match job.state {
+        JobState::Suspended => format!("is suspended{for_another}"),
+        JobState::Running if job.time_limit.is_none_or(|limit| limit.finite().is_none()) => {
+            "has no time limit".into()
+        }
+        JobState::Running => format!("may run until {}", scene.clock(end)),
+        state => format!("ended at {} as {state}{for_another}", scene.clock(end)),
+    };
+    format!("It started at {}{wait}, and {since}.", scene.clock(start))
+}

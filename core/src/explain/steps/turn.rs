@@ -1,0 +1,238 @@
+//! One job's turn in a pass, stage by stage.
+
+use alloc::collections::BTreeMap;
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use crate::controller::passes::{Outcome, Turn};
+use crate::explain::diagnosis::Route;
+use crate::explain::digest::Digest;
+use crate::explain::sentences::{Scene, describe};
+use crate::explain::started::decisions;
+use crate::explain::survey::Survey;
+use crate::explain::words;
+use crate::model::ids::NodeId;
+use crate::model::trace::{self, Trace};
+use crate::playback::{Player, Tick};
+use crate::view::{self, Mark, Stage, StageResult};
+
+pub struct TracedTurn {
+    /// Just after the turn.
+    player: Player,
+    pub turn: Turn,
+    digest: Digest,
+}
+
+impl TracedTurn {
+    /// `None` unless the player's next tick is a turn.
+    pub fn play(mut player: Player) -> Option<Self> {
+        let mut trace = Trace::on();
+        let Tick::Turn(turn) = player.tick(&mut trace)? else {
+            return None;
+        };
+        Some(Self {
+            player,
+            turn,
+            digest: Digest::of_last_try(&trace.into_notes()),
+        })
+    }
+
+    /// Those before the outcome.
+    pub fn stages(&self) -> Vec<Stage> {
+        let was_tried = self
+            .digest
+            .stages
+            .iter()
+            .any(|stage| *stage != trace::Stage::Outcome);
+        let is_entered = |stage: &Stage| {
+            self.digest.stages.contains(&traced(*stage)) || *stage == Stage::Eligible
+        };
+        Stage::ALL
+            .into_iter()
+            .filter(|stage| was_tried && *stage != Stage::Outcome && is_entered(stage))
+            .collect()
+    }
+
+    /// Up to `last`, or to the outcome.
+    pub fn view(&self, last: Option<Stage>) -> view::Turn {
+        let scene = self.scene();
+        let mut stages: Vec<StageResult> = self
+            .stages()
+            .into_iter()
+            .filter(|stage| last.is_none_or(|last| *stage <= last))
+            .map(|stage| self.result(stage, &scene))
+            .collect();
+        if last.is_none() {
+            let passed = matches!(
+                self.turn.outcome,
+                Outcome::Started(_) | Outcome::Planned { .. }
+            );
+            stages.push(StageResult {
+                stage: Stage::Outcome,
+                passed,
+                sentence: self.outcome(&scene),
+            });
+        }
+        view::Turn {
+            job: self.turn.label.to_string(),
+            partition: scene.config.partition(self.turn.partition).name.clone(),
+            stages,
+        }
+    }
+
+    /// What the stages up to `last` have made of each node.
+    pub fn marks(&self, last: Option<Stage>) -> BTreeMap<NodeId, Mark> {
+        let last = last
+            .or(self.stages().last().copied())
+            .unwrap_or(Stage::Eligible);
+        if last < Stage::UsableNodes {
+            return BTreeMap::new();
+        }
+        let (scene, digest) = (
+            self.scene(),
+            self.digest.only(|stage| stage <= traced(last)),
+        );
+        let passing = &scene.config.partition(self.turn.partition).nodes - &digest.refused_nodes();
+        let mark = |node| match node {
+            _ if last >= Stage::Choice
+                && digest.chosen().is_some_and(|chosen| chosen.contains(node)) =>
+            {
+                Mark::Chosen
+            }
+            _ if !passing.contains(node) => Mark::RuledOut,
+            _ if digest
+                .fitting()
+                .is_some_and(|fitting| fitting.contains(node)) =>
+            {
+                Mark::Fits
+            }
+            _ => Mark::Usable,
+        };
+        scene
+            .config
+            .all_nodes()
+            .iter()
+            .map(|node| (node, mark(node)))
+            .collect()
+    }
+
+    fn scene(&self) -> Scene<'_> {
+        let controller = self.player.controller();
+        Scene {
+            partition: Some(self.turn.partition),
+            ..Scene::of(controller, &controller.jobs[self.turn.job])
+        }
+    }
+
+    fn result(&self, stage: Stage, scene: &Scene) -> StageResult {
+        let own = self.digest.only(|other| other == traced(stage));
+        let survey = || Survey::new(&self.digest.only(|other| other <= traced(stage)), scene);
+        let blocks: Vec<String> = own
+            .blocks()
+            .into_iter()
+            .map(|obstacle| describe(obstacle, scene).sentence(scene))
+            .collect();
+        let mut passed = blocks.is_empty();
+        let mut sentences: Vec<String> = match stage {
+            Stage::Eligible if passed => {
+                ["It is not held, and waits for no other job and no begin time.".into()].into()
+            }
+            Stage::Limits if passed && scene.config.accounting.enforce_limits => {
+                ["It is within the limits of its partition, account and QOS.".into()].into()
+            }
+            Stage::Limits if passed => [
+                "It is within its partition's limits, and no accounting limits are enforced."
+                    .into(),
+            ]
+            .into(),
+            Stage::UsableNodes | Stage::Fit => {
+                let mut survey = survey();
+                let refused_here = own.refused_nodes();
+                survey
+                    .groups
+                    .retain(|group| group.nodes.overlaps(&refused_here));
+                let left = own.fitting().unwrap_or(&survey.passing);
+                passed &= !left.is_empty();
+                let verb = if stage == Stage::Fit {
+                    "fits on"
+                } else {
+                    "may use"
+                };
+                let nodes = if left.is_empty() {
+                    "no node".into()
+                } else {
+                    scene.name_nodes(left)
+                };
+                [format!("It {verb} {nodes}.")]
+                    .into_iter()
+                    .chain(survey.sentences(2, scene))
+                    .collect()
+            }
+            _ => decisions(&own, scene)
+                .iter()
+                .map(|cause| cause.sentence(scene))
+                .collect(),
+        };
+        sentences.extend(blocks.into_iter().last());
+        if sentences.is_empty() {
+            sentences.extend(
+                self.digest
+                    .chosen()
+                    .map(|nodes| format!("It gets {}.", scene.name_nodes(nodes))),
+            );
+        }
+        StageResult {
+            stage,
+            passed,
+            sentence: sentences.join(" "),
+        }
+    }
+
+    fn outcome(&self, scene: &Scene) -> String {
+        let (label, job) = (self.turn.label, &scene.jobs[self.turn.job]);
+        let cause = || Route::blocked(&self.digest, scene).summary;
+        match &self.turn.outcome {
+            Outcome::Started(_) => {
+                let (nodes, cpus) = job
+                    .allocation
+                    .as_ref()
+                    .map(|allocation| (scene.name_nodes(&allocation.nodes), allocation.cpus()))
+                    .unwrap_or_default();
+                format!(
+                    "Job {label} starts on {nodes}, with {}.",
+                    words::count(cpus, "CPU")
+                )
+            }
+            Outcome::Planned { start } => {
+                let nodes = self
+                    .digest
+                    .chosen()
+                    .map_or("nodes".into(), |nodes| scene.name_nodes(nodes));
+                format!(
+                    "Job {label} cannot start now, so backfill keeps {nodes} for it from {}.",
+                    scene.clock(*start)
+                )
+            }
+            Outcome::Expected { start } => format!(
+                "Job {label} could start at {}, but backfill keeps no nodes for it. {}",
+                scene.clock(*start),
+                cause()
+            ),
+            Outcome::NotReached(_) => format!("Job {label} is not tried. {}", cause()),
+            _ => format!("Job {label} waits. {}", cause()),
+        }
+    }
+}
+
+const fn traced(stage: Stage) -> trace::Stage {
+    match stage {
+        Stage::Eligible => trace::Stage::Eligible,
+        Stage::Limits => trace::Stage::Limits,
+        Stage::UsableNodes => trace::Stage::UsableNodes,
+        Stage::Fit => trace::Stage::Fit,
+        Stage::Choice => trace::Stage::Choice,
+        Stage::Cores => trace::Stage::Cores,
+        Stage::Outcome => trace::Stage::Outcome,
+    }
+}

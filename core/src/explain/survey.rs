@@ -1,0 +1,258 @@
+//! The nodes grouped by what stops a job on them, and the funnel that leads there.
+
+use alloc::collections::BTreeMap;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use alloc::{format, vec};
+
+use super::digest::Digest;
+use super::sentences::{Cause, Scene, describe};
+use super::words;
+use crate::model::ids::{JobId, NodeId};
+use crate::model::obstacle::Obstacle;
+use crate::model::obstacle::placement::PlacementObstacle;
+use crate::model::sets::NodeSet;
+use crate::view::{Blocker, Sieve};
+
+/// Nodes that fail the same conditions by different amounts are told apart up to this many ways.
+const MOST_VARIANTS: usize = 3;
+
+#[derive(Clone, Debug, Default)]
+pub struct Survey {
+    /// The nodes that got furthest come first.
+    pub groups: Vec<Group>,
+    pub funnel: Vec<Sieve>,
+    /// The nodes that passed every condition.
+    pub passing: NodeSet,
+}
+
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub nodes: NodeSet,
+    pub causes: Vec<Cause>,
+    /// Set where the nodes' numbers differ, to the one that `causes` speaks of.
+    pub closest: Option<NodeId>,
+}
+
+impl Survey {
+    pub fn new(digest: &Digest, scene: &Scene) -> Self {
+        let all = scene.config.all_nodes();
+        let mut passing = scene
+            .partition
+            .map_or(all.clone(), |id| scene.config.partition(id).nodes.clone());
+        let mut funnel = vec![Sieve {
+            condition: "in the cluster".into(),
+            nodes: all.len() as u32,
+        }];
+        if let Some(id) = scene.partition.filter(|_| passing != all) {
+            let condition = format!("are in partition {}", scene.config.partition(id).name);
+            funnel.push(Sieve {
+                condition,
+                nodes: passing.len() as u32,
+            });
+        }
+        let (conditions, causes) = causes_by_node(digest, scene, &passing);
+        for condition in &conditions {
+            let before = passing.len();
+            passing.retain(|node| {
+                causes
+                    .get(&node)
+                    .into_iter()
+                    .flatten()
+                    .all(|cause| cause.condition != *condition)
+            });
+            if passing.len() < before {
+                funnel.push(Sieve {
+                    condition: condition.clone(),
+                    nodes: passing.len() as u32,
+                });
+            }
+        }
+        let mut groups = group(causes);
+        let depth = |group: &Group| {
+            conditions
+                .iter()
+                .position(|condition| *condition == group.causes[0].condition)
+        };
+        groups.sort_by_cached_key(|group| {
+            (
+                group.is_lasting(),
+                core::cmp::Reverse((depth(group), group.nodes.len())),
+                group.nodes.first(),
+            )
+        });
+        Self {
+            groups,
+            funnel,
+            passing,
+        }
+    }
+
+    /// The first groups in a sentence each.
+    pub fn sentences(&self, most: usize, scene: &Scene) -> Vec<String> {
+        let mut sentences: Vec<String> = self
+            .groups
+            .iter()
+            .take(most)
+            .map(|group| words::sentence(&group.clause(scene)))
+            .collect();
+        let others: usize = self
+            .groups
+            .iter()
+            .skip(most)
+            .map(|group| group.nodes.len())
+            .sum();
+        if others > 0 {
+            sentences.push(format!(
+                "{} {} ruled out too.",
+                words::count(others, "other node"),
+                words::agree(others, "is", "are")
+            ));
+        }
+        sentences
+    }
+}
+
+/// Each condition in the order first failed, and what each node fails.
+fn causes_by_node(
+    digest: &Digest,
+    scene: &Scene,
+    nodes: &NodeSet,
+) -> (Vec<String>, BTreeMap<NodeId, Vec<Cause>>) {
+    let (mut conditions, mut causes) = (Vec::new(), BTreeMap::<NodeId, Vec<Cause>>::new());
+    for (mut refused, obstacle) in digest.refusals() {
+        refused.retain(|node| nodes.contains(*node));
+        if refused.is_empty()
+            || *obstacle == Obstacle::Placement(PlacementObstacle::OutsidePartition)
+        {
+            continue;
+        }
+        let cause = describe(
+            obstacle,
+            &Scene {
+                node: Some(refused[0]),
+                ..*scene
+            },
+        );
+        if !conditions.contains(&cause.condition) {
+            conditions.push(cause.condition.clone());
+        }
+        for node in refused {
+            let known = causes.entry(node).or_default();
+            if known.iter().all(|known| known.condition != cause.condition) {
+                known.push(cause.clone());
+            }
+        }
+    }
+    (conditions, causes)
+}
+
+fn group(causes: BTreeMap<NodeId, Vec<Cause>>) -> Vec<Group> {
+    let mut families = BTreeMap::<_, BTreeMap<Vec<String>, Group>>::new();
+    for (node, causes) in causes {
+        let conditions: Vec<_> = causes
+            .iter()
+            .map(|cause| (cause.condition.clone(), cause.lasting))
+            .collect();
+        let clauses = causes.iter().map(|cause| cause.clause.clone()).collect();
+        let group = Group {
+            nodes: [node].into_iter().collect(),
+            causes,
+            closest: None,
+        };
+        let variants = families.entry(conditions).or_default();
+        match variants.get_mut(&clauses) {
+            Some(known) => known.absorb(&group),
+            None => drop(variants.insert(clauses, group)),
+        }
+    }
+    families
+        .into_values()
+        .flat_map(|variants| condense(variants.into_values().collect()))
+        .collect()
+}
+
+/// Lets the variant with the most to spare speak for many.
+fn condense(mut variants: Vec<Group>) -> Vec<Group> {
+    if variants.len() <= MOST_VARIANTS {
+        return variants;
+    }
+    let spare = |group: &Group| {
+        group
+            .causes
+            .iter()
+            .map(|cause| cause.amounts.as_ref().map(|amounts| amounts.free))
+            .collect::<Vec<_>>()
+    };
+    variants.sort_by_cached_key(|group| (core::cmp::Reverse(spare(group)), group.nodes.first()));
+    let mut best = variants.remove(0);
+    best.closest = best.nodes.first();
+    variants
+        .iter()
+        .for_each(|variant| best.nodes |= &variant.nodes);
+    vec![best]
+}
+
+impl Group {
+    fn absorb(&mut self, other: &Self) {
+        self.nodes |= &other.nodes;
+        for (mine, theirs) in self.causes.iter_mut().zip(&other.causes) {
+            let new: Vec<JobId> = theirs
+                .jobs
+                .iter()
+                .copied()
+                .filter(|job| !mine.jobs.contains(job))
+                .collect();
+            mine.jobs.extend(new);
+        }
+    }
+
+    pub fn is_lasting(&self) -> bool {
+        self.causes.iter().any(|cause| cause.lasting)
+    }
+
+    pub fn jobs(&self) -> impl Iterator<Item = JobId> {
+        self.causes
+            .iter()
+            .flat_map(|cause| cause.jobs.iter().copied())
+    }
+
+    /// "on n[1-2], it needs …"
+    pub fn clause(&self, scene: &Scene) -> String {
+        let telling = self
+            .causes
+            .iter()
+            .find(|cause| cause.lasting)
+            .unwrap_or(&self.causes[0]);
+        format!(
+            "on {}, {}{}",
+            scene.name_nodes(&self.nodes),
+            telling.told(scene),
+            self.example(scene)
+        )
+    }
+
+    pub fn blocker(&self, scene: &Scene) -> Blocker {
+        let finding = |cause: &Cause| {
+            Cause {
+                clause: cause.told(scene) + &self.example(scene),
+                ..cause.clone()
+            }
+            .finding(scene)
+        };
+        Blocker {
+            nodes: scene.config.hostlist(&self.nodes),
+            count: self.nodes.len() as u32,
+            findings: self.causes.iter().map(finding).collect(),
+        }
+    }
+
+    fn example(&self, scene: &Scene) -> String {
+        let name = self
+            .closest
+            .map(|node| scene.config.node(node).name.to_string());
+        name.map_or(String::new(), |name| {
+            format!(" (that is on {name}; the others are alike or worse)")
+        })
+    }
+}

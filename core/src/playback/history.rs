@@ -1,0 +1,188 @@
+//! A scenario as far as it has been played, with a way back to any tick.
+
+use alloc::rc::Rc;
+use alloc::vec;
+use alloc::vec::Vec;
+use core::ops::Range;
+
+use super::{PassCall, Player, RunEnd, Tick};
+use crate::controller::Controller;
+use crate::controller::passes::{Outcome, PassKind};
+use crate::model::command::{Action, Command};
+use crate::model::ids::JobId;
+use crate::model::obstacle::pass::{Cap, PassObstacle};
+use crate::model::reason::Refusal;
+use crate::model::scenario::Scenario;
+use crate::model::time::Instant;
+use crate::model::trace::Trace;
+
+/// With more than this, every other checkpoint goes.
+const MOST_CHECKPOINTS: usize = 128;
+
+/// A command, or one pass of a `run`.
+#[derive(Clone, Debug)]
+pub struct Beat {
+    /// An index into the scenario's commands.
+    pub command: usize,
+    /// Which pass of its `run`, from 1.
+    pub number: Option<u32>,
+    pub kind: BeatKind,
+    /// How many ticks had been played before it and after it.
+    pub ticks: Range<u64>,
+    /// Its stretch of the event log, which for a pass of a run includes the wait before it.
+    pub events: Range<usize>,
+    pub now: Instant,
+    /// It is a main pass that stopped at `default_queue_depth`.
+    pub cut_short: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum BeatKind {
+    Applied(Result<Option<JobId>, Refusal>),
+    Pass(PassCall),
+    RunEnded(RunEnd),
+}
+
+pub struct History {
+    head: Player,
+    beats: Vec<Beat>,
+    /// The pass that the head is in, and the ticks before it.
+    open_pass: Option<(PassCall, u64)>,
+    checkpoints: Vec<Player>,
+    spacing: u64,
+    /// Where the last seek ended, since the next is usually close behind it.
+    recent: Player,
+    initial_events: usize,
+}
+
+impl History {
+    pub fn new(scenario: Rc<Scenario>) -> Self {
+        let head = Player::new(scenario);
+        Self {
+            beats: Vec::new(),
+            open_pass: None,
+            checkpoints: vec![head.clone()],
+            spacing: 32,
+            recent: head.clone(),
+            initial_events: head.controller().events.count(),
+            head,
+        }
+    }
+
+    pub fn scenario(&self) -> &Rc<Scenario> {
+        &self.head.scenario
+    }
+
+    pub fn head(&self) -> &Player {
+        &self.head
+    }
+
+    pub fn beats(&self) -> &[Beat] {
+        &self.beats
+    }
+
+    pub fn command_of(&self, beat: &Beat) -> &Command {
+        &self.scenario().commands[beat.command]
+    }
+
+    /// Plays one more tick. `false` at the scenario's end.
+    pub fn extend(&mut self) -> bool {
+        let before = self.head.ticks;
+        let Some(tick) = self.head.tick(&mut Trace::off()) else {
+            return false;
+        };
+        match tick {
+            Tick::Applied(result) => self.close_beat(BeatKind::Applied(result), before),
+            Tick::RunEnded(end) => self.close_beat(BeatKind::RunEnded(end), before),
+            Tick::PassBegan(kind) => self.open_pass = Some((kind, before)),
+            Tick::PassEnded => {
+                if let Some((kind, first)) = self.open_pass.take() {
+                    self.close_beat(BeatKind::Pass(kind), first);
+                }
+            }
+            Tick::Turn(_) | Tick::Waited => {}
+        }
+        if self.head.ticks.is_multiple_of(self.spacing) {
+            self.checkpoints.push(self.head.clone());
+        }
+        if self.checkpoints.len() > MOST_CHECKPOINTS {
+            self.spacing *= 2;
+            self.checkpoints
+                .retain(|player| player.ticks.is_multiple_of(self.spacing));
+        }
+        true
+    }
+
+    /// Plays up to the end of the command on `line`, and no further.
+    pub fn extend_through(&mut self, line: u32) {
+        let count = self
+            .scenario()
+            .commands
+            .partition_point(|command| command.span.line <= line);
+        while (self.head.begun < count || self.head.simulation.is_busy()) && self.extend() {}
+    }
+
+    fn close_beat(&mut self, kind: BeatKind, first_tick: u64) {
+        let (command, previous) = (self.head.begun - 1, self.beats.last());
+        let in_run = matches!(self.scenario().commands[command].action, Action::Run(_));
+        let earlier = previous
+            .filter(|beat| beat.command == command)
+            .and_then(|beat| beat.number);
+        let controller = self.head.controller();
+        self.beats.push(Beat {
+            command,
+            number: (in_run && matches!(kind, BeatKind::Pass(_))).then(|| earlier.unwrap_or(0) + 1),
+            cut_short: matches!(kind, BeatKind::Pass(PassCall::Triggered))
+                && stopped_at_depth(controller),
+            kind,
+            ticks: first_tick..self.head.ticks,
+            events: previous.map_or(self.initial_events, |beat| beat.events.end)
+                ..controller.events.count(),
+            now: controller.now,
+        });
+    }
+
+    /// The player after so many ticks.
+    pub fn seek(&mut self, ticks: u64) -> Player {
+        if ticks >= self.head.ticks {
+            return self.head.clone();
+        }
+        let checkpoint = &self.checkpoints[self
+            .checkpoints
+            .partition_point(|player| player.ticks <= ticks)
+            - 1];
+        if !(checkpoint.ticks..=ticks).contains(&self.recent.ticks) {
+            self.recent = checkpoint.clone();
+        }
+        while self.recent.ticks < ticks && self.recent.tick(&mut Trace::off()).is_some() {}
+        self.recent.clone()
+    }
+
+    /// The player just before the tick that logged the event with this index. `None` for what
+    /// the scenario began with.
+    pub fn before_event(&mut self, index: usize) -> Option<Player> {
+        let has_logged = |player: &Player| player.controller().events.count() > index;
+        let checkpoint = self
+            .checkpoints
+            .partition_point(|player| !has_logged(player))
+            .checked_sub(1)?;
+        let mut player = self.checkpoints[checkpoint].clone();
+        while !has_logged(&player) {
+            player.tick(&mut Trace::off())?;
+        }
+        Some(self.seek(player.ticks - 1))
+    }
+}
+
+fn stopped_at_depth(controller: &Controller) -> bool {
+    let last = controller.passes.turns(PassKind::Main).last();
+    last.is_some_and(|turn| {
+        matches!(
+            turn.outcome,
+            Outcome::NotReached(PassObstacle::Capped {
+                cap: Cap::QueueDepth,
+                ..
+            })
+        )
+    })
+}
