@@ -26,6 +26,15 @@ pub struct Scenario {
     pub diagnostics: Vec<Diagnostic>,
     /// Each setting and option, in the order of the text.
     pub settings: Vec<Setting>,
+    /// What had to be made up. Each is among the diagnostics too.
+    pub assumptions: Vec<Assumption>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Assumption {
+    pub text: String,
+    /// The command whose output would settle it, if there is one.
+    pub command: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

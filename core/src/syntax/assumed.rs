@@ -12,7 +12,7 @@ use crate::model::command::{
     AccountCommand, AccountField, AccountVerb, Action, Command, Entity, JobOptions, ListEdit,
 };
 use crate::model::config::{Access, Partition};
-use crate::model::diagnostic::Diagnostic;
+use crate::model::diagnostic::Severity;
 use crate::model::ids::UserId;
 use crate::model::scenario::Scenario;
 use crate::model::span::{Span, Spanned};
@@ -69,9 +69,11 @@ pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
             "The QOS {} are not defined here, so they are assumed to have no limits.",
             missing.join(", ")
         );
-        reader.report(
-            Diagnostic::warning(span, message)
-                .with_hint("Paste the output of `sacctmgr -P show qos`."),
+        reader.assume(
+            Severity::Warning,
+            span,
+            &message,
+            Some("sacctmgr -P show qos"),
         );
         commands.push(AccountCommand {
             entity: Entity::Qos,
@@ -81,9 +83,11 @@ pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
     }
     if lacks_users.is_some() {
         let message = "No user is added with sacctmgr, so every user is assumed to have an account without limits, and the first QOS that each partition allows.";
-        reader.report(
-            Diagnostic::warning(span, message)
-                .with_hint("Paste the output of `sacctmgr -P show assoc`."),
+        reader.assume(
+            Severity::Warning,
+            span,
+            message,
+            Some("sacctmgr -P show assoc"),
         );
         commands.extend(associations(scenario, span, usable.into_iter().collect()));
     }

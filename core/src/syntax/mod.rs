@@ -9,6 +9,7 @@ mod conf;
 mod ignored;
 pub mod limits;
 mod reader;
+mod secrets;
 pub mod source;
 mod state;
 pub mod values;
@@ -22,6 +23,7 @@ use alloc::vec::Vec;
 use self::catalog::Catalog;
 use self::commands::CommandReader;
 use self::reader::Reader;
+pub use self::secrets::strip_secrets;
 use self::source::{Line, Sections, Statement};
 use crate::model::command::{Action, Command};
 use crate::model::diagnostic::Diagnostic;
@@ -71,6 +73,7 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
     Scenario {
         diagnostics: reader.diagnostics,
         settings: reader.settings,
+        assumptions: reader.assumptions,
         ..scenario
     }
 }

@@ -12,7 +12,7 @@ use crate::model::config::Config;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::hostlist::{self, HostlistError};
 use crate::model::ids::UserId;
-use crate::model::scenario::{Setting, Standing, User};
+use crate::model::scenario::{Assumption, Setting, Standing, User};
 use crate::model::sets::NodeSet;
 use crate::model::span::Span;
 
@@ -55,6 +55,7 @@ pub struct Reader<'a> {
     pub catalog: &'a Catalog,
     pub diagnostics: Vec<Diagnostic>,
     pub settings: Vec<Setting>,
+    pub assumptions: Vec<Assumption>,
     pub users: Vec<User>,
     user_ids: BTreeMap<String, UserId>,
     names_left: usize,
@@ -68,6 +69,7 @@ impl<'a> Reader<'a> {
             catalog,
             diagnostics: Vec::new(),
             settings: Vec::new(),
+            assumptions: Vec::new(),
             users: Vec::new(),
             user_ids: BTreeMap::new(),
             names_left: limits::LISTED_NAMES,
@@ -97,6 +99,22 @@ impl<'a> Reader<'a> {
 
     pub fn not_modelled(&mut self, span: Span, message: impl Into<String>) {
         self.report(Diagnostic::new(Severity::NotModelled, span, message));
+    }
+
+    /// Says what was made up, and names the command whose output would settle it.
+    pub fn assume(&mut self, severity: Severity, span: Span, text: &str, command: Option<&str>) {
+        let hint = command.map(|command| format!("The output of `{command}` would settle it."));
+        self.report(Diagnostic {
+            hint,
+            ..Diagnostic::new(severity, span, text)
+        });
+        let assumption = Assumption {
+            text: text.into(),
+            command: command.map(String::from),
+        };
+        if self.assumptions.len() < limits::DIAGNOSTICS && !self.assumptions.contains(&assumption) {
+            self.assumptions.push(assumption);
+        }
     }
 
     pub fn exceed(&mut self, span: Span, limit: usize, what: &str) {

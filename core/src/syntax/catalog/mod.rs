@@ -1,5 +1,8 @@
 //! The one table of settings and options: what each means, and whether it is modelled.
 
+#[cfg(test)]
+mod manual;
+
 use alloc::vec::Vec;
 
 use crate::model::scenario::Standing;

@@ -13,6 +13,7 @@ mod scancel;
 mod scontrol;
 pub mod script;
 pub mod words;
+pub mod workload;
 
 use alloc::collections::BTreeMap;
 use alloc::format;
@@ -85,6 +86,8 @@ pub struct CommandReader<'r, 'a> {
     scripts: BTreeMap<&'r str, Result<Rc<Script>, Refusal>>,
     jobs: usize,
     expectations: Vec<Expectation>,
+    /// The lines that the `workload` line just read stands for.
+    generated: Vec<String>,
 }
 
 impl<'r, 'a> CommandReader<'r, 'a> {
@@ -96,6 +99,7 @@ impl<'r, 'a> CommandReader<'r, 'a> {
             scripts: BTreeMap::new(),
             jobs: 0,
             expectations: Vec::new(),
+            generated: Vec::new(),
         }
     }
 
@@ -112,6 +116,15 @@ impl<'r, 'a> CommandReader<'r, 'a> {
                 break;
             }
             commands.extend(self.read(&statement));
+            let number = statement.first_line().number;
+            for text in &core::mem::take(&mut self.generated) {
+                let line = Line {
+                    number,
+                    text,
+                    derived: true,
+                };
+                commands.extend(self.read(&Statement::single(line)));
+            }
         }
         (commands, self.expectations)
     }
@@ -176,6 +189,10 @@ impl<'r, 'a> CommandReader<'r, 'a> {
                 ("backfill", []) => Action::Backfill,
                 ("advance", [by]) => Action::Advance(time(by)?),
                 ("run", [] | [_]) => Action::Run(arguments.first().map(time).transpose()?),
+                ("workload", _) => {
+                    self.generated = self.workload(span, arguments)?;
+                    return Ok(None);
+                }
                 ("expect", _) => {
                     let expectation = self.expect(span, arguments)?;
                     self.expectations.push(expectation);

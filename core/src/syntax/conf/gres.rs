@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 
 use super::{last, records};
 use crate::model::config::{Config, GresLine, NodeShape};
-use crate::model::diagnostic::Diagnostic;
+use crate::model::diagnostic::Severity;
 use crate::model::gres::take_stock;
 use crate::model::hostlist;
 use crate::model::sets::CoreSet;
@@ -159,14 +159,11 @@ fn add_missing_gpus(
         let cause = if detects {
             "With `AutoDetect` the node finds its own GPUs"
         } else {
-            "gres.conf lacks some of these GPUs"
+            "gres.conf lacks some GPUs"
         };
         let message = format!(
-            "{cause}, so they come from this line, and are assumed to be equally close to all cores."
+            "{cause}, so they come from the node's line, and are assumed to be equally close to all cores."
         );
-        reader.report(
-            Diagnostic::warning(span, message)
-                .with_hint("`slurmd -G` on the node shows their real `Cores=`."),
-        );
+        reader.assume(Severity::Warning, span, &message, Some("slurmd -G"));
     }
 }

@@ -15,12 +15,17 @@ use alloc::vec::Vec;
 pub use self::nodes::node_state;
 use self::records::Record;
 use super::reader::{Field, Reader};
-use super::source::Sections;
+use super::source::{Sections, trim};
 use crate::model::config::Config;
+use crate::model::diagnostic::Severity;
 use crate::model::release::Release;
 
 /// The newest version of the scenario format.
-const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 1;
+/// Begins a comment in the `playground` section that records what an import made up.
+pub const ASSUMED: &str = "# Assumed: ";
+/// Stands between such a comment's text and its command.
+pub const SETTLED_BY: &str = " To settle it: ";
 
 /// A line that describes something by name, such as a node.
 pub struct Described {
@@ -95,6 +100,14 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
 }
 
 fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
+    for line in sections.lines("playground") {
+        if let Some(note) = trim(line.text).strip_prefix(ASSUMED) {
+            let (text, command) = note
+                .rsplit_once(SETTLED_BY)
+                .map_or((note, None), |(text, command)| (text, Some(command)));
+            reader.assume(Severity::Note, line.whole(), text, command);
+        }
+    }
     config.release = Release::REFERENCE;
     let pairs = records::read(reader, sections, "playground")
         .into_iter()

@@ -12,7 +12,7 @@ use crate::model::config::{
     Access, Config, OverSubscribe, Partition, PartitionChange, PartitionSetting as Set,
     PartitionState, PreemptMode,
 };
-use crate::model::diagnostic::{Diagnostic, Severity};
+use crate::model::diagnostic::Severity;
 use crate::model::ids::PartitionId;
 use crate::syntax::limits;
 use crate::syntax::reader::{Field, Reader, STOCK_USERS, flag_pairs};
@@ -175,8 +175,12 @@ fn groups(reader: &mut Reader, field: &Field) -> Option<Vec<String>> {
         return Some(groups);
     };
     let message = format!("Every user is assumed to be in the group {unknown}.");
-    let note = Diagnostic::new(Severity::Note, field.span, message);
-    reader.report(note.with_hint(format!("`getent group {unknown}` shows who is.")));
+    reader.assume(
+        Severity::Note,
+        field.span,
+        &message,
+        Some(&format!("getent group {unknown}")),
+    );
     None
 }
 

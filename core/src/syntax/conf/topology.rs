@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::general::plugin;
 use super::{last, records};
 use crate::model::config::{Block, Config, Switch, Topology};
+use crate::model::diagnostic::Severity;
 use crate::model::sets::NodeSet;
 use crate::syntax::limits;
 use crate::syntax::reader::{Field, Reader};
@@ -51,9 +52,11 @@ pub fn read(reader: &mut Reader, sections: &Sections, settings: &[Field], config
     };
     match topology {
         Some(topology) => config.topology = topology,
-        None => reader.warn(
+        None => reader.assume(
+            Severity::Warning,
             chosen.span,
             "No topology.conf places any of the nodes, so the network is assumed to be flat.",
+            Some("scontrol show topology"),
         ),
     }
 }

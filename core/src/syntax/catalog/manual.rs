@@ -1,0 +1,91 @@
+//! The manual's page on what is modelled, written from the table.
+
+use std::fmt::Write;
+
+use super::{Catalog, Scope};
+use crate::model::scenario::Standing;
+
+const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/modelled.md");
+
+const INTRODUCTION: &str = "# What is modelled
+
+Every setting and option has one of four standings, which the app shows on its line.
+
+| Standing | Meaning |
+|---|---|
+| used | It acts as in Slurm, and recordings of real Slurm check that. |
+| unverified | It is modelled, but no recording checks it. |
+| irrelevant | It can't change which job runs where or when. |
+| not modelled | Slurm acts on it and Slurmscope doesn't. The line gets a warning, and answers mention it. |
+
+`tests/agreement --write` writes this page from `core/src/syntax/catalog/table.txt`.
+";
+
+fn section(page: &mut String, scope: &Scope) -> std::fmt::Result {
+    writeln!(
+        page,
+        "\n## {}\n\n| Name | Standing | Meaning |\n|---|---|---|",
+        scope.name
+    )?;
+    for row in scope
+        .entries
+        .chunk_by(|a, b| (a.help, a.standing) == (b.help, b.standing))
+    {
+        let names: Vec<&str> = row.iter().flat_map(|entry| entry.spellings()).collect();
+        let standing = match row[0].standing {
+            Standing::Used => "used",
+            Standing::Unverified => "unverified",
+            Standing::Irrelevant => "irrelevant",
+            Standing::NotModelled => "**not modelled**",
+        };
+        writeln!(
+            page,
+            "| `{}` | {standing} | {} |",
+            names.join("`, `"),
+            row[0].help.replace('|', "\\|")
+        )?;
+    }
+    Ok(())
+}
+
+#[test]
+fn the_page_is_current() {
+    let mut page = String::from(INTRODUCTION);
+    for scope in &Catalog::load().scopes {
+        section(&mut page, scope).unwrap();
+    }
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        std::fs::write(PAGE, &page).unwrap();
+    }
+    let current = std::fs::read_to_string(PAGE).unwrap() == page;
+    assert!(
+        current,
+        "docs/modelled.md is stale: run this test with UPDATE_DOCS=1"
+    );
+}
+
+#[test]
+fn every_row_is_whole_and_every_name_is_its_own() {
+    for line in super::TABLE
+        .lines()
+        .filter(|line| !line.is_empty() && !line.starts_with(['#', '[']))
+    {
+        let columns: Vec<&str> = line.splitn(4, '|').map(str::trim).collect();
+        let known = ["used", "unverified", "irrelevant", "unmodelled"].contains(&columns[1]);
+        assert!(known && columns[3].ends_with('.'), "{line}");
+    }
+    for scope in &Catalog::load().scopes {
+        let mut names: Vec<&str> = scope
+            .entries
+            .iter()
+            .flat_map(|entry| entry.spellings())
+            .collect();
+        names.sort_unstable();
+        assert_eq!(
+            names.windows(2).find(|pair| pair[0] == pair[1]),
+            None,
+            "{}",
+            scope.name
+        );
+    }
+}
