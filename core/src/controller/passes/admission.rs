@@ -71,11 +71,7 @@ pub fn estimated(job: &Job, node_count: u32) -> Selection<'static> {
     } else {
         job.request.min_cpus
     };
-    Selection {
-        cpus,
-        node_count,
-        allocation: None,
-    }
+    Selection { cpus, node_count, ..Selection::least(job) }
 }
 
 /// Passing a check of limits clears the reason that any such check gave.
