@@ -8,6 +8,8 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 
+use crate::syntax::strip_secrets;
+
 const VERSION: u32 = 1;
 const MEGABYTE: usize = 1 << 20;
 /// Caps what a short link can make its reader allocate.
@@ -66,7 +68,7 @@ impl Link {
             }
         }
         // The text goes last, so that any cut breaks its checksum.
-        let packed = compress_to_vec_zlib(self.scenario.as_bytes(), 9);
+        let packed = compress_to_vec_zlib(strip_secrets(&self.scenario).as_bytes(), 9);
         Ok(fields
             .append_pair("z", &URL_SAFE_NO_PAD.encode(packed))
             .finish())
@@ -156,6 +158,20 @@ mod tests {
         assert_eq!(
             Link::parse(plain),
             Ok(Link::new("-- commands --\nschedule", None, Some("2")))
+        );
+    }
+
+    #[test]
+    fn passwords_stay_out() {
+        let link = Link::new(
+            "-- slurm.conf --\nAccountingStoragePass=hunter2\nMaxJobCount=5\n",
+            None,
+            None,
+        );
+        let opened = Link::parse(&link.to_fragment().unwrap()).unwrap().scenario;
+        assert!(
+            !opened.contains("hunter2") && opened.contains("MaxJobCount=5"),
+            "{opened}"
         );
     }
 
