@@ -168,7 +168,12 @@ fn unassigned(request: &GresRequest, asked: u64, found: u64) -> GresObstacle {
 fn grant(job: &JobGres, node: NodeId, picks: &[Pick]) -> Grant {
     let mut grant = Grant::default();
     for pick in picks {
-        let Supply { request, stock, .. } = pick.picker.supply;
+        let Supply {
+            request,
+            stock,
+            used,
+            ..
+        } = pick.picker.supply;
         let count = if job.whole_node {
             stock.total
         } else {
@@ -178,7 +183,9 @@ fn grant(job: &JobGres, node: NodeId, picks: &[Pick]) -> Grant {
         if memory > 0 {
             grant.memory = Some(grant.memory.unwrap_or(0).saturating_add(memory));
         }
-        if !job.whole_node || stock.explicit {
+        // Slurm finds out too late that a count is not free, and starts the job without it.
+        let is_free = pick.counted <= stock.total.saturating_sub(used.total);
+        if is_free && (!job.whole_node || stock.explicit) {
             grant.gres.extend(held(pick));
         }
     }
