@@ -13,12 +13,11 @@ import { theme } from "./editor-theme.js";
 /**
  * @typedef {{ line: number, from: number, to: number }} Place
  * @typedef {{ severity: "error" | "warning" | "note", place: Place, message: string, hints: string[] }} Diagnostic
- * @typedef {{ from: number, options: { label: string, apply?: string, detail?: string, info?: string }[] }} Completions
- * @typedef {{ from: number, to: number, title: string, text: string }} Help
+ * @typedef {{ from: number, to: number, items: { label: string, detail: string, doc: string }[] }} Help
  * @typedef {object} Host
- * @property {(file: string, text: string) => void} changed The user edited a file.
- * @property {(file: string, lineText: string, column: number, line: number) => Promise<Completions | undefined>} complete
- * @property {(file: string, lineText: string, column: number, line: number) => Promise<Help | undefined>} help
+ * @property {(text: string) => void} changed The user edited the file on show.
+ * @property {(hover: boolean, line: number, column: number) => Promise<Help | undefined>} assist
+ *   Describes the word under the pointer, or completes the one at the cursor.
  */
 
 /** Marks a change that the app made, which it needn't be told about. */
@@ -87,7 +86,7 @@ export class Editor {
     }
     [this.#file, this.#firstLine, this.#readOnly] = [file, firstLine, readOnly];
     if (!unchanged) view.dispatch({ effects: this.#settings.reconfigure(this.#currentSettings()) });
-    const [shown, wanted] = [view.state.doc.toString(), view.state.toText(text).toString()];
+    const [shown, wanted] = [view.state.doc.toString(), text.replace(/\r\n?/g, "\n")];
     if (shown !== wanted) view.dispatch({ changes: difference(shown, wanted), annotations: fromApp.of(true) });
   }
 
@@ -156,7 +155,7 @@ export class Editor {
       EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
       EditorView.updateListener.of((update) => {
         const byUser = update.transactions.some((change) => change.docChanged && !change.annotation(fromApp));
-        if (byUser) this.#host.changed(this.#file, update.state.doc.toString());
+        if (byUser) this.#host.changed(update.state.doc.toString());
       }),
       slurmLanguage,
       stepMark,
@@ -166,34 +165,35 @@ export class Editor {
   }
 
   /**
+   * @param {boolean} hover
    * @param {number} position
-   * @returns {[string, string, number, number]}
    */
-  #question(position) {
+  async #assist(hover, position) {
     const line = this.#view.state.doc.lineAt(position);
-    return [this.#file, line.text, position - line.from, line.number + this.#firstLine - 1];
+    const help = await this.#host.assist(hover, line.number + this.#firstLine - 1, position - line.from);
+    return help && { from: line.from + help.from, to: line.from + help.to, items: help.items };
   }
 
   /** @param {import("@codemirror/autocomplete").CompletionContext} context */
   async #complete(context) {
     if (!context.explicit && !context.matchBefore(/\S$/)) return null;
-    const start = context.state.doc.lineAt(context.pos).from;
-    const found = await this.#host.complete(...this.#question(context.pos));
+    const found = await this.#assist(false, context.pos);
     if (!found) return null;
     // Offering the word that is already there would make Enter accept it instead of ending the line.
-    const typed = context.state.sliceDoc(start + found.from, context.pos);
-    if (found.options.some(({ label, apply }) => (apply ?? label) === typed)) return null;
-    return { from: start + found.from, options: found.options };
+    const typed = context.state.sliceDoc(found.from, context.pos);
+    if (found.items.some(({ label }) => label === typed)) return null;
+    const options = found.items.map(({ label, detail, doc }) => ({ label, detail, info: doc || undefined }));
+    return { from: found.from, options };
   }
 
   /** @param {number} position */
   async #help(position) {
-    const start = this.#view.state.doc.lineAt(position).from;
-    const help = await this.#host.help(...this.#question(position));
+    const help = await this.#assist(true, position);
     if (!help) return null;
+    const [{ label, detail, doc }] = help.items;
     const dom = document.createElement("div");
     dom.className = "cm-help";
-    dom.append(Object.assign(document.createElement("strong"), { textContent: help.title }), help.text);
-    return { pos: start + help.from, end: start + help.to, above: true, create: () => ({ dom }) };
+    dom.append(Object.assign(document.createElement("strong"), { textContent: label }), `${doc}\n${detail}`);
+    return { pos: help.from, end: help.to, above: true, create: () => ({ dom }) };
   }
 }

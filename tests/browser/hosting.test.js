@@ -1,0 +1,52 @@
+// The built site: its size, and its life in other people's pages.
+
+import assert from "node:assert/strict";
+import { readFile, readdir } from "node:fs/promises";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+
+import { DIST, SITE, see, serve, visit } from "./harness.js";
+
+const FIRST_VISIT_BYTES = 900_000;
+
+test("a first visit fetches only the top of dist/, which is small enough", async (t) => {
+  const top = (await readdir(DIST, { withFileTypes: true })).filter((entry) => entry.isFile()).map(({ name }) => name);
+  const page = await visit(t);
+  await page.locator(".cm-editor").waitFor();
+  const fetched = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
+  assert.deepEqual(fetched.filter((address) => address.startsWith(SITE) && !top.includes(address.slice(SITE.length))), []);
+
+  const files = await Promise.all(top.map((name) => readFile(new URL(name, DIST))));
+  const bytes = files.reduce((sum, file) => sum + gzipSync(file, { level: 9 }).length, 0);
+  t.diagnostic(`${bytes} bytes gzipped`);
+  assert.ok(bytes <= FIRST_VISIT_BYTES, `${bytes} bytes gzipped`);
+});
+
+test("it mounts twice in a page of another origin, and leaves that page alone", async (t) => {
+  const host = await serve(async () => `<!doctype html>
+    <button class="primary">Theirs</button><div id="light"></div><div id="shadow"></div>
+    <script type="module">
+      import { mount } from "${SITE}slurmscope.js";
+      mount(document.getElementById("light"));
+      mount(document.getElementById("shadow").attachShadow({ mode: "open" }), { job: "3" });
+    </script>`);
+  const page = await visit(t, `${host}/`, { viewport: { width: 600, height: 600 } });
+  await see(page, "#light .why h2", "job 5");
+  await see(page, "#shadow .why h2", "job 3");
+  assert.equal(await page.locator(".cm-editor").count(), 0, "the editor waits until it is in sight");
+
+  await page.locator("#shadow .queue").getByRole("button", { name: "Job 4" }).click();
+  await see(page, "#shadow .why h2", "job 4");
+  await page.locator("#shadow .describe").scrollIntoViewIfNeeded();
+  await see(page, "#shadow .cm-content", "sbatch");
+  assert.equal(await page.getByText("Theirs").evaluate((own) => getComputedStyle(own).borderRadius), "0px");
+  assert.equal(await page.evaluate(() => localStorage.length), 0);
+});
+
+test("a worker of another version is refused", async (t) => {
+  const site = await serve(async (path) =>
+    path === "/worker.js" ? 'postMessage({ version: "0.0.0" })' : readFile(new URL(path.slice(1), DIST)),
+  );
+  const page = await visit(t, `${site}/`);
+  await see(page, ".why", "0.0.0");
+});

@@ -1,0 +1,46 @@
+// Work survives a reload, and a link never overwrites it.
+
+import { test } from "node:test";
+
+import { SITE, button, enter, linkTo, see, visit } from "./harness.js";
+
+const LINK = linkTo("Sent by a colleague\n-- slurm.conf --\nNodeName=far\nPartitionName=p Nodes=far Default=YES\n");
+
+test("a draft survives a reload, with its step", async (t) => {
+  const page = await visit(t);
+  await enter(page, "sbatch -J mine -n1 -t5");
+  await button(page, "Main pass").click();
+  await see(page, ".decision strong", "Main pass");
+  await button(page, "Step back (←)").click();
+  await see(page, ".track [aria-current]", "job 6");
+  await page.reload();
+  await see(page, ".queue", "mine");
+  await see(page, ".track [aria-current]", "job 6");
+});
+
+test("a link and the changes to it leave the draft alone", async (t) => {
+  const page = await visit(t);
+  await enter(page, "sbatch -J mine -n1 -t5");
+  await page.goto(LINK);
+  await see(page, ".story", "Sent by a colleague");
+  await enter(page, "sbatch -J theirs");
+  await page.reload();
+  await see(page, ".queue", "theirs");
+
+  const other = await page.context().newPage();
+  await other.goto(SITE);
+  await see(other, ".queue", "mine");
+  await other.goto("about:blank");
+  await other.goto(LINK);
+  await see(other, ".story", "Sent by a colleague");
+  await button(other, "Back to my draft").click();
+  await see(other, ".queue", "mine");
+  await other.reload();
+  await see(other, ".queue", "mine");
+});
+
+test("a link that was cut short says so, and the page still works", async (t) => {
+  const page = await visit(t, LINK.slice(0, -10));
+  await see(page, ".toast", "cut short");
+  await see(page, ".why h2", "job 5");
+});

@@ -1,0 +1,63 @@
+//! What the page needs to know of the text.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+
+use slurmscope::api::app::{Help, Reading, Setting, complete, entries, hover};
+
+use crate::protocol::{Assistance, Document, SettingUse};
+
+const MOST_DIAGNOSTICS: usize = 300;
+const MOST_SETTINGS: usize = 600;
+const MOST_USERS: usize = 100;
+const MOST_SUGGESTIONS: usize = 120;
+
+pub fn read(text: &str, mut reading: Reading) -> Document {
+    reading
+        .diagnostics
+        .sort_by_key(|diagnostic| Reverse(diagnostic.severity));
+    reading.diagnostics.truncate(MOST_DIAGNOSTICS);
+    reading.users.truncate(MOST_USERS);
+    let mut seen = BTreeSet::new();
+    let is_first =
+        |setting: &&Setting| seen.insert((setting.name.clone(), setting.treatment as u8));
+    let settings = reading.settings.iter().filter(is_first).take(MOST_SETTINGS);
+    let settings = settings.map(|setting| SettingUse {
+        name: setting.name.clone(),
+        treatment: setting.treatment,
+        first_line: setting.place.line,
+    });
+    Document {
+        settings: settings.collect(),
+        diagnostics: reading.diagnostics,
+        entries: entries(text),
+        release: reading.release,
+        release_caveat: reading.release_caveat,
+        users: reading.users,
+    }
+}
+
+pub fn assist(text: &str, kind: Assistance, line: u32, column: u32) -> Option<Help> {
+    match kind {
+        Assistance::Complete => complete(text, line, column),
+        Assistance::Hover => hover(text, line, column),
+    }
+}
+
+/// The lines that a half-typed command could become.
+pub fn suggest(typed: &str) -> Vec<String> {
+    let units: Vec<u16> = typed.encode_utf16().collect();
+    let Some(help) = complete(&format!("-- commands --\n{typed}"), 2, units.len() as u32) else {
+        return Vec::new();
+    };
+    let before = String::from_utf16_lossy(&units[..help.from as usize]);
+    let lines = help
+        .items
+        .iter()
+        .map(|item| format!("{before}{}", item.label));
+    let fits = |line: &String| {
+        line.get(..typed.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(typed))
+    };
+    lines.filter(fits).take(MOST_SUGGESTIONS).collect()
+}

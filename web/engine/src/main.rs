@@ -1,0 +1,46 @@
+//! The worker's exports. `web/js/worker.js` feeds them messages and time.
+
+use js_sys::Function;
+use slurmscope_engine::Host;
+use slurmscope_engine::protocol::VERSION;
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen]
+pub struct Engine(Host);
+
+#[wasm_bindgen]
+impl Engine {
+    /// `post` gets each message for the page.
+    #[wasm_bindgen(constructor)]
+    pub fn new(post: Function) -> Self {
+        Self(Host::new(move |message| {
+            let message = serde_wasm_bindgen::to_value(&message).unwrap_throw();
+            post.call1(&JsValue::NULL, &message).unwrap_throw();
+        }))
+    }
+
+    pub fn version() -> String {
+        VERSION.to_owned()
+    }
+
+    pub fn receive(&mut self, request: JsValue) -> Result<(), JsValue> {
+        self.0.receive(serde_wasm_bindgen::from_value(request)?);
+        Ok(())
+    }
+
+    /// Does a little of what is left to do, and tells whether more is.
+    pub fn work(&mut self) -> bool {
+        self.0.work()
+    }
+
+    /// Tells the page how far a long run has come.
+    pub fn report(&self) {
+        self.0.report();
+    }
+}
+
+fn main() {
+    std::panic::set_hook(Box::new(|panic| {
+        wasm_bindgen::throw_str(&panic.to_string())
+    }));
+}

@@ -1,0 +1,240 @@
+//! The messages between the page and the worker. Each is small, however large the scenario.
+
+use serde::{Deserialize, Serialize};
+use slurmscope::api::app::{
+    Address, Answer, Chart, CommandEntry, Depth, Diagnostic, Direction, Entry, Help, Policy,
+    Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage,
+};
+
+/// A page works only with a worker of its own version.
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Request {
+    /// The text as typed. It cancels the run of any older text.
+    Load {
+        revision: u32,
+        text: String,
+        at: Address,
+        /// If not, the worker only keeps the text for later edits.
+        play: bool,
+    },
+    Edit(Edit),
+    Go(Address),
+    Step(Direction, Depth),
+    Look(View),
+    /// Stops playing, and shows what has been played.
+    Stop,
+    Export(Export),
+    /// Help for the editor at a line and a UTF-16 column.
+    Assist {
+        id: u32,
+        kind: Assistance,
+        line: u32,
+        column: u32,
+    },
+    /// Completions for a command that is being typed at the prompt.
+    Suggest(String),
+}
+
+/// A change to the text that is not typing.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Edit {
+    Put(Bookmark, Cause),
+    OpenLink(String),
+    /// Names and contents of dropped files. A paste has no name.
+    Import(Vec<(String, String)>),
+    /// Adds lines after the last command.
+    Append(String),
+    /// Lets one more minute run.
+    Tick,
+    /// Writes a form's fields into its line, or into a new line.
+    Save(Entry),
+    Remove(u32),
+    Release(String),
+    /// Adds random jobs from this seed, and a `run`.
+    Workload(u32),
+    /// Replaces the names of users, accounts, hosts and jobs.
+    Rename,
+}
+
+/// A scenario, and what to show of it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Bookmark {
+    pub text: String,
+    pub at: Address,
+    pub subject: Option<Subject>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct View {
+    /// `None` leaves the choice to the engine.
+    pub subject: Option<Subject>,
+    /// The timeline's first and last moment. `None` fits the jobs.
+    pub window: Option<(Seconds, Seconds)>,
+    /// Of the drawings, in pixels.
+    pub width: u32,
+    pub board: Board,
+}
+
+/// A set of figures that are shown together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Board {
+    #[default]
+    Schedule,
+    Policy,
+    Workload,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Export {
+    Link,
+    Jobs,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Assistance {
+    Complete,
+    Hover,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Message {
+    /// Of the last `Load` that the worker had read.
+    pub revision: u32,
+    pub response: Response,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Response {
+    /// The result of an edit.
+    Rewritten {
+        bookmark: Bookmark,
+        cause: Cause,
+    },
+    /// Follows each new text, before anything in it is played.
+    Split(Vec<Section>),
+    Read(Box<Document>),
+    Progress(Progress),
+    Played(Commands),
+    Scene(Box<Scene>),
+    /// The scene's answer, with the fixes that have been found since.
+    Fuller(Reply),
+    Link(Result<Shared, String>),
+    Jobs(String),
+    Assisted {
+        id: u32,
+        help: Option<Help>,
+    },
+    Suggested(Vec<String>),
+    /// Why a request was not carried out.
+    Refused(String),
+}
+
+/// The kind of edit behind a new text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Cause {
+    /// An example.
+    Opened,
+    Linked,
+    /// The user's own draft.
+    Resumed,
+    Undone,
+    Imported(Vec<Assumption>),
+    Changed,
+    Ticked,
+    Renamed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Shared {
+    pub fragment: String,
+    pub too_long_for_chat: bool,
+}
+
+/// What an import had to guess.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Assumption {
+    pub text: String,
+    /// The command whose output would settle it.
+    pub command: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Document {
+    /// The gravest first.
+    pub diagnostics: Vec<Diagnostic>,
+    /// Each setting or option once.
+    pub settings: Vec<SettingUse>,
+    pub entries: Vec<Entry>,
+    pub release: String,
+    pub release_caveat: Option<String>,
+    pub users: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SettingUse {
+    pub name: String,
+    pub treatment: Treatment,
+    pub first_line: u32,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Commands {
+    /// From first to last, thinned out if they are many.
+    pub track: Vec<CommandEntry>,
+    /// The last ones, for the terminal.
+    pub log: Vec<CommandEntry>,
+}
+
+/// Everything on screen at one step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Scene {
+    pub address: Address,
+    pub is_first: bool,
+    pub is_last: bool,
+    pub title: String,
+    pub sentence: String,
+    pub output: Option<String>,
+    pub now: Seconds,
+    pub clock: String,
+    pub turn: Option<Turn>,
+    pub subject: Option<Subject>,
+    /// Or why there is none.
+    pub reply: Result<Reply, String>,
+    pub figures: Figures,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Figures {
+    Schedule(Schedule),
+    Policy(Policy),
+    Workload(Vec<Chart>),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Schedule {
+    pub queue: Queue,
+    pub map: String,
+    pub nodes: u32,
+    pub cpus: Usage,
+    pub gpus: Usage,
+    pub timeline: String,
+    pub window: (Seconds, Seconds),
+    /// How many jobs are too small for the timeline.
+    pub omitted: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reply {
+    pub answer: Answer,
+    /// The answer as plain text.
+    pub ticket: String,
+}
+
+impl From<Answer> for Reply {
+    fn from(answer: Answer) -> Self {
+        let ticket = answer.to_string();
+        Self { answer, ticket }
+    }
+}

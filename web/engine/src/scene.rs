@@ -1,0 +1,103 @@
+//! Turns a step of a session into what the page shows.
+
+use slurmscope::api::app::{
+    Address, CommandEntry, Focus, JobName, Queue, Seconds, Session, Subject, charts, map_svg,
+    timeline_svg,
+};
+
+use crate::protocol::{Board, Commands, Figures, Reply, Scene, Schedule, View};
+
+const LONGEST_TRACK: usize = 120;
+const LONGEST_LOG: usize = 60;
+
+pub fn commands(all: &[CommandEntry]) -> Commands {
+    let stride = all.len().div_ceil(LONGEST_TRACK).max(1);
+    // Counting from the end keeps the last command.
+    let thinned = all.iter().rev().step_by(stride).rev();
+    let without_output = |command: &CommandEntry| CommandEntry {
+        output: None,
+        ..command.clone()
+    };
+    Commands {
+        track: thinned.map(without_output).collect(),
+        log: all[all.len().saturating_sub(LONGEST_LOG)..].to_vec(),
+    }
+}
+
+pub fn focus(subject: Option<&Subject>, window: Option<(Seconds, Seconds)>) -> Focus {
+    let (job, node) = match subject.cloned() {
+        Some(Subject::Job(job)) => (Some(job), None),
+        Some(Subject::Node(node)) => (None, Some(node)),
+        None => (None, None),
+    };
+    Focus { job, node, window }
+}
+
+/// Where the user has chosen nothing: the job whose turn it is, else the most telling one so far.
+fn default_job(
+    session: &mut Session,
+    at: &Address,
+    suggested: Option<&JobName>,
+) -> Option<JobName> {
+    if at.job.is_some() {
+        return at.job.clone();
+    }
+    let frame = session.frame(at, &Focus::default());
+    let Queue {
+        waiting,
+        running,
+        ended,
+        ..
+    } = frame.queue;
+    let first = [waiting, running, ended].into_iter().flatten().next();
+    let suggested = suggested.filter(|_| frame.is_last).cloned();
+    suggested.or(first.map(|row| row.job))
+}
+
+pub fn scene(
+    session: &mut Session,
+    at: &Address,
+    view: &View,
+    suggested: Option<&JobName>,
+) -> Scene {
+    let chosen = view.subject.clone();
+    let subject = chosen.or_else(|| default_job(session, at, suggested).map(Subject::Job));
+    let focus = focus(subject.as_ref(), view.window);
+    let frame = session.frame(at, &focus);
+    let answer = match &subject {
+        Some(subject) => session.why(&frame.address, subject),
+        None => Err("No job has been submitted yet.".to_owned()),
+    };
+    let figures = match view.board {
+        Board::Schedule => Figures::Schedule(Schedule {
+            queue: frame.queue,
+            map: map_svg(&frame.map, &focus, view.width),
+            nodes: frame.map.nodes,
+            cpus: frame.map.cpus,
+            gpus: frame.map.gpus,
+            timeline: timeline_svg(&frame.timeline, &focus, view.width),
+            window: (frame.timeline.from, frame.timeline.to),
+            omitted: frame.timeline.omitted,
+        }),
+        Board::Policy => Figures::Policy(frame.policy),
+        Board::Workload => {
+            let jobs = session.records();
+            let end = session.frame(&Address::END, &Focus::default()).now;
+            Figures::Workload(charts(&jobs, frame.map.cpus.total, end, view.width))
+        }
+    };
+    Scene {
+        address: frame.address,
+        is_first: frame.is_first,
+        is_last: frame.is_last,
+        title: frame.title,
+        sentence: frame.sentence,
+        output: frame.output,
+        now: frame.now,
+        clock: frame.clock,
+        turn: frame.turn,
+        subject,
+        reply: answer.map(Reply::from),
+        figures,
+    }
+}

@@ -1,0 +1,82 @@
+// The page's end of the line to the engine's worker.
+
+/** A worker that takes longer to hear a request is busy with one piece of work that won't end. */
+const PATIENCE_MS = 2000;
+
+/** @type {Promise<WebAssembly.Module> | undefined} */
+let compiled;
+
+/** Fetches and compiles the engine, once for all the apps on a page. */
+export function compileEngine() {
+  compiled ??= WebAssembly.compileStreaming(fetch(new URL("engine_bg.wasm", import.meta.url)));
+  return compiled;
+}
+
+export class Connection {
+  #worker;
+  /**
+   * Requests that wait for the worker to start.
+   * @type {unknown[] | undefined}
+   */
+  #early = [];
+  /** @type {number | undefined} */
+  #watch;
+  #onStuck;
+
+  /**
+   * @param {string} version The only version of the engine that the app can talk to.
+   * @param {(message: unknown) => void} onMessage
+   * @param {(reason: string) => void} onFailure
+   * @param {() => void} onStuck
+   */
+  constructor(version, onMessage, onFailure, onStuck) {
+    this.#onStuck = onStuck;
+    // A worker's script must be of the page's origin, but what that script imports need not be.
+    const script = `import ${JSON.stringify(new URL("worker.js", import.meta.url))};`;
+    const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+    this.#worker = new Worker(address, { type: "module" });
+    this.#worker.onerror = (event) => onFailure(event.message ?? "its files could not be loaded");
+    this.#worker.onmessage = ({ data }) => {
+      this.#stopWatching();
+      if (data.message) onMessage(data.message);
+      if (!data.version) return;
+      URL.revokeObjectURL(address);
+      if (data.version === version) this.#open();
+      else onFailure(`its version is ${data.version} and the page's is ${version}; reload the page`);
+    };
+    const glue = new URL("engine.js", import.meta.url).href;
+    compileEngine().then(
+      (module) => this.#worker.postMessage({ glue, module }),
+      (error) => onFailure(String(error)),
+    );
+  }
+
+  #open() {
+    this.#early?.forEach((request) => this.#worker.postMessage(request));
+    this.#early = undefined;
+  }
+
+  #stopWatching() {
+    clearTimeout(this.#watch);
+    this.#watch = undefined;
+  }
+
+  /**
+   * @param {unknown} request
+   * @param {boolean} urgent Whether it is worth giving up a worker that doesn't hear it.
+   */
+  send(request, urgent) {
+    if (this.#early) {
+      this.#early.push(request);
+      return;
+    }
+    this.#worker.postMessage(request);
+    if (urgent) this.#watch ??= window.setTimeout(this.#onStuck, PATIENCE_MS);
+  }
+
+  close() {
+    this.#stopWatching();
+    this.#worker.onmessage = this.#worker.onerror = null;
+    this.#worker.terminate();
+  }
+}

@@ -1,0 +1,37 @@
+// The worker: feeds the engine the page's requests, and time in which to work on them.
+
+/** Between two slices of work, newer requests get their turn. */
+const SLICE_MS = 25;
+const REPORT_MS = 150;
+
+/** @param {{ glue: string, module: WebAssembly.Module }} files */
+async function start({ glue, module }) {
+  const exports = await import(glue);
+  await exports.default({ module_or_path: module });
+  const engine = new exports.Engine((/** @type {unknown} */ message) => postMessage({ message }));
+
+  // Unlike a timer, a message to oneself is not slowed down.
+  const { port1: alarm, port2: wake } = new MessageChannel();
+  let awake = false;
+  let reported = 0;
+  alarm.onmessage = () => {
+    const begun = performance.now();
+    do awake = engine.work();
+    while (awake && performance.now() - begun < SLICE_MS);
+    if (performance.now() - reported > REPORT_MS) {
+      reported = performance.now();
+      engine.report();
+    }
+    if (awake) wake.postMessage(null);
+  };
+  onmessage = ({ data }) => {
+    postMessage({ heard: true });
+    engine.receive(data);
+    reported = performance.now();
+    if (!awake) wake.postMessage(null);
+    awake = true;
+  };
+  postMessage({ version: exports.Engine.version() });
+}
+
+onmessage = ({ data }) => start(data).catch(reportError);

@@ -1,0 +1,163 @@
+//! The middle of the page: the scenario's story, and one set of figures.
+
+use slurmscope::api::app::{Chart, Seconds, Subject, Usage};
+use slurmscope_engine::protocol::{Assumption, Board, Export, Figures, Request, Schedule};
+use yew::prelude::*;
+
+use super::{Ui, element, panel, policy, prose, queue};
+use crate::state::{Action, Effect};
+use crate::widgets::{Figure, Icon, Measured};
+
+pub fn view(ui: &Ui) -> Html {
+    let state = ui.state;
+    let board =
+        |board, label| ui.choice(label, state.view.board == board, Action::ShowBoard(board));
+    let figures = state.scene.as_ref().map(|scene| match &scene.figures {
+        Figures::Schedule(schedule) => html! {
+            <>{timeline(ui, schedule)}{map(ui, schedule)}{queue::view(ui, &schedule.queue, scene.now)}</>
+        },
+        Figures::Policy(figures) => policy::view(ui, figures, scene.now),
+        Figures::Workload(charts) => workload(ui, charts),
+    });
+    html! {
+        <div class="boards">
+            {state.scenario.story().map(story)}
+            {(!state.assumptions.is_empty()).then(|| assumptions(ui))}
+            {state.document.release_caveat.as_ref().map(|caveat| element("p", "caution", prose(caveat)))}
+            <div class="tabs" role="group" aria-label="Figures">
+                {board(Board::Schedule, "Schedule")}
+                {board(Board::Policy, "Priority and limits")}
+                {board(Board::Workload, "Workload")}
+                <Measured platform={ui.platform.clone()} send={ui.send.clone()} />
+            </div>
+            {figures}
+        </div>
+    }
+}
+
+fn story((title, text): (&str, &str)) -> Html {
+    const MOST_PARAGRAPHS: usize = 8;
+    let paragraph = |line: &str| match line.split_once(": ") {
+        Some((lead, rest)) if !lead.contains(' ') => {
+            html! { <p><b>{lead}{". "}</b>{prose(rest)}</p> }
+        }
+        _ => element("p", "", prose(line)),
+    };
+    html! {
+        <section class="story" aria-label="About this scenario">
+            <h2>{title}</h2>
+            {for text.lines().take(MOST_PARAGRAPHS).map(paragraph)}
+        </section>
+    }
+}
+
+fn assumptions(ui: &Ui) -> Html {
+    let item = |Assumption { text, command }: &Assumption| {
+        html! {
+            <li>
+                {prose(text)}
+                if let Some(command) = command {
+                    <small>{"To settle it, add the output of "}<code>{command}</code></small>
+                }
+            </li>
+        }
+    };
+    let list = html! { <ul tabindex="0">{for ui.state.assumptions.iter().map(item)}</ul> };
+    let dismiss = ui.icon_button(Icon::Close, "Dismiss", Some(Action::DismissAssumptions));
+    panel("assumptions", "What had to be assumed", dismiss, list)
+}
+
+fn figure(ui: &Ui, svg: &str) -> Html {
+    html! { <Figure svg={svg.to_owned()} send={ui.send.clone()} /> }
+}
+
+fn save(ui: &Ui, label: &'static str, name: &'static str, svg: &str) -> Html {
+    let download = Effect::Download {
+        name,
+        text: svg.to_owned(),
+    };
+    ui.icon_button(Icon::Download, label, Some(Action::Perform(download)))
+}
+
+fn timeline(ui: &Ui, schedule: &Schedule) -> Html {
+    const SHORTEST: Seconds = 120;
+    let (from, to) = schedule.window;
+    let quarter = to.saturating_sub(from) / 4;
+    let window = |from: Seconds, to: Seconds| Action::ShowWindow(Some((from, to)));
+    let moved = |by: Seconds| window(from.saturating_add(by), to.saturating_add(by));
+    let closer = (to.saturating_sub(from) > SHORTEST).then(|| window(from + quarter, to - quarter));
+    let zoomed = ui.state.view.window.is_some();
+    let key = |class: &'static str, label: &'static str| element("li", class, label);
+    let beside = html! {
+        <>
+            <ul class="legend">
+                {key("ran", "ran")}{key("limit", "time limit")}{key("plan", "backfill's plan")}
+            </ul>
+            if zoomed {
+                {ui.icon_button(Icon::Back, "Earlier", Some(moved(-quarter)))}
+                {ui.icon_button(Icon::Forward, "Later", Some(moved(quarter)))}
+            }
+            {ui.icon_button(Icon::Minus, "Fit all jobs", zoomed.then_some(Action::ShowWindow(None)))}
+            {ui.icon_button(Icon::Plus, "Zoom in", closer)}
+            {save(ui, "Save the timeline as SVG", "timeline.svg", &schedule.timeline)}
+        </>
+    };
+    let body = html! {
+        <>
+            {figure(ui, &schedule.timeline)}
+            if schedule.omitted > 0 {
+                {element("p", "footnote", format!("{} more jobs are too small to draw. Zoom in to see them.", schedule.omitted))}
+            }
+        </>
+    };
+    panel("timeline", "Timeline", beside, body)
+}
+
+fn map(ui: &Ui, schedule: &Schedule) -> Html {
+    let usage =
+        |Usage { used, total }, unit| (total > 0).then(|| format!("{used} of {total} {unit}"));
+    let parts = [usage(schedule.cpus, "CPUs"), usage(schedule.gpus, "GPUs")];
+    let parts: Vec<String> = parts.into_iter().flatten().collect();
+    let ask = |name: String| Action::Choose(Subject::Node(name.trim().to_owned()));
+    let beside = html! {
+        <>
+            if !parts.is_empty() { {element("p", "note", parts.join(", ") + " in use")} }
+            <input class="find" aria-label="Ask about a node by name" placeholder="Ask about a node"
+                spellcheck="false" onchange={ui.on_value(ask)} />
+            {save(ui, "Save the map as SVG", "cluster.svg", &schedule.map)}
+        </>
+    };
+    let body = match schedule.nodes {
+        0 => element(
+            "p",
+            "empty",
+            "No nodes yet. Add some under Forms, or drop a slurm.conf on the page.",
+        ),
+        _ => figure(ui, &schedule.map),
+    };
+    panel("map", "Cluster", beside, body)
+}
+
+fn workload(ui: &Ui, charts: &[Chart]) -> Html {
+    let chart = |chart: &Chart| {
+        html! {
+            <section class="panel" aria-label={chart.title.clone()}>
+                <div class="panel-head"><h2>{&chart.title}</h2>{element("p", "note", chart.note.clone())}</div>
+                {figure(ui, &chart.svg)}
+            </section>
+        }
+    };
+    let export = Action::Perform(Effect::Send(Request::Export(Export::Jobs)));
+    html! {
+        <>
+            <div class="buttons">
+                {ui.button("", Some(Icon::Plus), "Add random jobs and run", Action::Perform(Effect::DrawWorkload))}
+                {ui.button("", Some(Icon::Download), "Save the jobs as CSV", export)}
+            </div>
+            if charts.is_empty() {
+                {element("p", "panel empty", prose("Charts appear once jobs have run for a while. End the commands with `run`, or drop a trace on the page: `sacct` output or the Standard Workload Format."))}
+            }
+            {for charts.iter().map(chart)}
+        </>
+    }
+}

@@ -1,0 +1,93 @@
+//! The scenario, as text or through one of the tools that write that text.
+
+use slurmscope::api::app::{Diagnostic, EntryKind, Severity};
+use slurmscope_engine::protocol::Edit;
+use yew::prelude::*;
+
+use super::{Ui, forms, prose, settings, terminal};
+use crate::state::{Action, Tool};
+use crate::widgets::{Editor, Icon};
+
+pub fn view(ui: &Ui) -> Html {
+    let state = ui.state;
+    let tool = |tool, label| ui.choice(label, state.tool == tool, Action::UseTool(tool));
+    let append =
+        |label, line: &str| ui.button("", None, label, Action::Edit(Edit::Append(line.to_owned())));
+    html! {
+        <section class="panel describe" aria-label="Scenario">
+            <div class="panel-head">
+                <div class="segments" role="group" aria-label="Describe the scenario with">
+                    {tool(Tool::Text, "Text")}{tool(Tool::Forms, "Forms")}
+                    {tool(Tool::Terminal, "Terminal")}{tool(Tool::Settings, "Settings")}
+                </div>
+                {ui.icon_button(Icon::Undo, "Undo", (!state.earlier.is_empty()).then_some(Action::Undo))}
+            </div>
+            // The editor stays while it is hidden, and so keeps its history.
+            <div class="tool text" hidden={state.tool != Tool::Text}>{text(ui)}</div>
+            {match state.tool {
+                Tool::Text => Html::default(),
+                Tool::Forms => forms::view(ui),
+                Tool::Terminal => terminal::view(ui),
+                Tool::Settings => settings::view(ui),
+            }}
+            {problems(ui)}
+            <div class="add" role="group" aria-label="Add a command">
+                <span>{"Add"}</span>
+                {ui.button("", None, "Job", forms::new_entry(EntryKind::Job))}
+                {append("Main pass", "schedule")}
+                {append("Backfill", "backfill")}
+                {append("30 min", "advance 30")}
+                {append("Run", "run")}
+            </div>
+        </section>
+    }
+}
+
+fn text(ui: &Ui) -> Html {
+    let state = ui.state;
+    let tab = |tab: &str| ui.choice(tab, tab == state.file, Action::ShowFile(tab.to_owned()));
+    let editor = state.scenario.section(&state.file).map(|section| {
+        html! {
+            <Editor file={state.file.clone()} text={state.scenario.body(section).to_owned()}
+                first_line={section.first_line}
+                step_line={state.scene.as_ref().map_or(0, |scene| scene.address.line)}
+                document={state.document.clone()} reveal={state.reveal.clone()}
+                engine={ui.engine.clone()} platform={ui.platform.clone()} send={ui.send.clone()} />
+        }
+    });
+    html! {
+        <>
+            <div class="tabs files" role="group" aria-label="Files">{for state.scenario.tabs().map(tab)}</div>
+            {editor}
+        </>
+    }
+}
+
+fn problems(ui: &Ui) -> Html {
+    const MOST_LISTED: usize = 50;
+    let diagnostics = &ui.state.document.diagnostics;
+    let item = |Diagnostic {
+                    severity,
+                    place,
+                    message,
+                    hints,
+                }: &Diagnostic| {
+        let class = match severity {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        };
+        html! {
+            <li {class}>
+                <button class="link" onclick={ui.on(Action::Reveal(*place))}>{format!("{class}, line {}", place.line)}</button>
+                {" "}{prose(message)}
+                {for hints.iter().map(|hint| html! { <small>{prose(hint)}</small> })}
+            </li>
+        }
+    };
+    html! {
+        if !diagnostics.is_empty() {
+            <ul class="problems" aria-label="Problems">{for diagnostics.iter().take(MOST_LISTED).map(item)}</ul>
+        }
+    }
+}

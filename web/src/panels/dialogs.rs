@@ -1,0 +1,104 @@
+//! Opening an example, bringing a cluster in, and sharing.
+
+use slurmscope_engine::protocol::{Cause, Edit, Shared};
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::{Ui, element, notice, output, prose, sentence};
+use crate::app::page_address;
+use crate::examples::{EXAMPLES, Example};
+use crate::state::{Action, Dialog, Effect};
+use crate::widgets::{Icon, Modal};
+
+pub fn view(ui: &Ui) -> Html {
+    let (title, body) = match &ui.state.dialog {
+        None => return Html::default(),
+        Some(Dialog::Examples) => ("Examples", examples(ui)),
+        Some(Dialog::Import(pasted)) => ("Bring your cluster", import(ui, pasted)),
+        Some(Dialog::Share(link)) => ("Share", share(ui, link.as_ref())),
+    };
+    html! { <Modal {title} on_close={ui.send.reform(|()| Action::ShowDialog(None))}>{body}{notice(ui)}</Modal> }
+}
+
+fn examples(ui: &Ui) -> Html {
+    let card = |example: &Example| {
+        let open = Action::Visit(Edit::Put(example.bookmark(), Cause::Opened));
+        let summary = example.summary().trim_start_matches("Symptom: ");
+        html! {
+            <li><button onclick={ui.on(open)}><strong>{example.title()}</strong>{element("span", "", prose(summary))}</button></li>
+        }
+    };
+    let group = |title: &'static str, incidents| {
+        let examples = EXAMPLES
+            .iter()
+            .filter(|example| example.is_incident == incidents);
+        html! { <><h3>{title}</h3><ul class="cards">{for examples.map(card)}</ul></> }
+    };
+    html! { <>{group("How Slurm decides", false)}{group("Incidents that administrators reported", true)}</> }
+}
+
+fn import(ui: &Ui, pasted: &str) -> Html {
+    let picked = ui
+        .import_files()
+        .reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().into());
+    let paste = Action::Edit(Edit::Import(vec![(String::new(), pasted.to_owned())]));
+    let gather = "scontrol --version; scontrol show config; scontrol show node";
+    html! {
+        <>
+            <p>{"Nothing leaves this browser."}</p>
+            <h3>{"From files"}</h3>
+            <label class="pick">
+                {Icon::Upload.html()}
+                <span>{prose("Choose or drop `slurm.conf` with its includes, `gres.conf`, `topology.conf`, batch scripts, a trace or a saved scenario")}</span>
+                <input type="file" multiple=true onchange={picked} />
+            </label>
+            <h3>{"From a paste"}</h3>
+            <p>{"To get the running and waiting jobs too, run this on the cluster and paste all that it prints:"}</p>
+            <div class="copyable">
+                {output(gather)}
+                {ui.icon_button(Icon::Copy, "Copy the command", Some(Action::Perform(Effect::Copy(gather.to_owned()))))}
+            </div>
+            <textarea aria-label="Pasted output" rows="7" spellcheck="false"
+                placeholder="Output of scontrol, squeue, sinfo or sacctmgr, a batch script, or a whole mail thread"
+                oninput={ui.on_value(|text| Action::ShowDialog(Some(Dialog::Import(text))))} />
+            <div class="buttons">{ui.button("primary", None, "Import the paste", paste)}</div>
+        </>
+    }
+}
+
+fn share(ui: &Ui, link: Option<&Result<Shared, String>>) -> Html {
+    let link = match link {
+        None => element("p", "", "Making the link…"),
+        Some(Err(reason)) => element("p", "caution", sentence(reason)),
+        Some(Ok(Shared {
+            fragment,
+            too_long_for_chat,
+        })) => {
+            let address = format!("{}#{fragment}", page_address().unwrap_or_default());
+            let select =
+                |event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select();
+            html! {
+                <>
+                    <div class="copyable">
+                        <input aria-label="Link" readonly=true value={address.clone()} onfocus={select} />
+                        {ui.button("primary", Some(Icon::Copy), "Copy link", Action::Perform(Effect::Copy(address)))}
+                    </div>
+                    if *too_long_for_chat {
+                        {element("p", "caution", "This link is long enough for mail and chat programs to cut it. Send the file instead.")}
+                    }
+                </>
+            }
+        }
+    };
+    html! {
+        <>
+            <p>{"The link holds the scenario, this step and the chosen job. No server sees it, and passwords and keys are left out."}</p>
+            {link}
+            <div class="buttons">
+                {ui.button("", Some(Icon::Download), "Save as a file", Action::Perform(Effect::DownloadScenario))}
+                {ui.button("", None, "Replace private names", Action::Edit(Edit::Rename))}
+            </div>
+            <small>{"Replacing renames users, accounts, hosts and jobs, and drops paths and mail addresses. The schedule stays the same."}</small>
+        </>
+    }
+}

@@ -1,0 +1,152 @@
+//! Forms that add and change jobs, nodes and partitions, by editing the text.
+
+use slurmscope::api::app::{Entry, EntryKind};
+use slurmscope_engine::protocol::Edit;
+use yew::prelude::*;
+
+use super::Ui;
+use crate::state::Action;
+use crate::widgets::Icon;
+
+/// A field's key in the text, its label, an example, and the value that a new entry starts with.
+struct Field(&'static str, &'static str, &'static str, &'static str);
+
+const JOB: &[Field] = &[
+    Field("user", "User", "root", "alice"),
+    Field("--partition", "Partition", "the default", ""),
+    Field("--nodes", "Nodes", "any", ""),
+    Field("--ntasks", "Tasks", "1", "4"),
+    Field("--cpus-per-task", "CPUs per task", "1", ""),
+    Field("--mem", "Memory per node", "such as 8G", ""),
+    Field("--gres", "GPUs per node (GRES)", "such as gpu:1", ""),
+    Field("--time", "Time limit", "such as 1:30:00", "1:00:00"),
+    Field("--job-name", "Name", "", ""),
+    Field("--constraint", "Features", "", ""),
+];
+
+const NODES: &[Field] = &[
+    Field("NodeName", "Names", "such as gpu[1-4]", ""),
+    Field("CPUs", "CPUs", "all threads", ""),
+    Field("Sockets", "Sockets", "1", "2"),
+    Field("CoresPerSocket", "Cores per socket", "1", "4"),
+    Field("ThreadsPerCore", "Threads per core", "1", ""),
+    Field("RealMemory", "Memory in MB", "1", "32768"),
+    Field("Gres", "GPUs (GRES)", "such as gpu:a100:4", ""),
+    Field("Features", "Features", "", ""),
+    Field("Weight", "Weight", "1", ""),
+];
+
+const PARTITION: &[Field] = &[
+    Field("PartitionName", "Name", "such as short", ""),
+    Field("Nodes", "Nodes", "such as n[1-4]", "ALL"),
+    Field("MaxTime", "Longest time limit", "UNLIMITED", ""),
+    Field("DefaultTime", "Default time limit", "the longest", ""),
+    Field("Default", "Default partition", "NO", ""),
+    Field("PriorityTier", "Priority tier", "1", ""),
+    Field("MaxNodes", "Most nodes per job", "UNLIMITED", ""),
+    Field("OverSubscribe", "Oversubscribe", "NO", ""),
+];
+
+struct Kind {
+    kind: EntryKind,
+    heading: &'static str,
+    add: &'static str,
+    fields: &'static [Field],
+}
+
+/// In the order of [`EntryKind`].
+const KINDS: [Kind; 3] = [
+    Kind {
+        kind: EntryKind::Job,
+        heading: "Jobs",
+        add: "Submit a job",
+        fields: JOB,
+    },
+    Kind {
+        kind: EntryKind::Nodes,
+        heading: "Nodes",
+        add: "Add nodes",
+        fields: NODES,
+    },
+    Kind {
+        kind: EntryKind::Partition,
+        heading: "Partitions",
+        add: "Add a partition",
+        fields: PARTITION,
+    },
+];
+
+pub fn new_entry(kind: EntryKind) -> Action {
+    let fields = KINDS[kind as usize].fields.iter();
+    let fields = fields.map(|&Field(key, _, _, first)| (key.to_owned(), first.to_owned()));
+    Action::ShowForm(Some(Entry {
+        kind,
+        line: None,
+        text: String::new(),
+        fields: fields.collect(),
+    }))
+}
+
+pub fn view(ui: &Ui) -> Html {
+    let body = match &ui.state.form {
+        Some(entry) => form(ui, entry),
+        None => KINDS.iter().map(|kind| entries(ui, kind)).collect(),
+    };
+    html! { <div class="tool forms">{body}</div> }
+}
+
+fn entries(ui: &Ui, kind: &Kind) -> Html {
+    let item = |entry: &Entry| {
+        html! { <li><button onclick={ui.on(Action::ShowForm(Some(entry.clone())))}>{&entry.text}</button></li> }
+    };
+    let entries = ui
+        .state
+        .document
+        .entries
+        .iter()
+        .filter(|entry| entry.kind == kind.kind);
+    html! {
+        <div class="entries">
+            <div class="panel-head">
+                <h3>{kind.heading}</h3>
+                {ui.button("link", Some(Icon::Plus), kind.add, new_entry(kind.kind))}
+            </div>
+            <ul>{for entries.map(item)}</ul>
+        </div>
+    }
+}
+
+fn form(ui: &Ui, entry: &Entry) -> Html {
+    let kind = &KINDS[entry.kind as usize];
+    let input = |(place, &Field(key, label, example, _)): (usize, &Field)| {
+        let value = entry.fields.iter().find(|(name, _)| name == key);
+        html! {
+            <label>
+                {label}
+                <input value={value.map(|(_, value)| value.clone()).unwrap_or_default()} placeholder={example}
+                    required={place == 0 && entry.kind != EntryKind::Job} spellcheck="false" autocapitalize="off"
+                    oninput={ui.on_value(move |value| Action::SetField(key, value))} />
+            </label>
+        }
+    };
+    let save = ui.send.reform(|event: SubmitEvent| {
+        event.prevent_default();
+        Action::SaveForm
+    });
+    let (title, verb) = match (entry.line, entry.kind) {
+        (Some(line), _) => (format!("Change line {line}"), "Save"),
+        (None, EntryKind::Job) => (kind.add.to_owned(), "Submit and schedule"),
+        (None, _) => (kind.add.to_owned(), "Add"),
+    };
+    html! {
+        <form class="form" onsubmit={save}>
+            <h3>{title}</h3>
+            {for kind.fields.iter().enumerate().map(input)}
+            <div class="buttons">
+                <button class="primary">{verb}</button>
+                {ui.button("", None, "Close", Action::ShowForm(None))}
+                {entry.line.map(|line| ui.button("quiet", None, "Remove", Action::Edit(Edit::Remove(line))))}
+            </div>
+        </form>
+    }
+}

@@ -1,0 +1,73 @@
+//! The top of the page: the name, what opens and shares a scenario, and where changes are kept.
+
+use slurmscope_engine::protocol::Edit;
+use yew::prelude::*;
+
+use super::Ui;
+use crate::state::{Action, Dialog, Home, Theme};
+use crate::widgets::Icon;
+
+/// The measured releases, then one for each older rule that the engine knows.
+const RELEASES: [&str; 9] = [
+    "26.05.3", "25.11.7", "21.08.6", "21.08.3", "20.11.7", "19.05.5", "16.05.9", "15.08.8",
+    "15.08.6",
+];
+
+pub fn view(ui: &Ui) -> Html {
+    let open = |dialog| Action::ShowDialog(Some(dialog));
+    let (icon, label) = match ui.state.theme {
+        Theme::Automatic => (Icon::HalfMoon, "Theme: automatic"),
+        Theme::Light => (Icon::Sun, "Theme: light"),
+        Theme::Dark => (Icon::Moon, "Theme: dark"),
+    };
+    html! {
+        <header>
+            <div class="masthead">
+                <h1>{"Slurmscope"}</h1>
+                <p class="tagline">{"See why a Slurm job waits"}</p>
+                if !ui.state.document.release.is_empty() { {release(ui)} }
+                {ui.button("quiet", Some(Icon::Book), "Examples", open(Dialog::Examples))}
+                {ui.button("quiet", Some(Icon::Upload), "Your cluster", open(Dialog::Import(String::new())))}
+                {ui.icon_button(icon, label, Some(Action::NextTheme))}
+                {ui.button("primary", Some(Icon::Link), "Share", open(Dialog::Share(None)))}
+            </div>
+            {(ui.state.home == Home::Visit && ui.options.page).then(|| visit(ui))}
+        </header>
+    }
+}
+
+fn release(ui: &Ui) -> Html {
+    let current = ui.state.document.release.as_str();
+    let other = Some(current).filter(|current| !RELEASES.contains(current));
+    let option = |release: &str| {
+        html! { <option value={release.to_owned()} selected={release == current}>{"Slurm "}{release}</option> }
+    };
+    html! {
+        // A new list for each release, since a list that the user has touched ignores `selected`.
+        <span class="release">
+            <select key={current} aria-label="Slurm release"
+                onchange={ui.on_value(|release| Action::Edit(Edit::Release(release)))}>
+                {for RELEASES.into_iter().chain(other).map(option)}
+            </select>
+        </span>
+    }
+}
+
+fn visit(ui: &Ui) -> Html {
+    let (text, keep) = match ui.state.draft {
+        Some(_) => (
+            "Your draft is untouched. Changes here last as long as this tab.",
+            "Replace my draft with this",
+        ),
+        None => ("Changes here last as long as this tab.", "Keep as my draft"),
+    };
+    html! {
+        <p class="visit">
+            {text}
+            if ui.state.draft.is_some() {
+                {ui.button("link", None, "Back to my draft", Action::ReturnToDraft)}
+            }
+            {ui.button("link", None, keep, Action::KeepAsDraft)}
+        </p>
+    }
+}

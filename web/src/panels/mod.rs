@@ -1,0 +1,274 @@
+//! Draws the state. Each panel is a function from [`Ui`] to HTML.
+
+mod boards;
+mod describe;
+mod dialogs;
+mod forms;
+mod masthead;
+mod policy;
+mod queue;
+mod settings;
+mod stepper;
+mod terminal;
+mod why;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use slurmscope::api::app::{Place, Subject, job_colour};
+use slurmscope_engine::protocol::Edit;
+use wasm_bindgen::JsValue;
+use wasm_bindgen_futures::JsFuture;
+use yew::prelude::*;
+
+use crate::engine::Engine;
+use crate::js::{self, Platform};
+use crate::state::{Action, Notice, State};
+use crate::widgets::Icon;
+use crate::{Options, keys};
+
+/// What a panel may read, and the way to send an action.
+pub struct Ui<'a> {
+    pub state: &'a State,
+    pub send: &'a Callback<Action>,
+    pub engine: &'a Rc<RefCell<Engine>>,
+    pub platform: &'a Rc<Platform>,
+    pub options: &'a Options,
+}
+
+pub fn app(ui: &Ui) -> Html {
+    let (send, page) = (ui.send.clone(), ui.options.page);
+    // The whole page listens on its window, so that its keys work before anything has the focus.
+    let key = (!page).then(|| {
+        Callback::from(move |event| {
+            keys::action(&event)
+                .into_iter()
+                .for_each(|action| send.emit(action))
+        })
+    });
+    html! {
+        <div class="app" data-theme={ui.state.theme.name()} onkeydown={key}
+            ondragover={on_drag(ui)} ondrop={on_drop(ui)}>
+            {masthead::view(ui)}
+            <div class="workspace" role={page.then_some("main")}>
+                {stepper::view(ui)}
+                {why::view(ui)}
+                {boards::view(ui)}
+                {describe::view(ui)}
+            </div>
+            {dialogs::view(ui)}
+            // An open dialog covers the page, so it shows the notices itself.
+            if ui.state.dialog.is_none() { {notice(ui)} }
+            if ui.state.dropping {
+                <div class="drop-target" ondragleave={ui.send.reform(|_| Action::Dropping(false))}>
+                    <p>{"Drop slurm.conf and its companions"}<small>{"They stay in this browser."}</small></p>
+                </div>
+            }
+        </div>
+    }
+}
+
+fn carries_files(event: &DragEvent) -> bool {
+    let data = event.data_transfer();
+    data.is_some_and(|data| data.types().includes(&"Files".into(), 0))
+}
+
+fn on_drag(ui: &Ui) -> Callback<DragEvent> {
+    let (send, dropping) = (ui.send.clone(), ui.state.dropping);
+    Callback::from(move |event: DragEvent| {
+        if carries_files(&event) {
+            event.prevent_default();
+            if !dropping {
+                send.emit(Action::Dropping(true));
+            }
+        }
+    })
+}
+
+fn on_drop(ui: &Ui) -> Callback<DragEvent> {
+    let import = ui.import_files();
+    Callback::from(move |event: DragEvent| {
+        if carries_files(&event) {
+            event.prevent_default();
+            import.emit(event.data_transfer().into());
+        }
+    })
+}
+
+fn notice(ui: &Ui) -> Html {
+    let toast = ui.state.notice.as_ref().map(|notice| match notice {
+        Notice::Done(text) => html! { <p class="toast">{Icon::Check.html()}{*text}</p> },
+        Notice::Problem(text) => html! {
+            <p class="toast problem">
+                {sentence(text)}
+                {ui.icon_button(Icon::Close, "Dismiss", Some(Action::Notify(None)))}
+            </p>
+        },
+    });
+    html! { <div class="toasts" role="status">{toast}</div> }
+}
+
+impl Ui<'_> {
+    fn on(&self, action: Action) -> Callback<MouseEvent> {
+        self.send.reform(move |_| action.clone())
+    }
+
+    /// Sends what a field now holds. Text areas and lists have a value just as inputs do.
+    fn on_value<E: AsRef<Event> + 'static>(
+        &self,
+        action: impl Fn(String) -> Action + 'static,
+    ) -> Callback<E> {
+        self.send.reform(move |event: E| {
+            let field = event
+                .as_ref()
+                .target()
+                .unwrap_or_else(|| JsValue::NULL.into());
+            let value = js_sys::Reflect::get(&field, &"value".into()).ok();
+            action(
+                value
+                    .and_then(|value| value.as_string())
+                    .unwrap_or_default(),
+            )
+        })
+    }
+
+    /// Takes a drop's data or a file input.
+    fn import_files(&self) -> Callback<JsValue> {
+        let (send, platform) = (self.send.clone(), self.platform.clone());
+        Callback::from(move |source| {
+            let (read, send) = (JsFuture::from(platform.read_files(&source)), send.clone());
+            send.emit(Action::Dropping(false));
+            wasm_bindgen_futures::spawn_local(async move {
+                let files = read
+                    .await
+                    .and_then(|files| Ok(serde_wasm_bindgen::from_value(files)?));
+                send.emit(match files {
+                    Ok(files) => Action::Edit(Edit::Import(files)),
+                    Err(error) => Action::Notify(Some(Notice::Problem(js::message(error)))),
+                });
+            });
+        })
+    }
+
+    fn button(
+        &self,
+        class: &'static str,
+        icon: Option<Icon>,
+        label: &'static str,
+        action: Action,
+    ) -> Html {
+        html! {
+            <button type="button" {class} onclick={self.on(action)}>
+                {icon.map(Icon::html)}<span>{label}</span>
+            </button>
+        }
+    }
+
+    /// Without an action it looks disabled, but keeps the focus.
+    fn icon_button(&self, icon: Icon, label: &'static str, action: Option<Action>) -> Html {
+        html! {
+            <button type="button" class="quiet square" aria-label={label} title={label}
+                aria-disabled={action.is_none().then_some("true")}
+                onclick={action.map(|action| self.on(action))}>
+                {icon.html()}
+            </button>
+        }
+    }
+
+    /// One of several buttons of which one is pressed.
+    fn choice(&self, label: &str, pressed: bool, action: Action) -> Html {
+        html! { <button aria-pressed={pressed.to_string()} onclick={self.on(action)}>{label}</button> }
+    }
+
+    fn is_chosen(&self, job: &str) -> bool {
+        let subject = self
+            .state
+            .scene
+            .as_ref()
+            .and_then(|scene| scene.subject.as_ref());
+        matches!(subject, Some(Subject::Job(chosen)) if chosen == job)
+    }
+
+    /// A job's id in its colour. A click chooses it.
+    fn job(&self, job: &str, label: &str) -> Html {
+        html! {
+            <button class="job" style={colour(job)} aria-label={format!("Job {label}")}
+                aria-pressed={self.is_chosen(job).to_string()}
+                onclick={self.on(Action::Choose(Subject::Job(job.to_owned())))}>
+                {label}
+            </button>
+        }
+    }
+
+    /// A click shows the line in the editor.
+    fn line(&self, line: u32) -> Html {
+        let place = Place {
+            line,
+            ..Place::default()
+        };
+        html! { <button class="link" onclick={self.on(Action::Reveal(place))}>{format!("line {line}")}</button> }
+    }
+}
+
+fn colour(job: &str) -> String {
+    format!("--job: {}", job_colour(job))
+}
+
+/// A CSS percentage from 0 to 100.
+fn percent(part: f64, whole: f64) -> String {
+    let tenths = ((1000.0 * part / whole) as u32).min(1000);
+    format!("{}.{}%", tenths / 10, tenths % 10)
+}
+
+/// A piece of a bar.
+fn slice(class: &'static str, part: f64, whole: f64, style: &str, title: Option<String>) -> Html {
+    html! { <i {class} {title} style={format!("width: {}; {style}", percent(part, whole))} /> }
+}
+
+/// An error's words with a capital and a full stop.
+fn sentence(words: &str) -> String {
+    let mut sentence = words.trim_end_matches('.').to_owned() + ".";
+    sentence
+        .get_mut(..1)
+        .into_iter()
+        .for_each(str::make_ascii_uppercase);
+    sentence
+}
+
+/// Sets what stands between backticks as code.
+fn prose(text: &str) -> Html {
+    let piece = |(place, piece): (usize, &str)| match place % 2 {
+        0 => html! { {piece} },
+        _ => html! { <code>{piece}</code> },
+    };
+    text.split('`').enumerate().map(piece).collect()
+}
+
+fn element(tag: &'static str, class: &'static str, content: impl Into<Html>) -> Html {
+    let class = (!class.is_empty()).then_some(class);
+    html! { <@{tag} {class}>{content.into()}</@> }
+}
+
+/// Text that may scroll, and so must be reachable by keyboard.
+fn output(text: &str) -> Html {
+    html! { <pre tabindex="0">{text.trim_end()}</pre> }
+}
+
+/// A card with a heading, and beside it a note and some buttons.
+fn panel(class: &'static str, title: &'static str, beside: Html, body: Html) -> Html {
+    html! {
+        <section class={classes!("panel", class)} aria-label={title}>
+            <div class="panel-head"><h2>{title}</h2>{beside}</div>
+            {body}
+        </section>
+    }
+}
+
+fn table(class: &'static str, headings: &[&'static str], rows: Html) -> Html {
+    html! {
+        <table {class}>
+            <thead><tr>{for headings.iter().map(|&heading| element("th", "", heading))}</tr></thead>
+            {rows}
+        </table>
+    }
+}

@@ -1,0 +1,138 @@
+//! The answer: Slurm's word and the real cause, when, the funnel, the causes, and the fixes.
+
+use slurmscope::api::app::{Amounts, Answer, Blocker, Finding, Remedy, RemedyKind, Sieve};
+use yew::prelude::*;
+
+use super::{Ui, element, output, prose, sentence, slice};
+use crate::state::{Action, Effect};
+use crate::widgets::Icon;
+
+pub fn view(ui: &Ui) -> Html {
+    let state = ui.state;
+    let body = match (&state.failure, &state.scene) {
+        (Some(reason), _) => failure(reason),
+        (None, None) => element("p", "empty", "Starting the scheduler…"),
+        (None, Some(scene)) => match &scene.reply {
+            Ok(reply) => answer(ui, &reply.answer, &reply.ticket),
+            Err(reason) => element("p", "empty", sentence(reason)),
+        },
+    };
+    html! { <section class="panel why" aria-label="Why" tabindex="0">{body}</section> }
+}
+
+fn failure(reason: &str) -> Html {
+    html! {
+        <div class="verdict" role="alert">
+            <h2>{"The engine stopped"}</h2>
+            <p>{sentence(reason)}</p>
+            <p>{"Your text is kept. Change it to try again."}</p>
+        </div>
+    }
+}
+
+fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
+    let most_nodes = answer.funnel.first().map_or(0, |sieve| sieve.nodes);
+    let findings = |findings: &[Finding]| findings.iter().map(|found| finding(ui, found)).collect();
+    html! {
+        <>
+            <div class="verdict">
+                <h2>{&answer.question}</h2>
+                {ui.icon_button(Icon::Copy, "Copy as text", Some(Action::Perform(Effect::Copy(ticket.to_owned()))))}
+                if !answer.reason.is_empty() {
+                    <p class="reason">{"Slurm says "}<code>{&answer.reason}</code></p>
+                }
+                <p class="summary">{prose(&answer.summary)}</p>
+                if !answer.outlook.is_empty() {
+                    <p class={classes!("outlook", answer.never.then_some("never"))}>{prose(&answer.outlook)}</p>
+                }
+            </div>
+            {layer("caveats", "Could change this answer", answer.caveats.len(), findings(&answer.caveats))}
+            {layer("funnel", "Nodes that pass each test", answer.funnel.len(),
+                answer.funnel.iter().map(|step| sieve(step, most_nodes)).collect())}
+            {layer("blockers", "The details", answer.blockers.len(),
+                answer.blockers.iter().map(|group| blocker(ui, group)).collect())}
+            {layer("chain", "Down to the root", answer.chain.len(), findings(&answer.chain))}
+            {layer("fixes", "Fixes that were tried", answer.remedies.len(),
+                answer.remedies.iter().enumerate().map(|(place, fix)| remedy(ui, place, fix)).collect())}
+        </>
+    }
+}
+
+fn layer(class: &'static str, title: &'static str, count: usize, items: Html) -> Html {
+    html! {
+        if count > 0 {
+            <div class={classes!("layer", class)}><h3>{title}</h3><ul>{items}</ul></div>
+        }
+    }
+}
+
+fn sieve(sieve: &Sieve, most: u32) -> Html {
+    html! {
+        <li class={classes!((sieve.nodes == 0).then_some("none"))}>
+            {element("b", "", sieve.nodes)}
+            {element("span", "", prose(&sieve.condition))}
+            {element("span", "bar", slice("", sieve.nodes.into(), most.into(), "", None))}
+        </li>
+    }
+}
+
+fn blocker(ui: &Ui, blocker: &Blocker) -> Html {
+    html! {
+        <li>
+            if !blocker.nodes.is_empty() {
+                <p class="nodes">
+                    <code>{&blocker.nodes}</code>
+                    if blocker.count > 1 { {format!(" {} nodes", blocker.count)} }
+                </p>
+            }
+            <ul>{for blocker.findings.iter().map(|found| finding(ui, found))}</ul>
+        </li>
+    }
+}
+
+fn finding(ui: &Ui, finding: &Finding) -> Html {
+    const MOST_LINKS: usize = 8;
+    html! {
+        <li class="finding">
+            {prose(&finding.sentence)}
+            <span class="sources">
+                {for finding.jobs.iter().take(MOST_LINKS).map(|job| ui.job(job, job))}
+                {for finding.lines.iter().take(MOST_LINKS).map(|&line| ui.line(line))}
+            </span>
+            {finding.amounts.as_ref().map(amounts)}
+        </li>
+    }
+}
+
+fn amounts(
+    Amounts {
+        unit,
+        asked,
+        free,
+        total,
+    }: &Amounts,
+) -> Html {
+    let amount = |name: &'static str, value: &u64| html! { <span>{name}{" "}<b>{value}</b></span> };
+    html! {
+        <span class="amounts">
+            {amount("asked", asked)}{amount("free", free)}{amount("total", total)}<span>{unit}</span>
+        </span>
+    }
+}
+
+fn remedy(ui: &Ui, place: usize, remedy: &Remedy) -> Html {
+    let who = match remedy.kind {
+        RemedyKind::User => "The job's owner",
+        RemedyKind::Administrator => "An administrator",
+        RemedyKind::Configuration => "Configuration, replayed from the start",
+    };
+    html! {
+        <li>
+            {element("small", "", who)}
+            {element("strong", "", prose(&remedy.summary))}
+            {ui.button("", None, "Apply", Action::ApplyFix(place))}
+            {element("p", "", prose(&remedy.effect))}
+            {output(&remedy.lines.join("\n"))}
+        </li>
+    }
+}

@@ -1,0 +1,79 @@
+//! What can happen to the state, and what the state can ask of the world.
+
+use slurmscope::api::app::{Address, Depth, Direction, Entry, Place, Seconds, Subject};
+use slurmscope_engine::protocol::{Board, Edit, Message, Request};
+
+use super::{Dialog, Notice, Tool};
+
+#[derive(Clone, Debug)]
+pub enum Action {
+    /// The new text of the file in the editor.
+    Type(String),
+    Edit(Edit),
+    /// Opens an example or a link, and leaves the draft alone.
+    Visit(Edit),
+    /// Takes the text that a tried fix comes with.
+    ApplyFix(usize),
+    Undo,
+    ReturnToDraft,
+    KeepAsDraft,
+
+    Go(Address),
+    Step(Direction),
+    SetDepth(Depth),
+    TogglePlay,
+    ToggleLive,
+    /// The moment for whatever moves by itself to move.
+    Beat,
+    StopRun,
+
+    Choose(Subject),
+    ShowBoard(Board),
+    ShowWindow(Option<(Seconds, Seconds)>),
+    Resize(u32),
+
+    UseTool(Tool),
+    ShowFile(String),
+    Reveal(Place),
+    ShowForm(Option<Entry>),
+    SetField(&'static str, String),
+    SaveForm,
+    TypeCommand(String),
+    SetUser(String),
+    Recall(Direction),
+    EnterCommand,
+
+    ShowDialog(Option<Dialog>),
+    Notify(Option<Notice>),
+    Dropping(bool),
+    DismissAssumptions,
+    NextTheme,
+    /// Needs no change to the state.
+    Perform(Effect),
+
+    Engine(Box<Message>),
+    EngineFailed(String),
+    /// The worker is too busy with an older text to hear of a newer one.
+    EngineStuck(Request),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Effect {
+    Send(Request),
+    /// Replaces the worker.
+    Restart,
+    /// Stores the scenario and the step, soon.
+    Save,
+    SaveNow,
+    SaveTheme,
+    /// The link in the address bar is no longer what the page shows.
+    ForgetLink,
+    Copy(String),
+    Download {
+        name: &'static str,
+        text: String,
+    },
+    DownloadScenario,
+    /// Adds a random workload, from a seed that the browser draws.
+    DrawWorkload,
+}

@@ -1,0 +1,152 @@
+//! The app's one state, the actions that change it, and the reducer that applies them.
+
+mod action;
+mod reduce;
+mod respond;
+mod scenario;
+#[cfg(test)]
+mod tests;
+
+use std::rc::Rc;
+
+pub use action::{Action, Effect};
+pub use scenario::Scenario;
+use slurmscope::api::app::{Address, Depth, Entry, Place, Progress, Remedy};
+use slurmscope_engine::protocol::{Assumption, Bookmark, Commands, Document, Scene, Shared, View};
+
+#[derive(Default)]
+pub struct State {
+    pub scenario: Scenario,
+    /// The step asked for. [`Address::END`] follows the scenario as it grows.
+    pub at: Address,
+    pub view: View,
+    pub home: Home,
+    /// The user's own work, set aside during a visit.
+    pub draft: Option<Bookmark>,
+    /// What the last edits replaced, apart from typing, which the editor undoes.
+    pub earlier: Vec<Bookmark>,
+
+    pub document: Rc<Document>,
+    pub commands: Commands,
+    pub scene: Option<Box<Scene>>,
+    /// Set during a long run.
+    pub progress: Option<Progress>,
+    /// Why the engine stopped, until the next edit starts it again.
+    pub failure: Option<String>,
+    pub assumptions: Vec<Assumption>,
+
+    pub depth: Depth,
+    pub motion: Motion,
+    pub tool: Tool,
+    /// The editor's tab.
+    pub file: String,
+    /// A place for the editor to show. Each request is a new `Rc`.
+    pub reveal: Option<Rc<Place>>,
+    pub form: Option<Entry>,
+    pub prompt: Prompt,
+    pub dialog: Option<Dialog>,
+    pub notice: Option<Notice>,
+    pub dropping: bool,
+    pub theme: Theme,
+}
+
+impl State {
+    fn remedies(&mut self) -> Option<&mut Vec<Remedy>> {
+        Some(&mut self.scene.as_mut()?.reply.as_mut().ok()?.answer.remedies)
+    }
+
+    /// A fix holds a whole text, so one that was tried on an older text would undo later changes.
+    fn drop_remedies(&mut self) {
+        self.remedies().into_iter().for_each(Vec::clear);
+    }
+
+    pub fn bookmark(&self) -> Bookmark {
+        Bookmark {
+            text: self.scenario.text().to_owned(),
+            at: self.at.clone(),
+            subject: self.view.subject.clone(),
+        }
+    }
+}
+
+/// Where changes are kept.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Home {
+    #[default]
+    Draft,
+    /// A link or an example, which must not overwrite the draft.
+    Visit,
+}
+
+/// What moves by itself.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Motion {
+    #[default]
+    Still,
+    /// Steps follow each other.
+    Playing,
+    /// The clock runs on past the last command.
+    Live,
+}
+
+/// The ways to describe a scenario.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tool {
+    #[default]
+    Text,
+    Forms,
+    Terminal,
+    Settings,
+}
+
+/// The terminal's input.
+#[derive(Default)]
+pub struct Prompt {
+    /// Empty for root.
+    pub user: String,
+    pub typed: String,
+    pub history: Vec<String>,
+    /// How many entries back in the history `typed` came from.
+    pub recalled: usize,
+    pub suggestions: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Dialog {
+    Examples,
+    /// With what is pasted so far.
+    Import(String),
+    /// `None` until the link is made.
+    Share(Option<Result<Shared, String>>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Notice {
+    /// It goes away by itself.
+    Done(&'static str),
+    Problem(String),
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Theme {
+    #[default]
+    Automatic,
+    Light,
+    Dark,
+}
+
+impl Theme {
+    pub const ALL: [Self; 3] = [Self::Automatic, Self::Light, Self::Dark];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Automatic => "automatic",
+            Self::Light => "light",
+            Self::Dark => "dark",
+        }
+    }
+
+    pub fn next(self) -> Self {
+        Self::ALL[(self as usize + 1) % Self::ALL.len()]
+    }
+}

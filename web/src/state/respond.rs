@@ -1,0 +1,122 @@
+//! The reducer's part for the engine's messages.
+
+use std::rc::Rc;
+
+use slurmscope::api::app::{Address, EntryKind};
+use slurmscope_engine::protocol::{Bookmark, Cause, Message, Response, Scene};
+
+use super::{Dialog, Effect, Home, Motion, Notice, State};
+use crate::examples::is_example;
+
+const MOST_UNDONE: usize = 30;
+const UNDO_BYTES: usize = 32 << 20;
+
+impl State {
+    pub(super) fn respond(&mut self, Message { revision, response }: Message) -> Vec<Effect> {
+        if revision != self.scenario.revision {
+            return Vec::new();
+        }
+        match response {
+            Response::Rewritten { bookmark, cause } => return self.adopt(bookmark, cause),
+            Response::Scene(scene) => return self.show(scene),
+            Response::Jobs(text) => {
+                return vec![Effect::Download {
+                    name: "jobs.csv",
+                    text,
+                }];
+            }
+            Response::Split(sections) => {
+                self.scenario.split(sections);
+                if self.scenario.section(&self.file).is_none() {
+                    let commands = self.scenario.tabs().find(|&tab| tab == "commands");
+                    self.file = commands
+                        .or(self.scenario.tabs().last())
+                        .unwrap_or_default()
+                        .into();
+                }
+            }
+            Response::Read(document) => self.document = Rc::from(document),
+            Response::Progress(progress) => self.progress = Some(progress),
+            Response::Played(commands) => (self.commands, self.progress) = (commands, None),
+            Response::Fuller(reply) => {
+                if let Some(scene) = &mut self.scene {
+                    scene.reply = Ok(reply);
+                }
+            }
+            Response::Suggested(suggestions) => self.prompt.suggestions = suggestions,
+            Response::Link(link) => {
+                if let Some(Dialog::Share(shown)) = &mut self.dialog {
+                    *shown = Some(link);
+                }
+            }
+            Response::Refused(reason) => {
+                (self.notice, self.motion) = (Some(Notice::Problem(reason)), Motion::Still);
+            }
+            // The editor, which asked, has had it.
+            Response::Assisted { .. } => {}
+        }
+        Vec::new()
+    }
+
+    fn adopt(&mut self, bookmark: Bookmark, cause: Cause) -> Vec<Effect> {
+        let mut effects = Vec::new();
+        let began = !self.scenario.text().is_empty();
+        if began && !matches!(cause, Cause::Undone | Cause::Ticked) {
+            let most = (UNDO_BYTES / self.scenario.text().len()).min(MOST_UNDONE);
+            self.earlier
+                .drain(..self.earlier.len().saturating_sub(most));
+            self.earlier.push(self.bookmark());
+        }
+        let from_link = cause == Cause::Linked;
+        if began && !from_link {
+            effects.push(Effect::ForgetLink);
+        }
+        match cause {
+            Cause::Opened | Cause::Linked => {
+                if began && self.home == Home::Draft && !is_example(self.scenario.text()) {
+                    self.draft = Some(self.bookmark());
+                }
+                if from_link || self.draft.is_some() {
+                    self.home = Home::Visit;
+                }
+                self.assumptions.clear();
+            }
+            Cause::Resumed => {
+                (self.home, self.draft) = (Home::Draft, None);
+                self.assumptions.clear();
+                self.earlier.clear();
+            }
+            Cause::Undone => self.assumptions.clear(),
+            Cause::Imported(assumptions) => {
+                (self.assumptions, self.dialog) = (assumptions, None);
+            }
+            Cause::Renamed => self.notice = Some(Notice::Done("The names are replaced.")),
+            Cause::Changed | Cause::Ticked => {}
+        }
+        // The form of a new job stays, since the next job is often much the same.
+        self.form
+            .take_if(|form| form.line.is_some() || form.kind != EntryKind::Job);
+        self.scenario.replace(bookmark.text);
+        (self.at, self.view.subject, self.view.window) = (bookmark.at, bookmark.subject, None);
+        self.reveal = None;
+        self.drop_remedies();
+        effects.push(Effect::Save);
+        effects
+    }
+
+    fn show(&mut self, scene: Box<Scene>) -> Vec<Effect> {
+        self.at = if scene.is_last {
+            Address::END
+        } else {
+            scene.address.clone()
+        };
+        if scene.is_last && self.motion == Motion::Playing {
+            self.motion = Motion::Still;
+        }
+        self.scene = Some(scene);
+        self.link_for_dialog()
+            .into_iter()
+            .chain([Effect::Save])
+            .collect()
+    }
+}

@@ -1,0 +1,131 @@
+//! Keeps CodeMirror in step with the state.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use js_sys::Promise;
+use slurmscope::api::app::Place;
+use slurmscope_engine::protocol::{Assistance, Document};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
+use yew::prelude::*;
+
+use crate::engine::Engine;
+use crate::js::{self, Platform, function, to_js};
+use crate::state::Action;
+
+#[derive(Properties)]
+pub struct Props {
+    pub file: String,
+    pub text: String,
+    pub first_line: u32,
+    pub step_line: u32,
+    pub document: Rc<Document>,
+    pub reveal: Option<Rc<Place>>,
+    pub engine: Rc<RefCell<Engine>>,
+    pub platform: Rc<Platform>,
+    pub send: Callback<Action>,
+}
+
+impl Props {
+    fn same_file(&self, other: &Self) -> bool {
+        (&self.file, self.first_line, &self.text) == (&other.file, other.first_line, &other.text)
+    }
+
+    fn same_reveal(&self, other: &Self) -> bool {
+        self.reveal.as_ref().map(Rc::as_ptr) == other.reveal.as_ref().map(Rc::as_ptr)
+    }
+}
+
+impl PartialEq for Props {
+    fn eq(&self, other: &Self) -> bool {
+        self.same_file(other)
+            && self.same_reveal(other)
+            && self.step_line == other.step_line
+            && Rc::ptr_eq(&self.document, &other.document)
+    }
+}
+
+#[derive(Default)]
+pub struct Editor {
+    place: NodeRef,
+    editor: Option<js::Editor>,
+    failed: bool,
+}
+
+impl Component for Editor {
+    type Message = Result<JsValue, JsValue>;
+    type Properties = Props;
+
+    fn create(_: &Context<Self>) -> Self {
+        Self::default()
+    }
+
+    fn rendered(&mut self, context: &Context<Self>, first: bool) {
+        let Some(place) = self.place.cast().filter(|_| first) else {
+            return;
+        };
+        let (send, engine) = (context.props().send.clone(), context.props().engine.clone());
+        let changed =
+            function(move |text| send.emit(Action::Type(text.as_string().unwrap_or_default())));
+        let assist =
+            Closure::<dyn Fn(bool, u32, u32) -> Promise>::new(move |hover, line, column| {
+                let kind = if hover {
+                    Assistance::Hover
+                } else {
+                    Assistance::Complete
+                };
+                engine.borrow_mut().assist(kind, line, column)
+            });
+        let opened =
+            context
+                .props()
+                .platform
+                .open_editor(&place, &changed, &assist.into_js_value());
+        context.link().send_future(JsFuture::from(opened));
+    }
+
+    fn update(&mut self, context: &Context<Self>, opened: Self::Message) -> bool {
+        self.failed = opened.is_err();
+        self.editor = opened.ok().map(JsCast::unchecked_into);
+        self.catch_up(context.props(), None);
+        self.failed
+    }
+
+    fn changed(&mut self, context: &Context<Self>, old: &Props) -> bool {
+        self.catch_up(context.props(), Some(old));
+        false
+    }
+
+    fn view(&self, _: &Context<Self>) -> Html {
+        if self.failed {
+            return html! { <p class="empty">{"The editor could not be loaded. Reload the page."}</p> };
+        }
+        html! { <div class="editor" ref={self.place.clone()} /> }
+    }
+
+    fn destroy(&mut self, _: &Context<Self>) {
+        self.editor.iter().for_each(js::Editor::destroy);
+    }
+}
+
+impl Editor {
+    fn catch_up(&self, new: &Props, old: Option<&Props>) {
+        let Some(editor) = &self.editor else { return };
+        if !old.is_some_and(|old| old.same_file(new)) {
+            editor.set_file(&new.file, &new.text, new.first_line, false);
+        }
+        let same_tab = old.filter(|old| old.file == new.file);
+        if !same_tab.is_some_and(|old| Rc::ptr_eq(&old.document, &new.document)) {
+            editor.set_diagnostics(to_js(&new.document.diagnostics));
+        }
+        editor.mark_line(new.step_line);
+        if let Some(place) = new
+            .reveal
+            .as_ref()
+            .filter(|_| !old.is_some_and(|old| old.same_reveal(new)))
+        {
+            editor.reveal(place.line, place.from, place.to);
+        }
+    }
+}

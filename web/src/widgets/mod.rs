@@ -1,0 +1,11 @@
+//! The few parts that keep something of their own between two drawings.
+
+mod editor;
+mod figure;
+mod icon;
+mod modal;
+
+pub use editor::Editor;
+pub use figure::{Figure, Measured};
+pub use icon::Icon;
+pub use modal::Modal;
