@@ -28,7 +28,10 @@ impl Origins {
     }
 
     pub fn overlay(&mut self, later: &Self) {
-        later.0.iter().for_each(|(setting, span)| self.set(setting, *span));
+        later
+            .0
+            .iter()
+            .for_each(|(setting, span)| self.set(setting, *span));
     }
 
     pub fn of(&self, setting: &str) -> Option<Span> {

@@ -52,7 +52,10 @@ impl Recorder {
         let mut changes = Map::new();
         for label in labels {
             let before = self.written.remove(&label);
-            let Some(now) = jobs.find(label).map(|job| Observation::of(job, controller.now)) else {
+            let Some(now) = jobs
+                .find(label)
+                .map(|job| Observation::of(job, controller.now))
+            else {
                 changes.extend(before.map(|_| (label.to_string(), Value::Null)));
                 continue;
             };

@@ -42,7 +42,10 @@ impl<'a> Preemption<'a> {
         let in_the_way = |part: &Job| {
             let allocation = part.allocation.as_ref();
             allocation.is_some_and(|held| held.nodes.overlaps(nodes))
-                || job.licences.iter().any(|want| licences::holds(part, want.0))
+                || job
+                    .licences
+                    .iter()
+                    .any(|want| licences::holds(part, want.0))
         };
         let leaders = self.jobs.started().filter(|other| !other.is_follower());
         let mut candidates: Vec<&Job> = leaders
@@ -61,7 +64,10 @@ impl<'a> Preemption<'a> {
     pub fn action(self, victim: &Job) -> PreemptAction {
         let gentle = [PreemptAction::Suspend, PreemptAction::Requeue];
         let of_a_part = |action: &PreemptAction| {
-            victim.het.is_some() && self.parts(victim).any(|part| self.own_action(part) == *action)
+            victim.het.is_some()
+                && self
+                    .parts(victim)
+                    .any(|part| self.own_action(part) == *action)
         };
         let shared = gentle.into_iter().find(of_a_part);
         shared.unwrap_or_else(|| self.own_action(victim))
@@ -109,7 +115,9 @@ impl<'a> Preemption<'a> {
         };
         outranked
             && victim.state.holds_nodes()
-            && settings.min_exempt_priority.is_none_or(|least| victim.priority <= least)
+            && settings
+                .min_exempt_priority
+                .is_none_or(|least| victim.priority <= least)
             && !self.is_exempt(victim)
     }
 
@@ -126,7 +134,10 @@ impl<'a> Preemption<'a> {
             return false;
         };
         let qos = self.accounting.qos(own);
-        let modes = [self.config.preemption.mode, qos.preempt_mode.unwrap_or_default()];
+        let modes = [
+            self.config.preemption.mode,
+            qos.preempt_mode.unwrap_or_default(),
+        ];
         let is_higher = first.priority > second.priority;
         if own == other {
             is_higher && modes.iter().any(|mode| mode.within)
@@ -139,7 +150,9 @@ impl<'a> Preemption<'a> {
         let own = match self.config.preemption.by {
             PreemptBy::Nothing => return PreemptAction::Off,
             PreemptBy::PartitionTier => self.config.partition(job.partition).preempt_mode,
-            PreemptBy::Qos => job.qos.and_then(|qos| self.accounting.qos(qos).preempt_mode),
+            PreemptBy::Qos => job
+                .qos
+                .and_then(|qos| self.accounting.qos(qos).preempt_mode),
         };
         own.unwrap_or(self.config.preemption.mode).action
     }
@@ -157,6 +170,10 @@ impl<'a> Preemption<'a> {
 
 impl From<&Job> for Claimant {
     fn from(job: &Job) -> Self {
-        Self { job: job.id, partition: job.partition, priority: job.priority }
+        Self {
+            job: job.id,
+            partition: job.partition,
+            priority: job.priority,
+        }
     }
 }

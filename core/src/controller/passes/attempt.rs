@@ -282,7 +282,7 @@ impl Attempt<'_> {
             select::place(query, candidates, up, self.test, occupancy, trace)
         });
         let cpus = match &placed {
-                        Ok(placement) => Some(placement.allocation.cpus()),
+            Ok(placement) => Some(placement.allocation.cpus()),
             Err(failure) => failure.counted_cpus,
         };
         if let Some(cpus) = cpus {

@@ -15,78 +15,192 @@ use crate::policy::licences;
 
 pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
     use PassObstacle as O;
-    let behind = |by: &JobId, what: &str| Cause::new(format!("job {} {what}", scene.label(*by))).jobs([*by]);
+    let behind =
+        |by: &JobId, what: &str| Cause::new(format!("job {} {what}", scene.label(*by))).jobs([*by]);
     match obstacle {
-        O::PartitionClosed { by } => behind(by, "is ahead of it and must wait, so the main pass starts nothing more in this partition"),
-        O::ReservationClosed { by } => behind(by, "is ahead of it and must wait, so the main pass starts nothing more in this reservation"),
+        O::PartitionClosed { by } => behind(
+            by,
+            "is ahead of it and must wait, so the main pass starts nothing more in this partition",
+        ),
+        O::ReservationClosed { by } => behind(
+            by,
+            "is ahead of it and must wait, so the main pass starts nothing more in this reservation",
+        ),
         O::ClosedTwice { by, partition } => {
             let name = &scene.config.partition(*partition).name;
-            behind(by, &format!("had to wait in partition {name}, which was closed already, and that ends the main pass"))
+            behind(
+                by,
+                &format!(
+                    "had to wait in partition {name}, which was closed already, and that ends the main pass"
+                ),
+            )
         }
-        O::LicencesAhead { by } => behind(by, "is ahead of it and lacks a licence, which with bf_licenses ends the main pass").at(scene.setting("bf_licenses")),
-        O::TaskAhead { by } => behind(by, "of the same array could not start, so the tasks behind it are not tried"),
+        O::LicencesAhead { by } => behind(
+            by,
+            "is ahead of it and lacks a licence, which with bf_licenses ends the main pass",
+        )
+        .at(scene.setting("bf_licenses")),
+        O::TaskAhead { by } => behind(
+            by,
+            "of the same array could not start, so the tasks behind it are not tried",
+        ),
         O::Capped { cap, value } => capped(*cap, *value, scene),
         O::NeedsBackfill => needs_backfill(scene),
         O::GroupBarred { partition } => {
             let partition = scene.config.partition(*partition);
-            let clause = format!("{} is in none of the groups that partition {} allows", scene.user, partition.name);
-            Cause::new(clause).at(partition.origins.of("AllowGroups")).lasting(true)
+            let clause = format!(
+                "{} is in none of the groups that partition {} allows",
+                scene.user, partition.name
+            );
+            Cause::new(clause)
+                .at(partition.origins.of("AllowGroups"))
+                .lasting(true)
         }
         O::ReservationTooSmall { needed, shared } => {
-            let clause = format!("it needs {} and its reservation has {shared} in this partition", words::count(*needed, "node"));
-            Cause::new(clause).at(scene.option("--reservation")).lasting(true)
+            let clause = format!(
+                "it needs {} and its reservation has {shared} in this partition",
+                words::count(*needed, "node")
+            );
+            Cause::new(clause)
+                .at(scene.option("--reservation"))
+                .lasting(true)
         }
         O::NoNodeCount { min, max } => {
-            let clause = format!("it must have at least {} and may have at most {max}", words::count(*min, "node"));
-            Cause::new(clause).at(scene.option("--nodes")).at(scene.setting("MinNodes")).at(scene.setting("MaxNodes")).lasting(true)
+            let clause = format!(
+                "it must have at least {} and may have at most {max}",
+                words::count(*min, "node")
+            );
+            Cause::new(clause)
+                .at(scene.option("--nodes"))
+                .at(scene.setting("MinNodes"))
+                .at(scene.setting("MaxNodes"))
+                .lasting(true)
         }
         O::TooFewNodes { needed, left } => too_few_nodes(*needed, *left, scene),
         O::RequiredNodesTaken { nodes } => {
-            let (names, verb) = (scene.config.hostlist(nodes), words::agree(nodes.len(), "is", "are"));
-            Cause::new(format!("it asks for {names}, which {verb} not open to it")).at(scene.option("--nodelist"))
+            let (names, verb) = (
+                scene.config.hostlist(nodes),
+                words::agree(nodes.len(), "is", "are"),
+            );
+            Cause::new(format!("it asks for {names}, which {verb} not open to it"))
+                .at(scene.option("--nodelist"))
         }
         O::OutOfService(state) => out_of_service(state, scene),
-        O::KeptFor { job } => behind(job, "is ahead of it, and the main pass keeps the node for that job").condition("are not kept for a job ahead"),
-        O::PlannedFor { job, label, from, job_end } => planned_for(*job, *label, *from, *job_end, scene),
-        O::HeldWhole { job, until } => behind(job, &format!("has the whole node until {}", scene.clock(*until))).condition("are not held whole by another job"),
+        O::KeptFor { job } => behind(
+            job,
+            "is ahead of it, and the main pass keeps the node for that job",
+        )
+        .condition("are not kept for a job ahead"),
+        O::PlannedFor {
+            job,
+            label,
+            from,
+            job_end,
+        } => planned_for(*job, *label, *from, *job_end, scene),
+        O::HeldWhole { job, until } => behind(
+            job,
+            &format!("has the whole node until {}", scene.clock(*until)),
+        )
+        .condition("are not held whole by another job"),
         O::OtherUser { until } => {
-            let clause = format!("another user's jobs run until {}, and the node cannot be shared between users", scene.clock(*until));
-            Cause::new(clause).condition("have no other user in the way").jobs(scene.holders(|_| true)).at(scene.option("--exclusive")).at(scene.setting("ExclusiveUser"))
+            let clause = format!(
+                "another user's jobs run until {}, and the node cannot be shared between users",
+                scene.clock(*until)
+            );
+            Cause::new(clause)
+                .condition("have no other user in the way")
+                .jobs(scene.holders(|_| true))
+                .at(scene.option("--exclusive"))
+                .at(scene.setting("ExclusiveUser"))
         }
-        O::Licences { licence, asked, used, reserved, total } => short_of_licences(*licence, *asked, *used, *reserved, *total, scene),
+        O::Licences {
+            licence,
+            asked,
+            used,
+            reserved,
+            total,
+        } => short_of_licences(*licence, *asked, *used, *reserved, *total, scene),
         O::LicencesPlanned { from } => {
-            let clause = format!("the licences that it needs are in use or planned for others from {}", scene.clock(scene.now.max(*from)));
-            Cause::new(clause).at(scene.option("--licenses")).at(scene.setting("bf_licenses"))
+            let clause = format!(
+                "the licences that it needs are in use or planned for others from {}",
+                scene.clock(scene.now.max(*from))
+            );
+            Cause::new(clause)
+                .at(scene.option("--licenses"))
+                .at(scene.setting("bf_licenses"))
         }
         O::Preempting { victims } => {
-            let clause = format!("it preempts {}, and can start in a later pass, once the nodes are given up", scene.name_jobs(victims));
-            Cause::new(clause).jobs(victims.iter().copied()).at(scene.setting("GraceTime"))
+            let clause = format!(
+                "it preempts {}, and can start in a later pass, once the nodes are given up",
+                scene.name_jobs(victims)
+            );
+            Cause::new(clause)
+                .jobs(victims.iter().copied())
+                .at(scene.setting("GraceTime"))
         }
-        O::NoRoomUntil { start } => Cause::new(format!("backfill finds no room for it before {}", scene.clock(*start))),
+        O::NoRoomUntil { start } => Cause::new(format!(
+            "backfill finds no room for it before {}",
+            scene.clock(*start)
+        )),
         O::NoRoomInWindow { end } => {
-            let clause = format!("backfill finds no room for it before {}, which is as far as it plans", scene.clock(*end));
+            let clause = format!(
+                "backfill finds no room for it before {}, which is as far as it plans",
+                scene.clock(*end)
+            );
             Cause::new(clause).at(scene.setting("bf_window"))
         }
         O::NoPlan(bar) => no_plan(*bar, scene),
-        O::OtherPart { job, start: Some(start) } => behind(job, &format!("must start with it, and has no room before {}", scene.clock(*start))),
-        O::OtherPart { job, start: None } => behind(job, "must start with it, and has no start within backfill's window"),
-        O::PartFailed { job } => behind(job, "had room by itself, but the parts could not all start together"),
-        O::Deadlock { with } => behind(with, "is planned before it in one partition and after it in another, so it gets no plan"),
+        O::OtherPart {
+            job,
+            start: Some(start),
+        } => behind(
+            job,
+            &format!(
+                "must start with it, and has no room before {}",
+                scene.clock(*start)
+            ),
+        ),
+        O::OtherPart { job, start: None } => behind(
+            job,
+            "must start with it, and has no start within backfill's window",
+        ),
+        O::PartFailed { job } => behind(
+            job,
+            "had room by itself, but the parts could not all start together",
+        ),
+        O::Deadlock { with } => behind(
+            with,
+            "is planned before it in one partition and after it in another, so it gets no plan",
+        ),
     }
 }
 
 pub fn narrate(note: &PassNote, scene: &Scene) -> Option<Cause> {
     Some(Cause::new(match note {
-        PassNote::Trying { from, length } if *from <= scene.now => format!("backfill looks for {} of room from now", words::duration(*length)),
-        PassNote::Trying { from, .. } => format!("backfill looks again from {}", scene.clock(*from)),
+        PassNote::Trying { from, length } if *from <= scene.now => format!(
+            "backfill looks for {} of room from now",
+            words::duration(*length)
+        ),
+        PassNote::Trying { from, .. } => {
+            format!("backfill looks again from {}", scene.clock(*from))
+        }
         PassNote::Started { job } => {
             let nodes = &scene.jobs.get(*job)?.allocation.as_ref()?.nodes;
             format!("it starts on {}", scene.config.hostlist(nodes))
         }
-        PassNote::Planned { start, nodes } => format!("backfill keeps {} for it from {}", scene.config.hostlist(nodes), scene.clock(*start)),
-        PassNote::Shortened { limit } => format!("its time limit is cut to {}, so that it delays nothing", words::duration(*limit)),
+        PassNote::Planned { start, nodes } => format!(
+            "backfill keeps {} for it from {}",
+            scene.config.hostlist(nodes),
+            scene.clock(*start)
+        ),
+        PassNote::Shortened { limit } => format!(
+            "its time limit is cut to {}, so that it delays nothing",
+            words::duration(*limit)
+        ),
         PassNote::Displaced(victims) => return Some(displaced(victims, scene)),
-        PassNote::Closes => "the main pass keeps its partition for it, and starts nothing behind it there".into(),
+        PassNote::Closes => {
+            "the main pass keeps its partition for it, and starts nothing behind it there".into()
+        }
     }))
 }
 
@@ -108,14 +222,27 @@ fn capped(cap: Cap, value: u32, scene: &Scene) -> Cause {
         Cap::Tests => format!("backfill stops once it has tested {jobs}"),
         Cap::PerUser => format!("backfill looks at only {jobs} of each user"),
         Cap::PerPartition => format!("backfill looks at only {jobs} in each partition"),
-        Cap::PerUserInPartition => format!("backfill looks at only {jobs} of each user in each partition"),
+        Cap::PerUserInPartition => {
+            format!("backfill looks at only {jobs} of each user in each partition")
+        }
         Cap::PerAssociation => format!("backfill looks at only {jobs} of each association"),
-        Cap::ArrayPlans => format!("backfill plans only {} of an array", words::count(value, "task")),
-        Cap::MapSize => format!("backfill stops once its map of plans has {}", words::count(value, "slice")),
+        Cap::ArrayPlans => format!(
+            "backfill plans only {} of an array",
+            words::count(value, "task")
+        ),
+        Cap::MapSize => format!(
+            "backfill stops once its map of plans has {}",
+            words::count(value, "slice")
+        ),
     };
     let setting = cap.setting();
-    let stand_in = scene.setting("bf_max_job_test").filter(|_| cap == Cap::MapSize);
-    let enough = (scene.jobs.pending().len() as u32).max(value).max(50).saturating_mul(4);
+    let stand_in = scene
+        .setting("bf_max_job_test")
+        .filter(|_| cap == Cap::MapSize);
+    let enough = (scene.jobs.pending().len() as u32)
+        .max(value)
+        .max(50)
+        .saturating_mul(4);
     Cause::new(format!("{done} ({setting}={value})"))
         .at(scene.setting(setting).or(stand_in))
         .lever(parameter(setting, enough, scene))
@@ -128,18 +255,27 @@ fn needs_backfill(scene: &Scene) -> Cause {
     }
     let at = scene.setting("SchedulerType");
     let value = "sched/backfill".into();
-    cause.at(at).lasting(true).lever(Lever::Setting { at, name: "SchedulerType", value })
+    cause.at(at).lasting(true).lever(Lever::Setting {
+        at,
+        name: "SchedulerType",
+        value,
+    })
 }
 
 fn too_few_nodes(needed: u32, left: u32, scene: &Scene) -> Cause {
-    let total = scene.partition.map_or(0, |id| scene.config.partition(id).nodes.len() as u32);
+    let total = scene
+        .partition
+        .map_or(0, |id| scene.config.partition(id).nodes.len() as u32);
     let left_text = match left {
         0 => "none is".into(),
         _ => format!("only {left} {}", words::agree(left, "is", "are")),
     };
-    Cause::new(format!("it needs {} and {left_text} left to it", words::count(needed, "node")))
-        .amounts("nodes", needed, left, total)
-        .at(scene.option("--nodes"))
+    Cause::new(format!(
+        "it needs {} and {left_text} left to it",
+        words::count(needed, "node")
+    ))
+    .amounts("nodes", needed, left, total)
+    .at(scene.option("--nodes"))
 }
 
 fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
@@ -148,7 +284,11 @@ fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
         NodeState { down: true, .. } => "down",
         _ => "drained",
     };
-    let reason = state.reason.as_ref().map(|reason| format!(" ({reason})")).unwrap_or_default();
+    let reason = state
+        .reason
+        .as_ref()
+        .map(|reason| format!(" ({reason})"))
+        .unwrap_or_default();
     let name = scene.node.map_or("", |node| &scene.config.node(node).name);
     Cause::new(format!("the node is {word}{reason}"))
         .condition("are in service")
@@ -160,14 +300,25 @@ fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
         })
 }
 
-fn planned_for(job: JobId, label: JobLabel, from: Instant, job_end: Instant, scene: &Scene) -> Cause {
+fn planned_for(
+    job: JobId,
+    label: JobLabel,
+    from: Instant,
+    job_end: Instant,
+    scene: &Scene,
+) -> Cause {
     let clause = if from <= scene.now {
         format!("backfill keeps the node for job {label} from now on")
     } else {
         let (begin, end) = (scene.clock(from), scene.clock(job_end));
-        format!("it could run until {end}, and backfill keeps the node for job {label} from {begin}")
+        format!(
+            "it could run until {end}, and backfill keeps the node for job {label} from {begin}"
+        )
     };
-    let cause = Cause::new(clause).condition("are not planned for a job ahead").jobs([job]).at(scene.option("--time"));
+    let cause = Cause::new(clause)
+        .condition("are not planned for a job ahead")
+        .jobs([job])
+        .at(scene.option("--time"));
     match (from - scene.now - Duration(1)).whole_minutes() {
         minutes @ 1.. => {
             let limit = words::limit(TimeLimit::Of(Duration::minutes(minutes)));
@@ -177,15 +328,28 @@ fn planned_for(job: JobId, label: JobLabel, from: Instant, job_end: Instant, sce
     }
 }
 
-fn short_of_licences(licence: usize, asked: u32, used: u32, reserved: u32, total: u32, scene: &Scene) -> Cause {
+fn short_of_licences(
+    licence: usize,
+    asked: u32,
+    used: u32,
+    reserved: u32,
+    total: u32,
+    scene: &Scene,
+) -> Cause {
     let name = &scene.config.licences[licence].0;
     let free = total.saturating_sub(used).saturating_sub(reserved);
     let wanted = words::count(asked, &format!("{name} licence"));
-    let mut clause = format!("it needs {wanted} and {free} of {total} {} free", words::agree(free, "is", "are"));
+    let mut clause = format!(
+        "it needs {wanted} and {free} of {total} {} free",
+        words::agree(free, "is", "are")
+    );
     if reserved > 0 {
         clause += &format!(", as reservations hold {reserved}");
     }
-    let holders = scene.jobs.started().filter(|job| licences::holds(job, licence));
+    let holders = scene
+        .jobs
+        .started()
+        .filter(|job| licences::holds(job, licence));
     Cause::new(clause)
         .amounts("licences", asked, free, total)
         .jobs(holders.map(|job| job.id))
@@ -195,24 +359,49 @@ fn short_of_licences(licence: usize, asked: u32, used: u32, reserved: u32, total
 
 fn no_plan(bar: PlanBar, scene: &Scene) -> Cause {
     let (why, span) = match bar {
-        PlanBar::Priority { needed, has } => (format!("its priority of {has} is below the {needed} that a plan takes"), scene.setting("bf_min_prio_reserve")),
+        PlanBar::Priority { needed, has } => (
+            format!("its priority of {has} is below the {needed} that a plan takes"),
+            scene.setting("bf_min_prio_reserve"),
+        ),
         PlanBar::Age { needed, has } => {
             let (needed, has) = (words::duration(needed), words::duration(has));
-            (format!("it has waited {has} of the {needed} that bf_min_age_reserve asks for"), scene.setting("bf_min_age_reserve"))
+            (
+                format!("it has waited {has} of the {needed} that bf_min_age_reserve asks for"),
+                scene.setting("bf_min_age_reserve"),
+            )
         }
-        PlanBar::PlannedAlready => ("it has a plan elsewhere and bf_one_resv_per_job is set".into(), scene.setting("bf_one_resv_per_job")),
+        PlanBar::PlannedAlready => (
+            "it has a plan elsewhere and bf_one_resv_per_job is set".into(),
+            scene.setting("bf_one_resv_per_job"),
+        ),
         PlanBar::PartitionPlans(most) => {
-            let why = format!("the partition has the {} that bf_job_part_count_reserve allows", words::count(most, "plan"));
+            let why = format!(
+                "the partition has the {} that bf_job_part_count_reserve allows",
+                words::count(most, "plan")
+            );
             (why, scene.setting("bf_job_part_count_reserve"))
         }
-        PlanBar::Preference => ("it only prefers these features".into(), scene.option("--prefer")),
-        PlanBar::Qos => ("its QOS has the flag NoReserve".into(), scene.option("--qos")),
+        PlanBar::Preference => (
+            "it only prefers these features".into(),
+            scene.option("--prefer"),
+        ),
+        PlanBar::Qos => (
+            "its QOS has the flag NoReserve".into(),
+            scene.option("--qos"),
+        ),
     };
-    Cause::new(format!("it has no room now, and backfill keeps no nodes for it because {why}")).at(span)
+    Cause::new(format!(
+        "it has no room now, and backfill keeps no nodes for it because {why}"
+    ))
+    .at(span)
 }
 
 fn displaced(victims: &[(JobId, PreemptAction)], scene: &Scene) -> Cause {
-    let verbs = [(PreemptAction::Cancel, "cancels"), (PreemptAction::Requeue, "requeues"), (PreemptAction::Suspend, "suspends")];
+    let verbs = [
+        (PreemptAction::Cancel, "cancels"),
+        (PreemptAction::Requeue, "requeues"),
+        (PreemptAction::Suspend, "suspends"),
+    ];
     let deed = |(action, verb): (PreemptAction, &str)| -> Option<String> {
         let struck = victims.iter().filter(|victim| victim.1 == action);
         let jobs: Vec<JobId> = struck.map(|victim| victim.0).collect();
@@ -224,7 +413,9 @@ fn displaced(victims: &[(JobId, PreemptAction)], scene: &Scene) -> Cause {
         "the lowest in rank go first, and among them those on the fewest nodes"
     };
     let deeds = words::list(verbs.into_iter().filter_map(deed));
-    Cause::new(format!("it {deeds}: of the jobs that it may preempt, {order}"))
-        .jobs(victims.iter().map(|victim| victim.0))
-        .at(scene.setting("PreemptMode"))
+    Cause::new(format!(
+        "it {deeds}: of the jobs that it may preempt, {order}"
+    ))
+    .jobs(victims.iter().map(|victim| victim.0))
+    .at(scene.setting("PreemptMode"))
 }

@@ -110,9 +110,19 @@ pub enum ReservationBar {
 }
 
 impl Limit {
+    /// By the name that `name` gives.
+    pub fn named(name: &str) -> Option<Self> {
+        NAMES
+            .into_iter()
+            .find(|(_, known)| *known == name)
+            .map(|(limit, _)| limit)
+    }
+
     /// It takes a list of resources, not one number.
     pub fn is_by_resource(self) -> bool {
-        self.name().contains("TRES")
+        (Self::GrpTres..=Self::GrpTresRunMins).contains(&self)
+            || (Self::MaxTresPerJob..=Self::MaxTresRunMinsPerAccount).contains(&self)
+            || self == Self::MinTresPerJob
     }
 
     /// It counts a whole QOS, or an account with all below it.
@@ -125,39 +135,61 @@ impl Limit {
     }
 
     pub fn is_of_running_minutes(self) -> bool {
-        matches!(self, Self::GrpTresRunMins | Self::MaxTresRunMinsPerUser | Self::MaxTresRunMinsPerAccount)
+        matches!(
+            self,
+            Self::GrpTresRunMins | Self::MaxTresRunMinsPerUser | Self::MaxTresRunMinsPerAccount
+        )
     }
 
     pub fn is_of_submissions(self) -> bool {
-        matches!(self, Self::GrpSubmitJobs | Self::MaxSubmitJobsPerUser | Self::MaxSubmitJobsPerAccount)
+        matches!(
+            self,
+            Self::GrpSubmitJobs | Self::MaxSubmitJobsPerUser | Self::MaxSubmitJobsPerAccount
+        )
     }
 
     /// As `sacctmgr` takes it for a QOS.
-    pub const fn name(self) -> &'static str {
-        match self {
-            Self::GrpJobs => "GrpJobs",
-            Self::GrpJobsAccrue => "GrpJobsAccrue",
-            Self::GrpSubmitJobs => "GrpSubmitJobs",
-            Self::GrpTres => "GrpTRES",
-            Self::GrpTresMins => "GrpTRESMins",
-            Self::GrpTresRunMins => "GrpTRESRunMins",
-            Self::GrpWall => "GrpWall",
-            Self::MaxJobsPerUser => "MaxJobsPerUser",
-            Self::MaxJobsPerAccount => "MaxJobsPerAccount",
-            Self::MaxJobsAccruePerUser => "MaxJobsAccruePerUser",
-            Self::MaxJobsAccruePerAccount => "MaxJobsAccruePerAccount",
-            Self::MaxSubmitJobsPerUser => "MaxSubmitJobsPerUser",
-            Self::MaxSubmitJobsPerAccount => "MaxSubmitJobsPerAccount",
-            Self::MaxTresPerJob => "MaxTRESPerJob",
-            Self::MaxTresPerNode => "MaxTRESPerNode",
-            Self::MaxTresPerUser => "MaxTRESPerUser",
-            Self::MaxTresPerAccount => "MaxTRESPerAccount",
-            Self::MaxTresMinsPerJob => "MaxTRESMinsPerJob",
-            Self::MaxTresRunMinsPerUser => "MaxTRESRunMinsPerUser",
-            Self::MaxTresRunMinsPerAccount => "MaxTRESRunMinsPerAccount",
-            Self::MaxWall => "MaxWall",
-            Self::MinTresPerJob => "MinTRESPerJob",
-            Self::MinPrioThreshold => "MinPrioThreshold",
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize].1
+    }
+}
+
+/// In the order of the variants.
+const NAMES: [(Limit, &str); 23] = [
+    (Limit::GrpJobs, "GrpJobs"),
+    (Limit::GrpJobsAccrue, "GrpJobsAccrue"),
+    (Limit::GrpSubmitJobs, "GrpSubmitJobs"),
+    (Limit::GrpTres, "GrpTRES"),
+    (Limit::GrpTresMins, "GrpTRESMins"),
+    (Limit::GrpTresRunMins, "GrpTRESRunMins"),
+    (Limit::GrpWall, "GrpWall"),
+    (Limit::MaxJobsPerUser, "MaxJobsPerUser"),
+    (Limit::MaxJobsPerAccount, "MaxJobsPerAccount"),
+    (Limit::MaxJobsAccruePerUser, "MaxJobsAccruePerUser"),
+    (Limit::MaxJobsAccruePerAccount, "MaxJobsAccruePerAccount"),
+    (Limit::MaxSubmitJobsPerUser, "MaxSubmitJobsPerUser"),
+    (Limit::MaxSubmitJobsPerAccount, "MaxSubmitJobsPerAccount"),
+    (Limit::MaxTresPerJob, "MaxTRESPerJob"),
+    (Limit::MaxTresPerNode, "MaxTRESPerNode"),
+    (Limit::MaxTresPerUser, "MaxTRESPerUser"),
+    (Limit::MaxTresPerAccount, "MaxTRESPerAccount"),
+    (Limit::MaxTresMinsPerJob, "MaxTRESMinsPerJob"),
+    (Limit::MaxTresRunMinsPerUser, "MaxTRESRunMinsPerUser"),
+    (Limit::MaxTresRunMinsPerAccount, "MaxTRESRunMinsPerAccount"),
+    (Limit::MaxWall, "MaxWall"),
+    (Limit::MinTresPerJob, "MinTRESPerJob"),
+    (Limit::MinPrioThreshold, "MinPrioThreshold"),
+];
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_follow_the_variants() {
+        for (limit, name) in NAMES {
+            assert_eq!(limit.name(), name);
+            assert_eq!(limit.is_by_resource(), name.contains("TRES"));
         }
     }
 }

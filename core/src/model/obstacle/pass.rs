@@ -136,11 +136,21 @@ pub enum PlanBar {
 #[derive(Clone, Debug, PartialEq)]
 pub enum PassNote {
     /// Backfill looks for room from this time on. The notes up to the next such one belong to it.
-    Trying { from: Instant, length: Duration },
-    Started { job: JobId },
-    Planned { start: Instant, nodes: NodeSet },
+    Trying {
+        from: Instant,
+        length: Duration,
+    },
+    Started {
+        job: JobId,
+    },
+    Planned {
+        start: Instant,
+        nodes: NodeSet,
+    },
     /// With `--time-min` or a deadline, the limit that the job got.
-    Shortened { limit: Duration },
+    Shortened {
+        limit: Duration,
+    },
     Displaced(Vec<(JobId, PreemptAction)>),
     /// The job keeps its partition from those behind it in this pass.
     Closes,

@@ -27,14 +27,24 @@ pub fn decay(config: &Config, elapsed: Duration) -> f64 {
 
 impl Accounting {
     /// The scopes that a job counts in under these QOS.
-    pub fn scopes<'a>(&'a self, job: &Job, qos: impl Iterator<Item = QosId> + 'a) -> impl Iterator<Item = Scope> + 'a {
+    pub fn scopes<'a>(
+        &'a self,
+        job: &Job,
+        qos: impl Iterator<Item = QosId> + 'a,
+    ) -> impl Iterator<Item = Scope> + 'a {
         let user = job.user;
         let association = job.association;
         let account = association.and_then(|id| self.directory.association(id).parent);
         let of_qos = qos.filter_map(move |qos| {
-            Some([Scope::Qos(qos), Scope::QosUser(qos, user), Scope::QosAccount(qos, account?)])
+            Some([
+                Scope::Qos(qos),
+                Scope::QosUser(qos, user),
+                Scope::QosAccount(qos, account?),
+            ])
         });
-        let lineage = association.into_iter().flat_map(|id| self.directory.lineage(id));
+        let lineage = association
+            .into_iter()
+            .flat_map(|id| self.directory.lineage(id));
         of_qos.flatten().chain(lineage.map(Scope::Association))
     }
 
@@ -108,15 +118,21 @@ impl Accounting {
         let Some(charge) = ledger.charges.get_mut(&job.id) else {
             return;
         };
-        let [old, new] = [charge.limit, limit].map(|time| (time as f64 * charge.usage_factor) as u64);
+        let [old, new] =
+            [charge.limit, limit].map(|time| (time as f64 * charge.usage_factor) as u64);
         charge.limit = limit;
-        let by = if new > old { u64::saturating_add } else { u64::saturating_sub };
+        let by = if new > old {
+            u64::saturating_add
+        } else {
+            u64::saturating_sub
+        };
         ledger.change_ahead(job.id, new.abs_diff(old), by, |_| true);
     }
 
     /// Charges a started job for the time since the last round. Suspended time counts too.
     pub fn charge_progress(&mut self, config: &Config, job: &Job, now: Instant) {
-        let (Some(charge), Some(start)) = (self.ledger.charges.get(&job.id).cloned(), job.start) else {
+        let (Some(charge), Some(start)) = (self.ledger.charges.get(&job.id).cloned(), job.start)
+        else {
             return;
         };
         let since = start.max(self.last_round);
@@ -127,7 +143,9 @@ impl Accounting {
     }
 
     pub fn usage_factor(&self, job: &Job) -> f64 {
-        job.qos.and_then(|qos| self.qos(qos).usage_factor).unwrap_or(1.0)
+        job.qos
+            .and_then(|qos| self.qos(qos).usage_factor)
+            .unwrap_or(1.0)
     }
 
     fn count_down(&mut self, job: &Job, elapsed: Duration) {
@@ -142,7 +160,10 @@ impl Accounting {
         let elapsed = elapsed.max(Duration::ZERO);
         let usage_over = |seconds: f64| {
             let wall = seconds * charge.usage_factor;
-            let held = charge.held.iter().filter(|_| config.accounting.enforce_limits);
+            let held = charge
+                .held
+                .iter()
+                .filter(|_| config.accounting.enforce_limits);
             Usage {
                 billed: seconds * charge.billed * charge.usage_factor,
                 wall,
@@ -153,10 +174,15 @@ impl Accounting {
         for scope in charge.scopes.iter() {
             let whole = match scope {
                 Scope::Association(_) => None,
-                Scope::Qos(qos) => (self.qos(*qos).has(QosFlag::NoDecay)).then(|| usage_over(elapsed.0 as f64)),
+                Scope::Qos(qos) => {
+                    (self.qos(*qos).has(QosFlag::NoDecay)).then(|| usage_over(elapsed.0 as f64))
+                }
                 Scope::QosUser(..) | Scope::QosAccount(..) => continue,
             };
-            let usage = Rc::make_mut(&mut self.ledger).usage.entry(*scope).or_default();
+            let usage = Rc::make_mut(&mut self.ledger)
+                .usage
+                .entry(*scope)
+                .or_default();
             usage.add(whole.as_ref().unwrap_or(&decayed), 1.0);
         }
     }

@@ -110,7 +110,11 @@ impl Directory {
         let mut root = Association::new("root".into(), None, None);
         root.qos.set = Some([directory.add_qos("normal")].into());
         directory.add(root);
-        directory.add(Association::new("root".into(), Some("root".into()), Some(ROOT)));
+        directory.add(Association::new(
+            "root".into(),
+            Some("root".into()),
+            Some(ROOT),
+        ));
         directory
     }
 
@@ -166,7 +170,12 @@ impl Directory {
     }
 
     /// The user's association for exactly this account and partition.
-    pub fn find(&self, user: &str, account: &str, partition: Option<&str>) -> Option<AssociationId> {
+    pub fn find(
+        &self,
+        user: &str,
+        account: &str,
+        partition: Option<&str>,
+    ) -> Option<AssociationId> {
         let mut own = self.members.get(user)?.associations.iter().copied();
         own.find(|id| {
             let association = self.association(*id);
@@ -195,7 +204,8 @@ impl Directory {
     }
 
     pub fn priority(&self, id: AssociationId) -> Option<u32> {
-        self.lineage(id).find_map(|id| self.association(id).priority)
+        self.lineage(id)
+            .find_map(|id| self.association(id).priority)
     }
 
     pub fn default_qos(&self, id: AssociationId) -> Option<QosId> {
@@ -214,14 +224,21 @@ impl Directory {
 
     /// By name, as `sacctmgr` lists them.
     pub fn qos_names(&self, ids: &[QosId]) -> Vec<String> {
-        let mut names: Vec<_> = ids.iter().map(|id| self.qos[id.index()].name.clone()).collect();
+        let mut names: Vec<_> = ids
+            .iter()
+            .map(|id| self.qos[id.index()].name.clone())
+            .collect();
         names.sort();
         names
     }
 
     /// The values of one limit by resource, each with the association that sets it. Those on a
     /// group are its own; the others come down from the nearest account that has them.
-    pub fn limit(&self, id: AssociationId, limit: Limit) -> BTreeMap<usize, (AssociationId, Spanned<u64>)> {
+    pub fn limit(
+        &self,
+        id: AssociationId,
+        limit: Limit,
+    ) -> BTreeMap<usize, (AssociationId, Spanned<u64>)> {
         let depth = if limit.is_of_group() { 1 } else { usize::MAX };
         let mut values = BTreeMap::new();
         for source in self.lineage(id).take(depth) {

@@ -21,7 +21,14 @@ type Outcome = Result<(), String>;
 
 impl Accounting {
     /// Carries out a `sacctmgr` command. The error is what it prints.
-    pub fn apply(&mut self, _config: &Config, jobs: &JobTable, by: UserId, command: &AccountCommand, span: Span) -> Outcome {
+    pub fn apply(
+        &mut self,
+        _config: &Config,
+        jobs: &JobTable,
+        by: UserId,
+        command: &AccountCommand,
+        span: Span,
+    ) -> Outcome {
         if !self.is_operator(by) {
             return Err(refusal_to_others(command).into());
         }
@@ -49,21 +56,32 @@ impl Accounting {
                 let directory = Rc::make_mut(&mut self.directory);
                 let id = directory.add_qos(name);
                 directory.qos[id.index()].span = span;
-                command.fields.iter().try_for_each(|field| self.set_on_qos(id, field))?;
+                command
+                    .fields
+                    .iter()
+                    .try_for_each(|field| self.set_on_qos(id, field))?;
             }
         }
-        require(self.directory.qos.len() > before, || "Nothing new added.".into())
+        require(self.directory.qos.len() > before, || {
+            "Nothing new added.".into()
+        })
     }
 
     fn chosen_qos(&self, command: &AccountCommand) -> Vec<QosId> {
         let known = self.directory.qos_ids.iter();
-        known.filter(|(name, _)| takes(&command.names, name)).map(|(_, id)| *id).collect()
+        known
+            .filter(|(name, _)| takes(&command.names, name))
+            .map(|(_, id)| *id)
+            .collect()
     }
 
     fn modify_qos(&mut self, command: &AccountCommand) -> Outcome {
         let chosen = self.chosen_qos(command);
         for id in &chosen {
-            command.fields.iter().try_for_each(|field| self.set_on_qos(*id, field))?;
+            command
+                .fields
+                .iter()
+                .try_for_each(|field| self.set_on_qos(*id, field))?;
         }
         require(!chosen.is_empty(), || "Nothing modified".into())
     }
@@ -72,10 +90,15 @@ impl Accounting {
         let chosen = self.chosen_qos(command);
         require(!chosen.is_empty(), || "Nothing deleted".into())?;
         self.require_idle(jobs, |job| job.qos.is_some_and(|qos| chosen.contains(&qos)))?;
-        let mut defaults = self.directory.associations.iter().filter_map(|a| a.default_qos);
+        let mut defaults = self
+            .directory
+            .associations
+            .iter()
+            .filter_map(|a| a.default_qos);
         require(!defaults.any(|qos| chosen.contains(&qos)), || {
             "Please either remove the qos' listed above from list and resubmit,\n or change the \
-             default qos to remove the qos.\n Changes Discarded".into()
+             default qos to remove the qos.\n Changes Discarded"
+                .into()
         })?;
         let directory = Rc::make_mut(&mut self.directory);
         directory.qos_ids.retain(|_, id| !chosen.contains(id));
@@ -101,7 +124,10 @@ impl Accounting {
         };
         let before = self.directory.associations.len();
         let directory = Rc::make_mut(&mut self.directory);
-        let added: Vec<_> = fresh.into_iter().map(|fresh| directory.add(fresh)).collect();
+        let added: Vec<_> = fresh
+            .into_iter()
+            .map(|fresh| directory.add(fresh))
+            .collect();
         let outcome = self.set_fields(&added, command).and_then(|()| {
             require(self.keeps_default_qos(&added), || {
                 format!("error: Problem adding user associations: {DEFAULT_QOS_LOST} ({DEFAULT_QOS_LOST})")
@@ -109,7 +135,9 @@ impl Accounting {
         });
         if outcome.is_err() {
             added.iter().for_each(|id| self.remove(*id));
-            Rc::make_mut(&mut self.directory).associations.truncate(before);
+            Rc::make_mut(&mut self.directory)
+                .associations
+                .truncate(before);
         }
         outcome
     }
@@ -124,7 +152,9 @@ impl Accounting {
         let mut notes = Vec::new();
         for name in &command.names {
             if self.directory.accounts.contains_key(name.as_str()) {
-                notes.push(format!("Already existing account {name} on cluster cluster"));
+                notes.push(format!(
+                    "Already existing account {name} on cluster cluster"
+                ));
             } else if fresh.iter().all(|other| *other.account != **name) {
                 fresh.push(Association::new(name.as_str().into(), None, Some(parent)));
             }
@@ -136,8 +166,11 @@ impl Accounting {
     fn new_users(&self, command: &AccountCommand) -> Result<Vec<Association>, String> {
         let mut accounts: Vec<&String> = command.accounts.iter().collect();
         accounts.extend(default_account(command).filter(|name| !command.accounts.contains(name)));
-        require(!accounts.is_empty(), || "Need name of account or wckey to add.".into())?;
-        let mut partitions: Vec<Option<&str>> = command.partitions.iter().map(|p| Some(&**p)).collect();
+        require(!accounts.is_empty(), || {
+            "Need name of account or wckey to add.".into()
+        })?;
+        let mut partitions: Vec<Option<&str>> =
+            command.partitions.iter().map(|p| Some(&**p)).collect();
         partitions.resize(partitions.len().max(1), None);
         let (mut fresh, mut note) = (Vec::new(), "Request didn't affect anything".into());
         for account in accounts {
@@ -146,11 +179,21 @@ impl Accounting {
                 continue;
             };
             for user in &command.names {
-                let is_new = |place: &&Option<&str>| self.directory.find(user, account, **place).is_none();
-                fresh.extend(partitions.iter().filter(is_new).map(|partition| Association {
-                    partition: partition.map(String::from),
-                    ..Association::new(account.clone(), Some(user.as_str().into()), Some(*parent))
-                }));
+                let is_new =
+                    |place: &&Option<&str>| self.directory.find(user, account, **place).is_none();
+                fresh.extend(
+                    partitions
+                        .iter()
+                        .filter(is_new)
+                        .map(|partition| Association {
+                            partition: partition.map(String::from),
+                            ..Association::new(
+                                account.clone(),
+                                Some(user.as_str().into()),
+                                Some(*parent),
+                            )
+                        }),
+                );
             }
         }
         require(!fresh.is_empty(), || format!("{note}\n{NOTHING_ADDED}"))?;
@@ -161,9 +204,15 @@ impl Accounting {
         let directory = &self.directory;
         if command.entity == Entity::Account {
             let accounts = directory.accounts.iter();
-            return accounts.filter(|(name, _)| takes(&command.names, name)).map(|(_, id)| *id).collect();
+            return accounts
+                .filter(|(name, _)| takes(&command.names, name))
+                .map(|(_, id)| *id)
+                .collect();
         }
-        let members = directory.members.iter().filter(|(name, _)| takes(&command.names, name));
+        let members = directory
+            .members
+            .iter()
+            .filter(|(name, _)| takes(&command.names, name));
         let own = members.flat_map(|(_, member)| member.associations.iter().copied());
         own.filter(|id| {
             let association = directory.association(*id);
@@ -175,10 +224,14 @@ impl Accounting {
 
     fn modify_associations(&mut self, command: &AccountCommand) -> Outcome {
         let chosen = self.chosen_associations(command);
-        require(!chosen.is_empty(), || nothing_modified(command.entity).into())?;
+        require(!chosen.is_empty(), || {
+            nothing_modified(command.entity).into()
+        })?;
         self.set_fields(&chosen, command)?;
         require(self.keeps_default_qos(&chosen), || {
-            format!("sacctmgr: error: \n These associations don't have access to their default qos.\n Error with request: {DEFAULT_QOS_LOST}")
+            format!(
+                "sacctmgr: error: \n These associations don't have access to their default qos.\n Error with request: {DEFAULT_QOS_LOST}"
+            )
         })
     }
 
@@ -194,14 +247,22 @@ impl Accounting {
 
     fn set_on_member(&mut self, id: AssociationId, field: &AccountField) -> Outcome {
         let directory = Rc::make_mut(&mut self.directory);
-        let user = directory.associations[id.index()].user.clone().unwrap_or_default();
+        let user = directory.associations[id.index()]
+            .user
+            .clone()
+            .unwrap_or_default();
         match (directory.members.get_mut(&user), field) {
             (Some(member), AccountField::Operator(operator)) => member.operator = *operator,
             (Some(member), AccountField::DefaultAccount(name)) => {
                 let mut own = member.associations.iter();
-                require(own.any(|id| *directory.associations[id.index()].account == **name), || {
-                    format!("Modified users...\n Can't modify because these users aren't associated with new default account '{name}'...\n  U = {user} C = cluster")
-                })?;
+                require(
+                    own.any(|id| *directory.associations[id.index()].account == **name),
+                    || {
+                        format!(
+                            "Modified users...\n Can't modify because these users aren't associated with new default account '{name}'...\n  U = {user} C = cluster"
+                        )
+                    },
+                )?;
                 member.default_account = name.as_str().into();
             }
             _ => {}
@@ -225,13 +286,22 @@ impl Accounting {
         require(!chosen.is_empty(), || "Nothing deleted".into())?;
         let below = chosen.iter().flat_map(|id| directory.subtree(*id));
         let doomed: Vec<AssociationId> = below.map(|(id, _)| id).collect();
-        self.require_idle(jobs, |job| job.association.is_some_and(|id| doomed.contains(&id)))?;
+        self.require_idle(jobs, |job| {
+            job.association.is_some_and(|id| doomed.contains(&id))
+        })?;
         for (name, member) in &directory.members {
-            let mut kept = member.associations.iter().filter(|id| !doomed.contains(id)).peekable();
+            let mut kept = member
+                .associations
+                .iter()
+                .filter(|id| !doomed.contains(id))
+                .peekable();
             let account = &member.default_account;
-            let fine = kept.peek().is_none() || kept.any(|id| directory.association(*id).account == *account);
+            let fine = kept.peek().is_none()
+                || kept.any(|id| directory.association(*id).account == *account);
             require(fine, || {
-                format!("Error with request: You can not remove the default account of a user\n  C = cluster         A = {account:10} U = {name:9}\n Changes Discarded")
+                format!(
+                    "Error with request: You can not remove the default account of a user\n  C = cluster         A = {account:10} U = {name:9}\n Changes Discarded"
+                )
             })?;
         }
         doomed.into_iter().for_each(|id| self.remove(id));
@@ -242,7 +312,10 @@ impl Accounting {
         let Some(job) = jobs.started().filter(|job| is_in_the_way(job)).last() else {
             return Ok(());
         };
-        let (account, user) = (job.account.as_deref().unwrap_or_default(), self.user_name(job.user));
+        let (account, user) = (
+            job.account.as_deref().unwrap_or_default(),
+            self.user_name(job.user),
+        );
         let qos = job.qos.map_or("", |id| &self.qos(id).name);
         Err(format!(
             "Error with request: Job(s) active, cancel job(s) before remove\n  JobID = {:<10} C = cluster    A = {account:10} U = {user:9} Q = {qos}",

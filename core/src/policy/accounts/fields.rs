@@ -11,7 +11,11 @@ use crate::model::ids::{AssociationId, QosId};
 use crate::model::span::Spanned;
 
 impl Accounting {
-    pub(super) fn set_on_association(&mut self, id: AssociationId, field: &Spanned<AccountField>) -> Result<(), String> {
+    pub(super) fn set_on_association(
+        &mut self,
+        id: AssociationId,
+        field: &Spanned<AccountField>,
+    ) -> Result<(), String> {
         let mut association = self.directory.association(id).clone();
         match &field.value {
             AccountField::Parent(name) => return self.move_account(id, name),
@@ -19,7 +23,8 @@ impl Accounting {
             AccountField::Shares(shares) => association.shares = *shares,
             AccountField::Priority(priority) => association.priority = *priority,
             AccountField::DefaultQos(name) => {
-                association.default_qos = name.as_ref().map(|name| self.known_qos(name)).transpose()?;
+                association.default_qos =
+                    name.as_ref().map(|name| self.known_qos(name)).transpose()?;
             }
             AccountField::Qos(edit) => merge(&mut association.qos, self.qos_edit(edit)?),
             _ => set_limit(&mut association.limits, &self.resources, field)?,
@@ -28,7 +33,11 @@ impl Accounting {
         Ok(())
     }
 
-    pub(super) fn set_on_qos(&mut self, id: QosId, field: &Spanned<AccountField>) -> Result<(), String> {
+    pub(super) fn set_on_qos(
+        &mut self,
+        id: QosId,
+        field: &Spanned<AccountField>,
+    ) -> Result<(), String> {
         let mut qos = self.qos(id).clone();
         match &field.value {
             AccountField::Priority(priority) => qos.priority = priority.unwrap_or(0),
@@ -37,7 +46,9 @@ impl Accounting {
                 self.qos_edit(edit)?.apply(&mut qos.preempts);
                 if self.leads_to(&qos.preempts, id) {
                     let loop_found = "QOS Preemption loop detected";
-                    return Err(format!("sacctmgr: error: {loop_found}\n Error with request: {loop_found}"));
+                    return Err(format!(
+                        "sacctmgr: error: {loop_found}\n Error with request: {loop_found}"
+                    ));
                 }
             }
             AccountField::PreemptMode(mode) => qos.preempt_mode = *mode,
@@ -47,8 +58,13 @@ impl Accounting {
             AccountField::UsageThreshold(threshold) => qos.usage_threshold = *threshold,
             AccountField::LimitFactor(factor) => qos.limit_factor = *factor,
             AccountField::RawUsage(billed) => {
-                let usage = Usage { billed: *billed, ..Usage::default() };
-                Rc::make_mut(&mut self.ledger).usage.insert(Scope::Qos(id), usage);
+                let usage = Usage {
+                    billed: *billed,
+                    ..Usage::default()
+                };
+                Rc::make_mut(&mut self.ledger)
+                    .usage
+                    .insert(Scope::Qos(id), usage);
             }
             _ => set_limit(&mut qos.limits, &self.resources, field)?,
         }
@@ -79,7 +95,10 @@ impl Accounting {
             let mut known: Vec<_> = self.directory.qos_ids.iter().collect();
             known.sort_by_key(|(_, id)| **id);
             let known: Vec<&str> = known.into_iter().map(|(name, _)| name.as_str()).collect();
-            format!("sacctmgr: error: You gave a bad qos '{name}'. Valid QOS's are {}", known.join(","))
+            format!(
+                "sacctmgr: error: You gave a bad qos '{name}'. Valid QOS's are {}",
+                known.join(",")
+            )
         })
     }
 
@@ -113,19 +132,36 @@ impl Accounting {
     fn set_usage(&mut self, id: AssociationId, billed: f64) {
         self.add_to_lineage(id, &self.usage_of(id), -1.0);
         for (below, _) in self.directory.subtree(id) {
-            Rc::make_mut(&mut self.ledger).usage.remove(&Scope::Association(below));
+            Rc::make_mut(&mut self.ledger)
+                .usage
+                .remove(&Scope::Association(below));
         }
-        self.add_to_lineage(id, &Usage { billed, ..Usage::default() }, 1.0);
+        self.add_to_lineage(
+            id,
+            &Usage {
+                billed,
+                ..Usage::default()
+            },
+            1.0,
+        );
     }
 
     pub fn usage_of(&self, id: AssociationId) -> Usage {
-        self.ledger.usage.get(&Scope::Association(id)).cloned().unwrap_or_default()
+        self.ledger
+            .usage
+            .get(&Scope::Association(id))
+            .cloned()
+            .unwrap_or_default()
     }
 
     fn add_to_lineage(&mut self, id: AssociationId, usage: &Usage, sign: f64) {
         let ledger = Rc::make_mut(&mut self.ledger);
         for above in self.directory.lineage(id) {
-            ledger.usage.entry(Scope::Association(above)).or_default().add(usage, sign);
+            ledger
+                .usage
+                .entry(Scope::Association(above))
+                .or_default()
+                .add(usage, sign);
         }
     }
 }
@@ -144,7 +180,11 @@ fn merge(own: &mut ListEdit<QosId>, edit: ListEdit<QosId>) {
     own.remove.extend(edit.remove);
 }
 
-fn set_limit(table: &mut LimitTable, resources: &Resources, field: &Spanned<AccountField>) -> Result<(), String> {
+fn set_limit(
+    table: &mut LimitTable,
+    resources: &Resources,
+    field: &Spanned<AccountField>,
+) -> Result<(), String> {
     let span = field.span;
     let mut set = |key, value: Option<u64>| match value {
         Some(value) => table.insert(key, Spanned { value, span }),
@@ -157,7 +197,9 @@ fn set_limit(table: &mut LimitTable, resources: &Resources, field: &Spanned<Acco
         AccountField::TresLimit(limit, values) => {
             for (name, value) in values {
                 let resource = resources.position(name).ok_or_else(|| {
-                    format!("sacctmgr: error: slurmdb_format_tres_str: no TRES known by type {name}")
+                    format!(
+                        "sacctmgr: error: slurmdb_format_tres_str: no TRES known by type {name}"
+                    )
                 })?;
                 set((*limit, resource), *value);
             }

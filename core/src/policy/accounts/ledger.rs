@@ -77,7 +77,9 @@ impl Usage {
     }
 
     pub fn minutes(&self, resource: usize) -> u64 {
-        self.resources.get(resource).map_or(0, |used| (used / 60.0) as u64)
+        self.resources
+            .get(resource)
+            .map_or(0, |used| (used / 60.0) as u64)
     }
 }
 
@@ -98,7 +100,12 @@ impl Ledger {
             tally.ahead.resize(charge.held.len(), 0);
             tally.held.resize(charge.held.len(), 0);
             adjust(&mut tally.held, &charge.held, 1, u64::saturating_add);
-            adjust(&mut tally.ahead, &charge.held, charge.seconds_ahead, u64::saturating_add);
+            adjust(
+                &mut tally.ahead,
+                &charge.held,
+                charge.seconds_ahead,
+                u64::saturating_add,
+            );
         }
     }
 
@@ -112,7 +119,13 @@ impl Ledger {
     }
 
     /// Adds or subtracts running time for a job, in those of its scopes that `counts` accepts.
-    pub fn change_ahead(&mut self, job: JobId, seconds: u64, by: fn(u64, u64) -> u64, counts: impl Fn(Scope) -> bool) {
+    pub fn change_ahead(
+        &mut self,
+        job: JobId,
+        seconds: u64,
+        by: fn(u64, u64) -> u64,
+        counts: impl Fn(Scope) -> bool,
+    ) {
         let Some(charge) = self.charges.get_mut(&job) else {
             return;
         };
@@ -130,7 +143,11 @@ impl Ledger {
     }
 
     pub fn charges_in(&self, scope: Scope) -> impl Iterator<Item = (JobId, &Charge)> {
-        let jobs = self.tallies.get(&scope).into_iter().flat_map(|tally| &tally.jobs);
+        let jobs = self
+            .tallies
+            .get(&scope)
+            .into_iter()
+            .flat_map(|tally| &tally.jobs);
         jobs.filter_map(|job| Some((*job, self.charges.get(job)?)))
     }
 

@@ -102,13 +102,23 @@ impl Accounting {
     }
 
     /// Slurm refuses with "Invalid account or account/partition combination specified".
-    pub fn membership(&self, config: &Config, user: UserId, account: Option<&str>, partition: PartitionId) -> Result<Membership, LimitObstacle> {
+    pub fn membership(
+        &self,
+        config: &Config,
+        user: UserId,
+        account: Option<&str>,
+        partition: PartitionId,
+    ) -> Result<Membership, LimitObstacle> {
         let (directory, name) = (&self.directory, self.user_name(user));
         let find = |account: &str| {
-            let of_partition = directory.find(name, account, Some(&config.partition(partition).name));
+            let of_partition =
+                directory.find(name, account, Some(&config.partition(partition).name));
             of_partition.or_else(|| directory.find(name, account, None))
         };
-        let default = directory.members.get(name).map(|member| &*member.default_account);
+        let default = directory
+            .members
+            .get(name)
+            .map(|member| &*member.default_account);
         let wanted = account.or(default);
         let found = wanted.and_then(find);
         if found.is_none() && config.accounting.enforce_associations {
@@ -126,7 +136,14 @@ impl Accounting {
     }
 
     /// The QOS named, or the default one. Slurm refuses with "Invalid qos specification".
-    pub fn choose_qos(&self, config: &Config, association: Option<AssociationId>, name: Option<&str>, has_reservation: bool, by_operator: bool) -> Result<Option<QosId>, LimitObstacle> {
+    pub fn choose_qos(
+        &self,
+        config: &Config,
+        association: Option<AssociationId>,
+        name: Option<&str>,
+        has_reservation: bool,
+        by_operator: bool,
+    ) -> Result<Option<QosId>, LimitObstacle> {
         let chosen = match name {
             Some(name) => self.qos_named(name),
             None => self.default_qos(association),
@@ -134,7 +151,11 @@ impl Accounting {
         let Some(id) = chosen else {
             let qos = name.unwrap_or("normal").into();
             let enforced = config.accounting.enforce_qos;
-            return if enforced { Err(LimitObstacle::UnknownQos { qos }) } else { Ok(None) };
+            return if enforced {
+                Err(LimitObstacle::UnknownQos { qos })
+            } else {
+                Ok(None)
+            };
         };
         if !by_operator {
             self.grants_qos(config, association, chosen)?;
@@ -153,7 +174,9 @@ impl Accounting {
         let directory = &self.directory;
         let own = association.and_then(|id| {
             let granted = directory.granted_qos(id);
-            let default = directory.default_qos(id).filter(|qos| granted.contains(qos));
+            let default = directory
+                .default_qos(id)
+                .filter(|qos| granted.contains(qos));
             default.or(granted.first().copied().filter(|_| granted.len() == 1))
         });
         own.or_else(|| directory.associations.first()?.default_qos)
@@ -161,7 +184,12 @@ impl Accounting {
     }
 
     /// Whether the association may use the QOS.
-    pub fn grants_qos(&self, config: &Config, association: Option<AssociationId>, qos: Option<QosId>) -> Result<(), LimitObstacle> {
+    pub fn grants_qos(
+        &self,
+        config: &Config,
+        association: Option<AssociationId>,
+        qos: Option<QosId>,
+    ) -> Result<(), LimitObstacle> {
         let (Some(id), Some(qos), true) = (association, qos, config.accounting.enforce_qos) else {
             return Ok(());
         };
@@ -179,7 +207,12 @@ impl Accounting {
     }
 
     /// `AllowAccounts` and `DenyAccounts`, which take in the accounts below those that they name.
-    pub fn partition_admits_account(&self, config: &Config, partition: PartitionId, association: Option<AssociationId>) -> Result<(), LimitObstacle> {
+    pub fn partition_admits_account(
+        &self,
+        config: &Config,
+        partition: PartitionId,
+        association: Option<AssociationId>,
+    ) -> Result<(), LimitObstacle> {
         let Some(id) = association.filter(|_| config.accounting.enforce_associations) else {
             return Ok(());
         };
@@ -194,11 +227,21 @@ impl Accounting {
     /// Whether the association lies in this account, or in one below it.
     pub fn is_within(&self, association: AssociationId, account: &str) -> bool {
         let mut lineage = self.directory.lineage(association);
-        lineage.any(|id| self.directory.association(id).account.eq_ignore_ascii_case(account))
+        lineage.any(|id| {
+            self.directory
+                .association(id)
+                .account
+                .eq_ignore_ascii_case(account)
+        })
     }
 
     /// `AllowQos` and `DenyQos`.
-    pub fn partition_admits_qos(&self, config: &Config, partition: PartitionId, qos: Option<QosId>) -> Result<(), LimitObstacle> {
+    pub fn partition_admits_qos(
+        &self,
+        config: &Config,
+        partition: PartitionId,
+        qos: Option<QosId>,
+    ) -> Result<(), LimitObstacle> {
         let name = qos.map_or("", |id| &self.qos(id).name);
         let named = |listed: &String| listed.eq_ignore_ascii_case(name);
         if !config.accounting.database || admits(&config.partition(partition).qos_access, named) {
@@ -224,7 +267,9 @@ impl Accounting {
 
     pub fn qos_named(&self, name: &str) -> Option<QosId> {
         let ids = &self.directory.qos_ids;
-        ids.get(name).or_else(|| ids.get(&name.to_ascii_lowercase())).copied()
+        ids.get(name)
+            .or_else(|| ids.get(&name.to_ascii_lowercase()))
+            .copied()
     }
 
     pub fn has_flag(&self, qos: Option<QosId>, flag: QosFlag) -> bool {
@@ -232,11 +277,22 @@ impl Accounting {
     }
 
     /// The job's QOS and its partition's, the one whose settings win first.
-    pub fn governing_qos(&self, config: &Config, job: &Job) -> impl Iterator<Item = QosId> + Clone + use<> {
-        self.qos_order(config, job.qos, job.partition).into_iter().flatten()
+    pub fn governing_qos(
+        &self,
+        config: &Config,
+        job: &Job,
+    ) -> impl Iterator<Item = QosId> + Clone + use<> {
+        self.qos_order(config, job.qos, job.partition)
+            .into_iter()
+            .flatten()
     }
 
-    pub fn qos_order(&self, config: &Config, own: Option<QosId>, partition: PartitionId) -> [Option<QosId>; 2] {
+    pub fn qos_order(
+        &self,
+        config: &Config,
+        own: Option<QosId>,
+        partition: PartitionId,
+    ) -> [Option<QosId>; 2] {
         let name = config.partition(partition).qos.as_deref();
         match name.and_then(|name| self.qos_named(name)) {
             Some(other) if own == Some(other) => [own, None],

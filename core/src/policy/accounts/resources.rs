@@ -99,7 +99,9 @@ impl Resources {
         let counts = |kind: &GresKind| is_tracked_as(tracked, &kind.name, kind.model.as_deref());
         if let Some(allocation) = selection.allocation {
             let held = allocation.shares.iter().flat_map(|share| &share.gres);
-            let total = sum(held.filter(|gres| counts(&gres.kind)).map(|gres| gres.count));
+            let total = sum(held
+                .filter(|gres| counts(&gres.kind))
+                .map(|gres| gres.count));
             if total > 0 {
                 return total;
             }

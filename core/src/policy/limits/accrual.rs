@@ -16,7 +16,13 @@ const ON_ACCRUAL: Checklist = Checklist {
 };
 
 /// Starts the age of each of these jobs, unless it runs already or a limit forbids it.
-pub fn accrue(accounting: &Accounting, config: &Config, jobs: &mut JobTable, ids: &[JobId], now: Instant) {
+pub fn accrue(
+    accounting: &Accounting,
+    config: &Config,
+    jobs: &mut JobTable,
+    ids: &[JobId],
+    now: Instant,
+) {
     let mut counts = None;
     for &id in ids {
         let job = &jobs[id];
@@ -28,7 +34,11 @@ pub fn accrue(accounting: &Accounting, config: &Config, jobs: &mut JobTable, ids
             Some(job.submitted)
         } else if !config.accounting.enforce_limits {
             job.eligible
-        } else if !is_due || job.priority == 0 || !job.dependencies.terms.is_empty() || !job.is_pending() {
+        } else if !is_due
+            || job.priority == 0
+            || !job.dependencies.terms.is_empty()
+            || !job.is_pending()
+        {
             None
         } else if let Some(bound) = tightest(accounting, job) {
             let counts = counts.get_or_insert_with(|| count_all(accounting, jobs));
@@ -37,7 +47,9 @@ pub fn accrue(accounting: &Accounting, config: &Config, jobs: &mut JobTable, ids
             job.eligible
         };
         if since.is_some() {
-            counts.iter_mut().for_each(|counts| count(counts, accounting, job));
+            counts
+                .iter_mut()
+                .for_each(|counts| count(counts, accounting, job));
             jobs[id].accruing_since = since;
         }
     }
@@ -45,7 +57,8 @@ pub fn accrue(accounting: &Accounting, config: &Config, jobs: &mut JobTable, ids
 
 /// Resets the age of a job that is held, or made to wait for a time or for another job.
 pub fn stop_accruing(config: &Config, job: &mut Job) {
-    if config.accounting.enforce_limits && !config.priority.flags.accrue_always && job.is_pending() {
+    if config.accounting.enforce_limits && !config.priority.flags.accrue_always && job.is_pending()
+    {
         job.accruing_since = None;
     }
 }

@@ -31,7 +31,12 @@ pub struct Checklist {
 }
 
 impl Checklist {
-    pub fn bounds(&self, accounting: &Accounting, job: &Job, qos: [Option<QosId>; 2]) -> Vec<Bound> {
+    pub fn bounds(
+        &self,
+        accounting: &Accounting,
+        job: &Job,
+        qos: [Option<QosId>; 2],
+    ) -> Vec<Bound> {
         let mut bounds = Vec::new();
         if let Some(association) = job.association {
             for id in qos.into_iter().flatten() {
@@ -44,7 +49,9 @@ impl Checklist {
 
     fn add_for_qos(&self, bounds: &mut Vec<Bound>, accounting: &Accounting, job: &Job, id: QosId) {
         let table = &accounting.qos(id).limits;
-        let account = job.association.and_then(|own| accounting.directory.association(own).parent);
+        let account = job
+            .association
+            .and_then(|own| accounting.directory.association(own).parent);
         let earlier = bounds.len();
         for &limit in self.qos.iter().filter(|_| !table.is_empty()) {
             let scope = match account {
@@ -53,26 +60,51 @@ impl Checklist {
                 _ => Scope::QosUser(id, job.user),
             };
             for (resource, set) in values_of(table, limit) {
-                if !bounds[..earlier].iter().any(|b| (b.limit, b.resource) == (limit, resource)) {
-                    bounds.push(Bound { limit, resource, value: set.value, span: set.span, source: None, scope });
+                if !bounds[..earlier]
+                    .iter()
+                    .any(|b| (b.limit, b.resource) == (limit, resource))
+                {
+                    bounds.push(Bound {
+                        limit,
+                        resource,
+                        value: set.value,
+                        span: set.span,
+                        source: None,
+                        scope,
+                    });
                 }
             }
         }
     }
 
-    fn add_for_association(&self, bounds: &mut Vec<Bound>, accounting: &Accounting, own: AssociationId, qos: [Option<QosId>; 2]) {
+    fn add_for_association(
+        &self,
+        bounds: &mut Vec<Bound>,
+        accounting: &Accounting,
+        own: AssociationId,
+        qos: [Option<QosId>; 2],
+    ) {
         let directory = &accounting.directory;
-        if directory.lineage(own).all(|id| directory.association(id).limits.is_empty()) {
+        if directory
+            .lineage(own)
+            .all(|id| directory.association(id).limits.is_empty())
+        {
             return;
         }
         let governing = qos.into_iter().flatten().map(|id| accounting.qos(id));
         let factor = governing.clone().find_map(|qos| qos.limit_factor);
         let is_hidden = |limit: Limit, resource| {
             let rivals = [limit, rival(limit)].map(|limit| (limit, resource));
-            governing.clone().any(|qos| rivals.iter().any(|key| qos.limits.contains_key(key)))
+            governing
+                .clone()
+                .any(|qos| rivals.iter().any(|key| qos.limits.contains_key(key)))
         };
         for id in directory.lineage(own) {
-            for &limit in self.association.iter().filter(|limit| id == own || limit.is_of_group()) {
+            for &limit in self
+                .association
+                .iter()
+                .filter(|limit| id == own || limit.is_of_group())
+            {
                 for (resource, (source, set)) in directory.limit(id, limit) {
                     let value = match (limit, factor) {
                         (Limit::GrpTres | Limit::MaxTresPerJob, Some(factor)) if factor > 0.0 => {
@@ -81,7 +113,14 @@ impl Checklist {
                         _ => set.value,
                     };
                     let (span, source, scope) = (set.span, Some(source), Scope::Association(id));
-                    let bound = Bound { limit, resource, value, span, source, scope };
+                    let bound = Bound {
+                        limit,
+                        resource,
+                        value,
+                        span,
+                        source,
+                        scope,
+                    };
                     bounds.extend((!is_hidden(limit, resource)).then_some(bound));
                 }
             }

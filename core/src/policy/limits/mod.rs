@@ -38,11 +38,26 @@ const BEFORE_SELECTION: Checklist = Checklist {
 
 const AFTER_SELECTION: Checklist = Checklist {
     qos: &[
-        GrpTresMins, GrpTres, GrpTresRunMins, MaxTresMinsPerJob, MaxTresPerJob, MaxTresPerNode,
-        MinTresPerJob, MaxTresPerAccount, MaxTresPerUser, MaxTresRunMinsPerAccount,
+        GrpTresMins,
+        GrpTres,
+        GrpTresRunMins,
+        MaxTresMinsPerJob,
+        MaxTresPerJob,
+        MaxTresPerNode,
+        MinTresPerJob,
+        MaxTresPerAccount,
+        MaxTresPerUser,
+        MaxTresRunMinsPerAccount,
         MaxTresRunMinsPerUser,
     ],
-    association: &[GrpTresMins, GrpTres, GrpTresRunMins, MaxTresMinsPerJob, MaxTresPerJob, MaxTresPerNode],
+    association: &[
+        GrpTresMins,
+        GrpTres,
+        GrpTresRunMins,
+        MaxTresMinsPerJob,
+        MaxTresPerJob,
+        MaxTresPerNode,
+    ],
 };
 
 const ON_NODES: Checklist = Checklist {
@@ -81,7 +96,9 @@ impl Limits<'_> {
         if !self.config.accounting.enforce_limits {
             return Vec::new();
         }
-        let qos = self.accounting.qos_order(self.config, job.qos, job.partition);
+        let qos = self
+            .accounting
+            .qos_order(self.config, job.qos, job.partition);
         list.bounds(self.accounting, job, qos)
     }
 
@@ -89,7 +106,12 @@ impl Limits<'_> {
         self.enforce(job, self.readings_before(job), trace)
     }
 
-    pub fn after_selection(self, job: &Job, selection: Selection, trace: &mut Trace) -> Result<(), Breach> {
+    pub fn after_selection(
+        self,
+        job: &Job,
+        selection: Selection,
+        trace: &mut Trace,
+    ) -> Result<(), Breach> {
         self.enforce(job, self.readings_after(job, selection), trace)
     }
 
@@ -104,21 +126,43 @@ impl Limits<'_> {
         for part in earlier {
             accounting.charge(self.config, part, Selection::least(part));
         }
-        let alone = Limits { accounting: &accounting, ..self };
-        let cpus = Some(last.cpu_estimate).filter(|cpus| *cpus > 0).unwrap_or(last.request.min_cpus);
+        let alone = Limits {
+            accounting: &accounting,
+            ..self
+        };
+        let cpus = Some(last.cpu_estimate)
+            .filter(|cpus| *cpus > 0)
+            .unwrap_or(last.request.min_cpus);
         alone.before_selection(last, trace)?;
-        alone.after_selection(last, Selection { cpus, ..Selection::least(last) }, trace)
+        alone.after_selection(
+            last,
+            Selection {
+                cpus,
+                ..Selection::least(last)
+            },
+            trace,
+        )
     }
 
     /// Every limit on starting the job at its smallest, whether it breaks it or not.
     pub fn gauges(self, job: &Job) -> Vec<Gauge> {
         let mut readings = self.readings_before(job);
         readings.extend(self.readings_after(job, Selection::least(job)));
-        readings.iter().map(|(bound, reading)| self.gauge(job, bound, *reading)).collect()
+        readings
+            .iter()
+            .map(|(bound, reading)| self.gauge(job, bound, *reading))
+            .collect()
     }
 
-    fn enforce(self, job: &Job, readings: Vec<(Bound, Reading)>, trace: &mut Trace) -> Result<(), Breach> {
-        readings.iter().try_for_each(|(bound, reading)| self.judge(job, bound, *reading, trace))
+    fn enforce(
+        self,
+        job: &Job,
+        readings: Vec<(Bound, Reading)>,
+        trace: &mut Trace,
+    ) -> Result<(), Breach> {
+        readings
+            .iter()
+            .try_for_each(|(bound, reading)| self.judge(job, bound, *reading, trace))
     }
 
     fn readings_before(self, job: &Job) -> Vec<(Bound, Reading)> {
@@ -130,9 +174,23 @@ impl Limits<'_> {
                 given => given.unwrap_or(u64::MAX).min(bound.value),
             };
             let minutes = self.scaled(job, minutes);
-            (bound, self.read(&bound, &Demand { job, amounts: &[], minutes, nodes: None }))
+            (
+                bound,
+                self.read(
+                    &bound,
+                    &Demand {
+                        job,
+                        amounts: &[],
+                        minutes,
+                        nodes: None,
+                    },
+                ),
+            )
         };
-        bounds.filter(|bound| !is_waived(job, bound)).map(read).collect()
+        bounds
+            .filter(|bound| !is_waived(job, bound))
+            .map(read)
+            .collect()
     }
 
     fn readings_after(self, job: &Job, selection: Selection) -> Vec<(Bound, Reading)> {
@@ -141,16 +199,23 @@ impl Limits<'_> {
             return Vec::new();
         }
         // Slurm doesn't fall back on `MaxTime` here, so such a job asks for endless minutes.
-        let limit = job.time_limit.or(self.config.partition(job.partition).default_time);
+        let limit = job
+            .time_limit
+            .or(self.config.partition(job.partition).default_time);
         let chosen = selection.allocation.map(|allocation| &allocation.nodes);
         let demand = Demand {
             job,
-            amounts: &self.accounting.resources.of_job(self.config, job, selection),
+            amounts: &self
+                .accounting
+                .resources
+                .of_job(self.config, job, selection),
             minutes: self.scaled(job, limit_minutes(limit.unwrap_or(TimeLimit::Unlimited))),
             nodes: chosen.or(job.request.required_nodes.as_ref()),
         };
         let bounds = bounds.into_iter().filter(|bound| !is_waived(job, bound));
-        bounds.map(|bound| (bound, self.read(&bound, &demand))).collect()
+        bounds
+            .map(|bound| (bound, self.read(&bound, &demand)))
+            .collect()
     }
 
     /// `UsageFactorSafe` weighs the minutes that a job asks for, and not only those it has used.
@@ -169,9 +234,16 @@ impl Limits<'_> {
     }
 
     /// The most nodes that the job may have, or a breach if that is fewer than `min_nodes`.
-    pub fn max_nodes(self, job: &Job, min_nodes: u32, trace: &mut Trace) -> Result<Option<u32>, Breach> {
+    pub fn max_nodes(
+        self,
+        job: &Job,
+        min_nodes: u32,
+        trace: &mut Trace,
+    ) -> Result<Option<u32>, Breach> {
         let bounds = self.node_bounds(job);
-        let qos_caps_job = bounds.iter().any(|bound| bound.source.is_none() && bound.limit != GrpTres);
+        let qos_caps_job = bounds
+            .iter()
+            .any(|bound| bound.source.is_none() && bound.limit != GrpTres);
         let mut lowest: Option<&Bound> = None;
         // The first account whose group limit bites ends the search, though one above may be lower.
         let mut last_scope = None;
@@ -208,14 +280,19 @@ impl Limits<'_> {
 
     /// `MinPrioThreshold`.
     pub fn min_priority_to_reserve(self, job: &Job) -> Option<u32> {
-        let bound = self.bounds(&ON_RESERVING, job).into_iter().find(|bound| bound.value > 0)?;
+        let bound = self
+            .bounds(&ON_RESERVING, job)
+            .into_iter()
+            .find(|bound| bound.value > 0)?;
         Some(bound.value.try_into().unwrap_or(u32::MAX))
     }
 
     /// `None` unless the job's QOS enforces a `UsageThreshold`. Slurm's reason is `QOSUsageThreshold`.
     pub fn usage_threshold(self, job: &Job) -> Option<Result<(), LimitObstacle>> {
         let qos = self.accounting.qos(job.qos?);
-        let threshold = qos.usage_threshold.filter(|_| qos.has(QosFlag::EnforceUsageThreshold))?;
+        let threshold = qos
+            .usage_threshold
+            .filter(|_| qos.has(QosFlag::EnforceUsageThreshold))?;
         // Slurm compares the weighted factor, where the job has one.
         let fair_share = match job.factors.fair_share {
             0.0 => fair_share::standing(self.accounting, self.config, job.association?).factor,
@@ -225,7 +302,12 @@ impl Limits<'_> {
             return Some(Ok(()));
         }
         let (qos, span) = (qos.name.clone(), qos.span);
-        Some(Err(LimitObstacle::UsageThreshold { qos, threshold, fair_share, span }))
+        Some(Err(LimitObstacle::UsageThreshold {
+            qos,
+            threshold,
+            fair_share,
+            span,
+        }))
     }
 
     /// Whether a running job has used up a limit on minutes, and must end as `TIMEOUT`.
@@ -253,11 +335,20 @@ impl Limits<'_> {
         let settings = &self.config.accounting;
         settings.enforce_limits
             && !settings.enforce_safe
-            && self.jobs.started().any(|job| !self.bounds(&WHILE_RUNNING, job).is_empty())
+            && self
+                .jobs
+                .started()
+                .any(|job| !self.bounds(&WHILE_RUNNING, job).is_empty())
     }
 }
 
 /// Counts a pending job as if it ran. For the parts of a heterogeneous job, on a clone.
-pub fn assume_started(accounting: &mut Accounting, config: &Config, job: &Job, selection: Selection, _now: Instant) {
+pub fn assume_started(
+    accounting: &mut Accounting,
+    config: &Config,
+    job: &Job,
+    selection: Selection,
+    _now: Instant,
+) {
     accounting.charge(config, job, selection);
 }

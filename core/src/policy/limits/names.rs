@@ -24,7 +24,13 @@ pub fn reason(bound: &Bound, resource_name: &str) -> String {
         _ if resource_name.starts_with("license/") => "License",
         _ => "Unknown",
     };
-    let suffix = |resources: &[usize]| if resources.contains(&bound.resource) { "Limit" } else { "" };
+    let suffix = |resources: &[usize]| {
+        if resources.contains(&bound.resource) {
+            "Limit"
+        } else {
+            ""
+        }
+    };
     let per_user = if of_qos { "PerUser" } else { "" };
     match bound.limit {
         Limit::GrpJobs | Limit::GrpJobsAccrue => format!("{whose}GrpJobsLimit"),
@@ -33,7 +39,9 @@ pub fn reason(bound: &Bound, resource_name: &str) -> String {
         Limit::GrpTres => format!("{whose}Grp{what}{}", suffix(&[CPU, MEMORY, NODE])),
         Limit::GrpTresMins => format!("{whose}Grp{what}Minutes{}", suffix(&[CPU])),
         Limit::GrpTresRunMins => format!("{whose}Grp{what}RunMinutes{}", suffix(&[CPU])),
-        Limit::MaxJobsPerUser | Limit::MaxJobsAccruePerUser => format!("{whose}MaxJobs{per_user}Limit"),
+        Limit::MaxJobsPerUser | Limit::MaxJobsAccruePerUser => {
+            format!("{whose}MaxJobs{per_user}Limit")
+        }
         Limit::MaxJobsPerAccount | Limit::MaxJobsAccruePerAccount => "MaxJobsPerAccount".into(),
         Limit::MaxSubmitJobsPerUser => format!("{whose}MaxSubmitJob{per_user}Limit"),
         Limit::MaxSubmitJobsPerAccount => "MaxSubmitJobsPerAccount".into(),

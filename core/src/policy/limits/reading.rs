@@ -72,7 +72,9 @@ impl Limits<'_> {
         let tally = ledger.tallies.get(&bound.scope);
         // A QOS that costs nothing is not held back by what others have spent.
         let free = self.accounting.usage_factor(demand.job) == 0.0;
-        let ahead = tally.filter(|_| !free).map_or(0, |tally| tally.ahead[bound.resource] / 60);
+        let ahead = tally
+            .filter(|_| !free)
+            .map_or(0, |tally| tally.ahead[bound.resource] / 60);
         let safe = self.config.accounting.enforce_safe;
         let amount = demand.amount(bound);
         let minutes = amount.saturating_mul(demand.minutes);
@@ -100,11 +102,16 @@ impl Limits<'_> {
     fn read_held(self, bound: &Bound, demand: &Demand) -> Reading {
         let (ledger, asked) = (&self.accounting.ledger, demand.amount(bound));
         if bound.resource != NODE {
-            let used = ledger.tallies.get(&bound.scope).map_or(0, |tally| tally.held[bound.resource]);
+            let used = ledger
+                .tallies
+                .get(&bound.scope)
+                .map_or(0, |tally| tally.held[bound.resource]);
             return Reading { used, asked };
         }
         let counted = ledger.nodes_in(bound.scope);
-        let assumed = ledger.charges_in(bound.scope).filter(|(_, charge)| charge.nodes.is_empty());
+        let assumed = ledger
+            .charges_in(bound.scope)
+            .filter(|(_, charge)| charge.nodes.is_empty());
         let assumed: u64 = assumed.map(|(_, charge)| charge.held[NODE]).sum();
         let shared = demand.nodes.map_or(0, |nodes| nodes.overlap_len(&counted));
         Reading {
@@ -119,7 +126,11 @@ impl Limits<'_> {
             Limit::GrpWall => (usage.wall / 60.0) as u64,
             _ => usage.minutes(bound.resource),
         };
-        self.accounting.ledger.usage.get(&bound.scope).map_or(0, minutes)
+        self.accounting
+            .ledger
+            .usage
+            .get(&bound.scope)
+            .map_or(0, minutes)
     }
 
     /// The unfinished jobs in a scope, other than `job`. One that waits counts in the QOS of all
@@ -133,10 +144,15 @@ impl Limits<'_> {
             };
             let own = other.qos_choices.first().copied().or(other.qos);
             let qos = scope.qos().filter(|qos| {
-                let mut orders = partitions.iter().map(|id| accounting.qos_order(self.config, own, *id));
+                let mut orders = partitions
+                    .iter()
+                    .map(|id| accounting.qos_order(self.config, own, *id));
                 orders.any(|order| order.contains(&Some(*qos)))
             });
-            other.id != job.id && accounting.scopes(other, qos.into_iter()).any(|own| own == scope)
+            other.id != job.id
+                && accounting
+                    .scopes(other, qos.into_iter())
+                    .any(|own| own == scope)
         };
         self.jobs.unfinished().filter(counts).map(|other| Claim {
             job: other.id,
@@ -147,11 +163,20 @@ impl Limits<'_> {
     pub(super) fn gauge(self, job: &Job, bound: &Bound, reading: Reading) -> Gauge {
         let accounting = self.accounting;
         let holder = match bound.source.map(|id| accounting.directory.association(id)) {
-            None => Holder::Qos(bound.scope.qos().map_or("", |id| &accounting.qos(id).name).into()),
+            None => Holder::Qos(
+                bound
+                    .scope
+                    .qos()
+                    .map_or("", |id| &accounting.qos(id).name)
+                    .into(),
+            ),
             Some(association) => {
                 let account = (*association.account).into();
                 match association.user.as_deref() {
-                    Some(user) => Holder::User { user: user.into(), account },
+                    Some(user) => Holder::User {
+                        user: user.into(),
+                        account,
+                    },
                     None => Holder::Account(account),
                 }
             }
@@ -164,7 +189,11 @@ impl Limits<'_> {
             value: bound.value,
             span: bound.span,
             used: reading.used,
-            claims: if reading.used > 0 { self.claims(job, bound) } else { Vec::new() },
+            claims: if reading.used > 0 {
+                self.claims(job, bound)
+            } else {
+                Vec::new()
+            },
             asked: reading.asked,
         }
     }
@@ -190,7 +219,13 @@ impl Limits<'_> {
     }
 
     /// Fails if the reading is over the bound, and notes the gauge.
-    pub(super) fn judge(self, job: &Job, bound: &Bound, reading: Reading, trace: &mut Trace) -> Result<(), Breach> {
+    pub(super) fn judge(
+        self,
+        job: &Job,
+        bound: &Bound,
+        reading: Reading,
+        trace: &mut Trace,
+    ) -> Result<(), Breach> {
         if !reading.breaks(bound) {
             return Ok(());
         }

@@ -16,13 +16,34 @@ use crate::policy::accounts::limit_minutes;
 
 const AT_SUBMISSION: Checklist = Checklist {
     qos: &[
-        MaxTresPerAccount, MaxTresPerUser, GrpTres, GrpSubmitJobs, MaxTresMinsPerJob, GrpTresMins,
-        GrpTresRunMins, MaxTresRunMinsPerAccount, MaxTresRunMinsPerUser, MaxWall, GrpWall,
-        MaxTresPerJob, MaxTresPerNode, MaxSubmitJobsPerAccount, MaxSubmitJobsPerUser, MinTresPerJob,
+        MaxTresPerAccount,
+        MaxTresPerUser,
+        GrpTres,
+        GrpSubmitJobs,
+        MaxTresMinsPerJob,
+        GrpTresMins,
+        GrpTresRunMins,
+        MaxTresRunMinsPerAccount,
+        MaxTresRunMinsPerUser,
+        MaxWall,
+        GrpWall,
+        MaxTresPerJob,
+        MaxTresPerNode,
+        MaxSubmitJobsPerAccount,
+        MaxSubmitJobsPerUser,
+        MinTresPerJob,
     ],
     association: &[
-        GrpTres, GrpSubmitJobs, GrpTresMins, GrpTresRunMins, GrpWall, MaxTresPerJob, MaxTresPerNode,
-        MaxSubmitJobsPerUser, MaxTresMinsPerJob, MaxWall,
+        GrpTres,
+        GrpSubmitJobs,
+        GrpTresMins,
+        GrpTresRunMins,
+        GrpWall,
+        MaxTresPerJob,
+        MaxTresPerNode,
+        MaxSubmitJobsPerUser,
+        MaxTresMinsPerJob,
+        MaxWall,
     ],
 };
 
@@ -44,7 +65,12 @@ struct Admission<'a> {
 impl Limits<'_> {
     /// For a measured job that stands for `count` new ones. Gives the time limit that a job without
     /// one takes from its limits, if any does.
-    pub fn at_submission(self, job: &Job, count: u32, trace: &mut Trace) -> Result<Option<TimeLimit>, Breach> {
+    pub fn at_submission(
+        self,
+        job: &Job,
+        count: u32,
+        trace: &mut Trace,
+    ) -> Result<Option<TimeLimit>, Breach> {
         self.admit(&AT_SUBMISSION, job, count, trace)
     }
 
@@ -53,11 +79,22 @@ impl Limits<'_> {
         self.admit(&AT_UPDATE, job, 0, trace).map(drop)
     }
 
-    fn admit(self, list: &Checklist, job: &Job, count: u32, trace: &mut Trace) -> Result<Option<TimeLimit>, Breach> {
+    fn admit(
+        self,
+        list: &Checklist,
+        job: &Job,
+        count: u32,
+        trace: &mut Trace,
+    ) -> Result<Option<TimeLimit>, Breach> {
         if !self.config.accounting.enforce_limits {
             return Ok(None);
         }
-        let mut admission = Admission { limits: self, job, count, given: None };
+        let mut admission = Admission {
+            limits: self,
+            job,
+            count,
+            given: None,
+        };
         for partition in &job.partitions {
             admission.check(list, *partition, trace)?;
         }
@@ -70,24 +107,57 @@ impl Limits<'_> {
 }
 
 impl Admission<'_> {
-    fn check(&mut self, list: &Checklist, partition: PartitionId, trace: &mut Trace) -> Result<(), Breach> {
-        let (Limits { config, accounting, .. }, job) = (self.limits, self.job);
+    fn check(
+        &mut self,
+        list: &Checklist,
+        partition: PartitionId,
+        trace: &mut Trace,
+    ) -> Result<(), Breach> {
+        let (
+            Limits {
+                config, accounting, ..
+            },
+            job,
+        ) = (self.limits, self.job);
         let qos = accounting.qos_order(config, job.qos, partition);
-        let strict = qos == [None; 2] || qos.iter().any(|id| accounting.has_flag(*id, QosFlag::DenyOnLimit));
-        let demand = Demand { job, amounts: &job.requested_tres, minutes: 0, nodes: None };
+        let strict = qos == [None; 2]
+            || qos
+                .iter()
+                .any(|id| accounting.has_flag(*id, QosFlag::DenyOnLimit));
+        let demand = Demand {
+            job,
+            amounts: &job.requested_tres,
+            minutes: 0,
+            nodes: None,
+        };
         let bounds = list.bounds(accounting, job, qos);
-        for (place, bound) in bounds.iter().enumerate().filter(|(_, bound)| !is_waived(job, bound)) {
+        for (place, bound) in bounds
+            .iter()
+            .enumerate()
+            .filter(|(_, bound)| !is_waived(job, bound))
+        {
             let reading = if bound.limit.is_of_submissions() {
                 let others = self.limits.submitted(bound.scope, job);
-                Reading { used: others.map(|claim| claim.amount).sum(), asked: self.count.into() }
+                Reading {
+                    used: others.map(|claim| claim.amount).sum(),
+                    asked: self.count.into(),
+                }
             } else if is_of_time(bound.limit) {
                 // Of the accounts that set the same limit on time, only the nearest counts here.
-                let same = |other: &Bound| (other.limit, other.resource) == (bound.limit, bound.resource);
+                let same =
+                    |other: &Bound| (other.limit, other.resource) == (bound.limit, bound.resource);
                 if bounds[..place].iter().any(same) {
                     continue;
                 }
-                let rate = if bound.limit.is_by_resource() { demand.amount(bound) } else { 1 };
-                Reading::alone(self.minutes_under(bound, rate, strict, partition).saturating_mul(rate))
+                let rate = if bound.limit.is_by_resource() {
+                    demand.amount(bound)
+                } else {
+                    1
+                };
+                Reading::alone(
+                    self.minutes_under(bound, rate, strict, partition)
+                        .saturating_mul(rate),
+                )
             } else {
                 Reading::alone(demand.amount(bound))
             };
@@ -99,12 +169,24 @@ impl Admission<'_> {
     }
 
     /// The job's time limit, once this bound has had its say. It spends `rate` for each minute.
-    fn minutes_under(&mut self, bound: &Bound, rate: u64, strict: bool, partition: PartitionId) -> u64 {
+    fn minutes_under(
+        &mut self,
+        bound: &Bound,
+        rate: u64,
+        strict: bool,
+        partition: PartitionId,
+    ) -> u64 {
         let job = self.job;
-        if job.time_limit_set_by == SetBy::Admin || rate == 0 || !strict && bound.limit.is_by_resource() {
+        if job.time_limit_set_by == SetBy::Admin
+            || rate == 0
+            || !strict && bound.limit.is_by_resource()
+        {
             return 0;
         }
-        if let Some(own) = job.time_limit.filter(|_| job.time_limit_set_by == SetBy::User) {
+        if let Some(own) = job
+            .time_limit
+            .filter(|_| job.time_limit_set_by == SetBy::User)
+        {
             return limit_minutes(own);
         }
         let allowed = bound.value / rate;
@@ -119,5 +201,6 @@ impl Admission<'_> {
 }
 
 fn is_of_time(limit: Limit) -> bool {
-    limit.is_of_running_minutes() || matches!(limit, MaxWall | GrpWall | GrpTresMins | MaxTresMinsPerJob)
+    limit.is_of_running_minutes()
+        || matches!(limit, MaxWall | GrpWall | GrpTresMins | MaxTresMinsPerJob)
 }

@@ -17,7 +17,10 @@ pub fn uses_fair_tree(config: &Config) -> bool {
 /// As of the last round, or as it would be worked out now if a job needed it.
 pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> Standing {
     match accounting.standings.get(&id) {
-        _ if id == ROOT => Standing { effective_usage: 1.0, ..Standing::default() },
+        _ if id == ROOT => Standing {
+            effective_usage: 1.0,
+            ..Standing::default()
+        },
         Some(standing) if standing.stale => classic(accounting, config, id),
         known => known.copied().unwrap_or_default(),
     }
@@ -26,7 +29,11 @@ pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> 
 /// The factor for a job, which then stands until the next round.
 pub(super) fn settle(accounting: &mut Accounting, config: &Config, id: AssociationId) -> f64 {
     let standing = standing(accounting, config, id);
-    if accounting.standings.get(&id).is_some_and(|known| known.stale) {
+    if accounting
+        .standings
+        .get(&id)
+        .is_some_and(|known| known.stale)
+    {
         Rc::make_mut(&mut accounting.standings).insert(id, standing);
     }
     standing.factor
@@ -36,7 +43,10 @@ pub(super) fn settle(accounting: &mut Accounting, config: &Config, id: Associati
 pub fn normalised_shares(directory: &Directory, config: &Config, id: AssociationId) -> f64 {
     let mut levels = directory.lineage(id).filter_map(|id| {
         let siblings = competitors(directory, ranking_parent(directory, id)?);
-        Some(fraction(own_shares(directory, id)?, total_shares(directory, &siblings)))
+        Some(fraction(
+            own_shares(directory, id)?,
+            total_shares(directory, &siblings),
+        ))
     });
     if uses_fair_tree(config) {
         levels.next().unwrap_or(0.0)
@@ -87,7 +97,10 @@ fn cluster_usage(accounting: &Accounting, id: AssociationId) -> f64 {
 pub(super) fn reset_classic(accounting: &mut Accounting, config: &Config) {
     for (id, _) in accounting.directory.subtree(ROOT).into_iter().skip(1) {
         let standing = match accounting.directory.association(id).user {
-            Some(_) => Standing { stale: true, ..Standing::default() },
+            Some(_) => Standing {
+                stale: true,
+                ..Standing::default()
+            },
             None => classic(accounting, config, id),
         };
         Rc::make_mut(&mut accounting.standings).insert(id, standing);
@@ -98,11 +111,16 @@ fn classic(accounting: &Accounting, config: &Config, id: AssociationId) -> Stand
     let directory = &accounting.directory;
     let parent = ranking_parent(directory, id).unwrap_or(ROOT);
     let above = standing(accounting, config, parent).effective_usage;
-    let (usage, shares) = (cluster_usage(accounting, id), normalised_shares(directory, config, id));
+    let (usage, shares) = (
+        cluster_usage(accounting, id),
+        normalised_shares(directory, config, id),
+    );
     let effective_usage = match own_shares(directory, id) {
         _ if parent == ROOT => usage,
         None => above,
-        Some(_) if config.priority.flags.depth_oblivious => depth_oblivious(accounting, config, id, parent),
+        Some(_) if config.priority.flags.depth_oblivious => {
+            depth_oblivious(accounting, config, id, parent)
+        }
         Some(own) => match total_shares(directory, &competitors(directory, parent)) {
             0.0 => above,
             level => usage + (above - usage) * (own / level),
@@ -113,18 +131,30 @@ fn classic(accounting: &Accounting, config: &Config, id: AssociationId) -> Stand
     Standing {
         usage: Some(usage),
         effective_usage,
-        factor: if shares > 0.0 { libm::pow(2.0, -(judged / shares / dampening)) } else { 0.0 },
+        factor: if shares > 0.0 {
+            libm::pow(2.0, -(judged / shares / dampening))
+        } else {
+            0.0
+        },
         ..Standing::default()
     }
 }
 
 /// The parent's ratio of usage to shares, times the association's own ratio among its siblings,
 /// which is damped where the two point in opposite directions.
-fn depth_oblivious(accounting: &Accounting, config: &Config, id: AssociationId, parent: AssociationId) -> f64 {
+fn depth_oblivious(
+    accounting: &Accounting,
+    config: &Config,
+    id: AssociationId,
+    parent: AssociationId,
+) -> f64 {
     let directory = &accounting.directory;
     let [shares, parent_shares] = [id, parent].map(|id| normalised_shares(directory, config, id));
     let usage = cluster_usage(accounting, id);
-    let inherited = fraction(standing(accounting, config, parent).effective_usage, parent_shares);
+    let inherited = fraction(
+        standing(accounting, config, parent).effective_usage,
+        parent_shares,
+    );
     if [shares, inherited, usage].contains(&0.0) {
         return usage;
     }
@@ -133,14 +163,20 @@ fn depth_oblivious(accounting: &Accounting, config: &Config, id: AssociationId, 
     let together: f64 = siblings.map(|id| cluster_usage(accounting, id)).sum();
     let local = usage / shares / (together / parent_shares);
     let pull = libm::log(inherited);
-    let power = if pull * libm::log(local) >= 0.0 { 1.0 } else { 1.0 / (1.0 + 25.0 * pull * pull) };
+    let power = if pull * libm::log(local) >= 0.0 {
+        1.0
+    } else {
+        1.0 / (1.0 + 25.0 * pull * pull)
+    };
     inherited * libm::pow(local, power) * shares
 }
 
 /// Fair Tree: visits the best-served subtree last, and ranks the users in the order that it meets them.
 pub(super) fn rank_tree(accounting: &mut Accounting) {
     let members = accounting.directory.members.values();
-    let users = members.map(|member| member.associations.len()).sum::<usize>() as f64;
+    let users = members
+        .map(|member| member.associations.len())
+        .sum::<usize>() as f64;
     let (mut rank, mut unranked) = (users, users);
     let mut standings = BTreeMap::new();
     let mut waiting = sorted_level(accounting, ROOT, false);
@@ -159,7 +195,11 @@ pub(super) fn rank_tree(accounting: &mut Accounting) {
 
 /// One account's competitors, the first to visit last, each with whether it ties with the one
 /// before. The first shares its parent's tie.
-fn sorted_level(accounting: &Accounting, parent: AssociationId, parent_tied: bool) -> Vec<(AssociationId, Standing, bool)> {
+fn sorted_level(
+    accounting: &Accounting,
+    parent: AssociationId,
+    parent_tied: bool,
+) -> Vec<(AssociationId, Standing, bool)> {
     /// Where Slurm sorts an account without shares of its own.
     const BELOW_INFINITY: f64 = (u32::MAX - 1) as f64;
     let (directory, ledger) = (&accounting.directory, &accounting.ledger);
@@ -175,10 +215,23 @@ fn sorted_level(accounting: &Accounting, parent: AssociationId, parent_tied: boo
             Some(shares) => shares / total / effective_usage,
         };
         let usage = Some(cluster_usage(accounting, id));
-        (id, Standing { usage, effective_usage, level, ..Standing::default() }, parent_tied)
+        (
+            id,
+            Standing {
+                usage,
+                effective_usage,
+                level,
+                ..Standing::default()
+            },
+            parent_tied,
+        )
     };
     let mut level: Vec<_> = ids.into_iter().map(measure).collect();
-    level.sort_by(|a, b| b.1.level.total_cmp(&a.1.level).then(is_user(b.0).cmp(&is_user(a.0))));
+    level.sort_by(|a, b| {
+        b.1.level
+            .total_cmp(&a.1.level)
+            .then(is_user(b.0).cmp(&is_user(a.0)))
+    });
     for place in 1..level.len() {
         level[place].2 = level[place].1.level == level[place - 1].1.level;
     }

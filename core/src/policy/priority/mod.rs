@@ -17,7 +17,13 @@ use crate::model::time::{Duration, Instant};
 /// Sets `priority` and `partition_priorities`, as at submission, release or requeueing.
 pub fn assign(accounting: &mut Accounting, config: &Config, job: &mut Job, now: Instant) {
     if config.priority.multifactor {
-        job.priority = weigh(accounting, config, &mut Scales::new(accounting, config), job, now);
+        job.priority = weigh(
+            accounting,
+            config,
+            &mut Scales::new(accounting, config),
+            job,
+            now,
+        );
     } else if !job.priority_fixed || job.priority <= 1 {
         let next = accounting.lowest_priority.saturating_sub(1).max(1);
         // A nice value that would bring the priority below 2 is ignored.
@@ -31,12 +37,20 @@ pub fn assign(accounting: &mut Accounting, config: &Config, job: &mut Job, now: 
 }
 
 /// Brings the job's factors and its priority in each partition up to date, and gives its own.
-fn weigh(accounting: &mut Accounting, config: &Config, scales: &mut Scales, job: &mut Job, now: Instant) -> u32 {
+fn weigh(
+    accounting: &mut Accounting,
+    config: &Config,
+    scales: &mut Scales,
+    job: &mut Job,
+    now: Instant,
+) -> u32 {
     if job.priority_fixed && job.priority > 0 {
         job.factors = Factors::default();
         return job.priority;
     }
-    let association = job.association.filter(|_| config.priority.weights.fair_share > 0);
+    let association = job
+        .association
+        .filter(|_| config.priority.weights.fair_share > 0);
     let fair_share = association.map_or(0.0, |id| fair_share::settle(accounting, config, id));
     job.factors = scales.common(accounting, job, fair_share, now);
     let mut priorities = scales.choices(accounting, job);
@@ -46,7 +60,9 @@ fn weigh(accounting: &mut Accounting, config: &Config, scales: &mut Scales, job:
         }
     }
     job.partition_priorities = priorities;
-    scales.breakdown(accounting, job, job.partition, job.qos).total()
+    scales
+        .breakdown(accounting, job, job.partition, job.qos)
+        .total()
 }
 
 /// The work of one `PriorityCalcPeriod`. `Accounting::new` stands for the round at time zero.
@@ -63,7 +79,8 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
             // Jobs are charged and weighed in one sweep, so each sees only the charges before it.
             order.sort_unstable();
         } else {
-            jobs.started().for_each(|job| accounting.charge_progress(config, job, now));
+            jobs.started()
+                .for_each(|job| accounting.charge_progress(config, job, now));
             fair_share::rank_tree(accounting);
         }
     }
@@ -76,7 +93,11 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
         if job.priority > 0 && (job.is_pending() || flags.calculate_running) {
             let job = &mut jobs[id];
             let priority = weigh(accounting, config, &mut scales, job, now);
-            job.priority = if flags.incr_only { priority.max(job.priority) } else { priority };
+            job.priority = if flags.incr_only {
+                priority.max(job.priority)
+            } else {
+                priority
+            };
         }
     }
     accounting.last_round = now;
@@ -93,7 +114,10 @@ fn age_usage(accounting: &mut Accounting, config: &Config, now: Instant) {
     let remainder = decay(config, (now - accounting.last_round).max(Duration::ZERO));
     let directory = &accounting.directory;
     for (scope, usage) in &mut Rc::make_mut(&mut accounting.ledger).usage {
-        if !scope.qos().is_some_and(|id| directory.qos[id.index()].has(QosFlag::NoDecay)) {
+        if !scope
+            .qos()
+            .is_some_and(|id| directory.qos[id.index()].has(QosFlag::NoDecay))
+        {
             usage.scale(remainder);
         }
     }

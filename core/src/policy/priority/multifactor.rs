@@ -38,7 +38,8 @@ impl Breakdown {
     }
 
     fn adjusted(&self, sum: f64) -> f64 {
-        sum + self.qos + self.resources.iter().sum::<f64>() + f64::from(self.site) - f64::from(self.nice)
+        sum + self.qos + self.resources.iter().sum::<f64>() + f64::from(self.site)
+            - f64::from(self.nice)
     }
 }
 
@@ -59,11 +60,21 @@ pub struct Scales<'a> {
 impl<'a> Scales<'a> {
     pub fn new(accounting: &Accounting, config: &'a Config) -> Self {
         let directory = &accounting.directory;
-        let weighs_associations = config.priority.weights.association > 0 && config.accounting.database;
-        let associations = weighs_associations.then(|| directory.subtree(ROOT)).into_iter().flatten();
+        let weighs_associations =
+            config.priority.weights.association > 0 && config.accounting.database;
+        let associations = weighs_associations
+            .then(|| directory.subtree(ROOT))
+            .into_iter()
+            .flatten();
         let associations = associations.filter_map(|(id, _)| directory.association(id).priority);
-        let partitions = config.partitions.iter().map(|partition| partition.priority_job_factor);
-        let qos = directory.qos_ids.values().map(|id| accounting.qos(*id).priority);
+        let partitions = config
+            .partitions
+            .iter()
+            .map(|partition| partition.priority_job_factor);
+        let qos = directory
+            .qos_ids
+            .values()
+            .map(|id| accounting.qos(*id).priority);
         Self {
             config,
             association: associations.max().unwrap_or(0),
@@ -74,17 +85,31 @@ impl<'a> Scales<'a> {
     }
 
     /// `fair_share` is the unweighted factor.
-    pub(super) fn common(&self, accounting: &Accounting, job: &Job, fair_share: f64, now: Instant) -> Factors {
+    pub(super) fn common(
+        &self,
+        accounting: &Accounting,
+        job: &Job,
+        fair_share: f64,
+        now: Instant,
+    ) -> Factors {
         let settings = &self.config.priority;
         let weights = &settings.weights;
         // Without a database Slurm ignores the weight of age, as it does that of fair share.
-        let since = job.accruing_since.filter(|_| self.config.accounting.database);
+        let since = job
+            .accruing_since
+            .filter(|_| self.config.accounting.database);
         let age = since.map_or(0.0, |since| match (now - since).0.max(0) {
             waited if waited < settings.max_age.0 => waited as f64 / settings.max_age.0 as f64,
             _ => 1.0,
         });
-        let priority = job.association.and_then(|id| accounting.directory.priority(id));
-        let association = scaled(priority.unwrap_or(0), self.association, settings.flags.no_normal_assoc);
+        let priority = job
+            .association
+            .and_then(|id| accounting.directory.priority(id));
+        let association = scaled(
+            priority.unwrap_or(0),
+            self.association,
+            settings.flags.no_normal_assoc,
+        );
         Factors {
             age: age * f64::from(weights.age),
             association: association * f64::from(weights.association),
@@ -94,16 +119,27 @@ impl<'a> Scales<'a> {
     }
 
     /// With the common factors as they were last worked out.
-    pub fn breakdown(&mut self, accounting: &Accounting, job: &Job, partition: PartitionId, qos: Option<QosId>) -> Breakdown {
+    pub fn breakdown(
+        &mut self,
+        accounting: &Accounting,
+        job: &Job,
+        partition: PartitionId,
+        qos: Option<QosId>,
+    ) -> Breakdown {
         let settings = &self.config.priority;
         let factor = self.config.partition(partition).priority_job_factor;
         // Among several QOS, one without a priority takes that of the job's present one.
-        let mut priorities = [qos, job.qos].into_iter().flatten().map(|id| accounting.qos(id).priority);
+        let mut priorities = [qos, job.qos]
+            .into_iter()
+            .flatten()
+            .map(|id| accounting.qos(id).priority);
         let priority = priorities.find(|priority| *priority > 0).unwrap_or(0);
         Breakdown {
             common: job.factors,
-            partition: scaled(factor, self.partition, settings.flags.no_normal_part) * f64::from(settings.weights.partition),
-            qos: scaled(priority, self.qos, settings.flags.no_normal_qos) * f64::from(settings.weights.qos),
+            partition: scaled(factor, self.partition, settings.flags.no_normal_part)
+                * f64::from(settings.weights.partition),
+            qos: scaled(priority, self.qos, settings.flags.no_normal_qos)
+                * f64::from(settings.weights.qos),
             resources: self.resources(accounting, job, partition),
             site: job.site_factor,
             nice: job.nice,
@@ -115,11 +151,19 @@ impl<'a> Scales<'a> {
         if job.partitions.len() < 2 && job.qos_choices.is_empty() {
             return Vec::new();
         }
-        let total = |(partition, qos)| self.breakdown(accounting, job, partition, qos).total_among_choices();
+        let total = |(partition, qos)| {
+            self.breakdown(accounting, job, partition, qos)
+                .total_among_choices()
+        };
         choices(job).map(total).collect()
     }
 
-    fn resources(&mut self, accounting: &Accounting, job: &Job, partition: PartitionId) -> Vec<f64> {
+    fn resources(
+        &mut self,
+        accounting: &Accounting,
+        job: &Job,
+        partition: PartitionId,
+    ) -> Vec<f64> {
         let (config, resources) = (self.config, &accounting.resources);
         let settings = &config.priority;
         if settings.weights.tres.is_empty() {
@@ -139,7 +183,12 @@ impl<'a> Scales<'a> {
             };
             factor * weight_of(&settings.weights.tres, name)
         };
-        amounts.iter().zip(totals.iter()).zip(&resources.names).map(weigh).collect()
+        amounts
+            .iter()
+            .zip(totals.iter())
+            .zip(&resources.names)
+            .map(weigh)
+            .collect()
     }
 }
 
@@ -173,9 +222,16 @@ fn job_size(accounting: &Accounting, config: &Config, job: &Job) -> f64 {
     let nodes = f64::from(request.min_nodes);
     let settings = &config.priority;
     let size = if settings.flags.small_relative_to_time {
-        let limit = job.time_limit.unwrap_or(config.partition(job.partition).max_time);
-        let size = cpus.max(nodes * all_cpus / all_nodes) / limit_minutes(limit).max(1) as f64 / all_cpus;
-        if settings.favor_small { 1.0 - size } else { size }
+        let limit = job
+            .time_limit
+            .unwrap_or(config.partition(job.partition).max_time);
+        let size =
+            cpus.max(nodes * all_cpus / all_nodes) / limit_minutes(limit).max(1) as f64 / all_cpus;
+        if settings.favor_small {
+            1.0 - size
+        } else {
+            size
+        }
     } else if !settings.favor_small {
         (nodes / all_nodes + cpus / all_cpus) / 2.0
     } else if cpus > all_cpus {

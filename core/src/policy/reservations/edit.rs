@@ -6,7 +6,9 @@ use alloc::vec::Vec;
 
 use super::record::REPEATING;
 use super::{Guests, NodeOrigin, Reservation, Reservations, Site};
-use crate::model::command::{ListEdit, ReservationCommand, ReservationFlag as Flag, ReservationOptions};
+use crate::model::command::{
+    ListEdit, ReservationCommand, ReservationFlag as Flag, ReservationOptions,
+};
 use crate::model::config::Config;
 use crate::model::ids::{ReservationId, UserId};
 use crate::model::job::JobState;
@@ -24,22 +26,34 @@ type Outcome<T = ()> = Result<T, SlurmError>;
 impl Reservations {
     /// Carries out a `scontrol` command, and gives back the reservation that it deleted, if any.
     /// The error is what it prints.
-    pub fn apply(&mut self, site: Site, by: UserId, command: &ReservationCommand, span: Span) -> Result<Option<Reservation>, String> {
+    pub fn apply(
+        &mut self,
+        site: Site,
+        by: UserId,
+        command: &ReservationCommand,
+        span: Span,
+    ) -> Result<Option<Reservation>, String> {
         let allowed = require(site.accounting.is_operator(by), SlurmError::InvalidUser);
         self.catch_up(site.now, site.now - Duration(1));
         match command {
             ReservationCommand::Create(options) => {
                 let created = allowed.and_then(|()| self.create(site, options, span, false));
-                created.map(|()| None).map_err(|error| format!("Error creating the reservation: {error}"))
+                created
+                    .map(|()| None)
+                    .map_err(|error| format!("Error creating the reservation: {error}"))
             }
             ReservationCommand::Update(options) => {
                 let updated = allowed.and_then(|()| self.update(site, options, span));
-                let message = |error| format!("Error updating the reservation: {error}\nslurm_update error: {error}");
+                let message = |error| {
+                    format!("Error updating the reservation: {error}\nslurm_update error: {error}")
+                };
                 updated.map(|()| None).map_err(message)
             }
             ReservationCommand::Delete(name) => {
                 let deleted = allowed.and_then(|()| self.delete(site, name));
-                deleted.map(Some).map_err(|error| format!("delete_reservation ReservationName={name}: {error}"))
+                deleted
+                    .map(Some)
+                    .map_err(|error| format!("delete_reservation ReservationName={name}: {error}"))
             }
         }
     }
@@ -49,13 +63,28 @@ impl Reservations {
         self.create(site, options, span, true)
     }
 
-    fn create(&mut self, site: Site, options: &ReservationOptions, span: Span, exists: bool) -> Outcome {
-        let start = options.start.map_or(site.now, |start| start.resolve(site.now));
+    fn create(
+        &mut self,
+        site: Site,
+        options: &ReservationOptions,
+        span: Span,
+        exists: bool,
+    ) -> Outcome {
+        let start = options
+            .start
+            .map_or(site.now, |start| start.resolve(site.now));
         let floats = options.flags.add.contains(&Flag::TimeFloat);
         let start = if floats { start.max(site.now) } else { start };
         let duration = options.duration.map(TimeLimit::or_year);
-        let end = options.end.map_or(start + duration.unwrap_or_default(), |end| end.resolve(site.now));
-        require(exists || start.min(end) >= site.now - LATENESS, SlurmError::InvalidTime)?;
+        let end = options
+            .end
+            .map_or(start + duration.unwrap_or_default(), |end| {
+                end.resolve(site.now)
+            });
+        require(
+            exists || start.min(end) >= site.now - LATENESS,
+            SlurmError::InvalidTime,
+        )?;
         let mut fresh = Reservation {
             id: ReservationId(self.last_id + 1),
             start,
@@ -76,11 +105,17 @@ impl Reservations {
             let count = options.node_count.ok_or(SlurmError::InvalidNodeName)?;
             self.resize(site, &mut fresh, count as usize)?;
         }
-        require(!fresh.nodes.is_empty() || !fresh.licences.is_empty(), SlurmError::InvalidReservation)?;
+        require(
+            !fresh.nodes.is_empty() || !fresh.licences.is_empty(),
+            SlurmError::InvalidReservation,
+        )?;
         let first_guest = fresh.accounts.names.iter().chain(&fresh.users.names).next();
         let made_up = || format!("{}_{}", first_guest.map_or("resv", |name| name), fresh.id.0);
         fresh.name = options.name.clone().unwrap_or_else(made_up);
-        require(self.place_of(&fresh.name).is_none(), SlurmError::Other("Duplicate reservation name"))?;
+        require(
+            self.place_of(&fresh.name).is_none(),
+            SlurmError::Other("Duplicate reservation name"),
+        )?;
         self.last_id += 1;
         check_users(site, &fresh)?;
         self.list.push(fresh);
@@ -90,9 +125,15 @@ impl Reservations {
     fn update(&mut self, site: Site, options: &ReservationOptions, span: Span) -> Outcome {
         let place = options.name.as_ref().and_then(|name| self.place_of(name));
         let place = place.ok_or(SlurmError::InvalidReservation)?;
-        require(!options.flags.add.contains(&Flag::TimeFloat), SlurmError::InvalidTime)?;
+        require(
+            !options.flags.add.contains(&Flag::TimeFloat),
+            SlurmError::InvalidTime,
+        )?;
         require(options.features.is_none(), SlurmError::NotSupported)?;
-        let mut changed = Reservation { span, ..self.list[place].clone() };
+        let mut changed = Reservation {
+            span,
+            ..self.list[place].clone()
+        };
         amend(&mut changed, site, options)?;
         retime(&mut changed, site, options)?;
         if has_nodes(options) {
@@ -103,17 +144,29 @@ impl Reservations {
         }
         self.check_conflicts(site, &changed)?;
         check_users(site, &changed)?;
-        let mut own = site.jobs.started().filter(|job| job.reservation == Some(changed.id));
-        require(own.all(|job| changed.admits(site, job)), SlurmError::ReservationBusy)?;
+        let mut own = site
+            .jobs
+            .started()
+            .filter(|job| job.reservation == Some(changed.id));
+        require(
+            own.all(|job| changed.admits(site, job)),
+            SlurmError::ReservationBusy,
+        )?;
         let holds_licences = changed.has(Flag::AnyNodes) && !changed.licences.is_empty();
-        require(!changed.nodes.is_empty() || holds_licences, SlurmError::InvalidReservation)?;
+        require(
+            !changed.nodes.is_empty() || holds_licences,
+            SlurmError::InvalidReservation,
+        )?;
         self.list[place] = changed;
         Ok(())
     }
 
     fn delete(&mut self, site: Site, name: &str) -> Outcome<Reservation> {
         let place = self.place_of(name).ok_or(SlurmError::InvalidReservation)?;
-        require(!self.list[place].is_in_use(site), SlurmError::ReservationBusy)?;
+        require(
+            !self.list[place].is_in_use(site),
+            SlurmError::ReservationBusy,
+        )?;
         Ok(self.list.remove(place))
     }
 
@@ -136,13 +189,23 @@ impl Reservations {
 
     fn check_conflicts(&self, site: Site, wanted: &Reservation) -> Outcome {
         let clashes = |other: &Reservation| {
-            other.id != wanted.id && !other.may_overlap() && other.nodes.overlaps(&wanted.nodes) && wanted.coincides(other, site.now)
+            other.id != wanted.id
+                && !other.may_overlap()
+                && other.nodes.overlaps(&wanted.nodes)
+                && wanted.coincides(other, site.now)
         };
         let overlap = SlurmError::Other("Requested reservation overlaps with another reservation");
         require(wanted.may_overlap() || !self.iter().any(clashes), overlap)?;
-        let mut others = site.jobs.started().filter(|job| job.state == JobState::Running && job.reservation != Some(wanted.id));
+        let mut others = site
+            .jobs
+            .started()
+            .filter(|job| job.state == JobState::Running && job.reservation != Some(wanted.id));
         let busy = others.any(|job| {
-            job.end > Some(wanted.start) && job.allocation.iter().any(|held| held.nodes.overlaps(&wanted.nodes))
+            job.end > Some(wanted.start)
+                && job
+                    .allocation
+                    .iter()
+                    .any(|held| held.nodes.overlaps(&wanted.nodes))
         });
         require(wanted.has(Flag::IgnoreJobs) || !busy, SlurmError::NodesBusy)
     }
@@ -159,29 +222,64 @@ fn has_nodes(options: &ReservationOptions) -> bool {
 /// Applies the options that need no look at nodes or times.
 fn amend(reservation: &mut Reservation, site: Site, options: &ReservationOptions) -> Outcome {
     options.flags.apply(&mut reservation.flags);
-    let repetitions = REPEATING.into_iter().filter(|flag| reservation.has(*flag)).count();
-    require(repetitions + usize::from(reservation.lead.is_some()) < 2, SlurmError::NotSupported)?;
+    let repetitions = REPEATING
+        .into_iter()
+        .filter(|flag| reservation.has(*flag))
+        .count();
+    require(
+        repetitions + usize::from(reservation.lead.is_some()) < 2,
+        SlurmError::NotSupported,
+    )?;
     if reservation.has(Flag::Replace) || reservation.has(Flag::ReplaceDown) {
         let is_new = reservation.name.is_empty();
-        let error = if is_new { SlurmError::InvalidNodeName } else { SlurmError::NotSupported };
-        require(!has_nodes(options) && reservation.origin == NodeOrigin::Chosen, error)?;
-        require(!reservation.has(Flag::Static) && !reservation.has(Flag::Maint), SlurmError::NotSupported)?;
+        let error = if is_new {
+            SlurmError::InvalidNodeName
+        } else {
+            SlurmError::NotSupported
+        };
+        require(
+            !has_nodes(options) && reservation.origin == NodeOrigin::Chosen,
+            error,
+        )?;
+        require(
+            !reservation.has(Flag::Static) && !reservation.has(Flag::Maint),
+            SlurmError::NotSupported,
+        )?;
     }
     if let Some(name) = &options.partition {
-        reservation.partition = Some(site.config.partition_named(name).ok_or(SlurmError::InvalidPartition)?);
+        reservation.partition = Some(
+            site.config
+                .partition_named(name)
+                .ok_or(SlurmError::InvalidPartition)?,
+        );
     }
     if options.flags.add.contains(&Flag::PartNodes) {
-        require(reservation.partition.is_some(), SlurmError::InvalidPartition)?;
+        require(
+            reservation.partition.is_some(),
+            SlurmError::InvalidPartition,
+        )?;
         require(names_all(&options.nodes), SlurmError::InvalidNodeName)?;
     }
     invite(&mut reservation.accounts, &options.accounts);
     invite(&mut reservation.users, &options.users);
-    require(!reservation.users.names.is_empty() || !reservation.accounts.names.is_empty(), EMPTY)?;
-    let known = |name: &String| site.accounting.directory.accounts.contains_key(name.as_str());
+    require(
+        !reservation.users.names.is_empty() || !reservation.accounts.names.is_empty(),
+        EMPTY,
+    )?;
+    let known = |name: &String| {
+        site.accounting
+            .directory
+            .accounts
+            .contains_key(name.as_str())
+    };
     let enforced = site.config.accounting.enforce_associations;
-    require(!enforced || reservation.accounts.names.iter().all(known), SlurmError::InvalidAccount)?;
+    require(
+        !enforced || reservation.accounts.names.iter().all(known),
+        SlurmError::InvalidAccount,
+    )?;
     if let Some(text) = &options.licences {
-        reservation.licences = read_licences(site.config, text).ok_or(SlurmError::InvalidLicences)?;
+        reservation.licences =
+            read_licences(site.config, text).ok_or(SlurmError::InvalidLicences)?;
     }
     Ok(())
 }
@@ -190,11 +288,19 @@ fn amend(reservation: &mut Reservation, site: Site, options: &ReservationOptions
 fn invite(guests: &mut Guests, edit: &ListEdit<String>) {
     if edit.set.is_some() || guests.names.is_empty() {
         let invited = edit.set.iter().flatten().chain(&edit.add).next();
-        *guests = Guests { names: Vec::new(), barred: invited.is_none() };
+        *guests = Guests {
+            names: Vec::new(),
+            barred: invited.is_none(),
+        };
     }
     if guests.barred {
         let (add, remove) = (edit.remove.clone(), edit.add.clone());
-        ListEdit { set: None, add, remove }.apply(&mut guests.names);
+        ListEdit {
+            set: None,
+            add,
+            remove,
+        }
+        .apply(&mut guests.names);
     } else {
         edit.apply(&mut guests.names);
     }
@@ -206,23 +312,41 @@ fn check_users(site: Site, reservation: &Reservation) -> Outcome {
     let (users, accounts) = (&reservation.users, &reservation.accounts);
     let is_known = |user: &String| {
         directory.members.get(user.as_str()).is_some_and(|member| {
-            let own = member.associations.iter().map(|id| &*directory.association(*id).account);
-            let mut paired = accounts.names.iter().filter(|_| !users.barred && !accounts.barred);
+            let own = member
+                .associations
+                .iter()
+                .map(|id| &*directory.association(*id).account);
+            let mut paired = accounts
+                .names
+                .iter()
+                .filter(|_| !users.barred && !accounts.barred);
             paired.all(|name| own.clone().any(|account| account == name))
         })
     };
     let enforced = site.config.accounting.enforce_associations;
-    require(!enforced || users.names.iter().all(is_known), SlurmError::InvalidAccount)
+    require(
+        !enforced || users.names.iter().all(is_known),
+        SlurmError::InvalidAccount,
+    )
 }
 
 fn read_licences(config: &Config, text: &str) -> Option<Vec<(usize, u32)>> {
     let read = |item: &str| {
         let (name, count) = item.split_once([':', '=']).unwrap_or((item, "1"));
-        let index = config.licences.iter().position(|(known, _)| known == name)?;
-        let count = count.parse().ok().filter(|count| *count <= config.licences[index].1)?;
+        let index = config
+            .licences
+            .iter()
+            .position(|(known, _)| known == name)?;
+        let count = count
+            .parse()
+            .ok()
+            .filter(|count| *count <= config.licences[index].1)?;
         Some((index, count))
     };
-    text.split(',').filter(|item| !item.is_empty()).map(read).collect()
+    text.split(',')
+        .filter(|item| !item.is_empty())
+        .map(read)
+        .collect()
 }
 
 fn retime(reservation: &mut Reservation, site: Site, options: &ReservationOptions) -> Outcome {
@@ -232,13 +356,17 @@ fn retime(reservation: &mut Reservation, site: Site, options: &ReservationOption
         require(is_ahead, SlurmError::Other("Reservation already started"))?;
         require(start >= earliest, SlurmError::InvalidTime)?;
         reservation.start = start;
-        reservation.end = reservation.duration.map_or(reservation.end, |duration| start + duration);
+        reservation.end = reservation
+            .duration
+            .map_or(reservation.end, |duration| start + duration);
     }
     if let Some(end) = options.end.map(|end| end.resolve(site.now)) {
         require(end >= earliest, SlurmError::InvalidTime)?;
         (reservation.end, reservation.duration) = (end, None);
     }
-    let changed = options.duration_change.map(|change| (reservation.end - reservation.start + change).max(Duration::ZERO));
+    let changed = options
+        .duration_change
+        .map(|change| (reservation.end - reservation.start + change).max(Duration::ZERO));
     if let Some(duration) = options.duration.map(TimeLimit::or_year).or(changed) {
         reservation.duration = Some(duration);
         reservation.end = (reservation.start + duration).max(site.now);
@@ -253,15 +381,26 @@ fn names_all(edit: &ListEdit<String>) -> bool {
 fn set_nodes(reservation: &mut Reservation, config: &Config, edit: &ListEdit<String>) -> Outcome {
     let named = |names: &Vec<String>| -> Outcome<NodeSet> {
         let ids = names.iter().map(|name| config.node_ids.get(name).copied());
-        ids.collect::<Option<_>>().ok_or(SlurmError::InvalidNodeName)
+        ids.collect::<Option<_>>()
+            .ok_or(SlurmError::InvalidNodeName)
     };
     reservation.origin = NodeOrigin::Named;
-    match reservation.partition.filter(|_| reservation.has(Flag::PartNodes)) {
-        Some(partition) if names_all(edit) => reservation.nodes = config.partition(partition).nodes.clone(),
-        None if names_all(edit) => (reservation.nodes, reservation.origin) = (config.all_nodes(), NodeOrigin::All),
+    match reservation
+        .partition
+        .filter(|_| reservation.has(Flag::PartNodes))
+    {
+        Some(partition) if names_all(edit) => {
+            reservation.nodes = config.partition(partition).nodes.clone()
+        }
+        None if names_all(edit) => {
+            (reservation.nodes, reservation.origin) = (config.all_nodes(), NodeOrigin::All)
+        }
         _ => {
             reservation.flags.retain(|flag| *flag != Flag::PartNodes);
-            let base = edit.set.as_ref().map_or(Ok(reservation.nodes.clone()), named)?;
+            let base = edit
+                .set
+                .as_ref()
+                .map_or(Ok(reservation.nodes.clone()), named)?;
             reservation.nodes = &(&base | &named(&edit.add)?) - &named(&edit.remove)?;
         }
     }

@@ -8,7 +8,7 @@ mod usable;
 use alloc::vec::Vec;
 
 pub use record::{Guests, NodeOrigin, Reservation};
-pub use usable::{Stay, Unusable, Usable};
+pub use usable::{Stay, Unusable, Usable, count_of};
 
 use super::accounts::Accounting;
 use crate::model::command::ReservationFlag as Flag;
@@ -46,7 +46,9 @@ pub enum Denial {
 
 impl Reservation {
     fn is_in_use(&self, site: Site) -> bool {
-        site.jobs.started().any(|job| job.reservation == Some(self.id))
+        site.jobs
+            .started()
+            .any(|job| job.reservation == Some(self.id))
     }
 }
 
@@ -64,20 +66,32 @@ impl Reservations {
     }
 
     fn catch_up(&mut self, now: Instant, ended_by: Instant) {
-        self.list.iter_mut().for_each(|reservation| reservation.catch_up(now, ended_by));
+        self.list
+            .iter_mut()
+            .for_each(|reservation| reservation.catch_up(now, ended_by));
     }
 
     /// The reservations of a job's `--reservation`, oldest first.
-    pub fn admit(&mut self, site: Site, job: &Job, names: &str, trace: &mut Trace) -> Result<Vec<ReservationId>, Denial> {
+    pub fn admit(
+        &mut self,
+        site: Site,
+        job: &Job,
+        names: &str,
+        trace: &mut Trace,
+    ) -> Result<Vec<ReservationId>, Denial> {
         let mut ids = Vec::new();
         for name in names.split(',').filter(|name| !name.is_empty()) {
             let Some(place) = self.place_of(name) else {
-                trace.note(|| Note::Blocked(LimitObstacle::UnknownReservation { name: name.into() }.into()));
+                trace.note(|| {
+                    Note::Blocked(LimitObstacle::UnknownReservation { name: name.into() }.into())
+                });
                 return Err(Denial::Invalid);
             };
             let reservation = &self.list[place];
             if !reservation.admits(site, job) {
-                trace.note(|| Note::Blocked(reservation.obstacle(ReservationBar::AccessDenied).into()));
+                trace.note(|| {
+                    Note::Blocked(reservation.obstacle(ReservationBar::AccessDenied).into())
+                });
                 return Err(Denial::Access);
             }
             ids.push(reservation.id);
@@ -106,19 +120,26 @@ impl Reservations {
 
     /// The `MAGNETIC` reservations that would draw the job in.
     pub fn magnets(&self, site: Site, job: &Job) -> Vec<ReservationId> {
-        let magnets = self.iter().filter(|own| own.has(Flag::Magnetic) && own.admits(site, job));
+        let magnets = self
+            .iter()
+            .filter(|own| own.has(Flag::Magnetic) && own.admits(site, job));
         magnets.map(|own| own.id).collect()
     }
 
     /// The first end of any reservation at or after `moment`.
     pub fn next_end(&self, moment: Instant) -> Option<Instant> {
-        self.iter().map(|reservation| reservation.end).filter(|end| *end >= moment).min()
+        self.iter()
+            .map(|reservation| reservation.end)
+            .filter(|end| *end >= moment)
+            .min()
     }
 
     /// Whether a running job must end, as `TIMEOUT`, because its reservation has.
     pub fn has_outlived(&self, config: &Config, job: &Job, now: Instant) -> bool {
         let own = job.reservation.and_then(|id| self.get(id));
-        own.is_some_and(|own| !own.has(Flag::Flex) && own.end + config.jobs.reservation_overrun.or_year() < now)
+        own.is_some_and(|own| {
+            !own.has(Flag::Flex) && own.end + config.jobs.reservation_overrun.or_year() < now
+        })
     }
 
     /// The periodic check, which follows that of time limits. Gives back those that it removed.
@@ -129,16 +150,25 @@ impl Reservations {
                 self.repair_one(site, place);
             }
         }
-        let is_over = |own: &mut Reservation| own.end < site.now && (own.has(Flag::Flex) || !own.is_in_use(site));
+        let is_over = |own: &mut Reservation| {
+            own.end < site.now && (own.has(Flag::Flex) || !own.is_in_use(site))
+        };
         self.list.extract_if(.., is_over).collect()
     }
 
     /// The next moment from which `check`, `has_outlived` or `usable` can differ by time alone.
     pub fn next_change(&self, config: &Config, now: Instant) -> Option<Instant> {
-        let fixed = self.iter().filter(|own| own.lead.is_none() || own.duration.is_none());
+        let fixed = self
+            .iter()
+            .filter(|own| own.lead.is_none() || own.duration.is_none());
         let moments = fixed.flat_map(|own| {
             let after = own.end + Duration(1);
-            [own.start, own.end, after, after + config.jobs.reservation_overrun.or_year()]
+            [
+                own.start,
+                own.end,
+                after,
+                after + config.jobs.reservation_overrun.or_year(),
+            ]
         });
         moments.filter(|moment| *moment > now).min()
     }

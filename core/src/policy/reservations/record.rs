@@ -13,7 +13,13 @@ use crate::model::span::Span;
 use crate::model::time::{Duration, Instant};
 
 const WEEK: Duration = Duration(7 * Duration::DAY.0);
-pub const REPEATING: [Flag; 5] = [Flag::Hourly, Flag::Daily, Flag::Weekday, Flag::Weekend, Flag::Weekly];
+pub const REPEATING: [Flag; 5] = [
+    Flag::Hourly,
+    Flag::Daily,
+    Flag::Weekday,
+    Flag::Weekend,
+    Flag::Weekly,
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Reservation {
@@ -108,11 +114,16 @@ impl Reservation {
     /// Keeps a floating one ahead, and moves a repeating one on if it ended by `moment`.
     pub(super) fn catch_up(&mut self, now: Instant, moment: Instant) {
         if let Some(lead) = self.lead {
-            self.end = self.duration.map_or(self.end, |duration| now + lead + duration);
+            self.end = self
+                .duration
+                .map_or(self.end, |duration| now + lead + duration);
             self.start = (now + lead).min(self.end);
         } else if self.repeats() && self.end <= moment {
             self.shift(Duration((moment - self.end).0 / WEEK.0 * WEEK.0));
-            while let Some(interval) = self.interval(self.end).filter(|_| self.end <= moment && self.end.0 < i64::MAX) {
+            while let Some(interval) = self
+                .interval(self.end)
+                .filter(|_| self.end <= moment && self.end.0 < i64::MAX)
+            {
                 self.shift(interval);
             }
         }
@@ -120,11 +131,16 @@ impl Reservation {
 
     /// Whether the two ever hold nodes at once. Slurm looks only at the occurrences nearest to the later end.
     pub(super) fn coincides(&self, other: &Self, now: Instant) -> bool {
-        let (first, last) = if other.end < self.end { (other, self) } else { (self, other) };
+        let (first, last) = if other.end < self.end {
+            (other, self)
+        } else {
+            (self, other)
+        };
         if first.overlaps(last.start, last.end) {
             return true;
         }
-        let is_distant_maintenance = last.has(Flag::Maint) && !last.repeats() && last.start - now.max(first.start) > WEEK;
+        let is_distant_maintenance =
+            last.has(Flag::Maint) && !last.repeats() && last.start - now.max(first.start) > WEEK;
         if !first.repeats() || is_distant_maintenance {
             return false;
         }
@@ -133,13 +149,21 @@ impl Reservation {
             return true;
         }
         first.shift(first.interval(first.start).unwrap_or_default());
-        last.repeats() && last.last_to_begin_before(first.end).overlaps(first.start, first.end)
+        last.repeats()
+            && last
+                .last_to_begin_before(first.end)
+                .overlaps(first.start, first.end)
     }
 
     fn last_to_begin_before(&self, moment: Instant) -> Self {
         let mut later = self.clone();
-        later.shift(Duration(((moment - self.start).0 / WEEK.0 - 1).max(0) * WEEK.0));
-        while let Some(interval) = later.interval(later.start).filter(|step| later.start + *step < moment) {
+        later.shift(Duration(
+            ((moment - self.start).0 / WEEK.0 - 1).max(0) * WEEK.0,
+        ));
+        while let Some(interval) = later
+            .interval(later.start)
+            .filter(|step| later.start + *step < moment)
+        {
             later.shift(interval);
         }
         later
@@ -151,12 +175,16 @@ impl Reservation {
         }
         // An account takes in those below it, unless users are named with it.
         let in_pairs = self.users.invites() && self.accounts.invites();
-        let association = job.association.filter(|_| site.config.accounting.enforce_associations && !in_pairs);
+        let association = job
+            .association
+            .filter(|_| site.config.accounting.enforce_associations && !in_pairs);
         let in_account = |name: &String| match association {
             Some(id) => site.accounting.is_within(id, name),
             None => job.account.as_deref() == Some(name),
         };
-        self.users.admits(|name| name == site.accounting.user_name(job.user)) && self.accounts.admits(in_account)
+        self.users
+            .admits(|name| name == site.accounting.user_name(job.user))
+            && self.accounts.admits(in_account)
     }
 
     pub(super) fn shares_licences(&self, job: &Job) -> bool {

@@ -2,13 +2,14 @@
 
 use super::{NodeOrigin, Reservation, Reservations, Site};
 use crate::model::command::{ReservationFlag as Flag, Sharing};
-use crate::model::obstacle::Obstacle;
 use crate::model::config::{Config, OverSubscribe};
 use crate::model::job::Job;
+use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::limit::ReservationBar;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::{Note, Trace};
+use crate::policy::licences::Stock;
 
 /// How often a start moves past a reservation before Slurm gives up.
 const POSTPONEMENTS: usize = 10;
@@ -33,11 +34,18 @@ impl Stay<'_> {
     fn end(&self, config: &Config) -> Instant {
         let partition = config.partition(self.job.partition);
         let turns = match partition.oversubscribe {
-            OverSubscribe::Yes(turns) | OverSubscribe::Force(turns) if config.preemption.mode.gang => turns.max(1),
+            OverSubscribe::Yes(turns) | OverSubscribe::Force(turns)
+                if config.preemption.mode.gang =>
+            {
+                turns.max(1)
+            }
             _ => 1,
         };
         let limit = self.time_limit.unwrap_or(partition.max_time).finite();
-        self.start + limit.map_or(Duration::YEAR, |limit| Duration(limit.0.saturating_mul(turns.into())))
+        self.start
+            + limit.map_or(Duration::YEAR, |limit| {
+                Duration(limit.0.saturating_mul(turns.into()))
+            })
     }
 }
 
@@ -66,7 +74,12 @@ pub enum Unusable {
 
 impl Reservations {
     /// The nodes that reservations leave to a job. Looking moves an ended repeating one on.
-    pub fn usable(&mut self, site: Site, stay: Stay, trace: &mut Trace) -> Result<Usable, Unusable> {
+    pub fn usable(
+        &mut self,
+        site: Site,
+        stay: Stay,
+        trace: &mut Trace,
+    ) -> Result<Usable, Unusable> {
         self.catch_up(site.now, site.now);
         if let Some(own) = stay.job.reservation {
             return self.usable_within(site, self.get(own).ok_or(Unusable::Invalid)?, stay, trace);
@@ -83,7 +96,13 @@ impl Reservations {
         outcome.map_err(|(cause, _)| cause)
     }
 
-    fn usable_within(&self, site: Site, own: &Reservation, stay: Stay, trace: &mut Trace) -> Result<Usable, Unusable> {
+    fn usable_within(
+        &self,
+        site: Site,
+        own: &Reservation,
+        stay: Stay,
+        trace: &mut Trace,
+    ) -> Result<Usable, Unusable> {
         let end = stay.end(site.config);
         if let Some((cause, bar)) = own.bars(site, stay, end) {
             trace.note(|| Note::Blocked(own.obstacle(bar).into()));
@@ -91,27 +110,52 @@ impl Reservations {
         }
         let mut nodes = site.config.partition(stay.job.partition).nodes.clone();
         if !own.has(Flag::Flex) && !own.has(Flag::AnyNodes) {
-            trace.note(|| Note::NodesRefused(&nodes - &own.nodes, own.obstacle(ReservationBar::Outside).into()));
+            trace.note(|| {
+                Note::NodesRefused(
+                    &nodes - &own.nodes,
+                    own.obstacle(ReservationBar::Outside).into(),
+                )
+            });
             nodes &= &own.nodes;
         }
         let mut reduced = false;
-        for other in self.iter().filter(|other| other.id != own.id && other.overlaps(stay.start, end)) {
-            let outranked = own.has(Flag::Maint) || own.has(Flag::Overlap) && !other.has(Flag::Maint);
+        for other in self
+            .iter()
+            .filter(|other| other.id != own.id && other.overlaps(stay.start, end))
+        {
+            let outranked =
+                own.has(Flag::Maint) || own.has(Flag::Overlap) && !other.has(Flag::Maint);
             if !outranked && nodes.overlaps(&other.nodes) {
                 reduced = true;
                 trace.note(|| Note::NodesRefused(&nodes & &other.nodes, other.holds(end)));
                 nodes -= &other.nodes;
             }
         }
-        Ok(Usable { nodes, start: stay.start, reduced })
+        Ok(Usable {
+            nodes,
+            start: stay.start,
+            reduced,
+        })
     }
 
     /// The error says when to try again.
-    fn usable_outside(&self, site: Site, stay: Stay, trace: &mut Trace) -> Result<Usable, (Unusable, Instant)> {
+    fn usable_outside(
+        &self,
+        site: Site,
+        stay: Stay,
+        trace: &mut Trace,
+    ) -> Result<Usable, (Unusable, Instant)> {
         let (job, end) = (stay.job, stay.end(site.config));
         let partition = &site.config.partition(job.partition).nodes;
-        let mut usable = Usable { nodes: site.config.all_nodes(), start: stay.start, reduced: false };
-        let others = self.list.iter().filter(|other| other.overlaps(stay.start, end));
+        let mut usable = Usable {
+            nodes: site.config.all_nodes(),
+            start: stay.start,
+            reduced: false,
+        };
+        let others = self
+            .list
+            .iter()
+            .filter(|other| other.overlaps(stay.start, end));
         for other in others.clone().filter(|other| !other.nodes.is_empty()) {
             let takes_all = other.origin == NodeOrigin::All
                 || other.has(Flag::PartNodes) && other.partition == Some(job.partition)
@@ -125,39 +169,75 @@ impl Reservations {
                 && required.is_some_and(|required| required.overlaps(&other.nodes));
             if takes_all || takes_required {
                 trace.note(|| Note::Blocked(other.holds(end)));
-                return Err((if takes_all { Unusable::Maintenance } else { Unusable::Busy }, other.end));
+                return Err((
+                    if takes_all {
+                        Unusable::Maintenance
+                    } else {
+                        Unusable::Busy
+                    },
+                    other.end,
+                ));
             }
             usable.nodes -= &other.nodes;
         }
-        if stay.may_postpone && !self.list.is_empty() && self.lacks_licences(site, job, stay.start, end) {
-            let holder = others.filter(|other| other.shares_licences(job)).min_by_key(|other| other.end);
-            holder.iter().for_each(|holder| trace.note(|| Note::Blocked(holder.holds(end))));
-            return Err((Unusable::Busy, holder.map_or(stay.start, |holder| holder.end)));
+        if stay.may_postpone
+            && !self.list.is_empty()
+            && self.lacks_licences(site, job, stay.start, end)
+        {
+            let holder = others
+                .filter(|other| other.shares_licences(job))
+                .min_by_key(|other| other.end);
+            holder
+                .iter()
+                .for_each(|holder| trace.note(|| Note::Blocked(holder.holds(end))));
+            return Err((
+                Unusable::Busy,
+                holder.map_or(stay.start, |holder| holder.end),
+            ));
         }
         Ok(usable)
     }
 
     fn lacks_licences(&self, site: Site, job: &Job, start: Instant, end: Instant) -> bool {
-        job.licences.iter().any(|&(licence, wanted)| {
-            let held = site.jobs.started().flat_map(|other| &other.licences);
-            let taken = count_of(held, licence).saturating_add(self.licences_withheld(job, licence, start, end));
-            taken.saturating_add(wanted) > site.config.licences[licence].1
-        })
+        let stock = Stock {
+            config: site.config,
+            jobs: site.jobs,
+            reservations: self,
+            now: start,
+            length: end - start,
+        };
+        stock.check(job, &[]).is_err()
     }
 
     /// How many of a licence others' reservations hold at some time in `start..end`.
-    pub fn licences_withheld(&self, job: &Job, licence: usize, start: Instant, end: Instant) -> u32 {
-        let others = self.iter().filter(|other| job.reservation != Some(other.id) && other.overlaps(start, end));
-        count_of(others.flat_map(|other| &other.licences), licence)
+    pub fn licences_withheld(
+        &self,
+        job: &Job,
+        licence: usize,
+        start: Instant,
+        end: Instant,
+    ) -> u32 {
+        let others = self
+            .iter()
+            .filter(|other| job.reservation != Some(other.id) && other.overlaps(start, end));
+        count_of(
+            others.flat_map(|other| other.licences.iter().copied()),
+            licence,
+        )
     }
 
     /// Whole minutes from now until another's reservation needs a started job's nodes or licences,
     /// if that is before `end`.
     pub fn room_for(&self, job: &Job, now: Instant, end: Instant) -> Option<Duration> {
         let needs = |other: &&Reservation| {
-            let shares_nodes = job.allocation.iter().any(|held| held.nodes.overlaps(&other.nodes));
+            let shares_nodes = job
+                .allocation
+                .iter()
+                .any(|held| held.nodes.overlaps(&other.nodes));
             let is_ahead = now < other.start && other.start < end && other.lead.is_none();
-            job.reservation != Some(other.id) && is_ahead && (shares_nodes || other.shares_licences(job))
+            job.reservation != Some(other.id)
+                && is_ahead
+                && (shares_nodes || other.shares_licences(job))
         };
         let start = self.iter().filter(needs).map(|other| other.start).min()?;
         Some(Duration::minutes((start - now).whole_minutes()))
@@ -181,7 +261,14 @@ impl Reservation {
             Some((Unusable::NotYet(site.now + RETRY), ReservationBar::Outside))
         } else if stay.start > self.end {
             let for_good = site.now > self.end || job.eligible > Some(self.end);
-            Some((if for_good { Unusable::Expired } else { Unusable::Invalid }, ReservationBar::Over))
+            Some((
+                if for_good {
+                    Unusable::Expired
+                } else {
+                    Unusable::Invalid
+                },
+                ReservationBar::Over,
+            ))
         } else if !anywhere && required.is_some_and(|required| !required.is_subset(&self.nodes)) {
             Some((Unusable::Invalid, ReservationBar::Outside))
         } else {
@@ -191,11 +278,18 @@ impl Reservation {
 
     fn holds(&self, job_end: Instant) -> Obstacle {
         let maintenance = self.has(Flag::Maint);
-        self.obstacle(ReservationBar::Holds { job_end, maintenance }).into()
+        self.obstacle(ReservationBar::Holds {
+            job_end,
+            maintenance,
+        })
+        .into()
     }
 }
 
-fn count_of<'a>(held: impl Iterator<Item = &'a (usize, u32)>, licence: usize) -> u32 {
-    let counts = held.filter(|(index, _)| *index == licence).map(|(_, count)| *count);
+/// How many of one licence a list holds.
+pub fn count_of(held: impl Iterator<Item = (usize, u32)>, licence: usize) -> u32 {
+    let counts = held
+        .filter(|(index, _)| *index == licence)
+        .map(|(_, count)| count);
     counts.fold(0, u32::saturating_add)
 }
