@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::Controller;
 use crate::model::config::JobConfig;
 use crate::model::ids::JobId;
-use crate::model::job::{ArrayPart, ArrayTasks, DependencyKind, Job};
+use crate::model::job::{ArrayPart, ArrayTasks, DependencyKind, Job, NO_TASK};
 use crate::model::obstacle::life::RequestFault;
 
 /// How many tasks with an `aftercorr` dependency wait in records of their own.
@@ -43,7 +43,14 @@ impl ArraySpec {
             let unreadable = RequestFault::Unreadable { option: "--array" };
             let (first, last, step) = read_range(item, size).ok_or(unreadable)?;
             if last >= size {
-                return Err(RequestFault::ArrayIndex { index: last, size });
+                let tasks = (tasks.len() as u32)
+                    .saturating_add((last - first) / step)
+                    .saturating_add(1);
+                return Err(RequestFault::ArrayIndex {
+                    index: last,
+                    tasks,
+                    size,
+                });
             }
             tasks.extend((first..=last).step_by(step as usize));
         }
@@ -164,6 +171,9 @@ pub fn drop_tasks(job: &mut Job, tasks: &[u32]) {
         for task in tasks {
             rest.remove(task);
         }
+        if rest.is_empty() {
+            rest.insert(NO_TASK);
+        }
     }
 }
 
@@ -191,6 +201,7 @@ mod tests {
             read("1-1001"),
             Err(RequestFault::ArrayIndex {
                 index: 1001,
+                tasks: 1001,
                 size: 1001
             })
         );

@@ -56,10 +56,10 @@ impl Controller {
         }
         let job = &self.jobs[id];
         if let Some(begin) = job.eligible.filter(|begin| *begin > self.now) {
-            let obstacle = if job.restarts == 0 {
-                LifeObstacle::BeginTime
-            } else {
+            let obstacle = if job.delayed {
                 LifeObstacle::RequeueDelay
+            } else {
+                LifeObstacle::BeginTime
             };
             trace.note(|| Note::Blocked(obstacle(begin).into()));
             self.jobs[id].set_reason(Reason::BeginTime);

@@ -263,7 +263,11 @@ impl Controller {
     /// Takes back the start of one part of a heterogeneous job.
     pub fn abort_start(&mut self, id: JobId) {
         self.leave(id, JobState::Pending);
-        self.jobs[id].eligible = Some(self.now + CREDENTIAL_LIFE + Duration(1));
+        let job = &mut self.jobs[id];
+        (job.eligible, job.delayed) = (Some(self.now + CREDENTIAL_LIFE + Duration(1)), true);
+        // Slurm loses these two flags on the way.
+        let request = Rc::make_mut(&mut job.request);
+        (request.max_nodes_implied, request.one_task_per_sharing) = (false, false);
         self.log(id, EventKind::Requeued);
     }
 
@@ -276,13 +280,19 @@ impl Controller {
     pub(super) fn settle(&mut self) {
         while !self.unsettled.is_empty() {
             for id in core::mem::take(&mut self.unsettled) {
-                self.jobs[id].completing = false;
-                self.leave_gang(id);
-                if self.jobs[id].is_pending() {
-                    self.start_afresh(id);
-                }
+                self.finish_completing(id);
             }
             self.completing.clear();
+            self.touch();
+        }
+    }
+
+    pub(super) fn finish_completing(&mut self, id: JobId) {
+        if core::mem::take(&mut self.jobs[id].completing) {
+            self.leave_gang(id);
+            if self.jobs[id].is_pending() {
+                self.start_afresh(id);
+            }
         }
     }
 
@@ -295,7 +305,7 @@ impl Controller {
         }
         let delay = self.config.jobs.requeue_delay.unwrap_or(CREDENTIAL_LIFE);
         if job.eligible <= Some(now) {
-            job.eligible = Some(now + delay + Duration(1));
+            (job.eligible, job.delayed) = (Some(now + delay + Duration(1)), true);
         }
         // Accounting tells a job's runs apart by their submission times.
         job.submitted = now + Duration((job.submitted == now).into());

@@ -9,7 +9,7 @@ use crate::controller::Controller;
 use crate::controller::arrays::drop_tasks;
 use crate::model::command::{Cancellation, JobTarget};
 use crate::model::ids::{JobId, JobLabel, UserId};
-use crate::model::job::{Job, JobState};
+use crate::model::job::{Job, JobState, NO_TASK};
 use crate::model::reason::SlurmError;
 
 impl Controller {
@@ -91,7 +91,9 @@ impl Controller {
         };
         drop_tasks(&mut self.jobs[id], tasks);
         self.jobs.array_mut(array).failed = true;
-        self.jobs[id].weight() > 0
+        self.jobs[id]
+            .array_rest()
+            .is_some_and(|rest| !rest.contains(&NO_TASK))
     }
 
     fn passes_filters(&self, job: &Job, filters: &Cancellation) -> bool {

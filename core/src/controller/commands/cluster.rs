@@ -64,31 +64,42 @@ impl Controller {
     }
 
     fn jobs_on(&self, node: NodeId) -> impl Iterator<Item = &Job> {
-        self.jobs.started().filter(move |job| {
-            job.allocation
-                .as_ref()
-                .is_some_and(|held| held.nodes.contains(node))
-        })
+        self.occupancy
+            .tenants_on(node)
+            .map(|(tenant, _)| &self.jobs[tenant.job])
     }
 
-    /// Requeues or ends the jobs on a node that has gone down, with all their parts.
+    /// Requeues or ends the jobs on a node that has gone down, with their other parts.
     fn clear_node(&mut self, node: NodeId) {
         let mut ids: Vec<JobId> = self.jobs_on(node).flat_map(Job::parts).collect();
+        ids.sort_by_key(|id| self.jobs[*id].rank);
         ids.dedup();
         for id in ids {
+            let nodes_of = |id: JobId| self.jobs[id].allocation.as_ref().map(|held| &held.nodes);
             let job = &self.jobs[id];
-            let Some(held) = job.allocation.as_ref().filter(|_| job.state.holds_nodes()) else {
+            // An earlier part that was only on this node has let go of it, which spares later ones.
+            let hit = job
+                .parts()
+                .filter_map(nodes_of)
+                .any(|nodes| nodes.contains(node));
+            let Some(mut held) = nodes_of(id)
+                .filter(|_| hit && job.state.holds_nodes())
+                .cloned()
+            else {
                 continue;
             };
-            if job.options.no_kill && held.shares.len() > 1 {
-                let mut kept = held.nodes.clone();
-                kept.remove(node);
-                self.shrink(id, &kept);
+            if job.options.no_kill && held.len() > 1 {
+                held.remove(node);
+                self.shrink(id, &held);
             } else if job.may_requeue {
                 self.send_back(id);
             } else {
                 self.jobs[id].set_reason(Reason::NodeDown);
                 self.end(id, JobState::NodeFail);
+            }
+            // With no node left to answer, it has nothing to wait for.
+            if !held.overlaps(&self.up) {
+                self.finish_completing(id);
             }
         }
     }
@@ -179,8 +190,8 @@ impl Controller {
             partition.apply(change);
             match change.setting {
                 PartitionSetting::Default(true) => config.default_partition = Some(id),
-                PartitionSetting::Default(false) => {
-                    drop(config.default_partition.take_if(|default| *default == id))
+                PartitionSetting::Default(false) if config.default_partition == Some(id) => {
+                    config.default_partition = None
                 }
                 _ => {}
             }

@@ -19,6 +19,10 @@ use crate::policy::limits;
 /// The priority that asks for a release, or for the priority to be worked out again.
 pub const RELEASE: u32 = u32::MAX;
 
+const THROTTLE_OF_TASK: SlurmError = SlurmError::Other(
+    "Requested operation not supported on this system (Update of ArrayTaskThrottle is only allowed on ArrayJobId)",
+);
+
 /// One update of one record.
 #[derive(Clone, Copy)]
 pub struct Edit<'a> {
@@ -72,15 +76,18 @@ impl Controller {
             let job = &controller.jobs[id];
             require(controller.may_control(by, job), SlurmError::InvalidUser)?;
             if let Some(throttle) = update.array_throttle {
+                let refusal = if whole_array {
+                    SlurmError::NotSupported
+                } else {
+                    THROTTLE_OF_TASK
+                };
                 let array = job
                     .array
                     .as_ref()
                     .map(|part| part.id)
                     .filter(|_| whole_array);
-                controller
-                    .jobs
-                    .array_mut(array.ok_or(SlurmError::NotSupported)?)
-                    .throttle = Some(throttle).filter(|limit| *limit > 0);
+                controller.jobs.array_mut(array.ok_or(refusal)?).throttle =
+                    Some(throttle).filter(|limit| *limit > 0);
                 if controller.jobs[id].state.is_finished() && array == Some(id) {
                     return Ok(());
                 }
@@ -379,7 +386,7 @@ impl Controller {
             .begin
             .map(|begin| begin.resolve(self.now).max(self.now));
         if begin.is_some() && begin != job.eligible {
-            job.eligible = begin;
+            (job.eligible, job.delayed) = (begin, false);
             limits::stop_accruing(&self.config, job);
         }
         Ok(())

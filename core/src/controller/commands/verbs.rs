@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use super::targets::{Answer, Reply};
+use super::update::{RELEASE, require};
 use crate::controller::Controller;
 use crate::model::command::{JobOptions, JobTarget, JobUpdate, JobVerb};
 use crate::model::ids::{JobId, JobLabel, UserId};
@@ -52,13 +53,17 @@ impl Controller {
     }
 
     fn requeue_target(&mut self, user: UserId, target: &JobTarget, verb: JobVerb) -> Reply {
+        if matches!(target, JobTarget::Label(JobLabel::HetPart(..))) {
+            return Reply::Whole(Err(SlurmError::InvalidJobId));
+        }
         if self.names_follower(target) {
             return Reply::Whole(Err(SlurmError::NotHetLeader));
         }
         self.for_records(target, |controller, id| {
-            if !controller.may_control(user, &controller.jobs[id]) {
-                return Err(SlurmError::AccessDenied);
-            }
+            require(
+                controller.may_control(user, &controller.jobs[id]),
+                SlurmError::AccessDenied,
+            )?;
             controller.requeue(id)?;
             if verb == JobVerb::RequeueHold {
                 let job = &mut controller.jobs[id];
@@ -70,23 +75,23 @@ impl Controller {
     }
 
     fn suspend_target(&mut self, user: UserId, target: &JobTarget, verb: JobVerb) -> Reply {
-        if !self.accounting.is_operator(user) {
-            return Reply::Whole(Err(SlurmError::AccessDenied));
-        }
         if self.names_follower(target) || matches!(target, JobTarget::Label(JobLabel::HetPart(..)))
         {
             return Reply::Whole(Err(SlurmError::NotWholeHetJob));
         }
         let suspends = verb == JobVerb::Suspend;
         self.pass_wanted |= suspends;
-        self.for_records(
-            target,
+        self.for_records(target, |controller, id| {
+            require(
+                controller.may_control(user, &controller.jobs[id]),
+                SlurmError::AccessDenied,
+            )?;
             if suspends {
-                Self::suspend_by_hand
+                controller.suspend_by_hand(id)
             } else {
-                Self::resume_by_hand
-            },
-        )
+                controller.resume_by_hand(id)
+            }
+        })
     }
 
     /// Gives these jobs the best priorities among their owner's like jobs, which pay for it in nice.
@@ -165,11 +170,7 @@ fn move_priority(job: &mut Job, priority: i64) -> i64 {
 
 /// To the controller, holds and releases are updates of the priority.
 fn hold_update(verb: JobVerb) -> JobUpdate {
-    let priority = if verb == JobVerb::Release {
-        super::update::RELEASE
-    } else {
-        0
-    };
+    let priority = if verb == JobVerb::Release { RELEASE } else { 0 };
     JobUpdate {
         options: JobOptions {
             priority: Some(priority),

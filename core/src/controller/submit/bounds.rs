@@ -1,11 +1,12 @@
 //! A request against all of its partitions together, as far as `EnforcePartLimits` has it checked.
 
 use alloc::rc::Rc;
+use core::cmp::Reverse;
 
 use crate::controller::Controller;
 use crate::controller::partitions::{Demand, Violation};
 use crate::model::command::QosFlag;
-use crate::model::config::EnforcePartLimits;
+use crate::model::config::{EnforcePartLimits, Partition};
 use crate::model::ids::{PartitionId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::life::{LifeObstacle, PartitionFault, RequestFault};
@@ -33,7 +34,9 @@ impl Controller {
             required_nodes: job.request.required_nodes.as_ref(),
         };
         let (mut passed, mut failure) = (false, None);
-        for partition in &job.partitions {
+        // Slurm takes its bounds only from the partitions before the first that bars the user.
+        let mut seen = job.partitions.clone();
+        for (place, partition) in job.partitions.iter().enumerate() {
             match self.check_partition(*partition, demand) {
                 Ok(()) => passed = true,
                 Err(violation) => {
@@ -43,7 +46,8 @@ impl Controller {
                     );
                     let alone = job.partitions.len() == 1;
                     match self.enforcement() {
-                        EnforcePartLimits::No if !(barred && alone) => {}
+                        EnforcePartLimits::No if !barred => {}
+                        EnforcePartLimits::No if !alone => seen.truncate(place),
                         EnforcePartLimits::Any if !barred => failure = Some(violation),
                         _ => return Err(violation),
                     }
@@ -51,28 +55,29 @@ impl Controller {
             }
         }
         failure.filter(|_| !passed).map_or(Ok(()), Err)?;
-        self.check_node_bounds(job)?;
-        self.check_time_bounds(job)?;
+        self.check_node_bounds(job, &seen)?;
+        self.check_time_bounds(job, &seen)?;
         self.check_deadline(job)
     }
 
-    /// Of the job's partitions, the one where `bound` is highest.
+    /// The partition where `bound` is highest.
     fn most_lenient<T: Ord>(
         &self,
-        job: &Job,
-        bound: impl Fn(&crate::model::config::Partition) -> T,
-    ) -> (PartitionId, T) {
-        let measure = |id: PartitionId| (id, bound(self.config.partition(id)));
-        let all = job.partitions.iter().copied().map(measure);
+        ids: &[PartitionId],
+        bound: impl Fn(&Partition) -> T,
+    ) -> Option<(PartitionId, T)> {
+        let all = ids
+            .iter()
+            .map(|id| (*id, bound(self.config.partition(*id))));
         all.max_by(|a, b| a.1.cmp(&b.1))
-            .unwrap_or_else(|| measure(job.partition))
     }
 
-    fn check_node_bounds(&self, job: &mut Job) -> Result<(), Violation> {
+    fn check_node_bounds(&self, job: &mut Job, seen: &[PartitionId]) -> Result<(), Violation> {
         let enforced = self.enforcement() != EnforcePartLimits::No;
         let binds = |flag| !self.accounting.has_flag(job.qos, flag);
-        let (widest, max) =
-            self.most_lenient(job, |partition| partition.max_nodes.unwrap_or(u32::MAX));
+        let (widest, max) = self
+            .most_lenient(seen, |partition| partition.max_nodes.unwrap_or(u32::MAX))
+            .unwrap_or((job.partition, 1));
         let asked = job.request.min_nodes;
         if enforced && asked > max && binds(QosFlag::PartitionMaxNodes) {
             let fault = PartitionFault::MaxNodes {
@@ -89,8 +94,9 @@ impl Controller {
         if !binds(QosFlag::PartitionMinNodes) {
             return Ok(());
         }
-        let (narrowest, core::cmp::Reverse(min)) =
-            self.most_lenient(job, |partition| core::cmp::Reverse(partition.min_nodes));
+        let (narrowest, Reverse(min)) = self
+            .most_lenient(seen, |partition| Reverse(partition.min_nodes))
+            .unwrap_or((job.partition, Reverse(u32::MAX)));
         let short = |error, asked| {
             Violation::of_partition(error, narrowest, PartitionFault::MinNodes { asked, min })
         };
@@ -106,7 +112,7 @@ impl Controller {
         })
     }
 
-    fn check_time_bounds(&self, job: &mut Job) -> Result<(), Violation> {
+    fn check_time_bounds(&self, job: &mut Job, seen: &[PartitionId]) -> Result<(), Violation> {
         let default = self.config.partition(job.partition).default_time;
         if job.time_limit.is_none() && default == Some(TimeLimit::Of(Duration::ZERO)) {
             let fault = PartitionFault::TimeRequired;
@@ -123,7 +129,9 @@ impl Controller {
         {
             return Ok(());
         }
-        let (longest, max) = self.most_lenient(job, |partition| partition.max_time);
+        let (longest, max) = self
+            .most_lenient(seen, |partition| partition.max_time)
+            .unwrap_or((job.partition, TimeLimit::Of(Duration::ZERO)));
         let over = |error, asked| {
             Violation::of_partition(error, longest, PartitionFault::MaxTime { asked, max })
         };

@@ -53,6 +53,9 @@ impl Rejection {
             Obstacle::Life(LifeObstacle::Request(RequestFault::UnknownPartition(name))) => {
                 Some(format!("invalid partition specified: {name}"))
             }
+            Obstacle::Life(LifeObstacle::Request(RequestFault::HetLicences(part))) => Some(
+                format!("{part}: license request allowed only on leader job"),
+            ),
             _ => None,
         };
         Self {
@@ -168,7 +171,7 @@ impl Controller {
             if !applicants.is_empty() && applicant.draft.options.licences.is_some() {
                 return Err(Violation::of_request(
                     SlurmError::InvalidLicences,
-                    RequestFault::HetLicences,
+                    RequestFault::HetLicences(applicants.len()),
                 ));
             }
             applicants.push(applicant);

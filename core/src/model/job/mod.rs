@@ -160,6 +160,8 @@ pub struct Job {
     pub submitted: Instant,
     /// From when it may start; `None` while it is held or depends on another.
     pub eligible: Option<Instant>,
+    /// `eligible` is the end of the delay after a requeue, not a time that anyone asked for.
+    pub delayed: bool,
     /// From when its age counts towards its priority.
     pub accruing_since: Option<Instant>,
     /// When it started, or while it waits, when it is expected to.
@@ -183,6 +185,9 @@ pub struct Job {
     /// It is a victim in its grace time, so that any exit counts as preemption.
     pub in_grace: bool,
 }
+
+/// The index that Slurm shows for the rest of an array once each of its tasks has been cancelled.
+pub const NO_TASK: u32 = u32::MAX - 1;
 
 /// Which tasks of an array a job record stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -275,9 +280,11 @@ impl Job {
     /// `EndTime` as Slurm shows it.
     pub fn shown_end(&self, now: Instant) -> Option<Instant> {
         if !self.is_pending() {
-            return self.end;
+            return self
+                .end
+                .filter(|end| *end <= now || self.time_limit != Some(TimeLimit::Unlimited));
         }
-        Some(self.shown_start(now)? + self.time_limit?.or_year())
+        Some(self.shown_start(now)? + self.time_limit?.finite()?)
     }
 
     /// The one it runs or ran in; while it waits, all that it may run in.
@@ -332,7 +339,6 @@ impl Job {
     pub fn labels(&self) -> impl Iterator<Item = JobLabel> + '_ {
         let array = self.array.as_ref().map_or(self.id, |array| array.id);
         let single = match (&self.array, self.het) {
-            (Some(_), _) if self.weight() == 0 => Some(JobLabel::Plain(self.id)),
             (Some(_), _) => self
                 .array_task()
                 .map(|task| JobLabel::ArrayTask(array, task)),

@@ -72,6 +72,7 @@ pub enum RequestFault {
     Licences(String),
     ArrayIndex {
         index: u32,
+        tasks: u32,
         size: u32,
     },
     ArrayTasks {
@@ -82,7 +83,8 @@ pub enum RequestFault {
     CircularDependency,
     HetWithoutBackfill,
     HetArray,
-    HetLicences,
+    /// Asked for by the part at this offset.
+    HetLicences(usize),
     TooManyJobs {
         limit: u32,
     },

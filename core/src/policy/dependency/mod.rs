@@ -8,7 +8,8 @@ pub use parse::{read, recall};
 
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::{
-    Dependencies, Dependency, DependencyKind, DependencyScope, Job, JobState, JobTable, Progress,
+    Dependencies, Dependency, DependencyKind, DependencyScope, Job, JobState, JobTable, NO_TASK,
+    Progress,
 };
 use crate::model::time::{Duration, Instant};
 
@@ -162,7 +163,10 @@ fn progress(jobs: &JobTable, job: &Job, term: &Dependency, now: Instant) -> Prog
         (_, Stand::Waiting) => Progress::Unfulfilled,
         (Kind::After, _) => {
             // Tasks that were cancelled together, before any had a record, never count as started.
-            let unstarted = whole_array && other.array_rest().is_some_and(|rest| !rest.is_empty());
+            let unstarted = whole_array
+                && other
+                    .array_rest()
+                    .is_some_and(|rest| !rest.contains(&NO_TASK));
             let delay_over = term.delay == Duration::ZERO
                 || other.start.is_some_and(|start| start + term.delay <= now);
             fulfilled_if(delay_over && !unstarted)

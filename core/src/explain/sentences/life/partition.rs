@@ -78,6 +78,8 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
             );
             rule(clause, "--ntasks", "MaxCPUsPerNode", "UNLIMITED".into())
         }
+        Fault::Nodes { asked: u32::MAX, .. } => size(
+            "the first of its partitions bars its user, and Slurm then gives it a node count that no partition has".into(), "--partition"),
         Fault::Nodes { asked, total } => size(
             format!(
                 "it needs {} and partition {name} has {total}",

@@ -10,12 +10,16 @@ use crate::model::obstacle::life::RequestFault as Fault;
 pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
     let (clause, option) = match fault {
         Fault::Client(text) => return Cause::new(format!("sbatch itself turns it down: {text}")),
-        Fault::ArrayIndex { index, size } => {
+        Fault::ArrayIndex { index, tasks, size } => {
             let clause = format!(
                 "its array goes up to index {index}, but MaxArraySize={size} allows only indexes below {size}"
             );
+            let renumbered =
+                Lever::Option(format!("--array=0-{}", tasks.min(size).saturating_sub(1)));
             return over_setting(
-                Cause::new(clause).at(scene.option("--array")),
+                Cause::new(clause)
+                    .at(scene.option("--array"))
+                    .lever(renumbered),
                 "MaxArraySize",
                 index.saturating_add(1),
                 scene,
@@ -112,7 +116,7 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
             "--dependency",
         ),
         Fault::HetArray => ("a heterogeneous job cannot be an array".into(), "--array"),
-        Fault::HetLicences => (
+        Fault::HetLicences(_) => (
             "only the first part of a heterogeneous job may ask for licences".into(),
             "--licenses",
         ),
