@@ -30,6 +30,13 @@ pub struct Earliest {
     pub cpus: u32,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Forecast {
+    pub earliest: Option<Earliest>,
+    /// Its cores could not be picked on the nodes that fit now, and Slurm holds it.
+    pub holds_job: bool,
+}
+
 pub fn earliest_start(
     query: &Query,
     nodes: &NodeSet,
@@ -37,6 +44,16 @@ pub fn earliest_start(
     occupancy: &mut Occupancy,
     trace: &mut Trace,
 ) -> Option<Earliest> {
+    forecast(query, nodes, window, occupancy, trace).earliest
+}
+
+pub fn forecast(
+    query: &Query,
+    nodes: &NodeSet,
+    window: Window,
+    occupancy: &mut Occupancy,
+    trace: &mut Trace,
+) -> Forecast {
     let terms = Terms::asked(query.settings(), query.request());
     let operands = features::operands(query.config, query.constraint());
     let has = |joiner| {
@@ -55,11 +72,15 @@ pub fn earliest_start(
             let mut nodes = nodes.clone();
             keep_suitable(query, &mut nodes, trace);
             search.earliest(&nodes, window, trace)
-        }?;
-        Some(Earliest {
+        };
+        let earliest = found.map(|found| Earliest {
             cpus: search.counted_cpus.unwrap_or(found.cpus),
             ..found
-        })
+        });
+        Forecast {
+            earliest,
+            holds_job: search.holds_job,
+        }
     })
 }
 

@@ -4,7 +4,7 @@
 //! are two things to ask with it:
 //!
 //! - [`place`]: can it start now, or ever, on its [`Candidates`]?
-//! - [`earliest_start`]: when and where could it start, as running jobs reach their limits?
+//! - [`forecast`]: when and where could it start, as running jobs reach their limits?
 //!
 //! Both go through `select/cons_tres` (`consumable`) or `select/linear` (`linear`). Nothing here
 //! knows of accounts, reservations or reasons: the caller passes sets of nodes.
@@ -27,7 +27,7 @@ mod terms;
 
 pub use candidates::{Candidates, Scope, Unsuitable, keep_suitable};
 pub use constraint::read_constraint;
-pub use forecast::{Earliest, Window, earliest_start};
+pub use forecast::{Earliest, Window, earliest_start, forecast};
 pub use occupancy::Occupancy;
 pub use place::{Failure, Placement, Shortfall, Test, place};
 pub use query::{NodeRange, Preemptible, Query};

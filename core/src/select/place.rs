@@ -36,6 +36,8 @@ pub struct Failure {
     pub cause: Shortfall,
     /// How many nodes the job would get if nothing ran.
     pub possible_nodes: Option<u32>,
+    /// The nodes that the job would get if nothing ran.
+    pub possible: Option<NodeSet>,
     /// The CPUs of the latest test that counted them, if any did.
     pub counted_cpus: Option<u32>,
     /// Its cores could not be picked, and Slurm holds it.
@@ -75,13 +77,14 @@ pub fn place(
                 search,
                 up,
                 test,
-                possible_nodes: None,
+                possible: None,
             };
             placer
                 .place(&candidates.groups, trace)
                 .map_err(|cause| Failure {
                     cause,
-                    possible_nodes: placer.possible_nodes,
+                    possible_nodes: placer.possible.as_ref().map(|nodes| nodes.len() as u32),
+                    possible: placer.possible,
                     counted_cpus: placer.search.counted_cpus,
                     holds_job: placer.search.holds_job,
                 })
@@ -93,7 +96,7 @@ struct Placer<'s, 'a> {
     search: &'s mut Search<'a>,
     up: &'s NodeSet,
     test: Test,
-    possible_nodes: Option<u32>,
+    possible: Option<NodeSet>,
 }
 
 /// What the failed tests of one request have shown.
@@ -167,7 +170,7 @@ impl Placer<'_, '_> {
             self.place_on(groups.map(narrowed).collect(), false, trace)
         });
         self.search.ask = whole_job;
-        self.possible_nodes = None;
+        self.possible = None;
         if placed.is_err() {
             trace.note(|| {
                 Note::Blocked(
@@ -409,9 +412,7 @@ impl Placer<'_, '_> {
             }));
         }
         match tested {
-            Some(Ok(nodes)) => {
-                (findings.fits_ever, self.possible_nodes) = (true, Some(nodes.len() as u32))
-            }
+            Some(Ok(nodes)) => (findings.fits_ever, self.possible) = (true, Some(nodes)),
             Some(Err(miss)) => findings.last_miss = Some(miss),
             None => {}
         }

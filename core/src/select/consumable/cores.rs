@@ -43,6 +43,10 @@ impl<'s, 'a> CorePicker<'s, 'a> {
 
     /// On the fewest boards, then the fewest sockets: the smallest that is enough, else the largest.
     pub fn pack(mut self) -> Option<CoreSet> {
+        if self.cpus_left == 0 {
+            // A node that is left without a task keeps all that it offered.
+            return Some(self.offered.clone());
+        }
         let needed = if self.ask.tasks_own_cores(self.shape) {
             self.cpus_left / self.ask.cpus_per_task * self.ask.cpus_per_task.div_ceil(self.threads)
         } else {

@@ -200,7 +200,7 @@ fn pick_cores(
                 fit.cores.clone()
             }),
         };
-        if rule != CoreRule::WholeNodes && ask.unit != ConsumableUnit::Cpu && !gave_up {
+        if rule != CoreRule::WholeNodes && ask.unit != ConsumableUnit::Cpu && !gave_up && cpus > 0 {
             cpus = cores.count_ones(..) as u32 * shape.cpus_per_core();
         }
         Ok(NodeShare {
