@@ -6,9 +6,10 @@ use alloc::{format, vec};
 
 use crate::model::allocation::Allocation;
 use crate::model::config::{Config, MemoryRequest, Partition};
-use crate::model::gres::{GresKind, GresRequest};
+use crate::model::gres::{GresKind, GresRequest, GresStock};
 use crate::model::job::Job;
 use crate::model::sets::NodeSet;
+use crate::select::Terms;
 
 pub const CPU: usize = 0;
 pub const MEMORY: usize = 1;
@@ -28,6 +29,10 @@ pub struct Selection<'a> {
     pub node_count: u32,
     /// Where selection got as far as choosing cores and memory.
     pub allocation: Option<&'a Allocation>,
+    /// Otherwise the nodes of its last forecast, or of the test whether it could ever run.
+    pub foreseen: Option<&'a NodeSet>,
+    /// It was tried on the foreseen nodes, so an exclusive job counts all their GRES.
+    pub tried: bool,
 }
 
 impl<'a> Selection<'a> {
@@ -37,6 +42,8 @@ impl<'a> Selection<'a> {
             cpus: job.request.min_cpus,
             node_count: job.request.min_nodes,
             allocation: None,
+            foreseen: None,
+            tried: false,
         }
     }
 
@@ -45,6 +52,8 @@ impl<'a> Selection<'a> {
             cpus: allocation.cpus(),
             node_count: allocation.shares.len() as u32,
             allocation: Some(allocation),
+            foreseen: None,
+            tried: true,
         }
     }
 }
@@ -85,7 +94,7 @@ impl Resources {
         };
         for (amount, name) in amounts.iter_mut().zip(&self.names).skip(BUILT_IN) {
             if let Some(gres) = name.strip_prefix("gres/") {
-                *amount = self.gres_of_job(gres, job, selection);
+                *amount = self.gres_of_job(config, gres, job, selection);
             } else if let Some(licence) = licence_index(config, name) {
                 let held = job.licences.iter().filter(|(index, _)| *index == licence);
                 *amount = sum(held.map(|(_, count)| u64::from(*count)));
@@ -95,13 +104,23 @@ impl Resources {
         amounts
     }
 
-    fn gres_of_job(&self, tracked: &str, job: &Job, selection: Selection) -> u64 {
+    fn gres_of_job(&self, config: &Config, tracked: &str, job: &Job, selection: Selection) -> u64 {
         let counts = |kind: &GresKind| is_tracked_as(tracked, &kind.name, kind.model.as_deref());
         if let Some(allocation) = selection.allocation {
             let held = allocation.shares.iter().flat_map(|share| &share.gres);
             let total = sum(held
                 .filter(|gres| counts(&gres.kind))
                 .map(|gres| gres.count));
+            if total > 0 {
+                return total;
+            }
+        }
+        let whole = Terms::asked(config.partition(job.partition), &job.request).whole_nodes;
+        if let Some(nodes) = selection.foreseen.filter(|_| selection.tried && whole) {
+            let stocks = nodes.iter().flat_map(|node| config.node(node).gres.iter());
+            let stocks =
+                stocks.filter(|stock| !stock.explicit && !stock.no_consume && !stock.is_share());
+            let total = sum(stocks.map(|stock| tracked_stock(tracked, stock)));
             if total > 0 {
                 return total;
             }
@@ -124,16 +143,16 @@ impl Resources {
     /// The nodes' totals, without billing.
     pub fn of_nodes(&self, config: &Config, nodes: &NodeSet) -> Vec<u64> {
         let mut amounts = vec![0u64; self.names.len()];
-        for shape in nodes.iter().map(|node| &config.node(node).shape) {
+        for node in nodes.iter().map(|node| config.node(node)) {
+            let shape = &node.shape;
             let kept = shape.system_cores.count_ones(..) as u32 * shape.cpus_per_core();
             amounts[CPU] += u64::from(shape.cpus.saturating_sub(kept));
             amounts[MEMORY] = amounts[MEMORY].saturating_add(shape.memory);
             amounts[NODE] += 1;
             for (amount, name) in amounts.iter_mut().zip(&self.names).skip(BUILT_IN) {
                 let tracked = name.strip_prefix("gres/").unwrap_or_default();
-                let stocks = shape.gres.iter();
-                let stocks = stocks.filter(|g| is_tracked_as(tracked, &g.name, g.model.as_deref()));
-                *amount = amount.saturating_add(sum(stocks.map(|gres| gres.count)));
+                let stocks = node.gres.iter().map(|stock| tracked_stock(tracked, stock));
+                *amount = amount.saturating_add(sum(stocks));
             }
         }
         amounts
@@ -191,6 +210,17 @@ fn is_tracked_as(tracked: &str, name: &str, model: Option<&str>) -> bool {
         }
         None => tracked.eq_ignore_ascii_case(name),
     }
+}
+
+fn tracked_stock(tracked: &str, stock: &GresStock) -> u64 {
+    if is_tracked_as(tracked, &stock.name, None) {
+        return stock.total;
+    }
+    let models = stock
+        .models
+        .iter()
+        .filter(|(model, _)| is_tracked_as(tracked, &stock.name, Some(model)));
+    sum(models.map(|(_, count)| *count))
 }
 
 fn licence_index(config: &Config, resource: &str) -> Option<usize> {

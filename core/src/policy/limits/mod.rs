@@ -210,7 +210,9 @@ impl Limits<'_> {
                 .resources
                 .of_job(self.config, job, selection),
             minutes: self.scaled(job, limit_minutes(limit.unwrap_or(TimeLimit::Unlimited))),
-            nodes: chosen.or(job.request.required_nodes.as_ref()),
+            nodes: chosen
+                .or(job.request.required_nodes.as_ref())
+                .or(selection.foreseen),
         };
         let bounds = bounds.into_iter().filter(|bound| !is_waived(job, bound));
         bounds

@@ -40,7 +40,7 @@ pub struct Demand<'a> {
     pub job: &'a Job,
     pub amounts: &'a [u64],
     pub minutes: u64,
-    /// Its nodes, or those that it requires.
+    /// Its nodes, or else those that it requires or is foreseen to get.
     pub nodes: Option<&'a NodeSet>,
 }
 
@@ -114,6 +114,12 @@ impl Limits<'_> {
             .filter(|(_, charge)| charge.nodes.is_empty());
         let assumed: u64 = assumed.map(|(_, charge)| charge.held[NODE]).sum();
         let shared = demand.nodes.map_or(0, |nodes| nodes.overlap_len(&counted));
+        // Once some of its nodes count already, Slurm counts the rest of that set.
+        let required = demand.job.request.required_nodes.as_ref();
+        let whole = demand
+            .nodes
+            .filter(|nodes| shared > 0 && Some(*nodes) != required);
+        let asked = whole.map_or(asked, |nodes| nodes.len() as u64);
         Reading {
             used: counted.len() as u64 + assumed,
             asked: asked.saturating_sub(shared as u64),
