@@ -24,6 +24,8 @@ pub struct Search<'a> {
     pub weights: Weights<'a>,
     /// The lowest byte of the weight of each node that has been tested for GRES.
     pub gpu_distances: BTreeMap<NodeId, u8>,
+    /// The node that the latest search for a single node found.
+    pub first_fit: Option<NodeId>,
     /// A search for victims reorders these.
     pub preemptible: Vec<Preemptible>,
     /// The partition's rows were sorted, which outlasts the search.
@@ -67,6 +69,7 @@ impl<'a> Search<'a> {
             range: query.nodes,
             weights,
             gpu_distances: BTreeMap::new(),
+            first_fit: None,
             preemptible: query.preemptible.to_vec(),
             sorted_rows: false,
             holds_job: false,

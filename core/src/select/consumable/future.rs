@@ -46,7 +46,9 @@ pub fn earliest(
     if window.now_only && !may_preempt {
         return None;
     }
-    let distances = core::mem::take(&mut search.gpu_distances);
+    let mut distances = core::mem::take(&mut search.gpu_distances);
+    // If a node was found and its cores or devices then failed, Slurm reweighs only that node.
+    let found_one = (search.first_fit.take()).is_some_and(|node| distances.remove(&node).is_some());
     search.reweigh(Weights::PlanningAhead);
     let mut future = Future {
         search,
@@ -55,14 +57,17 @@ pub fn earliest(
     };
     let ending = future.begin_at(window.start, may_preempt, &mut outlook);
     let is_tested = outlook.is_the_present() && miss.is_some_and(|miss| miss != Miss::Licences);
-    if is_tested {
-        // Slurm repeats that test, which ranks the nodes' GPUs as the first did.
+    if is_tested || found_one {
+        // Otherwise Slurm's repeat of that test ranks the nodes' GPUs as the first did.
         future.search.gpu_distances = distances;
-    } else if let Some(found) = aside(
-        trace,
-        |found: &Option<_>| found.is_some() || miss.is_none(),
-        |trace| future.test(&outlook, false, trace),
-    ) {
+    }
+    if (found_one || !is_tested)
+        && let Some(found) = aside(
+            trace,
+            |found: &Option<_>| found.is_some() || miss.is_none(),
+            |trace| future.test(&outlook, false, trace),
+        )
+    {
         return Some(found);
     }
     future.wait(&ending, window.give_up, &mut outlook, trace)

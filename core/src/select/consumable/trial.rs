@@ -343,6 +343,7 @@ impl<'s, 'a> Trial<'s, 'a> {
                 &mut round,
             ) {
                 trace.enter(Stage::Choice);
+                self.search.first_fit = Some(fit.node);
                 trace.note(|| self.first_fit_note(fit.node, &order));
                 return Ok(Choice {
                     fits: alloc::vec![fit],
