@@ -1,1 +1,151 @@
-//! Pastes and traces to scenarios.
+//! Files, pastes and traces to scenarios.
+//!
+//! `scan` gathers what they say as `Evidence`, and `write` turns that into the text of an ordinary
+//! scenario. Whatever has to be made up on the way stands in that text as a comment.
+
+mod evidence;
+mod rename;
+mod scan;
+mod write;
+
+use alloc::format;
+use alloc::string::String;
+
+use self::evidence::Evidence;
+pub use self::rename::rename;
+use self::scan::Scanner;
+use self::scan::files::is_scenario;
+use self::write::Writer;
+use crate::model::diagnostic::Diagnostic;
+use crate::model::scenario::{Assumption, Scenario};
+use crate::model::span::Span;
+use crate::syntax::catalog::Catalog;
+use crate::syntax::source::{self, KNOWN_SECTIONS, Sections};
+use crate::syntax::{self, limits};
+
+/// One line to run on a cluster, whose output is all that an import needs.
+pub const GATHER_COMMAND: &str = "export SLURM_TIME_FORMAT=standard SLURM_BITSTR_LEN=0; scontrol show config; \
+    for what in partition node job reservation licenses topology; do scontrol -a -d -o show $what; done; \
+    sacctmgr -P show qos; sacctmgr -P show assoc; sshare -a -P";
+
+#[derive(Debug)]
+pub struct Imported {
+    pub scenario: String,
+    pub assumptions: alloc::vec::Vec<Assumption>,
+}
+
+/// Reads a scenario that may have a `paste` section. What that stands for comes before the
+/// sections that are written out, and every line keeps its number.
+pub fn read(text: &str) -> Scenario {
+    if let Err(excess) = limits::check_size(text) {
+        return syntax::refused(excess);
+    }
+    let (catalog, written) = (Catalog::load(), Sections::of(text));
+    // Text without any section can only be a paste.
+    let paste = written.lines(if is_scenario(text) { "paste" } else { "" });
+    let Some(first) = paste
+        .iter()
+        .find(|line| !source::trim(line.text).is_empty())
+    else {
+        return syntax::parse_sections(&written);
+    };
+    let mut scanner = Scanner {
+        catalog: &catalog,
+        evidence: Evidence::default(),
+    };
+    scanner.paste(paste);
+    let mut evidence = scanner.evidence;
+    evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
+    let outcome = Writer::write(&catalog, &mut evidence, &written, first.number);
+    let mut sections = written.clone();
+    if !is_scenario(text) {
+        sections = Sections::default();
+    }
+    let span = Span {
+        line: first.number,
+        start: 0,
+        end: 0,
+    };
+    match &outcome {
+        Ok(writer) => {
+            writer.merge_into(&mut sections);
+            syntax::parse_sections(&sections)
+        }
+        Err(fault) if evidence.excess.is_some() => syntax::refused(Diagnostic::error(span, fault)),
+        Err(fault) => {
+            let mut scenario = syntax::parse_sections(&sections);
+            scenario
+                .diagnostics
+                .insert(0, Diagnostic::error(span, fault));
+            scenario
+        }
+    }
+}
+
+/// Makes one scenario of files, each given as its name and its text. A file without a name is a
+/// paste, and a saved scenario among them is the one to which the others are added.
+///
+/// The error says what was lacking, and names the command to run.
+pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
+    let size = files
+        .iter()
+        .map(|(_, text)| text.len())
+        .fold(0, usize::saturating_add);
+    if size > limits::TEXT_BYTES {
+        return Err(limits::too_much_text().message);
+    }
+    files
+        .iter()
+        .try_for_each(|(_, text)| limits::check_size(text))
+        .map_err(|excess| excess.message)?;
+    let scenario = match files {
+        [(_, text)] if is_scenario(text) && Sections::of(text).lines("paste").is_empty() => {
+            String::from(*text)
+        }
+        _ => combine(files)?,
+    };
+    let read = syntax::parse(&scenario);
+    match read.diagnostics.first().filter(|_| read.past_limit) {
+        Some(excess) => Err(excess.message.clone()),
+        None => Ok(Imported {
+            scenario,
+            assumptions: read.assumptions,
+        }),
+    }
+}
+
+fn combine(files: &[(&str, &str)]) -> Result<String, String> {
+    let catalog = Catalog::load();
+    let mut scanner = Scanner {
+        catalog: &catalog,
+        evidence: Evidence::default(),
+    };
+    scanner.files(files);
+    let mut evidence = scanner.evidence;
+    let had_commands = evidence.sections.contains_key("commands");
+    let nothing_else = Sections::default();
+    let mut writer = Writer::write(&catalog, &mut evidence, &nothing_else, 0)?;
+    let submits = !evidence.scripts.is_empty() || !evidence.submissions.is_empty();
+    if evidence.jobs.is_empty() && !evidence.trace.jobs.is_empty() {
+        writer.add("commands", 0, "run");
+    } else if submits || (!evidence.jobs.is_empty() && !had_commands) {
+        writer.add("commands", 0, "schedule");
+        writer.add("commands", 0, "backfill");
+    }
+    let mut sections = writer.sections;
+    sections.entry("commands".into()).or_default();
+    let mut text = String::new();
+    let order = |name: &str| match KNOWN_SECTIONS.iter().position(|known| *known == name) {
+        Some(place) => 2 * place + 1,
+        None if name.is_empty() => 0,
+        // Scripts and included files go where a paste would.
+        None => 2 * KNOWN_SECTIONS.len() - 5,
+    };
+    let mut sections: alloc::vec::Vec<_> = sections.into_iter().collect();
+    sections.sort_by_key(|(name, _)| order(name));
+    for (name, lines) in sections {
+        text.extend((!name.is_empty()).then(|| format!("-- {name} --\n")));
+        text.extend(lines.into_iter().map(|(_, line)| line + "\n"));
+    }
+    Ok(text)
+}

@@ -24,6 +24,8 @@ pub struct Scenario {
     pub commands: Vec<Command>,
     pub expectations: Vec<Expectation>,
     pub diagnostics: Vec<Diagnostic>,
+    /// The text went past a limit, so the scenario is empty but for the diagnostic that names it.
+    pub past_limit: bool,
     /// Each setting and option, in the order of the text.
     pub settings: Vec<Setting>,
     /// What had to be made up. Each is among the diagnostics too.

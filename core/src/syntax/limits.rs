@@ -39,18 +39,23 @@ pub fn exceeded(span: Span, limit: usize, what: &str) -> Diagnostic {
     )
 }
 
+const TOP: Span = Span {
+    line: 1,
+    start: 0,
+    end: 0,
+};
+
+pub fn too_much_text() -> Diagnostic {
+    exceeded(TOP, TEXT_BYTES / 1_000_000, "MB of text")
+}
+
 /// Refuses a text that is too large to read at all.
 pub fn check_size(text: &str) -> Result<(), Diagnostic> {
-    let at = |line| Span {
-        line,
-        start: 0,
-        end: 0,
-    };
     if text.len() > TEXT_BYTES {
-        return Err(exceeded(at(1), TEXT_BYTES / 1_000_000, "MB of text"));
+        return Err(too_much_text());
     }
     if text.bytes().filter(|byte| *byte == b'\n').count() > LINES {
-        return Err(exceeded(at(1), LINES, "lines"));
+        return Err(exceeded(TOP, LINES, "lines"));
     }
     Ok(())
 }

@@ -4,11 +4,11 @@
 
 mod assumed;
 pub mod catalog;
-mod commands;
-mod conf;
+pub mod commands;
+pub mod conf;
 mod ignored;
 pub mod limits;
-mod reader;
+pub mod reader;
 mod secrets;
 pub mod source;
 mod state;
@@ -26,6 +26,7 @@ use self::reader::Reader;
 pub use self::secrets::strip_secrets;
 use self::source::{Line, Sections, Statement};
 use crate::model::command::{Action, Command};
+use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::scenario::Scenario;
 
@@ -34,6 +35,11 @@ pub fn parse(text: &str) -> Scenario {
         Ok(()) => parse_sections(&Sections::of(text)),
         Err(excess) => refused(excess),
     }
+}
+
+/// Only the cluster, without a word on what is wrong with it.
+pub fn parse_config(sections: &Sections) -> Config {
+    conf::read(&mut Reader::new(&Catalog::load()), sections)
 }
 
 pub fn parse_sections(sections: &Sections) -> Scenario {
@@ -99,6 +105,7 @@ pub fn parse_command(scenario: &Scenario, number: u32, text: &str) -> Option<Com
 pub fn refused(why: Diagnostic) -> Scenario {
     Scenario {
         diagnostics: vec![why],
+        past_limit: true,
         ..parse_sections(&Sections::default())
     }
 }

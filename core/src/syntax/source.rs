@@ -77,24 +77,24 @@ pub fn file_name(path: &str) -> &str {
 }
 
 /// A repeated section continues the earlier one. The text before the first has the empty name.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Sections<'a>(BTreeMap<&'a str, Vec<Line<'a>>>);
 
 impl<'a> Sections<'a> {
     pub fn of(text: &'a str) -> Self {
-        let mut sections = Self::default();
-        sections.extend(lines(text));
-        sections
-    }
-
-    pub fn extend(&mut self, lines: impl IntoIterator<Item = Line<'a>>) {
-        let mut current = self.0.entry("").or_default();
-        for line in lines {
+        let mut sections = BTreeMap::<&str, Vec<Line>>::new();
+        let mut current = sections.entry("").or_default();
+        for line in lines(text) {
             match header(line.text) {
-                Some(name) => current = self.0.entry(name).or_default(),
+                Some(name) => current = sections.entry(name).or_default(),
                 None => current.push(line),
             }
         }
+        Self(sections)
+    }
+
+    pub fn prepend(&mut self, name: &'a str, lines: impl Iterator<Item = Line<'a>>) {
+        self.0.entry(name).or_default().splice(..0, lines);
     }
 
     pub fn lines(&self, name: &str) -> &[Line<'a>] {
@@ -177,8 +177,8 @@ pub fn statements<'a>(
 }
 
 /// Names the character in `text` that a word processor put in place of a quote or hyphen.
-pub fn typographic_fault(text: &str) -> Option<(Range<usize>, String)> {
-    text.char_indices().find_map(|(at, c)| {
+pub fn typographic_fault(text: &str) -> Option<String> {
+    text.chars().find_map(|c| {
         let (name, plain) = match c {
             '‘' | '’' | '‚' => ("a curly quote", "`'`"),
             '“' | '”' | '„' => ("a curly quote", "`\"`"),
@@ -187,7 +187,8 @@ pub fn typographic_fault(text: &str) -> Option<(Range<usize>, String)> {
             '−' | '‐' | '‑' => ("a typographic hyphen", "`-`"),
             _ => return None,
         };
-        let message = alloc::format!("`{c}` is {name}, as word processors write. Type {plain}.");
-        Some((at..at + c.len_utf8(), message))
+        Some(alloc::format!(
+            "`{c}` is {name}, as word processors write. Type {plain}."
+        ))
     })
 }

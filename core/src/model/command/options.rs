@@ -38,6 +38,8 @@ pub struct JobOptions {
     pub min_nodes: Option<u32>,
     /// `-N4` gives both ends.
     pub max_nodes: Option<u32>,
+    /// The only sizes allowed, rising, from `-N2,4,8` or `-N2-8:2`. Otherwise empty.
+    pub node_counts: Vec<u32>,
     pub use_min_nodes: bool,
     /// `-B` was given. Its values are in `sockets_per_node` and the two fields after it.
     pub extra_node_info: bool,

@@ -82,7 +82,7 @@ fn limit_field(field: &Field) -> Parsed<Option<AccountField>> {
         "MaxJobsAccruePerAccount" => plain(MaxJobsAccruePerAccount),
         "MaxSubmitJobs" | "MaxSubmitJobsPerUser" => plain(MaxSubmitJobsPerUser),
         "MaxSubmitJobsPerAccount" => plain(MaxSubmitJobsPerAccount),
-        "MinPrioThreshold" => plain(MinPrioThreshold),
+        "MinPrioThresh" => plain(MinPrioThreshold),
         "GrpWall" => wall(GrpWall),
         "MaxWallDurationPerJob" => wall(MaxWall),
         "GrpTRES" => several(GrpTres),

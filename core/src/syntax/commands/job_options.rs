@@ -122,7 +122,19 @@ fn shape(field: &Field, options: &mut JobOptions) -> Parsed<()> {
     let value = field.value.as_str();
     let count = || positive(field.name, value);
     match field.name {
-        "--nodes" => (options.min_nodes, options.max_nodes) = node_range(value)?,
+        "--nodes" if value.contains([',', ':']) => {
+            let mut sizes = indexes(value, 16_384)
+                .map_err(|_| format!("\"{value}\" is not a valid node count"))?;
+            sizes.sort_unstable();
+            sizes.dedup();
+            (options.min_nodes, options.max_nodes) =
+                (sizes.first().copied(), sizes.last().copied());
+            options.node_counts = sizes;
+        }
+        "--nodes" => {
+            (options.min_nodes, options.max_nodes) = node_range(value)?;
+            options.node_counts.clear();
+        }
         "--use-min-nodes" => options.use_min_nodes = true,
         "--ntasks" => options.tasks = count()?,
         "--cpus-per-task" => options.cpus_per_task = count()?,
@@ -157,16 +169,15 @@ fn shape(field: &Field, options: &mut JobOptions) -> Parsed<()> {
     Ok(())
 }
 
-/// `4`, `2-8`, or a list of sizes, of which only the ends count.
+/// `4` or `2-8`.
 pub fn node_range(text: &str) -> Parsed<(Option<u32>, Option<u32>)> {
     let read = |part: &str| {
         count::<i32>(part.trim())
             .map(i32::unsigned_abs)
             .map_err(|_| format!("\"{part}\" is not a valid node count"))
     };
-    let sizes = text.split(':').next().unwrap_or(text);
-    let least = read(sizes.split([',', '-']).next().unwrap_or(sizes))?;
-    let most = read(sizes.rsplit([',', '-']).next().unwrap_or(sizes))?;
+    let (least, most) = text.split_once('-').unwrap_or((text, text));
+    let (least, most) = (read(least)?, read(most)?);
     if most != 0 && most < least {
         return Err(format!(
             "Maximum node count {most} is less than minimum node count {least}"

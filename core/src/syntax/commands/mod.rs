@@ -140,6 +140,9 @@ impl<'r, 'a> CommandReader<'r, 'a> {
         let mut user = UserId::default();
         let outcome = prompt_and_words(statement).and_then(|(prompt, words)| {
             user = self.reader.user(prompt.as_deref().unwrap_or("root"));
+            words
+                .iter()
+                .for_each(|word| word.check_typography(self.reader));
             self.action(span, user, &words)
         });
         let action = outcome.unwrap_or_else(|Refusal { span, text, hint }| {

@@ -29,6 +29,12 @@ pub fn directive(line: &str) -> Option<usize> {
         .map(|mark| mark.len())
 }
 
+/// The lines before the first command, which alone may hold options, and the rest.
+pub fn head_and_tail<'l, 'a>(lines: &'l [Line<'a>]) -> (&'l [Line<'a>], &'l [Line<'a>]) {
+    let is_command = |line: &Line| !trim(line.text).is_empty() && !trim(line.text).starts_with('#');
+    lines.split_at(lines.iter().position(is_command).unwrap_or(lines.len()))
+}
+
 /// `named_at` is where the command line names the script.
 pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Script, Refusal> {
     match lines.first() {
@@ -41,8 +47,7 @@ pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Scrip
             return Err(Refusal::sbatch(first.whole(), text));
         }
     }
-    let is_command = |line: &Line| !trim(line.text).is_empty() && !trim(line.text).starts_with('#');
-    let (head, tail) = lines.split_at(lines.iter().position(is_command).unwrap_or(lines.len()));
+    let (head, tail) = head_and_tail(lines);
     for line in tail.iter().filter(|line| directive(line.text).is_some()) {
         let first = tail[0].number;
         reader.warn(
@@ -90,6 +95,7 @@ fn directives(reader: &mut Reader, head: &[Line]) -> Result<Vec<Vec<Word>>, Refu
         };
         for word in words::split(&Statement::single(line), start, Dialect::Directive)? {
             total += 1;
+            word.check_typography(reader);
             if total > limits::SCRIPT_OPTIONS {
                 return Err(Refusal::new(
                     word.span,

@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use super::Refusal;
 use crate::model::span::Span;
-use crate::syntax::reader::Pair;
+use crate::syntax::reader::{Pair, Reader};
 use crate::syntax::source::{Statement, is_blank, typographic_fault};
 
 #[derive(Clone, Debug)]
@@ -17,6 +17,13 @@ pub struct Word {
 }
 
 impl Word {
+    /// To Slurm a curly quote or a dash is just another letter, which is seldom what was meant.
+    pub fn check_typography(&self, reader: &mut Reader) {
+        if let Some(fault) = typographic_fault(&self.text).filter(|_| !self.text.contains(' ')) {
+            reader.warn(self.span, fault);
+        }
+    }
+
     pub fn pair(&self) -> Option<Pair> {
         let (key, value) = self.text.split_once('=')?;
         Some(Pair::new(key, value, self.span))
@@ -86,17 +93,13 @@ fn next_word(text: &str, dialect: Dialect) -> Result<(String, usize), (Range<usi
             (None, _) if is_blank(c) || (c == '#' && dialect == Dialect::Directive) => {
                 return Ok((word, at));
             }
-            (None, _) if !c.is_ascii() => match typographic_fault(&text[at..at + c.len_utf8()]) {
-                Some((part, fault)) => return Err((at..at + part.end, fault)),
-                None => word.push(c),
-            },
             _ => word.push(c),
         }
     }
     let Some((at, mark)) = quote else {
         return Ok((word, text.len()));
     };
-    let curly = typographic_fault(&text[at..]).map(|(_, fault)| fault);
+    let curly = typographic_fault(&text[at..]);
     Err((
         at..text.len(),
         curly.unwrap_or_else(|| format!("This `{mark}` is never closed.")),

@@ -8,6 +8,7 @@ use crate::model::config::{
     AccountingConfig, BackfillConfig, Config, ConsumableUnit, HetPriority, PriorityFlags,
     SelectParameters,
 };
+use crate::model::release::Release;
 use crate::model::time::Duration;
 use crate::syntax::reader::{Field, Reader};
 use crate::syntax::values::{Parsed, choice, expected, number, split_digits};
@@ -29,6 +30,15 @@ pub fn read(reader: &mut Reader, settings: &[Field], config: &mut Config) {
         }
         // Of a flag given twice, Slurm finds the first.
         for flag in flags.iter().rev() {
+            if (list.name, flag.name) == ("SchedulerParameters", "kill_invalid_depend")
+                && config.release >= Release(20, 2, 0)
+            {
+                reader.warn(
+                    flag.span,
+                    "Slurm ignores this here. Since 20.02 it belongs in `DependencyParameters`.",
+                );
+                continue;
+            }
             config.origins.set(flag.name, flag.span);
             priority_flag(flag.name, &mut config.priority.flags);
             enforcement(flag.name, &mut config.accounting);

@@ -115,7 +115,7 @@ pub fn pairs(statement: &Statement) -> (Vec<Pair>, Vec<Diagnostic>) {
             found,
             source::typographic_fault(written).filter(|_| !written.ends_with('"')),
         ) {
-            (_, Some((_, fault))) => faults.push(Diagnostic::error(span, fault)),
+            (_, Some(fault)) => faults.push(Diagnostic::error(span, fault)),
             (Some((key, value, _)), None) => {
                 pairs.push(Pair::new(key, &value.replace("\\#", "#"), span))
             }

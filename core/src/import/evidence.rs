@@ -1,0 +1,336 @@
+//! What the files and pastes say, whatever their form, under the names that `scontrol` uses.
+
+use alloc::collections::BTreeMap;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::model::hostlist::{HostlistError, expand};
+use crate::model::release::Release;
+use crate::model::time::Instant;
+use crate::syntax::limits::{LISTED_NAMES, NODES};
+use crate::syntax::values::{is_any, items, unit};
+use crate::syntax::when::instant;
+
+/// The fields of one node, job or the like. Keys are of any letter case.
+#[derive(Clone, Debug, Default)]
+pub struct Record {
+    /// Of the paste.
+    pub line: u32,
+    fields: BTreeMap<String, String>,
+    /// What a job holds, where `scontrol -d` says so.
+    pub holdings: Vec<Record>,
+}
+
+impl Record {
+    pub fn at(line: u32) -> Self {
+        Self {
+            line,
+            ..Self::default()
+        }
+    }
+
+    /// Passes over Slurm's many ways of saying "nothing".
+    pub fn set(&mut self, key: &str, value: &str) {
+        let value = value.trim();
+        if !is_any(
+            value,
+            &[
+                "",
+                "(null)",
+                "N/A",
+                "None",
+                "Unknown",
+                "*",
+                "None assigned",
+                "NOT_SET",
+            ],
+        ) {
+            self.fields.insert(
+                key.to_ascii_lowercase(),
+                value.replace(char::is_control, " "),
+            );
+        }
+    }
+
+    /// Adds an item to a field that is a list.
+    pub fn extend(&mut self, key: &str, item: &str) {
+        let list = self.fields.entry(key.to_ascii_lowercase()).or_default();
+        list.push_str(if list.is_empty() { "" } else { "," });
+        list.push_str(item);
+    }
+
+    pub fn with(mut self, key: &str, value: &str) -> Self {
+        self.set(key, value);
+        self
+    }
+
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.fields
+            .get(&key.to_ascii_lowercase())
+            .map(String::as_str)
+    }
+
+    pub fn text(&self, key: &str) -> &str {
+        self.get(key).unwrap_or_default()
+    }
+
+    /// The first of these fields that is there.
+    pub fn any(&self, keys: &[&str]) -> Option<&str> {
+        keys.iter().find_map(|key| self.get(key))
+    }
+
+    pub fn number(&self, key: &str) -> Option<u64> {
+        amount(self.get(key)?, 1)
+    }
+
+    pub fn time(&self, key: &str) -> Option<Instant> {
+        instant(self.get(key)?).ok()
+    }
+
+    /// One count out of a field such as `cpu=4,mem=62.50G`, with memory in megabytes.
+    pub fn resource(&self, key: &str, name: &str) -> Option<u64> {
+        let count =
+            items(self.get(key)?).find_map(|item| item.strip_prefix(name)?.strip_prefix('='))?;
+        if name == "mem" {
+            megabytes(count)
+        } else {
+            amount(count, 1)
+        }
+    }
+
+    pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.fields
+            .iter()
+            .map(|(key, value)| (key.as_str(), value.as_str()))
+    }
+}
+
+/// A number as reports print it, such as `62.50G`, where a bare number counts in `base`.
+fn amount(text: &str, base: u64) -> Option<u64> {
+    let digits = text.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let scale = if digits == text {
+        base
+    } else {
+        unit(&text[digits.len()..])?
+    };
+    let value = digits.parse::<f64>().ok().filter(|value| *value >= 0.0)?;
+    Some(libm::round(value * scale as f64 / base as f64).min(1e15) as u64)
+}
+
+pub fn megabytes(text: &str) -> Option<u64> {
+    amount(text, 1 << 20)
+}
+
+/// Records by name, in the order in which they first appear.
+#[derive(Debug, Default)]
+pub struct Records {
+    list: Vec<(String, Record)>,
+    places: BTreeMap<String, usize>,
+}
+
+impl Records {
+    /// Adds to what is known, and replaces it where the two differ.
+    pub fn update(&mut self, name: &str, mut record: Record) {
+        let known = self.entry(name, record.line);
+        known.fields.append(&mut record.fields);
+        if !record.holdings.is_empty() {
+            known.holdings = record.holdings;
+        }
+    }
+
+    /// Adds only what is not yet known, as tables cut their values short.
+    pub fn supplement(&mut self, name: &str, record: Record) {
+        let known = self.entry(name, record.line);
+        for (key, value) in record.fields {
+            known.fields.entry(key).or_insert(value);
+        }
+    }
+
+    pub fn entry(&mut self, name: &str, line: u32) -> &mut Record {
+        let place = *self.places.entry(name.into()).or_insert(self.list.len());
+        if place == self.list.len() {
+            self.list.push((name.into(), Record::at(line)));
+        }
+        &mut self.list[place].1
+    }
+
+    pub fn get(&self, name: &str) -> Option<&Record> {
+        self.places.get(name).map(|place| &self.list[*place].1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &Record)> + Clone {
+        self.list
+            .iter()
+            .map(|(name, record)| (name.as_str(), record))
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (&str, &mut Record)> {
+        self.list
+            .iter_mut()
+            .map(|(name, record)| (name.as_str(), record))
+    }
+
+    pub fn retain(&mut self, keep: impl Fn(&Record) -> bool) {
+        self.list.retain(|(_, record)| keep(record));
+        self.places = self
+            .list
+            .iter()
+            .enumerate()
+            .map(|(place, (name, _))| (name.clone(), place))
+            .collect();
+    }
+
+    pub fn records(&self) -> impl Iterator<Item = &Record> + Clone {
+        self.list.iter().map(|(_, record)| record)
+    }
+
+    pub fn len(&self) -> usize {
+        self.list.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+}
+
+/// A line of text, with the line of the paste that it came from.
+pub type Sourced = (u32, String);
+
+/// A job of a trace, to be submitted afresh.
+#[derive(Debug, Default)]
+pub struct TracedJob {
+    pub line: u32,
+    pub submitted: i64,
+    pub run_seconds: i64,
+    pub limit_minutes: Option<i64>,
+    pub cpus: u64,
+    pub nodes: Option<u64>,
+    pub gpus: Option<u64>,
+    pub memory_per_cpu: Option<u64>,
+    pub user: String,
+    pub account: Option<String>,
+    pub partition: Option<String>,
+}
+
+#[derive(Debug, Default)]
+pub struct Trace {
+    pub jobs: Vec<TracedJob>,
+    /// Jobs that never ran, or whose size is not recorded.
+    pub skipped: usize,
+    /// `submitted` counts from the scenario's clock, not from the trace's own start.
+    pub dated: bool,
+    /// The machine's CPUs, if the trace says.
+    pub cpus: Option<u64>,
+}
+
+/// How far a statement of the release can be trusted, from least to most.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Witness {
+    Prose,
+    Node,
+    Controller,
+}
+
+#[derive(Debug, Default)]
+pub struct Evidence {
+    /// Lines that go into the scenario as they are, by section.
+    pub sections: BTreeMap<String, Vec<Sourced>>,
+    /// Whether `slurm.conf` is a whole file, not some lines of one.
+    pub whole_configuration: bool,
+    /// From `scontrol show config`.
+    pub settings: Record,
+    pub nodes: Records,
+    pub partitions: Records,
+    /// By label, such as `7` or `7_2`.
+    pub jobs: Records,
+    pub reservations: Records,
+    /// `scontrol` said that there are none.
+    pub none_reserved: bool,
+    pub licences: Records,
+    /// Switches and blocks.
+    pub topology: Records,
+    /// By account, user and partition.
+    pub associations: Records,
+    pub qos: Records,
+    /// The arguments of `sacctmgr` commands.
+    pub account_commands: Vec<Sourced>,
+    /// The options of `sbatch` commands.
+    pub submissions: Vec<Sourced>,
+    /// The names of the sections that are batch scripts.
+    pub scripts: Vec<Sourced>,
+    pub trace: Trace,
+    pub release: Option<(Witness, Release)>,
+    /// When the output was made, where JSON says so. Its times are in UTC and the text's are not.
+    pub utc_now: Option<Instant>,
+    pub local_now: Option<Instant>,
+    /// The names of files that were left out.
+    pub unused: Vec<String>,
+    /// A limit that was passed, and what it counts.
+    pub excess: Option<(usize, &'static str)>,
+    /// How many names the hostlists read so far have held.
+    names_listed: usize,
+}
+
+impl Evidence {
+    pub fn add_line(&mut self, section: &str, line: u32, text: &str) {
+        self.sections
+            .entry(section.into())
+            .or_default()
+            .push((line, text.into()));
+    }
+
+    pub fn witness(&mut self, witness: Witness, version: &str) {
+        let version = version.split('-').next().unwrap_or(version);
+        if let Some(release) = Release::parse(version)
+            .filter(|_| self.release.is_none_or(|(known, _)| known < witness))
+        {
+            self.release = Some((witness, release));
+        }
+    }
+
+    pub fn add_job(&mut self, job: Record) {
+        let task = job
+            .get("ArrayJobId")
+            .zip(job.get("ArrayTaskId"))
+            .filter(|(_, task)| task.parse::<u32>().is_ok());
+        let label = task.map_or(job.text("JobId").into(), |(array, task)| {
+            alloc::format!("{array}_{task}")
+        });
+        if job.get("JobId").is_some() {
+            self.jobs.update(&label, job);
+        } else {
+            self.jobs.supplement(&label, job);
+        }
+    }
+
+    pub fn add_association(&mut self, record: Record) {
+        if let Some(account) = record.get("Account") {
+            let name = [
+                &account.to_ascii_lowercase(),
+                record.text("User"),
+                record.text("Partition"),
+            ]
+            .join("|");
+            self.associations.update(&name, record);
+        }
+    }
+
+    /// The names in a hostlist. A bad one has none.
+    pub fn names(&mut self, list: &str) -> Vec<String> {
+        if self.names_listed > LISTED_NAMES {
+            self.excess = Some((LISTED_NAMES, "names in all hostlists together"));
+        }
+        if self.nodes.len() > NODES {
+            self.excess = Some((NODES, "nodes"));
+        }
+        let names =
+            expand(list, if self.excess.is_some() { 0 } else { NODES }).unwrap_or_else(|fault| {
+                if matches!(fault, HostlistError::TooMany(_)) {
+                    self.excess.get_or_insert((NODES, "nodes"));
+                }
+                Vec::new()
+            });
+        self.names_listed += names.len();
+        names
+    }
+}

@@ -1,0 +1,156 @@
+//! Sorts dropped files into configuration, scripts, saved scenarios and output.
+
+use alloc::collections::BTreeSet;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::{Scanner, records};
+use crate::syntax::commands::script;
+use crate::syntax::conf::records::{included, without_comment};
+use crate::syntax::source::{self, KNOWN_SECTIONS, Line, Sections, file_name, is_blank, trim};
+
+const MAIN_FILES: [&str; 3] = ["slurm.conf", "gres.conf", "topology.conf"];
+
+struct File<'a> {
+    name: String,
+    lines: Vec<Line<'a>>,
+}
+
+pub fn is_scenario(text: &str) -> bool {
+    text.lines()
+        .filter_map(source::header)
+        .any(|name| KNOWN_SECTIONS.contains(&name))
+}
+
+impl Scanner<'_> {
+    /// A file without a name is a paste.
+    pub fn files(&mut self, files: &[(&str, &str)]) {
+        let (scenarios, others): (Vec<_>, Vec<_>) =
+            files.iter().partition(|(_, text)| is_scenario(text));
+        for (_, text) in scenarios {
+            self.scenario(&Sections::of(text));
+        }
+        let read = |(path, text): (_, _)| File {
+            name: file_name(path).replace(is_blank, "_"),
+            lines: source::lines(text).collect(),
+        };
+        let mut files: Vec<File> = others.into_iter().map(read).collect();
+        for file in files.extract_if(.., |file| MAIN_FILES.contains(&file.name.as_str())) {
+            self.add_file(&file.name, &file.lines);
+        }
+        self.take_included(&mut files);
+        let mut parts = Vec::new();
+        for file in files {
+            match self.file_home(&file) {
+                _ if file.name.is_empty() => self.paste(&file.lines),
+                _ if is_script(&file.lines) && !KNOWN_SECTIONS.contains(&file.name.as_str()) => {
+                    self.add_script(&file.name, &file.lines)
+                }
+                Some(home) => parts.push((home, file)),
+                None if file.name.ends_with(".conf") => self.evidence.unused.push(file.name),
+                None => self.paste(&file.lines),
+            }
+        }
+        self.take_parts(parts);
+    }
+
+    fn scenario(&mut self, sections: &Sections) {
+        for name in [""]
+            .into_iter()
+            .chain(sections.names())
+            .filter(|name| *name != "paste")
+        {
+            self.add_file(name, sections.lines(name));
+        }
+        self.paste(sections.lines("paste"));
+    }
+
+    /// Moves the files that the sections so far include, and those that they include in turn.
+    fn take_included(&mut self, files: &mut Vec<File>) {
+        let known = self
+            .evidence
+            .sections
+            .values()
+            .flatten()
+            .map(|(_, text)| text.as_str());
+        let mut wanted: BTreeSet<String> = includes(known).collect();
+        while let Some(name) = wanted.pop_first() {
+            for file in files.extract_if(.., |file| {
+                file.name == name && !KNOWN_SECTIONS.contains(&name.as_str())
+            }) {
+                wanted.extend(includes(file.lines.iter().map(|line| line.text)));
+                self.add_file(&file.name, &file.lines);
+            }
+        }
+    }
+
+    /// The main file whose kind of lines this one mostly has.
+    fn file_home(&self, file: &File) -> Option<&'static str> {
+        let lines = file
+            .lines
+            .iter()
+            .map(|line| trim(without_comment(line.text)))
+            .filter(|text| !text.is_empty());
+        let is_output =
+            |text: &str| text.starts_with("Configuration data as of") || records::shows_state(text);
+        if file.name == "slurmdbd.conf" || lines.clone().any(is_output) {
+            return None;
+        }
+        let homes: Vec<&str> = lines.clone().filter_map(|text| self.home(text)).collect();
+        let votes = |name: &&str| homes.iter().filter(|home| *home == name).count();
+        MAIN_FILES
+            .into_iter()
+            .max_by_key(votes)
+            .filter(|_| homes.len() * 2 > lines.count())
+    }
+
+    /// Files of configuration under other names stand in for the main files that are missing.
+    fn take_parts(&mut self, parts: Vec<(&'static str, File)>) {
+        let present =
+            MAIN_FILES.map(|name| self.evidence.sections.contains_key(name).then_some(name));
+        self.evidence.whole_configuration = present[0].is_some();
+        let wanted: BTreeSet<String> = includes(
+            parts
+                .iter()
+                .flat_map(|(_, file)| &file.lines)
+                .map(|line| line.text),
+        )
+        .collect();
+        let mut spare = Vec::new();
+        for (home, file) in parts {
+            if present.contains(&Some(home)) || wanted.contains(&file.name) {
+                spare.push(file);
+            } else {
+                file.lines.iter().for_each(|line| {
+                    self.evidence.add_line(
+                        home,
+                        line.number,
+                        line.text.trim_start_matches('\u{feff}'),
+                    )
+                });
+            }
+        }
+        self.take_included(&mut spare);
+        self.evidence
+            .unused
+            .extend(spare.into_iter().map(|file| file.name));
+    }
+}
+
+fn includes<'a>(lines: impl Iterator<Item = &'a str>) -> impl Iterator<Item = String> {
+    lines
+        .filter_map(|line| included(without_comment(line)))
+        .map(|path| file_name(path).into())
+}
+
+fn is_script(lines: &[Line]) -> bool {
+    let mut texts = lines
+        .iter()
+        .map(|line| trim(line.text))
+        .filter(|text| !text.is_empty());
+    let begins_so = texts
+        .clone()
+        .next()
+        .is_some_and(|first| first.starts_with('#'));
+    begins_so && texts.any(|text| text.starts_with("#!") || script::directive(text).is_some())
+}

@@ -1,0 +1,298 @@
+//! The JSON of `--json` and of slurmrestd, from 20.11 on.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use serde_json::{Deserializer, Value};
+
+use super::json_fields::{self, Fields, Form};
+use super::rows;
+use crate::import::evidence::{Evidence, Record, Witness};
+use crate::model::hostlist;
+use crate::model::time::Instant;
+use crate::syntax::source::{Line, is_blank, trim};
+use crate::syntax::values::{is_any, items};
+
+/// Numbers that stand for "not set" or "no limit" in older releases.
+const SENTINELS: [f64; 3] = [4_294_967_294.0, 4_294_967_295.0, -1.0];
+
+pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
+    let first = trim(lines[0].text);
+    let inside = first.strip_prefix('{')?.trim_start_matches(is_blank);
+    (inside.is_empty() || inside.starts_with('"')).then_some(())?;
+    let length = extent(lines);
+    let text: Vec<&str> = lines[..length].iter().map(|line| trim(line.text)).collect();
+    if let Some(Ok(value)) = Deserializer::from_str(&text.join("\n"))
+        .into_iter::<Value>()
+        .next()
+    {
+        document(evidence, &value, lines[0].number);
+    }
+    Some(length)
+}
+
+/// How many lines it takes for the braces to close. A prompt ends JSON that was cut short.
+fn extent(lines: &[Line]) -> usize {
+    let mut depth = 0i64;
+    for (index, line) in lines.iter().enumerate() {
+        if index > 0 && !line.text.contains('"') && super::typed(trim(line.text)).is_some() {
+            return index;
+        }
+        let (mut quoted, mut escaped) = (false, false);
+        for byte in line.text.bytes() {
+            quoted ^= byte == b'"' && !escaped;
+            escaped = byte == b'\\' && !escaped;
+            depth += i64::from(!quoted && byte == b'{') - i64::from(!quoted && byte == b'}');
+        }
+        if depth <= 0 {
+            return index + 1;
+        }
+    }
+    lines.len()
+}
+
+fn at<'a>(value: &'a Value, path: &str) -> &'a Value {
+    path.split('.').fold(value, |value, key| &value[key])
+}
+
+/// The members of an array, or of an object that older releases use as one, with their keys.
+fn members(value: &Value) -> Vec<(Option<&str>, &Value)> {
+    match value {
+        Value::Array(list) => list.iter().map(|member| (None, member)).collect(),
+        Value::Object(map) => map
+            .iter()
+            .map(|(key, member)| (Some(key.as_str()), member))
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// A value as `scontrol` would print it.
+fn printed(value: &Value) -> Option<String> {
+    match value {
+        Value::Null => None,
+        Value::Bool(on) => Some(u8::from(*on).to_string()),
+        Value::Number(number) => number
+            .as_f64()
+            .filter(|value| !SENTINELS.contains(value))
+            .map(|_| number.to_string()),
+        Value::String(text) => {
+            let respelled = json_fields::SPELLINGS.iter().find(|(json, _)| json == text);
+            Some(String::from(
+                respelled.map_or(text.as_str(), |(_, ours)| ours),
+            ))
+            .filter(|text| !text.is_empty())
+        }
+        Value::Array(list) => Some(
+            list.iter()
+                .filter_map(printed)
+                .collect::<Vec<_>>()
+                .join(","),
+        ),
+        Value::Object(_) if value["infinite"] == true => Some("UNLIMITED".into()),
+        Value::Object(_) if value["set"] == true => printed(&value["number"]),
+        Value::Object(_) => {
+            let name = printed(&value["name"])
+                .map(|name| format!("/{name}"))
+                .unwrap_or_default();
+            Some(format!(
+                "{}{name}={}",
+                value["type"].as_str()?,
+                printed(&value["count"])?
+            ))
+        }
+    }
+}
+
+fn record(value: &Value, fields: Fields, line: u32) -> Record {
+    let mut record = Record::at(line);
+    for (name, paths, form) in fields {
+        let text = paths.split(' ').find_map(|path| printed(at(value, path)));
+        let text = match form {
+            Form::Plain => text,
+            Form::Positive => text.filter(|text| !is_any(text, &["0", "65534", "65535"])),
+            Form::Time => text
+                .and_then(|text| moment(&text))
+                .map(|time| time.to_string()),
+        };
+        record.set(name, &text.unwrap_or_default());
+    }
+    record
+}
+
+fn moment(unix: &str) -> Option<Instant> {
+    unix.parse::<u32>()
+        .ok()
+        .filter(|seconds| *seconds > 0)
+        .map(|seconds| Instant::from_unix(seconds.into()))
+}
+
+fn document(evidence: &mut Evidence, value: &Value, line: u32) {
+    for path in ["meta.slurm.release", "meta.Slurm.release"] {
+        evidence.witness(
+            Witness::Controller,
+            at(value, path).as_str().unwrap_or_default(),
+        );
+    }
+    evidence.utc_now = evidence
+        .utc_now
+        .max(printed(&value["last_update"]).and_then(|unix| moment(&unix)));
+    let list = |key: &str| value[key].as_array().into_iter().flatten();
+    let named =
+        |key| list(key).filter_map(|member: &Value| Some((member["name"].as_str()?, member)));
+    for (name, node) in named("nodes") {
+        evidence
+            .nodes
+            .update(name, record(node, json_fields::NODE, line));
+    }
+    for (name, member) in named("partitions") {
+        evidence.partitions.update(name, partition(member, line));
+    }
+    for (name, reservation) in named("reservations") {
+        evidence
+            .reservations
+            .update(name, record(reservation, json_fields::RESERVATION, line));
+    }
+    for (name, qos) in named("qos") {
+        evidence
+            .qos
+            .update(name, record(qos, json_fields::QOS, line));
+    }
+    for member in list("associations") {
+        let association = record(member, json_fields::ASSOCIATION, line);
+        let default = if member["is_default"] == true {
+            member["account"].as_str()
+        } else {
+            None
+        };
+        evidence.add_association(association.with("DefaultAccount", default.unwrap_or_default()));
+    }
+    for licence in list("licenses") {
+        if let Some(name) = licence["LicenseName"].as_str() {
+            evidence.licences.update(
+                name,
+                record(licence, &[("Total", "Total", Form::Plain)], line),
+            );
+        }
+    }
+    for member in list("jobs") {
+        if member["time"].is_object() {
+            rows::finished(evidence, &record(member, json_fields::FINISHED_JOB, line));
+        } else {
+            evidence.add_job(job(member, line));
+        }
+    }
+}
+
+fn partition(value: &Value, line: u32) -> Record {
+    let mut partition = record(value, json_fields::PARTITION, line);
+    let flags = [
+        ("DEFAULT", "Default"),
+        ("HIDDEN", "Hidden"),
+        ("NO_ROOT", "DisableRootJobs"),
+        ("ROOT_ONLY", "RootOnly"),
+        ("REQ_RESV", "ReqResv"),
+        ("LLN", "LLN"),
+        ("EXCLUSIVE_USER", "ExclusiveUser"),
+    ];
+    for (flag, setting) in flags {
+        if items(partition.text("Flags")).any(|item| is_any(item, &[flag])) {
+            partition.set(setting, "YES");
+        }
+    }
+    let forced = is_any(partition.text("SharingFlags"), &["force"]);
+    if let Some(jobs) = partition
+        .number("SharingJobs")
+        .filter(|jobs| forced || *jobs > 1)
+    {
+        partition.set(
+            "OverSubscribe",
+            &format!("{}:{jobs}", if forced { "FORCE" } else { "YES" }),
+        );
+    }
+    partition
+}
+
+fn job(value: &Value, line: u32) -> Record {
+    let mut job = record(value, json_fields::JOB, line);
+    if let Some(most) = job.number("MaxNodes") {
+        job.set("NumNodes", &format!("{}-{most}", job.text("NumNodes")));
+    }
+    if let Some((count, wait)) = job.number("Switches").zip(job.number("SwitchWait")) {
+        job.set("Switches", &format!("{count}@0:{wait}"));
+    }
+    let sharing = printed(&value["shared"])
+        .unwrap_or_default()
+        .to_ascii_uppercase();
+    job.set(
+        "OverSubscribe",
+        match sharing.as_str() {
+            "NONE" => "NO",
+            "OVERSUBSCRIBE" | "SHARED" => "YES",
+            other => other,
+        },
+    );
+    let flags = [
+        ("SPREAD_JOB", "SpreadJob"),
+        ("GRES_BINDING_ENFORCED", "GresEnforceBind=Yes"),
+        ("GRES_BINDING_DISABLED", "GresEnforceBind=No"),
+        ("KILL_INVALID_DEPENDENCY", "KillOnInvalidDependent"),
+        ("PREFER_MINIMUM_NODE_COUNT", "UseMinNodes"),
+    ];
+    for (flag, setting) in flags {
+        if items(job.text("Flags")).any(|item| item == flag) {
+            let (key, value) = setting.split_once('=').unwrap_or((setting, "Yes"));
+            job.set(key, value);
+        }
+    }
+    let nodes = [
+        "job_resources.nodes.allocation",
+        "job_resources.allocated_nodes",
+    ]
+    .map(|path| members(at(value, path)));
+    for (index, (_, node)) in nodes.iter().flatten().enumerate() {
+        let fields: Fields = &[
+            ("Nodes", "name nodename", Form::Plain),
+            ("Mem", "memory.allocated memory_allocated", Form::Plain),
+            ("CPUs", "cpus.count", Form::Positive),
+        ];
+        let holding = record(node, fields, line).with("Cores", &cores(node));
+        job.holdings.push(holding.with(
+            "GRES",
+            value["gres_detail"][index].as_str().unwrap_or_default(),
+        ));
+    }
+    job.holdings
+        .retain(|holding| holding.get("Nodes").is_some());
+    job
+}
+
+/// The cores that a job holds on a node, as `socket/cores` with a space between sockets.
+fn cores(node: &Value) -> String {
+    let index = |key: Option<&str>, member: &Value| {
+        key.and_then(|key| key.parse().ok())
+            .or(member["index"].as_u64().map(|index| index as u16))
+            .map(usize::from)
+    };
+    let socket = |(key, socket): (Option<&str>, &Value)| {
+        let held = members(&socket["cores"]).into_iter().filter(|(_, core)| {
+            let status = printed(&core["status"])
+                .or(printed(core))
+                .unwrap_or_default();
+            status.to_ascii_lowercase().starts_with("allocated")
+        });
+        let mut cores: Vec<usize> = held.filter_map(|(key, core)| index(key, core)).collect();
+        cores.sort_unstable();
+        Some(format!(
+            "{}/{}",
+            index(key, socket)?,
+            hostlist::ranges(cores)
+        ))
+    };
+    members(&node["sockets"])
+        .into_iter()
+        .filter_map(socket)
+        .collect::<Vec<_>>()
+        .join(" ")
+}

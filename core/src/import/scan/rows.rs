@@ -1,0 +1,351 @@
+//! What the rows of each of Slurm's tables mean.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::import::evidence::{Evidence, Record, TracedJob, megabytes};
+use crate::syntax::values::{duration, is_any, seconds, time_limit};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Queue,
+    Priorities,
+    History,
+    Nodes,
+    Shares,
+    Associations,
+    Qos,
+}
+
+/// A state of a job, in full or as its code, under the name of the nearest one that is modelled.
+pub fn job_state(text: &str) -> Option<&'static str> {
+    let states: [(&str, &[&str]); 10] = [
+        (
+            "PENDING",
+            &[
+                "PD",
+                "REQUEUED",
+                "RQ",
+                "REQUEUE_HOLD",
+                "RH",
+                "RESV_DEL_HOLD",
+                "RD",
+                "SPECIAL_EXIT",
+                "SE",
+            ],
+        ),
+        (
+            "RUNNING",
+            &["R", "CONFIGURING", "CF", "RESIZING", "STOPPED", "ST"],
+        ),
+        ("SUSPENDED", &["S"]),
+        ("COMPLETED", &["CD", "COMPLETING", "CG"]),
+        ("CANCELLED", &["CA"]),
+        ("FAILED", &["F", "OUT_OF_MEMORY", "OOM", "BOOT_FAIL", "BF"]),
+        ("TIMEOUT", &["TO"]),
+        ("NODE_FAIL", &["NF"]),
+        ("PREEMPTED", &["PR"]),
+        ("DEADLINE", &["DL"]),
+    ];
+    let word = text.split([' ', ',', '+']).next()?;
+    states
+        .into_iter()
+        .find(|(name, others)| is_any(word, &[name]) || is_any(word, others))
+        .map(|(name, _)| name)
+}
+
+impl Kind {
+    pub fn of(columns: &[String]) -> Option<Self> {
+        let has = |names: &[&str]| {
+            columns
+                .iter()
+                .any(|column| names.contains(&column.as_str()))
+        };
+        Some(if has(&["JOBID", "JOBIDRAW"]) {
+            if has(&["ELAPSED", "EXITCODE", "SUBMIT", "END", "JOBIDRAW"]) {
+                Self::History
+            } else if has(&["ST", "STATE"]) {
+                Self::Queue
+            } else {
+                has(&["PRIORITY"]).then_some(Self::Priorities)?
+            }
+        } else if has(&["NODELIST", "HOSTNAMES"]) && has(&["STATE", "AVAIL", "CPUS"]) {
+            Self::Nodes
+        } else if has(&["ACCOUNT"]) && has(&["RAWSHARES", "RAWUSAGE"]) {
+            Self::Shares
+        } else if has(&["ACCOUNT"]) && has(&["USER"]) {
+            Self::Associations
+        } else {
+            let limits = columns
+                .iter()
+                .any(|column| column.starts_with("MAX") || column.starts_with("GRP"));
+            (has(&["NAME"]) && (limits || has(&["PRIORITY"]))).then_some(Self::Qos)?
+        })
+    }
+
+    /// False for prose that follows a table.
+    pub fn fits(self, row: &Record) -> bool {
+        let one_word = |key| !row.text(key).contains(' ');
+        match self {
+            Self::Queue | Self::Priorities | Self::History => row
+                .any(&["JobID", "JobIDRaw"])
+                .is_some_and(|id| id.starts_with(|c: char| c.is_ascii_digit())),
+            Self::Nodes => {
+                one_word("NODELIST")
+                    && row
+                        .any(&["NODES", "CPUS"])
+                        .is_none_or(|count| count.starts_with(|c: char| c.is_ascii_digit()))
+            }
+            Self::Shares | Self::Associations => {
+                row.get("Account").is_some() && one_word("Account") && one_word("User")
+            }
+            Self::Qos => {
+                one_word("Name")
+                    && row
+                        .get("Priority")
+                        .is_none_or(|_| row.number("Priority").is_some())
+            }
+        }
+    }
+
+    pub fn add(self, evidence: &mut Evidence, rows: Vec<Record>) {
+        let mut above: Vec<(u64, String)> = Vec::new();
+        for row in rows {
+            match self {
+                Self::Queue => queued(evidence, &row),
+                Self::Priorities => {
+                    let priority = Record::at(row.line).with("Priority", row.text("PRIORITY"));
+                    evidence.jobs.supplement(row.text("JOBID"), priority);
+                }
+                Self::History => finished(evidence, &row),
+                Self::Nodes => nodes(evidence, &row),
+                Self::Shares | Self::Associations => association(evidence, self, row, &mut above),
+                Self::Qos => evidence.qos.update(&String::from(row.text("Name")), row),
+            }
+        }
+    }
+}
+
+/// Copies fields under their names in `scontrol`, each from the first of its columns that is there.
+fn renamed(row: &Record, names: &[(&str, &[&str])]) -> Record {
+    let copy = |record: Record, (name, columns): &(&str, &[&str])| {
+        record.with(name, row.any(columns).unwrap_or_default())
+    };
+    names.iter().fold(Record::at(row.line), copy)
+}
+
+fn queued(evidence: &mut Evidence, row: &Record) {
+    let names: [(&str, &[&str]); 23] = [
+        ("Partition", &["PARTITION"]),
+        ("JobName", &["NAME"]),
+        ("UserId", &["USER"]),
+        ("JobState", &["ST", "STATE"]),
+        ("RunTime", &["TIME"]),
+        ("TimeLimit", &["TIME_LIMIT", "TIME_LIMI", "TIMELIMIT"]),
+        ("NumNodes", &["NODES"]),
+        ("NumCPUs", &["CPUS"]),
+        ("NumTasks", &["TASKS"]),
+        ("NodeList", &["NODELIST"]),
+        ("Reason", &["REASON"]),
+        ("Account", &["ACCOUNT"]),
+        ("QOS", &["QOS"]),
+        ("MinMemoryNode", &["MIN_MEMORY"]),
+        ("TresPerNode", &["TRES_PER_NODE", "GRES"]),
+        ("ReqTRES", &["TRES_ALLOC"]),
+        ("StartTime", &["START_TIME"]),
+        ("SubmitTime", &["SUBMIT_TIME"]),
+        ("Dependency", &["DEPENDENCY"]),
+        ("Features", &["FEATURES"]),
+        ("Licenses", &["LICENSES"]),
+        ("Reservation", &["RESERVATION"]),
+        ("SchedNodeList", &["SCHEDNODES"]),
+    ];
+    let mut job = renamed(row, &names);
+    // `%p` prints a fraction of the highest priority.
+    job.set(
+        "Priority",
+        row.get("PRIORITY")
+            .filter(|text| !text.contains('.'))
+            .unwrap_or_default(),
+    );
+    match row.text("NODELIST(REASON)") {
+        text if text.starts_with('(') => job.set("Reason", text.trim_matches(['(', ')'])),
+        text => job.set("NodeList", text),
+    }
+    let mut label = String::from(row.text("JOBID"));
+    if let Some((array, tasks)) = row.text("JOBID").split_once('_') {
+        job.set("ArrayJobId", array);
+        job.set("ArrayTaskId", tasks.trim_matches(['[', ']']));
+        label = if tasks.starts_with('[') {
+            array.into()
+        } else {
+            label
+        };
+    } else if let Some((leader, part)) = row.text("JOBID").split_once('+') {
+        job = job.with("HetJobId", leader).with("HetJobOffset", part);
+        label = format!(
+            "{}",
+            job.number("HetJobId").unwrap_or(0) + job.number("HetJobOffset").unwrap_or(0)
+        );
+    }
+    evidence.jobs.supplement(&label, job);
+}
+
+/// A row of `sacct`. Those of a job's steps are passed over.
+pub fn finished(evidence: &mut Evidence, row: &Record) {
+    if row
+        .any(&["JobID", "JobIDRaw"])
+        .is_none_or(|id| id.contains('.'))
+    {
+        return;
+    }
+    let job = || {
+        let (start, end) = (row.time("Start"), row.time("End"));
+        let raw = seconds(row.text("ElapsedRaw")).ok();
+        let elapsed = raw
+            .or(duration(row.text("Elapsed")).ok())
+            .or(end.zip(start).map(|(end, start)| end - start));
+        let resource = |name| {
+            row.resource("ReqTRES", name)
+                .or(row.resource("AllocTRES", name))
+        };
+        let counts = ["ReqCPUS", "NCPUS", "AllocCPUS"].map(|key| row.number(key));
+        let cpus = counts
+            .into_iter()
+            .chain([resource("cpu")])
+            .flatten()
+            .find(|count| *count > 0)?;
+        let nodes = row
+            .number("NNodes")
+            .or(row.number("AllocNodes"))
+            .or(resource("node"))
+            .filter(|count| *count > 0);
+        let asked = row.text("ReqMem");
+        let total = match asked.strip_suffix('c') {
+            Some(each) => megabytes(each).map(|each| each.saturating_mul(cpus)),
+            None => asked
+                .strip_suffix('n')
+                .and_then(megabytes)
+                .map(|each| each.saturating_mul(nodes.unwrap_or(1))),
+        };
+        Some(TracedJob {
+            line: row.line,
+            submitted: row.time("Submit").or(start)?.0,
+            run_seconds: elapsed.filter(|time| time.0 > 0)?.0,
+            limit_minutes: time_limit(row.text("Timelimit"))
+                .ok()
+                .and_then(|limit| Some(limit.finite()?.whole_minutes())),
+            cpus,
+            nodes,
+            gpus: resource("gres/gpu"),
+            memory_per_cpu: total
+                .or(resource("mem"))
+                .or(megabytes(asked))
+                .map(|total| total / cpus)
+                .filter(|each| *each > 0),
+            user: row.get("User").unwrap_or("user").into(),
+            account: row.get("Account").map(String::from),
+            partition: row.get("Partition").map(String::from),
+        })
+    };
+    evidence.trace.dated = true;
+    match job() {
+        Some(job) => evidence.trace.jobs.push(job),
+        None => evidence.trace.skipped += 1,
+    }
+}
+
+fn nodes(evidence: &mut Evidence, row: &Record) {
+    let names: [(&str, &[&str]); 9] = [
+        ("State", &["STATE"]),
+        ("Reason", &["REASON"]),
+        ("Gres", &["GRES"]),
+        ("Weight", &["WEIGHT"]),
+        ("TmpDisk", &["TMP_DISK"]),
+        (
+            "AvailableFeatures",
+            &["AVAIL_FEATURES", "AVAIL_FE", "FEATURES"],
+        ),
+        ("Sockets", &["SOCKETS"]),
+        ("CoresPerSocket", &["CORES"]),
+        ("ThreadsPerCore", &["THREADS"]),
+    ];
+    let mut node = renamed(row, &names);
+    node.set("CPUTot", row.text("CPUS").trim_end_matches('+'));
+    node.set("RealMemory", row.text("MEMORY").trim_end_matches('+'));
+    for (key, count) in ["Sockets", "CoresPerSocket", "ThreadsPerCore"]
+        .into_iter()
+        .zip(row.text("S:C:T").split(':'))
+    {
+        node.set(key, count.trim_end_matches('+'));
+    }
+    let list = row.any(&["NODELIST", "HOSTNAMES"]).unwrap_or_default();
+    let hosts = evidence.names(list);
+    if let ([_], [busy, _, _, all]) = (
+        &hosts[..],
+        &row.text("CPUS(A/I/O/T)").split('/').collect::<Vec<_>>()[..],
+    ) {
+        node = node.with("CPUAlloc", busy).with("CPUTot", all);
+    }
+    for host in hosts {
+        evidence.nodes.supplement(&host, node.clone());
+    }
+    if let Some(written) = row.get("PARTITION") {
+        let name = written.trim_end_matches('*');
+        let state = if row.text("AVAIL") == "inact" {
+            "inactive"
+        } else {
+            row.text("AVAIL")
+        };
+        let partition = renamed(
+            row,
+            &[
+                ("MaxTime", &["TIMELIMIT"]),
+                ("DefaultTime", &["DEFAULTTIME"]),
+                ("PriorityTier", &["PRIO_TIER"]),
+            ],
+        );
+        evidence.partitions.supplement(
+            name,
+            partition
+                .with("State", state)
+                .with("Default", if written == name { "" } else { "YES" }),
+        );
+        let known = evidence.partitions.entry(name, row.line);
+        if known.get("TotalNodes").is_none() {
+            known.extend("Nodes", list);
+        }
+    }
+}
+
+/// `above` holds the accounts over this row, each with how far it was indented.
+fn association(evidence: &mut Evidence, kind: Kind, row: Record, above: &mut Vec<(u64, String)>) {
+    let shares: [(&str, &[&str]); 5] = [
+        ("Account", &["Account"]),
+        ("User", &["User"]),
+        ("Partition", &["Partition"]),
+        ("Fairshare", &["RawShares"]),
+        ("RawUsage", &["RawUsage"]),
+    ];
+    let others: [(&str, &[&str]); 3] = [
+        ("Parent", &["ParName", "ParentName"]),
+        ("DefaultQOS", &["DefQOS"]),
+        ("DefaultAccount", &["DefAcct"]),
+    ];
+    let mut record = if kind == Kind::Shares {
+        renamed(&row, &shares)
+    } else {
+        row.clone()
+    };
+    renamed(&row, &others)
+        .fields()
+        .for_each(|(key, value)| record.set(key, value));
+    let depth = row.number("Depth").unwrap_or(0);
+    if kind == Kind::Shares && row.get("User").is_none() {
+        above.retain(|(level, _)| *level < depth);
+        record.set("Parent", above.last().map_or("", |(_, name)| name));
+        above.push((depth, row.text("Account").into()));
+    }
+    evidence.add_association(record);
+}

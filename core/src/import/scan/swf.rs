@@ -1,0 +1,64 @@
+//! Traces in the Standard Workload Format: eighteen fields to a job, with -1 for "unknown".
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::import::evidence::{Evidence, TracedJob};
+use crate::syntax::limits;
+use crate::syntax::source::{Line, is_blank, trim};
+
+pub fn read(evidence: &mut Evidence, line: Line) -> Option<usize> {
+    let text = trim(line.text);
+    if let Some(comment) = text.strip_prefix(';') {
+        if let Some(("MaxProcs" | "MaxNodes", count)) = trim(comment).split_once(':') {
+            evidence.trace.cpus = evidence.trace.cpus.max(trim(count).parse().ok());
+        }
+        return Some(1);
+    }
+    text.starts_with(|c: char| c.is_ascii_digit())
+        .then_some(())?;
+    let fields: Vec<&str> = match text.chars().find(|c| matches!(c, ';' | ',')) {
+        Some(mark) => text.split(mark).map(trim).collect(),
+        None => text
+            .split(is_blank)
+            .filter(|field| !field.is_empty())
+            .collect(),
+    };
+    let numbers: Vec<f64> = fields
+        .iter()
+        .take(11)
+        .map_while(|field| field.parse().ok())
+        .collect();
+    let (18.., &[_, submitted, _, run, held, _, _, asked, limit, kilobytes, _]) =
+        (fields.len(), &numbers[..])
+    else {
+        return None;
+    };
+    let whole = |value: f64| libm::ceil(value).min(1e9) as i64;
+    let cpus = whole(if asked > 0.0 { asked } else { held });
+    if run < 0.0 || cpus <= 0 {
+        evidence.trace.skipped += 1;
+        return Some(1);
+    }
+    let named = |index: usize| {
+        Some(String::from(fields[index]))
+            .filter(|name| name.parse::<f64>().is_err() && !name.is_empty())
+    };
+    evidence.trace.jobs.push(TracedJob {
+        line: line.number,
+        submitted: submitted.clamp(0.0, 1e10) as i64,
+        run_seconds: whole(run),
+        limit_minutes: (limit > 0.0).then(|| whole(limit / 60.0)),
+        cpus: cpus.unsigned_abs(),
+        memory_per_cpu: (kilobytes > 0.0).then(|| whole(kilobytes / 1024.0).unsigned_abs()),
+        user: named(11).unwrap_or_else(|| format!("user{}", fields[11].trim_start_matches("-1"))),
+        account: named(12),
+        partition: named(15),
+        ..TracedJob::default()
+    });
+    if evidence.trace.jobs.len() > limits::JOBS {
+        evidence.excess = Some((limits::JOBS, "jobs"));
+    }
+    Some(1)
+}

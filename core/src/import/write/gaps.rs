@@ -1,0 +1,196 @@
+//! Makes up the nodes and partitions that the evidence mentions but doesn't describe.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::Writer;
+use crate::import::evidence::{Evidence, Record};
+use crate::model::config::Config;
+use crate::model::hostlist;
+use crate::syntax::limits;
+use crate::syntax::values::items;
+
+const USUAL_CPUS: u64 = 32;
+const USUAL_MEMORY_PER_CPU: u64 = 4000;
+
+impl Writer<'_> {
+    pub(super) fn fill_gaps(&mut self, evidence: &mut Evidence, given: &Config) {
+        // `sprio` alone tells too little of a job.
+        evidence.jobs.retain(|job| job.get("JobState").is_some());
+        if evidence.jobs.len() + evidence.trace.jobs.len() > limits::JOBS {
+            evidence.excess = Some((limits::JOBS, "jobs"));
+        }
+        if !evidence.whole_configuration {
+            self.listed_nodes(evidence, given);
+        }
+        if given.nodes.is_empty() && evidence.nodes.is_empty() && !evidence.trace.jobs.is_empty() {
+            self.machine_for_trace(evidence);
+        }
+        self.hardware(evidence, given);
+        if given.partitions.is_empty()
+            && evidence.partitions.is_empty()
+            && !(evidence.nodes.is_empty() && given.nodes.is_empty())
+        {
+            self.partitions_of_nodes(evidence);
+        }
+    }
+
+    /// The nodes that only a partition's record names.
+    fn listed_nodes(&mut self, evidence: &mut Evidence, given: &Config) {
+        if !evidence.nodes.is_empty() || !given.nodes.is_empty() {
+            return;
+        }
+        let lists: Vec<(u32, String)> = evidence
+            .partitions
+            .records()
+            .map(|partition| (partition.line, partition.text("Nodes").into()))
+            .collect();
+        for (line, list) in lists {
+            for name in evidence
+                .names(&list)
+                .into_iter()
+                .filter(|name| name != "ALL")
+            {
+                evidence.nodes.entry(&name, line);
+            }
+        }
+    }
+
+    fn machine_for_trace(&mut self, evidence: &mut Evidence) {
+        let jobs = &evidence.trace.jobs;
+        let per_node = |count: u64, nodes: Option<u64>| nodes.map(|nodes| count.div_ceil(nodes));
+        let all_cpus = jobs
+            .iter()
+            .map(|job| job.cpus)
+            .chain(evidence.trace.cpus)
+            .max()
+            .unwrap_or(1);
+        let least = all_cpus.div_ceil(limits::NODES as u64 / 10);
+        let cpus = jobs
+            .iter()
+            .filter_map(|job| per_node(job.cpus, job.nodes))
+            .fold(least, u64::max)
+            .min(limits::CPUS_PER_NODE.into());
+        let gpus = jobs
+            .iter()
+            .filter_map(|job| per_node(job.gpus?, job.nodes.or(Some(1))))
+            .max()
+            .unwrap_or(0);
+        let count = jobs
+            .iter()
+            .filter_map(|job| job.nodes)
+            .fold(all_cpus.div_ceil(cpus), u64::max);
+        let mut node = Record::default()
+            .with("CPUTot", &cpus.to_string())
+            .with("RealMemory", "1")
+            .with("AllocMem", "0");
+        node.set(
+            "Gres",
+            &if gpus > 0 {
+                format!("gpu:{gpus}")
+            } else {
+                String::new()
+            },
+        );
+        for name in evidence.names(&format!("n[1-{count}]")) {
+            evidence.nodes.update(&name, node.clone());
+        }
+        let text = format!(
+            "The cluster has {count} nodes of {cpus} CPUs, as the trace's header or its largest job suggests."
+        );
+        self.assume(&text, Some("scontrol -o show node"));
+    }
+
+    fn hardware(&mut self, evidence: &mut Evidence, given: &Config) {
+        let asked = |job: &Record| {
+            Some(
+                job.number("NumCPUs")?
+                    .div_ceil(super::request::node_range(job).0.max(1)),
+            )
+        };
+        let usual = evidence
+            .jobs
+            .records()
+            .filter_map(asked)
+            .fold(USUAL_CPUS, u64::max)
+            .min(limits::CPUS_PER_NODE.into());
+        let (mut no_cpus, mut no_memory) = (Vec::new(), Vec::new());
+        for (name, node) in evidence
+            .nodes
+            .iter_mut()
+            .filter(|(name, _)| !given.node_ids.contains_key(*name))
+        {
+            let cpus = node
+                .number("CPUTot")
+                .or(node.number("CPUs"))
+                .filter(|count| *count > 0);
+            node.set("CPUTot", &cpus.unwrap_or(usual).to_string());
+            no_cpus.extend(cpus.is_none().then_some(name));
+            if node.number("RealMemory").is_none() {
+                node.set(
+                    "RealMemory",
+                    &(cpus.unwrap_or(usual).saturating_mul(USUAL_MEMORY_PER_CPU)).to_string(),
+                );
+                no_memory.push(name);
+            }
+        }
+        for (names, what) in [
+            (no_cpus, format!("{usual} CPUs")),
+            (no_memory, format!("{USUAL_MEMORY_PER_CPU} MB for each CPU")),
+        ] {
+            if !names.is_empty() {
+                self.assume(
+                    &format!(
+                        "The nodes {} have {what}.",
+                        brief(&hostlist::compress(names))
+                    ),
+                    Some("scontrol -o show node"),
+                );
+            }
+        }
+    }
+
+    fn partitions_of_nodes(&mut self, evidence: &mut Evidence) {
+        for (name, node) in evidence.nodes.iter() {
+            for partition in items(node.text("Partitions")) {
+                evidence
+                    .partitions
+                    .entry(partition, node.line)
+                    .extend("Nodes", name);
+            }
+        }
+        let named: BTreeSet<&str> = evidence
+            .jobs
+            .records()
+            .flat_map(|job| items(job.text("Partition")))
+            .collect();
+        let fallback = (evidence.partitions.is_empty() && named.is_empty()).then_some("main");
+        for name in named.into_iter().chain(fallback) {
+            if !evidence
+                .partitions
+                .iter()
+                .any(|(known, _)| known.starts_with(name))
+            {
+                evidence.partitions.entry(name, 0).set("Nodes", "ALL");
+            }
+        }
+        if let Some((_, first)) = evidence.partitions.iter_mut().next() {
+            first.set("Default", "YES");
+        }
+        self.assume(
+            "The partitions have no limits, and the first is the default.",
+            Some("scontrol -o show partition"),
+        );
+    }
+}
+
+/// A list cut to what a sentence can hold.
+pub fn brief(list: &str) -> String {
+    let cut = list
+        .char_indices()
+        .nth(80)
+        .map(|(at, _)| format!("{}…", &list[..at]));
+    cut.unwrap_or(list.into())
+}

@@ -1,0 +1,250 @@
+//! Turns the evidence into the sections of a scenario, and lists what had to be made up.
+
+mod accounts;
+mod gaps;
+mod holdings;
+mod jobs;
+mod nodes;
+mod partitions;
+mod request;
+mod reservations;
+mod settings;
+mod trace;
+
+use alloc::collections::BTreeMap;
+use alloc::format;
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::GATHER_COMMAND;
+use super::evidence::{Evidence, Sourced, Witness};
+use crate::model::config::Config;
+use crate::model::release::Release;
+use crate::model::span::Span;
+use crate::syntax::catalog::Catalog;
+use crate::syntax::conf::{ASSUMED, FORMAT, SETTLED_BY};
+use crate::syntax::limits;
+use crate::syntax::source::{Line, Sections, is_blank};
+
+const HISTORY_COMMAND: &str = "sacct -a -X -P -S now-7days -o JobID,User,Account,Partition,Submit,Start,Elapsed,Timelimit,NNodes,ReqTRES";
+
+pub struct Writer<'a> {
+    catalog: &'a Catalog,
+    /// The sections that the scenario has besides.
+    written: &'a Sections<'a>,
+    pub sections: BTreeMap<String, Vec<Sourced>>,
+    /// Where the paste begins, for lines that come from no one part of it.
+    pub first_line: u32,
+}
+
+impl<'a> Writer<'a> {
+    pub fn write(
+        catalog: &'a Catalog,
+        evidence: &mut Evidence,
+        written: &'a Sections<'a>,
+        first_line: u32,
+    ) -> Result<Self, String> {
+        let configured = !evidence
+            .sections
+            .keys()
+            .all(|name| evidence.scripts.iter().any(|(_, script)| script == name));
+        let sections = core::mem::take(&mut evidence.sections);
+        let mut writer = Self {
+            catalog,
+            written,
+            sections,
+            first_line,
+        };
+        writer.playground(evidence);
+        let given = writer.config();
+        writer.fill_gaps(evidence, &given);
+        within_limits(evidence)?;
+        if given.nodes.is_empty() && evidence.nodes.is_empty() && !configured {
+            return Err(lacking(evidence));
+        }
+        writer.settings(evidence, &given);
+        writer.nodes(evidence, &given);
+        writer.partitions(evidence, &given);
+        writer.gres_types(evidence);
+        let config = writer.config();
+        let now = jobs::now(evidence);
+        writer.clock(evidence, now);
+        writer.accounts(evidence, &config);
+        writer.node_states(evidence, &config);
+        writer.reservations(evidence, now);
+        writer.jobs(evidence, &config, now);
+        writer.trace(evidence, &config);
+        writer.submissions(evidence);
+        within_limits(evidence).map(|()| writer)
+    }
+
+    pub fn add(&mut self, section: &str, line: u32, text: impl Into<String>) {
+        self.sections
+            .entry(section.into())
+            .or_default()
+            .push((line.max(self.first_line), text.into()));
+    }
+
+    fn assume(&mut self, text: &str, command: Option<&str>) {
+        let settled = command
+            .map(|command| format!("{SETTLED_BY}{command}"))
+            .unwrap_or_default();
+        let note = format!("{ASSUMED}{text}{settled}").replace(char::is_control, " ");
+        if !self.sections["playground"]
+            .iter()
+            .any(|(_, known)| *known == note)
+        {
+            self.add("playground", 0, note);
+        }
+    }
+
+    /// Adds the sections to `target` under the numbers of the lines that they came from.
+    pub fn merge_into<'t>(&'t self, target: &mut Sections<'t>) {
+        for (name, lines) in &self.sections {
+            target.prepend(
+                name,
+                lines.iter().map(|(number, text)| Line {
+                    number: *number,
+                    text,
+                    derived: true,
+                }),
+            );
+        }
+    }
+
+    /// The cluster as the sections so far describe it.
+    fn config(&self) -> Rc<Config> {
+        let mut sections = self.written.clone();
+        self.merge_into(&mut sections);
+        crate::syntax::parse_config(&sections).into()
+    }
+
+    fn playground(&mut self, evidence: &Evidence) {
+        if !self.sections.contains_key("playground") {
+            self.add("playground", 0, format!("Format={FORMAT}"));
+        }
+        match evidence.release {
+            Some((witness, release)) => {
+                self.add("playground", 0, format!("Release={release}"));
+                if witness == Witness::Prose {
+                    self.assume(
+                        &format!("The release is {release}, as the text mentions it."),
+                        Some("scontrol --version"),
+                    );
+                }
+            }
+            None if self.sections["playground"].len() > 1 => {}
+            None => self.assume(
+                &format!("The release is {}.", Release::REFERENCE),
+                Some("scontrol --version"),
+            ),
+        }
+        if !evidence.unused.is_empty() {
+            self.assume(
+                &format!(
+                    "These files play no part, as nothing includes them: {}.",
+                    evidence.unused.join(", ")
+                ),
+                None,
+            );
+        }
+    }
+
+    /// Each pasted `sbatch` line takes the next script, and each script left over gets a line.
+    fn submissions(&mut self, evidence: &Evidence) {
+        let users = evidence
+            .associations
+            .records()
+            .filter_map(|record| record.get("User"));
+        let user = word(
+            users
+                .into_iter()
+                .find(|name| *name != "root")
+                .unwrap_or("alice"),
+        );
+        for index in 0..evidence.submissions.len().max(evidence.scripts.len()) {
+            let parts = [evidence.submissions.get(index), evidence.scripts.get(index)];
+            let mut text = format!("{user}$ sbatch");
+            let quoted = parts[1].map(|(_, name)| crate::syntax::commands::words::quote(name));
+            for part in parts[0]
+                .map(|(_, options)| options)
+                .into_iter()
+                .chain(&quoted)
+                .filter(|part| !part.is_empty())
+            {
+                text = text + " " + part;
+            }
+            self.add(
+                "commands",
+                parts
+                    .into_iter()
+                    .flatten()
+                    .map(|(line, _)| *line)
+                    .next()
+                    .unwrap_or(0),
+                text,
+            );
+        }
+    }
+}
+
+fn within_limits(evidence: &Evidence) -> Result<(), String> {
+    evidence.excess.map_or(Ok(()), |(limit, what)| {
+        Err(limits::exceeded(Span::default(), limit, what).message)
+    })
+}
+
+/// Why evidence without any node makes no scenario, and what to do about it.
+fn lacking(evidence: &Evidence) -> String {
+    if evidence.trace.skipped > 0 {
+        return format!(
+            "No job here has both its size and its run time. Run this in its place: {HISTORY_COMMAND}"
+        );
+    }
+    let found = [
+        ("jobs", evidence.jobs.is_empty()),
+        (
+            "a job to submit",
+            evidence.scripts.is_empty() && evidence.submissions.is_empty(),
+        ),
+        (
+            "accounts",
+            evidence.associations.is_empty() && evidence.account_commands.is_empty(),
+        ),
+        ("QOS", evidence.qos.is_empty()),
+        ("reservations", evidence.reservations.is_empty()),
+        ("licences", evidence.licences.is_empty()),
+        ("settings", evidence.settings.line == 0),
+    ];
+    let found: Vec<&str> = found
+        .into_iter()
+        .filter(|(_, absent)| !absent)
+        .map(|(what, _)| what)
+        .collect();
+    if found.is_empty() {
+        format!(
+            "Nothing here describes a cluster in a form that is understood. A table needs its header, and JSON must be whole. Run this on the cluster and paste its output: {GATHER_COMMAND}\nFor past jobs, run: {HISTORY_COMMAND}"
+        )
+    } else {
+        format!(
+            "This has {}, but no nodes. Add slurm.conf, or run this on the cluster and paste its output: {GATHER_COMMAND}",
+            found.join(" and ")
+        )
+    }
+}
+
+/// A name as one word that means nothing to a shell or a configuration file.
+fn word(name: &str) -> String {
+    name.replace(|c: char| is_blank(c) || "#'\"\\=$".contains(c), "_")
+}
+
+/// `Key=value` for a line of configuration or state.
+fn setting(key: &str, value: &str) -> String {
+    let value = value.replace(['"', '\\'], "").replace('#', "\\#");
+    if value.contains(|c: char| is_blank(c) || !c.is_ascii()) {
+        format!(" {key}=\"{value}\"")
+    } else {
+        format!(" {key}={value}")
+    }
+}

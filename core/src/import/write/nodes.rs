@@ -1,0 +1,258 @@
+//! `NodeName` lines and `gres.conf` from the nodes' records, and the nodes that are out of service.
+
+use alloc::collections::BTreeMap;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::{Writer, setting, word};
+use crate::import::evidence::{Evidence, Record};
+use crate::model::config::Config;
+use crate::model::hostlist;
+use crate::syntax::limits;
+use crate::syntax::values::{count, indexes, outside_brackets};
+
+/// One item of a node's `Gres=`, such as `gpu:a100:4(S:0-1)`.
+pub struct ShownGres<'a> {
+    pub name: &'a str,
+    pub model: Option<&'a str>,
+    pub count: u64,
+    no_consume: bool,
+    sockets: Vec<u32>,
+}
+
+pub fn shown_gres(text: &str) -> impl Iterator<Item = ShownGres<'_>> {
+    outside_brackets(text).map(|item| {
+        let (head, detail) = item
+            .rsplit_once('(')
+            .filter(|(_, detail)| !detail.starts_with("null"))
+            .unwrap_or((item, ""));
+        let mut parts = head.split(':');
+        let name = parts.next().unwrap_or_default();
+        let mut gres = ShownGres {
+            name,
+            model: None,
+            count: 1,
+            no_consume: false,
+            sockets: Vec::new(),
+        };
+        let last = head.rsplit(':').next();
+        for part in parts.filter(|part| *part != "(null)") {
+            match count::<u64>(part) {
+                Ok(amount) if last == Some(part) => gres.count = amount.min(1 << 44),
+                _ if part == "no_consume" => gres.no_consume = true,
+                _ => gres.model = Some(part),
+            }
+        }
+        gres.sockets = detail
+            .strip_prefix("S:")
+            .and_then(|list| indexes(list.trim_end_matches(')'), limits::CPUS_PER_NODE).ok())
+            .unwrap_or_default();
+        gres
+    })
+}
+
+/// Lines that differ only in their nodes, each with its first line in the paste and those nodes.
+fn grouped<'a, K: Ord + Clone>(
+    nodes: impl Iterator<Item = (&'a str, &'a Record)>,
+    describe: impl Fn(&Record) -> K,
+) -> Vec<(K, u32, String)> {
+    let mut groups: BTreeMap<K, (usize, u32, Vec<String>)> = BTreeMap::new();
+    for (index, (name, node)) in nodes.enumerate() {
+        groups
+            .entry(describe(node))
+            .or_insert((index, node.line, Vec::new()))
+            .2
+            .push(word(name));
+    }
+    let mut groups: Vec<_> = groups.into_iter().collect();
+    groups.sort_by_key(|(_, (index, ..))| *index);
+    groups
+        .into_iter()
+        .map(|(key, (_, line, names))| {
+            (
+                key,
+                line,
+                hostlist::compress(names.iter().map(String::as_str)),
+            )
+        })
+        .collect()
+}
+
+/// Sockets, cores in each and threads in each, or one plain socket if they don't give the CPUs.
+fn layout(node: &Record) -> [u64; 3] {
+    let cpus = node.number("CPUTot").unwrap_or(1);
+    let [sockets, cores, threads] = ["Sockets", "CoresPerSocket", "ThreadsPerCore"]
+        .map(|key| node.number(key).unwrap_or(1).clamp(1, 65_535));
+    if [sockets * cores, sockets * cores * threads].contains(&cpus) {
+        [sockets, cores, threads]
+    } else {
+        [1, cpus, 1]
+    }
+}
+
+fn description(node: &Record) -> String {
+    let [sockets, cores, threads] = layout(node);
+    let mut text = format!(
+        " CPUs={} Sockets={sockets} CoresPerSocket={cores} ThreadsPerCore={threads}",
+        node.text("CPUTot")
+    );
+    let system = if node.get("CPUSpecList").is_some() {
+        "CPUSpecList"
+    } else {
+        "CoreSpecCount"
+    };
+    for (key, usual) in [
+        ("RealMemory", ""),
+        ("TmpDisk", "0"),
+        ("Weight", "1"),
+        (system, "0"),
+        ("MemSpecLimit", "0"),
+    ] {
+        text.extend(
+            node.get(key)
+                .filter(|value| *value != usual)
+                .map(|value| setting(key, value)),
+        );
+    }
+    text.extend(
+        node.any(&["AvailableFeatures", "Features"])
+            .map(|features| setting("Features", features)),
+    );
+    let item = |gres: ShownGres| {
+        // Shares take the type of their GPU by themselves.
+        let model = gres.model.filter(|_| !matches!(gres.name, "shard" | "mps"));
+        let parts = [
+            Some(gres.name),
+            model,
+            gres.no_consume.then_some("no_consume"),
+        ];
+        format!(
+            "{}:{}",
+            parts.into_iter().flatten().collect::<Vec<_>>().join(":"),
+            gres.count
+        )
+    };
+    let gres: Vec<String> = shown_gres(node.text("Gres")).map(item).collect();
+    text.extend((!gres.is_empty()).then(|| setting("Gres", &gres.join(","))));
+    text
+}
+
+/// The node's lines for `gres.conf`. Its GPUs are dealt evenly to the sockets that it names.
+fn device_lines(node: &Record) -> Vec<String> {
+    let (cores, mut first, mut lines) = (layout(node)[1], 0, Vec::new());
+    for gres in shown_gres(node.text("Gres")) {
+        if matches!(gres.name, "shard" | "mps") {
+            lines.push(format!(" Name={} Count={}", gres.name, gres.count));
+        }
+        if gres.name != "gpu"
+            || gres.count == 0
+            || first + gres.count > limits::DEVICES_PER_NODE as u64
+        {
+            continue;
+        }
+        let model = gres
+            .model
+            .map(|model| setting("Type", model))
+            .unwrap_or_default();
+        let even = gres.count.is_multiple_of(gres.sockets.len() as u64);
+        let groups: Vec<&[u32]> = if even {
+            gres.sockets.chunks(1).collect()
+        } else {
+            [&gres.sockets[..]].into()
+        };
+        for sockets in &groups {
+            let last = first + gres.count / groups.len() as u64 - 1;
+            let ranges: Vec<String> = sockets
+                .iter()
+                .map(|socket| u64::from(*socket) * cores)
+                .map(|start| format!("{start}-{}", start + cores - 1))
+                .collect();
+            let near = if ranges.is_empty() {
+                String::new()
+            } else {
+                setting("Cores", &ranges.join(","))
+            };
+            lines.push(format!(
+                " Name=gpu{model} File=/dev/gpu[{first}-{last}]{near}"
+            ));
+            first = last + 1;
+        }
+    }
+    lines
+}
+
+/// `DOWN`, `DRAIN` and the like, for a node that takes no jobs.
+fn condition(node: &Record) -> Option<String> {
+    let state = format!("{},{}", node.text("State"), node.text("StateFlags")).to_ascii_uppercase();
+    let unreachable = ["DOWN", "*", "NOT_RESPONDING", "INVAL"].iter().any(|mark| {
+        state
+            .replace("POWERED_DOWN", "")
+            .replace("POWERING_DOWN", "")
+            .replace("POWER_DOWN", "")
+            .contains(mark)
+    });
+    // A node that has stopped answering keeps its jobs for a while.
+    let down = unreachable && node.number("CPUAlloc").is_none_or(|busy| busy == 0);
+    let drains = state.contains("DRAIN") || state.contains("DRNG") || (unreachable && !down);
+    let parts = [
+        (down, "DOWN"),
+        (drains, "DRAIN"),
+        (state.contains("FAIL"), "FAIL"),
+        (state.contains("FUT"), "FUTURE"),
+    ];
+    let parts: Vec<&str> = parts
+        .into_iter()
+        .filter(|(applies, _)| *applies)
+        .map(|(_, name)| name)
+        .collect();
+    let reason = node
+        .get("Reason")
+        .and_then(|reason| reason.split(" [").next())
+        .map(|reason| setting("Reason", reason));
+    (!parts.is_empty()).then(|| format!(" State={}{}", parts.join("+"), reason.unwrap_or_default()))
+}
+
+impl Writer<'_> {
+    pub(super) fn nodes(&mut self, evidence: &Evidence, given: &Config) {
+        let new = || {
+            evidence
+                .nodes
+                .iter()
+                .filter(|(name, _)| !given.node_ids.contains_key(*name))
+        };
+        for (text, line, names) in grouped(new(), description) {
+            self.add("slurm.conf", line, format!("NodeName={names}{text}"));
+        }
+        if self.sections.contains_key("gres.conf") {
+            return;
+        }
+        for (texts, line, names) in grouped(evidence.nodes.iter(), device_lines) {
+            texts
+                .iter()
+                .for_each(|text| self.add("gres.conf", line, format!("NodeName={names}{text}")));
+        }
+        if evidence
+            .nodes
+            .records()
+            .any(|node| shown_gres(node.text("Gres")).any(|gres| gres.sockets.len() > 1))
+        {
+            self.assume(
+                "A node's GPUs are spread evenly over the sockets that its `Gres=` names.",
+                Some("slurmd -G"),
+            );
+        }
+    }
+
+    pub(super) fn node_states(&mut self, evidence: &Evidence, config: &Config) {
+        let known = evidence
+            .nodes
+            .iter()
+            .filter(|(name, _)| config.node_ids.contains_key(*name));
+        for (text, line, names) in grouped(known, condition) {
+            if let Some(text) = text {
+                self.add("state", line, format!("NodeName={names}{text}"));
+            }
+        }
+    }
+}

@@ -1,0 +1,244 @@
+//! The `sbatch` options that would give a job the record that it has.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use crate::import::evidence::{Record, megabytes};
+use crate::model::config::{Config, MemoryRequest, Partition};
+use crate::syntax::commands::words::quote;
+use crate::syntax::values::{is_any, items};
+
+/// Fields that are an option's value as they stand, each with a value that says nothing.
+const AS_OPTIONS: [(&str, &str, &str); 15] = [
+    ("JobName", "--job-name", "wrap"),
+    ("Account", "--account", ""),
+    ("Nice", "--nice", "0"),
+    ("TimeMin", "--time-min", ""),
+    ("Deadline", "--deadline", ""),
+    ("ReqNodeList", "--nodelist", ""),
+    ("ExcNodeList", "--exclude", ""),
+    ("Features", "--constraint", ""),
+    ("Prefer", "--prefer", ""),
+    ("Licenses", "--licenses", ""),
+    ("Switches", "--switches", ""),
+    ("SegmentSize", "--segment", "0"),
+    ("Socks/Node", "--sockets-per-node", "0"),
+    ("NtasksPerTRES", "--ntasks-per-gpu", "0"),
+    ("KillOnInvalidDependent", "--kill-on-invalid-dep", ""),
+];
+
+/// A field, the value with which it stands for an option, and that option.
+const AS_FLAGS: [(&str, &str, &str); 7] = [
+    ("Requeue", "0", "--no-requeue"),
+    ("Contiguous", "1", "--contiguous"),
+    ("SpreadJob", "Yes", "--spread-job"),
+    ("UseMinNodes", "Yes", "--use-min-nodes"),
+    ("OverSubscribe", "YES", "--oversubscribe"),
+    ("GresEnforceBind", "Yes", "--gres-flags=enforce-binding"),
+    ("GresEnforceBind", "No", "--gres-flags=disable-binding"),
+];
+
+#[derive(Default)]
+pub struct Options(pub String);
+
+impl Options {
+    pub fn add(&mut self, name: &str, value: Option<impl ToString>) {
+        if let Some(value) = value {
+            self.0 += &format!(" {name}={}", quote(&value.to_string()));
+        }
+    }
+
+    pub fn flag(&mut self, name: &str) {
+        self.0 += &format!(" {name}");
+    }
+}
+
+/// The least nodes, and the most if the record has a range.
+pub fn node_range(job: &Record) -> (u64, Option<u64>) {
+    let mut ends = job
+        .text("NumNodes")
+        .split('-')
+        .map(|end| end.parse::<u32>().ok().map(u64::from));
+    (ends.next().flatten().unwrap_or(1), ends.next().flatten())
+}
+
+/// `partition` is the first of the job's. Defaults that it would supply anyway are left out.
+pub fn options(job: &Record, config: &Config, partition: &Partition, waits: bool) -> Options {
+    let mut options = Options::default();
+    shape(job, waits, &mut options);
+    devices(job, config, partition, &mut options);
+    let exclusive = match (job.get("Exclusive"), job.any(&["OverSubscribe", "Shared"])) {
+        // Before it had a field of its own, `NO` meant that the job shares nothing.
+        (Some("NODE"), _) | (None, Some("NO" | "0")) => Some("--exclusive".into()),
+        (Some(kind @ ("USER" | "TOPO")), _) | (None, Some(kind @ ("USER" | "TOPO"))) => {
+            Some(format!("--exclusive={}", kind.to_ascii_lowercase()))
+        }
+        _ => None,
+    };
+    let flags = AS_FLAGS
+        .iter()
+        .filter(|(key, value, _)| is_any(job.text(key), &[value]))
+        .map(|(.., flag)| *flag);
+    for flag in flags
+        .filter(|flag| exclusive.is_none() || *flag != "--oversubscribe")
+        .chain(exclusive.as_deref())
+    {
+        options.flag(flag);
+    }
+    for (key, name, nothing) in AS_OPTIONS {
+        options.add(name, job.get(key).filter(|value| *value != nothing));
+    }
+    options.add(
+        "--tmp",
+        job.get("MinTmpDiskNode")
+            .and_then(megabytes)
+            .filter(|size| *size > 0),
+    );
+    options
+}
+
+fn shape(job: &Record, waits: bool, options: &mut Options) {
+    let part = |key, alone, index| {
+        let packed = job
+            .text(key)
+            .split(':')
+            .nth(index)
+            .and_then(|count| count.parse::<u64>().ok());
+        packed.or(job.number(alone)).filter(|count| *count > 0)
+    };
+    let per_node = part("NtasksPerN:B:S:C", "Tasks/Node", 0);
+    let per_task = job.number("CPUs/Task").unwrap_or(1).max(1);
+    let (shown, most) = node_range(job);
+    // While a job waits, the first number is only Slurm's estimate.
+    let least = job
+        .resource("ReqTRES", "node")
+        .or(job.resource("TRES", "node"))
+        .unwrap_or(shown)
+        .clamp(1, most.unwrap_or(shown).max(1));
+    let from_cpus = job
+        .number("NumCPUs")
+        .or(job.resource("ReqTRES", "cpu"))
+        .map(|cpus| cpus / per_task);
+    let tasks = job.number("NumTasks").or(from_cpus).unwrap_or(shown).max(1);
+    let nodes = match most {
+        _ if job.get("MinCPUsNode").is_none() => Some(shown.to_string()),
+        None if !waits && least == shown => Some(shown.to_string()),
+        Some(most) if least == most => Some(most.to_string()),
+        // A task count alone sets that many nodes as the most.
+        Some(most) if most != tasks => Some(format!("{least}-{most}")),
+        _ => None,
+    };
+    let implied = if nodes.is_some() {
+        least.saturating_mul(per_node.unwrap_or(1))
+    } else {
+        per_node.unwrap_or(1)
+    };
+    let states_tasks = tasks != implied || (nodes.is_none() && most.is_some());
+    options.add("--nodes", nodes);
+    options.add(
+        "--ntasks",
+        Some(tasks)
+            .filter(|_| states_tasks && job.number("NtasksPerTRES").is_none_or(|count| count == 0)),
+    );
+    let states_cpus =
+        job.get("CpusPerTres").is_none() || job.resource("TresPerTask", "cpu").is_some();
+    let worth_saying = per_task > 1 || job.resource("TresPerTask", "cpu").is_some();
+    options.add(
+        "--cpus-per-task",
+        Some(per_task).filter(|_| states_cpus && worth_saying),
+    );
+    options.add("--ntasks-per-node", per_node);
+    options.add(
+        "--ntasks-per-socket",
+        part("NtasksPerN:B:S:C", "Tasks/Socket", 2),
+    );
+    options.add(
+        "--ntasks-per-core",
+        part("NtasksPerN:B:S:C", "Tasks/Core", 3),
+    );
+    options.add("--cores-per-socket", part("ReqB:S:C:T", "Cores/Socket", 2));
+    options.add("--threads-per-core", part("ReqB:S:C:T", "Threads/Core", 3));
+    let on_each_node = per_task.saturating_mul(per_node.unwrap_or(1));
+    options.add(
+        "--mincpus",
+        job.number("MinCPUsNode")
+            .filter(|cpus| *cpus > on_each_node && states_cpus),
+    );
+}
+
+/// The items of a field such as `TresPerNode=gres/gpu:a100:2`, in the form that `--gres` takes.
+pub fn gres_items(job: &Record, key: &str) -> Vec<String> {
+    let plain = |item: &str| {
+        item.trim_start_matches("gres/")
+            .trim_start_matches("gres:")
+            .replace('=', ":")
+    };
+    items(job.text(key))
+        .filter(|item| !item.starts_with("cpu"))
+        .map(plain)
+        .collect()
+}
+
+fn devices(job: &Record, config: &Config, partition: &Partition, options: &mut Options) {
+    let joined = |items: Vec<String>| (!items.is_empty()).then(|| items.join(","));
+    let gpus = |key| {
+        joined(
+            gres_items(job, key)
+                .iter()
+                .filter_map(|item| Some(item.strip_prefix("gpu:")?.into()))
+                .collect(),
+        )
+    };
+    let per_gpu = |key| job.text(key).rsplit([':', '=']).next()?.parse::<u64>().ok();
+    options.add(
+        "--gres",
+        joined(gres_items(job, "TresPerNode")).or(joined(gres_items(job, "Gres"))),
+    );
+    options.add("--gpus-per-socket", gpus("TresPerSocket"));
+    options.add("--gpus-per-task", gpus("TresPerTask"));
+    let detailed = ["TresPerNode", "Gres", "TresPerSocket", "TresPerTask"]
+        .iter()
+        .any(|key| job.text(key).contains("gpu"));
+    let counted = job
+        .resource("ReqTRES", "gres/gpu")
+        .filter(|_| !detailed)
+        .map(|count| count.to_string());
+    options.add("--gpus", gpus("TresPerJob").or(counted));
+    let others = gres_items(job, "TresPerTask")
+        .into_iter()
+        .filter(|item| !item.starts_with("gpu"));
+    options.add(
+        "--tres-per-task",
+        joined(others.map(|item| format!("gres/{item}")).collect()),
+    );
+
+    let (own, general) = (partition.defaults, config.select.defaults);
+    let cpus = per_gpu("CpusPerTres")
+        .filter(|count| Some(*count) != own.cpus_per_gpu.or(general.cpus_per_gpu).map(u64::from));
+    options.add(
+        "--cpus-per-gpu",
+        cpus.filter(|_| job.resource("TresPerTask", "cpu").is_none()),
+    );
+    if let Some(size) = per_gpu("MemPerTres") {
+        return options.add(
+            "--mem-per-gpu",
+            Some(size).filter(|size| Some(*size) != own.memory_per_gpu.or(general.memory_per_gpu)),
+        );
+    }
+    let size = |key| job.get(key).and_then(megabytes);
+    let memory = size("MinMemoryCPU")
+        .map(MemoryRequest::PerCpu)
+        .or(size("MinMemoryNode").map(MemoryRequest::PerNode));
+    match memory.filter(|memory| {
+        *memory
+            != own
+                .memory
+                .or(general.memory)
+                .unwrap_or(MemoryRequest::PerNode(0))
+    }) {
+        Some(MemoryRequest::PerCpu(size)) => options.add("--mem-per-cpu", Some(size)),
+        Some(MemoryRequest::PerNode(size)) => options.add("--mem", Some(size)),
+        None => {}
+    }
+}

@@ -1,0 +1,236 @@
+//! The general settings: from `scontrol show config`, or from what the other output betrays.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::{Writer, setting, word};
+use crate::import::evidence::{Evidence, Record};
+use crate::model::config::Config;
+use crate::syntax::conf::records::{pairs, without_comment};
+use crate::syntax::source::{self, Line};
+use crate::syntax::values::{is_any, items};
+
+/// What `scontrol show config` prints for a setting that was left alone.
+const DEFAULTS: &str = "AllowSpecResourcesUsage=no DefMemPerNode=UNLIMITED DisableRootJobs=no EnforcePartLimits=NO \
+    FairShareDampeningFactor=1 FirstJobId=1 JobRequeue=1 KillWait=30 MaxArraySize=1001 MaxJobCount=10000 \
+    MaxMemPerNode=UNLIMITED MessageTimeout=60 OverTimeLimit=0 PreemptMode=OFF PreemptExemptTime=00:00:00 \
+    PriorityCalcPeriod=00:05:00 PriorityFavorSmall=no PriorityWeightAge=0 PriorityWeightAssoc=0 \
+    PriorityWeightFairshare=0 PriorityWeightJobSize=0 PriorityWeightPartition=0 PriorityWeightQOS=0 \
+    ResvOverRun=0 TopologyPlugin=topology/flat";
+
+/// `priority/basic` counts down from just below 2^32.
+const BASIC_PRIORITIES: u64 = 4_000_000_000;
+
+/// Whether `defaults`, a list of `Key=value`, has this one.
+pub fn is_default(defaults: &str, key: &str, value: &str) -> bool {
+    defaults
+        .split_whitespace()
+        .filter_map(|pair| pair.split_once('='))
+        .any(|pair| pair.0 == key && is_any(value, &[pair.1]))
+}
+
+impl Writer<'_> {
+    pub(super) fn settings(&mut self, evidence: &Evidence, given: &Config) {
+        let mut shown = evidence.settings.clone();
+        let described = evidence.whole_configuration || shown.get("SelectType").is_some();
+        if !described && !(evidence.nodes.is_empty() && evidence.jobs.is_empty()) {
+            self.infer(evidence, given, &mut shown);
+        }
+        let licences: Vec<String> = evidence
+            .licences
+            .iter()
+            .filter_map(|(name, licence)| {
+                Some(format!("{}:{}", word(name), licence.number("Total")?))
+            })
+            .collect();
+        shown.set("Licenses", &licences.join(","));
+        if licences.is_empty() && !described {
+            self.licences_of_jobs(evidence, &mut shown);
+        }
+        for entry in &self.catalog.scope("slurm.conf").entries {
+            let value = shown
+                .get(entry.name)
+                .filter(|value| !is_default(DEFAULTS, entry.name, value));
+            if let Some(value) = value.filter(|_| given.origins.of(entry.name).is_none()) {
+                self.add(
+                    "slurm.conf",
+                    shown.line,
+                    setting(entry.name, value).trim_start(),
+                );
+            }
+        }
+        if !self.sections.contains_key("topology.conf") {
+            self.topology(evidence);
+        }
+    }
+
+    fn infer(&mut self, evidence: &Evidence, given: &Config, shown: &mut Record) {
+        let (nodes, jobs) = (evidence.nodes.records(), evidence.jobs.records());
+        let busy = || {
+            nodes
+                .clone()
+                .filter(|node| node.number("CPUAlloc") > Some(0))
+        };
+        let counts_memory = busy().any(|node| node.number("AllocMem") > Some(0))
+            || (busy().count() == 0
+                && nodes
+                    .clone()
+                    .all(|node| node.number("RealMemory") > Some(1))
+                && jobs.clone().any(|job| job.get("MinCPUsNode").is_some()));
+        let by_thread = busy().any(|node| {
+            node.number("ThreadsPerCore") == Some(2)
+                && node.number("CPUAlloc").is_some_and(|count| count % 2 == 1)
+        });
+        let basic = jobs
+            .clone()
+            .any(|job| job.number("Priority") > Some(BASIC_PRIORITIES));
+        let mut guesses = Vec::from([
+            (
+                "SelectTypeParameters",
+                format!(
+                    "CR_{}{}",
+                    if by_thread { "CPU" } else { "Core" },
+                    if counts_memory { "_Memory" } else { "" }
+                ),
+            ),
+            (
+                "PriorityType",
+                format!(
+                    "priority/{}",
+                    if basic || evidence.jobs.is_empty() || evidence.associations.is_empty() {
+                        "basic"
+                    } else {
+                        "multifactor"
+                    }
+                ),
+            ),
+        ]);
+        if !evidence.associations.is_empty() || !evidence.qos.is_empty() {
+            guesses.push(("AccountingStorageEnforce", "associations,limits,qos".into()));
+        }
+        if let Some(part) = evidence.topology.records().next() {
+            guesses.push((
+                "TopologyPlugin",
+                format!(
+                    "topology/{}",
+                    if part.get("SwitchName").is_some() {
+                        "tree"
+                    } else {
+                        "block"
+                    }
+                ),
+            ));
+        }
+        guesses.retain(|(name, _)| shown.get(name).is_none() && given.origins.of(name).is_none());
+        let listed: Vec<String> = guesses
+            .iter()
+            .map(|(name, value)| format!("{name}={value}"))
+            .collect();
+        guesses
+            .iter()
+            .for_each(|(name, value)| shown.set(name, value));
+        let text = format!(
+            "slurm.conf has {}, no preemption, and Slurm's defaults otherwise.",
+            listed.join(", ")
+        );
+        self.assume(&text, Some("scontrol show config"));
+    }
+
+    fn licences_of_jobs(&mut self, evidence: &Evidence, shown: &mut Record) {
+        let asked = evidence
+            .jobs
+            .records()
+            .flat_map(|job| job.text("Licenses").split([',', '|', ';']));
+        let names: BTreeSet<&str> = asked
+            .filter_map(|item| item.split([':', '*']).next())
+            .filter(|name| !name.is_empty())
+            .collect();
+        if !names.is_empty() {
+            shown.set(
+                "Licenses",
+                &names
+                    .iter()
+                    .map(|name| format!("{name}:1000000"))
+                    .collect::<Vec<_>>()
+                    .join(","),
+            );
+            self.assume(
+                "There are enough of all licences.",
+                Some("scontrol show licenses"),
+            );
+        }
+    }
+
+    fn topology(&mut self, evidence: &Evidence) {
+        for (name, part) in evidence.topology.iter() {
+            let Some(kind) = ["SwitchName", "BlockName"]
+                .into_iter()
+                .find(|kind| part.get(kind).is_some())
+            else {
+                continue;
+            };
+            let below = if part.get("Switches").is_some() {
+                "Switches"
+            } else {
+                "Nodes"
+            };
+            self.add(
+                "topology.conf",
+                part.line,
+                format!("{kind}={}{}", word(name), setting(below, part.text(below))),
+            );
+        }
+        let sizes: BTreeSet<u64> = evidence
+            .topology
+            .records()
+            .filter_map(|block| block.number("BlockSize"))
+            .collect();
+        if !sizes.is_empty() {
+            let sizes: Vec<String> = sizes.iter().map(|size| format!("{size}")).collect();
+            self.add(
+                "topology.conf",
+                0,
+                format!("BlockSizes={}", sizes.join(",")),
+            );
+        }
+    }
+
+    /// Part of a configuration may well lack the line that makes its nodes' GRES count.
+    pub(super) fn gres_types(&mut self, evidence: &Evidence) {
+        let lines = self.sections.values().flatten().map(|(number, text)| Line {
+            number: *number,
+            text,
+            derived: true,
+        });
+        let lines: Vec<Line> = lines
+            .filter(|line| {
+                !evidence.whole_configuration && line.text.to_ascii_lowercase().contains("gres")
+            })
+            .collect();
+        let mut names: Vec<String> = Vec::new();
+        for pair in
+            source::statements(&lines, without_comment).flat_map(|statement| pairs(&statement).0)
+        {
+            if is_any(&pair.key, &["GresTypes"]) {
+                return;
+            }
+            for name in items(&pair.value)
+                .filter(|_| is_any(&pair.key, &["Gres"]))
+                .filter_map(|item| item.split(':').next())
+            {
+                if names.len() < 64 && !names.iter().any(|known| known == name) {
+                    names.push(name.into());
+                }
+            }
+        }
+        if !names.is_empty() {
+            self.add(
+                "slurm.conf",
+                0,
+                setting("GresTypes", &names.join(",")).trim_start(),
+            );
+        }
+    }
+}

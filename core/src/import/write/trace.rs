@@ -1,0 +1,83 @@
+//! A trace as submissions, with the time between them.
+
+use alloc::format;
+
+use super::request::Options;
+use super::{Writer, word};
+use crate::import::evidence::Evidence;
+use crate::model::config::Config;
+use crate::model::time::Duration;
+
+impl Writer<'_> {
+    pub(super) fn trace(&mut self, evidence: &mut Evidence, config: &Config) {
+        let trace = &mut evidence.trace;
+        if trace.jobs.is_empty() {
+            return;
+        }
+        if !evidence.jobs.is_empty() {
+            return self.assume(
+                "The jobs that `sacct` lists play no part, as the present queue is known.",
+                None,
+            );
+        }
+        trace.jobs.sort_by_key(|job| job.submitted);
+        if trace.jobs.len() > config.jobs.max_count as usize {
+            self.add("slurm.conf", 0, format!("MaxJobCount={}", trace.jobs.len()));
+        }
+        let has_gpus = config.gres_types.iter().any(|name| name == "gpu");
+        let mut clock = trace.jobs[0].submitted;
+        for job in &trace.jobs {
+            if job.submitted > clock {
+                self.add(
+                    "commands",
+                    job.line,
+                    format!(
+                        "run {}",
+                        Duration((job.submitted - clock).min(i32::MAX.into()))
+                    ),
+                );
+                clock = job.submitted;
+            }
+            let mut options = Options::default();
+            options.add(
+                "--partition",
+                job.partition
+                    .as_ref()
+                    .filter(|name| config.partition_named(name).is_some()),
+            );
+            options.add(
+                "--account",
+                job.account.as_ref().filter(|_| config.accounting.database),
+            );
+            options.add("--nodes", job.nodes.filter(|nodes| *nodes <= job.cpus));
+            options.add(
+                "--mem-per-cpu",
+                job.memory_per_cpu
+                    .filter(|_| config.select.parameters.memory),
+            );
+            options.add("--gpus", job.gpus.filter(|count| has_gpus && *count > 0));
+            let limit = job
+                .limit_minutes
+                .map(|minutes| format!(" -t {minutes}"))
+                .unwrap_or_default();
+            let (user, cpus, seconds) = (word(&job.user), job.cpus, job.run_seconds);
+            self.add(
+                "commands",
+                job.line,
+                format!(
+                    "{user}$ sbatch -n{cpus}{limit}{} --wrap 'sleep {seconds}'",
+                    options.0
+                ),
+            );
+        }
+        if trace.jobs.iter().any(|job| job.limit_minutes.is_none()) {
+            self.assume(
+                "Jobs without a time limit in the trace get their partition's default.",
+                None,
+            );
+        }
+        if trace.skipped > 0 {
+            self.assume(&format!("{} of the trace's jobs play no part, as their size or run time is not recorded.", trace.skipped), None);
+        }
+    }
+}
