@@ -53,7 +53,7 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
         return refused(excess);
     }
     let uses_sacctmgr = |command: &Command| match &command.action {
-        Action::Report(words) => words[0] == "sacctmgr",
+        Action::Report(report) => report.program == "sacctmgr",
         action => matches!(action, Action::Accounts(_)),
     };
     config.accounting.database |= start.setup.iter().chain(&commands).any(uses_sacctmgr);

@@ -3,6 +3,7 @@
 mod accounts;
 mod control;
 mod options;
+mod report;
 mod reservation;
 
 use alloc::rc::Rc;
@@ -12,6 +13,7 @@ use alloc::vec::Vec;
 pub use accounts::*;
 pub use control::*;
 pub use options::*;
+pub use report::*;
 pub use reservation::*;
 
 use super::ids::UserId;
@@ -37,8 +39,7 @@ pub enum Action {
     Reservation(Rc<ReservationCommand>),
     Accounts(Rc<AccountCommand>),
     Reconfigure,
-    /// `squeue` and its kin, `scontrol show` and `sacctmgr show`: the program and its arguments.
-    Report(Vec<String>),
+    Report(Rc<Report>),
     /// The program refuses its arguments without asking the controller, and prints this.
     Refused(String),
     Schedule,

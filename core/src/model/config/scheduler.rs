@@ -1,9 +1,13 @@
 //! `SchedulerType`, `SchedulerParameters`, and the settings that govern a job's life.
 
+use alloc::string::String;
+
 use crate::model::time::{Duration, TimeLimit};
 
 #[derive(Clone, Debug)]
 pub struct SchedulerConfig {
+    /// `SchedulerParameters` as written.
+    pub parameters: Option<String>,
     /// False with `sched/builtin`.
     pub backfill_enabled: bool,
     /// `None` turns periodic main passes off.
@@ -94,6 +98,7 @@ pub enum EnforcePartLimits {
 impl Default for SchedulerConfig {
     fn default() -> Self {
         Self {
+            parameters: None,
             backfill_enabled: true,
             interval: Some(Duration(60)),
             default_queue_depth: 100,

@@ -6,6 +6,7 @@ mod expect;
 pub mod getopt;
 mod job_options;
 mod job_update;
+mod report;
 mod reservation;
 mod sacctmgr;
 mod sbatch;
@@ -187,7 +188,7 @@ impl<'r, 'a> CommandReader<'r, 'a> {
                 ("scancel", _) => Action::Cancel(Rc::new(self.scancel(span, user, arguments)?)),
                 ("scontrol", _) => self.scontrol(span, words)?,
                 ("sacctmgr", _) => return self.sacctmgr(span, words),
-                ("squeue" | "sinfo" | "sprio" | "sshare" | "sacct", _) => report(words),
+                ("squeue" | "sinfo" | "sprio" | "sshare" | "sacct", _) => self.report(words)?,
                 ("schedule", []) => Action::Schedule,
                 ("backfill", []) => Action::Backfill,
                 ("advance", [by]) => Action::Advance(time(by)?),
@@ -257,12 +258,6 @@ impl<'r, 'a> CommandReader<'r, 'a> {
             }),
         }
     }
-}
-
-fn report(words: &[Word]) -> Action {
-    let mut words: Vec<String> = words.iter().map(|word| word.text.clone()).collect();
-    words[0].make_ascii_lowercase();
-    Action::Report(words)
 }
 
 /// The words from the first that isn't an option of the program itself.

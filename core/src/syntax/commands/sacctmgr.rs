@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::vec;
 
 use super::words::Word;
-use super::{CommandReader, Refusal, account_fields, after_flags, report};
+use super::{CommandReader, Refusal, account_fields, after_flags};
 use crate::model::command::{AccountCommand, AccountField, AccountVerb, Action, Entity};
 use crate::model::span::{Span, Spanned};
 use crate::syntax::catalog::abbreviates;
@@ -28,7 +28,7 @@ impl CommandReader<'_, '_> {
                 .is_some_and(|word| abbreviates(&word.text, name, shortest))
         };
         if is(0, "show", 3) || is(0, "list", 3) {
-            return Ok(Some(report(words)));
+            return self.report(words).map(Some);
         }
         let verbs = [
             ("add", Add),

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use super::scancel::targets;
 use super::words::{Word, through};
-use super::{CommandReader, Refusal, after_flags, report};
+use super::{CommandReader, Refusal, after_flags};
 use crate::model::command::{
     Action, JobTarget, JobVerb, NodeChange, NodeUpdate, PartitionCommand, ReservationCommand,
 };
@@ -60,7 +60,7 @@ impl CommandReader<'_, '_> {
     pub(super) fn scontrol(&mut self, span: Span, words: &[Word]) -> Result<Action, Refusal> {
         let arguments = after_flags(words);
         let Some((verb, rest)) = arguments.split_first() else {
-            return Ok(report(words));
+            return self.report(words);
         };
         let is = |name, shortest| abbreviates(&verb.text, name, shortest);
         if let Some((name, _, job_verb)) = JOB_VERBS
@@ -79,7 +79,7 @@ impl CommandReader<'_, '_> {
                 .collect::<Result<_, _>>()?;
             Ok(Action::Jobs(job_verb, jobs.concat()))
         } else if is("show", 3) || is("version", 4) || is("ping", 3) {
-            Ok(report(words))
+            self.report(words)
         } else if is("reconfigure", 3) {
             Ok(Action::Reconfigure)
         } else if is("update", 1) {

@@ -47,6 +47,8 @@ pub fn read(reader: &mut Reader, settings: &[Field], config: &mut Config) {
             reader.check(flag, outcome);
         }
     }
+    config.scheduler.parameters =
+        last(settings, "SchedulerParameters").map(|list| list.value.clone());
     let backfill = &mut config.scheduler.backfill;
     backfill.running_job_reserve |= backfill.licenses;
     if backfill.hetjob_immediate {
