@@ -133,7 +133,12 @@ pub fn may_use_partition(
         blocked(trace, obstacle);
     } else if let Err(obstacle) = group_admits(controller, job.partition, job.user) {
         blocked(trace, obstacle);
-        controller.jobs[id].set_reason(Reason::AccountNotAllowed);
+        let partition = controller.config.partition(job.partition);
+        let (uid, name) = (controller.users[job.user.index()].uid, &partition.name);
+        let groups = partition.groups.as_deref().unwrap_or_default().join(",");
+        let detail = format!("uid {uid} not in group permitted to use this partition ({name}). groups allowed: {groups}");
+        let job = &mut controller.jobs[id];
+        (job.reason, job.reason_detail) = (Reason::AccountNotAllowed, Some(detail.into()));
     } else {
         return Ok(());
     }

@@ -11,6 +11,8 @@ use crate::model::allocation::Allocation;
 use crate::model::command::ReservationFlag;
 use crate::model::config::PreemptAction;
 use crate::model::ids::{JobId, QosId};
+use crate::model::job::Job;
+use crate::model::time::Instant;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
@@ -125,6 +127,12 @@ pub(super) fn start(
     let started = controller.launch(job, allocation);
     controller.jobs[started].chosen_licence = licence;
     Ok(started)
+}
+
+/// When a job that has had others preempted may do so again.
+pub(super) fn next_strike(controller: &Controller, job: &Job) -> Option<Instant> {
+    let settings = &controller.config.jobs;
+    Some(job.preempting_since? + settings.kill_wait + settings.message_timeout)
 }
 
 struct Attempt<'a> {
@@ -316,7 +324,10 @@ impl Attempt<'_> {
                 return self.fail(SlurmError::ReservationBusy, Reason::Reservation);
             }
             Shortfall::Never(_) | Shortfall::Impossible => SlurmError::NodeConfiguration,
-            Shortfall::Licences => return self.fail(SlurmError::LicencesBusy, Reason::Licenses),
+            Shortfall::Licences => {
+                selection::note_licences(self.controller, self.job, self.trace);
+                return self.fail(SlurmError::LicencesBusy, Reason::Licenses);
+            }
             Shortfall::Unavailable if unreserved.maintenance => return self.fail_for_maintenance(),
             Shortfall::Unavailable => return self.fail_for_unavailable_nodes(),
             Shortfall::Busy(Some(ChoiceError::Topology(complaint))) => {
@@ -381,9 +392,7 @@ impl Attempt<'_> {
         }
         let controller = &mut *self.controller;
         let (config, now) = (Rc::clone(&controller.config), controller.now);
-        let patience = config.jobs.kill_wait + config.jobs.message_timeout;
-        let since = controller.jobs[self.job].preempting_since;
-        let may_strike = since.is_none_or(|since| since + patience <= now);
+        let may_strike = next_strike(controller, &controller.jobs[self.job]) <= Some(now);
         let (mut awaited, mut struck) = (Vec::new(), Vec::new());
         for &victim in victims {
             let (rules, record) = (controller.preemption(), &controller.jobs[victim]);

@@ -71,6 +71,20 @@ impl PassMemory {
     }
 }
 
+/// The next moment at which a pass could decide otherwise only because a wait has run out.
+pub fn next_change(controller: &Controller) -> Option<Instant> {
+    let min_age = controller.config.scheduler.backfill.min_age_reserve;
+    let waits = controller.jobs.pending().flat_map(|job| {
+        let of_age = job.eligible.zip(min_age).map(|(since, age)| since + age);
+        [of_age, selection::switch_wait_end(controller, job), attempt::next_strike(controller, job)]
+    });
+    let preemption = controller.preemption();
+    let victims = preemption.is_enabled().then(|| controller.jobs.started());
+    let exemptions = victims.into_iter().flatten().map(|job| preemption.exempt_until(job));
+    let ends = waits.flatten().chain(exemptions);
+    ends.filter(|end| *end > controller.now).min()
+}
+
 #[derive(Clone, Debug)]
 pub struct Pass {
     queue: Rc<[Entry]>,

@@ -9,7 +9,7 @@ use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
 use crate::model::sets::NodeSet;
-use crate::model::time::{Duration, Instant};
+use crate::model::time::Instant;
 use crate::model::trace::{Note, Trace};
 use crate::policy::licences::{self, Stock};
 use crate::policy::preemption::Preemption;
@@ -84,8 +84,6 @@ impl Request {
 /// Enough for the questions that look only at the nodes' configuration.
 pub fn bare_query(controller: &Controller, id: JobId, preferred: bool) -> Query<'_> {
     let job = &controller.jobs[id];
-    let since = controller.passes.switch_waits.get(&first_id(job));
-    let waited = since.map_or(Duration::ZERO, |since| controller.now - *since);
     Query {
         config: &controller.config,
         jobs: &controller.jobs,
@@ -98,8 +96,13 @@ pub fn bare_query(controller: &Controller, id: JobId, preferred: bool) -> Query<
         licences: &|_| true,
         completing: &controller.completing,
         now: controller.now,
-        switch_wait_over: waited >= job.request.switch_wait,
+        switch_wait_over: switch_wait_end(controller, job).is_none_or(|end| end <= controller.now),
     }
+}
+
+pub fn switch_wait_end(controller: &Controller, job: &Job) -> Option<Instant> {
+    let since = job.request.switches.and_then(|_| controller.passes.switch_waits.get(&first_id(job)))?;
+    Some(*since + job.request.switch_wait)
 }
 
 /// The id that a job was submitted under.
@@ -136,6 +139,13 @@ pub fn has_licences(controller: &Controller, id: JobId, trace: &mut Trace) -> bo
     shortage
         .map_err(|obstacle| blocked(trace, obstacle))
         .is_ok()
+}
+
+/// Selection only learns that licences are short, not which.
+pub fn note_licences(controller: &Controller, id: JobId, trace: &mut Trace) {
+    if trace.is_on() {
+        has_licences(controller, id, trace);
+    }
 }
 
 /// The nodes that reservations leave to the job from `start`. One whose own is over gets held.

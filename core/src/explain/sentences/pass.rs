@@ -10,8 +10,10 @@ use crate::model::config::PreemptAction;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::node_state::NodeState;
 use crate::model::obstacle::pass::{Cap, PassNote, PassObstacle, PlanBar};
-use crate::model::time::{Duration, Instant, TimeLimit};
+use crate::model::time::Instant;
 use crate::policy::licences;
+
+const LONGEST_WINDOW_MINUTES: u32 = 43_200;
 
 pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
     use PassObstacle as O;
@@ -147,7 +149,7 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 "backfill finds no room for it before {}, which is as far as it plans",
                 scene.clock(*end)
             );
-            Cause::new(clause).at(scene.setting("bf_window"))
+            Cause::new(clause).at(scene.setting("bf_window")).lever(parameter("bf_window", LONGEST_WINDOW_MINUTES, scene))
         }
         O::NoPlan(bar) => no_plan(*bar, scene),
         O::OtherPart {
@@ -235,16 +237,16 @@ fn capped(cap: Cap, value: u32, scene: &Scene) -> Cause {
             words::count(value, "slice")
         ),
     };
-    let setting = cap.setting();
-    let stand_in = scene
-        .setting("bf_max_job_test")
-        .filter(|_| cap == Cap::MapSize);
+        // Unless it is set, the size of the map follows the number of tests.
+    let follows = cap == Cap::MapSize && scene.config.scheduler.backfill.node_space_size.is_none();
+    let setting = if follows { Cap::Tests } else { cap }.setting();
+
     let enough = (scene.jobs.pending().len() as u32)
         .max(value)
         .max(50)
         .saturating_mul(4);
     Cause::new(format!("{done} ({setting}={value})"))
-        .at(scene.setting(setting).or(stand_in))
+        .at(scene.setting(setting))
         .lever(parameter(setting, enough, scene))
 }
 
@@ -315,17 +317,10 @@ fn planned_for(
             "it could run until {end}, and backfill keeps the node for job {label} from {begin}"
         )
     };
-    let cause = Cause::new(clause)
+    Cause::new(clause)
         .condition("are not planned for a job ahead")
         .jobs([job])
-        .at(scene.option("--time"));
-    match (from - scene.now - Duration(1)).whole_minutes() {
-        minutes @ 1.. => {
-            let limit = words::limit(TimeLimit::Of(Duration::minutes(minutes)));
-            cause.lever(Lever::Option(format!("--time={limit}")))
-        }
-        _ => cause,
-    }
+        .at(scene.option("--time"))
 }
 
 fn short_of_licences(
