@@ -5,7 +5,6 @@ use alloc::format;
 use super::attempt::Failure;
 use super::turn::blocked;
 use crate::controller::Controller;
-use crate::model::allocation::Allocation;
 use crate::model::command::QosFlag;
 use crate::model::config::{Access, Config};
 use crate::model::ids::{JobId, PartitionId, UserId};
@@ -51,16 +50,12 @@ pub fn within_limits(
 pub fn selection_within_limits(
     controller: &mut Controller,
     id: JobId,
-    node_count: u32,
-    allocation: Option<&Allocation>,
+    selection: Selection,
     trace: &mut Trace,
 ) -> Result<(), Failure> {
-    let job = &controller.jobs[id];
-    let selection = Selection {
-        allocation,
-        ..estimated(job, node_count)
-    };
-    let verdict = controller.limits().after_selection(job, selection, trace);
+    let verdict = controller
+        .limits()
+        .after_selection(&controller.jobs[id], selection, trace);
     record(controller, id, verdict)
 }
 
@@ -71,7 +66,11 @@ pub fn estimated(job: &Job, node_count: u32) -> Selection<'static> {
     } else {
         job.request.min_cpus
     };
-    Selection { cpus, node_count, ..Selection::least(job) }
+    Selection {
+        cpus,
+        node_count,
+        ..Selection::least(job)
+    }
 }
 
 /// Passing a check of limits clears the reason that any such check gave.
@@ -136,7 +135,9 @@ pub fn may_use_partition(
         let partition = controller.config.partition(job.partition);
         let (uid, name) = (controller.users[job.user.index()].uid, &partition.name);
         let groups = partition.groups.as_deref().unwrap_or_default().join(",");
-        let detail = format!("uid {uid} not in group permitted to use this partition ({name}). groups allowed: {groups}");
+        let detail = format!(
+            "uid {uid} not in group permitted to use this partition ({name}). groups allowed: {groups}"
+        );
         let job = &mut controller.jobs[id];
         (job.reason, job.reason_detail) = (Reason::AccountNotAllowed, Some(detail.into()));
     } else {

@@ -12,11 +12,12 @@ use crate::model::command::ReservationFlag;
 use crate::model::config::PreemptAction;
 use crate::model::ids::{JobId, QosId};
 use crate::model::job::Job;
-use crate::model::time::Instant;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
 use crate::model::trace::{Note, Stage, Trace};
+use crate::policy::limits::Selection;
 use crate::policy::reservations::Unusable;
 use crate::select::choice::ChoiceError;
 use crate::select::{self, Candidates, NodeRange, Placement, Scope, Shortfall, Test, Unsuitable};
@@ -162,23 +163,30 @@ impl Attempt<'_> {
         let nodes = match admission::node_range(self.controller, self.job, self.trace) {
             Ok(nodes) => nodes,
             Err(failure) if failure.error == SlurmError::PartitionConfiguration => {
-                self.check_selection(self.controller.jobs[self.job].request.min_nodes, None)?;
+                let least = self.controller.jobs[self.job].request.min_nodes;
+                self.check_selection(least, None, None)?;
                 return Err(self.fail(failure.error, Reason::PartitionNodeLimit));
             }
             Err(failure) => return Err(failure),
         };
         let unreserved = self.unreserved(reduced);
         let placed = self.select(nodes, &candidates, &unreserved.nodes);
-        let allocation = placed.as_ref().ok().map(|placement| &placement.allocation);
-        let node_count = match &placed {
-            Ok(placement) => Some(placement.allocation.nodes.len() as u32),
-            Err(failure) => failure.possible_nodes,
+        let (allocation, foreseen) = match &placed {
+            Ok(Placement {
+                allocation,
+                victims,
+            }) => (
+                victims.is_empty().then_some(allocation),
+                Some(&allocation.nodes),
+            ),
+            Err(failure) => (None, failure.possible.as_ref()),
         };
+        let node_count = foreseen.map(|nodes| nodes.len() as u32);
         if let Some(count) = node_count {
             self.controller.jobs[self.job].node_estimate = count;
         }
         // A limit outranks a lack of nodes, so that backfill keeps none for a job that is over one.
-        self.check_selection(node_count.unwrap_or(nodes.wanted), allocation)?;
+        self.check_selection(node_count.unwrap_or(nodes.wanted), allocation, foreseen)?;
         placed.map_err(|failure| self.report(&failure, &unreserved))
     }
 
@@ -303,17 +311,19 @@ impl Attempt<'_> {
         &mut self,
         node_count: u32,
         allocation: Option<&Allocation>,
+        foreseen: Option<&NodeSet>,
     ) -> Result<(), Failure> {
-        match self.test {
-            Test::Ever => Ok(()),
-            Test::Now => admission::selection_within_limits(
-                self.controller,
-                self.job,
-                node_count,
-                allocation,
-                self.trace,
-            ),
+        if self.test == Test::Ever {
+            return Ok(());
         }
+        let estimate = admission::estimated(&self.controller.jobs[self.job], node_count);
+        let selection = Selection {
+            allocation,
+            foreseen,
+            tried: true,
+            ..estimate
+        };
+        admission::selection_within_limits(self.controller, self.job, selection, self.trace)
     }
 
     /// Gives a failed selection Slurm's reason and error.

@@ -168,7 +168,8 @@ impl Backfill {
     fn count_running(&mut self, controller: &Controller, job: &Job) {
         let config = &controller.config;
         let terms = Terms::granted(config, config.partition(job.partition), &job.request);
-        let holds_whole = (terms.whole_nodes || terms.whole_blocks)
+        // `select/linear` doesn't mark its jobs as holding whole nodes, although they do.
+        let holds_whole = ((terms.whole_nodes && !config.select.linear) || terms.whole_blocks)
             && controller.preemption().action(job) == PreemptAction::Off;
         let matters = job.state == JobState::Running && (holds_whole || !job.licences.is_empty());
         if !matters || self.map_is_full(controller).is_some() {

@@ -115,9 +115,14 @@ impl Backfill {
             preferred: trial.visit.entry.preferred,
         };
         let found = request.ask(controller, trace, |query, occupancy, trace| {
-            select::earliest_start(query, &offered, window, occupancy, trace)
+            select::forecast(query, &offered, window, occupancy, trace)
         });
-        let Some(found) = found else {
+        if found.holds_job {
+            let job = &mut controller.jobs[trial.job()];
+            job.set_reason(Reason::JobHeldAdmin);
+            job.priority = 0;
+        }
+        let Some(found) = found.earliest else {
             return Err(self.pass_over(controller, trial, retry));
         };
         controller.jobs[trial.job()].cpu_estimate = found.cpus;

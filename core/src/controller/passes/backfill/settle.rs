@@ -16,6 +16,7 @@ use crate::model::reason::SlurmError;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::{Note, Stage, Trace};
+use crate::policy::limits::Selection;
 
 /// Slurm's guess at when a limit will lift, where it has nothing better.
 const LIMIT_GUESS: Duration = Duration(500);
@@ -113,7 +114,8 @@ impl Backfill {
         let (visit, job) = (&trial.visit, &controller.jobs[started]);
         let has_deadline = admission::time_to_deadline(job, controller.now).is_some();
         let flexible = job.time_min.is_some() || (has_deadline && visit.own_limit.is_some());
-        if flexible && !visit.never_reserves {
+        let soft = job.time_min.is_some() && controller.config.scheduler.time_min_as_soft_limit;
+        if flexible && !soft && !visit.never_reserves {
             self.stretch(
                 controller,
                 started,
@@ -191,11 +193,15 @@ impl Backfill {
         self.groups
             .avoid_deadlock(&controller.jobs[id], room.start)?;
         if !keeps_nodes_over_limit(&config) && controller.jobs[id].is_pending() {
+            let estimate = admission::estimated(&controller.jobs[id], room.nodes.len() as u32);
+            let foreseen = (!config.select.linear).then_some(&room.nodes);
             admission::selection_within_limits(
                 controller,
                 id,
-                room.nodes.len() as u32,
-                None,
+                Selection {
+                    foreseen,
+                    ..estimate
+                },
                 trace,
             )?;
         }
