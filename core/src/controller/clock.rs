@@ -74,6 +74,7 @@ fn in_ticks(period: Duration) -> Duration {
 impl Controller {
     /// Lets time pass with exits, periodic checks and priority rounds, but no pass.
     pub fn advance_to(&mut self, target: Instant) {
+        self.settle();
         while self.now < target {
             let exit = self.clock.exits.next().map(|exit| exit.max(self.now));
             let stop = [exit, self.next_tick()]

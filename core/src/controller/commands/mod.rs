@@ -29,6 +29,7 @@ impl Controller {
         trace: &mut Trace,
     ) -> Result<Option<JobId>, Refusal> {
         let user = command.user;
+        self.settle();
         let errors = match &command.action {
             Action::Report(_) | Action::Schedule | Action::Backfill | Action::Run(_) => {
                 return Ok(None);
@@ -51,13 +52,13 @@ impl Controller {
                 .into_iter()
                 .collect::<Vec<_>>(),
         };
-        self.settle();
         self.touch();
-        if errors.is_empty() {
-            Ok(None)
-        } else {
-            Err(errors.join("\n").into())
+        if !errors.is_empty() {
+            // A pass straight after a command that failed in part finds its jobs still completing.
+            return Err(errors.join("\n").into());
         }
+        self.settle();
+        Ok(None)
     }
 
     /// Brings pending jobs in line with a change to their associations or QOS.

@@ -1,6 +1,7 @@
 //! The fields of a job's update that change what it asks of the nodes.
 
 use alloc::rc::Rc;
+use alloc::string::String;
 
 use super::targets::Answer;
 use super::update::{Edit, require};
@@ -29,7 +30,9 @@ impl Controller {
             || options.exclude.is_some()
             || options.gres != GresOptions::default();
         if !self.jobs[edit.id].is_pending() {
-            require(!only_pending, SlurmError::JobNotPending)?;
+            let job = &self.jobs[edit.id];
+            let recounted = merged_counts(job, options).tasks != job.request.tasks;
+            require(!only_pending && !recounted, SlurmError::JobNotPending)?;
             return self.shrink_by_update(edit);
         }
         let mut job = self.jobs[edit.id].clone();
@@ -51,7 +54,7 @@ impl Controller {
     }
 
     fn update_node_lists(&self, job: &mut Job, options: &JobOptions) -> Answer {
-        let read = |option, new: &Option<_>, old: &Option<alloc::string::String>| {
+        let read = |option, new: &Option<_>, old: &Option<String>| {
             let list = new
                 .as_ref()
                 .or(old.as_ref())
@@ -211,7 +214,7 @@ impl Controller {
             request.prefer = read_features(&self.config, options.prefer.as_deref(), true)?;
         }
         require(
-            job.state == crate::model::job::JobState::Pending || *request == *old,
+            job.is_pending() || *request == *old,
             SlurmError::JobNotPending,
         )?;
         let privileged =

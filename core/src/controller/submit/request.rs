@@ -8,6 +8,7 @@ use super::draft::{Draft, listed_names};
 use crate::controller::partitions::{Violation, give_size};
 use crate::model::command::{Hint, Sharing, Spread};
 use crate::model::config::{Config, MemoryRequest};
+use crate::model::hostlist;
 use crate::model::ids::NodeId;
 use crate::model::job::Job;
 use crate::model::obstacle::life::RequestFault;
@@ -29,7 +30,7 @@ pub fn read_nodes(config: &Config, option: &'static str, list: &str) -> Result<N
     if unknown.is_empty() {
         return Ok(nodes);
     }
-    let names = crate::model::hostlist::compress(unknown.iter().map(String::as_str));
+    let names = hostlist::compress(unknown.iter().map(String::as_str));
     Err(Violation::of_request(
         SlurmError::InvalidNodeName,
         RequestFault::UnknownNodes { option, names },
@@ -136,6 +137,7 @@ impl Draft {
             one_task_per_sharing: gres.one_task_per_sharing
                 || (select.parameters.one_task_per_shared_device
                     && !gres.multiple_tasks_per_sharing),
+            node_counts: options.node_counts.clone(),
             arbitrary_tasks: self.arbitrary_tasks(config),
             ..JobRequest::default()
         }

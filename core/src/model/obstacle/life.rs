@@ -16,7 +16,7 @@ pub enum LifeObstacle {
     Partition(PartitionId, PartitionFault),
     /// Its priority is zero, or its reason is one that only an update clears.
     Held(Reason),
-    /// It was preempted in this very pass.
+    /// It was requeued a moment ago.
     Completing,
     /// The terms that are still open, each with the jobs that it waits for.
     Dependency {

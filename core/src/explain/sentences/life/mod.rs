@@ -21,7 +21,7 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
         LifeObstacle::Partition(id, fault) => partition::describe(*id, fault, scene).lasting(true),
         LifeObstacle::Held(reason) => held(reason, scene).lasting(true),
         LifeObstacle::Completing => {
-            Cause::new("it was preempted in this pass and has not let go of its nodes yet")
+            Cause::new("it was requeued a moment ago and has not let go of its nodes yet")
         }
         LifeObstacle::Dependency { open, any } => {
             let waits: Vec<String> = open
