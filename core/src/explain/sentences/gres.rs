@@ -16,6 +16,8 @@ pub fn describe(obstacle: &GresObstacle, scene: &Scene) -> Cause {
     let cause = match obstacle {
         GresObstacle::Refused(refusal) => refused(refusal, scene).lasting(true),
         GresObstacle::Count(shortage) => too_few(shortage, scene),
+        GresObstacle::Rival(shortage) => held_otherwise(shortage, scene),
+        GresObstacle::NearCpus(shortage) => too_few_near_cpus(shortage, scene),
         GresObstacle::OneDevice(shortage) => on_one_device(shortage, scene),
         GresObstacle::OneSharing(shortage) => {
             let (wanted, free) = (amount(shortage.asked, &shortage.kind), shortage.free);
@@ -162,6 +164,24 @@ fn too_few(shortage: &Shortage, scene: &Scene) -> Cause {
     short(clause, "", shortage, scene).at(scene.setting("Gres").filter(|_| asked > total))
 }
 
+fn held_otherwise(shortage: &Shortage, scene: &Scene) -> Cause {
+    let Shortage {
+        kind,
+        asked,
+        free,
+        total,
+    } = shortage;
+    let rule = match kind.is_gpu() {
+        true => "a GPU with shares in use can't be given whole",
+        false => "a GPU that is held whole can't be shared out",
+    };
+    let clause = format!(
+        "it needs {}, but {rule}, which leaves {free} of {total}",
+        amount(*asked, kind)
+    );
+    short(clause, "", shortage, scene)
+}
+
 fn on_one_device(shortage: &Shortage, scene: &Scene) -> Cause {
     let Shortage {
         kind,
@@ -184,13 +204,50 @@ fn on_one_device(shortage: &Shortage, scene: &Scene) -> Cause {
 fn far_from_cores(shortage: &Shortage, scene: &Scene) -> Cause {
     let (wanted, free) = (amount(shortage.asked, &shortage.kind), shortage.free);
     let clause = format!(
-        "it needs {wanted} on the same sockets as its cores, and sockets with enough free cores have {free}"
+        "binding is enforced, so it needs {wanted} on sockets with enough free cores, and those have {free} free"
     );
-    short(clause, "beside free cores", shortage, scene)
-        .jobs(scene.holders(|_| true))
+    let cause = short(clause, "beside free cores", shortage, scene);
+    bound(cause, &shortage.kind, scene)
+}
+
+fn too_few_near_cpus(shortage: &Shortage, scene: &Scene) -> Cause {
+    let Shortage {
+        kind,
+        asked,
+        free,
+        total,
+    } = shortage;
+    let (cpus, units) = (words::count(*asked, "CPU"), plural(kind));
+    let state = match asked > total {
+        true => format!("those have only {total}"),
+        false => format!("it can use only {free} of the {total} there"),
+    };
+    let cause = Cause::new(format!(
+        "binding is enforced, so it needs {cpus} on the sockets of its {units}, and {state}"
+    ))
+    .condition(format!("have enough CPUs beside its {units}"))
+    .amounts("CPUs", *asked, *free, *total)
+    .lasting(asked > total);
+    bound(cause, kind, scene)
+}
+
+/// Adds what lies behind enforced binding: the option, and the `Cores=` of the devices.
+fn bound(cause: Cause, kind: &GresKind, scene: &Scene) -> Cause {
+    let stocks = scene
+        .node
+        .iter()
+        .flat_map(|node| scene.config.node(*node).gres.iter());
+    let mut groups = stocks
+        .filter(|stock| stock.name == kind.name)
+        .flat_map(|stock| &stock.groups);
+    let wired =
+        groups.find(|group| !group.sockets.is_empty() && kind.accepts(group.model.as_deref()));
+    let jobs = scene.holders(|_| !cause.lasting);
+    Cause { jobs, ..cause }
         .at(scene
             .option("--gres-flags")
             .or(scene.setting("SelectTypeParameters")))
+        .at(wired.map(|group| group.span))
         .lever(Lever::Option("--gres-flags=disable-binding".into()))
 }
 

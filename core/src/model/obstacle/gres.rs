@@ -12,6 +12,8 @@ pub enum GresObstacle {
     Refused(GresRefusal),
     /// The node has too few, or too few free.
     Count(Shortage),
+    /// There would be enough, but a GPU is either given whole or shared out, never both.
+    Rival(Shortage),
     /// There are enough shares, but not on one GPU.
     OneDevice(Shortage),
     /// Another GPU of the node is already shared out, and only one may be.
@@ -24,6 +26,8 @@ pub enum GresObstacle {
     Unsupported(Shortage),
     /// Counts the CPUs that must come with the GRES.
     Cpus(Shortage),
+    /// Binding is enforced. Counts the CPUs on the sockets of the devices that the job would get.
+    NearCpus(Shortage),
     /// The GRES and the cores near it can't carry the tasks that the node would have to run.
     Tasks {
         kind: GresKind,

@@ -95,12 +95,12 @@ impl Picker<'_> {
     }
 
     fn sharing_order(&self, least_loaded: bool) -> Vec<usize> {
-        let Supply { stock, used, .. } = self.supply;
+        let stock = self.supply.stock;
         let mut order: Vec<usize> = (0..stock.groups.len()).collect();
         if least_loaded {
             order.sort_by_key(|&device| {
                 let group = &stock.groups[device];
-                let free = u128::from(group.count.saturating_sub(used.of_devices(&group.devices)));
+                let free = u128::from(self.supply.untaken(group));
                 Reverse(
                     (free * u128::from(stock.total))
                         .checked_div(group.count.into())

@@ -53,11 +53,15 @@ impl<'a> Supply<'a> {
         let taken = |rival: &Counters| group.devices.clone().filter(|&d| rival.holds(d)).count();
         match self.rival.map_or(0, taken) as u64 {
             1.. if self.stock.is_share() => 0,
-            lent => (group
-                .count
-                .saturating_sub(self.used.of_devices(&group.devices)))
-            .saturating_sub(lent),
+            lent => self.untaken(group).saturating_sub(lent),
         }
+    }
+
+    /// What this GRES itself has not taken from a group.
+    pub fn untaken(&self, group: &DeviceGroup) -> u64 {
+        group
+            .count
+            .saturating_sub(self.used.of_devices(&group.devices))
     }
 
     /// What the job may take from a group.
@@ -130,7 +134,10 @@ impl<'a> Supply<'a> {
         }
         let unused = self.groups().map(|group| self.unused(group)).sum();
         let free = self.groups().map(|group| self.free(group)).sum();
-        if unused < asked {
+        let but_for_rival = self.groups().map(|group| self.untaken(group)).sum::<u64>();
+        if unused < asked && but_for_rival >= asked {
+            GresObstacle::Rival(self.shortage(asked, unused))
+        } else if unused < asked {
             GresObstacle::Count(self.shortage(asked, unused))
         } else if self.groups().any(|group| self.must_join(group)) {
             GresObstacle::OneSharing(self.shortage(asked, free))
