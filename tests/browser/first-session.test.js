@@ -30,7 +30,7 @@ test("the page opens on a waiting job and its explanation", async (t) => {
   await see(page, ".reason", "Priority");
   await see(page, ".summary", "job 3");
   await see(page, ".fixes", "--time=");
-  await see(page, ".timeline", "job 3, planned");
+  await see(page, ".timeline", "job 5, planned");
 });
 
 test("a dropped configuration leads to a reason and to a link that shows the same", async (t) => {

@@ -35,19 +35,24 @@ export class Connection {
     const script = `import ${JSON.stringify(new URL("worker.js", import.meta.url))};`;
     const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
     this.#worker = new Worker(address, { type: "module" });
-    this.#worker.onerror = (event) => onFailure(event.message ?? "its files could not be loaded");
+    /** @param {string} reason */
+    const fail = (reason) => {
+      this.close();
+      onFailure(reason);
+    };
+    this.#worker.onerror = (event) => fail(event.message ?? "its files could not be loaded");
     this.#worker.onmessage = ({ data }) => {
       this.#stopWatching();
       if (data.message) onMessage(data.message);
       if (!data.version) return;
       URL.revokeObjectURL(address);
       if (data.version === version) this.#open();
-      else onFailure(`its version is ${data.version} and the page's is ${version}; reload the page`);
+      else fail(`its version is ${data.version} and the page's is ${version}; reload the page`);
     };
     const glue = new URL("engine.js", import.meta.url).href;
     compileEngine().then(
       (module) => this.#worker.postMessage({ glue, module }),
-      (error) => onFailure(String(error)),
+      (error) => fail(String(error)),
     );
   }
 
@@ -78,5 +83,6 @@ export class Connection {
     this.#stopWatching();
     this.#worker.onmessage = this.#worker.onerror = null;
     this.#worker.terminate();
+    this.#early = [];
   }
 }

@@ -156,8 +156,8 @@ impl App {
             storage::forget_visit();
         }
         // A link that is still in the address bar opens again by itself.
-        let kept =
-            fragment().is_some() || storage::save(self.state.home, self.state.bookmark()).is_some();
+        let kept = (self.state.home == Home::Visit && fragment().is_some())
+            || storage::save(self.state.home, self.state.bookmark()).is_some();
         if !std::mem::replace(&mut self.warned_of_storage, !kept) && !kept {
             let warning = "The browser won't keep this scenario over a reload. To keep it, choose Share and save it as a file.";
             self.send

@@ -50,3 +50,11 @@ pub struct HelpItem {
     pub detail: String,
     pub doc: String,
 }
+
+/// What an import had to make up.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Assumption {
+    pub text: String,
+    /// The command whose output would settle it.
+    pub command: Option<String>,
+}

@@ -17,6 +17,7 @@ pub fn read(text: &str, mut reading: Reading) -> Document {
         .diagnostics
         .sort_by_key(|diagnostic| Reverse(diagnostic.severity));
     reading.diagnostics.truncate(MOST_DIAGNOSTICS);
+    reading.assumptions.truncate(MOST_DIAGNOSTICS);
     reading.users.truncate(MOST_USERS);
     let mut seen = BTreeSet::new();
     let is_first =
@@ -31,6 +32,7 @@ pub fn read(text: &str, mut reading: Reading) -> Document {
         settings: settings.collect(),
         diagnostics: reading.diagnostics,
         entries: entries(text),
+        assumptions: reading.assumptions,
         release: reading.release,
         release_caveat: reading.release_caveat,
         users: reading.users,

@@ -2,10 +2,11 @@
 
 use slurmscope::api::Link;
 use slurmscope::api::app::{
-    Address, Subject, append_commands, remove_entry, run_one_more_minute, save_entry, set_release,
+    Address, Subject, append_commands, import_files, remove_entry, rename, run_one_more_minute,
+    save_entry, set_release,
 };
 
-use crate::protocol::{Assumption, Bookmark, Cause, Edit};
+use crate::protocol::{Bookmark, Cause, Edit};
 
 const RANDOM_JOBS: u32 = 200;
 
@@ -23,9 +24,8 @@ pub fn apply(
     Ok(match edit {
         Edit::Put(bookmark, cause) => (bookmark, cause),
         Edit::OpenLink(address) => (open(&address)?, Cause::Linked),
-        Edit::Import(files) => {
-            let (text, assumptions) = import(text, files)?;
-            (end(text, None), Cause::Imported(assumptions))
+        Edit::Import { files, own } => {
+            (end(import_files(text, own, &files)?, None), Cause::Imported)
         }
         Edit::Append(lines) => {
             let subject = subject.filter(|_| !lines.contains("sbatch"));
@@ -59,18 +59,4 @@ fn open(address: &str) -> Result<Bookmark, String> {
             .unwrap_or(Address::END),
         subject: link.job.map(Subject::Job),
     })
-}
-
-fn import(_: &str, files: Vec<(String, String)>) -> Result<(String, Vec<Assumption>), String> {
-    Ok((
-        files
-            .iter()
-            .map(|(n, t)| format!("-- {n} --\n{t}\n"))
-            .collect::<String>()
-            + "-- commands --\n",
-        vec![],
-    ))
-}
-fn rename(text: &str) -> String {
-    text.into()
 }

@@ -19,6 +19,7 @@ pub struct Host {
     at: Address,
     /// Steps that were asked for and are not yet taken.
     steps: VecDeque<(Direction, Depth)>,
+    subject: Option<Subject>,
     view: View,
     phase: Phase,
 }
@@ -46,6 +47,7 @@ impl Host {
             text: String::new(),
             at: Address::END,
             steps: VecDeque::new(),
+            subject: None,
             view: View::default(),
             phase: Phase::Idle,
         }
@@ -66,6 +68,7 @@ impl Host {
             } => {
                 self.revision = revision;
                 self.replace_text(text, at);
+                self.respond(Response::Split(sections(&self.text)));
                 if !play {
                     self.phase = Phase::Idle;
                 }
@@ -78,6 +81,10 @@ impl Host {
             }
             Request::Step(direction, depth) => {
                 self.steps.push_back((direction, depth));
+                self.outdate_scene();
+            }
+            Request::Choose(subject) => {
+                self.subject = subject;
                 self.outdate_scene();
             }
             Request::Look(view) => {
@@ -107,15 +114,19 @@ impl Host {
     fn replace_text(&mut self, text: String, at: Address) {
         (self.text, self.at, self.phase) = (text, at, Phase::Unread);
         self.steps.clear();
-        self.respond(Response::Split(sections(&self.text)));
     }
 
     fn edit(&mut self, edit: Edit) {
-        match edit::apply(edit, &self.text, self.view.subject.as_ref()) {
+        match edit::apply(edit, &self.text, self.subject.as_ref()) {
             Ok((bookmark, cause)) => {
                 let Bookmark { text, at, subject } = bookmark.clone();
-                (self.view.subject, self.view.window) = (subject, None);
-                self.respond(Response::Rewritten { bookmark, cause });
+                (self.subject, self.view.window) = (subject, None);
+                let sections = sections(&text);
+                self.respond(Response::Rewritten {
+                    bookmark,
+                    sections,
+                    cause,
+                });
                 self.replace_text(text, at);
             }
             Err(reason) => self.respond(Response::Refused(reason)),
@@ -143,7 +154,7 @@ impl Host {
             Phase::Played(replay) => replay.shown.clone(),
             _ => None,
         };
-        let (at, subject) = shown.unwrap_or((self.at.clone(), self.view.subject.clone()));
+        let (at, subject) = shown.unwrap_or((self.at.clone(), self.subject.clone()));
         let job = scene::focus(subject.as_ref(), None).job;
         let link = Link::new(&self.text, Some(&at.to_string()), job.as_deref());
         let fragment = link.to_fragment().map_err(|error| error.to_string())?;
@@ -191,7 +202,7 @@ impl Host {
                         self.at = next;
                     }
                 }
-                let response = replay.show(&self.at, &self.view);
+                let response = replay.show(&self.at, self.subject.as_ref(), &self.view);
                 self.respond(response);
             }
             Phase::Played(replay) => match replay.try_a_fix() {
@@ -211,8 +222,9 @@ impl Host {
 }
 
 impl Replay {
-    fn show(&mut self, at: &Address, view: &View) -> Response {
-        let scene = scene::scene(&mut self.session, at, view, self.suggested_job.as_ref());
+    fn show(&mut self, at: &Address, chosen: Option<&Subject>, view: &View) -> Response {
+        let question = scene::question(&mut self.session, at, chosen, self.suggested_job.as_ref());
+        let scene = scene::scene(&mut self.session, at, question, view);
         if let (Some(subject), Ok(Reply { answer, .. })) = (&scene.subject, &scene.reply) {
             self.search = Some((answer.clone(), self.session.search_fixes(at, subject)));
         }

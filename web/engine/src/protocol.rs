@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 use slurmscope::api::app::{
-    Address, Answer, Chart, CommandEntry, Depth, Diagnostic, Direction, Entry, Help, Policy,
-    Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage,
+    Address, Answer, Assumption, Chart, CommandEntry, Depth, Diagnostic, Direction, Entry, Help,
+    Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage,
 };
 
 /// A page works only with a worker of its own version.
@@ -22,6 +22,8 @@ pub enum Request {
     Edit(Edit),
     Go(Address),
     Step(Direction, Depth),
+    /// `None` leaves the choice to the engine.
+    Choose(Option<Subject>),
     Look(View),
     /// Stops playing, and shows what has been played.
     Stop,
@@ -42,8 +44,12 @@ pub enum Request {
 pub enum Edit {
     Put(Bookmark, Cause),
     OpenLink(String),
-    /// Names and contents of dropped files. A paste has no name.
-    Import(Vec<(String, String)>),
+    Import {
+        /// Names and contents. A paste has no name.
+        files: Vec<(String, String)>,
+        /// The scenario on screen is the user's, and no mere example.
+        own: bool,
+    },
     /// Adds lines after the last command.
     Append(String),
     /// Lets one more minute run.
@@ -68,8 +74,6 @@ pub struct Bookmark {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
-    /// `None` leaves the choice to the engine.
-    pub subject: Option<Subject>,
     /// The timeline's first and last moment. `None` fits the jobs.
     pub window: Option<(Seconds, Seconds)>,
     /// Of the drawings, in pixels.
@@ -110,9 +114,10 @@ pub enum Response {
     /// The result of an edit.
     Rewritten {
         bookmark: Bookmark,
+        sections: Vec<Section>,
         cause: Cause,
     },
-    /// Follows each new text, before anything in it is played.
+    /// Follows each `Load`, before anything in it is played.
     Split(Vec<Section>),
     Read(Box<Document>),
     Progress(Progress),
@@ -140,7 +145,7 @@ pub enum Cause {
     /// The user's own draft.
     Resumed,
     Undone,
-    Imported(Vec<Assumption>),
+    Imported,
     Changed,
     Ticked,
     Renamed,
@@ -152,14 +157,6 @@ pub struct Shared {
     pub too_long_for_chat: bool,
 }
 
-/// What an import had to guess.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Assumption {
-    pub text: String,
-    /// The command whose output would settle it.
-    pub command: Option<String>,
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Document {
     /// The gravest first.
@@ -167,6 +164,7 @@ pub struct Document {
     /// Each setting or option once.
     pub settings: Vec<SettingUse>,
     pub entries: Vec<Entry>,
+    pub assumptions: Vec<Assumption>,
     pub release: String,
     pub release_caveat: Option<String>,
     pub users: Vec<String>,

@@ -1,8 +1,8 @@
 //! Turns a step of a session into what the page shows.
 
 use slurmscope::api::app::{
-    Address, CommandEntry, Focus, JobName, Queue, Seconds, Session, Subject, charts, map_svg,
-    timeline_svg,
+    Address, Answer, CommandEntry, Focus, JobName, Queue, Seconds, Session, Subject, charts,
+    map_svg, timeline_svg,
 };
 
 use crate::protocol::{Board, Commands, Figures, Reply, Scene, Schedule, View};
@@ -54,20 +54,42 @@ fn default_job(
     suggested.or(first.map(|row| row.job))
 }
 
+/// A subject, and the answer about it or why there is none.
+pub type Question = (Option<Subject>, Result<Answer, String>);
+
+/// Asks about the chosen subject. A job that is not yet submitted gives way to one that is.
+pub fn question(
+    session: &mut Session,
+    at: &Address,
+    chosen: Option<&Subject>,
+    suggested: Option<&JobName>,
+) -> Question {
+    let asked = chosen.map(|subject| (subject, session.why(at, subject)));
+    match asked {
+        Some((subject @ Subject::Node(_), answer) | (subject, answer @ Ok(_))) => {
+            (Some(subject.clone()), answer)
+        }
+        _ => match default_job(session, at, suggested).map(Subject::Job) {
+            Some(subject) => {
+                let answer = session.why(at, &subject);
+                (Some(subject), answer)
+            }
+            None => (
+                None,
+                Err("Once a job is submitted, this is where it is explained.".to_owned()),
+            ),
+        },
+    }
+}
+
 pub fn scene(
     session: &mut Session,
     at: &Address,
+    (subject, answer): Question,
     view: &View,
-    suggested: Option<&JobName>,
 ) -> Scene {
-    let chosen = view.subject.clone();
-    let subject = chosen.or_else(|| default_job(session, at, suggested).map(Subject::Job));
     let focus = focus(subject.as_ref(), view.window);
     let frame = session.frame(at, &focus);
-    let answer = match &subject {
-        Some(subject) => session.why(&frame.address, subject),
-        None => Err("No job has been submitted yet.".to_owned()),
-    };
     let figures = match view.board {
         Board::Schedule => Figures::Schedule(Schedule {
             queue: frame.queue,

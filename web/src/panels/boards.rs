@@ -1,7 +1,7 @@
 //! The middle of the page: the scenario's story, and one set of figures.
 
-use slurmscope::api::app::{Chart, Seconds, Subject, Usage};
-use slurmscope_engine::protocol::{Assumption, Board, Export, Figures, Request, Schedule};
+use slurmscope::api::app::{Assumption, Chart, Seconds, Subject, Usage};
+use slurmscope_engine::protocol::{Board, Export, Figures, Request, Schedule};
 use yew::prelude::*;
 
 use super::{Ui, element, panel, policy, prose, queue};
@@ -22,7 +22,7 @@ pub fn view(ui: &Ui) -> Html {
     html! {
         <div class="boards">
             {state.scenario.story().map(story)}
-            {(!state.assumptions.is_empty()).then(|| assumptions(ui))}
+            {(!state.document.assumptions.is_empty()).then(|| assumptions(ui))}
             {state.document.release_caveat.as_ref().map(|caveat| element("p", "caution", prose(caveat)))}
             <div class="tabs" role="group" aria-label="Figures">
                 {board(Board::Schedule, "Schedule")}
@@ -62,9 +62,13 @@ fn assumptions(ui: &Ui) -> Html {
             </li>
         }
     };
-    let list = html! { <ul tabindex="0">{for ui.state.assumptions.iter().map(item)}</ul> };
-    let dismiss = ui.icon_button(Icon::Close, "Dismiss", Some(Action::DismissAssumptions));
-    panel("assumptions", "What had to be assumed", dismiss, list)
+    let all = &ui.state.document.assumptions;
+    html! {
+        <details class="panel assumptions" open=true>
+            <summary>{"What had to be assumed"}{element("span", "count", all.len())}</summary>
+            <ul tabindex="0">{for all.iter().map(item)}</ul>
+        </details>
+    }
 }
 
 fn figure(ui: &Ui, svg: &str) -> Html {

@@ -1,5 +1,6 @@
 //! Opening an example, bringing a cluster in, and sharing.
 
+use slurmscope::api::app::GATHER_COMMAND;
 use slurmscope_engine::protocol::{Cause, Edit, Shared};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
@@ -41,8 +42,7 @@ fn import(ui: &Ui, pasted: &str) -> Html {
     let picked = ui
         .import_files()
         .reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().into());
-    let paste = Action::Edit(Edit::Import(vec![(String::new(), pasted.to_owned())]));
-    let gather = "scontrol --version; scontrol show config; scontrol show node";
+    let paste = Action::Import(vec![(String::new(), pasted.to_owned())]);
     html! {
         <>
             <p>{"Nothing leaves this browser."}</p>
@@ -55,8 +55,8 @@ fn import(ui: &Ui, pasted: &str) -> Html {
             <h3>{"From a paste"}</h3>
             <p>{"To get the running and waiting jobs too, run this on the cluster and paste all that it prints:"}</p>
             <div class="copyable">
-                {output(gather)}
-                {ui.icon_button(Icon::Copy, "Copy the command", Some(Action::Perform(Effect::Copy(gather.to_owned()))))}
+                {output(GATHER_COMMAND)}
+                {ui.icon_button(Icon::Copy, "Copy the command", Some(Action::Perform(Effect::Copy(GATHER_COMMAND.to_owned()))))}
             </div>
             <textarea aria-label="Pasted output" rows="7" spellcheck="false"
                 placeholder="Output of scontrol, squeue, sinfo or sacctmgr, a batch script, or a whole mail thread"

@@ -16,7 +16,6 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use slurmscope::api::app::{Place, Subject, job_colour};
-use slurmscope_engine::protocol::Edit;
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::JsFuture;
 use yew::prelude::*;
@@ -143,7 +142,7 @@ impl Ui<'_> {
                     .await
                     .and_then(|files| Ok(serde_wasm_bindgen::from_value(files)?));
                 send.emit(match files {
-                    Ok(files) => Action::Edit(Edit::Import(files)),
+                    Ok(files) => Action::Import(files),
                     Err(error) => Action::Notify(Some(Notice::Problem(js::message(error)))),
                 });
             });
@@ -235,13 +234,27 @@ fn sentence(words: &str) -> String {
     sentence
 }
 
-/// Sets what stands between backticks as code.
+/// Sets options, and what stands between backticks, as code.
 fn prose(text: &str) -> Html {
-    let piece = |(place, piece): (usize, &str)| match place % 2 {
-        0 => html! { {piece} },
-        _ => html! { <code>{piece}</code> },
-    };
-    text.split('`').enumerate().map(piece).collect()
+    let mut parts = Vec::new();
+    for (place, mut piece) in text.split('`').enumerate() {
+        if place % 2 == 1 {
+            parts.push(element("code", "word", piece.to_owned()));
+            continue;
+        }
+        while let Some(start) = piece.find(" --") {
+            let (before, rest) = piece.split_at(start + 1);
+            let option = rest
+                .split(' ')
+                .next()
+                .unwrap_or(rest)
+                .trim_end_matches(['.', ',', ':', ')']);
+            parts.extend([before.into(), element("code", "word", option.to_owned())]);
+            piece = &rest[option.len()..];
+        }
+        parts.push(piece.into());
+    }
+    parts.into_iter().collect()
 }
 
 fn element(tag: &'static str, class: &'static str, content: impl Into<Html>) -> Html {

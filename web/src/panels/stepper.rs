@@ -71,7 +71,7 @@ fn track(ui: &Ui) -> Html {
             // The arrow keys reach every stop, so they stay out of the Tab key's way.
             <button tabindex="-1" class={classes!(kind, (place >= reached).then_some("ahead"), command.refused.then_some("refused"))}
                 style={command.job.as_deref().map(colour)} title={command.text.clone()}
-                aria-label={format!("Line {}: {}", command.line, command.text)}
+                aria-label={format!("{name}, line {}", command.line)}
                 aria-current={(place + 1 == reached).then_some("step")}
                 onclick={ui.on(Action::Go(Address::after_line(command.line)))}>
                 <span>{name}</span>

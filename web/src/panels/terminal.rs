@@ -54,11 +54,15 @@ fn prompt(ui: &Ui) -> Html {
         send.emit(action);
     };
     let mut users: Vec<&str> = ui.state.document.users.iter().map(String::as_str).collect();
-    users.extend(["root", "alice", "bob", &prompt.user]);
+    let current = if prompt.user.is_empty() {
+        "root"
+    } else {
+        &prompt.user
+    };
+    users.extend(["root", "alice", "bob", current]);
     users.sort_unstable();
     users.dedup();
-    let user =
-        |name: &str| html! { <option key={name} selected={name == prompt.user}>{name}</option> };
+    let user = |name: &str| html! { <option key={name} selected={name == current}>{name}</option> };
     html! {
         <div class="prompt">
             <select aria-label="User" onchange={ui.on_value(Action::SetUser)}>{for users.into_iter().map(user)}</select>

@@ -3,7 +3,7 @@
 use slurmscope::api::app::{Amounts, Answer, Blocker, Finding, Remedy, RemedyKind, Sieve};
 use yew::prelude::*;
 
-use super::{Ui, element, output, prose, sentence, slice};
+use super::{Ui, element, prose, sentence, slice};
 use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 
@@ -17,7 +17,7 @@ pub fn view(ui: &Ui) -> Html {
             Err(reason) => element("p", "empty", sentence(reason)),
         },
     };
-    html! { <section class="panel why" aria-label="Why" tabindex="0">{body}</section> }
+    html! { <section class="panel why" aria-label="Why">{body}</section> }
 }
 
 fn failure(reason: &str) -> Html {
@@ -45,7 +45,9 @@ fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
                 if !answer.outlook.is_empty() {
                     <p class={classes!("outlook", answer.never.then_some("never"))}>{prose(&answer.outlook)}</p>
                 }
+                {answer.remedies.first().map(|first| first_fix(ui, first))}
             </div>
+            <div class="layers">
             {layer("caveats", "Could change this answer", answer.caveats.len(), findings(&answer.caveats))}
             {layer("funnel", "Nodes that pass each test", answer.funnel.len(),
                 answer.funnel.iter().map(|step| sieve(step, most_nodes)).collect())}
@@ -54,7 +56,18 @@ fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
             {layer("chain", "Down to the root", answer.chain.len(), findings(&answer.chain))}
             {layer("fixes", "Fixes that were tried", answer.remedies.len(),
                 answer.remedies.iter().enumerate().map(|(place, fix)| remedy(ui, place, fix)).collect())}
+            </div>
         </>
+    }
+}
+
+/// The gist of the last layer, for those who read no further.
+fn first_fix(ui: &Ui, remedy: &Remedy) -> Html {
+    html! {
+        <p class="first-fix">
+            <span><b>{"Tried fix. "}</b>{prose(&remedy.summary)}</span>
+            {ui.button("", None, "Apply", Action::ApplyFix(0))}
+        </p>
     }
 }
 
@@ -126,13 +139,16 @@ fn remedy(ui: &Ui, place: usize, remedy: &Remedy) -> Html {
         RemedyKind::Administrator => "An administrator",
         RemedyKind::Configuration => "Configuration, replayed from the start",
     };
+    // Lines break between words, and never after an option's dashes.
+    let word = |word: &str| html! { <>{element("span", "word", word.to_owned())}{" "}</> };
+    let line = |line: &String| element("div", "", line.split(' ').map(word).collect::<Html>());
     html! {
         <li>
             {element("small", "", who)}
             {element("strong", "", prose(&remedy.summary))}
             {ui.button("", None, "Apply", Action::ApplyFix(place))}
             {element("p", "", prose(&remedy.effect))}
-            {output(&remedy.lines.join("\n"))}
+            <pre>{for remedy.lines.iter().map(line)}</pre>
         </li>
     }
 }

@@ -10,6 +10,8 @@ pub enum Action {
     /// The new text of the file in the editor.
     Type(String),
     Edit(Edit),
+    /// Files by name, or a paste without one.
+    Import(Vec<(String, String)>),
     /// Opens an example or a link, and leaves the draft alone.
     Visit(Edit),
     /// Takes the text that a tried fix comes with.
@@ -46,7 +48,6 @@ pub enum Action {
     ShowDialog(Option<Dialog>),
     Notify(Option<Notice>),
     Dropping(bool),
-    DismissAssumptions,
     NextTheme,
     /// Needs no change to the state.
     Perform(Effect),

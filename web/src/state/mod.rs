@@ -11,14 +11,16 @@ use std::rc::Rc;
 
 pub use action::{Action, Effect};
 pub use scenario::Scenario;
-use slurmscope::api::app::{Address, Depth, Entry, Place, Progress, Remedy};
-use slurmscope_engine::protocol::{Assumption, Bookmark, Commands, Document, Scene, Shared, View};
+use slurmscope::api::app::{Address, Depth, Entry, Place, Progress, Remedy, Subject};
+use slurmscope_engine::protocol::{Bookmark, Commands, Document, Scene, Shared, View};
 
 #[derive(Default)]
 pub struct State {
     pub scenario: Scenario,
     /// The step asked for. [`Address::END`] follows the scenario as it grows.
     pub at: Address,
+    /// `None` leaves the choice to the engine.
+    pub subject: Option<Subject>,
     pub view: View,
     pub home: Home,
     /// The user's own work, set aside during a visit.
@@ -33,7 +35,6 @@ pub struct State {
     pub progress: Option<Progress>,
     /// Why the engine stopped, until the next edit starts it again.
     pub failure: Option<String>,
-    pub assumptions: Vec<Assumption>,
 
     pub depth: Depth,
     pub motion: Motion,
@@ -64,7 +65,7 @@ impl State {
         Bookmark {
             text: self.scenario.text().to_owned(),
             at: self.at.clone(),
-            subject: self.view.subject.clone(),
+            subject: self.subject.clone(),
         }
     }
 }

@@ -6,12 +6,14 @@ use slurmscope::api::app::{Address, Direction, Subject};
 use slurmscope_engine::protocol::{Bookmark, Cause, Edit, Export, Request, View};
 
 use super::{Action, Dialog, Effect, Home, Motion, Notice, State, Tool};
+use crate::examples::is_example;
 
 impl State {
     pub fn reduce(&mut self, action: Action) -> Vec<Effect> {
         match action {
             Action::Type(text) => return self.retype(&text),
             Action::Edit(edit) => return self.edit(edit),
+            Action::Import(files) => return self.import(files),
             Action::Visit(edit) => return self.visit(edit),
             Action::ApplyFix(place) => return self.apply_fix(place),
             Action::Undo => return self.undo(),
@@ -22,7 +24,7 @@ impl State {
             Action::TogglePlay => return self.toggle_play(),
             Action::Beat => return self.beat(),
             Action::StopRun => return vec![Effect::Send(Request::Stop)],
-            Action::Choose(subject) => return self.look(|view| view.subject = Some(subject)),
+            Action::Choose(subject) => return self.choose(subject),
             Action::ShowBoard(board) => return self.look(|view| view.board = board),
             Action::ShowWindow(window) => return self.look(|view| view.window = window),
             Action::Resize(width) => return self.look(|view| view.width = width),
@@ -55,7 +57,6 @@ impl State {
             Action::Recall(direction) => self.recall(direction),
             Action::Notify(notice) => self.notice = notice,
             Action::Dropping(dropping) => self.dropping = dropping,
-            Action::DismissAssumptions => self.assumptions.clear(),
         }
         Vec::new()
     }
@@ -86,8 +87,12 @@ impl State {
     }
 
     fn edit(&mut self, edit: Edit) -> Vec<Effect> {
-        self.dropping = false;
         self.request(Request::Edit(edit))
+    }
+
+    fn import(&mut self, files: Vec<(String, String)>) -> Vec<Effect> {
+        let own = !is_example(self.scenario.text());
+        self.edit(Edit::Import { files, own })
     }
 
     fn visit(&mut self, edit: Edit) -> Vec<Effect> {
@@ -157,6 +162,11 @@ impl State {
         }
     }
 
+    fn choose(&mut self, subject: Subject) -> Vec<Effect> {
+        self.subject = Some(subject);
+        vec![Effect::Send(Request::Choose(self.subject.clone()))]
+    }
+
     fn look(&mut self, change: impl FnOnce(&mut View)) -> Vec<Effect> {
         let before = self.view.clone();
         change(&mut self.view);
@@ -204,7 +214,7 @@ impl State {
         }
         prompt.history.push(command.clone());
         let line = match prompt.user.as_str() {
-            "" => command,
+            "" | "root" => command,
             user => format!("{user}$ {command}"),
         };
         self.edit(Edit::Append(line))

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use slurmscope::api::app::{Address, EntryKind};
+use slurmscope::api::app::{Address, EntryKind, Section};
 use slurmscope_engine::protocol::{Bookmark, Cause, Message, Response, Scene};
 
 use super::{Dialog, Effect, Home, Motion, Notice, State};
@@ -17,7 +17,15 @@ impl State {
             return Vec::new();
         }
         match response {
-            Response::Rewritten { bookmark, cause } => return self.adopt(bookmark, cause),
+            Response::Rewritten {
+                bookmark,
+                sections,
+                cause,
+            } => {
+                let effects = self.adopt(bookmark, cause);
+                self.split(sections);
+                return effects;
+            }
             Response::Scene(scene) => return self.show(scene),
             Response::Jobs(text) => {
                 return vec![Effect::Download {
@@ -25,16 +33,7 @@ impl State {
                     text,
                 }];
             }
-            Response::Split(sections) => {
-                self.scenario.split(sections);
-                if self.scenario.section(&self.file).is_none() {
-                    let commands = self.scenario.tabs().find(|&tab| tab == "commands");
-                    self.file = commands
-                        .or(self.scenario.tabs().last())
-                        .unwrap_or_default()
-                        .into();
-                }
-            }
+            Response::Split(sections) => self.split(sections),
             Response::Read(document) => self.document = Rc::from(document),
             Response::Progress(progress) => self.progress = Some(progress),
             Response::Played(commands) => (self.commands, self.progress) = (commands, None),
@@ -58,6 +57,17 @@ impl State {
         Vec::new()
     }
 
+    fn split(&mut self, sections: Vec<Section>) {
+        self.scenario.split(sections);
+        if self.scenario.section(&self.file).is_none() {
+            let commands = self.scenario.tabs().find(|&tab| tab == "commands");
+            self.file = commands
+                .or(self.scenario.tabs().last())
+                .unwrap_or_default()
+                .into();
+        }
+    }
+
     fn adopt(&mut self, bookmark: Bookmark, cause: Cause) -> Vec<Effect> {
         let mut effects = Vec::new();
         let began = !self.scenario.text().is_empty();
@@ -79,25 +89,20 @@ impl State {
                 if from_link || self.draft.is_some() {
                     self.home = Home::Visit;
                 }
-                self.assumptions.clear();
             }
             Cause::Resumed => {
                 (self.home, self.draft) = (Home::Draft, None);
-                self.assumptions.clear();
                 self.earlier.clear();
             }
-            Cause::Undone => self.assumptions.clear(),
-            Cause::Imported(assumptions) => {
-                (self.assumptions, self.dialog) = (assumptions, None);
-            }
+            Cause::Imported => (self.dialog, self.file) = (None, "slurm.conf".to_owned()),
             Cause::Renamed => self.notice = Some(Notice::Done("The names are replaced.")),
-            Cause::Changed | Cause::Ticked => {}
+            Cause::Changed | Cause::Ticked | Cause::Undone => {}
         }
         // The form of a new job stays, since the next job is often much the same.
         self.form
             .take_if(|form| form.line.is_some() || form.kind != EntryKind::Job);
         self.scenario.replace(bookmark.text);
-        (self.at, self.view.subject, self.view.window) = (bookmark.at, bookmark.subject, None);
+        (self.at, self.subject, self.view.window) = (bookmark.at, bookmark.subject, None);
         self.reveal = None;
         self.drop_remedies();
         effects.push(Effect::Save);

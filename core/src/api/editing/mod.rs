@@ -4,8 +4,12 @@
 
 mod assist;
 mod entries;
+mod files;
 mod text;
 
 pub use assist::{complete, hover};
 pub use entries::{entries, remove_entry, save_entry};
+pub use files::import_files;
 pub use text::{append_commands, run_one_more_minute, sections, set_release};
+
+pub use crate::import::{GATHER_COMMAND, rename};

@@ -83,11 +83,7 @@ impl Sheet<'_> {
             let depth = levels.len() - 1;
             if let Some(switch) = next {
                 let kind = if switch.is_block { "Block" } else { "Switch" };
-                self.draw_caption(
-                    left_at(depth),
-                    &format!("{kind} {}", switch.name),
-                    &switch.nodes,
-                );
+                self.draw_caption(left_at(depth), &format!("{kind} {}", switch.name), "");
                 levels.push((children(Some(&switch.name)), self.y));
                 self.draw_groups(map, Some(&switch.name), left_at(depth + 1));
             } else if levels.pop().is_some() && depth > 0 {

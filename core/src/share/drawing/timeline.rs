@@ -26,7 +26,7 @@ pub fn timeline_svg(timeline: &Timeline, focus: &Focus, width: u32) -> String {
         .map(|lane| lane.names.chars().count())
         .max();
     let gutter = (longest.unwrap_or(0) as f32 * CHARACTER + 10.0).clamp(24.0, width / 4.0);
-    let height = (nodes * 36.0).clamp(110.0, 280.0);
+    let height = (nodes * 14.0).clamp(nodes.clamp(4.5, 6.0) * 32.0, 280.0);
     let plot = Rect::new(gutter, ABOVE, width - gutter - 2.0, height);
     let chart = Chart {
         axis: Axis {
@@ -201,7 +201,14 @@ fn draw_label(canvas: &mut Canvas, bar: &Bar, rect: Rect) {
         } else {
             Type::STRONG
         };
-        let middle = rect.y + rect.height.min(2.5 * LINE) / 2.0;
+        // Jobs fill a node from the top, so a plan over them is clearest at the bottom.
+        let inset = rect.height.min(2.5 * LINE) / 2.0;
+        let middle = rect.y
+            + if bar.kind == BarKind::Plan {
+                rect.height - inset
+            } else {
+                inset
+            };
         canvas.text((rect.x + 7.0, middle), room + 1.0, text, style);
     }
 }
