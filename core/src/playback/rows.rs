@@ -125,7 +125,7 @@ fn shares(allocation: &Allocation, config: &Config) -> Map<String, Value> {
     let holds_gres = allocation.shares.iter().any(|share| !share.gres.is_empty());
     let rows = allocation.shares.iter().map(|share| {
         let node = config.node(share.node);
-        let threads = (node.shape.cpus / node.shape.cores().max(1)).max(1) as usize;
+        let threads = node.shape.threads_per_core.max(1) as usize;
         let cpus = hostlist::ranges(
             share
                 .cores
