@@ -1,0 +1,113 @@
+//! The calls that documentation and reviews are made with: checks, comparisons and pictures.
+
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use serde::Serialize;
+
+use super::reading;
+use super::session::Session;
+use crate::judge::comparison::{self, Comparison};
+use crate::judge::expectations;
+use crate::judge::lesson::Lesson;
+use crate::model::diagnostic::{self, Severity};
+use crate::model::expectation::About;
+use crate::model::span::Span;
+use crate::playback::History;
+use crate::share::drawing::{map_svg, timeline_svg};
+use crate::view::{Address, Diagnostic, Focus};
+
+/// What [`check`] found.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Checked {
+    /// How many `expect` lines hold.
+    pub held: u32,
+    /// The `expect` lines that don't, and what keeps a lesson from working.
+    pub failures: Vec<Diagnostic>,
+    /// The lines that could not be read, unless an `expect Error=` follows them.
+    pub errors: Vec<Diagnostic>,
+}
+
+/// Plays a scenario and tests its `expect` lines. A lesson must fail as given and pass as solved.
+pub fn check(scenario: &str) -> Checked {
+    let read = Rc::new(crate::import::read(scenario));
+    let mut history = History::new(read.clone());
+    let (mut failures, mut meant) = (Vec::new(), Vec::new());
+    for expectation in &read.expectations {
+        history.extend_through(expectation.span.line);
+        if let About::Refusal(_) = expectation.about {
+            meant.extend(history.head().command().map(|command| command.span.line));
+        }
+        let failure = expectations::failure(&history, expectation);
+        failures.extend(
+            failure.map(|failure| diagnostic::Diagnostic::error(expectation.span, failure)),
+        );
+    }
+    let held = (read.expectations.len() - failures.len()) as u32;
+    let faults = Lesson::read(scenario).map_or(Vec::new(), |lesson| lesson.review());
+    failures.extend(
+        faults
+            .into_iter()
+            .map(|fault| diagnostic::Diagnostic::error(Span::default(), fault)),
+    );
+    let mut errors = read.diagnostics.clone();
+    errors.retain(|found| found.severity == Severity::Error && !meant.contains(&found.span.line));
+    Checked {
+        held,
+        failures: reading::diagnostics(scenario, &failures),
+        errors: reading::diagnostics(scenario, &errors),
+    }
+}
+
+/// Plays two scenarios to their ends, and says how the second differs.
+pub fn diff(first: &str, second: &str) -> Comparison {
+    let [mut first, mut second] = [first, second].map(|scenario| {
+        let mut session = Session::new(scenario);
+        session.work_through(u32::MAX);
+        session
+    });
+    first.compare(&mut second)
+}
+
+impl Session {
+    /// How `other` differs from this, as far as both have been played.
+    pub fn compare(&mut self, other: &mut Self) -> Comparison {
+        comparison::compare(
+            [&self.text, &other.text],
+            [&mut self.stepper.history, &mut other.stepper.history],
+        )
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Figure {
+    /// Nodes, cores, memory and GPUs, coloured by job.
+    Map,
+    /// Nodes against time, with backfill's plans.
+    Timeline,
+}
+
+/// An SVG picture, `width` pixels wide, of the moment after `line` or else of the end, with `job` marked.
+pub fn draw(
+    scenario: &str,
+    figure: Figure,
+    line: Option<u32>,
+    job: Option<&str>,
+    width: u32,
+) -> String {
+    let at = line.map_or(Address::END, Address::after_line);
+    let mut session = Session::new(scenario);
+    session.work_through(at.line);
+    let focus = Focus {
+        job: job.map(String::from),
+        ..Focus::default()
+    };
+    let (frame, width) = (session.frame(&at, &focus), width.clamp(280, 10_000));
+    match figure {
+        Figure::Map => map_svg(&frame.map, &focus, width),
+        Figure::Timeline => timeline_svg(&frame.timeline, &focus, width),
+    }
+}

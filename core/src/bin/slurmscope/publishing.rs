@@ -1,0 +1,136 @@
+//! The commands for documentation and for sharing.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use slurmscope::api::{self, Figure, Link};
+
+use crate::input::Input;
+use crate::{diagnostics, print};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Test scenarios' `expect` lines; exits 1 if one fails, and 2 on bad input
+    Check {
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// Compare two runs: the jobs that move, the change in wait and use, and where they part
+    Diff { a: PathBuf, b: PathBuf },
+    /// Print a link that opens the scenario in the app
+    Link {
+        #[command(flatten)]
+        view: View,
+        /// Where the app is served
+        #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080/")]
+        base: String,
+    },
+    /// Print the cluster map or the timeline as SVG
+    Draw {
+        #[arg(value_parser = ["map", "timeline"])]
+        figure: String,
+        #[command(flatten)]
+        view: View,
+        #[arg(long, value_name = "PIXELS", default_value_t = 800)]
+        width: u32,
+    },
+}
+
+#[derive(clap::Args)]
+pub struct View {
+    #[command(flatten)]
+    input: Input,
+    /// Show the moment after this line, and not the end
+    #[arg(long, value_name = "N")]
+    line: Option<u32>,
+    /// Mark this job
+    #[arg(long)]
+    job: Option<String>,
+}
+
+pub fn execute(command: Command) -> Result<ExitCode, String> {
+    let text = match command {
+        Command::Check { files } => {
+            return Ok(ExitCode::from(
+                files.into_iter().map(check).max().unwrap_or(0),
+            ));
+        }
+        Command::Diff { a, b } => api::diff(&read(a)?, &read(b)?).to_string(),
+        Command::Link { view, base } => link(&view, &base)?,
+        Command::Draw {
+            figure,
+            view,
+            width,
+        } => {
+            let figure = if figure == "map" {
+                Figure::Map
+            } else {
+                Figure::Timeline
+            };
+            api::draw(
+                &view.input.read()?,
+                figure,
+                view.line,
+                view.job.as_deref(),
+                width,
+            ) + "\n"
+        }
+    };
+    print(&text).map(|()| ExitCode::SUCCESS)
+}
+
+/// A line that can't be read would make two runs differ, or agree, for no visible reason.
+fn read(file: PathBuf) -> Result<String, String> {
+    let input = Input::from(file);
+    let scenario = input.read()?;
+    diagnostics::print(
+        &input.name(),
+        &scenario,
+        &api::app::Session::new(&scenario).reading().diagnostics,
+    );
+    Ok(scenario)
+}
+
+/// The exit status that this file calls for.
+fn check(file: PathBuf) -> u8 {
+    let input = Input::from(file);
+    let Ok(scenario) = input
+        .read()
+        .map_err(|error| eprintln!("slurmscope: {error}"))
+    else {
+        return 2;
+    };
+    let checked = api::check(&scenario);
+    diagnostics::print(
+        &input.name(),
+        &scenario,
+        &[&checked.errors[..], &checked.failures].concat(),
+    );
+    eprintln!(
+        "{}: {} held, {} failed",
+        input.name(),
+        checked.held,
+        checked.failures.len()
+    );
+    if checked.errors.is_empty() {
+        u8::from(!checked.failures.is_empty())
+    } else {
+        2
+    }
+}
+
+fn link(view: &View, base: &str) -> Result<String, String> {
+    let step = view.line.map(|line| line.to_string());
+    let link = Link::new(&view.input.read()?, step.as_deref(), view.job.as_deref());
+    let fragment = link.to_fragment().map_err(|error| error.to_string())?;
+    if fragment.len() > Link::LONGEST_FOR_CHAT {
+        eprintln!(
+            "slurmscope: mail and chat may cut a link of {} characters; send the file instead",
+            fragment.len()
+        );
+    }
+    Ok(format!(
+        "{}#{fragment}\n",
+        base.split('#').next().unwrap_or(base)
+    ))
+}

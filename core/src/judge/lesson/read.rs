@@ -1,0 +1,168 @@
+//! Reads a lesson's file.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::{Goal, Lesson};
+use crate::import;
+use crate::model::command::Action;
+use crate::syntax::source;
+
+const SECTION: &str = "lesson";
+const PAUSE_MARK: &str = "# predict";
+
+/// `Key: value`, with the indented lines that continue it.
+struct Entry {
+    line: u32,
+    key: String,
+    value: String,
+}
+
+impl Lesson {
+    /// `None` if the text has no `lesson` section.
+    pub fn read(text: &str) -> Option<Self> {
+        let (scenario, entries) = split(text)?;
+        let mut lesson = Self {
+            solved: scenario.clone(),
+            scenario,
+            learner: "root".into(),
+            ..Self::default()
+        };
+        let mut answers = 0;
+        for entry in entries {
+            answers += usize::from(entry.key == "answer");
+            if let Err(fault) = lesson.take(&entry.key, entry.value) {
+                lesson.faults.push(format!("Line {}: {fault}.", entry.line));
+            }
+        }
+        lesson.read_scenario();
+        let prediction = &lesson.prediction;
+        let needed = [
+            (!lesson.title.is_empty(), "a title on its first line"),
+            (!prediction.question.is_empty(), "a `Question:`"),
+            (
+                answers == 1 && prediction.choices.len() > 1,
+                "one `Answer:` and at least one other `Choice:`",
+            ),
+            (!lesson.challenge.is_empty(), "a `Challenge:`"),
+            (!lesson.editable.is_empty(), "an `Edit:`"),
+            (!lesson.goals.is_empty(), "a `Goal:`"),
+        ];
+        let missing = needed.into_iter().filter(|(there, _)| !there);
+        lesson
+            .faults
+            .extend(missing.map(|(_, what)| format!("The lesson needs {what}.")));
+        Some(lesson)
+    }
+
+    fn take(&mut self, key: &str, value: String) -> Result<(), String> {
+        let prediction = &mut self.prediction;
+        match key {
+            "question" => prediction.question = value,
+            "choice" => prediction.choices.push(value),
+            "answer" => {
+                prediction.answer = prediction.choices.len();
+                prediction.choices.push(value);
+            }
+            "because" => prediction.because = value,
+            "proof" => prediction.proofs.push(value),
+            "challenge" => self.challenge = value,
+            "you" => self.learner = value,
+            "edit" => self.editable.extend(
+                value
+                    .split([' ', ','])
+                    .filter(|name| !name.is_empty())
+                    .map(String::from),
+            ),
+            "goal" => {
+                let (text, claims) = value
+                    .rsplit_once('|')
+                    .ok_or("write `Goal: words | JOB Key=value…`")?;
+                self.goals.push(Goal {
+                    text: text.trim().into(),
+                    claims: claims.trim().into(),
+                });
+            }
+            "hint" => self.hints.push(value),
+            "solution" => self.solution = value,
+            "change" => {
+                let (old, new) = value
+                    .split_once("=>")
+                    .ok_or("write `Change: old text => new text`")?;
+                if old.trim().is_empty() || !self.solved.contains(old.trim()) {
+                    return Err(format!("the scenario has no `{}` to change", old.trim()));
+                }
+                self.solved = self.solved.replacen(old.trim(), new.trim(), 1);
+            }
+            _ => return Err(format!("a lesson has no `{key}:`")),
+        }
+        Ok(())
+    }
+
+    fn read_scenario(&mut self) {
+        let scenario = import::read(&self.scenario);
+        let (title, introduction) = scenario
+            .preamble
+            .split_once('\n')
+            .unwrap_or((&scenario.preamble, ""));
+        (self.title, self.introduction) = (title.trim().into(), introduction.trim().into());
+        let is_mark = |line: &source::Line| {
+            source::trim(line.text)
+                .to_lowercase()
+                .starts_with(PAUSE_MARK)
+        };
+        let mark = source::lines(&self.scenario)
+            .find(is_mark)
+            .map_or(0, |line| line.number);
+        let is_pass = |action: &Action| {
+            matches!(action, Action::Schedule | Action::Backfill | Action::Run(_))
+        };
+        let ahead = scenario
+            .commands
+            .iter()
+            .filter(|command| command.span.line > mark);
+        let passes: Vec<u32> = (ahead.skip_while(|command| !is_pass(&command.action)))
+            .take_while(|command| is_pass(&command.action))
+            .map(|command| command.span.line)
+            .collect();
+        match passes.first().zip(passes.last()) {
+            Some((first, last)) => {
+                self.prediction.asked_after = if mark > 0 { mark } else { first - 1 };
+                self.prediction.answered_after = *last;
+            }
+            None => self
+                .faults
+                .push("The lesson needs a pass to predict.".into()),
+        }
+    }
+}
+
+fn split(text: &str) -> Option<(String, Vec<Entry>)> {
+    let (mut scenario, mut entries) = (String::new(), Vec::<Entry>::new());
+    let (mut inside, mut found) = (false, false);
+    for line in source::lines(text) {
+        let header = source::header(line.text);
+        inside = header.map_or(inside, |name| name.eq_ignore_ascii_case(SECTION));
+        found |= inside;
+        let content = source::trim(line.text);
+        if !inside {
+            scenario.extend([line.text, "\n"]);
+        } else if header.is_some() || content.is_empty() || content.starts_with('#') {
+            continue;
+        } else if let Some(entry) = entries
+            .last_mut()
+            .filter(|_| line.text.starts_with([' ', '\t']))
+        {
+            entry.value.extend([" ", content]);
+        } else {
+            let (key, value) = content.split_once(':').unwrap_or((content, ""));
+            entries.push(Entry {
+                line: line.number,
+                key: key.trim().to_lowercase(),
+                value: source::trim(value).to_string(),
+            });
+        }
+    }
+    found.then_some((scenario, entries))
+}

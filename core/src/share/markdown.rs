@@ -1,0 +1,110 @@
+//! An answer as Markdown, for documentation.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::view::{Answer, Finding, Remedy, RemedyKind};
+
+pub fn markdown(answer: &Answer) -> String {
+    let mut blocks = Vec::from([
+        format!("### {}", plain(&answer.question)),
+        format!("Slurm says: **{}**", plain(&answer.reason)),
+        format!("{} {}", plain(&answer.summary), plain(&answer.outlook))
+            .trim_end()
+            .into(),
+    ]);
+    let mut section = |head: &str, rows: Vec<String>| {
+        blocks.extend((!rows.is_empty()).then(|| format!("{head}\n{}", rows.join("\n"))));
+    };
+    let funnel = answer
+        .funnel
+        .iter()
+        .map(|sieve| format!("| {} | {} |", sieve.nodes, plain(&sieve.condition)));
+    section("| Nodes | Condition |\n|--:|---|", funnel.collect());
+    let blockers = answer.blockers.iter().flat_map(|blocker| {
+        let place = if blocker.nodes.is_empty() {
+            String::new()
+        } else {
+            format!("**{}**: ", plain(&blocker.nodes))
+        };
+        blocker
+            .findings
+            .iter()
+            .map(move |finding| format!("- {place}{}", plain(&finding.sentence)))
+    });
+    section("#### In the way\n", blockers.collect());
+    section("#### Step by step\n", list("1.", &answer.chain));
+    section(
+        "#### Fixes that were tried\n",
+        answer.remedies.iter().map(remedy).collect(),
+    );
+    section(
+        "#### Could change this answer\n",
+        list("-", &answer.caveats),
+    );
+    blocks.join("\n\n") + "\n"
+}
+
+fn list(mark: &str, findings: &[Finding]) -> Vec<String> {
+    findings
+        .iter()
+        .map(|finding| format!("{mark} {}", plain(&finding.sentence)))
+        .collect()
+}
+
+fn remedy(remedy: &Remedy) -> String {
+    let who = match remedy.kind {
+        RemedyKind::User => "You",
+        RemedyKind::Administrator => "An administrator",
+        RemedyKind::Configuration => "In the configuration, replayed from the start",
+    };
+    // An indented block, unlike a fenced one, can't be closed by what it holds.
+    let lines: String = remedy
+        .lines
+        .iter()
+        .map(|line| format!("    {line}\n"))
+        .collect();
+    format!(
+        "{who}: {} {}\n\n{}",
+        plain(&remedy.summary),
+        plain(&remedy.effect),
+        lines
+    )
+}
+
+/// Keeps `code`, in which nothing has a meaning, and takes the meaning from every other mark.
+fn plain(text: &str) -> String {
+    let pieces: Vec<&str> = text.split('`').collect();
+    let paired = pieces.len() % 2 == 1 && !text.contains("``");
+    let mut escaped = String::new();
+    for (place, piece) in pieces.iter().enumerate() {
+        if place > 0 {
+            escaped.push_str(if paired { "`" } else { "&#96;" });
+        }
+        for c in piece.chars() {
+            match c {
+                '\n' | '\r' => escaped.push(' '),
+                _ if paired && place % 2 == 1 => escaped.push(c),
+                '<' | '>' | '&' | '|' | '\\' => escaped.push_str(&format!("&#{};", u32::from(c))),
+                '*' | '_' | '[' | ']' | '#' => escaped.extend(['\\', c]),
+                _ => escaped.push(c),
+            }
+        }
+    }
+    escaped
+}
+
+#[cfg(test)]
+mod tests {
+    use super::plain;
+
+    #[test]
+    fn users_text_stays_text() {
+        assert_eq!(
+            plain("<script> [a](b) `--mem=<4>`"),
+            "&#60;script&#62; \\[a\\](b) `--mem=<4>`"
+        );
+        assert_eq!(plain("`<b>"), "&#96;&#60;b&#62;");
+    }
+}
