@@ -1,0 +1,112 @@
+/** Fetches and starts the engine. Its calls block, so in a page make long ones from a worker. */
+export function load(): Promise<Slurmscope>;
+
+/** Each call takes a scenario as text. Those that can't answer throw an `Error` that says why. */
+export interface Slurmscope {
+  /** Plays a scenario, and gives the rows that a recording of real Slurm would hold. */
+  replay(scenario: string, options?: Options): { rows: Row[]; diagnostics: Diagnostic[] };
+  /** The scenario with each `run` spelt out, so that real Slurm can play it. */
+  expand(scenario: string, options?: Options): { text: string; diagnostics: Diagnostic[] };
+  /** `job` is `7`, `7_2`, `7+1`, `line:12` for what that line submitted, or `node:n1`. */
+  why(scenario: string, job: string | number, options?: Moment): Answer;
+  /** Tests the scenario's `expect` lines. */
+  check(scenario: string, options?: Options): { held: number; failures: Diagnostic[]; errors: Diagnostic[] };
+  diff(first: string, second: string): Comparison;
+  /** An SVG picture, 800 pixels wide unless `width` says otherwise. */
+  draw(scenario: string, figure: "map" | "timeline", options?: Moment & { job?: string; width?: number }): string;
+  /** An address that opens the scenario in the app that is served at `base`. */
+  link(scenario: string, base: string, options?: Moment & { job?: string }): string;
+}
+
+export interface Options {
+  /** The release of Slurm to play, such as "25.11.7". */
+  release?: string;
+}
+
+export interface Moment extends Options {
+  /** The moment after this line, and not the end. */
+  line?: number;
+}
+
+/** Seconds since 2035-01-01T00:00:00 UTC, when a scenario's clock starts. */
+export type Seconds = number;
+
+export interface Row {
+  line: number;
+  /** What a refused command printed. */
+  error?: string;
+  /** What a report such as `squeue` printed. */
+  output?: string;
+  time?: Seconds;
+  /** After a pass: the fields that changed since the last one. A job that is gone is `null`. */
+  jobs?: Record<string, JobChange | null>;
+}
+
+export interface JobChange {
+  state?: string;
+  reason?: string | null;
+  priority?: number | null;
+  partition?: string | null;
+  start?: Seconds | null;
+  end?: Seconds | null;
+  planned?: string[] | null;
+  alloc?: Record<string, { cpus: string; mem: number; gres: string }> | null;
+}
+
+export interface Diagnostic {
+  severity: "error" | "warning" | "note";
+  /** Lines count from 1, and UTF-16 columns from 0. */
+  place: { line: number; from: number; to: number };
+  message: string;
+  hints: string[];
+}
+
+export interface Answer {
+  question: string;
+  /** Slurm's own reason, error or state. */
+  reason: string;
+  /** The real cause. */
+  summary: string;
+  /** Waiting will not help. */
+  never: boolean;
+  outlook: string;
+  /** When the job starts if nothing is done. */
+  start: Seconds | null;
+  funnel: { condition: string; nodes: number }[];
+  blockers: { nodes: string; count: number; findings: Finding[] }[];
+  chain: Finding[];
+  remedies: Remedy[];
+  /** What is not modelled, and could change the answer. */
+  caveats: Finding[];
+}
+
+export interface Finding {
+  sentence: string;
+  amounts: { unit: string; asked: number; free: number; total: number } | null;
+  jobs: string[];
+  lines: number[];
+}
+
+/** A fix that was replayed, and starts the job earlier than doing nothing. */
+export interface Remedy {
+  summary: string;
+  kind: "user" | "administrator" | "configuration";
+  lines: string[];
+  effect: string;
+  scenario: string;
+  job: string;
+  start: Seconds;
+  delays: { job: string; seconds: Seconds | null }[];
+}
+
+/** The first run's value, then the second's. */
+export type Both<T> = [T, T];
+
+export interface Comparison {
+  moved: { job: string; change: string; start: Both<Seconds | null>; fate: Both<string> }[];
+  unmoved: number;
+  mean_wait: Both<Seconds>;
+  /** In percent. */
+  utilisation: Both<number>;
+  parting: { time: Seconds; step: Both<string>; job: Both<string>; decision: Both<string> } | null;
+}

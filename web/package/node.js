@@ -1,0 +1,7 @@
+import { readFile } from "node:fs/promises";
+
+// @ts-ignore Packing puts it there.
+import * as engine from "./built/engine.js";
+import { loadOnce } from "./calls.js";
+
+export const load = () => loadOnce(engine, () => readFile(new URL("./built/engine_bg.wasm", import.meta.url)));
