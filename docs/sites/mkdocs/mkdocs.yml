@@ -1,0 +1,11 @@
+site_name: Cluster FAQ
+theme:
+  name: mkdocs
+  highlightjs: false
+  color_mode: auto
+use_directory_urls: false
+hooks:
+  - check_scenarios.py
+extra_javascript:
+  - path: slurmscope/embed.js
+    type: module
