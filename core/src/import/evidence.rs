@@ -11,6 +11,9 @@ use crate::syntax::limits::{LISTED_NAMES, NODES};
 use crate::syntax::values::{is_any, items, unit};
 use crate::syntax::when::instant;
 
+/// Marks a waiting job that asks for nodes and nothing else, from JSON that says nothing of sharing.
+pub const ONLY_NODES: &str = "OnlyNodes";
+
 /// The fields of one node, job or the like. Keys are of any letter case.
 #[derive(Clone, Debug, Default)]
 pub struct Record {
@@ -313,6 +316,30 @@ impl Evidence {
             .join("|");
             self.associations.update(&name, record);
         }
+    }
+
+    /// What there is besides nodes, partitions, files and traces, in words.
+    pub fn contents(&self) -> Vec<&'static str> {
+        let found = [
+            ("jobs", self.jobs.is_empty()),
+            (
+                "a job to submit",
+                self.scripts.is_empty() && self.submissions.is_empty(),
+            ),
+            (
+                "accounts",
+                self.associations.is_empty() && self.account_commands.is_empty(),
+            ),
+            ("QOS", self.qos.is_empty()),
+            ("reservations", self.reservations.is_empty()),
+            ("licences", self.licences.is_empty()),
+            ("settings", self.settings.line == 0),
+        ];
+        found
+            .into_iter()
+            .filter(|(_, absent)| !absent)
+            .map(|(what, _)| what)
+            .collect()
     }
 
     /// The names in a hostlist. A bad one has none.

@@ -10,6 +10,7 @@ mod write;
 
 use alloc::format;
 use alloc::string::String;
+use alloc::vec::Vec;
 
 use self::evidence::Evidence;
 pub use self::rename::rename;
@@ -31,7 +32,7 @@ pub const GATHER_COMMAND: &str = "export SLURM_TIME_FORMAT=standard SLURM_BITSTR
 #[derive(Debug)]
 pub struct Imported {
     pub scenario: String,
-    pub assumptions: alloc::vec::Vec<Assumption>,
+    pub assumptions: Vec<Assumption>,
 }
 
 /// Reads a scenario that may have a `paste` section. What that stands for comes before the
@@ -87,17 +88,7 @@ pub fn read(text: &str) -> Scenario {
 ///
 /// The error says what was lacking, and names the command to run.
 pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
-    let size = files
-        .iter()
-        .map(|(_, text)| text.len())
-        .fold(0, usize::saturating_add);
-    if size > limits::TEXT_BYTES {
-        return Err(limits::too_much_text().message);
-    }
-    files
-        .iter()
-        .try_for_each(|(_, text)| limits::check_size(text))
-        .map_err(|excess| excess.message)?;
+    check_size(files)?;
     let scenario = match files {
         [(_, text)] if is_scenario(text) && Sections::of(text).lines("paste").is_empty() => {
             String::from(*text)
@@ -114,14 +105,52 @@ pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
     }
 }
 
-fn combine(files: &[(&str, &str)]) -> Result<String, String> {
-    let catalog = Catalog::load();
+/// As [`import`], but files that describe no cluster of their own, such as a script, are added to
+/// the scenario `current`.
+pub fn import_into(current: &str, files: &[(&str, &str)]) -> Result<Imported, String> {
+    check_size(files)?;
+    let evidence = gather(&Catalog::load(), files);
+    let adds = evidence.nodes.is_empty()
+        && evidence.partitions.is_empty()
+        && evidence.jobs.is_empty()
+        && !evidence.sections.contains_key("slurm.conf")
+        && (!evidence.sections.is_empty()
+            || !evidence.trace.jobs.is_empty()
+            || !evidence.contents().is_empty()
+            || !evidence.unused.is_empty());
+    if adds && is_scenario(current) {
+        import(&[&[("", current)], files].concat())
+    } else {
+        import(files)
+    }
+}
+
+fn check_size(files: &[(&str, &str)]) -> Result<(), String> {
+    let size = files
+        .iter()
+        .map(|(_, text)| text.len())
+        .fold(0, usize::saturating_add);
+    if size > limits::TEXT_BYTES {
+        return Err(limits::too_much_text().message);
+    }
+    files
+        .iter()
+        .try_for_each(|(_, text)| limits::check_size(text))
+        .map_err(|excess| excess.message)
+}
+
+fn gather(catalog: &Catalog, files: &[(&str, &str)]) -> Evidence {
     let mut scanner = Scanner {
-        catalog: &catalog,
+        catalog,
         evidence: Evidence::default(),
     };
     scanner.files(files);
-    let mut evidence = scanner.evidence;
+    scanner.evidence
+}
+
+fn combine(files: &[(&str, &str)]) -> Result<String, String> {
+    let catalog = Catalog::load();
+    let mut evidence = gather(&catalog, files);
     let had_commands = evidence.sections.contains_key("commands");
     let nothing_else = Sections::default();
     let mut writer = Writer::write(&catalog, &mut evidence, &nothing_else, 0)?;
@@ -141,7 +170,7 @@ fn combine(files: &[(&str, &str)]) -> Result<String, String> {
         // Scripts and included files go where a paste would.
         None => 2 * KNOWN_SECTIONS.len() - 5,
     };
-    let mut sections: alloc::vec::Vec<_> = sections.into_iter().collect();
+    let mut sections: Vec<_> = sections.into_iter().collect();
     sections.sort_by_key(|(name, _)| order(name));
     for (name, lines) in sections {
         text.extend((!name.is_empty()).then(|| format!("-- {name} --\n")));

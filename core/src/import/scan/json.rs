@@ -8,7 +8,7 @@ use serde_json::{Deserializer, Value};
 
 use super::json_fields::{self, Fields, Form};
 use super::rows;
-use crate::import::evidence::{Evidence, Record, Witness};
+use crate::import::evidence::{Evidence, ONLY_NODES, Record, Witness};
 use crate::model::hostlist;
 use crate::model::time::Instant;
 use crate::syntax::source::{Line, is_blank, trim};
@@ -233,6 +233,18 @@ fn job(value: &Value, line: u32) -> Record {
             other => other,
         },
     );
+    let sized = items(job.text("Flags"))
+        .any(|flag| flag.starts_with("EXACT_TASK") || flag.starts_with("EXACT_CPU"));
+    let only_nodes = !sized
+        && job.get("MaxNodes").is_some()
+        && job
+            .any(&["Tasks/Node", "TresPerNode", "TresPerJob", "TresPerSocket"])
+            .is_none();
+    match at(value, "job_resources.nodes.whole").as_bool() {
+        Some(true) => job.set("Exclusive", "NODE"),
+        None if only_nodes && sharing.is_empty() => job.set(ONLY_NODES, "1"),
+        _ => {}
+    }
     let flags = [
         ("SPREAD_JOB", "SpreadJob"),
         ("GRES_BINDING_ENFORCED", "GresEnforceBind=Yes"),

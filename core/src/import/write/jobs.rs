@@ -9,10 +9,11 @@ use super::accounts::user_of;
 use super::holdings::{self, Holdings};
 use super::request::{self, Options};
 use super::{Writer, setting};
-use crate::import::evidence::{Evidence, Record};
+use crate::import::evidence::{Evidence, ONLY_NODES, Record};
 use crate::import::scan::job_state;
 use crate::model::config::{Config, Partition};
 use crate::model::ids::NodeId;
+use crate::model::release::Release;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::syntax::values::{duration, is_any, items, split_digits, time_limit};
@@ -342,6 +343,10 @@ impl Writer<'_> {
     /// The options that only matter until a job starts.
     fn waiting(&mut self, job: &Record, context: &Context, options: &mut Options) {
         let reason = job.text("Reason");
+        if job.get(ONLY_NODES).is_some() && context.config.release >= Release(26, 5, 0) {
+            options.flag("--exclusive");
+            self.assume("Waiting jobs that ask for nodes but no CPUs want them whole, as this release's JSON doesn't show `--exclusive`.", Some(DETAILS));
+        }
         if let Some(tasks) = job
             .get("ArrayTaskId")
             .filter(|tasks| tasks.parse::<u32>().is_err())

@@ -202,26 +202,7 @@ fn lacking(evidence: &Evidence) -> String {
             "No job here has both its size and its run time. Run this in its place: {HISTORY_COMMAND}"
         );
     }
-    let found = [
-        ("jobs", evidence.jobs.is_empty()),
-        (
-            "a job to submit",
-            evidence.scripts.is_empty() && evidence.submissions.is_empty(),
-        ),
-        (
-            "accounts",
-            evidence.associations.is_empty() && evidence.account_commands.is_empty(),
-        ),
-        ("QOS", evidence.qos.is_empty()),
-        ("reservations", evidence.reservations.is_empty()),
-        ("licences", evidence.licences.is_empty()),
-        ("settings", evidence.settings.line == 0),
-    ];
-    let found: Vec<&str> = found
-        .into_iter()
-        .filter(|(_, absent)| !absent)
-        .map(|(what, _)| what)
-        .collect();
+    let found = evidence.contents();
     if found.is_empty() {
         format!(
             "Nothing here describes a cluster in a form that is understood. A table needs its header, and JSON must be whole. Run this on the cluster and paste its output: {GATHER_COMMAND}\nFor past jobs, run: {HISTORY_COMMAND}"
