@@ -214,7 +214,7 @@ impl Controller {
             request.prefer = read_features(&self.config, options.prefer.as_deref(), true)?;
         }
         require(
-            job.is_pending() || *request == *old,
+            self.jobs[edit.id].is_pending() || *request == *old,
             SlurmError::JobNotPending,
         )?;
         let privileged =
