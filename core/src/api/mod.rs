@@ -1,5 +1,6 @@
 //! The crate's public calls: a scenario's text goes in, and plain data comes out.
 
+mod editing;
 mod frame;
 mod outline;
 mod printed;
@@ -59,6 +60,7 @@ pub fn with_release(scenario: &str, release: &str) -> Result<String, String> {
 pub mod app {
     //! What only Slurmscope's own app needs. None of it is promised.
 
+    pub use super::editing::*;
     pub use super::session::{FixSearch, Session};
     pub use crate::share::csv::jobs_csv;
     pub use crate::share::drawing::*;

@@ -34,6 +34,9 @@ pub fn reading(text: &str, scenario: &Scenario) -> Reading {
             .take(MOST_SETTINGS)
             .map(setting)
             .collect(),
+        assumptions: (scenario.assumptions.iter().cloned())
+            .map(|scenario::Assumption { text, command }| crate::view::Assumption { text, command })
+            .collect(),
         release: config.release.to_string(),
         release_caveat: caveats::release(config.release),
         partitions: config

@@ -13,6 +13,7 @@ pub struct Reading {
     pub release: String,
     /// Set if that release is unmeasured or unknown.
     pub release_caveat: Option<String>,
+    pub assumptions: Vec<super::Assumption>,
     /// Names for forms to offer.
     pub partitions: Vec<String>,
     pub users: Vec<String>,
