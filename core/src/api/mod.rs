@@ -10,6 +10,8 @@ mod session;
 use alloc::format;
 use alloc::string::String;
 
+pub use crate::import::{GATHER_COMMAND, Imported, import, rename};
+pub use crate::model::scenario::Assumption;
 pub use printed::{Printed, expand, replay};
 
 use crate::model::release::Release;
@@ -62,6 +64,7 @@ pub mod app {
 
     pub use super::editing::*;
     pub use super::session::{FixSearch, Session};
+    pub use crate::import::import_into;
     pub use crate::share::csv::jobs_csv;
     pub use crate::share::drawing::*;
     pub use crate::view::*;

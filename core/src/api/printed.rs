@@ -13,7 +13,6 @@ use crate::model::span::Span;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
 use crate::playback::{BeatKind, History, Player, Recorder, Rewrite, RunEnd, Tick};
-use crate::syntax;
 use crate::view::Diagnostic;
 use alloc::format;
 
@@ -27,7 +26,7 @@ pub struct Printed {
 
 /// Plays a scenario, and gives the JSON Lines that a recording of real Slurm would hold.
 pub fn replay(scenario: &str) -> Printed {
-    let mut player = Player::new(Rc::new(syntax::parse(scenario)));
+    let mut player = Player::new(Rc::new(crate::import::read(scenario)));
     let (mut recorder, mut text) = (Recorder::default(), String::new());
     let mut found = player.scenario.diagnostics.clone();
     while let Some(tick) = player.tick(&mut Trace::off()) {
@@ -52,7 +51,7 @@ pub fn replay(scenario: &str) -> Printed {
 /// The scenario with each `run` spelt out as the lines that it stands for, so that real Slurm can
 /// play it.
 pub fn expand(scenario: &str) -> Printed {
-    let mut history = History::new(Rc::new(syntax::parse(scenario)));
+    let mut history = History::new(Rc::new(crate::import::read(scenario)));
     while history.extend() {}
     let mut found = history.scenario().diagnostics.clone();
     for beats in history.beats().chunk_by(|a, b| a.command == b.command) {

@@ -10,7 +10,6 @@ use crate::explain::question::{self, Target};
 use crate::explain::steps::Stepper;
 use crate::model::command::Action;
 use crate::playback::History;
-use crate::syntax;
 use crate::view::*;
 
 /// A slice of work, in ticks times nodes.
@@ -30,7 +29,7 @@ impl Session {
     pub fn new(scenario: &str) -> Self {
         Self {
             text: scenario.into(),
-            stepper: Stepper::new(Rc::new(syntax::parse(scenario))),
+            stepper: Stepper::new(Rc::new(crate::import::read(scenario))),
         }
     }
 

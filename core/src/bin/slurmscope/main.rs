@@ -1,6 +1,7 @@
 //! The `slurmscope` program.
 
 mod diagnostics;
+mod import;
 mod input;
 
 use std::io::{self, Write};
@@ -18,6 +19,15 @@ enum Command {
     Replay(Input),
     /// Rewrite each `run` as the lines that it stands for, so that real Slurm can play them
     Expand(Input),
+    /// Make a scenario of configuration files, the output of Slurm's commands, scripts and traces
+    Import {
+        /// Files or folders; `-` is standard input
+        #[arg(required = true)]
+        paths: Vec<std::path::PathBuf>,
+        /// Replace the names of users, accounts, hosts and jobs, and drop paths and addresses
+        #[arg(long)]
+        rename: bool,
+    },
     /// Say why a job waits, was refused or runs where it does, and try fixes
     Why {
         #[command(flatten)]
@@ -47,6 +57,7 @@ fn execute(command: Command) -> Result<(), String> {
     match command {
         Command::Replay(input) => show(&input, api::replay),
         Command::Expand(input) => show(&input, api::expand),
+        Command::Import { paths, rename } => print(&import::run(&paths, rename)?),
         Command::Why {
             input,
             job,

@@ -202,7 +202,7 @@ impl Ground {
                 .and_then(|line| Some((line, self.past.replaced.get(&line)?.clone()))),
         );
         let text = rewrite.apply(&self.text, &[]);
-        let mut history = History::new(Rc::new(syntax::parse(&text)));
+        let mut history = History::new(Rc::new(crate::import::read(&text)));
         while history.extend() {}
         let controller = history.head().controller();
         let job = match self.command {

@@ -1,0 +1,69 @@
+//! `slurmscope import`: files and folders to a scenario.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use slurmscope::api;
+
+/// More than the engine takes, so that it is the engine that names the limit.
+const MOST_BYTES: u64 = 330_000_000;
+/// Deep enough for any folder of configuration, and an end to a circle of links.
+const DEEPEST_FOLDER: usize = 4;
+
+/// Prints the assumptions, and returns the scenario.
+pub fn run(paths: &[PathBuf], rename: bool) -> Result<String, String> {
+    let (mut files, mut room) = (Vec::new(), MOST_BYTES);
+    for path in paths {
+        read(path, 0, &mut room, &mut files)
+            .map_err(|error| format!("{}: {error}", path.display()))?;
+    }
+    let files: Vec<(&str, &str)> = files
+        .iter()
+        .map(|(name, text)| (name.as_str(), text.as_str()))
+        .collect();
+    let imported = api::import(&files)?;
+    for assumption in &imported.assumptions {
+        eprintln!("assumed: {}", assumption.text);
+        if let Some(command) = &assumption.command {
+            eprintln!("    to settle it: {command}");
+        }
+    }
+    Ok(if rename {
+        api::rename(&imported.scenario)
+    } else {
+        imported.scenario
+    })
+}
+
+fn read(
+    path: &Path,
+    depth: usize,
+    room: &mut u64,
+    files: &mut Vec<(String, String)>,
+) -> io::Result<()> {
+    if path.is_dir() {
+        let mut inside = fs::read_dir(path)?
+            .map(|entry| Ok(entry?.path()))
+            .collect::<io::Result<Vec<_>>>()?;
+        let hidden = |path: &Path| {
+            path.file_name()
+                .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+        };
+        inside.retain(|path| {
+            !hidden(path) && (path.is_file() || (path.is_dir() && depth < DEEPEST_FOLDER))
+        });
+        inside.sort();
+        return inside
+            .iter()
+            .try_for_each(|path| read(path, depth + 1, room, files));
+    }
+    let (name, source): (_, Box<dyn Read>) = match path.to_string_lossy() {
+        name if name == "-" => (String::new(), Box::new(io::stdin())),
+        name => (name.into(), Box::new(File::open(path)?)),
+    };
+    let mut bytes = Vec::new();
+    *room -= source.take(*room).read_to_end(&mut bytes)? as u64;
+    files.push((name, String::from_utf8_lossy(&bytes).into_owned()));
+    Ok(())
+}
