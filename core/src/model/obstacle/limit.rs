@@ -141,6 +141,15 @@ impl Limit {
         )
     }
 
+    /// It counts time, or resources times time.
+    pub fn is_of_minutes(self) -> bool {
+        self.is_of_running_minutes()
+            || matches!(
+                self,
+                Self::MaxWall | Self::GrpWall | Self::GrpTresMins | Self::MaxTresMinsPerJob
+            )
+    }
+
     pub fn is_of_submissions(self) -> bool {
         matches!(
             self,

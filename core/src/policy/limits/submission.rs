@@ -6,7 +6,7 @@
 use super::bounds::{Bound, Checklist};
 use super::reading::{Demand, Reading, is_waived};
 use super::{Breach, Limits};
-use crate::model::command::Limit::{self, *};
+use crate::model::command::Limit::*;
 use crate::model::command::QosFlag;
 use crate::model::ids::PartitionId;
 use crate::model::job::{Job, SetBy};
@@ -142,7 +142,7 @@ impl Admission<'_> {
                     used: others.map(|claim| claim.amount).sum(),
                     asked: self.count.into(),
                 }
-            } else if is_of_time(bound.limit) {
+            } else if bound.limit.is_of_minutes() {
                 // Of the accounts that set the same limit on time, only the nearest counts here.
                 let same =
                     |other: &Bound| (other.limit, other.resource) == (bound.limit, bound.resource);
@@ -198,9 +198,4 @@ impl Admission<'_> {
         };
         *self.given.insert(minutes)
     }
-}
-
-fn is_of_time(limit: Limit) -> bool {
-    limit.is_of_running_minutes()
-        || matches!(limit, MaxWall | GrpWall | GrpTresMins | MaxTresMinsPerJob)
 }

@@ -1,0 +1,190 @@
+//! The formats and sort orders of `squeue`, `sinfo` and `sprio`: `%.8u` with `-o`, `UserName:.8` with `-O`.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::Request;
+use crate::syntax::values::split_digits;
+
+/// A wider column is taken as this wide.
+pub const MAX_WIDTH: usize = 1000;
+
+/// A program's fields, parted by white space, each as `Name:letter:TITLE`. A title that ends in
+/// `>` belongs to a field that may overflow to the right.
+#[derive(Clone, Copy)]
+pub struct Fields(pub &'static str);
+
+#[derive(Clone, Copy)]
+pub struct Field {
+    pub name: &'static str,
+    letter: &'static str,
+    title: &'static str,
+}
+
+impl Fields {
+    fn iter(self) -> impl Iterator<Item = Field> {
+        self.0.split_whitespace().filter_map(|entry| {
+            let (name, rest) = entry.split_once(':')?;
+            let (letter, title) = rest.split_once(':')?;
+            Some(Field {
+                name,
+                letter,
+                title,
+            })
+        })
+    }
+
+    pub fn lettered(self, letter: char) -> Option<Field> {
+        self.iter().find(|field| field.letter.starts_with(letter))
+    }
+}
+
+pub struct Column {
+    pub field: Field,
+    /// Zero is as wide as the value.
+    pub width: usize,
+    right: bool,
+    suffix: String,
+}
+
+#[derive(Default)]
+pub struct Layout {
+    prefix: String,
+    pub columns: Vec<Column>,
+}
+
+impl Layout {
+    /// From the command's `--format` or `--Format`, or else from `default`, which has letters.
+    pub fn of(request: Request, fields: Fields, default: &str) -> Result<Self, String> {
+        let layout = match (request.value("--format"), request.value("--Format")) {
+            (None, Some(names)) => Self::by_names(fields, names),
+            (letters, _) => Self::by_letters(fields, letters.unwrap_or(default)),
+        };
+        layout.map_err(|name| request.no_field(&name))
+    }
+
+    fn by_letters(fields: Fields, format: &str) -> Result<Self, String> {
+        let mut parts = format.split('%');
+        let prefix = parts.next().unwrap_or_default().into();
+        let column = |part: &str| {
+            let (right, width, rest) = size(part);
+            let mut letters = rest.chars();
+            let field = letters.next().and_then(|letter| fields.lettered(letter));
+            let field = field.ok_or_else(|| format!("%{part}"))?;
+            Ok(Column {
+                field,
+                width,
+                right,
+                suffix: letters.as_str().into(),
+            })
+        };
+        let columns = parts.filter(|part| !part.is_empty()).map(column);
+        Ok(Self {
+            prefix,
+            columns: columns.collect::<Result<_, String>>()?,
+        })
+    }
+
+    fn by_names(fields: Fields, format: &str) -> Result<Self, String> {
+        let column = |part: &str| {
+            let (name, shape) = part.split_once(':').unwrap_or((part, "20"));
+            let (right, width, suffix) = size(shape);
+            let field = fields
+                .iter()
+                .find(|field| field.name.eq_ignore_ascii_case(name));
+            Ok(Column {
+                field: field.ok_or(name)?,
+                width,
+                right,
+                suffix: suffix.into(),
+            })
+        };
+        let columns = format
+            .split(',')
+            .filter(|part| !part.is_empty())
+            .map(column);
+        Ok(Self {
+            columns: columns.collect::<Result<_, String>>()?,
+            ..Self::default()
+        })
+    }
+
+    /// The header, unless the command has `--noheader`, and a line for each row.
+    pub fn print<Row>(
+        &self,
+        request: Request,
+        rows: &[Row],
+        value: impl Fn(&Row, &Column) -> String,
+    ) -> String {
+        let mut text = String::new();
+        if !request.has("--noheader") {
+            self.line(&mut text, |column| {
+                let title = column.field.title.trim_end_matches('>');
+                title
+                    .chars()
+                    .take(if column.width > 0 {
+                        column.width
+                    } else {
+                        usize::MAX
+                    })
+                    .collect()
+            });
+        }
+        for row in rows {
+            self.line(&mut text, |column| value(row, column));
+        }
+        text
+    }
+
+    fn line(&self, text: &mut String, value: impl Fn(&Column) -> String) {
+        text.push_str(&self.prefix);
+        for column in &self.columns {
+            let (value, width) = (value(column), column.width);
+            text.push_str(&match column.right {
+                _ if width == 0 => value,
+                true if column.field.title.ends_with('>') => format!("{value:>width$}"),
+                true => format!("{value:>width$.width$}"),
+                false => format!("{value:width$.width$}"),
+            });
+            text.push_str(&column.suffix);
+        }
+        text.push('\n');
+    }
+}
+
+/// Reads `.10` or `10`: whether it is to the right, the width, and what follows.
+fn size(text: &str) -> (bool, usize, &str) {
+    let (digits, rest) = split_digits(text.strip_prefix('.').unwrap_or(text));
+    (
+        text.starts_with('.'),
+        digits.parse().unwrap_or(0).min(MAX_WIDTH),
+        rest,
+    )
+}
+
+/// What a row is sorted by.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Key {
+    Number(i64),
+    Text(String),
+}
+
+/// The letters of an order such as `P,t,-p`, the least significant first, each with the sign before it.
+pub fn sort_steps(order: &str) -> Vec<(char, char)> {
+    let signed = order.chars().zip(",".chars().chain(order.chars()));
+    let mut steps: Vec<_> = signed
+        .filter(|(letter, _)| !",+-#".contains(*letter))
+        .collect();
+    steps.reverse();
+    steps
+}
+
+/// Keeps the order of equal rows.
+pub fn sort<Row, K: Ord>(rows: &mut [Row], sign: char, key: impl Fn(&Row) -> K) {
+    if sign == '-' {
+        rows.sort_by_cached_key(|row| core::cmp::Reverse(key(row)));
+    } else {
+        rows.sort_by_cached_key(key);
+    }
+}

@@ -1,0 +1,202 @@
+//! `scontrol show`: records as lines of `Key=Value`.
+
+mod cluster;
+mod config;
+mod job;
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+pub use job::cpu_ids;
+
+use super::job::JobView;
+use super::node::NodeView;
+use super::{Printed, Request, text};
+use crate::model::hostlist;
+use crate::model::ids::PartitionId;
+use crate::policy::licences;
+use crate::policy::reservations::count_of;
+use crate::syntax::catalog::abbreviates;
+
+/// Its lines. An empty one is left out.
+type Record = Vec<String>;
+
+/// Each with the fewest letters to which it may be cut.
+const ENTITIES: [(&str, usize); 9] = [
+    ("jobs", 1),
+    ("jobid", 1),
+    ("nodes", 1),
+    ("partitions", 2),
+    ("reservations", 1),
+    ("config", 1),
+    ("licenses", 1),
+    ("hostnames", 5),
+    ("hostlist", 5),
+];
+
+pub fn print(request: Request) -> Printed {
+    let words = &request.report.words;
+    match words.first().map(|verb| verb.to_ascii_lowercase()) {
+        Some(verb) if verb.starts_with('v') => {
+            return Ok(format!("slurm {}\n", request.controller.config.release));
+        }
+        Some(verb) if verb.starts_with('p') => {
+            return Ok("Slurmctld(primary) at localhost is UP\n".into());
+        }
+        _ => {}
+    }
+    let word = words.get(1).ok_or("too few arguments for keyword:show")?;
+    let (word, glued) = word
+        .split_once('=')
+        .map_or((word.as_str(), None), |(word, name)| (word, Some(name)));
+    let name = glued.or(words.get(2).map(String::as_str));
+    let entity = ENTITIES
+        .into_iter()
+        .find(|(entity, shortest)| abbreviates(word, entity, *shortest));
+    let (records, none) = match entity
+        .ok_or_else(|| format!("invalid entity:{word} for keyword:show"))?
+        .0
+    {
+        "jobs" | "jobid" => (jobs(request, name)?, "jobs"),
+        "nodes" => (nodes(request, name)?, "nodes"),
+        "partitions" => (partitions(request, name)?, "partitions"),
+        "reservations" => (reservations(request, name)?, "reservations"),
+        "config" => return Ok(config::print(request.controller)),
+        "licenses" => return Ok(licence_lines(request)),
+        entity => {
+            let names = text::names_in(name.ok_or("too few arguments for keyword:show")?);
+            let list = if entity == "hostlist" {
+                hostlist::compress(names.iter().map(String::as_str))
+            } else {
+                names.join("\n")
+            };
+            return Ok(list + "\n");
+        }
+    };
+    if records.is_empty() {
+        return Ok(format!("No {none} in the system\n"));
+    }
+    let (between, after) = if request.has("--oneliner") {
+        (" ", "\n")
+    } else {
+        ("\n   ", "\n\n")
+    };
+    let print = |record: &Record| {
+        text::join(record.iter().filter(|line| !line.is_empty()), between) + after
+    };
+    Ok(records.iter().map(print).collect())
+}
+
+fn jobs(request: Request, ids: Option<&str>) -> Result<Vec<Record>, String> {
+    let all = JobView::all(request.controller, true).into_iter();
+    let chosen = all.filter_map(|job| match ids {
+        Some(ids) => job.narrowed(ids),
+        None => job
+            .partitions
+            .iter()
+            .any(|id| request.sees(*id))
+            .then_some(job),
+    });
+    let records: Vec<Record> = chosen
+        .map(|job| job::record(&job, request.has("--details")))
+        .collect();
+    if records.is_empty() && ids.is_some() {
+        return Err("slurm_load_jobs error: Invalid job id specified".into());
+    }
+    Ok(records)
+}
+
+fn nodes(request: Request, list: Option<&str>) -> Result<Vec<Record>, String> {
+    let controller = request.controller;
+    let find = |name: &String| {
+        controller
+            .config
+            .node_ids
+            .get(name)
+            .copied()
+            .ok_or_else(|| format!("Node {name} not found"))
+    };
+    let ids = match list {
+        Some(list) => text::names_in(list)
+            .iter()
+            .map(find)
+            .collect::<Result<_, _>>()?,
+        None => Vec::from_iter(controller.config.all_nodes().iter()),
+    };
+    let shown = ids.into_iter().map(|id| NodeView::new(controller, id));
+    let shown = shown.filter(|node| !node.state.future || request.has("--future"));
+    Ok(shown
+        .map(|node| cluster::node(controller, &node, request.has("--details")))
+        .collect())
+}
+
+fn partitions(request: Request, name: Option<&str>) -> Result<Vec<Record>, String> {
+    let config = &request.controller.config;
+    let ids: Vec<PartitionId> = match name {
+        Some(name) => [config
+            .partition_named(name)
+            .ok_or_else(|| format!("Partition {name} not found"))?]
+        .into(),
+        None => (0..config.partitions.len())
+            .map(PartitionId::new)
+            .filter(|id| request.sees(*id))
+            .collect(),
+    };
+    Ok(ids
+        .into_iter()
+        .map(|id| cluster::partition(request.controller, id))
+        .collect())
+}
+
+fn reservations(request: Request, name: Option<&str>) -> Result<Vec<Record>, String> {
+    let controller = request.controller;
+    let chosen = controller
+        .reservations
+        .iter()
+        .filter(|held| name.is_none_or(|name| held.name == name));
+    let records: Vec<Record> = chosen
+        .map(|held| cluster::reservation(controller, held))
+        .collect();
+    match name {
+        Some(name) if records.is_empty() => Err(format!("Reservation {name} not found")),
+        _ => Ok(records),
+    }
+}
+
+fn licence_lines(request: Request) -> String {
+    let controller = request.controller;
+    let between = if request.has("--oneliner") {
+        " "
+    } else {
+        "\n    "
+    };
+    let line = |(index, (name, total)): (usize, &(String, u32))| {
+        let used = count_of(controller.jobs.started().flat_map(licences::held), index);
+        let active = controller
+            .reservations
+            .iter()
+            .filter(|held| held.covers(controller.now));
+        let reserved = count_of(active.flat_map(|held| held.licences.iter().copied()), index);
+        let free = total.saturating_sub(used);
+        format!(
+            "LicenseName={name}{between}Total={total} Used={used} Free={free} Reserved={reserved} Remote=no\n"
+        )
+    };
+    let lines: String = controller
+        .config
+        .licences
+        .iter()
+        .enumerate()
+        .map(line)
+        .collect();
+    text::list_or([lines], "No licenses configured in Slurm.\n")
+}
+
+/// One line, from those of its fields that have a value.
+fn line<const N: usize>(fields: [(&str, Option<String>); N]) -> String {
+    let given = fields
+        .into_iter()
+        .filter_map(|(key, value)| Some(format!("{key}={}", value?)));
+    text::join(given, " ")
+}
