@@ -16,7 +16,7 @@ const LONGEST_TEXT: usize = 400;
 
 pub fn outline(text: &str, history: &mut History, end: Address) -> Outline {
     let lines: Vec<&str> = text.lines().collect();
-    let commands = history.beats().chunk_by(|a, b| a.command == b.command);
+    let commands = history.lines(history.beats().len());
     let mut ends: Vec<(Beat, u32)> = commands
         .map(|beats| {
             (
@@ -61,6 +61,7 @@ fn entry(lines: &[&str], history: &mut History, beat: &Beat, passes: u32) -> Com
         .get(line.saturating_sub(1) as usize)
         .map_or("", |text| text.trim());
     let kind = match command.action {
+        _ if passes > 0 => CommandKind::Run,
         Action::Submit(_) => CommandKind::Submit,
         Action::Refused(_) if text.contains("sbatch") => CommandKind::Submit,
         Action::Report(_) => CommandKind::Report,

@@ -54,7 +54,7 @@ pub fn expand(scenario: &str) -> Printed {
     let mut history = History::new(Rc::new(crate::import::read(scenario)));
     while history.extend() {}
     let mut found = history.scenario().diagnostics.clone();
-    for beats in history.beats().chunk_by(|a, b| a.command == b.command) {
+    for beats in history.lines(history.beats().len()) {
         let (span, last) = (history.command_of(&beats[0]).span, &beats[beats.len() - 1]);
         if let Some(first) = beats.iter().find(|beat| beat.cut_short) {
             let message = format!(

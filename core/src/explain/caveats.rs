@@ -83,11 +83,38 @@ pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Fin
         .filter(|found| !is_of_setting(found.span));
     let warnings = with(Severity::Warning).filter(|found| own.contains(&found.span.line));
     caveats.extend(unmodelled.chain(warnings).take(MOST_LINES).map(|found| {
+        let setting = scenario
+            .settings
+            .iter()
+            .find(|setting| setting.span == found.span && !found.message.contains(setting.name));
+        let subject = setting.map_or(String::new(), |setting| format!("{}: ", setting.name));
         at(
-            words::sentence(found.message.trim_end_matches('.')),
+            words::sentence(&(subject + found.message.trim_end_matches('.'))),
             &[found.span],
         )
     }));
+    caveats.extend(
+        scenario
+            .assumptions
+            .iter()
+            .take(MOST_LINES)
+            .map(|assumption| {
+                let check = assumption
+                    .command
+                    .as_ref()
+                    .map_or(String::new(), |command| {
+                        format!(" The output of `{command}` would settle it.")
+                    });
+                at(
+                    format!(
+                        "Assumed: {}{check}",
+                        words::sentence(assumption.text.trim_end_matches('.'))
+                    ),
+                    &[],
+                )
+            }),
+    );
+    caveats.extend(pasted_reason(scenario, controller, target));
     let errors: Vec<Span> = with(Severity::Error).map(|found| found.span).collect();
     let sentence = format!(
         "The scenario has {}, and what could not be read was left out.",
@@ -95,6 +122,36 @@ pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Fin
     );
     caveats.extend((!errors.is_empty()).then(|| at(sentence, &errors)));
     caveats
+}
+
+/// What the real cluster gave as the job's reason, if a pass here has found another.
+fn pasted_reason(scenario: &Scenario, controller: &Controller, target: Target) -> Option<Finding> {
+    let Target::Job(label) = target else {
+        return None;
+    };
+    let job = controller
+        .jobs
+        .find(label)
+        .filter(|_| controller.now == scenario.start.now)?;
+    let pasted = scenario
+        .start
+        .jobs
+        .iter()
+        .find(|pasted| pasted.id == job.id && pasted.state == "PENDING")?;
+    let theirs = pasted.reason.as_ref().filter(|reason| *reason != "None")?;
+    let ours = match job.is_pending() {
+        true if job.reason_text().replace(' ', "_") == theirs.replace(' ', "_") => return None,
+        true => format!("its reason is {}", job.reason_text()),
+        false => format!("it is {}", job.state),
+    };
+    let sentence = format!(
+        "On the cluster, Slurm's reason was {theirs}, but here {ours}. Something that the scenario lacks may be at work."
+    );
+    Some(Finding {
+        sentence,
+        lines: [pasted.span.line].into(),
+        ..Finding::default()
+    })
 }
 
 /// A submission's line, and those of its script's options.

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::digest::Digest;
 use super::sentences::{Cause, Scene, describe};
 use super::survey::{Group, Survey};
+use super::words;
 use crate::controller::Controller;
 use crate::controller::passes::{Outcome, Pass, PassKind, Turn};
 use crate::model::ids::{JobId, PartitionId};
@@ -31,6 +32,8 @@ pub struct Route {
     pub passed_over: Option<Cause>,
     /// Where it could run now, but for the queue.
     pub fits: Option<NodeSet>,
+    /// It is a part of a heterogeneous job, and has no obstacle of its own.
+    pub waits_for_partner: bool,
 }
 
 impl Route {
@@ -55,13 +58,19 @@ impl Route {
             Survey::default()
         };
         let total = total.filter(|_| !survey.passing.is_empty() || survey.groups.is_empty());
-        let sentences = match (causes.first(), &total) {
+        let is_hopeless = digest.ignores_jobs() || survey.groups.iter().all(Group::is_lasting);
+        let sentences: Vec<String> = match (causes.first(), &total) {
             (Some(cause), _) => [cause.sentence(scene)].into(),
             (None, Some(total)) => [total.sentence(scene)]
                 .into_iter()
                 .chain(survey.sentences(1, scene))
                 .collect(),
-            (None, None) => survey.sentences(2, scene),
+            (None, None) if survey.groups.is_empty() => Vec::new(),
+            (None, None) => wrong_partition(scene)
+                .filter(|_| is_hopeless)
+                .into_iter()
+                .chain(survey.sentences(2, scene))
+                .collect(),
         };
         causes.extend(total);
         Self {
@@ -88,6 +97,39 @@ impl Route {
     }
 }
 
+/// Names the partition, where the cluster has nodes outside it.
+fn wrong_partition(scene: &Scene) -> Option<String> {
+    let partition = scene.config.partition(scene.partition?);
+    let default = if scene.options.partitions.is_empty() {
+        ", the default,"
+    } else {
+        ""
+    };
+    (partition.nodes.len() < scene.config.nodes.len()).then(|| {
+        format!(
+            "No node of partition {}{default} can take it.",
+            partition.name
+        )
+    })
+}
+
+pub fn summary(routes: &[Route], scene: &Scene) -> String {
+    let differ = routes
+        .iter()
+        .any(|route| route.summary != routes[0].summary);
+    let told = routes.iter().take(if differ { 3 } else { 1 }).map(|route| {
+        match route.partition.filter(|_| differ) {
+            Some(id) => format!(
+                "Partition {}: {}",
+                scene.config.partition(id).name,
+                route.summary
+            ),
+            None => route.summary.clone(),
+        }
+    });
+    told.collect::<Vec<_>>().join(" ")
+}
+
 /// It only adds up what the nodes' own refusals say.
 fn is_a_total(obstacle: &Obstacle) -> bool {
     use PassObstacle::{NoRoomInWindow, NoRoomUntil, RequiredNodesTaken};
@@ -109,6 +151,7 @@ fn is_a_total(obstacle: &Obstacle) -> bool {
 /// One route for each of the job's partitions, the most promising first. The controller's last
 /// main pass must be up to date, and so must its last backfill if `backfilled`.
 pub fn diagnose(controller: &Controller, job: &Job, backfilled: bool) -> Vec<Route> {
+    let backfilled = backfilled && controller.config.scheduler.backfill_enabled;
     let main = Probe::new(controller, PassKind::Main, job.id);
     let backfill = core::cell::LazyCell::new(|| {
         backfilled.then(|| Probe::new(controller, PassKind::Backfill, job.id))
@@ -129,11 +172,21 @@ pub fn diagnose(controller: &Controller, job: &Job, backfilled: bool) -> Vec<Rou
             }
             Outcome::Started(_)
             | Outcome::Waits(PassObstacle::Preempting { .. } | PassObstacle::NeedsBackfill) => {
-                queued(digest, backfill.as_ref(), passed_over, controller, &scene)
+                queued(
+                    digest,
+                    backfill.as_ref(),
+                    passed_over,
+                    controller,
+                    job,
+                    turn.partition,
+                )
             }
             _ => Route::blocked(&digest, &scene),
         };
-        let passed_over = passed_over.map(|obstacle| describe(&obstacle.clone().into(), &scene));
+        let passed_over = passed_over
+            .map(|obstacle| Obstacle::from(obstacle.clone()))
+            .filter(|obstacle| !is_a_total(obstacle));
+        let passed_over = passed_over.map(|obstacle| describe(&obstacle, &scene));
         routes.push(Route {
             passed_over: passed_over.filter(|cause| !route.causes.contains(cause)),
             ..route
@@ -168,10 +221,13 @@ fn queued(
     backfill: Option<&Probe>,
     passed_over: Option<&PassObstacle>,
     controller: &Controller,
-    scene: &Scene,
+    job: &Job,
+    partition: PartitionId,
 ) -> Route {
-    let job = &controller.jobs[scene.job.unwrap_or_default()];
-    let partition = scene.partition.unwrap_or(job.partition);
+    let scene = &Scene {
+        partition: Some(partition),
+        ..Scene::of(controller, job)
+    };
     let turn = backfill.and_then(|probe| {
         probe
             .turns
@@ -181,31 +237,26 @@ fn queued(
     let first_try = turn
         .map(|(_, notes)| Digest::of_first_try(notes))
         .unwrap_or_default();
-    let skipped =
+    // The main pass never tries a heterogeneous job, so there backfill's own try must tell.
+    let fits = digest
+        .chosen()
+        .or(first_try.chosen().filter(|_| first_try.blocks().is_empty()))
+        .cloned();
+    digest.refuse_further(&first_try);
+    let mut route = match fits {
+        Some(_) => Route {
+            partition: scene.partition,
+            survey: Survey::new(&digest, scene),
+            ..Route::default()
+        },
+        None => Route::blocked(&first_try, scene),
+    };
+    let by_backfill =
         backfill.and_then(|_| last_obstacle(controller, PassKind::Backfill, job, partition));
-    let skipped = skipped
+    let by_backfill = by_backfill.filter(|obstacle| !matches!(obstacle, PassObstacle::NoPlan(_)));
+    let by_backfill = by_backfill
         .map(|obstacle| Obstacle::from(obstacle.clone()))
         .filter(|obstacle| !is_a_total(obstacle));
-    let fits = digest.chosen().cloned();
-    let mut route = match &fits {
-        None => Route::blocked(&first_try, scene),
-        Some(_) => {
-            digest.refuse_further(&first_try);
-            let survey = Survey::new(&digest, scene);
-            let direct = first_try
-                .blocks()
-                .into_iter()
-                .filter(|obstacle| !is_a_total(obstacle));
-            Route {
-                partition: scene.partition,
-                causes: direct.map(|obstacle| describe(obstacle, scene)).collect(),
-                survey,
-                ..Route::default()
-            }
-        }
-    };
-    let is_decisive =
-        |obstacle: &Obstacle| !matches!(obstacle, Obstacle::Pass(PassObstacle::NoPlan(_)));
     let in_plans = fits.as_ref().and_then(|fits| {
         route
             .survey
@@ -213,29 +264,50 @@ fn queued(
             .iter()
             .find(|group| group.nodes.overlaps(fits))
     });
-    let decisive = skipped.filter(|obstacle| {
-        is_decisive(obstacle)
-            && (fits.is_some() || route.survey.passing.len() >= job.request.min_nodes as usize)
-    });
-    let decisive = decisive.map(|obstacle| describe(&obstacle, scene));
-    let clause = match (decisive, in_plans) {
-        (None, Some(group)) => Some(group.clause(scene)),
-        (None, None) if !route.summary.is_empty() => None,
-        (decisive, _) => {
-            let by_main = || passed_over.map(|obstacle| describe(&obstacle.clone().into(), scene));
-            let cause = decisive
-                .or_else(|| route.causes.first().cloned())
-                .or_else(by_main);
-            route.causes.retain(|known| Some(known) != cause.as_ref());
-            route.causes.splice(..0, cause.clone());
-            cause.map(|cause| cause.told(scene))
+    let clause = match (&by_backfill, in_plans.zip(fits.as_ref())) {
+        (None | Some(Obstacle::Pass(PassObstacle::OtherPart { .. })), None)
+            if !route.summary.is_empty() =>
+        {
+            return route;
+        }
+        (None, Some((group, fits))) if fits.is_subset(&group.nodes) => group.clause_alone(scene),
+        (None, Some((group, _))) => group.clause(scene),
+        _ => {
+            let at_first_try = first_try
+                .blocks()
+                .into_iter()
+                .find(|obstacle| !is_a_total(obstacle))
+                .cloned();
+            let Some(obstacle) = by_backfill
+                .or(at_first_try)
+                .or(passed_over.cloned().map(Obstacle::from))
+            else {
+                return route;
+            };
+            route.waits_for_partner = matches!(
+                obstacle,
+                Obstacle::Pass(
+                    PassObstacle::OtherPart { .. }
+                        | PassObstacle::PartFailed { .. }
+                        | PassObstacle::NeedsBackfill
+                )
+            );
+            route.causes.insert(0, describe(&obstacle, scene));
+            route.causes[0].told(scene)
         }
     };
-    if let Some(clause) = clause {
-        route.summary = match &fits {
-            Some(nodes) => format!("It fits on {} now, but {clause}.", scene.name_nodes(nodes)),
-            None => super::words::sentence(&clause),
-        };
+    route.summary = match &fits {
+        Some(nodes) => format!("It fits on {} now, but {clause}.", scene.name_nodes(nodes)),
+        None => words::sentence(&clause),
+    };
+    if route.causes.is_empty() && job.options.time_limit.is_none() {
+        let limit = job
+            .time_limit
+            .unwrap_or(scene.config.partition(partition).max_time);
+        route.summary += &format!(
+            " It gives no --time, so its limit is {}.",
+            words::limit(limit)
+        );
     }
     Route { fits, ..route }
 }

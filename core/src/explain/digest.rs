@@ -7,47 +7,54 @@ use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::pass::PassNote;
 use crate::model::obstacle::placement::{Attempt, PlacementNote};
 use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
 use crate::model::trace::{Note, Stage};
 
 /// The notes that stand, each with its stage.
 #[derive(Clone, Debug, Default)]
 pub struct Digest {
     notes: Vec<(Stage, Note)>,
-    /// The stages that were entered, in order.
+    /// The stages that were entered.
     pub stages: Vec<Stage>,
 }
 
 impl Digest {
-    /// Keeps the last attempt on the nodes. One on an empty cluster counts only if it fails.
+    /// Keeps the last trial on the nodes, and within it the last attempt on their cores.
     pub fn of(notes: &[Note]) -> Self {
         let mut digest = Self::default();
         let mut stage = Stage::Eligible;
-        let is_attempt = |note: &Note| matches!(note, Note::Placement(PlacementNote::Attempt(_)));
-        for layer in notes.chunk_by(|_, next| !is_attempt(next)) {
-            let is_ever = matches!(
-                layer[0],
-                Note::Placement(PlacementNote::Attempt(Attempt::Ever))
-            );
-            let stands = !is_ever || !layer.iter().any(is_choice);
-            if is_attempt(&layer[0]) && stands {
-                digest
-                    .notes
-                    .retain(|(stage, note)| !is_of_attempt(*stage, note));
-                digest.stages.retain(|stage| *stage <= Stage::Fit);
+        // Where the notes of the present trial and attempt begin.
+        let (mut trial, mut attempt) = (None, None);
+        for (place, note) in notes.iter().enumerate() {
+            if let Note::Enter(Stage::Fit) = note {
+                let is_attempt = matches!(
+                    notes.get(place + 1),
+                    Some(Note::Placement(PlacementNote::Attempt(_)))
+                );
+                digest.forget_from(if is_attempt { attempt } else { trial });
+                trial.get_or_insert(digest.notes.len());
+                attempt = is_attempt.then_some(digest.notes.len());
             }
-            for note in layer {
-                match note {
-                    Note::Enter(next) => stage = *next,
-                    _ if !stands && is_of_attempt(stage, note) => {}
-                    _ => digest.notes.push((stage, note.clone())),
-                }
-                if !digest.stages.contains(&stage) && (stands || !ON_NODES.contains(&stage)) {
-                    digest.stages.push(stage);
-                }
+            match note {
+                Note::Enter(next) => stage = *next,
+                _ => digest.notes.push((stage, note.clone())),
+            }
+            if !digest.stages.contains(&stage) {
+                digest.stages.push(stage);
             }
         }
-        digest.stages.sort();
         digest
+    }
+
+    fn forget_from(&mut self, place: Option<usize>) {
+        self.notes.truncate(place.unwrap_or(usize::MAX));
+        self.stages.retain(|stage| *stage <= Stage::Fit);
+    }
+
+    /// The nodes were tested as if nothing ran on them.
+    pub fn ignores_jobs(&self) -> bool {
+        self.notes()
+            .any(|note| matches!(note, Note::Placement(PlacementNote::Attempt(Attempt::Ever))))
     }
 
     /// What a backfill turn found for a start at once.
@@ -111,6 +118,16 @@ impl Digest {
             .collect()
     }
 
+    /// The time from which backfill looked for room, or found it.
+    pub fn not_before(&self) -> Option<Instant> {
+        let times = self.notes().filter_map(|note| match note {
+            Note::Pass(PassNote::Trying { from, .. })
+            | Note::Placement(PlacementNote::Foreseen { start: from, .. }) => Some(*from),
+            _ => None,
+        });
+        times.max()
+    }
+
     /// The nodes that were tested, and could each take a part of the job.
     pub fn fitting(&self) -> Option<&NodeSet> {
         let found = self.notes().filter_map(|note| match note {
@@ -144,19 +161,6 @@ impl Digest {
                 .push((Stage::Outcome, Note::NodesRefused(nodes, obstacle.clone())));
         }
     }
-}
-
-const ON_NODES: [Stage; 3] = [Stage::Fit, Stage::Choice, Stage::Cores];
-
-fn is_of_attempt(stage: Stage, note: &Note) -> bool {
-    ON_NODES.contains(&stage) && !matches!(note, Note::NodesRefused(..) | Note::Pass(_))
-}
-
-fn is_choice(note: &Note) -> bool {
-    matches!(
-        note,
-        Note::Choice(_) | Note::Placement(PlacementNote::WholeNodes(..))
-    )
 }
 
 fn tries(notes: &[Note]) -> impl Iterator<Item = usize> {

@@ -5,7 +5,6 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::sentences::{Cause, Scene, describe};
-use super::waiting::at_end_of_pass;
 use super::{diagnosis, words};
 use crate::controller::Controller;
 use crate::model::command::JobOptions;
@@ -115,11 +114,10 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
         return [Cause::new(clause).at(asked.config.partition(partitions[0]).span)].into();
     }
     waiting.sort_by_key(|job| core::cmp::Reverse(job.priority));
-    let mut ahead = at_end_of_pass(&player.simulation);
-    for call in [PassCall::Main, PassCall::Backfill] {
-        ahead.begin_pass(call);
-        ahead = at_end_of_pass(&ahead);
-    }
+    let mut ahead = player.simulation.clone();
+    ahead.finish_pass();
+    ahead.play_pass(PassCall::Main);
+    ahead.play_pass(PassCall::Backfill);
     let later = waiting
         .iter()
         .take(MOST_JOBS)
@@ -146,11 +144,7 @@ fn keeps_off(
             None => format!("the next pass ends job {label} as {}", job.state),
         });
     }
-    let routes = diagnosis::diagnose(
-        controller,
-        job,
-        controller.config.scheduler.backfill_enabled,
-    );
+    let routes = diagnosis::diagnose(controller, job, true);
     let route = routes
         .into_iter()
         .find(|route| route.partition.is_none_or(|id| partitions.contains(&id)))

@@ -10,6 +10,8 @@ mod digest;
 mod ended;
 pub mod fixes;
 mod idle;
+mod inquiry;
+pub mod order;
 mod outlook;
 pub mod question;
 mod refused;

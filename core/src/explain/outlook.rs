@@ -1,14 +1,17 @@
 //! Never, or not yet: what a forecast says of a waiting job.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::diagnosis::{Route, diagnose, summary};
 use super::sentences::Scene;
 use super::words;
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::{Job, JobState};
+use crate::model::reason::Reason;
 use crate::model::time::{Duration, Instant};
 use crate::playback::{Fate, Forecast};
 use crate::view::Answer;
@@ -28,47 +31,70 @@ pub fn foretell(
         .and_then(|job| job.start);
     let expected = expected
         .filter(|start| *start > scene.now && *start < scene.now + Duration(Duration::YEAR.0 / 2));
-    answer.outlook = match fate {
-        Fate::Starts(start) => starts(scene, forecast, label, start, expected),
-        Fate::Ends(state, time) => format!(
-            "Never: Slurm will end it at {} as {state}.",
-            scene.clock(time)
-        ),
-        Fate::Never => never(forecast.controller(), answer.never, scene),
-        Fate::Unknown if answer.never => NOT_BY_WAITING.into(),
-        Fate::Unknown => match expected {
-            Some(start) => format!(
-                "Not yet: going by time limits, Slurm expects it to start at {}.",
-                scene.clock(start)
+    (answer.never, answer.outlook) = match fate {
+        Fate::Starts(start) => (false, starts(scene, forecast, label, start, expected)),
+        Fate::Ends(state, time) => (
+            true,
+            format!(
+                "Never: Slurm will end it at {} as {state}.",
+                scene.clock(time)
             ),
-            None => "Not yet, and Slurm has no estimate of when.".into(),
-        },
+        ),
+        Fate::Never => stalemate(forecast.controller(), label, &answer.summary),
+        Fate::Unknown if answer.never => (true, NOT_BY_WAITING.into()),
+        Fate::Unknown => (
+            false,
+            match expected {
+                Some(start) => format!(
+                    "Not yet: going by time limits, Slurm expects it to start at {}.",
+                    scene.clock(start)
+                ),
+                None => "Not yet, and Slurm has no estimate of when.".into(),
+            },
+        ),
     };
-    (answer.never, answer.start) = match fate {
-        Fate::Starts(start) => (false, Some(start.0)),
-        Fate::Ends(..) | Fate::Never => (true, None),
-        Fate::Unknown => (answer.never, None),
+    answer.start = match fate {
+        Fate::Starts(start) => Some(start.0),
+        _ => None,
     };
 }
 
 const NOT_BY_WAITING: &str = "Never: waiting will not help.";
 
-fn never(end: &Controller, is_lasting: bool, scene: &Scene) -> String {
-    let endless: Vec<JobId> = end.jobs.started().map(|job| job.id).collect();
-    if is_lasting || endless.is_empty() {
-        return NOT_BY_WAITING.into();
-    }
-    let (jobs, has) = (
-        Scene {
-            jobs: &end.jobs,
-            ..*scene
+/// What is left in the way once all else has happened, and whether that is for good.
+fn stalemate(end: &Controller, label: JobLabel, said: &str) -> (bool, String) {
+    let Some(job) = end.jobs.find(label) else {
+        return (true, NOT_BY_WAITING.into());
+    };
+    let (routes, scene) = (diagnose(end, job, true), Scene::of(end, job));
+    let causes = routes
+        .iter()
+        .filter(|route| !route.is_closed())
+        .flat_map(Route::all_causes);
+    let in_the_way: BTreeSet<JobId> = causes.flat_map(|cause| cause.jobs.clone()).collect();
+    let endless: Vec<JobId> = end
+        .jobs
+        .started()
+        .map(|job| job.id)
+        .filter(|id| in_the_way.contains(id))
+        .collect();
+    match summary(&routes, &scene) {
+        _ if !endless.is_empty() => {
+            let (jobs, has) = (
+                scene.name_jobs(&endless),
+                words::agree(endless.len(), "has", "have"),
+            );
+            (
+                false,
+                format!("Not yet, and no end is in sight: {jobs} {has} no time limit."),
+            )
         }
-        .name_jobs(&endless),
-        words::agree(endless.len(), "has", "have"),
-    );
-    format!(
-        "Never, as things stand: {jobs} {has} no time limit, and the scenario gives no run time."
-    )
+        last if said.contains(&last) => (true, NOT_BY_WAITING.into()),
+        last => (
+            true,
+            format!("Never: it still waits when nothing more can change. {last}"),
+        ),
+    }
 }
 
 fn starts(
@@ -96,15 +122,7 @@ fn starts(
             if by_backfill { "backfill" } else { "main" }
         );
     }
-    let event = trigger(
-        then,
-        job,
-        start,
-        &Scene {
-            jobs: &then.jobs,
-            ..*scene
-        },
-    );
+    let event = trigger(then, job, start, scene);
     let estimate = expected.filter(|expected| (*expected - start).0.abs() > Duration::MINUTE.0);
     let estimate = estimate.map_or(String::new(), |expected| {
         format!(
@@ -150,8 +168,9 @@ fn trigger(then: &Controller, job: &Job, start: Instant, scene: &Scene) -> Strin
     if let Some(reservation) = edge {
         format!("when reservation {} begins", reservation.name)
     } else if job
-        .eligible
-        .is_some_and(|eligible| eligible > scene.now && is_recent(eligible))
+        .parts()
+        .filter_map(|part| then.jobs.get(part)?.eligible)
+        .any(|eligible| eligible > scene.now && is_recent(eligible))
         && ids.is_empty()
     {
         "as soon as it is eligible".into()
@@ -163,7 +182,7 @@ fn trigger(then: &Controller, job: &Job, start: Instant, scene: &Scene) -> Strin
         };
         format!(
             "when {} {}",
-            scene.name_jobs(&ids),
+            Scene::of(then, job).name_jobs(&ids),
             words::agree(ids.len(), one, many)
         )
     } else if let Some(reservation) = then
@@ -174,7 +193,13 @@ fn trigger(then: &Controller, job: &Job, start: Instant, scene: &Scene) -> Strin
         format!("when reservation {} ends", reservation.name)
     } else if job.request.switches.is_some() {
         "when its wait for fewer switches runs out".into()
+    } else if scene
+        .jobs
+        .get(job.id)
+        .is_some_and(|job| matches!(job.reason, Reason::Limit(_)))
+    {
+        "once enough of the limit is free".into()
     } else {
-        "without any job having to end just then".into()
+        "once the queue's order or backfill's plans have changed".into()
     }
 }

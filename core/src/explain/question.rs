@@ -24,7 +24,7 @@ pub fn answer(history: &mut History, player: &Player, target: Target) -> Answer 
         Target::Node(node) => idle::answer(player, node),
         Target::Refusal(beat) => refused::answer(history, beat),
         Target::Job(label) => match controller.jobs.find(label) {
-            Some(job) if job.is_pending() => waiting::answer(player, label),
+            Some(job) if job.is_pending() => waiting::answer(history, player, job, label),
             Some(job) if job.allocation.is_some() => started::answer(history, controller, job),
             Some(job) => ended::answer(history, controller, job),
             None => Answer::default(),
@@ -64,7 +64,11 @@ impl Target {
             .find(label)
             .ok_or_else(|| format!("There is no job {name} at this point."))?;
         Ok(match Self::submitted_on(history, player, job.span.line) {
-            Ok(refusal @ Self::Refusal(_)) => refusal,
+            Ok(refusal @ Self::Refusal(_))
+                if job.state.is_finished() && job.allocation.is_none() =>
+            {
+                refusal
+            }
             _ if matches!(label, JobLabel::Plain(_)) => Self::Job(job.label()),
             _ => Self::Job(label),
         })

@@ -5,7 +5,6 @@ use alloc::rc::Rc;
 use alloc::string::String;
 
 use super::sentences::Scene;
-use super::waiting::at_end_of_pass;
 use crate::controller::Controller;
 use crate::model::config::Config;
 use crate::model::ids::JobLabel;
@@ -152,7 +151,8 @@ fn replay_without(quirk: &Quirk, player: &Player) -> Controller {
     while other.controller().now <= player.controller().now
         && other.tick(&mut Trace::off()).is_some()
     {}
-    at_end_of_pass(&other.simulation).controller
+    other.simulation.finish_pass();
+    other.simulation.controller
 }
 
 /// What would have become of the job, if that is another thing.
@@ -176,7 +176,9 @@ fn difference(
     match Forecast::new(other).follow(label, None, MOST_TICKS as u32 / 10) {
         Fate::Starts(start)
             if job.is_pending()
-                && (answer.never || answer.start.is_some_and(|own| start.0 < own)) =>
+                && answer
+                    .start
+                    .map_or(answer.never || start == scene.now, |own| start.0 < own) =>
         {
             Some(format!("start at {}", scene.clock(start)))
         }

@@ -45,9 +45,19 @@ impl Survey {
             nodes: all.len() as u32,
         }];
         if let Some(id) = scene.partition.filter(|_| passing != all) {
-            let condition = format!("are in partition {}", scene.config.partition(id).name);
+            let condition = conjugated(
+                &format!("are in partition {}", scene.config.partition(id).name),
+                passing.len(),
+            );
             funnel.push(Sieve {
                 condition,
+                nodes: passing.len() as u32,
+            });
+        }
+        if let Some(named) = named_nodes(scene) {
+            passing &= named;
+            funnel.push(Sieve {
+                condition: conjugated("are named by --nodelist", passing.len()),
                 nodes: passing.len() as u32,
             });
         }
@@ -63,7 +73,7 @@ impl Survey {
             });
             if passing.len() < before {
                 funnel.push(Sieve {
-                    condition: condition.clone(),
+                    condition: conjugated(condition, passing.len()),
                     nodes: passing.len() as u32,
                 });
             }
@@ -113,6 +123,27 @@ impl Survey {
     }
 }
 
+/// A condition opens with a plural verb.
+fn conjugated(condition: &str, nodes: usize) -> String {
+    match condition.split_once(' ').filter(|_| nodes == 1) {
+        Some(("are", rest)) => format!("is {rest}"),
+        Some(("have", rest)) => format!("has {rest}"),
+        Some((verb, rest)) if verb.ends_with("ch") => format!("{verb}es {rest}"),
+        Some((verb, rest)) if verb != "can" => format!("{verb}s {rest}"),
+        _ => condition.into(),
+    }
+}
+
+/// The job's `--nodelist`, if it can have no node besides.
+fn named_nodes<'a>(scene: &Scene<'a>) -> Option<&'a NodeSet> {
+    let request = &scene.jobs.get(scene.job?)?.request;
+    request.required_nodes.as_ref().filter(|named| {
+        request
+            .max_nodes
+            .is_some_and(|most| most as usize <= named.len())
+    })
+}
+
 /// Each condition in the order first failed, and what each node fails.
 fn causes_by_node(
     digest: &Digest,
@@ -120,6 +151,7 @@ fn causes_by_node(
     nodes: &NodeSet,
 ) -> (Vec<String>, BTreeMap<NodeId, Vec<Cause>>) {
     let (mut conditions, mut causes) = (Vec::new(), BTreeMap::<NodeId, Vec<Cause>>::new());
+    let ignores_jobs = digest.ignores_jobs();
     for (mut refused, obstacle) in digest.refusals() {
         refused.retain(|node| nodes.contains(*node));
         if refused.is_empty()
@@ -127,13 +159,16 @@ fn causes_by_node(
         {
             continue;
         }
-        let cause = describe(
+        let mut cause = describe(
             obstacle,
             &Scene {
                 node: Some(refused[0]),
                 ..*scene
             },
         );
+        if ignores_jobs {
+            cause.jobs.clear();
+        }
         if !conditions.contains(&cause.condition) {
             conditions.push(cause.condition.clone());
         }
@@ -219,17 +254,20 @@ impl Group {
 
     /// "on n[1-2], it needs …"
     pub fn clause(&self, scene: &Scene) -> String {
+        format!(
+            "on {}, {}",
+            scene.name_nodes(&self.nodes),
+            self.clause_alone(scene)
+        )
+    }
+
+    pub fn clause_alone(&self, scene: &Scene) -> String {
         let telling = self
             .causes
             .iter()
             .find(|cause| cause.lasting)
             .unwrap_or(&self.causes[0]);
-        format!(
-            "on {}, {}{}",
-            scene.name_nodes(&self.nodes),
-            telling.told(scene),
-            self.example(scene)
-        )
+        telling.told(scene) + &self.example(scene)
     }
 
     pub fn blocker(&self, scene: &Scene) -> Blocker {

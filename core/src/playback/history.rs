@@ -8,7 +8,7 @@ use core::ops::Range;
 use super::{PassCall, Player, RunEnd, Tick};
 use crate::controller::Controller;
 use crate::controller::passes::{Outcome, PassKind};
-use crate::model::command::{Action, Command};
+use crate::model::command::Command;
 use crate::model::ids::JobId;
 use crate::model::obstacle::pass::{Cap, PassObstacle};
 use crate::model::reason::Refusal;
@@ -24,7 +24,7 @@ const MOST_CHECKPOINTS: usize = 128;
 pub struct Beat {
     /// An index into the scenario's commands.
     pub command: usize,
-    /// Which pass of its `run`, from 1.
+    /// Its place on a line of many beats, such as a `run`, from 1. `None` is the line's last.
     pub number: Option<u32>,
     pub kind: BeatKind,
     /// How many ticks had been played before it and after it.
@@ -85,6 +85,11 @@ impl History {
         &self.scenario().commands[beat.command]
     }
 
+    /// The first `count` beats, line by line.
+    pub fn lines(&self, count: usize) -> impl Iterator<Item = &[Beat]> {
+        self.beats[..count].split_inclusive(|beat| beat.number.is_none())
+    }
+
     /// Plays one more tick. `false` at the scenario's end.
     pub fn extend(&mut self) -> bool {
         let before = self.head.ticks;
@@ -124,14 +129,19 @@ impl History {
 
     fn close_beat(&mut self, kind: BeatKind, first_tick: u64) {
         let (command, previous) = (self.head.begun - 1, self.beats.last());
-        let in_run = matches!(self.scenario().commands[command].action, Action::Run(_));
-        let earlier = previous
-            .filter(|beat| beat.command == command)
-            .and_then(|beat| beat.number);
+        let line_of = |index: usize| {
+            self.scenario()
+                .commands
+                .get(index)
+                .map(|command| command.span.line)
+        };
+        let line_goes_on =
+            self.head.simulation.is_busy() || line_of(command + 1) == line_of(command);
+        let earlier = previous.and_then(|beat| beat.number);
         let controller = self.head.controller();
         self.beats.push(Beat {
             command,
-            number: (in_run && matches!(kind, BeatKind::Pass(_))).then(|| earlier.unwrap_or(0) + 1),
+            number: line_goes_on.then(|| earlier.unwrap_or(0) + 1),
             cut_short: matches!(kind, BeatKind::Pass(PassCall::Triggered))
                 && stopped_at_depth(controller),
             kind,

@@ -18,5 +18,5 @@ pub use player::Player;
 pub use rewrite::Rewrite;
 pub use rows::Recorder;
 pub use run::{PassCall, RunEnd};
-pub use script::Script;
+pub use script::{Script, assignment, sbatch_line};
 pub use simulation::{Simulation, Tick};

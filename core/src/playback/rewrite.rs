@@ -4,7 +4,7 @@ use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{BeatKind, History, Script};
+use super::{BeatKind, History, Script, sbatch_line};
 use crate::model::command::Action;
 use crate::model::scenario::Scenario;
 use crate::syntax::source;
@@ -13,30 +13,46 @@ use crate::syntax::source;
 pub struct Rewrite {
     /// The lines that stand in for a line.
     pub replaced: BTreeMap<u32, Vec<String>>,
-    /// The commands from this line on are left out.
+    /// The commands from this line on are left out, unless they are replaced.
     pub cut: Option<u32>,
 }
 
 impl Rewrite {
-    /// Spells each `run` of the first `beats` out as `advance` lines and passes, and cuts off the
+    /// Spells each `run` and `workload` of the first `beats` out as plain commands, and cuts off the
     /// commands that follow them.
     pub fn expanding(history: &History, beats: usize) -> Self {
         let (scenario, played) = (history.scenario(), &history.beats()[..beats]);
         let mut rewrite = Self::default();
         let mut now = scenario.start.now;
-        for beats in played.chunk_by(|a, b| a.command == b.command) {
-            let command = history.command_of(&beats[0]);
+        for beats in history.lines(beats) {
+            let first = history.command_of(&beats[0]);
+            let is_spelt_out = beats[0].number.is_none() && !matches!(first.action, Action::Run(_));
             let mut script = Script::starting_at(now);
+            now = beats[beats.len() - 1].now;
+            if is_spelt_out {
+                continue;
+            }
             for beat in beats {
-                now = beat.now;
-                match beat.kind {
-                    BeatKind::Pass(call) => script.pass(call, now),
-                    _ => script.advance_to(now),
+                let command = history.command_of(beat);
+                script.advance_to(beat.now);
+                match (&beat.kind, &command.action) {
+                    (BeatKind::Pass(call), _) => script.pass(*call, beat.now),
+                    (_, Action::Submit(submission)) => {
+                        let parts: Vec<_> = submission
+                            .parts
+                            .iter()
+                            .map(|part| part.given.clone())
+                            .collect();
+                        script.lines.push(sbatch_line(
+                            &scenario.users[command.user.index()].name,
+                            &parts,
+                            submission.body,
+                        ));
+                    }
+                    _ => {}
                 }
             }
-            if matches!(command.action, Action::Run(_)) {
-                rewrite.replaced.insert(command.span.line, script.lines);
-            }
+            rewrite.replaced.insert(first.span.line, script.lines);
         }
         let next = played.last().map_or(0, |beat| beat.command + 1);
         rewrite.cut = scenario.commands.get(next).map(|command| command.span.line);
@@ -62,12 +78,11 @@ impl Rewrite {
         for (number, line) in (1..).zip(text.lines()) {
             let header = source::header(line);
             in_commands = header.map_or(in_commands, |name| name == "commands");
+            let is_cut =
+                in_commands && header.is_none() && self.cut.is_some_and(|cut| number >= cut);
             match self.replaced.get(&number) {
-                _ if in_commands
-                    && header.is_none()
-                    && self.cut.is_some_and(|cut| number >= cut) => {}
                 Some(others) => lines.extend(others.iter().map(String::as_str)),
-                None => lines.push(line),
+                None => lines.extend((!is_cut).then_some(line)),
             }
             if in_commands {
                 last_command = Some(lines.len());

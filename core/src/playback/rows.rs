@@ -123,7 +123,13 @@ fn sorted_names<'a>(nodes: &NodeSet, config: &'a Config) -> Vec<&'a str> {
 
 fn shares(allocation: &Allocation, config: &Config) -> Map<String, Value> {
     let holds_gres = allocation.shares.iter().any(|share| !share.gres.is_empty());
-    let rows = allocation.shares.iter().map(|share| {
+    // `scontrol` stops after the last node on which the job has a core.
+    let shown = allocation
+        .shares
+        .iter()
+        .rposition(|share| !share.cores.is_clear())
+        .map_or(0, |last| last + 1);
+    let rows = allocation.shares[..shown].iter().map(|share| {
         let node = config.node(share.node);
         let threads = node.shape.threads_per_core.max(1) as usize;
         let cpus = hostlist::ranges(

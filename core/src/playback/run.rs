@@ -62,8 +62,7 @@ pub struct Cadence {
     events_seen: usize,
     /// The waiting jobs by priority, as of the last look.
     order: Rc<[JobId]>,
-    /// Leaves no pass out. Tests compare the two ways.
-    pub plain: bool,
+
     /// Every main pass takes the whole queue, as `schedule` does.
     pub whole_queue: bool,
 }
@@ -118,7 +117,7 @@ impl Cadence {
     /// Takes in what has happened to jobs, and tells whether one has ended.
     fn catch_up(&mut self, controller: &Controller) -> bool {
         let seen = core::mem::replace(&mut self.events_seen, controller.events.count());
-        if seen < self.events_seen || self.plain {
+        if seen < self.events_seen {
             self.disturb();
         }
         controller
@@ -266,4 +265,89 @@ fn waits_for_decay(controller: &Controller) -> bool {
             .jobs
             .pending()
             .any(|job| on_past_usage(&job.reason))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+    use crate::model::trace::Trace;
+    use crate::playback::Player;
+    use crate::syntax;
+
+    /// A recorded case with its passes left to `run`.
+    fn with_runs(case: &str) -> String {
+        let kept = case
+            .lines()
+            .filter(|line| !matches!(*line, "schedule" | "backfill"));
+        kept.map(|line| {
+            line.strip_prefix("advance ")
+                .map_or(format!("{line}\n"), |length| format!("run {length}\n"))
+        })
+        .collect()
+    }
+
+    /// Every start and end, with every periodic pass played if `plain`.
+    fn events(scenario: &str, plain: bool) -> Vec<String> {
+        let mut player = Player::new(syntax::parse(scenario).into());
+        while player.tick(&mut Trace::off()).is_some() {
+            if plain {
+                player.simulation.cadence.disturb();
+            }
+        }
+        player
+            .controller()
+            .events
+            .since(0)
+            .map(|event| format!("{event:?}"))
+            .collect()
+    }
+
+    #[test]
+    fn the_passes_left_out_would_have_changed_nothing() {
+        let families = fs::read_dir("../tests/cases/generated")
+            .unwrap()
+            .map(|family| family.unwrap().path());
+        let mut cases: Vec<_> = families
+            .flat_map(|family| (1..=1).map(move |seed| family.join(format!("{seed:03}.case"))))
+            .filter(|case| case.exists())
+            .collect();
+        cases.extend(
+            ["switches-wait", "hetjob-preemption", "fairshare-overtaken"]
+                .map(|name| format!("../tests/cases/puzzles/{name}.case").into()),
+        );
+        assert!(cases.len() > 10);
+        cases.retain(|case| {
+            let scenario = with_runs(&fs::read_to_string(case).unwrap());
+            events(&scenario, false) != events(&scenario, true)
+        });
+        assert!(cases.is_empty(), "{cases:#?}");
+    }
+
+    const ONE_NODE: &str =
+        "-- slurm.conf --\nNodeName=n1\nPartitionName=main Nodes=n1 Default=YES\n-- commands --\n";
+
+    #[test]
+    fn idle_time_costs_nothing() {
+        let scenario = format!("{ONE_NODE}sbatch -t 300-0\nsbatch -t 10\nrun\n");
+        let mut player = Player::new(syntax::parse(&scenario).into());
+        while player.tick(&mut Trace::off()).is_some() {}
+        assert_eq!(player.controller().now, Instant(300 * 86_400 + 600));
+        assert!(player.ticks < 100, "{} ticks", player.ticks);
+    }
+
+    #[test]
+    fn a_run_that_never_settles_says_so() {
+        let reservation = "scontrol create reservation ReservationName=r StartTime=now Duration=30 Nodes=ALL Users=root Flags=HOURLY";
+        let printed = crate::api::replay(&format!(
+            "{ONE_NODE}{reservation}\nalice$ sbatch -t 120\nrun\n"
+        ));
+        assert!(
+            printed
+                .diagnostics
+                .iter()
+                .any(|found| found.message.contains("never settles"))
+        );
+    }
 }

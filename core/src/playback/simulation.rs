@@ -73,6 +73,18 @@ impl Simulation {
         Tick::PassBegan(kind)
     }
 
+    /// A whole pass, whatever is under way besides.
+    pub fn play_pass(&mut self, call: PassCall) {
+        self.begin_pass(call);
+        self.finish_pass();
+    }
+
+    pub fn finish_pass(&mut self) {
+        if let Some(mut pass) = self.pass.take() {
+            pass.finish(&mut self.controller);
+        }
+    }
+
     pub fn begin_run(&mut self, length: Option<Duration>) -> Tick {
         self.run = Some(Run::new(self.controller.now, length));
         Tick::Waited

@@ -238,7 +238,9 @@ fn hardware(node: &Node) -> String {
     if shape.threads_per_core > 1 {
         text += &format!(" × {} threads", shape.threads_per_core);
     }
-    text += &format!(", {}", words::memory(shape.memory));
+    if shape.memory > 1 {
+        text += &format!(", {}", words::memory(shape.memory));
+    }
     for gres in &shape.gres {
         let model = gres
             .model

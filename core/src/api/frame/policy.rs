@@ -5,14 +5,14 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use crate::controller::{Controller, EventKind};
-use crate::explain::words;
+use crate::explain::{order, words};
 use crate::model::command::Shares;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::obstacle::limit::{self, Holder};
 use crate::policy::accounts::ROOT;
-use crate::policy::priority::{Scales, fair_share};
+use crate::policy::priority::fair_share;
 use crate::policy::{licences, preemption};
 use crate::view::{AccountRow, Factor, Gauge, Part, Policy, Preemption, Priority, Seconds};
 
@@ -33,7 +33,7 @@ pub fn policy(controller: &Controller, job: Option<&Job>) -> Policy {
 }
 
 fn priorities(controller: &Controller, focus: Option<&Job>) -> Vec<Priority> {
-    let (config, accounting) = (&*controller.config, &controller.accounting);
+    let config = &controller.config;
     let tier = |job: &Job| config.partition(job.partition).priority_tier;
     let mut jobs: Vec<&Job> = controller
         .jobs
@@ -44,37 +44,14 @@ fn priorities(controller: &Controller, focus: Option<&Job>) -> Vec<Priority> {
     let place = jobs
         .iter()
         .position(|job| focus.is_some_and(|focus| focus.id == job.id));
-    let mut scales = Scales::new(accounting, config);
+
     let rivals = jobs
         .into_iter()
         .skip(place.unwrap_or(0).saturating_sub(MOST_RIVALS - 3))
         .take(MOST_RIVALS);
     let mut rows: Vec<Priority> = rivals
         .map(|job| {
-            let points = if job.priority_fixed {
-                Default::default()
-            } else {
-                scales.breakdown(accounting, job, job.partition, job.qos)
-            };
-            let factors = [
-                ("Age", points.common.age),
-                ("Association", points.common.association),
-                ("Fair share", points.common.fair_share),
-                ("Size", points.common.job_size),
-                ("Partition", points.partition),
-                ("QOS", points.qos),
-                ("Resources", points.resources.iter().sum()),
-                ("Site", points.site.into()),
-                ("Nice", -f64::from(points.nice)),
-                (
-                    "Set by hand",
-                    if job.priority_fixed {
-                        job.priority.into()
-                    } else {
-                        0.0
-                    },
-                ),
-            ];
+            let factors = order::factors(controller, job);
             Priority {
                 job: job.label().to_string(),
                 user: controller.users[job.user.index()].name.clone(),

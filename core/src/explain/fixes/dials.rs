@@ -76,9 +76,9 @@ impl Dial {
     }
 
     pub fn edits(&self, amount: u64) -> Vec<Edit> {
-        let edit = |option: &str, value| Edit {
+        let edit = |option: &'static str, value| Edit {
             part: self.part,
-            option: option.into(),
+            option,
             value: Value::Text(value),
         };
         let tasks = self

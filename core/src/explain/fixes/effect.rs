@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::trial::{Ground, Success};
+use super::trial::{Ground, Success, whole};
 use crate::controller::EventKind;
 use crate::explain::words;
 use crate::model::time::Duration;
@@ -29,13 +29,7 @@ pub fn weigh(remedy: &mut Remedy, success: &Success, ground: &Ground, baseline: 
     let mut forecast = success.forecast.clone();
     forecast.drain(ground.budget);
     let (starts, end) = (forecast.starts(), forecast.controller());
-    let own = ground
-        .job
-        .and_then(|label| ground.controller.jobs.find(label));
-    let is_own = |label| {
-        own.zip(ground.controller.jobs.find(label))
-            .is_some_and(|(own, other)| own.span == other.span)
-    };
+    let is_own = |label| ground.job.map(whole) == Some(whole(label));
     let delays = ground
         .starts
         .iter()

@@ -11,8 +11,11 @@ use super::trial::Ground;
 use super::{dials, settings};
 use crate::controller::Controller;
 use crate::explain::sentences::{Cause, Lever};
-use crate::model::command::GivenOption;
+use crate::model::command::{Action, GivenOption, JobOptions};
 use crate::model::ids::JobLabel;
+use crate::model::reason::Reason;
+use crate::model::sets::NodeSet;
+use crate::syntax;
 use crate::view::RemedyKind;
 
 /// The options that a job can do without and still be the same job.
@@ -73,6 +76,8 @@ pub enum Cost {
     TheCause,
     Convenience,
     Resources,
+    /// The job is submitted again unchanged, which leaves the cause in place.
+    PlaceInQueue,
 }
 
 #[derive(Clone, Debug)]
@@ -113,7 +118,7 @@ pub fn gather(ground: &Ground, causes: &[Cause]) -> Vec<Idea> {
         .iter()
         .filter(|way| **way != Way::Update && ground.job.is_some());
     ideas.extend(unchanged.map(|way| Idea {
-        cost: Cost::Convenience,
+        cost: Cost::PlaceInQueue,
         ..Idea::new(
             RemedyKind::User,
             "submit it again as it is".into(),
@@ -127,7 +132,7 @@ pub fn gather(ground: &Ground, causes: &[Cause]) -> Vec<Idea> {
         }
     }
     let rewordings = [
-        option_levers(&levers),
+        option_levers(&levers, ground),
         drops(ground, causes),
         alternatives(ground),
     ]
@@ -168,6 +173,7 @@ pub fn gather(ground: &Ground, causes: &[Cause]) -> Vec<Idea> {
             .iter()
             .filter_map(|lever| command_lever(lever, ground)),
     );
+    ideas.extend(all_back_in_service(ground));
     let first = Idea::new(
         RemedyKind::Administrator,
         "put it at the head of the queue".into(),
@@ -202,6 +208,29 @@ pub fn first_in_queue(controller: &Controller, label: JobLabel) -> Option<String
     ))
 }
 
+/// For a job that needs more than any one of them.
+fn all_back_in_service(ground: &Ground) -> Option<Idea> {
+    let (controller, config) = (&ground.controller, &ground.controller.config);
+    let job = controller.jobs.find(ground.job?)?;
+    let mut nodes: NodeSet = job
+        .partitions
+        .iter()
+        .flat_map(|id| config.partition(*id).nodes.iter())
+        .collect();
+    nodes -= &controller.available;
+    let names = config.hostlist(&nodes);
+    let command = format!("scontrol update NodeName={names} State=RESUME");
+    let idea = Idea::new(
+        RemedyKind::Administrator,
+        format!("put {names} back in service"),
+        Change::Commands([command].into()),
+    );
+    (!nodes.is_empty()).then_some(Idea {
+        is_last_resort: true,
+        ..idea
+    })
+}
+
 fn with_priority(idea: &Idea) -> Idea {
     let summary = format!("put it at the head of the queue, and {}", idea.summary);
     Idea {
@@ -215,8 +244,17 @@ fn with_priority(idea: &Idea) -> Idea {
 }
 
 fn ways(ground: &Ground) -> Vec<Way> {
+    let is_held = |label| {
+        ground
+            .controller
+            .jobs
+            .find(label)
+            .is_some_and(|job| matches!(job.reason, Reason::JobHeldUser | Reason::JobHeldAdmin))
+    };
     match ground.job {
         None => [Way::Resubmit].into(),
+        // A hold is meant, and is lifted by whoever may.
+        Some(label) if is_held(label) => Vec::new(),
         Some(JobLabel::ArrayTask(array, _))
             if ground
                 .controller
@@ -232,30 +270,71 @@ fn ways(ground: &Ground) -> Vec<Way> {
 
 type Rewording = (String, Cost, Vec<Edit>);
 
-fn set(option: &str, value: &str) -> Edit {
+fn set(option: &'static str, value: &str) -> Edit {
     Edit {
         part: None,
-        option: option.into(),
+        option,
         value: Value::Text(value.into()),
     }
 }
 
-fn option_levers(levers: &[&Lever]) -> Vec<Rewording> {
+fn option_levers(levers: &[&Lever], ground: &Ground) -> Vec<Rewording> {
     let rewording = |lever: &&Lever| {
         let Lever::Option(text) = lever else {
             return None;
         };
-        let flag = Edit {
-            part: None,
-            option: text.clone(),
-            value: Value::Flag,
+        let Action::Submit(submission) =
+            syntax::parse_command(&ground.scenario, 0, &format!("sbatch {text}"))?.action
+        else {
+            return None;
         };
-        let edit = text
-            .split_once('=')
-            .map_or(flag, |(option, value)| set(option, value));
-        Some((format!("use {text}"), Cost::TheCause, [edit].into()))
+        let edit = |given: &GivenOption| Edit {
+            part: None,
+            option: given.name,
+            value: given.value.clone().map_or(Value::Flag, Value::Text),
+        };
+        Some((
+            format!("use {text}"),
+            Cost::TheCause,
+            submission.parts.first()?.given.iter().map(edit).collect(),
+        ))
     };
     levers.iter().filter_map(rewording).collect()
+}
+
+/// The request without the types of its GPUs.
+fn any_model(options: &JobOptions, part: usize) -> Option<Rewording> {
+    let untyped = |given: &GivenOption| {
+        let value = given
+            .value
+            .as_ref()
+            .filter(|_| given.name == "--gres" || given.name.starts_with("--gpus"))?;
+        let is_no_type = |(place, field): &(usize, &str)| {
+            (*place == 0 && given.name == "--gres")
+                || field.starts_with(|first: char| first.is_ascii_digit()) && *place > 0
+                || field.parse::<u64>().is_ok()
+        };
+        let item = |item: &str| {
+            item.split(':')
+                .enumerate()
+                .filter(is_no_type)
+                .map(|(_, field)| field)
+                .collect::<Vec<_>>()
+                .join(":")
+        };
+        let plain = value.split(',').map(item).collect::<Vec<_>>().join(",");
+        (plain != *value).then_some((given.name, plain))
+    };
+    let (option, plain) = options.given.iter().find_map(untyped)?;
+    Some((
+        format!("take any type: {option}={plain}"),
+        Cost::Convenience,
+        [Edit {
+            part: Some(part),
+            ..set(option, &plain)
+        }]
+        .into(),
+    ))
 }
 
 fn command_lever(lever: &Lever, ground: &Ground) -> Option<Idea> {
@@ -282,6 +361,7 @@ fn command_lever(lever: &Lever, ground: &Ground) -> Option<Idea> {
 fn drops(ground: &Ground, causes: &[Cause]) -> Vec<Rewording> {
     let mut rewordings = Vec::new();
     for (index, part) in ground.request.parts.iter().enumerate() {
+        rewordings.extend(any_model(part, index));
         let has = |name| part.given.iter().any(|given| given.name == name);
         let is_implied = |given: &GivenOption| {
             matches!(given.name, "--nodes" | "--ntasks-per-node") && has("--ntasks")
@@ -299,9 +379,9 @@ fn drops(ground: &Ground, causes: &[Cause]) -> Vec<Rewording> {
                 _ if is_blamed => Cost::TheCause,
                 _ => Cost::Convenience,
             };
-            let edit = |option: &str, value| Edit {
+            let edit = |option: &'static str, value| Edit {
                 part: Some(index),
-                option: option.into(),
+                option,
                 value,
             };
             let dropped = edit(given.name, Value::Dropped);
@@ -343,7 +423,7 @@ fn alternatives(ground: &Ground) -> Vec<Rewording> {
     let accounts = associations().map(|id| directory.association(*id).account.to_string());
     let qos = associations().flat_map(|id| directory.qos_names(&directory.granted_qos(*id)));
     let mut rewordings = Vec::new();
-    let mut offer = |option: &str, mut names: Vec<String>, present: Option<&String>| {
+    let mut offer = |option: &'static str, mut names: Vec<String>, present: Option<&String>| {
         names.sort();
         names.dedup();
         let others = names

@@ -15,7 +15,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use self::ideas::{Change, Dial, Idea};
+use self::ideas::{Change, Cost, Dial, Idea};
 use self::request::Way;
 use self::trial::{Ground, Success};
 use super::outlook;
@@ -180,7 +180,9 @@ impl Search {
                 .attempt(&idea, latest)
                 .map(|success| (idea.summary.clone(), success)),
         };
-        let Some((summary, success)) = outcome else {
+        let Some((summary, success)) = outcome
+            .filter(|(_, success)| !success.is_cut_short || idea.way() != Some(Way::WholeArray))
+        else {
             return;
         };
         if let Change::Options(edits, way) = &idea.change
@@ -246,10 +248,14 @@ impl Search {
                 found.success.start,
             )
         });
-        let of_kinds = order.chunk_by(|a, b| a.idea.kind == b.idea.kind);
-        self.remedies = of_kinds
-            .flat_map(|found| found.iter().take(MOST_SHOWN))
-            .map(|found| found.remedy.clone())
-            .collect();
+        let is_poor =
+            |found: &Found| found.success.is_cut_short || found.idea.cost == Cost::PlaceInQueue;
+        let shown = order
+            .chunk_by(|a, b| a.idea.kind == b.idea.kind)
+            .flat_map(|of_kind| {
+                let good = of_kind.iter().take_while(|found| !is_poor(found)).count();
+                &of_kind[..good.clamp(1, MOST_SHOWN)]
+            });
+        self.remedies = shown.map(|found| found.remedy.clone()).collect();
     }
 }

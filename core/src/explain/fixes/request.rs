@@ -4,13 +4,15 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::trial::Ground;
+use super::trial::{Ground, whole};
 use crate::controller::Controller;
-use crate::model::command::{Action, Command, JobBody, JobOptions};
+use crate::model::command::{Action, Command, GivenOption, JobBody, JobOptions};
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::request::JobRequest;
+use crate::model::span::Span;
 use crate::model::time::TimeLimit;
+use crate::playback::{assignment, sbatch_line};
 
 /// The options that `scontrol update` can change, with its names for them.
 const FIELDS: [(&str, &str); 13] = [
@@ -51,7 +53,7 @@ pub enum Way {
 pub struct Edit {
     /// `None` changes every part of a heterogeneous job.
     pub part: Option<usize>,
-    pub option: String,
+    pub option: &'static str,
     pub value: Value,
 }
 
@@ -64,7 +66,7 @@ pub enum Value {
 
 pub struct Request {
     pub user: String,
-    pub line: u32,
+
     /// One for each part of a heterogeneous job.
     pub parts: Vec<JobOptions>,
     pub body: JobBody,
@@ -75,7 +77,7 @@ impl Request {
     pub fn of_job(controller: &Controller, job: &Job) -> Self {
         Self {
             user: controller.users[job.user.index()].name.clone(),
-            line: job.span.line,
+
             parts: job
                 .parts()
                 .filter_map(|part| controller.jobs.get(part))
@@ -94,7 +96,7 @@ impl Request {
         };
         Some(Self {
             user: controller.users[command.user.index()].name.clone(),
-            line: command.span.line,
+
             parts: submission.parts.clone(),
             body: submission.body,
             time_limit: submission.parts.first()?.time_limit.unwrap_or_default(),
@@ -111,66 +113,47 @@ impl Request {
         let cancel = |job: &dyn ToString| self.typed(&format!("scancel {}", job.to_string()));
         Some(match (way, ground.job) {
             (Way::Update, job) => [self.update(edits, job?, ground)?].into(),
-            (_, None) => [self.submission(edits)?].into(),
+            (_, None) => [self.submission(edits)].into(),
             (Way::Resubmit, Some(label @ JobLabel::ArrayTask(_, task))) => {
                 let alone = Edit {
                     part: None,
-                    option: "--array".into(),
+                    option: "--array",
                     value: Value::Text(task.to_string()),
                 };
-                [
-                    cancel(&label),
-                    self.submission(&[edits, &[alone]].concat())?,
-                ]
-                .into()
+                [cancel(&label), self.submission(&[edits, &[alone]].concat())].into()
             }
-            (
-                _,
-                Some(JobLabel::Plain(id) | JobLabel::ArrayTask(id, _) | JobLabel::HetPart(id, _)),
-            ) => [cancel(&id), self.submission(edits)?].into(),
+            (_, Some(label)) => [cancel(&whole(label)), self.submission(edits)].into(),
         })
     }
 
-    fn submission(&self, edits: &[Edit]) -> Option<String> {
-        let mut words = Vec::from([String::from("sbatch")]);
-        for (index, part) in self.parts.iter().enumerate() {
-            let edits: Vec<&Edit> = edits
+    fn submission(&self, edits: &[Edit]) -> String {
+        let mut parts: Vec<Vec<GivenOption>> =
+            self.parts.iter().map(|part| part.given.clone()).collect();
+        for (index, options) in parts.iter_mut().enumerate() {
+            for Edit {
+                option: name,
+                value,
+                ..
+            } in edits
                 .iter()
                 .filter(|edit| edit.part.is_none_or(|part| part == index))
-                .collect();
-            let replaces = |edit: &&Edit, name: &str| {
-                edit.option == name || (MEMORY.contains(&name) && MEMORY.contains(&&*edit.option))
-            };
-            words.extend((index > 0).then(|| ":".into()));
-            for given in part
-                .given
-                .iter()
-                .filter(|given| !edits.iter().any(|edit| replaces(edit, given.name)))
             {
-                words.push(option(given.name, given.value.as_deref())?);
-            }
-            for edit in edits {
-                match &edit.value {
-                    Value::Dropped => {}
-                    Value::Flag => words.push(edit.option.clone()),
-                    Value::Text(value) => words.push(option(&edit.option, Some(value))?),
-                }
+                options.retain(|given| {
+                    given.name != *name && !(MEMORY.contains(name) && MEMORY.contains(&given.name))
+                });
+                let value = match value {
+                    Value::Dropped => continue,
+                    Value::Flag => None,
+                    Value::Text(text) => Some(text.clone()),
+                };
+                options.push(GivenOption {
+                    name,
+                    value,
+                    span: Span::default(),
+                });
             }
         }
-        Some(self.typed(&format!(
-            "{} --wrap '{}'",
-            words.join(" "),
-            self.body_text()
-        )))
-    }
-
-    fn body_text(&self) -> String {
-        let sleep = self.body.run_time.map(|length| match length.0 % 60 {
-            0 => format!("sleep {}m", length.whole_minutes()),
-            _ => format!("sleep {}", length.0),
-        });
-        let exit = (self.body.exit_code != 0).then(|| format!("; exit {}", self.body.exit_code));
-        sleep.unwrap_or_else(|| "sleep infinity".into()) + &exit.unwrap_or_default()
+        sbatch_line(&self.user, &parts, self.body)
     }
 
     fn update(&self, edits: &[Edit], job: JobLabel, ground: &Ground) -> Option<String> {
@@ -179,7 +162,7 @@ impl Request {
             (JobLabel::HetPart(leader, _), None) => JobLabel::Plain(leader),
             _ => job,
         };
-        let fields = match edits.iter().all(|edit| SIZES.contains(&&*edit.option)) {
+        let fields = match edits.iter().all(|edit| SIZES.contains(&edit.option)) {
             true => self.resize(edits, target, ground)?,
             false => edits.iter().map(field).collect::<Option<_>>()?,
         };
@@ -191,7 +174,7 @@ impl Request {
 
     /// The fields in which the job differs from a fresh one with these edits.
     fn resize(&self, edits: &[Edit], job: JobLabel, ground: &Ground) -> Option<Vec<String>> {
-        let (controller, id) = ground.type_in(&[self.submission(edits)?])?;
+        let (controller, id) = ground.type_in(&[self.submission(edits)])?;
         let fresh = controller
             .jobs
             .get(id?)?
@@ -235,18 +218,5 @@ fn field(edit: &Edit) -> Option<String> {
         ) => "",
         _ => return None,
     };
-    option(name, Some(value))
-}
-
-fn option(name: &str, value: Option<&str>) -> Option<String> {
-    let is_plain = |value: &str| {
-        value
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b":,%=+@._/-".contains(&byte))
-    };
-    Some(match value {
-        None => name.into(),
-        Some(value) if is_plain(value) => format!("{name}={value}"),
-        Some(value) => format!("{name}={}", shlex::try_quote(value).ok()?),
-    })
+    Some(assignment(name, value))
 }

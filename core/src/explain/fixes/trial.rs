@@ -8,10 +8,10 @@ use alloc::vec::Vec;
 use super::ideas::{Change, Idea};
 use super::request::Request;
 use crate::controller::Controller;
+use crate::explain::inquiry::Inquiry;
 use crate::explain::question::Target;
 use crate::explain::refused;
 use crate::explain::sentences::Cause;
-use crate::explain::waiting::Inquiry;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::scenario::Scenario;
@@ -31,8 +31,8 @@ pub struct Ground {
     /// `None` for a job that was refused.
     pub job: Option<JobLabel>,
     pub request: Request,
-    /// The index of the command that submitted the job.
-    command: Option<usize>,
+    /// How many submissions came before the job's. `None` if the scenario began with the job.
+    submission: Option<usize>,
     /// Turns `text` into the part that has been played, in a form that real Slurm can play.
     past: Rewrite,
     /// The line of a `run` that the question cuts short.
@@ -71,28 +71,36 @@ impl Ground {
                 .map_or(0, |last| history.beats()[last].ticks.end),
         );
         let (scenario, controller) = (history.scenario().clone(), player.controller().clone());
-        let (job, request, routes) = match target {
+        let (job, request, routes, queue_jumping) = match target {
             Target::Job(label) => {
                 let job = controller.jobs.find(label).filter(|job| job.is_pending())?;
+                let inquiry = Inquiry::new(history, &player.simulation, label);
                 (
                     Some(label),
                     Request::of_job(&controller, job),
-                    Inquiry::new(&player.simulation, label).routes,
+                    inquiry.routes,
+                    inquiry.queue_jumping,
                 )
             }
             Target::Refusal(beat) => {
                 let request =
                     Request::of_command(&controller, history.command_of(&history.beats()[beat]))?;
-                (None, request, [refused::retry(history, beat).1].into())
+                (
+                    None,
+                    request,
+                    [refused::retry(history, beat).1].into(),
+                    None,
+                )
             }
             Target::Node(_) => return None,
         };
+        let submission = submissions(history).position(|(index, id)| match target {
+            Target::Job(label) => id == Some(whole(label)),
+            _ => matches!(target, Target::Refusal(beat) if beat == index),
+        });
         let ground = Self {
             text: text.into(),
-            command: scenario
-                .commands
-                .iter()
-                .position(|command| command.span.line == request.line),
+            submission,
             past: Rewrite::expanding(history, beats).without_expectations(&scenario),
             interrupted: history.beats()[..beats]
                 .last()
@@ -105,13 +113,11 @@ impl Ground {
             job,
             request,
         };
-        Some((
-            ground,
-            routes
-                .iter()
-                .flat_map(|route| route.all_causes().cloned())
-                .collect(),
-        ))
+        let causes = routes
+            .iter()
+            .flat_map(|route| route.all_causes())
+            .chain(&queue_jumping);
+        Some((ground, causes.cloned().collect()))
     }
 
     pub fn foresee(&mut self, baseline: &Forecast) {
@@ -143,15 +149,8 @@ impl Ground {
         };
         let started = forecast.controller().jobs.find(job)?;
         let limit = started.time_limit.and_then(|limit| limit.finite());
-        let is_cut_short = limit.is_some_and(|limit| {
-            started.body.run_time.is_some_and(|needed| limit < needed)
-                && Some(limit)
-                    < self
-                        .request
-                        .time_limit
-                        .finite()
-                        .or(Some(crate::model::time::Duration::YEAR))
-        });
+        let is_lowered = limit < Some(self.request.time_limit.or_year());
+        let is_cut_short = is_lowered && limit.is_some() && limit < started.body.run_time;
         Some(Success {
             job,
             start,
@@ -205,16 +204,8 @@ impl Ground {
         let mut history = History::new(Rc::new(crate::import::read(&text)));
         while history.extend() {}
         let controller = history.head().controller();
-        let job = match self.command {
-            Some(command) => match history
-                .beats()
-                .iter()
-                .find(|beat| beat.command == command)?
-                .kind
-            {
-                BeatKind::Applied(Ok(Some(id))) => self.relabel(controller, id)?,
-                _ => return None,
-            },
+        let job = match self.submission {
+            Some(place) => self.relabel(controller, submissions(&history).nth(place)?.1?)?,
             None => self.job?,
         };
         let mut forecast = Forecast::new(controller.clone());
@@ -251,4 +242,21 @@ impl Ground {
                 .apply(&self.text, &[&success.lines[..], passes].concat()),
         }
     }
+}
+
+/// The id that `sbatch` gave the job, or its array.
+pub fn whole(label: JobLabel) -> JobId {
+    let (JobLabel::Plain(id) | JobLabel::ArrayTask(id, _) | JobLabel::HetPart(id, _)) = label;
+    id
+}
+
+/// Each `sbatch`'s beat, and its job unless it was refused.
+fn submissions(history: &History) -> impl Iterator<Item = (usize, Option<JobId>)> {
+    let beats = history.beats().iter().enumerate();
+    let submitting =
+        beats.filter(|(_, beat)| matches!(history.command_of(beat).action, Action::Submit(_)));
+    submitting.map(|(index, beat)| match beat.kind {
+        BeatKind::Applied(Ok(id)) => (index, id),
+        _ => (index, None),
+    })
 }

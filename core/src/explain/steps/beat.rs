@@ -78,7 +78,7 @@ pub fn tell(
     };
     let mut sentences = happenings(&beat, controller);
     sentences.insert(
-        if beat.number.is_some() {
+        if matches!(command.action, Action::Run(_)) {
             sentences.len()
         } else {
             0
@@ -147,11 +147,7 @@ fn pass(call: PassCall, turns: &[Turn], controller: &Controller) -> String {
     };
     let left = match controller.jobs.pending().map(Job::weight).sum::<u32>() {
         0 => "No job waits".into(),
-        count => format!(
-            "{} still {}",
-            words::count(count, "job"),
-            words::agree(count, "waits", "wait")
-        ),
+        count => format!("That leaves {} waiting", words::count(count, "job")),
     };
     format!(
         "{} starts {starts}{plans}. {left}.",

@@ -21,7 +21,7 @@ pub struct TracedTurn {
     /// Just after the turn.
     player: Player,
     pub turn: Turn,
-    digest: Digest,
+    pub digest: Digest,
 }
 
 impl TracedTurn {
@@ -117,7 +117,7 @@ impl TracedTurn {
             .collect()
     }
 
-    fn scene(&self) -> Scene<'_> {
+    pub fn scene(&self) -> Scene<'_> {
         let controller = self.player.controller();
         Scene {
             partition: Some(self.turn.partition),
@@ -164,7 +164,11 @@ impl TracedTurn {
                 } else {
                     scene.name_nodes(left)
                 };
-                [format!("It {verb} {nodes}.")]
+                let from = self.digest.not_before().filter(|from| *from > scene.now);
+                let it = from.map_or("It".into(), |from| {
+                    format!("From {}, it", scene.clock(from))
+                });
+                [format!("{it} {verb} {nodes}.")]
                     .into_iter()
                     .chain(survey.sentences(2, scene))
                     .collect()
