@@ -1,0 +1,140 @@
+// The benchmark's part in Chromium. Reads the work as JSON on standard input, and prints the figures as JSON.
+
+import { readFile, readdir } from "node:fs/promises";
+import { json } from "node:stream/consumers";
+import { gzipSync } from "node:zlib";
+
+import { chromium } from "playwright-core";
+
+import { DIST, serve } from "../browser/server.js";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+const work = /** @type {{ replay: Record<string, string>, type: string[], seek: string[], large: string }} */ (
+  await json(process.stdin)
+);
+const site = await serve(async (path) => (path === "/blank.html" ? "" : readFile(new URL(path.slice(1), DIST))));
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+let longestTask = 0;
+
+/** Runs in the page: notes each input, each answer once it is on screen, and each long task. */
+function watch() {
+  const seen = { input: 0, scene: 0, progress: 0, longestTask: 0 };
+  Object.assign(window, { seen });
+  for (const kind of ["keydown", "click"]) addEventListener(kind, () => (seen.input = performance.now()), true);
+  new PerformanceObserver((tasks) => {
+    for (const { duration } of tasks.getEntries()) seen.longestTask = Math.max(seen.longestTask, duration);
+  }).observe({ type: "longtask" });
+  window.Worker = class extends Worker {
+    /** @param {ConstructorParameters<typeof Worker>} parameters */
+    constructor(...parameters) {
+      super(...parameters);
+      this.addEventListener("message", ({ data }) => {
+        if (data.message?.response.Progress) seen.progress++;
+        if (data.message?.response.Scene) setTimeout(() => (seen.scene = performance.now()));
+      });
+    }
+  };
+}
+
+/**
+ * Milliseconds from an input to the answer that it brings.
+ * @param {Page} page
+ * @param {() => Promise<unknown>} input
+ */
+async function latency(page, input) {
+  await input();
+  await page.waitForFunction("seen.scene > seen.input", undefined, { timeout: 600_000 });
+  return Number(await page.evaluate("seen.scene - seen.input"));
+}
+
+/**
+ * @template T
+ * @param {string} text
+ * @param {(page: Page) => Promise<T>} use
+ */
+async function withScenario(text, use) {
+  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  await page.addInitScript(watch);
+  await latency(page, () => page.goto(`${site}/`));
+  await page.getByRole("button", { name: "Your cluster" }).click();
+  const file = { name: "bench.case", mimeType: "text/plain", buffer: Buffer.from(text) };
+  await page.evaluate("seen.longestTask = 0");
+  await latency(page, () => page.locator("input[type=file]").setInputFiles(file));
+  const result = await use(page);
+  longestTask = Math.max(longestTask, Number(await page.evaluate("seen.longestTask")));
+  await page.close();
+  return result;
+}
+
+/** @param {string} text */
+async function replaySeconds(text) {
+  const page = await browser.newPage();
+  await page.goto(`${site}/blank.html`);
+  const times = await page.evaluate(async (text) => {
+    const engine = await import(`${location.origin}/engine.js`);
+    await engine.default();
+    return [1, 2, 3].map(() => {
+      const begun = performance.now();
+      engine.replay(text);
+      return performance.now() - begun;
+    });
+  }, text);
+  await page.close();
+  return Math.min(...times) / 1000;
+}
+
+/** @param {Page} page */
+async function keystrokeMedian(page) {
+  await page.locator(".cm-content").click();
+  await page.keyboard.press("Control+End");
+  const times = [];
+  for (let count = 0; count < 5; count++) {
+    await page.waitForTimeout(200);
+    times.push(await latency(page, () => page.keyboard.press("Space")));
+  }
+  return times.sort((a, b) => a - b)[2];
+}
+
+/**
+ * Backwards, as that is the hard way: to some commands, and from each into its last job's turn.
+ * @param {Page} page
+ */
+async function slowestSeek(page) {
+  await page.getByRole("button", { name: "Job", exact: true }).click();
+  const stops = (await page.locator(".track button").all()).reverse();
+  const times = [];
+  for (const stop of stops.filter((_, place) => place < 4 || place % 20 === 0)) {
+    times.push(await latency(page, () => stop.dispatchEvent("click")));
+    times.push(await latency(page, () => page.keyboard.press("ArrowLeft")));
+  }
+  return Math.max(...times);
+}
+
+/** @param {Page} page */
+async function largeRun(page) {
+  const session = await browser.newBrowserCDPSession();
+  const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+  const renderers = processInfo.filter(({ type }) => type === "renderer");
+  const statuses = await Promise.all(renderers.map(({ id }) => readFile(`/proc/${id}/status`, "utf8")));
+  const megabytes = Math.max(...statuses.map((status) => Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) / 1000));
+  const [seconds, reports] = /** @type {number[]} */ (await page.evaluate("[(seen.scene - seen.input) / 1000, seen.progress]"));
+  return { megabytes, seconds, reports };
+}
+
+async function firstVisitBytes() {
+  const top = (await readdir(DIST, { withFileTypes: true })).filter((entry) => entry.isFile());
+  const files = await Promise.all(top.map(({ name }) => readFile(new URL(name, DIST))));
+  return files.reduce((sum, file) => sum + gzipSync(file, { level: 9 }).length, 0);
+}
+
+/** @type {Record<string, number>} */
+const replay = {};
+const [keystrokes, seeks] = [[0], [0]];
+for (const [name, text] of Object.entries(work.replay)) replay[name] = await replaySeconds(text);
+for (const text of work.type) keystrokes.push(await withScenario(text, keystrokeMedian));
+for (const text of work.seek) seeks.push(await withScenario(text, slowestSeek));
+const large = work.large ? await withScenario(work.large, largeRun) : undefined;
+await browser.close();
+const [keystroke, seek] = [Math.max(...keystrokes), Math.max(...seeks)];
+console.log(JSON.stringify({ replay, keystroke, seek, large, longestTask, firstVisit: await firstVisitBytes() }));
