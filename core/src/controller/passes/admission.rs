@@ -1,6 +1,7 @@
 //! What accounts and partitions allow a job in its turn. A check that fails sets the job's reason.
 
 use alloc::format;
+use alloc::rc::Rc;
 
 use super::attempt::Failure;
 use super::turn::blocked;
@@ -12,6 +13,7 @@ use crate::model::job::Job;
 use crate::model::obstacle::pass::{PassObstacle, PlanBar};
 use crate::model::reason::{Reason, SlurmError};
 use crate::model::release::LimitStop;
+use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 use crate::model::trace::Trace;
 use crate::policy::limits::{Breach, Selection};
@@ -53,10 +55,25 @@ pub fn selection_within_limits(
     selection: Selection,
     trace: &mut Trace,
 ) -> Result<(), Failure> {
+    let foreseen = controller.passes.forecasts.remove(&id);
+    let selection = Selection {
+        foreseen: foreseen.as_deref(),
+        ..selection
+    };
     let verdict = controller
         .limits()
         .after_selection(&controller.jobs[id], selection, trace);
     record(controller, id, verdict)
+}
+
+/// Limits on nodes go by the job's last forecast, at the next check that has no allocation.
+pub fn foresee(controller: &mut Controller, id: JobId, nodes: &NodeSet) {
+    if controller.config.accounting.enforce_limits && !controller.config.select.linear {
+        controller
+            .passes
+            .forecasts
+            .insert(id, Rc::new(nodes.clone()));
+    }
 }
 
 /// What the job would hold on so many nodes, going by its latest selection.

@@ -171,7 +171,7 @@ impl Attempt<'_> {
         };
         let unreserved = self.unreserved(reduced);
         let placed = self.select(nodes, &candidates, &unreserved.nodes);
-        let (allocation, foreseen) = match &placed {
+        let (allocation, tried) = match &placed {
             Ok(Placement {
                 allocation,
                 victims,
@@ -181,12 +181,22 @@ impl Attempt<'_> {
             ),
             Err(failure) => (None, failure.possible.as_ref()),
         };
-        let node_count = foreseen.map(|nodes| nodes.len() as u32);
+        if let (
+            Ok(Placement {
+                allocation: forecast,
+                ..
+            }),
+            None,
+        ) = (&placed, allocation)
+        {
+            admission::foresee(self.controller, self.job, &forecast.nodes);
+        }
+        let node_count = tried.map(|nodes| nodes.len() as u32);
         if let Some(count) = node_count {
             self.controller.jobs[self.job].node_estimate = count;
         }
         // A limit outranks a lack of nodes, so that backfill keeps none for a job that is over one.
-        self.check_selection(node_count.unwrap_or(nodes.wanted), allocation, foreseen)?;
+        self.check_selection(node_count.unwrap_or(nodes.wanted), allocation, tried)?;
         placed.map_err(|failure| self.report(&failure, &unreserved))
     }
 
@@ -311,7 +321,7 @@ impl Attempt<'_> {
         &mut self,
         node_count: u32,
         allocation: Option<&Allocation>,
-        foreseen: Option<&NodeSet>,
+        tried_on: Option<&NodeSet>,
     ) -> Result<(), Failure> {
         if self.test == Test::Ever {
             return Ok(());
@@ -319,8 +329,7 @@ impl Attempt<'_> {
         let estimate = admission::estimated(&self.controller.jobs[self.job], node_count);
         let selection = Selection {
             allocation,
-            foreseen,
-            tried: true,
+            tried_on,
             ..estimate
         };
         admission::selection_within_limits(self.controller, self.job, selection, self.trace)

@@ -46,6 +46,8 @@ pub struct PassMemory {
     plans: Rc<Vec<Plan>>,
     planned_nodes: NodeSet,
     quotas: Quotas,
+    /// The nodes of the forecasts that no check of limits has used up yet.
+    forecasts: BTreeMap<JobId, Rc<NodeSet>>,
     /// When each job with `--switches` was first tried, which is when its wait for them began.
     switch_waits: Rc<BTreeMap<JobId, Instant>>,
 }
@@ -76,11 +78,18 @@ pub fn next_change(controller: &Controller) -> Option<Instant> {
     let min_age = controller.config.scheduler.backfill.min_age_reserve;
     let waits = controller.jobs.pending().flat_map(|job| {
         let of_age = job.eligible.zip(min_age).map(|(since, age)| since + age);
-        [of_age, selection::switch_wait_end(controller, job), attempt::next_strike(controller, job)]
+        [
+            of_age,
+            selection::switch_wait_end(controller, job),
+            attempt::next_strike(controller, job),
+        ]
     });
     let preemption = controller.preemption();
     let victims = preemption.is_enabled().then(|| controller.jobs.started());
-    let exemptions = victims.into_iter().flatten().map(|job| preemption.exempt_until(job));
+    let exemptions = victims
+        .into_iter()
+        .flatten()
+        .map(|job| preemption.exempt_until(job));
     let ends = waits.flatten().chain(exemptions);
     ends.filter(|end| *end > controller.now).min()
 }

@@ -101,7 +101,10 @@ pub fn bare_query(controller: &Controller, id: JobId, preferred: bool) -> Query<
 }
 
 pub fn switch_wait_end(controller: &Controller, job: &Job) -> Option<Instant> {
-    let since = job.request.switches.and_then(|_| controller.passes.switch_waits.get(&first_id(job)))?;
+    let since = job
+        .request
+        .switches
+        .and_then(|_| controller.passes.switch_waits.get(&first_id(job)))?;
     Some(*since + job.request.switch_wait)
 }
 

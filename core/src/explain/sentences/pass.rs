@@ -149,7 +149,9 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 "backfill finds no room for it before {}, which is as far as it plans",
                 scene.clock(*end)
             );
-            Cause::new(clause).at(scene.setting("bf_window")).lever(parameter("bf_window", LONGEST_WINDOW_MINUTES, scene))
+            Cause::new(clause)
+                .at(scene.setting("bf_window"))
+                .lever(parameter("bf_window", LONGEST_WINDOW_MINUTES, scene))
         }
         O::NoPlan(bar) => no_plan(*bar, scene),
         O::OtherPart {
@@ -237,7 +239,7 @@ fn capped(cap: Cap, value: u32, scene: &Scene) -> Cause {
             words::count(value, "slice")
         ),
     };
-        // Unless it is set, the size of the map follows the number of tests.
+    // Unless it is set, the size of the map follows the number of tests.
     let follows = cap == Cap::MapSize && scene.config.scheduler.backfill.node_space_size.is_none();
     let setting = if follows { Cap::Tests } else { cap }.setting();
 

@@ -29,10 +29,10 @@ pub struct Selection<'a> {
     pub node_count: u32,
     /// Where selection got as far as choosing cores and memory.
     pub allocation: Option<&'a Allocation>,
-    /// Otherwise the nodes of its last forecast, or of the test whether it could ever run.
+    /// Otherwise the nodes of its last forecast.
     pub foreseen: Option<&'a NodeSet>,
-    /// It was tried on the foreseen nodes, so an exclusive job counts all their GRES.
-    pub tried: bool,
+    /// Where it was tried, or could run if nothing else did. An exclusive job counts all their GRES.
+    pub tried_on: Option<&'a NodeSet>,
 }
 
 impl<'a> Selection<'a> {
@@ -43,7 +43,7 @@ impl<'a> Selection<'a> {
             node_count: job.request.min_nodes,
             allocation: None,
             foreseen: None,
-            tried: false,
+            tried_on: None,
         }
     }
 
@@ -53,7 +53,7 @@ impl<'a> Selection<'a> {
             node_count: allocation.shares.len() as u32,
             allocation: Some(allocation),
             foreseen: None,
-            tried: true,
+            tried_on: Some(&allocation.nodes),
         }
     }
 }
@@ -116,7 +116,7 @@ impl Resources {
             }
         }
         let whole = Terms::asked(config.partition(job.partition), &job.request).whole_nodes;
-        if let Some(nodes) = selection.foreseen.filter(|_| selection.tried && whole) {
+        if let Some(nodes) = selection.tried_on.filter(|_| whole) {
             let stocks = nodes.iter().flat_map(|node| config.node(node).gres.iter());
             let stocks =
                 stocks.filter(|stock| !stock.explicit && !stock.no_consume && !stock.is_share());

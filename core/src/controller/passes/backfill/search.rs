@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use super::visit::{Lengths, Visit};
 use super::{Backfill, footprint, wants_whole_blocks};
 use crate::controller::Controller;
+use crate::controller::passes::admission;
 use crate::controller::passes::selection::{self, Request};
 use crate::controller::passes::turn::{Outcome, Progress, blocked};
 use crate::model::ids::JobId;
@@ -126,6 +127,7 @@ impl Backfill {
             return Err(self.pass_over(controller, trial, retry));
         };
         controller.jobs[trial.job()].cpu_estimate = found.cpus;
+        admission::foresee(controller, trial.job(), &found.nodes);
         let room = Room {
             start: found.start.max(from),
             nodes: found.nodes,

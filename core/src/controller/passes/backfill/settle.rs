@@ -16,7 +16,6 @@ use crate::model::reason::SlurmError;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::{Note, Stage, Trace};
-use crate::policy::limits::Selection;
 
 /// Slurm's guess at when a limit will lift, where it has nothing better.
 const LIMIT_GUESS: Duration = Duration(500);
@@ -194,16 +193,8 @@ impl Backfill {
             .avoid_deadlock(&controller.jobs[id], room.start)?;
         if !keeps_nodes_over_limit(&config) && controller.jobs[id].is_pending() {
             let estimate = admission::estimated(&controller.jobs[id], room.nodes.len() as u32);
-            let foreseen = (!config.select.linear).then_some(&room.nodes);
-            admission::selection_within_limits(
-                controller,
-                id,
-                Selection {
-                    foreseen,
-                    ..estimate
-                },
-                trace,
-            )?;
+
+            admission::selection_within_limits(controller, id, estimate, trace)?;
         }
         note_wait(controller, id, room.start, trace);
         let bar = visit.never_reserves.then_some(PlanBar::Qos);
