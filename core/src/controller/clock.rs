@@ -3,18 +3,15 @@
 //! The clock stops only where something may happen, so an idle stretch costs nothing.
 
 use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::format;
 use alloc::vec::Vec;
 
-use super::Controller;
-use crate::model::command::ReservationFlag;
+use super::{Controller, passes};
 use crate::model::config::PreemptAction;
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
 use crate::model::reason::Reason;
 use crate::model::time::{Duration, Instant};
 use crate::policy::priority;
-use crate::policy::reservations::Reservation;
 
 /// Between two rounds of the periodic checks.
 const TICK: Duration = Duration(30);
@@ -28,6 +25,8 @@ pub struct Clock {
     /// anything new.
     weeding_due: Option<Instant>,
     eligibility_due: Option<Instant>,
+    /// The same for the check of reservations.
+    reservations_due: Option<Instant>,
     /// A command has brought the check of eligible times forward to the next tick.
     pub hurried: bool,
     /// Nodes have changed since reservations were last repaired.
@@ -105,6 +104,7 @@ impl Controller {
             exit,
             self.next_expiry(),
             self.next_eligibility_change(),
+            passes::next_change(self),
             reserved,
         ];
         moments.into_iter().flatten().min()
@@ -146,10 +146,9 @@ impl Controller {
     /// The next tick that has anything to do.
     fn next_tick(&self) -> Option<Instant> {
         let clock = &self.clock;
-        let reservations = self.reservations.next_change(&self.config, self.now);
         let checks = [
             (clock.repair_due || clock.hurried).then_some((self.now, TICK)),
-            reservations.zip(Some(TICK)),
+            clock.reservations_due.zip(Some(TICK)),
             clock.weeding_due.zip(Some(Duration::MINUTE)),
             clock.eligibility_due.zip(self.eligibility_period()),
         ];
@@ -161,23 +160,25 @@ impl Controller {
             .min()
     }
 
-    /// Notes a change that the checks of pending jobs must look at.
+    /// Notes a change that the periodic checks must look at.
     pub(super) fn touch(&mut self) {
         self.clock.weeding_due = Some(self.now);
         self.clock.eligibility_due = Some(self.now);
+        self.clock.reservations_due = self.reservations.iter().next().map(|_| self.now);
     }
 
     fn tick(&mut self) {
         self.repair_reservations();
         self.end_overdue_jobs();
-        if self.reservations.iter().next().is_some() {
+        let is_due = |due: Option<Instant>, now| due.is_some_and(|due| due <= now);
+        if is_due(self.clock.reservations_due, self.now) {
             let (reservations, site) = self.reservations_mut();
             for gone in reservations.check(site) {
                 self.forget_reservation(&gone);
             }
             self.touch();
+            self.clock.reservations_due = self.reservations.next_change(&self.config, self.now);
         }
-        let is_due = |due: Option<Instant>, now| due.is_some_and(|due| due <= now);
         if self.is_multiple_of(Duration::MINUTE) && is_due(self.clock.weeding_due, self.now) {
             self.clock.weeding_due = self.next_eligibility_change();
             self.weed_pending();
@@ -280,45 +281,15 @@ impl Controller {
             }
         }
     }
+}
 
-    /// Replaces the nodes that reservations have lost since this was last done.
-    pub fn repair_reservations(&mut self) {
-        if core::mem::take(&mut self.clock.repair_due) {
-            let (reservations, site) = self.reservations_mut();
-            reservations.repair(site);
-        }
-    }
-
-    /// Holds the jobs that waited for a reservation which no longer exists.
-    pub(super) fn forget_reservation(&mut self, gone: &Reservation) {
-        let ids: Vec<JobId> = self.jobs.unfinished().map(|job| job.id).collect();
-        for id in ids {
-            let job = &mut self.jobs[id];
-            let for_maintenance = job
-                .reason_detail
-                .as_ref()
-                .is_some_and(|text| text.ends_with("maintenance"));
-            if gone.has(ReservationFlag::Maint)
-                && job.reason == Reason::ReqNodeNotAvail
-                && for_maintenance
-            {
-                job.set_reason(Reason::None);
-            }
-            if job.reservation != Some(gone.id) && !job.reservation_choices.contains(&gone.id) {
-                continue;
-            }
-            job.reservation_choices.retain(|choice| *choice != gone.id);
-            job.reservation = job.reservation_choices.first().copied();
-            if job.reservation_choices.len() == 1 {
-                job.reservation_choices.clear();
-            }
-            let stranded =
-                job.is_pending() && job.reservation.is_none() && job.reason != Reason::JobHeldAdmin;
-            if stranded && !gone.has(ReservationFlag::NoHoldJobsAfterEnd) {
-                job.reason = Reason::ReservationDeleted;
-                job.reason_detail = Some(format!("Reservation {} was deleted", gone.name).into());
-                (job.priority, job.reservation_hold) = (0, true);
-            }
+#[cfg(test)]
+impl Controller {
+    /// The plain way to let time pass: every check runs at every tick.
+    pub(super) fn advance_tick_by_tick(&mut self, target: Instant) {
+        while self.now < target {
+            self.touch();
+            self.advance_to(self.next_multiple(self.now, TICK).min(target));
         }
     }
 }

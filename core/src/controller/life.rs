@@ -7,7 +7,7 @@ use alloc::rc::Rc;
 
 use super::{Controller, EventKind};
 use crate::model::allocation::Allocation;
-use crate::model::command::{QosFlag, ReservationFlag};
+use crate::model::command::QosFlag;
 use crate::model::config::PreemptAction;
 use crate::model::ids::JobId;
 use crate::model::job::{JobState, SetBy, Suspension};
@@ -166,16 +166,6 @@ impl Controller {
     fn begin_completing(&mut self, id: JobId) {
         if !core::mem::replace(&mut self.jobs[id].completing, true) {
             self.unsettled.push(id);
-        }
-    }
-
-    fn replace_reserved_nodes(&mut self, id: JobId) {
-        let reservation = self.jobs[id]
-            .reservation
-            .and_then(|id| self.reservations.get(id));
-        if reservation.is_some_and(|reservation| reservation.has(ReservationFlag::Replace)) {
-            let (reservations, site) = self.reservations_mut();
-            reservations.repair(site);
         }
     }
 

@@ -13,9 +13,12 @@ mod life;
 mod memory_limit;
 mod partitions;
 pub mod passes;
+mod reserved;
 mod start;
 mod submit;
 mod suspension;
+#[cfg(test)]
+mod tests;
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;

@@ -1,7 +1,6 @@
 //! Loading a `-- state --` section. Its jobs were accepted once, so nothing refuses them now.
 
 use alloc::rc::Rc;
-use alloc::vec::Vec;
 
 use super::arrays::ArraySpec;
 use super::submit::draft::Draft;
@@ -36,12 +35,10 @@ impl Controller {
         for (node, state) in &start.nodes {
             self.set_node_state(*node, state.clone());
         }
-        for saved in start
-            .jobs
-            .iter()
-            .filter(|_| !self.config.partitions.is_empty())
-            .collect::<Vec<_>>()
-        {
+        if self.config.partitions.is_empty() {
+            return;
+        }
+        for saved in &start.jobs {
             self.load_job(saved, start);
         }
         for saved in start
@@ -81,10 +78,10 @@ impl Controller {
         (job.eligible, job.start, job.end) =
             (saved.eligible.or(job.eligible), saved.start, saved.end);
         job.planned_nodes.clone_from(&saved.planned_nodes);
-        job.reason = saved
+        (job.reason, job.reason_detail) = saved
             .reason
             .as_deref()
-            .map(Reason::named)
+            .map(Reason::read)
             .unwrap_or_default();
         match saved.label {
             Some(JobLabel::ArrayTask(id, task)) => {
@@ -169,6 +166,8 @@ impl Controller {
             &mut Trace::off(),
         )
         .ok();
+        self.raise_to_min_nodes(&mut job);
+        draft.counts.min_nodes = Some(job.request.min_nodes);
         job.time_limit = job
             .time_limit
             .or(config.partition(job.partition).default_time);

@@ -1,5 +1,6 @@
 //! The word that Slurm gives for a wait, and the error that it gives for a refusal.
 
+use alloc::rc::Rc;
 use alloc::string::{String, ToString};
 use core::fmt;
 
@@ -33,7 +34,6 @@ pub enum Reason {
     QOSUsageThreshold,
     InvalidAccount,
     InvalidQOS,
-    AccountingPolicy,
     /// The name of an accounting limit, such as `AssocGrpCpuLimit`.
     Limit(String),
     TimeLimit,
@@ -43,23 +43,57 @@ pub enum Reason {
 }
 
 impl Reason {
-    /// The reasons that say something of a job which its other fields don't. A pass finds the
-    /// others again.
-    pub fn named(name: &str) -> Self {
-        let lasting = [
-            Self::JobHeldAdmin,
-            Self::JobHeldUser,
-            Self::BadConstraints,
-            Self::DependencyNeverSatisfied,
+    /// From what Slurm printed, with the text itself where that says more than the name does.
+    pub fn read(text: &str) -> (Self, Option<Rc<str>>) {
+        let named = [
             Self::Priority,
             Self::Resources,
+            Self::Licenses,
+            Self::Reservation,
+            Self::ReqNodeNotAvail,
             Self::Dependency,
+            Self::DependencyNeverSatisfied,
             Self::BeginTime,
+            Self::JobArrayTaskLimit,
+            Self::JobHeldAdmin,
+            Self::JobHeldUser,
+            Self::ReservationDeleted,
+            Self::ReservationInvalid,
+            Self::BadConstraints,
+            Self::PartitionConfig,
+            Self::PartitionDown,
+            Self::PartitionInactive,
+            Self::PartitionNodeLimit,
+            Self::PartitionTimeLimit,
+            Self::MaxMemPerLimit,
+            Self::AccountNotAllowed,
+            Self::QOSNotAllowed,
+            Self::QOSUsageThreshold,
+            Self::InvalidAccount,
+            Self::InvalidQOS,
+            Self::TimeLimit,
+            Self::DeadLine,
+            Self::NodeDown,
+            Self::NonZeroExitCode,
         ];
-        lasting
-            .into_iter()
-            .find(|reason| reason.to_string() == name)
-            .unwrap_or_default()
+        if let Some(reason) = named.into_iter().find(|reason| reason.to_string() == text) {
+            return (reason, None);
+        }
+        let sentence = text.replace('_', " ");
+        let reason = match sentence.as_str() {
+            limit
+                if ["Assoc", "QOS", "Max"]
+                    .iter()
+                    .any(|start| limit.starts_with(start)) =>
+            {
+                return (Self::Limit(text.into()), None);
+            }
+            other if other.starts_with("ReqNodeNotAvail") => Self::ReqNodeNotAvail,
+            other if other.starts_with("Nodes required") => Self::Resources,
+            other if other.contains("requeued") && other.contains("held") => Self::JobHeldUser,
+            _ => return (Self::None, None),
+        };
+        (reason, Some(sentence.into()))
     }
 
     /// It may stand for a priority of zero.
@@ -194,8 +228,6 @@ pub enum SlurmError {
     InvalidFeature,
     #[error("Invalid preferred feature specification")]
     InvalidPreference,
-    #[error("Invalid generic resource (gres) specification")]
-    InvalidGres,
     #[error("Invalid license specification")]
     InvalidLicences,
     #[error("Invalid job array specification")]

@@ -89,6 +89,7 @@ impl Controller {
             .cpus
             .map(|(least, _)| least)
             .or(Some(counts.min_cpus).filter(|cpus| *cpus > 0));
+        let recomputed = self.config.rules.update_recomputes_min_cpus;
         if options.min_nodes.is_some() {
             counts.tasks = counts.tasks.map(|tasks| tasks.max(nodes));
             let for_tasks = counts
@@ -99,7 +100,6 @@ impl Controller {
                 .min_cpus
                 .unwrap_or(request.min_cpus_per_node)
                 .saturating_mul(nodes);
-            let recomputed = self.config.rules.update_recomputes_min_cpus;
             let needed = if recomputed {
                 for_tasks
             } else {
@@ -109,7 +109,10 @@ impl Controller {
                 .filter(|needed| *needed > cpus.unwrap_or(stated.min_cpus))
                 .or(cpus);
         }
-        let for_nodes = options.min_cpus.map(|each| each.saturating_mul(nodes));
+        let for_nodes = options
+            .min_cpus
+            .filter(|_| !recomputed)
+            .map(|each| each.saturating_mul(nodes));
         let cpus = cpus
             .or(for_nodes)
             .or(counts.tasks.filter(|_| new_tasks))
@@ -144,6 +147,9 @@ impl Controller {
             .min_cpus
             .unwrap_or(stated.min_cpus_per_node)
             .max(options.tasks_per_node.unwrap_or(1));
+        if options.min_nodes.is_some() {
+            request.node_counts.clone_from(&options.node_counts);
+        }
         request.max_nodes_implied &= options.max_nodes.is_none();
         request.max_nodes = if request.max_nodes_implied {
             counts.tasks

@@ -158,7 +158,7 @@ impl Controller {
         {
             require(job.is_pending(), SlurmError::JobNotPending)?;
             self.choose_partitions(&mut job)?;
-            job.partition_assigned = false;
+
             job.partition_priorities.clear();
         }
         if options.account.is_some() || job.partitions != old.partitions {

@@ -171,7 +171,7 @@ impl Controller {
         let mut names = job.options.partitions.clone();
         if names.is_empty() {
             let of_reservation = self.reservation_partition(job.options.reservation.as_deref());
-            job.partition_assigned = of_reservation.is_none();
+
             let partition = of_reservation.or(self.config.default_partition);
             names.extend(partition.map(|partition| self.config.partition(partition).name.clone()));
         }

@@ -72,6 +72,11 @@ impl Controller {
         all.max_by(|a, b| a.1.cmp(&b.1))
     }
 
+    /// For a job that is not checked, but loaded.
+    pub(in crate::controller) fn raise_to_min_nodes(&self, job: &mut Job) {
+        self.check_node_bounds(job, &job.partitions.clone()).ok();
+    }
+
     fn check_node_bounds(&self, job: &mut Job, seen: &[PartitionId]) -> Result<(), Violation> {
         let enforced = self.enforcement() != EnforcePartLimits::No;
         let binds = |flag| !self.accounting.has_flag(job.qos, flag);

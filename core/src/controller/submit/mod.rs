@@ -28,7 +28,6 @@ use crate::model::obstacle::life::{LifeObstacle, RequestFault};
 use crate::model::reason::{Reason, Refusal, SlurmError};
 use crate::model::trace::{Note, Trace};
 use crate::policy::dependency;
-use crate::policy::reservations::Denial;
 
 /// The controller's answer to a request that it turns down.
 #[derive(Clone, Debug)]
@@ -277,32 +276,6 @@ impl Controller {
                 };
                 Violation::of_request(error, fault)
             })?;
-        Ok(())
-    }
-
-    pub(super) fn join_reservations(
-        &mut self,
-        job: &mut Job,
-        names: &str,
-        trace: &mut Trace,
-    ) -> Result<(), SlurmError> {
-        let mut choices = Vec::new();
-        if !names.is_empty() {
-            let (reservations, site) = self.reservations_mut();
-            choices =
-                reservations
-                    .admit(site, job, names, trace)
-                    .map_err(|denial| match denial {
-                        Denial::Invalid => SlurmError::InvalidReservation,
-                        Denial::Access => SlurmError::ReservationAccess,
-                    })?;
-        }
-        (job.reservation, job.reservation_magnetic) = (choices.first().copied(), false);
-        job.reservation_choices = if choices.len() > 1 {
-            choices
-        } else {
-            Vec::new()
-        };
         Ok(())
     }
 }

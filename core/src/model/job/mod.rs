@@ -106,8 +106,6 @@ pub struct Job {
     pub partitions: Vec<PartitionId>,
     /// The one it runs in, or was last tried in.
     pub partition: PartitionId,
-    /// It named no partition and got the default one.
-    pub partition_assigned: bool,
     pub account: Option<Rc<str>>,
     pub association: Option<AssociationId>,
     /// The one it runs under, or was last tried under.

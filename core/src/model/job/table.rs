@@ -29,8 +29,6 @@ pub struct Array {
     pub throttle: Option<u32>,
     /// Tasks that run or are suspended.
     pub started: u32,
-    /// Tasks that wait for their victims to go.
-    pub preempting: u32,
     /// Some task did not complete, perhaps one that never had a record.
     pub failed: bool,
     /// The tasks that have a record of their own.

@@ -2,6 +2,8 @@
 
 mod partition;
 mod request;
+#[cfg(test)]
+mod tests;
 
 use alloc::format;
 use alloc::string::String;
@@ -87,7 +89,37 @@ fn own_label(scene: &Scene) -> String {
     scene.job.map(|job| scene.label(job)).unwrap_or_default()
 }
 
+/// Some releases spread a job's CPUs over its least node count whenever it is updated.
+fn inflated(scene: &Scene) -> Option<Cause> {
+    let job = &scene.jobs[scene
+        .job
+        .filter(|_| scene.config.rules.update_recomputes_min_cpus)?];
+    let nodes = scene.config.partition(job.partition).nodes.iter();
+    let largest = nodes
+        .map(|node| scene.config.node(node).shape.cpus)
+        .max()
+        .filter(|cpus| *cpus > 0)?;
+    let asked = Some(job.request.min_cpus_per_node).filter(|asked| *asked > largest)?;
+    let (label, count) = (own_label(scene), job.request.min_cpus.div_ceil(largest));
+    let clause = format!(
+        "it was held because an update set its MinCPUsNode to {asked}, and no node has more than {largest} CPUs"
+    );
+    Some(
+        Cause::new(clause)
+            .at(scene.option("--ntasks"))
+            .lever(Lever::Administrator {
+                summary: format!("Set its NumNodes to {count}, then release it"),
+                command: format!(
+                    "scontrol update JobId={label} NumNodes={count}\nscontrol release {label}"
+                ),
+            }),
+    )
+}
+
 fn held(reason: &Reason, scene: &Scene) -> Cause {
+    if let Some(cause) = inflated(scene).filter(|_| *reason == Reason::BadConstraints) {
+        return cause;
+    }
     let (summary, command) = (
         String::from("Release the job"),
         format!("scontrol release {}", own_label(scene)),
