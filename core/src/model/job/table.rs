@@ -20,6 +20,7 @@ pub struct JobTable {
     started: BTreeSet<(u32, JobId)>,
     arrays: BTreeMap<JobId, Rc<Array>>,
     next_rank: u32,
+    started_revision: u64,
 }
 
 /// What the tasks of one array have in common.
@@ -63,9 +64,17 @@ impl JobTable {
     }
 
     fn slot(&mut self, id: JobId) -> &mut Option<Rc<Job>> {
+        if self.get(id).is_some_and(|job| job.state.holds_nodes()) {
+            self.started_revision += 1;
+        }
         let page = self.pages.entry(id.0 / PAGE_SIZE);
         let page = page.or_insert_with(|| Rc::new([const { None }; PAGE_SIZE as usize]));
         &mut Rc::make_mut(page)[(id.0 % PAGE_SIZE) as usize]
+    }
+
+    /// Rises whenever a running or suspended job may have changed.
+    pub fn started_revision(&self) -> u64 {
+        self.started_revision
     }
 
     pub fn get(&self, id: JobId) -> Option<&Job> {
