@@ -288,7 +288,7 @@ impl Controller {
 
     fn start_afresh(&mut self, id: JobId) {
         let (job, now) = (&mut self.jobs[id], self.now);
-        (job.start, job.end, job.allocation, job.preempted_at) = (None, None, None, None);
+        (job.start, job.end, job.preempted_at) = (None, None, None);
         (job.cpu_estimate, job.suspension, job.accruing_since) = (0, Suspension::default(), None);
         if core::mem::take(&mut job.reservation_magnetic) {
             job.reservation = None;
@@ -302,6 +302,8 @@ impl Controller {
         if job.priority != 0 {
             self.prioritise(id);
         }
+        // Its new priority still weighs the resources that it held.
+        self.jobs[id].allocation = None;
     }
 
     pub(super) fn prioritise(&mut self, id: JobId) {
