@@ -115,7 +115,6 @@ impl Draft {
             cores_per_socket: self.cores_per_socket,
             threads_per_core: self.threads_per_core,
             core_spec,
-            node_counts: options.node_counts.clone(),
             overcommit: options.overcommit,
             distribution: options.distribution,
             memory_stated: options.memory.is_some(),

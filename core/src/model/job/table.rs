@@ -108,6 +108,7 @@ impl JobTable {
             self.pending.insert(key);
         } else if state.holds_nodes() {
             self.started.insert(key);
+            self.started_revision += 1;
         }
         if let Some(array) = self[id].array.as_ref().map(|part| part.id) {
             let array = self.array_mut(array);
