@@ -5,6 +5,7 @@ pub mod command;
 pub mod config;
 mod cores;
 pub mod diagnostic;
+pub mod expectation;
 pub mod gres;
 pub mod hostlist;
 pub mod ids;

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::command::{Command, JobBody, JobOptions};
 use super::config::{Config, Megabytes};
 use super::diagnostic::Diagnostic;
+use super::expectation::Expectation;
 use super::ids::{JobId, JobLabel, NodeId, UserId};
 use super::node_state::NodeState;
 use super::sets::{CoreSet, NodeSet};
@@ -59,24 +60,6 @@ pub enum Standing {
     Unverified,
     Irrelevant,
     NotModelled,
-}
-
-/// An `expect` line: what should hold once the lines above it have been played.
-#[derive(Clone, Debug, Default)]
-pub struct Expectation {
-    pub span: Span,
-    /// `None` stands for the command above.
-    pub job: Option<JobLabel>,
-    /// As Slurm prints it, in capitals.
-    pub state: Option<String>,
-    pub reason: Option<String>,
-    pub partition: Option<String>,
-    /// When it started, or is expected to.
-    pub start: Option<Instant>,
-    /// Where it runs, or is planned.
-    pub nodes: Option<NodeSet>,
-    /// The command above was refused, with this in its error.
-    pub error: Option<String>,
 }
 
 /// Where the scenario begins. The default is an empty cluster at the clock's start.

@@ -1,75 +1,76 @@
 //! `expect` lines, which state an outcome.
 
 use alloc::format;
+use alloc::string::String;
 
 use super::words::Word;
 use super::{CommandReader, Refusal};
+use crate::model::expectation::{About, Claim, Expectation, Jobs, Relation, Value};
 use crate::model::ids::JobLabel;
-use crate::model::scenario::Expectation;
 use crate::model::span::Span;
 use crate::model::time::Instant;
 use crate::syntax::reader::Field;
-use crate::syntax::values::{Parsed, duration, expected};
+use crate::syntax::values::{Parsed, duration, expected, memory, number, time_limit};
 use crate::syntax::when::instant;
 
+const USAGE: &str = "expect: write `expect JOB Key=value…`, or `expect Error=text` after a refused command";
+
 impl CommandReader<'_, '_> {
-    pub(super) fn expect(
-        &mut self,
-        span: Span,
-        arguments: &[Word],
-    ) -> Result<Expectation, Refusal> {
-        let job = arguments
-            .first()
-            .and_then(|word| JobLabel::parse(&word.text));
-        let claims = &arguments[usize::from(job.is_some())..];
-        let usage = |span| {
-            Refusal::new(
-                span,
-                "expect: write `expect JOB Key=value…`, or `expect Error=text` after a refused command",
-            )
-        };
-        let mut expectation = Expectation {
-            span,
-            job,
-            ..Expectation::default()
-        };
-        for word in claims {
-            let pair = word.pair().ok_or_else(|| usage(word.span))?;
-            let field = self.abbreviated("expect", pair, |claim| {
-                format!("expect: unknown claim {claim}")
-            })?;
-            if (field.name == "Error") == job.is_some() {
-                return Err(usage(word.span));
+    pub(super) fn expect(&mut self, span: Span, arguments: &[Word]) -> Result<Expectation, Refusal> {
+        let about = match arguments {
+            [only] => match self.claim(only)? {
+                Claim { key: "Error", relation: Relation::Is, value: Value::Word(text) } => About::Refusal(text),
+                _ => return Err(Refusal::new(span, USAGE)),
+            },
+            [job, claims @ ..] if job.pair().is_none() => {
+                let jobs = JobLabel::parse(&job.text).map_or_else(|| Jobs::Named(job.text.clone()), Jobs::Labelled);
+                let about_a_job = |word: &Word| match self.claim(word)? {
+                    Claim { key: "Error", .. } => Err(Refusal::new(word.span, USAGE)),
+                    claim => Ok(claim),
+                };
+                About::Jobs(jobs, claims.iter().map(about_a_job).collect::<Result<_, _>>()?)
             }
-            let outcome = self.claim(&field, &mut expectation);
-            outcome.map_err(|fault| Refusal::new(field.span, format!("expect: {fault}")))?;
-        }
-        if claims.is_empty() {
-            Err(usage(span))
-        } else {
-            Ok(expectation)
-        }
+            _ => return Err(Refusal::new(span, USAGE)),
+        };
+        Ok(Expectation { span, about })
     }
 
-    fn claim(&mut self, field: &Field, expectation: &mut Expectation) -> Parsed<()> {
-        let value = &field.value;
-        match field.name {
-            "State" => expectation.state = Some(value.to_ascii_uppercase()),
-            "Reason" => expectation.reason = Some(value.clone()),
-            "Partition" => expectation.partition = Some(value.clone()),
-            "Start" => {
-                let from_the_start = duration(value).map(|time| Instant::default() + time);
-                expectation.start = Some(from_the_start.or_else(|_| instant(value))?);
+    fn claim(&mut self, word: &Word) -> Result<Claim, Refusal> {
+        let mut pair = word.pair().ok_or_else(|| Refusal::new(word.span, USAGE))?;
+        let relation = match pair.key.chars().next_back() {
+            Some('!') => Relation::IsNot,
+            Some('<') => Relation::AtMost,
+            Some('>') => Relation::AtLeast,
+            _ => Relation::Is,
+        };
+        pair.key.truncate(pair.key.len() - usize::from(relation != Relation::Is));
+        let field = self.abbreviated("expect", pair, |claim| format!("expect: unknown claim {claim}"))?;
+        let refuse = |fault: String| Refusal::new(field.span, format!("expect: {fault}"));
+        let value = self.claimed_value(&field).map_err(refuse)?;
+        if matches!((&value, relation), (Value::Word(_), Relation::AtMost | Relation::AtLeast)) {
+            return Err(refuse(format!("{} takes = or !=", field.name)));
+        }
+        Ok(Claim { key: field.name, relation, value })
+    }
+
+    fn claimed_value(&mut self, field: &Field) -> Parsed<Value> {
+        let text = &field.value;
+        Ok(match field.name {
+            "Start" | "End" => {
+                let from_the_start = duration(text).map(|time| Instant::default() + time);
+                Value::Moment(from_the_start.or_else(|_| instant(text))?)
             }
+            "TimeLimit" => Value::Limit(time_limit(text)?),
+            "Memory" => Value::Count(memory(text)?),
+            "NumNodes" | "NumCPUs" | "NumTasks" | "GPUs" | "Count" | "TotalTasks" | "Together" => Value::Count(number(text)?),
             "Nodes" => {
-                let (nodes, unknown) = self.reader.nodes(self.config, value, field.span)?;
+                let (nodes, unknown) = self.reader.nodes(self.config, text, field.span)?;
                 if let Some(name) = unknown.first() {
                     return expected("the name of a node", name);
                 }
-                expectation.nodes = Some(nodes);
+                Value::Nodes(nodes)
             }
-            _ => expectation.error = Some(value.clone()),
-        }
-        Ok(())
+            _ => Value::Word(text.clone()),
+        })
     }
 }

@@ -31,8 +31,8 @@ use super::values::duration;
 use crate::model::command::{Action, Command};
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::expectation::Expectation;
 use crate::model::ids::UserId;
-use crate::model::scenario::Expectation;
 use crate::model::span::Span;
 
 /// A program turns its arguments down, and prints `text`.
