@@ -50,6 +50,7 @@ impl Release {
             exempt_time_guards_cores: self >= Self(26, 5, 0),
             checks_tasks_against_nodes: self >= Self(26, 5, 0),
             names_topology_failures: self >= Self(26, 5, 0),
+            refuses_surplus_nodes: self < Self(26, 5, 0),
             ignores_oversized_segment: self >= Self(26, 5, 0),
             counted_gres_skips_cores: self >= Self(26, 5, 0),
             limit_closes_partition: match self {
@@ -102,6 +103,8 @@ pub struct Rules {
     pub checks_tasks_against_nodes: bool,
     /// A failed search of a tree or blocks has a reason of its own, and is not final.
     pub names_topology_failures: bool,
+    /// A choice of more nodes than the job may have, which `--spread-job` can make, starts no job.
+    pub refuses_surplus_nodes: bool,
     /// A `--segment` larger than the job is ignored, not refused.
     pub ignores_oversized_segment: bool,
     /// A GRES that is only counted has no say in the choice of cores.
