@@ -44,7 +44,7 @@ impl Release {
             rebuild_charges_no_consume: within(Self(21, 8, 3), Self(21, 8, 5)),
             update_recomputes_min_cpus: within(Self(15, 8, 7), Self(15, 8, 8)),
             update_lifts_constraints_hold: self >= Self(16, 5, 8),
-            task_count_caps_nodes: self >= Self(20, 2, 0),
+            task_count_caps_nodes: self >= Self(26, 5, 0),
             preempt_after_all_features: self >= Self(26, 5, 0),
             exclusive_partition_needs_idle_cores: self >= Self(26, 5, 0),
             exempt_time_guards_cores: self >= Self(26, 5, 0),
@@ -53,6 +53,7 @@ impl Release {
             refuses_surplus_nodes: self < Self(26, 5, 0),
             ignores_oversized_segment: self >= Self(26, 5, 0),
             counted_gres_skips_cores: self >= Self(26, 5, 0),
+            plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
                 _ if self < Self(15, 8, 8) => LimitStop::Always,
@@ -109,6 +110,8 @@ pub struct Rules {
     pub ignores_oversized_segment: bool,
     /// A GRES that is only counted has no say in the choice of cores.
     pub counted_gres_skips_cores: bool,
+    /// Backfill checks a job against its limits before it keeps nodes for a later start.
+    pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.
     pub limit_closes_partition: LimitStop,
     /// When backfill keeps nodes for a job that is over an accounting limit.

@@ -43,7 +43,7 @@ pub fn read(text: &str, config: &Config) -> Option<Wanted> {
         }
     }
     let exists = |&(licence, count): &(usize, u32)| count <= config.licences[licence].1;
-    counts.iter().all(exists).then_some(Wanted { counts, any })
+    (config.scheduler.allow_zero_lic || counts.iter().all(exists)).then_some(Wanted { counts, any })
 }
 
 /// What a started job holds: all that it asked for, or the one that it got of several.

@@ -11,6 +11,8 @@ mod main_pass;
 mod order;
 mod queue;
 mod selection;
+#[cfg(test)]
+mod tests;
 mod turn;
 
 use alloc::boxed::Box;

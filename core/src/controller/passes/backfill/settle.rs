@@ -191,7 +191,8 @@ impl Backfill {
         trace.enter(Stage::Outcome);
         self.groups
             .avoid_deadlock(&controller.jobs[id], room.start)?;
-        if !keeps_nodes_over_limit(&config) && controller.jobs[id].is_pending() {
+        let checks_limits = config.rules.plans_respect_limits && !keeps_nodes_over_limit(&config);
+        if checks_limits && controller.jobs[id].is_pending() {
             let estimate = admission::estimated(&controller.jobs[id], room.nodes.len() as u32);
 
             admission::selection_within_limits(controller, id, estimate, trace)?;
