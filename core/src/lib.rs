@@ -4,7 +4,8 @@
 //! text and gives data back. Nothing here does I/O, reads a clock or draws a random number.
 //!
 //! The private modules are layers, each importing only from those before it: `model`, `syntax`,
-//! `import`, `select`, `policy`, `controller`, `report`, `playback`, `view`, `explain`, `share`.
+//! `import`, `select`, `policy`, `controller`, `report`, `playback`, `view`, `explain`, `judge`,
+//! `share`.
 
 #![cfg_attr(not(test), no_std)]
 
@@ -14,6 +15,7 @@ pub mod api;
 mod controller;
 mod explain;
 mod import;
+mod judge;
 mod model;
 mod playback;
 mod policy;

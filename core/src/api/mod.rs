@@ -1,9 +1,12 @@
 //! The crate's public calls: a scenario's text goes in, and plain data comes out.
 
+mod asking;
 mod editing;
 mod frame;
 mod outline;
 mod printed;
+mod progress;
+mod publishing;
 mod reading;
 mod session;
 
@@ -11,33 +14,36 @@ use alloc::format;
 use alloc::string::String;
 
 pub use crate::import::{GATHER_COMMAND, Imported, import, rename};
+pub use crate::judge::comparison::{Comparison, MovedJob, Parting};
 pub use crate::model::scenario::Assumption;
-pub use printed::{Printed, expand, replay};
+pub use crate::share::markdown::markdown;
+pub use printed::Printed;
+pub use publishing::{Checked, Figure, check, diff, draw};
 
 use crate::model::release::Release;
 pub use crate::share::link::{Link, LinkError};
-use crate::view::{Address, Subject};
 pub use crate::view::{
     Amounts, Answer, Blocker, Delay, Diagnostic, Finding, Place, Remedy, RemedyKind, Severity,
     Sieve,
 };
+
+/// Plays a scenario, and gives the JSON Lines that a recording of real Slurm would hold.
+pub fn replay(scenario: &str) -> Printed {
+    printed::replay(scenario, &mut drop)
+}
+
+/// The scenario with each `run` spelt out as the lines that it stands for, so that real Slurm can
+/// play it.
+pub fn expand(scenario: &str) -> Printed {
+    printed::expand(scenario, &mut drop)
+}
 
 /// Why a job waits, was refused or runs where it does, with the fixes that were tried.
 ///
 /// `job` is `7`, `7_2`, `7+1`, `line:12` for what that line submitted, or `node:n1` to ask why a
 /// node is idle. The question is asked after `line`, or else at the end.
 pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Result<Answer, String> {
-    let subject = job
-        .strip_prefix("node:")
-        .map_or(Subject::Job(job.into()), |node| Subject::Node(node.into()));
-    let at = line.map_or(Address::END, Address::after_line);
-    let mut session = session::Session::new(scenario);
-    session.work_through(at.line);
-    let mut answer = session.why(&at, &subject)?;
-    let mut search = session.search_fixes(&at, &subject);
-    while search.work() {}
-    search.complete(&mut answer);
-    Ok(answer)
+    asking::why(scenario, job, line, &mut drop)
 }
 
 /// The scenario as played by another release of Slurm, such as `25.11.7`. Its lines keep their numbers.
@@ -60,11 +66,15 @@ pub fn with_release(scenario: &str, release: &str) -> Result<String, String> {
 
 #[doc(hidden)]
 pub mod app {
-    //! What only Slurmscope's own app needs. None of it is promised.
+    //! What only Slurmscope's own app and program need. None of it is promised.
 
+    pub use super::asking::why;
     pub use super::editing::*;
+    pub use super::printed::{expand, replay};
+    pub use super::progress::Watcher;
     pub use super::session::{FixSearch, Session};
     pub use crate::import::import_into;
+    pub use crate::judge::lesson::{Goal, Lesson, Prediction, Verdict};
     pub use crate::share::csv::jobs_csv;
     pub use crate::share::drawing::*;
     pub use crate::view::*;

@@ -8,6 +8,7 @@ use crate::controller::Controller;
 use crate::model::command::Action;
 use crate::model::job::Job;
 use crate::playback::{Beat, BeatKind, History};
+use crate::report;
 use crate::view::{Address, CommandEntry, CommandKind, JobName, JobRecord, Outline};
 
 /// With more commands than this, the middle is left out.
@@ -94,6 +95,18 @@ pub fn output(history: &mut History, beat: &Beat) -> Option<String> {
     match &beat.kind {
         BeatKind::Applied(Err(refusal)) => Some(refusal.message.clone()),
         BeatKind::Applied(Ok(Some(id))) => Some(format!("Submitted batch job {id}")),
+        BeatKind::Applied(Ok(None)) => {
+            let scenario = history.scenario().clone();
+            let command = &scenario.commands[beat.command];
+            let Action::Report(asked) = &command.action else {
+                return None;
+            };
+            let player = history.seek(beat.ticks.end);
+            Some(
+                report::print(player.controller(), command.user, asked)
+                    .unwrap_or_else(|error| error),
+            )
+        }
         _ => None,
     }
 }

@@ -1,5 +1,6 @@
 //! The calls that play a whole scenario and give text back.
 
+use alloc::format;
 use alloc::rc::Rc;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -7,14 +8,16 @@ use alloc::vec::Vec;
 use serde::Serialize;
 use serde_json::json;
 
+use super::progress::{self, Watcher};
 use super::reading;
+use crate::model::command::Action;
 use crate::model::diagnostic;
 use crate::model::span::Span;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
 use crate::playback::{BeatKind, History, Player, Recorder, Rewrite, RunEnd, Tick};
+use crate::report;
 use crate::view::Diagnostic;
-use alloc::format;
 
 /// A command's output, with what there is to say about its input.
 #[derive(Clone, Debug, PartialEq, Serialize)]
@@ -24,12 +27,13 @@ pub struct Printed {
     pub diagnostics: Vec<Diagnostic>,
 }
 
-/// Plays a scenario, and gives the JSON Lines that a recording of real Slurm would hold.
-pub fn replay(scenario: &str) -> Printed {
+/// As [`super::replay`], with progress.
+pub fn replay(scenario: &str, watcher: Watcher) -> Printed {
     let mut player = Player::new(Rc::new(crate::import::read(scenario)));
     let (mut recorder, mut text) = (Recorder::default(), String::new());
     let mut found = player.scenario.diagnostics.clone();
     while let Some(tick) = player.tick(&mut Trace::off()) {
+        progress::report(&player, watcher);
         let Some(command) = player.command().filter(|_| !player.simulation.is_busy()) else {
             continue;
         };
@@ -39,6 +43,12 @@ pub fn replay(scenario: &str) -> Printed {
         let line = command.span.line;
         let row = match (tick, &command.action) {
             (Tick::Applied(Err(refusal)), _) => json!({"line": line, "error": refusal.message}),
+            (_, Action::Report(asked)) => {
+                match report::print(player.controller(), command.user, asked) {
+                    Ok(output) => json!({"line": line, "output": output}),
+                    Err(error) => json!({"line": line, "error": error}),
+                }
+            }
             (Tick::Applied(_), _) => continue,
             _ => recorder.row(line, player.controller()),
         };
@@ -48,11 +58,10 @@ pub fn replay(scenario: &str) -> Printed {
     Printed { text, diagnostics }
 }
 
-/// The scenario with each `run` spelt out as the lines that it stands for, so that real Slurm can
-/// play it.
-pub fn expand(scenario: &str) -> Printed {
+/// As [`super::expand`], with progress.
+pub fn expand(scenario: &str, watcher: Watcher) -> Printed {
     let mut history = History::new(Rc::new(crate::import::read(scenario)));
-    while history.extend() {}
+    progress::play_to_end(&mut history, watcher);
     let mut found = history.scenario().diagnostics.clone();
     for beats in history.lines(history.beats().len()) {
         let (span, last) = (history.command_of(&beats[0]).span, &beats[beats.len() - 1]);

@@ -4,12 +4,10 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{frame, outline, reading};
+use super::{frame, outline, progress, reading};
 use crate::explain::fixes::Search;
 use crate::explain::question::{self, Target};
 use crate::explain::steps::Stepper;
-use crate::model::command::Action;
-use crate::playback::History;
 use crate::view::*;
 
 /// A slice of work, in ticks times nodes.
@@ -17,8 +15,8 @@ const SLICE: usize = 40_000;
 
 /// A scenario held open for stepping through.
 pub struct Session {
-    text: String,
-    stepper: Stepper,
+    pub(super) text: String,
+    pub(super) stepper: Stepper,
 }
 
 /// A search for fixes that is under way.
@@ -44,7 +42,7 @@ impl Session {
         let finished = !(0..ticks).all(|_| history.extend());
         Progress {
             finished,
-            ..progress(history)
+            ..progress::of(history.head())
         }
     }
 
@@ -91,23 +89,6 @@ impl Session {
         let target = Target::find(history, &player, subject).ok();
         let beats = position.beat.map_or(0, |beat| beat + 1);
         FixSearch(target.and_then(|target| Search::new(&self.text, history, beats, target)))
-    }
-}
-
-/// By commands, and within a `run` by the jobs that have finished.
-fn progress(history: &History) -> Progress {
-    let (head, commands) = (history.head(), history.scenario().commands.len().max(1));
-    let (controller, command) = (head.controller(), head.command());
-    let mut share = head.begun as f32 / commands as f32;
-    if command.is_some_and(|command| matches!(command.action, Action::Run(_))) {
-        let open = controller.jobs.pending().len() + controller.jobs.started().len();
-        share *= 1.0 - (open as f32 / head.begun as f32).min(1.0);
-    }
-    Progress {
-        finished: false,
-        share,
-        line: command.map_or(0, |command| command.span.line),
-        now: controller.now.0,
     }
 }
 

@@ -19,8 +19,6 @@ mod text;
 use alloc::format;
 use alloc::string::String;
 
-pub use scontrol::cpu_ids;
-
 use crate::controller::Controller;
 use crate::model::command::Report;
 use crate::model::ids::{PartitionId, UserId};

@@ -1,5 +1,6 @@
-//! What leaves the app: links and pictures.
+//! What leaves the app: links, pictures, tables and text.
 
 pub mod csv;
 pub mod drawing;
 pub mod link;
+pub mod markdown;

@@ -3,12 +3,15 @@
 mod diagnostics;
 mod import;
 mod input;
+mod progress;
+mod publishing;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
 use input::Input;
+use slurmscope::api::app::{self, Watcher};
 use slurmscope::api::{self, Printed};
 
 /// Replays Slurm's scheduling decisions, and explains why a job waits.
@@ -40,12 +43,17 @@ enum Command {
         /// Print the answer as JSON
         #[arg(long)]
         json: bool,
+        /// Print the answer as Markdown
+        #[arg(long, conflicts_with = "json")]
+        markdown: bool,
     },
+    #[command(flatten)]
+    Publishing(publishing::Command),
 }
 
 fn main() -> ExitCode {
     match execute(Command::parse()) {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(status) => status,
         Err(message) => {
             eprintln!("slurmscope: {message}");
             ExitCode::from(2)
@@ -53,32 +61,38 @@ fn main() -> ExitCode {
     }
 }
 
-fn execute(command: Command) -> Result<(), String> {
-    match command {
-        Command::Replay(input) => show(&input, api::replay),
-        Command::Expand(input) => show(&input, api::expand),
-        Command::Import { paths, rename } => print(&import::run(&paths, rename)?),
+fn execute(command: Command) -> Result<ExitCode, String> {
+    let text = match command {
+        Command::Replay(input) => play(&input, app::replay)?,
+        Command::Expand(input) => play(&input, app::expand)?,
+        Command::Import { paths, rename } => import::run(&paths, rename)?,
         Command::Why {
             input,
             job,
             line,
             json,
+            markdown,
         } => {
-            let answer = api::why(&input.read()?, &job, line)?;
-            print(&if json {
+            let scenario = input.read()?;
+            let answer = progress::shown(|watcher| app::why(&scenario, &job, line, watcher))?;
+            if json {
                 format!("{:#}\n", serde_json::json!(answer))
+            } else if markdown {
+                api::markdown(&answer)
             } else {
                 answer.to_string()
-            })
+            }
         }
-    }
+        Command::Publishing(command) => return publishing::execute(command),
+    };
+    print(&text).map(|()| ExitCode::SUCCESS)
 }
 
-fn show(input: &Input, call: impl FnOnce(&str) -> Printed) -> Result<(), String> {
+fn play(input: &Input, call: fn(&str, Watcher) -> Printed) -> Result<String, String> {
     let scenario = input.read()?;
-    let printed = call(&scenario);
+    let printed = progress::shown(|watcher| call(&scenario, watcher));
     diagnostics::print(&input.name(), &scenario, &printed.diagnostics);
-    print(&printed.text)
+    Ok(printed.text)
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.

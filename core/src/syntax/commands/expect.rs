@@ -13,22 +13,35 @@ use crate::syntax::reader::Field;
 use crate::syntax::values::{Parsed, duration, expected, memory, number, time_limit};
 use crate::syntax::when::instant;
 
-const USAGE: &str = "expect: write `expect JOB Key=value…`, or `expect Error=text` after a refused command";
+const USAGE: &str =
+    "expect: write `expect JOB Key=value…`, or `expect Error=text` after a refused command";
 
 impl CommandReader<'_, '_> {
-    pub(super) fn expect(&mut self, span: Span, arguments: &[Word]) -> Result<Expectation, Refusal> {
+    pub(super) fn expect(
+        &mut self,
+        span: Span,
+        arguments: &[Word],
+    ) -> Result<Expectation, Refusal> {
         let about = match arguments {
             [only] => match self.claim(only)? {
-                Claim { key: "Error", relation: Relation::Is, value: Value::Word(text) } => About::Refusal(text),
+                Claim {
+                    key: "Error",
+                    relation: Relation::Is,
+                    value: Value::Word(text),
+                } => About::Refusal(text),
                 _ => return Err(Refusal::new(span, USAGE)),
             },
             [job, claims @ ..] if job.pair().is_none() => {
-                let jobs = JobLabel::parse(&job.text).map_or_else(|| Jobs::Named(job.text.clone()), Jobs::Labelled);
+                let jobs = JobLabel::parse(&job.text)
+                    .map_or_else(|| Jobs::Named(job.text.clone()), Jobs::Labelled);
                 let about_a_job = |word: &Word| match self.claim(word)? {
                     Claim { key: "Error", .. } => Err(Refusal::new(word.span, USAGE)),
                     claim => Ok(claim),
                 };
-                About::Jobs(jobs, claims.iter().map(about_a_job).collect::<Result<_, _>>()?)
+                About::Jobs(
+                    jobs,
+                    claims.iter().map(about_a_job).collect::<Result<_, _>>()?,
+                )
             }
             _ => return Err(Refusal::new(span, USAGE)),
         };
@@ -43,14 +56,24 @@ impl CommandReader<'_, '_> {
             Some('>') => Relation::AtLeast,
             _ => Relation::Is,
         };
-        pair.key.truncate(pair.key.len() - usize::from(relation != Relation::Is));
-        let field = self.abbreviated("expect", pair, |claim| format!("expect: unknown claim {claim}"))?;
+        pair.key
+            .truncate(pair.key.len() - usize::from(relation != Relation::Is));
+        let field = self.abbreviated("expect", pair, |claim| {
+            format!("expect: unknown claim {claim}")
+        })?;
         let refuse = |fault: String| Refusal::new(field.span, format!("expect: {fault}"));
         let value = self.claimed_value(&field).map_err(refuse)?;
-        if matches!((&value, relation), (Value::Word(_), Relation::AtMost | Relation::AtLeast)) {
+        if matches!(
+            (&value, relation),
+            (Value::Word(_), Relation::AtMost | Relation::AtLeast)
+        ) {
             return Err(refuse(format!("{} takes = or !=", field.name)));
         }
-        Ok(Claim { key: field.name, relation, value })
+        Ok(Claim {
+            key: field.name,
+            relation,
+            value,
+        })
     }
 
     fn claimed_value(&mut self, field: &Field) -> Parsed<Value> {
@@ -62,7 +85,9 @@ impl CommandReader<'_, '_> {
             }
             "TimeLimit" => Value::Limit(time_limit(text)?),
             "Memory" => Value::Count(memory(text)?),
-            "NumNodes" | "NumCPUs" | "NumTasks" | "GPUs" | "Count" | "TotalTasks" | "Together" => Value::Count(number(text)?),
+            "NumNodes" | "NumCPUs" | "NumTasks" | "GPUs" | "Count" | "TotalTasks" | "Together" => {
+                Value::Count(number(text)?)
+            }
             "Nodes" => {
                 let (nodes, unknown) = self.reader.nodes(self.config, text, field.span)?;
                 if let Some(name) = unknown.first() {
