@@ -7,5 +7,5 @@ use_directory_urls: false
 hooks:
   - check_scenarios.py
 extra_javascript:
-  - path: slurmscope/embed.js
+  - path: slurmscope/embed/slurm-scope.js
     type: module

@@ -10,4 +10,4 @@ subprocess.run(["slurmscope", "check", *SCENARIOS], check=True)
 project = "Cluster FAQ"
 html_extra_path = [str(scenario) for scenario in SCENARIOS]
 html_static_path = [os.environ["SLURMSCOPE_DIST"]]
-html_js_files = [("embed.js", {"type": "module"})]
+html_js_files = [("embed/slurm-scope.js", {"type": "module"})]

@@ -1,0 +1,13 @@
+// The page's side of working offline. A newer version is stored whole while the old one is in use,
+// and takes over when the page is next opened.
+
+/** @param {ServiceWorkerContainer} workers */
+async function keep(workers) {
+  const { waiting } = await workers.register(new URL("service-worker.js", import.meta.url));
+  if (!waiting) return;
+  workers.addEventListener("controllerchange", () => location.reload());
+  waiting.postMessage("take over");
+}
+
+// Plain HTTP and private windows allow no service worker, and the app works without one.
+if (navigator.serviceWorker) keep(navigator.serviceWorker).catch(console.info);

@@ -1,0 +1,50 @@
+// Serves one build of the site from a cache of its own, so that no page gets files of two builds.
+
+/* global BUILD */
+
+const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (self));
+const { scope } = worker.registration;
+/** @type {{ name: string, files: Record<string, string> }} */
+// @ts-expect-error `build.js` defines it: the build's name, and each file's hash by its path.
+const { name, files } = BUILD;
+// Several versions may be hosted on one origin, each in its own folder.
+const ours = `slurmscope ${scope} `;
+const current = ours + name;
+
+async function store() {
+  // The hashes fail this while a host still has files of another build. The next visit tries again.
+  const requests = Object.entries(files).map(([path, integrity]) => new Request(path, { integrity, cache: "no-cache" }));
+  const cache = await caches.open(current);
+  await cache.addAll(requests);
+}
+
+async function takeCharge() {
+  const older = (await caches.keys()).filter((key) => key.startsWith(ours) && key !== current);
+  await Promise.all(older.map((key) => caches.delete(key)));
+  await worker.clients.claim();
+}
+
+/** Another tab may yet need a file of the older build. */
+async function takeOverIfAlone() {
+  const pages = await worker.clients.matchAll({ type: "window", includeUncontrolled: true });
+  if (pages.filter(({ url }) => url.startsWith(scope)).length <= 1) await worker.skipWaiting();
+}
+
+/**
+ * @param {Request} request
+ * @param {string} path
+ */
+async function answer(request, path) {
+  const stored = await caches.match(path, { cacheName: current, ignoreVary: true });
+  // A browser won't open a page from a response that was redirected, as index.html often is.
+  return stored ? new Response(stored.body, stored) : fetch(request);
+}
+
+worker.addEventListener("install", (event) => event.waitUntil(store()));
+worker.addEventListener("activate", (event) => event.waitUntil(takeCharge()));
+worker.addEventListener("message", (event) => event.waitUntil(takeOverIfAlone()));
+worker.addEventListener("fetch", (event) => {
+  const address = event.request.url.replace(/[?#].*/, "").replace(/\/$/, "/index.html");
+  const path = address.slice(scope.length);
+  if (address.startsWith(scope) && Object.hasOwn(files, path)) event.respondWith(answer(event.request, path));
+});
