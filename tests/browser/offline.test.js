@@ -1,0 +1,70 @@
+// Life without a network, and the change to a newer build.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { appendFileSync, cpSync, mkdtempSync, rmSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+
+import { see, visit } from "./harness.js";
+import { DIST, serve } from "./server.js";
+
+/** Opens a copy of the site, whose host the test can change or take down, and waits until it is stored. */
+async function visitCopy(t) {
+  const host = { folder: mkdtempSync(join(tmpdir(), "slurmscope-")), isUp: true };
+  t.after(() => rmSync(host.folder, { recursive: true }));
+  cpSync(DIST, host.folder, { recursive: true });
+  const site = await serve(async (path) => (host.isUp ? readFile(join(host.folder, path)) : undefined));
+  const page = await visit(t, `${site}/`, { serviceWorkers: "allow" });
+  await page.waitForFunction(() => navigator.serviceWorker.controller);
+  return { host, page };
+}
+
+function publish(folder, mark) {
+  for (const file of ["slurmscope.js", "embed/frame.js"]) appendFileSync(join(folder, file), `\nglobalThis.build = "${mark}";`);
+  execFileSync(process.execPath, ["web/offline/build.js", folder]);
+}
+
+/** The state in which the browser's look for a newer build leaves that build. */
+const update = (page) =>
+  page.evaluate(async () => {
+    const { installing } = await (await navigator.serviceWorker.ready).update();
+    return new Promise((done) => installing.addEventListener("statechange", () => done(installing.state)));
+  });
+
+const isServed = (page, mark) => page.evaluate(async (mark) => (await (await fetch("embed/frame.js")).text()).includes(mark), mark);
+
+test("after one visit it works offline, with the parts that the visit did not use", async (t) => {
+  const { host, page } = await visitCopy(t);
+  host.isUp = false;
+  await page.context().setOffline(true);
+  await page.reload();
+  await see(page, ".why h2", "job 5");
+  await page.getByRole("button", { name: "Lessons" }).click();
+  await page.getByText("Backfill's horizon").waitFor();
+});
+
+test("a newer build takes over whole, when the page is next opened", async (t) => {
+  const { host, page } = await visitCopy(t);
+  publish(host.folder, "newer");
+  assert.equal(await update(page), "installed");
+  assert.equal(await isServed(page, "newer"), false, "an open page keeps its own build");
+
+  await page.reload({ waitUntil: "commit" });
+  await page.waitForFunction(() => globalThis.build === "newer");
+  await see(page, ".why h2", "job 5");
+  assert.equal(await isServed(page, "newer"), true);
+  assert.equal(await page.evaluate(async () => (await caches.keys()).length), 1);
+});
+
+test("a host that has files of two builds is passed over", async (t) => {
+  const { host, page } = await visitCopy(t);
+  publish(host.folder, "newer");
+  cpSync(new URL("slurmscope.js", DIST), join(host.folder, "slurmscope.js"));
+  assert.equal(await update(page), "redundant");
+  await page.reload();
+  await see(page, ".why h2", "job 5");
+  assert.equal(await isServed(page, "newer"), false);
+});

@@ -1,0 +1,56 @@
+// The JavaScript package, packed and installed as its users get it.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { after, test } from "node:test";
+
+import { visit } from "./harness.js";
+import { serve } from "./server.js";
+
+const project = mkdtempSync(join(tmpdir(), "slurmscope-"));
+after(() => rmSync(project, { recursive: true }));
+const run = (program, ...words) => execFileSync(program, words, { cwd: project, encoding: "utf8" });
+const packed = run("npm", "pack", "--silent", resolve("web/package")).trim();
+writeFileSync(join(project, "package.json"), '{ "type": "module" }');
+run("npm", "install", "--silent", "--offline", "--no-audit", `./${packed}`);
+
+const CASE = resolve("docs/sites/mkdocs/docs/waiting.case");
+const scenario = readFileSync(CASE, "utf8");
+const commandLine = (...words) => run(resolve("target/release/slurmscope"), ...words);
+
+test("in Node it answers as the command line does", async () => {
+  writeFileSync(join(project, "use.js"), 'export { load } from "slurmscope";');
+  const slurmscope = await (await import(join(project, "use.js"))).load();
+  assert.deepEqual(slurmscope.why(scenario, 3), JSON.parse(commandLine("why", CASE, "3", "--json")));
+  assert.deepEqual(slurmscope.replay(scenario).rows, commandLine("replay", CASE).trim().split("\n").map(JSON.parse));
+  assert.equal(slurmscope.expand(scenario).text, commandLine("expand", CASE));
+  assert.equal(slurmscope.draw(scenario, "map"), commandLine("draw", "map", CASE).trim());
+  assert.equal(slurmscope.link(scenario, "https://example.org/"), commandLine("link", CASE, "--base=https://example.org/").trim());
+  assert.deepEqual(slurmscope.check(scenario).failures, []);
+  assert.deepEqual(slurmscope.diff(scenario, scenario).moved, []);
+  assert.throws(() => slurmscope.why(scenario, 99), /99/);
+});
+
+test("its types fit what it returns", async () => {
+  const slurmscope = await (await import(join(project, "node_modules/slurmscope/node.js"))).load();
+  const results = {
+    why: slurmscope.why(scenario, 3),
+    replay: slurmscope.replay(`${scenario}sbatch --no-such-option\nsqueue\n`),
+    check: slurmscope.check(`${scenario}expect 1 State=PENDING\n`),
+    diff: slurmscope.diff(scenario, scenario.replace("CPUs=", "CPUs=1")),
+  };
+  const typed = Object.entries(results).map(([call, result]) => `export const ${call}: ReturnType<Slurmscope["${call}"]> = ${JSON.stringify(result)};`);
+  writeFileSync(join(project, "typed.ts"), ['import type { Slurmscope } from "slurmscope";', ...typed].join("\n"));
+  assert.equal(run(resolve("node_modules/.bin/tsc"), "--noEmit", "--strict", "--module", "nodenext", "typed.ts"), "");
+});
+
+test("it runs in a browser", async (t) => {
+  const site = await serve(async (path) => (path === "/index.html" ? "" : readFile(join(project, "node_modules/slurmscope", path))));
+  const page = await visit(t, `${site}/`);
+  const reason = await page.evaluate(async (text) => (await (await import("/browser.js")).load()).why(text, 3).reason, scenario);
+  assert.equal(reason, "Priority");
+});
