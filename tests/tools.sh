@@ -110,4 +110,5 @@ need_test_tools() {
     need_debian cc gcc
     need_debian shellcheck shellcheck
     need_debian chromium chromium
+    need_debian firefox-esr firefox-esr
 }

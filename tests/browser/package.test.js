@@ -20,7 +20,7 @@ run("npm", "install", "--silent", "--offline", "--no-audit", `./${packed}`);
 
 const CASE = resolve("docs/sites/mkdocs/docs/waiting.case");
 const scenario = readFileSync(CASE, "utf8");
-const commandLine = (...words) => run(resolve("target/release/slurmscope"), ...words);
+const commandLine = (...words) => run(resolve("target/debug/slurmscope"), ...words);
 
 test("in Node it answers as the command line does", async () => {
   writeFileSync(join(project, "use.js"), 'export { load } from "slurmscope";');

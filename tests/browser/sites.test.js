@@ -17,7 +17,7 @@ const SITES = [
 ];
 const env = {
   ...process.env,
-  PATH: resolve("target/release") + delimiter + process.env.PATH,
+  PATH: resolve("target/debug") + delimiter + process.env.PATH,
   SLURMSCOPE_DIST: resolve("dist"),
 };
 
