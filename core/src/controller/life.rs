@@ -15,6 +15,7 @@ use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::Trace;
+use crate::policy::accounts::Selection;
 use crate::policy::priority;
 
 /// A job's credential must expire before the job may start again.
@@ -67,7 +68,7 @@ impl Controller {
         let job = &mut self.jobs[id];
         job.cpu_estimate = allocation.cpus();
         job.node_estimate = allocation.shares.len() as u32;
-        job.allocation = Some(allocation.clone());
+        (job.allocation, job.former_tres) = (Some(allocation.clone()), None);
         self.jobs.set_state(id, state);
         let job = &self.jobs[id];
         self.occupancy.add(&self.config, job, allocation.clone());
@@ -136,6 +137,14 @@ impl Controller {
 
     /// Puts a job that has started or ended back in the queue.
     pub(super) fn send_back(&mut self, id: JobId) {
+        let job = &self.jobs[id];
+        if let Some(held) = job.allocation.as_ref().filter(|_| job.state.is_finished()) {
+            let amounts = self
+                .accounting
+                .resources
+                .of_job(&self.config, job, Selection::of(held));
+            self.jobs[id].former_tres = Some(amounts.into());
+        }
         self.leave(id, JobState::Pending);
         self.jobs[id].restarts += 1;
         self.begin_completing(id);
@@ -288,7 +297,7 @@ impl Controller {
 
     fn start_afresh(&mut self, id: JobId) {
         let (job, now) = (&mut self.jobs[id], self.now);
-        (job.start, job.end, job.preempted_at) = (None, None, None);
+        (job.start, job.end, job.preempted_at, job.allocation) = (None, None, None, None);
         (job.cpu_estimate, job.suspension, job.accruing_since) = (0, Suspension::default(), None);
         if core::mem::take(&mut job.reservation_magnetic) {
             job.reservation = None;
@@ -302,8 +311,6 @@ impl Controller {
         if job.priority != 0 {
             self.prioritise(id);
         }
-        // Its new priority still weighs the resources that it held.
-        self.jobs[id].allocation = None;
     }
 
     pub(super) fn prioritise(&mut self, id: JobId) {

@@ -119,11 +119,14 @@ impl Controller {
         };
         let job = self.jobs.find(*label).ok_or(SlurmError::InvalidJobId)?;
         Ok(if self.jobs.array(job.id).is_some() {
-            let records = self
+            let mut records: Vec<JobId> = self
                 .jobs
                 .array_records(job.id)
                 .map(|task| task.id)
                 .collect();
+            // After the record with the array's id, Slurm takes the newest first.
+            records[1..].sort_unstable();
+            records[1..].reverse();
             Records::Tasks {
                 array: job.id,
                 records,

@@ -143,6 +143,8 @@ pub struct Job {
     pub factors: Factors,
     /// What it asks of each resource that accounting tracks.
     pub requested_tres: Rc<[u64]>,
+    /// What it last held, if it was requeued after its end. Its priority goes by that instead.
+    pub former_tres: Option<Rc<[u64]>>,
     /// `None` until a partition or a limit supplies it.
     pub time_limit: Option<TimeLimit>,
     pub time_limit_set_by: SetBy,

@@ -172,10 +172,13 @@ impl<'a> Scales<'a> {
         self.totals.resize(config.partitions.len(), None);
         let totals = self.totals[partition.index()]
             .get_or_insert_with(|| resources.of_partition(config, config.partition(partition)));
-        // A job that is being requeued still has its allocation.
+
         let allocation = job.allocation.as_ref();
         let held = allocation.map(|held| resources.of_job(config, job, Selection::of(held)));
-        let amounts = held.as_deref().unwrap_or(&job.requested_tres);
+        let amounts = held
+            .as_deref()
+            .or(job.former_tres.as_deref())
+            .unwrap_or(&job.requested_tres);
         let weigh = |((amount, total), name): ((&u64, &u64), &alloc::string::String)| {
             let factor = match *total {
                 _ if settings.flags.no_normal_tres => *amount as f64,
