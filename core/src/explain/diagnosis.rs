@@ -34,6 +34,8 @@ pub struct Route {
     pub fits: Option<NodeSet>,
     /// It is a part of a heterogeneous job, and has no obstacle of its own.
     pub waits_for_partner: bool,
+    /// The nodes would not do even if nothing ran on them.
+    is_hopeless: bool,
 }
 
 impl Route {
@@ -52,30 +54,36 @@ impl Route {
         let (mut causes, total) = (told(direct), told(totals).pop());
         causes.sort_by_key(|cause| !cause.lasting);
         let reached_nodes = total.is_some() || !digest.refusals().is_empty();
-        let survey = if reached_nodes {
-            Survey::new(digest, scene)
-        } else {
-            Survey::default()
+        let is_tested_idle = is_tested_idle(digest, scene);
+        let survey = match reached_nodes {
+            true if is_tested_idle => Survey::new(&digest.of_idle_cluster(), scene),
+            true => Survey::new(digest, scene),
+            false => Survey::default(),
         };
-        let total = total.filter(|_| !survey.passing.is_empty() || survey.groups.is_empty());
-        let is_hopeless = digest.ignores_jobs() || survey.groups.iter().all(Group::is_lasting);
-        let sentences: Vec<String> = match (causes.first(), &total) {
-            (Some(cause), _) => [cause.sentence(scene)].into(),
-            (None, Some(total)) => [total.sentence(scene)]
-                .into_iter()
-                .chain(survey.sentences(1, scene))
-                .collect(),
-            (None, None) if survey.groups.is_empty() => Vec::new(),
-            (None, None) => wrong_partition(scene)
-                .filter(|_| is_hopeless)
-                .into_iter()
-                .chain(survey.sentences(2, scene))
-                .collect(),
+        let is_hopeless = reached_nodes && (is_tested_idle || survey.is_too_small(scene));
+        let is_wide = scene
+            .job
+            .is_some_and(|job| scene.jobs[job].request.min_nodes > 1);
+        let total =
+            total.filter(|_| is_wide || !survey.passing.is_empty() || survey.groups.is_empty());
+        let summary = match causes.first() {
+            Some(cause) => cause.sentence(scene),
+            None => {
+                let partition =
+                    wrong_partition(scene).filter(|_| is_hopeless && survey.passing.is_empty());
+                let total = total.iter().map(|total| total.sentence(scene));
+                let lead = partition
+                    .filter(|_| survey.groups.iter().all(Group::is_lasting))
+                    .into_iter()
+                    .chain(total);
+                words::paragraph(lead.chain(survey.sentences(is_hopeless, scene)))
+            }
         };
         causes.extend(total);
         Self {
             partition: scene.partition,
-            summary: sentences.join(" "),
+            summary,
+            is_hopeless,
             causes,
             survey,
             ..Self::default()
@@ -89,12 +97,26 @@ impl Route {
 
     /// No passing of time can open this route.
     pub fn is_closed(&self) -> bool {
-        let groups = &self.survey.groups;
-        let no_node = self.survey.passing.is_empty()
-            && !groups.is_empty()
-            && groups.iter().all(Group::is_lasting);
-        no_node || self.causes.iter().any(|cause| cause.lasting)
+        self.is_hopeless || self.causes.iter().any(|cause| cause.lasting)
     }
+}
+
+pub fn are_closed(routes: &[Route]) -> bool {
+    !routes.is_empty() && routes.iter().all(Route::is_closed)
+}
+
+/// No passing of time can start this waiting job.
+pub fn is_closed(controller: &Controller, job: &Job) -> bool {
+    let mut parts = job.parts().filter_map(|part| controller.jobs.get(part));
+    parts.any(|part| part.is_pending() && are_closed(&diagnose(controller, part, false)))
+}
+
+/// The test that failed was of all the job's nodes, as if nothing ran on them.
+fn is_tested_idle(digest: &Digest, scene: &Scene) -> bool {
+    let options = scene.options;
+    let mut features = options.constraint.iter().chain(&options.prefer);
+    let goes_by_parts = features.any(|text| text.contains(['[', '*']));
+    digest.ignores_jobs() && !goes_by_parts && options.reservation.is_none()
 }
 
 /// Names the partition, where the cluster has nodes outside it.
@@ -293,7 +315,15 @@ fn queued(
                 )
             );
             route.causes.insert(0, describe(&obstacle, scene));
-            route.causes[0].told(scene)
+            match obstacle {
+                Obstacle::Pass(PassObstacle::Capped { .. }) => {
+                    format!(
+                        "no pass gets as far as trying it: {}",
+                        route.causes[0].clause
+                    )
+                }
+                _ => route.causes[0].told(scene),
+            }
         }
     };
     route.summary = match &fits {

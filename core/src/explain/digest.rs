@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::pass::PassNote;
-use crate::model::obstacle::placement::{Attempt, PlacementNote};
+use crate::model::obstacle::placement::{Attempt, PlacementNote, PlacementObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::{Note, Stage};
@@ -55,6 +55,24 @@ impl Digest {
     pub fn ignores_jobs(&self) -> bool {
         self.notes()
             .any(|note| matches!(note, Note::Placement(PlacementNote::Attempt(Attempt::Ever))))
+    }
+
+    /// Without the refusals that the state of the cluster, and not its make, is behind.
+    pub fn of_idle_cluster(&self) -> Self {
+        let mut digest = self.clone();
+        digest.notes.retain(|(_, note)| {
+            let (Note::NodeRefused(_, obstacle) | Note::NodesRefused(_, obstacle)) = note else {
+                return true;
+            };
+            !matches!(
+                obstacle,
+                Obstacle::Placement(
+                    PlacementObstacle::Occupied { .. } | PlacementObstacle::Completing
+                ) | Obstacle::Pass(_)
+                    | Obstacle::Limit(_)
+            )
+        });
+        digest
     }
 
     /// What a backfill turn found for a start at once.

@@ -58,7 +58,7 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
     }
 }
 
-fn by_slurm(job: &Job, scene: &Scene) -> Cause {
+pub fn by_slurm(job: &Job, scene: &Scene) -> Cause {
     match job.deadline {
         Some(deadline) if job.state == JobState::Deadline => Cause::new(format!(
             "it could no longer finish by its deadline, {}",
@@ -77,7 +77,7 @@ fn by_slurm(job: &Job, scene: &Scene) -> Cause {
             Cause::new("another part of its heterogeneous job was ended").at(job.span)
         }
         _ => Cause::new(format!(
-            "Slurm ended it while its reason was {}",
+            "it could not start while its reason was {}",
             job.reason_text()
         ))
         .at(job.span),

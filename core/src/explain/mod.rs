@@ -5,6 +5,7 @@
 //! and `question` finds the file that makes an answer of them.
 
 pub mod caveats;
+mod chain;
 mod diagnosis;
 mod digest;
 mod ended;
@@ -16,6 +17,7 @@ mod outlook;
 pub mod question;
 mod refused;
 mod releases;
+mod remarks;
 mod sentences;
 mod started;
 pub mod steps;

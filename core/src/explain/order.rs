@@ -3,16 +3,18 @@
 use alloc::format;
 use alloc::string::String;
 
+use super::digest::Digest;
 use super::sentences::{Cause, Lever, Scene, describe};
 use super::started::last_event;
-use super::steps::TracedTurn;
 use super::words;
 use crate::controller::passes::Outcome;
 use crate::controller::{Controller, EventKind};
 use crate::model::job::Job;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::pass::PassObstacle;
-use crate::playback::History;
+use crate::model::time::{Duration, Instant};
+use crate::model::trace::Trace;
+use crate::playback::{History, Simulation, Tick};
 use crate::policy::priority::Scales;
 
 /// The weighted parts of a job's priority.
@@ -90,32 +92,51 @@ pub fn precedence(controller: &Controller, ahead: &Job, job: &Job) -> Option<Cau
     )
 }
 
-/// How `other` could start from behind `job` in the queue, unless `job` had a plan that it kept to.
-pub fn overtaking(
+/// The pass that started a job, as it began.
+pub fn starting_pass(
     history: &mut History,
     controller: &Controller,
-    other: &Job,
     job: &Job,
-) -> Option<Cause> {
-    let start = last_event(controller, other.id, |kind| {
+) -> Option<Simulation> {
+    let start = last_event(controller, job.id, |kind| {
         matches!(kind, EventKind::Started { .. })
     })?;
     let player = history.before_event(start)?;
-    let turns = player.simulation.pass()?.turns();
-    let place = turns.iter().rposition(|turn| turn.job == job.id)?;
-    if matches!(
-        turns[place].outcome,
-        Outcome::Planned { .. } | Outcome::Started(_)
-    ) {
+    let turns = player.simulation.pass()?.turns().len();
+    Some(history.seek(player.ticks - turns as u64).simulation)
+}
+
+/// How `other` starts in this pass from behind `job`, unless `job` has a plan that it keeps to.
+pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) -> Option<Cause> {
+    let (mut scout, mut own_turn) = (pass.clone(), None);
+    for place in 0.. {
+        match scout.resume(&mut Trace::off())? {
+            Tick::Turn(turn)
+                if turn.job == other.id && matches!(turn.outcome, Outcome::Started(_)) =>
+            {
+                break;
+            }
+            Tick::Turn(turn) if turn.job == job.id => own_turn = Some((place, turn)),
+            Tick::Turn(_) => {}
+            _ => return None,
+        }
+    }
+    let (place, turn) = own_turn?;
+    if matches!(turn.outcome, Outcome::Planned { .. } | Outcome::Started(_)) {
         return None;
     }
-    let traced = TracedTurn::play(history.seek(player.ticks - (turns.len() - place) as u64))?;
+    for _ in 0..place {
+        pass.resume(&mut Trace::off());
+    }
+    let mut trace = Trace::on();
+    pass.resume(&mut trace);
+    let (controller, digest) = (&pass.controller, Digest::of_last_try(&trace.into_notes()));
     let then = Scene {
-        now: controller.now,
-        ..traced.scene()
+        now,
+        partition: Some(turn.partition),
+        ..Scene::of(controller, &controller.jobs[job.id])
     };
-    let cause = traced
-        .digest
+    let cause = digest
         .blocks()
         .into_iter()
         .rev()
@@ -146,10 +167,13 @@ pub fn overtaking(
             }
             _ => None,
         })?;
+    let overtakes = match controller.now == now {
+        true => "overtakes it".into(),
+        false => format!("overtook it at {}", then.clock(controller.now)),
+    };
     let clause = format!(
-        "job {} overtook it at {}, as nothing was kept for it: {}",
+        "job {} {overtakes}, as nothing was kept for it: {}",
         other.label(),
-        then.clock(player.controller().now),
         cause.clause
     );
     Some(
@@ -157,10 +181,33 @@ pub fn overtaking(
             clause,
             jobs: [other.id].into(),
             lasting: false,
+            background: unlimited(&then),
             ..cause
         }
         .at(other.span),
     )
+}
+
+/// Says so where a running job gives backfill no end to plan by.
+fn unlimited(scene: &Scene) -> String {
+    let nodes = scene.partition.map(|id| &scene.config.partition(id).nodes);
+    let is_in_the_way = |job: &&Job| {
+        let theirs = job.allocation.as_ref().map(|allocation| &allocation.nodes);
+        let is_unlimited = job
+            .time_limit
+            .is_none_or(|limit| limit.or_year() >= Duration::YEAR);
+        is_unlimited
+            && theirs
+                .zip(nodes)
+                .is_some_and(|(theirs, nodes)| theirs.overlaps(nodes))
+    };
+    let job = scene.jobs.started().find(is_in_the_way);
+    job.map_or(String::new(), |job| {
+        format!(
+            "Job {} has no time limit, so backfill takes it to run for a year.",
+            job.label()
+        )
+    })
 }
 
 pub fn came_later(other: &Job, job: &Job) -> bool {

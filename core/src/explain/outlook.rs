@@ -1,205 +1,290 @@
 //! Never, or not yet: what a forecast says of a waiting job.
 
-use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::chain::Chain;
 use super::diagnosis::{Route, diagnose, summary};
+use super::inquiry::Inquiry;
 use super::sentences::Scene;
-use super::words;
+use super::{ended, words};
 use crate::controller::{Controller, EventKind};
-use crate::model::ids::{JobId, JobLabel};
+use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
 use crate::model::reason::Reason;
 use crate::model::time::{Duration, Instant};
-use crate::playback::{Fate, Forecast};
+use crate::playback::{Fate, Forecast, PassCall};
 use crate::view::Answer;
-
-/// `answer.never` comes in as what the obstacles say, and a forecast that is complete overrules it.
-pub fn foretell(
-    answer: &mut Answer,
-    scene: &Scene,
-    forecast: &Forecast,
-    label: JobLabel,
-    fate: Fate,
-) {
-    let expected = scene
-        .jobs
-        .find(label)
-        .filter(|job| job.is_pending())
-        .and_then(|job| job.start);
-    let expected = expected
-        .filter(|start| *start > scene.now && *start < scene.now + Duration(Duration::YEAR.0 / 2));
-    (answer.never, answer.outlook) = match fate {
-        Fate::Starts(start) => (false, starts(scene, forecast, label, start, expected)),
-        Fate::Ends(state, time) => (
-            true,
-            format!(
-                "Never: Slurm will end it at {} as {state}.",
-                scene.clock(time)
-            ),
-        ),
-        Fate::Never => stalemate(forecast.controller(), label, &answer.summary),
-        Fate::Unknown if answer.never => (true, NOT_BY_WAITING.into()),
-        Fate::Unknown => (
-            false,
-            match expected {
-                Some(start) => format!(
-                    "Not yet: going by time limits, Slurm expects it to start at {}.",
-                    scene.clock(start)
-                ),
-                None => "Not yet, and Slurm has no estimate of when.".into(),
-            },
-        ),
-    };
-    answer.start = match fate {
-        Fate::Starts(start) => Some(start.0),
-        _ => None,
-    };
-}
 
 const NOT_BY_WAITING: &str = "Never: waiting will not help.";
 
-/// What is left in the way once all else has happened, and whether that is for good.
-fn stalemate(end: &Controller, label: JobLabel, said: &str) -> (bool, String) {
-    let Some(job) = end.jobs.find(label) else {
-        return (true, NOT_BY_WAITING.into());
-    };
-    let (routes, scene) = (diagnose(end, job, true), Scene::of(end, job));
-    let causes = routes
-        .iter()
-        .filter(|route| !route.is_closed())
-        .flat_map(Route::all_causes);
-    let in_the_way: BTreeSet<JobId> = causes.flat_map(|cause| cause.jobs.clone()).collect();
-    let endless: Vec<JobId> = end
-        .jobs
-        .started()
-        .map(|job| job.id)
-        .filter(|id| in_the_way.contains(id))
-        .collect();
-    match summary(&routes, &scene) {
-        _ if !endless.is_empty() => {
-            let (jobs, has) = (
-                scene.name_jobs(&endless),
-                words::agree(endless.len(), "has", "have"),
-            );
-            (
+#[derive(Clone)]
+pub struct Outlook {
+    never: bool,
+    sentence: String,
+    start: Option<Instant>,
+}
+
+impl Outlook {
+    /// Where the forecast has not reached the job's fate, the obstacles decide.
+    pub fn new(inquiry: &Inquiry, forecast: &Forecast, fate: Fate) -> Self {
+        let (now, then) = (inquiry.controller.now, forecast.controller());
+        // Slurm takes a job without a limit to run for a year, so such an estimate says nothing.
+        let soon = now + Duration(1)..now + Duration(Duration::YEAR.0 / 2);
+        let expected = inquiry.expected.filter(|start| soon.contains(start));
+        let clock = |moment| words::clock(moment, now);
+        let (never, sentence) = match (fate, then.jobs.find(inquiry.label)) {
+            (Fate::Starts(start), Some(job)) => {
+                let differs = |expected: &Instant| (*expected - start).0.abs() > Duration::MINUTE.0;
+                let estimate = expected.filter(differs).map(|expected| {
+                    format!(
+                        "Slurm's own estimate, from time limits alone, is {}.",
+                        clock(expected)
+                    )
+                });
+                let own = starts(inquiry, forecast, job, start);
+                (false, words::paragraph([own].into_iter().chain(estimate)))
+            }
+            (Fate::Ends(state, time), job) => {
+                let why = job.map_or(String::new(), |job| {
+                    let scene = Scene {
+                        now,
+                        ..Scene::of(then, job)
+                    };
+                    format!(", because {}", ended::by_slurm(job, &scene).clause)
+                });
+                (
+                    true,
+                    format!(
+                        "Never: Slurm will end it at {} as {state}{why}.",
+                        clock(time)
+                    ),
+                )
+            }
+            _ if inquiry.is_closed() => (true, NOT_BY_WAITING.into()),
+            (Fate::Never, Some(job)) => stalemate(inquiry, then, job),
+            _ => (
                 false,
-                format!("Not yet, and no end is in sight: {jobs} {has} no time limit."),
-            )
+                unknown(
+                    expected.map(clock),
+                    (then.now > now).then(|| clock(then.now)),
+                ),
+            ),
+        };
+        let start = match fate {
+            Fate::Starts(start) => Some(start),
+            _ => None,
+        };
+        Self {
+            never,
+            sentence,
+            start,
         }
-        last if said.contains(&last) => (true, NOT_BY_WAITING.into()),
-        last => (
-            true,
-            format!("Never: it still waits when nothing more can change. {last}"),
-        ),
+    }
+
+    pub fn fill(&self, answer: &mut Answer) {
+        (answer.never, answer.start) = (self.never, self.start.map(|start| start.0));
+        answer.outlook.clone_from(&self.sentence);
     }
 }
 
-fn starts(
-    scene: &Scene,
-    forecast: &Forecast,
-    label: JobLabel,
-    start: Instant,
-    expected: Option<Instant>,
-) -> String {
-    let then = forecast.controller();
-    let Some(job) = then.jobs.find(label) else {
-        return String::new();
+fn unknown(expected: Option<String>, played_to: Option<String>) -> String {
+    let bound = played_to.map_or(String::new(), |time| format!(", and not before {time}"));
+    match expected {
+        Some(start) => {
+            format!("Not yet{bound}. Slurm's own estimate, from time limits alone, is {start}.")
+        }
+        None => format!("Not yet{bound}. Slurm has no estimate of when."),
+    }
+}
+
+/// What is left in the way once all else has happened, and whether that is for good.
+fn stalemate(inquiry: &Inquiry, end: &Controller, job: &Job) -> (bool, String) {
+    let scene = Scene {
+        now: inquiry.controller.now,
+        ..Scene::of(end, job)
+    };
+    let endless = endless(end, job);
+    if !endless.is_empty() {
+        let (jobs, has) = (
+            scene.name_jobs(&endless),
+            words::agree(endless.len(), "has", "have"),
+        );
+        return (
+            false,
+            format!("Not yet, and no end is in sight: {jobs} {has} no time limit."),
+        );
+    }
+    let routes = diagnose(end, job, true);
+    let last = words::paragraph(
+        [summary(&routes, &scene)].into_iter().chain(
+            routes
+                .first()
+                .and_then(|route| Chain::new(end, job, route).dead_end)
+                .map(|cause| cause.sentence(&scene)),
+        ),
+    );
+    let further = inquiry.further_causes().map(|cause| cause.sentence(&scene));
+    let said = words::paragraph(
+        [summary(&inquiry.routes, &scene)]
+            .into_iter()
+            .chain(further),
+    );
+    let sentence = match said.contains(&last) {
+        true => NOT_BY_WAITING.into(),
+        false => format!("Never: when all else has run, it still waits, as follows. {last}"),
+    };
+    (true, sentence)
+}
+
+/// The running jobs that this one waits for, directly or through other waiting jobs.
+fn endless(end: &Controller, job: &Job) -> Vec<JobId> {
+    /// Each takes a trial on the nodes.
+    const MOST_ASKED: usize = 20;
+    let mut seen: Vec<JobId> = job.parts().collect();
+    for place in 0.. {
+        let mut waiting = seen
+            .iter()
+            .filter_map(|id| end.jobs.get(*id))
+            .filter(|job| job.is_pending());
+        let Some(next) = waiting.nth(place).filter(|_| place < MOST_ASKED) else {
+            break;
+        };
+        let routes = diagnose(end, next, true);
+        let open = routes.iter().filter(|route| !route.is_closed());
+        for id in open
+            .flat_map(Route::all_causes)
+            .flat_map(|cause| &cause.jobs)
+        {
+            if !seen.contains(id) {
+                seen.push(*id);
+            }
+        }
+    }
+    let started = end.jobs.started().map(|job| job.id);
+    started.filter(|id| seen.contains(id)).collect()
+}
+
+fn starts(inquiry: &Inquiry, forecast: &Forecast, job: &Job, start: Instant) -> String {
+    let scene = &Scene {
+        now: inquiry.controller.now,
+        ..Scene::of(forecast.controller(), job)
     };
     let nodes = job.allocation.as_ref().map_or(String::new(), |allocation| {
         scene.name_nodes(&allocation.nodes)
     });
     if start == scene.now {
-        let by_backfill = forecast
-            .script
-            .lines
-            .last()
-            .is_some_and(|line| line == "backfill");
-        return format!(
-            "The next {} pass starts it on {nodes}.",
-            if by_backfill { "backfill" } else { "main" }
-        );
+        let pass = match forecast.last_pass() {
+            Some(PassCall::Backfill) => "backfill",
+            _ => "main",
+        };
+        let which = if inquiry.starter.is_some() {
+            "The next"
+        } else {
+            "A further"
+        };
+        return format!("{which} {pass} pass starts it on {nodes}.");
     }
-    let event = trigger(then, job, start, scene);
-    let estimate = expected.filter(|expected| (*expected - start).0.abs() > Duration::MINUTE.0);
-    let estimate = estimate.map_or(String::new(), |expected| {
-        format!(
-            " Slurm, which knows only time limits, expects {}.",
-            scene.clock(expected)
-        )
-    });
+    let event = trigger(inquiry, forecast.controller(), job, scene);
     format!(
-        "Not yet: it starts on {nodes} at {}, in {}, {event}.{estimate}",
+        "Not yet: it starts on {nodes} at {}, in {}{}.",
         scene.clock(start),
-        words::duration(start - scene.now)
+        words::duration(start - scene.now),
+        event.map_or(String::new(), |event| format!(", {event}"))
     )
 }
 
 /// What happened within a round of passes before the start.
-fn trigger(then: &Controller, job: &Job, start: Instant, scene: &Scene) -> String {
+fn trigger(inquiry: &Inquiry, then: &Controller, job: &Job, scene: &Scene) -> Option<String> {
     let scheduler = &then.config.scheduler;
-    let round = scheduler
-        .interval
-        .max(scheduler.backfill.interval)
-        .unwrap_or(Duration::MINUTE);
-    let is_recent = |moment: Instant| ((start - round).max(scene.now)..=start).contains(&moment);
-    let left = then.events.since(0).filter(|event| {
-        is_recent(event.time) && matches!(event.kind, EventKind::Ended(_) | EventKind::Requeued)
-    });
-    let left: Vec<&Job> = left.filter_map(|event| then.jobs.get(event.job)).collect();
-    let shares_nodes = |other: &&Job| {
-        other
-            .allocation
-            .as_ref()
-            .zip(job.allocation.as_ref())
-            .is_some_and(|(a, b)| a.nodes.overlaps(&b.nodes))
+    let round = scheduler.interval.max(scheduler.backfill.interval);
+    let since = (then.now - round.unwrap_or(Duration::MINUTE)).max(scene.now);
+    let is_recent = |moment: Instant| (since..=then.now).contains(&moment);
+    let recent = |is_wanted: fn(&EventKind) -> bool| -> Vec<&Job> {
+        let events = then.events.since(inquiry.controller.events.count());
+        let events = events.filter(|event| is_recent(event.time) && is_wanted(&event.kind));
+        let jobs = events.filter_map(|event| then.jobs.get(event.job));
+        jobs.filter(|other| !job.parts().any(|part| part == other.id))
+            .collect()
     };
-    let telling: Vec<&Job> = if left.iter().any(shares_nodes) {
-        left.into_iter().filter(shares_nodes).collect()
-    } else {
-        left
-    };
-    let ids: Vec<JobId> = telling.iter().map(|job| job.id).collect();
-    let edge = then.reservations.iter().find(|reservation| {
-        is_recent(reservation.start) && job.reservation == Some(reservation.id)
-    });
-    if let Some(reservation) = edge {
-        format!("when reservation {} begins", reservation.name)
-    } else if job
-        .parts()
-        .filter_map(|part| then.jobs.get(part)?.eligible)
-        .any(|eligible| eligible > scene.now && is_recent(eligible))
-        && ids.is_empty()
+    let mut reservations = then.reservations.iter();
+    if let Some(own) =
+        reservations.find(|own| is_recent(own.start) && job.reservation == Some(own.id))
     {
-        "as soon as it is eligible".into()
-    } else if !ids.is_empty() {
-        let (one, many) = if telling.iter().all(|job| job.state == JobState::Timeout) {
-            ("reaches its time limit", "reach their time limits")
-        } else {
-            ("ends", "end")
-        };
-        format!(
-            "when {} {}",
-            Scene::of(then, job).name_jobs(&ids),
-            words::agree(ids.len(), one, many)
+        return Some(format!("when reservation {} begins", own.name));
+    }
+    let left = recent(|kind| matches!(kind, EventKind::Ended(_) | EventKind::Requeued));
+    let mut eligible = job.parts().filter_map(|part| then.jobs.get(part)?.eligible);
+    if eligible.any(|eligible| eligible > scene.now && is_recent(eligible)) {
+        let was_requeued = job.parts().any(|part| then.jobs[part].restarts > 0);
+        match () {
+            () if was_requeued && left.is_empty() => {
+                return Some("once its delay after a requeue is over".into());
+            }
+            () if job.options.begin.is_some() && job.options.dependency.is_none() => {
+                return Some("at its begin time".into());
+            }
+            () if left.is_empty() => return Some("as soon as its dependency is met".into()),
+            () => {}
+        }
+    }
+    let causes = || inquiry.routes.iter().flat_map(|route| &route.causes);
+    let waits_for_switches = scene
+        .option("--switches")
+        .filter(|at| causes().any(|cause| cause.spans.contains(at)));
+    let as_asked = inquiry.controller.jobs.find(inquiry.label)?;
+    let reservations = inquiry.controller.reservations.iter();
+    let over = reservations
+        .chain(then.reservations.iter())
+        .find(|other| is_recent(other.end));
+    let started = recent(|kind| matches!(kind, EventKind::Started { .. }));
+    Some(if !left.is_empty() {
+        departure(
+            left,
+            job,
+            |other| causes().any(|cause| cause.jobs.contains(&other.id)),
+            scene,
         )
-    } else if let Some(reservation) = then
-        .reservations
-        .iter()
-        .find(|reservation| is_recent(reservation.end))
-    {
+    } else if let Some(reservation) = over {
         format!("when reservation {} ends", reservation.name)
-    } else if job.request.switches.is_some() {
+    } else if waits_for_switches.is_some() {
         "when its wait for fewer switches runs out".into()
-    } else if scene
-        .jobs
-        .get(job.id)
-        .is_some_and(|job| matches!(job.reason, Reason::Limit(_)))
-    {
+    } else if matches!(as_asked.reason, Reason::Limit(_)) {
         "once enough of the limit is free".into()
     } else {
-        "once the queue's order or backfill's plans have changed".into()
+        let ids: Vec<JobId> = started.iter().map(|job| job.id).collect();
+        let has = words::agree(ids.len(), "has", "have");
+        (!ids.is_empty()).then(|| format!("once {} {has} started", scene.name_jobs(&ids)))?
+    })
+}
+
+/// Of the jobs that have just left, names those that were blamed, or else those on the same nodes.
+fn departure(
+    mut left: Vec<&Job>,
+    job: &Job,
+    is_blamed: impl Fn(&Job) -> bool,
+    scene: &Scene,
+) -> String {
+    let shares_nodes = |other: &Job| {
+        let both = other.allocation.as_ref().zip(job.allocation.as_ref());
+        both.is_some_and(|(theirs, ours)| theirs.nodes.overlaps(&ours.nodes))
+    };
+    if left.iter().any(|other| is_blamed(other)) {
+        left.retain(|other| is_blamed(other));
+    } else if left.iter().any(|other| shares_nodes(other)) {
+        left.retain(|other| shares_nodes(other));
     }
+    let all_are = |state| left.iter().all(|job| job.state == state);
+    let (one, many) = match () {
+        () if all_are(JobState::Timeout) => ("reaches its time limit", "reach their time limits"),
+        () if all_are(JobState::Pending) => ("has been requeued", "have been requeued"),
+        () => ("ends", "end"),
+    };
+    let ids: Vec<JobId> = left.iter().map(|job| job.id).collect();
+    format!(
+        "when {} {}",
+        scene.name_jobs(&ids),
+        words::agree(ids.len(), one, many)
+    )
 }

@@ -1,7 +1,7 @@
 //! Finds what a question is about, and hands it to the file that answers its kind.
 
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 
 use super::{caveats, ended, idle, refused, releases, started, waiting};
 use crate::model::command::Action;
@@ -22,7 +22,7 @@ pub fn answer(history: &mut History, player: &Player, target: Target) -> Answer 
     let controller = player.controller();
     let mut answer = match target {
         Target::Node(node) => idle::answer(player, node),
-        Target::Refusal(beat) => refused::answer(history, beat),
+        Target::Refusal(beat) => refused::answer(history, beat).0,
         Target::Job(label) => match controller.jobs.find(label) {
             Some(job) if job.is_pending() => waiting::answer(history, player, job, label),
             Some(job) if job.allocation.is_some() => started::answer(history, controller, job),
@@ -92,13 +92,6 @@ impl Target {
                 .map(|job| Self::Job(job.label())),
             _ => None,
         }
-        .ok_or_else(|| {
-            [
-                "Line ",
-                &line.to_string(),
-                " has submitted no job at this point.",
-            ]
-            .concat()
-        })
+        .ok_or_else(|| format!("Line {line} has submitted no job at this point."))
     }
 }

@@ -1,54 +1,105 @@
 //! The answer for a submission that Slurm refused.
 
 use alloc::format;
+use alloc::vec::Vec;
 
 use super::diagnosis::Route;
 use super::digest::Digest;
 use super::sentences::Scene;
 use super::waiting::lay_out;
 use crate::model::command::{Action, JobOptions};
-use crate::model::trace::Trace;
-use crate::playback::{BeatKind, History, Player};
+use crate::model::config::EnforcePartLimits;
+use crate::model::ids::PartitionId;
+use crate::model::job::{Job, JobState};
+use crate::model::obstacle::Obstacle;
+use crate::model::obstacle::life::LifeObstacle;
+use crate::model::obstacle::placement::PlacementObstacle;
+use crate::model::trace::{Note, Stage, Trace};
+use crate::playback::{BeatKind, History};
 use crate::view::Answer;
 
-pub fn answer(history: &mut History, beat: usize) -> Answer {
-    let (player, route) = retry(history, beat);
-    let beat = &history.beats()[beat];
-    let BeatKind::Applied(Err(refusal)) = &beat.kind else {
-        return Answer::default();
-    };
-    let laid_out = with_scene(&player, |scene| lay_out(&[route], scene));
-    Answer {
-        question: format!(
-            "Why was line {} refused?",
-            history.command_of(beat).span.line
-        ),
-        reason: refusal.message.clone(),
-        never: true,
-        outlook: "Never: Slurm did not take the job, so it must be submitted again.".into(),
-        ..laid_out
-    }
-}
-
-/// Submits the job again with tracing on, and gives the player after it.
-pub fn retry(history: &mut History, beat: usize) -> (Player, Route) {
-    let (mut player, mut trace) = (history.seek(history.beats()[beat].ticks.start), Trace::on());
+/// Submits the job again with tracing on.
+pub fn answer(history: &mut History, beat: usize) -> (Answer, Vec<Route>) {
+    let beat = history.beats()[beat].clone();
+    let (mut player, mut trace) = (history.seek(beat.ticks.start), Trace::on());
     player.tick(&mut trace);
-    let digest = Digest::of(&trace.into_notes());
-    let route = with_scene(&player, |scene| Route::blocked(&digest, scene));
-    (player, route)
-}
-
-fn with_scene<T>(player: &Player, tell: impl FnOnce(&Scene) -> T) -> T {
-    let (command, no_options) = (player.command(), JobOptions::default());
-    let options = match command.map(|command| &command.action) {
-        Some(Action::Submit(submission)) => submission.parts.first(),
+    let (controller, command) = (player.controller(), history.command_of(&beat));
+    let events = controller.events.since(beat.events.start);
+    let record = events
+        .filter_map(|event| controller.jobs.get(event.job))
+        .find(|job| job.state == JobState::Failed);
+    let no_options = JobOptions::default();
+    let options = match &command.action {
+        Action::Submit(submission) => submission.parts.first(),
         _ => None,
     };
-    let user = command.map(|command| command.user).unwrap_or_default();
-    tell(&Scene::of_request(
-        player.controller(),
-        user,
-        options.unwrap_or(&no_options),
-    ))
+    let scene = match record {
+        Some(job) => Scene::of(controller, job),
+        None => Scene::of_request(controller, command.user, options.unwrap_or(&no_options)),
+    };
+    let notes = trace.into_notes();
+    let mut routes = record.map_or(Vec::new(), |job| tests_on_nodes(&notes, job, &scene));
+    if routes.is_empty() {
+        routes.push(Route::blocked(&Digest::of(&notes), &scene));
+    }
+    let answer = Answer {
+        question: format!("Why was line {} refused?", command.span.line),
+        reason: match beat.kind {
+            BeatKind::Applied(Err(refusal)) => refusal.message,
+            _ => Default::default(),
+        },
+        never: true,
+        outlook: "Never: Slurm did not take the job, so it must be submitted again.".into(),
+        ..lay_out(&routes, &scene)
+    };
+    (answer, routes)
+}
+
+/// One route for each of the job's partitions in which it failed the test on the nodes.
+fn tests_on_nodes(notes: &[Note], job: &Job, scene: &Scene) -> Vec<Route> {
+    // Then a partition's limits make a job wait, and are never why it is refused.
+    let is_lenient = scene.config.jobs.enforce_partition_limits == EnforcePartLimits::No;
+    let is_of_partition = |note: &Note| {
+        matches!(
+            note,
+            Note::Blocked(Obstacle::Life(LifeObstacle::Partition(..)))
+        )
+    };
+    if !is_lenient && notes.iter().any(is_of_partition) {
+        return Vec::new();
+    }
+    let tests = notes.split(|note| matches!(note, Note::Enter(Stage::Limits)));
+    let (mut untold, mut routes) = (job.partitions.clone(), Vec::new());
+    // The parts of a heterogeneous job that came before this one passed, and are left out.
+    for test in tests.rev() {
+        let Some(place) = untold.iter().rposition(|id| was_in(test, *id, scene)) else {
+            continue;
+        };
+        let scene = Scene {
+            partition: Some(untold.remove(place)),
+            ..*scene
+        };
+        let own: Vec<Note> = test
+            .iter()
+            .filter(|note| !is_of_partition(note))
+            .cloned()
+            .collect();
+        let route = Route::blocked(&Digest::of(&own), &scene);
+        routes.splice(..0, (!route.summary.is_empty()).then_some(route));
+    }
+    routes
+}
+
+/// A test names its partition only by the nodes that it leaves out.
+fn was_in(test: &[Note], partition: PartitionId, scene: &Scene) -> bool {
+    let mut inside = scene.config.all_nodes();
+    for note in test {
+        if let Note::NodesRefused(nodes, Obstacle::Placement(PlacementObstacle::OutsidePartition)) =
+            note
+        {
+            inside -= nodes;
+        }
+    }
+    let members = &scene.config.partition(partition).nodes;
+    inside.is_subset(members) && members.is_subset(&inside)
 }

@@ -12,37 +12,48 @@ use crate::model::job::Job;
 use crate::model::release::{LimitStop, LlnMetric, Release, Rules};
 use crate::model::scenario::Scenario;
 use crate::model::trace::Trace;
-use crate::playback::{Fate, Forecast, Player};
+use crate::playback::{Effort, Fate, Forecast, Player};
 use crate::view::{Answer, Finding};
 
 /// A longer past is not replayed for the sake of one sentence.
 const MOST_TICKS: u64 = 50_000;
+const FORECAST: Effort = 50_000;
 
 /// A rule that some releases have, and that people take for a fault.
 pub struct Quirk {
+    /// Its name in [`Rules`].
+    rule: &'static str,
     /// Follows "In Slurm 21.08.3, ".
     clause: &'static str,
     /// The nearest release without it.
     pub cured_in: Release,
+    /// It changes where a job runs, and not whether it waits.
+    is_of_placement: bool,
     applies: fn(&Config) -> bool,
     remove: fn(&mut Rules),
 }
 
 const QUIRKS: [Quirk; 5] = [
     Quirk {
+        rule: "rebuild_charges_no_consume",
+        is_of_placement: false,
         clause: "a restart, a reconfigure or a partition update charges running jobs for their no_consume GRES, and the stale counter stays full after they end",
         cured_in: Release(21, 8, 6),
         applies: |config| config.rules.rebuild_charges_no_consume,
         remove: |rules| rules.rebuild_charges_no_consume = false,
     },
     Quirk {
+        rule: "update_recomputes_min_cpus",
+        is_of_placement: false,
         clause: "every update of a job sets MinCPUsNode to its CPUs over its requested nodes",
         cured_in: Release(15, 8, 9),
         applies: |config| config.rules.update_recomputes_min_cpus,
         remove: |rules| rules.update_recomputes_min_cpus = false,
     },
     Quirk {
-        clause: "a job over an accounting limit holds up the jobs behind it, as if it lacked nodes",
+        rule: "limit_closes_partition",
+        is_of_placement: false,
+        clause: "a job over an accounting limit holds up the jobs behind it, as if it lacked nodes; from 15.08.8, assoc_limit_continue turns that off",
         cured_in: Release(16, 5, 0),
         applies: |config| {
             matches!(
@@ -56,6 +67,8 @@ const QUIRKS: [Quirk; 5] = [
         },
     },
     Quirk {
+        rule: "lln_metric",
+        is_of_placement: true,
         clause: "LLN ranks nodes by the CPUs that this job could use on them, so --ntasks-per-node makes them all tie",
         cured_in: Release(20, 11, 0),
         applies: |config| {
@@ -64,6 +77,8 @@ const QUIRKS: [Quirk; 5] = [
         remove: |rules| rules.lln_metric = LlnMetric::FreeCpus,
     },
     Quirk {
+        rule: "one_node_path",
+        is_of_placement: true,
         clause: "a job of at most one node takes the first that fits, ahead of LLN, pack_serial_at_end and bf_busy_nodes",
         cured_in: Release(25, 11, 7),
         applies: |config| {
@@ -94,36 +109,32 @@ pub fn blame(player: &Player, label: JobLabel, answer: &mut Answer) {
     let Some(job) = controller
         .jobs
         .find(label)
-        .filter(|_| player.ticks <= MOST_TICKS)
+        .filter(|job| player.ticks <= MOST_TICKS && (job.is_pending() || job.allocation.is_some()))
     else {
         return;
     };
     let release = controller.config.release;
-    let mut differences = quirks(&controller.config).filter_map(|quirk| {
-        Some((
-            quirk,
-            difference(
-                job,
-                label,
-                answer,
-                replay_without(quirk, player),
-                &Scene::of(controller, job),
-            )?,
-        ))
-    });
-    let Some((quirk, otherwise)) = differences.next() else {
+    let scene = Scene::of(controller, job);
+    let found = quirks(&controller.config)
+        .filter(|quirk| quirk.is_of_placement != job.is_pending())
+        .find_map(|quirk| {
+            let other = replay_without(quirk, player);
+            Some((quirk, difference(job, label, answer, other, &scene)?))
+        });
+    let Some((quirk, otherwise)) = found else {
         return;
     };
-    drop(differences);
     let cure = match quirk.cured_in {
         later if later > release => format!("Slurm {later} fixed that."),
         earlier => format!("No later release has changed that; {earlier} did not do it."),
     };
     let sentence = format!(
-        "In Slurm {release}, {}. Without that rule, it would {otherwise}. {cure}",
-        quirk.clause
+        "In Slurm {release}, {} (the rule {}). Without that rule, it would {otherwise}. {cure}",
+        quirk.clause, quirk.rule
     );
-    answer.summary = format!("{} {sentence}", answer.summary);
+    if !answer.summary.contains(quirk.rule) {
+        answer.summary = format!("{} {sentence}", answer.summary);
+    }
     let lines = controller
         .config
         .origins
@@ -173,8 +184,8 @@ fn difference(
             .then(|| format!("have started on {}", scene.name_nodes(&allocation.nodes)));
     }
     let is_other_reason = twin.reason != job.reason;
-    match Forecast::new(other).follow(label, None, MOST_TICKS as u32 / 10) {
-        Fate::Starts(start)
+    match Forecast::new(other).follow(label, None, FORECAST) {
+        Some(Fate::Starts(start))
             if job.is_pending()
                 && answer
                     .start

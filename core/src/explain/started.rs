@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::digest::Digest;
 use super::sentences::{Cause, Scene, narrate};
 use super::survey::Survey;
-use super::words;
+use super::{remarks, words};
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
@@ -48,20 +48,26 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
     let survey = Survey::new(&digest, &then);
     let choice = decisions(&digest.only(|stage| stage == Stage::Choice), &then);
     let steps = decisions(&digest.only(|stage| stage >= Stage::Choice), &then);
+    let turns = player
+        .simulation
+        .pass()
+        .map_or(&[][..], |pass| pass.turns());
+    let remarks = remarks::of(&then.jobs[job.id], turns, &then);
     let summary = if choice.is_empty() { &steps } else { &choice };
+    let summary = summary.iter().chain(&remarks);
     Answer {
-        summary: summary
-            .iter()
-            .map(|cause| cause.sentence(&then))
-            .collect::<Vec<_>>()
-            .join(" "),
+        summary: words::paragraph(summary.map(|cause| cause.sentence(&then))),
         blockers: survey
             .groups
             .iter()
             .map(|group| group.blocker(&then))
             .collect(),
         funnel: survey.funnel,
-        chain: steps.iter().map(|cause| cause.finding(&then)).collect(),
+        chain: steps
+            .iter()
+            .chain(&remarks)
+            .map(|cause| cause.finding(&then))
+            .collect(),
         ..answer
     }
 }

@@ -8,6 +8,7 @@ use alloc::{format, vec};
 use super::digest::Digest;
 use super::sentences::{Cause, Scene, describe};
 use super::words;
+use crate::model::config::OverSubscribe;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::placement::PlacementObstacle;
@@ -98,20 +99,31 @@ impl Survey {
         }
     }
 
-    /// The first groups in a sentence each.
-    pub fn sentences(&self, most: usize, scene: &Scene) -> Vec<String> {
-        let mut sentences: Vec<String> = self
-            .groups
-            .iter()
-            .take(most)
-            .map(|group| words::sentence(&group.clause(scene)))
-            .collect();
-        let others: usize = self
-            .groups
-            .iter()
-            .skip(most)
-            .map(|group| group.nodes.len())
-            .sum();
+    /// Too few nodes are left once those are gone that waiting cannot bring.
+    pub fn is_too_small(&self, scene: &Scene) -> bool {
+        let passing = self.groups.iter().filter(|group| !group.is_lasting());
+        let possible = self.passing.len() + passing.map(|group| group.nodes.len()).sum::<usize>();
+        possible
+            < scene
+                .job
+                .map_or(1, |job| scene.jobs[job].request.min_nodes.max(1) as usize)
+    }
+
+    /// The two most telling groups, in a sentence each.
+    pub fn sentences(&self, lasting_first: bool, scene: &Scene) -> Vec<String> {
+        let is_first = |group: &&Group| group.is_lasting() == lasting_first;
+        let groups = self.groups.iter();
+        let mut groups = groups
+            .clone()
+            .filter(is_first)
+            .chain(groups.filter(|group| !is_first(group)));
+        let mut sentences = Vec::new();
+        for group in groups.by_ref().take(2) {
+            sentences.push(words::sentence(&group.clause(scene)));
+            sentences.push(group.telling().background.clone());
+        }
+        sentences.retain(|sentence| !sentence.is_empty());
+        let others: usize = groups.map(|group| group.nodes.len()).sum();
         if others > 0 {
             sentences.push(format!(
                 "{} {} ruled out too.",
@@ -152,6 +164,13 @@ fn causes_by_node(
 ) -> (Vec<String>, BTreeMap<NodeId, Vec<Cause>>) {
     let (mut conditions, mut causes) = (Vec::new(), BTreeMap::<NodeId, Vec<Cause>>::new());
     let ignores_jobs = digest.ignores_jobs();
+    let shares = scene.partition.is_some_and(|id| {
+        matches!(
+            scene.config.partition(id).oversubscribe,
+            OverSubscribe::Force(_) | OverSubscribe::Yes(_)
+        )
+    });
+    let may_overlap = shares || scene.config.preemption.mode.gang;
     for (mut refused, obstacle) in digest.refusals() {
         refused.retain(|node| nodes.contains(*node));
         if refused.is_empty()
@@ -169,12 +188,21 @@ fn causes_by_node(
         if ignores_jobs {
             cause.jobs.clear();
         }
+        // A node that is ruled out already is tested for idle cores only, which such a job can do without.
+        let is_doubtful = may_overlap
+            && !cause.lasting
+            && matches!(
+                obstacle,
+                Obstacle::Placement(PlacementObstacle::Cpus { .. })
+            );
         if !conditions.contains(&cause.condition) {
             conditions.push(cause.condition.clone());
         }
         for node in refused {
             let known = causes.entry(node).or_default();
-            if known.iter().all(|known| known.condition != cause.condition) {
+            if (known.is_empty() || !is_doubtful)
+                && known.iter().all(|known| known.condition != cause.condition)
+            {
                 known.push(cause.clone());
             }
         }
@@ -262,12 +290,12 @@ impl Group {
     }
 
     pub fn clause_alone(&self, scene: &Scene) -> String {
-        let telling = self
-            .causes
-            .iter()
-            .find(|cause| cause.lasting)
-            .unwrap_or(&self.causes[0]);
-        telling.told(scene) + &self.example(scene)
+        self.telling().told(scene) + &self.example(scene)
+    }
+
+    fn telling(&self) -> &Cause {
+        let lasting = self.causes.iter().find(|cause| cause.lasting);
+        lasting.unwrap_or(&self.causes[0])
     }
 
     pub fn blocker(&self, scene: &Scene) -> Blocker {

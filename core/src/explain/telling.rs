@@ -63,7 +63,7 @@ impl Cause {
                     .contains(&format!("{noun} {}", scene.label(*job)))
             })
         };
-        if jobs.is_empty() || jobs.iter().any(is_named) {
+        if self.lasting || jobs.is_empty() || jobs.iter().any(is_named) {
             return self.clause.clone();
         }
         format!(
@@ -75,7 +75,7 @@ impl Cause {
     }
 
     pub fn sentence(&self, scene: &Scene) -> String {
-        words::sentence(&self.told(scene))
+        words::paragraph([words::sentence(&self.told(scene)), self.background.clone()])
     }
 
     pub fn finding(&self, scene: &Scene) -> Finding {

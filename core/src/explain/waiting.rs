@@ -6,17 +6,18 @@ use alloc::vec::Vec;
 
 use super::diagnosis::{Route, diagnose, summary};
 use super::inquiry::Inquiry;
-use super::outlook;
+use super::outlook::Outlook;
 use super::sentences::Scene;
+use super::words;
 use crate::controller::{Controller, EventKind};
-use crate::model::ids::{JobId, JobLabel};
+use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::reason::Reason;
-use crate::playback::{Fate, Forecast, History, PassCall, Player};
-use crate::view::{Answer, Blocker};
+use crate::playback::{Effort, Fate, Forecast, History, PassCall, Player};
+use crate::view::{Answer, Blocker, Finding};
 
-/// The outlook looks this many nodes times ticks ahead. The search for fixes looks further.
-const GLANCE: usize = 100_000;
+/// How far the outlook looks ahead. The search for fixes looks further.
+const GLANCE: Effort = 20_000;
 
 pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: JobLabel) -> Answer {
     let inquiry = Inquiry::new(history, &player.simulation, label);
@@ -26,36 +27,31 @@ pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: Job
     let mut answer = Answer {
         question: format!("Why does job {label} wait?"),
         reason: as_asked.reason_text(),
-        chain: inquiry
-            .chain(job)
-            .iter()
-            .map(|cause| cause.finding(&scene))
-            .collect(),
         ..lay_out(&inquiry.routes, &scene)
     };
-    match inquiry.starter {
-        Some(PassCall::Main) => {
-            answer.summary = unopposed(as_asked, player.simulation.pass().is_some())
+    let links = inquiry.premise.iter().chain(&inquiry.queue_jumping);
+    for finding in links
+        .chain(&inquiry.chain.links)
+        .map(|cause| cause.finding(&scene))
+    {
+        if !answer.chain.contains(&finding) {
+            answer.chain.push(finding);
         }
-        starter if job.het.is_some() => {
-            answer.summary = of_all_parts(controller, job, starter.is_none())
-        }
-        _ => {}
     }
-    if let Some(cause) = &inquiry.queue_jumping {
-        answer.summary = format!("{} {}", answer.summary, cause.sentence(&scene));
-    }
+    let own = match inquiry.starter {
+        Some(PassCall::Main) => unopposed(as_asked, player.simulation.pass().is_some()),
+        starter if job.het.is_some() => of_all_parts(controller, job, starter.is_none()),
+        _ => answer.summary,
+    };
+    let premise = inquiry.premise.iter().map(|cause| cause.sentence(&scene));
+    let further = inquiry.further_causes().map(|cause| cause.sentence(&scene));
+    answer.summary = words::paragraph(premise.chain([own]).chain(further));
     let mut simulation = player.simulation.clone();
     simulation.finish_pass();
-    let budget = GLANCE / controller.config.nodes.len().max(1);
-    let is_cheap = inquiry.starter.is_some() || controller.jobs.pending().len() * 2 < budget;
     let mut forecast = Forecast::new(simulation.controller);
-    let fate = if is_cheap {
-        forecast.follow(label, None, budget as u32)
-    } else {
-        Fate::Unknown
-    };
-    outlook::foretell(&mut answer, &scene, &forecast, label, fate);
+    let budget = inquiry.starter.map_or(GLANCE, |_| Effort::MAX);
+    let fate = forecast.follow(label, inquiry.starter.map(|_| scene.now), budget);
+    Outlook::new(&inquiry, &forecast, fate.unwrap_or(Fate::Unknown)).fill(&mut answer);
     answer
 }
 
@@ -63,19 +59,20 @@ pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: Job
 pub fn lay_out(routes: &[Route], scene: &Scene) -> Answer {
     let mut blockers: Vec<Blocker> = Vec::new();
     for route in routes {
-        let findings = route
-            .causes
-            .iter()
-            .map(|cause| cause.finding(scene))
-            .collect();
-        let own = (!route.causes.is_empty()).then(|| Blocker {
-            findings,
+        let on_nodes = route.survey.groups.iter().map(|group| group.blocker(scene));
+        let on_nodes: Vec<Blocker> = on_nodes.collect();
+        let is_new = |finding: &Finding| {
+            !on_nodes
+                .iter()
+                .any(|group| group.findings.contains(finding))
+        };
+        let findings = route.causes.iter().map(|cause| cause.finding(scene));
+        let own = Blocker {
+            findings: findings.filter(is_new).collect(),
             ..Blocker::default()
-        });
-        for blocker in own
-            .into_iter()
-            .chain(route.survey.groups.iter().map(|group| group.blocker(scene)))
-        {
+        };
+        let own = (!own.findings.is_empty()).then_some(own);
+        for blocker in own.into_iter().chain(on_nodes) {
             if !blockers.contains(&blocker) {
                 blockers.push(blocker);
             }
@@ -83,7 +80,6 @@ pub fn lay_out(routes: &[Route], scene: &Scene) -> Answer {
     }
     Answer {
         summary: summary(routes, scene),
-        never: !routes.is_empty() && routes.iter().all(Route::is_closed),
         funnel: routes
             .first()
             .map(|route| route.survey.funnel.clone())
@@ -115,24 +111,22 @@ fn of_all_parts(controller: &Controller, job: &Job, backfilled: bool) -> String 
                 )
             })
         });
-    let victims = controller.events.since(0).filter(|event| matches!(event.kind, EventKind::Preempted { by } if job.parts().any(|part| part == by)));
-    let victims: Vec<JobId> = victims.map(|event| event.job).collect();
-    let scene = Scene::of(controller, job);
+    let is_own = |by| job.parts().any(|part| part == by);
+    let mut events = controller.events.since(0);
+    let has_preempted =
+        events.any(|event| matches!(event.kind, EventKind::Preempted { by } if is_own(by)));
     let own = blocked.or_else(|| {
-        (backfilled && victims.is_empty())
-            .then(|| summary(&diagnose(controller, job, true), &scene))
+        (backfilled && !has_preempted).then(|| {
+            summary(
+                &diagnose(controller, job, true),
+                &Scene::of(controller, job),
+            )
+        })
     });
-    let preempting = (!victims.is_empty()).then(|| {
-        format!(
-            "Each pass preempts for one part at most; so far it has displaced {}.",
-            scene.name_jobs(&victims)
-        )
+    let preempting = has_preempted.then(|| {
+        "A pass preempts for one part at a time, and gives up until those jobs are gone, so it takes several passes.".into()
     });
-    [own, Some(RULE.into()), preempting]
-        .into_iter()
-        .flatten()
-        .collect::<Vec<_>>()
-        .join(" ")
+    words::paragraph([own, Some(RULE.into()), preempting].into_iter().flatten())
 }
 
 fn unopposed(job: &Job, is_in_pass: bool) -> String {

@@ -81,6 +81,23 @@ pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
+/// `job 4`, or `jobs 3, 4 and 7_2`.
+pub fn jobs(labels: &[impl ToString]) -> String {
+    let names = list(labels.iter().map(ToString::to_string));
+    format!("{} {names}", agree(labels.len(), "job", "jobs"))
+}
+
+/// Sentences one after another, without the empty ones and without repeats.
+pub fn paragraph(sentences: impl IntoIterator<Item = String>) -> String {
+    let mut text = String::new();
+    for sentence in sentences {
+        if !text.contains(&sentence) {
+            text.extend([if text.is_empty() { "" } else { " " }, &sentence]);
+        }
+    }
+    text
+}
+
 /// A clause with a capital and a full stop. One that opens with a name, such as `bf_window`, keeps its case.
 pub fn sentence(clause: &str) -> String {
     let mut text = format!("{clause}.");

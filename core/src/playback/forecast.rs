@@ -3,11 +3,15 @@
 use alloc::collections::BTreeMap;
 
 use super::{PassCall, RunEnd, Script, Simulation, Tick};
+use crate::controller::passes::Outcome;
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobLabel;
 use crate::model::job::JobState;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
+
+/// A measure of work that needs no clock. One unit is about one job's turn in a closed partition.
+pub type Effort = u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fate {
@@ -27,7 +31,9 @@ pub struct Forecast {
     pub script: Script,
     /// How many of the two opening passes and the run have begun.
     begun: u8,
+    last_pass: Option<PassCall>,
     end: Option<RunEnd>,
+    spent: Effort,
 }
 
 impl Forecast {
@@ -39,7 +45,9 @@ impl Forecast {
             simulation,
             script,
             begun: 0,
+            last_pass: None,
             end: None,
+            spent: 0,
         }
     }
 
@@ -47,35 +55,51 @@ impl Forecast {
         &self.simulation.controller
     }
 
+    pub fn spent(&self) -> Effort {
+        self.spent
+    }
+
+    pub fn last_pass(&self) -> Option<PassCall> {
+        self.last_pass
+    }
+
     /// Nothing more can change.
     pub fn has_settled(&self) -> bool {
         self.end == Some(RunEnd::Settled)
     }
 
-    /// Plays on to the end of the pass that starts the job, but begins no pass after `horizon` or
-    /// once `budget` ticks are spent.
-    pub fn follow(&mut self, job: JobLabel, horizon: Option<Instant>, budget: u32) -> Fate {
-        let mut fate = None;
-        self.play_until(budget, |controller| {
-            fate = match controller.jobs.find(job) {
-                _ if horizon.is_some_and(|horizon| controller.now > horizon) => Some(Fate::Unknown),
-                Some(job) if job.is_pending() => None,
-                Some(job) if job.state.holds_nodes() => job.start.map(Fate::Starts),
-                Some(job) => Some(Fate::Ends(job.state, job.end.unwrap_or(controller.now))),
-                None => Some(Fate::Ends(JobState::Cancelled, controller.now)),
-            };
-            fate.is_some()
-        });
-        fate.unwrap_or(if self.has_settled() {
-            Fate::Never
-        } else {
-            Fate::Unknown
-        })
+    /// No job waits any more, or none ever will start.
+    pub fn is_drained(&self) -> bool {
+        self.has_settled() || self.controller().jobs.pending().len() == 0
     }
 
-    /// Plays on until no job waits.
-    pub fn drain(&mut self, budget: u32) {
-        self.play_until(budget, |controller| controller.jobs.pending().len() == 0);
+    /// Plays on to the end of the pass that starts the job, but begins no pass after `horizon`.
+    /// `None` where it has stopped for want of budget, and can go on.
+    pub fn follow(
+        &mut self,
+        job: JobLabel,
+        horizon: Option<Instant>,
+        budget: Effort,
+    ) -> Option<Fate> {
+        let fate = |controller: &Controller| match controller.jobs.find(job) {
+            _ if horizon.is_some_and(|horizon| controller.now > horizon) => Some(Fate::Unknown),
+            Some(job) if job.is_pending() => None,
+            Some(job) if job.state.holds_nodes() => job.start.map(Fate::Starts),
+            Some(job) => Some(Fate::Ends(job.state, job.end.unwrap_or(controller.now))),
+            None => Some(Fate::Ends(JobState::Cancelled, controller.now)),
+        };
+        self.play_until(budget, |controller| fate(controller).is_some())?;
+        let left_waiting = self.has_settled().then_some(Fate::Never);
+        Some(
+            fate(self.controller())
+                .or(left_waiting)
+                .unwrap_or(Fate::Unknown),
+        )
+    }
+
+    /// Plays on until no job waits. `None` as for [`Self::follow`].
+    pub fn drain(&mut self, budget: Effort) -> Option<()> {
+        self.play_until(budget, |controller| controller.jobs.pending().len() == 0)
     }
 
     /// When each job last started.
@@ -91,20 +115,46 @@ impl Forecast {
         starts
     }
 
-    fn play_until(&mut self, budget: u32, mut done: impl FnMut(&Controller) -> bool) {
-        let mut spent = 0;
-        while self.end.is_none() {
-            if self.simulation.pass().is_none() && (done(self.controller()) || spent >= budget) {
-                return;
+    /// `done` is asked only between passes.
+    fn play_until(&mut self, budget: Effort, done: impl Fn(&Controller) -> bool) -> Option<()> {
+        let limit = self.spent.saturating_add(budget);
+        while self.end.is_none() && (self.simulation.pass().is_some() || !done(self.controller())) {
+            if self.spent >= limit {
+                return None;
             }
-            spent += 1;
-            match self.tick() {
-                Tick::PassBegan(call) => self.script.pass(call, self.simulation.controller.now),
+            let tick = self.tick();
+            match tick {
+                Tick::PassBegan(call) => {
+                    self.last_pass = Some(call);
+                    self.script.pass(call, self.simulation.controller.now);
+                }
                 Tick::RunEnded(end) => self.end = Some(end),
                 _ => {}
             }
+            self.spent += self.effort(&tick);
         }
-        done(self.controller());
+        Some(())
+    }
+
+    fn effort(&self, tick: &Tick) -> Effort {
+        let controller = self.controller();
+        let effort = match tick {
+            Tick::Turn(turn) if self.has_searched(&turn.outcome) => {
+                20 + controller.config.nodes.len()
+            }
+            Tick::Turn(_) => 1,
+            _ => 5 + controller.jobs.pending().len(),
+        };
+        effort as Effort
+    }
+
+    /// Whether a turn went as far as the nodes.
+    fn has_searched(&self, outcome: &Outcome) -> bool {
+        match outcome {
+            Outcome::Ineligible | Outcome::NotReached(_) => false,
+            Outcome::Waits(_) => self.last_pass == Some(PassCall::Backfill),
+            _ => true,
+        }
     }
 
     fn tick(&mut self) -> Tick {

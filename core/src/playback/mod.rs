@@ -12,7 +12,7 @@ mod run;
 mod script;
 mod simulation;
 
-pub use forecast::{Fate, Forecast};
+pub use forecast::{Effort, Fate, Forecast};
 pub use history::{Beat, BeatKind, History};
 pub use player::Player;
 pub use rewrite::Rewrite;

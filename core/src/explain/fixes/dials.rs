@@ -4,10 +4,9 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::ground::Ground;
 use super::ideas::Cost;
-use super::request::{Edit, Value};
-use super::trial::Ground;
-use crate::explain::sentences::Cause;
+use super::request::Edit;
 use crate::explain::words;
 use crate::model::command::JobOptions;
 use crate::model::config::MemoryRequest;
@@ -39,7 +38,16 @@ pub struct Dial {
     pub asked: u64,
     /// The values from which to search upwards, the most sensible first. All are below `asked`.
     pub floors: Vec<u64>,
+    /// Where it stands.
+    pub value: u64,
+    /// Nothing stops it from going all the way down.
+    goes_down: bool,
     pub cost: Cost,
+    /// The job could never start, and the threshold sought is where it can at all. Otherwise it is
+    /// where the job starts as early as at the floor.
+    pub seeks_any_start: bool,
+    /// Its floor is a time limit too short for the job to finish in.
+    pub may_cut_short: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -55,11 +63,52 @@ enum Unit {
 }
 
 impl Dial {
-    pub fn topic(&self) -> String {
-        format!("{}={}{}", self.option, self.value(0), self.of_part)
+    fn new(part: Option<usize>, (option, unit, asked): Amount, ground: &Ground) -> Self {
+        let parts = &ground.request.parts;
+        let is_blamed = parts[part.unwrap_or(0)]
+            .origins
+            .of(option)
+            .is_some_and(|span| ground.blames(span));
+        Self {
+            part,
+            of_part: part.map_or(String::new(), |part| ground.request.of_part(part)),
+            option,
+            cost: match unit {
+                Unit::Minutes if is_blamed || ground.has_lever("--time=") => Cost::TheCause,
+                Unit::Minutes => Cost::Convenience,
+                Unit::Megabytes if is_blamed => Cost::Convenience,
+                _ => Cost::Resources,
+            },
+            unit,
+            asked,
+            floors: [1, asked / 2].into(),
+            value: 1,
+            goes_down: true,
+            seeks_any_start: false,
+            may_cut_short: false,
+        }
     }
 
-    fn value(&self, amount: u64) -> String {
+    pub fn topic(&self) -> String {
+        let (option, any) = (self.option, self.seeks_any_start);
+        format!("{option}={}{} {any}", self.text(0), self.of_part)
+    }
+
+    /// It finds the exact value for this subject, so that no guess need be tried.
+    pub fn finds(&self, subject: &str) -> bool {
+        matches!(self.unit, Unit::Minutes | Unit::Megabytes) && self.edits()[0].subject() == subject
+    }
+
+    pub fn turned_to(&self, value: u64, floor: u64) -> Self {
+        let is_count = matches!(self.unit, Unit::Count(..) | Unit::Nodes { .. });
+        Self {
+            value,
+            goes_down: floor == 1 || !is_count,
+            ..self.clone()
+        }
+    }
+
+    fn text(&self, amount: u64) -> String {
         match &self.unit {
             Unit::Minutes => words::limit(TimeLimit::Of(Duration::minutes(amount as i64))),
             Unit::Megabytes => format!("{amount}M"),
@@ -68,113 +117,81 @@ impl Dial {
         }
     }
 
-    fn tasks(&self, nodes: u64) -> Option<u64> {
+    fn tasks(&self) -> Option<u64> {
         let Unit::Nodes { tasks } = self.unit else {
             return None;
         };
-        Some((tasks? * nodes / self.asked).max(nodes))
+        Some((tasks? * self.value / self.asked).max(self.value))
     }
 
-    pub fn edits(&self, amount: u64) -> Vec<Edit> {
-        let edit = |option: &'static str, value| Edit {
-            part: self.part,
-            option,
-            value: Value::Text(value),
-        };
+    pub fn edits(&self) -> Vec<Edit> {
+        let own = Edit::set(self.part, self.option, self.text(self.value));
         let tasks = self
-            .tasks(amount)
-            .map(|tasks| edit("--ntasks", tasks.to_string()));
-        [edit(self.option, self.value(amount))]
-            .into_iter()
-            .chain(tasks)
-            .collect()
+            .tasks()
+            .map(|tasks| Edit::set(self.part, "--ntasks", tasks.to_string()));
+        [own].into_iter().chain(tasks).collect()
     }
 
     /// "--time=1:49:00 or less"
-    pub fn threshold(&self, amount: u64) -> String {
+    pub fn threshold(&self) -> String {
         let tasks = self
-            .tasks(amount)
-            .map_or(String::new(), |tasks| format!(" --ntasks={tasks}"));
-        format!(
-            "{}={}{tasks}{}{}",
-            self.option,
-            self.value(amount),
-            if amount > 1 { " or less" } else { "" },
-            self.of_part
-        )
+            .tasks()
+            .map_or(String::new(), |tasks| format!(", with --ntasks={tasks}"));
+        let range = match self.value {
+            1 => "",
+            _ if self.goes_down => " or less",
+            _ => " and no more",
+        };
+        let (option, value) = (self.option, self.text(self.value));
+        format!("{option}={value}{range}{tasks}{}", self.of_part)
     }
 }
 
-pub fn of_part(ground: &Ground, part: usize) -> String {
-    if ground.request.parts.len() > 1 {
-        format!(" in part {part}")
-    } else {
-        String::new()
-    }
-}
-
-pub fn gather(ground: &Ground, causes: &[Cause]) -> Vec<Dial> {
-    let mut dials = Vec::from([time(ground)]);
+pub fn gather(ground: &Ground) -> Vec<Dial> {
+    let mut dials = time(ground);
     for (index, options) in ground.request.parts.iter().enumerate() {
-        let amounts = [memory(options, ground, causes), nodes(options)]
+        let amounts = [memory(options, ground), nodes(options)]
             .into_iter()
             .flatten()
             .chain(counts(options));
-        dials.extend(amounts.map(|(option, unit, asked)| {
-            let floors = [1, asked / 2]
-                .into_iter()
-                .take(if asked > 3 { 2 } else { 1 })
-                .collect();
-            Dial {
-                part: Some(index),
-                of_part: of_part(ground, index),
-                option,
-                unit,
-                asked,
-                floors,
-                cost: Cost::Resources,
-            }
-        }));
+        dials.extend(amounts.map(|amount| Dial::new(Some(index), amount, ground)));
     }
     for dial in &mut dials {
-        dial.floors.retain(|floor| *floor < dial.asked);
+        dial.floors.retain(|floor| (1..dial.asked).contains(floor));
+        dial.floors.dedup();
     }
     dials.retain(|dial| !dial.floors.is_empty());
-    dials
+    let opening = dials.iter().filter(|_| ground.is_closed).map(|dial| Dial {
+        seeks_any_start: true,
+        cost: dial.cost.min(Cost::Convenience),
+        ..dial.clone()
+    });
+    [opening.collect(), dials].concat()
 }
 
 /// A limit that lets the job finish is tried before one that doesn't.
-fn time(ground: &Ground) -> Dial {
+fn time(ground: &Ground) -> Vec<Dial> {
     let request = &ground.request;
     let minutes = |length: Duration| (length.0.max(1) as u64).div_ceil(60);
     let least = request.parts[0]
         .time_min
         .and_then(TimeLimit::finite)
         .map_or(1, minutes);
-    let floors = request
-        .body
-        .run_time
-        .map(minutes)
-        .filter(|needed| *needed > least)
-        .into_iter()
-        .chain([least])
-        .collect();
     let asked = minutes(request.time_limit.or_year());
-    Dial {
-        part: None,
-        of_part: String::new(),
-        option: "--time",
-        unit: Unit::Minutes,
-        asked,
-        floors,
-        cost: Cost::Convenience,
-    }
+    let needed = request.body.run_time.map(minutes);
+    let from = |floor| Dial {
+        floors: [floor].into(),
+        may_cut_short: Some(floor) < needed,
+        ..Dial::new(None, ("--time", Unit::Minutes, asked), ground)
+    };
+    let floors = needed.filter(|needed| *needed > least).into_iter();
+    floors.chain([least]).map(from).collect()
 }
 
 type Amount = (&'static str, Unit, u64);
 
 /// A job that states no memory gets a dial only where its default is in the way.
-fn memory(options: &JobOptions, ground: &Ground, causes: &[Cause]) -> Option<Amount> {
+fn memory(options: &JobOptions, ground: &Ground) -> Option<Amount> {
     let largest = || {
         ground
             .controller
@@ -184,7 +201,8 @@ fn memory(options: &JobOptions, ground: &Ground, causes: &[Cause]) -> Option<Amo
             .map(|node| node.shape.memory)
             .max()
     };
-    let is_short = causes
+    let is_short = ground
+        .causes
         .iter()
         .filter_map(|cause| cause.amounts.as_ref())
         .any(|amounts| amounts.unit == "MB");

@@ -4,112 +4,170 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::trial::{Ground, Success, whole};
-use crate::controller::EventKind;
+use super::ground::{Ground, whole};
+use super::ideas::Idea;
+use super::threshold::Entrant;
+use super::trial::Trial;
+use crate::controller::{Event, EventKind};
 use crate::explain::words;
-use crate::model::time::Duration;
-use crate::playback::Fate;
+use crate::model::job::Job;
+use crate::model::time::{Duration, Instant};
+use crate::playback::{Fate, Forecast};
 use crate::view::{Delay, Remedy, RemedyKind};
 
-pub fn remedy(summary: String, kind: RemedyKind, success: &Success, ground: &Ground) -> Remedy {
-    Remedy {
-        summary: words::sentence(&summary),
-        kind,
-        lines: success.lines.clone(),
-        effect: gain(success, ground, Fate::Unknown),
-        scenario: ground.scenario_of(success),
-        job: success.job.to_string(),
-        start: success.start.0,
-        delays: Vec::new(),
-    }
+/// An idea whose trial started the job in time.
+pub struct Fix {
+    pub idea: Idea,
+    /// Just after the start.
+    pub trial: Trial,
+    pub start: Instant,
+    /// The new time limit is below the job's run time.
+    pub is_cut_short: bool,
+    /// `None` until it has been counted.
+    pub toll: Option<Toll>,
 }
 
-/// Plays the fix on, and compares the other jobs' starts with those of the baseline.
-pub fn weigh(remedy: &mut Remedy, success: &Success, ground: &Ground, baseline: Fate) {
-    let mut forecast = success.forecast.clone();
-    forecast.drain(ground.budget);
-    let (starts, end) = (forecast.starts(), forecast.controller());
-    let is_own = |label| ground.job.map(whole) == Some(whole(label));
-    let delays = ground
-        .starts
-        .iter()
-        .filter(|(label, _)| !is_own(**label))
-        .filter_map(|(label, before)| {
-            let seconds = starts.get(label).map(|start| (*start - *before).0);
-            let is_lost = || {
-                forecast.has_settled()
-                    || end
-                        .jobs
-                        .find(*label)
-                        .is_some_and(|job| job.state.is_finished())
+/// What a fix costs other jobs.
+pub struct Toll {
+    delays: Vec<Delay>,
+    sentence: String,
+}
+
+impl Fix {
+    pub fn new(Entrant { idea, trial }: Entrant, ground: &Ground) -> Option<Self> {
+        let job = trial.forecast.controller().jobs.find(trial.job)?;
+        let limit = job.time_limit.and_then(|limit| limit.finite());
+        Some(Self {
+            start: job.start?,
+            is_cut_short: limit.is_some_and(|limit| {
+                limit < ground.request.time_limit.or_year() && Some(limit) < job.body.run_time
+            }),
+            toll: None,
+            idea,
+            trial,
+        })
+    }
+
+    /// With this found, the idea need not be tried.
+    pub fn supersedes(&self, idea: &Idea) -> bool {
+        let same_topic = self.idea.topic == idea.topic;
+        match self.is_cut_short {
+            true => same_topic && idea.dial.as_ref().is_none_or(|dial| dial.may_cut_short),
+            false => same_topic || idea.is_last_resort && self.idea.kind <= idea.kind,
+        }
+    }
+
+    pub fn remedy(&self, ground: &Ground, baseline: Fate) -> Remedy {
+        let job = self.trial.forecast.controller().jobs.find(self.trial.job);
+        let sentences = [
+            Some(self.gain(ground, baseline)),
+            job.and_then(|job| self.victims(job, ground)),
+            job.and_then(|job| self.warning(job)),
+            self.toll.as_ref().map(|toll| toll.sentence.clone()),
+        ];
+        let delays = self.toll.as_ref().map(|toll| toll.delays.clone());
+        Remedy {
+            summary: words::sentence(&self.idea.summary()),
+            kind: self.idea.kind,
+            lines: self.trial.lines.clone(),
+            effect: words::paragraph(sentences.into_iter().flatten()),
+            scenario: self.trial.scenario(ground),
+            job: self.trial.job.to_string(),
+            start: self.start.0,
+            delays: delays.unwrap_or_default(),
+        }
+    }
+
+    fn gain(&self, ground: &Ground, baseline: Fate) -> String {
+        let (start, now) = (self.start, ground.controller.now);
+        let who = match ground.job() == Some(self.trial.job) {
+            true => "It".into(),
+            false => format!("As job {}, it", self.trial.job),
+        };
+        let verb = match self.idea.kind {
+            RemedyKind::Configuration if start <= now => "would have started",
+            RemedyKind::Configuration => "would start",
+            _ => "starts",
+        };
+        let when = match start == now && self.idea.kind != RemedyKind::Configuration {
+            true => "now".into(),
+            false => format!("at {}", words::clock(start, now)),
+        };
+        match baseline {
+            Fate::Starts(later) => {
+                let gain = words::duration(later - start);
+                format!("{who} {verb} {when}, {gain} earlier.")
+            }
+            _ => format!("{who} {verb} {when}."),
+        }
+    }
+
+    /// Gang scheduling suspends a job without naming the one that it yields to.
+    fn victims(&self, job: &Job, ground: &Ground) -> Option<String> {
+        let then = self.trial.forecast.controller();
+        let nodes = &job.allocation.as_ref()?.nodes;
+        let known = match self.idea.kind {
+            RemedyKind::Configuration => 0,
+            _ => ground.controller.events.count(),
+        };
+        let victim = |event: &Event| {
+            let other = then.jobs.get(event.job)?;
+            let is_victim = match event.kind {
+                EventKind::Preempted { by } => job.parts().any(|part| part == by),
+                EventKind::Suspended if event.time == self.start && other.id != job.id => {
+                    other.allocation.as_ref()?.nodes.overlaps(nodes)
+                }
+                _ => false,
             };
-            seconds
-                .map_or_else(is_lost, |seconds| seconds > Duration::MINUTE.0)
-                .then(|| Delay {
-                    job: label.to_string(),
-                    seconds,
-                })
-        });
-    remedy.delays = delays.collect();
-    let is_complete = forecast.has_settled() || end.jobs.pending().len() == 0;
-    remedy.effect = format!(
-        "{} {}",
-        gain(success, ground, baseline),
-        cost(&remedy.delays, is_complete)
-    );
+            is_victim.then(|| other.label())
+        };
+        let mut victims: Vec<_> = then.events.since(known).filter_map(victim).collect();
+        victims.sort_unstable();
+        victims.dedup();
+        (!victims.is_empty()).then(|| format!("It preempts {}.", words::jobs(&victims)))
+    }
+
+    fn warning(&self, job: &Job) -> Option<String> {
+        let needed = words::duration(job.body.run_time.filter(|_| self.is_cut_short)?);
+        Some(format!(
+            "But it needs {needed} to finish, so it would run out of time."
+        ))
+    }
 }
 
-fn gain(success: &Success, ground: &Ground, baseline: Fate) -> String {
-    let (then, now) = (success.forecast.controller(), ground.controller.now);
-    let job = then.jobs.find(success.job);
-    let when = if success.start == now {
-        "now".into()
-    } else {
-        format!("at {}", words::clock(success.start, now))
-    };
-    let who = if ground.job == Some(success.job) {
-        "It".into()
-    } else {
-        format!("As job {}, it", success.job)
-    };
-    let mut text = match baseline {
-        Fate::Starts(start) => format!(
-            "{who} starts {when}, {} earlier.",
-            words::duration(start - success.start)
-        ),
-        _ => format!("{who} starts {when}."),
-    };
-    let victims = then.events.since(0).filter(|event| matches!(event.kind, EventKind::Preempted { by } if job.is_some_and(|job| job.parts().any(|part| part == by))));
-    let victims: Vec<_> = victims
-        .filter_map(|event| Some(then.jobs.get(event.job)?.label()))
-        .collect();
-    if !victims.is_empty() {
-        text += &format!(
-            " It preempts {} {}.",
-            words::agree(victims.len(), "job", "jobs"),
-            words::list(&victims)
-        );
-    }
-    if let Some(needed) = job
-        .and_then(|job| job.body.run_time)
-        .filter(|_| success.is_cut_short)
-    {
-        text += &format!(
-            " But it needs {} to finish, so it would run out of time.",
-            words::duration(needed)
-        );
-    }
-    text
-}
-
-fn cost(delays: &[Delay], is_complete: bool) -> String {
-    let told = delays.iter().map(|Delay { job, seconds }| match seconds {
-        Some(seconds) => format!("job {job} by {}", words::duration(Duration(*seconds))),
-        None => format!("job {job} for good"),
-    });
-    match delays {
-        [] if is_complete => "No other job is delayed.".into(),
-        [] => "No other job is delayed, as far ahead as was played.".into(),
-        _ => format!("That delays {}.", words::list(told)),
+impl Toll {
+    /// Compares the other jobs' starts, as far as both forecasts have been played.
+    pub fn new(ground: &Ground, baseline: &Forecast, fixed: &Forecast) -> Self {
+        let (starts, end) = (fixed.starts(), fixed.controller());
+        let (mut delays, mut told) = (Vec::new(), Vec::new());
+        for (label, before) in baseline.starts() {
+            let job = end.jobs.find(label);
+            let is_waiting = job.is_some_and(Job::is_pending);
+            let start = starts.get(&label).filter(|_| !is_waiting);
+            let (delay, least) = match start {
+                _ if ground.job().map(whole) == Some(whole(label)) => continue,
+                Some(start) => (Some(*start - before), ""),
+                None if is_waiting && !fixed.has_settled() => (Some(end.now - before), "at least "),
+                None => (None, ""),
+            };
+            told.push(match delay {
+                Some(delay) if delay <= Duration::MINUTE => continue,
+                Some(delay) => format!("job {label} by {least}{}", words::duration(delay)),
+                None => format!("job {label} for good"),
+            });
+            delays.push(Delay {
+                job: label.to_string(),
+                seconds: delay.map(|delay| delay.0),
+            });
+        }
+        let reach = match baseline.is_drained() && fixed.is_drained() {
+            true => "",
+            false => ", as far ahead as was played",
+        };
+        let sentence = match told.is_empty() {
+            true => format!("No other job starts later{reach}."),
+            false => format!("That delays {}{reach}.", words::list(told)),
+        };
+        Self { delays, sentence }
     }
 }

@@ -4,9 +4,10 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::trial::{Ground, whole};
+use super::ground::{Ground, whole};
 use crate::controller::Controller;
 use crate::model::command::{Action, Command, GivenOption, JobBody, JobOptions};
+use crate::model::config::MemoryRequest;
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::request::JobRequest;
@@ -64,9 +65,95 @@ pub enum Value {
     Text(String),
 }
 
+impl Edit {
+    pub fn set(part: Option<usize>, option: &'static str, value: String) -> Self {
+        let value = Value::Text(value);
+        Self {
+            part,
+            option,
+            value,
+        }
+    }
+
+    /// The options for memory stand in for each other.
+    pub fn subject(&self) -> String {
+        let is_memory = MEMORY.contains(&self.option);
+        String::from(if is_memory { MEMORY[0] } else { self.option })
+    }
+
+    pub fn can_update(edits: &[Self]) -> bool {
+        !edits.is_empty() && (resizes(edits) || edits.iter().all(|edit| field(edit).is_some()))
+    }
+
+    fn apply(&self, options: &mut Vec<GivenOption>) {
+        let (name, span) = (self.option, Span::default());
+        let are_rivals = |other| MEMORY.contains(&name) && MEMORY.contains(&other);
+        options.retain(|given| given.name != name && !are_rivals(given.name));
+        let value = match &self.value {
+            Value::Dropped => return,
+            Value::Flag => None,
+            Value::Text(text) => Some(text.clone()),
+        };
+        options.push(GivenOption { name, value, span });
+    }
+}
+
+fn resizes(edits: &[Edit]) -> bool {
+    edits.iter().all(|edit| SIZES.contains(&edit.option))
+}
+
+/// A job's options, with `given` as it would read had the job been submitted as it now is.
+fn updated(job: &Job) -> JobOptions {
+    let mut options = JobOptions::clone(&job.options);
+    let number = |count: Option<u32>| count.map(|count| count.to_string());
+    let nodes = options.min_nodes.map(|min| match options.max_nodes {
+        Some(max) if max > min => format!("{min}-{max}"),
+        _ => min.to_string(),
+    });
+    let memory = match options.memory {
+        Some(MemoryRequest::PerCpu(size)) => ("--mem-per-cpu", Some(format!("{size}M"))),
+        Some(MemoryRequest::PerNode(size)) => ("--mem", Some(format!("{size}M"))),
+        None => ("--mem", None),
+    };
+    let values = [
+        ("--time", job.time_limit.map(|limit| limit.to_string())),
+        ("--partition", Some(options.partitions.join(","))),
+        ("--account", options.account.clone()),
+        ("--qos", options.qos.clone()),
+        ("--reservation", options.reservation.clone()),
+        ("--dependency", options.dependency.clone()),
+        ("--licenses", options.licences.clone()),
+        ("--constraint", options.constraint.clone()),
+        ("--prefer", options.prefer.clone()),
+        ("--nodelist", options.nodelist.clone()),
+        ("--exclude", options.exclude.clone()),
+        ("--gres", options.gres.gres.clone()),
+        ("--begin", job.eligible.map(|begin| begin.to_string())),
+        ("--nice", options.nice.map(|nice| nice.to_string())),
+        ("--nodes", nodes),
+        ("--ntasks", number(options.tasks)),
+        ("--cpus-per-task", number(options.cpus_per_task)),
+        ("--ntasks-per-node", number(options.tasks_per_node)),
+        ("--mincpus", number(options.min_cpus)),
+        memory,
+    ];
+    for (option, value) in values {
+        let given = &mut options.given;
+        let is_new = |span: &Span| given.iter().all(|given| given.span != *span);
+        if let Some((span, value)) = options.origins.of(option).filter(is_new).zip(value) {
+            let is_cleared = value.is_empty();
+            Edit::set(None, option, value).apply(given);
+            let new = given.pop().filter(|_| !is_cleared);
+            given.extend(new.map(|new| GivenOption { span, ..new }));
+        }
+    }
+    // Only a job that has been released is ever submitted again.
+    options.given.retain(|given| given.name != "--hold");
+    options
+}
+
 pub struct Request {
     pub user: String,
-
     /// One for each part of a heterogeneous job.
     pub parts: Vec<JobOptions>,
     pub body: JobBody,
@@ -77,11 +164,10 @@ impl Request {
     pub fn of_job(controller: &Controller, job: &Job) -> Self {
         Self {
             user: controller.users[job.user.index()].name.clone(),
-
             parts: job
                 .parts()
                 .filter_map(|part| controller.jobs.get(part))
-                .map(|part| JobOptions::clone(&part.options))
+                .map(updated)
                 .collect(),
             body: job.body,
             time_limit: job
@@ -96,11 +182,18 @@ impl Request {
         };
         Some(Self {
             user: controller.users[command.user.index()].name.clone(),
-
             parts: submission.parts.clone(),
             body: submission.body,
             time_limit: submission.parts.first()?.time_limit.unwrap_or_default(),
         })
+    }
+
+    /// Names a part of a heterogeneous job, at the end of an order.
+    pub fn of_part(&self, part: usize) -> String {
+        match self.parts.len() {
+            1 => String::new(),
+            _ => format!(" in part {part}"),
+        }
     }
 
     /// A command as the job's owner types it.
@@ -111,15 +204,11 @@ impl Request {
     /// `None` where the edits cannot be made in this way.
     pub fn commands(&self, edits: &[Edit], way: Way, ground: &Ground) -> Option<Vec<String>> {
         let cancel = |job: &dyn ToString| self.typed(&format!("scancel {}", job.to_string()));
-        Some(match (way, ground.job) {
+        Some(match (way, ground.job()) {
             (Way::Update, job) => [self.update(edits, job?, ground)?].into(),
             (_, None) => [self.submission(edits)].into(),
             (Way::Resubmit, Some(label @ JobLabel::ArrayTask(_, task))) => {
-                let alone = Edit {
-                    part: None,
-                    option: "--array",
-                    value: Value::Text(task.to_string()),
-                };
+                let alone = Edit::set(None, "--array", task.to_string());
                 [cancel(&label), self.submission(&[edits, &[alone]].concat())].into()
             }
             (_, Some(label)) => [cancel(&whole(label)), self.submission(edits)].into(),
@@ -130,27 +219,9 @@ impl Request {
         let mut parts: Vec<Vec<GivenOption>> =
             self.parts.iter().map(|part| part.given.clone()).collect();
         for (index, options) in parts.iter_mut().enumerate() {
-            for Edit {
-                option: name,
-                value,
-                ..
-            } in edits
-                .iter()
-                .filter(|edit| edit.part.is_none_or(|part| part == index))
-            {
-                options.retain(|given| {
-                    given.name != *name && !(MEMORY.contains(name) && MEMORY.contains(&given.name))
-                });
-                let value = match value {
-                    Value::Dropped => continue,
-                    Value::Flag => None,
-                    Value::Text(text) => Some(text.clone()),
-                };
-                options.push(GivenOption {
-                    name,
-                    value,
-                    span: Span::default(),
-                });
+            let is_for_it = |edit: &&Edit| edit.part.is_none_or(|part| part == index);
+            for edit in edits.iter().filter(is_for_it) {
+                edit.apply(options);
             }
         }
         sbatch_line(&self.user, &parts, self.body)
@@ -162,7 +233,7 @@ impl Request {
             (JobLabel::HetPart(leader, _), None) => JobLabel::Plain(leader),
             _ => job,
         };
-        let fields = match edits.iter().all(|edit| SIZES.contains(&edit.option)) {
+        let fields = match resizes(edits) {
             true => self.resize(edits, target, ground)?,
             false => edits.iter().map(field).collect::<Option<_>>()?,
         };

@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::ground::Ground;
 use super::ideas::{Change, Idea};
-use super::trial::Ground;
 use crate::explain::releases;
 use crate::explain::sentences::Lever;
 use crate::model::span::Span;
@@ -30,8 +30,13 @@ pub fn gather(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
         )
     };
     let edits = levers.iter().filter_map(|lever| {
-        let Lever::Setting { at, name, value } = lever else {
-            return None;
+        let (at, name, value) = match lever {
+            Lever::Setting { at, name, value } => (at, name, value),
+            Lever::WithoutFlag { at, flag } => {
+                let replacement = (at.line, [without(&ground.text, *at)?].into());
+                return Some(idea(format!("take out {flag}"), replacement));
+            }
+            _ => return None,
         };
         let summary = if is_list(name) {
             format!("put {value} in {name}")
@@ -60,10 +65,9 @@ pub fn gather(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
             "Release",
             &release.to_string(),
         )?;
-        Some(Idea {
-            topic: "release".into(),
-            ..idea(format!("upgrade to Slurm {release} or later"), replacement)
-        })
+        let mut upgrade = idea(format!("upgrade to Slurm {release} or later"), replacement);
+        upgrade.subject = "Release".into();
+        Some(upgrade)
     });
     edits.chain(upgrades).collect()
 }
@@ -100,6 +104,18 @@ fn set(
             ),
         },
     )
+}
+
+/// The line of a list without its item at `span`, or as a comment if that is the only one.
+fn without(text: &str, span: Span) -> Option<String> {
+    let line = source::lines(text).find(|line| line.number == span.line)?;
+    let before = line.text.get(..span.start as usize)?;
+    let after = line.text.get(span.end as usize..)?;
+    Some(match (before.strip_suffix(','), after.strip_prefix(',')) {
+        (Some(before), _) => [before, after].concat(),
+        (None, Some(after)) => [before, after].concat(),
+        (None, None) => format!("#{}", line.text),
+    })
 }
 
 /// `None` where the line neither holds the setting nor can take it.

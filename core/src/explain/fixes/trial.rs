@@ -1,262 +1,150 @@
-//! Plays one idea on a clone.
+//! One idea, carried out on a clone and played on.
 
 use alloc::collections::BTreeMap;
+use alloc::format;
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::ground::{Ground, submissions};
 use super::ideas::{Change, Idea};
-use super::request::Request;
+use super::pace::Allowance;
 use crate::controller::Controller;
-use crate::explain::inquiry::Inquiry;
-use crate::explain::question::Target;
-use crate::explain::refused;
-use crate::explain::sentences::Cause;
-use crate::model::command::Action;
-use crate::model::ids::{JobId, JobLabel};
-use crate::model::scenario::Scenario;
+use crate::explain::diagnosis;
+use crate::model::ids::JobLabel;
 use crate::model::time::Instant;
-use crate::model::trace::Trace;
-use crate::playback::{BeatKind, Fate, Forecast, History, Rewrite};
-use crate::syntax;
+use crate::playback::{Effort, Fate, Forecast, History, Rewrite};
 
-/// What one replay may spend, in ticks times nodes.
-const EFFORT: usize = 3_000_000;
+/// What it takes to read a command and to test its job on the nodes.
+const SETUP: Effort = 1_000;
 
-/// Where every trial begins: the scenario up to the question.
-pub struct Ground {
-    pub text: String,
-    pub scenario: Rc<Scenario>,
-    pub controller: Controller,
-    /// `None` for a job that was refused.
-    pub job: Option<JobLabel>,
-    pub request: Request,
-    /// How many submissions came before the job's. `None` if the scenario began with the job.
-    submission: Option<usize>,
-    /// Turns `text` into the part that has been played, in a form that real Slurm can play.
-    past: Rewrite,
-    /// The line of a `run` that the question cuts short.
-    interrupted: Option<u32>,
-    /// In ticks.
-    pub budget: u32,
-    /// When each job starts if nothing is done.
-    pub starts: BTreeMap<JobLabel, Instant>,
-}
-
-/// A trial in which the job started in time.
-pub struct Success {
+pub struct Trial {
     pub job: JobLabel,
-    pub start: Instant,
     /// What was typed or edited.
     pub lines: Vec<String>,
-    /// Just after the start.
     pub forecast: Forecast,
     /// The scenario that the lines were not added to, because they changed it.
     edited: Option<(String, Rewrite)>,
-    /// The new time limit is below the job's run time.
-    pub is_cut_short: bool,
+    /// In that scenario the job may have started before the question.
+    past_start: Option<Instant>,
+    /// There the other jobs may have other ids, so that they cannot be compared.
+    pub renumbers: bool,
 }
 
-impl Ground {
-    /// With the causes that the job's answer gives.
-    pub fn new(
-        text: &str,
-        history: &mut History,
-        beats: usize,
-        target: Target,
-    ) -> Option<(Self, Vec<Cause>)> {
-        let player = history.seek(
-            beats
-                .checked_sub(1)
-                .map_or(0, |last| history.beats()[last].ticks.end),
-        );
-        let (scenario, controller) = (history.scenario().clone(), player.controller().clone());
-        let (job, request, routes, queue_jumping) = match target {
-            Target::Job(label) => {
-                let job = controller.jobs.find(label).filter(|job| job.is_pending())?;
-                let inquiry = Inquiry::new(history, &player.simulation, label);
-                (
-                    Some(label),
-                    Request::of_job(&controller, job),
-                    inquiry.routes,
-                    inquiry.queue_jumping,
-                )
-            }
-            Target::Refusal(beat) => {
-                let request =
-                    Request::of_command(&controller, history.command_of(&history.beats()[beat]))?;
-                (
-                    None,
-                    request,
-                    [refused::retry(history, beat).1].into(),
-                    None,
-                )
-            }
-            Target::Node(_) => return None,
-        };
-        let submission = submissions(history).position(|(index, id)| match target {
-            Target::Job(label) => id == Some(whole(label)),
-            _ => matches!(target, Target::Refusal(beat) if beat == index),
-        });
-        let ground = Self {
-            text: text.into(),
-            submission,
-            past: Rewrite::expanding(history, beats).without_expectations(&scenario),
-            interrupted: history.beats()[..beats]
-                .last()
-                .filter(|beat| beat.number.is_some())
-                .map(|beat| history.command_of(beat).span.line),
-            budget: (EFFORT / controller.config.nodes.len().max(1)).clamp(5_000, 200_000) as u32,
-            starts: BTreeMap::new(),
-            scenario,
-            controller,
-            job,
-            request,
-        };
-        let causes = routes
-            .iter()
-            .flat_map(|route| route.all_causes())
-            .chain(&queue_jumping);
-        Some((ground, causes.cloned().collect()))
-    }
-
-    pub fn foresee(&mut self, baseline: &Forecast) {
-        let mut baseline = baseline.clone();
-        baseline.drain(self.budget);
-        self.starts = baseline.starts();
-    }
-
-    /// `None` unless the job starts by `latest`.
-    pub fn attempt(&self, idea: &Idea, latest: Option<Instant>) -> Option<Success> {
+impl Trial {
+    /// `None` if Slurm refuses the change, or the job could then never start.
+    pub async fn begin(ground: &Ground, idea: &Idea, allowance: Allowance) -> Option<Self> {
+        ground.pace.spend(SETUP).await;
         let mut lines = match &idea.change {
             Change::Commands(lines) => lines.clone(),
-            Change::Options(edits, way) => self.request.commands(edits, *way, self)?,
-            Change::File(edits, shown) => return self.replay(edits, shown, latest),
-            Change::Lower(..) => return None,
+            Change::Options(edits, way) => ground.request.commands(edits, *way, ground)?,
+            Change::File(edits, shown) => {
+                return Self::replay(ground, edits, shown, allowance).await;
+            }
         };
-        if latest.is_some_and(|latest| latest < self.controller.now) {
-            return None;
-        }
-        let (mut controller, submitted) = self.type_in(&lines)?;
-        let job = submitted.map_or(self.job, |id| self.relabel(&controller, id))?;
+        let (mut controller, submitted) = ground.type_in(&lines)?;
+        let job = submitted.map_or(ground.job(), |id| ground.relabel(&controller, id))?;
         if idea.goes_first {
-            lines.push(super::ideas::first_in_queue(&controller, job)?);
-            controller = self.type_in(&lines)?.0;
+            lines.push(first_in_queue(&controller, job)?);
+            controller = ground.type_in(&lines)?.0;
         }
-        let mut forecast = Forecast::new(controller);
-        let Fate::Starts(start) = forecast.follow(job, latest, self.budget) else {
-            return None;
-        };
-        let started = forecast.controller().jobs.find(job)?;
-        let limit = started.time_limit.and_then(|limit| limit.finite());
-        let is_lowered = limit < Some(self.request.time_limit.or_year());
-        let is_cut_short = is_lowered && limit.is_some() && limit < started.body.run_time;
-        Some(Success {
+        (!diagnosis::is_closed(&controller, controller.jobs.find(job)?)).then(|| Self {
             job,
-            start,
             lines,
-            forecast,
+            forecast: Forecast::new(controller),
             edited: None,
-            is_cut_short,
+            past_start: None,
+            renumbers: false,
         })
     }
 
-    /// The controller after these commands, and the job that they submitted. `None` if one fails.
-    pub fn type_in(&self, lines: &[String]) -> Option<(Controller, Option<JobId>)> {
-        let (mut controller, mut submitted) = (self.controller.clone(), None);
-        for line in lines {
-            let command = syntax::parse_command(&self.scenario, 0, line)?;
-            let job = controller.apply(&command, &mut Trace::off()).ok()?;
-            submitted = job
-                .filter(|_| matches!(command.action, Action::Submit(_)))
-                .or(submitted);
-        }
-        Some((controller, submitted))
-    }
-
-    /// The same task or part of another submission.
-    fn relabel(&self, controller: &Controller, id: JobId) -> Option<JobLabel> {
-        let label = match self.job {
-            Some(JobLabel::ArrayTask(_, task)) => JobLabel::ArrayTask(id, task),
-            Some(JobLabel::HetPart(_, part)) => JobLabel::HetPart(id, part),
-            _ => controller.jobs.get(id)?.label(),
-        };
-        controller.jobs.find(label).map(|_| label)
-    }
-
     /// Plays the scenario again from its start, with some lines replaced.
-    fn replay(
-        &self,
+    async fn replay(
+        ground: &Ground,
         edits: &BTreeMap<u32, Vec<String>>,
         shown: &[String],
-        latest: Option<Instant>,
-    ) -> Option<Success> {
+        allowance: Allowance,
+    ) -> Option<Self> {
         let mut rewrite = Rewrite {
             replaced: edits.clone(),
-            cut: self.past.cut,
+            cut: ground.past.cut,
         }
-        .without_expectations(&self.scenario);
-        rewrite.replaced.extend(
-            self.interrupted
-                .and_then(|line| Some((line, self.past.replaced.get(&line)?.clone()))),
-        );
-        let text = rewrite.apply(&self.text, &[]);
+        .without_expectations(&ground.scenario);
+        let spelt_out = |line| Some((line, ground.past.replaced.get(&line)?.clone()));
+        rewrite
+            .replaced
+            .extend(ground.interrupted.and_then(spelt_out));
+        let text = rewrite.apply(&ground.text, &[]);
         let mut history = History::new(Rc::new(crate::import::read(&text)));
-        while history.extend() {}
+        let tick = 10 + ground.controller.config.nodes.len() as Effort / 2;
+        while history.extend() {
+            ground.pace.spend(tick).await;
+            if ground.pace.has_used(allowance) {
+                return None;
+            }
+        }
         let controller = history.head().controller();
-        let job = match self.submission {
-            Some(place) => self.relabel(controller, submissions(&history).nth(place)?.1?)?,
-            None => self.job?,
+        let job = match ground.submission {
+            Some(place) => ground.relabel(controller, submissions(&history).nth(place)?.1?)?,
+            None => ground.job()?,
         };
-        let mut forecast = Forecast::new(controller.clone());
-        let start = match (
-            forecast.starts().get(&job),
-            controller.jobs.find(job)?.is_pending(),
-        ) {
-            (Some(start), false) => *start,
-            _ => match forecast.follow(job, latest, self.budget) {
-                Fate::Starts(start) => start,
-                _ => return None,
-            },
-        };
-        let edited = Some((text, Rewrite::expanding(&history, history.beats().len())));
-        latest
-            .is_none_or(|latest| start <= latest)
-            .then(|| Success {
-                job,
-                start,
-                lines: shown.into(),
-                forecast,
-                edited,
-                is_cut_short: false,
-            })
+        let renumbers = submissions(&history)
+            .zip(&ground.ids)
+            .any(|((_, id), before)| before.is_some() && id != *before);
+        let forecast = Forecast::new(controller.clone());
+        let has_left_queue = !controller.jobs.find(job)?.is_pending();
+        Some(Self {
+            job,
+            lines: shown.into(),
+            past_start: forecast.starts().remove(&job).filter(|_| has_left_queue),
+            forecast,
+            renumbers,
+            edited: Some((text, Rewrite::expanding(&history, history.beats().len()))),
+        })
     }
 
-    /// The scenario that proves a success.
-    pub fn scenario_of(&self, success: &Success) -> String {
-        let passes = &success.forecast.script.lines;
-        match &success.edited {
+    /// Plays on until the job starts, but not beyond `latest`.
+    pub async fn play(&mut self, ground: &Ground, latest: Instant, allowance: Allowance) -> Fate {
+        match self.past_start {
+            Some(start) if start <= latest => Fate::Starts(start),
+            Some(_) => Fate::Unknown,
+            None => {
+                let (forecast, pace) = (&mut self.forecast, &ground.pace);
+                pace.follow(forecast, self.job, Some(latest), allowance)
+                    .await
+            }
+        }
+    }
+
+    /// The scenario that plays what has been played here.
+    pub fn scenario(&self, ground: &Ground) -> String {
+        let passes = &self.forecast.script.lines;
+        match &self.edited {
             Some((text, past)) => past.apply(text, passes),
-            None => self
-                .past
-                .apply(&self.text, &[&success.lines[..], passes].concat()),
+            None => {
+                let added = [&self.lines[..], passes].concat();
+                ground.past.apply(&ground.text, &added)
+            }
         }
     }
 }
 
-/// The id that `sbatch` gave the job, or its array.
-pub fn whole(label: JobLabel) -> JobId {
-    let (JobLabel::Plain(id) | JobLabel::ArrayTask(id, _) | JobLabel::HetPart(id, _)) = label;
-    id
-}
-
-/// Each `sbatch`'s beat, and its job unless it was refused.
-fn submissions(history: &History) -> impl Iterator<Item = (usize, Option<JobId>)> {
-    let beats = history.beats().iter().enumerate();
-    let submitting =
-        beats.filter(|(_, beat)| matches!(history.command_of(beat).action, Action::Submit(_)));
-    submitting.map(|(index, beat)| match beat.kind {
-        BeatKind::Applied(Ok(id)) => (index, id),
-        _ => (index, None),
-    })
+/// The command that gives a job the highest priority in the queue.
+fn first_in_queue(controller: &Controller, label: JobLabel) -> Option<String> {
+    let job = controller.jobs.find(label).filter(|job| job.priority > 0)?;
+    let others = controller
+        .jobs
+        .pending()
+        .filter(|other| other.id != job.id || other.weight() > 1)
+        .filter(|other| other.het.is_none() || !job.parts().any(|part| part == other.id));
+    let highest = others
+        .flat_map(|other| other.partition_priorities.iter().chain([&other.priority]))
+        .max()?;
+    let whole = job.het.map_or(label, |het| JobLabel::Plain(het.leader));
+    // Others go on ageing, and a priority that is set by hand does not.
+    let lead = controller.config.priority.weights.age.saturating_add(1);
+    Some(format!(
+        "scontrol update JobId={whole} Priority={}",
+        highest.checked_add(lead)?
+    ))
 }

@@ -2,6 +2,7 @@
 //!
 //! A file here matches the file of that name in `model/obstacle`, with an arm for every kind.
 
+pub mod background;
 mod choice;
 mod gres;
 mod life;
@@ -9,7 +10,6 @@ mod limit;
 mod pass;
 mod placement;
 
-use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
@@ -26,14 +26,15 @@ use crate::model::trace::Note;
 use crate::view::Amounts;
 
 pub fn describe(obstacle: &Obstacle, scene: &Scene) -> Cause {
-    match obstacle {
+    let cause = match obstacle {
         Obstacle::Life(obstacle) => life::describe(obstacle, scene),
         Obstacle::Limit(obstacle) => limit::describe(obstacle, scene),
         Obstacle::Pass(obstacle) => pass::describe(obstacle, scene),
         Obstacle::Placement(obstacle) => placement::describe(obstacle, scene),
         Obstacle::Gres(obstacle) => gres::describe(obstacle, scene),
         Obstacle::Choice(obstacle) => choice::describe(obstacle, scene),
-    }
+    };
+    background::add(obstacle, cause, scene)
 }
 
 /// What a note says was decided, such as why these nodes won.
@@ -100,8 +101,7 @@ impl Scene<'_> {
 
     /// `job 4`, or `jobs 3, 4 and 7_2`.
     pub fn name_jobs(&self, jobs: &[JobId]) -> String {
-        let labels = words::list(jobs.iter().map(|job| self.label(*job)));
-        format!("{} {labels}", words::agree(jobs.len(), "job", "jobs"))
+        words::jobs(&Vec::from_iter(jobs.iter().map(|job| self.label(*job))))
     }
 
     pub fn clock(&self, moment: Instant) -> String {
@@ -118,6 +118,8 @@ pub struct Cause {
     /// For a node, the test as the funnel shows it after "3 nodes": "have 6 free CPUs".
     /// It is the same on every node.
     pub condition: String,
+    /// A further sentence, with the setting that makes the numbers what they are. Often empty.
+    pub background: String,
     pub amounts: Option<Amounts>,
     /// The jobs in the way. The answer names them if the clause doesn't.
     pub jobs: Vec<JobId>,
@@ -146,6 +148,8 @@ pub enum Lever {
         name: &'static str,
         value: String,
     },
+    /// An edit to `slurm.conf` that takes the item at `at` out of its list.
+    WithoutFlag { at: Span, flag: &'static str },
 }
 
 impl Cause {

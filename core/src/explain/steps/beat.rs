@@ -2,7 +2,7 @@
 
 use alloc::collections::BTreeMap;
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::controller::passes::{Outcome, Turn};
@@ -47,7 +47,7 @@ pub fn tell(
             "Submission",
             format!(
                 "Slurm refuses the job. {}",
-                refused::retry(history, index).1.summary
+                refused::answer(history, index).0.summary
             ),
         ),
         (BeatKind::Applied(Err(refusal)), _) => (
@@ -109,14 +109,6 @@ impl RunEnd {
     }
 }
 
-fn name(labels: &[impl ToString]) -> String {
-    format!(
-        "{} {}",
-        words::agree(labels.len(), "job", "jobs"),
-        words::list(labels.iter().map(ToString::to_string))
-    )
-}
-
 fn pass(call: PassCall, turns: &[Turn], controller: &Controller) -> String {
     let is_backfill = call == PassCall::Backfill;
     if is_backfill && !controller.config.scheduler.backfill_enabled {
@@ -138,12 +130,12 @@ fn pass(call: PassCall, turns: &[Turn], controller: &Controller) -> String {
     let starts = if started.is_empty() {
         "no job".into()
     } else {
-        name(&started)
+        words::jobs(&started)
     };
     let plans = if planned.is_empty() {
         String::new()
     } else {
-        format!(", and keeps nodes for {}", name(&planned))
+        format!(", and keeps nodes for {}", words::jobs(&planned))
     };
     let left = match controller.jobs.pending().map(Job::weight).sum::<u32>() {
         0 => "No job waits".into(),
@@ -256,7 +248,7 @@ fn happenings(beat: &Beat, controller: &Controller) -> Vec<String> {
     let told = by_verb.into_iter().map(|((one, many), labels)| {
         words::sentence(&format!(
             "{} {}",
-            name(&labels),
+            words::jobs(&labels),
             words::agree(labels.len(), one, many)
         ))
     });

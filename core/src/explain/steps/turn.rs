@@ -170,7 +170,7 @@ impl TracedTurn {
                 });
                 [format!("{it} {verb} {nodes}.")]
                     .into_iter()
-                    .chain(survey.sentences(2, scene))
+                    .chain(survey.sentences(false, scene))
                     .collect()
             }
             _ => decisions(&own, scene)

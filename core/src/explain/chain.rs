@@ -1,0 +1,179 @@
+//! From a waiting job, through those that it waits behind, to the running jobs at the root.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::diagnosis::{self, Route, diagnose, summary};
+use super::sentences::{Cause, Lever, Scene};
+use super::{order, words};
+use crate::controller::Controller;
+use crate::model::ids::JobId;
+use crate::model::job::Job;
+use crate::model::reason::Reason;
+use crate::model::time::{Duration, TimeLimit};
+
+const LONGEST: usize = 4;
+
+#[derive(Default)]
+pub struct Chain {
+    pub links: Vec<Cause>,
+    /// A job on the way that can never start.
+    pub dead_end: Option<Cause>,
+}
+
+impl Chain {
+    pub fn new(controller: &Controller, job: &Job, route: &Route) -> Self {
+        let mut chain = Self::default();
+        let ahead = ahead(route, controller);
+        chain.links.extend(route.passed_over.clone());
+        let precedence = ahead.and_then(|other| order::precedence(controller, other, job));
+        chain.links.extend(precedence);
+        let (mut route, mut seen) = (route.clone(), Vec::from_iter(job.parts()));
+        for depth in 0.. {
+            let in_the_way = in_the_way(&route, controller);
+            let next = in_the_way
+                .iter()
+                .find(|job| job.is_pending() && !seen.contains(&job.id));
+            let Some(next) = next.filter(|_| depth < LONGEST) else {
+                let roots = roots(&in_the_way, &Scene::of(controller, job));
+                chain.links.extend(roots);
+                break;
+            };
+            seen.extend(next.parts());
+            let (routes, scene) = (
+                diagnose(controller, next, true),
+                Scene::of(controller, next),
+            );
+            chain.links.push(link(next, &routes, &scene));
+            if diagnosis::are_closed(&routes) {
+                chain.dead_end = Some(dead_end(next, &routes, job, &scene));
+                break;
+            }
+            route = routes.into_iter().next().unwrap_or_default();
+        }
+        chain
+    }
+}
+
+/// The waiting job at which the main pass stopped.
+pub fn ahead<'a>(route: &Route, controller: &'a Controller) -> Option<&'a Job> {
+    controller
+        .jobs
+        .get(*route.passed_over.as_ref()?.jobs.first()?)
+        .filter(|job| job.is_pending())
+}
+
+/// The jobs behind a route's own cause, or else the one that the main pass stopped at.
+pub fn in_the_way<'a>(route: &Route, controller: &'a Controller) -> Vec<&'a Job> {
+    if route.is_closed() {
+        return Vec::new();
+    }
+    let fits = route.fits.as_ref();
+    let groups = route.survey.groups.iter();
+    let on_nodes = groups
+        .filter(|group| !group.is_lasting() && fits.is_none_or(|fits| group.nodes.overlaps(fits)))
+        .flat_map(|group| group.jobs());
+    let own = route
+        .causes
+        .iter()
+        .flat_map(|cause| cause.jobs.iter().copied());
+    own.chain(on_nodes)
+        .filter_map(|id| controller.jobs.get(id))
+        .chain(ahead(route, controller).filter(|_| fits.is_some()))
+        .collect()
+}
+
+fn link(job: &Job, routes: &[Route], scene: &Scene) -> Cause {
+    let start = job.start.filter(|_| !diagnosis::are_closed(routes));
+    let plan = start.map_or(String::new(), |start| {
+        format!(
+            ", and Slurm expects it to start at {}",
+            scene.clock(start.max(scene.now))
+        )
+    });
+    let (label, summary) = (job.label(), summary(routes, scene));
+    let clause = format!("job {label} of {} waits too{plan}. {summary}", scene.user);
+    Cause::new(clause.trim_end_matches('.'))
+        .jobs([job.id])
+        .at(job.span)
+}
+
+/// `other` can never start, and `job` waits for it or behind it.
+fn dead_end(other: &Job, routes: &[Route], job: &Job, scene: &Scene) -> Cause {
+    let (label, is_own) = (other.label(), other.user == job.user);
+    let summary = summary(routes, scene);
+    let mut clause = format!("job {label} cannot start, however long it waits. {summary}");
+    let mut levers = Vec::new();
+    let mut by_owner = |summary, command| {
+        levers.push(match is_own {
+            true => Lever::User { summary, command },
+            false => Lever::Administrator { summary, command },
+        })
+    };
+    match other.reason {
+        Reason::JobHeldUser => by_owner(
+            format!("Release job {label}"),
+            format!("scontrol release {label}"),
+        ),
+        Reason::DependencyNeverSatisfied => by_owner(
+            format!("Drop the dependency of job {label}"),
+            format!("scontrol update JobId={label} Dependency="),
+        ),
+        _ => by_owner(
+            format!("Hold job {label}"),
+            format!("scontrol hold {label}"),
+        ),
+    }
+    let is_queued_behind =
+        job.dependencies.terms.is_empty() && scene.config.scheduler.assoc_limit_stop;
+    let flag = scene
+        .setting("assoc_limit_stop")
+        .filter(|_| is_queued_behind);
+    if let Some(at) = flag {
+        clause += " With assoc_limit_stop, a job over a limit holds up those behind it";
+        levers.push(Lever::WithoutFlag {
+            at,
+            flag: "assoc_limit_stop",
+        });
+    }
+    let cause = Cause::new(clause.trim_end_matches('.'));
+    Cause { levers, ..cause }
+        .jobs([other.id])
+        .at(other.span)
+        .at(flag)
+}
+
+/// When the running jobs in the way must be gone.
+fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
+    let running = in_the_way.iter().filter(|job| job.state.holds_nodes());
+    let mut ids: Vec<JobId> = running.map(|job| job.id).collect();
+    ids.sort_unstable();
+    ids.dedup();
+    let limit = |id: &JobId| {
+        let job = &scene.jobs[*id];
+        // Backfill gives a year to a job without a limit.
+        let is_limited = job
+            .time_limit
+            .is_some_and(|limit| limit < TimeLimit::Of(Duration::YEAR));
+        Some((job.end.filter(|_| is_limited)?, *id))
+    };
+    let (jobs, run) = (
+        scene.name_jobs(&ids),
+        words::agree(ids.len(), "runs", "run"),
+    );
+    let first = ids.iter().filter_map(limit).min();
+    let clause = match first {
+        None => format!("{jobs} {run} without a time limit"),
+        Some((end, _)) if ids.iter().all(|id| limit(id) == Some((end, *id))) => {
+            format!("{jobs} may run until {}", scene.clock(end))
+        }
+        Some((end, id)) => format!(
+            "{jobs} {run}, and the first to reach its time limit is job {}, at {}",
+            scene.label(id),
+            scene.clock(end)
+        ),
+    };
+    let span = scene.jobs[first.map_or(*ids.first()?, |(_, id)| id)].span;
+    Some(Cause::new(clause).jobs(ids).at(span))
+}

@@ -1,0 +1,146 @@
+//! Where every trial begins: the scenario up to the question, and what is known of the job.
+
+use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::pace::Pace;
+use super::request::Request;
+use crate::controller::Controller;
+use crate::explain::diagnosis::Route;
+use crate::explain::inquiry::Inquiry;
+use crate::explain::question::Target;
+use crate::explain::refused;
+use crate::explain::sentences::{Cause, Lever};
+use crate::model::command::Action;
+use crate::model::ids::{JobId, JobLabel};
+use crate::model::scenario::Scenario;
+use crate::model::span::Span;
+use crate::model::trace::Trace;
+use crate::playback::{BeatKind, History, Rewrite};
+use crate::syntax;
+
+pub struct Ground {
+    pub text: String,
+    pub scenario: Rc<Scenario>,
+    pub controller: Controller,
+    /// `None` for a job that was refused.
+    pub inquiry: Option<Inquiry>,
+    pub request: Request,
+    /// Those that the job's answer gives.
+    pub causes: Vec<Cause>,
+    /// The job was refused, or no passing of time can help it.
+    pub is_closed: bool,
+    /// The id that each submission got, unless it was refused.
+    pub ids: Vec<Option<JobId>>,
+    /// How many submissions came before the job's. `None` if the scenario began with the job.
+    pub submission: Option<usize>,
+    /// Turns `text` into the part that has been played, in a form that real Slurm can play.
+    pub past: Rewrite,
+    /// The line of a `run` that the question cuts short.
+    pub interrupted: Option<u32>,
+    pub pace: Pace,
+}
+
+impl Ground {
+    /// `None` unless the job was refused, or still waits after the next passes.
+    pub fn new(text: &str, history: &mut History, beats: usize, target: Target) -> Option<Self> {
+        let last = beats
+            .checked_sub(1)
+            .map(|last| history.beats()[last].clone());
+        let player = history.seek(last.as_ref().map_or(0, |beat| beat.ticks.end));
+        let (scenario, controller) = (history.scenario().clone(), player.controller().clone());
+        let (inquiry, request, routes) = match target {
+            Target::Job(label) => {
+                let job = controller.jobs.find(label).filter(|job| job.is_pending())?;
+                let inquiry = Inquiry::new(history, &player.simulation, label);
+                let routes = inquiry.starter.is_none().then(|| inquiry.routes.clone())?;
+                (Some(inquiry), Request::of_job(&controller, job), routes)
+            }
+            Target::Refusal(beat) => {
+                let command = history.command_of(&history.beats()[beat]);
+                let request = Request::of_command(&controller, command)?;
+                (None, request, refused::answer(history, beat).1)
+            }
+            Target::Node(_) => return None,
+        };
+        let submission = submissions(history).position(|(index, id)| match target {
+            Target::Job(label) => id == Some(whole(label)),
+            _ => matches!(target, Target::Refusal(beat) if beat == index),
+        });
+        let of_others = inquiry.iter().flat_map(Inquiry::further_causes);
+        let causes = routes.iter().flat_map(Route::all_causes).chain(of_others);
+        Some(Self {
+            text: text.into(),
+            causes: causes.cloned().collect(),
+            is_closed: inquiry.as_ref().is_none_or(Inquiry::is_closed),
+            ids: submissions(history).map(|(_, id)| id).collect(),
+            submission,
+            past: Rewrite::expanding(history, beats).without_expectations(&scenario),
+            interrupted: last
+                .filter(|beat| beat.number.is_some())
+                .map(|beat| history.command_of(&beat).span.line),
+            pace: Pace::default(),
+            scenario,
+            controller,
+            inquiry,
+            request,
+        })
+    }
+
+    /// `None` for a job that was refused.
+    pub fn job(&self) -> Option<JobLabel> {
+        self.inquiry.as_ref().map(|inquiry| inquiry.label)
+    }
+
+    /// The answer points at this place in the text.
+    pub fn blames(&self, span: Span) -> bool {
+        self.causes.iter().any(|cause| cause.spans.contains(&span))
+    }
+
+    /// The answer suggests an option that begins so.
+    pub fn has_lever(&self, beginning: &str) -> bool {
+        let mut levers = self.causes.iter().flat_map(|cause| &cause.levers);
+        levers.any(|lever| matches!(lever, Lever::Option(text) if text.starts_with(beginning)))
+    }
+
+    /// The controller after these commands, and the job that they submitted. `None` if one fails.
+    pub fn type_in(&self, lines: &[String]) -> Option<(Controller, Option<JobId>)> {
+        let (mut controller, mut submitted) = (self.controller.clone(), None);
+        for line in lines {
+            let command = syntax::parse_command(&self.scenario, 0, line)?;
+            let job = controller.apply(&command, &mut Trace::off()).ok()?;
+            submitted = job
+                .filter(|_| matches!(command.action, Action::Submit(_)))
+                .or(submitted);
+        }
+        Some((controller, submitted))
+    }
+
+    /// The same task or part of another submission.
+    pub fn relabel(&self, controller: &Controller, id: JobId) -> Option<JobLabel> {
+        let label = match self.job() {
+            Some(JobLabel::ArrayTask(_, task)) => JobLabel::ArrayTask(id, task),
+            Some(JobLabel::HetPart(_, part)) => JobLabel::HetPart(id, part),
+            _ => controller.jobs.get(id)?.label(),
+        };
+        controller.jobs.find(label).map(|_| label)
+    }
+}
+
+/// The id that `sbatch` gave the job, or its array.
+pub fn whole(label: JobLabel) -> JobId {
+    let (JobLabel::Plain(id) | JobLabel::ArrayTask(id, _) | JobLabel::HetPart(id, _)) = label;
+    id
+}
+
+/// Each `sbatch`'s beat, and its job unless it was refused.
+pub fn submissions(history: &History) -> impl Iterator<Item = (usize, Option<JobId>)> {
+    let beats = history.beats().iter().enumerate();
+    let submitting =
+        beats.filter(|(_, beat)| matches!(history.command_of(beat).action, Action::Submit(_)));
+    submitting.map(|(index, beat)| match beat.kind {
+        BeatKind::Applied(Ok(id)) => (index, id),
+        _ => (index, None),
+    })
+}

@@ -1,0 +1,189 @@
+//! Plays every idea beside doing nothing, in rounds that reach further and further ahead.
+//!
+//! So the fixes that work soonest are found first, and an idea that leads nowhere cannot use up the
+//! time of the others.
+
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+use core::cell::Cell;
+
+use super::effect::{Fix, Toll};
+use super::ground::Ground;
+use super::ideas::{self, Idea};
+use super::pace::Allowance;
+use super::request::Way;
+use super::threshold::{self, Entrant};
+use super::{Results, ranking};
+use crate::explain::outlook::Outlook;
+use crate::model::time::{Duration, Instant};
+use crate::playback::{Effort, Fate, Forecast};
+
+/// Passes fire at intervals, so a smaller gain is chance.
+const LEAST_GAIN: Duration = Duration(61);
+/// How far the second round reaches. The first asks for a start at once.
+const FIRST_STRIDE: Duration = Duration::minutes(8);
+/// Each reaches four times as far as the one before, and the last some years.
+const ROUNDS: u32 = 11;
+
+/// For the plain ideas, and again for the last resorts.
+const FOR_A_HEAT: Effort = 1_500_000;
+/// For playing on to the job's fate if nothing is done.
+const FOR_THE_OUTLOOK: Effort = 1_000_000;
+/// For playing on after the job's start, to see who is delayed.
+const FOR_A_TOLL: Effort = 100_000;
+
+pub struct Race {
+    ground: Ground,
+    /// What happens if nothing is done.
+    baseline: Forecast,
+    fate: Fate,
+    outlook: Option<Outlook>,
+    /// How early a resubmission starts without any change. A changed one must beat that.
+    controls: Vec<(Way, Instant)>,
+    found: Vec<Fix>,
+    news: Rc<Cell<Option<Results>>>,
+}
+
+impl Race {
+    pub fn new(ground: Ground, news: Rc<Cell<Option<Results>>>) -> Self {
+        Self {
+            baseline: Forecast::new(ground.controller.clone()),
+            fate: ground.job().map_or(Fate::Never, |_| Fate::Unknown),
+            outlook: None,
+            controls: Vec::new(),
+            found: Vec::new(),
+            ground,
+            news,
+        }
+    }
+
+    pub async fn run(mut self) {
+        let (resorts, plain) = ideas::gather(&self.ground)
+            .into_iter()
+            .partition(|idea| idea.is_last_resort);
+        self.heat(plain).await;
+        self.heat(resorts).await;
+        if !self.ground.is_closed {
+            let allowance = self.ground.pace.allow(FOR_THE_OUTLOOK);
+            self.do_nothing(None, allowance).await;
+        }
+        self.count_tolls().await;
+    }
+
+    async fn heat(&mut self, ideas: Vec<Idea>) {
+        let allowance = self.ground.pace.allow(FOR_A_HEAT);
+        let mut field: Vec<(Idea, Option<Entrant>)> =
+            ideas.into_iter().map(|idea| (idea, None)).collect();
+        for round in 0..ROUNDS {
+            field.retain(|(idea, _)| self.is_worth_trying(idea));
+            if field.is_empty() || self.ground.pace.has_used(allowance) {
+                return;
+            }
+            let stride = round.checked_sub(1).map_or(0, |round| 1 << (2 * round));
+            let horizon = self.ground.controller.now + Duration(FIRST_STRIDE.0 * stride);
+            let latest = self.latest_start(horizon, allowance).await;
+            for (idea, entrant) in core::mem::take(&mut field) {
+                if self.is_worth_trying(&idea)
+                    && !self.ground.pace.has_used(allowance)
+                    && let Some(entrant) = self.advance(&idea, entrant, latest, allowance).await
+                    && latest == horizon
+                {
+                    field.push((idea, Some(entrant)));
+                }
+            }
+        }
+    }
+
+    /// The last start up to `horizon` that is known to beat doing nothing.
+    async fn latest_start(&mut self, horizon: Instant, allowance: Allowance) -> Instant {
+        self.do_nothing(Some(horizon + LEAST_GAIN), allowance).await;
+        match self.fate {
+            Fate::Starts(start) => horizon.min(start - LEAST_GAIN),
+            Fate::Unknown => horizon.min(self.baseline.controller().now - LEAST_GAIN),
+            Fate::Ends(..) | Fate::Never => horizon,
+        }
+    }
+
+    async fn do_nothing(&mut self, horizon: Option<Instant>, allowance: Allowance) {
+        let Ground { inquiry, pace, .. } = &self.ground;
+        let Some(inquiry) = inquiry.as_ref().filter(|_| self.fate == Fate::Unknown) else {
+            return;
+        };
+        self.fate = pace
+            .follow(&mut self.baseline, inquiry.label, horizon, allowance)
+            .await;
+        if self.fate != Fate::Unknown {
+            self.outlook = Some(Outlook::new(inquiry, &self.baseline, self.fate));
+            self.publish().await;
+        }
+    }
+
+    fn is_worth_trying(&self, idea: &Idea) -> bool {
+        !self.found.iter().any(|fix| fix.supersedes(idea))
+    }
+
+    /// Plays one idea on to `latest`. Gives it back if it may yet succeed.
+    async fn advance(
+        &mut self,
+        idea: &Idea,
+        entrant: Option<Entrant>,
+        latest: Instant,
+        allowance: Allowance,
+    ) -> Option<Entrant> {
+        let ground = &self.ground;
+        let mut entrant = match entrant {
+            Some(entrant) => entrant,
+            None => threshold::enter(ground, idea, allowance).await?,
+        };
+        let control = self
+            .controls
+            .iter()
+            .find(|(way, _)| idea.way() == Some(*way));
+        let own_latest = control.map_or(latest, |(_, start)| latest.min(*start - LEAST_GAIN));
+        let start = match entrant.trial.play(ground, own_latest, allowance).await {
+            Fate::Starts(start) => start,
+            Fate::Unknown if own_latest == latest => return Some(entrant),
+            _ => return None,
+        };
+        if idea.dial.as_ref().is_some_and(|dial| !dial.seeks_any_start) {
+            entrant = threshold::raise(ground, entrant, Some(start)).await;
+        }
+        let fix = Fix::new(entrant, ground)?;
+        if let Some(way) = idea.way().filter(|_| idea.changes_nothing()) {
+            self.controls.push((way, start));
+        }
+        // To start a whole array again is worth it only for a change that lets it finish.
+        if idea.way() != Some(Way::WholeArray) || !(idea.changes_nothing() || fix.is_cut_short) {
+            self.found.push(fix);
+            self.publish().await;
+        }
+        None
+    }
+
+    async fn count_tolls(&mut self) {
+        let mut shown = ranking::shown(&self.found);
+        shown.retain(|place| !self.found[*place].trial.renumbers);
+        let pace = &self.ground.pace;
+        if !shown.is_empty() {
+            pace.drain(&mut self.baseline, pace.allow(FOR_A_TOLL)).await;
+        }
+        for place in shown {
+            let (fix, pace) = (&mut self.found[place], &self.ground.pace);
+            let mut forecast = fix.trial.forecast.clone();
+            pace.drain(&mut forecast, pace.allow(FOR_A_TOLL)).await;
+            fix.toll = Some(Toll::new(&self.ground, &self.baseline, &forecast));
+            self.publish().await;
+        }
+    }
+
+    async fn publish(&self) {
+        let shown = ranking::shown(&self.found).into_iter();
+        self.news.set(Some(Results {
+            remedies: shown
+                .map(|place| self.found[place].remedy(&self.ground, self.fate))
+                .collect(),
+            outlook: self.outlook.clone(),
+        }));
+        self.ground.pace.pause().await;
+    }
+}

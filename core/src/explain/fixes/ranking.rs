@@ -1,0 +1,35 @@
+//! Which of the fixes that work are shown, and in what order.
+
+use alloc::vec::Vec;
+
+use super::effect::Fix;
+use super::ideas::Cost;
+
+/// Of each kind.
+const MOST_SHOWN: usize = 4;
+
+/// Places in `found`: the owner's fixes, then an administrator's, then the configuration's.
+pub fn shown(found: &[Fix]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..found.len()).collect();
+    order.sort_by_key(|place| {
+        let fix = &found[*place];
+        (fix.idea.kind, fix.is_cut_short, fix.idea.cost, fix.start)
+    });
+    let mut shown: Vec<usize> = Vec::new();
+    for place in order {
+        let (fix, better) = (&found[place], || shown.iter().map(|place| &found[*place]));
+        let of_its_kind = better().filter(|other| other.idea.kind == fix.idea.kind);
+        let is_poor = fix.is_cut_short || fix.idea.cost == Cost::PlaceInQueue;
+        let has_room = of_its_kind.count() < if is_poor { 1 } else { MOST_SHOWN };
+        if has_room && !better().any(|other| repeats(fix, other)) {
+            shown.push(place);
+        }
+    }
+    shown
+}
+
+/// It changes the same thing as a better fix, and gains nothing over it.
+fn repeats(fix: &Fix, better: &Fix) -> bool {
+    fix.idea.subject == better.idea.subject && better.start <= fix.start && !better.is_cut_short
+        || fix.trial.lines == better.trial.lines
+}

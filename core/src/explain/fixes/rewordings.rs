@@ -1,0 +1,188 @@
+//! Options of a job that might be dropped, or given another value.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::dials::Dial;
+use super::ground::Ground;
+use super::ideas::{Cost, Idea};
+use super::request::{Edit, Value};
+use crate::explain::sentences::Lever;
+use crate::model::command::{Action, GivenOption, JobOptions};
+use crate::syntax;
+
+/// The options that a job can do without and still be the same job.
+const DISPENSABLE: [&str; 26] = [
+    "--oversubscribe",
+    "--exclusive",
+    "--constraint",
+    "--nodelist",
+    "--exclude",
+    "--contiguous",
+    "--switches",
+    "--segment",
+    "--spread-job",
+    "--reservation",
+    "--dependency",
+    "--begin",
+    "--deadline",
+    "--nice",
+    "--qos",
+    "--account",
+    "--gres-flags",
+    "--ntasks-per-socket",
+    "--ntasks-per-core",
+    "--threads-per-core",
+    "--sockets-per-node",
+    "--cores-per-socket",
+    "--extra-node-info",
+    "--hint",
+    "--distribution",
+    "--core-spec",
+];
+/// Those that it can do without, though it may then get less than it needs.
+const AMOUNTS: [&str; 5] = [
+    "--mem",
+    "--mem-per-cpu",
+    "--mem-per-gpu",
+    "--mincpus",
+    "--tmp",
+];
+/// Of partitions, accounts and QOS each.
+const MOST_ALTERNATIVES: usize = 8;
+
+pub fn gather(ground: &Ground, levers: &[&Lever], dials: &[Dial]) -> Vec<Idea> {
+    let mut ideas: Vec<Idea> = levers
+        .iter()
+        .filter_map(|lever| of_lever(lever, ground))
+        .filter(|idea| !dials.iter().any(|dial| dial.finds(&idea.subject)))
+        .collect();
+    ideas.extend(alternatives(ground));
+    for (index, part) in ground.request.parts.iter().enumerate() {
+        ideas.extend(any_model(part, index));
+        for given in &part.given {
+            ideas.extend(without(given, index, ground));
+        }
+    }
+    ideas
+}
+
+fn of_lever(lever: &Lever, ground: &Ground) -> Option<Idea> {
+    let Lever::Option(text) = lever else {
+        return None;
+    };
+    let command = syntax::parse_command(&ground.scenario, 0, &format!("sbatch {text}"))?;
+    let Action::Submit(submission) = command.action else {
+        return None;
+    };
+    let edit = |given: &GivenOption| Edit {
+        part: None,
+        option: given.name,
+        value: given.value.clone().map_or(Value::Flag, Value::Text),
+    };
+    let edits = submission.parts.first()?.given.iter().map(edit).collect();
+    Some(Idea::rewording(
+        format!("use {text}"),
+        Cost::TheCause,
+        edits,
+    ))
+}
+
+/// The request without the types of its GPUs.
+fn any_model(options: &JobOptions, part: usize) -> Option<Idea> {
+    let untyped = |given: &GivenOption| {
+        let is_named = given.name == "--gres";
+        let value = given
+            .value
+            .as_ref()
+            .filter(|_| is_named || given.name.starts_with("--gpus"))?;
+        let item = |item: &str| {
+            let is_count = |field: &str| {
+                field
+                    .trim_end_matches(['K', 'M', 'G'])
+                    .parse::<u64>()
+                    .is_ok()
+            };
+            let fields = item.split(':').enumerate();
+            let kept = fields.filter(|(place, field)| is_named && *place == 0 || is_count(field));
+            kept.map(|(_, field)| field).collect::<Vec<_>>().join(":")
+        };
+        let plain = value.split(',').map(item).collect::<Vec<_>>().join(",");
+        (plain != *value).then_some((given.name, plain))
+    };
+    let (option, plain) = options.given.iter().find_map(untyped)?;
+    let text = format!("take any type: {option}={plain}");
+    let edit = Edit::set(Some(part), option, plain);
+    Some(Idea::rewording(text, Cost::Convenience, [edit].into()))
+}
+
+fn without(given: &GivenOption, index: usize, ground: &Ground) -> Vec<Idea> {
+    let others = &ground.request.parts[index].given;
+    let has = |name| others.iter().any(|other| other.name == name);
+    let is_implied = matches!(given.name, "--nodes" | "--ntasks-per-node") && has("--ntasks");
+    let cost = match given.name {
+        name if AMOUNTS.contains(&name) => Cost::Resources,
+        name if !DISPENSABLE.contains(&name) && !is_implied => return Vec::new(),
+        _ if ground.blames(given.span) && !is_implied => Cost::TheCause,
+        _ => Cost::Convenience,
+    };
+    let dropped = Edit {
+        part: Some(index),
+        option: given.name,
+        value: Value::Dropped,
+    };
+    let features = given
+        .value
+        .as_ref()
+        .filter(|_| given.name == "--constraint" && !has("--prefer"));
+    let preferring = features.map(|features| {
+        let preferred = Edit::set(Some(index), "--prefer", features.clone());
+        let text = format!("use --prefer={features} in place of --constraint");
+        Idea::rewording(text, cost, [dropped.clone(), preferred].into())
+    });
+    let text = format!("drop {}{}", given.name, ground.request.of_part(index));
+    let dropping = Idea::rewording(text, cost, [dropped].into());
+    preferring.into_iter().chain([dropping]).collect()
+}
+
+/// The other partitions, and the user's other accounts and QOS.
+fn alternatives(ground: &Ground) -> Vec<Idea> {
+    let (controller, options) = (&ground.controller, &ground.request.parts[0]);
+    let (config, directory) = (&controller.config, &controller.accounting.directory);
+    let member = directory.members.get(&*ground.request.user);
+    let associations = || member.iter().flat_map(|member| &member.associations);
+    let partitions = config
+        .partitions
+        .iter()
+        .filter(|partition| !partition.hidden)
+        .map(|partition| partition.name.clone());
+    let accounts = associations().map(|id| directory.association(*id).account.to_string());
+    let qos = associations().flat_map(|id| directory.qos_names(&directory.granted_qos(*id)));
+    let mut ideas = Vec::new();
+    let mut offer = |option: &'static str, mut names: Vec<String>, present: Option<&String>| {
+        names.sort();
+        names.dedup();
+        let is_choice = names.len() > 1 || present.is_some();
+        let others = names
+            .iter()
+            .filter(|name| is_choice && Some(*name) != present)
+            .take(MOST_ALTERNATIVES);
+        ideas.extend(others.map(|name| {
+            let edit = Edit::set(None, option, name.clone());
+            Idea::rewording(
+                format!("use {option}={name}"),
+                Cost::Convenience,
+                [edit].into(),
+            )
+        }));
+    };
+    let default = config
+        .default_partition
+        .map(|id| &config.partition(id).name);
+    let partition = options.partitions.first().or(default);
+    offer("--partition", partitions.collect(), partition);
+    offer("--qos", qos.collect(), options.qos.as_ref());
+    offer("--account", accounts.collect(), options.account.as_ref());
+    ideas
+}

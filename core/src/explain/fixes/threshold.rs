@@ -1,0 +1,69 @@
+//! Finds, by halving, the highest value of a dial that still does.
+
+use super::dials::Dial;
+use super::ground::Ground;
+use super::ideas::Idea;
+use super::pace::Allowance;
+use super::trial::Trial;
+use crate::model::time::Instant;
+use crate::playback::Fate;
+
+/// An idea with its trial under way.
+pub struct Entrant {
+    pub idea: Idea,
+    pub trial: Trial,
+}
+
+/// Begins an idea's trial. A dial is set to its first floor that Slurm takes.
+pub async fn enter(ground: &Ground, idea: &Idea, allowance: Allowance) -> Option<Entrant> {
+    let Some(dial) = &idea.dial else {
+        let trial = Trial::begin(ground, idea, allowance).await?;
+        let idea = idea.clone();
+        return Some(Entrant { idea, trial });
+    };
+    for floor in &dial.floors {
+        if let Some(entrant) = at(ground, idea, *floor, *floor, None).await {
+            return Some(match dial.seeks_any_start {
+                true => raise(ground, entrant, None).await,
+                false => entrant,
+            });
+        }
+    }
+    None
+}
+
+/// Turns the entrant's dial up as far as the job still starts by `start`, or else can start at all.
+pub async fn raise(ground: &Ground, mut best: Entrant, start: Option<Instant>) -> Entrant {
+    let Some(Dial { asked, value, .. }) = best.idea.dial else {
+        return best;
+    };
+    let (floor, mut good, mut bad) = (value, value, asked);
+    while bad - good > 1 {
+        let middle = good + (bad - good) / 2;
+        match at(ground, &best.idea, floor, middle, start).await {
+            Some(entrant) => (good, best) = (middle, entrant),
+            None => bad = middle,
+        }
+    }
+    best
+}
+
+async fn at(
+    ground: &Ground,
+    idea: &Idea,
+    floor: u64,
+    value: u64,
+    start: Option<Instant>,
+) -> Option<Entrant> {
+    let idea = idea.turned_to(value, floor)?;
+    let mut trial = Trial::begin(ground, &idea, Allowance::ANY).await?;
+    if let Some(start) = start
+        && !matches!(
+            trial.play(ground, start, Allowance::ANY).await,
+            Fate::Starts(_)
+        )
+    {
+        return None;
+    }
+    Some(Entrant { idea, trial })
+}

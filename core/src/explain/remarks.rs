@@ -1,0 +1,99 @@
+//! What is surprising about where a job runs, or about what it holds there.
+
+use alloc::format;
+use alloc::vec::Vec;
+
+use super::sentences::{Cause, Scene, background};
+use super::{order, words};
+use crate::controller::passes::{Outcome, Turn};
+use crate::model::allocation::Allocation;
+use crate::model::job::Job;
+
+/// `scene` is the moment of the start, and `turns` are those of its pass so far.
+pub fn of(job: &Job, turns: &[Turn], scene: &Scene) -> Vec<Cause> {
+    let Some(allocation) = &job.allocation else {
+        return Vec::new();
+    };
+    let scene = &Scene {
+        node: allocation.nodes.first(),
+        ..*scene
+    };
+    let binding = job
+        .request
+        .gres
+        .first()
+        .filter(|_| job.request.enforce_binding);
+    let remarks = [
+        passed(job, turns, scene),
+        uncounted_memory(job, scene),
+        background::whole_cores(job, scene),
+        background::exclusive_partition(scene.config.partition(job.partition)),
+        binding.and_then(|gres| background::wiring(&gres.kind, scene)),
+        switches(job, scene),
+        features(job, allocation, scene),
+    ];
+    remarks.into_iter().flatten().collect()
+}
+
+/// The first job that had its turn before this one, and still waits.
+fn passed(job: &Job, turns: &[Turn], scene: &Scene) -> Option<Cause> {
+    let nodes = &job.allocation.as_ref()?.nodes;
+    let (turn, other) = turns.iter().find_map(|turn| {
+        let other = scene.jobs.get(turn.job)?;
+        let competes = scene.config.partition(turn.partition).nodes.overlaps(nodes);
+        let is_tried = !matches!(turn.outcome, Outcome::Ineligible);
+        (competes && is_tried && other.is_pending() && order::came_later(job, other))
+            .then_some((turn, other))
+    })?;
+    let why = match turn.outcome {
+        Outcome::Planned { start } => format!(
+            "it keeps clear of that job's plan for {}",
+            scene.clock(start)
+        ),
+        _ => "no nodes were kept for that job".into(),
+    };
+    let clause = format!(
+        "it started before job {}, which is ahead of it, as {why}",
+        turn.label
+    );
+    Some(Cause::new(clause).jobs([other.id]).at(other.span))
+}
+
+fn uncounted_memory(job: &Job, scene: &Scene) -> Option<Cause> {
+    let select = &scene.config.select;
+    (job.request.memory_stated && !select.parameters.memory).then(|| {
+        Cause::new("memory is not counted on this cluster, as SelectTypeParameters has no _Memory: Slurm may put jobs together that ask for more than the node has")
+            .at(scene.setting("SelectTypeParameters"))
+    })
+}
+
+fn switches(job: &Job, scene: &Scene) -> Option<Cause> {
+    let wait = job.request.switch_wait;
+    let has_waited = scene.now - job.eligible? >= wait;
+    job.request.switches.filter(|_| has_waited).map(|_| {
+        let wait = words::duration(wait);
+        Cause::new(format!(
+            "it could hold out for its --switches only for {wait}"
+        ))
+        .at(scene.setting("max_switch_wait"))
+        .at(scene.option("--switches"))
+    })
+}
+
+/// The features that others of the partition's nodes have, for a job that asked for none.
+fn features(job: &Job, allocation: &Allocation, scene: &Scene) -> Option<Cause> {
+    let partition = &scene.config.partition(job.partition).nodes;
+    let features = scene.config.features.iter();
+    let lacking: Vec<_> = features
+        .filter(|(_, nodes)| nodes.overlaps(partition) && !nodes.overlaps(&allocation.nodes))
+        .map(|(name, _)| name)
+        .collect();
+    let asks_none = job.request.constraint.is_none() && job.request.prefer.is_none();
+    (asks_none && !lacking.is_empty()).then(|| {
+        Cause::new(format!(
+            "it gives no --constraint, so features played no part: only other nodes have {}",
+            words::list(lacking)
+        ))
+        .at(job.span)
+    })
+}
