@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { assertAccessible, button, see, visit } from "./harness.js";
+import { assertAccessible, button, edit, pick, pressByKeys, see, visit } from "./harness.js";
 
 /** @type {import("playwright-core").BrowserContextOptions[]} */
 const SCREENS = [
@@ -22,7 +22,12 @@ for (const screen of SCREENS) {
     };
     await see(page, ".fixes", "--time=");
     await page.locator(".describe").scrollIntoViewIfNeeded();
-    await check(".cm-editor");
+    await check(".preview");
+    await edit(page, "commands");
+    await page.keyboard.type("\nnonsense");
+    await check(".cm-lintRange-error");
+    await button(page, "Forms").click();
+    await check(".entries");
     for (const key of ["3", "ArrowLeft"]) await page.keyboard.press(key);
     await button(page, "Terminal").click();
     await check(".stages");
@@ -33,7 +38,7 @@ for (const screen of SCREENS) {
     await button(page, "Share").click();
     await check("dialog input");
     await page.keyboard.press("Escape");
-    await button(page, "Examples").click();
+    await button(page, "Gallery").click();
     await check(".cards");
 
     await page.getByRole("button", { name: "First come" }).click();
@@ -43,22 +48,29 @@ for (const screen of SCREENS) {
     await button(page, "Job").last().click();
     await button(page, "Workload").click();
     await check(".boards svg[role=img]");
+    await button(page, "Compare").click();
+    await button(page, "Pin this run").click();
+    await button(page, "Run").click();
+    await check(".moved");
+
+    await pick(page, "Lessons", "Backfill");
+    await check(".choices");
+    for (const name of ["Yes, as that node is idle.", "Hint", "Hint", "Show the solution", "Apply the solution"]) {
+      await button(page, name).click();
+    }
+    await check(".solved");
+    await button(page, "Lessons").click();
+    await check(".cards em");
+    await button(page, "Write a lesson from this scenario").click();
+    await check(".review p");
   });
 }
 
 test("a job can be chosen and a fix applied by keyboard alone", async (t) => {
   const page = await visit(t);
   await see(page, ".fixes", "--time=");
-  /** @param {import("playwright-core").Locator} target */
-  const press = async (target) => {
-    for (let tabs = 0; !(await target.evaluate((element) => element.matches(":focus"))); tabs++) {
-      assert.ok(tabs < 100, "Tab never reaches it");
-      await page.keyboard.press("Tab");
-    }
-    await page.keyboard.press("Enter");
-  };
-  await press(button(page, "Apply").first());
+  await pressByKeys(button(page, "Apply").first());
   await see(page, ".reason", "RUNNING");
-  await press(page.locator(".queue").getByRole("button", { name: "Job 3" }));
+  await pressByKeys(page.locator(".queue").getByRole("button", { name: "Job 3" }));
   await see(page, ".why h2", "job 3");
 });

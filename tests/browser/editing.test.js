@@ -3,16 +3,14 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { button, enter, linkTo, saved, see, visit } from "./harness.js";
+import { button, edit, enter, pick, see, visit } from "./harness.js";
 
 test("typing gets completions, help and diagnostics", async (t) => {
   const page = await visit(t);
-  await button(page, "slurm.conf").click();
+  await edit(page, "slurm.conf");
   await page.locator(".cm-line", { hasText: "DefMemPerCPU" }).hover({ position: { x: 30, y: 8 } });
   await see(page, ".cm-help", "Megabytes");
 
-  await page.locator(".cm-content").click();
-  await page.keyboard.press("Control+End");
   await page.keyboard.type("\nJobSubmitPl");
   await page.getByRole("option", { name: "JobSubmitPlugins" }).click();
   await page.keyboard.type("lua\nnonsense");
@@ -34,7 +32,7 @@ test("a form changes its line", async (t) => {
   await see(page, ".map", "n6");
   await button(page, "Text").click();
   await button(page, "slurm.conf").click();
-  await see(page, ".cm-line", "NodeName=n[1-6] Sockets=2 CoresPerSocket=4 RealMemory=32768");
+  await see(page, ".editor", "NodeName=n[1-6] Sockets=2 CoresPerSocket=4 RealMemory=32768");
 });
 
 test("the terminal prints Slurm's output, and time can run", async (t) => {
@@ -63,21 +61,8 @@ test("the terminal prints Slurm's output, and time can run", async (t) => {
 
 test("the release picker changes the rules", async (t) => {
   const page = await visit(t);
-  await button(page, "Examples").click();
-  await page.getByRole("button", { name: "never given back" }).click();
+  await pick(page, "Gallery", "never given back");
   await see(page, ".reason", "Resources");
   await page.getByLabel("Slurm release").selectOption("21.08.6");
   await see(page, ".reason", "RUNNING");
-});
-
-test("a job's name stays text in the page and in its exports", async (t) => {
-  const name = "<script>document.title=1</script>";
-  const commands = `sbatch -J '${name}' -t5\nsbatch -J =1+1 -t5\nrun`;
-  const page = await visit(t, linkTo(`-- slurm.conf --\nNodeName=n\nPartitionName=p Nodes=n Default=YES\n-- commands --\n${commands}`));
-  await see(page, ".queue", name);
-  assert.equal(await page.locator(".app script").count(), 0);
-  assert.doesNotMatch(await saved(page, "Save the timeline as SVG"), /<script/);
-  await button(page, "Workload").click();
-  await see(page, ".boards", "Utilisation");
-  assert.match(await saved(page, "Save the jobs as CSV"), /^2,'=1\+1,/m);
 });

@@ -1,28 +1,11 @@
-// The main job from end to end: bring a cluster, make a job wait, step, read why, and share.
+// What a newcomer does first.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { inflateSync } from "node:zlib";
 
-import { button, drop, see, shareLink, visit } from "./harness.js";
-
-const FILES = {
-  "slurm.conf": `# A small teaching cluster\r
-ClusterName=orchard\r
-SlurmctldHost=head\r
-AccountingStoragePass=hunter2\r
-SelectType=select/cons_tres\r
-SelectTypeParameters=CR_Core\r
-GresTypes=gpu\r
-Include /etc/slurm/nodes.conf\r
-PartitionName=work Nodes=ALL Default=YES MaxTime=4:00:00\r
-`,
-  "nodes.conf": `NodeName=DEFAULT Sockets=2 CoresPerSocket=4 RealMemory=16000
-NodeName=pear[1-2]
-NodeName=plum Gres=gpu:2
-`,
-  "gres.conf": "NodeName=plum Name=gpu File=/dev/nvidia[0-1]\n",
-};
+import { SITE, button, see, visit } from "./harness.js";
+import { mainFlow } from "./main-flow.js";
 
 test("the page opens on a waiting job and its explanation", async (t) => {
   const page = await visit(t);
@@ -33,41 +16,8 @@ test("the page opens on a waiting job and its explanation", async (t) => {
   await see(page, ".timeline", "job 5, planned");
 });
 
-test("a dropped configuration leads to a reason and to a link that shows the same", async (t) => {
-  const page = await visit(t);
-  await drop(page, FILES);
-  await see(page, ".map", "pear2");
-
-  await button(page, "Job").last().click();
-  await page.getByLabel("GPUs per node").fill("gpu:1");
-  await page.getByLabel("Tasks", { exact: true }).fill("1");
-  for (const job of [1, 2, 3]) {
-    await button(page, "Submit and schedule").click();
-    await page.locator(".queue").getByRole("button", { name: `Job ${job}` }).waitFor();
-  }
-  await see(page, ".why h2", "job 3");
-  await see(page, ".reason", "Resources");
-  await see(page, ".summary", /gpu/i);
-
-  await button(page, "Step back (←)").click();
-  await see(page, ".decision strong", "Main pass");
-  await page.keyboard.press("2");
-  await page.keyboard.press("ArrowRight");
-  await see(page, ".decision strong", /Backfill.*job 3/);
-  await page.keyboard.press("3");
-  await page.getByRole("button", { name: "Fit on each node" }).click();
-  await see(page, ".stages [aria-current]", "Fit on each node");
-  const step = await page.locator(".decision").innerText();
-
-  const link = await shareLink(page);
-  const text = inflateSync(Buffer.from(link.split("&z=")[1], "base64url")).toString();
-  assert.match(text, /NodeName=plum/);
-  assert.doesNotMatch(text, /hunter2/);
-
-  const other = await visit(t, link);
-  await see(other, ".why h2", "job 3");
-  assert.equal(await other.locator(".decision").innerText(), step);
-});
+test("a dropped configuration leads to a reason and to a link that shows the same", (t) =>
+  mainFlow(SITE, (address) => visit(t, address)));
 
 test("choosing a job in one view marks it in all", async (t) => {
   const page = await visit(t);
@@ -103,4 +53,14 @@ test("play runs from the start by itself", async (t) => {
   await see(page, ".track [aria-current]", "job 2");
   await button(page, "Pause").click();
   await button(page, "Play").waitFor();
+});
+
+test("a pasted mail thread leads to its cause, and says what was assumed", async (t) => {
+  const page = await visit(t);
+  await button(page, "Your cluster").click();
+  await see(page, "dialog pre", "scontrol");
+  await page.getByLabel("Pasted output").fill(await readFile(new URL("../cases/mail/eighth-gpu.txt", import.meta.url), "utf8"));
+  await button(page, "Import the paste").click();
+  await see(page, ".verdict", "--oversubscribe");
+  await see(page, ".assumptions", "To settle it");
 });

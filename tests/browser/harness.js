@@ -2,40 +2,19 @@
 
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
-import { createServer } from "node:http";
-import { extname } from "node:path";
 import { after } from "node:test";
 
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
+import { button } from "./gestures.js";
+import { DIST, serve } from "./server.js";
+
+export * from "./gestures.js";
+
 /** @typedef {import("playwright-core").Page} Page */
 
-export const DIST = new URL("../../dist/", import.meta.url);
 const SUB_PATH = "/some/where/";
-/** @type {Record<string, string>} */
-const TYPES = {
-  ".html": "text/html",
-  ".js": "text/javascript",
-  ".css": "text/css",
-  ".svg": "image/svg+xml",
-  ".wasm": "application/wasm",
-};
-
-/**
- * Starts a server on a free local port, and gives its address.
- * @param {(path: string) => Promise<string | Buffer>} content
- */
-export async function serve(content) {
-  const server = createServer(async (request, response) => {
-    const path = new URL(request.url ?? "", "http://localhost").pathname.replace(/\/$/, "/index.html");
-    const body = await content(path).catch(() => undefined);
-    const headers = { "Content-Type": TYPES[extname(path)] ?? "text/plain", "Access-Control-Allow-Origin": "*" };
-    response.writeHead(body === undefined ? 404 : 200, headers).end(body);
-  });
-  await new Promise((listening) => server.unref().listen(0, "127.0.0.1", () => listening(undefined)));
-  return `http://127.0.0.1:${/** @type {import("node:net").AddressInfo} */ (server.address()).port}`;
-}
 
 const origin = await serve(async (path) => {
   assert.ok(path.startsWith(SUB_PATH));
@@ -56,6 +35,8 @@ export async function visit(test, address = SITE, options = {}) {
   const profile = await browser.newContext({
     viewport: { width: 1440, height: 900 },
     permissions: ["clipboard-read", "clipboard-write"],
+    // Storing the whole site for each test would only slow them down.
+    serviceWorkers: "block",
     ...options,
   });
   /** @type {string[]} */
@@ -72,61 +53,6 @@ export async function visit(test, address = SITE, options = {}) {
   const page = await profile.newPage();
   await page.goto(address);
   return page;
-}
-
-/**
- * @param {Page} page
- * @param {string} name
- */
-export const button = (page, name) => page.getByRole("button", { name, exact: true });
-
-/**
- * Waits until a part of the page holds a text.
- * @param {Page} page
- * @param {string} selector
- * @param {string | RegExp} hasText
- */
-export async function see(page, selector, hasText) {
-  try {
-    await page.locator(selector, { hasText }).first().waitFor();
-  } catch {
-    assert.fail(`no ${hasText} in ${selector}, which holds: ${await page.locator(selector).allInnerTexts()}`);
-  }
-}
-
-/**
- * @param {Page} page
- * @param {Record<string, string>} files Texts by name.
- */
-export async function drop(page, files) {
-  await page.locator(".decision time").waitFor();
-  const dataTransfer = await page.evaluateHandle((files) => {
-    const data = new DataTransfer();
-    for (const [name, text] of Object.entries(files)) data.items.add(new File([text], name));
-    return data;
-  }, files);
-  await page.dispatchEvent(".app", "dragover", { dataTransfer });
-  await page.dispatchEvent(".drop-target", "drop", { dataTransfer });
-}
-
-/**
- * @param {Page} page
- * @param {string} command
- */
-export async function enter(page, command) {
-  await button(page, "Terminal").click();
-  await page.getByLabel("Command", { exact: true }).fill(command);
-  await page.keyboard.press("Enter");
-  await see(page, ".typed:last-of-type", command);
-}
-
-/** @param {Page} page */
-export async function shareLink(page) {
-  await button(page, "Share").click();
-  await button(page, "Copy link").click();
-  await see(page, ".toast", "Copied");
-  await page.keyboard.press("Escape");
-  return page.evaluate(() => navigator.clipboard.readText());
 }
 
 /**

@@ -5,14 +5,16 @@ import { readFile, readdir } from "node:fs/promises";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 
-import { DIST, SITE, see, serve, visit } from "./harness.js";
+import { SITE, button, see, visit } from "./harness.js";
+import { DIST, serve } from "./server.js";
 
 const FIRST_VISIT_BYTES = 900_000;
 
 test("a first visit fetches only the top of dist/, which is small enough", async (t) => {
   const top = (await readdir(DIST, { withFileTypes: true })).filter((entry) => entry.isFile()).map(({ name }) => name);
   const page = await visit(t);
-  await page.locator(".cm-editor").waitFor();
+  await see(page, ".fixes", "--time=");
+  await see(page, ".editor", "sbatch");
   const fetched = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
   assert.deepEqual(fetched.filter((address) => address.startsWith(SITE) && !top.includes(address.slice(SITE.length))), []);
 
@@ -28,17 +30,21 @@ test("it mounts twice in a page of another origin, and leaves that page alone", 
     <script type="module">
       import { mount } from "${SITE}slurmscope.js";
       mount(document.getElementById("light"));
-      mount(document.getElementById("shadow").attachShadow({ mode: "open" }), { job: "3" });
+      mount(document.getElementById("shadow").attachShadow({ mode: "open" }), { job: "3", panels: ["why", "queue", "editor"], theme: "dark" });
     </script>`);
   const page = await visit(t, `${host}/`, { viewport: { width: 600, height: 600 } });
   await see(page, "#light .why h2", "job 5");
   await see(page, "#shadow .why h2", "job 3");
-  assert.equal(await page.locator(".cm-editor").count(), 0, "the editor waits until it is in sight");
+  await see(page, "#light .fixes", "--time=");
+  assert.equal(await button(page, "Apply").count(), 0);
+  assert.equal(await page.locator("#light .queue, #shadow .timeline").count(), 0);
+  assert.equal(await page.locator("#shadow .app").evaluate((app) => getComputedStyle(app).colorScheme), "dark");
 
   await page.locator("#shadow .queue").getByRole("button", { name: "Job 4" }).click();
   await see(page, "#shadow .why h2", "job 4");
-  await page.locator("#shadow .describe").scrollIntoViewIfNeeded();
-  await see(page, "#shadow .cm-content", "sbatch");
+  await page.locator("#shadow .editor").hover();
+  await see(page, "#shadow .cm-content[aria-readonly]", "sbatch");
+  await page.locator(`#shadow a[href^="${SITE}#v1&"][href*="job=4"]`).waitFor();
   assert.equal(await page.getByText("Theirs").evaluate((own) => getComputedStyle(own).borderRadius), "0px");
   assert.equal(await page.evaluate(() => localStorage.length), 0);
 });

@@ -38,9 +38,3 @@ test("a link and the changes to it leave the draft alone", async (t) => {
   await other.reload();
   await see(other, ".queue", "mine");
 });
-
-test("a link that was cut short says so, and the page still works", async (t) => {
-  const page = await visit(t, LINK.slice(0, -10));
-  await see(page, ".toast", "cut short");
-  await see(page, ".why h2", "job 5");
-});

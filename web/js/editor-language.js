@@ -1,39 +1,16 @@
-// Colours for configuration files, commands and batch scripts. Their meaning is the core's to judge.
+// Colours the lines that the editor has in sight.
 
-import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
-import { tags } from "@lezer/highlight";
+import { Decoration, EditorView } from "@codemirror/view";
 
-const PROGRAM = /^(sbatch|scontrol|scancel|sacctmgr|squeue|sinfo|sprio|sshare|sacct|include)\b/i;
-const PLAYGROUND_VERB = /^(schedule|backfill|advance|run|expect)\b/;
+import { tokens } from "./tokens.js";
 
-/** @type {import("@codemirror/language").StreamParser<{ atCommand: boolean }>} */
-const parser = {
-  startState: () => ({ atCommand: true }),
-  languageData: { commentTokens: { line: "#" } },
-  token(stream, state) {
-    if (stream.sol()) state.atCommand = true;
-    if (stream.eatSpace()) return null;
-    if (state.atCommand) {
-      if (stream.match(/^[\w.-]+\$(?=\s)/)) return "labelName";
-      state.atCommand = false;
-      if (stream.match(/^#SBATCH/) || stream.match(PROGRAM) || stream.match(PLAYGROUND_VERB)) return "keyword";
+export const slurmLanguage = EditorView.decorations.of(({ viewport, state: { doc } }) => {
+  const marks = [];
+  for (let number = doc.lineAt(viewport.from).number; number <= doc.lineAt(viewport.to).number; number++) {
+    const line = doc.line(number);
+    for (const { from, to, className } of tokens(line.text)) {
+      marks.push(Decoration.mark({ class: className }).range(line.from + from, line.from + to));
     }
-    if (stream.match(/^#.*/)) return "comment";
-    if (stream.match(/^'[^']*'?|^"(\\.|[^"\\])*"?/)) return "string";
-    if (stream.match(/^--[\w-]+|^-[A-Za-z]|^[A-Za-z][\w/]*(?=\s*=)/)) return "propertyName";
-    if (stream.match(/^\d[\d:.-]*[KMGT]?B?(?![\w[])/i)) return "number";
-    if (!stream.match(/^[^\s=,#'"]+/)) stream.next();
-    return null;
-  },
-};
-
-const colours = HighlightStyle.define([
-  { tag: tags.keyword, color: "var(--syntax-command)", fontWeight: "600" },
-  { tag: tags.labelName, color: "var(--syntax-user)" },
-  { tag: tags.propertyName, color: "var(--syntax-key)" },
-  { tag: tags.string, color: "var(--syntax-string)" },
-  { tag: tags.number, color: "var(--syntax-number)" },
-  { tag: tags.comment, color: "var(--syntax-comment)", fontStyle: "italic" },
-]);
-
-export const slurmLanguage = [StreamLanguage.define(parser), syntaxHighlighting(colours)];
+  }
+  return Decoration.set(marks);
+});

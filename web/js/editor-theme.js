@@ -17,7 +17,6 @@ export const theme = EditorView.theme({
   ".cm-line": { padding: "0 0.75em 0 2em", textIndent: "-1.5em" },
   ".cm-gutters": { color: "var(--muted)", backgroundColor: "var(--surface)", border: "none" },
   ".cm-lineNumbers .cm-gutterElement": { minWidth: "2.5em", padding: "0 0.25em 0 0.5em" },
-  ".cm-current-step": { backgroundColor: "var(--accent-soft)", boxShadow: "inset 2px 0 var(--accent)" },
   ".cm-lintRange-error": squiggle("--bad"),
   ".cm-lintRange-warning": squiggle("--warn"),
   ".cm-lintRange-info": squiggle("--muted"),

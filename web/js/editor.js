@@ -32,7 +32,7 @@ const stepMark = StateField.define({
     const move = transaction.effects.find((effect) => effect.is(moveStepMark));
     if (!move) return marks.map(transaction.changes);
     if (move.value === null) return Decoration.none;
-    return Decoration.set(Decoration.line({ class: "cm-current-step" }).range(move.value));
+    return Decoration.set(Decoration.line({ class: "current-step" }).range(move.value));
   },
   provide: (field) => EditorView.decorations.from(field),
 });
@@ -57,6 +57,8 @@ export class Editor {
   #file = "";
   #firstLine = 1;
   #readOnly = false;
+  /** @type {number | undefined} */
+  #markedLine;
   #settings = new Compartment();
   /** @type {Map<string, EditorState>} */
   #hidden = new Map();
@@ -106,6 +108,21 @@ export class Editor {
   markLine(number) {
     const start = this.#line(number ?? 0)?.from ?? null;
     this.#view.dispatch({ effects: moveStepMark.of(start) });
+    if (start !== null && number !== this.#markedLine && !this.#view.hasFocus) this.#scrollTo(start);
+    this.#markedLine = number;
+  }
+
+  /**
+   * Unlike CodeMirror's own way, this never scrolls the page.
+   * @param {number} position
+   */
+  #scrollTo(position) {
+    this.#view.requestMeasure({
+      read: (view) => view.lineBlockAt(Math.min(position, view.state.doc.length)),
+      write({ top, bottom }, { scrollDOM: box }) {
+        if (top < box.scrollTop || bottom > box.scrollTop + box.clientHeight) box.scrollTop = top - box.clientHeight / 2;
+      },
+    });
   }
 
   /**
@@ -119,6 +136,10 @@ export class Editor {
     if (!line) return;
     const [anchor, head] = (from < to ? [from, to] : [0, line.length]).map((at) => Math.min(line.from + at, line.to));
     this.#view.dispatch({ selection: { anchor, head }, effects: EditorView.scrollIntoView(anchor, { y: "center" }) });
+    this.#view.focus();
+  }
+
+  focus() {
     this.#view.focus();
   }
 
@@ -158,6 +179,7 @@ export class Editor {
         if (byUser) this.#host.changed(update.state.doc.toString());
       }),
       slurmLanguage,
+      EditorState.languageData.of(() => [{ commentTokens: { line: "#" } }]),
       stepMark,
       theme,
     ];

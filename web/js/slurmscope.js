@@ -1,14 +1,23 @@
 // Puts the app on a page. Every file is found from this script's own address.
 
 import { Connection, compileEngine } from "./connection.js";
+import { LazyEditor } from "./editor-preview.js";
 import { download, readFiles } from "./files.js";
 
+const PANELS = ["why", "map", "timeline", "queue", "stepper", "editor"];
+const DEMO_PANELS = ["stepper", "why", "timeline"];
+
 /**
+ * @typedef {"light" | "dark" | null | undefined} Theme Without one, the page's `color-scheme` holds.
  * @typedef {object} Options
  * @property {boolean} [page] The app is the whole page: it opens links, keeps a draft and takes keys.
- * @property {string} [scenario] The text to open, in place of the first example.
- * @property {string} [step] The step to open at, as a link names it.
- * @property {string} [job] The job to choose.
+ * @property {string | null} [scenario] The text to open, in place of the first example.
+ * @property {string | null} [link] A link or its fragment, in place of a scenario.
+ * @property {string | null} [step] The step to open at, as a link names it.
+ * @property {string | null} [job] The job to choose.
+ * @property {string[] | null} [panels] Any of why, map, timeline, queue, stepper and editor.
+ * @property {boolean} [editable] The reader may change the scenario.
+ * @property {Theme} [theme]
  */
 
 /** @param {string} name */
@@ -24,20 +33,18 @@ const platform = {
   copy: async (text) => navigator.clipboard.writeText(text),
 
   /**
-   * Fetches the editor once its place is in sight, and puts it there.
    * @param {HTMLElement} place
    * @param {import("./editor.js").Host["changed"]} changed
    * @param {import("./editor.js").Host["assist"]} assist
    */
-  async openEditor(place, changed, assist) {
-    await new Promise((seen) => {
-      const observer = new IntersectionObserver((entries) => {
-        if (entries.some((entry) => entry.isIntersecting)) seen(observer.disconnect());
-      });
-      observer.observe(place);
-    });
-    const { Editor } = await import(address("editor.js"));
-    return new Editor(place, { changed, assist });
+  openEditor: (place, changed, assist) => new LazyEditor(place, { changed, assist }, address("editor/editor.js")),
+
+  async fetchLibrary() {
+    try {
+      return await (await fetch(address("library/library.json"))).json();
+    } catch (cause) {
+      throw new Error("the list could not be loaded; check the connection, and open it again", { cause });
+    }
   },
 
   /**
@@ -51,7 +58,7 @@ const platform = {
   },
 };
 
-/** @type {Promise<{ mount: (root: Element, platform: object, options: Options) => void }> | undefined} */
+/** @type {Promise<{ Mounted: new (root: Element, platform: object, options: object) => { unmount(): void } }> | undefined} */
 let app;
 
 async function loadApp() {
@@ -62,9 +69,31 @@ async function loadApp() {
 }
 
 /**
- * Replaces what `target` holds with the app, which takes the target's height if it has one.
+ * What a demo shows, as a link's fragment. Of two fields with one name, the later counts.
+ * @param {Options} options
+ */
+function fragment({ scenario, link, step, job }) {
+  const start = typeof scenario === "string" ? `v1&${new URLSearchParams({ text: scenario })}&end` : link;
+  const place = new URLSearchParams({ ...(step && { step }), ...(job && { job }) });
+  return start && place.size > 0 ? `${start}&${place}` : (start ?? undefined);
+}
+
+/**
+ * The options as `web/src/main.rs` takes them.
+ * @param {Options} options
+ */
+function completed(options) {
+  const { page = false, editable = page } = options;
+  const usual = page ? PANELS : [...DEMO_PANELS, ...(editable ? ["editor"] : [])];
+  const site = page ? location.href.split("#")[0] : address("./");
+  return { page, editable, site, link: fragment(options), panels: options.panels?.length ? options.panels : usual };
+}
+
+/**
+ * Replaces what `target` holds with the app. A page takes the target's height, and a demo what it needs.
  * @param {Element | ShadowRoot} target
  * @param {Options} [options]
+ * @returns {Promise<{ setTheme(theme: Theme): void, unmount(): void }>}
  */
 export async function mount(target, options = {}) {
   const styles = document.createElement("link");
@@ -73,10 +102,20 @@ export async function mount(target, options = {}) {
   const styled = new Promise((yes, no) => Object.assign(styles, { onload: yes, onerror: no }));
   const root = document.createElement("div");
   root.className = "slurmscope";
+  /** @param {Theme} theme */
+  const setTheme = (theme) => void (root.style.colorScheme = theme ?? "");
+  setTheme(options.theme);
   target.replaceChildren(styles, root);
+
+  const unknown = options.panels?.find((panel) => !PANELS.includes(panel));
+  if (unknown !== undefined) {
+    root.textContent = `Slurmscope has no panel "${unknown}". It has ${PANELS.join(", ")}.`;
+    return { setTheme, unmount: () => root.remove() };
+  }
   try {
-    const [exports] = await Promise.all([(app ??= loadApp()), styled, compileEngine()]);
-    exports.mount(root, platform, options);
+    const [{ Mounted }] = await Promise.all([(app ??= loadApp()), styled, compileEngine()]);
+    const mounted = new Mounted(root, platform, completed(options));
+    return { setTheme, unmount: () => mounted.unmount() };
   } catch (error) {
     root.textContent = "Slurmscope could not be loaded. Check the connection, and reload the page.";
     throw error;

@@ -5,15 +5,13 @@ use std::rc::Rc;
 
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::timers::callback::Timeout;
-use slurmscope::api::app::{Address, Subject};
-use slurmscope_engine::protocol::{Bookmark, Cause, Edit};
+use slurmscope_engine::protocol::{Cause, Edit, Origin};
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
-use wasm_bindgen_futures::JsFuture;
 use yew::prelude::*;
 
 use crate::engine::Engine;
-use crate::examples::{EXAMPLES, is_example};
-use crate::js::Platform;
+use crate::js::{self, Platform};
+use crate::library::first_example;
 use crate::panels::{self, Ui};
 use crate::state::{Action, Effect, Home, Motion, Notice, State};
 use crate::{Options, keys, storage};
@@ -47,7 +45,10 @@ impl Component for App {
     fn create(context: &Context<Self>) -> Self {
         let Props { options, platform } = context.props();
         let send = context.link().callback(|action| action);
-        let mut state = State::default();
+        let mut state = State {
+            is_demo: !options.page,
+            ..State::default()
+        };
         let first = if options.page {
             resume(&mut state)
         } else {
@@ -119,10 +120,7 @@ impl App {
                 .borrow_mut()
                 .restart(platform, &self.send, &self.state),
             Effect::Copy(text) => self.copy(platform, &text),
-            Effect::Download { name, text } => platform.download(name, &text),
-            Effect::DownloadScenario => {
-                platform.download("scenario.case", self.state.scenario.text())
-            }
+            Effect::Download { name, text } => platform.download(&name, &text),
             Effect::DrawWorkload => {
                 let seed = getrandom::u32().unwrap_throw() % 1_000_000;
                 self.send.emit(Action::Edit(Edit::Workload(seed)));
@@ -134,17 +132,18 @@ impl App {
             }
             Effect::SaveNow => self.save_now(),
             Effect::SaveTheme => drop(storage::save_theme(self.state.theme)),
+            Effect::SaveLearning => drop(storage::save_learning(&self.state.learning)),
+            Effect::FetchLibrary => js::then(platform.fetch_library(), &self.send, Action::Fetched),
             Effect::ForgetLink => drop(forget_link()),
         }
     }
 
     fn copy(&self, platform: &Platform, text: &str) {
-        let (copied, send) = (JsFuture::from(platform.copy(text)), self.send.clone());
-        wasm_bindgen_futures::spawn_local(async move {
-            send.emit(Action::Notify(Some(match copied.await {
-                Ok(_) => Notice::Done("Copied."),
+        js::then(platform.copy(text), &self.send, |copied| {
+            Action::Notify(Some(match copied {
+                Ok(()) => Notice::Done("Copied."),
                 Err(_) => Notice::Problem("The browser did not allow copying.".to_owned()),
-            })));
+            }))
         });
     }
 
@@ -168,34 +167,22 @@ impl App {
 
 /// What an app in someone else's page opens.
 fn given(options: &Options) -> Edit {
-    let mut bookmark = options.scenario.clone().map_or_else(
-        || EXAMPLES[0].bookmark(),
-        |text| Bookmark {
-            text,
-            at: Address::END,
-            subject: None,
-        },
-    );
-    bookmark.at = options
-        .step
-        .as_ref()
-        .and_then(|step| step.parse().ok())
-        .unwrap_or(bookmark.at);
-    bookmark.subject = options.job.clone().map(Subject::Job).or(bookmark.subject);
-    Edit::Put(bookmark, Cause::Opened)
+    let example = || Edit::Put(first_example(), Cause::Opened);
+    options.link.clone().map_or_else(example, Edit::OpenLink)
 }
 
 /// What the page opens: this tab's visit, else the draft, else an example. A link then replaces it.
 fn resume(state: &mut State) -> Edit {
     state.theme = storage::load_theme().unwrap_or_default();
+    state.learning = storage::load_learning().unwrap_or_default();
     let draft = storage::load(Home::Draft);
     if let Some(visit) = storage::load(Home::Visit) {
         state.home = Home::Visit;
-        state.draft = draft.filter(|draft| !is_example(&draft.text));
-        return Edit::Put(visit, Cause::Opened);
+        state.draft = draft.filter(|draft| draft.origin == Origin::Own);
+        return Edit::Put(visit, Cause::Restored);
     }
     Edit::Put(
-        draft.unwrap_or_else(|| EXAMPLES[0].bookmark()),
+        draft.unwrap_or_else(first_example),
         Cause::Resumed,
     )
 }
@@ -235,7 +222,7 @@ fn forget_link() -> Option<()> {
 }
 
 /// Without its fragment.
-pub fn page_address() -> Option<String> {
+fn page_address() -> Option<String> {
     let address = web_sys::window()?.location().href().ok()?;
     address.split('#').next().map(str::to_owned)
 }

@@ -2,8 +2,13 @@
 
 use js_sys::Promise;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::JsFuture;
 use web_sys::Element;
+use yew::Callback;
+
+use crate::state::Action;
 
 #[wasm_bindgen]
 extern "C" {
@@ -30,7 +35,9 @@ extern "C" {
         place: &Element,
         changed: &JsValue,
         assist: &JsValue,
-    ) -> Promise;
+    ) -> Editor;
+    #[wasm_bindgen(method, js_name = fetchLibrary)]
+    pub fn fetch_library(this: &Platform) -> Promise;
     #[wasm_bindgen(method, js_name = watchWidth)]
     pub fn watch_width(this: &Platform, element: &Element, on_width: &JsValue) -> Observer;
 
@@ -66,7 +73,17 @@ pub fn function(body: impl Fn(JsValue) + 'static) -> JsValue {
     Closure::<dyn Fn(JsValue)>::new(body).into_js_value()
 }
 
-/// The words of an error that JavaScript threw.
-pub fn message(error: JsValue) -> String {
-    error.unchecked_into::<js_sys::Error>().message().into()
+/// Sends an action once the promise gives its value, or the words of its error.
+pub fn then<T: DeserializeOwned + 'static>(promise: Promise, send: &Callback<Action>, action: fn(Result<T, String>) -> Action) {
+    let send = send.clone();
+    settle(promise, Box::new(move |outcome| {
+        let value = outcome.and_then(|value| Ok(serde_wasm_bindgen::from_value(value)?));
+        let words = |error: JsValue| error.unchecked_into::<js_sys::Error>().message().into();
+        send.emit(action(value.map_err(words)));
+    }));
+}
+
+/// Not generic, which keeps the download small.
+fn settle(promise: Promise, settled: Box<dyn FnOnce(Result<JsValue, JsValue>)>) {
+    wasm_bindgen_futures::spawn_local(async move { settled(JsFuture::from(promise).await) });
 }

@@ -5,9 +5,9 @@
 
 mod app;
 mod engine;
-mod examples;
 mod js;
 mod keys;
+mod library;
 mod panels;
 mod state;
 mod storage;
@@ -18,28 +18,35 @@ use std::rc::Rc;
 use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
-/// `web/js/slurmscope.js` describes these.
-#[derive(Default, Deserialize, PartialEq)]
-#[serde(default)]
+/// `web/js/slurmscope.js` describes these, and fills in what its caller left out.
+#[derive(Deserialize, PartialEq)]
 struct Options {
     page: bool,
-    scenario: Option<String>,
-    step: Option<String>,
-    job: Option<String>,
+    /// What a demo shows, as a link's fragment.
+    link: Option<String>,
+    panels: Vec<String>,
+    editable: bool,
+    /// The address of the whole app.
+    site: String,
 }
 
 #[wasm_bindgen]
-pub fn mount(
-    root: web_sys::Element,
-    platform: js::Platform,
-    options: JsValue,
-) -> Result<(), JsValue> {
-    let props = app::Props {
-        options: serde_wasm_bindgen::from_value(options)?,
-        platform: Rc::new(platform),
-    };
-    yew::Renderer::<app::App>::with_root_and_props(root, props).render();
-    Ok(())
+pub struct Mounted(yew::AppHandle<app::App>);
+
+#[wasm_bindgen]
+impl Mounted {
+    #[wasm_bindgen(constructor)]
+    pub fn new(root: web_sys::Element, platform: js::Platform, options: JsValue) -> Result<Self, JsValue> {
+        let props = app::Props {
+            options: serde_wasm_bindgen::from_value(options)?,
+            platform: Rc::new(platform),
+        };
+        Ok(Self(yew::Renderer::with_root_and_props(root, props).render()))
+    }
+
+    pub fn unmount(self) {
+        self.0.destroy();
+    }
 }
 
 fn main() {}

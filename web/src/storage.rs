@@ -1,17 +1,19 @@
 //! What the browser keeps between visits.
 
 use js_sys::JSON;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use slurmscope::api::app::{Address, Subject};
-use slurmscope_engine::protocol::Bookmark;
+use slurmscope_engine::protocol::{Bookmark, Origin};
 use web_sys::Storage;
 
 use crate::js::to_js;
-use crate::state::{Home, Theme};
+use crate::state::{Home, Learned, Theme};
 
 const VERSION: u32 = 1;
 const MOST_BYTES: usize = 2 << 20;
 const WORK: &str = "slurmscope.work";
+const LESSONS: &str = "slurmscope.lessons";
 const THEME: &str = "slurmscope.theme";
 
 #[derive(Serialize, Deserialize)]
@@ -20,6 +22,14 @@ struct Stored {
     text: String,
     step: String,
     job: Option<String>,
+    #[serde(default)]
+    origin: Origin,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Learning {
+    version: u32,
+    lessons: Vec<Learned>,
 }
 
 /// The draft outlives the tab, and a visit does not. `None` where the browser allows no storage.
@@ -56,7 +66,32 @@ pub fn save_theme(theme: Theme) -> Option<()> {
     storage(Home::Draft)?.set_item(THEME, theme.name()).ok()
 }
 
-fn encode(Bookmark { text, at, subject }: Bookmark) -> Option<String> {
+pub fn load_learning() -> Option<Vec<Learned>> {
+    decode_learning(&storage(Home::Draft)?.get_item(LESSONS).ok()??)
+}
+
+pub fn save_learning(lessons: &[Learned]) -> Option<()> {
+    storage(Home::Draft)?.set_item(LESSONS, &encode_learning(lessons)?).ok()
+}
+
+fn to_json(value: &impl Serialize) -> Option<String> {
+    JSON::stringify(&to_js(value)).ok()?.as_string()
+}
+
+fn from_json<T: DeserializeOwned>(json: &str) -> Option<T> {
+    serde_wasm_bindgen::from_value(JSON::parse(json).ok()?).ok()
+}
+
+fn encode_learning(lessons: &[Learned]) -> Option<String> {
+    to_json(&Learning { version: VERSION, lessons: lessons.to_vec() })
+}
+
+fn decode_learning(json: &str) -> Option<Vec<Learned>> {
+    let Learning { version, lessons } = from_json(json)?;
+    (version == VERSION).then_some(lessons)
+}
+
+fn encode(Bookmark { text, at, subject, origin }: Bookmark) -> Option<String> {
     let stored = Stored {
         version: VERSION,
         text,
@@ -65,16 +100,18 @@ fn encode(Bookmark { text, at, subject }: Bookmark) -> Option<String> {
             Some(Subject::Job(job)) => Some(job),
             _ => None,
         },
+        origin,
     };
-    JSON::stringify(&to_js(&stored)).ok()?.as_string()
+    to_json(&stored)
 }
 
 fn decode(json: &str) -> Option<Bookmark> {
-    let stored: Stored = serde_wasm_bindgen::from_value(JSON::parse(json).ok()?).ok()?;
+    let stored: Stored = from_json(json)?;
     (stored.version == VERSION).then(|| Bookmark {
         text: stored.text,
         at: stored.step.parse().unwrap_or(Address::END),
         subject: stored.job.map(Subject::Job),
+        origin: stored.origin,
     })
 }
 
@@ -91,7 +128,20 @@ mod tests {
         let bookmark = decode(json).unwrap();
         assert_eq!(bookmark.text, "-- commands --\nschedule\n");
         assert_eq!(bookmark.at.job.as_deref(), Some("7"));
-        assert_eq!(encode(bookmark).unwrap(), json);
+        assert_eq!(bookmark.origin, Origin::Own);
+
+        let json = r#"{"version":1,"text":"a","step":"2","job":"7","origin":{"Lesson":"b"}}"#;
+        assert_eq!(encode(decode(json).unwrap()).unwrap(), json);
+    }
+
+    #[wasm_bindgen_test]
+    fn progress_stored_in_version_1_still_counts() {
+        let json = r#"{"version":1,"lessons":[{"title":"Memory","choice":"One.","hints":2,"solved":true}]}"#;
+        let lessons = decode_learning(json).unwrap();
+        let expected = Learned { title: "Memory".to_owned(), choice: "One.".to_owned(), hints: 2, solved: true };
+        assert_eq!(lessons, [expected]);
+        assert_eq!(encode_learning(&lessons).unwrap(), json);
+        assert_eq!(decode_learning(&json.replace(":1,", ":2,")), None);
     }
 
     #[wasm_bindgen_test]

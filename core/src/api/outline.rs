@@ -9,13 +9,13 @@ use crate::model::command::Action;
 use crate::model::job::Job;
 use crate::playback::{Beat, BeatKind, History};
 use crate::report;
-use crate::view::{Address, CommandEntry, CommandKind, JobName, JobRecord, Outline};
+use crate::view::{CommandEntry, CommandKind, JobName, JobRecord, Outline};
 
 /// With more commands than this, the middle is left out.
 const MOST_ENTRIES: usize = 600;
 const LONGEST_TEXT: usize = 400;
 
-pub fn outline(text: &str, history: &mut History, end: Address) -> Outline {
+pub fn outline(text: &str, history: &mut History) -> Outline {
     let lines: Vec<&str> = text.lines().collect();
     let commands = history.lines(history.beats().len());
     let mut ends: Vec<(Beat, u32)> = commands
@@ -44,7 +44,6 @@ pub fn outline(text: &str, history: &mut History, end: Address) -> Outline {
         .collect();
     Outline {
         commands,
-        end,
         suggested_job: suggested_job(history.head().controller(), refused),
     }
 }
@@ -82,8 +81,6 @@ fn entry(lines: &[&str], history: &mut History, beat: &Beat, passes: u32) -> Com
         line,
         kind,
         text: text.chars().take(LONGEST_TEXT).collect(),
-        now: beat.now.0,
-        passes,
         job,
         output,
         refused,

@@ -52,13 +52,18 @@ impl Session {
     }
 
     pub fn outline(&mut self) -> Outline {
-        let end = self.stepper.address(self.stepper.last());
-        outline::outline(&self.text, &mut self.stepper.history, end)
+        outline::outline(&self.text, &mut self.stepper.history)
     }
 
     /// Every job that has been played.
     pub fn records(&self) -> Vec<JobRecord> {
         outline::records(self.stepper.history.head().controller())
+    }
+
+    /// The step that an address stands for.
+    pub fn nearest(&mut self, at: &Address) -> Address {
+        let position = self.stepper.locate(at);
+        self.stepper.address(position)
     }
 
     /// The neighbouring step, or `None` at either end.

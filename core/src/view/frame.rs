@@ -84,20 +84,17 @@ pub struct JobRow {
     pub request: String,
     /// Such as "1:30:00".
     pub time_limit: String,
-    pub priority: u32,
     /// Real or planned.
     pub start: Option<Seconds>,
     pub end: Option<Seconds>,
     /// A hostlist of its real or planned nodes.
     pub nodes: String,
-    /// The line that submitted it.
-    pub line: Option<u32>,
     /// What the pass on screen has done with it.
-    pub verdict: Option<Verdict>,
+    pub verdict: Option<PassResult>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Verdict {
+pub enum PassResult {
     /// Its turn is on screen.
     Current,
     Started,

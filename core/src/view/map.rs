@@ -27,13 +27,10 @@ pub struct Usage {
 pub struct NodeGroup {
     /// A hostlist.
     pub names: String,
-    pub count: u32,
     /// Such as "2 × 8 cores, 64G, 4 a100".
     pub hardware: String,
     pub partitions: Vec<String>,
     pub switch: Option<String>,
-    /// The first node's `NodeName` line.
-    pub line: Option<u32>,
     /// Every node of a small cluster. Of a large one, only the node in focus.
     pub nodes: Vec<Node>,
     /// Empty on a small cluster. On a large one they cover every node.
@@ -47,7 +44,6 @@ pub struct Node {
     /// As `sinfo` words it, with the reason for a drain.
     pub state: String,
     pub cpus: Usage,
-    pub threads_per_core: u32,
     pub sockets: Vec<Socket>,
     /// How many rows of a shared partition are in use, and at least 1.
     pub rows: u32,
@@ -136,7 +132,5 @@ pub struct Tile {
 pub struct Switch {
     pub name: String,
     pub parent: Option<String>,
-    /// A hostlist.
-    pub nodes: String,
     pub is_block: bool,
 }

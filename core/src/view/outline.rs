@@ -4,7 +4,7 @@ use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Address, JobName, Seconds};
+use super::{JobName, Seconds};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Progress {
@@ -20,8 +20,6 @@ pub struct Progress {
 pub struct Outline {
     /// The commands played so far. Of very many, the first and the last few hundred.
     pub commands: Vec<CommandEntry>,
-    /// The last step.
-    pub end: Address,
     /// The most telling job at the end: one that waits or was refused, else one that runs.
     pub suggested_job: Option<JobName>,
 }
@@ -32,10 +30,6 @@ pub struct CommandEntry {
     pub kind: CommandKind,
     /// As the user wrote it, shortened if long.
     pub text: String,
-    /// The clock after the command.
-    pub now: Seconds,
-    /// How many passes a `run` made.
-    pub passes: u32,
     /// The job that it submitted, or `line:N` if the submission got no id.
     pub job: Option<JobName>,
     /// What Slurm printed.

@@ -3,22 +3,23 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use slurmscope::api::app::{Help, Reading, Setting, complete, entries, hover};
+use slurmscope::api::app::{Help, Lesson, Reading, Setting, complete, entries, hover};
 
-use crate::protocol::{Assistance, Document, SettingUse};
+use crate::protocol::{Assistance, Bookmark, Document, Origin, Review, SettingUse};
 
 const MOST_DIAGNOSTICS: usize = 300;
 const MOST_SETTINGS: usize = 600;
-const MOST_USERS: usize = 100;
+const MOST_NAMES: usize = 100;
 const MOST_SUGGESTIONS: usize = 120;
 
-pub fn read(text: &str, mut reading: Reading) -> Document {
+pub fn read(shown: &Bookmark, mut reading: Reading) -> Document {
     reading
         .diagnostics
         .sort_by_key(|diagnostic| Reverse(diagnostic.severity));
     reading.diagnostics.truncate(MOST_DIAGNOSTICS);
     reading.assumptions.truncate(MOST_DIAGNOSTICS);
-    reading.users.truncate(MOST_USERS);
+    reading.users.truncate(MOST_NAMES);
+    reading.partitions.truncate(MOST_NAMES);
     let mut seen = BTreeSet::new();
     let is_first =
         |setting: &&Setting| seen.insert((setting.name.clone(), setting.treatment as u8));
@@ -31,11 +32,28 @@ pub fn read(text: &str, mut reading: Reading) -> Document {
     Document {
         settings: settings.collect(),
         diagnostics: reading.diagnostics,
-        entries: entries(text),
+        entries: entries(&shown.text),
         assumptions: reading.assumptions,
         release: reading.release,
         release_caveat: reading.release_caveat,
         users: reading.users,
+        partitions: reading.partitions,
+        lesson: attempted(shown),
+        is_lesson: Lesson::read(&shown.text).is_some(),
+    }
+}
+
+fn attempted(shown: &Bookmark) -> Option<Lesson> {
+    match &shown.origin {
+        Origin::Lesson(lesson) => Lesson::read(lesson),
+        _ => None,
+    }
+}
+
+pub fn review(shown: &Bookmark) -> Option<Review> {
+    match attempted(shown) {
+        Some(lesson) => Some(Review::Attempt(lesson.judge(&shown.text))),
+        None => Lesson::read(&shown.text).map(|lesson| Review::Faults(lesson.review())),
     }
 }
 

@@ -2,30 +2,37 @@
 
 use slurmscope::api::Link;
 use slurmscope::api::app::{
-    Address, Subject, append_commands, import_files, remove_entry, rename, run_one_more_minute,
-    save_entry, set_release,
+    Address, Lesson, Remedy, Subject, append_commands, import_files, remove_entry, rename,
+    run_one_more_minute, save_entry, set_release,
 };
 
-use crate::protocol::{Bookmark, Cause, Edit};
+use crate::protocol::{Bookmark, Cause, Edit, Origin};
 
 const RANDOM_JOBS: u32 = 200;
 
-pub fn apply(
-    edit: Edit,
-    text: &str,
-    subject: Option<&Subject>,
-) -> Result<(Bookmark, Cause), String> {
+/// `fixes` are those that have been tried on `current`.
+pub fn apply(edit: Edit, current: &Bookmark, fixes: &[Remedy]) -> Result<(Bookmark, Cause), String> {
+    let (text, subject) = (current.text.as_str(), current.subject.as_ref());
     // Line numbers move, so an edit shows the end. One that may renumber jobs also chooses anew.
     let end = |text, subject: Option<&Subject>| Bookmark {
-        text,
-        at: Address::END,
         subject: subject.cloned(),
+        ..Bookmark::new(text, current.origin.clone().edited())
     };
     Ok(match edit {
+        Edit::Put(bookmark, Cause::Opened) => (as_lesson(&bookmark.text).unwrap_or(bookmark), Cause::Opened),
         Edit::Put(bookmark, cause) => (bookmark, cause),
         Edit::OpenLink(address) => (open(&address)?, Cause::Linked),
-        Edit::Import { files, own } => {
-            (end(import_files(text, own, &files)?, None), Cause::Imported)
+        Edit::Import(files) => {
+            if let Some(lesson) = files.iter().find_map(|(_, text)| as_lesson(text)) {
+                return Ok((lesson, Cause::Opened));
+            }
+            let text = import_files(text, current.origin == Origin::Own, &files)?;
+            (Bookmark::new(text, Origin::Own), Cause::Imported)
+        }
+        Edit::Fix(summary) => {
+            let fix = fixes.iter().find(|fix| fix.summary == summary);
+            let fix = fix.ok_or("that fix was tried before the last change")?;
+            (end(fix.scenario.clone(), Some(&Subject::Job(fix.job.clone()))), Cause::Fixed)
         }
         Edit::Append(lines) => {
             let subject = subject.filter(|_| !lines.contains("sbatch"));
@@ -49,14 +56,20 @@ pub fn apply(
     })
 }
 
+/// A lesson opens as a fresh attempt at it.
+fn as_lesson(text: &str) -> Option<Bookmark> {
+    let lesson = Lesson::read(text)?;
+    Some(Bookmark::new(lesson.scenario, Origin::Lesson(text.to_owned())))
+}
+
 fn open(address: &str) -> Result<Bookmark, String> {
     let link = Link::parse(address).map_err(|error| error.to_string())?;
+    if let Some(lesson) = as_lesson(&link.scenario) {
+        return Ok(lesson);
+    }
     Ok(Bookmark {
-        text: link.scenario,
-        at: link
-            .step
-            .and_then(|step| step.parse().ok())
-            .unwrap_or(Address::END),
+        at: link.step.map_or(Ok(Address::END), |step| step.parse())?,
         subject: link.job.map(Subject::Job),
+        ..Bookmark::new(link.scenario, Origin::Own)
     })
 }

@@ -3,25 +3,27 @@
 
 use std::collections::VecDeque;
 
-use slurmscope::api::Link;
+use slurmscope::api::{Link, markdown};
 use slurmscope::api::app::{
-    Address, Answer, Depth, Direction, FixSearch, JobName, Progress, Session, Subject, jobs_csv,
-    sections,
+    Answer, Depth, Direction, Progress, Session, jobs_csv, sections, strip_secrets,
 };
 
-use crate::protocol::{Bookmark, Edit, Export, Message, Reply, Request, Response, Shared, View};
+use crate::comparing::Pinned;
+use crate::protocol::{
+    Board, Bookmark, Edit, Export, Message, Origin, Request, Response, Shared, View,
+};
+use crate::replay::Replay;
 use crate::{document, edit, scene};
 
 pub struct Host {
     post: Box<dyn Fn(Message)>,
     revision: u32,
-    text: String,
-    at: Address,
+    wanted: Bookmark,
     /// Steps that were asked for and are not yet taken.
     steps: VecDeque<(Direction, Depth)>,
-    subject: Option<Subject>,
     view: View,
     phase: Phase,
+    pinned: Option<Pinned>,
 }
 
 enum Phase {
@@ -31,25 +33,16 @@ enum Phase {
     Played(Box<Replay>),
 }
 
-struct Replay {
-    session: Session,
-    suggested_job: Option<JobName>,
-    /// The step and the subject on screen. `None` while a new scene is due.
-    shown: Option<(Address, Option<Subject>)>,
-    search: Option<(Answer, FixSearch)>,
-}
-
 impl Host {
     pub fn new(post: impl Fn(Message) + 'static) -> Self {
         Self {
             post: Box::new(post),
             revision: 0,
-            text: String::new(),
-            at: Address::END,
+            wanted: Bookmark::new(String::new(), Origin::Own),
             steps: VecDeque::new(),
-            subject: None,
             view: View::default(),
             phase: Phase::Idle,
+            pinned: None,
         }
     }
 
@@ -60,22 +53,17 @@ impl Host {
 
     pub fn receive(&mut self, request: Request) {
         match request {
-            Request::Load {
-                revision,
-                text,
-                at,
-                play,
-            } => {
+            Request::Load { revision, bookmark, play } => {
                 self.revision = revision;
-                self.replace_text(text, at);
-                self.respond(Response::Split(sections(&self.text)));
+                self.respond(Response::Split(sections(&bookmark.text)));
+                self.open(bookmark);
                 if !play {
                     self.phase = Phase::Idle;
                 }
             }
             Request::Edit(edit) => self.edit(edit),
             Request::Go(at) => {
-                self.at = at;
+                self.wanted.at = at;
                 self.steps.clear();
                 self.outdate_scene();
             }
@@ -84,25 +72,24 @@ impl Host {
                 self.outdate_scene();
             }
             Request::Choose(subject) => {
-                self.subject = subject;
+                self.wanted.subject = Some(subject);
                 self.outdate_scene();
             }
             Request::Look(view) => {
                 self.view = view;
                 self.outdate_scene();
             }
+            Request::Pin(text) => {
+                self.pinned = text.map(Pinned::new);
+                self.outdate_scene();
+            }
             Request::Stop => self.stop(),
             Request::Export(export) => {
-                let response = self.export(export);
-                self.respond(response);
+                let unready = || Response::Refused("the run has not ended yet".to_owned());
+                self.respond(self.export(export).unwrap_or_else(unready));
             }
-            Request::Assist {
-                id,
-                kind,
-                line,
-                column,
-            } => {
-                let help = document::assist(&self.text, kind, line, column);
+            Request::Assist { id, kind, line, column } => {
+                let help = document::assist(&self.wanted.text, kind, line, column);
                 self.respond(Response::Assisted { id, help });
             }
             Request::Suggest(typed) => {
@@ -111,23 +98,33 @@ impl Host {
         }
     }
 
-    fn replace_text(&mut self, text: String, at: Address) {
-        (self.text, self.at, self.phase) = (text, at, Phase::Unread);
+    fn open(&mut self, bookmark: Bookmark) {
+        (self.wanted, self.phase) = (bookmark, Phase::Unread);
         self.steps.clear();
     }
 
+    fn replay(&self) -> Option<&Replay> {
+        match &self.phase {
+            Phase::Played(replay) => Some(replay),
+            _ => None,
+        }
+    }
+
+    fn answer(&self) -> Option<&Answer> {
+        self.replay()?.answer.as_ref()
+    }
+
     fn edit(&mut self, edit: Edit) {
-        match edit::apply(edit, &self.text, self.subject.as_ref()) {
+        let fixes = self.answer().map_or(&[][..], |answer| &answer.remedies);
+        match edit::apply(edit, &self.wanted, fixes) {
             Ok((bookmark, cause)) => {
-                let Bookmark { text, at, subject } = bookmark.clone();
-                (self.subject, self.view.window) = (subject, None);
-                let sections = sections(&text);
+                self.view.window = None;
                 self.respond(Response::Rewritten {
-                    bookmark,
-                    sections,
+                    sections: sections(&bookmark.text),
+                    bookmark: bookmark.clone(),
                     cause,
                 });
-                self.replace_text(text, at);
+                self.open(bookmark);
             }
             Err(reason) => self.respond(Response::Refused(reason)),
         }
@@ -135,28 +132,34 @@ impl Host {
 
     fn outdate_scene(&mut self) {
         if let Phase::Played(replay) = &mut self.phase {
-            (replay.shown, replay.search) = (None, None);
+            replay.scene_is_due = true;
         }
     }
 
-    fn export(&mut self, export: Export) -> Response {
-        match (export, &mut self.phase) {
-            (Export::Link, _) => Response::Link(self.link()),
-            (Export::Jobs, Phase::Played(replay)) => {
-                Response::Jobs(jobs_csv(&replay.session.records()))
-            }
-            (Export::Jobs, _) => Response::Refused("The run has not ended yet.".to_owned()),
+    /// Of an attempt at a lesson, it is the lesson that is handed on.
+    fn text_to_share(&self) -> &str {
+        match &self.wanted.origin {
+            Origin::Lesson(lesson) => lesson,
+            _ => &self.wanted.text,
         }
+    }
+
+    fn export(&self, export: Export) -> Option<Response> {
+        let (name, text) = match export {
+            Export::Link => return Some(Response::Link(self.link())),
+            Export::Scenario => ("scenario.case", strip_secrets(self.text_to_share())),
+            Export::Answer => ("answer.md", markdown(self.answer()?)),
+            Export::Jobs => ("jobs.csv", jobs_csv(&self.replay()?.session.records())),
+        };
+        let name = name.to_owned();
+        Some(Response::File { name, text })
     }
 
     fn link(&self) -> Result<Shared, String> {
-        let shown = match &self.phase {
-            Phase::Played(replay) => replay.shown.clone(),
-            _ => None,
-        };
-        let (at, subject) = shown.unwrap_or((self.at.clone(), self.subject.clone()));
+        let shown = self.replay().and_then(|replay| replay.shown.as_ref());
+        let (at, subject) = shown.map_or((&self.wanted.at, &self.wanted.subject), |(at, subject)| (at, subject));
         let job = scene::focus(subject.as_ref(), None).job;
-        let link = Link::new(&self.text, Some(&at.to_string()), job.as_deref());
+        let link = Link::new(self.text_to_share(), Some(&at.to_string()), job.as_deref());
         let fragment = link.to_fragment().map_err(|error| error.to_string())?;
         Ok(Shared {
             too_long_for_chat: fragment.len() > Link::LONGEST_FOR_CHAT,
@@ -169,77 +172,69 @@ impl Host {
             Phase::Playing(mut session, _) => {
                 let outline = session.outline();
                 self.respond(Response::Played(scene::commands(&outline.commands)));
-                Phase::Played(Box::new(Replay {
-                    session: *session,
-                    suggested_job: outline.suggested_job,
-                    shown: None,
-                    search: None,
-                }))
+                Phase::Played(Box::new(Replay::new(*session, outline.suggested_job)))
             }
-            other => other,
+            other => {
+                self.pinned.iter_mut().for_each(|pinned| pinned.progress.finished = true);
+                other
+            }
         };
+    }
+
+    /// The pinned run is played only once it is to be shown.
+    fn awaits_pinned(&self) -> bool {
+        let unfinished = self.pinned.as_ref().is_some_and(|pinned| !pinned.progress.finished);
+        unfinished && self.view.board == Board::Comparison
     }
 
     /// Does a little of what is left to do, and tells whether more is.
     pub fn work(&mut self) -> bool {
-        match &mut self.phase {
-            Phase::Idle => return false,
+        let awaits_pinned = self.awaits_pinned();
+        let response = match &mut self.phase {
             Phase::Unread => {
-                let session = Session::new(&self.text);
-                let document = document::read(&self.text, session.reading());
-                self.respond(Response::Read(Box::new(document)));
+                let session = Session::new(&self.wanted.text);
+                let document = document::read(&self.wanted, session.reading());
                 self.phase = Phase::Playing(Box::new(session), Progress::default());
+                Some(Response::Read(Box::new(document)))
             }
             Phase::Playing(session, progress) => {
                 *progress = session.work();
                 if progress.finished {
                     self.stop();
                 }
+                None
             }
-            Phase::Played(replay) if replay.shown.is_none() => {
+            Phase::Played(_) if awaits_pinned => {
+                self.pinned.iter_mut().for_each(Pinned::work);
+                None
+            }
+            Phase::Played(replay) if replay.scene_is_due => {
                 for (direction, depth) in self.steps.drain(..) {
-                    if let Some(next) = replay.session.step(&self.at, direction, depth) {
-                        self.at = next;
+                    if let Some(next) = replay.session.step(&self.wanted.at, direction, depth) {
+                        self.wanted.at = next;
                     }
                 }
-                let response = replay.show(&self.at, self.subject.as_ref(), &self.view);
-                self.respond(response);
+                let scene = replay.show(&self.wanted, &self.view, self.pinned.as_mut());
+                Some(Response::Scene(Box::new(scene)))
             }
-            Phase::Played(replay) => match replay.try_a_fix() {
-                Some(reply) => self.respond(Response::Fuller(reply)),
-                None => return replay.search.is_some(),
-            },
-        }
+            Phase::Played(replay) if replay.review_is_due => {
+                replay.review_is_due = false;
+                document::review(&self.wanted).map(Response::Reviewed)
+            }
+            Phase::Played(replay) if replay.is_searching() => replay.try_a_fix().map(Response::Fuller),
+            Phase::Played(_) | Phase::Idle => return false,
+        };
+        response.into_iter().for_each(|response| self.respond(response));
         true
     }
 
     /// Tells the page how far a long run has come.
     pub fn report(&self) {
-        if let Phase::Playing(_, progress) = &self.phase {
-            self.respond(Response::Progress(progress.clone()));
-        }
-    }
-}
-
-impl Replay {
-    fn show(&mut self, at: &Address, chosen: Option<&Subject>, view: &View) -> Response {
-        let question = scene::question(&mut self.session, at, chosen, self.suggested_job.as_ref());
-        let scene = scene::scene(&mut self.session, at, question, view);
-        if let (Some(subject), Ok(Reply { answer, .. })) = (&scene.subject, &scene.reply) {
-            self.search = Some((answer.clone(), self.session.search_fixes(at, subject)));
-        }
-        self.shown = Some((scene.address.clone(), scene.subject.clone()));
-        Response::Scene(Box::new(scene))
-    }
-
-    /// Gives the answer anew if the search has added to it.
-    fn try_a_fix(&mut self) -> Option<Reply> {
-        let (answer, search) = self.search.as_mut()?;
-        let more = search.work();
-        let before = answer.clone();
-        search.complete(answer);
-        let news = (*answer != before).then(|| answer.clone().into());
-        self.search.take_if(|_| !more);
-        news
+        let progress = match (&self.phase, &self.pinned) {
+            (Phase::Playing(_, progress), _) => progress,
+            (Phase::Played(_), Some(pinned)) if self.awaits_pinned() => &pinned.progress,
+            _ => return,
+        };
+        self.respond(Response::Progress(progress.clone()));
     }
 }

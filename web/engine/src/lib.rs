@@ -1,10 +1,12 @@
 //! The engine's side of the app: what the page and the worker say to each other, and the worker's
 //! state. Nothing here touches the browser; `main.rs` does that.
 
+mod comparing;
 mod document;
 mod edit;
 mod host;
 pub mod protocol;
+mod replay;
 mod scene;
 
 pub use host::Host;

@@ -1,5 +1,7 @@
 //! The worker's exports. `web/js/worker.js` feeds them messages and time.
 
+mod package;
+
 use js_sys::Function;
 use slurmscope_engine::Host;
 use slurmscope_engine::protocol::VERSION;

@@ -1,9 +1,10 @@
 //! The messages between the page and the worker. Each is small, however large the scenario.
 
 use serde::{Deserialize, Serialize};
+use slurmscope::api::Comparison;
 use slurmscope::api::app::{
     Address, Answer, Assumption, Chart, CommandEntry, Depth, Diagnostic, Direction, Entry, Help,
-    Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage,
+    Verdict, Lesson, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage,
 };
 
 /// A page works only with a worker of its own version.
@@ -14,17 +15,17 @@ pub enum Request {
     /// The text as typed. It cancels the run of any older text.
     Load {
         revision: u32,
-        text: String,
-        at: Address,
+        bookmark: Bookmark,
         /// If not, the worker only keeps the text for later edits.
         play: bool,
     },
     Edit(Edit),
     Go(Address),
     Step(Direction, Depth),
-    /// `None` leaves the choice to the engine.
-    Choose(Option<Subject>),
+    Choose(Subject),
     Look(View),
+    /// The scenario to compare with.
+    Pin(Option<String>),
     /// Stops playing, and shows what has been played.
     Stop,
     Export(Export),
@@ -44,12 +45,10 @@ pub enum Request {
 pub enum Edit {
     Put(Bookmark, Cause),
     OpenLink(String),
-    Import {
-        /// Names and contents. A paste has no name.
-        files: Vec<(String, String)>,
-        /// The scenario on screen is the user's, and no mere example.
-        own: bool,
-    },
+    /// Names and contents. A paste has no name.
+    Import(Vec<(String, String)>),
+    /// Carries out the tried fix that has this summary.
+    Fix(String),
     /// Adds lines after the last command.
     Append(String),
     /// Lets one more minute run.
@@ -69,7 +68,37 @@ pub enum Edit {
 pub struct Bookmark {
     pub text: String,
     pub at: Address,
+    /// `None` leaves the choice to the engine.
     pub subject: Option<Subject>,
+    pub origin: Origin,
+}
+
+impl Bookmark {
+    /// At its end, with the choice of a job left to the engine.
+    pub fn new(text: String, origin: Origin) -> Self {
+        Self { text, at: Address::END, subject: None, origin }
+    }
+}
+
+/// Whose a text is.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Origin {
+    #[default]
+    Own,
+    /// From the gallery, and unchanged.
+    Example,
+    /// An attempt at the lesson that has this text.
+    Lesson(String),
+}
+
+impl Origin {
+    /// After the user has changed the text.
+    pub fn edited(self) -> Self {
+        match self {
+            Self::Example => Self::Own,
+            other => other,
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -88,11 +117,14 @@ pub enum Board {
     Schedule,
     Policy,
     Workload,
+    Comparison,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Export {
     Link,
+    Scenario,
+    Answer,
     Jobs,
 }
 
@@ -125,8 +157,13 @@ pub enum Response {
     Scene(Box<Scene>),
     /// The scene's answer, with the fixes that have been found since.
     Fuller(Reply),
+    /// Follows the first scene of each text that is a lesson or an attempt at one.
+    Reviewed(Review),
     Link(Result<Shared, String>),
-    Jobs(String),
+    File {
+        name: String,
+        text: String,
+    },
     Assisted {
         id: u32,
         help: Option<Help>,
@@ -136,17 +173,26 @@ pub enum Response {
     Refused(String),
 }
 
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Review {
+    Attempt(Verdict),
+    /// What the lesson's author should mend.
+    Faults(Vec<String>),
+}
+
 /// The kind of edit behind a new text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Cause {
-    /// An example.
+    /// From the gallery, or a lesson.
     Opened,
     Linked,
     /// The user's own draft.
     Resumed,
-    Undone,
+    /// What was on screen before an edit or a reload.
+    Restored,
     Imported,
     Changed,
+    Fixed,
     Ticked,
     Renamed,
 }
@@ -168,6 +214,11 @@ pub struct Document {
     pub release: String,
     pub release_caveat: Option<String>,
     pub users: Vec<String>,
+    pub partitions: Vec<String>,
+    /// The lesson that the text is an attempt at.
+    pub lesson: Option<Lesson>,
+    /// The text itself is a lesson, which is being written.
+    pub is_lesson: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -208,6 +259,21 @@ pub enum Figures {
     Schedule(Schedule),
     Policy(Policy),
     Workload(Vec<Chart>),
+    /// `None` until a run is pinned.
+    Comparison(Option<Box<Compared>>),
+}
+
+/// Each pair holds the pinned run's side, then that of the run on screen.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Compared {
+    /// Of very many jobs that moved, it has the first.
+    pub comparison: Comparison,
+    pub moved_total: u32,
+    /// When the runs part.
+    pub clock: String,
+    pub timelines: [String; 2],
+    /// The first few lines that the other text lacks.
+    pub own_lines: [Vec<String>; 2],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -225,14 +291,18 @@ pub struct Schedule {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Reply {
+    /// Its fixes come without their scenarios, which stay in the worker.
     pub answer: Answer,
     /// The answer as plain text.
     pub ticket: String,
 }
 
 impl From<Answer> for Reply {
-    fn from(answer: Answer) -> Self {
+    fn from(mut answer: Answer) -> Self {
         let ticket = answer.to_string();
+        for remedy in &mut answer.remedies {
+            remedy.scenario = String::new();
+        }
         Self { answer, ticket }
     }
 }

@@ -5,7 +5,8 @@ use slurmscope::api::app::{
     map_svg, timeline_svg,
 };
 
-use crate::protocol::{Board, Commands, Figures, Reply, Scene, Schedule, View};
+use crate::comparing::Pinned;
+use crate::protocol::{Board, Bookmark, Commands, Figures, Reply, Scene, Schedule, View};
 
 const LONGEST_TRACK: usize = 120;
 const LONGEST_LOG: usize = 60;
@@ -84,9 +85,10 @@ pub fn question(
 
 pub fn scene(
     session: &mut Session,
-    at: &Address,
+    Bookmark { text, at, .. }: &Bookmark,
     (subject, answer): Question,
     view: &View,
+    pinned: Option<&mut Pinned>,
 ) -> Scene {
     let focus = focus(subject.as_ref(), view.window);
     let frame = session.frame(at, &focus);
@@ -107,6 +109,9 @@ pub fn scene(
             let end = session.frame(&Address::END, &Focus::default()).now;
             Figures::Workload(charts(&jobs, frame.map.cpus.total, end, view.width))
         }
+        Board::Comparison => Figures::Comparison(
+            pinned.map(|pinned| Box::new(pinned.compare(text, session, &focus, view.width))),
+        ),
     };
     Scene {
         address: frame.address,

@@ -1,6 +1,6 @@
 //! The engine prints the same bytes as WebAssembly as the native program does.
 //!
-//! It runs in Node, and needs the program built: `target/release/slurmscope`, or `$SLURMSCOPE`.
+//! It runs in Node, and needs the program built: `target/debug/slurmscope`, or `$SLURMSCOPE`.
 
 #![cfg(target_arch = "wasm32")]
 
@@ -41,7 +41,7 @@ fn every_family_and_example_replays_as_it_does_natively() {
         .collect();
     assert!(files.len() > CASES_PER_FAMILY * families.len());
     for file in files {
-        let native = replay_natively(&format!("{TOP}/target/release/slurmscope"), &file);
+        let native = replay_natively(&format!("{TOP}/target/debug/slurmscope"), &file);
         assert!(native.contains("\"jobs\""), "{file}");
         assert_eq!(slurmscope::api::replay(&read(&file)).text, native, "{file}");
     }

@@ -1,10 +1,10 @@
 //! The middle of the page: the scenario's story, and one set of figures.
 
 use slurmscope::api::app::{Assumption, Chart, Seconds, Subject, Usage};
-use slurmscope_engine::protocol::{Board, Export, Figures, Request, Schedule};
+use slurmscope_engine::protocol::{Board, Export, Figures, Schedule};
 use yew::prelude::*;
 
-use super::{Ui, element, panel, policy, prose, queue};
+use super::{Ui, comparison, element, export, panel, policy, prose, queue};
 use crate::state::{Action, Effect};
 use crate::widgets::{Figure, Icon, Measured};
 
@@ -14,21 +14,27 @@ pub fn view(ui: &Ui) -> Html {
         |board, label| ui.choice(label, state.view.board == board, Action::ShowBoard(board));
     let figures = state.scene.as_ref().map(|scene| match &scene.figures {
         Figures::Schedule(schedule) => html! {
-            <>{timeline(ui, schedule)}{map(ui, schedule)}{queue::view(ui, &schedule.queue, scene.now)}</>
+            <>
+                {ui.shows("timeline").then(|| timeline(ui, schedule))}
+                {ui.shows("map").then(|| map(ui, schedule))}
+                {ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}
+            </>
         },
         Figures::Policy(figures) => policy::view(ui, figures, scene.now),
         Figures::Workload(charts) => workload(ui, charts),
+        Figures::Comparison(compared) => comparison::view(ui, compared.as_deref()),
     });
     html! {
         <div class="boards">
-            {state.scenario.story().map(story)}
+            <Measured platform={ui.platform.clone()} send={ui.send.clone()} />
+            {state.scenario.story().filter(|_| ui.options.page && state.lesson().is_none()).map(story)}
             {(!state.document.assumptions.is_empty()).then(|| assumptions(ui))}
             {state.document.release_caveat.as_ref().map(|caveat| element("p", "caution", prose(caveat)))}
-            <div class="tabs" role="group" aria-label="Figures">
+            <div class="tabs" role="group" aria-label="Figures" hidden={!ui.options.page || !ui.may_edit()}>
                 {board(Board::Schedule, "Schedule")}
                 {board(Board::Policy, "Priority and limits")}
                 {board(Board::Workload, "Workload")}
-                <Measured platform={ui.platform.clone()} send={ui.send.clone()} />
+                {board(Board::Comparison, "Compare")}
             </div>
             {figures}
         </div>
@@ -71,13 +77,13 @@ fn assumptions(ui: &Ui) -> Html {
     }
 }
 
-fn figure(ui: &Ui, svg: &str) -> Html {
+pub fn figure(ui: &Ui, svg: &str) -> Html {
     html! { <Figure svg={svg.to_owned()} send={ui.send.clone()} /> }
 }
 
-fn save(ui: &Ui, label: &'static str, name: &'static str, svg: &str) -> Html {
+pub fn save(ui: &Ui, label: &'static str, name: &'static str, svg: &str) -> Html {
     let download = Effect::Download {
-        name,
+        name: name.to_owned(),
         text: svg.to_owned(),
     };
     ui.icon_button(Icon::Download, label, Some(Action::Perform(download)))
@@ -151,12 +157,11 @@ fn workload(ui: &Ui, charts: &[Chart]) -> Html {
             </section>
         }
     };
-    let export = Action::Perform(Effect::Send(Request::Export(Export::Jobs)));
     html! {
         <>
             <div class="buttons">
                 {ui.button("", Some(Icon::Plus), "Add random jobs and run", Action::Perform(Effect::DrawWorkload))}
-                {ui.button("", Some(Icon::Download), "Save the jobs as CSV", export)}
+                {ui.button("", Some(Icon::Download), "Save the jobs as CSV", export(Export::Jobs))}
             </div>
             if charts.is_empty() {
                 {element("p", "panel empty", prose("Charts appear once jobs have run for a while. End the commands with `run`, or drop a trace on the page: `sacct` output or the Standard Workload Format."))}

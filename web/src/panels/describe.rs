@@ -10,12 +10,13 @@ use crate::widgets::{Editor, Icon};
 
 pub fn view(ui: &Ui) -> Html {
     let state = ui.state;
-    let tool = |tool, label| ui.choice(label, state.tool == tool, Action::UseTool(tool));
+    let in_use = if ui.may_edit() { state.tool } else { Tool::Text };
+    let tool = |tool, label| ui.choice(label, in_use == tool, Action::UseTool(tool));
     let append =
         |label, line: &str| ui.button("", None, label, Action::Edit(Edit::Append(line.to_owned())));
     html! {
         <section class="panel describe" aria-label="Scenario">
-            <div class="panel-head">
+            <div class="panel-head" hidden={!ui.may_edit()}>
                 <div class="segments" role="group" aria-label="Describe the scenario with">
                     {tool(Tool::Text, "Text")}{tool(Tool::Forms, "Forms")}
                     {tool(Tool::Terminal, "Terminal")}{tool(Tool::Settings, "Settings")}
@@ -23,15 +24,15 @@ pub fn view(ui: &Ui) -> Html {
                 {ui.icon_button(Icon::Undo, "Undo", (!state.earlier.is_empty()).then_some(Action::Undo))}
             </div>
             // The editor stays while it is hidden, and so keeps its history.
-            <div class="tool text" hidden={state.tool != Tool::Text}>{text(ui)}</div>
-            {match state.tool {
+            <div class="tool text" hidden={in_use != Tool::Text}>{text(ui)}</div>
+            {match in_use {
                 Tool::Text => Html::default(),
                 Tool::Forms => forms::view(ui),
                 Tool::Terminal => terminal::view(ui),
                 Tool::Settings => settings::view(ui),
             }}
             {problems(ui)}
-            <div class="add" role="group" aria-label="Add a command">
+            <div class="add" role="group" aria-label="Add a command" hidden={!ui.may_edit()}>
                 <span>{"Add"}</span>
                 {ui.button("", None, "Job", forms::new_entry(EntryKind::Job))}
                 {append("Main pass", "schedule")}
@@ -48,7 +49,7 @@ fn text(ui: &Ui) -> Html {
     let tab = |tab: &str| ui.choice(tab, tab == state.file, Action::ShowFile(tab.to_owned()));
     let editor = state.scenario.section(&state.file).map(|section| {
         html! {
-            <Editor file={state.file.clone()} text={state.scenario.body(section).to_owned()}
+            <Editor file={state.file.clone()} text={state.scenario.excerpt(section)} read_only={!ui.may_edit()}
                 first_line={section.first_line}
                 step_line={state.scene.as_ref().map_or(0, |scene| scene.address.line)}
                 document={state.document.clone()} reveal={state.reveal.clone()}

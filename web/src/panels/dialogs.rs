@@ -1,48 +1,30 @@
-//! Opening an example, bringing a cluster in, and sharing.
+//! The dialog on screen, and those for bringing a cluster in and for sharing.
 
 use slurmscope::api::app::GATHER_COMMAND;
-use slurmscope_engine::protocol::{Cause, Edit, Shared};
+use slurmscope_engine::protocol::{Edit, Export, Shared};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::{Ui, element, notice, output, prose, sentence};
-use crate::app::page_address;
-use crate::examples::{EXAMPLES, Example};
+use super::{Ui, element, export, library, notice, output, prose, sentence};
 use crate::state::{Action, Dialog, Effect};
 use crate::widgets::{Icon, Modal};
 
 pub fn view(ui: &Ui) -> Html {
     let (title, body) = match &ui.state.dialog {
         None => return Html::default(),
-        Some(Dialog::Examples) => ("Examples", examples(ui)),
+        Some(Dialog::Lessons) => ("Lessons", library::lessons(ui)),
+        Some(Dialog::Gallery(query)) => ("Gallery", library::gallery(ui, query)),
         Some(Dialog::Import(pasted)) => ("Bring your cluster", import(ui, pasted)),
-        Some(Dialog::Share(link)) => ("Share", share(ui, link.as_ref())),
+        Some(Dialog::Share) => ("Share", share(ui)),
     };
     html! { <Modal {title} on_close={ui.send.reform(|()| Action::ShowDialog(None))}>{body}{notice(ui)}</Modal> }
-}
-
-fn examples(ui: &Ui) -> Html {
-    let card = |example: &Example| {
-        let open = Action::Visit(Edit::Put(example.bookmark(), Cause::Opened));
-        let summary = example.summary().trim_start_matches("Symptom: ");
-        html! {
-            <li><button onclick={ui.on(open)}><strong>{example.title()}</strong>{element("span", "", prose(summary))}</button></li>
-        }
-    };
-    let group = |title: &'static str, incidents| {
-        let examples = EXAMPLES
-            .iter()
-            .filter(|example| example.is_incident == incidents);
-        html! { <><h3>{title}</h3><ul class="cards">{for examples.map(card)}</ul></> }
-    };
-    html! { <>{group("How Slurm decides", false)}{group("Incidents that administrators reported", true)}</> }
 }
 
 fn import(ui: &Ui, pasted: &str) -> Html {
     let picked = ui
         .import_files()
         .reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().into());
-    let paste = Action::Import(vec![(String::new(), pasted.to_owned())]);
+    let paste = Action::Edit(Edit::Import(vec![(String::new(), pasted.to_owned())]));
     html! {
         <>
             <p>{"Nothing leaves this browser."}</p>
@@ -66,15 +48,21 @@ fn import(ui: &Ui, pasted: &str) -> Html {
     }
 }
 
-fn share(ui: &Ui, link: Option<&Result<Shared, String>>) -> Html {
-    let link = match link {
+fn share(ui: &Ui) -> Html {
+    let learning = ui.state.lesson().is_some();
+    let contents = if learning || ui.state.document.is_lesson {
+        "The link opens this lesson at its beginning."
+    } else {
+        "The link holds the scenario, this step and the chosen job."
+    };
+    let link = match &ui.state.link {
         None => element("p", "", "Making the link…"),
         Some(Err(reason)) => element("p", "caution", sentence(reason)),
         Some(Ok(Shared {
             fragment,
             too_long_for_chat,
         })) => {
-            let address = format!("{}#{fragment}", page_address().unwrap_or_default());
+            let address = format!("{}#{fragment}", ui.options.site);
             let select =
                 |event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select();
             html! {
@@ -92,13 +80,13 @@ fn share(ui: &Ui, link: Option<&Result<Shared, String>>) -> Html {
     };
     html! {
         <>
-            <p>{"The link holds the scenario, this step and the chosen job. No server sees it, and passwords and keys are left out."}</p>
+            <p>{contents}{" No server sees it, and passwords and keys are left out."}</p>
             {link}
             <div class="buttons">
-                {ui.button("", Some(Icon::Download), "Save as a file", Action::Perform(Effect::DownloadScenario))}
-                {ui.button("", None, "Replace private names", Action::Edit(Edit::Rename))}
+                {ui.button("", Some(Icon::Download), "Save as a file", export(Export::Scenario))}
+                if !learning { {ui.button("", None, "Replace private names", Action::Edit(Edit::Rename))} }
             </div>
-            <small>{"Replacing renames users, accounts, hosts and jobs, and drops paths and mail addresses. The schedule stays the same."}</small>
+            <small hidden={learning}>{"Replacing renames users, accounts, hosts and jobs, and drops paths and mail addresses. The schedule stays the same."}</small>
         </>
     }
 }

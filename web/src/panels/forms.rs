@@ -4,7 +4,7 @@ use slurmscope::api::app::{Entry, EntryKind};
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
-use super::Ui;
+use super::{Ui, element};
 use crate::state::Action;
 use crate::widgets::Icon;
 
@@ -123,7 +123,7 @@ fn form(ui: &Ui, entry: &Entry) -> Html {
         html! {
             <label>
                 {label}
-                <input value={value.map(|(_, value)| value.clone()).unwrap_or_default()} placeholder={example}
+                <input value={value.map(|(_, value)| value.clone()).unwrap_or_default()} placeholder={example} list={(key == "--partition").then_some("partitions")}
                     required={place == 0 && entry.kind != EntryKind::Job} spellcheck="false" autocapitalize="off"
                     oninput={ui.on_value(move |value| Action::SetField(key, value))} />
             </label>
@@ -142,6 +142,7 @@ fn form(ui: &Ui, entry: &Entry) -> Html {
         <form class="form" onsubmit={save}>
             <h3>{title}</h3>
             {for kind.fields.iter().enumerate().map(input)}
+            <datalist id="partitions">{for ui.state.document.partitions.iter().map(|name| element("option", "", name.clone()))}</datalist>
             <div class="buttons">
                 <button class="primary">{verb}</button>
                 {ui.button("", None, "Close", Action::ShowForm(None))}

@@ -26,13 +26,26 @@ pub fn view(ui: &Ui) -> Html {
                 <h1>{"Slurmscope"}</h1>
                 <p class="tagline">{"See why a Slurm job waits"}</p>
                 if !ui.state.document.release.is_empty() { {release(ui)} }
-                {ui.button("quiet", Some(Icon::Book), "Examples", open(Dialog::Examples))}
+                {ui.button("quiet", Some(Icon::Cap), "Lessons", open(Dialog::Lessons))}
+                {ui.button("quiet", Some(Icon::Book), "Gallery", open(Dialog::Gallery(String::new())))}
                 {ui.button("quiet", Some(Icon::Upload), "Your cluster", open(Dialog::Import(String::new())))}
                 {ui.icon_button(icon, label, Some(Action::NextTheme))}
-                {ui.button("primary", Some(Icon::Link), "Share", open(Dialog::Share(None)))}
+                {ui.button("primary", Some(Icon::Link), "Share", open(Dialog::Share))}
             </div>
-            {(ui.state.home == Home::Visit && ui.options.page).then(|| visit(ui))}
+            {(ui.state.home == Home::Visit).then(|| visit(ui))}
         </header>
+    }
+}
+
+/// What a demo has in place of a masthead.
+pub fn credit(ui: &Ui) -> Html {
+    let shared = ui.state.link.as_ref().and_then(|link| link.as_ref().ok());
+    let address = shared.map(|shared| format!("{}#{}", ui.options.site, shared.fragment));
+    html! {
+        <p class="credit">
+            if ui.may_edit() && !ui.state.earlier.is_empty() { {ui.button("link", None, "Undo the last change", Action::Undo)} }
+            <a href={address} target="_blank">{"Open in Slurmscope"}</a>
+        </p>
     }
 }
 
@@ -45,7 +58,7 @@ fn release(ui: &Ui) -> Html {
     html! {
         // A new list for each release, since a list that the user has touched ignores `selected`.
         <span class="release">
-            <select key={current} aria-label="Slurm release"
+            <select key={current} aria-label="Slurm release" disabled={!ui.may_edit()}
                 onchange={ui.on_value(|release| Action::Edit(Edit::Release(release)))}>
                 {for RELEASES.into_iter().chain(other).map(option)}
             </select>

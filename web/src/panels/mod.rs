@@ -1,9 +1,12 @@
 //! Draws the state. Each panel is a function from [`Ui`] to HTML.
 
 mod boards;
+mod comparison;
 mod describe;
 mod dialogs;
 mod forms;
+mod lesson;
+mod library;
 mod masthead;
 mod policy;
 mod queue;
@@ -16,13 +19,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use slurmscope::api::app::{Place, Subject, job_colour};
+use slurmscope_engine::protocol::{Board, Edit, Export, Request};
 use wasm_bindgen::JsValue;
-use wasm_bindgen_futures::JsFuture;
 use yew::prelude::*;
 
 use crate::engine::Engine;
 use crate::js::{self, Platform};
-use crate::state::{Action, Notice, State};
+use crate::state::{Action, Effect, Notice, State};
 use crate::widgets::Icon;
 use crate::{Options, keys};
 
@@ -45,16 +48,24 @@ pub fn app(ui: &Ui) -> Html {
                 .for_each(|action| send.emit(action))
         })
     });
+    // A comparison shows the ends of both runs, and needs the room.
+    let comparing = ui.state.view.board == Board::Comparison && ui.state.failure.is_none();
+    let steps = ui.shows("stepper") && !comparing || ui.state.progress.is_some();
+    let class = classes!("app", if page { "page" } else { "demo" }, comparing.then_some("comparing"));
     html! {
-        <div class="app" data-theme={ui.state.theme.name()} onkeydown={key}
-            ondragover={on_drag(ui)} ondrop={on_drop(ui)}>
-            {masthead::view(ui)}
+        <div {class} data-theme={ui.state.theme.name()} onkeydown={key}
+            ondragover={page.then(|| on_drag(ui))} ondrop={page.then(|| on_drop(ui))}>
+            {part(page, masthead::view, ui)}
             <div class="workspace" role={page.then_some("main")}>
-                {stepper::view(ui)}
-                {why::view(ui)}
-                {boards::view(ui)}
-                {describe::view(ui)}
+                {part(steps, stepper::view, ui)}
+                <div class="aside">
+                    {lesson::view(ui)}
+                    {part(ui.shows("why") && ui.state.pause().is_none() || ui.state.failure.is_some(), why::view, ui)}
+                </div>
+                {part(["timeline", "map", "queue"].iter().any(|panel| ui.shows(panel)), boards::view, ui)}
+                {part(ui.shows("editor"), describe::view, ui)}
             </div>
+            {part(!page, masthead::credit, ui)}
             {dialogs::view(ui)}
             // An open dialog covers the page, so it shows the notices itself.
             if ui.state.dialog.is_none() { {notice(ui)} }
@@ -65,6 +76,10 @@ pub fn app(ui: &Ui) -> Html {
             }
         </div>
     }
+}
+
+fn part(shown: bool, view: fn(&Ui) -> Html, ui: &Ui) -> Html {
+    if shown { view(ui) } else { Html::default() }
 }
 
 fn carries_files(event: &DragEvent) -> bool {
@@ -108,6 +123,14 @@ fn notice(ui: &Ui) -> Html {
 }
 
 impl Ui<'_> {
+    fn shows(&self, panel: &str) -> bool {
+        self.options.panels.iter().any(|shown| shown == panel)
+    }
+
+    fn may_edit(&self) -> bool {
+        self.options.editable && self.state.pause().is_none()
+    }
+
     fn on(&self, action: Action) -> Callback<MouseEvent> {
         self.send.reform(move |_| action.clone())
     }
@@ -135,16 +158,10 @@ impl Ui<'_> {
     fn import_files(&self) -> Callback<JsValue> {
         let (send, platform) = (self.send.clone(), self.platform.clone());
         Callback::from(move |source| {
-            let (read, send) = (JsFuture::from(platform.read_files(&source)), send.clone());
             send.emit(Action::Dropping(false));
-            wasm_bindgen_futures::spawn_local(async move {
-                let files = read
-                    .await
-                    .and_then(|files| Ok(serde_wasm_bindgen::from_value(files)?));
-                send.emit(match files {
-                    Ok(files) => Action::Import(files),
-                    Err(error) => Action::Notify(Some(Notice::Problem(js::message(error)))),
-                });
+            js::then(platform.read_files(&source), &send, |files| match files {
+                Ok(files) => Action::Edit(Edit::Import(files)),
+                Err(reason) => Action::Notify(Some(Notice::Problem(reason))),
             });
         })
     }
@@ -201,12 +218,19 @@ impl Ui<'_> {
 
     /// A click shows the line in the editor.
     fn line(&self, line: u32) -> Html {
+        if !self.shows("editor") {
+            return Html::default();
+        }
         let place = Place {
             line,
             ..Place::default()
         };
         html! { <button class="link" onclick={self.on(Action::Reveal(place))}>{format!("line {line}")}</button> }
     }
+}
+
+fn export(what: Export) -> Action {
+    Action::Perform(Effect::Send(Request::Export(what)))
 }
 
 fn colour(job: &str) -> String {

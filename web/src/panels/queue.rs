@@ -1,6 +1,6 @@
 //! The jobs: those that wait in the order of the pass, then those that run, then those that ended.
 
-use slurmscope::api::app::{JobRow, Queue, Seconds, Subject, Verdict, duration};
+use slurmscope::api::app::{JobRow, Queue, Seconds, Subject, PassResult, duration};
 use yew::prelude::*;
 
 use super::{Ui, element, panel, table};
@@ -47,11 +47,11 @@ pub fn view(ui: &Ui, queue: &Queue, now: Seconds) -> Html {
 
 fn row(ui: &Ui, job: &JobRow, now: Seconds) -> Html {
     let verdict = job.verdict.map(|verdict| match verdict {
-        Verdict::Current => ("current", "its turn"),
-        Verdict::Started => ("started", "started"),
-        Verdict::Planned => ("planned", "planned"),
-        Verdict::Waits => ("waits", "tested"),
-        Verdict::NotReached => ("waits", "not reached"),
+        PassResult::Current => ("current", "its turn"),
+        PassResult::Started => ("started", "started"),
+        PassResult::Planned => ("planned", "planned"),
+        PassResult::Waits => ("waits", "tested"),
+        PassResult::NotReached => ("waits", "not reached"),
     });
     let when = job
         .start

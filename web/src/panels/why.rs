@@ -1,9 +1,10 @@
 //! The answer: Slurm's word and the real cause, when, the funnel, the causes, and the fixes.
 
 use slurmscope::api::app::{Amounts, Answer, Blocker, Finding, Remedy, RemedyKind, Sieve};
+use slurmscope_engine::protocol::{Edit, Export};
 use yew::prelude::*;
 
-use super::{Ui, element, prose, sentence, slice};
+use super::{Ui, element, export, prose, sentence, slice};
 use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 
@@ -11,6 +12,7 @@ pub fn view(ui: &Ui) -> Html {
     let state = ui.state;
     let body = match (&state.failure, &state.scene) {
         (Some(reason), _) => failure(reason),
+        (None, None) if state.notice.is_some() => element("p", "empty", "There is no scenario to show."),
         (None, None) => element("p", "empty", "Starting the scheduler…"),
         (None, Some(scene)) => match &scene.reply {
             Ok(reply) => answer(ui, &reply.answer, &reply.ticket),
@@ -37,7 +39,10 @@ fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
         <>
             <div class="verdict">
                 <h2>{&answer.question}</h2>
-                {ui.icon_button(Icon::Copy, "Copy as text", Some(Action::Perform(Effect::Copy(ticket.to_owned()))))}
+                <div class="exports">
+                    {ui.icon_button(Icon::Copy, "Copy as text", Some(Action::Perform(Effect::Copy(ticket.to_owned()))))}
+                    {ui.icon_button(Icon::Download, "Save the answer as Markdown", Some(export(Export::Answer)))}
+                </div>
                 if !answer.reason.is_empty() {
                     <p class="reason">{"Slurm says "}<code>{&answer.reason}</code></p>
                 }
@@ -55,7 +60,7 @@ fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
                 answer.blockers.iter().map(|group| blocker(ui, group)).collect())}
             {layer("chain", "Down to the root", answer.chain.len(), findings(&answer.chain))}
             {layer("fixes", "Fixes that were tried", answer.remedies.len(),
-                answer.remedies.iter().enumerate().map(|(place, fix)| remedy(ui, place, fix)).collect())}
+                answer.remedies.iter().map(|fix| remedy(ui, fix)).collect())}
             </div>
         </>
     }
@@ -66,9 +71,14 @@ fn first_fix(ui: &Ui, remedy: &Remedy) -> Html {
     html! {
         <p class="first-fix">
             <span><b>{"Tried fix. "}</b>{prose(&remedy.summary)}</span>
-            {ui.button("", None, "Apply", Action::ApplyFix(0))}
+            {apply(ui, remedy)}
         </p>
     }
+}
+
+fn apply(ui: &Ui, remedy: &Remedy) -> Option<Html> {
+    let fix = Action::Edit(Edit::Fix(remedy.summary.clone()));
+    ui.may_edit().then(|| ui.button("", None, "Apply", fix))
 }
 
 fn layer(class: &'static str, title: &'static str, count: usize, items: Html) -> Html {
@@ -133,7 +143,7 @@ fn amounts(
     }
 }
 
-fn remedy(ui: &Ui, place: usize, remedy: &Remedy) -> Html {
+fn remedy(ui: &Ui, remedy: &Remedy) -> Html {
     let who = match remedy.kind {
         RemedyKind::User => "The job's owner",
         RemedyKind::Administrator => "An administrator",
@@ -146,7 +156,7 @@ fn remedy(ui: &Ui, place: usize, remedy: &Remedy) -> Html {
         <li>
             {element("small", "", who)}
             {element("strong", "", prose(&remedy.summary))}
-            {ui.button("", None, "Apply", Action::ApplyFix(place))}
+            {apply(ui, remedy)}
             {element("p", "", prose(&remedy.effect))}
             <pre>{for remedy.lines.iter().map(line)}</pre>
         </li>

@@ -4,21 +4,32 @@ use slurmscope::api::app::{Address, Depth, Direction, Entry, Place, Seconds, Sub
 use slurmscope_engine::protocol::{Board, Edit, Message, Request};
 
 use super::{Dialog, Notice, Tool};
+use crate::library::Shelf;
 
 #[derive(Clone, Debug)]
 pub enum Action {
     /// The new text of the file in the editor.
     Type(String),
     Edit(Edit),
-    /// Files by name, or a paste without one.
-    Import(Vec<(String, String)>),
     /// Opens an example or a link, and leaves the draft alone.
     Visit(Edit),
-    /// Takes the text that a tried fix comes with.
-    ApplyFix(usize),
     Undo,
     ReturnToDraft,
     KeepAsDraft,
+    Pin,
+    Unpin,
+    ReturnToPinned,
+    /// Leaves the comparison for a step of the run on screen.
+    Inspect(Address, Subject),
+
+    Predict(String),
+    /// Shows the next hint, and after the last the solution.
+    Hint,
+    ForgetLearning,
+    /// Makes a lesson of the scenario on screen, or opens the text of the lesson on screen.
+    WriteLesson,
+    TryLesson,
+    Fetched(Result<Vec<Shelf>, String>),
 
     Go(Address),
     Step(Direction),
@@ -67,14 +78,15 @@ pub enum Effect {
     Save,
     SaveNow,
     SaveTheme,
+    SaveLearning,
+    FetchLibrary,
     /// The link in the address bar is no longer what the page shows.
     ForgetLink,
     Copy(String),
     Download {
-        name: &'static str,
+        name: String,
         text: String,
     },
-    DownloadScenario,
     /// Adds a random workload, from a seed that the browser draws.
     DrawWorkload,
 }

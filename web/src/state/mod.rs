@@ -1,6 +1,7 @@
 //! The app's one state, the actions that change it, and the reducer that applies them.
 
 mod action;
+mod learn;
 mod reduce;
 mod respond;
 mod scenario;
@@ -10,13 +11,19 @@ mod tests;
 use std::rc::Rc;
 
 pub use action::{Action, Effect};
-pub use scenario::Scenario;
-use slurmscope::api::app::{Address, Depth, Entry, Place, Progress, Remedy, Subject};
-use slurmscope_engine::protocol::{Bookmark, Commands, Document, Scene, Shared, View};
+pub use learn::Learned;
+pub use scenario::{Excerpt, Scenario};
+use slurmscope::api::app::{Address, Depth, Entry, Place, Progress, Subject};
+use slurmscope_engine::protocol::{Bookmark, Commands, Document, Origin, Review, Scene, Shared, View};
+
+use crate::library::Shelf;
 
 #[derive(Default)]
 pub struct State {
+    /// The app is a part of someone else's page.
+    pub is_demo: bool,
     pub scenario: Scenario,
+    pub origin: Origin,
     /// The step asked for. [`Address::END`] follows the scenario as it grows.
     pub at: Address,
     /// `None` leaves the choice to the engine.
@@ -27,10 +34,18 @@ pub struct State {
     pub draft: Option<Bookmark>,
     /// What the last edits replaced, apart from typing, which the editor undoes.
     pub earlier: Vec<Bookmark>,
+    /// The run to compare with.
+    pub pinned: Option<Bookmark>,
+    pub learning: Vec<Learned>,
+    /// `None` until it is fetched.
+    pub library: Option<Result<Vec<Shelf>, String>>,
 
     pub document: Rc<Document>,
     pub commands: Commands,
     pub scene: Option<Box<Scene>>,
+    pub review: Option<Review>,
+    /// `None` until it is made.
+    pub link: Option<Result<Shared, String>>,
     /// Set during a long run.
     pub progress: Option<Progress>,
     /// Why the engine stopped, until the next edit starts it again.
@@ -52,20 +67,12 @@ pub struct State {
 }
 
 impl State {
-    fn remedies(&mut self) -> Option<&mut Vec<Remedy>> {
-        Some(&mut self.scene.as_mut()?.reply.as_mut().ok()?.answer.remedies)
-    }
-
-    /// A fix holds a whole text, so one that was tried on an older text would undo later changes.
-    fn drop_remedies(&mut self) {
-        self.remedies().into_iter().for_each(Vec::clear);
-    }
-
     pub fn bookmark(&self) -> Bookmark {
         Bookmark {
             text: self.scenario.text().to_owned(),
             at: self.at.clone(),
             subject: self.subject.clone(),
+            origin: self.origin.clone(),
         }
     }
 }
@@ -114,11 +121,12 @@ pub struct Prompt {
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Dialog {
-    Examples,
+    Lessons,
+    /// With the words to look for.
+    Gallery(String),
     /// With what is pasted so far.
     Import(String),
-    /// `None` until the link is made.
-    Share(Option<Result<Shared, String>>),
+    Share,
 }
 
 #[derive(Clone, Debug, PartialEq)]

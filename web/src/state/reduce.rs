@@ -3,22 +3,29 @@
 use std::rc::Rc;
 
 use slurmscope::api::app::{Address, Direction, Subject};
-use slurmscope_engine::protocol::{Bookmark, Cause, Edit, Export, Request, View};
+use slurmscope_engine::protocol::{Board, Cause, Edit, Export, Request, View};
 
-use super::{Action, Dialog, Effect, Home, Motion, Notice, State, Tool};
-use crate::examples::is_example;
+use super::{Action, Dialog, Effect, Home, Motion, State, Tool};
 
 impl State {
     pub fn reduce(&mut self, action: Action) -> Vec<Effect> {
         match action {
             Action::Type(text) => return self.retype(&text),
             Action::Edit(edit) => return self.edit(edit),
-            Action::Import(files) => return self.import(files),
             Action::Visit(edit) => return self.visit(edit),
-            Action::ApplyFix(place) => return self.apply_fix(place),
             Action::Undo => return self.undo(),
             Action::ReturnToDraft => return self.return_to_draft(),
             Action::KeepAsDraft => return self.keep_as_draft(),
+            Action::Pin => return self.pin(true),
+            Action::Unpin => return self.pin(false),
+            Action::ReturnToPinned => return self.return_to_pinned(),
+            Action::Inspect(at, subject) => return self.inspect(at, subject),
+            Action::Predict(choice) => return self.predict(&choice),
+            Action::Hint => return self.hint(),
+            Action::ForgetLearning => return self.forget_learning(),
+            Action::WriteLesson => return self.write_lesson(),
+            Action::TryLesson => return self.try_lesson(),
+            Action::Fetched(library) => self.library = Some(library),
             Action::Go(at) => return self.go(at, Motion::Still),
             Action::Step(direction) => return self.step(direction, Motion::Still),
             Action::TogglePlay => return self.toggle_play(),
@@ -71,7 +78,7 @@ impl State {
         self.at.line = self.scenario.retype(&self.file, text, self.at.line);
         self.scenario.revision += 1;
         self.form = None;
-        self.drop_remedies();
+        self.origin = std::mem::take(&mut self.origin).edited();
         let mut effects = self.request(self.load(true));
         effects.extend([Effect::ForgetLink, Effect::Save]);
         effects
@@ -80,44 +87,42 @@ impl State {
     pub fn load(&self, play: bool) -> Request {
         Request::Load {
             revision: self.scenario.revision,
-            text: self.scenario.text().to_owned(),
-            at: self.at.clone(),
+            bookmark: self.bookmark(),
             play,
         }
     }
 
-    fn edit(&mut self, edit: Edit) -> Vec<Effect> {
+    pub(super) fn edit(&mut self, edit: Edit) -> Vec<Effect> {
         self.request(Request::Edit(edit))
     }
 
-    fn import(&mut self, files: Vec<(String, String)>) -> Vec<Effect> {
-        let own = !is_example(self.scenario.text());
-        self.edit(Edit::Import { files, own })
-    }
-
-    fn visit(&mut self, edit: Edit) -> Vec<Effect> {
+    pub(super) fn visit(&mut self, edit: Edit) -> Vec<Effect> {
         (self.dialog, self.motion) = (None, Motion::Still);
-        [vec![Effect::SaveNow], self.edit(edit)].concat()
+        [Effect::SaveNow].into_iter().chain(self.edit(edit)).collect()
     }
 
-    fn apply_fix(&mut self, place: usize) -> Vec<Effect> {
-        let Some(remedy) = self.remedies().and_then(|fixes| fixes.get(place).cloned()) else {
-            return Vec::new();
-        };
-        self.notice = Some(Notice::Done("The fix is applied. Undo takes it back."));
-        let fixed = Bookmark {
-            text: remedy.scenario,
-            at: Address::END,
-            subject: Some(Subject::Job(remedy.job)),
-        };
-        self.edit(Edit::Put(fixed, Cause::Changed))
+    fn pin(&mut self, pinned: bool) -> Vec<Effect> {
+        self.pinned = pinned.then(|| self.bookmark());
+        self.request(Request::Pin(pinned.then(|| self.scenario.text().to_owned())))
+    }
+
+    fn return_to_pinned(&mut self) -> Vec<Effect> {
+        let pinned = self.pinned.clone();
+        pinned.map_or_else(Vec::new, |pinned| self.edit(Edit::Put(pinned, Cause::Changed)))
+    }
+
+    fn inspect(&mut self, at: Address, subject: Subject) -> Vec<Effect> {
+        let mut effects = self.look(|view| view.board = Board::Schedule);
+        effects.extend(self.choose(subject));
+        effects.extend(self.go(at, Motion::Still));
+        effects
     }
 
     fn undo(&mut self) -> Vec<Effect> {
         self.motion = Motion::Still;
         let earlier = self.earlier.pop();
         earlier.map_or_else(Vec::new, |earlier| {
-            self.edit(Edit::Put(earlier, Cause::Undone))
+            self.edit(Edit::Put(earlier, Cause::Restored))
         })
     }
 
@@ -133,7 +138,7 @@ impl State {
         vec![Effect::ForgetLink, Effect::Save]
     }
 
-    fn go(&mut self, at: Address, motion: Motion) -> Vec<Effect> {
+    pub(super) fn go(&mut self, at: Address, motion: Motion) -> Vec<Effect> {
         (self.at, self.motion) = (at.clone(), motion);
         vec![Effect::Send(Request::Go(at))]
     }
@@ -163,11 +168,11 @@ impl State {
     }
 
     fn choose(&mut self, subject: Subject) -> Vec<Effect> {
-        self.subject = Some(subject);
-        vec![Effect::Send(Request::Choose(self.subject.clone()))]
+        self.subject = Some(subject.clone());
+        vec![Effect::Send(Request::Choose(subject))]
     }
 
-    fn look(&mut self, change: impl FnOnce(&mut View)) -> Vec<Effect> {
+    pub(super) fn look(&mut self, change: impl FnOnce(&mut View)) -> Vec<Effect> {
         let before = self.view.clone();
         change(&mut self.view);
         if self.view == before {
@@ -222,12 +227,22 @@ impl State {
 
     fn show_dialog(&mut self, dialog: Option<Dialog>) -> Vec<Effect> {
         (self.dialog, self.motion) = (dialog, Motion::Still);
-        self.link_for_dialog().into_iter().collect()
+        match self.dialog {
+            Some(Dialog::Lessons | Dialog::Gallery(_)) => self.want_library(),
+            Some(Dialog::Share) => {
+                self.link = None;
+                vec![Effect::Send(Request::Export(Export::Link))]
+            }
+            _ => Vec::new(),
+        }
     }
 
-    pub(super) fn link_for_dialog(&self) -> Option<Effect> {
-        let sharing = matches!(self.dialog, Some(Dialog::Share(_)));
-        sharing.then_some(Effect::Send(Request::Export(Export::Link)))
+    /// A fetch that failed is tried again.
+    pub(super) fn want_library(&self) -> Vec<Effect> {
+        match self.library {
+            Some(Ok(_)) => Vec::new(),
+            _ => vec![Effect::FetchLibrary],
+        }
     }
 
     fn next_theme(&mut self) -> Vec<Effect> {

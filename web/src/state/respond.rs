@@ -3,10 +3,9 @@
 use std::rc::Rc;
 
 use slurmscope::api::app::{Address, EntryKind, Section};
-use slurmscope_engine::protocol::{Bookmark, Cause, Message, Response, Scene};
+use slurmscope_engine::protocol::{Board, Bookmark, Cause, Export, Message, Origin, Request, Response, Scene};
 
 use super::{Dialog, Effect, Home, Motion, Notice, State};
-use crate::examples::is_example;
 
 const MOST_UNDONE: usize = 30;
 const UNDO_BYTES: usize = 32 << 20;
@@ -27,14 +26,16 @@ impl State {
                 return effects;
             }
             Response::Scene(scene) => return self.show(scene),
-            Response::Jobs(text) => {
-                return vec![Effect::Download {
-                    name: "jobs.csv",
-                    text,
-                }];
-            }
+            Response::File { name, text } => return vec![Effect::Download { name, text }],
+            Response::Reviewed(review) => return self.take_review(review),
             Response::Split(sections) => self.split(sections),
-            Response::Read(document) => self.document = Rc::from(document),
+            Response::Read(document) => {
+                self.document = Rc::from(document);
+                // For the way on to the next lesson.
+                if self.lesson().is_some() && self.library.is_none() {
+                    return self.want_library();
+                }
+            }
             Response::Progress(progress) => self.progress = Some(progress),
             Response::Played(commands) => (self.commands, self.progress) = (commands, None),
             Response::Fuller(reply) => {
@@ -43,11 +44,7 @@ impl State {
                 }
             }
             Response::Suggested(suggestions) => self.prompt.suggestions = suggestions,
-            Response::Link(link) => {
-                if let Some(Dialog::Share(shown)) = &mut self.dialog {
-                    *shown = Some(link);
-                }
-            }
+            Response::Link(link) => self.link = Some(link),
             Response::Refused(reason) => {
                 (self.notice, self.motion) = (Some(Notice::Problem(reason)), Motion::Still);
             }
@@ -71,7 +68,7 @@ impl State {
     fn adopt(&mut self, bookmark: Bookmark, cause: Cause) -> Vec<Effect> {
         let mut effects = Vec::new();
         let began = !self.scenario.text().is_empty();
-        if began && !matches!(cause, Cause::Undone | Cause::Ticked) {
+        if began && !matches!(cause, Cause::Restored | Cause::Ticked) {
             let most = (UNDO_BYTES / self.scenario.text().len()).min(MOST_UNDONE);
             self.earlier
                 .drain(..self.earlier.len().saturating_sub(most));
@@ -83,11 +80,15 @@ impl State {
         }
         match cause {
             Cause::Opened | Cause::Linked => {
-                if began && self.home == Home::Draft && !is_example(self.scenario.text()) {
+                if began && self.home == Home::Draft && self.origin == Origin::Own {
                     self.draft = Some(self.bookmark());
                 }
                 if from_link || self.draft.is_some() {
                     self.home = Home::Visit;
+                }
+                self.file.clear();
+                if matches!(bookmark.origin, Origin::Lesson(_)) {
+                    effects.extend(self.look(|view| view.board = Board::Schedule));
                 }
             }
             Cause::Resumed => {
@@ -96,7 +97,8 @@ impl State {
             }
             Cause::Imported => (self.dialog, self.file) = (None, "slurm.conf".to_owned()),
             Cause::Renamed => self.notice = Some(Notice::Done("The names are replaced.")),
-            Cause::Changed | Cause::Ticked | Cause::Undone => {}
+            Cause::Fixed => self.notice = Some(Notice::Done("The fix is applied. Undo takes it back.")),
+            Cause::Changed | Cause::Ticked | Cause::Restored => {}
         }
         // The form of a new job stays, since the next job is often much the same.
         self.form
@@ -104,12 +106,17 @@ impl State {
         self.scenario.replace(bookmark.text);
         (self.at, self.subject, self.view.window) = (bookmark.at, bookmark.subject, None);
         self.reveal = None;
-        self.drop_remedies();
+        if self.origin != bookmark.origin {
+            (self.origin, self.review) = (bookmark.origin, None);
+        }
         effects.push(Effect::Save);
         effects
     }
 
     fn show(&mut self, scene: Box<Scene>) -> Vec<Effect> {
+        if let Some(line) = self.pause().filter(|&line| scene.address.line > line) {
+            return self.go(Address::after_line(line), Motion::Still);
+        }
         self.at = if scene.is_last {
             Address::END
         } else {
@@ -118,10 +125,11 @@ impl State {
         if scene.is_last && self.motion == Motion::Playing {
             self.motion = Motion::Still;
         }
-        self.scene = Some(scene);
-        self.link_for_dialog()
-            .into_iter()
-            .chain([Effect::Save])
-            .collect()
+        (self.scene, self.progress) = (Some(scene), None);
+        let mut effects = vec![Effect::Save];
+        if self.is_demo || self.dialog == Some(Dialog::Share) {
+            effects.push(Effect::Send(Request::Export(Export::Link)));
+        }
+        effects
     }
 }

@@ -1,14 +1,36 @@
 //! The scenario's text, and the files in it that the editor shows one at a time.
 
+use std::ops::Range;
+use std::rc::Rc;
+
 use slurmscope::api::app::Section;
 
 #[derive(Default)]
 pub struct Scenario {
-    text: String,
+    /// Shared with the editor, as it may be very long.
+    text: Rc<String>,
     /// Each with a tab name that no other has.
     files: Vec<(String, Section)>,
     /// Counts the texts that the page has sent, to tell which one an answer is about.
     pub revision: u32,
+}
+
+/// A file's body, which is cheap to copy and to compare.
+pub struct Excerpt {
+    text: Rc<String>,
+    bytes: Range<usize>,
+}
+
+impl Excerpt {
+    pub fn as_str(&self) -> &str {
+        self.text.get(self.bytes.clone()).unwrap_or_default()
+    }
+}
+
+impl PartialEq for Excerpt {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.text, &other.text) && self.bytes == other.bytes
+    }
 }
 
 impl Scenario {
@@ -18,7 +40,7 @@ impl Scenario {
 
     /// The files of the new text are unknown until [`Self::split`].
     pub fn replace(&mut self, text: String) {
-        self.text = text;
+        self.text = Rc::new(text);
         self.files.clear();
     }
 
@@ -67,6 +89,11 @@ impl Scenario {
             .unwrap_or(body)
     }
 
+    pub fn excerpt(&self, section: &Section) -> Excerpt {
+        let start = section.body.start;
+        Excerpt { text: self.text.clone(), bytes: start..start + self.body(section).len() }
+    }
+
     /// The title and the story that the text begins with.
     pub fn story(&self) -> Option<(&str, &str)> {
         let (_, top) = self.files.first().filter(|(_, top)| top.name.is_empty())?;
@@ -93,7 +120,7 @@ impl Scenario {
         let lead = if ends_line { "" } else { "\n" };
         let body = [lead, typed, "\n"].concat();
         let more_lines = breaks(&body) - breaks(&self.text[old.clone()]);
-        self.text.replace_range(old.clone(), &body);
+        Rc::make_mut(&mut self.text).replace_range(old.clone(), &body);
 
         let end = old.start + body.len();
         self.files[place].1.body = old.start + lead.len()..end;

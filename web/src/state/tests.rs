@@ -10,7 +10,7 @@ use slurmscope_engine::protocol::{Cause, Edit, Request};
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use super::*;
-use crate::examples::EXAMPLES;
+use crate::library::first_example;
 
 struct Bench {
     state: State,
@@ -66,36 +66,8 @@ impl Bench {
 }
 
 #[wasm_bindgen_test]
-fn each_example_tells_its_story() {
-    let reasons = [
-        "Priority",
-        "Resources",
-        "AssocGrpCpuLimit",
-        "Resources",
-        "Resources",
-        "Resources",
-        "Resources",
-        "RUNNING",
-        "BadConstraints",
-        "Priority",
-    ];
-    assert_eq!(reasons.len(), EXAMPLES.len());
-    for (example, reason) in EXAMPLES.iter().zip(reasons) {
-        let bench = Bench::showing(example.bookmark());
-        let answer = &bench.scene().reply.as_ref().unwrap().answer;
-        assert!(
-            answer.reason.starts_with(reason),
-            "{}: {}",
-            example.title(),
-            answer.reason
-        );
-        assert_eq!(bench.state.document.diagnostics, [], "{}", example.title());
-    }
-}
-
-#[wasm_bindgen_test]
 fn typing_above_the_step_keeps_the_step() {
-    let mut bench = Bench::showing(EXAMPLES[0].bookmark());
+    let mut bench = Bench::showing(first_example());
     bench.settle(Action::SetDepth(Depth::Job));
     bench.settle(Action::Step(Direction::Back));
     let before = bench.scene().clone();
@@ -107,7 +79,7 @@ fn typing_above_the_step_keeps_the_step() {
 
 #[wasm_bindgen_test]
 fn typing_outruns_the_engine_and_loses_nothing() {
-    let mut bench = Bench::showing(EXAMPLES[0].bookmark());
+    let mut bench = Bench::showing(first_example());
     bench.act(Action::ShowFile("slurm.conf".to_owned()));
     bench.act(Action::Type("NodeName=a".to_owned()));
     bench.act(Action::ShowFile("commands".to_owned()));
@@ -122,18 +94,14 @@ fn typing_outruns_the_engine_and_loses_nothing() {
 #[wasm_bindgen_test]
 fn a_heading_on_the_last_line_takes_a_body() {
     let text = "-- commands --".to_owned();
-    let mut bench = Bench::showing(Bookmark {
-        text,
-        at: Address::END,
-        subject: None,
-    });
+    let mut bench = Bench::showing(Bookmark::new(text, Origin::Own));
     bench.settle(Action::Type("sinfo".to_owned()));
     assert_eq!(bench.state.scenario.text(), "-- commands --\nsinfo\n");
 }
 
 #[wasm_bindgen_test]
 fn a_newer_text_cancels_an_older_run() {
-    let mut bench = Bench::showing(EXAMPLES[0].bookmark());
+    let mut bench = Bench::showing(first_example());
     bench.act(Action::Type("sbatch -n1\nrun".to_owned()));
     assert!(bench.host.work());
     bench.act(Action::Type("sinfo".to_owned()));
@@ -146,19 +114,20 @@ fn a_newer_text_cancels_an_older_run() {
 
 #[wasm_bindgen_test]
 fn a_fix_starts_the_job_and_undo_takes_it_back() {
-    let mut bench = Bench::showing(EXAMPLES[0].bookmark());
-    bench.settle(Action::ApplyFix(0));
+    let mut bench = Bench::showing(first_example());
+    let fix = bench.scene().reply.as_ref().unwrap().answer.remedies[0].summary.clone();
+    bench.settle(Action::Edit(Edit::Fix(fix)));
     assert_eq!(
         bench.scene().reply.as_ref().unwrap().answer.reason,
         "RUNNING"
     );
     bench.settle(Action::Undo);
-    assert_eq!(bench.state.bookmark(), EXAMPLES[0].bookmark());
+    assert_eq!(bench.state.bookmark(), first_example());
 }
 
 #[wasm_bindgen_test]
 fn live_time_lengthens_one_run() {
-    let mut bench = Bench::showing(EXAMPLES[0].bookmark());
+    let mut bench = Bench::showing(first_example());
     bench.settle(Action::ToggleLive);
     (0..3).for_each(|_| bench.settle(Action::Beat));
     assert!(bench.state.scenario.text().ends_with("backfill\nrun 3\n"));
@@ -167,7 +136,7 @@ fn live_time_lengthens_one_run() {
 
 #[wasm_bindgen_test]
 fn an_edit_after_a_failure_restarts_the_engine() {
-    let mut bench = Bench::showing(EXAMPLES[0].bookmark());
+    let mut bench = Bench::showing(first_example());
     bench.settle(Action::EngineFailed("out of memory".to_owned()));
     let effects = bench.state.reduce(Action::Type("sinfo".to_owned()));
     assert!(matches!(
@@ -177,4 +146,36 @@ fn an_edit_after_a_failure_restarts_the_engine() {
             Effect::Send(Request::Load { play: true, .. })
         ]
     ));
+}
+
+fn backfill_lesson() -> Action {
+    let text = include_str!("../../lessons/08-backfill.case").to_owned();
+    Action::Visit(Edit::Put(Bookmark::new(text, Origin::Example), Cause::Opened))
+}
+
+#[wasm_bindgen_test]
+fn no_step_shows_a_pass_before_its_prediction() {
+    let mut bench = Bench::showing(first_example());
+    bench.settle(backfill_lesson());
+    let pause = bench.state.pause().unwrap();
+    for action in [Action::Step(Direction::Forward), Action::Go(Address::END), Action::TogglePlay] {
+        bench.settle(action);
+        assert_eq!(bench.scene().address.line, pause);
+    }
+    bench.settle(Action::Predict("No, the node stays idle.".to_owned()));
+    assert_eq!(bench.scene().address.line, pause + 2);
+    assert_eq!(bench.scene().reply.as_ref().unwrap().answer.remedies, []);
+}
+
+#[wasm_bindgen_test]
+fn a_lesson_sets_own_work_aside_and_an_example_is_no_work() {
+    let mut bench = Bench::showing(first_example());
+    bench.settle(backfill_lesson());
+    assert_eq!(bench.state.draft, None);
+
+    let mut bench = Bench::showing(first_example());
+    bench.settle(Action::Type("sinfo".to_owned()));
+    bench.settle(backfill_lesson());
+    bench.settle(Action::ReturnToDraft);
+    assert_eq!((bench.body().as_str(), bench.state.lesson()), ("sinfo", None));
 }

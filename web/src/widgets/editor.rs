@@ -7,17 +7,17 @@ use js_sys::Promise;
 use slurmscope::api::app::Place;
 use slurmscope_engine::protocol::{Assistance, Document};
 use wasm_bindgen::prelude::*;
-use wasm_bindgen_futures::JsFuture;
 use yew::prelude::*;
 
 use crate::engine::Engine;
 use crate::js::{self, Platform, function, to_js};
-use crate::state::Action;
+use crate::state::{Action, Excerpt};
 
 #[derive(Properties)]
 pub struct Props {
     pub file: String,
-    pub text: String,
+    pub text: Excerpt,
+    pub read_only: bool,
     pub first_line: u32,
     pub step_line: u32,
     pub document: Rc<Document>,
@@ -29,7 +29,7 @@ pub struct Props {
 
 impl Props {
     fn same_file(&self, other: &Self) -> bool {
-        (&self.file, self.first_line, &self.text) == (&other.file, other.first_line, &other.text)
+        (&self.file, self.first_line, &self.text) == (&other.file, other.first_line, &other.text) && self.read_only == other.read_only
     }
 
     fn same_reveal(&self, other: &Self) -> bool {
@@ -50,11 +50,10 @@ impl PartialEq for Props {
 pub struct Editor {
     place: NodeRef,
     editor: Option<js::Editor>,
-    failed: bool,
 }
 
 impl Component for Editor {
-    type Message = Result<JsValue, JsValue>;
+    type Message = ();
     type Properties = Props;
 
     fn create(_: &Context<Self>) -> Self {
@@ -77,19 +76,9 @@ impl Component for Editor {
                 };
                 engine.borrow_mut().assist(kind, line, column)
             });
-        let opened =
-            context
-                .props()
-                .platform
-                .open_editor(&place, &changed, &assist.into_js_value());
-        context.link().send_future(JsFuture::from(opened));
-    }
-
-    fn update(&mut self, context: &Context<Self>, opened: Self::Message) -> bool {
-        self.failed = opened.is_err();
-        self.editor = opened.ok().map(JsCast::unchecked_into);
+        let platform = &context.props().platform;
+        self.editor = Some(platform.open_editor(&place, &changed, &assist.into_js_value()));
         self.catch_up(context.props(), None);
-        self.failed
     }
 
     fn changed(&mut self, context: &Context<Self>, old: &Props) -> bool {
@@ -98,9 +87,6 @@ impl Component for Editor {
     }
 
     fn view(&self, _: &Context<Self>) -> Html {
-        if self.failed {
-            return html! { <p class="empty">{"The editor could not be loaded. Reload the page."}</p> };
-        }
         html! { <div class="editor" ref={self.place.clone()} /> }
     }
 
@@ -113,7 +99,7 @@ impl Editor {
     fn catch_up(&self, new: &Props, old: Option<&Props>) {
         let Some(editor) = &self.editor else { return };
         if !old.is_some_and(|old| old.same_file(new)) {
-            editor.set_file(&new.file, &new.text, new.first_line, false);
+            editor.set_file(&new.file, new.text.as_str(), new.first_line, new.read_only);
         }
         let same_tab = old.filter(|old| old.file == new.file);
         if !same_tab.is_some_and(|old| Rc::ptr_eq(&old.document, &new.document)) {

@@ -13,3 +13,4 @@ pub use files::import_files;
 pub use text::{append_commands, run_one_more_minute, sections, set_release};
 
 pub use crate::import::{GATHER_COMMAND, rename};
+pub use crate::syntax::strip_secrets;

@@ -77,11 +77,9 @@ impl<'a> Mapper<'a> {
                 .filter(|_| !detailed);
             NodeGroup {
                 names: config.hostlist(&ids.iter().copied().collect()),
-                count: ids.len() as u32,
                 hardware: hardware(first),
                 partitions: partitions_of(ids[0], config).map(String::from).collect(),
                 switch: leaves.get(&ids[0]).map(ToString::to_string),
-                line: Some(first.shape.span.line).filter(|line| *line > 0),
                 nodes: shown.map(|id| self.detail(*id)).collect(),
                 tiles: tiles.map(|ids| self.tile(ids, job)).collect(),
             }
@@ -272,10 +270,9 @@ fn leaves(topology: &Topology) -> BTreeMap<NodeId, &str> {
 }
 
 fn topology(config: &Config) -> Vec<Switch> {
-    let unit = |name: &String, nodes, parent, is_block| Switch {
+    let unit = |name: &String, parent, is_block| Switch {
         name: name.clone(),
         parent,
-        nodes: config.hostlist(nodes),
         is_block,
     };
     match &config.topology {
@@ -289,7 +286,6 @@ fn topology(config: &Config) -> Vec<Switch> {
                 .map(|switch| {
                     unit(
                         &switch.name,
-                        &switch.nodes,
                         switch.parent.map(name_of),
                         false,
                     )
@@ -298,7 +294,7 @@ fn topology(config: &Config) -> Vec<Switch> {
         }
         Topology::Blocks { blocks, .. } => blocks
             .iter()
-            .map(|block| unit(&block.name, &block.nodes, None, true))
+            .map(|block| unit(&block.name, None, true))
             .collect(),
     }
 }

@@ -44,7 +44,6 @@ pub fn node_detail(config: &Config, id: NodeId, tenants: &[Tenant]) -> Node {
         .map(|core| core.jobs.len());
     Node {
         name: node.name.clone(),
-        threads_per_core: shape.threads_per_core,
         rows: deepest.fold(1, usize::max) as u32,
         sockets,
         memory: config.select.parameters.memory.then(|| Pool {

@@ -15,7 +15,7 @@ use crate::model::hostlist;
 use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::playback::{Beat, BeatKind, History};
-use crate::view::{JobRow, Queue, Verdict};
+use crate::view::{JobRow, Queue, PassResult};
 
 const MOST_ROWS: usize = 40;
 
@@ -101,7 +101,7 @@ fn verdicts(
     turns: &[Turn],
     current: Option<usize>,
     controller: &Controller,
-) -> BTreeMap<JobId, Verdict> {
+) -> BTreeMap<JobId, PassResult> {
     let mut verdicts = BTreeMap::new();
     for (place, turn) in turns
         .iter()
@@ -109,17 +109,17 @@ fn verdicts(
         .take(current.map_or(turns.len(), |current| current + 1))
     {
         let verdict = match turn.outcome {
-            _ if Some(place) == current => Verdict::Current,
-            Outcome::Started(_) => Verdict::Started,
-            Outcome::Planned { .. } => Verdict::Planned,
-            Outcome::NotReached(_) => Verdict::NotReached,
-            _ => Verdict::Waits,
+            _ if Some(place) == current => PassResult::Current,
+            Outcome::Started(_) => PassResult::Started,
+            Outcome::Planned { .. } => PassResult::Planned,
+            Outcome::NotReached(_) => PassResult::NotReached,
+            _ => PassResult::Waits,
         };
         let Some(job) = controller.jobs.find(turn.label) else {
             continue;
         };
         let known = verdicts.entry(job.id).or_insert(verdict);
-        if !matches!(verdict, Verdict::Waits | Verdict::NotReached) {
+        if !matches!(verdict, PassResult::Waits | PassResult::NotReached) {
             *known = verdict;
         }
     }
@@ -185,11 +185,9 @@ fn row(controller: &Controller, job: &Job) -> JobRow {
             job.time_limit
                 .unwrap_or(config.partition(job.partition).max_time),
         ),
-        priority: job.priority,
         start: job.start.map(|start| start.0),
         end: job.end.filter(|_| !job.is_pending()).map(|end| end.0),
         nodes: nodes.map_or(String::new(), |nodes| config.hostlist(nodes)),
-        line: Some(job.span.line).filter(|line| *line > 0),
         verdict: None,
     }
 }
@@ -222,7 +220,6 @@ fn refused_row(history: &History, beat: &Beat) -> JobRow {
         state: "REFUSED".into(),
         reason: error.map(String::from),
         end: Some(beat.now.0),
-        line: Some(line),
         ..JobRow::default()
     }
 }

@@ -249,7 +249,8 @@ fn plans(controller: &Controller) -> Vec<Bar> {
         .passes
         .plans()
         .iter()
-        .filter(|plan| waits(plan.label));
+        .filter(|plan| waits(plan.label))
+        .take(MOST_BARS);
     let bars = standing.map(|plan| {
         let (nodes, start) = (
             controller.config.hostlist(&plan.nodes),

@@ -4,6 +4,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
+use core::cmp::Ordering;
 use core::fmt;
 
 use serde::{Deserialize, Serialize};
@@ -21,7 +22,7 @@ use crate::view::Seconds;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// The jobs that start earlier, later, elsewhere, or in one run only.
+    /// The jobs that start, or are planned to, earlier, later, elsewhere, or in one run only.
     pub moved: Vec<MovedJob>,
     /// How many jobs fare alike in both.
     pub unmoved: u32,
@@ -29,7 +30,7 @@ pub struct Comparison {
     pub mean_wait: [Seconds; 2],
     /// The CPU time that jobs held, in percent of all there was until the last of them ended.
     pub utilisation: [f32; 2],
-    /// The first decision at which the runs part.
+    /// The first decision at which the runs part. Plans count only if all starts are alike.
     pub parting: Option<Parting>,
 }
 
@@ -89,7 +90,8 @@ pub fn compare(texts: [&str; 2], [first, second]: [&mut History; 2]) -> Comparis
         moved,
         mean_wait: [0, 1].map(|side| mean(side) as Seconds),
         utilisation: runs.each_ref().map(|run| run.utilisation),
-        parting: parting(&runs, [first, second]),
+        parting: parting(&runs, |run| &run.decisions, [&mut *first, &mut *second])
+            .or_else(|| parting(&runs, |run| &run.plans, [first, second])),
     }
 }
 
@@ -97,19 +99,14 @@ fn moved_job(runs: &[Run; 2], job: &Identity) -> Option<MovedJob> {
     let fates = runs.each_ref().map(|run| run.fates.get(job));
     let starts = fates.map(|fate| fate.and_then(|fate| fate.start.as_ref()));
     let texts = fates.map(|fate| fate.map_or("not submitted".into(), |fate| fate.to_string()));
-    let change = match starts {
-        [Some(before), Some(after)] if before == after => return None,
-        [Some((before, _)), Some((after, _))] if after < before => {
-            format!("starts {} earlier", words::duration(*before - *after))
-        }
-        [Some((before, _)), Some((after, _))] if after > before => {
-            format!("starts {} later", words::duration(*after - *before))
-        }
-        [Some(_), Some(_)] => "starts elsewhere".into(),
-        [None, Some(_)] => "now starts".into(),
-        [Some(_), None] => "no longer starts".into(),
-        [None, None] if texts[0] == texts[1] => return None,
-        [None, None] => "starts in neither".into(),
+    let plans = fates.map(|fate| fate.and_then(|fate| fate.plan.as_ref()));
+    let change = match (starts, plans) {
+        ([Some(before), Some(after)], _) => format!("starts {}", shift(before, after)?),
+        ([None, Some(_)], _) => "now starts".into(),
+        ([Some(_), None], _) => "no longer starts".into(),
+        (_, [Some(before), Some(after)]) => format!("is planned {}", shift(before, after)?),
+        _ if texts[0] == texts[1] => return None,
+        _ => "starts in neither".into(),
     };
     Some(MovedJob {
         job: fates[1].or(fates[0])?.name.clone(),
@@ -119,10 +116,18 @@ fn moved_job(runs: &[Run; 2], job: &Identity) -> Option<MovedJob> {
     })
 }
 
-fn parting(runs: &[Run; 2], mut histories: [&mut History; 2]) -> Option<Parting> {
+/// From one time and place to another, if they differ.
+fn shift(before: &(Instant, String), after: &(Instant, String)) -> Option<String> {
+    match after.0.cmp(&before.0) {
+        Ordering::Less => Some(format!("{} earlier", words::duration(before.0 - after.0))),
+        Ordering::Greater => Some(format!("{} later", words::duration(after.0 - before.0))),
+        Ordering::Equal => (before != after).then(|| "elsewhere".into()),
+    }
+}
+
+fn parting(runs: &[Run; 2], kind: fn(&Run) -> &[Decision], mut histories: [&mut History; 2]) -> Option<Parting> {
     let made: [BTreeMap<_, &Decision>; 2] = runs.each_ref().map(|run| {
-        run.decisions
-            .iter()
+        kind(run).iter()
             .map(|made| ((made.time, made.job), made))
             .collect()
     });
@@ -132,9 +137,7 @@ fn parting(runs: &[Run; 2], mut histories: [&mut History; 2]) -> Option<Parting>
                 .get(&(ours.time, ours.job))
                 .is_some_and(|theirs| theirs.what == ours.what)
         };
-        runs[side]
-            .decisions
-            .iter()
+        kind(&runs[side]).iter()
             .enumerate()
             .find(|(_, decision)| !shared(decision))
     };
@@ -196,5 +199,21 @@ impl fmt::Display for Comparison {
             writeln!(out, "  Job {job} {change}: {before} -> {after}")?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::api::diff;
+
+    #[test]
+    fn runs_that_differ_only_in_their_plans_part_there() {
+        let before = "-- slurm.conf --\nNodeName=n\nPartitionName=p Nodes=n Default=YES\n\
+                      -- commands --\nsbatch -t 60\nsbatch -t 10\nschedule\nbackfill\n";
+        let comparison = diff(before, &before.replace("-t 60", "-t 45"));
+        assert_eq!(comparison.moved[0].change, "is planned 15 min earlier");
+        let parting = comparison.parting.unwrap();
+        assert_eq!(parting.decision[1], "Job 2 is planned for 00:45 on n.");
+        assert_eq!(diff(before, before).parting, None);
     }
 }

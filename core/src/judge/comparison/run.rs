@@ -6,13 +6,13 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt;
 
-use crate::controller::{Controller, EventKind};
+use crate::controller::EventKind;
 use crate::explain::question::{self, Target};
 use crate::explain::words;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::time::{Duration, Instant};
-use crate::playback::{Beat, BeatKind, History};
+use crate::playback::{Beat, BeatKind, History, PassCall};
 use crate::view::Address;
 
 /// Ids shift when one run refuses a job, so a job goes by its place among the submissions.
@@ -37,6 +37,8 @@ pub struct Fate {
     submitted: Instant,
     /// Its first start, and where.
     pub start: Option<(Instant, String)>,
+    /// When and where backfill plans it, if it waits at the end.
+    pub plan: Option<(Instant, String)>,
     state: String,
 }
 
@@ -58,6 +60,8 @@ pub struct Account {
 pub struct Run {
     pub fates: BTreeMap<Identity, Fate>,
     pub decisions: Vec<Decision>,
+    /// Those of the last backfill pass.
+    pub plans: Vec<Decision>,
     pub utilisation: f32,
     origins: BTreeMap<JobId, Origin>,
 }
@@ -114,13 +118,15 @@ impl Run {
                     label: Some(label),
                     submitted: job.submitted,
                     start: None,
+                    plan: None,
                     state,
                 },
             );
         }
         run.read_events(history);
+        run.read_plans(history);
         run.decisions.sort_by_key(|decision| decision.beat);
-        run.utilisation = utilisation(controller);
+        run.utilisation = utilisation(history);
         run
     }
 
@@ -133,6 +139,7 @@ impl Run {
                 label: None,
                 submitted: beat.now,
                 start: None,
+                plan: None,
                 state,
             },
         );
@@ -190,6 +197,26 @@ impl Run {
                 what,
                 beat,
             });
+        }
+    }
+
+    fn read_plans(&mut self, history: &History) {
+        let controller = history.head().controller();
+        let is_backfill = |beat: &Beat| matches!(beat.kind, BeatKind::Pass(PassCall::Backfill));
+        let Some(beat) = history.beats().iter().rposition(is_backfill) else {
+            return;
+        };
+        for waiting in controller.jobs.pending() {
+            let Some((start, nodes)) = waiting.start.zip(waiting.planned_nodes.as_ref()) else {
+                continue;
+            };
+            let (job, nodes) = (self.identity(waiting.label()), controller.config.hostlist(nodes));
+            let what = format!("is planned for {} on {nodes}", words::clock(start, Instant::default()));
+            let time = history.beats()[beat].now;
+            self.plans.push(Decision { time, job, what, beat });
+            if let Some(fate) = self.fates.get_mut(&job) {
+                fate.plan = Some((start, nodes));
+            }
         }
     }
 
@@ -262,9 +289,15 @@ fn submissions<'a>(text: &'a str, history: &History) -> Vec<(usize, &'a str)> {
         .collect()
 }
 
-fn utilisation(controller: &Controller) -> f32 {
+fn utilisation(history: &History) -> f32 {
+    let (controller, began) = (history.head().controller(), history.scenario().start.now);
+    // Jobs that ran before the scenario began may have no event for their start.
     let mut holding: BTreeMap<JobId, (Instant, u32)> = BTreeMap::new();
-    let (mut used, mut first, mut last) = (0.0, controller.now, None);
+    for job in controller.jobs.all().filter(|job| job.start.is_some_and(|start| start < began)) {
+        holding.extend(job.allocation.as_ref().map(|held| (job.id, (began, held.cpus()))));
+    }
+    let mut first = if holding.is_empty() { controller.now } else { began };
+    let (mut used, mut last) = (0.0, None);
     let mut charge = |(since, cpus): (Instant, u32), until: Instant| {
         used += (until - since).0 as f64 * f64::from(cpus);
         last = last.max(Some(until));
@@ -312,10 +345,11 @@ impl Fate {
 
 impl fmt::Display for Fate {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.start {
+        let planned = if self.start.is_none() { "planned for " } else { "" };
+        match self.start.as_ref().or(self.plan.as_ref()) {
             Some((time, nodes)) => write!(
                 out,
-                "{} on {nodes}",
+                "{planned}{} on {nodes}",
                 words::clock(*time, Instant::default())
             ),
             None => out.write_str(&self.state.to_lowercase()),

@@ -101,7 +101,16 @@ impl Chart<'_> {
             let height = (bottom - top) * self.node_height;
             trimmed(Rect::new(left, y, width.max(1.0), height.max(0.5)))
         };
-        bar.bands.iter().map(band).collect()
+        // On a large cluster, a gap of less than a pixel would only add to the page's work.
+        let mut bands = bar.bands.clone();
+        bands.dedup_by(|next, last| {
+            let touches = (next.0 - last.1) * self.node_height < 1.0 && self.node_height < 1.0;
+            if touches {
+                last.1 = next.1;
+            }
+            touches
+        });
+        bands.iter().map(band).collect()
     }
 
     fn draw_bars(&self, canvas: &mut Canvas, bars: &[Bar]) {

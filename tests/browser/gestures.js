@@ -1,0 +1,101 @@
+// What a user does on the page, in any browser.
+
+import assert from "node:assert/strict";
+
+/** @typedef {import("playwright-core").Page} Page */
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+export const button = (page, name) => page.getByRole("button", { name, exact: true });
+
+/**
+ * Waits until a part of the page holds a text.
+ * @param {Page} page
+ * @param {string} selector
+ * @param {string | RegExp} hasText
+ */
+export async function see(page, selector, hasText) {
+  try {
+    await page.locator(selector, { hasText }).first().waitFor();
+  } catch {
+    assert.fail(`no ${hasText} in ${selector}, which holds: ${await page.locator(selector).allInnerTexts()}`);
+  }
+}
+
+/**
+ * @param {Page} page
+ * @param {Record<string, string>} files Texts by name.
+ */
+export async function drop(page, files) {
+  await page.locator(".decision time").waitFor();
+  const dataTransfer = await page.evaluateHandle((files) => {
+    const data = new DataTransfer();
+    for (const [name, text] of Object.entries(files)) data.items.add(new File([text], name));
+    return data;
+  }, files);
+  await page.dispatchEvent(".app", "dragover", { dataTransfer });
+  await page.dispatchEvent(".drop-target", "drop", { dataTransfer });
+}
+
+/**
+ * @param {Page} page
+ * @param {string} command
+ */
+export async function enter(page, command) {
+  await button(page, "Terminal").click();
+  await page.getByLabel("Command", { exact: true }).fill(command);
+  await page.keyboard.press("Enter");
+  await see(page, ".typed:last-of-type", command);
+}
+
+/** @param {Page} page */
+export async function shareLink(page) {
+  await button(page, "Share").click();
+  const link = await page.getByLabel("Link", { exact: true }).inputValue();
+  await page.keyboard.press("Escape");
+  return link;
+}
+
+/**
+ * Moves the focus to an element with the Tab key alone.
+ * @param {import("playwright-core").Locator} target
+ */
+export async function tabTo(target) {
+  await target.waitFor();
+  for (let tabs = 0; !(await target.evaluate((element) => element.matches(":focus"))); tabs++) {
+    assert.ok(tabs < 100, "Tab never reaches it");
+    await target.page().keyboard.press("Tab");
+  }
+}
+
+/** @param {import("playwright-core").Locator} target */
+export async function pressByKeys(target) {
+  await tabTo(target);
+  await target.page().keyboard.press("Enter");
+}
+
+/**
+ * Opens a card of the gallery or of the lessons.
+ * @param {Page} page
+ * @param {"Gallery" | "Lessons"} list
+ * @param {string} title
+ */
+export async function pick(page, list, title) {
+  await button(page, list).click();
+  await page.locator(".cards strong", { hasText: title }).first().click();
+  await see(page, list === "Lessons" ? ".lesson h2" : ".story h2", title);
+}
+
+/**
+ * Shows a file in the editor, and puts the cursor at its end.
+ * @param {Page} page
+ * @param {string} file
+ */
+export async function edit(page, file) {
+  await page.locator(".files").getByRole("button", { name: file, exact: true }).click();
+  await page.locator(".editor").hover();
+  await page.locator(".cm-content").focus();
+  await page.keyboard.press("Control+End");
+}

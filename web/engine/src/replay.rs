@@ -1,0 +1,65 @@
+//! A scenario that has been played: the scene on screen, and the search for its fixes.
+
+use slurmscope::api::app::{Address, Answer, FixSearch, JobName, Session, Subject};
+
+use crate::comparing::Pinned;
+use crate::protocol::{Bookmark, Origin, Reply, Scene, View};
+use crate::scene;
+
+pub struct Replay {
+    pub session: Session,
+    suggested_job: Option<JobName>,
+    /// The step and the subject on screen.
+    pub shown: Option<(Address, Option<Subject>)>,
+    /// About what is shown, with the fixes that have been found so far.
+    pub answer: Option<Answer>,
+    search: Option<FixSearch>,
+    pub scene_is_due: bool,
+    pub review_is_due: bool,
+}
+
+impl Replay {
+    pub fn new(session: Session, suggested_job: Option<JobName>) -> Self {
+        Self {
+            session,
+            suggested_job,
+            shown: None,
+            answer: None,
+            search: None,
+            scene_is_due: true,
+            review_is_due: true,
+        }
+    }
+
+    pub fn show(&mut self, wanted: &Bookmark, view: &View, pinned: Option<&mut Pinned>) -> Scene {
+        let Bookmark { at, subject, origin, .. } = wanted;
+        let (subject, mut answer) = scene::question(&mut self.session, at, subject.as_ref(), self.suggested_job.as_ref());
+        let shown = Some((self.session.nearest(at), subject.clone()));
+        // Another look at the same step keeps its fixes.
+        if self.shown == shown {
+            answer = self.answer.clone().map_or(answer, Ok);
+        } else {
+            // In a lesson, the fix is for the learner to find.
+            let seeks_fixes = answer.is_ok() && !matches!(origin, Origin::Lesson(_));
+            let sought = subject.as_ref().filter(|_| seeks_fixes);
+            self.search = sought.map(|subject| self.session.search_fixes(at, subject));
+            (self.shown, self.answer) = (shown, answer.clone().ok());
+        }
+        self.scene_is_due = false;
+        scene::scene(&mut self.session, wanted, (subject, answer), view, pinned)
+    }
+
+    pub fn is_searching(&self) -> bool {
+        self.search.is_some()
+    }
+
+    /// Gives the answer anew if the search has added to it.
+    pub fn try_a_fix(&mut self) -> Option<Reply> {
+        let (answer, search) = self.answer.as_mut().zip(self.search.as_mut())?;
+        let more = search.work();
+        let before = answer.clone();
+        search.complete(answer);
+        self.search.take_if(|_| !more);
+        (*answer != before).then(|| answer.clone().into())
+    }
+}

@@ -1,0 +1,100 @@
+// Shows a short file as the editor would, so that the editor is fetched only once it is wanted.
+
+import { tokens } from "./tokens.js";
+
+/** @typedef {import("./editor.js").Editor} Editor */
+
+const LONGEST_PREVIEW = 4000;
+
+/**
+ * @param {string} text
+ * @param {number} number
+ */
+function previewLine(text, number) {
+  const line = document.createElement("div");
+  line.dataset.line = String(number);
+  let done = 0;
+  for (const { from, to, className } of tokens(text)) {
+    const token = Object.assign(document.createElement("span"), { className, textContent: text.slice(from, to) });
+    line.append(text.slice(done, from), token);
+    done = to;
+  }
+  line.append(text.slice(done));
+  return line;
+}
+
+/** It has the methods of an `Editor`, and hands the last call of each on once there is one. */
+export class LazyEditor {
+  #preview = document.createElement("div");
+  #fetch;
+  /** @type {Editor | undefined} */
+  #editor;
+  /** @type {Map<string, (editor: Editor) => void>} */
+  #calls = new Map();
+
+  /**
+   * @param {HTMLElement} place
+   * @param {import("./editor.js").Host} host
+   * @param {string} script The editor's address.
+   */
+  constructor(place, host, script) {
+    const preview = this.#preview;
+    const open = async () => {
+      const { Editor } = await import(script);
+      if (!preview.isConnected) return;
+      const editor = (this.#editor = new Editor(place, host));
+      const focused = preview.matches(":focus");
+      preview.remove();
+      this.#calls.forEach((call) => call(editor));
+      this.#calls.clear();
+      if (focused) editor.focus();
+    };
+    this.#fetch = () => void open().catch(() => preview.classList.add("unloaded"));
+    Object.assign(preview, { className: "preview", role: "textbox", tabIndex: 0 });
+    preview.onpointerenter = preview.onfocus = this.#fetch;
+    place.append(preview);
+  }
+
+  /**
+   * @param {string} name
+   * @param {(editor: Editor) => void} call
+   * @param {boolean} beyondPreview
+   */
+  #pass(name, call, beyondPreview) {
+    if (this.#editor) return call(this.#editor);
+    this.#calls.set(name, call);
+    if (beyondPreview) this.#fetch();
+  }
+
+  /** @type {Editor["setFile"]} */
+  setFile(file, text, firstLine, readOnly) {
+    this.#pass("file", (editor) => editor.setFile(file, text, firstLine, readOnly), text.length > LONGEST_PREVIEW);
+    if (this.#editor) return;
+    const lines = text.slice(0, LONGEST_PREVIEW).split(/\r?\n/);
+    this.#preview.ariaLabel = `Text of ${file}`;
+    this.#preview.replaceChildren(...lines.map((line, place) => previewLine(line, firstLine + place)));
+  }
+
+  /** @type {Editor["setDiagnostics"]} */
+  setDiagnostics(diagnostics) {
+    this.#pass("diagnostics", (editor) => editor.setDiagnostics(diagnostics), diagnostics.length > 0);
+  }
+
+  /** @type {Editor["markLine"]} */
+  markLine(number) {
+    this.#pass("mark", (editor) => editor.markLine(number), false);
+    for (const line of this.#preview.children) {
+      line.classList.toggle("current-step", line.getAttribute("data-line") === String(number));
+    }
+  }
+
+  /** @type {Editor["reveal"]} */
+  reveal(number, from, to) {
+    this.#pass("reveal", (editor) => editor.reveal(number, from, to), true);
+  }
+
+  destroy() {
+    this.#editor?.destroy();
+    this.#preview.remove();
+  }
+}

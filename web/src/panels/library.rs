@@ -1,0 +1,83 @@
+//! The list of lessons, and the gallery of examples, incidents and puzzles.
+
+use slurmscope_engine::protocol::{Cause, Edit};
+use yew::prelude::*;
+
+use super::{Ui, element, prose, sentence};
+use crate::library::{Item, Shelf};
+use crate::state::{Action, Dialog};
+use crate::widgets::Icon;
+
+pub fn open(item: &Item) -> Action {
+    Action::Visit(Edit::Put(item.bookmark(), Cause::Opened))
+}
+
+pub fn shelves<'a>(ui: &Ui<'a>, has_lessons: bool) -> impl Iterator<Item = &'a Shelf> + use<'a> {
+    let all = ui.state.library.iter().flatten().flatten();
+    all.filter(move |shelf| shelf.has_lessons == has_lessons)
+}
+
+pub fn lessons(ui: &Ui) -> Html {
+    html! {
+        <>
+            <p>{"Predict what a pass will do, then put a scenario right. Your progress is kept in this browser."}</p>
+            {listing(ui, true, "")}
+            <div class="buttons">
+                {ui.button("", Some(Icon::Plus), "Write a lesson from this scenario", Action::WriteLesson)}
+                if !ui.state.learning.is_empty() { {ui.button("quiet", None, "Forget my progress", Action::ForgetLearning)} }
+            </div>
+        </>
+    }
+}
+
+pub fn gallery(ui: &Ui, query: &str) -> Html {
+    let search = |query| Action::ShowDialog(Some(Dialog::Gallery(query)));
+    let mut reasons: Vec<&str> = Vec::new();
+    for item in shelves(ui, false).flat_map(|shelf| &shelf.items) {
+        // The longer ones are sentences, which are better typed.
+        if !item.reason.contains(' ') && !reasons.contains(&item.reason.as_str()) {
+            reasons.push(&item.reason);
+        }
+    }
+    let chip = |reason: &str| {
+        let pressed = reason == query;
+        ui.choice(reason, pressed, search(if pressed { "" } else { reason }.to_owned()))
+    };
+    html! {
+        <>
+            <input class="search" aria-label="Symptom or reason" value={query.to_owned()} autofocus=true spellcheck="false"
+                placeholder="A symptom, or what Slurm says" oninput={ui.on_value(search)} />
+            <div class="reasons" role="group" aria-label="Slurm's reasons">{for reasons.into_iter().map(chip)}</div>
+            {listing(ui, false, query)}
+        </>
+    }
+}
+
+fn listing(ui: &Ui, has_lessons: bool, query: &str) -> Html {
+    let shelf = |shelf: &Shelf| {
+        let found = shelf.items.iter().filter(|item| item.matches(query));
+        let cards: Vec<Html> = found.map(|item| card(ui, item)).collect();
+        (!cards.is_empty()).then(|| html! { <><h3>{&shelf.name}</h3><ul class="cards">{cards}</ul></> })
+    };
+    let found: Vec<Html> = shelves(ui, has_lessons).filter_map(shelf).collect();
+    match &ui.state.library {
+        None => element("p", "empty", "Loading…"),
+        Some(Err(reason)) => element("p", "caution", sentence(reason)),
+        Some(Ok(_)) if found.is_empty() => element("p", "empty", "Nothing has all of these words. Try fewer."),
+        Some(Ok(_)) => element("div", if has_lessons { "shelves numbered" } else { "shelves" }, Html::from_iter(found)),
+    }
+}
+
+fn card(ui: &Ui, item: &Item) -> Html {
+    let solved = ui.state.learned(&item.title).is_some_and(|learned| learned.solved);
+    html! {
+        <li>
+            <button onclick={ui.on(open(item))}>
+                {element("strong", "", item.title.clone())}
+                {element("span", "", prose(&item.summary))}
+                if !item.reason.is_empty() { {element("samp", "", item.reason.clone())} }
+                if solved && item.reason.is_empty() { <em>{Icon::Check.html()}{"Solved"}</em> }
+            </button>
+        </li>
+    }
+}
