@@ -181,10 +181,7 @@ fn resume(state: &mut State) -> Edit {
         state.draft = draft.filter(|draft| draft.origin == Origin::Own);
         return Edit::Put(visit, Cause::Restored);
     }
-    Edit::Put(
-        draft.unwrap_or_else(first_example),
-        Cause::Resumed,
-    )
+    Edit::Put(draft.unwrap_or_else(first_example), Cause::Resumed)
 }
 
 fn listen(send: &Callback<Action>) -> Vec<EventListener> {

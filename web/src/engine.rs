@@ -52,7 +52,9 @@ impl Engine {
     pub fn restart(&mut self, platform: &Platform, send: &Callback<Action>, state: &State) {
         *self = Self::start(platform, send);
         self.send(state.load(false));
-        self.send(Request::Pin(state.pinned.as_ref().map(|pinned| pinned.text.clone())));
+        self.send(Request::Pin(
+            state.pinned.as_ref().map(|pinned| pinned.text.clone()),
+        ));
         self.send(Request::Look(state.view.clone()));
     }
 

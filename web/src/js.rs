@@ -74,13 +74,20 @@ pub fn function(body: impl Fn(JsValue) + 'static) -> JsValue {
 }
 
 /// Sends an action once the promise gives its value, or the words of its error.
-pub fn then<T: DeserializeOwned + 'static>(promise: Promise, send: &Callback<Action>, action: fn(Result<T, String>) -> Action) {
+pub fn then<T: DeserializeOwned + 'static>(
+    promise: Promise,
+    send: &Callback<Action>,
+    action: fn(Result<T, String>) -> Action,
+) {
     let send = send.clone();
-    settle(promise, Box::new(move |outcome| {
-        let value = outcome.and_then(|value| Ok(serde_wasm_bindgen::from_value(value)?));
-        let words = |error: JsValue| error.unchecked_into::<js_sys::Error>().message().into();
-        send.emit(action(value.map_err(words)));
-    }));
+    settle(
+        promise,
+        Box::new(move |outcome| {
+            let value = outcome.and_then(|value| Ok(serde_wasm_bindgen::from_value(value)?));
+            let words = |error: JsValue| error.unchecked_into::<js_sys::Error>().message().into();
+            send.emit(action(value.map_err(words)));
+        }),
+    );
 }
 
 /// Not generic, which keeps the download small.

@@ -36,7 +36,9 @@ impl Item {
 
     /// Whether each of the words is somewhere on its card.
     pub fn matches(&self, query: &str) -> bool {
-        let card = [self.title.as_str(), &self.summary, &self.reason].join(" ").to_ascii_lowercase();
+        let card = [self.title.as_str(), &self.summary, &self.reason]
+            .join(" ")
+            .to_ascii_lowercase();
         let query = query.to_ascii_lowercase();
         let mut words = query.split(|letter: char| !letter.is_ascii_alphanumeric());
         words.all(|word| card.contains(word))
@@ -45,5 +47,8 @@ impl Item {
 
 /// What the app opens on, which must not wait for the library.
 pub fn first_example() -> Bookmark {
-    Bookmark::new(include_str!("../examples/idle-node.case").to_owned(), Origin::Example)
+    Bookmark::new(
+        include_str!("../examples/idle-node.case").to_owned(),
+        Origin::Example,
+    )
 }

@@ -36,12 +36,18 @@ pub struct Mounted(yew::AppHandle<app::App>);
 #[wasm_bindgen]
 impl Mounted {
     #[wasm_bindgen(constructor)]
-    pub fn new(root: web_sys::Element, platform: js::Platform, options: JsValue) -> Result<Self, JsValue> {
+    pub fn new(
+        root: web_sys::Element,
+        platform: js::Platform,
+        options: JsValue,
+    ) -> Result<Self, JsValue> {
         let props = app::Props {
             options: serde_wasm_bindgen::from_value(options)?,
             platform: Rc::new(platform),
         };
-        Ok(Self(yew::Renderer::with_root_and_props(root, props).render()))
+        Ok(Self(
+            yew::Renderer::with_root_and_props(root, props).render(),
+        ))
     }
 
     pub fn unmount(self) {

@@ -71,7 +71,9 @@ pub fn load_learning() -> Option<Vec<Learned>> {
 }
 
 pub fn save_learning(lessons: &[Learned]) -> Option<()> {
-    storage(Home::Draft)?.set_item(LESSONS, &encode_learning(lessons)?).ok()
+    storage(Home::Draft)?
+        .set_item(LESSONS, &encode_learning(lessons)?)
+        .ok()
 }
 
 fn to_json(value: &impl Serialize) -> Option<String> {
@@ -83,7 +85,10 @@ fn from_json<T: DeserializeOwned>(json: &str) -> Option<T> {
 }
 
 fn encode_learning(lessons: &[Learned]) -> Option<String> {
-    to_json(&Learning { version: VERSION, lessons: lessons.to_vec() })
+    to_json(&Learning {
+        version: VERSION,
+        lessons: lessons.to_vec(),
+    })
 }
 
 fn decode_learning(json: &str) -> Option<Vec<Learned>> {
@@ -91,7 +96,14 @@ fn decode_learning(json: &str) -> Option<Vec<Learned>> {
     (version == VERSION).then_some(lessons)
 }
 
-fn encode(Bookmark { text, at, subject, origin }: Bookmark) -> Option<String> {
+fn encode(
+    Bookmark {
+        text,
+        at,
+        subject,
+        origin,
+    }: Bookmark,
+) -> Option<String> {
     let stored = Stored {
         version: VERSION,
         text,
@@ -138,7 +150,12 @@ mod tests {
     fn progress_stored_in_version_1_still_counts() {
         let json = r#"{"version":1,"lessons":[{"title":"Memory","choice":"One.","hints":2,"solved":true}]}"#;
         let lessons = decode_learning(json).unwrap();
-        let expected = Learned { title: "Memory".to_owned(), choice: "One.".to_owned(), hints: 2, solved: true };
+        let expected = Learned {
+            title: "Memory".to_owned(),
+            choice: "One.".to_owned(),
+            hints: 2,
+            solved: true,
+        };
         assert_eq!(lessons, [expected]);
         assert_eq!(encode_learning(&lessons).unwrap(), json);
         assert_eq!(decode_learning(&json.replace(":1,", ":2,")), None);

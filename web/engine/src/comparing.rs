@@ -31,21 +31,40 @@ impl Pinned {
     }
 
     /// Both timelines show the end of their runs, on one scale.
-    pub fn compare(&mut self, text: &str, session: &mut Session, focus: &Focus, width: u32) -> Compared {
+    pub fn compare(
+        &mut self,
+        text: &str,
+        session: &mut Session,
+        focus: &Focus,
+        width: u32,
+    ) -> Compared {
         let mut comparison = self.session.compare(session);
         let moved_total = comparison.moved.len() as u32;
         comparison.moved.truncate(MOST_MOVED);
 
         let mut sessions = [&mut self.session, session];
         let mut timelines = |window| {
-            let focus = Focus { window, ..focus.clone() };
-            sessions.each_mut().map(|session| session.frame(&Address::END, &focus).timeline)
+            let focus = Focus {
+                window,
+                ..focus.clone()
+            };
+            sessions
+                .each_mut()
+                .map(|session| session.frame(&Address::END, &focus).timeline)
         };
         let [first, second] = timelines(None);
         let timelines = timelines(Some((first.from.min(second.from), first.to.max(second.to))));
-        let width = if width < SIDE_BY_SIDE { width } else { (width - GAP) / 2 };
+        let width = if width < SIDE_BY_SIDE {
+            width
+        } else {
+            (width - GAP) / 2
+        };
         Compared {
-            clock: comparison.parting.as_ref().map(|parting| parting.clock()).unwrap_or_default(),
+            clock: comparison
+                .parting
+                .as_ref()
+                .map(|parting| parting.clock())
+                .unwrap_or_default(),
             comparison,
             moved_total,
             timelines: timelines.map(|timeline| timeline_svg(&timeline, focus, width)),
@@ -57,7 +76,11 @@ impl Pinned {
 fn own_lines(text: &str, other: &str) -> Vec<String> {
     let mut theirs: Vec<&str> = other.lines().map(str::trim).collect();
     theirs.sort_unstable();
-    let is_own = |line: &&str| !line.is_empty() && !line.starts_with("-- ") && theirs.binary_search(line).is_err();
+    let is_own = |line: &&str| {
+        !line.is_empty() && !line.starts_with("-- ") && theirs.binary_search(line).is_err()
+    };
     let lines = text.lines().map(str::trim).filter(is_own).take(MOST_LINES);
-    lines.map(|line| line.chars().take(LONGEST_LINE).collect()).collect()
+    lines
+        .map(|line| line.chars().take(LONGEST_LINE).collect())
+        .collect()
 }

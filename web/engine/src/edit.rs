@@ -11,7 +11,11 @@ use crate::protocol::{Bookmark, Cause, Edit, Origin};
 const RANDOM_JOBS: u32 = 200;
 
 /// `fixes` are those that have been tried on `current`.
-pub fn apply(edit: Edit, current: &Bookmark, fixes: &[Remedy]) -> Result<(Bookmark, Cause), String> {
+pub fn apply(
+    edit: Edit,
+    current: &Bookmark,
+    fixes: &[Remedy],
+) -> Result<(Bookmark, Cause), String> {
     let (text, subject) = (current.text.as_str(), current.subject.as_ref());
     // Line numbers move, so an edit shows the end. One that may renumber jobs also chooses anew.
     let end = |text, subject: Option<&Subject>| Bookmark {
@@ -19,7 +23,9 @@ pub fn apply(edit: Edit, current: &Bookmark, fixes: &[Remedy]) -> Result<(Bookma
         ..Bookmark::new(text, current.origin.clone().edited())
     };
     Ok(match edit {
-        Edit::Put(bookmark, Cause::Opened) => (as_lesson(&bookmark.text).unwrap_or(bookmark), Cause::Opened),
+        Edit::Put(bookmark, Cause::Opened) => {
+            (as_lesson(&bookmark.text).unwrap_or(bookmark), Cause::Opened)
+        }
         Edit::Put(bookmark, cause) => (bookmark, cause),
         Edit::OpenLink(address) => (open(&address)?, Cause::Linked),
         Edit::Import(files) => {
@@ -32,7 +38,10 @@ pub fn apply(edit: Edit, current: &Bookmark, fixes: &[Remedy]) -> Result<(Bookma
         Edit::Fix(summary) => {
             let fix = fixes.iter().find(|fix| fix.summary == summary);
             let fix = fix.ok_or("that fix was tried before the last change")?;
-            (end(fix.scenario.clone(), Some(&Subject::Job(fix.job.clone()))), Cause::Fixed)
+            (
+                end(fix.scenario.clone(), Some(&Subject::Job(fix.job.clone()))),
+                Cause::Fixed,
+            )
         }
         Edit::Append(lines) => {
             let subject = subject.filter(|_| !lines.contains("sbatch"));
@@ -59,7 +68,10 @@ pub fn apply(edit: Edit, current: &Bookmark, fixes: &[Remedy]) -> Result<(Bookma
 /// A lesson opens as a fresh attempt at it.
 fn as_lesson(text: &str) -> Option<Bookmark> {
     let lesson = Lesson::read(text)?;
-    Some(Bookmark::new(lesson.scenario, Origin::Lesson(text.to_owned())))
+    Some(Bookmark::new(
+        lesson.scenario,
+        Origin::Lesson(text.to_owned()),
+    ))
 }
 
 fn open(address: &str) -> Result<Bookmark, String> {

@@ -3,10 +3,10 @@
 
 use std::collections::VecDeque;
 
-use slurmscope::api::{Link, markdown};
 use slurmscope::api::app::{
     Answer, Depth, Direction, Progress, Session, jobs_csv, sections, strip_secrets,
 };
+use slurmscope::api::{Link, markdown};
 
 use crate::comparing::Pinned;
 use crate::protocol::{
@@ -53,7 +53,11 @@ impl Host {
 
     pub fn receive(&mut self, request: Request) {
         match request {
-            Request::Load { revision, bookmark, play } => {
+            Request::Load {
+                revision,
+                bookmark,
+                play,
+            } => {
                 self.revision = revision;
                 self.respond(Response::Split(sections(&bookmark.text)));
                 self.open(bookmark);
@@ -88,7 +92,12 @@ impl Host {
                 let unready = || Response::Refused("the run has not ended yet".to_owned());
                 self.respond(self.export(export).unwrap_or_else(unready));
             }
-            Request::Assist { id, kind, line, column } => {
+            Request::Assist {
+                id,
+                kind,
+                line,
+                column,
+            } => {
                 let help = document::assist(&self.wanted.text, kind, line, column);
                 self.respond(Response::Assisted { id, help });
             }
@@ -157,7 +166,10 @@ impl Host {
 
     fn link(&self) -> Result<Shared, String> {
         let shown = self.replay().and_then(|replay| replay.shown.as_ref());
-        let (at, subject) = shown.map_or((&self.wanted.at, &self.wanted.subject), |(at, subject)| (at, subject));
+        let (at, subject) = shown
+            .map_or((&self.wanted.at, &self.wanted.subject), |(at, subject)| {
+                (at, subject)
+            });
         let job = scene::focus(subject.as_ref(), None).job;
         let link = Link::new(self.text_to_share(), Some(&at.to_string()), job.as_deref());
         let fragment = link.to_fragment().map_err(|error| error.to_string())?;
@@ -175,7 +187,9 @@ impl Host {
                 Phase::Played(Box::new(Replay::new(*session, outline.suggested_job)))
             }
             other => {
-                self.pinned.iter_mut().for_each(|pinned| pinned.progress.finished = true);
+                self.pinned
+                    .iter_mut()
+                    .for_each(|pinned| pinned.progress.finished = true);
                 other
             }
         };
@@ -183,7 +197,10 @@ impl Host {
 
     /// The pinned run is played only once it is to be shown.
     fn awaits_pinned(&self) -> bool {
-        let unfinished = self.pinned.as_ref().is_some_and(|pinned| !pinned.progress.finished);
+        let unfinished = self
+            .pinned
+            .as_ref()
+            .is_some_and(|pinned| !pinned.progress.finished);
         unfinished && self.view.board == Board::Comparison
     }
 
@@ -221,10 +238,14 @@ impl Host {
                 replay.review_is_due = false;
                 document::review(&self.wanted).map(Response::Reviewed)
             }
-            Phase::Played(replay) if replay.is_searching() => replay.try_a_fix().map(Response::Fuller),
+            Phase::Played(replay) if replay.is_searching() => {
+                replay.try_a_fix().map(Response::Fuller)
+            }
             Phase::Played(_) | Phase::Idle => return false,
         };
-        response.into_iter().for_each(|response| self.respond(response));
+        response
+            .into_iter()
+            .for_each(|response| self.respond(response));
         true
     }
 

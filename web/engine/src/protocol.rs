@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use slurmscope::api::Comparison;
 use slurmscope::api::app::{
     Address, Answer, Assumption, Chart, CommandEntry, Depth, Diagnostic, Direction, Entry, Help,
-    Verdict, Lesson, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage,
+    Lesson, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage, Verdict,
 };
 
 /// A page works only with a worker of its own version.
@@ -76,7 +76,12 @@ pub struct Bookmark {
 impl Bookmark {
     /// At its end, with the choice of a job left to the engine.
     pub fn new(text: String, origin: Origin) -> Self {
-        Self { text, at: Address::END, subject: None, origin }
+        Self {
+            text,
+            at: Address::END,
+            subject: None,
+            origin,
+        }
     }
 }
 

@@ -32,8 +32,18 @@ impl Replay {
     }
 
     pub fn show(&mut self, wanted: &Bookmark, view: &View, pinned: Option<&mut Pinned>) -> Scene {
-        let Bookmark { at, subject, origin, .. } = wanted;
-        let (subject, mut answer) = scene::question(&mut self.session, at, subject.as_ref(), self.suggested_job.as_ref());
+        let Bookmark {
+            at,
+            subject,
+            origin,
+            ..
+        } = wanted;
+        let (subject, mut answer) = scene::question(
+            &mut self.session,
+            at,
+            subject.as_ref(),
+            self.suggested_job.as_ref(),
+        );
         let shown = Some((self.session.nearest(at), subject.clone()));
         // Another look at the same step keeps its fixes.
         if self.shown == shown {

@@ -45,9 +45,20 @@ fn sides(side: &dyn Fn(usize) -> Html) -> Html {
 }
 
 fn totals(compared: &Compared) -> Html {
-    let Comparison { unmoved, mean_wait, utilisation, .. } = &compared.comparison;
+    let Comparison {
+        unmoved,
+        mean_wait,
+        utilisation,
+        ..
+    } = &compared.comparison;
     let total = |name: &'static str, value: String| html! { <li>{element("small", "", name)}{element("b", "", value)}</li> };
-    let change = |[before, after]: [String; 2]| if before == after { before } else { format!("{before} → {after}") };
+    let change = |[before, after]: [String; 2]| {
+        if before == after {
+            before
+        } else {
+            format!("{before} → {after}")
+        }
+    };
     html! {
         <ul class="totals">
             {total("Jobs that moved", format!("{} of {}", compared.moved_total, compared.moved_total + unmoved))}
@@ -59,7 +70,10 @@ fn totals(compared: &Compared) -> Html {
 
 fn timeline(ui: &Ui, compared: &Compared, side: usize) -> Html {
     let svg = &compared.timelines[side];
-    let (label, name) = [("Save the pinned timeline as SVG", "pinned.svg"), ("Save the timeline as SVG", "timeline.svg")][side];
+    let (label, name) = [
+        ("Save the pinned timeline as SVG", "pinned.svg"),
+        ("Save the timeline as SVG", "timeline.svg"),
+    ][side];
     let line = |line: &String| element(["del", "ins"][side], "", line.clone());
     html! {
         <>
@@ -96,7 +110,13 @@ fn moved(ui: &Ui, compared: &Compared) -> Html {
         }
     };
     let (jobs, total) = (&compared.comparison.moved, compared.moved_total);
-    let note = (jobs.len() < total as usize).then(|| element("p", "note", format!("the first {} of {total}", jobs.len())));
+    let note = (jobs.len() < total as usize)
+        .then(|| element("p", "note", format!("the first {} of {total}", jobs.len())));
     let rows = element("tbody", "", jobs.iter().map(row).collect::<Html>());
-    panel("moved", "Jobs that moved", note.unwrap_or_default(), table("", &["Job", "Change", SIDES[0], SIDES[1]], rows))
+    panel(
+        "moved",
+        "Jobs that moved",
+        note.unwrap_or_default(),
+        table("", &["Job", "Change", SIDES[0], SIDES[1]], rows),
+    )
 }

@@ -10,7 +10,11 @@ use crate::widgets::{Editor, Icon};
 
 pub fn view(ui: &Ui) -> Html {
     let state = ui.state;
-    let in_use = if ui.may_edit() { state.tool } else { Tool::Text };
+    let in_use = if ui.may_edit() {
+        state.tool
+    } else {
+        Tool::Text
+    };
     let tool = |tool, label| ui.choice(label, in_use == tool, Action::UseTool(tool));
     let append =
         |label, line: &str| ui.button("", None, label, Action::Edit(Edit::Append(line.to_owned())));

@@ -1,6 +1,6 @@
 //! A lesson as its learner sees it, and as its author does.
 
-use slurmscope::api::app::{Verdict, Lesson, Prediction};
+use slurmscope::api::app::{Lesson, Prediction, Verdict};
 use slurmscope_engine::protocol::{Bookmark, Cause, Edit, Origin, Review};
 use yew::prelude::*;
 
@@ -56,7 +56,11 @@ fn prediction(ui: &Ui, prediction: &Prediction, chosen: Option<&String>) -> Html
         }
     };
     let outcome = chosen.map(|_| {
-        let word = if chosen == right { "Right. " } else { "Not quite. " };
+        let word = if chosen == right {
+            "Right. "
+        } else {
+            "Not quite. "
+        };
         html! { <>{element("b", "", word)}{prose(&prediction.because)}</> }
     });
     html! {
@@ -75,7 +79,12 @@ fn challenge(ui: &Ui, lesson: &Lesson, hints: usize) -> Html {
         Some(Review::Attempt(verdict)) => verdict,
         _ => &unjudged,
     };
-    let put = |text: &String| Action::Edit(Edit::Put(Bookmark::new(text.clone(), ui.state.origin.clone()), Cause::Changed));
+    let put = |text: &String| {
+        Action::Edit(Edit::Put(
+            Bookmark::new(text.clone(), ui.state.origin.clone()),
+            Cause::Changed,
+        ))
+    };
     let (label, help) = match lesson.hints.len().checked_sub(hints) {
         Some(0) => ("Show the solution", Action::Hint),
         Some(_) => ("Hint", Action::Hint),
@@ -119,7 +128,11 @@ fn goals(lesson: &Lesson, verdict: &Verdict) -> Html {
             </li>
         }
     };
-    element("ul", "goals", (0..lesson.goals.len()).map(goal).collect::<Html>())
+    element(
+        "ul",
+        "goals",
+        (0..lesson.goals.len()).map(goal).collect::<Html>(),
+    )
 }
 
 fn outcome(ui: &Ui, lesson: &Lesson, verdict: &Verdict) -> Html {
@@ -140,10 +153,15 @@ fn outcome(ui: &Ui, lesson: &Lesson, verdict: &Verdict) -> Html {
 
 fn writing(ui: &Ui) -> Html {
     let review = match &ui.state.review {
-        Some(Review::Faults(faults)) if faults.is_empty() => {
-            element("p", "solved", "It is sound: it fails as given, and passes with its solution.")
-        }
-        Some(Review::Faults(faults)) => faults.iter().map(|fault| element("p", "caution", prose(fault))).collect(),
+        Some(Review::Faults(faults)) if faults.is_empty() => element(
+            "p",
+            "solved",
+            "It is sound: it fails as given, and passes with its solution.",
+        ),
+        Some(Review::Faults(faults)) => faults
+            .iter()
+            .map(|fault| element("p", "caution", prose(fault)))
+            .collect(),
         _ => Html::default(),
     };
     html! {

@@ -41,7 +41,11 @@ pub fn gallery(ui: &Ui, query: &str) -> Html {
     }
     let chip = |reason: &str| {
         let pressed = reason == query;
-        ui.choice(reason, pressed, search(if pressed { "" } else { reason }.to_owned()))
+        ui.choice(
+            reason,
+            pressed,
+            search(if pressed { "" } else { reason }.to_owned()),
+        )
     };
     html! {
         <>
@@ -57,19 +61,33 @@ fn listing(ui: &Ui, has_lessons: bool, query: &str) -> Html {
     let shelf = |shelf: &Shelf| {
         let found = shelf.items.iter().filter(|item| item.matches(query));
         let cards: Vec<Html> = found.map(|item| card(ui, item)).collect();
-        (!cards.is_empty()).then(|| html! { <><h3>{&shelf.name}</h3><ul class="cards">{cards}</ul></> })
+        (!cards.is_empty())
+            .then(|| html! { <><h3>{&shelf.name}</h3><ul class="cards">{cards}</ul></> })
     };
     let found: Vec<Html> = shelves(ui, has_lessons).filter_map(shelf).collect();
     match &ui.state.library {
         None => element("p", "empty", "Loading…"),
         Some(Err(reason)) => element("p", "caution", sentence(reason)),
-        Some(Ok(_)) if found.is_empty() => element("p", "empty", "Nothing has all of these words. Try fewer."),
-        Some(Ok(_)) => element("div", if has_lessons { "shelves numbered" } else { "shelves" }, Html::from_iter(found)),
+        Some(Ok(_)) if found.is_empty() => {
+            element("p", "empty", "Nothing has all of these words. Try fewer.")
+        }
+        Some(Ok(_)) => element(
+            "div",
+            if has_lessons {
+                "shelves numbered"
+            } else {
+                "shelves"
+            },
+            Html::from_iter(found),
+        ),
     }
 }
 
 fn card(ui: &Ui, item: &Item) -> Html {
-    let solved = ui.state.learned(&item.title).is_some_and(|learned| learned.solved);
+    let solved = ui
+        .state
+        .learned(&item.title)
+        .is_some_and(|learned| learned.solved);
     html! {
         <li>
             <button onclick={ui.on(open(item))}>

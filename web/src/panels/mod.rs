@@ -51,7 +51,11 @@ pub fn app(ui: &Ui) -> Html {
     // A comparison shows the ends of both runs, and needs the room.
     let comparing = ui.state.view.board == Board::Comparison && ui.state.failure.is_none();
     let steps = ui.shows("stepper") && !comparing || ui.state.progress.is_some();
-    let class = classes!("app", if page { "page" } else { "demo" }, comparing.then_some("comparing"));
+    let class = classes!(
+        "app",
+        if page { "page" } else { "demo" },
+        comparing.then_some("comparing")
+    );
     html! {
         <div {class} data-theme={ui.state.theme.name()} onkeydown={key}
             ondragover={page.then(|| on_drag(ui))} ondrop={page.then(|| on_drop(ui))}>

@@ -40,8 +40,18 @@ pub fn view(ui: &Ui) -> Html {
 fn transport(ui: &Ui) -> Html {
     let scene = ui.state.scene.as_ref();
     let back = |action| scene.is_some_and(|scene| !scene.is_first).then_some(action);
-    let open_ahead = |scene: &Scene| !scene.is_last && ui.state.pause().is_none_or(|line| scene.address.line < line);
-    let forward = |action| scene.is_some_and(|scene| open_ahead(scene)).then_some(action);
+    let open_ahead = |scene: &Scene| {
+        !scene.is_last
+            && ui
+                .state
+                .pause()
+                .is_none_or(|line| scene.address.line < line)
+    };
+    let forward = |action| {
+        scene
+            .is_some_and(|scene| open_ahead(scene))
+            .then_some(action)
+    };
     let (icon, label) = match ui.state.motion {
         Motion::Playing => (Icon::Pause, "Pause"),
         _ => (Icon::Play, "Play"),

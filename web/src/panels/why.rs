@@ -12,7 +12,9 @@ pub fn view(ui: &Ui) -> Html {
     let state = ui.state;
     let body = match (&state.failure, &state.scene) {
         (Some(reason), _) => failure(reason),
-        (None, None) if state.notice.is_some() => element("p", "empty", "There is no scenario to show."),
+        (None, None) if state.notice.is_some() => {
+            element("p", "empty", "There is no scenario to show.")
+        }
         (None, None) => element("p", "empty", "Starting the scheduler…"),
         (None, Some(scene)) => match &scene.reply {
             Ok(reply) => answer(ui, &reply.answer, &reply.ticket),

@@ -44,8 +44,12 @@ impl State {
 
     /// The line that the learner may not look past, while a prediction is still to be made.
     pub fn pause(&self) -> Option<u32> {
-        let Lesson { title, prediction, .. } = self.lesson()?;
-        let chosen = self.learned(title).is_some_and(|learned| prediction.choices.contains(&learned.choice));
+        let Lesson {
+            title, prediction, ..
+        } = self.lesson()?;
+        let chosen = self
+            .learned(title)
+            .is_some_and(|learned| prediction.choices.contains(&learned.choice));
         (!chosen && !prediction.choices.is_empty()).then_some(prediction.asked_after)
     }
 
@@ -103,7 +107,11 @@ impl State {
 
     /// The author sees it as a learner first does.
     pub(super) fn try_lesson(&mut self) -> Vec<Effect> {
-        let title = self.scenario.story().map_or("", |(title, _)| title.trim()).to_owned();
+        let title = self
+            .scenario
+            .story()
+            .map_or("", |(title, _)| title.trim())
+            .to_owned();
         self.learning.retain(|learned| learned.title != title);
         self.visit(Edit::Put(self.bookmark(), Cause::Opened))
     }

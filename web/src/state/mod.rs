@@ -14,7 +14,9 @@ pub use action::{Action, Effect};
 pub use learn::Learned;
 pub use scenario::{Excerpt, Scenario};
 use slurmscope::api::app::{Address, Depth, Entry, Place, Progress, Subject};
-use slurmscope_engine::protocol::{Bookmark, Commands, Document, Origin, Review, Scene, Shared, View};
+use slurmscope_engine::protocol::{
+    Bookmark, Commands, Document, Origin, Review, Scene, Shared, View,
+};
 
 use crate::library::Shelf;
 

@@ -98,17 +98,24 @@ impl State {
 
     pub(super) fn visit(&mut self, edit: Edit) -> Vec<Effect> {
         (self.dialog, self.motion) = (None, Motion::Still);
-        [Effect::SaveNow].into_iter().chain(self.edit(edit)).collect()
+        [Effect::SaveNow]
+            .into_iter()
+            .chain(self.edit(edit))
+            .collect()
     }
 
     fn pin(&mut self, pinned: bool) -> Vec<Effect> {
         self.pinned = pinned.then(|| self.bookmark());
-        self.request(Request::Pin(pinned.then(|| self.scenario.text().to_owned())))
+        self.request(Request::Pin(
+            pinned.then(|| self.scenario.text().to_owned()),
+        ))
     }
 
     fn return_to_pinned(&mut self) -> Vec<Effect> {
         let pinned = self.pinned.clone();
-        pinned.map_or_else(Vec::new, |pinned| self.edit(Edit::Put(pinned, Cause::Changed)))
+        pinned.map_or_else(Vec::new, |pinned| {
+            self.edit(Edit::Put(pinned, Cause::Changed))
+        })
     }
 
     fn inspect(&mut self, at: Address, subject: Subject) -> Vec<Effect> {

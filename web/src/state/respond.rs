@@ -3,7 +3,9 @@
 use std::rc::Rc;
 
 use slurmscope::api::app::{Address, EntryKind, Section};
-use slurmscope_engine::protocol::{Board, Bookmark, Cause, Export, Message, Origin, Request, Response, Scene};
+use slurmscope_engine::protocol::{
+    Board, Bookmark, Cause, Export, Message, Origin, Request, Response, Scene,
+};
 
 use super::{Dialog, Effect, Home, Motion, Notice, State};
 
@@ -97,7 +99,9 @@ impl State {
             }
             Cause::Imported => (self.dialog, self.file) = (None, "slurm.conf".to_owned()),
             Cause::Renamed => self.notice = Some(Notice::Done("The names are replaced.")),
-            Cause::Fixed => self.notice = Some(Notice::Done("The fix is applied. Undo takes it back.")),
+            Cause::Fixed => {
+                self.notice = Some(Notice::Done("The fix is applied. Undo takes it back."))
+            }
             Cause::Changed | Cause::Ticked | Cause::Restored => {}
         }
         // The form of a new job stays, since the next job is often much the same.

@@ -91,7 +91,10 @@ impl Scenario {
 
     pub fn excerpt(&self, section: &Section) -> Excerpt {
         let start = section.body.start;
-        Excerpt { text: self.text.clone(), bytes: start..start + self.body(section).len() }
+        Excerpt {
+            text: self.text.clone(),
+            bytes: start..start + self.body(section).len(),
+        }
     }
 
     /// The title and the story that the text begins with.

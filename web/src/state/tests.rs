@@ -115,7 +115,9 @@ fn a_newer_text_cancels_an_older_run() {
 #[wasm_bindgen_test]
 fn a_fix_starts_the_job_and_undo_takes_it_back() {
     let mut bench = Bench::showing(first_example());
-    let fix = bench.scene().reply.as_ref().unwrap().answer.remedies[0].summary.clone();
+    let fix = bench.scene().reply.as_ref().unwrap().answer.remedies[0]
+        .summary
+        .clone();
     bench.settle(Action::Edit(Edit::Fix(fix)));
     assert_eq!(
         bench.scene().reply.as_ref().unwrap().answer.reason,
@@ -150,7 +152,10 @@ fn an_edit_after_a_failure_restarts_the_engine() {
 
 fn backfill_lesson() -> Action {
     let text = include_str!("../../lessons/08-backfill.case").to_owned();
-    Action::Visit(Edit::Put(Bookmark::new(text, Origin::Example), Cause::Opened))
+    Action::Visit(Edit::Put(
+        Bookmark::new(text, Origin::Example),
+        Cause::Opened,
+    ))
 }
 
 #[wasm_bindgen_test]
@@ -158,7 +163,11 @@ fn no_step_shows_a_pass_before_its_prediction() {
     let mut bench = Bench::showing(first_example());
     bench.settle(backfill_lesson());
     let pause = bench.state.pause().unwrap();
-    for action in [Action::Step(Direction::Forward), Action::Go(Address::END), Action::TogglePlay] {
+    for action in [
+        Action::Step(Direction::Forward),
+        Action::Go(Address::END),
+        Action::TogglePlay,
+    ] {
         bench.settle(action);
         assert_eq!(bench.scene().address.line, pause);
     }
@@ -177,5 +186,8 @@ fn a_lesson_sets_own_work_aside_and_an_example_is_no_work() {
     bench.settle(Action::Type("sinfo".to_owned()));
     bench.settle(backfill_lesson());
     bench.settle(Action::ReturnToDraft);
-    assert_eq!((bench.body().as_str(), bench.state.lesson()), ("sinfo", None));
+    assert_eq!(
+        (bench.body().as_str(), bench.state.lesson()),
+        ("sinfo", None)
+    );
 }

@@ -29,7 +29,8 @@ pub struct Props {
 
 impl Props {
     fn same_file(&self, other: &Self) -> bool {
-        (&self.file, self.first_line, &self.text) == (&other.file, other.first_line, &other.text) && self.read_only == other.read_only
+        (&self.file, self.first_line, &self.text) == (&other.file, other.first_line, &other.text)
+            && self.read_only == other.read_only
     }
 
     fn same_reveal(&self, other: &Self) -> bool {
