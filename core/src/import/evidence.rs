@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use crate::model::hostlist::{HostlistError, expand};
 use crate::model::release::Release;
 use crate::model::time::Instant;
-use crate::syntax::limits::{LISTED_NAMES, NODES};
+use crate::syntax::limits::{ASSOCIATIONS, JOBS, LISTED_NAMES, NODES, PARTITIONS};
 use crate::syntax::values::{is_any, items, unit};
 use crate::syntax::when::instant;
 
@@ -92,8 +92,8 @@ impl Record {
 
     /// One count out of a field such as `cpu=4,mem=62.50G`, with memory in megabytes.
     pub fn resource(&self, key: &str, name: &str) -> Option<u64> {
-        let count =
-            items(self.get(key)?).find_map(|item| item.strip_prefix(name)?.strip_prefix('='))?;
+        let mut counts = items(self.get(key)?).filter_map(|item| item.split_once('='));
+        let (_, count) = counts.find(|(resource, _)| is_any(resource, &[name]))?;
         if name == "mem" {
             megabytes(count)
         } else {
@@ -266,8 +266,14 @@ pub struct Evidence {
     /// When the output was made, where JSON says so. Its times are in UTC and the text's are not.
     pub utc_now: Option<Instant>,
     pub local_now: Option<Instant>,
-    /// The names of files that were left out.
+    /// Configuration files that nothing includes.
     pub unused: Vec<String>,
+    /// Files in which nothing was understood.
+    pub unread: Vec<String>,
+    /// Names that several files have, of which the last counts.
+    pub repeated: Vec<String>,
+    /// Some JSON or table could not be read.
+    pub garbled: bool,
     /// A limit that was passed, and what it counts.
     pub excess: Option<(usize, &'static str)>,
     /// How many names the hostlists read so far have held.
@@ -318,6 +324,23 @@ impl Evidence {
         }
     }
 
+    /// Notes the first limit that what has been found goes past.
+    pub fn check_limits(&mut self) {
+        let counts = [
+            (self.nodes.len(), NODES, "nodes"),
+            (self.jobs.len().max(self.trace.jobs.len()), JOBS, "jobs"),
+            (self.partitions.len(), PARTITIONS, "partitions"),
+            (self.associations.len(), ASSOCIATIONS, "associations"),
+            (
+                self.names_listed,
+                LISTED_NAMES,
+                "names in all hostlists together",
+            ),
+        ];
+        let passed = counts.into_iter().find(|(count, limit, _)| count > limit);
+        self.excess = self.excess.or(passed.map(|(_, limit, what)| (limit, what)));
+    }
+
     /// What there is besides nodes, partitions, files and traces, in words.
     pub fn contents(&self) -> Vec<&'static str> {
         let found = [
@@ -342,14 +365,22 @@ impl Evidence {
             .collect()
     }
 
+    /// Whether any of it is the output of Slurm's commands about the present.
+    pub fn shows_cluster(&self) -> bool {
+        let tables = [
+            &self.nodes,
+            &self.partitions,
+            &self.jobs,
+            &self.reservations,
+            &self.associations,
+            &self.qos,
+        ];
+        self.settings.line > 0 || tables.iter().any(|records| !records.is_empty())
+    }
+
     /// The names in a hostlist. A bad one has none.
     pub fn names(&mut self, list: &str) -> Vec<String> {
-        if self.names_listed > LISTED_NAMES {
-            self.excess = Some((LISTED_NAMES, "names in all hostlists together"));
-        }
-        if self.nodes.len() > NODES {
-            self.excess = Some((NODES, "nodes"));
-        }
+        self.check_limits();
         let names =
             expand(list, if self.excess.is_some() { 0 } else { NODES }).unwrap_or_else(|fault| {
                 if matches!(fault, HostlistError::TooMany(_)) {

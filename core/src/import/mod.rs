@@ -6,21 +6,23 @@
 mod evidence;
 mod rename;
 mod scan;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use self::evidence::Evidence;
+use self::evidence::{Evidence, Record};
 pub use self::rename::rename;
-use self::scan::Scanner;
 use self::scan::files::is_scenario;
+use self::scan::{Scanner, job_state};
 use self::write::Writer;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::scenario::{Assumption, Scenario};
 use crate::model::span::Span;
-use crate::syntax::catalog::Catalog;
+use crate::syntax::catalog::{Catalog, abbreviates};
 use crate::syntax::source::{self, KNOWN_SECTIONS, Sections};
 use crate::syntax::{self, limits};
 
@@ -58,10 +60,11 @@ pub fn read(text: &str) -> Scenario {
     let mut evidence = scanner.evidence;
     evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
     let outcome = Writer::write(&catalog, &mut evidence, &written, first.number);
-    let mut sections = written.clone();
-    if !is_scenario(text) {
-        sections = Sections::default();
-    }
+    let mut sections = if is_scenario(text) {
+        written.clone()
+    } else {
+        Sections::default()
+    };
     let span = Span {
         line: first.number,
         start: 0,
@@ -105,24 +108,16 @@ pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
     }
 }
 
-/// As [`import`], but files that describe no cluster of their own, such as a script, are added to
-/// the scenario `current`.
-pub fn import_into(current: &str, files: &[(&str, &str)]) -> Result<Imported, String> {
-    check_size(files)?;
-    let evidence = gather(&Catalog::load(), files);
-    let adds = evidence.nodes.is_empty()
-        && evidence.partitions.is_empty()
-        && evidence.jobs.is_empty()
-        && !evidence.sections.contains_key("slurm.conf")
-        && (!evidence.sections.is_empty()
-            || !evidence.trace.jobs.is_empty()
-            || !evidence.contents().is_empty()
-            || !evidence.unused.is_empty());
-    if adds && is_scenario(current) {
-        import(&[&[("", current)], files].concat())
-    } else {
-        import(files)
+/// Whether the files are a cluster of their own, and not something to add to one.
+pub fn describes_cluster(files: &[(&str, &str)]) -> bool {
+    if check_size(files).is_err() {
+        return true;
     }
+    let evidence = gather(&Catalog::load(), files);
+    let mut configuration = evidence.sections.get("slurm.conf").into_iter().flatten();
+    evidence.whole_configuration
+        || !evidence.partitions.is_empty()
+        || configuration.any(|(_, line)| abbreviates("PartitionName", source::trim(line), 0))
 }
 
 fn check_size(files: &[(&str, &str)]) -> Result<(), String> {
@@ -131,7 +126,7 @@ fn check_size(files: &[(&str, &str)]) -> Result<(), String> {
         .map(|(_, text)| text.len())
         .fold(0, usize::saturating_add);
     if size > limits::TEXT_BYTES {
-        return Err(limits::too_much_text().message);
+        return Err(limits::too_much_text());
     }
     files
         .iter()
@@ -148,15 +143,29 @@ fn gather(catalog: &Catalog, files: &[(&str, &str)]) -> Evidence {
     scanner.evidence
 }
 
+/// A pass would take such a job for a small one, and start it where the cluster didn't.
+fn waits_with_unknown_size(job: &Record) -> bool {
+    job_state(job.text("JobState")) == Some("PENDING") && job.any(&["NumCPUs", "ReqTRES"]).is_none()
+}
+
 fn combine(files: &[(&str, &str)]) -> Result<String, String> {
     let catalog = Catalog::load();
     let mut evidence = gather(&catalog, files);
+    if evidence.sections.contains_key("state") && evidence.shows_cluster() {
+        return Err("The scenario begins with a state of its own, which this output can't be merged with. Import the earlier output and this one together.".into());
+    }
     let had_commands = evidence.sections.contains_key("commands");
     let nothing_else = Sections::default();
     let mut writer = Writer::write(&catalog, &mut evidence, &nothing_else, 0)?;
     let submits = !evidence.scripts.is_empty() || !evidence.submissions.is_empty();
     if evidence.jobs.is_empty() && !evidence.trace.jobs.is_empty() {
         writer.add("commands", 0, "run");
+    } else if !submits && evidence.jobs.records().any(waits_with_unknown_size) {
+        writer.add(
+            "commands",
+            0,
+            "# No pass follows, as the sizes of some waiting jobs are not shown.",
+        );
     } else if submits || (!evidence.jobs.is_empty() && !had_commands) {
         writer.add("commands", 0, "schedule");
         writer.add("commands", 0, "backfill");
@@ -177,4 +186,13 @@ fn combine(files: &[(&str, &str)]) -> Result<String, String> {
         text.extend(lines.into_iter().map(|(_, line)| line + "\n"));
     }
     Ok(text)
+}
+
+/// As [`import`], but files that describe no cluster of their own are added to `current`.
+pub fn import_into(current: &str, files: &[(&str, &str)]) -> Result<Imported, String> {
+    if describes_cluster(files) {
+        import(files)
+    } else {
+        import(&[&[("", current)], files].concat())
+    }
 }

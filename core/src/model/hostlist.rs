@@ -27,11 +27,34 @@ struct Range {
     width: usize,
 }
 
+/// One name or pattern of a list: text and ranges in turn, then the text that ends it.
+struct Pattern<'a> {
+    parts: Vec<(&'a str, Vec<Range>)>,
+    ending: &'a str,
+}
+
 /// The names in `list`, in its order. A list of more than `limit` is refused before it is built.
 pub fn expand(list: &str, limit: usize) -> Result<Vec<String>, HostlistError> {
     let mut names = Vec::new();
+    for pattern in patterns(list) {
+        let pattern = pattern?;
+        if pattern.count() > limit - names.len() {
+            return Err(HostlistError::TooMany(limit));
+        }
+        names.extend(pattern.names());
+    }
+    Ok(names)
+}
+
+/// How many names the list has, as far as it can be read.
+pub fn count(list: &str) -> usize {
+    let counts = patterns(list).flatten().map(|pattern| pattern.count());
+    counts.fold(0, usize::saturating_add)
+}
+
+fn patterns(list: &str) -> impl Iterator<Item = Result<Pattern<'_>, HostlistError>> {
     let mut depth = 0u32;
-    let between_items = |c: char| {
+    let between_items = move |c: char| {
         match c {
             '[' => depth = depth.saturating_add(1),
             ']' => depth = depth.saturating_sub(1),
@@ -39,57 +62,64 @@ pub fn expand(list: &str, limit: usize) -> Result<Vec<String>, HostlistError> {
         }
         depth == 0 && (c == ',' || c.is_whitespace())
     };
-    for item in list.split(between_items).filter(|item| !item.is_empty()) {
-        let room = limit - names.len();
-        names.extend(expand_item(item, room)?.ok_or(HostlistError::TooMany(limit))?);
-    }
-    Ok(names)
+    list.split(between_items)
+        .filter(|item| !item.is_empty())
+        .map(Pattern::read)
 }
 
-/// `None` if the item has more names than there is `room` for.
-fn expand_item(item: &str, room: usize) -> Result<Option<Vec<String>>, HostlistError> {
-    let mut parts = Vec::new();
-    let mut rest = item;
-    while let Some((prefix, tail)) = rest.split_once('[') {
-        let (inside, after) = tail.split_once(']').ok_or(HostlistError::Brackets)?;
-        let ranges: Vec<Range> = inside
-            .split(',')
-            .map(parse_range)
-            .collect::<Result<_, _>>()?;
-        parts.push((prefix, ranges));
-        rest = after;
+impl<'a> Pattern<'a> {
+    fn read(mut rest: &'a str) -> Result<Self, HostlistError> {
+        let (mut parts, mut length) = (Vec::new(), 0);
+        while let Some((prefix, tail)) = rest.split_once('[') {
+            let (inside, after) = tail.split_once(']').ok_or(HostlistError::Brackets)?;
+            let ranges: Vec<Range> = inside
+                .split(',')
+                .map(parse_range)
+                .collect::<Result<_, _>>()?;
+            length += prefix.len() + ranges.iter().map(|range| range.width).max().unwrap_or(0);
+            parts.push((prefix, ranges));
+            rest = after;
+        }
+        if rest.contains(']') || parts.iter().any(|(prefix, _)| prefix.contains(']')) {
+            return Err(HostlistError::Brackets);
+        }
+        if length + rest.len() > LONGEST_NAME {
+            return Err(HostlistError::TooLong);
+        }
+        Ok(Self {
+            parts,
+            ending: rest,
+        })
     }
-    if rest.contains(']') || parts.iter().any(|(prefix, _)| prefix.contains(']')) {
-        return Err(HostlistError::Brackets);
-    }
-    let (mut count, mut length) = (1u64, rest.len());
-    for (prefix, ranges) in &parts {
-        let sizes = ranges
-            .iter()
-            .map(|range| (range.high - range.low).saturating_add(1));
-        count = count.saturating_mul(sizes.fold(0, u64::saturating_add));
-        length += prefix.len() + ranges.iter().map(|range| range.width).max().unwrap_or(0);
-    }
-    if length > LONGEST_NAME {
-        return Err(HostlistError::TooLong);
-    }
-    if count > room as u64 {
-        return Ok(None);
-    }
-    let mut stems = vec![String::new()];
-    for (prefix, ranges) in &parts {
-        let numbers = || {
-            ranges
-                .iter()
-                .flat_map(|r| (r.low..=r.high).map(|number| (number, r.width)))
+
+    fn count(&self) -> usize {
+        let size = |range: &Range| {
+            usize::try_from(range.high - range.low)
+                .map_or(usize::MAX, |size| size.saturating_add(1))
         };
-        stems = (stems.iter())
-            .flat_map(|stem| {
-                numbers().map(move |(number, width)| format!("{stem}{prefix}{number:0width$}"))
-            })
-            .collect();
+        let sizes = self
+            .parts
+            .iter()
+            .map(|(_, ranges)| ranges.iter().map(size).fold(0, usize::saturating_add));
+        sizes.fold(1, usize::saturating_mul)
     }
-    Ok(Some(stems.into_iter().map(|stem| stem + rest).collect()))
+
+    fn names(&self) -> impl Iterator<Item = String> {
+        let mut stems = vec![String::new()];
+        for (prefix, ranges) in &self.parts {
+            let numbers = || {
+                ranges
+                    .iter()
+                    .flat_map(|r| (r.low..=r.high).map(|number| (number, r.width)))
+            };
+            stems = (stems.iter())
+                .flat_map(|stem| {
+                    numbers().map(move |(number, width)| format!("{stem}{prefix}{number:0width$}"))
+                })
+                .collect();
+        }
+        stems.into_iter().map(|stem| stem + self.ending)
+    }
 }
 
 fn parse_range(text: &str) -> Result<Range, HostlistError> {
@@ -196,6 +226,12 @@ mod tests {
             Err(HostlistError::TooMany(9))
         );
         assert_eq!(expand("a[1-5],b[1-5]", 9), Err(HostlistError::TooMany(9)));
+    }
+
+    #[test]
+    fn names_are_counted_without_being_made() {
+        assert_eq!(count("a,r[1-2]n[01-10,20]"), 23);
+        assert_eq!(count("n[0-18446744073709551615][1-2],x"), usize::MAX);
     }
 
     #[test]

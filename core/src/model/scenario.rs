@@ -4,7 +4,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::command::{Command, JobBody, JobOptions};
+use super::command::{AccountCommand, Action, Command, JobBody, JobOptions};
 use super::config::{Config, Megabytes};
 use super::diagnostic::Diagnostic;
 use super::expectation::Expectation;
@@ -31,6 +31,34 @@ pub struct Scenario {
     pub settings: Vec<Setting>,
     /// What had to be made up. Each is among the diagnostics too.
     pub assumptions: Vec<Assumption>,
+}
+
+impl Scenario {
+    /// Those that set up the starting state, then those that are played.
+    pub fn all_commands(&self) -> impl Iterator<Item = &Command> {
+        self.start.setup.iter().chain(&self.commands)
+    }
+
+    pub fn account_commands(&self) -> impl Iterator<Item = &AccountCommand> {
+        self.all_commands()
+            .filter_map(|command| match &command.action {
+                Action::Accounts(command) => Some(&**command),
+                _ => None,
+            })
+    }
+
+    /// The owner and options of every job, whether it is there at the start or submitted later.
+    pub fn jobs(&self) -> impl Iterator<Item = (UserId, &JobOptions)> {
+        let submitted = self.commands.iter().flat_map(|command| {
+            let parts = match &command.action {
+                Action::Submit(submission) => submission.parts.as_slice(),
+                _ => &[],
+            };
+            parts.iter().map(|options| (command.user, options))
+        });
+        let present = self.start.jobs.iter().map(|job| (job.user, &*job.options));
+        present.chain(submitted)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

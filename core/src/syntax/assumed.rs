@@ -1,6 +1,6 @@
 //! Accounts and QOS that a configuration relies on but the scenario never adds.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::rc::Rc;
 use alloc::string::String;
@@ -8,10 +8,12 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::reader::Reader;
+use super::values::{brief, items};
 use crate::model::command::{
     AccountCommand, AccountField, AccountVerb, Action, Command, Entity, JobOptions, ListEdit,
+    ReservationCommand, ReservationOptions,
 };
-use crate::model::config::{Access, Partition};
+use crate::model::config::Partition;
 use crate::model::diagnostic::Severity;
 use crate::model::ids::UserId;
 use crate::model::scenario::Scenario;
@@ -19,55 +21,60 @@ use crate::model::span::{Span, Spanned};
 
 /// The account of users whom no partition wants in another.
 const FALLBACK_ACCOUNT: &str = "users";
-/// Each gives every user an association, so their number must stay small.
-const MOST_ACCOUNTS: usize = 50;
+/// An association with a longer list of QOS counts as several towards the limit.
+const QOS_IN_AN_ASSOCIATION: usize = 32;
 
 /// Without them no job could be submitted, so the most harmless ones are made up.
 pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
     let config = &scenario.config;
-    let (known_qos, known_users) = (added(scenario, Entity::Qos), added(scenario, Entity::User));
-    let enforced = config
+    let lacks_users =
+        config.accounting.enforce_associations && added(scenario, Entity::User).is_empty();
+    let enforced_at = config
         .origins
         .of("AccountingStorageEnforce")
-        .filter(|_| config.accounting.enforce_associations);
-    let lacks_users = enforced.filter(|_| known_users.is_empty());
+        .filter(|_| lacks_users);
+    let partition_qos = config
+        .partitions
+        .iter()
+        .find_map(|partition| partition.origins.of("QOS"));
+    let Some(span) = enforced_at
+        .or(partition_qos)
+        .filter(|_| config.accounting.database)
+    else {
+        return;
+    };
     let mut wanted: BTreeSet<String> = config
         .partitions
         .iter()
         .filter_map(|partition| partition.qos.clone())
         .collect();
-    let mut usable = BTreeSet::from([String::from("normal")]);
-    if lacks_users.is_some() {
+    let mut usable = BTreeSet::new();
+    if lacks_users {
         usable.extend(
             config
                 .partitions
                 .iter()
-                .flat_map(|partition| allowed(&partition.qos_access))
+                .flat_map(|partition| partition.qos_access.allowed())
                 .cloned(),
         );
-        usable.extend(
-            job_options(scenario)
-                .filter_map(|options| Some(options.qos.as_ref()?.to_ascii_lowercase())),
-        );
-        usable.retain(|name| !known_qos.contains(name) || name == "normal");
-        wanted.extend(usable.iter().cloned());
+        let asked = scenario
+            .jobs()
+            .filter_map(|(_, options)| options.qos.as_deref());
+        usable.extend(asked.flat_map(items).map(str::to_ascii_lowercase));
     }
-    let missing: Vec<String> = wanted
-        .into_iter()
-        .filter(|name| name != "normal" && !known_qos.contains(name))
-        .collect();
-    let partition_qos = config
-        .partitions
-        .iter()
-        .find_map(|partition| partition.origins.of("QOS"));
-    let Some(span) = lacks_users.or(partition_qos) else {
-        return;
-    };
+    // Those that the scenario adds don't exist yet, so nobody can be given them.
+    let known = added(scenario, Entity::Qos);
+    usable.retain(|name| !known.contains(name));
+    wanted.extend(usable.iter().cloned());
+    wanted.retain(|name| name != "normal" && !known.contains(name));
+    usable.insert("normal".into());
+
     let mut commands = Vec::new();
-    if !missing.is_empty() {
+    if !wanted.is_empty() {
+        let names = Vec::from_iter(wanted);
         let message = format!(
-            "The QOS {} are not defined here, so they are assumed to have no limits.",
-            missing.join(", ")
+            "No `sacctmgr` line adds the QOS {}, so no limits are assumed there.",
+            brief(&names.join(","))
         );
         reader.assume(
             Severity::Warning,
@@ -77,23 +84,28 @@ pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
         );
         commands.push(AccountCommand {
             entity: Entity::Qos,
-            names: missing,
+            names,
             ..AccountCommand::default()
         });
     }
-    if lacks_users.is_some() {
-        let message = "No user is added with sacctmgr, so every user is assumed to have an account without limits, and the first QOS that each partition allows.";
+    if lacks_users {
+        let message = "No user is added with sacctmgr, so each is assumed to have an account without limits, and the first QOS that a partition allows.";
         reader.assume(
             Severity::Warning,
             span,
             message,
             Some("sacctmgr -P show assoc"),
         );
-        commands.extend(associations(scenario, span, usable.into_iter().collect()));
+        commands.extend(associations(
+            reader,
+            scenario,
+            span,
+            &Vec::from_iter(usable),
+        ));
     }
     let command = |command| Command {
         span,
-        user: UserId::default(),
+        user: UserId::ROOT,
         action: Action::Accounts(Rc::new(command)),
     };
     scenario
@@ -103,115 +115,138 @@ pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
 }
 
 fn added(scenario: &Scenario, entity: Entity) -> BTreeSet<String> {
-    let names = scenario
-        .start
-        .setup
-        .iter()
-        .chain(&scenario.commands)
-        .filter_map(|command| match &command.action {
-            Action::Accounts(command)
-                if command.verb == AccountVerb::Add && command.entity == entity =>
-            {
-                Some(&command.names)
-            }
-            _ => None,
-        });
-    names.flatten().cloned().collect()
+    let adding = scenario
+        .account_commands()
+        .filter(|command| command.verb == AccountVerb::Add && command.entity == entity);
+    adding.flat_map(|command| &command.names).cloned().collect()
 }
 
-pub fn job_options(scenario: &Scenario) -> impl Iterator<Item = &JobOptions> {
-    let submitted = scenario
-        .commands
-        .iter()
-        .flat_map(|command| match &command.action {
-            Action::Submit(submission) => submission.parts.as_slice(),
-            _ => &[],
-        });
-    scenario
-        .start
-        .jobs
-        .iter()
-        .map(|job| &*job.options)
-        .chain(submitted)
-}
-
-fn allowed(access: &Access) -> &[String] {
-    match access {
-        Access::Allow(names) => names,
-        _ => &[],
-    }
-}
-
-fn associations(scenario: &Scenario, span: Span, qos: Vec<String>) -> Vec<AccountCommand> {
+/// The partitions that a job names, or else the default one.
+fn partitions_of<'a>(
+    scenario: &'a Scenario,
+    options: &'a JobOptions,
+) -> impl Iterator<Item = &'a Partition> {
     let config = &scenario.config;
-    let home = config.default_partition.map(|id| config.partition(id));
-    let first_qos = |partition: &Partition| {
-        allowed(&partition.qos_access)
-            .iter()
-            .find(|name| qos.contains(name))
-            .cloned()
-    };
-    let first_account = |partition: &Partition| allowed(&partition.accounts).first().cloned();
-    let default = home
-        .and_then(first_account)
-        .unwrap_or(FALLBACK_ACCOUNT.into());
-    let named = job_options(scenario)
-        .filter_map(|options| Some(options.account.as_ref()?.to_ascii_lowercase()));
-    let others: BTreeSet<String> = named
-        .chain(config.partitions.iter().filter_map(first_account))
+    let named = options
+        .partitions
+        .iter()
+        .filter_map(|name| config.partition_named(name));
+    named
+        .chain(
+            config
+                .default_partition
+                .filter(|_| options.partitions.is_empty()),
+        )
+        .map(|id| config.partition(id))
+}
+
+/// A user, an account, and perhaps a partition with the QOS that it wants.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Need<'a> {
+    /// A user's first account becomes the default, so that one must sort first.
+    further: bool,
+    user: &'a str,
+    account: String,
+    partition: Option<(&'a str, &'a str)>,
+}
+
+fn reservations(scenario: &Scenario) -> impl Iterator<Item = &ReservationOptions> {
+    scenario
+        .all_commands()
+        .filter_map(|command| match &command.action {
+            Action::Reservation(change) => match &**change {
+                ReservationCommand::Create(options) | ReservationCommand::Update(options) => {
+                    Some(options)
+                }
+                ReservationCommand::Delete(_) => None,
+            },
+            _ => None,
+        })
+}
+
+fn needs<'a>(scenario: &'a Scenario, qos: &[String]) -> BTreeSet<Need<'a>> {
+    let (mut defaults, mut needs) = (BTreeMap::<&str, &str>::new(), BTreeSet::new());
+    for (user, options) in scenario.jobs() {
+        let user = scenario.users[user.index()].name.as_str();
+        let default = *defaults.entry(user).or_insert_with(|| {
+            let wanted = partitions_of(scenario, options)
+                .find_map(|partition| partition.accounts.allowed().first());
+            wanted.map_or(FALLBACK_ACCOUNT, String::as_str)
+        });
+        let account = options
+            .account
+            .as_deref()
+            .unwrap_or(default)
+            .to_ascii_lowercase();
+        let picky = partitions_of(scenario, options).filter_map(|partition| {
+            let first = partition
+                .qos_access
+                .allowed()
+                .iter()
+                .find(|name| qos.binary_search(name).is_ok())?;
+            Some((partition.name.as_str(), first.as_str()))
+        });
+        let general = (account != default).then_some(None);
+        needs.extend(picky.map(Some).chain(general).map(|partition| Need {
+            further: true,
+            user,
+            account: account.clone(),
+            partition,
+        }));
+    }
+    for user in reservations(scenario).flat_map(|options| options.users.named()) {
+        defaults.entry(user).or_insert(FALLBACK_ACCOUNT);
+    }
+    needs.extend(defaults.into_iter().map(|(user, account)| Need {
+        further: false,
+        user,
+        account: account.into(),
+        partition: None,
+    }));
+    needs
+}
+
+/// Only those that the scenario has need of, as all users in all accounts would be too many.
+fn associations(
+    reader: &mut Reader,
+    scenario: &Scenario,
+    span: Span,
+    qos: &[String],
+) -> Vec<AccountCommand> {
+    let needs = needs(scenario, qos);
+    if !reader.spend_associations(
+        needs
+            .len()
+            .saturating_mul(qos.len().div_ceil(QOS_IN_AN_ASSOCIATION)),
+        span,
+    ) {
+        return Vec::new();
+    }
+    let reserved = reservations(scenario).flat_map(|options| options.accounts.named());
+    let accounts: BTreeSet<&String> = needs
+        .iter()
+        .map(|need| &need.account)
+        .chain(reserved)
         .collect();
-    let mut accounts = vec![default.clone()];
-    accounts.extend(
-        others
-            .into_iter()
-            .filter(|name| *name != default)
-            .take(MOST_ACCOUNTS),
-    );
-    let known = added(scenario, Entity::Account);
-    accounts.retain(|name| !known.contains(name));
-    let users = |partitions: Vec<String>, default_qos: Option<String>| {
+    let accounts = accounts.into_iter().map(|name| AccountCommand {
+        names: vec![name.clone()],
+        ..AccountCommand::default()
+    });
+    let users = needs.iter().map(|need| {
         let fields = [
-            AccountField::Qos(ListEdit::signed(None, qos.clone())),
-            AccountField::DefaultQos(default_qos.or(Some("normal".into()))),
+            AccountField::Qos(ListEdit::signed(None, qos.into())),
+            AccountField::DefaultQos(Some(
+                need.partition.map_or("normal", |(_, first)| first).into(),
+            )),
         ];
         AccountCommand {
             verb: AccountVerb::Add,
             entity: Entity::User,
-            names: scenario
-                .users
-                .iter()
-                .map(|user| user.name.clone())
-                .collect(),
-            accounts: accounts.clone(),
-            partitions,
-            fields: fields
-                .into_iter()
-                .map(|value| Spanned { value, span })
-                .collect(),
+            names: vec![need.user.into()],
+            accounts: vec![need.account.clone()],
+            partitions: Vec::from_iter(need.partition.map(|(name, _)| name.into())),
+            fields: fields.map(|value| Spanned { value, span }).into(),
         }
-    };
-    let names: Vec<String> = accounts
-        .iter()
-        .filter(|name| *name != "root")
-        .cloned()
-        .collect();
-    let usual = home.and_then(first_qos);
-    let mut commands = vec![
-        AccountCommand {
-            names,
-            ..AccountCommand::default()
-        },
-        users(Vec::new(), usual.clone()),
-    ];
-    commands.retain(|command| !command.names.is_empty());
-    let picky = config
-        .partitions
-        .iter()
-        .filter(|partition| first_qos(partition).is_some_and(|first| Some(first) != usual));
-    commands.extend(
-        picky
-            .take(MOST_ACCOUNTS)
-            .map(|partition| users(vec![partition.name.clone()], first_qos(partition))),
-    );
-    commands
+    });
+    accounts.chain(users).collect()
 }

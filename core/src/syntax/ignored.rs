@@ -1,15 +1,44 @@
 //! Warnings where Slurm would silently ignore a setting, since that is a puzzle of its own.
 
 use alloc::format;
+use alloc::vec::Vec;
 
-use super::assumed::job_options;
+use super::conf::SHOW_CONFIG;
 use super::reader::Reader;
-use crate::model::command::{AccountField, Action};
-use crate::model::config::{Config, OverSubscribe, PreemptAction, PreemptBy, Topology};
+use crate::model::command::AccountField;
+use crate::model::config::{
+    Access, AccountingConfig, Config, OverSubscribe, PreemptAction, PreemptBy, PreemptConfig,
+    Topology,
+};
 use crate::model::scenario::Scenario;
 use crate::model::span::Span;
+use crate::model::time::Duration;
+
+const NOT_BY_TIER: &str = "`PreemptType` is not `preempt/partition_prio`";
+const FIRST_COME: &str = "`priority/basic` goes by the order of submission alone";
+const TIME_SLICES: &str = "With `GANG`, jobs that share cores take turns. Those time slices are not modelled: here the later job stays suspended until the other ends.";
+
+/// Slurm enforces nothing without a database to look in.
+pub fn drop_enforcement(reader: &mut Reader, config: &mut Config) {
+    if !config.accounting.database && config.accounting.enforce_associations {
+        let why = "`AccountingStorageType` is not `accounting_storage/slurmdbd`";
+        ignored(reader, config.origins.of("AccountingStorageEnforce"), why);
+        config.accounting = AccountingConfig {
+            extra_tres: core::mem::take(&mut config.accounting.extra_tres),
+            ..AccountingConfig::default()
+        };
+    }
+}
 
 pub fn warn(reader: &mut Reader, scenario: &Scenario) {
+    // What Slurm would do with settings that an import made up says nothing about the cluster.
+    if reader
+        .assumptions
+        .iter()
+        .any(|assumption| assumption.command.as_deref() == Some(SHOW_CONFIG))
+    {
+        return;
+    }
     let config = &scenario.config;
     priority(reader, config);
     partitions(reader, config);
@@ -22,10 +51,9 @@ pub fn warn(reader: &mut Reader, scenario: &Scenario) {
     if !accounting.enforce_associations
         && !weighs_accounts
         && config.preemption.by != PreemptBy::Qos
+        && let Some(span) = config.origins.of("AccountingStorageType")
     {
-        if let Some(span) = config.origins.of("AccountingStorageType") {
-            reader.set_aside(span);
-        }
+        reader.set_aside(span);
     }
 }
 
@@ -48,17 +76,18 @@ fn priority(reader: &mut Reader, config: &Config) {
     ];
     for (name, _, needs_database) in set.into_iter().filter(|(_, weight, _)| *weight > 0) {
         if !config.priority.multifactor {
-            ignored(
-                reader,
-                config.origins.of(name),
-                "`priority/basic` goes by the order of submission alone",
-            );
+            ignored(reader, config.origins.of(name), FIRST_COME);
         } else if needs_database && !config.accounting.database {
             ignored(
                 reader,
                 config.origins.of(name),
                 "there is no accounting database",
             );
+        }
+    }
+    if !config.priority.multifactor {
+        for name in ["PriorityFlags", "PriorityFavorSmall", "PriorityMaxAge"] {
+            ignored(reader, config.origins.of(name), FIRST_COME);
         }
     }
     if !config.scheduler.backfill_enabled {
@@ -88,11 +117,7 @@ fn partitions(reader: &mut Reader, config: &Config) {
             .preempt_mode
             .is_some_and(|mode| mode.action != PreemptAction::Off);
         if preemptible && config.preemption.by != PreemptBy::PartitionTier {
-            ignored(
-                reader,
-                origin("PreemptMode"),
-                "`PreemptType` is not `preempt/partition_prio`",
-            );
+            ignored(reader, origin("PreemptMode"), NOT_BY_TIER);
         }
         if !config.accounting.enforce_limits {
             ignored(
@@ -108,8 +133,25 @@ fn partitions(reader: &mut Reader, config: &Config) {
         if let Some(span) =
             origin("OverSubscribe").filter(|_| shares && config.preemption.mode.gang)
         {
-            reader.not_modelled(span, "With `GANG`, jobs that share cores take turns. Those time slices are not modelled: here they all run at once.");
+            reader.not_modelled(span, TIME_SLICES);
         }
+        if partition.grace_time > Duration::ZERO && config.preemption.by != PreemptBy::PartitionTier
+        {
+            ignored(reader, origin("GraceTime"), NOT_BY_TIER);
+        }
+        if !config.accounting.enforce_associations && partition.accounts != Access::All {
+            let span = origin("AllowAccounts").or(origin("DenyAccounts"));
+            ignored(
+                reader,
+                span,
+                "`AccountingStorageEnforce` lacks `associations`",
+            );
+        }
+    }
+    let PreemptConfig { by, mode, .. } = config.preemption;
+    let takes_turns = by == PreemptBy::Qos && mode.gang && mode.action == PreemptAction::Suspend;
+    if let Some(span) = config.origins.of("PreemptMode").filter(|_| takes_turns) {
+        reader.not_modelled(span, TIME_SLICES);
     }
 }
 
@@ -117,14 +159,9 @@ fn accounts(reader: &mut Reader, scenario: &Scenario) {
     let config = &scenario.config;
     let weighs = |weight: u32| config.priority.multifactor && weight > 0;
     let fields = scenario
-        .start
-        .setup
-        .iter()
-        .chain(&scenario.commands)
-        .flat_map(|command| match &command.action {
-            Action::Accounts(command) => command.fields.as_slice(),
-            _ => &[],
-        });
+        .account_commands()
+        .flat_map(|command| &command.fields);
+    let mut said = Vec::new();
     for field in fields {
         let why = match &field.value {
             AccountField::Limit(..) | AccountField::TresLimit(..)
@@ -132,7 +169,11 @@ fn accounts(reader: &mut Reader, scenario: &Scenario) {
             {
                 "`AccountingStorageEnforce` lacks `limits`"
             }
-            AccountField::Preempt(_) if config.preemption.by != PreemptBy::Qos => {
+            AccountField::Preempt(_)
+            | AccountField::PreemptMode(Some(_))
+            | AccountField::GraceTime(Some(_))
+                if config.preemption.by != PreemptBy::Qos =>
+            {
                 "`PreemptType` is not `preempt/qos`"
             }
             AccountField::Priority(Some(1..))
@@ -141,9 +182,16 @@ fn accounts(reader: &mut Reader, scenario: &Scenario) {
             {
                 "neither `PriorityWeightQOS` nor `PriorityWeightAssoc` gives it weight"
             }
+            AccountField::Shares(_) if !weighs(config.priority.weights.fair_share) => {
+                "`PriorityWeightFairshare` gives shares no weight"
+            }
             _ => continue,
         };
-        ignored(reader, Some(field.span), why);
+        // A dump would say the same on thousands of lines.
+        if !said.contains(&why) {
+            said.push(why);
+            ignored(reader, Some(field.span), why);
+        }
     }
 }
 
@@ -183,7 +231,10 @@ fn jobs(reader: &mut Reader, scenario: &Scenario) {
     ];
     for (_, option, message) in rules.into_iter().filter(|(applies, ..)| *applies) {
         // Once is enough to learn it from.
-        if let Some(span) = job_options(scenario).find_map(|options| options.origins.of(option)) {
+        if let Some(span) = scenario
+            .jobs()
+            .find_map(|(_, options)| options.origins.of(option))
+        {
             reader.warn(span, message);
         }
     }

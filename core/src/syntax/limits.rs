@@ -1,6 +1,7 @@
 //! How much input is taken. Past a limit it is refused before its memory is taken.
 
 use alloc::format;
+use alloc::string::String;
 
 use crate::model::diagnostic::Diagnostic;
 use crate::model::span::Span;
@@ -15,6 +16,10 @@ pub const NODES: usize = SCALE * 20_000;
 pub const JOBS: usize = SCALE * 200_000;
 /// The names in all of a scenario's hostlists together.
 pub const LISTED_NAMES: usize = SCALE * 1_000_000;
+/// Of one configuration file with all that it includes, without comments.
+pub const CONFIGURATION_LINES: usize = 2 * NODES;
+pub const ASSOCIATIONS: usize = SCALE * 100_000;
+pub const LICENCES: usize = 1000;
 pub const LINE_BYTES: usize = 1_000_000;
 pub const PARTITIONS: usize = 1000;
 pub const CPUS_PER_NODE: u32 = 4096;
@@ -27,7 +32,7 @@ pub const SWITCHES: usize = 10_000;
 pub const INCLUDE_DEPTH: usize = 10;
 pub const HET_PARTS: usize = 128;
 pub const SCRIPT_OPTIONS: usize = 1000;
-/// More would only bury the first ones.
+/// Of each severity. More would only bury the first ones.
 pub const DIAGNOSTICS: usize = 1000;
 /// Settings that are used are listed up to this many; the others always are.
 pub const LISTED_SETTINGS: usize = 50_000;
@@ -45,14 +50,15 @@ const TOP: Span = Span {
     end: 0,
 };
 
-pub fn too_much_text() -> Diagnostic {
-    exceeded(TOP, TEXT_BYTES / 1_000_000, "MB of text")
+/// What is said of a text that is larger than `TEXT_BYTES`.
+pub fn too_much_text() -> String {
+    exceeded(TOP, TEXT_BYTES / 1_000_000, "MB of text").message
 }
 
 /// Refuses a text that is too large to read at all.
 pub fn check_size(text: &str) -> Result<(), Diagnostic> {
     if text.len() > TEXT_BYTES {
-        return Err(too_much_text());
+        return Err(Diagnostic::error(TOP, too_much_text()));
     }
     if text.bytes().filter(|byte| *byte == b'\n').count() > LINES {
         return Err(exceeded(TOP, LINES, "lines"));

@@ -12,6 +12,8 @@ pub mod reader;
 mod secrets;
 pub mod source;
 mod state;
+#[cfg(test)]
+pub mod tests;
 pub mod values;
 pub mod when;
 
@@ -47,16 +49,16 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
     let mut reader = Reader::new(&catalog);
     let mut config = conf::read(&mut reader, sections);
     let mut lines = CommandReader::new(&mut reader, &config, sections);
+    lines.count_ahead();
     let start = state::read(&mut lines, sections.lines("state"));
     let (commands, expectations) = lines.read_all(sections.lines("commands"));
-    if let Some(excess) = reader.excess {
-        return refused(excess);
-    }
+
     let uses_sacctmgr = |command: &Command| match &command.action {
         Action::Report(report) => report.program == "sacctmgr",
         action => matches!(action, Action::Accounts(_)),
     };
     config.accounting.database |= start.setup.iter().chain(&commands).any(uses_sacctmgr);
+    ignored::drop_enforcement(&mut reader, &mut config);
     let preamble: Vec<&str> = sections.lines("").iter().map(|line| line.text).collect();
     let mut scenario = Scenario {
         preamble: String::from(source::trim(&preamble.join("\n"))),
@@ -68,6 +70,9 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
         ..Scenario::default()
     };
     assumed::add_missing_accounts(&mut reader, &mut scenario);
+    if let Some(excess) = reader.excess {
+        return refused(excess);
+    }
     ignored::warn(&mut reader, &scenario);
     // A script's lines are read once for each job that uses it.
     reader

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use super::catalog::{Catalog, Entry, Scope};
 use super::limits;
-use super::values::{Parsed, items};
+use super::values::{Parsed, brief, items};
 use crate::model::config::Config;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::hostlist::{self, HostlistError};
@@ -18,6 +18,14 @@ use crate::model::span::Span;
 
 /// They have the ids from 2001 up in every scenario. Other users follow as they appear.
 pub const STOCK_USERS: [&str; 6] = ["alice", "bob", "carol", "dave", "erin", "frank"];
+
+/// The lists in which Slurm looks for the flags that it knows, and passes over the rest.
+const LENIENT_SCOPES: [&str; 4] = [
+    "SchedulerParameters",
+    "DependencyParameters",
+    "PreemptParameters",
+    "TopologyParam",
+];
 
 /// `Key=value` as written.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +67,9 @@ pub struct Reader<'a> {
     pub users: Vec<User>,
     user_ids: BTreeMap<String, UserId>,
     names_left: usize,
+    associations_left: usize,
+    /// How many diagnostics there are of each severity.
+    reported: [usize; 4],
     /// The first limit that the input went past. Nothing runs then.
     pub excess: Option<Diagnostic>,
 }
@@ -73,6 +84,8 @@ impl<'a> Reader<'a> {
             users: Vec::new(),
             user_ids: BTreeMap::new(),
             names_left: limits::LISTED_NAMES,
+            associations_left: limits::ASSOCIATIONS,
+            reported: [0; 4],
             excess: None,
         };
         for name in ["root"].into_iter().chain(STOCK_USERS) {
@@ -82,11 +95,14 @@ impl<'a> Reader<'a> {
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {
-        // What isn't modelled qualifies answers, so it has room of its own.
-        let room = limits::DIAGNOSTICS << u8::from(diagnostic.severity == Severity::NotModelled);
-        if self.diagnostics.len() < room {
+        if self.has_room_for(diagnostic.severity) && self.diagnostics.last() != Some(&diagnostic) {
+            self.reported[diagnostic.severity as usize] += 1;
             self.diagnostics.push(diagnostic);
         }
+    }
+
+    fn has_room_for(&self, severity: Severity) -> bool {
+        self.reported[severity as usize] < limits::DIAGNOSTICS
     }
 
     pub fn error(&mut self, span: Span, message: impl Into<String>) {
@@ -101,19 +117,19 @@ impl<'a> Reader<'a> {
         self.report(Diagnostic::new(Severity::NotModelled, span, message));
     }
 
-    /// Says what was made up, and names the command whose output would settle it.
+    /// Says once what was made up, and names the command whose output would settle it.
     pub fn assume(&mut self, severity: Severity, span: Span, text: &str, command: Option<&str>) {
-        let hint = command.map(|command| format!("The output of `{command}` would settle it."));
-        self.report(Diagnostic {
-            hint,
-            ..Diagnostic::new(severity, span, text)
-        });
         let assumption = Assumption {
             text: text.into(),
             command: command.map(String::from),
         };
         if self.assumptions.len() < limits::DIAGNOSTICS && !self.assumptions.contains(&assumption) {
             self.assumptions.push(assumption);
+            let hint = command.map(|command| format!("The output of `{command}` would settle it."));
+            self.report(Diagnostic {
+                hint,
+                ..Diagnostic::new(severity, span, text)
+            });
         }
     }
 
@@ -158,13 +174,25 @@ impl<'a> Reader<'a> {
         if let Some(entry) = scope.named(&pair.key) {
             return Some(self.list(entry, pair));
         }
-        if self.diagnostics.len() < limits::DIAGNOSTICS {
-            let message = format!("`{}` is not a setting of `{}`.", pair.key, scope.name);
-            let mut error = Diagnostic::error(pair.span, message);
-            error.hint = scope
+        let lenient = LENIENT_SCOPES.contains(&scope.name);
+        let severity = if lenient {
+            Severity::Warning
+        } else {
+            Severity::Error
+        };
+        if self.has_room_for(severity) {
+            let outcome = if lenient { ", so Slurm ignores it" } else { "" };
+            let message = format!(
+                "`{}` is not a setting of `{}`{outcome}.",
+                pair.key, scope.name
+            );
+            let hint = scope
                 .nearest(&pair.key)
                 .map(|name| format!("Did you mean `{name}`?"));
-            self.report(error);
+            self.report(Diagnostic {
+                hint,
+                ..Diagnostic::new(severity, pair.span, message)
+            });
         }
         None
     }
@@ -224,6 +252,15 @@ impl<'a> Reader<'a> {
         self.excess.is_none()
     }
 
+    /// Likewise for the associations that `sacctmgr` adds.
+    pub fn spend_associations(&mut self, count: usize, span: Span) -> bool {
+        if count > self.associations_left {
+            self.exceed(span, limits::ASSOCIATIONS, "associations");
+        }
+        self.associations_left = self.associations_left.saturating_sub(count);
+        self.excess.is_none()
+    }
+
     pub fn hostlist(&mut self, list: &str, span: Span) -> Parsed<Vec<String>> {
         let room = if self.excess.is_some() {
             0
@@ -267,7 +304,7 @@ impl<'a> Reader<'a> {
         let found = self.nodes(config, &field.value, field.span);
         let (nodes, unknown) = self.check(field, found).unwrap_or_default();
         if !unknown.is_empty() {
-            let names = hostlist::compress(unknown.iter().map(String::as_str));
+            let names = brief(&hostlist::compress(unknown.iter().map(String::as_str)));
             self.warn(
                 field.span,
                 format!("No `NodeName` line defines {names}, so that is left out."),

@@ -1,5 +1,7 @@
 //! Takes passwords and keys out of a text that is about to be shared.
 
+use alloc::borrow::Cow;
+use alloc::format;
 use alloc::string::String;
 
 use super::source::is_blank;
@@ -25,25 +27,65 @@ const SECRET_ENDINGS: [&str; 14] = [
     "jobcompparams",
 ];
 
-/// The text with every secret value replaced, in comments, scripts and pastes too. No line moves.
+/// The text with every secret replaced, in comments, scripts and pastes too. No line moves.
 pub fn strip_secrets(text: &str) -> String {
+    let words = without_secret_values(text);
+    words
+        .split_inclusive(|c| is_blank(c) || "'\"=".contains(c))
+        .map(without_credentials)
+        .collect()
+}
+
+/// What is secret by its form: a web token, as slurmrestd takes, or a password in an address.
+fn without_credentials(word: &str) -> Cow<'_, str> {
+    let is_token_letter = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c);
+    if let Some(start) = word
+        .find("eyJ")
+        .filter(|start| word[*start..].contains(".eyJ"))
+    {
+        let after = word[start..].trim_start_matches(is_token_letter);
+        return format!("{}{REPLACEMENT}{after}", &word[..start]).into();
+    }
+    let address = word
+        .split_once("://")
+        .and_then(|(scheme, rest)| Some((scheme, rest.rsplit_once('@')?)));
+    match address {
+        Some((scheme, (login, host))) if login.contains(':') => {
+            format!("{scheme}://{REPLACEMENT}@{host}").into()
+        }
+        _ => word.into(),
+    }
+}
+
+fn without_secret_values(text: &str) -> String {
+    let within_line = |c: char| is_blank(c) && !matches!(c, '\r' | '\n');
     let mut kept = String::with_capacity(text.len());
     let mut rest = text;
     while let Some(sign) = rest.find('=') {
         let (before, after) = rest.split_at(sign + 1);
         kept.push_str(before);
         rest = after;
-        let key = before[..sign].trim_end_matches([' ', '\t']);
+        let key = before[..sign].trim_end_matches(within_line);
         let key = key
             .rsplit(|c: char| !c.is_ascii_alphanumeric() && c != '_')
             .next()
             .unwrap_or(key);
-        if is_secret(key) {
-            let value = after.trim_start_matches([' ', '\t']);
-            kept.push_str(&after[..after.len() - value.len()]);
-            let length = value_length(value);
-            kept.push_str(if length > 0 { REPLACEMENT } else { "" });
-            rest = &value[length..];
+        let mut continues = is_secret(key);
+        while continues {
+            let value = rest.trim_start_matches(within_line);
+            kept.push_str(&rest[..rest.len() - value.len()]);
+            let (secret, after) = value.split_at(value_length(value));
+            kept.push_str(if secret.is_empty() { "" } else { REPLACEMENT });
+            rest = after;
+            // A backslash carries the value on to the next line.
+            let next_line = after
+                .split_once('\n')
+                .filter(|(gap, _)| secret.ends_with('\\') && gap.chars().all(is_blank));
+            continues = next_line.is_some();
+            if let Some((gap, next_line)) = next_line {
+                kept.extend(["\\", gap, "\n"]);
+                rest = next_line;
+            }
         }
     }
     kept + rest
@@ -78,5 +120,29 @@ mod tests {
         let stripped = "AccountingStoragePass = removed\n#StoragePass=removed x\n\
                         AuthAltParameters=removed\nsbatch --wrap 'HF_TOKEN=removed' --wckey=w\nJobCompPass=\nMaxTime=5";
         assert_eq!(strip_secrets(text), stripped);
+    }
+
+    #[test]
+    fn a_secret_goes_however_it_is_written() {
+        for (text, stripped) in [
+            (
+                "storagepass\t=\thunter2\r\nA=1",
+                "storagepass\t=\tremoved\r\nA=1",
+            ),
+            (
+                "JobCompPass=hun\\\nter2 A=1",
+                "JobCompPass=removed\\\nremoved A=1",
+            ),
+            (
+                "curl -H 'X-SLURM-USER-TOKEN:eyJhb.eyJzd.c-2_l' x",
+                "curl -H 'X-SLURM-USER-TOKEN:removed' x",
+            ),
+            (
+                "JobCompHost=https://ann:hunter2@db/jobs",
+                "JobCompHost=https://removed@db/jobs",
+            ),
+        ] {
+            assert_eq!(strip_secrets(text), stripped);
+        }
     }
 }

@@ -61,6 +61,18 @@ pub fn trim(text: &str) -> &str {
     text.trim_matches(is_blank)
 }
 
+/// The line with a space for each tab or other kind of space, and without marks that have no width.
+pub fn with_plain_spaces(line: &str) -> Cow<'_, str> {
+    if line.contains(|c| c != ' ' && is_blank(c)) {
+        let visible = line.chars().filter(|c| c.is_whitespace() || !is_blank(*c));
+        visible
+            .map(|c| if c.is_whitespace() { ' ' } else { c })
+            .collect()
+    } else {
+        line.into()
+    }
+}
+
 /// The name in a line such as `-- slurm.conf --`.
 pub fn header(line: &str) -> Option<&str> {
     let inside = trim(line).strip_prefix("--")?.strip_suffix("--")?;

@@ -44,6 +44,9 @@ struct Entry {
 pub fn read(lines: &mut CommandReader, section: &[Line]) -> StartState {
     let (mut state, mut entries) = (StartState::default(), Vec::<Entry>::new());
     for statement in source::statements(section, words::without_comment) {
+        if lines.reader.excess.is_some() {
+            return state;
+        }
         let first_word = source::trim(&statement.text).split(is_blank).next();
         if first_word.is_some_and(|word| word.contains('=')) {
             let pairs = records::record(lines.reader, &statement).unwrap_or_default();
@@ -96,11 +99,15 @@ fn record(
         ("JobId", _) => entries.push(Entry { fields, ..Entry::default() }),
         ("NodeName", _) => {
             let condition = node_state(reader, &fields);
-            state.nodes.extend(reader.known_nodes(config, head).iter().map(|node| (node, condition.clone())));
+            let nodes = reader.known_nodes(config, head);
+            reader.spend_names(nodes.len() / 2, head.span);
+            state.nodes.extend(nodes.iter().map(|node| (node, condition.clone())));
         }
         ("Nodes", Some(entry)) => {
-            for node in reader.known_nodes(config, head).iter() {
-                let held = holding(reader, &config.node(node).shape, &fields);
+            let nodes = reader.known_nodes(config, head);
+            // `ALL` and node sets are short to write and long to hold.
+            reader.spend_names(nodes.len() / 2, head.span);
+            for node in nodes.iter() { let held = holding(reader, &config.node(node).shape, &fields);
                 entry.holdings.push(Holding { node, ..held });
             }
         }

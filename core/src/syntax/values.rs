@@ -18,6 +18,15 @@ pub fn expected<T>(what: &str, text: &str) -> Parsed<T> {
     Err(format!("expected {what}, not `{shown}`"))
 }
 
+/// Names in a sentence, cut to what that can hold. The quotes tell `rename` what to withhold.
+pub fn brief(names: &str) -> String {
+    let kept: String = names.chars().filter(|c| *c != '"').take(80).collect();
+    format!(
+        "\"{kept}{}\"",
+        if kept.len() < names.len() { "…" } else { "" }
+    )
+}
+
 pub fn is_any(text: &str, words: &[&str]) -> bool {
     words.iter().any(|word| word.eq_ignore_ascii_case(text))
 }

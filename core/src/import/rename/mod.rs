@@ -10,23 +10,24 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use crate::model::scenario::Standing;
-use crate::syntax::catalog::{Argument, Catalog};
+use crate::syntax::catalog::{Argument, Catalog, abbreviates};
 use crate::syntax::commands::words::{self, Dialect, Word, quote};
 use crate::syntax::commands::{getopt, prompt_and_words, script};
-use crate::syntax::conf::records;
+use crate::syntax::conf::{ASSUMED, records};
 use crate::syntax::limits;
 use crate::syntax::reader::Pair;
 use crate::syntax::source::{self, KNOWN_SECTIONS, Line, Sections, Statement, file_name, trim};
 use crate::syntax::values::is_any;
 
-use self::names::{Kind, Names};
+use self::names::{Kind, Names, WITHHELD};
 
+/// Text that no scenario can be made of gives an empty one, as its names can't be told.
 pub fn rename(text: &str) -> String {
+    if limits::check_size(text).is_err() {
+        return String::new();
+    }
     let sections = Sections::of(text);
-    if limits::check_size(text).is_err()
-        || !sections.lines("paste").is_empty()
-        || !super::is_scenario(text)
-    {
+    if !sections.lines("paste").is_empty() || !super::is_scenario(text) {
         // A paste holds names anywhere, so it is first made into an ordinary scenario.
         return super::import(&[("", text)])
             .map(|imported| rename(&imported.scenario))
@@ -36,12 +37,22 @@ pub fn rename(text: &str) -> String {
     let mut renamer = Renamer {
         catalog: &catalog,
         sections: &sections,
-        names: Names::new(&scenario),
+        names: Names::new(
+            &scenario,
+            sections.lines("commands").iter().any(is_workload),
+        ),
     };
     // The first round only collects the names, as their replacements must sort as they do.
     renamer.rewrite(text);
     renamer.names.assign();
     renamer.rewrite(text)
+}
+
+fn is_workload(line: &Line) -> bool {
+    trim(line.text)
+        .split(source::is_blank)
+        .next()
+        .is_some_and(|word| is_any(word, &["workload"]))
 }
 
 struct Renamer<'a> {
@@ -58,6 +69,11 @@ impl Renamer<'_> {
         for line in source::lines(text) {
             if let Some(name) = source::header(line.text) {
                 put(line, format!("-- {} --", self.file(name)));
+            }
+        }
+        for &line in self.sections.lines("playground") {
+            if trim(line.text).starts_with(ASSUMED) {
+                put(line, without_quotations(trim(line.text)));
             }
         }
         for name in self.sections.names() {
@@ -123,11 +139,15 @@ impl Renamer<'_> {
                 .find_map(|scope| self.catalog.find(scope)?.named(key));
             let value = match entry.map(|entry| (entry.name, entry.standing)) {
                 None | Some((_, Standing::Irrelevant)) => continue,
-                Some(("Reason", _)) if is_any(&pairs[0].key, &["JobId"]) => value.clone(),
+                Some(("Reason", _)) if is_any(&pairs[0].key, &["JobId"]) => {
+                    self.names.job_reason(value)
+                }
                 Some((name, Standing::NotModelled))
-                    if value.starts_with('/') || name.ends_with("Parameters") =>
+                    if value.starts_with('/')
+                        || name.ends_with("Parameters")
+                        || name.ends_with("Program") =>
                 {
-                    "withheld".into()
+                    WITHHELD.into()
                 }
                 Some((name, _)) => self.names.value(name, value),
             };
@@ -184,19 +204,28 @@ impl Renamer<'_> {
         let mut kept = Vec::from_iter(user.map(|name| self.names.of(Kind::User, &name) + "$"));
         kept.push(program.text.to_ascii_lowercase());
         match program.text.to_ascii_lowercase().as_str() {
-            "sbatch" => kept.extend(self.options("sbatch", arguments)),
-            "scancel" => kept.extend(self.options("scancel", arguments)),
+            name @ ("sbatch" | "scancel" | "squeue" | "sinfo" | "sprio" | "sshare" | "sacct") => {
+                kept.extend(self.options(name, arguments))
+            }
             "sacctmgr" => kept.extend(self.account_arguments(arguments)),
             name if self.catalog.scope("commands").named(name).is_none() => return String::new(),
+            "scontrol" => {
+                let verb = arguments
+                    .iter()
+                    .position(|word| !word.text.starts_with('-'));
+                let (own, rest) = arguments.split_at(verb.map_or(arguments.len(), |at| at + 1));
+                kept.extend(own.iter().map(|word| quote(&word.text)));
+                kept.extend(self.arguments(rest));
+            }
             _ => kept.extend(self.arguments(arguments)),
         }
         kept.join(" ")
     }
 
-    fn options(&mut self, program: &'static str, mut words: &[Word]) -> Vec<String> {
+    fn options(&mut self, program: &str, mut words: &[Word]) -> Vec<String> {
         let mut kept = Vec::new();
-        while !words.is_empty() {
-            let Ok((options, rest)) = getopt::options(self.catalog.scope(program), words) else {
+        while let Some(scope) = self.catalog.find(program).filter(|_| !words.is_empty()) {
+            let Ok((options, rest)) = getopt::options(scope, words) else {
                 // It is refused whatever it says.
                 return vec!["--withheld".into()];
             };
@@ -206,6 +235,8 @@ impl Renamer<'_> {
             {
                 let value = if entry.name == "--wrap" {
                     plain_body([value.as_str()].into_iter())
+                } else if (program, entry.name) == ("sinfo", "--nodes") {
+                    self.names.value("Nodes", &value)
                 } else {
                     self.names.value(entry.name, &value)
                 };
@@ -218,7 +249,7 @@ impl Renamer<'_> {
             }
             words = rest;
             match words.split_off_first().map(|word| word.text.as_str()) {
-                Some(word) if program == "scancel" || is_any(word, &[":", "hetjob", "packjob"]) => {
+                Some(word) if program != "sbatch" || is_any(word, &[":", "hetjob", "packjob"]) => {
                     kept.push(quote(word))
                 }
                 Some(path) => return [kept, vec![self.file(path)]].concat(),
@@ -233,8 +264,7 @@ impl Renamer<'_> {
         let names = |key: &str| {
             words
                 .iter()
-                .filter_map(Word::pair)
-                .any(|pair| crate::syntax::catalog::abbreviates(&pair.key, key, 3))
+                .any(|word| abbreviates(word.text.split('=').next().unwrap_or_default(), key, 3))
         };
         let scope = [
             ("JobId", "scontrol update job"),
@@ -253,8 +283,10 @@ impl Renamer<'_> {
             };
             let value = match scope.and_then(|scope| scope.abbreviated(&pair.key)) {
                 Some(entry) if entry.standing == Standing::Irrelevant => return None,
+                Some(entry) if entry.name == "Switches" => pair.value.clone(),
                 Some(entry) if entry.name == "Name" => self.names.of(Kind::Job, &pair.value),
                 Some(entry) => self.names.value(entry.name, &pair.value),
+
                 None => self.names.known(&pair.value),
             };
             Some(format!(
@@ -285,11 +317,13 @@ impl Renamer<'_> {
         let own_names = match entity {
             Some('u') => "User",
             Some('a') => "Account",
-            _ => "",
+            Some('q') => "QOS",
+            // The cluster's name has no bearing on anything.
+            _ => "NewName",
         };
         for word in words {
             match word.pair().map(|pair| (scope.abbreviated(&pair.key), pair)) {
-                None if is_any(&word.text, &["set", "where"]) || own_names.is_empty() => {
+                None if is_any(&word.text, &["set", "where", "withassoc", "tree"]) => {
                     kept.push(quote(&word.text))
                 }
                 None => kept.push(quote(&self.names.value(own_names, &word.text))),
@@ -318,6 +352,12 @@ impl Renamer<'_> {
         }
         kept
     }
+}
+
+/// An assumption has the names that it mentions in quotes.
+fn without_quotations(note: &str) -> String {
+    let outside: Vec<&str> = note.split('"').step_by(2).collect();
+    outside.join("\"…\"")
 }
 
 /// A body that does what these lines do here, and says nothing else.

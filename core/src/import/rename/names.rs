@@ -7,9 +7,40 @@ use alloc::vec::Vec;
 
 use crate::model::hostlist;
 use crate::model::scenario::Scenario;
+use crate::syntax::conf::partitions::is_personal_group;
 use crate::syntax::limits;
 use crate::syntax::reader::STOCK_USERS;
 use crate::syntax::values::is_any;
+
+pub const WITHHELD: &str = "withheld";
+
+/// The settings that name partitions, QOS, reservations, node sets or features.
+const LABELS: [&str; 22] = [
+    "PartitionName",
+    "Partition",
+    "Alternate",
+    "--partition",
+    "QOS",
+    "AllowQos",
+    "DenyQos",
+    "DefaultQOS",
+    "Preempt",
+    "--qos",
+    "ReservationName",
+    "--reservation",
+    "NodeSet",
+    "Feature",
+    "Features",
+    "AvailableFeatures",
+    "ActiveFeatures",
+    "Prefer",
+    "--constraint",
+    "--prefer",
+    "--batch",
+    "AllowedPartitions",
+];
+/// In bytes. It bounds the search for names in a label.
+const LONGEST_IN_LABEL: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -17,6 +48,8 @@ pub enum Kind {
     User,
     Account,
     Job,
+    Group,
+    Switch,
 }
 
 pub struct Names {
@@ -26,11 +59,14 @@ pub struct Names {
     node_sets: BTreeSet<String>,
     /// How many more names the hostlists may hold.
     room: usize,
+    /// A `workload` line submits as them, without naming them.
+    keeps_stock_users: bool,
 }
 
 impl Names {
-    pub fn new(scenario: &Scenario) -> Self {
+    pub fn new(scenario: &Scenario, keeps_stock_users: bool) -> Self {
         Self {
+            keeps_stock_users,
             replacements: BTreeMap::new(),
             nodes: scenario
                 .config
@@ -52,6 +88,8 @@ impl Names {
             (Kind::User, "user"),
             (Kind::Account, "account"),
             (Kind::Job, "job"),
+            (Kind::Group, "group"),
+            (Kind::Switch, "switch"),
         ] {
             let met = self
                 .replacements
@@ -70,9 +108,15 @@ impl Names {
     }
 
     pub fn of(&mut self, kind: Kind, name: &str) -> String {
+        if kind == Kind::Host && self.node_sets.contains(name) {
+            return self.label(name);
+        } else if kind == Kind::Group && is_personal_group(name) {
+            return self.of(Kind::User, name);
+        }
         let public = match kind {
-            Kind::Host => is_any(name, &["ALL", "DEFAULT"]) || self.node_sets.contains(name),
-            Kind::User => name == "root" || STOCK_USERS.contains(&name) || is_any(name, &["ALL"]),
+            Kind::Host | Kind::Switch => is_any(name, &["ALL", "DEFAULT"]),
+            Kind::User if self.keeps_stock_users && STOCK_USERS.contains(&name) => true,
+            Kind::User | Kind::Group => name == "root" || is_any(name, &["ALL"]),
             Kind::Account => is_any(name, &["root", "ALL"]),
             Kind::Job => name == "wrap",
         };
@@ -91,40 +135,104 @@ impl Names {
     pub fn value(&mut self, setting: &str, value: &str) -> String {
         match setting {
             "NodeName" | "Nodes" | "DownNodes" | "SchedNodeList" | "ReqNodeList"
-            | "ExcNodeList" | "--nodelist" | "--exclude" => self.hosts(value),
-            "User" | "Users" | "UserID" | "AllowGroups" | "Groups" | "--user" | "--uid"
-            | "--gid" => self.list(Kind::User, value),
-            "Account" | "Accounts" | "AllowAccounts" | "DenyAccounts" | "DefaultAccount"
-            | "Parent" | "--account" => self.list(Kind::Account, value),
-
-            "--job-name" | "--name" | "JobName" => self.of(Kind::Job, value),
-            "Reason" | "--nodefile" | "--bb" | "--bbf" | "--mcs-label" | "NewName" => {
-                "withheld".into()
+            | "ExcNodeList" | "--nodelist" | "--exclude" => self.hostlist(Kind::Host, value),
+            "SwitchName" | "BlockName" | "RingName" => self.of(Kind::Switch, value),
+            "Switches" => self.hostlist(Kind::Switch, value),
+            "User" | "Users" | "UserID" | "--user" | "--users" | "--uid" => {
+                self.list(Kind::User, value)
             }
+            "AllowGroups" | "Groups" | "--gid" => self.list(Kind::Group, value),
+            "Account" | "Accounts" | "AllowAccounts" | "DenyAccounts" | "DefaultAccount"
+            | "Parent" | "--account" | "--accounts" => self.list(Kind::Account, value),
+            "--job-name" | "--name" | "JobName" => self.of(Kind::Job, value),
+            "Reason" | "--nodefile" | "--bb" | "--bbf" | "--mcs-label" | "BurstBuffer"
+            | "MCSLabel" | "NewName" => WITHHELD.into(),
+            "Licenses" | "--licenses" => self.licences(value),
+            _ if LABELS.contains(&setting) => self.label(value),
             _ => value.into(),
         }
     }
 
+    /// The names of partitions and the like stay, but for the hosts, users and accounts in them.
+    pub fn label(&self, text: &str) -> String {
+        let is_edge = |at: usize| {
+            !(text[..at].ends_with(char::is_alphanumeric)
+                && text[at..].starts_with(char::is_alphanumeric))
+        };
+        let replacement = |name: &str| {
+            let spellings = [
+                (Kind::Host, name.into()),
+                (Kind::User, name.into()),
+                (Kind::Account, name.to_ascii_lowercase()),
+            ];
+            let telling = name.starts_with(char::is_alphabetic) && !is_any(name, &["normal"]);
+            spellings
+                .iter()
+                .filter(|_| telling)
+                .find_map(|key| self.replacements.get(key))
+        };
+        let (mut kept, mut start) = (String::new(), 0);
+        while let Some(first) = text[start..].chars().next() {
+            let furthest = if is_edge(start) {
+                text.len().min(start + LONGEST_IN_LABEL)
+            } else {
+                start
+            };
+            let mut ends = (start + 1..=furthest)
+                .rev()
+                .filter(|end| text.is_char_boundary(*end) && is_edge(*end));
+            if let Some((name, end)) =
+                ends.find_map(|end| Some((replacement(&text[start..end])?, end)))
+            {
+                kept += name;
+                start = end;
+            } else {
+                kept.push(first);
+                start += first.len_utf8();
+            }
+        }
+        kept
+    }
+
+    /// Slurm's own words, which may end in a list of nodes.
+    pub fn job_reason(&mut self, reason: &str) -> String {
+        match reason.split_once(':') {
+            Some((words, nodes)) => format!("{words}:{}", self.hostlist(Kind::Host, nodes)),
+            None => reason.into(),
+        }
+    }
+
+    /// A licence on a server is `name@server`.
+    fn licences(&mut self, list: &str) -> String {
+        let mut parts = list.split('@');
+        let mut kept = String::from(parts.next().unwrap_or_default());
+        for part in parts {
+            let (server, rest) = part.split_at(
+                part.find([':', '*', '=', ',', ';', '|'])
+                    .unwrap_or(part.len()),
+            );
+            kept += &format!("@{}{rest}", self.of(Kind::Host, server));
+        }
+        kept
+    }
+
     /// A word of unknown meaning, with those names in it replaced that occur elsewhere.
     pub fn known(&mut self, word: &str) -> String {
-        let (flag, list) = word
-            .split_at_checked(2)
-            .filter(|(flag, _)| ["-u", "-A", "-w", "-n"].contains(flag))
-            .unwrap_or(("", word));
-        let names = self.expand(list);
+        let names = self.expand(word);
         let replace = |name: &String| {
-            [Kind::Host, Kind::User, Kind::Account, Kind::Job]
+            let kinds = [Kind::Host, Kind::User, Kind::Account, Kind::Job];
+            kinds
                 .into_iter()
                 .find_map(|kind| self.replacements.get(&(kind, name.clone())))
         };
         if names.iter().all(|name| replace(name).is_none()) {
-            return word.into();
+            return self.label(word);
         }
         let replaced: Vec<&str> = names
             .iter()
             .map(|name| replace(name).unwrap_or(name).as_str())
             .collect();
-        format!("{flag}{}", replaced.join(","))
+        replaced.join(",")
     }
 
     fn expand(&mut self, list: &str) -> Vec<String> {
@@ -133,11 +241,11 @@ impl Names {
         names
     }
 
-    fn hosts(&mut self, list: &str) -> String {
+    fn hostlist(&mut self, kind: Kind, list: &str) -> String {
         let names: Vec<String> = self
             .expand(list)
             .iter()
-            .map(|name| self.of(Kind::Host, name))
+            .map(|name| self.of(kind, name))
             .collect();
         hostlist::compress(names.iter().map(String::as_str))
     }

@@ -35,6 +35,11 @@ impl Scanner<'_> {
             lines: source::lines(text).collect(),
         };
         let mut files: Vec<File> = others.into_iter().map(read).collect();
+        for name in MAIN_FILES {
+            if files.iter().filter(|file| file.name == name).count() > 1 {
+                self.evidence.repeated.push(name.into());
+            }
+        }
         for file in files.extract_if(.., |file| MAIN_FILES.contains(&file.name.as_str())) {
             self.add_file(&file.name, &file.lines);
         }
@@ -42,13 +47,14 @@ impl Scanner<'_> {
         let mut parts = Vec::new();
         for file in files {
             match self.file_home(&file) {
-                _ if file.name.is_empty() => self.paste(&file.lines),
+                _ if file.name.is_empty() => _ = self.paste(&file.lines),
                 _ if is_script(&file.lines) && !KNOWN_SECTIONS.contains(&file.name.as_str()) => {
                     self.add_script(&file.name, &file.lines)
                 }
                 Some(home) => parts.push((home, file)),
                 None if file.name.ends_with(".conf") => self.evidence.unused.push(file.name),
-                None => self.paste(&file.lines),
+                None if self.paste(&file.lines) => {}
+                None => self.evidence.unread.push(file.name),
             }
         }
         self.take_parts(parts);

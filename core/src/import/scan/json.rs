@@ -17,17 +17,32 @@ use crate::syntax::values::{is_any, items};
 /// Numbers that stand for "not set" or "no limit" in older releases.
 const SENTINELS: [f64; 3] = [4_294_967_294.0, 4_294_967_295.0, -1.0];
 
+const KINDS: [&str; 7] = [
+    "nodes",
+    "partitions",
+    "reservations",
+    "qos",
+    "associations",
+    "licenses",
+    "jobs",
+];
+
 pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
     let first = trim(lines[0].text);
     let inside = first.strip_prefix('{')?.trim_start_matches(is_blank);
     (inside.is_empty() || inside.starts_with('"')).then_some(())?;
     let length = extent(lines);
     let text: Vec<&str> = lines[..length].iter().map(|line| trim(line.text)).collect();
-    if let Some(Ok(value)) = Deserializer::from_str(&text.join("\n"))
+    match Deserializer::from_str(&text.join("\n"))
         .into_iter::<Value>()
         .next()
     {
-        document(evidence, &value, lines[0].number);
+        Some(Ok(value)) if KINDS.iter().any(|kind| value[kind].is_array()) => {
+            document(evidence, &value, lines[0].number)
+        }
+        Some(Ok(_)) if length == 1 => return None,
+        Some(Ok(_)) => {}
+        _ => evidence.garbled = true,
     }
     Some(length)
 }

@@ -9,6 +9,7 @@ mod rows;
 mod swf;
 mod tables;
 
+use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -19,13 +20,16 @@ use crate::model::scenario::Standing;
 use crate::syntax::catalog::{Catalog, abbreviates};
 use crate::syntax::commands::{script, words};
 use crate::syntax::conf::records::{included, without_comment};
-use crate::syntax::source::{Line, Statement, header, is_blank, trim};
-use crate::syntax::values::is_any;
+use crate::syntax::limits;
+use crate::syntax::source::{self, Line, Statement, header, is_blank, trim};
+use crate::syntax::values::{is_any, items};
 use crate::syntax::when::instant;
 
 const PROGRAMS: [&str; 8] = [
     "sbatch", "scontrol", "sacctmgr", "squeue", "sinfo", "sprio", "sshare", "sacct",
 ];
+
+const NO_RESERVATIONS: &str = "No reservations in the system";
 
 pub struct Scanner<'a> {
     pub catalog: &'a Catalog,
@@ -33,19 +37,32 @@ pub struct Scanner<'a> {
 }
 
 impl Scanner<'_> {
-    pub fn paste(&mut self, lines: &[Line]) {
+    /// Says whether anything in it was understood.
+    pub fn paste(&mut self, lines: &[Line]) -> bool {
+        if lists_too_many_jobs(lines) {
+            self.evidence.excess = Some((limits::JOBS, "jobs"));
+            return true;
+        }
+        let texts: Vec<Cow<str>> = lines
+            .iter()
+            .map(|line| source::with_plain_spaces(line.text))
+            .collect();
         let lines: Vec<Line> = lines
             .iter()
-            .map(|line| Line {
-                text: unquoted(line.text),
+            .zip(&texts)
+            .map(|(line, text)| Line {
+                text: unquoted(text),
                 ..*line
             })
             .collect();
-        let mut rest = lines.as_slice();
+        let (mut rest, mut understood) = (lines.as_slice(), false);
         while !rest.is_empty() && self.evidence.excess.is_none() {
-            let taken = self.block(rest).unwrap_or(1);
-            rest = &rest[taken.clamp(1, rest.len())..];
+            let taken = self.block(rest);
+            understood |= taken.is_some();
+            rest = &rest[taken.unwrap_or(1).clamp(1, rest.len())..];
+            self.evidence.check_limits();
         }
+        understood
     }
 
     /// Reads what begins at the first line, and says how many lines that took.
@@ -55,7 +72,16 @@ impl Scanner<'_> {
         if let Some(moment) = text.strip_prefix("Configuration data as of ") {
             evidence.local_now = evidence.local_now.max(instant(moment).ok());
         }
-        evidence.none_reserved |= text == "No reservations in the system";
+        evidence.none_reserved |= text == NO_RESERVATIONS;
+        if [
+            NO_RESERVATIONS,
+            "No jobs in the system",
+            "No licenses configured in Slurm.",
+        ]
+        .contains(&text)
+        {
+            return Some(1);
+        }
         json::read(evidence, lines)
             .or_else(|| swf::read(evidence, line))
             .or_else(|| records::read(evidence, lines))
@@ -195,29 +221,34 @@ impl Scanner<'_> {
 
     /// A line of `scontrol show config`, which has a space on both sides of its `=`.
     fn setting(&mut self, line: Line) -> Option<usize> {
-        let (key, value) = trim(without_comment(line.text)).split_once(" =")?;
+        let (key, value) = without_comment(line.text)
+            .split_once('=')
+            .filter(|(key, _)| key.ends_with(is_blank))?;
         let (key, value) = (trim(key), trim(value));
-        if key == "SLURM_VERSION" {
-            self.evidence.witness(Witness::Controller, value);
-        }
-        let entry = self.catalog.scope("slurm.conf").named(key);
-        let describes = entry.is_some_and(|entry| {
-            ["NodeName", "PartitionName", "NodeSet", "DownNodes"].contains(&entry.name)
-        });
-        if describes || (entry.is_none() && key != "NEXT_JOB_ID") {
-            return None;
-        }
-        let settings = &mut self.evidence.settings;
-        settings.line = if settings.line == 0 {
-            line.number
-        } else {
-            settings.line
+        let scope = self.catalog.scope("slurm.conf");
+        let pairs: Vec<(&str, &str)> = match key.to_ascii_uppercase().as_str() {
+            "NODENAME" | "PARTITIONNAME" | "NODESET" | "DOWNNODES" => return None,
+            "SLURM_VERSION" => {
+                self.evidence.witness(Witness::Controller, value);
+                return Some(1);
+            }
+            "JOBDEFAULTS" => items(value)
+                .filter_map(|item| item.split_once('='))
+                .collect(),
+            "NEXT_JOB_ID" => [(key, value)].into(),
+            _ => [(scope.named(key)?.name, value)].into(),
         };
-        if entry.is_none_or(|entry| entry.standing != Standing::Irrelevant) {
-            settings.set(
-                entry.map_or(key, |entry| entry.name),
-                value.trim_end_matches(" sec").trim_end_matches(" min"),
-            );
+        let settings = &mut self.evidence.settings;
+        if settings.line == 0 {
+            settings.line = line.number;
+        }
+        for (key, value) in pairs {
+            if scope
+                .named(key)
+                .is_none_or(|entry| entry.standing != Standing::Irrelevant)
+            {
+                settings.set(key, value.trim_end_matches(" sec").trim_end_matches(" min"));
+            }
         }
         Some(1)
     }
@@ -276,6 +307,24 @@ impl Scanner<'_> {
         }
         None
     }
+}
+
+/// Goes by the look of the rows of one table or trace, as reading them all would take seconds.
+fn lists_too_many_jobs(lines: &[Line]) -> bool {
+    let mut rows = 0;
+    lines.iter().any(|line| {
+        let text = line.text.trim_ascii_start();
+        match text
+            .bytes()
+            .position(|byte| !byte.is_ascii_digit() && byte != b'_')
+        {
+            Some(0) => rows = 0,
+            // A job's steps are no jobs.
+            Some(end) if text.as_bytes()[end] != b'.' => rows += 1,
+            _ => {}
+        }
+        rows > limits::JOBS
+    })
 }
 
 /// The line without the marks that mail puts before a quotation.

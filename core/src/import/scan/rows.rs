@@ -109,20 +109,18 @@ impl Kind {
         }
     }
 
-    pub fn add(self, evidence: &mut Evidence, rows: Vec<Record>) {
-        let mut above: Vec<(u64, String)> = Vec::new();
-        for row in rows {
-            match self {
-                Self::Queue => queued(evidence, &row),
-                Self::Priorities => {
-                    let priority = Record::at(row.line).with("Priority", row.text("PRIORITY"));
-                    evidence.jobs.supplement(row.text("JOBID"), priority);
-                }
-                Self::History => finished(evidence, &row),
-                Self::Nodes => nodes(evidence, &row),
-                Self::Shares | Self::Associations => association(evidence, self, row, &mut above),
-                Self::Qos => evidence.qos.update(&String::from(row.text("Name")), row),
+    /// `above` holds the accounts over this row, each with how far it was indented.
+    pub fn add(self, evidence: &mut Evidence, row: Record, above: &mut Vec<(u64, String)>) {
+        match self {
+            Self::Queue => queued(evidence, &row),
+            Self::Priorities => {
+                let priority = Record::at(row.line).with("Priority", row.text("PRIORITY"));
+                evidence.jobs.supplement(row.text("JOBID"), priority);
             }
+            Self::History => finished(evidence, &row),
+            Self::Nodes => nodes(evidence, &row),
+            Self::Shares | Self::Associations => association(evidence, self, row, above),
+            Self::Qos => evidence.qos.update(&String::from(row.text("Name")), row),
         }
     }
 }
@@ -194,6 +192,7 @@ fn queued(evidence: &mut Evidence, row: &Record) {
 
 /// A row of `sacct`. Those of a job's steps are passed over.
 pub fn finished(evidence: &mut Evidence, row: &Record) {
+    evidence.trace.dated = true;
     if row
         .any(&["JobID", "JobIDRaw"])
         .is_none_or(|id| id.contains('.'))
@@ -249,7 +248,6 @@ pub fn finished(evidence: &mut Evidence, row: &Record) {
             partition: row.get("Partition").map(String::from),
         })
     };
-    evidence.trace.dated = true;
     match job() {
         Some(job) => evidence.trace.jobs.push(job),
         None => evidence.trace.skipped += 1,
@@ -319,7 +317,6 @@ fn nodes(evidence: &mut Evidence, row: &Record) {
     }
 }
 
-/// `above` holds the accounts over this row, each with how far it was indented.
 fn association(evidence: &mut Evidence, kind: Kind, row: Record, above: &mut Vec<(u64, String)>) {
     let shares: [(&str, &[&str]); 5] = [
         ("Account", &["Account"]),

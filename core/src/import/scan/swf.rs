@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::import::evidence::{Evidence, TracedJob};
-use crate::syntax::limits;
+
 use crate::syntax::source::{Line, is_blank, trim};
 
 pub fn read(evidence: &mut Evidence, line: Line) -> Option<usize> {
@@ -57,8 +57,5 @@ pub fn read(evidence: &mut Evidence, line: Line) -> Option<usize> {
         partition: named(15),
         ..TracedJob::default()
     });
-    if evidence.trace.jobs.len() > limits::JOBS {
-        evidence.excess = Some((limits::JOBS, "jobs"));
-    }
     Some(1)
 }

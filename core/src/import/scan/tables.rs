@@ -26,8 +26,12 @@ const LONGEST_ROW: usize = 20;
 
 enum Layout {
     Delimited(&'static str),
-    /// The width of each column, in characters.
-    Ruled(Vec<usize>),
+    Ruled {
+        /// Of each column, in characters.
+        widths: Vec<usize>,
+        /// Mail or chat has made one space of many, so an empty cell can't be told.
+        squeezed: bool,
+    },
     Spaced,
 }
 
@@ -45,7 +49,11 @@ impl Layout {
             rule,
         ) {
             (Some(mark), _) => Self::Delimited(mark),
-            (None, Some(rule)) => Self::Ruled(words(rule).map(str::len).collect()),
+            (None, Some(rule)) => {
+                let squeezed = !header.contains("  ") && trim(header).len() < rule.len();
+                let widths = words(rule).map(str::len).collect();
+                Self::Ruled { widths, squeezed }
+            }
             (None, None) => Self::Spaced,
         }
     }
@@ -53,8 +61,8 @@ impl Layout {
     fn cells<'a>(&self, text: &'a str) -> Vec<&'a str> {
         match self {
             Self::Delimited(mark) => text.split(mark).collect(),
-            Self::Spaced => words(text).collect(),
-            Self::Ruled(widths) => {
+            Self::Spaced | Self::Ruled { squeezed: true, .. } => words(text).collect(),
+            Self::Ruled { widths, .. } => {
                 let mut rest = text;
                 let cell = |width: &usize| {
                     let cell;
@@ -79,10 +87,10 @@ fn column_names(cells: &[&str]) -> Vec<String> {
 }
 
 fn could_be_header(text: &str) -> bool {
-    text.starts_with(|c: char| c.is_ascii_uppercase())
+    let capitals = || words(text).all(|word| !word.starts_with(char::is_lowercase));
+    text.starts_with(|c: char| c.is_ascii_alphabetic())
         && !text.contains('=')
-        && (text.contains('|')
-            || words(text).all(|word| !word.starts_with(|c: char| c.is_lowercase())))
+        && (text.contains('|') || capitals())
 }
 
 pub fn is_header(text: &str) -> bool {
@@ -105,18 +113,26 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
         could_be_header(first).then(|| header(lines))?
     };
     let kind = Kind::of(&columns)?;
+    if matches!(&layout, Layout::Ruled { widths, .. } if widths.len() != columns.len()) {
+        evidence.garbled = true;
+        return Some(next);
+    }
     let indent = lines
         .get(1)
-        .filter(|_| matches!(layout, Layout::Ruled(_)))
+        .filter(|_| matches!(layout, Layout::Ruled { .. }))
         .map_or("", |rule| rule.text.split('-').next().unwrap_or_default());
-    let mut found = Vec::new();
+    let mut accounts_above = Vec::new();
     while let Some((cells, length)) = row(&lines[next..], &layout, &columns, indent) {
+        if matches!(layout, Layout::Ruled { .. }) && cells.len() != columns.len() {
+            evidence.garbled |= !lines[next].text.ends_with(['.', '?', ':', ',']);
+            break;
+        }
         let mut record = Record::at(lines[next].number);
         for (column, cell) in columns.iter().zip(&cells).rev() {
             record.set(
                 column,
                 cell.trim()
-                    .trim_end_matches(|c| c == '+' && matches!(layout, Layout::Ruled(_))),
+                    .trim_end_matches(|c| c == '+' && matches!(layout, Layout::Ruled { .. })),
             );
         }
         // The tree of accounts is drawn by indenting.
@@ -124,13 +140,14 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
             "Depth",
             &alloc::format!("{}", cells[0].len() - cells[0].trim_start().len()),
         );
-        if !kind.fits(&record) {
+        if !kind.fits(&record) || evidence.excess.is_some() {
             break;
         }
-        found.push(record);
+        kind.add(evidence, record, &mut accounts_above);
+        evidence.check_limits();
         next += length;
     }
-    kind.add(evidence, found);
+
     (next > 0).then_some(next)
 }
 
@@ -139,17 +156,19 @@ fn header(lines: &[Line]) -> (Layout, Vec<String>, usize) {
     let layout = Layout::of(lines[0].text, lines.get(1));
     let (mut cells, mut length) = (layout.cells(lines[0].text), 1);
     match layout {
-        Layout::Ruled(_) => {
+        Layout::Ruled { .. } => {
             let indent = lines[1].text.split('-').next().unwrap_or_default();
             (cells, length) = (
                 layout.cells(lines[0].text.strip_prefix(indent).unwrap_or(lines[0].text)),
                 2,
             );
         }
+        // Mail breaks a long header in two.
         Layout::Spaced
-            if lines
-                .get(1)
-                .is_some_and(|line| trim(line.text).starts_with("NODELIST")) =>
+            if is_header(trim(lines[0].text))
+                && lines
+                    .get(1)
+                    .is_some_and(|line| trim(line.text).starts_with("NODELIST")) =>
         {
             cells.extend(words(lines[1].text));
             length = 2;
@@ -182,7 +201,10 @@ fn row(
                 !ends(line.text)
                     && (words(line.text).count() <= missing || trim(line.text).starts_with('('))
             }
-            _ => layout.cells(line.text).len() <= missing + 1 && typed(trim(line.text)).is_none(),
+            Layout::Ruled { .. } => false,
+            Layout::Delimited(_) => {
+                layout.cells(line.text).len() <= missing + 1 && typed(trim(line.text)).is_none()
+            }
         };
         let Some(more) = lines.get(length).filter(rest_of_it) else {
             break;
@@ -204,5 +226,6 @@ fn row(
             .join(" ");
         cells.insert(at, joined);
     }
-    (cells.len() + 1 >= columns.len() && !cells.is_empty()).then_some((cells, length))
+    let enough = cells.len() + 1 >= columns.len() || matches!(layout, Layout::Ruled { .. });
+    (enough && !cells.is_empty()).then_some((cells, length))
 }

@@ -10,7 +10,7 @@ use crate::import::evidence::{Evidence, Record, megabytes};
 use crate::model::config::Config;
 use crate::model::scenario::Standing;
 use crate::syntax::commands::words::quote;
-use crate::syntax::values::{is_any, items};
+use crate::syntax::values::{brief, is_any, items};
 
 /// The user in `alice(2001)`.
 pub fn user_of(job: &Record) -> String {
@@ -26,6 +26,25 @@ pub fn user_of(job: &Record) -> String {
     }
 }
 
+/// A job that is in a partition has an account and QOS that it allows, even if no table shows them.
+fn admit_jobs(evidence: &mut Evidence, config: &Config) {
+    for (_, job) in evidence.jobs.iter_mut() {
+        let Some(id) = items(job.text("Partition")).find_map(|name| config.partition_named(name))
+        else {
+            continue;
+        };
+        let partition = config.partition(id);
+        for (key, access) in [
+            ("Account", &partition.accounts),
+            ("QOS", &partition.qos_access),
+        ] {
+            if let (None, Some(first)) = (job.get(key), access.allowed().first()) {
+                job.set(key, first);
+            }
+        }
+    }
+}
+
 impl Writer<'_> {
     pub(super) fn accounts(&mut self, evidence: &mut Evidence, config: &Config) {
         for (line, arguments) in &evidence.account_commands {
@@ -33,8 +52,19 @@ impl Writer<'_> {
         }
         let listed = !evidence.associations.is_empty() || !evidence.qos.is_empty();
         if !listed && (!config.accounting.database || !evidence.account_commands.is_empty()) {
+            let limited = evidence
+                .partitions
+                .records()
+                .any(|partition| partition.get("QOS").is_some());
+            if limited && evidence.account_commands.is_empty() {
+                self.assume(
+                    "The partitions' QOS have no limits.",
+                    Some("sacctmgr -P show qos"),
+                );
+            }
             return;
         }
+        admit_jobs(evidence, config);
         self.cover_jobs(evidence);
         self.qos(evidence);
         let parents = self.parents(evidence);
@@ -139,7 +169,7 @@ impl Writer<'_> {
             let names = missing.into_iter().collect::<Vec<_>>().join(",");
             self.add("state", 0, format!("sacctmgr add qos {names}"));
             self.assume(
-                &format!("The QOS {} have no limits.", super::gaps::brief(&names)),
+                &format!("The QOS {} have no limits.", brief(&names)),
                 Some("sacctmgr -P show qos"),
             );
         }

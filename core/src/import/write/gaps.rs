@@ -10,7 +10,7 @@ use crate::import::evidence::{Evidence, Record};
 use crate::model::config::Config;
 use crate::model::hostlist;
 use crate::syntax::limits;
-use crate::syntax::values::items;
+use crate::syntax::values::{brief, items};
 
 const USUAL_CPUS: u64 = 32;
 const USUAL_MEMORY_PER_CPU: u64 = 4000;
@@ -19,9 +19,6 @@ impl Writer<'_> {
     pub(super) fn fill_gaps(&mut self, evidence: &mut Evidence, given: &Config) {
         // `sprio` alone tells too little of a job.
         evidence.jobs.retain(|job| job.get("JobState").is_some());
-        if evidence.jobs.len() + evidence.trace.jobs.len() > limits::JOBS {
-            evidence.excess = Some((limits::JOBS, "jobs"));
-        }
         if !evidence.whole_configuration {
             self.listed_nodes(evidence, given);
         }
@@ -34,6 +31,23 @@ impl Writer<'_> {
             && !(evidence.nodes.is_empty() && given.nodes.is_empty())
         {
             self.partitions_of_nodes(evidence);
+        } else if given.partitions.is_empty() {
+            self.default_partition(evidence);
+        }
+    }
+
+    /// Older JSON and some tables don't say which it is.
+    fn default_partition(&mut self, evidence: &mut Evidence) {
+        let stated = evidence
+            .partitions
+            .records()
+            .any(|partition| partition.get("Default").is_some());
+        if let Some((_, first)) = evidence.partitions.iter_mut().next().filter(|_| !stated) {
+            first.set("Default", "YES");
+            self.assume(
+                "The first partition is the default.",
+                Some("scontrol -o show partition"),
+            );
         }
     }
 
@@ -184,13 +198,4 @@ impl Writer<'_> {
             Some("scontrol -o show partition"),
         );
     }
-}
-
-/// A list cut to what a sentence can hold.
-pub fn brief(list: &str) -> String {
-    let cut = list
-        .char_indices()
-        .nth(80)
-        .map(|(at, _)| format!("{}…", &list[..at]));
-    cut.unwrap_or(list.into())
 }

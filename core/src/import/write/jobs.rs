@@ -88,7 +88,7 @@ impl Writer<'_> {
             .settings
             .get("NEXT_JOB_ID")
             .map(|id| setting("NextJobId", id));
-        if now != Instant::default() || next.is_some() {
+        if now != Instant::default() || evidence.shows_cluster() {
             self.add("state", 0, format!("Now={now}{}", next.unwrap_or_default()));
         }
     }
@@ -219,7 +219,7 @@ impl Writer<'_> {
         }
         if left_out > 0 {
             let text = format!(
-                "{left_out} of the jobs play no part, as their partitions or nodes are not known."
+                "Jobs whose partitions or nodes are not known play no part: {left_out} in all."
             );
             self.assume(
                 &text,

@@ -26,7 +26,9 @@ use crate::syntax::catalog::Catalog;
 use crate::syntax::conf::{ASSUMED, FORMAT, SETTLED_BY};
 use crate::syntax::limits;
 use crate::syntax::source::{Line, Sections, is_blank};
+use crate::syntax::values::brief;
 
+const VERSION_COMMAND: &str = "scontrol --version";
 const HISTORY_COMMAND: &str = "sacct -a -X -P -S now-7days -o JobID,User,Account,Partition,Submit,Start,Elapsed,Timelimit,NNodes,ReqTRES";
 
 pub struct Writer<'a> {
@@ -56,7 +58,9 @@ impl<'a> Writer<'a> {
             sections,
             first_line,
         };
+        within_limits(evidence)?;
         writer.playground(evidence);
+        writer.left_out(evidence);
         let given = writer.config();
         writer.fill_gaps(evidence, &given);
         within_limits(evidence)?;
@@ -126,27 +130,54 @@ impl<'a> Writer<'a> {
         }
         match evidence.release {
             Some((witness, release)) => {
+                let settled = |(_, line): &Sourced| {
+                    line.starts_with(ASSUMED) && line.ends_with(VERSION_COMMAND)
+                };
+                self.sections
+                    .entry("playground".into())
+                    .or_default()
+                    .retain(|line| !settled(line));
                 self.add("playground", 0, format!("Release={release}"));
                 if witness == Witness::Prose {
                     self.assume(
                         &format!("The release is {release}, as the text mentions it."),
-                        Some("scontrol --version"),
+                        Some(VERSION_COMMAND),
                     );
                 }
             }
             None if self.sections["playground"].len() > 1 => {}
             None => self.assume(
                 &format!("The release is {}.", Release::REFERENCE),
-                Some("scontrol --version"),
+                Some(VERSION_COMMAND),
             ),
         }
-        if !evidence.unused.is_empty() {
-            self.assume(
-                &format!(
-                    "These files play no part, as nothing includes them: {}.",
-                    evidence.unused.join(", ")
-                ),
+    }
+
+    fn left_out(&mut self, evidence: &Evidence) {
+        let files = [
+            (
+                &evidence.unused,
+                "Files that nothing includes play no part",
                 None,
+            ),
+            (
+                &evidence.unread,
+                "Files that are not understood, such as tables without a header, play no part",
+                Some(GATHER_COMMAND),
+            ),
+            (
+                &evidence.repeated,
+                "Of several files with one name, the last counts",
+                None,
+            ),
+        ];
+        for (names, text, command) in files.into_iter().filter(|(names, ..)| !names.is_empty()) {
+            self.assume(&format!("{text}: {}.", brief(&names.join(", "))), command);
+        }
+        if evidence.garbled {
+            self.assume(
+                "JSON that is cut short, or a table that has lost its columns, plays no part.",
+                Some(GATHER_COMMAND),
             );
         }
     }
@@ -197,7 +228,7 @@ fn within_limits(evidence: &Evidence) -> Result<(), String> {
 
 /// Why evidence without any node makes no scenario, and what to do about it.
 fn lacking(evidence: &Evidence) -> String {
-    if evidence.trace.skipped > 0 {
+    if evidence.trace.skipped > 0 || evidence.trace.dated {
         return format!(
             "No job here has both its size and its run time. Run this in its place: {HISTORY_COMMAND}"
         );

@@ -4,14 +4,13 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::gaps::brief;
 use super::settings::is_default;
 use super::{Writer, setting, word};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::config::{Config, PreemptBy};
 use crate::model::hostlist;
 use crate::model::scenario::Standing;
-use crate::syntax::values::{items, preempt_mode};
+use crate::syntax::values::{brief, items, preempt_mode};
 
 /// What `scontrol show partition` prints for a setting that was left alone.
 const DEFAULTS: &str = "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL Default=NO DisableRootJobs=NO Exclusive=NO \

@@ -8,7 +8,7 @@ use crate::import::evidence::Evidence;
 use crate::model::scenario::Standing;
 use crate::model::time::Instant;
 use crate::syntax::commands::words::quote;
-use crate::syntax::values::items;
+use crate::syntax::values::{brief, items};
 
 impl Writer<'_> {
     pub(super) fn reservations(&mut self, evidence: &Evidence, now: Instant) {
@@ -23,8 +23,10 @@ impl Writer<'_> {
                 .time("StartTime")
                 .zip(reservation.time("EndTime"))
             else {
-                let text =
-                    format!("The reservation {name} plays no part, as its times have no dates.");
+                let text = format!(
+                    "The reservation {} plays no part, as its times have no dates.",
+                    brief(name)
+                );
                 self.assume(
                     &text,
                     Some("SLURM_TIME_FORMAT=standard scontrol show reservation"),
@@ -54,7 +56,8 @@ impl Writer<'_> {
                 text += " Users=root";
                 self.assume(
                     &format!(
-                        "Only root may use the reservation {name}, as its groups are not known."
+                        "Only root may use the reservation {}, as its groups are not known.",
+                        brief(name)
                     ),
                     None,
                 );

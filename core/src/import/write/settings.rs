@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::{Writer, setting, word};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::config::Config;
+use crate::syntax::conf::SHOW_CONFIG;
 use crate::syntax::conf::records::{pairs, without_comment};
 use crate::syntax::source::{self, Line};
 use crate::syntax::values::{is_any, items};
@@ -19,9 +20,6 @@ const DEFAULTS: &str = "AllowSpecResourcesUsage=no DefMemPerNode=UNLIMITED Disab
     PriorityCalcPeriod=00:05:00 PriorityFavorSmall=no PriorityWeightAge=0 PriorityWeightAssoc=0 \
     PriorityWeightFairshare=0 PriorityWeightJobSize=0 PriorityWeightPartition=0 PriorityWeightQOS=0 \
     ResvOverRun=0 TopologyPlugin=topology/flat";
-
-/// `priority/basic` counts down from just below 2^32.
-const BASIC_PRIORITIES: u64 = 4_000_000_000;
 
 /// Whether `defaults`, a list of `Key=value`, has this one.
 pub fn is_default(defaults: &str, key: &str, value: &str) -> bool {
@@ -83,29 +81,15 @@ impl Writer<'_> {
             node.number("ThreadsPerCore") == Some(2)
                 && node.number("CPUAlloc").is_some_and(|count| count % 2 == 1)
         });
-        let basic = jobs
-            .clone()
-            .any(|job| job.number("Priority") > Some(BASIC_PRIORITIES));
+        let unit = format!(
+            "CR_{}{}",
+            if by_thread { "CPU" } else { "Core" },
+            if counts_memory { "_Memory" } else { "" }
+        );
+        // The weights are not known, and only this way do jobs keep the priorities that they show.
         let mut guesses = Vec::from([
-            (
-                "SelectTypeParameters",
-                format!(
-                    "CR_{}{}",
-                    if by_thread { "CPU" } else { "Core" },
-                    if counts_memory { "_Memory" } else { "" }
-                ),
-            ),
-            (
-                "PriorityType",
-                format!(
-                    "priority/{}",
-                    if basic || evidence.jobs.is_empty() || evidence.associations.is_empty() {
-                        "basic"
-                    } else {
-                        "multifactor"
-                    }
-                ),
-            ),
+            ("SelectTypeParameters", unit),
+            ("PriorityType", "priority/basic".into()),
         ]);
         if !evidence.associations.is_empty() || !evidence.qos.is_empty() {
             guesses.push(("AccountingStorageEnforce", "associations,limits,qos".into()));
@@ -131,11 +115,15 @@ impl Writer<'_> {
         guesses
             .iter()
             .for_each(|(name, value)| shown.set(name, value));
-        let text = format!(
-            "slurm.conf has {}, no preemption, and Slurm's defaults otherwise.",
-            listed.join(", ")
-        );
-        self.assume(&text, Some("scontrol show config"));
+        let text = match listed.join(", ") {
+            listed if listed.is_empty() => {
+                "Settings that are not shown have Slurm's defaults.".into()
+            }
+            listed => {
+                format!("slurm.conf has {listed}, and Slurm's defaults for what is not shown.")
+            }
+        };
+        self.assume(&text, Some(SHOW_CONFIG));
     }
 
     fn licences_of_jobs(&mut self, evidence: &Evidence, shown: &mut Record) {
@@ -226,11 +214,14 @@ impl Writer<'_> {
             }
         }
         if !names.is_empty() {
-            self.add(
-                "slurm.conf",
-                0,
-                setting("GresTypes", &names.join(",")).trim_start(),
+            let line = (
+                self.first_line,
+                setting("GresTypes", &names.join(",")).trim_start().into(),
             );
+            self.sections
+                .entry("slurm.conf".into())
+                .or_default()
+                .insert(0, line);
         }
     }
 }

@@ -77,7 +77,13 @@ impl Writer<'_> {
             );
         }
         if trace.skipped > 0 {
-            self.assume(&format!("{} of the trace's jobs play no part, as their size or run time is not recorded.", trace.skipped), None);
+            self.assume(
+                &format!(
+                    "Jobs whose size or run time is not recorded play no part: {} in all.",
+                    trace.skipped
+                ),
+                None,
+            );
         }
     }
 }

@@ -102,6 +102,15 @@ impl<T: Clone + PartialEq> ListEdit<T> {
         edit
     }
 
+    /// Every item, whatever is done with it.
+    pub fn named(&self) -> impl Iterator<Item = &T> {
+        self.set
+            .iter()
+            .flatten()
+            .chain(&self.add)
+            .chain(&self.remove)
+    }
+
     pub fn apply(&self, list: &mut Vec<T>) {
         if let Some(items) = &self.set {
             list.clone_from(items);

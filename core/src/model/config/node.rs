@@ -15,9 +15,7 @@ pub struct Node {
     pub name: String,
     /// Shared by the nodes of one `NodeName` line, which Slurm treats as a group.
     pub shape: Rc<NodeShape>,
-    /// The `gres.conf` lines that apply to this node, in their order. Shared where they are equal.
-    pub gres_lines: Rc<[GresLine]>,
-    /// What those lines and `Gres=` come to. Shared where it is equal.
+    /// What `gres.conf` and `Gres=` come to. Shared where it is equal.
     pub gres: Rc<[GresStock]>,
     /// From `State=` and `Reason=`.
     pub initial_state: NodeState,

@@ -186,6 +186,14 @@ impl Partition {
 }
 
 impl Access {
+    /// The only ones allowed, where there is such a list.
+    pub fn allowed(&self) -> &[String] {
+        match self {
+            Self::Allow(names) => names,
+            _ => &[],
+        }
+    }
+
     /// A list of those allowed outranks one of those denied, and `ALL` clears only the former.
     fn change(&mut self, to: Self) {
         match (&*self, to) {

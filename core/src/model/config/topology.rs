@@ -40,5 +40,4 @@ pub struct Switch {
 pub struct Block {
     pub name: String,
     pub nodes: NodeSet,
-    pub span: Span,
 }

@@ -13,8 +13,8 @@ Every setting and option has one of four standings, which the app shows on its l
 
 | Standing | Meaning |
 |---|---|
-| used | It acts as in Slurm, and recordings of real Slurm check that. |
-| unverified | It is modelled, but no recording checks it. |
+| used | It acts as in Slurm, and is in at least three recordings of real Slurm that agree. |
+| unverified | It is modelled, but in fewer recordings than that. |
 | irrelevant | It can't change which job runs where or when. |
 | not modelled | Slurm acts on it and Slurmscope doesn't. The line gets a warning, and answers mention it. |
 

@@ -2,12 +2,14 @@
 
 #[cfg(test)]
 mod manual;
+#[cfg(test)]
+mod recorded;
 
 use alloc::vec::Vec;
 
 use crate::model::scenario::Standing;
 
-const TABLE: &str = include_str!("table.txt");
+static TABLE: &str = include_str!("table.txt");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {

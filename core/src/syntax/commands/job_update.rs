@@ -1,7 +1,7 @@
 //! `scontrol update JobId=…`.
 
 use alloc::format;
-use alloc::string::String;
+
 use alloc::vec::Vec;
 
 use super::scancel::targets;
@@ -105,11 +105,11 @@ fn apply(field: &Field, update: &mut JobUpdate) -> Parsed<()> {
         if field.name.starts_with("MinMemory") {
             megabytes(value)?;
         }
-        let value = String::from(if name == "--gres" {
+        let value = if name == "--gres" {
             value.replace("gres/", "").replace("gres:", "")
         } else {
             value.into()
-        });
+        };
         return job_options::apply(
             &Field {
                 name,

@@ -104,13 +104,29 @@ impl<'r, 'a> CommandReader<'r, 'a> {
         }
     }
 
-    pub fn read_all(mut self, lines: &[Line]) -> (Vec<Command>, Vec<Expectation>) {
-        let submissions = lines
-            .iter()
-            .filter(|line| words::without_comment(line.text).contains("sbatch"));
-        if let Some(line) = submissions.into_iter().nth(limits::JOBS) {
-            self.count_jobs(usize::MAX, line.whole());
+    /// Refuses too many jobs by the look of their lines, as reading them all would take seconds.
+    pub fn count_ahead(&mut self) {
+        let mut jobs = 0;
+        for line in ["state", "commands"]
+            .into_iter()
+            .flat_map(|name| self.sections.lines(name))
+        {
+            let mut words = line
+                .text
+                .split_ascii_whitespace()
+                .skip_while(|word| word.ends_with('$'));
+            jobs += match words.next() {
+                Some("sbatch") => 1,
+                Some("workload") => workload::stated_jobs(words).min(limits::JOBS + 1),
+                _ => 0,
+            };
+            if jobs > limits::JOBS {
+                return self.reader.exceed(line.whole(), limits::JOBS, "jobs");
+            }
         }
+    }
+
+    pub fn read_all(mut self, lines: &[Line]) -> (Vec<Command>, Vec<Expectation>) {
         let mut commands = Vec::new();
         for statement in source::statements(lines, words::without_comment) {
             if self.reader.excess.is_some() {

@@ -84,12 +84,24 @@ impl CommandReader<'_, '_> {
                 span,
                 format!(
                     " Need name of {} to {name}.",
-                    kind.trim_end_matches("s").replace("qo", "qos")
+                    if entity == Entity::Qos {
+                        kind
+                    } else {
+                        kind.trim_end_matches('s')
+                    }
                 ),
             ));
         }
         if entity == Entity::User {
             self.complete_user(&mut command);
+        }
+        if command.verb == Add {
+            let lists = [&command.names, &command.accounts, &command.partitions];
+            let count = lists
+                .map(|list| list.len().max(1))
+                .into_iter()
+                .fold(1, usize::saturating_mul);
+            self.reader.spend_associations(count, span);
         }
         Ok(Some(Action::Accounts(Rc::new(command))))
     }

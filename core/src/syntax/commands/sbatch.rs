@@ -8,6 +8,7 @@ use super::script::{self, Script};
 use super::words::Word;
 use super::{CommandReader, Refusal, conflicts, getopt, job_options};
 use crate::model::command::{GivenOption, JobOptions, Submission};
+use crate::model::hostlist;
 use crate::model::span::Span;
 use crate::syntax::catalog::Argument;
 use crate::syntax::conf::last;
@@ -89,6 +90,7 @@ impl CommandReader<'_, '_> {
                     .map_err(|text| Refusal::sbatch(field.span, &text))?;
             }
             options.given = self.given(&fields);
+            self.bound_node_lists(&options);
             conflicts::settle(self.reader, self.config, &mut options)?;
             options
                 .name
@@ -106,6 +108,22 @@ impl CommandReader<'_, '_> {
             parts,
             body: script.body,
         }))
+    }
+
+    /// The controller expands these, and one with more names than there are nodes is pure waste.
+    fn bound_node_lists(&mut self, options: &JobOptions) {
+        for (name, list) in [
+            ("--nodelist", &options.nodelist),
+            ("--exclude", &options.exclude),
+        ] {
+            let count = list.as_deref().map_or(0, hostlist::count);
+            let span = || options.origins.of(name).unwrap_or_default();
+            if count > limits::NODES {
+                self.reader.exceed(span(), limits::NODES, "nodes");
+            } else if count > self.config.nodes.len() {
+                self.reader.spend_names(count, span());
+            }
+        }
     }
 
     fn given(&self, fields: &[&Field]) -> Vec<GivenOption> {

@@ -11,7 +11,7 @@ use crate::model::span::Span;
 use crate::model::time::Duration;
 use crate::syntax::limits;
 use crate::syntax::reader::{Field, Reader};
-use crate::syntax::source::{Line, Statement, trim};
+use crate::syntax::source::{Line, Statement, is_blank, trim};
 use crate::syntax::values::{is_any, split_digits};
 
 #[derive(Debug, Default)]
@@ -125,14 +125,16 @@ pub fn body<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> JobBody {
                 .match_indices(command)
                 .map(|(at, _)| at)
                 .filter(whole_word);
-            places.map(move |at| split_digits(&line[at + command.len()..]))
+            let rests =
+                places.filter_map(move |at| line[at + command.len()..].strip_prefix(is_blank));
+            rests.map(|rest| split_digits(trim(rest)))
         };
         lines
             .clone()
             .flat_map(after)
             .find(|(digits, _)| !digits.is_empty())
     };
-    let run_time = argument("sleep ").map(|(digits, rest)| {
+    let run_time = argument("sleep").map(|(digits, rest)| {
         let unit = match rest.chars().next() {
             Some('m') => 60,
             Some('h') => 3600,
@@ -141,7 +143,7 @@ pub fn body<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> JobBody {
         };
         Duration(i64::from(digits.parse().unwrap_or(u32::MAX)) * unit)
     });
-    let status = argument("exit ").and_then(|(digits, _)| digits.parse::<u32>().ok());
+    let status = argument("exit").and_then(|(digits, _)| digits.parse::<u32>().ok());
     JobBody {
         run_time,
         exit_code: status.unwrap_or(0) % 256,

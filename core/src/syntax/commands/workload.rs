@@ -39,6 +39,17 @@ struct Request {
     partition: Option<String>,
 }
 
+/// The count that `Jobs=` gives among these words, or none.
+pub fn stated_jobs<'a>(words: impl Iterator<Item = &'a str>) -> usize {
+    let pairs = words.filter_map(|word| word.split_once('='));
+    let stated = pairs
+        .filter(|(key, _)| key.eq_ignore_ascii_case("Jobs"))
+        .last();
+    stated
+        .and_then(|(_, count)| count.parse().ok())
+        .unwrap_or(0)
+}
+
 impl CommandReader<'_, '_> {
     /// The lines that the `workload` line stands for.
     pub(super) fn workload(

@@ -10,6 +10,7 @@ use crate::model::config::{
     PriorityConfig, SelectConfig, UsageReset,
 };
 use crate::model::time::Duration;
+use crate::syntax::limits;
 use crate::syntax::reader::{Field, Reader};
 use crate::syntax::values::*;
 
@@ -82,7 +83,7 @@ fn cluster(field: &Field, config: &mut Config) -> Parsed<()> {
     let value = field.value.as_str();
     match field.name {
         "AccountingStorageType" => {
-            config.accounting.database = is_any(plugin(value), &["slurmdbd"])
+            config.accounting.database = is_any(plugin(value), &["slurmdbd", "mysql"])
         }
         "AccountingStorageTRES" => {
             config.accounting.extra_tres = names(&value.to_ascii_lowercase())
@@ -103,6 +104,12 @@ fn licences(text: &str) -> Parsed<Vec<(String, u32)>> {
     for item in text.split(';').flat_map(items) {
         let (name, total) = item.split_once([':', '*', '=']).unwrap_or((item, "1"));
         let total = count::<u32>(total)?;
+        if found.len() == limits::LICENCES {
+            return Err(format!(
+                "the limit is {} kinds of licence",
+                limits::LICENCES
+            ));
+        }
         match found.iter_mut().find(|(known, _)| known == name) {
             Some((_, sum)) => *sum = sum.saturating_add(total),
             None => found.push((name.into(), total)),

@@ -73,9 +73,9 @@ pub fn read(reader: &mut Reader, sections: &Sections, config: &mut Config) {
                 let mut faults = Vec::new();
                 let stock = take_stock(&config.gres_types, &node.shape, &own, &mut faults);
                 faults.into_iter().for_each(|fault| reader.report(fault));
-                (Rc::from(own), Rc::from(stock))
+                Rc::<[_]>::from(stock)
             });
-        (node.gres_lines, node.gres) = applying.clone();
+        node.gres = applying.clone();
     }
 }
 

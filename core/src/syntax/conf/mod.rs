@@ -15,7 +15,8 @@ use alloc::vec::Vec;
 pub use self::nodes::node_state;
 use self::records::Record;
 use super::reader::{Field, Reader};
-use super::source::{Sections, trim};
+use super::source::{Sections, trim, with_plain_spaces};
+use super::values::is_any;
 use crate::model::config::Config;
 use crate::model::diagnostic::Severity;
 use crate::model::release::Release;
@@ -27,6 +28,16 @@ pub const ASSUMED: &str = "# Assumed: ";
 /// Stands between such a comment's text and its command.
 pub const SETTLED_BY: &str = " To settle it: ";
 
+/// The command that settles an assumption about the general settings.
+pub const SHOW_CONFIG: &str = "scontrol show config";
+
+/// Spellings that Slurm reads only where the line lacks another.
+const OUTRANKED: [(&str, &str); 3] = [
+    ("Procs", "CPUs"),
+    ("Shared", "OverSubscribe"),
+    ("Features", "Feature"),
+];
+
 /// A line that describes something by name, such as a node.
 pub struct Described {
     pub head: Field,
@@ -35,7 +46,15 @@ pub struct Described {
 
 impl Described {
     fn read(reader: &mut Reader, record: Record) -> Option<Self> {
-        let mut pairs = record.into_iter();
+        let has = |key| record.iter().any(|pair| pair.key.eq_ignore_ascii_case(key));
+        let outranked: Vec<&str> = OUTRANKED
+            .into_iter()
+            .filter(|(_, rival)| has(rival))
+            .map(|(key, _)| key)
+            .collect();
+        let mut pairs = record
+            .into_iter()
+            .filter(|pair| !is_any(&pair.key, &outranked));
         let head = reader.fields("slurm.conf", pairs.next()).pop()?;
         let fields = match reader.catalog.find(head.name) {
             Some(scope) => reader.fields(scope.name, pairs),
@@ -85,7 +104,7 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
             "FrontendName",
             "PowerAction",
         ];
-        if super::values::is_any(&record[0].key, &kinds) {
+        if is_any(&record[0].key, &kinds) {
             described.extend(Described::read(reader, record));
         } else {
             settings.extend(reader.fields("slurm.conf", record));
@@ -101,7 +120,7 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
 
 fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
     for line in sections.lines("playground") {
-        if let Some(note) = trim(line.text).strip_prefix(ASSUMED) {
+        if let Some(note) = with_plain_spaces(trim(line.text)).strip_prefix(ASSUMED) {
             let (text, command) = note
                 .rsplit_once(SETTLED_BY)
                 .map_or((note, None), |(text, command)| (text, Some(command)));

@@ -6,7 +6,7 @@ use alloc::rc::Rc;
 use core::cmp::Ordering;
 
 use super::{Described, last, shape, with_defaults};
-use crate::model::config::{Config, GresLine, Node, NodeShape};
+use crate::model::config::{Config, Node, NodeShape};
 use crate::model::gres::GresStock;
 use crate::model::ids::NodeId;
 use crate::model::node_state::NodeState;
@@ -60,7 +60,6 @@ pub fn read(reader: &mut Reader, lines: &[Described], config: &mut Config) {
 }
 
 fn define(reader: &mut Reader, lines: &[Described], config: &mut Config) {
-    let no_devices: Rc<[GresLine]> = Rc::new([]);
     let no_stock: Rc<[GresStock]> = Rc::new([]);
     let mut seen = BTreeSet::new();
     for (line, group) in with_defaults(lines, "NodeName", |_| true).iter().zip(0..) {
@@ -86,7 +85,7 @@ fn define(reader: &mut Reader, lines: &[Described], config: &mut Config) {
         config.nodes.extend(names.into_iter().map(|name| Node {
             name,
             shape: shape.clone(),
-            gres_lines: no_devices.clone(),
+
             gres: no_stock.clone(),
             initial_state: initial_state.clone(),
         }));

@@ -88,7 +88,11 @@ fn repair(reader: &mut Reader, partition: &mut Partition) {
             .origins
             .of("DefaultTime")
             .unwrap_or(partition.span);
-        reader.warn(span, "This is above `MaxTime`, so Slurm ignores it.");
+        let name = &partition.name;
+        reader.warn(
+            span,
+            format!("This is above the `MaxTime` of {name}, so Slurm ignores it there."),
+        );
     }
     if partition.exclusive_topo {
         partition.exclusive_user = false;
@@ -162,25 +166,25 @@ fn nodes(reader: &mut Reader, config: &Config, field: &Field) -> Set {
     Set::Nodes(ListEdit::signed(field.sign, nodes))
 }
 
-/// Each user has a group of their own name. Who is in any other group is not known.
+/// The users that Slurmscope names itself each have a group of that name, and are alone in it.
+pub fn is_personal_group(name: &str) -> bool {
+    let renamed = name
+        .strip_prefix("user")
+        .is_some_and(|number| number.parse::<u32>().is_ok());
+    renamed || name == "root" || STOCK_USERS.contains(&name)
+}
+
+/// Who is in a group that is not personal is not known.
 fn groups(reader: &mut Reader, field: &Field) -> Option<Vec<String>> {
     let groups = names(&field.value);
     if groups.is_empty() || is_any(&field.value, &["ALL"]) {
         return None;
     }
-    let Some(unknown) = groups
-        .iter()
-        .find(|group| *group != "root" && !STOCK_USERS.contains(&group.as_str()))
-    else {
+    if groups.iter().all(|group| is_personal_group(group)) {
         return Some(groups);
-    };
-    let message = format!("Every user is assumed to be in the group {unknown}.");
-    reader.assume(
-        Severity::Note,
-        field.span,
-        &message,
-        Some(&format!("getent group {unknown}")),
-    );
+    }
+    let message = "Every user is assumed to be in the groups that a partition allows.";
+    reader.assume(Severity::Note, field.span, message, Some("getent group"));
     None
 }
 

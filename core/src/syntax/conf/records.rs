@@ -49,7 +49,16 @@ struct File<'r, 'c, 'a> {
 impl File<'_, '_, '_> {
     fn section(&mut self, name: &str, depth: usize) {
         for statement in source::statements(self.sections.lines(name), without_comment) {
-            if let Some(path) = included(&statement.text) {
+            if self.records.len() == limits::CONFIGURATION_LINES {
+                self.reader.exceed(
+                    statement.first_line().whole(),
+                    limits::CONFIGURATION_LINES,
+                    "lines of configuration",
+                );
+            }
+            if self.reader.excess.is_some() {
+                return self.records.clear();
+            } else if let Some(path) = included(&statement.text) {
                 self.include(path, statement.first_line().whole(), depth + 1);
             } else {
                 self.records.extend(record(self.reader, &statement));

@@ -145,7 +145,6 @@ fn blocks(reader: &mut Reader, config: &Config, lines: &[Vec<Field>]) -> Option<
             blocks.push(Block {
                 name: head.value.clone(),
                 nodes: nodes_of(reader, config, line),
-                span: head.span,
             });
         }
         if let Some(field) = last(line, "BlockSizes") {
