@@ -13,7 +13,14 @@ import { DIST, serve } from "../browser/server.js";
 const work = /** @type {{ replay: Record<string, string>, type: string[], seek: string[], large: string }} */ (
   await json(process.stdin)
 );
-const site = await serve(async (path) => (path === "/blank.html" ? "" : readFile(new URL(path.slice(1), DIST))));
+/** @type {Record<string, string>} */
+const OWN_FILES = {
+  "/blank.html": "",
+  "/timer.js": `import start, { replay } from "./engine.js";
+    const time = (text, begun = performance.now()) => (replay(text), performance.now() - begun);
+    onmessage = ({ data }) => start().then(() => postMessage([1, 2, 3].map(() => time(data))), reportError);`,
+};
+const site = await serve(async (path) => OWN_FILES[path] ?? readFile(new URL(path.slice(1), DIST)));
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
 let longestTask = 0;
 
@@ -71,13 +78,13 @@ async function withScenario(text, use) {
 async function replaySeconds(text) {
   const page = await browser.newPage();
   await page.goto(`${site}/blank.html`);
-  const times = await page.evaluate(async (text) => {
-    const engine = await import(`${location.origin}/engine.js`);
-    await engine.default();
-    return [1, 2, 3].map(() => {
-      const begun = performance.now();
-      engine.replay(text);
-      return performance.now() - begun;
+  /** @type {number[]} */
+  const times = await page.evaluate((text) => {
+    const worker = new Worker("timer.js", { type: "module" });
+    worker.postMessage(text);
+    return new Promise((done, fail) => {
+      worker.onmessage = ({ data }) => Array.isArray(data) && done(data);
+      worker.onerror = ({ message }) => fail(new Error(message));
     });
   }, text);
   await page.close();
@@ -86,6 +93,7 @@ async function replaySeconds(text) {
 
 /** @param {Page} page */
 async function keystrokeMedian(page) {
+  await page.locator(".editor").hover();
   await page.locator(".cm-content").click();
   await page.keyboard.press("Control+End");
   const times = [];

@@ -22,6 +22,8 @@ export class Connection {
   /** @type {number | undefined} */
   #watch;
   #onStuck;
+  /** The worker waits for the network, and a new one would only do the same. */
+  #isFetching = false;
 
   /**
    * @param {string} version The only version of the engine that the app can talk to.
@@ -43,6 +45,7 @@ export class Connection {
     this.#worker.onerror = (event) => fail(event.message ?? "its files could not be loaded");
     this.#worker.onmessage = ({ data }) => {
       this.#stopWatching();
+      this.#isFetching = data.fetching === true;
       if (data.message) onMessage(data.message);
       if (!data.version) return;
       URL.revokeObjectURL(address);
@@ -76,7 +79,7 @@ export class Connection {
       return;
     }
     this.#worker.postMessage(request);
-    if (urgent) this.#watch ??= window.setTimeout(this.#onStuck, PATIENCE_MS);
+    if (urgent && !this.#isFetching) this.#watch ??= window.setTimeout(this.#onStuck, PATIENCE_MS);
   }
 
   close() {
