@@ -73,10 +73,10 @@ pub mod app {
     pub use super::printed::{expand, replay};
     pub use super::progress::Watcher;
     pub use super::session::{FixSearch, Session};
-    pub use crate::import::import_into;
     pub use crate::judge::lesson::{Goal, Lesson, Prediction, Verdict};
     pub use crate::share::csv::jobs_csv;
     pub use crate::share::drawing::*;
+    pub use crate::syntax::limits::{TEXT_BYTES, too_much_text};
     pub use crate::view::*;
 
     /// Such as `1 h 50 min`.

@@ -187,12 +187,3 @@ fn combine(files: &[(&str, &str)]) -> Result<String, String> {
     }
     Ok(text)
 }
-
-/// As [`import`], but files that describe no cluster of their own are added to `current`.
-pub fn import_into(current: &str, files: &[(&str, &str)]) -> Result<Imported, String> {
-    if describes_cluster(files) {
-        import(files)
-    } else {
-        import(&[&[("", current)], files].concat())
-    }
-}

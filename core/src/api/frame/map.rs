@@ -283,13 +283,7 @@ fn topology(config: &Config) -> Vec<Switch> {
             let name_of = |index: usize| switches[index].name.clone();
             top_first
                 .iter()
-                .map(|switch| {
-                    unit(
-                        &switch.name,
-                        switch.parent.map(name_of),
-                        false,
-                    )
-                })
+                .map(|switch| unit(&switch.name, switch.parent.map(name_of), false))
                 .collect()
         }
         Topology::Blocks { blocks, .. } => blocks

@@ -15,7 +15,7 @@ use crate::model::hostlist;
 use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::playback::{Beat, BeatKind, History};
-use crate::view::{JobRow, Queue, PassResult};
+use crate::view::{JobRow, PassResult, Queue};
 
 const MOST_ROWS: usize = 40;
 

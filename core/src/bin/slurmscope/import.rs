@@ -1,19 +1,18 @@
 //! `slurmscope import`: files and folders to a scenario.
 
-use std::fs::{self, File};
-use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use slurmscope::api;
 
-/// More than the engine takes, so that it is the engine that names the limit.
-const MOST_BYTES: u64 = 330_000_000;
+use crate::input::{ROOM, read_text};
+
 /// Deep enough for any folder of configuration, and an end to a circle of links.
 const DEEPEST_FOLDER: usize = 4;
 
 /// Prints the assumptions, and returns the scenario.
 pub fn run(paths: &[PathBuf], rename: bool) -> Result<String, String> {
-    let (mut files, mut room) = (Vec::new(), MOST_BYTES);
+    let (mut files, mut room) = (Vec::new(), ROOM);
     for path in paths {
         read(path, 0, &mut room, &mut files)
             .map_err(|error| format!("{}: {error}", path.display()))?;
@@ -58,12 +57,11 @@ fn read(
             .iter()
             .try_for_each(|path| read(path, depth + 1, room, files));
     }
-    let (name, source): (_, Box<dyn Read>) = match path.to_string_lossy() {
-        name if name == "-" => (String::new(), Box::new(io::stdin())),
-        name => (name.into(), Box::new(File::open(path)?)),
+    let name = if path == "-" {
+        "".into()
+    } else {
+        path.to_string_lossy()
     };
-    let mut bytes = Vec::new();
-    *room -= source.take(*room).read_to_end(&mut bytes)? as u64;
-    files.push((name, String::from_utf8_lossy(&bytes).into_owned()));
+    files.push((name.into(), read_text(path, room)?));
     Ok(())
 }

@@ -2,9 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use slurmscope::api::{self, Link};
+use slurmscope::api::{self, Link, app};
+
+/// The bytes that the engine takes.
+pub const ROOM: u64 = app::TEXT_BYTES as u64;
 
 #[derive(clap::Args)]
 pub struct Input {
@@ -44,8 +47,7 @@ impl Input {
                     .map_err(|error| error.to_string())?
                     .scenario
             }
-            None => self
-                .read_file()
+            None => read_text(&self.file, &mut { ROOM })
                 .map_err(|error| format!("{}: {error}", self.name()))?,
         };
         match &self.release {
@@ -53,13 +55,18 @@ impl Input {
             None => Ok(text),
         }
     }
+}
 
-    fn read_file(&self) -> io::Result<String> {
-        let mut bytes = Vec::new();
-        match self.file.to_str() {
-            Some("-") => io::stdin().read_to_end(&mut bytes)?,
-            _ => File::open(&self.file)?.read_to_end(&mut bytes)?,
-        };
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
-    }
+/// Reads a file, or standard input for `-`, and takes its size off `room`.
+pub fn read_text(path: &Path, room: &mut u64) -> io::Result<String> {
+    let too_large = || io::Error::other(app::too_much_text());
+    let source: Box<dyn Read> = match path.to_str() {
+        Some("-") => Box::new(io::stdin()),
+        _ if path.metadata()?.len() > *room => return Err(too_large()),
+        _ => Box::new(File::open(path)?),
+    };
+    let mut bytes = Vec::new();
+    let size = source.take(*room + 1).read_to_end(&mut bytes)?;
+    *room = room.checked_sub(size as u64).ok_or_else(too_large)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
