@@ -55,7 +55,6 @@ test("the terminal prints Slurm's output, and time can run", async (t) => {
   await enter(page, "sbatch -n1 -t5");
   await see(page, ".log pre", "Submitted batch job 6");
   await page.getByLabel("Let time run").check();
-  await see(page, ".why h2", "job 5");
   await see(page, ".queue tr", /^6bob.*RUNNING/);
 });
 

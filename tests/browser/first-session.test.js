@@ -3,9 +3,10 @@
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
+import { inflateSync } from "node:zlib";
 
-import { SITE, button, see, visit } from "./harness.js";
-import { mainFlow } from "./main-flow.js";
+import { FILES } from "./cluster.js";
+import { button, drop, see, shareLink, visit } from "./harness.js";
 
 test("the page opens on a waiting job and its explanation", async (t) => {
   const page = await visit(t);
@@ -16,8 +17,41 @@ test("the page opens on a waiting job and its explanation", async (t) => {
   await see(page, ".timeline", "job 5, planned");
 });
 
-test("a dropped configuration leads to a reason and to a link that shows the same", (t) =>
-  mainFlow(SITE, (address) => visit(t, address)));
+test("a dropped configuration leads to a reason and to a link that shows the same", async (t) => {
+  const page = await visit(t);
+  await drop(page, FILES);
+  await see(page, ".map", "pear2");
+
+  await button(page, "Job").last().click();
+  await page.getByLabel("GPUs per node").fill("gpu:1");
+  await page.getByLabel("Tasks", { exact: true }).fill("1");
+  for (const job of [1, 2, 3]) {
+    await button(page, "Submit and schedule").click();
+    await page.locator(".queue").getByRole("button", { name: `Job ${job}` }).waitFor();
+  }
+  await see(page, ".why h2", "job 3");
+  await see(page, ".reason", "Resources");
+  await see(page, ".summary", /gpu/i);
+
+  await button(page, "Step back (←)").click();
+  await see(page, ".decision strong", "Main pass");
+  await page.keyboard.press("2");
+  await page.keyboard.press("ArrowRight");
+  await see(page, ".decision strong", /Backfill.*job 3/);
+  await page.keyboard.press("3");
+  await page.getByRole("button", { name: "Fit on each node" }).click();
+  await see(page, ".stages [aria-current]", "Fit on each node");
+  const step = await page.locator(".decision").innerText();
+
+  const link = await shareLink(page);
+  const text = inflateSync(Buffer.from(link.split("&z=")[1], "base64url")).toString();
+  assert.match(text, /NodeName=plum/);
+  assert.doesNotMatch(text, /hunter2/);
+
+  const other = await visit(t, link);
+  await see(other, ".why h2", "job 3");
+  assert.equal(await other.locator(".decision").innerText(), step);
+});
 
 test("choosing a job in one view marks it in all", async (t) => {
   const page = await visit(t);

@@ -1,4 +1,4 @@
-// What a user does on the page, in any browser.
+// What a user does on the page.
 
 import assert from "node:assert/strict";
 

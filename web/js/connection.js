@@ -1,7 +1,7 @@
 // The page's end of the line to the engine's worker.
 
 /** A worker that takes longer to hear a request is busy with one piece of work that won't end. */
-const PATIENCE_MS = 2000;
+const PATIENCE_MS = 3000;
 
 /** @type {Promise<WebAssembly.Module> | undefined} */
 let compiled;
@@ -19,6 +19,11 @@ export class Connection {
    * @type {unknown[] | undefined}
    */
   #early = [];
+  /**
+   * For each request that the worker has yet to hear, whether it is urgent.
+   * @type {boolean[]}
+   */
+  #unheard = [];
   /** @type {number | undefined} */
   #watch;
   #onStuck;
@@ -29,7 +34,7 @@ export class Connection {
    * @param {string} version The only version of the engine that the app can talk to.
    * @param {(message: unknown) => void} onMessage
    * @param {(reason: string) => void} onFailure
-   * @param {() => void} onStuck
+   * @param {(backlog: number) => void} onStuck
    */
   constructor(version, onMessage, onFailure, onStuck) {
     this.#onStuck = onStuck;
@@ -44,8 +49,10 @@ export class Connection {
     };
     this.#worker.onerror = (event) => fail(event.message ?? "its files could not be loaded");
     this.#worker.onmessage = ({ data }) => {
+      if (data.heard) this.#unheard.shift();
       this.#stopWatching();
       this.#isFetching = data.fetching === true;
+      this.#watchIfUrgent();
       if (data.message) onMessage(data.message);
       if (!data.version) return;
       URL.revokeObjectURL(address);
@@ -64,6 +71,16 @@ export class Connection {
     this.#early = undefined;
   }
 
+  /** How many urgent requests the worker has yet to hear. */
+  backlog() {
+    return this.#unheard.filter((urgent) => urgent).length;
+  }
+
+  #watchIfUrgent() {
+    if (this.#early || this.#isFetching || this.backlog() === 0) return;
+    this.#watch ??= window.setTimeout(() => this.#onStuck(this.backlog()), PATIENCE_MS);
+  }
+
   #stopWatching() {
     clearTimeout(this.#watch);
     this.#watch = undefined;
@@ -74,12 +91,10 @@ export class Connection {
    * @param {boolean} urgent Whether it is worth giving up a worker that doesn't hear it.
    */
   send(request, urgent) {
-    if (this.#early) {
-      this.#early.push(request);
-      return;
-    }
-    this.#worker.postMessage(request);
-    if (urgent && !this.#isFetching) this.#watch ??= window.setTimeout(this.#onStuck, PATIENCE_MS);
+    this.#unheard.push(urgent);
+    if (this.#early) this.#early.push(request);
+    else this.#worker.postMessage(request);
+    this.#watchIfUrgent();
   }
 
   close() {

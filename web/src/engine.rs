@@ -1,7 +1,6 @@
 //! The page's handle on the engine's worker.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use js_sys::{Function, Promise};
@@ -19,11 +18,17 @@ pub struct Engine {
 
 #[derive(Default)]
 struct Waiting {
-    /// The last request that replaces a run, for a new worker if this one never hears it.
-    urgent: Option<Request>,
+    /// The last requests that replace a run, for a new worker if this one never hears them.
+    urgent: Vec<Request>,
     last_id: u32,
     /// The editor's open questions, each with the function that answers it.
-    questions: BTreeMap<u32, Function>,
+    questions: Vec<(u32, Function)>,
+}
+
+impl Waiting {
+    fn keep_urgent(&mut self, unheard: usize) {
+        self.urgent.drain(..self.urgent.len().saturating_sub(unheard));
+    }
 }
 
 impl Engine {
@@ -40,7 +45,10 @@ impl Engine {
             VERSION,
             &listener(hear),
             &listener(|reason, _| reason.as_string().map(Action::EngineFailed)),
-            &listener(|_, waiting| waiting.urgent.take().map(Action::EngineStuck)),
+            &listener(|backlog, waiting| {
+                waiting.keep_urgent(backlog.as_f64()? as usize);
+                Some(Action::EngineStuck(std::mem::take(&mut waiting.urgent)))
+            }),
         );
         Self {
             connection,
@@ -65,7 +73,11 @@ impl Engine {
         );
         self.connection.send(to_js(&request), urgent);
         if urgent {
-            self.waiting.borrow_mut().urgent = Some(request);
+            // A whole text makes all before it pointless.
+            let is_text = matches!(request, Request::Load { .. });
+            let mut waiting = self.waiting.borrow_mut();
+            waiting.urgent.push(request);
+            waiting.keep_urgent(if is_text { 1 } else { self.connection.backlog() });
         }
     }
 
@@ -76,7 +88,7 @@ impl Engine {
                 let mut waiting = self.waiting.borrow_mut();
                 waiting.last_id += 1;
                 let id = waiting.last_id;
-                waiting.questions.insert(id, answer);
+                waiting.questions.push((id, answer));
                 id
             };
             self.send(Request::Assist {
@@ -92,6 +104,10 @@ impl Engine {
 impl Drop for Engine {
     fn drop(&mut self) {
         self.connection.close();
+        // The editor asks nothing new while it waits for an answer.
+        for (_, answer) in &self.waiting.borrow().questions {
+            answer.call0(&JsValue::NULL).unwrap_throw();
+        }
     }
 }
 
@@ -101,7 +117,8 @@ fn hear(message: JsValue, waiting: &mut Waiting) -> Option<Action> {
             response: Response::Assisted { id, help },
             ..
         }) => {
-            let answer = waiting.questions.remove(&id)?;
+            let place = waiting.questions.iter().position(|(asked, _)| *asked == id)?;
+            let (_, answer) = waiting.questions.remove(place);
             answer.call1(&JsValue::NULL, &to_js(&help)).unwrap_throw();
             None
         }

@@ -49,6 +49,8 @@ extern "C" {
     #[wasm_bindgen(method)]
     pub fn send(this: &Connection, request: JsValue, urgent: bool);
     #[wasm_bindgen(method)]
+    pub fn backlog(this: &Connection) -> usize;
+    #[wasm_bindgen(method)]
     pub fn close(this: &Connection);
 
     pub type Editor;

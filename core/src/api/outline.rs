@@ -33,7 +33,8 @@ pub fn outline(text: &str, history: &mut History) -> Outline {
     let refused = ends
         .iter()
         .rev()
-        .find(|(beat, _)| is_refused_submission(history, beat))
+        .find(|(beat, _)| matches!(history.command_of(beat).action, Action::Submit(_)))
+        .filter(|(beat, _)| is_refused_submission(history, beat))
         .map(|(beat, _)| history.command_of(beat).span.line);
     if ends.len() > MOST_ENTRIES {
         ends.drain(MOST_ENTRIES / 2..ends.len() - MOST_ENTRIES / 2);
@@ -108,7 +109,7 @@ pub fn output(history: &mut History, beat: &Beat) -> Option<String> {
     }
 }
 
-/// The last to be submitted of those that wait or were refused, else the last to start.
+/// The last submission if it was refused, else the last of those that wait, else the last to start.
 fn suggested_job(controller: &Controller, refused_line: Option<u32>) -> Option<JobName> {
     let waiting = controller
         .jobs

@@ -13,9 +13,16 @@ pub struct Replay {
     pub shown: Option<(Address, Option<Subject>)>,
     /// About what is shown, with the fixes that have been found so far.
     pub answer: Option<Answer>,
-    search: Option<FixSearch>,
+    search: Search,
     pub scene_is_due: bool,
     pub review_is_due: bool,
+}
+
+enum Search {
+    /// Even beginning it would hold the answer up.
+    Due,
+    UnderWay(FixSearch),
+    Over,
 }
 
 impl Replay {
@@ -25,7 +32,7 @@ impl Replay {
             suggested_job,
             shown: None,
             answer: None,
-            search: None,
+            search: Search::Over,
             scene_is_due: true,
             review_is_due: true,
         }
@@ -51,8 +58,7 @@ impl Replay {
         } else {
             // In a lesson, the fix is for the learner to find.
             let seeks_fixes = answer.is_ok() && !matches!(origin, Origin::Lesson(_));
-            let sought = subject.as_ref().filter(|_| seeks_fixes);
-            self.search = sought.map(|subject| self.session.search_fixes(at, subject));
+            self.search = if seeks_fixes { Search::Due } else { Search::Over };
             (self.shown, self.answer) = (shown, answer.clone().ok());
         }
         self.scene_is_due = false;
@@ -60,16 +66,27 @@ impl Replay {
     }
 
     pub fn is_searching(&self) -> bool {
-        self.search.is_some()
+        !matches!(self.search, Search::Over)
     }
 
     /// Gives the answer anew if the search has added to it.
     pub fn try_a_fix(&mut self) -> Option<Reply> {
-        let (answer, search) = self.answer.as_mut().zip(self.search.as_mut())?;
-        let more = search.work();
-        let before = answer.clone();
-        search.complete(answer);
-        self.search.take_if(|_| !more);
-        (*answer != before).then(|| answer.clone().into())
+        match (std::mem::replace(&mut self.search, Search::Over), &self.shown) {
+            (Search::Due, Some((at, Some(subject)))) => {
+                self.search = Search::UnderWay(self.session.search_fixes(at, subject));
+                None
+            }
+            (Search::UnderWay(mut search), _) => {
+                let more = search.work();
+                let answer = self.answer.as_mut()?;
+                let before = answer.clone();
+                search.complete(answer);
+                if more {
+                    self.search = Search::UnderWay(search);
+                }
+                (*answer != before).then(|| answer.clone().into())
+            }
+            _ => None,
+        }
     }
 }

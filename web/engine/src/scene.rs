@@ -34,53 +34,33 @@ pub fn focus(subject: Option<&Subject>, window: Option<(Seconds, Seconds)>) -> F
     Focus { job, node, window }
 }
 
-/// Where the user has chosen nothing: the job whose turn it is, else the most telling one so far.
-fn default_job(
-    session: &mut Session,
-    at: &Address,
-    suggested: Option<&JobName>,
-) -> Option<JobName> {
-    if at.job.is_some() {
-        return at.job.clone();
-    }
-    let frame = session.frame(at, &Focus::default());
-    let Queue {
-        waiting,
-        running,
-        ended,
-        ..
-    } = frame.queue;
-    let first = [waiting, running, ended].into_iter().flatten().next();
-    let suggested = suggested.filter(|_| frame.is_last).cloned();
-    suggested.or(first.map(|row| row.job))
-}
-
 /// A subject, and the answer about it or why there is none.
 pub type Question = (Option<Subject>, Result<Answer, String>);
 
-/// Asks about the chosen subject. A job that is not yet submitted gives way to one that is.
+/// Asks about the first there is of: the chosen subject, the job whose turn it is, the suggested
+/// job, and the head of the queue.
 pub fn question(
     session: &mut Session,
     at: &Address,
     chosen: Option<&Subject>,
     suggested: Option<&JobName>,
 ) -> Question {
-    let asked = chosen.map(|subject| (subject, session.why(at, subject)));
-    match asked {
-        Some((subject @ Subject::Node(_), answer) | (subject, answer @ Ok(_))) => {
-            (Some(subject.clone()), answer)
+    let jobs = at.job.iter().chain(suggested).cloned().map(Subject::Job);
+    for subject in chosen.cloned().into_iter().chain(jobs) {
+        let answer = session.why(at, &subject);
+        // A node is never still to come, so its name is at fault.
+        if answer.is_ok() || matches!(subject, Subject::Node(_)) {
+            return (Some(subject), answer);
         }
-        _ => match default_job(session, at, suggested).map(Subject::Job) {
-            Some(subject) => {
-                let answer = session.why(at, &subject);
-                (Some(subject), answer)
-            }
-            None => (
-                None,
-                Err("Once a job is submitted, this is where it is explained.".to_owned()),
-            ),
-        },
     }
+    let Queue { waiting, running, ended, .. } = session.frame(at, &Focus::default()).queue;
+    let first = waiting.first().or(running.first()).or(ended.first());
+    let subject = first.map(|row| Subject::Job(row.job.clone()));
+    let answer = match &subject {
+        Some(subject) => session.why(at, subject),
+        None => Err("Once a job is submitted, this is where it is explained.".to_owned()),
+    };
+    (subject, answer)
 }
 
 pub fn scene(

@@ -65,8 +65,8 @@ pub enum Action {
 
     Engine(Box<Message>),
     EngineFailed(String),
-    /// The worker is too busy with an older text to hear of a newer one.
-    EngineStuck(Request),
+    /// The worker is too busy with an older text to hear these.
+    EngineStuck(Vec<Request>),
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -42,8 +42,7 @@ impl State {
             Action::NextTheme => return self.next_theme(),
             Action::Perform(effect) => return vec![effect],
             Action::Engine(message) => return self.respond(*message),
-            Action::EngineStuck(Request::Stop) => return self.abandon_run(),
-            Action::EngineStuck(request) => return vec![Effect::Restart, Effect::Send(request)],
+            Action::EngineStuck(unheard) => return self.replace_worker(unheard),
             Action::EngineFailed(reason) => self.fail(reason),
             Action::SetDepth(depth) => self.depth = depth,
             Action::ToggleLive if self.motion == Motion::Live => self.motion = Motion::Still,
@@ -257,9 +256,12 @@ impl State {
         vec![Effect::SaveTheme]
     }
 
-    fn abandon_run(&mut self) -> Vec<Effect> {
-        self.fail("it was stopped in the middle of a step".to_owned());
-        vec![Effect::Restart]
+    fn replace_worker(&mut self, mut unheard: Vec<Request>) -> Vec<Effect> {
+        unheard.retain(|request| !matches!(request, Request::Stop));
+        if unheard.is_empty() {
+            self.fail("it was stopped in the middle of a step".to_owned());
+        }
+        [Effect::Restart].into_iter().chain(unheard.into_iter().map(Effect::Send)).collect()
     }
 
     fn fail(&mut self, reason: String) {

@@ -104,6 +104,9 @@ impl State {
             }
             Cause::Changed | Cause::Ticked | Cause::Restored => {}
         }
+        if matches!(cause, Cause::Opened | Cause::Linked | Cause::Resumed | Cause::Imported) {
+            (self.scene, self.commands, self.form) = Default::default();
+        }
         // The form of a new job stays, since the next job is often much the same.
         self.form
             .take_if(|form| form.line.is_some() || form.kind != EntryKind::Job);

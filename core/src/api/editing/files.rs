@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::import::import;
+use crate::import::{describes_cluster, import};
 use crate::syntax::source::trim;
 
 /// Files that describe partitions are a cluster of their own. Others, such as a batch script or
@@ -18,22 +18,12 @@ pub fn import_files(
         .iter()
         .map(|(name, text)| (&**name, &**text))
         .collect();
-    let new_cluster = files.iter().any(|(_, text)| describes_partitions(text));
+    let new_cluster = describes_cluster(&files);
     let only_scripts = files.iter().all(|(_, text)| trim(text).starts_with("#!"));
     if !new_cluster && (own || only_scripts) {
         files.insert(0, ("scenario.case", current));
     }
     Ok(import(&files)?.scenario)
-}
-
-fn describes_partitions(text: &str) -> bool {
-    const SIGNS: [&str; 3] = ["PartitionName=", "SlurmctldHost", "-- slurm.conf --"];
-    let has = |sign: &str| {
-        text.as_bytes()
-            .windows(sign.len())
-            .any(|part| part.eq_ignore_ascii_case(sign.as_bytes()))
-    };
-    SIGNS.into_iter().any(has)
 }
 
 #[cfg(test)]

@@ -1,7 +1,8 @@
 //! Whether an attempt changed only what its lesson allows.
 //!
 //! Both texts lose their comments and whatever may be edited. What is left must be the same, but for
-//! added commands that only look, or that set nothing else than what may be edited.
+//! added commands that only look, or that set nothing else than what may be edited, and for main
+//! passes at the end.
 
 use alloc::collections::BTreeMap;
 use alloc::format;
@@ -25,6 +26,8 @@ struct FixedPart {
     words: String,
     /// The learner could have added the whole line.
     optional: bool,
+    /// It is a main pass, which the learner may add at the end.
+    is_pass: bool,
     /// It is a command of another user.
     rivals: bool,
 }
@@ -37,6 +40,9 @@ pub fn objection(lesson: &Lesson, attempt: &str) -> Option<String> {
     let mut kept = before.iter().peekable();
     for part in &after {
         if kept.next_if(|kept| same(kept, part)).is_some() || part.optional {
+            continue;
+        }
+        if part.is_pass && kept.peek().is_none_or(|next| next.section != part.section) {
             continue;
         }
         if let Some(error) = error_on(&tried, part.line) {
@@ -147,10 +153,28 @@ fn fixed_parts(lesson: &Lesson, text: &str, scenario: &Scenario) -> Vec<FixedPar
             section: section.into(),
             words,
             optional,
+            is_pass: command.is_some_and(|command| matches!(command.action, Action::Schedule)),
             rivals,
         });
     }
     // The order of the sections means nothing.
     parts.sort_by(|a, b| a.section.cmp(&b.section));
     parts
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LESSON: &str = "Title\n-- slurm.conf --\nNodeName=n\nPartitionName=p Nodes=n Default=YES\n\
+                          -- commands --\nalice$ sbatch -t 9\nbackfill\n-- lesson --\nYou: alice\nEdit: TimeLimit\n";
+
+    #[test]
+    fn a_fix_typed_at_the_prompt_may_be_followed_by_a_main_pass() {
+        let lesson = Lesson::read(LESSON).unwrap();
+        let objects = |new| objection(&lesson, &lesson.scenario.replace("backfill", new)).is_some();
+        assert!(!objects("backfill\nalice$ scontrol update JobId=1 TimeLimit=5\nschedule"));
+        assert!(objects("schedule\nbackfill"));
+        assert!(objects("backfill\nadvance 5"));
+    }
 }
