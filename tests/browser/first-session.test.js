@@ -97,4 +97,9 @@ test("a pasted mail thread leads to its cause, and says what was assumed", async
   await button(page, "Import the paste").click();
   await see(page, ".verdict", "--oversubscribe");
   await see(page, ".assumptions", "To settle it");
+
+  await button(page, "Your cluster").click();
+  await page.getByLabel("Pasted output").fill("$ scontrol show config\nSelectTypeParameters = CR_CORE\nMaxArraySize = 77\n");
+  await button(page, "Add it to the last import").click();
+  await see(page, ".editor", /MaxArraySize=77[^]*apollo/);
 });

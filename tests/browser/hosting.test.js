@@ -25,12 +25,14 @@ test("a first visit fetches only the top of dist/, which is small enough", async
 });
 
 test("it mounts twice in a page of another origin, and leaves that page alone", async (t) => {
+  const scenario = await readFile(new URL("../../web/examples/idle-node.case", import.meta.url), "utf8");
   const host = await serve(async () => `<!doctype html>
     <button class="primary">Theirs</button><div id="light"></div><div id="shadow"></div>
     <script type="module">
       import { mount } from "${SITE}slurmscope.js";
-      mount(document.getElementById("light"));
-      mount(document.getElementById("shadow").attachShadow({ mode: "open" }), { job: "3", panels: ["why", "queue", "editor"], theme: "dark" });
+      const scenario = ${JSON.stringify(scenario)};
+      mount(document.getElementById("light"), { scenario });
+      mount(document.getElementById("shadow").attachShadow({ mode: "open" }), { scenario, job: "3", panels: ["why", "queue", "editor"], theme: "dark" });
     </script>`);
   const page = await visit(t, `${host}/`, { viewport: { width: 600, height: 600 } });
   await see(page, "#light .why h2", "job 5");

@@ -11,7 +11,7 @@ const DEMO_PANELS = ["stepper", "why", "timeline"];
  * @typedef {"light" | "dark" | null | undefined} Theme Without one, the page's `color-scheme` holds.
  * @typedef {object} Options
  * @property {boolean} [page] The app is the whole page: it opens links, keeps a draft and takes keys.
- * @property {string | null} [scenario] The text to open, in place of the first example.
+ * @property {string | null} [scenario] The text that a demo shows.
  * @property {string | null} [link] A link or its fragment, in place of a scenario.
  * @property {string | null} [step] The step to open at, as a link names it.
  * @property {string | null} [job] The job to choose.
@@ -73,9 +73,9 @@ async function loadApp() {
  * @param {Options} options
  */
 function fragment({ scenario, link, step, job }) {
-  const start = typeof scenario === "string" ? `v1&${new URLSearchParams({ text: scenario })}&end` : link;
+  const start = link ?? `v1&${new URLSearchParams({ text: scenario ?? "" })}&end`;
   const place = new URLSearchParams({ ...(step && { step }), ...(job && { job }) });
-  return start && place.size > 0 ? `${start}&${place}` : (start ?? undefined);
+  return place.size > 0 ? `${start}&${place}` : start;
 }
 
 /**

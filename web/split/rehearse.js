@@ -16,7 +16,7 @@ export function rehearse(bindings) {
   }
   bindings.Engine.version();
   const text = readFileSync(new URL("../examples/idle-node.case", import.meta.url), "utf8");
-  const bookmark = { text, at: END, subject: { Job: "5" }, origin: "Example" };
+  const bookmark = { text, at: END, origin: "Example" };
   send({ Edit: { Put: [bookmark, "Opened"] } });
   for (const width of [340, 800]) send({ Look: { width, board: "Schedule" } });
   for (let step = 0; step < STEPS; step++) send({ Step: ["Back", "Stage"] });

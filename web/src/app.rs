@@ -52,7 +52,7 @@ impl Component for App {
         let first = if options.page {
             resume(&mut state)
         } else {
-            given(options)
+            Edit::OpenLink(options.link.clone())
         };
         send.emit(Action::Edit(first));
         if let Some(open) = open_link().filter(|_| options.page) {
@@ -163,12 +163,6 @@ impl App {
                 .emit(Action::Notify(Some(Notice::Problem(warning.to_owned()))));
         }
     }
-}
-
-/// What an app in someone else's page opens.
-fn given(options: &Options) -> Edit {
-    let example = || Edit::Put(first_example(), Cause::Opened);
-    options.link.clone().map_or_else(example, Edit::OpenLink)
 }
 
 /// What the page opens: this tab's visit, else the draft, else an example. A link then replaces it.

@@ -27,7 +27,8 @@ struct Waiting {
 
 impl Waiting {
     fn keep_urgent(&mut self, unheard: usize) {
-        self.urgent.drain(..self.urgent.len().saturating_sub(unheard));
+        self.urgent
+            .drain(..self.urgent.len().saturating_sub(unheard));
     }
 }
 
@@ -77,7 +78,11 @@ impl Engine {
             let is_text = matches!(request, Request::Load { .. });
             let mut waiting = self.waiting.borrow_mut();
             waiting.urgent.push(request);
-            waiting.keep_urgent(if is_text { 1 } else { self.connection.backlog() });
+            waiting.keep_urgent(if is_text {
+                1
+            } else {
+                self.connection.backlog()
+            });
         }
     }
 
@@ -117,7 +122,10 @@ fn hear(message: JsValue, waiting: &mut Waiting) -> Option<Action> {
             response: Response::Assisted { id, help },
             ..
         }) => {
-            let place = waiting.questions.iter().position(|(asked, _)| *asked == id)?;
+            let place = waiting
+                .questions
+                .iter()
+                .position(|(asked, _)| *asked == id)?;
             let (_, answer) = waiting.questions.remove(place);
             answer.call1(&JsValue::NULL, &to_js(&help)).unwrap_throw();
             None

@@ -23,7 +23,7 @@ use wasm_bindgen::prelude::*;
 struct Options {
     page: bool,
     /// What a demo shows, as a link's fragment.
-    link: Option<String>,
+    link: String,
     panels: Vec<String>,
     editable: bool,
     /// The address of the whole app.

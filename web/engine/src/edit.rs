@@ -10,11 +10,29 @@ use crate::protocol::{Bookmark, Cause, Edit, Origin};
 
 const RANDOM_JOBS: u32 = 200;
 
-/// `fixes` are those that have been tried on `current`.
+/// The files that a text was imported from, and the scenario that they met.
+pub struct Sources {
+    files: Vec<(String, String)>,
+    before: Bookmark,
+}
+
+impl Sources {
+    fn import(&self) -> Result<(Bookmark, Cause), String> {
+        let Self { files, before } = self;
+        if let Some(lesson) = files.iter().find_map(|(_, text)| as_lesson(text)) {
+            return Ok((lesson, Cause::Opened));
+        }
+        let text = import_files(&before.text, before.origin == Origin::Own, files)?;
+        Ok((Bookmark::new(text, Origin::Own), Cause::Imported))
+    }
+}
+
+/// `fixes` are those that have been tried on `current`, and `sources` those of the last import.
 pub fn apply(
     edit: Edit,
     current: &Bookmark,
     fixes: &[Remedy],
+    sources: &mut Option<Sources>,
 ) -> Result<(Bookmark, Cause), String> {
     let (text, subject) = (current.text.as_str(), current.subject.as_ref());
     // Line numbers move, so an edit shows the end. One that may renumber jobs also chooses anew.
@@ -29,11 +47,22 @@ pub fn apply(
         Edit::Put(bookmark, cause) => (bookmark, cause),
         Edit::OpenLink(address) => (open(&address)?, Cause::Linked),
         Edit::Import(files) => {
-            if let Some(lesson) = files.iter().find_map(|(_, text)| as_lesson(text)) {
-                return Ok((lesson, Cause::Opened));
-            }
-            let text = import_files(text, current.origin == Origin::Own, &files)?;
-            (Bookmark::new(text, Origin::Own), Cause::Imported)
+            let new = Sources {
+                files,
+                before: current.clone(),
+            };
+            let imported = new.import()?;
+            *sources = Some(new);
+            imported
+        }
+        Edit::Supplement(paste) => {
+            let sources = sources
+                .as_mut()
+                .ok_or("the last import is no longer at hand; import all of it again")?;
+            sources.files.push((String::new(), paste));
+            sources
+                .import()
+                .inspect_err(|_| drop(sources.files.pop()))?
         }
         Edit::Fix(summary) => {
             let fix = fixes.iter().find(|fix| fix.summary == summary);

@@ -24,6 +24,7 @@ pub struct Host {
     view: View,
     phase: Phase,
     pinned: Option<Pinned>,
+    sources: Option<edit::Sources>,
 }
 
 enum Phase {
@@ -43,6 +44,7 @@ impl Host {
             view: View::default(),
             phase: Phase::Idle,
             pinned: None,
+            sources: None,
         }
     }
 
@@ -124,8 +126,11 @@ impl Host {
     }
 
     fn edit(&mut self, edit: Edit) {
+        let mut sources = self.sources.take();
         let fixes = self.answer().map_or(&[][..], |answer| &answer.remedies);
-        match edit::apply(edit, &self.wanted, fixes) {
+        let edited = edit::apply(edit, &self.wanted, fixes, &mut sources);
+        self.sources = sources;
+        match edited {
             Ok((bookmark, cause)) => {
                 self.view.window = None;
                 self.respond(Response::Rewritten {

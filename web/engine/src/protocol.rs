@@ -47,6 +47,8 @@ pub enum Edit {
     OpenLink(String),
     /// Names and contents. A paste has no name.
     Import(Vec<(String, String)>),
+    /// Does the last import again, with this paste too.
+    Supplement(String),
     /// Carries out the tried fix that has this summary.
     Fix(String),
     /// Adds lines after the last command.

@@ -63,7 +63,7 @@ fn assumptions(ui: &Ui) -> Html {
             <li>
                 {prose(text)}
                 if let Some(command) = command {
-                    <small>{"To settle it, add the output of "}<code>{command}</code></small>
+                    <small>{"To settle it, also import the output of "}<code>{command}</code></small>
                 }
             </li>
         }

@@ -43,7 +43,12 @@ fn import(ui: &Ui, pasted: &str) -> Html {
             <textarea aria-label="Pasted output" rows="7" spellcheck="false"
                 placeholder="Output of scontrol, squeue, sinfo or sacctmgr, a batch script, or a whole mail thread"
                 oninput={ui.on_value(|text| Action::ShowDialog(Some(Dialog::Import(text))))} />
-            <div class="buttons">{ui.button("primary", None, "Import the paste", paste)}</div>
+            <div class="buttons">
+                {ui.button("primary", None, "Import the paste", paste)}
+                if ui.state.just_imported {
+                    {ui.button("", None, "Add it to the last import", Action::Edit(Edit::Supplement(pasted.to_owned())))}
+                }
+            </div>
         </>
     }
 }

@@ -26,6 +26,8 @@ pub struct State {
     pub is_demo: bool,
     pub scenario: Scenario,
     pub origin: Origin,
+    /// Nothing has changed since an import, so more can be added to that.
+    pub just_imported: bool,
     /// The step asked for. [`Address::END`] follows the scenario as it grows.
     pub at: Address,
     /// `None` leaves the choice to the engine.

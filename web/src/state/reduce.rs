@@ -76,7 +76,7 @@ impl State {
     fn retype(&mut self, text: &str) -> Vec<Effect> {
         self.at.line = self.scenario.retype(&self.file, text, self.at.line);
         self.scenario.revision += 1;
-        self.form = None;
+        (self.form, self.just_imported) = (None, false);
         self.origin = std::mem::take(&mut self.origin).edited();
         let mut effects = self.request(self.load(true));
         effects.extend([Effect::ForgetLink, Effect::Save]);
@@ -261,7 +261,10 @@ impl State {
         if unheard.is_empty() {
             self.fail("it was stopped in the middle of a step".to_owned());
         }
-        [Effect::Restart].into_iter().chain(unheard.into_iter().map(Effect::Send)).collect()
+        [Effect::Restart]
+            .into_iter()
+            .chain(unheard.into_iter().map(Effect::Send))
+            .collect()
     }
 
     fn fail(&mut self, reason: String) {

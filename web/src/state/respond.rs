@@ -104,7 +104,10 @@ impl State {
             }
             Cause::Changed | Cause::Ticked | Cause::Restored => {}
         }
-        if matches!(cause, Cause::Opened | Cause::Linked | Cause::Resumed | Cause::Imported) {
+        if matches!(
+            cause,
+            Cause::Opened | Cause::Linked | Cause::Resumed | Cause::Imported
+        ) {
             (self.scene, self.commands, self.form) = Default::default();
         }
         // The form of a new job stays, since the next job is often much the same.
@@ -112,7 +115,7 @@ impl State {
             .take_if(|form| form.line.is_some() || form.kind != EntryKind::Job);
         self.scenario.replace(bookmark.text);
         (self.at, self.subject, self.view.window) = (bookmark.at, bookmark.subject, None);
-        self.reveal = None;
+        (self.reveal, self.just_imported) = (None, cause == Cause::Imported);
         if self.origin != bookmark.origin {
             (self.origin, self.review) = (bookmark.origin, None);
         }
