@@ -2,7 +2,6 @@ site_name: Cluster FAQ
 theme:
   name: mkdocs
   highlightjs: false
-  color_mode: auto
 use_directory_urls: false
 hooks:
   - check_scenarios.py
