@@ -7,15 +7,15 @@ use alloc::vec::Vec;
 use super::digest::Digest;
 use super::sentences::{Cause, Scene, describe};
 use super::survey::{Group, Survey};
-use super::words;
+use super::{remainder, words};
 use crate::controller::Controller;
-use crate::controller::passes::{Outcome, Pass, PassKind, Turn};
+use crate::controller::passes::{Outcome, Pass, PassKind};
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::Job;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::choice::ChoiceObstacle;
 use crate::model::obstacle::life::LifeObstacle;
-use crate::model::obstacle::pass::PassObstacle;
+use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
@@ -66,6 +66,8 @@ impl Route {
             .is_some_and(|job| scene.jobs[job].request.min_nodes > 1);
         let total =
             total.filter(|_| is_wide || !survey.passing.is_empty() || survey.groups.is_empty());
+        let total =
+            total.map(|total| remainder::explain(total, &survey.passing, is_hopeless, scene));
         let summary = match causes.first() {
             Some(cause) => cause.sentence(scene),
             None => {
@@ -140,12 +142,15 @@ pub fn summary(routes: &[Route], scene: &Scene) -> String {
         .iter()
         .any(|route| route.summary != routes[0].summary);
     let told = routes.iter().take(if differ { 3 } else { 1 }).map(|route| {
-        match route.partition.filter(|_| differ) {
-            Some(id) => format!(
-                "Partition {}: {}",
-                scene.config.partition(id).name,
-                route.summary
-            ),
+        let name = route.partition.map(|id| &scene.config.partition(id).name);
+        let is_named = |name: &&String| {
+            route
+                .summary
+                .to_lowercase()
+                .contains(&format!("partition {name} "))
+        };
+        match name.filter(|name| differ && !is_named(name)) {
+            Some(name) => format!("Partition {name}: {}", route.summary),
             None => route.summary.clone(),
         }
     });
@@ -174,67 +179,72 @@ fn is_a_total(obstacle: &Obstacle) -> bool {
 /// main pass must be up to date, and so must its last backfill if `backfilled`.
 pub fn diagnose(controller: &Controller, job: &Job, backfilled: bool) -> Vec<Route> {
     let backfilled = backfilled && controller.config.scheduler.backfill_enabled;
-    let main = Probe::new(controller, PassKind::Main, job.id);
-    let backfill = core::cell::LazyCell::new(|| {
-        backfilled.then(|| Probe::new(controller, PassKind::Backfill, job.id))
-    });
     let mut routes = Vec::new();
-    for (turn, notes) in &main.turns {
-        let scene = Scene {
-            partition: Some(turn.partition),
-            ..Scene::of(controller, job)
-        };
-        let passed_over = last_obstacle(controller, PassKind::Main, job, turn.partition);
-        let digest = Digest::of(notes);
-        let route = match &turn.outcome {
-            Outcome::Waits(PassObstacle::Preempting { .. })
-                if matches!(passed_over, Some(PassObstacle::Preempting { .. })) =>
-            {
-                Route::blocked(&digest, &scene)
-            }
-            Outcome::Started(_)
-            | Outcome::Waits(PassObstacle::Preempting { .. } | PassObstacle::NeedsBackfill) => {
-                queued(
-                    digest,
-                    backfill.as_ref(),
-                    passed_over,
-                    controller,
-                    job,
-                    turn.partition,
-                )
-            }
-            _ => Route::blocked(&digest, &scene),
-        };
-        let passed_over = passed_over
-            .map(|obstacle| Obstacle::from(obstacle.clone()))
-            .filter(|obstacle| !is_a_total(obstacle));
-        let passed_over = passed_over.map(|obstacle| describe(&obstacle, &scene));
-        routes.push(Route {
-            passed_over: passed_over.filter(|cause| !route.causes.contains(cause)),
-            ..route
-        });
+    for partition in &job.partitions {
+        add_route(&mut routes, controller, job, *partition, backfilled);
     }
-    for obstacle in main.admission.blocks() {
-        let partition = match obstacle {
-            Obstacle::Life(LifeObstacle::Partition(partition, _)) => Some(*partition),
-            _ => None,
-        };
-        if routes.iter().all(|route| route.partition != partition) {
-            let scene = Scene {
-                partition: partition.or(Some(job.partition)),
-                ..Scene::of(controller, job)
-            };
-            let cause = describe(obstacle, &scene);
-            routes.push(Route {
-                partition,
+    routes.sort_by_key(|route| (route.fits.is_none(), route.is_closed()));
+    routes
+}
+
+fn add_route(
+    routes: &mut Vec<Route>,
+    controller: &Controller,
+    job: &Job,
+    partition: PartitionId,
+    backfilled: bool,
+) {
+    let probe = |kind| Probe::new(controller, kind, job.id, partition);
+    let main = probe(PassKind::Main);
+    let scene = Scene {
+        partition: Some(partition),
+        ..Scene::of(controller, job)
+    };
+    let Some((outcome, notes)) = &main.turn else {
+        let obstacle = main.admission.blocks().into_iter().next();
+        let is_local = matches!(obstacle, Some(Obstacle::Life(LifeObstacle::Partition(..))));
+        let route = obstacle
+            .map(|obstacle| describe(obstacle, &scene))
+            .map(|cause| Route {
+                partition: is_local.then_some(partition),
                 summary: cause.sentence(&scene),
                 causes: [cause].into(),
                 ..Route::default()
             });
+        let route = route.filter(|route| routes.iter().all(|known| known.causes != route.causes));
+        return routes.extend(route);
+    };
+    let passed_over = last_obstacle(controller, PassKind::Main, job, partition);
+    let digest = Digest::of(notes);
+    let route = match outcome {
+        Outcome::Waits(PassObstacle::Preempting { .. })
+            if matches!(passed_over, Some(PassObstacle::Preempting { .. })) =>
+        {
+            Route::blocked(&digest, &scene)
         }
-    }
-    routes.sort_by_key(|route| (route.fits.is_none(), route.is_closed()));
-    routes
+        Outcome::Started(_)
+        | Outcome::Waits(PassObstacle::Preempting { .. } | PassObstacle::NeedsBackfill) => {
+            let backfill = backfilled.then(|| probe(PassKind::Backfill));
+            queued(
+                digest,
+                backfill.as_ref(),
+                passed_over,
+                controller,
+                job,
+                partition,
+            )
+        }
+        _ => Route::blocked(&digest, &scene),
+    };
+    let passed_over = passed_over
+        .map(|obstacle| Obstacle::from(obstacle.clone()))
+        .filter(|obstacle| !is_a_total(obstacle))
+        .map(|obstacle| describe(&obstacle, &scene))
+        .filter(|cause| !route.causes.contains(cause) && cause.jobs != [job.id]);
+    routes.push(Route {
+        passed_over,
+        ..route
+    });
 }
 
 /// The nodes would take the job, so the cause lies with the jobs ahead or with the passes.
@@ -250,12 +260,7 @@ fn queued(
         partition: Some(partition),
         ..Scene::of(controller, job)
     };
-    let turn = backfill.and_then(|probe| {
-        probe
-            .turns
-            .iter()
-            .find(|(turn, _)| turn.partition == partition)
-    });
+    let turn = backfill.and_then(|probe| probe.turn.as_ref());
     let first_try = turn
         .map(|(_, notes)| Digest::of_first_try(notes))
         .unwrap_or_default();
@@ -359,39 +364,44 @@ fn last_obstacle<'a>(
     }
 }
 
-/// A traced pass over one job alone.
+/// A traced pass over one job in one partition, as if it waited in no other.
 struct Probe {
-    /// What kept the job, or some of its partitions, out of the queue.
+    /// What kept the job out of the queue.
     admission: Digest,
-    /// The last turn in each partition.
-    turns: Vec<(Turn, Vec<Note>)>,
+    /// Its last turn, as with `--prefer` or several QOS it has more than one.
+    turn: Option<(Outcome, Vec<Note>)>,
 }
 
 impl Probe {
-    fn new(controller: &Controller, kind: PassKind, job: JobId) -> Self {
+    fn new(controller: &Controller, kind: PassKind, job: JobId, partition: PartitionId) -> Self {
         let (mut clone, mut trace) = (controller.clone(), Trace::on());
+        clone.jobs[job].partitions = [partition].into();
+        clone.jobs[job].partition_priorities.clear();
         let mut pass = Pass::probe(&mut clone, kind, job, &mut trace);
-        let mut probe = Self {
-            admission: Digest::of(&trace.into_notes()),
-            turns: Vec::new(),
-        };
+        let (admission, mut last) = (Digest::of(&trace.into_notes()), None);
         for _ in 0..pass.queue().len() {
             let mut trace = Trace::on();
             let Some(turn) = pass.step(&mut clone, &mut trace) else {
                 break;
             };
-            let is_settled = matches!(
-                turn.outcome,
-                Outcome::Started(_) | Outcome::Waits(PassObstacle::Preempting { .. })
-            );
-            probe
-                .turns
-                .retain(|(known, _)| known.partition != turn.partition);
-            probe.turns.push((turn, trace.into_notes()));
+            let notes = trace.into_notes();
+            // Later turns would only meet what this one has taken, or has kept for itself.
+            let is_settled = notes.iter().any(|note| {
+                matches!(
+                    note,
+                    Note::Pass(
+                        PassNote::Closes | PassNote::Planned { .. } | PassNote::Started { .. }
+                    ) | Note::Blocked(Obstacle::Pass(PassObstacle::Preempting { .. }))
+                )
+            });
+            last = Some((turn.outcome, notes));
             if is_settled {
                 break;
             }
         }
-        probe
+        Self {
+            admission,
+            turn: last,
+        }
     }
 }

@@ -42,25 +42,27 @@ pub fn answer(player: &Player, node: NodeId) -> Answer {
         None => "No job is planned here.".into(),
     };
     let state = &controller.node_states[node.index()];
+    let shares = controller.occupancy.tenants_on(node);
+    let busy: u32 = shares.map(|(_, share)| share.cpus).sum();
     let reason = match tenants.len() {
-        _ if state.future => "FUTURE".into(),
-        _ if state.down => "DOWN".into(),
-        _ if state.drain => "DRAIN".into(),
-        0 => "IDLE".into(),
-        _ => format!("In use by {}", scene.name_jobs(&tenants)),
+        _ if state.future => "FUTURE",
+        _ if state.down => "DOWN",
+        _ if state.drain => "DRAIN",
+        0 => "IDLE",
+        _ if busy < controller.config.node(node).shape.cpus => "MIXED",
+        _ => "ALLOCATED",
     };
+    let are = words::agree(tenants.len(), "is", "are");
+    let in_use = (!tenants.is_empty())
+        .then(|| words::sentence(&format!("{} {are} on it", scene.name_jobs(&tenants))));
+    let first = causes.iter().take(2).map(|cause| cause.sentence(&scene));
     Answer {
         question: format!(
             "Why is nothing{} on {name}?",
             if tenants.is_empty() { "" } else { " more" }
         ),
-        reason,
-        summary: causes
-            .iter()
-            .take(2)
-            .map(|cause| cause.sentence(&scene))
-            .collect::<Vec<_>>()
-            .join(" "),
+        reason: reason.into(),
+        summary: words::paragraph(in_use.into_iter().chain(first)),
         never: lasting,
         outlook,
         blockers: [Blocker {

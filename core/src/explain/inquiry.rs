@@ -42,7 +42,7 @@ impl Inquiry {
         let (mut premise, mut queue_jumping, mut chain) = (None, None, Chain::default());
         if let Some((job, route)) = job.zip(routes.first()) {
             let (news, scene) = (asked.controller.events.count(), Scene::of(&controller, job));
-            premise = started_first(&routes, &controller, news, &scene);
+            premise = started_first(route, &controller, news, &scene);
             chain = Chain::new(&controller, job, route);
             let is_later = |other: &&Job| order::came_later(other, job);
             let running = chain::in_the_way(route, &controller)
@@ -83,18 +83,15 @@ impl Inquiry {
     }
 }
 
-fn started_first(routes: &[Route], then: &Controller, news: usize, scene: &Scene) -> Option<Cause> {
-    let causes = || routes.iter().flat_map(Route::all_causes);
+fn started_first(route: &Route, then: &Controller, news: usize, scene: &Scene) -> Option<Cause> {
+    let in_the_way = chain::in_the_way(route, then);
     let events = then.events.since(news);
     let jobs: Vec<JobId> = events
         .filter(|event| matches!(event.kind, EventKind::Started { .. }))
         .map(|event| event.job)
-        .filter(|job| causes().any(|cause| cause.jobs.contains(job)))
+        .filter(|job| in_the_way.iter().any(|other| other.id == *job))
         .collect();
-    let clause = format!(
-        "the next passes start {}, and what follows holds from then on",
-        scene.name_jobs(&jobs)
-    );
+    let clause = format!("the next passes start {} first", scene.name_jobs(&jobs));
     (!jobs.is_empty()).then(|| Cause::new(clause).jobs(jobs))
 }
 

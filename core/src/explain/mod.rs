@@ -17,6 +17,7 @@ mod outlook;
 pub mod question;
 mod refused;
 mod releases;
+mod remainder;
 mod remarks;
 mod sentences;
 mod started;

@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::chain::Chain;
-use super::diagnosis::{Route, diagnose, summary};
+use super::chain::{self, Chain};
+use super::diagnosis::{diagnose, summary};
 use super::inquiry::Inquiry;
 use super::sentences::Scene;
 use super::{ended, words};
@@ -153,12 +153,12 @@ fn endless(end: &Controller, job: &Job) -> Vec<JobId> {
         };
         let routes = diagnose(end, next, true);
         let open = routes.iter().filter(|route| !route.is_closed());
-        for id in open
-            .flat_map(Route::all_causes)
-            .flat_map(|cause| &cause.jobs)
-        {
-            if !seen.contains(id) {
-                seen.push(*id);
+        for route in open {
+            let others = chain::in_the_way(route, end).into_iter();
+            for other in others.chain(chain::ahead(route, end)) {
+                if !seen.contains(&other.id) {
+                    seen.push(other.id);
+                }
             }
         }
     }

@@ -1,7 +1,7 @@
 //! The nodes grouped by what stops a job on them, and the funnel that leads there.
 
 use alloc::collections::BTreeMap;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
@@ -31,8 +31,10 @@ pub struct Survey {
 pub struct Group {
     pub nodes: NodeSet,
     pub causes: Vec<Cause>,
-    /// Set where the nodes' numbers differ, to the one that `causes` speaks of.
-    pub closest: Option<NodeId>,
+    /// The nodes that `causes` speaks of. The rest fail the same conditions by more, or for other jobs.
+    closest: NodeSet,
+    /// The jobs in the way on the rest.
+    other_jobs: Vec<JobId>,
 }
 
 impl Survey {
@@ -221,7 +223,8 @@ fn group(causes: BTreeMap<NodeId, Vec<Cause>>) -> Vec<Group> {
         let group = Group {
             nodes: [node].into_iter().collect(),
             causes,
-            closest: None,
+            closest: [node].into_iter().collect(),
+            other_jobs: Vec::new(),
         };
         let variants = families.entry(conditions).or_default();
         match variants.get_mut(&clauses) {
@@ -249,16 +252,19 @@ fn condense(mut variants: Vec<Group>) -> Vec<Group> {
     };
     variants.sort_by_cached_key(|group| (core::cmp::Reverse(spare(group)), group.nodes.first()));
     let mut best = variants.remove(0);
-    best.closest = best.nodes.first();
-    variants
-        .iter()
-        .for_each(|variant| best.nodes |= &variant.nodes);
+    for variant in &variants {
+        best.nodes |= &variant.nodes;
+        best.other_jobs.extend(variant.jobs());
+    }
+    best.other_jobs.sort_unstable();
+    best.other_jobs.dedup();
     vec![best]
 }
 
 impl Group {
     fn absorb(&mut self, other: &Self) {
         self.nodes |= &other.nodes;
+        self.closest |= &other.nodes;
         for (mine, theirs) in self.causes.iter_mut().zip(&other.causes) {
             let new: Vec<JobId> = theirs
                 .jobs
@@ -277,20 +283,52 @@ impl Group {
     pub fn jobs(&self) -> impl Iterator<Item = JobId> {
         self.causes
             .iter()
-            .flat_map(|cause| cause.jobs.iter().copied())
+            .flat_map(|cause| &cause.jobs)
+            .chain(&self.other_jobs)
+            .copied()
     }
 
     /// "on n[1-2], it needs …"
     pub fn clause(&self, scene: &Scene) -> String {
-        format!(
-            "on {}, {}",
-            scene.name_nodes(&self.nodes),
-            self.clause_alone(scene)
-        )
+        self.with_nodes(self.telling(), scene)
     }
 
+    /// As [`Self::clause`], for a reader who knows which nodes are meant.
     pub fn clause_alone(&self, scene: &Scene) -> String {
-        self.telling().told(scene) + &self.example(scene)
+        self.alone(self.telling(), scene)
+    }
+
+    fn with_nodes(&self, cause: &Cause, scene: &Scene) -> String {
+        let clause = format!(
+            "on {}, {}",
+            scene.name_nodes(&self.closest),
+            cause.told(scene)
+        );
+        let rest = &self.nodes - &self.closest;
+        let (names, are) = (
+            scene.name_nodes(&rest),
+            words::agree(rest.len(), "is", "are"),
+        );
+        let worse = if cause.amounts.is_some() {
+            " or worse"
+        } else {
+            ""
+        };
+        match self.other_jobs.as_slice() {
+            _ if rest.is_empty() => clause,
+            [] => format!("{clause}; {names} {are} alike{worse}"),
+            jobs => format!(
+                "{clause}; {names} {are} alike{worse}, with {}",
+                scene.name_jobs(jobs)
+            ),
+        }
+    }
+
+    fn alone(&self, cause: &Cause, scene: &Scene) -> String {
+        match self.closest.len() < self.nodes.len() {
+            true => self.with_nodes(cause, scene),
+            false => cause.told(scene),
+        }
     }
 
     fn telling(&self) -> &Cause {
@@ -300,25 +338,16 @@ impl Group {
 
     pub fn blocker(&self, scene: &Scene) -> Blocker {
         let finding = |cause: &Cause| {
-            Cause {
-                clause: cause.told(scene) + &self.example(scene),
+            let of_all = Cause {
+                clause: self.alone(cause, scene),
                 ..cause.clone()
-            }
-            .finding(scene)
+            };
+            of_all.jobs(self.other_jobs.iter().copied()).finding(scene)
         };
         Blocker {
             nodes: scene.config.hostlist(&self.nodes),
             count: self.nodes.len() as u32,
             findings: self.causes.iter().map(finding).collect(),
         }
-    }
-
-    fn example(&self, scene: &Scene) -> String {
-        let name = self
-            .closest
-            .map(|node| scene.config.node(node).name.to_string());
-        name.map_or(String::new(), |name| {
-            format!(" (that is on {name}; the others are alike or worse)")
-        })
     }
 }

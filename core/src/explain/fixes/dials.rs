@@ -205,7 +205,8 @@ fn memory(options: &JobOptions, ground: &Ground) -> Option<Amount> {
         .causes
         .iter()
         .filter_map(|cause| cause.amounts.as_ref())
-        .any(|amounts| amounts.unit == "MB");
+        .any(|amounts| amounts.unit == "MB")
+        || ground.has_lever("--mem=");
     let (option, asked) = match (options.memory, options.gres.memory_per_gpu) {
         (_, Some(size)) => ("--mem-per-gpu", size),
         (Some(MemoryRequest::PerCpu(size @ 1..)), _) => ("--mem-per-cpu", size),

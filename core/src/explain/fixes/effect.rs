@@ -50,7 +50,7 @@ impl Fix {
 
     /// With this found, the idea need not be tried.
     pub fn supersedes(&self, idea: &Idea) -> bool {
-        let same_topic = self.idea.topic == idea.topic;
+        let same_topic = self.idea.topic == idea.topic && !idea.changes_nothing();
         match self.is_cut_short {
             true => same_topic && idea.dial.as_ref().is_none_or(|dial| dial.may_cut_short),
             false => same_topic || idea.is_last_resort && self.idea.kind <= idea.kind,

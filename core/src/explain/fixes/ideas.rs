@@ -115,7 +115,10 @@ impl Idea {
         (way != Way::Update || can_update).then(|| Self {
             change: Change::Options(edits.clone(), way),
             // An update does the same, and keeps the job's place in the queue.
-            is_last_resort: way == Way::Resubmit && can_update && !ground.is_closed,
+            is_last_resort: way == Way::Resubmit
+                && can_update
+                && !edits.is_empty()
+                && !ground.is_closed,
             ..self.clone()
         })
     }

@@ -38,7 +38,8 @@ pub struct Race {
     baseline: Forecast,
     fate: Fate,
     outlook: Option<Outlook>,
-    /// How early a resubmission starts without any change. A changed one must beat that.
+    /// How early an update or a resubmission starts the job without any change. One with a change
+    /// must beat that, or the change is not what helps.
     controls: Vec<(Way, Instant)>,
     found: Vec<Fix>,
     news: Rc<Cell<Option<Results>>>,
@@ -152,8 +153,13 @@ impl Race {
         if let Some(way) = idea.way().filter(|_| idea.changes_nothing()) {
             self.controls.push((way, start));
         }
-        // To start a whole array again is worth it only for a change that lets it finish.
-        if idea.way() != Some(Way::WholeArray) || !(idea.changes_nothing() || fix.is_cut_short) {
+        let is_shown = match idea.way() {
+            Some(Way::Update) => !idea.changes_nothing(),
+            // To start a whole array again is worth it only for a change that lets it finish.
+            Some(Way::WholeArray) => !idea.changes_nothing() && !fix.is_cut_short,
+            _ => true,
+        };
+        if is_shown {
             self.found.push(fix);
             self.publish().await;
         }

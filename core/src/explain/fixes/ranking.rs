@@ -19,7 +19,7 @@ pub fn shown(found: &[Fix]) -> Vec<usize> {
     for place in order {
         let (fix, better) = (&found[place], || shown.iter().map(|place| &found[*place]));
         let of_its_kind = better().filter(|other| other.idea.kind == fix.idea.kind);
-        let is_poor = fix.is_cut_short || fix.idea.cost == Cost::PlaceInQueue;
+        let is_poor = fix.idea.cost == Cost::PlaceInQueue;
         let has_room = of_its_kind.count() < if is_poor { 1 } else { MOST_SHOWN };
         if has_room && !better().any(|other| repeats(fix, other)) {
             shown.push(place);

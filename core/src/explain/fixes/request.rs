@@ -82,7 +82,7 @@ impl Edit {
     }
 
     pub fn can_update(edits: &[Self]) -> bool {
-        !edits.is_empty() && (resizes(edits) || edits.iter().all(|edit| field(edit).is_some()))
+        resizes(edits) || edits.iter().all(|edit| field(edit).is_some())
     }
 
     fn apply(&self, options: &mut Vec<GivenOption>) {
@@ -228,12 +228,14 @@ impl Request {
     }
 
     fn update(&self, edits: &[Edit], job: JobLabel, ground: &Ground) -> Option<String> {
-        let target = match (job, edits.first()?.part) {
+        let target = match (job, edits.first().and_then(|edit| edit.part)) {
             (JobLabel::HetPart(leader, _), Some(part)) => JobLabel::HetPart(leader, part as u32),
             (JobLabel::HetPart(leader, _), None) => JobLabel::Plain(leader),
             _ => job,
         };
         let fields = match resizes(edits) {
+            // Any update gives an array task a record of its own, and renews a priority.
+            _ if edits.is_empty() => ["Requeue=1".into()].into(),
             true => self.resize(edits, target, ground)?,
             false => edits.iter().map(field).collect::<Option<_>>()?,
         };

@@ -18,7 +18,7 @@ use crate::model::obstacle::limit::{Gauge, LimitObstacle};
 use crate::model::obstacle::placement::{Clash, Hardware, PlacementObstacle};
 
 /// Gives the cause its background, and the changes which that suggests.
-pub fn add(obstacle: &Obstacle, mut cause: Cause, scene: &Scene) -> Cause {
+pub fn add(obstacle: &Obstacle, cause: Cause, scene: &Scene) -> Cause {
     let holders: Vec<&Job> = cause
         .jobs
         .iter()
@@ -31,12 +31,7 @@ pub fn add(obstacle: &Obstacle, mut cause: Cause, scene: &Scene) -> Cause {
         Obstacle::Choice(ChoiceObstacle::Switches { .. }) => switch_wait(scene),
         _ => None,
     };
-    if let Some(found) = found {
-        cause.background = words::sentence(&found.clause);
-        cause.spans.extend(found.spans);
-        cause.levers.extend(found.levers);
-    }
-    cause
+    cause.because(found)
 }
 
 fn setting(clause: String, name: &'static str, value: String, scene: &Scene) -> Cause {

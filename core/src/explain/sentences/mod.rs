@@ -198,6 +198,16 @@ impl Cause {
         self
     }
 
+    /// Takes another cause as its background, with that one's lines and levers.
+    pub fn because(mut self, other: Option<Self>) -> Self {
+        if let Some(other) = other {
+            self.background = words::sentence(&other.clause);
+            self.spans.extend(other.spans);
+            self.levers.extend(other.levers);
+        }
+        self
+    }
+
     pub fn lasting(self, lasting: bool) -> Self {
         Self { lasting, ..self }
     }

@@ -1,0 +1,128 @@
+//! Every job that real Slurm refused or left waiting, after every recorded pass, gets a specific cause.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use slurmscope::api::Answer;
+
+use crate::support::{self, glance, on, played};
+
+/// What a finding says when it only adds up the nodes' own.
+const TOTALS: [&str; 4] = [
+    "none fits",
+    "none is left to it",
+    "finds no room for it",
+    "not open to it",
+];
+
+fn recorded_cases(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
+    paths.sort();
+    let cases = paths.into_iter().flat_map(|path| match path.is_dir() {
+        true => recorded_cases(&path),
+        false => Vec::from_iter(
+            path.extension()
+                .is_some_and(|end| end == "jsonl")
+                .then(|| path.with_extension("case")),
+        ),
+    });
+    cases.collect()
+}
+
+/// What keeps an answer from being specific, or from agreeing with itself.
+fn flaw(answer: &Answer) -> Option<&'static str> {
+    let findings = || answer.blockers.iter().flat_map(|blocker| &blocker.findings);
+    let is_total = |sentence: &str| TOTALS.iter().any(|total| sentence.contains(total));
+    let on_nodes: u32 = answer.blockers.iter().map(|blocker| blocker.count).sum();
+    let mut counts = answer.funnel.iter().map(|sieve| sieve.nodes);
+    let is_unopposed = answer.outlook.starts_with("The next");
+    let flaws = [
+        (
+            answer.summary.is_empty() || answer.summary.ends_with(": "),
+            "no summary",
+        ),
+        (answer.outlook.is_empty(), "no outlook"),
+        (
+            !is_unopposed && findings().all(|finding| is_total(&finding.sentence)),
+            "no cause",
+        ),
+        (
+            answer.summary.contains("none fits") && on_nodes == 0,
+            "no node's cause",
+        ),
+        (
+            answer.funnel.iter().any(|sieve| sieve.condition.is_empty()),
+            "a nameless condition",
+        ),
+        (!counts.clone().rev().is_sorted(), "a funnel that widens"),
+        (
+            counts.next_back() == Some(0) && findings().next().is_none(),
+            "nodes vanish",
+        ),
+        (
+            answer.never != answer.outlook.starts_with("Never"),
+            "never, and yet not",
+        ),
+        (
+            answer.never && answer.start.is_some(),
+            "never, with a start",
+        ),
+    ];
+    flaws
+        .into_iter()
+        .find(|(is_so, _)| *is_so)
+        .map(|(_, flaw)| flaw)
+}
+
+/// Asks every `stride`th question of the case. Gives their number, and adds the flaws.
+fn examine(case: &Path, stride: usize, flaws: &mut Vec<String>) -> usize {
+    let text = fs::read_to_string(case).unwrap();
+    let recording = fs::read_to_string(case.with_extension("jsonl")).unwrap();
+    let first: serde_json::Value = serde_json::from_str(recording.lines().next().unwrap()).unwrap();
+    let mut session = played(
+        &first["slurm"]
+            .as_str()
+            .map_or(text.clone(), |release| on(release, &text)),
+    );
+    let (lines, mut questions) = (Vec::from_iter(text.lines()), Vec::new());
+    for row in support::rows(&recording) {
+        if !row.is_error {
+            let waiting = row.jobs.iter().filter(|(_, job)| job["state"] == "PENDING");
+            questions.extend(waiting.map(|(id, _)| (id.clone(), row.line)));
+        } else if lines[row.line as usize - 1].contains("sbatch ") {
+            questions.push((format!("line:{}", row.line), row.line));
+        }
+    }
+    let asked = questions.iter().step_by(stride).map(|(job, line)| {
+        let problem = match glance(&mut session, job, *line) {
+            Ok(answer) => flaw(&answer).map(|flaw| format!("{flaw}: {}", answer.summary)),
+            Err(error) => Some(error),
+        };
+        flaws.extend(
+            problem.map(|problem| format!("{} {job} --line {line}: {problem}", case.display())),
+        );
+    });
+    asked.count()
+}
+
+fn assert_all_specific(cases: impl Iterator<Item = PathBuf>, stride: usize) {
+    let mut flaws = Vec::new();
+    let asked: usize = cases.map(|case| examine(&case, stride, &mut flaws)).sum();
+    println!("{} of {asked} answers are specific", asked - flaws.len());
+    assert!(asked > 100 && flaws.is_empty(), "{}", flaws.join("\n"));
+}
+
+#[test]
+fn a_sample_of_the_waiting_and_refused_jobs_get_a_specific_cause() {
+    let cases = recorded_cases(&support::path("tests/cases/generated"));
+    assert_all_specific(cases.into_iter().step_by(17), 19);
+}
+
+#[test]
+#[ignore = "takes minutes, even with --release"]
+fn every_waiting_or_refused_job_gets_a_specific_cause() {
+    assert_all_specific(recorded_cases(&support::path("tests/cases")).into_iter(), 1);
+}
