@@ -10,7 +10,7 @@ import { DIST, serve } from "../browser/server.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
-const work = /** @type {{ replay: Record<string, string>, type: string[], seek: string[], large: string }} */ (
+const work = /** @type {{ replay: Record<string, string>, type: string[], seek: string[], why: string, large: string }} */ (
   await json(process.stdin)
 );
 /** @type {Record<string, string>} */
@@ -22,11 +22,13 @@ const OWN_FILES = {
 };
 const site = await serve(async (path) => OWN_FILES[path] ?? readFile(new URL(path.slice(1), DIST)));
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+/** A search for fixes that has sent nothing for this long is taken to be over. */
+const QUIET_MS = 2000;
 let longestTask = 0;
 
 /** Runs in the page: notes each input, each answer once it is on screen, and each long task. */
 function watch() {
-  const seen = { input: 0, scene: 0, progress: 0, longestTask: 0 };
+  const seen = { input: 0, scene: 0, fixes: 0, progress: 0, longestTask: 0 };
   Object.assign(window, { seen });
   for (const kind of ["keydown", "click"]) addEventListener(kind, () => (seen.input = performance.now()), true);
   new PerformanceObserver((tasks) => {
@@ -38,6 +40,7 @@ function watch() {
       super(...parameters);
       this.addEventListener("message", ({ data }) => {
         if (data.message?.response.Progress) seen.progress++;
+        if (data.message?.response.Fuller) seen.fixes = performance.now();
         if (data.message?.response.Scene) setTimeout(() => (seen.scene = performance.now()));
       });
     }
@@ -119,6 +122,21 @@ async function slowestSeek(page) {
   return Math.max(...times);
 }
 
+/**
+ * Over waiting jobs from the head of the queue to its tail: the slowest answer, and the slowest last fix.
+ * @param {Page} page
+ */
+async function slowestAnswer(page) {
+  const jobs = await page.locator(".queue").getByRole("button", { name: /^Job / }).all();
+  const slowest = { answer: 0, fixes: 0 };
+  for (const job of jobs.filter((_, place) => place % Math.ceil(jobs.length / 8) === 0)) {
+    slowest.answer = Math.max(slowest.answer, await latency(page, () => job.dispatchEvent("click")));
+    await page.waitForFunction(`performance.now() - Math.max(seen.scene, seen.fixes) > ${QUIET_MS}`);
+    slowest.fixes = Math.max(slowest.fixes, Number(await page.evaluate("seen.fixes - seen.input")));
+  }
+  return slowest;
+}
+
 /** @param {Page} page */
 async function largeRun(page) {
   const session = await browser.newBrowserCDPSession();
@@ -142,7 +160,8 @@ const [keystrokes, seeks] = [[0], [0]];
 for (const [name, text] of Object.entries(work.replay)) replay[name] = await replaySeconds(text);
 for (const text of work.type) keystrokes.push(await withScenario(text, keystrokeMedian));
 for (const text of work.seek) seeks.push(await withScenario(text, slowestSeek));
+const why = await withScenario(work.why, slowestAnswer);
 const large = work.large ? await withScenario(work.large, largeRun) : undefined;
 await browser.close();
 const [keystroke, seek] = [Math.max(...keystrokes), Math.max(...seeks)];
-console.log(JSON.stringify({ replay, keystroke, seek, large, longestTask, firstVisit: await firstVisitBytes() }));
+console.log(JSON.stringify({ replay, keystroke, seek, why, large, longestTask, firstVisit: await firstVisitBytes() }));
