@@ -17,6 +17,8 @@ pub struct Timeline {
     pub bars: Vec<Bar>,
     /// How many jobs in the window are too small to draw.
     pub omitted: u32,
+    /// How many nodes of a large cluster have no lane, as no job is drawn on them.
+    pub unused_nodes: u32,
 }
 
 /// One node, or several neighbours on a large cluster.

@@ -1,9 +1,6 @@
 //! What the page needs to know of the text.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
-
-use slurmscope::api::app::{Help, Lesson, Reading, Setting, complete, entries, hover};
+use slurmscope::api::app::{Diagnostic, Help, Lesson, Reading, Severity, complete, entries, hover};
 
 use crate::protocol::{Assistance, Bookmark, Document, Origin, Review, SettingUse};
 
@@ -13,25 +10,40 @@ const MOST_NAMES: usize = 100;
 const MOST_SUGGESTIONS: usize = 120;
 
 pub fn read(shown: &Bookmark, mut reading: Reading) -> Document {
-    reading
-        .diagnostics
-        .sort_by_key(|diagnostic| Reverse(diagnostic.severity));
-    reading.diagnostics.truncate(MOST_DIAGNOSTICS);
     reading.assumptions.truncate(MOST_DIAGNOSTICS);
+    // The page lists assumptions by themselves.
+    let is_assumed = |note: &Diagnostic| {
+        reading
+            .assumptions
+            .iter()
+            .any(|assumed| assumed.text == note.message)
+    };
+    let mut diagnostics = Vec::new();
+    for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+        let alike = reading
+            .diagnostics
+            .iter()
+            .filter(|found| found.severity == severity);
+        let listed = alike.filter(|found| severity != Severity::Note || !is_assumed(found));
+        diagnostics.extend(listed.take(MOST_DIAGNOSTICS - diagnostics.len()).cloned());
+    }
     reading.users.truncate(MOST_NAMES);
     reading.partitions.truncate(MOST_NAMES);
-    let mut seen = BTreeSet::new();
-    let is_first =
-        |setting: &&Setting| seen.insert((setting.name.clone(), setting.treatment as u8));
-    let settings = reading.settings.iter().filter(is_first).take(MOST_SETTINGS);
-    let settings = settings.map(|setting| SettingUse {
-        name: setting.name.clone(),
-        treatment: setting.treatment,
-        first_line: setting.place.line,
-    });
+    let mut settings: Vec<SettingUse> = Vec::new();
+    for setting in reading.settings {
+        let same =
+            |seen: &SettingUse| seen.name == setting.name && seen.treatment == setting.treatment;
+        if settings.len() < MOST_SETTINGS && !settings.iter().any(same) {
+            settings.push(SettingUse {
+                name: setting.name,
+                treatment: setting.treatment,
+                first_line: setting.place.line,
+            });
+        }
+    }
     Document {
-        settings: settings.collect(),
-        diagnostics: reading.diagnostics,
+        settings,
+        diagnostics,
         entries: entries(&shown.text),
         assumptions: reading.assumptions,
         release: reading.release,

@@ -294,6 +294,8 @@ pub struct Schedule {
     pub window: (Seconds, Seconds),
     /// How many jobs are too small for the timeline.
     pub omitted: u32,
+    /// How many nodes it leaves out.
+    pub unused_nodes: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

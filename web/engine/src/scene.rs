@@ -10,18 +10,31 @@ use crate::protocol::{Board, Bookmark, Commands, Figures, Reply, Scene, Schedule
 
 const LONGEST_TRACK: usize = 120;
 const LONGEST_LOG: usize = 60;
+const MOST_OUTPUT_LINES: usize = 200;
 
 pub fn commands(all: &[CommandEntry]) -> Commands {
     let stride = all.len().div_ceil(LONGEST_TRACK).max(1);
     // Counting from the end keeps the last command.
     let thinned = all.iter().rev().step_by(stride).rev();
-    let without_output = |command: &CommandEntry| CommandEntry {
-        output: None,
+    let with = |command: &CommandEntry, output| CommandEntry {
+        output,
         ..command.clone()
     };
+    let last = all[all.len().saturating_sub(LONGEST_LOG)..].iter();
     Commands {
-        track: thinned.map(without_output).collect(),
-        log: all[all.len().saturating_sub(LONGEST_LOG)..].to_vec(),
+        track: thinned.map(|command| with(command, None)).collect(),
+        log: last
+            .map(|command| with(command, command.output.as_deref().map(shortened)))
+            .collect(),
+    }
+}
+
+fn shortened(output: &str) -> String {
+    let mut lines = output.split_inclusive('\n');
+    let head: String = lines.by_ref().take(MOST_OUTPUT_LINES).collect();
+    match lines.count() {
+        0 => head,
+        more => format!("{head}… and {more} more"),
     }
 }
 
@@ -53,7 +66,12 @@ pub fn question(
             return (Some(subject), answer);
         }
     }
-    let Queue { waiting, running, ended, .. } = session.frame(at, &Focus::default()).queue;
+    let Queue {
+        waiting,
+        running,
+        ended,
+        ..
+    } = session.frame(at, &Focus::default()).queue;
     let first = waiting.first().or(running.first()).or(ended.first());
     let subject = first.map(|row| Subject::Job(row.job.clone()));
     let answer = match &subject {
@@ -82,6 +100,7 @@ pub fn scene(
             timeline: timeline_svg(&frame.timeline, &focus, view.width),
             window: (frame.timeline.from, frame.timeline.to),
             omitted: frame.timeline.omitted,
+            unused_nodes: frame.timeline.unused_nodes,
         }),
         Board::Policy => Figures::Policy(frame.policy),
         Board::Workload => {
@@ -99,7 +118,7 @@ pub fn scene(
         is_last: frame.is_last,
         title: frame.title,
         sentence: frame.sentence,
-        output: frame.output,
+        output: frame.output.as_deref().map(shortened),
         now: frame.now,
         clock: frame.clock,
         turn: frame.turn,

@@ -115,6 +115,9 @@ fn timeline(ui: &Ui, schedule: &Schedule) -> Html {
     let body = html! {
         <>
             {figure(ui, &schedule.timeline)}
+            if schedule.unused_nodes > 0 {
+                {element("p", "footnote", format!("{} nodes without jobs are left out.", schedule.unused_nodes))}
+            }
             if schedule.omitted > 0 {
                 {element("p", "footnote", format!("{} more jobs are too small to draw. Zoom in to see them.", schedule.omitted))}
             }

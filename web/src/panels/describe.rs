@@ -4,7 +4,7 @@ use slurmscope::api::app::{Diagnostic, EntryKind, Severity};
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
-use super::{Ui, forms, prose, settings, terminal};
+use super::{Ui, element, forms, prose, settings, terminal};
 use crate::state::{Action, Tool};
 use crate::widgets::{Editor, Icon};
 
@@ -52,12 +52,19 @@ fn text(ui: &Ui) -> Html {
     let state = ui.state;
     let tab = |tab: &str| ui.choice(tab, tab == state.file, Action::ShowFile(tab.to_owned()));
     let editor = state.scenario.section(&state.file).map(|section| {
+        let text = state.scenario.excerpt(section);
+        let is_whole = text.is_whole;
         html! {
-            <Editor file={state.file.clone()} text={state.scenario.excerpt(section)} read_only={!ui.may_edit()}
+            <>
+            <Editor file={state.file.clone()} {text} read_only={!ui.may_edit() || !is_whole}
                 first_line={section.first_line}
                 step_line={state.scene.as_ref().map_or(0, |scene| scene.address.line)}
                 document={state.document.clone()} reveal={state.reveal.clone()}
                 engine={ui.engine.clone()} platform={ui.platform.clone()} send={ui.send.clone()} />
+            if !is_whole {
+                {element("p", "footnote", "This is the beginning of a file of over 1 MB, which can't be edited as text here. The forms and the terminal still work.")}
+            }
+            </>
         }
     });
     html! {

@@ -10,8 +10,8 @@ use super::{Ui, colour, element, output, percent, prose};
 use crate::state::{Action, Motion};
 use crate::widgets::Icon;
 
-/// More commands than this leave no room for their names.
-const MOST_NAMED: usize = 16;
+/// The track has room for this many letters of the commands' names.
+const MOST_LETTERS: usize = 84;
 
 pub fn view(ui: &Ui) -> Html {
     let state = ui.state;
@@ -76,6 +76,10 @@ fn track(ui: &Ui) -> Html {
         .as_ref()
         .map_or(0, |scene| scene.address.line);
     let reached = commands.partition_point(|command| command.line <= line);
+    let letters: usize = commands
+        .iter()
+        .map(|command| kind_and_name(command).1.len() + 1)
+        .sum();
     let stop = |(place, command): (usize, &CommandEntry)| {
         let (kind, name) = kind_and_name(command);
         html! {
@@ -90,7 +94,7 @@ fn track(ui: &Ui) -> Html {
         }
     };
     html! {
-        <div class={classes!("track", (commands.len() > MOST_NAMED).then_some("dense"))}>
+        <div class={classes!("track", (letters > MOST_LETTERS).then_some("dense"))}>
             {for commands.iter().enumerate().map(stop)}
         </div>
     }

@@ -1,10 +1,12 @@
 //! The answer: Slurm's word and the real cause, when, the funnel, the causes, and the fixes.
 
-use slurmscope::api::app::{Amounts, Answer, Blocker, Finding, Remedy, RemedyKind, Sieve};
+use slurmscope::api::app::{
+    Amounts, Answer, Blocker, EntryKind, Finding, Remedy, RemedyKind, Sieve,
+};
 use slurmscope_engine::protocol::{Edit, Export};
 use yew::prelude::*;
 
-use super::{Ui, element, export, prose, sentence, slice};
+use super::{Ui, element, export, forms, prose, sentence, slice};
 use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 
@@ -15,10 +17,17 @@ pub fn view(ui: &Ui) -> Html {
         (None, None) if state.notice.is_some() => {
             element("p", "empty", "There is no scenario to show.")
         }
-        (None, None) => element("p", "empty", "Starting the scheduler…"),
+        (None, None) => element("p", "empty", "Playing the scenario…"),
         (None, Some(scene)) => match &scene.reply {
             Ok(reply) => answer(ui, &reply.answer, &reply.ticket),
-            Err(reason) => element("p", "empty", sentence(reason)),
+            Err(reason) => html! {
+                <div class="empty invitation">
+                    {element("p", "", sentence(reason))}
+                    if scene.subject.is_none() && scene.is_last && ui.may_edit() && ui.shows("editor") {
+                        {ui.button("primary", Some(Icon::Plus), "Submit a job", forms::new_entry(EntryKind::Job))}
+                    }
+                </div>
+            },
         },
     };
     html! { <section class="panel why" aria-label="Why">{body}</section> }
@@ -55,12 +64,12 @@ fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
                 {answer.remedies.first().map(|first| first_fix(ui, first))}
             </div>
             <div class="layers">
-            {layer("caveats", "Could change this answer", answer.caveats.len(), findings(&answer.caveats))}
+            {caveats(answer.caveats.len(), findings(&answer.caveats))}
             {layer("funnel", "Nodes that pass each test", answer.funnel.len(),
                 answer.funnel.iter().map(|step| sieve(step, most_nodes)).collect())}
             {layer("blockers", "The details", answer.blockers.len(),
                 answer.blockers.iter().map(|group| blocker(ui, group)).collect())}
-            {layer("chain", "Down to the root", answer.chain.len(), findings(&answer.chain))}
+            {layer("chain", if answer.reason == "RUNNING" { "How it was placed" } else { "Down to the root" }, answer.chain.len(), findings(&answer.chain))}
             {layer("fixes", "Fixes that were tried", answer.remedies.len(),
                 answer.remedies.iter().map(|fix| remedy(ui, fix)).collect())}
             </div>
@@ -87,6 +96,18 @@ fn layer(class: &'static str, title: &'static str, count: usize, items: Html) ->
     html! {
         if count > 0 {
             <div class={classes!("layer", class)}><h3>{title}</h3><ul>{items}</ul></div>
+        }
+    }
+}
+
+/// Many would push the answer's own layers out of sight.
+fn caveats(count: usize, items: Html) -> Html {
+    html! {
+        if count > 0 {
+            <details class="layer caveats" open={count <= 2}>
+                <summary>{"Could change this answer"}{element("span", "count", count)}</summary>
+                <ul>{items}</ul>
+            </details>
         }
     }
 }

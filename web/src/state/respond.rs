@@ -108,12 +108,14 @@ impl State {
             cause,
             Cause::Opened | Cause::Linked | Cause::Resumed | Cause::Imported
         ) {
-            (self.scene, self.commands, self.form) = Default::default();
+            (self.scene, self.commands, self.form, self.tool) = Default::default();
         }
         // The form of a new job stays, since the next job is often much the same.
         self.form
             .take_if(|form| form.line.is_some() || form.kind != EntryKind::Job);
         self.scenario.replace(bookmark.text);
+        // The old one may hold the names that have just been replaced.
+        self.link = None;
         (self.at, self.subject, self.view.window) = (bookmark.at, bookmark.subject, None);
         (self.reveal, self.just_imported) = (None, cause == Cause::Imported);
         if self.origin != bookmark.origin {

@@ -5,6 +5,9 @@ use std::rc::Rc;
 
 use slurmscope::api::app::Section;
 
+/// Each key typed into a longer file would hold the page up.
+const LONGEST_EDITED: usize = 1 << 20;
+
 #[derive(Default)]
 pub struct Scenario {
     /// Shared with the editor, as it may be very long.
@@ -15,10 +18,11 @@ pub struct Scenario {
     pub revision: u32,
 }
 
-/// A file's body, which is cheap to copy and to compare.
+/// A file's body, or the beginning of a very long one. It is cheap to copy and to compare.
 pub struct Excerpt {
     text: Rc<String>,
     bytes: Range<usize>,
+    pub is_whole: bool,
 }
 
 impl Excerpt {
@@ -90,10 +94,17 @@ impl Scenario {
     }
 
     pub fn excerpt(&self, section: &Section) -> Excerpt {
-        let start = section.body.start;
+        let (start, body) = (section.body.start, self.body(section));
+        let is_whole = body.len() <= LONGEST_EDITED;
+        let shown = if is_whole {
+            body.len()
+        } else {
+            body.floor_char_boundary(LONGEST_EDITED / 10)
+        };
         Excerpt {
             text: self.text.clone(),
-            bytes: start..start + self.body(section).len(),
+            bytes: start..start + shown,
+            is_whole,
         }
     }
 

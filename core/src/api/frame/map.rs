@@ -16,7 +16,7 @@ use crate::view::{ClusterMap, Mark, NodeGroup, NodeStatus, Switch, Tile, Usage};
 
 /// With more nodes or cores than this, nodes are drawn as tiles.
 const MOST_DETAILED: (usize, u64) = (48, 3072);
-const MOST_TILES: usize = 2000;
+const MOST_TILES: usize = 1024;
 
 pub struct Mapper<'a> {
     controller: &'a Controller,

@@ -1,5 +1,6 @@
 //! Fills the view of one step from the controller.
 
+mod lanes;
 mod map;
 mod node;
 mod policy;

@@ -5,6 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
+use super::lanes::lanes;
 use crate::controller::{Controller, EventKind};
 use crate::explain::words;
 use crate::model::allocation::Allocation;
@@ -13,10 +14,10 @@ use crate::model::ids::{JobId, NodeId};
 use crate::model::job::JobState;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
-use crate::view::{Bar, BarKind, Focus, Lane, Timeline};
+use crate::view::{Bar, BarKind, Focus, Timeline};
 
-const MOST_LANES: usize = 48;
-const MOST_BARS: usize = 1200;
+const MOST_BARS: usize = 700;
+const MOST_PLANS: usize = 200;
 /// Anything this far ahead stands for "no limit".
 const HORIZON: Duration = Duration(180 * Duration::DAY.0);
 
@@ -54,11 +55,15 @@ pub fn timeline(controller: &Controller, focus: &Focus) -> Timeline {
         bars.extend(stint.bars(stacking.place(stint, &controller.config), controller));
     }
     bars.extend(plans);
+    bars.retain(|bar| bar.start <= to && bar.end.is_none_or(|end| end >= from));
+    let lanes = lanes(&controller.config, &mut bars);
+    let shown: u32 = lanes.iter().map(|lane| lane.count).sum();
     Timeline {
         from,
         to,
         now: controller.now.0,
-        lanes: lanes(&controller.config),
+        lanes,
+        unused_nodes: controller.config.nodes.len() as u32 - shown,
         bars,
         omitted: omitted as u32,
     }
@@ -250,7 +255,7 @@ fn plans(controller: &Controller) -> Vec<Bar> {
         .plans()
         .iter()
         .filter(|plan| waits(plan.label))
-        .take(MOST_BARS);
+        .take(MOST_PLANS);
     let bars = standing.map(|plan| {
         let (nodes, start) = (
             controller.config.hostlist(&plan.nodes),
@@ -325,16 +330,4 @@ fn window(now: Instant, stints: &[Stint], plans: &[Bar], closures: &[Bar]) -> (i
         .filter_map(|moment| finite(moment, now));
     let to = marks.fold(now.max(from + Duration::HOUR), Instant::max);
     (from.0, (to + Duration((to - from).0 / 10)).0)
-}
-
-fn lanes(config: &Config) -> Vec<Lane> {
-    let nodes: Vec<NodeId> = config.all_nodes().iter().collect();
-    let lane = |nodes: &[NodeId]| Lane {
-        names: config.hostlist(&nodes.iter().copied().collect()),
-        count: nodes.len() as u32,
-    };
-    nodes
-        .chunks(nodes.len().div_ceil(MOST_LANES).max(1))
-        .map(lane)
-        .collect()
 }

@@ -180,9 +180,9 @@ impl Run {
                 EventKind::Started { allocation, .. } => {
                     let nodes = controller.config.hostlist(&allocation.nodes);
                     let what = format!("starts on {nodes}");
-                    self.fates
-                        .entry(job)
-                        .and_modify(|fate| drop(fate.start.get_or_insert((event.time, nodes))));
+                    if let Some(fate) = self.fates.get_mut(&job) {
+                        fate.start.get_or_insert((event.time, nodes));
+                    }
                     what
                 }
                 EventKind::Preempted { .. } => "is preempted".into(),
@@ -210,10 +210,21 @@ impl Run {
             let Some((start, nodes)) = waiting.start.zip(waiting.planned_nodes.as_ref()) else {
                 continue;
             };
-            let (job, nodes) = (self.identity(waiting.label()), controller.config.hostlist(nodes));
-            let what = format!("is planned for {} on {nodes}", words::clock(start, Instant::default()));
+            let (job, nodes) = (
+                self.identity(waiting.label()),
+                controller.config.hostlist(nodes),
+            );
+            let what = format!(
+                "is planned for {} on {nodes}",
+                words::clock(start, Instant::default())
+            );
             let time = history.beats()[beat].now;
-            self.plans.push(Decision { time, job, what, beat });
+            self.plans.push(Decision {
+                time,
+                job,
+                what,
+                beat,
+            });
             if let Some(fate) = self.fates.get_mut(&job) {
                 fate.plan = Some((start, nodes));
             }
@@ -293,10 +304,22 @@ fn utilisation(history: &History) -> f32 {
     let (controller, began) = (history.head().controller(), history.scenario().start.now);
     // Jobs that ran before the scenario began may have no event for their start.
     let mut holding: BTreeMap<JobId, (Instant, u32)> = BTreeMap::new();
-    for job in controller.jobs.all().filter(|job| job.start.is_some_and(|start| start < began)) {
-        holding.extend(job.allocation.as_ref().map(|held| (job.id, (began, held.cpus()))));
+    for job in controller
+        .jobs
+        .all()
+        .filter(|job| job.start.is_some_and(|start| start < began))
+    {
+        holding.extend(
+            job.allocation
+                .as_ref()
+                .map(|held| (job.id, (began, held.cpus()))),
+        );
     }
-    let mut first = if holding.is_empty() { controller.now } else { began };
+    let mut first = if holding.is_empty() {
+        controller.now
+    } else {
+        began
+    };
     let (mut used, mut last) = (0.0, None);
     let mut charge = |(since, cpus): (Instant, u32), until: Instant| {
         used += (until - since).0 as f64 * f64::from(cpus);
@@ -345,7 +368,11 @@ impl Fate {
 
 impl fmt::Display for Fate {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let planned = if self.start.is_none() { "planned for " } else { "" };
+        let planned = if self.start.is_none() {
+            "planned for "
+        } else {
+            ""
+        };
         match self.start.as_ref().or(self.plan.as_ref()) {
             Some((time, nodes)) => write!(
                 out,

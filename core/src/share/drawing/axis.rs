@@ -1,9 +1,13 @@
 //! The time axis.
 
-use alloc::{format, string::String};
+use alloc::{
+    format,
+    string::{String, ToString},
+};
 
 use super::canvas::{Canvas, Rect, Type};
 use super::paint::{INK, Paint};
+use crate::model::time::Instant;
 use crate::view::Seconds;
 
 const MINUTE: Seconds = 60;
@@ -50,8 +54,8 @@ impl Axis {
         let least = self.span() / ((self.plot.width / TICK_ROOM) as Seconds).max(1);
         let round = ROUND_STEPS.into_iter().find(|&step| step >= least);
         let step = round.unwrap_or((least / (7 * DAY) + 1).saturating_mul(7 * DAY));
-        let first = self.from.max(0).saturating_add(step - 1) / step;
-        for tick in (first..=self.to / step).map(|count| count * step) {
+        let first = self.from.saturating_add(step - 1).div_euclid(step);
+        for tick in (first..=self.to.div_euclid(step)).map(|count| count * step) {
             let x = self.x(tick);
             let line = Rect::new(x, self.plot.y, 1.0, self.plot.height + 4.0);
             canvas.rect(line, 0.0, Paint::fill(INK, 0.09));
@@ -65,12 +69,31 @@ impl Axis {
 
 fn tick_label(tick: Seconds) -> String {
     const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
-    let (day, time) = (tick / DAY, tick % DAY);
+    let (day, time) = (tick.div_euclid(DAY), tick.rem_euclid(DAY));
     let clock = format!("{:02}:{:02}", time / HOUR, time % HOUR / MINUTE);
-    match (time, WEEKDAYS.get(day.min(7) as usize)) {
+    match (
+        time,
+        usize::try_from(day).ok().and_then(|day| WEEKDAYS.get(day)),
+    ) {
         (0, Some(&weekday)) => String::from(weekday),
-        (0, None) => format!("day {}", day + 1),
+        (0, None) => Instant(tick)
+            .to_string()
+            .chars()
+            .skip("2035-".len())
+            .take("01-31".len())
+            .collect(),
         _ if time % MINUTE == 0 => clock,
         _ => format!("{clock}:{:02}", time % MINUTE),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ticks_outside_the_first_week_have_dates() {
+        let labels = [-DAY, -HOUR, DAY, 9 * DAY].map(tick_label);
+        assert_eq!(labels, ["12-31", "23:00", "Tue", "01-10"]);
     }
 }
