@@ -147,6 +147,7 @@ impl Controller {
         }
         self.leave(id, JobState::Pending);
         self.jobs[id].restarts += 1;
+        self.jobs[id].cancelled_by = None;
         self.begin_completing(id);
         self.log(id, EventKind::Requeued);
     }

@@ -66,24 +66,34 @@ impl Layout {
 
     fn by_letters(fields: Fields, format: &str) -> Result<Self, String> {
         let mut parts = format.split('%');
-        let prefix = parts.next().unwrap_or_default().into();
-        let column = |part: &str| {
+        let mut layout = Self {
+            prefix: parts.next().unwrap_or_default().into(),
+            ..Self::default()
+        };
+        for part in parts.filter(|part| !part.is_empty()) {
             let (right, width, rest) = size(part);
-            let mut letters = rest.chars();
-            let field = letters.next().and_then(|letter| fields.lettered(letter));
-            let field = field.ok_or_else(|| format!("%{part}"))?;
-            Ok(Column {
+            let Some(suffix) = rest.strip_prefix(char::is_alphabetic) else {
+                // Slurm prints what it can't read as it stands, such as `%-8u`.
+                let before = layout
+                    .columns
+                    .last_mut()
+                    .map_or(&mut layout.prefix, |column| &mut column.suffix);
+                before.extend(["%", part]);
+                continue;
+            };
+            let field = rest
+                .chars()
+                .next()
+                .and_then(|letter| fields.lettered(letter));
+            let field = field.ok_or_else(|| format!("%{}", part.trim_end_matches(suffix)))?;
+            layout.columns.push(Column {
                 field,
                 width,
                 right,
-                suffix: letters.as_str().into(),
-            })
-        };
-        let columns = parts.filter(|part| !part.is_empty()).map(column);
-        Ok(Self {
-            prefix,
-            columns: columns.collect::<Result<_, String>>()?,
-        })
+                suffix: suffix.into(),
+            });
+        }
+        Ok(layout)
     }
 
     fn by_names(fields: Fields, format: &str) -> Result<Self, String> {
@@ -121,29 +131,28 @@ impl Layout {
         if !request.has("--noheader") {
             self.line(&mut text, |column| {
                 let title = column.field.title.trim_end_matches('>');
-                title
-                    .chars()
-                    .take(if column.width > 0 {
-                        column.width
-                    } else {
-                        usize::MAX
-                    })
-                    .collect()
+                (
+                    title.into(),
+                    title.starts_with("NODELIST") || title == "SCHEDNODES",
+                )
             });
         }
         for row in rows {
-            self.line(&mut text, |column| value(row, column));
+            self.line(&mut text, |column| {
+                (value(row, column), column.field.title.ends_with('>'))
+            });
         }
         text
     }
 
-    fn line(&self, text: &mut String, value: impl Fn(&Column) -> String) {
+    /// `value` also says whether it may overflow a column that is set to the right.
+    fn line(&self, text: &mut String, value: impl Fn(&Column) -> (String, bool)) {
         text.push_str(&self.prefix);
         for column in &self.columns {
-            let (value, width) = (value(column), column.width);
+            let ((value, overflows), width) = (value(column), column.width);
             text.push_str(&match column.right {
                 _ if width == 0 => value,
-                true if column.field.title.ends_with('>') => format!("{value:>width$}"),
+                true if overflows => format!("{value:>width$}"),
                 true => format!("{value:>width$.width$}"),
                 false => format!("{value:width$.width$}"),
             });

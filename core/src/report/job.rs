@@ -17,6 +17,7 @@ use crate::model::scenario::User;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Instant, TimeLimit};
 use crate::policy::accounts::Selection;
+use crate::policy::licences;
 
 /// Each state's name, and its letters.
 pub const STATES: [(&str, &str); 25] = [
@@ -109,6 +110,17 @@ impl<'a> JobView<'a> {
         jobs.into_iter()
             .map(|job| Self::new(controller, job))
             .collect()
+    }
+
+    /// The order in which Slurm answers for one id: an array's own record, then the newest first.
+    pub fn order_as_looked_up(jobs: &mut [Self], ids: &str) {
+        if let Some(JobLabel::Plain(id)) = JobLabel::parse(ids)
+            && jobs.iter().all(|job| job.array.is_some())
+        {
+            jobs.reverse();
+            let own = jobs.iter().position(|job| job.id == id);
+            own.iter().for_each(|place| jobs[..=*place].rotate_right(1));
+        }
     }
 
     /// Narrows it to a list such as `3,4_2`, in which an array's or a leader's id takes all of it.
@@ -274,20 +286,56 @@ impl<'a> JobView<'a> {
         guess.max(request.min_nodes)
     }
 
-    /// With `--mem-per-gpu`, what that comes to on one node.
+    /// What its memory is counted by, and the amount for each.
     pub fn memory(&self) -> (&'static str, Megabytes) {
-        let request = &self.request;
-        let for_gpus = request
+        self.memory_per_gpu()
+            .map_or(text::memory_per(self.request.memory), |each| ("TRES", each))
+    }
+
+    fn memory_per_gpu(&self) -> Option<Megabytes> {
+        let default = self.settings().defaults.memory_per_gpu.or(self
+            .controller
+            .config
+            .select
+            .defaults
+            .memory_per_gpu);
+        let takes_default =
+            !self.request.memory_stated && self.request.gres.iter().any(|gres| gres.kind.is_gpu());
+        self.options
             .gres
-            .iter()
-            .map(|gres| gres.memory_each.saturating_mul(gres.least_on_node()));
-        match for_gpus
-            .max()
-            .filter(|memory| *memory > 0 && !request.memory_stated)
-        {
-            Some(memory) => ("Node", memory),
-            None => text::memory_per(request.memory),
-        }
+            .memory_per_gpu
+            .or(default.filter(|_| takes_default))
+    }
+
+    /// CPUs and memory for each GPU. Slurm spells a default without `gres/`.
+    pub fn per_gpu(&self) -> [Option<String>; 2] {
+        let asked = &self.options.gres;
+        let prefix = if asked.memory_per_gpu.is_some() {
+            "gres/"
+        } else {
+            ""
+        };
+        [
+            asked.cpus_per_gpu.map(|cpus| format!("gres/gpu:{cpus}")),
+            self.memory_per_gpu()
+                .map(|each| format!("{prefix}gpu:{each}")),
+        ]
+    }
+
+    pub fn held_licences(&self) -> String {
+        let held = licences::held(self).filter(|_| self.held_nodes().is_some());
+        text::list_or(
+            held.map(|(index, count)| {
+                format!("{}:{count}", self.controller.config.licences[index].0)
+            }),
+            NULL,
+        )
+    }
+
+    /// The ids of all parts of its heterogeneous job.
+    pub fn part_ids(&self) -> Option<String> {
+        self.het
+            .map(|_| hostlist::ranges(self.parts().map(|id| id.0 as usize)))
     }
 
     pub fn task_count(&self) -> u32 {

@@ -8,17 +8,20 @@ use super::job::{JobView, state_named};
 use super::table::Table;
 use super::{Printed, Request, text};
 use crate::model::allocation::Allocation;
+use crate::model::command::When;
 use crate::model::job::JobState;
 use crate::model::time::{Duration, Instant};
 use crate::policy::accounts::Selection;
 use crate::policy::accounts::resources::{BILLING, MEMORY};
+use crate::syntax::values;
 use crate::syntax::when::when;
 
 const FIELDS: &str = "Account:10 AllocCPUS:10 AllocNodes:10 AllocTRES:10 Cluster:10 Constraints:19
     CPUTime:10 CPUTimeRAW:10 Elapsed:10 ElapsedRaw:10 Eligible:19 End:19 ExitCode:8 GID:6 Group:9
-    JobID:-12 JobIDRaw:-12 JobName:10 NCPUS:10 NNodes:8 NodeList:15 Partition:10 Planned:10 Priority:10
+    JobID:-12 JobIDRaw:-12 JobName:10 NCPUS:10 NNodes:8 NodeList:15 Partition:10 Planned:10
     QOS:10 ReqCPUS:8 ReqMem:10 ReqNodes:8 ReqTRES:10 Reservation:20 Restarts:8 Start:19 State:10
-    Submit:19 Suspended:10 Timelimit:10 TimelimitRaw:10 UID:6 User:9";
+    Submit:19 Suspended:10 Timelimit:10 TimelimitRaw:10 UID:6 User:9
+    DerivedExitCode:15 NTasks:8";
 
 /// The fields that a step has, as its job does.
 const OF_STEPS: &str = "Account Cluster Elapsed ElapsedRaw End Start Suspended";
@@ -67,19 +70,27 @@ pub fn print(request: Request) -> Printed {
 
 fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
     let controller = request.controller;
-    let (now, ids) = (controller.now, request.value("--jobs"));
+    let now = controller.now;
+    let ids = request.value("--jobs").map(|ids| ids.replace(".batch", ""));
+    let mut states = request.value("--state").into_iter().flat_map(values::items);
+    if let Some(word) = states.find(|word| state_named(word).is_none()) {
+        return Err(format!(
+            "sacct: fatal: unrecognized job state value '{word}'"
+        ));
+    }
     let midnight = now - Duration(now.0.rem_euclid(Duration::DAY.0));
     let moment = |option: &str| {
         let read = |text: &str| {
             when(text).map_err(|_| format!("Invalid time specification (pos=0): {text}"))
         };
-        request
-            .value(option)
-            .map(read)
-            .transpose()
-            .map(|when| when.map(|when| when.resolve(now)))
+        request.value(option).map(read).transpose().map(|when| {
+            when.map(|when| match when {
+                When::NextTimeOfDay(time) => midnight + time,
+                other => other.resolve(now),
+            })
+        })
     };
-    let default_start = match ids {
+    let default_start = match &ids {
         Some(_) => Instant(i64::MIN),
         None if request.has("--state") => now,
         None => midnight,
@@ -124,20 +135,20 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
         .filter(is_kept);
     let mut jobs: Vec<_> = jobs
         .filter_map(|job| {
-            if let Some(ids) = ids {
-                job.narrowed(ids)
-            } else {
-                Some(job)
+            match &ids {
+                // The tasks that wait have one record, which only the array's id finds.
+                Some(ids) if job.tasks.is_some() => ids
+                    .split(',')
+                    .any(|id| id.parse() == Ok(job.id.0))
+                    .then_some(job),
+                Some(ids) => job.narrowed(ids),
+                None => Some(job),
             }
         })
         .collect();
-    // The tasks of one array come together, with the record that bears its id last.
     jobs.sort_by_key(|job| {
-        (
-            job.submitted,
-            job.family(),
-            job.array.is_some() && job.id == job.family(),
-        )
+        let array = job.array.as_ref().map(|array| array.id);
+        (job.submitted, array, job.task.unwrap_or(u32::MAX))
     });
     Ok(jobs)
 }
@@ -156,11 +167,12 @@ fn job_value(job: &JobView, field: &str) -> String {
     let now = job.controller.now;
     let began = job.start.filter(|_| !job.is_pending());
     let cpus = job.held_nodes().map_or(0, |_| job.cpus());
+
     match field {
         "Account" => text::or(job.account.as_ref(), ""),
         "AllocNodes" => job.held_nodes().map_or(0, |nodes| nodes.len()).to_string(),
         "AllocTRES" => sorted_resources(job, &job.held()),
-        "Cluster" => "cluster".into(),
+        "Cluster" => text::CLUSTER.into(),
         "Constraints" => text::or(job.options.constraint.as_ref(), ""),
         "Elapsed" => job.run_time(now).to_string(),
         "ElapsedRaw" => job.run_time(now).0.to_string(),
@@ -183,16 +195,35 @@ fn job_value(job: &JobView, field: &str) -> String {
             .map_or(Duration::ZERO, |begin| began.unwrap_or(now) - begin)
             .max(Duration::ZERO)
             .to_string(),
-        "Priority" => job.priority.to_string(),
-        "QOS" => text::or(job.qos_name(), ""),
+
+        "QOS" => {
+            // The database has a job that waits under the first of its QOS.
+            let qos = job
+                .qos_choices
+                .first()
+                .copied()
+                .filter(|_| job.is_pending())
+                .or(job.qos);
+            text::or(qos.map(|id| &job.controller.accounting.qos(id).name), "")
+        }
         "ReqCPUS" => job.request.min_cpus.to_string(),
         "ReqMem" => text::memory(job.requested_tres.get(MEMORY).copied().unwrap_or(0)),
         "ReqNodes" => job.request.min_nodes.to_string(),
         "ReqTRES" => sorted_resources(job, &job.requested_tres),
         "Reservation" => text::or(job.reservation_name(), ""),
         "Restarts" => job.restarts.to_string(),
+        "Start" if job.state.is_finished() && job.held_nodes().is_none() => "None".into(),
         "Start" => text::moment(began),
-        "State" => job.state.to_string(),
+        "State" => match job.cancelled_by {
+            Some(user) => format!(
+                "{} by {}",
+                job.state,
+                job.controller.users[user.index()].uid
+            ),
+            None => job.state.to_string(),
+        },
+        "DerivedExitCode" => "0:0".into(),
+        "NTasks" => String::new(),
         "Submit" => job.submitted.to_string(),
         "Suspended" => job.suspension.total.to_string(),
         "Timelimit" => text::or(job.time_limit, "Partition_Limit"),
@@ -229,7 +260,7 @@ fn step_value(job: &JobView, step: &Allocation, field: &str) -> String {
         "ExitCode" if killed => "0:15".into(),
         "State" | "ExitCode" => job_value(job, field),
         "Submit" | "Eligible" => job_value(job, "Start"),
-        "AllocNodes" | "NNodes" | "ReqNodes" => "1".into(),
+        "AllocNodes" | "NNodes" | "NTasks" | "ReqNodes" => "1".into(),
         "NodeList" => job.hostlist(Some(&step.nodes), ""),
         "AllocTRES" => {
             let mut held = controller.accounting.resources.of_job(

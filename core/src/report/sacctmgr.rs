@@ -18,6 +18,7 @@ const FIELDS: &str = "Account/Acct:10 AdminLevel:9:Admin Cluster:10 DefaultAccou
     DefaultQOS:9:Def_QOS Description:20:Descr Flags:20 GraceTime:10 GrpCPUs:8 GrpCPUMins:11 GrpJobs:7
     GrpJobsAccrue:13 GrpMemory:7:GrpMem GrpNodes:8 GrpSubmitJobs:9:GrpSubmit GrpTRES:13 GrpTRESMins:13
     GrpTRESRunMins:13 GrpWall:11 ID:6 LimitFactor:11 MaxCPUs/MaxCPUsPerJob:8 MaxCPUMins:11
+    MaxCPUsPerUser/MaxCPUsPU:9:MaxCPUsPU MaxNodesPerUser/MaxNodesPU:10:MaxNodesPU
     MaxJobs:7 MaxJobsAccrue:13 MaxJobsAccruePerAccount/MaxJobsAccruePA:15:MaxJobsAccruePA
     MaxJobsAccruePerUser/MaxJobsAccruePU:15:MaxJobsAccruePU MaxJobsPerAccount/MaxJobsPA:9:MaxJobsPA
     MaxJobsPerUser/MaxJobsPU:9:MaxJobsPU MaxNodes/MaxNodesPerJob:8 MaxSubmitJobs:9:MaxSubmit
@@ -199,7 +200,7 @@ fn association_value(accounting: &Accounting, id: AssociationId, field: &str) ->
         .and_then(|user| directory.members.get(user));
     let name = |id| directory.association(id).account.to_string();
     match field {
-        "Cluster" => "cluster".into(),
+        "Cluster" => text::CLUSTER.into(),
         "Description" if *association.account == *"root" => "default root account".into(),
         "Account" | "Description" => name(id),
         "Organization" => {
@@ -247,6 +248,7 @@ fn qos_value(accounting: &Accounting, id: QosId, field: &str) -> String {
     let qos = accounting.qos(id);
     let decimal = |value: Option<f64>| text::or(value.map(|value| format!("{value:.6}")), "");
     match field {
+        "Description" if id.0 == 0 => "Normal QOS default".into(),
         "Name" | "Description" => qos.name.clone(),
         "ID" => (id.0 + 1).to_string(),
         "Priority" => qos.priority.to_string(),
@@ -290,6 +292,8 @@ fn limit_value(
         "GrpCPUMins" => (Some(GrpTresMins), Some(CPU)),
         "MaxCPUs" => (Some(MaxTresPerJob), Some(CPU)),
         "MaxNodes" => (Some(MaxTresPerJob), Some(NODE)),
+        "MaxCPUsPerUser" => (Some(MaxTresPerUser), Some(CPU)),
+        "MaxNodesPerUser" => (Some(MaxTresPerUser), Some(NODE)),
         "MaxCPUMins" => (Some(MaxTresMinsPerJob), Some(CPU)),
         _ => (
             Limit::named(field).or_else(|| Limit::named(&format!("{field}PerUser"))),

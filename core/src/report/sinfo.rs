@@ -40,7 +40,10 @@ struct Group<'a> {
 }
 
 pub fn print(request: Request) -> Printed {
-    if request.has("--reservation") {
+    if request.has("--all") && request.has("--partition") {
+        return Err(request
+            .error("Conflicting options, -a and -p, specified. Please choose one or the other."));
+    } else if request.has("--reservation") {
         return Ok(reservations(request));
     }
     let default = match (
@@ -376,6 +379,9 @@ fn partition_value(request: Request, id: PartitionId, field: &str) -> Option<Str
 
 fn reservations(request: Request) -> String {
     let controller = request.controller;
+    if controller.reservations.iter().next().is_none() {
+        return "No reservations in the system\n".into();
+    }
     let title = [
         "RESV_NAME",
         "STATE",

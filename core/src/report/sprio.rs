@@ -98,7 +98,7 @@ fn rows(request: Request<'_>) -> Vec<Row<'_>> {
     let flags = controller.config.priority.flags;
     let mut scales = Scales::new(&controller.accounting, &controller.config);
     let mut rows = Vec::new();
-    for job in JobView::all(controller, false) {
+    for job in JobView::all(controller, flags.calculate_running) {
         let is_due =
             flags.accrue_always || job.eligible.is_some_and(|begin| begin <= controller.now);
         if is_due && job.priority > 0 && (job.is_pending() || flags.calculate_running) {
@@ -134,7 +134,7 @@ fn factor(weights: &PriorityWeights, parts: &Breakdown, field: &str) -> Option<(
 fn weight_text(weights: &PriorityWeights, field: &str) -> String {
     match field {
         "Id" => "Weights".into(),
-        "Tres" => text::resource_weights(&weights.tres),
+        "Tres" => text::resource_weights(&weights.tres, false),
         _ => text::or(
             factor(weights, &Breakdown::default(), field).map(|(weight, _)| weight),
             "",
@@ -152,7 +152,8 @@ fn value(row: &Row, field: &str) -> String {
         (_, Some((weight, points))) => format!("{:.7}", points / f64::from(weight.max(1))),
         ("Total", _) if job.priority_fixed => job.priority.to_string(),
         ("Total", _) => parts.total().to_string(),
-        ("total", _) => format!("{:.14}", f64::from(parts.total()) / f64::from(u32::MAX)),
+        ("total", _) if job.priority_fixed => format!("{:.14}", f64::from(job.priority)),
+        ("total", _) => format!("{:.14}", parts.sum() / f64::from(u32::MAX)),
         ("Nice", _) => parts.nice.to_string(),
         ("Id", _) => job.id.to_string(),
         ("Account", _) => text::or(job.account.as_ref(), NULL),

@@ -31,8 +31,16 @@ const FIELDS: Fields = Fields(
     State:T:STATE StateCompact:t:ST SubmitTime:V:SUBMIT_TIME Threads:J:THREADS_PER_CORE
     TimeLeft:L:TIME_LEFT> TimeLimit:l:TIME_LIMIT> TimeUsed:M:TIME> tres-alloc::TRES_ALLOC
     tres-per-job::TRES_PER_JOB tres-per-node::TRES_PER_NODE tres-per-socket::TRES_PER_SOCKET
-    tres-per-task::TRES_PER_TASK UserId:U:UID UserName:u:USER",
+    tres-per-task::TRES_PER_TASK UserId:U:UID UserName:u:USER BatchFlag::BATCH_FLAG Cluster::CLUSTER
+     cpus-per-tres::CPUS_PER_TRES HetJobIdSet::HET_JOB_ID_SET LicensesAlloc::LICENSES_ALLOC MaxCPUs::MAX_CPUS
+     mem-per-tres::MEM_PER_TRES NTPerCore::NTASKS_PER_CORE NTPerSocket::NTASKS_PER_SOCKET
+     PreemptTime::PREEMPT_TIME ReqSwitch::REQ_SWITCH SegmentSize::SEGMENT_SIZE Tres::TRES_ALLOC
+     Wait4Switch::WAIT4SWITCH",
 );
+
+/// The letters that `--sort` takes and sorts by, and those that it takes and passes over.
+const SORTED: &str = "BCdDegGHiIjJlLmMNpPQStTuUvVz";
+const UNSORTED: &str = "bcfhnO";
 
 pub fn print(request: Request) -> Printed {
     let default = if request.has("--start") {
@@ -62,11 +70,18 @@ pub fn print(request: Request) -> Printed {
         } else {
             "P,t,-p"
         });
-    for (letter, sign) in [('S', '-')].into_iter().chain(sort_steps(order)) {
+    let steps = sort_steps(order)
+        .into_iter()
+        .filter(|(letter, _)| !UNSORTED.contains(*letter));
+    for (letter, sign) in [('S', '-')].into_iter().chain(steps) {
         let invalid = || request.error(&format!("Invalid sort specification: {letter}"));
         sort_by(
             &mut jobs,
-            FIELDS.lettered(letter).ok_or_else(invalid)?.name,
+            FIELDS
+                .lettered(letter)
+                .filter(|_| SORTED.contains(letter))
+                .ok_or_else(invalid)?
+                .name,
             sign,
         );
     }
@@ -87,6 +102,13 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
             .jobs
             .get(id)
             .ok_or("slurm_load_jobs error: Invalid job id specified")?;
+    }
+    let mut names = request
+        .value("--nodelist")
+        .into_iter()
+        .flat_map(text::names_in);
+    if let Some(unknown) = names.find(|name| !controller.config.node_ids.contains_key(name)) {
+        return Err(request.error(&format!("Invalid node name {unknown}")));
     }
     let nodes = request
         .value("--nodelist")
@@ -117,15 +139,14 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
     let jobs = JobView::all(controller, states.is_some())
         .into_iter()
         .filter(is_kept);
-    Ok(jobs
-        .filter_map(|job| {
-            if let Some(ids) = ids {
-                job.narrowed(ids)
-            } else {
-                Some(job)
-            }
-        })
-        .collect())
+    let Some(ids) = ids else {
+        return Ok(jobs.collect());
+    };
+    // A part of a heterogeneous job stands for the whole.
+    let wholes = text::join(ids.split(',').filter_map(|id| id.split('+').next()), ",");
+    let mut jobs: Vec<_> = jobs.filter_map(|job| job.narrowed(&wholes)).collect();
+    JobView::order_as_looked_up(&mut jobs, ids);
+    Ok(jobs)
 }
 
 /// `None` takes the jobs that have not finished.
@@ -183,7 +204,15 @@ fn in_each_partition<'a>(job: &JobView<'a>) -> Vec<JobView<'a>> {
 
 fn each_task<'a>(job: &JobView<'a>) -> Vec<JobView<'a>> {
     match &job.tasks {
-        Some(tasks) => tasks.iter().map(|task| job.as_task(*task)).collect(),
+        Some(tasks) => {
+            // Reading back a range with a step, Slurm loses its last task.
+            let lost = job.task_text().is_some_and(|text| text.contains(':'));
+            tasks
+                .iter()
+                .take(tasks.len() - usize::from(lost))
+                .map(|task| job.as_task(*task))
+                .collect()
+        }
         None => [job.clone()].into(),
     }
 }
@@ -226,7 +255,7 @@ fn sort_by(jobs: &mut [JobView], field: &str, sign: char) {
                     .unwrap_or(u32::MAX);
                 (i64::from(job.family().0) << 31) + i64::from(part.min(u32::MAX >> 1))
             }
-            "Priority" | "PriorityLong" => job.listed_priority.into(),
+            "Priority" | "PriorityLong" => job.priority.into(),
             "StartTime" => seconds(job.listed_start()),
             "EndTime" => seconds(job.listed_end()),
             "TimeLimit" => limit(job).0,
@@ -243,12 +272,15 @@ fn sort_by(jobs: &mut [JobView], field: &str, sign: char) {
             }
         })
     });
-    // Jobs without a start come last either way, and each such sort reverses them.
-    if field == "StartTime" {
-        jobs.sort_by_key(|job| job.listed_start().is_none());
-        let known = jobs.partition_point(|job| job.listed_start().is_some());
-        jobs[known..].reverse();
-    }
+    // Jobs without a start or nodes come last either way, and each such sort reverses them.
+    let lacks: fn(&JobView) -> bool = match field {
+        "StartTime" => |job| job.listed_start().is_none(),
+        "NodeList" => |job| job.held_nodes().is_none(),
+        _ => return,
+    };
+    jobs.sort_by_key(lacks);
+    let known = jobs.partition_point(|job| !lacks(job));
+    jobs[known..].reverse();
 }
 
 fn value(job: &JobView, field: &str) -> String {
@@ -262,6 +294,12 @@ fn value(job: &JobView, field: &str) -> String {
             .to_string(),
         "ArrayTaskId" => text::or(job.task_text(), "N/A"),
         "BatchHost" => text::or(job.batch_host(), "n/a"),
+        "BatchFlag" => "1".into(),
+        "Cluster" => text::CLUSTER.into(),
+        "cpus-per-tres" => text::or(job.per_gpu()[0].as_ref(), "N/A"),
+        "mem-per-tres" => text::or(job.per_gpu()[1].as_ref(), "N/A"),
+        "HetJobIdSet" => text::or(job.part_ids(), "N/A"),
+        "LicensesAlloc" => job.held_licences(),
         "Dependency" => job.dependency(),
         "exit_code" => format!("{}:0", job.exit_code),
         "GroupId" | "UserId" => job.owner().uid.to_string(),
@@ -335,6 +373,7 @@ fn time_value(job: &JobView, field: &str) -> String {
         "EligibleTime" => job.eligible,
         "StartTime" => job.listed_start(),
         "SubmitTime" => Some(job.submitted),
+        "PreemptTime" => job.preempted_at,
         _ => job.deadline,
     };
     text::or(moment, "N/A")
@@ -369,6 +408,20 @@ fn size_value(job: &JobView, field: &str) -> String {
         "MinMemory" => text::memory(job.memory().1),
         "MinTmpDisk" => text::memory(request.tmp_disk),
         "NTPerNode" => text::or(request.tasks_per_node, "0"),
+        "NTPerCore" => text::or(request.tasks_per_core, "N/A"),
+        "NTPerSocket" => text::or(request.tasks_per_socket, "N/A"),
+        "MaxCPUs" => request
+            .max_cpus
+            .filter(|_| job.is_pending())
+            .unwrap_or(job.cpus())
+            .to_string(),
+        "ReqSwitch" => text::or(request.switches, "0"),
+        "Wait4Switch" => text::short_duration(
+            request
+                .switches
+                .map_or(Duration::ZERO, |_| request.switch_wait),
+        ),
+        "SegmentSize" => text::or(request.segment, "N/A"),
         "NumCPUs" => job.cpus().to_string(),
         "NumNodes" => job.node_count().to_string(),
         "NumTasks" => job.task_count().to_string(),

@@ -52,6 +52,11 @@ pub fn print(request: Request) -> Printed {
         .database
         .then(|| directory.subtree(ROOT))
         .unwrap_or_default();
+    // Under the classic formula, asking is what has each user's standing worked out.
+    let mut asked = request.controller.clone();
+    for (id, _) in &rows {
+        fair_share::settle(&mut asked.accounting, config, *id);
+    }
     rows.retain(|(id, _)| is_shown(*id));
     Ok(table.print(&rows, |(id, _), field| match field {
         "Account" => {
@@ -62,7 +67,7 @@ pub fn print(request: Request) -> Printed {
                 .count();
             " ".repeat(depth) + &directory.association(*id).account
         }
-        _ => value(request.controller, *id, field),
+        _ => value(&asked, *id, field),
     }))
 }
 
@@ -90,7 +95,7 @@ fn value(controller: &Controller, id: AssociationId, field: &str) -> String {
         "Partition" => return text::or(association.partition.as_ref(), ""),
         "RawShares" if id == ROOT => None,
         "RawShares" => return text::shares(association.shares),
-        "RawUsage" => return (usage.billed as u64).to_string(),
+        "RawUsage" => return (usage.billed.to_f64() as u64).to_string(),
         "GrpTRESRaw" => return each(&|index| usage.minutes(index)),
         "TRESRunMins" => {
             let tally = accounting.ledger.tallies.get(&Scope::Association(id));

@@ -41,7 +41,7 @@ impl<'a> Table<'a> {
             let column = whole.or_else(|| find(fields, begins)).ok_or(name)?;
             let width = width.parse::<i32>().ok().filter(|width| *width != 0);
             let most = MAX_WIDTH as i32;
-            Ok(Column {
+            Ok::<_, &str>(Column {
                 width: width.map_or(column.width, |width| width.clamp(-most, most)),
                 ..column
             })

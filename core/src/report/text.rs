@@ -15,6 +15,9 @@ use crate::policy::accounts::Resources;
 use crate::policy::accounts::resources::MEMORY;
 
 pub const NULL: &str = "(null)";
+
+/// `ClusterName` has no bearing on scheduling, so every cluster goes by this.
+pub const CLUSTER: &str = "cluster";
 /// More names than this in an option's hostlist can't all be nodes.
 const MAX_NAMES: usize = 1 << 17;
 
@@ -143,12 +146,18 @@ pub fn nodes_in(config: &Config, list: &str) -> NodeSet {
         .collect()
 }
 
-/// `PriorityWeightTRES` or `TRESBillingWeights`, in the spelling of Slurm's manual.
-pub fn resource_weights(weights: &[(String, f64)]) -> String {
+/// `PriorityWeightTRES` or `TRESBillingWeights`. Slurm echoes them as written; this is the spelling of its manual.
+pub fn resource_weights(weights: &[(String, f64)], billing: bool) -> String {
     let item = |(name, weight): &(String, f64)| {
-        let mut spellings = ["CPU", "Mem", "Node"].into_iter();
-        let known = spellings.find(|spelling| spelling.eq_ignore_ascii_case(name));
-        format!("{}={weight}", known.unwrap_or(name))
+        let (kind, rest) = name.split_at(name.find('/').unwrap_or(name.len()));
+        let mut spellings = ["CPU", "Mem", "Node", "GRES", "License"].into_iter();
+        let kind = spellings
+            .find(|spelling| spelling.eq_ignore_ascii_case(kind))
+            .unwrap_or(kind);
+        match kind {
+            "Mem" if billing => format!("Mem={}G", weight * 1024.0),
+            _ => format!("{kind}{rest}={weight}"),
+        }
     };
     list_or(weights.iter().map(item), NULL)
 }

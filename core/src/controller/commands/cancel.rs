@@ -8,7 +8,7 @@ use super::targets::{self, Answer, Records};
 use crate::controller::Controller;
 use crate::controller::arrays::drop_tasks;
 use crate::model::command::{Cancellation, JobTarget};
-use crate::model::ids::{JobId, JobLabel, UserId};
+use crate::model::ids::{JobId, UserId};
 use crate::model::job::{Job, JobState, NO_TASK};
 use crate::model::reason::SlurmError;
 
@@ -26,11 +26,7 @@ impl Controller {
                     het.offset == 0 || !self.passes_filters(&self.jobs[het.leader], cancellation)
                 })
             };
-            targets.extend(
-                chosen
-                    .filter(unled)
-                    .map(|job| JobTarget::Label(JobLabel::Plain(job.id))),
-            );
+            targets.extend(chosen.filter(unled).map(targets::of_record));
         }
         let mut lines = Vec::new();
         for target in &targets {
@@ -76,6 +72,7 @@ impl Controller {
         });
         for id in ids {
             if !self.cancel_waiting_tasks(id, target) {
+                self.jobs[id].cancelled_by = Some(user);
                 self.end(id, JobState::Cancelled);
             }
         }

@@ -104,13 +104,8 @@ impl Controller {
                 }
             }
             Action::Accounts(change) => {
-                self.accounting.apply(
-                    &self.config,
-                    &self.jobs,
-                    command.user,
-                    change,
-                    command.span,
-                )?;
+                self.accounting
+                    .apply(&self.jobs, command.user, change, command.span)?;
                 self.follow_accounts();
                 return Ok(());
             }

@@ -11,6 +11,7 @@ use crate::controller::submit::draft::resolve_gres;
 use crate::controller::submit::request::{all_if_zero, read_features, read_nodes, widen_node_list};
 use crate::model::command::{GresOptions, JobOptions, Sharing};
 use crate::model::job::Job;
+use crate::model::job::JobState;
 use crate::model::reason::SlurmError;
 use crate::model::sets::NodeSet;
 use crate::select::gres::{JobCounts, Reader};
@@ -193,6 +194,12 @@ impl Controller {
     pub(super) fn update_needs(&mut self, edit: Edit) -> Answer {
         let (mut job, options) = (self.jobs[edit.id].clone(), &edit.update.options);
         let old = job.request.clone();
+        // Slurm can take memory from a running job only through the step that `PrologFlags=Contain` adds.
+        let no_step = SlurmError::Other("Requested operation requires extern step");
+        require(
+            options.memory.is_none() || job.state != JobState::Running,
+            no_step,
+        )?;
         let request = Rc::make_mut(&mut job.request);
         if let Some(memory) = options
             .memory

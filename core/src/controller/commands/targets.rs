@@ -58,6 +58,14 @@ fn task_ranges(tasks: impl IntoIterator<Item = u32>) -> String {
     hostlist::ranges(tasks.into_iter().map(|task| task as usize))
 }
 
+/// How a command that picks jobs by a filter names one record.
+pub fn of_record(job: &Job) -> JobTarget {
+    match job.array_rest() {
+        Some(rest) => JobTarget::Tasks(job.id, rest.iter().copied().collect()),
+        None => JobTarget::Label(job.label()),
+    }
+}
+
 pub fn name(target: &JobTarget) -> String {
     match target {
         JobTarget::Label(label) => label.to_string(),
@@ -87,11 +95,7 @@ impl Controller {
         let resolve = |target: &JobTarget| match target {
             JobTarget::Named(name) => {
                 let named = self.jobs.unfinished().filter(|job| *job.name == **name);
-                let target = |job: &Job| match job.array_rest() {
-                    Some(rest) => JobTarget::Tasks(job.id, rest.iter().copied().collect()),
-                    None => JobTarget::Label(job.label()),
-                };
-                named.map(target).collect()
+                named.map(of_record).collect()
             }
             _ => alloc::vec![target.clone()],
         };

@@ -410,6 +410,18 @@ sacctmgr add user alice,bob Account=physics
             "qos normal set GrpTRESMins=cpu=100",
             "the 100 CPU-minutes that GrpTRESMins of QOS normal allows are used up",
         );
+        under(
+            "qos normal set GrpTRESRunMins=cpu=350",
+            "needs 120 CPU-minutes, and job 1 holds 240 CPU-minutes of the 350 CPU-minutes",
+        );
+        under(
+            "account physics set GrpSubmitJobs=1",
+            "allows 1 submitted job, and job 1 already counts",
+        );
+        assert_says(
+            "sacctmgr modify qos normal set MaxTRESMinsPerJob=cpu=100; alice$ sbatch",
+            "t has no time limit, and MaxTRESMinsPerJob of QOS normal",
+        );
     }
 
     #[test]
@@ -442,6 +454,10 @@ sacctmgr add user alice,bob Account=physics
         with(
             "StartTime=now+1hours Nodes=ALL Flags=MAINT; bob$ sbatch -t 90",
             "could still run at 01:00, when reservation course begins for maintenance",
+        );
+        with(
+            "StartTime=now Nodes=ALL Flags=MAGNETIC; alice$ sbatch -t 90",
+            "could run until 01:30, and reservation course ends at 01:00",
         );
     }
 }

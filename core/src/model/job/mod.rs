@@ -156,6 +156,7 @@ pub struct Job {
     /// Its reservation was deleted while it waited, which shows in its state until it starts.
     pub reservation_hold: bool,
     pub exit_code: u32,
+    pub cancelled_by: Option<UserId>,
 
     pub submitted: Instant,
     /// From when it may start; `None` while it is held or depends on another.

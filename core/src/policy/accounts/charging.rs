@@ -165,7 +165,7 @@ impl Accounting {
                 .iter()
                 .filter(|_| config.accounting.enforce_limits);
             Usage {
-                billed: seconds * charge.billed * charge.usage_factor,
+                billed: (seconds * charge.billed * charge.usage_factor).into(),
                 wall,
                 resources: held.map(|amount| wall * *amount as f64).collect::<Vec<_>>(),
             }

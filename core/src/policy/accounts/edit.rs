@@ -7,10 +7,10 @@ use alloc::vec::Vec;
 
 use super::{Accounting, Association, ROOT, ROOT_USER};
 use crate::model::command::{AccountCommand, AccountField, AccountVerb, Entity};
-use crate::model::config::Config;
+
 use crate::model::ids::{AssociationId, QosId, UserId};
 use crate::model::job::{Job, JobTable};
-use crate::model::span::Span;
+use crate::model::span::{Span, Spanned};
 
 const NOTHING_ADDED: &str = "Nothing added.\nMake sure the accounts requested here have been added \
                              to the system/cluster. (sacctmgr add account...)";
@@ -23,7 +23,7 @@ impl Accounting {
     /// Carries out a `sacctmgr` command. The error is what it prints.
     pub fn apply(
         &mut self,
-        _config: &Config,
+
         jobs: &JobTable,
         by: UserId,
         command: &AccountCommand,
@@ -56,15 +56,22 @@ impl Accounting {
                 let directory = Rc::make_mut(&mut self.directory);
                 let id = directory.add_qos(name);
                 directory.qos[id.index()].span = span;
-                command
-                    .fields
-                    .iter()
-                    .try_for_each(|field| self.set_on_qos(id, field))?;
+                self.set_fields_on_qos(id, command)?;
             }
         }
         require(self.directory.qos.len() > before, || {
             "Nothing new added.".into()
         })
+    }
+
+    /// Of several words that give flags, only the last counts.
+    fn set_fields_on_qos(&mut self, id: QosId, command: &AccountCommand) -> Outcome {
+        let is_flags =
+            |field: &&Spanned<AccountField>| matches!(field.value, AccountField::Flags(_));
+        let others = command.fields.iter().filter(|field| !is_flags(field));
+        others
+            .chain(command.fields.iter().rfind(is_flags))
+            .try_for_each(|field| self.set_on_qos(id, field))
     }
 
     fn chosen_qos(&self, command: &AccountCommand) -> Vec<QosId> {
@@ -78,10 +85,7 @@ impl Accounting {
     fn modify_qos(&mut self, command: &AccountCommand) -> Outcome {
         let chosen = self.chosen_qos(command);
         for id in &chosen {
-            command
-                .fields
-                .iter()
-                .try_for_each(|field| self.set_on_qos(*id, field))?;
+            self.set_fields_on_qos(*id, command)?;
         }
         require(!chosen.is_empty(), || "Nothing modified".into())
     }
@@ -223,6 +227,14 @@ impl Accounting {
     }
 
     fn modify_associations(&mut self, command: &AccountCommand) -> Outcome {
+        let sets_usage = command
+            .fields
+            .iter()
+            .any(|field| matches!(field.value, AccountField::RawUsage(_)));
+        require(
+            !sets_usage || command.entity == Entity::Account || !command.accounts.is_empty(),
+            || "sacctmgr: error: An account must be specified".into(),
+        )?;
         let chosen = self.chosen_associations(command);
         require(!chosen.is_empty(), || {
             nothing_modified(command.entity).into()

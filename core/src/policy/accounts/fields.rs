@@ -59,7 +59,7 @@ impl Accounting {
             AccountField::LimitFactor(factor) => qos.limit_factor = *factor,
             AccountField::RawUsage(billed) => {
                 let usage = Usage {
-                    billed: *billed,
+                    billed: (*billed).into(),
                     ..Usage::default()
                 };
                 Rc::make_mut(&mut self.ledger)
@@ -139,7 +139,7 @@ impl Accounting {
         self.add_to_lineage(
             id,
             &Usage {
-                billed,
+                billed: billed.into(),
                 ..Usage::default()
             },
             1.0,

@@ -4,6 +4,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
+use super::Extended;
 use crate::model::ids::{AssociationId, JobId, QosId, UserId};
 use crate::model::sets::NodeSet;
 
@@ -53,21 +54,24 @@ pub struct Tally {
 /// Past use in seconds, as it has decayed since.
 #[derive(Clone, Debug, Default)]
 pub struct Usage {
-    pub billed: f64,
+    pub billed: Extended,
     pub wall: f64,
     pub resources: Vec<f64>,
 }
 
 impl Usage {
     pub fn scale(&mut self, factor: f64) {
-        self.billed *= factor;
+        self.billed = self.billed * factor.into();
         self.wall *= factor;
         self.resources.iter_mut().for_each(|used| *used *= factor);
     }
 
     /// A `sign` of -1 takes it away.
     pub fn add(&mut self, other: &Self, sign: f64) {
-        self.billed = (self.billed + sign * other.billed).max(0.0);
+        self.billed = match sign > 0.0 {
+            true => self.billed + other.billed,
+            false => (self.billed.to_f64() - other.billed.to_f64()).into(),
+        };
         self.wall = (self.wall + sign * other.wall).max(0.0);
         let width = self.resources.len().max(other.resources.len());
         self.resources.resize(width, 0.0);
@@ -137,9 +141,9 @@ impl Ledger {
         }
     }
 
-    pub fn billed(&self, association: AssociationId) -> f64 {
+    pub fn billed(&self, association: AssociationId) -> Extended {
         let usage = self.usage.get(&Scope::Association(association));
-        usage.map_or(0.0, |usage| usage.billed)
+        usage.map_or(Extended::ZERO, |usage| usage.billed)
     }
 
     pub fn charges_in(&self, scope: Scope) -> impl Iterator<Item = (JobId, &Charge)> {

@@ -6,6 +6,7 @@
 mod charging;
 mod directory;
 mod edit;
+mod extended;
 mod fields;
 mod ledger;
 pub mod resources;
@@ -17,6 +18,7 @@ use alloc::vec::Vec;
 
 pub use charging::{decay, limit_minutes};
 pub use directory::*;
+pub use extended::Extended;
 pub use ledger::*;
 pub use resources::{Resources, Selection};
 

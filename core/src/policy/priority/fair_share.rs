@@ -3,11 +3,15 @@
 use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 
 use crate::model::command::Shares;
 use crate::model::config::Config;
 use crate::model::ids::AssociationId;
-use crate::policy::accounts::{Accounting, Directory, ROOT, Standing};
+use crate::policy::accounts::{Accounting, Directory, Extended, ROOT, Standing};
+
+/// What Slurm keeps in place of a figure that it lacks, and then reckons with.
+const UNSET: f64 = (u32::MAX - 1) as f64;
 
 pub fn uses_fair_tree(config: &Config) -> bool {
     let flags = config.priority.flags;
@@ -27,7 +31,7 @@ pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> 
 }
 
 /// The factor for a job, which then stands until the next round.
-pub(super) fn settle(accounting: &mut Accounting, config: &Config, id: AssociationId) -> f64 {
+pub fn settle(accounting: &mut Accounting, config: &Config, id: AssociationId) -> f64 {
     let standing = standing(accounting, config, id);
     if accounting
         .standings
@@ -89,8 +93,16 @@ fn competitors(directory: &Directory, parent: AssociationId) -> Vec<AssociationI
     found
 }
 
+/// The association's part of the usage of one above it.
+fn usage_within(accounting: &Accounting, id: AssociationId, above: AssociationId) -> Extended {
+    match accounting.ledger.billed(above) {
+        Extended::ZERO => Extended::ZERO,
+        whole => accounting.ledger.billed(id) / whole,
+    }
+}
+
 fn cluster_usage(accounting: &Accounting, id: AssociationId) -> f64 {
-    fraction(accounting.ledger.billed(id), accounting.ledger.billed(ROOT)).min(1.0)
+    usage_within(accounting, id, ROOT).to_f64().min(1.0)
 }
 
 /// Begins a classic round. It takes the accounts' usage before that round's decay and charges.
@@ -99,7 +111,7 @@ pub(super) fn reset_classic(accounting: &mut Accounting, config: &Config) {
         let standing = match accounting.directory.association(id).user {
             Some(_) => Standing {
                 stale: true,
-                ..Standing::default()
+                ..accounting.standings.get(&id).copied().unwrap_or_default()
             },
             None => classic(accounting, config, id),
         };
@@ -160,7 +172,22 @@ fn depth_oblivious(
     }
     let siblings = competitors(directory, parent).into_iter();
     let siblings = siblings.filter(|id| own_shares(directory, *id).is_some());
-    let together: f64 = siblings.map(|id| cluster_usage(accounting, id)).sum();
+    // A sibling counts with the usage that it had when it was last worked out, or else with `UNSET`.
+    let known = |other| {
+        accounting
+            .standings
+            .get(&other)
+            .and_then(|standing| standing.usage)
+    };
+    let together: f64 = siblings
+        .map(|other| {
+            if other == id {
+                usage
+            } else {
+                known(other).unwrap_or(UNSET)
+            }
+        })
+        .sum();
     let local = usage / shares / (together / parent_shares);
     let pull = libm::log(inherited);
     let power = if pull * libm::log(local) >= 0.0 {
@@ -200,41 +227,29 @@ fn sorted_level(
     parent: AssociationId,
     parent_tied: bool,
 ) -> Vec<(AssociationId, Standing, bool)> {
-    /// Where Slurm sorts an account without shares of its own.
-    const BELOW_INFINITY: f64 = (u32::MAX - 1) as f64;
-    let (directory, ledger) = (&accounting.directory, &accounting.ledger);
+    let directory = &accounting.directory;
     let is_user = |id| directory.association(id).user.is_some();
     let ids = competitors(directory, parent);
     let total = total_shares(directory, &ids);
-    let measure = |id| {
-        let effective_usage = fraction(ledger.billed(id), ledger.billed(parent));
-        let level = match own_shares(directory, id) {
-            None if is_user(id) => f64::INFINITY,
-            None => BELOW_INFINITY,
-            Some(0.0) => 0.0,
-            Some(shares) => shares / total / effective_usage,
-        };
-        let usage = Some(cluster_usage(accounting, id));
-        (
-            id,
-            Standing {
-                usage,
-                effective_usage,
-                level,
-                ..Standing::default()
-            },
-            parent_tied,
-        )
+    let level_of = |id| match own_shares(directory, id) {
+        None if is_user(id) => Extended::INFINITY,
+        None => UNSET.into(),
+        Some(0.0) => Extended::ZERO,
+        Some(shares) => Extended::from(shares / total) / usage_within(accounting, id, parent),
     };
-    let mut level: Vec<_> = ids.into_iter().map(measure).collect();
-    level.sort_by(|a, b| {
-        b.1.level
-            .total_cmp(&a.1.level)
-            .then(is_user(b.0).cmp(&is_user(a.0)))
-    });
-    for place in 1..level.len() {
-        level[place].2 = level[place].1.level == level[place - 1].1.level;
-    }
-    level.reverse();
-    level
+    let mut ranked: Vec<_> = ids.into_iter().map(|id| (level_of(id), id)).collect();
+    ranked.sort_by_key(|(level, id)| Reverse((*level, is_user(*id))));
+    let entry = |(place, (level, id)): (usize, &(Extended, AssociationId))| {
+        let standing = Standing {
+            usage: Some(cluster_usage(accounting, *id)),
+            effective_usage: usage_within(accounting, *id, parent).to_f64(),
+            level: level.to_f64(),
+            ..Standing::default()
+        };
+        let tied = place
+            .checked_sub(1)
+            .map_or(parent_tied, |before| ranked[before].0 == *level);
+        (*id, standing, tied)
+    };
+    ranked.iter().enumerate().rev().map(entry).collect()
 }

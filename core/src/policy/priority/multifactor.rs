@@ -23,8 +23,12 @@ pub struct Breakdown {
 
 impl Breakdown {
     /// Sums are in Slurm's order, since rounding can decide between two jobs.
+    pub fn sum(&self) -> f64 {
+        self.adjusted(self.common_sum() + self.partition).max(1.0)
+    }
+
     pub fn total(&self) -> u32 {
-        whole(self.adjusted(self.common_sum() + self.partition))
+        whole(self.sum())
     }
 
     /// For a job with a choice of partitions or QOS.

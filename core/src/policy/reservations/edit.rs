@@ -91,6 +91,7 @@ impl Reservations {
             end,
             duration,
             lead: floats.then(|| start - site.now),
+            first_start: start,
             features: options.features.clone(),
             span,
             ..Reservation::default()
@@ -163,8 +164,9 @@ impl Reservations {
 
     fn delete(&mut self, site: Site, name: &str) -> Outcome<Reservation> {
         let place = self.place_of(name).ok_or(SlurmError::InvalidReservation)?;
+        let doomed = &self.list[place];
         require(
-            !self.list[place].is_in_use(site),
+            !doomed.is_in_use(site) && !doomed.is_awaited(site),
             SlurmError::ReservationBusy,
         )?;
         Ok(self.list.remove(place))
@@ -175,6 +177,7 @@ impl Reservations {
         if reservation.origin == NodeOrigin::All {
             reservation.origin = NodeOrigin::Named;
         }
+        reservation.flags.retain(|flag| *flag != Flag::PartNodes);
         let had = reservation.nodes.len();
         if count > had {
             reservation.partition = reservation.partition.or(site.config.default_partition);

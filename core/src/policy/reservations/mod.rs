@@ -50,6 +50,12 @@ impl Reservation {
             .started()
             .any(|job| job.reservation == Some(self.id))
     }
+
+    fn is_awaited(&self, site: Site) -> bool {
+        site.jobs.pending().any(|job| {
+            job.reservation == Some(self.id) || job.reservation_choices.contains(&self.id)
+        })
+    }
 }
 
 impl Reservations {
@@ -129,7 +135,7 @@ impl Reservations {
     /// The first end of any reservation at or after `moment`.
     pub fn next_end(&self, moment: Instant) -> Option<Instant> {
         self.iter()
-            .map(|reservation| reservation.end)
+            .map(Reservation::booked_end)
             .filter(|end| *end >= moment)
             .min()
     }

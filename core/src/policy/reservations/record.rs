@@ -32,6 +32,8 @@ pub struct Reservation {
     pub duration: Option<Duration>,
     /// How far ahead of the present a `TIME_FLOAT` one stays.
     pub lead: Option<Duration>,
+    /// Its start as it was made.
+    pub first_start: Instant,
     pub nodes: NodeSet,
     pub origin: NodeOrigin,
     pub partition: Option<PartitionId>,
@@ -84,6 +86,14 @@ impl Reservation {
         (self.start..self.end).contains(&moment)
     }
 
+    /// When Slurm expects the nodes back. For a floating one that is as it was first booked.
+    pub(super) fn booked_end(&self) -> Instant {
+        match self.lead.and(self.duration) {
+            Some(duration) => self.first_start + duration,
+            None => self.end,
+        }
+    }
+
     pub(super) fn overlaps(&self, start: Instant, end: Instant) -> bool {
         self.start < end && start < self.end
     }
@@ -131,6 +141,15 @@ impl Reservation {
 
     /// Whether the two ever hold nodes at once. Slurm looks only at the occurrences nearest to the later end.
     pub(super) fn coincides(&self, other: &Self, now: Instant) -> bool {
+        // Slurm takes the start of a floating one that it is making for a delay, which puts it decades away.
+        if self.name.is_empty() && self.lead.is_some() {
+            let mut distant = Self {
+                lead: None,
+                ..self.clone()
+            };
+            distant.shift(Duration(now.unix()));
+            return self.duration.is_none() || distant.coincides(other, now);
+        }
         let (first, last) = if other.end < self.end {
             (other, self)
         } else {

@@ -175,7 +175,7 @@ impl Reservations {
                     } else {
                         Unusable::Busy
                     },
-                    other.end,
+                    other.booked_end(),
                 ));
             }
             usable.nodes -= &other.nodes;
@@ -186,15 +186,16 @@ impl Reservations {
         {
             let holder = others
                 .filter(|other| other.shares_licences(job))
-                .min_by_key(|other| other.end);
+                .min_by_key(|other| other.booked_end());
             holder
                 .iter()
                 .for_each(|holder| trace.note(|| Note::Blocked(holder.holds(end))));
             return Err((
                 Unusable::Busy,
-                holder.map_or(stay.start, |holder| holder.end),
+                holder.map_or(stay.start, |holder| holder.booked_end().max(stay.start)),
             ));
         }
+        usable.start = usable.start.max(site.now);
         Ok(usable)
     }
 

@@ -171,7 +171,11 @@ pub fn partition(controller: &Controller, id: PartitionId) -> Record {
         format!(
             "State={} TotalCPUs={} TotalNodes={}",
             format!("{:?}", partition.state).to_ascii_uppercase(),
-            totals[CPU],
+            partition
+                .nodes
+                .iter()
+                .map(|node| u64::from(config.node(node).shape.cpus))
+                .sum::<u64>(),
             totals[NODE]
         ),
         format!("JobDefaults={}", job_defaults(partition.defaults)),
@@ -187,7 +191,7 @@ pub fn partition(controller: &Controller, id: PartitionId) -> Record {
         ),
         line([(
             "TRESBillingWeights",
-            (!weights.is_empty()).then(|| text::resource_weights(weights)),
+            (!weights.is_empty()).then(|| text::resource_weights(weights, true)),
         )]),
     ])
 }

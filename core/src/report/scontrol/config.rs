@@ -173,7 +173,10 @@ fn priority(config: &Config) -> Settings {
         ("PriorityWeightJobSize", weights.job_size.to_string()),
         ("PriorityWeightPartition", weights.partition.to_string()),
         ("PriorityWeightQOS", weights.qos.to_string()),
-        ("PriorityWeightTRES", text::resource_weights(&weights.tres)),
+        (
+            "PriorityWeightTRES",
+            text::resource_weights(&weights.tres, false),
+        ),
     ])
 }
 

@@ -41,10 +41,7 @@ fn identity(job: &JobView) -> Record {
             ("HetJobOffset", het.map(|het| het.offset.to_string())),
             ("JobName", Some(job.name.to_string())),
         ]),
-        line([(
-            "HetJobIdSet",
-            het.map(|_| hostlist::ranges(job.parts().map(|id| id.0 as usize))),
-        )]),
+        line([("HetJobIdSet", job.part_ids())]),
         format!("UserId={owner} GroupId={owner}"),
         format!(
             "Priority={} Nice={} Account={} QOS={}",
@@ -184,7 +181,7 @@ fn shares(job: &JobView) -> Record {
 
 /// The numbers that Slurm gives the threads of the share's cores.
 pub fn cpu_ids(share: &NodeShare, shape: &NodeShape) -> String {
-    let threads = (shape.cpus / shape.cores().max(1)).max(1) as usize;
+    let threads = shape.threads_per_core.max(1) as usize;
     hostlist::ranges(
         share
             .cores
@@ -201,6 +198,7 @@ fn conditions(job: &JobView) -> Record {
         u8::from(request.contiguous),
         or(options.licences.as_ref(), NULL),
     );
+    let [cpus_per_gpu, memory_per_gpu] = job.per_gpu();
     let mut lines = Vec::from([
         format!(
             "MinCPUsNode={} MinMemory{unit}={memory} MinTmpDiskNode={disk}",
@@ -210,24 +208,13 @@ fn conditions(job: &JobView) -> Record {
         line([("Prefer", options.prefer.clone())]),
         line([("Reservation", job.reservation_name())]),
         format!(
-            "OverSubscribe={} Exclusive={} Contiguous={contiguous} Licenses={licences}",
+            "OverSubscribe={} Exclusive={} Contiguous={contiguous} Licenses={licences} LicensesAlloc={}",
             job.oversubscribe(),
-            job.exclusive()
+            job.exclusive(),
+            job.held_licences()
         ),
-        line([(
-            "CpusPerTres",
-            options
-                .gres
-                .cpus_per_gpu
-                .map(|cpus| format!("gres/gpu:{cpus}")),
-        )]),
-        line([(
-            "MemPerTres",
-            options
-                .gres
-                .memory_per_gpu
-                .map(|memory| format!("gres/gpu:{memory}")),
-        )]),
+        line([("CpusPerTres", cpus_per_gpu)]),
+        line([("MemPerTres", memory_per_gpu)]),
     ]);
     let lists = ["TresPerJob", "TresPerNode", "TresPerSocket", "TresPerTask"]
         .into_iter()

@@ -23,7 +23,7 @@ use crate::syntax::catalog::abbreviates;
 type Record = Vec<String>;
 
 /// Each with the fewest letters to which it may be cut.
-const ENTITIES: [(&str, usize); 9] = [
+const ENTITIES: [(&str, usize); 10] = [
     ("jobs", 1),
     ("jobid", 1),
     ("nodes", 1),
@@ -33,6 +33,7 @@ const ENTITIES: [(&str, usize); 9] = [
     ("licenses", 1),
     ("hostnames", 5),
     ("hostlist", 5),
+    ("hostlistsorted", 9),
 ];
 
 pub fn print(request: Request) -> Printed {
@@ -63,10 +64,13 @@ pub fn print(request: Request) -> Printed {
         "partitions" => (partitions(request, name)?, "partitions"),
         "reservations" => (reservations(request, name)?, "reservations"),
         "config" => return Ok(config::print(request.controller)),
-        "licenses" => return Ok(licence_lines(request)),
+        "licenses" => return Ok(licence_lines(request, name)),
         entity => {
-            let names = text::names_in(name.ok_or("too few arguments for keyword:show")?);
-            let list = if entity == "hostlist" {
+            let mut names = text::names_in(name.ok_or("too few arguments for keyword:show")?);
+            if entity == "hostlistsorted" {
+                names.sort_by(|a, b| hostlist::order(a, b));
+            }
+            let list = if entity.starts_with("hostlist") {
                 hostlist::compress(names.iter().map(String::as_str))
             } else {
                 names.join("\n")
@@ -98,8 +102,11 @@ fn jobs(request: Request, ids: Option<&str>) -> Result<Vec<Record>, String> {
             .any(|id| request.sees(*id))
             .then_some(job),
     });
+    let mut chosen: Vec<JobView> = chosen.collect();
+    JobView::order_as_looked_up(&mut chosen, ids.unwrap_or_default());
     let records: Vec<Record> = chosen
-        .map(|job| job::record(&job, request.has("--details")))
+        .iter()
+        .map(|job| job::record(job, request.has("--details")))
         .collect();
     if records.is_empty() && ids.is_some() {
         return Err("slurm_load_jobs error: Invalid job id specified".into());
@@ -164,7 +171,7 @@ fn reservations(request: Request, name: Option<&str>) -> Result<Vec<Record>, Str
     }
 }
 
-fn licence_lines(request: Request) -> String {
+fn licence_lines(request: Request, only: Option<&str>) -> String {
     let controller = request.controller;
     let between = if request.has("--oneliner") {
         " "
@@ -188,6 +195,7 @@ fn licence_lines(request: Request) -> String {
         .licences
         .iter()
         .enumerate()
+        .filter(|(_, (name, _))| only.is_none_or(|only| only == name))
         .map(line)
         .collect();
     text::list_or([lines], "No licenses configured in Slurm.\n")

@@ -56,6 +56,37 @@ fn a_job_that_is_not_considered_is_told_what_it_waits_for() {
 }
 
 #[test]
+fn a_job_that_slurm_held_is_told_why() {
+    let accounts = "sacctmgr add qos high; sacctmgr add account lab; sacctmgr add user alice Account=lab QOS=normal,high DefaultQOS=normal";
+    let booking = "scontrol create reservation ReservationName=course StartTime=now Duration=5 Users=root Nodes=n1";
+    let enforced = "\nAccountingStorageEnforce=qos";
+    for (settings, commands, sentence) in [
+        (
+            "",
+            format!("{booking}; sbatch --reservation=course -t 5; advance 10"),
+            "It was held when its reservation ended or was deleted.",
+        ),
+        (
+            "",
+            "sbatch -t 5; scontrol update JobId=1 MinMemoryNode=9000; schedule".into(),
+            "a pass found that no nodes could ever run it",
+        ),
+        (
+            enforced,
+            format!("{accounts}; alice$ sbatch; sacctmgr delete user alice"),
+            "Its user no longer belongs to its account.",
+        ),
+        (
+            enforced,
+            format!("{accounts}; alice$ sbatch -q high; sacctmgr delete qos high"),
+            "It may no longer use its QOS.",
+        ),
+    ] {
+        check(settings, &commands, sentence);
+    }
+}
+
+#[test]
 fn an_array_task_is_told_of_its_throttle_or_that_it_is_completing() {
     let text = "-- slurm.conf --\nNodeName=n1 CPUs=4\nPartitionName=main Nodes=ALL Default=YES\n\
                 -- commands --\nsbatch -a 1-3%1 -t 5\nschedule\n";
@@ -91,6 +122,11 @@ fn a_faulty_request_is_told_its_fault() {
             "It both requires and excludes n1.",
         ),
         ("", "sbatch -N0", "It asks for no nodes."),
+        (
+            "",
+            "sbatch -a 1-2:0",
+            "Its --array is not in a form that Slurm reads.",
+        ),
         (
             "MinNodes=2",
             "sbatch -n1",
