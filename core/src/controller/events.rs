@@ -4,7 +4,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use crate::model::allocation::Allocation;
-use crate::model::ids::{JobId, PartitionId};
+use crate::model::ids::JobId;
 use crate::model::job::JobState;
 use crate::model::time::Instant;
 
@@ -20,7 +20,6 @@ pub enum EventKind {
     Submitted,
     /// Also where a running job goes on with fewer nodes.
     Started {
-        partition: PartitionId,
         allocation: Rc<Allocation>,
     },
     /// It was chosen as a victim. What becomes of it follows, perhaps after a grace time.

@@ -73,14 +73,7 @@ impl Controller {
         let job = &self.jobs[id];
         self.occupancy.add(&self.config, job, allocation.clone());
         self.accounting.job_started(&self.config, job);
-        self.log_at(
-            since,
-            id,
-            EventKind::Started {
-                partition: job.partition,
-                allocation,
-            },
-        );
+        self.log_at(since, id, EventKind::Started { allocation });
         self.set_timers(id);
     }
 

@@ -47,11 +47,11 @@ pub fn print(request: Request) -> Printed {
             });
         is_wanted && request.keeps("--accounts", &association.account)
     };
-    let mut rows: Vec<_> = config
-        .accounting
-        .database
-        .then(|| directory.subtree(ROOT))
-        .unwrap_or_default();
+    let mut rows: Vec<_> = if config.accounting.database {
+        directory.subtree(ROOT)
+    } else {
+        Vec::new()
+    };
     // Under the classic formula, asking is what has each user's standing worked out.
     let mut asked = request.controller.clone();
     for (id, _) in &rows {

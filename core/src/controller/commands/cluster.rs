@@ -248,7 +248,7 @@ impl NodeChange {
 fn change_state(state: &mut NodeState, change: NodeChange, busy: bool) -> Answer {
     let possible = match change {
         NodeChange::Resume => !state.takes_jobs(),
-        _ => !busy && !(state.future && change == NodeChange::Idle),
+        _ => !(busy || state.future && change == NodeChange::Idle),
     };
     require(possible, SlurmError::InvalidNodeTransition)?;
     match change {

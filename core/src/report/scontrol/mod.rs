@@ -3,12 +3,12 @@
 mod cluster;
 mod config;
 mod job;
+#[cfg(test)]
+mod tests;
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-
-pub use job::cpu_ids;
 
 use super::job::JobView;
 use super::node::NodeView;
