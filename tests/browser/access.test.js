@@ -28,7 +28,7 @@ for (const screen of SCREENS) {
     await check(".cm-lintRange-error");
     await button(page, "Forms").click();
     await check(".entries");
-    for (const key of ["3", "ArrowLeft"]) await page.keyboard.press(key);
+    for (const key of ["3", "ArrowLeft", "ArrowLeft"]) await page.keyboard.press(key);
     await button(page, "Terminal").click();
     await check(".stages");
 
