@@ -50,7 +50,10 @@ pub fn replay(scenario: &str, watcher: Watcher) -> Printed {
                 }
             }
             (Tick::Applied(_), _) => continue,
-            _ => recorder.row(line, player.controller()),
+            _ => {
+                text.extend([recorder.row(line, player.controller()), "\n".into()]);
+                continue;
+            }
         };
         text.extend([row.to_string(), "\n".into()]);
     }

@@ -139,7 +139,7 @@ impl Controller {
     }
 
     /// Gives tasks with an `aftercorr` dependency records of their own, before a queue is built.
-    pub fn split_for_corresponding_dependencies(&mut self) {
+    pub(super) fn split_for_corresponding_dependencies(&mut self) {
         let corresponds = |job: &&Job| {
             let mut terms = job.dependencies.terms.iter();
             job.array_rest().is_some() && terms.any(|term| term.kind == DependencyKind::AfterCorr)

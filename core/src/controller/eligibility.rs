@@ -13,6 +13,28 @@ use crate::model::trace::{Note, Trace};
 use crate::policy::{dependency, limits};
 
 impl Controller {
+    /// Before a queue is built: gives tasks the records that they need, and starts the age of jobs.
+    pub fn prepare_queue(&mut self) {
+        self.split_for_corresponding_dependencies();
+        let ageless = self
+            .jobs
+            .pending()
+            .filter(|job| job.accruing_since.is_none());
+        let mut accruing = limits::Accruing::default();
+        for id in ageless.map(|job| job.id).collect::<Vec<_>>() {
+            match accruing.admit(self.limits(), &self.jobs[id], self.now) {
+                Some(limits::Accrual::Since(since)) => self.jobs[id].accruing_since = Some(since),
+                Some(limits::Accrual::Tasks(tasks)) => {
+                    for _ in 0..tasks {
+                        let task = self.split_next_task(id);
+                        self.jobs[task].accruing_since = Some(self.now);
+                    }
+                }
+                None => {}
+            }
+        }
+    }
+
     /// Whether a pending job may enter a pass's queue: not completing or held, and past its
     /// dependencies, throttle, begin time and reservation's start. Sets its reason if not.
     pub fn is_eligible(&mut self, id: JobId, trace: &mut Trace) -> bool {

@@ -46,10 +46,6 @@ impl CoreSet {
         self.narrow(|index| !mask(index, &cores));
     }
 
-    pub fn clear(&mut self) {
-        *self = Self::default();
-    }
-
     pub fn is_clear(&self) -> bool {
         self.low == 0 && self.high.is_empty()
     }
@@ -57,8 +53,11 @@ impl CoreSet {
     /// How many of these cores are in the set; `..` counts all.
     #[inline]
     pub fn count_ones(&self, cores: impl RangeBounds<usize>) -> usize {
-        let within = |(index, word): (usize, u128)| (word & mask(index, &cores)).count_ones();
-        self.words().enumerate().map(within).sum::<u32>() as usize
+        let within = |index, word: u128| (word & mask(index, &cores)).count_ones() as usize;
+        let high = (1..)
+            .zip(&self.high)
+            .map(|(index, word)| within(index, *word));
+        within(0, self.low) + high.sum::<usize>()
     }
 
     /// The cores, lowest first.
@@ -81,13 +80,10 @@ impl CoreSet {
     }
 
     pub fn union_with(&mut self, other: &Self) {
-        for (index, word) in other.words().enumerate() {
+        self.low |= other.low;
+        for (index, word) in (1..).zip(&other.high) {
             *self.word_mut(index) |= word;
         }
-    }
-
-    pub fn intersect_with(&mut self, other: &Self) {
-        self.narrow(|index| other.word(index));
     }
 
     pub fn difference_with(&mut self, other: &Self) {
@@ -96,11 +92,6 @@ impl CoreSet {
 
     pub fn is_disjoint(&self, other: &Self) -> bool {
         self.words().zip(other.words()).all(|(a, b)| a & b == 0)
-    }
-
-    pub fn is_subset(&self, other: &Self) -> bool {
-        let within = |(index, word): (usize, u128)| word & !other.word(index) == 0;
-        self.words().enumerate().all(within)
     }
 
     fn words(&self) -> impl Iterator<Item = u128> + '_ {

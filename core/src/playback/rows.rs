@@ -1,34 +1,39 @@
 //! The jobs after a pass, in the form of a recording of real Slurm.
 
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt::{Display, Write};
 
-use serde_json::{Map, Value, json};
+use serde_json::Value;
 
 use crate::controller::Controller;
-use crate::model::allocation::Allocation;
-use crate::model::config::Config;
+use crate::model::allocation::{Allocation, NodeShare};
+use crate::model::config::{Config, Node};
 use crate::model::hostlist;
 use crate::model::ids::{JobLabel, PartitionId};
-use crate::model::job::Job;
+use crate::model::job::{Job, JobState};
+use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
+use crate::report::cpu_ids;
+use crate::select::Terms;
 
 /// Remembers what it has written, so that a row holds only what changed.
 #[derive(Default)]
 pub struct Recorder {
-    written: BTreeMap<JobLabel, Observation>,
-    /// Those that had not finished at the last row.
-    open: BTreeSet<JobLabel>,
+    /// Those that had not finished at the last row, by label.
+    open: Vec<(JobLabel, Observation)>,
+    finished: BTreeMap<JobLabel, Observation>,
     events_seen: usize,
 }
 
 #[derive(Default, PartialEq)]
 struct Observation {
-    state: Option<String>,
-    reason: Option<String>,
+    /// With whether the loss of its reservation holds it.
+    state: Option<(JobState, bool)>,
+    reason: Option<(Reason, Option<Rc<str>>)>,
     priority: Option<u32>,
     partition: Option<PartitionId>,
     start: Option<Instant>,
@@ -38,37 +43,48 @@ struct Observation {
 }
 
 impl Recorder {
-    pub fn row(&mut self, line: u32, controller: &Controller) -> Value {
+    /// One line of JSON, without its end.
+    pub fn row(&mut self, line: u32, controller: &Controller) -> String {
         let jobs = &controller.jobs;
-        let open: BTreeSet<JobLabel> = jobs.unfinished().flat_map(Job::labels).collect();
-        let mut labels = core::mem::replace(&mut self.open, open.clone());
-        let touched = controller
-            .events
-            .since(self.events_seen)
-            .filter_map(|event| jobs.get(event.job));
-        labels.extend(touched.flat_map(Job::labels).chain(open));
+        let events = controller.events.since(self.events_seen);
+        let touched = events.filter_map(|event| jobs.get(event.job));
+        let mut labels: Vec<JobLabel> = self.open.iter().map(|(label, _)| *label).collect();
+        // A job that is new, or back from its end, has an event. So has the rest of an array.
+        labels.extend(touched.flat_map(Job::labels));
+        labels.sort();
+        labels.dedup();
         self.events_seen = controller.events.count();
 
-        let mut changes = Map::new();
+        let open = core::mem::replace(&mut self.open, Vec::with_capacity(labels.len()));
+        let mut open = open.into_iter().peekable();
+        let mut changes = Object::default();
         for label in labels {
-            let before = self.written.remove(&label);
-            let Some(now) = jobs
-                .find(label)
-                .map(|job| Observation::of(job, controller.now))
-            else {
-                changes.extend(before.map(|_| (label.to_string(), Value::Null)));
+            let before = open.next_if(|(known, _)| *known == label);
+            let before = before
+                .map(|(_, seen)| seen)
+                .or_else(|| self.finished.remove(&label));
+            let Some(job) = jobs.find(label) else {
+                before.inspect(|_| changes.add(label, "null"));
                 continue;
             };
-            let before = before.unwrap_or_default();
+            let (before, now) = (
+                before.unwrap_or_default(),
+                Observation::of(job, controller.now),
+            );
             if now != before {
-                changes.insert(
-                    label.to_string(),
-                    now.changes_since(&before, &controller.config),
-                );
+                changes.add(label, now.changes_since(&before, job, &controller.config));
             }
-            self.written.insert(label, now);
+            if job.state.is_finished() {
+                self.finished.insert(label, now);
+            } else {
+                self.open.push((label, now));
+            }
         }
-        json!({"line": line, "time": controller.now.0, "jobs": changes})
+        let mut row = Object::default();
+        row.add("line", line);
+        row.add("time", controller.now.0);
+        row.add("jobs", changes.close());
+        row.close()
     }
 }
 
@@ -77,81 +93,112 @@ impl Observation {
         let orphaned = job.is_pending() && job.reservation_hold;
         let (waits, runs) = (job.is_pending() && !orphaned, job.state.holds_nodes());
         Self {
-            state: Some(job.state_text()),
-            reason: waits.then(|| job.reason_text().replace(' ', "_")),
+            state: Some((job.state, orphaned)),
+            reason: waits.then(|| (job.reason.clone(), job.reason_detail.clone())),
             priority: waits.then_some(job.priority),
             partition: runs.then_some(job.partition),
             start: job.shown_start(now).filter(|_| waits || runs),
             end: job.shown_end(now).filter(|_| !waits),
-            planned: job
-                .planned_nodes
-                .clone()
-                .filter(|nodes| waits && !nodes.is_empty()),
+            planned: (job.planned_nodes.clone()).filter(|nodes| waits && !nodes.is_empty()),
             allocation: job.allocation.clone().filter(|_| runs),
         }
     }
 
-    fn changes_since(&self, before: &Self, config: &Config) -> Value {
-        let mut fields = Map::new();
+    fn changes_since(&self, before: &Self, job: &Job, config: &Config) -> String {
+        let mut fields = Object::default();
         macro_rules! field {
             ($key:literal, $field:ident, $value:expr) => {
-                if self.$field != before.$field {
-                    fields.insert($key.into(), json!(self.$field.as_ref().map($value)));
+                match &self.$field {
+                    same if *same == before.$field => {}
+                    Some(value) => fields.add($key, $value(value)),
+                    None => fields.add($key, "null"),
                 }
             };
         }
-        field!("state", state, String::as_str);
-        field!("reason", reason, String::as_str);
+        field!("state", state, |_| Value::from(job.state_text()));
+        field!("reason", reason, |_| Value::from(
+            job.reason_text().replace(' ', "_")
+        ));
         field!("priority", priority, u32::clone);
-        field!("partition", partition, |id| &config.partition(*id).name);
-        field!("start", start, |start| start.0);
-        field!("end", end, |end| end.0);
+        field!("partition", partition, |id: &_| Value::from(
+            &*config.partition(*id).name
+        ));
+        field!("start", start, |start: &Instant| start.0);
+        field!("end", end, |end: &Instant| end.0);
         field!("planned", planned, |nodes| sorted_names(nodes, config));
-        field!("alloc", allocation, |allocation| shares(allocation, config));
-        fields.into()
+        field!("alloc", allocation, |allocation| shares(
+            allocation, job, config
+        ));
+        fields.close()
     }
 }
 
-fn sorted_names<'a>(nodes: &NodeSet, config: &'a Config) -> Vec<&'a str> {
-    let mut names: Vec<&str> = nodes
-        .iter()
-        .map(|id| config.node(id).name.as_str())
-        .collect();
-    names.sort_by(|a, b| hostlist::order(a, b));
-    names
+/// A JSON object as it is written. Building a `Value` for each would take most of a long replay.
+#[derive(Default)]
+struct Object(String);
+
+impl Object {
+    /// `key` needs no escapes.
+    fn add(&mut self, key: impl Display, json: impl Display) {
+        self.add_quoted(format_args!("\"{key}\""), json);
+    }
+
+    fn add_quoted(&mut self, key: impl Display, json: impl Display) {
+        self.0.push(if self.0.is_empty() { '{' } else { ',' });
+        write!(self.0, "{key}:{json}").ok();
+    }
+
+    fn close(self) -> String {
+        if self.0.is_empty() {
+            "{}".into()
+        } else {
+            self.0 + "}"
+        }
+    }
 }
 
-fn shares(allocation: &Allocation, config: &Config) -> Map<String, Value> {
-    let holds_gres = allocation.shares.iter().any(|share| !share.gres.is_empty());
+fn sorted_names(nodes: &NodeSet, config: &Config) -> String {
+    let mut names: Vec<&str> = nodes.iter().map(|id| &*config.node(id).name).collect();
+    names.sort_by(|a, b| hostlist::order(a, b));
+    serde_json::to_string(&names).unwrap_or_default()
+}
+
+fn shares(allocation: &Rc<Allocation>, job: &Job, config: &Config) -> String {
+    // Under `select/linear`, Slurm doesn't say which GRES come with whole nodes.
+    let unlisted = config.select.linear
+        && Terms::granted(config, config.partition(job.partition), &job.request).whole_nodes;
+    let runs = || allocation.shares.runs();
+    let holds_gres = runs().any(|(_, share)| !share.gres.is_empty());
     // `scontrol` stops after the last node on which the job has a core.
-    let shown = allocation
-        .shares
+    let shown = runs().rfind(|(_, share)| !share.cores.is_clear());
+    let shown = shown.map_or(0, |(nodes, _)| nodes.end);
+    let alike = |a: &Node, b: &Node| Rc::ptr_eq(&a.shape, &b.shape) && a.gres == b.gres;
+    let mut listed = Object::default();
+    for (run, first) in runs().take_while(|(nodes, _)| nodes.start < shown) {
+        for nodes in config.nodes[run.start as usize..run.end as usize].chunk_by(alike) {
+            let held = share(first, &nodes[0], holds_gres, unlisted);
+            for node in nodes {
+                listed.add_quoted(Value::from(&*node.name), &held);
+            }
+        }
+    }
+    listed.close()
+}
+
+fn share(share: &NodeShare, node: &Node, holds_gres: bool, unlisted: bool) -> String {
+    let held: Vec<String> = share
+        .gres
         .iter()
-        .rposition(|share| !share.cores.is_clear())
-        .map_or(0, |last| last + 1);
-    let rows = allocation.shares[..shown].iter().map(|share| {
-        let node = config.node(share.node);
-        let threads = node.shape.threads_per_core.max(1) as usize;
-        let cpus = hostlist::ranges(
-            share
-                .cores
-                .ones()
-                .flat_map(|core| core * threads..(core + 1) * threads),
-        );
-        let held: Vec<String> = share
-            .gres
-            .iter()
-            .map(|gres| gres.describe(&node.gres))
-            .collect();
-        let gres = if holds_gres && held.is_empty() {
-            "(null)".into()
-        } else {
-            held.join(",")
-        };
-        (
-            node.name.clone(),
-            json!({"cpus": cpus, "mem": share.memory, "gres": gres}),
-        )
-    });
-    rows.collect()
+        .map(|gres| gres.describe(&node.gres))
+        .collect();
+    let gres = if holds_gres && (unlisted || held.is_empty()) {
+        "(null)".into()
+    } else {
+        held.join(",")
+    };
+    let mut fields = Object::default();
+    fields.add("cpus", Value::from(cpu_ids(share, &node.shape)));
+    fields.add("mem", share.memory);
+    fields.add("gres", Value::from(gres));
+    fields.close()
 }

@@ -16,6 +16,8 @@ mod sshare;
 mod table;
 mod text;
 
+pub use scontrol::cpu_ids;
+
 use alloc::format;
 use alloc::string::String;
 

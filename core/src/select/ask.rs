@@ -2,7 +2,7 @@
 
 use super::gres::JobGres;
 use super::query::Query;
-use super::terms::Terms;
+use super::terms::{Claim, Terms};
 use crate::model::config::{
     Config, ConsumableUnit, Megabytes, MemoryRequest, NodeShape, Partition, SelectParameters,
 };
@@ -76,6 +76,27 @@ impl<'a> Ask<'a> {
             let factors = layout.into_iter().flatten().map(|count| count.max(1));
             self.min_cpus = factors.fold(self.min_cpus, u32::saturating_mul);
         }
+    }
+
+    /// Whether it matters which of a node's cores the job's own partition uses.
+    pub fn counts_partition_cores(&self) -> bool {
+        let limit = self
+            .partition
+            .max_cpus_per_node
+            .or(self.partition.max_cpus_per_socket);
+        limit.is_some() || self.unit == ConsumableUnit::Socket
+    }
+
+    /// Whether the job may get cores that other jobs have.
+    pub fn may_overlap(&self) -> bool {
+        self.config.preemption.mode.gang || self.terms.claim() == Claim::SharedCores
+    }
+
+    /// Older releases let a job of an exclusive partition go on to try such cores too.
+    pub fn needs_idle_cores(&self) -> bool {
+        let overlaps_anyway = self.terms.claim() == Claim::Node
+            && !self.config.rules.exclusive_partition_needs_idle_cores;
+        !self.may_overlap() && !overlaps_anyway
     }
 
     /// The most CPUs of one core that the job's options let it use.

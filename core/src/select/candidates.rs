@@ -87,6 +87,10 @@ impl Candidates {
         u64::from(self.outside_flex.contains(node)) << 40 | u64::from(weight) | 0xff
     }
 
+    pub(super) fn weighs_by_hardware(&self) -> bool {
+        self.uncounted.is_empty() && self.outside_flex.is_empty()
+    }
+
     fn rank(&mut self, config: &Config, nodes: &NodeSet, scope: Scope) {
         if let Some(inside) = scope.inside_flex {
             self.outside_flex = nodes - inside;
@@ -161,6 +165,25 @@ pub fn keep_suitable(query: &Query, nodes: &mut NodeSet, trace: &mut Trace) {
     if let Some(before) = before {
         note_unmatched(query, &before, nodes, trace);
     }
+}
+
+/// Whether [`keep_suitable`] keeps the same nodes for both.
+pub fn suit_alike(one: &JobRequest, other: &JobRequest) -> bool {
+    let sizes = |request: &JobRequest| {
+        let layout = [
+            request.sockets_per_node,
+            request.cores_per_socket,
+            request.threads_per_core,
+        ];
+        (
+            request.min_cpus_per_node,
+            request.memory,
+            request.tmp_disk,
+            layout,
+        )
+    };
+    sizes(one) == sizes(other)
+        && (&one.constraint, &one.prefer) == (&other.constraint, &other.prefer)
 }
 
 pub(super) fn keep_large_enough(query: &Query, nodes: &mut NodeSet, trace: &mut Trace) {

@@ -1,5 +1,6 @@
 //! What one node can give one job.
 
+use alloc::rc::Rc;
 use core::ops::Range;
 
 use super::gres::NodeOffer;
@@ -7,7 +8,7 @@ use crate::model::config::{Megabytes, NodeShape};
 use crate::model::ids::NodeId;
 use crate::model::sets::CoreSet;
 
-/// The choice of nodes lowers `cpus` and trims `cores` to what the job takes.
+/// The choice of nodes lowers `cpus` and trims `offer` to what the job takes.
 #[derive(Clone, Debug, Default)]
 pub struct NodeFit {
     pub node: NodeId,
@@ -17,12 +18,41 @@ pub struct NodeFit {
     pub cpus: u32,
     /// The free CPUs, whatever the job could use of them.
     pub max_cpus: u32,
-    /// The CPUs in the smallest piece that can be allocated.
-    pub min_cpus: u32,
-    pub cores: CoreSet,
-    pub gres: NodeOffer,
+    /// The CPUs that binding or CPUs per GPU call for. The choice sets this and `max_tasks`.
+    pub gres_cpus: u32,
+    pub max_tasks: u32,
     /// The GPUs that the job could use here.
     pub gpus: u64,
+    /// Shared by nodes that are alike, until the choice narrows one.
+    pub offer: Rc<Offer>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Offer {
+    pub cores: CoreSet,
+    pub gres: NodeOffer,
+}
+
+#[derive(Clone)]
+pub struct Fitted {
+    /// Its weight is left for the caller. It has no CPUs if the memory feeds none.
+    pub fit: NodeFit,
+    /// For a job with GRES, the lowest byte of the node's weight.
+    pub gpu_distance: Option<u8>,
+}
+
+impl NodeFit {
+    pub fn offer_mut(&mut self) -> &mut Offer {
+        Rc::make_mut(&mut self.offer)
+    }
+
+    /// Drops the cores that narrowing for GRES counted out.
+    pub fn clip_cores(&mut self, shape: &NodeShape) {
+        if self.offer.gres.is_narrowed() {
+            let Offer { cores, gres } = self.offer_mut();
+            gres.clip(shape, cores);
+        }
+    }
 }
 
 /// The node's memory, less what is kept for the system.

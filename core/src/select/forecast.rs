@@ -1,7 +1,9 @@
 //! When and where a job could start, as backfill asks it: one test for each part of its constraint.
 
+use super::ask::Ask;
 use super::candidates::{keep_large_enough, keep_suitable};
 use super::features::{self, Operand};
+use super::memo::{Memo, remember};
 use super::occupancy::Occupancy;
 use super::query::{NodeRange, Query};
 use super::search::{Search, Weights, aside};
@@ -12,7 +14,7 @@ use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::{Note, Trace};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
     /// Jobs that end by then are taken to be gone.
     pub start: Instant,
@@ -44,7 +46,7 @@ pub fn earliest_start(
     occupancy: &mut Occupancy,
     trace: &mut Trace,
 ) -> Option<Earliest> {
-    forecast(query, nodes, window, occupancy, trace).earliest
+    forecast(query, nodes, window, occupancy, &mut Memo::default(), trace).earliest
 }
 
 pub fn forecast(
@@ -52,36 +54,112 @@ pub fn forecast(
     nodes: &NodeSet,
     window: Window,
     occupancy: &mut Occupancy,
+    memo: &mut Memo,
     trace: &mut Trace,
 ) -> Forecast {
     let terms = Terms::asked(query.settings(), query.request());
+    Search::run(
+        query,
+        occupancy,
+        memo,
+        terms,
+        Weights::PlanningNow,
+        |search| {
+            let Some(question) = Question::new(search, window).filter(|_| !trace.is_on()) else {
+                return foresee(search, nodes, window, trace);
+            };
+            let kind = search.kind(false);
+            let mut known = search.findings.kinds.get(kind).forecasts.iter();
+            if let Some((.., answer)) =
+                known.find(|known| (&known.0, &known.1) == (&question, nodes))
+            {
+                let earliest = Earliest {
+                    start: answer.start.max(query.now),
+                    ..answer.clone()
+                };
+                return Forecast {
+                    earliest: Some(earliest),
+                    holds_job: false,
+                };
+            }
+            let answer = foresee(search, nodes, window, trace);
+            if let Some(earliest) = answer.earliest.as_ref().filter(|_| !answer.holds_job) {
+                // Forecasts may have tried the job on other terms.
+                search.ask = Ask::new(&search.query, terms);
+                let kind = search.kind(false);
+                remember(
+                    &mut search.findings.kinds.get(kind).forecasts,
+                    (question, nodes.clone(), earliest.clone()),
+                );
+            }
+            answer
+        },
+    )
+}
+
+/// With a kind of job and its nodes, all that a forecast depends on.
+#[derive(PartialEq, Eq)]
+pub struct Question {
+    revision: u64,
+    /// One that has begun counts as having begun at the earliest of times.
+    window: Window,
+    range: NodeRange,
+    prefer: bool,
+}
+
+impl Question {
+    /// `None` where the answer depends on more, such as the present time.
+    fn new(search: &mut Search, mut window: Window) -> Option<Self> {
+        let query = search.query;
+        let is_plain = query.preemptible.is_empty()
+            && query.completing.is_empty()
+            && query.job.licences.is_empty()
+            && query.request().switches.is_none()
+            && search.ask.needs_idle_cores()
+            && !query.config.scheduler.time_min_as_soft_limit;
+        let endings = is_plain.then(|| search.findings.endings(&query, search.occupancy))?;
+        if window.start <= query.now {
+            window.start = Instant(i64::MIN);
+        }
+        endings
+            .first()
+            .is_none_or(|first| first.at > query.now)
+            .then(|| Self {
+                revision: search.findings.revision(),
+                window,
+                range: query.nodes,
+                prefer: query.prefer,
+            })
+    }
+}
+
+fn foresee(search: &mut Search, nodes: &NodeSet, window: Window, trace: &mut Trace) -> Forecast {
+    let query = search.query;
     let operands = features::operands(query.config, query.constraint());
     let has = |joiner| {
         operands
             .iter()
             .any(|operand| operand.joiner == Some(joiner))
     };
-    Search::run(query, occupancy, terms, Weights::PlanningNow, |search| {
-        let found = if operands.iter().any(|operand| operand.count.is_some()) {
-            sum_of_counts(search, &operands, nodes, window, trace)
-        } else if has(Joiner::MatchingOr) {
-            best_alternative(search, &operands, nodes, window, trace)
-        } else if operands.is_empty() {
-            alone_or_shared(search, nodes, window, trace)
-        } else {
-            let mut nodes = nodes.clone();
-            keep_suitable(query, &mut nodes, trace);
-            search.earliest(&nodes, window, trace)
-        };
-        let earliest = found.map(|found| Earliest {
-            cpus: search.counted_cpus.unwrap_or(found.cpus),
-            ..found
-        });
-        Forecast {
-            earliest,
-            holds_job: search.holds_job,
-        }
-    })
+    let found = if operands.iter().any(|operand| operand.count.is_some()) {
+        sum_of_counts(search, &operands, nodes, window, trace)
+    } else if has(Joiner::MatchingOr) {
+        best_alternative(search, &operands, nodes, window, trace)
+    } else if operands.is_empty() {
+        alone_or_shared(search, nodes, window, trace)
+    } else {
+        let mut nodes = nodes.clone();
+        keep_suitable(&query, &mut nodes, trace);
+        search.earliest(&nodes, window, trace)
+    };
+    let earliest = found.map(|found| Earliest {
+        cpus: search.counted_cpus.unwrap_or(found.cpus),
+        ..found
+    });
+    Forecast {
+        earliest,
+        holds_job: search.holds_job,
+    }
 }
 
 /// A job is first tried as if it refused to share. That counts only if it could then start at once.

@@ -19,15 +19,17 @@ mod fit;
 mod forecast;
 pub mod gres;
 mod linear;
+mod memo;
 mod occupancy;
 mod place;
 mod query;
 mod search;
 mod terms;
 
-pub use candidates::{Candidates, Scope, Unsuitable, keep_suitable};
+pub use candidates::{Candidates, Scope, Unsuitable, keep_suitable, suit_alike};
 pub use constraint::read_constraint;
 pub use forecast::{Earliest, Window, earliest_start, forecast};
+pub use memo::{Memo, expected_end};
 pub use occupancy::Occupancy;
 pub use place::{Failure, Placement, Shortfall, Test, place};
 pub use query::{NodeRange, Preemptible, Query};

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use super::candidates::{Candidates, Group, has_required, note_refused};
 use super::choice::ChoiceError;
 use super::features::{self, Operand};
+use super::memo::Memo;
 use super::occupancy::{Activity, Occupancy, Tenant};
 use super::query::{NodeRange, Query};
 use super::search::{Miss, Preemption, Search, Weights, aside};
@@ -34,8 +35,6 @@ pub struct Placement {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Failure {
     pub cause: Shortfall,
-    /// How many nodes the job would get if nothing ran.
-    pub possible_nodes: Option<u32>,
     /// The nodes that the job would get if nothing ran.
     pub possible: Option<NodeSet>,
     /// The CPUs of the latest test that counted them, if any did.
@@ -64,12 +63,14 @@ pub fn place(
     up: &NodeSet,
     test: Test,
     occupancy: &mut Occupancy,
+    memo: &mut Memo,
     trace: &mut Trace,
 ) -> Result<Placement, Failure> {
     let terms = Terms::granted(query.config, query.settings(), query.request());
     Search::run(
         query,
         occupancy,
+        memo,
         terms,
         Weights::Starting(candidates),
         |search| {
@@ -83,7 +84,7 @@ pub fn place(
                 .place(&candidates.groups, trace)
                 .map_err(|cause| Failure {
                     cause,
-                    possible_nodes: placer.possible.as_ref().map(|nodes| nodes.len() as u32),
+
                     possible: placer.possible,
                     counted_cpus: placer.search.counted_cpus,
                     holds_job: placer.search.holds_job,
@@ -381,7 +382,7 @@ impl Placer<'_, '_> {
             Test::Ever => self.search.ever(nodes, trace).map(|nodes| Placement {
                 allocation: Allocation {
                     nodes,
-                    shares: Vec::new(),
+                    ..Allocation::default()
                 },
                 victims: Vec::new(),
             }),
@@ -448,7 +449,7 @@ impl Placer<'_, '_> {
         let needs_idle = ask.terms.company == Company::Refused;
         ask.required.as_ref().is_some_and(|required| {
             required.overlaps(query.completing)
-                || (!preempts && !(needs_idle && required.is_subset(occupancy.idle())))
+                || !(preempts || needs_idle && required.is_subset(occupancy.idle()))
         })
     }
 }

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::ask::Ask;
 use super::candidates::Candidates;
 use super::choice::ChoiceError;
+use super::memo::{Breaks, Findings, KindId, Memo};
 use super::occupancy::{Occupancy, Outlook};
 use super::query::{NodeRange, Preemptible, Query};
 use super::terms::Terms;
@@ -19,6 +20,8 @@ use crate::model::trace::{Note, Trace};
 pub struct Search<'a> {
     pub query: Query<'a>,
     pub occupancy: &'a Occupancy,
+    pub breaks: &'a Breaks,
+    pub findings: &'a mut Findings,
     pub ask: Ask<'a>,
     pub range: NodeRange,
     pub weights: Weights<'a>,
@@ -57,13 +60,17 @@ impl<'a> Search<'a> {
     pub fn run<T>(
         query: &Query,
         occupancy: &mut Occupancy,
+        memo: &mut Memo,
         terms: Terms,
         weights: Weights,
         ask: impl FnOnce(&mut Search) -> T,
     ) -> T {
         occupancy.repack_rows(query.config);
+        memo.catch_up(query.config, occupancy);
         let mut search = Search {
             query: *query,
+            breaks: &memo.breaks,
+            findings: &mut memo.findings,
             occupancy,
             ask: Ask::new(query, terms),
             range: query.nodes,
@@ -115,6 +122,34 @@ impl<'a> Search<'a> {
         } else {
             consumable::earliest(self, nodes, window, trace)
         }
+    }
+
+    pub fn kind(&mut self, ever: bool) -> KindId {
+        self.findings
+            .kinds
+            .find(&self.query.job.request, &self.ask, ever)
+    }
+
+    /// Whether nodes of like hardware weigh the same.
+    pub fn weighs_by_hardware(&self) -> bool {
+        self.gpu_distances.is_empty()
+            && match self.weights {
+                Weights::Starting(candidates) => candidates.weighs_by_hardware(),
+                Weights::PlanningNow => self.query.completing.is_empty(),
+                Weights::PlanningAhead => true,
+            }
+    }
+
+    /// Whether a trial depends on nothing of this search but the job's kind and range, and leaves
+    /// nothing in it.
+    pub fn goes_by_request(&self) -> bool {
+        let request = self.ask.request;
+        let ranks_gpus =
+            !self.ask.gres.is_empty() && (self.range.max == 1 || !request.node_counts.is_empty());
+        self.weighs_by_hardware()
+            && !ranks_gpus
+            && request.switches.is_none()
+            && self.ask.required == request.required_nodes
     }
 
     pub fn reweigh(&mut self, weights: Weights<'a>) {

@@ -169,6 +169,7 @@ impl Attempt<'_> {
             }
             Err(failure) => return Err(failure),
         };
+        self.has_existing_licences()?;
         let unreserved = self.unreserved(reduced);
         let placed = self.select(nodes, &candidates, &unreserved.nodes);
         let (allocation, tried) = match &placed {
@@ -209,6 +210,25 @@ impl Attempt<'_> {
             job.reason = Reason::JobHeldAdmin;
         }
         Err(SlurmError::JobHeld.into())
+    }
+
+    /// `allow_zero_lic` lets a job ask for more than there are, which even the test at submission minds.
+    fn has_existing_licences(&mut self) -> Result<(), Failure> {
+        let (config, job) = (&self.controller.config, &self.controller.jobs[self.job]);
+        let mut lacking = job
+            .licences
+            .iter()
+            .map(|&(licence, count)| count > config.licences[licence].1);
+        let lacks = if job.any_licence {
+            lacking.all(|lacks| lacks)
+        } else {
+            lacking.any(|lacks| lacks)
+        };
+        if self.test == Test::Now || config.select.linear || !lacks {
+            return Ok(());
+        }
+        selection::note_licences(self.controller, self.job, self.trace);
+        Err(self.fail(SlurmError::LicencesBusy, Reason::Licenses))
     }
 
     /// The nodes of the job's reservation, or all, and whether another reservation took some.
@@ -304,9 +324,13 @@ impl Attempt<'_> {
             nodes,
             preferred: self.offer.preferred,
         };
-        let placed = request.ask(self.controller, self.trace, |query, occupancy, trace| {
-            select::place(query, candidates, up, self.test, occupancy, trace)
-        });
+        let placed = request.ask(
+            self.controller,
+            self.trace,
+            |query, occupancy, memo, trace| {
+                select::place(query, candidates, up, self.test, occupancy, memo, trace)
+            },
+        );
         let cpus = match &placed {
             Ok(placement) => Some(placement.allocation.cpus()),
             Err(failure) => failure.counted_cpus,

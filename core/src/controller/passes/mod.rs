@@ -30,6 +30,7 @@ use crate::model::ids::JobId;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
+use crate::select::Memo;
 use backfill::{Backfill, Quotas};
 use main_pass::MainPass;
 use turn::Progress;
@@ -52,6 +53,8 @@ pub struct PassMemory {
     forecasts: BTreeMap<JobId, Rc<NodeSet>>,
     /// When each job with `--switches` was first tried, which is when its wait for them began.
     switch_waits: Rc<BTreeMap<JobId, Instant>>,
+    /// Lent to each question.
+    memo: Option<Box<Memo>>,
 }
 
 impl PassMemory {
@@ -104,7 +107,7 @@ pub struct Pass {
     /// `None` once the pass is over.
     rules: Option<Rules>,
     progress: Progress,
-    turns: Vec<Turn>,
+    turns: Rc<Vec<Turn>>,
 }
 
 #[derive(Clone, Debug)]
@@ -146,11 +149,11 @@ impl Pass {
 
     fn new(queue: Vec<Entry>, rules: Option<Rules>) -> Self {
         Self {
+            turns: Vec::with_capacity(queue.len()).into(),
             queue: queue.into(),
             place: 0,
             rules,
             progress: Progress::default(),
-            turns: Vec::new(),
         }
     }
 
@@ -180,7 +183,7 @@ impl Pass {
             return None;
         };
         turn.outcome.note(trace);
-        self.turns.push(turn);
+        Rc::make_mut(&mut self.turns).push(turn);
         self.turns.last()
     }
 
@@ -227,7 +230,7 @@ impl Pass {
         let Some(rules) = self.rules.take() else {
             return;
         };
-        let turns = Rc::new(self.turns.clone());
+        let turns = self.turns.clone();
         match rules {
             Rules::Main(_) => controller.passes.main_turns = turns,
             Rules::Backfill(backfill) => {

@@ -38,7 +38,14 @@ pub(super) fn sort(controller: &Controller, kind: PassKind, queue: &mut [Entry])
         .map(|entry| rank(controller, kind, *entry))
         .collect();
     let preemption = Some(controller.preemption()).filter(|rules| rules.is_enabled());
-    let mut scratch = Vec::with_capacity(ranked.len() / 2);
+    let mut scratch = Vec::new();
+    let is_total = preemption.is_none()
+        && ranked
+            .iter()
+            .all(|ranked| ranked.group.is_none() && ranked.reservation_start.is_none());
+    if is_total && ranked.is_sorted_by(|a, b| compare(None, a, b).is_le()) {
+        return;
+    }
     merge_sort(&mut ranked, &mut scratch, &|a, b| compare(preemption, a, b));
     for (place, ranked) in queue.iter_mut().zip(ranked) {
         *place = ranked.entry;

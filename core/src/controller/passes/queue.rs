@@ -8,7 +8,6 @@ use crate::model::ids::{JobId, PartitionId, QosId, ReservationId};
 use crate::model::job::Job;
 use crate::model::reason::Reason;
 use crate::model::trace::{Stage, Trace};
-use crate::policy::limits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
@@ -43,16 +42,8 @@ impl Entry {
 }
 
 pub(super) fn build(controller: &mut Controller, kind: PassKind) -> Vec<Entry> {
-    controller.split_for_corresponding_dependencies();
+    controller.prepare_queue();
     let pending: Vec<JobId> = controller.jobs.pending().map(|job| job.id).collect();
-    let Controller {
-        accounting,
-        config,
-        jobs,
-        now,
-        ..
-    } = controller;
-    limits::accrue(accounting, config, jobs, &pending, *now);
     let mut queue = Vec::with_capacity(pending.len());
     for job in pending {
         enqueue(controller, kind, job, &mut queue, &mut Trace::off());
@@ -165,7 +156,9 @@ fn add_variants(controller: &Controller, entry: Entry, queue: &mut Vec<Entry>) {
 }
 
 fn magnets(controller: &Controller, job: &Job) -> Vec<ReservationId> {
-    if job.reservation.is_some() || !job.reservation_choices.is_empty() || job.het.is_some() {
+    let is_free =
+        job.reservation.is_none() && job.reservation_choices.is_empty() && job.het.is_none();
+    if !is_free || controller.reservations.iter().next().is_none() {
         return Vec::new();
     }
     controller.reservations.magnets(controller.site(), job)

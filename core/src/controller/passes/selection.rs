@@ -14,7 +14,7 @@ use crate::model::trace::{Note, Trace};
 use crate::policy::licences::{self, Stock};
 use crate::policy::preemption::Preemption;
 use crate::policy::reservations::{Reservation, Stay, Unusable, Usable};
-use crate::select::{NodeRange, Occupancy, Preemptible, Query};
+use crate::select::{Memo, NodeRange, Occupancy, Preemptible, Query};
 
 impl Controller {
     pub fn preemption(&self) -> Preemption<'_> {
@@ -59,13 +59,15 @@ impl Request {
         self,
         controller: &mut Controller,
         trace: &mut Trace,
-        question: impl FnOnce(&Query, &mut Occupancy, &mut Trace) -> T,
+        question: impl FnOnce(&Query, &mut Occupancy, &mut Memo, &mut Trace) -> T,
     ) -> T {
         let job = &controller.jobs[self.job];
         if job.request.switches.is_some() {
             let waits = Rc::make_mut(&mut controller.passes.switch_waits);
             waits.entry(first_id(job)).or_insert(controller.now);
         }
+        let mut memo = controller.passes.memo.take().unwrap_or_default();
+        memo.bind(&controller.config);
         let mut occupancy = core::mem::take(&mut controller.occupancy);
         let (job, stock) = (&controller.jobs[self.job], controller.stock(self.job));
         let query = Query {
@@ -75,8 +77,8 @@ impl Request {
             licences: &|gone| stock.check(job, gone).is_ok(),
             ..bare_query(controller, self.job, self.preferred)
         };
-        let answer = question(&query, &mut occupancy, trace);
-        controller.occupancy = occupancy;
+        let answer = question(&query, &mut occupancy, &mut memo, trace);
+        (controller.occupancy, controller.passes.memo) = (occupancy, Some(memo));
         answer
     }
 }

@@ -33,7 +33,7 @@ pub enum Outcome {
         start: Instant,
     },
     /// It was tried on the nodes. The trace has the details.
-    Failed(Failure),
+    Failed,
     /// Its own state, its limits or its reservation stop it. The trace has the details.
     Ineligible,
     Waits(PassObstacle),
@@ -186,8 +186,8 @@ impl From<PassObstacle> for Outcome {
 }
 
 impl From<Failure> for Outcome {
-    fn from(failure: Failure) -> Self {
-        Self::Failed(failure)
+    fn from(_: Failure) -> Self {
+        Self::Failed
     }
 }
 

@@ -239,7 +239,11 @@ fn cpus(asked: u32, free: u32, total: u32, scene: &Scene) -> Cause {
         .filter_map(|name| scene.setting(name));
     let narrowed = shape.is_some_and(|shape| total < shape.cpus);
     let usable = if narrowed { " that it can use" } else { "" };
-    let wanted = count(asked, "CPU");
+    let wanted = match scene.job.map_or(0, |job| scene.jobs[job].request.min_cpus) {
+        in_all if in_all <= asked => count(asked, "CPU"),
+        in_all if asked == 1 => format!("{in_all} CPUs in all"),
+        in_all => format!("{asked} of its {in_all} CPUs on each node"),
+    };
     let has = match free {
         _ if asked > total => format!("the node has {total}{usable}"),
         0 => format!("none of the {total}{usable} is free"),

@@ -2,18 +2,29 @@
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;
+use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
 use super::{Job, JobState};
 use crate::model::ids::{JobId, JobLabel};
 
-const PAGE_SIZE: u32 = 64;
-type Page = [Option<Rc<Job>>; PAGE_SIZE as usize];
+/// Jobs are found by the bytes of their id: all but the last two, then each of those.
+type Page<T> = [Option<Rc<T>>; 256];
+
+#[inline]
+fn path(id: JobId) -> [usize; 3] {
+    let id = id.0 as usize;
+    [id >> 16, id >> 8 & 0xff, id & 0xff]
+}
+
+fn page_mut<T: Clone>(page: &mut Option<Rc<Page<T>>>) -> &mut Page<T> {
+    Rc::make_mut(page.get_or_insert_with(|| Rc::new([const { None }; 256])))
+}
 
 /// Cloning shares the jobs, and a change copies only the job that it touches.
 #[derive(Clone, Debug, Default)]
 pub struct JobTable {
-    pages: BTreeMap<u32, Rc<Page>>,
+    books: Vec<Option<Rc<Page<Page<Job>>>>>,
     /// By rank.
     pending: BTreeSet<(u32, JobId)>,
     /// Running or suspended, by rank.
@@ -64,12 +75,14 @@ impl JobTable {
     }
 
     fn slot(&mut self, id: JobId) -> &mut Option<Rc<Job>> {
-        if self.get(id).is_some_and(|job| job.state.holds_nodes()) {
-            self.started_revision += 1;
+        let [book, page, line] = path(id);
+        if self.books.len() <= book {
+            self.books.resize(book + 1, None);
         }
-        let page = self.pages.entry(id.0 / PAGE_SIZE);
-        let page = page.or_insert_with(|| Rc::new([const { None }; PAGE_SIZE as usize]));
-        &mut Rc::make_mut(page)[(id.0 % PAGE_SIZE) as usize]
+        let slot = &mut page_mut(&mut page_mut(&mut self.books[book])[page])[line];
+        self.started_revision +=
+            u64::from(slot.as_ref().is_some_and(|job| job.state.holds_nodes()));
+        slot
     }
 
     /// Rises whenever a running or suspended job may have changed.
@@ -77,8 +90,10 @@ impl JobTable {
         self.started_revision
     }
 
+    #[inline]
     pub fn get(&self, id: JobId) -> Option<&Job> {
-        self.pages.get(&(id.0 / PAGE_SIZE))?[(id.0 % PAGE_SIZE) as usize].as_deref()
+        let [book, page, line] = path(id);
+        self.books.get(book)?.as_ref()?[page].as_ref()?[line].as_deref()
     }
 
     /// The record that stands for this label.
@@ -118,7 +133,8 @@ impl JobTable {
 
     /// By id.
     pub fn all(&self) -> impl Iterator<Item = &Job> {
-        let slots = self.pages.values().flat_map(|page| page.iter());
+        let pages = self.books.iter().flatten().flat_map(|book| book.iter());
+        let slots = pages.flatten().flat_map(|page| page.iter());
         slots.filter_map(Option::as_deref)
     }
 
@@ -179,6 +195,7 @@ impl JobTable {
 impl Index<JobId> for JobTable {
     type Output = Job;
 
+    #[inline]
     fn index(&self, id: JobId) -> &Job {
         self.get(id).expect("the id came from this table")
     }

@@ -2,10 +2,11 @@
 
 use alloc::collections::BTreeMap;
 
+use super::Limits;
 use super::bounds::{Bound, Checklist};
 use crate::model::command::Limit::*;
 use crate::model::config::Config;
-use crate::model::ids::{JobId, QosId};
+use crate::model::ids::QosId;
 use crate::model::job::{Job, JobTable};
 use crate::model::time::Instant;
 use crate::policy::accounts::{Accounting, Scope};
@@ -15,43 +16,50 @@ const ON_ACCRUAL: Checklist = Checklist {
     association: &[GrpJobsAccrue, MaxJobsAccruePerUser],
 };
 
-/// Starts the age of each of these jobs, unless it runs already or a limit forbids it.
-pub fn accrue(
-    accounting: &Accounting,
-    config: &Config,
-    jobs: &mut JobTable,
-    ids: &[JobId],
-    now: Instant,
-) {
-    let mut counts = None;
-    for &id in ids {
-        let job = &jobs[id];
-        if job.accruing_since.is_some() {
-            continue;
-        }
-        let is_due = job.eligible.is_some_and(|eligible| eligible <= now);
-        let since = if config.priority.flags.accrue_always {
-            Some(job.submitted)
+pub enum Accrual {
+    Since(Instant),
+    /// A limit lets so many of its tasks begin now, each in a record of its own.
+    Tasks(u32),
+}
+
+/// The waiting jobs that accrue age, counted once a limit needs them.
+#[derive(Default)]
+pub struct Accruing(Option<BTreeMap<Scope, u64>>);
+
+impl Accruing {
+    /// Whether a job that has no age yet may begin to have one.
+    pub fn admit(&mut self, limits: Limits, job: &Job, now: Instant) -> Option<Accrual> {
+        let Limits {
+            config,
+            accounting,
+            jobs,
+        } = limits;
+        if config.priority.flags.accrue_always {
+            return Some(Accrual::Since(job.submitted));
         } else if !config.accounting.enforce_limits {
-            job.eligible
-        } else if !is_due
+            return job.eligible.map(Accrual::Since);
+        } else if job.eligible > Some(now)
             || job.priority == 0
             || !job.dependencies.terms.is_empty()
-            || !job.is_pending()
         {
-            None
-        } else if let Some(bound) = tightest(accounting, job) {
-            let counts = counts.get_or_insert_with(|| count_all(accounting, jobs));
-            (counts.get(&bound.scope).copied().unwrap_or(0) < bound.value).then_some(now)
-        } else {
-            job.eligible
-        };
-        if since.is_some() {
-            counts
-                .iter_mut()
-                .for_each(|counts| count(counts, accounting, job));
-            jobs[id].accruing_since = since;
+            return None;
         }
+        let (accrual, tasks) = match tightest(accounting, job) {
+            None => (Accrual::Since(job.eligible?), job.weight()),
+            Some(_) if job.eligible.is_none() && job.array_rest().is_none() => return None,
+            Some(bound) => {
+                let counts = self.0.get_or_insert_with(|| count_all(accounting, jobs));
+                let room = bound
+                    .value
+                    .saturating_sub(counts.get(&bound.scope).copied().unwrap_or(0));
+                let tasks = room.min(job.weight().into()) as u32;
+                (Accrual::Tasks(tasks), tasks)
+            }
+        };
+        self.0
+            .iter_mut()
+            .for_each(|counts| count(counts, accounting, job, tasks));
+        Some(accrual)
     }
 }
 
@@ -82,13 +90,13 @@ fn tightest(accounting: &Accounting, job: &Job) -> Option<Bound> {
 fn count_all(accounting: &Accounting, jobs: &JobTable) -> BTreeMap<Scope, u64> {
     let mut counts = BTreeMap::new();
     for job in jobs.pending().filter(|job| job.accruing_since.is_some()) {
-        count(&mut counts, accounting, job);
+        count(&mut counts, accounting, job, job.weight());
     }
     counts
 }
 
-fn count(counts: &mut BTreeMap<Scope, u64>, accounting: &Accounting, job: &Job) {
+fn count(counts: &mut BTreeMap<Scope, u64>, accounting: &Accounting, job: &Job, tasks: u32) {
     for scope in accounting.scopes(job, own_qos(job).into_iter()) {
-        *counts.entry(scope).or_default() += u64::from(job.weight());
+        *counts.entry(scope).or_default() += u64::from(tasks);
     }
 }

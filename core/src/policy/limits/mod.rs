@@ -13,7 +13,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 pub use super::accounts::Selection;
-pub use accrual::{accrue, stop_accruing};
+pub use accrual::{Accrual, Accruing, stop_accruing};
 use bounds::{Bound, Checklist};
 use reading::{Demand, Reading, is_waived};
 

@@ -180,7 +180,7 @@ fn shares(job: &JobView) -> Record {
 }
 
 /// The numbers that Slurm gives the threads of the share's cores.
-fn cpu_ids(share: &NodeShare, shape: &NodeShape) -> String {
+pub fn cpu_ids(share: &NodeShare, shape: &NodeShape) -> String {
     let threads = shape.threads_per_core.max(1) as usize;
     hostlist::ranges(
         share

@@ -6,6 +6,8 @@ mod job;
 #[cfg(test)]
 mod tests;
 
+pub use job::cpu_ids;
+
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;

@@ -74,10 +74,10 @@ impl Chooser<'_> {
     fn runs(&mut self) -> Vec<Run> {
         let mut runs = Vec::new();
         let mut run = self.new_run(None);
-        let mut previous = None;
+        let (mut previous, mut last) = (None, None);
         for node in self.candidates.clone().iter() {
             let required = self.is_required(node);
-            if !required && self.appraise(node) == 0 {
+            if !required && self.appraise_next(node, &mut last) == 0 {
                 continue;
             }
             let (at, weight) = (node.index(), self.fit(node).weight);
@@ -167,9 +167,11 @@ impl Chooser<'_> {
     /// When one more node will do, the smallest that completes the job.
     fn tightest_node(&self, run: &Run) -> Option<NodeId> {
         let completes = |&node: &NodeId| {
-            let mut alone = self.empty_pool();
-            self.add_to(&mut alone, node);
-            self.covers_resources(&alone)
+            i64::from(self.offered(node)) >= self.budget.cpus && {
+                let mut alone = self.empty_pool();
+                self.add_to(&mut alone, node);
+                self.covers_resources(&alone)
+            }
         };
         let nodes = (self.budget.nodes <= 1).then(|| run.nodes())?;
         nodes

@@ -4,7 +4,7 @@ use crate::model::command::Spread;
 use crate::model::config::{ConsumableUnit, NodeShape};
 use crate::model::obstacle::gres::GresObstacle;
 use crate::select::ask::Ask;
-use crate::select::fit::NodeFit;
+use crate::select::fit::{NodeFit, Offer};
 use crate::select::gres::{Enquiry, Tally, TaskRange};
 use crate::select::query::NodeRange;
 
@@ -68,8 +68,10 @@ impl Budget {
     }
 
     /// Everything but the node count is reached.
+    #[inline]
     pub fn has_resources(&self, ask: &Ask) -> bool {
-        self.cpus <= 0 && self.tally.unmet(&ask.gres, &Tally::default()).is_none()
+        self.cpus <= 0
+            && (!self.tally.is_needed() || self.tally.unmet(&ask.gres, &Tally::default()).is_none())
     }
 
     pub fn spend(&mut self, cpus: u32) {
@@ -89,7 +91,7 @@ impl Budget {
     ) -> Result<u32, GresObstacle> {
         let shape = &ask.config.node(fit.node).shape;
         let tasks = task_range(ask, shape, fit.cpus);
-        (fit.gres.min_cpus, fit.gres.max_tasks) = (0, 0);
+        (fit.gres_cpus, fit.max_tasks) = (0, 0);
         if tasks.most == 0 {
             return Ok(0);
         }
@@ -104,14 +106,16 @@ impl Budget {
             tally: &self.tally,
             first_round,
         };
-        let narrowed = fit.gres.narrow(&ask.gres, &mut fit.cores, enquiry)?;
-        fit.gres.min_cpus = narrowed.min_cores.saturating_mul(ask.cpus_per_core(shape));
-        fit.gres.max_tasks = narrowed.tasks;
+        let Offer { cores, gres } = fit.offer_mut();
+        let narrowed = gres.narrow(&ask.gres, cores, enquiry)?;
+        fit.gres_cpus = narrowed.min_cores.saturating_mul(ask.cpus_per_core(shape));
+        fit.max_tasks = narrowed.tasks;
         Ok(narrowed.cpus)
     }
 
     /// How many of the `offered` CPUs the job takes, leaving some of its allowance for each node
     /// that it still needs. Also takes the node's GRES. Zero if the node is of no use after all.
+    #[inline]
     pub fn claim(&mut self, ask: &Ask, fit: &mut NodeFit, offered: u32) -> u32 {
         let mut cpus = offered;
         if !ask.terms.whole_nodes {
@@ -124,7 +128,7 @@ impl Budget {
             let smallest = i64::from(cores * ask.cpus_per_core(shape));
             let left = self.allowance - (self.min_nodes - 1).max(0) * smallest;
             if i64::from(cpus) > left {
-                let for_gres = match fit.gres.min_cpus {
+                let for_gres = match fit.gres_cpus {
                     0 => ask.gres.min_cpus_per_node,
                     bound => bound,
                 };
@@ -159,10 +163,10 @@ impl Budget {
             }
             _ => here.min(MAX_TASKS_ON_NODE),
         };
-        if tasks < fit.gres.max_tasks.into() {
-            fit.gres.max_tasks = fit.gres.limit_to_tasks(&ask.gres, tasks) as u32;
+        if tasks < fit.max_tasks.into() {
+            fit.max_tasks = fit.offer_mut().gres.limit_to_tasks(&ask.gres, tasks) as u32;
         }
-        tasks = fit.gres.max_tasks.into();
+        tasks = fit.max_tasks.into();
         let for_tasks = u64::from(ask.cpus_per_task) * if request.overcommit { 1 } else { tasks };
         let least = for_tasks.max(request.min_cpus_per_node.into());
         let usable = tasks > 0 && u64::from(cpus) >= least;
@@ -170,7 +174,7 @@ impl Budget {
         if !usable {
             return 0;
         }
-        match self.tally.take(&ask.gres, &mut fit.gres, cpus) {
+        match self.tally.take(&ask.gres, &mut fit.offer_mut().gres, cpus) {
             for_gres if u64::from(for_gres) > least => for_gres,
             _ => cpus,
         }

@@ -1,5 +1,6 @@
 //! The state of one choice, and the moves that all rules share.
 
+use alloc::rc::Rc;
 use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
@@ -11,7 +12,7 @@ use crate::model::obstacle::choice::{ChoiceObstacle, ChoiceRule, Lack, Scope};
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 use crate::select::ask::Ask;
-use crate::select::fit::NodeFit;
+use crate::select::fit::{NodeFit, Offer};
 use crate::select::gres::Tally;
 use crate::select::query::NodeRange;
 
@@ -53,6 +54,13 @@ pub(super) enum Next {
     AllOf(NodeSet),
 }
 
+/// A fit as it was before its appraisal.
+pub(super) struct Appraised {
+    offer: Rc<Offer>,
+    cpus: u32,
+    slot: usize,
+}
+
 /// What some nodes offer together.
 #[derive(Clone)]
 pub(super) struct Pool {
@@ -75,11 +83,11 @@ impl<'a> Chooser<'a> {
         Self {
             ask,
             range,
+            chosen: NodeSet::with_room(slots.len()),
             slots,
             offered: fits.iter().map(|fit| fit.cpus).collect(),
             candidates: fits.iter().rev().map(|fit| fit.node).collect(),
             fits,
-            chosen: NodeSet::default(),
             budget: Budget::default(),
             first_round: true,
             rule: ChoiceRule::BestFit,
@@ -102,6 +110,7 @@ impl<'a> Chooser<'a> {
         self.offered[self.slot(node)]
     }
 
+    #[inline]
     pub fn is_required(&self, node: NodeId) -> bool {
         (self.ask.required.as_ref()).is_some_and(|required| required.contains(node))
     }
@@ -120,7 +129,34 @@ impl<'a> Chooser<'a> {
         self.offered[slot]
     }
 
+    /// A shortcut for a series of appraisals between which nothing is taken.
+    #[inline]
+    pub fn appraise_next(&mut self, node: NodeId, last: &mut Option<Appraised>) -> u32 {
+        let slot = self.slot(node);
+        let fit = &self.fits[slot];
+        let is_alike =
+            |last: &&Appraised| Rc::ptr_eq(&last.offer, &fit.offer) && last.cpus == fit.cpus;
+        let Some(&Appraised { slot: like, .. }) = last.as_ref().filter(is_alike) else {
+            *last = Some(Appraised {
+                offer: fit.offer.clone(),
+                cpus: fit.cpus,
+                slot,
+            });
+            return self.appraise(node);
+        };
+        if !self.ask.gres.is_empty() {
+            self.fits[slot] = NodeFit {
+                node,
+                weight: fit.weight,
+                ..self.fits[like].clone()
+            };
+        }
+        self.offered[slot] = self.offered[like];
+        self.offered[slot]
+    }
+
     /// Adds the node with at most `offered` of its CPUs, unless it is of no use.
+    #[inline]
     pub fn take_with(&mut self, node: NodeId, offered: u32) -> bool {
         let slot = self.slot(node);
         let cpus = self.budget.claim(self.ask, &mut self.fits[slot], offered);
@@ -197,6 +233,7 @@ impl<'a> Chooser<'a> {
     }
 
     /// The job has all that it would like.
+    #[inline]
     pub fn is_complete(&self) -> bool {
         self.budget.nodes <= 0 && self.budget.has_resources(self.ask)
     }
@@ -206,6 +243,7 @@ impl<'a> Chooser<'a> {
         self.budget.min_nodes <= 0 && self.budget.has_resources(self.ask)
     }
 
+    #[inline]
     pub fn is_finished(&self) -> bool {
         self.budget.room == 0 || self.is_complete()
     }
@@ -223,10 +261,13 @@ impl<'a> Chooser<'a> {
         }
     }
 
+    #[inline]
     pub fn add_to(&self, pool: &mut Pool, node: NodeId) {
         pool.nodes += 1;
         pool.cpus += i64::from(self.offered(node));
-        pool.gres.pool(&self.fit(node).gres);
+        if pool.gres.is_needed() {
+            pool.gres.pool(&self.fit(node).offer.gres);
+        }
     }
 
     /// Whether the pool holds the CPUs and GRES that the job still needs.
@@ -252,12 +293,10 @@ impl<'a> Chooser<'a> {
         groups.map(<[NodeId]>::to_vec).collect()
     }
 
-    /// Drops the cores that narrowing for GRES counted out, on the chosen nodes.
     pub fn clip_cores(&mut self) {
-        for node in self.chosen.iter() {
+        for node in self.chosen.iter().filter(|_| !self.ask.gres.is_empty()) {
             let fit = &mut self.fits[self.slots[node.index()] as usize];
-            fit.gres
-                .clip(&self.ask.config.node(node).shape, &mut fit.cores);
+            fit.clip_cores(&self.ask.config.node(node).shape);
         }
     }
 
@@ -323,7 +362,10 @@ impl<'a> Chooser<'a> {
         if cpus(count) < asked_cpus {
             return too_few_cpus(cpus(count), count);
         }
-        let offers: Vec<_> = usable.iter().map(|&node| &self.fit(node).gres).collect();
+        let offers: Vec<_> = usable
+            .iter()
+            .map(|&node| &self.fit(node).offer.gres)
+            .collect();
         let largest = Tally::of_largest(&self.ask.gres, &offers, count);
         for (tally, nodes) in [(&largest, count), (&self.budget.tally, self.chosen.len())] {
             if let Some((request, found)) = tally.unmet(&self.ask.gres, &Tally::default()) {

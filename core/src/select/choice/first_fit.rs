@@ -33,9 +33,7 @@ impl<'a> FirstFit<'a> {
         let passed = self.test(&mut budget, fit);
         self.tally = budget.tally;
         match passed {
-            Ok(true) => fit
-                .gres
-                .clip(&ask.config.node(fit.node).shape, &mut fit.cores),
+            Ok(true) => fit.clip_cores(&ask.config.node(fit.node).shape),
             Err(ref obstacle) if !self.first_round => {
                 trace.note(|| Note::NodeRefused(fit.node, obstacle.clone().into()));
             }
@@ -49,7 +47,7 @@ impl<'a> FirstFit<'a> {
         let offered = budget.appraise(ask, fit, self.first_round)?;
         let cpus = budget.claim(ask, fit, offered);
         if let Some((request, _)) = budget.tally.unmet(&ask.gres, &Tally::default()) {
-            return Err(fit.gres.lacks_for_job(&ask.gres, fit.node, request));
+            return Err(fit.offer.gres.lacks_for_job(&ask.gres, fit.node, request));
         }
         Ok(cpus > 0 && cpus >= ask.min_cpus)
     }

@@ -12,6 +12,7 @@ mod budget;
 mod chooser;
 mod first_fit;
 mod in_order;
+mod reach;
 mod retry;
 mod shortlist;
 mod spread;
@@ -21,6 +22,7 @@ mod wiring;
 use alloc::vec::Vec;
 
 pub use first_fit::FirstFit;
+pub use reach::Reach;
 pub use retry::choose;
 pub use wiring::whole_blocks;
 

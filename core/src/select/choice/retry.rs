@@ -4,11 +4,11 @@ use alloc::vec::Vec;
 
 use super::budget::Budget;
 use super::chooser::{Chooser, Next, Outcome, Setback};
-use super::{Choice, ChoiceError};
+use super::{Choice, ChoiceError, Reach};
 use crate::model::config::Topology;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceObstacle, Lack, Scope};
-use crate::model::sets::{CoreSet, NodeSet};
+use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 use crate::select::ask::Ask;
 use crate::select::fit::NodeFit;
@@ -45,7 +45,9 @@ pub fn choose(
     if !ask.gres.is_empty() {
         for fit in &mut fits {
             let threads = ask.config.node(fit.node).shape.cpus_per_core();
-            fit.cpus = fit.cpus.min(fit.cores.count_ones(..) as u32 * threads);
+            fit.cpus = fit
+                .cpus
+                .min(fit.offer.cores.count_ones(..) as u32 * threads);
         }
         fits.retain(|fit| fit.cpus > 0);
     }
@@ -59,9 +61,16 @@ impl Chooser<'_> {
     /// The error is that of the first attempt after the first round, which has all the nodes.
     fn persist(&mut self, idle: Option<&NodeSet>) -> Result<(), ChoiceError> {
         let (ask, range) = (self.ask, self.range);
-        let sizes: Vec<u64> = self.fits.iter().map(|fit| size(ask, fit)).collect();
+        let wants_gpus = ask.gres.wants_gpus();
+        let sizes: Vec<u64> = self.fits.iter().map(|fit| size(fit, wants_gpus)).collect();
+        let mut reach = Reach::new(ask);
+        self.fits.iter().for_each(|fit| reach.add(fit, 1));
+        // No later attempt can succeed, or change the error.
+        let in_vain = !reach.may_suffice(range)
+            && ask.config.rules.names_topology_failures
+            && !self.trace.is_on();
         let narrowed = self.fits.iter().filter(|_| !ask.gres.is_empty());
-        let cores: Vec<CoreSet> = narrowed.map(|fit| fit.cores.clone()).collect();
+        let offers: Vec<_> = narrowed.map(|fit| fit.offer.clone()).collect();
         if let Some(tasks) = ask.tasks.filter(|_| ask.request.tasks_per_node.is_none()) {
             self.range.max = range.max.min(tasks.max(range.min));
         }
@@ -73,8 +82,10 @@ impl Chooser<'_> {
         let mut smallest_last = Vec::new();
         loop {
             self.range = range;
-            for (fit, cores) in self.fits.iter_mut().zip(&cores) {
-                fit.cores.clone_from(cores);
+            for (fit, first) in self.fits.iter_mut().zip(&offers) {
+                if fit.offer.cores != first.cores {
+                    fit.offer_mut().cores.clone_from(&first.cores);
+                }
             }
             let Err(Setback { error, next }) = self.attempt(idle) else {
                 return Ok(());
@@ -86,7 +97,7 @@ impl Chooser<'_> {
                 ChoiceError::Topology(_) => ChoiceError::Short,
                 last => last,
             };
-            if matches!(next, Next::GiveUp) || self.is_hopeless() {
+            if matches!(next, Next::GiveUp) || self.is_hopeless() || in_vain {
                 return Err(error);
             }
             if is_first {
@@ -196,7 +207,7 @@ impl Chooser<'_> {
 }
 
 /// The order in which nodes are set aside.
-fn size(ask: &Ask, fit: &NodeFit) -> u64 {
-    let gpus = if ask.gres.wants_gpus() { fit.gpus } else { 1 };
+fn size(fit: &NodeFit, wants_gpus: bool) -> u64 {
+    let gpus = if wants_gpus { fit.gpus } else { 1 };
     u64::from(fit.cpus).saturating_mul(gpus)
 }

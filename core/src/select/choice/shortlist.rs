@@ -18,15 +18,18 @@ pub(super) struct Shortlist {
 impl Chooser<'_> {
     /// `groups` are the candidates by weight. Those that turn out to be of no use are dropped.
     pub fn shortlist(&mut self, groups: &mut [Vec<NodeId>], within: &NodeSet) -> Shortlist {
-        let (mut nodes, mut lighter) = (NodeSet::default(), NodeSet::default());
-        let mut pool = self.empty_pool();
+        let (mut nodes, mut lighter) = (
+            NodeSet::with_room(self.ask.config.nodes.len()),
+            NodeSet::default(),
+        );
+        let (mut pool, mut last) = (self.empty_pool(), None);
         for group in groups {
             lighter.clone_from(&nodes);
             group.retain(|&node| {
                 if self.chosen.contains(node) || !within.contains(node) {
                     return true;
                 }
-                let usable = self.appraise(node) > 0;
+                let usable = self.appraise_next(node, &mut last) > 0;
                 if usable {
                     nodes.insert(node);
                     self.add_to(&mut pool, node);

@@ -1,7 +1,7 @@
 //! What the rest of placement asks of the topology.
 
 use crate::model::config::{Config, Topology};
-use crate::model::ids::NodeId;
+
 use crate::model::sets::NodeSet;
 
 /// Adds the other nodes of each block that `nodes` touch, for `--exclusive=topo`.

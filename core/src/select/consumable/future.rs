@@ -4,15 +4,17 @@
 //! nodes found, and with them the start, can be later than the earliest possible.
 
 use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-use super::{Mode, Trial};
+use super::{Mode, Recall, Trial};
 use crate::model::config::{Config, PreemptAction, PreemptBy};
 use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::Trace;
+use crate::select::memo::{self, Ending, Moment};
 use crate::select::occupancy::{Fate, Outlook, Tenant};
 use crate::select::search::{Miss, Search, Weights, aside};
 use crate::select::{Earliest, Window, choice};
@@ -26,19 +28,13 @@ pub fn earliest(
     trace: &mut Trace,
 ) -> Option<Earliest> {
     let query = search.query;
-    let mut outlook = Outlook::new(search.occupancy);
+    let recall = Recall::new(search, Some(Moment::PRESENT), trace);
     let mut may_preempt = !search.preemptible.is_empty();
     let mut miss = None;
     if window.start <= query.now {
         search.reweigh(Weights::PlanningNow);
-        match Trial::new(search, &outlook, Mode::Forecast).run(nodes, trace) {
-            Ok(allocation) => {
-                return Some(Earliest {
-                    start: query.now,
-                    cpus: allocation.cpus(),
-                    nodes: allocation.nodes,
-                });
-            }
+        match at_once(search, recall, nodes, trace) {
+            Ok(found) => return Some(found),
             Err(latest) => miss = Some(latest),
         }
         may_preempt &= miss != Some(Miss::Licences) || query.config.preemption.reclaim_licenses;
@@ -50,124 +46,168 @@ pub fn earliest(
     // If a node was found and its cores or devices then failed, Slurm reweighs only that node.
     let found_one = (search.first_fit.take()).is_some_and(|node| distances.remove(&node).is_some());
     search.reweigh(Weights::PlanningAhead);
-    let mut future = Future {
-        search,
-        nodes,
-        spare_row: false,
-    };
-    let ending = future.begin_at(window.start, may_preempt, &mut outlook);
-    let is_tested = outlook.is_the_present() && miss.is_some_and(|miss| miss != Miss::Licences);
+    let mut future = Future::new(search, nodes, recall);
+    let ended = future.begin_at(window.start, may_preempt, trace);
+    let is_tested =
+        miss.is_some_and(|miss| miss != Miss::Licences) && future.outlook_after(ended).all_stay();
     if is_tested || found_one {
         // Otherwise Slurm's repeat of that test ranks the nodes' GPUs as the first did.
         future.search.gpu_distances = distances;
     }
-    if (found_one || !is_tested)
+    if (found_one || !is_tested || future.has_sharers())
         && let Some(found) = aside(
             trace,
             |found: &Option<_>| found.is_some() || miss.is_none(),
-            |trace| future.test(&outlook, false, trace),
+            |trace| future.test(ended, false, trace),
         )
     {
         return Some(found);
     }
-    future.wait(&ending, window.give_up, &mut outlook, trace)
+    future.wait(ended, window.give_up, trace)
+}
+
+fn at_once(
+    search: &mut Search,
+    recall: Option<Recall>,
+    nodes: &NodeSet,
+    trace: &mut Trace,
+) -> Result<Earliest, Miss> {
+    if recall.is_some_and(|recall| recall.rules_out(search, nodes)) && (search.query.licences)(&[])
+    {
+        return Err(Miss::Resources);
+    }
+    let present = Outlook::new(search.occupancy);
+    let allocation = Trial::new(search, &present, Mode::Forecast)
+        .with(recall)
+        .run(nodes, trace)?;
+    Ok(Earliest {
+        start: search.query.now,
+        cpus: allocation.cpus(),
+        nodes: allocation.nodes,
+    })
 }
 
 struct Future<'s, 'a> {
     search: &'s mut Search<'a>,
     nodes: &'s NodeSet,
+    recall: Option<Recall>,
+    endings: Rc<[Ending]>,
+    outlook: Outlook<'a>,
+    /// How many of the endings the outlook has taken in.
+    assumed: usize,
     spare_row: bool,
 }
 
-#[derive(Clone, Copy)]
-struct Ending<'a> {
-    job: &'a Job,
-    tenant: &'a Tenant,
-    at: Instant,
-}
+impl<'s, 'a> Future<'s, 'a> {
+    fn new(search: &'s mut Search<'a>, nodes: &'s NodeSet, recall: Option<Recall>) -> Self {
+        Self {
+            outlook: Outlook::new(search.occupancy).ahead(),
+            endings: search.findings.endings(&search.query, search.occupancy),
+            search,
+            nodes,
+            recall,
+            assumed: 0,
+            spare_row: false,
+        }
+    }
 
-impl<'a> Future<'_, 'a> {
-    /// Takes out the jobs that end by `start` or can be preempted. Returns the rest, soonest first.
-    fn begin_at(
-        &mut self,
-        start: Instant,
-        may_preempt: bool,
-        outlook: &mut Outlook,
-    ) -> Vec<Ending<'a>> {
+    /// Puts the jobs that end by `start` first and returns their number. Those that can be
+    /// preempted are taken out at once.
+    fn begin_at(&mut self, start: Instant, may_preempt: bool, trace: &Trace) -> usize {
         let search = &*self.search;
         let (query, occupancy) = (search.query, search.occupancy);
+        if !may_preempt && !query.config.scheduler.time_min_as_soft_limit && !trace.is_on() {
+            return self.endings.partition_point(|ending| ending.at <= start);
+        }
+        self.recall = None;
         let victims = search.preemptible.iter().filter(|_| may_preempt);
         let victims: BTreeMap<JobId, _> = victims
             .flat_map(|victim| search.parts(victim.job).map(move |part| (part, victim)))
             .collect();
-        let mut ending = Vec::with_capacity(query.jobs.started().len());
-        for job in query.jobs.started() {
-            let Some(tenant) = occupancy.tenant(job.id) else {
-                continue;
-            };
-            let at = expected_end(query.config, job, Some(query.now));
-            match victims.get(&job.id) {
-                _ if at <= start => {
-                    if touches(query.config, tenant, self.nodes) {
-                        outlook.assume(job.id, Fate::Gone);
-                    }
-                }
+        let (mut ended, mut later) = (Vec::new(), Vec::new());
+        for ending in memo::endings(&query, occupancy) {
+            match victims.get(&occupancy.in_slot(ending.slot).job) {
+                _ if ending.at <= start => ended.push(ending),
                 Some(victim) if victim.action == PreemptAction::Off => {}
                 Some(victim) => {
                     self.spare_row |= victim.action == PreemptAction::Suspend
                         && query.config.preemption.by == PreemptBy::Qos;
                     if search.overlap(victim.job, self.nodes) > 0 {
-                        outlook.assume(job.id, victim.fate());
+                        self.outlook.assume_in(ending.slot, victim.fate());
                     }
                 }
-                None => ending.push(Ending { job, tenant, at }),
+                None => later.push(ending),
             }
         }
-        ending.sort_by_key(|ending| expected_end(query.config, ending.job, None));
-        ending
+        self.endings = ended.iter().copied().chain(later).collect();
+        ended.len()
+    }
+
+    /// With so many of the endings past.
+    fn outlook_after(&mut self, ended: usize) -> &Outlook<'a> {
+        for place in self.assumed..ended {
+            if self.is_on(&self.endings[place], self.nodes) {
+                self.outlook.assume_in(self.endings[place].slot, Fate::Gone);
+            }
+        }
+        self.assumed = ended;
+        &self.outlook
+    }
+
+    /// They can bar a job from the present, but not from its copy.
+    fn has_sharers(&self) -> bool {
+        let mut tenants = self
+            .endings
+            .iter()
+            .map(|ending| self.search.occupancy.in_slot(ending.slot));
+        tenants.any(|tenant| tenant.terms.offers_to_share())
+    }
+
+    #[inline]
+    fn is_on(&self, ending: &Ending, nodes: &NodeSet) -> bool {
+        if let Some(node) = ending.only_node {
+            return nodes.contains(node);
+        }
+        touches(
+            self.search.query.config,
+            self.search.occupancy.in_slot(ending.slot),
+            nodes,
+        )
     }
 
     fn wait(
         &mut self,
-        ending: &[Ending],
+        ended: usize,
         give_up: Option<Instant>,
-        outlook: &mut Outlook<'a>,
         trace: &mut Trace,
     ) -> Option<Earliest> {
-        let query = self.search.query;
-        let config = query.config;
-        let within_reach = ending
-            .iter()
-            .take_while(|ending| give_up.is_none_or(|latest| ending.at <= latest));
-        let mut in_the_way = within_reach
-            .enumerate()
-            .filter(|(_, ending)| touches(config, ending.tenant, self.nodes))
-            .peekable();
-        let first = in_the_way.peek()?.1.at;
+        let (config, endings) = (self.search.query.config, self.endings.clone());
+        let next_in_the_way = |future: &Self, from: usize| {
+            let within_reach =
+                |place: &usize| give_up.is_none_or(|latest| endings[*place].at <= latest);
+            let mut places = (from..endings.len()).take_while(within_reach);
+            places.find(|place| future.is_on(&endings[*place], future.nodes))
+        };
+        let mut next = next_in_the_way(self, ended);
+        let first = endings[next?].at;
         let base = first + Duration(FIRST_SPAN.0 - first.unix().rem_euclid(FIRST_SPAN.0));
         let mut span = FIRST_SPAN;
-        while let Some((place, leaving)) = in_the_way.next() {
-            outlook.assume(leaving.job.id, Fate::Gone);
+        while let Some(place) = next {
+            next = next_in_the_way(self, place + 1);
             // The batch goes on if the very next job ends within the span, even on other nodes.
-            let next_end = ending.get(place + 1).map_or(base, |next| next.at);
-            if next_end <= base + span && in_the_way.peek().is_some() {
+            let next_end = endings.get(place + 1).map_or(base, |next| next.at);
+            if next_end <= base + span && next.is_some() {
                 continue;
             }
             let busy_nodes_first = config.scheduler.backfill.busy_nodes;
             if let Some(mut found) = aside(trace, Option::is_some, |trace| {
-                self.test(outlook, busy_nodes_first, trace)
+                self.test(place + 1, busy_nodes_first, trace)
             }) {
-                let gone = ending[..=place].iter().rev();
-                let last = gone
-                    .clone()
-                    .find(|ending| touches(config, ending.tenant, &found.nodes))
-                    .unwrap_or(leaving);
-                found.start = if last.at > query.now {
-                    last.at
-                } else {
-                    overdue_end(config, last.job, query.now)
-                };
-                trace.note(|| self.search.foreseen(outlook, &found));
+                let last = endings[ended..=place]
+                    .iter()
+                    .rfind(|ending| self.is_on(ending, &found.nodes));
+                found.start = self.time_of(last.unwrap_or(&endings[place]));
+                trace.note(|| self.search.foreseen(&self.outlook, &found));
                 return Some(found);
             }
             span = widened(
@@ -179,19 +219,36 @@ impl<'a> Future<'_, 'a> {
         None
     }
 
+    fn time_of(&self, ending: &Ending) -> Instant {
+        let query = self.search.query;
+        if ending.at > query.now {
+            return ending.at;
+        }
+        let job = self.search.occupancy.in_slot(ending.slot).job;
+        overdue_end(query.config, &query.jobs[job], query.now)
+    }
+
+    /// With so many of the endings past.
     fn test(
         &mut self,
-        outlook: &Outlook<'a>,
+        ended: usize,
         busy_nodes_first: bool,
         trace: &mut Trace,
     ) -> Option<Earliest> {
-        let start = self.search.query.now;
-        let mut trial = Trial::new(self.search, outlook, Mode::Forecast);
+        let moment = self.endings[..ended]
+            .last()
+            .map_or(Moment::PRESENT, |last| last.moment);
+        let recall = self.recall.map(|recall| recall.at(moment));
+        if recall.is_some_and(|recall| recall.rules_out(self.search, self.nodes)) {
+            return None;
+        }
+        self.outlook_after(ended);
+        let mut trial = Trial::new(self.search, &self.outlook, Mode::Forecast).with(recall);
         (trial.needs_licences, trial.may_hold) = (false, false);
         (trial.spare_row, trial.busy_nodes_first) = (self.spare_row, busy_nodes_first);
         let allocation = trial.run(self.nodes, trace).ok()?;
         Some(Earliest {
-            start,
+            start: self.search.query.now,
             cpus: allocation.cpus(),
             nodes: allocation.nodes,
         })
@@ -201,11 +258,7 @@ impl<'a> Future<'_, 'a> {
 /// Whether the job has one of the nodes, or keeps others out of a block that has one.
 fn touches(config: &Config, tenant: &Tenant, nodes: &NodeSet) -> bool {
     if !tenant.terms.whole_blocks {
-        return tenant
-            .allocation
-            .shares
-            .iter()
-            .any(|share| nodes.contains(share.node));
+        return tenant.allocation.nodes.overlaps(nodes);
     }
     let mut reach = nodes.clone();
     choice::whole_blocks(config, &mut reach);
@@ -227,21 +280,6 @@ fn widened(mut span: Duration, needed: Duration, step: Option<Duration>) -> Dura
         if span >= goal {
             return span;
         }
-    }
-}
-
-/// Under `time_min_as_soft_limit` a job is expected to end at its `--time-min`, or if `now` is past
-/// that, halfway to its limit.
-fn expected_end(config: &Config, job: &Job, now: Option<Instant>) -> Instant {
-    let limit = job.end.unwrap_or(Instant(i64::MAX));
-    let soft = job
-        .start
-        .zip(job.time_min)
-        .filter(|_| config.scheduler.time_min_as_soft_limit);
-    match (soft.map(|(start, least)| start + least), now) {
-        (Some(soft), Some(now)) if soft < now => now + Duration((limit - now).0 / 2),
-        (Some(soft), _) => soft,
-        (None, _) => limit,
     }
 }
 

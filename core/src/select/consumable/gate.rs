@@ -55,10 +55,13 @@ impl Gate {
         let present = report.outlook.on(report.node);
         let claims =
             |claim| move |other: Presence| other.active && other.tenant.terms.claim() == claim;
+        // The copy on which Slurm tries a future has lost track of who shares.
+        let is_the_present = report.outlook.is_the_present();
         let someone_shares = || {
-            present
-                .clone()
-                .any(|other| other.tenant.terms.offers_to_share())
+            is_the_present
+                && present
+                    .clone()
+                    .any(|other| other.tenant.terms.offers_to_share())
         };
         let shares_elsewhere = |other: Presence| {
             let partition = ask.config.partition(other.tenant.partition);

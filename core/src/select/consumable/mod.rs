@@ -11,6 +11,7 @@ mod future;
 mod gate;
 mod node_fit;
 mod preempt;
+mod recall;
 mod report;
 mod settle;
 mod tasks;
@@ -18,15 +19,35 @@ mod trial;
 
 pub use future::earliest;
 pub use preempt::now;
+use recall::Recall;
 use trial::{Mode, Trial};
 
+use super::memo::remember;
 use super::occupancy::Outlook;
 use super::search::{Miss, Search};
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
 
 pub fn ever(search: &mut Search, nodes: &NodeSet, trace: &mut Trace) -> Result<NodeSet, Miss> {
+    let recall = Recall::new(search, None, trace);
+    let question = (search.range, nodes);
+    let kind = recall
+        .filter(|_| search.goes_by_request())
+        .map(Recall::kind);
+    if let Some(kind) = kind
+        && let mut known = search.findings.kinds.get(kind).possibilities.iter()
+        && let Some((_, answer)) = known.find(|((range, nodes), _)| (*range, nodes) == question)
+    {
+        return answer.clone();
+    }
     let outlook = Outlook::new(search.occupancy);
-    let choice = Trial::new(search, &outlook, Mode::Ever).choose(nodes, trace)?;
-    Ok(choice.fits.iter().map(|fit| fit.node).collect())
+    let choice = Trial::new(search, &outlook, Mode::Ever)
+        .with(recall)
+        .choose(nodes, trace);
+    let answer = choice.map(|choice| choice.fits.iter().rev().map(|fit| fit.node).collect());
+    if let Some(kind) = kind {
+        let answers = &mut search.findings.kinds.get(kind).possibilities;
+        remember(answers, ((question.0, nodes.clone()), answer.clone()));
+    }
+    answer
 }

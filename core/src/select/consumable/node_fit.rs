@@ -1,18 +1,19 @@
 //! What one node can give a job: its devices, then its cores, then as many of those as its memory
 //! will feed.
 
+use alloc::rc::Rc;
+
 use super::count::{Counter, Reported};
 use super::report::Report;
 use crate::model::config::{ConsumableUnit, Megabytes, MemoryRequest, NodeShape};
 use crate::model::obstacle::placement::{Attempt, Clash, Hardware, PlacementObstacle};
 use crate::model::sets::CoreSet;
 use crate::select::ask::Ask;
-use crate::select::fit::NodeFit;
-use crate::select::fit::job_memory;
+use crate::select::fit::{Fitted, NodeFit, Offer, job_memory};
 use crate::select::gres::{self, NodeGres, NodeOffer};
 
 /// All that a fit depends on, besides the job and the node's hardware.
-#[derive(Clone, Default, PartialEq, Eq)]
+#[derive(Default)]
 pub struct Room {
     blocked: CoreSet,
     partition_cores: Option<CoreSet>,
@@ -31,12 +32,7 @@ impl Room {
         if barrier.attempt == Attempt::Ever {
             return Self::default();
         }
-        let partition = ask.partition;
-        let limited = partition
-            .max_cpus_per_node
-            .or(partition.max_cpus_per_socket)
-            .is_some();
-        let matters = (limited || ask.unit == ConsumableUnit::Socket) && !barrier.is_down();
+        let matters = ask.counts_partition_cores() && !barrier.is_down();
         let partition_cores = (matters && outlook.has_used(ask.partition_id)).then(|| {
             let mut cores = CoreSet::default();
             let own = outlook
@@ -60,13 +56,6 @@ impl Room {
             },
         }
     }
-}
-
-pub struct Fitted {
-    /// Its weight is left for the caller. It has no CPUs if the memory feeds none.
-    pub fit: NodeFit,
-    /// For a job with GRES, the lowest byte of the node's weight.
-    pub gpu_distance: Option<u8>,
 }
 
 pub fn fit(ask: &Ask, room: &Room, report: &mut Report) -> Option<Fitted> {
@@ -119,9 +108,12 @@ pub fn fit(ask: &Ask, room: &Room, report: &mut Report) -> Option<Fitted> {
             weight: 0,
             cpus,
             max_cpus: counter.free_cpus,
-            min_cpus: smallest_piece(ask, shape),
-            cores: counter.cores,
-            gres: offer,
+            gres_cpus: 0,
+            max_tasks: 0,
+            offer: Rc::new(Offer {
+                cores: counter.cores,
+                gres: offer,
+            }),
             gpus: gpus.usable,
         },
     })

@@ -3,13 +3,14 @@
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use super::{Mode, Trial};
+use super::{Mode, Recall, Trial};
 use crate::model::allocation::Allocation;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::obstacle::placement::PlacementNote;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 use crate::select::Placement;
+use crate::select::memo::Moment;
 use crate::select::occupancy::{Fate, Outlook};
 use crate::select::query::Preemptible;
 use crate::select::search::{Miss, Preemption, Search, aside};
@@ -25,7 +26,11 @@ pub fn now(
         allocation,
         victims: Vec::new(),
     };
-    let miss = match Trial::new(search, &present, Mode::Now).run(nodes, trace) {
+    let recall = Recall::new(search, Some(Moment::PRESENT), trace);
+    let miss = match Trial::new(search, &present, Mode::Now)
+        .with(recall)
+        .run(nodes, trace)
+    {
         Ok(allocation) => return Ok(unaided(allocation)),
         Err(miss) => miss,
     };

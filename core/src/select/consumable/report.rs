@@ -38,7 +38,7 @@ impl Report<'_> {
     pub fn memory(&mut self, asked: Megabytes, free: Megabytes, total: Megabytes) {
         let (outlook, node) = (self.outlook, self.node);
         self.lacks(|_| {
-            let jobs = outlook.jobs_on(node, |other| other.holding.memory > 0);
+            let jobs = outlook.jobs_on(node, |other| other.holding.share.memory > 0);
             PlacementObstacle::Memory {
                 asked,
                 free,

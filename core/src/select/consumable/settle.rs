@@ -1,21 +1,24 @@
 //! From the chosen nodes to an allocation: tasks, cores, devices and memory.
 
+use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::cores::CorePicker;
 use super::node_fit::job_cores;
 use super::tasks::{Dealer, Hand, plane_size};
-use crate::model::allocation::{Allocation, NodeShare};
+use crate::model::allocation::{Allocation, NodeShare, NodeShares};
 use crate::model::command::Spread;
 use crate::model::config::{ConsumableUnit, MemoryRequest, NodeShape};
 use crate::model::obstacle::Obstacle;
+use crate::model::obstacle::gres::GresObstacle;
 use crate::model::obstacle::placement::{CoreRule, PlacementNote, PlacementObstacle};
 use crate::model::sets::CoreSet;
 use crate::model::trace::{Note, Stage, Trace};
 use crate::select::ask::Ask;
 use crate::select::fit::job_memory;
 use crate::select::fit::{NodeFit, cores_on_socket};
-use crate::select::gres::{self, Seat};
+use crate::select::gres::{self, Grant, Seat};
 use crate::select::occupancy::Outlook;
 
 pub struct Settled {
@@ -41,39 +44,24 @@ pub fn settle(ask: &Ask, fits: &[NodeFit], trace: &mut Trace) -> Result<Settled,
     let rule = core_rule(ask);
     let hands = deal(ask, fits, rule)
         .map_err(|obstacle| fail(obstacle.into(), Unsettled::TasksOrDevices))?;
-    let mut shares = pick_cores(ask, fits, &hands, rule)
+    let shares = pick_cores(ask, fits, &hands, rule)
         .map_err(|obstacle| fail(obstacle.into(), Unsettled::CoresRunOut))?;
-    let seats = fits.iter().zip(&shares).zip(&hands);
-    let seats: Vec<Seat> = seats
-        .map(|((fit, share), hand)| Seat {
-            node: fit.node,
-            offer: &fit.gres,
-            cores: &share.cores,
-            cpus: share.cpus,
-            tasks: hand.tasks,
-        })
-        .collect();
-    let grants = gres::assign(&ask.gres, &seats)
+    let grants = assign_gres(ask, fits, &shares, &hands)
         .map_err(|obstacle| fail(obstacle.into(), Unsettled::TasksOrDevices))?;
     let memory_is_unchecked = ask.memory_per_gpu().is_some();
-    for (share, grant) in shares.iter_mut().zip(grants) {
-        let shape = &ask.config.node(share.node).shape;
-        share.gres = grant.gres;
-        share.memory = match ask.stated_memory() {
-            _ if !ask.tracks_memory => 0,
-            _ if memory_is_unchecked => grant.memory.unwrap_or(0),
-            MemoryRequest::PerNode(0) => job_memory(shape),
-            MemoryRequest::PerNode(memory) => memory,
-            MemoryRequest::PerCpu(each) => {
-                each.saturating_mul(ask.cpus_for_memory(shape, share.cpus).into())
+    let (mut grants, mut settled) = (grants.into_iter(), NodeShares::default());
+    for (share, nodes) in &shares {
+        for fit in &fits[nodes.clone()] {
+            match grants.next() {
+                None if fit.node != share.node => settled.repeat_on(fit.node),
+                grant => settled.push(complete(ask, share.on(fit.node), grant.unwrap_or_default())),
             }
-        };
-        share.cpus = charged_cpus(ask, shape, share);
+        }
     }
     Ok(Settled {
         allocation: Allocation {
-            nodes: fits.iter().map(|fit| fit.node).collect(),
-            shares,
+            nodes: fits.iter().rev().map(|fit| fit.node).collect(),
+            shares: settled,
         },
         tasks: hands.iter().map(|hand| hand.tasks).collect(),
         rule,
@@ -81,41 +69,77 @@ pub fn settle(ask: &Ask, fits: &[NodeFit], trace: &mut Trace) -> Result<Settled,
     })
 }
 
+/// Adds the devices and the memory to a share that has its cores.
+fn complete(ask: &Ask, mut share: NodeShare, grant: Grant) -> NodeShare {
+    let shape = &ask.config.node(share.node).shape;
+    share.gres = grant.gres;
+    share.memory = match ask.stated_memory() {
+        _ if !ask.tracks_memory => 0,
+        _ if ask.memory_per_gpu().is_some() => grant.memory.unwrap_or(0),
+        MemoryRequest::PerNode(0) => job_memory(shape),
+        MemoryRequest::PerNode(memory) => memory,
+        MemoryRequest::PerCpu(each) => {
+            each.saturating_mul(ask.cpus_for_memory(shape, share.cpus).into())
+        }
+    };
+    share.cpus = charged_cpus(ask, shape, &share);
+    share
+}
+
+/// Empty where the job gets no GRES on any node.
+fn assign_gres(
+    ask: &Ask,
+    fits: &[NodeFit],
+    shares: &[Picked],
+    hands: &[Hand],
+) -> Result<Vec<Grant>, GresObstacle> {
+    if ask.gres.is_empty() && (!ask.terms.whole_nodes || ask.config.gres_types.is_empty()) {
+        return Ok(Vec::new());
+    }
+    let shares = shares
+        .iter()
+        .flat_map(|(share, nodes)| nodes.clone().map(move |_| share));
+    let seats = fits.iter().zip(shares).zip(hands);
+    let seats: Vec<Seat> = seats
+        .map(|((fit, share), hand)| Seat {
+            node: fit.node,
+            offer: &fit.offer.gres,
+            cores: &share.cores,
+            cpus: share.cpus,
+            tasks: hand.tasks,
+        })
+        .collect();
+    gres::assign(&ask.gres, &seats)
+}
+
 impl Settled {
     /// Rounding up to whole cores can take more memory than the fit allowed for.
     pub fn has_memory(&self, ask: &Ask, outlook: &Outlook, trace: &mut Trace) -> bool {
         self.memory_is_unchecked
-            || self.allocation.shares.iter().all(
-                |&NodeShare {
-                     node,
-                     memory: asked,
-                     ..
-                 }| {
-                    let total = job_memory(&ask.config.node(node).shape);
-                    let free = total.saturating_sub(outlook.memory(node));
-                    if asked > free {
-                        let jobs = || outlook.jobs_on(node, |other| other.holding.memory > 0);
-                        trace.note(|| {
-                            Note::NodeRefused(
-                                node,
-                                PlacementObstacle::Memory {
-                                    asked,
-                                    free,
-                                    total,
-                                    jobs: jobs(),
-                                }
-                                .into(),
-                            )
-                        });
-                        trace.note(|| {
-                            Note::Blocked(
-                                PlacementObstacle::RoundedMemory { node, asked, free }.into(),
-                            )
-                        });
-                    }
-                    asked <= free
-                },
-            )
+            || self.allocation.shares.by_node().all(|(node, share)| {
+                let asked = share.memory;
+                let total = job_memory(&ask.config.node(node).shape);
+                let free = total.saturating_sub(outlook.memory(node));
+                if asked > free {
+                    let jobs = || outlook.jobs_on(node, |other| other.holding.share.memory > 0);
+                    trace.note(|| {
+                        Note::NodeRefused(
+                            node,
+                            PlacementObstacle::Memory {
+                                asked,
+                                free,
+                                total,
+                                jobs: jobs(),
+                            }
+                            .into(),
+                        )
+                    });
+                    trace.note(|| {
+                        Note::Blocked(PlacementObstacle::RoundedMemory { node, asked, free }.into())
+                    });
+                }
+                asked <= free
+            })
     }
 
     pub fn note(&self) -> Note {
@@ -174,22 +198,25 @@ fn deal(ask: &Ask, fits: &[NodeFit], rule: CoreRule) -> Result<Vec<Hand>, Placem
 
 fn whole_node_cores(ask: &Ask, fit: &NodeFit) -> CoreSet {
     match ask.request.core_spec {
-        Some(_) => fit.cores.clone(),
+        Some(_) => fit.offer.cores.clone(),
         None => job_cores(ask, &ask.config.node(fit.node).shape),
     }
 }
+
+/// The cores of one node, and the places among the fits of the nodes that get the same.
+type Picked = (NodeShare, Range<usize>);
 
 fn pick_cores(
     ask: &Ask,
     fits: &[NodeFit],
     hands: &[Hand],
     rule: CoreRule,
-) -> Result<Vec<NodeShare>, PlacementObstacle> {
+) -> Result<Vec<Picked>, PlacementObstacle> {
     // Once packing fails on a node, Slurm leaves the job all the cores offered there and beyond.
     let mut gave_up = false;
-    let share = |(fit, hand): (&NodeFit, &Hand)| {
+    let mut share = |fit: &NodeFit, hand: &Hand| {
         let (node, shape, mut cpus) = (fit.node, &*ask.config.node(fit.node).shape, hand.cpus);
-        let picker = || CorePicker::new(ask, shape, &fit.cores, hand.cpus);
+        let picker = || CorePicker::new(ask, shape, &fit.offer.cores, hand.cpus);
         let cores = match rule {
             CoreRule::WholeNodes => whole_node_cores(ask, fit),
             CoreRule::Dealt => picker()
@@ -197,7 +224,7 @@ fn pick_cores(
                 .ok_or(PlacementObstacle::CoresRunOut { node, cpus })?,
             CoreRule::Packed => picker().pack().filter(|_| !gave_up).unwrap_or_else(|| {
                 gave_up = true;
-                fit.cores.clone()
+                fit.offer.cores.clone()
             }),
         };
         if rule != CoreRule::WholeNodes && ask.unit != ConsumableUnit::Cpu && !gave_up && cpus > 0 {
@@ -210,7 +237,17 @@ fn pick_cores(
             ..NodeShare::default()
         })
     };
-    fits.iter().zip(hands).map(share).collect()
+    let mut shares: Vec<Picked> = Vec::new();
+    for (at, (fit, hand)) in fits.iter().zip(hands).enumerate() {
+        let is_alike = |last: usize| {
+            Rc::ptr_eq(&fits[last].offer, &fit.offer) && hands[last].cpus == hand.cpus
+        };
+        match shares.last_mut().filter(|_| is_alike(at - 1)) {
+            Some((_, nodes)) => nodes.end += 1,
+            None => shares.push((share(fit, hand)?, at..at + 1)),
+        }
+    }
+    Ok(shares)
 }
 
 /// What limits and fair share count.

@@ -31,7 +31,7 @@ impl<'s, 'a> Dealer<'s, 'a> {
     /// `offered` gives the CPUs that each node can take.
     pub fn new(ask: &'s Ask<'a>, fits: &[NodeFit], offered: impl Fn(&NodeFit) -> u32) -> Self {
         let request = ask.request;
-        let chooser_set_limits = fits.iter().any(|fit| fit.gres.max_tasks > 0);
+        let chooser_set_limits = fits.iter().any(|fit| fit.max_tasks > 0);
         let hand = |(place, fit): (usize, &NodeFit)| {
             let limits = [
                 request.tasks_per_node,
@@ -43,9 +43,9 @@ impl<'s, 'a> Dealer<'s, 'a> {
                 offered_cpus: offered(fit),
                 cpus_per_core: ask.config.node(fit.node).shape.cpus_per_core(),
                 device_limit: if ask.gres.counts_per_task() {
-                    fit.gres.task_limit(&ask.gres)
+                    fit.offer.gres.task_limit(&ask.gres)
                 } else {
-                    chooser_set_limits.then_some(fit.gres.max_tasks)
+                    chooser_set_limits.then_some(fit.max_tasks)
                 },
                 task_limit: limits.into_iter().flatten().min().unwrap_or(u32::MAX),
             }
@@ -99,7 +99,7 @@ impl<'s, 'a> Dealer<'s, 'a> {
             }
         }
         for (hand, fit) in self.hands.iter_mut().zip(fits) {
-            hand.cpus = hand.cpus.max(fit.gres.min_cpus.min(hand.offered_cpus));
+            hand.cpus = hand.cpus.max(fit.gres_cpus.min(hand.offered_cpus));
         }
         Ok(())
     }
@@ -116,6 +116,9 @@ impl<'s, 'a> Dealer<'s, 'a> {
             self.left -= hand.give(1, per_task);
         }
         for hand in &mut self.hands {
+            if hand.cpus_per_core == 1 {
+                continue;
+            }
             let tasks = hand.cpus % hand.cpus_per_core / per_task;
             self.left -= hand.give(tasks.min(hand.allowed(per_task)).min(self.left), per_task);
         }

@@ -3,10 +3,12 @@
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
+use core::ops::Range;
 
 use super::barrier::{Barrier, Role};
 use super::gate::Gate;
 use super::node_fit::{self, Room};
+use super::recall::Recall;
 use super::report::Report;
 use super::settle::{self, Unsettled};
 use crate::model::allocation::Allocation;
@@ -18,7 +20,7 @@ use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
 use crate::select::candidates::{has_required, note_refused};
 use crate::select::choice::{self, Choice, FirstFit};
-use crate::select::fit::NodeFit;
+use crate::select::fit::{Fitted, NodeFit};
 use crate::select::occupancy::{Outlook, Slot, Tenant};
 use crate::select::query::NodeRange;
 use crate::select::search::{Miss, Search, aside};
@@ -39,6 +41,7 @@ pub struct Trial<'s, 'a> {
     range: NodeRange,
     /// The nodes that have passed the gate.
     nodes: NodeSet,
+    recall: Option<Recall>,
     pub needs_licences: bool,
     /// The job may use the row that preemption by QOS adds.
     pub spare_row: bool,
@@ -58,12 +61,18 @@ impl<'s, 'a> Trial<'s, 'a> {
             outlook,
             mode,
             nodes: NodeSet::default(),
+            recall: None,
             needs_licences: mode != Mode::Ever,
             spare_row: false,
             lenders: &[],
             busy_nodes_first: false,
             may_hold: outlook.is_the_present(),
         }
+    }
+
+    /// `recall` must be for the same moment as the outlook.
+    pub fn with(self, recall: Option<Recall>) -> Self {
+        Self { recall, ..self }
     }
 
     pub fn run(mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<Allocation, Miss> {
@@ -105,42 +114,60 @@ impl<'s, 'a> Trial<'s, 'a> {
     fn pass_gate(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<(), Miss> {
         trace.enter(Stage::Fit);
         self.nodes = nodes.clone();
-        if self.mode == Mode::Ever {
+        let ask = &self.search.ask;
+        // A recalled fit has been through the gate, and nothing else here needs to know.
+        let is_implied =
+            self.recall.is_some() && ask.required.is_none() && ask.request.node_counts.is_empty();
+        if self.mode == Mode::Ever || is_implied {
             return Ok(());
         }
-        let (ask, outlook) = (&self.search.ask, self.outlook);
-        let (gate, barrier) = (
-            Gate::new(ask, self.spare_row),
-            &Barrier::new(Attempt::IdleCores),
-        );
-        self.nodes.retain(|node| {
-            let report = &mut Report {
-                node,
-                outlook,
-                barrier,
-                trace,
-            };
-            let admitted = gate.admits(ask, report);
-            if !admitted && report.is_on() {
-                // Only for what else the node lacks.
-                node_fit::fit(ask, &Room::new(ask, report), report);
+        let gate = Gate::new(&self.search.ask, self.spare_row);
+        for run in nodes.runs(self.breaks(trace)) {
+            if !self.admits(&gate, NodeId::new(run.start), trace) {
+                self.nodes.remove_run(run);
             }
-            admitted
-        });
+        }
+        let ask = &self.search.ask;
         let required = ask.required.as_ref().map(|required| required & nodes);
         has_required(required.as_ref(), &self.nodes, trace)
             .then_some(())
             .ok_or(Miss::Resources)
     }
 
+    /// Where the runs of nodes begin that one test can stand for.
+    fn breaks(&self, trace: &Trace) -> &'a NodeSet {
+        let breaks = self.search.breaks;
+        match self.mode {
+            _ if trace.is_on() || !self.search.weighs_by_hardware() => &breaks.everywhere,
+            Mode::Ever => &breaks.by_hardware,
+            Mode::Now | Mode::Forecast => &breaks.by_use,
+        }
+    }
+
+    fn admits(&mut self, gate: &Gate, node: NodeId, trace: &mut Trace) -> bool {
+        if let Some(recall) = self.recall {
+            return recall.verdict(self.search, node).admitted;
+        }
+        let ask = &self.search.ask;
+        let report = &mut Report {
+            node,
+            outlook: self.outlook,
+            barrier: &Barrier::new(Attempt::IdleCores),
+            trace,
+        };
+        let admitted = gate.admits(ask, report);
+        if !admitted && report.is_on() {
+            // Only for what else the node lacks.
+            node_fit::fit(ask, &Room::new(ask, report), report);
+        }
+        admitted
+    }
+
     fn seek_cores(&mut self, trace: &mut Trace) -> Result<Choice, Miss> {
         if self.mode == Mode::Ever {
             return self.attempt(&Barrier::new(Attempt::Ever), trace);
         }
-        let config = self.search.query.config;
-        let claim = self.search.ask.terms.claim();
-        let may_overlap = config.preemption.mode.gang || claim == Claim::SharedCores;
-        if may_overlap {
+        if self.search.ask.may_overlap() {
             let any_cores = Barrier::new(Attempt::AnyCores);
             aside(trace, Result::is_err, |trace| {
                 self.attempt(&any_cores, trace).and_then(within_switches)
@@ -149,9 +176,7 @@ impl<'s, 'a> Trial<'s, 'a> {
         let on_idle_cores = self
             .attempt(&Barrier::new(Attempt::IdleCores), trace)
             .and_then(within_switches);
-        let overlaps_anyway =
-            claim == Claim::Node && !config.rules.exclusive_partition_needs_idle_cores;
-        if on_idle_cores.is_ok() || !(may_overlap || overlaps_anyway) {
+        if on_idle_cores.is_ok() || self.search.ask.needs_idle_cores() {
             return on_idle_cores;
         }
         let firm = self.unsuspendable();
@@ -277,10 +302,23 @@ impl<'s, 'a> Trial<'s, 'a> {
         if self.range.max == 1 && self.range.min <= 1 && ask.config.rules.one_node_path {
             return self.first_fit(nodes, barrier, trace);
         }
-        let fits: Vec<NodeFit> = nodes
-            .iter()
-            .filter_map(|node| self.fit(node, barrier, trace))
-            .collect();
+        let mut fits = Vec::with_capacity(offered);
+        // Only a search for one node remembers something of each.
+        let breaks = if self.range.max == 1 {
+            &self.search.breaks.everywhere
+        } else {
+            self.breaks(trace)
+        };
+        for run in nodes.runs(breaks) {
+            let first = NodeId::new(run.start);
+            let fitted = self.test_node(first, barrier, trace);
+            if let Some(fit) = fitted.and_then(|fitted| self.weigh(&fitted, first)) {
+                fits.extend(run.map(|node| NodeFit {
+                    node: NodeId::new(node),
+                    ..fit.clone()
+                }));
+            }
+        }
         let fitting = || fits.iter().map(|fit| fit.node).collect::<NodeSet>();
         trace.note(|| Note::Placement(PlacementNote::Fitting(fitting())));
         trace.enter(Stage::Choice);
@@ -322,8 +360,8 @@ impl<'s, 'a> Trial<'s, 'a> {
             .required
             .iter()
             .for_each(|required| nodes &= required);
-        let mut order: Vec<NodeId> = nodes.iter().collect();
-        order.sort_by_key(|node| search.weight_as_last_tested(*node));
+        let mut order: Vec<Range<usize>> = nodes.runs(self.breaks(trace)).collect();
+        order.sort_by_key(|run| search.weight_as_last_tested(NodeId::new(run.start)));
         let ask = search.ask.clone();
         let rounds = [true, false]
             .into_iter()
@@ -331,9 +369,12 @@ impl<'s, 'a> Trial<'s, 'a> {
         for first_round in rounds {
             let mut taker = FirstFit::new(&ask, first_round);
             let mut round = |trace: &mut Trace| {
-                order.iter().find_map(|node| {
-                    let mut fit = self.fit(*node, barrier, trace)?;
-                    taker.takes(&mut fit, trace).then_some(fit)
+                order.iter().find_map(|run| {
+                    let fitted = self.test_node(NodeId::new(run.start), barrier, trace)?;
+                    run.clone().find_map(|node| {
+                        let mut fit = self.weigh(&fitted, NodeId::new(node))?;
+                        taker.takes(&mut fit, trace).then_some(fit)
+                    })
                 })
             };
             let is_last = !first_round || ask.gres.is_empty();
@@ -356,7 +397,7 @@ impl<'s, 'a> Trial<'s, 'a> {
         Err(self.too_few(0, trace))
     }
 
-    fn first_fit_note(&self, node: NodeId, order: &[NodeId]) -> Note {
+    fn first_fit_note(&self, node: NodeId, order: &[Range<usize>]) -> Note {
         let weight = |node| self.search.query.config.node(node).shape.weight;
         let chosen = NodeSet::from_iter([node]);
         Note::Choice(ChoiceNote {
@@ -366,29 +407,41 @@ impl<'s, 'a> Trial<'s, 'a> {
             set_aside: NodeSet::default(),
             by_weight: order
                 .iter()
-                .any(|other| *other < node && weight(*other) > weight(node)),
+                .map(|run| NodeId::new(run.start))
+                .any(|other| other < node && weight(other) > weight(node)),
         })
     }
 
-    fn fit(&mut self, node: NodeId, barrier: &Barrier, trace: &mut Trace) -> Option<NodeFit> {
-        let search = &mut *self.search;
+    fn test_node(&mut self, node: NodeId, barrier: &Barrier, trace: &mut Trace) -> Option<Fitted> {
+        if let Some(recall) = self.recall {
+            return recall.verdict(self.search, node).fitted.clone();
+        }
         let report = &mut Report {
             node,
             outlook: self.outlook,
             barrier,
             trace,
         };
-        let fitted = node_fit::fit(&search.ask, &Room::new(&search.ask, report), report)?;
-        let mut weight = search.weight(node);
+        node_fit::fit(
+            &self.search.ask,
+            &Room::new(&self.search.ask, report),
+            report,
+        )
+    }
+
+    /// `None` if the node's memory feeds no CPU.
+    fn weigh(&mut self, fitted: &Fitted, node: NodeId) -> Option<NodeFit> {
+        let mut weight = self.search.weight(node);
         if let Some(distance) = fitted.gpu_distance {
             weight = weight & !0xff | u64::from(distance);
             if self.range.max == 1 {
-                search.gpu_distances.insert(node, distance);
+                self.search.gpu_distances.insert(node, distance);
             }
         }
-        (fitted.fit.cpus > 0).then_some(NodeFit {
+        (fitted.fit.cpus > 0).then(|| NodeFit {
+            node,
             weight,
-            ..fitted.fit
+            ..fitted.fit.clone()
         })
     }
 

@@ -21,7 +21,7 @@ mod tasks;
 mod usage;
 mod whole;
 
-pub use assign::{Seat, assign};
+pub use assign::{Grant, Seat, assign};
 pub use job::JobGres;
 pub use narrow::{Enquiry, TaskRange};
 pub use offer::NodeOffer;

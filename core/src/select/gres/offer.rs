@@ -25,9 +25,6 @@ pub struct NodeOffer {
     pub required_sockets: CoreSet,
     /// How many cores of each socket the job keeps, if it gets the node.
     pub(super) core_limits: Vec<u64>,
-    /// The CPUs that binding or CPUs per GPU call for. The chooser sets this and `max_tasks`.
-    pub min_cpus: u32,
-    pub max_tasks: u32,
 }
 
 /// The offer for one request.
@@ -96,6 +93,10 @@ impl NodeOffer {
     pub fn task_limit(&self, job: &JobGres) -> Option<u32> {
         let tasks = |part: &Part| part.total.checked_div(job.job.gres[part.request].per_task);
         self.parts.iter().filter_map(tasks).min().map(narrow)
+    }
+
+    pub fn is_narrowed(&self) -> bool {
+        !self.core_limits.is_empty()
     }
 
     /// Drops from each socket the highest cores, beyond those that the job keeps.

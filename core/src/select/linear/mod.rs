@@ -295,7 +295,7 @@ fn has_memory(
     let held = outlook
         .on(node)
         .filter(|other| other.active)
-        .map(|other| other.holding.memory);
+        .map(|other| other.holding.share.memory);
     let free = held.fold(total, Megabytes::saturating_sub);
     if asked > free {
         let jobs = || outlook.jobs_on(node, |other| other.active);

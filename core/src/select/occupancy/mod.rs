@@ -14,7 +14,7 @@ use rows::Stack;
 use super::gres::NodeGres;
 use super::terms::{Company, Terms};
 use crate::model::allocation::{Allocation, NodeShare};
-use crate::model::config::{Config, Megabytes};
+use crate::model::config::Config;
 use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
 use crate::model::job::{Job, JobTable};
 use crate::model::obstacle::placement::{Clash, PlacementObstacle};
@@ -38,6 +38,8 @@ pub struct Occupancy {
     closed: NodeSet,
     /// A job there keeps other users off.
     private: NodeSet,
+    /// The nodes whose use has changed since `take_changed`.
+    changed: NodeSet,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -52,9 +54,7 @@ pub struct Holding {
     pub slot: Slot,
     /// The cores that no other job of its row may have.
     pub cores: CoreSet,
-    pub memory: Megabytes,
-    /// Its place among the allocation's shares.
-    share: usize,
+    pub share: NodeShare,
 }
 
 /// A job that holds resources.
@@ -86,6 +86,7 @@ impl Occupancy {
         Self {
             nodes: vec![Rc::default(); config.nodes.len()],
             idle: config.all_nodes(),
+            changed: config.all_nodes(),
             ..Self::default()
         }
     }
@@ -117,11 +118,11 @@ impl Occupancy {
         };
         self.leave_row(slot);
         self.vacant.push(slot);
-        for share in &self.tenants[slot].allocation.clone().shares {
-            let node = Rc::make_mut(&mut self.nodes[share.node.index()]);
+        for (id, share) in self.tenants[slot].allocation.clone().shares.by_node() {
+            let node = Rc::make_mut(&mut self.nodes[id.index()]);
             node.holdings.retain(|holding| holding.slot != slot);
-            node.gres.remove(&config.node(share.node).gres, &share.gres);
-            self.classify(share.node);
+            node.gres.remove(&config.node(id).gres, &share.gres);
+            self.classify(id);
         }
     }
 
@@ -179,16 +180,22 @@ impl Occupancy {
         &self.idle
     }
 
+    pub(super) fn slot(&self, job: JobId) -> Option<Slot> {
+        self.slots.get(&job).copied()
+    }
+
+    pub(super) fn in_slot(&self, slot: Slot) -> &Tenant {
+        &self.tenants[slot]
+    }
+
     pub fn tenant(&self, job: JobId) -> Option<&Tenant> {
         self.slots.get(&job).map(|slot| &self.tenants[*slot])
     }
 
     /// The running and suspended jobs on a node, oldest first, each with what it has there.
     pub fn tenants_on(&self, node: NodeId) -> impl Iterator<Item = (&Tenant, &NodeShare)> {
-        self.nodes[node.index()].holdings.iter().map(|holding| {
-            let tenant = &self.tenants[holding.slot];
-            (tenant, &tenant.allocation.shares[holding.share])
-        })
+        let holdings = self.nodes[node.index()].holdings.iter();
+        holdings.map(|holding| (&self.tenants[holding.slot], &holding.share))
     }
 
     /// Drops the nodes that `--exclusive=user` or `ExclusiveUser` keeps from this job.
@@ -220,6 +227,22 @@ impl Occupancy {
         });
     }
 
+    pub(super) fn take_changed(&mut self) -> NodeSet {
+        core::mem::take(&mut self.changed)
+    }
+
+    /// Whether the same jobs hold the same of both nodes.
+    pub(super) fn are_used_alike(&self, one: NodeId, other: NodeId) -> bool {
+        let (first, second) = (&self.nodes[one.index()], &self.nodes[other.index()]);
+        let same = |((a, mine), (b, theirs)): ((&Tenant, &NodeShare), (&Tenant, &NodeShare))| {
+            (a.job, &mine.cores, mine.memory, &mine.gres)
+                == (b.job, &theirs.cores, theirs.memory, &theirs.gres)
+        };
+        first.holdings.len() == second.holdings.len()
+            && first.gres == second.gres
+            && self.tenants_on(one).zip(self.tenants_on(other)).all(same)
+    }
+
     pub(super) fn closed(&self) -> &NodeSet {
         &self.closed
     }
@@ -242,19 +265,18 @@ impl Occupancy {
     fn admit(&mut self, config: &Config, tenant: Tenant) {
         let slot = self.vacant.pop().unwrap_or(self.tenants.len());
         self.slots.insert(tenant.job, slot);
-        for (place, share) in tenant.allocation.shares.iter().enumerate() {
-            let hardware = config.node(share.node);
+        for (id, share) in tenant.allocation.shares.by_node() {
+            let hardware = config.node(id);
             let cores = if tenant.terms.covers_system_cores() {
                 CoreSet::all(hardware.shape.cores() as usize)
             } else {
                 share.cores.clone()
             };
-            let node = Rc::make_mut(&mut self.nodes[share.node.index()]);
+            let node = Rc::make_mut(&mut self.nodes[id.index()]);
             node.holdings.push(Holding {
                 slot,
                 cores,
-                memory: share.memory,
-                share: place,
+                share: share.on(id),
             });
             node.gres.add(&hardware.gres, &share.gres);
         }
@@ -271,12 +293,13 @@ impl Occupancy {
 
     fn set_activity(&mut self, slot: Slot, activity: Activity) {
         self.tenants[slot].activity = activity;
-        for share in &self.tenants[slot].allocation.clone().shares {
-            self.classify(share.node);
+        for node in self.tenants[slot].allocation.clone().nodes.iter() {
+            self.classify(node);
         }
     }
 
     fn classify(&mut self, node: NodeId) {
+        self.changed.insert(node);
         let (mut idle, mut closed, mut private) = (true, false, false);
         for (tenant, _) in self.tenants_on(node) {
             let runs = tenant.activity == Activity::Running;

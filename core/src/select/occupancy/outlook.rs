@@ -21,6 +21,7 @@ pub struct Outlook<'a> {
     /// By slot. Empty while all stay.
     fates: Vec<Fate>,
     gone: Vec<JobId>,
+    is_the_present: bool,
 }
 
 /// A job that is still on a node.
@@ -44,20 +45,38 @@ impl<'a> Outlook<'a> {
             occupancy,
             fates: Vec::new(),
             gone: Vec::new(),
+            is_the_present: true,
+        }
+    }
+
+    /// A future in which no job has left yet.
+    pub fn ahead(self) -> Self {
+        Self {
+            is_the_present: false,
+            ..self
         }
     }
 
     pub fn assume(&mut self, job: JobId, fate: Fate) {
-        if let Some(&slot) = self.occupancy.slots.get(&job) {
-            self.fates.resize(self.occupancy.tenants.len(), Fate::Stays);
-            self.fates[slot] = self.fates[slot].max(fate);
-            if fate == Fate::Gone {
-                self.gone.push(job);
-            }
+        if let Some(slot) = self.occupancy.slot(job) {
+            self.assume_in(slot, fate);
+        }
+    }
+
+    pub fn assume_in(&mut self, slot: Slot, fate: Fate) {
+        self.is_the_present = false;
+        self.fates.resize(self.occupancy.tenants.len(), Fate::Stays);
+        self.fates[slot] = self.fates[slot].max(fate);
+        if fate == Fate::Gone {
+            self.gone.push(self.occupancy.tenants[slot].job);
         }
     }
 
     pub fn is_the_present(&self) -> bool {
+        self.is_the_present
+    }
+
+    pub fn all_stay(&self) -> bool {
         self.fates.is_empty()
     }
 
@@ -103,7 +122,7 @@ impl<'a> Outlook<'a> {
     }
 
     pub fn memory(&self, node: NodeId) -> Megabytes {
-        let held = self.on(node).map(|other| other.holding.memory);
+        let held = self.on(node).map(|other| other.holding.share.memory);
         held.fold(0, Megabytes::saturating_add)
     }
 
@@ -116,8 +135,7 @@ impl<'a> Outlook<'a> {
                 .iter()
                 .filter(|holding| self.fate(holding.slot) == Fate::Gone)
             {
-                let share = &self.occupancy.tenants[holding.slot].allocation.shares[holding.share];
-                gres.remove(&config.node(node).gres, &share.gres);
+                gres.remove(&config.node(node).gres, &holding.share.gres);
             }
         }
         gres

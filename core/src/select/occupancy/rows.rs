@@ -47,8 +47,8 @@ impl Rows {
         }
         let shares = &occupancy.tenants[slot].allocation.shares;
         self.0[row].cores += shares
-            .iter()
-            .map(|share| share.cores.count_ones(..))
+            .runs()
+            .map(|(nodes, share)| nodes.len() * share.cores.count_ones(..))
             .sum::<usize>();
         self.0[row].members.push(slot);
     }
@@ -63,9 +63,9 @@ impl Rows {
             .collect();
         slots.sort_by_key(|slot| {
             let tenant = &occupancy.tenants[*slot];
-            let first = tenant.allocation.shares.first();
+            let first = tenant.allocation.shares.runs().next();
             (
-                first.map(|share| (share.node, share.cores.ones().next())),
+                first.map(|(_, share)| (share.node, share.cores.ones().next())),
                 tenant.size,
             )
         });
@@ -159,7 +159,10 @@ impl Occupancy {
     fn adopt(&mut self, partition: PartitionId, rows: &Rows) {
         for (row, index) in rows.0.iter().zip(0..) {
             for slot in &row.members {
-                self.tenants[*slot].row = Some(index);
+                let tenant = &mut self.tenants[*slot];
+                if tenant.row.replace(index) != Some(index) {
+                    self.changed |= &tenant.allocation.nodes;
+                }
             }
         }
         let stack = &mut self.stacks[partition.index()];
@@ -171,9 +174,9 @@ impl Occupancy {
         self.tenants[slot]
             .allocation
             .shares
-            .iter()
-            .flat_map(move |share| {
-                let holdings = &self.nodes[share.node.index()].holdings;
+            .by_node()
+            .flat_map(move |(node, share)| {
+                let holdings = &self.nodes[node.index()].holdings;
                 let rivals = holdings.iter().filter(move |other| {
                     other.slot != slot && !other.cores.is_disjoint(&share.cores)
                 });

@@ -145,7 +145,8 @@ fn shape(field: &Field, options: &mut JobOptions) -> Parsed<()> {
         "--cores-per-socket" => options.cores_per_socket = count()?,
         "--threads-per-core" => options.threads_per_core = count()?,
         "--mincpus" => options.min_cpus = count()?,
-        "--core-spec" if value != "0" => options.core_spec = count()?,
+        "--core-spec" if value == "0" => options.core_spec = Some(0),
+        "--core-spec" => options.core_spec = count()?,
         "--extra-node-info" => {
             let mut parts = value.split(':');
             let mut next =

@@ -261,6 +261,9 @@ impl Backfill {
         trace: &mut Trace,
     ) -> Option<()> {
         let place = self.groups.concluded;
+        if place == 0 {
+            self.flag_planned_nodes(controller);
+        }
         self.groups.all.get(place)?;
         self.groups.concluded += 1;
         let verdict = match self.out_of_starts(controller) {

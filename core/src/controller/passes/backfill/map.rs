@@ -91,14 +91,13 @@ impl TimeMap {
     ) -> Outlook {
         let wanted = nodes.clone();
         let mut outlook = Outlook::default();
-        let mut gained = NodeSet::default();
+
         let first = self.slices.partition_point(|slice| slice.end <= start);
         for (place, slice) in self.slices.iter().enumerate().skip(first) {
             let later = &self.slices[place + 1..];
             if let (None, Some(next)) = (outlook.retry, later.first()) {
-                gained.clone_from(&wanted);
-                gained &= &next.nodes;
-                let offers_more = !gained.is_subset(nodes) || !gained.is_subset(&slice.nodes);
+                let offers_more =
+                    !NodeSet::common_within([&wanted, &next.nodes], [nodes, &slice.nodes]);
                 outlook.retry = offers_more.then_some(slice.end);
             }
             if slice.begin > end {
@@ -108,6 +107,9 @@ impl TimeMap {
                 break;
             }
             *nodes &= &slice.nodes;
+            if outlook.retry.is_some() && need.counts.is_empty() && nodes.is_empty() {
+                break;
+            }
             if !slice.licences.covers(need) {
                 return Outlook {
                     retry: Some(slice.end),

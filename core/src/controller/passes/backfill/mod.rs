@@ -11,6 +11,7 @@ mod owners;
 mod quotas;
 mod search;
 mod settle;
+mod suitable;
 mod visit;
 
 use alloc::collections::{BTreeMap, BTreeSet};
@@ -23,16 +24,17 @@ use super::{Entry, PassKind, queue};
 use crate::controller::Controller;
 use crate::model::command::ReservationFlag;
 use crate::model::config::PreemptAction;
-use crate::model::ids::{JobId, JobLabel, PartitionId, QosId};
+use crate::model::ids::{JobId, JobLabel, QosId};
 use crate::model::job::{Job, JobState};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
-use crate::select::Terms;
 use crate::select::choice::whole_blocks;
+use crate::select::{Terms, expected_end};
 use groups::Groups;
 use licences::{LicencePool, Need};
 use map::TimeMap;
 use owners::Owners;
+use suitable::Suitable;
 use visit::Visit;
 
 /// Nodes that backfill keeps for a waiting job.
@@ -41,7 +43,7 @@ pub struct Plan {
     pub job: JobId,
     /// Each task of an array has a plan of its own.
     pub label: JobLabel,
-    pub partition: PartitionId,
+
     pub start: Instant,
     pub end: Instant,
     pub nodes: NodeSet,
@@ -53,6 +55,7 @@ pub(super) struct Backfill {
     quotas: Quotas,
     owners: Owners,
     groups: Groups,
+    suitable: Suitable,
     /// The running jobs whose nodes the map counts as taken, and until when.
     held_whole: Vec<(JobId, Instant)>,
     tested: u32,
@@ -121,6 +124,7 @@ impl Backfill {
             quotas,
             owners: Owners::new(controller),
             groups: Groups::default(),
+            suitable: Suitable::default(),
             held_whole: Vec::new(),
             tested: 0,
             started: 0,
@@ -175,7 +179,9 @@ impl Backfill {
         if !matters || self.map_is_full(controller).is_some() {
             return;
         }
-        let end = self.map.round_up(job.end.unwrap_or_default());
+        let end = self
+            .map
+            .round_up(expected_end(config, job, Some(controller.now)));
         let mut nodes = NodeSet::default();
         if let Some(allocation) = job.allocation.as_ref().filter(|_| holds_whole) {
             nodes = footprint(controller, job, &allocation.nodes);
@@ -196,13 +202,16 @@ impl Backfill {
         (self.map.made() >= size).then_some(size)
     }
 
-    pub fn conclude(mut self, controller: &mut Controller) {
-        // Slurm flags a node as planned only while it has a free CPU.
+    /// Slurm flags a node as planned only if it has a free CPU after the last entry.
+    fn flag_planned_nodes(&mut self, controller: &Controller) {
         self.planned_nodes.retain(|node| {
             let tenants = controller.occupancy.tenants_on(node);
             let busy: u32 = tenants.map(|(_, share)| share.cpus).sum();
             busy < controller.config.node(node).shape.cpus
         });
+    }
+
+    pub fn conclude(self, controller: &mut Controller) {
         controller.passes.planned_nodes = self.planned_nodes;
         controller.passes.quotas = self.quotas;
     }

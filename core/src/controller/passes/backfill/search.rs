@@ -115,8 +115,8 @@ impl Backfill {
             nodes: trial.nodes,
             preferred: trial.visit.entry.preferred,
         };
-        let found = request.ask(controller, trace, |query, occupancy, trace| {
-            select::forecast(query, &offered, window, occupancy, trace)
+        let found = request.ask(controller, trace, |query, occupancy, memo, trace| {
+            select::forecast(query, &offered, window, occupancy, memo, trace)
         });
         if found.holds_job {
             let job = &mut controller.jobs[trial.job()];
@@ -230,8 +230,8 @@ impl Backfill {
             });
             return Err(retry);
         }
-        let query = selection::bare_query(controller, job.id, trial.visit.entry.preferred);
-        select::keep_suitable(&query, &mut nodes, trace);
+        self.suitable
+            .keep(controller, &trial.visit.entry, &mut nodes, trace);
         let (needed, left, retry) = (trial.nodes.min, nodes.len() as u32, retry.or(emptied));
         if left < needed {
             blocked(trace, PassObstacle::TooFewNodes { needed, left });

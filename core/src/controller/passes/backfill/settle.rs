@@ -220,7 +220,7 @@ impl Backfill {
         let plan = Plan {
             job: job.id,
             label: trial.visit.label(job).unwrap_or(job.label()),
-            partition: job.partition,
+
             start: room.start,
             end: room.start + trial.lengths.least,
             nodes: footprint(controller, job, &room.nodes),

@@ -73,10 +73,10 @@ impl Narrowing<'_> {
                 self.tasks.min(cpus / per_task)
             };
         }
-        if request.per_task > 0 {
+        if let Some(by_count) = count.checked_div(request.per_task) {
             let carried = match request.kind.is_share() {
                 true => supply.tasks_on_shares(self.job.job.one_task_per_sharing),
-                false => *count / request.per_task,
+                false => by_count,
             };
             self.tasks = self.tasks.min(carried);
             if request.per_node == 0 {

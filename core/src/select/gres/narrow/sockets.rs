@@ -76,12 +76,24 @@ impl Narrowing<'_> {
 
     /// Takes cores from the fullest needed socket, so that each keeps some for its devices.
     pub(super) fn level_needed_sockets(&mut self, wanted: u64) {
-        for _ in wanted..self.kept_cores() {
-            let fullest = self.needed.ones().min_by_key(|&s| Reverse(self.kept[s]));
-            match fullest.filter(|&socket| self.kept[socket] > 0) {
-                Some(socket) => self.shed(socket, 1),
-                None => break,
-            }
+        let needed: Vec<usize> = self.needed.ones().collect();
+        let above = |level: u64| -> u64 {
+            needed
+                .iter()
+                .map(|&socket| self.kept[socket].saturating_sub(level))
+                .sum()
+        };
+        let spare = self.kept_cores().saturating_sub(wanted);
+        let level = (0..).find(|&level| above(level) <= spare).unwrap_or(0);
+        // What is still spare then comes from the first sockets that are at that level.
+        let mut odd = spare - above(level);
+        for socket in needed {
+            let one_more = level > 0 && odd > 0 && self.kept[socket] >= level;
+            odd -= u64::from(one_more);
+            self.shed(
+                socket,
+                self.kept[socket].saturating_sub(level) + u64::from(one_more),
+            );
         }
     }
 
