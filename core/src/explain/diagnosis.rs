@@ -92,6 +92,14 @@ impl Route {
         }
     }
 
+    pub fn of_cause(cause: Cause, scene: &Scene) -> Self {
+        Self {
+            summary: cause.sentence(scene),
+            causes: [cause].into(),
+            ..Self::default()
+        }
+    }
+
     pub fn all_causes(&self) -> impl Iterator<Item = &Cause> {
         let on_nodes = self.survey.groups.iter().flat_map(|group| &group.causes);
         self.causes.iter().chain(on_nodes).chain(&self.passed_over)
@@ -203,14 +211,10 @@ fn add_route(
     let Some((outcome, notes)) = &main.turn else {
         let obstacle = main.admission.blocks().into_iter().next();
         let is_local = matches!(obstacle, Some(Obstacle::Life(LifeObstacle::Partition(..))));
-        let route = obstacle
-            .map(|obstacle| describe(obstacle, &scene))
-            .map(|cause| Route {
-                partition: is_local.then_some(partition),
-                summary: cause.sentence(&scene),
-                causes: [cause].into(),
-                ..Route::default()
-            });
+        let route = obstacle.map(|obstacle| Route {
+            partition: is_local.then_some(partition),
+            ..Route::of_cause(describe(obstacle, &scene), &scene)
+        });
         let route = route.filter(|route| routes.iter().all(|known| known.causes != route.causes));
         return routes.extend(route);
     };

@@ -21,9 +21,10 @@ use crate::policy::priority::Scales;
 pub fn factors(controller: &Controller, job: &Job) -> [(&'static str, f64); 10] {
     let (accounting, config) = (&controller.accounting, &controller.config);
     let is_computed = config.priority.multifactor && !job.priority_fixed;
-    let points = is_computed
-        .then(|| Scales::new(accounting, config).breakdown(accounting, job, job.partition, job.qos))
-        .unwrap_or_default();
+    let points = match is_computed {
+        true => Scales::new(accounting, config).breakdown(accounting, job, job.partition, job.qos),
+        false => Default::default(),
+    };
     [
         ("age", points.common.age),
         ("association", points.common.association),

@@ -131,7 +131,7 @@ fn stalemate(inquiry: &Inquiry, end: &Controller, job: &Job) -> (bool, String) {
             .into_iter()
             .chain(further),
     );
-    let sentence = match said.contains(&last) {
+    let sentence = match inquiry.chain.dead_end.is_some() || said.contains(&last) {
         true => NOT_BY_WAITING.into(),
         false => format!("Never: when all else has run, it still waits, as follows. {last}"),
     };

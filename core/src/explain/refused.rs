@@ -1,11 +1,12 @@
 //! The answer for a submission that Slurm refused.
 
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::diagnosis::Route;
 use super::digest::Digest;
-use super::sentences::Scene;
+use super::sentences::{Cause, Scene};
 use super::waiting::lay_out;
 use crate::model::command::{Action, JobOptions};
 use crate::model::config::EnforcePartLimits;
@@ -14,6 +15,8 @@ use crate::model::job::{Job, JobState};
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::life::LifeObstacle;
 use crate::model::obstacle::placement::PlacementObstacle;
+use crate::model::scenario::Scenario;
+use crate::model::span::Span;
 use crate::model::trace::{Note, Stage, Trace};
 use crate::playback::{BeatKind, History};
 use crate::view::Answer;
@@ -39,20 +42,40 @@ pub fn answer(history: &mut History, beat: usize) -> (Answer, Vec<Route>) {
     };
     let notes = trace.into_notes();
     let mut routes = record.map_or(Vec::new(), |job| tests_on_nodes(&notes, job, &scene));
-    if routes.is_empty() {
+    let message = match beat.kind {
+        BeatKind::Applied(Err(refusal)) => refusal.message,
+        _ => String::new(),
+    };
+    if let Action::Refused(_) = command.action {
+        routes.push(Route::of_cause(
+            unreadable(&message, command.span, history.scenario()),
+            &scene,
+        ));
+    } else if routes.is_empty() {
         routes.push(Route::blocked(&Digest::of(&notes), &scene));
     }
     let answer = Answer {
         question: format!("Why was line {} refused?", command.span.line),
-        reason: match beat.kind {
-            BeatKind::Applied(Err(refusal)) => refusal.message,
-            _ => Default::default(),
-        },
+        reason: message,
         never: true,
         outlook: "Never: Slurm did not take the job, so it must be submitted again.".into(),
         ..lay_out(&routes, &scene)
     };
     (answer, routes)
+}
+
+/// The reader of scenarios has often more to say of such a line than the command has.
+fn unreadable(message: &str, span: Span, scenario: &Scenario) -> Cause {
+    let mut diagnostics = scenario.diagnostics.iter();
+    let found = diagnostics.find(|found| found.span.line == span.line);
+    let detail = found.map_or(message.lines().next().unwrap_or_default(), |found| {
+        &found.message
+    });
+    let detail = detail.trim_end_matches('.');
+    Cause::new(format!(
+        "the command itself turns the line down, before the controller sees it: {detail}"
+    ))
+    .at(span)
 }
 
 /// One route for each of the job's partitions in which it failed the test on the nodes.

@@ -113,12 +113,22 @@ impl Survey {
 
     /// The two most telling groups, in a sentence each.
     pub fn sentences(&self, lasting_first: bool, scene: &Scene) -> Vec<String> {
-        let is_first = |group: &&Group| group.is_lasting() == lasting_first;
-        let groups = self.groups.iter();
-        let mut groups = groups
-            .clone()
-            .filter(is_first)
-            .chain(groups.filter(|group| !is_first(group)));
+        let mut merged: Vec<Group> = Vec::new();
+        for group in &self.groups {
+            let alone = Group {
+                causes: [group.telling().clone()].into(),
+                ..group.clone()
+            };
+            let is_alike = |known: &&mut Group| known.causes[0].clause == alone.causes[0].clause;
+            match merged.iter_mut().find(is_alike) {
+                Some(known) => known.absorb(&alone),
+                None => merged.push(alone),
+            }
+        }
+        let (first, rest): (Vec<_>, Vec<_>) = merged
+            .iter()
+            .partition(|group| group.is_lasting() == lasting_first);
+        let mut groups = first.into_iter().chain(rest);
         let mut sentences = Vec::new();
         for group in groups.by_ref().take(2) {
             sentences.push(words::sentence(&group.clause(scene)));
@@ -264,7 +274,10 @@ fn condense(mut variants: Vec<Group>) -> Vec<Group> {
 impl Group {
     fn absorb(&mut self, other: &Self) {
         self.nodes |= &other.nodes;
-        self.closest |= &other.nodes;
+        self.closest |= &other.closest;
+        self.other_jobs.extend(&other.other_jobs);
+        self.other_jobs.sort_unstable();
+        self.other_jobs.dedup();
         for (mine, theirs) in self.causes.iter_mut().zip(&other.causes) {
             let new: Vec<JobId> = theirs
                 .jobs

@@ -43,9 +43,10 @@ pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: Job
         starter if job.het.is_some() => of_all_parts(controller, job, starter.is_none()),
         _ => answer.summary,
     };
+    let past = requeued(player.controller(), as_asked, &scene);
     let premise = inquiry.premise.iter().map(|cause| cause.sentence(&scene));
     let further = inquiry.further_causes().map(|cause| cause.sentence(&scene));
-    answer.summary = words::paragraph(premise.chain([own]).chain(further));
+    answer.summary = words::paragraph(past.into_iter().chain(premise).chain([own]).chain(further));
     let mut simulation = player.simulation.clone();
     simulation.finish_pass();
     let mut forecast = Forecast::new(simulation.controller);
@@ -127,6 +128,27 @@ fn of_all_parts(controller: &Controller, job: &Job, backfilled: bool) -> String 
         "A pass preempts for one part at a time, and gives up until those jobs are gone, so it takes several passes.".into()
     });
     words::paragraph([own, Some(RULE.into()), preempting].into_iter().flatten())
+}
+
+/// Where the job has run before, and was preempted.
+fn requeued(controller: &Controller, job: &Job, scene: &Scene) -> Option<String> {
+    let own = controller
+        .events
+        .since(0)
+        .filter(|event| job.restarts > 0 && event.job == job.id);
+    let mut preemption = None;
+    for event in own {
+        match event.kind {
+            EventKind::Started { .. } => preemption = None,
+            EventKind::Preempted { by } => preemption = Some((by, event.time)),
+            _ => {}
+        }
+    }
+    let (by, time) = preemption?;
+    let (by, time) = (scene.label(by), scene.clock(time));
+    Some(format!(
+        "Job {by} preempted it at {time}, and it went back to the queue."
+    ))
 }
 
 fn unopposed(job: &Job, is_in_pass: bool) -> String {

@@ -93,6 +93,35 @@ fn a_job_over_a_limit_gets_the_limit_as_its_threshold() {
 }
 
 #[test]
+fn a_job_with_two_things_in_its_way_gets_one_fix_for_both() {
+    let greedy = edited(GAP, &[("-N1 -t 4:00:00", "-c6 --mem=9000 -t 30")]);
+    fix(
+        &why(&greedy, "line:10", None),
+        "Use --mem=8000, and ask for --cpus-per-task=4 or less",
+    );
+    let barred = edited(
+        GAP,
+        &[(
+            "4:00:00\n",
+            "2-0\nscontrol update PartitionName=main State=DOWN\n",
+        )],
+    );
+    let answer = why(&barred, "3", None);
+    assert_eq!(fix(&answer, "to UP, and set MaxTime").lines.len(), 2);
+}
+
+#[test]
+fn a_job_is_not_its_own_obstacle_in_a_second_partition() {
+    let second = "PartitionName=other Nodes=ALL\n-- commands --";
+    let scenario = edited(
+        GAP,
+        &[("-- commands --", second), ("-N2", "-N2 -p main,other")],
+    );
+    let answer = why(&scenario, "2", None);
+    assert!(!answer.to_string().contains("ob 2 is ahead"), "{answer}");
+}
+
+#[test]
 fn a_time_limit_too_short_to_finish_in_says_so() {
     let scenario = edited(GAP, &[("-t 4:00:00", "-t 4:00:00 --wrap 'sleep 3h'")]);
     let answer = why(&scenario, "3", None);

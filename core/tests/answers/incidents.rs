@@ -271,7 +271,7 @@ fn assoc_limit_stop_brings_that_back() {
         &case("incidents/limit-stop"),
         &[
             &SMALL_LIMIT[..],
-            &[("--exclusive -t 7-0", "--exclusive -t 180")],
+            &[("--exclusive -t 7-0", "--exclusive -t 70")],
         ]
         .concat(),
     );

@@ -95,7 +95,7 @@ fn a_refusal_has_a_cause_in_each_partition() {
     let answer = ask("sbatch -p small,wide -c6 --mem=6000", "line:9");
     assert_says(
         &answer,
-        &["Partition small:", "6 CPUs", "Partition wide:", "6000 MB"],
+        &["partition small", "6 CPUs", "partition wide", "6000 MB"],
     );
 }
 
@@ -108,6 +108,21 @@ fn a_refusal_is_not_laid_on_running_jobs_or_on_a_limit_that_only_makes_jobs_wait
         !answer.summary.contains("allows") && !answer.to_string().contains("whole node"),
         "{answer}"
     );
+}
+
+#[test]
+fn a_line_that_sbatch_cannot_read_has_a_cause_too() {
+    assert_says(
+        &ask("sbatch --bogus", "line:9"),
+        &["before the controller sees it", "--bogus"],
+    );
+}
+
+#[test]
+fn a_preempted_job_is_told_so() {
+    let example =
+        std::fs::read_to_string(crate::support::path("web/examples/preemption.case")).unwrap();
+    assert_says(&why(&example, "1", None), &["Job 3 preempted it at 01:30"]);
 }
 
 #[test]

@@ -163,10 +163,23 @@ pub fn gather(ground: &Ground) -> Vec<Dial> {
     dials.retain(|dial| !dial.floors.is_empty());
     let opening = dials.iter().filter(|_| ground.is_closed).map(|dial| Dial {
         seeks_any_start: true,
-        cost: dial.cost.min(Cost::Convenience),
+        cost: match dial.unit {
+            Unit::Minutes | Unit::Megabytes => Cost::TheCause,
+            _ => Cost::Convenience,
+        },
         ..dial.clone()
     });
-    [opening.collect(), dials].concat()
+    let mut all: Vec<Dial> = opening.collect();
+    let least = if all.is_empty() {
+        Cost::TheCause
+    } else {
+        Cost::Resources
+    };
+    all.extend(dials.into_iter().map(|dial| Dial {
+        cost: dial.cost.max(least),
+        ..dial
+    }));
+    all
 }
 
 /// A limit that lets the job finish is tried before one that doesn't.

@@ -9,11 +9,17 @@ use super::dials::{self, Dial};
 use super::ground::Ground;
 use super::request::{Edit, Way};
 use super::{rewordings, settings};
+use crate::explain::diagnosis::{Route, diagnose};
 use crate::explain::sentences::Lever;
 use crate::model::ids::JobLabel;
 use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::view::RemedyKind;
+
+/// How many commands one fix may string together.
+const MOST_ORDERS: usize = 3;
+/// How many changes are each tried together with every dial.
+const MOST_PAIRED: usize = 2;
 
 #[derive(Clone, Debug)]
 pub struct Idea {
@@ -28,6 +34,8 @@ pub struct Idea {
     pub change: Change,
     /// The amount that the change lowers.
     pub dial: Option<Dial>,
+    /// The edits that go with the dial's.
+    besides: Vec<Edit>,
     /// An administrator also puts the job at the head of the queue.
     pub goes_first: bool,
     /// It is tried only if nothing simpler works.
@@ -63,6 +71,7 @@ impl Idea {
             cost: Cost::TheCause,
             change,
             dial: None,
+            besides: Vec::new(),
             goes_first: false,
             is_last_resort: false,
         }
@@ -100,7 +109,7 @@ impl Idea {
     pub fn turned_to(&self, value: u64, floor: u64) -> Option<Self> {
         let dial = self.dial.as_ref()?.turned_to(value, floor);
         Some(Self {
-            change: Change::Options(dial.edits(), self.way()?),
+            change: Change::Options([self.besides.clone(), dial.edits()].concat(), self.way()?),
             dial: Some(dial),
             ..self.clone()
         })
@@ -115,11 +124,26 @@ impl Idea {
         (way != Way::Update || can_update).then(|| Self {
             change: Change::Options(edits.clone(), way),
             // An update does the same, and keeps the job's place in the queue.
-            is_last_resort: way == Way::Resubmit
-                && can_update
-                && !edits.is_empty()
-                && !ground.is_closed,
+            is_last_resort: self.is_last_resort
+                || way == Way::Resubmit && can_update && !edits.is_empty() && !ground.is_closed,
             ..self.clone()
+        })
+    }
+
+    /// This change together with a dial on something else, for a job with two things in its way.
+    fn and(&self, lowered: &Self) -> Option<Self> {
+        let (Change::Options(first, _), Change::Options(second, _)) =
+            (&self.change, &lowered.change)
+        else {
+            return None;
+        };
+        (self.subject != lowered.subject).then(|| Self {
+            topic: format!("{}, {}", self.topic, lowered.topic),
+            text: format!("{}, and {}", self.text, lowered.text),
+            change: Change::Options([first.clone(), second.clone()].concat(), Way::Update),
+            besides: first.clone(),
+            is_last_resort: true,
+            ..lowered.clone()
         })
     }
 
@@ -158,6 +182,7 @@ pub fn gather(ground: &Ground) -> Vec<Idea> {
         ..order("put it at the head of the queue".into(), Vec::new())
     }));
     ideas.extend(all_back_in_service(ground));
+    ideas.extend(one_after_another(ground));
     ideas.extend(with_priority);
     ideas.extend(settings::gather(ground, &levers));
     ideas
@@ -173,15 +198,29 @@ fn own_options(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
         let text = "submit it again as it is".into();
         Idea::rewording(text, Cost::PlaceInQueue, Vec::new())
     });
-    let dials = dials::gather(ground);
-    let reworded = rewordings::gather(ground, levers, &dials);
-    let lowered = dials.into_iter().map(|dial| Idea {
+    let (dials, reworded) = (dials::gather(ground), rewordings::gather(ground, levers));
+    let lower = |dial: &Dial| Idea {
         topic: dial.topic(),
         dial: Some(dial.clone()),
         ..Idea::rewording("ask for".into(), dial.cost, dial.edits())
-    });
+    };
+    let lowered: Vec<Idea> = dials.iter().map(lower).collect();
+    let blamed = reworded.iter().filter(|idea| idea.cost == Cost::TheCause);
+    let pairs: Vec<Idea> = blamed
+        .take(MOST_PAIRED)
+        .flat_map(|first| lowered.iter().filter_map(|second| first.and(second)))
+        .collect();
+    let is_guess = |idea: &Idea| {
+        idea.cost == Cost::TheCause && dials.iter().any(|dial| dial.finds(&idea.subject))
+    };
+    let reworded = reworded.into_iter().filter(|idea| !is_guess(idea));
     let mut ideas = Vec::new();
-    for idea in unchanged.into_iter().chain(reworded).chain(lowered) {
+    for idea in unchanged
+        .into_iter()
+        .chain(reworded)
+        .chain(lowered)
+        .chain(pairs)
+    {
         ideas.extend(
             ways(ground)
                 .iter()
@@ -206,6 +245,40 @@ fn ways(ground: &Ground) -> &'static [Way] {
         }
         _ => &[Way::Update, Way::Resubmit],
     }
+}
+
+/// For a job that several rules bar, of which Slurm's checks show only the first.
+fn one_after_another(ground: &Ground) -> Option<Idea> {
+    let (mut orders, mut lines) = (Vec::<String>::new(), Vec::new());
+    let label = ground.job().filter(|_| ground.is_closed)?;
+    while orders.len() < MOST_ORDERS {
+        let (controller, _) = ground.type_in(&lines)?;
+        let routes = diagnose(&controller, controller.jobs.find(label)?, false);
+        let causes = routes
+            .first()
+            .filter(|route| route.is_closed())
+            .into_iter()
+            .flat_map(Route::all_causes);
+        let mut levers = causes
+            .filter(|cause| cause.lasting)
+            .flat_map(|cause| &cause.levers);
+        let Some((summary, command)) = levers.find_map(|lever| match lever {
+            Lever::Administrator { summary, command } | Lever::User { summary, command } => {
+                Some((summary, command))
+            }
+            _ => None,
+        }) else {
+            break;
+        };
+        let mut words = summary.clone();
+        words[..1].make_ascii_lowercase();
+        orders.push(words);
+        lines.extend(command.lines().map(String::from));
+    }
+    (orders.len() > 1).then(|| Idea {
+        is_last_resort: true,
+        ..order(orders.join(", and "), lines)
+    })
 }
 
 /// For a job that needs more than any one of them.

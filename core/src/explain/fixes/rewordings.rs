@@ -4,7 +4,6 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::dials::Dial;
 use super::ground::Ground;
 use super::ideas::{Cost, Idea};
 use super::request::{Edit, Value};
@@ -52,12 +51,9 @@ const AMOUNTS: [&str; 5] = [
 /// Of partitions, accounts and QOS each.
 const MOST_ALTERNATIVES: usize = 8;
 
-pub fn gather(ground: &Ground, levers: &[&Lever], dials: &[Dial]) -> Vec<Idea> {
-    let mut ideas: Vec<Idea> = levers
-        .iter()
-        .filter_map(|lever| of_lever(lever, ground))
-        .filter(|idea| !dials.iter().any(|dial| dial.finds(&idea.subject)))
-        .collect();
+pub fn gather(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
+    let levers = levers.iter();
+    let mut ideas = Vec::from_iter(levers.filter_map(|lever| of_lever(lever, ground)));
     ideas.extend(alternatives(ground));
     for (index, part) in ground.request.parts.iter().enumerate() {
         ideas.extend(any_model(part, index));
@@ -121,7 +117,11 @@ fn without(given: &GivenOption, index: usize, ground: &Ground) -> Vec<Idea> {
     let others = &ground.request.parts[index].given;
     let has = |name| others.iter().any(|other| other.name == name);
     let is_implied = matches!(given.name, "--nodes" | "--ntasks-per-node") && has("--ntasks");
+    // Without its devices or licences it is hardly the same job, but that beats none at all.
+    let is_essential =
+        given.name == "--gres" || given.name == "--licenses" || given.name.starts_with("--gpus");
     let cost = match given.name {
+        _ if is_essential && ground.job().is_none() && ground.blames(given.span) => Cost::Resources,
         name if AMOUNTS.contains(&name) => Cost::Resources,
         name if !DISPENSABLE.contains(&name) && !is_implied => return Vec::new(),
         _ if ground.blames(given.span) && !is_implied => Cost::TheCause,
@@ -142,7 +142,8 @@ fn without(given: &GivenOption, index: usize, ground: &Ground) -> Vec<Idea> {
         Idea::rewording(text, cost, [dropped.clone(), preferred].into())
     });
     let text = format!("drop {}{}", given.name, ground.request.of_part(index));
-    let dropping = Idea::rewording(text, cost, [dropped].into());
+    let mut dropping = Idea::rewording(text, cost, [dropped].into());
+    dropping.is_last_resort = is_essential;
     preferring.into_iter().chain([dropping]).collect()
 }
 

@@ -242,7 +242,7 @@ fn other_types(kind: &GresKind, scene: &Scene) -> Option<Cause> {
     (!models.is_empty()).then(|| Cause::new(clause))
 }
 
-/// Where the node's devices are all on some of its sockets.
+/// Where the node's devices are tied to sockets.
 pub fn wiring(kind: &GresKind, scene: &Scene) -> Option<Cause> {
     let node = scene.config.node(scene.node?);
     let stock = node.gres.iter().find(|stock| stock.name == kind.name)?;
@@ -255,15 +255,21 @@ pub fn wiring(kind: &GresKind, scene: &Scene) -> Option<Cause> {
     let is_near = |socket: &usize| groups().any(|group| group.is_near(*socket));
     let sockets: Vec<usize> = (0..node.shape.sockets as usize).filter(is_near).collect();
     let span = groups().next()?.span;
-    (sockets.len() < node.shape.sockets as usize).then(|| {
-        Cause::new(format!(
-            "Cores= in gres.conf ties every {kind} of {} to {} {}, so the node's other cores don't count",
-            node.name,
-            agree(sockets.len(), "socket", "sockets"),
-            hostlist::ranges(sockets.into_iter())
-        ))
-        .at(span)
-    })
+    if sockets.len() == node.shape.sockets as usize {
+        let clause = format!(
+            "Cores= in gres.conf ties each {kind} to a socket, and only that socket's cores go with it"
+        );
+        return groups()
+            .all(|group| !group.sockets.is_empty())
+            .then(|| Cause::new(clause).at(span));
+    }
+    let clause = format!(
+        "Cores= in gres.conf ties every {kind} of {} to {} {}, so the node's other cores don't count",
+        node.name,
+        agree(sockets.len(), "socket", "sockets"),
+        hostlist::ranges(sockets.into_iter())
+    );
+    Some(Cause::new(clause).at(span))
 }
 
 fn of_limit(gauge: &Gauge, holders: &[&Job], scene: &Scene) -> Option<Cause> {
