@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { button, edit, enter, pick, see, visit } from "./harness.js";
+import { button, edit, enter, pick, saved, see, visit } from "./harness.js";
 
 test("typing gets completions, help and diagnostics", async (t) => {
   const page = await visit(t);
@@ -64,4 +64,15 @@ test("the release picker changes the rules", async (t) => {
   await see(page, ".reason", "Resources");
   await page.getByLabel("Slurm release").selectOption("21.08.6");
   await see(page, ".reason", "RUNNING");
+});
+
+test("a slow page loses no key", async (t) => {
+  const page = await visit(t);
+  await edit(page, "commands");
+  const session = await page.context().newCDPSession(page);
+  await session.send("Emulation.setCPUThrottlingRate", { rate: 6 });
+  await page.keyboard.type("\n# the quick brown fox");
+  await session.send("Emulation.setCPUThrottlingRate", { rate: 1 });
+  await button(page, "Share").click();
+  assert.match(await saved(page, "Save as a file"), /backfill\n# the quick brown fox\n$/);
 });

@@ -243,7 +243,7 @@ fn colour(job: &str) -> String {
 
 /// A CSS percentage from 0 to 100.
 fn percent(part: f64, whole: f64) -> String {
-    let tenths = ((1000.0 * part / whole) as u32).min(1000);
+    let tenths = ((1000.0 * part / whole + 0.5) as u32).min(1000);
     format!("{}.{}%", tenths / 10, tenths % 10)
 }
 

@@ -105,7 +105,7 @@ fn kind_and_name(command: &CommandEntry) -> (&'static str, String) {
         .text
         .split_whitespace()
         .find(|word| !word.ends_with('$'));
-    let program = program.unwrap_or_default().to_owned();
+    let program = program.unwrap_or_default().chars().take(10).collect();
     match (command.kind, &command.job) {
         (CommandKind::Submit, Some(job)) if !command.refused => ("submit", format!("job {job}")),
         (CommandKind::MainPass, _) => ("pass", "main pass".to_owned()),

@@ -14,6 +14,8 @@ pub struct Scenario {
     text: Rc<String>,
     /// Each with a tab name that no other has.
     files: Vec<(String, Section)>,
+    /// Where the body lies that was typed last.
+    typed: Option<Range<usize>>,
     /// Counts the texts that the page has sent, to tell which one an answer is about.
     pub revision: u32,
 }
@@ -23,6 +25,8 @@ pub struct Excerpt {
     text: Rc<String>,
     bytes: Range<usize>,
     pub is_whole: bool,
+    /// It came from the editor, which may have moved on since.
+    pub is_typed: bool,
 }
 
 impl Excerpt {
@@ -44,7 +48,7 @@ impl Scenario {
 
     /// The files of the new text are unknown until [`Self::split`].
     pub fn replace(&mut self, text: String) {
-        self.text = Rc::new(text);
+        (self.text, self.typed) = (Rc::new(text), None);
         self.files.clear();
     }
 
@@ -105,6 +109,7 @@ impl Scenario {
             text: self.text.clone(),
             bytes: start..start + shown,
             is_whole,
+            is_typed: is_whole && self.typed.as_ref() == Some(&section.body),
         }
     }
 
@@ -138,6 +143,7 @@ impl Scenario {
 
         let end = old.start + body.len();
         self.files[place].1.body = old.start + lead.len()..end;
+        self.typed = Some(self.files[place].1.body.clone());
         for (_, later) in &mut self.files[place + 1..] {
             later.body = later.body.start - old.end + end..later.body.end - old.end + end;
             later.first_line = later.first_line.saturating_add_signed(more_lines);

@@ -28,9 +28,9 @@ pub struct Props {
 }
 
 impl Props {
-    fn same_file(&self, other: &Self) -> bool {
-        (&self.file, self.first_line, &self.text) == (&other.file, other.first_line, &other.text)
-            && self.read_only == other.read_only
+    fn same_tab(&self, other: &Self) -> bool {
+        (&self.file, self.first_line, self.read_only)
+            == (&other.file, other.first_line, other.read_only)
     }
 
     fn same_reveal(&self, other: &Self) -> bool {
@@ -40,7 +40,8 @@ impl Props {
 
 impl PartialEq for Props {
     fn eq(&self, other: &Self) -> bool {
-        self.same_file(other)
+        self.same_tab(other)
+            && self.text == other.text
             && self.same_reveal(other)
             && self.step_line == other.step_line
             && Rc::ptr_eq(&self.document, &other.document)
@@ -99,11 +100,14 @@ impl Component for Editor {
 impl Editor {
     fn catch_up(&self, new: &Props, old: Option<&Props>) {
         let Some(editor) = &self.editor else { return };
-        if !old.is_some_and(|old| old.same_file(new)) {
+        // Handing the editor its own text back would undo the keys pressed since.
+        let is_known =
+            |old: &Props| old.same_tab(new) && (new.text.is_typed || old.text == new.text);
+        if !old.is_some_and(is_known) {
             editor.set_file(&new.file, new.text.as_str(), new.first_line, new.read_only);
         }
-        let same_tab = old.filter(|old| old.file == new.file);
-        if !same_tab.is_some_and(|old| Rc::ptr_eq(&old.document, &new.document)) {
+        if !old.is_some_and(|old| old.file == new.file && Rc::ptr_eq(&old.document, &new.document))
+        {
             editor.set_diagnostics(to_js(&new.document.diagnostics));
         }
         editor.mark_line(new.step_line);
