@@ -31,12 +31,12 @@ impl<'a> Mapper<'a> {
     pub fn new(controller: &'a Controller, marks: &'a BTreeMap<NodeId, Mark>) -> Self {
         let mut tenants = vec![Vec::new(); controller.config.nodes.len()];
         for job in controller.jobs.started() {
-            for share in job
+            for (node, share) in job
                 .allocation
                 .iter()
-                .flat_map(|allocation| &allocation.shares)
+                .flat_map(|allocation| allocation.shares.by_node())
             {
-                tenants[share.node.index()].push(Tenant { job, share });
+                tenants[node.index()].push(Tenant { job, share });
             }
         }
         let plans = controller

@@ -17,6 +17,8 @@ use crate::model::time::{Duration, Instant};
 use crate::view::{Bar, BarKind, Focus, Timeline};
 
 const MOST_BARS: usize = 700;
+/// Jobs times their nodes.
+const MOST_STACKED: usize = 5000;
 const MOST_PLANS: usize = 200;
 /// Anything this far ahead stands for "no limit".
 const HORIZON: Duration = Duration(180 * Duration::DAY.0);
@@ -50,7 +52,14 @@ pub fn timeline(controller: &Controller, focus: &Focus) -> Timeline {
         stints.truncate(MOST_BARS);
     }
     stints.sort_by_key(|stint| (stint.start, stint.job));
-    let mut stacking = Stacking::default();
+    let pieces: usize = stints
+        .iter()
+        .map(|stint| stint.allocation.shares.len())
+        .sum();
+    let mut stacking = Stacking {
+        is_crowded: pieces > MOST_STACKED,
+        busy_until: BTreeMap::new(),
+    };
     for stint in &stints {
         bars.extend(stint.bars(stacking.place(stint, &controller.config), controller));
     }
@@ -175,8 +184,9 @@ fn finite(moment: Instant, now: Instant) -> Option<Instant> {
 }
 
 /// Stacks the jobs that share a node. It ignores core numbers, which would cut a bar into strips.
-#[derive(Default)]
 struct Stacking {
+    /// Strips would be too thin to see, so each job is drawn on all of its nodes' height.
+    is_crowded: bool,
     /// For each CPU's strip of a node's lane, when its last job lets go.
     busy_until: BTreeMap<NodeId, Vec<Instant>>,
 }
@@ -184,18 +194,21 @@ struct Stacking {
 impl Stacking {
     fn place(&mut self, stint: &Stint, config: &Config) -> Vec<(f32, f32)> {
         let mut bands = Vec::new();
-        for share in &stint.allocation.shares {
-            let (top, cpus) = (
-                share.node.0 as f32,
-                config.node(share.node).shape.cpus.max(1),
-            );
+        if self.is_crowded {
+            for (nodes, _) in stint.allocation.shares.runs() {
+                add_band(&mut bands, nodes.start as f32, nodes.end as f32);
+            }
+            return bands;
+        }
+        for (node, share) in stint.allocation.shares.by_node() {
+            let (top, cpus) = (node.0 as f32, config.node(node).shape.cpus.max(1));
             if share.cpus >= cpus {
                 add_band(&mut bands, top, top + 1.0);
                 continue;
             }
             let strips = self
                 .busy_until
-                .entry(share.node)
+                .entry(node)
                 .or_insert_with(|| vec![Instant(i64::MIN); cpus as usize]);
             let mut order: Vec<usize> = (0..strips.len()).collect();
             order.sort_by_key(|strip| strips[*strip].max(stint.start));

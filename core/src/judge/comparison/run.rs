@@ -254,6 +254,12 @@ impl Run {
         let job = fate.map_or(String::new(), |fate| fate.name.clone());
         let sentence = match (own, fate.and_then(|fate| fate.label).zip(beat)) {
             (Some(own), _) => format!("Job {job} {}.", own.what),
+            (None, Some((_, beat))) if history.head().controller().now < first.time => {
+                format!(
+                    "This run has ended by then, at {}.",
+                    words::clock(beat.now, Instant::default())
+                )
+            }
             (None, Some((label, beat))) => instead(history, &beat, label),
             (None, None) if fate.is_some() => format!("Job {job} is refused."),
             (None, None) => "The job is never submitted.".into(),

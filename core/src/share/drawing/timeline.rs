@@ -115,7 +115,7 @@ impl Chart<'_> {
 
     fn draw_bars(&self, canvas: &mut Canvas, bars: &[Bar]) {
         // A running job is two bars, its past and its limit. The roomier one gets the label.
-        let mut labels: BTreeMap<&str, (&Bar, Rect)> = BTreeMap::new();
+        let mut labels: BTreeMap<(bool, &str), (&Bar, Rect)> = BTreeMap::new();
         let mut chosen = Vec::new();
         let area = |rect: &Rect| rect.width * rect.height.min(2.0 * LINE);
         for bar in bars {
@@ -128,7 +128,9 @@ impl Chart<'_> {
                 }
             });
             for rect in rects.iter().filter(|rect| rect.height >= LINE - 2.0) {
-                let best = labels.entry(&bar.label).or_insert((bar, *rect));
+                let best = labels
+                    .entry((bar.kind == BarKind::Preempted, &bar.label))
+                    .or_insert((bar, *rect));
                 if area(rect) > area(&best.1) {
                     *best = (bar, *rect);
                 }
