@@ -40,8 +40,8 @@ pub struct Imported {
 /// Reads a scenario that may have a `paste` section. What that stands for comes before the
 /// sections that are written out, and every line keeps its number.
 pub fn read(text: &str) -> Scenario {
-    if let Err(excess) = limits::check_size(text) {
-        return syntax::refused(excess);
+    if let Err(fault) = check_text(text) {
+        return syntax::refused(fault);
     }
     let (catalog, written) = (Catalog::load(), Sections::of(text));
     // Text without any section can only be a paste.
@@ -91,7 +91,7 @@ pub fn read(text: &str) -> Scenario {
 ///
 /// The error says what was lacking, and names the command to run.
 pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
-    check_size(files)?;
+    check_files(files)?;
     let scenario = match files {
         [(_, text)] if is_scenario(text) && Sections::of(text).lines("paste").is_empty() => {
             String::from(*text)
@@ -110,7 +110,7 @@ pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
 
 /// Whether the files are a cluster of their own, and not something to add to one.
 pub fn describes_cluster(files: &[(&str, &str)]) -> bool {
-    if check_size(files).is_err() {
+    if check_files(files).is_err() {
         return true;
     }
     let evidence = gather(&Catalog::load(), files);
@@ -120,7 +120,23 @@ pub fn describes_cluster(files: &[(&str, &str)]) -> bool {
         || configuration.any(|(_, line)| abbreviates("PartitionName", source::trim(line), 0))
 }
 
-fn check_size(files: &[(&str, &str)]) -> Result<(), String> {
+fn check_text(text: &str) -> Result<(), Diagnostic> {
+    limits::check_size(text)?;
+    if !text.contains('\n') && text.trim_end().contains('\r') {
+        let fault =
+            "These lines end in a carriage return alone. Save the text with LF or CRLF line ends.";
+        return Err(Diagnostic::error(
+            Span {
+                line: 1,
+                ..Span::default()
+            },
+            fault,
+        ));
+    }
+    Ok(())
+}
+
+fn check_files(files: &[(&str, &str)]) -> Result<(), String> {
     let size = files
         .iter()
         .map(|(_, text)| text.len())
@@ -130,7 +146,7 @@ fn check_size(files: &[(&str, &str)]) -> Result<(), String> {
     }
     files
         .iter()
-        .try_for_each(|(_, text)| limits::check_size(text))
+        .try_for_each(|(_, text)| check_text(text))
         .map_err(|excess| excess.message)
 }
 

@@ -89,16 +89,15 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
     }
 }
 
-/// One more command for a scenario that has been read, as if it stood on line `number`. It can name
-/// no script and no new user.
-pub fn parse_command(scenario: &Scenario, number: u32, text: &str) -> Option<Command> {
-    let (catalog, sections) = (Catalog::load(), Sections::default());
-    let mut reader = Reader::new(&catalog);
+/// One more command for a scenario that has been read. It can name no script and no new user.
+pub fn parse_command(catalog: &Catalog, scenario: &Scenario, text: &str) -> Option<Command> {
+    let sections = Sections::default();
+    let mut reader = Reader::new(catalog);
     for user in scenario.users.iter() {
         reader.user(&user.name);
     }
     let statement = Statement::single(Line {
-        number,
+        number: 0,
         text,
         derived: false,
     });

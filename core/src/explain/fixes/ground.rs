@@ -19,9 +19,11 @@ use crate::model::span::Span;
 use crate::model::trace::Trace;
 use crate::playback::{BeatKind, History, Rewrite};
 use crate::syntax;
+use crate::syntax::catalog::Catalog;
 
 pub struct Ground {
     pub text: String,
+    pub catalog: Catalog,
     pub scenario: Rc<Scenario>,
     pub controller: Controller,
     /// `None` for a job that was refused.
@@ -72,6 +74,7 @@ impl Ground {
         let causes = routes.iter().flat_map(Route::all_causes).chain(of_others);
         Some(Self {
             text: text.into(),
+            catalog: Catalog::load(),
             causes: causes.cloned().collect(),
             is_closed: inquiry.as_ref().is_none_or(Inquiry::is_closed),
             ids: submissions(history).map(|(_, id)| id).collect(),
@@ -108,7 +111,7 @@ impl Ground {
     pub fn type_in(&self, lines: &[String]) -> Option<(Controller, Option<JobId>)> {
         let (mut controller, mut submitted) = (self.controller.clone(), None);
         for line in lines {
-            let command = syntax::parse_command(&self.scenario, 0, line)?;
+            let command = syntax::parse_command(&self.catalog, &self.scenario, line)?;
             let job = controller.apply(&command, &mut Trace::off()).ok()?;
             submitted = job
                 .filter(|_| matches!(command.action, Action::Submit(_)))

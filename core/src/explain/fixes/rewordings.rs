@@ -68,7 +68,8 @@ fn of_lever(lever: &Lever, ground: &Ground) -> Option<Idea> {
     let Lever::Option(text) = lever else {
         return None;
     };
-    let command = syntax::parse_command(&ground.scenario, 0, &format!("sbatch {text}"))?;
+    let line = format!("sbatch {text}");
+    let command = syntax::parse_command(&ground.catalog, &ground.scenario, &line)?;
     let Action::Submit(submission) = command.action else {
         return None;
     };

@@ -16,6 +16,7 @@ use alloc::vec::Vec;
 
 pub use self::rows::job_state;
 use super::evidence::{Evidence, Witness};
+use crate::model::release::Release;
 use crate::model::scenario::Standing;
 use crate::syntax::catalog::{Catalog, abbreviates};
 use crate::syntax::commands::{script, words};
@@ -91,7 +92,7 @@ impl Scanner<'_> {
             .or_else(|| self.command(lines))
             .or_else(|| self.setting(line))
             .or_else(|| self.configuration(lines))
-            .or_else(|| self.release_in_prose(text))
+            .or_else(|| self.release(text))
     }
 
     fn script(&mut self, lines: &[Line]) -> Option<usize> {
@@ -289,8 +290,14 @@ impl Scanner<'_> {
         }
     }
 
-    /// As in "we run 20.11.7". Releases are named for the months in which Slurm makes them.
-    fn release_in_prose(&mut self, text: &str) -> Option<usize> {
+    /// As `--version` prints it, or as in "we run 20.11.7". Releases are named for the months in which Slurm makes them.
+    fn release(&mut self, text: &str) -> Option<usize> {
+        if let Some(("slurm" | "slurm-wlm", version)) = text.split_once(' ')
+            && Release::parse(version).is_some()
+        {
+            self.evidence.witness(Witness::Controller, version);
+            return Some(1);
+        }
         let lower = text.to_ascii_lowercase();
         ["slurm", " run", "version", "upgrade"]
             .iter()
@@ -340,7 +347,7 @@ fn unquoted(line: &str) -> &str {
 
 /// The Slurm command after a shell's prompt.
 fn typed(line: &str) -> Option<&str> {
-    let command = trim(&line[line.find(['$', '#', '%', '❯'])?..].split_once(' ')?.1);
+    let command = trim(line[line.find(['$', '#', '%', '❯'])?..].split_once(' ')?.1);
     let command = command.strip_prefix("sudo ").unwrap_or(command);
     let program = command.split(is_blank).next()?;
     // In a script, `# sbatch job.sh` is a comment.

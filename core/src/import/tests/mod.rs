@@ -116,6 +116,12 @@ fn scontrol_gives_the_cluster_with_its_jobs() {
 }
 
 #[test]
+fn a_job_with_gpus_for_each_task_keeps_its_one_task() {
+    let job = "JobId=45 JobName=wrap JobState=PENDING Partition=work NumNodes=1-1 NumCPUs=1 NumTasks=1 MinCPUsNode=1 TimeLimit=5 TresPerTask=gres/gpu=1";
+    assert_holds(&pasted(&(sample("scontrol.txt") + job)), "expect 45 GPUs=1");
+}
+
+#[test]
 fn tables_give_what_their_columns_hold() {
     let scenario = imported(&["tables.txt"]);
     assert_has(
@@ -154,6 +160,27 @@ fn a_table_whose_spaces_were_squeezed_is_read_or_named() {
 }
 
 #[test]
+fn the_output_of_an_assumptions_command_settles_it() {
+    let mut files = vec![
+        (
+            "slurm.conf",
+            "GresTypes=gpu\nNodeName=plum Sockets=2 CoresPerSocket=4 Gres=gpu:v100:2\nPartitionName=p Nodes=plum",
+        ),
+        ("gres.conf", "AutoDetect=nvml"),
+    ];
+    let settling = |files: &[(&str, &str)]| commands_to_settle(&import(files).unwrap().scenario);
+    assert_eq!(
+        settling(&files),
+        ["scontrol --version", "scontrol -o show node"]
+    );
+    files.push((
+        "",
+        "slurm 24.05.3\nNodeName=plum CPUTot=8 Sockets=2 CoresPerSocket=4 Gres=gpu:v100:2(S:1)",
+    ));
+    assert_eq!(settling(&files), [""; 0]);
+}
+
+#[test]
 fn a_dump_gives_the_accounts() {
     assert_has(
         &imported(&["nodes.conf", "dump.cfg"]),
@@ -177,6 +204,18 @@ fn json_gives_the_cores_and_devices_that_are_held() {
     assert_holds(
         &scenario,
         "expect 42 Reason=Resources Start=2024-03-04T11:30:00",
+    );
+}
+
+#[test]
+fn a_job_on_one_thread_of_a_core_explains_all_of_it() {
+    let json = sample("rest.json")
+        .replace("\"threads\": 1", "\"threads\": 2")
+        .replace("\"cpus\": 8", "\"cpus\": 16");
+    let scenario = pasted(&json.replace("\"alloc_cpus\": 2", "\"alloc_cpus\": 4"));
+    assert!(
+        scenario.contains("CPU_IDs=8-11 CPUs=2") && !scenario.contains("others"),
+        "{scenario}"
     );
 }
 
@@ -250,6 +289,7 @@ fn a_paste_section_plays_as_its_import_does() {
 fn what_makes_no_cluster_names_a_command() {
     for (text, words) in [
         ("Dear colleagues,", "scontrol show config"),
+        ("NodeName=a\rNodeName=b\r", "carriage return"),
         ("7|work|RUNNING|quince", "needs its header"),
         (
             "  7 work press quince PD 0:00 1 (Priority)",

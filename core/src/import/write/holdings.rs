@@ -144,10 +144,12 @@ fn exact_share(job: usize, holding: &Record, shape: &NodeShape) -> Share {
     ids.sort_unstable();
     let in_cores = ids.len() as u64 / u64::from(threads) * u64::from(shape.cpus_per_core());
     let gres = holding.any(&["GRES", "GRES_IDX"]);
+    let cpus = holding
+        .number("CPUs")
+        .or((in_cores > 0).then_some(in_cores));
     let amounts = [
-        holding
-            .number("CPUs")
-            .or((in_cores > 0).then_some(in_cores)),
+        // A node reports whole cores as busy, even if the job counts one thread of each.
+        cpus.map(|cpus| cpus.max(in_cores)),
         holding.number("Mem"),
         Some(gres.map_or(0, gpus_in)),
     ];
@@ -160,8 +162,7 @@ fn exact_share(job: usize, holding: &Record, shape: &NodeShape) -> Share {
         )
     };
     text.extend(
-        amounts[0]
-            .or(Some(1))
+        cpus.or(Some(1))
             .filter(|cpus| *cpus != in_cores)
             .map(|cpus| format!(" CPUs={cpus}")),
     );

@@ -9,7 +9,10 @@ use super::{Writer, setting, word};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::config::Config;
 use crate::model::hostlist;
+use crate::syntax::catalog::abbreviates;
+use crate::syntax::conf::records::without_comment;
 use crate::syntax::limits;
+use crate::syntax::source::is_blank;
 use crate::syntax::values::{count, indexes, outside_brackets};
 
 /// One item of a node's `Gres=`, such as `gpu:a100:4(S:0-1)`.
@@ -224,7 +227,13 @@ impl Writer<'_> {
         for (text, line, names) in grouped(new(), description) {
             self.add("slurm.conf", line, format!("NodeName={names}{text}"));
         }
-        if self.sections.contains_key("gres.conf") {
+        // A file with only `AutoDetect` says less about the devices than the nodes' records do.
+        let mut written = self.sections.get("gres.conf").into_iter().flatten();
+        if written.any(|(_, line)| {
+            without_comment(line)
+                .split(is_blank)
+                .any(|word| abbreviates("Name=", word, 0))
+        }) {
             return;
         }
         for (texts, line, names) in grouped(evidence.nodes.iter(), device_lines) {

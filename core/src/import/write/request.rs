@@ -134,7 +134,9 @@ fn shape(job: &Record, waits: bool, options: &mut Options) {
     } else {
         per_node.unwrap_or(1)
     };
-    let states_tasks = tasks != implied || (nodes.is_none() && most.is_some());
+    // Devices for each task count only beside a count of tasks.
+    let needed = per_node.is_none() && !gres_items(job, "TresPerTask").is_empty();
+    let states_tasks = needed || tasks != implied || (nodes.is_none() && most.is_some());
     options.add("--nodes", nodes);
     options.add(
         "--ntasks",

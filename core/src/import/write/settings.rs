@@ -33,7 +33,7 @@ impl Writer<'_> {
     pub(super) fn settings(&mut self, evidence: &Evidence, given: &Config) {
         let mut shown = evidence.settings.clone();
         let described = evidence.whole_configuration || shown.get("SelectType").is_some();
-        if !described && !(evidence.nodes.is_empty() && evidence.jobs.is_empty()) {
+        if !described && evidence.nodes.len() + evidence.jobs.len() > 0 {
             self.infer(evidence, given, &mut shown);
         }
         let licences: Vec<String> = evidence

@@ -9,6 +9,7 @@ use crate::model::config::{
     Config, EnforcePartLimits, JobConfig, MemoryRequest, PreemptAction, PreemptBy, PreemptConfig,
     PriorityConfig, SelectConfig, UsageReset,
 };
+use crate::model::scenario::Standing;
 use crate::model::time::Duration;
 use crate::syntax::limits;
 use crate::syntax::reader::{Field, Reader};
@@ -56,7 +57,7 @@ pub fn read(reader: &mut Reader, settings: &[Field], config: &mut Config) {
 
 fn counts(reader: &Reader, field: &Field) -> bool {
     let entry = reader.catalog.scope("slurm.conf").named(field.name);
-    entry.is_some_and(|entry| entry.standing == crate::model::scenario::Standing::Used)
+    entry.is_some_and(|entry| matches!(entry.standing, Standing::Used | Standing::Unverified))
 }
 
 /// A plugin's name, with or without its folder.

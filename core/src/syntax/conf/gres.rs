@@ -164,6 +164,11 @@ fn add_missing_gpus(
         let message = format!(
             "{cause}, so they come from the node's line, and are assumed to be equally close to all cores."
         );
-        reader.assume(Severity::Warning, span, &message, Some("slurmd -G"));
+        reader.assume(
+            Severity::Warning,
+            span,
+            &message,
+            Some("scontrol -o show node"),
+        );
     }
 }
