@@ -1,6 +1,7 @@
 //! Loading a `-- state --` section. Its jobs were accepted once, so nothing refuses them now.
 
 use alloc::rc::Rc;
+use alloc::vec::Vec;
 
 use super::arrays::ArraySpec;
 use super::submit::draft::Draft;
@@ -65,8 +66,23 @@ impl Controller {
                 self.jobs[saved.id].priority = priority;
             }
         }
+        self.recall_estimates();
         self.pass_wanted = false;
         self.touch();
+    }
+
+    /// A limit is tested against what the job would be given, which no report shows.
+    fn recall_estimates(&mut self) {
+        let limited = self
+            .jobs
+            .pending_from(0)
+            .filter(|job| matches!(job.reason, Reason::Limit(_)));
+        let limited: Vec<JobId> = limited.map(|job| job.id).collect();
+        let mut trial = self.clone();
+        for id in limited {
+            trial.try_on_nodes(id, &mut Trace::off()).ok();
+            self.jobs[id].cpu_estimate = trial.jobs[id].cpu_estimate;
+        }
     }
 
     fn load_job(&mut self, saved: &StartJob, start: &StartState) {

@@ -12,7 +12,7 @@ use crate::model::command::Sharing;
 use crate::model::config::{Megabytes, OverSubscribe, Partition};
 use crate::model::hostlist;
 use crate::model::ids::{JobId, JobLabel};
-use crate::model::job::Job;
+use crate::model::job::{Job, JobState};
 use crate::model::scenario::User;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Instant, TimeLimit};
@@ -338,11 +338,29 @@ impl<'a> JobView<'a> {
             .map(|_| hostlist::ranges(self.parts().map(|id| id.0 as usize)))
     }
 
-    pub fn task_count(&self) -> u32 {
-        let nodes = self
-            .held_nodes()
-            .map_or(self.request.min_nodes, |nodes| nodes.len() as u32);
-        self.request.tasks.unwrap_or(nodes)
+    /// Without a count of its own it has a task on each node, so one that never had nodes has none.
+    pub fn task_count(&self) -> Option<u32> {
+        let nodes = self.held_nodes().map(|nodes| nodes.len() as u32);
+        self.request
+            .tasks
+            .or(nodes)
+            .or(self.is_pending().then_some(self.request.min_nodes))
+    }
+
+    /// Its script ran, and did not end by itself.
+    pub fn was_killed(&self) -> bool {
+        self.state.is_finished()
+            && self.held_nodes().is_some()
+            && !matches!(self.state, JobState::Completed | JobState::Failed)
+    }
+
+    /// Its script's exit code, and the signal that ended it.
+    pub fn exit_status(&self) -> String {
+        if self.was_killed() {
+            "0:15".into()
+        } else {
+            format!("{}:0", self.exit_code)
+        }
     }
 
     /// Of each tracked resource; empty before it starts.

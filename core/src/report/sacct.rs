@@ -9,7 +9,7 @@ use super::table::Table;
 use super::{Printed, Request, text};
 use crate::model::allocation::Allocation;
 use crate::model::command::When;
-use crate::model::job::JobState;
+
 use crate::model::time::{Duration, Instant};
 use crate::policy::accounts::Selection;
 use crate::policy::accounts::resources::{BILLING, MEMORY};
@@ -250,15 +250,13 @@ fn cpu_value(job: &JobView, cpus: u32, field: &str) -> String {
 
 fn step_value(job: &JobView, step: &Allocation, field: &str) -> String {
     let controller = job.controller;
-    // The script was killed, unless it ended by itself.
-    let killed =
-        job.state.is_finished() && !matches!(job.state, JobState::Completed | JobState::Failed);
+
     match field {
         "JobID" | "JobIDRaw" => format!("{}.batch", job_value(job, field)),
         "JobName" => "batch".into(),
-        "State" if killed => "CANCELLED".into(),
-        "ExitCode" if killed => "0:15".into(),
-        "State" | "ExitCode" => job_value(job, field),
+        "State" if job.was_killed() => "CANCELLED".into(),
+        "State" => job_value(job, field),
+        "ExitCode" => job.exit_status(),
         "Submit" | "Eligible" => job_value(job, "Start"),
         "AllocNodes" | "NNodes" | "NTasks" | "ReqNodes" => "1".into(),
         "NodeList" => job.hostlist(Some(&step.nodes), ""),

@@ -82,7 +82,7 @@ impl Controller {
     }
 
     /// Tests the job in each of its partitions, QOS and reservations, until one settles the matter.
-    pub(super) fn try_on_nodes(&mut self, id: JobId, trace: &mut Trace) -> Outcome {
+    pub(in crate::controller) fn try_on_nodes(&mut self, id: JobId, trace: &mut Trace) -> Outcome {
         use SlurmError as Error;
         let enforcement = self.config.jobs.enforce_partition_limits;
         let all = enforcement == EnforcePartLimits::All;

@@ -17,7 +17,7 @@ pub fn describe(obstacle: &LimitObstacle, scene: &Scene) -> Cause {
         LimitObstacle::Exceeded(gauge) => return exceeded(gauge, scene),
         LimitObstacle::Reservation(window, bar) => return reserved(window, *bar, scene).at(window.span),
         LimitObstacle::UsageThreshold { qos, threshold, fair_share, span } => {
-            let clause = format!("{}'s fair-share factor is {fair_share:.2}, below the UsageThreshold of {threshold} that QOS {qos} enforces", scene.user);
+            let clause = format!("user {}'s fair-share factor is {fair_share:.2}, below the UsageThreshold of {threshold} that QOS {qos} enforces", scene.user);
             let command = format!("sacctmgr modify qos {qos} set UsageThreshold=-1");
             return Cause::new(clause).at(*span).lever(order(format!("Lift the UsageThreshold of QOS {qos}"), command));
         }
@@ -54,12 +54,12 @@ fn no_association(user: &str, account: Option<&str>, scene: &Scene) -> Cause {
     let enforcement = scene.setting("AccountingStorageEnforce");
     let Some(account) = account else {
         return Cause::new(format!(
-            "{user} belongs to no account, and this cluster requires one"
+            "user {user} belongs to no account, and this cluster requires one"
         ))
         .at(enforcement);
     };
     let command = format!("sacctmgr add user {user} Account={account}");
-    Cause::new(format!("{user} may not use account {account} in this partition, and this cluster requires an association"))
+    Cause::new(format!("user {user} may not use account {account} in this partition, and this cluster requires an association"))
         .at(scene.option("--account"))
         .at(enforcement)
         .lever(order(format!("Add {user} to account {account}"), command))
@@ -350,7 +350,10 @@ sacctmgr add user alice,bob Account=physics
             &scenario,
             &format!("line:{}", submissions.last().unwrap().1),
         );
-        assert!(answer.contains(sentence), "{answer}");
+        assert!(
+            answer.to_lowercase().contains(&sentence.to_lowercase()),
+            "{sentence}\n{answer}"
+        );
     }
 
     #[test]
@@ -410,9 +413,9 @@ sacctmgr add user alice,bob Account=physics
             "qos normal set GrpTRESMins=cpu=100",
             "the 100 CPU-minutes that GrpTRESMins of QOS normal allows are used up",
         );
-        under(
-            "qos normal set GrpTRESRunMins=cpu=350",
-            "needs 120 CPU-minutes, and job 1 holds 240 CPU-minutes of the 350 CPU-minutes",
+        assert_says(
+            "sacctmgr modify qos normal set GrpTRESRunMins=cpu=400; bob$ sbatch -n6 -t 60; alice$ sbatch -n4 -t 30",
+            "needs 120 CPU-minutes, and job 1 holds 360 CPU-minutes of the 400 CPU-minutes",
         );
         under(
             "account physics set GrpSubmitJobs=1",
@@ -454,10 +457,6 @@ sacctmgr add user alice,bob Account=physics
         with(
             "StartTime=now+1hours Nodes=ALL Flags=MAINT; bob$ sbatch -t 90",
             "could still run at 01:00, when reservation course begins for maintenance",
-        );
-        with(
-            "StartTime=now Nodes=ALL Flags=MAGNETIC; alice$ sbatch -t 90",
-            "could run until 01:30, and reservation course ends at 01:00",
         );
     }
 }

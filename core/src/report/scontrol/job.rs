@@ -57,10 +57,10 @@ fn identity(job: &JobView) -> Record {
             job.dependency()
         ),
         format!(
-            "Requeue={} Restarts={} BatchFlag=1 ExitCode={}:0",
+            "Requeue={} Restarts={} BatchFlag=1 ExitCode={}",
             u8::from(job.may_requeue),
             job.restarts,
-            job.exit_code
+            job.exit_status()
         ),
     ])
 }
@@ -113,7 +113,14 @@ fn places(job: &JobView) -> Record {
 
 fn size(job: &JobView) -> Record {
     let request = &job.request;
-    let nodes = match request.max_nodes.filter(|_| job.held_nodes().is_none()) {
+    // Slurm's plainest guess at a count is its upper end as well.
+    let is_guess =
+        job.node_estimate == 0 && request.tasks_per_node.is_none() && request.cpus_per_task == 1;
+    let nodes = match request
+        .max_nodes
+        .or(is_guess.then(|| job.node_count()))
+        .filter(|_| job.is_pending())
+    {
         Some(most) => format!("{}-{most}", job.node_count()),
         None => job.node_count().to_string(),
     };
@@ -128,7 +135,7 @@ fn size(job: &JobView) -> Record {
     let [sockets, cores, threads, per_socket, per_core, kept] = counts.map(|count| or(count, "*"));
     let (cpus, tasks, per_node) = (
         job.cpus(),
-        job.task_count(),
+        or(job.task_count(), "N/A"),
         or(request.tasks_per_node, "0"),
     );
     Vec::from([
@@ -153,12 +160,13 @@ fn size(job: &JobView) -> Record {
 /// Neighbouring nodes on which the job holds the same have one line.
 fn shares(job: &JobView) -> Record {
     let config = &job.controller.config;
-    let Some(allocation) = job.allocation.as_ref().filter(|_| job.state.holds_nodes()) else {
+    let Some(allocation) = job.allocation.as_ref().filter(|_| !job.is_pending()) else {
         return Record::new();
     };
     let held = allocation.shares.iter().map(|share| {
         let node = config.node(share.node);
-        let gres = text::join(share.gres.iter().map(|gres| gres.describe(&node.gres)), ",");
+        let gres = share.gres.iter().filter(|_| job.state.holds_nodes());
+        let gres = text::join(gres.map(|gres| gres.describe(&node.gres)), ",");
         (
             node.name.as_str(),
             format!(

@@ -192,7 +192,7 @@ fn licence_lines(request: Request, only: Option<&str>) -> String {
             "LicenseName={name}{between}Total={total} Used={used} Free={free} Reserved={reserved} Remote=no\n"
         )
     };
-    let lines: String = controller
+    let mut lines: Vec<String> = controller
         .config
         .licences
         .iter()
@@ -200,7 +200,8 @@ fn licence_lines(request: Request, only: Option<&str>) -> String {
         .filter(|(_, (name, _))| only.is_none_or(|only| only == name))
         .map(line)
         .collect();
-    text::list_or([lines], "No licenses configured in Slurm.\n")
+    lines.sort();
+    text::list_or([lines.concat()], "No licenses configured in Slurm.\n")
 }
 
 /// One line, from those of its fields that have a value.

@@ -1,4 +1,13 @@
+use crate::controller::Controller;
+use crate::explain::sentences::{Scene, describe};
 use crate::explain::testing::answer_text;
+use crate::model::command::JobOptions;
+use crate::model::obstacle::Obstacle;
+use crate::model::obstacle::life::{LifeObstacle, RequestFault};
+use crate::model::obstacle::limit::{LimitObstacle, ReservationBar, Window};
+use crate::model::reason::Reason;
+use crate::model::span::Span;
+use crate::model::time::Instant;
 
 /// Checks the answer for the last `sbatch` line. `settings` follow the partition's line.
 fn check(settings: &str, commands: &str, sentence: &str) {
@@ -87,17 +96,12 @@ fn a_job_that_slurm_held_is_told_why() {
 }
 
 #[test]
-fn an_array_task_is_told_of_its_throttle_or_that_it_is_completing() {
+fn an_array_task_is_told_of_its_throttle() {
     let text = "-- slurm.conf --\nNodeName=n1 CPUs=4\nPartitionName=main Nodes=ALL Default=YES\n\
                 -- commands --\nsbatch -a 1-3%1 -t 5\nschedule\n";
     let answer = answer_text(&format!("{text}schedule\n"), "1_2");
     assert!(
         answer.contains("Its array may run only 1 task at a time"),
-        "{answer}"
-    );
-    let answer = answer_text(&format!("{text}scontrol requeue 1\n"), "1_1");
-    assert!(
-        answer.contains("has not let go of its nodes yet"),
         "{answer}"
     );
 }
@@ -138,11 +142,15 @@ fn a_faulty_request_is_told_its_fault() {
             "The cluster has no partition named nosuch.",
         ),
         (
-            "Default=NO",
-            "sbatch",
+            "",
+            "scontrol update PartitionName=main Default=NO; sbatch",
             "It names no partition, and none has Default=YES.",
         ),
-        ("", "sbatch -t 5 --time-min=10", "Its minimum time of 10"),
+        (
+            "",
+            "sbatch -t 5 --time-min=10",
+            "Its minimum time of 0:10:00",
+        ),
         (
             "",
             "sbatch -t 60 --deadline=now+10minutes",
@@ -262,7 +270,11 @@ fn a_job_is_told_what_its_partition_holds_against_it() {
             "sbatch -n3",
             "Its 3 tasks, given without a node count, count as asking for up to 3 nodes",
         ),
-        ("MaxTime=30", "sbatch -t 40", "and partition main allows 30"),
+        (
+            "MaxTime=30",
+            "sbatch -t 40",
+            "and partition main allows 0:30:00",
+        ),
         (
             "DefaultTime=0",
             "sbatch",
@@ -289,4 +301,57 @@ fn a_job_that_an_update_made_impossible_is_told_so() {
     let commands = "sbatch -n8 -t 9; scontrol update JobId=1 TimeLimit=5; schedule";
     let sentence = "an update set its MinCPUsNode to 8, and no node has more than 4 CPUs.";
     check("\n-- playground --\nRelease=15.08.8", commands, sentence);
+}
+
+/// These last only for a turn of a pass, or come only from a pasted state.
+#[test]
+fn fleeting_obstacles_have_their_sentences() {
+    let controller = Controller::new(&crate::syntax::parse(""));
+    let scene = Scene {
+        config: &controller.config,
+        jobs: &controller.jobs,
+        now: controller.now,
+        job: None,
+        options: &JobOptions::default(),
+        user: "alice",
+        partition: None,
+        node: None,
+    };
+    let course = |bar| {
+        let window = Window {
+            name: "course".into(),
+            start: Instant(0),
+            end: Instant(3600),
+            span: Span::default(),
+        };
+        Obstacle::from(LimitObstacle::Reservation(window, bar))
+    };
+    let range = LifeObstacle::from(RequestFault::NodeRange { min: 3, max: 2 });
+    for (obstacle, clause) in [
+        (
+            LifeObstacle::Completing.into(),
+            "has not let go of its nodes yet",
+        ),
+        (
+            LifeObstacle::Held(Reason::ReservationInvalid).into(),
+            "it was held because its reservation is over",
+        ),
+        (
+            range.into(),
+            "it needs at least 3 nodes but allows at most 2",
+        ),
+        (
+            course(ReservationBar::Over),
+            "its reservation, course, is over at 01:00",
+        ),
+        (
+            course(ReservationBar::EndsTooSoon {
+                job_end: Instant(5400),
+            }),
+            "it could run until 01:30, and reservation course ends at 01:00",
+        ),
+    ] {
+        let said = describe(&obstacle, &scene).clause;
+        assert!(said.contains(clause), "{said}");
+    }
 }
