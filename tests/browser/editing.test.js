@@ -76,3 +76,14 @@ test("a slow page loses no key", async (t) => {
   await button(page, "Share").click();
   assert.match(await saved(page, "Save as a file"), /backfill\n# the quick brown fox\n$/);
 });
+
+test("a long run shows its progress, and can be stopped", async (t) => {
+  const page = await visit(t);
+  await see(page, ".reason", "Priority");
+  await edit(page, "commands");
+  await page.keyboard.insertText("\nworkload Seed=1 Jobs=100000\nrun");
+  await see(page, ".running", "Playing line");
+  await button(page, "Stop here").click();
+  await see(page, ".toast", "Stopped");
+  await page.locator(".running").waitFor({ state: "detached" });
+});

@@ -12,11 +12,15 @@ const FIRST_VISIT_BYTES = 900_000;
 
 test("a first visit fetches only the top of dist/, which is small enough", async (t) => {
   const top = (await readdir(DIST, { withFileTypes: true })).filter((entry) => entry.isFile()).map(({ name }) => name);
-  const page = await visit(t);
+  const asked = [];
+  const site = await serve((path) => {
+    asked.push(path.slice(1));
+    return readFile(new URL(path.slice(1), DIST));
+  });
+  const page = await visit(t, `${site}/`);
   await see(page, ".fixes", "--time=");
   await see(page, ".editor", "sbatch");
-  const fetched = await page.evaluate(() => performance.getEntriesByType("resource").map(({ name }) => name));
-  assert.deepEqual(fetched.filter((address) => address.startsWith(SITE) && !top.includes(address.slice(SITE.length))), []);
+  assert.deepEqual(asked.filter((path) => !top.includes(path)), []);
 
   const files = await Promise.all(top.map((name) => readFile(new URL(name, DIST))));
   const bytes = files.reduce((sum, file) => sum + gzipSync(file, { level: 9 }).length, 0);

@@ -38,3 +38,17 @@ test("a link and the changes to it leave the draft alone", async (t) => {
   await other.reload();
   await see(other, ".queue", "mine");
 });
+
+test("an example in another tab leaves the draft alone", async (t) => {
+  const page = await visit(t);
+  const other = await page.context().newPage();
+  await other.goto(SITE);
+  await see(other, ".why h2", "job 5");
+  await enter(page, "sbatch -J mine -n1 -t5");
+  await page.goto("about:blank");
+  await button(other, "First step").click();
+  await see(other, ".decision", "Start");
+  await other.reload();
+  await button(other, "Back to my draft").click();
+  await see(other, ".queue", "mine");
+});

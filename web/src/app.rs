@@ -151,12 +151,17 @@ impl App {
         if self.save.take().is_none() {
             return;
         }
-        if self.state.home == Home::Draft {
+        // An example or a lesson must not replace a draft that another tab has begun.
+        let home = match self.state.origin {
+            Origin::Own => self.state.home,
+            _ => Home::Visit,
+        };
+        if home == Home::Draft {
             storage::forget_visit();
         }
         // A link that is still in the address bar opens again by itself.
         let kept = (self.state.home == Home::Visit && fragment().is_some())
-            || storage::save(self.state.home, self.state.bookmark()).is_some();
+            || storage::save(home, self.state.bookmark()).is_some();
         if !std::mem::replace(&mut self.warned_of_storage, !kept) && !kept {
             let warning = "The browser won't keep this scenario over a reload. To keep it, choose Share and save it as a file.";
             self.send
@@ -171,8 +176,9 @@ fn resume(state: &mut State) -> Edit {
     state.learning = storage::load_learning().unwrap_or_default();
     let draft = storage::load(Home::Draft);
     if let Some(visit) = storage::load(Home::Visit) {
-        state.home = Home::Visit;
-        state.draft = draft.filter(|draft| draft.origin == Origin::Own);
+        if draft.is_some() || visit.origin == Origin::Own {
+            (state.home, state.draft) = (Home::Visit, draft);
+        }
         return Edit::Put(visit, Cause::Restored);
     }
     Edit::Put(draft.unwrap_or_else(first_example), Cause::Resumed)

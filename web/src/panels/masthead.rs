@@ -80,7 +80,7 @@ fn visit(ui: &Ui) -> Html {
             if ui.state.draft.is_some() {
                 {ui.button("link", None, "Back to my draft", Action::ReturnToDraft)}
             }
-            {ui.button("link", None, keep, Action::KeepAsDraft)}
+            if ui.state.lesson().is_none() { {ui.button("link", None, keep, Action::KeepAsDraft)} }
         </p>
     }
 }

@@ -3,9 +3,9 @@
 use std::rc::Rc;
 
 use slurmscope::api::app::{Address, Direction, Subject};
-use slurmscope_engine::protocol::{Board, Cause, Edit, Export, Request, View};
+use slurmscope_engine::protocol::{Board, Cause, Edit, Export, Origin, Request, View};
 
-use super::{Action, Dialog, Effect, Home, Motion, State, Tool};
+use super::{Action, Dialog, Effect, Home, Motion, Notice, State, Tool};
 
 impl State {
     pub fn reduce(&mut self, action: Action) -> Vec<Effect> {
@@ -30,7 +30,7 @@ impl State {
             Action::Step(direction) => return self.step(direction, Motion::Still),
             Action::TogglePlay => return self.toggle_play(),
             Action::Beat => return self.beat(),
-            Action::StopRun => return vec![Effect::Send(Request::Stop)],
+            Action::StopRun => return self.stop_run(),
             Action::Choose(subject) => return self.choose(subject),
             Action::ShowBoard(board) => return self.look(|view| view.board = board),
             Action::ShowWindow(window) => return self.look(|view| view.window = window),
@@ -140,7 +140,7 @@ impl State {
     }
 
     fn keep_as_draft(&mut self) -> Vec<Effect> {
-        (self.home, self.draft) = (Home::Draft, None);
+        (self.home, self.draft, self.origin) = (Home::Draft, None, Origin::Own);
         vec![Effect::ForgetLink, Effect::Save]
     }
 
@@ -171,6 +171,11 @@ impl State {
             Motion::Live if self.progress.is_none() => self.edit(Edit::Tick),
             _ => Vec::new(),
         }
+    }
+
+    fn stop_run(&mut self) -> Vec<Effect> {
+        self.notice = Some(Notice::Done("Stopped. What was played so far is shown."));
+        vec![Effect::Send(Request::Stop)]
     }
 
     fn choose(&mut self, subject: Subject) -> Vec<Effect> {
