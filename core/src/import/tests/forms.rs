@@ -7,10 +7,13 @@ fn each_line(text: &str, change: impl Fn(&str) -> String) -> String {
     text.lines().map(|line| change(line) + "\n").collect()
 }
 
-/// Changes the part before the `=` of each word that isn't an option.
+/// Changes the key before the first `=` of each word that isn't an option.
 fn with_keys(text: &str, change: fn(&str) -> String) -> String {
     let word = |word: &str| match word.split_once('=') {
-        Some((key, value)) if !key.starts_with('-') => format!("{}={value}", change(key)),
+        Some((start, value)) if !start.starts_with('-') => {
+            let before = start.trim_end_matches(|c: char| c.is_alphabetic() || "/_".contains(c));
+            format!("{before}{}={value}", change(&start[before.len()..]))
+        }
         _ => word.into(),
     };
     each_line(text, |line| match line.split_once(" = ") {
