@@ -104,10 +104,12 @@ impl State {
             }
             Cause::Changed | Cause::Ticked | Cause::Restored => {}
         }
-        if matches!(
-            cause,
-            Cause::Opened | Cause::Linked | Cause::Resumed | Cause::Imported
-        ) {
+        if began
+            && matches!(
+                cause,
+                Cause::Opened | Cause::Linked | Cause::Resumed | Cause::Imported
+            )
+        {
             (self.scene, self.commands, self.form, self.tool) = Default::default();
         }
         // The form of a new job stays, since the next job is often much the same.

@@ -16,10 +16,10 @@ use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 use crate::view::{Bar, BarKind, Focus, Timeline};
 
-const MOST_BARS: usize = 700;
+const MOST_BARS: usize = 400;
 /// Jobs times their nodes.
 const MOST_STACKED: usize = 5000;
-const MOST_PLANS: usize = 200;
+const MOST_PLANS: usize = 100;
 /// Anything this far ahead stands for "no limit".
 const HORIZON: Duration = Duration(180 * Duration::DAY.0);
 
