@@ -94,6 +94,12 @@ fn check_tells_a_stale_example_from_a_broken_one() {
 }
 
 #[test]
+fn a_scenario_past_a_limit_is_bad_input() {
+    let huge = file("huge.case", &SCENARIO.replace("n[1-2]", "n[1-999999]"));
+    assert_eq!(slurmscope(&["replay", &huge]), (2, String::new()));
+}
+
+#[test]
 fn a_comparison_finds_the_moved_job_and_the_parting() {
     let before = format!("{SCENARIO}run\n");
     let comparison = api::diff(&before, &before.replace("-t 90", "-t 40"));

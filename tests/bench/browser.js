@@ -1,6 +1,8 @@
 // The benchmark's part in Chromium. Reads the work as JSON on standard input, and prints the figures as JSON.
 
-import { readFile, readdir } from "node:fs/promises";
+import { mkdtemp, readFile, readdir, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 
@@ -24,6 +26,7 @@ const site = await serve(async (path) => OWN_FILES[path] ?? readFile(new URL(pat
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
 /** A search for fixes that has sent nothing for this long is taken to be over. */
 const QUIET_MS = 2000;
+const scratch = await mkdtemp(join(tmpdir(), "slurmscope-"));
 let longestTask = 0;
 
 /** Runs in the page: notes each input, each answer once it is on screen, and each long task. */
@@ -64,11 +67,13 @@ async function latency(page, input) {
  * @param {(page: Page) => Promise<T>} use
  */
 async function withScenario(text, use) {
-  const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
+  const page = await browser.newPage({ serviceWorkers: "block", viewport: { width: 1440, height: 900 } });
   await page.addInitScript(watch);
   await latency(page, () => page.goto(`${site}/`));
   await page.getByRole("button", { name: "Your cluster" }).click();
-  const file = { name: "bench.case", mimeType: "text/plain", buffer: Buffer.from(text) };
+  // A file given as bytes would be decoded in the page, and count as a long task.
+  const file = join(scratch, "bench.case");
+  await writeFile(file, text);
   await page.evaluate("seen.longestTask = 0");
   await latency(page, () => page.locator("input[type=file]").setInputFiles(file));
   const result = await use(page);
@@ -163,5 +168,6 @@ for (const text of work.seek) seeks.push(await withScenario(text, slowestSeek));
 const why = await withScenario(work.why, slowestAnswer);
 const large = work.large ? await withScenario(work.large, largeRun) : undefined;
 await browser.close();
+await rm(scratch, { recursive: true });
 const [keystroke, seek] = [Math.max(...keystrokes), Math.max(...seeks)];
 console.log(JSON.stringify({ replay, keystroke, seek, why, large, longestTask, firstVisit: await firstVisitBytes() }));

@@ -25,6 +25,9 @@ use crate::view::Diagnostic;
 pub struct Printed {
     pub text: String,
     pub diagnostics: Vec<Diagnostic>,
+    /// Nothing was played, as the scenario goes past a limit. The diagnostics name it.
+    #[serde(skip)]
+    pub past_limit: bool,
 }
 
 /// As [`super::replay`], with progress.
@@ -58,7 +61,11 @@ pub fn replay(scenario: &str, watcher: Watcher) -> Printed {
         text.extend([row.to_string(), "\n".into()]);
     }
     let diagnostics = reading::diagnostics(scenario, &found);
-    Printed { text, diagnostics }
+    Printed {
+        text,
+        diagnostics,
+        past_limit: player.scenario.past_limit,
+    }
 }
 
 /// As [`super::expand`], with progress.
@@ -86,6 +93,7 @@ pub fn expand(scenario: &str, watcher: Watcher) -> Printed {
     Printed {
         text,
         diagnostics: reading::diagnostics(scenario, &found),
+        past_limit: history.scenario().past_limit,
     }
 }
 

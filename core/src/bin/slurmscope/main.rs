@@ -92,6 +92,9 @@ fn play(input: &Input, call: fn(&str, Watcher) -> Printed) -> Result<String, Str
     let scenario = input.read()?;
     let printed = progress::shown(|watcher| call(&scenario, watcher));
     diagnostics::print(&input.name(), &scenario, &printed.diagnostics);
+    if printed.past_limit {
+        return Err(format!("{}: nothing was played", input.name()));
+    }
     Ok(printed.text)
 }
 
