@@ -9,6 +9,8 @@ pub mod attempt;
 mod backfill;
 mod main_pass;
 mod order;
+#[cfg(test)]
+mod placement_tests;
 mod queue;
 mod selection;
 #[cfg(test)]

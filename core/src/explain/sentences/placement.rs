@@ -2,6 +2,8 @@
 
 mod sharing;
 mod steps;
+#[cfg(test)]
+mod tests;
 
 use alloc::format;
 use alloc::string::String;

@@ -2,7 +2,7 @@
 
 mod notes;
 #[cfg(test)]
-mod tests;
+pub(super) mod tests;
 
 use alloc::format;
 

@@ -18,7 +18,7 @@ const FOUR: JobId = JobId(4);
 const TWO_PM: Instant = Instant(50_400);
 const MAIN: PartitionId = PartitionId(0);
 
-fn in_scene<T>(say: impl FnOnce(&Scene) -> T) -> T {
+pub fn in_scene<T>(say: impl FnOnce(&Scene) -> T) -> T {
     let controller = Controller::new(&syntax::parse(CLUSTER));
     say(&Scene {
         config: &controller.config,
@@ -76,10 +76,41 @@ fn the_main_pass_names_the_job_ahead() {
 
 #[test]
 fn a_cap_names_its_setting() {
-    says(
-        Cap::PerUser.at(2),
-        "backfill looks at only 2 jobs of each user (bf_max_job_user=2)",
-    );
+    for (cap, clause) in [
+        (
+            Cap::QueueDepth,
+            "this short main pass stops after about 2 jobs",
+        ),
+        (
+            Cap::PartitionDepth,
+            "the main pass looks at only 2 jobs in each partition",
+        ),
+        (
+            Cap::MainStarts,
+            "the main pass stops once it has started 2 jobs",
+        ),
+        (
+            Cap::BackfillStarts,
+            "backfill stops once it has started 2 jobs",
+        ),
+        (Cap::Tests, "backfill stops once it has tested 2 jobs"),
+        (Cap::PerUser, "backfill looks at only 2 jobs of each user"),
+        (
+            Cap::PerPartition,
+            "backfill looks at only 2 jobs in each partition",
+        ),
+        (
+            Cap::PerUserInPartition,
+            "backfill looks at only 2 jobs of each user in each partition",
+        ),
+        (
+            Cap::PerAssociation,
+            "backfill looks at only 2 jobs of each association",
+        ),
+        (Cap::ArrayPlans, "backfill plans only 2 tasks of an array"),
+    ] {
+        says(cap.at(2), &format!("{clause} ({}=2)", cap.setting()));
+    }
     says(
         Cap::MapSize.at(3),
         "backfill stops once its map of plans has 3 slices (bf_max_job_test=3)",
@@ -173,10 +204,36 @@ fn backfill_gives_times() {
         O::NoRoomInWindow { end: TWO_PM },
         "backfill finds no room for it before 14:00, which is as far as it plans",
     );
-    says(
-        O::NoPlan(PlanBar::Qos),
-        "it has no room now, and backfill keeps no nodes for it because its QOS has the flag NoReserve",
-    );
+}
+
+#[test]
+fn a_job_without_a_plan_is_told_what_bars_one() {
+    let (needed, has) = (Duration::HOUR, Duration::MINUTE);
+    for (bar, why) in [
+        (
+            PlanBar::Priority { needed: 9, has: 5 },
+            "its priority of 5 is below the 9 that a plan takes",
+        ),
+        (
+            PlanBar::Age { needed, has },
+            "it has waited 1 min of the 1 h that bf_min_age_reserve asks for",
+        ),
+        (
+            PlanBar::PlannedAlready,
+            "it has a plan elsewhere and bf_one_resv_per_job is set",
+        ),
+        (
+            PlanBar::PartitionPlans(2),
+            "the partition has the 2 plans that bf_job_part_count_reserve allows",
+        ),
+        (PlanBar::Preference, "it only prefers these features"),
+        (PlanBar::Qos, "its QOS has the flag NoReserve"),
+    ] {
+        says(
+            O::NoPlan(bar),
+            &format!("it has no room now, and backfill keeps no nodes for it because {why}"),
+        );
+    }
 }
 
 #[test]
