@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::digest::Digest;
 use super::sentences::{Cause, Scene, describe};
-use super::survey::{Group, Survey};
+use super::survey::{Group, Survey, least_nodes};
 use super::{remainder, words};
 use crate::controller::Controller;
 use crate::controller::passes::{Outcome, Pass, PassKind};
@@ -17,6 +17,7 @@ use crate::model::obstacle::choice::ChoiceObstacle;
 use crate::model::obstacle::life::LifeObstacle;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::obstacle::placement::PlacementObstacle;
+use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 
@@ -61,13 +62,19 @@ impl Route {
             false => Survey::default(),
         };
         let is_hopeless = reached_nodes && (is_tested_idle || survey.is_too_small(scene));
-        let is_wide = scene
-            .job
-            .is_some_and(|job| scene.jobs[job].request.min_nodes > 1);
+        let is_wide = least_nodes(scene) > 1;
         let total =
             total.filter(|_| is_wide || !survey.passing.is_empty() || survey.groups.is_empty());
-        let total =
-            total.map(|total| remainder::explain(total, &survey.passing, is_hopeless, scene));
+        let total = total.map(|total| match survey.most_ever() {
+            most @ 1.. if survey.is_too_small(scene) => Cause {
+                clause: format!(
+                    "it needs {}, and at most {most} can be had by waiting",
+                    words::count(least_nodes(scene), "node")
+                ),
+                ..total
+            },
+            _ => remainder::explain(total, &survey.passing, is_hopeless, scene),
+        });
         let summary = match causes.first() {
             Some(cause) => cause.sentence(scene),
             None => {
@@ -309,11 +316,12 @@ fn queued(
                 .into_iter()
                 .find(|obstacle| !is_a_total(obstacle))
                 .cloned();
-            let Some(obstacle) = by_backfill
-                .or(at_first_try)
-                .or(passed_over.cloned().map(Obstacle::from))
-            else {
-                return route;
+            let by_main = passed_over
+                .map(|obstacle| Obstacle::from(obstacle.clone()))
+                .filter(|obstacle| !is_a_total(obstacle));
+            let kept = || Some(keeper(controller, job, fits.as_ref()?)?.into());
+            let Some(obstacle) = by_backfill.or(at_first_try).or(by_main).or_else(kept) else {
+                return with_room_since(Route { fits, ..route }, scene);
             };
             route.waits_for_partner = matches!(
                 obstacle,
@@ -349,6 +357,46 @@ fn queued(
         );
     }
     Route { fits, ..route }
+}
+
+/// The first job of another partition for which the last main pass kept these nodes from this one.
+fn keeper(controller: &Controller, job: &Job, nodes: &NodeSet) -> Option<PassObstacle> {
+    let turns = controller.passes.turns(PassKind::Main).iter();
+    let mut ahead = turns.take_while(|turn| turn.job != job.id);
+    let turn = ahead.find(|turn| {
+        let has_waited = matches!(
+            turn.outcome,
+            Outcome::Failed
+                | Outcome::Waits(PassObstacle::TooFewNodes { .. } | PassObstacle::NeedsBackfill)
+        );
+        let other = controller.jobs.get(turn.job);
+        let lacks_nodes =
+            other.is_some_and(|other| !matches!(other.reason, Reason::Limit(_) | Reason::Licenses));
+        has_waited
+            && lacks_nodes
+            && controller
+                .config
+                .partition(turn.partition)
+                .nodes
+                .overlaps(nodes)
+    })?;
+    Some(PassObstacle::KeptFor { job: turn.job })
+}
+
+/// For a job that fits, where nothing in the queue stood in its way.
+fn with_room_since(route: Route, scene: &Scene) -> Route {
+    let Some(nodes) = &route.fits else {
+        return route;
+    };
+    let nodes = scene.name_nodes(nodes);
+    let cause = Cause::new(format!(
+        "it fits on {nodes} now, but did not when the last main pass came to it"
+    ));
+    Route {
+        summary: cause.sentence(scene),
+        causes: [cause].into(),
+        ..route
+    }
 }
 
 /// What the last real pass of this kind held against the job, if the pass itself did.

@@ -50,9 +50,9 @@ fn short_of_memory(node: NodeId, each: u64, holders: &[JobId], scene: &Scene) ->
     let allocations = holders
         .iter()
         .filter_map(|job| scene.jobs[*job].allocation.as_ref());
-    let shares = allocations.flat_map(|allocation| &allocation.shares);
+    let shares = allocations.flat_map(|allocation| allocation.shares.by_node());
     let (mut cpus, mut memory) = (shape.cpus, shape.memory.saturating_sub(shape.system_memory));
-    for share in shares.filter(|share| share.node == node) {
+    for (_, share) in shares.filter(|(other, _)| *other == node) {
         cpus = cpus.saturating_sub(share.cpus);
         memory = memory.saturating_sub(share.memory);
     }

@@ -101,20 +101,26 @@ impl Survey {
         }
     }
 
-    /// Too few nodes are left once those are gone that waiting cannot bring.
-    pub fn is_too_small(&self, scene: &Scene) -> bool {
+    /// How many nodes pass, or may once other jobs are gone.
+    pub fn most_ever(&self) -> usize {
         let passing = self.groups.iter().filter(|group| !group.is_lasting());
-        let possible = self.passing.len() + passing.map(|group| group.nodes.len()).sum::<usize>();
-        possible
-            < scene
-                .job
-                .map_or(1, |job| scene.jobs[job].request.min_nodes.max(1) as usize)
+        self.passing.len() + passing.map(|group| group.nodes.len()).sum::<usize>()
+    }
+
+    pub fn is_too_small(&self, scene: &Scene) -> bool {
+        self.most_ever() < least_nodes(scene)
     }
 
     /// The two most telling groups, in a sentence each.
     pub fn sentences(&self, lasting_first: bool, scene: &Scene) -> Vec<String> {
         let mut merged: Vec<Group> = Vec::new();
-        for group in &self.groups {
+        let is_beside_the_point =
+            |group: &Group| lasting_first && self.is_too_small(scene) && !group.is_lasting();
+        for group in self
+            .groups
+            .iter()
+            .filter(|group| !is_beside_the_point(group))
+        {
             let alone = Group {
                 causes: [group.telling().clone()].into(),
                 ..group.clone()
@@ -145,6 +151,11 @@ impl Survey {
         }
         sentences
     }
+}
+
+pub fn least_nodes(scene: &Scene) -> usize {
+    let job = scene.job.map(|job| &scene.jobs[job]);
+    job.map_or(1, |job| job.request.min_nodes.max(1) as usize)
 }
 
 /// A condition opens with a plural verb.

@@ -86,8 +86,24 @@ fn too_few_nodes_in_service_is_for_good_whatever_else_is_busy() {
     assert!(answer.never);
     assert_says(
         &answer,
-        &["It needs 2 nodes", "On a2, the node is drained (fan)"],
+        &[
+            "It needs 2 nodes, and at most 1",
+            "On a2, the node is drained (fan)",
+        ],
     );
+}
+
+#[test]
+fn nodes_kept_for_a_job_of_another_partition_name_that_job() {
+    let urgent = "PartitionName=urgent Nodes=a[1-2] PriorityTier=2\n-- commands --";
+    let commands =
+        "sbatch --exclusive -t 60\nschedule\nsbatch -p urgent -N2 -t 9\nsbatch -t 5\nschedule\n";
+    let answer = why(
+        &(edited(CLUSTER, &[("-- commands --", urgent)]) + commands),
+        "3",
+        None,
+    );
+    assert_says(&answer, &["It fits on a2 now, but job 2 is ahead of it"]);
 }
 
 #[test]

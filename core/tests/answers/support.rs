@@ -40,7 +40,7 @@ pub struct Row {
     pub jobs: BTreeMap<String, Map<String, Value>>,
 }
 
-pub fn rows(recording: &str) -> Vec<Row> {
+fn rows(recording: &str) -> Vec<Row> {
     let (mut rows, mut jobs) = (Vec::new(), BTreeMap::<_, Map<_, _>>::new());
     for row in recording.lines() {
         let row: Value = serde_json::from_str(row).unwrap();
