@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { button, edit, enter, pick, saved, see, visit } from "./harness.js";
+import { button, edit, enter, linkTo, pick, saved, see, visit } from "./harness.js";
 
 test("typing gets completions, help and diagnostics", async (t) => {
   const page = await visit(t);
@@ -78,10 +78,8 @@ test("a slow page loses no key", async (t) => {
 });
 
 test("a long run shows its progress, and can be stopped", async (t) => {
-  const page = await visit(t);
-  await see(page, ".reason", "Priority");
-  await edit(page, "commands");
-  await page.keyboard.insertText("\nworkload Seed=1 Jobs=100000\nrun");
+  const cluster = "MaxJobCount=200000\nMaxArraySize=100001\nNodeName=n\nPartitionName=p Nodes=n Default=YES";
+  const page = await visit(t, linkTo(`-- slurm.conf --\n${cluster}\n-- commands --\nsbatch --array=1-100000 -t5\nrun`));
   await see(page, ".running", "Playing line");
   await button(page, "Stop here").click();
   await see(page, ".toast", "Stopped");
