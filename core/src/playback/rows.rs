@@ -8,7 +8,7 @@ use core::fmt::{Display, Write};
 
 use serde_json::Value;
 
-use crate::controller::Controller;
+use crate::controller::{Controller, EventKind};
 use crate::model::allocation::{Allocation, NodeShare};
 use crate::model::config::{Config, Node};
 use crate::model::hostlist;
@@ -47,7 +47,12 @@ impl Recorder {
     pub fn row(&mut self, line: u32, controller: &Controller) -> String {
         let jobs = &controller.jobs;
         let events = controller.events.since(self.events_seen);
-        let touched = events.filter_map(|event| jobs.get(event.job));
+        // Tasks that get records of their own while they wait have only their array's submission.
+        let touched = events.flat_map(|event| {
+            let is_new = matches!(event.kind, EventKind::Submitted);
+            jobs.array_records(event.job)
+                .take(if is_new { usize::MAX } else { 1 })
+        });
         let mut labels: Vec<JobLabel> = self.open.iter().map(|(label, _)| *label).collect();
         // A job that is new, or back from its end, has an event. So has the rest of an array.
         labels.extend(touched.flat_map(Job::labels));
