@@ -51,7 +51,7 @@ fn true_expectations_hold() {
         "expect 1 State=running Nodes=n1 NumCPUs=4 Start=0 End=60",
         "expect wide Reason=Resources Start=1:00:00 Nodes>=n2",
         "expect 3 State!=RUNNING Start>=2:00:00 TimeLimit<=90",
-        "sbatch -c64\nexpect Error=\"not available\"",
+        "sbatch --mem=9T\nexpect Error=\"not available\"",
         "sbatch --no-such-option\nexpect Error=unrecognized",
     ] {
         assert_eq!(failure(expectation), None, "{expectation}");

@@ -1,9 +1,9 @@
-// What a first visit asks of the engine: it opens the first example, steps through it and shares it.
+// What a first visit asks of the engine: it opens the first example, with its answer and fixes.
 
 import { readFileSync } from "node:fs";
 
-const END = { line: 2 ** 32 - 1, repeat: 0 };
-const STEPS = 80;
+// The page sends every field, even an empty one, and reading one takes code of its own.
+const END = { line: 2 ** 32 - 1, pass: undefined, job: undefined, partition: undefined, repeat: 0, stage: undefined };
 
 /** @param {any} bindings The engine's, ready to use. */
 export function rehearse(bindings) {
@@ -16,12 +16,7 @@ export function rehearse(bindings) {
   }
   bindings.Engine.version();
   const text = readFileSync(new URL("../examples/idle-node.case", import.meta.url), "utf8");
-  const bookmark = { text, at: END, origin: "Example" };
-  send({ Edit: { Put: [bookmark, "Opened"] } });
-  for (const width of [340, 800]) send({ Look: { width, board: "Schedule" } });
-  for (let step = 0; step < STEPS; step++) send({ Step: ["Back", "Stage"] });
-  send({ Go: END });
-  for (const Job of ["1", "4"]) send({ Choose: { Job } });
-  send({ Load: { revision: 1, bookmark, play: true } });
-  send({ Export: "Link" });
+  const bookmark = { text, at: END, subject: undefined, origin: "Example" };
+  for (const cause of ["Resumed", "Opened"]) send({ Edit: { Put: [bookmark, cause] } });
+  for (const width of [340, 571, 800]) send({ Look: { window: undefined, width, board: "Schedule" } });
 }

@@ -87,8 +87,8 @@ impl NodeShares {
         }
     }
 
-    pub fn retain(&mut self, keep: impl FnMut(&NodeShare) -> bool) {
-        *self = self.iter().cloned().filter(keep).collect();
+    pub fn retain(&mut self, mut keep: impl FnMut(&NodeShare) -> bool) {
+        *self = self.iter().filter(|share| keep(share)).cloned().collect();
     }
 }
 

@@ -28,8 +28,11 @@ table_index! {
     /// A user in an account, or an account itself.
     AssociationId,
     QosId,
-    ReservationId,
 }
+
+/// A serial number, which is not used again once its reservation is gone.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct ReservationId(pub u32);
 
 impl UserId {
     pub const ROOT: Self = Self(0);

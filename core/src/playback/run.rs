@@ -197,6 +197,9 @@ impl Run {
         pass: Option<Instant>,
     ) -> RunStep {
         if self.until.is_some_and(|until| until <= controller.now) {
+            // This instant's periodic passes are over, even those that were left out.
+            cadence.main.fired = Some(controller.now);
+            cadence.backfill.fired = Some(controller.now);
             return RunStep::End(RunEnd::TimeUp);
         }
         let has_jobs = controller.jobs.unfinished().next().is_some();
