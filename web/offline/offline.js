@@ -1,12 +1,19 @@
 // The page's side of working offline. A newer version is stored whole while the old one is in use,
 // and takes over when the page is next opened.
 
+const MOST_TRIES = 5;
+const PAUSE_MS = 1000;
+
 /** @param {ServiceWorkerContainer} workers */
 async function keep(workers) {
   const { waiting } = await workers.register(new URL("service-worker.js", import.meta.url));
   if (!waiting) return;
   workers.addEventListener("controllerchange", () => location.reload());
-  waiting.postMessage("take over");
+  // Chromium drops the change if it comes while the older worker is still serving this page's files.
+  for (let tries = 0; tries < MOST_TRIES; tries++) {
+    await new Promise((done) => setTimeout(done, PAUSE_MS));
+    waiting.postMessage("take over");
+  }
 }
 
 // Plain HTTP and private windows allow no service worker, and the app works without one.

@@ -58,7 +58,11 @@ impl Replay {
         } else {
             // In a lesson, the fix is for the learner to find.
             let seeks_fixes = answer.is_ok() && !matches!(origin, Origin::Lesson(_));
-            self.search = if seeks_fixes { Search::Due } else { Search::Over };
+            self.search = if seeks_fixes {
+                Search::Due
+            } else {
+                Search::Over
+            };
             (self.shown, self.answer) = (shown, answer.clone().ok());
         }
         self.scene_is_due = false;
@@ -71,7 +75,10 @@ impl Replay {
 
     /// Gives the answer anew if the search has added to it.
     pub fn try_a_fix(&mut self) -> Option<Reply> {
-        match (std::mem::replace(&mut self.search, Search::Over), &self.shown) {
+        match (
+            std::mem::replace(&mut self.search, Search::Over),
+            &self.shown,
+        ) {
             (Search::Due, Some((at, Some(subject)))) => {
                 self.search = Search::UnderWay(self.session.search_fixes(at, subject));
                 None

@@ -125,9 +125,14 @@ fn shift(before: &(Instant, String), after: &(Instant, String)) -> Option<String
     }
 }
 
-fn parting(runs: &[Run; 2], kind: fn(&Run) -> &[Decision], mut histories: [&mut History; 2]) -> Option<Parting> {
+fn parting(
+    runs: &[Run; 2],
+    kind: fn(&Run) -> &[Decision],
+    mut histories: [&mut History; 2],
+) -> Option<Parting> {
     let made: [BTreeMap<_, &Decision>; 2] = runs.each_ref().map(|run| {
-        kind(run).iter()
+        kind(run)
+            .iter()
             .map(|made| ((made.time, made.job), made))
             .collect()
     });
@@ -137,7 +142,8 @@ fn parting(runs: &[Run; 2], kind: fn(&Run) -> &[Decision], mut histories: [&mut 
                 .get(&(ours.time, ours.job))
                 .is_some_and(|theirs| theirs.what == ours.what)
         };
-        kind(&runs[side]).iter()
+        kind(&runs[side])
+            .iter()
             .enumerate()
             .find(|(_, decision)| !shared(decision))
     };

@@ -173,7 +173,9 @@ mod tests {
     fn a_fix_typed_at_the_prompt_may_be_followed_by_a_main_pass() {
         let lesson = Lesson::read(LESSON).unwrap();
         let objects = |new| objection(&lesson, &lesson.scenario.replace("backfill", new)).is_some();
-        assert!(!objects("backfill\nalice$ scontrol update JobId=1 TimeLimit=5\nschedule"));
+        assert!(!objects(
+            "backfill\nalice$ scontrol update JobId=1 TimeLimit=5\nschedule"
+        ));
         assert!(objects("schedule\nbackfill"));
         assert!(objects("backfill\nadvance 5"));
     }
