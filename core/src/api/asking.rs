@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use super::progress::Watcher;
+use super::progress::{self, Watcher};
 use super::session::Session;
 use crate::view::{Address, Answer, Subject};
 
@@ -18,10 +18,7 @@ pub fn why(
         .map_or(Subject::Job(job.into()), |node| Subject::Node(node.into()));
     let at = line.map_or(Address::END, Address::after_line);
     let mut session = Session::new(scenario);
-    if line.is_none() {
-        super::progress::play_to_end(&mut session.stepper.history, watcher);
-    }
-    session.work_through(at.line);
+    progress::play_through(&mut session.stepper.history, at.line, watcher);
     let mut answer = session.why(&at, &subject)?;
     let mut search = session.search_fixes(&at, &subject);
     while search.work() {}

@@ -71,7 +71,7 @@ pub fn replay(scenario: &str, watcher: Watcher) -> Printed {
 /// As [`super::expand`], with progress.
 pub fn expand(scenario: &str, watcher: Watcher) -> Printed {
     let mut history = History::new(Rc::new(crate::import::read(scenario)));
-    progress::play_to_end(&mut history, watcher);
+    progress::play_through(&mut history, u32::MAX, watcher);
     let mut found = history.scenario().diagnostics.clone();
     for beats in history.lines(history.beats().len()) {
         let (span, last) = (history.command_of(&beats[0]).span, &beats[beats.len() - 1]);

@@ -15,8 +15,9 @@ pub fn report(head: &Player, watcher: Watcher) {
     }
 }
 
-pub fn play_to_end(history: &mut History, watcher: Watcher) {
-    while history.extend() {
+/// As [`History::extend_through`].
+pub fn play_through(history: &mut History, line: u32, watcher: Watcher) {
+    while !history.is_through(line) && history.extend() {
         report(history.head(), watcher);
     }
 }

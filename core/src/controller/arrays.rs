@@ -146,7 +146,7 @@ impl Controller {
         };
         let arrays: Vec<JobId> = self
             .jobs
-            .pending()
+            .unvetted()
             .filter(corresponds)
             .map(|job| job.id)
             .collect();

@@ -6,6 +6,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use super::{Controller, passes};
+use crate::model::arrange::Arrange;
 use crate::model::config::PreemptAction;
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
@@ -113,7 +114,7 @@ impl Controller {
     /// The next priority round, if it can change anything.
     pub fn next_priority_round(&self) -> Option<Instant> {
         let has_work = self.config.accounting.database || self.jobs.unfinished().next().is_some();
-        let matters = has_work && priority::rounds_matter(&self.config);
+        let matters = has_work && self.config.rounds_matter();
         matters.then(|| self.next_multiple(self.now, in_ticks(self.config.priority.calc_period)))
     }
 
@@ -194,7 +195,7 @@ impl Controller {
         self.clock.hurried = false;
         self.settle();
         if self.is_multiple_of(in_ticks(self.config.priority.calc_period))
-            && priority::rounds_matter(&self.config)
+            && self.config.rounds_matter()
         {
             priority::round(&mut self.accounting, &self.config, &mut self.jobs, self.now);
         }
@@ -268,7 +269,7 @@ impl Controller {
                         || self.limits().is_spent(job, self.now))
             }));
         }
-        overdue.sort_by_key(|job| job.rank);
+        overdue.arrange_by_key(|job| job.rank);
         let overdue: Vec<JobId> = overdue.into_iter().map(|job| job.id).collect();
         for id in overdue {
             match &self.jobs[id] {

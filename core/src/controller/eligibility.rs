@@ -18,7 +18,7 @@ impl Controller {
         self.split_for_corresponding_dependencies();
         let ageless = self
             .jobs
-            .pending()
+            .unvetted()
             .filter(|job| job.accruing_since.is_none());
         let mut accruing = limits::Accruing::default();
         for id in ageless.map(|job| job.id).collect::<Vec<_>>() {
@@ -64,6 +64,9 @@ impl Controller {
     /// As `is_eligible`, but a priority of zero alone doesn't count.
     pub fn is_independent(&mut self, id: JobId, trace: &mut Trace) -> bool {
         let job = &self.jobs[id];
+        if self.stays_vetted(job) {
+            return true;
+        }
         if job.reason.needs_intervention() {
             trace.note(|| {
                 Note::Blocked(match job.reason {
@@ -203,7 +206,7 @@ impl Controller {
         let at_risk = |job: &&Job| job.deadline.is_some() || !job.dependencies.terms.is_empty();
         let ids: Vec<JobId> = self
             .jobs
-            .pending()
+            .unvetted()
             .filter(at_risk)
             .map(|job| job.id)
             .collect();
@@ -234,7 +237,7 @@ impl Controller {
         };
         let ids: Vec<JobId> = self
             .jobs
-            .pending()
+            .unvetted()
             .filter(plausible)
             .map(|job| job.id)
             .collect();
@@ -245,7 +248,7 @@ impl Controller {
 
     /// The next moment at which time alone changes what these checks say of any pending job.
     pub(super) fn next_eligibility_change(&self) -> Option<Instant> {
-        let moments = self.jobs.pending().flat_map(|job| {
+        let moments = self.jobs.unvetted().flat_map(|job| {
             let missed = deadline_of(job).map(|(deadline, needs)| deadline - needs + Duration(1));
             [
                 job.eligible,

@@ -91,7 +91,7 @@ impl Controller {
             .cloned()
             .unwrap_or_default();
         allocation.nodes &= kept;
-        allocation.shares.retain(|share| kept.contains(share.node));
+        allocation.shares.keep_on(kept);
         self.vacate(id);
         self.occupy(id, allocation, self.jobs[id].state, self.now);
         if self.jobs[id].state == JobState::Suspended {
@@ -154,8 +154,9 @@ impl Controller {
                 .filter(|_| job.state == JobState::Suspended);
             job.end = suspended.or(Some(self.now));
             suspension.total += self.now - suspended.unwrap_or(self.now);
-            self.completing
-                .extend(job.allocation.iter().flat_map(|held| held.nodes.iter()));
+            if let Some(held) = &job.allocation {
+                self.completing |= &held.nodes;
+            }
             self.vacate(id);
             self.begin_completing(id);
             self.pass_wanted = true;

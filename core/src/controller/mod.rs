@@ -19,6 +19,7 @@ mod submit;
 mod suspension;
 #[cfg(test)]
 mod tests;
+mod vetting;
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::Controller;
 use super::passes::attempt::group_admits;
+use crate::model::arrange::Arrange;
 use crate::model::command::QosFlag;
 use crate::model::config::{Config, EnforcePartLimits, Partition, PartitionState};
 use crate::model::ids::{JobId, PartitionId, QosId, UserId};
@@ -126,7 +127,8 @@ impl Controller {
     }
 
     pub(super) fn order_by_tier(&self, partitions: &mut [PartitionId]) {
-        partitions.sort_by_key(|id| core::cmp::Reverse(self.config.partition(*id).priority_tier));
+        partitions
+            .arrange_by_key(|id| core::cmp::Reverse(self.config.partition(*id).priority_tier));
     }
 
     fn open_alternate(&self, named: PartitionId) -> Result<PartitionId, Violation> {
@@ -281,6 +283,9 @@ impl Controller {
         use_time_min: bool,
         trace: &mut Trace,
     ) -> Option<Reason> {
+        if self.stays_vetted(&self.jobs[id]) {
+            return None;
+        }
         match self.size_in_partition(&self.jobs[id], use_time_min) {
             Ok(size) => {
                 let stated = self.jobs[id].stated;

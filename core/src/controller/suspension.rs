@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use super::{Controller, EventKind};
+use crate::model::arrange::Arrange;
 use crate::model::config::PreemptAction;
 use crate::model::ids::{JobId, NodeId, PartitionId};
 use crate::model::job::{Job, JobState};
@@ -38,11 +39,8 @@ struct Row {
 
 impl Row {
     fn add(&mut self, job: &Job) {
-        for share in job.allocation.iter().flat_map(|held| &held.shares) {
-            self.cores
-                .entry(share.node)
-                .or_default()
-                .union_with(&share.cores);
+        for (node, share) in job.allocation.iter().flat_map(|held| held.shares.by_node()) {
+            self.cores.entry(node).or_default().union_with(&share.cores);
         }
     }
 
@@ -50,9 +48,9 @@ impl Row {
         let clear = job
             .allocation
             .iter()
-            .flat_map(|held| &held.shares)
-            .all(|share| {
-                let taken = self.cores.get(&share.node);
+            .flat_map(|held| held.shares.by_node())
+            .all(|(node, share)| {
+                let taken = self.cores.get(&node);
                 taken.is_none_or(|taken| !self.whole_nodes && taken.is_disjoint(&share.cores))
             });
         if clear {
@@ -147,14 +145,14 @@ impl Controller {
         let mut partitions: Vec<PartitionId> = members
             .map(|member| self.jobs[member.job].partition)
             .collect();
-        partitions.sort_by_key(|id| (Reverse(self.config.partition(*id).priority_tier), *id));
+        partitions.arrange_by_key(|id| (Reverse(self.config.partition(*id).priority_tier), *id));
         partitions.dedup();
         for partition in partitions {
             let mut row = self.row_above(partition);
             let own =
                 |place: &usize| self.jobs[self.gang.members[*place].job].partition == partition;
             let mut places: Vec<usize> = (0..self.gang.members.len()).filter(own).collect();
-            places.sort_by_key(|place| !self.gang.members[*place].running);
+            places.arrange_by_key(|place| !self.gang.members[*place].running);
             for place in places {
                 let Member { job, running } = self.gang.members[place];
                 let fits =

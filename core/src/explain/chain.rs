@@ -8,6 +8,7 @@ use super::diagnosis::{self, Route, diagnose, summary};
 use super::sentences::{Cause, Lever, Scene};
 use super::{order, words};
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::reason::Reason;
@@ -148,7 +149,7 @@ fn dead_end(other: &Job, routes: &[Route], job: &Job, scene: &Scene) -> Cause {
 fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
     let running = in_the_way.iter().filter(|job| job.state.holds_nodes());
     let mut ids: Vec<JobId> = running.map(|job| job.id).collect();
-    ids.sort_unstable();
+    ids.arrange();
     ids.dedup();
     let limit = |id: &JobId| {
         let job = &scene.jobs[*id];

@@ -10,6 +10,7 @@ use super::survey::{Group, Survey, least_nodes};
 use super::{remainder, words};
 use crate::controller::Controller;
 use crate::controller::passes::{Outcome, Pass, PassKind};
+use crate::model::arrange::Arrange;
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::Job;
 use crate::model::obstacle::Obstacle;
@@ -53,7 +54,7 @@ impl Route {
                 .collect()
         };
         let (mut causes, total) = (told(direct), told(totals).pop());
-        causes.sort_by_key(|cause| !cause.lasting);
+        causes.arrange_by_key(|cause| !cause.lasting);
         let reached_nodes = total.is_some() || !digest.refusals().is_empty();
         let is_tested_idle = is_tested_idle(digest, scene);
         let survey = match reached_nodes {
@@ -198,7 +199,7 @@ pub fn diagnose(controller: &Controller, job: &Job, backfilled: bool) -> Vec<Rou
     for partition in &job.partitions {
         add_route(&mut routes, controller, job, *partition, backfilled);
     }
-    routes.sort_by_key(|route| (route.fits.is_none(), route.is_closed()));
+    routes.arrange_by_key(|route| (route.fits.is_none(), route.is_closed()));
     routes
 }
 

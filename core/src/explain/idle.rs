@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::sentences::{Cause, Scene, describe};
 use super::{diagnosis, words};
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::command::JobOptions;
 use crate::model::ids::{NodeId, PartitionId, UserId};
 use crate::model::job::Job;
@@ -115,7 +116,7 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
         );
         return [Cause::new(clause).at(asked.config.partition(partitions[0]).span)].into();
     }
-    waiting.sort_by_key(|job| core::cmp::Reverse(job.priority));
+    waiting.arrange_by_key(|job| core::cmp::Reverse(job.priority));
     let mut ahead = player.simulation.clone();
     ahead.finish_pass();
     ahead.play_pass(PassCall::Main);

@@ -33,7 +33,7 @@ pub fn answer(history: &mut History, beat: usize) -> (Answer, Vec<Route>) {
         .find(|job| job.state == JobState::Failed);
     let no_options = JobOptions::default();
     let options = match &command.action {
-        Action::Submit(submission) => submission.parts.first(),
+        Action::Submit(submission) => submission.parts.first().map(AsRef::as_ref),
         _ => None,
     };
     let scene = match record {

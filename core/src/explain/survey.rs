@@ -8,6 +8,7 @@ use alloc::{format, vec};
 use super::digest::Digest;
 use super::sentences::{Cause, Scene, describe};
 use super::words;
+use crate::model::arrange::Arrange;
 use crate::model::config::OverSubscribe;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::Obstacle;
@@ -87,7 +88,7 @@ impl Survey {
                 .iter()
                 .position(|condition| *condition == group.causes[0].condition)
         };
-        groups.sort_by_cached_key(|group| {
+        groups.arrange_by_key(|group| {
             (
                 group.is_lasting(),
                 core::cmp::Reverse((depth(group), group.nodes.len())),
@@ -271,13 +272,13 @@ fn condense(mut variants: Vec<Group>) -> Vec<Group> {
             .map(|cause| cause.amounts.as_ref().map(|amounts| amounts.free))
             .collect::<Vec<_>>()
     };
-    variants.sort_by_cached_key(|group| (core::cmp::Reverse(spare(group)), group.nodes.first()));
+    variants.arrange_by_key(|group| (core::cmp::Reverse(spare(group)), group.nodes.first()));
     let mut best = variants.remove(0);
     for variant in &variants {
         best.nodes |= &variant.nodes;
         best.other_jobs.extend(variant.jobs());
     }
-    best.other_jobs.sort_unstable();
+    best.other_jobs.arrange();
     best.other_jobs.dedup();
     vec![best]
 }
@@ -287,7 +288,7 @@ impl Group {
         self.nodes |= &other.nodes;
         self.closest |= &other.closest;
         self.other_jobs.extend(&other.other_jobs);
-        self.other_jobs.sort_unstable();
+        self.other_jobs.arrange();
         self.other_jobs.dedup();
         for (mine, theirs) in self.causes.iter_mut().zip(&other.causes) {
             let new: Vec<JobId> = theirs

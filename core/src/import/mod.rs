@@ -19,6 +19,7 @@ pub use self::rename::rename;
 use self::scan::files::is_scenario;
 use self::scan::{Scanner, job_state};
 use self::write::Writer;
+use crate::model::arrange::Arrange;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::scenario::{Assumption, Scenario};
 use crate::model::span::Span;
@@ -196,7 +197,7 @@ fn combine(files: &[(&str, &str)]) -> Result<String, String> {
         None => 2 * KNOWN_SECTIONS.len() - 5,
     };
     let mut sections: Vec<_> = sections.into_iter().collect();
-    sections.sort_by_key(|(name, _)| order(name));
+    sections.arrange_by_key(|(name, _)| order(name));
     for (name, lines) in sections {
         text.extend((!name.is_empty()).then(|| format!("-- {name} --\n")));
         text.extend(lines.into_iter().map(|(_, line)| line + "\n"));

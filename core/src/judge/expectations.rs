@@ -8,6 +8,7 @@ use core::cmp::Ordering;
 use crate::controller::Controller;
 use crate::explain::words;
 use crate::model::allocation::NodeShare;
+use crate::model::arrange::Arrange;
 use crate::model::expectation::{About, Claim, Expectation, Jobs, Relation, Value};
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
@@ -82,7 +83,7 @@ fn broken(controller: &Controller, jobs: &[&Job], claim: &Claim) -> Option<Strin
 fn observe(controller: &Controller, job: &Job, key: &str) -> Option<Value> {
     let allocation = job.allocation.as_ref().filter(|_| !job.is_pending());
     let total = |amount: fn(&NodeShare) -> u64| {
-        Some(Value::Count(allocation?.shares.iter().map(amount).sum()))
+        Some(Value::Count(allocation?.shares.each().map(amount).sum()))
     };
     let has_run = job.is_pending() || allocation.is_some();
     match key {
@@ -137,7 +138,7 @@ fn most_together(jobs: &[&Job], now: Instant) -> u64 {
                 .map(|end| (end, -1)),
         );
     }
-    changes.sort_unstable();
+    changes.arrange();
     let running = changes.iter().scan(0, |running, (_, change)| {
         *running += change;
         Some(*running)

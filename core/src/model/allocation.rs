@@ -1,9 +1,7 @@
 //! What a running job holds.
 
 use alloc::vec::Vec;
-use core::cell::OnceCell;
-use core::fmt;
-use core::ops::{Deref, Range};
+use core::ops::Range;
 
 use super::config::Megabytes;
 use super::gres::GresAllocation;
@@ -27,12 +25,11 @@ pub struct NodeShare {
 }
 
 /// A share for each node, in node order. Neighbours with like shares are stored once, since a
-/// long history of wide jobs would not fit in memory otherwise. Reading it as a slice spells it out.
-#[derive(Clone, Default)]
+/// long history of wide jobs would not fit in memory otherwise.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct NodeShares {
     /// The first share of each run, and the run's length.
     runs: Vec<(NodeShare, u32)>,
-    spelt_out: OnceCell<Vec<NodeShare>>,
 }
 
 impl Allocation {
@@ -59,36 +56,48 @@ impl NodeShares {
             .flat_map(|(nodes, share)| nodes.map(move |node| (NodeId(node), share)))
     }
 
-    pub fn push(&mut self, share: NodeShare) {
-        self.spelt_out.take();
+    /// This node's share, which may name an earlier node.
+    pub fn of(&self, node: NodeId) -> Option<&NodeShare> {
+        let place = self.runs.partition_point(|(first, _)| first.node <= node);
+        let (share, count) = &self.runs[place.checked_sub(1)?];
+        (node.0 < share.node.0 + count).then_some(share)
+    }
+
+    /// The share of each node in turn, which may name an earlier node.
+    pub fn each(&self) -> impl Iterator<Item = &NodeShare> {
+        self.by_node().map(|(_, share)| share)
+    }
+
+    /// Adds so many nodes, from the share's own on.
+    pub fn push(&mut self, share: NodeShare, nodes: u32) {
         match self.runs.last_mut() {
             Some((first, count))
                 if first.node.0 + *count == share.node.0
                     && (first.cpus, first.memory) == (share.cpus, share.memory)
                     && (&first.cores, &first.gres) == (&share.cores, &share.gres) =>
             {
-                *count += 1
+                *count += nodes
             }
-            _ => self.runs.push((share, 1)),
+            _ => self.runs.push((share, nodes)),
         }
     }
 
-    /// Adds a node with the same share as the last.
+    /// Adds so many nodes with the same share as the last.
     #[inline]
-    pub fn repeat_on(&mut self, node: NodeId) {
-        self.spelt_out.take();
+    pub fn repeat_on(&mut self, from: NodeId, nodes: u32) {
         match self.runs.last_mut() {
-            Some((first, count)) if first.node.0 + *count == node.0 => *count += 1,
+            Some((first, count)) if first.node.0 + *count == from.0 => *count += nodes,
             Some((first, _)) => {
-                let share = first.on(node);
-                self.runs.push((share, 1));
+                let share = first.on(from);
+                self.runs.push((share, nodes));
             }
             None => {}
         }
     }
 
-    pub fn retain(&mut self, mut keep: impl FnMut(&NodeShare) -> bool) {
-        *self = self.iter().filter(|share| keep(share)).cloned().collect();
+    pub fn keep_on(&mut self, nodes: &NodeSet) {
+        let kept = self.by_node().filter(|(node, _)| nodes.contains(*node));
+        *self = kept.map(|(node, share)| share.on(node)).collect();
     }
 }
 
@@ -102,49 +111,11 @@ impl NodeShare {
     }
 }
 
-impl Deref for NodeShares {
-    type Target = [NodeShare];
-
-    fn deref(&self) -> &[NodeShare] {
-        let spell_out = || self.by_node().map(|(node, share)| share.on(node)).collect();
-        self.spelt_out.get_or_init(spell_out)
-    }
-}
-
-impl<'a> IntoIterator for &'a NodeShares {
-    type Item = &'a NodeShare;
-    type IntoIter = core::slice::Iter<'a, NodeShare>;
-
-    fn into_iter(self) -> Self::IntoIter {
-        self.iter()
-    }
-}
-
 impl FromIterator<NodeShare> for NodeShares {
     fn from_iter<I: IntoIterator<Item = NodeShare>>(shares: I) -> Self {
         let mut all = Self::default();
-        shares.into_iter().for_each(|share| all.push(share));
+        shares.into_iter().for_each(|share| all.push(share, 1));
         all
-    }
-}
-
-impl From<[NodeShare; 1]> for NodeShares {
-    fn from(shares: [NodeShare; 1]) -> Self {
-        shares.into_iter().collect()
-    }
-}
-
-impl PartialEq for NodeShares {
-    fn eq(&self, other: &Self) -> bool {
-        self.runs == other.runs
-    }
-}
-
-impl Eq for NodeShares {}
-
-impl fmt::Debug for NodeShares {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.runs.fmt(f)
     }
 }
 
@@ -162,6 +133,11 @@ mod tests {
         let given = [(0, 4), (1, 4), (2, 2), (4, 2), (5, 2)].map(share);
         let shares: NodeShares = given.iter().cloned().collect();
         assert_eq!((shares.len(), shares.runs().count()), (5, 3));
-        assert_eq!(shares[..], given);
+        assert!(
+            shares
+                .by_node()
+                .map(|(node, share)| share.on(node))
+                .eq(given)
+        );
     }
 }

@@ -54,7 +54,7 @@ impl Scenario {
                 Action::Submit(submission) => submission.parts.as_slice(),
                 _ => &[],
             };
-            parts.iter().map(|options| (command.user, options))
+            parts.iter().map(|options| (command.user, &**options))
         });
         let present = self.start.jobs.iter().map(|job| (job.user, &*job.options));
         present.chain(submitted)

@@ -38,8 +38,18 @@ impl NodeSet {
         }
     }
 
-    pub fn remove_run(&mut self, run: Range<usize>) {
-        self.0.remove_range(run);
+    #[inline]
+    pub fn set(&mut self, node: NodeId, is_member: bool) {
+        if is_member {
+            self.insert(node);
+        } else {
+            self.remove(node);
+        }
+    }
+
+    pub fn set_run(&mut self, run: Range<usize>, are_members: bool) {
+        self.0.grow(run.end);
+        self.0.set_range(run, are_members);
     }
 
     pub fn clear(&mut self) {
@@ -134,7 +144,10 @@ impl Clone for NodeSet {
 
 impl PartialEq for NodeSet {
     fn eq(&self, other: &Self) -> bool {
-        self.is_subset(other) && other.is_subset(self)
+        let (mine, theirs) = (self.0.as_slice(), other.0.as_slice());
+        let common = mine.len().min(theirs.len());
+        let rest = mine[common..].iter().chain(&theirs[common..]);
+        mine.iter().zip(theirs).all(|(a, b)| a == b) && rest.fold(0, |all, word| all | word) == 0
     }
 }
 

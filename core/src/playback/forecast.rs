@@ -143,6 +143,9 @@ impl Forecast {
                 20 + controller.config.nodes.len()
             }
             Tick::Turn(_) => 1,
+            Tick::Waited if controller.config.rounds_matter() => {
+                50 + 10 * controller.jobs.pending().len()
+            }
             _ => 5 + controller.jobs.pending().len(),
         };
         effort as Effort

@@ -118,13 +118,15 @@ impl History {
         true
     }
 
+    /// Whether the commands up to this line are over.
+    pub fn is_through(&self, line: u32) -> bool {
+        let next = self.scenario().commands.get(self.head.begun);
+        !self.head.simulation.is_busy() && next.is_none_or(|command| command.span.line > line)
+    }
+
     /// Plays up to the end of the command on `line`, and no further.
     pub fn extend_through(&mut self, line: u32) {
-        let count = self
-            .scenario()
-            .commands
-            .partition_point(|command| command.span.line <= line);
-        while (self.head.begun < count || self.head.simulation.is_busy()) && self.extend() {}
+        while !self.is_through(line) && self.extend() {}
     }
 
     fn close_beat(&mut self, kind: BeatKind, first_tick: u64) {

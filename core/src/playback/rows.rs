@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::controller::{Controller, EventKind};
 use crate::model::allocation::{Allocation, NodeShare};
+use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Node};
 use crate::model::hostlist;
 use crate::model::ids::{JobLabel, PartitionId};
@@ -56,7 +57,7 @@ impl Recorder {
         let mut labels: Vec<JobLabel> = self.open.iter().map(|(label, _)| *label).collect();
         // A job that is new, or back from its end, has an event. So has the rest of an array.
         labels.extend(touched.flat_map(Job::labels));
-        labels.sort();
+        labels.arrange();
         labels.dedup();
         self.events_seen = controller.events.count();
 
@@ -164,7 +165,7 @@ impl Object {
 
 fn sorted_names(nodes: &NodeSet, config: &Config) -> String {
     let mut names: Vec<&str> = nodes.iter().map(|id| &*config.node(id).name).collect();
-    names.sort_by(|a, b| hostlist::order(a, b));
+    names.arrange_by(|a, b| hostlist::order(a, b));
     serde_json::to_string(&names).unwrap_or_default()
 }
 
@@ -177,10 +178,11 @@ fn shares(allocation: &Rc<Allocation>, job: &Job, config: &Config) -> String {
     // `scontrol` stops after the last node on which the job has a core.
     let shown = runs().rfind(|(_, share)| !share.cores.is_clear());
     let shown = shown.map_or(0, |(nodes, _)| nodes.end);
-    let alike = |a: &Node, b: &Node| Rc::ptr_eq(&a.shape, &b.shape) && a.gres == b.gres;
     let mut listed = Object::default();
     for (run, first) in runs().take_while(|(nodes, _)| nodes.start < shown) {
-        for nodes in config.nodes[run.start as usize..run.end as usize].chunk_by(alike) {
+        for nodes in
+            config.nodes[run.start as usize..run.end as usize].chunk_by(Node::is_built_like)
+        {
             let held = share(first, &nodes[0], holds_gres, unlisted);
             for node in nodes {
                 listed.add_quoted(Value::from(&*node.name), &held);

@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Request;
+use crate::model::arrange::Arrange;
 use crate::syntax::values::split_digits;
 
 /// A wider column is taken as this wide.
@@ -192,8 +193,8 @@ pub fn sort_steps(order: &str) -> Vec<(char, char)> {
 /// Keeps the order of equal rows.
 pub fn sort<Row, K: Ord>(rows: &mut [Row], sign: char, key: impl Fn(&Row) -> K) {
     if sign == '-' {
-        rows.sort_by_cached_key(|row| core::cmp::Reverse(key(row)));
+        rows.arrange_by_key(|row| core::cmp::Reverse(key(row)));
     } else {
-        rows.sort_by_cached_key(key);
+        rows.arrange_by_key(key);
     }
 }

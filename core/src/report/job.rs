@@ -8,6 +8,7 @@ use core::ops::Deref;
 
 use super::text::{self, NULL};
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::command::Sharing;
 use crate::model::config::{Megabytes, OverSubscribe, Partition};
 use crate::model::hostlist;
@@ -106,7 +107,7 @@ impl<'a> JobView<'a> {
             true => controller.jobs.all().collect(),
             false => controller.jobs.unfinished().collect(),
         };
-        jobs.sort_by_key(|job| job.rank);
+        jobs.arrange_by_key(|job| job.rank);
         jobs.into_iter()
             .map(|job| Self::new(controller, job))
             .collect()

@@ -8,6 +8,7 @@ use super::job::{JobView, state_named};
 use super::table::Table;
 use super::{Printed, Request, text};
 use crate::model::allocation::Allocation;
+use crate::model::arrange::Arrange;
 use crate::model::command::When;
 
 use crate::model::time::{Duration, Instant};
@@ -50,11 +51,11 @@ pub fn print(request: Request) -> Printed {
             .as_ref()
             .filter(|_| !job.is_pending() && !job.is_follower());
         let first = held
-            .and_then(|held| held.shares.first())
+            .and_then(|held| held.shares.each().next())
             .filter(|_| !request.has("--allocations"));
         let step = first.map(|share| Allocation {
             nodes: [share.node].into_iter().collect(),
-            shares: [share.clone()].into(),
+            shares: [share.clone()].into_iter().collect(),
         });
         rows.push(Row {
             job: job.clone(),
@@ -146,7 +147,7 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
             }
         })
         .collect();
-    jobs.sort_by_key(|job| {
+    jobs.arrange_by_key(|job| {
         let array = job.array.as_ref().map(|array| array.id);
         (job.submitted, array, job.task.unwrap_or(u32::MAX))
     });
@@ -277,6 +278,6 @@ fn step_value(job: &JobView, step: &Allocation, field: &str) -> String {
 
 fn sorted_resources(job: &JobView, amounts: &[u64]) -> String {
     let mut items = job.resource_list(amounts);
-    items.sort();
+    items.arrange();
     items.join(",")
 }

@@ -1,7 +1,6 @@
 //! The nodes whose configuration suits a job, in the groups and order in which they are offered.
 
 use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::features::{self, Operand};
@@ -167,25 +166,6 @@ pub fn keep_suitable(query: &Query, nodes: &mut NodeSet, trace: &mut Trace) {
     }
 }
 
-/// Whether [`keep_suitable`] keeps the same nodes for both.
-pub fn suit_alike(one: &JobRequest, other: &JobRequest) -> bool {
-    let sizes = |request: &JobRequest| {
-        let layout = [
-            request.sockets_per_node,
-            request.cores_per_socket,
-            request.threads_per_core,
-        ];
-        (
-            request.min_cpus_per_node,
-            request.memory,
-            request.tmp_disk,
-            layout,
-        )
-    };
-    sizes(one) == sizes(other)
-        && (&one.constraint, &one.prefer) == (&other.constraint, &other.prefer)
-}
-
 pub(super) fn keep_large_enough(query: &Query, nodes: &mut NodeSet, trace: &mut Trace) {
     let request = query.request();
     let memory = match request.memory {
@@ -283,31 +263,29 @@ fn drop_lacking(
             .into_iter()
             .filter(|(_, asked, total)| asked > total)
     };
-    let mut last_passed: Option<&Rc<NodeShape>> = None;
-    let mut complaint = None;
-    nodes.retain(|node| {
-        let shape = &config.node(node).shape;
-        if last_passed.is_some_and(|passed| Rc::ptr_eq(passed, shape)) {
-            return true;
-        }
+    let (mut complaint, mut small, is_traced) = (None, Vec::new(), trace.is_on());
+    for run in nodes.runs(&config.new_shapes) {
+        let shape = &config.node(NodeId::new(run.start)).shape;
         let Some((first, ..)) = lacks(shape).next() else {
-            last_passed = Some(shape);
-            return true;
+            continue;
         };
-        for (what, asked, total) in lacks(shape) {
-            trace.note(|| {
-                Note::NodeRefused(
-                    node,
-                    PlacementObstacle::TooSmall { what, asked, total }.into(),
-                )
-            });
+        for node in run.clone().take_while(|_| is_traced).map(NodeId::new) {
+            for (what, asked, total) in lacks(shape) {
+                trace.note(|| {
+                    Note::NodeRefused(
+                        node,
+                        PlacementObstacle::TooSmall { what, asked, total }.into(),
+                    )
+                });
+            }
         }
         let turn = (shape.weight, shape.group);
         complaint = complaint
             .filter(|(latest, _)| *latest > turn)
             .or(Some((turn, first)));
-        false
-    });
+        small.push(run);
+    }
+    small.into_iter().for_each(|run| nodes.set_run(run, false));
     complaint.map(|(_, what)| what)
 }
 

@@ -1,17 +1,20 @@
-//! What one node can give one job.
+//! What one node, or each of some like neighbours, can give one job.
 
 use alloc::rc::Rc;
+use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::gres::NodeOffer;
 use crate::model::config::{Megabytes, NodeShape};
 use crate::model::ids::NodeId;
-use crate::model::sets::CoreSet;
+use crate::model::sets::{CoreSet, NodeSet};
 
 /// The choice of nodes lowers `cpus` and trims `offer` to what the job takes.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct NodeFit {
     pub node: NodeId,
+    /// How many nodes from that one on it stands for. The other fields are for each of them.
+    pub count: u32,
     /// Lower is preferred. The lowest byte favours nodes whose GPUs are near their free cores.
     pub weight: u64,
     /// The CPUs that the job could use here.
@@ -42,6 +45,18 @@ pub struct Fitted {
 }
 
 impl NodeFit {
+    pub fn nodes(&self) -> Range<usize> {
+        self.node.index()..self.node.index() + self.count as usize
+    }
+
+    /// Whether `next` begins where this one ends, and differs in nothing else.
+    #[inline]
+    pub fn goes_on_in(&self, next: &Self) -> bool {
+        self.nodes().end == next.node.index()
+            && Rc::ptr_eq(&self.offer, &next.offer)
+            && (self.cpus, self.weight) == (next.cpus, next.weight)
+    }
+
     pub fn offer_mut(&mut self) -> &mut Offer {
         Rc::make_mut(&mut self.offer)
     }
@@ -53,6 +68,34 @@ impl NodeFit {
             gres.clip(shape, cores);
         }
     }
+}
+
+pub fn node_count(fits: &[NodeFit]) -> u32 {
+    fits.iter().map(|fit| fit.count).sum()
+}
+
+/// `fits` are in node order.
+pub fn node_set(fits: &[NodeFit]) -> NodeSet {
+    let mut nodes = NodeSet::with_room(fits.last().map_or(0, |fit| fit.nodes().end));
+    fits.iter().for_each(|fit| nodes.set_run(fit.nodes(), true));
+    nodes
+}
+
+/// A fit for each node.
+pub fn one_by_one(fits: Vec<NodeFit>) -> Vec<NodeFit> {
+    let count = node_count(&fits) as usize;
+    if count == fits.len() {
+        return fits;
+    }
+    let mut single = Vec::with_capacity(count);
+    for fit in fits {
+        single.extend(fit.nodes().map(|node| NodeFit {
+            node: NodeId::new(node),
+            count: 1,
+            ..fit.clone()
+        }));
+    }
+    single
 }
 
 /// The node's memory, less what is kept for the system.

@@ -26,7 +26,7 @@ mod query;
 mod search;
 mod terms;
 
-pub use candidates::{Candidates, Scope, Unsuitable, keep_suitable, suit_alike};
+pub use candidates::{Candidates, Scope, Unsuitable, keep_suitable};
 pub use constraint::read_constraint;
 pub use forecast::{Earliest, Window, earliest_start, forecast};
 pub use memo::{Memo, expected_end};

@@ -3,6 +3,8 @@
 use alloc::format;
 use alloc::string::String;
 
+use crate::model::command::{Action, Command};
+use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::span::Span;
 
@@ -19,6 +21,8 @@ pub const LISTED_NAMES: usize = SCALE * 1_000_000;
 /// Of one configuration file with all that it includes, without comments.
 pub const CONFIGURATION_LINES: usize = 2 * NODES;
 pub const ASSOCIATIONS: usize = SCALE * 100_000;
+/// That `advance` lines pass over. Unlike a `run`, they can't be stopped halfway.
+pub const PRIORITY_ROUNDS: usize = 1_000_000;
 pub const LICENCES: usize = 1000;
 pub const LINE_BYTES: usize = 1_000_000;
 pub const PARTITIONS: usize = 1000;
@@ -53,6 +57,19 @@ const TOP: Span = Span {
 /// What is said of a text that is larger than `TEXT_BYTES`.
 pub fn too_much_text() -> String {
     exceeded(TOP, TEXT_BYTES / 1_000_000, "MB of text").message
+}
+
+/// The `advance` that takes the scenario past `PRIORITY_ROUNDS`, if any does.
+pub fn too_far_ahead(config: &Config, commands: &[Command]) -> Option<Span> {
+    let (period, mut rounds) = (config.priority.calc_period.0.max(1), 0);
+    let mut commands = commands.iter().filter(|_| config.rounds_matter());
+    let last = commands.find(|command| {
+        if let Action::Advance(length) = command.action {
+            rounds += length.0 / period;
+        }
+        rounds > PRIORITY_ROUNDS as i64
+    });
+    last.map(|command| command.span)
 }
 
 /// Refuses a text that is too large to read at all.

@@ -27,6 +27,7 @@ use self::commands::CommandReader;
 use self::reader::Reader;
 pub use self::secrets::strip_secrets;
 use self::source::{Line, Sections, Statement};
+use crate::model::arrange::Arrange;
 use crate::model::command::{Action, Command};
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
@@ -58,6 +59,13 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
         action => matches!(action, Action::Accounts(_)),
     };
     config.accounting.database |= start.setup.iter().chain(&commands).any(uses_sacctmgr);
+    if let Some(span) = limits::too_far_ahead(&config, &commands) {
+        reader.exceed(
+            span,
+            limits::PRIORITY_ROUNDS,
+            "priority rounds (`PriorityCalcPeriod`) in `advance` lines",
+        );
+    }
     ignored::drop_enforcement(&mut reader, &mut config);
     let preamble: Vec<&str> = sections.lines("").iter().map(|line| line.text).collect();
     let mut scenario = Scenario {
@@ -77,9 +85,9 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
     // A script's lines are read once for each job that uses it.
     reader
         .diagnostics
-        .sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
+        .arrange_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
     reader.diagnostics.dedup();
-    reader.settings.sort_by_key(|setting| setting.span);
+    reader.settings.arrange_by_key(|setting| setting.span);
     reader.settings.dedup();
     Scenario {
         diagnostics: reader.diagnostics,

@@ -1,7 +1,6 @@
 //! The `state` section, with which a scenario begins mid-way.
 
 use alloc::format;
-use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -12,6 +11,7 @@ use super::reader::{Field, Reader};
 use super::source::{self, Line, is_blank};
 use super::values::*;
 use super::when::instant;
+use crate::model::arrange::Arrange;
 use crate::model::command::{Action, Command};
 use crate::model::config::{Config, NodeShape};
 use crate::model::ids::{JobId, JobLabel};
@@ -69,7 +69,7 @@ pub fn read(lines: &mut CommandReader, section: &[Line]) -> StartState {
         .into_iter()
         .filter_map(|entry| job(lines.reader, lines.config, &state, entry));
     state.jobs = jobs.collect();
-    state.jobs.sort_by_key(|job| job.id);
+    state.jobs.arrange_by_key(|job| job.id);
     state.jobs.dedup_by(|again, first| {
         if again.id == first.id {
             lines.reader.error(
@@ -214,7 +214,7 @@ fn choose_cores(config: &Config, entries: &mut [Entry]) {
         .iter_mut()
         .flat_map(|entry| &mut entry.holdings)
         .collect();
-    holdings.sort_by_key(|held| held.cores.is_clear());
+    holdings.arrange_by_key(|held| held.cores.is_clear());
     for held in holdings {
         let (shape, taken) = (&config.node(held.node).shape, &mut taken[held.node.index()]);
         if held.cores.is_clear() {
@@ -265,7 +265,7 @@ fn job(
         return None;
     }
     entry.holdings.retain(|_| holds);
-    entry.holdings.sort_by_key(|held| held.node);
+    entry.holdings.arrange_by_key(|held| held.node);
     entry.holdings.dedup_by_key(|held| held.node);
     let mut time = |name| value(reader, fields, name, instant);
     let start = time("StartTime").or(holds.then_some(state.now));
@@ -278,7 +278,7 @@ fn job(
         label: label(reader, fields),
         user,
         span,
-        options: Rc::new(submission.parts[0].clone()),
+        options: submission.parts[0].clone(),
         body: submission.body,
         state: job_state.into(),
         reason: last(fields, "Reason").map(|field| field.value.clone()),

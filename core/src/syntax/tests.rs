@@ -253,6 +253,12 @@ fn input_past_a_limit_is_refused_whole() {
             limits::JOBS,
             "jobs",
         ),
+        (
+            "PriorityWeightJobSize=1",
+            "advance 3000-0\nadvance 500-0",
+            limits::PRIORITY_ROUNDS,
+            "priority rounds",
+        ),
         ("", &users, limits::ASSOCIATIONS, "associations"),
         ("", &long_line, limits::LINE_BYTES, "bytes in a line"),
         (&partitions, "", limits::PARTITIONS, "partitions"),

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 use core::ops::Range;
 
+use crate::model::arrange::Arrange;
 use crate::model::span::Span;
 use crate::syntax::conf::records;
 use crate::syntax::source::{self, Sections, header, statements};
@@ -45,7 +46,7 @@ pub(super) fn bytes_of_lines(text: &str, lines: Range<u32>) -> Range<usize> {
 
 /// Replaces spans that don't overlap.
 pub(super) fn replace(text: &str, mut changes: Vec<(Span, String)>) -> String {
-    changes.sort_by_key(|(span, _)| *span);
+    changes.arrange_by_key(|(span, _)| *span);
     let mut changed = String::from(text);
     for (span, new) in changes.iter().rev() {
         let line = bytes_of_lines(text, span.line..span.line).start;

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use crate::controller::{Controller, EventKind};
 use crate::explain::{order, words};
+use crate::model::arrange::Arrange;
 use crate::model::command::Shares;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::ids::JobId;
@@ -40,7 +41,7 @@ fn priorities(controller: &Controller, focus: Option<&Job>) -> Vec<Priority> {
         .pending()
         .filter(|job| config.priority.multifactor && job.priority > 0)
         .collect();
-    jobs.sort_by_key(|job| (core::cmp::Reverse((tier(job), job.priority)), job.id));
+    jobs.arrange_by_key(|job| (core::cmp::Reverse((tier(job), job.priority)), job.id));
     let place = jobs
         .iter()
         .position(|job| focus.is_some_and(|focus| focus.id == job.id));
@@ -180,7 +181,7 @@ fn filled(gauge: Gauge, claims: Vec<(JobId, u64)>, controller: &Controller) -> G
         .into_iter()
         .filter_map(|(id, amount)| Some((controller.jobs.get(id)?, amount)))
         .collect();
-    claims.sort_by_key(|(job, _)| (job.is_pending(), job.end));
+    claims.arrange_by_key(|(job, _)| (job.is_pending(), job.end));
     let mut excess = gauge
         .used
         .saturating_add(gauge.asked)

@@ -10,6 +10,7 @@ use crate::controller::passes::{Outcome, Pass, Turn};
 use crate::controller::{Controller, EventKind};
 use crate::explain::steps::{Position, Stepper, request_summary};
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::command::Action;
 use crate::model::hostlist;
 use crate::model::ids::JobId;
@@ -45,7 +46,7 @@ pub fn queue(
     };
     let waiting = in_pass_order(controller, &turns);
     let mut running: Vec<&Job> = controller.jobs.started().collect();
-    running.sort_by_key(|job| (core::cmp::Reverse(job.start), job.id));
+    running.arrange_by_key(|job| (core::cmp::Reverse(job.start), job.id));
     let played = &stepper.history.beats()[..position.beat.map_or(0, |beat| beat + 1)];
     let refusals: Vec<&Beat> = played
         .iter()
@@ -58,7 +59,7 @@ pub fn queue(
         .take(MOST_ROWS)
         .map(|beat| refused_row(&stepper.history, beat));
     let mut ended: Vec<JobRow> = refused.chain(rows(&finished)).collect();
-    ended.sort_by_key(|row| core::cmp::Reverse(row.end));
+    ended.arrange_by_key(|row| core::cmp::Reverse(row.end));
     Queue {
         waiting: rows(&waiting),
         waiting_total: waiting.len() as u32,
@@ -93,7 +94,7 @@ fn in_pass_order<'a>(controller: &'a Controller, turns: &[Turn]) -> Vec<&'a Job>
         .map(|(place, id)| (id, place))
         .collect();
     let mut waiting: Vec<&Job> = controller.jobs.pending().collect();
-    waiting.sort_by_key(|job| (places.get(&job.id).copied().unwrap_or(usize::MAX), job.id));
+    waiting.arrange_by_key(|job| (places.get(&job.id).copied().unwrap_or(usize::MAX), job.id));
     waiting
 }
 

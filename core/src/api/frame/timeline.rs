@@ -9,6 +9,7 @@ use super::lanes::lanes;
 use crate::controller::{Controller, EventKind};
 use crate::explain::words;
 use crate::model::allocation::Allocation;
+use crate::model::arrange::Arrange;
 use crate::model::config::Config;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::JobState;
@@ -48,10 +49,10 @@ pub fn timeline(controller: &Controller, focus: &Focus) -> Timeline {
                 .0
                 .saturating_mul(stint.allocation.shares.len() as i64)
         };
-        stints.sort_by_key(|stint| core::cmp::Reverse(area(stint)));
+        stints.arrange_by_key(|stint| core::cmp::Reverse(area(stint)));
         stints.truncate(MOST_BARS);
     }
-    stints.sort_by_key(|stint| (stint.start, stint.job));
+    stints.arrange_by_key(|stint| (stint.start, stint.job));
     let pieces: usize = stints
         .iter()
         .map(|stint| stint.allocation.shares.len())
@@ -211,9 +212,9 @@ impl Stacking {
                 .entry(node)
                 .or_insert_with(|| vec![Instant(i64::MIN); cpus as usize]);
             let mut order: Vec<usize> = (0..strips.len()).collect();
-            order.sort_by_key(|strip| strips[*strip].max(stint.start));
+            order.arrange_by_key(|strip| strips[*strip].max(stint.start));
             order.truncate(share.cpus.max(1) as usize);
-            order.sort_unstable();
+            order.arrange();
             for strip in order {
                 strips[strip] = stint
                     .limit

@@ -13,7 +13,8 @@ pub fn print(file: &str, scenario: &str, diagnostics: &[Diagnostic]) {
     } else {
         Renderer::plain()
     };
-    let lines: Vec<&str> = scenario.lines().collect();
+    let last = diagnostics.iter().map(|found| found.place.line).max();
+    let lines: Vec<&str> = scenario.lines().take(last.unwrap_or(0) as usize).collect();
     let mut gravest_first: Vec<&Diagnostic> = diagnostics.iter().collect();
     gravest_first.sort_by_key(|diagnostic| std::cmp::Reverse(diagnostic.severity));
     for diagnostic in gravest_first.into_iter().take(MOST_SHOWN) {

@@ -30,6 +30,9 @@ impl Controller {
     ) -> Result<Option<JobId>, Refusal> {
         let user = command.user;
         self.settle();
+        if !matches!(command.action, Action::Submit(_) | Action::Advance(_)) {
+            self.jobs.forget_vetting();
+        }
         let errors = match &command.action {
             Action::Report(_) | Action::Schedule | Action::Backfill | Action::Run(_) => {
                 return Ok(None);

@@ -83,7 +83,7 @@ impl PassMemory {
 /// The next moment at which a pass could decide otherwise only because a wait has run out.
 pub fn next_change(controller: &Controller) -> Option<Instant> {
     let min_age = controller.config.scheduler.backfill.min_age_reserve;
-    let waits = controller.jobs.pending().flat_map(|job| {
+    let waits = controller.jobs.unvetted().flat_map(|job| {
         let of_age = job.eligible.zip(min_age).map(|(since, age)| since + age);
         [
             of_age,

@@ -1,5 +1,8 @@
 //! What holds for every placement, on seeded random clusters.
 
+use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
+
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
@@ -8,7 +11,7 @@ use super::Outcome;
 use crate::controller::Controller;
 use crate::model::allocation::Allocation;
 use crate::model::config::{MemoryRequest, OverSubscribe};
-use crate::model::job::Job;
+use crate::model::job::{Job, JobState};
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::sets::NodeSet;
@@ -16,8 +19,10 @@ use crate::model::trace::{Note, Trace};
 use crate::playback::{Player, Recorder, Tick};
 use crate::syntax;
 
-const SELECTORS: [&str; 8] = [
+const SELECTORS: [&str; 10] = [
     "SelectTypeParameters=CR_Core_Memory",
+    "SelectTypeParameters=CR_Core_Memory\nSchedulerParameters=bf_window=15",
+    "SelectTypeParameters=CR_CPU\nSchedulerParameters=bf_window=1,bf_max_job_test=9",
     "SelectTypeParameters=CR_Core_Memory",
     "SelectTypeParameters=CR_CPU_Memory",
     "SelectTypeParameters=CR_Socket_Memory",
@@ -116,16 +121,23 @@ fn submissions() -> impl Strategy<Value = String> {
 
 fn scenario() -> impl Strategy<Value = String> {
     let wave = (submissions(), select(&CHANGES[..])).prop_map(|(jobs, change)| {
-        format!("{jobs}schedule\nbackfill\nadvance 1\n{change}\nbackfill\nadvance 20\n")
+        format!("{jobs}schedule\nbackfill\nadvance 1\n{change}\nbackfill\nadvance 18\nrun 2\n")
     });
     (cluster(), prop::collection::vec(wave, 3))
         .prop_map(|(cluster, waves)| cluster + &waves.concat())
 }
 
-/// Shows `check` every tick, with its notes if `traced`.
+/// Shows `check` every tick. If `traced`, that comes with its notes, and takes no shortcut.
 fn play(scenario: &str, traced: bool, mut check: impl FnMut(&Tick, &Controller, Vec<Note>)) {
-    let mut player = Player::new(syntax::parse(scenario).into());
+    let mut scenario = syntax::parse(scenario);
+    if traced {
+        Rc::make_mut(&mut scenario.config).new_shapes = scenario.config.all_nodes();
+    }
+    let mut player = Player::new(scenario.into());
     loop {
+        if traced {
+            player.simulation.controller.jobs.forget_vetting();
+        }
         let mut trace = if traced { Trace::on() } else { Trace::off() };
         let Some(tick) = player.tick(&mut trace) else {
             return;
@@ -149,14 +161,37 @@ fn rows(scenario: &str, traced: bool) -> Vec<String> {
     let (mut recorder, mut rows) = (Recorder::default(), Vec::new());
     play(scenario, traced, |tick, controller, _| {
         if let Tick::PassEnded = tick {
-            rows.push(recorder.row(0, controller));
+            let estimates = controller.jobs.pending().map(|job| job.cpu_estimate);
+            rows.push(format!(
+                "{} {:?}",
+                recorder.row(0, controller),
+                Vec::from_iter(estimates)
+            ));
         }
     });
     rows
 }
 
+fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(3),
+        failure_persistence: None,
+        ..Config::default()
+    }
+}
+
 proptest! {
-    #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn the_shortcuts_change_no_placement_or_plan(scenario in scenario()) {
+        prop_assert_eq!(rows(&scenario, false), rows(&scenario, true));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(24))]
 
     #[test]
     fn nothing_is_allocated_twice_beyond_what_sharing_allows(scenario in scenario()) {
@@ -193,13 +228,13 @@ proptest! {
             assert!(request.required_nodes.iter().all(|required| required.is_subset(nodes)));
             assert!(request.excluded_nodes.iter().all(|excluded| !excluded.overlaps(nodes)));
             assert!(request.constraint.is_none() || nodes.iter().all(|node| node.index() >= 4));
-            for share in &allocation.shares {
+            for share in allocation.shares.each() {
                 if let Some(MemoryRequest::PerNode(memory)) = request.memory {
                     assert_eq!(share.memory, memory);
                 }
             }
             for wanted in &request.gres {
-                let on_nodes = allocation.shares.iter().map(|share| {
+                let on_nodes = allocation.shares.each().map(|share| {
                     let held = share.gres.iter().filter(|held| held.kind.name == wanted.kind.name);
                     held.map(|held| held.count).sum::<u64>()
                 });
@@ -223,10 +258,20 @@ proptest! {
         prop_assert_eq!(placed(&format!("{first}schedule\nscancel --state=PENDING\n")), placed(""));
     }
 
-    /// A traced turn takes no shortcut, so this compares all of them with the plain path.
     #[test]
-    fn tracing_changes_no_placement_or_plan(scenario in scenario()) {
-        prop_assert_eq!(rows(&scenario, false), rows(&scenario, true));
+    fn nodes_that_share_one_record_of_their_use_show_each_its_own(scenario in scenario()) {
+        at_each_start(&scenario, |controller, _, _| {
+            let Controller { config, jobs, occupancy, .. } = controller;
+            for node in config.all_nodes().iter() {
+                let held = jobs.started().filter_map(|job| Some((job.id, job.allocation.as_ref()?.shares.of(node)?.on(node))));
+                let held: BTreeMap<_, _> = held.collect();
+                let shown = occupancy.tenants_on(node).map(|(tenant, share)| (tenant.job, share.on(node)));
+                assert_eq!(shown.collect::<BTreeMap<_, _>>(), held);
+                let cpus: u32 = held.values().map(|share| share.cpus).sum();
+                assert_eq!(occupancy.full().contains(node), cpus >= config.node(node).shape.cpus);
+                assert_eq!(occupancy.idle().contains(node), held.keys().all(|job| jobs[*job].state != JobState::Running));
+            }
+        });
     }
 
     #[test]

@@ -22,6 +22,20 @@ pub struct Entry {
 }
 
 impl Entry {
+    /// The job's ways are counted through its QOS, partition by partition.
+    #[inline]
+    fn of(job: &Job, way: usize) -> Self {
+        let qos_count = job.qos_choices.len().max(1);
+        Self {
+            job: job.id,
+            partition: job.partitions[way / qos_count],
+            qos: job.qos_choices.get(way % qos_count).copied().or(job.qos),
+            reservation: None,
+            priority: *job.partition_priorities.get(way).unwrap_or(&job.priority),
+            preferred: false,
+        }
+    }
+
     /// Puts the job into this entry's reservation, if it has one.
     pub(super) fn enter_reservation(&self, controller: &mut Controller) {
         if self.reservation.is_some() {
@@ -72,31 +86,26 @@ fn enqueue(
     queue: &mut Vec<Entry>,
     trace: &mut Trace,
 ) {
-    if !controller.jobs[id].is_pending() {
+    let job = &controller.jobs[id];
+    if !job.is_pending() {
         return;
+    }
+    if controller.stays_vetted(job) {
+        add_variants(controller, Entry::of(job, 0), queue);
+        return forget_last_pass(controller, kind, id);
     }
     forget_last_pass(controller, kind, id);
     if !controller.is_eligible(id, trace) {
         return;
     }
     let job = &controller.jobs[id];
-    let qos_count = job.qos_choices.len().max(1);
-    for choice in 0..job.partitions.len() * qos_count {
+    for way in 0..job.partitions.len() * job.qos_choices.len().max(1) {
         let job = &controller.jobs[id];
-        let entry = Entry {
-            job: id,
-            partition: job.partitions[choice / qos_count],
-            qos: job.qos_choices.get(choice % qos_count).copied().or(job.qos),
-            reservation: None,
-            priority: *job
-                .partition_priorities
-                .get(choice)
-                .unwrap_or(&job.priority),
-            preferred: false,
-        };
+        let entry = Entry::of(job, way);
         entry.enter(controller, job.priority);
         if fits_partition(controller, kind, id, trace) {
             add_variants(controller, entry, queue);
+            controller.vet(id);
         }
     }
 }

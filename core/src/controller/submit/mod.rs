@@ -11,7 +11,6 @@ pub(super) mod request;
 mod trial;
 
 use alloc::format;
-use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -28,6 +27,8 @@ use crate::model::obstacle::life::{LifeObstacle, RequestFault};
 use crate::model::reason::{Reason, Refusal, SlurmError};
 use crate::model::trace::{Note, Trace};
 use crate::policy::dependency;
+
+const REQUESTS_COMPARED: usize = 200;
 
 /// The controller's answer to a request that it turns down.
 #[derive(Clone, Debug)]
@@ -82,7 +83,7 @@ impl Controller {
         let mut drafts = Vec::new();
         for options in &submission.parts {
             drafts.push(
-                Draft::new(&self.config, Rc::new(options.clone()), self.now).map_err(|error| {
+                Draft::new(&self.config, options.clone(), self.now).map_err(|error| {
                     trace.note(|| Note::Blocked(error.obstacle));
                     errors(error.lines)
                 })?,
@@ -218,6 +219,12 @@ impl Controller {
         if stated == Some(0) {
             job.set_reason(Reason::JobHeldUser);
         }
+        // Shortcuts know equal requests by their address.
+        let recent = self.jobs.pending().rev().take(REQUESTS_COMPARED);
+        let known = recent
+            .map(|other| &other.request)
+            .find(|known| **known == job.request);
+        job.request = known.unwrap_or(&job.request).clone();
         self.jobs.insert(job);
         self.log(id, EventKind::Submitted);
         let independent = array.is_none() && self.is_independent(id, &mut Trace::off());

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::draft::{Draft, listed_names};
 use crate::controller::partitions::{Violation, give_size};
+use crate::model::arrange::Arrange;
 use crate::model::command::{Hint, Sharing, Spread};
 use crate::model::config::{Config, MemoryRequest};
 use crate::model::hostlist;
@@ -155,7 +156,7 @@ impl Draft {
         let mut nodes: Vec<NodeId> = names
             .filter_map(|name| config.node_ids.get(&name).copied())
             .collect();
-        nodes.sort();
+        nodes.arrange();
         nodes
             .chunk_by(NodeId::eq)
             .map(|repeats| repeats.len() as u32)

@@ -10,6 +10,7 @@ use super::threshold::Entrant;
 use super::trial::Trial;
 use crate::controller::{Event, EventKind};
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::job::Job;
 use crate::model::time::{Duration, Instant};
 use crate::playback::{Fate, Forecast};
@@ -122,7 +123,7 @@ impl Fix {
             is_victim.then(|| other.label())
         };
         let mut victims: Vec<_> = then.events.since(known).filter_map(victim).collect();
-        victims.sort_unstable();
+        victims.arrange();
         victims.dedup();
         (!victims.is_empty()).then(|| format!("It preempts {}.", words::jobs(&victims)))
     }

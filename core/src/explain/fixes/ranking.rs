@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::effect::Fix;
 use super::ideas::Cost;
+use crate::model::arrange::Arrange;
 
 /// Of each kind.
 const MOST_SHOWN: usize = 4;
@@ -11,7 +12,7 @@ const MOST_SHOWN: usize = 4;
 /// Places in `found`: the owner's fixes, then an administrator's, then the configuration's.
 pub fn shown(found: &[Fix]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..found.len()).collect();
-    order.sort_by_key(|place| {
+    order.arrange_by_key(|place| {
         let fix = &found[*place];
         (fix.idea.kind, fix.is_cut_short, fix.idea.cost, fix.start)
     });

@@ -182,7 +182,11 @@ impl Request {
         };
         Some(Self {
             user: controller.users[command.user.index()].name.clone(),
-            parts: submission.parts.clone(),
+            parts: submission
+                .parts
+                .iter()
+                .map(|part| JobOptions::clone(part))
+                .collect(),
             body: submission.body,
             time_limit: submission.parts.first()?.time_limit.unwrap_or_default(),
         })

@@ -8,6 +8,7 @@ use super::ground::Ground;
 use super::ideas::{Cost, Idea};
 use super::request::{Edit, Value};
 use crate::explain::sentences::Lever;
+use crate::model::arrange::Arrange;
 use crate::model::command::{Action, GivenOption, JobOptions};
 use crate::syntax;
 
@@ -163,7 +164,7 @@ fn alternatives(ground: &Ground) -> Vec<Idea> {
     let qos = associations().flat_map(|id| directory.qos_names(&directory.granted_qos(*id)));
     let mut ideas = Vec::new();
     let mut offer = |option: &'static str, mut names: Vec<String>, present: Option<&String>| {
-        names.sort();
+        names.arrange();
         names.dedup();
         let is_choice = names.len() > 1 || present.is_some();
         let others = names

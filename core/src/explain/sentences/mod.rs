@@ -81,13 +81,7 @@ impl Scene<'_> {
 
     /// The jobs on the refused node whose share of it passes `test`.
     pub fn holders(&self, test: impl Fn(&NodeShare) -> bool) -> Vec<JobId> {
-        let share = |id: &JobId| {
-            let shares = &self.jobs[*id].allocation.as_ref()?.shares;
-            let place = shares
-                .binary_search_by_key(&self.node?, |share| share.node)
-                .ok()?;
-            Some(&shares[place])
-        };
+        let share = |id: &JobId| self.jobs[*id].allocation.as_ref()?.shares.of(self.node?);
         let started = self.jobs.started().map(|job| job.id);
         started.filter(|id| share(id).is_some_and(&test)).collect()
     }

@@ -21,14 +21,14 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
     match obstacle {
         BadConstraint { text, flaw } => bad_constraint(text, flaw, scene),
         OutsidePartition => outside_partition(scene),
-        Excluded => Cause::new("it excludes the node").condition("are not excluded").at(scene.option("--exclude")).lasting(true),
+        Excluded => Cause::new("it excludes the node").condition("remain after --exclude").at(scene.option("--exclude")).lasting(true),
         Features { constraint } => Cause::new(format!("the node's features don't match {constraint}"))
             .condition(format!("match {constraint}"))
             .at(constraint_at(constraint, scene))
             .at(scene.setting("Features"))
             .lasting(true),
         TooSmall { what, asked, total } => too_small(*what, *asked, *total, scene),
-        Completing => Cause::new("a job that has just been ended is still leaving the node").condition("have no job still leaving"),
+        Completing => Cause::new("a job that has just been ended is still leaving the node").condition("are clear of jobs that are leaving"),
         Occupied { clash, jobs } => sharing::describe(*clash, jobs, scene),
         Memory { asked, free, total, jobs } => memory(*asked, *free, *total, scene).jobs(jobs.clone()),
         Cpus { asked, free, total, jobs } => cpus(*asked, *free, *total, scene).jobs(jobs.clone()),
@@ -243,14 +243,14 @@ fn cpus(asked: u32, free: u32, total: u32, scene: &Scene) -> Cause {
     let usable = if narrowed { " that it can use" } else { "" };
     let wanted = match scene.job.map_or(0, |job| scene.jobs[job].request.min_cpus) {
         in_all if in_all <= asked => count(asked, "CPU"),
-        in_all if asked == 1 => format!("{in_all} CPUs in all"),
+        in_all if asked == 1 => format!("at least 1 of its {in_all} CPUs on a node"),
         in_all => format!("{asked} of its {in_all} CPUs on each node"),
     };
     let has = match free {
         _ if asked > total => format!("the node has {total}{usable}"),
-        0 => format!("none of the {total}{usable} is free"),
+        0 => format!("none of the node's {total}{usable} is free"),
         _ => format!(
-            "only {free} of the {total}{usable} {} free",
+            "only {free} of the node's {total}{usable} {} free",
             agree(free, "is", "are")
         ),
     };
@@ -293,10 +293,14 @@ fn sockets(asked: u32, cores: u32, free: u32, total: u32, scene: &Scene) -> Caus
         "--extra-node-info",
     ]
     .map(|name| scene.option(name));
-    let cause = Cause::new(format!(
-        "it needs {wanted}, and {free} of {total} {} so many",
-        agree(free, "has", "have")
-    ));
+    let found = match free {
+        0 => "the node has no such socket".into(),
+        _ => format!(
+            "only {free} of the node's {total} {} that many",
+            agree(free, "has", "have")
+        ),
+    };
+    let cause = Cause::new(format!("it needs {wanted}, and {found}"));
     options
         .into_iter()
         .fold(cause, Cause::at)

@@ -11,6 +11,9 @@ use crate::syntax::source::{self, KNOWN_SECTIONS, Line, Sections, file_name, is_
 
 const MAIN_FILES: [&str; 3] = ["slurm.conf", "gres.conf", "topology.conf"];
 
+/// A file is known by so many of its lines.
+const TELLING_LINES: usize = 10_000;
+
 struct File<'a> {
     name: String,
     lines: Vec<Line<'a>>,
@@ -96,7 +99,8 @@ impl Scanner<'_> {
             .lines
             .iter()
             .map(|line| trim(without_comment(line.text)))
-            .filter(|text| !text.is_empty());
+            .filter(|text| !text.is_empty())
+            .take(TELLING_LINES);
         let is_output =
             |text: &str| text.starts_with("Configuration data as of") || records::shows_state(text);
         if file.name == "slurmdbd.conf" || lines.clone().any(is_output) {

@@ -9,6 +9,7 @@ use serde_json::{Deserializer, Value};
 use super::json_fields::{self, Fields, Form};
 use super::rows;
 use crate::import::evidence::{Evidence, ONLY_NODES, Record, Witness};
+use crate::model::arrange::Arrange;
 use crate::model::hostlist;
 use crate::model::time::Instant;
 use crate::syntax::source::{Line, is_blank, trim};
@@ -310,7 +311,7 @@ fn cores(node: &Value) -> String {
             status.to_ascii_lowercase().starts_with("allocated")
         });
         let mut cores: Vec<usize> = held.filter_map(|(key, core)| index(key, core)).collect();
-        cores.sort_unstable();
+        cores.arrange();
         Some(format!(
             "{}/{}",
             index(key, socket)?,

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use super::{Writer, word};
 use crate::import::evidence::{Evidence, Record, megabytes};
+use crate::model::arrange::Arrange;
 use crate::model::config::Config;
 use crate::model::scenario::Standing;
 use crate::syntax::commands::words::quote;
@@ -83,7 +84,7 @@ impl Writer<'_> {
             .filter(|record| record.get("User").is_some())
             .collect();
         // A user's first account becomes the default.
-        users.sort_by_key(|user| {
+        users.arrange_by_key(|user| {
             user.get("DefaultAccount")
                 .is_some_and(|account| account != user.text("Account"))
         });

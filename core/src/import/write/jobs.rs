@@ -11,6 +11,7 @@ use super::request::{self, Options};
 use super::{Writer, setting};
 use crate::import::evidence::{Evidence, ONLY_NODES, Record};
 use crate::import::scan::job_state;
+use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Partition};
 use crate::model::ids::NodeId;
 use crate::model::release::Release;
@@ -226,7 +227,7 @@ impl Writer<'_> {
                 Some("scontrol -o show partition; scontrol -o show node"),
             );
         }
-        jobs.sort_by_key(|job| job.id);
+        jobs.arrange_by_key(|job| job.id);
         (jobs, last_id)
     }
 

@@ -5,6 +5,7 @@ use alloc::format;
 use super::request::Options;
 use super::{Writer, word};
 use crate::import::evidence::Evidence;
+use crate::model::arrange::Arrange;
 use crate::model::config::Config;
 use crate::model::time::Duration;
 
@@ -20,7 +21,7 @@ impl Writer<'_> {
                 None,
             );
         }
-        trace.jobs.sort_by_key(|job| job.submitted);
+        trace.jobs.arrange_by_key(|job| job.submitted);
         if trace.jobs.len() > config.jobs.max_count as usize {
             self.add("slurm.conf", 0, format!("MaxJobCount={}", trace.jobs.len()));
         }

@@ -9,6 +9,7 @@ use core::fmt;
 use crate::controller::EventKind;
 use crate::explain::question::{self, Target};
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::time::{Duration, Instant};
@@ -125,7 +126,7 @@ impl Run {
         }
         run.read_events(history);
         run.read_plans(history);
-        run.decisions.sort_by_key(|decision| decision.beat);
+        run.decisions.arrange_by_key(|decision| decision.beat);
         run.utilisation = utilisation(history);
         run
     }

@@ -12,6 +12,7 @@ use alloc::vec::Vec;
 use super::{Lesson, error_on};
 use crate::explain::words;
 use crate::import;
+use crate::model::arrange::Arrange;
 use crate::model::command::{Action, Command};
 use crate::model::scenario::{Scenario, Setting};
 use crate::syntax::source;
@@ -158,7 +159,7 @@ fn fixed_parts(lesson: &Lesson, text: &str, scenario: &Scenario) -> Vec<FixedPar
         });
     }
     // The order of the sections means nothing.
-    parts.sort_by(|a, b| a.section.cmp(&b.section));
+    parts.arrange_by(|a, b| a.section.cmp(&b.section));
     parts
 }
 

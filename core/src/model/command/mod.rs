@@ -52,7 +52,7 @@ pub enum Action {
 #[derive(Clone, Debug, Default)]
 pub struct Submission {
     /// One for each part of a heterogeneous job.
-    pub parts: Vec<JobOptions>,
+    pub parts: Vec<Rc<JobOptions>>,
     pub body: JobBody,
 }
 

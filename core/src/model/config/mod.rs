@@ -8,6 +8,7 @@ mod select;
 mod topology;
 
 use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -18,6 +19,7 @@ pub use scheduler::*;
 pub use select::*;
 pub use topology::*;
 
+use super::arrange::Arrange;
 use super::hostlist;
 use super::ids::{NodeId, PartitionId};
 use super::release::{Release, Rules};
@@ -33,6 +35,8 @@ pub struct Config {
     pub rules: Rules,
     /// In the order of Slurm's node table.
     pub nodes: Vec<Node>,
+    /// The nodes whose shape is not that of the node before. See [`Self::mark_shapes`].
+    pub new_shapes: NodeSet,
     pub node_ids: BTreeMap<String, NodeId>,
     /// The nodes that have each feature.
     pub features: BTreeMap<String, NodeSet>,
@@ -70,6 +74,20 @@ impl Config {
         index.map(PartitionId::new)
     }
 
+    /// Call it whenever nodes have got their shapes.
+    pub fn mark_shapes(&mut self) {
+        let pairs = self.nodes.windows(2).zip(1..);
+        let unlike = pairs.filter(|(pair, _)| !Rc::ptr_eq(&pair[0].shape, &pair[1].shape));
+        self.new_shapes = unlike.map(|(_, node)| NodeId(node)).collect();
+    }
+
+    /// False where a priority round can change nothing, so that the clock need not stop for it.
+    pub fn rounds_matter(&self) -> bool {
+        let weights = &self.priority.weights;
+        let weighs_jobs = weights.job_size > 0 || weights.partition > 0 || !weights.tres.is_empty();
+        self.priority.multifactor && (self.accounting.database || weighs_jobs)
+    }
+
     pub fn all_nodes(&self) -> NodeSet {
         NodeSet::all(self.nodes.len())
     }
@@ -77,7 +95,7 @@ impl Config {
     /// The nodes' names as a sorted hostlist.
     pub fn hostlist(&self, nodes: &NodeSet) -> String {
         let mut names: Vec<&str> = nodes.iter().map(|id| self.node(id).name.as_str()).collect();
-        names.sort_by(|a, b| hostlist::order(a, b));
+        names.arrange_by(|a, b| hostlist::order(a, b));
         hostlist::compress(names)
     }
 }

@@ -21,6 +21,14 @@ pub struct Node {
     pub initial_state: NodeState,
 }
 
+impl Node {
+    #[inline]
+    pub fn is_built_like(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.shape, &other.shape)
+            && (Rc::ptr_eq(&self.gres, &other.gres) || self.gres == other.gres)
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct NodeShape {
     /// Counts the `NodeName` lines, in the order written.

@@ -126,6 +126,8 @@ pub struct Job {
     pub chosen_licence: Option<usize>,
 
     pub state: JobState,
+    /// The table's edition in which it was vetted. The table sets it.
+    pub vetted_in: Option<u64>,
     /// It was ended during the present pass, and has not let go of its nodes yet.
     pub completing: bool,
     pub reason: Reason,
@@ -333,7 +335,9 @@ impl Job {
 
     /// The rest of an array goes by its first task, which is the next to start.
     pub fn label(&self) -> JobLabel {
-        self.labels().next().unwrap_or(JobLabel::Plain(self.id))
+        let is_part = self.array.is_some() || self.het.is_some();
+        let first = is_part.then(|| self.labels().next()).flatten();
+        first.unwrap_or(JobLabel::Plain(self.id))
     }
 
     /// One label, or one for each task of the rest of an array.

@@ -17,8 +17,14 @@ fn path(id: JobId) -> [usize; 3] {
     [id >> 16, id >> 8 & 0xff, id & 0xff]
 }
 
+#[inline]
 fn page_mut<T: Clone>(page: &mut Option<Rc<Page<T>>>) -> &mut Page<T> {
-    Rc::make_mut(page.get_or_insert_with(|| Rc::new([const { None }; 256])))
+    Rc::make_mut(page.get_or_insert_with(blank_page))
+}
+
+#[cold]
+fn blank_page<T>() -> Rc<Page<T>> {
+    Rc::new([const { None }; 256])
 }
 
 /// Cloning shares the jobs, and a change copies only the job that it touches.
@@ -27,6 +33,10 @@ pub struct JobTable {
     books: Vec<Option<Rc<Page<Page<Job>>>>>,
     /// By rank.
     pending: BTreeSet<(u32, JobId)>,
+    /// Those of them that are not vetted.
+    unvetted: BTreeSet<(u32, JobId)>,
+    /// Rises with each command that could undo a vetting.
+    edition: u64,
     /// Running or suspended, by rank.
     started: BTreeSet<(u32, JobId)>,
     arrays: BTreeMap<JobId, Rc<Array>>,
@@ -70,10 +80,12 @@ impl JobTable {
     pub fn remove(&mut self, id: JobId) {
         if let Some(job) = self.slot(id).take() {
             self.pending.remove(&(job.rank, id));
+            self.unvetted.remove(&(job.rank, id));
             self.started.remove(&(job.rank, id));
         }
     }
 
+    #[inline]
     fn slot(&mut self, id: JobId) -> &mut Option<Rc<Job>> {
         let [book, page, line] = path(id);
         if self.books.len() <= book {
@@ -115,12 +127,15 @@ impl JobTable {
 
     /// The only way in which a job's state may change, as it keeps the indexes true.
     pub fn set_state(&mut self, id: JobId, state: JobState) {
-        self[id].state = state;
-        let key = (self[id].rank, id);
+        let job = &mut self[id];
+        (job.state, job.vetted_in) = (state, None);
+        let key = (job.rank, id);
         self.pending.remove(&key);
+        self.unvetted.remove(&key);
         let had_started = self.started.remove(&key);
         if state == JobState::Pending {
             self.pending.insert(key);
+            self.unvetted.insert(key);
         } else if state.holds_nodes() {
             self.started.insert(key);
             self.started_revision += 1;
@@ -141,6 +156,27 @@ impl JobTable {
     /// By rank.
     pub fn pending(&self) -> impl DoubleEndedIterator<Item = &Job> + ExactSizeIterator {
         self.pending.iter().map(|(_, id)| &self[*id])
+    }
+
+    /// Marks a pending job as eligible and within its partition's limits, whatever time passes.
+    pub fn vet(&mut self, id: JobId) {
+        self[id].vetted_in = Some(self.edition);
+        self.unvetted.remove(&(self[id].rank, id));
+    }
+
+    #[inline]
+    pub fn is_vetted(&self, job: &Job) -> bool {
+        job.vetted_in == Some(self.edition)
+    }
+
+    pub fn forget_vetting(&mut self) {
+        self.edition += 1;
+        self.unvetted.clone_from(&self.pending);
+    }
+
+    /// The pending jobs that time alone may affect, by rank.
+    pub fn unvetted(&self) -> impl Iterator<Item = &Job> {
+        self.unvetted.iter().map(|(_, id)| &self[*id])
     }
 
     /// Those of this rank or later.
@@ -202,6 +238,7 @@ impl Index<JobId> for JobTable {
 }
 
 impl IndexMut<JobId> for JobTable {
+    #[inline]
     fn index_mut(&mut self, id: JobId) -> &mut Job {
         Rc::make_mut(self.slot(id).as_mut().expect("the id came from this table"))
     }

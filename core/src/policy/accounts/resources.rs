@@ -89,7 +89,7 @@ impl Resources {
         amounts[CPU] = selection.cpus.into();
         amounts[NODE] = selection.node_count.into();
         amounts[MEMORY] = match selection.allocation {
-            Some(allocation) => sum(allocation.shares.iter().map(|share| share.memory)),
+            Some(allocation) => sum(allocation.shares.each().map(|share| share.memory)),
             None => expected_memory(config, job, selection),
         };
         for (amount, name) in amounts.iter_mut().zip(&self.names).skip(BUILT_IN) {
@@ -107,7 +107,7 @@ impl Resources {
     fn gres_of_job(&self, config: &Config, tracked: &str, job: &Job, selection: Selection) -> u64 {
         let counts = |kind: &GresKind| is_tracked_as(tracked, &kind.name, kind.model.as_deref());
         if let Some(allocation) = selection.allocation {
-            let held = allocation.shares.iter().flat_map(|share| &share.gres);
+            let held = allocation.shares.each().flat_map(|share| &share.gres);
             let total = sum(held
                 .filter(|gres| counts(&gres.kind))
                 .map(|gres| gres.count));

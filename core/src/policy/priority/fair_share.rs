@@ -5,6 +5,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
+use crate::model::arrange::Arrange;
 use crate::model::command::Shares;
 use crate::model::config::Config;
 use crate::model::ids::AssociationId;
@@ -238,7 +239,7 @@ fn sorted_level(
         Some(shares) => Extended::from(shares / total) / usage_within(accounting, id, parent),
     };
     let mut ranked: Vec<_> = ids.into_iter().map(|id| (level_of(id), id)).collect();
-    ranked.sort_by_key(|(level, id)| Reverse((*level, is_user(*id))));
+    ranked.arrange_by_key(|(level, id)| Reverse((*level, is_user(*id))));
     let entry = |(place, (level, id)): (usize, &(Extended, AssociationId))| {
         let standing = Standing {
             usage: Some(cluster_usage(accounting, *id)),

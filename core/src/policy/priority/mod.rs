@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 pub use multifactor::{Breakdown, Scales, choices};
 
 use super::accounts::{Accounting, decay};
+use crate::model::arrange::Arrange;
 use crate::model::command::QosFlag;
 use crate::model::config::{Config, UsageReset};
 use crate::model::job::{Factors, Job, JobTable};
@@ -77,7 +78,7 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
         age_usage(accounting, config, now);
         if classic {
             // Jobs are charged and weighed in one sweep, so each sees only the charges before it.
-            order.sort_unstable();
+            order.arrange();
         } else {
             jobs.started()
                 .for_each(|job| accounting.charge_progress(config, job, now));
@@ -139,11 +140,4 @@ fn reset_period(reset: UsageReset, moment: Instant) -> i64 {
         UsageReset::Quarterly => month().div_euclid(3),
         UsageReset::Yearly => month().div_euclid(12),
     }
-}
-
-/// False where a round can change nothing, so that the clock need not stop for it.
-pub fn rounds_matter(config: &Config) -> bool {
-    let weights = &config.priority.weights;
-    let weighs_jobs = weights.job_size > 0 || weights.partition > 0 || !weights.tres.is_empty();
-    config.priority.multifactor && (config.accounting.database || weighs_jobs)
 }

@@ -163,8 +163,8 @@ fn shares(job: &JobView) -> Record {
     let Some(allocation) = job.allocation.as_ref().filter(|_| !job.is_pending()) else {
         return Record::new();
     };
-    let held = allocation.shares.iter().map(|share| {
-        let node = config.node(share.node);
+    let held = allocation.shares.by_node().map(|(node, share)| {
+        let node = config.node(node);
         let gres = share.gres.iter().filter(|_| job.state.holds_nodes());
         let gres = text::join(gres.map(|gres| gres.describe(&node.gres)), ",");
         (

@@ -10,13 +10,13 @@ use crate::model::obstacle::choice::{ChoiceRule, Scope};
 use crate::model::sets::NodeSet;
 
 /// Neighbours in the node table that all fit the job, and have one weight unless it is contiguous.
-struct Run {
-    first: usize,
-    last: usize,
+pub(super) struct Run {
+    pub first: usize,
+    pub last: usize,
     /// Without the nodes that the job names.
-    pool: Pool,
-    weight: Option<u64>,
-    first_required: Option<usize>,
+    pub pool: Pool,
+    pub weight: Option<u64>,
+    pub first_required: Option<usize>,
 }
 
 impl Run {
@@ -106,7 +106,7 @@ impl Chooser<'_> {
         runs
     }
 
-    fn new_run(&self, weight: Option<u64>) -> Run {
+    pub fn new_run(&self, weight: Option<u64>) -> Run {
         Run {
             first: 0,
             last: 0,
@@ -117,7 +117,7 @@ impl Chooser<'_> {
     }
 
     /// Each run is compared with the best so far, and wins on any one count.
-    fn best_run(&self, runs: &[Run]) -> Option<usize> {
+    pub fn best_run(&self, runs: &[Run]) -> Option<usize> {
         let mut best: Option<(usize, bool)> = None;
         for (at, run) in runs.iter().enumerate() {
             let holds = self.suffices(&run.pool);

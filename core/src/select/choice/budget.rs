@@ -2,6 +2,7 @@
 
 use crate::model::command::Spread;
 use crate::model::config::{ConsumableUnit, NodeShape};
+use crate::model::ids::NodeId;
 use crate::model::obstacle::gres::GresObstacle;
 use crate::select::ask::Ask;
 use crate::select::fit::{NodeFit, Offer};
@@ -74,12 +75,26 @@ impl Budget {
             && (!self.tally.is_needed() || self.tally.unmet(&ask.gres, &Tally::default()).is_none())
     }
 
-    pub fn spend(&mut self, cpus: u32) {
-        self.cpus -= i64::from(cpus);
-        self.allowance -= i64::from(cpus);
-        self.nodes -= 1;
-        self.min_nodes -= 1;
-        self.room -= 1;
+    /// Takes so many nodes, with these CPUs on each.
+    #[inline]
+    pub fn spend(&mut self, nodes: u32, cpus: u32) {
+        let (nodes, cpus) = (i64::from(nodes), i64::from(nodes) * i64::from(cpus));
+        self.cpus -= cpus;
+        self.allowance -= cpus;
+        self.nodes -= nodes;
+        self.min_nodes -= nodes;
+        self.room -= nodes;
+    }
+
+    /// What would be left of all but the GRES after spending that.
+    #[inline]
+    pub fn after(&self, nodes: u32, cpus: u32) -> Self {
+        let mut later = Self {
+            tally: Tally::default(),
+            ..*self
+        };
+        later.spend(nodes, cpus);
+        later
     }
 
     /// The CPUs that the job could use on a node, next to its GRES there. Zero if no task fits.
@@ -113,31 +128,32 @@ impl Budget {
         Ok(narrowed.cpus)
     }
 
-    /// How many of the `offered` CPUs the job takes, leaving some of its allowance for each node
-    /// that it still needs. Also takes the node's GRES. Zero if the node is of no use after all.
+    /// What the job takes in place of the `offered` CPUs, if these would not leave the `smallest`
+    /// share of its allowance for each node that it still needs.
+    #[inline]
+    pub fn trim(&self, ask: &Ask, fit: &NodeFit, offered: u32, smallest: i64) -> Option<u32> {
+        let left = self.allowance - (self.min_nodes - 1).max(0) * smallest;
+        if ask.terms.whole_nodes || i64::from(offered) <= left {
+            return None;
+        }
+        let for_gres = match fit.gres_cpus {
+            0 => ask.gres.min_cpus_per_node,
+            bound => bound,
+        };
+        Some(
+            (left.max(0) as u32)
+                .max(ask.request.min_cpus_per_node)
+                .max(for_gres),
+        )
+    }
+
+    /// How many of the `offered` CPUs the job takes. Also takes the node's GRES. Zero if the node
+    /// is of no use after all.
     #[inline]
     pub fn claim(&mut self, ask: &Ask, fit: &mut NodeFit, offered: u32) -> u32 {
-        let mut cpus = offered;
-        if !ask.terms.whole_nodes {
-            let shape = &ask.config.node(fit.node).shape;
-            let cores = if ask.unit == ConsumableUnit::Socket {
-                shape.cores_per_socket
-            } else {
-                1
-            };
-            let smallest = i64::from(cores * ask.cpus_per_core(shape));
-            let left = self.allowance - (self.min_nodes - 1).max(0) * smallest;
-            if i64::from(cpus) > left {
-                let for_gres = match fit.gres_cpus {
-                    0 => ask.gres.min_cpus_per_node,
-                    bound => bound,
-                };
-                cpus = (left.max(0) as u32)
-                    .max(ask.request.min_cpus_per_node)
-                    .max(for_gres);
-                fit.cpus = cpus;
-            }
-        }
+        let trimmed = self.trim(ask, fit, offered, smallest_share(ask, fit.node));
+        fit.cpus = trimmed.unwrap_or(fit.cpus);
+        let mut cpus = trimmed.unwrap_or(offered);
         if self.tally.is_needed() && cpus > 0 {
             cpus = self.claim_gres(ask, fit, cpus);
             fit.cpus = cpus;
@@ -179,6 +195,17 @@ impl Budget {
             _ => cpus,
         }
     }
+}
+
+/// The fewest CPUs that the node can give.
+pub(super) fn smallest_share(ask: &Ask, node: NodeId) -> i64 {
+    let shape = &ask.config.node(node).shape;
+    let cores = if ask.unit == ConsumableUnit::Socket {
+        shape.cores_per_socket
+    } else {
+        1
+    };
+    i64::from(cores * ask.cpus_per_core(shape))
 }
 
 /// The most CPUs that a job on so many nodes is given, unless whole cores or nodes round it up.

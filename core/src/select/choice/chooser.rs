@@ -7,6 +7,7 @@ use core::cmp::Reverse;
 
 use super::ChoiceError;
 use super::budget::Budget;
+use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::choice::{ChoiceObstacle, ChoiceRule, Lack, Scope};
 use crate::model::sets::NodeSet;
@@ -161,7 +162,7 @@ impl<'a> Chooser<'a> {
         let slot = self.slot(node);
         let cpus = self.budget.claim(self.ask, &mut self.fits[slot], offered);
         if cpus > 0 {
-            self.budget.spend(cpus);
+            self.budget.spend(1, cpus);
             self.chosen.insert(node);
         }
         cpus > 0
@@ -288,7 +289,7 @@ impl<'a> Chooser<'a> {
     pub fn by_weight(&self) -> Vec<Vec<NodeId>> {
         let mut nodes: Vec<NodeId> = self.candidates.iter().collect();
         let weight = |node: &NodeId| self.fit(*node).weight;
-        nodes.sort_by_key(weight);
+        nodes.arrange_by_key(weight);
         let groups = nodes.chunk_by(|a, b| weight(a) == weight(b));
         groups.map(<[NodeId]>::to_vec).collect()
     }
@@ -345,7 +346,7 @@ impl<'a> Chooser<'a> {
         if usable.len() < asked as usize {
             return Lack::nodes(asked, usable.len());
         }
-        usable.sort_by_key(|&node| Reverse(self.offered(node)));
+        usable.arrange_by_key(|&node| Reverse(self.offered(node)));
         let (asked_cpus, count) = (u64::from(self.ask.min_cpus / parts), usable.len().min(most));
         let cpus = |count| {
             usable

@@ -1,17 +1,18 @@
-//! Picks the rule for a job, and applies it to ever fewer nodes until it works.
+//! Applies a job's rule to ever fewer nodes until it works.
 
 use alloc::vec::Vec;
 
 use super::budget::Budget;
 use super::chooser::{Chooser, Next, Outcome, Setback};
-use super::{Choice, ChoiceError, Reach};
-use crate::model::config::Topology;
+use super::rule::Rule;
+use super::{Choice, ChoiceError, Reach, in_bulk};
+use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceObstacle, Lack, Scope};
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 use crate::select::ask::Ask;
-use crate::select::fit::NodeFit;
+use crate::select::fit::{NodeFit, one_by_one};
 use crate::select::query::NodeRange;
 
 /// `fits` are in node order. With `idle` given, nodes that are not in it are preferred.
@@ -24,8 +25,25 @@ pub fn choose(
 ) -> Result<Choice, ChoiceError> {
     let most_cpus = ask.request.max_cpus.filter(|_| ask.terms.whole_nodes);
     fits.retain(|fit| fit.cpus > 0 && most_cpus.is_none_or(|most| fit.cpus <= most));
-    let mut chooser = Chooser::new(ask, range, fits, trace);
-    if let Err(error) = chooser.persist(idle) {
+    let rule = Rule::of(ask, range, &fits, idle);
+    let mut reach = Reach::new(ask);
+    fits.iter()
+        .for_each(|fit| reach.add(fit, fit.count as usize));
+    let in_vain = !reach.may_suffice(range) && !trace.is_on();
+    if matches!(rule, Rule::BestFit) && in_bulk::suits(ask) && !trace.is_on() {
+        if in_vain {
+            return Err(ChoiceError::Short);
+        }
+        let mut chooser = Chooser::new(ask, first_range(ask, range), Vec::new(), trace);
+        if let Some(fits) = chooser.best_fit_in_bulk(&fits) {
+            return Ok(Choice {
+                fits,
+                within_switches: true,
+            });
+        }
+    }
+    let mut chooser = Chooser::new(ask, range, one_by_one(fits), trace);
+    if let Err(error) = chooser.persist(rule, in_vain) {
         if let Some(obstacle) = chooser.obstacle {
             chooser.trace.note(|| Note::Blocked(obstacle.into()));
         }
@@ -57,24 +75,27 @@ pub fn choose(
     })
 }
 
+/// In the first round a job gets no more nodes than it has tasks.
+fn first_range(ask: &Ask, range: NodeRange) -> NodeRange {
+    let tasks = ask.tasks.filter(|_| ask.request.tasks_per_node.is_none());
+    NodeRange {
+        max: tasks.map_or(range.max, |tasks| range.max.min(tasks.max(range.min))),
+        ..range
+    }
+}
+
 impl Chooser<'_> {
     /// The error is that of the first attempt after the first round, which has all the nodes.
-    fn persist(&mut self, idle: Option<&NodeSet>) -> Result<(), ChoiceError> {
+    fn persist(&mut self, rule: Rule, in_vain: bool) -> Result<(), ChoiceError> {
         let (ask, range) = (self.ask, self.range);
         let wants_gpus = ask.gres.wants_gpus();
         let sizes: Vec<u64> = self.fits.iter().map(|fit| size(fit, wants_gpus)).collect();
-        let mut reach = Reach::new(ask);
-        self.fits.iter().for_each(|fit| reach.add(fit, 1));
         // No later attempt can succeed, or change the error.
-        let in_vain = !reach.may_suffice(range)
-            && ask.config.rules.names_topology_failures
-            && !self.trace.is_on();
+        let in_vain = in_vain && ask.config.rules.names_topology_failures;
         let narrowed = self.fits.iter().filter(|_| !ask.gres.is_empty());
         let offers: Vec<_> = narrowed.map(|fit| fit.offer.clone()).collect();
-        if let Some(tasks) = ask.tasks.filter(|_| ask.request.tasks_per_node.is_none()) {
-            self.range.max = range.max.min(tasks.max(range.min));
-        }
-        match self.attempt(idle) {
+        self.range = first_range(ask, range);
+        match self.attempt(rule) {
             Err(setback) if setback.error != ChoiceError::Impossible => self.first_round = false,
             outcome => return outcome.map_err(|setback| setback.error),
         }
@@ -87,7 +108,7 @@ impl Chooser<'_> {
                     fit.offer_mut().cores.clone_from(&first.cores);
                 }
             }
-            let Err(Setback { error, next }) = self.attempt(idle) else {
+            let Err(Setback { error, next }) = self.attempt(rule) else {
                 return Ok(());
             };
             let is_first = first_error.is_none();
@@ -102,7 +123,7 @@ impl Chooser<'_> {
             }
             if is_first {
                 smallest_last.extend(self.candidates.iter().filter(|&n| !self.is_required(n)));
-                smallest_last.sort_by_key(|&node| sizes[self.slot(node)]);
+                smallest_last.arrange_by_key(|&node| sizes[self.slot(node)]);
                 smallest_last.reverse();
             }
             if !self.set_aside(next, &mut smallest_last) {
@@ -136,7 +157,7 @@ impl Chooser<'_> {
         at.is_some() && !smallest_last.is_empty()
     }
 
-    fn attempt(&mut self, idle: Option<&NodeSet>) -> Outcome {
+    fn attempt(&mut self, rule: Rule) -> Outcome {
         let ask = self.ask;
         self.chosen.clear();
         self.budget = Budget::new(ask, self.range);
@@ -153,42 +174,9 @@ impl Chooser<'_> {
             };
             return self.fail(ChoiceError::Short, Next::GiveUp, |_| obstacle);
         }
-        self.apply_rule(idle)?;
+        rule.apply(self)?;
         self.clip_cores();
         Ok(())
-    }
-
-    fn apply_rule(&mut self, idle: Option<&NodeSet>) -> Outcome {
-        let Ask {
-            config,
-            partition,
-            request,
-            ..
-        } = *self.ask;
-        if let Topology::Blocks { blocks, sizes } = &config.topology {
-            let in_blocks =
-                |fit: &NodeFit| blocks.iter().any(|block| block.nodes.contains(fit.node));
-            if self.fits.iter().any(in_blocks) {
-                return self.fewest_blocks(blocks, sizes);
-            }
-        }
-        let serial = self.ask.min_cpus == 1 && self.range.wanted == 1;
-        if request.spread {
-            self.spread()
-        } else if let Some(idle) = idle.filter(|_| !request.contiguous) {
-            self.busy_first(idle)
-        } else if config.select.parameters.least_loaded || partition.least_loaded {
-            self.least_loaded()
-        } else if config.scheduler.pack_serial_at_end && serial {
-            self.last_first()
-        } else if let Topology::Tree { switches, optional } = &config.topology
-            && !request.contiguous
-            && (!optional || request.switches.is_some())
-        {
-            self.fewest_switches(switches)
-        } else {
-            self.best_fit()
-        }
     }
 
     fn verdict(&self) -> ChoiceNote {

@@ -62,7 +62,7 @@ impl Chooser<'_> {
 
     fn seat_first_task(&mut self, node: NodeId, dealt: &mut [u32]) {
         dealt[self.slot(node)] = self.ask.cpus_per_task;
-        self.budget.spend(self.ask.cpus_per_task);
+        self.budget.spend(1, self.ask.cpus_per_task);
         self.chosen.insert(node);
     }
 

@@ -22,6 +22,7 @@ pub use preempt::now;
 use recall::Recall;
 use trial::{Mode, Trial};
 
+use super::fit::node_set;
 use super::memo::remember;
 use super::occupancy::Outlook;
 use super::search::{Miss, Search};
@@ -44,7 +45,7 @@ pub fn ever(search: &mut Search, nodes: &NodeSet, trace: &mut Trace) -> Result<N
     let choice = Trial::new(search, &outlook, Mode::Ever)
         .with(recall)
         .choose(nodes, trace);
-    let answer = choice.map(|choice| choice.fits.iter().rev().map(|fit| fit.node).collect());
+    let answer = choice.map(|choice| node_set(&choice.fits));
     if let Some(kind) = kind {
         let answers = &mut search.findings.kinds.get(kind).possibilities;
         remember(answers, ((question.0, nodes.clone()), answer.clone()));

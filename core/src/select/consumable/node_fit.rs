@@ -105,6 +105,7 @@ pub fn fit(ask: &Ask, room: &Room, report: &mut Report) -> Option<Fitted> {
         gpu_distance: (!ask.gres.is_empty()).then_some(u8::MAX - gpus.near),
         fit: NodeFit {
             node,
+            count: 1,
             weight: 0,
             cpus,
             max_cpus: counter.free_cpus,

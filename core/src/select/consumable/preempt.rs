@@ -5,6 +5,7 @@ use core::cmp::Reverse;
 
 use super::{Mode, Recall, Trial};
 use crate::model::allocation::Allocation;
+use crate::model::arrange::Arrange;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::obstacle::placement::PlacementNote;
 use crate::model::sets::NodeSet;
@@ -97,9 +98,8 @@ fn by_ending(
         let mut order = core::mem::take(&mut search.preemptible);
         order[..=last].rotate_right(1);
         if !settings.strict_order {
-            order[1..=last].sort_by_cached_key(|victim| {
-                Reverse(search.overlap(victim.job, &allocation.nodes))
-            });
+            order[1..=last]
+                .arrange_by_key(|victim| Reverse(search.overlap(victim.job, &allocation.nodes)));
         }
         search.preemptible = order;
     }

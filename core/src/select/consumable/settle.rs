@@ -16,14 +16,13 @@ use crate::model::obstacle::placement::{CoreRule, PlacementNote, PlacementObstac
 use crate::model::sets::CoreSet;
 use crate::model::trace::{Note, Stage, Trace};
 use crate::select::ask::Ask;
-use crate::select::fit::job_memory;
-use crate::select::fit::{NodeFit, cores_on_socket};
+use crate::select::fit::{NodeFit, cores_on_socket, job_memory, node_set, one_by_one};
 use crate::select::gres::{self, Grant, Seat};
 use crate::select::occupancy::Outlook;
 
 pub struct Settled {
     pub allocation: Allocation,
-    tasks: Vec<u32>,
+    hands: Vec<Hand>,
     rule: CoreRule,
     /// Memory that comes with GPUs is given without a look at what is free.
     memory_is_unchecked: bool,
@@ -35,35 +34,45 @@ pub enum Unsettled {
     CoresRunOut,
 }
 
-pub fn settle(ask: &Ask, fits: &[NodeFit], trace: &mut Trace) -> Result<Settled, Unsettled> {
+pub fn settle(ask: &Ask, mut fits: Vec<NodeFit>, trace: &mut Trace) -> Result<Settled, Unsettled> {
     trace.enter(Stage::Cores);
     let mut fail = |obstacle: Obstacle, how| {
         trace.note(|| Note::Blocked(obstacle));
         how
     };
     let rule = core_rule(ask);
-    let hands = deal(ask, fits, rule)
+    let may_get_gres =
+        !ask.gres.is_empty() || (ask.terms.whole_nodes && !ask.config.gres_types.is_empty());
+    if may_get_gres {
+        fits = one_by_one(fits);
+    }
+    let hands = deal(ask, &mut fits, rule)
         .map_err(|obstacle| fail(obstacle.into(), Unsettled::TasksOrDevices))?;
-    let shares = pick_cores(ask, fits, &hands, rule)
+    let shares = pick_cores(ask, &fits, &hands, rule)
         .map_err(|obstacle| fail(obstacle.into(), Unsettled::CoresRunOut))?;
-    let grants = assign_gres(ask, fits, &shares, &hands)
+    let grants = may_get_gres
+        .then(|| assign_gres(ask, &fits, &shares, &hands))
+        .transpose()
         .map_err(|obstacle| fail(obstacle.into(), Unsettled::TasksOrDevices))?;
     let memory_is_unchecked = ask.memory_per_gpu().is_some();
-    let (mut grants, mut settled) = (grants.into_iter(), NodeShares::default());
+    let (mut grants, mut settled) = (grants.into_iter().flatten(), NodeShares::default());
     for (share, nodes) in &shares {
         for fit in &fits[nodes.clone()] {
             match grants.next() {
-                None if fit.node != share.node => settled.repeat_on(fit.node),
-                grant => settled.push(complete(ask, share.on(fit.node), grant.unwrap_or_default())),
+                None if fit.node != share.node => settled.repeat_on(fit.node, fit.count),
+                grant => settled.push(
+                    complete(ask, share.on(fit.node), grant.unwrap_or_default()),
+                    fit.count,
+                ),
             }
         }
     }
     Ok(Settled {
         allocation: Allocation {
-            nodes: fits.iter().rev().map(|fit| fit.node).collect(),
+            nodes: node_set(&fits),
             shares: settled,
         },
-        tasks: hands.iter().map(|hand| hand.tasks).collect(),
+        hands,
         rule,
         memory_is_unchecked,
     })
@@ -93,9 +102,6 @@ fn assign_gres(
     shares: &[Picked],
     hands: &[Hand],
 ) -> Result<Vec<Grant>, GresObstacle> {
-    if ask.gres.is_empty() && (!ask.terms.whole_nodes || ask.config.gres_types.is_empty()) {
-        return Ok(Vec::new());
-    }
     let shares = shares
         .iter()
         .flat_map(|(share, nodes)| nodes.clone().map(move |_| share));
@@ -145,7 +151,7 @@ impl Settled {
     pub fn note(&self) -> Note {
         Note::Placement(PlacementNote::Cores {
             allocation: self.allocation.clone(),
-            tasks: self.tasks.clone(),
+            tasks: self.hands.iter().map(|hand| hand.tasks).collect(),
             rule: self.rule,
         })
     }
@@ -165,21 +171,34 @@ fn core_rule(ask: &Ask) -> CoreRule {
     }
 }
 
-fn deal(ask: &Ask, fits: &[NodeFit], rule: CoreRule) -> Result<Vec<Hand>, PlacementObstacle> {
-    if rule != CoreRule::WholeNodes {
-        let mut dealer = Dealer::new(ask, fits, |fit| fit.cpus);
-        return dealer.deal(fits).map(|()| dealer.hands);
+/// Takes the fits apart if neighbours get unlike shares.
+fn deal(
+    ask: &Ask,
+    fits: &mut Vec<NodeFit>,
+    rule: CoreRule,
+) -> Result<Vec<Hand>, PlacementObstacle> {
+    let is_whole = rule == CoreRule::WholeNodes;
+    let threads = ask.request.threads_per_core.filter(|_| is_whole);
+    if threads.is_some() {
+        *fits = one_by_one(core::mem::take(fits));
     }
-    let threads = ask.request.threads_per_core;
-    let mut dealer = Dealer::new(ask, fits, |fit| match ask.request.core_spec {
-        Some(_) => fit.cpus,
-        None => {
-            let all = ask.config.node(fit.node).shape.cpus_per_core();
-            whole_node_cores(ask, fit).count_ones(..) as u32
-                * threads.map_or(all, |threads| threads.min(all))
+    let mut dealer = Dealer::new(ask, fits, |fit| {
+        if !is_whole || ask.request.core_spec.is_some() {
+            return fit.cpus;
         }
+        let all = ask.config.node(fit.node).shape.cpus_per_core();
+        whole_node_cores(ask, fit).count_ones(..) as u32
+            * threads.map_or(all, |threads| threads.min(all))
     });
-    dealer.deal_on_whole_nodes()?;
+    if is_whole {
+        dealer.deal_on_whole_nodes()?;
+    } else {
+        dealer.deal(fits)?;
+    }
+    if dealer.is_uneven() {
+        *fits = one_by_one(core::mem::take(fits));
+        return deal(ask, fits, rule);
+    }
     if let Some(threads) = threads.filter(|_| ask.unit != ConsumableUnit::Cpu) {
         // Unused threads are charged too. On unlike nodes Slurm scales the first ones instead.
         let factors = fits

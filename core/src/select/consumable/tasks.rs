@@ -5,11 +5,12 @@ use alloc::vec::Vec;
 use crate::model::command::Spread;
 use crate::model::obstacle::placement::PlacementObstacle;
 use crate::select::ask::Ask;
-use crate::select::fit::NodeFit;
+use crate::select::fit::{NodeFit, node_count};
 
-/// One node while tasks are dealt out.
+/// One node, or each of a fit's nodes, while tasks are dealt out.
 #[derive(Clone, Copy)]
 pub struct Hand {
+    nodes: u32,
     pub tasks: u32,
     pub cpus: u32,
     offered_cpus: u32,
@@ -24,7 +25,28 @@ pub struct Dealer<'s, 'a> {
     ask: &'s Ask<'a>,
     pub hands: Vec<Hand>,
     total: u32,
+    deck: Deck,
+}
+
+/// The tasks that are not dealt yet.
+struct Deck {
     left: u32,
+    cpus_each: u32,
+    /// They ran out among the nodes of one hand, which must then be dealt to one by one.
+    is_uneven: bool,
+}
+
+impl Deck {
+    /// Gives each of the hand's nodes so many tasks, or as many as are left.
+    #[inline]
+    fn deal(&mut self, hand: &mut Hand, tasks: u32) -> u32 {
+        let tasks = tasks.min(self.left);
+        hand.give(tasks, self.cpus_each);
+        let dealt = tasks.saturating_mul(hand.nodes);
+        self.is_uneven |= dealt > self.left;
+        self.left = self.left.saturating_sub(dealt);
+        tasks
+    }
 }
 
 impl<'s, 'a> Dealer<'s, 'a> {
@@ -38,6 +60,7 @@ impl<'s, 'a> Dealer<'s, 'a> {
                 request.arbitrary_tasks.get(place).copied(),
             ];
             Hand {
+                nodes: fit.count,
                 tasks: 0,
                 cpus: 0,
                 offered_cpus: offered(fit),
@@ -55,8 +78,16 @@ impl<'s, 'a> Dealer<'s, 'a> {
             ask,
             hands: fits.iter().enumerate().map(hand).collect(),
             total,
-            left: total,
+            deck: Deck {
+                left: total,
+                cpus_each: ask.cpus_per_task,
+                is_uneven: false,
+            },
         }
+    }
+
+    pub fn is_uneven(&self) -> bool {
+        self.deck.is_uneven
     }
 
     /// For a job that has all of its nodes' CPUs whatever its tasks.
@@ -64,18 +95,15 @@ impl<'s, 'a> Dealer<'s, 'a> {
         let (per_task, plane) = (self.ask.cpus_per_task, plane_size(self.ask).unwrap_or(1));
         for hand in &mut self.hands {
             hand.give(1, per_task);
-            self.left = self.left.saturating_sub(1);
+            self.deck.left = self.deck.left.saturating_sub(hand.nodes);
         }
-        while self.left > 0 {
-            let before = self.left;
+        while self.deck.left > 0 {
+            let before = self.deck.left;
             for hand in &mut self.hands {
-                let tasks = (hand.tasks % plane)
-                    .max(1)
-                    .min(hand.room(per_task))
-                    .min(self.left);
-                self.left -= hand.give(tasks, per_task);
+                let tasks = (hand.tasks % plane).max(1).min(hand.room(per_task));
+                self.deck.deal(hand, tasks);
             }
-            if self.left == before {
+            if self.deck.left == before {
                 return Err(self.shortfall());
             }
         }
@@ -107,35 +135,29 @@ impl<'s, 'a> Dealer<'s, 'a> {
     /// One task for each node, and then as many again as its last core has CPUs in use.
     fn deal_first_cores(&mut self) {
         let per_task = self.ask.cpus_per_task;
-        for hand in self
-            .hands
-            .iter_mut()
-            .filter(|hand| hand.offered_cpus > 0)
-            .take(self.left as usize)
-        {
-            self.left -= hand.give(1, per_task);
+        for hand in self.hands.iter_mut().filter(|hand| hand.offered_cpus > 0) {
+            self.deck.deal(hand, 1);
         }
         for hand in &mut self.hands {
             if hand.cpus_per_core == 1 {
                 continue;
             }
             let tasks = hand.cpus % hand.cpus_per_core / per_task;
-            self.left -= hand.give(tasks.min(hand.allowed(per_task)).min(self.left), per_task);
+            self.deck.deal(hand, tasks.min(hand.allowed(per_task)));
         }
     }
 
     /// A core's worth of tasks for each node in turn, so that few cores are left half used.
     fn deal_by_core(&mut self) -> Result<(), PlacementObstacle> {
         let per_task = self.ask.cpus_per_task;
-        while self.left > 0 {
+        while self.deck.left > 0 {
             let mut has_room = false;
             for hand in &mut self.hands {
                 let tasks = (hand.cpus_per_core / per_task)
                     .max(1)
-                    .min(hand.allowed(per_task))
-                    .min(self.left);
-                has_room |= tasks > 0 && hand.room(per_task) > 1;
-                self.left -= hand.give(tasks, per_task);
+                    .min(hand.allowed(per_task));
+                let holds_more = hand.room(per_task) > 1;
+                has_room |= self.deck.deal(hand, tasks) > 0 && holds_more;
             }
             self.go_on(has_room)?;
         }
@@ -146,7 +168,7 @@ impl<'s, 'a> Dealer<'s, 'a> {
         let per_task = self.ask.cpus_per_task;
         // The first node that its devices stop lifts their limit on all.
         let mut heeds_devices = true;
-        while self.left > 0 {
+        while self.deck.left > 0 {
             let mut has_room = false;
             for hand in &mut self.hands {
                 let by_devices = if heeds_devices {
@@ -155,7 +177,7 @@ impl<'s, 'a> Dealer<'s, 'a> {
                     u32::MAX
                 };
                 let by_cpus = (hand.offered_cpus - hand.cpus).div_ceil(per_task);
-                self.left -= hand.give(size.min(by_devices).min(by_cpus).min(self.left), per_task);
+                self.deck.deal(hand, size.min(by_devices).min(by_cpus));
                 heeds_devices &= by_devices > 0;
                 has_room |= hand.cpus < hand.offered_cpus;
             }
@@ -166,7 +188,7 @@ impl<'s, 'a> Dealer<'s, 'a> {
 
     /// After a round that left no room, a limit that only follows from nearby cores is lifted.
     fn go_on(&mut self, has_room: bool) -> Result<(), PlacementObstacle> {
-        if has_room || self.left == 0 {
+        if has_room || self.deck.left == 0 {
             return Ok(());
         }
         if self.ask.gres.counts_per_task()
@@ -183,20 +205,18 @@ impl<'s, 'a> Dealer<'s, 'a> {
     fn shortfall(&self) -> PlacementObstacle {
         PlacementObstacle::Tasks {
             asked: self.total,
-            placed: self.total - self.left,
+            placed: self.total - self.deck.left,
         }
     }
 }
 
 impl Hand {
-    /// Returns `tasks`.
-    fn give(&mut self, tasks: u32, cpus_each: u32) -> u32 {
+    fn give(&mut self, tasks: u32, cpus_each: u32) {
         self.tasks += tasks;
         self.cpus = self
             .cpus
             .saturating_add(tasks.saturating_mul(cpus_each))
             .min(self.offered_cpus);
-        tasks
     }
 
     /// The further tasks that its CPUs hold.
@@ -226,12 +246,12 @@ pub fn plane_size(ask: &Ask) -> Option<u32> {
 
 /// Unless the user gave a count, as many tasks as fill the CPUs that the job must have.
 fn task_count(ask: &Ask, fits: &[NodeFit]) -> u32 {
-    let (request, nodes) = (ask.request, fits.len() as u32);
+    let (request, nodes) = (ask.request, node_count(fits));
     let cpus = match (request.tasks_per_node, ask.tasks) {
         (Some(each), _) => return each.saturating_mul(nodes),
         (None, Some(tasks)) if request.tasks_stated => return tasks,
         (None, Some(tasks)) if request.overcommit => {
-            tasks.min(fits.iter().map(|fit| fit.cpus).sum())
+            tasks.min(fits.iter().map(|fit| fit.cpus * fit.count).sum())
         }
         (None, tasks) => {
             let on_nodes = nodes.saturating_mul(request.min_cpus_per_node.max(1));

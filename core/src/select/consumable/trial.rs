@@ -12,6 +12,7 @@ use super::recall::Recall;
 use super::report::Report;
 use super::settle::{self, Unsettled};
 use crate::model::allocation::Allocation;
+use crate::model::arrange::Arrange;
 use crate::model::config::{PreemptAction, PreemptBy, Topology};
 use crate::model::ids::{JobId, NodeId, PartitionId};
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
@@ -20,7 +21,7 @@ use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
 use crate::select::candidates::{has_required, note_refused};
 use crate::select::choice::{self, Choice, FirstFit};
-use crate::select::fit::{Fitted, NodeFit};
+use crate::select::fit::{Fitted, NodeFit, node_count, node_set};
 use crate::select::occupancy::{Outlook, Slot, Tenant};
 use crate::select::query::NodeRange;
 use crate::select::search::{Miss, Search, aside};
@@ -78,11 +79,10 @@ impl<'s, 'a> Trial<'s, 'a> {
     pub fn run(mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<Allocation, Miss> {
         let choice = self.choose(nodes, trace)?;
         let search = self.search;
-        let mut settled =
-            settle::settle(&search.ask, &choice.fits, trace).map_err(|unsettled| {
-                search.holds_job |= self.may_hold && unsettled == Unsettled::CoresRunOut;
-                Miss::Resources
-            })?;
+        let mut settled = settle::settle(&search.ask, choice.fits, trace).map_err(|unsettled| {
+            search.holds_job |= self.may_hold && unsettled == Unsettled::CoresRunOut;
+            Miss::Resources
+        })?;
         search.counted_cpus = Some(settled.allocation.cpus());
         if self.mode == Mode::Now && !settled.has_memory(&search.ask, self.outlook, trace) {
             return Err(Miss::Resources);
@@ -124,7 +124,7 @@ impl<'s, 'a> Trial<'s, 'a> {
         let gate = Gate::new(&self.search.ask, self.spare_row);
         for run in nodes.runs(self.breaks(trace)) {
             if !self.admits(&gate, NodeId::new(run.start), trace) {
-                self.nodes.remove_run(run);
+                self.nodes.set_run(run, false);
             }
         }
         let ask = &self.search.ask;
@@ -285,8 +285,7 @@ impl<'s, 'a> Trial<'s, 'a> {
         if !barrier.is_down() {
             self.drop_taken_blocks(&mut nodes, trace);
         }
-        let offered = nodes.len();
-        if offered < self.range.min as usize && !trace.is_on() {
+        if nodes.len() < self.range.min as usize && !trace.is_on() {
             return Err(Miss::Resources);
         }
         if self.mode == Mode::Now {
@@ -302,31 +301,14 @@ impl<'s, 'a> Trial<'s, 'a> {
         if self.range.max == 1 && self.range.min <= 1 && ask.config.rules.one_node_path {
             return self.first_fit(nodes, barrier, trace);
         }
-        let mut fits = Vec::with_capacity(offered);
-        // Only a search for one node remembers something of each.
-        let breaks = if self.range.max == 1 {
-            &self.search.breaks.everywhere
-        } else {
-            self.breaks(trace)
-        };
-        for run in nodes.runs(breaks) {
-            let first = NodeId::new(run.start);
-            let fitted = self.test_node(first, barrier, trace);
-            if let Some(fit) = fitted.and_then(|fitted| self.weigh(&fitted, first)) {
-                fits.extend(run.map(|node| NodeFit {
-                    node: NodeId::new(node),
-                    ..fit.clone()
-                }));
-            }
-        }
-        let fitting = || fits.iter().map(|fit| fit.node).collect::<NodeSet>();
-        trace.note(|| Note::Placement(PlacementNote::Fitting(fitting())));
+        let fits = self.fit_all(&nodes, barrier, trace);
+        trace.note(|| Note::Placement(PlacementNote::Fitting(node_set(&fits))));
         trace.enter(Stage::Choice);
-        let ask = &self.search.ask;
-        if fits.len() < self.range.min as usize {
-            return Err(self.too_few(fits.len(), trace));
+        let (ask, fitting) = (&self.search.ask, node_count(&fits));
+        if fitting < self.range.min {
+            return Err(self.too_few(fitting as usize, trace));
         }
-        if ask.required.is_some() && !has_required(ask.required.as_ref(), &fitting(), trace) {
+        if ask.required.is_some() && !has_required(ask.required.as_ref(), &node_set(&fits), trace) {
             return Err(Miss::Resources);
         }
         let for_tasks = ask
@@ -339,6 +321,29 @@ impl<'s, 'a> Trial<'s, 'a> {
         };
         let idle = self.busy_nodes_first.then(|| self.search.occupancy.idle());
         choice::choose(ask, range, fits, idle, trace).map_err(Miss::Choice)
+    }
+
+    fn fit_all(&mut self, nodes: &NodeSet, barrier: &Barrier, trace: &mut Trace) -> Vec<NodeFit> {
+        let mut fits: Vec<NodeFit> = Vec::with_capacity(16);
+        // Only a search for one node remembers something of each.
+        let breaks = if self.range.max == 1 {
+            &self.search.breaks.everywhere
+        } else {
+            self.breaks(trace)
+        };
+        for run in nodes.runs(breaks) {
+            let first = NodeId::new(run.start);
+            let fitted = self.test_node(first, barrier, trace);
+            let Some(mut fit) = fitted.and_then(|fitted| self.weigh(fitted, first)) else {
+                continue;
+            };
+            fit.count = run.len() as u32;
+            match fits.last_mut().filter(|last| last.goes_on_in(&fit)) {
+                Some(last) => last.count += fit.count,
+                None => fits.push(fit),
+            }
+        }
+        fits
     }
 
     fn too_few(&self, fitting: usize, trace: &mut Trace) -> Miss {
@@ -361,7 +366,7 @@ impl<'s, 'a> Trial<'s, 'a> {
             .iter()
             .for_each(|required| nodes &= required);
         let mut order: Vec<Range<usize>> = nodes.runs(self.breaks(trace)).collect();
-        order.sort_by_key(|run| search.weight_as_last_tested(NodeId::new(run.start)));
+        order.arrange_by_key(|run| search.weight_as_last_tested(NodeId::new(run.start)));
         let ask = search.ask.clone();
         let rounds = [true, false]
             .into_iter()
@@ -372,7 +377,7 @@ impl<'s, 'a> Trial<'s, 'a> {
                 order.iter().find_map(|run| {
                     let fitted = self.test_node(NodeId::new(run.start), barrier, trace)?;
                     run.clone().find_map(|node| {
-                        let mut fit = self.weigh(&fitted, NodeId::new(node))?;
+                        let mut fit = self.weigh(fitted.clone(), NodeId::new(node))?;
                         taker.takes(&mut fit, trace).then_some(fit)
                     })
                 })
@@ -430,7 +435,7 @@ impl<'s, 'a> Trial<'s, 'a> {
     }
 
     /// `None` if the node's memory feeds no CPU.
-    fn weigh(&mut self, fitted: &Fitted, node: NodeId) -> Option<NodeFit> {
+    fn weigh(&mut self, fitted: Fitted, node: NodeId) -> Option<NodeFit> {
         let mut weight = self.search.weight(node);
         if let Some(distance) = fitted.gpu_distance {
             weight = weight & !0xff | u64::from(distance);
@@ -438,10 +443,10 @@ impl<'s, 'a> Trial<'s, 'a> {
                 self.search.gpu_distances.insert(node, distance);
             }
         }
-        (fitted.fit.cpus > 0).then(|| NodeFit {
+        (fitted.fit.cpus > 0).then_some(NodeFit {
             node,
             weight,
-            ..fitted.fit.clone()
+            ..fitted.fit
         })
     }
 

@@ -9,6 +9,7 @@ use super::job::JobGres;
 use super::request::narrow;
 use super::supply::{Supply, absent};
 use super::usage::NodeGres;
+use crate::model::arrange::Arrange;
 use crate::model::config::NodeShape;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::gres::{GresObstacle, Shortage};
@@ -85,7 +86,7 @@ impl NodeOffer {
             });
         }
         let per_socket = |part: &Part| job.job.gres[part.request].per_socket;
-        (offer.parts).sort_by_key(|part| (part.near.is_empty(), per_socket(part) == 0));
+        (offer.parts).arrange_by_key(|part| (part.near.is_empty(), per_socket(part) == 0));
         Ok(offer)
     }
 

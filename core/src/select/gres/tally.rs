@@ -7,6 +7,7 @@ use super::job::JobGres;
 use super::offer::NodeOffer;
 use super::request::narrow;
 use super::supply::{Supply, absent};
+use crate::model::arrange::Arrange;
 use crate::model::config::ConsumableUnit;
 use crate::model::gres::GresRequest;
 use crate::model::ids::NodeId;
@@ -31,7 +32,7 @@ impl Tally {
             let mut totals: Vec<u64> = (parts.filter(|part| part.request == at))
                 .map(|part| part.total)
                 .collect();
-            totals.sort_unstable();
+            totals.arrange();
             *sum = (totals.into_iter().rev().take(count)).fold(0, u64::saturating_add);
         }
         tally

@@ -11,6 +11,7 @@ use super::search::{Miss, Preemption, Search, aside};
 use super::terms::{Company, share_count};
 use super::{Earliest, Placement, Window};
 use crate::model::allocation::{Allocation, NodeShare};
+use crate::model::arrange::Arrange;
 use crate::model::config::{Megabytes, MemoryRequest};
 use crate::model::ids::NodeId;
 use crate::model::job::Job;
@@ -107,7 +108,7 @@ pub fn earliest(
         overlaps && search.preemptible.iter().all(|victim| victim.job != job.id)
     };
     let mut ending: Vec<&Job> = query.jobs.started().filter(waited_for).collect();
-    ending.sort_by_key(|job| job.end);
+    ending.arrange_by_key(|job| job.end);
     ending.into_iter().find_map(|job| {
         outlook.assume(job.id, Fate::Gone);
         let start = job.end?.max(query.now + Duration(1));
@@ -230,7 +231,7 @@ fn by_preempting(search: &mut Search, nodes: &NodeSet, trace: &mut Trace) -> Opt
             });
         }
         useful[last].2 = usize::MAX;
-        useful.sort_by_key(|(.., freed)| Reverse(*freed));
+        useful.arrange_by_key(|(.., freed)| Reverse(*freed));
         search.preemptible = useful.iter().map(|(victim, ..)| *victim).collect();
         last_round = true;
     }

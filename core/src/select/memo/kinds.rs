@@ -16,6 +16,7 @@ use crate::select::terms::Terms;
 
 /// Beyond so many, each new kind replaces an old one.
 const MOST_KINDS: usize = 256;
+const HINTS: usize = 1021;
 
 pub type KindId = usize;
 
@@ -25,6 +26,8 @@ pub struct Kinds {
     digests: Vec<u64>,
     kinds: Vec<Kind>,
     next_to_go: usize,
+    /// Where a request at some address was last found. Only a guess.
+    hints: Vec<u8>,
 }
 
 pub struct Kind {
@@ -68,8 +71,19 @@ impl Kinds {
             min_nodes: ask.min_nodes,
             ever,
         };
+        let variant = usize::from(ever) + 2 * ask.terms.company as usize;
+        let hint = (Rc::as_ptr(request).addr() + variant) % HINTS;
+        self.hints.resize(HINTS, 0);
+        let guess = self.kinds.get(usize::from(self.hints[hint]));
+        if !guess.is_some_and(|kind| Rc::ptr_eq(&kind.request, request) && kind.key == key) {
+            self.hints[hint] = self.search(request, key) as u8;
+        }
+        self.hints[hint].into()
+    }
+
+    fn search(&mut self, request: &Rc<JobRequest>, key: Key) -> KindId {
         let digest =
-            u64::from(key.min_cpus) << 32 | u64::from(key.min_nodes) << 1 | u64::from(ever);
+            u64::from(key.min_cpus) << 32 | u64::from(key.min_nodes) << 1 | u64::from(key.ever);
         let is_it = |at: usize| self.kinds[at].key == key && self.kinds[at].request == *request;
         let mut digests = self.digests.iter().enumerate();
         if let Some((at, _)) = digests.find(|(at, known)| **known == digest && is_it(*at)) {

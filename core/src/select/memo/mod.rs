@@ -76,23 +76,17 @@ impl Memo {
                 .for_each(|node| self.findings.states.forget(NodeId::new(node)));
             for index in run.start.max(1)..config.nodes.len().min(run.end + 1) {
                 let (before, node) = (NodeId::new(index - 1), NodeId::new(index));
-                if self.breaks.by_hardware.contains(node) || !occupancy.are_used_alike(before, node)
-                {
-                    self.breaks.by_use.insert(node);
-                } else {
-                    self.breaks.by_use.remove(node);
-                }
+                let differs = self.breaks.by_hardware.contains(node)
+                    || !occupancy.are_used_alike(before, node);
+                self.breaks.by_use.set(node, differs);
             }
         }
     }
 
     fn renew(&mut self, config: &Config) {
-        let same = |a: &Node, b: &Node| {
-            Rc::ptr_eq(&a.shape, &b.shape) && (Rc::ptr_eq(&a.gres, &b.gres) || a.gres == b.gres)
-        };
         let mut hardware = Vec::with_capacity(config.nodes.len());
         self.breaks.by_hardware.clear();
-        for run in config.nodes.chunk_by(same) {
+        for run in config.nodes.chunk_by(Node::is_built_like) {
             let first = NodeId::new(hardware.len());
             self.breaks.by_hardware.insert(first);
             hardware.resize(hardware.len() + run.len(), first);

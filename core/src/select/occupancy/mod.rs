@@ -14,7 +14,7 @@ use rows::Stack;
 use super::gres::NodeGres;
 use super::terms::{Company, Terms};
 use crate::model::allocation::{Allocation, NodeShare};
-use crate::model::config::Config;
+use crate::model::config::{Config, Node};
 use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
 use crate::model::job::{Job, JobTable};
 use crate::model::obstacle::placement::{Clash, PlacementObstacle};
@@ -27,6 +27,8 @@ pub type Slot = usize;
 #[derive(Clone, Debug, Default)]
 pub struct Occupancy {
     nodes: Vec<Rc<NodeUse>>,
+    /// Shared by the nodes that hold nothing.
+    unused: Rc<NodeUse>,
     /// Slots that are not in `slots` are vacant, and hold the tenant that left.
     tenants: Vec<Tenant>,
     slots: BTreeMap<JobId, Slot>,
@@ -38,6 +40,8 @@ pub struct Occupancy {
     closed: NodeSet,
     /// A job there keeps other users off.
     private: NodeSet,
+    /// Its jobs are charged for all its CPUs.
+    full: NodeSet,
     /// The nodes whose use has changed since `take_changed`.
     changed: NodeSet,
 }
@@ -46,6 +50,7 @@ pub struct Occupancy {
 struct NodeUse {
     holdings: Vec<Holding>,
     gres: NodeGres,
+    cpus: u32,
 }
 
 /// A tenant's part of one node.
@@ -54,6 +59,7 @@ pub struct Holding {
     pub slot: Slot,
     /// The cores that no other job of its row may have.
     pub cores: CoreSet,
+    /// It may name an earlier node that has the same.
     pub share: NodeShare,
 }
 
@@ -83,8 +89,10 @@ pub enum Activity {
 
 impl Occupancy {
     pub fn new(config: &Config) -> Self {
+        let unused = Rc::<NodeUse>::default();
         Self {
-            nodes: vec![Rc::default(); config.nodes.len()],
+            nodes: vec![unused.clone(); config.nodes.len()],
+            unused,
             idle: config.all_nodes(),
             changed: config.all_nodes(),
             ..Self::default()
@@ -118,12 +126,13 @@ impl Occupancy {
         };
         self.leave_row(slot);
         self.vacant.push(slot);
-        for (id, share) in self.tenants[slot].allocation.clone().shares.by_node() {
-            let node = Rc::make_mut(&mut self.nodes[id.index()]);
+        let allocation = self.tenants[slot].allocation.clone();
+        self.change_uses(config, &allocation, |node, hardware, share| {
             node.holdings.retain(|holding| holding.slot != slot);
-            node.gres.remove(&config.node(id).gres, &share.gres);
-            self.classify(id);
-        }
+            node.gres.remove(&hardware.gres, &share.gres);
+            node.cpus -= share.cpus;
+        });
+        self.classify(&allocation);
     }
 
     /// `scontrol suspend` frees the job's cores, and the gang scheduler doesn't.
@@ -166,10 +175,10 @@ impl Occupancy {
                 },
             );
             if config.rules.rebuild_charges_no_consume && !config.select.linear {
-                for share in &tenant.allocation.shares {
-                    let node = Rc::make_mut(&mut self.nodes[share.node.index()]);
+                for (id, share) in tenant.allocation.shares.by_node() {
+                    let node = Rc::make_mut(&mut self.nodes[id.index()]);
                     node.gres
-                        .charge_no_consume(&config.node(share.node).gres, &share.gres);
+                        .charge_no_consume(&config.node(id).gres, &share.gres);
                 }
             }
         }
@@ -178,6 +187,11 @@ impl Occupancy {
     /// The nodes on which no job runs. A suspended job leaves its nodes idle.
     pub fn idle(&self) -> &NodeSet {
         &self.idle
+    }
+
+    /// The nodes that have no CPU left.
+    pub fn full(&self) -> &NodeSet {
+        &self.full
     }
 
     pub(super) fn slot(&self, job: JobId) -> Option<Slot> {
@@ -238,9 +252,10 @@ impl Occupancy {
             (a.job, &mine.cores, mine.memory, &mine.gres)
                 == (b.job, &theirs.cores, theirs.memory, &theirs.gres)
         };
-        first.holdings.len() == second.holdings.len()
-            && first.gres == second.gres
-            && self.tenants_on(one).zip(self.tenants_on(other)).all(same)
+        Rc::ptr_eq(first, second)
+            || first.holdings.len() == second.holdings.len()
+                && first.gres == second.gres
+                && self.tenants_on(one).zip(self.tenants_on(other)).all(same)
     }
 
     pub(super) fn closed(&self) -> &NodeSet {
@@ -265,21 +280,21 @@ impl Occupancy {
     fn admit(&mut self, config: &Config, tenant: Tenant) {
         let slot = self.vacant.pop().unwrap_or(self.tenants.len());
         self.slots.insert(tenant.job, slot);
-        for (id, share) in tenant.allocation.shares.by_node() {
-            let hardware = config.node(id);
+        self.change_uses(config, &tenant.allocation, |node, hardware, share| {
             let cores = if tenant.terms.covers_system_cores() {
                 CoreSet::all(hardware.shape.cores() as usize)
             } else {
                 share.cores.clone()
             };
-            let node = Rc::make_mut(&mut self.nodes[id.index()]);
+            node.holdings.reserve_exact(1);
             node.holdings.push(Holding {
                 slot,
                 cores,
-                share: share.on(id),
+                share: share.clone(),
             });
             node.gres.add(&hardware.gres, &share.gres);
-        }
+            node.cpus += share.cpus;
+        });
         let activity = tenant.activity;
         match self.tenants.get_mut(slot) {
             Some(former) => *former = tenant,
@@ -291,31 +306,62 @@ impl Occupancy {
         self.set_activity(slot, activity);
     }
 
-    fn set_activity(&mut self, slot: Slot, activity: Activity) {
-        self.tenants[slot].activity = activity;
-        for node in self.tenants[slot].allocation.clone().nodes.iter() {
-            self.classify(node);
+    /// Neighbours that are alike in hardware and use are changed once, and share the result.
+    fn change_uses(
+        &mut self,
+        config: &Config,
+        allocation: &Allocation,
+        change: impl Fn(&mut NodeUse, &Node, &NodeShare),
+    ) {
+        for (run, share) in allocation.shares.runs() {
+            let mut first = run.start as usize;
+            while first < run.end as usize {
+                let hardware = &config.nodes[first];
+                let is_alike = |next: &usize| {
+                    Rc::ptr_eq(&self.nodes[*next], &self.nodes[first])
+                        && config.nodes[*next].is_built_like(hardware)
+                };
+                let end = first + 1 + (first + 1..run.end as usize).take_while(is_alike).count();
+                let node = Rc::make_mut(&mut self.nodes[first]);
+                change(node, hardware, share);
+                let is_full = node.cpus >= hardware.shape.cpus;
+                let is_unused = node.holdings.is_empty() && node.gres == NodeGres::default();
+                let changed = if is_unused {
+                    &self.unused
+                } else {
+                    &self.nodes[first]
+                }
+                .clone();
+                self.nodes[first..end].fill(changed);
+                self.full.set_run(first..end, is_full);
+                first = end;
+            }
         }
     }
 
-    fn classify(&mut self, node: NodeId) {
-        self.changed.insert(node);
-        let (mut idle, mut closed, mut private) = (true, false, false);
-        for (tenant, _) in self.tenants_on(node) {
-            let runs = tenant.activity == Activity::Running;
-            idle &= !runs;
-            closed |= runs && tenant.terms.company == Company::Refused;
-            private |= tenant.terms.private;
-        }
-        for (set, member) in [
-            (&mut self.idle, idle),
-            (&mut self.closed, closed),
-            (&mut self.private, private),
-        ] {
-            if member {
-                set.insert(node);
-            } else {
-                set.remove(node);
+    fn set_activity(&mut self, slot: Slot, activity: Activity) {
+        self.tenants[slot].activity = activity;
+        self.classify(&self.tenants[slot].allocation.clone());
+    }
+
+    fn classify(&mut self, allocation: &Allocation) {
+        for (run, _) in allocation.shares.runs() {
+            let mut first = run.start as usize;
+            for alike in self.nodes[first..run.end as usize].chunk_by(Rc::ptr_eq) {
+                let (mut idle, mut closed, mut private) = (true, false, false);
+                for holding in &alike[0].holdings {
+                    let tenant = &self.tenants[holding.slot];
+                    let runs = tenant.activity == Activity::Running;
+                    idle &= !runs;
+                    closed |= runs && tenant.terms.company == Company::Refused;
+                    private |= tenant.terms.private;
+                }
+                let nodes = first..first + alike.len();
+                first = nodes.end;
+                self.idle.set_run(nodes.clone(), idle);
+                self.closed.set_run(nodes.clone(), closed);
+                self.private.set_run(nodes.clone(), private);
+                self.changed.set_run(nodes, true);
             }
         }
     }

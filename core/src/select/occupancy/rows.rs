@@ -4,6 +4,7 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use super::{Occupancy, Outlook, Slot};
+use crate::model::arrange::Arrange;
 use crate::model::config::Config;
 use crate::model::ids::PartitionId;
 use crate::select::terms::row_count;
@@ -61,7 +62,7 @@ impl Rows {
             .flat_map(|row| &row.members)
             .copied()
             .collect();
-        slots.sort_by_key(|slot| {
+        slots.arrange_by_key(|slot| {
             let tenant = &occupancy.tenants[*slot];
             let first = tenant.allocation.shares.runs().next();
             (

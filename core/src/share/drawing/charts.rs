@@ -6,6 +6,7 @@ use super::axis::Axis;
 use super::canvas::{Canvas, Rect, Target, Type};
 use super::paint::{ACCENT, INK, Paint};
 use crate::explain::words::{count, duration};
+use crate::model::arrange::Arrange;
 use crate::model::time::Duration;
 use crate::view::{Chart, JobRecord, Seconds};
 
@@ -49,7 +50,7 @@ pub fn charts(jobs: &[JobRecord], cpus: u64, now: Seconds, width: u32) -> Vec<Ch
     let longest = libm::ceil(queued.iter().copied().fold(1.0, f64::max) / 2.0) as u64 * 2;
 
     let mut users = waits(jobs, |job| job.user.clone());
-    users.sort_by_key(|(_, wait)| -wait.mean());
+    users.arrange_by_key(|(_, wait)| -wait.mean());
     users.truncate(MOST_USERS);
     let sizes = waits(jobs, |job| job.cpus.max(1).ilog2() / 2)
         .into_iter()

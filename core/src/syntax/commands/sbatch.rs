@@ -102,7 +102,7 @@ impl CommandReader<'_, '_> {
                     .map_or(1, |array| self.array_tasks(array)),
                 span,
             );
-            parts.push(options);
+            parts.push(options.into());
         }
         Ok(Some(Submission {
             parts,

@@ -115,6 +115,7 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
     partitions::read(reader, &described, &settings, &mut config);
     gres::read(reader, sections, &mut config);
     topology::read(reader, sections, &settings, &mut config);
+    config.mark_shapes();
     config
 }
 

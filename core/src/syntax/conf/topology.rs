@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use super::general::plugin;
 use super::{last, records};
+use crate::model::arrange::Arrange;
 use crate::model::config::{Block, Config, Switch, Topology};
 use crate::model::diagnostic::Severity;
 use crate::model::sets::NodeSet;
@@ -169,7 +170,7 @@ fn block_sizes(text: &str) -> Parsed<Vec<u32>> {
             "each size must be the first one doubled some number of times",
         ));
     }
-    sizes.sort_unstable();
+    sizes.arrange();
     sizes.dedup();
     Ok(sizes)
 }

@@ -11,6 +11,7 @@ use super::visit::is_runnable;
 use crate::controller::Controller;
 use crate::controller::passes::turn::{Outcome, Progress, Turn};
 use crate::controller::passes::{admission, selection};
+use crate::model::arrange::Arrange;
 use crate::model::ids::{JobId, PartitionId, ReservationId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
@@ -134,7 +135,7 @@ impl Groups {
             Some(place) => here[place].1 = start,
             None => here.push((leader, start)),
         }
-        here.sort_by_key(|planned| Reverse(planned.1));
+        here.arrange_by_key(|planned| Reverse(planned.1));
         let elsewhere = self.planned.iter().filter(|(partition, there)| {
             **partition != job.partition && there.iter().any(|planned| planned.0 == leader)
         });
@@ -262,7 +263,8 @@ impl Backfill {
     ) -> Option<()> {
         let place = self.groups.concluded;
         if place == 0 {
-            self.flag_planned_nodes(controller);
+            // Slurm flags a node as planned only if it has a free CPU after the last entry.
+            self.planned_nodes -= controller.occupancy.full();
         }
         self.groups.all.get(place)?;
         self.groups.concluded += 1;

@@ -43,6 +43,13 @@ impl LicencePool {
         }
     }
 
+    /// Quicker than `==` where no licences are planned.
+    #[inline]
+    pub fn is_same(&self, other: &Self) -> bool {
+        self.common.is_empty() || self == other
+    }
+
+    #[inline]
     pub fn covers(&self, need: Need) -> bool {
         if self.common.is_empty() || need.counts.is_empty() {
             return true;

@@ -179,7 +179,7 @@ impl TimeMap {
         let mut pairs = before.saturating_sub(1)..(last + 1).min(self.slices.len() - 1);
         let equal = pairs.find(|&place| {
             let (first, second) = (&self.slices[place], &self.slices[place + 1]);
-            first.licences == second.licences && first.nodes == second.nodes
+            first.nodes == second.nodes && first.licences.is_same(&second.licences)
         });
         if let Some(place) = equal {
             self.slices[place].end = self.slices.remove(place + 1).end;

@@ -11,7 +11,7 @@ mod owners;
 mod quotas;
 mod search;
 mod settle;
-mod suitable;
+mod twins;
 mod visit;
 
 use alloc::collections::{BTreeMap, BTreeSet};
@@ -34,7 +34,7 @@ use groups::Groups;
 use licences::{LicencePool, Need};
 use map::TimeMap;
 use owners::Owners;
-use suitable::Suitable;
+use twins::Twins;
 use visit::Visit;
 
 /// Nodes that backfill keeps for a waiting job.
@@ -55,7 +55,7 @@ pub(super) struct Backfill {
     quotas: Quotas,
     owners: Owners,
     groups: Groups,
-    suitable: Suitable,
+    twins: Twins,
     /// The running jobs whose nodes the map counts as taken, and until when.
     held_whole: Vec<(JobId, Instant)>,
     tested: u32,
@@ -124,7 +124,7 @@ impl Backfill {
             quotas,
             owners: Owners::new(controller),
             groups: Groups::default(),
-            suitable: Suitable::default(),
+            twins: Twins::new(controller),
             held_whole: Vec::new(),
             tested: 0,
             started: 0,
@@ -200,15 +200,6 @@ impl Backfill {
         let settings = &controller.config.scheduler.backfill;
         let size = settings.node_space_size.unwrap_or(settings.max_job_test);
         (self.map.made() >= size).then_some(size)
-    }
-
-    /// Slurm flags a node as planned only if it has a free CPU after the last entry.
-    fn flag_planned_nodes(&mut self, controller: &Controller) {
-        self.planned_nodes.retain(|node| {
-            let tenants = controller.occupancy.tenants_on(node);
-            let busy: u32 = tenants.map(|(_, share)| share.cpus).sum();
-            busy < controller.config.node(node).shape.cpus
-        });
     }
 
     pub fn conclude(self, controller: &mut Controller) {

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::ids::{NodeId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
@@ -50,6 +51,10 @@ impl Owners {
         self.tenancies = None;
     }
 
+    pub fn matter_to(&self, controller: &Controller, job: &Job) -> bool {
+        self.some_node_is_private || is_private(controller, job)
+    }
+
     /// Drops the nodes where another user would still be in the way at `start`, and gives the time
     /// at which the first of them empties. Fails with such a time if the job can't spare a node.
     pub fn keep_usable(
@@ -61,10 +66,10 @@ impl Owners {
         nodes: &mut NodeSet,
         trace: &mut Trace,
     ) -> Result<Option<Instant>, Instant> {
-        let private = is_private(controller, job);
-        if !private && !self.some_node_is_private {
+        if !self.matter_to(controller, job) {
             return Ok(None);
         }
+        let private = is_private(controller, job);
         let tenancies = self.tenancies.get_or_insert_with(|| survey(controller));
         let required = job.request.required_nodes.as_ref();
         let mut spare = nodes.len().saturating_sub(min_nodes as usize);
@@ -114,6 +119,6 @@ fn survey(controller: &Controller) -> Vec<(NodeId, Tenancy)> {
         }
     }
     let mut tenancies: Vec<_> = tenancies.into_iter().collect();
-    tenancies.sort_by_key(|(_, tenancy)| Reverse(tenancy.until));
+    tenancies.arrange_by_key(|(_, tenancy)| Reverse(tenancy.until));
     tenancies
 }

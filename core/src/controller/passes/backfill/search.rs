@@ -8,6 +8,7 @@ use crate::controller::Controller;
 use crate::controller::passes::admission;
 use crate::controller::passes::selection::{self, Request};
 use crate::controller::passes::turn::{Outcome, Progress, blocked};
+use crate::model::arrange::Arrange;
 use crate::model::ids::JobId;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::obstacle::placement::PlacementObstacle;
@@ -29,6 +30,10 @@ pub struct Trial {
     pub counts: bool,
     /// It has been counted against `bf_max_job_test`.
     pub tested: bool,
+    /// Some start was found for it, if only one that it may not have.
+    pub found_room: bool,
+    /// It got as far as an attempt to start it, or to give it a plan.
+    pub went_ahead: bool,
 }
 
 /// Where and when a job could start.
@@ -126,6 +131,7 @@ impl Backfill {
         let Some(found) = found.earliest else {
             return Err(self.pass_over(controller, trial, retry));
         };
+        trial.found_room = true;
         controller.jobs[trial.job()].cpu_estimate = found.cpus;
         admission::foresee(controller, trial.job(), &found.nodes);
         let room = Room {
@@ -230,8 +236,8 @@ impl Backfill {
             });
             return Err(retry);
         }
-        self.suitable
-            .keep(controller, &trial.visit.entry, &mut nodes, trace);
+        let query = selection::bare_query(controller, trial.job(), trial.visit.entry.preferred);
+        select::keep_suitable(&query, &mut nodes, trace);
         let (needed, left, retry) = (trial.nodes.min, nodes.len() as u32, retry.or(emptied));
         if left < needed {
             blocked(trace, PassObstacle::TooFewNodes { needed, left });
@@ -302,7 +308,7 @@ impl Backfill {
             }
         }
         let mut plans: Vec<_> = controller.passes.plans().iter().collect();
-        plans.sort_by_key(|plan| plan.start);
+        plans.arrange_by_key(|plan| plan.start);
         for plan in plans {
             let from = self.map.round_down(plan.start);
             if from <= end && from < self.map.end() && self.map.round_up(plan.end) > start {

@@ -24,13 +24,14 @@ impl Backfill {
     pub(super) fn settle(
         &mut self,
         controller: &mut Controller,
-        trial: &Trial,
+        trial: &mut Trial,
         mut room: Room,
         progress: &mut Progress,
         trace: &mut Trace,
     ) -> Next {
         let (id, now) = (trial.job(), controller.now);
         let checked = room.start > now;
+        trial.went_ahead |= !checked;
         if !checked && room.nodes.overlaps(&controller.completing) {
             (room.start, room.retry) = (now + Duration(1), None);
         }
@@ -77,6 +78,7 @@ impl Backfill {
         if !checked && controller.jobs[id].is_pending() && self.clashes(controller, trial, &room) {
             return Next::Retry(room.start);
         }
+        trial.went_ahead = true;
         let (Ok(outcome) | Err(outcome)) = self.plan(controller, trial, &room, progress, trace);
         if controller.jobs[id].is_pending() {
             outcome.into()

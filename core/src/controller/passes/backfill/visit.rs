@@ -199,8 +199,10 @@ impl Backfill {
             lengths,
             counts,
             tested: false,
+            found_room: false,
+            went_ahead: false,
         };
-        let outcome = self.place(controller, &mut trial, progress, trace);
+        let outcome = self.place_like_twin(controller, &mut trial, progress, trace);
         if let Outcome::Planned { .. } = outcome {
             progress.repeats = self.plans_next_task(controller, visit);
         }

@@ -95,7 +95,7 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
             job,
             "is ahead of it, and the main pass keeps the node for that job",
         )
-        .condition("are not kept for a job ahead"),
+        .condition("are left over by the jobs ahead"),
         O::PlannedFor {
             job,
             label,
@@ -106,14 +106,14 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
             job,
             &format!("has the whole node until {}", scene.clock(*until)),
         )
-        .condition("are not held whole by another job"),
+        .condition("are clear of jobs that hold a whole node"),
         O::OtherUser { until } => {
             let clause = format!(
                 "another user's jobs run until {}, and the node cannot be shared between users",
                 scene.clock(*until)
             );
             Cause::new(clause)
-                .condition("have no other user in the way")
+                .condition("are clear of other users")
                 .jobs(scene.holders(|_| true))
                 .at(scene.option("--exclusive"))
                 .at(scene.setting("ExclusiveUser"))
@@ -294,7 +294,7 @@ fn planned_for(
         )
     };
     Cause::new(clause)
-        .condition("are not planned for a job ahead")
+        .condition("are clear of plans for the jobs ahead")
         .jobs([job])
         .at(scene.option("--time"))
 }

@@ -101,17 +101,18 @@ fn whole_nodes(nodes: &NodeSet, rule: WholeNodeRule, scene: &Scene) -> Cause {
 }
 
 fn cores(allocation: &Allocation, tasks: &[u32], rule: CoreRule, scene: &Scene) -> Cause {
-    let on_nodes = allocation.shares.iter().zip(tasks).map(|(share, tasks)| {
-        let (cores, name) = (
-            share.cores.count_ones(..),
-            &scene.config.node(share.node).name,
-        );
-        format!(
-            "{} for {} on {name}",
-            count(cores, "core"),
-            count(*tasks, "task")
-        )
-    });
+    let on_nodes = allocation
+        .shares
+        .by_node()
+        .zip(tasks)
+        .map(|((node, share), tasks)| {
+            let (cores, name) = (share.cores.count_ones(..), &scene.config.node(node).name);
+            format!(
+                "{} for {} on {name}",
+                count(cores, "core"),
+                count(*tasks, "task")
+            )
+        });
     let by_socket = scene.config.select.parameters.unit == ConsumableUnit::Socket;
     let (how, at) = match rule {
         CoreRule::WholeNodes => (

@@ -208,7 +208,7 @@ fn what_is_left_of_a_node_has_both_numbers() {
             total: 4,
             jobs: jobs(),
         },
-        "it needs 3 CPUs, and only 2 of the 4 are free",
+        "it needs 3 CPUs, and only 2 of the node's 4 are free",
     );
     placement_says(
         Sockets {
@@ -218,7 +218,7 @@ fn what_is_left_of_a_node_has_both_numbers() {
             total: 2,
             jobs: jobs(),
         },
-        "it needs 2 sockets with 3 free cores, and 1 of 2 has so many",
+        "it needs 2 sockets with 3 free cores, and only 1 of the node's 2 has that many",
     );
     placement_says(
         DeviceSocket {
@@ -580,7 +580,7 @@ fn an_answer_has_the_numbers_of_each_node_that_was_dropped() {
         (
             "-c6",
             "-c3",
-            "it needs 3 CPUs, and only 2 of the 8 are free",
+            "it needs 3 CPUs, and only 2 of the node's 8 are free",
         ),
         (
             "-c1",
