@@ -1,14 +1,13 @@
 // The benchmark's part in Chromium. Reads the work as JSON on standard input, and prints the figures as JSON.
 
-import { mkdtemp, readFile, readdir, rm, writeFile } from "node:fs/promises";
+import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
-import { gzipSync } from "node:zlib";
 
 import { chromium } from "playwright-core";
 
-import { DIST, serve } from "../browser/server.js";
+import { DIST, firstVisit, serve } from "../browser/server.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -144,19 +143,15 @@ async function slowestAnswer(page) {
 
 /** @param {Page} page */
 async function largeRun(page) {
+  const [seconds, reports] = /** @type {number[]} */ (await page.evaluate("[(seen.scene - seen.input) / 1000, seen.progress]"));
+  const steps = [];
+  for (let count = 0; count < 5; count++) steps.push(await latency(page, () => page.keyboard.press("ArrowLeft")));
   const session = await browser.newBrowserCDPSession();
   const { processInfo } = await session.send("SystemInfo.getProcessInfo");
   const renderers = processInfo.filter(({ type }) => type === "renderer");
   const statuses = await Promise.all(renderers.map(({ id }) => readFile(`/proc/${id}/status`, "utf8")));
   const megabytes = Math.max(...statuses.map((status) => Number(/VmHWM:\s*(\d+)/.exec(status)?.[1]) / 1000));
-  const [seconds, reports] = /** @type {number[]} */ (await page.evaluate("[(seen.scene - seen.input) / 1000, seen.progress]"));
-  return { megabytes, seconds, reports };
-}
-
-async function firstVisitBytes() {
-  const top = (await readdir(DIST, { withFileTypes: true })).filter((entry) => entry.isFile());
-  const files = await Promise.all(top.map(({ name }) => readFile(new URL(name, DIST))));
-  return files.reduce((sum, file) => sum + gzipSync(file, { level: 9 }).length, 0);
+  return { megabytes, seconds, reports, step: Math.max(...steps) };
 }
 
 /** @type {Record<string, number>} */
@@ -170,4 +165,4 @@ const large = work.large ? await withScenario(work.large, largeRun) : undefined;
 await browser.close();
 await rm(scratch, { recursive: true });
 const [keystroke, seek] = [Math.max(...keystrokes), Math.max(...seeks)];
-console.log(JSON.stringify({ replay, keystroke, seek, why, large, longestTask, firstVisit: await firstVisitBytes() }));
+console.log(JSON.stringify({ replay, keystroke, seek, why, large, longestTask, firstVisit: (await firstVisit()).bytes }));

@@ -1,17 +1,16 @@
 // The built site: its size, and its life in other people's pages.
 
 import assert from "node:assert/strict";
-import { readFile, readdir } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { test } from "node:test";
-import { gzipSync } from "node:zlib";
 
 import { SITE, button, see, visit } from "./harness.js";
-import { DIST, serve } from "./server.js";
+import { DIST, firstVisit, serve } from "./server.js";
 
 const FIRST_VISIT_BYTES = 900_000;
 
 test("a first visit fetches only the top of dist/, which is small enough", async (t) => {
-  const top = (await readdir(DIST, { withFileTypes: true })).filter((entry) => entry.isFile()).map(({ name }) => name);
+  const { names, bytes } = await firstVisit();
   const asked = [];
   const site = await serve((path) => {
     asked.push(path.slice(1));
@@ -20,10 +19,7 @@ test("a first visit fetches only the top of dist/, which is small enough", async
   const page = await visit(t, `${site}/`);
   await see(page, ".fixes", "--time=");
   await see(page, ".editor", "sbatch");
-  assert.deepEqual(asked.filter((path) => !top.includes(path)), []);
-
-  const files = await Promise.all(top.map((name) => readFile(new URL(name, DIST))));
-  const bytes = files.reduce((sum, file) => sum + gzipSync(file, { level: 9 }).length, 0);
+  assert.deepEqual(asked.filter((path) => !names.includes(path)), []);
   t.diagnostic(`${bytes} bytes gzipped`);
   assert.ok(bytes <= FIRST_VISIT_BYTES, `${bytes} bytes gzipped`);
 });

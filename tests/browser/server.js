@@ -1,7 +1,9 @@
 // A local web server for the built site and for pages that embed it.
 
+import { readFile, readdir } from "node:fs/promises";
 import { createServer } from "node:http";
 import { extname } from "node:path";
+import { gzipSync } from "node:zlib";
 
 export const DIST = new URL("../../dist/", import.meta.url);
 /** @type {Record<string, string>} */
@@ -12,6 +14,13 @@ const TYPES = {
   ".svg": "image/svg+xml",
   ".wasm": "application/wasm",
 };
+
+/** The files at the top of the site, which are those of a first visit, and their gzipped size. */
+export async function firstVisit() {
+  const names = (await readdir(DIST, { withFileTypes: true })).filter((entry) => entry.isFile()).map(({ name }) => name);
+  const files = await Promise.all(names.map((name) => readFile(new URL(name, DIST))));
+  return { names, bytes: files.reduce((sum, file) => sum + gzipSync(file, { level: 9 }).length, 0) };
+}
 
 /**
  * Starts a server on a free local port, and gives its address.

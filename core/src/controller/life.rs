@@ -184,15 +184,17 @@ impl Controller {
         if job.time_limit_set_by == SetBy::Policy {
             (job.time_limit, job.time_limit_set_by) = (None, SetBy::User);
         }
-        self.reapply_limits(id);
+        // Slurm counts it as a new submission, on top of its own place in the queue.
+        self.reapply_limits(id, 2);
         Ok(())
     }
 
     /// Gives a pending job the time limit that its accounting limits now imply, or else a reason.
-    pub(super) fn reapply_limits(&mut self, id: JobId) {
+    /// Against limits on submissions it counts so many times.
+    pub(super) fn reapply_limits(&mut self, id: JobId, count: u32) {
         match self
             .limits()
-            .at_submission(&self.jobs[id], 0, &mut Trace::off())
+            .at_submission(&self.jobs[id], count, &mut Trace::off())
         {
             Ok(None)
                 if self.jobs[id].time_limit_set_by == SetBy::Policy

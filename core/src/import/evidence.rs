@@ -220,6 +220,8 @@ pub struct Trace {
     pub jobs: Vec<TracedJob>,
     /// Jobs that never ran, or whose size is not recorded.
     pub skipped: usize,
+    /// The first time that could not be read, with its line.
+    pub odd_time: Option<(u32, String)>,
     /// `submitted` counts from the scenario's clock, not from the trace's own start.
     pub dated: bool,
     /// The machine's CPUs, if the trace says.

@@ -26,7 +26,7 @@ pub struct Scope<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct Candidates {
     pub(super) groups: Vec<Group>,
-    /// Passed over for nodes of the same line that cost the job nothing against a limit.
+    /// Passed over for nodes of the same group that cost the job nothing against a limit.
     uncounted: NodeSet,
     outside_flex: NodeSet,
 }
@@ -108,7 +108,7 @@ impl Candidates {
         }
     }
 
-    /// `select/linear` is tried again as each line's nodes are added, lightest first.
+    /// `select/linear` is tried again as each group's nodes are added, lightest first.
     /// `select/cons_tres` sees all at once, so there only the alternatives divide them.
     fn group(&mut self, config: &Config, nodes: NodeSet, alternatives: &[&Operand]) {
         if !config.select.linear && alternatives.is_empty() {

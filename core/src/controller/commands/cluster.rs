@@ -1,5 +1,6 @@
 //! `scontrol` for nodes and partitions.
 
+use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
@@ -117,20 +118,24 @@ impl Controller {
             .map(|node| node.shape.group + 1)
             .max()
             .unwrap_or(0);
-        let mut shapes: Vec<(u32, Rc<NodeShape>)> = Vec::new();
-        for id in update.nodes.iter() {
-            let shape = &mut config.nodes[id.index()].shape;
-            if !shapes.iter().any(|(group, _)| *group == shape.group) {
-                let changed = NodeShape {
-                    group: first_group + shapes.len() as u32,
+        let (mut groups, mut shapes) = (BTreeMap::new(), BTreeMap::new());
+        // The old shapes stay alive, so that their addresses stay their own.
+        let old: Vec<_> = update
+            .nodes
+            .iter()
+            .map(|id| (id, config.node(id).shape.clone()))
+            .collect();
+        for (id, shape) in &old {
+            let next = first_group + groups.len() as u32;
+            let changed = shapes.entry(Rc::as_ptr(shape)).or_insert_with(|| {
+                Rc::new(NodeShape {
+                    group: *groups.entry(shape.group).or_insert(next),
                     weight: update.weight.unwrap_or(shape.weight),
                     features: update.features.clone().unwrap_or(shape.features.clone()),
-                    ..(**shape).clone()
-                };
-                shapes.push((shape.group, Rc::new(changed)));
-            }
-            let changed = shapes.iter().find(|(group, _)| *group == shape.group);
-            *shape = changed.map_or(shape.clone(), |(_, changed)| changed.clone());
+                    ..NodeShape::clone(shape)
+                })
+            });
+            config.nodes[id.index()].shape = changed.clone();
         }
         config.mark_shapes();
         if let Some(features) = &update.features {

@@ -76,7 +76,7 @@ impl Controller {
             } else if job.qos.is_some_and(|id| !self.accounting.qos_exists(id)) {
                 job.set_reason(Reason::InvalidQOS);
             } else {
-                self.reapply_limits(id);
+                self.reapply_limits(id, 0);
                 continue;
             }
             (job.eligible, job.accruing_since) = (None, None);

@@ -212,7 +212,7 @@ impl Controller {
         self.jobs[edit.id] = job;
         if moved {
             limits::stop_accruing(&self.config, &mut self.jobs[edit.id]);
-            self.reapply_limits(edit.id);
+            self.reapply_limits(edit.id, 0);
         }
         if released {
             self.release(edit.id);

@@ -8,8 +8,8 @@ mod records;
 mod rows;
 mod swf;
 mod tables;
+mod tidy;
 
-use alloc::borrow::Cow;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -22,7 +22,7 @@ use crate::syntax::catalog::{Catalog, abbreviates};
 use crate::syntax::commands::{script, words};
 use crate::syntax::conf::records::{included, without_comment};
 use crate::syntax::limits;
-use crate::syntax::source::{self, Line, Statement, header, is_blank, trim};
+use crate::syntax::source::{Line, Statement, header, is_blank, trim};
 use crate::syntax::values::{is_any, items};
 use crate::syntax::when::instant;
 
@@ -44,15 +44,12 @@ impl Scanner<'_> {
             self.evidence.excess = Some((limits::JOBS, "jobs"));
             return true;
         }
-        let texts: Vec<Cow<str>> = lines
-            .iter()
-            .map(|line| source::with_plain_spaces(line.text))
-            .collect();
+        let texts = tidy::tidied(lines);
         let lines: Vec<Line> = lines
             .iter()
             .zip(&texts)
             .map(|(line, text)| Line {
-                text: unquoted(text),
+                text: tidy::unquoted(text),
                 ..*line
             })
             .collect();
@@ -332,17 +329,6 @@ fn lists_too_many_jobs(lines: &[Line]) -> bool {
         }
         rows > limits::JOBS
     })
-}
-
-/// The line without the marks that mail puts before a quotation.
-fn unquoted(line: &str) -> &str {
-    let marks = &line[..line.len() - line.trim_start_matches(|c| c == '>' || is_blank(c)).len()];
-    let after = marks.rfind('>').map_or(line, |last| &line[last + 1..]);
-    if after.len() < line.len() {
-        after.strip_prefix(' ').unwrap_or(after)
-    } else {
-        line
-    }
 }
 
 /// The Slurm command after a shell's prompt.

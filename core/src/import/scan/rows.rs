@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use crate::import::evidence::{Evidence, Record, TracedJob, megabytes};
 use crate::syntax::values::{duration, is_any, seconds, time_limit};
+use crate::syntax::when::instant;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -248,6 +249,15 @@ pub fn finished(evidence: &mut Evidence, row: &Record) {
             partition: row.get("Partition").map(String::from),
         })
     };
+    if let Some(text) = row.any(&["Submit", "Start"])
+        && text.starts_with(|c: char| c.is_ascii_digit())
+        && instant(text).is_err()
+    {
+        evidence
+            .trace
+            .odd_time
+            .get_or_insert((row.line, text.into()));
+    }
     match job() {
         Some(job) => evidence.trace.jobs.push(job),
         None => evidence.trace.skipped += 1,

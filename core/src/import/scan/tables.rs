@@ -58,6 +58,17 @@ impl Layout {
         }
     }
 
+    /// After a blank line, which may as well have ended the table.
+    fn is_surely_a_row(&self, text: &str, columns: usize) -> bool {
+        let is_figure = |word: &str| word.starts_with(|c: char| c.is_ascii_digit());
+        let is_prose = !words(text).any(is_figure) || trim(text).ends_with(['.', '?', ':', ',']);
+        match self {
+            Self::Delimited(_) => self.cells(text).len() == columns,
+            Self::Spaced => words(text).count() >= columns && !is_prose,
+            Self::Ruled { .. } => trim(text).contains("  ") && !is_prose,
+        }
+    }
+
     fn cells<'a>(&self, text: &'a str) -> Vec<&'a str> {
         match self {
             Self::Delimited(mark) => text.split(mark).collect(),
@@ -117,17 +128,23 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
         evidence.garbled = true;
         return Some(next);
     }
-    let indent = lines
-        .get(1)
-        .filter(|_| matches!(layout, Layout::Ruled { .. }))
-        .map_or("", |rule| rule.text.split('-').next().unwrap_or_default());
+    let indent = match layout {
+        Layout::Ruled { .. } => indent_of_rule(&lines[next - 1]),
+        _ => "",
+    };
     let mut accounts_above = Vec::new();
-    while let Some((cells, length)) = row(&lines[next..], &layout, &columns, indent) {
-        if matches!(layout, Layout::Ruled { .. }) && cells.len() != columns.len() {
-            evidence.garbled |= !lines[next].text.ends_with(['.', '?', ':', ',']);
+    while let gap = blank_lines(&lines[next..])
+        && let Some((cells, length)) = row(&lines[next + gap..], &layout, &columns, indent)
+    {
+        let text = lines[next + gap].text;
+        if gap > 0 && !layout.is_surely_a_row(text, columns.len()) {
             break;
         }
-        let mut record = Record::at(lines[next].number);
+        if matches!(layout, Layout::Ruled { .. }) && cells.len() != columns.len() {
+            evidence.garbled |= !text.ends_with(['.', '?', ':', ',']);
+            break;
+        }
+        let mut record = Record::at(lines[next + gap].number);
         for (column, cell) in columns.iter().zip(&cells).rev() {
             record.set(
                 column,
@@ -145,22 +162,34 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
         }
         kind.add(evidence, record, &mut accounts_above);
         evidence.check_limits();
-        next += length;
+        next += gap + length;
     }
 
     (next > 0).then_some(next)
 }
 
+fn blank_lines(lines: &[Line]) -> usize {
+    lines
+        .iter()
+        .take_while(|line| trim(line.text).is_empty())
+        .count()
+}
+
+fn indent_of_rule<'a>(rule: &Line<'a>) -> &'a str {
+    rule.text.split('-').next().unwrap_or_default()
+}
+
 /// The table's layout, its columns, and where its rows begin.
 fn header(lines: &[Line]) -> (Layout, Vec<String>, usize) {
-    let layout = Layout::of(lines[0].text, lines.get(1));
+    let below = 1 + blank_lines(&lines[1..]);
+    let layout = Layout::of(lines[0].text, lines.get(below));
     let (mut cells, mut length) = (layout.cells(lines[0].text), 1);
     match layout {
         Layout::Ruled { .. } => {
-            let indent = lines[1].text.split('-').next().unwrap_or_default();
+            let indent = indent_of_rule(&lines[below]);
             (cells, length) = (
                 layout.cells(lines[0].text.strip_prefix(indent).unwrap_or(lines[0].text)),
-                2,
+                below + 1,
             );
         }
         // Mail breaks a long header in two.

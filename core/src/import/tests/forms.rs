@@ -1,7 +1,7 @@
 //! The ways in which editors, mail and habit write the same text.
 
 use super::{CONFIGURATION, imported, imported_with, pasted, sample};
-use crate::api::replay;
+use crate::api::{import, replay};
 
 fn each_line(text: &str, change: impl Fn(&str) -> String) -> String {
     text.lines().map(|line| change(line) + "\n").collect()
@@ -110,4 +110,45 @@ fn mail_quoting_and_prose_are_passed_over() {
             format!("On Monday you wrote:\n> Here it is.\n{mail}>\nWhy does it wait?\n\nRegards\n");
         assert_eq!(pasted(&mail), pasted(&text), "{name}");
     }
+}
+
+#[test]
+fn a_table_from_a_spreadsheet_or_a_mail_keeps_all_its_rows() {
+    let text = sample("sacct.txt");
+    let quoted = |mark: &str| {
+        each_line(&text, |line| {
+            format!("\"{}\"", line.replace('|', &format!("\"{mark}\"")))
+        })
+    };
+    let clean = pasted(&text);
+    assert_eq!(clean.matches("sbatch").count(), 2);
+    for (form, changed) in [
+        ("tabs", text.replace('|', "\t")),
+        ("semicolons", text.replace('|', ";")),
+        ("quotes and commas", quoted(",")),
+        ("quotes and bars", quoted("|")),
+        ("a blank line", text.replace("\n7.", "\n  \n7.")),
+    ] {
+        assert_eq!(pasted(&changed), clean, "{form}");
+    }
+}
+
+#[test]
+fn double_spacing_and_a_terminal_s_colours_change_nothing() {
+    for name in ["scontrol.txt", "tables.txt", "sacct.txt", "trace.swf"] {
+        let text = sample(name);
+        let coloured = each_line(&text, |line| format!("\x1b[01;32m{line}\x1b[0m\x1b[K"));
+        assert_eq!(pasted(&coloured), pasted(&text), "{name}");
+        assert_eq!(pasted(&text.replace('\n', "\n\n")), pasted(&text), "{name}");
+    }
+}
+
+#[test]
+fn a_date_that_could_be_read_two_ways_is_named() {
+    let text = sample("sacct.txt").replace("2024-03-04T", "04/03/2024 ");
+    let fault = import(&[("", &text)]).unwrap_err();
+    assert!(
+        fault.starts_with("Line 2 has the time `04/03/2024 09:00:00`"),
+        "{fault}"
+    );
 }

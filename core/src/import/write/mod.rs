@@ -228,6 +228,11 @@ fn within_limits(evidence: &Evidence) -> Result<(), String> {
 
 /// Why evidence without any node makes no scenario, and what to do about it.
 fn lacking(evidence: &Evidence) -> String {
+    if let Some((line, time)) = &evidence.trace.odd_time {
+        return format!(
+            "Line {line} has the time `{time}`, and only the form 2024-03-04T09:00:00 is read. Run this in its place: SLURM_TIME_FORMAT=standard {HISTORY_COMMAND}"
+        );
+    }
     if evidence.trace.skipped > 0 || evidence.trace.dated {
         return format!(
             "No job here has both its size and its run time. Run this in its place: {HISTORY_COMMAND}"

@@ -8,7 +8,6 @@ mod select;
 mod topology;
 
 use alloc::collections::BTreeMap;
-use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -35,7 +34,7 @@ pub struct Config {
     pub rules: Rules,
     /// In the order of Slurm's node table.
     pub nodes: Vec<Node>,
-    /// The nodes whose shape is not that of the node before. See [`Self::mark_shapes`].
+    /// The nodes whose group is not that of the node before. See [`Self::mark_shapes`].
     pub new_shapes: NodeSet,
     pub node_ids: BTreeMap<String, NodeId>,
     /// The nodes that have each feature.
@@ -77,7 +76,7 @@ impl Config {
     /// Call it whenever nodes have got their shapes.
     pub fn mark_shapes(&mut self) {
         let pairs = self.nodes.windows(2).zip(1..);
-        let unlike = pairs.filter(|(pair, _)| !Rc::ptr_eq(&pair[0].shape, &pair[1].shape));
+        let unlike = pairs.filter(|(pair, _)| pair[0].shape.group != pair[1].shape.group);
         self.new_shapes = unlike.map(|(_, node)| NodeId(node)).collect();
     }
 

@@ -13,7 +13,7 @@ use crate::model::span::{Origins, Span};
 #[derive(Clone, Debug)]
 pub struct Node {
     pub name: String,
-    /// Shared by the nodes of one `NodeName` line, which Slurm treats as a group.
+    /// Shared by the nodes of one `NodeName` line.
     pub shape: Rc<NodeShape>,
     /// What `gres.conf` and `Gres=` come to. Shared where it is equal.
     pub gres: Rc<[GresStock]>,
@@ -24,14 +24,15 @@ pub struct Node {
 impl Node {
     #[inline]
     pub fn is_built_like(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.shape, &other.shape)
+        self.shape.group == other.shape.group
             && (Rc::ptr_eq(&self.gres, &other.gres) || self.gres == other.gres)
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct NodeShape {
-    /// Counts the `NodeName` lines, in the order written.
+    /// Slurm treats the nodes of all `NodeName` lines that say the same as one group. These are
+    /// counted in the order written.
     pub group: u32,
     /// Sockets times cores times threads, unless `CPUs=` counts only cores or sockets.
     pub cpus: u32,
@@ -54,6 +55,26 @@ pub struct NodeShape {
 }
 
 impl NodeShape {
+    /// Equal for the lines of one group.
+    pub fn signature(&self) -> impl Ord + use<> {
+        let counts = [
+            self.cpus,
+            self.boards,
+            self.sockets,
+            self.cores_per_socket,
+            self.threads_per_core,
+            self.weight,
+        ];
+        let sizes = [self.memory, self.tmp_disk, self.system_memory];
+        (
+            counts,
+            sizes,
+            self.system_cores.clone(),
+            self.features.clone(),
+            self.gres.clone(),
+        )
+    }
+
     pub fn cores(&self) -> u32 {
         self.sockets * self.cores_per_socket
     }
@@ -69,7 +90,7 @@ impl NodeShape {
 }
 
 /// One item of a node's `Gres=`.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct DeclaredGres {
     pub name: String,
     pub model: Option<String>,

@@ -62,7 +62,7 @@ pub fn read(reader: &mut Reader, sections: &Sections, config: &mut Config) {
     let mut shared = BTreeMap::new();
     for (node, mention) in config.nodes.iter_mut().zip(mentions) {
         let applying = shared
-            .entry((node.shape.group, mention))
+            .entry((Rc::as_ptr(&node.shape), mention))
             .or_insert_with_key(|(_, mention)| {
                 let mut own = mention
                     .lines

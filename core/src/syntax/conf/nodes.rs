@@ -1,6 +1,6 @@
 //! The table of nodes, with node sets and the nodes that start out of service.
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::rc::Rc;
 use core::cmp::Ordering;
@@ -64,8 +64,8 @@ pub fn read(reader: &mut Reader, lines: &[Described], config: &mut Config) {
 
 fn define(reader: &mut Reader, lines: &[Described], config: &mut Config) {
     let no_stock: Rc<[GresStock]> = Rc::new([]);
-    let mut seen = BTreeSet::new();
-    for (line, group) in with_defaults(lines, "NodeName", |_| true).iter().zip(0..) {
+    let (mut seen, mut groups) = (BTreeSet::new(), BTreeMap::new());
+    for line in &with_defaults(lines, "NodeName", |_| true) {
         let names = reader.hostlist(&line.head.value, line.head.span);
         let mut names = reader.check(&line.head, names).unwrap_or_default();
         if config.nodes.len() + names.len() > limits::NODES {
@@ -74,6 +74,8 @@ fn define(reader: &mut Reader, lines: &[Described], config: &mut Config) {
         let Some(shape) = shape::read(reader, line, config) else {
             return;
         };
+        let next = groups.len() as u32;
+        let group = *groups.entry(shape.signature()).or_insert(next);
         let shape = Rc::new(NodeShape { group, ..shape });
         let initial_state = node_state(reader, &line.fields);
         if let Some(name) = names
