@@ -1,6 +1,6 @@
 //! Feeds one of the parsers damaged copies of sample files, and plays what it makes of them.
 //!
-//! `cargo run --example fuzz -- TARGET CPU_SECONDS SEED [FOLDER…]`
+//! `cargo run --profile fuzz --example fuzz -- TARGET CPU_SECONDS SEED [FOLDER…]`
 //!
 //! The targets are `scenario`, `paste`, `trace` and `link`. Files in the folders join the project's
 //! own samples. An input that panics or hangs is kept in `target/fuzz/findings`.

@@ -43,7 +43,8 @@ function watch() {
       this.addEventListener("message", ({ data }) => {
         if (data.message?.response.Progress) seen.progress++;
         if (data.message?.response.Fuller) seen.fixes = performance.now();
-        if (data.message?.response.Scene) setTimeout(() => (seen.scene = performance.now()));
+        // The app takes a message in a task of its own, which the first timer lets run.
+        if (data.message?.response.Scene) setTimeout(() => setTimeout(() => (seen.scene = performance.now())));
       });
     }
   };
@@ -116,7 +117,7 @@ async function keystrokeMedian(page) {
  * @param {Page} page
  */
 async function slowestSeek(page) {
-  await page.getByRole("button", { name: "Job", exact: true }).click();
+  await page.getByRole("group", { name: "Step by" }).getByRole("button", { name: "Job" }).click();
   const stops = (await page.locator(".track button").all()).reverse();
   const times = [];
   for (const stop of stops.filter((_, place) => place < 4 || place % 20 === 0)) {

@@ -27,6 +27,8 @@ export class Connection {
   /** @type {number | undefined} */
   #watch;
   #onStuck;
+  /** @type {unknown[]} */
+  #inbox = [];
   /** The worker waits for the network, and a new one would only do the same. */
   #isFetching = false;
 
@@ -47,13 +49,16 @@ export class Connection {
       this.close();
       onFailure(reason);
     };
+    // Messages that have come together are passed on together, so that the page is drawn once for all.
+    const bell = new MessageChannel();
+    bell.port1.onmessage = () => this.#inbox.splice(0).forEach((message) => onMessage(message));
     this.#worker.onerror = (event) => fail(event.message ?? "its files could not be loaded");
     this.#worker.onmessage = ({ data }) => {
       if (data.heard) this.#unheard.shift();
       this.#stopWatching();
       this.#isFetching = data.fetching === true;
       this.#watchIfUrgent();
-      if (data.message) onMessage(data.message);
+      if (data.message && this.#inbox.push(data.message) === 1) bell.port2.postMessage(null);
       if (!data.version) return;
       URL.revokeObjectURL(address);
       if (data.version === version) this.#open();
@@ -102,5 +107,6 @@ export class Connection {
     this.#worker.onmessage = this.#worker.onerror = null;
     this.#worker.terminate();
     this.#early = [];
+    this.#inbox = [];
   }
 }

@@ -37,6 +37,8 @@ pub fn replay(scenario: &str, watcher: Watcher) -> Printed {
     let mut found = player.scenario.diagnostics.clone();
     while let Some(tick) = player.tick(&mut Trace::off()) {
         progress::report(&player, watcher);
+        // Nobody looks at single turns here.
+        player.simulation.finish_pass();
         let Some(command) = player.command().filter(|_| !player.simulation.is_busy()) else {
             continue;
         };

@@ -7,7 +7,7 @@ use crate::view::Progress;
 /// Is told the progress now and then.
 pub type Watcher<'a> = &'a mut dyn FnMut(Progress);
 
-const TICKS_BETWEEN_REPORTS: u64 = 256;
+const TICKS_BETWEEN_REPORTS: u64 = 32;
 
 pub fn report(head: &Player, watcher: Watcher) {
     if head.ticks.is_multiple_of(TICKS_BETWEEN_REPORTS) {

@@ -12,6 +12,8 @@ use crate::view::*;
 
 /// A slice of work, in ticks times nodes.
 const SLICE: usize = 40_000;
+const SHORT_QUEUE: usize = 300;
+const SMALL_CLUSTER: usize = 1000;
 
 /// A scenario held open for stepping through.
 pub struct Session {
@@ -76,6 +78,16 @@ impl Session {
     pub fn frame(&mut self, at: &Address, focus: &Focus) -> Frame {
         let position = self.stepper.locate(at);
         frame::frame(&mut self.stepper, position, focus)
+    }
+
+    /// Whether the answer would come at once, or else why there is none. It plays the next passes.
+    pub fn answers_quickly(&mut self, at: &Address, subject: &Subject) -> Result<bool, String> {
+        let position = self.stepper.locate(at);
+        let player = self.stepper.player(position);
+        Target::find(&self.stepper.history, &player, subject)?;
+        let controller = player.controller();
+        Ok(controller.jobs.pending().len() <= SHORT_QUEUE
+            && controller.config.nodes.len() <= SMALL_CLUSTER)
     }
 
     /// The answer without its fixes, or why there is none, as for a job that is not yet submitted.

@@ -23,6 +23,7 @@ impl Controller {
     fn is_timeless(&self, job: &Job) -> bool {
         let has_one_way = job.partitions.len() == 1
             && job.qos_choices.is_empty()
+            && job.request.prefer.is_none()
             && job.reservation.is_none()
             && job.reservation_choices.is_empty()
             && self.reservations.iter().next().is_none();

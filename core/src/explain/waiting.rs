@@ -50,7 +50,12 @@ pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: Job
     let mut simulation = player.simulation.clone();
     simulation.finish_pass();
     let mut forecast = Forecast::new(simulation.controller);
-    let budget = inquiry.starter.map_or(GLANCE, |_| Effort::MAX);
+    let budget = match inquiry.starter {
+        Some(_) => Effort::MAX,
+        // It would get little further than the passes that have just been played.
+        None if 2 * forecast.effort_of_backfill() > GLANCE => 0,
+        None => GLANCE,
+    };
     let fate = forecast.follow(label, inquiry.starter.map(|_| scene.now), budget);
     Outlook::new(&inquiry, &forecast, fate.unwrap_or(Fate::Unknown)).fill(&mut answer);
     answer

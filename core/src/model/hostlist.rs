@@ -153,11 +153,10 @@ pub fn compress<'a>(names: impl IntoIterator<Item = &'a str>) -> String {
 
 fn number_runs(group: &[(&str, &str)]) -> String {
     let follows = |before: &str, digits: &str| {
-        let next = before
-            .parse::<u64>()
-            .ok()
-            .and_then(|number| number.checked_add(1));
-        next.is_some_and(|next| format!("{next:0width$}", width = before.len()) == digits)
+        let is_as_wide = digits.len() == before.len()
+            || (digits.len() > before.len() && !digits.starts_with('0'));
+        let numbers = before.parse::<u64>().ok().zip(digits.parse::<u64>().ok());
+        is_as_wide && numbers.is_some_and(|(before, number)| number.checked_sub(before) == Some(1))
     };
     let runs = group
         .chunk_by(|a, b| follows(a.1, b.1))

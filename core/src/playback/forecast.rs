@@ -136,12 +136,18 @@ impl Forecast {
         Some(())
     }
 
+    pub fn effort_of_backfill(&self) -> Effort {
+        (self.controller().jobs.pending().len() * self.effort_of_search()) as Effort
+    }
+
+    fn effort_of_search(&self) -> usize {
+        20 + self.controller().config.nodes.len()
+    }
+
     fn effort(&self, tick: &Tick) -> Effort {
         let controller = self.controller();
         let effort = match tick {
-            Tick::Turn(turn) if self.has_searched(&turn.outcome) => {
-                20 + controller.config.nodes.len()
-            }
+            Tick::Turn(turn) if self.has_searched(&turn.outcome) => self.effort_of_search(),
             Tick::Turn(_) => 1,
             Tick::Waited if controller.config.rounds_matter() => {
                 50 + 10 * controller.jobs.pending().len()

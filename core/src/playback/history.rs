@@ -3,7 +3,7 @@
 use alloc::rc::Rc;
 use alloc::vec;
 use alloc::vec::Vec;
-use core::ops::Range;
+use core::ops::{Range, RangeInclusive};
 
 use super::{PassCall, Player, RunEnd, Tick};
 use crate::controller::Controller;
@@ -16,8 +16,11 @@ use crate::model::scenario::Scenario;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
 
-/// With more than this, every other checkpoint goes.
-const MOST_CHECKPOINTS: usize = 128;
+/// What all checkpoints may hold together, in jobs. Beyond that, every other one goes.
+const ROOM: usize = 300_000;
+const CHECKPOINTS: RangeInclusive<usize> = 32..=512;
+/// How many ticks before its end a long seek leaves a player behind.
+const APPROACH: u64 = 200;
 
 /// A command, or one pass of a `run`.
 #[derive(Clone, Debug)]
@@ -52,6 +55,8 @@ pub struct History {
     spacing: u64,
     /// Where the last seek ended, since the next is usually close behind it.
     recent: Player,
+    /// Or a little before it.
+    approach: Player,
     initial_events: usize,
 }
 
@@ -64,6 +69,7 @@ impl History {
             checkpoints: vec![head.clone()],
             spacing: 32,
             recent: head.clone(),
+            approach: head.clone(),
             initial_events: head.controller().events.count(),
             head,
         }
@@ -108,14 +114,20 @@ impl History {
             Tick::Turn(_) | Tick::Waited => {}
         }
         if self.head.ticks.is_multiple_of(self.spacing) {
-            self.checkpoints.push(self.head.clone());
+            self.add_checkpoint();
         }
-        if self.checkpoints.len() > MOST_CHECKPOINTS {
+        true
+    }
+
+    fn add_checkpoint(&mut self) {
+        self.checkpoints.push(self.head.clone());
+        let Controller { jobs, config, .. } = self.head.controller();
+        let size = 1 + jobs.pending().len() + jobs.started().len() + config.nodes.len() / 20;
+        if self.checkpoints.len() > (ROOM / size).clamp(*CHECKPOINTS.start(), *CHECKPOINTS.end()) {
             self.spacing *= 2;
             self.checkpoints
                 .retain(|player| player.ticks.is_multiple_of(self.spacing));
         }
-        true
     }
 
     /// Whether the commands up to this line are over.
@@ -163,10 +175,17 @@ impl History {
             .checkpoints
             .partition_point(|player| player.ticks <= ticks)
             - 1];
-        if !(checkpoint.ticks..=ticks).contains(&self.recent.ticks) {
-            self.recent = checkpoint.clone();
+        let start = Some(&self.approach)
+            .filter(|player| (checkpoint.ticks..=ticks).contains(&player.ticks));
+        let start = start.unwrap_or(checkpoint);
+        if !(start.ticks..=ticks).contains(&self.recent.ticks) {
+            self.recent = start.clone();
         }
-        while self.recent.ticks < ticks && self.recent.tick(&mut Trace::off()).is_some() {}
+        while self.recent.ticks < ticks && self.recent.tick(&mut Trace::off()).is_some() {
+            if self.recent.ticks + APPROACH == ticks {
+                self.approach = self.recent.clone();
+            }
+        }
         self.recent.clone()
     }
 

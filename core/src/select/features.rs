@@ -4,8 +4,10 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::model::config::Config;
+use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::request::{Constraint, FeatureTerm, Joiner};
 use crate::model::sets::NodeSet;
+use crate::model::trace::{Note, Trace};
 
 /// A feature, or several in parentheses.
 pub struct Operand<'a> {
@@ -19,6 +21,18 @@ pub struct Operand<'a> {
 }
 
 impl Operand<'_> {
+    pub fn note_too_few(&self, asked: u32, trace: &mut Trace) {
+        trace.note(|| {
+            Note::Blocked(
+                PlacementObstacle::FeatureCount {
+                    feature: self.text(),
+                    asked,
+                }
+                .into(),
+            )
+        });
+    }
+
     pub fn text(&self) -> String {
         let mut text = String::new();
         for term in self.terms {

@@ -6,8 +6,10 @@ use core::ops::Range;
 
 use super::gres::NodeOffer;
 use crate::model::config::{Megabytes, NodeShape};
-use crate::model::ids::NodeId;
+use crate::model::ids::{JobId, NodeId};
+use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::sets::{CoreSet, NodeSet};
+use crate::model::trace::{Note, Trace};
 
 /// The choice of nodes lowers `cpus` and trims `offer` to what the job takes.
 #[derive(Clone, Debug)]
@@ -101,6 +103,30 @@ pub fn one_by_one(fits: Vec<NodeFit>) -> Vec<NodeFit> {
 /// The node's memory, less what is kept for the system.
 pub fn job_memory(shape: &NodeShape) -> Megabytes {
     shape.memory.saturating_sub(shape.system_memory)
+}
+
+/// Whether `asked` is `free` on the node. If not, notes that with the `jobs` that hold the rest.
+pub fn has_memory(
+    node: NodeId,
+    [asked, free, total]: [Megabytes; 3],
+    jobs: impl FnOnce() -> Vec<JobId>,
+    trace: &mut Trace,
+) -> bool {
+    if asked > free {
+        trace.note(|| {
+            Note::NodeRefused(
+                node,
+                PlacementObstacle::Memory {
+                    asked,
+                    free,
+                    total,
+                    jobs: jobs(),
+                }
+                .into(),
+            )
+        });
+    }
+    asked <= free
 }
 
 /// The cores of one socket.

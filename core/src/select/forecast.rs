@@ -8,11 +8,10 @@ use super::occupancy::Occupancy;
 use super::query::{NodeRange, Query};
 use super::search::{Search, Weights, aside};
 use super::terms::{Company, Terms};
-use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::request::Joiner;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
-use crate::model::trace::{Note, Trace};
+use crate::model::trace::Trace;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Window {
@@ -230,15 +229,7 @@ fn sum_of_counts(
             ..NodeRange::exactly(count)
         };
         let Some(mut found) = search.earliest(&(&suitable & &operand.nodes), window, trace) else {
-            trace.note(|| {
-                Note::Blocked(
-                    PlacementObstacle::FeatureCount {
-                        feature: operand.text(),
-                        asked: count,
-                    }
-                    .into(),
-                )
-            });
+            operand.note_too_few(count, trace);
             complete = false;
             break;
         };

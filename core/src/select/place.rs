@@ -173,15 +173,7 @@ impl Placer<'_, '_> {
         self.search.ask = whole_job;
         self.possible = None;
         if placed.is_err() {
-            trace.note(|| {
-                Note::Blocked(
-                    PlacementObstacle::FeatureCount {
-                        feature: operand.text(),
-                        asked: count,
-                    }
-                    .into(),
-                )
-            });
+            operand.note_too_few(count, trace);
         }
         placed.map(|placement| placement.allocation.nodes)
     }

@@ -244,7 +244,7 @@ impl Host {
                 document::review(&self.wanted).map(Response::Reviewed)
             }
             Phase::Played(replay) if replay.is_searching() => {
-                replay.try_a_fix().map(Response::Fuller)
+                replay.search_on().map(Response::Fuller)
             }
             Phase::Played(_) | Phase::Idle => return false,
         };

@@ -6,6 +6,9 @@ use crate::comparing::Pinned;
 use crate::protocol::{Bookmark, Origin, Reply, Scene, View};
 use crate::scene;
 
+/// Stands in for an answer that would hold the scene up.
+const UNANSWERED: &str = "Working out the answer";
+
 pub struct Replay {
     pub session: Session,
     suggested_job: Option<JobName>,
@@ -14,11 +17,13 @@ pub struct Replay {
     /// About what is shown, with the fixes that have been found so far.
     pub answer: Option<Answer>,
     search: Search,
+    seeks_fixes: bool,
     pub scene_is_due: bool,
     pub review_is_due: bool,
 }
 
 enum Search {
+    Unanswered,
     /// Even beginning it would hold the answer up.
     Due,
     UnderWay(FixSearch),
@@ -33,6 +38,7 @@ impl Replay {
             shown: None,
             answer: None,
             search: Search::Over,
+            seeks_fixes: true,
             scene_is_due: true,
             review_is_due: true,
         }
@@ -45,28 +51,31 @@ impl Replay {
             origin,
             ..
         } = wanted;
-        let (subject, mut answer) = scene::question(
+        let (subject, is_quick) = scene::question(
             &mut self.session,
             at,
             subject.as_ref(),
             self.suggested_job.as_ref(),
         );
         let shown = Some((self.session.nearest(at), subject.clone()));
-        // Another look at the same step keeps its fixes.
-        if self.shown == shown {
-            answer = self.answer.clone().map_or(answer, Ok);
-        } else {
+        // Another look at the same step keeps its answer and fixes.
+        if self.shown != shown {
+            (self.shown, self.answer) = (shown, None);
             // In a lesson, the fix is for the learner to find.
-            let seeks_fixes = answer.is_ok() && !matches!(origin, Origin::Lesson(_));
-            self.search = if seeks_fixes {
-                Search::Due
+            self.seeks_fixes = !matches!(origin, Origin::Lesson(_));
+            self.search = if is_quick.is_ok() {
+                Search::Unanswered
             } else {
                 Search::Over
             };
-            (self.shown, self.answer) = (shown, answer.clone().ok());
+            if is_quick == Ok(true) {
+                self.search_on();
+            }
         }
         self.scene_is_due = false;
-        scene::scene(&mut self.session, wanted, (subject, answer), view, pinned)
+        let answer =
+            is_quick.and_then(|_| self.answer.clone().ok_or_else(|| UNANSWERED.to_owned()));
+        scene::scene(&mut self.session, wanted, subject, answer, view, pinned)
     }
 
     pub fn is_searching(&self) -> bool {
@@ -74,11 +83,18 @@ impl Replay {
     }
 
     /// Gives the answer anew if the search has added to it.
-    pub fn try_a_fix(&mut self) -> Option<Reply> {
+    pub fn search_on(&mut self) -> Option<Reply> {
         match (
             std::mem::replace(&mut self.search, Search::Over),
             &self.shown,
         ) {
+            (Search::Unanswered, Some((at, Some(subject)))) => {
+                if self.seeks_fixes {
+                    self.search = Search::Due;
+                }
+                self.answer = self.session.why(at, subject).ok();
+                self.answer.clone().map(Reply::from)
+            }
             (Search::Due, Some((at, Some(subject)))) => {
                 self.search = Search::UnderWay(self.session.search_fixes(at, subject));
                 None

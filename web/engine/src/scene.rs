@@ -47,8 +47,8 @@ pub fn focus(subject: Option<&Subject>, window: Option<(Seconds, Seconds)>) -> F
     Focus { job, node, window }
 }
 
-/// A subject, and the answer about it or why there is none.
-pub type Question = (Option<Subject>, Result<Answer, String>);
+/// A subject, and whether its answer is quick or else why it has none.
+pub type Question = (Option<Subject>, Result<bool, String>);
 
 /// Asks about the first there is of: the chosen subject, the job whose turn it is, the suggested
 /// job, and the head of the queue.
@@ -60,10 +60,10 @@ pub fn question(
 ) -> Question {
     let jobs = at.job.iter().chain(suggested).cloned().map(Subject::Job);
     for subject in chosen.cloned().into_iter().chain(jobs) {
-        let answer = session.why(at, &subject);
+        let is_quick = session.answers_quickly(at, &subject);
         // A node is never still to come, so its name is at fault.
-        if answer.is_ok() || matches!(subject, Subject::Node(_)) {
-            return (Some(subject), answer);
+        if is_quick.is_ok() || matches!(subject, Subject::Node(_)) {
+            return (Some(subject), is_quick);
         }
     }
     let Queue {
@@ -74,17 +74,18 @@ pub fn question(
     } = session.frame(at, &Focus::default()).queue;
     let first = waiting.first().or(running.first()).or(ended.first());
     let subject = first.map(|row| Subject::Job(row.job.clone()));
-    let answer = match &subject {
-        Some(subject) => session.why(at, subject),
+    let is_quick = match &subject {
+        Some(subject) => session.answers_quickly(at, subject),
         None => Err("Once a job is submitted, this is where it is explained.".to_owned()),
     };
-    (subject, answer)
+    (subject, is_quick)
 }
 
 pub fn scene(
     session: &mut Session,
     Bookmark { text, at, .. }: &Bookmark,
-    (subject, answer): Question,
+    subject: Option<Subject>,
+    answer: Result<Answer, String>,
     view: &View,
     pinned: Option<&mut Pinned>,
 ) -> Scene {

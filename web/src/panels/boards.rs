@@ -6,20 +6,27 @@ use yew::prelude::*;
 
 use super::{Ui, comparison, element, export, panel, policy, prose, queue};
 use crate::state::{Action, Effect};
-use crate::widgets::{Figure, Icon, Measured};
+use crate::widgets::{Figure, Icon, Later, Measured};
+
+/// In bytes of SVG.
+const LARGE_FIGURES: usize = 60_000;
 
 pub fn view(ui: &Ui) -> Html {
     let state = ui.state;
     let board =
         |board, label| ui.choice(label, state.view.board == board, Action::ShowBoard(board));
     let figures = state.scene.as_ref().map(|scene| match &scene.figures {
-        Figures::Schedule(schedule) => html! {
-            <>
-                {ui.shows("timeline").then(|| timeline(ui, schedule))}
-                {ui.shows("map").then(|| map(ui, schedule))}
-                {ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}
-            </>
-        },
+        Figures::Schedule(schedule) => {
+            let is_large = schedule.timeline.len() + schedule.map.len() > LARGE_FIGURES;
+            let frames = |place: u32| place * u32::from(is_large);
+            html! {
+                <>
+                    <Later frames={frames(1)}>{ui.shows("timeline").then(|| timeline(ui, schedule))}</Later>
+                    <Later frames={frames(3)}>{ui.shows("map").then(|| map(ui, schedule))}</Later>
+                    <Later frames={frames(5)}>{ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}</Later>
+                </>
+            }
+        }
         Figures::Policy(figures) => policy::view(ui, figures, scene.now),
         Figures::Workload(charts) => workload(ui, charts),
         Figures::Comparison(compared) => comparison::view(ui, compared.as_deref()),

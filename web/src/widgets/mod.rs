@@ -3,9 +3,11 @@
 mod editor;
 mod figure;
 mod icon;
+mod later;
 mod modal;
 
 pub use editor::Editor;
 pub use figure::{Figure, Measured};
 pub use icon::Icon;
+pub use later::Later;
 pub use modal::Modal;

@@ -8,14 +8,19 @@ mod queue;
 mod timeline;
 
 use alloc::format;
+use alloc::string::String;
 
 use super::outline;
 use crate::explain::steps::{Position, Stepper};
 use crate::explain::words;
+use crate::model::config::Config;
 use crate::model::ids::JobLabel;
+use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 use crate::playback::BeatKind;
 use crate::view::{Focus, Frame};
+
+const MOST_NAMED: usize = 64;
 
 pub fn frame(stepper: &mut Stepper, position: Position, focus: &Focus) -> Frame {
     let traced = stepper.traced_turn(position);
@@ -65,7 +70,15 @@ pub fn frame(stepper: &mut Stepper, position: Position, focus: &Focus) -> Frame 
     }
 }
 
+/// Their names, or their number where the names would take long to write and to read.
+fn name_nodes(config: &Config, nodes: &NodeSet) -> String {
+    match nodes.len() {
+        ..=MOST_NAMED => config.hostlist(nodes),
+        count => words::count(count, "node"),
+    }
+}
+
 /// Always with the day, and from the second week with the date.
-fn clock(now: Instant, start: Instant) -> alloc::string::String {
+fn clock(now: Instant, start: Instant) -> String {
     words::clock(now, start.min(now - Duration::DAY))
 }

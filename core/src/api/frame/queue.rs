@@ -5,6 +5,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::name_nodes;
 use crate::api::outline::is_refused_submission;
 use crate::controller::passes::{Outcome, Pass, Turn};
 use crate::controller::{Controller, EventKind};
@@ -188,7 +189,7 @@ fn row(controller: &Controller, job: &Job) -> JobRow {
         ),
         start: job.start.map(|start| start.0),
         end: job.end.filter(|_| !job.is_pending()).map(|end| end.0),
-        nodes: nodes.map_or(String::new(), |nodes| config.hostlist(nodes)),
+        nodes: nodes.map_or(String::new(), |nodes| name_nodes(config, nodes)),
         verdict: None,
     }
 }

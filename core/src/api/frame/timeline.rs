@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 
 use super::lanes::lanes;
+use super::name_nodes;
 use crate::controller::{Controller, EventKind};
 use crate::explain::words;
 use crate::model::allocation::Allocation;
@@ -17,7 +18,7 @@ use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 use crate::view::{Bar, BarKind, Focus, Timeline};
 
-const MOST_BARS: usize = 400;
+const MOST_BARS: usize = 300;
 /// Jobs times their nodes.
 const MOST_STACKED: usize = 5000;
 const MOST_PLANS: usize = 100;
@@ -155,7 +156,7 @@ impl Stint<'_> {
         };
         let (user, nodes) = (
             &controller.users[job.user.index()].name,
-            controller.config.hostlist(&self.allocation.nodes),
+            name_nodes(&controller.config, &self.allocation.nodes),
         );
         let description = format!(
             "Job {label} of {user}, with {} on {nodes}, {course}",
@@ -272,7 +273,7 @@ fn plans(controller: &Controller) -> Vec<Bar> {
         .take(MOST_PLANS);
     let bars = standing.map(|plan| {
         let (nodes, start) = (
-            controller.config.hostlist(&plan.nodes),
+            name_nodes(&controller.config, &plan.nodes),
             words::clock(plan.start, controller.now),
         );
         let description = format!("Backfill keeps {nodes} for job {} from {start}", plan.label);

@@ -91,7 +91,7 @@ fn enqueue(
         return;
     }
     if controller.stays_vetted(job) {
-        add_variants(controller, Entry::of(job, 0), queue);
+        queue.push(Entry::of(job, 0));
         return forget_last_pass(controller, kind, id);
     }
     forget_last_pass(controller, kind, id);

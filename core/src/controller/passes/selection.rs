@@ -134,7 +134,13 @@ fn exempt(controller: &Controller) -> Vec<JobId> {
     if !rules.is_enabled() {
         return Vec::new();
     }
-    let exempt = controller.jobs.started().filter(|job| rules.is_exempt(job));
+    // Slurm takes stock once a second, before it starts anything in that second.
+    let is_known = |job: &&Job| job.start < Some(controller.now);
+    let exempt = controller
+        .jobs
+        .started()
+        .filter(is_known)
+        .filter(|job| rules.is_exempt(job));
     exempt.map(|job| job.id).collect()
 }
 

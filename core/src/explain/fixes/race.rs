@@ -26,9 +26,9 @@ const FIRST_STRIDE: Duration = Duration::minutes(8);
 const ROUNDS: u32 = 11;
 
 /// For the plain ideas, and again for the last resorts.
-const FOR_A_HEAT: Effort = 1_500_000;
+const FOR_A_HEAT: Effort = 1_200_000;
 /// For playing on to the job's fate if nothing is done.
-const FOR_THE_OUTLOOK: Effort = 1_000_000;
+const FOR_THE_OUTLOOK: Effort = 800_000;
 /// For playing on after the job's start, to see who is delayed.
 const FOR_A_TOLL: Effort = 100_000;
 

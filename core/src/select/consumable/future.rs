@@ -72,7 +72,8 @@ fn at_once(
     nodes: &NodeSet,
     trace: &mut Trace,
 ) -> Result<Earliest, Miss> {
-    if recall.is_some_and(|recall| recall.rules_out(search, nodes)) && (search.query.licences)(&[])
+    if recall.is_some_and(|recall| recall.rules_out(search, &(nodes - search.occupancy.spent())))
+        && (search.query.licences)(&[])
     {
         return Err(Miss::Resources);
     }
@@ -96,6 +97,8 @@ struct Future<'s, 'a> {
     /// How many of the endings the outlook has taken in.
     assumed: usize,
     spare_row: bool,
+    /// A shortcut: the nodes that have no idle core even after so many of the endings.
+    spent: (NodeSet, usize),
 }
 
 impl<'s, 'a> Future<'s, 'a> {
@@ -103,6 +106,7 @@ impl<'s, 'a> Future<'s, 'a> {
         Self {
             outlook: Outlook::new(search.occupancy).ahead(),
             endings: search.findings.endings(&search.query, search.occupancy),
+            spent: (search.occupancy.spent().clone(), 0),
             search,
             nodes,
             recall,
@@ -152,6 +156,17 @@ impl<'s, 'a> Future<'s, 'a> {
         }
         self.assumed = ended;
         &self.outlook
+    }
+
+    fn unspent_after(&mut self, ended: usize) -> NodeSet {
+        let (spent, counted) = &mut self.spent;
+        for ending in &self.endings[core::mem::replace(counted, ended)..ended] {
+            match ending.only_node {
+                Some(node) => spent.remove(node),
+                None => *spent -= &self.search.occupancy.in_slot(ending.slot).allocation.nodes,
+            }
+        }
+        self.nodes - spent
     }
 
     /// They can bar a job from the present, but not from its copy.
@@ -239,14 +254,22 @@ impl<'s, 'a> Future<'s, 'a> {
             .last()
             .map_or(Moment::PRESENT, |last| last.moment);
         let recall = self.recall.map(|recall| recall.at(moment));
-        if recall.is_some_and(|recall| recall.rules_out(self.search, self.nodes)) {
+        let unspent = recall.map(|_| self.unspent_after(ended));
+        if recall
+            .zip(unspent.as_ref())
+            .is_some_and(|(recall, nodes)| recall.rules_out(self.search, nodes))
+        {
             return None;
         }
+        // A trial fails for a required node only if it is offered that node.
+        let unspent = unspent.filter(|_| self.search.ask.required.is_none());
         self.outlook_after(ended);
         let mut trial = Trial::new(self.search, &self.outlook, Mode::Forecast).with(recall);
         (trial.needs_licences, trial.may_hold) = (false, false);
         (trial.spare_row, trial.busy_nodes_first) = (self.spare_row, busy_nodes_first);
-        let allocation = trial.run(self.nodes, trace).ok()?;
+        let allocation = trial
+            .run(unspent.as_ref().unwrap_or(self.nodes), trace)
+            .ok()?;
         Some(Earliest {
             start: self.search.query.now,
             cpus: allocation.cpus(),

@@ -16,7 +16,7 @@ use crate::model::obstacle::placement::{CoreRule, PlacementNote, PlacementObstac
 use crate::model::sets::CoreSet;
 use crate::model::trace::{Note, Stage, Trace};
 use crate::select::ask::Ask;
-use crate::select::fit::{NodeFit, cores_on_socket, job_memory, node_set, one_by_one};
+use crate::select::fit::{self, NodeFit, cores_on_socket, job_memory, node_set, one_by_one};
 use crate::select::gres::{self, Grant, Seat};
 use crate::select::occupancy::Outlook;
 
@@ -126,25 +126,14 @@ impl Settled {
                 let asked = share.memory;
                 let total = job_memory(&ask.config.node(node).shape);
                 let free = total.saturating_sub(outlook.memory(node));
-                if asked > free {
-                    let jobs = || outlook.jobs_on(node, |other| other.holding.share.memory > 0);
-                    trace.note(|| {
-                        Note::NodeRefused(
-                            node,
-                            PlacementObstacle::Memory {
-                                asked,
-                                free,
-                                total,
-                                jobs: jobs(),
-                            }
-                            .into(),
-                        )
-                    });
+                let jobs = || outlook.jobs_on(node, |other| other.holding.share.memory > 0);
+                let fits = fit::has_memory(node, [asked, free, total], jobs, trace);
+                if !fits {
                     trace.note(|| {
                         Note::Blocked(PlacementObstacle::RoundedMemory { node, asked, free }.into())
                     });
                 }
-                asked <= free
+                fits
             })
     }
 

@@ -21,7 +21,7 @@ use crate::model::obstacle::placement::{
 use crate::model::sets::{CoreSet, NodeSet};
 use crate::model::time::Duration;
 use crate::model::trace::{Note, Stage, Trace};
-use crate::select::fit::job_memory;
+use crate::select::fit::{self, job_memory};
 
 /// How many jobs a node may already have.
 #[derive(Clone, Copy)]
@@ -298,22 +298,8 @@ fn has_memory(
         .filter(|other| other.active)
         .map(|other| other.holding.share.memory);
     let free = held.fold(total, Megabytes::saturating_sub);
-    if asked > free {
-        let jobs = || outlook.jobs_on(node, |other| other.active);
-        trace.note(|| {
-            Note::NodeRefused(
-                node,
-                PlacementObstacle::Memory {
-                    asked,
-                    free,
-                    total,
-                    jobs: jobs(),
-                }
-                .into(),
-            )
-        });
-    }
-    asked <= free
+    let jobs = || outlook.jobs_on(node, |other| other.active);
+    fit::has_memory(node, [asked, free, total], jobs, trace)
 }
 
 fn has_room(outlook: &Outlook, node: NodeId, crowd: Crowd, trace: &mut Trace) -> bool {

@@ -42,6 +42,8 @@ pub struct Occupancy {
     private: NodeSet,
     /// Its jobs are charged for all its CPUs.
     full: NodeSet,
+    /// No core there is idle.
+    spent: NodeSet,
     /// The nodes whose use has changed since `take_changed`.
     changed: NodeSet,
 }
@@ -51,6 +53,8 @@ struct NodeUse {
     holdings: Vec<Holding>,
     gres: NodeGres,
     cpus: u32,
+    /// How many cores the node has, once a job has been on it.
+    cores: u32,
 }
 
 /// A tenant's part of one node.
@@ -258,6 +262,10 @@ impl Occupancy {
                 && self.tenants_on(one).zip(self.tenants_on(other)).all(same)
     }
 
+    pub(super) fn spent(&self) -> &NodeSet {
+        &self.spent
+    }
+
     pub(super) fn closed(&self) -> &NodeSet {
         &self.closed
     }
@@ -294,6 +302,7 @@ impl Occupancy {
             });
             node.gres.add(&hardware.gres, &share.gres);
             node.cpus += share.cpus;
+            node.cores = hardware.shape.cores();
         });
         let activity = tenant.activity;
         match self.tenants.get_mut(slot) {
@@ -349,18 +358,24 @@ impl Occupancy {
             let mut first = run.start as usize;
             for alike in self.nodes[first..run.end as usize].chunk_by(Rc::ptr_eq) {
                 let (mut idle, mut closed, mut private) = (true, false, false);
+                let mut held = CoreSet::default();
                 for holding in &alike[0].holdings {
                     let tenant = &self.tenants[holding.slot];
                     let runs = tenant.activity == Activity::Running;
                     idle &= !runs;
                     closed |= runs && tenant.terms.company == Company::Refused;
                     private |= tenant.terms.private;
+                    if runs && tenant.row.is_some() {
+                        held.union_with(&holding.cores);
+                    }
                 }
                 let nodes = first..first + alike.len();
                 first = nodes.end;
                 self.idle.set_run(nodes.clone(), idle);
                 self.closed.set_run(nodes.clone(), closed);
                 self.private.set_run(nodes.clone(), private);
+                let is_spent = !idle && held.count_ones(..) >= alike[0].cores as usize;
+                self.spent.set_run(nodes.clone(), is_spent);
                 self.changed.set_run(nodes, true);
             }
         }

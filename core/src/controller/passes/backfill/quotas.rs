@@ -35,6 +35,15 @@ impl Quotas {
         job: &Job,
         counts: bool,
     ) -> Result<(), PassObstacle> {
+        let caps = [
+            settings.max_job_user_part,
+            settings.max_job_part,
+            settings.max_job_assoc,
+            settings.max_job_user,
+        ];
+        if caps.iter().all(Option::is_none) {
+            return Ok(());
+        }
         let (user, partition) = (job.user.0, job.partition.0);
         let per_user = settings
             .max_job_user

@@ -258,7 +258,7 @@ pub fn is_runnable(job: &Job) -> bool {
 
 /// Gives the job the shortest limit that it accepts, for the length of its turn.
 fn shorten(controller: &mut Controller, visit: &Visit) -> Lengths {
-    let job = &mut controller.jobs[visit.entry.job];
+    let job = &controller.jobs[visit.entry.job];
     let max_time = controller.config.partition(job.partition).max_time;
     let full = job.time_limit.unwrap_or_default().min(max_time).or_year();
     let mut lengths = Lengths {
@@ -274,7 +274,8 @@ fn shorten(controller: &mut Controller, visit: &Visit) -> Lengths {
         .then_some(Duration::MINUTE)
         .or(shorter)
     {
-        (lengths.least, job.time_limit) = (least, Some(TimeLimit::Of(least)));
+        lengths.least = least;
+        controller.jobs[visit.entry.job].time_limit = Some(TimeLimit::Of(least));
     }
     lengths
 }
