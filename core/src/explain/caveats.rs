@@ -10,6 +10,7 @@ use crate::controller::Controller;
 use crate::model::arrange::Arrange;
 use crate::model::command::Action;
 use crate::model::diagnostic::Severity;
+use crate::model::job::Job;
 use crate::model::release::Release;
 use crate::model::scenario::{Scenario, Standing};
 use crate::model::span::Span;
@@ -17,6 +18,7 @@ use crate::playback::History;
 use crate::view::Finding;
 
 const MOST_LINES: usize = 6;
+const MOST_ASSUMPTIONS: usize = 30;
 
 pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Finding> {
     let scenario = history.scenario();
@@ -98,7 +100,7 @@ pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Fin
         scenario
             .assumptions
             .iter()
-            .take(MOST_LINES)
+            .take(MOST_ASSUMPTIONS)
             .map(|assumption| {
                 let check = assumption
                     .command
@@ -123,6 +125,15 @@ pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Fin
     );
     caveats.extend((!errors.is_empty()).then(|| at(sentence, &errors)));
     caveats
+}
+
+/// What must be said ahead of any cause, where the job's request is not known.
+pub fn guessed_request(scenario: &Scenario, job: &Job) -> Option<String> {
+    let id = job.array.as_ref().map_or(job.id, |array| array.id);
+    let mut pasted = scenario.start.jobs.iter();
+    pasted.any(|pasted| pasted.is_guessed && pasted.span == job.span && [id, job.id].contains(&pasted.id)).then(|| {
+        format!("The import doesn't show all that this job asks for, so what follows is a guess. Add the output of `scontrol -d -o show job {id}` to settle it.")
+    })
 }
 
 /// What the real cluster gave as the job's reason, if a pass here has found another.

@@ -22,6 +22,9 @@ use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 
+/// In bytes. The details have the partitions that would go beyond it.
+const LONGEST_SUMMARY: usize = 500;
+
 /// What stops a job in one partition, or everywhere.
 #[derive(Clone, Debug, Default)]
 pub struct Route {
@@ -157,7 +160,13 @@ pub fn summary(routes: &[Route], scene: &Scene) -> String {
     let differ = routes
         .iter()
         .any(|route| route.summary != routes[0].summary);
-    let told = routes.iter().take(if differ { 3 } else { 1 }).map(|route| {
+    let mut length = 0;
+    let has_room = |route: &&Route| {
+        let is_first = length == 0;
+        length += route.summary.len();
+        is_first || (differ && length <= LONGEST_SUMMARY)
+    };
+    let told = routes.iter().take_while(has_room).map(|route| {
         let name = route.partition.map(|id| &scene.config.partition(id).name);
         let is_named = |name: &&String| {
             route
@@ -170,7 +179,16 @@ pub fn summary(routes: &[Route], scene: &Scene) -> String {
             None => route.summary.clone(),
         }
     });
-    told.collect::<Vec<_>>().join(" ")
+    let mut told: Vec<String> = told.collect();
+    let untold = routes[told.len()..].iter().filter(|_| differ);
+    let names: Vec<_> = untold
+        .filter_map(|route| Some(&scene.config.partition(route.partition?).name))
+        .collect();
+    if !names.is_empty() {
+        let noun = words::agree(names.len(), "partition", "partitions");
+        told.push(format!("It waits in {noun} {} too.", words::list(names)));
+    }
+    told.join(" ")
 }
 
 /// It only adds up what the nodes' own refusals say.

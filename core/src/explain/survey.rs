@@ -112,7 +112,7 @@ impl Survey {
         self.most_ever() < least_nodes(scene)
     }
 
-    /// The two most telling groups, in a sentence each.
+    /// The two most telling groups that fail unlike conditions, in a sentence each.
     pub fn sentences(&self, lasting_first: bool, scene: &Scene) -> Vec<String> {
         let mut merged: Vec<Group> = Vec::new();
         let is_beside_the_point =
@@ -135,14 +135,21 @@ impl Survey {
         let (first, rest): (Vec<_>, Vec<_>) = merged
             .iter()
             .partition(|group| group.is_lasting() == lasting_first);
-        let mut groups = first.into_iter().chain(rest);
+        let mut groups: Vec<&Group> = first.into_iter().chain(rest).collect();
+        let mut conditions = Vec::new();
+        let is_told = |group: &mut &Group| {
+            let condition = group.telling().condition.clone();
+            let is_new = conditions.len() < 2 && !conditions.contains(&condition);
+            conditions.extend(is_new.then_some(condition));
+            is_new
+        };
         let mut sentences = Vec::new();
-        for group in groups.by_ref().take(2) {
+        for group in groups.extract_if(.., is_told) {
             sentences.push(words::sentence(&group.clause(scene)));
             sentences.push(group.telling().background.clone());
         }
         sentences.retain(|sentence| !sentence.is_empty());
-        let others: usize = groups.map(|group| group.nodes.len()).sum();
+        let others: usize = groups.iter().map(|group| group.nodes.len()).sum();
         if others > 0 {
             sentences.push(format!(
                 "{} {} ruled out too.",

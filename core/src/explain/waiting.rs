@@ -8,7 +8,7 @@ use super::diagnosis::{Route, diagnose, summary};
 use super::inquiry::Inquiry;
 use super::outlook::Outlook;
 use super::sentences::Scene;
-use super::words;
+use super::{caveats, words};
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
@@ -46,7 +46,15 @@ pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: Job
     let past = requeued(player.controller(), as_asked, &scene);
     let premise = inquiry.premise.iter().map(|cause| cause.sentence(&scene));
     let further = inquiry.further_causes().map(|cause| cause.sentence(&scene));
-    answer.summary = words::paragraph(past.into_iter().chain(premise).chain([own]).chain(further));
+    let doubt = caveats::guessed_request(history.scenario(), job);
+    answer.summary = words::paragraph(
+        doubt
+            .into_iter()
+            .chain(past)
+            .chain(premise)
+            .chain([own])
+            .chain(further),
+    );
     let mut simulation = player.simulation.clone();
     simulation.finish_pass();
     let mut forecast = Forecast::new(simulation.controller);

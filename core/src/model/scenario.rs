@@ -131,6 +131,8 @@ pub struct StartJob {
     /// Time since its start that it has spent suspended.
     pub suspended_for: Duration,
     pub restarts: u32,
+    /// What it asks for was not shown in full.
+    pub is_guessed: bool,
     pub planned_nodes: Option<NodeSet>,
     /// What it holds, in node order.
     pub holdings: Vec<Holding>,

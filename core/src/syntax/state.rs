@@ -294,6 +294,7 @@ fn job(
         restarts: value(reader, fields, "Restarts", number::<u16>)
             .unwrap_or(0)
             .into(),
+        is_guessed: last(fields, "Request").is_some_and(|field| is_any(&field.value, &["Guessed"])),
         planned_nodes: last(fields, "SchedNodeList").map(|field| reader.known_nodes(config, field)),
         holdings: entry.holdings,
     })

@@ -203,3 +203,28 @@ fn the_search_goes_in_slices_and_shows_fixes_as_they_come() {
         "{counts:?}"
     );
 }
+
+#[test]
+fn the_search_gives_up_on_centuries_of_priority_rounds() {
+    let scenario = "-- slurm.conf --
+PriorityWeightJobSize=1000
+NodeName=n1
+PartitionName=main Nodes=ALL Default=YES
+-- commands --
+sbatch --begin=now+2147483647minutes
+sbatch --hold
+sbatch --hold
+schedule
+";
+    let (mut session, job) = (played(scenario), Subject::Job("1".into()));
+    let mut answer = session.why(&Address::END, &job).unwrap();
+    let mut search = session.search_fixes(&Address::END, &job);
+    let slices = std::iter::repeat_with(|| search.work()).take_while(|more| *more);
+    assert!(slices.take(400).count() < 400);
+    search.complete(&mut answer);
+    assert!(
+        answer.outlook.starts_with("Not yet, and not before"),
+        "{answer}"
+    );
+    assert_eq!(answer.remedies[0].start, 0, "{answer}");
+}

@@ -383,3 +383,15 @@ fn a_paste_past_a_limit_is_refused() {
         );
     }
 }
+
+#[test]
+fn an_answer_about_a_job_that_only_a_table_shows_says_so_first() {
+    let summary = |name| {
+        crate::api::why(&imported(&[name]), "42", None)
+            .unwrap()
+            .summary
+    };
+    let doubt = "The import doesn't show all that this job asks for";
+    assert!(summary("tables.txt").starts_with(doubt));
+    assert!(!summary("scontrol.txt").contains(doubt));
+}

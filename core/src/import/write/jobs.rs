@@ -264,6 +264,9 @@ impl Writer<'_> {
                 .filter(|value| (key, *value) != ("Restarts", "0"));
             head.extend(value.map(|value| setting(key, &value.replace(' ', "_"))));
         }
+        if waits && record.any(&["MinCPUsNode", "ReqTRES"]).is_none() {
+            head += " Request=Guessed";
+        }
         let started = run_time(record)
             .filter(|_| !job.nodes.is_empty())
             .map(|time| context.now - time);
