@@ -138,7 +138,7 @@ impl Survey {
         let mut groups: Vec<&Group> = first.into_iter().chain(rest).collect();
         let mut conditions = Vec::new();
         let is_told = |group: &mut &Group| {
-            let condition = group.telling().condition.clone();
+            let condition = (group.telling().condition.clone(), group.is_lasting());
             let is_new = conditions.len() < 2 && !conditions.contains(&condition);
             conditions.extend(is_new.then_some(condition));
             is_new

@@ -8,6 +8,7 @@ use crate::model::ids::JobId;
 use crate::model::reason::Refusal;
 use crate::model::time::Duration;
 use crate::model::trace::Trace;
+use crate::policy::priority::fair_share;
 
 /// The smallest step.
 #[derive(Clone, Debug)]
@@ -50,11 +51,19 @@ impl Simulation {
 
     /// The first tick of a command.
     pub fn begin(&mut self, command: &Command, trace: &mut Trace) -> Tick {
-        match command.action {
+        match &command.action {
             Action::Schedule => self.begin_pass(PassCall::Main),
             Action::Backfill => self.begin_pass(PassCall::Backfill),
-            Action::Run(length) => self.begin_run(length),
-            Action::Report(_) => Tick::Applied(Ok(None)),
+            Action::Run(length) => self.begin_run(*length),
+            Action::Report(report) => {
+                if report.program == "sshare" {
+                    let Controller {
+                        accounting, config, ..
+                    } = &mut self.controller;
+                    fair_share::settle_all(accounting, config);
+                }
+                Tick::Applied(Ok(None))
+            }
             _ => {
                 self.cadence.disturb();
                 Tick::Applied(self.controller.apply(command, trace))

@@ -52,11 +52,8 @@ pub fn print(request: Request) -> Printed {
     } else {
         Vec::new()
     };
-    // Under the classic formula, asking is what has each user's standing worked out.
     let mut asked = request.controller.clone();
-    for (id, _) in &rows {
-        fair_share::settle(&mut asked.accounting, config, *id);
-    }
+    fair_share::settle_all(&mut asked.accounting, config);
     rows.retain(|(id, _)| is_shown(*id));
     Ok(table.print(&rows, |(id, _), field| match field {
         "Account" => {

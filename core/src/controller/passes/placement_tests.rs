@@ -221,6 +221,7 @@ proptest! {
 
     #[test]
     fn an_allocation_meets_its_request(scenario in scenario()) {
+        let counts_memory = scenario.contains("_Memory");
         at_each_start(&scenario, |_, job, allocation| {
             let (request, nodes) = (&job.request, &allocation.nodes);
             // `--spread-job` takes a node of every weight, even beyond the most that the job may have.
@@ -232,7 +233,7 @@ proptest! {
             assert!(request.constraint.is_none() || nodes.iter().all(|node| node.index() >= 4));
             for share in allocation.shares.each() {
                 if let Some(MemoryRequest::PerNode(memory)) = request.memory {
-                    assert_eq!(share.memory, memory);
+                    assert_eq!(share.memory, if counts_memory { memory } else { 0 });
                 }
             }
             for wanted in &request.gres {

@@ -132,7 +132,7 @@ fn tables_give_what_their_columns_hold() {
             "sacctmgr add qos fast MaxTRESPerUser=cpu=4 Priority=10",
             "sacctmgr add account botany Fairshare=40 QOS=normal",
             "sacctmgr modify user quince where Account=botany set RawUsage=7200",
-            "JobId=42 JobState=PENDING Priority=1200 Reason=Resources",
+            "JobId=42 JobState=PENDING Priority=1200 Reason=Resources Request=Guessed",
             "medlar$ sbatch --partition=work --time=00:30:00 --nodes=1 --job-name=sow --array=1-2",
             "Nodes=pear01 CPUs=8",
         ],

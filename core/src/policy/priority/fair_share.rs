@@ -44,6 +44,13 @@ pub fn settle(accounting: &mut Accounting, config: &Config, id: AssociationId) -
     standing.factor
 }
 
+/// Under the classic formula, `sshare` has every standing worked out, and that lasts.
+pub fn settle_all(accounting: &mut Accounting, config: &Config) {
+    for (id, _) in accounting.directory.subtree(ROOT) {
+        settle(accounting, config, id);
+    }
+}
+
 /// Among its siblings with Fair Tree, and of the whole cluster otherwise.
 pub fn normalised_shares(directory: &Directory, config: &Config, id: AssociationId) -> f64 {
     let mut levels = directory.lineage(id).filter_map(|id| {
