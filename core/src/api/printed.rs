@@ -104,3 +104,24 @@ fn unsettled(end: RunEnd, span: Span, now: Instant) -> Option<diagnostic::Diagno
         || format!("this run never settles: it used up its event budget, and was stopped at {now}");
     (end == RunEnd::OverBudget).then(|| diagnostic::Diagnostic::warning(span, message()))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::api::replay;
+
+    #[test]
+    fn every_report_prints_on_a_cluster_without_accounts() {
+        let cluster = "-- slurm.conf --\nNodeName=n1\nPartitionName=p Nodes=ALL Default=YES\n";
+        for (report, heading) in [
+            ("sshare -a", "RawShares"),
+            ("sprio", "PRIORITY"),
+            ("sacct", "storage is disabled"),
+            ("squeue", "NODELIST"),
+            ("sinfo", "TIMELIMIT"),
+            ("scontrol show job", "JobId=1"),
+        ] {
+            let printed = replay(&[cluster, "-- commands --\nsbatch -t 1\n", report].concat());
+            assert!(printed.text.contains(heading), "{report}: {printed:?}");
+        }
+    }
+}

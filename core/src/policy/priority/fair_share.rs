@@ -46,6 +46,9 @@ pub fn settle(accounting: &mut Accounting, config: &Config, id: AssociationId) -
 
 /// Under the classic formula, `sshare` has every standing worked out, and that lasts.
 pub fn settle_all(accounting: &mut Accounting, config: &Config) {
+    if !config.accounting.database {
+        return;
+    }
     for (id, _) in accounting.directory.subtree(ROOT) {
         settle(accounting, config, id);
     }
