@@ -25,17 +25,22 @@ const site = await serve(async (path) => OWN_FILES[path] ?? readFile(new URL(pat
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
 /** A search for fixes that has sent nothing for this long is taken to be over. */
 const QUIET_MS = 2000;
+/** The figures of a large scene are drawn one by one, with less than this between them. */
+const DRAWING_MS = 400;
 const scratch = await mkdtemp(join(tmpdir(), "slurmscope-"));
 let longestTask = 0;
 
-/** Runs in the page: notes each input, each answer once it is on screen, and each long task. */
+/** Runs in the page: notes each input, each answer and figure once it is on the page, and each long task. */
 function watch() {
-  const seen = { input: 0, scene: 0, fixes: 0, progress: 0, longestTask: 0 };
+  const seen = { input: 0, scene: 0, hasAnswer: false, figures: 0, fixes: 0, progress: 0, longestTask: 0 };
   Object.assign(window, { seen });
   for (const kind of ["keydown", "click"]) addEventListener(kind, () => (seen.input = performance.now()), true);
   new PerformanceObserver((tasks) => {
     for (const { duration } of tasks.getEntries()) seen.longestTask = Math.max(seen.longestTask, duration);
   }).observe({ type: "longtask" });
+  new MutationObserver((changes) => {
+    if (changes.some(({ target }) => target.parentElement?.closest(".boards"))) seen.figures = performance.now();
+  }).observe(document, { subtree: true, childList: true, characterData: true });
   window.Worker = class extends Worker {
     /** @param {ConstructorParameters<typeof Worker>} parameters */
     constructor(...parameters) {
@@ -43,8 +48,10 @@ function watch() {
       this.addEventListener("message", ({ data }) => {
         if (data.message?.response.Progress) seen.progress++;
         if (data.message?.response.Fuller) seen.fixes = performance.now();
+        if (!data.message?.response.Scene) return;
+        seen.hasAnswer = "Ok" in data.message.response.Scene.reply;
         // The app takes a message in a task of its own, which the first timer lets run.
-        if (data.message?.response.Scene) setTimeout(() => setTimeout(() => (seen.scene = performance.now())));
+        setTimeout(() => setTimeout(() => (seen.scene = performance.now())));
       });
     }
   };
@@ -62,6 +69,17 @@ async function latency(page, input) {
 }
 
 /**
+ * Milliseconds from an input to the last figure of the scene that it brings.
+ * @param {Page} page
+ * @param {() => Promise<unknown>} input
+ */
+async function drawingLatency(page, input) {
+  await latency(page, input);
+  await page.waitForFunction(`performance.now() - Math.max(seen.scene, seen.figures) > ${DRAWING_MS}`);
+  return Number(await page.evaluate("Math.max(seen.scene, seen.figures) - seen.input"));
+}
+
+/**
  * @template T
  * @param {string} text
  * @param {(page: Page) => Promise<T>} use
@@ -75,7 +93,7 @@ async function withScenario(text, use) {
   const file = join(scratch, "bench.case");
   await writeFile(file, text);
   await page.evaluate("seen.longestTask = 0");
-  await latency(page, () => page.locator("input[type=file]").setInputFiles(file));
+  await drawingLatency(page, () => page.locator("input[type=file]").setInputFiles(file));
   const result = await use(page);
   longestTask = Math.max(longestTask, Number(await page.evaluate("seen.longestTask")));
   await page.close();
@@ -121,8 +139,8 @@ async function slowestSeek(page) {
   const stops = (await page.locator(".track button").all()).reverse();
   const times = [];
   for (const stop of stops.filter((_, place) => place < 4 || place % 20 === 0)) {
-    times.push(await latency(page, () => stop.dispatchEvent("click")));
-    times.push(await latency(page, () => page.keyboard.press("ArrowLeft")));
+    times.push(await drawingLatency(page, () => stop.dispatchEvent("click")));
+    times.push(await drawingLatency(page, () => page.keyboard.press("ArrowLeft")));
   }
   return Math.max(...times);
 }
@@ -133,9 +151,11 @@ async function slowestSeek(page) {
  */
 async function slowestAnswer(page) {
   const jobs = await page.locator(".queue").getByRole("button", { name: /^Job / }).all();
+  if (jobs.length === 0) throw new Error("the queue lists no job to ask about");
   const slowest = { answer: 0, fixes: 0 };
   for (const job of jobs.filter((_, place) => place % Math.ceil(jobs.length / 8) === 0)) {
     slowest.answer = Math.max(slowest.answer, await latency(page, () => job.dispatchEvent("click")));
+    if (!(await page.evaluate("seen.hasAnswer"))) throw new Error("the scene came without its answer");
     await page.waitForFunction(`performance.now() - Math.max(seen.scene, seen.fixes) > ${QUIET_MS}`);
     slowest.fixes = Math.max(slowest.fixes, Number(await page.evaluate("seen.fixes - seen.input")));
   }
@@ -146,7 +166,7 @@ async function slowestAnswer(page) {
 async function largeRun(page) {
   const [seconds, reports] = /** @type {number[]} */ (await page.evaluate("[(seen.scene - seen.input) / 1000, seen.progress]"));
   const steps = [];
-  for (let count = 0; count < 5; count++) steps.push(await latency(page, () => page.keyboard.press("ArrowLeft")));
+  for (let count = 0; count < 5; count++) steps.push(await drawingLatency(page, () => page.keyboard.press("ArrowLeft")));
   const session = await browser.newBrowserCDPSession();
   const { processInfo } = await session.send("SystemInfo.getProcessInfo");
   const renderers = processInfo.filter(({ type }) => type === "renderer");

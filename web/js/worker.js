@@ -1,7 +1,7 @@
 // The worker: feeds the engine the page's requests, and time in which to work on them.
 
 /** Between two slices of work, newer requests get their turn. */
-const SLICE_MS = 25;
+const SLICE_MS = 5;
 const REPORT_MS = 150;
 
 /** @param {{ glue: string, module: WebAssembly.Module }} files */

@@ -22,8 +22,8 @@ pub fn view(ui: &Ui) -> Html {
             html! {
                 <>
                     <Later frames={frames(1)}>{ui.shows("timeline").then(|| timeline(ui, schedule))}</Later>
-                    <Later frames={frames(3)}>{ui.shows("map").then(|| map(ui, schedule))}</Later>
-                    <Later frames={frames(5)}>{ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}</Later>
+                    <Later frames={frames(2)}>{ui.shows("map").then(|| map(ui, schedule))}</Later>
+                    <Later frames={frames(3)}>{ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}</Later>
                 </>
             }
         }

@@ -11,8 +11,7 @@ use crate::widgets::Icon;
 pub fn view(ui: &Ui) -> Html {
     let body = match ui.state.lesson() {
         Some(lesson) => taking(ui, lesson),
-        None if ui.state.document.is_lesson => writing(ui),
-        None => return Html::default(),
+        None => writing(ui),
     };
     html! { <section class="panel lesson" aria-label="Lesson">{body}</section> }
 }

@@ -50,7 +50,6 @@ pub fn app(ui: &Ui) -> Html {
     });
     // A comparison shows the ends of both runs, and needs the room.
     let comparing = ui.state.view.board == Board::Comparison && ui.state.failure.is_none();
-    let steps = ui.shows("stepper") && !comparing || ui.state.progress.is_some();
     let class = classes!(
         "app",
         if page { "page" } else { "demo" },
@@ -60,15 +59,7 @@ pub fn app(ui: &Ui) -> Html {
         <div {class} data-theme={ui.state.theme.name()} onkeydown={key}
             ondragover={page.then(|| on_drag(ui))} ondrop={page.then(|| on_drop(ui))}>
             {part(page, masthead::view, ui)}
-            <div class="workspace" role={page.then_some("main")}>
-                {part(steps, stepper::view, ui)}
-                <div class="aside">
-                    {lesson::view(ui)}
-                    {part(ui.shows("why") && ui.state.pause().is_none() || ui.state.failure.is_some(), why::view, ui)}
-                </div>
-                {part(["timeline", "map", "queue"].iter().any(|panel| ui.shows(panel)), boards::view, ui)}
-                {part(ui.shows("editor"), describe::view, ui)}
-            </div>
+            {workspace(ui, comparing)}
             {part(!page, masthead::credit, ui)}
             {dialogs::view(ui)}
             // An open dialog covers the page, so it shows the notices itself.
@@ -78,6 +69,40 @@ pub fn app(ui: &Ui) -> Html {
                     <p>{"Drop slurm.conf and its companions"}<small>{"They stay in this browser."}</small></p>
                 </div>
             }
+        </div>
+    }
+}
+
+fn workspace(ui: &Ui, comparing: bool) -> Html {
+    let state = ui.state;
+    let (has_failed, is_paused) = (state.failure.is_some(), state.pause().is_some());
+    let steps = ui.shows("stepper") && !comparing || state.progress.is_some();
+    let boards = ["timeline", "map", "queue"]
+        .iter()
+        .any(|name| ui.shows(name));
+    let why = ui.shows("why") && !is_paused || has_failed;
+    let lesson = state.lesson().is_some() || state.document.is_lesson;
+    let has_answer = state
+        .scene
+        .as_ref()
+        .is_some_and(|scene| scene.reply.is_ok());
+    // Asking with `:has()` in the styles would restyle every figure at each change to the page.
+    let class = classes!(
+        "workspace",
+        boards.then_some("with-boards"),
+        (why || lesson).then_some("with-aside"),
+        (why && !lesson && (has_answer || has_failed)).then_some("with-verdict-alone"),
+        (state.lesson().is_some() && !is_paused).then_some("with-challenge"),
+    );
+    html! {
+        <div {class} role={ui.options.page.then_some("main")}>
+            {part(steps, stepper::view, ui)}
+            <div class="aside">
+                {part(lesson, lesson::view, ui)}
+                {part(why, why::view, ui)}
+            </div>
+            {part(boards, boards::view, ui)}
+            {part(ui.shows("editor"), describe::view, ui)}
         </div>
     }
 }
