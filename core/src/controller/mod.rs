@@ -18,7 +18,7 @@ mod start;
 mod submit;
 mod suspension;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod vetting;
 
 use alloc::rc::Rc;

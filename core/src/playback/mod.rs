@@ -11,6 +11,8 @@ mod rows;
 mod run;
 mod script;
 mod simulation;
+#[cfg(test)]
+mod tests;
 
 pub use forecast::{Effort, Fate, Forecast};
 pub use history::{Beat, BeatKind, History};

@@ -1,6 +1,6 @@
 //! Scenarios played straight on a controller.
 
-mod properties;
+pub mod properties;
 mod releases;
 mod state;
 

@@ -49,7 +49,7 @@ fn submission() -> impl Strategy<Value = String> {
     })
 }
 
-fn scenario() -> impl Strategy<Value = String> {
+pub fn scenario() -> impl Strategy<Value = String> {
     let verb = select(
         &[
             "scancel",
