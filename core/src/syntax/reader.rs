@@ -11,7 +11,7 @@ use super::values::{Parsed, brief, items};
 use crate::model::config::Config;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::hostlist::{self, HostlistError};
-use crate::model::ids::UserId;
+use crate::model::ids::{NodeId, UserId};
 use crate::model::scenario::{Assumption, Setting, Standing, User};
 use crate::model::sets::NodeSet;
 use crate::model::span::Span;
@@ -285,9 +285,14 @@ impl<'a> Reader<'a> {
         span: Span,
     ) -> Parsed<(NodeSet, Vec<String>)> {
         let (mut nodes, mut unknown) = (NodeSet::default(), Vec::new());
+        let mut next = 0;
         for name in self.hostlist(list, span)? {
-            if let Some(&node) = config.node_ids.get(&name) {
+            // A range mostly follows the order of the nodes, which saves the search by name.
+            let is_next = config.nodes.get(next).is_some_and(|node| node.name == name);
+            let node = is_next.then(|| NodeId::new(next));
+            if let Some(node) = node.or_else(|| config.node_ids.get(&name).copied()) {
                 nodes.insert(node);
+                next = node.index() + 1;
             } else if let Some(set) = config.node_sets.get(&name) {
                 nodes |= set;
             } else if name.eq_ignore_ascii_case("ALL") {
