@@ -291,9 +291,8 @@ fn queued(
         ..Scene::of(controller, job)
     };
     let turn = backfill.and_then(|probe| probe.turn.as_ref());
-    let first_try = turn
-        .map(|(_, notes)| Digest::of_first_try(notes))
-        .unwrap_or_default();
+    let notes = turn.map_or(&[][..], |(_, notes)| notes);
+    let first_try = Digest::of_first_try(notes);
     // The main pass never tries a heterogeneous job, so there backfill's own try must tell.
     let fits = digest
         .chosen()
@@ -306,7 +305,7 @@ fn queued(
             survey: Survey::new(&digest, scene),
             ..Route::default()
         },
-        None => Route::blocked(&first_try, scene),
+        None => Route::blocked(&Digest::of_present(notes), scene),
     };
     let by_backfill =
         backfill.and_then(|_| last_obstacle(controller, PassKind::Backfill, job, partition));

@@ -27,10 +27,7 @@ impl Digest {
         let (mut trial, mut attempt) = (None, None);
         for (place, note) in notes.iter().enumerate() {
             if let Note::Enter(Stage::Fit) = note {
-                let is_attempt = matches!(
-                    notes.get(place + 1),
-                    Some(Note::Placement(PlacementNote::Attempt(_)))
-                );
+                let is_attempt = !begins_trial(notes, place);
                 digest.forget_from(if is_attempt { attempt } else { trial });
                 trial.get_or_insert(digest.notes.len());
                 attempt = is_attempt.then_some(digest.notes.len());
@@ -77,7 +74,16 @@ impl Digest {
 
     /// What a backfill turn found for a start at once.
     pub fn of_first_try(notes: &[Note]) -> Self {
-        Self::of(&notes[..tries(notes).nth(1).unwrap_or(notes.len())])
+        Self::of(first_try(notes))
+    }
+
+    /// The same, without a last trial that found room only after some jobs' ends.
+    pub fn of_present(notes: &[Note]) -> Self {
+        let notes = first_try(notes);
+        let is_foreseen = |note| matches!(note, &Note::Placement(PlacementNote::Foreseen { .. }));
+        let foreseen = notes.iter().position(is_foreseen).unwrap_or(0);
+        let trial = (0..foreseen).rfind(|place| begins_trial(notes, *place));
+        Self::of(&notes[..trial.unwrap_or(notes.len())])
     }
 
     /// What a turn found in the end, without backfill's tries at earlier times.
@@ -179,6 +185,17 @@ impl Digest {
                 .push((Stage::Outcome, Note::NodesRefused(nodes, obstacle.clone())));
         }
     }
+}
+
+/// The same stage also begins each attempt within a trial.
+fn begins_trial(notes: &[Note], place: usize) -> bool {
+    let next = notes.get(place + 1);
+    matches!(notes[place], Note::Enter(Stage::Fit))
+        && !matches!(next, Some(Note::Placement(PlacementNote::Attempt(_))))
+}
+
+fn first_try(notes: &[Note]) -> &[Note] {
+    &notes[..tries(notes).nth(1).unwrap_or(notes.len())]
 }
 
 fn tries(notes: &[Note]) -> impl Iterator<Item = usize> {

@@ -40,7 +40,14 @@ pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: Job
     }
     let own = match inquiry.starter {
         Some(PassCall::Main) => unopposed(as_asked, player.simulation.pass().is_some()),
-        starter if job.het.is_some() => of_all_parts(controller, job, starter.is_none()),
+        starter if job.het.is_some() => {
+            let blocked = blocked_part(controller, job, starter.is_none());
+            let summary = blocked.map(|part| {
+                (answer.funnel, answer.blockers) = (part.funnel, part.blockers);
+                part.summary
+            });
+            of_all_parts(controller, job, summary, starter.is_none())
+        }
         _ => answer.summary,
     };
     let past = requeued(player.controller(), as_asked, &scene);
@@ -103,28 +110,29 @@ pub fn lay_out(routes: &[Route], scene: &Scene) -> Answer {
     }
 }
 
-/// Speaks of the first part that has an obstacle of its own.
-fn of_all_parts(controller: &Controller, job: &Job, backfilled: bool) -> String {
-    const RULE: &str = "Only backfill starts a heterogeneous job, and only with all parts at once.";
+/// What stops the first part that has an obstacle of its own, beginning with this one.
+fn blocked_part(controller: &Controller, job: &Job, backfilled: bool) -> Option<Answer> {
     let others = job
         .parts()
         .filter(|part| *part != job.id)
         .filter_map(|part| controller.jobs.get(part));
-    let blocked = [job]
-        .into_iter()
-        .chain(others)
-        .filter(|part| part.is_pending())
-        .find_map(|part| {
-            let routes = diagnose(controller, part, backfilled);
-            let is_blocked = routes.iter().all(|route| !route.waits_for_partner);
-            is_blocked.then(|| {
-                format!(
-                    "Part {}: {}",
-                    part.label(),
-                    summary(&routes, &Scene::of(controller, part))
-                )
-            })
-        });
+    let parts = [job].into_iter().chain(others);
+    parts.filter(|part| part.is_pending()).find_map(|part| {
+        let routes = diagnose(controller, part, backfilled);
+        let is_blocked = routes.iter().all(|route| !route.waits_for_partner);
+        let mut answer = is_blocked.then(|| lay_out(&routes, &Scene::of(controller, part)))?;
+        answer.summary = format!("Part {}: {}", part.label(), answer.summary);
+        Some(answer)
+    })
+}
+
+fn of_all_parts(
+    controller: &Controller,
+    job: &Job,
+    blocked: Option<String>,
+    backfilled: bool,
+) -> String {
+    const RULE: &str = "Only backfill starts a heterogeneous job, and only with all parts at once.";
     let is_own = |by| job.parts().any(|part| part == by);
     let mut events = controller.events.since(0);
     let has_preempted =

@@ -123,16 +123,8 @@ fn a_sample_of_the_waiting_and_refused_jobs_get_a_specific_cause() {
     assert_all_specific(cases.into_iter().step_by(17), 19);
 }
 
-/// Each question plays two passes, so the few cases with thousands of jobs are only sampled.
 #[test]
 #[ignore = "takes minutes, even with --release"]
 fn every_waiting_or_refused_job_gets_a_specific_cause() {
-    let (large, others): (Vec<_>, Vec<_>) = recorded_cases(&support::path("tests/cases"))
-        .into_iter()
-        .partition(|case| {
-            case.parent()
-                .is_some_and(|folder| folder.ends_with("scale"))
-        });
-    assert_all_specific(others.into_iter(), 1);
-    assert_all_specific(large.into_iter(), 29);
+    assert_all_specific(recorded_cases(&support::path("tests/cases")).into_iter(), 1);
 }

@@ -107,6 +107,34 @@ fn nodes_kept_for_a_job_of_another_partition_name_that_job() {
 }
 
 #[test]
+fn a_part_of_a_heterogeneous_job_is_told_which_nodes_another_lacks() {
+    let commands = "sbatch -w a1 -n4 -t 60; schedule; sbatch -N2 -t 9 : -p wide -t 9; backfill";
+    let answer = ask(commands, "2+1");
+    assert_says(
+        &answer,
+        &["Part 2+0: It needs 2 nodes, and only 1 fits. On a1"],
+    );
+    assert!(answer.blockers.iter().any(|blocker| blocker.nodes == "a1"));
+}
+
+#[test]
+fn a_node_that_slurm_excludes_is_not_laid_on_an_option_that_was_not_given() {
+    let busy = "sbatch -w a1 -n4 -t 60; schedule";
+    let answer = ask(
+        &format!("{busy}; sbatch -t 9 : -w a2 -t 9; backfill"),
+        "2+0",
+    );
+    assert_says(
+        &answer,
+        &["part 2+1 of the job names the node in its --nodelist"],
+    );
+    let listed = "sbatch -w a[1-2] -n8 -t 60; schedule; sbatch -p all -N1 -w a[1-2] -t 9; schedule";
+    let cluster = edited(CLUSTER, &[("wide Nodes=b1", "all Nodes=ALL")]);
+    let answer = why(&(cluster + &listed.replace("; ", "\n")), "2", None);
+    assert_says(&answer, &["its --nodelist leaves the node out"]);
+}
+
+#[test]
 fn a_refusal_has_a_cause_in_each_partition() {
     let answer = ask("sbatch -p small,wide -c6 --mem=6000", "line:9");
     assert_says(

@@ -21,7 +21,7 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
     match obstacle {
         BadConstraint { text, flaw } => bad_constraint(text, flaw, scene),
         OutsidePartition => outside_partition(scene),
-        Excluded => Cause::new("it excludes the node").condition("remain after --exclude").at(scene.option("--exclude")).lasting(true),
+        Excluded => excluded(scene).lasting(true),
         Features { constraint } => Cause::new(format!("the node's features don't match {constraint}"))
             .condition(format!("match {constraint}"))
             .at(constraint_at(constraint, scene))
@@ -118,6 +118,38 @@ fn outside_partition(scene: &Scene) -> Cause {
         .at(scene.option("--partition"))
         .at(partition.map(|partition| partition.span))
         .lasting(true)
+}
+
+/// Slurm also excludes what other parts of the job name, and what a long `--nodelist` leaves out.
+fn excluded(scene: &Scene) -> Cause {
+    let job = scene.job.and_then(|job| scene.jobs.get(job));
+    let parts = job.into_iter().flat_map(|job| job.parts());
+    let mut others = parts.filter(|part| Some(*part) != scene.job);
+    let named_by_other = others.find(|part| {
+        let named = scene
+            .jobs
+            .get(*part)
+            .map(|part| &part.request.required_nodes);
+        let named = named.and_then(Option::as_ref).zip(scene.node);
+        named.is_some_and(|(named, node)| named.contains(node))
+    });
+    match (
+        &scene.options.exclude,
+        named_by_other,
+        scene.option("--nodelist"),
+    ) {
+        (None, Some(part), _) => Cause::new(format!(
+            "part {} of the job names the node in its --nodelist",
+            scene.label(part)
+        ))
+        .condition("are not named by another part"),
+        (None, None, Some(list)) => Cause::new("its --nodelist leaves the node out")
+            .condition("are named by --nodelist")
+            .at(list),
+        _ => Cause::new("it excludes the node")
+            .condition("remain after --exclude")
+            .at(scene.option("--exclude")),
+    }
 }
 
 fn too_small(what: Hardware, asked: u64, total: u64, scene: &Scene) -> Cause {
