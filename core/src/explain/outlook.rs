@@ -215,17 +215,25 @@ fn trigger(inquiry: &Inquiry, then: &Controller, job: &Job, scene: &Scene) -> Op
         return Some(format!("when reservation {} begins", own.name));
     }
     let left = recent(|kind| matches!(kind, EventKind::Ended(_) | EventKind::Requeued));
+    let as_asked = inquiry.controller.jobs.find(inquiry.label)?;
     let mut eligible = job.parts().filter_map(|part| then.jobs.get(part)?.eligible);
     if eligible.any(|eligible| eligible > scene.now && is_recent(eligible)) {
         let was_requeued = job.parts().any(|part| then.jobs[part].restarts > 0);
+        let parts = || {
+            as_asked
+                .parts()
+                .filter_map(|part| inquiry.controller.jobs.get(part))
+        };
         match () {
             () if was_requeued && left.is_empty() => {
                 return Some("once its delay after a requeue is over".into());
             }
-            () if job.options.begin.is_some() && job.options.dependency.is_none() => {
+            () if parts().any(|part| part.eligible.is_some_and(is_recent)) => {
                 return Some("at its begin time".into());
             }
-            () if left.is_empty() => return Some("as soon as its dependency is met".into()),
+            () if left.is_empty() && parts().any(|part| !part.dependencies.terms.is_empty()) => {
+                return Some("as soon as its dependency is met".into());
+            }
             () => {}
         }
     }
@@ -233,7 +241,6 @@ fn trigger(inquiry: &Inquiry, then: &Controller, job: &Job, scene: &Scene) -> Op
     let waits_for_switches = scene
         .option("--switches")
         .filter(|at| causes().any(|cause| cause.spans.contains(at)));
-    let as_asked = inquiry.controller.jobs.find(inquiry.label)?;
     let reservations = inquiry.controller.reservations.iter();
     let over = reservations
         .chain(then.reservations.iter())

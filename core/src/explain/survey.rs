@@ -151,8 +151,16 @@ impl Survey {
         sentences.retain(|sentence| !sentence.is_empty());
         let others: usize = groups.iter().map(|group| group.nodes.len()).sum();
         if others > 0 {
+            let has_jobs = |group: &&Group| !group.is_lasting() && group.jobs().next().is_some();
+            let mut jobs: Vec<JobId> = groups.iter().flat_map(|group| group.jobs()).collect();
+            jobs.arrange();
+            jobs.dedup();
+            let by = match groups.iter().all(has_jobs) {
+                true => format!(", by {}", scene.name_jobs(&jobs)),
+                false => String::new(),
+            };
             sentences.push(format!(
-                "{} {} ruled out too.",
+                "{} {} ruled out too{by}.",
                 words::count(others, "other node"),
                 words::agree(others, "is", "are")
             ));

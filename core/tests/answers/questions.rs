@@ -135,6 +135,17 @@ fn a_node_that_slurm_excludes_is_not_laid_on_an_option_that_was_not_given() {
 }
 
 #[test]
+fn a_begin_time_from_an_update_is_not_taken_for_a_dependency() {
+    let answer = ask(
+        "sbatch -t 9; scontrol update JobId=1 StartTime=now+30minutes; schedule",
+        "1",
+    );
+    assert!(answer.outlook.ends_with("at its begin time."), "{answer}");
+    let answer = ask("sbatch -t 60; sbatch -d after:1+20 -t 9; schedule", "2");
+    assert!(answer.outlook.ends_with("dependency is met."), "{answer}");
+}
+
+#[test]
 fn a_refusal_has_a_cause_in_each_partition() {
     let answer = ask("sbatch -p small,wide -c6 --mem=6000", "line:9");
     assert_says(
