@@ -199,10 +199,11 @@ fn exceeded(gauge: &Gauge, scene: &Scene) -> Cause {
                 scene.name_jobs(&jobs)
             };
             let verb = words::agree(jobs.len(), "holds", "hold");
-            format!(
-                "it needs {needed}, and {holders} {verb} {} of the {allowed} that {title} allows",
-                amount(used)
-            )
+            let held = match used == value {
+                true => format!("already {verb}"),
+                false => format!("{verb} {} of", amount(used)),
+            };
+            format!("it needs {needed}, and {holders} {held} the {allowed} that {title} allows")
         }
     };
     Cause::new(clause)
