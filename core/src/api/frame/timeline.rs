@@ -50,6 +50,10 @@ pub fn timeline(controller: &Controller, focus: &Focus) -> Timeline {
                 .0
                 .saturating_mul(stint.allocation.shares.len() as i64)
         };
+        // Sorting all of a long run's jobs would take most of a step's time.
+        let mut areas: Vec<i64> = stints.iter().map(area).collect();
+        let least = *areas.select_nth_unstable(omitted).1;
+        stints.retain(|stint| area(stint) >= least);
         stints.arrange_by_key(|stint| core::cmp::Reverse(area(stint)));
         stints.truncate(MOST_BARS);
     }
