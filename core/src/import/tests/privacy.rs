@@ -25,9 +25,11 @@ fn schedule(scenario: &str) -> Vec<String> {
             job["planned"] = planned
                 .map(|node| (place(node.as_str().unwrap()), Value::Null))
                 .collect();
+            // A reason may hold a user's number, and names after a colon.
             job["reason"] = job["reason"]
                 .as_str()
                 .and_then(|reason| reason.split(':').next())
+                .map(|reason| reason.replace(char::is_numeric, ""))
                 .into();
             job["partition"] = job["partition"]
                 .as_str()
