@@ -32,6 +32,18 @@ pub struct Clock {
     pub hurried: bool,
     /// Nodes have changed since reservations were last repaired.
     pub repair_due: bool,
+    /// Nodes got features since the last tick, as they do when the controller starts.
+    pub has_new_features: bool,
+}
+
+impl Clock {
+    /// A scenario that begins later has a controller that has long been running.
+    pub fn at(start: Instant) -> Self {
+        Self {
+            has_new_features: start == Instant(0),
+            ..Self::default()
+        }
+    }
 }
 
 /// At most one moment for each job.
@@ -101,8 +113,10 @@ impl Controller {
             .map(|exit| exit.max(self.now + Duration(1)));
         let reserved = self.reservations.next_change(&self.config, self.now);
         let reserved = reserved.filter(|_| self.jobs.unfinished().next().is_some());
+        let releases = self.clock.has_new_features && self.held_for_constraints().next().is_some();
         let moments = [
             exit,
+            releases.then(|| self.next_multiple(self.now, TICK)),
             self.next_expiry(),
             self.next_eligibility_change(),
             passes::next_change(self),
@@ -148,7 +162,8 @@ impl Controller {
     fn next_tick(&self) -> Option<Instant> {
         let clock = &self.clock;
         let checks = [
-            (clock.repair_due || clock.hurried).then_some((self.now, TICK)),
+            (clock.repair_due || clock.hurried || clock.has_new_features)
+                .then_some((self.now, TICK)),
             clock.reservations_due.zip(Some(TICK)),
             clock.weeding_due.zip(Some(Duration::MINUTE)),
             clock.eligibility_due.zip(self.eligibility_period()),
@@ -170,6 +185,7 @@ impl Controller {
 
     fn tick(&mut self) {
         self.repair_reservations();
+        self.release_for_new_features();
         self.end_overdue_jobs();
         let is_due = |due: Option<Instant>, now| due.is_some_and(|due| due <= now);
         if is_due(self.clock.reservations_due, self.now) {
@@ -198,6 +214,22 @@ impl Controller {
             && self.config.rounds_matter()
         {
             priority::round(&mut self.accounting, &self.config, &mut self.jobs, self.now);
+        }
+    }
+
+    fn held_for_constraints(&self) -> impl Iterator<Item = JobId> {
+        let is_held = |job: &&Job| job.reason == Reason::BadConstraints && job.priority == 0;
+        self.jobs.pending().filter(is_held).map(|job| job.id)
+    }
+
+    fn release_for_new_features(&mut self) {
+        if !core::mem::take(&mut self.clock.has_new_features) {
+            return;
+        }
+        for id in self.held_for_constraints().collect::<Vec<_>>() {
+            self.jobs[id].set_reason(Reason::None);
+            self.prioritise(id);
+            self.touch();
         }
     }
 

@@ -175,6 +175,7 @@ impl Controller {
 
     /// Requeues one record, as `scontrol` and preemption do.
     pub(super) fn requeue(&mut self, id: JobId) -> Result<(), SlurmError> {
+        let has_left = self.jobs[id].state.is_finished() && !self.jobs[id].completing;
         match &self.jobs[id] {
             job if !job.may_requeue => return Err(SlurmError::Disabled),
             job if job.is_pending() => return Err(SlurmError::JobPending),
@@ -186,6 +187,9 @@ impl Controller {
         }
         // Slurm counts it as a new submission, on top of its own place in the queue.
         self.reapply_limits(id, 2);
+        if has_left {
+            self.finish_completing(id);
+        }
         Ok(())
     }
 

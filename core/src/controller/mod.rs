@@ -103,7 +103,7 @@ impl Controller {
             events: EventLog::default(),
             pass_wanted: false,
             partition_sizes: partitions::measure_partitions(config),
-            clock: clock::Clock::default(),
+            clock: clock::Clock::at(scenario.start.now),
             gang: suspension::Gang::default(),
             unsettled: Vec::new(),
             next_id: start

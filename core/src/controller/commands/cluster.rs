@@ -147,20 +147,9 @@ impl Controller {
                 *config.features.entry(feature.clone()).or_default() |= &update.nodes;
             }
             config.features.retain(|_, nodes| !nodes.is_empty());
-            self.release_for_new_features();
+            self.clock.has_new_features = true;
         }
         self.rebuild();
-    }
-
-    fn release_for_new_features(&mut self) {
-        let held = self
-            .jobs
-            .pending()
-            .filter(|job| job.reason == Reason::BadConstraints && job.priority == 0);
-        for id in held.map(|job| job.id).collect::<Vec<_>>() {
-            self.jobs[id].set_reason(Reason::None);
-            self.prioritise(id);
-        }
     }
 
     pub(super) fn change_partition(

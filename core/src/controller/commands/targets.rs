@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use crate::controller::Controller;
 use crate::model::arrange::Arrange;
-use crate::model::command::JobTarget;
+use crate::model::command::{JobTarget, JobUpdate};
 use crate::model::hostlist;
 use crate::model::ids::{JobId, JobLabel, UserId};
 use crate::model::job::Job;
@@ -101,6 +101,41 @@ impl Controller {
             _ => alloc::vec![target.clone()],
         };
         targets.iter().flat_map(resolve).collect()
+    }
+
+    /// What `scontrol` itself objects to. It reads the job before it adds to its time limit or
+    /// changes its nodes, and does the latter to only one record.
+    pub(super) fn look_up_first(
+        &self,
+        targets: &[JobTarget],
+        update: &JobUpdate,
+    ) -> Option<String> {
+        let resizes = update.options.min_nodes.is_some() || update.options.nodelist.is_some();
+        let label = match targets {
+            [JobTarget::Label(label)] if resizes || update.time_limit_change.is_some() => *label,
+            [_, ..] if resizes => {
+                let as_typed = |target: &JobTarget| match target {
+                    JobTarget::Tasks(array, tasks) => {
+                        format!("{array}_[{}]", task_ranges(tasks.iter().copied()))
+                    }
+                    _ => name(target),
+                };
+                let names: Vec<String> = targets.iter().map(as_typed).collect();
+                return Some(format!("Invalid job ID {}", names.join(",")));
+            }
+            _ => return None,
+        };
+        let (JobLabel::Plain(id) | JobLabel::ArrayTask(id, _) | JobLabel::HetPart(id, _)) = label;
+        let records = match self.records(&JobTarget::Label(JobLabel::Plain(id))) {
+            Ok(Records::Whole(records) | Records::Tasks { records, .. }) => records,
+            Err(error) => {
+                return Some(format!(
+                    "Could not load state information for job {label}: {error}"
+                ));
+            }
+        };
+        (resizes && records.len() > 1 && !matches!(label, JobLabel::ArrayTask(..)))
+            .then(|| "Job resizing not supported for job arrays".into())
     }
 
     pub(super) fn records(&self, target: &JobTarget) -> Result<Records, SlurmError> {

@@ -56,6 +56,9 @@ impl Controller {
     /// Gives the lines of errors.
     pub(super) fn update_jobs(&mut self, user: UserId, update: &JobUpdate) -> Vec<String> {
         let targets = self.resolve_names(&update.jobs);
+        if let Some(complaint) = self.look_up_first(&targets, update) {
+            return alloc::vec![alloc::format!("scontrol: error: {complaint}")];
+        }
         let update = |target| {
             self.update_target(user, target, update)
                 .lines(target, false)

@@ -93,9 +93,13 @@ impl Controller {
             let mut rehearsal = self.clone();
             let outcome = rehearsal.receive(command, submission, drafts, trace);
             self.next_id = rehearsal.next_id;
-            return outcome
-                .map(|_| None)
-                .map_err(|Rejection { error, .. }| format!("allocation failure: {error}").into());
+            self.accounting.lowest_priority = rehearsal.accounting.lowest_priority;
+            let error = match outcome {
+                Ok(Some(id)) if rehearsal.is_killed_at_once(id, trace) => SlurmError::Disabled,
+                Ok(_) => return Ok(None),
+                Err(rejection) => rejection.error,
+            };
+            return Err(format!("allocation failure: {error}").into());
         }
         self.receive(command, submission, drafts, trace)
             .map_err(|Rejection { preface, error }| {
@@ -105,6 +109,11 @@ impl Controller {
                         .chain([format!("Batch job submission failed: {error}")]),
                 )
             })
+    }
+
+    /// For a dependency that can never be met.
+    fn is_killed_at_once(&mut self, id: JobId, trace: &mut Trace) -> bool {
+        !self.is_independent(id, trace) && !self.jobs[id].is_pending()
     }
 
     fn receive(

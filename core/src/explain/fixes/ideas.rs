@@ -120,7 +120,7 @@ impl Idea {
         let Change::Options(edits, _) = &self.change else {
             return None;
         };
-        let can_update = ground.job().is_some() && Edit::can_update(edits);
+        let can_update = ground.job().is_some_and(|job| Edit::can_update(edits, job));
         (way != Way::Update || can_update).then(|| Self {
             change: Change::Options(edits.clone(), way),
             // An update does the same, and keeps the job's place in the queue.

@@ -81,8 +81,10 @@ impl Edit {
         String::from(if is_memory { MEMORY[0] } else { self.option })
     }
 
-    pub fn can_update(edits: &[Self]) -> bool {
-        resizes(edits) || edits.iter().all(|edit| field(edit).is_some())
+    /// `scontrol` won't change the nodes of a heterogeneous job, which most changes of size do.
+    pub fn can_update(edits: &[Self], job: JobLabel) -> bool {
+        resizes(edits) && !matches!(job, JobLabel::HetPart(..))
+            || edits.iter().all(|edit| field(edit).is_some())
     }
 
     fn apply(&self, options: &mut Vec<GivenOption>) {

@@ -263,8 +263,14 @@ fn amend(reservation: &mut Reservation, site: Site, options: &ReservationOptions
         )?;
         require(names_all(&options.nodes), SlurmError::InvalidNodeName)?;
     }
-    invite(&mut reservation.accounts, &options.accounts);
-    invite(&mut reservation.users, &options.users);
+    require(
+        invite(&mut reservation.accounts, &options.accounts),
+        SlurmError::InvalidAccount,
+    )?;
+    require(
+        invite(&mut reservation.users, &options.users),
+        SlurmError::InvalidUser,
+    )?;
     require(
         !reservation.users.names.is_empty() || !reservation.accounts.names.is_empty(),
         EMPTY,
@@ -287,8 +293,8 @@ fn amend(reservation: &mut Reservation, site: Site, options: &ReservationOptions
     Ok(())
 }
 
-/// Taking names from an empty list bars them.
-fn invite(guests: &mut Guests, edit: &ListEdit<String>) {
+/// Taking names from an empty list bars them. False if the list lacks a name that is to leave it.
+fn invite(guests: &mut Guests, edit: &ListEdit<String>) -> bool {
     if edit.set.is_some() || guests.names.is_empty() {
         let invited = edit.set.iter().flatten().chain(&edit.add).next();
         *guests = Guests {
@@ -296,17 +302,17 @@ fn invite(guests: &mut Guests, edit: &ListEdit<String>) {
             barred: invited.is_none(),
         };
     }
-    if guests.barred {
-        let (add, remove) = (edit.remove.clone(), edit.add.clone());
-        ListEdit {
+    let edit = match guests.barred {
+        true => &ListEdit {
             set: None,
-            add,
-            remove,
-        }
-        .apply(&mut guests.names);
-    } else {
-        edit.apply(&mut guests.names);
-    }
+            add: edit.remove.clone(),
+            remove: edit.add.clone(),
+        },
+        false => edit,
+    };
+    let has_all = edit.remove.iter().all(|name| guests.names.contains(name));
+    edit.apply(&mut guests.names);
+    has_all
 }
 
 /// Where associations are enforced, each user must have one, in each of the accounts named with them.
