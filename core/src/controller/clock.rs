@@ -287,30 +287,32 @@ impl Controller {
         self.settle();
     }
 
+    /// Jobs are looked at in turn: the usage of one that ends can use up a limit for the next.
     fn end_overdue_jobs(&mut self) {
-        let mut overdue: Vec<&Job> = self
-            .clock
-            .expiries
-            .due(self.now)
-            .map(|id| &self.jobs[id])
-            .collect();
-        if self.limits().can_end_jobs() || self.reservations.iter().next().is_some() {
-            overdue.extend(self.jobs.started().filter(|job| {
-                job.preempted_at.is_none()
-                    && (self.reservations.has_outlived(&self.config, job, self.now)
-                        || self.limits().is_spent(job, self.now))
-            }));
-        }
-        overdue.arrange_by_key(|job| job.rank);
-        let overdue: Vec<JobId> = overdue.into_iter().map(|job| job.id).collect();
-        for id in overdue {
-            match &self.jobs[id] {
-                job if job.state != JobState::Running => {}
-                job if job.preempted_at.is_some() => self.evict(id, self.preempt_action(id)),
-                _ => {
-                    self.jobs[id].set_reason(Reason::TimeLimit);
-                    self.end(id, JobState::Timeout);
+        let expired: BTreeSet<JobId> = self.clock.expiries.due(self.now).collect();
+        let watches_all = self.limits().can_end_jobs() || self.reservations.iter().next().is_some();
+        let mut watched: Vec<&Job> = if watches_all {
+            self.jobs.started().collect()
+        } else {
+            expired.iter().map(|id| &self.jobs[*id]).collect()
+        };
+        watched.arrange_by_key(|job| job.rank);
+        let watched: Vec<JobId> = watched.into_iter().map(|job| job.id).collect();
+        for id in watched {
+            let job = &self.jobs[id];
+            if job.state != JobState::Running {
+                continue;
+            }
+            if job.preempted_at.is_some() {
+                if expired.contains(&id) {
+                    self.evict(id, self.preempt_action(id));
                 }
+            } else if expired.contains(&id)
+                || self.reservations.has_outlived(&self.config, job, self.now)
+                || self.limits().is_spent(job, self.now)
+            {
+                self.jobs[id].set_reason(Reason::TimeLimit);
+                self.end(id, JobState::Timeout);
             }
         }
     }

@@ -37,18 +37,25 @@ impl Controller {
             return self.shrink_by_update(edit);
         }
         let mut job = self.jobs[edit.id].clone();
-        if only_pending || options.min_nodes.is_some() || options.nodelist.is_some() {
+        let recounts = only_pending || options.min_nodes.is_some() || options.nodelist.is_some();
+        let mut nodes_raised_cpus = false;
+        if recounts {
             self.update_node_lists(&mut job, options)?;
-            self.update_counts(&mut job, edit)?;
+            nodes_raised_cpus = self.update_counts(&mut job, edit)?;
             widen_node_list(&self.config, Rc::make_mut(&mut job.request));
-            self.accounting.measure(&self.config, &mut job);
         }
         if self.config.rules.update_recomputes_min_cpus {
             job.stated.min_cpus_per_node = job.stated.min_cpus / job.request.min_nodes.max(1);
         }
-        if job.stated != self.jobs[edit.id].stated {
+        let restated = job.stated != self.jobs[edit.id].stated;
+        if restated {
             give_size(Rc::make_mut(&mut job.request), &job.stated, &job.stated);
+        }
+        if nodes_raised_cpus {
             self.accounting.measure(&self.config, &mut job);
+        } else if recounts || restated {
+            self.accounting
+                .measure_all_but_memory(&self.config, &mut job);
         }
         self.jobs[edit.id] = job;
         Ok(())
@@ -69,7 +76,8 @@ impl Controller {
         Ok(())
     }
 
-    fn update_counts(&self, job: &mut Job, edit: Edit) -> Answer {
+    /// Tells whether a new count of nodes has forced that of CPUs up.
+    fn update_counts(&self, job: &mut Job, edit: Edit) -> Result<bool, SlurmError> {
         let (update, options) = (edit.update, &edit.update.options);
         let mut counts = merged_counts(job, options);
         let new_tasks = counts.tasks != job.request.tasks;
@@ -91,6 +99,7 @@ impl Controller {
             .map(|(least, _)| least)
             .or(Some(counts.min_cpus).filter(|cpus| *cpus > 0));
         let recomputed = self.config.rules.update_recomputes_min_cpus;
+        let mut raised = false;
         if options.min_nodes.is_some() {
             counts.tasks = counts.tasks.map(|tasks| tasks.max(nodes));
             let for_tasks = counts
@@ -106,9 +115,8 @@ impl Controller {
             } else {
                 for_tasks.max(for_nodes)
             };
-            cpus = Some(needed)
-                .filter(|needed| *needed > cpus.unwrap_or(stated.min_cpus))
-                .or(cpus);
+            raised = needed > cpus.unwrap_or(stated.min_cpus);
+            cpus = raised.then_some(needed).or(cpus);
         }
         let for_nodes = options
             .min_cpus
@@ -160,7 +168,7 @@ impl Controller {
         (request.min_nodes, request.tasks, request.tasks_per_node) =
             (nodes, counts.tasks, counts.tasks_per_node);
         request.tasks_stated |= options.tasks.is_some();
-        Ok(())
+        Ok(raised)
     }
 
     /// A started job can give nodes back, but keeps its first, where its script runs.
@@ -248,8 +256,11 @@ impl Controller {
             )?;
             self.read_licences(&mut job, text)?;
         }
-        if options.memory.is_some() || options.licences.is_some() {
+        if options.memory.is_some() {
             self.accounting.measure(&self.config, &mut job);
+        } else if options.licences.is_some() {
+            self.accounting
+                .measure_all_but_memory(&self.config, &mut job);
         }
         self.jobs[edit.id] = job;
         Ok(())
