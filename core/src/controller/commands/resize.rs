@@ -234,8 +234,18 @@ impl Controller {
         if options.prefer.is_some() {
             request.prefer = read_features(&self.config, options.prefer.as_deref(), true)?;
         }
+        // A started job is refused these even at the values that it has.
+        let shape = [
+            options.sockets_per_node,
+            options.cores_per_socket,
+            options.threads_per_core,
+        ];
+        let only_pending = shape.iter().any(Option::is_some)
+            || options.tmp_disk.is_some()
+            || options.sharing != Sharing::Unstated
+            || edit.update.contiguous.is_some();
         require(
-            self.jobs[edit.id].is_pending() || *request == *old,
+            self.jobs[edit.id].is_pending() || *request == *old && !only_pending,
             SlurmError::JobNotPending,
         )?;
         let privileged =

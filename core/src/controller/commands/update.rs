@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::targets::{Answer, Reply};
+use super::targets::{Answer, Records, Reply};
 use crate::controller::Controller;
 use crate::controller::partitions::Violation;
 use crate::model::command::{JobTarget, JobUpdate};
@@ -75,6 +75,7 @@ impl Controller {
         self.single_out(target);
         let by_operator = self.accounting.is_operator(by);
         let whole_array = super::targets::picked_tasks(target).is_none();
+        let names_array = matches!(self.records(target), Ok(Records::Tasks { .. }));
         self.for_records(target, |controller, id| {
             let job = &controller.jobs[id];
             require(controller.may_control(by, job), SlurmError::InvalidUser)?;
@@ -88,7 +89,7 @@ impl Controller {
                     .array
                     .as_ref()
                     .map(|part| part.id)
-                    .filter(|_| whole_array);
+                    .filter(|_| whole_array && names_array);
                 controller.jobs.array_mut(array.ok_or(refusal)?).throttle =
                     Some(throttle).filter(|limit| *limit > 0);
                 if controller.jobs[id].state.is_finished() && array == Some(id) {

@@ -37,12 +37,25 @@ impl Checklist {
         job: &Job,
         qos: [Option<QosId>; 2],
     ) -> Vec<Bound> {
+        let mut governing = qos.into_iter().flatten();
+        let factor = governing.find_map(|id| accounting.qos(id).limit_factor);
+        self.scaled_bounds(accounting, job, qos, factor)
+    }
+
+    /// `factor` is the `LimitFactor` that multiplies the associations' limits on resources.
+    pub fn scaled_bounds(
+        &self,
+        accounting: &Accounting,
+        job: &Job,
+        qos: [Option<QosId>; 2],
+        factor: Option<f64>,
+    ) -> Vec<Bound> {
         let mut bounds = Vec::new();
         if let Some(association) = job.association {
             for id in qos.into_iter().flatten() {
                 self.add_for_qos(&mut bounds, accounting, job, id);
             }
-            self.add_for_association(&mut bounds, accounting, association, qos);
+            self.add_for_association(&mut bounds, accounting, association, qos, factor);
         }
         bounds
     }
@@ -83,6 +96,7 @@ impl Checklist {
         accounting: &Accounting,
         own: AssociationId,
         qos: [Option<QosId>; 2],
+        factor: Option<f64>,
     ) {
         let directory = &accounting.directory;
         if directory
@@ -92,7 +106,6 @@ impl Checklist {
             return;
         }
         let governing = qos.into_iter().flatten().map(|id| accounting.qos(id));
-        let factor = governing.clone().find_map(|qos| qos.limit_factor);
         let is_hidden = |limit: Limit, resource| {
             let rivals = [limit, rival(limit)].map(|limit| (limit, resource));
             governing

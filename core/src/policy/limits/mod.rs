@@ -230,7 +230,15 @@ impl Limits<'_> {
     }
 
     fn node_bounds(self, job: &Job) -> Vec<Bound> {
-        let mut bounds = self.bounds(&ON_NODES, job);
+        if !self.config.accounting.enforce_limits {
+            return Vec::new();
+        }
+        let accounting = self.accounting;
+        let qos = accounting.qos_order(self.config, job.qos, job.partition);
+        // Here Slurm overlooks the second QOS's `LimitFactor`.
+        let first = qos.into_iter().flatten().next();
+        let factor = first.and_then(|id| accounting.qos(id).limit_factor);
+        let mut bounds = ON_NODES.scaled_bounds(accounting, job, qos, factor);
         bounds.retain(|bound| bound.resource == NODE);
         bounds
     }
