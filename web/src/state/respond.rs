@@ -90,6 +90,8 @@ impl State {
                 }
                 self.file.clear();
                 if matches!(bookmark.origin, Origin::Lesson(_)) {
+                    self.dialog
+                        .take_if(|dialog| matches!(dialog, Dialog::Import(_)));
                     effects.extend(self.look(|view| view.board = Board::Schedule));
                 }
             }

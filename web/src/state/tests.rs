@@ -177,6 +177,17 @@ fn no_step_shows_a_pass_before_its_prediction() {
 }
 
 #[wasm_bindgen_test]
+fn a_lesson_chosen_as_a_file_closes_the_dialog() {
+    let mut bench = Bench::showing(first_example());
+    let text = include_str!("../../lessons/08-backfill.case").to_owned();
+    let files = vec![("handout.case".to_owned(), text)];
+    bench.settle(Action::ShowDialog(Some(Dialog::Import(String::new()))));
+    bench.settle(Action::Edit(Edit::Import(files)));
+    assert!(bench.state.lesson().is_some());
+    assert!(bench.state.dialog.is_none());
+}
+
+#[wasm_bindgen_test]
 fn a_lesson_sets_own_work_aside_and_an_example_is_no_work() {
     let mut bench = Bench::showing(first_example());
     bench.settle(backfill_lesson());
