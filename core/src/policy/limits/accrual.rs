@@ -14,6 +14,7 @@ use crate::policy::accounts::{Accounting, Scope};
 const ON_ACCRUAL: Checklist = Checklist {
     qos: &[GrpJobsAccrue, MaxJobsAccruePerAccount, MaxJobsAccruePerUser],
     association: &[GrpJobsAccrue, MaxJobsAccruePerUser],
+    second_qos_scales: true,
 };
 
 pub enum Accrual {

@@ -28,6 +28,8 @@ pub struct Bound {
 pub struct Checklist {
     pub qos: &'static [Limit],
     pub association: &'static [Limit],
+    /// Whether the second QOS's `LimitFactor` counts where the first has none.
+    pub second_qos_scales: bool,
 }
 
 impl Checklist {
@@ -37,25 +39,12 @@ impl Checklist {
         job: &Job,
         qos: [Option<QosId>; 2],
     ) -> Vec<Bound> {
-        let mut governing = qos.into_iter().flatten();
-        let factor = governing.find_map(|id| accounting.qos(id).limit_factor);
-        self.scaled_bounds(accounting, job, qos, factor)
-    }
-
-    /// `factor` is the `LimitFactor` that multiplies the associations' limits on resources.
-    pub fn scaled_bounds(
-        &self,
-        accounting: &Accounting,
-        job: &Job,
-        qos: [Option<QosId>; 2],
-        factor: Option<f64>,
-    ) -> Vec<Bound> {
         let mut bounds = Vec::new();
         if let Some(association) = job.association {
             for id in qos.into_iter().flatten() {
                 self.add_for_qos(&mut bounds, accounting, job, id);
             }
-            self.add_for_association(&mut bounds, accounting, association, qos, factor);
+            self.add_for_association(&mut bounds, accounting, association, qos);
         }
         bounds
     }
@@ -96,7 +85,6 @@ impl Checklist {
         accounting: &Accounting,
         own: AssociationId,
         qos: [Option<QosId>; 2],
-        factor: Option<f64>,
     ) {
         let directory = &accounting.directory;
         if directory
@@ -106,6 +94,11 @@ impl Checklist {
             return;
         }
         let governing = qos.into_iter().flatten().map(|id| accounting.qos(id));
+        let scaling = if self.second_qos_scales { 2 } else { 1 };
+        let factor = governing
+            .clone()
+            .take(scaling)
+            .find_map(|qos| qos.limit_factor);
         let is_hidden = |limit: Limit, resource| {
             let rivals = [limit, rival(limit)].map(|limit| (limit, resource));
             governing

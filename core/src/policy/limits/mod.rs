@@ -34,6 +34,7 @@ use crate::model::trace::Trace;
 const BEFORE_SELECTION: Checklist = Checklist {
     qos: &[GrpJobs, GrpWall, MaxJobsPerAccount, MaxJobsPerUser, MaxWall],
     association: &[GrpJobs, GrpWall, MaxJobsPerUser, MaxWall],
+    second_qos_scales: true,
 };
 
 const AFTER_SELECTION: Checklist = Checklist {
@@ -58,21 +59,25 @@ const AFTER_SELECTION: Checklist = Checklist {
         MaxTresPerJob,
         MaxTresPerNode,
     ],
+    second_qos_scales: true,
 };
 
 const ON_NODES: Checklist = Checklist {
     qos: &[MaxTresPerAccount, MaxTresPerJob, MaxTresPerUser, GrpTres],
     association: &[GrpTres, MaxTresPerJob],
+    second_qos_scales: false,
 };
 
 const WHILE_RUNNING: Checklist = Checklist {
     qos: &[GrpTresMins, GrpWall, MaxTresMinsPerJob],
     association: &[GrpTresMins, GrpWall, MaxTresMinsPerJob],
+    second_qos_scales: true,
 };
 
 const ON_RESERVING: Checklist = Checklist {
     qos: &[MinPrioThreshold],
     association: &[MinPrioThreshold],
+    second_qos_scales: true,
 };
 
 /// A limit that stops a job. Its gauge goes to the trace.
@@ -230,15 +235,7 @@ impl Limits<'_> {
     }
 
     fn node_bounds(self, job: &Job) -> Vec<Bound> {
-        if !self.config.accounting.enforce_limits {
-            return Vec::new();
-        }
-        let accounting = self.accounting;
-        let qos = accounting.qos_order(self.config, job.qos, job.partition);
-        // Here Slurm overlooks the second QOS's `LimitFactor`.
-        let first = qos.into_iter().flatten().next();
-        let factor = first.and_then(|id| accounting.qos(id).limit_factor);
-        let mut bounds = ON_NODES.scaled_bounds(accounting, job, qos, factor);
+        let mut bounds = self.bounds(&ON_NODES, job);
         bounds.retain(|bound| bound.resource == NODE);
         bounds
     }

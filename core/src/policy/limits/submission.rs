@@ -45,6 +45,7 @@ const AT_SUBMISSION: Checklist = Checklist {
         MaxTresMinsPerJob,
         MaxWall,
     ],
+    second_qos_scales: true,
 };
 
 const AT_UPDATE: Checklist = Checklist {
