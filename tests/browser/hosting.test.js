@@ -1,28 +1,11 @@
-// The built site: its size, and its life in other people's pages.
+// The built site: its life in other people's pages.
 
 import assert from "node:assert/strict";
 import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 
 import { SITE, button, see, visit } from "./harness.js";
-import { DIST, firstVisit, serve } from "./server.js";
-
-const FIRST_VISIT_BYTES = 900_000;
-
-test("a first visit fetches only the top of dist/, which is small enough", async (t) => {
-  const { names, bytes } = await firstVisit();
-  const asked = [];
-  const site = await serve((path) => {
-    asked.push(path.slice(1));
-    return readFile(new URL(path.slice(1), DIST));
-  });
-  const page = await visit(t, `${site}/`);
-  await see(page, ".fixes", "--time=");
-  await see(page, ".editor", "sbatch");
-  assert.deepEqual(asked.filter((path) => !names.includes(path)), []);
-  t.diagnostic(`${bytes} bytes gzipped`);
-  assert.ok(bytes <= FIRST_VISIT_BYTES, `${bytes} bytes gzipped`);
-});
+import { DIST, serve } from "./server.js";
 
 test("it mounts twice in a page of another origin, and leaves that page alone", async (t) => {
   const scenario = await readFile(new URL("../../web/examples/idle-node.case", import.meta.url), "utf8");

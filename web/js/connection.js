@@ -29,8 +29,6 @@ export class Connection {
   #onStuck;
   /** @type {unknown[]} */
   #inbox = [];
-  /** The worker waits for the network, and a new one would only do the same. */
-  #isFetching = false;
 
   /**
    * @param {string} version The only version of the engine that the app can talk to.
@@ -56,7 +54,6 @@ export class Connection {
     this.#worker.onmessage = ({ data }) => {
       if (data.heard) this.#unheard.shift();
       this.#stopWatching();
-      this.#isFetching = data.fetching === true;
       this.#watchIfUrgent();
       if (data.message && this.#inbox.push(data.message) === 1) bell.port2.postMessage(null);
       if (!data.version) return;
@@ -82,7 +79,7 @@ export class Connection {
   }
 
   #watchIfUrgent() {
-    if (this.#early || this.#isFetching || this.backlog() === 0) return;
+    if (this.#early || this.backlog() === 0) return;
     this.#watch ??= window.setTimeout(() => this.#onStuck(this.backlog()), PATIENCE_MS);
   }
 
