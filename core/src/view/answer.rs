@@ -23,6 +23,14 @@ pub struct Answer {
     pub reason: String,
     /// The real cause, with its numbers.
     pub summary: String,
+    /// How far the summary can be relied on.
+    pub certainty: Certainty,
+    /// The commands whose output would settle what is not known, the most telling first.
+    pub next: Vec<String>,
+    /// What Slurm's words in `reason` mean, where there was too little to replay.
+    pub meaning: String,
+    /// What could be behind them, the likeliest first. Empty where the cause is known.
+    pub causes: Vec<Finding>,
     /// Waiting will not help.
     pub never: bool,
     /// Never, or when and after which event.
@@ -37,8 +45,34 @@ pub struct Answer {
     pub chain: Vec<Finding>,
     /// Fixes that were tried: the user's, then an administrator's, then the configuration's.
     pub remedies: Vec<Remedy>,
+    /// Cures that the evidence names, and that could not be replayed.
+    pub untried: Vec<UntriedFix>,
+    /// Says so if the search for fixes found nothing, or ran out of budget.
+    pub search_note: String,
     /// What is not modelled or not measured, and could change the answer.
     pub caveats: Vec<Finding>,
+}
+
+/// How far an answer can be relied on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Certainty {
+    /// It follows from what was shown.
+    #[default]
+    Known,
+    /// The evidence points to it, and something that was not shown could change it.
+    Likely,
+    /// The evidence doesn't tell the possible causes apart.
+    Unknown,
+}
+
+/// A fix that was not replayed.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct UntriedFix {
+    pub summary: String,
+    pub kind: RemedyKind,
+    /// The commands to type, or the edited lines.
+    pub lines: Vec<String>,
 }
 
 /// One row of the funnel.
