@@ -4,6 +4,7 @@
 //! scenario. Whatever has to be made up on the way stands in that text as a comment.
 
 mod evidence;
+mod gather;
 mod rename;
 mod scan;
 #[cfg(test)]
@@ -15,6 +16,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use self::evidence::{Evidence, Record};
+pub use self::gather::GATHER_COMMAND;
 pub use self::rename::rename;
 use self::scan::files::is_scenario;
 use self::scan::{Scanner, job_state};
@@ -26,11 +28,6 @@ use crate::model::span::Span;
 use crate::syntax::catalog::{Catalog, abbreviates};
 use crate::syntax::source::{self, KNOWN_SECTIONS, Sections};
 use crate::syntax::{self, limits};
-
-/// One line to run on a cluster, whose output is all that an import needs.
-pub const GATHER_COMMAND: &str = "export SLURM_TIME_FORMAT=standard SLURM_BITSTR_LEN=0; scontrol show config; \
-    for what in partition node job reservation licenses topology; do scontrol -a -d -o show $what; done; \
-    sacctmgr -P show qos; sacctmgr -P show assoc; sshare -a -P";
 
 #[derive(Debug)]
 pub struct Imported {
