@@ -8,7 +8,7 @@ import { library } from "../../web/library.js";
 import { button, pick, see, visit } from "./harness.js";
 
 test("every example and puzzle opens on the reason that its card gives", async (t) => {
-  const items = library().flatMap((shelf) => (shelf.has_lessons ? [] : shelf.items));
+  const items = library().flatMap((collection) => (collection.has_lessons ? [] : collection.items));
   const files = ["../../web/examples", "../cases/puzzles"].flatMap((folder) => readdirSync(new URL(folder, import.meta.url)));
   assert.equal(items.length, files.filter((file) => file.endsWith(".case")).length);
   const page = await visit(t);

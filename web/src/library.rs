@@ -5,7 +5,7 @@ use slurmscope::api::app::{Address, Subject};
 use slurmscope_engine::protocol::{Bookmark, Origin};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
-pub struct Shelf {
+pub struct Collection {
     pub name: String,
     pub has_lessons: bool,
     pub items: Vec<Item>,

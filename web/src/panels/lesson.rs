@@ -138,7 +138,7 @@ fn outcome(ui: &Ui, lesson: &Lesson, verdict: &Verdict) -> Html {
     if let Some(objection) = &verdict.objection {
         return element("p", "caution", prose(objection));
     }
-    let all = library::shelves(ui, true).flat_map(|shelf| &shelf.items);
+    let all = library::collections(ui, true).flat_map(|collection| &collection.items);
     let next = all.skip_while(|item| item.title != lesson.title).nth(1);
     html! {
         if verdict.passes() {

@@ -4,7 +4,7 @@ use slurmscope_engine::protocol::{Cause, Edit};
 use yew::prelude::*;
 
 use super::{Ui, element, prose, sentence};
-use crate::library::{Item, Shelf};
+use crate::library::{Collection, Item};
 use crate::state::{Action, Dialog};
 use crate::widgets::Icon;
 
@@ -12,9 +12,12 @@ pub fn open(item: &Item) -> Action {
     Action::Visit(Edit::Put(item.bookmark(), Cause::Opened))
 }
 
-pub fn shelves<'a>(ui: &Ui<'a>, has_lessons: bool) -> impl Iterator<Item = &'a Shelf> + use<'a> {
+pub fn collections<'a>(
+    ui: &Ui<'a>,
+    has_lessons: bool,
+) -> impl Iterator<Item = &'a Collection> + use<'a> {
     let all = ui.state.library.iter().flatten().flatten();
-    all.filter(move |shelf| shelf.has_lessons == has_lessons)
+    all.filter(move |collection| collection.has_lessons == has_lessons)
 }
 
 pub fn lessons(ui: &Ui) -> Html {
@@ -33,7 +36,7 @@ pub fn lessons(ui: &Ui) -> Html {
 pub fn gallery(ui: &Ui, query: &str) -> Html {
     let search = |query| Action::ShowDialog(Some(Dialog::Gallery(query)));
     let mut reasons: Vec<&str> = Vec::new();
-    for item in shelves(ui, false).flat_map(|shelf| &shelf.items) {
+    for item in collections(ui, false).flat_map(|collection| &collection.items) {
         // The longer ones are sentences, which are better typed.
         if !item.reason.contains(' ') && !reasons.contains(&item.reason.as_str()) {
             reasons.push(&item.reason);
@@ -58,13 +61,15 @@ pub fn gallery(ui: &Ui, query: &str) -> Html {
 }
 
 fn listing(ui: &Ui, has_lessons: bool, query: &str) -> Html {
-    let shelf = |shelf: &Shelf| {
-        let found = shelf.items.iter().filter(|item| item.matches(query));
+    let collection = |collection: &Collection| {
+        let found = collection.items.iter().filter(|item| item.matches(query));
         let cards: Vec<Html> = found.map(|item| card(ui, item)).collect();
         (!cards.is_empty())
-            .then(|| html! { <><h3>{&shelf.name}</h3><ul class="cards">{cards}</ul></> })
+            .then(|| html! { <><h3>{&collection.name}</h3><ul class="cards">{cards}</ul></> })
     };
-    let found: Vec<Html> = shelves(ui, has_lessons).filter_map(shelf).collect();
+    let found: Vec<Html> = collections(ui, has_lessons)
+        .filter_map(collection)
+        .collect();
     match &ui.state.library {
         None => element("p", "empty", "Loading…"),
         Some(Err(reason)) => element("p", "caution", sentence(reason)),
@@ -74,9 +79,9 @@ fn listing(ui: &Ui, has_lessons: bool, query: &str) -> Html {
         Some(Ok(_)) => element(
             "div",
             if has_lessons {
-                "shelves numbered"
+                "collections numbered"
             } else {
-                "shelves"
+                "collections"
             },
             Html::from_iter(found),
         ),

@@ -11,6 +11,7 @@ mod masthead;
 mod policy;
 mod queue;
 mod settings;
+mod share;
 mod stepper;
 mod terminal;
 mod why;

@@ -4,7 +4,7 @@ use slurmscope::api::app::{Address, Depth, Direction, Entry, Place, Seconds, Sub
 use slurmscope_engine::protocol::{Board, Edit, Message, Request};
 
 use super::{Dialog, Notice, Tool};
-use crate::library::Shelf;
+use crate::library::Collection;
 
 #[derive(Clone, Debug)]
 pub enum Action {
@@ -29,7 +29,7 @@ pub enum Action {
     /// Makes a lesson of the scenario on screen, or opens the text of the lesson on screen.
     WriteLesson,
     TryLesson,
-    Fetched(Result<Vec<Shelf>, String>),
+    Fetched(Result<Vec<Collection>, String>),
 
     Go(Address),
     Step(Direction),

@@ -18,7 +18,7 @@ use slurmscope_engine::protocol::{
     Bookmark, Commands, Document, Origin, Review, Scene, Shared, View,
 };
 
-use crate::library::Shelf;
+use crate::library::Collection;
 
 #[derive(Default)]
 pub struct State {
@@ -42,7 +42,7 @@ pub struct State {
     pub pinned: Option<Bookmark>,
     pub learning: Vec<Learned>,
     /// `None` until it is fetched.
-    pub library: Option<Result<Vec<Shelf>, String>>,
+    pub library: Option<Result<Vec<Collection>, String>>,
 
     pub document: Rc<Document>,
     pub commands: Commands,
