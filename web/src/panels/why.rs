@@ -1,7 +1,7 @@
 //! The answer: Slurm's word and the real cause, when, the funnel, the causes, and the fixes.
 
 use slurmscope::api::app::{
-    Amounts, Answer, Blocker, EntryKind, Finding, Remedy, RemedyKind, Sieve,
+    Amounts, Answer, Blocker, Certainty, EntryKind, Finding, Remedy, RemedyKind, Sieve, UntriedFix,
 };
 use slurmscope_engine::protocol::{Edit, Export};
 use yew::prelude::*;
@@ -57,13 +57,16 @@ fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
                 if !answer.reason.is_empty() {
                     <p class="reason">{"Slurm says "}<code>{&answer.reason}</code></p>
                 }
-                <p class="summary">{prose(&answer.summary)}</p>
+                if !answer.meaning.is_empty() { <p class="meaning">{prose(&answer.meaning)}</p> }
+                {summary(answer)}
                 if !answer.outlook.is_empty() {
                     <p class={classes!("outlook", answer.never.then_some("never"))}>{prose(&answer.outlook)}</p>
                 }
                 {answer.remedies.first().map(|first| first_fix(ui, first))}
+                {next(ui, &answer.next)}
             </div>
             <div class="layers">
+            {layer("causes", "Likely causes, in order", answer.causes.len(), findings(&answer.causes))}
             {caveats(answer.caveats.len(), findings(&answer.caveats))}
             {layer("funnel", "Nodes that pass each test", answer.funnel.len(),
                 answer.funnel.iter().map(|step| sieve(step, most_nodes)).collect())}
@@ -72,9 +75,68 @@ fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
             {layer("chain", if answer.reason == "RUNNING" { "How it was placed" } else { "Down to the root" }, answer.chain.len(), findings(&answer.chain))}
             {layer("fixes", "Fixes that were tried", answer.remedies.len(),
                 answer.remedies.iter().map(|fix| remedy(ui, fix)).collect())}
+            {layer("fixes untried", "Fixes that could not be tried", answer.untried.len(),
+                answer.untried.iter().map(|fix| untried(ui, fix)).collect())}
+            if !answer.search_note.is_empty() { <p class="layer search-note">{prose(&answer.search_note)}</p> }
             </div>
         </>
     }
+}
+
+/// The cause, under a word for how sure it is, so that a guess never looks like a proof.
+fn summary(answer: &Answer) -> Html {
+    let (class, word, gloss) = match answer.certainty {
+        Certainty::Known => ("known", "Known", "from what is shown"),
+        Certainty::Likely => ("likely", "Likely", "but not everything is shown"),
+        Certainty::Unknown => ("unknown", "Unknown", "from what is shown so far"),
+    };
+    html! {
+        <div class={classes!("cause", class)}>
+            <p class="certainty"><b>{word}</b>{" "}{gloss}</p>
+            <p class="summary">{prose(&answer.summary)}</p>
+        </div>
+    }
+}
+
+/// The first command is the one to run. The others are for those who want more.
+fn next(ui: &Ui, commands: &[String]) -> Html {
+    let [first, others @ ..] = commands else {
+        return Html::default();
+    };
+    let row = |command: &String| copyable(ui, std::slice::from_ref(command));
+    html! {
+        <div class="next">
+            <h3>{if ui.options.page { "Run this next, and paste its output here" } else { "Run this next" }}</h3>
+            {row(first)}
+            if !others.is_empty() {
+                <details><summary>{"Further commands"}{element("span", "count", others.len())}</summary>
+                    {for others.iter().map(row)}
+                </details>
+            }
+        </div>
+    }
+}
+
+fn copyable(ui: &Ui, lines: &[String]) -> Html {
+    // Lines break between words, and never after an option's dashes.
+    let word = |word: &str| html! { <>{element("span", "word", word.to_owned())}{" "}</> };
+    let line = |line: &String| element("div", "", line.split(' ').map(word).collect::<Html>());
+    let typed: Vec<&str> = lines.iter().map(|line| without_prompt(line)).collect();
+    html! {
+        if !lines.is_empty() {
+            <div class="copyable">
+                <pre>{for lines.iter().map(line)}</pre>
+                {ui.icon_button(Icon::Copy, "Copy these lines", Some(Action::Perform(Effect::Copy(typed.join("\n")))))}
+            </div>
+        }
+    }
+}
+
+/// `alice$ ` says who types a command, and is no part of it.
+fn without_prompt(line: &str) -> &str {
+    line.split_once("$ ")
+        .filter(|(user, _)| !user.contains([' ', '=']))
+        .map_or(line, |(_, command)| command)
 }
 
 /// The gist of the last layer, for those who read no further.
@@ -168,20 +230,34 @@ fn amounts(
 
 fn remedy(ui: &Ui, remedy: &Remedy) -> Html {
     let who = match remedy.kind {
-        RemedyKind::User => "The job's owner",
-        RemedyKind::Administrator => "An administrator",
         RemedyKind::Configuration => "Configuration, replayed from the start",
+        kind => who(kind),
     };
-    // Lines break between words, and never after an option's dashes.
-    let word = |word: &str| html! { <>{element("span", "word", word.to_owned())}{" "}</> };
-    let line = |line: &String| element("div", "", line.split(' ').map(word).collect::<Html>());
     html! {
         <li>
             {element("small", "", who)}
             {element("strong", "", prose(&remedy.summary))}
             {apply(ui, remedy)}
             {element("p", "", prose(&remedy.effect))}
-            <pre>{for remedy.lines.iter().map(line)}</pre>
+            {copyable(ui, &remedy.lines)}
         </li>
+    }
+}
+
+fn untried(ui: &Ui, fix: &UntriedFix) -> Html {
+    html! {
+        <li>
+            {element("small", "", who(fix.kind))}
+            {element("strong", "", prose(&fix.summary))}
+            {copyable(ui, &fix.lines)}
+        </li>
+    }
+}
+
+fn who(kind: RemedyKind) -> &'static str {
+    match kind {
+        RemedyKind::User => "The job's owner",
+        RemedyKind::Administrator => "An administrator",
+        RemedyKind::Configuration => "Configuration",
     }
 }
