@@ -10,6 +10,8 @@ mod diagnosis;
 mod digest;
 mod ended;
 pub mod fixes;
+#[allow(dead_code, reason = "the answers that call it follow")]
+pub mod glossary;
 mod idle;
 mod inquiry;
 pub mod order;

@@ -1,0 +1,117 @@
+//! The one table of Slurm's words: what each means, what can be behind it, and what to run next.
+
+mod commands;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use alloc::string::String;
+use alloc::vec::Vec;
+
+pub use self::commands::{Names, command};
+use crate::view::{Answer, Finding, RemedyKind, UntriedFix};
+
+/// What the table says of one reason, error or state.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Entry {
+    /// Slurm's words, in the first form that the table has.
+    pub name: &'static str,
+    /// One sentence.
+    pub meaning: String,
+    /// What it is often taken for. May be empty.
+    pub mistaken: &'static str,
+    /// The likeliest first. Empty where the meaning is the cause.
+    pub causes: Vec<&'static str>,
+    /// Names for [`command`], the most telling first.
+    pub topics: Vec<&'static str>,
+    /// Waiting will not help.
+    pub never: bool,
+    pub limit: Option<Limit>,
+    cure: Option<(RemedyKind, &'static str, &'static str)>,
+}
+
+/// The accounting limit that a reason names.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Limit {
+    pub of_qos: bool,
+    /// The names of its column in `sacctmgr`, parted by spaces.
+    pub columns: &'static str,
+    /// How its TRES begins, such as `cpu` or `gres`. Empty for a limit on jobs or time.
+    pub resource: &'static str,
+}
+
+impl Entry {
+    /// The commands that tell the causes apart.
+    pub fn next(&self, names: &Names) -> Vec<String> {
+        let commands = self.topics.iter().map(|topic| command(topic, names));
+        commands.collect()
+    }
+
+    /// The cure that the words themselves name.
+    pub fn cure(&self, names: &Names) -> Option<UntriedFix> {
+        self.cure.map(|(kind, summary, line)| UntriedFix {
+            summary: summary.into(),
+            kind,
+            lines: [names.fill(line)].into(),
+        })
+    }
+
+    /// Sets the answer's `meaning` and `causes`.
+    pub fn describe(&self, answer: &mut Answer) {
+        answer.meaning = [&self.meaning, self.mistaken].join(" ").trim_end().into();
+        let finding = |cause: &&str| Finding {
+            sentence: String::from(*cause),
+            ..Finding::default()
+        };
+        answer.causes = self.causes.iter().map(finding).collect();
+    }
+}
+
+/// A job's reason as `squeue` or `scontrol` prints it, such as `ReqNodeNotAvail, UnavailableNodes:n1`.
+pub fn reason(text: &str) -> Option<Entry> {
+    let text = text.trim().trim_matches(['(', ')']).replace('_', " ");
+    let begins = |key: &str| {
+        text.split_at_checked(key.len())
+            .is_some_and(|(head, rest)| {
+                head.eq_ignore_ascii_case(key) && !rest.starts_with(char::is_alphanumeric)
+            })
+    };
+    table::find("reasons", begins).or_else(|| table::limit(&text))
+}
+
+/// A line that holds one of Slurm's errors anywhere in it.
+pub fn error(text: &str) -> Option<Entry> {
+    within("errors", text)
+}
+
+/// A node's `Reason`, or a line of a log that tells of the same.
+pub fn drain_reason(text: &str) -> Option<Entry> {
+    within("drain reasons", text)
+}
+
+/// A line of the log of `slurmctld` or `slurmd`.
+pub fn log_line(text: &str) -> Option<Entry> {
+    drain_reason(text)
+        .or_else(|| error(text))
+        .or_else(|| within("log", text))
+}
+
+/// A job's state, in full or as its code.
+pub fn job_state(text: &str) -> Option<Entry> {
+    let word = text.split([' ', ',', '+']).next()?;
+    table::find("job states", |key| key.eq_ignore_ascii_case(word))
+}
+
+/// Each part of a state such as `IDLE+DRAIN` or `alloc#`.
+pub fn node_states(text: &str) -> Vec<Entry> {
+    let is_mark = |c: char| !c.is_alphabetic() && c != '_';
+    let parts = text.split(is_mark).chain(text.matches(is_mark));
+    parts
+        .filter_map(|part| table::find("node states", |key| key.eq_ignore_ascii_case(part)))
+        .collect()
+}
+
+fn within(section: &str, text: &str) -> Option<Entry> {
+    let text = text.to_ascii_lowercase();
+    table::find(section, |key| text.contains(&key.to_ascii_lowercase()))
+}

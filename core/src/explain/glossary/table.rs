@@ -1,0 +1,102 @@
+//! Reads `table.txt`, whose head describes its form.
+
+use alloc::vec::Vec;
+
+use super::{Entry, Limit};
+use crate::view::RemedyKind;
+
+static TABLE: &str = include_str!("table.txt");
+
+/// The lines under a heading.
+pub fn section(name: &str) -> impl Iterator<Item = &'static str> + Clone {
+    let heading = |line: &'static str| line.strip_prefix('[')?.strip_suffix(']');
+    TABLE
+        .lines()
+        .skip_while(move |line| heading(line) != Some(name))
+        .skip(1)
+        .take_while(move |line| heading(line).is_none())
+}
+
+/// The rows of a section whose lines are `name = value`.
+pub fn pairs(name: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
+    section(name).filter_map(|line| line.split_once(" = "))
+}
+
+/// Every form of the words in a section, with the place of its entry.
+pub fn keys(name: &str) -> impl Iterator<Item = (usize, &'static str)> {
+    section(name)
+        .enumerate()
+        .filter(|(_, line)| !line.is_empty() && !line.starts_with(' '))
+        .flat_map(|(place, line)| line.split(" | ").map(move |key| (place, key)))
+}
+
+/// The entry with the longest of the words that fit.
+pub fn find(name: &str, fits: impl Fn(&str) -> bool) -> Option<Entry> {
+    let fitting = keys(name).filter(|(_, key)| fits(key));
+    let (place, _) = fitting.max_by_key(|(_, key)| key.len())?;
+    let mut lines = section(name).skip(place);
+    let mut entry = Entry {
+        name: lines.next()?.split(" | ").next()?,
+        ..Entry::default()
+    };
+    for line in lines.map_while(|line| line.strip_prefix("  ")) {
+        let (field, text) = line.split_once(' ').unwrap_or((line, ""));
+        match field {
+            "means" => entry.meaning = text.into(),
+            "not" => entry.mistaken = text,
+            "cause" => entry.causes.push(text),
+            "next" => entry.topics = text.split(' ').collect(),
+            "never" => entry.never = true,
+            "cure" => entry.cure = cure(text),
+            "setting" => entry.limit.get_or_insert_default().columns = text,
+            _ => debug_assert!(false, "the table has no field {field}"),
+        }
+    }
+    Some(entry)
+}
+
+fn cure(text: &'static str) -> Option<(RemedyKind, &'static str, &'static str)> {
+    let [who, summary, line] = text.split(" | ").collect::<Vec<_>>()[..] else {
+        return None;
+    };
+    let kind = match who {
+        "user" => RemedyKind::User,
+        "administrator" => RemedyKind::Administrator,
+        _ => RemedyKind::Configuration,
+    };
+    Some((kind, summary, line))
+}
+
+/// Composes the entry of a reason such as `QOSMaxGRESPerUser` from its owner, resource and scope.
+pub fn limit(reason: &str) -> Option<Entry> {
+    let reason = reason.to_ascii_lowercase();
+    let name = reason.strip_suffix("limit").unwrap_or(&reason);
+    let of_association = name.strip_prefix("assoc");
+    let scope = of_association
+        .or(name.strip_prefix("qos"))
+        .or(Some(name).filter(|name| name.starts_with("max")))?;
+    let (mut entry, key, resource) = pairs("resources").find_map(|(word, resource)| {
+        let fits = |key: &str| key.replace('*', word).eq_ignore_ascii_case(scope);
+        let entry = find("limits", fits)?;
+        let key = entry.name;
+        Some((entry, key, resource))
+    })?;
+    let (tres, words) = resource.split_once(' ')?;
+    let (owner, topic) = match of_association {
+        Some(_) => ("the account or association", "associations"),
+        None => ("the QOS", "qos"),
+    };
+    entry.meaning = entry
+        .meaning
+        .replace("{owner}", owner)
+        .replace("{resource}", words);
+    for limits in entry.topics.iter_mut().filter(|name| **name == "limits") {
+        *limits = topic;
+    }
+    entry.limit = entry.limit.map(|limit| Limit {
+        of_qos: of_association.is_none(),
+        resource: if key.contains('*') { tres } else { "" },
+        ..limit
+    });
+    Some(entry)
+}
