@@ -7,16 +7,23 @@ use alloc::vec::Vec;
 use crate::view::{Answer, Finding, Remedy, RemedyKind};
 
 pub fn markdown(answer: &Answer) -> String {
-    let mut blocks = Vec::from([
-        format!("### {}", plain(&answer.question)),
-        format!("Slurm says: **{}**", plain(&answer.reason)),
-        format!("{} {}", plain(&answer.summary), plain(&answer.outlook))
-            .trim_end()
-            .into(),
-    ]);
+    let label = answer
+        .certainty
+        .label()
+        .map(|label| format!("**{label}:** "));
+    let cause = format!("{} {}", answer.summary, answer.outlook);
+    let opening = [
+        block("### ", &answer.question, ""),
+        block("Slurm says: **", &answer.reason, "**"),
+        block("That means: ", &answer.meaning, ""),
+        block(&label.unwrap_or_default(), cause.trim(), ""),
+    ];
+    let mut blocks: Vec<String> = opening.into_iter().flatten().collect();
     let mut section = |head: &str, rows: Vec<String>| {
         blocks.extend((!rows.is_empty()).then(|| format!("{head}\n{}", rows.join("\n"))));
     };
+    section("#### Likely causes\n", list("1.", &answer.causes));
+    section("#### Run next\n", code(&answer.next).collect());
     let funnel = answer
         .funnel
         .iter()
@@ -39,6 +46,15 @@ pub fn markdown(answer: &Answer) -> String {
         "#### Fixes that were tried\n",
         answer.remedies.iter().map(remedy).collect(),
     );
+    let untried = answer.untried.iter();
+    section(
+        "#### Fixes that were not tried\n",
+        untried
+            .map(|cure| fix(who(cure.kind), &cure.summary, &cure.lines))
+            .collect(),
+    );
+    let note = block("", &answer.search_note, "");
+    section("#### The search for fixes\n", note.into_iter().collect());
     section(
         "#### Could change this answer\n",
         list("-", &answer.caveats),
@@ -53,24 +69,38 @@ fn list(mark: &str, findings: &[Finding]) -> Vec<String> {
         .collect()
 }
 
-fn remedy(remedy: &Remedy) -> String {
-    let who = match remedy.kind {
+/// `None` for an empty text.
+fn block(before: &str, text: &str, after: &str) -> Option<String> {
+    (!text.is_empty()).then(|| format!("{before}{}{after}", plain(text)))
+}
+
+fn who(kind: RemedyKind) -> &'static str {
+    match kind {
         RemedyKind::User => "You",
         RemedyKind::Administrator => "An administrator",
-        RemedyKind::Configuration => "In the configuration, replayed from the start",
+        RemedyKind::Configuration => "In the configuration",
+    }
+}
+
+fn remedy(remedy: &Remedy) -> String {
+    let replayed = match remedy.kind {
+        RemedyKind::Configuration => ", replayed from the start",
+        _ => "",
     };
-    // An indented block, unlike a fenced one, can't be closed by what it holds.
-    let lines: String = remedy
-        .lines
-        .iter()
-        .map(|line| format!("    {line}\n"))
-        .collect();
-    format!(
-        "{who}: {} {}\n\n{}",
-        plain(&remedy.summary),
-        plain(&remedy.effect),
-        lines
-    )
+    let words = format!("{} {}", remedy.summary, remedy.effect);
+    let who = format!("{}{replayed}", who(remedy.kind));
+    fix(&who, &words, &remedy.lines)
+}
+
+fn fix(who: &str, words: &str, lines: &[String]) -> String {
+    let lines: String = code(lines).map(|line| line + "\n").collect();
+    format!("{who}: {}\n\n{lines}", plain(words))
+}
+
+/// An indented block, unlike a fenced one, can't be closed by what it holds.
+fn code(lines: &[String]) -> impl Iterator<Item = String> {
+    let lines = lines.iter().flat_map(|line| line.split(['\n', '\r']));
+    lines.map(|line| format!("    {line}"))
 }
 
 /// Keeps `code`, in which nothing has a meaning, and takes the meaning from every other mark.

@@ -66,6 +66,17 @@ pub enum Certainty {
     Unknown,
 }
 
+impl Certainty {
+    /// What goes before a summary. One that is known needs nothing.
+    pub fn label(self) -> Option<&'static str> {
+        match self {
+            Self::Known => None,
+            Self::Likely => Some("Likely"),
+            Self::Unknown => Some("Cause unknown"),
+        }
+    }
+}
+
 /// A fix that was not replayed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct UntriedFix {
