@@ -1,9 +1,10 @@
 //! What the files and pastes say, whatever their form, under the names that `scontrol` uses.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::message::{Message, Submission};
 use crate::model::hostlist::{HostlistError, expand};
 use crate::model::release::Release;
 use crate::model::time::Instant;
@@ -20,6 +21,8 @@ pub struct Record {
     /// Of the paste.
     pub line: u32,
     fields: BTreeMap<String, String>,
+    /// The keys of the fields that were cut short.
+    cut: BTreeSet<String>,
     /// What a job holds, where `scontrol -d` says so.
     pub holdings: Vec<Record>,
 }
@@ -71,6 +74,21 @@ impl Record {
         self.fields
             .get(&key.to_ascii_lowercase())
             .map(String::as_str)
+    }
+
+    /// Notes that only the start of the field's value was shown.
+    pub fn mark_cut(&mut self, key: &str) {
+        self.cut.insert(key.to_ascii_lowercase());
+    }
+
+    /// Whether a column's width, a `+` or `...` cut the field short, so that it proves nothing.
+    pub fn is_cut(&self, key: &str) -> bool {
+        !self.cut.is_empty() && self.cut.contains(&key.to_ascii_lowercase())
+    }
+
+    /// The field, unless it was cut short.
+    pub fn whole(&self, key: &str) -> Option<&str> {
+        self.get(key).filter(|_| !self.is_cut(key))
     }
 
     pub fn text(&self, key: &str) -> &str {
@@ -135,6 +153,11 @@ impl Records {
     /// Adds to what is known, and replaces it where the two differ.
     pub fn update(&mut self, name: &str, mut record: Record) {
         let known = self.entry(name, record.line);
+        // What was cut short is no better than what is known.
+        (record.fields).retain(|key, _| !record.cut.contains(key) || known.whole(key).is_none());
+        record.cut.retain(|key| record.fields.contains_key(key));
+        known.cut.retain(|key| !record.fields.contains_key(key));
+        known.cut.append(&mut record.cut);
         known.fields.append(&mut record.fields);
         if !record.holdings.is_empty() {
             known.holdings = record.holdings;
@@ -145,7 +168,11 @@ impl Records {
     pub fn supplement(&mut self, name: &str, record: Record) {
         let known = self.entry(name, record.line);
         for (key, value) in record.fields {
-            known.fields.entry(key).or_insert(value);
+            let is_cut = record.cut.contains(&key);
+            if !known.fields.contains_key(&key) || (!is_cut && known.cut.remove(&key)) {
+                known.cut.extend(is_cut.then(|| key.clone()));
+                known.fields.insert(key, value);
+            }
         }
     }
 
@@ -244,7 +271,10 @@ pub struct Evidence {
     pub whole_configuration: bool,
     /// From `scontrol show config`.
     pub settings: Record,
+    /// `sinfo`'s marks, such as `#` and `*`, are in `StateFlags` under `scontrol`'s names.
     pub nodes: Records,
+    /// What `slurmd -C` finds on each node, which need not be what Slurm has been told.
+    pub registrations: Records,
     pub partitions: Records,
     /// By label, such as `7` or `7_2`.
     pub jobs: Records,
@@ -259,11 +289,17 @@ pub struct Evidence {
     pub qos: Records,
     /// The arguments of `sacctmgr` commands.
     pub account_commands: Vec<Sourced>,
-    /// The options of `sbatch` commands.
-    pub submissions: Vec<Sourced>,
+    pub submissions: Vec<Submission>,
+    pub messages: Vec<Message>,
+    /// The line of the last error, if the program's verdict has yet to follow it.
+    pub open_refusal: Option<u32>,
+    /// Each line that is not blank and was not used.
+    pub passed_over: Vec<Sourced>,
     /// The names of the sections that are batch scripts.
     pub scripts: Vec<Sourced>,
     pub trace: Trace,
+    /// The first jobs that `sacct` shows as having started or ended, under `scontrol`'s names.
+    pub history: Records,
     pub release: Option<(Witness, Release)>,
     /// When the output was made, where JSON says so. Its times are in UTC and the text's are not.
     pub utc_now: Option<Instant>,
@@ -365,6 +401,40 @@ impl Evidence {
             .filter(|(_, absent)| !absent)
             .map(|(what, _)| what)
             .collect()
+    }
+
+    /// What was read, in counts: "2 nodes, 1 job".
+    pub fn counts(&self) -> String {
+        let lines = |name| self.sections.get(name).map_or(0, Vec::len);
+        let configured = lines("slurm.conf") + lines("gres.conf") + lines("topology.conf");
+        let counts = [
+            (configured, "configuration line"),
+            (self.settings.fields.len(), "setting"),
+            (self.partitions.len(), "partition"),
+            (self.nodes.len(), "node"),
+            (self.registrations.len(), "hardware report"),
+            (self.topology.len(), "topology record"),
+            (self.jobs.len(), "job"),
+            (self.trace.jobs.len().max(self.history.len()), "past job"),
+            (self.reservations.len(), "reservation"),
+            (self.licences.len(), "licence"),
+            (self.associations.len(), "association"),
+            (self.qos.len(), "QOS record"),
+            (self.account_commands.len(), "sacctmgr command"),
+            (self.scripts.len(), "script"),
+            (self.submissions.len(), "submission"),
+            (self.messages.len(), "message"),
+        ];
+        let counted = counts
+            .into_iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, noun)| {
+                alloc::format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+            });
+        let release = self
+            .release
+            .map(|(_, release)| alloc::format!("release {release}"));
+        counted.chain(release).collect::<Vec<_>>().join(", ")
     }
 
     /// Whether any of it is the output of Slurm's commands about the present.

@@ -3,8 +3,11 @@
 //! `scan` gathers what they say as `Evidence`, and `write` turns that into the text of an ordinary
 //! scenario. Whatever has to be made up on the way stands in that text as a comment.
 
-mod evidence;
+#[allow(dead_code)]
+pub mod evidence;
 mod gather;
+#[allow(dead_code)]
+pub mod message;
 mod rename;
 mod scan;
 #[cfg(test)]
@@ -18,8 +21,9 @@ use alloc::vec::Vec;
 use self::evidence::{Evidence, Record};
 pub use self::gather::GATHER_COMMAND;
 pub use self::rename::rename;
+use self::scan::Scanner;
 use self::scan::files::is_scenario;
-use self::scan::{Scanner, job_state};
+pub use self::scan::job_state;
 use self::write::Writer;
 use crate::model::arrange::Arrange;
 use crate::model::diagnostic::Diagnostic;
@@ -33,6 +37,23 @@ use crate::syntax::{self, limits};
 pub struct Imported {
     pub scenario: String,
     pub assumptions: Vec<Assumption>,
+    /// What was read, in counts: "2 nodes, 1 job".
+    pub added: String,
+    /// Each line that was not used, after its number.
+    pub passed_over: Vec<(u32, String)>,
+}
+
+/// What a paste says, be it the whole text or a scenario's `paste` section.
+pub fn evidence(text: &str) -> Evidence {
+    let (catalog, written) = (Catalog::load(), Sections::of(text));
+    let mut scanner = Scanner {
+        catalog: &catalog,
+        evidence: Evidence::default(),
+    };
+    if check_text(text).is_ok() {
+        scanner.paste(written.lines(if is_scenario(text) { "paste" } else { "" }));
+    }
+    scanner.evidence
 }
 
 /// Reads a scenario that may have a `paste` section. What that stands for comes before the
@@ -50,12 +71,7 @@ pub fn read(text: &str) -> Scenario {
     else {
         return syntax::parse_sections(&written);
     };
-    let mut scanner = Scanner {
-        catalog: &catalog,
-        evidence: Evidence::default(),
-    };
-    scanner.paste(paste);
-    let mut evidence = scanner.evidence;
+    let mut evidence = evidence(text);
     evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
     let outcome = Writer::write(&catalog, &mut evidence, &written, first.number);
     let mut sections = if is_scenario(text) {
@@ -90,11 +106,17 @@ pub fn read(text: &str) -> Scenario {
 /// The error says what was lacking, and names the command to run.
 pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
     check_files(files)?;
+    let catalog = Catalog::load();
+    let mut evidence = gather(&catalog, files);
+    let (added, passed_over) = (
+        evidence.counts(),
+        core::mem::take(&mut evidence.passed_over),
+    );
     let scenario = match files {
         [(_, text)] if is_scenario(text) && Sections::of(text).lines("paste").is_empty() => {
             String::from(*text)
         }
-        _ => combine(files)?,
+        _ => combine(&catalog, evidence)?,
     };
     let read = syntax::parse(&scenario);
     match read.diagnostics.first().filter(|_| read.past_limit) {
@@ -102,6 +124,8 @@ pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
         None => Ok(Imported {
             scenario,
             assumptions: read.assumptions,
+            added,
+            passed_over,
         }),
     }
 }
@@ -162,15 +186,13 @@ fn waits_with_unknown_size(job: &Record) -> bool {
     job_state(job.text("JobState")) == Some("PENDING") && job.any(&["NumCPUs", "ReqTRES"]).is_none()
 }
 
-fn combine(files: &[(&str, &str)]) -> Result<String, String> {
-    let catalog = Catalog::load();
-    let mut evidence = gather(&catalog, files);
+fn combine(catalog: &Catalog, mut evidence: Evidence) -> Result<String, String> {
     if evidence.sections.contains_key("state") && evidence.shows_cluster() {
         return Err("The scenario begins with a state of its own, which this output can't be merged with. Import the earlier output and this one together.".into());
     }
     let had_commands = evidence.sections.contains_key("commands");
     let nothing_else = Sections::default();
-    let mut writer = Writer::write(&catalog, &mut evidence, &nothing_else, 0)?;
+    let mut writer = Writer::write(catalog, &mut evidence, &nothing_else, 0)?;
     let submits = !evidence.scripts.is_empty() || !evidence.submissions.is_empty();
     if evidence.jobs.is_empty() && !evidence.trace.jobs.is_empty() {
         writer.add("commands", 0, "run");

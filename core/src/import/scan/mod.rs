@@ -4,6 +4,7 @@ mod dump;
 pub mod files;
 mod json;
 mod json_fields;
+mod messages;
 mod records;
 mod rows;
 mod swf;
@@ -16,7 +17,7 @@ use alloc::vec::Vec;
 
 pub use self::rows::job_state;
 use super::evidence::{Evidence, Witness};
-use crate::model::release::Release;
+use super::message::Submission;
 use crate::model::scenario::Standing;
 use crate::syntax::catalog::{Catalog, abbreviates};
 use crate::syntax::commands::{script, words};
@@ -26,8 +27,9 @@ use crate::syntax::source::{Line, Statement, header, is_blank, trim};
 use crate::syntax::values::{is_any, items};
 use crate::syntax::when::instant;
 
-const PROGRAMS: [&str; 8] = [
-    "sbatch", "scontrol", "sacctmgr", "squeue", "sinfo", "sprio", "sshare", "sacct",
+const PROGRAMS: [&str; 11] = [
+    "sbatch", "srun", "salloc", "scancel", "scontrol", "sacctmgr", "squeue", "sinfo", "sprio",
+    "sshare", "sacct",
 ];
 
 const NO_RESERVATIONS: &str = "No reservations in the system";
@@ -57,6 +59,12 @@ impl Scanner<'_> {
         while !rest.is_empty() && self.evidence.excess.is_none() {
             let taken = self.block(rest);
             understood |= taken.is_some();
+            let text = trim(rest[0].text);
+            if taken.is_none() && !text.is_empty() && !is_fence(text) && typed(text).is_none() {
+                self.evidence
+                    .passed_over
+                    .push((rest[0].number, text.into()));
+            }
             rest = &rest[taken.unwrap_or(1).clamp(1, rest.len())..];
             self.evidence.check_limits();
         }
@@ -90,6 +98,9 @@ impl Scanner<'_> {
             .or_else(|| self.setting(line))
             .or_else(|| self.configuration(lines))
             .or_else(|| self.release(text))
+            .or_else(|| messages::log(&mut self.evidence, line))
+            .or_else(|| messages::program(&mut self.evidence, line))
+            .or_else(|| typed(text).is_none().then(|| self.prose(line))?)
     }
 
     fn script(&mut self, lines: &[Line]) -> Option<usize> {
@@ -100,7 +111,8 @@ impl Scanner<'_> {
         let ends = |line: &Line| {
             let text = trim(line.text);
             text.starts_with("#!")
-                || text.starts_with("```")
+                || is_fence(text)
+                || messages::is_output(text)
                 || typed(text).is_some()
                 || records::begins(text).is_some()
                 || tables::is_header(text)
@@ -157,7 +169,7 @@ impl Scanner<'_> {
         let text = trim(lines[0].text);
         let command = typed(text).unwrap_or(text);
         if command.starts_with('#')
-            || !(command.starts_with("sbatch ")
+            || !(messages::SUBMITTERS.contains(&command.split(is_blank).next()?)
                 || command.contains('=')
                 || command.starts_with("sacctmgr "))
         {
@@ -187,15 +199,24 @@ impl Scanner<'_> {
                 .collect::<Vec<_>>()
                 .join(" ")
         };
-        if words.first()?.text == "sbatch" {
+        let first = &words.first()?.text;
+        if let Some(program) = messages::SUBMITTERS.into_iter().find(|name| name == first) {
             let arguments = &words[1..];
             let options =
                 crate::syntax::commands::getopt::options(self.catalog.scope("sbatch"), arguments);
             let count = options.map_or(arguments.len(), |(_, rest)| arguments.len() - rest.len());
             (count > 0 || text != command).then(|| {
-                self.evidence
-                    .submissions
-                    .push((lines[0].number, written(&arguments[..count])))
+                self.evidence.submissions.push(Submission {
+                    line: lines[0].number,
+                    program,
+                    options: written(&arguments[..count]),
+                    operands: arguments[count..]
+                        .iter()
+                        .map(|word| word.text.clone())
+                        .collect(),
+                    user: prompt_user(&text[..text.len() - command.len()]).map(String::from),
+                    job: None,
+                })
             })?;
             return Some(length);
         }
@@ -286,31 +307,6 @@ impl Scanner<'_> {
                 .map(|_| "slurm.conf")
         }
     }
-
-    /// As `--version` prints it, or as in "we run 20.11.7". Releases are named for the months in which Slurm makes them.
-    fn release(&mut self, text: &str) -> Option<usize> {
-        if let Some(("slurm" | "slurm-wlm", version)) = text.split_once(' ')
-            && Release::parse(version).is_some()
-        {
-            self.evidence.witness(Witness::Controller, version);
-            return Some(1);
-        }
-        let lower = text.to_ascii_lowercase();
-        ["slurm", " run", "version", "upgrade"]
-            .iter()
-            .find(|word| lower.contains(*word))?;
-        for word in text.split(|c: char| !c.is_ascii_digit() && c != '.') {
-            let parts: Vec<&str> = word.trim_matches('.').split('.').collect();
-            if let [year, "02" | "03" | "05" | "08" | "11", _] | [year, "02" | "05" | "08" | "11"] =
-                parts[..]
-                && year.parse().is_ok_and(|year: u8| (14..40).contains(&year))
-            {
-                self.evidence
-                    .witness(Witness::Prose, word.trim_matches('.'));
-            }
-        }
-        None
-    }
 }
 
 /// Goes by the look of the rows of one table or trace, as reading them all would take seconds.
@@ -329,6 +325,19 @@ fn lists_too_many_jobs(lines: &[Line]) -> bool {
         }
         rows > limits::JOBS
     })
+}
+
+fn is_fence(text: &str) -> bool {
+    text.starts_with("```") || text.starts_with("~~~")
+}
+
+/// Who is at a prompt such as `[alice@head ~]$ `.
+fn prompt_user(prompt: &str) -> Option<&str> {
+    let name = prompt.split(['@', '$']).next()?.rsplit(['[', ' ']).next()?;
+    let plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
+    let is_shown = prompt.contains('@') || trim(prompt).strip_suffix('$') == Some(name);
+    (is_shown && !name.is_empty() && name.chars().all(plain) && !name.starts_with("bash-"))
+        .then_some(name)
 }
 
 /// The Slurm command after a shell's prompt.

@@ -107,8 +107,10 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
                     .unwrap_or(1)
                     .saturating_mul(record.number("Boards").unwrap_or(1));
                 record.set("Sockets", &alloc::format!("{sockets}"));
+                evidence.registrations.update(&name, record.clone());
                 evidence.nodes.supplement(&name, record);
             } else {
+                super::rows::spell_marks(&mut record);
                 evidence.nodes.update(&name, record);
             }
         }

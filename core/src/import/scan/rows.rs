@@ -8,6 +8,9 @@ use crate::import::evidence::{Evidence, Record, TracedJob, megabytes};
 use crate::syntax::values::{duration, is_any, seconds, time_limit};
 use crate::syntax::when::instant;
 
+/// Nobody asks about one job of a longer history than this.
+const HISTORY_RECORDS: usize = 1000;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Queue,
@@ -56,6 +59,26 @@ pub fn job_state(text: &str) -> Option<&'static str> {
         .map(|(name, _)| name)
 }
 
+/// Adds the flags for which the marks after a node's state stand.
+pub fn spell_marks(node: &mut Record) {
+    let marks = [
+        ('*', "NOT_RESPONDING"),
+        ('~', "POWERED_DOWN"),
+        ('#', "POWERING_UP"),
+        ('!', "POWER_DOWN"),
+        ('%', "POWERING_DOWN"),
+        ('$', "MAINTENANCE"),
+        ('@', "REBOOT_REQUESTED"),
+        ('^', "REBOOT_ISSUED"),
+        ('-', "PLANNED"),
+    ];
+    for (mark, flag) in marks {
+        if node.text("State").contains(mark) {
+            node.extend("StateFlags", flag);
+        }
+    }
+}
+
 impl Kind {
     pub fn of(columns: &[String]) -> Option<Self> {
         let has = |names: &[&str]| {
@@ -71,7 +94,7 @@ impl Kind {
             } else {
                 has(&["PRIORITY"]).then_some(Self::Priorities)?
             }
-        } else if has(&["NODELIST", "HOSTNAMES"]) && has(&["STATE", "AVAIL", "CPUS"]) {
+        } else if has(&["NODELIST", "HOSTNAMES"]) && has(&["STATE", "AVAIL", "CPUS", "REASON"]) {
             Self::Nodes
         } else if has(&["ACCOUNT"]) && has(&["RAWSHARES", "RAWUSAGE"]) {
             Self::Shares
@@ -129,7 +152,11 @@ impl Kind {
 /// Copies fields under their names in `scontrol`, each from the first of its columns that is there.
 fn renamed(row: &Record, names: &[(&str, &[&str])]) -> Record {
     let copy = |record: Record, (name, columns): &(&str, &[&str])| {
-        record.with(name, row.any(columns).unwrap_or_default())
+        let mut record = record.with(name, row.any(columns).unwrap_or_default());
+        if columns.iter().any(|column| row.is_cut(column)) {
+            record.mark_cut(name);
+        }
+        record
     };
     names.iter().fold(Record::at(row.line), copy)
 }
@@ -172,8 +199,16 @@ fn queued(evidence: &mut Evidence, row: &Record) {
         text if text.starts_with('(') => job.set("Reason", text.trim_matches(['(', ')'])),
         text => job.set("NodeList", text),
     }
-    let mut label = String::from(row.text("JOBID"));
-    if let Some((array, tasks)) = row.text("JOBID").split_once('_') {
+    add_listed(evidence, row.text("JOBID"), job);
+}
+
+/// Adds a job under its id as tables print it.
+fn add_listed(evidence: &mut Evidence, id: &str, mut job: Record) {
+    let mut label = String::from(id);
+    if let Some((array, tasks)) = id.split_once('_') {
+        if tasks.starts_with('[') && !tasks.ends_with(']') {
+            job.mark_cut("ArrayTaskId");
+        }
         job.set("ArrayJobId", array);
         job.set("ArrayTaskId", tasks.trim_matches(['[', ']']));
         label = if tasks.starts_with('[') {
@@ -181,7 +216,7 @@ fn queued(evidence: &mut Evidence, row: &Record) {
         } else {
             label
         };
-    } else if let Some((leader, part)) = row.text("JOBID").split_once('+') {
+    } else if let Some((leader, part)) = id.split_once('+') {
         job = job.with("HetJobId", leader).with("HetJobOffset", part);
         label = format!(
             "{}",
@@ -193,13 +228,39 @@ fn queued(evidence: &mut Evidence, row: &Record) {
 
 /// A row of `sacct`. Those of a job's steps are passed over.
 pub fn finished(evidence: &mut Evidence, row: &Record) {
-    evidence.trace.dated = true;
     if row
         .any(&["JobID", "JobIDRaw"])
         .is_none_or(|id| id.contains('.'))
     {
         return;
     }
+    let names: [(&str, &[&str]); 17] = [
+        ("JobName", &["JobName"]),
+        ("UserId", &["User"]),
+        ("Account", &["Account"]),
+        ("Partition", &["Partition"]),
+        ("QOS", &["QOS"]),
+        ("JobState", &["State"]),
+        ("Reason", &["Reason"]),
+        ("ExitCode", &["ExitCode"]),
+        ("SubmitTime", &["Submit"]),
+        ("StartTime", &["Start"]),
+        ("EndTime", &["End"]),
+        ("RunTime", &["Elapsed"]),
+        ("TimeLimit", &["Timelimit"]),
+        ("NumNodes", &["NNodes"]),
+        ("NumCPUs", &["ReqCPUS", "NCPUS", "AllocCPUS"]),
+        ("ReqTRES", &["ReqTRES"]),
+        ("NodeList", &["NodeList"]),
+    ];
+    let label = row.any(&["JobID", "JobIDRaw"]).unwrap_or_default();
+    if job_state(row.text("State")) == Some("PENDING") {
+        return add_listed(evidence, label, renamed(row, &names));
+    }
+    if evidence.history.len() < HISTORY_RECORDS {
+        evidence.history.update(label, renamed(row, &names));
+    }
+    evidence.trace.dated = true;
     let job = || {
         let (start, end) = (row.time("Start"), row.time("End"));
         let raw = seconds(row.text("ElapsedRaw")).ok();
@@ -280,6 +341,7 @@ fn nodes(evidence: &mut Evidence, row: &Record) {
         ("ThreadsPerCore", &["THREADS"]),
     ];
     let mut node = renamed(row, &names);
+    spell_marks(&mut node);
     node.set("CPUTot", row.text("CPUS").trim_end_matches('+'));
     node.set("RealMemory", row.text("MEMORY").trim_end_matches('+'));
     for (key, count) in ["Sockets", "CoresPerSocket", "ThreadsPerCore"]

@@ -152,6 +152,11 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
                     .trim_end_matches(|c| c == '+' && matches!(layout, Layout::Ruled { .. })),
             );
         }
+        for (column, cell) in columns.iter().zip(&cells) {
+            if matches!(layout, Layout::Ruled { .. }) && cell.trim().ends_with('+') {
+                record.mark_cut(column);
+            }
+        }
         // The tree of accounts is drawn by indenting.
         record.set(
             "Depth",
@@ -216,8 +221,13 @@ fn row(
     indent: &str,
 ) -> Option<(Vec<String>, usize)> {
     let first = lines.first()?.text;
-    let ends =
-        |text: &str| trim(text).is_empty() || typed(trim(text)).is_some() || is_header(trim(text));
+    let ends = |text: &str| {
+        trim(text).is_empty()
+            || super::is_fence(trim(text))
+            || super::messages::is_output(trim(text))
+            || typed(trim(text)).is_some()
+            || is_header(trim(text))
+    };
     if ends(first) || matches!(layout, Layout::Delimited(mark) if !first.contains(mark)) {
         return None;
     }
@@ -247,7 +257,9 @@ fn row(
         let in_reason = cells[columns.len() - 1].starts_with('(');
         let at = columns
             .iter()
-            .position(|name| name == "NAME" && !in_reason)
+            .position(|name| {
+                (name == "NAME" && !in_reason) || (name == "REASON" && columns[0] == "REASON")
+            })
             .unwrap_or(columns.len() - 1);
         let joined = cells
             .drain(at..=at + cells.len() - columns.len())

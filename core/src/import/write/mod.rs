@@ -9,6 +9,7 @@ mod partitions;
 mod request;
 mod reservations;
 mod settings;
+mod submissions;
 mod trace;
 
 use alloc::collections::BTreeMap;
@@ -178,43 +179,6 @@ impl<'a> Writer<'a> {
             self.assume(
                 "JSON that is cut short, or a table that has lost its columns, plays no part.",
                 Some(GATHER_COMMAND),
-            );
-        }
-    }
-
-    /// Each pasted `sbatch` line takes the next script, and each script left over gets a line.
-    fn submissions(&mut self, evidence: &Evidence) {
-        let users = evidence
-            .associations
-            .records()
-            .filter_map(|record| record.get("User"));
-        let user = word(
-            users
-                .into_iter()
-                .find(|name| *name != "root")
-                .unwrap_or("alice"),
-        );
-        for index in 0..evidence.submissions.len().max(evidence.scripts.len()) {
-            let parts = [evidence.submissions.get(index), evidence.scripts.get(index)];
-            let mut text = format!("{user}$ sbatch");
-            let quoted = parts[1].map(|(_, name)| crate::syntax::commands::words::quote(name));
-            for part in parts[0]
-                .map(|(_, options)| options)
-                .into_iter()
-                .chain(&quoted)
-                .filter(|part| !part.is_empty())
-            {
-                text = text + " " + part;
-            }
-            self.add(
-                "commands",
-                parts
-                    .into_iter()
-                    .flatten()
-                    .map(|(line, _)| *line)
-                    .next()
-                    .unwrap_or(0),
-                text,
             );
         }
     }

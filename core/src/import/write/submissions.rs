@@ -1,0 +1,62 @@
+//! Pasted `sbatch`, `srun` and `salloc` lines and scripts, as commands.
+
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use super::{Writer, word};
+use crate::import::evidence::{Evidence, Sourced};
+use crate::import::message::Submission;
+use crate::syntax::commands::words::quote;
+use crate::syntax::source::file_name;
+
+/// Each typed line with the script that it submits, then each script that no line submits.
+fn paired(evidence: &Evidence) -> Vec<(Option<&Submission>, Option<&Sourced>)> {
+    let named = |submission: &Submission| {
+        let path = submission.operands.first()?;
+        (evidence.scripts.iter()).find(|(_, name)| name == file_name(path))
+    };
+    let taken: Vec<_> = evidence.submissions.iter().filter_map(named).collect();
+    let mut spare = (evidence.scripts.iter()).filter(|script| !taken.contains(script));
+    let mut pairs = Vec::new();
+    for submission in &evidence.submissions {
+        let takes_one = submission.program == "sbatch" && !submission.operands.is_empty();
+        let script = takes_one.then(|| named(submission).or_else(|| spare.next()));
+        pairs.push((Some(submission), script.flatten()));
+    }
+    pairs.extend(spare.map(|script| (None, Some(script))));
+    pairs
+}
+
+impl Writer<'_> {
+    pub(super) fn submissions(&mut self, evidence: &Evidence) {
+        let typed = evidence.submissions.iter();
+        let usual = (typed.filter_map(|submission| submission.user.as_deref()))
+            .chain((evidence.associations.records()).filter_map(|record| record.get("User")))
+            .find(|name| *name != "root")
+            .unwrap_or("alice");
+        for (submission, script) in paired(evidence) {
+            let made = submission.and_then(|submission| submission.job);
+            if made.is_some_and(|id| evidence.jobs.get(&id.to_string()).is_some()) {
+                continue;
+            }
+            let user = submission.and_then(|submission| submission.user.as_deref());
+            let mut text = format!("{}$ sbatch", word(user.unwrap_or(usual)));
+            let options = submission.map(|submission| submission.options.clone());
+            let parts = options
+                .into_iter()
+                .chain(script.map(|(_, name)| quote(name)));
+            text.extend(
+                parts
+                    .filter(|part| !part.is_empty())
+                    .map(|part: String| format!(" {part}")),
+            );
+            let line = submission.map(|submission| submission.line);
+            self.add(
+                "commands",
+                line.or(script.map(|(line, _)| *line)).unwrap_or(0),
+                text,
+            );
+        }
+    }
+}
