@@ -15,7 +15,7 @@ use alloc::string::String;
 
 pub use crate::import::{GATHER_COMMAND, Imported, import, rename};
 pub use crate::judge::comparison::{Comparison, MovedJob, Parting};
-pub use crate::model::scenario::Assumption;
+pub use crate::model::assumption::Assumption;
 pub use crate::share::markdown::markdown;
 pub use printed::Printed;
 pub use publishing::{Checked, Figure, check, diff, draw};

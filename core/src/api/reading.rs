@@ -4,6 +4,7 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 
 use crate::explain::caveats;
+use crate::model::assumption::Assumption;
 use crate::model::diagnostic;
 use crate::model::scenario::{self, Scenario, Standing};
 use crate::model::span::Span;
@@ -35,7 +36,7 @@ pub fn reading(text: &str, scenario: &Scenario) -> Reading {
             .map(setting)
             .collect(),
         assumptions: (scenario.assumptions.iter().cloned())
-            .map(|scenario::Assumption { text, command }| crate::view::Assumption { text, command })
+            .map(|Assumption { text, command, .. }| crate::view::Assumption { text, command })
             .collect(),
         release: config.release.to_string(),
         release_caveat: caveats::release(config.release),

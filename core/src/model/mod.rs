@@ -2,6 +2,7 @@
 
 pub mod allocation;
 pub mod arrange;
+pub mod assumption;
 pub mod command;
 pub mod config;
 mod cores;

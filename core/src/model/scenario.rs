@@ -4,6 +4,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::assumption::Assumption;
 use super::command::{AccountCommand, Action, Command, JobBody, JobOptions};
 use super::config::{Config, Megabytes};
 use super::diagnostic::Diagnostic;
@@ -59,13 +60,6 @@ impl Scenario {
         let present = self.start.jobs.iter().map(|job| (job.user, &*job.options));
         present.chain(submitted)
     }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Assumption {
-    pub text: String,
-    /// The command whose output would settle it, if there is one.
-    pub command: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

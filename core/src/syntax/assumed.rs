@@ -9,11 +9,12 @@ use alloc::vec::Vec;
 
 use super::reader::Reader;
 use super::values::{brief, items};
+use crate::model::assumption::{Extent, Fact};
 use crate::model::command::{
     AccountCommand, AccountField, AccountVerb, Action, Command, Entity, JobOptions, ListEdit,
     ReservationCommand, ReservationOptions,
 };
-use crate::model::config::Partition;
+use crate::model::config::{Config, Partition};
 use crate::model::diagnostic::Severity;
 use crate::model::ids::UserId;
 use crate::model::scenario::Scenario;
@@ -23,6 +24,19 @@ use crate::model::span::{Span, Spanned};
 const FALLBACK_ACCOUNT: &str = "users";
 /// An association with a longer list of QOS counts as several towards the limit.
 const QOS_IN_AN_ASSOCIATION: usize = 32;
+
+/// A line's `AllowGroups` is read before it is known which partitions it applies to.
+pub fn name_partitions_with_groups(reader: &mut Reader, config: &Config) {
+    let spans: BTreeSet<Span> = reader.unknown_groups.iter().copied().collect();
+    let restricted = config.partitions.iter().filter(|partition| {
+        (partition.origins.of("AllowGroups")).is_some_and(|span| spans.contains(&span))
+    });
+    let names: BTreeSet<String> = restricted.map(|one| one.name.clone()).collect();
+    let mut all = reader.assumptions.iter_mut();
+    if let Some(assumed) = all.find(|one| one.fact == Fact::Groups && !names.is_empty()) {
+        assumed.extent = Extent::Only(names);
+    }
+}
 
 /// Without them no job could be submitted, so the most harmless ones are made up.
 pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
@@ -77,6 +91,7 @@ pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
             brief(&names.join(","))
         );
         reader.assume(
+            Fact::Qos,
             Severity::Warning,
             span,
             &message,
@@ -91,6 +106,7 @@ pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
     if lacks_users {
         let message = "No user is added with sacctmgr, so each is assumed to have an account without limits, and the first QOS that a partition allows.";
         reader.assume(
+            Fact::Associations,
             Severity::Warning,
             span,
             message,

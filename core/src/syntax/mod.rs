@@ -3,6 +3,7 @@
 //! [`parse`] never fails: a bad line gets a diagnostic at its place, and the rest still counts.
 
 mod assumed;
+pub mod assumption;
 pub mod catalog;
 pub mod commands;
 pub mod conf;
@@ -77,6 +78,7 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
         expectations,
         ..Scenario::default()
     };
+    assumed::name_partitions_with_groups(&mut reader, &scenario.config);
     assumed::add_missing_accounts(&mut reader, &mut scenario);
     if let Some(excess) = reader.excess {
         return refused(excess);

@@ -8,11 +8,12 @@ use alloc::vec::Vec;
 use super::catalog::{Catalog, Entry, Scope};
 use super::limits;
 use super::values::{Parsed, brief, items};
+use crate::model::assumption::{Assumption, Extent, Fact};
 use crate::model::config::Config;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::hostlist::{self, HostlistError};
 use crate::model::ids::{NodeId, UserId};
-use crate::model::scenario::{Assumption, Setting, Standing, User};
+use crate::model::scenario::{Setting, Standing, User};
 use crate::model::sets::NodeSet;
 use crate::model::span::Span;
 
@@ -64,6 +65,8 @@ pub struct Reader<'a> {
     pub diagnostics: Vec<Diagnostic>,
     pub settings: Vec<Setting>,
     pub assumptions: Vec<Assumption>,
+    /// The `AllowGroups` whose members are not known.
+    pub unknown_groups: Vec<Span>,
     pub users: Vec<User>,
     user_ids: BTreeMap<String, UserId>,
     names_left: usize,
@@ -81,6 +84,7 @@ impl<'a> Reader<'a> {
             diagnostics: Vec::new(),
             settings: Vec::new(),
             assumptions: Vec::new(),
+            unknown_groups: Vec::new(),
             users: Vec::new(),
             user_ids: BTreeMap::new(),
             names_left: limits::LISTED_NAMES,
@@ -118,18 +122,34 @@ impl<'a> Reader<'a> {
     }
 
     /// Says once what was made up, and names the command whose output would settle it.
-    pub fn assume(&mut self, severity: Severity, span: Span, text: &str, command: Option<&str>) {
+    pub fn assume(
+        &mut self,
+        fact: Fact,
+        severity: Severity,
+        span: Span,
+        text: &str,
+        command: Option<&str>,
+    ) {
         let assumption = Assumption {
             text: text.into(),
             command: command.map(String::from),
+            fact,
+            extent: Extent::ALL,
         };
+        self.record(assumption, severity, span);
+    }
+
+    pub fn record(&mut self, assumption: Assumption, severity: Severity, span: Span) {
         if self.assumptions.len() < limits::DIAGNOSTICS && !self.assumptions.contains(&assumption) {
-            self.assumptions.push(assumption);
-            let hint = command.map(|command| format!("The output of `{command}` would settle it."));
+            let hint = assumption
+                .command
+                .as_ref()
+                .map(|command| format!("The output of `{command}` would settle it."));
             self.report(Diagnostic {
                 hint,
-                ..Diagnostic::new(severity, span, text)
+                ..Diagnostic::new(severity, span, &assumption.text)
             });
+            self.assumptions.push(assumption);
         }
     }
 

@@ -9,15 +9,16 @@ use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use crate::model::assumption::{About, Assumption, Extent};
 use crate::model::scenario::Standing;
 use crate::syntax::catalog::{Argument, Catalog, abbreviates};
 use crate::syntax::commands::words::{self, Dialect, Word, quote};
 use crate::syntax::commands::{getopt, prompt_and_words, script};
-use crate::syntax::conf::{ASSUMED, records};
-use crate::syntax::limits;
+use crate::syntax::conf::records;
 use crate::syntax::reader::Pair;
 use crate::syntax::source::{self, KNOWN_SECTIONS, Line, Sections, Statement, file_name, trim};
 use crate::syntax::values::is_any;
+use crate::syntax::{assumption, limits};
 
 use self::names::{Kind, Names, WITHHELD};
 
@@ -72,8 +73,8 @@ impl Renamer<'_> {
             }
         }
         for &line in self.sections.lines("playground") {
-            if trim(line.text).starts_with(ASSUMED) {
-                put(line, without_quotations(trim(line.text)));
+            if let Some(assumed) = assumption::read(line.text) {
+                put(line, self.assumption(assumed));
             }
         }
         for name in self.sections.names() {
@@ -105,6 +106,18 @@ impl Renamer<'_> {
             }
         }
         lines.into_iter().map(|line| line + "\n").collect()
+    }
+
+    fn assumption(&mut self, mut assumed: Assumption) -> String {
+        assumed.text = without_quotations(&assumed.text);
+        let (Extent::Only(names) | Extent::Except(names)) = &mut assumed.extent;
+        let renamed = names.iter().map(|name| match assumed.fact.about() {
+            About::Nodes => self.names.value("NodeName", name),
+            About::Partitions => self.names.label(name),
+            About::Jobs | About::Cluster => name.clone(),
+        });
+        *names = renamed.collect();
+        assumption::write(&assumed)
     }
 
     /// A script's name is also its jobs' name.

@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::{Writer, word};
 use crate::import::evidence::{Evidence, Record, megabytes};
 use crate::model::arrange::Arrange;
+use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::model::scenario::Standing;
 use crate::syntax::commands::words::quote;
@@ -59,6 +60,7 @@ impl Writer<'_> {
                 .any(|partition| partition.get("QOS").is_some());
             if limited && evidence.account_commands.is_empty() {
                 self.assume(
+                    Fact::Qos,
                     "The partitions' QOS have no limits.",
                     Some("sacctmgr -P show qos"),
                 );
@@ -140,6 +142,7 @@ impl Writer<'_> {
                     .with("User", &user);
                 record.extend("QOS", &format!("+{}", qos.as_deref().unwrap_or("normal")));
                 self.assume(
+                    Fact::Associations,
                     "Users whose associations are not listed have no limits.",
                     Some("sacctmgr -P show assoc"),
                 );
@@ -170,6 +173,7 @@ impl Writer<'_> {
             let names = missing.into_iter().collect::<Vec<_>>().join(",");
             self.add("state", 0, format!("sacctmgr add qos {names}"));
             self.assume(
+                Fact::Qos,
                 &format!("The QOS {} have no limits.", brief(&names)),
                 Some("sacctmgr -P show qos"),
             );
@@ -238,6 +242,7 @@ impl Writer<'_> {
             );
             if record.get("Parent").is_none() && guess != "root" {
                 self.assume(
+                    Fact::AccountTree,
                     "The tree of accounts is as the order of their rows suggests.",
                     Some("sshare -a -P"),
                 );
@@ -322,7 +327,11 @@ impl Writer<'_> {
                 .records()
                 .any(|record| record.get("RawUsage").is_some())
         {
-            self.assume("Nobody has any past usage.", Some("sshare -a -P"));
+            self.assume(
+                Fact::Usage,
+                "Nobody has any past usage.",
+                Some("sshare -a -P"),
+            );
         }
     }
 

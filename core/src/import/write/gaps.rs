@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use super::Writer;
 use crate::import::evidence::{Evidence, Record};
+use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::model::hostlist;
 use crate::syntax::limits;
@@ -45,6 +46,7 @@ impl Writer<'_> {
         if let Some((_, first)) = evidence.partitions.iter_mut().next().filter(|_| !stated) {
             first.set("Default", "YES");
             self.assume(
+                Fact::DefaultPartition,
                 "The first partition is the default.",
                 Some("scontrol -o show partition"),
             );
@@ -114,7 +116,7 @@ impl Writer<'_> {
         let text = format!(
             "The cluster has {count} nodes of {cpus} CPUs, as the trace's header or its largest job suggests."
         );
-        self.assume(&text, Some("scontrol -o show node"));
+        self.assume(Fact::NodeCpus, &text, Some("scontrol -o show node"));
     }
 
     fn hardware(&mut self, evidence: &mut Evidence, given: &Config) {
@@ -150,18 +152,18 @@ impl Writer<'_> {
                 no_memory.push(name);
             }
         }
-        for (names, what) in [
-            (no_cpus, format!("{usual} CPUs")),
-            (no_memory, format!("{USUAL_MEMORY_PER_CPU} MB for each CPU")),
+        for (fact, names, what) in [
+            (Fact::NodeCpus, no_cpus, format!("{usual} CPUs")),
+            (
+                Fact::NodeMemory,
+                no_memory,
+                format!("{USUAL_MEMORY_PER_CPU} MB for each CPU"),
+            ),
         ] {
-            if !names.is_empty() {
-                self.assume(
-                    &format!(
-                        "The nodes {} have {what}.",
-                        brief(&hostlist::compress(names))
-                    ),
-                    Some("scontrol -o show node"),
-                );
+            let list = brief(&hostlist::compress(names.iter().copied()));
+            let text = format!("The nodes {list} have {what}.");
+            for name in names {
+                self.assume_of(fact, name, &text, Some("scontrol -o show node"));
             }
         }
     }
@@ -194,6 +196,7 @@ impl Writer<'_> {
             first.set("Default", "YES");
         }
         self.assume(
+            Fact::PartitionLimits,
             "The partitions have no limits, and the first is the default.",
             Some("scontrol -o show partition"),
         );

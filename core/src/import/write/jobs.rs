@@ -12,6 +12,7 @@ use super::{Writer, setting};
 use crate::import::evidence::{Evidence, ONLY_NODES, Record};
 use crate::import::scan::job_state;
 use crate::model::arrange::Arrange;
+use crate::model::assumption::Fact;
 use crate::model::config::{Config, Partition};
 use crate::model::ids::NodeId;
 use crate::model::release::Release;
@@ -131,22 +132,29 @@ impl Writer<'_> {
             self.holdings(config, job.record.line, held);
         }
         if guessed {
-            self.assume("Running jobs hold even shares of what their nodes report busy, on the lowest free cores.", Some(DETAILS));
+            self.assume(Fact::Holdings, "Running jobs hold even shares of what their nodes report busy, on the lowest free cores.", Some(DETAILS));
         }
         if jobs.iter().any(|job| !job.nodes.is_empty()) {
-            self.assume("Every job runs until its time limit.", None);
+            self.assume(Fact::RunTimes, "Every job runs until its time limit.", None);
         }
-        if jobs
+        for job in jobs
             .iter()
-            .any(|job| job.record.get("MinCPUsNode").is_none())
+            .filter(|job| job.record.get("MinCPUsNode").is_none())
         {
-            self.assume(
+            let memory = ["MinMemoryNode", "MinMemoryCPU", "MemPerTres"];
+            if job.record.any(&memory).is_none() {
+                let text = "Jobs whose memory is not shown have their partition's default.";
+                self.assume_of(Fact::JobMemory, job.id, text, Some(DETAILS));
+            }
+            self.assume_of(
+                Fact::JobOptions,
+                job.id,
                 "Jobs that only a table lists gave no options but those in its columns.",
                 Some(DETAILS),
             );
         }
         for (fields, mut nodes) in unexplained {
-            self.assume("What nodes report busy beyond the listed jobs is held by the user `others`, for the partition's longest time.", Some(DETAILS));
+            self.assume(Fact::MissingJobs, "What nodes report busy beyond the listed jobs is held by the user `others`, for the partition's longest time.", Some(DETAILS));
             for partition in &config.partitions {
                 let inside = &nodes & &partition.nodes;
                 nodes -= &inside;
@@ -223,6 +231,7 @@ impl Writer<'_> {
                 "Jobs whose partitions or nodes are not known play no part: {left_out} in all."
             );
             self.assume(
+                Fact::MissingJobs,
                 &text,
                 Some("scontrol -o show partition; scontrol -o show node"),
             );
@@ -309,7 +318,7 @@ impl Writer<'_> {
                 .filter(|name| context.reservations.contains(name)),
         );
         if waits {
-            self.waiting(record, context, &mut options);
+            self.waiting(job.id, record, context, &mut options);
         }
         self.add("state", record.line, head);
         self.add(
@@ -331,7 +340,7 @@ impl Writer<'_> {
         if let Some(text) = job.record.get("TimeLimit") {
             return time_limit(text).ok();
         }
-        self.assume("Jobs whose time limit is not shown have their partition's usual one, or its longest if they have outrun that.", Some(DETAILS));
+        self.assume_of(Fact::TimeLimit, job.id, "Jobs whose time limit is not shown have their partition's usual one, or its longest if they have outrun that.", Some(DETAILS));
         let (partition, ran) = (
             job.partitions[0],
             TimeLimit::Of(run_time(job.record).unwrap_or_default()),
@@ -345,11 +354,11 @@ impl Writer<'_> {
     }
 
     /// The options that only matter until a job starts.
-    fn waiting(&mut self, job: &Record, context: &Context, options: &mut Options) {
+    fn waiting(&mut self, id: u64, job: &Record, context: &Context, options: &mut Options) {
         let reason = job.text("Reason");
         if job.get(ONLY_NODES).is_some() && context.config.release >= Release(26, 5, 0) {
             options.flag("--exclusive");
-            self.assume("Waiting jobs that ask for nodes but no CPUs want them whole, as this release's JSON doesn't show `--exclusive`.", Some(DETAILS));
+            self.assume_of(Fact::Exclusive, id, "Waiting jobs that ask for nodes but no CPUs want them whole, as this release's JSON doesn't show `--exclusive`.", Some(DETAILS));
         }
         if let Some(tasks) = job
             .get("ArrayTaskId")
@@ -388,7 +397,9 @@ impl Writer<'_> {
             || (begin.is_none() && reason == "BeginTime");
         options.add("--dependency", known.map(|text| text.to_string()));
         if unexplained {
-            self.assume(
+            self.assume_of(
+                Fact::Hold,
+                id,
                 "Jobs that wait for a job or time that is not shown are held.",
                 Some(DETAILS),
             );

@@ -1,6 +1,7 @@
 //! Turns the evidence into the sections of a scenario, and lists what had to be made up.
 
 mod accounts;
+mod assumptions;
 mod gaps;
 mod holdings;
 mod jobs;
@@ -20,11 +21,12 @@ use alloc::vec::Vec;
 
 use super::GATHER_COMMAND;
 use super::evidence::{Evidence, Sourced, Witness};
+use crate::model::assumption::{Assumption, Fact};
 use crate::model::config::Config;
 use crate::model::release::Release;
 use crate::model::span::Span;
 use crate::syntax::catalog::Catalog;
-use crate::syntax::conf::{ASSUMED, FORMAT, SETTLED_BY};
+use crate::syntax::conf::FORMAT;
 use crate::syntax::limits;
 use crate::syntax::source::{Line, Sections, is_blank};
 use crate::syntax::values::brief;
@@ -39,6 +41,7 @@ pub struct Writer<'a> {
     pub sections: BTreeMap<String, Vec<Sourced>>,
     /// Where the paste begins, for lines that come from no one part of it.
     pub first_line: u32,
+    assumptions: Vec<Assumption>,
 }
 
 impl<'a> Writer<'a> {
@@ -58,6 +61,7 @@ impl<'a> Writer<'a> {
             written,
             sections,
             first_line,
+            assumptions: Vec::new(),
         };
         within_limits(evidence)?;
         writer.playground(evidence);
@@ -81,6 +85,7 @@ impl<'a> Writer<'a> {
         writer.jobs(evidence, &config, now);
         writer.trace(evidence, &config);
         writer.submissions(evidence);
+        writer.write_assumptions(&config);
         within_limits(evidence).map(|()| writer)
     }
 
@@ -89,19 +94,6 @@ impl<'a> Writer<'a> {
             .entry(section.into())
             .or_default()
             .push((line.max(self.first_line), text.into()));
-    }
-
-    fn assume(&mut self, text: &str, command: Option<&str>) {
-        let settled = command
-            .map(|command| format!("{SETTLED_BY}{command}"))
-            .unwrap_or_default();
-        let note = format!("{ASSUMED}{text}{settled}").replace(char::is_control, " ");
-        if !self.sections["playground"]
-            .iter()
-            .any(|(_, known)| *known == note)
-        {
-            self.add("playground", 0, note);
-        }
     }
 
     /// Adds the sections to `target` under the numbers of the lines that they came from.
@@ -132,7 +124,8 @@ impl<'a> Writer<'a> {
         match evidence.release {
             Some((witness, release)) => {
                 let settled = |(_, line): &Sourced| {
-                    line.starts_with(ASSUMED) && line.ends_with(VERSION_COMMAND)
+                    crate::syntax::assumption::read(line)
+                        .is_some_and(|one| one.command.as_deref() == Some(VERSION_COMMAND))
                 };
                 self.sections
                     .entry("playground".into())
@@ -141,6 +134,7 @@ impl<'a> Writer<'a> {
                 self.add("playground", 0, format!("Release={release}"));
                 if witness == Witness::Prose {
                     self.assume(
+                        Fact::Release,
                         &format!("The release is {release}, as the text mentions it."),
                         Some(VERSION_COMMAND),
                     );
@@ -148,6 +142,7 @@ impl<'a> Writer<'a> {
             }
             None if self.sections["playground"].len() > 1 => {}
             None => self.assume(
+                Fact::Release,
                 &format!("The release is {}.", Release::REFERENCE),
                 Some(VERSION_COMMAND),
             ),
@@ -173,10 +168,15 @@ impl<'a> Writer<'a> {
             ),
         ];
         for (names, text, command) in files.into_iter().filter(|(names, ..)| !names.is_empty()) {
-            self.assume(&format!("{text}: {}.", brief(&names.join(", "))), command);
+            self.assume(
+                Fact::Unread,
+                &format!("{text}: {}.", brief(&names.join(", "))),
+                command,
+            );
         }
         if evidence.garbled {
             self.assume(
+                Fact::Unread,
                 "JSON that is cut short, or a table that has lost its columns, plays no part.",
                 Some(GATHER_COMMAND),
             );

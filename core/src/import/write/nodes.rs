@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::{Writer, setting, word};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::arrange::Arrange;
+use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::model::hostlist;
 use crate::syntax::catalog::abbreviates;
@@ -248,6 +249,7 @@ impl Writer<'_> {
             .any(|node| shown_gres(node.text("Gres")).any(|gres| gres.sockets.len() > 1))
         {
             self.assume(
+                Fact::Affinity,
                 "A node's GPUs are spread evenly over the sockets that its `Gres=` names.",
                 Some("slurmd -G"),
             );

@@ -8,6 +8,7 @@ use super::settings::is_default;
 use super::{Writer, setting, word};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::arrange::Arrange;
+use crate::model::assumption::{Extent, Fact};
 use crate::model::config::{Config, PreemptBy};
 use crate::model::hostlist;
 use crate::model::scenario::Standing;
@@ -48,13 +49,30 @@ impl Writer<'_> {
                 text.extend(value.map(|value| setting(entry.name, &value)));
             }
             self.add("slurm.conf", partition.line, text);
+            let is_whole = partition
+                .any(&["AllowGroups", "PriorityTier", "MinNodes"])
+                .is_some();
+            if !is_whole
+                && !self
+                    .assumptions
+                    .iter()
+                    .any(|one| one.fact == Fact::PartitionLimits && one.extent == Extent::ALL)
+            {
+                let text = "Partitions that only a table lists are open to all, and have no limits but those in its columns.";
+                self.assume_of(
+                    Fact::PartitionLimits,
+                    &name,
+                    text,
+                    Some("scontrol -o show partition"),
+                );
+            }
         }
         if !absent.is_empty() {
             let text = format!(
                 "The nodes {} play no part, as only their names are known.",
                 brief(&sorted_list(absent))
             );
-            self.assume(&text, Some("scontrol -o show node"));
+            self.assume(Fact::MissingNodes, &text, Some("scontrol -o show node"));
         }
     }
 }

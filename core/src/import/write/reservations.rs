@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use super::Writer;
 use crate::import::evidence::Evidence;
+use crate::model::assumption::Fact;
 use crate::model::scenario::Standing;
 use crate::model::time::Instant;
 use crate::syntax::commands::words::quote;
@@ -28,6 +29,7 @@ impl Writer<'_> {
                     brief(name)
                 );
                 self.assume(
+                    Fact::Reservations,
                     &text,
                     Some("SLURM_TIME_FORMAT=standard scontrol show reservation"),
                 );
@@ -55,6 +57,7 @@ impl Writer<'_> {
             if reservation.any(&["Users", "Accounts"]).is_none() {
                 text += " Users=root";
                 self.assume(
+                    Fact::Reservations,
                     &format!(
                         "Only root may use the reservation {}, as its groups are not known.",
                         brief(name)
@@ -78,6 +81,7 @@ impl Writer<'_> {
             && (signs || (!evidence.jobs.is_empty() && !evidence.none_reserved))
         {
             self.assume(
+                Fact::Reservations,
                 "There are no reservations.",
                 Some("scontrol -o show reservation"),
             );

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use super::{Writer, setting, word};
 use crate::import::evidence::{Evidence, Record};
+use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::syntax::conf::SHOW_CONFIG;
 use crate::syntax::conf::records::{pairs, without_comment};
@@ -123,7 +124,7 @@ impl Writer<'_> {
                 format!("slurm.conf has {listed}, and Slurm's defaults for what is not shown.")
             }
         };
-        self.assume(&text, Some(SHOW_CONFIG));
+        self.assume(Fact::Settings, &text, Some(SHOW_CONFIG));
     }
 
     fn licences_of_jobs(&mut self, evidence: &Evidence, shown: &mut Record) {
@@ -145,6 +146,7 @@ impl Writer<'_> {
                     .join(","),
             );
             self.assume(
+                Fact::Licences,
                 "There are enough of all licences.",
                 Some("scontrol show licenses"),
             );

@@ -6,6 +6,7 @@ use super::request::Options;
 use super::{Writer, word};
 use crate::import::evidence::Evidence;
 use crate::model::arrange::Arrange;
+use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::model::time::Duration;
 
@@ -17,6 +18,7 @@ impl Writer<'_> {
         }
         if !evidence.jobs.is_empty() {
             return self.assume(
+                Fact::Trace,
                 "The jobs that `sacct` lists play no part, as the present queue is known.",
                 None,
             );
@@ -73,12 +75,14 @@ impl Writer<'_> {
         }
         if trace.jobs.iter().any(|job| job.limit_minutes.is_none()) {
             self.assume(
+                Fact::Trace,
                 "Jobs without a time limit in the trace get their partition's default.",
                 None,
             );
         }
         if trace.skipped > 0 {
             self.assume(
+                Fact::Trace,
                 &format!(
                     "Jobs whose size or run time is not recorded play no part: {} in all.",
                     trace.skipped

@@ -8,6 +8,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::{last, records};
+use crate::model::assumption::Fact;
 use crate::model::config::{Config, GresLine, NodeShape};
 use crate::model::diagnostic::Severity;
 use crate::model::gres::take_stock;
@@ -165,6 +166,7 @@ fn add_missing_gpus(
             "{cause}, so they come from the node's line, and are assumed to be equally close to all cores."
         );
         reader.assume(
+            Fact::Affinity,
             Severity::Warning,
             span,
             &message,

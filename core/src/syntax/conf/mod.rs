@@ -15,7 +15,7 @@ use alloc::vec::Vec;
 pub use self::nodes::node_state;
 use self::records::Record;
 use super::reader::{Field, Reader};
-use super::source::{Sections, trim, with_plain_spaces};
+use super::source::Sections;
 use super::values::is_any;
 use crate::model::config::Config;
 use crate::model::diagnostic::Severity;
@@ -23,10 +23,6 @@ use crate::model::release::Release;
 
 /// The newest version of the scenario format.
 pub const FORMAT: u32 = 1;
-/// Begins a comment in the `playground` section that records what an import made up.
-pub const ASSUMED: &str = "# Assumed: ";
-/// Stands between such a comment's text and its command.
-pub const SETTLED_BY: &str = " To settle it: ";
 
 /// The command that settles an assumption about the general settings.
 pub const SHOW_CONFIG: &str = "scontrol show config";
@@ -121,11 +117,8 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
 
 fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
     for line in sections.lines("playground") {
-        if let Some(note) = with_plain_spaces(trim(line.text)).strip_prefix(ASSUMED) {
-            let (text, command) = note
-                .rsplit_once(SETTLED_BY)
-                .map_or((note, None), |(text, command)| (text, Some(command)));
-            reader.assume(Severity::Note, line.whole(), text, command);
+        if let Some(assumed) = super::assumption::read(line.text) {
+            reader.record(assumed, Severity::Note, line.whole());
         }
     }
     config.release = Release::REFERENCE;

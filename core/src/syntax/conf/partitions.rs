@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::general::memory_setting;
 use super::{Described, last, parameters, with_defaults};
 use crate::model::arrange::Arrange;
+use crate::model::assumption::Fact;
 use crate::model::command::ListEdit;
 use crate::model::config::{
     Access, Config, OverSubscribe, Partition, PartitionChange, PartitionSetting as Set,
@@ -185,7 +186,14 @@ fn groups(reader: &mut Reader, field: &Field) -> Option<Vec<String>> {
         return Some(groups);
     }
     let message = "Every user is assumed to be in the groups that a partition allows.";
-    reader.assume(Severity::Note, field.span, message, Some("getent group"));
+    reader.unknown_groups.push(field.span);
+    reader.assume(
+        Fact::Groups,
+        Severity::Note,
+        field.span,
+        message,
+        Some("getent group"),
+    );
     None
 }
 

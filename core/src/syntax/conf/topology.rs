@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::general::plugin;
 use super::{last, records};
 use crate::model::arrange::Arrange;
+use crate::model::assumption::Fact;
 use crate::model::config::{Block, Config, Switch, Topology};
 use crate::model::diagnostic::Severity;
 use crate::model::sets::NodeSet;
@@ -54,6 +55,7 @@ pub fn read(reader: &mut Reader, sections: &Sections, settings: &[Field], config
     match topology {
         Some(topology) => config.topology = topology,
         None => reader.assume(
+            Fact::Topology,
             Severity::Warning,
             chosen.span,
             "No topology.conf places any of the nodes, so the network is assumed to be flat.",
