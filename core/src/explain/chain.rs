@@ -21,6 +21,12 @@ pub struct Chain {
     pub links: Vec<Cause>,
     /// A job on the way that can never start.
     pub dead_end: Option<Cause>,
+    /// The same for a summary: in full, then shorter.
+    pub dead_end_briefs: Vec<String>,
+    /// Where the job is queued right behind that one: what says so.
+    pub held_up: Option<String>,
+    /// That it leads the queue, and why that doesn't help.
+    pub lead: Option<Cause>,
 }
 
 impl Chain {
@@ -30,6 +36,14 @@ impl Chain {
         chain.links.extend(route.passed_over.clone());
         let precedence = ahead.and_then(|other| order::precedence(controller, other, job));
         chain.links.extend(precedence);
+        let running = in_the_way(route, controller);
+        let is_behind_running = route.fits.is_none()
+            && !route.survey.groups.is_empty()
+            && running.iter().any(|other| other.state.holds_nodes());
+        chain.lead = is_behind_running
+            .then(|| order::lead(controller, job))
+            .flatten();
+        chain.links.extend(chain.lead.clone());
         let (mut route, mut seen) = (route.clone(), Vec::from_iter(job.parts()));
         for depth in 0.. {
             let in_the_way = in_the_way(&route, controller);
@@ -46,11 +60,22 @@ impl Chain {
                 diagnose(controller, next, true),
                 Scene::of(controller, next),
             );
-            chain.links.push(link(next, &routes, &scene));
             if diagnosis::are_closed(&routes) {
                 chain.dead_end = Some(dead_end(next, &routes, job, &scene));
+                let stuck = format!("Job {} cannot start, however long it waits", next.label());
+                let why = routes.iter().take(1).flat_map(|route| &route.clauses);
+                let briefs = why.map(|clause| format!("{stuck}: {clause}."));
+                chain.dead_end_briefs = briefs.chain([format!("{stuck}.")]).collect();
+                let is_right_behind = depth == 0 && job.dependencies.terms.is_empty();
+                chain.held_up =
+                    is_right_behind.then(|| match scene.config.scheduler.assoc_limit_stop {
+                        true => "With assoc_limit_stop, it holds up the jobs behind it.".into(),
+                        false => "It is ahead in the queue, and holds this job up.".into(),
+                    });
+                chain.links.extend(chain.dead_end.clone());
                 break;
             }
+            chain.links.push(link(next, &routes, &scene));
             route = routes.into_iter().next().unwrap_or_default();
         }
         chain
@@ -86,8 +111,7 @@ pub fn in_the_way<'a>(route: &Route, controller: &'a Controller) -> Vec<&'a Job>
 }
 
 fn link(job: &Job, routes: &[Route], scene: &Scene) -> Cause {
-    let start = job.start.filter(|_| !diagnosis::are_closed(routes));
-    let plan = start.map_or(String::new(), |start| {
+    let plan = job.start.map_or(String::new(), |start| {
         format!(
             ", and Slurm expects it to start at {}",
             scene.clock(start.max(scene.now))

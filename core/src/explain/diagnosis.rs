@@ -5,9 +5,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::digest::Digest;
+use super::gist::Gist;
 use super::sentences::{Cause, Scene, describe};
-use super::survey::{Group, Survey, least_nodes};
-use super::{remainder, words};
+use super::summary::compose;
+use super::survey::{Survey, least_nodes};
+use super::{gist, remainder, words};
 use crate::controller::Controller;
 use crate::controller::passes::{Outcome, Pass, PassKind};
 use crate::model::arrange::Arrange;
@@ -22,14 +24,13 @@ use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 
-/// In bytes. The details have the partitions that would go beyond it.
-const LONGEST_SUMMARY: usize = 500;
-
 /// What stops a job in one partition, or everywhere.
 #[derive(Clone, Debug, Default)]
 pub struct Route {
     pub partition: Option<PartitionId>,
     pub summary: String,
+    /// Its heart in one clause, for where there is more to say: in full, then shorter.
+    pub clauses: Vec<String>,
     /// What stops the job as a whole, the most telling first.
     pub causes: Vec<Cause>,
     pub survey: Survey,
@@ -77,25 +78,27 @@ impl Route {
                 ),
                 ..total
             },
+            _ if is_only_busy(&survey, scene)
+                && scene
+                    .option("--nodelist")
+                    .is_some_and(|at| total.spans.contains(&at)) =>
+            {
+                Cause {
+                    clause: format!("{}, which is only busy, not down", total.clause),
+                    ..total
+                }
+            }
             _ => remainder::explain(total, &survey.passing, is_hopeless, scene),
         });
-        let summary = match causes.first() {
-            Some(cause) => cause.sentence(scene),
-            None => {
-                let partition =
-                    wrong_partition(scene).filter(|_| is_hopeless && survey.passing.is_empty());
-                let total = total.iter().map(|total| total.sentence(scene));
-                let lead = partition
-                    .filter(|_| survey.groups.iter().all(Group::is_lasting))
-                    .into_iter()
-                    .chain(total);
-                words::paragraph(lead.chain(survey.sentences(is_hopeless, scene)))
-            }
+        let Gist { summary, clauses } = match causes.first() {
+            Some(cause) => Gist::of_cause(cause, scene),
+            None => Gist::of_nodes(total.as_ref(), &survey, is_hopeless, scene),
         };
         causes.extend(total);
         Self {
             partition: scene.partition,
             summary,
+            clauses,
             is_hopeless,
             causes,
             survey,
@@ -104,8 +107,10 @@ impl Route {
     }
 
     pub fn of_cause(cause: Cause, scene: &Scene) -> Self {
+        let Gist { summary, clauses } = Gist::of_cause(&cause, scene);
         Self {
-            summary: cause.sentence(scene),
+            summary,
+            clauses,
             causes: [cause].into(),
             ..Self::default()
         }
@@ -140,55 +145,23 @@ fn is_tested_idle(digest: &Digest, scene: &Scene) -> bool {
     digest.ignores_jobs() && !goes_by_parts && options.reservation.is_none()
 }
 
-/// Names the partition, where the cluster has nodes outside it.
-fn wrong_partition(scene: &Scene) -> Option<String> {
-    let partition = scene.config.partition(scene.partition?);
-    let default = if scene.options.partitions.is_empty() {
-        ", the default,"
-    } else {
-        ""
-    };
-    (partition.nodes.len() < scene.config.nodes.len()).then(|| {
-        format!(
-            "No node of partition {}{default} can take it.",
-            partition.name
-        )
-    })
+/// Of the nodes that the job names, those that it can't have are merely in use.
+fn is_only_busy(survey: &Survey, scene: &Scene) -> bool {
+    let named = scene
+        .job
+        .and_then(|job| scene.jobs[job].request.required_nodes.as_ref());
+    let is_named = |nodes: &NodeSet| named.is_some_and(|named| named.overlaps(nodes));
+    let mut groups = survey
+        .groups
+        .iter()
+        .filter(|group| is_named(&group.nodes))
+        .peekable();
+    groups.peek().is_some()
+        && groups.all(|group| !group.is_lasting() && group.jobs().next().is_some())
 }
 
 pub fn summary(routes: &[Route], scene: &Scene) -> String {
-    let differ = routes
-        .iter()
-        .any(|route| route.summary != routes[0].summary);
-    let mut length = 0;
-    let has_room = |route: &&Route| {
-        let is_first = length == 0;
-        length += route.summary.len();
-        is_first || (differ && length <= LONGEST_SUMMARY)
-    };
-    let told = routes.iter().take_while(has_room).map(|route| {
-        let name = route.partition.map(|id| &scene.config.partition(id).name);
-        let is_named = |name: &&String| {
-            route
-                .summary
-                .to_lowercase()
-                .contains(&format!("partition {name} "))
-        };
-        match name.filter(|name| differ && !is_named(name)) {
-            Some(name) => format!("Partition {name}: {}", route.summary),
-            None => route.summary.clone(),
-        }
-    });
-    let mut told: Vec<String> = told.collect();
-    let untold = routes[told.len()..].iter().filter(|_| differ);
-    let names: Vec<_> = untold
-        .filter_map(|route| Some(&scene.config.partition(route.partition?).name))
-        .collect();
-    if !names.is_empty() {
-        let noun = words::agree(names.len(), "partition", "partitions");
-        told.push(format!("It waits in {noun} {} too.", words::list(names)));
-    }
-    told.join(" ")
+    gist::of_routes(routes, scene)
 }
 
 /// It only adds up what the nodes' own refusals say.
@@ -327,7 +300,7 @@ fn queued(
             return route;
         }
         (None, Some((group, fits))) if fits.is_subset(&group.nodes) => group.clause_alone(scene),
-        (None, Some((group, _))) => group.clause(scene),
+        (None, Some((group, _))) => group.brief_clauses(scene)[0].clone(),
         _ => {
             let at_first_try = first_try
                 .blocks()
@@ -361,19 +334,21 @@ fn queued(
             }
         }
     };
-    route.summary = match &fits {
-        Some(nodes) => format!("It fits on {} now, but {clause}.", scene.name_nodes(nodes)),
-        None => words::sentence(&clause),
-    };
-    if route.causes.is_empty() && job.options.time_limit.is_none() {
+    let whole = fits
+        .as_ref()
+        .map(|nodes| format!("it fits on {} now, but {clause}", scene.name_nodes(nodes)));
+    route.clauses = whole.into_iter().chain([clause]).collect();
+    let default_limit = (route.causes.is_empty() && job.options.time_limit.is_none()).then(|| {
         let limit = job
             .time_limit
             .unwrap_or(scene.config.partition(partition).max_time);
-        route.summary += &format!(
-            " It gives no --time, so its limit is {}.",
+        format!(
+            "It gives no --time, so its limit is {}.",
             words::limit(limit)
-        );
-    }
+        )
+    });
+    let wordings = Vec::from_iter(route.clauses.iter().map(|clause| words::sentence(clause)));
+    route.summary = compose(&wordings, default_limit.as_slice());
     Route { fits, ..route }
 }
 
@@ -412,6 +387,7 @@ fn with_room_since(route: Route, scene: &Scene) -> Route {
     ));
     Route {
         summary: cause.sentence(scene),
+        clauses: [cause.clause.clone()].into(),
         causes: [cause].into(),
         ..route
     }

@@ -1,15 +1,19 @@
 //! The answer for a job that left the queue without starting.
 
 use alloc::format;
-use alloc::string::ToString;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
 
+use super::inquiry::Inquiry;
 use super::sentences::{Cause, Scene};
 use super::started::last_event;
+use super::summary;
+use super::waiting::lay_out;
 use crate::controller::{Controller, EventKind};
 use crate::model::command::Action;
 use crate::model::job::{Job, JobState};
 use crate::model::trace::Trace;
-use crate::playback::History;
+use crate::playback::{History, Player};
 use crate::view::{Answer, Blocker};
 
 pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answer {
@@ -17,14 +21,14 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
     let end = last_event(controller, job.id, |kind| {
         matches!(kind, EventKind::Ended(_))
     });
-    let command = end
-        .and_then(|index| history.before_event(index))
-        .and_then(|mut player| {
-            player.tick(&mut Trace::off());
-            player.command().cloned()
-        });
+    let before = end.and_then(|index| history.before_event(index));
+    let command = before.clone().and_then(|mut player| {
+        player.tick(&mut Trace::off());
+        player.command().cloned()
+    });
+    let waited = before.and_then(|player| waited_for(history, &player, job));
     let cause = match command {
-        None => Cause::new("it had ended before the scenario began").at(job.span),
+        None => Cause::new("it had left the queue before the scenario began").at(job.span),
         Some(command)
             if !matches!(
                 command.action,
@@ -40,22 +44,52 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
         }
         Some(_) => by_slurm(job, &scene),
     };
+    let (clauses, mut answer) = waited.unwrap_or_default();
+    // A job that is ended for its dependency or deadline has been told of it already.
+    let is_told = |line: &u32| {
+        cause.spans.iter().any(|span| span.line == *line) && job.cancelled_by.is_none()
+    };
+    let mut findings = answer.blockers.iter().flat_map(|blocker| &blocker.findings);
+    let repeats =
+        answer.funnel.is_empty() && findings.all(|finding| finding.lines.iter().any(is_told));
+    let additions: Vec<String> = clauses
+        .iter()
+        .filter(|_| !repeats)
+        .map(|clause| format!("What it had waited for: {clause}."))
+        .collect();
+    let own = Blocker {
+        findings: [cause.finding(&scene)].into(),
+        ..Blocker::default()
+    };
+    answer.blockers.insert(0, own);
     Answer {
         question: format!("Why did job {} never start?", job.label()),
         reason: job.state.to_string(),
-        summary: cause.sentence(&scene),
+        summary: summary::compose(&[cause.sentence(&scene)], &additions),
         never: true,
         outlook: format!(
             "Never: it left the queue at {}.",
             scene.clock(job.end.unwrap_or(scene.now))
         ),
-        blockers: [Blocker {
-            findings: [cause.finding(&scene)].into(),
-            ..Blocker::default()
-        }]
-        .into(),
-        ..Answer::default()
+        ..answer
     }
+}
+
+/// What stood in the job's way just before its end: as clauses, and laid out.
+fn waited_for(history: &mut History, before: &Player, job: &Job) -> Option<(Vec<String>, Answer)> {
+    let label = job.label();
+    before
+        .controller()
+        .jobs
+        .find(label)
+        .filter(|job| job.is_pending())?;
+    let inquiry = Inquiry::new(history, &before.simulation, label);
+    let route = inquiry
+        .routes
+        .first()
+        .filter(|_| inquiry.starter.is_none())?;
+    let scene = Scene::of(&inquiry.controller, inquiry.controller.jobs.find(label)?);
+    Some((route.clauses.clone(), lay_out(&inquiry.routes, &scene)))
 }
 
 pub fn by_slurm(job: &Job, scene: &Scene) -> Cause {
@@ -77,7 +111,7 @@ pub fn by_slurm(job: &Job, scene: &Scene) -> Cause {
             Cause::new("another part of its heterogeneous job was ended").at(job.span)
         }
         _ => Cause::new(format!(
-            "it could not start while its reason was {}",
+            "Slurm ended it while its reason was {}",
             job.reason_text()
         ))
         .at(job.span),

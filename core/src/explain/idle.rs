@@ -4,7 +4,9 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::gist::Gist;
 use super::sentences::{Cause, Scene, describe};
+use super::summary::compose;
 use super::{diagnosis, words};
 use crate::controller::Controller;
 use crate::model::arrange::Arrange;
@@ -13,6 +15,7 @@ use crate::model::ids::{NodeId, PartitionId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
 use crate::playback::{PassCall, Player};
+use crate::report::NodeView;
 use crate::view::{Answer, Blocker};
 
 const MOST_JOBS: usize = 8;
@@ -42,28 +45,46 @@ pub fn answer(player: &Player, node: NodeId) -> Answer {
         Some((start, job)) => format!("Backfill plans job {job} here from {}.", scene.clock(start)),
         None => "No job is planned here.".into(),
     };
-    let state = &controller.node_states[node.index()];
-    let shares = controller.occupancy.tenants_on(node);
-    let busy: u32 = shares.map(|(_, share)| share.cpus).sum();
-    let reason = match tenants.len() {
-        _ if state.future => "FUTURE",
-        _ if state.down => "DOWN",
-        _ if state.drain => "DRAIN",
-        0 => "IDLE",
-        _ if busy < controller.config.node(node).shape.cpus => "MIXED",
-        _ => "ALLOCATED",
+    let view = NodeView::new(controller, node);
+    let (jobs, count) = (scene.name_jobs(&tenants), tenants.len());
+    let shape = &view.node.shape;
+    let use_of_it = match view.busy_memory() {
+        memory if scene.config.select.parameters.memory && memory >= shape.memory => {
+            format!("all of its {} of memory", words::memory(shape.memory))
+        }
+        _ if view.busy_cpus == shape.cpus => {
+            format!("all of its {}", words::count(shape.cpus, "CPU"))
+        }
+        _ => format!(
+            "{} of its {}",
+            view.busy_cpus,
+            words::count(shape.cpus, "CPU")
+        ),
     };
-    let are = words::agree(tenants.len(), "is", "are");
-    let in_use = (!tenants.is_empty())
-        .then(|| words::sentence(&format!("{} {are} on it", scene.name_jobs(&tenants))));
-    let first = causes.iter().take(2).map(|cause| cause.sentence(&scene));
+    let in_use = [jobs, words::count(count, "job")].map(|jobs| {
+        words::sentence(&format!(
+            "{jobs} {} {use_of_it}",
+            words::agree(count, "holds", "hold")
+        ))
+    });
+    let told = |cause: &Cause| words::sentence(&cause.clause);
+    let reasons: Vec<String> = causes.iter().map(told).collect();
+    let summary = match (causes.first(), tenants.is_empty()) {
+        (Some(cause), true) if lasting => Gist::of_cause(cause, &scene).summary,
+        (_, true) => compose(
+            &reasons[..reasons.len().min(1)],
+            reasons.get(1..2).unwrap_or_default(),
+        ),
+        (_, false) if lasting => compose(&reasons, &in_use),
+        (_, false) => compose(&in_use, &reasons[..reasons.len().min(1)]),
+    };
     Answer {
         question: format!(
             "Why is nothing{} on {name}?",
             if tenants.is_empty() { "" } else { " more" }
         ),
-        reason: reason.into(),
-        summary: words::paragraph(in_use.into_iter().chain(first)),
+        reason: view.state_names().0,
+        summary,
         never: lasting,
         outlook,
         blockers: [Blocker {
@@ -152,19 +173,12 @@ fn keeps_off(
         .into_iter()
         .find(|route| route.partition.is_none_or(|id| partitions.contains(&id)))
         .unwrap_or_default();
-    match route
-        .survey
-        .groups
-        .iter()
-        .find(|group| group.nodes.contains(node))
-    {
-        Some(group) => about(format!(
-            "job {label} cannot use it: {}",
-            group.clause(&scene)
-        )),
-        None => about(format!(
-            "job {label} is held up elsewhere. {}",
-            route.summary.trim_end_matches('.')
-        )),
-    }
+    let Some(cause) = route.survey.cause_on(node) else {
+        let why = route
+            .clauses
+            .last()
+            .map_or(String::new(), |clause| format!(": {clause}"));
+        return about(format!("job {label} is held up by something else{why}"));
+    };
+    about(format!("job {label} cannot use it: {}", cause.clause))
 }

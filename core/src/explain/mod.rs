@@ -10,6 +10,7 @@ mod diagnosis;
 mod digest;
 mod ended;
 pub mod fixes;
+mod gist;
 #[allow(dead_code, reason = "the answers that call it follow")]
 pub mod glossary;
 mod idle;
@@ -24,7 +25,9 @@ mod remarks;
 mod sentences;
 mod started;
 pub mod steps;
+mod summary;
 mod survey;
+mod suspended;
 mod telling;
 #[cfg(test)]
 mod testing;

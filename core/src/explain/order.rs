@@ -9,6 +9,7 @@ use super::started::last_event;
 use super::words;
 use crate::controller::passes::Outcome;
 use crate::controller::{Controller, EventKind};
+use crate::model::config::PreemptBy;
 use crate::model::job::Job;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::pass::PassObstacle;
@@ -72,13 +73,7 @@ pub fn precedence(controller: &Controller, ahead: &Job, job: &Job) -> Option<Cau
         );
         return Some(cause(why).at(theirs.span));
     }
-    let leads = factors(controller, ahead)
-        .into_iter()
-        .zip(factors(controller, job))
-        .map(|((name, theirs), (_, ours))| (name, theirs - ours));
-    let (factor, _) = leads
-        .filter(|(_, lead)| *lead >= 1.0 && ahead.priority > job.priority)
-        .max_by(|a, b| a.1.total_cmp(&b.1))?;
+    let factor = main_lead(controller, ahead, job)?;
     let why = if ahead.priority_fixed {
         "as an administrator set it".into()
     } else {
@@ -91,6 +86,34 @@ pub fn precedence(controller: &Controller, ahead: &Job, job: &Job) -> Option<Cau
         ))
         .at(ahead.span),
     )
+}
+
+/// The factor that does most to give `ahead` the higher priority.
+fn main_lead(controller: &Controller, ahead: &Job, job: &Job) -> Option<&'static str> {
+    let leads = factors(controller, ahead)
+        .into_iter()
+        .zip(factors(controller, job))
+        .map(|((name, theirs), (_, ours))| (name, theirs - ours));
+    let (factor, _) = leads
+        .filter(|(_, lead)| *lead >= 1.0 && ahead.priority > job.priority)
+        .max_by(|a, b| a.1.total_cmp(&b.1))?;
+    Some(factor)
+}
+
+/// For a job that has passed older ones to lead its partition's queue, and still finds no room.
+pub fn lead(controller: &Controller, job: &Job) -> Option<Cause> {
+    let rivals = || {
+        let others = controller.jobs.pending().filter(|other| other.id != job.id);
+        others.filter(|other| other.priority > 0 && other.partitions.contains(&job.partition))
+    };
+    let passed = rivals().find(|other| came_later(job, other))?;
+    let factor = main_lead(controller, job, passed).filter(|_| !job.priority_fixed)?;
+    let is_first = rivals().all(|other| other.priority < job.priority);
+    (is_first && controller.config.preemption.by == PreemptBy::default()).then(|| {
+        Cause::new(format!(
+            "its {factor} puts it first in the queue, but priority only orders waiting jobs and ends none that runs"
+        ))
+    })
 }
 
 /// The pass that started a job, as it began.

@@ -36,6 +36,7 @@ pub fn answer(history: &mut History, player: &Player, target: Target) -> Answer 
     answer
         .caveats
         .extend(caveats::of(history, controller, target));
+    super::summary::settle(&mut answer);
     answer
 }
 

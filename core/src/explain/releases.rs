@@ -25,6 +25,8 @@ pub struct Quirk {
     rule: &'static str,
     /// Follows "In Slurm 21.08.3, ".
     clause: &'static str,
+    /// The same for a summary.
+    brief: &'static str,
     /// The nearest release without it.
     pub cured_in: Release,
     /// It changes where a job runs, and not whether it waits.
@@ -38,6 +40,7 @@ const QUIRKS: [Quirk; 5] = [
         rule: "rebuild_charges_no_consume",
         is_of_placement: false,
         clause: "a restart, a reconfigure or a partition update charges running jobs for their no_consume GRES, and the stale counter stays full after they end",
+        brief: "a restart or reconfigure leaves that counter full",
         cured_in: Release(21, 8, 6),
         applies: |config| config.rules.rebuild_charges_no_consume,
         remove: |rules| rules.rebuild_charges_no_consume = false,
@@ -46,6 +49,7 @@ const QUIRKS: [Quirk; 5] = [
         rule: "update_recomputes_min_cpus",
         is_of_placement: false,
         clause: "every update of a job sets MinCPUsNode to its CPUs over its requested nodes",
+        brief: "any update of a job does that",
         cured_in: Release(15, 8, 9),
         applies: |config| config.rules.update_recomputes_min_cpus,
         remove: |rules| rules.update_recomputes_min_cpus = false,
@@ -54,6 +58,7 @@ const QUIRKS: [Quirk; 5] = [
         rule: "limit_closes_partition",
         is_of_placement: false,
         clause: "a job over an accounting limit holds up the jobs behind it, as if it lacked nodes; from 15.08.8, assoc_limit_continue turns that off",
+        brief: "such a job holds up those behind it",
         cured_in: Release(16, 5, 0),
         applies: |config| {
             matches!(
@@ -70,6 +75,7 @@ const QUIRKS: [Quirk; 5] = [
         rule: "lln_metric",
         is_of_placement: true,
         clause: "LLN ranks nodes by the CPUs that this job could use on them, so --ntasks-per-node makes them all tie",
+        brief: "--ntasks-per-node makes all nodes tie for least loaded",
         cured_in: Release(20, 11, 0),
         applies: |config| {
             config.rules.lln_metric == LlnMetric::UsableCpus && uses_least_loaded(config)
@@ -80,6 +86,7 @@ const QUIRKS: [Quirk; 5] = [
         rule: "one_node_path",
         is_of_placement: true,
         clause: "a job of at most one node takes the first that fits, ahead of LLN, pack_serial_at_end and bf_busy_nodes",
+        brief: "that overrides LLN, pack_serial_at_end and bf_busy_nodes",
         cured_in: Release(25, 11, 7),
         applies: |config| {
             config.rules.one_node_path
@@ -132,9 +139,13 @@ pub fn blame(player: &Player, label: JobLabel, answer: &mut Answer) {
         "In Slurm {release}, {} (the rule {}). Without that rule, it would {otherwise}. {cure}",
         quirk.clause, quirk.rule
     );
-    if !answer.summary.contains(quirk.rule) {
-        answer.summary = format!("{} {sentence}", answer.summary);
-    }
+    let end = match quirk.cured_in {
+        later if later > release => format!("{later} fixed that"),
+        earlier => format!("{earlier} did not do that"),
+    };
+    let known = [quirk.brief, "that is a known fault"]
+        .map(|fault| format!("In Slurm {release}, {fault}; {end}."));
+    answer.summary = super::summary::followed_by(&answer.summary, &known);
     let lines = controller
         .config
         .origins

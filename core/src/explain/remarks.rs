@@ -3,11 +3,16 @@
 use alloc::format;
 use alloc::vec::Vec;
 
-use super::sentences::{Cause, Scene, background};
+use super::sentences::{Cause, Scene, background, describe};
 use super::{order, words};
+use crate::controller::Controller;
 use crate::controller::passes::{Outcome, Turn};
 use crate::model::allocation::Allocation;
+use crate::model::command::Limit;
+use crate::model::config::Config;
 use crate::model::job::Job;
+use crate::model::obstacle::limit::LimitObstacle;
+use crate::policy::limits::Limits;
 
 /// `scene` is the moment of the start, and `turns` are those of its pass so far.
 pub fn of(job: &Job, turns: &[Turn], scene: &Scene) -> Vec<Cause> {
@@ -33,6 +38,34 @@ pub fn of(job: &Job, turns: &[Turn], scene: &Scene) -> Vec<Cause> {
         features(job, allocation, scene),
     ];
     remarks.into_iter().flatten().collect()
+}
+
+/// A limit that the job breaks all by itself, and that would have stopped it were limits enforced.
+pub fn unenforced_limit(controller: &Controller, job: &Job, scene: &Scene) -> Option<Cause> {
+    let settings = &controller.config.accounting;
+    if settings.enforce_limits || !settings.database {
+        return None;
+    }
+    let mut config = Config::clone(&controller.config);
+    config.accounting.enforce_limits = true;
+    let limits = Limits {
+        config: &config,
+        ..controller.limits()
+    };
+    let mut gauges = limits.gauges(job).into_iter();
+    let gauge =
+        gauges.find(|gauge| gauge.asked > gauge.value && gauge.limit != Limit::MinTresPerJob)?;
+    let at = scene.setting("AccountingStorageEnforce");
+    let lacks = if at.is_some() {
+        "lacks `limits`"
+    } else {
+        "is not set"
+    };
+    let excess = describe(&LimitObstacle::Exceeded(gauge.into()).into(), scene);
+    let clause = format!(
+        "AccountingStorageEnforce {lacks}, so Slurm applies no limit of a QOS or an account"
+    );
+    Some(Cause::new(clause).at(at).because(Some(excess)))
 }
 
 /// The first job that had its turn before this one, and still waits.

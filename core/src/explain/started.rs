@@ -5,9 +5,10 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::digest::Digest;
+use super::gist::Gist;
 use super::sentences::{Cause, Scene, narrate};
 use super::survey::Survey;
-use super::{remarks, words};
+use super::{remarks, summary, suspended, words};
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
@@ -16,6 +17,20 @@ use crate::playback::History;
 use crate::view::Answer;
 
 pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answer {
+    if job.state == JobState::Suspended {
+        return suspended::answer(history, controller, job);
+    }
+    let mut answer = placement(history, controller, job);
+    let scene = Scene::of(controller, job);
+    if let Some(cause) = remarks::unenforced_limit(controller, job, &scene) {
+        answer.question = format!("Why did no limit stop job {}?", job.label());
+        answer.summary = Gist::of_cause(&cause, &scene).summary;
+        answer.chain.insert(0, cause.finding(&scene));
+    }
+    answer
+}
+
+fn placement(history: &mut History, controller: &Controller, job: &Job) -> Answer {
     let scene = Scene::of(controller, job);
     let nodes = job.allocation.as_ref().map_or(String::new(), |allocation| {
         scene.name_nodes(&allocation.nodes)
@@ -53,10 +68,18 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
         .pass()
         .map_or(&[][..], |pass| pass.turns());
     let remarks = remarks::of(&then.jobs[job.id], turns, &then);
-    let summary = if choice.is_empty() { &steps } else { &choice };
-    let summary = summary.iter().chain(&remarks);
+    let told = |cause: &Cause| words::sentence(&cause.clause);
+    let wordings = choice.iter().chain(&steps).take(1).map(told);
+    let plain = format!("It gets {nodes}, for the reasons below.");
+    let wordings: Vec<String> = wordings.chain([plain]).collect();
+    let additions: Vec<String> = remarks.iter().map(told).collect();
+    let mut in_full = additions
+        .iter()
+        .filter_map(|remark| summary::pair(&wordings[0], remark));
     Answer {
-        summary: words::paragraph(summary.map(|cause| cause.sentence(&then))),
+        summary: in_full
+            .next()
+            .unwrap_or_else(|| summary::compose(&wordings, &additions)),
         blockers: survey
             .groups
             .iter()
@@ -111,13 +134,13 @@ fn course(controller: &Controller, job: &Job, scene: &Scene) -> String {
     let for_another = preemptor.last().map_or(String::new(), |by| {
         format!(" to make room for job {}", scene.label(by))
     });
+    let end = words::clock_since(end, start, scene.now);
     let since = match job.state {
-        JobState::Suspended => format!("is suspended{for_another}"),
         JobState::Running if job.time_limit.is_none_or(|limit| limit.finite().is_none()) => {
             "has no time limit".into()
         }
-        JobState::Running => format!("may run until {}", scene.clock(end)),
-        state => format!("ended at {} as {state}{for_another}", scene.clock(end)),
+        JobState::Running => format!("may run until {end}"),
+        state => format!("ended at {end} as {state}{for_another}"),
     };
     format!("It started at {}{wait}, and {since}.", scene.clock(start))
 }

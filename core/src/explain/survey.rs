@@ -7,7 +7,7 @@ use alloc::{format, vec};
 
 use super::digest::Digest;
 use super::sentences::{Cause, Scene, describe};
-use super::words;
+use super::{gist, words};
 use crate::model::arrange::Arrange;
 use crate::model::config::OverSubscribe;
 use crate::model::ids::{JobId, NodeId};
@@ -36,6 +36,8 @@ pub struct Group {
     closest: NodeSet,
     /// The jobs in the way on the rest.
     other_jobs: Vec<JobId>,
+    /// The rest, with their own amounts.
+    variants: Vec<Group>,
 }
 
 impl Survey {
@@ -112,8 +114,8 @@ impl Survey {
         self.most_ever() < least_nodes(scene)
     }
 
-    /// The two most telling groups that fail unlike conditions, in a sentence each.
-    pub fn sentences(&self, lasting_first: bool, scene: &Scene) -> Vec<String> {
+    /// The groups, each with its most telling cause alone, and the most telling first.
+    pub fn telling(&self, lasting_first: bool, scene: &Scene) -> Vec<Group> {
         let mut merged: Vec<Group> = Vec::new();
         let is_beside_the_point =
             |group: &Group| lasting_first && self.is_too_small(scene) && !group.is_lasting();
@@ -124,7 +126,10 @@ impl Survey {
         {
             let alone = Group {
                 causes: [group.telling().clone()].into(),
-                ..group.clone()
+                nodes: group.nodes.clone(),
+                closest: group.closest.clone(),
+                other_jobs: group.other_jobs.clone(),
+                variants: Vec::new(),
             };
             let is_alike = |known: &&mut Group| known.causes[0].clause == alone.causes[0].clause;
             match merged.iter_mut().find(is_alike) {
@@ -132,40 +137,39 @@ impl Survey {
                 None => merged.push(alone),
             }
         }
-        let (first, rest): (Vec<_>, Vec<_>) = merged
-            .iter()
-            .partition(|group| group.is_lasting() == lasting_first);
-        let mut groups: Vec<&Group> = first.into_iter().chain(rest).collect();
-        let mut conditions = Vec::new();
-        let is_told = |group: &mut &Group| {
-            let condition = (group.telling().condition.clone(), group.is_lasting());
-            let is_new = conditions.len() < 2 && !conditions.contains(&condition);
-            conditions.extend(is_new.then_some(condition));
-            is_new
+        let named = scene.job.and_then(|job| scene.jobs.get(job));
+        let named = named.and_then(|job| job.request.required_nodes.as_ref());
+        merged.arrange_by_key(|group| {
+            (
+                named.is_some_and(|named| !named.overlaps(&group.nodes)),
+                group.is_lasting() != lasting_first,
+            )
+        });
+        merged
+    }
+
+    /// The two most telling groups, in a sentence each.
+    pub fn sentences(&self, lasting_first: bool, scene: &Scene) -> Vec<String> {
+        let groups = self.telling(lasting_first, scene);
+        let Some((first, others)) = groups.split_first() else {
+            return Vec::new();
         };
-        let mut sentences = Vec::new();
-        for group in groups.extract_if(.., is_told) {
-            sentences.push(words::sentence(&group.clause(scene)));
-            sentences.push(group.telling().background.clone());
-        }
-        sentences.retain(|sentence| !sentence.is_empty());
-        let others: usize = groups.iter().map(|group| group.nodes.len()).sum();
-        if others > 0 {
-            let has_jobs = |group: &&Group| !group.is_lasting() && group.jobs().next().is_some();
-            let mut jobs: Vec<JobId> = groups.iter().flat_map(|group| group.jobs()).collect();
-            jobs.arrange();
-            jobs.dedup();
-            let by = match groups.iter().all(has_jobs) {
-                true => format!(", by {}", scene.name_jobs(&jobs)),
-                false => String::new(),
-            };
-            sentences.push(format!(
-                "{} {} ruled out too{by}.",
-                words::count(others, "other node"),
-                words::agree(others, "is", "are")
-            ));
-        }
-        sentences
+        let [own, _] = first.brief_clauses(scene);
+        let rest = gist::of_other_nodes(first, others, scene)
+            .into_iter()
+            .take(1);
+        [words::sentence(&own)].into_iter().chain(rest).collect()
+    }
+
+    /// What stops the job on this very node.
+    pub fn cause_on(&self, node: NodeId) -> Option<&Cause> {
+        let group = self
+            .groups
+            .iter()
+            .find(|group| group.nodes.contains(node))?;
+        let mut variants = group.variants.iter();
+        let own = variants.find(|variant| variant.nodes.contains(node));
+        Some(own.unwrap_or(group).telling())
     }
 }
 
@@ -262,6 +266,7 @@ fn group(causes: BTreeMap<NodeId, Vec<Cause>>) -> Vec<Group> {
             causes,
             closest: [node].into_iter().collect(),
             other_jobs: Vec::new(),
+            variants: Vec::new(),
         };
         let variants = families.entry(conditions).or_default();
         match variants.get_mut(&clauses) {
@@ -295,6 +300,7 @@ fn condense(mut variants: Vec<Group>) -> Vec<Group> {
     }
     best.other_jobs.arrange();
     best.other_jobs.dedup();
+    best.variants = variants;
     vec![best]
 }
 
@@ -328,14 +334,22 @@ impl Group {
             .copied()
     }
 
-    /// "on n[1-2], it needs …"
-    pub fn clause(&self, scene: &Scene) -> String {
-        self.with_nodes(self.telling(), scene)
+    /// "on n[1-2], it needs …": with the jobs in the way, then without.
+    pub fn brief_clauses(&self, scene: &Scene) -> [String; 2] {
+        let (cause, nodes) = (self.telling(), scene.name_nodes(&self.closest));
+        let place = match self.closest.len() < self.nodes.len() {
+            true => format!("{nodes}, the closest of {} nodes", self.nodes.len()),
+            false => nodes,
+        };
+        [cause.told(scene), cause.clause.clone()].map(|clause| format!("on {place}, {clause}"))
     }
 
-    /// As [`Self::clause`], for a reader who knows which nodes are meant.
+    /// For a reader who knows which nodes are meant.
     pub fn clause_alone(&self, scene: &Scene) -> String {
-        self.alone(self.telling(), scene)
+        match self.closest.len() < self.nodes.len() {
+            true => self.brief_clauses(scene)[0].clone(),
+            false => self.telling().told(scene),
+        }
     }
 
     fn with_nodes(&self, cause: &Cause, scene: &Scene) -> String {
@@ -371,7 +385,7 @@ impl Group {
         }
     }
 
-    fn telling(&self) -> &Cause {
+    pub fn telling(&self) -> &Cause {
         let lasting = self.causes.iter().find(|cause| cause.lasting);
         lasting.unwrap_or(&self.causes[0])
     }

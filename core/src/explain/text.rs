@@ -73,8 +73,16 @@ fn heading<T>(out: &mut Formatter<'_>, title: &str, items: &[T]) -> fmt::Result 
 fn findings(out: &mut Formatter<'_>, indent: &str, findings: &[Finding]) -> fmt::Result {
     findings.iter().try_for_each(
         |Finding {
-             sentence, lines, ..
+             sentence,
+             lines,
+             jobs,
+             ..
          }| {
+            // A sentence names three at most.
+            let all = match jobs.len() {
+                4.. => format!(" [jobs {}]", words::list(jobs)),
+                _ => String::new(),
+            };
             let source = match lines.len() {
                 0 => String::new(),
                 count => format!(
@@ -83,7 +91,7 @@ fn findings(out: &mut Formatter<'_>, indent: &str, findings: &[Finding]) -> fmt:
                     words::list(lines)
                 ),
             };
-            writeln!(out, "{indent}- {sentence}{source}")
+            writeln!(out, "{indent}- {sentence}{all}{source}")
         },
     )
 }

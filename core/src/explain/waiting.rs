@@ -51,17 +51,16 @@ pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: Job
         _ => answer.summary,
     };
     let past = requeued(player.controller(), as_asked, &scene);
-    let premise = inquiry.premise.iter().map(|cause| cause.sentence(&scene));
-    let further = inquiry.further_causes().map(|cause| cause.sentence(&scene));
-    let doubt = caveats::guessed_request(history.scenario(), job);
-    answer.summary = words::paragraph(
-        doubt
-            .into_iter()
-            .chain(past)
-            .chain(premise)
-            .chain([own])
-            .chain(further),
+    let own = super::gist::of_waiting(&inquiry, &own, past.as_ref(), &scene);
+    answer.chain.splice(
+        ..0,
+        past.map(|sentence| Finding {
+            sentence,
+            ..Finding::default()
+        }),
     );
+    let doubt = caveats::guessed_request(history.scenario(), job);
+    answer.summary = words::paragraph(doubt.into_iter().chain([own]));
     let mut simulation = player.simulation.clone();
     simulation.finish_pass();
     let mut forecast = Forecast::new(simulation.controller);
@@ -121,7 +120,8 @@ fn blocked_part(controller: &Controller, job: &Job, backfilled: bool) -> Option<
         let routes = diagnose(controller, part, backfilled);
         let is_blocked = routes.iter().all(|route| !route.waits_for_partner);
         let mut answer = is_blocked.then(|| lay_out(&routes, &Scene::of(controller, part)))?;
-        answer.summary = format!("Part {}: {}", part.label(), answer.summary);
+        answer.summary =
+            super::summary::introduced(&format!("Part {}: ", part.label()), &answer.summary);
         Some(answer)
     })
 }
@@ -148,7 +148,10 @@ fn of_all_parts(
     let preempting = has_preempted.then(|| {
         "A pass preempts for one part at a time, and gives up until those jobs are gone, so it takes several passes.".into()
     });
-    words::paragraph([own, Some(RULE.into()), preempting].into_iter().flatten())
+    match own.filter(|own| !own.is_empty()) {
+        Some(own) => super::summary::pair(&own, RULE).unwrap_or(own),
+        None => words::paragraph([RULE.into()].into_iter().chain(preempting)),
+    }
 }
 
 /// Where the job has run before, and was preempted.

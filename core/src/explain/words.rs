@@ -40,6 +40,19 @@ pub fn clock(moment: Instant, now: Instant) -> String {
     moment.civil().strftime(&[date, time].concat()).to_string()
 }
 
+/// As [`clock`], for the end of something: it has its day if the beginning lay on another.
+pub fn clock_since(moment: Instant, beginning: Instant, now: Instant) -> String {
+    let day = |instant: Instant| instant.0.div_euclid(Duration::DAY.0);
+    clock(
+        moment,
+        if day(moment) == day(now) {
+            beginning
+        } else {
+            now
+        },
+    )
+}
+
 /// `1 h 50 min`, `2 d`, `45 s`.
 pub fn duration(length: Duration) -> String {
     let seconds = length.0.max(0);
@@ -69,10 +82,13 @@ pub fn limit(limit: TimeLimit) -> String {
 
 /// `a`, `a and b`, `a, b and c`. A long list ends in "and 7 more".
 pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
-    const MOST: usize = 6;
+    list_of_at_most(6, items)
+}
+
+fn list_of_at_most(most: usize, items: impl IntoIterator<Item = impl ToString>) -> String {
     let mut items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
-    if items.len() > MOST {
-        let more = items.drain(MOST - 1..).count();
+    if items.len() > most {
+        let more = items.drain(most - 1..).count();
         items.push(format!("{more} more"));
     }
     match items.pop() {
@@ -81,9 +97,9 @@ pub fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
     }
 }
 
-/// `job 4`, or `jobs 3, 4 and 7_2`.
+/// `job 4`, `jobs 3, 4 and 7_2`, or `jobs 3, 4 and 5 more`.
 pub fn jobs(labels: &[impl ToString]) -> String {
-    let names = list(labels.iter().map(ToString::to_string));
+    let names = list_of_at_most(3, labels.iter().map(ToString::to_string));
     format!("{} {names}", agree(labels.len(), "job", "jobs"))
 }
 

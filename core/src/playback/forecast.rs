@@ -116,7 +116,7 @@ impl Forecast {
     }
 
     /// `done` is asked only between passes.
-    fn play_until(&mut self, budget: Effort, done: impl Fn(&Controller) -> bool) -> Option<()> {
+    pub fn play_until(&mut self, budget: Effort, done: impl Fn(&Controller) -> bool) -> Option<()> {
         let limit = self.spent.saturating_add(budget);
         while self.end.is_none() && (self.simulation.pass().is_some() || !done(self.controller())) {
             if self.spent >= limit {

@@ -16,6 +16,7 @@ mod sshare;
 mod table;
 mod text;
 
+pub use node::NodeView;
 pub use scontrol::cpu_ids;
 
 use alloc::format;

@@ -12,7 +12,7 @@ const TOTALS: [&str; 4] = [
     "none fits",
     "none is left to it",
     "finds no room for it",
-    "not open to it",
+    "--nodelist ties it to",
 ];
 
 fn recorded_cases(folder: &Path) -> Vec<PathBuf> {
@@ -44,6 +44,8 @@ fn flaw(answer: &Answer) -> Option<&'static str> {
             answer.summary.is_empty() || answer.summary.ends_with(": "),
             "no summary",
         ),
+        (!support::is_short(&answer.summary), "a long summary"),
+        (answer.summary.contains("given below"), "no wording fits"),
         (answer.outlook.is_empty(), "no outlook"),
         (
             answer.summary.starts_with("It fits") && answer.summary.contains("none is left"),
@@ -90,7 +92,8 @@ fn examine(case: &Path, stride: usize, flaws: &mut Vec<String>) -> usize {
     let text = release.map_or(text.clone(), |release| on(release, &text));
     let mut session = played(&text);
     let (lines, mut questions) = (Vec::from_iter(text.lines()), Vec::new());
-    for row in support::replay(&text) {
+    let rows = support::replay(&text);
+    for row in &rows {
         if !row.is_error {
             let waiting = row.jobs.iter().filter(|(_, job)| job["state"] == "PENDING");
             questions.extend(waiting.map(|(id, _)| (id.clone(), row.line)));
@@ -107,7 +110,17 @@ fn examine(case: &Path, stride: usize, flaws: &mut Vec<String>) -> usize {
             problem.map(|problem| format!("{} {job} --line {line}: {problem}", case.display())),
         );
     });
-    asked.count()
+    let asked = asked.count();
+    let last = lines.len() as u32;
+    let all_jobs = rows.last().into_iter().flat_map(|row| row.jobs.keys());
+    for job in all_jobs.step_by(stride.min(5)) {
+        let summary = glance(&mut session, job, last).map(|answer| answer.summary);
+        let long = summary
+            .ok()
+            .filter(|text| !support::is_short(text) || text.contains("given below"));
+        flaws.extend(long.map(|text| format!("{} {job}: a long summary: {text}", case.display())));
+    }
+    asked
 }
 
 fn assert_all_specific(cases: impl Iterator<Item = PathBuf>, stride: usize) {

@@ -21,9 +21,11 @@ backfill
 
 fn assert_keeps_the_rules(answer: &Answer) {
     let remedies = &answer.remedies;
-    assert!(remedies.is_sorted_by_key(|remedy| remedy.kind), "{answer}");
+    let rank = |remedy: &slurmscope::api::Remedy| (remedy.effect.contains(" But "), remedy.kind);
+    assert!(remedies.is_sorted_by_key(rank), "{answer}");
     for (place, remedy) in remedies.iter().enumerate() {
         assert!(is_borne_out(remedy), "{}", remedy.scenario);
+        assert!(!remedy.lines.concat().contains("sleep"), "{answer}");
         assert!(
             answer.start.is_none_or(|start| remedy.start < start),
             "{answer}"
@@ -160,8 +162,11 @@ fn a_resubmission_keeps_what_was_updated_since() {
     );
     let answer = why(&scenario, "3", None);
     let remedy = fix(&answer, "Drop --nodelist");
-    assert_eq!((&*remedy.job, &*remedy.lines[0]), ("4", "alice$ scancel 3"));
-    assert!(remedy.lines[1].contains("--time=00:30:00"), "{answer}");
+    assert_eq!(remedy.job, "4");
+    assert_eq!(
+        remedy.lines,
+        ["alice$ sbatch --nodes=1 --time=00:30:00 YOUR_SCRIPT && scancel 3"]
+    );
 }
 
 #[test]

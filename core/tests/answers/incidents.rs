@@ -4,7 +4,9 @@ use std::fs;
 
 use slurmscope::api::RemedyKind;
 
-use crate::support::{self, after, assert_says, case, edited, fix, glance, last, on, played, why};
+use crate::support::{
+    self, after, assert_details, assert_says, case, edited, fix, glance, last, on, played, why,
+};
 
 fn example(name: &str) -> String {
     fs::read_to_string(support::path(&format!("web/examples/{name}.case"))).unwrap()
@@ -36,10 +38,8 @@ fn a_rebuild_leaves_a_no_consume_counter_full() {
                 .is_none_or(|start| start.is_null())
         );
         let answer = why(&old, "2", None);
-        assert_says(
-            &answer,
-            &["stale counter", "rebuild_charges_no_consume", "21.08.6"],
-        );
+        assert_says(&answer, &["stale counter", "21.08.6"]);
+        assert_details(&answer, &["rebuild_charges_no_consume"]);
         assert!(answer.never);
         assert_eq!(
             fix(&answer, "Upgrade to Slurm 21.08.6").kind,
@@ -87,10 +87,7 @@ fn a_job_that_offers_to_share_cannot_join_jobs_that_do_not() {
             assert_eq!(answer.reason, "Resources");
             assert_says(
                 &answer,
-                &[
-                    "--oversubscribe",
-                    "jobs 3, 4, 5, 6 and 7, which don't share",
-                ],
+                &["--oversubscribe", "jobs 3, 4 and 3 more, which don't share"],
             );
             assert_eq!(
                 answer.blockers[0].findings[0].jobs,
@@ -134,7 +131,9 @@ fn least_loaded_jobs_pile_up_for_a_different_reason_in_two_releases() {
         ] {
             let scenario = on(release, scenario);
             assert_eq!(on_first(&scenario), 20);
-            assert_says(&why(&scenario, "14", None), &[rule, cure]);
+            let answer = why(&scenario, "14", None);
+            assert_says(&answer, &[cure]);
+            assert_details(&answer, &[rule]);
         }
         assert_eq!(on_first(&plain), 20);
         assert!(on_first(&on("25.11.7", scenario)) <= 2);
@@ -191,14 +190,9 @@ fn an_update_spreads_all_of_a_jobs_cpus_over_one_node() {
                 .contains(&format!("MinCPUsNode={cpus} "))
         );
         let answer = why(&old, "2", None);
-        assert_says(
-            &answer,
-            &[
-                &format!("MinCPUsNode to {cpus}"),
-                "update_recomputes_min_cpus",
-                "15.08.9",
-            ],
-        );
+        assert_says(&answer, &[&format!("MinCPUsNode to {cpus}"), "15.08.9"]);
+        assert_details(&answer, &["update_recomputes_min_cpus"]);
+        assert!(answer.remedies[0].summary.contains("NumNodes"), "{answer}");
         let cure = fix(&answer, &format!("NumNodes to {nodes}, then release it"));
         assert_eq!((cure.kind, cure.start), (RemedyKind::Administrator, 2400));
         fix(&answer, "Upgrade to Slurm 15.08.9");
@@ -235,10 +229,10 @@ fn a_job_over_its_limit_closes_its_partition() {
             &[
                 "Job 2 cannot start, however long it waits",
                 "GrpTRESRunMins",
-                "limit_closes_partition",
                 "16.05",
             ],
         );
+        assert_details(&answer, &["limit_closes_partition"]);
         let held = edited(&old, &[("advance 60\n", "advance 60\nscontrol hold 2\n")]);
         assert_eq!(last(&held).word("3"), "RUNNING");
 
@@ -297,7 +291,7 @@ fn each_example_tells_its_story_and_its_answer_bears_it_out() {
             &["Drop --oversubscribe", "OverSubscribe=NO"][..],
         ),
         ("no-consume", "2", "stale counter", &["21.08.6"]),
-        ("least-loaded", "8", "lln_metric", &[]),
+        ("least-loaded", "8", "tie for least loaded", &[]),
         (
             "min-cpus",
             "2",
@@ -307,7 +301,7 @@ fn each_example_tells_its_story_and_its_answer_bears_it_out() {
         (
             "limit-continue",
             "3",
-            "limit_closes_partition",
+            "holds up those behind it",
             &["Hold job 2", "16.05"],
         ),
     ] {

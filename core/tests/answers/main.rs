@@ -3,6 +3,7 @@
 mod corpus;
 mod fixes;
 mod incidents;
+mod points;
 mod puzzles;
 mod questions;
 mod support;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 
-use crate::support::{self, assert_says, case, fix, why};
+use crate::support::{self, assert_details, assert_says, case, fix, why};
 
 /// The puzzle, a job, the line after which to ask, what the summary must say, and what a fix must.
 type Reading = (
@@ -20,7 +20,7 @@ const READINGS: &[Reading] = &[
     ("array-index-limit", "line:11", 11, &["index 12", "MaxArraySize=11"], &["--array=0-1"]),
     ("array-throttle", "1_3", 11, &["only 2 tasks at a time"], &["tasks at a time"]),
     ("bf-max-job-test", "6", 18, &["fits on n2 now", "bf_max_job_test=3"], &["head of the queue", "bf_max_job_test="]),
-    ("bf-window", "2", 14, &["The next passes start job 3 first", "bf_window"], &["bf_window="]),
+    ("bf-window", "2", 14, &["Job 3 overtakes it", "bf_window"], &["bf_window="]),
     ("bf-window", "2", 18, &["Job 3 overtook it", "bf_window"], &["bf_window="]),
     ("default-memory", "1_3", 10, &["asks for no memory", "all 32000 MB"], &["--mem=16000M or less", "DefMemPerCPU=4000"]),
     ("dependency-never", "2", 16, &["job 1", "TIMEOUT"], &["Drop --dependency"]),
@@ -47,7 +47,7 @@ const READINGS: &[Reading] = &[
     ("maintenance-window", "1", 12, &["reservation service", "Thu 08:00"], &["--time=3-08:00:00 or less"]),
     ("memory-not-tracked", "2", 10, &["Memory is not counted"], &[]),
     ("no-time-limits", "4", 19, &["no --time", "12:00:00", "job 3 from 12:00"], &["--time=11:49:00 or less"]),
-    ("no-time-limits", "5", 19, &["Job 6 overtakes it", "Job 2 has no time limit"], &["--partition=capped"]),
+    ("no-time-limits", "5", 19, &["Job 6 overtakes it"], &["--partition=capped"]),
     ("oversubscribe-yes", "2", 11, &["up to 4 jobs", "--oversubscribe"], &["OverSubscribe=FORCE:4"]),
     ("oversubscribe-yes", "7", 19, &["up to 4 jobs", "no more"], &["YES:5"]),
     ("priority-tier-suspend", "2", 16, &["PriorityTier", "high"], &["--partition=high"]),
@@ -57,7 +57,7 @@ const READINGS: &[Reading] = &[
     ("reserved-cores", "line:9", 9, &["CoreSpecCount keeps 2"], &["--ntasks=6 or less"]),
     ("switches-wait", "3", 20, &["1 leaf switch", "max_switch_wait cuts the wait to 5 min"], &["Drop --switches"]),
     ("switches-wait", "3", 22, &["--switches only for 5 min"], &[]),
-    ("typed-gres", "2", 19, &["p100", "g2 has only v100"], &["--gres=gpu:1"]),
+    ("typed-gres", "2", 19, &["p100", "On g2"], &["--gres=gpu:1"]),
     ("typed-gres", "line:23", 23, &["partition batch, the default"], &["--partition=gpu"]),
 ];
 
@@ -69,6 +69,18 @@ fn each_answer_names_the_cause_and_the_cure() {
         for cure in *cures {
             fix(&answer, cure);
         }
+    }
+}
+
+#[test]
+fn what_a_summary_has_no_room_for_is_given_below() {
+    for (name, job, line, detail) in [
+        ("bf-window", "2", 14, "The next passes start job 3 first"),
+        ("no-time-limits", "5", 19, "Job 2 has no time limit"),
+        ("typed-gres", "2", 19, "g2 has only v100"),
+    ] {
+        let answer = why(&case(&format!("puzzles/{name}")), job, Some(line));
+        assert_details(&answer, &[detail]);
     }
 }
 

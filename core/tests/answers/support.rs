@@ -1,6 +1,6 @@
 //! Reading cases, playing them, and looking at what an answer says.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -112,13 +112,47 @@ pub fn glance(session: &mut Session, job: &str, line: u32) -> Result<Answer, Str
     session.why(&Address::after_line(line), &Subject::Job(job.into()))
 }
 
+/// Two sentences, 240 characters and three job ids at most.
+pub fn is_short(summary: &str) -> bool {
+    let mut ids = BTreeSet::new();
+    for mention in summary
+        .split("ob ")
+        .chain(summary.split("obs "))
+        .filter(|piece| !summary.starts_with(piece))
+    {
+        let mention = mention.split(" more").next().unwrap();
+        let is_id = |word: &&str| word.starts_with(|c: char| c.is_ascii_digit());
+        let words = mention
+            .split(' ')
+            .take_while(|word| is_id(word) || *word == "and");
+        let is_cut = |word: &&str| summary.contains(&format!("and {word} more"));
+        let named = words.filter(is_id).filter(|word| !is_cut(word));
+        ids.extend(named.map(|id| id.trim_end_matches(|c: char| !c.is_ascii_digit())));
+    }
+    summary.chars().count() <= 240 && summary.matches(". ").count() <= 1 && ids.len() <= 3
+}
+
 #[track_caller]
 pub fn assert_says(answer: &Answer, phrases: &[&str]) {
+    assert!(is_short(&answer.summary), "{answer}");
     for phrase in phrases {
         assert!(
             answer.summary.contains(phrase),
             "no \"{phrase}\" in:\n{answer}"
         );
+    }
+}
+
+/// What a summary has no room for.
+#[track_caller]
+pub fn assert_details(answer: &Answer, phrases: &[&str]) {
+    let findings = answer.blockers.iter().flat_map(|blocker| &blocker.findings);
+    let details: String = findings
+        .chain(&answer.chain)
+        .map(|finding| &*finding.sentence)
+        .collect();
+    for phrase in phrases {
+        assert!(details.contains(phrase), "no \"{phrase}\" in:\n{answer}");
     }
 }
 

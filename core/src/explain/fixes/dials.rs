@@ -99,11 +99,14 @@ impl Dial {
         matches!(self.unit, Unit::Minutes | Unit::Megabytes) && self.edits()[0].subject() == subject
     }
 
+    pub fn is_count(&self) -> bool {
+        matches!(self.unit, Unit::Count(..) | Unit::Nodes { .. })
+    }
+
     pub fn turned_to(&self, value: u64, floor: u64) -> Self {
-        let is_count = matches!(self.unit, Unit::Count(..) | Unit::Nodes { .. });
         Self {
             value,
-            goes_down: floor == 1 || !is_count,
+            goes_down: floor == 1 || !self.is_count(),
             ..self.clone()
         }
     }

@@ -6,11 +6,13 @@ use alloc::vec::Vec;
 
 use super::ground::{Ground, whole};
 use super::ideas::Idea;
+use super::sacrifice;
 use super::threshold::Entrant;
 use super::trial::Trial;
 use crate::controller::{Event, EventKind};
 use crate::explain::words;
 use crate::model::arrange::Arrange;
+use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::time::{Duration, Instant};
 use crate::playback::{Fate, Forecast};
@@ -24,6 +26,8 @@ pub struct Fix {
     pub start: Instant,
     /// The new time limit is below the job's run time.
     pub is_cut_short: bool,
+    /// What the owner gives up, if that is much.
+    pub sacrifice: Option<String>,
     /// `None` until it has been counted.
     pub toll: Option<Toll>,
 }
@@ -43,6 +47,7 @@ impl Fix {
             is_cut_short: limit.is_some_and(|limit| {
                 limit < ground.request.time_limit.or_year() && Some(limit) < job.body.run_time
             }),
+            sacrifice: sacrifice::warning(&idea, job, ground),
             toll: None,
             idea,
             trial,
@@ -54,6 +59,7 @@ impl Fix {
         let same_topic = self.idea.topic == idea.topic && !idea.changes_nothing();
         match self.is_cut_short {
             true => same_topic && idea.dial.as_ref().is_none_or(|dial| dial.may_cut_short),
+            false if self.sacrifice.is_some() => same_topic,
             false => same_topic || idea.is_last_resort && self.idea.kind <= idea.kind,
         }
     }
@@ -63,14 +69,15 @@ impl Fix {
         let sentences = [
             Some(self.gain(ground, baseline)),
             job.and_then(|job| self.victims(job, ground)),
-            job.and_then(|job| self.warning(job)),
+            self.sacrifice.clone(),
+            self.orphans(ground),
             self.toll.as_ref().map(|toll| toll.sentence.clone()),
         ];
         let delays = self.toll.as_ref().map(|toll| toll.delays.clone());
         Remedy {
             summary: words::sentence(&self.idea.summary()),
             kind: self.idea.kind,
-            lines: self.trial.lines.clone(),
+            lines: self.trial.lines.shown.clone(),
             effect: words::paragraph(sentences.into_iter().flatten()),
             scenario: self.trial.scenario(ground),
             job: self.trial.job.to_string(),
@@ -128,11 +135,24 @@ impl Fix {
         (!victims.is_empty()).then(|| format!("It preempts {}.", words::jobs(&victims)))
     }
 
-    fn warning(&self, job: &Job) -> Option<String> {
-        let needed = words::duration(job.body.run_time.filter(|_| self.is_cut_short)?);
-        Some(format!(
-            "But it needs {needed} to finish, so it would run out of time."
-        ))
+    /// The jobs that depend on one that is cancelled and submitted again.
+    fn orphans(&self, ground: &Ground) -> Option<String> {
+        let is_new = |old: &JobLabel| *old != self.trial.job && self.idea.way().is_some();
+        let old = whole(ground.job().filter(is_new)?);
+        let depends = |job: &&Job| job.dependencies.terms.iter().any(|term| term.job == old);
+        let labels: Vec<_> = ground
+            .controller
+            .jobs
+            .pending()
+            .filter(depends)
+            .map(Job::label)
+            .collect();
+        let clause = format!(
+            "{} {} on the old job, so change that dependency before you cancel it",
+            words::jobs(&labels),
+            words::agree(labels.len(), "depends", "depend")
+        );
+        (!labels.is_empty()).then(|| words::sentence(&clause))
     }
 }
 

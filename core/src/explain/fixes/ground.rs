@@ -33,6 +33,10 @@ pub struct Ground {
     pub causes: Vec<Cause>,
     /// The job was refused, or no passing of time can help it.
     pub is_closed: bool,
+    /// The scenario begins with a real cluster's state.
+    pub is_pasted: bool,
+    /// The paste doesn't show all that the job asks for.
+    pub is_guessed: bool,
     /// The id that each submission got, unless it was refused.
     pub ids: Vec<Option<JobId>>,
     /// How many submissions came before the job's. `None` if the scenario began with the job.
@@ -72,7 +76,10 @@ impl Ground {
         });
         let of_others = inquiry.iter().flat_map(Inquiry::further_causes);
         let causes = routes.iter().flat_map(Route::all_causes).chain(of_others);
+        let mut pasted = scenario.start.jobs.iter();
         Some(Self {
+            is_pasted: !scenario.start.jobs.is_empty() || !scenario.start.nodes.is_empty(),
+            is_guessed: pasted.any(|job| job.is_guessed && job.span.line == request.line),
             text: text.into(),
             catalog: Catalog::load(),
             causes: causes.cloned().collect(),
@@ -94,6 +101,14 @@ impl Ground {
     /// `None` for a job that was refused.
     pub fn job(&self) -> Option<JobLabel> {
         self.inquiry.as_ref().map(|inquiry| inquiry.label)
+    }
+
+    /// A command of the job's owner. Only a scenario's own terminal takes the prompt that names them.
+    pub fn prompted(&self, command: &str) -> String {
+        match self.is_pasted {
+            true => command.into(),
+            false => self.request.typed(command),
+        }
     }
 
     /// The answer points at this place in the text.

@@ -8,9 +8,12 @@ use alloc::vec::Vec;
 use super::dials::{self, Dial};
 use super::ground::Ground;
 use super::request::{Edit, Way};
+use super::typing::Typed;
 use super::{rewordings, settings};
 use crate::explain::diagnosis::{Route, diagnose};
-use crate::explain::sentences::Lever;
+use crate::explain::sentences::{Lever, service};
+use crate::model::arrange::Arrange;
+use crate::model::assumption::Fact;
 use crate::model::ids::JobLabel;
 use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
@@ -55,7 +58,7 @@ pub enum Cost {
 
 #[derive(Clone, Debug)]
 pub enum Change {
-    Commands(Vec<String>),
+    Commands(Typed),
     Options(Vec<Edit>, Way),
     /// The lines that replace lines of the scenario, and those of them to show.
     File(BTreeMap<u32, Vec<String>>, Vec<String>),
@@ -103,6 +106,15 @@ impl Idea {
 
     pub fn changes_nothing(&self) -> bool {
         matches!(&self.change, Change::Options(edits, _) if edits.is_empty())
+    }
+
+    /// It removes the very cause, by a command.
+    pub fn is_cure(&self) -> bool {
+        self.cost == Cost::TheCause && !self.goes_first && !matches!(self.change, Change::File(..))
+    }
+
+    pub fn touches(&self, subject: &str) -> bool {
+        matches!(&self.change, Change::Options(edits, _) if edits.iter().any(|edit| edit.subject() == subject))
     }
 
     /// With its dial at `value`, in a search that began at `floor`.
@@ -179,16 +191,24 @@ pub fn gather(ground: &Ground) -> Vec<Idea> {
     ideas.extend(is_waiting.then(|| Idea {
         goes_first: true,
         cost: Cost::Convenience,
-        ..order("put it at the head of the queue".into(), Vec::new())
+        ..order("put it at the head of the queue".into(), Vec::new(), ground)
     }));
     ideas.extend(all_back_in_service(ground));
     ideas.extend(one_after_another(ground));
     ideas.extend(with_priority);
     ideas.extend(settings::gather(ground, &levers));
+    // The cheap and certain ones go first, so that a long queue's replays can't crowd them out.
+    ideas.arrange_by_key(|idea| match idea.change {
+        Change::Commands(_) if idea.cost == Cost::TheCause => 0,
+        _ if idea.changes_nothing() => 1,
+        _ if idea.is_cure() => 2,
+        _ => 3,
+    });
     ideas
 }
 
-fn order(text: String, commands: Vec<String>) -> Idea {
+fn order(text: String, commands: Vec<String>, ground: &Ground) -> Idea {
+    let commands = Typed::plain(commands, ground);
     Idea::new(RemedyKind::Administrator, text, Change::Commands(commands))
 }
 
@@ -220,6 +240,7 @@ fn own_options(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
         .chain(reworded)
         .chain(lowered)
         .chain(pairs)
+        .filter(|idea| !rests_on_a_guess(idea, ground))
     {
         ideas.extend(
             ways(ground)
@@ -228,6 +249,26 @@ fn own_options(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
         );
     }
     ideas
+}
+
+/// It changes something that the job is only assumed to ask for.
+fn rests_on_a_guess(idea: &Idea, ground: &Ground) -> bool {
+    let Some(job) = ground
+        .job()
+        .and_then(|label| ground.controller.jobs.find(label))
+    else {
+        return false;
+    };
+    let facts = [
+        ("--mem", Fact::JobMemory),
+        ("--time", Fact::TimeLimit),
+        ("--exclusive", Fact::Exclusive),
+        ("--dependency", Fact::Dependency),
+    ];
+    let is_assumed = |fact| ground.scenario.assumes_of_job(fact, job);
+    facts
+        .into_iter()
+        .any(|(subject, fact)| idea.touches(subject) && is_assumed(fact))
 }
 
 fn ways(ground: &Ground) -> &'static [Way] {
@@ -277,7 +318,7 @@ fn one_after_another(ground: &Ground) -> Option<Idea> {
     }
     (orders.len() > 1).then(|| Idea {
         is_last_resort: true,
-        ..order(orders.join(", and "), lines)
+        ..order(orders.join(", and "), lines, ground)
     })
 }
 
@@ -291,12 +332,17 @@ fn all_back_in_service(ground: &Ground) -> Option<Idea> {
         .flat_map(|id| config.partition(*id).nodes.iter())
         .collect();
     nodes -= &controller.available;
+    nodes.retain(|node| service::only_needs_resuming(&controller.node_states[node.index()]));
     let names = config.hostlist(&nodes);
     let command = format!("scontrol update NodeName={names} State=RESUME");
     (nodes.len() > 1).then(|| Idea {
         subject: RESUMING.into(),
         cost: Cost::Convenience,
-        ..order(format!("put {names} back in service"), [command].into())
+        ..order(
+            format!("put {names} back in service"),
+            [command].into(),
+            ground,
+        )
     })
 }
 
@@ -312,10 +358,10 @@ fn command(lever: &Lever, ground: &Ground) -> Option<Idea> {
         }
         _ => return None,
     };
-    let mut lines: Vec<String> = line.lines().map(String::from).collect();
+    let mut lines = Typed::plain(line.lines().map(String::from).collect(), ground);
     let mut text = String::from(summary.trim_end_matches('.'));
     if ground.job().is_none() {
-        lines.extend(ground.request.commands(&[], Way::Resubmit, ground)?);
+        lines = lines.then(ground.request.commands(&[], Way::Resubmit, ground)?);
         text += ", then submit the job again";
     }
     let mut idea = Idea::new(kind, text, Change::Commands(lines));

@@ -12,12 +12,16 @@ mod race;
 mod ranking;
 mod request;
 mod rewordings;
+mod sacrifice;
 mod settings;
 mod threshold;
 mod trial;
+mod typing;
+mod untried;
 
 use alloc::boxed::Box;
 use alloc::rc::Rc;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::cell::Cell;
 use core::pin::Pin;
@@ -28,29 +32,50 @@ use self::race::Race;
 use super::outlook::Outlook;
 use super::question::Target;
 use crate::playback::History;
-use crate::view::{Answer, Remedy};
+use crate::view::{Answer, Certainty, Remedy, UntriedFix};
 
 pub struct Search {
     /// `None` once it is over.
     race: Option<Pin<Box<dyn Future<Output = ()>>>>,
     news: Rc<Cell<Option<Results>>>,
     results: Results,
+    by_reason: Option<UntriedFix>,
+    /// What the job asks for is not known, so nothing is replayed.
+    is_guessed: bool,
 }
 
 #[derive(Default)]
 struct Results {
     remedies: Vec<Remedy>,
+    /// Those of them that remove the very cause, for an answer too unsure to promise a start.
+    cures: Vec<UntriedFix>,
+    /// Cures that no replay bore out.
+    untried: Vec<UntriedFix>,
+    /// Set once the search is over.
+    ending: Option<Ending>,
     /// Set once doing nothing has been played to the job's fate.
     outlook: Option<Outlook>,
 }
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Exhausted,
+    OutOfBudget,
+}
+
+const UNSURE: &str = "No fix is shown as tried, as its replay would rest on what was assumed.";
 
 impl Search {
     /// After the first `beats` of the history. `None` where there is nothing to fix.
     pub fn new(text: &str, history: &mut History, beats: usize, target: Target) -> Option<Self> {
         let ground = Ground::new(text, history, beats, target)?;
         let news = Rc::default();
+        let (by_reason, is_guessed) = (untried::of_reason(&ground), ground.is_guessed);
+        let race = Box::pin(Race::new(ground, Rc::clone(&news)).run());
         Some(Self {
-            race: Some(Box::pin(Race::new(ground, Rc::clone(&news)).run())),
+            race: (!is_guessed).then_some(race),
+            by_reason,
+            is_guessed,
             news,
             results: Results::default(),
         })
@@ -62,7 +87,43 @@ impl Search {
 
     /// Adds the fixes, and what the search has learnt of the job's outlook.
     pub fn complete(&self, answer: &mut Answer) {
-        answer.remedies.clone_from(&self.results.remedies);
+        let results = &self.results;
+        let is_sure = answer.certainty == Certainty::Known && !self.is_guessed;
+        let mut untried = Vec::from_iter(self.by_reason.iter().filter(|_| !is_sure));
+        // They come only at the end, as none is taken back.
+        if results.ending.is_some() && answer.certainty != Certainty::Unknown {
+            untried.extend(
+                results
+                    .cures
+                    .iter()
+                    .filter(|_| !is_sure)
+                    .chain(&results.untried),
+            );
+        }
+        for fix in untried {
+            let command = |fix: &UntriedFix| fix.lines.last().cloned();
+            if answer
+                .untried
+                .iter()
+                .all(|known| command(known) != command(fix))
+            {
+                answer.untried.push(fix.clone());
+            }
+        }
+        answer.remedies = Vec::from_iter(results.remedies.iter().filter(|_| is_sure).cloned());
+        answer.search_note = String::from(match (results.ending, answer.remedies.is_empty()) {
+            _ if !is_sure => UNSURE,
+            (Some(Ending::Exhausted), true) if answer.untried.is_empty() => {
+                "The search found no fix: no change that it tried starts the job earlier."
+            }
+            (Some(Ending::OutOfBudget), true) => {
+                "The search ran out of budget before it found a fix, so there may still be one."
+            }
+            (Some(Ending::OutOfBudget), false) => {
+                "The search ran out of budget, so there may be more fixes."
+            }
+            _ => "",
+        });
         if let Some(outlook) = &self.results.outlook {
             outlook.fill(answer);
         }

@@ -4,19 +4,23 @@
 //! time of the others.
 
 use alloc::rc::Rc;
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::cell::Cell;
 
 use super::effect::{Fix, Toll};
 use super::ground::Ground;
-use super::ideas::{self, Idea};
+use super::ideas::{self, Change, Idea};
 use super::pace::Allowance;
 use super::request::Way;
 use super::threshold::{self, Entrant};
-use super::{Results, ranking};
+use super::trial::Trial;
+use super::{Ending, Results, ranking, sacrifice, untried};
 use crate::explain::outlook::Outlook;
+use crate::explain::words;
 use crate::model::time::{Duration, Instant};
 use crate::playback::{Effort, Fate, Forecast};
+use crate::view::UntriedFix;
 
 /// Passes fire at intervals, so a smaller gain is chance.
 const LEAST_GAIN: Duration = Duration(61);
@@ -42,6 +46,10 @@ pub struct Race {
     /// must beat that, or the change is not what helps.
     controls: Vec<(Way, Instant)>,
     found: Vec<Fix>,
+    /// The cures that let a job start which never could, by their subjects.
+    openings: Vec<(String, UntriedFix)>,
+    has_run_out: bool,
+    is_over: bool,
     news: Rc<Cell<Option<Results>>>,
 }
 
@@ -53,6 +61,9 @@ impl Race {
             outlook: None,
             controls: Vec::new(),
             found: Vec::new(),
+            openings: Vec::new(),
+            has_run_out: false,
+            is_over: false,
             ground,
             news,
         }
@@ -69,16 +80,25 @@ impl Race {
             self.do_nothing(None, allowance).await;
         }
         self.count_tolls().await;
+        self.is_over = true;
+        self.report();
     }
 
     async fn heat(&mut self, ideas: Vec<Idea>) {
         let allowance = self.ground.pace.allow(FOR_A_HEAT);
-        let mut field: Vec<(Idea, Option<Entrant>)> =
-            ideas.into_iter().map(|idea| (idea, None)).collect();
+        let mut field: Vec<(Idea, Option<Entrant>)> = Vec::new();
+        for idea in ideas {
+            if !(self.ground.is_closed && idea.is_cure()) || idea.is_last_resort {
+                field.push((idea, None));
+            } else if let Some(entrant) = threshold::enter(&self.ground, &idea, allowance).await {
+                self.note_opening(&entrant);
+                field.push((idea, Some(entrant)));
+            }
+        }
         for round in 0..ROUNDS {
             field.retain(|(idea, _)| self.is_worth_trying(idea));
             if field.is_empty() || self.ground.pace.has_used(allowance) {
-                return;
+                break;
             }
             let stride = round.checked_sub(1).map_or(0, |round| 1 << (2 * round));
             let horizon = self.ground.controller.now + Duration(FIRST_STRIDE.0 * stride);
@@ -92,6 +112,24 @@ impl Race {
                     field.push((idea, Some(entrant)));
                 }
             }
+        }
+        self.has_run_out |= self.ground.pace.has_used(allowance);
+    }
+
+    /// Slurm takes the change, and the job then waits like any other, however long that is.
+    fn note_opening(&mut self, Entrant { idea, trial }: &Entrant) {
+        let is_exact = idea.dial.as_ref().is_none_or(|dial| dial.seeks_any_start);
+        // A new job may be let in whatever was changed, which only its start would have shown.
+        let is_same_job = self.ground.job().is_none_or(|job| job == trial.job);
+        let job = trial.forecast.controller().jobs.find(trial.job);
+        let is_cheap = job.is_some_and(|job| sacrifice::warning(idea, job, &self.ground).is_none());
+        let is_new = self
+            .openings
+            .iter()
+            .all(|(subject, _)| *subject != idea.subject);
+        if is_exact && is_same_job && is_cheap && is_new {
+            self.openings
+                .push((idea.subject.clone(), cure(idea, trial)));
         }
     }
 
@@ -183,13 +221,42 @@ impl Race {
     }
 
     async fn publish(&self) {
+        self.report();
+        self.ground.pace.pause().await;
+    }
+
+    fn report(&self) {
         let shown = ranking::shown(&self.found).into_iter();
+        let shown: Vec<&Fix> = shown.map(|place| &self.found[place]).collect();
+        let cures = shown.iter().filter(|fix| {
+            fix.sacrifice.is_none()
+                && (fix.idea.is_cure() || matches!(fix.idea.change, Change::File(..)))
+        });
+        let is_new = |subject: &String| self.found.iter().all(|fix| fix.idea.subject != *subject);
+        let openings = self.openings.iter().filter(|(subject, _)| is_new(subject));
+        let mut untried = untried::of_causes(&self.ground);
+        untried.extend(openings.map(|(_, fix)| fix.clone()));
         self.news.set(Some(Results {
             remedies: shown
-                .map(|place| self.found[place].remedy(&self.ground, self.fate))
+                .iter()
+                .map(|fix| fix.remedy(&self.ground, self.fate))
                 .collect(),
+            cures: cures.map(|fix| cure(&fix.idea, &fix.trial)).collect(),
+            untried,
+            ending: self.is_over.then_some(match self.has_run_out {
+                true => Ending::OutOfBudget,
+                false => Ending::Exhausted,
+            }),
             outlook: self.outlook.clone(),
         }));
-        self.ground.pace.pause().await;
+    }
+}
+
+/// The change alone, without a word of when it starts the job.
+fn cure(idea: &Idea, trial: &Trial) -> UntriedFix {
+    UntriedFix {
+        summary: words::sentence(&idea.summary()),
+        kind: idea.kind,
+        lines: trial.lines.shown.clone(),
     }
 }

@@ -4,17 +4,37 @@ use alloc::vec::Vec;
 
 use super::effect::Fix;
 use super::ideas::Cost;
+use super::settings;
 use crate::model::arrange::Arrange;
 
 /// Of each kind.
 const MOST_SHOWN: usize = 4;
 
-/// Places in `found`: the owner's fixes, then an administrator's, then the configuration's.
+/// Places in `found`: the owner's fixes, then an administrator's, then the configuration's. The
+/// cures of a release's fault come before them all, and fixes that cost the owner much after.
 pub fn shown(found: &[Fix]) -> Vec<usize> {
+    let is_of_release = found
+        .iter()
+        .any(|fix| fix.idea.subject == settings::UPGRADING);
     let mut order: Vec<usize> = (0..found.len()).collect();
     order.arrange_by_key(|place| {
-        let fix = &found[*place];
-        (fix.idea.kind, fix.is_cut_short, fix.idea.cost, fix.start)
+        let Fix {
+            idea,
+            sacrifice,
+            is_cut_short,
+            start,
+            ..
+        } = &found[*place];
+        let is_detour = is_of_release
+            && (idea.cost != Cost::TheCause || idea.dial.is_some() || idea.goes_first);
+        (
+            sacrifice.is_some(),
+            is_detour,
+            idea.kind,
+            *is_cut_short,
+            idea.cost,
+            *start,
+        )
     });
     let mut shown: Vec<usize> = Vec::new();
     for place in order {
@@ -32,5 +52,5 @@ pub fn shown(found: &[Fix]) -> Vec<usize> {
 /// It changes the same thing as a better fix, and gains nothing over it.
 fn repeats(fix: &Fix, better: &Fix) -> bool {
     fix.idea.subject == better.idea.subject && better.start <= fix.start && !better.is_cut_short
-        || fix.trial.lines == better.trial.lines
+        || fix.trial.lines.shown == better.trial.lines.shown
 }

@@ -5,6 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::ground::{Ground, whole};
+use super::typing::{Typed, resubmission};
 use crate::controller::Controller;
 use crate::model::command::{Action, Command, GivenOption, JobBody, JobOptions};
 use crate::model::config::MemoryRequest;
@@ -156,6 +157,8 @@ fn updated(job: &Job) -> JobOptions {
 
 pub struct Request {
     pub user: String,
+    /// Where it was submitted.
+    pub line: u32,
     /// One for each part of a heterogeneous job.
     pub parts: Vec<JobOptions>,
     pub body: JobBody,
@@ -165,6 +168,7 @@ pub struct Request {
 impl Request {
     pub fn of_job(controller: &Controller, job: &Job) -> Self {
         Self {
+            line: job.span.line,
             user: controller.users[job.user.index()].name.clone(),
             parts: job
                 .parts()
@@ -183,6 +187,7 @@ impl Request {
             return None;
         };
         Some(Self {
+            line: command.span.line,
             user: controller.users[command.user.index()].name.clone(),
             parts: submission
                 .parts
@@ -208,20 +213,23 @@ impl Request {
     }
 
     /// `None` where the edits cannot be made in this way.
-    pub fn commands(&self, edits: &[Edit], way: Way, ground: &Ground) -> Option<Vec<String>> {
-        let cancel = |job: &dyn ToString| self.typed(&format!("scancel {}", job.to_string()));
+    pub fn commands(&self, edits: &[Edit], way: Way, ground: &Ground) -> Option<Typed> {
         Some(match (way, ground.job()) {
-            (Way::Update, job) => [self.update(edits, job?, ground)?].into(),
-            (_, None) => [self.submission(edits)].into(),
+            (Way::Update, job) => Typed::plain([self.update(edits, job?, ground)?].into(), ground),
             (Way::Resubmit, Some(label @ JobLabel::ArrayTask(_, task))) => {
                 let alone = Edit::set(None, "--array", task.to_string());
-                [cancel(&label), self.submission(&[edits, &[alone]].concat())].into()
+                resubmission(Some(label.to_string()), &[edits, &[alone]].concat(), ground)
             }
-            (_, Some(label)) => [cancel(&whole(label)), self.submission(edits)].into(),
+            (_, job) => resubmission(job.map(|label| whole(label).to_string()), edits, ground),
         })
     }
 
-    fn submission(&self, edits: &[Edit]) -> String {
+    /// With a stand-in for the job's script.
+    pub fn submission(&self, edits: &[Edit]) -> String {
+        sbatch_line(&self.user, &self.edited(edits), self.body)
+    }
+
+    pub fn edited(&self, edits: &[Edit]) -> Vec<Vec<GivenOption>> {
         let mut parts: Vec<Vec<GivenOption>> =
             self.parts.iter().map(|part| part.given.clone()).collect();
         for (index, options) in parts.iter_mut().enumerate() {
@@ -230,7 +238,7 @@ impl Request {
                 edit.apply(options);
             }
         }
-        sbatch_line(&self.user, &parts, self.body)
+        parts
     }
 
     fn update(&self, edits: &[Edit], job: JobLabel, ground: &Ground) -> Option<String> {

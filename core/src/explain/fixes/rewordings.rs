@@ -10,6 +10,7 @@ use super::request::{Edit, Value};
 use crate::explain::sentences::Lever;
 use crate::model::arrange::Arrange;
 use crate::model::command::{Action, GivenOption, JobOptions};
+use crate::model::config::{Access, Partition};
 use crate::syntax;
 
 /// The options that a job can do without and still be the same job.
@@ -158,7 +159,7 @@ fn alternatives(ground: &Ground) -> Vec<Idea> {
     let partitions = config
         .partitions
         .iter()
-        .filter(|partition| !partition.hidden)
+        .filter(|partition| !partition.hidden && is_open(partition, ground))
         .map(|partition| partition.name.clone());
     let accounts = associations().map(|id| directory.association(*id).account.to_string());
     let qos = associations().flat_map(|id| directory.qos_names(&directory.granted_qos(*id)));
@@ -188,4 +189,20 @@ fn alternatives(ground: &Ground) -> Vec<Idea> {
     offer("--qos", qos.collect(), options.qos.as_ref());
     offer("--account", accounts.collect(), options.account.as_ref());
     ideas
+}
+
+/// The owner is known to be let in. A replay can't show that where accounts or groups are not known.
+fn is_open(partition: &Partition, ground: &Ground) -> bool {
+    let (controller, options) = (&ground.controller, &ground.request.parts[0]);
+    let is_checked = controller.config.accounting.enforce_associations;
+    let admits = |access: &Access, name: &Option<String>| match (access, name) {
+        (Access::All, _) => true,
+        (Access::Allow(names), Some(name)) => names.contains(name),
+        (Access::Deny(names), Some(name)) => !names.contains(name),
+        (_, None) => is_checked,
+    };
+    let job = ground.job().and_then(|label| controller.jobs.find(label));
+    admits(&partition.accounts, &options.account)
+        && admits(&partition.qos_access, &options.qos)
+        && job.is_none_or(|job| ground.scenario.shows_access(job, partition))
 }

@@ -12,6 +12,9 @@ use crate::model::span::Span;
 use crate::syntax::source;
 use crate::view::RemedyKind;
 
+/// The subject of a change of release.
+pub const UPGRADING: &str = "Release";
+
 /// A line's number, and the lines that replace it.
 type Replacement = (u32, Vec<String>);
 
@@ -66,7 +69,7 @@ pub fn gather(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
             &release.to_string(),
         )?;
         let mut upgrade = idea(format!("upgrade to Slurm {release} or later"), replacement);
-        upgrade.subject = "Release".into();
+        upgrade.subject = UPGRADING.into();
         Some(upgrade)
     });
     edits.chain(upgrades).collect()

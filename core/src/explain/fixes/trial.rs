@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 use super::ground::{Ground, submissions};
 use super::ideas::{Change, Idea};
 use super::pace::Allowance;
+use super::typing::Typed;
 use crate::controller::Controller;
 use crate::explain::diagnosis;
 use crate::model::ids::JobLabel;
@@ -21,7 +22,7 @@ const SETUP: Effort = 1_000;
 pub struct Trial {
     pub job: JobLabel,
     /// What was typed or edited.
-    pub lines: Vec<String>,
+    pub lines: Typed,
     pub forecast: Forecast,
     /// The scenario that the lines were not added to, because they changed it.
     edited: Option<(String, Rewrite)>,
@@ -42,11 +43,12 @@ impl Trial {
                 return Self::replay(ground, edits, shown, allowance).await;
             }
         };
-        let (mut controller, submitted) = ground.type_in(&lines)?;
+        let (mut controller, submitted) = ground.type_in(&lines.played)?;
         let job = submitted.map_or(ground.job(), |id| ground.relabel(&controller, id))?;
         if idea.goes_first {
-            lines.push(first_in_queue(&controller, job)?);
-            controller = ground.type_in(&lines)?.0;
+            let raise = first_in_queue(&controller, job)?;
+            lines = lines.then(Typed::plain([raise].into(), ground));
+            controller = ground.type_in(&lines.played)?.0;
         }
         (!diagnosis::is_closed(&controller, controller.jobs.find(job)?)).then(|| Self {
             job,
@@ -95,7 +97,10 @@ impl Trial {
         let has_left_queue = !controller.jobs.find(job)?.is_pending();
         Some(Self {
             job,
-            lines: shown.into(),
+            lines: Typed {
+                shown: shown.into(),
+                played: Vec::new(),
+            },
             past_start: forecast.starts().remove(&job).filter(|_| has_left_queue),
             forecast,
             renumbers,
@@ -122,7 +127,7 @@ impl Trial {
         match &self.edited {
             Some((text, past)) => past.apply(text, passes),
             None => {
-                let added = [&self.lines[..], passes].concat();
+                let added = [&self.lines.played[..], passes].concat();
                 ground.past.apply(&ground.text, &added)
             }
         }

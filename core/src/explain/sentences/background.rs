@@ -4,9 +4,9 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::{Cause, Lever, Scene};
+use super::{Cause, Lever, Scene, mistyped};
 use crate::explain::words::{self, agree, count};
-use crate::model::command::Sharing;
+use crate::model::command::{Limit, Sharing};
 use crate::model::config::{ConsumableUnit, NodeShape, OverSubscribe, Partition, PreemptBy};
 use crate::model::gres::GresKind;
 use crate::model::hostlist;
@@ -16,6 +16,7 @@ use crate::model::obstacle::choice::ChoiceObstacle;
 use crate::model::obstacle::gres::GresObstacle;
 use crate::model::obstacle::limit::{Gauge, LimitObstacle};
 use crate::model::obstacle::placement::{Clash, Hardware, PlacementObstacle};
+use crate::model::time::Duration;
 
 /// Gives the cause its background, and the changes which that suggests.
 pub fn add(obstacle: &Obstacle, cause: Cause, scene: &Scene) -> Cause {
@@ -273,6 +274,17 @@ pub fn wiring(kind: &GresKind, scene: &Scene) -> Option<Cause> {
 }
 
 fn of_limit(gauge: &Gauge, holders: &[&Job], scene: &Scene) -> Option<Cause> {
+    let minutes = |count: u64| Duration::minutes(count.min(u32::MAX.into()) as i64);
+    let slip = match (gauge.limit, gauge.resource.as_deref()) {
+        (Limit::MaxWall, _) => mistyped::minutes(minutes(gauge.asked), minutes(gauge.value)),
+        (limit, Some("mem")) if !limit.is_of_minutes() => {
+            mistyped::megabytes(gauge.asked, gauge.value)
+        }
+        _ => None,
+    };
+    if slip.is_some() {
+        return slip;
+    }
     let job = scene.job.map(|id| &scene.jobs[id]);
     let of_devices = gauge
         .resource

@@ -7,8 +7,10 @@ mod choice;
 mod gres;
 mod life;
 mod limit;
+mod mistyped;
 mod pass;
 mod placement;
+pub mod service;
 
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -23,7 +25,7 @@ use crate::model::obstacle::Obstacle;
 use crate::model::span::Span;
 use crate::model::time::Instant;
 use crate::model::trace::Note;
-use crate::view::Amounts;
+use crate::view::{Amounts, UntriedFix};
 
 pub fn describe(obstacle: &Obstacle, scene: &Scene) -> Cause {
     let cause = match obstacle {
@@ -135,6 +137,8 @@ pub enum Lever {
     User { summary: String, command: String },
     /// A command for root. Its summary is an order: "Raise GrpTRES of account physics to cpu=96".
     Administrator { summary: String, command: String },
+    /// A cure that takes more than Slurm's commands, so that it is shown without a replay.
+    Untried(UntriedFix),
     /// An edit to `slurm.conf`, on the line that holds `at` or else on a new line. For a list such
     /// as `SchedulerParameters`, `value` is one item, which is added or replaces its namesake.
     Setting {

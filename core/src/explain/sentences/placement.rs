@@ -44,7 +44,7 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
         .at(scene.setting("SelectType")),
         PartitionCpus { asked, used, limit, jobs } => partition_cpus(*asked, *used, *limit, scene).jobs(jobs.clone()),
         TooFewNodes { asked, fitting } => too_few_nodes(*asked, *fitting, scene),
-        RequiredNodes { nodes } => Cause::new(format!("it must have {}, and can't", scene.config.hostlist(nodes))).at(scene.option("--nodelist")),
+        RequiredNodes { nodes } => Cause::new(format!("its --nodelist ties it to {}", scene.config.hostlist(nodes))).at(scene.option("--nodelist")),
         TooManyRequired { required, most } => {
             Cause::new(format!("its node list and feature counts come to {}, and it may have {most}", count(*required, "node")))
                 .at(scene.option("--nodelist").or(scene.option("--constraint")))
@@ -275,6 +275,8 @@ fn cpus(asked: u32, free: u32, total: u32, scene: &Scene) -> Cause {
     let usable = if narrowed { " that it can use" } else { "" };
     let wanted = match scene.job.map_or(0, |job| scene.jobs[job].request.min_cpus) {
         in_all if in_all <= asked => count(asked, "CPU"),
+        in_all if asked == 1 && free == 0 && in_all <= total => count(in_all, "CPU"),
+        in_all if asked == 1 && free == 0 => format!("{in_all} CPUs in all"),
         in_all if asked == 1 => format!("at least 1 of its {in_all} CPUs on a node"),
         in_all => format!("{asked} of its {in_all} CPUs on each node"),
     };

@@ -30,25 +30,26 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
                 .iter()
                 .map(|(term, jobs)| awaited(term, jobs, scene))
                 .collect();
-            let waits = waits.join(if *any { ", or for " } else { ", and for " });
+            let waits = first_few(waits, if *any { ", or for " } else { ", and for " });
             Cause::new(format!("it waits for {waits}"))
                 .jobs(open.iter().flat_map(|(_, jobs)| jobs.iter().copied()))
                 .at(scene.option("--dependency"))
         }
         LifeObstacle::DependencyFailed(terms) => {
             let failures: Vec<String> = terms.iter().map(|term| failure(term, scene)).collect();
-            Cause::new(format!(
-                "it depends on {}, so it can never start",
-                failures.join(", and on ")
-            ))
-            .jobs(
-                terms
-                    .iter()
-                    .map(|term| term.job)
-                    .filter(|id| scene.jobs.get(*id).is_some()),
-            )
-            .at(scene.option("--dependency"))
-            .lasting(true)
+            let what = match failures.is_empty() {
+                true => "a job that did not end as it had to".into(),
+                false => first_few(failures, ", and on "),
+            };
+            Cause::new(format!("it depends on {what}, so it can never start"))
+                .jobs(
+                    terms
+                        .iter()
+                        .map(|term| term.job)
+                        .filter(|id| scene.jobs.get(*id).is_some()),
+                )
+                .at(scene.option("--dependency"))
+                .lasting(true)
         }
         LifeObstacle::ArrayThrottle { array, limit } => throttled(*array, *limit, scene),
         LifeObstacle::BeginTime(begin) => Cause::new(format!(
@@ -83,6 +84,14 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
         .at(scene.option("--time"))
         .lasting(true),
     }
+}
+
+fn first_few(mut terms: Vec<String>, joint: &str) -> String {
+    if terms.len() > 3 {
+        let more = terms.drain(2..).count();
+        terms.push(format!("{more} more"));
+    }
+    terms.join(joint)
 }
 
 fn own_label(scene: &Scene) -> String {

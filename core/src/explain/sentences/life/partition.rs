@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::{String, ToString};
 
-use crate::explain::sentences::{Cause, Lever, Scene};
+use crate::explain::sentences::{Cause, Lever, Scene, mistyped};
 use crate::explain::words;
 use crate::model::config::{Megabytes, MemoryRequest, Partition};
 use crate::model::ids::PartitionId;
@@ -59,6 +59,11 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
             "DisableRootJobs",
             "NO".into(),
         ),
+        // Slurm counts the CPUs first, though it is the nodes that are too many.
+        Fault::Cpus { .. } if scene.options.min_nodes.is_some_and(|nodes| nodes as usize > partition.nodes.len()) => {
+            let asked = scene.options.min_nodes.unwrap_or_default();
+            describe(id, &Fault::Nodes { asked, total: partition.nodes.len() as u32 }, scene)
+        }
         Fault::Cpus { asked, total } => size(
             format!(
                 "it needs {} and partition {name} has {total} in all",
@@ -80,6 +85,11 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
         }
         Fault::Nodes { asked: u32::MAX, .. } => size(
             "the first of its partitions bars its user, and Slurm then gives it a node count that no partition has".into(), "--partition"),
+        Fault::Nodes { asked, total } if scene.options.min_nodes == Some(*asked) => {
+            let clause = format!("-N{asked} asks for {}, and partition {name} has {total}", words::count(*asked, "node"));
+            let hint = (scene.options.tasks.is_none() && asked / 2 >= *total).then(|| Cause::new("-N counts nodes, not CPUs; -n asks for tasks"));
+            size(clause, "--nodes").amounts("nodes", *asked, *total, *total).because(hint)
+        }
         Fault::Nodes { asked, total } => size(
             format!(
                 "it needs {} and partition {name} has {total}",
@@ -134,6 +144,7 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
             );
             rule(clause, "--time", "MaxTime", asked.to_string())
                 .lever(Lever::Option(format!("--time={max}")))
+                .because(mistyped::minutes(asked.or_year(), max.or_year()))
         }
         Fault::TimeRequired => Cause::new(format!(
             "it gives no time limit, which DefaultTime=0 makes compulsory in partition {name}"
@@ -173,6 +184,10 @@ fn too_much_memory(
         .at(scene.option("--mem").or(scene.option("--mem-per-cpu")))
         .lever(Lever::Option(format!("--mem={allowed}")))
         .lever(change(partition, setting, &asked.to_string()))
+        .because(
+            mistyped::megabytes(asked, allowed)
+                .filter(|_| matches!(limit, MemoryRequest::PerNode(_))),
+        )
 }
 
 fn change(partition: &Partition, setting: &str, value: &str) -> Lever {

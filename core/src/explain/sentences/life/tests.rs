@@ -248,7 +248,7 @@ fn a_job_is_told_what_its_partition_holds_against_it() {
         (
             "",
             "sbatch -N3",
-            "It needs 3 nodes and partition main has 2.",
+            "-N3 asks for 3 nodes, and partition main has 2.",
         ),
         (
             "\nEnforcePartLimits=ALL",

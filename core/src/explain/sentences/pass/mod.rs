@@ -82,14 +82,11 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 .lasting(true)
         }
         O::TooFewNodes { needed, left } => too_few_nodes(*needed, *left, scene),
-        O::RequiredNodesTaken { nodes } => {
-            let (names, verb) = (
-                scene.config.hostlist(nodes),
-                words::agree(nodes.len(), "is", "are"),
-            );
-            Cause::new(format!("it asks for {names}, which {verb} not open to it"))
-                .at(scene.option("--nodelist"))
-        }
+        O::RequiredNodesTaken { nodes } => Cause::new(format!(
+            "its --nodelist ties it to {}",
+            scene.name_nodes(nodes)
+        ))
+        .at(scene.option("--nodelist")),
         O::OutOfService(state) => out_of_service(state, scene),
         O::KeptFor { job } => behind(
             job,
@@ -272,10 +269,7 @@ fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
         .condition("are in service")
         .at(state.span)
         .lasting(true)
-        .lever(Lever::Administrator {
-            summary: format!("Put {name} back in service"),
-            command: format!("scontrol update NodeName={name} State=RESUME"),
-        })
+        .lever(super::service::cure(name, state))
 }
 
 fn planned_for(

@@ -156,7 +156,7 @@ fn closed_doors_are_named() {
         O::RequiredNodesTaken {
             nodes: Rc::new(NodeSet::all(2)),
         },
-        "it asks for n[1-2], which are not open to it",
+        "its --nodelist ties it to n[1-2]",
     );
     let drained = NodeState {
         drain: true,

@@ -256,7 +256,7 @@ fn the_nodes_together_fall_short() {
         RequiredNodes {
             nodes: NodeSet::all(2),
         },
-        "it must have n[1-2], and can't",
+        "its --nodelist ties it to n[1-2]",
     );
     placement_says(
         TooManyRequired {

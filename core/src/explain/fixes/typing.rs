@@ -1,0 +1,158 @@
+//! A fix's commands as the job's owner can paste them.
+//!
+//! A trial submits a stand-in that only sleeps. What is shown submits the owner's own script.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::ground::Ground;
+use super::request::{Edit, Value};
+use crate::model::command::GivenOption;
+use crate::playback::assignment;
+use crate::syntax::source::{self, Sections};
+
+/// Names no file, so that `sbatch` refuses the line until it has been filled in.
+const PLACEHOLDER: &str = "YOUR_SCRIPT";
+
+/// A command in its two forms.
+#[derive(Clone, Debug, Default)]
+pub struct Typed {
+    /// For the scenario.
+    pub played: Vec<String>,
+    /// For the reader.
+    pub shown: Vec<String>,
+}
+
+impl Typed {
+    /// Commands that hold no stand-in.
+    pub fn plain(lines: Vec<String>, ground: &Ground) -> Self {
+        let prompt = ground.request.typed("");
+        let show = |line: &String| match line.strip_prefix(&prompt) {
+            Some(command) => ground.prompted(command),
+            None => line.clone(),
+        };
+        Self {
+            shown: lines.iter().map(show).collect(),
+            played: lines,
+        }
+    }
+
+    pub fn then(mut self, next: Self) -> Self {
+        self.played.extend(next.played);
+        self.shown.extend(next.shown);
+        self
+    }
+}
+
+/// What the job was submitted to run.
+enum Program {
+    /// The script's name, then its arguments, and the lines that it spans.
+    Script(Vec<String>, Vec<u32>),
+    Wrap(String),
+    Unknown,
+}
+
+impl Program {
+    fn of(ground: &Ground) -> Self {
+        let line = source::lines(&ground.text).find(|line| line.number == ground.request.line);
+        let words = line
+            .and_then(|line| shlex::split(line.text))
+            .unwrap_or_default();
+        let wrap = words
+            .iter()
+            .enumerate()
+            .find_map(|(place, word)| match word.as_str() {
+                "--wrap" => words.get(place + 1).map(String::as_str),
+                _ => word.strip_prefix("--wrap="),
+            });
+        if let Some(wrap) = wrap {
+            return match ground.request.body.run_time.is_some() || wrap.starts_with("sleep") {
+                true => Self::Unknown,
+                false => Self::Wrap(wrap.into()),
+            };
+        }
+        let sections = Sections::of(&ground.text);
+        let mut places = words.iter().enumerate();
+        let script = places.find_map(|(place, word)| Some((place, sections.file(word)?.1)));
+        script.map_or(Self::Unknown, |(place, lines)| {
+            Self::Script(
+                words[place..].into(),
+                lines.iter().map(|line| line.number).collect(),
+            )
+        })
+    }
+}
+
+fn quoted(word: &str) -> String {
+    assignment("", word).split_off(1)
+}
+
+fn word(option: &GivenOption) -> String {
+    match &option.value {
+        Some(value) => assignment(option.name, value),
+        None => option.name.into(),
+    }
+}
+
+/// Cancels `old`, if any, and submits the job with these edits.
+pub fn resubmission(old: Option<String>, edits: &[Edit], ground: &Ground) -> Typed {
+    let request = &ground.request;
+    let cancel = old.map(|job| format!("scancel {job}"));
+    let stand_in = request.submission(edits);
+    let cancelling = cancel.iter().map(|cancel| request.typed(cancel));
+    let played: Vec<String> = cancelling.chain([stand_in.clone()]).collect();
+    let program = Program::of(ground);
+    let (tail, script_lines) = match &program {
+        Program::Script(words, lines) => {
+            (words.iter().map(|word| quoted(word)).collect(), &lines[..])
+        }
+        Program::Wrap(command) => (Vec::from(["--wrap".into(), quoted(command)]), &[][..]),
+        Program::Unknown => (Vec::from([PLACEHOLDER.into()]), &[][..]),
+    };
+    let is_in_script = |option: &GivenOption| script_lines.contains(&option.span.line);
+    let parts = request.edited(edits);
+    // The command line outranks the script, whose own options need no repeating.
+    let own = |options: &Vec<GivenOption>| -> String {
+        let typed = options
+            .iter()
+            .filter(|option| parts.len() > 1 || !is_in_script(option));
+        typed.map(|option| format!(" {}", word(option))).collect()
+    };
+    let options: Vec<String> = parts.iter().map(own).collect();
+    let submit = format!("sbatch{} {}", options.join(" :"), tail.join(" "));
+    let dropped = edits
+        .iter()
+        .filter(|edit| matches!(edit.value, Value::Dropped));
+    let given = dropped.filter_map(|edit| {
+        let mut options = request.parts[edit.part.unwrap_or(0)].given.iter();
+        options.find(|given| given.name == edit.option)
+    });
+    let notes = given.filter_map(|given| match &program {
+        Program::Script(..) if is_in_script(given) => Some(format!(
+            "# First take {} out of the #SBATCH lines of {}",
+            given.name, tail[0]
+        )),
+        Program::Unknown if ground.is_pasted => Some(format!(
+            "# First take {} out of the #SBATCH lines of your script, if it is there",
+            given.name
+        )),
+        _ => None,
+    });
+    let commands = match (&program, cancel) {
+        (_, None) => Vec::from([submit]),
+        // The old job must outlive a line that is pasted with its placeholder.
+        (Program::Unknown, Some(cancel)) if ground.type_in(&[stand_in]).is_some() => {
+            [format!("{submit} && {cancel}")].into()
+        }
+        (Program::Unknown, Some(cancel)) => {
+            [format!("test -f {PLACEHOLDER} && {cancel} && {submit}")].into()
+        }
+        (_, Some(cancel)) => [cancel, submit].into(),
+    };
+    let commands = commands.iter().map(|command| ground.prompted(command));
+    Typed {
+        played,
+        shown: notes.chain(commands).collect(),
+    }
+}

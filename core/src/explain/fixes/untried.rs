@@ -1,0 +1,51 @@
+//! Cures that can be named, though no replay shows when they start the job.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::ground::Ground;
+use crate::explain::sentences::Lever;
+use crate::view::{RemedyKind, UntriedFix};
+
+/// Those that the answer's causes name, and that take more than Slurm's commands.
+pub fn of_causes(ground: &Ground) -> Vec<UntriedFix> {
+    const MOST: usize = 3;
+    let mut fixes: Vec<UntriedFix> = Vec::new();
+    for lever in ground.causes.iter().flat_map(|cause| &cause.levers) {
+        if let Lever::Untried(fix) = lever
+            && fixes.len() < MOST
+            && !fixes.contains(fix)
+        {
+            fixes.push(fix.clone());
+        }
+    }
+    fixes
+}
+
+/// What the reason that Slurm gave in a paste calls for, whatever else the job asks for.
+pub fn of_reason(ground: &Ground) -> Option<UntriedFix> {
+    let label = ground.job()?;
+    let job = ground.controller.jobs.find(label)?;
+    let mut pasted = ground.scenario.start.jobs.iter();
+    let reason = pasted
+        .find(|pasted| pasted.span == job.span)?
+        .reason
+        .as_deref()?;
+    let release = || format!("scontrol release {label}");
+    let (kind, summary, line) = match reason {
+        "JobHeldUser" => (RemedyKind::User, "Release the job.", release()),
+        "JobHeldAdmin" => (RemedyKind::Administrator, "Release the job.", release()),
+        "DependencyNeverSatisfied" => (
+            RemedyKind::User,
+            "Drop its dependency, if it can run without the job that it depended on.",
+            format!("scontrol update JobId={label} Dependency="),
+        ),
+        _ => return None,
+    };
+    Some(UntriedFix {
+        summary: String::from(summary),
+        kind,
+        lines: [line].into(),
+    })
+}
