@@ -2,6 +2,7 @@
 
 /** A worker that takes longer to hear a request is busy with one piece of work that won't end. */
 const PATIENCE_MS = 3000;
+const UNLOADED = "its files could not be loaded; check the connection";
 
 /** @type {Promise<WebAssembly.Module> | undefined} */
 let compiled;
@@ -34,7 +35,7 @@ export class Connection {
    * @param {string} version The only version of the engine that the app can talk to.
    * @param {(message: unknown) => void} onMessage
    * @param {(reason: string) => void} onFailure
-   * @param {(backlog: number) => void} onStuck
+   * @param {() => void} onStuck
    */
   constructor(version, onMessage, onFailure, onStuck) {
     this.#onStuck = onStuck;
@@ -50,7 +51,7 @@ export class Connection {
     // Messages that have come together are passed on together, so that the page is drawn once for all.
     const bell = new MessageChannel();
     bell.port1.onmessage = () => this.#inbox.splice(0).forEach((message) => onMessage(message));
-    this.#worker.onerror = (event) => fail(event.message ?? "its files could not be loaded");
+    this.#worker.onerror = (event) => fail(this.#early ? UNLOADED : event.message);
     this.#worker.onmessage = ({ data }) => {
       if (data.heard) this.#unheard.shift();
       this.#stopWatching();
@@ -64,7 +65,7 @@ export class Connection {
     const glue = new URL("engine.js", import.meta.url).href;
     compileEngine().then(
       (module) => this.#worker.postMessage({ glue, module }),
-      (error) => fail(String(error)),
+      () => fail(UNLOADED),
     );
   }
 
@@ -73,14 +74,9 @@ export class Connection {
     this.#early = undefined;
   }
 
-  /** How many urgent requests the worker has yet to hear. */
-  backlog() {
-    return this.#unheard.filter((urgent) => urgent).length;
-  }
-
   #watchIfUrgent() {
-    if (this.#early || this.backlog() === 0) return;
-    this.#watch ??= window.setTimeout(() => this.#onStuck(this.backlog()), PATIENCE_MS);
+    if (this.#early || !this.#unheard.includes(true)) return;
+    this.#watch ??= window.setTimeout(this.#onStuck, PATIENCE_MS);
   }
 
   #stopWatching() {

@@ -1,4 +1,4 @@
-// Reads the files that a user drops or picks, and hands files back.
+// Reads the files that a user drops, pastes or picks, and hands files back.
 
 const MEGABYTE = 1 << 20;
 const MOST_BYTES = 64 * MEGABYTE;
@@ -32,6 +32,9 @@ async function collect(entry, found) {
 export async function readFiles(source) {
   // A drop's contents are gone after the first wait, so take them now.
   const files = [...(source.files ?? [])];
+  // A file that is picked again must count as a change.
+  if (source instanceof HTMLInputElement) source.value = "";
+  else if (files.length === 0) return [["", source.getData("text/plain")]];
   const items = source instanceof DataTransfer ? [...source.items] : [];
   const entries = items.filter(({ kind }) => kind === "file").map((item) => item.webkitGetAsEntry());
   /** @type {[string, File][]} */
@@ -45,7 +48,19 @@ export async function readFiles(source) {
   if (found.reduce((bytes, [, file]) => bytes + file.size, 0) > MOST_BYTES) {
     throw new Error(`the files are larger than the limit of ${MOST_BYTES / MEGABYTE} MB`);
   }
-  return Promise.all(found.map(async ([name, file]) => [name, await file.text()]));
+  return Promise.all(found.map(readFile));
+}
+
+/**
+ * @param {[string, File]} found
+ * @returns {Promise<[string, string]>}
+ */
+async function readFile([name, file]) {
+  try {
+    return [name, await file.text()];
+  } catch (cause) {
+    throw new Error(`the browser could not read ${name}; it may have been moved or changed`, { cause });
+  }
 }
 
 /**

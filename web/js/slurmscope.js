@@ -3,6 +3,7 @@
 import { Connection, compileEngine } from "./connection.js";
 import { LazyEditor } from "./editor-preview.js";
 import { download, readFiles } from "./files.js";
+import { Shelf } from "./shelf.js";
 
 const PANELS = ["why", "map", "timeline", "queue", "stepper", "editor"];
 const DEMO_PANELS = ["stepper", "why", "timeline"];
@@ -10,7 +11,7 @@ const DEMO_PANELS = ["stepper", "why", "timeline"];
 /**
  * @typedef {"light" | "dark" | null | undefined} Theme Without one, the page's `color-scheme` holds.
  * @typedef {object} Options
- * @property {boolean} [page] The app is the whole page: it opens links, keeps a draft and takes keys.
+ * @property {boolean} [page] The app is the whole page: it opens links, keeps a shelf and takes keys.
  * @property {string | null} [scenario] The text that a demo shows.
  * @property {string | null} [link] A link or its fragment, in place of a scenario.
  * @property {string | null} [step] The step to open at, as a link names it.
@@ -29,6 +30,8 @@ const platform = {
   readFiles,
   /** @param {ConstructorParameters<typeof Connection>} parameters */
   connect: (...parameters) => new Connection(...parameters),
+  /** @param {(news: object) => void} onNews */
+  openShelf: (onNews) => new Shelf(onNews),
   /** @param {string} text */
   copy: async (text) => navigator.clipboard.writeText(text),
 

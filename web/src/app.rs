@@ -1,24 +1,23 @@
 //! The root component: it holds the state, and carries out the effects that the reducer asks for.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::timers::callback::Timeout;
-use slurmscope_engine::protocol::{Cause, Edit, Origin};
+use slurmscope_engine::protocol::Edit;
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use yew::prelude::*;
 
 use crate::engine::Engine;
-use crate::js::{self, Platform};
-use crate::library::first_example;
+use crate::js::{self, Platform, to_js};
 use crate::panels::{self, Ui};
-use crate::state::{Action, Effect, Home, Motion, Notice, State};
+use crate::state::{Action, Effect, Learned, Motion, News, Notice, Sources, State};
 use crate::{Options, keys, storage};
 
-const SAVE_DELAY_MS: u32 = 250;
 const BEAT_MS: u32 = 1100;
 const NOTICE_MS: u32 = 4000;
+const OFFER_MS: u32 = 12_000;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -30,11 +29,14 @@ pub struct App {
     state: State,
     engine: Rc<RefCell<Engine>>,
     send: Callback<Action>,
-    save: Option<Timeout>,
+    /// Only an app that is the whole page has one.
+    shelf: Option<js::Shelf>,
+    /// The sources that the shelf was last given, which are too large to convert at each key.
+    sources: (Sources, JsValue),
+    /// The progress as it was last read or stored.
+    learning: Vec<Learned>,
     beat: Option<Timeout>,
     notice: Option<Timeout>,
-    /// The user has been told that the browser won't keep the text.
-    warned_of_storage: bool,
     _listeners: Vec<EventListener>,
 }
 
@@ -45,46 +47,47 @@ impl Component for App {
     fn create(context: &Context<Self>) -> Self {
         let Props { options, platform } = context.props();
         let send = context.link().callback(|action| action);
-        let mut state = State {
-            is_demo: !options.page,
-            ..State::default()
-        };
-        let first = if options.page {
-            resume(&mut state)
-        } else {
-            Edit::OpenLink(options.link.clone())
-        };
-        send.emit(Action::Edit(first));
-        if let Some(open) = open_link().filter(|_| options.page) {
-            send.emit(open);
-        }
-        Self {
-            state,
+        let tab = getrandom::u64().unwrap_throw().to_string();
+        let mut app = Self {
+            state: State::new(!options.page, tab),
             engine: Rc::new(RefCell::new(Engine::start(platform, &send))),
-            _listeners: if options.page {
-                listen(&send)
-            } else {
-                Vec::new()
-            },
-            send,
-            save: None,
+            shelf: None,
+            sources: (Sources::default(), js_sys::Array::new().into()),
+            learning: Vec::new(),
             beat: None,
             notice: None,
-            warned_of_storage: false,
+            _listeners: Vec::new(),
+            send,
+        };
+        if options.page {
+            app.shelf = Some(open_shelf(platform, &app.send));
+            app._listeners = listen(platform, &app.send);
+            app.read_storage();
+        } else {
+            let open = Edit::OpenLink(options.link.clone());
+            app.send.emit(Action::Edit(open));
         }
+        app
     }
 
     fn update(&mut self, context: &Context<Self>, action: Action) -> bool {
-        if matches!(action, Action::Beat) {
-            self.beat = None;
+        match &action {
+            Action::Beat => self.beat = None,
+            Action::StorageChanged => self.read_storage(),
+            Action::Leaving(event) if self.state.has_unmade_edits() => event.prevent_default(),
+            _ => {}
         }
         let notice = self.state.notice.clone();
         for effect in self.state.reduce(action) {
             self.perform(context.props(), effect);
         }
         if self.state.notice != notice {
-            let fleeting = matches!(self.state.notice, Some(Notice::Done(_)));
-            self.notice = fleeting.then(|| self.after(NOTICE_MS, Action::Notify(None)));
+            let lasts = match self.state.notice {
+                Some(Notice::Done(_)) => Some(NOTICE_MS),
+                Some(Notice::Offer(..)) => Some(OFFER_MS),
+                _ => None,
+            };
+            self.notice = lasts.map(|lasts| self.after(lasts, Action::Notify(None)));
         }
         if self.state.motion == Motion::Still {
             self.beat = None;
@@ -114,7 +117,7 @@ impl App {
 
     fn perform(&mut self, Props { options, platform }: &Props, effect: Effect) {
         match effect {
-            Effect::Send(request) => self.engine.borrow_mut().send(request),
+            Effect::Send(request) => self.engine.borrow().send(request),
             Effect::Restart => self
                 .engine
                 .borrow_mut()
@@ -127,12 +130,18 @@ impl App {
             }
             // Only an app that is the whole page may touch its storage and its address.
             _ if !options.page => {}
-            Effect::Save => {
-                self.save = Some(self.after(SAVE_DELAY_MS, Action::Perform(Effect::SaveNow)));
-            }
-            Effect::SaveNow => self.save_now(),
+            Effect::Keep => self.keep(),
+            Effect::Shelf(order) => self
+                .shelf
+                .iter()
+                .for_each(|shelf| shelf.order(to_js(&order))),
             Effect::SaveTheme => drop(storage::save_theme(self.state.theme)),
-            Effect::SaveLearning => drop(storage::save_learning(&self.state.learning)),
+            Effect::SaveLearning => {
+                if storage::save_learning(&self.learning, &self.state.learning).is_some() {
+                    self.learning.clone_from(&self.state.learning);
+                    self.read_storage();
+                }
+            }
             Effect::FetchLibrary => js::then(platform.fetch_library(), &self.send, Action::Fetched),
             Effect::ForgetLink => drop(forget_link()),
         }
@@ -147,57 +156,65 @@ impl App {
         });
     }
 
-    fn save_now(&mut self) {
-        if self.save.take().is_none() {
-            return;
+    fn keep(&mut self) {
+        let Some(shelf) = &self.shelf else { return };
+        let sources = &self.state.sources;
+        if !Rc::ptr_eq(&self.sources.0, sources) {
+            self.sources = (sources.clone(), to_js(sources));
         }
-        // An example or a lesson must not replace a draft that another tab has begun.
-        let home = match self.state.origin {
-            Origin::Own => self.state.home,
-            _ => Home::Visit,
-        };
-        if home == Home::Draft {
-            storage::forget_visit();
-        }
-        // A link that is still in the address bar opens again by itself.
-        let kept = (self.state.home == Home::Visit && fragment().is_some())
-            || storage::save(home, self.state.bookmark()).is_some();
-        if !std::mem::replace(&mut self.warned_of_storage, !kept) && !kept {
-            let warning = "The browser won't keep this scenario over a reload. To keep it, choose Share and save it as a file.";
-            self.send
-                .emit(Action::Notify(Some(Notice::Problem(warning.to_owned()))));
+        shelf.keep(to_js(&self.state.kept()), &self.sources.1);
+    }
+
+    fn read_storage(&mut self) {
+        let state = &mut self.state;
+        state.theme = storage::load_theme().unwrap_or(state.theme);
+        if let Some(stored) = storage::load_learning() {
+            state.learning = storage::merged(&self.learning, &state.learning, stored.clone());
+            self.learning = stored;
         }
     }
 }
 
-/// What the page opens: this tab's visit, else the draft, else an example. A link then replaces it.
-fn resume(state: &mut State) -> Edit {
-    state.theme = storage::load_theme().unwrap_or_default();
-    state.learning = storage::load_learning().unwrap_or_default();
-    let draft = storage::load(Home::Draft);
-    if let Some(visit) = storage::load(Home::Visit) {
-        if draft.is_some() || visit.origin == Origin::Own {
-            (state.home, state.draft) = (Home::Visit, draft);
+/// The shelf first says what the page resumes. A link then opens beside that.
+fn open_shelf(platform: &Platform, send: &Callback<Action>) -> js::Shelf {
+    let (send, has_resumed) = (send.clone(), Cell::new(false));
+    platform.open_shelf(&js::function(move |news| {
+        let unreadable = "that scenario was stored by a newer Slurmscope; reload the page";
+        let news = serde_wasm_bindgen::from_value(news)
+            .unwrap_or_else(|_| News::Failed(unreadable.to_owned()));
+        let is_first = !has_resumed.replace(true);
+        if is_first && !matches!(news, News::Resumed(_)) {
+            send.emit(Action::Shelf(News::Resumed(None)));
         }
-        return Edit::Put(visit, Cause::Restored);
-    }
-    Edit::Put(draft.unwrap_or_else(first_example), Cause::Resumed)
+        send.emit(Action::Shelf(news));
+        if let Some(open) = open_link().filter(|_| is_first) {
+            send.emit(open);
+        }
+    }))
 }
 
-fn listen(send: &Callback<Action>) -> Vec<EventListener> {
+fn listen(platform: &Rc<Platform>, send: &Callback<Action>) -> Vec<EventListener> {
     let window = web_sys::window().unwrap_throw();
+    let options = EventListenerOptions::enable_prevent_default();
     let on = |kind, action: fn(&Event) -> Option<Action>| {
-        let (send, options) = (send.clone(), EventListenerOptions::enable_prevent_default());
+        let send = send.clone();
         EventListener::new_with_options(&window, kind, options, move |event| {
             action(event)
                 .into_iter()
                 .for_each(|action| send.emit(action));
         })
     };
+    let import = panels::import_files(platform, send);
     vec![
-        on("keydown", |event| keys::action(event.unchecked_ref())),
+        on("keydown", |event| keys::action(event.dyn_ref()?)),
         on("hashchange", |_| open_link()),
-        on("pagehide", |_| Some(Action::Perform(Effect::SaveNow))),
+        on("storage", |_| Some(Action::StorageChanged)),
+        on("beforeunload", |event| Some(Action::Leaving(event.clone()))),
+        EventListener::new_with_options(&window, "paste", options, move |event| {
+            keys::pasted(event)
+                .into_iter()
+                .for_each(|data| import.emit(data.into()));
+        }),
     ]
 }
 
@@ -207,7 +224,7 @@ fn fragment() -> Option<String> {
 }
 
 fn open_link() -> Option<Action> {
-    fragment().map(|fragment| Action::Visit(Edit::OpenLink(fragment)))
+    fragment().map(|fragment| Action::Edit(Edit::OpenLink(fragment)))
 }
 
 fn forget_link() -> Option<()> {

@@ -18,18 +18,9 @@ pub struct Engine {
 
 #[derive(Default)]
 struct Waiting {
-    /// The last requests that replace a run, for a new worker if this one never hears them.
-    urgent: Vec<Request>,
     last_id: u32,
     /// The editor's open questions, each with the function that answers it.
     questions: Vec<(u32, Function)>,
-}
-
-impl Waiting {
-    fn keep_urgent(&mut self, unheard: usize) {
-        self.urgent
-            .drain(..self.urgent.len().saturating_sub(unheard));
-    }
 }
 
 impl Engine {
@@ -46,10 +37,7 @@ impl Engine {
             VERSION,
             &listener(hear),
             &listener(|reason, _| reason.as_string().map(Action::EngineFailed)),
-            &listener(|backlog, waiting| {
-                waiting.keep_urgent(backlog.as_f64()? as usize);
-                Some(Action::EngineStuck(std::mem::take(&mut waiting.urgent)))
-            }),
+            &listener(|_, _| Some(Action::EngineStuck)),
         );
         Self {
             connection,
@@ -67,23 +55,12 @@ impl Engine {
         self.send(Request::Look(state.view.clone()));
     }
 
-    pub fn send(&mut self, request: Request) {
+    pub fn send(&self, request: Request) {
         let urgent = matches!(
             request,
             Request::Load { .. } | Request::Edit(_) | Request::Stop
         );
         self.connection.send(to_js(&request), urgent);
-        if urgent {
-            // A whole text makes all before it pointless.
-            let is_text = matches!(request, Request::Load { .. });
-            let mut waiting = self.waiting.borrow_mut();
-            waiting.urgent.push(request);
-            waiting.keep_urgent(if is_text {
-                1
-            } else {
-                self.connection.backlog()
-            });
-        }
     }
 
     /// Promises the editor its help.

@@ -26,7 +26,7 @@ extern "C" {
     pub fn copy(this: &Platform, text: &str) -> Promise;
     #[wasm_bindgen(method)]
     pub fn download(this: &Platform, name: &str, text: &str);
-    /// `source` is a drop's data or a file input.
+    /// `source` is the data of a drop or a paste, or a file input.
     #[wasm_bindgen(method, js_name = readFiles)]
     pub fn read_files(this: &Platform, source: &JsValue) -> Promise;
     #[wasm_bindgen(method, js_name = openEditor)]
@@ -40,6 +40,14 @@ extern "C" {
     pub fn fetch_library(this: &Platform) -> Promise;
     #[wasm_bindgen(method, js_name = watchWidth)]
     pub fn watch_width(this: &Platform, element: &Element, on_width: &JsValue) -> Observer;
+    #[wasm_bindgen(method, js_name = openShelf)]
+    pub fn open_shelf(this: &Platform, on_news: &JsValue) -> Shelf;
+
+    pub type Shelf;
+    #[wasm_bindgen(method)]
+    pub fn keep(this: &Shelf, kept: JsValue, sources: &JsValue);
+    #[wasm_bindgen(method)]
+    pub fn order(this: &Shelf, order: JsValue);
 
     pub type Observer;
     #[wasm_bindgen(method)]
@@ -48,8 +56,6 @@ extern "C" {
     pub type Connection;
     #[wasm_bindgen(method)]
     pub fn send(this: &Connection, request: JsValue, urgent: bool);
-    #[wasm_bindgen(method)]
-    pub fn backlog(this: &Connection) -> usize;
     #[wasm_bindgen(method)]
     pub fn close(this: &Connection);
 

@@ -2,38 +2,21 @@
 
 use slurmscope::api::Link;
 use slurmscope::api::app::{
-    Address, Lesson, Remedy, Subject, append_commands, import_files, remove_entry, rename,
-    run_one_more_minute, save_entry, set_release,
+    Address, Lesson, Remedy, Subject, append_commands, remove_entry, rename, run_one_more_minute,
+    save_entry, sections, set_release,
 };
 
-use crate::protocol::{Bookmark, Cause, Edit, Origin};
+use crate::importing;
+use crate::protocol::{Bookmark, Cause, Edit, Origin, Unedited};
 
 const RANDOM_JOBS: u32 = 200;
 
-/// The files that a text was imported from, and the scenario that they met.
-pub struct Sources {
-    files: Vec<(String, String)>,
-    before: Bookmark,
-}
-
-impl Sources {
-    fn import(&self) -> Result<(Bookmark, Cause), String> {
-        let Self { files, before } = self;
-        if let Some(lesson) = files.iter().find_map(|(_, text)| as_lesson(text)) {
-            return Ok((lesson, Cause::Opened));
-        }
-        let text = import_files(&before.text, before.origin == Origin::Own, files)?;
-        Ok((Bookmark::new(text, Origin::Own), Cause::Imported))
-    }
-}
-
-/// `fixes` are those that have been tried on `current`, and `sources` those of the last import.
+/// `fixes` are those that have been tried on `current`.
 pub fn apply(
     edit: Edit,
     current: &Bookmark,
     fixes: &[Remedy],
-    sources: &mut Option<Sources>,
-) -> Result<(Bookmark, Cause), String> {
+) -> Result<(Bookmark, Cause), Unedited> {
     let (text, subject) = (current.text.as_str(), current.subject.as_ref());
     // Line numbers move, so an edit shows the end. One that may renumber jobs also chooses anew.
     let end = |text, subject: Option<&Subject>| Bookmark {
@@ -41,35 +24,20 @@ pub fn apply(
         ..Bookmark::new(text, current.origin.clone().edited())
     };
     Ok(match edit {
-        Edit::Put(bookmark, Cause::Opened) => {
-            (as_lesson(&bookmark.text).unwrap_or(bookmark), Cause::Opened)
-        }
+        Edit::Put(bookmark, Cause::Opened) => (opened(bookmark), Cause::Opened),
         Edit::Put(bookmark, cause) => (bookmark, cause),
         Edit::OpenLink(address) => (open(&address)?, Cause::Linked),
-        Edit::Import(files) => {
-            let new = Sources {
-                files,
-                before: current.clone(),
+        Edit::Import(import) => importing::apply(import, current)?,
+        Edit::Fix { position, lines } => {
+            let fix = fixes.get(position).filter(|fix| fix.lines == lines);
+            let fix = fix.ok_or("the fixes have changed meanwhile; choose one again")?;
+            let cause = match has_commands_after(text, current.at.line) {
+                true => Cause::FixedEarlier,
+                false => Cause::Fixed,
             };
-            let imported = new.import()?;
-            *sources = Some(new);
-            imported
-        }
-        Edit::Supplement(paste) => {
-            let sources = sources
-                .as_mut()
-                .ok_or("the last import is no longer at hand; import all of it again")?;
-            sources.files.push((String::new(), paste));
-            sources
-                .import()
-                .inspect_err(|_| drop(sources.files.pop()))?
-        }
-        Edit::Fix(summary) => {
-            let fix = fixes.iter().find(|fix| fix.summary == summary);
-            let fix = fix.ok_or("that fix was tried before the last change")?;
             (
                 end(fix.scenario.clone(), Some(&Subject::Job(fix.job.clone()))),
-                Cause::Fixed,
+                cause,
             )
         }
         Edit::Append(lines) => {
@@ -92,6 +60,23 @@ pub fn apply(
             (end(rename(text), job), Cause::Renamed)
         }
     })
+}
+
+/// An `expect` line is none, as it only speaks of the commands before it.
+fn has_commands_after(text: &str, line: u32) -> bool {
+    let is_command = |text: &str| {
+        let first = text.split_whitespace().next();
+        first.is_some_and(|first| first != "expect" && !first.starts_with('#'))
+    };
+    let mut sections = sections(text).into_iter();
+    sections.any(|section| {
+        let mut lines = (section.first_line..).zip(text[section.body].lines());
+        section.name == "commands" && lines.any(|(number, text)| number > line && is_command(text))
+    })
+}
+
+pub fn opened(bookmark: Bookmark) -> Bookmark {
+    as_lesson(&bookmark.text).unwrap_or(bookmark)
 }
 
 /// A lesson opens as a fresh attempt at it.

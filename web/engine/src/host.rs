@@ -10,7 +10,7 @@ use slurmscope::api::{Link, markdown};
 
 use crate::comparing::Pinned;
 use crate::protocol::{
-    Board, Bookmark, Edit, Export, Message, Origin, Request, Response, Shared, View,
+    Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, Shared, View,
 };
 use crate::replay::Replay;
 use crate::{document, edit, scene};
@@ -24,7 +24,6 @@ pub struct Host {
     view: View,
     phase: Phase,
     pinned: Option<Pinned>,
-    sources: Option<edit::Sources>,
 }
 
 enum Phase {
@@ -44,7 +43,6 @@ impl Host {
             view: View::default(),
             phase: Phase::Idle,
             pinned: None,
-            sources: None,
         }
     }
 
@@ -126,21 +124,16 @@ impl Host {
     }
 
     fn edit(&mut self, edit: Edit) {
-        let mut sources = self.sources.take();
         let fixes = self.answer().map_or(&[][..], |answer| &answer.remedies);
-        let edited = edit::apply(edit, &self.wanted, fixes, &mut sources);
-        self.sources = sources;
-        match edited {
+        match edit::apply(edit, &self.wanted, fixes) {
             Ok((bookmark, cause)) => {
-                self.view.window = None;
-                self.respond(Response::Rewritten {
-                    sections: sections(&bookmark.text),
-                    bookmark: bookmark.clone(),
-                    cause,
-                });
+                if cause != Cause::Ticked {
+                    self.view.window = None;
+                }
+                self.respond(Response::Rewritten(bookmark.clone(), cause));
                 self.open(bookmark);
             }
-            Err(reason) => self.respond(Response::Refused(reason)),
+            Err(why) => self.respond(Response::Unedited(why)),
         }
     }
 

@@ -5,6 +5,8 @@ mod comparing;
 mod document;
 mod edit;
 mod host;
+mod importing;
+mod merge;
 pub mod protocol;
 mod replay;
 mod scene;

@@ -45,12 +45,12 @@ pub enum Request {
 pub enum Edit {
     Put(Bookmark, Cause),
     OpenLink(String),
-    /// Names and contents. A paste has no name.
-    Import(Vec<(String, String)>),
-    /// Does the last import again, with this paste too.
-    Supplement(String),
-    /// Carries out the tried fix that has this summary.
-    Fix(String),
+    Import(Import),
+    /// Carries out one of the answer's fixes, if the one at `position` still has these `lines`.
+    Fix {
+        position: usize,
+        lines: Vec<String>,
+    },
     /// Adds lines after the last command.
     Append(String),
     /// Lets one more minute run.
@@ -63,6 +63,59 @@ pub enum Edit {
     Workload(u32),
     /// Replaces the names of users, accounts, hosts and jobs.
     Rename,
+}
+
+/// A name and a text. A paste has no name.
+pub type File = (String, String);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Import {
+    pub files: Vec<File>,
+    /// The files of each import that the scenario already holds.
+    pub sources: Vec<Vec<File>>,
+    /// `None` leaves it to the engine, which may ask.
+    pub destination: Option<Destination>,
+}
+
+/// The scenario that an import goes to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Destination {
+    Current,
+    New,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Imported {
+    /// It is a scenario of its own.
+    pub is_new: bool,
+    /// To be kept with the scenario, for the next import.
+    pub files: Vec<File>,
+    pub added: Vec<String>,
+    pub passed_over: Vec<String>,
+    /// On how many lines it disagrees with the user's edits.
+    pub disputed: u32,
+}
+
+/// Why an edit was not made.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Unedited {
+    Refused(String),
+    /// The scenario holds these files already.
+    Known,
+    /// The files could as well be of another cluster.
+    Ambiguous,
+}
+
+impl From<String> for Unedited {
+    fn from(reason: String) -> Self {
+        Self::Refused(reason)
+    }
+}
+
+impl From<&str> for Unedited {
+    fn from(reason: &str) -> Self {
+        Self::Refused(reason.to_owned())
+    }
 }
 
 /// A scenario, and what to show of it.
@@ -150,12 +203,9 @@ pub struct Message {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Response {
-    /// The result of an edit.
-    Rewritten {
-        bookmark: Bookmark,
-        sections: Vec<Section>,
-        cause: Cause,
-    },
+    /// This or `Unedited` answers each edit.
+    Rewritten(Bookmark, Cause),
+    Unedited(Unedited),
     /// Follows each `Load`, before anything in it is played.
     Split(Vec<Section>),
     Read(Box<Document>),
@@ -190,16 +240,14 @@ pub enum Review {
 /// The kind of edit behind a new text.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Cause {
-    /// From the gallery, or a lesson.
+    /// From the gallery, a lesson or a file.
     Opened,
     Linked,
-    /// The user's own draft.
-    Resumed,
-    /// What was on screen before an edit or a reload.
-    Restored,
-    Imported,
+    Imported(Imported),
     Changed,
     Fixed,
+    /// At an earlier step, so the new text lacks the commands after that.
+    FixedEarlier,
     Ticked,
     Renamed,
 }

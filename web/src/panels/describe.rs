@@ -25,7 +25,8 @@ pub fn view(ui: &Ui) -> Html {
                     {tool(Tool::Text, "Text")}{tool(Tool::Forms, "Forms")}
                     {tool(Tool::Terminal, "Terminal")}{tool(Tool::Settings, "Settings")}
                 </div>
-                {ui.icon_button(Icon::Undo, "Undo", (!state.earlier.is_empty()).then_some(Action::Undo))}
+                {ui.icon_button(Icon::Undo, "Undo", state.history.can_undo().then_some(Action::Undo))}
+                {ui.icon_button(Icon::Redo, "Redo", state.history.can_redo().then_some(Action::Redo))}
             </div>
             // The editor stays while it is hidden, and so keeps its history.
             <div class="tool text" hidden={in_use != Tool::Text}>{text(ui)}</div>

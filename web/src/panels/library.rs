@@ -1,6 +1,5 @@
 //! The list of lessons, and the gallery of examples, incidents and puzzles.
 
-use slurmscope_engine::protocol::{Cause, Edit};
 use yew::prelude::*;
 
 use super::{Ui, element, prose, sentence};
@@ -9,7 +8,7 @@ use crate::state::{Action, Dialog};
 use crate::widgets::Icon;
 
 pub fn open(item: &Item) -> Action {
-    Action::Visit(Edit::Put(item.bookmark(), Cause::Opened))
+    Action::Open(item.bookmark())
 }
 
 pub fn collections<'a>(

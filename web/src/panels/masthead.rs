@@ -1,10 +1,10 @@
-//! The top of the page: the name, what opens and shares a scenario, and where changes are kept.
+//! The top of the page: the name, and what opens and shares a scenario.
 
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
 use super::Ui;
-use crate::state::{Action, Dialog, Home, Theme};
+use crate::state::{Action, Dialog, Theme};
 use crate::widgets::Icon;
 
 /// The measured releases, then one for each older rule that the engine knows.
@@ -24,15 +24,16 @@ pub fn view(ui: &Ui) -> Html {
         <header>
             <div class="masthead">
                 <h1>{"Slurmscope"}</h1>
-                <p class="tagline">{"See why a Slurm job waits"}</p>
+                <p class="tagline">{"See why a Slurm job waits. Paste your "}<code>{"squeue"}</code>{" or "}<code>{"scontrol"}</code>{" output anywhere."}</p>
                 if !ui.state.document.release.is_empty() { {release(ui)} }
                 {ui.button("quiet", Some(Icon::Cap), "Lessons", open(Dialog::Lessons))}
                 {ui.button("quiet", Some(Icon::Book), "Gallery", open(Dialog::Gallery(String::new())))}
-                {ui.button("quiet", Some(Icon::Upload), "Your cluster", open(Dialog::Import(String::new())))}
+                {ui.button("quiet", Some(Icon::Upload), "Your cluster", open(Dialog::Import))}
+                {ui.button("quiet", Some(Icon::Shelf), "Shelf", open(Dialog::Shelf))}
                 {ui.icon_button(icon, label, Some(Action::NextTheme))}
                 {ui.button("primary", Some(Icon::Link), "Share", open(Dialog::Share))}
             </div>
-            {(ui.state.home == Home::Visit).then(|| visit(ui))}
+            {ui.state.shelf.is_refused.then(|| refused(ui))}
         </header>
     }
 }
@@ -43,7 +44,7 @@ pub fn credit(ui: &Ui) -> Html {
     let address = shared.map(|shared| format!("{}#{}", ui.options.site, shared.fragment));
     html! {
         <p class="credit">
-            if ui.may_edit() && !ui.state.earlier.is_empty() { {ui.button("link", None, "Undo the last change", Action::Undo)} }
+            if ui.may_edit() && ui.state.history.can_undo() { {ui.button("link", None, "Undo the last change", Action::Undo)} }
             <a href={address} target="_blank">{"Open in Slurmscope"}</a>
         </p>
     }
@@ -66,21 +67,11 @@ fn release(ui: &Ui) -> Html {
     }
 }
 
-fn visit(ui: &Ui) -> Html {
-    let (text, keep) = match ui.state.draft {
-        Some(_) => (
-            "Your draft is untouched. Changes here last as long as this tab.",
-            "Replace my draft with this",
-        ),
-        None => ("Changes here last as long as this tab.", "Keep as my draft"),
-    };
+fn refused(ui: &Ui) -> Html {
     html! {
-        <p class="visit">
-            {text}
-            if ui.state.draft.is_some() {
-                {ui.button("link", None, "Back to my draft", Action::ReturnToDraft)}
-            }
-            if ui.state.lesson().is_none() { {ui.button("link", None, keep, Action::KeepAsDraft)} }
+        <p class="caution refused" role="alert">
+            {"The browser refuses to store your changes, so they last only as long as this page."}
+            {ui.button("link", None, "Save them as files", Action::ShowDialog(Some(Dialog::Shelf)))}
         </p>
     }
 }

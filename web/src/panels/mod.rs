@@ -5,6 +5,7 @@ mod comparison;
 mod describe;
 mod dialogs;
 mod forms;
+mod import;
 mod lesson;
 mod library;
 mod masthead;
@@ -12,6 +13,7 @@ mod policy;
 mod queue;
 mod settings;
 mod share;
+mod shelf;
 mod stepper;
 mod terminal;
 mod why;
@@ -20,13 +22,13 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use slurmscope::api::app::{Place, Subject, job_colour};
-use slurmscope_engine::protocol::{Board, Edit, Export, Request};
+use slurmscope_engine::protocol::{Board, Export, Request};
 use wasm_bindgen::JsValue;
 use yew::prelude::*;
 
 use crate::engine::Engine;
 use crate::js::{self, Platform};
-use crate::state::{Action, Effect, Notice, State};
+use crate::state::{Action, Effect, Notice, Offer, State};
 use crate::widgets::Icon;
 use crate::{Options, keys};
 
@@ -139,15 +141,39 @@ fn on_drop(ui: &Ui) -> Callback<DragEvent> {
     })
 }
 
+/// Takes the data of a drop or a paste, or a file input.
+pub fn import_files(platform: &Rc<Platform>, send: &Callback<Action>) -> Callback<JsValue> {
+    let (send, platform) = (send.clone(), platform.clone());
+    Callback::from(move |source| {
+        send.emit(Action::Dropping(false));
+        js::then(platform.read_files(&source), &send, |files| match files {
+            Ok(files) => Action::Import(files),
+            Err(reason) => Action::Notify(Some(Notice::Problem(reason))),
+        });
+    })
+}
+
 fn notice(ui: &Ui) -> Html {
+    let dismiss = ui.icon_button(Icon::Close, "Dismiss", Some(Action::Notify(None)));
+    let offer = |offer: &Offer| {
+        let label = if *offer == Offer::GoBack {
+            "Go back"
+        } else {
+            "Undo"
+        };
+        ui.button("link", None, label, Action::Accept(offer.clone()))
+    };
     let toast = ui.state.notice.as_ref().map(|notice| match notice {
         Notice::Done(text) => html! { <p class="toast">{Icon::Check.html()}{*text}</p> },
-        Notice::Problem(text) => html! {
-            <p class="toast problem">
-                {sentence(text)}
-                {ui.icon_button(Icon::Close, "Dismiss", Some(Action::Notify(None)))}
+        Notice::Working(text) => element("p", "toast", *text),
+        Notice::Offer(text, way) => html! { <p class="toast">{Icon::Check.html()}{text}{offer(way)}{dismiss}</p> },
+        Notice::Imported(imported) => html! {
+            <p class="toast">
+                {Icon::Check.html()}{import::report(imported)}
+                {offer(if ui.state.history.can_undo() { &Offer::Undo } else { &Offer::GoBack })}{dismiss}
             </p>
         },
+        Notice::Problem(text) => html! { <p class="toast problem"><span>{prose(&sentence(text))}</span>{dismiss}</p> },
     });
     html! { <div class="toasts" role="status">{toast}</div> }
 }
@@ -184,16 +210,8 @@ impl Ui<'_> {
         })
     }
 
-    /// Takes a drop's data or a file input.
     fn import_files(&self) -> Callback<JsValue> {
-        let (send, platform) = (self.send.clone(), self.platform.clone());
-        Callback::from(move |source| {
-            send.emit(Action::Dropping(false));
-            js::then(platform.read_files(&source), &send, |files| match files {
-                Ok(files) => Action::Edit(Edit::Import(files)),
-                Err(reason) => Action::Notify(Some(Notice::Problem(reason))),
-            });
-        })
+        import_files(self.platform, self.send)
     }
 
     fn button(

@@ -3,7 +3,7 @@
 use slurmscope::api::app::{
     Amounts, Answer, Blocker, Certainty, EntryKind, Finding, Remedy, RemedyKind, Sieve, UntriedFix,
 };
-use slurmscope_engine::protocol::{Edit, Export};
+use slurmscope_engine::protocol::Export;
 use yew::prelude::*;
 
 use super::{Ui, element, export, forms, prose, sentence, slice};
@@ -150,7 +150,9 @@ fn first_fix(ui: &Ui, remedy: &Remedy) -> Html {
 }
 
 fn apply(ui: &Ui, remedy: &Remedy) -> Option<Html> {
-    let fix = Action::Edit(Edit::Fix(remedy.summary.clone()));
+    let reply = ui.state.scene.as_ref()?.reply.as_ref().ok()?;
+    let mut remedies = reply.answer.remedies.iter();
+    let fix = Action::ApplyFix(remedies.position(|other| std::ptr::eq(other, remedy))?);
     ui.may_edit().then(|| ui.button("", None, "Apply", fix))
 }
 

@@ -1,9 +1,9 @@
 //! What can happen to the state, and what the state can ask of the world.
 
 use slurmscope::api::app::{Address, Depth, Direction, Entry, Place, Seconds, Subject};
-use slurmscope_engine::protocol::{Board, Edit, Message, Request};
+use slurmscope_engine::protocol::{Board, Bookmark, Destination, Edit, File, Message, Request};
 
-use super::{Dialog, Notice, Tool};
+use super::{Dialog, News, Notice, Offer, Order, Tool};
 use crate::library::Collection;
 
 #[derive(Clone, Debug)]
@@ -11,11 +11,30 @@ pub enum Action {
     /// The new text of the file in the editor.
     Type(String),
     Edit(Edit),
-    /// Opens an example or a link, and leaves the draft alone.
-    Visit(Edit),
+    /// Opens an example or a lesson as a scenario of its own.
+    Open(Bookmark),
+    /// The answer's fix at this position.
+    ApplyFix(usize),
     Undo,
-    ReturnToDraft,
-    KeepAsDraft,
+    Redo,
+    Accept(Offer),
+
+    /// The new text of the import dialog's box.
+    Paste(String),
+    ImportPasted,
+    Import(Vec<File>),
+    /// Where the first undecided import goes, if anywhere.
+    Decide(Option<Destination>),
+
+    Order(Order),
+    /// A card's id, and the name that is being typed for it.
+    Rename(Option<(String, String)>),
+    Shelf(News),
+    /// Another tab has stored a theme or progress.
+    StorageChanged,
+    /// The page is about to be left.
+    Leaving(web_sys::Event),
+
     Pin,
     Unpin,
     ReturnToPinned,
@@ -65,8 +84,8 @@ pub enum Action {
 
     Engine(Box<Message>),
     EngineFailed(String),
-    /// The worker is too busy with an older text to hear these.
-    EngineStuck(Vec<Request>),
+    /// The worker is too busy with an older text to hear what is asked.
+    EngineStuck,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -74,9 +93,9 @@ pub enum Effect {
     Send(Request),
     /// Replaces the worker.
     Restart,
-    /// Stores the scenario and the step, soon.
-    Save,
-    SaveNow,
+    /// Stores the scenario on the shelf.
+    Keep,
+    Shelf(Order),
     SaveTheme,
     SaveLearning,
     FetchLibrary,

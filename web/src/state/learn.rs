@@ -113,6 +113,6 @@ impl State {
             .map_or("", |(title, _)| title.trim())
             .to_owned();
         self.learning.retain(|learned| learned.title != title);
-        self.visit(Edit::Put(self.bookmark(), Cause::Opened))
+        self.edit(Edit::Put(self.bookmark(), Cause::Opened))
     }
 }

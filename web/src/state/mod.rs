@@ -1,21 +1,26 @@
 //! The app's one state, the actions that change it, and the reducer that applies them.
 
 mod action;
+mod history;
 mod learn;
+mod queue;
 mod reduce;
 mod respond;
 mod scenario;
+mod shelf;
 #[cfg(test)]
 mod tests;
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 pub use action::{Action, Effect};
 pub use learn::Learned;
 pub use scenario::{Excerpt, Scenario};
+pub use shelf::{Card, News, Order, Sources};
 use slurmscope::api::app::{Address, Depth, Entry, Place, Progress, Subject};
 use slurmscope_engine::protocol::{
-    Bookmark, Commands, Document, Origin, Review, Scene, Shared, View,
+    Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, Shared, View,
 };
 
 use crate::library::Collection;
@@ -26,18 +31,19 @@ pub struct State {
     pub is_demo: bool,
     pub scenario: Scenario,
     pub origin: Origin,
-    /// Nothing has changed since an import, so more can be added to that.
-    pub just_imported: bool,
+    pub history: history::History,
+    pub sources: Sources,
+    /// How many of the sources the text holds. The others were undone.
+    pub imports: usize,
+    pub shelf: shelf::Shelf,
+    tasks: VecDeque<queue::Task>,
+    /// The user has asked the engine to stop, and for nothing since.
+    is_stopping: bool,
     /// The step asked for. [`Address::END`] follows the scenario as it grows.
     pub at: Address,
     /// `None` leaves the choice to the engine.
     pub subject: Option<Subject>,
     pub view: View,
-    pub home: Home,
-    /// The user's own work, set aside during a visit.
-    pub draft: Option<Bookmark>,
-    /// What the last edits replaced, apart from typing, which the editor undoes.
-    pub earlier: Vec<Bookmark>,
     /// The run to compare with.
     pub pinned: Option<Bookmark>,
     pub learning: Vec<Learned>,
@@ -64,6 +70,10 @@ pub struct State {
     pub reveal: Option<Rc<Place>>,
     pub form: Option<Entry>,
     pub prompt: Prompt,
+    /// What is in the import dialog's box.
+    pub pasted: String,
+    /// Imports that wait for the user to say where they go.
+    pub undecided: Vec<Vec<File>>,
     pub dialog: Option<Dialog>,
     pub notice: Option<Notice>,
     pub dropping: bool,
@@ -71,6 +81,16 @@ pub struct State {
 }
 
 impl State {
+    /// `tab` is a name that no other tab has.
+    pub fn new(is_demo: bool, tab: String) -> Self {
+        let mut state = Self {
+            is_demo,
+            ..Self::default()
+        };
+        state.shelf.tab = tab;
+        state
+    }
+
     pub fn bookmark(&self) -> Bookmark {
         Bookmark {
             text: self.scenario.text().to_owned(),
@@ -79,15 +99,6 @@ impl State {
             origin: self.origin.clone(),
         }
     }
-}
-
-/// Where changes are kept.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Home {
-    #[default]
-    Draft,
-    /// A link or an example, which must not overwrite the draft.
-    Visit,
 }
 
 /// What moves by itself.
@@ -128,8 +139,8 @@ pub enum Dialog {
     Lessons,
     /// With the words to look for.
     Gallery(String),
-    /// With what is pasted so far.
-    Import(String),
+    Import,
+    Shelf,
     Share,
 }
 
@@ -137,7 +148,30 @@ pub enum Dialog {
 pub enum Notice {
     /// It goes away by itself.
     Done(&'static str),
+    /// It goes away by itself, though later.
+    Offer(String, Offer),
+    /// It stays until the work is done.
+    Working(&'static str),
+    Imported(Imported),
     Problem(String),
+}
+
+impl Notice {
+    fn offers_undo(&self) -> bool {
+        matches!(self, Self::Offer(_, Offer::Undo) | Self::Imported(_))
+    }
+}
+
+/// The way to take back what a notice tells of.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Offer {
+    Undo,
+    /// To the scenario that was on screen before.
+    GoBack,
+    /// The deleted scenario with this id.
+    Restore(String),
+    /// The progress that was forgotten.
+    Relearn(Vec<Learned>),
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,28 +1,51 @@
 //! The reducer.
 
+use std::mem::discriminant;
 use std::rc::Rc;
 
 use slurmscope::api::app::{Address, Direction, Subject};
-use slurmscope_engine::protocol::{Board, Cause, Edit, Export, Origin, Request, View};
+use slurmscope_engine::protocol::{
+    Board, Cause, Destination, Edit, Export, File, Import, Request, View,
+};
 
-use super::{Action, Dialog, Effect, Home, Motion, Notice, State, Tool};
+use super::queue::Task;
+use super::{Action, Dialog, Effect, Motion, Notice, Offer, Order, State, Tool};
 
 impl State {
     pub fn reduce(&mut self, action: Action) -> Vec<Effect> {
         match action {
             Action::Type(text) => return self.retype(&text),
             Action::Edit(edit) => return self.edit(edit),
-            Action::Visit(edit) => return self.visit(edit),
-            Action::Undo => return self.undo(),
-            Action::ReturnToDraft => return self.return_to_draft(),
-            Action::KeepAsDraft => return self.keep_as_draft(),
+            Action::Open(bookmark) => return self.edit(Edit::Put(bookmark, Cause::Opened)),
+            Action::ApplyFix(position) => return self.apply_fix(position),
+            Action::Undo => return self.queue(Task::Undo),
+            Action::Redo => return self.queue(Task::Redo),
+            Action::Accept(offer) => return self.accept(offer),
+            Action::Paste(text) => self.pasted = text,
+            Action::ImportPasted => {
+                return self.import(vec![(String::new(), self.pasted.clone())], None);
+            }
+            Action::Import(files) => return self.import(files, None),
+            Action::Decide(destination) => return self.decide(destination),
+            Action::Order(order) => return self.order(order),
+            Action::Rename(renaming) => self.shelf.renaming = renaming,
+            Action::Shelf(news) => return self.hear(news),
+            // These are about the browser, and the root component sees to them.
+            Action::StorageChanged | Action::Leaving(_) => {}
             Action::Pin => return self.pin(true),
             Action::Unpin => return self.pin(false),
             Action::ReturnToPinned => return self.return_to_pinned(),
             Action::Inspect(at, subject) => return self.inspect(at, subject),
             Action::Predict(choice) => return self.predict(&choice),
             Action::Hint => return self.hint(),
-            Action::ForgetLearning => return self.forget_learning(),
+            Action::ForgetLearning => {
+                let offer = Offer::Relearn(self.learning.clone());
+                self.notice = Some(Notice::Offer(
+                    "Your progress is forgotten.".to_owned(),
+                    offer,
+                ));
+                return self.forget_learning();
+            }
             Action::WriteLesson => return self.write_lesson(),
             Action::TryLesson => return self.try_lesson(),
             Action::Fetched(library) => self.library = Some(library),
@@ -42,7 +65,7 @@ impl State {
             Action::NextTheme => return self.next_theme(),
             Action::Perform(effect) => return vec![effect],
             Action::Engine(message) => return self.respond(*message),
-            Action::EngineStuck(unheard) => return self.replace_worker(unheard),
+            Action::EngineStuck => return self.replace_worker(),
             Action::EngineFailed(reason) => self.fail(reason),
             Action::SetDepth(depth) => self.depth = depth,
             Action::ToggleLive if self.motion == Motion::Live => self.motion = Motion::Still,
@@ -68,19 +91,10 @@ impl State {
     }
 
     /// Sends a request about the text, to a new worker if the last one failed.
-    fn request(&mut self, request: Request) -> Vec<Effect> {
+    pub(super) fn request(&mut self, request: Request) -> Vec<Effect> {
+        self.is_stopping = false;
         let restart = self.failure.take().map(|_| Effect::Restart);
         restart.into_iter().chain([Effect::Send(request)]).collect()
-    }
-
-    fn retype(&mut self, text: &str) -> Vec<Effect> {
-        self.at.line = self.scenario.retype(&self.file, text, self.at.line);
-        self.scenario.revision += 1;
-        (self.form, self.just_imported) = (None, false);
-        self.origin = std::mem::take(&mut self.origin).edited();
-        let mut effects = self.request(self.load(true));
-        effects.extend([Effect::ForgetLink, Effect::Save]);
-        effects
     }
 
     pub fn load(&self, play: bool) -> Request {
@@ -91,23 +105,54 @@ impl State {
         }
     }
 
-    pub(super) fn edit(&mut self, edit: Edit) -> Vec<Effect> {
-        self.request(Request::Edit(edit))
+    fn apply_fix(&mut self, position: usize) -> Vec<Effect> {
+        let reply = self
+            .scene
+            .as_ref()
+            .and_then(|scene| scene.reply.as_ref().ok());
+        let fix = reply.and_then(|reply| reply.answer.remedies.get(position));
+        let lines = fix.map(|fix| fix.lines.clone());
+        // A second click must not apply it to the text that the first has fixed.
+        match lines.filter(|_| !self.has_unmade_edits()) {
+            Some(lines) => self.edit(Edit::Fix { position, lines }),
+            None => Vec::new(),
+        }
     }
 
-    pub(super) fn visit(&mut self, edit: Edit) -> Vec<Effect> {
-        (self.dialog, self.motion) = (None, Motion::Still);
-        [Effect::SaveNow]
-            .into_iter()
-            .chain(self.edit(edit))
-            .collect()
+    fn accept(&mut self, offer: Offer) -> Vec<Effect> {
+        self.notice = None;
+        match offer {
+            Offer::Undo => self.queue(Task::Undo),
+            Offer::GoBack => self.go_back(),
+            Offer::Restore(id) => self.order(Order::Restore(id)),
+            Offer::Relearn(learning) => {
+                self.learning.extend(learning);
+                vec![Effect::SaveLearning]
+            }
+        }
+    }
+
+    fn import(&mut self, files: Vec<File>, destination: Option<Destination>) -> Vec<Effect> {
+        (self.notice, self.motion) = (Some(Notice::Working("Importing…")), Motion::Still);
+        self.edit(Edit::Import(Import {
+            files,
+            destination,
+            sources: Vec::new(),
+        }))
+    }
+
+    fn decide(&mut self, destination: Option<Destination>) -> Vec<Effect> {
+        let files = (!self.undecided.is_empty()).then(|| self.undecided.remove(0));
+        match files.filter(|_| destination.is_some()) {
+            Some(files) => self.import(files, destination),
+            None => Vec::new(),
+        }
     }
 
     fn pin(&mut self, pinned: bool) -> Vec<Effect> {
         self.pinned = pinned.then(|| self.bookmark());
-        self.request(Request::Pin(
-            pinned.then(|| self.scenario.text().to_owned()),
-        ))
+        let pin = Request::Pin(pinned.then(|| self.scenario.text().to_owned()));
+        [self.request(pin), self.keep()].concat()
     }
 
     fn return_to_pinned(&mut self) -> Vec<Effect> {
@@ -122,26 +167,6 @@ impl State {
         effects.extend(self.choose(subject));
         effects.extend(self.go(at, Motion::Still));
         effects
-    }
-
-    fn undo(&mut self) -> Vec<Effect> {
-        self.motion = Motion::Still;
-        let earlier = self.earlier.pop();
-        earlier.map_or_else(Vec::new, |earlier| {
-            self.edit(Edit::Put(earlier, Cause::Restored))
-        })
-    }
-
-    fn return_to_draft(&mut self) -> Vec<Effect> {
-        let draft = self.draft.clone();
-        draft.map_or_else(Vec::new, |draft| {
-            self.visit(Edit::Put(draft, Cause::Resumed))
-        })
-    }
-
-    fn keep_as_draft(&mut self) -> Vec<Effect> {
-        (self.home, self.draft, self.origin) = (Home::Draft, None, Origin::Own);
-        vec![Effect::ForgetLink, Effect::Save]
     }
 
     pub(super) fn go(&mut self, at: Address, motion: Motion) -> Vec<Effect> {
@@ -168,13 +193,16 @@ impl State {
     fn beat(&mut self) -> Vec<Effect> {
         match self.motion {
             Motion::Playing => self.step(Direction::Forward, Motion::Playing),
-            Motion::Live if self.progress.is_none() => self.edit(Edit::Tick),
+            Motion::Live if self.progress.is_none() && self.tasks.is_empty() => {
+                self.edit(Edit::Tick)
+            }
             _ => Vec::new(),
         }
     }
 
     fn stop_run(&mut self) -> Vec<Effect> {
         self.notice = Some(Notice::Done("Stopped. What was played so far is shown."));
+        self.is_stopping = true;
         vec![Effect::Send(Request::Stop)]
     }
 
@@ -237,7 +265,12 @@ impl State {
     }
 
     fn show_dialog(&mut self, dialog: Option<Dialog>) -> Vec<Effect> {
-        (self.dialog, self.motion) = (dialog, Motion::Still);
+        // A notice belongs to the place where it was shown.
+        if self.dialog.as_ref().map(discriminant) != dialog.as_ref().map(discriminant) {
+            self.notice
+                .take_if(|notice| matches!(notice, Notice::Problem(_)) || dialog.is_some());
+        }
+        (self.dialog, self.motion, self.shelf.renaming) = (dialog, Motion::Still, None);
         match self.dialog {
             Some(Dialog::Lessons | Dialog::Gallery(_)) => self.want_library(),
             Some(Dialog::Share) => {
@@ -261,19 +294,19 @@ impl State {
         vec![Effect::SaveTheme]
     }
 
-    fn replace_worker(&mut self, mut unheard: Vec<Request>) -> Vec<Effect> {
-        unheard.retain(|request| !matches!(request, Request::Stop));
-        if unheard.is_empty() {
+    fn replace_worker(&mut self) -> Vec<Effect> {
+        if self.is_stopping {
             self.fail("it was stopped in the middle of a step".to_owned());
+            return vec![Effect::Restart];
         }
-        [Effect::Restart]
-            .into_iter()
-            .chain(unheard.into_iter().map(Effect::Send))
-            .collect()
+        [vec![Effect::Restart], self.replay()].concat()
     }
 
     fn fail(&mut self, reason: String) {
         (self.failure, self.progress, self.motion) = (Some(reason), None, Motion::Still);
         self.scene = None;
+        self.notice
+            .take_if(|notice| matches!(notice, Notice::Working(_)));
+        self.hand_edits_back();
     }
 }

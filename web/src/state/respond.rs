@@ -4,13 +4,11 @@ use std::rc::Rc;
 
 use slurmscope::api::app::{Address, EntryKind, Section};
 use slurmscope_engine::protocol::{
-    Board, Bookmark, Cause, Export, Message, Origin, Request, Response, Scene,
+    Bookmark, Cause, Export, Imported, Message, Request, Response, Scene,
 };
 
-use super::{Dialog, Effect, Home, Motion, Notice, State};
-
-const MOST_UNDONE: usize = 30;
-const UNDO_BYTES: usize = 32 << 20;
+use super::history::Author;
+use super::{Dialog, Effect, Motion, Notice, Offer, State};
 
 impl State {
     pub(super) fn respond(&mut self, Message { revision, response }: Message) -> Vec<Effect> {
@@ -18,15 +16,11 @@ impl State {
             return Vec::new();
         }
         match response {
-            Response::Rewritten {
-                bookmark,
-                sections,
-                cause,
-            } => {
-                let effects = self.adopt(bookmark, cause);
-                self.split(sections);
-                return effects;
+            Response::Rewritten(bookmark, cause) => {
+                self.tasks.pop_front();
+                return [self.adopt(bookmark, cause), self.go_on()].concat();
             }
+            Response::Unedited(why) => return self.unedited(why),
             Response::Scene(scene) => return self.show(scene),
             Response::File { name, text } => return vec![Effect::Download { name, text }],
             Response::Reviewed(review) => return self.take_review(review),
@@ -56,7 +50,7 @@ impl State {
         Vec::new()
     }
 
-    fn split(&mut self, sections: Vec<Section>) {
+    pub(super) fn split(&mut self, sections: Vec<Section>) {
         self.scenario.split(sections);
         if self.scenario.section(&self.file).is_none() {
             let commands = self.scenario.tabs().find(|&tab| tab == "commands");
@@ -68,64 +62,92 @@ impl State {
     }
 
     fn adopt(&mut self, bookmark: Bookmark, cause: Cause) -> Vec<Effect> {
+        if cause != Cause::Ticked {
+            self.view.window = None;
+        }
         let mut effects = Vec::new();
-        let began = !self.scenario.text().is_empty();
-        if began && !matches!(cause, Cause::Restored | Cause::Ticked) {
-            let most = (UNDO_BYTES / self.scenario.text().len()).min(MOST_UNDONE);
-            self.earlier
-                .drain(..self.earlier.len().saturating_sub(most));
-            self.earlier.push(self.bookmark());
-        }
-        let from_link = cause == Cause::Linked;
-        if began && !from_link {
-            effects.push(Effect::ForgetLink);
-        }
         match cause {
             Cause::Opened | Cause::Linked => {
-                if began && self.home == Home::Draft && self.origin == Origin::Own {
-                    self.draft = Some(self.bookmark());
-                }
-                if from_link || self.draft.is_some() {
-                    self.home = Home::Visit;
-                }
-                self.file.clear();
-                if matches!(bookmark.origin, Origin::Lesson(_)) {
-                    self.dialog
-                        .take_if(|dialog| matches!(dialog, Dialog::Import(_)));
-                    effects.extend(self.look(|view| view.board = Board::Schedule));
-                }
+                effects.extend((cause == Cause::Opened).then_some(Effect::ForgetLink));
+                effects.extend(self.begin(bookmark));
+                effects.extend(self.settle_in());
+                return effects;
             }
-            Cause::Resumed => {
-                (self.home, self.draft) = (Home::Draft, None);
-                self.earlier.clear();
+            Cause::Imported(imported) => effects = self.take_import(bookmark, imported),
+            Cause::FixedEarlier if !self.is_demo => {
+                let name = format!("{} (with a fix)", self.name());
+                effects = self.begin_copy(bookmark);
+                self.shelf.name = Some(name);
+                let words = "The fix is applied in a copy, which ends here. The original keeps the later commands.";
+                self.notice = Some(Notice::Offer(words.to_owned(), Offer::GoBack));
             }
-            Cause::Imported => (self.dialog, self.file) = (None, "slurm.conf".to_owned()),
-            Cause::Renamed => self.notice = Some(Notice::Done("The names are replaced.")),
-            Cause::Fixed => {
-                self.notice = Some(Notice::Done("The fix is applied. Undo takes it back."))
+            Cause::Fixed | Cause::FixedEarlier => {
+                effects = self.change(bookmark, Author::Tool);
+                let words = match cause {
+                    Cause::Fixed => "The fix is applied.",
+                    _ => "The fix is applied, in place of the later commands.",
+                };
+                self.notice = Some(Notice::Offer(words.to_owned(), Offer::Undo));
             }
-            Cause::Changed | Cause::Ticked | Cause::Restored => {}
+            Cause::Ticked => effects = self.change(bookmark, Author::Clock),
+            Cause::Changed | Cause::Renamed => effects = self.change(bookmark, Author::Tool),
         }
-        if began
-            && matches!(
-                cause,
-                Cause::Opened | Cause::Linked | Cause::Resumed | Cause::Imported
-            )
-        {
-            (self.scene, self.commands, self.form, self.tool) = Default::default();
+        effects.extend(self.keep());
+        effects
+    }
+
+    /// One more change in the history. Only leaving a lesson is not: the attempt stays as it is.
+    fn change(&mut self, bookmark: Bookmark, author: Author) -> Vec<Effect> {
+        if bookmark.origin.clone().edited() != self.origin.clone().edited() {
+            let file = self.file.clone();
+            let effects = self.begin(bookmark);
+            if self.scenario.section(&file).is_some() {
+                self.file = file;
+            }
+            return effects;
         }
-        // The form of a new job stays, since the next job is often much the same.
-        self.form
-            .take_if(|form| form.line.is_some() || form.kind != EntryKind::Job);
-        self.scenario.replace(bookmark.text);
-        // The old one may hold the names that have just been replaced.
-        self.link = None;
-        (self.at, self.subject, self.view.window) = (bookmark.at, bookmark.subject, None);
-        (self.reveal, self.just_imported) = (None, cause == Cause::Imported);
-        if self.origin != bookmark.origin {
-            (self.origin, self.review) = (bookmark.origin, None);
+        if bookmark.text != self.scenario.text() {
+            let mark = self.mark();
+            self.history
+                .record(self.scenario.text(), &bookmark.text, mark, author);
         }
-        effects.push(Effect::Save);
+        if author != Author::Clock {
+            // The form of a new job stays, since the next job is often much the same.
+            self.form
+                .take_if(|form| form.line.is_some() || form.kind != EntryKind::Job);
+        }
+        self.outdate_notice();
+        self.put(bookmark);
+        Vec::new()
+    }
+
+    /// A copy that begins with a change, and has all else that the scenario on screen has.
+    fn begin_copy(&mut self, bookmark: Bookmark) -> Vec<Effect> {
+        let (pinned, sources, imports) = (self.pinned.take(), self.sources.clone(), self.imports);
+        let mut effects = self.begin(self.bookmark());
+        (self.pinned, self.sources, self.imports) = (pinned, sources, imports);
+        effects.extend(self.change(bookmark, Author::Tool));
+        effects
+    }
+
+    fn take_import(&mut self, bookmark: Bookmark, mut imported: Imported) -> Vec<Effect> {
+        let files = std::mem::take(&mut imported.files);
+        let effects = match imported.is_new {
+            true => self.begin(bookmark),
+            false => self.change(bookmark, Author::Tool),
+        };
+        if files.iter().any(|(_, text)| *text == self.pasted) {
+            self.pasted.clear();
+        }
+        let sources = Rc::make_mut(&mut self.sources);
+        sources.truncate(self.imports);
+        sources.push(files);
+        self.imports = sources.len();
+        if imported.is_new && self.scenario.section("slurm.conf").is_some() {
+            self.file = "slurm.conf".to_owned();
+        }
+        self.dialog = (!self.undecided.is_empty()).then_some(Dialog::Import);
+        self.notice = Some(Notice::Imported(imported));
         effects
     }
 
@@ -142,7 +164,7 @@ impl State {
             self.motion = Motion::Still;
         }
         (self.scene, self.progress) = (Some(scene), None);
-        let mut effects = vec![Effect::Save];
+        let mut effects = vec![self.remember()];
         if self.is_demo || self.dialog == Some(Dialog::Share) {
             effects.push(Effect::Send(Request::Export(Export::Link)));
         }

@@ -46,6 +46,11 @@ impl Scenario {
         &self.text
     }
 
+    /// The text as it is now, whatever is typed later.
+    pub fn shared_text(&self) -> Rc<String> {
+        self.text.clone()
+    }
+
     /// The files of the new text are unknown until [`Self::split`].
     pub fn replace(&mut self, text: String) {
         (self.text, self.typed) = (Rc::new(text), None);

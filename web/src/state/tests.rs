@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use slurmscope::api::app::{Depth, Direction};
 use slurmscope_engine::Host;
-use slurmscope_engine::protocol::{Cause, Edit, Request};
+use slurmscope_engine::protocol::Request;
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use super::*;
@@ -32,7 +32,7 @@ impl Bench {
             host,
             actions,
         };
-        bench.settle(Action::Edit(Edit::Put(bookmark, Cause::Resumed)));
+        bench.settle(Action::Open(bookmark));
         bench
     }
 
@@ -115,16 +115,13 @@ fn a_newer_text_cancels_an_older_run() {
 #[wasm_bindgen_test]
 fn a_fix_starts_the_job_and_undo_takes_it_back() {
     let mut bench = Bench::showing(first_example());
-    let fix = bench.scene().reply.as_ref().unwrap().answer.remedies[0]
-        .summary
-        .clone();
-    bench.settle(Action::Edit(Edit::Fix(fix)));
+    bench.settle(Action::ApplyFix(0));
     assert_eq!(
         bench.scene().reply.as_ref().unwrap().answer.reason,
         "RUNNING"
     );
     bench.settle(Action::Undo);
-    assert_eq!(bench.state.bookmark(), first_example());
+    assert_eq!(bench.state.scenario.text(), first_example().text);
 }
 
 #[wasm_bindgen_test]
@@ -142,8 +139,9 @@ fn an_edit_after_a_failure_restarts_the_engine() {
     bench.settle(Action::EngineFailed("out of memory".to_owned()));
     let effects = bench.state.reduce(Action::Type("sinfo".to_owned()));
     assert!(matches!(
-        effects[..2],
+        effects[..],
         [
+            ..,
             Effect::Restart,
             Effect::Send(Request::Load { play: true, .. })
         ]
@@ -152,10 +150,7 @@ fn an_edit_after_a_failure_restarts_the_engine() {
 
 fn backfill_lesson() -> Action {
     let text = include_str!("../../lessons/08-backfill.case").to_owned();
-    Action::Visit(Edit::Put(
-        Bookmark::new(text, Origin::Example),
-        Cause::Opened,
-    ))
+    Action::Open(Bookmark::new(text, Origin::Example))
 }
 
 #[wasm_bindgen_test]
@@ -181,24 +176,30 @@ fn a_lesson_chosen_as_a_file_closes_the_dialog() {
     let mut bench = Bench::showing(first_example());
     let text = include_str!("../../lessons/08-backfill.case").to_owned();
     let files = vec![("handout.case".to_owned(), text)];
-    bench.settle(Action::ShowDialog(Some(Dialog::Import(String::new()))));
-    bench.settle(Action::Edit(Edit::Import(files)));
+    bench.settle(Action::ShowDialog(Some(Dialog::Import)));
+    bench.settle(Action::Import(files));
     assert!(bench.state.lesson().is_some());
     assert!(bench.state.dialog.is_none());
 }
 
 #[wasm_bindgen_test]
-fn a_lesson_sets_own_work_aside_and_an_example_is_no_work() {
+fn a_scenario_joins_the_shelf_at_its_first_edit_and_no_other_replaces_it() {
     let mut bench = Bench::showing(first_example());
-    bench.settle(backfill_lesson());
-    assert_eq!(bench.state.draft, None);
-
-    let mut bench = Bench::showing(first_example());
+    bench.settle(Action::Step(Direction::Back));
+    assert_eq!(bench.state.shelf.id, None);
     bench.settle(Action::Type("sinfo".to_owned()));
+    let id = bench.state.shelf.id.clone().unwrap();
     bench.settle(backfill_lesson());
-    bench.settle(Action::ReturnToDraft);
-    assert_eq!(
-        (bench.body().as_str(), bench.state.lesson()),
-        ("sinfo", None)
-    );
+    assert!(bench.state.shelf.id.is_none() && !bench.state.history.can_undo());
+    let effects = bench.state.reduce(Action::Accept(Offer::GoBack));
+    assert_eq!(effects, [Effect::Shelf(Order::Open(id))]);
+}
+
+#[wasm_bindgen_test]
+fn typing_does_not_overtake_an_edit_that_is_under_way() {
+    let mut bench = Bench::showing(first_example());
+    let append = slurmscope_engine::protocol::Edit::Append("sprio".to_owned());
+    bench.act(Action::Edit(append));
+    bench.settle(Action::Type("sinfo".to_owned()));
+    assert_eq!(bench.body(), "sinfo\nsprio");
 }

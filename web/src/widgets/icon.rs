@@ -22,6 +22,10 @@ pub enum Icon {
     Cap,
     Pin,
     Undo,
+    Redo,
+    Shelf,
+    Pencil,
+    Bin,
     Sun,
     Moon,
     HalfMoon,
@@ -52,6 +56,10 @@ impl Icon {
             Self::Cap => "M1.5 6 8 3l6.5 3L8 9zM4 7.5V11c2 2 6 2 8 0V7.5M14.5 6v4",
             Self::Pin => "M5.5 2.5h5M6.5 2.5v4L4 9.5h8L9.5 6.5v-4M8 9.5V14",
             Self::Undo => "M5.5 3.5l-3 3 3 3M3 6.5h7a3.25 3.25 0 0 1 0 6.5H7",
+            Self::Redo => "M10.5 3.5l3 3-3 3M13 6.5H6a3.25 3.25 0 0 0 0 6.5h3",
+            Self::Shelf => "M1.5 13.5h13M3.5 11V3M6.5 11V4.5M9 4l3 7",
+            Self::Pencil => "m3 13 .7-3L11 2.7 13.3 5 6 12.3zM9.5 4.2l2.3 2.3",
+            Self::Bin => "M3 4.5h10M6 4.5v-2h4v2M4.5 4.5l.5 9h6l.5-9",
             Self::Sun => {
                 "M8 5.5a2.5 2.5 0 1 0 0 5 2.5 2.5 0 0 0 0-5M8 1.5v1M8 13.5v1M1.5 8h1M13.5 8h1M3.4 3.4l.7.7M11.9 11.9l.7.7M3.4 12.6l.7-.7M11.9 4.1l.7-.7"
             }

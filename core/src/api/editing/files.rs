@@ -1,72 +1,45 @@
-//! What becomes of the scenario on screen when files are dropped, or text is pasted.
+//! What kind of file was dropped or pasted, which decides the scenario that it belongs to.
 
-use alloc::string::String;
-use alloc::vec::Vec;
+use crate::syntax::commands::script;
+use crate::syntax::conf::records::{included, without_comment};
+use crate::syntax::source::{KNOWN_SECTIONS, file_name, header, trim};
 
-use crate::import::{describes_cluster, import};
-use crate::syntax::source::trim;
+/// Whether it is a scenario that was saved.
+pub fn is_saved_scenario(text: &str) -> bool {
+    let mut names = text.lines().filter_map(header);
+    names.any(|name| KNOWN_SECTIONS.contains(&name))
+}
 
-/// Files that describe partitions are a cluster of their own. Others, such as a batch script or
-/// the output that settles an assumption, are added to `current` if it is the user's `own`. Of an
-/// example's cluster only scripts have need.
-pub fn import_files(
-    current: &str,
-    own: bool,
-    files: &[(String, String)],
-) -> Result<String, String> {
-    let mut files: Vec<(&str, &str)> = files
-        .iter()
-        .map(|(name, text)| (&**name, &**text))
-        .collect();
-    let new_cluster = describes_cluster(&files);
-    let only_scripts = files.iter().all(|(_, text)| trim(text).starts_with("#!"));
-    if !new_cluster && (own || only_scripts) {
-        files.insert(0, ("scenario.case", current));
-    }
-    Ok(import(&files)?.scenario)
+pub fn is_batch_script(text: &str) -> bool {
+    let text = text.trim_start_matches('\u{feff}');
+    let mut lines = text.lines().map(trim).filter(|line| !line.is_empty());
+    lines
+        .next()
+        .is_some_and(|first| first.starts_with("#!") || script::directive(first).is_some())
+}
+
+/// Whether `text` has an `Include` line for the file at `path`.
+pub fn includes_file(text: &str, path: &str) -> bool {
+    text.lines()
+        .filter_map(|line| included(without_comment(line)))
+        .any(|wanted| file_name(wanted) == file_name(path))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    const CURRENT: &str =
-        "-- slurm.conf --\nNodeName=old CPUs=2\nPartitionName=p Nodes=ALL Default=YES\n";
-
-    fn dropped(own: bool, name: &str, text: &str) -> Result<String, String> {
-        import_files(CURRENT, own, &[(name.into(), text.into())])
+    #[test]
+    fn a_script_is_known_by_its_first_line() {
+        assert!(is_batch_script("\u{feff}\r\n#!/bin/sh\r\nsleep 1\r\n"));
+        assert!(is_batch_script("#SBATCH -n2\nsrun a.out"));
+        assert!(!is_batch_script("# slurm.conf\nNodeName=n1\n"));
     }
 
     #[test]
-    fn a_configuration_replaces_the_scenario() {
-        let text = dropped(
-            true,
-            "site.conf",
-            "NodeName=new\npartitionname=q Nodes=new\n",
-        )
-        .unwrap();
-        assert!(
-            text.contains("NodeName=new") && !text.contains("NodeName=old"),
-            "{text}"
-        );
-    }
-
-    #[test]
-    fn a_companion_joins_the_scenario() {
-        for (own, name, file) in [
-            (true, "gres.conf", "Name=gpu Count=1"),
-            (false, "job.sh", "#!/bin/sh\n#SBATCH -n2"),
-        ] {
-            let text = dropped(own, name, file).unwrap();
-            assert!(
-                text.contains(file) && text.contains("NodeName=old"),
-                "{text}"
-            );
-        }
-    }
-
-    #[test]
-    fn what_means_nothing_is_refused() {
-        assert!(dropped(false, "", "Dear colleagues").is_err());
+    fn an_included_file_is_known_in_any_folder() {
+        let text = "include /etc/slurm/nodes.conf # all\n#Include old.conf\n";
+        assert!(includes_file(text, "site/nodes.conf"));
+        assert!(!includes_file(text, "old.conf"));
     }
 }

@@ -9,8 +9,8 @@ mod text;
 
 pub use assist::{complete, hover};
 pub use entries::{entries, remove_entry, save_entry};
-pub use files::import_files;
+pub use files::{includes_file, is_batch_script, is_saved_scenario};
 pub use text::{append_commands, run_one_more_minute, sections, set_release};
 
-pub use crate::import::{GATHER_COMMAND, rename};
+pub use crate::import::{GATHER_COMMAND, describes_cluster, import, rename};
 pub use crate::syntax::strip_secrets;

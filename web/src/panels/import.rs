@@ -1,0 +1,95 @@
+//! The dialog for bringing a cluster in, and what is said of an import afterwards.
+
+use slurmscope::api::app::GATHER_COMMAND;
+use slurmscope_engine::protocol::{Destination, File, Imported};
+use web_sys::HtmlInputElement;
+use yew::prelude::*;
+
+use super::{Ui, element, output, prose};
+use crate::state::{Action, Effect};
+use crate::widgets::Icon;
+
+/// Of a longer list, the rest is counted.
+const MOST_NAMED: usize = 6;
+
+pub fn view(ui: &Ui) -> Html {
+    if let Some(files) = ui.state.undecided.first() {
+        return question(ui, files);
+    }
+    let picked = ui
+        .import_files()
+        .reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().into());
+    html! {
+        <>
+            <p>{"Nothing leaves this browser. What you bring later joins the same scenario, and your edits stay."}</p>
+            <h3>{"From files"}</h3>
+            <label class="pick">
+                {Icon::Upload.html()}
+                <span>{prose("Choose or drop `slurm.conf` with its includes, `gres.conf`, `topology.conf`, batch scripts, a trace or a saved scenario")}</span>
+                <input type="file" multiple=true onchange={picked} />
+            </label>
+            <h3>{"From a paste"}</h3>
+            <p>{"To get the running and waiting jobs too, run this on the cluster and paste all that it prints:"}</p>
+            <div class="copyable">
+                {output(GATHER_COMMAND)}
+                {ui.icon_button(Icon::Copy, "Copy the command", Some(Action::Perform(Effect::Copy(GATHER_COMMAND.to_owned()))))}
+            </div>
+            <textarea aria-label="Pasted output" rows="7" spellcheck="false" value={ui.state.pasted.clone()}
+                placeholder="Output of scontrol, squeue, sinfo or sacctmgr, a batch script, or a whole mail thread"
+                oninput={ui.on_value(Action::Paste)} />
+            <div class="buttons">{ui.button("primary", None, "Import the paste", Action::ImportPasted)}</div>
+        </>
+    }
+}
+
+fn question(ui: &Ui, files: &[File]) -> Html {
+    let names = files.iter().map(|(name, _)| match name.as_str() {
+        "" => "The paste".to_owned(),
+        name => name.to_owned(),
+    });
+    let names = listed(&names.collect::<Vec<_>>());
+    let decide = |destination| Action::Decide(Some(destination));
+    html! {
+        <>
+            <h3>{"Is this the same cluster?"}</h3>
+            <p>{format!("{names} could belong to “{}”, or to another cluster. Adding a file replaces an earlier one of its name, which Undo brings back.", ui.state.name())}</p>
+            <div class="buttons">
+                {ui.button("primary", None, "Open as a new scenario", decide(Destination::New))}
+                {ui.button("", None, "Add to this scenario", decide(Destination::Current))}
+                {ui.button("quiet", None, "Don't import", Action::Decide(None))}
+            </div>
+        </>
+    }
+}
+
+pub fn report(imported: &Imported) -> Html {
+    let lead = match imported.is_new {
+        true => "Imported as a new scenario",
+        false => "Added to this scenario",
+    };
+    let disputed = match imported.disputed {
+        0 => None,
+        1 => Some("one line".to_owned()),
+        lines => Some(format!("{lines} lines")),
+    };
+    let disputed = disputed.map(|lines| {
+        format!("It differs from your edits on {lines}. Yours hold, with what was imported in a comment above.")
+    });
+    html! {
+        <span class="report">
+            {element("span", "", format!("{lead}: {}.", listed(&imported.added)))}
+            if !imported.passed_over.is_empty() {
+                <small>{"Passed over: "}{prose(&listed(&imported.passed_over))}{"."}</small>
+            }
+            {disputed.map(|words| element("small", "", words))}
+        </span>
+    }
+}
+
+fn listed(items: &[String]) -> String {
+    let (named, rest) = items.split_at(items.len().min(MOST_NAMED));
+    match rest.len() {
+        0 => named.join(", "),
+        more => format!("{} and {more} more", named.join(", ")),
+    }
+}
