@@ -27,6 +27,7 @@ use alloc::vec::Vec;
 pub use events::{Event, EventKind, EventLog};
 
 use crate::model::config::Config;
+use crate::model::diagnostic::Diagnostic;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::JobTable;
 use crate::model::node_state::NodeState;
@@ -76,6 +77,8 @@ pub struct Controller {
     /// A job ended or a command changed something, which makes Slurm run a short main pass.
     /// Whoever runs that pass clears it.
     pub pass_wanted: bool,
+    /// What the scenario's starting state has and the controller could not take in.
+    pub losses: Rc<Vec<Diagnostic>>,
     partition_sizes: Rc<[partitions::PartitionSize]>,
     clock: clock::Clock,
     gang: suspension::Gang,
@@ -102,6 +105,7 @@ impl Controller {
             passes: passes::PassMemory::default(),
             events: EventLog::default(),
             pass_wanted: false,
+            losses: Rc::default(),
             partition_sizes: partitions::measure_partitions(config),
             clock: clock::Clock::at(scenario.start.now),
             gang: suspension::Gang::default(),

@@ -1,6 +1,9 @@
-//! Loading a `-- state --` section. Its jobs were accepted once, so nothing refuses them now.
+//! Loading a `-- state --` section. Its jobs were accepted once, so nothing refuses them now, but what
+//! can't be loaded as it stands is reported.
 
+use alloc::format;
 use alloc::rc::Rc;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::arrays::ArraySpec;
@@ -9,34 +12,47 @@ use super::submit::request::{cap_nodes_by_tasks, read_features, read_nodes, wide
 use super::{Controller, EventKind};
 use crate::model::allocation::{Allocation, NodeShare};
 use crate::model::command::{Action, ReservationCommand};
+use crate::model::diagnostic::Diagnostic;
 use crate::model::gres::{GresAllocation, GresKind};
 use crate::model::ids::{JobId, JobLabel, NodeId};
 use crate::model::job::{ArrayPart, ArrayTasks, HetPart, Job, JobState};
 use crate::model::reason::Reason;
 use crate::model::scenario::{HeldGres, StartJob, StartState};
+use crate::model::span::Span;
 use crate::model::time::Duration;
 use crate::model::trace::Trace;
 use crate::policy::{dependency, priority};
 use crate::select::gres::Reader;
+use crate::syntax::limits;
 
 impl Controller {
     pub(super) fn load(&mut self, start: &StartState) {
-        // What a set-up line lacks shows in the jobs that need it, which then wait.
         for command in &start.setup {
-            if let Action::Reservation(change) = &command.action
+            let outcome = if let Action::Reservation(change) = &command.action
                 && let ReservationCommand::Create(options) = &**change
             {
                 let (reservations, site) = self.reservations_mut();
-                reservations.restore(site, options, command.span).ok();
+                let restored = reservations.restore(site, options, command.span);
+                restored.map_err(|error| error.to_string())
             } else {
-                self.apply(command, &mut Trace::off()).ok();
+                self.apply(command, &mut Trace::off()).map(drop).map_err(|refusal| refusal.message)
+            };
+            if let Err(error) = outcome {
+                let error = error.split_whitespace().collect::<Vec<_>>().join(" ");
+                self.report_loss(command.span, format!("This plays no part, as Slurm would refuse it: {error}"));
             }
+        }
+        for line in self.accounting.restore_usage(&start.usage) {
+            self.report_loss(line.span, "This usage plays no part, as no `sacctmgr` line above adds its owner.".into());
         }
         self.accounting.last_round = start.now;
         for (node, state) in &start.nodes {
             self.set_node_state(*node, state.clone());
         }
         if self.config.partitions.is_empty() {
+            if let Some(first) = start.jobs.first() {
+                self.report_loss(first.span, "These jobs play no part, as there is no partition.".into());
+            }
             return;
         }
         for saved in &start.jobs {
@@ -45,7 +61,7 @@ impl Controller {
         for saved in start
             .jobs
             .iter()
-            .filter(|saved| saved.options.dependency.is_some())
+            .filter(|saved| saved.options.dependency.is_some() || saved.dependency.is_some())
         {
             if let Some(mut job) = self
                 .jobs
@@ -55,6 +71,9 @@ impl Controller {
             {
                 let text = saved.options.dependency.as_deref().unwrap_or_default();
                 job.dependencies = dependency::recall(text, &self.config, &self.jobs);
+                if let Some(shown) = &saved.dependency {
+                    job.dependencies = dependency::as_shown(&self.jobs, &job, shown);
+                }
                 self.jobs[saved.id] = job;
             }
         }
@@ -69,6 +88,12 @@ impl Controller {
         self.recall_estimates();
         self.pass_wanted = false;
         self.touch();
+    }
+
+    fn report_loss(&mut self, span: Span, message: String) {
+        if self.losses.len() < limits::DIAGNOSTICS {
+            Rc::make_mut(&mut self.losses).push(Diagnostic::warning(span, message));
+        }
     }
 
     /// A limit is tested against what the job would be given, which no report shows.
@@ -86,8 +111,14 @@ impl Controller {
     }
 
     fn load_job(&mut self, saved: &StartJob, start: &StartState) {
-        let mut job = self.rebuild_request(saved);
+        let (mut job, refused) = self.rebuild_request(saved);
         let state = JobState::named(&saved.state);
+        if !refused.is_empty() && !state.is_finished() {
+            let (id, options) = (saved.id, refused.join("` and `"));
+            self.report_loss(saved.span, format!("Job {id} is kept without its `{options}`, which the cluster as described here would refuse."));
+        }
+        let transition = ["CONFIGURING", "COMPLETING"].into_iter().find(|word| *word == saved.state);
+        job.transition = transition.map(|word| (word, start.now));
         job.id = saved.id;
         (job.span, job.body, job.restarts) = (saved.span, saved.body, saved.restarts);
         (job.submitted, job.accruing_since) = (saved.submitted, saved.accruing_since);
@@ -131,6 +162,7 @@ impl Controller {
             Some(priority) => self.recall_priority(saved.id, priority),
             None => self.prioritise(saved.id),
         }
+        self.jobs[saved.id].priority_fixed |= saved.priority_fixed;
         self.log_at(saved.submitted, saved.id, EventKind::Submitted);
         if state.holds_nodes() {
             self.load_allocation(saved, state);
@@ -149,8 +181,8 @@ impl Controller {
         }
     }
 
-    /// Goes through submission's steps, and passes over each that fails.
-    fn rebuild_request(&mut self, saved: &StartJob) -> Job {
+    /// Goes through submission's steps, and passes over each that fails. Names the options of those.
+    fn rebuild_request(&mut self, saved: &StartJob) -> (Job, Vec<&'static str>) {
         let (config, options) = (self.config.clone(), &saved.options);
         let mut draft = Draft::unchecked(options.clone());
         draft.resolve_gres(&config, Reader::Client).ok();
@@ -171,42 +203,44 @@ impl Controller {
         }
         self.order_by_tier(&mut job.partitions);
         job.account = options.account.as_deref().map(Rc::from);
-        self.choose_account(&mut job, options.account.as_deref())
-            .ok();
-        self.choose_qos(&mut job, options.qos.as_deref(), true).ok();
-        self.read_licences(&mut job, options.licences.as_deref().unwrap_or(""))
-            .ok();
-        self.join_reservations(
-            &mut job,
-            options.reservation.as_deref().unwrap_or(""),
-            &mut Trace::off(),
-        )
-        .ok();
+        let (licences, reservation) = (options.licences.as_deref(), options.reservation.as_deref());
+        let mut refused = Vec::from([
+            ("--partition", options.partitions.iter().any(|name| config.partition_named(name).is_none())),
+            ("--account", self.choose_account(&mut job, options.account.as_deref()).is_err() && options.account.is_some()),
+            ("--qos", self.choose_qos(&mut job, options.qos.as_deref(), true).is_err() && options.qos.is_some()),
+            ("--licenses", self.read_licences(&mut job, licences.unwrap_or("")).is_err()),
+            ("--reservation", self.join_reservations(&mut job, reservation.unwrap_or(""), &mut Trace::off()).is_err()),
+        ]);
         self.raise_to_min_nodes(&mut job);
         draft.counts.min_nodes = Some(job.request.min_nodes);
         job.time_limit = job
             .time_limit
             .or(config.partition(job.partition).default_time);
-        let gres = draft
-            .resolve_gres(&config, Reader::Controller)
-            .unwrap_or_default();
+        let gres = draft.resolve_gres(&config, Reader::Controller);
         let default_memory = self.default_memory(job.partition);
         draft.size(&mut job, default_memory);
+        let constraint = read_features(&config, options.constraint.as_deref(), false);
+        let prefer = read_features(&config, options.prefer.as_deref(), true);
+        let required = draft.required_nodes(&config);
+        let excluded = options.exclude.as_ref().map(|list| read_nodes(&config, "--exclude", list)).transpose();
+        refused.extend([
+            ("--gres", gres.is_err()),
+            ("--constraint", constraint.is_err()),
+            ("--prefer", prefer.is_err()),
+            ("--nodelist", required.is_err()),
+            ("--exclude", excluded.is_err()),
+        ]);
         let request = Rc::make_mut(&mut job.request);
-        request.gres = gres;
-        request.constraint =
-            read_features(&config, options.constraint.as_deref(), false).unwrap_or_default();
-        request.prefer =
-            read_features(&config, options.prefer.as_deref(), true).unwrap_or_default();
-        request.required_nodes = draft.required_nodes(&config).unwrap_or_default();
-        request.excluded_nodes = options
-            .exclude
-            .as_ref()
-            .and_then(|list| read_nodes(&config, "--exclude", list).ok());
+        request.gres = gres.unwrap_or_default();
+        request.constraint = constraint.unwrap_or_default();
+        request.prefer = prefer.unwrap_or_default();
+        request.required_nodes = required.unwrap_or_default();
+        request.excluded_nodes = excluded.unwrap_or_default();
         widen_node_list(&config, request);
         cap_nodes_by_tasks(&config, request);
         self.accounting.measure(&config, &mut job);
-        job
+        refused.retain(|(_, failed)| *failed);
+        (job, refused.into_iter().map(|(option, _)| option).collect())
     }
 
     /// Where the state doesn't say which devices a job holds, it gets the first that are free.

@@ -95,8 +95,33 @@ pub struct StartState {
     /// reservation here exists already, whatever runs on its nodes.
     pub setup: Vec<Command>,
     pub nodes: Vec<(NodeId, NodeState)>,
+    pub usage: Vec<PastUsage>,
+    /// By index into the configured licences: how many something other than these jobs holds.
+    pub licences_elsewhere: Vec<(usize, u32)>,
     /// By rising id. They were accepted once, so nothing refuses them now.
     pub jobs: Vec<StartJob>,
+}
+
+/// What had been charged to an association or a QOS. An account's figures include those below it.
+#[derive(Clone, Debug)]
+pub struct PastUsage {
+    pub span: Span,
+    pub owner: Charged,
+    /// In billed seconds.
+    pub billed: Option<f64>,
+    pub wall_minutes: Option<f64>,
+    /// By lower-case resource name.
+    pub resource_minutes: Vec<(String, f64)>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Charged {
+    Qos(String),
+    Association {
+        account: String,
+        user: Option<String>,
+        partition: Option<String>,
+    },
 }
 
 #[derive(Clone, Debug, Default)]
@@ -115,6 +140,10 @@ pub struct StartJob {
     pub reason: Option<String>,
     /// `None` has it worked out as at a submission. Zero holds the job.
     pub priority: Option<u32>,
+    /// An administrator set it.
+    pub priority_fixed: bool,
+    /// What Slurm showed of its dependency, which may name jobs that the state lacks.
+    pub dependency: Option<String>,
     pub submitted: Instant,
     pub eligible: Option<Instant>,
     pub accruing_since: Option<Instant>,

@@ -20,8 +20,15 @@ pub struct Player {
 }
 
 impl Player {
-    pub fn new(scenario: Rc<Scenario>) -> Self {
-        let simulation = Simulation::new(Controller::new(&scenario));
+    /// What the controller can't take in joins the scenario's diagnostics.
+    pub fn new(mut scenario: Rc<Scenario>) -> Self {
+        let controller = Controller::new(&scenario);
+        for loss in controller.losses.iter() {
+            if !scenario.diagnostics.contains(loss) {
+                Rc::make_mut(&mut scenario).diagnostics.push(loss.clone());
+            }
+        }
+        let simulation = Simulation::new(controller);
         Self {
             scenario,
             simulation,

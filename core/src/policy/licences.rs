@@ -97,10 +97,11 @@ impl Stock<'_> {
     fn lack(self, job: &Job, want: (usize, u32), gone: &[JobId]) -> Option<PassObstacle> {
         let (licence, asked) = want;
         let holders = self.jobs.started().filter(|job| !gone.contains(&job.id));
+        let elsewhere = self.config.licences_elsewhere.get(&licence);
         let used = holders
             .flat_map(held)
             .filter(|(other, _)| *other == licence)
-            .fold(0_u32, |sum, (_, count)| sum.saturating_add(count));
+            .fold(elsewhere.copied().unwrap_or(0), |sum: u32, (_, count)| sum.saturating_add(count));
         let end = self.now + self.length;
         let reserved = self
             .reservations

@@ -105,12 +105,19 @@ impl<'a> JobView<'a> {
     pub fn all(controller: &'a Controller, finished: bool) -> Vec<Self> {
         let mut jobs: Vec<&Job> = match finished {
             true => controller.jobs.all().collect(),
-            false => controller.jobs.unfinished().collect(),
+            false => (controller.jobs.all())
+                .filter(|job| !job.state.is_finished() || job.transition_at(controller.now).is_some())
+                .collect(),
         };
         jobs.arrange_by_key(|job| job.rank);
         jobs.into_iter()
             .map(|job| Self::new(controller, job))
             .collect()
+    }
+
+    pub fn state_text(&self) -> String {
+        let transition = self.job.transition_at(self.controller.now);
+        transition.map_or_else(|| self.job.state_text(), String::from)
     }
 
     /// The order in which Slurm answers for one id: an array's own record, then the newest first.

@@ -14,7 +14,7 @@ use crate::model::gres::{GresAllocation, GresStock};
 use crate::model::hostlist;
 use crate::model::ids::NodeId;
 use crate::model::job::JobState;
-use crate::model::node_state::NodeState;
+use crate::model::node_state::{NodeState, Power};
 use crate::model::sets::CoreSet;
 
 /// In the order in which `sinfo` sorts them.
@@ -96,6 +96,7 @@ impl<'a> NodeView<'a> {
     /// In full, and as `sinfo` shortens it.
     pub fn state_names(&self) -> (String, String) {
         let (long, short) = match self.base {
+            _ if self.state.invalid_registration => return ("inval".into(), "inval".into()),
             _ if self.state.drain && self.is_busy() => ("draining", "drng"),
             _ if self.state.drain => ("drained", "drain"),
             Base::Idle if self.maintenance => return ("maint".into(), "maint".into()),
@@ -110,7 +111,14 @@ impl<'a> NodeView<'a> {
             Base::Idle => ("idle", "idle"),
             Base::Future => ("future", "futr"),
         };
-        let mark = if self.maintenance { "$" } else { "" };
+        let mark = match self.state.power {
+            _ if self.maintenance => "$",
+            Power::PoweringUp => "#",
+            Power::PoweringDown => "%",
+            Power::PoweredDown => "~",
+            Power::Up if self.state.not_responding => "*",
+            Power::Up => "",
+        };
         (format!("{long}{mark}"), format!("{short}{mark}"))
     }
 
@@ -121,8 +129,13 @@ impl<'a> NodeView<'a> {
             (true, base.as_str()),
             (self.state.drain, "DRAIN"),
             (self.state.failing, "FAIL"),
+            (self.state.invalid_registration, "INVALID_REG"),
             (self.maintenance, "MAINTENANCE"),
+            (self.state.power == Power::PoweredDown, "POWERED_DOWN"),
+            (self.state.power == Power::PoweringDown, "POWERING_DOWN"),
+            (self.state.power == Power::PoweringUp, "POWERING_UP"),
             (self.reservation.is_some(), "RESERVED"),
+            (self.state.not_responding, "NOT_RESPONDING"),
             (self.planned, "PLANNED"),
         ];
         text::join(text::chosen(words), "+")

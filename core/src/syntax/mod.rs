@@ -55,6 +55,7 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
     let start = state::read(&mut lines, sections.lines("state"));
     let (commands, expectations) = lines.read_all(sections.lines("commands"));
 
+    config.licences_elsewhere = start.licences_elsewhere.iter().copied().collect();
     let uses_sacctmgr = |command: &Command| match &command.action {
         Action::Report(report) => report.program == "sacctmgr",
         action => matches!(action, Action::Accounts(_)),

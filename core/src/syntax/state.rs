@@ -15,12 +15,14 @@ use crate::model::arrange::Arrange;
 use crate::model::command::{Action, Command};
 use crate::model::config::{Config, NodeShape};
 use crate::model::ids::{JobId, JobLabel};
-use crate::model::scenario::{HeldGres, Holding, StartJob, StartState};
+use crate::model::scenario::{Charged, HeldGres, Holding, PastUsage, StartJob, StartState};
 use crate::model::sets::CoreSet;
 use crate::model::time::Duration;
 
-const HOLDING_STATES: [&str; 2] = ["RUNNING", "SUSPENDED"];
-pub const JOB_STATES: [&str; 10] = [
+const HOLDING_STATES: [&str; 3] = ["RUNNING", "CONFIGURING", "SUSPENDED"];
+const JOB_STATES: [&str; 12] = [
+    "CONFIGURING",
+    "COMPLETING",
     "PENDING",
     "RUNNING",
     "SUSPENDED",
@@ -115,7 +117,12 @@ fn record(
             state.now = value(reader, &fields, "Now", instant).unwrap_or(state.now);
             state.next_job_id = value(reader, &fields, "NextJobId", job_id).or(state.next_job_id);
         }
-        _ => reader.error(head.span, "A line here begins with `Now=`, `NodeName=` or `JobId=`, or after a job with `Nodes=`."),
+        ("Account" | "QOS", _) => state.usage.push(past_usage(reader, &fields)),
+        ("LicenseName", _) => match config.licences.iter().position(|(name, _)| *name == head.value) {
+            Some(licence) => state.licences_elsewhere.extend(value(reader, &fields, "Used", count).map(|used: u32| (licence, used))),
+            None => reader.error(head.span, format!("`Licenses` in slurm.conf lacks {}.", head.value)),
+        },
+        _ => reader.error(head.span, "A line here begins with `Now=`, `NodeName=`, `Account=`, `QOS=`, `LicenseName=` or `JobId=`, or after a job with `Nodes=`."),
     }
 }
 
@@ -127,6 +134,25 @@ fn value<T>(
 ) -> Option<T> {
     let field = last(fields, name)?;
     reader.check(field, read(&field.value))
+}
+
+fn past_usage(reader: &mut Reader, fields: &[Field]) -> PastUsage {
+    let text = |name| last(fields, name).map(|field| field.value.clone());
+    let name = fields[0].value.to_ascii_lowercase();
+    let minutes = |item: &str| match item.split_once('=') {
+        Some((name, amount)) => Ok((name.to_ascii_lowercase(), decimal(amount)?)),
+        None => expected("`resource=minutes`, such as cpu=600", item),
+    };
+    PastUsage {
+        span: fields[0].span,
+        owner: match fields[0].name {
+            "QOS" => Charged::Qos(name),
+            _ => Charged::Association { account: name, user: text("User"), partition: text("Partition") },
+        },
+        billed: value(reader, fields, "RawUsage", decimal),
+        wall_minutes: value(reader, fields, "GrpWallRaw", decimal),
+        resource_minutes: value(reader, fields, "GrpTRESRaw", |list| items(list).map(minutes).collect()).unwrap_or_default(),
+    }
 }
 
 fn job_id(text: &str) -> Parsed<JobId> {
@@ -283,6 +309,8 @@ fn job(
         state: job_state.into(),
         reason: last(fields, "Reason").map(|field| field.value.clone()),
         priority: value(reader, fields, "Priority", number),
+        priority_fixed: value(reader, fields, "FixedPriority", boolean).unwrap_or(false),
+        dependency: last(fields, "Dependency").map(|field| field.value.clone()),
         submitted,
         eligible,
         accruing_since,

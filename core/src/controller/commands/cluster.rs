@@ -13,7 +13,7 @@ use crate::model::command::{Command, NodeChange, NodeUpdate, PartitionCommand};
 use crate::model::config::{NodeShape, Partition, PartitionChange, PartitionSetting};
 use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
 use crate::model::job::{Job, JobState};
-use crate::model::node_state::NodeState;
+use crate::model::node_state::{NodeState, Power};
 use crate::model::reason::{Reason, SlurmError};
 
 impl Controller {
@@ -243,7 +243,9 @@ impl NodeChange {
 
 fn change_state(state: &mut NodeState, change: NodeChange, busy: bool) -> Answer {
     let possible = match change {
-        NodeChange::Resume => !state.takes_jobs(),
+        NodeChange::Resume if state.power == Power::PoweringDown => true,
+        NodeChange::Resume | NodeChange::Undrain | NodeChange::Idle if state.invalid_registration => false,
+        NodeChange::Resume => state.can_resume(),
         _ => !(busy || state.future && change == NodeChange::Idle),
     };
     require(possible, SlurmError::InvalidNodeTransition)?;
@@ -257,7 +259,17 @@ fn change_state(state: &mut NodeState, change: NodeChange, busy: bool) -> Answer
                 ..NodeState::default()
             }
         }
-        NodeChange::Idle | NodeChange::Resume => *state = NodeState::default(),
+        NodeChange::Idle | NodeChange::Resume => {
+            // No command makes a node answer, or switches it on.
+            *state = NodeState {
+                not_responding: state.not_responding,
+                power: match state.power {
+                    Power::PoweringDown => Power::PoweredDown,
+                    power => power,
+                },
+                ..NodeState::default()
+            }
+        }
         NodeChange::Undrain => state.drain = false,
     }
     if state.takes_jobs() {

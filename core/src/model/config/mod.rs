@@ -52,6 +52,8 @@ pub struct Config {
     pub accounting: AccountingConfig,
     pub preemption: PreemptConfig,
     pub licences: Vec<(String, u32)>,
+    /// By index into those: how many are held by something other than the scenario's jobs.
+    pub licences_elsewhere: BTreeMap<usize, u32>,
     /// Of the settings outside node and partition lines, flags such as `bf_window` included.
     pub origins: Origins,
 }

@@ -41,6 +41,8 @@ pub enum DependencyScope {
     Job,
     Task(u32),
     WholeArray,
+    /// A job that the scenario lacks, so the term stays as Slurm last showed it.
+    NotShown,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +50,21 @@ pub enum Progress {
     Unfulfilled,
     Fulfilled,
     Failed,
+}
+
+impl Dependency {
+    /// Stands for what a job waits for, where only its reason was shown.
+    pub const UNKNOWN: Self = Self {
+        kind: DependencyKind::AfterAny,
+        job: JobId(0),
+        tasks: DependencyScope::NotShown,
+        delay: Duration::ZERO,
+        progress: Progress::Unfulfilled,
+    };
+
+    pub fn is_unknown(&self) -> bool {
+        (self.job, self.tasks) == (Self::UNKNOWN.job, Self::UNKNOWN.tasks)
+    }
 }
 
 impl DependencyKind {
@@ -67,10 +84,13 @@ impl DependencyKind {
 /// As it is written in `--dependency`.
 impl fmt::Display for Dependency {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.is_unknown() {
+            return f.write_str("unknown");
+        }
         f.write_str(self.kind.name())?;
         match self.tasks {
             _ if self.kind == DependencyKind::Singleton => {}
-            DependencyScope::Job => write!(f, ":{}", self.job)?,
+            DependencyScope::Job | DependencyScope::NotShown => write!(f, ":{}", self.job)?,
             DependencyScope::Task(task) => write!(f, ":{}_{task}", self.job)?,
             DependencyScope::WholeArray => write!(f, ":{}_*", self.job)?,
         }

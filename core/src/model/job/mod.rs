@@ -43,11 +43,11 @@ impl JobState {
     /// From what Slurm prints. States that are not modelled count as the nearest one.
     pub fn named(name: &str) -> Self {
         match name {
-            "RUNNING" | "CONFIGURING" | "COMPLETING" | "RESIZING" | "SIGNALING" | "STAGE_OUT" => {
+            "RUNNING" | "CONFIGURING" | "RESIZING" | "SIGNALING" | "STAGE_OUT" => {
                 Self::Running
             }
             "SUSPENDED" | "STOPPED" => Self::Suspended,
-            "COMPLETED" => Self::Completed,
+            "COMPLETED" | "COMPLETING" => Self::Completed,
             "CANCELLED" | "REVOKED" => Self::Cancelled,
             "FAILED" | "OUT_OF_MEMORY" | "BOOT_FAIL" => Self::Failed,
             "TIMEOUT" => Self::Timeout,
@@ -130,6 +130,8 @@ pub struct Job {
     pub vetted_in: Option<u64>,
     /// It was ended during the present pass, and has not let go of its nodes yet.
     pub completing: bool,
+    /// `CONFIGURING` or `COMPLETING`, with the moment at which Slurm said so. Here neither takes time.
+    pub transition: Option<(&'static str, Instant)>,
     pub reason: Reason,
     /// What Slurm prints in place of `reason`, if anything.
     pub reason_detail: Option<Rc<str>>,
@@ -243,6 +245,12 @@ pub struct Suspension {
 }
 
 impl Job {
+    /// Slurm's word for it, if the scenario begins now with the job between two states.
+    pub fn transition_at(&self, now: Instant) -> Option<&'static str> {
+        let (word, moment) = self.transition?;
+        (moment == now && self.state == JobState::named(word)).then_some(word)
+    }
+
     pub fn is_pending(&self) -> bool {
         self.state == JobState::Pending
     }

@@ -155,7 +155,7 @@ impl Accounting {
             .unwrap_or_default()
     }
 
-    fn add_to_lineage(&mut self, id: AssociationId, usage: &Usage, sign: f64) {
+    pub(super) fn add_to_lineage(&mut self, id: AssociationId, usage: &Usage, sign: f64) {
         let ledger = Rc::make_mut(&mut self.ledger);
         for above in self.directory.lineage(id) {
             ledger

@@ -9,6 +9,7 @@ mod edit;
 mod extended;
 mod fields;
 mod ledger;
+mod past;
 pub mod resources;
 
 use alloc::collections::BTreeMap;

@@ -2,6 +2,7 @@
 
 mod parse;
 
+use alloc::string::ToString;
 use alloc::vec::Vec;
 
 pub use parse::{read, recall};
@@ -11,6 +12,7 @@ use crate::model::job::{
     Dependencies, Dependency, DependencyKind, DependencyScope, Job, JobState, JobTable, NO_TASK,
     Progress,
 };
+use crate::model::reason::Reason;
 use crate::model::time::{Duration, Instant};
 
 /// The job's dependencies as they stand now. A term that is decided stays so.
@@ -25,6 +27,30 @@ pub fn review(jobs: &JobTable, job: &Job, now: Instant) -> Dependencies {
         reviewed = Dependencies::default();
     }
     reviewed
+}
+
+/// Brings the terms into line with Slurm's `Dependency=` field, which lists only those still open.
+pub fn as_shown(jobs: &JobTable, job: &Job, shown: &str) -> Dependencies {
+    let mut dependencies = job.dependencies.clone();
+    let failed = shown.split([',', '?']).filter_map(|item| item.strip_suffix("(failed)"));
+    let failed: Vec<&str> = failed.map(|item| item.trim_end_matches("_*")).collect();
+    let can_never_start = job.reason == Reason::DependencyNeverSatisfied;
+    if dependencies.terms.is_empty() {
+        dependencies.terms.push(Dependency::UNKNOWN);
+    }
+    for term in &mut dependencies.terms {
+        let has_failed = failed.contains(&term.to_string().trim_end_matches("_*"));
+        if term.kind != DependencyKind::Singleton && target(jobs, term).is_none() {
+            term.tasks = DependencyScope::NotShown;
+        }
+        // Tables and older releases don't say which term it was.
+        let may_have = term.tasks == DependencyScope::NotShown
+            || progress(jobs, job, term, job.submitted) == Progress::Failed;
+        if has_failed || (can_never_start && failed.is_empty() && may_have) {
+            term.progress = Progress::Failed;
+        }
+    }
+    dependencies
 }
 
 pub fn verdict(dependencies: &Dependencies) -> Progress {
@@ -79,6 +105,7 @@ fn target<'a>(jobs: &'a JobTable, term: &Dependency) -> Option<&'a Job> {
     match term.tasks {
         DependencyScope::Task(task) => jobs.find(JobLabel::ArrayTask(term.job, task)),
         DependencyScope::Job | DependencyScope::WholeArray => jobs.get(term.job),
+        DependencyScope::NotShown => None,
     }
 }
 
@@ -151,7 +178,7 @@ fn progress(jobs: &JobTable, job: &Job, term: &Dependency, now: Instant) -> Prog
         return fulfilled_if(namesakes_ahead(jobs, job).next().is_none());
     }
     let Some(other) = target(jobs, term) else {
-        return Progress::Fulfilled;
+        return fulfilled_if(term.tasks != DependencyScope::NotShown);
     };
     let whole_array = term.tasks == DependencyScope::WholeArray;
     let stand = match corresponding_task(jobs, job, term) {

@@ -58,7 +58,8 @@ impl Reservations {
         }
     }
 
-    /// Adds one that exists already, whenever it began and whatever else is on its nodes.
+    /// Adds one that exists already, whenever it began and whatever else is on its nodes. With both
+    /// nodes and a count, they are those that Slurm chose for it, and so may replace.
     pub fn restore(&mut self, site: Site, options: &ReservationOptions, span: Span) -> Outcome {
         self.create(site, options, span, true)
     }
@@ -96,10 +97,14 @@ impl Reservations {
             span,
             ..Reservation::default()
         };
-        amend(&mut fresh, site, options)?;
+        let were_chosen = exists && options.node_count.is_some();
+        amend(&mut fresh, site, options, exists)?;
         if has_nodes(options) {
             set_nodes(&mut fresh, site.config, &options.nodes)?;
-            if !exists {
+            if were_chosen {
+                fresh.origin = NodeOrigin::Chosen;
+                fresh.partition = fresh.partition.or(site.config.default_partition);
+            } else if !exists {
                 self.check_conflicts(site, &fresh)?;
             }
         } else if !fresh.has(Flag::AnyNodes) {
@@ -118,7 +123,9 @@ impl Reservations {
             SlurmError::Other("Duplicate reservation name"),
         )?;
         self.last_id += 1;
-        check_users(site, &fresh)?;
+        if !exists {
+            check_users(site, &fresh)?;
+        }
         self.list.push(fresh);
         Ok(())
     }
@@ -135,7 +142,7 @@ impl Reservations {
             span,
             ..self.list[place].clone()
         };
-        amend(&mut changed, site, options)?;
+        amend(&mut changed, site, options, false)?;
         retime(&mut changed, site, options)?;
         if has_nodes(options) {
             set_nodes(&mut changed, site.config, &options.nodes)?;
@@ -223,7 +230,7 @@ fn has_nodes(options: &ReservationOptions) -> bool {
 }
 
 /// Applies the options that need no look at nodes or times.
-fn amend(reservation: &mut Reservation, site: Site, options: &ReservationOptions) -> Outcome {
+fn amend(reservation: &mut Reservation, site: Site, options: &ReservationOptions, exists: bool) -> Outcome {
     options.flags.apply(&mut reservation.flags);
     let repetitions = REPEATING
         .into_iter()
@@ -241,7 +248,7 @@ fn amend(reservation: &mut Reservation, site: Site, options: &ReservationOptions
             SlurmError::NotSupported
         };
         require(
-            !has_nodes(options) && reservation.origin == NodeOrigin::Chosen,
+            (exists || !has_nodes(options)) && reservation.origin == NodeOrigin::Chosen,
             error,
         )?;
         require(
@@ -283,7 +290,7 @@ fn amend(reservation: &mut Reservation, site: Site, options: &ReservationOptions
     };
     let enforced = site.config.accounting.enforce_associations;
     require(
-        !enforced || reservation.accounts.names.iter().all(known),
+        exists || !enforced || reservation.accounts.names.iter().all(known),
         SlurmError::InvalidAccount,
     )?;
     if let Some(text) = &options.licences {

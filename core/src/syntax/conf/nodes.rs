@@ -10,7 +10,7 @@ use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Node, NodeShape};
 use crate::model::gres::GresStock;
 use crate::model::ids::NodeId;
-use crate::model::node_state::NodeState;
+use crate::model::node_state::{NodeState, Power};
 use crate::model::sets::NodeSet;
 use crate::syntax::limits;
 use crate::syntax::reader::{Field, Reader};
@@ -113,6 +113,11 @@ pub fn node_state(reader: &mut Reader, fields: &[Field]) -> NodeState {
             "DRAIN" | "DRAINED" | "DRAINING" => state.drain = true,
             "FAIL" | "FAILING" => state.failing = true,
             "FUTURE" => state.future = true,
+            "INVALID_REG" => (state.invalid_registration, state.drain) = (true, true),
+            "NOT_RESPONDING" => state.not_responding = true,
+            "POWERING_UP" => state.power = Power::PoweringUp,
+            "POWERING_DOWN" => state.power = Power::PoweringDown,
+            "POWERED_DOWN" => state.power = Power::PoweredDown,
             "UNKNOWN" | "IDLE" | "CLOUD" | "ALLOCATED" | "MIXED" | "EXTERNAL" => {}
             _ => {
                 reader.check::<()>(
@@ -121,6 +126,13 @@ pub fn node_state(reader: &mut Reader, fields: &[Field]) -> NodeState {
                 );
             }
         }
+    }
+    if state.power != Power::Up {
+        let effect = match state.power {
+            Power::PoweringDown => "stays out of service until it is resumed",
+            _ => "needs no time to boot, and is chosen like any other",
+        };
+        reader.not_modelled(field.span, format!("Power saving is not modelled. Here the node {effect}."));
     }
     state.span = (!state.takes_jobs()).then_some(field.span);
     state

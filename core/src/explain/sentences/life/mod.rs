@@ -177,7 +177,8 @@ fn held(reason: &Reason, scene: &Scene) -> Cause {
 
 fn subject(term: &Dependency) -> String {
     match term.tasks {
-        DependencyScope::Job => format!("job {}", term.job),
+        DependencyScope::NotShown if term.is_unknown() => "another job".into(),
+        DependencyScope::Job | DependencyScope::NotShown => format!("job {}", term.job),
         DependencyScope::Task(task) => format!("job {}_{task}", term.job),
         DependencyScope::WholeArray if term.kind == DependencyKind::AfterCorr => {
             format!("the same task of array {}", term.job)
@@ -189,6 +190,7 @@ fn subject(term: &Dependency) -> String {
 fn awaited(term: &Dependency, jobs: &[JobId], scene: &Scene) -> String {
     let subject = subject(term);
     match term.kind {
+        _ if term.is_unknown() => subject,
         DependencyKind::Singleton => {
             format!("{} of the same name and user to end", scene.name_jobs(jobs))
         }
@@ -209,6 +211,7 @@ fn failure(term: &Dependency, scene: &Scene) -> String {
         .get(term.job)
         .filter(|job| term.tasks == DependencyScope::Job && job.state.is_finished());
     match (term.kind, single) {
+        _ if term.is_unknown() => format!("{subject}, which did not end as it had to"),
         (DependencyKind::AfterNotOk, _) => format!("{subject} failing, which succeeded"),
         (_, Some(job)) => format!("{subject} succeeding, which ended as {}", job.state),
         (_, None) => format!("{subject} succeeding, which it did not"),

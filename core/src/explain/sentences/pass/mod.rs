@@ -11,7 +11,7 @@ pub use notes::narrate;
 use super::{Cause, Lever, Scene};
 use crate::explain::words;
 use crate::model::ids::{JobId, JobLabel};
-use crate::model::node_state::NodeState;
+use crate::model::node_state::{NodeState, Power};
 use crate::model::obstacle::pass::{Cap, PassObstacle, PlanBar};
 use crate::model::time::Instant;
 use crate::policy::licences;
@@ -257,6 +257,8 @@ fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
     let word = match state {
         NodeState { future: true, .. } => "not yet part of the cluster",
         NodeState { down: true, .. } => "down",
+        NodeState { drain: false, not_responding: true, .. } => "not responding",
+        NodeState { drain: false, power: Power::PoweringDown, .. } => "powering down",
         _ => "drained",
     };
     let reason = state
