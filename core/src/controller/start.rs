@@ -35,15 +35,23 @@ impl Controller {
                 let restored = reservations.restore(site, options, command.span);
                 restored.map_err(|error| error.to_string())
             } else {
-                self.apply(command, &mut Trace::off()).map(drop).map_err(|refusal| refusal.message)
+                self.apply(command, &mut Trace::off())
+                    .map(drop)
+                    .map_err(|refusal| refusal.message)
             };
             if let Err(error) = outcome {
                 let error = error.split_whitespace().collect::<Vec<_>>().join(" ");
-                self.report_loss(command.span, format!("This plays no part, as Slurm would refuse it: {error}"));
+                self.report_loss(
+                    command.span,
+                    format!("This plays no part, as Slurm would refuse it: {error}"),
+                );
             }
         }
         for line in self.accounting.restore_usage(&start.usage) {
-            self.report_loss(line.span, "This usage plays no part, as no `sacctmgr` line above adds its owner.".into());
+            self.report_loss(
+                line.span,
+                "This usage plays no part, as no `sacctmgr` line above adds its owner.".into(),
+            );
         }
         self.accounting.last_round = start.now;
         for (node, state) in &start.nodes {
@@ -51,7 +59,10 @@ impl Controller {
         }
         if self.config.partitions.is_empty() {
             if let Some(first) = start.jobs.first() {
-                self.report_loss(first.span, "These jobs play no part, as there is no partition.".into());
+                self.report_loss(
+                    first.span,
+                    "These jobs play no part, as there is no partition.".into(),
+                );
             }
             return;
         }
@@ -117,9 +128,11 @@ impl Controller {
             let (id, options) = (saved.id, refused.join("` and `"));
             self.report_loss(saved.span, format!("Job {id} is kept without its `{options}`, which the cluster as described here would refuse."));
         }
-        let transition = ["CONFIGURING", "COMPLETING"].into_iter().find(|word| *word == saved.state);
+        let transition = ["CONFIGURING", "COMPLETING"]
+            .into_iter()
+            .find(|word| *word == saved.state);
         job.transition = transition.map(|word| (word, start.now));
-        job.id = saved.id;
+        (job.id, job.stand_in) = (saved.id, saved.stand_in);
         (job.span, job.body, job.restarts) = (saved.span, saved.body, saved.restarts);
         (job.submitted, job.accruing_since) = (saved.submitted, saved.accruing_since);
         (job.eligible, job.start, job.end) =
@@ -205,11 +218,35 @@ impl Controller {
         job.account = options.account.as_deref().map(Rc::from);
         let (licences, reservation) = (options.licences.as_deref(), options.reservation.as_deref());
         let mut refused = Vec::from([
-            ("--partition", options.partitions.iter().any(|name| config.partition_named(name).is_none())),
-            ("--account", self.choose_account(&mut job, options.account.as_deref()).is_err() && options.account.is_some()),
-            ("--qos", self.choose_qos(&mut job, options.qos.as_deref(), true).is_err() && options.qos.is_some()),
-            ("--licenses", self.read_licences(&mut job, licences.unwrap_or("")).is_err()),
-            ("--reservation", self.join_reservations(&mut job, reservation.unwrap_or(""), &mut Trace::off()).is_err()),
+            (
+                "--partition",
+                options
+                    .partitions
+                    .iter()
+                    .any(|name| config.partition_named(name).is_none()),
+            ),
+            (
+                "--account",
+                self.choose_account(&mut job, options.account.as_deref())
+                    .is_err()
+                    && options.account.is_some(),
+            ),
+            (
+                "--qos",
+                self.choose_qos(&mut job, options.qos.as_deref(), true)
+                    .is_err()
+                    && options.qos.is_some(),
+            ),
+            (
+                "--licenses",
+                self.read_licences(&mut job, licences.unwrap_or(""))
+                    .is_err(),
+            ),
+            (
+                "--reservation",
+                self.join_reservations(&mut job, reservation.unwrap_or(""), &mut Trace::off())
+                    .is_err(),
+            ),
         ]);
         self.raise_to_min_nodes(&mut job);
         draft.counts.min_nodes = Some(job.request.min_nodes);
@@ -222,7 +259,11 @@ impl Controller {
         let constraint = read_features(&config, options.constraint.as_deref(), false);
         let prefer = read_features(&config, options.prefer.as_deref(), true);
         let required = draft.required_nodes(&config);
-        let excluded = options.exclude.as_ref().map(|list| read_nodes(&config, "--exclude", list)).transpose();
+        let excluded = options
+            .exclude
+            .as_ref()
+            .map(|list| read_nodes(&config, "--exclude", list))
+            .transpose();
         refused.extend([
             ("--gres", gres.is_err()),
             ("--constraint", constraint.is_err()),

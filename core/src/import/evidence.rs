@@ -286,6 +286,11 @@ pub struct Evidence {
     pub topology: Records,
     /// By account, user and partition.
     pub associations: Records,
+    /// The cluster whose associations those are, and the others that had rows.
+    pub cluster: Option<String>,
+    pub other_clusters: BTreeSet<String>,
+    /// Their default accounts and rights, by name.
+    pub users: Records,
     pub qos: Records,
     /// The arguments of `sacctmgr` commands.
     pub account_commands: Vec<Sourced>,
@@ -350,7 +355,15 @@ impl Evidence {
         }
     }
 
+    /// One database serves many clusters. Unless the settings name ours, it is the first with a row.
     pub fn add_association(&mut self, record: Record) {
+        if let Some(cluster) = record.whole("Cluster") {
+            let ours = self.settings.get("ClusterName").unwrap_or(cluster);
+            if !is_any(self.cluster.get_or_insert_with(|| ours.into()), &[cluster]) {
+                self.other_clusters.insert(cluster.into());
+                return;
+            }
+        }
         if let Some(account) = record.get("Account") {
             let name = [
                 &account.to_ascii_lowercase(),

@@ -1,6 +1,6 @@
 //! The command that gathers a cluster's state.
 
-/// One line to run on a cluster, whose output is all that an import needs.
-pub const GATHER_COMMAND: &str = "export SLURM_TIME_FORMAT=standard SLURM_BITSTR_LEN=0; scontrol show config; \
-    for what in partition node job reservation licenses topology; do scontrol -a -d -o show $what; done; \
-    sacctmgr -P show qos; sacctmgr -P show assoc; sshare -a -P";
+/// One line to run on a cluster, whose output is all that an import needs. The oracle runs the same file.
+///
+/// `sacctmgr` refuses a whole table for one column that its release lacks, so the newer ones come apart.
+pub const GATHER_COMMAND: &str = include_str!("gather.sh").trim_ascii_end();

@@ -101,7 +101,7 @@ facts! {
     Exclusive: Jobs,
     /// Which jobs it depends on, or what has become of them.
     Dependency: Jobs,
-    /// A hold stands in for a dependency or a begin time.
+    /// A hold stands in for a begin time.
     Hold: Jobs,
     /// An array's tasks or throttle, which were cut short.
     ArrayTasks: Jobs,

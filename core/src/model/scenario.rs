@@ -156,6 +156,8 @@ pub struct StartJob {
     pub restarts: u32,
     /// What it asks for was not shown in full.
     pub is_guessed: bool,
+    /// It stands for jobs that were not shown.
+    pub stand_in: bool,
     pub planned_nodes: Option<NodeSet>,
     /// What it holds, in node order.
     pub holdings: Vec<Holding>,

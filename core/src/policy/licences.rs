@@ -101,7 +101,9 @@ impl Stock<'_> {
         let used = holders
             .flat_map(held)
             .filter(|(other, _)| *other == licence)
-            .fold(elsewhere.copied().unwrap_or(0), |sum: u32, (_, count)| sum.saturating_add(count));
+            .fold(elsewhere.copied().unwrap_or(0), |sum: u32, (_, count)| {
+                sum.saturating_add(count)
+            });
         let end = self.now + self.length;
         let reserved = self
             .reservations

@@ -106,7 +106,9 @@ impl<'a> JobView<'a> {
         let mut jobs: Vec<&Job> = match finished {
             true => controller.jobs.all().collect(),
             false => (controller.jobs.all())
-                .filter(|job| !job.state.is_finished() || job.transition_at(controller.now).is_some())
+                .filter(|job| {
+                    !job.state.is_finished() || job.transition_at(controller.now).is_some()
+                })
                 .collect(),
         };
         jobs.arrange_by_key(|job| job.rank);

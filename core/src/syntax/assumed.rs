@@ -41,8 +41,8 @@ pub fn name_partitions_with_groups(reader: &mut Reader, config: &Config) {
 /// Without them no job could be submitted, so the most harmless ones are made up.
 pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
     let config = &scenario.config;
-    let lacks_users =
-        config.accounting.enforce_associations && added(scenario, Entity::User).is_empty();
+    let lacks_users = config.accounting.enforce_associations
+        && added(scenario.all_commands(), Entity::User).is_empty();
     let enforced_at = config
         .origins
         .of("AccountingStorageEnforce")
@@ -76,9 +76,10 @@ pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
             .filter_map(|(_, options)| options.qos.as_deref());
         usable.extend(asked.flat_map(items).map(str::to_ascii_lowercase));
     }
-    // Those that the scenario adds don't exist yet, so nobody can be given them.
-    let known = added(scenario, Entity::Qos);
-    usable.retain(|name| !known.contains(name));
+    // Those that are added only in play don't exist yet, so nobody can be given them.
+    let known = added(scenario.all_commands(), Entity::Qos);
+    let at_start = added(scenario.start.setup.iter(), Entity::Qos);
+    usable.retain(|name| !known.contains(name) || at_start.contains(name));
     wanted.extend(usable.iter().cloned());
     wanted.retain(|name| name != "normal" && !known.contains(name));
     usable.insert("normal".into());
@@ -103,6 +104,7 @@ pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
             ..AccountCommand::default()
         });
     }
+    let made_up_qos = commands.len();
     if lacks_users {
         let message = "No user is added with sacctmgr, so each is assumed to have an account without limits, and the first QOS that a partition allows.";
         reader.assume(
@@ -124,17 +126,25 @@ pub fn add_missing_accounts(reader: &mut Reader, scenario: &mut Scenario) {
         user: UserId::ROOT,
         action: Action::Accounts(Rc::new(command)),
     };
-    scenario
-        .start
-        .setup
-        .splice(..0, commands.into_iter().map(command));
+    // The QOS come before all that may name them, and the users after the scenario's own QOS.
+    let setup = &mut scenario.start.setup;
+    let adds_qos = |one: &Command| !added([one].into_iter(), Entity::Qos).is_empty();
+    let after_qos = setup.iter().rposition(adds_qos).map_or(0, |last| last + 1);
+    setup.splice(
+        after_qos..after_qos,
+        commands.drain(made_up_qos..).map(command),
+    );
+    setup.splice(..0, commands.into_iter().map(command));
 }
 
-fn added(scenario: &Scenario, entity: Entity) -> BTreeSet<String> {
-    let adding = scenario
-        .account_commands()
-        .filter(|command| command.verb == AccountVerb::Add && command.entity == entity);
-    adding.flat_map(|command| &command.names).cloned().collect()
+fn added<'a>(commands: impl Iterator<Item = &'a Command>, entity: Entity) -> BTreeSet<String> {
+    let names = |command: &'a Command| match &command.action {
+        Action::Accounts(change) if change.verb == AccountVerb::Add && change.entity == entity => {
+            &change.names[..]
+        }
+        _ => &[],
+    };
+    commands.flat_map(names).cloned().collect()
 }
 
 /// The partitions that a job names, or else the default one.

@@ -147,11 +147,18 @@ fn past_usage(reader: &mut Reader, fields: &[Field]) -> PastUsage {
         span: fields[0].span,
         owner: match fields[0].name {
             "QOS" => Charged::Qos(name),
-            _ => Charged::Association { account: name, user: text("User"), partition: text("Partition") },
+            _ => Charged::Association {
+                account: name,
+                user: text("User"),
+                partition: text("Partition"),
+            },
         },
         billed: value(reader, fields, "RawUsage", decimal),
         wall_minutes: value(reader, fields, "GrpWallRaw", decimal),
-        resource_minutes: value(reader, fields, "GrpTRESRaw", |list| items(list).map(minutes).collect()).unwrap_or_default(),
+        resource_minutes: value(reader, fields, "GrpTRESRaw", |list| {
+            items(list).map(minutes).collect()
+        })
+        .unwrap_or_default(),
     }
 }
 
@@ -309,6 +316,7 @@ fn job(
         state: job_state.into(),
         reason: last(fields, "Reason").map(|field| field.value.clone()),
         priority: value(reader, fields, "Priority", number),
+        stand_in: value(reader, fields, "StandIn", boolean).unwrap_or(false),
         priority_fixed: value(reader, fields, "FixedPriority", boolean).unwrap_or(false),
         dependency: last(fields, "Dependency").map(|field| field.value.clone()),
         submitted,

@@ -244,7 +244,11 @@ impl NodeChange {
 fn change_state(state: &mut NodeState, change: NodeChange, busy: bool) -> Answer {
     let possible = match change {
         NodeChange::Resume if state.power == Power::PoweringDown => true,
-        NodeChange::Resume | NodeChange::Undrain | NodeChange::Idle if state.invalid_registration => false,
+        NodeChange::Resume | NodeChange::Undrain | NodeChange::Idle
+            if state.invalid_registration =>
+        {
+            false
+        }
         NodeChange::Resume => state.can_resume(),
         _ => !(busy || state.future && change == NodeChange::Idle),
     };

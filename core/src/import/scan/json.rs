@@ -128,6 +128,9 @@ fn record(value: &Value, fields: Fields, line: u32) -> Record {
         let text = match form {
             Form::Plain => text,
             Form::Positive => text.filter(|text| !is_any(text, &["0", "65534", "65535"])),
+            Form::Seconds => text
+                .filter(|text| text != "UNLIMITED")
+                .map(|text| format!("0:{text}")),
             Form::Time => text
                 .and_then(|text| moment(&text))
                 .map(|time| time.to_string()),
@@ -186,10 +189,9 @@ fn document(evidence: &mut Evidence, value: &Value, line: u32) {
     }
     for licence in list("licenses") {
         if let Some(name) = licence["LicenseName"].as_str() {
-            evidence.licences.update(
-                name,
-                record(licence, &[("Total", "Total", Form::Plain)], line),
-            );
+            evidence
+                .licences
+                .update(name, record(licence, json_fields::LICENCE, line));
         }
     }
     for member in list("jobs") {

@@ -8,6 +8,8 @@ pub enum Form {
     Positive,
     /// Seconds since 1970.
     Time,
+    /// A duration.
+    Seconds,
 }
 
 pub type Fields = &'static [(&'static str, &'static str, Form)];
@@ -24,7 +26,13 @@ pub const NODE: Fields = &[
     ("TmpDisk", "temporary_disk", Plain),
     ("Weight", "weight", Plain),
     ("AvailableFeatures", "features", Plain),
+    ("ActiveFeatures", "active_features", Plain),
     ("Gres", "gres", Plain),
+    ("GresDrain", "gres_drained", Plain),
+    ("RestrictedCoresPerGPU", "res_cores_per_gpu", Positive),
+    ("MCS_label", "mcs_label", Plain),
+    ("ResumeAfterTime", "resume_after", Time),
+    ("NextState", "next_state_after_reboot", Plain),
     ("GresUsed", "gres_used", Plain),
     ("CoreSpecCount", "specialized_cores", Positive),
     ("CPUSpecList", "specialized_cpus", Plain),
@@ -69,6 +77,7 @@ pub const PARTITION: Fields = &[
     ("State", "partition.state state", Plain),
     ("Exclusive", "partition.exclusive", Plain),
     ("PreemptMode", "preempt_mode preemption_mode", Plain),
+    ("Topology", "topology", Plain),
     ("Flags", "flags", Plain),
     ("SharingJobs", "maximums.oversubscribe.jobs", Positive),
     ("SharingFlags", "maximums.oversubscribe.flags", Plain),
@@ -129,8 +138,18 @@ pub const JOB: Fields = &[
     ("Features", "features", Plain),
     ("Prefer", "prefer", Plain),
     ("Licenses", "licenses", Plain),
+    ("LicensesAlloc", "licenses_allocated", Plain),
+    ("CoreSpec", "core_spec", Positive),
+    ("ThreadSpec", "thread_spec", Positive),
+    ("MCS_label", "mcs_label", Plain),
+    ("Reboot", "reboot", Positive),
+    ("BurstBuffer", "burst_buffer", Plain),
+    ("BatchFeatures", "batch_features", Plain),
+    ("CronJob", "cron", Plain),
+    ("FedOrigin", "federation_origin", Plain),
+    ("MemUpdate", "memory_update_delay", Positive),
     ("Contiguous", "contiguous", Plain),
-    ("Switches", "required_switches", Positive),
+    ("Switches", "required_switches minimum_switches", Positive),
     ("SwitchWait", "maximum_switch_wait_time", Positive),
     ("SegmentSize", "segment_size", Positive),
     ("CpusPerTres", "cpus_per_tres", Plain),
@@ -166,6 +185,13 @@ pub const RESERVATION: Fields = &[
     ("EndTime", "end_time", Time),
     ("Nodes", "node_list", Plain),
     ("PartitionName", "partition", Plain),
+    ("Features", "features", Plain),
+    ("CoreIDs", "core_specializations", Plain),
+    ("Groups", "groups", Plain),
+    ("QOS", "qos", Plain),
+    ("AllowedPartitions", "allowed_partitions", Plain),
+    ("MaxStartDelay", "max_start_delay", Positive),
+    ("BurstBuffer", "burst_buffer", Plain),
     ("Users", "users", Plain),
     ("Accounts", "accounts", Plain),
     ("Licenses", "licenses", Plain),
@@ -179,6 +205,8 @@ pub const QOS: Fields = &[
     ("GraceTime", "limits.grace_time", Positive),
     ("Preempt", "preempt.list", Plain),
     ("PreemptMode", "preempt.mode", Plain),
+    ("PreemptExemptTime", "preempt.exempt_time", Seconds),
+    ("UsageThreshold", "usage_threshold", Positive),
     ("UsageFactor", "usage_factor", Plain),
     ("LimitFactor", "limits.factor", Positive),
     ("GrpJobs", "limits.max.active_jobs.count", Plain),
@@ -207,7 +235,15 @@ pub const QOS: Fields = &[
 ];
 
 #[rustfmt::skip]
+pub const LICENCE: Fields = &[
+    ("Total", "Total", Plain),
+    ("Used", "Used", Plain),
+    ("LastDeficit", "LastDeficit", Plain),
+];
+
+#[rustfmt::skip]
 pub const ASSOCIATION: Fields = &[
+    ("Cluster", "cluster", Plain),
     ("Account", "account", Plain),
     ("User", "user", Plain),
     ("Partition", "partition", Plain),

@@ -1,9 +1,10 @@
 //! Finds the output of Slurm's commands in a paste, and passes over the prose around it.
 
+mod assoc_mgr;
 mod dump;
 pub mod files;
 mod json;
-mod json_fields;
+pub mod json_fields;
 mod messages;
 mod records;
 mod rows;
@@ -90,6 +91,7 @@ impl Scanner<'_> {
         }
         json::read(evidence, lines)
             .or_else(|| swf::read(evidence, line))
+            .or_else(|| assoc_mgr::read(evidence, lines))
             .or_else(|| records::read(evidence, lines))
             .or_else(|| dump::read(evidence, lines))
             .or_else(|| tables::read(evidence, lines))
@@ -265,6 +267,8 @@ impl Scanner<'_> {
             if scope
                 .named(key)
                 .is_none_or(|entry| entry.standing != Standing::Irrelevant)
+                // These say whose rows count, and what the output leaves out.
+                || ["ClusterName", "PrivateData"].contains(&key)
             {
                 settings.set(key, value.trim_end_matches(" sec").trim_end_matches(" min"));
             }

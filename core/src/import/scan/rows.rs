@@ -390,7 +390,9 @@ fn nodes(evidence: &mut Evidence, row: &Record) {
 }
 
 fn association(evidence: &mut Evidence, kind: Kind, row: Record, above: &mut Vec<(u64, String)>) {
-    let shares: [(&str, &[&str]); 5] = [
+    let shares: [(&str, &[&str]); 7] = [
+        ("Cluster", &["Cluster"]),
+        ("GrpTRESRaw", &["GrpTRESRaw"]),
         ("Account", &["Account"]),
         ("User", &["User"]),
         ("Partition", &["Partition"]),

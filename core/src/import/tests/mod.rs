@@ -1,7 +1,9 @@
 //! Imports of the small files in `tests/samples`, and of text made here.
 
+mod fields;
 mod forms;
 mod privacy;
+mod state;
 
 use super::{describes_cluster, import, read};
 use crate::api::replay;
@@ -131,7 +133,7 @@ fn tables_give_what_their_columns_hold() {
             "sacctmgr modify qos normal set MaxJobsPerUser=1",
             "sacctmgr add qos fast MaxTRESPerUser=cpu=4 Priority=10",
             "sacctmgr add account botany Fairshare=40 QOS=normal",
-            "sacctmgr modify user quince where Account=botany set RawUsage=7200",
+            "Account=botany User=quince RawUsage=7200",
             "JobId=42 JobState=PENDING Priority=1200 Reason=Resources Request=Guessed",
             "medlar$ sbatch --partition=work --time=00:30:00 --nodes=1 --job-name=sow --array=1-2",
             "Nodes=pear01 CPUs=8",

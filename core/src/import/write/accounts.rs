@@ -12,6 +12,7 @@ use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::model::scenario::Standing;
 use crate::syntax::commands::words::quote;
+use crate::syntax::conf::SHOW_CONFIG;
 use crate::syntax::values::{brief, is_any, items};
 
 /// The user in `alice(2001)`.
@@ -47,8 +48,46 @@ fn admit_jobs(evidence: &mut Evidence, config: &Config) {
     }
 }
 
+/// `sshare` leaves out the partition unless asked, so its row may be that of an association in one.
+fn fold_shares(evidence: &mut Evidence) {
+    let owner = |record: &Record| {
+        format!(
+            "{}|{}|",
+            record.text("Account").to_ascii_lowercase(),
+            record.text("User")
+        )
+    };
+    let is_listed = |record: &Record| record.any(&["Cluster", "QOS"]).is_some();
+    let mut usage: BTreeMap<String, String> = (evidence.associations.iter())
+        .filter(|(_, record)| record.get("Partition").is_none() && !is_listed(record))
+        .filter_map(|(name, record)| Some((name.into(), record.get("RawUsage")?.into())))
+        .collect();
+    let mut folded = BTreeSet::new();
+    for (_, record) in evidence.associations.iter_mut() {
+        if record.get("Partition").is_some()
+            && record.get("RawUsage").is_none()
+            && let Some((name, used)) = usage.remove_entry(&owner(record))
+        {
+            record.set("RawUsage", &used);
+            folded.insert(name);
+        }
+    }
+    evidence
+        .associations
+        .retain(|record| record.get("Partition").is_some() || !folded.contains(&owner(record)));
+}
+
 impl Writer<'_> {
     pub(super) fn accounts(&mut self, evidence: &mut Evidence, config: &Config) {
+        if let Some(ours) = evidence.cluster.as_ref().filter(|_| {
+            !evidence.other_clusters.is_empty() && evidence.settings.get("ClusterName").is_none()
+        }) {
+            let text = format!(
+                "The cluster is {}, so the rows for other clusters play no part.",
+                brief(ours)
+            );
+            self.assume(Fact::Associations, &text, Some(SHOW_CONFIG));
+        }
         for (line, arguments) in &evidence.account_commands {
             self.add("state", *line, format!("sacctmgr {arguments}"));
         }
@@ -67,6 +106,7 @@ impl Writer<'_> {
             }
             return;
         }
+        fold_shares(evidence);
         admit_jobs(evidence, config);
         self.cover_jobs(evidence);
         self.qos(evidence);
@@ -86,9 +126,11 @@ impl Writer<'_> {
             .filter(|record| record.get("User").is_some())
             .collect();
         // A user's first account becomes the default.
+        let defaults = self.default_accounts(evidence);
         users.arrange_by_key(|user| {
-            user.get("DefaultAccount")
-                .is_some_and(|account| account != user.text("Account"))
+            defaults
+                .get(user.text("User"))
+                .is_some_and(|account| !is_any(account, &[user.text("Account")]))
         });
         for user in users {
             let (name, account) = (word(user.text("User")), word(user.text("Account")));
@@ -96,7 +138,12 @@ impl Writer<'_> {
                 .get("Partition")
                 .map(|name| format!(" Partition={}", word(name)))
                 .unwrap_or_default();
-            let fields = self.account_fields("sacctmgr association", user);
+            let mut fields = self.account_fields("sacctmgr association", user);
+            let level = evidence
+                .users
+                .get(user.text("User"))
+                .and_then(|user| user.get("AdminLevel"));
+            fields.extend(level.map(|level| format!(" AdminLevel={}", word(level))));
             if (name.as_str(), account.as_str()) != ("root", "root") {
                 self.add(
                     "state",
@@ -108,13 +155,37 @@ impl Writer<'_> {
         self.usage(evidence, config);
     }
 
+    /// By user, where it is shown.
+    fn default_accounts<'e>(&mut self, evidence: &'e Evidence) -> BTreeMap<&'e str, &'e str> {
+        let rows =
+            || (evidence.associations.records()).filter_map(|row| Some((row.get("User")?, row)));
+        let defaults: BTreeMap<&str, &str> = (rows().chain(evidence.users.iter()))
+            .filter_map(|(user, record)| Some((user, record.get("DefaultAccount")?)))
+            .collect();
+        let mut firsts = BTreeMap::new();
+        let is_open = rows().any(|(user, row)| {
+            !defaults.contains_key(user)
+                && *firsts.entry(user).or_insert(row.text("Account")) != row.text("Account")
+        });
+        // A job in the queue shows its account.
+        if is_open && !(evidence.submissions.is_empty() && evidence.scripts.is_empty()) {
+            let text = "A user's default account is the first that is listed.";
+            self.assume(
+                Fact::Associations,
+                text,
+                Some("scontrol -o show assoc_mgr flags=users"),
+            );
+        }
+        defaults
+    }
+
     /// Gives each job an association and QOS, where the tables lack them.
     fn cover_jobs(&mut self, evidence: &mut Evidence) {
         let of_job = |job: &Record| {
             (
                 user_of(job),
-                job.get("Account").map(word),
-                job.get("QOS").map(word),
+                job.whole("Account").map(word),
+                job.whole("QOS").map(word),
             )
         };
         let traced = evidence
@@ -128,6 +199,24 @@ impl Writer<'_> {
                 .map(|account| (String::from(record.text("User")), account))
         };
         let known: BTreeSet<_> = evidence.associations.records().flat_map(pairs).collect();
+        let shows_qos = evidence
+            .associations
+            .records()
+            .any(|record| record.get("QOS").is_some());
+        let asked: BTreeSet<&str> = needs
+            .iter()
+            .filter_map(|(.., qos)| qos.as_deref())
+            .filter(|name| *name != "normal")
+            .collect();
+        if !shows_qos && !evidence.associations.is_empty() && !asked.is_empty() {
+            let root = evidence.associations.entry("root||", 0);
+            root.set("Account", "root");
+            asked
+                .iter()
+                .for_each(|name| root.extend("QOS", &format!("+{name}")));
+            let text = "Everyone may use the QOS that the listed jobs have.";
+            self.assume(Fact::Associations, text, Some("sacctmgr -P show assoc"));
+        }
         for (user, account, qos) in needs {
             if !known.contains(&(
                 user.clone(),
@@ -157,7 +246,7 @@ impl Writer<'_> {
             .flat_map(|record| [record.text("QOS"), record.text("DefaultQOS")]);
         let lists = lists
             .chain(evidence.qos.records().map(|qos| qos.text("Preempt")))
-            .chain(evidence.jobs.records().map(|job| job.text("QOS")));
+            .chain(evidence.jobs.records().filter_map(|job| job.whole("QOS")));
         let named = lists
             .flat_map(items)
             .map(|name| word(name.trim_start_matches(['+', '-'])).to_ascii_lowercase());
@@ -296,41 +385,6 @@ impl Writer<'_> {
                     word(name),
                     parent.unwrap_or_default()
                 ),
-            );
-        }
-    }
-
-    fn usage(&mut self, evidence: &Evidence, config: &Config) {
-        let used =
-            |record: &&Record| record.get("User").is_some() && record.number("RawUsage") > Some(0);
-        for user in evidence.associations.records().filter(used) {
-            let (name, account, usage) = (
-                word(user.text("User")),
-                word(user.text("Account")),
-                word(user.text("RawUsage")),
-            );
-            self.add(
-                "state",
-                user.line,
-                format!("sacctmgr modify user {name} where Account={account} set RawUsage={usage}"),
-            );
-        }
-        let mut all = evidence
-            .associations
-            .records()
-            .chain(evidence.qos.records());
-        let matters = config.priority.weights.fair_share > 0
-            || all.any(|record| record.any(&["GrpTRESMins", "GrpWall"]).is_some());
-        if matters
-            && !evidence
-                .associations
-                .records()
-                .any(|record| record.get("RawUsage").is_some())
-        {
-            self.assume(
-                Fact::Usage,
-                "Nobody has any past usage.",
-                Some("sshare -a -P"),
             );
         }
     }

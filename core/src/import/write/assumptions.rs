@@ -47,6 +47,8 @@ impl Writer<'_> {
         for mut assumed in core::mem::take(&mut self.assumptions) {
             if let Extent::Only(names) = &assumed.extent {
                 let others: Option<BTreeSet<String>> = match assumed.fact.about() {
+                    // It names the release, so that it lapses when another is chosen.
+                    About::Cluster if assumed.fact == Fact::Release => None,
                     About::Cluster => Some(BTreeSet::new()),
                     About::Jobs => Some(self.job_ids().filter(|id| !names.contains(id)).collect()),
                     About::Partitions => {

@@ -18,6 +18,11 @@ const USUAL_MEMORY_PER_CPU: u64 = 4000;
 
 impl Writer<'_> {
     pub(super) fn fill_gaps(&mut self, evidence: &mut Evidence, given: &Config) {
+        for (_, job) in evidence.jobs.iter_mut() {
+            if job.get("JobState").is_none() && job.get("Reason").is_some() {
+                job.set("JobState", "PENDING");
+            }
+        }
         // `sprio` alone tells too little of a job.
         evidence.jobs.retain(|job| job.get("JobState").is_some());
         if !evidence.whole_configuration {

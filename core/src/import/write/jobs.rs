@@ -2,25 +2,27 @@
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::accounts::user_of;
 use super::holdings::{self, Holdings};
 use super::request::{self, Options};
+use super::submissions::paired;
 use super::{Writer, setting};
-use crate::import::evidence::{Evidence, ONLY_NODES, Record};
+use crate::import::evidence::{Evidence, Record, Records, Sourced};
+use crate::import::message::Submission;
 use crate::import::scan::job_state;
 use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::config::{Config, Partition};
 use crate::model::ids::NodeId;
-use crate::model::release::Release;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
-use crate::syntax::values::{duration, is_any, items, split_digits, time_limit};
+use crate::syntax::commands::words::quote;
+use crate::syntax::values::{duration, is_any, items, time_limit};
 
-const DETAILS: &str = "scontrol -d -o show job";
+pub const DETAILS: &str = "scontrol -d -o show job";
 
 fn run_time(job: &Record) -> Option<Duration> {
     duration(job.get("RunTime")?).ok()
@@ -34,9 +36,15 @@ pub fn now(evidence: &Evidence) -> Instant {
             .time("StartTime")
             .filter(|_| runs)
             .map(|start| start + run_time(job).unwrap_or_default());
-        [reached, job.time("SubmitTime"), job.time("LastSchedEval")]
-            .into_iter()
-            .max()?
+        // Accounting tells a job's runs apart by their submission times, so that of a requeued one may lie a second ahead.
+        let ahead = Duration((job.number("Restarts") > Some(0)).into());
+        [
+            reached,
+            job.time("SubmitTime").map(|time| time - ahead),
+            job.time("LastSchedEval"),
+        ]
+        .into_iter()
+        .max()?
     };
     let of_nodes = evidence
         .nodes
@@ -69,19 +77,24 @@ pub fn now(evidence: &Evidence) -> Instant {
 }
 
 /// A job's record, with what has been settled about it.
-struct Placed<'a> {
-    id: u64,
-    record: &'a Record,
+pub struct Placed<'a> {
+    pub id: u64,
+    pub record: &'a Record,
     state: &'static str,
-    partitions: Vec<&'a Partition>,
+    pub partitions: Vec<&'a Partition>,
     nodes: Vec<NodeId>,
 }
 
-struct Context<'a> {
-    config: &'a Config,
-    now: Instant,
-    ids: BTreeSet<u64>,
+pub struct Context<'a> {
+    pub config: &'a Config,
+    pub now: Instant,
+    pub nodes: &'a Records,
+    pub ids: BTreeSet<u64>,
+    /// How many of each array's tasks hold nodes.
+    pub running_tasks: BTreeMap<u64, u64>,
     reservations: BTreeSet<&'a str>,
+    /// The pasted `sbatch` line that made each job, and its script.
+    typed: BTreeMap<u64, (&'a Submission, Option<&'a Sourced>)>,
 }
 
 impl Writer<'_> {
@@ -112,7 +125,18 @@ impl Writer<'_> {
             .flat_map(|job| [Some(job.id), job.record.number("ArrayJobId")])
             .flatten()
             .collect();
+        let mut running_tasks = BTreeMap::new();
+        for job in jobs.iter().filter(|job| !job.nodes.is_empty()) {
+            if let Some(array) = job.record.number("ArrayJobId") {
+                *running_tasks.entry(array).or_default() += 1;
+            }
+        }
+        let typed = (paired(evidence).into_iter())
+            .filter_map(|(line, script)| Some((line?.job?.into(), (line?, script))));
         let context = Context {
+            nodes: &evidence.nodes,
+            running_tasks,
+            typed: typed.collect(),
             config,
             now,
             ids,
@@ -137,22 +161,7 @@ impl Writer<'_> {
         if jobs.iter().any(|job| !job.nodes.is_empty()) {
             self.assume(Fact::RunTimes, "Every job runs until its time limit.", None);
         }
-        for job in jobs
-            .iter()
-            .filter(|job| job.record.get("MinCPUsNode").is_none())
-        {
-            let memory = ["MinMemoryNode", "MinMemoryCPU", "MemPerTres"];
-            if job.record.any(&memory).is_none() {
-                let text = "Jobs whose memory is not shown have their partition's default.";
-                self.assume_of(Fact::JobMemory, job.id, text, Some(DETAILS));
-            }
-            self.assume_of(
-                Fact::JobOptions,
-                job.id,
-                "Jobs that only a table lists gave no options but those in its columns.",
-                Some(DETAILS),
-            );
-        }
+        self.unlisted_jobs(evidence, &jobs, !unexplained.is_empty());
         for (fields, mut nodes) in unexplained {
             self.assume(Fact::MissingJobs, "What nodes report busy beyond the listed jobs is held by the user `others`, for the partition's longest time.", Some(DETAILS));
             for partition in &config.partitions {
@@ -160,7 +169,11 @@ impl Writer<'_> {
                 nodes -= &inside;
                 if !inside.is_empty() {
                     last_id += 1;
-                    self.add("state", 0, format!("JobId={last_id} JobState=RUNNING"));
+                    self.add(
+                        "state",
+                        0,
+                        format!("JobId={last_id} JobState=RUNNING StandIn=YES"),
+                    );
                     self.add(
                         "state",
                         0,
@@ -174,6 +187,33 @@ impl Writer<'_> {
                     self.holdings(config, 0, &BTreeMap::from([(fields.clone(), inside)]));
                 }
             }
+        }
+    }
+
+    /// Says so where the output itself shows that it lacks some of the queue.
+    fn unlisted_jobs(&mut self, evidence: &Evidence, jobs: &[Placed], has_stand_ins: bool) {
+        let owners: BTreeSet<String> = jobs.iter().map(|job| user_of(job.record)).collect();
+        let waiting = || jobs.iter().filter(|job| job.state == "PENDING");
+        let waits_for = |reason| {
+            waiting()
+                .filter(|job| job.record.text("Reason") == reason)
+                .count()
+        };
+        let none_runs = !has_stand_ins && jobs.iter().all(|job| job.nodes.is_empty());
+        let shows_load = evidence
+            .nodes
+            .records()
+            .any(|node| node.get("State").is_some());
+        if owners.len() < 2
+            && items(evidence.settings.text("PrivateData")).any(|kind| is_any(kind, &["jobs"]))
+        {
+            let text = "No other user has a job waiting, though `PrivateData=jobs` would hide it from all but operators.";
+            self.assume(Fact::MissingJobs, text, None);
+        } else if (waits_for("Priority") > 0 && waits_for("Priority") == waiting().count())
+            || (waits_for("Resources") > 0 && none_runs && !shows_load)
+        {
+            let text = "There are no other jobs, though Slurm's reasons suggest some.";
+            self.assume(Fact::MissingJobs, text, Some("scontrol -a -d -o show job"));
         }
     }
 
@@ -206,9 +246,17 @@ impl Writer<'_> {
             let state = job_state(record.text("JobState")).unwrap_or("FAILED");
             let holds = matches!(state, "RUNNING" | "SUSPENDED");
             nodes.retain(|_| holds);
-            let partitions: Vec<&Partition> = items(record.text("Partition"))
+            let mut partitions: Vec<&Partition> = items(record.text("Partition"))
                 .filter_map(|name| partition(config, name, nodes.first()))
                 .collect();
+            let lacks_partition = record.get("Partition").is_none();
+            if lacks_partition {
+                let usual = config.default_partition.map(|id| config.partition(id));
+                let has_nodes = |partition: &&Partition| {
+                    nodes.iter().all(|node| partition.nodes.contains(*node))
+                };
+                partitions.extend(usual.into_iter().chain(&config.partitions).find(has_nodes));
+            }
             if partitions.is_empty() || (holds && nodes.is_empty()) {
                 left_out += 1;
                 continue;
@@ -218,6 +266,10 @@ impl Writer<'_> {
                 last_id += 1;
                 last_id
             });
+            if lacks_partition {
+                let text = "Jobs whose partition is not shown are in the default one, or the first that has their nodes.";
+                self.assume_of(Fact::JobOptions, id, text, Some(DETAILS));
+            }
             jobs.push(Placed {
                 id,
                 record,
@@ -252,8 +304,10 @@ impl Writer<'_> {
 
     fn job(&mut self, job: &Placed, context: &Context) {
         let (record, waits) = (job.record, job.state == "PENDING");
-        let mut head = format!("JobId={} JobState={}", job.id, job.state);
-        let one_task = record.text("ArrayTaskId").parse::<u32>().is_ok();
+        let mut head = format!("JobId={} JobState={}", job.id, state_word(job));
+        let one_task = record
+            .whole("ArrayTaskId")
+            .is_some_and(|task| task.parse::<u32>().is_ok());
         let mut keys = Vec::from(["Priority", "Restarts"]);
         keys.extend(
             ["ArrayJobId", "ArrayTaskId"]
@@ -273,8 +327,19 @@ impl Writer<'_> {
                 .filter(|value| (key, *value) != ("Restarts", "0"));
             head.extend(value.map(|value| setting(key, &value.replace(' ', "_"))));
         }
-        if waits && record.any(&["MinCPUsNode", "ReqTRES"]).is_none() {
-            head += " Request=Guessed";
+        // A job's own record says more than the line that made it, which may have been updated since.
+        let typed = context
+            .typed
+            .get(&job.id)
+            .filter(|_| record.get("MinCPUsNode").is_none());
+        let is_typed_in_full = typed.is_some_and(|(line, script)| {
+            line.program != "sbatch" || line.operands.is_empty() || script.is_some()
+        });
+        if !is_typed_in_full {
+            self.guesses(job, typed.map_or("", |(line, _)| &line.options));
+            if waits && record.any(&["MinCPUsNode", "ReqTRES"]).is_none() {
+                head += " Request=Guessed";
+            }
         }
         let started = run_time(record)
             .filter(|_| !job.nodes.is_empty())
@@ -303,12 +368,21 @@ impl Writer<'_> {
                     .join(","),
             ),
         );
-        options.add("--time", self.time_limit(job));
-        options.0 += &request::options(record, context.config, job.partitions[0], waits).0;
+        if !is_typed_in_full || record.whole("TimeLimit").is_some() {
+            options.add("--time", self.time_limit(job));
+        }
+        if !is_typed_in_full {
+            options.0 += &request::options(record, context.config, job.partitions[0], waits).0;
+        }
+        options.0.extend(
+            typed
+                .filter(|(line, _)| !line.options.is_empty())
+                .map(|(line, _)| format!(" {}", line.options)),
+        );
         options.add(
             "--qos",
             record
-                .get("QOS")
+                .whole("QOS")
                 .filter(|_| self.has_database(context.config)),
         );
         options.add(
@@ -318,14 +392,47 @@ impl Writer<'_> {
                 .filter(|name| context.reservations.contains(name)),
         );
         if waits {
-            self.waiting(job.id, record, context, &mut options);
+            self.waiting(job, context, &mut head, &mut options);
         }
+        options.0.extend(
+            typed
+                .and_then(|(_, script)| *script)
+                .map(|(_, name)| format!(" {}", quote(name))),
+        );
         self.add("state", record.line, head);
         self.add(
             "state",
             record.line,
             format!("  {}$ sbatch{}", user_of(record), options.0),
         );
+    }
+
+    /// Says which parts of the request are not shown. `typed` are the options that are known to have been given.
+    fn guesses(&mut self, job: &Placed, typed: &str) {
+        let record = job.record;
+        let lacks = |keys: &[&str]| keys.iter().all(|key| record.whole(key).is_none());
+        let has_memory =
+            !lacks(&["MinMemoryNode", "MinMemoryCPU", "MemPerTres"]) || typed.contains("--mem");
+        let guesses = [
+            (
+                !has_memory,
+                Fact::JobMemory,
+                "Jobs whose memory is not shown have their partition's default.",
+            ),
+            (
+                lacks(&["NumCPUs", "ReqTRES", "TRES"]),
+                Fact::JobSize,
+                "Jobs whose CPUs are not shown ask for one on each node.",
+            ),
+            (
+                lacks(&["MinCPUsNode"]),
+                Fact::JobOptions,
+                "Jobs that only a table lists gave no options but those in its columns.",
+            ),
+        ];
+        for (_, fact, text) in guesses.into_iter().filter(|(applies, ..)| *applies) {
+            self.assume_of(fact, job.id, text, Some(DETAILS));
+        }
     }
 
     fn has_database(&self, config: &Config) -> bool {
@@ -337,8 +444,20 @@ impl Writer<'_> {
     }
 
     fn time_limit(&mut self, job: &Placed) -> Option<TimeLimit> {
-        if let Some(text) = job.record.get("TimeLimit") {
-            return time_limit(text).ok();
+        if let Some(text) = job.record.whole("TimeLimit") {
+            let limit = time_limit(text).ok()?;
+            // A job without a limit shows its partitions' longest, and then gets that of the one it starts in.
+            let longest = || job.partitions.iter().map(|partition| partition.max_time);
+            let has_default = job
+                .partitions
+                .iter()
+                .any(|partition| partition.default_time.is_some());
+            if longest().max() == Some(limit) && longest().min() < Some(limit) && !has_default {
+                let text = "Jobs that show the longest time limit of their several partitions gave none of their own.";
+                self.assume_of(Fact::TimeLimit, job.id, text, None);
+                return None;
+            }
+            return Some(limit);
         }
         self.assume_of(Fact::TimeLimit, job.id, "Jobs whose time limit is not shown have their partition's usual one, or its longest if they have outrun that.", Some(DETAILS));
         let (partition, ran) = (
@@ -352,61 +471,16 @@ impl Writer<'_> {
                 .unwrap_or(TimeLimit::Unlimited)
         })
     }
+}
 
-    /// The options that only matter until a job starts.
-    fn waiting(&mut self, id: u64, job: &Record, context: &Context, options: &mut Options) {
-        let reason = job.text("Reason");
-        if job.get(ONLY_NODES).is_some() && context.config.release >= Release(26, 5, 0) {
-            options.flag("--exclusive");
-            self.assume_of(Fact::Exclusive, id, "Waiting jobs that ask for nodes but no CPUs want them whole, as this release's JSON doesn't show `--exclusive`.", Some(DETAILS));
-        }
-        if let Some(tasks) = job
-            .get("ArrayTaskId")
-            .filter(|tasks| tasks.parse::<u32>().is_err())
-        {
-            // A long list is cut short.
-            let tasks = tasks.trim_end_matches(['.', ',', '-', '%']);
-            let throttle = job
-                .get("ArrayTaskThrottle")
-                .filter(|most| !tasks.contains('%') && *most != "0");
-            options.add(
-                "--array",
-                Some(throttle.map_or(tasks.into(), |most| format!("{tasks}%{most}"))),
-            );
-        }
-        let begin = job
-            .time("EligibleTime")
-            .or(job.time("StartTime").filter(|_| reason == "BeginTime"));
-        options.add("--begin", begin.filter(|begin| *begin > context.now));
-        let dependency = job.get("Dependency").map(|text| {
-            text.replace("(unfulfilled)", "")
-                .replace("(failed)", "")
-                .replace("_*", "")
-        });
-        let known = |item: &str| {
-            item.split(':').skip(1).all(|id| {
-                split_digits(id)
-                    .0
-                    .parse()
-                    .is_ok_and(|id| context.ids.contains(&id))
-            })
-        };
-        let known = dependency.filter(|text| text.split([',', '?']).all(known));
-        let unexplained = (known.is_none()
-            && (job.get("Dependency").is_some() || reason.starts_with("Dependency")))
-            || (begin.is_none() && reason == "BeginTime");
-        options.add("--dependency", known.map(|text| text.to_string()));
-        if unexplained {
-            self.assume_of(
-                Fact::Hold,
-                id,
-                "Jobs that wait for a job or time that is not shown are held.",
-                Some(DETAILS),
-            );
-        }
-        if unexplained || is_any(reason, &["JobHeldUser", "JobHeldAdmin"]) {
-            options.flag("--hold");
-        }
+/// Two states that take no time here keep Slurm's word.
+fn state_word(job: &Placed) -> &'static str {
+    let shown = || job.record.text("JobState").split([' ', ',', '+']);
+    match job.state {
+        "RUNNING" if shown().any(|word| is_any(word, &["CONFIGURING", "CF"])) => "CONFIGURING",
+        "PENDING" | "RUNNING" | "SUSPENDED" => job.state,
+        _ if shown().any(|word| is_any(word, &["COMPLETING", "CG"])) => "COMPLETING",
+        state => state,
     }
 }
 

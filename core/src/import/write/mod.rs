@@ -5,13 +5,18 @@ mod assumptions;
 mod gaps;
 mod holdings;
 mod jobs;
+mod node_states;
 mod nodes;
 mod partitions;
+mod release;
 mod request;
 mod reservations;
 mod settings;
 mod submissions;
 mod trace;
+mod unmodelled;
+mod usage;
+mod waiting;
 
 use alloc::collections::BTreeMap;
 use alloc::format;
@@ -20,18 +25,16 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::GATHER_COMMAND;
-use super::evidence::{Evidence, Sourced, Witness};
+use super::evidence::{Evidence, Sourced};
 use crate::model::assumption::{Assumption, Fact};
 use crate::model::config::Config;
-use crate::model::release::Release;
 use crate::model::span::Span;
 use crate::syntax::catalog::Catalog;
-use crate::syntax::conf::FORMAT;
+use crate::syntax::conf::records::{pairs, without_comment};
 use crate::syntax::limits;
-use crate::syntax::source::{Line, Sections, is_blank};
+use crate::syntax::source::{Line, Sections, is_blank, statements};
 use crate::syntax::values::brief;
 
-const VERSION_COMMAND: &str = "scontrol --version";
 const HISTORY_COMMAND: &str = "sacct -a -X -P -S now-7days -o JobID,User,Account,Partition,Submit,Start,Elapsed,Timelimit,NNodes,ReqTRES";
 
 pub struct Writer<'a> {
@@ -81,8 +84,10 @@ impl<'a> Writer<'a> {
         writer.clock(evidence, now);
         writer.accounts(evidence, &config);
         writer.node_states(evidence, &config);
-        writer.reservations(evidence, now);
+        writer.reservations(evidence, &config, now);
+        writer.licences_elsewhere(evidence, &config);
         writer.jobs(evidence, &config, now);
+        writer.unmodelled(evidence);
         writer.trace(evidence, &config);
         writer.submissions(evidence);
         writer.write_assumptions(&config);
@@ -117,36 +122,22 @@ impl<'a> Writer<'a> {
         crate::syntax::parse_config(&sections).into()
     }
 
-    fn playground(&mut self, evidence: &Evidence) {
-        if !self.sections.contains_key("playground") {
-            self.add("playground", 0, format!("Format={FORMAT}"));
-        }
-        match evidence.release {
-            Some((witness, release)) => {
-                let settled = |(_, line): &Sourced| {
-                    crate::syntax::assumption::read(line)
-                        .is_some_and(|one| one.command.as_deref() == Some(VERSION_COMMAND))
-                };
-                self.sections
-                    .entry("playground".into())
-                    .or_default()
-                    .retain(|line| !settled(line));
-                self.add("playground", 0, format!("Release={release}"));
-                if witness == Witness::Prose {
-                    self.assume(
-                        Fact::Release,
-                        &format!("The release is {release}, as the text mentions it."),
-                        Some(VERSION_COMMAND),
-                    );
-                }
-            }
-            None if self.sections["playground"].len() > 1 => {}
-            None => self.assume(
-                Fact::Release,
-                &format!("The release is {}.", Release::REFERENCE),
-                Some(VERSION_COMMAND),
-            ),
-        }
+    /// The keys and values of the lines so far that have one of these words, in any letter case.
+    fn pairs_mentioning(&self, words: &[&str]) -> Vec<(String, String)> {
+        let words: Vec<String> = words.iter().map(|word| word.to_ascii_lowercase()).collect();
+        let mentions = |(_, text): &&Sourced| {
+            let text = text.to_ascii_lowercase();
+            words.iter().any(|word| text.contains(word))
+        };
+        let lines: Vec<Line> = (self.sections.values().flatten().filter(mentions))
+            .map(|(number, text)| Line {
+                number: *number,
+                text,
+                derived: true,
+            })
+            .collect();
+        let found = statements(&lines, without_comment).flat_map(|statement| pairs(&statement).0);
+        found.map(|pair| (pair.key, pair.value)).collect()
     }
 
     fn left_out(&mut self, evidence: &Evidence) {

@@ -1,4 +1,4 @@
-//! `NodeName` lines and `gres.conf` from the nodes' records, and the nodes that are out of service.
+//! `NodeName` lines and `gres.conf` from the nodes' records.
 
 use alloc::collections::BTreeMap;
 use alloc::format;
@@ -15,7 +15,7 @@ use crate::syntax::catalog::abbreviates;
 use crate::syntax::conf::records::without_comment;
 use crate::syntax::limits;
 use crate::syntax::source::is_blank;
-use crate::syntax::values::{count, indexes, outside_brackets};
+use crate::syntax::values::{count, indexes, items, outside_brackets};
 
 /// One item of a node's `Gres=`, such as `gpu:a100:4(S:0-1)`.
 pub struct ShownGres<'a> {
@@ -58,7 +58,7 @@ pub fn shown_gres(text: &str) -> impl Iterator<Item = ShownGres<'_>> {
 }
 
 /// Lines that differ only in their nodes, each with its first line in the paste and those nodes.
-fn grouped<'a, K: Ord + Clone>(
+pub fn grouped<'a, K: Ord + Clone>(
     nodes: impl Iterator<Item = (&'a str, &'a Record)>,
     describe: impl Fn(&Record) -> K,
 ) -> Vec<(K, u32, String)> {
@@ -96,7 +96,7 @@ fn layout(node: &Record) -> [u64; 3] {
     }
 }
 
-fn description(node: &Record) -> String {
+fn description(node: &Record, can_change_features: bool) -> String {
     let [sockets, cores, threads] = layout(node);
     let mut text = format!(
         " CPUs={} Sockets={sockets} CoresPerSocket={cores} ThreadsPerCore={threads}",
@@ -120,8 +120,10 @@ fn description(node: &Record) -> String {
                 .map(|value| setting(key, value)),
         );
     }
+    let active = node.get("ActiveFeatures").filter(|_| !can_change_features);
     text.extend(
-        node.any(&["AvailableFeatures", "Features"])
+        active
+            .or(node.any(&["AvailableFeatures", "Features"]))
             .map(|features| setting("Features", features)),
     );
     let item = |gres: ShownGres| {
@@ -187,37 +189,6 @@ fn device_lines(node: &Record) -> Vec<String> {
     lines
 }
 
-/// `DOWN`, `DRAIN` and the like, for a node that takes no jobs.
-fn condition(node: &Record) -> Option<String> {
-    let state = format!("{},{}", node.text("State"), node.text("StateFlags")).to_ascii_uppercase();
-    let unreachable = ["DOWN", "*", "NOT_RESPONDING", "INVAL"].iter().any(|mark| {
-        state
-            .replace("POWERED_DOWN", "")
-            .replace("POWERING_DOWN", "")
-            .replace("POWER_DOWN", "")
-            .contains(mark)
-    });
-    // A node that has stopped answering keeps its jobs for a while.
-    let down = unreachable && node.number("CPUAlloc").is_none_or(|busy| busy == 0);
-    let drains = state.contains("DRAIN") || state.contains("DRNG") || (unreachable && !down);
-    let parts = [
-        (down, "DOWN"),
-        (drains, "DRAIN"),
-        (state.contains("FAIL"), "FAIL"),
-        (state.contains("FUT"), "FUTURE"),
-    ];
-    let parts: Vec<&str> = parts
-        .into_iter()
-        .filter(|(applies, _)| *applies)
-        .map(|(_, name)| name)
-        .collect();
-    let reason = node
-        .get("Reason")
-        .and_then(|reason| reason.split(" [").next())
-        .map(|reason| setting("Reason", reason));
-    (!parts.is_empty()).then(|| format!(" State={}{}", parts.join("+"), reason.unwrap_or_default()))
-}
-
 impl Writer<'_> {
     pub(super) fn nodes(&mut self, evidence: &Evidence, given: &Config) {
         let new = || {
@@ -226,7 +197,19 @@ impl Writer<'_> {
                 .iter()
                 .filter(|(name, _)| !given.node_ids.contains_key(*name))
         };
-        for (text, line, names) in grouped(new(), description) {
+        // Only a plugin's features differ from the active ones, unless an administrator has been at them.
+        let plugin = evidence.settings.get("NodeFeaturesPlugins");
+        let can_change_features = plugin.is_some() || evidence.settings.get("SelectType").is_none();
+        let reboots = |node: &Record| {
+            node.get("ActiveFeatures").is_some_and(|active| {
+                items(active).count() < items(node.text("AvailableFeatures")).count()
+            })
+        };
+        for (name, _) in new().filter(|(_, node)| can_change_features && reboots(node)) {
+            let text = "Features that are available but not active need no reboot.";
+            self.assume_of(Fact::NodeState, name, text, None);
+        }
+        for (text, line, names) in grouped(new(), |node| description(node, can_change_features)) {
             self.add("slurm.conf", line, format!("NodeName={names}{text}"));
         }
         // A file with only `AutoDetect` says less about the devices than the nodes' records do.
@@ -253,18 +236,6 @@ impl Writer<'_> {
                 "A node's GPUs are spread evenly over the sockets that its `Gres=` names.",
                 Some("slurmd -G"),
             );
-        }
-    }
-
-    pub(super) fn node_states(&mut self, evidence: &Evidence, config: &Config) {
-        let known = evidence
-            .nodes
-            .iter()
-            .filter(|(name, _)| config.node_ids.contains_key(*name));
-        for (text, line, names) in grouped(known, condition) {
-            if let Some(text) = text {
-                self.add("state", line, format!("NodeName={names}{text}"));
-            }
         }
     }
 }

@@ -87,7 +87,13 @@ pub fn options(job: &Record, config: &Config, partition: &Partition, waits: bool
         options.flag(flag);
     }
     for (key, name, nothing) in AS_OPTIONS {
-        options.add(name, job.get(key).filter(|value| *value != nothing));
+        // The start of a name is better than none, and decides nothing.
+        let value = if key == "JobName" {
+            job.get(key)
+        } else {
+            job.whole(key)
+        };
+        options.add(name, value.filter(|value| *value != nothing));
     }
     options.add(
         "--tmp",
@@ -137,6 +143,13 @@ fn shape(job: &Record, waits: bool, options: &mut Options) {
     // Devices for each task count only beside a count of tasks.
     let needed = per_node.is_none() && !gres_items(job, "TresPerTask").is_empty();
     let states_tasks = needed || tasks != implied || (nodes.is_none() && most.is_some());
+    if job
+        .number("NumTasks")
+        .zip(job.number("NumCPUs"))
+        .is_some_and(|(tasks, cpus)| tasks > cpus)
+    {
+        options.flag("--overcommit");
+    }
     options.add("--nodes", nodes);
     options.add(
         "--ntasks",
@@ -176,7 +189,7 @@ pub fn gres_items(job: &Record, key: &str) -> Vec<String> {
             .trim_start_matches("gres:")
             .replace('=', ":")
     };
-    items(job.text(key))
+    items(job.whole(key).unwrap_or_default())
         .filter(|item| !item.starts_with("cpu"))
         .map(plain)
         .collect()

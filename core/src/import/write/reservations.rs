@@ -1,82 +1,49 @@
 //! The commands that bring back the reservations.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Writer;
-use crate::import::evidence::Evidence;
+use super::accounts::user_of;
+use crate::import::evidence::{Evidence, Record};
 use crate::model::assumption::Fact;
+use crate::model::config::Config;
+use crate::model::hostlist;
 use crate::model::scenario::Standing;
 use crate::model::time::Instant;
 use crate::syntax::commands::words::quote;
+use crate::syntax::limits;
 use crate::syntax::values::{brief, items};
 
 impl Writer<'_> {
-    pub(super) fn reservations(&mut self, evidence: &Evidence, now: Instant) {
-        let flags = self.catalog.scope("scontrol reservation Flags");
-        let matters = |flag: &&str| {
-            flags
-                .named(flag.split('=').next().unwrap_or(flag))
-                .is_some_and(|entry| entry.standing != Standing::Irrelevant)
-        };
+    pub(super) fn reservations(&mut self, evidence: &Evidence, config: &Config, now: Instant) {
         for (name, reservation) in evidence.reservations.iter() {
-            let Some((start, end)) = reservation
+            match reservation
                 .time("StartTime")
                 .zip(reservation.time("EndTime"))
-            else {
-                let text = format!(
-                    "The reservation {} plays no part, as its times have no dates.",
-                    brief(name)
-                );
-                self.assume(
-                    Fact::Reservations,
-                    &text,
-                    Some("SLURM_TIME_FORMAT=standard scontrol show reservation"),
-                );
-                continue;
-            };
-            if end <= now {
-                continue;
-            }
-            let flags: Vec<&str> = items(reservation.text("Flags"))
-                .filter(matters)
-                .filter(|flag| *flag != "PART_NODES")
-                .collect();
-            let mut text = format!(
-                "scontrol create reservation ReservationName={} StartTime={} EndTime={end}",
-                quote(name),
-                start.max(now)
-            );
-            for key in ["Nodes", "Users", "Accounts", "Licenses"] {
-                text.extend(
-                    reservation
-                        .get(key)
-                        .map(|value| format!(" {key}={}", quote(value))),
-                );
-            }
-            if reservation.any(&["Users", "Accounts"]).is_none() {
-                text += " Users=root";
-                self.assume(
+            {
+                Some((_, end)) if end <= now => {}
+                Some(times) => self.reservation(name, reservation, times, evidence, config),
+                None => self.assume(
                     Fact::Reservations,
                     &format!(
-                        "Only root may use the reservation {}, as its groups are not known.",
+                        "The reservation {} plays no part, as its times have no dates.",
                         brief(name)
                     ),
-                    None,
-                );
+                    Some("SLURM_TIME_FORMAT=standard scontrol show reservation"),
+                ),
             }
-            text.extend((!flags.is_empty()).then(|| format!(" Flags={}", quote(&flags.join(",")))));
-            self.add("state", reservation.line, text);
         }
-        let is_reserved = |state: &str| {
+        let is_reserved = |node: &Record| {
+            let state =
+                format!("{}{}", node.text("State"), node.text("StateFlags")).to_ascii_uppercase();
             ["RESERVED", "MAINT", "RESV"]
                 .iter()
-                .any(|mark| state.to_ascii_uppercase().contains(mark))
+                .any(|mark| state.contains(mark))
         };
-        let signs = evidence
-            .nodes
-            .records()
-            .any(|node| is_reserved(node.text("State")));
+        let signs = evidence.nodes.records().any(is_reserved);
         if evidence.reservations.is_empty()
             && (signs || (!evidence.jobs.is_empty() && !evidence.none_reserved))
         {
@@ -86,5 +53,91 @@ impl Writer<'_> {
                 Some("scontrol -o show reservation"),
             );
         }
+    }
+
+    fn reservation(
+        &mut self,
+        name: &str,
+        record: &Record,
+        (start, end): (Instant, Instant),
+        evidence: &Evidence,
+        config: &Config,
+    ) {
+        let has = |flag| items(record.text("Flags")).any(|shown| shown == flag);
+        let mut text = format!(
+            "scontrol create reservation ReservationName={} StartTime={start}",
+            quote(name)
+        );
+        // A floating one keeps its length as it moves.
+        text += &match has("TIME_FLOAT") {
+            true => format!(" Duration={}", (end - start).whole_minutes()),
+            false => format!(" EndTime={end}"),
+        };
+        let mut nodes = hostlist::expand(record.text("Nodes"), limits::NODES).unwrap_or_default();
+        nodes.retain(|node| config.node_ids.contains_key(node));
+        let partition = record
+            .get("PartitionName")
+            .filter(|name| config.partition_named(name).is_some());
+        let follows_partition = has("PART_NODES") && partition.is_some();
+        if follows_partition {
+            text += " Nodes=ALL";
+        } else if !nodes.is_empty() {
+            text += &format!(
+                " Nodes={}",
+                quote(&hostlist::compress(nodes.iter().map(String::as_str)))
+            );
+            if !(has("SPEC_NODES") || has("ALL_NODES")) {
+                text += &format!(" NodeCnt={}", nodes.len());
+            }
+        } else if record.get("Licenses").is_none() {
+            let text = format!(
+                "The reservation {} plays no part, as none of its nodes is shown.",
+                brief(name)
+            );
+            return self.assume(Fact::MissingNodes, &text, Some("scontrol -o show node"));
+        }
+        text.extend(
+            partition
+                .filter(|_| !nodes.is_empty())
+                .map(|name| format!(" PartitionName={}", quote(name))),
+        );
+        for key in ["Features", "Users", "Accounts", "Licenses"] {
+            text.extend(
+                record
+                    .get(key)
+                    .map(|value| format!(" {key}={}", quote(value))),
+            );
+        }
+        if record.any(&["Users", "Accounts"]).is_none() {
+            let inside = evidence
+                .jobs
+                .records()
+                .filter(|job| job.text("Reservation") == name);
+            let users: BTreeSet<String> = inside.map(user_of).chain(["root".into()]).collect();
+            text += &format!(" Users={}", quote(&Vec::from_iter(users).join(",")));
+        }
+        let flags = self.reservation_flags(name, record);
+        text.extend((!flags.is_empty()).then(|| format!(" Flags={}", quote(&flags.join(",")))));
+        self.add("state", record.line, text);
+    }
+
+    /// Those that the command takes. It warns by itself of the ones that are not modelled.
+    fn reservation_flags<'r>(&mut self, name: &str, record: &'r Record) -> Vec<&'r str> {
+        let (scope, mut flags) = (self.catalog.scope("scontrol reservation Flags"), Vec::new());
+        for flag in items(record.text("Flags")).filter(|flag| *flag != "PART_NODES") {
+            match scope.abbreviated(flag.split('=').next().unwrap_or(flag)) {
+                Some(entry) if entry.standing == Standing::Irrelevant => {}
+                Some(_) => flags.push(flag),
+                None => {
+                    let text = format!(
+                        "The flag {} of the reservation {} is not known, and plays no part.",
+                        brief(flag),
+                        brief(name)
+                    );
+                    self.assume(Fact::Reservations, &text, None);
+                }
+            }
+        }
+        flags
     }
 }

@@ -9,9 +9,8 @@ use super::{Writer, setting, word};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::assumption::Fact;
 use crate::model::config::Config;
+use crate::model::scenario::Standing;
 use crate::syntax::conf::SHOW_CONFIG;
-use crate::syntax::conf::records::{pairs, without_comment};
-use crate::syntax::source::{self, Line};
 use crate::syntax::values::{is_any, items};
 
 /// What `scontrol show config` prints for a setting that was left alone.
@@ -51,6 +50,7 @@ impl Writer<'_> {
         for entry in &self.catalog.scope("slurm.conf").entries {
             let value = shown
                 .get(entry.name)
+                .filter(|_| entry.standing != Standing::Irrelevant)
                 .filter(|value| !is_default(DEFAULTS, entry.name, value));
             if let Some(value) = value.filter(|_| given.origins.of(entry.name).is_none()) {
                 self.add(
@@ -189,25 +189,16 @@ impl Writer<'_> {
 
     /// Part of a configuration may well lack the line that makes its nodes' GRES count.
     pub(super) fn gres_types(&mut self, evidence: &Evidence) {
-        let lines = self.sections.values().flatten().map(|(number, text)| Line {
-            number: *number,
-            text,
-            derived: true,
-        });
-        let lines: Vec<Line> = lines
-            .filter(|line| {
-                !evidence.whole_configuration && line.text.to_ascii_lowercase().contains("gres")
-            })
-            .collect();
+        if evidence.whole_configuration {
+            return;
+        }
         let mut names: Vec<String> = Vec::new();
-        for pair in
-            source::statements(&lines, without_comment).flat_map(|statement| pairs(&statement).0)
-        {
-            if is_any(&pair.key, &["GresTypes"]) {
+        for (key, value) in self.pairs_mentioning(&["gres"]) {
+            if is_any(&key, &["GresTypes"]) {
                 return;
             }
-            for name in items(&pair.value)
-                .filter(|_| is_any(&pair.key, &["Gres"]))
+            for name in items(&value)
+                .filter(|_| is_any(&key, &["Gres"]))
                 .filter_map(|item| item.split(':').next())
             {
                 if names.len() < 64 && !names.iter().any(|known| known == name) {

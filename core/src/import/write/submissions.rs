@@ -11,7 +11,7 @@ use crate::syntax::commands::words::quote;
 use crate::syntax::source::file_name;
 
 /// Each typed line with the script that it submits, then each script that no line submits.
-fn paired(evidence: &Evidence) -> Vec<(Option<&Submission>, Option<&Sourced>)> {
+pub fn paired(evidence: &Evidence) -> Vec<(Option<&Submission>, Option<&Sourced>)> {
     let named = |submission: &Submission| {
         let path = submission.operands.first()?;
         (evidence.scripts.iter()).find(|(_, name)| name == file_name(path))

@@ -43,9 +43,7 @@ impl JobState {
     /// From what Slurm prints. States that are not modelled count as the nearest one.
     pub fn named(name: &str) -> Self {
         match name {
-            "RUNNING" | "CONFIGURING" | "RESIZING" | "SIGNALING" | "STAGE_OUT" => {
-                Self::Running
-            }
+            "RUNNING" | "CONFIGURING" | "RESIZING" | "SIGNALING" | "STAGE_OUT" => Self::Running,
             "SUSPENDED" | "STOPPED" => Self::Suspended,
             "COMPLETED" | "COMPLETING" => Self::Completed,
             "CANCELLED" | "REVOKED" => Self::Cancelled,
@@ -130,6 +128,8 @@ pub struct Job {
     pub vetted_in: Option<u64>,
     /// It was ended during the present pass, and has not let go of its nodes yet.
     pub completing: bool,
+    /// An import made it up, for what its nodes reported busy beyond the listed jobs.
+    pub stand_in: bool,
     /// `CONFIGURING` or `COMPLETING`, with the moment at which Slurm said so. Here neither takes time.
     pub transition: Option<(&'static str, Instant)>,
     pub reason: Reason,

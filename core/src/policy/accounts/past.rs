@@ -39,15 +39,23 @@ impl Accounting {
         let directory = &self.directory;
         let association = match owner {
             Charged::Qos(name) => return self.qos_named(name).map(Scope::Qos),
-            Charged::Association { account, user: Some(user), partition } => directory.find(user, account, partition.as_deref()),
-            Charged::Association { account, .. } => directory.accounts.get(account.as_str()).copied(),
+            Charged::Association {
+                account,
+                user: Some(user),
+                partition,
+            } => directory.find(user, account, partition.as_deref()),
+            Charged::Association { account, .. } => {
+                directory.accounts.get(account.as_str()).copied()
+            }
         };
         association.map(Scope::Association)
     }
 
     fn overlaid(&self, mut usage: Usage, line: &PastUsage) -> Usage {
         usage.billed = line.billed.map_or(usage.billed, Into::into);
-        usage.wall = line.wall_minutes.map_or(usage.wall, |minutes| minutes * 60.0);
+        usage.wall = line
+            .wall_minutes
+            .map_or(usage.wall, |minutes| minutes * 60.0);
         for (name, minutes) in &line.resource_minutes {
             if let Some(index) = self.resources.position(name) {
                 let width = usage.resources.len().max(index + 1);

@@ -32,7 +32,9 @@ pub fn review(jobs: &JobTable, job: &Job, now: Instant) -> Dependencies {
 /// Brings the terms into line with Slurm's `Dependency=` field, which lists only those still open.
 pub fn as_shown(jobs: &JobTable, job: &Job, shown: &str) -> Dependencies {
     let mut dependencies = job.dependencies.clone();
-    let failed = shown.split([',', '?']).filter_map(|item| item.strip_suffix("(failed)"));
+    let failed = shown
+        .split([',', '?'])
+        .filter_map(|item| item.strip_suffix("(failed)"));
     let failed: Vec<&str> = failed.map(|item| item.trim_end_matches("_*")).collect();
     let can_never_start = job.reason == Reason::DependencyNeverSatisfied;
     if dependencies.terms.is_empty() {

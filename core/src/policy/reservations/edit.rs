@@ -230,7 +230,12 @@ fn has_nodes(options: &ReservationOptions) -> bool {
 }
 
 /// Applies the options that need no look at nodes or times.
-fn amend(reservation: &mut Reservation, site: Site, options: &ReservationOptions, exists: bool) -> Outcome {
+fn amend(
+    reservation: &mut Reservation,
+    site: Site,
+    options: &ReservationOptions,
+    exists: bool,
+) -> Outcome {
     options.flags.apply(&mut reservation.flags);
     let repetitions = REPEATING
         .into_iter()

@@ -19,7 +19,10 @@ Every setting and option has one of four standings, which the app shows on its l
 | irrelevant | It can't change which job runs where or when. |
 | not modelled | Slurm acts on it and Slurmscope doesn't. The line gets a warning, and answers mention it. |
 
-`tests/agreement --write` writes this page from `core/src/syntax/catalog/table.txt`.
+The sections named Output do the same for the fields that an [import](importing.md) takes. A field that is not modelled
+is listed among the assumptions whenever it says something.
+
+`tests/agreement --write` writes this page from the tables in `core/src/syntax/catalog`.
 ";
 
 fn section(page: &mut String, scope: &Scope) -> std::fmt::Result {
@@ -49,12 +52,37 @@ fn section(page: &mut String, scope: &Scope) -> std::fmt::Result {
     Ok(())
 }
 
+fn output_sections(page: &mut String) -> std::fmt::Result {
+    let mut record = "";
+    for row in super::output::rows() {
+        if std::mem::replace(&mut record, row.record) != row.record {
+            writeln!(
+                page,
+                "\n## Output: {record}\n\n| Field | Standing | Meaning |\n|---|---|---|"
+            )?;
+        }
+        let standing = match row.standing {
+            Standing::Irrelevant => "irrelevant",
+            Standing::NotModelled => "**not modelled**",
+            _ => "read",
+        };
+        writeln!(
+            page,
+            "| `{}` | {standing} | {} |",
+            row.names.replace(' ', "`, `"),
+            row.help
+        )?;
+    }
+    Ok(())
+}
+
 #[test]
 fn the_page_is_current() {
     let mut page = String::from(INTRODUCTION);
     for scope in &Catalog::load().scopes {
         section(&mut page, scope).unwrap();
     }
+    output_sections(&mut page).unwrap();
     if std::env::var_os("UPDATE_DOCS").is_some() {
         std::fs::write(PAGE, &page).unwrap();
     }

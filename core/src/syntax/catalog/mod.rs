@@ -2,6 +2,7 @@
 
 #[cfg(test)]
 mod manual;
+pub mod output;
 #[cfg(test)]
 mod recorded;
 

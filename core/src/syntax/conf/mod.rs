@@ -10,6 +10,7 @@ mod shape;
 mod topology;
 
 use alloc::format;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 pub use self::nodes::node_state;
@@ -17,6 +18,7 @@ use self::records::Record;
 use super::reader::{Field, Reader};
 use super::source::Sections;
 use super::values::is_any;
+use crate::model::assumption::{Assumption, Extent, Fact};
 use crate::model::config::Config;
 use crate::model::diagnostic::Severity;
 use crate::model::release::Release;
@@ -116,11 +118,6 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
 }
 
 fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
-    for line in sections.lines("playground") {
-        if let Some(assumed) = super::assumption::read(line.text) {
-            reader.record(assumed, Severity::Note, line.whole());
-        }
-    }
     config.release = Release::REFERENCE;
     let pairs = records::read(reader, sections, "playground")
         .into_iter()
@@ -146,4 +143,21 @@ fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
         }
     }
     config.rules = config.release.rules();
+    let chosen = config
+        .origins
+        .of("Release")
+        .map(|_| config.release.to_string());
+    for line in sections.lines("playground") {
+        // One about the release lapses once the section names another, or names one for the first time.
+        let has_lapsed = |assumed: &Assumption| {
+            let is_replaced =
+                |chosen: &String| assumed.extent == Extent::ALL || !assumed.extent.covers(chosen);
+            assumed.fact == Fact::Release && chosen.as_ref().is_some_and(is_replaced)
+        };
+        if let Some(assumed) =
+            super::assumption::read(line.text).filter(|assumed| !has_lapsed(assumed))
+        {
+            reader.record(assumed, Severity::Note, line.whole());
+        }
+    }
 }

@@ -132,7 +132,10 @@ pub fn node_state(reader: &mut Reader, fields: &[Field]) -> NodeState {
             Power::PoweringDown => "stays out of service until it is resumed",
             _ => "needs no time to boot, and is chosen like any other",
         };
-        reader.not_modelled(field.span, format!("Power saving is not modelled. Here the node {effect}."));
+        reader.not_modelled(
+            field.span,
+            format!("Power saving is not modelled. Here the node {effect}."),
+        );
     }
     state.span = (!state.takes_jobs()).then_some(field.span);
     state

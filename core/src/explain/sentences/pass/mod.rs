@@ -257,8 +257,16 @@ fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
     let word = match state {
         NodeState { future: true, .. } => "not yet part of the cluster",
         NodeState { down: true, .. } => "down",
-        NodeState { drain: false, not_responding: true, .. } => "not responding",
-        NodeState { drain: false, power: Power::PoweringDown, .. } => "powering down",
+        NodeState {
+            drain: false,
+            not_responding: true,
+            ..
+        } => "not responding",
+        NodeState {
+            drain: false,
+            power: Power::PoweringDown,
+            ..
+        } => "powering down",
         _ => "drained",
     };
     let reason = state
