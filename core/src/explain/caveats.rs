@@ -10,7 +10,6 @@ use crate::controller::Controller;
 use crate::model::arrange::Arrange;
 use crate::model::command::Action;
 use crate::model::diagnostic::Severity;
-use crate::model::job::Job;
 use crate::model::release::Release;
 use crate::model::scenario::{Scenario, Standing};
 use crate::model::span::Span;
@@ -18,7 +17,6 @@ use crate::playback::History;
 use crate::view::Finding;
 
 const MOST_LINES: usize = 6;
-const MOST_ASSUMPTIONS: usize = 30;
 
 pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Finding> {
     let scenario = history.scenario();
@@ -96,28 +94,6 @@ pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Fin
             &[found.span],
         )
     }));
-    caveats.extend(
-        scenario
-            .assumptions
-            .iter()
-            .take(MOST_ASSUMPTIONS)
-            .map(|assumption| {
-                let check = assumption
-                    .command
-                    .as_ref()
-                    .map_or(String::new(), |command| {
-                        format!(" The output of `{command}` would settle it.")
-                    });
-                at(
-                    format!(
-                        "Assumed: {}{check}",
-                        words::sentence(assumption.text.trim_end_matches('.'))
-                    ),
-                    &[],
-                )
-            }),
-    );
-    caveats.extend(pasted_reason(scenario, controller, target));
     let errors: Vec<Span> = with(Severity::Error).map(|found| found.span).collect();
     let sentence = format!(
         "The scenario has {}, and what could not be read was left out.",
@@ -125,45 +101,6 @@ pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Fin
     );
     caveats.extend((!errors.is_empty()).then(|| at(sentence, &errors)));
     caveats
-}
-
-/// What must be said ahead of any cause, where the job's request is not known.
-pub fn guessed_request(scenario: &Scenario, job: &Job) -> Option<String> {
-    let id = job.array.as_ref().map_or(job.id, |array| array.id);
-    let mut pasted = scenario.start.jobs.iter();
-    pasted.any(|pasted| pasted.is_guessed && pasted.span == job.span && [id, job.id].contains(&pasted.id)).then(|| {
-        format!("The import doesn't show all that this job asks for, so what follows is a guess. Add the output of `scontrol -d -o show job {id}` to settle it.")
-    })
-}
-
-/// What the real cluster gave as the job's reason, if a pass here has found another.
-fn pasted_reason(scenario: &Scenario, controller: &Controller, target: Target) -> Option<Finding> {
-    let Target::Job(label) = target else {
-        return None;
-    };
-    let job = controller
-        .jobs
-        .find(label)
-        .filter(|_| controller.now == scenario.start.now)?;
-    let pasted = scenario
-        .start
-        .jobs
-        .iter()
-        .find(|pasted| pasted.id == job.id && pasted.state == "PENDING")?;
-    let theirs = pasted.reason.as_ref().filter(|reason| *reason != "None")?;
-    let ours = match job.is_pending() {
-        true if job.reason_text().replace(' ', "_") == theirs.replace(' ', "_") => return None,
-        true => format!("its reason is {}", job.reason_text()),
-        false => format!("it is {}", job.state),
-    };
-    let sentence = format!(
-        "On the cluster, Slurm's reason was {theirs}, but here {ours}. Something that the scenario lacks may be at work."
-    );
-    Some(Finding {
-        sentence,
-        lines: [pasted.span.line].into(),
-        ..Finding::default()
-    })
 }
 
 /// A submission's line, and those of its script's options.

@@ -5,6 +5,7 @@
 //! and `question` finds the file that makes an answer of them.
 
 pub mod caveats;
+mod certainty;
 mod chain;
 mod diagnosis;
 mod digest;

@@ -4,20 +4,23 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::certainty::moment;
 use super::chain::{self, Chain};
 use super::diagnosis::{diagnose, summary};
 use super::inquiry::Inquiry;
 use super::sentences::Scene;
 use super::{ended, words};
 use crate::controller::{Controller, EventKind};
+use crate::model::assumption::Fact;
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
 use crate::model::reason::Reason;
+use crate::model::scenario::Scenario;
 use crate::model::time::{Duration, Instant};
 use crate::playback::{Fate, Forecast, PassCall};
-use crate::view::Answer;
+use crate::view::{Answer, Certainty};
 
-const NOT_BY_WAITING: &str = "Never: waiting will not help.";
+pub const NOT_BY_WAITING: &str = "Never: waiting will not help.";
 
 #[derive(Clone)]
 pub struct Outlook {
@@ -27,12 +30,42 @@ pub struct Outlook {
 }
 
 impl Outlook {
+    /// A paste doesn't show when its jobs really end, so nothing that hangs on that is claimed.
+    pub fn new(scenario: &Scenario, inquiry: &Inquiry, forecast: &Forecast, fate: Fate) -> Self {
+        let played = Self::as_played(inquiry, forecast, fate);
+        if !moment::lacks_run_times(scenario) {
+            return played;
+        }
+        let is_stuck = inquiry.is_closed() || inquiry.chain.dead_end.is_some();
+        let proviso = match played.start {
+            Some(start) if start > inquiry.controller.now => {
+                "That is if every job runs to its time limit, and no other comes."
+            }
+            Some(_) if scenario.assumes(Fact::Reservations) => {
+                "That is if no reservation is ahead, which the paste doesn't show."
+            }
+            Some(_) => return played,
+            None if !played.never || is_stuck => return played,
+            None => {
+                let sentence = unforeseen(inquiry);
+                return Self {
+                    never: false,
+                    sentence,
+                    start: None,
+                };
+            }
+        };
+        Self {
+            sentence: words::paragraph([played.sentence, proviso.into()]),
+            start: None,
+            ..played
+        }
+    }
+
     /// Where the forecast has not reached the job's fate, the obstacles decide.
-    pub fn new(inquiry: &Inquiry, forecast: &Forecast, fate: Fate) -> Self {
+    fn as_played(inquiry: &Inquiry, forecast: &Forecast, fate: Fate) -> Self {
         let (now, then) = (inquiry.controller.now, forecast.controller());
-        // Slurm takes a job without a limit to run for a year, so such an estimate says nothing.
-        let soon = now + Duration(1)..now + Duration(Duration::YEAR.0 / 2);
-        let expected = inquiry.expected.filter(|start| soon.contains(start));
+        let expected = estimate(inquiry);
         let clock = |moment| words::clock(moment, now);
         let (never, sentence) = match (fate, then.jobs.find(inquiry.label)) {
             (Fate::Starts(start), Some(job)) => {
@@ -83,9 +116,33 @@ impl Outlook {
         }
     }
 
+    /// An answer that rests on assumptions, or on Slurm's word alone, keeps the outlook that it has.
     pub fn fill(&self, answer: &mut Answer) {
+        if answer.certainty != Certainty::Known
+            || (!answer.outlook.is_empty() && answer.blockers.is_empty() && answer.chain.is_empty())
+        {
+            return;
+        }
         (answer.never, answer.start) = (self.never, self.start.map(|start| start.0));
         answer.outlook.clone_from(&self.sentence);
+    }
+}
+
+/// Slurm takes a job without a limit to run for a year, so such an estimate says nothing.
+fn estimate(inquiry: &Inquiry) -> Option<Instant> {
+    let now = inquiry.controller.now;
+    let soon = now + Duration(1)..now + Duration(Duration::YEAR.0 / 2);
+    inquiry.expected.filter(|start| soon.contains(start))
+}
+
+/// For a job whose future no replay can tell.
+pub fn unforeseen(inquiry: &Inquiry) -> String {
+    match estimate(inquiry) {
+        Some(start) => format!(
+            "Slurm's own estimate of its start, from time limits alone, is {}.",
+            words::clock(start, inquiry.controller.now)
+        ),
+        None => "When it starts can't be told from what is shown.".into(),
     }
 }
 

@@ -3,11 +3,14 @@
 use alloc::format;
 use alloc::string::String;
 
+use super::certainty::{self, moment};
 use super::{caveats, ended, idle, refused, releases, started, waiting};
 use crate::model::command::Action;
 use crate::model::ids::{JobLabel, NodeId};
+use crate::model::job::Job;
+use crate::model::scenario::StartJob;
 use crate::playback::{BeatKind, History, Player};
-use crate::view::{Answer, Subject};
+use crate::view::{Answer, Certainty, Subject};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Target {
@@ -19,24 +22,74 @@ pub enum Target {
 
 /// The answer without its fixes.
 pub fn answer(history: &mut History, player: &Player, target: Target) -> Answer {
+    let pasted = moment_of_paste(history, player, target);
+    let player = pasted.as_ref().unwrap_or(player);
     let controller = player.controller();
     let mut answer = match target {
-        Target::Node(node) => idle::answer(player, node),
-        Target::Refusal(beat) => refused::answer(history, beat).0,
-        Target::Job(label) => match controller.jobs.find(label) {
-            Some(job) if job.is_pending() => waiting::answer(history, player, job, label),
-            Some(job) if job.allocation.is_some() => started::answer(history, controller, job),
-            Some(job) => ended::answer(history, controller, job),
-            None => Answer::default(),
-        },
+        Target::Node(node) => {
+            let mut answer = idle::answer(player, node);
+            certainty::of_node(player, node, &mut answer);
+            answer
+        }
+        Target::Refusal(beat) => {
+            let mut answer = refused::answer(history, beat).0;
+            certainty::of_refusal(
+                player,
+                history.command_of(&history.beats()[beat]),
+                &mut answer,
+            );
+            answer
+        }
+        Target::Job(label) => (controller.jobs.find(label)).map_or_else(Answer::default, |job| {
+            let entry = moment::entry(&player.scenario, job).filter(|_| pasted.is_some());
+            about_job(history, player, job, label, entry)
+        }),
     };
-    if let Target::Job(label) = target {
-        releases::blame(player, label, &mut answer);
-    }
     answer
         .caveats
         .extend(caveats::of(history, controller, target));
     super::summary::settle(&mut answer);
+    answer
+}
+
+/// A question about what a paste shows is put before the passes that follow the paste.
+fn moment_of_paste(history: &mut History, player: &Player, target: Target) -> Option<Player> {
+    let is_shown = match target {
+        Target::Node(_) => true,
+        Target::Refusal(_) => false,
+        Target::Job(label) => (player.controller().jobs.find(label))
+            .is_some_and(|job| moment::entry(&player.scenario, job).is_some()),
+    };
+    is_shown.then(|| moment::rewind(history, player))?
+}
+
+/// `entry` is what Slurm said of the job at this very moment.
+fn about_job(
+    history: &mut History,
+    player: &Player,
+    job: &Job,
+    label: JobLabel,
+    entry: Option<&StartJob>,
+) -> Answer {
+    let mut answer = if job.is_pending() {
+        let said = entry.map(moment::reason);
+        waiting::answer(history, player, job, label, said.as_deref())
+    } else {
+        let mut answer = match job.allocation {
+            Some(_) => started::answer(history, player.controller(), job),
+            None => ended::answer(history, player.controller(), job),
+        };
+        certainty::of_started(
+            player,
+            job,
+            entry.map(|entry| entry.state.as_str()),
+            &mut answer,
+        );
+        answer
+    };
+    if answer.certainty == Certainty::Known {
+        releases::blame(player, label, &mut answer);
+    }
     answer
 }
 

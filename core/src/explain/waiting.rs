@@ -8,7 +8,7 @@ use super::diagnosis::{Route, diagnose, summary};
 use super::inquiry::Inquiry;
 use super::outlook::Outlook;
 use super::sentences::Scene;
-use super::{caveats, words};
+use super::{certainty, words};
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
@@ -19,7 +19,14 @@ use crate::view::{Answer, Blocker, Finding};
 /// How far the outlook looks ahead. The search for fixes looks further.
 const GLANCE: Effort = 20_000;
 
-pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: JobLabel) -> Answer {
+/// `said` is the reason that a paste shows for this moment.
+pub fn answer(
+    history: &mut History,
+    player: &Player,
+    as_asked: &Job,
+    label: JobLabel,
+    said: Option<&str>,
+) -> Answer {
     let inquiry = Inquiry::new(history, &player.simulation, label);
     let controller = &inquiry.controller;
     let job = controller.jobs.find(label).unwrap_or(as_asked);
@@ -59,8 +66,7 @@ pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: Job
             ..Finding::default()
         }),
     );
-    let doubt = caveats::guessed_request(history.scenario(), job);
-    answer.summary = words::paragraph(doubt.into_iter().chain([own]));
+    answer.summary = own;
     let mut simulation = player.simulation.clone();
     simulation.finish_pass();
     let mut forecast = Forecast::new(simulation.controller);
@@ -71,7 +77,14 @@ pub fn answer(history: &mut History, player: &Player, as_asked: &Job, label: Job
         None => GLANCE,
     };
     let fate = forecast.follow(label, inquiry.starter.map(|_| scene.now), budget);
-    Outlook::new(&inquiry, &forecast, fate.unwrap_or(Fate::Unknown)).fill(&mut answer);
+    Outlook::new(
+        &player.scenario,
+        &inquiry,
+        &forecast,
+        fate.unwrap_or(Fate::Unknown),
+    )
+    .fill(&mut answer);
+    certainty::of_waiting(player, &inquiry, as_asked, said, &mut answer);
     answer
 }
 

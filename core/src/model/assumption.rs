@@ -125,7 +125,6 @@ impl Extent {
     }
 }
 
-#[allow(dead_code)]
 impl Assumption {
     fn leaves_open(&self, fact: Fact) -> bool {
         self.fact == fact || self.fact == Fact::Anything

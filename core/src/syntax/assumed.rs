@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 
 use super::reader::Reader;
 use super::values::{brief, items};
-use crate::model::assumption::{Extent, Fact};
+use crate::model::assumption::{Assumption, Extent, Fact};
 use crate::model::command::{
     AccountCommand, AccountField, AccountVerb, Action, Command, Entity, JobOptions, ListEdit,
     ReservationCommand, ReservationOptions,
@@ -35,6 +35,31 @@ pub fn name_partitions_with_groups(reader: &mut Reader, config: &Config) {
     let mut all = reader.assumptions.iter_mut();
     if let Some(assumed) = all.find(|one| one.fact == Fact::Groups && !names.is_empty()) {
         assumed.extent = Extent::Only(names);
+    }
+}
+
+/// Output that doesn't show the settings doesn't show either that nothing is limited.
+pub fn doubt_limits(reader: &mut Reader, config: &Config) {
+    let mut assumed = reader.assumptions.iter();
+    if config.accounting.database || !assumed.any(|one| one.fact == Fact::Settings) {
+        return;
+    }
+    for (fact, text, command) in [
+        (Fact::Qos, "No QOS has limits.", "sacctmgr -P show qos"),
+        (
+            Fact::Associations,
+            "No account has limits.",
+            "sacctmgr -P show assoc",
+        ),
+    ] {
+        if !reader.assumptions.iter().any(|one| one.fact == fact) {
+            reader.assumptions.push(Assumption {
+                text: text.into(),
+                command: Some(command.into()),
+                fact,
+                extent: Extent::ALL,
+            });
+        }
     }
 }
 

@@ -80,6 +80,7 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
         ..Scenario::default()
     };
     assumed::name_partitions_with_groups(&mut reader, &scenario.config);
+    assumed::doubt_limits(&mut reader, &scenario.config);
     assumed::add_missing_accounts(&mut reader, &mut scenario);
     if let Some(excess) = reader.excess {
         return refused(excess);

@@ -1,6 +1,8 @@
 //! The answers to "why?", as a user of the library gets them.
 
+mod certainty;
 mod corpus;
+mod cut_down;
 mod fixes;
 mod incidents;
 mod points;

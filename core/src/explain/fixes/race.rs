@@ -152,7 +152,12 @@ impl Race {
             .follow(&mut self.baseline, inquiry.label, horizon, allowance)
             .await;
         if self.fate != Fate::Unknown {
-            self.outlook = Some(Outlook::new(inquiry, &self.baseline, self.fate));
+            self.outlook = Some(Outlook::new(
+                &self.ground.scenario,
+                inquiry,
+                &self.baseline,
+                self.fate,
+            ));
             self.publish().await;
         }
     }

@@ -240,7 +240,7 @@ fn traces_are_submitted_at_their_own_pace() {
 }
 
 #[test]
-fn a_mail_leads_to_its_cause_and_says_what_was_assumed() {
+fn a_mail_leads_to_a_cause_that_no_assumption_bears_on() {
     let mail = std::fs::read_to_string(format!(
         "{}/mail/eighth-gpu.txt",
         crate::syntax::tests::CASES
@@ -251,12 +251,7 @@ fn a_mail_leads_to_its_cause_and_says_what_was_assumed() {
         answer.remedies[0].summary.contains("--oversubscribe"),
         "{answer}"
     );
-    assert!(
-        answer
-            .to_string()
-            .contains("`scontrol show config` would settle it"),
-        "{answer}"
-    );
+    assert!(!answer.to_string().contains("Assumed:"), "{answer}");
 }
 
 #[test]
@@ -265,7 +260,7 @@ fn a_pasted_reason_that_differs_is_reported() {
         pasted(&sample("scontrol.txt").replace("Reason=Resources", "Reason=AssocGrpCpuLimit"));
     let answer = crate::api::why(&scenario, "42", None).unwrap().to_string();
     assert!(
-        answer.contains("Slurm's reason was AssocGrpCpuLimit"),
+        answer.contains("Slurm reports \"AssocGrpCpuLimit\""),
         "{answer}"
     );
 }
@@ -393,7 +388,7 @@ fn an_answer_about_a_job_that_only_a_table_shows_says_so_first() {
             .unwrap()
             .summary
     };
-    let doubt = "The import doesn't show all that this job asks for";
+    let doubt = "The paste doesn't show all that this job asks for";
     assert!(summary("tables.txt").starts_with(doubt));
     assert!(!summary("scontrol.txt").contains(doubt));
 }
