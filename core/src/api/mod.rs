@@ -23,7 +23,7 @@ pub use publishing::{Checked, Figure, check, diff, draw};
 use crate::model::release::Release;
 pub use crate::share::link::{Link, LinkError};
 pub use crate::view::{
-    Amounts, Answer, Blocker, Certainty, Delay, Diagnostic, Finding, Place, Remedy, RemedyKind,
+    Amounts, Answer, Blocker, Certainty, Correction, Delay, Diagnostic, Finding, Place, Remedy, RemedyKind,
     Severity, Sieve, UntriedFix,
 };
 

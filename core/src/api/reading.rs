@@ -55,7 +55,15 @@ pub fn reading(text: &str, scenario: &Scenario) -> Reading {
 
 pub fn diagnostics(text: &str, found: &[diagnostic::Diagnostic]) -> Vec<Diagnostic> {
     let lines: Vec<&str> = text.lines().collect();
-    let convert = |found: &diagnostic::Diagnostic| Diagnostic {
+    let may_be_slip = |found: &&diagnostic::Diagnostic| {
+        use diagnostic::Severity::{Error, Warning};
+        matches!(found.severity, Error | Warning)
+    };
+    let spans = found.iter().filter(may_be_slip).map(|found| found.span);
+    let corrections = super::editing::corrections(text, spans.collect());
+    let correction = |found| corrections.get(&Some(found).filter(may_be_slip)?.span);
+    let convert = |found| Diagnostic {
+        correction: correction(found).cloned(),
         severity: match found.severity {
             diagnostic::Severity::Error => Severity::Error,
             diagnostic::Severity::Warning | diagnostic::Severity::NotModelled => Severity::Warning,

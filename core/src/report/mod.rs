@@ -6,6 +6,7 @@
 mod format;
 mod job;
 mod node;
+mod pipe;
 mod sacct;
 mod sacctmgr;
 mod scontrol;
@@ -17,6 +18,7 @@ mod table;
 mod text;
 
 pub use node::NodeView;
+pub use pipe::through;
 pub use scontrol::cpu_ids;
 
 use alloc::format;
@@ -37,7 +39,7 @@ pub fn print(controller: &Controller, user: UserId, report: &Report) -> Printed 
         user,
         report,
     };
-    match report.program.as_str() {
+    let printed = match report.program.as_str() {
         "squeue" => squeue::print(request),
         "sinfo" => sinfo::print(request),
         "sprio" => sprio::print(request),
@@ -45,7 +47,8 @@ pub fn print(controller: &Controller, user: UserId, report: &Report) -> Printed 
         "sacct" => sacct::print(request),
         "sacctmgr" => sacctmgr::print(request),
         _ => scontrol::print(request),
-    }
+    };
+    printed.map(|text| through(&report.filters, text))
 }
 
 /// One command, with whoever typed it. Options go by their long names.

@@ -145,6 +145,14 @@ impl<'a> Statement<'a> {
         }
     }
 
+    /// Without the text from this byte on.
+    pub fn until(&self, end: usize) -> Self {
+        Self {
+            text: Cow::Owned(self.text[..end].into()),
+            pieces: self.pieces.clone(),
+        }
+    }
+
     /// The part of `text`, as far as it lies on one line.
     pub fn span(&self, part: Range<usize>) -> Span {
         let after = self

@@ -41,6 +41,8 @@ pub struct Help {
     pub from: u32,
     pub to: u32,
     pub items: Vec<HelpItem>,
+    /// The word begins nothing that is known, and the one item is what it may be a slip for.
+    pub is_correction: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -57,4 +59,15 @@ pub struct Assumption {
     pub text: String,
     /// The command whose output would settle it.
     pub command: Option<String>,
+}
+
+/// What the terminal says to a line that does not join the scenario.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Aside {
+    /// The line, with its prompt.
+    pub text: String,
+    /// In help, a tab parts a name from its meaning.
+    pub output: String,
+    /// Else it asked for help.
+    pub is_mistyped: bool,
 }

@@ -34,6 +34,16 @@ pub struct Diagnostic {
     pub place: Place,
     pub message: String,
     pub hints: Vec<String>,
+    /// Set where a word looks like a slip for a known one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub correction: Option<Correction>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Correction {
+    pub place: Place,
+    pub typed: String,
+    pub meant: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

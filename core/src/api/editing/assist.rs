@@ -1,16 +1,19 @@
 //! Completion and hover help, from the table of settings.
 
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use super::text::byte_of_column;
 use crate::model::scenario::Standing;
-use crate::syntax::catalog::{Argument, Catalog, Entry, Scope};
+use crate::model::span::Span;
+use crate::syntax::catalog::{Argument, Catalog, Entry, Scope, edit_distance};
 use crate::syntax::commands::script;
 use crate::syntax::conf::records;
 use crate::syntax::source::{self, is_blank};
-use crate::view::{Help, HelpItem};
+use crate::view::{Correction, Help, HelpItem, Place};
 
 /// A word in a line, and the settings that can stand there.
 struct Spot<'a> {
@@ -22,26 +25,37 @@ struct Spot<'a> {
     verb_of: Option<&'a Entry>,
 }
 
+/// A line, and what the lines above say about it.
+#[derive(Clone, Copy, Default)]
+struct Context<'a> {
+    section: &'a str,
+    is_script: bool,
+    line: &'a str,
+    /// The first of the lines that this one continues.
+    continued: Option<&'a str>,
+}
+
+fn contexts(text: &str) -> impl Iterator<Item = Context<'_>> {
+    text.split('\n').scan(Context::default(), |context, line| {
+        let is_continued = context.line.trim_end().ends_with('\\');
+        context.continued = is_continued.then(|| context.continued.unwrap_or(context.line));
+        context.line = line.trim_end_matches('\r');
+        if let Some(name) = source::header(line) {
+            (context.section, context.is_script) = (name, false);
+        }
+        context.is_script |= line.starts_with("#!");
+        Some(*context)
+    })
+}
+
 impl<'a> Spot<'a> {
     fn find(catalog: &'a Catalog, text: &'a str, number: u32, column: u32) -> Option<Self> {
-        let (mut section, mut is_script, mut line, mut continued) = ("", false, "", None);
-        for text in text.lines().take(number as usize) {
-            continued = line
-                .trim_end()
-                .ends_with('\\')
-                .then(|| continued.unwrap_or(line));
-            line = text;
-            if let Some(name) = source::header(text) {
-                (section, is_script) = (name, false);
-            }
-            is_script |= text.starts_with("#!");
-        }
-        let mut columns = 0;
-        let cursor = line.char_indices().find(|(_, character)| {
-            columns += character.len_utf16() as u32;
-            columns > column
-        });
-        let cursor = cursor.map_or(line.len(), |(at, _)| at);
+        let context = contexts(text).nth(number.checked_sub(1)? as usize)?;
+        Self::at(catalog, context, byte_of_column(context.line, column))
+    }
+
+    fn at(catalog: &'a Catalog, context: Context<'a>, cursor: usize) -> Option<Self> {
+        let Context { section, is_script, line, continued } = context;
         let start = line[..cursor].trim_end_matches(|c| !is_blank(c)).len();
         let end = line.len() - line[cursor..].trim_start_matches(|c| !is_blank(c)).len();
         let before = continued
@@ -76,16 +90,69 @@ impl<'a> Spot<'a> {
     }
 
     fn help(&self, part: Range<usize>, items: Vec<HelpItem>) -> Option<Help> {
-        let column = |at: usize| self.line[..at].encode_utf16().count() as u32;
         (!items.is_empty()).then(|| Help {
-            from: column(part.start),
-            to: column(part.end),
+            from: self.column(part.start),
+            to: self.column(part.end),
             items,
+            is_correction: false,
         })
     }
 
+    fn column(&self, byte: usize) -> u32 {
+        self.line[..byte].encode_utf16().count() as u32
+    }
+
+    /// The verb, key, flag or value at the cursor, and all that can stand in its place.
+    fn choices(&self, catalog: &'a Catalog) -> Option<(Range<usize>, Vec<HelpItem>)> {
+        if let Some(command) = self.verb_of {
+            return Some((self.word.clone(), values(command).collect()));
+        }
+        let (key, value) = self.key_and_value();
+        if let Some(value) = value {
+            let entry = self.entry(key)?;
+            let flags = self.flags(catalog, entry).into_iter();
+            let flags: Vec<HelpItem> = flags
+                .flat_map(|flags| &flags.entries)
+                .map(|flag| item(flag, ""))
+                .collect();
+            // A flag's own value stays, as in `bf_window=60`.
+            let name = self.line[value.clone()].find('=').filter(|_| !flags.is_empty());
+            let part = name.map_or(value.clone(), |length| value.start..value.start + length);
+            return (self.cursor <= part.end).then(|| (part, values(entry).chain(flags).collect()));
+        }
+        if self.takes_options() && !key.starts_with("--") && !"-".starts_with(key) {
+            return None;
+        }
+        let has_sign = key.len() < self.word.len();
+        let key_item = |entry: &Entry| {
+            let bare = self.scope.name == "commands" || entry.name == "Include";
+            let flag = self.takes_options() && entry.argument != Argument::Required;
+            item(entry, if bare || flag || has_sign { "" } else { "=" })
+        };
+        let part = self.word.start..self.word.start + key.trim_end_matches(['+']).len();
+        Some((part, self.scope.entries.iter().map(key_item).collect()))
+    }
+
+    /// The one of `items` that `part` is a letter or two away from, unless it is right as it is.
+    fn meant(&self, part: Range<usize>, items: &[HelpItem]) -> Option<HelpItem> {
+        let typed = &self.line[part.clone()];
+        let is_key = part.start == self.word.start && self.verb_of.is_none();
+        if is_key && self.entry(typed).is_some() || typed.contains(|c: char| c.is_ascii_digit()) {
+            return None;
+        }
+        let slips = |item: &HelpItem| {
+            let name = item.label.trim_end_matches('=');
+            let is_close = name.len().abs_diff(typed.len()) <= 2;
+            is_close.then(|| edit_distance(typed, name))
+        };
+        let near = items.iter().filter_map(|item| Some((slips(item)?, item)));
+        let (slips, item) = near.min_by_key(|(slips, item)| (*slips, &item.label))?;
+        let letters = typed.trim_start_matches('-').len();
+        ((1..=2).contains(&slips) && slips < letters).then(|| item.clone())
+    }
+
     fn takes_options(&self) -> bool {
-        matches!(self.scope.name, "sbatch" | "scancel")
+        self.scope.entries.iter().all(|entry| entry.name.starts_with('-'))
     }
 
     fn entry(&self, key: &str) -> Option<&'a Entry> {
@@ -137,7 +204,7 @@ fn described_by(before: &[&str]) -> Option<&'static str> {
         .find(|kind| kind.eq_ignore_ascii_case(key))
 }
 
-fn command_scope(before: &[&str]) -> Option<&'static str> {
+fn command_scope<'a>(before: &[&'a str]) -> Option<&'a str> {
     let mentions = |start: &str| {
         let begins = |word: &&str| {
             word.get(..start.len())
@@ -146,8 +213,10 @@ fn command_scope(before: &[&str]) -> Option<&'static str> {
         before.iter().take(3).any(begins)
     };
     Some(match before {
+        _ if before.contains(&"|") => return None,
         [] | ["scontrol" | "sacctmgr"] => "commands",
-        ["sbatch", ..] => "sbatch",
+        [program @ ("squeue" | "sinfo" | "sprio" | "sshare" | "sacct"), ..] => program,
+        ["sbatch" | "srun" | "salloc", ..] => "sbatch",
         ["scancel", ..] => "scancel",
         ["expect", _, ..] => "expect",
         ["workload", ..] => "workload",
@@ -191,35 +260,51 @@ fn values(entry: &Entry) -> impl Iterator<Item = HelpItem> {
 pub fn complete(text: &str, line: u32, column: u32) -> Option<Help> {
     let catalog = Catalog::load();
     let spot = Spot::find(&catalog, text, line, column)?;
-    if let Some(command) = spot.verb_of {
-        return spot.help(spot.word.clone(), values(command).collect());
+    let (part, items) = spot.choices(&catalog)?;
+    let typed = spot.line[part.start..spot.cursor.min(part.end)].to_ascii_lowercase();
+    let is_begun = |item: &HelpItem| item.label.to_ascii_lowercase().contains(&typed);
+    match spot.meant(part.clone(), &items) {
+        Some(meant) if !items.iter().any(is_begun) => Some(Help {
+            is_correction: true,
+            ..spot.help(part, Vec::from([meant]))?
+        }),
+        _ => spot.help(part, items),
     }
-    let (key, value) = spot.key_and_value();
-    if let Some(value) = value {
-        let entry = spot.entry(key)?;
-        let flags = spot
-            .flags(&catalog, entry)
-            .into_iter()
-            .flat_map(|flags| &flags.entries);
-        return spot.help(
-            value,
-            values(entry)
-                .chain(flags.map(|flag| item(flag, "")))
-                .collect(),
-        );
+}
+
+/// For each of the spans that has one, the first word in it that looks like a slip.
+pub fn corrections(text: &str, spans: BTreeSet<Span>) -> BTreeMap<Span, Correction> {
+    /// Of the keys and flags in a span.
+    const MOST_TRIED: usize = 12;
+    let mut found = BTreeMap::new();
+    if spans.is_empty() {
+        return found;
     }
-    if spot.takes_options() && !key.starts_with("--") && !"-".starts_with(key) {
-        return None;
+    let (catalog, mut lines) = (Catalog::load(), contexts(text).zip(1..).peekable());
+    for span in spans {
+        while lines.next_if(|(_, number)| *number < span.line).is_some() {}
+        let Some(&(context, line)) = lines.peek() else { break };
+        let start = span.start as usize;
+        let Some(written) = context.line.get(start..span.end as usize) else { continue };
+        let signs = written.match_indices(['=', ',']).map(|(at, _)| start + at + 1);
+        let mut cursors = [start].into_iter().chain(signs).take(MOST_TRIED);
+        let correction = cursors.find_map(|cursor| {
+            let spot = Spot::at(&catalog, context, cursor)?;
+            let (part, items) = spot.choices(&catalog)?;
+            let meant = spot.meant(part.clone(), &items)?.label;
+            Some(Correction {
+                place: Place {
+                    line,
+                    from: spot.column(part.start),
+                    to: spot.column(part.end),
+                },
+                typed: spot.line[part].into(),
+                meant: meant.trim_end_matches('=').into(),
+            })
+        });
+        found.extend(correction.map(|correction| (span, correction)));
     }
-    let key_item = |entry: &Entry| {
-        let bare = spot.scope.name == "commands" || entry.name == "Include";
-        let flag = spot.takes_options() && entry.argument != Argument::Required;
-        item(entry, if bare || flag { "" } else { "=" })
-    };
-    spot.help(
-        spot.word.clone(),
-        spot.scope.entries.iter().map(key_item).collect(),
-    )
+    found
 }
 
 /// What the word at a line and a UTF-16 column means.
@@ -287,6 +372,40 @@ mod tests {
         ] {
             assert_eq!(labels(complete, text), [""; 0], "{text}");
         }
+    }
+
+    #[test]
+    fn a_completion_replaces_the_whole_key_and_leaves_the_value() {
+        for (line, column, key, label) in [
+            ("NodeName=n RealMem=32768", 18, 11..18, "RealMemory"),
+            ("SchedulrType=sched/backfill", 7, 0..12, "SchedulerType"),
+            ("SchedulerParameters=bf_win=60", 24, 20..26, "bf_window"),
+        ] {
+            let help = complete(&["-- slurm.conf --\n", line].concat(), 2, column).unwrap();
+            assert_eq!(help.from..help.to, key);
+            assert!(help.items.iter().any(|item| item.label == label), "{line}");
+        }
+    }
+
+    #[test]
+    fn a_slip_is_corrected() {
+        let text = "-- slurm.conf --\nSelectTypeParameters=CR_LLN,CR_Core_Memroy\nSchedulrType=sched/backfill\n\
+                    NodeName=n\nPartitionName=p Nodes=n Default=YSE\n-- commands --\nbob$ sbach\nsbatch -J é --tme=5\nnonsense\n";
+        let diagnostics = crate::api::replay(text).diagnostics.into_iter();
+        let corrections = diagnostics.filter_map(|found| found.correction);
+        let mended = corrections.fold(String::from(text), |text, correction| {
+            crate::api::app::correct(&text, &correction).unwrap()
+        });
+        let slips = [
+            ("Memroy", "Memory"),
+            ("lrType", "lerType"),
+            ("YSE", "YES"),
+            ("sbach", "sbatch"),
+            ("tme", "time"),
+        ];
+        let expected = slips.iter().fold(String::from(text), |text, (a, b)| text.replace(a, b));
+        assert_eq!(mended, expected);
+        assert_eq!(labels(complete, "-- slurm.conf --\nPartitionName=p Default=YSE|"), ["YES"]);
     }
 
     #[test]

@@ -1,15 +1,20 @@
 //! The lines that forms show and change: jobs, nodes and partitions.
 
 use alloc::format;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::text::{append, append_commands, bytes_of_lines, insert, replace};
+use super::gpus;
+use super::references::follow_jobs;
+use super::text::{append, append_commands, bytes_of_lines, insert, last_command_line, replace};
+use crate::model::diagnostic::Severity;
+use crate::model::scenario::Scenario;
 use crate::model::span::Span;
 use crate::syntax::catalog::Catalog;
 use crate::syntax::commands::{getopt, words};
 use crate::syntax::conf::records;
 use crate::syntax::source::{self, KNOWN_SECTIONS, Sections, Statement, statements};
+use crate::syntax::values;
 use crate::view::{Entry, EntryKind};
 
 /// The key that stands for the name in a job's prompt.
@@ -101,6 +106,11 @@ impl<'a> Written<'a> {
         self.statement.first_line().number
     }
 
+    fn value(&self, key: &str) -> &str {
+        let field = self.fields.iter().rfind(|(name, ..)| *name == key);
+        field.map_or("", |(_, value, _)| value)
+    }
+
     fn changes(&self, key: &str, value: &str) -> Vec<(Span, String)> {
         let named = || self.fields.iter().filter(|(name, ..)| *name == key);
         let new = field(self.kind, key, value);
@@ -184,6 +194,65 @@ pub fn entries(text: &str) -> Vec<Entry> {
         .collect()
 }
 
+/// Saves a form with all that its fields need elsewhere, or says what is wrong with them. For a
+/// new job it also gives the line.
+pub fn apply_form(text: &str, form: &Entry) -> Result<(String, Option<u32>), String> {
+    let before = crate::import::read(text);
+    let all = written(&Sections::of(text));
+    let old = all.iter().find(|old| Some(old.line()) == form.line);
+    let was = |key| old.map_or("", |old| old.value(key));
+    let mut entry = form.clone();
+    for (key, value) in &mut entry.fields {
+        *value = source::trim(value).into();
+        match key.as_str() {
+            "Default" if value.is_empty() && old.is_none() && before.config.default_partition.is_none() => {
+                *value = "YES".into();
+            }
+            _ if old.is_some_and(|old| old.value(key) == value) => {}
+            "--gres" | "Gres" => *value = gpus::spelt_out(&before.config, value, key == "Gres"),
+            "RealMemory" => *value = values::memory(value).map_or(value.clone(), |size| size.to_string()),
+            _ => {}
+        }
+    }
+    let is = |key| {
+        let field = entry.fields.iter().find(|(name, _)| name == key);
+        field.map_or(was(key), |(_, value)| value)
+    };
+    let mut new = save_entry(text, &entry);
+    let (nodes, gres) = (is("NodeName"), is("Gres"));
+    let has_new_gres = entry.kind == EntryKind::Nodes && gres != was("Gres");
+    if entry.kind == EntryKind::Nodes && old.is_some() {
+        new = gpus::rename_devices(&new, was("NodeName"), Some(nodes).filter(|_| !has_new_gres));
+    }
+    if has_new_gres {
+        new = gpus::declare(&new, &crate::import::read(&new).config, gres);
+    }
+    let after = crate::import::read(&new);
+    let job_line = (old.is_none() && entry.kind == EntryKind::Job).then(|| last_command_line(&new) - 2);
+    if let Some(fault) = new_error(&before, &after, &new, job_line) {
+        return Err(fault);
+    }
+    if has_new_gres {
+        new = gpus::list_devices(&new, &after.config, nodes);
+    }
+    Ok((if job_line.is_some() { new } else { follow_jobs(text, new, None) }, job_line))
+}
+
+/// An error that the scenario did not have before, on a line that forms write.
+fn new_error(before: &Scenario, after: &Scenario, text: &str, job_line: Option<u32>) -> Option<String> {
+    let entries = written(&Sections::of(text));
+    let is_written = |line| {
+        let mut lines = entries.iter().map(|entry| entry.line()..=entry.statement.last_line().number);
+        Some(line) == job_line || lines.any(|lines| lines.contains(&line))
+    };
+    let error = after.diagnostics.iter().find(|found| {
+        let is_old = before.diagnostics.iter().any(|old| old.message == found.message);
+        found.severity == Severity::Error && !is_old && is_written(found.span.line)
+    })?;
+    let words = [&error.message].into_iter().chain(&error.hint);
+    Some(words.map(String::as_str).collect::<Vec<_>>().join("\n"))
+}
+
 /// Writes the entry's fields into its line. A new job is followed by both passes.
 pub fn save_entry(text: &str, entry: &Entry) -> String {
     let sections = Sections::of(text);
@@ -228,15 +297,18 @@ fn lines_of(text: &str, entry: &Written) -> core::ops::Range<usize> {
     bytes_of_lines(text, entry.line()..entry.statement.last_line().number + 1)
 }
 
+/// The ids in later commands follow their jobs.
 pub fn remove_entry(text: &str, line: u32) -> String {
+    let all = written(&Sections::of(text));
+    let Some(entry) = all.iter().find(|entry| entry.line() == line) else {
+        return text.into();
+    };
     let mut rest = String::from(text);
-    if let Some(entry) = written(&Sections::of(text))
-        .iter()
-        .find(|entry| entry.line() == line)
-    {
-        rest.replace_range(lines_of(text, entry), "");
+    rest.replace_range(lines_of(text, entry), "");
+    if entry.kind == EntryKind::Nodes {
+        rest = gpus::rename_devices(&rest, entry.value("NodeName"), None);
     }
-    rest
+    follow_jobs(text, rest, Some(line))
 }
 
 #[cfg(test)]
@@ -304,6 +376,50 @@ mod tests {
             text.contains("# old\r\nNodeName=g1\nPartitionName"),
             "{text}"
         );
+    }
+
+    fn filled(text: &str, kind: EntryKind, line: Option<u32>, fields: &[(&str, &str)]) -> Result<String, String> {
+        let fields = fields.iter().map(|&(key, value)| (key.into(), value.into()));
+        let form = Entry { kind, line, text: String::new(), fields: fields.collect() };
+        apply_form(text, &form).map(|(text, _)| text)
+    }
+
+    fn gpu_cluster() -> String {
+        let nodes = [("NodeName", "g[1-2]"), ("CPUs", "8"), ("RealMemory", "32G"), ("Gres", "a100:4")];
+        let partition = [("PartitionName", "p"), ("Nodes", "ALL"), ("Default", "")];
+        let text = filled("", EntryKind::Nodes, None, &nodes).unwrap();
+        filled(&text, EntryKind::Partition, None, &partition).unwrap()
+    }
+
+    #[test]
+    fn forms_alone_build_a_gpu_cluster() {
+        let text = filled(&gpu_cluster(), EntryKind::Job, None, &[("--gres", "2")]).unwrap();
+        let printed = crate::api::replay(&append_commands(&text, "squeue -ho '%T %b'"));
+        assert!(printed.text.contains("RUNNING gres/gpu:2"), "{printed:?}");
+        assert_eq!(printed.diagnostics, []);
+    }
+
+    #[test]
+    fn the_devices_follow_their_nodes() {
+        let changed = |key, value| filled(&gpu_cluster(), EntryKind::Nodes, Some(2), &[(key, value)]);
+        let devices = |text: String| text.split_once("-- gres.conf --\n").unwrap().1.to_string();
+        assert_eq!(
+            changed("NodeName", "g[1-3]").map(devices).unwrap(),
+            "NodeName=g[1-3] Name=gpu Type=a100 File=/dev/nvidia[0-3]\n"
+        );
+        assert_eq!(
+            changed("Gres", "1").map(devices).unwrap(),
+            "NodeName=g[1-2] Name=gpu File=/dev/nvidia0\n"
+        );
+        assert_eq!(devices(remove_entry(&gpu_cluster(), 2)), "");
+    }
+
+    #[test]
+    fn a_field_that_cannot_be_read_is_not_saved() {
+        let job = filled(TEXT, EntryKind::Job, None, &[("--time", "soon")]);
+        assert!(job.unwrap_err().contains("--time"));
+        let twice = filled(TEXT, EntryKind::Nodes, None, &[("NodeName", "n1")]);
+        assert!(twice.unwrap_err().contains("n1"));
     }
 
     #[test]

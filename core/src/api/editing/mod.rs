@@ -5,12 +5,17 @@
 mod assist;
 mod entries;
 mod files;
+mod gpus;
+mod references;
+mod terminal;
 mod text;
 
+pub(super) use assist::corrections;
 pub use assist::{complete, hover};
-pub use entries::{entries, remove_entry, save_entry};
 pub use files::{includes_file, is_batch_script, is_saved_scenario};
-pub use text::{append_commands, run_one_more_minute, sections, set_release};
+pub use entries::{apply_form, entries, remove_entry, save_entry};
+pub use terminal::enter;
+pub use text::{append_commands, correct, run_one_more_minute, sections, set_release};
 
 pub use crate::import::{GATHER_COMMAND, describes_cluster, import, rename};
 pub use crate::syntax::strip_secrets;

@@ -9,7 +9,7 @@ use crate::model::arrange::Arrange;
 use crate::model::span::Span;
 use crate::syntax::conf::records;
 use crate::syntax::source::{self, Sections, header, statements};
-use crate::view::Section;
+use crate::view::{Correction, Section};
 
 /// In the order of the text. The first is the free text at the top, even if there is none.
 pub fn sections(text: &str) -> Vec<Section> {
@@ -47,15 +47,49 @@ pub(super) fn bytes_of_lines(text: &str, lines: Range<u32>) -> Range<usize> {
 /// Replaces spans that don't overlap.
 pub(super) fn replace(text: &str, mut changes: Vec<(Span, String)>) -> String {
     changes.arrange_by_key(|(span, _)| *span);
-    let mut changed = String::from(text);
-    for (span, new) in changes.iter().rev() {
-        let line = bytes_of_lines(text, span.line..span.line).start;
-        let (start, end) = (line + span.start as usize, line + span.end as usize);
-        // A word that goes takes the space before it along.
-        let gap = usize::from(new.is_empty() && text[..start].ends_with(' '));
-        changed.replace_range(start - gap..end, new);
+    let mut changed = String::with_capacity(text.len());
+    for (line, number) in text.split_inclusive('\n').zip(1..) {
+        let first = changed.len();
+        changed += line;
+        let own = changes.partition_point(|(span, _)| span.line < number)
+            ..changes.partition_point(|(span, _)| span.line <= number);
+        for (span, new) in changes[own].iter().rev() {
+            let (start, end) = (span.start as usize, span.end as usize);
+            // A word that goes takes the space before it along.
+            let gap = usize::from(new.is_empty() && line[..start].ends_with(' '));
+            changed.replace_range(first + start - gap..first + end, new);
+        }
     }
     changed
+}
+
+/// `dropped` are in the order of the text.
+pub(super) fn without_lines(text: &str, dropped: &[Range<u32>]) -> String {
+    let is_kept = |(_, number): &(&str, u32)| {
+        let next = dropped.partition_point(|lines| lines.end <= *number);
+        dropped.get(next).is_none_or(|lines| lines.start > *number)
+    };
+    let lines = text.split_inclusive('\n').zip(1..).filter(is_kept);
+    lines.map(|(line, _)| line).collect()
+}
+
+/// `None` if the slip no longer stands where it was found.
+pub fn correct(text: &str, correction: &Correction) -> Option<String> {
+    let Correction { place, typed, meant } = correction;
+    let line = bytes_of_lines(text, place.line..place.line + 1);
+    let start = line.start + byte_of_column(&text[line], place.from);
+    let rest = text[start..].strip_prefix(typed.as_str())?;
+    Some([&text[..start], meant, rest].concat())
+}
+
+/// From a UTF-16 column.
+pub(super) fn byte_of_column(line: &str, column: u32) -> usize {
+    let mut columns = 0;
+    let found = line.char_indices().find(|(_, character)| {
+        columns += character.len_utf16() as u32;
+        columns > column
+    });
+    found.map_or(line.len(), |(at, _)| at)
 }
 
 /// Puts whole lines at a byte that begins or ends a line.
@@ -84,7 +118,22 @@ pub(super) fn append(text: &str, name: &str, lines: &str) -> String {
 }
 
 pub fn append_commands(text: &str, lines: &str) -> String {
-    append(text, "commands", lines)
+    let sections = Sections::of(text);
+    // A last line that is continued would swallow the first new one.
+    match sections.lines("commands").last() {
+        Some(last) if source::trim(last.text).ends_with('\\') => {
+            append(text, "commands", &format!("\n{lines}"))
+        }
+        _ => append(text, "commands", lines),
+    }
+}
+
+/// The last line of the commands that isn't empty.
+pub(super) fn last_command_line(text: &str) -> u32 {
+    let sections = Sections::of(text);
+    let mut lines = sections.lines("commands").iter();
+    let last = lines.rfind(|line| !source::trim(line.text).is_empty());
+    last.map_or(0, |line| line.number)
 }
 
 /// Lengthens a last command such as `run 12`, or adds one.

@@ -145,7 +145,7 @@ pub fn abbreviates(word: &str, name: &str, shortest: usize) -> bool {
     word.len() >= shortest && start.is_some_and(|start| start.eq_ignore_ascii_case(word))
 }
 
-fn edit_distance(a: &str, b: &str) -> usize {
+pub fn edit_distance(a: &str, b: &str) -> usize {
     let mut row: Vec<usize> = (0..=b.len()).collect();
     for (i, left) in a.bytes().enumerate() {
         let mut diagonal = core::mem::replace(&mut row[0], i + 1);

@@ -6,6 +6,7 @@ mod expect;
 pub mod getopt;
 mod job_options;
 mod job_update;
+pub mod pipe;
 mod report;
 mod reservation;
 mod sacctmgr;
@@ -155,12 +156,14 @@ impl<'r, 'a> CommandReader<'r, 'a> {
             return None;
         }
         let mut user = UserId::default();
-        let outcome = prompt_and_words(statement).and_then(|(prompt, words)| {
+        let source = pipe::source(statement);
+        let outcome = prompt_and_words(source.as_ref().unwrap_or(statement)).and_then(|(prompt, words)| {
             user = self.reader.user(prompt.as_deref().unwrap_or("root"));
             words
                 .iter()
                 .for_each(|word| word.check_typography(self.reader));
-            self.action(span, user, &words)
+            let action = self.action(span, user, &words)?;
+            self.pipe(statement, &words, action)
         });
         let action = outcome.unwrap_or_else(|Refusal { span, text, hint }| {
             let lines: Vec<&str> = text
