@@ -4,6 +4,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::session::Session;
 use crate::controller::Controller;
 use crate::model::command::Action;
 use crate::model::job::Job;
@@ -36,6 +37,7 @@ pub fn outline(text: &str, history: &mut History) -> Outline {
         .find(|(beat, _)| matches!(history.command_of(beat).action, Action::Submit(_)))
         .filter(|(beat, _)| is_refused_submission(history, beat))
         .map(|(beat, _)| history.command_of(beat).span.line);
+    let total = ends.len() as u32;
     if ends.len() > MOST_ENTRIES {
         ends.drain(MOST_ENTRIES / 2..ends.len() - MOST_ENTRIES / 2);
     }
@@ -45,7 +47,24 @@ pub fn outline(text: &str, history: &mut History) -> Outline {
         .collect();
     Outline {
         commands,
+        total,
         suggested_job: suggested_job(history.head().controller(), refused),
+    }
+}
+
+impl Session {
+    /// The job that a line submitted, if it got an id.
+    pub fn job_of_line(&self, line: u32) -> Option<JobName> {
+        let history = &self.stepper.history;
+        let line_of = |beat: &Beat| history.command_of(beat).span.line;
+        let beats = history.beats();
+        let beat = beats.get(beats.partition_point(|beat| line_of(beat) < line))?;
+        match beat.kind {
+            BeatKind::Applied(Ok(Some(id))) if line_of(beat) == line => {
+                Some(history.head().controller().jobs.get(id)?.label().to_string())
+            }
+            _ => None,
+        }
     }
 }
 

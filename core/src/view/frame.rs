@@ -4,7 +4,7 @@ use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Address, ClusterMap, JobName, Policy, Seconds, Stage, Timeline};
+use super::{Address, ClusterMap, JobName, Lengths, Policy, Seconds, Stage, Timeline};
 
 /// What the viewer is looking at. A frame of a large cluster has detail only there.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,6 +13,7 @@ pub struct Focus {
     pub node: Option<String>,
     /// The timeline's first and last moment. `None` fits the jobs.
     pub window: Option<(Seconds, Seconds)>,
+    pub lengths: Lengths,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

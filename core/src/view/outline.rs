@@ -20,6 +20,7 @@ pub struct Progress {
 pub struct Outline {
     /// The commands played so far. Of very many, the first and the last few hundred.
     pub commands: Vec<CommandEntry>,
+    pub total: u32,
     /// The most telling job at the end: one that waits or was refused, else one that runs.
     pub suggested_job: Option<JobName>,
 }

@@ -11,12 +11,15 @@ use super::{JobName, Part, Seconds};
 pub struct Policy {
     /// The job in focus and its nearest rivals, the highest first.
     pub priorities: Vec<Priority>,
+    pub priorities_total: u32,
     /// The account tree, depth first.
     pub accounts: Vec<AccountRow>,
+    pub accounts_total: u32,
     /// The limits and licences that bind the job in focus.
     pub gauges: Vec<Gauge>,
     /// The latest first.
     pub preemptions: Vec<Preemption>,
+    pub preemptions_total: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,6 +37,8 @@ pub struct Priority {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Factor {
     pub name: String,
+    /// Its place among all the factors that there are, by which it keeps its colour.
+    pub series: u32,
     /// Negative for a job that is nice.
     pub points: f64,
 }
@@ -58,13 +63,15 @@ pub struct AccountRow {
 pub struct Gauge {
     /// Such as "GrpTRES cpu of account physics".
     pub name: String,
-    /// Such as "CPUs".
-    pub unit: String,
+    /// Such as "6 of 8 CPUs are in use, and this job would add 4."
+    pub sentence: String,
+    /// The job waits while this is so.
+    pub holds_job: bool,
     pub limit: u64,
     pub used: u64,
     /// The jobs behind `used`.
     pub parts: Vec<Part>,
-    /// What the job in focus would add.
+    /// What the job in focus would add, or asks for by itself.
     pub asked: u64,
     /// When enough is free, if it is not now and the time limits tell.
     pub frees_at: Option<Seconds>,

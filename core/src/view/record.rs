@@ -31,4 +31,6 @@ pub struct Chart {
     /// Its main figure, in words.
     pub note: String,
     pub svg: String,
+    /// How many bars it has, and of how many, where it has one for each user.
+    pub users: Option<(u32, u32)>,
 }

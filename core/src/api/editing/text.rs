@@ -158,13 +158,14 @@ pub fn set_release(text: &str, release: &str) -> String {
     let lines = statements(sections.lines("playground"), records::without_comment);
     let pairs = lines.flat_map(|line| records::pairs(&line).0);
     let setting = format!("Release={release}");
-    match pairs
+    let text = match pairs
         .filter(|pair| pair.key.eq_ignore_ascii_case("Release"))
         .last()
     {
         Some(old) => replace(text, vec![(old.span, setting)]),
         None => append(text, "playground", &setting),
-    }
+    };
+    without_assumed_release(&text)
 }
 
 #[cfg(test)]

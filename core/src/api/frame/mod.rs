@@ -1,5 +1,6 @@
 //! Fills the view of one step from the controller.
 
+mod gauges;
 mod lanes;
 mod map;
 mod node;
@@ -63,10 +64,10 @@ pub fn frame(stepper: &mut Stepper, position: Position, focus: &Focus) -> Frame 
         now: controller.now.0,
         clock: clock(controller.now, player.scenario.start.now),
         turn,
-        queue: queue::queue(stepper, position, controller, job),
+        queue: queue::queue(stepper, position, controller, job, &focus.lengths),
         map: map::Mapper::new(controller, &marks).map(job.map(|job| job.id), node),
         timeline: timeline::timeline(controller, focus),
-        policy: policy::policy(controller, job),
+        policy: policy::policy(controller, job, &focus.lengths),
     }
 }
 

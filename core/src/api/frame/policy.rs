@@ -4,36 +4,40 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::gauges::gauges;
 use crate::controller::{Controller, EventKind};
 use crate::explain::{order, words};
 use crate::model::arrange::Arrange;
 use crate::model::command::Shares;
 use crate::model::config::{PreemptAction, PreemptBy};
-use crate::model::ids::JobId;
 use crate::model::job::Job;
-use crate::model::obstacle::limit::{self, Holder};
 use crate::policy::accounts::ROOT;
 use crate::policy::priority::fair_share;
-use crate::policy::{licences, preemption};
-use crate::view::{AccountRow, Factor, Gauge, Part, Policy, Preemption, Priority, Seconds};
+use crate::policy::preemption;
+use crate::view::{AccountRow, Factor, Lengths, List, Policy, Preemption, Priority};
 
-const MOST_RIVALS: usize = 8;
-const MOST_ACCOUNTS: usize = 200;
-const MOST_PREEMPTIONS: usize = 20;
-
-pub fn policy(controller: &Controller, job: Option<&Job>) -> Policy {
+pub fn policy(controller: &Controller, job: Option<&Job>, lengths: &Lengths) -> Policy {
     let unfinished = job.filter(|job| !job.state.is_finished());
+    let (priorities, priorities_total) = priorities(controller, job, lengths.of(List::Priorities));
+    let (accounts, accounts_total) = accounts(controller, job, lengths.of(List::Accounts));
+    let (preemptions, preemptions_total) = preemptions(controller, lengths.of(List::Preemptions));
     Policy {
-        priorities: priorities(controller, job),
-        accounts: accounts(controller, job),
+        priorities,
+        priorities_total,
+        accounts,
+        accounts_total,
         gauges: unfinished
             .map(|job| gauges(controller, job))
             .unwrap_or_default(),
-        preemptions: preemptions(controller),
+        preemptions,
+        preemptions_total,
     }
 }
 
-fn priorities(controller: &Controller, focus: Option<&Job>) -> Vec<Priority> {
+/// The items that are shown, and how many there are.
+type Excerpt<T> = (Vec<T>, u32);
+
+fn priorities(controller: &Controller, focus: Option<&Job>, most: usize) -> Excerpt<Priority> {
     let config = &controller.config;
     let tier = |job: &Job| config.partition(job.partition).priority_tier;
     let mut jobs: Vec<&Job> = controller
@@ -45,11 +49,10 @@ fn priorities(controller: &Controller, focus: Option<&Job>) -> Vec<Priority> {
     let place = jobs
         .iter()
         .position(|job| focus.is_some_and(|focus| focus.id == job.id));
-
-    let rivals = jobs
-        .into_iter()
-        .skip(place.unwrap_or(0).saturating_sub(MOST_RIVALS - 3))
-        .take(MOST_RIVALS);
+    let total = jobs.len();
+    // Two that come after the job in focus, and the rest from before it.
+    let end = (place.unwrap_or(0) + 3).min(total);
+    let rivals = jobs.into_iter().skip(end.saturating_sub(most)).take(most);
     let mut rows: Vec<Priority> = rivals
         .map(|job| {
             let factors = order::factors(controller, job);
@@ -59,12 +62,13 @@ fn priorities(controller: &Controller, focus: Option<&Job>) -> Vec<Priority> {
                 partition: config.partition(job.partition).name.clone(),
                 tier: tier(job),
                 total: job.priority,
-                factors: factors
-                    .map(|(name, points)| Factor {
+                factors: (factors.into_iter().zip(0..))
+                    .map(|((name, points), series)| Factor {
                         name: name.into(),
+                        series,
                         points,
                     })
-                    .into(),
+                    .collect(),
             }
         })
         .collect();
@@ -77,13 +81,14 @@ fn priorities(controller: &Controller, focus: Option<&Job>) -> Vec<Priority> {
     rows.iter_mut()
         .for_each(|row| row.factors.retain(|factor| counting.contains(&factor.name)));
     rows.retain(|row| !row.factors.is_empty());
-    rows
+    let total = if rows.is_empty() { 0 } else { total as u32 };
+    (rows, total)
 }
 
-fn accounts(controller: &Controller, focus: Option<&Job>) -> Vec<AccountRow> {
+fn accounts(controller: &Controller, focus: Option<&Job>, most: usize) -> Excerpt<AccountRow> {
     let (config, accounting) = (&*controller.config, &controller.accounting);
     if !config.accounting.database {
-        return Vec::new();
+        return Excerpt::default();
     }
     let directory = &accounting.directory;
     let own = focus.and_then(|job| job.association);
@@ -91,11 +96,12 @@ fn accounts(controller: &Controller, focus: Option<&Job>) -> Vec<AccountRow> {
         .into_iter()
         .flat_map(|id| directory.lineage(id))
         .collect();
-    let tree = directory
-        .subtree(ROOT)
+    let tree = directory.subtree(ROOT);
+    let total = tree.len() as u32;
+    let tree = tree
         .into_iter()
         .enumerate()
-        .filter(|(place, (id, _))| *place < MOST_ACCOUNTS || lineage.contains(id));
+        .filter(|(place, (id, _))| *place < most || lineage.contains(id));
     let rows = tree.map(|(_, (id, depth))| {
         let (association, standing) = (
             directory.association(id),
@@ -119,123 +125,10 @@ fn accounts(controller: &Controller, focus: Option<&Job>) -> Vec<AccountRow> {
             in_focus: own == Some(id),
         }
     });
-    rows.collect()
+    (rows.collect(), total)
 }
 
-fn gauges(controller: &Controller, job: &Job) -> Vec<Gauge> {
-    let of_limits = controller.limits().gauges(job).into_iter().map(|gauge| {
-        let claims: Vec<(JobId, u64)> = gauge
-            .claims
-            .iter()
-            .map(|claim| (claim.job, claim.amount))
-            .collect();
-        let (name, unit) = (limit_name(&gauge), unit(&gauge));
-        let line = Some(gauge.span.line).filter(|line| *line > 0);
-        filled(
-            Gauge {
-                name,
-                unit,
-                limit: gauge.value,
-                used: gauge.used,
-                parts: Vec::new(),
-                asked: gauge.asked,
-                frees_at: None,
-                line,
-            },
-            claims,
-            controller,
-        )
-    });
-    let of_licences = job.licences.iter().map(|(licence, asked)| {
-        let (name, total) = &controller.config.licences[*licence];
-        let held = controller
-            .jobs
-            .started()
-            .flat_map(|other| licences::held(other).map(move |held| (other.id, held)));
-        let claims: Vec<(JobId, u64)> = held
-            .filter(|(_, (held, _))| held == licence)
-            .map(|(id, (_, count))| (id, count.into()))
-            .collect();
-        let gauge = Gauge {
-            name: format!("Licence {name}"),
-            unit: "licences".into(),
-            limit: (*total).into(),
-            used: claims.iter().map(|(_, count)| count).sum(),
-            parts: Vec::new(),
-            asked: if job.is_pending() { (*asked).into() } else { 0 },
-            frees_at: None,
-            line: controller
-                .config
-                .origins
-                .of("Licenses")
-                .map(|span| span.line),
-        };
-        filled(gauge, claims, controller)
-    });
-    of_limits.chain(of_licences).collect()
-}
-
-/// Adds who uses it, and when their time limits free enough.
-fn filled(gauge: Gauge, claims: Vec<(JobId, u64)>, controller: &Controller) -> Gauge {
-    let mut claims: Vec<(&Job, u64)> = claims
-        .into_iter()
-        .filter_map(|(id, amount)| Some((controller.jobs.get(id)?, amount)))
-        .collect();
-    claims.arrange_by_key(|(job, _)| (job.is_pending(), job.end));
-    let mut excess = gauge
-        .used
-        .saturating_add(gauge.asked)
-        .saturating_sub(gauge.limit);
-    let is_over = excess > 0;
-    let last = claims
-        .iter()
-        .filter(|(job, _)| is_over && !job.is_pending())
-        .find(|(_, amount)| {
-            excess = excess.saturating_sub(*amount);
-            excess == 0
-        });
-    let frees_at: Option<Seconds> = last.and_then(|(job, _)| job.end).map(|end| end.0);
-    let parts = claims
-        .iter()
-        .map(|(job, amount)| Part {
-            job: job.label().to_string(),
-            amount: *amount,
-        })
-        .collect();
-    Gauge {
-        parts,
-        frees_at,
-        ..gauge
-    }
-}
-
-fn limit_name(gauge: &limit::Gauge) -> String {
-    let resource = gauge
-        .resource
-        .as_ref()
-        .map_or(String::new(), |resource| format!(" {resource}"));
-    let holder = match &gauge.holder {
-        Holder::Account(account) => format!("account {account}"),
-        Holder::User { user, account } => format!("{user} in {account}"),
-        Holder::Qos(qos) => format!("QOS {qos}"),
-    };
-    format!("{}{resource} of {holder}", gauge.limit.name())
-}
-
-fn unit(gauge: &limit::Gauge) -> String {
-    let name = gauge.limit.name();
-    match gauge.resource.as_deref() {
-        None if name.contains("Wall") => "minutes".into(),
-        None => "jobs".into(),
-        Some(resource) if name.contains("Mins") => format!("{resource} minutes"),
-        Some("cpu") => "CPUs".into(),
-        Some("mem") => "MB".into(),
-        Some("node") => "nodes".into(),
-        Some(resource) => resource.into(),
-    }
-}
-
-fn preemptions(controller: &Controller) -> Vec<Preemption> {
+fn preemptions(controller: &Controller, most: usize) -> Excerpt<Preemption> {
     let Controller {
         config,
         accounting,
@@ -257,10 +150,11 @@ fn preemptions(controller: &Controller) -> Vec<Preemption> {
             _ => None,
         })
         .collect();
+    let total = pairs.len() as u32;
     let told = pairs
         .into_iter()
         .rev()
-        .take(MOST_PREEMPTIONS)
+        .take(most)
         .map(|(time, victim, by)| {
             let fate = match rules.action(victim) {
                 PreemptAction::Suspend => "suspended",
@@ -280,7 +174,7 @@ fn preemptions(controller: &Controller) -> Vec<Preemption> {
                 sentence,
             }
         });
-    told.collect()
+    (told.collect(), total)
 }
 
 /// Why the one may displace the other, and the order in which Slurm takes victims.

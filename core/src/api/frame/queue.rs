@@ -17,15 +17,14 @@ use crate::model::hostlist;
 use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::playback::{Beat, BeatKind, History};
-use crate::view::{JobRow, PassResult, Queue};
-
-const MOST_ROWS: usize = 40;
+use crate::view::{JobRow, Lengths, List, PassResult, Queue};
 
 pub fn queue(
     stepper: &mut Stepper,
     position: Position,
     controller: &Controller,
     focus: Option<&Job>,
+    lengths: &Lengths,
 ) -> Queue {
     let turns = stepper.turns(position);
     let verdicts = verdicts(&turns, position.turn, controller);
@@ -33,11 +32,12 @@ pub fn queue(
         .turn
         .and_then(|turn| controller.jobs.find(turns[turn].label));
     let kept: Vec<JobId> = focus.into_iter().chain(current).map(|job| job.id).collect();
-    let rows = |jobs: &[&Job]| {
+    let rows = |jobs: &[&Job], list| {
+        let most = lengths.of(list);
         let shown = jobs
             .iter()
             .enumerate()
-            .filter(|(place, job)| *place < MOST_ROWS || kept.contains(&job.id));
+            .filter(|(place, job)| *place < most || kept.contains(&job.id));
         shown
             .map(|(_, job)| JobRow {
                 verdict: verdicts.get(&job.id).copied(),
@@ -57,14 +57,14 @@ pub fn queue(
     let finished = finished(controller, &refusals);
     let refused = refusals
         .iter()
-        .take(MOST_ROWS)
+        .take(lengths.of(List::Ended))
         .map(|beat| refused_row(&stepper.history, beat));
-    let mut ended: Vec<JobRow> = refused.chain(rows(&finished)).collect();
+    let mut ended: Vec<JobRow> = refused.chain(rows(&finished, List::Ended)).collect();
     ended.arrange_by_key(|row| core::cmp::Reverse(row.end));
     Queue {
-        waiting: rows(&waiting),
+        waiting: rows(&waiting, List::Waiting),
         waiting_total: waiting.len() as u32,
-        running: rows(&running),
+        running: rows(&running, List::Running),
         running_total: running.len() as u32,
         ended,
         ended_total: (finished.len() + refusals.len()) as u32,

@@ -13,6 +13,7 @@ use crate::explain::started::decisions;
 use crate::explain::survey::Survey;
 use crate::explain::words;
 use crate::model::ids::NodeId;
+use crate::model::sets::NodeSet;
 use crate::model::trace::{self, Trace};
 use crate::playback::{Player, Tick};
 use crate::view::{self, Mark, Stage, StageResult};
@@ -94,6 +95,7 @@ impl TracedTurn {
             self.digest.only(|stage| stage <= traced(last)),
         );
         let passing = &scene.config.partition(self.turn.partition).nodes - &digest.refused_nodes();
+        let fitting = self.fitting();
         let mark = |node| match node {
             _ if last >= Stage::Choice
                 && digest.chosen().is_some_and(|chosen| chosen.contains(node)) =>
@@ -101,10 +103,7 @@ impl TracedTurn {
                 Mark::Chosen
             }
             _ if !passing.contains(node) => Mark::RuledOut,
-            _ if digest
-                .fitting()
-                .is_some_and(|fitting| fitting.contains(node)) =>
-            {
+            _ if last >= Stage::Fit && fitting.is_some_and(|fitting| fitting.contains(node)) => {
                 Mark::Fits
             }
             _ => Mark::Usable,
@@ -115,6 +114,11 @@ impl TracedTurn {
             .iter()
             .map(|node| (node, mark(node)))
             .collect()
+    }
+
+    /// The search for a single node ends at the first that fits, and tests no other.
+    fn fitting(&self) -> Option<&NodeSet> {
+        self.digest.fitting().or(self.digest.chosen())
     }
 
     pub fn scene(&self) -> Scene<'_> {
@@ -152,7 +156,8 @@ impl TracedTurn {
                 survey
                     .groups
                     .retain(|group| group.nodes.overlaps(&refused_here));
-                let left = own.fitting().unwrap_or(&survey.passing);
+                let fitting = self.fitting().filter(|_| stage == Stage::Fit);
+                let left = fitting.unwrap_or(&survey.passing);
                 passed &= !left.is_empty();
                 let verb = if stage == Stage::Fit {
                     "fits on"
@@ -164,11 +169,13 @@ impl TracedTurn {
                 } else {
                     scene.name_nodes(left)
                 };
+                let is_first_fit = own.fitting().is_none() && *left != survey.passing;
+                let rest = if is_first_fit { ", so Slurm tests no further node" } else { "" };
                 let from = self.digest.not_before().filter(|from| *from > scene.now);
                 let it = from.map_or("It".into(), |from| {
                     format!("From {}, it", scene.clock(from))
                 });
-                [format!("{it} {verb} {nodes}.")]
+                [format!("{it} {verb} {nodes}{rest}.")]
                     .into_iter()
                     .chain(survey.sentences(false, scene))
                     .collect()

@@ -8,15 +8,14 @@ use super::paint::{ACCENT, INK, Paint};
 use crate::explain::words::{count, duration};
 use crate::model::arrange::Arrange;
 use crate::model::time::Duration;
-use crate::view::{Chart, JobRecord, Seconds};
+use crate::view::{Chart, JobRecord, Lengths, List, Seconds};
 
 /// The width of a column of a chart over time.
 const COLUMN: f32 = 2.0;
 const ROW: f32 = 22.0;
-const MOST_USERS: usize = 12;
 
 /// Charts the jobs up to `now`, on a cluster of `cpus`. There are none until a job has run.
-pub fn charts(jobs: &[JobRecord], cpus: u64, now: Seconds, width: u32) -> Vec<Chart> {
+pub fn charts(jobs: &[JobRecord], cpus: u64, now: Seconds, width: u32, lengths: &Lengths) -> Vec<Chart> {
     if !jobs
         .iter()
         .any(|job| job.start.is_some_and(|start| start < now))
@@ -51,7 +50,8 @@ pub fn charts(jobs: &[JobRecord], cpus: u64, now: Seconds, width: u32) -> Vec<Ch
 
     let mut users = waits(jobs, |job| job.user.clone());
     users.arrange_by_key(|(_, wait)| -wait.mean());
-    users.truncate(MOST_USERS);
+    let all_users = users.len() as u32;
+    users.truncate(lengths.of(List::WaitsByUser));
     let sizes = waits(jobs, |job| job.cpus.max(1).ilog2() / 2)
         .into_iter()
         .map(|(class, wait)| {
@@ -79,7 +79,7 @@ pub fn charts(jobs: &[JobRecord], cpus: u64, now: Seconds, width: u32) -> Vec<Ch
             &queued,
             (longest, ""),
         ),
-        bars("Wait by user", overall, &users, width),
+        Chart { users: Some((users.len() as u32, all_users)), ..bars("Wait by user", overall, &users, width) },
         bars(
             "Wait by size",
             String::new(),
@@ -153,6 +153,7 @@ fn over_time(
         title: title.into(),
         note,
         svg,
+        users: None,
     }
 }
 
@@ -230,6 +231,7 @@ fn bars(title: &str, note: String, rows: &[(String, Wait)], width: f32) -> Chart
         title: title.into(),
         note,
         svg,
+        users: None,
     }
 }
 
@@ -251,7 +253,7 @@ mod tests {
             job(None, None, 1),
             job(None, Some(600), 1),
         ];
-        let notes: Vec<String> = charts(&jobs, 8, 1200, 500)
+        let notes: Vec<String> = charts(&jobs, 8, 1200, 500, &Lengths::default())
             .into_iter()
             .map(|chart| chart.note)
             .collect();
