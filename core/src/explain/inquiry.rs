@@ -7,6 +7,7 @@ use super::chain::{self, Chain};
 use super::diagnosis::{self, Route, diagnose};
 use super::order;
 use super::sentences::{Cause, Scene};
+use crate::controller::passes::PassKind;
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::Job;
@@ -19,6 +20,8 @@ pub struct Inquiry {
     pub controller: Controller,
     /// The coming pass that starts the job. The one under way counts as a main pass.
     pub starter: Option<PassCall>,
+    /// The starter is the pass that is under way, which is of this kind.
+    pub under_way: Option<PassKind>,
     /// The start that Slurm shows for it at the moment of the question.
     pub expected: Option<Instant>,
     pub routes: Vec<Route>,
@@ -39,10 +42,11 @@ impl Inquiry {
         let routes = job.map_or(Vec::new(), |job| {
             diagnose(&controller, job, starter.is_none())
         });
+        let starts_at_once = starter.is_some() && passes.is_empty();
         let (mut premise, mut queue_jumping, mut chain) = (None, None, Chain::default());
         if let Some((job, route)) = job.zip(routes.first()) {
-            let (news, scene) = (asked.controller.events.count(), Scene::of(&controller, job));
-            premise = started_first(route, &controller, news, &scene);
+            let scene = Scene::of(&controller, job);
+            premise = started_first(route, asked, &passes, &controller, &scene);
             chain = Chain::new(&controller, job, route);
             let is_later = |other: &&Job| order::came_later(other, job);
             let running = chain::in_the_way(route, &controller)
@@ -65,6 +69,7 @@ impl Inquiry {
             label,
             controller,
             starter,
+            under_way: asked.pass().filter(|_| starts_at_once).map(|pass| pass.kind()),
             routes,
             premise,
             queue_jumping,
@@ -83,16 +88,31 @@ impl Inquiry {
     }
 }
 
-fn started_first(route: &Route, then: &Controller, news: usize, scene: &Scene) -> Option<Cause> {
+/// `passes` are those after the one under way, as they began.
+fn started_first(
+    route: &Route,
+    asked: &Simulation,
+    passes: &[Simulation],
+    then: &Controller,
+    scene: &Scene,
+) -> Option<Cause> {
     let in_the_way = chain::in_the_way(route, then);
-    let events = then.events.since(news);
-    let jobs: Vec<JobId> = events
-        .filter(|event| matches!(event.kind, EventKind::Started { .. }))
-        .map(|event| event.job)
-        .filter(|job| in_the_way.iter().any(|other| other.id == *job))
-        .collect();
-    let clause = format!("the next passes start {} first", scene.name_jobs(&jobs));
-    (!jobs.is_empty()).then(|| Cause::new(clause).jobs(jobs))
+    let first = asked.controller.events.count();
+    let (places, jobs): (Vec<usize>, Vec<JobId>) = (first..)
+        .zip(then.events.since(first))
+        .filter(|(_, event)| matches!(event.kind, EventKind::Started { .. }))
+        .map(|(place, event)| (place, event.job))
+        .filter(|(_, job)| in_the_way.iter().any(|other| other.id == *job))
+        .unzip();
+    let pass_of = |place| passes.partition_point(|pass| pass.controller.events.count() <= place);
+    let starter = match (pass_of(*places.first()?), pass_of(*places.last()?)) {
+        (0, 0) => "this pass",
+        (1, 1) => "the next main pass",
+        (2, 2) => "the next backfill pass",
+        _ => "the next passes",
+    };
+    let clause = format!("{starter} will start {} first", scene.name_jobs(&jobs));
+    Some(Cause::new(clause).jobs(jobs))
 }
 
 /// Plays the passes that are out of date, so that reasons and plans are fresh. Also gives each of

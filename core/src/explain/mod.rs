@@ -19,6 +19,7 @@ mod inquiry;
 pub mod order;
 mod outlook;
 pub mod question;
+mod present;
 mod refused;
 mod releases;
 mod remainder;

@@ -10,6 +10,7 @@ use super::diagnosis::{diagnose, summary};
 use super::inquiry::Inquiry;
 use super::sentences::Scene;
 use super::{ended, words};
+use crate::controller::passes::PassKind;
 use crate::controller::{Controller, EventKind};
 use crate::model::assumption::Fact;
 use crate::model::ids::JobId;
@@ -231,6 +232,11 @@ fn starts(inquiry: &Inquiry, forecast: &Forecast, job: &Job, start: Instant) -> 
     let nodes = job.allocation.as_ref().map_or(String::new(), |allocation| {
         scene.name_nodes(&allocation.nodes)
     });
+    match inquiry.under_way {
+        Some(PassKind::Main) => return format!("This main pass starts it on {nodes}."),
+        Some(PassKind::Backfill) => return format!("This backfill pass starts it on {nodes}."),
+        None => {}
+    }
     if start == scene.now {
         let pass = match forecast.last_pass() {
             Some(PassCall::Backfill) => "backfill",

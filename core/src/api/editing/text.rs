@@ -7,7 +7,7 @@ use core::ops::Range;
 
 use crate::model::arrange::Arrange;
 use crate::model::span::Span;
-use crate::syntax::conf::records;
+use crate::syntax::conf::{SETTLED_BY, VERSION_COMMAND, records};
 use crate::syntax::source::{self, Sections, header, statements};
 use crate::view::{Correction, Section};
 
@@ -168,6 +168,18 @@ pub fn set_release(text: &str, release: &str) -> String {
     without_assumed_release(&text)
 }
 
+/// Choosing a release settles what an import assumed about it.
+fn without_assumed_release(text: &str) -> String {
+    let ending = [SETTLED_BY, VERSION_COMMAND].concat();
+    let sections = Sections::of(text);
+    let notes = sections.lines("playground").iter().filter(|line| {
+        let line = source::trim(line.text);
+        line.starts_with('#') && line.ends_with(&ending)
+    });
+    let notes: Vec<_> = notes.map(|line| line.number..line.number + 1).collect();
+    without_lines(text, &notes)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -199,6 +211,20 @@ mod tests {
             append_commands(text, "run"),
             "-- commands --\nsinfo\nrun\n-- job.sh --\n#!/bin/sh"
         );
+    }
+
+    #[test]
+    fn a_chosen_release_is_no_longer_assumed() {
+        let file = ("slurm.conf", "NodeName=n\nPartitionName=p Nodes=n\n");
+        let text = crate::api::import(&[file]).unwrap().scenario;
+        assert!(text.contains("The release is"));
+        assert!(!set_release(&text, "25.11.7").contains("The release is"));
+    }
+
+    #[test]
+    fn a_continued_last_line_swallows_no_command() {
+        let text = append_commands("-- commands --\nsbatch \\\n", "run");
+        assert_eq!(text, "-- commands --\nsbatch \\\n\nrun\n");
     }
 
     #[test]

@@ -119,7 +119,9 @@ impl Writer<'_> {
             evidence.nodes.update(&name, node.clone());
         }
         let text = format!(
-            "The cluster has {count} nodes of {cpus} CPUs, as the trace's header or its largest job suggests."
+            "The cluster has {count} node{} of {cpus} CPU{}, as the trace's header or its largest job suggests.",
+            if count == 1 { "" } else { "s" },
+            if cpus == 1 { "" } else { "s" }
         );
         self.assume(Fact::NodeCpus, &text, Some("scontrol -o show node"));
     }
