@@ -39,19 +39,25 @@ export class LazyEditor {
    */
   constructor(place, host, script) {
     const preview = this.#preview;
+    /** @type {{ x: number, y: number } | undefined} */
+    let point;
     const open = async () => {
       const { Editor } = await import(script);
       if (!preview.isConnected) return;
       const editor = (this.#editor = new Editor(place, host));
-      const focused = preview.matches(":focus");
+      const left = { scrolled: preview.scrollTop, focused: preview.matches(":focus"), point };
       preview.remove();
       this.#calls.forEach((call) => call(editor));
       this.#calls.clear();
-      if (focused) editor.focus();
+      if (left.scrolled || left.focused || point) editor.takeOver(left);
     };
     this.#fetch = () => void open().catch(() => preview.classList.add("unloaded"));
     Object.assign(preview, { className: "preview", role: "textbox", tabIndex: 0 });
-    preview.onpointerenter = preview.onfocus = this.#fetch;
+    preview.onfocus = this.#fetch;
+    // A finger may be about to scroll, and the preview must stay under it for that.
+    preview.onpointerenter = ({ pointerType }) => pointerType === "touch" || this.#fetch();
+    preview.onmousedown = ({ clientX: x, clientY: y }) => void (point = { x, y });
+    preview.onblur = () => (point = undefined);
     place.append(preview);
   }
 

@@ -32,9 +32,22 @@ export const theme = EditorView.theme({
     color: "var(--ink) !important",
     backgroundColor: "var(--accent-soft) !important",
   },
+  ".cm-tooltip-autocomplete::after": {
+    content: '"Tab completes"',
+    display: "block",
+    padding: "0.1em 0.4em",
+    color: "var(--muted)",
+    fontSize: "0.85em",
+  },
+  ".cm-diagnosticAction": {
+    display: "flex",
+    margin: "0.4em 0 0",
+    color: "var(--on-accent)",
+    backgroundColor: "var(--accent)",
+  },
   ".cm-completionDetail": { color: "var(--muted)", fontStyle: "normal" },
   ".cm-help, .cm-diagnostic, .cm-tooltip.cm-completionInfo": {
-    maxWidth: "min(26em, 80vw)",
+    maxWidth: "min(24em, 80vw)",
     padding: "0.4em 0.7em",
     whiteSpace: "pre-line",
   },

@@ -1,19 +1,25 @@
-// The text editor: one document at a time, each with its own undo history.
+// The text editor: one file at a time. Undo is the app's, which has one history for the whole scenario.
 // Lines are those of the whole scenario, from 1. Columns are UTF-16 offsets, from 0.
 
-import { acceptCompletion, autocompletion } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap } from "@codemirror/commands";
 import { setDiagnostics } from "@codemirror/lint";
 import { Annotation, Compartment, EditorState, StateEffect, StateField } from "@codemirror/state";
-import { Decoration, EditorView, hoverTooltip, keymap, lineNumbers } from "@codemirror/view";
+import { Decoration, EditorView, hoverTooltip, keymap, lineNumbers, tooltips } from "@codemirror/view";
 
+import { completion } from "./editor-completion.js";
 import { slurmLanguage } from "./editor-language.js";
 import { theme } from "./editor-theme.js";
 
 /**
  * @typedef {{ line: number, from: number, to: number }} Place
- * @typedef {{ severity: "error" | "warning" | "note", place: Place, message: string, hints: string[] }} Diagnostic
- * @typedef {{ from: number, to: number, items: { label: string, detail: string, doc: string }[] }} Help
+ * @typedef {{ place: Place, typed: string, meant: string }} Correction
+ * @typedef {import("./editor-completion.js").Help} Help
+ * @typedef {object} Diagnostic
+ * @property {"error" | "warning" | "note"} severity
+ * @property {Place} place
+ * @property {string} message
+ * @property {string[]} hints
+ * @property {Correction} [correction]
  * @typedef {object} Host
  * @property {(text: string) => void} changed The user edited the file on show.
  * @property {(hover: boolean, line: number, column: number) => Promise<Help | undefined>} assist
@@ -51,6 +57,21 @@ function difference(before, after) {
   return { from: head, to: before.length - tail, insert: after.slice(head, after.length - tail) };
 }
 
+/**
+ * Mends a slip in a diagnostic's stretch, wherever typing has moved that since.
+ * @param {Correction} correction
+ * @param {Place} stretch
+ * @returns {import("@codemirror/lint").Action}
+ */
+const quickFix = ({ place, typed, meant }, stretch) => ({
+  name: `Change to ${meant}`,
+  apply(view, start) {
+    const from = start + place.from - stretch.from;
+    const to = from + typed.length;
+    if (view.state.sliceDoc(from, to) === typed) view.dispatch({ changes: { from, to, insert: meant } });
+  },
+});
+
 export class Editor {
   #host;
   #view;
@@ -82,24 +103,41 @@ export class Editor {
   setFile(file, text, firstLine, readOnly) {
     const view = this.#view;
     const unchanged = file === this.#file && firstLine === this.#firstLine && readOnly === this.#readOnly;
-    if (file !== this.#file) {
+    const cursor = view.hasFocus ? this.#cursor() : undefined;
+    const isOther = file !== this.#file;
+    if (isOther) {
       this.#hidden.set(this.#file, view.state);
       view.setState(this.#hidden.get(file) ?? this.#newState(text));
     }
     [this.#file, this.#firstLine, this.#readOnly] = [file, firstLine, readOnly];
     if (!unchanged) view.dispatch({ effects: this.#settings.reconfigure(this.#currentSettings()) });
     const [shown, wanted] = [view.state.doc.toString(), text.replace(/\r\n?/g, "\n")];
-    if (shown !== wanted) view.dispatch({ changes: difference(shown, wanted), annotations: fromApp.of(true) });
+    if (shown !== wanted) {
+      const changes = difference(shown, wanted);
+      // With the focus here the change is an undo, which should be seen.
+      const selection = cursor && !isOther ? { anchor: changes.from + changes.insert.length } : undefined;
+      view.dispatch({ changes, selection, scrollIntoView: Boolean(selection), annotations: fromApp.of(true) });
+    }
+    // A heading that was just typed has made the cursor's line part of another file.
+    const line = isOther && cursor && this.#line(cursor.line);
+    if (line) view.dispatch({ selection: { anchor: Math.min(line.from + cursor.column, line.to) } });
+  }
+
+  #cursor() {
+    const { doc, selection } = this.#view.state;
+    const line = doc.lineAt(selection.main.head);
+    return { line: line.number + this.#firstLine - 1, column: selection.main.head - line.from };
   }
 
   /** @param {Diagnostic[]} diagnostics Those of other files are passed over. */
   setDiagnostics(diagnostics) {
-    const shown = diagnostics.flatMap(({ severity, place, message, hints }) => {
+    const shown = diagnostics.flatMap(({ severity, place, message, hints, correction }) => {
       const line = this.#line(place.line);
       if (!line) return [];
       const [from, to] = [place.from, place.to].map((column) => Math.min(line.from + column, line.to));
       const level = severity === "note" ? /** @type {const} */ ("info") : severity;
-      return [{ from, to, severity: level, message: [message, ...hints].join("\n") }];
+      const actions = correction && !this.#readOnly ? [quickFix(correction, place)] : [];
+      return [{ from, to, severity: level, message: [message, ...hints].join("\n").replaceAll("`", ""), actions }];
     });
     this.#view.dispatch(setDiagnostics(this.#view.state, shown));
   }
@@ -139,8 +177,17 @@ export class Editor {
     this.#view.focus();
   }
 
-  focus() {
-    this.#view.focus();
+  /**
+   * Goes on where the preview was left.
+   * @param {{ scrolled: number, focused: boolean, point?: { x: number, y: number } }} preview
+   */
+  takeOver({ scrolled, focused, point }) {
+    const view = this.#view;
+    // Asking for a position has the editor lay itself out, so that it can scroll.
+    view.coordsAtPos(0);
+    view.scrollDOM.scrollTop = scrolled;
+    if (point) view.dispatch({ selection: { anchor: view.posAtCoords(point, false) } });
+    if (focused || point) view.focus();
   }
 
   destroy() {
@@ -167,9 +214,10 @@ export class Editor {
   #newState(doc) {
     const extensions = [
       this.#settings.of(this.#currentSettings()),
-      history(),
-      keymap.of([{ key: "Tab", run: acceptCompletion }, ...defaultKeymap, ...historyKeymap]),
-      autocompletion({ icons: false, override: [(context) => this.#complete(context)] }),
+      keymap.of(defaultKeymap),
+      completion((position) => this.#assist(false, position)),
+      // The panel would cut off what stands out beyond it.
+      tooltips({ tooltipSpace: (view) => view.dom.getBoundingClientRect() }),
       hoverTooltip((_, position) => this.#help(position)),
       EditorView.lineWrapping,
       // A dropped file is the app's to take, as a whole file.
@@ -193,19 +241,7 @@ export class Editor {
   async #assist(hover, position) {
     const line = this.#view.state.doc.lineAt(position);
     const help = await this.#host.assist(hover, line.number + this.#firstLine - 1, position - line.from);
-    return help && { from: line.from + help.from, to: line.from + help.to, items: help.items };
-  }
-
-  /** @param {import("@codemirror/autocomplete").CompletionContext} context */
-  async #complete(context) {
-    if (!context.explicit && !context.matchBefore(/\S$/)) return null;
-    const found = await this.#assist(false, context.pos);
-    if (!found) return null;
-    // Offering the word that is already there would make Enter accept it instead of ending the line.
-    const typed = context.state.sliceDoc(found.from, context.pos);
-    if (found.items.some(({ label }) => label === typed)) return null;
-    const options = found.items.map(({ label, detail, doc }) => ({ label, detail, info: doc || undefined }));
-    return { from: found.from, options };
+    return help && { ...help, from: line.from + help.from, to: line.from + help.to };
   }
 
   /** @param {number} position */

@@ -1,6 +1,6 @@
 // Colours for configuration files, commands and batch scripts. Their meaning is the core's to judge.
 
-const PROGRAMS = "sbatch|scontrol|scancel|sacctmgr|squeue|sinfo|sprio|sshare|sacct|[Ii]nclude";
+const PROGRAMS = "sbatch|srun|salloc|scontrol|scancel|sacctmgr|squeue|sinfo|sprio|sshare|sacct|[Ii]nclude";
 const VERBS = "schedule|backfill|advance|run|expect|workload";
 const TOKEN = new RegExp(
   [

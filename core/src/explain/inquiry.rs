@@ -7,7 +7,7 @@ use super::chain::{self, Chain};
 use super::diagnosis::{self, Route, diagnose};
 use super::order;
 use super::sentences::{Cause, Scene};
-use crate::controller::passes::PassKind;
+use crate::controller::passes::{Pass, PassKind};
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::Job;
@@ -69,7 +69,7 @@ impl Inquiry {
             label,
             controller,
             starter,
-            under_way: asked.pass().filter(|_| starts_at_once).map(|pass| pass.kind()),
+            under_way: asked.pass().filter(|_| starts_at_once).and_then(Pass::kind),
             routes,
             premise,
             queue_jumping,

@@ -19,7 +19,6 @@ mod inquiry;
 pub mod order;
 mod outlook;
 pub mod question;
-mod present;
 mod refused;
 mod releases;
 mod remainder;

@@ -213,7 +213,7 @@ mod tests {
     #[test]
     fn the_ids_that_an_arrays_tasks_took_are_counted() {
         let head = "-- slurm.conf --\nNodeName=n CPUs=8\nPartitionName=p Nodes=n Default=YES\n-- commands --\n";
-        let old = "sbatch --array=1-3\nsbatch -H\nschedule\nsbatch -H\nscancel 5\n";
+        let old = "sbatch --array=1-3\nsbatch -H\nschedule\nsbatch -H\nscancel 4\n";
         let new = "sbatch -H\nschedule\nsbatch -H\nscancel 2\n";
         assert_eq!(remove_entry(&[head, old].concat(), 5), [head, new].concat());
     }

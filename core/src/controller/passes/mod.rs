@@ -124,6 +124,14 @@ impl Pass {
         Self::new(queue::build(controller, PassKind::Main), Some(rules))
     }
 
+    /// `None` once it is over.
+    pub fn kind(&self) -> Option<PassKind> {
+        self.rules.as_ref().map(|rules| match rules {
+            Rules::Main(_) => PassKind::Main,
+            Rules::Backfill(_) => PassKind::Backfill,
+        })
+    }
+
     /// With `sched/builtin`, a pass without a turn.
     pub fn backfill(controller: &mut Controller) -> Self {
         if !controller.config.scheduler.backfill_enabled {
