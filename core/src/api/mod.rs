@@ -23,8 +23,8 @@ pub use publishing::{Checked, Figure, check, diff, draw};
 use crate::model::release::Release;
 pub use crate::share::link::{Link, LinkError};
 pub use crate::view::{
-    Amounts, Answer, Blocker, Certainty, Correction, Delay, Diagnostic, Finding, Place, Remedy, RemedyKind,
-    Severity, Sieve, UntriedFix,
+    Amounts, Answer, Blocker, Certainty, Correction, Delay, Diagnostic, Finding, Place, Remedy,
+    RemedyKind, Severity, Sieve, UntriedFix,
 };
 
 /// Plays a scenario, and gives the JSON Lines that a recording of real Slurm would hold.

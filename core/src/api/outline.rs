@@ -60,9 +60,15 @@ impl Session {
         let beats = history.beats();
         let beat = beats.get(beats.partition_point(|beat| line_of(beat) < line))?;
         match beat.kind {
-            BeatKind::Applied(Ok(Some(id))) if line_of(beat) == line => {
-                Some(history.head().controller().jobs.get(id)?.label().to_string())
-            }
+            BeatKind::Applied(Ok(Some(id))) if line_of(beat) == line => Some(
+                history
+                    .head()
+                    .controller()
+                    .jobs
+                    .get(id)?
+                    .label()
+                    .to_string(),
+            ),
             _ => None,
         }
     }

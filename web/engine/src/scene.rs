@@ -44,7 +44,12 @@ pub fn focus(subject: Option<&Subject>, window: Option<(Seconds, Seconds)>) -> F
         Some(Subject::Node(node)) => (None, Some(node)),
         None => (None, None),
     };
-    Focus { job, node, window, ..Focus::default() }
+    Focus {
+        job,
+        node,
+        window,
+        ..Focus::default()
+    }
 }
 
 /// A subject, and whether its answer is quick or else why it has none.
@@ -107,7 +112,13 @@ pub fn scene(
         Board::Workload => {
             let jobs = session.records();
             let end = session.frame(&Address::END, &Focus::default()).now;
-            Figures::Workload(charts(&jobs, frame.map.cpus.total, end, view.width, &focus.lengths))
+            Figures::Workload(charts(
+                &jobs,
+                frame.map.cpus.total,
+                end,
+                view.width,
+                &focus.lengths,
+            ))
         }
         Board::Comparison => Figures::Comparison(
             pinned.map(|pinned| Box::new(pinned.compare(text, session, &focus, view.width))),

@@ -55,7 +55,12 @@ impl<'a> Spot<'a> {
     }
 
     fn at(catalog: &'a Catalog, context: Context<'a>, cursor: usize) -> Option<Self> {
-        let Context { section, is_script, line, continued } = context;
+        let Context {
+            section,
+            is_script,
+            line,
+            continued,
+        } = context;
         let start = line[..cursor].trim_end_matches(|c| !is_blank(c)).len();
         let end = line.len() - line[cursor..].trim_start_matches(|c| !is_blank(c)).len();
         let before = continued
@@ -116,7 +121,9 @@ impl<'a> Spot<'a> {
                 .map(|flag| item(flag, ""))
                 .collect();
             // A flag's own value stays, as in `bf_window=60`.
-            let name = self.line[value.clone()].find('=').filter(|_| !flags.is_empty());
+            let name = self.line[value.clone()]
+                .find('=')
+                .filter(|_| !flags.is_empty());
             let part = name.map_or(value.clone(), |length| value.start..value.start + length);
             return (self.cursor <= part.end).then(|| (part, values(entry).chain(flags).collect()));
         }
@@ -152,7 +159,10 @@ impl<'a> Spot<'a> {
     }
 
     fn takes_options(&self) -> bool {
-        self.scope.entries.iter().all(|entry| entry.name.starts_with('-'))
+        self.scope
+            .entries
+            .iter()
+            .all(|entry| entry.name.starts_with('-'))
     }
 
     fn entry(&self, key: &str) -> Option<&'a Entry> {
@@ -215,7 +225,10 @@ fn command_scope<'a>(before: &[&'a str]) -> Option<&'a str> {
     Some(match before {
         _ if before.contains(&"|") => return None,
         [] | ["scontrol" | "sacctmgr"] => "commands",
-        [program @ ("squeue" | "sinfo" | "sprio" | "sshare" | "sacct"), ..] => program,
+        [
+            program @ ("squeue" | "sinfo" | "sprio" | "sshare" | "sacct"),
+            ..,
+        ] => program,
         ["sbatch" | "srun" | "salloc", ..] => "sbatch",
         ["scancel", ..] => "scancel",
         ["expect", _, ..] => "expect",
@@ -283,10 +296,16 @@ pub fn corrections(text: &str, spans: BTreeSet<Span>) -> BTreeMap<Span, Correcti
     let (catalog, mut lines) = (Catalog::load(), contexts(text).zip(1..).peekable());
     for span in spans {
         while lines.next_if(|(_, number)| *number < span.line).is_some() {}
-        let Some(&(context, line)) = lines.peek() else { break };
+        let Some(&(context, line)) = lines.peek() else {
+            break;
+        };
         let start = span.start as usize;
-        let Some(written) = context.line.get(start..span.end as usize) else { continue };
-        let signs = written.match_indices(['=', ',']).map(|(at, _)| start + at + 1);
+        let Some(written) = context.line.get(start..span.end as usize) else {
+            continue;
+        };
+        let signs = written
+            .match_indices(['=', ','])
+            .map(|(at, _)| start + at + 1);
         let mut cursors = [start].into_iter().chain(signs).take(MOST_TRIED);
         let correction = cursors.find_map(|cursor| {
             let spot = Spot::at(&catalog, context, cursor)?;
@@ -403,9 +422,14 @@ mod tests {
             ("sbach", "sbatch"),
             ("tme", "time"),
         ];
-        let expected = slips.iter().fold(String::from(text), |text, (a, b)| text.replace(a, b));
+        let expected = slips
+            .iter()
+            .fold(String::from(text), |text, (a, b)| text.replace(a, b));
         assert_eq!(mended, expected);
-        assert_eq!(labels(complete, "-- slurm.conf --\nPartitionName=p Default=YSE|"), ["YES"]);
+        assert_eq!(
+            labels(complete, "-- slurm.conf --\nPartitionName=p Default=YSE|"),
+            ["YES"]
+        );
     }
 
     #[test]

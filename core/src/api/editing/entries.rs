@@ -205,12 +205,18 @@ pub fn apply_form(text: &str, form: &Entry) -> Result<(String, Option<u32>), Str
     for (key, value) in &mut entry.fields {
         *value = source::trim(value).into();
         match key.as_str() {
-            "Default" if value.is_empty() && old.is_none() && before.config.default_partition.is_none() => {
+            "Default"
+                if value.is_empty()
+                    && old.is_none()
+                    && before.config.default_partition.is_none() =>
+            {
                 *value = "YES".into();
             }
             _ if old.is_some_and(|old| old.value(key) == value) => {}
             "--gres" | "Gres" => *value = gpus::spelt_out(&before.config, value, key == "Gres"),
-            "RealMemory" => *value = values::memory(value).map_or(value.clone(), |size| size.to_string()),
+            "RealMemory" => {
+                *value = values::memory(value).map_or(value.clone(), |size| size.to_string())
+            }
             _ => {}
         }
     }
@@ -228,25 +234,43 @@ pub fn apply_form(text: &str, form: &Entry) -> Result<(String, Option<u32>), Str
         new = gpus::declare(&new, &crate::import::read(&new).config, gres);
     }
     let after = crate::import::read(&new);
-    let job_line = (old.is_none() && entry.kind == EntryKind::Job).then(|| last_command_line(&new) - 2);
+    let job_line =
+        (old.is_none() && entry.kind == EntryKind::Job).then(|| last_command_line(&new) - 2);
     if let Some(fault) = new_error(&before, &after, &new, job_line) {
         return Err(fault);
     }
     if has_new_gres {
         new = gpus::list_devices(&new, &after.config, nodes);
     }
-    Ok((if job_line.is_some() { new } else { follow_jobs(text, new, None) }, job_line))
+    Ok((
+        if job_line.is_some() {
+            new
+        } else {
+            follow_jobs(text, new, None)
+        },
+        job_line,
+    ))
 }
 
 /// An error that the scenario did not have before, on a line that forms write.
-fn new_error(before: &Scenario, after: &Scenario, text: &str, job_line: Option<u32>) -> Option<String> {
+fn new_error(
+    before: &Scenario,
+    after: &Scenario,
+    text: &str,
+    job_line: Option<u32>,
+) -> Option<String> {
     let entries = written(&Sections::of(text));
     let is_written = |line| {
-        let mut lines = entries.iter().map(|entry| entry.line()..=entry.statement.last_line().number);
+        let mut lines = entries
+            .iter()
+            .map(|entry| entry.line()..=entry.statement.last_line().number);
         Some(line) == job_line || lines.any(|lines| lines.contains(&line))
     };
     let error = after.diagnostics.iter().find(|found| {
-        let is_old = before.diagnostics.iter().any(|old| old.message == found.message);
+        let is_old = before
+            .diagnostics
+            .iter()
+            .any(|old| old.message == found.message);
         found.severity == Severity::Error && !is_old && is_written(found.span.line)
     })?;
     let words = [&error.message].into_iter().chain(&error.hint);
@@ -378,14 +402,31 @@ mod tests {
         );
     }
 
-    fn filled(text: &str, kind: EntryKind, line: Option<u32>, fields: &[(&str, &str)]) -> Result<String, String> {
-        let fields = fields.iter().map(|&(key, value)| (key.into(), value.into()));
-        let form = Entry { kind, line, text: String::new(), fields: fields.collect() };
+    fn filled(
+        text: &str,
+        kind: EntryKind,
+        line: Option<u32>,
+        fields: &[(&str, &str)],
+    ) -> Result<String, String> {
+        let fields = fields
+            .iter()
+            .map(|&(key, value)| (key.into(), value.into()));
+        let form = Entry {
+            kind,
+            line,
+            text: String::new(),
+            fields: fields.collect(),
+        };
         apply_form(text, &form).map(|(text, _)| text)
     }
 
     fn gpu_cluster() -> String {
-        let nodes = [("NodeName", "g[1-2]"), ("CPUs", "8"), ("RealMemory", "32G"), ("Gres", "a100:4")];
+        let nodes = [
+            ("NodeName", "g[1-2]"),
+            ("CPUs", "8"),
+            ("RealMemory", "32G"),
+            ("Gres", "a100:4"),
+        ];
         let partition = [("PartitionName", "p"), ("Nodes", "ALL"), ("Default", "")];
         let text = filled("", EntryKind::Nodes, None, &nodes).unwrap();
         filled(&text, EntryKind::Partition, None, &partition).unwrap()
@@ -401,7 +442,8 @@ mod tests {
 
     #[test]
     fn the_devices_follow_their_nodes() {
-        let changed = |key, value| filled(&gpu_cluster(), EntryKind::Nodes, Some(2), &[(key, value)]);
+        let changed =
+            |key, value| filled(&gpu_cluster(), EntryKind::Nodes, Some(2), &[(key, value)]);
         let devices = |text: String| text.split_once("-- gres.conf --\n").unwrap().1.to_string();
         assert_eq!(
             changed("NodeName", "g[1-3]").map(devices).unwrap(),

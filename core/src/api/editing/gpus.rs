@@ -17,9 +17,17 @@ use crate::syntax::values::{is_any, items, split_digits};
 pub(super) fn spelt_out(config: &Config, gres: &str, is_of_nodes: bool) -> String {
     let one = |item: &str| {
         let name = item.split(':').next().unwrap_or_default();
-        let is_model = config.nodes.iter().flat_map(|node| &node.shape.gres).any(|gres| {
-            gres.name == "gpu" && gres.model.as_deref().is_some_and(|model| is_any(name, &[model]))
-        });
+        let is_model = config
+            .nodes
+            .iter()
+            .flat_map(|node| &node.shape.gres)
+            .any(|gres| {
+                gres.name == "gpu"
+                    && gres
+                        .model
+                        .as_deref()
+                        .is_some_and(|model| is_any(name, &[model]))
+            });
         let is_known = is_any(name, &["gpu", "mps", "shard", "none"])
             || config.gres_types.iter().any(|known| is_any(name, &[known]));
         // A new kind of card nearly always has a number in its name, and a new resource has none.
@@ -85,7 +93,9 @@ pub(super) fn list_devices(text: &str, config: &Config, nodes: &str) -> String {
             && value("NodeName").is_none_or(|list| expand(list).iter().any(is_own))
     });
     let node = names.first().and_then(|name| config.node_ids.get(name));
-    let lines = node.map_or(Vec::new(), |id| device_lines(nodes, &config.node(*id).shape));
+    let lines = node.map_or(Vec::new(), |id| {
+        device_lines(nodes, &config.node(*id).shape)
+    });
     match is_covered || lines.is_empty() {
         true => text.into(),
         false => append(text, "gres.conf", &lines.join("\n")),
@@ -94,14 +104,20 @@ pub(super) fn list_devices(text: &str, config: &Config, nodes: &str) -> String {
 
 fn device_lines(nodes: &str, shape: &NodeShape) -> Vec<String> {
     let (mut lines, mut first) = (Vec::new(), 0);
-    for gres in shape.gres.iter().filter(|gres| gres.name == "gpu" && gres.count > 0) {
+    for gres in shape
+        .gres
+        .iter()
+        .filter(|gres| gres.name == "gpu" && gres.count > 0)
+    {
         let model = gres.model.as_ref();
         let model = model.map_or(String::new(), |model| format!(" Type={model}"));
         let files = match gres.count {
             1 => format!("{first}"),
             count => format!("[{first}-{}]", first + count - 1),
         };
-        lines.push(format!("NodeName={nodes} Name=gpu{model} File=/dev/nvidia{files}"));
+        lines.push(format!(
+            "NodeName={nodes} Name=gpu{model} File=/dev/nvidia{files}"
+        ));
         first += gres.count;
     }
     lines

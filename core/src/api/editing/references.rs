@@ -70,7 +70,9 @@ fn submissions(text: &str, is_enough: impl Fn(&History) -> bool) -> Vec<(u32, Op
     let mut history = History::new(Rc::new(crate::import::read(text)));
     let is_submission = |action: &Action| matches!(action, Action::Submit(_));
     let commands = &history.scenario().commands;
-    let last = commands.iter().rfind(|command| is_submission(&command.action));
+    let last = commands
+        .iter()
+        .rfind(|command| is_submission(&command.action));
     let last = last.map_or(0, |command| command.span.line);
     while !history.is_through(last) && !is_enough(&history) && history.extend() {}
     let outcomes = history.beats().iter().filter_map(|beat| {

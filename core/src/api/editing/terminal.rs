@@ -90,7 +90,10 @@ fn row(name: &str, help: &str) -> String {
 }
 
 fn overview(commands: &Scope) -> String {
-    let rows = commands.entries.iter().map(|entry| row(entry.name, entry.help));
+    let rows = commands
+        .entries
+        .iter()
+        .map(|entry| row(entry.name, entry.help));
     let own = [
         row("help", "With a command's name, lists its options."),
         row("clear", "Empties the screen. The scenario stays as it is."),
@@ -109,11 +112,16 @@ fn manual(catalog: &Catalog, command: &Entry) -> String {
         if scope.name != command.name {
             text += &format!("\n{}:\n", scope.name);
         }
-        let decides = |entry: &&Entry| matches!(entry.standing, Standing::Used | Standing::Unverified);
+        let decides =
+            |entry: &&Entry| matches!(entry.standing, Standing::Used | Standing::Unverified);
         for entry in scope.entries.iter().filter(decides) {
             let short = entry.spellings().find(|name| name.len() == 2);
             let short = short.map_or(String::new(), |name| format!("{name}, "));
-            let sign = if entry.argument == Argument::Required { "=" } else { "" };
+            let sign = if entry.argument == Argument::Required {
+                "="
+            } else {
+                ""
+            };
             text += &row(&format!("{short}{}{sign}", entry.name), entry.help);
         }
     }
@@ -176,7 +184,10 @@ mod tests {
             ("sbatch -n1 | grep job", "no report"),
         ] {
             let aside = enter(TEXT, "", typed).unwrap_err();
-            assert!(aside.is_mistyped && aside.output.contains(said), "{aside:?}");
+            assert!(
+                aside.is_mistyped && aside.output.contains(said),
+                "{aside:?}"
+            );
         }
     }
 
@@ -189,13 +200,19 @@ mod tests {
             ("sbatch --help | grep -c -e --mem-per-cpu=", "1\n"),
         ] {
             let aside = enter(TEXT, "bob", typed).unwrap_err();
-            assert!(!aside.is_mistyped && aside.output.contains(said), "{aside:?}");
+            assert!(
+                !aside.is_mistyped && aside.output.contains(said),
+                "{aside:?}"
+            );
         }
     }
 
     #[test]
     fn a_pasted_command_keeps_its_own_prompt() {
         let (text, line) = enter(TEXT, "bob", "carol$ sbatch \\ -n2").unwrap();
-        assert_eq!(text.lines().nth(line as usize - 1), Some("carol$ sbatch -n2"));
+        assert_eq!(
+            text.lines().nth(line as usize - 1),
+            Some("carol$ sbatch -n2")
+        );
     }
 }

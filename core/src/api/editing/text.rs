@@ -6,8 +6,10 @@ use alloc::{format, vec};
 use core::ops::Range;
 
 use crate::model::arrange::Arrange;
+use crate::model::assumption::Fact;
 use crate::model::span::Span;
-use crate::syntax::conf::{SETTLED_BY, VERSION_COMMAND, records};
+use crate::syntax::assumption;
+use crate::syntax::conf::records;
 use crate::syntax::source::{self, Sections, header, statements};
 use crate::view::{Correction, Section};
 
@@ -75,7 +77,11 @@ pub(super) fn without_lines(text: &str, dropped: &[Range<u32>]) -> String {
 
 /// `None` if the slip no longer stands where it was found.
 pub fn correct(text: &str, correction: &Correction) -> Option<String> {
-    let Correction { place, typed, meant } = correction;
+    let Correction {
+        place,
+        typed,
+        meant,
+    } = correction;
     let line = bytes_of_lines(text, place.line..place.line + 1);
     let start = line.start + byte_of_column(&text[line], place.from);
     let rest = text[start..].strip_prefix(typed.as_str())?;
@@ -170,11 +176,9 @@ pub fn set_release(text: &str, release: &str) -> String {
 
 /// Choosing a release settles what an import assumed about it.
 fn without_assumed_release(text: &str) -> String {
-    let ending = [SETTLED_BY, VERSION_COMMAND].concat();
     let sections = Sections::of(text);
     let notes = sections.lines("playground").iter().filter(|line| {
-        let line = source::trim(line.text);
-        line.starts_with('#') && line.ends_with(&ending)
+        assumption::read(line.text).is_some_and(|assumed| assumed.fact == Fact::Release)
     });
     let notes: Vec<_> = notes.map(|line| line.number..line.number + 1).collect();
     without_lines(text, &notes)

@@ -29,16 +29,16 @@ pub fn gauges(controller: &Controller, job: &Job) -> Vec<Gauge> {
         let line = Some(gauge.span.line).filter(|line| *line > 0);
         let bound = Bound::of(gauge.limit);
         let gauge = Gauge {
-                name,
-                sentence: String::new(),
-                holds_job: false,
-                limit: gauge.value,
-                used: gauge.used,
-                parts: Vec::new(),
-                asked: gauge.asked,
-                frees_at: None,
-                line,
-            };
+            name,
+            sentence: String::new(),
+            holds_job: false,
+            limit: gauge.value,
+            used: gauge.used,
+            parts: Vec::new(),
+            asked: gauge.asked,
+            frees_at: None,
+            line,
+        };
         filled(bound.judge(gauge, &unit, job), claims, controller)
     });
     let of_licences = job.licences.iter().map(|(licence, asked)| {
@@ -54,7 +54,7 @@ pub fn gauges(controller: &Controller, job: &Job) -> Vec<Gauge> {
         let gauge = Gauge {
             name: format!("Licence {name}"),
             sentence: String::new(),
-holds_job: false,
+            holds_job: false,
             limit: (*total).into(),
             used: claims.iter().map(|(_, count)| count).sum(),
             parts: Vec::new(),
@@ -66,7 +66,11 @@ holds_job: false,
                 .of("Licenses")
                 .map(|span| span.line),
         };
-        filled(Bound::AllJobs.judge(gauge, "licence", job), claims, controller)
+        filled(
+            Bound::AllJobs.judge(gauge, "licence", job),
+            claims,
+            controller,
+        )
     });
     of_limits.chain(of_licences).collect()
 }
@@ -144,14 +148,19 @@ impl Bound {
     fn of(limit: Limit) -> Self {
         match limit {
             Limit::MinTresPerJob => Self::Minimum,
-            Limit::MaxWall | Limit::MaxTresPerJob | Limit::MaxTresPerNode | Limit::MaxTresMinsPerJob => Self::EachJob,
+            Limit::MaxWall
+            | Limit::MaxTresPerJob
+            | Limit::MaxTresPerNode
+            | Limit::MaxTresMinsPerJob => Self::EachJob,
             _ => Self::AllJobs,
         }
     }
 
     /// Fills in the sentence and the verdict. A job that has started is counted in `used`.
     fn judge(self, mut gauge: Gauge, unit: &str, job: &Job) -> Gauge {
-        let Gauge { limit, used, asked, .. } = gauge;
+        let Gauge {
+            limit, used, asked, ..
+        } = gauge;
         let amount = |number: u64| match unit {
             "MB" => words::memory(number),
             "minute" => words::duration(Duration::minutes(number.min(ENDLESS) as i64)),
@@ -185,7 +194,11 @@ impl Bound {
                 (format!("In use: {in_use} of {most}, with this job."), false)
             }
         };
-        Gauge { sentence, holds_job: is_broken && job.is_pending(), ..gauge }
+        Gauge {
+            sentence,
+            holds_job: is_broken && job.is_pending(),
+            ..gauge
+        }
     }
 }
 
@@ -201,7 +214,10 @@ mod tests {
              sacctmgr -i add user bob Account=a\nsacctmgr -i modify qos normal set {limit}\nbob$ sbatch {options}\n"
         ));
         while !session.work().finished {}
-        let focus = Focus { job: Some("1".into()), ..Focus::default() };
+        let focus = Focus {
+            job: Some("1".into()),
+            ..Focus::default()
+        };
         let gauge = session.frame(&Address::END, &focus).policy.gauges.remove(0);
         (gauge.sentence, gauge.holds_job)
     }
@@ -209,14 +225,37 @@ mod tests {
     #[test]
     fn each_kind_of_limit_is_read_its_own_way() {
         for (limit, options, said, holds) in [
-            ("MinTRESPerJob=cpu=4", "-n1", "at least 4 CPUs, and this one asks for 1 CPU.", true),
+            (
+                "MinTRESPerJob=cpu=4",
+                "-n1",
+                "at least 4 CPUs, and this one asks for 1 CPU.",
+                true,
+            ),
             ("MinTRESPerJob=cpu=4", "-n6", "at least 4 CPUs", false),
-            ("MaxWall=60", "-t90", "up to 1 h, and this one asks for 1 h 30 min.", true),
-            ("GrpTRES=cpu=4", "-n6", "0 of 4 CPUs. This job would add 6 CPUs.", true),
-            ("GrpTRES=cpu=4", "-n4\nschedule", "4 of 4 CPUs, with this job.", false),
+            (
+                "MaxWall=60",
+                "-t90",
+                "up to 1 h, and this one asks for 1 h 30 min.",
+                true,
+            ),
+            (
+                "GrpTRES=cpu=4",
+                "-n6",
+                "0 of 4 CPUs. This job would add 6 CPUs.",
+                true,
+            ),
+            (
+                "GrpTRES=cpu=4",
+                "-n4\nschedule",
+                "4 of 4 CPUs, with this job.",
+                false,
+            ),
         ] {
             let (sentence, holds_job) = read(limit, options);
-            assert!(sentence.contains(said) && holds_job == holds, "{sentence} {holds_job}");
+            assert!(
+                sentence.contains(said) && holds_job == holds,
+                "{sentence} {holds_job}"
+            );
         }
     }
 }

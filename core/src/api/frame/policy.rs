@@ -12,8 +12,8 @@ use crate::model::command::Shares;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::job::Job;
 use crate::policy::accounts::ROOT;
-use crate::policy::priority::fair_share;
 use crate::policy::preemption;
+use crate::policy::priority::fair_share;
 use crate::view::{AccountRow, Factor, Lengths, List, Policy, Preemption, Priority};
 
 pub fn policy(controller: &Controller, job: Option<&Job>, lengths: &Lengths) -> Policy {

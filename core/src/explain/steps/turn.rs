@@ -170,7 +170,11 @@ impl TracedTurn {
                     scene.name_nodes(left)
                 };
                 let is_first_fit = own.fitting().is_none() && *left != survey.passing;
-                let rest = if is_first_fit { ", so Slurm tests no further node" } else { "" };
+                let rest = if is_first_fit {
+                    ", so Slurm tests no further node"
+                } else {
+                    ""
+                };
                 let from = self.digest.not_before().filter(|from| *from > scene.now);
                 let it = from.map_or("It".into(), |from| {
                     format!("From {}, it", scene.clock(from))

@@ -24,7 +24,9 @@ pub enum Filter {
     /// `head` and `tail`.
     Keep(Lines),
     Sort(Sort),
-    Unique { counts: bool },
+    Unique {
+        counts: bool,
+    },
     /// `wc -l`.
     Count,
 }

@@ -15,7 +15,13 @@ const COLUMN: f32 = 2.0;
 const ROW: f32 = 22.0;
 
 /// Charts the jobs up to `now`, on a cluster of `cpus`. There are none until a job has run.
-pub fn charts(jobs: &[JobRecord], cpus: u64, now: Seconds, width: u32, lengths: &Lengths) -> Vec<Chart> {
+pub fn charts(
+    jobs: &[JobRecord],
+    cpus: u64,
+    now: Seconds,
+    width: u32,
+    lengths: &Lengths,
+) -> Vec<Chart> {
     if !jobs
         .iter()
         .any(|job| job.start.is_some_and(|start| start < now))
@@ -79,7 +85,10 @@ pub fn charts(jobs: &[JobRecord], cpus: u64, now: Seconds, width: u32, lengths: 
             &queued,
             (longest, ""),
         ),
-        Chart { users: Some((users.len() as u32, all_users)), ..bars("Wait by user", overall, &users, width) },
+        Chart {
+            users: Some((users.len() as u32, all_users)),
+            ..bars("Wait by user", overall, &users, width)
+        },
         bars(
             "Wait by size",
             String::new(),

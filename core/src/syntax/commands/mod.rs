@@ -157,14 +157,15 @@ impl<'r, 'a> CommandReader<'r, 'a> {
         }
         let mut user = UserId::default();
         let source = pipe::source(statement);
-        let outcome = prompt_and_words(source.as_ref().unwrap_or(statement)).and_then(|(prompt, words)| {
-            user = self.reader.user(prompt.as_deref().unwrap_or("root"));
-            words
-                .iter()
-                .for_each(|word| word.check_typography(self.reader));
-            let action = self.action(span, user, &words)?;
-            self.pipe(statement, &words, action)
-        });
+        let outcome =
+            prompt_and_words(source.as_ref().unwrap_or(statement)).and_then(|(prompt, words)| {
+                user = self.reader.user(prompt.as_deref().unwrap_or("root"));
+                words
+                    .iter()
+                    .for_each(|word| word.check_typography(self.reader));
+                let action = self.action(span, user, &words)?;
+                self.pipe(statement, &words, action)
+            });
         let action = outcome.unwrap_or_else(|Refusal { span, text, hint }| {
             let lines: Vec<&str> = text
                 .lines()

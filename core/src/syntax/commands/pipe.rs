@@ -8,8 +8,8 @@ use alloc::vec::Vec;
 use regex_automata::nfa::thompson::{self, pikevm::PikeVM};
 use regex_automata::util::syntax;
 
-use super::{CommandReader, Refusal};
 use super::words::{self, Dialect, Word};
+use super::{CommandReader, Refusal};
 use crate::model::command::{Action, Filter, Grep, Lines, Sort, SortKey};
 use crate::syntax::source::{Statement, is_blank};
 
@@ -30,13 +30,17 @@ impl CommandReader<'_, '_> {
                 report.words.contains(&word.text) && word.text.starts_with(['>', '<', ';', '&'])
             };
             if let Some(word) = words.iter().find(is_of_shell) {
-                let text = format!("`{}` needs a shell. Here only `|` can follow a command", word.text);
+                let text = format!(
+                    "`{}` needs a shell. Here only `|` can follow a command",
+                    word.text
+                );
                 return Err(Refusal::new(word.span, text));
             }
             Rc::make_mut(report).filters = filters(statement)?;
         } else if let Some(&bar) = bars(&statement.text).first() {
             let message = "This command prints no report, so the pipe is left out.";
-            self.reader.error(statement.span(bar..statement.text.len()), message);
+            self.reader
+                .error(statement.span(bar..statement.text.len()), message);
         }
         Ok(action)
     }
@@ -213,8 +217,15 @@ fn grep(program: &str, mut given: Arguments) -> Result<Grep, String> {
         .syntax(dialect.case_insensitive(given.has('i')))
         .thompson(size.utf8(false))
         .build_many(&patterns)
-        .map_err(|_| "the pattern is not a regular expression, or too large; -F takes it as text")?;
-    let context = |letter| given.value(letter).or(given.value('C')).map_or(Ok(0), number);
+        .map_err(
+            |_| "the pattern is not a regular expression, or too large; -F takes it as text",
+        )?;
+    let context = |letter| {
+        given
+            .value(letter)
+            .or(given.value('C'))
+            .map_or(Ok(0), number)
+    };
     Ok(Grep {
         pattern,
         inverts: given.has('v'),
