@@ -84,6 +84,7 @@ fn problems(ui: &Ui) -> Html {
                     place,
                     message,
                     hints,
+                    ..
                 }: &Diagnostic| {
         let class = match severity {
             Severity::Error => "error",

@@ -77,11 +77,7 @@ fn priorities(ui: &Ui, jobs: &[Priority]) -> Html {
 
 fn gauge(ui: &Ui, gauge: &Gauge, now: Seconds) -> Html {
     let Gauge {
-        used,
-        asked,
-        limit,
-        unit,
-        ..
+        used, asked, limit, ..
     } = gauge;
     let wanted = used.saturating_add(*asked);
     let whole = wanted.max(*limit) as f64;
@@ -102,14 +98,14 @@ fn gauge(ui: &Ui, gauge: &Gauge, now: Seconds) -> Html {
         )
     });
     html! {
-        <li class={classes!((wanted > *limit).then_some("over"))}>
+        <li class={classes!(gauge.holds_job.then_some("over"))}>
             {element("strong", "", gauge.name.clone())}{" "}{gauge.line.map(|line| ui.line(line))}
             <span class="bar" style={format!("--limit: {}", percent(*limit as f64, whole))}>
                 {for gauge.parts.iter().map(part)}
                 {slice("", used.saturating_sub(listed) as f64, whole, "", None)}
                 {slice("asked", *asked as f64, whole, "", Some(format!("This job: {asked}")))}
             </span>
-            {format!("{used} of {limit} {unit} in use, and this job would add {asked}.")}{frees}
+            {&gauge.sentence}{frees}
             <span class="sources">{for gauge.parts.iter().take(12).map(|part| ui.job(&part.job, &part.job))}</span>
         </li>
     }
