@@ -1,7 +1,7 @@
 //! The calls that documentation and reviews are made with: checks, comparisons and pictures.
 
 use alloc::rc::Rc;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use serde::Serialize;
@@ -16,6 +16,8 @@ use crate::model::expectation::About;
 use crate::model::span::Span;
 use crate::playback::History;
 use crate::share::drawing::{map_svg, timeline_svg};
+use crate::share::link::Link;
+use crate::share::outgoing::Outgoing;
 use crate::view::{Address, Diagnostic, Focus};
 
 /// What [`check`] found.
@@ -99,10 +101,14 @@ pub fn draw(
     width: u32,
 ) -> String {
     let at = line.map_or(Address::END, Address::after_line);
-    let mut session = Session::new(scenario);
+    // A picture leaves as a link does.
+    let outgoing = Outgoing::of(&Link::new(scenario, Some(&at.to_string()), job), false);
+    let link = outgoing.link();
+    let at = link.step.as_ref().and_then(|step| step.parse().ok()).unwrap_or(at);
+    let mut session = Session::new(&link.scenario);
     session.work_through(at.line);
     let focus = Focus {
-        job: job.map(String::from),
+        job: link.job.clone(),
         ..Focus::default()
     };
     let (frame, width) = (session.frame(&at, &focus), width.clamp(280, 10_000));

@@ -8,7 +8,6 @@ pub mod evidence;
 mod gather;
 #[allow(dead_code)]
 pub mod message;
-mod rename;
 mod scan;
 #[cfg(test)]
 mod tests;
@@ -20,7 +19,6 @@ use alloc::vec::Vec;
 
 use self::evidence::{Evidence, Record};
 pub use self::gather::GATHER_COMMAND;
-pub use self::rename::rename;
 use self::scan::Scanner;
 use self::scan::files::is_scenario;
 pub use self::scan::job_state;
@@ -99,6 +97,14 @@ pub fn read(text: &str) -> Scenario {
             scenario
         }
     }
+}
+
+/// The sections that a scenario's paste stands for, each line after the one that it came from.
+pub fn stands_for(text: &str) -> Vec<(String, Vec<(u32, String)>)> {
+    let (catalog, written, mut evidence) = (Catalog::load(), Sections::of(text), evidence(text));
+    evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
+    let writer = Writer::write(&catalog, &mut evidence, &written, 0);
+    writer.map_or(Vec::new(), |writer| writer.sections.into_iter().collect())
 }
 
 /// Makes one scenario of files, each given as its name and its text. A file without a name is a

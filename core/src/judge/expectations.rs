@@ -11,12 +11,25 @@ use crate::model::allocation::NodeShare;
 use crate::model::arrange::Arrange;
 use crate::model::expectation::{About, Claim, Expectation, Jobs, Relation, Value};
 use crate::model::ids::JobLabel;
-use crate::model::job::Job;
+use crate::model::job::{Job, JobState};
 use crate::model::time::Instant;
 use crate::playback::{BeatKind, History};
 
 /// What is the case instead, if the expectation fails where the history now stands.
 pub fn failure(history: &History, expectation: &Expectation) -> Option<String> {
+    failure_among(history, expectation, |jobs| jobs)
+}
+
+/// The same for a lesson's goal. A job that was cancelled and submitted again counts once.
+pub fn shortfall(history: &History, expectation: &Expectation) -> Option<String> {
+    failure_among(history, expectation, |mut jobs| {
+        let last = jobs.iter().map(|job| job.span.line).max();
+        jobs.retain(|job| job.state != JobState::Cancelled || Some(job.span.line) == last);
+        jobs
+    })
+}
+
+fn failure_among(history: &History, expectation: &Expectation, counted: fn(Vec<&Job>) -> Vec<&Job>) -> Option<String> {
     match &expectation.about {
         About::Refusal(text) => match history.beats().last().map(|beat| &beat.kind) {
             Some(BeatKind::Applied(Err(refusal))) if refusal.message.contains(text) => None,
@@ -27,7 +40,7 @@ pub fn failure(history: &History, expectation: &Expectation) -> Option<String> {
         },
         About::Jobs(which, claims) => {
             let controller = history.head().controller();
-            let jobs = select(controller, which);
+            let jobs = counted(select(controller, which));
             match (jobs.is_empty(), which) {
                 (true, Jobs::Labelled(label)) => Some(format!("There is no job {label}.")),
                 (true, Jobs::Named(name)) => Some(format!("There is no job named {name}.")),

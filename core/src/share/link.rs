@@ -8,7 +8,8 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 
-use crate::syntax::strip_secrets;
+use super::outgoing::Outgoing;
+use crate::syntax::limits;
 
 const VERSION: u32 = 1;
 const MEGABYTE: usize = 1 << 20;
@@ -22,8 +23,12 @@ pub struct Link {
     pub scenario: String,
     /// The step to open at, named by line, job and stage.
     pub step: Option<String>,
-    /// The chosen job.
+    /// The chosen job, or `node:n1` for a node.
     pub job: Option<String>,
+    /// The open view, such as `timeline`.
+    pub view: Option<String>,
+    /// The scenario that this one is compared with.
+    pub pinned: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -52,26 +57,30 @@ impl Link {
             scenario: scenario.to_owned(),
             step: step.map(str::to_owned),
             job: job.map(str::to_owned),
+            ..Self::default()
         }
     }
 
-    /// What follows the `#`. Passwords and keys are left out.
+    /// What follows the `#`. It holds only what the engine reads, and what was written for the reader.
     pub fn to_fragment(&self) -> Result<String, LinkError> {
-        if self.scenario.len() > LARGEST_SCENARIO {
+        limits::check_size(&self.scenario).or(Err(LinkError::TooLarge))?;
+        Outgoing::of(self, false).fragment()
+    }
+
+    pub(super) fn encode(&self) -> Result<String, LinkError> {
+        if self.pinned.iter().chain([&self.scenario]).any(|text| text.len() > LARGEST_SCENARIO) {
             return Err(LinkError::TooLarge);
         }
         let mut fields = form_urlencoded::Serializer::new(String::new());
         fields.append_key_only(&alloc::format!("v{VERSION}"));
-        for (key, value) in [("step", &self.step), ("job", &self.job)] {
+        for (key, value) in [("step", &self.step), ("job", &self.job), ("view", &self.view)] {
             if let Some(value) = value {
                 fields.append_pair(key, value);
             }
         }
+        fields.extend_pairs(self.pinned.as_deref().map(|text| ("pinned", pack(text))));
         // The text goes last, so that any cut breaks its checksum.
-        let packed = compress_to_vec_zlib(strip_secrets(&self.scenario).as_bytes(), 9);
-        Ok(fields
-            .append_pair("z", &URL_SAFE_NO_PAD.encode(packed))
-            .finish())
+        Ok(fields.append_pair("z", &pack(&self.scenario)).finish())
     }
 
     /// Reads a whole address, or only its fragment.
@@ -100,6 +109,8 @@ impl Link {
             match &*key {
                 "step" => link.step = Some(value.into_owned()),
                 "job" => link.job = Some(value.into_owned()),
+                "view" => link.view = Some(value.into_owned()),
+                "pinned" => link.pinned = Some(unpack(&value)?),
                 "text" if value.len() > LARGEST_SCENARIO => return Err(LinkError::TooLarge),
                 "text" => link.scenario = value.into_owned(),
                 "end" => whole = true,
@@ -109,6 +120,10 @@ impl Link {
         }
         whole.then_some(link).ok_or(LinkError::CutShort)
     }
+}
+
+fn pack(text: &str) -> String {
+    URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(text.as_bytes(), 9))
 }
 
 fn unpack(text: &str) -> Result<String, LinkError> {
@@ -150,6 +165,19 @@ mod tests {
         assert_eq!(Link::parse(&address), Ok(sample()));
     }
 
+    fn comparison() -> Link {
+        Link {
+            view: Some("compare".into()),
+            pinned: Some(SCENARIO.replace("CPUs=4", "CPUs=8")),
+            ..sample()
+        }
+    }
+
+    #[test]
+    fn a_link_holds_the_view_and_the_pinned_run() {
+        assert_eq!(Link::parse(&comparison().to_fragment().unwrap()), Ok(comparison()));
+    }
+
     #[test]
     fn links_of_format_1_still_open() {
         let packed = "#v1&step=4%2F7%2B1%40gpu%2Ffit&job=7%2B1&z=eJzT1VUoziktytVLzs9LU9DV5fLLT0n1S8xNtc2LNtQ1ilVwDggttjXh0tVVSM7PzU3MSykGqSpOSixJzlDQ9VJQP7xSQU3BJslOnQsAebsWeA";
@@ -177,7 +205,7 @@ mod tests {
 
     #[test]
     fn every_cut_is_noticed() {
-        for fragment in [sample().to_fragment().unwrap(), "v1&text=abc&end".into()] {
+        for fragment in [comparison().to_fragment().unwrap(), "v1&text=abc&end".into()] {
             for length in 2..fragment.len() {
                 assert_eq!(
                     Link::parse(&fragment[..length]),

@@ -4,3 +4,4 @@ pub mod csv;
 pub mod drawing;
 pub mod link;
 pub mod markdown;
+pub mod outgoing;

@@ -10,7 +10,6 @@ pub mod conf;
 mod ignored;
 pub mod limits;
 pub mod reader;
-mod secrets;
 pub mod source;
 mod state;
 #[cfg(test)]
@@ -26,7 +25,6 @@ use alloc::vec::Vec;
 use self::catalog::Catalog;
 use self::commands::CommandReader;
 use self::reader::Reader;
-pub use self::secrets::strip_secrets;
 use self::source::{Line, Sections, Statement};
 use crate::model::arrange::Arrange;
 use crate::model::command::{Action, Command};

@@ -359,7 +359,7 @@ pub fn flag_pairs(field: &Field) -> Vec<Pair> {
     items(&field.value).map(pair).collect()
 }
 
-fn turns_off(value: &str) -> bool {
+pub fn turns_off(value: &str) -> bool {
     let last = value.rsplit('/').next().unwrap_or(value);
     ["none", "no", "0", "(null)"]
         .iter()

@@ -4,7 +4,7 @@
 use std::collections::VecDeque;
 
 use slurmscope::api::app::{
-    Answer, Depth, Direction, Progress, Session, jobs_csv, sections, strip_secrets,
+    Answer, Depth, Direction, Progress, Session, jobs_csv, sections,
 };
 use slurmscope::api::{Link, markdown};
 
@@ -154,7 +154,7 @@ impl Host {
     fn export(&self, export: Export) -> Option<Response> {
         let (name, text) = match export {
             Export::Link => return Some(Response::Link(self.link())),
-            Export::Scenario => ("scenario.case", strip_secrets(self.text_to_share())),
+            Export::Scenario => ("scenario.case", slurmscope::api::app::Outgoing::of(&Link::new(self.text_to_share(), None, None), false).link().scenario.clone()),
             Export::Answer => ("answer.md", markdown(self.answer()?)),
             Export::Jobs => ("jobs.csv", jobs_csv(&self.replay()?.session.records())),
         };

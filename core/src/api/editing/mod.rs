@@ -17,5 +17,4 @@ pub use files::{includes_file, is_batch_script, is_saved_scenario};
 pub use terminal::enter;
 pub use text::{append_commands, correct, run_one_more_minute, sections, set_release};
 
-pub use crate::import::{GATHER_COMMAND, describes_cluster, import, rename};
-pub use crate::syntax::strip_secrets;
+pub use crate::import::{GATHER_COMMAND, describes_cluster, import};

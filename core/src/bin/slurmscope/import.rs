@@ -28,11 +28,7 @@ pub fn run(paths: &[PathBuf], rename: bool) -> Result<String, String> {
             eprintln!("    to settle it: {command}");
         }
     }
-    Ok(if rename {
-        api::rename(&imported.scenario)
-    } else {
-        imported.scenario
-    })
+    Ok(api::app::essentials(&imported.scenario, rename))
 }
 
 fn read(

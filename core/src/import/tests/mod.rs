@@ -2,7 +2,6 @@
 
 mod fields;
 mod forms;
-mod privacy;
 mod state;
 
 use super::{describes_cluster, import, read};

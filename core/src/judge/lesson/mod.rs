@@ -1,6 +1,7 @@
 //! A lesson: a scenario with a `lesson` section, which holds a prediction and a challenge.
 //! `docs/lessons.md` has the format.
 
+mod editable;
 mod fair_play;
 mod read;
 
@@ -11,7 +12,11 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
+use self::fair_play::Additions;
+pub use self::read::{Entry, change, is_its_section, split};
 use super::expectations;
+use crate::model::command::{Action, Command};
+use crate::syntax::source;
 use crate::import;
 use crate::model::diagnostic::Severity;
 use crate::model::scenario::Scenario;
@@ -19,6 +24,8 @@ use crate::playback::History;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lesson {
+    /// See [`lesson_key`].
+    pub key: String,
     pub title: String,
     pub introduction: String,
     /// What the learner starts from: the file without its `lesson` section.
@@ -76,43 +83,103 @@ impl Verdict {
 }
 
 impl Lesson {
-    /// Judges the learner's scenario by the state that it ends in.
+    /// Judges the learner's scenario by the state that it is in when the lesson's time is up.
     pub fn judge(&self, attempt: &str) -> Verdict {
-        let objection = fair_play::objection(self, attempt);
-        // An attempt that breaks the rules could be of any size, and is not played.
-        let claims = self.goals.iter().map(|goal| goal.claims.as_str());
-        let shortfalls = if objection.is_none() {
-            failures(attempt, u32::MAX, claims)
-        } else {
-            Vec::new()
+        let objection = |objection| Verdict {
+            objection: Some(objection),
+            shortfalls: Vec::new(),
         };
-        Verdict {
-            objection,
-            shortfalls,
+        // An attempt that breaks the rules could be of any size, and is not played.
+        let added = match fair_play::additions(self, attempt) {
+            Ok(added) => added,
+            Err(fault) => return objection(fault.for_learner(self)),
+        };
+        let verdict = self.reached(attempt, &added);
+        match added.changes.last() {
+            Some(line) if !verdict.passes() && self.passes_if_earlier(attempt, &added) => objection(format!(
+                "That is a right change, but line {line} comes too late. Move it above the pass that you predicted."
+            )),
+            _ => verdict,
         }
+    }
+
+    fn reached(&self, attempt: &str, added: &Additions) -> Verdict {
+        let claims = self.goals.iter().map(|goal| goal.claims.as_str());
+        let end = added.overtime.map_or(u32::MAX, |line| line - 1);
+        Verdict {
+            objection: None,
+            shortfalls: failures(attempt, end, claims),
+        }
+    }
+
+    fn passes_if_earlier(&self, attempt: &str, added: &Additions) -> bool {
+        let (changes, rest): (Vec<_>, Vec<_>) = source::lines(attempt).partition(|line| added.changes.contains(&line.number));
+        let rest: String = rest.iter().flat_map(|line| [line.text, "\n"]).collect();
+        let changes: Vec<&str> = changes.iter().map(|line| line.text).collect();
+        self.with_change(&rest, &changes.join("\n")).is_some_and(|earlier| {
+            fair_play::additions(self, &earlier).is_ok_and(|added| self.reached(&earlier, &added).passes())
+        })
+    }
+
+    /// The attempt with commands that were typed at the prompt, put before the predicted passes so that
+    /// they count. `None` if they change nothing, and so belong at the end.
+    pub fn with_change(&self, attempt: &str, commands: &str) -> Option<String> {
+        let (first_pass, _) = read::predicted_passes(attempt, &import::read(attempt))?.1;
+        let lines = attempt.split_inclusive('\n').take(first_pass as usize - 1);
+        let (before, after) = attempt.split_at(lines.map(str::len).sum());
+        let changed = format!("{before}{commands}\n{after}");
+        let typed = first_pass..first_pass + commands.lines().count() as u32;
+        let is_typed_change = |command: &Command| typed.contains(&command.span.line) && is_change(&command.action);
+        import::read(&changed).commands.iter().any(is_typed_change).then_some(changed)
     }
 
     /// What its author should mend. A sound lesson fails as given, and passes with its solution.
     pub fn review(&self) -> Vec<String> {
-        let (mut faults, prediction) = (self.faults.clone(), &self.prediction);
+        let mut faults = self.faults.clone();
+        faults.extend(editable::faults(&self.editable));
+        let (given, solved) = (import::read(&self.scenario), import::read(&self.solved));
+        // One that the solution mends is the lesson's very subject.
+        let mistakes = (given.diagnostics.iter()).filter(|found| found.severity == Severity::Error && error_on(&solved, found.span.line).is_some());
+        faults.extend(mistakes.map(|found| format!("Line {}: {}", found.span.line, found.message)));
+        let acts = |command: &Command| given.users[command.user.index()].name == self.learner;
+        if self.learner != "root" && !given.commands.iter().any(acts) {
+            let name = &self.learner;
+            faults.push(format!("`You:` names {name}, but no command begins with `{name}$`."));
+        }
+        // What follows would only be their consequences.
+        if !faults.is_empty() {
+            return faults;
+        }
+        let prediction = &self.prediction;
         let proofs = prediction.proofs.iter().map(String::as_str);
-        let unproved = failures(&self.scenario, prediction.answered_after, proofs)
-            .into_iter()
-            .flatten();
+        let unproved = failures(&self.scenario, prediction.answered_after, proofs).into_iter().flatten();
         faults.extend(unproved.map(|failure| format!("The prediction's proof fails. {failure}")));
         if self.judge(&self.scenario).passes() {
             faults.push("The challenge is already met as given.".into());
         }
-        let Verdict {
-            objection,
-            shortfalls,
-        } = self.judge(&self.solved);
-        let unmet = objection
-            .into_iter()
-            .chain(shortfalls.into_iter().flatten());
-        faults.extend(unmet.map(|failure| format!("The solution fails. {failure}")));
+        match fair_play::additions(self, &self.solved) {
+            Err(objection) => faults.push(objection.for_author(self)),
+            Ok(added) => {
+                let unmet = self.reached(&self.solved, &added).shortfalls.into_iter().flatten();
+                faults.extend(unmet.map(|failure| format!("The solution fails. {failure}")));
+            }
+        }
         faults
     }
+}
+
+/// Tells lessons apart by all but their title and their spacing. Progress is stored under it, so it
+/// must never change: it is FNV-1a over the words.
+pub fn lesson_key(text: &str) -> String {
+    let (_title, content) = source::trim(text).split_once('\n').unwrap_or_default();
+    let bytes = content.split_whitespace().flat_map(|word| word.bytes().chain([b' ']));
+    let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    format!("{hash:016x}")
+}
+
+fn is_change(action: &Action) -> bool {
+    use Action::{Advance, Backfill, Refused, Report, Run, Schedule};
+    !matches!(action, Report(_) | Refused(_) | Schedule | Backfill | Advance(_) | Run(_))
 }
 
 /// Plays the scenario through `line`, and tells for each of the claims why it fails, if it does.
@@ -132,7 +199,7 @@ fn failures<'a>(
         .iter()
         .find(|expected| expected.span.line == line)
     {
-        Some(expectation) => expectations::failure(&history, expectation),
+        Some(expectation) => expectations::shortfall(&history, expectation),
         None => Some(
             error_on(&scenario, line)
                 .unwrap_or("This can't be checked.")

@@ -4,19 +4,20 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::{Goal, Lesson};
+use super::{Goal, Lesson, lesson_key};
 use crate::import;
 use crate::model::command::Action;
+use crate::model::scenario::Scenario;
 use crate::syntax::source;
 
 const SECTION: &str = "lesson";
 const PAUSE_MARK: &str = "# predict";
 
 /// `Key: value`, with the indented lines that continue it.
-struct Entry {
-    line: u32,
-    key: String,
-    value: String,
+pub struct Entry {
+    pub lines: Vec<u32>,
+    pub key: String,
+    pub value: String,
 }
 
 impl Lesson {
@@ -24,7 +25,8 @@ impl Lesson {
     pub fn read(text: &str) -> Option<Self> {
         let (scenario, entries) = split(text)?;
         let mut lesson = Self {
-            solved: scenario.clone(),
+            key: lesson_key(text),
+solved: scenario.clone(),
             scenario,
             learner: "root".into(),
             ..Self::default()
@@ -33,7 +35,7 @@ impl Lesson {
         for entry in entries {
             answers += usize::from(entry.key == "answer");
             if let Err(fault) = lesson.take(&entry.key, entry.value) {
-                lesson.faults.push(format!("Line {}: {fault}.", entry.line));
+                lesson.faults.push(format!("Line {}: {fault}.", entry.lines[0]));
             }
         }
         lesson.read_scenario();
@@ -86,15 +88,7 @@ impl Lesson {
             }
             "hint" => self.hints.push(value),
             "solution" => self.solution = value,
-            "change" => {
-                let (old, new) = value
-                    .split_once("=>")
-                    .ok_or("write `Change: old text => new text`")?;
-                if old.trim().is_empty() || !self.solved.contains(old.trim()) {
-                    return Err(format!("the scenario has no `{}` to change", old.trim()));
-                }
-                self.solved = self.solved.replacen(old.trim(), new.trim(), 1);
-            }
+            "change" => self.solved = change(&self.solved, &value)?,
             _ => return Err(format!("a lesson has no `{key}:`")),
         }
         Ok(())
@@ -107,29 +101,10 @@ impl Lesson {
             .split_once('\n')
             .unwrap_or((&scenario.preamble, ""));
         (self.title, self.introduction) = (title.trim().into(), introduction.trim().into());
-        let is_mark = |line: &source::Line| {
-            source::trim(line.text)
-                .to_lowercase()
-                .starts_with(PAUSE_MARK)
-        };
-        let mark = source::lines(&self.scenario)
-            .find(is_mark)
-            .map_or(0, |line| line.number);
-        let is_pass = |action: &Action| {
-            matches!(action, Action::Schedule | Action::Backfill | Action::Run(_))
-        };
-        let ahead = scenario
-            .commands
-            .iter()
-            .filter(|command| command.span.line > mark);
-        let passes: Vec<u32> = (ahead.skip_while(|command| !is_pass(&command.action)))
-            .take_while(|command| is_pass(&command.action))
-            .map(|command| command.span.line)
-            .collect();
-        match passes.first().zip(passes.last()) {
-            Some((first, last)) => {
-                self.prediction.asked_after = if mark > 0 { mark } else { first - 1 };
-                self.prediction.answered_after = *last;
+        match predicted_passes(&self.scenario, &scenario) {
+            Some((asked_after, (_, last))) => {
+                self.prediction.asked_after = asked_after;
+                self.prediction.answered_after = last;
             }
             None => self
                 .faults
@@ -138,12 +113,39 @@ impl Lesson {
     }
 }
 
-fn split(text: &str) -> Option<(String, Vec<Entry>)> {
+/// The line after which the question is asked, and those of the first and last pass that answer it.
+pub fn predicted_passes(text: &str, scenario: &Scenario) -> Option<(u32, (u32, u32))> {
+    let is_mark = |line: &source::Line| source::trim(line.text).to_lowercase().starts_with(PAUSE_MARK);
+    let mark = source::lines(text).find(is_mark).map(|line| line.number);
+    let is_pass = |action: &Action| matches!(action, Action::Schedule | Action::Backfill | Action::Run(_));
+    let ahead = scenario.commands.iter().filter(|command| Some(command.span.line) > mark);
+    let mut passes = (ahead.skip_while(|command| !is_pass(&command.action)))
+        .take_while(|command| is_pass(&command.action))
+        .map(|command| command.span.line);
+    let first = passes.next()?;
+    Some((mark.unwrap_or(first - 1), (first, passes.last().unwrap_or(first))))
+}
+
+/// The text after one `Change:`.
+pub fn change(text: &str, change: &str) -> Result<String, String> {
+    let (old, new) = change.split_once("=>").ok_or("write `Change: old text => new text`")?;
+    if old.trim().is_empty() || !text.contains(old.trim()) {
+        return Err(format!("the scenario has no `{}` to change", old.trim()));
+    }
+    Ok(text.replacen(old.trim(), new.trim(), 1))
+}
+
+pub fn is_its_section(name: &str) -> bool {
+    name.eq_ignore_ascii_case(SECTION)
+}
+
+/// The text without its `lesson` section, and that section's entries.
+pub fn split(text: &str) -> Option<(String, Vec<Entry>)> {
     let (mut scenario, mut entries) = (String::new(), Vec::<Entry>::new());
     let (mut inside, mut found) = (false, false);
     for line in source::lines(text) {
         let header = source::header(line.text);
-        inside = header.map_or(inside, |name| name.eq_ignore_ascii_case(SECTION));
+        inside = header.map_or(inside, is_its_section);
         found |= inside;
         let content = source::trim(line.text);
         if !inside {
@@ -155,10 +157,11 @@ fn split(text: &str) -> Option<(String, Vec<Entry>)> {
             .filter(|_| line.text.starts_with([' ', '\t']))
         {
             entry.value.extend([" ", content]);
+ entry.lines.push(line.number);
         } else {
             let (key, value) = content.split_once(':').unwrap_or((content, ""));
             entries.push(Entry {
-                line: line.number,
+                lines: [line.number].into(),
                 key: key.trim().to_lowercase(),
                 value: source::trim(value).to_string(),
             });

@@ -1,0 +1,165 @@
+//! The copy of a scenario that is shared. `docs/sharing.md` says what it holds.
+//!
+//! No list of secrets can be complete, so the copy is built from what the catalog says the engine
+//! reads, and from what the author wrote for the reader. All else stays behind.
+
+mod commands;
+mod layout;
+mod lesson;
+mod names;
+mod options;
+mod prose;
+mod records;
+mod script;
+mod sections;
+#[cfg(test)]
+mod tests;
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+
+use serde::{Deserialize, Serialize};
+
+use self::layout::{Layout, Spacing};
+use self::names::{Kind, Names};
+use super::link::{Link, LinkError};
+use crate::model::scenario::Scenario;
+use crate::syntax::catalog::Catalog;
+use crate::syntax::{self, limits};
+use crate::view::Address;
+
+/// Stands for a value that stays behind, where the line would mean something else without one.
+const WITHHELD: &str = "withheld";
+
+/// A kind of thing that stayed behind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Omission {
+    ScriptBodies,
+    ScriptArguments,
+    Settings,
+    PathsAndAddresses,
+    Comments,
+    UnreadLines,
+    UnusedFiles,
+    PastedText,
+}
+
+impl Omission {
+    pub const fn words(self) -> &'static str {
+        match self {
+            Self::ScriptBodies => "what scripts do besides `sleep` and `exit`",
+            Self::ScriptArguments => "scripts' arguments",
+            Self::Settings => "settings and options that don't bear on the schedule",
+            Self::PathsAndAddresses => "paths and mail addresses",
+            Self::Comments => "comments in configuration files and scripts",
+            Self::UnreadLines => "what could not be read",
+            Self::UnusedFiles => "files that nothing uses",
+            Self::PastedText => "the paste's own text",
+        }
+    }
+}
+
+/// Exactly what leaves when a link is shared.
+#[derive(Clone, Debug)]
+pub struct Outgoing {
+    link: Link,
+    left_out: BTreeSet<Omission>,
+}
+
+impl Outgoing {
+    /// With `rename`, the scenario and the pinned run get the same new names.
+    pub fn of(link: &Link, rename: bool) -> Self {
+        let mut filter = Filter::new(rename);
+        let texts = Vec::from_iter([&link.scenario].into_iter().chain(&link.pinned));
+        let mut copies = filter.copies(&texts, Spacing::CommandsKeepTheirLines);
+        let own = copies.remove(0);
+        let step = link.step.as_ref().map(|step| match step.parse::<Address>() {
+            Ok(mut at) => {
+                at.line = own.line_for(at.line);
+                at.partition = (at.partition).map(|name| filter.names.of(Kind::Partition, &name));
+                at.to_string()
+            }
+            Err(_) => step.clone(),
+        });
+        let job = link.job.as_ref().map(|job| match job.split_once(':') {
+            Some(("node", name)) => format!("node:{}", filter.names.of(Kind::Host, name)),
+            Some(("line", line)) => {
+                (line.parse()).map_or(job.clone(), |line| format!("line:{}", own.line_for(line)))
+            }
+            _ => job.clone(),
+        });
+        let link = Link {
+            step,
+            job,
+            view: link.view.clone(),
+            pinned: copies.pop().map(|pinned| pinned.text),
+            scenario: own.text,
+        };
+        let left_out = filter.left_out;
+        Self { link, left_out }
+    }
+
+    pub fn link(&self) -> &Link {
+        &self.link
+    }
+
+    pub fn left_out(&self) -> impl Iterator<Item = Omission> + '_ {
+        self.left_out.iter().copied()
+    }
+
+    /// What follows the `#`.
+    pub fn fragment(&self) -> Result<String, LinkError> {
+        self.link.encode()
+    }
+}
+
+/// The scenario as it is shared, with other names for its users, accounts, hosts, jobs, partitions,
+/// QOS, reservations and licences. The schedule stays the same, and each command keeps its line.
+pub fn rename(scenario: &str) -> String {
+    Outgoing::of(&Link::new(scenario, None, None), true).link.scenario
+}
+
+/// The same copy without gaps, for a scenario whose line numbers nobody has seen yet.
+pub fn essentials(scenario: &str, rename: bool) -> String {
+    let mut copies = Filter::new(rename).copies(&[scenario], Spacing::Close);
+    copies.remove(0).text
+}
+
+struct Filter {
+    catalog: alloc::rc::Rc<Catalog>,
+    /// An empty scenario, to try an option in.
+    blank: Scenario,
+    names: Names,
+    left_out: BTreeSet<Omission>,
+}
+
+impl Filter {
+    fn new(rename: bool) -> Self {
+        Self {
+            catalog: Catalog::load().into(),
+            blank: syntax::parse(""),
+            names: Names::new(rename),
+            left_out: BTreeSet::new(),
+        }
+    }
+
+    fn copies(&mut self, texts: &[impl AsRef<str>], spacing: Spacing) -> Vec<Layout> {
+        // Nothing is read of a text past the limit.
+        let texts = texts.iter().map(AsRef::as_ref);
+        let texts = texts.map(|text| limits::check_size(text).map_or("", |()| text));
+        let sources: Vec<_> = texts.map(|text| self.without_paste(text)).collect();
+        let round = |filter: &mut Self| {
+            let copy = |source: &layout::Source| source.lay_out(filter.lines(&source.text), spacing);
+            sources.iter().map(copy).collect()
+        };
+        // The first round finds the names, whose replacements must sort as they do.
+        let copies = round(self);
+        if self.names.assign() { round(self) } else { copies }
+    }
+
+    fn omit(&mut self, what: Omission) {
+        self.left_out.insert(what);
+    }
+}

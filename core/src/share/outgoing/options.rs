@@ -1,0 +1,121 @@
+//! The options of `sbatch`, `scancel` and the reports.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::records::{is_slip, written};
+use super::sections::{Files, Role};
+use super::{Filter, Omission, WITHHELD};
+use crate::model::command::Action;
+use crate::syntax;
+use crate::syntax::catalog::{Argument, Entry, Scope};
+use crate::syntax::commands::getopt;
+use crate::syntax::commands::words::{Word, quote};
+use crate::syntax::reader::Pair;
+use crate::syntax::source::Statement;
+use crate::syntax::values::is_any;
+
+/// What follows a program's options.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Operands {
+    /// A script, and its arguments.
+    Script,
+    /// Nothing should, on an `#SBATCH` line.
+    None,
+    Jobs,
+}
+
+/// Whether the word could hold nothing but ids of jobs.
+pub fn is_job_list(word: &str) -> bool {
+    word.chars().all(|c| c.is_ascii_digit() || "_+,.-[]*%:".contains(c))
+}
+
+impl Filter {
+    pub(super) fn options(
+        &mut self,
+        scope: &Scope,
+        statement: &Statement,
+        mut words: &[Word],
+        operands: Operands,
+        files: &mut Files,
+    ) -> Vec<String> {
+        let mut kept = Vec::new();
+        while let Some(word) = words.first() {
+            if word.text.len() > 1 && word.text.starts_with('-') && word.text != "--" {
+                // One word at a time, or two if the second is its value.
+                let read = (1..=words.len().min(2)).find_map(|length| {
+                    Some((length, getopt::options(scope, &words[..length]).ok()?.0))
+                });
+                let Some((length, options)) = read else {
+                    // The command is refused, and there is no telling what the rest means.
+                    self.omit(Omission::UnreadLines);
+                    let name = word.text.split('=').next().unwrap_or_default();
+                    let is_shown = scope.named(name).is_none() && is_slip(scope, name);
+                    let is_same = getopt::options(scope, &[Word { text: name.into(), ..*word }]).is_err();
+                    kept.push(if is_shown && is_same { quote(name) } else { format!("--{WITHHELD}") });
+                    break;
+                };
+                let typed = words[..length].iter().map(|word| written(statement, word.span));
+                kept.extend(self.option(scope, &options, typed.collect::<Vec<_>>().join(" ")));
+                words = &words[length..];
+                continue;
+            }
+            words = &words[1..];
+            let separators: &[&str] = match operands {
+                Operands::Script => &["--", ":"],
+                Operands::None => &["hetjob", "packjob"],
+                Operands::Jobs => &["--"],
+            };
+            if is_any(&word.text, separators) || (operands == Operands::Jobs && is_job_list(&word.text)) {
+                kept.push(written(statement, word.span).into());
+            } else if operands == Operands::Script {
+                kept.push(quote(&self.file(&word.text, Role::Script, files)));
+                if !words.is_empty() {
+                    self.omit(Omission::ScriptArguments);
+                }
+                break;
+            } else {
+                self.omit(Omission::UnreadLines);
+                kept.push(WITHHELD.into());
+            }
+        }
+        kept
+    }
+
+    /// The options of one word, which are several in `-vn4`, spelt as they were `typed` where they can be.
+    fn option(&mut self, scope: &Scope, options: &[(&Entry, Pair)], typed: String) -> Vec<String> {
+        let values: Vec<Option<String>> = (options.iter())
+            .map(|(entry, pair)| self.option_value(scope, entry, &pair.value))
+            .collect();
+        let is_kept = |((_, pair), value): (&(_, Pair), &Option<String>)| value.as_ref() == Some(&pair.value);
+        if options.iter().zip(&values).all(is_kept) {
+            return [typed].into();
+        }
+        if let ([(_, pair)], [Some(value)]) = (options, &values[..])
+            && let Some(name) = typed.strip_suffix(&pair.value)
+            && !name.contains(['\'', '"', '\\'])
+            && !value.is_empty()
+        {
+            return [format!("{name}{}", quote(value))].into();
+        }
+        let long = |((entry, _), value): (&(&Entry, Pair), Option<String>)| match value? {
+            value if value.is_empty() && entry.argument != Argument::Required => Some(entry.name.into()),
+            value => Some(format!("{}={}", entry.name, quote(&value))),
+        };
+        options.iter().zip(values).filter_map(long).collect()
+    }
+
+    fn option_value(&mut self, scope: &Scope, entry: &Entry, value: &str) -> Option<String> {
+        // A bare option tells nothing, and some keep a job from being submitted, as `--help` does.
+        if value.is_empty() {
+            return Some(String::new());
+        }
+        self.value(scope, entry, value).or_else(|| {
+            // Even an irrelevant option can get its command refused.
+            let line = format!("{} {}={}", scope.name, entry.name, quote(value));
+            let tried = syntax::parse_command(&self.catalog, &self.blank, &line)?;
+            (scope.name == "sbatch" && matches!(tried.action, Action::Refused(_))).then(|| WITHHELD.into())
+        })
+    }
+}

@@ -1,0 +1,104 @@
+//! Batch scripts and `--wrap`, of which only the options, `sleep` and `exit` are read.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::options::Operands;
+use super::sections::{Files, Kept};
+use super::{Filter, Omission, WITHHELD};
+use crate::model::command::JobBody;
+use crate::syntax::commands::script;
+use crate::syntax::commands::words::{self, Dialect};
+use crate::syntax::source::{Line, Statement, trim};
+use crate::syntax::values::split_digits;
+
+const SHELLS: [&str; 2] = ["#!/bin/bash", "#!/bin/sh"];
+/// `sbatch` translates the options of other schedulers, which gets a warning here.
+const FOREIGN_DIRECTIVES: [&str; 2] = ["#PBS", "#BSUB"];
+
+impl Filter {
+    pub(super) fn body(&mut self, text: &str) -> String {
+        if is_plain(text) {
+            return text.into();
+        }
+        self.omit(Omission::ScriptBodies);
+        plain(script::body([text].into_iter()))
+    }
+
+    pub(super) fn script(&mut self, lines: &[Line], files: &mut Files, kept: &mut Kept) {
+        let Some(&first) = lines.first() else {
+            return;
+        };
+        if !first.text.trim_start_matches('\u{feff}').starts_with("#!") {
+            self.omit(Omission::ScriptBodies);
+            return kept.put(first, Some(WITHHELD.into()));
+        }
+        let shell = SHELLS.into_iter().find(|shell| trim(first.text) == *shell);
+        kept.put(first, Some(shell.unwrap_or(SHELLS[0]).into()));
+        let mut comment = None;
+        for &line in lines[1..].iter().filter(|line| trim(line.text).starts_with('#')) {
+            let foreign = FOREIGN_DIRECTIVES.into_iter().find(|mark| line.text.starts_with(mark));
+            if script::directive(trim(line.text)).is_some() {
+                kept.put(line, self.directive(line, files));
+            } else {
+                self.omit(Omission::Comments);
+                kept.put(line, foreign.map(String::from));
+                comment = comment.or(foreign.is_none().then_some(line));
+            }
+        }
+        let is_command = |line: &&Line| !trim(line.text).is_empty() && !trim(line.text).starts_with('#');
+        let commands: Vec<Line> = lines.iter().filter(is_command).copied().collect();
+        let [whole, commanded] = [lines, &commands].map(|lines| plain(script::body(lines.iter().map(|line| line.text))));
+        if whole == commanded && commands.iter().all(|line| is_plain(line.text)) {
+            return (commands.into_iter()).for_each(|line| kept.put(line, Some(line.text.into())));
+        }
+        self.omit(Omission::ScriptBodies);
+        match commands.first() {
+            Some(&line) => kept.put(line, Some(whole)),
+            None => kept.put(comment.unwrap_or(first), Some(format!("{} {whole}", if comment.is_some() { "#" } else { SHELLS[0] }))),
+        }
+    }
+
+    /// One that `sbatch` passes over stays too, as that is often the very puzzle.
+    fn directive(&mut self, line: Line, files: &mut Files) -> Option<String> {
+        let indent = line.text.len() - line.text.trim_start_matches(|c| c != '#').len();
+        let end = indent + script::directive(&line.text[indent..])?;
+        let statement = Statement::single(line);
+        let Ok(words) = words::split(&statement, end, Dialect::Directive) else {
+            self.omit(Omission::UnreadLines);
+            return Some(format!("{} {WITHHELD}", &line.text[..end]));
+        };
+        let catalog = self.catalog.clone();
+        let options = self.options(catalog.scope("sbatch"), &statement, &words, Operands::None, files);
+        if line.text[words.last()?.span.end as usize..].contains('#') {
+            self.omit(Omission::Comments);
+        }
+        (!options.is_empty()).then(|| format!("{} {}", &line.text[..end], options.join(" ")))
+    }
+}
+
+/// Whether the line is made of nothing but `sleep N`, `exit N` and `true`.
+fn is_plain(line: &str) -> bool {
+    line.split([';', '&']).all(|command| match command.split_whitespace().collect::<Vec<_>>()[..] {
+        [] | ["true"] => true,
+        ["sleep" | "exit", amount] => {
+            let (digits, unit) = split_digits(amount);
+            !digits.is_empty() && ["", "s", "m", "h", "d"].contains(&unit)
+        }
+        _ => false,
+    })
+}
+
+fn plain(body: JobBody) -> String {
+    let sleep = body.run_time.map_or("true".into(), |time| {
+        let units = [(3600, "h"), (60, "m")];
+        let fits = |(size, _): &(i64, &str)| time.0 > 0 && time.0 % size == 0;
+        let (size, unit) = units.into_iter().find(fits).unwrap_or((1, ""));
+        format!("sleep {}{unit}", time.0 / size)
+    });
+    match body.exit_code {
+        0 => sleep,
+        code => format!("{sleep}; exit {code}"),
+    }
+}
