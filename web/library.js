@@ -3,12 +3,21 @@
 import { readFileSync, readdirSync } from "node:fs";
 
 /**
- * @typedef {{ file: string, job: string, reason: string, line?: number, title?: string }} Exhibit
+ * @typedef {{ file: string, job: string, reason: string, keywords: string, line?: number, title?: string }} Exhibit
  * @typedef {{ name: string, folder: string, items: Exhibit[] }} Room
  */
 
 /** The lessons after this one are about running a cluster. */
 const LAST_FOR_USERS = 11;
+
+/**
+ * What people call the trouble that a case's job is in.
+ * @param {Exhibit} exhibit
+ */
+function trouble({ job, reason }) {
+  if (job.startsWith("line:")) return "refused rejected denied error failed submission sbatch";
+  return reason === "RUNNING" ? "running" : "pending PD waiting stuck queued blocked hangs never starts";
+}
 
 /** @param {string} path From this folder. */
 const read = (path) => readFileSync(new URL(path, import.meta.url), "utf8");
@@ -24,10 +33,11 @@ function lesson(file) {
  * @param {string} folder
  * @param {Exhibit} exhibit
  */
-function exhibit(folder, { file, title, ...place }) {
+function exhibit(folder, exhibit) {
+  const { file, title, keywords, ...place } = exhibit;
   const text = read(`${folder}/${file}.case`);
   const [heading, symptom] = [...(title ? [title] : []), ...text.split("\n")];
-  return { title: heading, summary: symptom.replace(/^Symptom: /, ""), text, ...place };
+  return { title: heading, summary: symptom.replace(/^Symptom: /, ""), text, keywords: `${keywords} ${trouble(exhibit)}`, ...place };
 }
 
 export function library() {

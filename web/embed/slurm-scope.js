@@ -37,7 +37,8 @@ class SlurmScope extends HTMLElement {
   constructor() {
     super();
     const style = new CSSStyleSheet();
-    style.replaceSync(":host { display: block; margin-block: 1em } :host([hidden]) { display: none }");
+    // The app takes its width from outside, so where a row or grid asks for its own, it would have none.
+    style.replaceSync(":host { display: block; inline-size: 100%; min-inline-size: 0; margin-block: 1em } :host([hidden]) { display: none }");
     this.#root.adoptedStyleSheets = [style];
     this.#root.append(this.#place);
     this.#showOwnText();

@@ -1,7 +1,7 @@
 //! The lessons and the gallery, which are fetched when they are first wanted. `web/library.js` packs them.
 
 use serde::Deserialize;
-use slurmscope::api::app::{Address, Subject};
+use slurmscope::api::app::{Address, Subject, lesson_key};
 use slurmscope_engine::protocol::{Bookmark, Origin};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -19,6 +19,8 @@ pub struct Item {
     pub summary: String,
     /// What Slurm says of the job.
     pub reason: String,
+    /// What else people call it.
+    keywords: String,
     text: String,
     /// The line after which the symptom shows, if not the last.
     line: Option<u32>,
@@ -34,15 +36,62 @@ impl Item {
         }
     }
 
-    /// Whether each of the words is somewhere on its card.
-    pub fn matches(&self, query: &str) -> bool {
-        let card = [self.title.as_str(), &self.summary, &self.reason]
-            .join(" ")
-            .to_ascii_lowercase();
-        let query = query.to_ascii_lowercase();
-        let mut words = query.split(|letter: char| !letter.is_ascii_alphanumeric());
-        words.all(|word| card.contains(word))
+    /// What a lesson's progress is stored under.
+    pub fn key(&self) -> String {
+        lesson_key(&self.text)
     }
+
+    fn card(&self) -> String {
+        [&self.title, &self.summary, &self.reason, &self.keywords]
+            .map(|text| text.to_lowercase())
+            .join(" ")
+    }
+}
+
+/// A question is made of these, and they tell no case from another.
+const FILLERS: [&str; 26] = [
+    "a", "although", "an", "and", "are", "but", "do", "does", "for", "in", "is", "it", "job", "jobs", "my", "not",
+    "of", "on", "reason", "s", "slurm", "state", "t", "the", "to", "why",
+];
+
+/// The telling words in small letters, without their endings. `AssocGrpMemLimit` is four of them.
+fn stems(query: &str) -> Vec<String> {
+    let (mut spaced, mut previous) = (String::new(), ' ');
+    for letter in query.chars() {
+        spaced.extend((previous.is_lowercase() && letter.is_uppercase()).then_some(' '));
+        spaced.extend(letter.to_lowercase());
+        previous = letter;
+    }
+    let stem = |word: &str| {
+        let cut = ["ing", "ed", "s", "e"].iter().find_map(|ending| word.strip_suffix(ending));
+        cut.filter(|stem| stem.len() > 2).unwrap_or(word).to_owned()
+    };
+    let words = spaced.split(|letter: char| !letter.is_alphanumeric());
+    words.filter(|word| !word.is_empty() && !FILLERS.contains(word)).map(stem).collect()
+}
+
+/// The items that fit best: by Slurm's reason, by all of the words, or else by most of them.
+pub fn search<'a>(items: impl Iterator<Item = &'a Item>, query: &str) -> Vec<&'a Item> {
+    let (words, typed) = (stems(query), query.to_lowercase());
+    let count = |text: &str| words.iter().filter(|word| text.contains(*word)).count();
+    let fit = |item: &Item| {
+        let on_card = count(&item.card());
+        if !words.is_empty() && stems(&item.reason) == words {
+            Some((4, 0))
+        } else if on_card == words.len() {
+            Some((3, 0))
+        } else if typed.contains(&item.reason.to_lowercase()) {
+            Some((2, item.reason.len()))
+        } else if count(&item.text.to_lowercase()) == words.len() {
+            Some((1, 0))
+        } else {
+            (2 * on_card >= words.len()).then_some((0, on_card))
+        }
+    };
+    let fits: Vec<_> = items.filter_map(|item| Some((fit(item)?, item))).collect();
+    let best = fits.iter().map(|(fit, _)| *fit).max();
+    let found = fits.into_iter().filter(|(fit, _)| Some(*fit) == best);
+    found.map(|(_, item)| item).collect()
 }
 
 /// What the app opens on, which must not wait for the library.

@@ -3,7 +3,7 @@
 use yew::prelude::*;
 
 use super::{Ui, element, prose, sentence};
-use crate::library::{Collection, Item};
+use crate::library::{self, Collection, Item};
 use crate::state::{Action, Dialog};
 use crate::widgets::Icon;
 
@@ -60,8 +60,10 @@ pub fn gallery(ui: &Ui, query: &str) -> Html {
 }
 
 fn listing(ui: &Ui, has_lessons: bool, query: &str) -> Html {
+    let all = collections(ui, has_lessons).flat_map(|collection| &collection.items);
+    let fitting = library::search(all, query);
     let collection = |collection: &Collection| {
-        let found = collection.items.iter().filter(|item| item.matches(query));
+        let found = (collection.items.iter()).filter(|item| fitting.iter().any(|fit| std::ptr::eq(*fit, *item)));
         let cards: Vec<Html> = found.map(|item| card(ui, item)).collect();
         (!cards.is_empty())
             .then(|| html! { <><h3>{&collection.name}</h3><ul class="cards">{cards}</ul></> })
@@ -73,7 +75,7 @@ fn listing(ui: &Ui, has_lessons: bool, query: &str) -> Html {
         None => element("p", "empty", "Loading…"),
         Some(Err(reason)) => element("p", "caution", sentence(reason)),
         Some(Ok(_)) if found.is_empty() => {
-            element("p", "empty", "Nothing has all of these words. Try fewer.")
+            element("p", "empty", "No case fits these words. Try a symptom in English, or the reason that Slurm gives.")
         }
         Some(Ok(_)) => element(
             "div",

@@ -214,6 +214,7 @@ impl Names {
     /// A list of TRES may name licences, in any letter case.
     fn resources(&mut self, list: &str) -> String {
         const KIND: &str = "license/";
+        if !self.renames { return list.into(); }
         let item = |item: &str| {
             let Some(name) = item.get(KIND.len()..).filter(|_| is_any(&item[..KIND.len()], &[KIND])) else {
                 return String::from(item);
@@ -223,6 +224,6 @@ impl Names {
             let name = known.find(|known| known.eq_ignore_ascii_case(name)).map_or(name.into(), String::clone);
             format!("{KIND}{}{rest}", self.of(Kind::Licence, &name))
         };
-        if self.renames { list.split_inclusive(',').map(item).collect() } else { list.into() }
+        list.split_inclusive(',').map(item).collect()
     }
 }
