@@ -50,8 +50,8 @@ impl Item {
 
 /// A question is made of these, and they tell no case from another.
 const FILLERS: [&str; 26] = [
-    "a", "although", "an", "and", "are", "but", "do", "does", "for", "in", "is", "it", "job", "jobs", "my", "not",
-    "of", "on", "reason", "s", "slurm", "state", "t", "the", "to", "why",
+    "a", "although", "an", "and", "are", "but", "do", "does", "for", "in", "is", "it", "job",
+    "jobs", "my", "not", "of", "on", "reason", "s", "slurm", "state", "t", "the", "to", "why",
 ];
 
 /// The telling words in small letters, without their endings. `AssocGrpMemLimit` is four of them.
@@ -63,11 +63,16 @@ fn stems(query: &str) -> Vec<String> {
         previous = letter;
     }
     let stem = |word: &str| {
-        let cut = ["ing", "ed", "s", "e"].iter().find_map(|ending| word.strip_suffix(ending));
+        let cut = ["ing", "ed", "s", "e"]
+            .iter()
+            .find_map(|ending| word.strip_suffix(ending));
         cut.filter(|stem| stem.len() > 2).unwrap_or(word).to_owned()
     };
     let words = spaced.split(|letter: char| !letter.is_alphanumeric());
-    words.filter(|word| !word.is_empty() && !FILLERS.contains(word)).map(stem).collect()
+    words
+        .filter(|word| !word.is_empty() && !FILLERS.contains(word))
+        .map(stem)
+        .collect()
 }
 
 /// The items that fit best: by Slurm's reason, by all of the words, or else by most of them.

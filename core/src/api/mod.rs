@@ -14,10 +14,10 @@ use alloc::format;
 use alloc::string::String;
 
 pub use crate::import::{GATHER_COMMAND, Imported, import};
-pub use crate::share::outgoing::rename;
 pub use crate::judge::comparison::{Comparison, MovedJob, Parting};
 pub use crate::model::assumption::Assumption;
 pub use crate::share::markdown::markdown;
+pub use crate::share::outgoing::rename;
 pub use printed::Printed;
 pub use publishing::{Checked, Figure, check, diff, draw};
 
@@ -75,9 +75,9 @@ pub mod app {
     pub use super::progress::Watcher;
     pub use super::session::{FixSearch, Session};
     pub use crate::judge::lesson::{Goal, Lesson, Prediction, Verdict, lesson_key};
-    pub use crate::share::outgoing::{Omission, Outgoing, essentials, rename};
     pub use crate::share::csv::jobs_csv;
     pub use crate::share::drawing::*;
+    pub use crate::share::outgoing::{Omission, Outgoing, essentials, rename};
     pub use crate::syntax::limits::{TEXT_BYTES, too_much_text};
     pub use crate::view::*;
 

@@ -104,7 +104,11 @@ pub fn draw(
     // A picture leaves as a link does.
     let outgoing = Outgoing::of(&Link::new(scenario, Some(&at.to_string()), job), false);
     let link = outgoing.link();
-    let at = link.step.as_ref().and_then(|step| step.parse().ok()).unwrap_or(at);
+    let at = link
+        .step
+        .as_ref()
+        .and_then(|step| step.parse().ok())
+        .unwrap_or(at);
     let mut session = Session::new(&link.scenario);
     session.work_through(at.line);
     let focus = Focus {

@@ -20,16 +20,24 @@ pub fn failure(history: &History, expectation: &Expectation) -> Option<String> {
     failure_among(history, expectation, |jobs| jobs)
 }
 
-/// The same for a lesson's goal. A job that was cancelled and submitted again counts once.
+/// The same for a lesson's goal. A job that was refused or cancelled, and submitted again, counts once.
 pub fn shortfall(history: &History, expectation: &Expectation) -> Option<String> {
     failure_among(history, expectation, |mut jobs| {
         let last = jobs.iter().map(|job| job.span.line).max();
-        jobs.retain(|job| job.state != JobState::Cancelled || Some(job.span.line) == last);
+        let is_given_up = |job: &Job| {
+            job.state == JobState::Cancelled
+                || (job.state == JobState::Failed && job.allocation.is_none())
+        };
+        jobs.retain(|job| !is_given_up(job) || Some(job.span.line) == last);
         jobs
     })
 }
 
-fn failure_among(history: &History, expectation: &Expectation, counted: fn(Vec<&Job>) -> Vec<&Job>) -> Option<String> {
+fn failure_among(
+    history: &History,
+    expectation: &Expectation,
+    counted: fn(Vec<&Job>) -> Vec<&Job>,
+) -> Option<String> {
     match &expectation.about {
         About::Refusal(text) => match history.beats().last().map(|beat| &beat.kind) {
             Some(BeatKind::Applied(Err(refusal))) if refusal.message.contains(text) => None,

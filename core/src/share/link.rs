@@ -68,12 +68,21 @@ impl Link {
     }
 
     pub(super) fn encode(&self) -> Result<String, LinkError> {
-        if self.pinned.iter().chain([&self.scenario]).any(|text| text.len() > LARGEST_SCENARIO) {
+        if self
+            .pinned
+            .iter()
+            .chain([&self.scenario])
+            .any(|text| text.len() > LARGEST_SCENARIO)
+        {
             return Err(LinkError::TooLarge);
         }
         let mut fields = form_urlencoded::Serializer::new(String::new());
         fields.append_key_only(&alloc::format!("v{VERSION}"));
-        for (key, value) in [("step", &self.step), ("job", &self.job), ("view", &self.view)] {
+        for (key, value) in [
+            ("step", &self.step),
+            ("job", &self.job),
+            ("view", &self.view),
+        ] {
             if let Some(value) = value {
                 fields.append_pair(key, value);
             }
@@ -175,7 +184,10 @@ mod tests {
 
     #[test]
     fn a_link_holds_the_view_and_the_pinned_run() {
-        assert_eq!(Link::parse(&comparison().to_fragment().unwrap()), Ok(comparison()));
+        assert_eq!(
+            Link::parse(&comparison().to_fragment().unwrap()),
+            Ok(comparison())
+        );
     }
 
     #[test]
@@ -205,7 +217,10 @@ mod tests {
 
     #[test]
     fn every_cut_is_noticed() {
-        for fragment in [comparison().to_fragment().unwrap(), "v1&text=abc&end".into()] {
+        for fragment in [
+            comparison().to_fragment().unwrap(),
+            "v1&text=abc&end".into(),
+        ] {
             for length in 2..fragment.len() {
                 assert_eq!(
                     Link::parse(&fragment[..length]),

@@ -3,9 +3,7 @@
 
 use std::collections::VecDeque;
 
-use slurmscope::api::app::{
-    Answer, Depth, Direction, Progress, Session, jobs_csv, sections,
-};
+use slurmscope::api::app::{Answer, Depth, Direction, Progress, Session, jobs_csv, sections};
 use slurmscope::api::{Link, markdown};
 
 use crate::comparing::Pinned;
@@ -154,7 +152,16 @@ impl Host {
     fn export(&self, export: Export) -> Option<Response> {
         let (name, text) = match export {
             Export::Link => return Some(Response::Link(self.link())),
-            Export::Scenario => ("scenario.case", slurmscope::api::app::Outgoing::of(&Link::new(self.text_to_share(), None, None), false).link().scenario.clone()),
+            Export::Scenario => (
+                "scenario.case",
+                slurmscope::api::app::Outgoing::of(
+                    &Link::new(self.text_to_share(), None, None),
+                    false,
+                )
+                .link()
+                .scenario
+                .clone(),
+            ),
             Export::Answer => ("answer.md", markdown(self.answer()?)),
             Export::Jobs => ("jobs.csv", jobs_csv(&self.replay()?.session.records())),
         };

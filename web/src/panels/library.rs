@@ -63,7 +63,8 @@ fn listing(ui: &Ui, has_lessons: bool, query: &str) -> Html {
     let all = collections(ui, has_lessons).flat_map(|collection| &collection.items);
     let fitting = library::search(all, query);
     let collection = |collection: &Collection| {
-        let found = (collection.items.iter()).filter(|item| fitting.iter().any(|fit| std::ptr::eq(*fit, *item)));
+        let found = (collection.items.iter())
+            .filter(|item| fitting.iter().any(|fit| std::ptr::eq(*fit, *item)));
         let cards: Vec<Html> = found.map(|item| card(ui, item)).collect();
         (!cards.is_empty())
             .then(|| html! { <><h3>{&collection.name}</h3><ul class="cards">{cards}</ul></> })
@@ -74,9 +75,11 @@ fn listing(ui: &Ui, has_lessons: bool, query: &str) -> Html {
     match &ui.state.library {
         None => element("p", "empty", "Loading…"),
         Some(Err(reason)) => element("p", "caution", sentence(reason)),
-        Some(Ok(_)) if found.is_empty() => {
-            element("p", "empty", "No case fits these words. Try a symptom in English, or the reason that Slurm gives.")
-        }
+        Some(Ok(_)) if found.is_empty() => element(
+            "p",
+            "empty",
+            "No case fits these words. Try a symptom in English, or the reason that Slurm gives.",
+        ),
         Some(Ok(_)) => element(
             "div",
             if has_lessons {

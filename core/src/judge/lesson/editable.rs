@@ -24,28 +24,41 @@ const ALSO_AS_OPTIONS: [(&str, &str); 9] = [
 
 /// The names under which the catalog lists what `name` spells.
 fn listed<'a>(catalog: &'a Catalog, name: &'a str) -> impl Iterator<Item = &'static str> + 'a {
-    let is_spelt = move |spelling: &str| spelling == name || (name.len() > 2 && is_any(spelling, &[name]));
+    let is_spelt =
+        move |spelling: &str| spelling == name || (name.len() > 2 && is_any(spelling, &[name]));
     let entries = catalog.scopes.iter().flat_map(|scope| &scope.entries);
-    entries.filter(move |entry| entry.spellings().any(is_spelt)).map(|entry| entry.name)
+    entries
+        .filter(move |entry| entry.spellings().any(is_spelt))
+        .map(|entry| entry.name)
 }
 
 /// An option that may be edited may also be changed in the queue, with `scontrol update`.
 pub fn settings(names: &[String]) -> Vec<&'static str> {
     let catalog = Catalog::load();
-    let mut settings: Vec<_> = names.iter().flat_map(|name| listed(&catalog, name)).collect();
+    let mut settings: Vec<_> = names
+        .iter()
+        .flat_map(|name| listed(&catalog, name))
+        .collect();
     let updates = AS_OPTIONS.into_iter().chain(ALSO_AS_OPTIONS);
-    let fields: Vec<_> = updates.filter(|(_, option)| settings.contains(option)).collect();
+    let fields: Vec<_> = updates
+        .filter(|(_, option)| settings.contains(option))
+        .collect();
     settings.extend(fields.into_iter().map(|(field, _)| field));
     settings
 }
 
 pub fn faults(names: &[String]) -> Vec<String> {
     let catalog = Catalog::load();
-    let unknown = names.iter().filter(|name| listed(&catalog, name).next().is_none());
+    let unknown = names
+        .iter()
+        .filter(|name| listed(&catalog, name).next().is_none());
     let fault = |name: &String| {
         let near = catalog.scopes.iter().find_map(|scope| scope.nearest(name));
         let hint = near.map(|near| format!(" Did you mean `{near}`?"));
-        format!("`Edit:` names `{name}`, which is no setting or option.{}", hint.unwrap_or_default())
+        format!(
+            "`Edit:` names `{name}`, which is no setting or option.{}",
+            hint.unwrap_or_default()
+        )
     };
     unknown.map(fault).collect()
 }

@@ -91,23 +91,32 @@ pub fn additions(lesson: &Lesson, attempt: &str) -> Result<Additions, Objection>
         let is_allowed = match part.liberty {
             Liberty::Nowhere => false,
             Liberty::Anywhere => true,
-            Liberty::AfterThePrediction => ahead.is_none_or(|next| next.line > lesson.prediction.asked_after),
-            Liberty::AfterItsLike => before[..matched].iter().any(|earlier| part.repeats(earlier)),
+            Liberty::AfterThePrediction => {
+                ahead.is_none_or(|next| next.line > lesson.prediction.asked_after)
+            }
+            Liberty::AfterItsLike => before[..matched]
+                .iter()
+                .any(|earlier| part.repeats(earlier)),
             Liberty::AtTheEnd => ahead.is_none(),
         };
         if is_allowed {
             if part.liberty == Liberty::AtTheEnd {
                 additions.overtime.get_or_insert(part.line);
-            } else if command_on(&tried, part.line).is_some_and(|command| super::is_change(&command.action)) {
+            } else if command_on(&tried, part.line)
+                .is_some_and(|command| super::is_change(&command.action))
+            {
                 additions.changes.push(part.line);
             }
             continue;
         }
-        let dropped_rival = next.is_some_and(|lost| lost.rivals && !after.iter().any(|part| lost.is(part)));
+        let dropped_rival =
+            next.is_some_and(|lost| lost.rivals && !after.iter().any(|part| lost.is(part)));
         return Err(match error_on(&tried, part.line) {
             Some(error) => Objection::Mistake(part.line, error.into()),
             None if dropped_rival || part.rivals => Objection::HarmsOthers,
-            None if part.liberty == Liberty::AfterItsLike && after.len() > before.len() => Objection::OtherJob(part.line),
+            None if part.liberty == Liberty::AfterItsLike && after.len() > before.len() => {
+                Objection::OtherJob(part.line)
+            }
             None => Objection::Fixed(part.line),
         });
     }
@@ -127,50 +136,89 @@ impl Objection {
             Self::OtherJob(line) => format!("Line {line} submits another job than the lesson's. To submit one again, give it its name and its other options too."),
             Self::MissingLine => "A line is missing that this lesson needs.".into(),
         };
-        let names: Vec<String> = lesson.editable.iter().map(|name| format!("`{name}`")).collect();
+        let names: Vec<String> = lesson
+            .editable
+            .iter()
+            .map(|name| format!("`{name}`"))
+            .collect();
         let whose = if lesson.learner == "root" {
             String::new()
         } else {
             format!(", in {}'s commands", lesson.learner)
         };
-        let list = if names.len() > 6 { names.join(", ") } else { words::list(names) };
+        let list = if names.len() > 6 {
+            names.join(", ")
+        } else {
+            words::list(names)
+        };
         format!("{trouble} You may change {list}{whose}.")
     }
 
     /// As a fault of the lesson's own solution.
     pub fn for_author(&self, lesson: &Lesson) -> String {
         match self {
-            Self::Mistake(line, error) => format!("The solution leaves a mistake on line {line}: {error}"),
-            Self::HarmsOthers => format!("A `Change:` touches a job of someone other than {}, whom `You:` names.", lesson.learner),
-            Self::Fixed(line) | Self::OtherJob(line) => format!("A `Change:` alters something on line {line} that `Edit:` doesn't name."),
-            Self::MissingLine => "A `Change:` removes a whole line, which a learner may not do.".into(),
+            Self::Mistake(line, error) => {
+                format!("The solution leaves a mistake on line {line}: {error}")
+            }
+            Self::HarmsOthers => format!(
+                "A `Change:` touches a job of someone other than {}, whom `You:` names.",
+                lesson.learner
+            ),
+            Self::Fixed(line) | Self::OtherJob(line) => {
+                format!("A `Change:` alters something on line {line} that `Edit:` doesn't name.")
+            }
+            Self::MissingLine => {
+                "A `Change:` removes a whole line, which a learner may not do.".into()
+            }
         }
     }
 }
 
 fn command_on(scenario: &Scenario, line: u32) -> Option<&Command> {
-    let place = scenario.commands.partition_point(|command| command.span.line < line);
-    scenario.commands.get(place).filter(|command| command.span.line == line)
+    let place = scenario
+        .commands
+        .partition_point(|command| command.span.line < line);
+    scenario
+        .commands
+        .get(place)
+        .filter(|command| command.span.line == line)
 }
 
 /// The options that may not be edited, however they are spelt and ordered.
 fn fixed_options(submission: &Submission, open: &[&str]) -> String {
     let mut options = Vec::new();
     for (place, part) in submission.parts.iter().enumerate() {
-        let fixed = part.given.iter().filter(|option| !open.contains(&option.name));
-        options.extend(fixed.map(|option| format!("{place} {}={}", option.name, option.value.as_deref().unwrap_or_default())));
+        let fixed = part
+            .given
+            .iter()
+            .filter(|option| !open.contains(&option.name));
+        options.extend(fixed.map(|option| {
+            format!(
+                "{place} {}={}",
+                option.name,
+                option.value.as_deref().unwrap_or_default()
+            )
+        }));
     }
     options.arrange();
     options.join(" ")
 }
 
-fn liberty(action: &Action, is_own: bool, is_administrator: bool, open: &[&Setting], closed: &[&Setting]) -> Liberty {
+fn liberty(
+    action: &Action,
+    is_own: bool,
+    is_administrator: bool,
+    open: &[&Setting],
+    closed: &[&Setting],
+) -> Liberty {
     let selectors: &[&str] = match action {
         Action::Accounts(command) if command.verb == AccountVerb::Modify => &ACCOUNT_SELECTORS,
         Action::UpdateJobs(_) if closed.len() == 1 => &["JobId", "Name"],
         _ => &SELECTORS,
     };
-    let only_selects = |setting: &&Setting| selectors.contains(&setting.name) || setting.standing == Standing::Irrelevant;
+    let only_selects = |setting: &&Setting| {
+        selectors.contains(&setting.name) || setting.standing == Standing::Irrelevant
+    };
     match action {
         Action::Report(_) | Action::Reconfigure => Liberty::Anywhere,
         Action::Schedule | Action::Backfill => Liberty::AfterThePrediction,
@@ -184,7 +232,12 @@ fn liberty(action: &Action, is_own: bool, is_administrator: bool, open: &[&Setti
     }
 }
 
-fn fixed_parts(lesson: &Lesson, editable: &[&str], text: &str, scenario: &Scenario) -> Vec<FixedPart> {
+fn fixed_parts(
+    lesson: &Lesson,
+    editable: &[&str],
+    text: &str,
+    scenario: &Scenario,
+) -> Vec<FixedPart> {
     let mut settings: BTreeMap<u32, Vec<&Setting>> = BTreeMap::new();
     for setting in &scenario.settings {
         settings.entry(setting.span.line).or_default().push(setting);
@@ -200,10 +253,18 @@ fn fixed_parts(lesson: &Lesson, editable: &[&str], text: &str, scenario: &Scenar
         let is_own = user.is_none_or(|user| user == lesson.learner);
         let editable = if is_own { editable } else { &[] };
         let on_line = settings.remove(&line.number).unwrap_or_default();
-        let (open, closed): (Vec<&Setting>, Vec<&Setting>) =
-            on_line.into_iter().partition(|setting| editable.contains(&setting.name));
-        let is_fixed = |at: usize| !open.iter().any(|setting| (setting.span.start..setting.span.end).contains(&(at as u32)));
-        let left: String = (line.text.char_indices()).filter(|(at, _)| is_fixed(*at)).map(|(_, c)| c).collect();
+        let (open, closed): (Vec<&Setting>, Vec<&Setting>) = on_line
+            .into_iter()
+            .partition(|setting| editable.contains(&setting.name));
+        let is_fixed = |at: usize| {
+            !open
+                .iter()
+                .any(|setting| (setting.span.start..setting.span.end).contains(&(at as u32)))
+        };
+        let left: String = (line.text.char_indices())
+            .filter(|(at, _)| is_fixed(*at))
+            .map(|(_, c)| c)
+            .collect();
         let words = left.split_whitespace().collect::<Vec<_>>().join(" ");
         let is_comment = words.starts_with('#') && !words.starts_with("#SBATCH");
         if section.is_empty() || words.is_empty() || words == "#SBATCH" || is_comment {
@@ -213,7 +274,14 @@ fn fixed_parts(lesson: &Lesson, editable: &[&str], text: &str, scenario: &Scenar
         // A `workload` line stands for many submissions, and is compared as it is written.
         let is_typed = command.is_some_and(|command| command.span.end > 0);
         let (words, body) = match action {
-            Some(Action::Submit(job)) if is_typed => (format!("{}$ {}", user.unwrap_or_default(), fixed_options(job, editable)), job.body),
+            Some(Action::Submit(job)) if is_typed => (
+                format!(
+                    "{}$ {}",
+                    user.unwrap_or_default(),
+                    fixed_options(job, editable)
+                ),
+                job.body,
+            ),
             _ => (words, JobBody::default()),
         };
         let is_administrator = lesson.learner == "root";
@@ -222,7 +290,9 @@ fn fixed_parts(lesson: &Lesson, editable: &[&str], text: &str, scenario: &Scenar
             section: section.into(),
             words,
             body,
-            liberty: action.map_or(Liberty::Nowhere, |action| liberty(action, is_own, is_administrator, &open, &closed)),
+            liberty: action.map_or(Liberty::Nowhere, |action| {
+                liberty(action, is_own, is_administrator, &open, &closed)
+            }),
             rivals: match action {
                 Some(Action::Submit(_)) => !is_own,
                 Some(Action::Cancel(_)) => !is_own || is_administrator,

@@ -15,12 +15,12 @@ use serde::{Deserialize, Serialize};
 use self::fair_play::Additions;
 pub use self::read::{Entry, change, is_its_section, split};
 use super::expectations;
-use crate::model::command::{Action, Command};
-use crate::syntax::source;
 use crate::import;
+use crate::model::command::{Action, Command};
 use crate::model::diagnostic::Severity;
 use crate::model::scenario::Scenario;
 use crate::playback::History;
+use crate::syntax::source;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Lesson {
@@ -96,9 +96,11 @@ impl Lesson {
         };
         let verdict = self.reached(attempt, &added);
         match added.changes.last() {
-            Some(line) if !verdict.passes() && self.passes_if_earlier(attempt, &added) => objection(format!(
-                "That is a right change, but line {line} comes too late. Move it above the pass that you predicted."
-            )),
+            Some(line) if !verdict.passes() && self.passes_if_earlier(attempt, &added) => {
+                objection(format!(
+                    "That is a right change, but line {line} comes too late. Move it above the pass that you predicted."
+                ))
+            }
             _ => verdict,
         }
     }
@@ -113,12 +115,15 @@ impl Lesson {
     }
 
     fn passes_if_earlier(&self, attempt: &str, added: &Additions) -> bool {
-        let (changes, rest): (Vec<_>, Vec<_>) = source::lines(attempt).partition(|line| added.changes.contains(&line.number));
+        let (changes, rest): (Vec<_>, Vec<_>) =
+            source::lines(attempt).partition(|line| added.changes.contains(&line.number));
         let rest: String = rest.iter().flat_map(|line| [line.text, "\n"]).collect();
         let changes: Vec<&str> = changes.iter().map(|line| line.text).collect();
-        self.with_change(&rest, &changes.join("\n")).is_some_and(|earlier| {
-            fair_play::additions(self, &earlier).is_ok_and(|added| self.reached(&earlier, &added).passes())
-        })
+        self.with_change(&rest, &changes.join("\n"))
+            .is_some_and(|earlier| {
+                fair_play::additions(self, &earlier)
+                    .is_ok_and(|added| self.reached(&earlier, &added).passes())
+            })
     }
 
     /// The attempt with commands that were typed at the prompt, put before the predicted passes so that
@@ -129,8 +134,13 @@ impl Lesson {
         let (before, after) = attempt.split_at(lines.map(str::len).sum());
         let changed = format!("{before}{commands}\n{after}");
         let typed = first_pass..first_pass + commands.lines().count() as u32;
-        let is_typed_change = |command: &Command| typed.contains(&command.span.line) && is_change(&command.action);
-        import::read(&changed).commands.iter().any(is_typed_change).then_some(changed)
+        let is_typed_change =
+            |command: &Command| typed.contains(&command.span.line) && is_change(&command.action);
+        import::read(&changed)
+            .commands
+            .iter()
+            .any(is_typed_change)
+            .then_some(changed)
     }
 
     /// What its author should mend. A sound lesson fails as given, and passes with its solution.
@@ -139,12 +149,16 @@ impl Lesson {
         faults.extend(editable::faults(&self.editable));
         let (given, solved) = (import::read(&self.scenario), import::read(&self.solved));
         // One that the solution mends is the lesson's very subject.
-        let mistakes = (given.diagnostics.iter()).filter(|found| found.severity == Severity::Error && error_on(&solved, found.span.line).is_some());
+        let mistakes = (given.diagnostics.iter()).filter(|found| {
+            found.severity == Severity::Error && error_on(&solved, found.span.line).is_some()
+        });
         faults.extend(mistakes.map(|found| format!("Line {}: {}", found.span.line, found.message)));
         let acts = |command: &Command| given.users[command.user.index()].name == self.learner;
         if self.learner != "root" && !given.commands.iter().any(acts) {
             let name = &self.learner;
-            faults.push(format!("`You:` names {name}, but no command begins with `{name}$`."));
+            faults.push(format!(
+                "`You:` names {name}, but no command begins with `{name}$`."
+            ));
         }
         // What follows would only be their consequences.
         if !faults.is_empty() {
@@ -152,7 +166,9 @@ impl Lesson {
         }
         let prediction = &self.prediction;
         let proofs = prediction.proofs.iter().map(String::as_str);
-        let unproved = failures(&self.scenario, prediction.answered_after, proofs).into_iter().flatten();
+        let unproved = failures(&self.scenario, prediction.answered_after, proofs)
+            .into_iter()
+            .flatten();
         faults.extend(unproved.map(|failure| format!("The prediction's proof fails. {failure}")));
         if self.judge(&self.scenario).passes() {
             faults.push("The challenge is already met as given.".into());
@@ -160,7 +176,11 @@ impl Lesson {
         match fair_play::additions(self, &self.solved) {
             Err(objection) => faults.push(objection.for_author(self)),
             Ok(added) => {
-                let unmet = self.reached(&self.solved, &added).shortfalls.into_iter().flatten();
+                let unmet = self
+                    .reached(&self.solved, &added)
+                    .shortfalls
+                    .into_iter()
+                    .flatten();
                 faults.extend(unmet.map(|failure| format!("The solution fails. {failure}")));
             }
         }
@@ -172,14 +192,21 @@ impl Lesson {
 /// must never change: it is FNV-1a over the words.
 pub fn lesson_key(text: &str) -> String {
     let (_title, content) = source::trim(text).split_once('\n').unwrap_or_default();
-    let bytes = content.split_whitespace().flat_map(|word| word.bytes().chain([b' ']));
-    let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3));
+    let bytes = content
+        .split_whitespace()
+        .flat_map(|word| word.bytes().chain([b' ']));
+    let hash = bytes.fold(0xcbf2_9ce4_8422_2325_u64, |hash, byte| {
+        (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3)
+    });
     format!("{hash:016x}")
 }
 
 fn is_change(action: &Action) -> bool {
     use Action::{Advance, Backfill, Refused, Report, Run, Schedule};
-    !matches!(action, Report(_) | Refused(_) | Schedule | Backfill | Advance(_) | Run(_))
+    !matches!(
+        action,
+        Report(_) | Refused(_) | Schedule | Backfill | Advance(_) | Run(_)
+    )
 }
 
 /// Plays the scenario through `line`, and tells for each of the claims why it fails, if it does.

@@ -26,7 +26,7 @@ impl Lesson {
         let (scenario, entries) = split(text)?;
         let mut lesson = Self {
             key: lesson_key(text),
-solved: scenario.clone(),
+            solved: scenario.clone(),
             scenario,
             learner: "root".into(),
             ..Self::default()
@@ -35,7 +35,9 @@ solved: scenario.clone(),
         for entry in entries {
             answers += usize::from(entry.key == "answer");
             if let Err(fault) = lesson.take(&entry.key, entry.value) {
-                lesson.faults.push(format!("Line {}: {fault}.", entry.lines[0]));
+                lesson
+                    .faults
+                    .push(format!("Line {}: {fault}.", entry.lines[0]));
             }
         }
         lesson.read_scenario();
@@ -115,20 +117,33 @@ solved: scenario.clone(),
 
 /// The line after which the question is asked, and those of the first and last pass that answer it.
 pub fn predicted_passes(text: &str, scenario: &Scenario) -> Option<(u32, (u32, u32))> {
-    let is_mark = |line: &source::Line| source::trim(line.text).to_lowercase().starts_with(PAUSE_MARK);
+    let is_mark = |line: &source::Line| {
+        source::trim(line.text)
+            .to_lowercase()
+            .starts_with(PAUSE_MARK)
+    };
     let mark = source::lines(text).find(is_mark).map(|line| line.number);
-    let is_pass = |action: &Action| matches!(action, Action::Schedule | Action::Backfill | Action::Run(_));
-    let ahead = scenario.commands.iter().filter(|command| Some(command.span.line) > mark);
+    let is_pass =
+        |action: &Action| matches!(action, Action::Schedule | Action::Backfill | Action::Run(_));
+    let ahead = scenario
+        .commands
+        .iter()
+        .filter(|command| Some(command.span.line) > mark);
     let mut passes = (ahead.skip_while(|command| !is_pass(&command.action)))
         .take_while(|command| is_pass(&command.action))
         .map(|command| command.span.line);
     let first = passes.next()?;
-    Some((mark.unwrap_or(first - 1), (first, passes.last().unwrap_or(first))))
+    Some((
+        mark.unwrap_or(first - 1),
+        (first, passes.last().unwrap_or(first)),
+    ))
 }
 
 /// The text after one `Change:`.
 pub fn change(text: &str, change: &str) -> Result<String, String> {
-    let (old, new) = change.split_once("=>").ok_or("write `Change: old text => new text`")?;
+    let (old, new) = change
+        .split_once("=>")
+        .ok_or("write `Change: old text => new text`")?;
     if old.trim().is_empty() || !text.contains(old.trim()) {
         return Err(format!("the scenario has no `{}` to change", old.trim()));
     }
@@ -157,7 +172,7 @@ pub fn split(text: &str) -> Option<(String, Vec<Entry>)> {
             .filter(|_| line.text.starts_with([' ', '\t']))
         {
             entry.value.extend([" ", content]);
- entry.lines.push(line.number);
+            entry.lines.push(line.number);
         } else {
             let (key, value) = content.split_once(':').unwrap_or((content, ""));
             entries.push(Entry {

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::names::Kind;
+use super::names::{Kind, is_address};
 use super::options::{Operands, is_job_list};
 use super::records::{is_slip, line_of, written};
 use super::sections::Files;
@@ -12,15 +12,31 @@ use super::{Filter, Omission, WITHHELD};
 use crate::model::ids::JobLabel;
 use crate::syntax::catalog::{Scope, abbreviates};
 use crate::syntax::commands::prompt_and_words;
-use crate::syntax::commands::words::{Word, quote};
+use crate::syntax::commands::words::{Word, quote, through};
 use crate::syntax::source::{Statement, trim};
 use crate::syntax::values::{duration, is_any};
 
 const SCONTROL_VERBS: [&str; 15] = [
-    "update", "create", "delete", "show", "hold", "uhold", "release", "requeue", "requeuehold", "suspend", "resume",
-    "top", "reconfigure", "version", "ping",
+    "update",
+    "create",
+    "delete",
+    "show",
+    "hold",
+    "uhold",
+    "release",
+    "requeue",
+    "requeuehold",
+    "suspend",
+    "resume",
+    "top",
+    "reconfigure",
+    "version",
+    "ping",
 ];
-const SACCTMGR_VERBS: [&str; 8] = ["add", "create", "modify", "update", "delete", "remove", "show", "list"];
+const FILTERS: [&str; 6] = ["grep", "head", "tail", "sort", "uniq", "wc"];
+const SACCTMGR_VERBS: [&str; 8] = [
+    "add", "create", "modify", "update", "delete", "remove", "show", "list",
+];
 
 /// What `scontrol show` and `sacctmgr` can be about, with the kind of name that may follow.
 const SHOWN: [(&str, Option<Kind>); 11] = [
@@ -80,14 +96,22 @@ fn entity(table: &[(&str, Option<Kind>)], word: &str) -> Option<Option<Kind>> {
 }
 
 impl Filter {
-    pub(super) fn command(&mut self, statement: &Statement, keeps_comment: bool, files: &mut Files) -> Option<String> {
+    pub(super) fn command(
+        &mut self,
+        statement: &Statement,
+        keeps_comment: bool,
+        files: &mut Files,
+    ) -> Option<String> {
         let Ok((user, words)) = prompt_and_words(statement) else {
             self.omit(Omission::UnreadLines);
             return Some(WITHHELD.into());
         };
         let (program, arguments) = words.split_first()?;
         let prompt = user.map(|name| quote(&self.names.of(Kind::User, &name)) + "$");
-        let mut line = Rewrite { statement, kept: Vec::from_iter(prompt) };
+        let mut line = Rewrite {
+            statement,
+            kept: Vec::from_iter(prompt),
+        };
         let (catalog, name) = (self.catalog.clone(), program.text.to_ascii_lowercase());
         let programs = catalog.scope("commands");
         if programs.named(&name).is_none() {
@@ -97,7 +121,9 @@ impl Filter {
             return Some(line.kept.join(" "));
         }
         line.keep(program);
-        let pipe = arguments.iter().position(|word| name != "sbatch" && word.text.starts_with('|'));
+        let pipe = arguments
+            .iter()
+            .position(|word| name != "sbatch" && word.text.starts_with('|'));
         let (arguments, piped) = arguments.split_at(pipe.unwrap_or(arguments.len()));
         match (name.as_str(), catalog.find(&name)) {
             ("scontrol", _) => self.scontrol(arguments, &mut line),
@@ -105,23 +131,48 @@ impl Filter {
             ("expect", _) => self.expect(arguments, &mut line),
             ("workload", Some(scope)) => {
                 self.names.keeps_stock_users = true;
-                arguments.iter().for_each(|word| self.pair(scope, word, &mut line));
+                arguments
+                    .iter()
+                    .for_each(|word| self.pair(scope, word, &mut line));
             }
             (_, Some(scope)) => {
-                let operands = if name == "sbatch" { Operands::Script } else { Operands::Jobs };
-                line.kept.extend(self.options(scope, statement, arguments, operands, files));
+                let operands = if name == "sbatch" {
+                    Operands::Script
+                } else {
+                    Operands::Jobs
+                };
+                line.kept
+                    .extend(self.options(scope, statement, arguments, operands, files));
             }
-            (_, None) => (arguments.iter()).for_each(|word| self.keep_if(duration(&word.text).is_ok(), word, &mut line)),
+            (_, None) => (arguments.iter())
+                .for_each(|word| self.keep_if(duration(&word.text).is_ok(), word, &mut line)),
         }
-        for word in piped {
-            line.replace(word, &self.names.every_name_in(&word.text));
-        }
+        let piped = piped.first().zip(piped.last());
+        line.kept
+            .extend(piped.map(|(first, last)| {
+                self.pipe(written(statement, through(first.span, last.span)))
+            }));
         match trim(&statement.text[words.last()?.span.end as usize..]) {
             "" => {}
             comment if keeps_comment => line.kept.push(self.names.prose(comment)),
             _ => self.omit(Omission::Comments),
         }
         Some(line_of(&statement.text, &line.kept))
+    }
+
+    fn pipe(&mut self, text: &str) -> String {
+        let mut programs = text
+            .split("| ")
+            .skip(1)
+            .filter_map(|part| part.split_whitespace().next());
+        if text.starts_with("| ")
+            && programs.all(|name| FILTERS.contains(&name))
+            && !text.split(' ').any(is_address)
+        {
+            return self.names.every_name_in(text);
+        }
+        self.omit(Omission::UnreadLines);
+        format!("| {WITHHELD}")
     }
 
     fn keep_if(&mut self, is_read: bool, word: &Word, line: &mut Rewrite) {
@@ -134,8 +185,15 @@ impl Filter {
     }
 
     /// Keeps the program's own flags, and gives the other words.
-    fn after_flags<'w>(&mut self, program: &'static str, words: &'w [Word], line: &mut Rewrite) -> Vec<&'w Word> {
-        let is_flag = |word: &&Word| word.text.starts_with('-') && !word.text.contains('=') && word.text != "-1";
+    fn after_flags<'w>(
+        &mut self,
+        program: &'static str,
+        words: &'w [Word],
+        line: &mut Rewrite,
+    ) -> Vec<&'w Word> {
+        let is_flag = |word: &&Word| {
+            word.text.starts_with('-') && !word.text.contains('=') && word.text != "-1"
+        };
         let (flags, rest): (Vec<&Word>, _) = words.iter().partition(is_flag);
         for flag in flags {
             if flag.text.len() <= 4 || self.catalog.scope(program).named(&flag.text).is_some() {
@@ -157,7 +215,11 @@ impl Filter {
             return line.revalue(word, value.as_deref().unwrap_or(WITHHELD));
         }
         self.omit(Omission::UnreadLines);
-        let key = if is_slip(scope, &pair.key) { &pair.key } else { WITHHELD };
+        let key = if is_slip(scope, &pair.key) {
+            &pair.key
+        } else {
+            WITHHELD
+        };
         line.kept.push(format!("{}={WITHHELD}", quote(key)));
     }
 
@@ -166,7 +228,9 @@ impl Filter {
         let Some((word, rest)) = words.split_first() else {
             return;
         };
-        let verb = SCONTROL_VERBS.into_iter().find(|verb| abbreviates(&word.text, verb, 1));
+        let verb = SCONTROL_VERBS
+            .into_iter()
+            .find(|verb| abbreviates(&word.text, verb, 1));
         self.keep_if(verb.is_some(), word, line);
         match verb {
             None => {}
@@ -175,8 +239,14 @@ impl Filter {
             Some(_) => {
                 for word in rest {
                     match word.text.split_once('=').unwrap_or(("JobId", &word.text)) {
-                        (key, name) if is_any(key, &["Name", "JobName"]) => line.revalue(word, &self.names.of(Kind::Job, name)),
-                        (key, list) => self.keep_if(abbreviates(key, "JobId", 1) && is_job_list(list), word, line),
+                        (key, name) if is_any(key, &["Name", "JobName"]) => {
+                            line.revalue(word, &self.names.of(Kind::Job, name))
+                        }
+                        (key, list) => self.keep_if(
+                            abbreviates(key, "JobId", 1) && is_job_list(list),
+                            word,
+                            line,
+                        ),
                     }
                 }
             }
@@ -195,7 +265,8 @@ impl Filter {
             None => WITHHELD.into(),
         };
         line.revalue(what, &name(glued));
-        rest.iter().for_each(|word| line.replace(word, &name(&word.text)));
+        rest.iter()
+            .for_each(|word| line.replace(word, &name(&word.text)));
     }
 
     fn update(&mut self, words: &[&Word], line: &mut Rewrite) {
@@ -203,18 +274,27 @@ impl Filter {
         let (mut pairs, mut rest) = (Vec::new(), words.iter().peekable());
         while let Some(&word) = rest.next() {
             match rest.next_if(|next| !word.text.contains('=') && !next.text.contains('=')) {
-                Some(value) => pairs.push((Word { text: format!("{}={}", word.text, value.text), ..*word }, true)),
+                Some(value) => pairs.push((
+                    Word {
+                        text: format!("{}={}", word.text, value.text),
+                        ..*word
+                    },
+                    true,
+                )),
                 None => pairs.push((word.clone(), false)),
             }
         }
-        let has_key = |word: &Word, key| abbreviates(word.text.split('=').next().unwrap_or_default(), key, 3);
+        let has_key =
+            |word: &Word, key| abbreviates(word.text.split('=').next().unwrap_or_default(), key, 3);
         let scopes = [
             ("JobId", "scontrol update job"),
             ("JobName", "scontrol update job"),
             ("ReservationName", "scontrol reservation"),
             ("NodeName", "scontrol update node"),
         ];
-        let scope = scopes.into_iter().find(|(key, _)| pairs.iter().any(|(word, _)| has_key(word, key)));
+        let scope = scopes
+            .into_iter()
+            .find(|(key, _)| pairs.iter().any(|(word, _)| has_key(word, key)));
         let catalog = self.catalog.clone();
         let scope = catalog.scope(scope.map_or("PartitionName", |(_, scope)| scope));
         for (word, is_joined) in &pairs {
@@ -225,7 +305,11 @@ impl Filter {
             } else {
                 self.pair(scope, word, line);
             }
-            if let Some(kept) = line.kept.get_mut(before).filter(|kept| *is_joined && !kept.contains('=')) {
+            if let Some(kept) = line
+                .kept
+                .get_mut(before)
+                .filter(|kept| *is_joined && !kept.contains('='))
+            {
                 *kept = quote(&word.text);
             }
         }
@@ -237,7 +321,9 @@ impl Filter {
         let Some(word) = words.next() else {
             return;
         };
-        let verb = SACCTMGR_VERBS.into_iter().find(|verb| abbreviates(&word.text, verb, 3));
+        let verb = SACCTMGR_VERBS
+            .into_iter()
+            .find(|verb| abbreviates(&word.text, verb, 3));
         self.keep_if(verb.is_some(), word, line);
         let Some(word) = words.next().filter(|_| verb.is_some()) else {
             return;
@@ -248,18 +334,27 @@ impl Filter {
             return;
         };
         let catalog = self.catalog.clone();
-        let scope = catalog.scope(if kind == Some(Kind::Qos) { "sacctmgr qos" } else { "sacctmgr association" });
+        let scope = catalog.scope(if kind == Some(Kind::Qos) {
+            "sacctmgr qos"
+        } else {
+            "sacctmgr association"
+        });
         let shows = matches!(verb, Some("show" | "list"));
         for word in words {
             let (key, value) = word.text.split_once('=').unwrap_or(("Name", &word.text));
             let value = value.trim_matches(['\'', '"']);
             let is_keyword = is_any(&word.text, &["set", "where"])
-                || (shows && (abbreviates(key, "Format", 1) || abbreviates(&word.text, "withassoc", 5) || is_any(&word.text, &["tree"])));
+                || (shows
+                    && (abbreviates(key, "Format", 1)
+                        || abbreviates(&word.text, "withassoc", 5)
+                        || is_any(&word.text, &["tree"])));
             let entry = scope.abbreviated(key.trim_end_matches(['+', '-']));
             let kept = match entry {
                 _ if is_keyword => Some(value.into()),
                 // The cluster's name has no bearing on anything.
-                Some(entry) if entry.name == "Name" => Some(kind.map_or(WITHHELD.into(), |kind| self.names.list(kind, value))),
+                Some(entry) if entry.name == "Name" => {
+                    Some(kind.map_or(WITHHELD.into(), |kind| self.names.list(kind, value)))
+                }
                 Some(entry) => self.value(scope, entry, value),
                 None => {
                     self.pair(scope, word, line);
@@ -286,7 +381,10 @@ impl Filter {
                 }
                 continue;
             };
-            match scope.abbreviated(key.trim_end_matches(['!', '<', '>'])).map(|entry| entry.name) {
+            match scope
+                .abbreviated(key.trim_end_matches(['!', '<', '>']))
+                .map(|entry| entry.name)
+            {
                 Some("Error") => line.revalue(word, &self.names.prose(value)),
                 Some("Reason") => line.revalue(word, &self.names.job_reason(value)),
                 Some(name) => line.revalue(word, &self.names.value(name, value)),

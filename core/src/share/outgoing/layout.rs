@@ -31,7 +31,8 @@ pub struct Layout {
 
 impl Filter {
     pub(super) fn without_paste<'a>(&mut self, text: &'a str) -> Source<'a> {
-        let has_sections = (text.lines().filter_map(header)).any(|name| KNOWN_SECTIONS.contains(&name));
+        let has_sections =
+            (text.lines().filter_map(header)).any(|name| KNOWN_SECTIONS.contains(&name));
         // Text without any section can only be a paste.
         let mut section = if has_sections { "" } else { "paste" };
         let (mut preamble, mut paste, mut written) = (Vec::new(), String::new(), Vec::new());
@@ -40,7 +41,12 @@ impl Filter {
             section = name.unwrap_or(section);
             match section {
                 "" => preamble.push((line.number, String::from(line.text))),
-                "paste" => paste.extend(name.is_none().then_some([line.text, "\n"]).into_iter().flatten()),
+                "paste" => paste.extend(
+                    name.is_none()
+                        .then_some([line.text, "\n"])
+                        .into_iter()
+                        .flatten(),
+                ),
                 _ => written.push((line.number, Cow::Borrowed(line.text))),
             }
         }
@@ -53,7 +59,9 @@ impl Filter {
             preamble.push((0, format!("-- {name} --")));
             preamble.extend(lines);
         }
-        let made = preamble.into_iter().map(|(number, line)| (number, Cow::Owned(line)));
+        let made = preamble
+            .into_iter()
+            .map(|(number, line)| (number, Cow::Owned(line)));
         let (origins, lines): (_, Vec<_>) = made.chain(written).unzip();
         let text = (lines.join("\n") + "\n").into();
         Source { text, origins }
@@ -70,12 +78,17 @@ impl Source<'_> {
                 after_gap = true;
                 continue;
             };
-            let follows_space = kept.last().is_some_and(|last| trim(last).is_empty() || header(last).is_some());
+            let follows_space = kept
+                .last()
+                .is_some_and(|last| trim(last).is_empty() || header(last).is_some());
             if core::mem::take(&mut after_gap) && follows_space && trim(&line).is_empty() {
                 continue;
             }
             in_commands = header(&line).map_or(in_commands, |name| name == "commands");
-            let origin = self.origins.get(index).map_or(index as u32 + 1, |origin| *origin);
+            let origin = self
+                .origins
+                .get(index)
+                .map_or(index as u32 + 1, |origin| *origin);
             if in_commands && spacing == Spacing::CommandsKeepTheirLines {
                 let before = kept.len().max((origin as usize).saturating_sub(1));
                 kept.resize(before, String::new());
@@ -91,10 +104,18 @@ impl Source<'_> {
 impl Layout {
     /// The line of the copy after which the same commands have been played.
     pub fn line_for(&self, line: u32) -> u32 {
-        if self.commands.iter().all(|(old, new)| old == new || *old == 0) || line == u32::MAX {
+        if self
+            .commands
+            .iter()
+            .all(|(old, new)| old == new || *old == 0)
+            || line == u32::MAX
+        {
             return line;
         }
-        let played = self.commands.iter().filter(|(old, _)| (1..=line).contains(old));
+        let played = self
+            .commands
+            .iter()
+            .filter(|(old, _)| (1..=line).contains(old));
         played.map(|(_, new)| *new).max().unwrap_or(0)
     }
 }

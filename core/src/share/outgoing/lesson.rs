@@ -23,7 +23,12 @@ impl Filter {
         }
         let mut changes = Lesson::read(text).and_then(|lesson| self.changes(&lesson, &entries));
         let has_new_changes = changes.is_some();
-        for Entry { lines: numbers, key, value } in &entries {
+        for Entry {
+            lines: numbers,
+            key,
+            value,
+        } in &entries
+        {
             let own = numbers.iter().map(|number| lines[*number as usize - 1]);
             let first = lines[numbers[0] as usize - 1];
             let new = match key.as_str() {
@@ -35,7 +40,9 @@ impl Filter {
                 "you" => self.names.of(Kind::User, value),
                 "proof" => self.claims(value),
                 "goal" => match value.rsplit_once('|') {
-                    Some((words, claims)) => format!("{}| {}", self.names.prose(words), self.claims(claims)),
+                    Some((words, claims)) => {
+                        format!("{}| {}", self.names.prose(words), self.claims(claims))
+                    }
                     None => self.names.prose(value),
                 },
                 _ => self.names.prose(value),
@@ -57,10 +64,20 @@ impl Filter {
 
     /// New `Change:` lines, each for a whole line, unless the author's own still make the solution.
     fn changes(&mut self, lesson: &Lesson, entries: &[Entry]) -> Option<String> {
-        let [given, solved] = [&lesson.scenario, &lesson.solved].map(|text| self.scenario_lines(text));
-        let whole = |lines: &[Option<String>]| lines.iter().flatten().cloned().collect::<Vec<_>>().join("\n");
+        let [given, solved] =
+            [&lesson.scenario, &lesson.solved].map(|text| self.scenario_lines(text));
+        let whole = |lines: &[Option<String>]| {
+            lines
+                .iter()
+                .flatten()
+                .cloned()
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
         let mut own = entries.iter().filter(|entry| entry.key == "change");
-        let changed = own.try_fold(whole(&given), |text, entry| lesson::change(&text, &entry.value).ok());
+        let changed = own.try_fold(whole(&given), |text, entry| {
+            lesson::change(&text, &entry.value).ok()
+        });
         if changed.is_some_and(|changed| changed == whole(&solved)) {
             return None;
         }

@@ -75,14 +75,18 @@ impl Outgoing {
         let texts = Vec::from_iter([&link.scenario].into_iter().chain(&link.pinned));
         let mut copies = filter.copies(&texts, Spacing::CommandsKeepTheirLines);
         let own = copies.remove(0);
-        let step = link.step.as_ref().map(|step| match step.parse::<Address>() {
-            Ok(mut at) => {
-                at.line = own.line_for(at.line);
-                at.partition = (at.partition).map(|name| filter.names.of(Kind::Partition, &name));
-                at.to_string()
-            }
-            Err(_) => step.clone(),
-        });
+        let step = link
+            .step
+            .as_ref()
+            .map(|step| match step.parse::<Address>() {
+                Ok(mut at) => {
+                    at.line = own.line_for(at.line);
+                    at.partition =
+                        (at.partition).map(|name| filter.names.of(Kind::Partition, &name));
+                    at.to_string()
+                }
+                Err(_) => step.clone(),
+            });
         let job = link.job.as_ref().map(|job| match job.split_once(':') {
             Some(("node", name)) => format!("node:{}", filter.names.of(Kind::Host, name)),
             Some(("line", line)) => {
@@ -118,7 +122,9 @@ impl Outgoing {
 /// The scenario as it is shared, with other names for its users, accounts, hosts, jobs, partitions,
 /// QOS, reservations and licences. The schedule stays the same, and each command keeps its line.
 pub fn rename(scenario: &str) -> String {
-    Outgoing::of(&Link::new(scenario, None, None), true).link.scenario
+    Outgoing::of(&Link::new(scenario, None, None), true)
+        .link
+        .scenario
 }
 
 /// The same copy without gaps, for a scenario whose line numbers nobody has seen yet.
@@ -151,12 +157,17 @@ impl Filter {
         let texts = texts.map(|text| limits::check_size(text).map_or("", |()| text));
         let sources: Vec<_> = texts.map(|text| self.without_paste(text)).collect();
         let round = |filter: &mut Self| {
-            let copy = |source: &layout::Source| source.lay_out(filter.lines(&source.text), spacing);
+            let copy =
+                |source: &layout::Source| source.lay_out(filter.lines(&source.text), spacing);
             sources.iter().map(copy).collect()
         };
         // The first round finds the names, whose replacements must sort as they do.
         let copies = round(self);
-        if self.names.assign() { round(self) } else { copies }
+        if self.names.assign() {
+            round(self)
+        } else {
+            copies
+        }
     }
 
     fn omit(&mut self, what: Omission) {

@@ -46,9 +46,18 @@ impl Kind {
 
     /// Only users and what hostlists hold are numbered, so that no name can be taken for a job's id.
     fn name(self, place: usize, count: usize) -> String {
-        let numbered = |stem| format!("{stem}{:0width$}", place + 1, width = count.ilog10() as usize + 1);
+        let numbered = |stem| {
+            format!(
+                "{stem}{:0width$}",
+                place + 1,
+                width = count.ilog10() as usize + 1
+            )
+        };
         let letter = |power| char::from(b'a' + (place / 26_usize.pow(power) % 26) as u8);
-        let letters: String = (0..=(count - 1).max(1).ilog(26)).rev().map(letter).collect();
+        let letters: String = (0..=(count - 1).max(1).ilog(26))
+            .rev()
+            .map(letter)
+            .collect();
         match self {
             Self::User => numbered("user"),
             Self::Host => numbered("node"),
@@ -84,8 +93,13 @@ pub struct Names {
 /// A path, or a mail address.
 pub fn is_address(word: &str) -> bool {
     let word = word.trim_start_matches(['(', '<', '[', '"', '\'', '`']);
-    let is_path = word.contains("://") || word.matches('/').count() > 1 || word.starts_with(['/', '~']) && word.len() > 1;
-    is_path || word.split_once('@').is_some_and(|(name, host)| !name.is_empty() && host.contains('.'))
+    let is_path = word.contains("://")
+        || word.matches('/').count() > 1
+        || word.starts_with(['/', '~']) && word.len() > 1;
+    is_path
+        || word
+            .split_once('@')
+            .is_some_and(|(name, host)| !name.is_empty() && host.contains('.'))
 }
 
 impl Names {
@@ -101,20 +115,33 @@ impl Names {
     pub fn assign(&mut self) -> bool {
         let mut met = core::mem::take(&mut self.replacements);
         for (kind, names) in &mut met {
-            let mut names: Vec<&String> = names.keys().filter(|name| !self.stays(*kind, name)).collect();
+            let mut names: Vec<&String> = names
+                .keys()
+                .filter(|name| !self.stays(*kind, name))
+                .collect();
             if matches!(kind, Kind::Host | Kind::Switch) {
                 names.arrange_by(|a, b| hostlist::order(a, b));
             }
             let replacement = |(place, name): (usize, &&String)| {
                 let given = self.given_by_slurm(*kind, name);
-                ((*name).clone(), given.unwrap_or_else(|| kind.name(place, names.len())))
+                (
+                    (*name).clone(),
+                    given.unwrap_or_else(|| kind.name(place, names.len())),
+                )
             };
             let assigned = names.iter().enumerate().map(replacement).collect();
             self.replacements.insert(*kind, assigned);
         }
         // A hostlist may have named a set before the line that defines it.
-        let sets = self.replacements.get(&Kind::NodeSet).cloned().unwrap_or_default();
-        self.replacements.entry(Kind::Host).or_default().extend(sets);
+        let sets = self
+            .replacements
+            .get(&Kind::NodeSet)
+            .cloned()
+            .unwrap_or_default();
+        self.replacements
+            .entry(Kind::Host)
+            .or_default()
+            .extend(sets);
         for (kind, names) in &self.replacements {
             for (name, replacement) in names {
                 let spoken = self.spoken.entry(name.to_ascii_lowercase());
@@ -127,10 +154,14 @@ impl Names {
 
     /// Slurm names a reservation after its first account or user, as `alice_1`.
     fn given_by_slurm(&self, kind: Kind, name: &str) -> Option<String> {
-        let (owner, number) = name.rsplit_once('_').filter(|_| kind == Kind::Reservation)?;
+        let (owner, number) = name
+            .rsplit_once('_')
+            .filter(|_| kind == Kind::Reservation)?;
         let number: u32 = number.parse().ok()?;
         let known = |kind| self.replacements.get(&kind)?.get(owner).map(String::as_str);
-        let owner = known(Kind::Account).or(known(Kind::User)).or((owner == "root").then_some(owner))?;
+        let owner = known(Kind::Account)
+            .or(known(Kind::User))
+            .or((owner == "root").then_some(owner))?;
         Some(format!("{owner}_{number}"))
     }
 
@@ -157,21 +188,26 @@ impl Names {
     /// The value of the setting with this name in the catalog.
     pub fn value(&mut self, setting: &str, value: &str) -> String {
         let kind = match setting {
-            "NodeName" | "Nodes" | "DownNodes" | "SchedNodeList" | "ReqNodeList" | "ExcNodeList" | "--nodelist"
-            | "--exclude" => return self.hostlist(Kind::Host, value),
+            "NodeName" | "Nodes" | "DownNodes" | "SchedNodeList" | "ReqNodeList"
+            | "ExcNodeList" | "--nodelist" | "--exclude" => {
+                return self.hostlist(Kind::Host, value);
+            }
             "SwitchName" | "BlockName" => return self.hostlist(Kind::Switch, value),
             "--job-name" | "JobName" => return self.of(Kind::Job, value),
             "Licenses" | "--licenses" => return self.licences(value),
-            "Feature" | "Features" | "AvailableFeatures" | "Prefer" | "--constraint" | "--prefer" => {
+            "Feature" | "Features" | "AvailableFeatures" | "Prefer" | "--constraint"
+            | "--prefer" => {
                 return self.features(value);
             }
             "NodeSet" => Kind::NodeSet,
             "User" | "Users" | "UserID" | "--user" | "--users" => Kind::User,
             "AllowGroups" | "Groups" => Kind::Group,
-            "Account" | "Accounts" | "AllowAccounts" | "DenyAccounts" | "DefaultAccount" | "Parent" | "--account"
-            | "--accounts" => Kind::Account,
+            "Account" | "Accounts" | "AllowAccounts" | "DenyAccounts" | "DefaultAccount"
+            | "Parent" | "--account" | "--accounts" => Kind::Account,
             "--name" => Kind::Job,
-            "PartitionName" | "Partition" | "Alternate" | "AllowedPartitions" | "--partition" => Kind::Partition,
+            "PartitionName" | "Partition" | "Alternate" | "AllowedPartitions" | "--partition" => {
+                Kind::Partition
+            }
             "QOS" | "AllowQos" | "DenyQos" | "DefaultQOS" | "Preempt" | "--qos" => Kind::Qos,
             "ReservationName" | "--reservation" => Kind::Reservation,
             _ => return self.resources(value),
@@ -186,7 +222,11 @@ impl Names {
         }
         let item = |item: &str| {
             let name = item.trim_start_matches(['+', '-', ' ']);
-            format!("{}{}", &item[..item.len() - name.len()], self.of(kind, name))
+            format!(
+                "{}{}",
+                &item[..item.len() - name.len()],
+                self.of(kind, name)
+            )
         };
         list.split(',').map(item).collect::<Vec<_>>().join(",")
     }
@@ -205,7 +245,10 @@ impl Names {
 
     fn licences(&mut self, list: &str) -> String {
         let item = |item: &str| {
-            let (name, rest) = item.split_at(item.find([':', '*', '=', ',', ';', '|']).unwrap_or(item.len()));
+            let (name, rest) = item.split_at(
+                item.find([':', '*', '=', ',', ';', '|'])
+                    .unwrap_or(item.len()),
+            );
             self.of(Kind::Licence, name) + rest
         };
         list.split_inclusive([',', ';', '|']).map(item).collect()
@@ -214,14 +257,25 @@ impl Names {
     /// A list of TRES may name licences, in any letter case.
     fn resources(&mut self, list: &str) -> String {
         const KIND: &str = "license/";
-        if !self.renames { return list.into(); }
+        if !self.renames {
+            return list.into();
+        }
         let item = |item: &str| {
-            let Some(name) = item.get(KIND.len()..).filter(|_| is_any(&item[..KIND.len()], &[KIND])) else {
+            let Some(name) = item
+                .get(KIND.len()..)
+                .filter(|_| is_any(&item[..KIND.len()], &[KIND]))
+            else {
                 return String::from(item);
             };
             let (name, rest) = name.split_at(name.find(['=', ':', ',']).unwrap_or(name.len()));
-            let mut known = self.replacements.get(&Kind::Licence).into_iter().flat_map(BTreeMap::keys);
-            let name = known.find(|known| known.eq_ignore_ascii_case(name)).map_or(name.into(), String::clone);
+            let mut known = self
+                .replacements
+                .get(&Kind::Licence)
+                .into_iter()
+                .flat_map(BTreeMap::keys);
+            let name = known
+                .find(|known| known.eq_ignore_ascii_case(name))
+                .map_or(name.into(), String::clone);
             format!("{KIND}{}{rest}", self.of(Kind::Licence, &name))
         };
         list.split_inclusive(',').map(item).collect()

@@ -28,7 +28,8 @@ pub enum Operands {
 
 /// Whether the word could hold nothing but ids of jobs.
 pub fn is_job_list(word: &str) -> bool {
-    word.chars().all(|c| c.is_ascii_digit() || "_+,.-[]*%:".contains(c))
+    word.chars()
+        .all(|c| c.is_ascii_digit() || "_+,.-[]*%:".contains(c))
 }
 
 impl Filter {
@@ -52,11 +53,24 @@ impl Filter {
                     self.omit(Omission::UnreadLines);
                     let name = word.text.split('=').next().unwrap_or_default();
                     let is_shown = scope.named(name).is_none() && is_slip(scope, name);
-                    let is_same = getopt::options(scope, &[Word { text: name.into(), ..*word }]).is_err();
-                    kept.push(if is_shown && is_same { quote(name) } else { format!("--{WITHHELD}") });
+                    let is_same = getopt::options(
+                        scope,
+                        &[Word {
+                            text: name.into(),
+                            ..*word
+                        }],
+                    )
+                    .is_err();
+                    kept.push(if is_shown && is_same {
+                        quote(name)
+                    } else {
+                        format!("--{WITHHELD}")
+                    });
                     break;
                 };
-                let typed = words[..length].iter().map(|word| written(statement, word.span));
+                let typed = words[..length]
+                    .iter()
+                    .map(|word| written(statement, word.span));
                 kept.extend(self.option(scope, &options, typed.collect::<Vec<_>>().join(" ")));
                 words = &words[length..];
                 continue;
@@ -67,7 +81,9 @@ impl Filter {
                 Operands::None => &["hetjob", "packjob"],
                 Operands::Jobs => &["--"],
             };
-            if is_any(&word.text, separators) || (operands == Operands::Jobs && is_job_list(&word.text)) {
+            if is_any(&word.text, separators)
+                || (operands == Operands::Jobs && is_job_list(&word.text))
+            {
                 kept.push(written(statement, word.span).into());
             } else if operands == Operands::Script {
                 kept.push(quote(&self.file(&word.text, Role::Script, files)));
@@ -88,7 +104,8 @@ impl Filter {
         let values: Vec<Option<String>> = (options.iter())
             .map(|(entry, pair)| self.option_value(scope, entry, &pair.value))
             .collect();
-        let is_kept = |((_, pair), value): (&(_, Pair), &Option<String>)| value.as_ref() == Some(&pair.value);
+        let is_kept =
+            |((_, pair), value): (&(_, Pair), &Option<String>)| value.as_ref() == Some(&pair.value);
         if options.iter().zip(&values).all(is_kept) {
             return [typed].into();
         }
@@ -100,7 +117,9 @@ impl Filter {
             return [format!("{name}{}", quote(value))].into();
         }
         let long = |((entry, _), value): (&(&Entry, Pair), Option<String>)| match value? {
-            value if value.is_empty() && entry.argument != Argument::Required => Some(entry.name.into()),
+            value if value.is_empty() && entry.argument != Argument::Required => {
+                Some(entry.name.into())
+            }
             value => Some(format!("{}={}", entry.name, quote(&value))),
         };
         options.iter().zip(values).filter_map(long).collect()
@@ -115,7 +134,8 @@ impl Filter {
             // Even an irrelevant option can get its command refused.
             let line = format!("{} {}={}", scope.name, entry.name, quote(value));
             let tried = syntax::parse_command(&self.catalog, &self.blank, &line)?;
-            (scope.name == "sbatch" && matches!(tried.action, Action::Refused(_))).then(|| WITHHELD.into())
+            (scope.name == "sbatch" && matches!(tried.action, Action::Refused(_)))
+                .then(|| WITHHELD.into())
         })
     }
 }

@@ -14,9 +14,36 @@ const LONGEST_NAME: usize = 64;
 
 /// As names these tell nothing, and a sentence needs them.
 const EVERYDAY_WORDS: [&str; 30] = [
-    "a", "account", "all", "batch", "big", "cpu", "debug", "default", "gpu", "high", "i", "interactive", "job",
-    "large", "long", "low", "main", "memory", "node", "other", "others", "priority", "run", "shared", "short",
-    "small", "test", "urgent", "user", "users",
+    "a",
+    "account",
+    "all",
+    "batch",
+    "big",
+    "cpu",
+    "debug",
+    "default",
+    "gpu",
+    "high",
+    "i",
+    "interactive",
+    "job",
+    "large",
+    "long",
+    "low",
+    "main",
+    "memory",
+    "node",
+    "other",
+    "others",
+    "priority",
+    "run",
+    "shared",
+    "short",
+    "small",
+    "test",
+    "urgent",
+    "user",
+    "users",
 ];
 
 impl Names {
@@ -25,12 +52,18 @@ impl Names {
         if !self.renames {
             return text.into();
         }
-        let is_telling = |name: &str, kind| !EVERYDAY_WORDS.contains(&name) && !(self.is_lesson && kind == Kind::Job);
+        let is_telling = |name: &str, kind| {
+            !(EVERYDAY_WORDS.contains(&name) || self.is_lesson && kind == Kind::Job)
+        };
         let piece = |(place, piece): (usize, &str)| match place % 2 {
             0 => self.replace(piece, &is_telling),
             _ => self.every_name_in(piece),
         };
-        let pieces: Vec<String> = without_addresses(text).split('`').enumerate().map(piece).collect();
+        let pieces: Vec<String> = without_addresses(text)
+            .split('`')
+            .enumerate()
+            .map(piece)
+            .collect();
         pieces.join("`")
     }
 
@@ -40,20 +73,35 @@ impl Names {
 
     /// Features keep their names, but for those of people, hosts and partitions in them.
     pub fn features(&self, text: &str) -> String {
-        let kinds = [Kind::User, Kind::Host, Kind::Account, Kind::Partition, Kind::Qos, Kind::Group];
-        self.replace(text, &|name, kind| kinds.contains(&kind) && !EVERYDAY_WORDS.contains(&name))
+        let kinds = [
+            Kind::User,
+            Kind::Host,
+            Kind::Account,
+            Kind::Partition,
+            Kind::Qos,
+            Kind::Group,
+        ];
+        self.replace(text, &|name, kind| {
+            kinds.contains(&kind) && !EVERYDAY_WORDS.contains(&name)
+        })
     }
 
     /// Why a node is out of service, in an administrator's words.
     pub fn node_reason(&self, reason: &str) -> String {
-        if self.renames && !reason.is_empty() { WITHHELD.into() } else { without_addresses(reason) }
+        if self.renames && !reason.is_empty() {
+            WITHHELD.into()
+        } else {
+            without_addresses(reason)
+        }
     }
 
     /// Slurm's own words, which may end in a list of nodes, or in names between brackets.
     pub fn job_reason(&mut self, reason: &str) -> String {
         match reason.split_at(reason.find([':', '(']).map_or(reason.len(), |at| at + 1)) {
             (words, "") => words.into(),
-            (words, nodes) if words.ends_with(':') => format!("{words}{}", self.hostlist(Kind::Host, nodes)),
+            (words, nodes) if words.ends_with(':') => {
+                format!("{words}{}", self.hostlist(Kind::Host, nodes))
+            }
             (words, details) => format!("{words}{}", self.every_name_in(details)),
         }
     }
@@ -65,7 +113,8 @@ impl Names {
         let small = text.to_ascii_lowercase();
         let is_edge = |at: usize| {
             text.is_char_boundary(at)
-                && !(text[..at].ends_with(char::is_alphanumeric) && text[at..].starts_with(char::is_alphanumeric))
+                && !(text[..at].ends_with(char::is_alphanumeric)
+                    && text[at..].starts_with(char::is_alphanumeric))
         };
         let replacement = |name: &str| match self.spoken.get(name) {
             Some((kind, replacement)) => is_wanted(name, *kind).then(|| replacement.clone()),
@@ -74,7 +123,11 @@ impl Names {
         let (mut kept, mut start) = (String::new(), 0);
         while let Some(first) = text[start..].chars().next() {
             let begins_word = first.is_alphabetic() && is_edge(start);
-            let furthest = if begins_word { text.len().min(start + LONGEST_NAME) } else { start };
+            let furthest = if begins_word {
+                text.len().min(start + LONGEST_NAME)
+            } else {
+                start
+            };
             let mut ends = (start + 1..=furthest).rev().filter(|end| is_edge(*end));
             match ends.find_map(|end| Some((replacement(&small[start..end])?, end))) {
                 Some((name, end)) => (kept, start) = (kept + &name, end),
@@ -89,14 +142,20 @@ impl Names {
 
     /// A range such as `n[1-3]`, if all in it are known.
     fn hosts(&self, word: &str) -> Option<String> {
-        let is_range = word.ends_with(']') && !word.contains(' ') && hostlist::count(word) <= self.spoken.len();
+        let is_range = word.ends_with(']')
+            && !word.contains(' ')
+            && hostlist::count(word) <= self.spoken.len();
         let names = hostlist::expand(is_range.then_some(word)?, limits::NODES).ok()?;
-        let replaced = names.iter().map(|name| Some(self.spoken.get(name)?.1.as_str()));
+        let replaced = names
+            .iter()
+            .map(|name| Some(self.spoken.get(name)?.1.as_str()));
         Some(hostlist::compress(replaced.collect::<Option<Vec<_>>>()?))
     }
 }
 
 fn without_addresses(text: &str) -> String {
-    let words = text.split(' ').map(|word| if is_address(word) { WITHHELD } else { word });
+    let words = text
+        .split(' ')
+        .map(|word| if is_address(word) { WITHHELD } else { word });
     words.collect::<Vec<_>>().join(" ")
 }

@@ -15,7 +15,14 @@ use crate::syntax::source::{Statement, file_name, is_blank, trim};
 use crate::syntax::values::{is_any, items, outside_brackets};
 
 /// They begin a line whose other keys are their own.
-const HEADS: [&str; 6] = ["NodeName", "PartitionName", "NodeSet", "DownNodes", "FrontendName", "PowerAction"];
+const HEADS: [&str; 6] = [
+    "NodeName",
+    "PartitionName",
+    "NodeSet",
+    "DownNodes",
+    "FrontendName",
+    "PowerAction",
+];
 
 pub fn written<'a>(statement: &'a Statement, span: Span) -> &'a str {
     &statement.text[span.start as usize..span.end as usize]
@@ -61,7 +68,9 @@ impl Filter {
             let scope = if place == 0 { file } else { rest };
             let is_stray = is_any(&pair.key, &["Include"]) || (head.is_none() && is_head(pair));
             let value = match scope.named(&pair.key).filter(|_| !is_stray) {
-                Some(entry) if entry.name == "Reason" && is_job => Some(self.names.job_reason(&pair.value)),
+                Some(entry) if entry.name == "Reason" && is_job => {
+                    Some(self.names.job_reason(&pair.value))
+                }
                 Some(entry) => self.value(scope, entry, &pair.value),
                 None => {
                     self.omit(Omission::UnreadLines);
@@ -72,7 +81,11 @@ impl Filter {
                 if value == pair.value {
                     return written(statement, pair.span).into();
                 }
-                let quote = if value.is_empty() || value.contains(is_blank) { "\"" } else { "" };
+                let quote = if value.is_empty() || value.contains(is_blank) {
+                    "\""
+                } else {
+                    ""
+                };
                 let (sign, value) = (String::from_iter(pair.sign), value.replace('#', "\\#"));
                 format!("{}{sign}={quote}{value}{quote}", pair.key)
             }));
@@ -91,7 +104,9 @@ impl Filter {
                 let is_read = entry.name == "--signal" && is_any(value, &["KILL", "SIGKILL"]);
                 Some(if is_bare || is_read { value } else { WITHHELD }.into())
             }
-            Standing::Used | Standing::Unverified => return Some(self.read_value(scope, entry, value)),
+            Standing::Used | Standing::Unverified => {
+                return Some(self.read_value(scope, entry, value));
+            }
         };
         if kept.as_deref() != Some(value) {
             self.omit(Omission::Settings);
@@ -115,7 +130,9 @@ impl Filter {
             (_, "Reason") => self.names.node_reason(value),
             ("topology.conf", "Switches") => self.names.hostlist(Kind::Switch, value),
             ("sinfo", "--nodes") => self.names.hostlist(Kind::Host, value),
-            ("scontrol update job", "Name") | ("scancel", "--name") => self.names.of(Kind::Job, value),
+            ("scontrol update job", "Name") | ("scancel", "--name") => {
+                self.names.of(Kind::Job, value)
+            }
             (_, name) => self.names.value(name, value),
         };
         if kept != value && !self.names.renames {
@@ -136,9 +153,19 @@ impl Filter {
                     is_slip(scope, key).then(String::new)
                 }
             };
-            kept.extend(value.map(|value| if value.is_empty() { key.into() } else { format!("{key}={value}") }));
+            kept.extend(value.map(|value| {
+                if value.is_empty() {
+                    key.into()
+                } else {
+                    format!("{key}={value}")
+                }
+            }));
         }
-        if items(list).eq(kept.iter().map(String::as_str)) { list.into() } else { kept.join(",") }
+        if items(list).eq(kept.iter().map(String::as_str)) {
+            list.into()
+        } else {
+            kept.join(",")
+        }
     }
 }
 

@@ -37,8 +37,13 @@ impl Filter {
         let shell = SHELLS.into_iter().find(|shell| trim(first.text) == *shell);
         kept.put(first, Some(shell.unwrap_or(SHELLS[0]).into()));
         let mut comment = None;
-        for &line in lines[1..].iter().filter(|line| trim(line.text).starts_with('#')) {
-            let foreign = FOREIGN_DIRECTIVES.into_iter().find(|mark| line.text.starts_with(mark));
+        for &line in lines[1..]
+            .iter()
+            .filter(|line| trim(line.text).starts_with('#'))
+        {
+            let foreign = FOREIGN_DIRECTIVES
+                .into_iter()
+                .find(|mark| line.text.starts_with(mark));
             if script::directive(trim(line.text)).is_some() {
                 kept.put(line, self.directive(line, files));
             } else {
@@ -47,16 +52,24 @@ impl Filter {
                 comment = comment.or(foreign.is_none().then_some(line));
             }
         }
-        let is_command = |line: &&Line| !trim(line.text).is_empty() && !trim(line.text).starts_with('#');
+        let is_command =
+            |line: &&Line| !trim(line.text).is_empty() && !trim(line.text).starts_with('#');
         let commands: Vec<Line> = lines.iter().filter(is_command).copied().collect();
-        let [whole, commanded] = [lines, &commands].map(|lines| plain(script::body(lines.iter().map(|line| line.text))));
+        let [whole, commanded] =
+            [lines, &commands].map(|lines| plain(script::body(lines.iter().map(|line| line.text))));
         if whole == commanded && commands.iter().all(|line| is_plain(line.text)) {
             return (commands.into_iter()).for_each(|line| kept.put(line, Some(line.text.into())));
         }
         self.omit(Omission::ScriptBodies);
         match commands.first() {
             Some(&line) => kept.put(line, Some(whole)),
-            None => kept.put(comment.unwrap_or(first), Some(format!("{} {whole}", if comment.is_some() { "#" } else { SHELLS[0] }))),
+            None => kept.put(
+                comment.unwrap_or(first),
+                Some(format!(
+                    "{} {whole}",
+                    if comment.is_some() { "#" } else { SHELLS[0] }
+                )),
+            ),
         }
     }
 
@@ -70,7 +83,13 @@ impl Filter {
             return Some(format!("{} {WITHHELD}", &line.text[..end]));
         };
         let catalog = self.catalog.clone();
-        let options = self.options(catalog.scope("sbatch"), &statement, &words, Operands::None, files);
+        let options = self.options(
+            catalog.scope("sbatch"),
+            &statement,
+            &words,
+            Operands::None,
+            files,
+        );
         if line.text[words.last()?.span.end as usize..].contains('#') {
             self.omit(Omission::Comments);
         }
@@ -80,14 +99,16 @@ impl Filter {
 
 /// Whether the line is made of nothing but `sleep N`, `exit N` and `true`.
 fn is_plain(line: &str) -> bool {
-    line.split([';', '&']).all(|command| match command.split_whitespace().collect::<Vec<_>>()[..] {
-        [] | ["true"] => true,
-        ["sleep" | "exit", amount] => {
-            let (digits, unit) = split_digits(amount);
-            !digits.is_empty() && ["", "s", "m", "h", "d"].contains(&unit)
-        }
-        _ => false,
-    })
+    line.split([';', '&']).all(
+        |command| match command.split_whitespace().collect::<Vec<_>>()[..] {
+            [] | ["true"] => true,
+            ["sleep" | "exit", amount] => {
+                let (digits, unit) = split_digits(amount);
+                !digits.is_empty() && ["", "s", "m", "h", "d"].contains(&unit)
+            }
+            _ => false,
+        },
+    )
 }
 
 fn plain(body: JobBody) -> String {

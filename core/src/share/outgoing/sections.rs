@@ -82,14 +82,18 @@ impl Filter {
             }
             match role {
                 Role::Script => self.script(lines, &mut files, &mut kept),
-                Role::Settings(name @ ("commands" | "state")) => self.commands(name, lines, &mut files, &mut kept),
+                Role::Settings(name @ ("commands" | "state")) => {
+                    self.commands(name, lines, &mut files, &mut kept)
+                }
                 Role::Settings(scope) => self.settings(scope, lines, &mut files, &mut kept),
             }
         }
         for line in source::lines(text) {
             match source::header(line.text).map(|name| (name, files.reached.get(name))) {
                 Some((_, Some(name))) => kept.put(line, Some(format!("-- {name} --"))),
-                Some((name, None)) if !lesson::is_its_section(name) && name != "paste" => self.omit(Omission::UnusedFiles),
+                Some((name, None)) if !lesson::is_its_section(name) && name != "paste" => {
+                    self.omit(Omission::UnusedFiles)
+                }
                 _ => {}
             }
         }
@@ -106,37 +110,62 @@ impl Filter {
         if let Some(known) = found.and_then(|section| files.reached.get(section)) {
             return known.clone();
         }
-        let kind = if role == Role::Script { Kind::Job } else { Kind::File };
+        let kind = if role == Role::Script {
+            Kind::Job
+        } else {
+            Kind::File
+        };
         let name = self.names.of(kind, name);
         let Some(section) = found else {
             return name;
         };
         let namesakes = files.namesakes.entry(name.clone()).or_default();
         *namesakes += 1;
-        let name = if *namesakes > 1 { format!("{namesakes}/{name}") } else { name };
+        let name = if *namesakes > 1 {
+            format!("{namesakes}/{name}")
+        } else {
+            name
+        };
         files.reached.insert(section, name.clone());
         files.unread.push((section, role));
         name
     }
 
-    fn settings(&mut self, scope: &'static str, lines: &[Line], files: &mut Files, kept: &mut Kept) {
+    fn settings(
+        &mut self,
+        scope: &'static str,
+        lines: &[Line],
+        files: &mut Files,
+        kept: &mut Kept,
+    ) {
         for &line in lines {
             match assumption::read(line.text).filter(|_| scope == "playground") {
                 Some(assumed) => kept.put(line, Some(self.assumption(assumed))),
-                None if records::without_comment(line.text) != line.text => self.omit(Omission::Comments),
+                None if records::without_comment(line.text) != line.text => {
+                    self.omit(Omission::Comments)
+                }
                 None => {}
             }
         }
         for statement in source::statements(lines, records::without_comment) {
             let text = match records::included(&statement.text) {
-                Some(path) => Some(format!("Include {}", self.file(path, Role::Settings(scope), files))),
+                Some(path) => Some(format!(
+                    "Include {}",
+                    self.file(path, Role::Settings(scope), files)
+                )),
                 None => self.record(scope, &joined(&statement)),
             };
             kept.put(statement.first_line(), text);
         }
     }
 
-    fn commands(&mut self, section: &'static str, lines: &[Line], files: &mut Files, kept: &mut Kept) {
+    fn commands(
+        &mut self,
+        section: &'static str,
+        lines: &[Line],
+        files: &mut Files,
+        kept: &mut Kept,
+    ) {
         for &line in lines.iter().filter(|line| trim(line.text).starts_with('#')) {
             if section == "commands" {
                 kept.put(line, self.comment(line));
@@ -158,7 +187,9 @@ impl Filter {
     /// A submission that was commented out is not written for the reader, and is treated as any other.
     fn comment(&mut self, line: Line) -> Option<String> {
         let text = trim(line.text).trim_start_matches('#');
-        let mut words = text.split_whitespace().skip_while(|word| word.ends_with('$'));
+        let mut words = text
+            .split_whitespace()
+            .skip_while(|word| word.ends_with('$'));
         let is_argument = |word: &str| word.starts_with('-') || word.contains(['/', '.']);
         if words.next() != Some("sbatch") || !words.next().is_some_and(is_argument) {
             return Some(self.names.prose(line.text));
@@ -169,7 +200,11 @@ impl Filter {
             namesakes: BTreeMap::new(),
             unread: Vec::new(),
         };
-        let command = self.command(&Statement::single(Line { text, ..line }), true, &mut no_files)?;
+        let command = self.command(
+            &Statement::single(Line { text, ..line }),
+            true,
+            &mut no_files,
+        )?;
         Some(format!("#{command}"))
     }
 
@@ -184,7 +219,9 @@ impl Filter {
             About::Partitions => Some(Kind::Partition),
             _ => None,
         };
-        if let (Some(kind), Extent::Only(names) | Extent::Except(names)) = (kind, &mut assumed.extent) {
+        if let (Some(kind), Extent::Only(names) | Extent::Except(names)) =
+            (kind, &mut assumed.extent)
+        {
             *names = names.iter().map(|name| self.names.of(kind, name)).collect();
         }
         assumption::write(&assumed)

@@ -35,7 +35,11 @@ impl Planter {
             .flat_map(|entry| entry.spellings())
             .collect();
         let name = self.pick(&names);
-        let gap = if is_option(name) && name.len() == 2 { " " } else { "=" };
+        let gap = if is_option(name) && name.len() == 2 {
+            " "
+        } else {
+            "="
+        };
         format!("{name}{gap}{}", self.mark())
     }
 
@@ -101,8 +105,21 @@ impl Planter {
             "backfill",
             "run 3",
         ];
-        let script = ["#SBATCH {sbatch}", "#SBATCH --mem=100 # {}", "# {}", "##SBATCH {sbatch}", "#PBS -M {}", "  #SBATCH {sbatch}"];
-        let body = ["export A={}", "./run {} && sleep 3m", "#SBATCH {sbatch}", "exit 3 # {}", "cat <<END\n{}\nEND"];
+        let script = [
+            "#SBATCH {sbatch}",
+            "#SBATCH --mem=100 # {}",
+            "# {}",
+            "##SBATCH {sbatch}",
+            "#PBS -M {}",
+            "  #SBATCH {sbatch}",
+        ];
+        let body = [
+            "export A={}",
+            "./run {} && sleep 3m",
+            "#SBATCH {sbatch}",
+            "exit 3 # {}",
+            "cat <<END\n{}\nEND",
+        ];
         [
             "A title\n-- slurm.conf --\nSelectTypeParameters=CR_Core_Memory\nDefMemPerCPU=100\nGresTypes=gpu\n".into(),
             self.some(8, &settings),
@@ -131,18 +148,26 @@ fn no_mark_leaves_and_the_schedule_stays() {
         link.pinned = Some(scenario.clone());
         let opened = Link::parse(&link.to_fragment().unwrap()).unwrap();
         let [file, renamed] = [false, true].map(|rename| Outgoing::of(&link, rename).link.scenario);
-        assert_eq!((&opened.scenario, opened.pinned.as_ref()), (&file, Some(&file)));
+        assert_eq!(
+            (&opened.scenario, opened.pinned.as_ref()),
+            (&file, Some(&file))
+        );
 
         let mut session = Session::new(&file);
         while !session.work().finished {}
         let table = jobs_csv(&session.records());
-        let pictures = [Figure::Map, Figure::Timeline].map(|figure| draw(&scenario, figure, None, Some("1"), 800));
+        let pictures = [Figure::Map, Figure::Timeline]
+            .map(|figure| draw(&scenario, figure, None, Some("1"), 800));
         for text in [&file, &renamed, &table].into_iter().chain(&pictures) {
             assert!(!text.contains(MARK), "seed {seed}:\n{text}\nof\n{scenario}");
         }
         let played = schedule(&scenario);
         for copy in [file, renamed] {
-            assert_eq!(schedule(&copy), played, "seed {seed}:\n{copy}\nof\n{scenario}");
+            assert_eq!(
+                schedule(&copy),
+                played,
+                "seed {seed}:\n{copy}\nof\n{scenario}"
+            );
         }
     }
 }
@@ -153,11 +178,16 @@ fn the_apps_pictures_hold_nothing_unread() {
     for seed in 0..10 {
         let (random, catalog) = (Random(seed), Catalog::load());
         let scenario = Planter { random, catalog }.scenario();
-        let mut session = Session::new(&scenario.replace("-J /home/qzx", "-J ").replace("ask qzx", "ask "));
+        let mut session = Session::new(
+            &scenario
+                .replace("-J /home/qzx", "-J ")
+                .replace("ask qzx", "ask "),
+        );
         while !session.work().finished {}
         let focus = Focus::default();
         let frame = session.frame(&Address::END, &focus);
-        let pictures = map_svg(&frame.map, &focus, 800) + &timeline_svg(&frame.timeline, &focus, 800);
+        let pictures =
+            map_svg(&frame.map, &focus, 800) + &timeline_svg(&frame.timeline, &focus, 800);
         assert!(!pictures.contains(MARK), "seed {seed}:\n{pictures}");
     }
 }

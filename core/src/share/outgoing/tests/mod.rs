@@ -9,19 +9,30 @@ use crate::api::replay;
 use crate::import::{import, read};
 use crate::syntax::tests::recorded_cases;
 
-const CLUSTER: &str = "-- slurm.conf --\nNodeName=pear[1-2] CPUs=4\nPartitionName=medlar_lab Nodes=ALL Default=YES\n";
+const CLUSTER: &str =
+    "-- slurm.conf --\nNodeName=pear[1-2] CPUs=4\nPartitionName=medlar_lab Nodes=ALL Default=YES\n";
 
 fn shared(scenario: &str) -> String {
-    Outgoing::of(&Link::new(scenario, None, None), false).link.scenario
+    Outgoing::of(&Link::new(scenario, None, None), false)
+        .link
+        .scenario
 }
 
 fn sample(name: &str) -> String {
-    std::fs::read_to_string(format!("{}/../tests/samples/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    std::fs::read_to_string(format!(
+        "{}/../tests/samples/{name}",
+        env!("CARGO_MANIFEST_DIR")
+    ))
+    .unwrap()
 }
 
 fn imported(names: &[&str]) -> String {
     let texts: Vec<String> = names.iter().map(|name| sample(name)).collect();
-    let files: Vec<_> = names.iter().zip(&texts).map(|(name, text)| (*name, &**text)).collect();
+    let files: Vec<_> = names
+        .iter()
+        .zip(&texts)
+        .map(|(name, text)| (*name, &**text))
+        .collect();
     import(&files).unwrap().scenario
 }
 
@@ -69,8 +80,14 @@ fn schedule(scenario: &str) -> Vec<String> {
 #[test]
 fn recorded_cases_keep_their_schedules() {
     // All of them take minutes in a debug build.
-    let step = if std::env::var_os("ALL_CASES").is_some() { 1 } else { 12 };
-    let cases = recorded_cases().into_iter().filter(|(name, _)| !name.starts_with("scale/"));
+    let step = if std::env::var_os("ALL_CASES").is_some() {
+        1
+    } else {
+        12
+    };
+    let cases = recorded_cases()
+        .into_iter()
+        .filter(|(name, _)| !name.starts_with("scale/"));
     let changed = cases.step_by(step).filter(|(_, text)| {
         let scenario = import(&[("", text)]).unwrap().scenario;
         let (copy, played) = (shared(&scenario), schedule(&scenario));
@@ -99,41 +116,86 @@ fn the_copy_says_what_stayed_behind_and_keeps_a_slip_in_sight() {
     let copy = "MaxJobCont=withheld\n-- job.sh --\n#!/bin/bash\nsleep 2m\n#SBATCH -n2\n-- commands --\nsbatch job.sh\nsbatch --tiem\n";
     assert_eq!(essentials(&text, false), format!("{CLUSTER}{copy}"));
     use Omission::*;
-    let left_out: Vec<_> = Outgoing::of(&Link::new(&text, None, None), false).left_out().collect();
-    assert_eq!(left_out, [ScriptBodies, ScriptArguments, Settings, PathsAndAddresses, Comments, UnreadLines]);
+    let left_out: Vec<_> = Outgoing::of(&Link::new(&text, None, None), false)
+        .left_out()
+        .collect();
+    assert_eq!(
+        left_out,
+        [
+            ScriptBodies,
+            ScriptArguments,
+            Settings,
+            PathsAndAddresses,
+            Comments,
+            UnreadLines
+        ]
+    );
 }
 
 #[test]
 fn a_renamed_link_opens_on_the_same_step_node_and_comparison() {
-    let text = format!("Why does Medlar wait for pear[1-2]?\n{CLUSTER}# Ours.\n-- commands --\nmedlar$ sbatch -J graft\nschedule\n");
+    let text = format!(
+        "Why does Medlar wait for pear[1-2]?\n{CLUSTER}# Ours.\n-- commands --\nmedlar$ sbatch -J graft\nschedule\n"
+    );
     let mut link = Link::new(&text, Some("8/1@medlar_lab/fit"), Some("node:pear2"));
     link.pinned = Some(text.replace("CPUs=4", "CPUs=4\nNodeName=apple"));
     let link = Outgoing::of(&link, true).link;
-    assert_eq!((link.step.unwrap(), link.job.unwrap()), ("8/1@part-a/fit".into(), "node:node3".into()));
+    assert_eq!(
+        (link.step.unwrap(), link.job.unwrap()),
+        ("8/1@part-a/fit".into(), "node:node3".into())
+    );
     let lines: Vec<&str> = link.scenario.lines().collect();
     assert_eq!(lines[0], "Why does user1 wait for node[2-3]?");
     assert_eq!(lines[6..], ["user1$ sbatch -J job-a", "schedule"]);
-    assert!(link.pinned.unwrap().contains("NodeName=node[2-3] CPUs=4\nNodeName=node1\n"));
+    assert!(
+        link.pinned
+            .unwrap()
+            .contains("NodeName=node[2-3] CPUs=4\nNodeName=node1\n")
+    );
 }
 
 #[test]
 fn a_paste_leaves_only_what_was_read_of_it() {
-    let paste = format!("Dear Ann, my password is hunter2.\n{}\nRegards, qzx@example.org\n", sample("scontrol.txt"));
+    let paste = format!(
+        "Dear Ann, my password is hunter2.\n{}\nRegards, qzx@example.org\n",
+        sample("scontrol.txt")
+    );
     let text = format!("A ticket\n-- paste --\n{paste}-- commands --\nschedule\nbackfill\n");
     let step = (text.lines().count() - 1).to_string();
     for rename in [false, true] {
         let link = Outgoing::of(&Link::new(&text, Some(&step), None), rename).link;
         let copy = &link.scenario;
-        assert!(!["hunter2", "qzx", "/home"].iter().any(|mark| copy.contains(mark)), "{copy}");
-        assert_eq!(copy.lines().nth(link.step.unwrap().parse::<usize>().unwrap() - 1), Some("schedule"));
-        let jobs = |text: &str| schedule(text).pop().unwrap().split_once(' ').unwrap().1.to_owned();
+        assert!(
+            !["hunter2", "qzx", "/home"]
+                .iter()
+                .any(|mark| copy.contains(mark)),
+            "{copy}"
+        );
+        assert_eq!(
+            copy.lines()
+                .nth(link.step.unwrap().parse::<usize>().unwrap() - 1),
+            Some("schedule")
+        );
+        let jobs = |text: &str| {
+            schedule(text)
+                .pop()
+                .unwrap()
+                .split_once(' ')
+                .unwrap()
+                .1
+                .to_owned()
+        };
         assert_eq!(jobs(copy), jobs(&text));
         assert_eq!(assumed(copy), assumed(&text));
     }
 }
 
 fn assumed(scenario: &str) -> std::collections::BTreeSet<&'static str> {
-    read(scenario).assumptions.iter().map(|one| one.fact.name()).collect()
+    read(scenario)
+        .assumptions
+        .iter()
+        .map(|one| one.fact.name())
+        .collect()
 }
 
 #[test]
@@ -150,7 +212,14 @@ fn no_name_path_or_address_is_left() {
                     -- slurm.conf --\nLicenses=damson:4\n";
     let waiting = "-- state --\nJobId=60 Reason=ReqNodeNotAvail,_UnavailableNodes:pear02\nquince$ sbatch -w pear02\n";
     let scenarios = [
-        imported(&["slurm.conf", "nodes.conf", "gres.conf", "topology.conf", "harvest.sh"]) + commands + licensed,
+        imported(&[
+            "slurm.conf",
+            "nodes.conf",
+            "gres.conf",
+            "topology.conf",
+            "harvest.sh",
+        ]) + commands
+            + licensed,
         imported(&["scontrol.txt"]) + waiting,
         imported(&["tables.txt"]),
         imported(&["nodes.conf", "dump.cfg", "slurm.conf"]),
