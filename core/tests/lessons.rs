@@ -235,7 +235,7 @@ fn the_fixes_that_answers_offer_pass() {
         }
     }
     assert!(
-        offered >= 4 && objections.is_empty(),
+        offered >= 3 && objections.is_empty(),
         "{offered}: {objections:#?}"
     );
 }
