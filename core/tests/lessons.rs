@@ -138,6 +138,10 @@ fn a_fix_at_the_prompt_passes() {
             "alice$ scontrol update JobId=2 Dependency=afterany:1 ArrayTaskThrottle=2",
         ),
         (12, "scontrol update NodeName=g1 Weight=5"),
+        (
+            13,
+            "alice$ scontrol update JobId=2 CPUsPerTask=2 MinCPUsNode=2 NumCPUs=2",
+        ),
         (15, "scontrol update PartitionName=main PreemptMode=REQUEUE"),
     ] {
         let lesson = lesson(number);

@@ -81,3 +81,21 @@ test("an iframe takes a query and a link's fragment", async (t) => {
   await frame.locator(".why h2", { hasText: "job 3" }).waitFor();
   assert.equal(await frame.locator(".timeline").count(), 0);
 });
+
+test("a demo fills a flex row, and says so if its job doesn't exist", async (t) => {
+  const page = await visitPage(t, '<div style="display: flex"><slurm-scope src="waiting.case" job="99"></slurm-scope></div>');
+  await see(page, ".why", "no job 99");
+  assert.equal((await page.locator("slurm-scope").boundingBox())?.width, (await page.locator("main").boundingBox())?.width);
+});
+
+test("an iframe of another origin copies, and follows a dark page", async (t) => {
+  const address = `${SITE}embed/index.html?panels=why${new URL(linkTo(SCENARIO)).hash}`.replaceAll("&", "&amp;");
+  const body = `<style>html { color-scheme: dark }</style><iframe title="Demo" width="380" height="600" src="${address}"></iframe>`;
+  const page = await visitPage(t, body, { colorScheme: null });
+  const frame = page.frameLocator("iframe");
+  await frame.getByRole("button", { name: /^Copy/ }).first().click();
+  await frame.locator(".toast", { hasText: "Copied" }).waitFor();
+  assert.match(await page.evaluate(() => navigator.clipboard.readText()), /Why does job/);
+  const ink = await frame.locator(".why h2").evaluate((title) => getComputedStyle(title).color);
+  assert.ok(Number(ink.match(/\d+/)?.[0]) > 128, ink);
+});

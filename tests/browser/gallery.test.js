@@ -29,8 +29,34 @@ test("a puzzle is found by its symptom, or by Slurm's reason", async (t) => {
   assert.deepEqual(await titles(), ["Starved of licences"]);
   await page.getByLabel("Symptom or reason").fill("idle, MAINTENANCE");
   assert.deepEqual(await titles(), ["A maintenance reservation ahead"]);
-  await page.getByLabel("Symptom or reason").fill("zebra");
-  await see(page, "dialog .empty", "Try fewer");
+  for (const [query, title] of [
+    ["pending", "The eighth GPU"],
+    ["why is my job stuck?", "Draining nodes"],
+    ["gpu idle", "A free GPU is not enough"],
+    ["oversubscribe", "Oversubscription that nobody asked for"],
+    ["Reason=Resources", "CPUs that are hyperthreads"],
+    ["AssocGrpMemLimit", "First come is not first served"],
+    ["(Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions)", "Draining nodes"],
+    ["ReqNodeNotAvail, UnavailableNodes:gpu[01-02]", "A maintenance reservation ahead"],
+    ["sbatch: error: Batch job submission failed: Requested node configuration is not available", "Cores kept for the system"],
+  ]) {
+    await page.getByLabel("Symptom or reason").fill(query);
+    const found = await titles();
+    assert.ok(found.includes(title) && !found.includes("Memory that nobody counts") === (query !== "oversubscribe"), `${query}: ${found}`);
+  }
+  for (const query of ["zebra", "очередь"]) {
+    await page.getByLabel("Symptom or reason").fill(query);
+    await see(page, "dialog .empty", "No case fits");
+  }
+});
+
+test("the release that cures an incident is one click away", async (t) => {
+  const page = await visit(t);
+  await pick(page, "Gallery", "An edit that makes");
+  await see(page, ".reason", "BadConstraints");
+  await button(page, "15.08.9").click();
+  await see(page, ".reason", "RUNNING");
+  assert.equal(await page.getByLabel("Slurm release").inputValue(), "15.08.9");
 });
 
 test("a pinned run is compared with one on another release", async (t) => {

@@ -3,8 +3,9 @@
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import { test } from "node:test";
+import { inflateSync } from "node:zlib";
 
-import { SITE, button, linkTo, saved, see, visit } from "./harness.js";
+import { SITE, assertAccessible, button, drop, enter, linkTo, saved, see, visit } from "./harness.js";
 
 const ONE_NODE = "-- slurm.conf --\nNodeName=secret1\nPartitionName=p Nodes=ALL Default=YES\n";
 
@@ -31,29 +32,83 @@ test("a job's name stays text in the page and in every export", async (t) => {
   assert.match(await saved(page, "Save the jobs as CSV"), /^2,'=1\+1,/m);
 });
 
-test("private names are replaced, and the link is copied", async (t) => {
-  const page = await visit(t, linkTo(`${ONE_NODE}-- commands --\nzoe$ sbatch -J thesis\nzoe$ sbatch\nschedule`));
-  await see(page, ".queue", "thesis");
+const OTHER_NAMES = { name: /Use other names/ };
+const PRIVATE = `Why does zoe wait?\n${ONE_NODE.replace("=p ", "=smithlab ")}-- commands --\nzoe$ sbatch -J thesis\nzoe$ sbatch\nschedule`;
+const NAMES = /zoe|thesis|secret|smithlab/;
+
+/** Opens the dialog, turns other names on, and gives the link. */
+async function renamedLink(page) {
   await button(page, "Share").click();
-  await button(page, "Replace private names").click();
-  await see(page, ".toast", "replaced");
-  assert.doesNotMatch(await saved(page, "Save as a file"), /zoe|thesis|secret/);
-  await page.locator(".queue", { hasNotText: "thesis" }).waitFor();
+  await page.getByRole("checkbox", OTHER_NAMES).check();
+  await see(page, ".outgoing", "node1");
   await button(page, "Copy link").click();
   await see(page, ".toast", "Copied");
-  const other = await visit(t, await page.evaluate(() => navigator.clipboard.readText()));
-  await see(other, ".reason", "Resources");
-  assert.doesNotMatch(await other.locator(".app").innerText(), /zoe|thesis|secret/);
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+test("other names change only the copy, which opens on the same stage and job", async (t) => {
+  const page = await visit(t, linkTo(PRIVATE).replace("&", "&step=8/2@smithlab/fit&job=2&"));
+  await see(page, ".why h2", "job 2");
+  const step = await page.locator(".decision strong").first().innerText();
+  const other = await visit(t, await renamedLink(page));
+  assert.doesNotMatch(await saved(page, "Save as a file"), NAMES);
+  await see(other, ".why h2", "job 2");
+  await see(other, ".decision", step);
+  await see(other, ".story", "Why does user1 wait?");
+  await see(other, ".queue", "job-a");
+  assert.doesNotMatch(await other.locator(".app").innerText(), NAMES);
+  await page.reload();
+  await see(page, ".queue", "thesis");
 });
 
-test("a link too long for mail offers a file, without passwords", async (t) => {
+test("a link opens on the chosen node", async (t) => {
+  const page = await visit(t, linkTo(PRIVATE));
+  await page.locator(".map [data-node]").first().click({ position: { x: 8, y: 8 } });
+  await see(page, ".why h2", "secret1");
+  await see(await visit(t, await renamedLink(page)), ".why h2", "node1");
+});
+
+test("a link holds the view and the pinned run", async (t) => {
+  const page = await visit(t, linkTo(PRIVATE));
+  await button(page, "Compare").click();
+  await button(page, "Pin this run").click();
+  await enter(page, "scancel 1");
+  await enter(page, "schedule");
+  const other = await visit(t, await renamedLink(page));
+  await see(other, ".comparison ins", "scancel 1");
+  assert.doesNotMatch(await other.locator(".app").innerText(), NAMES);
+});
+
+test("the dialog shows all that leaves, and an imported cluster leaves under other names", async (t) => {
+  const page = await visit(t);
+  await drop(page, {
+    "slurm.conf": `# Call 555-0100.\nAccountingStoragePass=hunter2\n${ONE_NODE.split("--\n")[1]}`,
+    "job.sh": "#!/bin/bash\n#SBATCH -t 5 --mail-user=zoe@example.org\nmysql -phunter2\nsleep 60\n",
+  });
+  await see(page, ".map", "secret1");
+  await button(page, "Share").click();
+  assert.ok(await page.getByRole("checkbox", OTHER_NAMES).isChecked());
+  await see(page, ".outgoing", "node1");
+  await page.getByRole("checkbox", OTHER_NAMES).uncheck();
+  await see(page, ".outgoing", "secret1");
+  await see(page, ".left-out", "what scripts do besides");
+  await assertAccessible(page);
+  const file = await saved(page, "Save as a file");
+  const packed = new URLSearchParams(await page.getByLabel("Link", { exact: true }).inputValue()).get("z");
+  assert.equal(inflateSync(Buffer.from(packed, "base64url")).toString(), file);
+  const words = (text) => text.trim().split(/\s+/);
+  assert.deepEqual(words(await page.locator(".outgoing").innerText()), words(file));
+  assert.match(file, /#SBATCH -t 5\nsleep 1m/);
+  assert.doesNotMatch(file, /hunter2|555|zoe/);
+});
+
+test("a link too long for mail offers a file", async (t) => {
   const noise = Array.from({ length: 100 }, (_, n) => `# ${createHash("sha256").update(String(n)).digest("hex")}\n`);
-  const page = await visit(t, linkTo(`${ONE_NODE}AccountingStoragePass=hunter2\n${noise.join("")}`));
+  const page = await visit(t, linkTo(`${ONE_NODE}-- commands --\n${noise.join("")}`));
   await see(page, ".map", "secret1");
   await button(page, "Share").click();
   await see(page, "dialog .caution", "Send the file instead");
-  const file = await saved(page, "Save as a file");
-  assert.ok(file.includes(noise[99]) && !file.includes("hunter2"));
+  assert.ok((await saved(page, "Save as a file")).includes(noise[99]));
 });
 
 test("a link that was cut short or is too new says so, and the page still works", async (t) => {

@@ -1,5 +1,6 @@
 // Puts the app on a page. Every file is found from this script's own address.
 
+import { copy } from "./clipboard.js";
 import { Connection, compileEngine } from "./connection.js";
 import { LazyEditor } from "./editor-preview.js";
 import { download, readFiles } from "./files.js";
@@ -32,8 +33,7 @@ const platform = {
   connect: (...parameters) => new Connection(...parameters),
   /** @param {(news: object) => void} onNews */
   openShelf: (onNews) => new Shelf(onNews),
-  /** @param {string} text */
-  copy: async (text) => navigator.clipboard.writeText(text),
+  copy,
 
   /**
    * @param {HTMLElement} place

@@ -12,7 +12,7 @@ const SIDE_BY_SIDE: u32 = 560;
 const GAP: u32 = 24;
 
 pub struct Pinned {
-    text: String,
+    pub text: String,
     session: Session,
     pub progress: Progress,
 }

@@ -55,7 +55,7 @@ pub fn read(shown: &Bookmark, mut reading: Reading) -> Document {
     }
 }
 
-fn attempted(shown: &Bookmark) -> Option<Lesson> {
+pub fn attempted(shown: &Bookmark) -> Option<Lesson> {
     match &shown.origin {
         Origin::Lesson(lesson) => Lesson::read(lesson),
         _ => None,

@@ -1,8 +1,7 @@
 //! Carries out the changes to the text that are not typing.
 
-use slurmscope::api::Link;
 use slurmscope::api::app::{
-    Address, Lesson, Remedy, Subject, append_commands, remove_entry, rename, run_one_more_minute,
+    Address, Lesson, Remedy, Subject, append_commands, remove_entry, run_one_more_minute,
     save_entry, sections, set_release,
 };
 
@@ -26,7 +25,7 @@ pub fn apply(
     Ok(match edit {
         Edit::Put(bookmark, Cause::Opened) => (opened(bookmark), Cause::Opened),
         Edit::Put(bookmark, cause) => (bookmark, cause),
-        Edit::OpenLink(address) => (open(&address)?, Cause::Linked),
+        Edit::OpenLink(address) => crate::sharing::open(&address)?,
         Edit::Import(import) => importing::apply(import, current)?,
         Edit::Fix { position, lines } => {
             let fix = fixes.get(position).filter(|fix| fix.lines == lines);
@@ -42,7 +41,7 @@ pub fn apply(
         }
         Edit::Append(lines) => {
             let subject = subject.filter(|_| !lines.contains("sbatch"));
-            (end(append_commands(text, &lines), subject), Cause::Changed)
+            (end(with_commands(current, &lines), subject), Cause::Changed)
         }
         Edit::Tick => (end(run_one_more_minute(text), subject), Cause::Ticked),
         Edit::Save(entry) => (
@@ -54,10 +53,6 @@ pub fn apply(
         Edit::Workload(seed) => {
             let lines = format!("workload Seed={seed} Jobs={RANDOM_JOBS}\nrun");
             (end(append_commands(text, &lines), None), Cause::Changed)
-        }
-        Edit::Rename => {
-            let job = subject.filter(|subject| matches!(subject, Subject::Job(_)));
-            (end(rename(text), job), Cause::Renamed)
         }
     })
 }
@@ -80,7 +75,7 @@ pub fn opened(bookmark: Bookmark) -> Bookmark {
 }
 
 /// A lesson opens as a fresh attempt at it.
-fn as_lesson(text: &str) -> Option<Bookmark> {
+pub fn as_lesson(text: &str) -> Option<Bookmark> {
     let lesson = Lesson::read(text)?;
     Some(Bookmark::new(
         lesson.scenario,
@@ -88,14 +83,9 @@ fn as_lesson(text: &str) -> Option<Bookmark> {
     ))
 }
 
-fn open(address: &str) -> Result<Bookmark, String> {
-    let link = Link::parse(address).map_err(|error| error.to_string())?;
-    if let Some(lesson) = as_lesson(&link.scenario) {
-        return Ok(lesson);
-    }
-    Ok(Bookmark {
-        at: link.step.map_or(Ok(Address::END), |step| step.parse())?,
-        subject: link.job.map(Subject::Job),
-        ..Bookmark::new(link.scenario, Origin::Own)
-    })
+/// In a lesson, a change goes where it still counts.
+fn with_commands(current: &Bookmark, lines: &str) -> String {
+    let lesson = crate::document::attempted(current);
+    let changed = lesson.and_then(|lesson| lesson.with_change(&current.text, lines));
+    changed.unwrap_or_else(|| append_commands(&current.text, lines))
 }

@@ -3,15 +3,17 @@
 
 use std::collections::VecDeque;
 
-use slurmscope::api::app::{Answer, Depth, Direction, Progress, Session, jobs_csv, sections};
-use slurmscope::api::{Link, markdown};
+use slurmscope::api::app::{
+    Answer, Depth, Direction, Outgoing, Progress, Session, Subject, jobs_csv, sections,
+};
+use slurmscope::api::markdown;
 
 use crate::comparing::Pinned;
 use crate::protocol::{
-    Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, Shared, View,
+    Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, View,
 };
 use crate::replay::Replay;
-use crate::{document, edit, scene};
+use crate::{document, edit, scene, sharing};
 
 pub struct Host {
     post: Box<dyn Fn(Message)>,
@@ -22,6 +24,8 @@ pub struct Host {
     view: View,
     phase: Phase,
     pinned: Option<Pinned>,
+    /// What the link that is being opened asks about.
+    linked: Option<Subject>,
 }
 
 enum Phase {
@@ -41,6 +45,7 @@ impl Host {
             view: View::default(),
             phase: Phase::Idle,
             pinned: None,
+            linked: None,
         }
     }
 
@@ -128,6 +133,10 @@ impl Host {
                 if cause != Cause::Ticked {
                     self.view.window = None;
                 }
+                self.linked = bookmark
+                    .subject
+                    .clone()
+                    .filter(|_| matches!(cause, Cause::Linked(..)));
                 self.respond(Response::Rewritten(bookmark.clone(), cause));
                 self.open(bookmark);
             }
@@ -141,26 +150,24 @@ impl Host {
         }
     }
 
-    /// Of an attempt at a lesson, it is the lesson that is handed on.
-    fn text_to_share(&self) -> &str {
-        match &self.wanted.origin {
-            Origin::Lesson(lesson) => lesson,
-            _ => &self.wanted.text,
-        }
+    fn outgoing(&self, rename: bool) -> Outgoing {
+        let shown = self.replay().and_then(|replay| replay.shown.as_ref());
+        let pinned = self.pinned.as_ref().map(|pinned| pinned.text.as_str());
+        Outgoing::of(
+            &sharing::link(&self.wanted, shown, self.view.board, pinned),
+            rename,
+        )
     }
 
     fn export(&self, export: Export) -> Option<Response> {
         let (name, text) = match export {
-            Export::Link => return Some(Response::Link(self.link())),
-            Export::Scenario => (
+            Export::Link { rename } => {
+                let shared = sharing::shared(&self.outgoing(rename), rename);
+                return Some(Response::Link(Box::new(shared)));
+            }
+            Export::Scenario { rename } => (
                 "scenario.case",
-                slurmscope::api::app::Outgoing::of(
-                    &Link::new(self.text_to_share(), None, None),
-                    false,
-                )
-                .link()
-                .scenario
-                .clone(),
+                self.outgoing(rename).link().scenario.clone(),
             ),
             Export::Answer => ("answer.md", markdown(self.answer()?)),
             Export::Jobs => ("jobs.csv", jobs_csv(&self.replay()?.session.records())),
@@ -169,27 +176,16 @@ impl Host {
         Some(Response::File { name, text })
     }
 
-    fn link(&self) -> Result<Shared, String> {
-        let shown = self.replay().and_then(|replay| replay.shown.as_ref());
-        let (at, subject) = shown
-            .map_or((&self.wanted.at, &self.wanted.subject), |(at, subject)| {
-                (at, subject)
-            });
-        let job = scene::focus(subject.as_ref(), None).job;
-        let link = Link::new(self.text_to_share(), Some(&at.to_string()), job.as_deref());
-        let fragment = link.to_fragment().map_err(|error| error.to_string())?;
-        Ok(Shared {
-            too_long_for_chat: fragment.len() > Link::LONGEST_FOR_CHAT,
-            fragment,
-        })
-    }
-
     fn stop(&mut self) {
         self.phase = match std::mem::replace(&mut self.phase, Phase::Idle) {
             Phase::Playing(mut session, _) => {
                 let outline = session.outline();
                 self.respond(Response::Played(scene::commands(&outline.commands)));
-                Phase::Played(Box::new(Replay::new(*session, outline.suggested_job)))
+                Phase::Played(Box::new(Replay::new(
+                    *session,
+                    outline.suggested_job,
+                    self.linked.take(),
+                )))
             }
             other => {
                 self.pinned

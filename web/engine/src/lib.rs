@@ -10,5 +10,6 @@ mod merge;
 pub mod protocol;
 mod replay;
 mod scene;
+mod sharing;
 
 pub use host::Host;

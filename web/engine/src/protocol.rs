@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 use slurmscope::api::Comparison;
 use slurmscope::api::app::{
     Address, Answer, Assumption, Chart, CommandEntry, Depth, Diagnostic, Direction, Entry, Help,
-    Lesson, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage, Verdict,
+    Lesson, Omission, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage,
+    Verdict,
 };
 
 /// A page works only with a worker of its own version.
@@ -61,8 +62,6 @@ pub enum Edit {
     Release(String),
     /// Adds random jobs from this seed, and a `run`.
     Workload(u32),
-    /// Replaces the names of users, accounts, hosts and jobs.
-    Rename,
 }
 
 /// A name and a text. A paste has no name.
@@ -182,8 +181,13 @@ pub enum Board {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Export {
-    Link,
-    Scenario,
+    Link {
+        rename: bool,
+    },
+    /// What the link holds, as a file.
+    Scenario {
+        rename: bool,
+    },
     Answer,
     Jobs,
 }
@@ -216,7 +220,7 @@ pub enum Response {
     Fuller(Reply),
     /// Follows the first scene of each text that is a lesson or an attempt at one.
     Reviewed(Review),
-    Link(Result<Shared, String>),
+    Link(Box<Shared>),
     File {
         name: String,
         text: String,
@@ -242,20 +246,33 @@ pub enum Review {
 pub enum Cause {
     /// From the gallery, a lesson or a file.
     Opened,
-    Linked,
+    /// With the link's view, and its pinned run.
+    Linked(Board, Option<String>),
     Imported(Imported),
     Changed,
     Fixed,
     /// At an earlier step, so the new text lacks the commands after that.
     FixedEarlier,
     Ticked,
-    Renamed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Shared {
-    pub fragment: String,
+    /// Or why there is none.
+    pub fragment: Result<String, String>,
     pub too_long_for_chat: bool,
+    pub is_renamed: bool,
+    pub scenario: Preview,
+    pub pinned: Option<Preview>,
+    pub left_out: Vec<Omission>,
+}
+
+/// A text that is about to leave.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Preview {
+    pub text: String,
+    /// Beyond those in `text`.
+    pub more_lines: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -12,6 +12,8 @@ const UNANSWERED: &str = "Working out the answer";
 pub struct Replay {
     pub session: Session,
     suggested_job: Option<JobName>,
+    /// A link asks about this, and the scenario never has it. No other job may stand in.
+    missing: Option<(Subject, String)>,
     /// The step and the subject on screen.
     pub shown: Option<(Address, Option<Subject>)>,
     /// About what is shown, with the fixes that have been found so far.
@@ -31,8 +33,17 @@ enum Search {
 }
 
 impl Replay {
-    pub fn new(session: Session, suggested_job: Option<JobName>) -> Self {
+    pub fn new(
+        mut session: Session,
+        suggested_job: Option<JobName>,
+        linked: Option<Subject>,
+    ) -> Self {
+        let missing = linked.and_then(|subject| {
+            let reason = session.answers_quickly(&Address::END, &subject).err()?;
+            Some((subject, reason))
+        });
         Self {
+            missing,
             session,
             suggested_job,
             shown: None,
@@ -51,12 +62,17 @@ impl Replay {
             origin,
             ..
         } = wanted;
-        let (subject, is_quick) = scene::question(
-            &mut self.session,
-            at,
-            subject.as_ref(),
-            self.suggested_job.as_ref(),
-        );
+        let (subject, is_quick) = match &self.missing {
+            Some((missing, reason)) if subject.as_ref() == Some(missing) => {
+                (subject.clone(), Err(reason.clone()))
+            }
+            _ => scene::question(
+                &mut self.session,
+                at,
+                subject.as_ref(),
+                self.suggested_job.as_ref(),
+            ),
+        };
         let shown = Some((self.session.nearest(at), subject.clone()));
         // Another look at the same step keeps its answer and fixes.
         if self.shown != shown {

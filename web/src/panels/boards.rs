@@ -4,7 +4,7 @@ use slurmscope::api::app::{Assumption, Chart, Seconds, Subject, Usage};
 use slurmscope_engine::protocol::{Board, Export, Figures, Schedule};
 use yew::prelude::*;
 
-use super::{Ui, comparison, element, export, panel, policy, prose, queue};
+use super::{Ui, comparison, element, export, panel, policy, prose, queue, story};
 use crate::state::{Action, Effect};
 use crate::widgets::{Figure, Icon, Later, Measured};
 
@@ -34,7 +34,7 @@ pub fn view(ui: &Ui) -> Html {
     html! {
         <div class="boards">
             <Measured platform={ui.platform.clone()} send={ui.send.clone()} />
-            {state.scenario.story().filter(|_| ui.options.page && state.lesson().is_none()).map(story)}
+            {state.scenario.story().filter(|_| ui.options.page && state.lesson().is_none()).map(|story| story::view(ui, story))}
             {(!state.document.assumptions.is_empty()).then(|| assumptions(ui))}
             {state.document.release_caveat.as_ref().map(|caveat| element("p", "caution", prose(caveat)))}
             <div class="tabs" role="group" aria-label="Figures" hidden={!ui.options.page || !ui.may_edit()}>
@@ -45,22 +45,6 @@ pub fn view(ui: &Ui) -> Html {
             </div>
             {figures}
         </div>
-    }
-}
-
-fn story((title, text): (&str, &str)) -> Html {
-    const MOST_PARAGRAPHS: usize = 8;
-    let paragraph = |line: &str| match line.split_once(": ") {
-        Some((lead, rest)) if !lead.contains(' ') => {
-            html! { <p><b>{lead}{". "}</b>{prose(rest)}</p> }
-        }
-        _ => element("p", "", prose(line)),
-    };
-    html! {
-        <section class="story" aria-label="About this scenario">
-            <h2>{title}</h2>
-            {for text.lines().take(MOST_PARAGRAPHS).map(paragraph)}
-        </section>
     }
 }
 

@@ -17,7 +17,11 @@ pub fn view(ui: &Ui) -> Html {
 }
 
 fn taking(ui: &Ui, lesson: &Lesson) -> Html {
-    let learned = ui.state.learned(&lesson.title).cloned().unwrap_or_default();
+    let learned = ui
+        .state
+        .learned(&lesson.key, &lesson.title)
+        .cloned()
+        .unwrap_or_default();
     let predicted = ui.state.pause().is_none();
     let leave = Bookmark::new(ui.state.scenario.text().to_owned(), Origin::Own);
     html! {
@@ -139,7 +143,7 @@ fn outcome(ui: &Ui, lesson: &Lesson, verdict: &Verdict) -> Html {
         return element("p", "caution", prose(objection));
     }
     let all = library::collections(ui, true).flat_map(|collection| &collection.items);
-    let next = all.skip_while(|item| item.title != lesson.title).nth(1);
+    let next = all.skip_while(|item| item.key() != lesson.key).nth(1);
     html! {
         if verdict.passes() {
             <p class="solved">

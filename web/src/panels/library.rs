@@ -95,7 +95,7 @@ fn listing(ui: &Ui, has_lessons: bool, query: &str) -> Html {
 fn card(ui: &Ui, item: &Item) -> Html {
     let solved = ui
         .state
-        .learned(&item.title)
+        .learned(&item.key(), &item.title)
         .is_some_and(|learned| learned.solved);
     html! {
         <li>

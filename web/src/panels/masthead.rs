@@ -40,8 +40,12 @@ pub fn view(ui: &Ui) -> Html {
 
 /// What a demo has in place of a masthead.
 pub fn credit(ui: &Ui) -> Html {
-    let shared = ui.state.link.as_ref().and_then(|link| link.as_ref().ok());
-    let address = shared.map(|shared| format!("{}#{}", ui.options.site, shared.fragment));
+    let shared = ui
+        .state
+        .link
+        .as_ref()
+        .and_then(|link| link.fragment.as_ref().ok());
+    let address = shared.map(|shared| format!("{}#{}", ui.options.site, shared));
     html! {
         <p class="credit">
             if ui.may_edit() && ui.state.history.can_undo() { {ui.button("link", None, "Undo the last change", Action::Undo)} }

@@ -15,6 +15,7 @@ mod settings;
 mod share;
 mod shelf;
 mod stepper;
+mod story;
 mod terminal;
 mod why;
 

@@ -1,52 +1,112 @@
-//! The dialog for sharing.
+//! The dialog for sharing, which shows exactly what will leave.
 
-use slurmscope_engine::protocol::{Edit, Export, Shared};
+use slurmscope_engine::protocol::{Export, Preview, Review, Shared};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::{Ui, element, export, sentence};
+use super::{Ui, element, export, prose, sentence};
 use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 
 pub fn view(ui: &Ui) -> Html {
-    let learning = ui.state.lesson().is_some();
-    let contents = if learning || ui.state.document.is_lesson {
+    let (state, rename) = (ui.state, ui.state.renames);
+    // One that was made with the other names must not be copied by mistake.
+    let shared = state
+        .link
+        .as_ref()
+        .filter(|shared| shared.is_renamed == rename);
+    let opening = if state.lesson().is_some() || state.document.is_lesson {
         "The link opens this lesson at its beginning."
+    } else if state.pinned.is_some() {
+        "The link opens on this step and view, with the pinned run."
     } else {
-        "The link holds the scenario, this step and the chosen job."
-    };
-    let link = match &ui.state.link {
-        None => element("p", "", "Making the link…"),
-        Some(Err(reason)) => element("p", "caution", sentence(reason)),
-        Some(Ok(Shared {
-            fragment,
-            too_long_for_chat,
-        })) => {
-            let address = format!("{}#{fragment}", ui.options.site);
-            let select =
-                |event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select();
-            html! {
-                <>
-                    <div class="copyable">
-                        <input aria-label="Link" readonly=true value={address.clone()} onfocus={select} />
-                        {ui.button("primary", Some(Icon::Copy), "Copy link", Action::Perform(Effect::Copy(address)))}
-                    </div>
-                    if *too_long_for_chat {
-                        {element("p", "caution", "This link is long enough for mail and chat programs to cut it. Send the file instead.")}
-                    }
-                </>
-            }
-        }
+        "The link opens on this step and view."
     };
     html! {
+        <div class="share">
+            <p>{opening}{" No server sees it."}</p>
+            {faults(ui)}
+            <label class="other-names">
+                <input type="checkbox" checked={rename} onclick={ui.on(Action::UseOtherNames(!rename))} />
+                <span>
+                    {"Use other names"}
+                    <small>{"For users, accounts, hosts, jobs, partitions, QOS, reservations and licences. Your own scenario keeps its names."}</small>
+                </span>
+            </label>
+            {match shared {
+                Some(shared) => html! { <>{ways(ui, shared)}{contents(shared)}</> },
+                None => element("p", "empty", "Making the link…"),
+            }}
+        </div>
+    }
+}
+
+fn faults(ui: &Ui) -> Html {
+    match &ui.state.review {
+        Some(Review::Faults(faults)) if ui.state.document.is_lesson && !faults.is_empty() => {
+            html! {
+                <div class="caution">
+                    {element("b", "", "This lesson doesn't work yet.")}
+                    {for faults.iter().map(|fault| element("p", "", prose(fault)))}
+                </div>
+            }
+        }
+        _ => Html::default(),
+    }
+}
+
+fn ways(ui: &Ui, shared: &Shared) -> Html {
+    let rename = shared.is_renamed;
+    let save = ui.button(
+        "",
+        Some(Icon::Download),
+        "Save as a file",
+        export(Export::Scenario { rename }),
+    );
+    let address = match &shared.fragment {
+        Ok(fragment) => format!("{}#{fragment}", ui.options.site),
+        Err(reason) => {
+            return html! { <>{element("p", "caution", sentence(reason))}<div class="buttons">{save}</div></> };
+        }
+    };
+    let select = |event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select();
+    html! {
         <>
-            <p>{contents}{" No server sees it, and passwords and keys are left out."}</p>
-            {link}
-            <div class="buttons">
-                {ui.button("", Some(Icon::Download), "Save as a file", export(Export::Scenario))}
-                if !learning { {ui.button("", None, "Replace private names", Action::Edit(Edit::Rename))} }
+            <div class="copyable">
+                <input aria-label="Link" readonly=true value={address.clone()} onfocus={select} />
+                {ui.button("primary", Some(Icon::Copy), "Copy link", Action::Perform(Effect::Copy(address)))}
+                {save}
             </div>
-            <small hidden={learning}>{"Replacing renames users, accounts, hosts and jobs, and drops paths and mail addresses. The schedule stays the same."}</small>
+            if shared.too_long_for_chat {
+                {element("p", "caution", "This link is long enough for mail and chat programs to cut it. Send the file instead.")}
+            }
+        </>
+    }
+}
+
+fn contents(shared: &Shared) -> Html {
+    let left_out: Vec<&str> = shared.left_out.iter().map(|what| what.words()).collect();
+    html! {
+        <>
+            <h3>{"All that leaves"}</h3>
+            {preview("The shared scenario", &shared.scenario)}
+            if let Some(pinned) = &shared.pinned {
+                <h3>{"And in the link, the pinned run"}</h3>
+                {preview("The shared pinned run", pinned)}
+            }
+            if !left_out.is_empty() {
+                <p class="left-out"><b>{"Left out: "}</b>{prose(&left_out.join("; "))}{". The schedule is the same."}</p>
+            }
+            <small>{"The title, the description and comments among the commands go along, so read them before you send it."}</small>
+        </>
+    }
+}
+
+fn preview(label: &'static str, Preview { text, more_lines }: &Preview) -> Html {
+    html! {
+        <>
+            <pre class="outgoing" tabindex="0" role="group" aria-label={label}>{text}</pre>
+            if *more_lines > 0 { <small>{format!("{more_lines} more lines follow. The file has them all.")}</small> }
         </>
     }
 }

@@ -41,6 +41,9 @@ pub enum Action {
     /// Leaves the comparison for a step of the run on screen.
     Inspect(Address, Subject),
 
+    /// Whether the shared copy gets other names.
+    UseOtherNames(bool),
+
     Predict(String),
     /// Shows the next hint, and after the last the solution.
     Hint,

@@ -1,10 +1,11 @@
 //! The reducer's part for lessons: taking one, and writing one.
 
 use serde::{Deserialize, Serialize};
-use slurmscope::api::app::{Address, Lesson};
+use slurmscope::api::app::{Address, Lesson, lesson_key};
 use slurmscope_engine::protocol::{Bookmark, Cause, Edit, Origin, Review};
 
 use super::{Effect, Motion, State, Tool};
+use crate::library::Item;
 
 /// The review then names what is left to fill in.
 const BLANK_LESSON: &str = "
@@ -25,8 +26,11 @@ Solution: The fix, in words.
 /// How far the learner has come with one lesson. The browser keeps this.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Learned {
+    /// Of its content. What an earlier release stored has only a title.
+    #[serde(default)]
+    pub key: String,
     pub title: String,
-    /// In words, so that it counts for nothing in a namesake with other choices.
+    /// The prediction, in words.
     pub choice: String,
     /// How many are shown. One more than there are shows the solution.
     pub hints: usize,
@@ -38,29 +42,64 @@ impl State {
         self.document.lesson.as_ref()
     }
 
-    pub fn learned(&self, title: &str) -> Option<&Learned> {
-        self.learning.iter().find(|learned| learned.title == title)
+    pub fn learned(&self, key: &str, title: &str) -> Option<&Learned> {
+        // A bare title means the app's own lesson of that name, if there is one.
+        let means_this = || {
+            let collections = self.library.iter().flatten().flatten();
+            let mut lessons = collections
+                .filter(|all| all.has_lessons)
+                .flat_map(|all| &all.items);
+            lessons
+                .find(|item| item.title == title)
+                .is_none_or(|item| item.key() == key)
+        };
+        let by_key = self.learning.iter().find(|learned| learned.key == key);
+        by_key.or_else(|| {
+            let mut unkeyed = self
+                .learning
+                .iter()
+                .filter(|learned| learned.key.is_empty());
+            unkeyed
+                .find(|learned| learned.title == title)
+                .filter(|_| means_this())
+        })
+    }
+
+    /// The terminal begins each lesson as its learner.
+    pub(super) fn take_learners_seat(&mut self, lesson: Option<&Lesson>) {
+        if lesson.map(|new| &new.key) != self.lesson().map(|old| &old.key) {
+            let learner = lesson.map(|lesson| lesson.learner.clone());
+            self.prompt.user = learner.filter(|name| name != "root").unwrap_or_default();
+        }
     }
 
     /// The line that the learner may not look past, while a prediction is still to be made.
     pub fn pause(&self) -> Option<u32> {
         let Lesson {
-            title, prediction, ..
+            key,
+            title,
+            prediction,
+            ..
         } = self.lesson()?;
         let chosen = self
-            .learned(title)
+            .learned(key, title)
             .is_some_and(|learned| prediction.choices.contains(&learned.choice));
         (!chosen && !prediction.choices.is_empty()).then_some(prediction.asked_after)
     }
 
     fn learn(&mut self, change: &dyn Fn(&mut Learned)) -> Vec<Effect> {
-        let Some(Lesson { title, .. }) = self.lesson() else {
+        let Some(Lesson { key, title, .. }) = self.lesson() else {
             return Vec::new();
         };
-        let mut learned = self.learned(title).cloned().unwrap_or_default();
-        learned.title.clone_from(title);
+        let before = self.learned(key, title).cloned();
+        let mut learned = Learned {
+            key: key.clone(),
+            title: title.clone(),
+            ..before.clone().unwrap_or_default()
+        };
         change(&mut learned);
-        self.learning.retain(|other| other.title != learned.title);
+        self.learning
+            .retain(|other| other.key != learned.key && Some(other) != before.as_ref());
         self.learning.push(learned);
         vec![Effect::SaveLearning]
     }
@@ -107,12 +146,18 @@ impl State {
 
     /// The author sees it as a learner first does.
     pub(super) fn try_lesson(&mut self) -> Vec<Effect> {
-        let title = self
-            .scenario
-            .story()
-            .map_or("", |(title, _)| title.trim())
-            .to_owned();
-        self.learning.retain(|learned| learned.title != title);
+        let key = lesson_key(self.scenario.text());
+        let is_own = |item: &Item| item.key() == key;
+        let mut items = self
+            .library
+            .iter()
+            .flatten()
+            .flatten()
+            .flat_map(|all| &all.items);
+        // An unchanged copy of one of the app's lessons is that lesson, and its progress stays.
+        if !items.any(is_own) {
+            self.learning.retain(|learned| learned.key != key);
+        }
         self.edit(Edit::Put(self.bookmark(), Cause::Opened))
     }
 }

@@ -7,6 +7,7 @@ mod queue;
 mod reduce;
 mod respond;
 mod scenario;
+mod share;
 mod shelf;
 #[cfg(test)]
 mod tests;
@@ -55,7 +56,9 @@ pub struct State {
     pub scene: Option<Box<Scene>>,
     pub review: Option<Review>,
     /// `None` until it is made.
-    pub link: Option<Result<Shared, String>>,
+    pub link: Option<Box<Shared>>,
+    /// The shared copy gets other names.
+    pub renames: bool,
     /// Set during a long run.
     pub progress: Option<Progress>,
     /// Why the engine stopped, until the next edit starts it again.

@@ -4,9 +4,7 @@ use std::mem::discriminant;
 use std::rc::Rc;
 
 use slurmscope::api::app::{Address, Direction, Subject};
-use slurmscope_engine::protocol::{
-    Board, Cause, Destination, Edit, Export, File, Import, Request, View,
-};
+use slurmscope_engine::protocol::{Board, Cause, Destination, Edit, File, Import, Request, View};
 
 use super::queue::Task;
 use super::{Action, Dialog, Effect, Motion, Notice, Offer, Order, State, Tool};
@@ -36,6 +34,7 @@ impl State {
             Action::Unpin => return self.pin(false),
             Action::ReturnToPinned => return self.return_to_pinned(),
             Action::Inspect(at, subject) => return self.inspect(at, subject),
+            Action::UseOtherNames(rename) => return self.share(rename),
             Action::Predict(choice) => return self.predict(&choice),
             Action::Hint => return self.hint(),
             Action::ForgetLearning => {
@@ -273,10 +272,7 @@ impl State {
         (self.dialog, self.motion, self.shelf.renaming) = (dialog, Motion::Still, None);
         match self.dialog {
             Some(Dialog::Lessons | Dialog::Gallery(_)) => self.want_library(),
-            Some(Dialog::Share) => {
-                self.link = None;
-                vec![Effect::Send(Request::Export(Export::Link))]
-            }
+            Some(Dialog::Share) => self.begin_sharing(),
             _ => Vec::new(),
         }
     }

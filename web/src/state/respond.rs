@@ -3,9 +3,7 @@
 use std::rc::Rc;
 
 use slurmscope::api::app::{Address, EntryKind, Section};
-use slurmscope_engine::protocol::{
-    Bookmark, Cause, Export, Imported, Message, Request, Response, Scene,
-};
+use slurmscope_engine::protocol::{Bookmark, Cause, Imported, Message, Response, Scene};
 
 use super::history::Author;
 use super::{Dialog, Effect, Motion, Notice, Offer, State};
@@ -26,6 +24,7 @@ impl State {
             Response::Reviewed(review) => return self.take_review(review),
             Response::Split(sections) => self.split(sections),
             Response::Read(document) => {
+                self.take_learners_seat(document.lesson.as_ref());
                 self.document = Rc::from(document);
                 // For the way on to the next lesson.
                 if self.lesson().is_some() && self.library.is_none() {
@@ -67,8 +66,9 @@ impl State {
         }
         let mut effects = Vec::new();
         match cause {
-            Cause::Opened | Cause::Linked => {
-                effects.extend((cause == Cause::Opened).then_some(Effect::ForgetLink));
+            Cause::Linked(board, pinned) => return self.open_link(bookmark, board, pinned),
+            Cause::Opened => {
+                effects.push(Effect::ForgetLink);
                 effects.extend(self.begin(bookmark));
                 effects.extend(self.settle_in());
                 return effects;
@@ -90,7 +90,7 @@ impl State {
                 self.notice = Some(Notice::Offer(words.to_owned(), Offer::Undo));
             }
             Cause::Ticked => effects = self.change(bookmark, Author::Clock),
-            Cause::Changed | Cause::Renamed => effects = self.change(bookmark, Author::Tool),
+            Cause::Changed => effects = self.change(bookmark, Author::Tool),
         }
         effects.extend(self.keep());
         effects
@@ -166,7 +166,7 @@ impl State {
         (self.scene, self.progress) = (Some(scene), None);
         let mut effects = vec![self.remember()];
         if self.is_demo || self.dialog == Some(Dialog::Share) {
-            effects.push(Effect::Send(Request::Export(Export::Link)));
+            effects.push(self.want_link());
         }
         effects
     }

@@ -194,7 +194,7 @@ impl Names {
             }
             "SwitchName" | "BlockName" => return self.hostlist(Kind::Switch, value),
             "--job-name" | "JobName" => return self.of(Kind::Job, value),
-            "Licenses" | "--licenses" => return self.licences(value),
+            "Licenses" | "LicenseName" | "--licenses" => return self.licences(value),
             "Feature" | "Features" | "AvailableFeatures" | "Prefer" | "--constraint"
             | "--prefer" => {
                 return self.features(value);

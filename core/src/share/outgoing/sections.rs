@@ -210,7 +210,11 @@ impl Filter {
 
     /// Its text has the names that it mentions, and what was passed over, in quotes.
     fn assumption(&mut self, mut assumed: Assumption) -> String {
-        if self.names.renames || matches!(assumed.fact, Fact::Unread | Fact::Anything) {
+        let quotes_unread = matches!(
+            assumed.fact,
+            Fact::Unread | Fact::Anything | Fact::JobOptions | Fact::NodeState | Fact::Reservations
+        );
+        if self.names.renames || quotes_unread {
             let outside: Vec<&str> = assumed.text.split('"').step_by(2).collect();
             assumed.text = outside.join("\"…\"");
         }

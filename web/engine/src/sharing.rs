@@ -1,0 +1,85 @@
+//! Between what is on screen and a link, both ways.
+
+use slurmscope::api::Link;
+use slurmscope::api::app::{Address, Outgoing, Subject};
+
+use crate::edit;
+use crate::protocol::{Board, Bookmark, Cause, Origin, Preview, Shared};
+
+/// The page could not lay out many more.
+const LONGEST_PREVIEW: usize = 3000;
+
+/// What a link calls each view.
+const VIEWS: [(Board, &str); 4] = [
+    (Board::Schedule, "schedule"),
+    (Board::Policy, "policy"),
+    (Board::Workload, "workload"),
+    (Board::Comparison, "compare"),
+];
+
+/// Of an attempt at a lesson, it is the lesson that is handed on.
+pub fn link(
+    wanted: &Bookmark,
+    shown: Option<&(Address, Option<Subject>)>,
+    board: Board,
+    pinned: Option<&str>,
+) -> Link {
+    if let Origin::Lesson(lesson) = &wanted.origin {
+        return Link::new(lesson, None, None);
+    }
+    let (at, subject) = shown.map_or((&wanted.at, &wanted.subject), |(at, subject)| (at, subject));
+    let job = match subject {
+        Some(Subject::Job(job)) => Some(job.clone()),
+        Some(Subject::Node(node)) => Some(format!("node:{node}")),
+        _ => None,
+    };
+    let mut link = Link::new(&wanted.text, Some(&at.to_string()), job.as_deref());
+    let view = VIEWS[1..].iter().find(|(other, _)| *other == board);
+    link.view = view.map(|(_, name)| (*name).to_owned());
+    link.pinned = pinned.map(str::to_owned);
+    link
+}
+
+pub fn shared(outgoing: &Outgoing, is_renamed: bool) -> Shared {
+    let fragment = outgoing.fragment().map_err(|error| error.to_string());
+    let link = outgoing.link();
+    Shared {
+        too_long_for_chat: (fragment.as_ref())
+            .is_ok_and(|fragment| fragment.len() > Link::LONGEST_FOR_CHAT),
+        fragment,
+        is_renamed,
+        scenario: preview(&link.scenario),
+        pinned: link.pinned.as_deref().map(preview),
+        left_out: outgoing.left_out().collect(),
+    }
+}
+
+fn preview(text: &str) -> Preview {
+    let mut lines: Vec<&str> = text.lines().collect();
+    lines.dedup_by(|line, before| line.is_empty() && before.is_empty());
+    let more_lines = lines.len().saturating_sub(LONGEST_PREVIEW) as u32;
+    lines.truncate(LONGEST_PREVIEW);
+    let text = lines.join("\n");
+    Preview { text, more_lines }
+}
+
+pub fn open(address: &str) -> Result<(Bookmark, Cause), String> {
+    let link = Link::parse(address).map_err(|error| error.to_string())?;
+    if let Some(lesson) = edit::as_lesson(&link.scenario) {
+        return Ok((lesson, Cause::Linked(Board::Schedule, None)));
+    }
+    let subject = |job: String| match job.strip_prefix("node:") {
+        Some(node) => Subject::Node(node.to_owned()),
+        None => Subject::Job(job),
+    };
+    let bookmark = Bookmark {
+        at: link.step.map_or(Ok(Address::END), |step| step.parse())?,
+        subject: link.job.map(subject),
+        ..Bookmark::new(link.scenario, Origin::Own)
+    };
+    let view = VIEWS
+        .into_iter()
+        .find(|(_, name)| link.view.as_deref() == Some(name));
+    let board = view.map_or(Board::Schedule, |(board, _)| board);
+    Ok((bookmark, Cause::Linked(board, link.pinned)))
+}
