@@ -90,8 +90,8 @@ pub fn of_other_nodes(first: &Group, others: &[Group], scene: &Scene) -> Vec<Str
     };
     let rest = match count {
         0 => None,
-        1 => Some(format!("the other node is {state} too")),
-        _ => Some(format!("the other {count} nodes are {state} too")),
+        1 => Some(format!("one more node is {state} too")),
+        _ => Some(format!("another {count} nodes are {state} too")),
     };
     clauses
         .chain(rest)

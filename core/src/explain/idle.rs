@@ -10,8 +10,9 @@ use super::summary::compose;
 use super::{diagnosis, words};
 use crate::controller::Controller;
 use crate::model::arrange::Arrange;
+use crate::model::assumption::Fact;
 use crate::model::command::JobOptions;
-use crate::model::ids::{NodeId, PartitionId, UserId};
+use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
 use crate::playback::{PassCall, Player};
@@ -46,27 +47,7 @@ pub fn answer(player: &Player, node: NodeId) -> Answer {
         None => "No job is planned here.".into(),
     };
     let view = NodeView::new(controller, node);
-    let (jobs, count) = (scene.name_jobs(&tenants), tenants.len());
-    let shape = &view.node.shape;
-    let use_of_it = match view.busy_memory() {
-        memory if scene.config.select.parameters.memory && memory >= shape.memory => {
-            format!("all of its {} of memory", words::memory(shape.memory))
-        }
-        _ if view.busy_cpus == shape.cpus => {
-            format!("all of its {}", words::count(shape.cpus, "CPU"))
-        }
-        _ => format!(
-            "{} of its {}",
-            view.busy_cpus,
-            words::count(shape.cpus, "CPU")
-        ),
-    };
-    let in_use = [jobs, words::count(count, "job")].map(|jobs| {
-        words::sentence(&format!(
-            "{jobs} {} {use_of_it}",
-            words::agree(count, "holds", "hold")
-        ))
-    });
+    let in_use = in_use(&view, &tenants, &scene);
     let told = |cause: &Cause| words::sentence(&cause.clause);
     let reasons: Vec<String> = causes.iter().map(told).collect();
     let summary = match (causes.first(), tenants.is_empty()) {
@@ -94,6 +75,29 @@ pub fn answer(player: &Player, node: NodeId) -> Answer {
         .into(),
         ..Answer::default()
     }
+}
+
+/// What the jobs on the node hold: with their ids, then without.
+fn in_use(view: &NodeView, tenants: &[JobId], scene: &Scene) -> Vec<String> {
+    let (shape, name) = (&view.node.shape, &view.node.name);
+    let cpus = words::count(shape.cpus, "CPU");
+    let mut held = match view.busy_cpus {
+        busy if busy == shape.cpus && busy > 1 => format!("all {cpus} of {name}"),
+        busy => format!("{busy} of the {cpus} of {name}"),
+    };
+    let free = shape.memory.saturating_sub(view.busy_memory());
+    // Less than one CPU's share leaves the idle CPUs of little use.
+    let is_scarce = free < shape.memory / u64::from(shape.cpus.max(1));
+    if scene.config.select.parameters.memory && is_scarce && view.busy_cpus < shape.cpus {
+        held += &match free {
+            0 => ", and all of its memory".into(),
+            _ => format!(", and all but {} of its memory", words::memory(free)),
+        };
+    }
+    let hold = words::agree(tenants.len(), "holds", "hold");
+    let counted = (tenants.len() > 1).then(|| words::count(tenants.len(), "job"));
+    let jobs = [scene.name_jobs(tenants)].into_iter().chain(counted);
+    jobs.map(|jobs| words::sentence(&format!("{jobs} {hold} {held}"))).collect()
 }
 
 fn partitions(controller: &Controller, node: NodeId) -> Vec<PartitionId> {
@@ -137,6 +141,16 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
         );
         return [Cause::new(clause).at(asked.config.partition(partitions[0]).span)].into();
     }
+    let is_guessed = |job: &Job| {
+        let facts = [Fact::JobSize, Fact::JobMemory];
+        facts.into_iter().any(|fact| player.scenario.assumes_of_job(fact, job))
+    };
+    let unshown = waiting.extract_if(.., |job| is_guessed(job)).count();
+    let unshown = (unshown > 0).then(|| {
+        let (jobs, verbs) = (words::count(unshown, "job"), words::agree(unshown, "waits", "wait"));
+        let ask = words::agree(unshown, "it asks", "they ask");
+        Cause::new(format!("{jobs} {verbs} in its partitions, but the paste doesn't show what {ask} for"))
+    });
     waiting.arrange_by_key(|job| core::cmp::Reverse(job.priority));
     let mut ahead = player.simulation.clone();
     ahead.finish_pass();
@@ -148,6 +162,7 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
         .filter_map(|job| ahead.controller.jobs.find(job.label()));
     later
         .map(|job| keeps_off(&ahead.controller, job, node, &partitions))
+        .chain(unshown)
         .collect()
 }
 

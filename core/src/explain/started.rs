@@ -69,17 +69,11 @@ fn placement(history: &mut History, controller: &Controller, job: &Job) -> Answe
         .map_or(&[][..], |pass| pass.turns());
     let remarks = remarks::of(&then.jobs[job.id], turns, &then);
     let told = |cause: &Cause| words::sentence(&cause.clause);
-    let wordings = choice.iter().chain(&steps).take(1).map(told);
-    let plain = format!("It gets {nodes}, for the reasons below.");
-    let wordings: Vec<String> = wordings.chain([plain]).collect();
-    let additions: Vec<String> = remarks.iter().map(told).collect();
-    let mut in_full = additions
-        .iter()
-        .filter_map(|remark| summary::pair(&wordings[0], remark));
+    let own = choice.iter().chain(&steps).next();
+    let own = own.and_then(|cause| summary::pair(&told(cause), ""));
+    let own = own.unwrap_or_else(|| format!("It gets {nodes}, for the reasons below."));
     Answer {
-        summary: in_full
-            .next()
-            .unwrap_or_else(|| summary::compose(&wordings, &additions)),
+        summary: summary::compose(&[own], &Vec::from_iter(remarks.iter().map(told))),
         blockers: survey
             .groups
             .iter()
