@@ -171,7 +171,9 @@ fn dead_end(other: &Job, routes: &[Route], job: &Job, scene: &Scene) -> Cause {
 
 /// When the running jobs in the way must be gone.
 fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
-    let running = in_the_way.iter().filter(|job| job.state.holds_nodes());
+    let running = in_the_way
+        .iter()
+        .filter(|job| job.state.holds_nodes() && !job.stand_in);
     let mut ids: Vec<JobId> = running.map(|job| job.id).collect();
     ids.arrange();
     ids.dedup();

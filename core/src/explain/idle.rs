@@ -97,7 +97,8 @@ fn in_use(view: &NodeView, tenants: &[JobId], scene: &Scene) -> Vec<String> {
     let hold = words::agree(tenants.len(), "holds", "hold");
     let counted = (tenants.len() > 1).then(|| words::count(tenants.len(), "job"));
     let jobs = [scene.name_jobs(tenants)].into_iter().chain(counted);
-    jobs.map(|jobs| words::sentence(&format!("{jobs} {hold} {held}"))).collect()
+    jobs.map(|jobs| words::sentence(&format!("{jobs} {hold} {held}")))
+        .collect()
 }
 
 fn partitions(controller: &Controller, node: NodeId) -> Vec<PartitionId> {
@@ -143,13 +144,20 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
     }
     let is_guessed = |job: &Job| {
         let facts = [Fact::JobSize, Fact::JobMemory];
-        facts.into_iter().any(|fact| player.scenario.assumes_of_job(fact, job))
+        facts
+            .into_iter()
+            .any(|fact| player.scenario.assumes_of_job(fact, job))
     };
     let unshown = waiting.extract_if(.., |job| is_guessed(job)).count();
     let unshown = (unshown > 0).then(|| {
-        let (jobs, verbs) = (words::count(unshown, "job"), words::agree(unshown, "waits", "wait"));
+        let (jobs, verbs) = (
+            words::count(unshown, "job"),
+            words::agree(unshown, "waits", "wait"),
+        );
         let ask = words::agree(unshown, "it asks", "they ask");
-        Cause::new(format!("{jobs} {verbs} in its partitions, but the paste doesn't show what {ask} for"))
+        Cause::new(format!(
+            "{jobs} {verbs} in its partitions, but the paste doesn't show what {ask} for"
+        ))
     });
     waiting.arrange_by_key(|job| core::cmp::Reverse(job.priority));
     let mut ahead = player.simulation.clone();

@@ -221,6 +221,7 @@ fn unlimited(scene: &Scene) -> String {
             .time_limit
             .is_none_or(|limit| limit.or_year() >= Duration::YEAR);
         is_unlimited
+            && !job.stand_in
             && theirs
                 .zip(nodes)
                 .is_some_and(|(theirs, nodes)| theirs.overlaps(nodes))

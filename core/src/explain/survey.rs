@@ -338,7 +338,10 @@ impl Group {
     pub fn brief_clauses(&self, scene: &Scene) -> [String; 2] {
         let (cause, nodes) = (self.telling(), scene.name_nodes(&self.closest));
         let place = match self.closest.len() < self.nodes.len() {
-            true => format!("{nodes} (and it is no better on {} more)", self.nodes.len() - self.closest.len()),
+            true => format!(
+                "{nodes} (and it is no better on {} more)",
+                self.nodes.len() - self.closest.len()
+            ),
             false => nodes,
         };
         [cause.told(scene), cause.clause.clone()].map(|clause| format!("on {place}, {clause}"))

@@ -64,7 +64,11 @@ impl Cause {
                     .contains(&format!("{noun} {}", scene.label(*job)))
             })
         };
-        if self.lasting || jobs.is_empty() || jobs.iter().any(is_named) {
+        if self.lasting
+            || jobs.is_empty()
+            || jobs.iter().any(is_named)
+            || self.clause.contains(&scene.name_jobs(&jobs))
+        {
             return self.clause.clone();
         }
         format!(
@@ -86,7 +90,11 @@ impl Cause {
                 lines.push(line);
             }
         }
-        let jobs = self.distinct_jobs().into_iter().map(|job| scene.label(job));
+        let jobs = self
+            .distinct_jobs()
+            .into_iter()
+            .filter(|job| scene.is_listed(*job))
+            .map(|job| scene.label(job));
         Finding {
             sentence: self.sentence(scene),
             amounts: self.amounts.clone(),

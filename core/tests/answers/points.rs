@@ -117,8 +117,7 @@ fn a_resubmission_uses_the_owners_script() {
         lines(&why(&scenario, "2", None), "Drop --nodelist"),
         [
             "# First take --nodelist out of the #SBATCH lines of run.sh",
-            "alice$ scancel 2",
-            "alice$ sbatch --exclusive run.sh 'a b'"
+            "alice$ sbatch --exclusive run.sh 'a b' && scancel 2"
         ]
     );
 }

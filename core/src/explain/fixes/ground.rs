@@ -12,6 +12,7 @@ use crate::explain::inquiry::Inquiry;
 use crate::explain::question::Target;
 use crate::explain::refused;
 use crate::explain::sentences::{Cause, Lever};
+use crate::model::assumption::Fact;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::scenario::Scenario;
@@ -20,6 +21,16 @@ use crate::model::trace::Trace;
 use crate::playback::{BeatKind, History, Rewrite};
 use crate::syntax;
 use crate::syntax::catalog::Catalog;
+
+/// Without these, no replay says when a job starts.
+const GROUNDWORK: [Fact; 6] = [
+    Fact::MissingNodes,
+    Fact::MissingJobs,
+    Fact::NodeCpus,
+    Fact::NodeMemory,
+    Fact::NodeState,
+    Fact::PartitionLimits,
+];
 
 pub struct Ground {
     pub text: String,
@@ -37,6 +48,8 @@ pub struct Ground {
     pub is_pasted: bool,
     /// The paste doesn't show all that the job asks for.
     pub is_guessed: bool,
+    /// The paste leaves out nodes, jobs or partitions, on which any start depends.
+    pub is_partial: bool,
     /// The id that each submission got, unless it was refused.
     pub ids: Vec<Option<JobId>>,
     /// How many submissions came before the job's. `None` if the scenario began with the job.
@@ -77,8 +90,10 @@ impl Ground {
         let of_others = inquiry.iter().flat_map(Inquiry::further_causes);
         let causes = routes.iter().flat_map(Route::all_causes).chain(of_others);
         let mut pasted = scenario.start.jobs.iter();
+        let is_pasted = !scenario.start.jobs.is_empty() || !scenario.start.nodes.is_empty();
         Some(Self {
-            is_pasted: !scenario.start.jobs.is_empty() || !scenario.start.nodes.is_empty(),
+            is_pasted,
+            is_partial: is_pasted && GROUNDWORK.into_iter().any(|fact| scenario.assumes(fact)),
             is_guessed: pasted.any(|job| job.is_guessed && job.span.line == request.line),
             text: text.into(),
             catalog: Catalog::load(),

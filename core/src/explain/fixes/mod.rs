@@ -40,8 +40,8 @@ pub struct Search {
     news: Rc<Cell<Option<Results>>>,
     results: Results,
     by_reason: Option<UntriedFix>,
-    /// What the job asks for is not known, so nothing is replayed.
-    is_guessed: bool,
+    /// A replay would rest on a guess at the job or at the cluster.
+    is_unfounded: bool,
 }
 
 #[derive(Default)]
@@ -71,11 +71,12 @@ impl Search {
         let ground = Ground::new(text, history, beats, target)?;
         let news = Rc::default();
         let (by_reason, is_guessed) = (untried::of_reason(&ground), ground.is_guessed);
+        let is_unfounded = is_guessed || ground.is_partial;
         let race = Box::pin(Race::new(ground, Rc::clone(&news)).run());
         Some(Self {
             race: (!is_guessed).then_some(race),
             by_reason,
-            is_guessed,
+            is_unfounded,
             news,
             results: Results::default(),
         })
@@ -88,7 +89,7 @@ impl Search {
     /// Adds the fixes, and what the search has learnt of the job's outlook.
     pub fn complete(&self, answer: &mut Answer) {
         let results = &self.results;
-        let is_sure = answer.certainty == Certainty::Known && !self.is_guessed;
+        let is_sure = answer.certainty == Certainty::Known && !self.is_unfounded;
         let mut untried = Vec::from_iter(self.by_reason.iter().filter(|_| !is_sure));
         // They come only at the end, as none is taken back.
         if results.ending.is_some() && answer.certainty != Certainty::Unknown {

@@ -50,6 +50,8 @@ enum Program {
     /// The script's name, then its arguments, and the lines that it spans.
     Script(Vec<String>, Vec<u32>),
     Wrap(String),
+    /// `srun` or `salloc`, and what follows its options. It does not return until the job ends.
+    Interactive(&'static str, &'static str),
     Unknown,
 }
 
@@ -59,6 +61,15 @@ impl Program {
         let words = line
             .and_then(|line| shlex::split(line.text))
             .unwrap_or_default();
+        match words
+            .iter()
+            .map(String::as_str)
+            .find(|word| !word.ends_with('$'))
+        {
+            Some("srun") => return Self::Interactive("srun", "YOUR_COMMAND"),
+            Some("salloc") => return Self::Interactive("salloc", ""),
+            _ => {}
+        }
         let wrap = words
             .iter()
             .enumerate()
@@ -108,6 +119,7 @@ pub fn resubmission(old: Option<String>, edits: &[Edit], ground: &Ground) -> Typ
             (words.iter().map(|word| quoted(word)).collect(), &lines[..])
         }
         Program::Wrap(command) => (Vec::from(["--wrap".into(), quoted(command)]), &[][..]),
+        Program::Interactive(_, tail) => (Vec::from([String::from(*tail)]), &[][..]),
         Program::Unknown => (Vec::from([PLACEHOLDER.into()]), &[][..]),
     };
     let is_in_script = |option: &GivenOption| script_lines.contains(&option.span.line);
@@ -120,7 +132,12 @@ pub fn resubmission(old: Option<String>, edits: &[Edit], ground: &Ground) -> Typ
         typed.map(|option| format!(" {}", word(option))).collect()
     };
     let options: Vec<String> = parts.iter().map(own).collect();
-    let submit = format!("sbatch{} {}", options.join(" :"), tail.join(" "));
+    let name = match program {
+        Program::Interactive(name, _) => name,
+        _ => "sbatch",
+    };
+    let submit = format!("{name}{} {}", options.join(" :"), tail.join(" "));
+    let submit = String::from(submit.trim_end());
     let dropped = edits
         .iter()
         .filter(|edit| matches!(edit.value, Value::Dropped));
@@ -141,14 +158,13 @@ pub fn resubmission(old: Option<String>, edits: &[Edit], ground: &Ground) -> Typ
     });
     let commands = match (&program, cancel) {
         (_, None) => Vec::from([submit]),
-        // The old job must outlive a line that is pasted with its placeholder.
-        (Program::Unknown, Some(cancel)) if ground.type_in(&[stand_in]).is_some() => {
+        (Program::Interactive(..), Some(cancel)) => [cancel, submit].into(),
+        // The old job must outlive a line that fails, as one with its placeholder does.
+        (_, Some(cancel)) if ground.type_in(&[stand_in]).is_some() => {
             [format!("{submit} && {cancel}")].into()
         }
-        (Program::Unknown, Some(cancel)) => {
-            [format!("test -f {PLACEHOLDER} && {cancel} && {submit}")].into()
-        }
-        (_, Some(cancel)) => [cancel, submit].into(),
+        (Program::Wrap(_), Some(cancel)) => [cancel, submit].into(),
+        (_, Some(cancel)) => [format!("test -f {} && {cancel} && {submit}", tail[0])].into(),
     };
     let commands = commands.iter().map(|command| ground.prompted(command));
     Typed {

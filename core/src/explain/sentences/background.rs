@@ -24,6 +24,7 @@ pub fn add(obstacle: &Obstacle, cause: Cause, scene: &Scene) -> Cause {
         .jobs
         .iter()
         .filter_map(|id| scene.jobs.get(*id))
+        .filter(|job| !job.stand_in)
         .collect();
     let found = match obstacle {
         Obstacle::Placement(obstacle) => of_node(obstacle, &holders, scene),

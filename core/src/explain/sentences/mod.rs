@@ -97,7 +97,19 @@ impl Scene<'_> {
 
     /// `job 4`, or `jobs 3, 4 and 7_2`.
     pub fn name_jobs(&self, jobs: &[JobId]) -> String {
-        words::jobs(&Vec::from_iter(jobs.iter().map(|job| self.label(*job))))
+        let listed = jobs.iter().filter(|job| self.is_listed(**job));
+        let labels = Vec::from_iter(listed.map(|job| self.label(*job)));
+        match (labels.len(), jobs.len()) {
+            (named, all) if named == all => words::jobs(&labels),
+            (0, 1) => "a job that the paste doesn't list".into(),
+            (0, _) => "jobs that the paste doesn't list".into(),
+            _ => words::jobs(&labels) + " and unlisted jobs",
+        }
+    }
+
+    /// It is no stand-in for what a node reports as busy, whose id is made up.
+    pub fn is_listed(&self, job: JobId) -> bool {
+        self.jobs.get(job).is_none_or(|job| !job.stand_in)
     }
 
     pub fn clock(&self, moment: Instant) -> String {

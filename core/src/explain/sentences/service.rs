@@ -22,11 +22,12 @@ fn shortfall(state: &NodeState) -> Option<&'static str> {
     let known = SHORTFALLS
         .iter()
         .find(|(start, _)| reason.starts_with(start));
-    known.map(|(_, setting)| *setting)
+    let unnamed = state.invalid_registration.then_some("every setting");
+    known.map(|(_, setting)| *setting).or(unnamed)
 }
 
 fn is_silent(state: &NodeState) -> bool {
-    state.reason.as_deref() == Some("Not responding")
+    state.not_responding || state.reason.as_deref() == Some("Not responding")
 }
 
 /// `State=RESUME` alone lets the node take jobs.
@@ -62,9 +63,10 @@ pub fn cure(name: &str, state: &NodeState) -> Lever {
             )
         }
         None if is_silent(state) => untried(
-            format!("Get slurmd on {name} to answer again, then resume the node."),
+            format!("Get slurmd on {name} to answer again."),
             RemedyKind::Administrator,
-            &[format!("# On {name}: systemctl restart slurmd"), resume],
+            &[format!("# On {name}: systemctl restart slurmd"), resume]
+                [..1 + usize::from(state.can_resume())],
         ),
         None => Lever::Administrator {
             summary: format!("Put {name} back in service"),

@@ -20,8 +20,9 @@ const LONGEST_WINDOW_MINUTES: u32 = 43_200;
 
 pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
     use PassObstacle as O;
-    let behind =
-        |by: &JobId, what: &str| Cause::new(format!("job {} {what}", scene.label(*by))).jobs([*by]);
+    let behind = |by: &JobId, what: &str| {
+        Cause::new(format!("{} {what}", scene.name_jobs(&[*by]))).jobs([*by])
+    };
     match obstacle {
         O::PartitionClosed { by } => behind(
             by,
