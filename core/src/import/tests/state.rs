@@ -223,3 +223,14 @@ fn a_recorded_import_that_no_output_can_settle_names_what_it_assumes() {
         assert!(read(text).assumes(fact), "{name}");
     }
 }
+
+#[test]
+fn a_gres_conf_that_describes_some_devices_leaves_the_others_to_the_records() {
+    let node = cluster("State=IDLE Sockets=2 CoresPerSocket=2 Gres=gpu:1(S:1),shard:4");
+    let scenario = pasted(&(node + "$ cat gres.conf\nAutoDetect=nvml\nName=shard Count=4\n"));
+    assert_has(
+        &scenario,
+        &["NodeName=n1 Name=gpu File=/dev/gpu[0-0] Cores=2-3"],
+    );
+    assert_eq!(scenario.matches("Name=shard").count(), 1);
+}

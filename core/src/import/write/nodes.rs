@@ -1,6 +1,6 @@
 //! `NodeName` lines and `gres.conf` from the nodes' records.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -11,11 +11,10 @@ use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::model::hostlist;
-use crate::syntax::catalog::abbreviates;
-use crate::syntax::conf::records::without_comment;
+use crate::syntax::conf::records::{pairs, without_comment};
 use crate::syntax::limits;
-use crate::syntax::source::is_blank;
-use crate::syntax::values::{count, indexes, items, outside_brackets};
+use crate::syntax::source::{Line, statements};
+use crate::syntax::values::{count, indexes, is_any, items, outside_brackets};
 
 /// One item of a node's `Gres=`, such as `gpu:a100:4(S:0-1)`.
 pub struct ShownGres<'a> {
@@ -145,10 +144,10 @@ fn description(node: &Record, can_change_features: bool) -> String {
     text
 }
 
-/// The node's lines for `gres.conf`. Its GPUs are dealt evenly to the sockets that it names.
-fn device_lines(node: &Record) -> Vec<String> {
+/// The node's lines in `gres.conf` for this GRES. Its GPUs are dealt evenly to the sockets that it names.
+fn device_lines(node: &Record, name: &str) -> Vec<String> {
     let (cores, mut first, mut lines) = (layout(node)[1], 0, Vec::new());
-    for gres in shown_gres(node.text("Gres")) {
+    for gres in shown_gres(node.text("Gres")).filter(|gres| gres.name == name) {
         if matches!(gres.name, "shard" | "mps") {
             lines.push(format!(" Name={} Count={}", gres.name, gres.count));
         }
@@ -212,24 +211,26 @@ impl Writer<'_> {
         for (text, line, names) in grouped(new(), |node| description(node, can_change_features)) {
             self.add("slurm.conf", line, format!("NodeName={names}{text}"));
         }
-        // A file with only `AutoDetect` says less about the devices than the nodes' records do.
-        let mut written = self.sections.get("gres.conf").into_iter().flatten();
-        if written.any(|(_, line)| {
-            without_comment(line)
-                .split(is_blank)
-                .any(|word| abbreviates("Name=", word, 0))
-        }) {
-            return;
+        let written = self.written_devices();
+        let lacks = |node: &str, gres: &str| {
+            written
+                .get(gres)
+                .is_none_or(|nodes| !nodes.contains(node) && !nodes.contains("ALL"))
+        };
+        for gres in ["gpu", "shard", "mps"] {
+            let undescribed = evidence.nodes.iter().filter(|(node, _)| lacks(node, gres));
+            for (texts, line, names) in grouped(undescribed, |node| device_lines(node, gres)) {
+                for text in texts {
+                    self.add("gres.conf", line, format!("NodeName={names}{text}"));
+                }
+            }
         }
-        for (texts, line, names) in grouped(evidence.nodes.iter(), device_lines) {
-            texts
-                .iter()
-                .for_each(|text| self.add("gres.conf", line, format!("NodeName={names}{text}")));
-        }
+        let spans_sockets =
+            |node: &Record| shown_gres(node.text("Gres")).any(|gres| gres.sockets.len() > 1);
         if evidence
             .nodes
-            .records()
-            .any(|node| shown_gres(node.text("Gres")).any(|gres| gres.sockets.len() > 1))
+            .iter()
+            .any(|(name, node)| spans_sockets(node) && lacks(name, "gpu"))
         {
             self.assume(
                 Fact::Affinity,
@@ -237,5 +238,35 @@ impl Writer<'_> {
                 Some("slurmd -G"),
             );
         }
+    }
+
+    /// The nodes for which `gres.conf` has a line, by GRES. With `AutoDetect`, a file may say less
+    /// of the devices than the nodes' records do.
+    fn written_devices(&self) -> BTreeMap<String, BTreeSet<String>> {
+        let lines: Vec<Line> = (self.sections.get("gres.conf").into_iter().flatten())
+            .map(|(number, text)| Line {
+                number: *number,
+                text,
+                derived: true,
+            })
+            .collect();
+        let (mut written, mut room) = (BTreeMap::<_, BTreeSet<_>>::new(), limits::LISTED_NAMES);
+        for statement in statements(&lines, without_comment) {
+            let fields = pairs(&statement).0;
+            let value = |key| {
+                fields
+                    .iter()
+                    .find(|pair| is_any(&pair.key, &[key]))
+                    .map(|pair| pair.value.as_str())
+            };
+            let nodes =
+                hostlist::expand(value("NodeName").unwrap_or("ALL"), room.min(limits::NODES))
+                    .unwrap_or_default();
+            room -= nodes.len();
+            if let Some(name) = value("Name") {
+                written.entry(name.into()).or_default().extend(nodes);
+            }
+        }
+        written
     }
 }
