@@ -76,7 +76,7 @@ test("a finding leads to its line, and a fix is one click", async (t) => {
 
   await button(page, "Apply").first().click();
   await see(page, ".reason", "RUNNING");
-  await button(page, "Undo").click();
+  await page.locator(".toast").getByRole("button", { name: "Undo" }).click();
   await see(page, ".reason", "Priority");
 });
 
@@ -100,6 +100,6 @@ test("a pasted mail thread leads to its cause, and says what was assumed", async
 
   await button(page, "Your cluster").click();
   await page.getByLabel("Pasted output").fill("$ scontrol show config\nSelectTypeParameters = CR_CORE\nMaxArraySize = 77\n");
-  await button(page, "Add it to the last import").click();
+  await button(page, "Import the paste").click();
   await see(page, ".editor", /MaxArraySize=77[^]*apollo/);
 });

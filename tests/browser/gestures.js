@@ -1,6 +1,7 @@
 // What a user does on the page.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -98,4 +99,47 @@ export async function edit(page, file) {
   await page.locator(".editor").hover();
   await page.locator(".cm-content").focus();
   await page.keyboard.press("Control+End");
+}
+
+/**
+ * Presses Ctrl+V with the focus on nothing.
+ * @param {Page} page
+ * @param {string} text
+ */
+export async function paste(page, text) {
+  await page.locator(".masthead").waitFor();
+  await page.evaluate((text) => navigator.clipboard.writeText(text), text);
+  await page.locator("h1").click();
+  await page.keyboard.press("Control+v");
+}
+
+/**
+ * Another tab of the same browser, once it shows a scenario.
+ * @param {Page} page
+ */
+export async function secondTab(page) {
+  const other = await page.context().newPage();
+  await other.goto(page.url().split("#")[0]);
+  await other.locator(".decision time").waitFor();
+  return other;
+}
+
+/**
+ * Saves each scenario on the shelf as a file, and gives their texts, the latest first.
+ * @param {Page} page
+ * @param {number} least How many to wait for.
+ */
+export async function shelved(page, least = 1) {
+  await button(page, "Shelf").click();
+  const buttons = page.getByRole("button", { name: "Save as a file, with nothing left out" });
+  await buttons.nth(least - 1).waitFor();
+  const texts = [];
+  for (const save of await buttons.all()) {
+    const [download] = await Promise.all([page.waitForEvent("download"), save.click()]);
+    texts.push(await readFile(await download.path(), "utf8"));
+    // Chromium drops downloads that come faster than ten in a second.
+    await page.waitForTimeout(110);
+  }
+  await page.keyboard.press("Escape");
+  return texts;
 }

@@ -61,7 +61,7 @@ function migrated(area) {
   const first = text.trim().split("\n", 1)[0].trim();
   const title = /^(--|#|$)/.test(first) ? "Untitled" : first;
   const writer = newWriter();
-  const kept = { id: writer, version: { writer, count: 1 }, title, text, origin, spot: { step, job }, sources: [] };
+  const kept = { id: writer, version: { writer, count: 1 }, title, text, origin, spot: { step, job }, board: "Schedule", sources: [] };
   if (area === "localStorage") return kept;
   if (origin !== "Example") {
     writeItem(area, SHOWN, { ...kept, text: "" });

@@ -140,6 +140,9 @@ impl App {
                 if storage::save_learning(&self.learning, &self.state.learning).is_some() {
                     self.learning.clone_from(&self.state.learning);
                     self.read_storage();
+                } else {
+                    let words = "the browser refuses to store your progress, so it lasts only as long as this page";
+                    self.state.notice = Some(Notice::Problem(words.to_owned()));
                 }
             }
             Effect::FetchLibrary => js::then(platform.fetch_library(), &self.send, Action::Fetched),

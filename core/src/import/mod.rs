@@ -179,7 +179,7 @@ fn check_files(files: &[(&str, &str)]) -> Result<(), String> {
         .map_err(|excess| excess.message)
 }
 
-fn gather(catalog: &Catalog, files: &[(&str, &str)]) -> Evidence {
+pub(crate) fn gather(catalog: &Catalog, files: &[(&str, &str)]) -> Evidence {
     let mut scanner = Scanner {
         catalog,
         evidence: Evidence::default(),

@@ -4,7 +4,7 @@
 //! the user's edits are carried over.
 
 use slurmscope::api::app::{
-    describes_cluster, import, includes_file, is_batch_script, is_saved_scenario,
+    contents, describes_cluster, import, includes_file, is_batch_script, is_saved_scenario,
 };
 
 use crate::edit::opened;
@@ -13,6 +13,7 @@ use crate::protocol::{Bookmark, Cause, Destination, File, Import, Imported, Orig
 
 /// The name under which a scenario's own text joins its first import.
 const START: &str = "scenario.case";
+const LONGEST_QUOTE: usize = 50;
 
 pub fn apply(request: Import, current: &Bookmark) -> Result<(Bookmark, Cause), Unedited> {
     let Import {
@@ -30,17 +31,27 @@ pub fn apply(request: Import, current: &Bookmark) -> Result<(Bookmark, Cause), U
         }
         _ => {}
     }
+    let told = tell(&files, &current.text);
+    if told.added.is_empty() {
+        // The core may know what to run instead.
+        let advice = import(&borrowed(&files)).err().unwrap_or_default();
+        let what = told.passed_over.first().map_or("that", String::as_str);
+        return Err(format!("nothing of Slurm's was found in {what}. {advice}")
+            .trim_end()
+            .into());
+    }
     let only_scripts = files.iter().all(|(_, text)| is_batch_script(text));
     let is_apart = files.iter().any(|(_, text)| is_saved_scenario(text))
         || current.origin != Origin::Own && !only_scripts;
     if is_apart || destination == Some(Destination::New) {
-        return begin(files);
+        return begin(files, told);
     }
     let earlier = in_effect(&sources);
     if only_scripts {
         // The same script again is another job.
-        return add(files, sources, &current.text);
+        return add(files, sources, &current.text, told);
     }
+    let count = files.len();
     files.retain(|(_, text)| !earlier.iter().any(|(_, known)| is_same(known, text)));
     if files.is_empty() {
         return Err(Unedited::Known);
@@ -50,7 +61,12 @@ pub fn apply(request: Import, current: &Bookmark) -> Result<(Bookmark, Cause), U
         import(&borrowed(&files))?;
         return Err(Unedited::Ambiguous);
     }
-    add(files, sources, &current.text)
+    let told = if files.len() < count {
+        tell(&files, &current.text)
+    } else {
+        told
+    };
+    add(files, sources, &current.text, told)
 }
 
 fn borrowed(files: &[File]) -> Vec<(&str, &str)> {
@@ -88,14 +104,13 @@ fn could_be_another_cluster(files: &[File], earlier: &[(&str, &str)], text: &str
     }
 }
 
-fn begin(mut files: Vec<File>) -> Result<(Bookmark, Cause), Unedited> {
+fn begin(mut files: Vec<File>, told: Imported) -> Result<(Bookmark, Cause), Unedited> {
     name_scripts(&mut files, "", &[]);
     let text = import(&borrowed(&files))?.scenario;
     let imported = Imported {
         is_new: true,
-        added: names(&files),
         files,
-        ..Imported::default()
+        ..told
     };
     Ok((Bookmark::new(text, Origin::Own), Cause::Imported(imported)))
 }
@@ -104,9 +119,9 @@ fn add(
     mut files: Vec<File>,
     mut sources: Vec<Vec<File>>,
     text: &str,
+    told: Imported,
 ) -> Result<(Bookmark, Cause), Unedited> {
     name_scripts(&mut files, text, &in_effect(&sources));
-    let added = names(&files);
     let before = match sources.is_empty() {
         true => None,
         false => Some(import(&in_effect(&sources))?),
@@ -121,21 +136,40 @@ fn add(
         None => (after.scenario, 0),
     };
     let imported = Imported {
-        is_new: false,
         files: sources.pop().unwrap_or_default(),
-        added,
-        passed_over: Vec::new(),
         disputed,
+        ..told
     };
     Ok((Bookmark::new(text, Origin::Own), Cause::Imported(imported)))
 }
 
-fn names(files: &[File]) -> Vec<String> {
-    let name = |(name, _): &File| match name.as_str() {
-        "" => "the paste".to_owned(),
-        name => name.to_owned(),
+/// What the files add to the scenario that has this `text`, and what of them is passed over.
+fn tell(files: &[File], text: &str) -> Imported {
+    let found = contents(&borrowed(files));
+    let unused = found.unused_files.into_iter();
+    let (mut added, mut passed_over): (Vec<_>, Vec<_>) =
+        unused.partition(|name| includes_file(text, name));
+    added.extend(Some(found.counts).filter(|counts| !counts.is_empty()));
+    let is_of_unused_file = |line: &str| {
+        let is_unused = |name: &str| passed_over.iter().any(|unused| name.ends_with(unused));
+        files
+            .iter()
+            .any(|(name, text)| is_unused(name) && text.contains(line))
     };
-    files.iter().map(name).collect()
+    let lines = found.unused_lines;
+    if let Some(first) = lines.first().filter(|first| !is_of_unused_file(first)) {
+        let (quote, rest) = first.split_at(first.floor_char_boundary(LONGEST_QUOTE));
+        let quote = format!("“{quote}{}”", if rest.is_empty() { "" } else { "…" });
+        passed_over.push(match lines.len() {
+            1 => quote,
+            count => format!("{count} lines, such as {quote}"),
+        });
+    }
+    Imported {
+        added,
+        passed_over,
+        ..Imported::default()
+    }
 }
 
 /// Gives each script a name that no other file has.

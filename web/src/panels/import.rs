@@ -79,7 +79,7 @@ pub fn report(imported: &Imported) -> Html {
         <span class="report">
             {element("span", "", format!("{lead}: {}.", listed(&imported.added)))}
             if !imported.passed_over.is_empty() {
-                <small>{"Passed over: "}{prose(&listed(&imported.passed_over))}{"."}</small>
+                <small>{"Passed over: "}{listed(&imported.passed_over)}{"."}</small>
             }
             {disputed.map(|words| element("small", "", words))}
         </span>

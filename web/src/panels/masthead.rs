@@ -24,7 +24,7 @@ pub fn view(ui: &Ui) -> Html {
         <header>
             <div class="masthead">
                 <h1>{"Slurmscope"}</h1>
-                <p class="tagline">{"See why a Slurm job waits. Paste your "}<code>{"squeue"}</code>{" or "}<code>{"scontrol"}</code>{" output anywhere."}</p>
+                <p class="tagline">{"Paste Slurm's output anywhere to see why a job waits"}</p>
                 if !ui.state.document.release.is_empty() { {release(ui)} }
                 {ui.button("quiet", Some(Icon::Cap), "Lessons", open(Dialog::Lessons))}
                 {ui.button("quiet", Some(Icon::Book), "Gallery", open(Dialog::Gallery(String::new())))}

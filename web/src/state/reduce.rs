@@ -132,6 +132,13 @@ impl State {
     }
 
     fn import(&mut self, files: Vec<File>, destination: Option<Destination>) -> Vec<Effect> {
+        if let [(_, text)] = &files[..]
+            && let Some((page, _)) = text.trim().split_once('#')
+            && page.starts_with("http")
+            && !text.trim().contains(char::is_whitespace)
+        {
+            return self.edit(Edit::OpenLink(text.trim().to_owned()));
+        }
         (self.notice, self.motion) = (Some(Notice::Working("Importing…")), Motion::Still);
         self.edit(Edit::Import(Import {
             files,

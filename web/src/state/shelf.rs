@@ -262,7 +262,7 @@ impl State {
     /// Follows [`Self::begin`] for a scenario that was only opened.
     pub(super) fn settle_in(&mut self) -> Vec<Effect> {
         if let Some(Previous::Shelved(_)) = self.shelf.previous {
-            let words = "This opened by itself. What you had before is on the shelf.";
+            let words = "Opened as a scenario of its own. Your last one is on the shelf.";
             self.notice = Some(Notice::Offer(words.to_owned(), Offer::GoBack));
         }
         if self.scenario.text().len() > LONGEST_UNSHELVED {

@@ -1,8 +1,32 @@
 //! What kind of file was dropped or pasted, which decides the scenario that it belongs to.
 
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::import::gather;
+use crate::syntax::catalog::Catalog;
 use crate::syntax::commands::script;
 use crate::syntax::conf::records::{included, without_comment};
 use crate::syntax::source::{KNOWN_SECTIONS, file_name, header, trim};
+
+/// What an import finds in some files.
+pub struct Contents {
+    /// Such as "2 nodes, 1 job". Empty if it finds nothing.
+    pub counts: String,
+    pub unused_files: Vec<String>,
+    pub unused_lines: Vec<String>,
+}
+
+pub fn contents(files: &[(&str, &str)]) -> Contents {
+    let evidence = gather(&Catalog::load(), files);
+    Contents {
+        counts: evidence.counts(),
+        unused_files: [evidence.unread, evidence.unused].concat(),
+        unused_lines: (evidence.passed_over.into_iter())
+            .map(|(_, line)| line)
+            .collect(),
+    }
+}
 
 /// Whether it is a scenario that was saved.
 pub fn is_saved_scenario(text: &str) -> bool {
