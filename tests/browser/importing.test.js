@@ -46,6 +46,17 @@ test("a second paste is added after an edit and a reload", async (t) => {
   assert.deepEqual(others, []);
 });
 
+test("a paste that was added can have a scenario of its own instead", async (t) => {
+  const page = await visit(t);
+  await paste(page, OUTPUT);
+  await see(page, ".why h2", "job 71");
+  await paste(page, OUTPUT.split("\n")[2].replace("71", "72"));
+  await button(page, "Open it as a new scenario instead").click();
+  await see(page, ".toast", "Imported as a new scenario");
+  const jobs = (await shelved(page, 2)).map((text) => [...new Set(text.match(/(?<=JobId=)7\d/g))]);
+  assert.deepEqual(jobs, [["72"], ["71"]]);
+});
+
 test("a trace is not doubled, takes a configuration, and another cluster is asked about", async (t) => {
   const page = await visit(t);
   await drop(page, { "jobs.swf": TRACE });

@@ -34,8 +34,8 @@ pub fn carry_over(before: &str, edited: &str, after: &str) -> (String, u32) {
         } else {
             let [before, edited, after] = [before, edited, after].map(Option::unwrap_or_default);
             Some(match name {
-                "commands" => commands(before, edited, after),
-                _ => settings(before, edited, after, &mut disputed),
+                "commands" => commands(before, edited, after, &mut disputed),
+                _ => lines_of_file(before, edited, after, &mut disputed),
             })
         };
         if let Some(body) = body {
@@ -63,33 +63,22 @@ fn joined<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
     lines.into_iter().flat_map(|line| [line, "\n"]).collect()
 }
 
-/// New commands go after the user's, whose jobs thus keep their ids.
-fn commands(before: &str, edited: &str, after: &str) -> String {
-    let (added, gone) = (surplus(after, before), surplus(before, after));
-    let mut lines = surplus(edited, &joined(gone));
-    lines.extend(&added);
+/// Further jobs are submitted after the user's commands, whose jobs thus keep their ids.
+fn commands(before: &str, edited: &str, after: &str, disputed: &mut u32) -> String {
+    let submits = |line: &&str| line.split_whitespace().take(2).any(|word| word == "sbatch");
     let is_pass = |line: &&str| matches!(*line, "schedule" | "backfill" | "run");
-    if added.last().is_some_and(|last| !is_pass(last)) {
-        let passes = after.lines().rev().take_while(is_pass).count();
-        lines.extend(after.lines().skip(after.lines().count() - passes));
+    let lines: Vec<&str> = after.lines().collect();
+    let first_new = (0..lines.len())
+        .filter(|&place| submits(&lines[place]))
+        .nth(before.lines().filter(submits).count());
+    let (known, new) = lines.split_at(first_new.unwrap_or(lines.len()));
+    let mut known = known.to_vec();
+    if !new.is_empty() && !known.last().is_some_and(is_pass) {
+        // The passes that followed the earlier jobs have moved behind the new ones.
+        let passes: Vec<&str> = before.lines().rev().take_while(is_pass).collect();
+        known.extend(passes.iter().rev());
     }
-    joined(lines)
-}
-
-/// The lines of `text` that `other` lacks, or has fewer times.
-fn surplus<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
-    let mut counts: BTreeMap<String, u32> = BTreeMap::new();
-    for line in other.lines() {
-        *counts.entry(line.to_owned()).or_default() += 1;
-    }
-    let is_surplus = |line: &&str| match counts.get_mut(*line) {
-        Some(count @ 1..) => {
-            *count -= 1;
-            false
-        }
-        _ => true,
-    };
-    text.lines().filter(is_surplus).collect()
+    lines_of_file(before, edited, &joined(known), disputed) + &joined(new.iter().copied())
 }
 
 /// What a line is about: `MaxArraySize` for a setting, and `NodeName=n1` for a record.
@@ -134,7 +123,7 @@ impl<'a> Counterparts<'a> {
     }
 }
 
-fn settings(before: &str, edited: &str, after: &str, disputed: &mut u32) -> String {
+fn lines_of_file(before: &str, edited: &str, after: &str, disputed: &mut u32) -> String {
     let patch = DiffOptions::new()
         .set_context_len(before.len() + edited.len())
         .create_patch(before, edited);
@@ -172,8 +161,14 @@ fn settings(before: &str, edited: &str, after: &str, disputed: &mut u32) -> Stri
         }
     }
     let mut last = 0;
-    for ((change, line), place) in changes.iter().zip(&places) {
+    let is_old = |(change, _): &(&Line<str>, &str)| !matches!(change, Line::Insert(_));
+    let old_end = changes.iter().rposition(is_old).map_or(0, |last| last + 1);
+    for (number, ((change, line), place)) in changes.iter().zip(&places).enumerate() {
         last = place.map_or(last, |place| place + 1);
+        // What the user wrote at the end stays at the end.
+        if number >= old_end {
+            last = theirs.lines.len();
+        }
         let Line::Insert(_) = change else { continue };
         let rival = subject(line).and_then(|subject| {
             let new = || Some(("", theirs.take(subject)?));
@@ -262,6 +257,19 @@ mod tests {
         ];
         let expected = format!("{}sbatch b.sh\nschedule\n", texts[1]);
         assert_eq!(merged("commands", texts).0, expected);
+    }
+
+    #[wasm_bindgen_test]
+    fn jobs_that_an_import_rewrites_stay_before_the_users_commands() {
+        let texts = [
+            "sbatch -n1\nrun\n",
+            "sbatch -n1\nrun\nscancel 1\n",
+            "sbatch -pa -n1\nrun\n",
+        ];
+        assert_eq!(
+            merged("commands", texts).0,
+            "sbatch -pa -n1\nrun\nscancel 1\n"
+        );
     }
 
     #[wasm_bindgen_test]

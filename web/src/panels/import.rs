@@ -6,7 +6,7 @@ use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use super::{Ui, element, output, prose};
-use crate::state::{Action, Effect};
+use crate::state::{Action, Effect, Offer};
 use crate::widgets::Icon;
 
 /// Of a longer list, the rest is counted.
@@ -62,7 +62,7 @@ fn question(ui: &Ui, files: &[File]) -> Html {
     }
 }
 
-pub fn report(imported: &Imported) -> Html {
+pub fn report(ui: &Ui, imported: &Imported) -> Html {
     let lead = match imported.is_new {
         true => "Imported as a new scenario",
         false => "Added to this scenario",
@@ -82,6 +82,9 @@ pub fn report(imported: &Imported) -> Html {
                 <small>{"Passed over: "}{listed(&imported.passed_over)}{"."}</small>
             }
             {disputed.map(|words| element("small", "", words))}
+            if !imported.is_new {
+                <small>{ui.button("link", None, "Open it as a new scenario instead", Action::Accept(Offer::Separate))}</small>
+            }
         </span>
     }
 }

@@ -170,7 +170,7 @@ fn notice(ui: &Ui) -> Html {
         Notice::Offer(text, way) => html! { <p class="toast">{Icon::Check.html()}{text}{offer(way)}{dismiss}</p> },
         Notice::Imported(imported) => html! {
             <p class="toast">
-                {Icon::Check.html()}{import::report(imported)}
+                {Icon::Check.html()}{import::report(ui, imported)}
                 {offer(if ui.state.history.can_undo() { &Offer::Undo } else { &Offer::GoBack })}{dismiss}
             </p>
         },

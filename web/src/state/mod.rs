@@ -171,6 +171,8 @@ pub enum Offer {
     Undo,
     /// To the scenario that was on screen before.
     GoBack,
+    /// The last import leaves this scenario for one of its own.
+    Separate,
     /// The deleted scenario with this id.
     Restore(String),
     /// The progress that was forgotten.

@@ -122,6 +122,13 @@ impl State {
         self.notice = None;
         match offer {
             Offer::Undo => self.queue(Task::Undo),
+            Offer::Separate => {
+                // A scenario's first import begins with the text that it was added to.
+                let last = self.sources.last().into_iter().flatten();
+                let files = last.skip(usize::from(self.imports == 1)).cloned().collect();
+                let undone = self.queue(Task::Undo);
+                [undone, self.import(files, Some(Destination::New))].concat()
+            }
             Offer::GoBack => self.go_back(),
             Offer::Restore(id) => self.order(Order::Restore(id)),
             Offer::Relearn(learning) => {

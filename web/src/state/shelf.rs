@@ -314,6 +314,7 @@ impl State {
             return Vec::new();
         }
         self.form.take_if(|form| form.line.is_some());
+        self.outdate_notice();
         let text = std::mem::take(&mut kept.text);
         self.put(self.spot().bookmark(text, kept.origin.clone()));
         self.take_over(kept)
