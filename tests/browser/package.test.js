@@ -35,15 +35,26 @@ test("in Node it answers as the command line does", async () => {
   assert.throws(() => slurmscope.why(scenario, 99), /99/);
 });
 
+test("it imports a paste or files as the command line does", async () => {
+  const slurmscope = await (await import(join(project, "node_modules/slurmscope/node.js"))).load();
+  const path = resolve("tests/samples/scontrol.txt");
+  const text = readFileSync(path, "utf8");
+  assert.equal(slurmscope.import([{ name: "scontrol.txt", text }]).scenario, commandLine("import", path));
+  assert.deepEqual(slurmscope.import(`Hello\n${text}`).passed_over, [{ line: 1, text: "Hello" }]);
+  assert.throws(() => slurmscope.import("Hello"), /scontrol/);
+  assert.throws(() => slurmscope.import([text]), TypeError);
+});
+
 test("its types fit what it returns", async () => {
   const slurmscope = await (await import(join(project, "node_modules/slurmscope/node.js"))).load();
   const results = {
     why: slurmscope.why(scenario, 3),
+    import: slurmscope.import("Hello\nNodeName=n1"),
     replay: slurmscope.replay(`${scenario}sbatch --no-such-option\nsqueue\n`),
     check: slurmscope.check(`${scenario}expect 1 State=PENDING\n`),
     diff: slurmscope.diff(scenario, scenario.replace("CPUs=", "CPUs=1")),
   };
-  const typed = Object.entries(results).map(([call, result]) => `export const ${call}: ReturnType<Slurmscope["${call}"]> = ${JSON.stringify(result)};`);
+  const typed = Object.entries(results).map(([call, result]) => `export const ${call}Result: ReturnType<Slurmscope["${call}"]> = ${JSON.stringify(result)};`);
   writeFileSync(join(project, "typed.ts"), ['import type { Slurmscope } from "slurmscope";', ...typed].join("\n"));
   assert.equal(run(resolve("node_modules/.bin/tsc"), "--noEmit", "--strict", "--module", "nodenext", "typed.ts"), "");
 });

@@ -31,13 +31,27 @@ function calls(engine) {
     return release ? engine.with_release(scenario, release) : scenario;
   }
   return {
+    import(input) {
+      const files = typeof input === "string" ? [{ name: "", text: input }] : input;
+      if (!Array.isArray(files) || files.some((file) => typeof file?.name !== "string" || typeof file.text !== "string")) {
+        throw new TypeError("an import takes a string, or a list of { name, text }");
+      }
+      /** @type {[string, string, [string, string | null][], [number, string][]]} */
+      const [scenario, added, assumptions, lines] = engine.import_files(files.map(({ name }) => name), files.map(({ text }) => text));
+      return {
+        scenario,
+        added,
+        assumptions: assumptions.map(([text, command]) => ({ text, command })),
+        passed_over: lines.map(([line, text]) => ({ line, text })),
+      };
+    },
     replay(scenario, options) {
       const { text, diagnostics } = engine.replay(played(scenario, options));
       const lines = /** @type {string} */ (text).split("\n").filter(Boolean);
       return { rows: lines.map((line) => JSON.parse(line)), diagnostics };
     },
     expand: (scenario, options) => engine.expand(played(scenario, options)),
-    why: (scenario, job, options) => engine.why(played(scenario, options), String(job), options?.line),
+    why: (scenario, job, options) => engine.why(played(scenario, options), String(job ?? ""), options?.line),
     check: (scenario, options) => engine.check(played(scenario, options)),
     diff: (first, second) => engine.diff(played(first), played(second)),
     draw: (scenario, figure, options) =>

@@ -3,12 +3,14 @@ export function load(): Promise<Slurmscope>;
 
 /** Each call takes a scenario as text. Those that can't answer throw an `Error` that says why. */
 export interface Slurmscope {
+  /** Makes a scenario of a paste, or of files such as `slurm.conf`. It throws where nothing of Slurm's is in them. */
+  import(input: string | { name: string; text: string }[]): Imported;
   /** Plays a scenario, and gives the rows that a recording of real Slurm would hold. */
   replay(scenario: string, options?: Options): { rows: Row[]; diagnostics: Diagnostic[] };
   /** The scenario with each `run` spelt out, so that real Slurm can play it. */
   expand(scenario: string, options?: Options): { text: string; diagnostics: Diagnostic[] };
-  /** `job` is `7`, `7_2`, `7+1`, `line:12` for what that line submitted, or `node:n1`. */
-  why(scenario: string, job: string | number, options?: Moment): Answer;
+  /** `job` is `7`, `7_2`, `7+1`, `line:12` for what that line submitted, or `node:n1`. Without it, a paste's own question. */
+  why(scenario: string, job?: string | number, options?: Moment): Answer;
   /** Tests the scenario's `expect` lines. */
   check(scenario: string, options?: Options): { held: number; failures: Diagnostic[]; errors: Diagnostic[] };
   diff(first: string, second: string): Comparison;
@@ -16,6 +18,16 @@ export interface Slurmscope {
   draw(scenario: string, figure: "map" | "timeline", options?: Moment & { job?: string; width?: number }): string;
   /** An address that opens the scenario in the app that is served at `base`. */
   link(scenario: string, base: string, options?: Moment & { job?: string }): string;
+}
+
+export interface Imported {
+  scenario: string;
+  /** What was read, in counts: "2 nodes, 1 job". */
+  added: string;
+  /** What had to be made up, each with the command whose output would settle it. */
+  assumptions: { text: string; command: string | null }[];
+  /** The lines that were not used. */
+  passed_over: { line: number; text: string }[];
 }
 
 export interface Options {
@@ -67,6 +79,14 @@ export interface Answer {
   reason: string;
   /** The real cause. */
   summary: string;
+  /** How far the summary can be relied on. */
+  certainty: "known" | "likely" | "unknown";
+  /** The commands whose output would settle what is not known, the most telling first. */
+  next: string[];
+  /** What Slurm's words in `reason` mean, where there was too little to replay. */
+  meaning: string;
+  /** What could be behind them, the likeliest first. */
+  causes: Finding[];
   /** Waiting will not help. */
   never: boolean;
   outlook: string;
@@ -76,6 +96,10 @@ export interface Answer {
   blockers: { nodes: string; count: number; findings: Finding[] }[];
   chain: Finding[];
   remedies: Remedy[];
+  /** Cures that the evidence names, and that could not be replayed. */
+  untried: Pick<Remedy, "summary" | "kind" | "lines">[];
+  /** Says so if the search for fixes found nothing, or ran out of budget. */
+  search_note: string;
   /** What is not modelled, and could change the answer. */
   caveats: Finding[];
 }

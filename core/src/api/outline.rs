@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::session::Session;
 use crate::controller::Controller;
-use crate::model::command::Action;
+use crate::model::command::{Action, Submitter};
 use crate::model::job::Job;
 use crate::playback::{Beat, BeatKind, History};
 use crate::report;
@@ -117,7 +117,17 @@ fn entry(lines: &[&str], history: &mut History, beat: &Beat, passes: u32) -> Com
 pub fn output(history: &mut History, beat: &Beat) -> Option<String> {
     match &beat.kind {
         BeatKind::Applied(Err(refusal)) => Some(refusal.message.clone()),
-        BeatKind::Applied(Ok(Some(id))) => Some(format!("Submitted batch job {id}")),
+        BeatKind::Applied(Ok(Some(id))) => {
+            Some(match &history.scenario().commands[beat.command].action {
+                Action::Submit(job) if job.program != Submitter::Sbatch => {
+                    format!(
+                        "{}: job {id} queued and waiting for resources",
+                        job.program.name()
+                    )
+                }
+                _ => format!("Submitted batch job {id}"),
+            })
+        }
         BeatKind::Applied(Ok(None)) => {
             let scenario = history.scenario().clone();
             let command = &scenario.commands[beat.command];

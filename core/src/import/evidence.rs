@@ -8,12 +8,16 @@ use super::message::{Message, Submission};
 use crate::model::hostlist::{HostlistError, expand};
 use crate::model::release::Release;
 use crate::model::time::Instant;
+use crate::syntax::catalog::abbreviates;
 use crate::syntax::limits::{ASSOCIATIONS, JOBS, LISTED_NAMES, NODES, PARTITIONS};
 use crate::syntax::values::{is_any, items, unit};
 use crate::syntax::when::instant;
 
 /// Marks a waiting job that asks for nodes and nothing else, from JSON that says nothing of sharing.
 pub const ONLY_NODES: &str = "OnlyNodes";
+
+/// Marks a record from JSON, whose times are in UTC.
+pub const IN_UTC: &str = "InUTC";
 
 /// The fields of one node, job or the like. Keys are of any letter case.
 #[derive(Clone, Debug, Default)]
@@ -55,6 +59,15 @@ impl Record {
                 key.to_ascii_lowercase(),
                 value.replace(char::is_control, " "),
             );
+        }
+    }
+
+    /// Sets a value as a paste shows it, where `...` at its end means that it was cut short.
+    pub fn set_shown(&mut self, key: &str, value: &str) {
+        let start = value.strip_suffix("...").or(value.strip_suffix('…'));
+        self.set(key, start.unwrap_or(value));
+        if start.is_some() {
+            self.mark_cut(key);
         }
     }
 
@@ -240,6 +253,9 @@ pub struct TracedJob {
     pub user: String,
     pub account: Option<String>,
     pub partition: Option<String>,
+    pub qos: Option<String>,
+    /// The CPUs that it held, if those are more than it asked for.
+    pub held_cpus: Option<u64>,
 }
 
 #[derive(Debug, Default)]
@@ -251,6 +267,8 @@ pub struct Trace {
     pub odd_time: Option<(u32, String)>,
     /// `submitted` counts from the scenario's clock, not from the trace's own start.
     pub dated: bool,
+    /// The number of the last job of an SWF trace, and whether only parts of its run were listed.
+    pub last: Option<(String, bool)>,
     /// The machine's CPUs, if the trace says.
     pub cpus: Option<u64>,
 }
@@ -269,6 +287,8 @@ pub struct Evidence {
     pub sections: BTreeMap<String, Vec<Sourced>>,
     /// Whether `slurm.conf` is a whole file, not some lines of one.
     pub whole_configuration: bool,
+    /// Some configuration came as a file, or in a scenario, and not in a paste.
+    pub has_configuration_file: bool,
     /// From `scontrol show config`.
     pub settings: Record,
     /// `sinfo`'s marks, such as `#` and `*`, are in `StateFlags` under `scontrol`'s names.
@@ -298,6 +318,12 @@ pub struct Evidence {
     pub messages: Vec<Message>,
     /// The line of the last error, if the program's verdict has yet to follow it.
     pub open_refusal: Option<u32>,
+    /// The last command was a submission, whose job has not been named yet.
+    pub open_submission: bool,
+    /// The key and name of what the last command asked about.
+    pub asked_about: Option<(&'static str, String)>,
+    /// The latest time of the JSON and of the text, if their zones may differ.
+    pub two_clocks: Option<(Instant, Instant)>,
     /// Each line that is not blank and was not used.
     pub passed_over: Vec<Sourced>,
     /// The names of the sections that are batch scripts.
@@ -348,7 +374,7 @@ impl Evidence {
         let label = task.map_or(job.text("JobId").into(), |(array, task)| {
             alloc::format!("{array}_{task}")
         });
-        if job.get("JobId").is_some() {
+        if job.get("JobId").is_some() || label.is_empty() {
             self.jobs.update(&label, job);
         } else {
             self.jobs.supplement(&label, job);
@@ -448,6 +474,41 @@ impl Evidence {
             .release
             .map(|(_, release)| alloc::format!("release {release}"));
         counted.chain(release).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Whether nothing of Slurm's was found.
+    pub fn is_empty(&self) -> bool {
+        self.counts().is_empty()
+    }
+
+    /// Whether it has nodes, or names some, or is a history from which a machine can be made up.
+    pub fn has_nodes(&self) -> bool {
+        let mut configuration = self.sections.get("slurm.conf").into_iter().flatten();
+        !self.nodes.is_empty()
+            || (!self.trace.jobs.is_empty() && self.jobs.is_empty())
+            || self
+                .partitions
+                .records()
+                .any(|partition| partition.get("Nodes").is_some_and(|list| list != "ALL"))
+            || configuration.any(|(_, line)| abbreviates("NodeName", line.trim_start(), 0))
+    }
+
+    /// Whether a script or typed line stands for a job that is not among `jobs`.
+    pub fn submits(&self) -> bool {
+        self.scripts.len() > self.submissions.len()
+            || self
+                .submissions
+                .iter()
+                .any(|submission| !self.is_listed(submission))
+    }
+
+    /// Whether the job that it made is among `jobs`.
+    pub fn is_listed(&self, submission: &Submission) -> bool {
+        let id = submission.job.map(|id| alloc::format!("{id}"));
+        id.is_some_and(|id| {
+            self.jobs.get(&id).is_some()
+                || self.jobs.records().any(|job| job.text("ArrayJobId") == id)
+        })
     }
 
     /// Whether any of it is the output of Slurm's commands about the present.

@@ -10,6 +10,8 @@ pub struct Message {
     /// Without the program's name, the time and whatever stood around it.
     pub text: String,
     pub kind: MessageKind,
+    /// The fewest words that are read as this message, on one line or more.
+    pub printed: String,
     /// The job that it names, or that the command before it made.
     pub job: Option<u32>,
 }

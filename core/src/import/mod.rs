@@ -3,12 +3,14 @@
 //! `scan` gathers what they say as `Evidence`, and `write` turns that into the text of an ordinary
 //! scenario. Whatever has to be made up on the way stands in that text as a comment.
 
+mod condense;
 #[allow(dead_code)]
 pub mod evidence;
 mod gather;
 #[allow(dead_code)]
 pub mod message;
 mod scan;
+mod scenario;
 #[cfg(test)]
 mod tests;
 mod write;
@@ -17,20 +19,24 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use self::evidence::{Evidence, Record};
+use self::evidence::Evidence;
 pub use self::gather::GATHER_COMMAND;
-use self::scan::Scanner;
 use self::scan::files::is_scenario;
 pub use self::scan::job_state;
+use self::scan::{Scanner, clocks};
 use self::write::Writer;
 use crate::model::arrange::Arrange;
 use crate::model::assumption::Assumption;
-use crate::model::diagnostic::Diagnostic;
+use crate::model::diagnostic::{Diagnostic, Severity};
+use crate::model::hostlist;
 use crate::model::scenario::Scenario;
 use crate::model::span::Span;
 use crate::syntax::catalog::{Catalog, abbreviates};
-use crate::syntax::source::{self, KNOWN_SECTIONS, Sections};
+use crate::syntax::source::{self, Line, Sections, is_blank};
 use crate::syntax::{self, limits};
+
+/// Begins a line of a `paste` section that answers read, and that the other sections already stand for.
+pub const KEPT: &str = "# Kept: ";
 
 #[derive(Debug)]
 pub struct Imported {
@@ -42,73 +48,140 @@ pub struct Imported {
     pub passed_over: Vec<(u32, String)>,
 }
 
-/// What a paste says, be it the whole text or a scenario's `paste` section.
-pub fn evidence(text: &str) -> Evidence {
-    let (catalog, written) = (Catalog::load(), Sections::of(text));
+/// The lines of a paste that are kept for answers, without their mark, and the others.
+fn kept_and_new<'a>(paste: &[Line<'a>]) -> [Vec<Line<'a>>; 2] {
+    let (mut kept, mut new) = (Vec::new(), Vec::new());
+    for line in paste {
+        match source::trim(line.text).strip_prefix(KEPT.trim_end()) {
+            Some(text) => kept.push(Line {
+                text: text.strip_prefix(is_blank).unwrap_or(text),
+                ..*line
+            }),
+            None => new.push(*line),
+        }
+    }
+    [kept, new]
+}
+
+/// Text without any section can only be a paste.
+fn paste_of<'a>(text: &str, written: &Sections<'a>) -> [Vec<Line<'a>>; 2] {
+    kept_and_new(written.lines(if is_scenario(text) { "paste" } else { "" }))
+}
+
+fn scanned(catalog: &Catalog, pastes: &[Vec<Line>]) -> Evidence {
     let mut scanner = Scanner {
-        catalog: &catalog,
+        catalog,
         evidence: Evidence::default(),
     };
-    if check_text(text).is_ok() {
-        scanner.paste(written.lines(if is_scenario(text) { "paste" } else { "" }));
+    for paste in pastes {
+        scanner.paste(paste);
     }
+    clocks::reconcile(&mut scanner.evidence);
     scanner.evidence
+}
+
+/// What a paste says, be it the whole text or a scenario's `paste` section.
+#[allow(dead_code)]
+pub fn evidence(text: &str) -> Evidence {
+    if limits::check_size(text).is_err() {
+        return Evidence::default();
+    }
+    scanned(&Catalog::load(), &paste_of(text, &Sections::of(text)))
+}
+
+/// Only what is read from a paste, without prose, prompts, paths or irrelevant fields. It reads back the same.
+#[allow(dead_code)]
+pub fn condense(paste: &str) -> String {
+    let catalog = Catalog::load();
+    let parts = kept_and_new(&source::lines(paste).collect::<Vec<_>>());
+    let mut text = String::new();
+    for (mark, part) in [KEPT, ""].into_iter().zip(parts) {
+        let lines = condense::whole(&catalog, &scanned(&catalog, &[part]));
+        text.extend(lines.iter().flat_map(|line| [mark, line, "\n"]));
+    }
+    text
 }
 
 /// Reads a scenario that may have a `paste` section. What that stands for comes before the
 /// sections that are written out, and every line keeps its number.
 pub fn read(text: &str) -> Scenario {
-    if let Err(fault) = check_text(text) {
+    if let Err(fault) = limits::check_size(text) {
         return syntax::refused(fault);
     }
     let (catalog, written) = (Catalog::load(), Sections::of(text));
-    // Text without any section can only be a paste.
-    let paste = written.lines(if is_scenario(text) { "paste" } else { "" });
+    let [_, paste] = paste_of(text, &written);
     let Some(first) = paste
         .iter()
         .find(|line| !source::trim(line.text).is_empty())
+        .map(|line| line.number)
     else {
         return syntax::parse_sections(&written);
     };
-    let mut evidence = evidence(text);
+    let mut evidence = scanned(&catalog, &[paste]);
     evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
-    let outcome = Writer::write(&catalog, &mut evidence, &written, first.number);
+    let at = |line| Span {
+        line,
+        start: 0,
+        end: 0,
+    };
+    let (fault, is_understood) = (clocks::fault(&evidence), !evidence.is_empty());
+    let outcome = Writer::write(&catalog, &mut evidence, &written, first);
     let mut sections = if is_scenario(text) {
         written.clone()
     } else {
         Sections::default()
     };
-    let span = Span {
-        line: first.number,
-        start: 0,
-        end: 0,
-    };
-    match &outcome {
+    let lack = match &outcome {
         Ok(writer) => {
             writer.merge_into(&mut sections);
-            syntax::parse_sections(&sections)
+            None
         }
-        Err(fault) if evidence.excess.is_some() => syntax::refused(Diagnostic::error(span, fault)),
-        Err(fault) => {
-            let mut scenario = syntax::parse_sections(&sections);
-            scenario
-                .diagnostics
-                .insert(0, Diagnostic::error(span, fault));
-            scenario
+        Err(excess) if evidence.excess.is_some() => {
+            return syntax::refused(Diagnostic::error(at(first), excess));
         }
+        Err(lack) if is_understood => Some(Diagnostic::new(Severity::Note, at(first), lack)),
+        Err(lack) => Some(Diagnostic::error(at(first), lack)),
+    };
+    let mut scenario = syntax::parse_sections(&sections);
+    let passed_over = evidence.passed_over.first().filter(|_| is_understood);
+    let passed_over = passed_over
+        .map(|(line, _)| Diagnostic::new(Severity::Note, at(*line), passed_over_note(&evidence)));
+    let fault = fault.map(|fault| Diagnostic::error(at(first), fault));
+    if !scenario.past_limit {
+        scenario
+            .diagnostics
+            .splice(..0, [fault, lack, passed_over].into_iter().flatten());
     }
+    scenario
+}
+
+fn passed_over_note(evidence: &Evidence) -> String {
+    let mut lines: Vec<usize> = evidence
+        .passed_over
+        .iter()
+        .map(|(line, _)| *line as usize)
+        .collect();
+    lines.arrange();
+    lines.dedup();
+    let noun = if lines.len() == 1 { "line" } else { "lines" };
+    format!(
+        "Text that is not understood is passed over, on {noun} {}.",
+        hostlist::ranges(lines).replace(',', ", ")
+    )
 }
 
 /// The sections that a scenario's paste stands for, each line after the one that it came from.
 pub fn stands_for(text: &str) -> Vec<(String, Vec<(u32, String)>)> {
-    let (catalog, written, mut evidence) = (Catalog::load(), Sections::of(text), evidence(text));
+    let (catalog, written) = (Catalog::load(), Sections::of(text));
+    let mut evidence = scanned(&catalog, &paste_of(text, &written)[1..]);
     evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
     let writer = Writer::write(&catalog, &mut evidence, &written, 0);
     writer.map_or(Vec::new(), |writer| writer.sections.into_iter().collect())
 }
 
 /// Makes one scenario of files, each given as its name and its text. A file without a name is a
-/// paste, and a saved scenario among them is the one to which the others are added.
+/// paste, and a saved scenario among them is the one to which the others are added. If they have
+/// no nodes, its `paste` section holds what was read.
 ///
 /// The error says what was lacking, and names the command to run.
 pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
@@ -119,11 +192,14 @@ pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
         evidence.counts(),
         core::mem::take(&mut evidence.passed_over),
     );
-    let scenario = match files {
-        [(_, text)] if is_scenario(text) && Sections::of(text).lines("paste").is_empty() => {
-            String::from(*text)
+    let scenario = match (files, clocks::fault(&evidence)) {
+        ([(_, text)], _)
+            if is_scenario(text) && paste_of(text, &Sections::of(text))[1].is_empty() =>
+        {
+            source::with_line_feeds(text).into()
         }
-        _ => combine(&catalog, evidence)?,
+        (_, Some(fault)) => return Err(fault),
+        _ => scenario::of(&catalog, evidence)?,
     };
     let read = syntax::parse(&scenario);
     match read.diagnostics.first().filter(|_| read.past_limit) {
@@ -149,22 +225,6 @@ pub fn describes_cluster(files: &[(&str, &str)]) -> bool {
         || configuration.any(|(_, line)| abbreviates("PartitionName", source::trim(line), 0))
 }
 
-fn check_text(text: &str) -> Result<(), Diagnostic> {
-    limits::check_size(text)?;
-    if !text.contains('\n') && text.trim_end().contains('\r') {
-        let fault =
-            "These lines end in a carriage return alone. Save the text with LF or CRLF line ends.";
-        return Err(Diagnostic::error(
-            Span {
-                line: 1,
-                ..Span::default()
-            },
-            fault,
-        ));
-    }
-    Ok(())
-}
-
 fn check_files(files: &[(&str, &str)]) -> Result<(), String> {
     let size = files
         .iter()
@@ -175,7 +235,7 @@ fn check_files(files: &[(&str, &str)]) -> Result<(), String> {
     }
     files
         .iter()
-        .try_for_each(|(_, text)| check_text(text))
+        .try_for_each(|(_, text)| limits::check_size(text))
         .map_err(|excess| excess.message)
 }
 
@@ -185,48 +245,6 @@ pub(crate) fn gather(catalog: &Catalog, files: &[(&str, &str)]) -> Evidence {
         evidence: Evidence::default(),
     };
     scanner.files(files);
+    clocks::reconcile(&mut scanner.evidence);
     scanner.evidence
-}
-
-/// A pass would take such a job for a small one, and start it where the cluster didn't.
-fn waits_with_unknown_size(job: &Record) -> bool {
-    job_state(job.text("JobState")) == Some("PENDING") && job.any(&["NumCPUs", "ReqTRES"]).is_none()
-}
-
-fn combine(catalog: &Catalog, mut evidence: Evidence) -> Result<String, String> {
-    if evidence.sections.contains_key("state") && evidence.shows_cluster() {
-        return Err("The scenario begins with a state of its own, which this output can't be merged with. Import the earlier output and this one together.".into());
-    }
-    let had_commands = evidence.sections.contains_key("commands");
-    let nothing_else = Sections::default();
-    let mut writer = Writer::write(catalog, &mut evidence, &nothing_else, 0)?;
-    let submits = !evidence.scripts.is_empty() || !evidence.submissions.is_empty();
-    if evidence.jobs.is_empty() && !evidence.trace.jobs.is_empty() {
-        writer.add("commands", 0, "run");
-    } else if !submits && evidence.jobs.records().any(waits_with_unknown_size) {
-        writer.add(
-            "commands",
-            0,
-            "# No pass follows, as the sizes of some waiting jobs are not shown.",
-        );
-    } else if submits || (!evidence.jobs.is_empty() && !had_commands) {
-        writer.add("commands", 0, "schedule");
-        writer.add("commands", 0, "backfill");
-    }
-    let mut sections = writer.sections;
-    sections.entry("commands".into()).or_default();
-    let mut text = String::new();
-    let order = |name: &str| match KNOWN_SECTIONS.iter().position(|known| *known == name) {
-        Some(place) => 2 * place + 1,
-        None if name.is_empty() => 0,
-        // Scripts and included files go where a paste would.
-        None => 2 * KNOWN_SECTIONS.len() - 5,
-    };
-    let mut sections: Vec<_> = sections.into_iter().collect();
-    sections.arrange_by_key(|(name, _)| order(name));
-    for (name, lines) in sections {
-        text.extend((!name.is_empty()).then(|| format!("-- {name} --\n")));
-        text.extend(lines.into_iter().map(|(_, line)| line + "\n"));
-    }
-    Ok(text)
 }

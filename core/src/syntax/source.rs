@@ -44,12 +44,26 @@ impl Line<'_> {
     }
 }
 
+/// Lines may end in a carriage return alone, if all do.
 pub fn lines(text: &str) -> impl Iterator<Item = Line<'_>> {
-    (text.lines().zip(1..)).map(|(text, number)| Line {
+    let end = if text.contains('\n') { '\n' } else { '\r' };
+    let lines = text
+        .split_terminator(end)
+        .map(|line| line.strip_suffix('\r').unwrap_or(line));
+    lines.zip(1..).map(|(text, number)| Line {
         number,
         text,
         derived: false,
     })
+}
+
+/// The text in a form to which lines can be added.
+pub fn with_line_feeds(text: &str) -> Cow<'_, str> {
+    if text.contains('\n') {
+        text.into()
+    } else {
+        text.replace('\r', "\n").into()
+    }
 }
 
 /// White space, and the marks without width that editors and web pages leave behind.

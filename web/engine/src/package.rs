@@ -28,6 +28,24 @@ pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Outcome<JsValue> {
 }
 
 #[wasm_bindgen]
+pub fn import_files(names: Vec<String>, texts: Vec<String>) -> Outcome<JsValue> {
+    let files: Vec<(&str, &str)> = (names.iter().zip(&texts))
+        .map(|(name, text)| (&**name, &**text))
+        .collect();
+    let imported = api::import(&files).map_err(|reason| JsError::new(&reason))?;
+    let assumptions = imported
+        .assumptions
+        .into_iter()
+        .map(|one| (one.text, one.command));
+    data(&(
+        imported.scenario,
+        imported.added,
+        assumptions.collect::<Vec<_>>(),
+        imported.passed_over,
+    ))
+}
+
+#[wasm_bindgen]
 pub fn check(scenario: &str) -> Outcome<JsValue> {
     data(&api::check(scenario))
 }

@@ -10,7 +10,10 @@ use crate::input::{ROOM, read_text};
 /// Deep enough for any folder of configuration, and an end to a circle of links.
 const DEEPEST_FOLDER: usize = 4;
 
-/// Prints the assumptions, and returns the scenario.
+/// Of those that were passed over.
+const LINES_SHOWN: usize = 20;
+
+/// Prints what was read, passed over and assumed, and returns the scenario.
 pub fn run(paths: &[PathBuf], rename: bool) -> Result<String, String> {
     let (mut files, mut room) = (Vec::new(), ROOM);
     for path in paths {
@@ -22,6 +25,16 @@ pub fn run(paths: &[PathBuf], rename: bool) -> Result<String, String> {
         .map(|(name, text)| (name.as_str(), text.as_str()))
         .collect();
     let imported = api::import(&files)?;
+    if !imported.added.is_empty() {
+        eprintln!("read: {}", imported.added);
+    }
+    for (line, text) in imported.passed_over.iter().take(LINES_SHOWN) {
+        let start: String = text.chars().take(100).filter(|c| !c.is_control()).collect();
+        eprintln!("passed over line {line}: {start}");
+    }
+    if let Some(more @ 1..) = imported.passed_over.len().checked_sub(LINES_SHOWN) {
+        eprintln!("passed over {more} more");
+    }
     for assumption in &imported.assumptions {
         eprintln!("assumed: {}", assumption.text);
         if let Some(command) = &assumption.command {

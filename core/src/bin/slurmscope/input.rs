@@ -68,5 +68,6 @@ pub fn read_text(path: &Path, room: &mut u64) -> io::Result<String> {
     let mut bytes = Vec::new();
     let size = source.take(*room + 1).read_to_end(&mut bytes)?;
     *room = room.checked_sub(size as u64).ok_or_else(too_large)?;
-    Ok(String::from_utf8_lossy(&bytes).into_owned())
+    // A byte-order mark overrules UTF-8.
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

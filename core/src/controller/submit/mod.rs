@@ -65,10 +65,10 @@ impl Rejection {
     }
 }
 
-fn errors(lines: impl IntoIterator<Item = String>) -> Refusal {
+fn errors(submission: &Submission, lines: impl IntoIterator<Item = String>) -> Refusal {
     let lines: Vec<String> = lines
         .into_iter()
-        .map(|line| format!("sbatch: error: {line}"))
+        .map(|line| format!("{}: error: {line}", submission.program.name()))
         .collect();
     lines.join("\n").into()
 }
@@ -85,7 +85,7 @@ impl Controller {
             drafts.push(
                 Draft::new(&self.config, options.clone(), self.now).map_err(|error| {
                     trace.note(|| Note::Blocked(error.obstacle));
-                    errors(error.lines)
+                    errors(submission, error.lines)
                 })?,
             );
         }
@@ -104,9 +104,10 @@ impl Controller {
         self.receive(command, submission, drafts, trace)
             .map_err(|Rejection { preface, error }| {
                 errors(
+                    submission,
                     preface
                         .into_iter()
-                        .chain([format!("Batch job submission failed: {error}")]),
+                        .chain([format!("{}{error}", submission.program.failure())]),
                 )
             })
     }

@@ -4,12 +4,13 @@ use alloc::collections::BTreeSet;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{Scanner, records};
+use super::{Scanner, messages, records, tables};
+use crate::import::{KEPT, kept_and_new};
 use crate::syntax::commands::script;
 use crate::syntax::conf::records::{included, without_comment};
 use crate::syntax::source::{self, KNOWN_SECTIONS, Line, Sections, file_name, is_blank, trim};
 
-const MAIN_FILES: [&str; 3] = ["slurm.conf", "gres.conf", "topology.conf"];
+pub const MAIN_FILES: [&str; 3] = ["slurm.conf", "gres.conf", "topology.conf"];
 
 /// A file is known by so many of its lines.
 const TELLING_LINES: usize = 10_000;
@@ -20,8 +21,8 @@ struct File<'a> {
 }
 
 pub fn is_scenario(text: &str) -> bool {
-    text.lines()
-        .filter_map(source::header)
+    source::lines(text)
+        .filter_map(|line| source::header(line.text))
         .any(|name| KNOWN_SECTIONS.contains(&name))
 }
 
@@ -45,13 +46,17 @@ impl Scanner<'_> {
         }
         for file in files.extract_if(.., |file| MAIN_FILES.contains(&file.name.as_str())) {
             self.add_file(&file.name, &file.lines);
+            self.evidence.has_configuration_file = true;
         }
         self.take_included(&mut files);
         let mut parts = Vec::new();
         for file in files {
             match self.file_home(&file) {
                 _ if file.name.is_empty() => _ = self.paste(&file.lines),
-                _ if is_script(&file.lines) && !KNOWN_SECTIONS.contains(&file.name.as_str()) => {
+                _ if is_script(&file.lines)
+                    && !has_output(&file.lines)
+                    && !KNOWN_SECTIONS.contains(&file.name.as_str()) =>
+                {
                     self.add_script(&file.name, &file.lines)
                 }
                 Some(home) => parts.push((home, file)),
@@ -60,6 +65,7 @@ impl Scanner<'_> {
                 None => self.evidence.unread.push(file.name),
             }
         }
+        self.evidence.has_configuration_file |= !parts.is_empty();
         self.take_parts(parts);
     }
 
@@ -71,7 +77,13 @@ impl Scanner<'_> {
         {
             self.add_file(name, sections.lines(name));
         }
-        self.paste(sections.lines("paste"));
+        self.evidence.has_configuration_file |= !sections.lines("slurm.conf").is_empty();
+        let [kept, new] = kept_and_new(sections.lines("paste"));
+        for line in kept {
+            self.evidence
+                .add_line("paste", line.number, &[KEPT, line.text].concat());
+        }
+        self.paste(&new);
     }
 
     /// Moves the files that the sections so far include, and those that they include in turn.
@@ -101,8 +113,13 @@ impl Scanner<'_> {
             .map(|line| trim(without_comment(line.text)))
             .filter(|text| !text.is_empty())
             .take(TELLING_LINES);
-        let is_output =
-            |text: &str| text.starts_with("Configuration data as of") || records::shows_state(text);
+        let is_output = |text: &str| {
+            text.starts_with("Configuration data as of")
+                || records::shows_state(text)
+                || messages::is_output(text)
+                || tables::begins(text)
+                || super::typed(text).is_some()
+        };
         if file.name == "slurmdbd.conf" || lines.clone().any(is_output) {
             return None;
         }
@@ -151,6 +168,14 @@ fn includes<'a>(lines: impl Iterator<Item = &'a str>) -> impl Iterator<Item = St
     lines
         .filter_map(|line| included(without_comment(line)))
         .map(|path| file_name(path).into())
+}
+
+/// Whether Slurm's answer follows the script.
+fn has_output(lines: &[Line]) -> bool {
+    let is_output =
+        |text| messages::is_output(text) || tables::begins(text) || records::begins(text).is_some();
+    lines.iter().any(|line| is_output(trim(line.text)))
+        || lines.iter().any(|line| line.text.contains(" #SBATCH -")) && lines.len() == 1
 }
 
 fn is_script(lines: &[Line]) -> bool {

@@ -8,7 +8,7 @@ use serde_json::{Deserializer, Value};
 
 use super::json_fields::{self, Fields, Form};
 use super::rows;
-use crate::import::evidence::{Evidence, ONLY_NODES, Record, Witness};
+use crate::import::evidence::{Evidence, IN_UTC, ONLY_NODES, Record, Witness};
 use crate::model::arrange::Arrange;
 use crate::model::hostlist;
 use crate::model::time::Instant;
@@ -18,7 +18,8 @@ use crate::syntax::values::{is_any, items};
 /// Numbers that stand for "not set" or "no limit" in older releases.
 const SENTINELS: [f64; 3] = [4_294_967_294.0, 4_294_967_295.0, -1.0];
 
-const KINDS: [&str; 7] = [
+const KINDS: [&str; 8] = [
+    "sinfo",
     "nodes",
     "partitions",
     "reservations",
@@ -34,17 +35,24 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
     (inside.is_empty() || inside.starts_with('"')).then_some(())?;
     let length = extent(lines);
     let text: Vec<&str> = lines[..length].iter().map(|line| trim(line.text)).collect();
-    match Deserializer::from_str(&text.join("\n"))
+    match Deserializer::from_str(&text.concat())
         .into_iter::<Value>()
         .next()
     {
         Some(Ok(value)) if KINDS.iter().any(|kind| value[kind].is_array()) => {
-            document(evidence, &value, lines[0].number)
+            document(evidence, &value, lines[0].number);
+            return Some(length);
         }
         Some(Ok(_)) if length == 1 => return None,
         Some(Ok(_)) => {}
         _ => evidence.garbled = true,
     }
+    evidence.passed_over.extend(
+        lines
+            .iter()
+            .zip(text)
+            .map(|(line, text)| (line.number, text.into())),
+    );
     Some(length)
 }
 
@@ -135,6 +143,9 @@ fn record(value: &Value, fields: Fields, line: u32) -> Record {
                 .and_then(|text| moment(&text))
                 .map(|time| time.to_string()),
         };
+        if matches!(form, Form::Time) && text.is_some() {
+            record.set(IN_UTC, "1");
+        }
         record.set(name, &text.unwrap_or_default());
     }
     record
@@ -168,6 +179,9 @@ fn document(evidence: &mut Evidence, value: &Value, line: u32) {
     for (name, member) in named("partitions") {
         evidence.partitions.update(name, partition(member, line));
     }
+    for row in list("sinfo") {
+        summary(evidence, row, line);
+    }
     for (name, reservation) in named("reservations") {
         evidence
             .reservations
@@ -199,6 +213,58 @@ fn document(evidence: &mut Evidence, value: &Value, line: u32) {
             rows::finished(evidence, &record(member, json_fields::FINISHED_JOB, line));
         } else {
             evidence.add_job(job(member, line));
+        }
+    }
+}
+
+/// A row of `sinfo --json`: nodes of one partition that are alike, or nearly so.
+fn summary(evidence: &mut Evidence, row: &Value, line: u32) {
+    let fields: Fields = &[
+        ("State", "node.state", Form::Plain),
+        ("Reason", "reason.description", Form::Plain),
+        ("AvailableFeatures", "features.total", Form::Plain),
+        ("ActiveFeatures", "features.active", Form::Plain),
+        ("Gres", "gres.total", Form::Plain),
+    ];
+    let mut node = record(row, fields, line);
+    let ranges = [
+        ("CPUTot", "cpus"),
+        ("Sockets", "sockets"),
+        ("CoresPerSocket", "cores"),
+        ("ThreadsPerCore", "threads"),
+        ("RealMemory", "memory"),
+        ("TmpDisk", "disk"),
+        ("Weight", "weight"),
+    ];
+    for (key, path) in ranges {
+        node.set(key, &printed(&row[path]["minimum"]).unwrap_or_default());
+        if row[path]["minimum"] != row[path]["maximum"] {
+            node.mark_cut(key);
+        }
+    }
+    let names = evidence.names(&printed(at(row, "nodes.nodes")).unwrap_or_default());
+    if names.len() == 1 {
+        let busy = [
+            ("CPUAlloc", "cpus.allocated"),
+            ("AllocMem", "memory.allocated"),
+            ("GresUsed", "gres.used"),
+        ];
+        for (key, path) in busy {
+            node.set(key, &printed(at(row, path)).unwrap_or_default());
+        }
+    }
+    for name in &names {
+        evidence.nodes.supplement(name, node.clone());
+    }
+    if let Some(name) = at(row, "partition.name").as_str() {
+        evidence
+            .partitions
+            .update(name, partition(&row["partition"], line));
+        if at(row, "partition.nodes.configured").is_null() {
+            evidence
+                .partitions
+                .entry(name, line)
+                .extend("Nodes", &names.join(","));
         }
     }
 }

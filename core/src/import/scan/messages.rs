@@ -1,11 +1,13 @@
 //! Errors, reasons, lines of a log, and what a sentence names.
 
+use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{PROGRAMS, Scanner};
 use crate::import::evidence::{Evidence, Witness};
-use crate::import::message::{Message, MessageKind};
+use crate::import::message::{Message, MessageKind, Submission};
+use crate::model::command::Submitter;
 use crate::model::reason::Reason;
 use crate::model::release::Release;
 use crate::syntax::source::{Line, is_blank, trim};
@@ -13,13 +15,13 @@ use crate::syntax::values::split_digits;
 
 pub const SUBMITTERS: [&str; 3] = ["sbatch", "srun", "salloc"];
 
-/// What each submitting program puts before the controller's answer.
-const FAILURES: [&str; 4] = [
-    "Batch job submission failed: ",
-    "Unable to allocate resources: ",
-    "Job submit/allocate failed: ",
-    "allocation failure: ",
-];
+const SUBMITTED: &str = "Submitted batch job ";
+
+/// In lines. A site's filter may print a whole notice.
+const LONGEST_REFUSAL: usize = 50;
+
+/// Mailers break a line somewhere after this column.
+const MAIL_WIDTH: usize = 68;
 
 const DAEMONS: [&str; 4] = ["slurmctld", "slurmd", "slurmstepd", "slurmdbd"];
 
@@ -69,16 +71,42 @@ const LONG_REASONS: [&str; 7] = [
     "user env retrieval failed requeued held",
 ];
 
-fn add(evidence: &mut Evidence, line: Line, text: &str, kind: MessageKind) {
+/// The words, with an ellipsis for each path.
+fn without_paths(text: &str) -> String {
+    let is_path = |word: &str| {
+        word.trim_start_matches(['\'', '"', '('])
+            .starts_with(['/', '~'])
+            || word.contains("=/")
+    };
+    let words: Vec<&str> = text
+        .split(' ')
+        .map(|word| if is_path(word) { "…" } else { word })
+        .collect();
+    words.join(" ")
+}
+
+fn add(evidence: &mut Evidence, line: Line, text: &str, kind: MessageKind, before: &str) {
     let own_line = evidence
         .submissions
         .last()
         .filter(|_| matches!(kind, MessageKind::Notice { .. }));
     let job = job_named(text).or(own_line.and_then(|submission| submission.job));
+    let text = trim(text).replace(char::is_control, " ");
+    let printed = match &kind {
+        MessageKind::Reason => format!("({text})"),
+        MessageKind::Prose { named } => {
+            let names = named
+                .iter()
+                .map(|word| word.split_once("=/").map_or(&**word, |(name, _)| name));
+            format!("Slurm with {}", names.collect::<Vec<_>>().join(" and "))
+        }
+        _ => format!("{before}{}", without_paths(&text)),
+    };
     evidence.messages.push(Message {
         line: line.number,
-        text: trim(text).replace(char::is_control, " "),
+        text,
         kind,
+        printed,
         job,
     });
 }
@@ -112,8 +140,29 @@ fn spoken(text: &str) -> Option<(&'static str, &str)> {
 
 /// Whether Slurm, not a script's author, wrote the line.
 pub fn is_output(text: &str) -> bool {
-    let says = spoken(text).is_some_and(|(program, _)| text.starts_with(program));
-    says || text.starts_with("Submitted batch job ") || logged(text).is_some()
+    let is_own = |program: &&str| {
+        text.strip_prefix(*program)
+            .is_some_and(|rest| rest.starts_with(": "))
+    };
+    PROGRAMS.iter().any(is_own) || text.starts_with(SUBMITTED) || logged(text).is_some()
+}
+
+/// Whether these words, met in the middle of a line, surely begin a line of Slurm's.
+pub fn is_spoken(text: &str) -> bool {
+    let goes_on = |(_, rest): (&str, &str)| {
+        ["error: ", "job ", "Requ", "Pending ", "Granted "]
+            .iter()
+            .any(|start| rest.starts_with(start))
+    };
+    let is_program = PROGRAMS.iter().any(|program| text.starts_with(program));
+    text.starts_with(SUBMITTED)
+        || (text.starts_with('[') && logged(text).is_some())
+        || (is_program
+            && text
+                .split(' ')
+                .next()
+                .is_some_and(|first| first.ends_with(':'))
+            && text.split_once(": ").is_some_and(goes_on))
 }
 
 /// The message without the end of the string or list in which a traceback shows it.
@@ -125,59 +174,118 @@ fn unwrapped(text: &str) -> &str {
     text
 }
 
-fn note_job(evidence: &mut Evidence, text: &str) {
-    if let Some(submission) = evidence.submissions.last_mut() {
-        submission.job = submission.job.or(job_named(text));
+/// Gives the job to the submission just before or, failing that, to the script.
+fn note_job(evidence: &mut Evidence, line: Line, text: &str) {
+    let job = job_named(text);
+    let is_open = evidence.open_submission;
+    if let Some(submission) = evidence.submissions.last_mut().filter(|_| is_open) {
+        submission.job = job;
+        evidence.open_submission = job.is_none();
+    } else if let Some((_, script)) = evidence
+        .scripts
+        .get(evidence.submissions.len())
+        .filter(|_| text.starts_with(SUBMITTED))
+    {
+        let operands = [script.clone()].into();
+        evidence.submissions.push(Submission {
+            line: line.number,
+            program: "sbatch",
+            operands,
+            job,
+            ..Submission::default()
+        });
     }
 }
 
 /// What `sbatch` and the other programs print.
-pub fn program(evidence: &mut Evidence, line: Line) -> Option<usize> {
+pub fn program(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
+    let mut text = String::from(trim(lines[0].text));
+    let is_open = text.matches('(').count() > text.matches(')').count();
+    // Mail carries the last words of a long line over to the next.
+    let carried = lines.get(1).map(|next| trim(next.text)).filter(|next| {
+        let is_full = text.len() + next.find(' ').unwrap_or(next.len()) >= MAIL_WIDTH;
+        let is_tail =
+            is_full && !next.ends_with(['.', '?', ':']) && !next.contains(['=', '$', ':']);
+        is_output(&text)
+            && next.starts_with(char::is_lowercase)
+            && !is_output(next)
+            && ((is_open && next.ends_with(')'))
+                || (is_tail && text.len() <= MAIL_WIDTH + 16 && next.split(' ').count() <= 6))
+    });
+    text.extend(carried.into_iter().flat_map(|next| [" ", next]));
     // A traceback shows the line breaks of a string as `\n`.
-    let read = |any, part| evidence_of(evidence, line, trim(part)).is_some() || any;
-    line.text.split("\\n").fold(false, read).then_some(1)
+    let read = |any, part| said(evidence, lines[0], trim(part)).is_some() || any;
+    text.split("\\n")
+        .fold(false, read)
+        .then_some(1 + usize::from(carried.is_some()))
 }
 
-fn evidence_of(evidence: &mut Evidence, line: Line, text: &str) -> Option<()> {
-    if let Some(at) = text.find("Submitted batch job ") {
-        note_job(evidence, &text[at..]);
-        let program = "sbatch";
-        add(evidence, line, &text[at..], MessageKind::Notice { program });
+fn said(evidence: &mut Evidence, line: Line, text: &str) -> Option<()> {
+    if let Some(id) = text
+        .split_once(SUBMITTED)
+        .and_then(|(_, after)| split_digits(after).0.parse::<u32>().ok())
+    {
+        let (text, program) = (format!("{SUBMITTED}{id}"), "sbatch");
+        note_job(evidence, line, &text);
+        add(evidence, line, &text, MessageKind::Notice { program }, "");
         return Some(());
     }
-    let failure = FAILURES
+    let marks = Submitter::ALL.map(|program| (program.name(), program.failure()));
+    let failure = (marks
         .into_iter()
-        .zip(SUBMITTERS.into_iter().chain(["sbatch"]))
-        .find_map(|(mark, program)| Some((program, text.split_once(mark)?.1)));
-    let (program, said) = spoken(text).or(failure)?;
-    let error = said
+        .chain([("sbatch", "allocation failure: ")]))
+    .find_map(|(program, mark)| Some((program, mark, text.split_once(mark)?.1)));
+    let (program, words) = spoken(text).or(failure.map(|(program, _, error)| (program, error)))?;
+    let submits = SUBMITTERS.contains(&program);
+    // Once its job has begun, `srun` reports on the tasks.
+    let of_tasks =
+        |error: &&str| program == "srun" && (error.contains(": task") || error.contains("step"));
+    let error = words
         .strip_prefix("error: ")
-        .filter(|_| SUBMITTERS.contains(&program));
-    let Some(error) = failure.map(|(_, error)| error).or(error) else {
-        if SUBMITTERS.contains(&program) {
-            note_job(evidence, said);
+        .filter(|error| submits && !of_tasks(error));
+    let Some(error) = failure.map(|(.., error)| error).or(error) else {
+        if submits {
+            note_job(evidence, line, words);
         }
-        add(evidence, line, said, MessageKind::Notice { program });
+        add(
+            evidence,
+            line,
+            words,
+            MessageKind::Notice { program },
+            &format!("{program}: "),
+        );
         return Some(());
     };
     let goes_on = |earlier: &mut Message| matches!(earlier.kind, MessageKind::Refusal { program: same, .. } if same == program);
-    let open = evidence.open_refusal.take();
-    let earlier = open
-        .filter(|last| line.number <= last + 2)
-        .and_then(|_| evidence.messages.pop_if(goes_on));
-    let mut before = Vec::new();
+    let open = evidence
+        .open_refusal
+        .take()
+        .filter(|last| line.number <= last + 2);
+    let (mut before, mut lead) = (Vec::new(), String::new());
     if let Some(Message {
         text,
         kind: MessageKind::Refusal { before: first, .. },
+        printed,
         ..
-    }) = earlier
+    }) = open.and_then(|_| evidence.messages.pop_if(goes_on))
     {
-        before = first;
+        (before, lead) = (first, printed + "\n");
         before.push(text);
     }
-    evidence.open_refusal = failure.is_none().then_some(line.number);
-    let kind = MessageKind::Refusal { program, before };
-    add(evidence, line, unwrapped(error), kind);
+    evidence.open_refusal =
+        (failure.is_none() && before.len() < LONGEST_REFUSAL).then_some(line.number);
+    evidence.open_submission &= failure.is_none();
+    lead += &format!(
+        "{program}: error: {}",
+        failure.map_or("", |(_, mark, _)| mark)
+    );
+    add(
+        evidence,
+        line,
+        unwrapped(error),
+        MessageKind::Refusal { program, before },
+        &lead,
+    );
     Some(())
 }
 
@@ -195,11 +303,18 @@ fn logged(text: &str) -> Option<&str> {
             None if before.is_empty() => after.split_once(": ").filter(|(own, _)| own.is_empty()),
             None => None,
         }
-        .map(|(_, said)| logged(said).unwrap_or(said))
+        .map(|(_, said)| {
+            said.strip_prefix(daemon)
+                .and_then(|said| said.strip_prefix(": "))
+                .unwrap_or(said)
+        })
     };
     let bare = LOG_STARTS.iter().any(|start| text.starts_with(start));
     stamped
-        .or_else(|| DAEMONS.into_iter().find_map(named))
+        .or_else(|| {
+            text.contains("slurm")
+                .then(|| DAEMONS.into_iter().find_map(named))?
+        })
         .or(bare.then_some(text))
 }
 
@@ -209,7 +324,7 @@ pub fn log(evidence: &mut Evidence, line: Line) -> Option<usize> {
         let version = version.split(is_blank).next().unwrap_or_default();
         evidence.witness(Witness::Controller, version);
     }
-    add(evidence, line, said, MessageKind::Log);
+    add(evidence, line, said, MessageKind::Log, "slurmctld: ");
     Some(1)
 }
 
@@ -290,10 +405,16 @@ impl Scanner<'_> {
             begins_sentence = written.ends_with(['.', '?', '!']);
         }
         for reason in reasons {
-            add(&mut self.evidence, line, reason, MessageKind::Reason);
+            add(&mut self.evidence, line, reason, MessageKind::Reason, "");
         }
         if !named.is_empty() {
-            add(&mut self.evidence, line, text, MessageKind::Prose { named });
+            add(
+                &mut self.evidence,
+                line,
+                text,
+                MessageKind::Prose { named },
+                "",
+            );
         }
         (self.evidence.messages.len() > known).then_some(1)
     }

@@ -1,30 +1,34 @@
 //! Finds the output of Slurm's commands in a paste, and passes over the prose around it.
 
 mod assoc_mgr;
+pub mod clocks;
+mod commands;
 mod dump;
 pub mod files;
+mod flattened;
 mod json;
 pub mod json_fields;
 mod messages;
+mod prompts;
 mod records;
 mod rows;
 mod swf;
 mod tables;
 mod tidy;
+mod wrapped;
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use self::prompts::typed;
 pub use self::rows::job_state;
 use super::evidence::{Evidence, Witness};
-use super::message::Submission;
 use crate::model::scenario::Standing;
-use crate::syntax::catalog::{Catalog, abbreviates};
-use crate::syntax::commands::{script, words};
+use crate::syntax::catalog::Catalog;
 use crate::syntax::conf::records::{included, without_comment};
 use crate::syntax::limits;
-use crate::syntax::source::{Line, Statement, header, is_blank, trim};
+use crate::syntax::source::{Line, header, is_blank, trim};
 use crate::syntax::values::{is_any, items};
 use crate::syntax::when::instant;
 
@@ -33,7 +37,7 @@ const PROGRAMS: [&str; 11] = [
     "sshare", "sacct",
 ];
 
-const NO_RESERVATIONS: &str = "No reservations in the system";
+pub const NO_RESERVATIONS: &str = "No reservations in the system";
 
 pub struct Scanner<'a> {
     pub catalog: &'a Catalog,
@@ -47,21 +51,29 @@ impl Scanner<'_> {
             self.evidence.excess = Some((limits::JOBS, "jobs"));
             return true;
         }
-        let texts = tidy::tidied(lines);
-        let lines: Vec<Line> = lines
-            .iter()
-            .zip(&texts)
-            .map(|(line, text)| Line {
-                text: tidy::unquoted(text),
-                ..*line
+        let pieces = tidy::tidied(self.catalog, lines);
+        let lines: Vec<Line> = (pieces.iter())
+            .map(|(number, text)| Line {
+                number: *number,
+                text,
+                derived: true,
             })
             .collect();
         let (mut rest, mut understood) = (lines.as_slice(), false);
         while !rest.is_empty() && self.evidence.excess.is_none() {
-            let taken = self.block(rest);
-            understood |= taken.is_some();
             let text = trim(rest[0].text);
-            if taken.is_none() && !text.is_empty() && !is_fence(text) && typed(text).is_none() {
+            let command = typed(text);
+            if let Some(command) = command {
+                self.evidence.asked_about = prompts::subject(command);
+                self.evidence.open_submission = false;
+            }
+            let is_filler = is_filler(text) || is_fence(text);
+            let taken = (!is_filler).then(|| self.block(rest)).flatten();
+            understood |= taken.is_some();
+            if command.is_none() && !is_filler && clocks::heading(text).is_none() {
+                self.evidence.asked_about = None;
+            }
+            if taken.is_none() && !is_filler && command.is_none() {
                 self.evidence
                     .passed_over
                     .push((rest[0].number, text.into()));
@@ -69,6 +81,7 @@ impl Scanner<'_> {
             rest = &rest[taken.unwrap_or(1).clamp(1, rest.len())..];
             self.evidence.check_limits();
         }
+        self.evidence.asked_about = None;
         understood
     }
 
@@ -76,8 +89,19 @@ impl Scanner<'_> {
     fn block(&mut self, lines: &[Line]) -> Option<usize> {
         let (line, evidence) = (lines[0], &mut self.evidence);
         let text = trim(line.text);
-        if let Some(moment) = text.strip_prefix("Configuration data as of ") {
-            evidence.local_now = evidence.local_now.max(instant(moment).ok());
+        let moment = text.strip_prefix("Configuration data as of ");
+        let heads_table = || {
+            lines[1..]
+                .iter()
+                .take(2)
+                .any(|next| tables::is_header(trim(next.text)))
+        };
+        if let Some(moment) = moment
+            .and_then(|moment| instant(moment).ok())
+            .or(clocks::heading(text).filter(|_| heads_table()))
+        {
+            evidence.local_now = evidence.local_now.max(Some(moment));
+            return Some(1);
         }
         evidence.none_reserved |= text == NO_RESERVATIONS;
         if [
@@ -92,7 +116,7 @@ impl Scanner<'_> {
         json::read(evidence, lines)
             .or_else(|| swf::read(evidence, line))
             .or_else(|| assoc_mgr::read(evidence, lines))
-            .or_else(|| records::read(evidence, lines))
+            .or_else(|| records::read(self.catalog, evidence, lines))
             .or_else(|| dump::read(evidence, lines))
             .or_else(|| tables::read(evidence, lines))
             .or_else(|| self.script(lines))
@@ -101,53 +125,8 @@ impl Scanner<'_> {
             .or_else(|| self.configuration(lines))
             .or_else(|| self.release(text))
             .or_else(|| messages::log(&mut self.evidence, line))
-            .or_else(|| messages::program(&mut self.evidence, line))
+            .or_else(|| messages::program(&mut self.evidence, lines))
             .or_else(|| typed(text).is_none().then(|| self.prose(line))?)
-    }
-
-    fn script(&mut self, lines: &[Line]) -> Option<usize> {
-        let first = trim(lines[0].text);
-        if !first.starts_with("#!") && script::directive(first).is_none() {
-            return None;
-        }
-        let ends = |line: &Line| {
-            let text = trim(line.text);
-            text.starts_with("#!")
-                || is_fence(text)
-                || messages::is_output(text)
-                || typed(text).is_some()
-                || records::begins(text).is_some()
-                || tables::is_header(text)
-        };
-        let length = 1 + lines[1..].iter().take_while(|line| !ends(line)).count();
-        // Mail and chat indent a script as a whole.
-        let indent = &lines[0].text
-            [..lines[0].text.len() - lines[0].text.trim_start_matches(is_blank).len()];
-        let mut body: Vec<Line> = lines[..length]
-            .iter()
-            .map(|line| Line {
-                text: line.text.strip_prefix(indent).unwrap_or(line.text),
-                ..*line
-            })
-            .collect();
-        if !first.starts_with("#!") {
-            body.insert(
-                0,
-                Line {
-                    text: "#!/bin/sh",
-                    ..lines[0]
-                },
-            );
-        }
-        self.add_script(&format!("job{}.sh", self.evidence.scripts.len() + 1), &body);
-        Some(length)
-    }
-
-    fn add_script(&mut self, name: &str, lines: &[Line]) {
-        self.evidence
-            .scripts
-            .push((lines.first().map_or(0, |line| line.number), name.into()));
-        self.add_file(name, lines);
     }
 
     /// A later file of the same name replaces the earlier.
@@ -164,80 +143,6 @@ impl Scanner<'_> {
             .iter()
             .map(|line| (line.number, safe(line.text.trim_start_matches('\u{feff}'))));
         self.evidence.sections.insert(name.into(), lines.collect());
-    }
-
-    /// An `sbatch` or `sacctmgr` line as typed, or a line of a script for `sacctmgr`.
-    fn command(&mut self, lines: &[Line]) -> Option<usize> {
-        let text = trim(lines[0].text);
-        let command = typed(text).unwrap_or(text);
-        if command.starts_with('#')
-            || !(messages::SUBMITTERS.contains(&command.split(is_blank).next()?)
-                || command.contains('=')
-                || command.starts_with("sacctmgr "))
-        {
-            return None;
-        }
-        let length = continued(lines);
-        let later = lines[1..length].iter().map(|line| line.text);
-        let joined: Vec<&str> = [command]
-            .into_iter()
-            .chain(later)
-            .map(|text| trim(text).trim_end_matches('\\'))
-            .collect();
-        let joined = joined.join(" ");
-        let words = words::split(
-            &Statement::single(Line {
-                text: &joined,
-                ..lines[0]
-            }),
-            0,
-            words::Dialect::Shell,
-        )
-        .ok()?;
-        let written = |words: &[words::Word]| {
-            words
-                .iter()
-                .map(|word| words::quote(&word.text))
-                .collect::<Vec<_>>()
-                .join(" ")
-        };
-        let first = &words.first()?.text;
-        if let Some(program) = messages::SUBMITTERS.into_iter().find(|name| name == first) {
-            let arguments = &words[1..];
-            let options =
-                crate::syntax::commands::getopt::options(self.catalog.scope("sbatch"), arguments);
-            let count = options.map_or(arguments.len(), |(_, rest)| arguments.len() - rest.len());
-            (count > 0 || text != command).then(|| {
-                self.evidence.submissions.push(Submission {
-                    line: lines[0].number,
-                    program,
-                    options: written(&arguments[..count]),
-                    operands: arguments[count..]
-                        .iter()
-                        .map(|word| word.text.clone())
-                        .collect(),
-                    user: prompt_user(&text[..text.len() - command.len()]).map(String::from),
-                    job: None,
-                })
-            })?;
-            return Some(length);
-        }
-        let start = words
-            .iter()
-            .position(|word| word.text != "sacctmgr" && !word.text.starts_with('-'))?;
-        let [verb, entity, ..] = &words[start..] else {
-            return None;
-        };
-        let changes = is_any(&verb.text, &["add", "create", "modify", "update"]);
-        let known = ["accounts", "users", "qos", "cluster"]
-            .iter()
-            .any(|name| abbreviates(&entity.text, name, 3));
-        (changes && known).then(|| {
-            self.evidence
-                .account_commands
-                .push((lines[0].number, written(&words[start..])))
-        })?;
-        Some(length)
     }
 
     /// A line of `scontrol show config`, which has a space on both sides of its `=`.
@@ -331,26 +236,14 @@ fn lists_too_many_jobs(lines: &[Line]) -> bool {
     })
 }
 
+/// A blank line, or the dots that stand for lines left out.
+fn is_filler(text: &str) -> bool {
+    let dots = text.trim_matches(['[', ']', '(', ')']);
+    text.is_empty() || dots == "..." || dots == "…"
+}
+
 fn is_fence(text: &str) -> bool {
     text.starts_with("```") || text.starts_with("~~~")
-}
-
-/// Who is at a prompt such as `[alice@head ~]$ `.
-fn prompt_user(prompt: &str) -> Option<&str> {
-    let name = prompt.split(['@', '$']).next()?.rsplit(['[', ' ']).next()?;
-    let plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
-    let is_shown = prompt.contains('@') || trim(prompt).strip_suffix('$') == Some(name);
-    (is_shown && !name.is_empty() && name.chars().all(plain) && !name.starts_with("bash-"))
-        .then_some(name)
-}
-
-/// The Slurm command after a shell's prompt.
-fn typed(line: &str) -> Option<&str> {
-    let command = trim(line[line.find(['$', '#', '%', '❯'])?..].split_once(' ')?.1);
-    let command = command.strip_prefix("sudo ").unwrap_or(command);
-    let program = command.split(is_blank).next()?;
-    // In a script, `# sbatch job.sh` is a comment.
-    (PROGRAMS.contains(&program) && !line.starts_with("# sbatch")).then_some(command)
 }
 
 /// How many lines backslashes join to the first, that one included.

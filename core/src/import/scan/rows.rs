@@ -59,6 +59,13 @@ pub fn job_state(text: &str) -> Option<&'static str> {
         .map(|(name, _)| name)
 }
 
+/// By the letters that its long and short names share.
+fn is_node_state(text: &str) -> bool {
+    let starts = "allo bloc boot clou comp down drai drng fail futr futu idle inva main mix npc perf plan plnd pow rebo rese resv unk";
+    let text = text.to_ascii_lowercase();
+    starts.split(' ').any(|start| text.starts_with(start))
+}
+
 /// Adds the flags for which the marks after a node's state stand.
 pub fn spell_marks(node: &mut Record) {
     let marks = [
@@ -89,12 +96,14 @@ impl Kind {
         Some(if has(&["JOBID", "JOBIDRAW"]) {
             if has(&["ELAPSED", "EXITCODE", "SUBMIT", "END", "JOBIDRAW"]) {
                 Self::History
-            } else if has(&["ST", "STATE"]) {
+            } else if has(&["ST", "STATE", "REASON", "NODELIST(REASON)"]) {
                 Self::Queue
             } else {
                 has(&["PRIORITY"]).then_some(Self::Priorities)?
             }
-        } else if has(&["NODELIST", "HOSTNAMES"]) && has(&["STATE", "AVAIL", "CPUS", "REASON"]) {
+        } else if has(&["NODELIST", "HOSTNAMES"])
+            && has(&["STATE", "AVAIL", "CPUS", "CPUS(A/I/O/T)", "REASON"])
+        {
             Self::Nodes
         } else if has(&["ACCOUNT"]) && has(&["RAWSHARES", "RAWUSAGE"]) {
             Self::Shares
@@ -112,14 +121,36 @@ impl Kind {
     pub fn fits(self, row: &Record) -> bool {
         let one_word = |key| !row.text(key).contains(' ');
         match self {
-            Self::Queue | Self::Priorities | Self::History => row
-                .any(&["JobID", "JobIDRaw"])
-                .is_some_and(|id| id.starts_with(|c: char| c.is_ascii_digit())),
+            Self::Queue | Self::Priorities | Self::History => {
+                let id = row.any(&["JobID", "JobIDRaw"]).unwrap_or_default();
+                let state = row.any(&["ST", "STATE"]).filter(|_| self == Self::Queue);
+                let number = id.split(['_', '+', '.']).next().unwrap_or_default();
+                number.parse::<u32>().is_ok()
+                    && state.is_none_or(|state| {
+                        job_state(state).is_some()
+                            || state.len() == 2 && !state.contains(char::is_lowercase)
+                    })
+            }
             Self::Nodes => {
-                one_word("NODELIST")
-                    && row
-                        .any(&["NODES", "CPUS"])
-                        .is_none_or(|count| count.starts_with(|c: char| c.is_ascii_digit()))
+                let list = row.any(&["NODELIST", "HOSTNAMES"]).unwrap_or_default();
+                let in_hostlist = |c: char| c.is_ascii_alphanumeric() || "[],-_.".contains(c);
+                let is_figure = |key| {
+                    row.get(key)
+                        .is_none_or(|text| text.starts_with(char::is_numeric))
+                };
+                let is_listed = row
+                    .number("NODES")
+                    .is_none_or(|count| (count == 0) == list.is_empty() || list.is_empty());
+                list.chars().all(in_hostlist)
+                    && !list.ends_with('.')
+                    && is_listed
+                    && ["NODES", "CPUS", "MEMORY", "CPUS(A/I/O/T)", "TIMESTAMP"]
+                        .into_iter()
+                        .all(is_figure)
+                    && row.get("STATE").is_none_or(is_node_state)
+                    && row.get("AVAIL").is_none_or(|state| {
+                        is_any(state, &["up", "down", "drain", "inact", "inactive"])
+                    })
             }
             Self::Shares | Self::Associations => {
                 row.get("Account").is_some() && one_word("Account") && one_word("User")
@@ -195,9 +226,27 @@ fn queued(evidence: &mut Evidence, row: &Record) {
             .filter(|text| !text.contains('.'))
             .unwrap_or_default(),
     );
-    match row.text("NODELIST(REASON)") {
-        text if text.starts_with('(') => job.set("Reason", text.trim_matches(['(', ')'])),
-        text => job.set("NodeList", text),
+    let place = row.text("NODELIST(REASON)");
+    let reason = place
+        .strip_prefix('(')
+        .map(|rest| rest.strip_suffix(')').unwrap_or(rest));
+    let key = if reason.is_some() {
+        "Reason"
+    } else {
+        "NodeList"
+    };
+    job.set(key, reason.unwrap_or(place));
+    if row.is_cut("NODELIST(REASON)") {
+        job.mark_cut(key);
+    }
+    if job.get("JobState").is_none() {
+        let waits = job.get("Reason").map(|_| "PENDING");
+        job.set(
+            "JobState",
+            waits
+                .or(job.get("NodeList").map(|_| "RUNNING"))
+                .unwrap_or_default(),
+        );
     }
     add_listed(evidence, row.text("JOBID"), job);
 }
@@ -234,7 +283,7 @@ pub fn finished(evidence: &mut Evidence, row: &Record) {
     {
         return;
     }
-    let names: [(&str, &[&str]); 17] = [
+    let names: [(&str, &[&str]); 19] = [
         ("JobName", &["JobName"]),
         ("UserId", &["User"]),
         ("Account", &["Account"]),
@@ -251,6 +300,8 @@ pub fn finished(evidence: &mut Evidence, row: &Record) {
         ("NumNodes", &["NNodes"]),
         ("NumCPUs", &["ReqCPUS", "NCPUS", "AllocCPUS"]),
         ("ReqTRES", &["ReqTRES"]),
+        ("AllocTRES", &["AllocTRES"]),
+        ("ReqMem", &["ReqMem"]),
         ("NodeList", &["NodeList"]),
     ];
     let label = row.any(&["JobID", "JobIDRaw"]).unwrap_or_default();
@@ -308,10 +359,15 @@ pub fn finished(evidence: &mut Evidence, row: &Record) {
             user: row.get("User").unwrap_or("user").into(),
             account: row.get("Account").map(String::from),
             partition: row.get("Partition").map(String::from),
+            qos: row.whole("QOS").map(String::from),
+            held_cpus: row
+                .resource("AllocTRES", "cpu")
+                .or(row.number("AllocCPUS"))
+                .filter(|held| *held > cpus),
         })
     };
     if let Some(text) = row.any(&["Submit", "Start"])
-        && text.starts_with(|c: char| c.is_ascii_digit())
+        && text.contains(char::is_numeric)
         && instant(text).is_err()
     {
         evidence
@@ -342,8 +398,10 @@ fn nodes(evidence: &mut Evidence, row: &Record) {
     ];
     let mut node = renamed(row, &names);
     spell_marks(&mut node);
-    node.set("CPUTot", row.text("CPUS").trim_end_matches('+'));
-    node.set("RealMemory", row.text("MEMORY").trim_end_matches('+'));
+    for (key, column) in [("CPUTot", "CPUS"), ("RealMemory", "MEMORY")] {
+        // A `+` follows the least of several.
+        node.set_shown(key, &row.text(column).replace('+', "..."));
+    }
     for (key, count) in ["Sockets", "CoresPerSocket", "ThreadsPerCore"]
         .into_iter()
         .zip(row.text("S:C:T").split(':'))
@@ -383,7 +441,9 @@ fn nodes(evidence: &mut Evidence, row: &Record) {
                 .with("Default", if written == name { "" } else { "YES" }),
         );
         let known = evidence.partitions.entry(name, row.line);
-        if known.get("TotalNodes").is_none() {
+        if row.is_cut("NODELIST") {
+            known.mark_cut("Nodes");
+        } else if known.get("TotalNodes").is_none() && !list.is_empty() {
             known.extend("Nodes", list);
         }
     }

@@ -30,8 +30,22 @@ pub fn read(evidence: &mut Evidence, line: Line) -> Option<usize> {
         .take(11)
         .map_while(|field| field.parse().ok())
         .collect();
-    let (18.., &[_, submitted, _, run, held, _, _, asked, limit, kilobytes, _]) =
-        (fields.len(), &numbers[..])
+    let (
+        18..,
+        &[
+            _,
+            submitted,
+            _,
+            run,
+            held,
+            _,
+            _,
+            asked,
+            limit,
+            kilobytes,
+            status,
+        ],
+    ) = (fields.len(), &numbers[..])
     else {
         return None;
     };
@@ -40,6 +54,21 @@ pub fn read(evidence: &mut Evidence, line: Line) -> Option<usize> {
     if run < 0.0 || cpus <= 0 {
         evidence.trace.skipped += 1;
         return Some(1);
+    }
+    // A job that was checkpointed or swapped out has a line for each run, mostly after one for all.
+    let is_part = matches!(status as u8, 2..=4);
+    let trace = &mut evidence.trace;
+    match (&mut trace.last, trace.jobs.last_mut()) {
+        (Some((number, only_parts)), Some(job))
+            if number == fields[0] && (is_part || *only_parts) =>
+        {
+            if *only_parts {
+                job.run_seconds = whole(run) + if is_part { job.run_seconds } else { 0 };
+            }
+            *only_parts &= is_part;
+            return Some(1);
+        }
+        _ => trace.last = Some((fields[0].into(), is_part)),
     }
     let named = |index: usize| {
         Some(String::from(fields[index]))

@@ -3,22 +3,25 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::rows::{self, Kind};
+use super::rows::Kind;
 use super::typed;
 use crate::import::evidence::{Evidence, Record};
 use crate::syntax::source::{Line, is_blank, trim};
-use crate::syntax::values::duration;
+use crate::syntax::values::{duration, is_any, time_limit};
 
-/// What `squeue` prints when it is not told otherwise. People often leave this line out.
-const SQUEUE_HEADER: [&str; 8] = [
-    "JOBID",
-    "PARTITION",
-    "NAME",
-    "USER",
-    "ST",
-    "TIME",
-    "NODES",
-    "NODELIST(REASON)",
+/// What `squeue`, `squeue -l` and `sinfo` print. People often leave these lines out.
+const USUAL_HEADERS: [&str; 3] = [
+    "JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)",
+    "JOBID PARTITION NAME USER STATE TIME TIME_LIMIT NODES NODELIST(REASON)",
+    "PARTITION AVAIL TIMELIMIT NODES STATE NODELIST",
+];
+
+/// The columns whose values Slurm cuts short without a sign, with their usual widths.
+const USUAL_WIDTHS: [(Kind, &str, usize); 4] = [
+    (Kind::Queue, "PARTITION", 9),
+    (Kind::Queue, "NAME", 8),
+    (Kind::Queue, "USER", 8),
+    (Kind::Nodes, "REASON", 20),
 ];
 
 /// How many lines a row may be broken over.
@@ -69,6 +72,34 @@ impl Layout {
         }
     }
 
+    /// False for a sentence that the columns would cut through, or take for a name.
+    fn may_be_row(&self, text: &str, indent: &str, kind: Kind) -> bool {
+        let takes_any_word = matches!(kind, Kind::Associations | Kind::Qos | Kind::Shares);
+        let is_prose =
+            trim(text).ends_with(['.', '?', '!', ':', ',']) && !trim(text).ends_with("...");
+        match self {
+            Self::Delimited(_) => true,
+            _ if !takes_any_word => true,
+            Self::Ruled {
+                widths,
+                squeezed: false,
+            } => {
+                let text = text.strip_prefix(indent).unwrap_or(text);
+                let cells = self.cells(text);
+                let is_parted = |(cell, width): (&&str, &usize)| {
+                    cell.chars().nth(*width).is_none_or(|c| c == ' ')
+                };
+                !is_prose && text.contains("  ") && cells.iter().zip(widths).all(is_parted)
+            }
+            _ => {
+                !is_prose
+                    && (text.contains("  ")
+                        || text.contains(char::is_numeric)
+                        || !text.contains(char::is_uppercase))
+            }
+        }
+    }
+
     fn cells<'a>(&self, text: &'a str) -> Vec<&'a str> {
         match self {
             Self::Delimited(mark) => text.split(mark).collect(),
@@ -108,60 +139,150 @@ pub fn is_header(text: &str) -> bool {
     could_be_header(text) && Kind::of(&column_names(&Layout::of(text, None).cells(text))).is_some()
 }
 
-fn is_squeue_row(text: &str) -> bool {
-    let cells: Vec<&str> = words(text).take(8).collect();
-    text.starts_with(|c: char| c.is_ascii_digit())
-        && cells.len() == 8
-        && rows::job_state(cells[4]).is_some()
-        && duration(cells[5]).is_ok()
+/// Whether a table may begin with this column.
+pub fn may_head(word: &str) -> bool {
+    let names = [
+        "JobID",
+        "JobIDRaw",
+        "Partition",
+        "NodeList",
+        "HostNames",
+        "Reason",
+        "Account",
+        "Cluster",
+        "User",
+        "Name",
+    ];
+    is_any(word, &names)
+}
+
+/// The columns of the usual table of which this is a row.
+fn usual_columns(text: &str) -> Option<Vec<String>> {
+    let is_job = text.starts_with(|c: char| c.is_ascii_digit()) && text.contains(':');
+    let is_partition = words(text)
+        .nth(1)
+        .is_some_and(|word| ["up", "down", "drain", "inact"].contains(&word));
+    (is_job || is_partition).then_some(())?;
+    let cells: Vec<&str> = words(text).collect();
+    let fits = |columns: &Vec<String>| {
+        let row = record(0, columns, &merged(&cells, columns));
+        let has_time =
+            duration(row.text("TIME")).is_ok() || time_limit(row.text("TIMELIMIT")).is_ok();
+        // A job has one word for its nodes, or a reason in parentheses.
+        let place = row.text("NODELIST(REASON)");
+        has_time
+            && cells.len() >= columns.len()
+            && row.number("NODES").is_some()
+            && !place.starts_with(char::is_numeric)
+            && Kind::of(columns).is_some_and(|kind| kind.fits(&row))
+    };
+    USUAL_HEADERS
+        .into_iter()
+        .map(|header| words(header).map(String::from).collect())
+        .find(fits)
+}
+
+/// Whether a table begins here, with its header or without.
+pub fn begins(text: &str) -> bool {
+    is_header(text) || usual_columns(text).is_some()
+}
+
+/// How many of these words make the next row of a table whose line breaks were lost.
+pub fn row_length(header: &str, cells: &[&str]) -> Option<usize> {
+    let columns = column_names(&words(header).collect::<Vec<_>>());
+    // Any words would do for a row of accounts.
+    let kind = Kind::of(&columns)
+        .filter(|kind| !matches!(kind, Kind::Associations | Kind::Qos | Kind::Shares))?;
+    let count = columns.len();
+    let fits = |length: &usize| {
+        (cells.get(..*length))
+            .is_some_and(|cells| kind.fits(&record(0, &columns, &merged(cells, &columns))))
+    };
+    let is_closed = |length: &usize| {
+        cells
+            .get(..*length)
+            .is_some_and(|cells| !is_open(&cells.concat()))
+    };
+    let closed = (count..count + LONGEST_ROW).filter(is_closed).find(fits);
+    closed.or([count, count - 1].into_iter().find(fits))
+}
+
+fn is_open(cell: &str) -> bool {
+    cell.matches(['(', '[']).count() > cell.matches([')', ']']).count()
+}
+
+fn record(line: u32, columns: &[String], cells: &[String]) -> Record {
+    let mut record = Record::at(line);
+    for (column, cell) in columns.iter().zip(cells).rev() {
+        record.set_shown(column, cell.trim());
+        if cell.contains(['(', '[']) && is_open(cell) && column != "JOBID" {
+            record.mark_cut(column);
+        }
+    }
+    record
+}
+
+/// The columns that are only so wide, as the usual format or the spaces of the header show.
+fn widths(kind: Kind, header: &str) -> Vec<(&'static str, usize)> {
+    let own = USUAL_WIDTHS.into_iter().filter(|(of, ..)| *of == kind);
+    let width = |(_, name, usual): (_, &'static str, usize)| {
+        let before = header.find(name).map_or("", |at| &header[..at]);
+        let gap = before.len() - before.trim_end().len();
+        (name, usual.max(name.len() + gap.saturating_sub(1)))
+    };
+    own.map(width).collect()
 }
 
 pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
     let first = trim(lines[0].text);
-    let (layout, columns, mut next) = if is_squeue_row(first) {
-        (Layout::Spaced, column_names(&SQUEUE_HEADER), 0)
-    } else {
-        could_be_header(first).then(|| header(lines))?
+    let (layout, columns, mut next) = match usual_columns(first) {
+        Some(columns) => (Layout::Spaced, columns, 0),
+        None => could_be_header(first).then(|| header(lines))?,
     };
     let kind = Kind::of(&columns)?;
     if matches!(&layout, Layout::Ruled { widths, .. } if widths.len() != columns.len()) {
         evidence.garbled = true;
-        return Some(next);
+        return None;
     }
-    let indent = match layout {
-        Layout::Ruled { .. } => indent_of_rule(&lines[next - 1]),
-        _ => "",
+    let (indent, widths) = match layout {
+        Layout::Ruled { .. } => (indent_of_rule(&lines[next - 1]), Vec::new()),
+        Layout::Spaced => ("", widths(kind, if next > 0 { first } else { "" })),
+        Layout::Delimited(_) => ("", Vec::new()),
     };
     let mut accounts_above = Vec::new();
     while let gap = blank_lines(&lines[next..])
-        && let Some((cells, length)) = row(&lines[next + gap..], &layout, &columns, indent)
+        && let Some((mut cells, length)) = row(&lines[next + gap..], &layout, &columns, indent)
     {
-        let text = lines[next + gap].text;
-        if gap > 0 && !layout.is_surely_a_row(text, columns.len()) {
+        let Line { text, number, .. } = lines[next + gap];
+        let is_ruled = matches!(layout, Layout::Ruled { .. });
+        if (gap > 0 && !layout.is_surely_a_row(text, columns.len()))
+            || !layout.may_be_row(text, indent, kind)
+        {
             break;
         }
-        if matches!(layout, Layout::Ruled { .. }) && cells.len() != columns.len() {
+        if is_ruled && cells.len() != columns.len() {
             evidence.garbled |= !text.ends_with(['.', '?', ':', ',']);
             break;
         }
-        let mut record = Record::at(lines[next + gap].number);
-        for (column, cell) in columns.iter().zip(&cells).rev() {
-            record.set(
-                column,
-                cell.trim()
-                    .trim_end_matches(|c| c == '+' && matches!(layout, Layout::Ruled { .. })),
-            );
+        // The tree of accounts is drawn by indenting.
+        let depth = cells[0].len() - cells[0].trim_start().len();
+        for cell in cells.iter_mut().filter(|_| is_ruled) {
+            if let Some(start) = cell.trim_end().strip_suffix('+') {
+                *cell = alloc::format!("{start}...");
+            }
         }
-        for (column, cell) in columns.iter().zip(&cells) {
-            if matches!(layout, Layout::Ruled { .. }) && cell.trim().ends_with('+') {
+        let mut record = record(number, &columns, &cells).with("Depth", &alloc::format!("{depth}"));
+        for (column, width) in &widths {
+            if record.text(column).len() == *width {
                 record.mark_cut(column);
             }
         }
-        // The tree of accounts is drawn by indenting.
-        record.set(
-            "Depth",
-            &alloc::format!("{}", cells[0].len() - cells[0].trim_start().len()),
-        );
+        if let Some(("PartitionName", name)) = &evidence.asked_about
+            && matches!(kind, Kind::Nodes | Kind::Queue)
+            && record.get("PARTITION").is_none()
+        {
+            record.set("PARTITION", name);
+        }
         if !kind.fits(&record) || evidence.excess.is_some() {
             break;
         }
@@ -169,14 +290,13 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
         evidence.check_limits();
         next += gap + length;
     }
-
     (next > 0).then_some(next)
 }
 
 fn blank_lines(lines: &[Line]) -> usize {
     lines
         .iter()
-        .take_while(|line| trim(line.text).is_empty())
+        .take_while(|line| super::is_filler(trim(line.text)))
         .count()
 }
 
@@ -236,6 +356,8 @@ fn row(
     while layout.cells(&text).len() < columns.len() && length < LONGEST_ROW {
         let missing = columns.len() - layout.cells(&text).len();
         let rest_of_it = |line: &&Line| match layout {
+            // A partition without nodes has no list of them.
+            Layout::Spaced if trim(&text).ends_with(" n/a") => false,
             Layout::Spaced => {
                 !ends(line.text)
                     && (words(line.text).count() <= missing || trim(line.text).starts_with('('))
@@ -251,22 +373,32 @@ fn row(
         text = text + " " + more.text;
         length += 1;
     }
-    let mut cells: Vec<String> = layout.cells(&text).into_iter().map(String::from).collect();
-    if matches!(layout, Layout::Spaced) && cells.len() > columns.len() {
-        // The surplus words belong to a reason in parentheses, or else to the job's name.
-        let in_reason = cells[columns.len() - 1].starts_with('(');
-        let at = columns
-            .iter()
-            .position(|name| {
-                (name == "NAME" && !in_reason) || (name == "REASON" && columns[0] == "REASON")
-            })
-            .unwrap_or(columns.len() - 1);
-        let joined = cells
-            .drain(at..=at + cells.len() - columns.len())
-            .collect::<Vec<_>>()
-            .join(" ");
-        cells.insert(at, joined);
-    }
+    let cells = layout.cells(&text);
+    let cells = match layout {
+        Layout::Spaced => merged(&cells, columns),
+        _ => cells.into_iter().map(String::from).collect(),
+    };
     let enough = cells.len() + 1 >= columns.len() || matches!(layout, Layout::Ruled { .. });
     (enough && !cells.is_empty()).then_some((cells, length))
+}
+
+/// Words as cells. The surplus belongs to a reason in parentheses, then to a name or a node's reason.
+fn merged(words: &[&str], columns: &[String]) -> Vec<String> {
+    let mut cells: Vec<String> = words.iter().copied().map(String::from).collect();
+    let last = columns.len() - 1;
+    let place = |name: &str| columns.iter().position(|column| column == name);
+    let opening = (last..words.len()).find(|at| words[*at].starts_with('('));
+    let spaced = place("NAME").or(place("REASON")).unwrap_or(last);
+    let mut join = |at: usize, surplus: Option<usize>| {
+        let surplus = surplus.unwrap_or(cells.len().saturating_sub(columns.len()));
+        if surplus > 0 {
+            let joined = cells.drain(at..=at + surplus).collect::<Vec<_>>().join(" ");
+            cells.insert(at, joined);
+        }
+    };
+    if let Some(at) = opening.filter(|_| columns[last].contains("REASON")) {
+        join(at, Some(words.len() - 1 - at));
+    }
+    join(spaced, None);
+    cells
 }

@@ -4,11 +4,15 @@ use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::tables;
+use super::{flattened, tables, wrapped};
+use crate::syntax::catalog::Catalog;
 use crate::syntax::source::{Line, is_blank, trim, with_plain_spaces};
 
-/// The text of each line. Mail's quotation marks are left for [`unquoted`].
-pub fn tidied<'a>(lines: &[Line<'a>]) -> Vec<Cow<'a, str>> {
+/// A line's number and text.
+pub type Piece<'a> = (u32, Cow<'a, str>);
+
+/// The lines as Slurm printed them, each with the number of the line on which it begins.
+pub fn tidied<'a>(catalog: &Catalog, lines: &[Line<'a>]) -> Vec<Piece<'a>> {
     let mut texts: Vec<Cow<str>> = lines
         .iter()
         .map(|line| without_colours(line.text))
@@ -17,16 +21,57 @@ pub fn tidied<'a>(lines: &[Line<'a>]) -> Vec<Cow<'a, str>> {
     while first < texts.len() {
         first += part_with_bars(&mut texts[first..]).unwrap_or(1);
     }
-    for text in &mut texts {
-        if let Cow::Owned(plain) = with_plain_spaces(text) {
-            *text = plain.into();
+    let plain = lines.iter().zip(texts).map(|(line, text)| {
+        let text = match text {
+            Cow::Borrowed(text) => with_plain_spaces(text),
+            Cow::Owned(text) => with_plain_spaces(&text).into_owned().into(),
+        };
+        match text {
+            Cow::Borrowed(text) => (line.number, without_markdown(unquoted(text)).into()),
+            Cow::Owned(text) => (
+                line.number,
+                String::from(without_markdown(unquoted(&text))).into(),
+            ),
+        }
+    });
+    let mut pieces = Vec::new();
+    for (number, text) in wrapped::joined(plain.collect()) {
+        match flattened::lines(catalog, &text) {
+            parts if parts.len() == 1 => pieces.push((number, text)),
+            parts => pieces.extend(
+                parts
+                    .into_iter()
+                    .map(|part| (number, String::from(trim(part)).into())),
+            ),
         }
     }
-    texts
+    pieces
+}
+
+/// The line without the marks of inline code, a fence on the same line, or a table's frame.
+fn without_markdown(line: &str) -> &str {
+    let text = trim(line);
+    let inside = text.trim_matches('`');
+    let is_code = (text.starts_with('`') && text.ends_with('`'))
+        || text.starts_with("```")
+        || text.ends_with("```");
+    if is_code && inside.contains([' ', '=']) && !inside.contains('`') {
+        inside
+    } else if text.starts_with('|')
+        && text.chars().all(|c| "|-: ".contains(c))
+        && text.contains("--")
+    {
+        ""
+    } else {
+        let framed = text
+            .strip_prefix("| ")
+            .and_then(|text| text.strip_suffix('|'));
+        framed.unwrap_or(line)
+    }
 }
 
 /// The line without the marks that mail puts before a quotation.
-pub fn unquoted(line: &str) -> &str {
+fn unquoted(line: &str) -> &str {
     let marks = &line[..line.len() - line.trim_start_matches(|c| c == '>' || is_blank(c)).len()];
     let after = marks.rfind('>').map_or(line, |last| &line[last + 1..]);
     if after.len() < line.len() {

@@ -24,7 +24,8 @@ fn with_keys(text: &str, change: fn(&str) -> String) -> String {
 
 type Form = (&'static str, fn(&str) -> String);
 
-const FORMS: [Form; 9] = [
+const FORMS: [Form; 10] = [
+    ("CR", |text| text.replace('\n', "\r")),
     ("CRLF", |text| text.replace('\n', "\r\n")),
     ("a byte-order mark", |text| format!("\u{feff}{text}")),
     ("trailing spaces", |text| text.replace('\n', " \t\n")),
@@ -95,7 +96,7 @@ fn the_form_of_a_scenario_changes_nothing() {
     let scenario = imported(&[&CONFIGURATION[..], &["harvest.sh"]].concat());
     let clean = outcome(&scenario);
     for (form, change) in FORMS {
-        assert_eq!(outcome(&change(&scenario)), clean, "{form}");
+        assert_eq!(outcome(&pasted(&change(&scenario))), clean, "{form}");
     }
 }
 

@@ -2,7 +2,9 @@
 
 mod fields;
 mod forms;
+mod requests;
 mod state;
+mod wear;
 
 use super::{describes_cluster, import, read};
 use crate::api::replay;
@@ -282,19 +284,10 @@ fn a_paste_section_plays_as_its_import_does() {
 }
 
 #[test]
-fn what_makes_no_cluster_names_a_command() {
+fn what_is_not_understood_names_a_command() {
     for (text, words) in [
         ("Dear colleagues,", "scontrol show config"),
-        ("NodeName=a\rNodeName=b\r", "carriage return"),
         ("7|work|RUNNING|quince", "needs its header"),
-        (
-            "  7 work press quince PD 0:00 1 (Priority)",
-            "This has jobs, but no nodes",
-        ),
-        (
-            "JobID|State|End\n7|COMPLETED|2024-03-04T09:00:00",
-            "sacct -a -X -P",
-        ),
         (&sample("rest.json")[..300], "JSON must be whole"),
         (&"{\"nodes\":".repeat(10_000), "JSON must be whole"),
     ] {

@@ -24,6 +24,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+pub use self::submissions::paired;
 use super::GATHER_COMMAND;
 use super::evidence::{Evidence, Sourced};
 use crate::model::assumption::{Assumption, Fact};

@@ -1,7 +1,7 @@
 //! Pasted `sbatch`, `srun` and `salloc` lines and scripts, as commands.
 
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Writer, word};
@@ -9,6 +9,7 @@ use crate::import::evidence::{Evidence, Sourced};
 use crate::import::message::Submission;
 use crate::syntax::commands::words::quote;
 use crate::syntax::source::file_name;
+use crate::syntax::values::split_digits;
 
 /// Each typed line with the script that it submits, then each script that no line submits.
 pub fn paired(evidence: &Evidence) -> Vec<(Option<&Submission>, Option<&Sourced>)> {
@@ -35,17 +36,30 @@ impl Writer<'_> {
             .chain((evidence.associations.records()).filter_map(|record| record.get("User")))
             .find(|name| *name != "root")
             .unwrap_or("alice");
+        let ids = evidence
+            .jobs
+            .iter()
+            .filter_map(|(label, job)| job.number("JobId").or(split_digits(label).0.parse().ok()));
+        let (last_listed, mut is_first) = (ids.max(), true);
         for (submission, script) in paired(evidence) {
-            let made = submission.and_then(|submission| submission.job);
-            if made.is_some_and(|id| evidence.jobs.get(&id.to_string()).is_some()) {
+            if submission.is_some_and(|submission| evidence.is_listed(submission)) {
                 continue;
             }
+            let made = submission.and_then(|submission| submission.job);
+            if let Some(id) = made.filter(|id| is_first && Some(u64::from(*id)) > last_listed) {
+                self.add("state", 0, format!("NextJobId={id}"));
+            }
+            is_first = false;
             let user = submission.and_then(|submission| submission.user.as_deref());
-            let mut text = format!("{}$ sbatch", word(user.unwrap_or(usual)));
+            let program = submission.map_or("sbatch", |submission| submission.program);
+            let mut text = format!("{}$ {program}", word(user.unwrap_or(usual)));
+            let runs = submission.filter(|_| program != "sbatch");
+            let command = runs.into_iter().flat_map(|submission| &submission.operands);
             let options = submission.map(|submission| submission.options.clone());
             let parts = options
                 .into_iter()
-                .chain(script.map(|(_, name)| quote(name)));
+                .chain(script.map(|(_, name)| quote(name)))
+                .chain(command.map(|word| quote(word)));
             text.extend(
                 parts
                     .filter(|part| !part.is_empty())

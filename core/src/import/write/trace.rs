@@ -1,5 +1,6 @@
 //! A trace as submissions, with the time between them.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 
 use super::request::Options;
@@ -28,6 +29,11 @@ impl Writer<'_> {
             self.add("slurm.conf", 0, format!("MaxJobCount={}", trace.jobs.len()));
         }
         let has_gpus = config.gres_types.iter().any(|name| name == "gpu");
+        let sizes: BTreeSet<u64> = config
+            .nodes
+            .iter()
+            .map(|node| node.shape.cpus.into())
+            .collect();
         let mut clock = trace.jobs[0].submitted;
         for job in &trace.jobs {
             if job.submitted > clock {
@@ -59,6 +65,11 @@ impl Writer<'_> {
                     .filter(|_| config.select.parameters.memory),
             );
             options.add("--gpus", job.gpus.filter(|count| has_gpus && *count > 0));
+            options.add("--qos", job.qos.as_ref().filter(|name| *name != "normal"));
+            let each = job.held_cpus.map(|held| held / job.nodes.unwrap_or(1));
+            if each.is_some_and(|each| sizes.contains(&each)) {
+                options.flag("--exclusive");
+            }
             let limit = job
                 .limit_minutes
                 .map(|minutes| format!(" -t {minutes}"))

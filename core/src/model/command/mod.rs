@@ -49,8 +49,40 @@ pub enum Action {
     Run(Option<Duration>),
 }
 
+/// The program that asks for a job. The controller treats the three alike.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Submitter {
+    #[default]
+    Sbatch,
+    Srun,
+    Salloc,
+}
+
+impl Submitter {
+    pub const ALL: [Self; 3] = [Self::Sbatch, Self::Srun, Self::Salloc];
+
+    pub fn name(self) -> &'static str {
+        ["sbatch", "srun", "salloc"][self as usize]
+    }
+
+    /// What it prints before the controller's error.
+    pub fn failure(self) -> &'static str {
+        match self {
+            Self::Sbatch => "Batch job submission failed: ",
+            Self::Srun => "Unable to allocate resources: ",
+            Self::Salloc => "Job submit/allocate failed: ",
+        }
+    }
+
+    /// Errors that all three word alike, under this one's name.
+    pub fn signed(self, errors: &str) -> String {
+        errors.replace("sbatch: error: ", &[self.name(), ": error: "].concat())
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Submission {
+    pub program: Submitter,
     /// One for each part of a heterogeneous job.
     pub parts: Vec<Rc<JobOptions>>,
     pub body: JobBody,

@@ -6,8 +6,16 @@ use alloc::vec::Vec;
 
 use super::Refusal;
 use super::words::{Word, through};
-use crate::syntax::catalog::{Argument, Entry, Scope};
+use crate::syntax::catalog::{Argument, Catalog, Entry, Scope};
 use crate::syntax::reader::Pair;
+
+const SBATCH_ONLY: [&str; 5] = [
+    "--array",
+    "--no-requeue",
+    "--parsable",
+    "--requeue",
+    "--wrap",
+];
 
 pub type Options<'a> = Vec<(&'a Entry, Pair)>;
 
@@ -15,6 +23,24 @@ pub type Options<'a> = Vec<(&'a Entry, Pair)>;
 /// after the program.
 pub fn options<'a, 'w>(
     scope: &'a Scope,
+    words: &'w [Word],
+) -> Result<(Options<'a>, &'w [Word]), Refusal> {
+    read(&[scope], words)
+}
+
+/// The same for `sbatch`, or for `srun` and `salloc`, which have its options and some of their own.
+pub fn job_options<'a, 'w>(
+    catalog: &'a Catalog,
+    program: &'static str,
+    words: &'w [Word],
+) -> Result<(Options<'a>, &'w [Word]), Refusal> {
+    let scopes = [catalog.scope(program), catalog.scope("sbatch")];
+    read(&scopes[usize::from(program == "sbatch")..], words)
+}
+
+/// What an earlier scope has hides the same spelling in a later one.
+fn read<'a, 'w>(
+    scopes: &[&'a Scope],
     mut words: &'w [Word],
 ) -> Result<(Options<'a>, &'w [Word]), Refusal> {
     let mut found = Vec::new();
@@ -26,15 +52,18 @@ pub fn options<'a, 'w>(
         let outcome = match word.text.as_str() {
             "--" => break,
             text if text.starts_with("--") => {
-                long(scope, word, &mut words).map(|option| found.push(option))
+                long(scopes, word, &mut words).map(|option| found.push(option))
             }
-            _ => short(scope, word, &mut words, &mut found),
+            _ => short(scopes, word, &mut words, &mut found),
         };
         outcome.map_err(|fault| {
-            let program = scope.name;
+            let program = scopes[0].name;
             let name = word.text.split('=').next().unwrap_or_default();
             let text = format!("{program}: {fault}\nTry \"{program} --help\" for more information");
-            let near = scope.nearest(name).filter(|near| *near != name);
+            let near = scopes
+                .iter()
+                .find_map(|scope| scope.nearest(name))
+                .filter(|near| *near != name);
             Refusal {
                 hint: near.map(|near| format!("Did you mean `{near}`?")),
                 ..Refusal::new(word.span, text)
@@ -44,11 +73,16 @@ pub fn options<'a, 'w>(
     Ok((found, words))
 }
 
-fn spelled<'a>(scope: &'a Scope, name: &str) -> Option<&'a Entry> {
-    scope
-        .entries
+fn entries<'a>(scopes: &[&'a Scope]) -> impl Iterator<Item = &'a Entry> {
+    let is_offered = move |entry: &&Entry| scopes.len() == 1 || !SBATCH_ONLY.contains(&entry.name);
+    scopes
         .iter()
-        .find(|entry| entry.spellings().any(|spelling| spelling == name))
+        .flat_map(|scope| &scope.entries)
+        .filter(is_offered)
+}
+
+fn spelled<'a>(scopes: &[&'a Scope], name: &str) -> Option<&'a Entry> {
+    entries(scopes).find(|entry| entry.spellings().any(|spelling| spelling == name))
 }
 
 /// The option with its glued value or, if it needs one, with the next word.
@@ -68,7 +102,7 @@ fn with_value(entry: &Entry, word: &Word, glued: Option<&str>, rest: &mut &[Word
 }
 
 fn long<'a>(
-    scope: &'a Scope,
+    scopes: &[&'a Scope],
     word: &Word,
     rest: &mut &[Word],
 ) -> Result<(&'a Entry, Pair), String> {
@@ -76,12 +110,10 @@ fn long<'a>(
     let (name, glued) = text
         .split_once('=')
         .map_or((text.as_str(), None), |(name, value)| (name, Some(value)));
-    let entry = match spelled(scope, name) {
+    let entry = match spelled(scopes, name) {
         Some(entry) => entry,
         None => {
-            let longer: Vec<&str> = scope
-                .entries
-                .iter()
+            let longer: Vec<&str> = entries(scopes)
                 .flat_map(Entry::spellings)
                 .filter(|full| full.starts_with(name))
                 .collect();
@@ -91,7 +123,7 @@ fn long<'a>(
                     longer.join("' '")
                 ));
             }
-            let only = longer.first().and_then(|full| spelled(scope, full));
+            let only = longer.first().and_then(|full| spelled(scopes, full));
             only.ok_or_else(|| format!("unrecognized option '{text}'"))?
         }
     };
@@ -106,13 +138,13 @@ fn long<'a>(
 }
 
 fn short<'a>(
-    scope: &'a Scope,
+    scopes: &[&'a Scope],
     word: &Word,
     rest: &mut &[Word],
     found: &mut Options<'a>,
 ) -> Result<(), String> {
     for (at, letter) in word.text.char_indices().skip(1) {
-        let entry = spelled(scope, &format!("-{letter}"))
+        let entry = spelled(scopes, &format!("-{letter}"))
             .ok_or_else(|| format!("invalid option -- '{letter}'"))?;
         let takes_value = entry.argument != Argument::None;
         let glued = Some(&word.text[at + letter.len_utf8()..])

@@ -30,7 +30,7 @@ use super::limits;
 use super::reader::{Field, Pair, Reader};
 use super::source::{self, Line, Sections, Statement};
 use super::values::duration;
-use crate::model::command::{Action, Command};
+use crate::model::command::{Action, Command, Submitter};
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::expectation::Expectation;
@@ -118,7 +118,7 @@ impl<'r, 'a> CommandReader<'r, 'a> {
                 .split_ascii_whitespace()
                 .skip_while(|word| word.ends_with('$'));
             jobs += match words.next() {
-                Some("sbatch") => 1,
+                Some("sbatch" | "srun" | "salloc") => 1,
                 Some("workload") => workload::stated_jobs(words).min(limits::JOBS + 1),
                 _ => 0,
             };
@@ -201,9 +201,14 @@ impl<'r, 'a> CommandReader<'r, 'a> {
         };
         Ok(Some(
             match (program.text.to_ascii_lowercase().as_str(), arguments) {
-                ("sbatch", _) => {
+                (name @ ("sbatch" | "srun" | "salloc"), _) => {
+                    let program = match name {
+                        "srun" => Submitter::Srun,
+                        "salloc" => Submitter::Salloc,
+                        _ => Submitter::Sbatch,
+                    };
                     return Ok(self
-                        .sbatch(span, arguments)?
+                        .submission(program, span, arguments)?
                         .map(|job| Action::Submit(Rc::new(job))));
                 }
                 ("scancel", _) => Action::Cancel(Rc::new(self.scancel(span, user, arguments)?)),
@@ -238,15 +243,8 @@ impl<'r, 'a> CommandReader<'r, 'a> {
     }
 
     fn unknown(&self, program: &Word) -> Refusal {
-        let hint = match program.text.as_str() {
-            "srun" | "salloc" => Some("Use `sbatch` with the same options.".into()),
-            name => self
-                .reader
-                .catalog
-                .scope("commands")
-                .nearest(name)
-                .map(|name| format!("Did you mean `{name}`?")),
-        };
+        let nearest = self.reader.catalog.scope("commands").nearest(&program.text);
+        let hint = nearest.map(|name| format!("Did you mean `{name}`?"));
         Refusal {
             hint,
             ..Refusal::new(program.span, format!("{}: command not found", program.text))

@@ -1,4 +1,4 @@
-//! An `sbatch` line: its options, its script, and the parts of a heterogeneous job.
+//! An `sbatch`, `srun` or `salloc` line: its options, its script, and the parts of a heterogeneous job.
 
 use alloc::format;
 use alloc::rc::Rc;
@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::script::{self, Script};
 use super::words::Word;
 use super::{CommandReader, Refusal, conflicts, getopt, job_options};
-use crate::model::command::{GivenOption, JobOptions, Submission};
+use crate::model::command::{GivenOption, JobOptions, Submission, Submitter};
 use crate::model::hostlist;
 use crate::model::span::Span;
 use crate::syntax::catalog::Argument;
@@ -42,13 +42,28 @@ const CARRIED_OVER: [&str; 20] = [
 ];
 
 impl CommandReader<'_, '_> {
-    /// `None` if `sbatch` only prints its help.
-    pub(super) fn sbatch(
+    /// `None` if the program only prints its help.
+    pub(super) fn submission(
         &mut self,
+        program: Submitter,
         span: Span,
         arguments: &[Word],
     ) -> Result<Option<Submission>, Refusal> {
-        let (typed, path) = self.command_line(arguments)?;
+        self.read_submission(program, span, arguments)
+            .map_err(|refusal| Refusal {
+                text: program.signed(&refusal.text),
+                ..refusal
+            })
+    }
+
+    fn read_submission(
+        &mut self,
+        program: Submitter,
+        span: Span,
+        arguments: &[Word],
+    ) -> Result<Option<Submission>, Refusal> {
+        let (typed, operands) = self.command_line(program, arguments)?;
+        let path = operands.first();
         let given = |name| typed.iter().rev().find_map(|part| last(part, name));
         if ["--help", "--usage", "--version"]
             .into_iter()
@@ -57,6 +72,20 @@ impl CommandReader<'_, '_> {
             return Ok(None);
         }
         let script = match (path, given("--wrap")) {
+            (None, _) if program == Submitter::Srun && given("--pty").is_none() => {
+                return Err(Refusal::new(
+                    span,
+                    "srun: fatal: No command given to execute.",
+                ));
+            }
+            _ if program != Submitter::Sbatch => {
+                let command: Vec<&str> = operands.iter().map(|word| word.text.as_str()).collect();
+                let body = script::body([command.join(" ").as_str()].into_iter());
+                Rc::new(Script {
+                    body,
+                    ..Script::default()
+                })
+            }
             (Some(path), Some(_)) => {
                 return Err(Refusal::sbatch(
                     path.span,
@@ -79,6 +108,11 @@ impl CommandReader<'_, '_> {
                 format!("The limit is {} parts in a job.", limits::HET_PARTS),
             ));
         }
+        let unnamed = if program == Submitter::Sbatch {
+            "wrap"
+        } else {
+            "interactive"
+        };
         let (mut parts, mut fields) = (Vec::with_capacity(count), Vec::<&Field>::new());
         for index in 0..count {
             fields.retain(|field| CARRIED_OVER.contains(&field.name));
@@ -94,7 +128,7 @@ impl CommandReader<'_, '_> {
             conflicts::settle(self.reader, self.config, &mut options)?;
             options
                 .name
-                .get_or_insert_with(|| path.map_or("wrap", |path| file_name(&path.text)).into());
+                .get_or_insert_with(|| path.map_or(unnamed, |path| file_name(&path.text)).into());
             self.count_jobs(
                 options
                     .array
@@ -105,6 +139,7 @@ impl CommandReader<'_, '_> {
             parts.push(options.into());
         }
         Ok(Some(Submission {
+            program,
             parts,
             body: script.body,
         }))
@@ -136,7 +171,9 @@ impl CommandReader<'_, '_> {
         let mut given = Vec::<GivenOption>::with_capacity(fields.len());
         for Field {
             name, value, span, ..
-        } in fields.iter().filter(|field| field.name != "--wrap")
+        } in fields
+            .iter()
+            .filter(|field| field.name != "--wrap" && scope.named(field.name).is_some())
         {
             given.retain(|earlier| earlier.name != *name);
             let value = (!value.is_empty() || needs_value(name)).then(|| value.clone());
@@ -149,14 +186,15 @@ impl CommandReader<'_, '_> {
         given
     }
 
-    /// The options between each two colons, and the script that follows them.
+    /// The options between each two colons, and the script or command that follows them.
     fn command_line<'w>(
         &mut self,
+        program: Submitter,
         mut words: &'w [Word],
-    ) -> Result<(Vec<Vec<Field>>, Option<&'w Word>), Refusal> {
+    ) -> Result<(Vec<Vec<Field>>, &'w [Word]), Refusal> {
         let mut parts = Vec::new();
         loop {
-            let (options, rest) = getopt::options(self.reader.catalog.scope("sbatch"), words)?;
+            let (options, rest) = getopt::job_options(self.reader.catalog, program.name(), words)?;
             parts.push(
                 options
                     .into_iter()
@@ -165,7 +203,7 @@ impl CommandReader<'_, '_> {
             );
             match rest.split_first() {
                 Some((word, after)) if word.text == ":" => words = after,
-                _ => return Ok((parts, rest.first())),
+                _ => return Ok((parts, rest)),
             }
         }
     }
