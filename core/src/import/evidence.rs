@@ -473,7 +473,11 @@ impl Evidence {
         let release = self
             .release
             .map(|(_, release)| alloc::format!("release {release}"));
-        counted.chain(release).collect::<Vec<_>>().join(", ")
+        counted
+            .chain(self.none_reserved.then(|| "no reservations".into()))
+            .chain(release)
+            .collect::<Vec<_>>()
+            .join(", ")
     }
 
     /// Whether nothing of Slurm's was found.

@@ -2,6 +2,9 @@
 
 use alloc::vec::Vec;
 
+use serde::de::IgnoredAny;
+use serde_json::Deserializer;
+
 use super::records::{self, pair};
 use super::{messages, prompts, tables};
 use crate::syntax::catalog::{Argument, Catalog};
@@ -82,6 +85,13 @@ impl<'a> Words<'a> {
             if part == Part::Fields && self.word(at) == "#" && self.prompt(at).is_none() {
                 return;
             }
+            if let Some(end) = self.whole_line(at) {
+                self.end(part, start, at);
+                self.break_at(at);
+                self.break_at(end);
+                (at, start, part) = (end, end, Part::Prose);
+                continue;
+            }
             let table = (part != Part::Fields || self.key(at).is_empty()).then(|| self.table(at));
             if let Some(rows) = table.flatten() {
                 self.end(part, start, at);
@@ -98,6 +108,28 @@ impl<'a> Words<'a> {
         }
         if !self.breaks.is_empty() {
             self.end(part, start, at);
+        }
+    }
+
+    /// The end of the JSON, the row of `squeue` or the fixed sentence that begins at this word.
+    fn whole_line(&self, at: usize) -> Option<usize> {
+        let (word, rest) = (self.word(at), &self.text[self.offset(at)..]);
+        if word.starts_with('{') && rest[1..].trim_start().starts_with('"') {
+            let mut values = Deserializer::from_str(rest).into_iter::<IgnoredAny>();
+            let length = values
+                .next()
+                .and_then(Result::ok)
+                .map_or(rest.len(), |_| values.byte_offset());
+            (at + 1..=self.words.len()).find(|end| self.offset(*end) >= self.offset(at) + length)
+        } else if word.starts_with(char::is_numeric) && self.word(at + 5).contains(':') && at > 0 {
+            let cells = &self.words[at..self.words.len().min(at + WIDEST)];
+            let length = tables::row_length(tables::USUAL_HEADERS[0], cells)?;
+            tables::begins(self.between(at, at + length)).then_some(at + length)
+        } else {
+            let sentence = super::NOTHING_TO_SHOW
+                .iter()
+                .find(|sentence| rest.starts_with(*sentence))?;
+            Some(at + sentence.split(' ').count())
         }
     }
 
@@ -259,6 +291,12 @@ impl<'a> Words<'a> {
         tables::is_header(self.between(at, next)).then_some(())?;
         let (wanted, mut rows, mut found) = ((at..next).map(bars).sum(), Vec::from([next]), 0);
         while next < self.words.len() && (found > 0 || bars(next) > 0) {
+            if found == 0
+                && self.word(next).starts_with(char::is_uppercase)
+                && tables::is_header(self.word(next))
+            {
+                break;
+            }
             found += bars(next);
             next += 1;
             if found >= wanted {
@@ -266,6 +304,6 @@ impl<'a> Words<'a> {
                 found = 0;
             }
         }
-        Some(rows)
+        (rows.len() > 1 || (at > 0 && bars(at) > 1)).then_some(rows)
     }
 }

@@ -37,7 +37,16 @@ const PROGRAMS: [&str; 11] = [
     "sshare", "sacct",
 ];
 
+/// In words.
+const LONGEST_COMMAND: usize = 16;
+
 pub const NO_RESERVATIONS: &str = "No reservations in the system";
+
+const NOTHING_TO_SHOW: [&str; 3] = [
+    NO_RESERVATIONS,
+    "No jobs in the system",
+    "No licenses configured in Slurm.",
+];
 
 pub struct Scanner<'a> {
     pub catalog: &'a Catalog,
@@ -73,7 +82,11 @@ impl Scanner<'_> {
             if command.is_none() && !is_filler && clocks::heading(text).is_none() {
                 self.evidence.asked_about = None;
             }
-            if taken.is_none() && !is_filler && command.is_none() {
+            // Output that has lost its line breaks may be stuck to the command.
+            let is_command = command.is_some_and(|command| {
+                command.split(' ').count() < LONGEST_COMMAND || command.contains(';')
+            });
+            if taken.is_none() && !is_filler && !is_command {
                 self.evidence
                     .passed_over
                     .push((rest[0].number, text.into()));
@@ -104,13 +117,7 @@ impl Scanner<'_> {
             return Some(1);
         }
         evidence.none_reserved |= text == NO_RESERVATIONS;
-        if [
-            NO_RESERVATIONS,
-            "No jobs in the system",
-            "No licenses configured in Slurm.",
-        ]
-        .contains(&text)
-        {
+        if NOTHING_TO_SHOW.contains(&text) {
             return Some(1);
         }
         json::read(evidence, lines)
@@ -123,6 +130,7 @@ impl Scanner<'_> {
             .or_else(|| self.command(lines))
             .or_else(|| self.setting(line))
             .or_else(|| self.configuration(lines))
+            .or_else(|| self.about_daemons(lines))
             .or_else(|| self.release(text))
             .or_else(|| messages::log(&mut self.evidence, line))
             .or_else(|| messages::program(&mut self.evidence, lines))
@@ -179,6 +187,28 @@ impl Scanner<'_> {
             }
         }
         Some(1)
+    }
+
+    /// The rest of `scontrol show config`, which has no bearing on scheduling.
+    fn about_daemons(&self, lines: &[Line]) -> Option<usize> {
+        let text = trim(lines[0].text);
+        let key = |text: &'_ str| {
+            text.split_once(" =")
+                .map(|(key, _)| String::from(trim(key)))
+                .filter(|key| !key.contains(' '))
+        };
+        let is_fact = key(text).is_some_and(|key| {
+            !key.contains(char::is_lowercase) || key.starts_with("SlurmctldHost[")
+        });
+        let of_plugin = lines[1..]
+            .iter()
+            .take_while(|line| key(line.text).is_some());
+        match text {
+            _ if self.evidence.settings.line == 0 => None,
+            _ if text.ends_with(" Configuration:") => Some(1 + of_plugin.count()),
+            _ => (is_fact || (text.starts_with("Slurmctld(") && text.ends_with(" is UP")))
+                .then_some(1),
+        }
     }
 
     /// A line out of a configuration file.

@@ -69,6 +69,11 @@ pub fn begins(text: &str) -> Option<&'static str> {
         .find(|kind| kind.eq_ignore_ascii_case(key))?;
     // A node's record names its reservation, and a reservation's its partition.
     let in_another = value == "(null)"
+        || (kind == "NodeName"
+            && text
+                .split(is_blank)
+                .nth(1)
+                .is_some_and(|word| word.starts_with("CoreIDs=")))
         || (kind == "ReservationName" && !text.to_ascii_lowercase().contains("starttime="));
     (!in_another).then_some(kind)
 }
@@ -105,9 +110,11 @@ fn extent(catalog: &Catalog, kind: &str, lines: &[Line]) -> usize {
     for (index, line) in lines.iter().enumerate().skip(1) {
         let text = trim(line.text);
         let first = text.split(is_blank).next().unwrap_or_default();
-        if begins(text).is_some() || strays > 2 || text.starts_with(['{', '#', '$']) {
+        // A value with spaces in it, such as the kernel's name, may have been wrapped.
+        let is_rest = strays == 0 && shows_state(text) && typed(text).is_none();
+        if begins(text).is_some() || strays > 2 || (text.starts_with(['{', '#', '$']) && !is_rest) {
             break;
-        } else if pair(first).is_some() {
+        } else if pair(first).is_some() || is_rest {
             if (kind != "JobId" && fragment(text).is_some())
                 || (!line.text.starts_with(' ') && is_setting(catalog, text))
             {

@@ -10,7 +10,7 @@ use crate::syntax::source::{Line, is_blank, trim};
 use crate::syntax::values::{duration, is_any, time_limit};
 
 /// What `squeue`, `squeue -l` and `sinfo` print. People often leave these lines out.
-const USUAL_HEADERS: [&str; 3] = [
+pub const USUAL_HEADERS: [&str; 3] = [
     "JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)",
     "JOBID PARTITION NAME USER STATE TIME TIME_LIMIT NODES NODELIST(REASON)",
     "PARTITION AVAIL TIMELIMIT NODES STATE NODELIST",

@@ -36,6 +36,17 @@ pub fn tidied<'a>(catalog: &Catalog, lines: &[Line<'a>]) -> Vec<Piece<'a>> {
     });
     let mut pieces = Vec::new();
     for (number, text) in wrapped::joined(plain.collect()) {
+        // A quotation that has lost its line breaks has its marks all along.
+        let is_quotation = text.matches(" > ").count() > 2;
+        let text = match is_quotation {
+            true => text
+                .split(' ')
+                .filter(|word| *word != ">")
+                .collect::<Vec<_>>()
+                .join(" ")
+                .into(),
+            false => text,
+        };
         match flattened::lines(catalog, &text) {
             parts if parts.len() == 1 => pieces.push((number, text)),
             parts => pieces.extend(

@@ -17,7 +17,9 @@ fn width(text: &str) -> usize {
 }
 
 fn pairs(text: &str) -> usize {
-    text.split(' ').filter_map(pair).count()
+    // A row of a table may begin with `cpu=4`.
+    let fields = text.split(' ').filter(|word| word.matches('|').count() < 3);
+    fields.filter_map(pair).count()
 }
 
 fn is_rule(text: &str) -> bool {

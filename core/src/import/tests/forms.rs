@@ -125,6 +125,7 @@ fn a_table_from_a_spreadsheet_or_a_mail_keeps_all_its_rows() {
     assert_eq!(clean.matches("sbatch").count(), 2);
     for (form, changed) in [
         ("tabs", text.replace('|', "\t")),
+        ("spaces", text.replace('|', "| ")),
         ("semicolons", text.replace('|', ";")),
         ("quotes and commas", quoted(",")),
         ("quotes and bars", quoted("|")),

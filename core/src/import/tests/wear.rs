@@ -119,3 +119,14 @@ fn tables_are_read_without_their_headers() {
     let rows: Vec<_> = TABLES.lines().filter(|line| !is_header(line)).collect();
     assert_eq!(condense(&rows.join("\n")), condense(TABLES));
 }
+
+#[test]
+fn a_flattened_quotation_keeps_its_json_and_its_rows() {
+    let rows = "7 work a bob R 1:10 1 w1\n8 work b bob PD 0:00 1 (Resources)\n";
+    let text = format!(
+        "$ squeue -h\n{rows}No reservations in the system\n{}",
+        sample("rest.json")
+    );
+    let quoted = format!("You wrote: {}", text.replace('\n', " > "));
+    assert_eq!(condense(&quoted), condense(&text));
+}

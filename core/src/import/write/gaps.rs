@@ -91,7 +91,7 @@ impl Writer<'_> {
         let least = all_cpus.div_ceil(limits::NODES as u64 / 10);
         let cpus = jobs
             .iter()
-            .filter_map(|job| per_node(job.cpus, job.nodes))
+            .filter_map(|job| per_node(job.held_cpus.unwrap_or(job.cpus), job.nodes))
             .fold(least, u64::max)
             .min(limits::CPUS_PER_NODE.into());
         let gpus = jobs
