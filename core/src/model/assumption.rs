@@ -131,7 +131,6 @@ impl Assumption {
     }
 }
 
-#[allow(dead_code)]
 impl Scenario {
     /// Of the cluster, or of any one job, node or partition.
     pub fn assumes(&self, fact: Fact) -> bool {

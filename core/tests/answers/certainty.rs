@@ -72,6 +72,24 @@ fn a_request_that_no_column_shows_is_not_blamed() {
 }
 
 #[test]
+fn a_dependency_that_is_not_shown_is_neither_a_hold_nor_for_good() {
+    let answer = from_table("31000004");
+    assert_says(&answer, &["waits for another job"]);
+    assert_eq!(
+        (answer.never, &*answer.next[0]),
+        (false, "scontrol show job 31000004")
+    );
+    assert!(!answer.to_string().contains("held"), "{answer}");
+}
+
+#[test]
+fn a_throttle_that_was_cut_short_is_not_quoted() {
+    let answer = from_table("31000005_20");
+    assert_eq!(answer.reason, "JobArrayTaskLimit");
+    assert!(!answer.to_string().contains("1 task"), "{answer}");
+}
+
+#[test]
 fn a_limit_that_is_not_shown_is_asked_for() {
     let answer = from_table("31000006");
     assert_eq!(

@@ -215,8 +215,16 @@ struct Tally {
 impl Tally {
     fn job(&mut self, site: &Site, job: &str, said: &str, cuts: &[Cut]) {
         let whole = ask(&site.whole, job).unwrap();
-        self.wholes += 1;
         self.hold(&format!("{} {job}", site.name), &whole, &whole, said);
+        // The recordings leave out what was empty or unused, which only a start or a never needs.
+        let rest = site.run("scontrol show reservation") + &site.run("sshare -a -l -P");
+        let settled = ask(&(site.whole.clone() + &rest), job).unwrap();
+        let whole = Answer {
+            start: settled.start,
+            never: settled.never,
+            ..whole
+        };
+        self.wholes += 1;
         if whole.certainty == Certainty::Known {
             self.known_wholes += 1;
         } else {
@@ -254,10 +262,15 @@ impl Tally {
             self.hold(&format!("{place}, round {round}"), &answer, whole, said);
             if round == 0 {
                 self.known_cuts += usize::from(answer.certainty == Certainty::Known);
-                self.try_fixes(site, place, &paste, job);
+                if answer.certainty == Certainty::Known {
+                    self.try_fixes(site, place, &paste, job);
+                }
             }
             if has_same_cause(&answer, whole) {
                 return Ok(());
+            }
+            if answer.next.is_empty() {
+                return Err(answer.summary);
             }
             paste.extend(answer.next.iter().map(|command| site.run(command)));
             last = format!(
@@ -333,6 +346,12 @@ fn survey(seed: u64, count: usize, cuts: usize) -> Tally {
         tally.falsehoods.join("\n")
     );
     tally
+}
+
+#[test]
+fn a_sample_of_cut_down_pastes_gets_no_false_answer() {
+    let tally = survey(1, 18, 1);
+    assert!(tally.known_wholes >= 14 && tally.reached >= 11);
 }
 
 #[test]

@@ -116,6 +116,47 @@ fn is_counted(inquiry: &Inquiry) -> bool {
         .any(|cause| cause.amounts.is_some() && !cause.lasting)
 }
 
+/// The jobs whose requests bear on this one at that stage.
+fn rivals<'a>(
+    controller: &'a Controller,
+    inquiry: &Inquiry,
+    job: &Job,
+    stage: Stage,
+    is_disputed: bool,
+) -> Vec<&'a Job> {
+    let nodes = |id: &PartitionId| &controller.config.partition(*id).nodes;
+    let overlaps = |other: &&Job| {
+        let mut own = job.partitions.iter().map(nodes);
+        own.any(|own| other.partitions.iter().any(|id| nodes(id).overlaps(own)))
+    };
+    let (started, pending) = (controller.jobs.started(), controller.jobs.pending());
+    match stage {
+        Stage::Limit => started
+            .filter(|other| other.user == job.user || other.account == job.account)
+            .collect(),
+        Stage::Licences => started.collect(),
+        Stage::Nodes if !is_disputed && inquiry.is_closed() => Vec::new(),
+        // What runs is on the nodes' records, but what waits may yet get there first.
+        Stage::Nodes if !is_disputed => pending.filter(overlaps).collect(),
+        Stage::Nodes | Stage::Queue | Stage::Start => {
+            let ahead = pending.filter(|other| other.priority >= job.priority);
+            started.chain(ahead).filter(overlaps).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
+fn is_of_usage(reason: &Reason) -> bool {
+    match reason {
+        Reason::Limit(name) => {
+            name.contains("Grp")
+                && !name.contains("Run")
+                && (name.contains("Minutes") || name.contains("Wall"))
+        }
+        other => *other == Reason::QOSUsageThreshold,
+    }
+}
+
 /// Whether past usage counts against a limit that the job is under.
 fn has_budget(controller: &Controller, job: &Job) -> bool {
     let accounting = &controller.accounting;
@@ -174,34 +215,7 @@ impl<'a> Doubts<'a> {
                     .filter(|_| stage != Stage::Start),
             );
         }
-        let overlaps = |other: &Job| {
-            let nodes = |id: &PartitionId| &controller.config.partition(*id).nodes;
-            (job.partitions.iter()).any(|own| {
-                other
-                    .partitions
-                    .iter()
-                    .any(|id| nodes(id).overlaps(nodes(own)))
-            })
-        };
-        let rivals: Vec<&Job> = match stage {
-            Stage::Limit => (controller.jobs.started())
-                .filter(|other| other.user == job.user || other.account == job.account)
-                .collect(),
-            Stage::Licences => controller.jobs.started().collect(),
-            Stage::Nodes if disputed.is_none() => {
-                (inquiry.premise.iter().flat_map(|cause| &cause.jobs))
-                    .filter_map(|id| controller.jobs.get(*id))
-                    .collect()
-            }
-            Stage::Nodes | Stage::Queue | Stage::Start => {
-                (controller.jobs.started().chain(controller.jobs.pending()))
-                    .filter(|other| {
-                        overlaps(other) && (other.priority >= job.priority || !other.is_pending())
-                    })
-                    .collect()
-            }
-            _ => Vec::new(),
-        };
+        let rivals = rivals(controller, inquiry, job, stage, disputed.is_some());
         let (mut doubts, mut verdict) = (Self::default(), None);
         for assumption in about(scenario, &facts) {
             let (fact, of_jobs) = (assumption.fact, assumption.fact.about() == About::Jobs);
@@ -217,9 +231,11 @@ impl<'a> Doubts<'a> {
                 Fact::Holdings => {
                     stage == Stage::Nodes && disputed.is_none() && !is_counted(inquiry)
                 }
-                Fact::Usage => {
-                    !has_budget(controller, job) && !(disputed.is_some() && stage == Stage::Limit)
+                Fact::AccountTree => {
+                    !matches!(&job.reason, Reason::Limit(name) if name.starts_with("Assoc"))
                 }
+                Fact::Usage if stage == Stage::Limit => !is_of_usage(&job.reason),
+                Fact::Usage => !has_budget(controller, job),
                 _ => false,
             };
             if is_settled
@@ -246,9 +262,14 @@ impl<'a> Doubts<'a> {
             if !changes.unwrap_or(fact != Fact::Release) && !is_beyond_replay {
                 continue;
             }
-            let is_value = is_own && (of_jobs || fact.about() == About::Nodes);
+            // One that no command settles is about a field that is shown, but not modelled.
+            let is_value =
+                is_own && assumption.command.is_some() && (of_jobs || fact.about() == About::Nodes);
             doubts.is_of_cause |= changes.unwrap_or(is_value) && fact != Fact::Release;
-            doubts.is_of_cause |= of_rivals && stage != Stage::Start;
+            doubts.is_of_cause |= of_rivals
+                && fact != Fact::Exclusive
+                && stage != Stage::Start
+                && (stage != Stage::Nodes || rests_on_passes);
             let doubt = Doubt { assumption, is_own };
             // A value with which the replay would come to Slurm's reason is the likeliest to be wrong.
             let said = disputed.map(|said| Reason::read(said).0);
@@ -397,11 +418,12 @@ impl<'a> Doubts<'a> {
 
 impl Doubt<'_> {
     fn command(&self, names: &Names) -> String {
-        let stated = self
-            .assumption
-            .command
-            .clone()
-            .filter(|_| self.assumption.fact == Fact::Anything);
+        let stated = self.assumption.command.clone().filter(|_| {
+            matches!(
+                self.assumption.fact,
+                Fact::Anything | Fact::Associations | Fact::Usage
+            )
+        });
         let topic = match self.gap().0 {
             "nodes" if names.job.is_empty() && !names.node.is_empty() => "node",
             topic => topic,

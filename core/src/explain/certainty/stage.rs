@@ -104,7 +104,8 @@ pub fn accounts_for(said: &str, player: &Player, inquiry: &Inquiry, job: &Job) -
         // A reason stands until a pass comes to the job again.
         (_, Stage::Start) => is_reproduced() || may_be_stale(player, job),
         // The main pass tries no job behind the first that must wait.
-        (Stage::Queue, found) => found != Stage::Own,
+        (Stage::Queue, Stage::Limit) => !alone(player.controller(), job.id).needs_intervention(),
+        (Stage::Queue, Stage::Nodes | Stage::Queue | Stage::Licences | Stage::Reservation) => true,
         (Stage::Nodes, Stage::Nodes | Stage::Queue) if reason != Reason::BadConstraints => true,
         _ => is_reproduced() || may_be_stale(player, job),
     }
