@@ -191,6 +191,10 @@ fn keeps_off(
             None => format!("the next pass ends job {label} as {}", job.state),
         });
     }
+    let is_planned_here = job
+        .planned_nodes
+        .as_ref()
+        .is_some_and(|nodes| nodes.contains(node));
     let routes = diagnosis::diagnose(controller, job, true);
     let route = routes
         .into_iter()
@@ -201,7 +205,13 @@ fn keeps_off(
             .clauses
             .last()
             .map_or(String::new(), |clause| format!(": {clause}"));
-        return about(format!("job {label} is held up by something else{why}"));
+        return about(match job.start.filter(|_| is_planned_here) {
+            Some(start) => format!(
+                "backfill keeps it for job {label}, which can't start before {}",
+                scene.clock(start)
+            ),
+            None => format!("job {label} is held up by something else{why}"),
+        });
     };
     about(format!("job {label} cannot use it: {}", cause.clause))
 }

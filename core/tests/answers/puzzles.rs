@@ -75,7 +75,7 @@ fn each_answer_names_the_cause_and_the_cure() {
 #[test]
 fn what_a_summary_has_no_room_for_is_given_below() {
     for (name, job, line, detail) in [
-        ("bf-window", "2", 14, "The next passes start job 3 first"),
+        ("bf-window", "2", 14, "will start job 3 first"),
         ("no-time-limits", "5", 19, "Job 2 has no time limit"),
         ("typed-gres", "2", 19, "g2 has only v100"),
     ] {

@@ -195,6 +195,7 @@ fn an_idle_node_is_told_why_nothing_is_on_it() {
         &["Job 3 cannot use it", "keeps the node for job 2"],
     );
     assert_eq!(answer.outlook, "Backfill plans job 2 here from 02:00.");
+    assert_eq!(answer.reason, "planned");
     assert_says(
         &ask("schedule", "node:b1"),
         &["No job waits in its partition wide"],

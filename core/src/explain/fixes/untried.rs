@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::ground::Ground;
+use super::ground::{Ground, whole};
 use crate::explain::sentences::Lever;
 use crate::view::{RemedyKind, UntriedFix};
 
@@ -39,7 +39,7 @@ pub fn of_reason(ground: &Ground) -> Option<UntriedFix> {
         "DependencyNeverSatisfied" => (
             RemedyKind::User,
             "Drop its dependency, if it can run without the job that it depended on.",
-            format!("scontrol update JobId={label} Dependency="),
+            format!("scontrol update JobId={} Dependency=", whole(label)),
         ),
         _ => return None,
     };

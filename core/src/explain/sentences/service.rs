@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::Lever;
+use super::{Cause, Lever};
 use crate::model::node_state::NodeState;
 use crate::view::{RemedyKind, UntriedFix};
 
@@ -33,6 +33,11 @@ fn is_silent(state: &NodeState) -> bool {
 /// `State=RESUME` alone lets the node take jobs.
 pub fn only_needs_resuming(state: &NodeState) -> bool {
     shortfall(state).is_none() && !is_silent(state)
+}
+
+/// Why resuming the node would not do.
+pub fn background(state: &NodeState) -> Option<Cause> {
+    shortfall(state).map(|_| Cause::new("the node has less than its line in slurm.conf says, and can't be resumed until that is corrected"))
 }
 
 pub fn cure(name: &str, state: &NodeState) -> Lever {

@@ -281,6 +281,7 @@ fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
         .at(state.span)
         .lasting(true)
         .lever(super::service::cure(name, state))
+        .because(super::service::background(state))
 }
 
 fn planned_for(
