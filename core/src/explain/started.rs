@@ -10,8 +10,10 @@ use super::sentences::{Cause, Scene, narrate};
 use super::survey::Survey;
 use super::{remarks, summary, suspended, words};
 use crate::controller::{Controller, EventKind};
+use crate::model::assumption::Fact;
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
+use crate::model::scenario::Scenario;
 use crate::model::trace::{Stage, Trace};
 use crate::playback::History;
 use crate::view::Answer;
@@ -46,7 +48,7 @@ fn placement(history: &mut History, controller: &Controller, job: &Job) -> Answe
         summary: format!(
             "It was on {nodes} when the scenario began, so Slurm's choice cannot be retraced."
         ),
-        outlook: course(controller, job, &scene),
+        outlook: course(history.scenario(), controller, job, &scene),
         start: job.start.map(|start| start.0),
         ..Answer::default()
     };
@@ -112,7 +114,7 @@ pub fn last_event(
         .last()
 }
 
-fn course(controller: &Controller, job: &Job, scene: &Scene) -> String {
+fn course(scenario: &Scenario, controller: &Controller, job: &Job, scene: &Scene) -> String {
     let (start, end) = (job.start.unwrap_or(scene.now), job.end.unwrap_or(scene.now));
     let wait = match start - job.submitted {
         wait if wait.0 > 0 => format!(" after a wait of {}", words::duration(wait)),
@@ -130,6 +132,9 @@ fn course(controller: &Controller, job: &Job, scene: &Scene) -> String {
     });
     let end = words::clock_since(end, start, scene.now);
     let since = match job.state {
+        JobState::Running if scenario.assumes_of_job(Fact::TimeLimit, job) => {
+            "its time limit is not shown".into()
+        }
         JobState::Running if job.time_limit.is_none_or(|limit| limit.finite().is_none()) => {
             "has no time limit".into()
         }
