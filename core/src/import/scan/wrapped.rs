@@ -17,8 +17,12 @@ fn width(text: &str) -> usize {
 }
 
 fn pairs(text: &str) -> usize {
-    // A row of a table may begin with `cpu=4`.
-    let fields = text.split(' ').filter(|word| word.matches('|').count() < 3);
+    // A row of a table may hold `cpu=4`.
+    let is_row = trim(text)
+        .split(' ')
+        .next()
+        .is_some_and(|first| first.contains('|'));
+    let fields = text.split(' ').filter(|_| !is_row);
     fields.filter_map(pair).count()
 }
 

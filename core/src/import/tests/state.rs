@@ -232,5 +232,6 @@ fn a_gres_conf_that_describes_some_devices_leaves_the_others_to_the_records() {
         &scenario,
         &["NodeName=n1 Name=gpu File=/dev/gpu[0-0] Cores=2-3"],
     );
-    assert_eq!(scenario.matches("Name=shard").count(), 1);
+    let played = scenario.lines().filter(|line| !line.starts_with('#'));
+    assert_eq!(played.filter(|line| line.contains("Name=shard")).count(), 1);
 }
