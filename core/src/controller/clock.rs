@@ -5,7 +5,7 @@
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
-use super::{Controller, passes};
+use super::{Controller, sched};
 use crate::model::arrange::Arrange;
 use crate::model::config::PreemptAction;
 use crate::model::ids::JobId;
@@ -119,7 +119,7 @@ impl Controller {
             releases.then(|| self.next_multiple(self.now, TICK)),
             self.next_expiry(),
             self.next_eligibility_change(),
-            passes::next_change(self),
+            sched::next_change(self),
             reserved,
         ];
         moments.into_iter().flatten().min()

@@ -9,11 +9,11 @@ mod clock;
 mod commands;
 mod eligibility;
 mod events;
-mod life;
+mod lifecycle;
 mod memory_limit;
 mod partitions;
-pub mod passes;
 mod reserved;
+pub mod sched;
 mod start;
 mod submit;
 mod suspension;
@@ -72,7 +72,7 @@ pub struct Controller {
     pub occupancy: Occupancy,
     pub accounting: Accounting,
     pub reservations: Reservations,
-    pub passes: passes::PassMemory,
+    pub passes: sched::PassMemory,
     pub events: EventLog,
     /// A job ended or a command changed something, which makes Slurm run a short main pass.
     /// Whoever runs that pass clears it.
@@ -102,7 +102,7 @@ impl Controller {
             occupancy: Occupancy::new(config),
             accounting: Accounting::new(config, scenario.users.clone()),
             reservations: Reservations::default(),
-            passes: passes::PassMemory::default(),
+            passes: sched::PassMemory::default(),
             events: EventLog::default(),
             pass_wanted: false,
             losses: Rc::default(),

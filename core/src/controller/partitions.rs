@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Controller;
-use super::passes::attempt::group_admits;
+use super::sched::attempt::group_admits;
 use crate::model::arrange::Arrange;
 use crate::model::command::QosFlag;
 use crate::model::config::{Config, EnforcePartLimits, Partition, PartitionState};
@@ -75,7 +75,7 @@ impl Violation {
 
 /// The figures that are held against a partition, which differ between submission and later.
 #[derive(Clone, Copy)]
-pub struct Demand<'a> {
+pub struct PartitionDemand<'a> {
     pub job: &'a Job,
     pub by: UserId,
     pub qos: &'a [QosId],
@@ -150,7 +150,11 @@ impl Controller {
         Err(closed(SlurmError::PartitionClosed))
     }
 
-    pub(super) fn check_partition(&self, id: PartitionId, demand: Demand) -> Result<(), Violation> {
+    pub(super) fn check_partition(
+        &self,
+        id: PartitionId,
+        demand: PartitionDemand,
+    ) -> Result<(), Violation> {
         let breaks = |(error, fault)| Violation::of_partition(error, id, fault);
         let (config, job) = (&*self.config, demand.job);
         let enforced = config.jobs.enforce_partition_limits != EnforcePartLimits::No;
@@ -180,7 +184,7 @@ impl Controller {
     fn check_entry(
         &self,
         id: PartitionId,
-        demand: Demand,
+        demand: PartitionDemand,
     ) -> Result<(), (SlurmError, PartitionFault)> {
         let (partition, size) = (self.config.partition(id), self.partition_sizes[id.index()]);
         let (cpus, nodes) = (demand.job.stated.min_cpus, demand.job.request.min_nodes);
@@ -239,7 +243,7 @@ impl Controller {
     fn check_bounds(
         &self,
         id: PartitionId,
-        demand: Demand,
+        demand: PartitionDemand,
         qos: Option<QosId>,
     ) -> Result<(), (SlurmError, PartitionFault)> {
         let (partition, request) = (self.config.partition(id), &demand.job.request);
@@ -310,7 +314,7 @@ impl Controller {
         let stopped =
             |reason, fault| Err((reason, LifeObstacle::Partition(job.partition, fault).into()));
         let time_min = job.time_min.filter(|_| use_time_min).map(TimeLimit::Of);
-        let demand = Demand {
+        let demand = PartitionDemand {
             job,
             by: job.user,
             qos: &[],

@@ -7,7 +7,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::arrays::ArraySpec;
-use super::submit::draft::Draft;
+use super::submit::draft::JobSubmission;
 use super::submit::request::{cap_nodes_by_tasks, read_features, read_nodes, widen_node_list};
 use super::{Controller, EventKind};
 use crate::model::allocation::{Allocation, NodeShare};
@@ -22,7 +22,7 @@ use crate::model::span::Span;
 use crate::model::time::Duration;
 use crate::model::trace::Trace;
 use crate::policy::{dependency, priority};
-use crate::select::gres::Reader;
+use crate::select::gres::GresReader;
 use crate::syntax::limits;
 
 impl Controller {
@@ -197,8 +197,8 @@ impl Controller {
     /// Goes through submission's steps, and passes over each that fails. Names the options of those.
     fn rebuild_request(&mut self, saved: &StartJob) -> (Job, Vec<&'static str>) {
         let (config, options) = (self.config.clone(), &saved.options);
-        let mut draft = Draft::unchecked(options.clone());
-        draft.resolve_gres(&config, Reader::Client).ok();
+        let mut draft = JobSubmission::unchecked(options.clone());
+        draft.resolve_gres(&config, GresReader::Client).ok();
         let mut job = self.blank_job(&mut draft, saved.user);
         job.partitions = options
             .partitions
@@ -253,7 +253,7 @@ impl Controller {
         job.time_limit = job
             .time_limit
             .or(config.partition(job.partition).default_time);
-        let gres = draft.resolve_gres(&config, Reader::Controller);
+        let gres = draft.resolve_gres(&config, GresReader::Controller);
         let default_memory = self.default_memory(job.partition);
         draft.size(&mut job, default_memory);
         let constraint = read_features(&config, options.constraint.as_deref(), false);

@@ -11,7 +11,7 @@ use super::summary::compose;
 use super::survey::{Survey, least_nodes};
 use super::{gist, remainder, words};
 use crate::controller::Controller;
-use crate::controller::passes::{Outcome, Pass, PassKind};
+use crate::controller::sched::{Pass, PassKind, TurnOutcome};
 use crate::model::arrange::Arrange;
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::Job;
@@ -220,13 +220,13 @@ fn add_route(
     let passed_over = last_obstacle(controller, PassKind::Main, job, partition);
     let digest = Digest::of(notes);
     let route = match outcome {
-        Outcome::Waits(PassObstacle::Preempting { .. })
+        TurnOutcome::Waits(PassObstacle::Preempting { .. })
             if matches!(passed_over, Some(PassObstacle::Preempting { .. })) =>
         {
             Route::blocked(&digest, &scene)
         }
-        Outcome::Started(_)
-        | Outcome::Waits(PassObstacle::Preempting { .. } | PassObstacle::NeedsBackfill) => {
+        TurnOutcome::Started(_)
+        | TurnOutcome::Waits(PassObstacle::Preempting { .. } | PassObstacle::NeedsBackfill) => {
             let backfill = backfilled.then(|| probe(PassKind::Backfill));
             queued(
                 digest,
@@ -359,8 +359,10 @@ fn keeper(controller: &Controller, job: &Job, nodes: &NodeSet) -> Option<PassObs
     let turn = ahead.find(|turn| {
         let has_waited = matches!(
             turn.outcome,
-            Outcome::Failed
-                | Outcome::Waits(PassObstacle::TooFewNodes { .. } | PassObstacle::NeedsBackfill)
+            TurnOutcome::Failed
+                | TurnOutcome::Waits(
+                    PassObstacle::TooFewNodes { .. } | PassObstacle::NeedsBackfill
+                )
         );
         let other = controller.jobs.get(turn.job);
         let lacks_nodes =
@@ -405,7 +407,7 @@ fn last_obstacle<'a>(
         .rfind(|turn| turn.job == job.id && turn.partition == partition)?
         .outcome
     {
-        Outcome::Waits(obstacle) | Outcome::NotReached(obstacle) => Some(obstacle),
+        TurnOutcome::Waits(obstacle) | TurnOutcome::NotReached(obstacle) => Some(obstacle),
         _ => None,
     }
 }
@@ -415,7 +417,7 @@ struct Probe {
     /// What kept the job out of the queue.
     admission: Digest,
     /// Its last turn, as with `--prefer` or several QOS it has more than one.
-    turn: Option<(Outcome, Vec<Note>)>,
+    turn: Option<(TurnOutcome, Vec<Note>)>,
 }
 
 impl Probe {

@@ -7,7 +7,7 @@ use super::chain::{self, Chain};
 use super::diagnosis::{self, Route, diagnose};
 use super::order;
 use super::sentences::{Cause, Scene};
-use crate::controller::passes::{Pass, PassKind};
+use crate::controller::sched::{Pass, PassKind};
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::Job;

@@ -7,7 +7,7 @@ use super::digest::Digest;
 use super::sentences::{Cause, Lever, Scene, describe};
 use super::started::last_event;
 use super::words;
-use crate::controller::passes::Outcome;
+use crate::controller::sched::TurnOutcome;
 use crate::controller::{Controller, EventKind};
 use crate::model::config::PreemptBy;
 use crate::model::job::Job;
@@ -136,7 +136,7 @@ pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) ->
     for place in 0.. {
         match scout.resume(&mut Trace::off())? {
             Tick::Turn(turn)
-                if turn.job == other.id && matches!(turn.outcome, Outcome::Started(_)) =>
+                if turn.job == other.id && matches!(turn.outcome, TurnOutcome::Started(_)) =>
             {
                 break;
             }
@@ -146,7 +146,10 @@ pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) ->
         }
     }
     let (place, turn) = own_turn?;
-    if matches!(turn.outcome, Outcome::Planned { .. } | Outcome::Started(_)) {
+    if matches!(
+        turn.outcome,
+        TurnOutcome::Planned { .. } | TurnOutcome::Started(_)
+    ) {
         return None;
     }
     for _ in 0..place {

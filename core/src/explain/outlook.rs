@@ -10,7 +10,7 @@ use super::diagnosis::{diagnose, summary};
 use super::inquiry::Inquiry;
 use super::sentences::Scene;
 use super::{ended, words};
-use crate::controller::passes::PassKind;
+use crate::controller::sched::PassKind;
 use crate::controller::{Controller, EventKind};
 use crate::model::assumption::Fact;
 use crate::model::ids::JobId;

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use super::sentences::{Cause, Scene, background, describe};
 use super::{order, words};
 use crate::controller::Controller;
-use crate::controller::passes::{Outcome, Turn};
+use crate::controller::sched::{JobTurn, TurnOutcome};
 use crate::model::allocation::Allocation;
 use crate::model::command::Limit;
 use crate::model::config::Config;
@@ -15,7 +15,7 @@ use crate::model::obstacle::limit::LimitObstacle;
 use crate::policy::limits::Limits;
 
 /// `scene` is the moment of the start, and `turns` are those of its pass so far.
-pub fn of(job: &Job, turns: &[Turn], scene: &Scene) -> Vec<Cause> {
+pub fn of(job: &Job, turns: &[JobTurn], scene: &Scene) -> Vec<Cause> {
     let Some(allocation) = &job.allocation else {
         return Vec::new();
     };
@@ -69,17 +69,17 @@ pub fn unenforced_limit(controller: &Controller, job: &Job, scene: &Scene) -> Op
 }
 
 /// The first job that had its turn before this one, and still waits.
-fn passed(job: &Job, turns: &[Turn], scene: &Scene) -> Option<Cause> {
+fn passed(job: &Job, turns: &[JobTurn], scene: &Scene) -> Option<Cause> {
     let nodes = &job.allocation.as_ref()?.nodes;
     let (turn, other) = turns.iter().find_map(|turn| {
         let other = scene.jobs.get(turn.job)?;
         let competes = scene.config.partition(turn.partition).nodes.overlaps(nodes);
-        let is_tried = !matches!(turn.outcome, Outcome::Ineligible);
+        let is_tried = !matches!(turn.outcome, TurnOutcome::Ineligible);
         (competes && is_tried && other.is_pending() && order::came_later(job, other))
             .then_some((turn, other))
     })?;
     let why = match turn.outcome {
-        Outcome::Planned { start } => format!(
+        TurnOutcome::Planned { start } => format!(
             "it keeps clear of that job's plan for {}",
             scene.clock(start)
         ),

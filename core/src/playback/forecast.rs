@@ -3,7 +3,7 @@
 use alloc::collections::BTreeMap;
 
 use super::{PassCall, RunEnd, Script, Simulation, Tick};
-use crate::controller::passes::Outcome;
+use crate::controller::sched::TurnOutcome;
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobLabel;
 use crate::model::job::JobState;
@@ -158,10 +158,10 @@ impl Forecast {
     }
 
     /// Whether a turn went as far as the nodes.
-    fn has_searched(&self, outcome: &Outcome) -> bool {
+    fn has_searched(&self, outcome: &TurnOutcome) -> bool {
         match outcome {
-            Outcome::Ineligible | Outcome::NotReached(_) => false,
-            Outcome::Waits(_) => self.last_pass == Some(PassCall::Backfill),
+            TurnOutcome::Ineligible | TurnOutcome::NotReached(_) => false,
+            TurnOutcome::Waits(_) => self.last_pass == Some(PassCall::Backfill),
             _ => true,
         }
     }

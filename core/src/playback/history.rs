@@ -7,7 +7,7 @@ use core::ops::{Range, RangeInclusive};
 
 use super::{PassCall, Player, RunEnd, Tick};
 use crate::controller::Controller;
-use crate::controller::passes::{Outcome, PassKind};
+use crate::controller::sched::{PassKind, TurnOutcome};
 use crate::model::command::Command;
 use crate::model::ids::JobId;
 use crate::model::obstacle::pass::{Cap, PassObstacle};
@@ -210,7 +210,7 @@ fn stopped_at_depth(controller: &Controller) -> bool {
     last.is_some_and(|turn| {
         matches!(
             turn.outcome,
-            Outcome::NotReached(PassObstacle::Capped {
+            TurnOutcome::NotReached(PassObstacle::Capped {
                 cap: Cap::QueueDepth,
                 ..
             })

@@ -19,7 +19,7 @@ use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::report::cpu_ids;
-use crate::select::Terms;
+use crate::select::SharingPolicy;
 
 /// Remembers what it has written, so that a row holds only what changed.
 #[derive(Default)]
@@ -172,7 +172,8 @@ fn sorted_names(nodes: &NodeSet, config: &Config) -> String {
 fn shares(allocation: &Rc<Allocation>, job: &Job, config: &Config) -> String {
     // Under `select/linear`, Slurm doesn't say which GRES come with whole nodes.
     let unlisted = config.select.linear
-        && Terms::granted(config, config.partition(job.partition), &job.request).whole_nodes;
+        && SharingPolicy::granted(config, config.partition(job.partition), &job.request)
+            .whole_nodes;
     let runs = || allocation.shares.runs();
     let holds_gres = runs().any(|(_, share)| !share.gres.is_empty());
     // `scontrol` stops after the last node on which the job has a core.

@@ -7,7 +7,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use crate::controller::passes::PassKind;
+use crate::controller::sched::PassKind;
 use crate::controller::{Controller, EventKind};
 use crate::model::arrange::Arrange;
 use crate::model::ids::JobId;

@@ -2,7 +2,7 @@
 
 use super::run::{Cadence, PassCall, Run, RunEnd, RunStep};
 use crate::controller::Controller;
-use crate::controller::passes::{Depth, Pass, Turn};
+use crate::controller::sched::{JobTurn, Pass, QueueDepth};
 use crate::model::command::{Action, Command};
 use crate::model::ids::JobId;
 use crate::model::reason::Refusal;
@@ -16,7 +16,7 @@ pub enum Tick {
     /// A command that is neither a pass nor a run is over. A submission gives its job.
     Applied(Result<Option<JobId>, Refusal>),
     PassBegan(PassCall),
-    Turn(Turn),
+    Turn(JobTurn),
     PassEnded,
     /// A run began, or moved the clock.
     Waited,
@@ -75,8 +75,8 @@ impl Simulation {
         let controller = &mut self.controller;
         self.cadence.fire(kind, controller);
         self.pass = Some(match kind {
-            PassCall::Main => Pass::main(controller, Depth::Whole),
-            PassCall::Triggered => Pass::main(controller, Depth::Triggered),
+            PassCall::Main => Pass::main(controller, QueueDepth::Whole),
+            PassCall::Triggered => Pass::main(controller, QueueDepth::Triggered),
             PassCall::Backfill => Pass::backfill(controller),
         });
         Tick::PassBegan(kind)

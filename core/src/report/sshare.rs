@@ -9,7 +9,7 @@ use super::{Printed, Request, text};
 use crate::controller::Controller;
 use crate::model::command::{Limit, Shares};
 use crate::model::ids::AssociationId;
-use crate::policy::accounts::{ROOT, Scope, values_of};
+use crate::policy::accounts::{LimitScope, ROOT, values_of};
 use crate::policy::priority::fair_share;
 
 const FIELDS: &str =
@@ -95,7 +95,7 @@ fn value(controller: &Controller, id: AssociationId, field: &str) -> String {
         "RawUsage" => return (usage.billed.to_f64() as u64).to_string(),
         "GrpTRESRaw" => return each(&|index| usage.minutes(index)),
         "TRESRunMins" => {
-            let tally = accounting.ledger.tallies.get(&Scope::Association(id));
+            let tally = accounting.ledger.tallies.get(&LimitScope::Association(id));
             return each(&|index| tally.map_or(0, |tally| tally.ahead[index] / 60));
         }
         "GrpTRESMins" => {

@@ -4,7 +4,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use super::features::{self, Operand};
-use super::query::Query;
+use super::query::JobInPartition;
 use crate::model::config::{Config, MemoryRequest, NodeShape};
 use crate::model::ids::NodeId;
 use crate::model::obstacle::placement::{Hardware, PlacementNote, PlacementObstacle};
@@ -14,7 +14,7 @@ use crate::model::trace::{Note, Stage, Trace};
 
 /// What the job's reservation and accounts say about nodes.
 #[derive(Clone, Copy)]
-pub struct Scope<'a> {
+pub struct NodeScope<'a> {
     /// Its reservation's nodes, or all; less those that the caller has ruled out for good.
     pub usable: &'a NodeSet,
     /// The nodes of its `FLEX` reservation, which come first.
@@ -25,14 +25,14 @@ pub struct Scope<'a> {
 
 #[derive(Clone, Debug, Default)]
 pub struct Candidates {
-    pub(super) groups: Vec<Group>,
+    pub(super) groups: Vec<NodeGroup>,
     /// Passed over for nodes of the same group that cost the job nothing against a limit.
     uncounted: NodeSet,
     outside_flex: NodeSet,
 }
 
 #[derive(Clone, Debug)]
-pub(super) struct Group {
+pub(super) struct NodeGroup {
     pub nodes: NodeSet,
     /// One bit for each alternative in brackets that these nodes match.
     pub alternatives: u64,
@@ -47,7 +47,11 @@ pub enum Unsuitable {
 
 impl Candidates {
     /// Reads neither `query.nodes` nor what is running.
-    pub fn new(query: &Query, scope: Scope, trace: &mut Trace) -> Result<Self, Unsuitable> {
+    pub fn new(
+        query: &JobInPartition,
+        scope: NodeScope,
+        trace: &mut Trace,
+    ) -> Result<Self, Unsuitable> {
         trace.enter(Stage::UsableNodes);
         let operands = features::operands(query.config, query.constraint());
         let mut nodes = allowed_nodes(query, scope.usable, &operands, trace);
@@ -90,7 +94,7 @@ impl Candidates {
         self.uncounted.is_empty() && self.outside_flex.is_empty()
     }
 
-    fn rank(&mut self, config: &Config, nodes: &NodeSet, scope: Scope) {
+    fn rank(&mut self, config: &Config, nodes: &NodeSet, scope: NodeScope) {
         if let Some(inside) = scope.inside_flex {
             self.outside_flex = nodes - inside;
         }
@@ -112,7 +116,7 @@ impl Candidates {
     /// `select/cons_tres` sees all at once, so there only the alternatives divide them.
     fn group(&mut self, config: &Config, nodes: NodeSet, alternatives: &[&Operand]) {
         if !config.select.linear && alternatives.is_empty() {
-            self.groups.push(Group {
+            self.groups.push(NodeGroup {
                 nodes,
                 alternatives: 1,
             });
@@ -132,7 +136,7 @@ impl Candidates {
             };
             groups.entry((turn, matched)).or_default().insert(node);
         }
-        let group = |((_, alternatives), nodes)| Group {
+        let group = |((_, alternatives), nodes)| NodeGroup {
             nodes,
             alternatives,
         };
@@ -156,7 +160,7 @@ pub(super) fn has_required(required: Option<&NodeSet>, nodes: &NodeSet, trace: &
 }
 
 /// Backfill's own test of the configuration, which differs a little from that of [`Candidates`].
-pub fn keep_suitable(query: &Query, nodes: &mut NodeSet, trace: &mut Trace) {
+pub fn keep_suitable(query: &JobInPartition, nodes: &mut NodeSet, trace: &mut Trace) {
     keep_large_enough(query, nodes, trace);
     let operands = features::operands(query.config, query.constraint());
     let before = trace.is_on().then(|| nodes.clone());
@@ -166,7 +170,7 @@ pub fn keep_suitable(query: &Query, nodes: &mut NodeSet, trace: &mut Trace) {
     }
 }
 
-pub(super) fn keep_large_enough(query: &Query, nodes: &mut NodeSet, trace: &mut Trace) {
+pub(super) fn keep_large_enough(query: &JobInPartition, nodes: &mut NodeSet, trace: &mut Trace) {
     let request = query.request();
     let memory = match request.memory {
         Some(MemoryRequest::PerCpu(each)) => {
@@ -181,7 +185,7 @@ pub(super) fn keep_large_enough(query: &Query, nodes: &mut NodeSet, trace: &mut 
 }
 
 fn allowed_nodes(
-    query: &Query,
+    query: &JobInPartition,
     usable: &NodeSet,
     operands: &[Operand],
     trace: &mut Trace,
@@ -205,7 +209,11 @@ fn allowed_nodes(
     nodes
 }
 
-fn drop_small_nodes(query: &Query, nodes: &mut NodeSet, trace: &mut Trace) -> Option<&'static str> {
+fn drop_small_nodes(
+    query: &JobInPartition,
+    nodes: &mut NodeSet,
+    trace: &mut Trace,
+) -> Option<&'static str> {
     let request = query.request();
     let (MemoryRequest::PerCpu(memory) | MemoryRequest::PerNode(memory)) =
         request.memory.unwrap_or(MemoryRequest::PerNode(0));
@@ -295,7 +303,7 @@ fn matched(alternatives: &[&Operand], node: NodeId) -> u64 {
         .sum()
 }
 
-fn note_unmatched(query: &Query, before: &NodeSet, after: &NodeSet, trace: &mut Trace) {
+fn note_unmatched(query: &JobInPartition, before: &NodeSet, after: &NodeSet, trace: &mut Trace) {
     if let Some(constraint) = query.constraint() {
         note_refused(
             trace,

@@ -9,28 +9,28 @@
 //! Both go through `select/cons_tres` (`consumable`) or `select/linear` (`linear`). Nothing here
 //! knows of accounts, reservations or reasons: the caller passes sets of nodes.
 
-mod ask;
+mod cache;
 mod candidates;
-pub mod choice;
+mod cons_tres;
 mod constraint;
-mod consumable;
 mod features;
 mod fit;
-mod forecast;
 pub mod gres;
 mod linear;
-mod memo;
 mod occupancy;
-mod place;
 mod query;
+mod request;
+mod run_now;
 mod search;
-mod terms;
+mod sharing;
+pub mod topology;
+mod will_run;
 
-pub use candidates::{Candidates, Scope, Unsuitable, keep_suitable};
+pub use cache::{SelectCache, expected_end};
+pub use candidates::{Candidates, NodeScope, Unsuitable, keep_suitable};
 pub use constraint::read_constraint;
-pub use forecast::{Earliest, Window, earliest_start, forecast};
-pub use memo::{Memo, expected_end};
 pub use occupancy::Occupancy;
-pub use place::{Failure, Placement, Shortfall, Test, place};
-pub use query::{NodeRange, Preemptible, Query};
-pub use terms::Terms;
+pub use query::{JobInPartition, NodeRange, Preemptible};
+pub use run_now::{Placement, PlacementFailure, Shortfall, Test, place};
+pub use sharing::SharingPolicy;
+pub use will_run::{Earliest, StartWindow, earliest_start, forecast};

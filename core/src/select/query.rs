@@ -1,6 +1,6 @@
 //! One job in one partition, and what the controller knows that bears on its placement.
 
-use super::occupancy::Fate;
+use super::occupancy::JobRemoval;
 use crate::model::config::{Config, Partition, PreemptAction};
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::{Job, JobTable};
@@ -9,7 +9,7 @@ use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 
 #[derive(Clone, Copy)]
-pub struct Query<'a> {
+pub struct JobInPartition<'a> {
     pub config: &'a Config,
     /// For the ends of running jobs.
     pub jobs: &'a JobTable,
@@ -48,7 +48,7 @@ pub struct Preemptible {
     pub holds_wanted_licence: bool,
 }
 
-impl<'a> Query<'a> {
+impl<'a> JobInPartition<'a> {
     pub(super) fn request(&self) -> &'a JobRequest {
         &self.job.request
     }
@@ -75,10 +75,10 @@ impl NodeRange {
 }
 
 impl Preemptible {
-    pub(super) fn fate(&self) -> Fate {
+    pub(super) fn fate(&self) -> JobRemoval {
         match self.action {
-            PreemptAction::Cancel | PreemptAction::Requeue => Fate::Gone,
-            PreemptAction::Suspend | PreemptAction::Off => Fate::Suspended,
+            PreemptAction::Cancel | PreemptAction::Requeue => JobRemoval::Gone,
+            PreemptAction::Suspend | PreemptAction::Off => JobRemoval::Suspended,
         }
     }
 }

@@ -4,25 +4,25 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use super::ask::Ask;
+use super::cache::{Breaks, Findings, KindId, SelectCache};
 use super::candidates::Candidates;
-use super::choice::ChoiceError;
-use super::memo::{Breaks, Findings, KindId, Memo};
-use super::occupancy::{Occupancy, Outlook};
-use super::query::{NodeRange, Preemptible, Query};
-use super::terms::Terms;
-use super::{Earliest, Placement, Window, consumable, linear};
+use super::occupancy::{Occupancy, OccupancyView};
+use super::query::{JobInPartition, NodeRange, Preemptible};
+use super::request::SelectRequest;
+use super::sharing::SharingPolicy;
+use super::topology::ChoiceError;
+use super::{Earliest, Placement, StartWindow, cons_tres, linear};
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::placement::PlacementNote;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 
-pub struct Search<'a> {
-    pub query: Query<'a>,
+pub struct Selection<'a> {
+    pub query: JobInPartition<'a>,
     pub occupancy: &'a Occupancy,
     pub breaks: &'a Breaks,
     pub findings: &'a mut Findings,
-    pub ask: Ask<'a>,
+    pub ask: SelectRequest<'a>,
     pub range: NodeRange,
     pub weights: Weights<'a>,
     /// The lowest byte of the weight of each node that has been tested for GRES.
@@ -55,24 +55,24 @@ pub enum Miss {
     Choice(ChoiceError),
 }
 
-impl<'a> Search<'a> {
+impl<'a> Selection<'a> {
     /// Runs `ask` on a new search, and keeps the order that it gave to the rows.
     pub fn run<T>(
-        query: &Query,
+        query: &JobInPartition,
         occupancy: &mut Occupancy,
-        memo: &mut Memo,
-        terms: Terms,
+        memo: &mut SelectCache,
+        terms: SharingPolicy,
         weights: Weights,
-        ask: impl FnOnce(&mut Search) -> T,
+        ask: impl FnOnce(&mut Selection) -> T,
     ) -> T {
         occupancy.repack_rows(query.config);
         memo.catch_up(query.config, occupancy);
-        let mut search = Search {
+        let mut search = Selection {
             query: *query,
             breaks: &memo.breaks,
             findings: &mut memo.findings,
             occupancy,
-            ask: Ask::new(query, terms),
+            ask: SelectRequest::new(query, terms),
             range: query.nodes,
             weights,
             gpu_distances: BTreeMap::new(),
@@ -92,13 +92,13 @@ impl<'a> Search<'a> {
     pub fn now(
         &mut self,
         nodes: &NodeSet,
-        preemption: Preemption,
+        preemption: AllowedPreemption,
         trace: &mut Trace,
     ) -> Result<Placement, Miss> {
         if self.query.config.select.linear {
             linear::now(self, nodes, preemption, trace)
         } else {
-            consumable::now(self, nodes, preemption, trace)
+            cons_tres::now(self, nodes, preemption, trace)
         }
     }
 
@@ -107,20 +107,20 @@ impl<'a> Search<'a> {
         if self.query.config.select.linear {
             linear::ever(self, nodes, trace)
         } else {
-            consumable::ever(self, nodes, trace)
+            cons_tres::ever(self, nodes, trace)
         }
     }
 
     pub fn earliest(
         &mut self,
         nodes: &NodeSet,
-        window: Window,
+        window: StartWindow,
         trace: &mut Trace,
     ) -> Option<Earliest> {
         if self.query.config.select.linear {
             linear::earliest(self, nodes, window, trace)
         } else {
-            consumable::earliest(self, nodes, window, trace)
+            cons_tres::earliest(self, nodes, window, trace)
         }
     }
 
@@ -195,7 +195,7 @@ impl<'a> Search<'a> {
     }
 
     /// Names the jobs that must leave the nodes found.
-    pub fn foreseen(&self, outlook: &Outlook, found: &Earliest) -> Note {
+    pub fn foreseen(&self, outlook: &OccupancyView, found: &Earliest) -> Note {
         let in_the_way = |job: &JobId| {
             self.occupancy
                 .tenant(*job)
@@ -208,7 +208,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    pub fn assume_preempted(&self, outlook: &mut Outlook, victim: Preemptible) {
+    pub fn assume_preempted(&self, outlook: &mut OccupancyView, victim: Preemptible) {
         self.parts(victim.job)
             .for_each(|part| outlook.assume(part, victim.fate()));
     }
@@ -216,7 +216,7 @@ impl<'a> Search<'a> {
 
 /// Which victims a test may count on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Preemption {
+pub enum AllowedPreemption {
     None,
     /// Another alternative of the constraint may yet fit, so no job is ended for this one.
     SuspensionOnly,

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use super::name_nodes;
 use crate::api::outline::is_refused_submission;
-use crate::controller::passes::{Outcome, Pass, Turn};
+use crate::controller::sched::{JobTurn, Pass, TurnOutcome};
 use crate::controller::{Controller, EventKind};
 use crate::explain::steps::{Position, Stepper, request_summary};
 use crate::explain::words;
@@ -72,11 +72,11 @@ pub fn queue(
 }
 
 /// By the pass on screen, or else by the next main pass.
-fn in_pass_order<'a>(controller: &'a Controller, turns: &[Turn]) -> Vec<&'a Job> {
+fn in_pass_order<'a>(controller: &'a Controller, turns: &[JobTurn]) -> Vec<&'a Job> {
     let order: Vec<JobId> = match turns {
         [] => Pass::main(
             &mut controller.clone(),
-            crate::controller::passes::Depth::Whole,
+            crate::controller::sched::QueueDepth::Whole,
         )
         .queue()
         .iter()
@@ -100,7 +100,7 @@ fn in_pass_order<'a>(controller: &'a Controller, turns: &[Turn]) -> Vec<&'a Job>
 }
 
 fn verdicts(
-    turns: &[Turn],
+    turns: &[JobTurn],
     current: Option<usize>,
     controller: &Controller,
 ) -> BTreeMap<JobId, PassResult> {
@@ -112,9 +112,9 @@ fn verdicts(
     {
         let verdict = match turn.outcome {
             _ if Some(place) == current => PassResult::Current,
-            Outcome::Started(_) => PassResult::Started,
-            Outcome::Planned { .. } => PassResult::Planned,
-            Outcome::NotReached(_) => PassResult::NotReached,
+            TurnOutcome::Started(_) => PassResult::Started,
+            TurnOutcome::Planned { .. } => PassResult::Planned,
+            TurnOutcome::NotReached(_) => PassResult::NotReached,
             _ => PassResult::Waits,
         };
         let Some(job) = controller.jobs.find(turn.label) else {

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::targets::{self, Answer, Records};
+use super::targets::{self, TargetJobs, TargetResult};
 use crate::controller::Controller;
 use crate::controller::arrays::drop_tasks;
 use crate::model::command::{Cancellation, JobTarget};
@@ -45,9 +45,9 @@ impl Controller {
         user: UserId,
         target: &JobTarget,
         filters: &Cancellation,
-    ) -> Answer {
-        let (Ok(Records::Whole(mut ids))
-        | Ok(Records::Tasks {
+    ) -> TargetResult {
+        let (Ok(TargetJobs::Whole(mut ids))
+        | Ok(TargetJobs::Tasks {
             records: mut ids, ..
         })) = self.records(target)
         else {

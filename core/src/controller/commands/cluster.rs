@@ -4,7 +4,7 @@ use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-use super::targets::Answer;
+use super::targets::TargetResult;
 use super::update::require;
 use crate::controller::Controller;
 use crate::controller::partitions::measure_partitions;
@@ -18,7 +18,7 @@ use crate::model::reason::{Reason, SlurmError};
 
 impl Controller {
     /// A node that cannot make the change is passed over, and the others still make it.
-    pub(super) fn update_nodes(&mut self, command: &Command, update: &NodeUpdate) -> Answer {
+    pub(super) fn update_nodes(&mut self, command: &Command, update: &NodeUpdate) -> TargetResult {
         require(command.user == UserId::ROOT, SlurmError::InvalidUser)?;
         self.clock.repair_due = true;
         if matches!(update.state, Some(NodeChange::Resume | NodeChange::Undrain)) {
@@ -156,7 +156,7 @@ impl Controller {
         &mut self,
         command: &Command,
         change: &PartitionCommand,
-    ) -> Answer {
+    ) -> TargetResult {
         require(command.user == UserId::ROOT, SlurmError::InvalidUser)?;
         let named = |name: &str| {
             self.config
@@ -205,7 +205,7 @@ impl Controller {
     }
 
     /// It keeps its place, without a name or nodes, so that other partitions keep their ids.
-    fn delete_partition(&mut self, id: PartitionId) -> Answer {
+    fn delete_partition(&mut self, id: PartitionId) -> TargetResult {
         require(
             !self
                 .jobs
@@ -241,7 +241,7 @@ impl NodeChange {
     }
 }
 
-fn change_state(state: &mut NodeState, change: NodeChange, busy: bool) -> Answer {
+fn change_state(state: &mut NodeState, change: NodeChange, busy: bool) -> TargetResult {
     let possible = match change {
         NodeChange::Resume if state.power == Power::PoweringDown => true,
         NodeChange::Resume | NodeChange::Undrain | NodeChange::Idle

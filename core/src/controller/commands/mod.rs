@@ -2,17 +2,17 @@
 
 mod cancel;
 mod cluster;
+mod hold_release;
 mod overlay;
 mod resize;
 mod targets;
 mod update;
-mod verbs;
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use targets::Answer;
+use targets::TargetResult;
 
 use super::Controller;
 use crate::model::command::{Action, Command, PartitionCommand};
@@ -84,8 +84,9 @@ impl Controller {
     }
 
     fn change_cluster(&mut self, command: &Command) -> Result<(), String> {
-        let report =
-            |prefix: &str, answer: Answer| answer.map_err(|error| format!("{prefix}: {error}"));
+        let report = |prefix: &str, answer: TargetResult| {
+            answer.map_err(|error| format!("{prefix}: {error}"))
+        };
         match &command.action {
             Action::UpdateNodes(update) => {
                 report("slurm_update error", self.update_nodes(command, update))?

@@ -3,8 +3,8 @@
 use alloc::rc::Rc;
 use alloc::string::String;
 
-use super::targets::Answer;
-use super::update::{Edit, require};
+use super::targets::TargetResult;
+use super::update::{JobUpdateInProgress, require};
 use crate::controller::Controller;
 use crate::controller::partitions::give_size;
 use crate::controller::submit::draft::resolve_gres;
@@ -14,11 +14,11 @@ use crate::model::job::Job;
 use crate::model::job::JobState;
 use crate::model::reason::SlurmError;
 use crate::model::sets::NodeSet;
-use crate::select::gres::{JobCounts, Reader};
+use crate::select::gres::{GresReader, JobCounts};
 
 impl Controller {
     /// Node lists, and counts of nodes, tasks, CPUs and GRES.
-    pub(super) fn update_size(&mut self, edit: Edit) -> Answer {
+    pub(super) fn update_size(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let options = &edit.update.options;
         let counts = [
             options.tasks,
@@ -61,7 +61,7 @@ impl Controller {
         Ok(())
     }
 
-    fn update_node_lists(&self, job: &mut Job, options: &JobOptions) -> Answer {
+    fn update_node_lists(&self, job: &mut Job, options: &JobOptions) -> TargetResult {
         let read = |option, new: &Option<_>, old: &Option<String>| {
             let list = new
                 .as_ref()
@@ -77,14 +77,14 @@ impl Controller {
     }
 
     /// Tells whether a new count of nodes has forced that of CPUs up.
-    fn update_counts(&self, job: &mut Job, edit: Edit) -> Result<bool, SlurmError> {
+    fn update_counts(&self, job: &mut Job, edit: JobUpdateInProgress) -> Result<bool, SlurmError> {
         let (update, options) = (edit.update, &edit.update.options);
         let mut counts = merged_counts(job, options);
         let new_tasks = counts.tasks != job.request.tasks;
         if new_tasks || options.gres != GresOptions::default() {
             let mut merged = (*job.options).clone();
             merged.overlay(options);
-            let gres = resolve_gres(&self.config, &merged, &mut counts, Reader::Controller);
+            let gres = resolve_gres(&self.config, &merged, &mut counts, GresReader::Controller);
             Rc::make_mut(&mut job.request).gres =
                 gres.map_err(|refusal| SlurmError::Other(refusal.message()))?;
         }
@@ -172,7 +172,7 @@ impl Controller {
     }
 
     /// A started job can give nodes back, but keeps its first, where its script runs.
-    fn shrink_by_update(&mut self, edit: Edit) -> Answer {
+    fn shrink_by_update(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let options = &edit.update.options;
         let held = self.jobs[edit.id]
             .allocation
@@ -199,7 +199,7 @@ impl Controller {
     }
 
     /// What it needs of each node, and its licences.
-    pub(super) fn update_needs(&mut self, edit: Edit) -> Answer {
+    pub(super) fn update_needs(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let (mut job, options) = (self.jobs[edit.id].clone(), &edit.update.options);
         let old = job.request.clone();
         // Slurm can take memory from a running job only through the step that `PrologFlags=Contain` adds.

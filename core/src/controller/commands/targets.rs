@@ -13,10 +13,10 @@ use crate::model::ids::{JobId, JobLabel, UserId};
 use crate::model::job::Job;
 use crate::model::reason::SlurmError;
 
-pub type Answer = Result<(), SlurmError>;
+pub type TargetResult = Result<(), SlurmError>;
 
 /// What a target stands for.
-pub enum Records {
+pub enum TargetJobs {
     /// A job, or the parts of a heterogeneous one. They get one answer.
     Whole(Vec<JobId>),
     /// Records of one array, and the tasks that it lacks. Each gets its own answer.
@@ -29,9 +29,9 @@ pub enum Records {
 
 /// The answers for one target.
 pub enum Reply {
-    Whole(Answer),
+    Whole(TargetResult),
     /// Tasks with the same answer stand together.
-    Tasks(JobId, Vec<(Answer, BTreeSet<u32>)>),
+    Tasks(JobId, Vec<(TargetResult, BTreeSet<u32>)>),
 }
 
 impl Reply {
@@ -47,7 +47,7 @@ impl Reply {
         let shown = with_successes && groups.len() > 1;
         groups.retain(|(answer, _)| answer.is_err() || shown);
         groups.arrange_by_key(|(_, tasks)| tasks.first().copied());
-        let line = |(answer, tasks): (Answer, BTreeSet<u32>)| {
+        let line = |(answer, tasks): (TargetResult, BTreeSet<u32>)| {
             let text = answer.map_or_else(|error| error.to_string(), |()| "No error".into());
             format!("{array}_[{}]: {text}", task_ranges(tasks))
         };
@@ -127,7 +127,7 @@ impl Controller {
         };
         let (JobLabel::Plain(id) | JobLabel::ArrayTask(id, _) | JobLabel::HetPart(id, _)) = label;
         let records = match self.records(&JobTarget::Label(JobLabel::Plain(id))) {
-            Ok(Records::Whole(records) | Records::Tasks { records, .. }) => records,
+            Ok(TargetJobs::Whole(records) | TargetJobs::Tasks { records, .. }) => records,
             Err(error) => {
                 return Some(format!(
                     "Could not load state information for job {label}: {error}"
@@ -138,7 +138,7 @@ impl Controller {
             .then(|| "Job resizing not supported for job arrays".into())
     }
 
-    pub(super) fn records(&self, target: &JobTarget) -> Result<Records, SlurmError> {
+    pub(super) fn records(&self, target: &JobTarget) -> Result<TargetJobs, SlurmError> {
         if let Some((array, tasks)) = picked_tasks(target) {
             let (mut records, mut missing) = (Vec::new(), Vec::new());
             for task in tasks {
@@ -148,7 +148,7 @@ impl Controller {
                     None => missing.push(*task),
                 }
             }
-            return Ok(Records::Tasks {
+            return Ok(TargetJobs::Tasks {
                 array,
                 records,
                 missing,
@@ -167,15 +167,15 @@ impl Controller {
             // After the record with the array's id, Slurm takes the newest first.
             records[1..].arrange();
             records[1..].reverse();
-            Records::Tasks {
+            TargetJobs::Tasks {
                 array: job.id,
                 records,
                 missing: Vec::new(),
             }
         } else if matches!(label, JobLabel::Plain(_)) && !job.is_follower() {
-            Records::Whole(job.parts().collect())
+            TargetJobs::Whole(job.parts().collect())
         } else {
-            Records::Whole(alloc::vec![job.id])
+            TargetJobs::Whole(alloc::vec![job.id])
         })
     }
 
@@ -183,15 +183,15 @@ impl Controller {
     pub(super) fn for_records(
         &mut self,
         target: &JobTarget,
-        mut act: impl FnMut(&mut Self, JobId) -> Answer,
+        mut act: impl FnMut(&mut Self, JobId) -> TargetResult,
     ) -> Reply {
         match self.records(target) {
             Err(error) => Reply::Whole(Err(error)),
-            Ok(Records::Whole(ids)) => {
-                let answers: Vec<Answer> = ids.into_iter().map(|id| act(self, id)).collect();
+            Ok(TargetJobs::Whole(ids)) => {
+                let answers: Vec<TargetResult> = ids.into_iter().map(|id| act(self, id)).collect();
                 Reply::Whole(answers.into_iter().rev().collect())
             }
-            Ok(Records::Tasks {
+            Ok(TargetJobs::Tasks {
                 array,
                 records,
                 missing,

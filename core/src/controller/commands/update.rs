@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::targets::{Answer, Records, Reply};
+use super::targets::{Reply, TargetJobs, TargetResult};
 use crate::controller::Controller;
 use crate::controller::partitions::Violation;
 use crate::model::command::{JobTarget, JobUpdate};
@@ -25,14 +25,14 @@ const THROTTLE_OF_TASK: SlurmError = SlurmError::Other(
 
 /// One update of one record.
 #[derive(Clone, Copy)]
-pub struct Edit<'a> {
+pub struct JobUpdateInProgress<'a> {
     pub id: JobId,
     pub update: &'a JobUpdate,
     pub by: UserId,
     pub by_operator: bool,
 }
 
-impl Edit<'_> {
+impl JobUpdateInProgress<'_> {
     fn set_by(self) -> SetBy {
         if self.by_operator {
             SetBy::Admin
@@ -48,7 +48,7 @@ impl From<Violation> for SlurmError {
     }
 }
 
-pub fn require(condition: bool, error: SlurmError) -> Answer {
+pub fn require(condition: bool, error: SlurmError) -> TargetResult {
     if condition { Ok(()) } else { Err(error) }
 }
 
@@ -75,7 +75,7 @@ impl Controller {
         self.single_out(target);
         let by_operator = self.accounting.is_operator(by);
         let whole_array = super::targets::picked_tasks(target).is_none();
-        let names_array = matches!(self.records(target), Ok(Records::Tasks { .. }));
+        let names_array = matches!(self.records(target), Ok(TargetJobs::Tasks { .. }));
         self.for_records(target, |controller, id| {
             let job = &controller.jobs[id];
             require(controller.may_control(by, job), SlurmError::InvalidUser)?;
@@ -96,7 +96,7 @@ impl Controller {
                     return Ok(());
                 }
             }
-            let outcome = controller.update_job(Edit {
+            let outcome = controller.update_job(JobUpdateInProgress {
                 id,
                 update,
                 by,
@@ -110,7 +110,7 @@ impl Controller {
         })
     }
 
-    fn update_job(&mut self, edit: Edit) -> Answer {
+    fn update_job(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         require(
             !self.jobs[edit.id].state.is_finished(),
             SlurmError::JobFinished,
@@ -132,7 +132,7 @@ impl Controller {
     }
 
     /// Clears the job's reason, unless its partition now objects to it.
-    fn recheck(&mut self, id: JobId) -> Answer {
+    fn recheck(&mut self, id: JobId) -> TargetResult {
         let objection = self.partition_limits(id, false, &mut Trace::off());
         let (reason, answer) = match objection {
             None => (Reason::None, Ok(())),
@@ -153,7 +153,7 @@ impl Controller {
     }
 
     /// Its partitions, account, QOS and reservation, which are checked together.
-    fn update_membership(&mut self, edit: Edit) -> Answer {
+    fn update_membership(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let (old, options) = (&self.jobs[edit.id], &edit.update.options);
         let mut job = old.clone();
         Rc::make_mut(&mut job.options).overlay(options);
@@ -224,7 +224,7 @@ impl Controller {
         Ok(())
     }
 
-    fn update_time_limit(&mut self, edit: Edit) -> Answer {
+    fn update_time_limit(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let (job, options) = (&self.jobs[edit.id], &edit.update.options);
         let partition = self.config.partition(job.partition);
         let present = job.time_limit.unwrap_or(partition.max_time).finite();
@@ -269,7 +269,7 @@ impl Controller {
     }
 
     /// `EndTime` of a running job, and `Deadline` of any other.
-    fn update_end(&mut self, edit: Edit) -> Answer {
+    fn update_end(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let (job, now) = (&mut self.jobs[edit.id], self.now);
         let running = job.state == JobState::Running;
         if let Some(end) = edit.update.end_time.map(|end| end.resolve(now)) {
@@ -297,7 +297,7 @@ impl Controller {
         Ok(())
     }
 
-    fn update_priority(&mut self, edit: Edit) -> Answer {
+    fn update_priority(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let (job, options) = (&mut self.jobs[edit.id], &edit.update.options);
         let hold = if edit.by_operator && !options.hold {
             Reason::JobHeldAdmin
@@ -356,7 +356,7 @@ impl Controller {
         self.prioritise(id);
     }
 
-    fn update_nice(&mut self, edit: Edit) -> Answer {
+    fn update_nice(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let job = &mut self.jobs[edit.id];
         let applies = |nice: &i32| *nice != job.nice && (!job.priority_fixed || job.priority == 0);
         let Some(nice) = edit.update.options.nice.filter(applies) else {
@@ -372,7 +372,7 @@ impl Controller {
     }
 
     /// `Dependency` and `StartTime`.
-    fn update_start(&mut self, edit: Edit) -> Answer {
+    fn update_start(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let options = &edit.update.options;
         let changes = options.dependency.is_some() || options.begin.is_some();
         require(

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use super::Rejection;
-use super::draft::Draft;
+use super::draft::JobSubmission;
 use super::request::{cap_nodes_by_tasks, read_features, read_nodes, widen_node_list};
 use crate::controller::Controller;
 use crate::controller::arrays::ArraySpec;
@@ -21,11 +21,11 @@ use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, TimeLimit};
 use crate::model::trace::Trace;
 use crate::policy::licences;
-use crate::select::gres::Reader;
+use crate::select::gres::GresReader;
 
 /// A job under examination.
 pub struct Applicant {
-    pub draft: Draft,
+    pub draft: JobSubmission,
     pub job: Job,
     pub array: Option<ArraySpec>,
     /// The nodes that the other parts of its heterogeneous job require.
@@ -49,7 +49,7 @@ fn gres_violation(refusal: GresRefusal) -> Violation {
 
 impl Controller {
     /// A job with all that its options say outright.
-    pub(in crate::controller) fn blank_job(&self, draft: &mut Draft, user: UserId) -> Job {
+    pub(in crate::controller) fn blank_job(&self, draft: &mut JobSubmission, user: UserId) -> Job {
         let mut request = draft.request(&self.config);
         request.tasks_stated = draft.complete_counts();
         let options = &draft.options;
@@ -78,7 +78,11 @@ impl Controller {
     }
 
     /// What can be judged from the request alone. All parts of a job pass this before any goes on.
-    pub(super) fn screen(&self, mut draft: Draft, user: UserId) -> Result<Applicant, Violation> {
+    pub(super) fn screen(
+        &self,
+        mut draft: JobSubmission,
+        user: UserId,
+    ) -> Result<Applicant, Violation> {
         let mut job = self.blank_job(&mut draft, user);
         if job.nice < 0 && !self.accounting.is_operator(user) {
             return Err(Violation::of_request(
@@ -162,7 +166,7 @@ impl Controller {
         {
             return Err(gres_violation(GresRefusal::OneDevicePerJob));
         }
-        let gres = draft.resolve_gres(&self.config, Reader::Controller);
+        let gres = draft.resolve_gres(&self.config, GresReader::Controller);
         Rc::make_mut(&mut job.request).gres = gres.map_err(gres_violation)?;
         draft.size(job, self.default_memory(job.partition));
         Ok(())

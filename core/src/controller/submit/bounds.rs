@@ -4,7 +4,7 @@ use alloc::rc::Rc;
 use core::cmp::Reverse;
 
 use crate::controller::Controller;
-use crate::controller::partitions::{Demand, Violation};
+use crate::controller::partitions::{PartitionDemand, Violation};
 use crate::model::command::QosFlag;
 use crate::model::config::{EnforcePartLimits, Partition};
 use crate::model::ids::{PartitionId, UserId};
@@ -25,7 +25,7 @@ impl Controller {
         by: UserId,
         has_reservation: bool,
     ) -> Result<(), Violation> {
-        let demand = Demand {
+        let demand = PartitionDemand {
             job,
             by,
             qos: &job.qos_choices,

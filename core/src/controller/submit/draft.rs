@@ -14,14 +14,14 @@ use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::gres::{GresObstacle, GresRefusal};
 use crate::model::obstacle::life::{LifeObstacle, RequestFault};
 use crate::model::time::Instant;
-use crate::select::gres::{GresOptions, JobCounts, Reader, resolve};
+use crate::select::gres::{GresReader, JobCounts, ResolvedGresOptions, resolve};
 
 /// More names than any cluster here has nodes.
 const MOST_NAMES: usize = 1 << 17;
 
 /// A request on its way to the controller.
 #[derive(Clone, Debug)]
-pub struct Draft {
+pub struct JobSubmission {
     pub options: Rc<JobOptions>,
     pub counts: JobCounts,
     pub cores_per_socket: Option<u32>,
@@ -44,7 +44,7 @@ impl From<String> for ClientError {
     }
 }
 
-impl Draft {
+impl JobSubmission {
     pub fn new(
         config: &Config,
         options: Rc<JobOptions>,
@@ -53,7 +53,7 @@ impl Draft {
         let mut draft = Self::unchecked(options);
         draft.check(now)?;
         draft
-            .resolve_gres(config, Reader::Client)
+            .resolve_gres(config, GresReader::Client)
             .map_err(|refusal| ClientError {
                 lines: refusal
                     .complaint()
@@ -173,7 +173,7 @@ impl Draft {
     pub fn resolve_gres(
         &mut self,
         config: &Config,
-        reader: Reader,
+        reader: GresReader,
     ) -> Result<Vec<GresRequest>, GresRefusal> {
         resolve_gres(config, &self.options, &mut self.counts, reader)
     }
@@ -183,7 +183,7 @@ pub fn resolve_gres(
     config: &Config,
     options: &JobOptions,
     counts: &mut JobCounts,
-    reader: Reader,
+    reader: GresReader,
 ) -> Result<Vec<GresRequest>, GresRefusal> {
     let given = &options.gres;
     let gpus = |list: &Option<String>| -> Vec<String> {
@@ -205,7 +205,7 @@ pub fn resolve_gres(
     per_task.extend(given.tres_per_task.clone());
     let (per_job, per_socket) = (join(gpus(&given.gpus)), join(gpus(&given.gpus_per_socket)));
     let (per_node, per_task) = (join(per_node), join(per_task));
-    let options = GresOptions {
+    let options = ResolvedGresOptions {
         per_job: per_job.as_deref(),
         per_node: per_node.as_deref(),
         per_socket: per_socket.as_deref(),

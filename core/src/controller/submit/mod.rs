@@ -15,7 +15,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use admit::Applicant;
-use draft::Draft;
+use draft::JobSubmission;
 
 use super::partitions::Violation;
 use super::{Controller, EventKind};
@@ -83,7 +83,7 @@ impl Controller {
         let mut drafts = Vec::new();
         for options in &submission.parts {
             drafts.push(
-                Draft::new(&self.config, options.clone(), self.now).map_err(|error| {
+                JobSubmission::new(&self.config, options.clone(), self.now).map_err(|error| {
                     trace.note(|| Note::Blocked(error.obstacle));
                     errors(submission, error.lines)
                 })?,
@@ -121,7 +121,7 @@ impl Controller {
         &mut self,
         command: &Command,
         submission: &Submission,
-        drafts: Vec<Draft>,
+        drafts: Vec<JobSubmission>,
         trace: &mut Trace,
     ) -> Result<Option<JobId>, Rejection> {
         let applicants = self
@@ -160,7 +160,7 @@ impl Controller {
     fn screen_parts(
         &self,
         command: &Command,
-        drafts: Vec<Draft>,
+        drafts: Vec<JobSubmission>,
     ) -> Result<Vec<Applicant>, Violation> {
         let het = drafts.len() > 1;
         if het && !self.config.scheduler.backfill_enabled {

@@ -4,7 +4,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::draft::{Draft, listed_names};
+use super::draft::{JobSubmission, listed_names};
 use crate::controller::partitions::{Violation, give_size};
 use crate::model::arrange::Arrange;
 use crate::model::command::{Hint, Sharing, Spread};
@@ -72,7 +72,7 @@ pub fn widen_node_list(config: &Config, request: &mut JobRequest) {
     }
 }
 
-impl Draft {
+impl JobSubmission {
     /// The controller's first look: a node count, and a task count if some option implies one.
     /// Tells whether the draft came with a task count.
     pub fn complete_counts(&mut self) -> bool {

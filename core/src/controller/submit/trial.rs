@@ -5,7 +5,7 @@ use core::cmp::Reverse;
 
 use super::Rejection;
 use crate::controller::Controller;
-use crate::controller::passes::attempt::{self, Features};
+use crate::controller::sched::attempt::{self, Features};
 use crate::model::command::ReservationFlag;
 use crate::model::config::EnforcePartLimits;
 use crate::model::ids::{JobId, PartitionId, QosId, ReservationId};

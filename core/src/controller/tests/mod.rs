@@ -5,7 +5,7 @@ mod releases;
 mod state;
 
 use super::Controller;
-use super::passes::{Depth, Pass};
+use super::sched::{Pass, QueueDepth};
 use crate::model::command::{Action, Command};
 use crate::model::diagnostic::Severity;
 use crate::model::scenario::Scenario;
@@ -23,7 +23,7 @@ fn read(text: &str) -> Scenario {
 
 fn obey(controller: &mut Controller, command: &Command) {
     match command.action {
-        Action::Schedule => Pass::main(controller, Depth::Whole).finish(controller),
+        Action::Schedule => Pass::main(controller, QueueDepth::Whole).finish(controller),
         Action::Backfill => Pass::backfill(controller).finish(controller),
         _ => drop(controller.apply(command, &mut Trace::off())),
     }

@@ -1,7 +1,7 @@
 //! How far a job gets through the scheduler's checks, by Slurm's word and by the replay.
 
 use crate::controller::Controller;
-use crate::controller::passes::{Pass, PassKind};
+use crate::controller::sched::{Pass, PassKind};
 use crate::explain::inquiry::Inquiry;
 use crate::model::assumption::Fact::{Anything, Associations, Qos, Settings};
 use crate::model::ids::JobId;

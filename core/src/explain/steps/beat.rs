@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::controller::passes::{Outcome, Turn};
+use crate::controller::sched::{JobTurn, TurnOutcome};
 use crate::controller::{Controller, Event, EventKind};
 use crate::explain::{refused, words};
 use crate::model::command::Action;
@@ -31,7 +31,7 @@ pub fn opening(controller: &Controller) -> String {
 
 /// The title and the sentence. `controller` is as the beat left it.
 pub fn tell(
-    turns: &[Turn],
+    turns: &[JobTurn],
     history: &mut History,
     index: usize,
     controller: &Controller,
@@ -109,12 +109,12 @@ impl RunEnd {
     }
 }
 
-fn pass(call: PassCall, turns: &[Turn], controller: &Controller) -> String {
+fn pass(call: PassCall, turns: &[JobTurn], controller: &Controller) -> String {
     let is_backfill = call == PassCall::Backfill;
     if is_backfill && !controller.config.scheduler.backfill_enabled {
         return "With sched/builtin there is no backfill, so nothing happens.".into();
     }
-    let those = |test: fn(&Outcome) -> bool| {
+    let those = |test: fn(&TurnOutcome) -> bool| {
         let mut labels: Vec<_> = turns
             .iter()
             .filter(|turn| test(&turn.outcome))
@@ -124,8 +124,8 @@ fn pass(call: PassCall, turns: &[Turn], controller: &Controller) -> String {
         labels
     };
     let (started, planned) = (
-        those(|outcome| matches!(outcome, Outcome::Started(_))),
-        those(|outcome| matches!(outcome, Outcome::Planned { .. })),
+        those(|outcome| matches!(outcome, TurnOutcome::Started(_))),
+        those(|outcome| matches!(outcome, TurnOutcome::Planned { .. })),
     );
     let starts = if started.is_empty() {
         "no job".into()

@@ -10,7 +10,7 @@ use alloc::vec::Vec;
 pub use beat::request_summary;
 pub use turn::TracedTurn;
 
-use crate::controller::passes::Turn;
+use crate::controller::sched::JobTurn;
 use crate::model::scenario::Scenario;
 use crate::playback::{BeatKind, History, Player};
 use crate::view::{Address, Depth, Direction, Stage};
@@ -46,7 +46,7 @@ impl Position {
 pub struct Stepper {
     pub history: History,
     /// The turns of the pass that was last looked into.
-    turns: Option<(usize, Rc<[Turn]>)>,
+    turns: Option<(usize, Rc<[JobTurn]>)>,
 }
 
 impl Stepper {
@@ -110,7 +110,7 @@ impl Stepper {
         };
         if let Some(index) = position.turn {
             let turns = self.turns(position);
-            let Turn {
+            let JobTurn {
                 label, partition, ..
             } = turns[index];
             let has_others = turns
@@ -213,7 +213,7 @@ impl Stepper {
     }
 
     /// All turns of the pass that a step belongs to.
-    pub fn turns(&mut self, position: Position) -> Rc<[Turn]> {
+    pub fn turns(&mut self, position: Position) -> Rc<[JobTurn]> {
         let Some(index) = position.beat else {
             return [].into();
         };

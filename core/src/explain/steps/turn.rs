@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use crate::controller::passes::{Outcome, Turn};
+use crate::controller::sched::{JobTurn, TurnOutcome};
 use crate::explain::diagnosis::Route;
 use crate::explain::digest::Digest;
 use crate::explain::sentences::{Scene, describe};
@@ -21,7 +21,7 @@ use crate::view::{self, Mark, Stage, StageResult};
 pub struct TracedTurn {
     /// Just after the turn.
     player: Player,
-    pub turn: Turn,
+    pub turn: JobTurn,
     pub digest: Digest,
 }
 
@@ -67,7 +67,7 @@ impl TracedTurn {
         if last.is_none() {
             let passed = matches!(
                 self.turn.outcome,
-                Outcome::Started(_) | Outcome::Planned { .. }
+                TurnOutcome::Started(_) | TurnOutcome::Planned { .. }
             );
             stages.push(StageResult {
                 stage: Stage::Outcome,
@@ -208,7 +208,7 @@ impl TracedTurn {
         let (label, job) = (self.turn.label, &scene.jobs[self.turn.job]);
         let cause = || Route::blocked(&self.digest, scene).summary;
         match &self.turn.outcome {
-            Outcome::Started(_) => {
+            TurnOutcome::Started(_) => {
                 let (nodes, cpus) = job
                     .allocation
                     .as_ref()
@@ -219,7 +219,7 @@ impl TracedTurn {
                     words::count(cpus, "CPU")
                 )
             }
-            Outcome::Planned { start } => {
+            TurnOutcome::Planned { start } => {
                 let nodes = self
                     .digest
                     .chosen()
@@ -229,12 +229,12 @@ impl TracedTurn {
                     scene.clock(*start)
                 )
             }
-            Outcome::Expected { start } => format!(
+            TurnOutcome::Expected { start } => format!(
                 "Job {label} could start at {}, but backfill keeps no nodes for it. {}",
                 scene.clock(*start),
                 cause()
             ),
-            Outcome::NotReached(_) => format!("Job {label} is not tried. {}", cause()),
+            TurnOutcome::NotReached(_) => format!("Job {label} is not tried. {}", cause()),
             _ => format!("Job {label} waits. {}", cause()),
         }
     }

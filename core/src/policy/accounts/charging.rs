@@ -3,7 +3,7 @@
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-use super::{Accounting, Charge, Scope, Selection, Usage};
+use super::{Accounting, Charge, DecayedUsage, LimitScope, Selection};
 use crate::model::command::QosFlag;
 use crate::model::config::Config;
 use crate::model::ids::QosId;
@@ -31,21 +31,21 @@ impl Accounting {
         &'a self,
         job: &Job,
         qos: impl Iterator<Item = QosId> + 'a,
-    ) -> impl Iterator<Item = Scope> + 'a {
+    ) -> impl Iterator<Item = LimitScope> + 'a {
         let user = job.user;
         let association = job.association;
         let account = association.and_then(|id| self.directory.association(id).parent);
         let of_qos = qos.filter_map(move |qos| {
             Some([
-                Scope::Qos(qos),
-                Scope::QosUser(qos, user),
-                Scope::QosAccount(qos, account?),
+                LimitScope::Qos(qos),
+                LimitScope::QosUser(qos, user),
+                LimitScope::QosAccount(qos, account?),
             ])
         });
         let lineage = association
             .into_iter()
             .flat_map(|id| self.directory.lineage(id));
-        of_qos.flatten().chain(lineage.map(Scope::Association))
+        of_qos.flatten().chain(lineage.map(LimitScope::Association))
     }
 
     /// Call it once the job has its start, time limit, partition and allocation.
@@ -99,7 +99,7 @@ impl Accounting {
             self.count_down(job, start + Duration(charge.limit as i64) - since);
         } else if config.accounting.enforce_limits {
             // priority/basic forgets the partition's QOS, and the usage factor.
-            let own = |scope: Scope| scope.qos().is_none_or(|qos| Some(qos) == job.qos);
+            let own = |scope: LimitScope| scope.qos().is_none_or(|qos| Some(qos) == job.qos);
             let ledger = Rc::make_mut(&mut self.ledger);
             ledger.change_ahead(job.id, charge.limit, u64::saturating_sub, own);
         }
@@ -164,7 +164,7 @@ impl Accounting {
                 .held
                 .iter()
                 .filter(|_| config.accounting.enforce_limits);
-            Usage {
+            DecayedUsage {
                 billed: (seconds * charge.billed * charge.usage_factor).into(),
                 wall,
                 resources: held.map(|amount| wall * *amount as f64).collect::<Vec<_>>(),
@@ -173,11 +173,11 @@ impl Accounting {
         let decayed = usage_over(elapsed.0 as f64 * decay(config, elapsed));
         for scope in charge.scopes.iter() {
             let whole = match scope {
-                Scope::Association(_) => None,
-                Scope::Qos(qos) => {
+                LimitScope::Association(_) => None,
+                LimitScope::Qos(qos) => {
                     (self.qos(*qos).has(QosFlag::NoDecay)).then(|| usage_over(elapsed.0 as f64))
                 }
-                Scope::QosUser(..) | Scope::QosAccount(..) => continue,
+                LimitScope::QosUser(..) | LimitScope::QosAccount(..) => continue,
             };
             let usage = Rc::make_mut(&mut self.ledger)
                 .usage

@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{Accounting, LimitTable, Resources, Scope, Usage};
+use super::{Accounting, DecayedUsage, LimitScope, LimitTable, Resources};
 use crate::model::arrange::Arrange;
 use crate::model::command::{AccountField, ListEdit};
 use crate::model::ids::{AssociationId, QosId};
@@ -59,13 +59,13 @@ impl Accounting {
             AccountField::UsageThreshold(threshold) => qos.usage_threshold = *threshold,
             AccountField::LimitFactor(factor) => qos.limit_factor = *factor,
             AccountField::RawUsage(billed) => {
-                let usage = Usage {
+                let usage = DecayedUsage {
                     billed: (*billed).into(),
-                    ..Usage::default()
+                    ..DecayedUsage::default()
                 };
                 Rc::make_mut(&mut self.ledger)
                     .usage
-                    .insert(Scope::Qos(id), usage);
+                    .insert(LimitScope::Qos(id), usage);
             }
             _ => set_limit(&mut qos.limits, &self.resources, field)?,
         }
@@ -135,32 +135,32 @@ impl Accounting {
         for (below, _) in self.directory.subtree(id) {
             Rc::make_mut(&mut self.ledger)
                 .usage
-                .remove(&Scope::Association(below));
+                .remove(&LimitScope::Association(below));
         }
         self.add_to_lineage(
             id,
-            &Usage {
+            &DecayedUsage {
                 billed: billed.into(),
-                ..Usage::default()
+                ..DecayedUsage::default()
             },
             1.0,
         );
     }
 
-    pub fn usage_of(&self, id: AssociationId) -> Usage {
+    pub fn usage_of(&self, id: AssociationId) -> DecayedUsage {
         self.ledger
             .usage
-            .get(&Scope::Association(id))
+            .get(&LimitScope::Association(id))
             .cloned()
             .unwrap_or_default()
     }
 
-    pub(super) fn add_to_lineage(&mut self, id: AssociationId, usage: &Usage, sign: f64) {
+    pub(super) fn add_to_lineage(&mut self, id: AssociationId, usage: &DecayedUsage, sign: f64) {
         let ledger = Rc::make_mut(&mut self.ledger);
         for above in self.directory.lineage(id) {
             ledger
                 .usage
-                .entry(Scope::Association(above))
+                .entry(LimitScope::Association(above))
                 .or_default()
                 .add(usage, sign);
         }

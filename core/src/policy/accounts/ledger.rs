@@ -10,7 +10,7 @@ use crate::model::sets::NodeSet;
 
 /// A group of jobs that a limit counts together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Scope {
+pub enum LimitScope {
     /// With all below it.
     Association(AssociationId),
     Qos(QosId),
@@ -18,7 +18,7 @@ pub enum Scope {
     QosAccount(QosId, AssociationId),
 }
 
-impl Scope {
+impl LimitScope {
     pub fn qos(self) -> Option<QosId> {
         match self {
             Self::Association(_) => None,
@@ -30,7 +30,7 @@ impl Scope {
 /// One started job's part in the sums.
 #[derive(Clone, Debug)]
 pub struct Charge {
-    pub scopes: Rc<[Scope]>,
+    pub scopes: Rc<[LimitScope]>,
     pub held: Rc<[u64]>,
     pub nodes: Rc<NodeSet>,
     /// What each second adds to raw usage.
@@ -44,7 +44,7 @@ pub struct Charge {
 
 /// The started jobs of one scope.
 #[derive(Clone, Debug, Default)]
-pub struct Tally {
+pub struct RunningUsage {
     pub jobs: BTreeSet<JobId>,
     pub held: Vec<u64>,
     /// Of each resource, times the seconds that the jobs may still run.
@@ -53,13 +53,13 @@ pub struct Tally {
 
 /// Past use in seconds, as it has decayed since.
 #[derive(Clone, Debug, Default)]
-pub struct Usage {
+pub struct DecayedUsage {
     pub billed: Extended,
     pub wall: f64,
     pub resources: Vec<f64>,
 }
 
-impl Usage {
+impl DecayedUsage {
     pub fn scale(&mut self, factor: f64) {
         self.billed = self.billed * factor.into();
         self.wall *= factor;
@@ -91,9 +91,9 @@ impl Usage {
 pub struct Ledger {
     pub charges: BTreeMap<JobId, Charge>,
     /// Kept only where limits are enforced.
-    pub tallies: BTreeMap<Scope, Tally>,
+    pub tallies: BTreeMap<LimitScope, RunningUsage>,
     /// Of associations and whole QOS.
-    pub usage: BTreeMap<Scope, Usage>,
+    pub usage: BTreeMap<LimitScope, DecayedUsage>,
 }
 
 impl Ledger {
@@ -128,7 +128,7 @@ impl Ledger {
         job: JobId,
         seconds: u64,
         by: fn(u64, u64) -> u64,
-        counts: impl Fn(Scope) -> bool,
+        counts: impl Fn(LimitScope) -> bool,
     ) {
         let Some(charge) = self.charges.get_mut(&job) else {
             return;
@@ -142,11 +142,11 @@ impl Ledger {
     }
 
     pub fn billed(&self, association: AssociationId) -> Extended {
-        let usage = self.usage.get(&Scope::Association(association));
+        let usage = self.usage.get(&LimitScope::Association(association));
         usage.map_or(Extended::ZERO, |usage| usage.billed)
     }
 
-    pub fn charges_in(&self, scope: Scope) -> impl Iterator<Item = (JobId, &Charge)> {
+    pub fn charges_in(&self, scope: LimitScope) -> impl Iterator<Item = (JobId, &Charge)> {
         let jobs = self
             .tallies
             .get(&scope)
@@ -156,7 +156,7 @@ impl Ledger {
     }
 
     /// A node counts once, however many of the scope's jobs share it.
-    pub fn nodes_in(&self, scope: Scope) -> NodeSet {
+    pub fn nodes_in(&self, scope: LimitScope) -> NodeSet {
         let mut nodes = NodeSet::default();
         for (_, charge) in self.charges_in(scope) {
             nodes |= &charge.nodes;

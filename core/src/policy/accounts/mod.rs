@@ -44,7 +44,7 @@ pub struct Accounting {
     pub directory: Rc<Directory>,
     pub ledger: Rc<Ledger>,
     /// An association added since the last round has none.
-    pub standings: Rc<BTreeMap<AssociationId, Standing>>,
+    pub standings: Rc<BTreeMap<AssociationId, FairShareStanding>>,
     /// A scenario that begins mid-way sets this to its start.
     pub last_round: Instant,
     /// The lowest priority given out so far, before its nice value.
@@ -53,7 +53,7 @@ pub struct Accounting {
 
 /// Where an association stood in fair share when that was last worked out.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Standing {
+pub struct FairShareStanding {
     /// Its part of the whole cluster's usage.
     pub usage: Option<f64>,
     pub effective_usage: f64,
@@ -77,11 +77,11 @@ impl Accounting {
         let resources = Resources::new(config);
         let directory = config.accounting.database.then(Directory::initial);
         // The round before the first command finds root alone.
-        let root = Standing {
+        let root = FairShareStanding {
             usage: Some(0.0),
             level: f64::INFINITY,
             factor: 1.0,
-            ..Standing::default()
+            ..FairShareStanding::default()
         };
         Self {
             users,

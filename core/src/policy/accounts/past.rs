@@ -3,7 +3,7 @@
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-use super::{Accounting, Scope, Usage};
+use super::{Accounting, DecayedUsage, LimitScope};
 use crate::model::arrange::Arrange;
 use crate::model::scenario::{Charged, PastUsage};
 
@@ -19,13 +19,13 @@ impl Accounting {
         }
         // From the users upwards, so that an account's own line has the last word on its sum.
         known.arrange_by_key(|(scope, _)| match scope {
-            Scope::Association(id) => core::cmp::Reverse(self.directory.lineage(*id).count()),
+            LimitScope::Association(id) => core::cmp::Reverse(self.directory.lineage(*id).count()),
             _ => core::cmp::Reverse(0),
         });
         for (scope, line) in known {
             let old = self.ledger.usage.get(&scope).cloned().unwrap_or_default();
             let new = self.overlaid(old.clone(), line);
-            if let Scope::Association(id) = scope {
+            if let LimitScope::Association(id) = scope {
                 self.add_to_lineage(id, &old, -1.0);
                 self.add_to_lineage(id, &new, 1.0);
             } else {
@@ -35,10 +35,10 @@ impl Accounting {
         unknown
     }
 
-    fn scope_of(&self, owner: &Charged) -> Option<Scope> {
+    fn scope_of(&self, owner: &Charged) -> Option<LimitScope> {
         let directory = &self.directory;
         let association = match owner {
-            Charged::Qos(name) => return self.qos_named(name).map(Scope::Qos),
+            Charged::Qos(name) => return self.qos_named(name).map(LimitScope::Qos),
             Charged::Association {
                 account,
                 user: Some(user),
@@ -48,10 +48,10 @@ impl Accounting {
                 directory.accounts.get(account.as_str()).copied()
             }
         };
-        association.map(Scope::Association)
+        association.map(LimitScope::Association)
     }
 
-    fn overlaid(&self, mut usage: Usage, line: &PastUsage) -> Usage {
+    fn overlaid(&self, mut usage: DecayedUsage, line: &PastUsage) -> DecayedUsage {
         usage.billed = line.billed.map_or(usage.billed, Into::into);
         usage.wall = line
             .wall_minutes

@@ -9,7 +9,7 @@ use crate::model::config::{Config, MemoryRequest, Partition};
 use crate::model::gres::{GresKind, GresRequest, GresStock};
 use crate::model::job::Job;
 use crate::model::sets::NodeSet;
-use crate::select::Terms;
+use crate::select::SharingPolicy;
 
 pub const CPU: usize = 0;
 pub const MEMORY: usize = 1;
@@ -115,7 +115,7 @@ impl Resources {
                 return total;
             }
         }
-        let whole = Terms::asked(config.partition(job.partition), &job.request).whole_nodes;
+        let whole = SharingPolicy::asked(config.partition(job.partition), &job.request).whole_nodes;
         if let Some(nodes) = selection.tried_on.filter(|_| whole) {
             let stocks = nodes.iter().flat_map(|node| config.node(node).gres.iter());
             let stocks =

@@ -9,7 +9,7 @@ use crate::model::config::Config;
 use crate::model::ids::QosId;
 use crate::model::job::{Job, JobTable};
 use crate::model::time::Instant;
-use crate::policy::accounts::{Accounting, Scope};
+use crate::policy::accounts::{Accounting, LimitScope};
 
 const ON_ACCRUAL: Checklist = Checklist {
     qos: &[GrpJobsAccrue, MaxJobsAccruePerAccount, MaxJobsAccruePerUser],
@@ -25,7 +25,7 @@ pub enum Accrual {
 
 /// The waiting jobs that accrue age, counted once a limit needs them.
 #[derive(Default)]
-pub struct Accruing(Option<BTreeMap<Scope, u64>>);
+pub struct Accruing(Option<BTreeMap<LimitScope, u64>>);
 
 impl Accruing {
     /// Whether a job that has no age yet may begin to have one.
@@ -88,7 +88,7 @@ fn tightest(accounting: &Accounting, job: &Job) -> Option<Bound> {
     peers.min_by_key(|bound| bound.value)
 }
 
-fn count_all(accounting: &Accounting, jobs: &JobTable) -> BTreeMap<Scope, u64> {
+fn count_all(accounting: &Accounting, jobs: &JobTable) -> BTreeMap<LimitScope, u64> {
     let mut counts = BTreeMap::new();
     for job in jobs.pending().filter(|job| job.accruing_since.is_some()) {
         count(&mut counts, accounting, job, job.weight());
@@ -96,7 +96,7 @@ fn count_all(accounting: &Accounting, jobs: &JobTable) -> BTreeMap<Scope, u64> {
     counts
 }
 
-fn count(counts: &mut BTreeMap<Scope, u64>, accounting: &Accounting, job: &Job, tasks: u32) {
+fn count(counts: &mut BTreeMap<LimitScope, u64>, accounting: &Accounting, job: &Job, tasks: u32) {
     for scope in accounting.scopes(job, own_qos(job).into_iter()) {
         *counts.entry(scope).or_default() += u64::from(tasks);
     }

@@ -9,7 +9,7 @@ use crate::model::command::Limit;
 use crate::model::ids::{AssociationId, QosId};
 use crate::model::job::Job;
 use crate::model::span::Span;
-use crate::policy::accounts::{Accounting, Scope, values_of};
+use crate::policy::accounts::{Accounting, LimitScope, values_of};
 
 /// One limit on one resource.
 #[derive(Clone, Copy, Debug)]
@@ -21,7 +21,7 @@ pub struct Bound {
     /// The association that sets it; `None` for the QOS of `scope`.
     pub source: Option<AssociationId>,
     /// The jobs that it counts.
-    pub scope: Scope,
+    pub scope: LimitScope,
 }
 
 /// The limits that Slurm looks at in one check, in its order.
@@ -57,9 +57,9 @@ impl Checklist {
         let earlier = bounds.len();
         for &limit in self.qos.iter().filter(|_| !table.is_empty()) {
             let scope = match account {
-                Some(account) if limit.is_per_account() => Scope::QosAccount(id, account),
-                _ if limit.is_of_group() => Scope::Qos(id),
-                _ => Scope::QosUser(id, job.user),
+                Some(account) if limit.is_per_account() => LimitScope::QosAccount(id, account),
+                _ if limit.is_of_group() => LimitScope::Qos(id),
+                _ => LimitScope::QosUser(id, job.user),
             };
             for (resource, set) in values_of(table, limit) {
                 if !bounds[..earlier]
@@ -118,7 +118,8 @@ impl Checklist {
                         }
                         _ => set.value,
                     };
-                    let (span, source, scope) = (set.span, Some(source), Scope::Association(id));
+                    let (span, source, scope) =
+                        (set.span, Some(source), LimitScope::Association(id));
                     let bound = Bound {
                         limit,
                         resource,

@@ -15,10 +15,10 @@ use alloc::vec::Vec;
 pub use super::accounts::Selection;
 pub use accrual::{Accrual, Accruing, stop_accruing};
 use bounds::{Bound, Checklist};
-use reading::{Demand, Reading, is_waived};
+use reading::{LimitDemand, LimitReading, is_waived};
 
 use super::accounts::resources::NODE;
-use super::accounts::{Accounting, ROOT, Scope, limit_minutes};
+use super::accounts::{Accounting, LimitScope, ROOT, limit_minutes};
 use super::priority::fair_share;
 use crate::model::command::Limit::*;
 use crate::model::command::QosFlag;
@@ -162,7 +162,7 @@ impl Limits<'_> {
     fn enforce(
         self,
         job: &Job,
-        readings: Vec<(Bound, Reading)>,
+        readings: Vec<(Bound, LimitReading)>,
         trace: &mut Trace,
     ) -> Result<(), Breach> {
         readings
@@ -170,7 +170,7 @@ impl Limits<'_> {
             .try_for_each(|(bound, reading)| self.judge(job, bound, *reading, trace))
     }
 
-    fn readings_before(self, job: &Job) -> Vec<(Bound, Reading)> {
+    fn readings_before(self, job: &Job) -> Vec<(Bound, LimitReading)> {
         let bounds = self.bounds(&BEFORE_SELECTION, job).into_iter();
         let read = |bound: Bound| {
             // A job without a time limit of its own takes what is allowed.
@@ -183,7 +183,7 @@ impl Limits<'_> {
                 bound,
                 self.read(
                     &bound,
-                    &Demand {
+                    &LimitDemand {
                         job,
                         amounts: &[],
                         minutes,
@@ -198,7 +198,7 @@ impl Limits<'_> {
             .collect()
     }
 
-    fn readings_after(self, job: &Job, selection: Selection) -> Vec<(Bound, Reading)> {
+    fn readings_after(self, job: &Job, selection: Selection) -> Vec<(Bound, LimitReading)> {
         let bounds = self.bounds(&AFTER_SELECTION, job);
         if bounds.is_empty() {
             return Vec::new();
@@ -208,7 +208,7 @@ impl Limits<'_> {
             .time_limit
             .or(self.config.partition(job.partition).default_time);
         let chosen = selection.allocation.map(|allocation| &allocation.nodes);
-        let demand = Demand {
+        let demand = LimitDemand {
             job,
             amounts: &self
                 .accounting
@@ -267,7 +267,7 @@ impl Limits<'_> {
         let Some(bound) = lowest else {
             return Ok(None);
         };
-        self.judge(job, bound, Reading::alone(min_nodes.into()), trace)?;
+        self.judge(job, bound, LimitReading::alone(min_nodes.into()), trace)?;
         Ok(Some(bound.value.try_into().unwrap_or(u32::MAX)))
     }
 
@@ -327,7 +327,7 @@ impl Limits<'_> {
         self.bounds(&WHILE_RUNNING, job).iter().any(|bound| {
             let held = charge.held[bound.resource];
             match bound.limit {
-                _ if bound.scope == Scope::Association(ROOT) => false,
+                _ if bound.scope == LimitScope::Association(ROOT) => false,
                 GrpWall => self.spent(bound) >= bound.value,
                 _ if held == 0 => false,
                 GrpTresMins => self.spent(bound) >= bound.value,

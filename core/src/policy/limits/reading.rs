@@ -12,15 +12,15 @@ use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 use crate::policy::accounts::resources::{CPU, MEMORY, NODE};
-use crate::policy::accounts::{Scope, Usage};
+use crate::policy::accounts::{DecayedUsage, LimitScope};
 
 #[derive(Clone, Copy, Debug)]
-pub struct Reading {
+pub struct LimitReading {
     pub used: u64,
     pub asked: u64,
 }
 
-impl Reading {
+impl LimitReading {
     /// The job is measured by itself.
     pub fn alone(asked: u64) -> Self {
         Self { used: 0, asked }
@@ -36,7 +36,7 @@ impl Reading {
 }
 
 /// A job as it would run.
-pub struct Demand<'a> {
+pub struct LimitDemand<'a> {
     pub job: &'a Job,
     pub amounts: &'a [u64],
     pub minutes: u64,
@@ -44,7 +44,7 @@ pub struct Demand<'a> {
     pub nodes: Option<&'a NodeSet>,
 }
 
-impl Demand<'_> {
+impl LimitDemand<'_> {
     pub fn amount(&self, bound: &Bound) -> u64 {
         let amount = |resource: usize| self.amounts.get(resource).copied().unwrap_or(0);
         match bound.limit {
@@ -67,7 +67,7 @@ pub fn is_waived(job: &Job, bound: &Bound) -> bool {
 }
 
 impl Limits<'_> {
-    pub(super) fn read(self, bound: &Bound, demand: &Demand) -> Reading {
+    pub(super) fn read(self, bound: &Bound, demand: &LimitDemand) -> LimitReading {
         let ledger = &self.accounting.ledger;
         let tally = ledger.tallies.get(&bound.scope);
         // A QOS that costs nothing is not held back by what others have spent.
@@ -96,17 +96,17 @@ impl Limits<'_> {
             Limit::MaxWall => (0, demand.minutes),
             _ => (0, amount),
         };
-        Reading { used, asked }
+        LimitReading { used, asked }
     }
 
-    fn read_held(self, bound: &Bound, demand: &Demand) -> Reading {
+    fn read_held(self, bound: &Bound, demand: &LimitDemand) -> LimitReading {
         let (ledger, asked) = (&self.accounting.ledger, demand.amount(bound));
         if bound.resource != NODE {
             let used = ledger
                 .tallies
                 .get(&bound.scope)
                 .map_or(0, |tally| tally.held[bound.resource]);
-            return Reading { used, asked };
+            return LimitReading { used, asked };
         }
         let counted = ledger.nodes_in(bound.scope);
         let assumed = ledger
@@ -120,7 +120,7 @@ impl Limits<'_> {
             .nodes
             .filter(|nodes| shared > 0 && Some(*nodes) != required);
         let asked = whole.map_or(asked, |nodes| nodes.len() as u64);
-        Reading {
+        LimitReading {
             used: counted.len() as u64 + assumed,
             asked: asked.saturating_sub(shared as u64),
         }
@@ -128,7 +128,7 @@ impl Limits<'_> {
 
     /// The minutes that the bound's scope has used up.
     pub(super) fn spent(self, bound: &Bound) -> u64 {
-        let minutes = |usage: &Usage| match bound.limit {
+        let minutes = |usage: &DecayedUsage| match bound.limit {
             Limit::GrpWall => (usage.wall / 60.0) as u64,
             _ => usage.minutes(bound.resource),
         };
@@ -141,7 +141,7 @@ impl Limits<'_> {
 
     /// The unfinished jobs in a scope, other than `job`. One that waits counts in the QOS of all
     /// its partitions.
-    pub(super) fn submitted(self, scope: Scope, job: &Job) -> impl Iterator<Item = Claim> {
+    pub(super) fn submitted(self, scope: LimitScope, job: &Job) -> impl Iterator<Item = Claim> {
         let accounting = self.accounting;
         let counts = move |other: &&Job| {
             let partitions = match other.is_pending() {
@@ -166,7 +166,7 @@ impl Limits<'_> {
         })
     }
 
-    pub(super) fn gauge(self, job: &Job, bound: &Bound, reading: Reading) -> Gauge {
+    pub(super) fn gauge(self, job: &Job, bound: &Bound, reading: LimitReading) -> Gauge {
         let accounting = self.accounting;
         let holder = match bound.source.map(|id| accounting.directory.association(id)) {
             None => Holder::Qos(
@@ -229,7 +229,7 @@ impl Limits<'_> {
         self,
         job: &Job,
         bound: &Bound,
-        reading: Reading,
+        reading: LimitReading,
         trace: &mut Trace,
     ) -> Result<(), Breach> {
         if !reading.breaks(bound) {

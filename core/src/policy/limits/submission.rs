@@ -4,7 +4,7 @@
 //! `DenyOnLimit`, and then measure the job by itself.
 
 use super::bounds::{Bound, Checklist};
-use super::reading::{Demand, Reading, is_waived};
+use super::reading::{LimitDemand, LimitReading, is_waived};
 use super::{Breach, Limits};
 use crate::model::command::Limit::*;
 use crate::model::command::QosFlag;
@@ -125,7 +125,7 @@ impl Admission<'_> {
             || qos
                 .iter()
                 .any(|id| accounting.has_flag(*id, QosFlag::DenyOnLimit));
-        let demand = Demand {
+        let demand = LimitDemand {
             job,
             amounts: &job.requested_tres,
             minutes: 0,
@@ -139,7 +139,7 @@ impl Admission<'_> {
         {
             let reading = if bound.limit.is_of_submissions() {
                 let others = self.limits.submitted(bound.scope, job);
-                Reading {
+                LimitReading {
                     used: others.map(|claim| claim.amount).sum(),
                     asked: self.count.into(),
                 }
@@ -155,12 +155,12 @@ impl Admission<'_> {
                 } else {
                     1
                 };
-                Reading::alone(
+                LimitReading::alone(
                     self.minutes_under(bound, rate, strict, partition)
                         .saturating_mul(rate),
                 )
             } else {
-                Reading::alone(demand.amount(bound))
+                LimitReading::alone(demand.amount(bound))
             };
             if strict || bound.limit.is_of_submissions() {
                 self.limits.judge(job, bound, reading, trace)?;

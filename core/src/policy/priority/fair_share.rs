@@ -9,7 +9,7 @@ use crate::model::arrange::Arrange;
 use crate::model::command::Shares;
 use crate::model::config::Config;
 use crate::model::ids::AssociationId;
-use crate::policy::accounts::{Accounting, Directory, Extended, ROOT, Standing};
+use crate::policy::accounts::{Accounting, Directory, Extended, FairShareStanding, ROOT};
 
 /// What Slurm keeps in place of a figure that it lacks, and then reckons with.
 const UNSET: f64 = (u32::MAX - 1) as f64;
@@ -20,11 +20,11 @@ pub fn uses_fair_tree(config: &Config) -> bool {
 }
 
 /// As of the last round, or as it would be worked out now if a job needed it.
-pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> Standing {
+pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> FairShareStanding {
     match accounting.standings.get(&id) {
-        _ if id == ROOT => Standing {
+        _ if id == ROOT => FairShareStanding {
             effective_usage: 1.0,
-            ..Standing::default()
+            ..FairShareStanding::default()
         },
         Some(standing) if standing.stale => classic(accounting, config, id),
         known => known.copied().unwrap_or_default(),
@@ -120,7 +120,7 @@ fn cluster_usage(accounting: &Accounting, id: AssociationId) -> f64 {
 pub(super) fn reset_classic(accounting: &mut Accounting, config: &Config) {
     for (id, _) in accounting.directory.subtree(ROOT).into_iter().skip(1) {
         let standing = match accounting.directory.association(id).user {
-            Some(_) => Standing {
+            Some(_) => FairShareStanding {
                 stale: true,
                 ..accounting.standings.get(&id).copied().unwrap_or_default()
             },
@@ -130,7 +130,7 @@ pub(super) fn reset_classic(accounting: &mut Accounting, config: &Config) {
     }
 }
 
-fn classic(accounting: &Accounting, config: &Config, id: AssociationId) -> Standing {
+fn classic(accounting: &Accounting, config: &Config, id: AssociationId) -> FairShareStanding {
     let directory = &accounting.directory;
     let parent = ranking_parent(directory, id).unwrap_or(ROOT);
     let above = standing(accounting, config, parent).effective_usage;
@@ -151,7 +151,7 @@ fn classic(accounting: &Accounting, config: &Config, id: AssociationId) -> Stand
     };
     let judged = own_shares(directory, id).map_or(above, |_| effective_usage);
     let dampening = f64::from(config.priority.dampening.max(1));
-    Standing {
+    FairShareStanding {
         usage: Some(usage),
         effective_usage,
         factor: if shares > 0.0 {
@@ -159,7 +159,7 @@ fn classic(accounting: &Accounting, config: &Config, id: AssociationId) -> Stand
         } else {
             0.0
         },
-        ..Standing::default()
+        ..FairShareStanding::default()
     }
 }
 
@@ -237,7 +237,7 @@ fn sorted_level(
     accounting: &Accounting,
     parent: AssociationId,
     parent_tied: bool,
-) -> Vec<(AssociationId, Standing, bool)> {
+) -> Vec<(AssociationId, FairShareStanding, bool)> {
     let directory = &accounting.directory;
     let is_user = |id| directory.association(id).user.is_some();
     let ids = competitors(directory, parent);
@@ -251,11 +251,11 @@ fn sorted_level(
     let mut ranked: Vec<_> = ids.into_iter().map(|id| (level_of(id), id)).collect();
     ranked.arrange_by_key(|(level, id)| Reverse((*level, is_user(*id))));
     let entry = |(place, (level, id)): (usize, &(Extended, AssociationId))| {
-        let standing = Standing {
+        let standing = FairShareStanding {
             usage: Some(cluster_usage(accounting, *id)),
             effective_usage: usage_within(accounting, *id, parent).to_f64(),
             level: level.to_f64(),
-            ..Standing::default()
+            ..FairShareStanding::default()
         };
         let tied = place
             .checked_sub(1)

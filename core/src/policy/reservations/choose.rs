@@ -13,7 +13,7 @@ use crate::model::reason::SlurmError;
 use crate::model::request::JobRequest;
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
-use crate::select::{self, NodeRange, Occupancy, Query, Window};
+use crate::select::{self, JobInPartition, NodeRange, Occupancy, StartWindow};
 
 impl Site<'_> {
     fn nodes_where(self, among: &NodeSet, test: impl Fn(&NodeState) -> bool) -> NodeSet {
@@ -46,7 +46,7 @@ impl Reservations {
     ) -> Result<NodeSet, SlurmError> {
         let partition = wanted.partition.ok_or(SlurmError::NoDefaultPartition)?;
         let job = stand_in(site, wanted, partition, count as u32)?;
-        let query = Query {
+        let query = JobInPartition {
             config: site.config,
             jobs: &JobTable::default(),
             job: &job,
@@ -125,7 +125,12 @@ impl Reservations {
     }
 }
 
-fn pick(site: Site, wanted: &Reservation, query: &Query, group: &NodeSet) -> Option<NodeSet> {
+fn pick(
+    site: Site,
+    wanted: &Reservation,
+    query: &JobInPartition,
+    group: &NodeSet,
+) -> Option<NodeSet> {
     let count = query.nodes.min as usize;
     let in_the_way = || {
         site.jobs
@@ -135,7 +140,7 @@ fn pick(site: Site, wanted: &Reservation, query: &Query, group: &NodeSet) -> Opt
     let held = || in_the_way().filter_map(|job| Some(&job.allocation.as_ref()?.nodes));
     let mut free = held().fold(group.clone(), |free, nodes| &free - nodes);
     if !wanted.has(Flag::IgnoreJobs) {
-        let window = Window {
+        let window = StartWindow {
             start: site.now,
             give_up: None,
             now_only: false,

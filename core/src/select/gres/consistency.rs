@@ -3,7 +3,7 @@
 
 use alloc::rc::Rc;
 
-use super::request::{JobCounts, Reader, narrow};
+use super::request::{GresReader, JobCounts, narrow};
 use crate::model::gres::GresRequest;
 use crate::model::obstacle::gres::Quantity::{
     self, CpusPerTask, Nodes, PerJob, PerNode, PerSocket, PerTask, SocketsPerNode, Tasks,
@@ -16,7 +16,7 @@ type Checked<T = ()> = Result<T, GresRefusal>;
 /// Zero stands for a number that was not given, which agrees with any other.
 type Number = (Quantity, u64);
 
-pub fn reconcile(request: &mut GresRequest, counts: &mut JobCounts, reader: Reader) -> Checked {
+pub fn reconcile(request: &mut GresRequest, counts: &mut JobCounts, reader: GresReader) -> Checked {
     let check = Check(request.kind.name.clone());
     let (job, node) = ((PerJob, request.per_job), (PerNode, request.per_node));
     let (socket, task) = ((PerSocket, request.per_socket), (PerTask, request.per_task));
@@ -32,7 +32,7 @@ pub fn reconcile(request: &mut GresRequest, counts: &mut JobCounts, reader: Read
     if request.per_socket > 0 && counts.sockets_per_node.is_none() {
         return Err(GresRefusal::Needs(check.0, PerSocket, SocketsPerNode));
     }
-    if reader == Reader::Client && request.cpus_each > 0 && counts.cpus_per_task.is_some() {
+    if reader == GresReader::Client && request.cpus_each > 0 && counts.cpus_per_task.is_some() {
         return Err(GresRefusal::CpusTwice);
     }
     if let Some(nodes) = check.ratio(job, node)? {
@@ -62,11 +62,11 @@ fn count_by_tasks(
     check: &Check,
     request: &mut GresRequest,
     counts: &mut JobCounts,
-    reader: Reader,
+    reader: GresReader,
 ) -> Checked {
     let task = (PerTask, request.per_task);
     let implied = check.ratio((PerJob, request.per_job), task)?;
-    if reader == Reader::Client || counts.tasks.is_none() {
+    if reader == GresReader::Client || counts.tasks.is_none() {
         check.settle(Tasks, implied, &mut counts.tasks)?;
     }
     let Some(tasks) = counts.tasks else {

@@ -26,6 +26,6 @@ pub use job::JobGres;
 pub use narrow::{Enquiry, TaskRange};
 pub use offer::NodeOffer;
 pub use prune::Room;
-pub use request::{GresOptions, JobCounts, Reader, resolve};
+pub use request::{GresReader, JobCounts, ResolvedGresOptions, resolve};
 pub use tally::Tally;
 pub use usage::NodeGres;

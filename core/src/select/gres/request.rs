@@ -10,7 +10,7 @@ use crate::model::obstacle::gres::{GresRefusal, Quantity};
 
 /// The lists have the form `gpu:a100:2,scratch:5`; an item may start with `gres/`.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct GresOptions<'a> {
+pub struct ResolvedGresOptions<'a> {
     pub per_job: Option<&'a str>,
     pub per_node: Option<&'a str>,
     pub per_socket: Option<&'a str>,
@@ -35,20 +35,23 @@ pub struct JobCounts {
 
 /// Who reads the options. The controller is the more lenient, but knows its select plugin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reader {
+pub enum GresReader {
     Client,
     Controller,
 }
 
 pub fn resolve(
     config: &Config,
-    options: &GresOptions,
+    options: &ResolvedGresOptions,
     counts: &mut JobCounts,
-    reader: Reader,
+    reader: GresReader,
 ) -> Result<Vec<GresRequest>, GresRefusal> {
     let beyond_nodes = options.per_job.or(options.per_socket).or(options.per_task);
     let per_gpu = options.cpus_per_gpu.is_some() || options.memory_per_gpu.is_some();
-    if reader == Reader::Controller && config.select.linear && (beyond_nodes.is_some() || per_gpu) {
+    if reader == GresReader::Controller
+        && config.select.linear
+        && (beyond_nodes.is_some() || per_gpu)
+    {
         return Err(GresRefusal::Unsupported);
     }
     infer_tasks(options, counts);
@@ -89,7 +92,7 @@ fn gpus(requests: &[GresRequest]) -> u64 {
 }
 
 /// Options that count by tasks need a task count, which an exact node count can supply.
-fn infer_tasks(options: &GresOptions, counts: &mut JobCounts) {
+fn infer_tasks(options: &ResolvedGresOptions, counts: &mut JobCounts) {
     let by_tasks = options.per_task.is_some()
         || options.tasks_per_gpu.is_some()
         || counts.cpus_per_task.is_some();
@@ -105,7 +108,7 @@ fn infer_tasks(options: &GresOptions, counts: &mut JobCounts) {
 
 fn read_options(
     config: &Config,
-    options: &GresOptions,
+    options: &ResolvedGresOptions,
     counts: &mut JobCounts,
 ) -> Result<Vec<GresRequest>, GresRefusal> {
     let nodes = u64::from(counts.min_nodes.unwrap_or(1));

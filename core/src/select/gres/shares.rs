@@ -6,7 +6,6 @@ use core::cmp::Reverse;
 
 use super::devices::{Picker, in_use, unused};
 use super::job::JobGres;
-use super::supply::Supply;
 use crate::model::arrange::Arrange;
 
 /// Which GPUs may serve one amount.
@@ -16,20 +15,6 @@ enum Source {
     /// One that serves no other task of the job.
     OneNewDevice,
     AnyDevices,
-}
-
-impl Supply<'_> {
-    /// The most tasks that the node's shares can carry. A task's shares never span GPUs.
-    pub fn tasks_on_shares(&self, one_task_each: bool) -> u64 {
-        let most = if one_task_each { 1 } else { u64::MAX };
-        let tasks =
-            (self.groups()).map(|group| (self.unused(group) / self.request.per_task).min(most));
-        if self.one_device {
-            tasks.max().unwrap_or(0)
-        } else {
-            tasks.sum()
-        }
-    }
 }
 
 impl Picker<'_> {

@@ -162,3 +162,17 @@ pub(super) fn absent(request: &GresRequest) -> GresObstacle {
         total: 0,
     })
 }
+
+impl Supply<'_> {
+    /// The most tasks that the node's shares can carry. A task's shares never span GPUs.
+    pub fn tasks_on_shares(&self, one_task_each: bool) -> u64 {
+        let most = if one_task_each { 1 } else { u64::MAX };
+        let tasks =
+            (self.groups()).map(|group| (self.unused(group) / self.request.per_task).min(most));
+        if self.one_device {
+            tasks.max().unwrap_or(0)
+        } else {
+            tasks.sum()
+        }
+    }
+}

@@ -3,7 +3,6 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::assign::by_type;
 use super::job::JobGres;
 use super::supply::{Supply, absent};
 use super::usage::NodeGres;
@@ -87,4 +86,39 @@ impl JobGres<'_> {
         }
         Ok(cores)
     }
+}
+
+/// Splits devices by type. For a stock without devices, `counted` says how much of each type's
+/// count is taken.
+pub(super) fn by_type(
+    stock: &GresStock,
+    wanted: &GresKind,
+    by_device: &[u64],
+    mut counted: impl FnMut(Option<usize>, u64) -> u64,
+) -> Vec<GresAllocation> {
+    let typed = (stock.models.iter().enumerate())
+        .filter(|(_, (model, _))| wanted.accepts(Some(model)))
+        .map(|(at, (model, count))| (Some(at), Some(model.clone()), *count));
+    let untyped = stock.models.is_empty().then_some((None, None, stock.total));
+    let entry = |(at, model, count)| {
+        let kind = GresKind {
+            name: stock.name.clone(),
+            model,
+        };
+        let is_own = |device| kind.accepts(stock.group_of(device).and_then(|g| g.model.as_deref()));
+        let by_device: Vec<u64> = (by_device.iter().enumerate())
+            .map(|(device, &count)| if is_own(device) { count } else { 0 })
+            .collect();
+        let count = match stock.devices {
+            _ if stock.no_consume => 0,
+            0 => counted(at, count),
+            _ => by_device.iter().sum(),
+        };
+        GresAllocation {
+            kind,
+            count,
+            by_device,
+        }
+    };
+    typed.chain(untyped).map(entry).collect()
 }

@@ -6,10 +6,10 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use super::gres::{self, NodeOffer, Seat};
-use super::occupancy::{Activity, Fate, Outlook, Presence};
-use super::search::{Miss, Preemption, Search, aside};
-use super::terms::{Company, share_count};
-use super::{Earliest, Placement, Window};
+use super::occupancy::{Activity, JobRemoval, OccupancyView, Presence};
+use super::search::{AllowedPreemption, Miss, Selection, aside};
+use super::sharing::{NodeSharing, share_count};
+use super::{Earliest, Placement, StartWindow};
 use crate::model::allocation::{Allocation, NodeShare};
 use crate::model::arrange::Arrange;
 use crate::model::config::{Megabytes, MemoryRequest};
@@ -39,7 +39,7 @@ impl Crowd {
     }
 }
 
-pub fn ever(search: &mut Search, nodes: &NodeSet, trace: &mut Trace) -> Result<NodeSet, Miss> {
+pub fn ever(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> Result<NodeSet, Miss> {
     trace.enter(Stage::Fit);
     trace.note(|| Note::Placement(PlacementNote::Attempt(Attempt::Ever)));
     let mut nodes = nodes.clone();
@@ -48,30 +48,31 @@ pub fn ever(search: &mut Search, nodes: &NodeSet, trace: &mut Trace) -> Result<N
 }
 
 pub fn now(
-    search: &mut Search,
+    search: &mut Selection,
     nodes: &NodeSet,
-    preemption: Preemption,
+    preemption: AllowedPreemption,
     trace: &mut Trace,
 ) -> Result<Placement, Miss> {
     if nodes.len() >= search.range.min as usize && !(search.query.licences)(&[]) {
         return Err(Miss::Licences);
     }
     if let Some(chosen) = least_crowded(search, nodes, trace) {
-        let allocation = allocate(search, &Outlook::new(search.occupancy), chosen);
+        let allocation = allocate(search, &OccupancyView::new(search.occupancy), chosen);
         return Ok(Placement {
             allocation,
             victims: Vec::new(),
         });
     }
-    let placement = (preemption == Preemption::Any).then(|| by_preempting(search, nodes, trace));
+    let placement =
+        (preemption == AllowedPreemption::Any).then(|| by_preempting(search, nodes, trace));
     placement.flatten().ok_or(Miss::Resources)
 }
 
 /// Jobs are taken to end one at a time, with no regard to the window's bounds.
 pub fn earliest(
-    search: &mut Search,
+    search: &mut Selection,
     nodes: &NodeSet,
-    window: Window,
+    window: StartWindow,
     trace: &mut Trace,
 ) -> Option<Earliest> {
     let query = search.query;
@@ -79,8 +80,8 @@ pub fn earliest(
         return None;
     }
     let crowd = Crowd::running(most_jobs(search).saturating_sub(1).max(1));
-    let mut outlook = Outlook::new(search.occupancy);
-    let test = |search: &mut Search, outlook: &Outlook, start, trace: &mut Trace| {
+    let mut outlook = OccupancyView::new(search.occupancy);
+    let test = |search: &mut Selection, outlook: &OccupancyView, start, trace: &mut Trace| {
         let nodes = choose(search, &usable(search, outlook, nodes, crowd, trace), trace)?;
         Some(Earliest {
             start,
@@ -110,7 +111,7 @@ pub fn earliest(
     let mut ending: Vec<&Job> = query.jobs.started().filter(waited_for).collect();
     ending.arrange_by_key(|job| job.end);
     ending.into_iter().find_map(|job| {
-        outlook.assume(job.id, Fate::Gone);
+        outlook.assume(job.id, JobRemoval::Gone);
         let start = job.end?.max(query.now + Duration(1));
         let found = aside(trace, Option::is_some, |trace| {
             test(search, &outlook, start, trace)
@@ -120,16 +121,16 @@ pub fn earliest(
     })
 }
 
-fn most_jobs(search: &Search) -> u32 {
+fn most_jobs(search: &Selection) -> u32 {
     match search.ask.terms.company {
-        Company::Refused => 1,
+        NodeSharing::Refused => 1,
         _ => share_count(search.ask.partition),
     }
 }
 
 /// Tries empty nodes, then those with a few suspended jobs, then with one running job, and so on.
-fn least_crowded(search: &mut Search, nodes: &NodeSet, trace: &mut Trace) -> Option<NodeSet> {
-    let outlook = Outlook::new(search.occupancy);
+fn least_crowded(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> Option<NodeSet> {
+    let outlook = OccupancyView::new(search.occupancy);
     let last = most_jobs(search).checked_sub(1)?;
     let fullest = nodes
         .iter()
@@ -154,7 +155,7 @@ fn least_crowded(search: &mut Search, nodes: &NodeSet, trace: &mut Trace) -> Opt
 }
 
 /// The nodes of the first running job that is just as wide.
-fn mate(search: &mut Search, usable: &NodeSet, trace: &mut Trace) -> Option<NodeSet> {
+fn mate(search: &mut Selection, usable: &NodeSet, trace: &mut Trace) -> Option<NodeSet> {
     let (ask, occupancy) = (&search.ask, search.occupancy);
     let alike = |job: &&Job| job.request.contiguous == ask.request.contiguous;
     let mut tenants = search
@@ -187,7 +188,7 @@ fn mate(search: &mut Search, usable: &NodeSet, trace: &mut Trace) -> Option<Node
 }
 
 /// Takes victims in order until the job fits, then once more with the most useful ones first.
-fn by_preempting(search: &mut Search, nodes: &NodeSet, trace: &mut Trace) -> Option<Placement> {
+fn by_preempting(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> Option<Placement> {
     let crowd = Crowd::running(most_jobs(search).saturating_sub(1));
     let held = |job| {
         search
@@ -202,7 +203,7 @@ fn by_preempting(search: &mut Search, nodes: &NodeSet, trace: &mut Trace) -> Opt
         .collect();
     let mut last_round = useful.len() == 1;
     loop {
-        let mut outlook = Outlook::new(search.occupancy);
+        let mut outlook = OccupancyView::new(search.occupancy);
         let (last, chosen) =
             useful
                 .iter_mut()
@@ -238,8 +239,8 @@ fn by_preempting(search: &mut Search, nodes: &NodeSet, trace: &mut Trace) -> Opt
 }
 
 fn usable(
-    search: &Search,
-    outlook: &Outlook,
+    search: &Selection,
+    outlook: &OccupancyView,
     nodes: &NodeSet,
     crowd: Crowd,
     trace: &mut Trace,
@@ -263,7 +264,12 @@ fn usable(
 }
 
 /// Without an outlook, as if nothing ran.
-fn has_gres(search: &Search, outlook: Option<&Outlook>, node: NodeId, trace: &mut Trace) -> bool {
+fn has_gres(
+    search: &Selection,
+    outlook: Option<&OccupancyView>,
+    node: NodeId,
+    trace: &mut Trace,
+) -> bool {
     let ask = &search.ask;
     ask.gres.is_empty() || {
         let in_use = outlook
@@ -281,8 +287,8 @@ fn has_gres(search: &Search, outlook: Option<&Outlook>, node: NodeId, trace: &mu
 }
 
 fn has_memory(
-    search: &Search,
-    outlook: &Outlook,
+    search: &Selection,
+    outlook: &OccupancyView,
     node: NodeId,
     asked: Megabytes,
     trace: &mut Trace,
@@ -302,8 +308,9 @@ fn has_memory(
     fit::has_memory(node, [asked, free, total], jobs, trace)
 }
 
-fn has_room(outlook: &Outlook, node: NodeId, crowd: Crowd, trace: &mut Trace) -> bool {
-    let refuses = |other: Presence| other.active && other.tenant.terms.company == Company::Refused;
+fn has_room(outlook: &OccupancyView, node: NodeId, crowd: Crowd, trace: &mut Trace) -> bool {
+    let refuses =
+        |other: Presence| other.active && other.tenant.terms.company == NodeSharing::Refused;
     let present = outlook.on(node);
     let running = present.clone().filter(|other| other.active).count();
     let clash = if present.clone().any(refuses) {
@@ -331,7 +338,7 @@ fn has_room(outlook: &Outlook, node: NodeId, crowd: Crowd, trace: &mut Trace) ->
 }
 
 /// `None` for all of the node's memory.
-fn memory_on(search: &Search, cpus: u32) -> Option<Megabytes> {
+fn memory_on(search: &Selection, cpus: u32) -> Option<Megabytes> {
     match search.ask.stated_memory() {
         MemoryRequest::PerNode(0) => None,
         MemoryRequest::PerNode(memory) => Some(memory),
@@ -339,7 +346,7 @@ fn memory_on(search: &Search, cpus: u32) -> Option<Megabytes> {
     }
 }
 
-fn choose(search: &mut Search, usable: &NodeSet, trace: &mut Trace) -> Option<NodeSet> {
+fn choose(search: &mut Selection, usable: &NodeSet, trace: &mut Trace) -> Option<NodeSet> {
     let chosen = runs::choose(&search.ask, search.range, usable, trace)?;
     let cpus = chosen
         .iter()
@@ -348,7 +355,7 @@ fn choose(search: &mut Search, usable: &NodeSet, trace: &mut Trace) -> Option<No
     Some(chosen)
 }
 
-fn allocate(search: &Search, outlook: &Outlook, nodes: NodeSet) -> Allocation {
+fn allocate(search: &Selection, outlook: &OccupancyView, nodes: NodeSet) -> Allocation {
     let ask = &search.ask;
     let share = |node| {
         let shape = &ask.config.node(node).shape;

@@ -8,11 +8,16 @@ use crate::model::ids::NodeId;
 use crate::model::obstacle::placement::{PlacementNote, PlacementObstacle, WholeNodeRule};
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
-use crate::select::ask::Ask;
 use crate::select::candidates::{has_required, task_capacity};
 use crate::select::query::NodeRange;
+use crate::select::request::SelectRequest;
 
-pub fn choose(ask: &Ask, range: NodeRange, usable: &NodeSet, trace: &mut Trace) -> Option<NodeSet> {
+pub fn choose(
+    ask: &SelectRequest,
+    range: NodeRange,
+    usable: &NodeSet,
+    trace: &mut Trace,
+) -> Option<NodeSet> {
     trace.note(|| Note::Placement(PlacementNote::Fitting(usable.clone())));
     trace.enter(Stage::Choice);
     let (asked, fitting) = (range.min, usable.len() as u32);
@@ -68,7 +73,7 @@ pub fn choose(ask: &Ask, range: NodeRange, usable: &NodeSet, trace: &mut Trace) 
     Some(basket.chosen)
 }
 
-fn cpus_on(ask: &Ask, node: NodeId) -> u32 {
+fn cpus_on(ask: &SelectRequest, node: NodeId) -> u32 {
     let request = ask.request;
     let for_tasks = request
         .tasks_per_node
@@ -87,7 +92,7 @@ struct Run {
 }
 
 struct Basket<'s, 'a> {
-    ask: &'s Ask<'a>,
+    ask: &'s SelectRequest<'a>,
     chosen: NodeSet,
     nodes_wanted: i64,
     /// How many of the wanted nodes the job can do without.

@@ -1,18 +1,18 @@
 //! What is in use: each job's cores, memory and devices, node by node.
 
-mod outlook;
 mod rows;
+mod view;
 
 use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::vec;
 use alloc::vec::Vec;
 
-pub use outlook::{Fate, Outlook, Presence};
 use rows::Stack;
+pub use view::{JobRemoval, OccupancyView, Presence};
 
 use super::gres::NodeGres;
-use super::terms::{Company, Terms};
+use super::sharing::{NodeSharing, SharingPolicy};
 use crate::model::allocation::{Allocation, NodeShare};
 use crate::model::config::{Config, Node};
 use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
@@ -30,7 +30,7 @@ pub struct Occupancy {
     /// Shared by the nodes that hold nothing.
     unused: Rc<NodeUse>,
     /// Slots that are not in `slots` are vacant, and hold the tenant that left.
-    tenants: Vec<Tenant>,
+    tenants: Vec<RunningJob>,
     slots: BTreeMap<JobId, Slot>,
     vacant: Vec<Slot>,
     /// One for each partition.
@@ -50,7 +50,7 @@ pub struct Occupancy {
 
 #[derive(Clone, Debug, Default)]
 struct NodeUse {
-    holdings: Vec<Holding>,
+    holdings: Vec<NodeHolding>,
     gres: NodeGres,
     cpus: u32,
     /// How many cores the node has, once a job has been on it.
@@ -59,7 +59,7 @@ struct NodeUse {
 
 /// A tenant's part of one node.
 #[derive(Clone, Debug)]
-pub struct Holding {
+pub struct NodeHolding {
     pub slot: Slot,
     /// The cores that no other job of its row may have.
     pub cores: CoreSet,
@@ -69,11 +69,11 @@ pub struct Holding {
 
 /// A job that holds resources.
 #[derive(Clone, Debug)]
-pub struct Tenant {
+pub struct RunningJob {
     pub job: JobId,
     pub user: UserId,
     pub partition: PartitionId,
-    pub terms: Terms,
+    pub terms: SharingPolicy,
     pub allocation: Rc<Allocation>,
     pub activity: Activity,
     /// The row of its partition in which its cores are recorded, if any had room.
@@ -110,11 +110,11 @@ impl Occupancy {
             .min_cpus_per_node
             .max(request.tasks_per_node.unwrap_or(1));
         let on_nodes = per_node.saturating_mul(allocation.shares.len() as u32);
-        let tenant = Tenant {
+        let tenant = RunningJob {
             job: job.id,
             user: job.user,
             partition,
-            terms: Terms::granted(config, config.partition(partition), request),
+            terms: SharingPolicy::granted(config, config.partition(partition), request),
             allocation,
             activity: Activity::Running,
             row: None,
@@ -173,7 +173,7 @@ impl Occupancy {
         for tenant in jobs.started().filter_map(|job| before.tenant(job.id)) {
             self.admit(
                 config,
-                Tenant {
+                RunningJob {
                     row: None,
                     ..tenant.clone()
                 },
@@ -202,16 +202,16 @@ impl Occupancy {
         self.slots.get(&job).copied()
     }
 
-    pub(super) fn in_slot(&self, slot: Slot) -> &Tenant {
+    pub(super) fn in_slot(&self, slot: Slot) -> &RunningJob {
         &self.tenants[slot]
     }
 
-    pub fn tenant(&self, job: JobId) -> Option<&Tenant> {
+    pub fn tenant(&self, job: JobId) -> Option<&RunningJob> {
         self.slots.get(&job).map(|slot| &self.tenants[*slot])
     }
 
     /// The running and suspended jobs on a node, oldest first, each with what it has there.
-    pub fn tenants_on(&self, node: NodeId) -> impl Iterator<Item = (&Tenant, &NodeShare)> {
+    pub fn tenants_on(&self, node: NodeId) -> impl Iterator<Item = (&RunningJob, &NodeShare)> {
         let holdings = self.nodes[node.index()].holdings.iter();
         holdings.map(|holding| (&self.tenants[holding.slot], &holding.share))
     }
@@ -225,7 +225,8 @@ impl Occupancy {
         nodes: &mut NodeSet,
         trace: &mut Trace,
     ) {
-        let mine_is_private = Terms::asked(config.partition(partition), &job.request).private;
+        let mine_is_private =
+            SharingPolicy::asked(config.partition(partition), &job.request).private;
         if !mine_is_private && !self.private.overlaps(nodes) {
             return;
         }
@@ -234,8 +235,9 @@ impl Occupancy {
         } else {
             Clash::TheirsIsPrivate
         };
-        let in_the_way =
-            |tenant: &Tenant| tenant.user != job.user && (mine_is_private || tenant.terms.private);
+        let in_the_way = |tenant: &RunningJob| {
+            tenant.user != job.user && (mine_is_private || tenant.terms.private)
+        };
         nodes.retain(|node| {
             let usable = !self.tenants_on(node).any(|(tenant, _)| in_the_way(tenant));
             if !usable {
@@ -252,10 +254,11 @@ impl Occupancy {
     /// Whether the same jobs hold the same of both nodes.
     pub(super) fn are_used_alike(&self, one: NodeId, other: NodeId) -> bool {
         let (first, second) = (&self.nodes[one.index()], &self.nodes[other.index()]);
-        let same = |((a, mine), (b, theirs)): ((&Tenant, &NodeShare), (&Tenant, &NodeShare))| {
-            (a.job, &mine.cores, mine.memory, &mine.gres)
-                == (b.job, &theirs.cores, theirs.memory, &theirs.gres)
-        };
+        let same =
+            |((a, mine), (b, theirs)): ((&RunningJob, &NodeShare), (&RunningJob, &NodeShare))| {
+                (a.job, &mine.cores, mine.memory, &mine.gres)
+                    == (b.job, &theirs.cores, theirs.memory, &theirs.gres)
+            };
         Rc::ptr_eq(first, second)
             || first.holdings.len() == second.holdings.len()
                 && first.gres == second.gres
@@ -275,7 +278,7 @@ impl Occupancy {
         &self,
         node: NodeId,
         clash: Clash,
-        in_the_way: impl Fn(&Tenant) -> bool,
+        in_the_way: impl Fn(&RunningJob) -> bool,
     ) -> Note {
         let tenants = self.tenants_on(node).map(|(tenant, _)| tenant);
         let jobs = tenants
@@ -285,7 +288,7 @@ impl Occupancy {
         Note::NodeRefused(node, PlacementObstacle::Occupied { clash, jobs }.into())
     }
 
-    fn admit(&mut self, config: &Config, tenant: Tenant) {
+    fn admit(&mut self, config: &Config, tenant: RunningJob) {
         let slot = self.vacant.pop().unwrap_or(self.tenants.len());
         self.slots.insert(tenant.job, slot);
         self.change_uses(config, &tenant.allocation, |node, hardware, share| {
@@ -295,7 +298,7 @@ impl Occupancy {
                 share.cores.clone()
             };
             node.holdings.reserve_exact(1);
-            node.holdings.push(Holding {
+            node.holdings.push(NodeHolding {
                 slot,
                 cores,
                 share: share.clone(),
@@ -363,7 +366,7 @@ impl Occupancy {
                     let tenant = &self.tenants[holding.slot];
                     let runs = tenant.activity == Activity::Running;
                     idle &= !runs;
-                    closed |= runs && tenant.terms.company == Company::Refused;
+                    closed |= runs && tenant.terms.company == NodeSharing::Refused;
                     private |= tenant.terms.private;
                     if runs && tenant.row.is_some() {
                         held.union_with(&holding.cores);

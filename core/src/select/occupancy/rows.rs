@@ -3,11 +3,11 @@
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use super::{Occupancy, Outlook, Slot};
+use super::{Occupancy, OccupancyView, Slot};
 use crate::model::arrange::Arrange;
 use crate::model::config::Config;
 use crate::model::ids::PartitionId;
-use crate::select::terms::row_count;
+use crate::select::sharing::row_count;
 
 /// The state of one partition's rows. Which row a job is in is kept with the job.
 #[derive(Clone, Copy, Debug, Default)]
@@ -105,7 +105,7 @@ impl Occupancy {
     /// The order that a search through the rows leaves behind.
     pub(in crate::select) fn sort_rows(&mut self, config: &Config, partition: PartitionId) {
         if self.stack(partition).tall {
-            let mut rows = Outlook::new(self).rows(config, partition);
+            let mut rows = OccupancyView::new(self).rows(config, partition);
             rows.sort();
             self.adopt(partition, &rows);
         }
@@ -130,7 +130,7 @@ impl Occupancy {
         let free = (0..count).find(|row| !taken.contains(row));
         // A job that suspends others by QOS goes in the spare row even on top of its victims.
         let has_spare_row =
-            count > crate::select::terms::share_count(config.partition(partition)).max(1);
+            count > crate::select::sharing::share_count(config.partition(partition)).max(1);
         let row = free.or(has_spare_row.then_some(count - 1));
         self.tenants[slot].row = row;
         if self.stacks.len() <= partition.index() {
@@ -152,7 +152,7 @@ impl Occupancy {
 
     fn repack(&mut self, config: &Config, partition: PartitionId) {
         if self.stack(partition).stale {
-            let rows = Outlook::new(self).rows(config, partition);
+            let rows = OccupancyView::new(self).rows(config, partition);
             self.adopt(partition, &rows);
         }
     }
@@ -186,7 +186,7 @@ impl Occupancy {
     }
 }
 
-impl Outlook<'_> {
+impl OccupancyView<'_> {
     pub fn rows(&self, config: &Config, partition: PartitionId) -> Rows {
         let occupancy = self.occupancy;
         let stack = occupancy.stack(partition);

@@ -1,0 +1,478 @@
+//! Trying one job on the nodes: its limits, its reservation, the selection, and what follows.
+
+use alloc::format;
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+use super::selection::{self, JobToSelect};
+use super::turn::blocked;
+use crate::controller::Controller;
+use crate::model::allocation::Allocation;
+use crate::model::command::ReservationFlag;
+use crate::model::config::PreemptAction;
+use crate::model::ids::{JobId, QosId};
+use crate::model::job::Job;
+use crate::model::obstacle::pass::{PassNote, PassObstacle};
+use crate::model::reason::{Reason, SlurmError};
+use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
+use crate::model::trace::{Note, Stage, Trace};
+use crate::policy::limits::Selection;
+use crate::policy::reservations::Unusable;
+use crate::select::topology::ChoiceError;
+use crate::select::{
+    self, Candidates, NodeRange, NodeScope, Placement, Shortfall, Test, Unsuitable,
+};
+
+pub use super::admission::group_admits;
+use super::admission::{self, may_use_partition, within_limits};
+
+const MAINTENANCE: &str = "ReqNodeNotAvail, Reserved for maintenance";
+
+/// Why a job did not start. Its reason is set already.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StartFailure {
+    pub error: SlurmError,
+    /// The line that `sbatch` prints before the error.
+    pub message: Option<&'static str>,
+    /// The QOS whose group limit the job is over.
+    pub blocking_qos: Option<QosId>,
+}
+
+impl From<SlurmError> for StartFailure {
+    fn from(error: SlurmError) -> Self {
+        Self {
+            error,
+            message: None,
+            blocking_qos: None,
+        }
+    }
+}
+
+impl StartFailure {
+    fn unsuitable(message: Option<&'static str>) -> Self {
+        Self {
+            message,
+            ..SlurmError::NodeConfiguration.into()
+        }
+    }
+}
+
+/// Which of a job's feature lists counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Features {
+    Required,
+    Preferred,
+    Ignored,
+}
+
+/// The nodes that a pass lets a job try.
+#[derive(Clone, Copy)]
+pub(super) struct OfferedNodes<'a> {
+    pub preferred: bool,
+    /// The nodes that take jobs, less those in `kept`.
+    pub open: &'a NodeSet,
+    pub kept: &'a [(JobId, NodeSet)],
+    /// The job is treated as if it had excluded all others.
+    pub within: Option<&'a NodeSet>,
+}
+
+/// The test at submission: could the job run in its present partition, QOS and reservation?
+pub fn test(
+    controller: &mut Controller,
+    job: JobId,
+    features: Features,
+    trace: &mut Trace,
+) -> Result<(), StartFailure> {
+    let open = controller.available.clone();
+    let offer = OfferedNodes {
+        preferred: features == Features::Preferred,
+        open: &open,
+        kept: &[],
+        within: None,
+    };
+    let request = Rc::clone(&controller.jobs[job].request);
+    if features == Features::Ignored {
+        Rc::make_mut(&mut controller.jobs[job].request).constraint = None;
+    }
+    let placed = Attempt {
+        controller,
+        job,
+        offer,
+        test: Test::Ever,
+        trace,
+    }
+    .place();
+    controller.jobs[job].request = request;
+    placed.map(drop)
+}
+
+/// Starts the job if it can, or has others preempted for it. Gives the record that runs.
+pub(super) fn start(
+    controller: &mut Controller,
+    job: JobId,
+    offer: OfferedNodes,
+    trace: &mut Trace,
+) -> Result<JobId, StartFailure> {
+    let mut attempt = Attempt {
+        controller,
+        job,
+        offer,
+        test: Test::Now,
+        trace,
+    };
+    let Placement {
+        allocation,
+        victims,
+    } = attempt.place()?;
+    attempt.displace(&victims)?;
+    let licence = controller.stock(job).choose(&controller.jobs[job]);
+    let started = controller.launch(job, allocation);
+    controller.jobs[started].chosen_licence = licence;
+    Ok(started)
+}
+
+/// When a job that has had others preempted may do so again.
+pub(super) fn next_strike(controller: &Controller, job: &Job) -> Option<Instant> {
+    let settings = &controller.config.jobs;
+    Some(job.preempting_since? + settings.kill_wait + settings.message_timeout)
+}
+
+struct Attempt<'a> {
+    controller: &'a mut Controller,
+    job: JobId,
+    offer: OfferedNodes<'a>,
+    test: Test,
+    trace: &'a mut Trace,
+}
+
+/// What other people's reservations leave to a job.
+struct Unreserved {
+    nodes: NodeSet,
+    reduced: bool,
+    maintenance: bool,
+}
+
+impl Attempt<'_> {
+    fn place(&mut self) -> Result<Placement, StartFailure> {
+        self.trace.enter(Stage::Limits);
+        within_limits(self.controller, self.job, self.trace)?;
+        may_use_partition(self.controller, self.job, self.trace)?;
+        self.is_released()?;
+        self.trace.enter(Stage::UsableNodes);
+        let (usable, reduced) = self.own_nodes()?;
+        let candidates = self.candidates(&usable)?;
+        let nodes = match admission::node_range(self.controller, self.job, self.trace) {
+            Ok(nodes) => nodes,
+            Err(failure) if failure.error == SlurmError::PartitionConfiguration => {
+                let least = self.controller.jobs[self.job].request.min_nodes;
+                self.check_selection(least, None, None)?;
+                return Err(self.fail(failure.error, Reason::PartitionNodeLimit));
+            }
+            Err(failure) => return Err(failure),
+        };
+        self.has_existing_licences()?;
+        let unreserved = self.unreserved(reduced);
+        let placed = self.select(nodes, &candidates, &unreserved.nodes);
+        let (allocation, tried) = match &placed {
+            Ok(Placement {
+                allocation,
+                victims,
+            }) => (
+                victims.is_empty().then_some(allocation),
+                Some(&allocation.nodes),
+            ),
+            Err(failure) => (None, failure.possible.as_ref()),
+        };
+        if let (
+            Ok(Placement {
+                allocation: forecast,
+                ..
+            }),
+            None,
+        ) = (&placed, allocation)
+        {
+            admission::foresee(self.controller, self.job, &forecast.nodes);
+        }
+        let node_count = tried.map(|nodes| nodes.len() as u32);
+        if let Some(count) = node_count {
+            self.controller.jobs[self.job].node_estimate = count;
+        }
+        // A limit outranks a lack of nodes, so that backfill keeps none for a job that is over one.
+        self.check_selection(node_count.unwrap_or(nodes.wanted), allocation, tried)?;
+        placed.map_err(|failure| self.report(&failure, &unreserved))
+    }
+
+    fn is_released(&mut self) -> Result<(), StartFailure> {
+        let job = &mut self.controller.jobs[self.job];
+        if job.priority > 0 {
+            return Ok(());
+        }
+        if !matches!(job.reason, Reason::BadConstraints | Reason::JobHeldUser) {
+            job.reason = Reason::JobHeldAdmin;
+        }
+        Err(SlurmError::JobHeld.into())
+    }
+
+    /// `allow_zero_lic` lets a job ask for more than there are, which even the test at submission minds.
+    fn has_existing_licences(&mut self) -> Result<(), StartFailure> {
+        let (config, job) = (&self.controller.config, &self.controller.jobs[self.job]);
+        let mut lacking = job
+            .licences
+            .iter()
+            .map(|&(licence, count)| count > config.licences[licence].1);
+        let lacks = if job.any_licence {
+            lacking.all(|lacks| lacks)
+        } else {
+            lacking.any(|lacks| lacks)
+        };
+        if self.test == Test::Now || config.select.linear || !lacks {
+            return Ok(());
+        }
+        selection::note_licences(self.controller, self.job, self.trace);
+        Err(self.fail(SlurmError::LicencesBusy, Reason::Licenses))
+    }
+
+    /// The nodes of the job's reservation, or all, and whether another reservation took some.
+    fn own_nodes(&mut self) -> Result<(NodeSet, bool), StartFailure> {
+        if self.controller.jobs[self.job].reservation.is_none() {
+            return Ok((self.controller.config.all_nodes(), false));
+        }
+        let now = self.controller.now;
+        let usable = selection::usable_nodes(self.controller, self.job, now, false, self.trace);
+        let required = self.controller.jobs[self.job]
+            .request
+            .required_nodes
+            .as_ref();
+        let failure = match usable {
+            Ok(usable) if required.is_some_and(|nodes| !nodes.is_subset(&usable.nodes)) => {
+                let nodes = Rc::new(
+                    required
+                        .map(|nodes| nodes - &usable.nodes)
+                        .unwrap_or_default(),
+                );
+                blocked(self.trace, PassObstacle::RequiredNodesTaken { nodes });
+                StartFailure::unsuitable(Some("Required nodes outside of the reservation"))
+            }
+            Ok(usable) if usable.reduced && usable.nodes.is_empty() => {
+                return Err(self.fail_for_maintenance());
+            }
+            Ok(usable) => return Ok((usable.nodes, usable.reduced)),
+            Err(Unusable::NotYet(_)) => SlurmError::ReservationNotUsable.into(),
+            Err(Unusable::Busy) => SlurmError::NodesBusy.into(),
+            Err(_) => StartFailure::unsuitable(Some("Problem using reservation")),
+        };
+        self.controller.jobs[self.job].set_reason(Reason::Reservation);
+        Err(failure)
+    }
+
+    fn candidates(&mut self, usable: &NodeSet) -> Result<Candidates, StartFailure> {
+        let controller = &*self.controller;
+        let within = self.offer.within.map(|within| within & usable);
+        let reservation = controller.reservation_of(self.job);
+        let flexible = reservation.filter(|reservation| reservation.has(ReservationFlag::Flex));
+        let counted = controller
+            .limits()
+            .counted_nodes(&controller.jobs[self.job]);
+        let scope = NodeScope {
+            usable: within.as_ref().unwrap_or(usable),
+            inside_flex: flexible.map(|reservation| &reservation.nodes),
+            already_counted: counted.as_ref(),
+        };
+        let query = selection::bare_query(controller, self.job, self.offer.preferred);
+        Candidates::new(&query, scope, self.trace).map_err(|unsuitable| match unsuitable {
+            Unsuitable::NoNode(message) => {
+                self.controller.jobs[self.job].set_reason(Reason::BadConstraints);
+                StartFailure::unsuitable(message)
+            }
+            Unsuitable::RequiredNode => StartFailure::unsuitable(None),
+        })
+    }
+
+    fn unreserved(&mut self, own_reduced: bool) -> Unreserved {
+        let controller = &mut *self.controller;
+        let job = &controller.jobs[self.job];
+        let partition = &controller.config.partition(job.partition).nodes;
+        selection::note_closed_nodes(controller, partition, self.offer.kept, self.trace);
+        let (mut nodes, mut reduced, mut maintenance) =
+            (self.offer.open.clone(), own_reduced, false);
+        if job.reservation.is_none() && controller.reservations.iter().next().is_some() {
+            match selection::usable_nodes(controller, self.job, controller.now, false, self.trace) {
+                Ok(usable) => {
+                    nodes &= &usable.nodes;
+                    reduced = usable.reduced;
+                }
+                Err(unusable) => {
+                    nodes.clear();
+                    maintenance = unusable == Unusable::Maintenance;
+                }
+            }
+        }
+        Unreserved {
+            nodes,
+            reduced: reduced && self.test == Test::Now,
+            maintenance,
+        }
+    }
+
+    fn select(
+        &mut self,
+        nodes: NodeRange,
+        candidates: &Candidates,
+        up: &NodeSet,
+    ) -> Result<Placement, select::PlacementFailure> {
+        let request = JobToSelect {
+            job: self.job,
+            nodes,
+            preferred: self.offer.preferred,
+        };
+        let placed = request.ask(
+            self.controller,
+            self.trace,
+            |query, occupancy, memo, trace| {
+                select::place(query, candidates, up, self.test, occupancy, memo, trace)
+            },
+        );
+        let cpus = match &placed {
+            Ok(placement) => Some(placement.allocation.cpus()),
+            Err(failure) => failure.counted_cpus,
+        };
+        if let Some(cpus) = cpus {
+            self.controller.jobs[self.job].cpu_estimate = cpus;
+        }
+        placed
+    }
+
+    fn check_selection(
+        &mut self,
+        node_count: u32,
+        allocation: Option<&Allocation>,
+        tried_on: Option<&NodeSet>,
+    ) -> Result<(), StartFailure> {
+        if self.test == Test::Ever {
+            return Ok(());
+        }
+        let estimate = admission::estimated(&self.controller.jobs[self.job], node_count);
+        let selection = Selection {
+            allocation,
+            tried_on,
+            ..estimate
+        };
+        admission::selection_within_limits(self.controller, self.job, selection, self.trace)
+    }
+
+    /// Gives a failed selection Slurm's reason and error.
+    fn report(
+        &mut self,
+        failure: &select::PlacementFailure,
+        unreserved: &Unreserved,
+    ) -> StartFailure {
+        let error = match failure.cause {
+            Shortfall::Never(Some(ChoiceError::Impossible)) => SlurmError::TopologyConfiguration,
+            Shortfall::Never(_) if unreserved.reduced => {
+                return self.fail(SlurmError::ReservationBusy, Reason::Reservation);
+            }
+            Shortfall::Never(_) | Shortfall::Impossible => SlurmError::NodeConfiguration,
+            Shortfall::Licences => {
+                selection::note_licences(self.controller, self.job, self.trace);
+                return self.fail(SlurmError::LicencesBusy, Reason::Licenses);
+            }
+            Shortfall::Unavailable if unreserved.maintenance => return self.fail_for_maintenance(),
+            Shortfall::Unavailable => return self.fail_for_unavailable_nodes(),
+            Shortfall::Busy(Some(ChoiceError::Topology(complaint))) => {
+                SlurmError::TopologyBusy(complaint)
+            }
+            Shortfall::Busy(_) => SlurmError::NodesBusy,
+        };
+        let job = &mut self.controller.jobs[self.job];
+        job.set_reason(Reason::Resources);
+        if failure.holds_job {
+            (job.reason, job.priority) = (Reason::JobHeldAdmin, 0);
+        } else if let SlurmError::TopologyBusy(complaint) = error {
+            job.reason_detail = Some(complaint.into());
+        }
+        error.into()
+    }
+
+    fn fail(&mut self, error: SlurmError, reason: Reason) -> StartFailure {
+        self.controller.jobs[self.job].set_reason(reason);
+        error.into()
+    }
+
+    fn fail_for_maintenance(&mut self) -> StartFailure {
+        let job = &mut self.controller.jobs[self.job];
+        (job.reason, job.reason_detail) = (Reason::ReqNodeNotAvail, Some(MAINTENANCE.into()));
+        SlurmError::ReservationBusy.into()
+    }
+
+    /// Slurm names the nodes that are down, and takes any others to be reserved.
+    fn fail_for_unavailable_nodes(&mut self) -> StartFailure {
+        let Controller {
+            config,
+            jobs,
+            up,
+            node_states,
+            ..
+        } = &mut *self.controller;
+        let job = &mut jobs[self.job];
+        let mut down = &config.partition(job.partition).nodes - up;
+        down.retain(|node| !node_states[node.index()].future);
+        if let Some(required) = &job.request.required_nodes {
+            down &= required;
+        }
+        job.reason = Reason::ReqNodeNotAvail;
+        job.reason_detail = Some(if down.is_empty() {
+            "ReqNodeNotAvail, May be reserved for other job".into()
+        } else {
+            format!(
+                "ReqNodeNotAvail, UnavailableNodes:{}",
+                config.hostlist(&down)
+            )
+            .into()
+        });
+        SlurmError::NodeNotAvailable.into()
+    }
+
+    /// Fails if the job must wait for a victim to go. It preempts nobody more while an earlier
+    /// round may still be taking effect.
+    fn displace(&mut self, victims: &[JobId]) -> Result<(), StartFailure> {
+        if victims.is_empty() {
+            return Ok(());
+        }
+        let controller = &mut *self.controller;
+        let (config, now) = (Rc::clone(&controller.config), controller.now);
+        let may_strike = next_strike(controller, &controller.jobs[self.job]) <= Some(now);
+        let (mut awaited, mut struck) = (Vec::new(), Vec::new());
+        for &victim in victims {
+            let (rules, record) = (controller.preemption(), &controller.jobs[victim]);
+            let (action, grace) = (rules.action(record), rules.grace(record));
+            let stays = action == PreemptAction::Suspend && config.preemption.mode.gang;
+            if action == PreemptAction::Off {
+                continue;
+            }
+            awaited.extend((!stays).then_some(victim));
+            if stays || may_strike {
+                controller.preempt(victim, self.job, action, grace);
+                struck.push((victim, action));
+            }
+        }
+        self.trace.enter(Stage::Outcome);
+        if !struck.is_empty() {
+            self.trace.note(|| Note::Pass(PassNote::Displaced(struck)));
+        }
+        if awaited.is_empty() {
+            return Ok(());
+        }
+        if may_strike {
+            let job = &mut controller.jobs[self.job];
+            (job.preempting_since, job.preempting) = (Some(now), true);
+        }
+        blocked(
+            self.trace,
+            PassObstacle::Preempting {
+                victims: awaited.into(),
+            },
+        );
+        Err(self.fail(SlurmError::NodesBusy, Reason::Resources))
+    }
+}

@@ -1,0 +1,356 @@
+//! Heterogeneous jobs: each part finds room by itself, and they start together if all can now.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
+use super::Backfill;
+use super::search::{BackfillCandidate, FoundStart};
+use super::start_or_plan::start_within;
+use super::visit::is_runnable;
+use crate::controller::Controller;
+use crate::controller::sched::turn::{JobTurn, PassProgress, TurnOutcome};
+use crate::controller::sched::{admission, selection};
+use crate::model::arrange::Arrange;
+use crate::model::ids::{JobId, PartitionId, ReservationId};
+use crate::model::job::Job;
+use crate::model::obstacle::pass::PassObstacle;
+use crate::model::sets::NodeSet;
+use crate::model::time::{Duration, Instant, TimeLimit};
+use crate::model::trace::Trace;
+use crate::policy::limits::{self, Limits};
+
+#[derive(Clone, Debug, Default)]
+pub struct HetJobs {
+    /// In the order met.
+    all: Vec<Group>,
+    /// How many have had their chance to start at the end of the pass.
+    concluded: usize,
+    /// For each partition, the leaders planned there and their latest starts, latest first.
+    planned: BTreeMap<PartitionId, Vec<(JobId, Instant)>>,
+}
+
+#[derive(Clone, Debug)]
+struct Group {
+    leader: JobId,
+    parts: Vec<Part>,
+    /// The shortest of the parts' limits, which those with `--time-min` may grow to.
+    limit: TimeLimit,
+    /// From an earlier try at starting it in this pass.
+    not_before: Instant,
+}
+
+/// The earliest room found for one part.
+#[derive(Clone, Copy, Debug)]
+struct Part {
+    job: JobId,
+    start: Instant,
+    partition: PartitionId,
+    reservation: Option<ReservationId>,
+}
+
+impl HetJobs {
+    /// Until a part finds room, it is taken to start in a year.
+    pub fn meet(&mut self, job: &Job, now: Instant) {
+        self.record(
+            job,
+            now,
+            now + Duration::YEAR,
+            job.time_limit.unwrap_or_default(),
+        );
+    }
+
+    /// Gives the group's place.
+    fn record(
+        &mut self,
+        job: &Job,
+        now: Instant,
+        start: Instant,
+        limit: TimeLimit,
+    ) -> Option<usize> {
+        let leader = job.het?.leader;
+        let place = self
+            .all
+            .iter()
+            .position(|group| group.leader == leader)
+            .unwrap_or_else(|| {
+                self.all.push(Group {
+                    leader,
+                    parts: Vec::new(),
+                    limit,
+                    not_before: now,
+                });
+                self.all.len() - 1
+            });
+        let group = &mut self.all[place];
+        group.limit = group.limit.min(limit);
+        let part = Part {
+            job: job.id,
+            start,
+            partition: job.partition,
+            reservation: job.reservation,
+        };
+        match group.parts.iter_mut().find(|known| known.job == job.id) {
+            Some(known) if start < known.start => *known = part,
+            Some(_) => {}
+            None => group.parts.push(part),
+        }
+        Some(place)
+    }
+
+    /// The latest start of the job's other parts. Fails if that is beyond the window.
+    pub fn start_of_others(
+        &self,
+        job: &Job,
+        now: Instant,
+        window: Duration,
+    ) -> Result<Instant, PassObstacle> {
+        let group = job
+            .het
+            .and_then(|het| self.all.iter().find(|group| group.leader == het.leader));
+        let Some(group) = group else { return Ok(now) };
+        let last = group.last_part(Some(job.id));
+        let start = last.map_or(now, |part| part.start).max(group.not_before);
+        if start <= now + window {
+            return Ok(start);
+        }
+        Err(last.map_or(
+            PassObstacle::OtherPart {
+                job: group.leader,
+                start: None,
+            },
+            |part| part.obstacle(now),
+        ))
+    }
+
+    /// Refuses a plan that would put this job behind another in one partition and ahead in another.
+    pub fn avoid_deadlock(&mut self, job: &Job, start: Instant) -> Result<(), PassObstacle> {
+        let Some(leader) = job.het.map(|het| het.leader) else {
+            return Ok(());
+        };
+        let here = self.planned.entry(job.partition).or_default();
+        let known = here.iter().position(|planned| planned.0 == leader);
+        let start = known.map_or(start, |place| here[place].1.max(start));
+        match known {
+            Some(place) => here[place].1 = start,
+            None => here.push((leader, start)),
+        }
+        here.arrange_by_key(|planned| Reverse(planned.1));
+        let elsewhere = self.planned.iter().filter(|(partition, there)| {
+            **partition != job.partition && there.iter().any(|planned| planned.0 == leader)
+        });
+        let earlier_there = |rival: JobId| {
+            let mut planned = elsewhere.clone().flat_map(|(_, there)| there);
+            planned.any(|planned| planned.0 == rival && planned.1 < start)
+        };
+        let rivals = self.planned[&job.partition].iter().map(|planned| planned.0);
+        let mut later_here = rivals.take_while(|rival| *rival != leader);
+        later_here
+            .find(|rival| earlier_there(*rival))
+            .map_or(Ok(()), |with| Err(PassObstacle::Deadlock { with }))
+    }
+}
+
+impl Part {
+    fn obstacle(&self, now: Instant) -> PassObstacle {
+        let start = Some(self.start).filter(|start| *start < now + Duration::YEAR);
+        PassObstacle::OtherPart {
+            job: self.job,
+            start,
+        }
+    }
+
+    fn enter(&self, controller: &mut Controller) {
+        let job = &mut controller.jobs[self.job];
+        job.partition = self.partition;
+        job.reservation = self.reservation.or(job.reservation);
+    }
+}
+
+impl Group {
+    fn last_part(&self, except: Option<JobId>) -> Option<&Part> {
+        let parts = self.parts.iter().filter(|part| Some(part.job) != except);
+        parts.max_by_key(|part| part.start)
+    }
+
+    /// Fails with the part that the others wait for, if it was not tried or has no room now.
+    fn is_ready(&mut self, controller: &Controller) -> Result<(), PassObstacle> {
+        let unready = controller.jobs[self.leader].parts().find(|id| {
+            let tried = self.parts.iter().any(|part| part.job == *id);
+            !tried || !controller.jobs.get(*id).is_some_and(is_runnable)
+        });
+        if let Some(job) = unready {
+            return Err(PassObstacle::OtherPart { job, start: None });
+        }
+        let Some(&last) = self.last_part(None) else {
+            return Ok(());
+        };
+        self.not_before = self.not_before.max(last.start);
+        if self.not_before > controller.now {
+            Err(last.obstacle(controller.now))
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Checks each part as if those before it ran. Fails with the first that is over a limit.
+    fn fits_limits(&self, controller: &mut Controller, trace: &mut Trace) -> Result<(), JobId> {
+        let mut accounting = controller.accounting.clone();
+        for part in &self.parts {
+            part.enter(controller);
+            let job = &controller.jobs[part.job];
+            let selection = admission::estimated(job, job.node_estimate);
+            let limits = Limits {
+                accounting: &accounting,
+                ..controller.limits()
+            };
+            let verdict = limits
+                .before_selection(job, trace)
+                .and_then(|()| limits.after_selection(job, selection, trace));
+            limits::assume_started(
+                &mut accounting,
+                &controller.config,
+                job,
+                selection,
+                controller.now,
+            );
+            admission::record(controller, part.job, verdict).or(Err(part.job))?;
+        }
+        Ok(())
+    }
+}
+
+impl Backfill {
+    /// Takes note of the room that one part has found.
+    pub(super) fn offer_part(
+        &mut self,
+        controller: &mut Controller,
+        trial: &BackfillCandidate,
+        room: &FoundStart,
+        progress: &mut PassProgress,
+        trace: &mut Trace,
+    ) {
+        let job = &mut controller.jobs[trial.job()];
+        job.node_estimate = room.nodes.len().max(1) as u32;
+        job.time_limit = trial.visit.own_limit;
+        let place = self.groups.record(
+            job,
+            controller.now,
+            room.start,
+            TimeLimit::Of(trial.lengths.most),
+        );
+        let at_once = controller.config.scheduler.backfill.hetjob_immediate
+            && self.out_of_starts(controller).is_none();
+        if let Some(place) = place.filter(|_| at_once)
+            && self.start_group(controller, place, trace).is_ok()
+        {
+            let others = self.groups.all[place]
+                .parts
+                .iter()
+                .filter(|part| part.job != trial.job());
+            progress
+                .extra_turns
+                .extend(others.map(|part| turn(controller, part, TurnOutcome::Started(part.job))));
+        }
+    }
+
+    /// After the last entry, gives the next group its chance. `None` if there is none left.
+    pub fn start_next_group(
+        &mut self,
+        controller: &mut Controller,
+        progress: &mut PassProgress,
+        trace: &mut Trace,
+    ) -> Option<()> {
+        let place = self.groups.concluded;
+        if place == 0 {
+            // Slurm flags a node as planned only if it has a free CPU after the last entry.
+            self.planned_nodes -= controller.occupancy.full();
+        }
+        self.groups.all.get(place)?;
+        self.groups.concluded += 1;
+        let verdict = match self.out_of_starts(controller) {
+            Some(cap) => Err(cap),
+            None if controller.config.scheduler.backfill.hetjob_immediate => {
+                let group = &mut self.groups.all[place];
+                group
+                    .is_ready(controller)
+                    .and(Err(PassObstacle::PartFailed { job: group.leader }))
+            }
+            None => self.start_group(controller, place, trace),
+        };
+        let now = controller.now;
+        for part in &self.groups.all[place].parts {
+            let outcome = match &verdict {
+                Ok(()) => TurnOutcome::Started(part.job),
+                // A part that has no room now has had its answer.
+                Err(_) if part.start > now || !controller.jobs[part.job].is_pending() => continue,
+                Err(obstacle) => TurnOutcome::Waits(obstacle.clone()),
+            };
+            progress
+                .extra_turns
+                .push_back(turn(controller, part, outcome));
+        }
+        Some(())
+    }
+
+    fn start_group(
+        &mut self,
+        controller: &mut Controller,
+        place: usize,
+        trace: &mut Trace,
+    ) -> Result<(), PassObstacle> {
+        let group = &mut self.groups.all[place];
+        group.is_ready(controller)?;
+        if let Err(job) = group.fits_limits(controller, trace) {
+            group.not_before = controller.now + Duration::YEAR;
+            return Err(PassObstacle::PartFailed { job });
+        }
+        let group = group.clone();
+        let mut taken = NodeSet::default();
+        for (started, part) in group.parts.iter().enumerate() {
+            if self
+                .start_part(controller, part, group.limit, &mut taken, trace)
+                .is_none()
+            {
+                group.parts[..started]
+                    .iter()
+                    .for_each(|part| controller.abort_start(part.job));
+                return Err(PassObstacle::PartFailed { job: part.job });
+            }
+            self.owners
+                .job_started(controller, &controller.jobs[part.job]);
+        }
+        self.started += group.parts.len() as u32;
+        Ok(())
+    }
+
+    /// The part may take any node that the earlier parts have not, whatever is planned there.
+    fn start_part(
+        &self,
+        controller: &mut Controller,
+        part: &Part,
+        limit: TimeLimit,
+        taken: &mut NodeSet,
+        trace: &mut Trace,
+    ) -> Option<()> {
+        let usable =
+            selection::usable_nodes(controller, part.job, controller.now, true, trace).ok()?;
+        let nodes = &(&usable.nodes & &controller.up) - taken;
+        start_within(controller, part.job, &nodes, false, trace).ok()?;
+        let job = &controller.jobs[part.job];
+        *taken |= &job.allocation.as_ref()?.nodes;
+        if job.time_min.is_some() {
+            self.stretch(controller, part.job, limit, trace);
+        }
+        Some(())
+    }
+}
+
+fn turn(controller: &Controller, part: &Part, outcome: TurnOutcome) -> JobTurn {
+    JobTurn {
+        job: part.job,
+        label: controller.jobs[part.job].label(),
+        partition: part.partition,
+        outcome,
+    }
+}

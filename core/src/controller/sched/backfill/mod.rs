@@ -1,0 +1,222 @@
+//! Backfill: each job in turn starts if that delays no plan, or else gets a plan of its own.
+//!
+//! `visit` decides whether a job is tried at all, `search` finds its earliest room on the `map`,
+//! and `settle` starts it there or promises it the nodes. The parts of a heterogeneous job are
+//! planned one by one and started together, by `groups`.
+
+mod bf_max_job;
+mod exclusive_user;
+mod het_jobs;
+mod licences;
+mod map;
+mod search;
+mod start_or_plan;
+mod twins;
+mod visit;
+
+use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+pub use bf_max_job::BfMaxJob;
+
+use super::{PassKind, QueueEntry, queue};
+use crate::controller::Controller;
+use crate::model::command::ReservationFlag;
+use crate::model::config::PreemptAction;
+use crate::model::ids::{JobId, JobLabel, QosId};
+use crate::model::job::{Job, JobState};
+use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
+use crate::select::topology::whole_blocks;
+use crate::select::{SharingPolicy, expected_end};
+use exclusive_user::ExclusiveUsers;
+use het_jobs::HetJobs;
+use licences::{LicencePool, Need};
+use map::TimeMap;
+use twins::Twins;
+use visit::Visit;
+
+/// Nodes that backfill keeps for a waiting job.
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub job: JobId,
+    /// Each task of an array has a plan of its own.
+    pub label: JobLabel,
+
+    pub start: Instant,
+    pub end: Instant,
+    pub nodes: NodeSet,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Backfill {
+    map: TimeMap,
+    quotas: BfMaxJob,
+    owners: ExclusiveUsers,
+    groups: HetJobs,
+    twins: Twins,
+    /// The running jobs whose nodes the map counts as taken, and until when.
+    held_whole: Vec<(JobId, Instant)>,
+    tested: u32,
+    started: u32,
+    /// With `assoc_limit_stop`, no job of a QOS is planned before one that its limit stopped.
+    qos_blocked_until: BTreeMap<QosId, Instant>,
+    /// How many tasks of each array wait for their victims to go.
+    preempting_tasks: BTreeMap<JobId, u32>,
+    /// The array that last got a plan, and how many it got in a row.
+    planned_tasks: Option<(JobId, u32)>,
+    /// Kept between the turns of one array's tasks.
+    visit: Option<Visit>,
+    /// The nodes of each job's earliest plan.
+    planned_nodes: NodeSet,
+}
+
+impl Backfill {
+    pub fn begin(controller: &mut Controller) -> (Vec<QueueEntry>, Self) {
+        controller.repair_reservations();
+        let queue = queue::build(controller, PassKind::Backfill);
+        controller.passes.plans = Rc::default();
+        let pending = controller.jobs.pending().filter(|_| !queue.is_empty());
+        let planned = pending.filter(|job| job.planned_nodes.is_some());
+        for job in planned.map(|job| job.id).collect::<Vec<_>>() {
+            controller.jobs[job].planned_nodes = None;
+        }
+        let quotas = controller.passes.quotas.carried_to(controller.now);
+        (queue, Self::new(controller, quotas))
+    }
+
+    /// As if the last pass had just come to this job, with those of its plans that still stand.
+    pub fn resume_at(controller: &mut Controller, job: JobId) -> Self {
+        let mut backfill = Self::new(controller, BfMaxJob::default());
+        let turns = controller.passes.turns(PassKind::Backfill).iter();
+        let ahead: BTreeSet<JobId> = turns
+            .map(|turn| turn.job)
+            .take_while(|other| *other != job)
+            .collect();
+        let Controller { passes, jobs, .. } = controller;
+        let plans = Rc::make_mut(&mut passes.plans);
+        plans.retain(|plan| {
+            ahead.contains(&plan.job) && jobs.find(plan.label).is_some_and(Job::is_pending)
+        });
+        for plan in plans {
+            backfill.promise(plan, &jobs[plan.job]);
+        }
+        backfill
+    }
+
+    fn new(controller: &Controller, quotas: BfMaxJob) -> Self {
+        let settings = &controller.config.scheduler.backfill;
+        let licences = if settings.licenses {
+            LicencePool::full(&controller.config)
+        } else {
+            LicencePool::default()
+        };
+        let nodes = controller.available.clone();
+        let mut backfill = Self {
+            map: TimeMap::new(
+                controller.now,
+                settings.window,
+                settings.resolution,
+                nodes,
+                licences,
+            ),
+            quotas,
+            owners: ExclusiveUsers::new(controller),
+            groups: HetJobs::default(),
+            twins: Twins::new(controller),
+            held_whole: Vec::new(),
+            tested: 0,
+            started: 0,
+            qos_blocked_until: BTreeMap::new(),
+            preempting_tasks: BTreeMap::new(),
+            planned_tasks: None,
+            visit: None,
+            planned_nodes: NodeSet::default(),
+        };
+        if settings.licenses {
+            backfill.set_aside_reserved_licences(controller);
+        }
+        if settings.licenses || settings.running_job_reserve {
+            controller
+                .jobs
+                .started()
+                .for_each(|job| backfill.count_running(controller, job));
+        }
+        backfill
+    }
+
+    fn set_aside_reserved_licences(&mut self, controller: &Controller) {
+        for reservation in controller.reservations.iter() {
+            if reservation.licences.is_empty() || reservation.end < self.map.begin() {
+                continue;
+            }
+            let (start, end) = if reservation.has(ReservationFlag::Flex) {
+                (self.map.begin(), self.map.end())
+            } else {
+                (
+                    self.map.round_down(reservation.start),
+                    self.map.round_up(reservation.end),
+                )
+            };
+            let need = Need {
+                counts: &reservation.licences,
+                any: false,
+                reservation: Some(reservation.id),
+            };
+            self.map.set_aside(start, end, need);
+        }
+    }
+
+    /// Enters a running job's licences on the map, and its nodes if nothing else could use them.
+    fn count_running(&mut self, controller: &Controller, job: &Job) {
+        let config = &controller.config;
+        let terms = SharingPolicy::granted(config, config.partition(job.partition), &job.request);
+        // `select/linear` doesn't mark its jobs as holding whole nodes, although they do.
+        let holds_whole = ((terms.whole_nodes && !config.select.linear) || terms.whole_blocks)
+            && controller.preemption().action(job) == PreemptAction::Off;
+        let matters = job.state == JobState::Running && (holds_whole || !job.licences.is_empty());
+        if !matters || self.map_is_full(controller).is_some() {
+            return;
+        }
+        let end = self
+            .map
+            .round_up(expected_end(config, job, Some(controller.now)));
+        let mut nodes = NodeSet::default();
+        if let Some(allocation) = job.allocation.as_ref().filter(|_| holds_whole) {
+            nodes = footprint(controller, job, &allocation.nodes);
+            self.held_whole.push((job.id, end));
+        }
+        self.map.promise(&nodes, self.map.begin(), end, job.into());
+    }
+
+    fn promise(&mut self, plan: &Plan, job: &Job) {
+        let (start, end) = (self.map.round_down(plan.start), self.map.round_up(plan.end));
+        self.map.promise(&plan.nodes, start, end, job.into());
+    }
+
+    /// The size that the map has reached, if it may grow no more.
+    fn map_is_full(&self, controller: &Controller) -> Option<u32> {
+        let settings = &controller.config.scheduler.backfill;
+        let size = settings.node_space_size.unwrap_or(settings.max_job_test);
+        (self.map.made() >= size).then_some(size)
+    }
+
+    pub fn conclude(self, controller: &mut Controller) {
+        controller.passes.planned_nodes = self.planned_nodes;
+        controller.passes.quotas = self.quotas;
+    }
+}
+
+fn wants_whole_blocks(controller: &Controller, job: &Job) -> bool {
+    SharingPolicy::asked(controller.config.partition(job.partition), &job.request).whole_blocks
+}
+
+/// The nodes that a job on `nodes` keeps from others.
+fn footprint(controller: &Controller, job: &Job, nodes: &NodeSet) -> NodeSet {
+    let mut nodes = nodes.clone();
+    if wants_whole_blocks(controller, job) {
+        whole_blocks(&controller.config, &mut nodes);
+    }
+    nodes
+}

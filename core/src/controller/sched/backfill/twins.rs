@@ -1,0 +1,125 @@
+//! A shortcut: a job fares as its twin did earlier in the pass, unless something has started or
+//! got a plan since. Deep in a long queue, where plans no longer fit the window, that is most jobs.
+
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+use super::Backfill;
+use super::search::BackfillCandidate;
+use crate::controller::Controller;
+use crate::controller::sched::turn::{PassProgress, TurnOutcome};
+use crate::model::config::{OverSubscribe, Partition};
+use crate::model::ids::{PartitionId, UserId};
+use crate::model::request::JobRequest;
+use crate::model::time::{Duration, Instant, TimeLimit};
+use crate::model::trace::Trace;
+use crate::select::NodeRange;
+
+/// Beyond so many, looking through them would cost more than it saves.
+const MOST_KNOWN: usize = 256;
+
+#[derive(Clone, Debug)]
+pub struct Twins {
+    /// A search neither reorders shared cores nor leaves its nodes for a limit to count.
+    is_usable: bool,
+    known: Vec<(Rc<JobRequest>, Likeness, Findings)>,
+}
+
+/// With the request, all that the search for room sees of a vetted job.
+#[derive(Clone, Debug, PartialEq)]
+struct Likeness {
+    partition: PartitionId,
+    /// Where some job keeps other users off its nodes.
+    user: Option<UserId>,
+    limit: Option<TimeLimit>,
+    length: Duration,
+    nodes: NodeRange,
+    first_try: Instant,
+}
+
+#[derive(Clone, Debug)]
+struct Findings {
+    outcome: TurnOutcome,
+    start: Option<Instant>,
+    cpus: Option<u32>,
+    tested: bool,
+}
+
+impl Twins {
+    pub fn new(controller: &Controller) -> Self {
+        let shares = |partition: &Partition| {
+            !matches!(
+                partition.oversubscribe,
+                OverSubscribe::No | OverSubscribe::Exclusive
+            )
+        };
+        let config = &controller.config;
+        Self {
+            is_usable: !config.accounting.enforce_limits && !config.partitions.iter().any(shares),
+            known: Vec::new(),
+        }
+    }
+
+    fn forget(&mut self) {
+        self.known.clear();
+    }
+}
+
+impl Backfill {
+    /// As `place`.
+    pub(super) fn place_like_twin(
+        &mut self,
+        controller: &mut Controller,
+        trial: &mut BackfillCandidate,
+        progress: &mut PassProgress,
+        trace: &mut Trace,
+    ) -> TurnOutcome {
+        let Some(likeness) = self.likeness(controller, trial).filter(|_| !trace.is_on()) else {
+            let outcome = self.place(controller, trial, progress, trace);
+            self.twins.forget();
+            return outcome;
+        };
+        let job = &mut controller.jobs[trial.job()];
+        let mut known = self.twins.known.iter();
+        if let Some((.., found)) = known
+            .find(|(request, known, _)| Rc::ptr_eq(request, &job.request) && *known == likeness)
+        {
+            (job.start, job.cpu_estimate) = (found.start, found.cpus.unwrap_or(job.cpu_estimate));
+            self.tested += u32::from(found.tested);
+            return found.outcome.clone();
+        }
+        let outcome = self.place(controller, trial, progress, trace);
+        let job = &controller.jobs[trial.job()];
+        if trial.went_ahead || job.priority == 0 {
+            self.twins.forget();
+        } else if self.twins.known.len() < MOST_KNOWN {
+            let findings = Findings {
+                outcome: outcome.clone(),
+                start: job.start,
+                cpus: trial.found_room.then_some(job.cpu_estimate),
+                tested: trial.tested,
+            };
+            self.twins
+                .known
+                .push((job.request.clone(), likeness, findings));
+        }
+        outcome
+    }
+
+    fn likeness(&self, controller: &Controller, trial: &BackfillCandidate) -> Option<Likeness> {
+        let (job, visit) = (&controller.jobs[trial.job()], &trial.visit);
+        let is_plain = self.twins.is_usable
+            && controller.jobs.is_vetted(job)
+            && job.licences.is_empty()
+            && visit.now_only.is_none()
+            && visit.other_start.is_none();
+        is_plain.then(|| Likeness {
+            partition: job.partition,
+            user: self.owners.matter_to(controller, job).then_some(job.user),
+            limit: job.time_limit,
+            length: trial.lengths.least,
+            nodes: trial.nodes,
+            first_try: visit.first_try.max(visit.not_before),
+        })
+    }
+}

@@ -1,0 +1,374 @@
+//! The main pass: jobs start in order, and the first that must wait closes its partition.
+
+use alloc::rc::Rc;
+use alloc::vec;
+use alloc::vec::Vec;
+
+use super::QueueEntry;
+use super::attempt::{self, OfferedNodes, StartFailure};
+use super::turn::{PassProgress, TurnOutcome, require};
+use super::{admission, selection};
+use crate::controller::Controller;
+use crate::model::command::ReservationFlag;
+use crate::model::ids::{JobId, ReservationId};
+use crate::model::job::Job;
+use crate::model::obstacle::pass::{Cap, PassNote, PassObstacle};
+use crate::model::reason::{Reason, SlurmError};
+use crate::model::sets::NodeSet;
+use crate::model::time::{Duration, TimeLimit};
+use crate::model::trace::{Note, Stage, Trace};
+
+const TOO_FEW_NODES: &str =
+    "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum QueueDepth {
+    Whole,
+    /// To `default_queue_depth`, as after a submission or a job's end.
+    Triggered,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct MainPass {
+    depth: QueueDepth,
+    reached: u32,
+    started: u32,
+    /// The nodes that take jobs, less those in `kept`.
+    open_nodes: NodeSet,
+    kept: Vec<(JobId, NodeSet)>,
+    /// Indexed by `PartitionId`.
+    partitions: Vec<PartitionProgress>,
+    closed_reservations: Vec<(ReservationId, JobId)>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct PartitionProgress {
+    reached: u32,
+    closed_by: Option<JobId>,
+    /// It was closed from within a reservation, and its reserved nodes are still open.
+    half_open: bool,
+}
+
+impl MainPass {
+    pub fn new(controller: &Controller, depth: QueueDepth) -> Self {
+        Self {
+            depth,
+            reached: 0,
+            started: 0,
+            open_nodes: controller.available.clone(),
+            kept: Vec::new(),
+            partitions: vec![PartitionProgress::default(); controller.config.partitions.len()],
+            closed_reservations: Vec::new(),
+        }
+    }
+
+    pub fn turn(
+        &mut self,
+        controller: &mut Controller,
+        entry: &QueueEntry,
+        progress: &mut PassProgress,
+        trace: &mut Trace,
+    ) -> Option<TurnOutcome> {
+        progress.repeats = false;
+        let job = &controller.jobs[entry.job];
+        if !job.is_pending() || job.priority == 0 {
+            return None;
+        }
+        let has_victims = job.preempting;
+        trace.enter(Stage::Eligible);
+        entry.enter_reservation(controller);
+        if let Err(obstacle) = reservation_suffices(controller, entry) {
+            return Some(obstacle.into());
+        }
+        entry.enter(controller, entry.priority);
+        if has_victims {
+            return None;
+        }
+        let (Ok(outcome) | Err(outcome)) = self.decide(controller, entry, progress, trace);
+        Some(outcome)
+    }
+
+    fn decide(
+        &mut self,
+        controller: &mut Controller,
+        entry: &QueueEntry,
+        progress: &mut PassProgress,
+        trace: &mut Trace,
+    ) -> Result<TurnOutcome, TurnOutcome> {
+        let id = entry.job;
+        if controller.jobs[id].het.is_some() {
+            self.close(controller, entry, false, progress, trace);
+            return Err(PassObstacle::NeedsBackfill.into());
+        }
+        self.count(controller, entry, progress, trace)?;
+        require(controller.partition_limits(id, false, trace).is_none())?;
+        self.is_open_to(controller, entry)?;
+        require(admission::keeps_qos(controller, id, trace))?;
+        require(controller.meets_deadline(id, trace))?;
+        if admission::is_limit(&controller.jobs[id].reason) {
+            admission::within_limits(controller, id, trace)?;
+        }
+        self.has_enough_nodes(controller, entry, progress, trace)?;
+
+        let own_limit = controller.jobs[id].time_limit;
+        let shortened = limit_before_deadline(controller, &controller.jobs[id]);
+        if shortened.is_some() {
+            controller.jobs[id].time_limit = shortened;
+        }
+        let offer = OfferedNodes {
+            preferred: entry.preferred,
+            open: &self.open_nodes,
+            kept: &self.kept,
+            within: None,
+        };
+        match attempt::start(controller, id, offer, trace) {
+            Ok(started) => {
+                self.started += 1;
+                progress.succeed();
+                progress.repeats = started != id;
+                Ok(TurnOutcome::Started(started))
+            }
+            Err(failure) => {
+                controller.jobs[id].time_limit = own_limit;
+                self.answer_failure(controller, entry, failure, progress, trace);
+                Err(failure.into())
+            }
+        }
+    }
+
+    /// Counts the job against the depths of the pass.
+    fn count(
+        &mut self,
+        controller: &mut Controller,
+        entry: &QueueEntry,
+        progress: &mut PassProgress,
+        trace: &mut Trace,
+    ) -> Result<(), TurnOutcome> {
+        let settings = &controller.config.scheduler;
+        let (partition_depth, depth) = (settings.partition_job_depth, settings.default_queue_depth);
+        if let Some(most) = settings.max_starts.filter(|most| self.started >= *most) {
+            return Err(progress.end_with(Cap::MainStarts.at(most)));
+        }
+        progress.admit_task(controller, entry, None, trace)?;
+        let partition = &mut self.partitions[entry.partition.index()];
+        partition.reached += 1;
+        if let Some(most) = partition_depth.filter(|most| partition.reached > *most) {
+            if controller.jobs[entry.job].reason == Reason::None {
+                controller.jobs[entry.job].set_reason(Reason::Priority);
+            }
+            return Err(Cap::PartitionDepth.at(most).into());
+        }
+        // Slurm looks at one job more than the setting says.
+        if self.depth == QueueDepth::Triggered && self.reached > depth {
+            return Err(progress.end_with(Cap::QueueDepth.at(depth)));
+        }
+        self.reached += 1;
+        Ok(())
+    }
+
+    /// A job in a reservation waits only behind others of that reservation.
+    fn is_open_to(
+        &mut self,
+        controller: &mut Controller,
+        entry: &QueueEntry,
+    ) -> Result<(), PassObstacle> {
+        let job = &controller.jobs[entry.job];
+        if let Some(reservation) = job.reservation {
+            let mut closed = self.closed_reservations.iter();
+            let Some(&(_, by)) = closed.find(|closed| closed.0 == reservation) else {
+                return Ok(());
+            };
+            controller.jobs[entry.job].set_reason(Reason::Priority);
+            return Err(PassObstacle::ReservationClosed { by });
+        }
+        let partition = &mut self.partitions[entry.partition.index()];
+        let Some(by) = partition.closed_by else {
+            return Ok(());
+        };
+        if core::mem::take(&mut partition.half_open) {
+            self.keep(by, &controller.config.partition(entry.partition).nodes);
+        }
+        if matches!(job.reason, Reason::None | Reason::Resources) {
+            controller.jobs[entry.job].set_reason(Reason::Priority);
+        }
+        Err(PassObstacle::PartitionClosed { by })
+    }
+
+    fn has_enough_nodes(
+        &mut self,
+        controller: &mut Controller,
+        entry: &QueueEntry,
+        progress: &mut PassProgress,
+        trace: &mut Trace,
+    ) -> Result<(), PassObstacle> {
+        let job = &controller.jobs[entry.job];
+        let nodes = &controller.config.partition(entry.partition).nodes;
+        let (needed, left) = (
+            job.request.min_nodes,
+            nodes.overlap_len(&self.open_nodes) as u32,
+        );
+        let required = job.request.required_nodes.as_ref();
+        let missing = required.filter(|nodes| {
+            job.reason == Reason::ReqNodeNotAvail && !nodes.is_subset(&self.open_nodes)
+        });
+        if missing.is_none() && needed <= left {
+            return Ok(());
+        }
+        selection::note_closed_nodes(controller, nodes, &self.kept, trace);
+        if let Some(required) = missing {
+            let nodes = Rc::new(required - &self.open_nodes);
+            return Err(PassObstacle::RequiredNodesTaken { nodes });
+        }
+        let job = &mut controller.jobs[entry.job];
+        (job.reason, job.reason_detail) = (Reason::Resources, Some(TOO_FEW_NODES.into()));
+        self.close(controller, entry, false, progress, trace);
+        Err(PassObstacle::TooFewNodes { needed, left })
+    }
+
+    fn answer_failure(
+        &mut self,
+        controller: &mut Controller,
+        entry: &QueueEntry,
+        failure: StartFailure,
+        progress: &mut PassProgress,
+        trace: &mut Trace,
+    ) {
+        let config = Rc::clone(&controller.config);
+        let settings = &config.scheduler;
+        let closes = match failure.error {
+            SlurmError::NodesBusy | SlurmError::TopologyBusy(_) => !entry.preferred,
+            SlurmError::AccountingPolicy => {
+                admission::stops_at_limit(&config, config.rules.limit_closes_partition)
+            }
+            SlurmError::LicencesBusy if settings.backfill_enabled && settings.backfill.licenses => {
+                progress.stop = Some(PassObstacle::LicencesAhead { by: entry.job });
+                return;
+            }
+            SlurmError::ReservationBusy | SlurmError::ReservationNotUsable => {
+                if let Some(reservation) = controller.reservation_of(entry.job) {
+                    self.keep(entry.job, &reservation.nodes);
+                }
+                false
+            }
+            SlurmError::LicencesBusy
+            | SlurmError::PartitionConfiguration
+            | SlurmError::NodeNotAvailable => false,
+            never => {
+                hold_if_hopeless(controller, entry, never);
+                false
+            }
+        };
+        let request = &controller.jobs[entry.job].request;
+        match &request.required_nodes {
+            // A job that names all its nodes keeps only those.
+            Some(required) if required.len() >= request.min_nodes as usize => {
+                self.keep(entry.job, required)
+            }
+            _ if closes => self.close_behind(controller, entry, progress, trace),
+            _ => {}
+        }
+    }
+
+    /// Closes the job's reservation, and its partition if the job could use the nodes there.
+    fn close_behind(
+        &mut self,
+        controller: &Controller,
+        entry: &QueueEntry,
+        progress: &mut PassProgress,
+        trace: &mut Trace,
+    ) {
+        let reservation = controller.reservation_of(entry.job);
+        if let Some(reservation) = reservation {
+            self.closed_reservations.push((reservation.id, entry.job));
+            if !reservation.has(ReservationFlag::Flex)
+                && !reservation.has(ReservationFlag::AnyNodes)
+            {
+                return;
+            }
+        }
+        if admission::too_slight_to_reserve(controller, entry.job).is_none() {
+            self.close(controller, entry, reservation.is_some(), progress, trace);
+        }
+    }
+
+    fn close(
+        &mut self,
+        controller: &Controller,
+        entry: &QueueEntry,
+        spare_reserved: bool,
+        progress: &mut PassProgress,
+        trace: &mut Trace,
+    ) {
+        let partition = &mut self.partitions[entry.partition.index()];
+        if partition.closed_by.is_some() {
+            progress.stop = Some(PassObstacle::ClosedTwice {
+                by: entry.job,
+                partition: entry.partition,
+            });
+            return;
+        }
+        (partition.closed_by, partition.half_open) = (Some(entry.job), spare_reserved);
+        let mut nodes = controller.config.partition(entry.partition).nodes.clone();
+        for reservation in controller.reservations.iter().filter(|_| spare_reserved) {
+            nodes -= &reservation.nodes;
+        }
+        self.keep(entry.job, &nodes);
+        trace.note(|| Note::Pass(PassNote::Closes));
+    }
+
+    fn keep(&mut self, job: JobId, nodes: &NodeSet) {
+        if nodes.overlaps(&self.open_nodes) {
+            self.kept.push((job, nodes & &self.open_nodes));
+            self.open_nodes -= nodes;
+        }
+    }
+}
+
+/// A partition is passed over if the reservation has fewer nodes there than the job last got.
+fn reservation_suffices(controller: &Controller, entry: &QueueEntry) -> Result<(), PassObstacle> {
+    let bounds = controller.reservation_of(entry.job).filter(|reservation| {
+        !reservation.nodes.is_empty() && !reservation.has(ReservationFlag::Flex)
+    });
+    let Some(reservation) = bounds else {
+        return Ok(());
+    };
+    let partition = controller.config.partition(entry.partition);
+    let shared = reservation.nodes.overlap_len(&partition.nodes) as u32;
+    let needed = controller.jobs[entry.job].node_estimate;
+    if shared < needed {
+        return Err(PassObstacle::ReservationTooSmall { needed, shared });
+    }
+    Ok(())
+}
+
+fn limit_before_deadline(controller: &Controller, job: &Job) -> Option<TimeLimit> {
+    let left = admission::time_to_deadline(job, controller.now)?;
+    let partition = controller.config.partition(job.partition);
+    let limits = [
+        job.time_limit,
+        partition.default_time,
+        Some(partition.max_time),
+    ];
+    let own = limits.into_iter().find_map(|limit| limit?.finite());
+    let limit = own.map_or(left, |own| own.min(left));
+    (limit > Duration::ZERO).then_some(TimeLimit::Of(limit))
+}
+
+/// A job that can never run is held, unless another partition, a change to its reservation or
+/// giving up a preference might save it.
+fn hold_if_hopeless(controller: &mut Controller, entry: &QueueEntry, error: SlurmError) {
+    let lenient = entry.preferred && controller.config.jobs.ignore_prefer_validation;
+    let job = &mut controller.jobs[entry.job];
+    let of_nodes = error == SlurmError::NodeConfiguration;
+    if of_nodes && lenient && job.reason == Reason::BadConstraints {
+        job.reason_detail = Some("Constraints".into());
+        return;
+    }
+    let of_partition = of_nodes || error == SlurmError::TopologyConfiguration;
+    if (of_nodes && job.reservation.is_some()) || (of_partition && job.partitions.len() > 1) {
+        return;
+    }
+    job.set_reason(Reason::BadConstraints);
+    job.start = Some(controller.now);
+    job.priority = 0;
+}

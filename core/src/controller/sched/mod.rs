@@ -1,0 +1,253 @@
+//! The main pass and backfill.
+//!
+//! A [`Pass`] is a cursor over a queue. Each [`Pass::step`] gives one job its turn in one
+//! partition, so a pass can be paused, cloned, and resumed with tracing on. Both kinds start jobs
+//! through [`attempt`], which submission also uses for its test.
+
+mod admission;
+pub mod attempt;
+mod backfill;
+mod main_pass;
+mod order;
+#[cfg(test)]
+mod placement_tests;
+mod queue;
+mod selection;
+#[cfg(test)]
+mod tests;
+mod turn;
+
+use alloc::boxed::Box;
+use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+pub use backfill::Plan;
+pub use main_pass::QueueDepth;
+pub use queue::QueueEntry;
+pub use turn::{JobTurn, TurnOutcome};
+
+use super::Controller;
+use crate::model::ids::JobId;
+use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
+use crate::model::trace::Trace;
+use crate::select::SelectCache;
+use backfill::{Backfill, BfMaxJob};
+use main_pass::MainPass;
+use turn::PassProgress;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PassKind {
+    Main,
+    Backfill,
+}
+
+/// What the passes leave behind, besides their changes to jobs.
+#[derive(Clone, Debug, Default)]
+pub struct PassMemory {
+    main_turns: Rc<Vec<JobTurn>>,
+    backfill_turns: Rc<Vec<JobTurn>>,
+    plans: Rc<Vec<Plan>>,
+    planned_nodes: NodeSet,
+    quotas: BfMaxJob,
+    /// The nodes of the forecasts that no check of limits has used up yet.
+    forecasts: BTreeMap<JobId, Rc<NodeSet>>,
+    /// When each job with `--switches` was first tried, which is when its wait for them began.
+    switch_waits: Rc<BTreeMap<JobId, Instant>>,
+    /// Lent to each question.
+    memo: Option<Box<SelectCache>>,
+}
+
+impl PassMemory {
+    /// The turns of the last pass of this kind.
+    pub fn turns(&self, kind: PassKind) -> &[JobTurn] {
+        match kind {
+            PassKind::Main => &self.main_turns,
+            PassKind::Backfill => &self.backfill_turns,
+        }
+    }
+
+    /// The plans of the last backfill, or so far of the present one, in the order made.
+    /// Their jobs may have started or ended since.
+    pub fn plans(&self) -> &[Plan] {
+        &self.plans
+    }
+
+    /// The nodes whose state has the flag `PLANNED`.
+    pub fn planned_nodes(&self) -> &NodeSet {
+        &self.planned_nodes
+    }
+}
+
+/// The next moment at which a pass could decide otherwise only because a wait has run out.
+pub fn next_change(controller: &Controller) -> Option<Instant> {
+    let min_age = controller.config.scheduler.backfill.min_age_reserve;
+    let waits = controller.jobs.unvetted().flat_map(|job| {
+        let of_age = job.eligible.zip(min_age).map(|(since, age)| since + age);
+        [
+            of_age,
+            selection::switch_wait_end(controller, job),
+            attempt::next_strike(controller, job),
+        ]
+    });
+    let preemption = controller.preemption();
+    let victims = preemption.is_enabled().then(|| controller.jobs.started());
+    let exemptions = victims
+        .into_iter()
+        .flatten()
+        .map(|job| preemption.exempt_until(job));
+    let ends = waits.flatten().chain(exemptions);
+    ends.filter(|end| *end > controller.now).min()
+}
+
+#[derive(Clone, Debug)]
+pub struct Pass {
+    queue: Rc<[QueueEntry]>,
+    /// The entry whose turn comes next.
+    place: usize,
+    /// `None` once the pass is over.
+    rules: Option<Rules>,
+    progress: PassProgress,
+    turns: Rc<Vec<JobTurn>>,
+}
+
+#[derive(Clone, Debug)]
+enum Rules {
+    Main(MainPass),
+    Backfill(Box<Backfill>),
+}
+
+impl Pass {
+    pub fn main(controller: &mut Controller, depth: QueueDepth) -> Self {
+        let rules = Rules::Main(MainPass::new(controller, depth));
+        Self::new(queue::build(controller, PassKind::Main), Some(rules))
+    }
+
+    /// `None` once it is over.
+    pub fn kind(&self) -> Option<PassKind> {
+        self.rules.as_ref().map(|rules| match rules {
+            Rules::Main(_) => PassKind::Main,
+            Rules::Backfill(_) => PassKind::Backfill,
+        })
+    }
+
+    /// With `sched/builtin`, a pass without a turn.
+    pub fn backfill(controller: &mut Controller) -> Self {
+        if !controller.config.scheduler.backfill_enabled {
+            return Self::new(Vec::new(), None);
+        }
+        let (queue, backfill) = Backfill::begin(controller);
+        Self::new(queue, Some(Rules::Backfill(backfill.into())))
+    }
+
+    /// A pass over one pending job alone, to be run on a clone. `trace` learns what keeps the job
+    /// out of the queue. Backfill respects the plans that it last made for the jobs ahead.
+    pub fn probe(
+        controller: &mut Controller,
+        kind: PassKind,
+        job: JobId,
+        trace: &mut Trace,
+    ) -> Self {
+        let queue = queue::of_job(controller, kind, job, trace);
+        let rules = match kind {
+            PassKind::Main => Rules::Main(MainPass::new(controller, QueueDepth::Whole)),
+            PassKind::Backfill => Rules::Backfill(Backfill::resume_at(controller, job).into()),
+        };
+        Self::new(queue, Some(rules))
+    }
+
+    fn new(queue: Vec<QueueEntry>, rules: Option<Rules>) -> Self {
+        Self {
+            turns: Vec::with_capacity(queue.len()).into(),
+            queue: queue.into(),
+            place: 0,
+            rules,
+            progress: PassProgress::default(),
+        }
+    }
+
+    /// The eligible jobs, in the order that the pass takes them.
+    pub fn queue(&self) -> &[QueueEntry] {
+        &self.queue
+    }
+
+    /// The turns so far.
+    pub fn turns(&self) -> &[JobTurn] {
+        &self.turns
+    }
+
+    /// Gives the next job its turn. `None` means that the pass is over and has tidied up.
+    pub fn step(&mut self, controller: &mut Controller, trace: &mut Trace) -> Option<JobTurn> {
+        self.advance(controller, trace).cloned()
+    }
+
+    /// Runs the rest of the pass.
+    pub fn finish(&mut self, controller: &mut Controller) {
+        while self.advance(controller, &mut Trace::off()).is_some() {}
+    }
+
+    fn advance(&mut self, controller: &mut Controller, trace: &mut Trace) -> Option<&JobTurn> {
+        let Some(turn) = self.next_turn(controller, trace) else {
+            self.conclude(controller);
+            return None;
+        };
+        turn.outcome.note(trace);
+        Rc::make_mut(&mut self.turns).push(turn);
+        self.turns.last()
+    }
+
+    fn next_turn(&mut self, controller: &mut Controller, trace: &mut Trace) -> Option<JobTurn> {
+        let rules = self.rules.as_mut()?;
+        loop {
+            if let Some(turn) = self.progress.extra_turns.pop_front() {
+                return Some(turn);
+            }
+            let Some(entry) = self.queue.get(self.place) else {
+                return match rules {
+                    Rules::Main(_) => None,
+                    Rules::Backfill(backfill) => {
+                        backfill.start_next_group(controller, &mut self.progress, trace)?;
+                        continue;
+                    }
+                };
+            };
+            let job = &controller.jobs[entry.job];
+            let label = match rules {
+                Rules::Backfill(backfill) => backfill.next_task(job),
+                Rules::Main(_) => None,
+            };
+            let turn =
+                self.progress.visit(
+                    controller,
+                    entry,
+                    label,
+                    |controller, progress| match rules {
+                        Rules::Main(main) => main.turn(controller, entry, progress, trace),
+                        Rules::Backfill(backfill) => {
+                            backfill.turn(controller, entry, progress, trace)
+                        }
+                    },
+                );
+            self.place += usize::from(!self.progress.repeats);
+            if turn.is_some() {
+                return turn;
+            }
+        }
+    }
+
+    fn conclude(&mut self, controller: &mut Controller) {
+        let Some(rules) = self.rules.take() else {
+            return;
+        };
+        let turns = self.turns.clone();
+        match rules {
+            Rules::Main(_) => controller.passes.main_turns = turns,
+            Rules::Backfill(backfill) => {
+                controller.passes.backfill_turns = turns;
+                backfill.conclude(controller);
+            }
+        }
+        controller.finish_pass();
+    }
+}

@@ -1,0 +1,174 @@
+//! The queue of a pass: every way in which each eligible job could run.
+
+use alloc::vec::Vec;
+
+use super::{PassKind, order};
+use crate::controller::Controller;
+use crate::model::ids::{JobId, PartitionId, QosId, ReservationId};
+use crate::model::job::Job;
+use crate::model::reason::Reason;
+use crate::model::trace::{Stage, Trace};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct QueueEntry {
+    pub job: JobId,
+    pub partition: PartitionId,
+    pub qos: Option<QosId>,
+    /// One of several that the job named, or a magnetic one.
+    pub reservation: Option<ReservationId>,
+    pub priority: u32,
+    /// It is tried with its `--prefer` features in place of its constraint.
+    pub preferred: bool,
+}
+
+impl QueueEntry {
+    /// The job's ways are counted through its QOS, partition by partition.
+    #[inline]
+    fn of(job: &Job, way: usize) -> Self {
+        let qos_count = job.qos_choices.len().max(1);
+        Self {
+            job: job.id,
+            partition: job.partitions[way / qos_count],
+            qos: job.qos_choices.get(way % qos_count).copied().or(job.qos),
+            reservation: None,
+            priority: *job.partition_priorities.get(way).unwrap_or(&job.priority),
+            preferred: false,
+        }
+    }
+
+    /// Puts the job into this entry's reservation, if it has one.
+    pub(super) fn enter_reservation(&self, controller: &mut Controller) {
+        if self.reservation.is_some() {
+            let job = &mut controller.jobs[self.job];
+            job.reservation = self.reservation;
+            job.reservation_magnetic = job.reservation_choices.is_empty();
+        }
+    }
+
+    /// Puts the job into this entry's partition and QOS, with this priority.
+    pub(super) fn enter(&self, controller: &mut Controller, priority: u32) {
+        let job = &controller.jobs[self.job];
+        if (job.partition, job.qos, job.priority) != (self.partition, self.qos, priority) {
+            let job = &mut controller.jobs[self.job];
+            (job.partition, job.qos, job.priority) = (self.partition, self.qos, priority);
+        }
+    }
+}
+
+pub(super) fn build(controller: &mut Controller, kind: PassKind) -> Vec<QueueEntry> {
+    controller.prepare_queue();
+    let pending: Vec<JobId> = controller.jobs.pending().map(|job| job.id).collect();
+    let mut queue = Vec::with_capacity(pending.len());
+    for job in pending {
+        enqueue(controller, kind, job, &mut queue, &mut Trace::off());
+    }
+    order::sort(controller, kind, &mut queue);
+    queue
+}
+
+pub(super) fn of_job(
+    controller: &mut Controller,
+    kind: PassKind,
+    job: JobId,
+    trace: &mut Trace,
+) -> Vec<QueueEntry> {
+    let mut queue = Vec::new();
+    trace.enter(Stage::Eligible);
+    enqueue(controller, kind, job, &mut queue, trace);
+    order::sort(controller, kind, &mut queue);
+    queue
+}
+
+fn enqueue(
+    controller: &mut Controller,
+    kind: PassKind,
+    id: JobId,
+    queue: &mut Vec<QueueEntry>,
+    trace: &mut Trace,
+) {
+    let job = &controller.jobs[id];
+    if !job.is_pending() {
+        return;
+    }
+    if controller.stays_vetted(job) {
+        queue.push(QueueEntry::of(job, 0));
+        return forget_last_pass(controller, kind, id);
+    }
+    forget_last_pass(controller, kind, id);
+    if !controller.is_eligible(id, trace) {
+        return;
+    }
+    let job = &controller.jobs[id];
+    for way in 0..job.partitions.len() * job.qos_choices.len().max(1) {
+        let job = &controller.jobs[id];
+        let entry = QueueEntry::of(job, way);
+        entry.enter(controller, job.priority);
+        if fits_partition(controller, kind, id, trace) {
+            add_variants(controller, entry, queue);
+            controller.vet(id);
+        }
+    }
+}
+
+fn forget_last_pass(controller: &mut Controller, kind: PassKind, id: JobId) {
+    let job = &controller.jobs[id];
+    let stale_start = kind == PassKind::Backfill && job.start.is_some();
+    let stale_reservation = !job.reservation_choices.is_empty();
+    if job.preempting || stale_start || stale_reservation {
+        let job = &mut controller.jobs[id];
+        job.preempting = false;
+        job.start.take_if(|_| stale_start);
+        job.reservation.take_if(|_| stale_reservation);
+    }
+}
+
+/// The last partition to object gives the job its reason, and one that doesn't clears it.
+fn fits_partition(
+    controller: &mut Controller,
+    kind: PassKind,
+    id: JobId,
+    trace: &mut Trace,
+) -> bool {
+    let objection = controller.partition_limits(id, kind == PassKind::Backfill, trace);
+    let fits = objection.is_none();
+    let present = &controller.jobs[id].reason;
+    let reason = objection.or(present.is_of_partition().then_some(Reason::None));
+    if let Some(reason) = reason.filter(|reason| reason != present) {
+        controller.jobs[id].set_reason(reason);
+    }
+    fits
+}
+
+fn add_variants(controller: &Controller, entry: QueueEntry, queue: &mut Vec<QueueEntry>) {
+    let job = &controller.jobs[entry.job];
+    let mut add = |reservation| {
+        let entry = QueueEntry {
+            reservation,
+            ..entry
+        };
+        if job.request.prefer.is_some() {
+            queue.push(QueueEntry {
+                preferred: true,
+                ..entry
+            });
+        }
+        queue.push(entry);
+    };
+    if job.reservation_choices.is_empty() {
+        add(None);
+    }
+    let offered = job.reservation_choices.iter().copied();
+    offered
+        .chain(magnets(controller, job))
+        .map(Some)
+        .for_each(add);
+}
+
+fn magnets(controller: &Controller, job: &Job) -> Vec<ReservationId> {
+    let is_free =
+        job.reservation.is_none() && job.reservation_choices.is_empty() && job.het.is_none();
+    if !is_free || controller.reservations.iter().next().is_none() {
+        return Vec::new();
+    }
+    controller.reservations.magnets(controller.site(), job)
+}

@@ -1,0 +1,203 @@
+//! Putting the controller's state into the questions that selection and reservations take.
+
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
+use super::turn::blocked;
+use crate::controller::Controller;
+use crate::model::ids::JobId;
+use crate::model::job::Job;
+use crate::model::obstacle::pass::PassObstacle;
+use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
+use crate::model::trace::{Note, Trace};
+use crate::policy::licences::{self, Stock};
+use crate::policy::preemption::Preemption;
+use crate::policy::reservations::{Reservation, Stay, Unusable, Usable};
+use crate::select::{JobInPartition, NodeRange, Occupancy, Preemptible, SelectCache};
+
+impl Controller {
+    pub fn preemption(&self) -> Preemption<'_> {
+        Preemption {
+            config: &self.config,
+            accounting: &self.accounting,
+            jobs: &self.jobs,
+            now: self.now,
+        }
+    }
+
+    pub(super) fn stock(&self, id: JobId) -> Stock<'_> {
+        let job = &self.jobs[id];
+        let limit = job
+            .time_limit
+            .unwrap_or(self.config.partition(job.partition).max_time);
+        Stock {
+            config: &self.config,
+            jobs: &self.jobs,
+            reservations: &self.reservations,
+            now: self.now,
+            length: limit.or_year(),
+        }
+    }
+
+    pub(super) fn reservation_of(&self, id: JobId) -> Option<&Reservation> {
+        self.reservations.get(self.jobs[id].reservation?)
+    }
+}
+
+/// One job in its present partition.
+#[derive(Clone, Copy)]
+pub struct JobToSelect {
+    pub job: JobId,
+    pub nodes: NodeRange,
+    pub preferred: bool,
+}
+
+impl JobToSelect {
+    /// Puts a question to selection, with the jobs that this one may preempt and its licences.
+    pub fn ask<T>(
+        self,
+        controller: &mut Controller,
+        trace: &mut Trace,
+        question: impl FnOnce(&JobInPartition, &mut Occupancy, &mut SelectCache, &mut Trace) -> T,
+    ) -> T {
+        let job = &controller.jobs[self.job];
+        if job.request.switches.is_some() {
+            let waits = Rc::make_mut(&mut controller.passes.switch_waits);
+            waits.entry(first_id(job)).or_insert(controller.now);
+        }
+        let mut memo = controller.passes.memo.take().unwrap_or_default();
+        memo.bind(&controller.config);
+        let mut occupancy = core::mem::take(&mut controller.occupancy);
+        let (job, stock) = (&controller.jobs[self.job], controller.stock(self.job));
+        let query = JobInPartition {
+            nodes: self.nodes,
+            preemptible: &preemptible(controller, self.job),
+            exempt: &exempt(controller),
+            licences: &|gone| stock.check(job, gone).is_ok(),
+            ..bare_query(controller, self.job, self.preferred)
+        };
+        let answer = question(&query, &mut occupancy, &mut memo, trace);
+        (controller.occupancy, controller.passes.memo) = (occupancy, Some(memo));
+        answer
+    }
+}
+
+/// Enough for the questions that look only at the nodes' configuration.
+pub fn bare_query(controller: &Controller, id: JobId, preferred: bool) -> JobInPartition<'_> {
+    let job = &controller.jobs[id];
+    JobInPartition {
+        config: &controller.config,
+        jobs: &controller.jobs,
+        job,
+        partition: job.partition,
+        nodes: NodeRange::default(),
+        prefer: preferred,
+        preemptible: &[],
+        exempt: &[],
+        licences: &|_| true,
+        completing: &controller.completing,
+        now: controller.now,
+        switch_wait_over: switch_wait_end(controller, job).is_none_or(|end| end <= controller.now),
+    }
+}
+
+pub fn switch_wait_end(controller: &Controller, job: &Job) -> Option<Instant> {
+    let since = job
+        .request
+        .switches
+        .and_then(|_| controller.passes.switch_waits.get(&first_id(job)))?;
+    Some(*since + job.request.switch_wait)
+}
+
+/// The id that a job was submitted under.
+pub fn first_id(job: &Job) -> JobId {
+    job.array.as_ref().map_or(job.id, |array| array.id)
+}
+
+fn preemptible(controller: &Controller, id: JobId) -> Vec<Preemptible> {
+    let (job, rules) = (&controller.jobs[id], controller.preemption());
+    let wanted = controller.stock(id).reclaimable(job);
+    let candidates = rules.candidates(job).into_iter();
+    let described = candidates.map(|victim| Preemptible {
+        job: victim.id,
+        action: rules.action(victim),
+        holds_wanted_licence: wanted
+            .iter()
+            .any(|licence| licences::holds(victim, *licence)),
+    });
+    described.collect()
+}
+
+fn exempt(controller: &Controller) -> Vec<JobId> {
+    let rules = controller.preemption();
+    if !rules.is_enabled() {
+        return Vec::new();
+    }
+    // Slurm takes stock once a second, before it starts anything in that second.
+    let is_known = |job: &&Job| job.start < Some(controller.now);
+    let exempt = controller
+        .jobs
+        .started()
+        .filter(is_known)
+        .filter(|job| rules.is_exempt(job));
+    exempt.map(|job| job.id).collect()
+}
+
+/// Whether the job's licences are free now.
+pub fn has_licences(controller: &Controller, id: JobId, trace: &mut Trace) -> bool {
+    let shortage = controller.stock(id).check(&controller.jobs[id], &[]);
+    shortage
+        .map_err(|obstacle| blocked(trace, obstacle))
+        .is_ok()
+}
+
+/// Selection only learns that licences are short, not which.
+pub fn note_licences(controller: &Controller, id: JobId, trace: &mut Trace) {
+    if trace.is_on() {
+        has_licences(controller, id, trace);
+    }
+}
+
+/// The nodes that reservations leave to the job from `start`. One whose own is over gets held.
+pub fn usable_nodes(
+    controller: &mut Controller,
+    id: JobId,
+    start: Instant,
+    may_postpone: bool,
+    trace: &mut Trace,
+) -> Result<Usable, Unusable> {
+    let (reservations, site) = controller.reservations_mut();
+    let job = &site.jobs[id];
+    let stay = Stay {
+        job,
+        start,
+        time_limit: job.time_limit,
+        magnetic: job.reservation_magnetic,
+        may_postpone,
+    };
+    let usable = reservations.usable(site, stay, trace);
+    if matches!(usable, Err(Unusable::Expired)) {
+        controller.jobs[id].priority = 0;
+    }
+    usable
+}
+
+/// Notes which of `nodes` take no jobs, and which the main pass keeps for a job ahead.
+pub fn note_closed_nodes(
+    controller: &Controller,
+    nodes: &NodeSet,
+    kept: &[(JobId, NodeSet)],
+    trace: &mut Trace,
+) {
+    if !trace.is_on() {
+        return;
+    }
+    for node in (nodes - &controller.available).iter() {
+        let state = Rc::new(controller.node_states[node.index()].clone());
+        trace.note(|| Note::NodeRefused(node, PassObstacle::OutOfService(state).into()));
+    }
+    for (job, kept) in kept.iter().filter(|(_, kept)| kept.overlaps(nodes)) {
+        trace.note(|| Note::NodesRefused(kept & nodes, PassObstacle::KeptFor { job: *job }.into()));
+    }
+}

@@ -1,0 +1,194 @@
+//! Numbers the states that nodes are in, now and as their jobs end.
+
+use alloc::collections::BTreeMap;
+use alloc::vec::Vec;
+
+use super::{Ending, Moment};
+use crate::model::arrange::Arrange;
+use crate::model::config::{Config, Megabytes};
+use crate::model::ids::NodeId;
+use crate::model::sets::CoreSet;
+use crate::select::gres::NodeGres;
+use crate::select::occupancy::{JobRemoval, Occupancy, OccupancyView};
+use crate::select::sharing::CoreSharing;
+
+/// Beyond so many, and a few for each node, all are forgotten.
+const MOST_STATES: usize = 4096;
+
+pub type StateId = usize;
+
+/// All that a job which needs idle cores sees of a node.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct State {
+    hardware: NodeId,
+    memory: Megabytes,
+    cores: CoreSet,
+    claimed_whole: bool,
+    keeps_cores: bool,
+    gres: NodeGres,
+}
+
+#[derive(Default)]
+pub struct States {
+    ids: BTreeMap<State, StateId>,
+    nodes: Vec<Course>,
+    /// By slot.
+    ends: Vec<Moment>,
+}
+
+/// One node's states.
+#[derive(Default)]
+struct Course {
+    /// The first node of its run of like hardware.
+    hardware: NodeId,
+    present: Lookup,
+    /// From each end of a job on it. `None` until the future is asked for.
+    later: Option<Vec<(Moment, Lookup)>>,
+}
+
+#[derive(Clone, Copy, Default)]
+enum Lookup {
+    #[default]
+    Unknown,
+    Known(StateId),
+    /// A job there shares cores, so rows and partitions matter too.
+    Irregular,
+}
+
+impl States {
+    pub fn new(hardware: Vec<NodeId>) -> Self {
+        let course = |hardware| Course {
+            hardware,
+            ..Course::default()
+        };
+        Self {
+            nodes: hardware.into_iter().map(course).collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn is_due_for_renewal(&self) -> bool {
+        self.nodes.is_empty() || self.ids.len() > MOST_STATES + 4 * self.nodes.len()
+    }
+
+    pub fn forget(&mut self, node: NodeId) {
+        let course = &mut self.nodes[node.index()];
+        (course.present, course.later) = (Lookup::Unknown, None);
+    }
+
+    /// Tells whether any end is new.
+    pub fn learn_ends(&mut self, endings: &[Ending], occupancy: &Occupancy) -> bool {
+        let mut any_new = false;
+        for ending in endings {
+            if self.ends.len() <= ending.slot {
+                self.ends.resize(ending.slot + 1, Moment::PRESENT);
+            }
+            if core::mem::replace(&mut self.ends[ending.slot], ending.moment) != ending.moment {
+                any_new = true;
+                for node in occupancy.in_slot(ending.slot).allocation.nodes.iter() {
+                    self.nodes[node.index()].later = None;
+                }
+            }
+        }
+        any_new
+    }
+
+    /// The state of the node if nothing ran.
+    pub fn vacant(&mut self, node: NodeId) -> StateId {
+        let hardware = self.nodes[node.index()].hardware;
+        self.number(State {
+            hardware,
+            ..State::default()
+        })
+    }
+
+    /// `None` where more than a state decides what the node offers.
+    #[inline]
+    pub fn at(
+        &mut self,
+        config: &Config,
+        occupancy: &Occupancy,
+        node: NodeId,
+        moment: Moment,
+    ) -> Option<StateId> {
+        match *self.lookup(occupancy, node, moment) {
+            Lookup::Known(state) => Some(state),
+            Lookup::Irregular => None,
+            Lookup::Unknown => {
+                let state = self.survey(config, &self.outlook(occupancy, node, moment), node);
+                *self.lookup(occupancy, node, moment) =
+                    state.map_or(Lookup::Irregular, Lookup::Known);
+                state
+            }
+        }
+    }
+
+    /// One that is right about this node only.
+    pub fn outlook<'a>(
+        &self,
+        occupancy: &'a Occupancy,
+        node: NodeId,
+        moment: Moment,
+    ) -> OccupancyView<'a> {
+        let mut outlook = OccupancyView::new(occupancy);
+        for other in OccupancyView::new(occupancy)
+            .on(node)
+            .filter(|_| moment != Moment::PRESENT)
+        {
+            if self.ends[other.holding.slot] <= moment {
+                outlook.assume_in(other.holding.slot, JobRemoval::Gone);
+            }
+        }
+        outlook
+    }
+
+    #[inline]
+    fn lookup(&mut self, occupancy: &Occupancy, node: NodeId, moment: Moment) -> &mut Lookup {
+        let course = &mut self.nodes[node.index()];
+        if moment == Moment::PRESENT {
+            return &mut course.present;
+        }
+        let later = course.later.get_or_insert_with(|| {
+            let present = OccupancyView::new(occupancy);
+            let ends = present
+                .on(node)
+                .map(|other| (self.ends[other.holding.slot], Lookup::Unknown));
+            let mut ends: Vec<_> = ends.collect();
+            ends.arrange_by_key(|(end, _)| *end);
+            ends
+        });
+        let passed = later.iter_mut().rfind(|(end, _)| *end <= moment);
+        passed.map_or(&mut course.present, |(_, lookup)| lookup)
+    }
+
+    fn survey(
+        &mut self,
+        config: &Config,
+        outlook: &OccupancyView,
+        node: NodeId,
+    ) -> Option<StateId> {
+        let mut state = State {
+            hardware: self.nodes[node.index()].hardware,
+            memory: outlook.memory(node),
+            gres: outlook.gres(config, node),
+            ..State::default()
+        };
+        for other in outlook.on(node) {
+            let terms = other.tenant.terms;
+            if terms.offers_to_share() {
+                return None;
+            }
+            if other.holds_cores() {
+                state.cores.union_with(&other.holding.cores);
+            }
+            state.claimed_whole |= other.active && terms.claim() == CoreSharing::Node;
+            state.keeps_cores |= other.active && terms.claim() == CoreSharing::OwnCores;
+        }
+        Some(self.number(state))
+    }
+
+    fn number(&mut self, state: State) -> StateId {
+        let next = self.ids.len();
+        *self.ids.entry(state).or_insert(next)
+    }
+}

@@ -1,0 +1,93 @@
+//! A shortcut: a node's gate and fit, looked up by its state.
+
+use super::blocked_cores::BlockedCores;
+use super::node_filter::NodeFilter;
+use super::node_fit::{self, NodeUse};
+use super::report::NodeReport;
+use crate::model::ids::NodeId;
+use crate::model::obstacle::placement::Attempt;
+use crate::model::sets::NodeSet;
+use crate::model::trace::Trace;
+use crate::select::cache::{CachedFit, KindId, Moment};
+use crate::select::search::Selection;
+use crate::select::topology::Reach;
+
+/// The verdicts for one kind of job at one moment.
+#[derive(Clone, Copy)]
+pub struct CachedFits {
+    kind: KindId,
+    /// `None` if nothing ran.
+    moment: Option<Moment>,
+    is_ahead: bool,
+}
+
+impl CachedFits {
+    /// `None` where the job sees more of a node than its state.
+    pub fn new(search: &mut Selection, moment: Option<Moment>, trace: &Trace) -> Option<Self> {
+        search.ask.cover_layout();
+        let ask = &search.ask;
+        let by_state =
+            moment.is_none() || (ask.needs_idle_cores() && !ask.counts_partition_cores());
+        (by_state && !trace.is_on()).then(|| Self {
+            kind: search.kind(moment.is_none()),
+            moment,
+            is_ahead: false,
+        })
+    }
+
+    pub fn kind(self) -> KindId {
+        self.kind
+    }
+
+    pub fn at(self, moment: Moment) -> Self {
+        Self {
+            moment: Some(moment),
+            is_ahead: true,
+            ..self
+        }
+    }
+
+    #[inline]
+    pub fn verdict<'s>(self, search: &'s mut Selection, node: NodeId) -> &'s CachedFit {
+        let (ask, occupancy, states) = (&search.ask, search.occupancy, &mut search.findings.states);
+        let state = match self.moment {
+            Some(moment) => states.at(ask.config, occupancy, node, moment),
+            None => Some(states.vacant(node)),
+        };
+        search.findings.kinds.get(self.kind).verdict(state, || {
+            let attempt = self.moment.map_or(Attempt::Ever, |_| Attempt::IdleCores);
+            let outlook = states.outlook(occupancy, node, self.moment.unwrap_or(Moment::PRESENT));
+            let report = &mut NodeReport {
+                node,
+                outlook: &if self.is_ahead {
+                    outlook.ahead()
+                } else {
+                    outlook
+                },
+                barrier: &BlockedCores::new(attempt),
+                trace: &mut Trace::off(),
+            };
+            let admitted =
+                attempt == Attempt::Ever || NodeFilter::new(ask, false).admits(ask, report);
+            let fitted = admitted.then(|| node_fit::fit(ask, &NodeUse::new(ask, report), report));
+            CachedFit {
+                admitted,
+                fitted: fitted.flatten(),
+            }
+        })
+    }
+
+    /// Whether a trial on these nodes is sure to fail, and to leave no mark on the search.
+    pub fn rules_out(self, search: &mut Selection, nodes: &NodeSet) -> bool {
+        let (range, breaks) = (search.range, search.breaks);
+        let mut reach = Reach::new(&search.ask);
+        let one_node = range.max == 1 || !search.ask.request.node_counts.is_empty();
+        !nodes.runs(&breaks.by_use).any(|run| {
+            let verdict = self.verdict(search, NodeId::new(run.start));
+            verdict.fitted.as_ref().is_some_and(|fitted| {
+                reach.add(&fitted.fit, if fitted.fit.cpus > 0 { run.len() } else { 0 });
+                reach.may_suffice(range) || (one_node && fitted.gpu_distance.is_some())
+            })
+        })
+    }
+}

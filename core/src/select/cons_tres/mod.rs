@@ -1,0 +1,54 @@
+//! `select/cons_tres`: jobs get cores, memory and devices within nodes.
+//!
+//! One `trial` takes a set of nodes through the `gate`, finds each one's `node_fit` with ever fewer
+//! cores in the way, has nodes chosen, and `settle`s tasks and cores on them. Preemption and
+//! backfill's look into the `future` repeat it with jobs taken out.
+
+mod allocate;
+mod blocked_cores;
+mod cached_fits;
+mod cores;
+mod count;
+mod node_filter;
+mod node_fit;
+mod preempt;
+mod report;
+mod resource_test;
+mod tasks;
+mod will_run;
+
+use cached_fits::CachedFits;
+pub use preempt::now;
+use resource_test::{ResourceTest, SelectMode};
+pub use will_run::earliest;
+
+use super::cache::remember;
+use super::fit::node_set;
+use super::occupancy::OccupancyView;
+use super::search::{Miss, Selection};
+use crate::model::sets::NodeSet;
+use crate::model::trace::Trace;
+
+pub fn ever(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> Result<NodeSet, Miss> {
+    let recall = CachedFits::new(search, None, trace);
+    let question = (search.range, nodes);
+    let kind = recall
+        .filter(|_| search.goes_by_request())
+        .map(CachedFits::kind);
+    if let Some(kind) = kind
+        && let mut known = search.findings.kinds.get(kind).possibilities.iter()
+        && let Some((_, answer)) = known.find(|((range, nodes), _)| (*range, nodes) == question)
+    {
+        return answer.clone();
+    }
+    let outlook = OccupancyView::new(search.occupancy);
+    let choice = ResourceTest::new(search, &outlook, SelectMode::Ever)
+        .with(recall)
+        .choose(nodes, trace);
+    let answer = choice.map(|choice| node_set(&choice.fits));
+    if let Some(kind) = kind {
+        let answers = &mut search.findings.kinds.get(kind).possibilities;
+        remember(answers, ((question.0, nodes.clone()), answer.clone()));
+    }
+    answer
+}

@@ -1,0 +1,506 @@
+//! One test of a job on a set of nodes: on idle cores if it can be, else over other jobs' cores.
+
+use alloc::collections::BTreeSet;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+use core::ops::Range;
+
+use super::allocate::{self, AllocationFailure};
+use super::blocked_cores::{BlockedCores, Role};
+use super::cached_fits::CachedFits;
+use super::node_filter::NodeFilter;
+use super::node_fit::{self, NodeUse};
+use super::report::NodeReport;
+use crate::model::allocation::Allocation;
+use crate::model::arrange::Arrange;
+use crate::model::config::{PreemptAction, PreemptBy, Topology};
+use crate::model::ids::{JobId, NodeId, PartitionId};
+use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
+use crate::model::obstacle::placement::{Attempt, Clash, PlacementNote, PlacementObstacle};
+use crate::model::sets::NodeSet;
+use crate::model::trace::{Note, Stage, Trace};
+use crate::select::candidates::{has_required, note_refused};
+use crate::select::fit::{Fitted, NodeFit, node_count, node_set};
+use crate::select::occupancy::{OccupancyView, RunningJob, Slot};
+use crate::select::query::NodeRange;
+use crate::select::search::{Miss, Selection, aside};
+use crate::select::sharing::{CoreSharing, row_count};
+use crate::select::topology::{self, Choice, FirstFit};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SelectMode {
+    Ever,
+    Now,
+    /// Gives out no memory, and minds no job that is still leaving.
+    Forecast,
+}
+
+pub struct ResourceTest<'s, 'a> {
+    search: &'s mut Selection<'a>,
+    outlook: &'s OccupancyView<'a>,
+    mode: SelectMode,
+    range: NodeRange,
+    /// The nodes that have passed the gate.
+    nodes: NodeSet,
+    recall: Option<CachedFits>,
+    pub needs_licences: bool,
+    /// The job may use the row that preemption by QOS adds.
+    pub spare_row: bool,
+    /// Jobs that it would suspend, whose cores it can have in the spare row.
+    pub lenders: &'s [JobId],
+    pub busy_nodes_first: bool,
+    /// The job is held if its cores can't be picked.
+    pub may_hold: bool,
+}
+
+impl<'s, 'a> ResourceTest<'s, 'a> {
+    pub fn new(
+        search: &'s mut Selection<'a>,
+        outlook: &'s OccupancyView<'a>,
+        mode: SelectMode,
+    ) -> Self {
+        search.ask.cover_layout();
+        Self {
+            range: search.range,
+            search,
+            outlook,
+            mode,
+            nodes: NodeSet::default(),
+            recall: None,
+            needs_licences: mode != SelectMode::Ever,
+            spare_row: false,
+            lenders: &[],
+            busy_nodes_first: false,
+            may_hold: outlook.is_the_present(),
+        }
+    }
+
+    /// `recall` must be for the same moment as the outlook.
+    pub fn with(self, recall: Option<CachedFits>) -> Self {
+        Self { recall, ..self }
+    }
+
+    pub fn run(mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<Allocation, Miss> {
+        let choice = self.choose(nodes, trace)?;
+        let search = self.search;
+        let mut settled =
+            allocate::allocate(&search.ask, choice.fits, trace).map_err(|unsettled| {
+                search.holds_job |= self.may_hold && unsettled == AllocationFailure::CoresRunOut;
+                Miss::Resources
+            })?;
+        search.counted_cpus = Some(settled.allocation.cpus());
+        if self.mode == SelectMode::Now && !settled.has_memory(&search.ask, self.outlook, trace) {
+            return Err(Miss::Resources);
+        }
+        trace.note(|| settled.note());
+        Ok(core::mem::take(&mut settled.allocation))
+    }
+
+    pub fn choose(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<Choice, Miss> {
+        self.pass_gate(nodes, trace)?;
+        if self.needs_licences && !(self.search.query.licences)(self.outlook.gone()) {
+            return Err(Miss::Licences);
+        }
+        let sizes = &self.search.ask.request.node_counts;
+        if sizes.is_empty() {
+            return self.seek_cores(trace);
+        }
+        let possible = self.range.min.max(1)..=self.range.max.min(self.nodes.len() as u32);
+        let mut outcome = None;
+        for size in sizes.iter().rev().filter(|size| possible.contains(size)) {
+            self.range = NodeRange::exactly(*size);
+            if outcome.insert(self.seek_cores(trace)).is_ok() {
+                break;
+            }
+        }
+        outcome.unwrap_or_else(|| Err(self.too_few(self.nodes.len(), trace)))
+    }
+
+    fn pass_gate(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<(), Miss> {
+        trace.enter(Stage::Fit);
+        self.nodes = nodes.clone();
+        let ask = &self.search.ask;
+        // A recalled fit has been through the gate, and nothing else here needs to know.
+        let is_implied =
+            self.recall.is_some() && ask.required.is_none() && ask.request.node_counts.is_empty();
+        if self.mode == SelectMode::Ever || is_implied {
+            return Ok(());
+        }
+        let gate = NodeFilter::new(&self.search.ask, self.spare_row);
+        for run in nodes.runs(self.breaks(trace)) {
+            if !self.admits(&gate, NodeId::new(run.start), trace) {
+                self.nodes.set_run(run, false);
+            }
+        }
+        let ask = &self.search.ask;
+        let required = ask.required.as_ref().map(|required| required & nodes);
+        has_required(required.as_ref(), &self.nodes, trace)
+            .then_some(())
+            .ok_or(Miss::Resources)
+    }
+
+    /// Where the runs of nodes begin that one test can stand for.
+    fn breaks(&self, trace: &Trace) -> &'a NodeSet {
+        let breaks = self.search.breaks;
+        match self.mode {
+            _ if trace.is_on() || !self.search.weighs_by_hardware() => &breaks.everywhere,
+            SelectMode::Ever => &breaks.by_hardware,
+            SelectMode::Now | SelectMode::Forecast => &breaks.by_use,
+        }
+    }
+
+    fn admits(&mut self, gate: &NodeFilter, node: NodeId, trace: &mut Trace) -> bool {
+        if let Some(recall) = self.recall {
+            return recall.verdict(self.search, node).admitted;
+        }
+        let ask = &self.search.ask;
+        let report = &mut NodeReport {
+            node,
+            outlook: self.outlook,
+            barrier: &BlockedCores::new(Attempt::IdleCores),
+            trace,
+        };
+        let admitted = gate.admits(ask, report);
+        if !admitted && report.is_on() {
+            // Only for what else the node lacks.
+            node_fit::fit(ask, &NodeUse::new(ask, report), report);
+        }
+        admitted
+    }
+
+    fn seek_cores(&mut self, trace: &mut Trace) -> Result<Choice, Miss> {
+        if self.mode == SelectMode::Ever {
+            return self.attempt(&BlockedCores::new(Attempt::Ever), trace);
+        }
+        if self.search.ask.may_overlap() {
+            let any_cores = BlockedCores::new(Attempt::AnyCores);
+            aside(trace, Result::is_err, |trace| {
+                self.attempt(&any_cores, trace).and_then(within_switches)
+            })?;
+        }
+        let on_idle_cores = self
+            .attempt(&BlockedCores::new(Attempt::IdleCores), trace)
+            .and_then(within_switches);
+        if on_idle_cores.is_ok() || self.search.ask.needs_idle_cores() {
+            return on_idle_cores;
+        }
+        let firm = self.unsuspendable();
+        aside(trace, Result::is_err, |trace| self.attempt(&firm, trace))?;
+        let choice = aside(trace, Result::is_ok, |trace| {
+            self.over_lower_tiers(&firm, trace)
+        });
+        choice
+            .or_else(|_| self.in_a_row(&firm, trace))
+            .and_then(within_switches)
+    }
+
+    /// The jobs whose cores this one can have on no terms.
+    fn unsuspendable(&self) -> BlockedCores {
+        let query = self.search.query;
+        let (config, mine) = (query.config, query.settings());
+        let has_rows = row_count(config, mine) > 1;
+        BlockedCores::new(Attempt::AnyCores).and_blocking(
+            Attempt::Unsuspendable,
+            self.outlook,
+            |tenant| {
+                let theirs = config.partition(tenant.partition);
+                let immune = theirs
+                    .preempt_mode
+                    .is_some_and(|mode| mode.action == PreemptAction::Off && !mode.gang);
+                let outranks = config.preemption.by == PreemptBy::PartitionTier
+                    && (theirs.priority_tier > mine.priority_tier || immune);
+                let exempt =
+                    config.rules.exempt_time_guards_cores && query.exempt.contains(&tenant.job);
+                exempt || (outranks && !(tenant.partition == query.partition && has_rows))
+            },
+        )
+    }
+
+    /// Avoids the job's own tier, then as many lower partitions as it can, highest first.
+    fn over_lower_tiers(&mut self, firm: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
+        let (query, outlook) = (self.search.query, self.outlook);
+        let tier_of = |partition| query.config.partition(partition).priority_tier;
+        let tier = tier_of(query.partition);
+        let mut barrier = firm.and_blocking(Attempt::OverLowerTiers, outlook, |tenant| {
+            tier_of(tenant.partition) == tier
+        });
+        let mut choice = self.attempt(&barrier, trace)?;
+        let lower = outlook
+            .in_rows()
+            .map(|(_, tenant)| tenant.partition)
+            .filter(|partition| tier_of(*partition) < tier);
+        let lower: BTreeSet<(Reverse<u32>, PartitionId)> = lower
+            .map(|partition| (Reverse(tier_of(partition)), partition))
+            .collect();
+        for (_, partition) in lower {
+            barrier = barrier.and_blocking(Attempt::OverLowerTiers, outlook, |tenant| {
+                tenant.partition == partition
+            });
+            match aside(trace, Result::is_ok, |trace| self.attempt(&barrier, trace)) {
+                Ok(better) => choice = better,
+                Err(_) => break,
+            }
+        }
+        Ok(choice)
+    }
+
+    /// Tries the partition's rows in turn. Other partitions' cores no longer count.
+    fn in_a_row(&mut self, firm: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
+        let (query, outlook, lenders) = (self.search.query, self.outlook, self.lenders);
+        let by_qos = query.config.preemption.by == PreemptBy::Qos;
+        let mut rows = outlook.rows(query.config, query.partition);
+        if !by_qos || !lenders.is_empty() {
+            rows.sort();
+            self.search.sorted_rows |= outlook.is_the_present();
+        }
+        let all = row_count(query.config, query.settings());
+        let count = match self.search.ask.terms.claim() {
+            _ if !by_qos => all,
+            CoreSharing::SharedCores => all - u32::from(!self.spare_row),
+            _ => 1,
+        };
+        let mut outcome = Err(Miss::Resources);
+        for row in 0..count.min(rows.0.len() as u32 + 1) {
+            let members: BTreeSet<Slot> = rows
+                .0
+                .get(row as usize)
+                .into_iter()
+                .flat_map(|row| &row.members)
+                .copied()
+                .collect();
+            let is_spare = !lenders.is_empty() && row + 1 == all;
+            let role = |slot, tenant: &RunningJob| match () {
+                () if is_spare && lenders.contains(&tenant.job) => Role::Lends,
+                () if is_spare && tenant.partition == query.partition => Role::Yields,
+                () if members.contains(&slot) => Role::Blocks,
+                () => Role::None,
+            };
+            outcome = self.attempt(&firm.and(Attempt::Row(row), outlook, role), trace);
+            if outcome.is_ok() {
+                break;
+            }
+        }
+        outcome
+    }
+
+    fn attempt(&mut self, barrier: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
+        trace.enter(Stage::Fit);
+        trace.note(|| Note::Placement(PlacementNote::Attempt(barrier.attempt)));
+        let mut nodes = self.nodes.clone();
+        if !barrier.is_down() {
+            self.drop_taken_blocks(&mut nodes, trace);
+        }
+        if nodes.len() < self.range.min as usize && !trace.is_on() {
+            return Err(Miss::Resources);
+        }
+        if self.mode == SelectMode::Now {
+            let completing = self.search.query.completing;
+            note_refused(
+                trace,
+                || &nodes & completing,
+                || PlacementObstacle::Completing,
+            );
+            nodes -= completing;
+        }
+        let ask = &self.search.ask;
+        if self.range.max == 1 && self.range.min <= 1 && ask.config.rules.one_node_path {
+            return self.first_fit(nodes, barrier, trace);
+        }
+        let fits = self.fit_all(&nodes, barrier, trace);
+        trace.note(|| Note::Placement(PlacementNote::Fitting(node_set(&fits))));
+        trace.enter(Stage::Choice);
+        let (ask, fitting) = (&self.search.ask, node_count(&fits));
+        if fitting < self.range.min {
+            return Err(self.too_few(fitting as usize, trace));
+        }
+        if ask.required.is_some() && !has_required(ask.required.as_ref(), &node_set(&fits), trace) {
+            return Err(Miss::Resources);
+        }
+        let for_tasks = ask
+            .tasks
+            .zip(ask.request.tasks_per_node)
+            .map(|(tasks, each)| tasks.div_ceil(each.max(1)));
+        let range = NodeRange {
+            min: self.range.min.max(for_tasks.unwrap_or(0)),
+            ..self.range
+        };
+        let idle = self.busy_nodes_first.then(|| self.search.occupancy.idle());
+        topology::choose(ask, range, fits, idle, trace).map_err(Miss::Choice)
+    }
+
+    fn fit_all(
+        &mut self,
+        nodes: &NodeSet,
+        barrier: &BlockedCores,
+        trace: &mut Trace,
+    ) -> Vec<NodeFit> {
+        let mut fits: Vec<NodeFit> = Vec::with_capacity(16);
+        // Only a search for one node remembers something of each.
+        let breaks = if self.range.max == 1 {
+            &self.search.breaks.everywhere
+        } else {
+            self.breaks(trace)
+        };
+        for run in nodes.runs(breaks) {
+            let first = NodeId::new(run.start);
+            let fitted = self.test_node(first, barrier, trace);
+            let Some(mut fit) = fitted.and_then(|fitted| self.weigh(fitted, first)) else {
+                continue;
+            };
+            fit.count = run.len() as u32;
+            match fits.last_mut().filter(|last| last.goes_on_in(&fit)) {
+                Some(last) => last.count += fit.count,
+                None => fits.push(fit),
+            }
+        }
+        fits
+    }
+
+    fn too_few(&self, fitting: usize, trace: &mut Trace) -> Miss {
+        let (asked, fitting) = (self.range.min.max(1), fitting as u32);
+        trace.note(|| Note::Blocked(PlacementObstacle::TooFewNodes { asked, fitting }.into()));
+        Miss::Resources
+    }
+
+    /// A second round lets a job with GRES have cores that are not near its devices.
+    fn first_fit(
+        &mut self,
+        mut nodes: NodeSet,
+        barrier: &BlockedCores,
+        trace: &mut Trace,
+    ) -> Result<Choice, Miss> {
+        let search = &*self.search;
+        search
+            .ask
+            .required
+            .iter()
+            .for_each(|required| nodes &= required);
+        let mut order: Vec<Range<usize>> = nodes.runs(self.breaks(trace)).collect();
+        order.arrange_by_key(|run| search.weight_as_last_tested(NodeId::new(run.start)));
+        let ask = search.ask.clone();
+        let rounds = [true, false]
+            .into_iter()
+            .take(if ask.gres.is_empty() { 1 } else { 2 });
+        for first_round in rounds {
+            let mut taker = FirstFit::new(&ask, first_round);
+            let mut round = |trace: &mut Trace| {
+                order.iter().find_map(|run| {
+                    let fitted = self.test_node(NodeId::new(run.start), barrier, trace)?;
+                    run.clone().find_map(|node| {
+                        let mut fit = self.weigh(fitted.clone(), NodeId::new(node))?;
+                        taker.takes(&mut fit, trace).then_some(fit)
+                    })
+                })
+            };
+            let is_last = !first_round || ask.gres.is_empty();
+            if let Some(fit) = aside(
+                trace,
+                |fit: &Option<_>| is_last || fit.is_some(),
+                &mut round,
+            ) {
+                trace.enter(Stage::Choice);
+                self.search.first_fit = Some(fit.node);
+                trace.note(|| self.first_fit_note(fit.node, &order));
+                return Ok(Choice {
+                    fits: alloc::vec![fit],
+                    within_switches: true,
+                });
+            }
+        }
+        trace.note(|| Note::Placement(PlacementNote::Fitting(NodeSet::default())));
+        trace.enter(Stage::Choice);
+        Err(self.too_few(0, trace))
+    }
+
+    fn first_fit_note(&self, node: NodeId, order: &[Range<usize>]) -> Note {
+        let weight = |node| self.search.query.config.node(node).shape.weight;
+        let chosen = NodeSet::from_iter([node]);
+        Note::Choice(ChoiceNote {
+            rule: ChoiceRule::FirstFit,
+            candidates: chosen.clone(),
+            chosen,
+            set_aside: NodeSet::default(),
+            by_weight: order
+                .iter()
+                .map(|run| NodeId::new(run.start))
+                .any(|other| other < node && weight(other) > weight(node)),
+        })
+    }
+
+    fn test_node(
+        &mut self,
+        node: NodeId,
+        barrier: &BlockedCores,
+        trace: &mut Trace,
+    ) -> Option<Fitted> {
+        if let Some(recall) = self.recall {
+            return recall.verdict(self.search, node).fitted.clone();
+        }
+        let report = &mut NodeReport {
+            node,
+            outlook: self.outlook,
+            barrier,
+            trace,
+        };
+        node_fit::fit(
+            &self.search.ask,
+            &NodeUse::new(&self.search.ask, report),
+            report,
+        )
+    }
+
+    /// `None` if the node's memory feeds no CPU.
+    fn weigh(&mut self, fitted: Fitted, node: NodeId) -> Option<NodeFit> {
+        let mut weight = self.search.weight(node);
+        if let Some(distance) = fitted.gpu_distance {
+            weight = weight & !0xff | u64::from(distance);
+            if self.range.max == 1 {
+                self.search.gpu_distances.insert(node, distance);
+            }
+        }
+        (fitted.fit.cpus > 0).then_some(NodeFit {
+            node,
+            weight,
+            ..fitted.fit
+        })
+    }
+
+    /// Applies `--exclusive=topo` and `ExclusiveTopo`, this job's and those of running jobs.
+    fn drop_taken_blocks(&self, nodes: &mut NodeSet, trace: &mut Trace) {
+        let config = self.search.query.config;
+        if !matches!(config.topology, Topology::Blocks { .. }) {
+            return;
+        }
+        let mine_is_whole = self.search.ask.terms.whole_blocks;
+        let clash = if mine_is_whole {
+            Clash::MyBlock
+        } else {
+            Clash::TheirBlock
+        };
+        let offered = nodes.clone();
+        for (_, tenant) in self
+            .outlook
+            .in_rows()
+            .filter(|(_, tenant)| mine_is_whole || tenant.terms.whole_blocks)
+        {
+            let mut taken = tenant.allocation.nodes.clone();
+            topology::whole_blocks(config, &mut taken);
+            note_refused(
+                trace,
+                || &offered & &taken,
+                || PlacementObstacle::Occupied {
+                    clash,
+                    jobs: alloc::vec![tenant.job],
+                },
+            );
+            *nodes -= &taken;
+        }
+    }
+}
+
+fn within_switches(choice: Choice) -> Result<Choice, Miss> {
+    choice
+        .within_switches
+        .then_some(choice)
+        .ok_or(Miss::Resources)
+}

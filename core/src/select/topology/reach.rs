@@ -1,0 +1,56 @@
+//! A shortcut: the most that some nodes could give a job under any rule of choice.
+
+use crate::select::fit::NodeFit;
+use crate::select::query::NodeRange;
+use crate::select::request::SelectRequest;
+
+pub struct Reach {
+    nodes: u64,
+    cpus: u64,
+    gpus: u64,
+    /// A node that is taken counts for no fewer CPUs.
+    least_cpus: u32,
+    wanted_cpus: u64,
+    wanted_gpus: u64,
+}
+
+impl Reach {
+    pub fn new(ask: &SelectRequest) -> Self {
+        let request = ask.request;
+        let least_loaded = ask.config.select.parameters.least_loaded || ask.partition.least_loaded;
+        // These can count more CPUs for a node than it offers, or want fewer than the job's.
+        let miscounts = least_loaded || request.spread || !ask.gres.is_empty();
+        let bounded = request.segment.is_none();
+        let gpus = request
+            .gres
+            .iter()
+            .filter(|gres| bounded && gres.kind.is_gpu());
+        Self {
+            nodes: 0,
+            cpus: 0,
+            gpus: 0,
+            least_cpus: request.min_cpus_per_node,
+            wanted_cpus: if bounded && !miscounts {
+                ask.min_cpus.into()
+            } else {
+                0
+            },
+            wanted_gpus: gpus.map(|gres| gres.per_job).max().unwrap_or(0),
+        }
+    }
+
+    /// Adds `count` nodes that fit alike.
+    #[inline]
+    pub fn add(&mut self, fit: &NodeFit, count: usize) {
+        let count = count as u64;
+        self.nodes += count;
+        self.cpus += count * u64::from(fit.cpus.max(self.least_cpus));
+        self.gpus = self.gpus.saturating_add(fit.gpus.saturating_mul(count));
+    }
+
+    pub fn may_suffice(&self, range: NodeRange) -> bool {
+        self.nodes >= range.min.into()
+            && self.cpus >= self.wanted_cpus
+            && self.gpus >= self.wanted_gpus
+    }
+}

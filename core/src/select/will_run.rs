@@ -1,0 +1,268 @@
+//! When and where a job could start, as backfill asks it: one test for each part of its constraint.
+
+use super::cache::{SelectCache, remember};
+use super::candidates::{keep_large_enough, keep_suitable};
+use super::features::{self, Operand};
+use super::occupancy::Occupancy;
+use super::query::{JobInPartition, NodeRange};
+use super::request::SelectRequest;
+use super::search::{Selection, Weights, aside};
+use super::sharing::{NodeSharing, SharingPolicy};
+use crate::model::request::Joiner;
+use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
+use crate::model::trace::Trace;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct StartWindow {
+    /// Jobs that end by then are taken to be gone.
+    pub start: Instant,
+    /// Jobs that end later are taken to stay.
+    pub give_up: Option<Instant>,
+    /// The job gets no plan, so only a start at once matters.
+    pub now_only: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Earliest {
+    /// The present, if it fits at the start of the window.
+    pub start: Instant,
+    pub nodes: NodeSet,
+    pub cpus: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WillRun {
+    pub earliest: Option<Earliest>,
+    /// Its cores could not be picked on the nodes that fit now, and Slurm holds it.
+    pub holds_job: bool,
+}
+
+pub fn earliest_start(
+    query: &JobInPartition,
+    nodes: &NodeSet,
+    window: StartWindow,
+    occupancy: &mut Occupancy,
+    trace: &mut Trace,
+) -> Option<Earliest> {
+    forecast(
+        query,
+        nodes,
+        window,
+        occupancy,
+        &mut SelectCache::default(),
+        trace,
+    )
+    .earliest
+}
+
+pub fn forecast(
+    query: &JobInPartition,
+    nodes: &NodeSet,
+    window: StartWindow,
+    occupancy: &mut Occupancy,
+    memo: &mut SelectCache,
+    trace: &mut Trace,
+) -> WillRun {
+    let terms = SharingPolicy::asked(query.settings(), query.request());
+    Selection::run(
+        query,
+        occupancy,
+        memo,
+        terms,
+        Weights::PlanningNow,
+        |search| {
+            let Some(question) = Question::new(search, window).filter(|_| !trace.is_on()) else {
+                return foresee(search, nodes, window, trace);
+            };
+            let kind = search.kind(false);
+            let mut known = search.findings.kinds.get(kind).forecasts.iter();
+            if let Some((.., answer)) =
+                known.find(|known| (&known.0, &known.1) == (&question, nodes))
+            {
+                let earliest = Earliest {
+                    start: answer.start.max(query.now),
+                    ..answer.clone()
+                };
+                return WillRun {
+                    earliest: Some(earliest),
+                    holds_job: false,
+                };
+            }
+            let answer = foresee(search, nodes, window, trace);
+            if let Some(earliest) = answer.earliest.as_ref().filter(|_| !answer.holds_job) {
+                // Forecasts may have tried the job on other terms.
+                search.ask = SelectRequest::new(&search.query, terms);
+                let kind = search.kind(false);
+                remember(
+                    &mut search.findings.kinds.get(kind).forecasts,
+                    (question, nodes.clone(), earliest.clone()),
+                );
+            }
+            answer
+        },
+    )
+}
+
+/// With a kind of job and its nodes, all that a forecast depends on.
+#[derive(PartialEq, Eq)]
+pub struct Question {
+    revision: u64,
+    /// One that has begun counts as having begun at the earliest of times.
+    window: StartWindow,
+    range: NodeRange,
+    prefer: bool,
+}
+
+impl Question {
+    /// `None` where the answer depends on more, such as the present time.
+    fn new(search: &mut Selection, mut window: StartWindow) -> Option<Self> {
+        let query = search.query;
+        let is_plain = query.preemptible.is_empty()
+            && query.completing.is_empty()
+            && query.job.licences.is_empty()
+            && query.request().switches.is_none()
+            && search.ask.needs_idle_cores()
+            && !query.config.scheduler.time_min_as_soft_limit;
+        let endings = is_plain.then(|| search.findings.endings(&query, search.occupancy))?;
+        if window.start <= query.now {
+            window.start = Instant(i64::MIN);
+        }
+        endings
+            .first()
+            .is_none_or(|first| first.at > query.now)
+            .then(|| Self {
+                revision: search.findings.revision(),
+                window,
+                range: query.nodes,
+                prefer: query.prefer,
+            })
+    }
+}
+
+fn foresee(
+    search: &mut Selection,
+    nodes: &NodeSet,
+    window: StartWindow,
+    trace: &mut Trace,
+) -> WillRun {
+    let query = search.query;
+    let operands = features::operands(query.config, query.constraint());
+    let has = |joiner| {
+        operands
+            .iter()
+            .any(|operand| operand.joiner == Some(joiner))
+    };
+    let found = if operands.iter().any(|operand| operand.count.is_some()) {
+        sum_of_counts(search, &operands, nodes, window, trace)
+    } else if has(Joiner::MatchingOr) {
+        best_alternative(search, &operands, nodes, window, trace)
+    } else if operands.is_empty() {
+        alone_or_shared(search, nodes, window, trace)
+    } else {
+        let mut nodes = nodes.clone();
+        keep_suitable(&query, &mut nodes, trace);
+        search.earliest(&nodes, window, trace)
+    };
+    let earliest = found.map(|found| Earliest {
+        cpus: search.counted_cpus.unwrap_or(found.cpus),
+        ..found
+    });
+    WillRun {
+        earliest,
+        holds_job: search.holds_job,
+    }
+}
+
+/// A job is first tried as if it refused to share. That counts only if it could then start at once.
+fn alone_or_shared(
+    search: &mut Selection,
+    nodes: &NodeSet,
+    window: StartWindow,
+    trace: &mut Trace,
+) -> Option<Earliest> {
+    let (asked, now) = (search.ask.terms, search.query.now);
+    let alone = asked.with_company(NodeSharing::Refused);
+    let makes_a_difference = search.query.config.select.linear
+        || alone.claim() != asked.claim()
+        || search.ask.request.tasks_per_node.is_some();
+    if alone != asked && makes_a_difference {
+        search.ask.terms = alone;
+        let at_once = StartWindow {
+            give_up: Some(window.start),
+            ..window
+        };
+        let found = aside(trace, Option::is_some, |trace| {
+            search
+                .earliest(nodes, at_once, trace)
+                .filter(|found| found.start <= now)
+        });
+        search.ask.terms = asked;
+        if found.is_some() {
+            return found;
+        }
+    }
+    search.earliest(nodes, window, trace)
+}
+
+/// Tries each operand alone, even one outside the brackets, and takes the first of the soonest.
+fn best_alternative(
+    search: &mut Selection,
+    operands: &[Operand],
+    nodes: &NodeSet,
+    window: StartWindow,
+    trace: &mut Trace,
+) -> Option<Earliest> {
+    let mut nodes = nodes.clone();
+    keep_large_enough(&search.query, &mut nodes, trace);
+    let tried = operands
+        .iter()
+        .filter_map(|operand| search.earliest(&(&nodes & &operand.nodes), window, trace));
+    tried.min_by_key(|found| found.start)
+}
+
+/// Finds nodes for each operand, then any more that the job wants. Only the operands' nodes set the
+/// start, and finding the rest makes up for an operand that found none.
+fn sum_of_counts(
+    search: &mut Selection,
+    operands: &[Operand],
+    nodes: &NodeSet,
+    window: StartWindow,
+    trace: &mut Trace,
+) -> Option<Earliest> {
+    let whole = search.range;
+    let mut suitable = nodes.clone();
+    keep_large_enough(&search.query, &mut suitable, trace);
+    let mut sum: Option<Earliest> = None;
+    let mut complete = true;
+    for operand in operands {
+        let count = operand.count.unwrap_or(1);
+        search.range = NodeRange {
+            max: whole.max,
+            ..NodeRange::exactly(count)
+        };
+        let Some(mut found) = search.earliest(&(&suitable & &operand.nodes), window, trace) else {
+            operand.note_too_few(count, trace);
+            complete = false;
+            break;
+        };
+        suitable -= &found.nodes;
+        if let Some(earlier) = sum {
+            found.nodes |= &earlier.nodes;
+            found.start = found.start.max(earlier.start);
+        }
+        sum = Some(found);
+    }
+    let mut sum = sum?;
+    let taken = sum.nodes.len() as u32;
+    if taken >= whole.wanted {
+        return complete.then_some(sum);
+    }
+    search.range = NodeRange {
+        min: whole.min.checked_sub(taken)?,
+        wanted: whole.wanted - taken,
+        max: whole.max.saturating_sub(taken),
+    };
+    sum.nodes |= &search.earliest(&(nodes - &sum.nodes), window, trace)?.nodes;
+    Some(sum)
+}
