@@ -1,10 +1,18 @@
-//! One question, answered in full.
+//! One question, answered in full: by the replay, or by the paste where that tells more.
 
+use alloc::format;
 use alloc::string::String;
 
 use super::progress::{self, Watcher};
 use super::session::Session;
-use crate::view::{Address, Answer, Subject};
+use crate::explain::evidence::Paste;
+use crate::explain::question::{self, Target};
+use crate::model::command::Action;
+use crate::playback::{History, Player};
+use crate::view::{Address, Answer, Focus, Subject};
+
+const NOTHING_TO_ASK: &str = "Nothing here is a job, an error or the output of one of Slurm's commands. \
+    Paste what `scontrol show job JOBID` prints, or the error with the command that gave it.";
 
 /// As [`super::why`], with progress.
 pub fn why(
@@ -13,15 +21,125 @@ pub fn why(
     line: Option<u32>,
     watcher: Watcher,
 ) -> Result<Answer, String> {
-    let subject = job
-        .strip_prefix("node:")
-        .map_or(Subject::Job(job.into()), |node| Subject::Node(node.into()));
     let at = line.map_or(Address::END, Address::after_line);
     let mut session = Session::new(scenario);
     progress::play_through(&mut session.stepper.history, at.line, watcher);
+    let subject = match job.strip_prefix("node:") {
+        Some(node) => Subject::Node(node.into()),
+        None if job.is_empty() => chosen(&mut session, &at)?,
+        None => Subject::Job(job.into()),
+    };
     let mut answer = session.why(&at, &subject)?;
     let mut search = session.search_fixes(&at, &subject);
     while search.work() {}
     search.complete(&mut answer);
     Ok(answer)
+}
+
+/// What the paste is about, or else the head of the queue, the last submission, or any job.
+fn chosen(session: &mut Session, at: &Address) -> Result<Subject, String> {
+    if let Some(subject) = session.subject() {
+        return Ok(subject);
+    }
+    let queue = session.frame(at, &Focus::default()).queue;
+    let scenario = session.stepper.history.scenario();
+    let mut commands = scenario.commands.iter();
+    let submission = commands.rfind(|command| {
+        command.span.line <= at.line && matches!(command.action, Action::Submit(_))
+    });
+    let waiting = queue.waiting.first().map(|row| row.job.clone());
+    let other = queue.running.first().or(queue.ended.first());
+    let job = waiting
+        .or(submission.map(|command| format!("line:{}", command.span.line)))
+        .or(other.map(|row| row.job.clone()));
+    let excess = scenario.diagnostics.first().filter(|_| scenario.past_limit);
+    job.map(Subject::Job)
+        .ok_or_else(|| excess.map_or(NOTHING_TO_ASK.into(), |excess| excess.message.clone()))
+}
+
+/// A subject as the replay and the paste each know it. At least one of them does.
+pub(super) struct Question<'a> {
+    target: Option<Target>,
+    pasted: Option<(&'a Paste, Subject)>,
+}
+
+impl<'a> Question<'a> {
+    pub fn find(
+        history: &History,
+        player: &Player,
+        paste: &'a Paste,
+        subject: &Subject,
+    ) -> Result<Self, String> {
+        let find = |subject: &Subject| Target::find(history, player, subject);
+        let submission = paste.submission();
+        let submitted = submission.as_ref().and_then(|own| find(own).ok());
+        let found = find(subject);
+        let is_the_pastes = match (subject, &found) {
+            (Subject::Paste, _) => true,
+            _ if paste.has(subject) => false,
+            (_, Ok(target)) => submitted == Some(*target),
+            // A submission to which Slurm gave no id would be the first job of a replay.
+            (Subject::Job(name), Err(_)) => {
+                submission.is_some_and(|own| name == "1" || own == *subject)
+            }
+            (Subject::Node(_), Err(_)) => false,
+        };
+        let pasted = if is_the_pastes {
+            &Subject::Paste
+        } else {
+            subject
+        };
+        let target = match found {
+            Ok(target) => Some(target),
+            Err(fault) if !paste.has(pasted) => return Err(fault),
+            Err(_) => submitted.filter(|_| is_the_pastes || paste.has_made(subject)),
+        };
+        let speaks = paste.has(pasted) && (target.is_none() || !has_moved_on(player));
+        Ok(Self {
+            target,
+            pasted: speaks.then(|| (paste, pasted.clone())),
+        })
+    }
+
+    /// The answer without its fixes.
+    pub fn answer(&self, history: &mut History, player: &Player) -> Answer {
+        self.weigh(history, player).0
+    }
+
+    /// Fixes are tried only where the answer is the replay's.
+    pub fn target_of_fixes(&self, history: &mut History, player: &Player) -> Option<Target> {
+        self.target
+            .filter(|_| self.pasted.is_none() || self.weigh(history, player).1)
+    }
+
+    /// The answer, and whether it is the replay's.
+    fn weigh(&self, history: &mut History, player: &Player) -> (Answer, bool) {
+        let told = (self.pasted.as_ref()).and_then(|(paste, subject)| paste.answer(subject));
+        let replayed = (self.target).map(|target| question::answer(history, player, target));
+        let is_refused = matches!(self.target, Some(Target::Refusal(_)));
+        match (told, replayed) {
+            (Some(told), Some(replayed)) if !told.outweighs(&replayed, is_refused) => {
+                (replayed, true)
+            }
+            (Some(told), _) => (told.answer, false),
+            (None, replayed) => (replayed.unwrap_or_default(), true),
+        }
+    }
+}
+
+/// Whether time has passed or something has been changed since the moment of the paste.
+fn has_moved_on(player: &Player) -> bool {
+    let mut begun = player.scenario.commands[..player.begun].iter();
+    begun.any(|command| {
+        matches!(
+            command.action,
+            Action::Advance(_)
+                | Action::Run(_)
+                | Action::Cancel(_)
+                | Action::Jobs(..)
+                | Action::UpdateJobs(_)
+                | Action::UpdateNodes(_)
+                | Action::Partition(_)
+        )
+    })
 }

@@ -42,7 +42,8 @@ pub fn expand(scenario: &str) -> Printed {
 /// Why a job waits, was refused or runs where it does, with the fixes that were tried.
 ///
 /// `job` is `7`, `7_2`, `7+1`, `line:12` for what that line submitted, or `node:n1` to ask why a
-/// node is idle. The question is asked after `line`, or else at the end.
+/// node is idle. If it is empty, the question is what the text is about, which may be any paste.
+/// The question is asked after `line`, or else at the end.
 pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Result<Answer, String> {
     asking::why(scenario, job, line, &mut drop)
 }

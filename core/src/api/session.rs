@@ -3,10 +3,12 @@
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 
+use super::asking::Question;
 use super::{frame, outline, progress, reading};
+use crate::explain::evidence::Paste;
 use crate::explain::fixes::Search;
-use crate::explain::question::{self, Target};
 use crate::explain::steps::Stepper;
 use crate::view::*;
 
@@ -19,6 +21,8 @@ const SMALL_CLUSTER: usize = 1000;
 pub struct Session {
     pub(super) text: String,
     pub(super) stepper: Stepper,
+    /// Read at the first question.
+    paste: OnceCell<Paste>,
 }
 
 /// A search for fixes that is under way.
@@ -30,6 +34,7 @@ impl Session {
         Self {
             text: scenario.into(),
             stepper: Stepper::new(Rc::new(crate::import::read(scenario))),
+            paste: OnceCell::new(),
         }
     }
 
@@ -80,11 +85,17 @@ impl Session {
         frame::frame(&mut self.stepper, position, focus)
     }
 
+    /// What the scenario's paste is about, if it has one with anything of Slurm's in it.
+    pub fn subject(&self) -> Option<Subject> {
+        self.paste.get_or_init(|| Paste::of(&self.text)).subject()
+    }
+
     /// Whether the answer would come at once, or else why there is none. It plays the next passes.
     pub fn answers_quickly(&mut self, at: &Address, subject: &Subject) -> Result<bool, String> {
         let position = self.stepper.locate(at);
         let player = self.stepper.player(position);
-        Target::find(&self.stepper.history, &player, subject)?;
+        let paste = self.paste.get_or_init(|| Paste::of(&self.text));
+        Question::find(&self.stepper.history, &player, paste, subject)?;
         let controller = player.controller();
         Ok(controller.jobs.pending().len() <= SHORT_QUEUE
             && controller.config.nodes.len() <= SMALL_CLUSTER)
@@ -94,8 +105,9 @@ impl Session {
     pub fn why(&mut self, at: &Address, subject: &Subject) -> Result<Answer, String> {
         let position = self.stepper.locate(at);
         let player = self.stepper.player(position);
-        let target = Target::find(&self.stepper.history, &player, subject)?;
-        Ok(question::answer(&mut self.stepper.history, &player, target))
+        let paste = self.paste.get_or_init(|| Paste::of(&self.text));
+        let question = Question::find(&self.stepper.history, &player, paste, subject)?;
+        Ok(question.answer(&mut self.stepper.history, &player))
     }
 
     /// A pass that is under way is finished first, since no command can come into it.
@@ -103,7 +115,9 @@ impl Session {
         let position = self.stepper.locate(at);
         let player = self.stepper.player(position);
         let history = &mut self.stepper.history;
-        let target = Target::find(history, &player, subject).ok();
+        let paste = self.paste.get_or_init(|| Paste::of(&self.text));
+        let question = Question::find(history, &player, paste, subject).ok();
+        let target = question.and_then(|question| question.target_of_fixes(history, &player));
         let beats = position.beat.map_or(0, |beat| beat + 1);
         FixSearch(target.and_then(|target| Search::new(&self.text, history, beats, target)))
     }

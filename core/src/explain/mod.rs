@@ -10,9 +10,9 @@ mod chain;
 mod diagnosis;
 mod digest;
 mod ended;
+pub mod evidence;
 pub mod fixes;
 mod gist;
-#[allow(dead_code, reason = "the answers that call it follow")]
 pub mod glossary;
 mod idle;
 mod inquiry;

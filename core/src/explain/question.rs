@@ -12,7 +12,7 @@ use crate::model::scenario::StartJob;
 use crate::playback::{BeatKind, History, Player};
 use crate::view::{Answer, Certainty, Subject};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Target {
     Job(JobLabel),
     /// The beat of a submission that was refused.
@@ -98,6 +98,7 @@ impl Target {
         let controller = player.controller();
         let name = match subject {
             Subject::Job(name) => name.trim(),
+            Subject::Paste => return Err("The scenario has no paste to explain.".into()),
             Subject::Node(name) => {
                 let node = controller.config.node_ids.get(name.as_str());
                 return node

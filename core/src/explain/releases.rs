@@ -24,7 +24,7 @@ pub struct Quirk {
     /// Its name in [`Rules`].
     rule: &'static str,
     /// Follows "In Slurm 21.08.3, ".
-    clause: &'static str,
+    pub clause: &'static str,
     /// The same for a summary.
     brief: &'static str,
     /// The nearest release without it.
@@ -97,6 +97,13 @@ const QUIRKS: [Quirk; 5] = [
         remove: |rules| rules.one_node_path = false,
     },
 ];
+
+impl Quirk {
+    /// By its name in [`Rules`].
+    pub fn named(rule: &str) -> Option<&'static Self> {
+        QUIRKS.iter().find(|quirk| quirk.rule == rule)
+    }
+}
 
 fn uses_least_loaded(config: &Config) -> bool {
     config.select.parameters.least_loaded

@@ -12,6 +12,8 @@ pub enum Subject {
     /// `7`, `7_2`, `7+1`, or `line:N` for what that line submitted.
     Job(JobName),
     Node(String),
+    /// What the scenario's paste is about, where that has no name: an error, a reason or a line of a log.
+    Paste,
 }
 
 /// Why a job waits, was refused or runs where it does, or why a node is idle.

@@ -42,7 +42,7 @@ pub fn focus(subject: Option<&Subject>, window: Option<(Seconds, Seconds)>) -> F
     let (job, node) = match subject.cloned() {
         Some(Subject::Job(job)) => (Some(job), None),
         Some(Subject::Node(node)) => (None, Some(node)),
-        None => (None, None),
+        Some(Subject::Paste) | None => (None, None),
     };
     Focus {
         job,
@@ -56,7 +56,7 @@ pub fn focus(subject: Option<&Subject>, window: Option<(Seconds, Seconds)>) -> F
 pub type Question = (Option<Subject>, Result<bool, String>);
 
 /// Asks about the first there is of: the chosen subject, the job whose turn it is, the suggested
-/// job, and the head of the queue.
+/// job, what the paste is about, and the head of the queue.
 pub fn question(
     session: &mut Session,
     at: &Address,
@@ -70,6 +70,11 @@ pub fn question(
         if is_quick.is_ok() || matches!(subject, Subject::Node(_)) {
             return (Some(subject), is_quick);
         }
+    }
+    if let Some(subject) = session.subject()
+        && let Ok(is_quick) = session.answers_quickly(at, &subject)
+    {
+        return (Some(subject), Ok(is_quick));
     }
     let Queue {
         waiting,

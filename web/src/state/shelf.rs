@@ -78,7 +78,7 @@ impl Spot {
         let (job, node) = match subject.cloned() {
             Some(Subject::Job(job)) => (Some(job), None),
             Some(Subject::Node(node)) => (None, Some(node)),
-            None => (None, None),
+            Some(Subject::Paste) | None => (None, None),
         };
         let step = at.to_string();
         Self { step, job, node }

@@ -35,8 +35,9 @@ enum Command {
     Why {
         #[command(flatten)]
         input: Input,
-        /// 7, 7_2, 7+1, line:N for a submission that got no id, or node:NAME for an idle node
-        job: String,
+        /// 7, 7_2, 7+1, line:N for a submission that got no id, or node:NAME for an idle node.
+        /// Without it, what the file is about
+        job: Option<String>,
         /// Ask after this line, and not at the end
         #[arg(long, value_name = "N")]
         line: Option<u32>,
@@ -74,6 +75,7 @@ fn execute(command: Command) -> Result<ExitCode, String> {
             markdown,
         } => {
             let scenario = input.read()?;
+            let job = job.unwrap_or_default();
             let answer = progress::shown(|watcher| app::why(&scenario, &job, line, watcher))?;
             if json {
                 format!("{:#}\n", serde_json::json!(answer))

@@ -16,6 +16,8 @@ use crate::view::{Answer, Finding, RemedyKind, UntriedFix};
 pub struct Entry {
     /// Slurm's words, in the first form that the table has.
     pub name: &'static str,
+    /// The form of them that was found.
+    pub words: &'static str,
     /// One sentence.
     pub meaning: String,
     /// What it is often taken for. May be empty.
@@ -24,10 +26,49 @@ pub struct Entry {
     pub causes: Vec<&'static str>,
     /// Names for [`command`], the most telling first.
     pub topics: Vec<&'static str>,
+    pub checks: Vec<Check>,
     /// Waiting will not help.
     pub never: bool,
     pub limit: Option<Limit>,
     cure: Option<(RemedyKind, &'static str, &'static str)>,
+}
+
+/// Something in a paste that could be behind an entry's words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Check {
+    /// More or fewer nodes than the partition has or allows.
+    Size,
+    Cpus,
+    Memory,
+    Gres,
+    Features,
+    Time,
+    /// No such partition.
+    Partition,
+    /// The partition is not up.
+    Closed,
+    /// An account or QOS that may not be used.
+    Access,
+    Limits,
+    Array,
+    Licences,
+    /// `#SBATCH` lines that are not read as they were meant.
+    Script,
+    /// Nodes out of service.
+    Outage,
+    /// Nodes that are powering up.
+    Power,
+    /// Jobs on the nodes that this one names.
+    Holder,
+    Busy,
+    /// Jobs that wait ahead of this one.
+    Ahead,
+    Dependency,
+    Begin,
+    /// The job's own reservation.
+    Reservation,
+    /// A reservation that the job would run into.
+    Maintenance,
 }
 
 /// The accounting limit that a reason names.
@@ -81,7 +122,11 @@ pub fn reason(text: &str) -> Option<Entry> {
 
 /// A line that holds one of Slurm's errors anywhere in it.
 pub fn error(text: &str) -> Option<Entry> {
-    within("errors", text)
+    // A step's error ends in words that would mean something else of a job.
+    let of_step = text
+        .split_once("Unable to create step")
+        .map(|_| "Unable to create step");
+    within("errors", of_step.unwrap_or(text))
 }
 
 /// A node's `Reason`, or a line of a log that tells of the same.

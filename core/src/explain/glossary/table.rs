@@ -2,7 +2,8 @@
 
 use alloc::vec::Vec;
 
-use super::{Entry, Limit};
+use super::{Check, Entry, Limit};
+use crate::syntax::values::choice;
 use crate::view::RemedyKind;
 
 static TABLE: &str = include_str!("table.txt");
@@ -33,10 +34,11 @@ pub fn keys(name: &str) -> impl Iterator<Item = (usize, &'static str)> {
 /// The entry with the longest of the words that fit.
 pub fn find(name: &str, fits: impl Fn(&str) -> bool) -> Option<Entry> {
     let fitting = keys(name).filter(|(_, key)| fits(key));
-    let (place, _) = fitting.max_by_key(|(_, key)| key.len())?;
+    let (place, words) = fitting.max_by_key(|(_, key)| key.len())?;
     let mut lines = section(name).skip(place);
     let mut entry = Entry {
         name: lines.next()?.split(" | ").next()?,
+        words,
         ..Entry::default()
     };
     for line in lines.map_while(|line| line.strip_prefix("  ")) {
@@ -46,6 +48,7 @@ pub fn find(name: &str, fits: impl Fn(&str) -> bool) -> Option<Entry> {
             "not" => entry.mistaken = text,
             "cause" => entry.causes.push(text),
             "next" => entry.topics = text.split(' ').collect(),
+            "check" => entry.checks = text.split(' ').filter_map(check).collect(),
             "never" => entry.never = true,
             "cure" => entry.cure = cure(text),
             "setting" => entry.limit.get_or_insert_default().columns = text,
@@ -53,6 +56,36 @@ pub fn find(name: &str, fits: impl Fn(&str) -> bool) -> Option<Entry> {
         }
     }
     Some(entry)
+}
+
+fn check(name: &str) -> Option<Check> {
+    let checks = [
+        ("size", Check::Size),
+        ("cpus", Check::Cpus),
+        ("memory", Check::Memory),
+        ("gres", Check::Gres),
+        ("features", Check::Features),
+        ("time", Check::Time),
+        ("partition", Check::Partition),
+        ("closed", Check::Closed),
+        ("access", Check::Access),
+        ("limits", Check::Limits),
+        ("array", Check::Array),
+        ("licences", Check::Licences),
+        ("script", Check::Script),
+        ("outage", Check::Outage),
+        ("power", Check::Power),
+        ("holder", Check::Holder),
+        ("busy", Check::Busy),
+        ("ahead", Check::Ahead),
+        ("dependency", Check::Dependency),
+        ("begin", Check::Begin),
+        ("reservation", Check::Reservation),
+        ("maintenance", Check::Maintenance),
+    ];
+    let check = choice(name, &checks).ok();
+    debug_assert!(check.is_some(), "the table has no check {name}");
+    check
 }
 
 fn cure(text: &'static str) -> Option<(RemedyKind, &'static str, &'static str)> {
@@ -75,11 +108,9 @@ pub fn limit(reason: &str) -> Option<Entry> {
     let scope = of_association
         .or(name.strip_prefix("qos"))
         .or(Some(name).filter(|name| name.starts_with("max")))?;
-    let (mut entry, key, resource) = pairs("resources").find_map(|(word, resource)| {
+    let (mut entry, resource) = pairs("resources").find_map(|(word, resource)| {
         let fits = |key: &str| key.replace('*', word).eq_ignore_ascii_case(scope);
-        let entry = find("limits", fits)?;
-        let key = entry.name;
-        Some((entry, key, resource))
+        Some((find("limits", fits)?, resource))
     })?;
     let (tres, words) = resource.split_once(' ')?;
     let (owner, topic) = match of_association {
@@ -93,9 +124,10 @@ pub fn limit(reason: &str) -> Option<Entry> {
     for limits in entry.topics.iter_mut().filter(|name| **name == "limits") {
         *limits = topic;
     }
+    entry.checks.push(Check::Limits);
     entry.limit = entry.limit.map(|limit| Limit {
         of_qos: of_association.is_none(),
-        resource: if key.contains('*') { tres } else { "" },
+        resource: if entry.name.contains('*') { tres } else { "" },
         ..limit
     });
     Some(entry)
