@@ -50,6 +50,12 @@ test("a puzzle is found by its symptom, or by Slurm's reason", async (t) => {
   }
 });
 
+test("a job that is planned and yet never starts is explained", async (t) => {
+  const page = await visit(t);
+  await pick(page, "Gallery", "A job that can never run");
+  await see(page, ".why", /Never.*planned for it will not hold/);
+});
+
 test("the release that cures an incident is one click away", async (t) => {
   const page = await visit(t);
   await pick(page, "Gallery", "An edit that makes");

@@ -11,7 +11,7 @@ const MEMORY = readFileSync(new URL("../../web/lessons/04-memory.case", import.m
 /** Enters a command that must come to stand under this user's prompt. Only root is chosen by hand. */
 async function type(page, user, command) {
   await button(page, "Terminal").click();
-  if (user === "root") await page.locator(".terminal").getByLabel("User").fill("root");
+  if (user === "root") await page.locator(".terminal").getByLabel("User").selectOption("root");
   await page.getByLabel("Command", { exact: true }).fill(command);
   await page.keyboard.press("Enter");
   await see(page, ".typed", user === "root" ? command : `${user}$ ${command}`);

@@ -106,6 +106,9 @@ impl Outlook {
                 ),
             ),
         };
+        let slips = (never && expected.is_some())
+            .then(|| "The start that backfill has planned for it will not hold.".into());
+        let sentence = words::paragraph([sentence].into_iter().chain(slips));
         let start = match fate {
             Fate::Starts(start) => Some(start),
             _ => None,

@@ -1,7 +1,7 @@
 //! Carries out the changes to the text that are not typing.
 
 use slurmscope::api::app::{
-    Address, Lesson, Remedy, Subject, append_commands, remove_entry, run_one_more_minute,
+    Lesson, Remedy, Subject, append_commands, remove_entry, run_one_more_minute,
     save_entry, sections, set_release,
 };
 

@@ -11,8 +11,8 @@ use super::sections::Files;
 use super::{Filter, Omission, WITHHELD};
 use crate::model::ids::JobLabel;
 use crate::syntax::catalog::{Scope, abbreviates};
-use crate::syntax::commands::prompt_and_words;
-use crate::syntax::commands::words::{Word, quote, through};
+use crate::syntax::commands::{pipe, prompt_and_words};
+use crate::syntax::commands::words::{Word, quote};
 use crate::syntax::source::{Statement, trim};
 use crate::syntax::values::{duration, is_any};
 
@@ -33,7 +33,6 @@ const SCONTROL_VERBS: [&str; 15] = [
     "version",
     "ping",
 ];
-const FILTERS: [&str; 6] = ["grep", "head", "tail", "sort", "uniq", "wc"];
 const SACCTMGR_VERBS: [&str; 8] = [
     "add", "create", "modify", "update", "delete", "remove", "show", "list",
 ];
@@ -102,7 +101,8 @@ impl Filter {
         keeps_comment: bool,
         files: &mut Files,
     ) -> Option<String> {
-        let Ok((user, words)) = prompt_and_words(statement) else {
+        let source = pipe::source(statement);
+        let Ok((user, words)) = prompt_and_words(source.as_ref().unwrap_or(statement)) else {
             self.omit(Omission::UnreadLines);
             return Some(WITHHELD.into());
         };
@@ -121,10 +121,6 @@ impl Filter {
             return Some(line.kept.join(" "));
         }
         line.keep(program);
-        let pipe = arguments
-            .iter()
-            .position(|word| name != "sbatch" && word.text.starts_with('|'));
-        let (arguments, piped) = arguments.split_at(pipe.unwrap_or(arguments.len()));
         match (name.as_str(), catalog.find(&name)) {
             ("scontrol", _) => self.scontrol(arguments, &mut line),
             ("sacctmgr", _) => self.sacctmgr(arguments, &mut line),
@@ -147,11 +143,11 @@ impl Filter {
             (_, None) => (arguments.iter())
                 .for_each(|word| self.keep_if(duration(&word.text).is_ok(), word, &mut line)),
         }
-        let piped = piped.first().zip(piped.last());
-        line.kept
-            .extend(piped.map(|(first, last)| {
-                self.pipe(written(statement, through(first.span, last.span)))
-            }));
+        if let Some(source) = &source {
+            let sifts = !is_any(&name, &["sbatch", "srun", "salloc"]) && pipe::filters(statement).is_ok();
+            line.kept.push(self.pipe(&statement.text[source.text.len()..], sifts));
+            return Some(line_of(&statement.text, &line.kept));
+        }
         match trim(&statement.text[words.last()?.span.end as usize..]) {
             "" => {}
             comment if keeps_comment => line.kept.push(self.names.prose(comment)),
@@ -160,15 +156,8 @@ impl Filter {
         Some(line_of(&statement.text, &line.kept))
     }
 
-    fn pipe(&mut self, text: &str) -> String {
-        let mut programs = text
-            .split("| ")
-            .skip(1)
-            .filter_map(|part| part.split_whitespace().next());
-        if text.starts_with("| ")
-            && programs.all(|name| FILTERS.contains(&name))
-            && !text.split(' ').any(is_address)
-        {
+    fn pipe(&mut self, text: &str, sifts: bool) -> String {
+        if sifts && !text.split(' ').any(is_address) {
             return self.names.every_name_in(text);
         }
         self.omit(Omission::UnreadLines);
