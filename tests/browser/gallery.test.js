@@ -35,7 +35,7 @@ test("a puzzle is found by its symptom, or by Slurm's reason", async (t) => {
     ["gpu idle", "A free GPU is not enough"],
     ["oversubscribe", "Oversubscription that nobody asked for"],
     ["Reason=Resources", "CPUs that are hyperthreads"],
-    ["AssocGrpMemLimit", "First come is not first served"],
+    ["AssocGrpMemLimit", "An exclusive job takes the GPUs too"],
     ["(Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions)", "Draining nodes"],
     ["ReqNodeNotAvail, UnavailableNodes:gpu[01-02]", "A maintenance reservation ahead"],
     ["sbatch: error: Batch job submission failed: Requested node configuration is not available", "Cores kept for the system"],

@@ -90,7 +90,6 @@ pub fn evidence(text: &str) -> Evidence {
 }
 
 /// Only what is read from a paste, without prose, prompts, paths or irrelevant fields. It reads back the same.
-#[allow(dead_code)]
 pub fn condense(paste: &str) -> String {
     let catalog = Catalog::load();
     let parts = kept_and_new(&source::lines(paste).collect::<Vec<_>>());
@@ -168,15 +167,6 @@ fn passed_over_note(evidence: &Evidence) -> String {
         "Text that is not understood is passed over, on {noun} {}.",
         hostlist::ranges(lines).replace(',', ", ")
     )
-}
-
-/// The sections that a scenario's paste stands for, each line after the one that it came from.
-pub fn stands_for(text: &str) -> Vec<(String, Vec<(u32, String)>)> {
-    let (catalog, written) = (Catalog::load(), Sections::of(text));
-    let mut evidence = scanned(&catalog, &paste_of(text, &written)[1..]);
-    evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
-    let writer = Writer::write(&catalog, &mut evidence, &written, 0);
-    writer.map_or(Vec::new(), |writer| writer.sections.into_iter().collect())
 }
 
 /// Makes one scenario of files, each given as its name and its text. A file without a name is a

@@ -27,7 +27,7 @@ enum Command {
         /// Files or folders; `-` is standard input
         #[arg(required = true)]
         paths: Vec<std::path::PathBuf>,
-        /// Replace the names of users, accounts, hosts and jobs, and drop paths and addresses
+        /// Use other names for users, accounts, hosts, jobs, partitions, QOS, reservations and licences
         #[arg(long)]
         rename: bool,
     },

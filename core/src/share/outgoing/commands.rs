@@ -116,7 +116,7 @@ impl Filter {
         let programs = catalog.scope("commands");
         if programs.named(&name).is_none() {
             self.omit(Omission::UnreadLines);
-            let is_shown = is_slip(programs, &name) || is_any(&name, &["srun", "salloc"]);
+            let is_shown = is_slip(programs, &name);
             line.replace(program, if is_shown { &program.text } else { WITHHELD });
             return Some(line.kept.join(" "));
         }
@@ -132,11 +132,7 @@ impl Filter {
                     .for_each(|word| self.pair(scope, word, &mut line));
             }
             (_, Some(scope)) => {
-                let operands = if name == "sbatch" {
-                    Operands::Script
-                } else {
-                    Operands::Jobs
-                };
+                let operands = match name.as_str() { "sbatch" => Operands::Script, "srun" | "salloc" => Operands::Program, _ => Operands::Jobs };
                 line.kept
                     .extend(self.options(scope, statement, arguments, operands, files));
             }

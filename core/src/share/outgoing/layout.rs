@@ -1,7 +1,6 @@
 //! Which line of the copy each line of the scenario becomes.
 
 use alloc::borrow::Cow;
-use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -16,8 +15,9 @@ pub enum Spacing {
     Close,
 }
 
-/// A scenario whose paste has given way to the sections that it stands for.
+/// A scenario whose paste has given way to what was read from it.
 pub struct Source<'a> {
+    original: &'a str,
     pub text: Cow<'a, str>,
     /// Where each line came from. Empty if none has moved.
     origins: Vec<u32>,
@@ -25,53 +25,47 @@ pub struct Source<'a> {
 
 pub struct Layout {
     pub text: String,
-    /// The old and the new number of each line among the commands.
+    /// The old and the new line of each command. Empty if none has moved.
     commands: Vec<(u32, u32)>,
 }
 
 impl Filter {
-    pub(super) fn without_paste<'a>(&mut self, text: &'a str) -> Source<'a> {
-        let has_sections =
-            (text.lines().filter_map(header)).any(|name| KNOWN_SECTIONS.contains(&name));
+    pub(super) fn condensed<'a>(&mut self, original: &'a str) -> Source<'a> {
+        let mut headers = source::lines(original).filter_map(|line| header(line.text));
+        let has_sections = headers.any(|name| KNOWN_SECTIONS.contains(&name));
         // Text without any section can only be a paste.
         let mut section = if has_sections { "" } else { "paste" };
-        let (mut preamble, mut paste, mut written) = (Vec::new(), String::new(), Vec::new());
-        for line in source::lines(text) {
+        let (mut lines, mut paste, mut place) = (Vec::new(), String::new(), None);
+        for line in source::lines(original) {
             let name = header(line.text).filter(|_| has_sections);
             section = name.unwrap_or(section);
-            match section {
-                "" => preamble.push((line.number, String::from(line.text))),
-                "paste" => paste.extend(
-                    name.is_none()
-                        .then_some([line.text, "\n"])
-                        .into_iter()
-                        .flatten(),
-                ),
-                _ => written.push((line.number, Cow::Borrowed(line.text))),
+            if section == "paste" {
+                place.get_or_insert(lines.len());
+                paste.extend([line.text, "\n"].into_iter().filter(|_| name.is_none()));
+            } else {
+                lines.push((line.number, line.text));
             }
         }
-        if trim(&paste).is_empty() {
-            let (text, origins) = (text.into(), Vec::new());
-            return Source { text, origins };
+        let Some(place) = place else {
+            let (text, origins) = (original.into(), Vec::new());
+            return Source { original, text, origins };
+        };
+        let read = import::condense(&paste);
+        if read != paste {
+            self.omit(Omission::PastedText);
         }
-        self.omit(Omission::PastedText);
-        for (name, lines) in import::stands_for(text) {
-            preamble.push((0, format!("-- {name} --")));
-            preamble.extend(lines);
-        }
-        let made = preamble
-            .into_iter()
-            .map(|(number, line)| (number, Cow::Owned(line)));
-        let (origins, lines): (_, Vec<_>) = made.chain(written).unzip();
+        let section = ["-- paste --"].into_iter().chain(read.lines());
+        lines.splice(place..place, section.map(|line| (0, line)));
+        let (origins, lines): (_, Vec<_>) = lines.into_iter().unzip();
         let text = (lines.join("\n") + "\n").into();
-        Source { text, origins }
+        Source { original, text, origins }
     }
 }
 
 impl Source<'_> {
     /// `lines` has what is kept of each line, if anything.
     pub fn lay_out(&self, lines: Vec<Option<String>>, spacing: Spacing) -> Layout {
-        let (mut kept, mut commands) = (Vec::<String>::new(), Vec::new());
+        let mut kept = Vec::<String>::new();
         let (mut in_commands, mut after_gap) = (false, false);
         for (index, line) in lines.into_iter().enumerate() {
             let Some(line) = line else {
@@ -94,9 +88,13 @@ impl Source<'_> {
                 kept.resize(before, String::new());
             }
             kept.push(line);
-            commands.extend(in_commands.then_some((origin, kept.len() as u32)));
         }
-        let text = kept.into_iter().map(|line| line + "\n").collect();
+        let text: String = kept.into_iter().map(|line| line + "\n").collect();
+        let mut commands = Vec::new();
+        if !self.origins.is_empty() && spacing == Spacing::CommandsKeepTheirLines {
+            let [old, new] = [self.original, &text].map(|text| import::read(text).commands);
+            commands.extend(old.iter().zip(&new).map(|(old, new)| (old.span.line, new.span.line)));
+        }
         Layout { text, commands }
     }
 }
@@ -104,18 +102,10 @@ impl Source<'_> {
 impl Layout {
     /// The line of the copy after which the same commands have been played.
     pub fn line_for(&self, line: u32) -> u32 {
-        if self
-            .commands
-            .iter()
-            .all(|(old, new)| old == new || *old == 0)
-            || line == u32::MAX
-        {
+        if line == u32::MAX || self.commands.iter().all(|(old, new)| old == new) {
             return line;
         }
-        let played = self
-            .commands
-            .iter()
-            .filter(|(old, _)| (1..=line).contains(old));
+        let played = self.commands.iter().filter(|(old, _)| *old <= line);
         played.map(|(_, new)| *new).max().unwrap_or(0)
     }
 }

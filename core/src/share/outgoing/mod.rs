@@ -8,6 +8,7 @@ mod layout;
 mod lesson;
 mod names;
 mod options;
+mod paste;
 mod prose;
 mod records;
 mod script;
@@ -155,7 +156,7 @@ impl Filter {
         // Nothing is read of a text past the limit.
         let texts = texts.iter().map(AsRef::as_ref);
         let texts = texts.map(|text| limits::check_size(text).map_or("", |()| text));
-        let sources: Vec<_> = texts.map(|text| self.without_paste(text)).collect();
+        let sources: Vec<_> = texts.map(|text| self.condensed(text)).collect();
         let round = |filter: &mut Self| {
             let copy =
                 |source: &layout::Source| source.lay_out(filter.lines(&source.text), spacing);

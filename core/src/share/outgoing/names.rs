@@ -39,7 +39,7 @@ impl Kind {
                 Self::User | Self::Group => name == "root" || is_any(name, &["ALL"]),
                 Self::Account => is_any(name, &["root", "ALL", "users"]),
                 Self::Qos => is_any(name, &["normal", "ALL"]),
-                Self::Job => name == "wrap",
+                Self::Job => ["wrap", "script"].contains(&name),
                 _ => false,
             }
     }

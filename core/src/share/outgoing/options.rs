@@ -21,6 +21,8 @@ use crate::syntax::values::is_any;
 pub enum Operands {
     /// A script, and its arguments.
     Script,
+    /// What `srun` or `salloc` runs.
+    Program,
     /// Nothing should, on an `#SBATCH` line.
     None,
     Jobs,
@@ -41,21 +43,24 @@ impl Filter {
         operands: Operands,
         files: &mut Files,
     ) -> Vec<String> {
+        let catalog = self.catalog.clone();
+        let read = |words: &[Word]| match operands {
+            Operands::Program => getopt::job_options(&catalog, scope.name, words).map(|(options, _)| options),
+            _ => getopt::options(scope, words).map(|(options, _)| options),
+        };
         let mut kept = Vec::new();
         while let Some(word) = words.first() {
             if word.text.len() > 1 && word.text.starts_with('-') && word.text != "--" {
                 // One word at a time, or two if the second is its value.
-                let read = (1..=words.len().min(2)).find_map(|length| {
-                    Some((length, getopt::options(scope, &words[..length]).ok()?.0))
+                let found = (1..=words.len().min(2)).find_map(|length| {
+                    Some((length, read(&words[..length]).ok()?))
                 });
-                let Some((length, options)) = read else {
+                let Some((length, options)) = found else {
                     // The command is refused, and there is no telling what the rest means.
                     self.omit(Omission::UnreadLines);
                     let name = word.text.split('=').next().unwrap_or_default();
                     let is_shown = scope.named(name).is_none() && is_slip(scope, name);
-                    let is_same = getopt::options(
-                        scope,
-                        &[Word {
+                    let is_same = read(&[Word {
                             text: name.into(),
                             ..*word
                         }],
@@ -75,9 +80,10 @@ impl Filter {
                 words = &words[length..];
                 continue;
             }
+            let rest = words;
             words = &words[1..];
             let separators: &[&str] = match operands {
-                Operands::Script => &["--", ":"],
+                Operands::Script | Operands::Program => &["--", ":"],
                 Operands::None => &["hetjob", "packjob"],
                 Operands::Jobs => &["--"],
             };
@@ -85,6 +91,9 @@ impl Filter {
                 || (operands == Operands::Jobs && is_job_list(&word.text))
             {
                 kept.push(written(statement, word.span).into());
+            } else if operands == Operands::Program {
+                kept.extend(self.program(rest));
+                break;
             } else if operands == Operands::Script {
                 kept.push(quote(&self.file(&word.text, Role::Script, files)));
                 if !words.is_empty() {

@@ -67,6 +67,12 @@ impl Names {
         pieces.join("`")
     }
 
+    /// Slurm's messages are known by their words, so only one that is no everyday word can be a name.
+    pub fn word_of_slurm(&self, word: &str) -> String {
+        let is_telling = |name: &str, kind| kind != Kind::Job && !EVERYDAY_WORDS.contains(&name);
+        self.replace(&without_addresses(word), &is_telling)
+    }
+
     pub fn every_name_in(&self, text: &str) -> String {
         self.replace(text, &|_, _| true)
     }

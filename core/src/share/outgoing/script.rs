@@ -4,13 +4,14 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::names::Kind;
 use super::options::Operands;
 use super::sections::{Files, Kept};
 use super::{Filter, Omission, WITHHELD};
 use crate::model::command::JobBody;
 use crate::syntax::commands::script;
-use crate::syntax::commands::words::{self, Dialect};
-use crate::syntax::source::{Line, Statement, trim};
+use crate::syntax::commands::words::{self, Dialect, Word, quote};
+use crate::syntax::source::{Line, Statement, file_name, trim};
 use crate::syntax::values::split_digits;
 
 const SHELLS: [&str; 2] = ["#!/bin/bash", "#!/bin/sh"];
@@ -24,6 +25,17 @@ impl Filter {
         }
         self.omit(Omission::ScriptBodies);
         plain(script::body([text].into_iter()))
+    }
+
+    /// What `srun` or `salloc` runs. The job is named after its first word.
+    pub(super) fn program(&mut self, words: &[Word]) -> Vec<String> {
+        let command = words.iter().map(|word| &*word.text).collect::<Vec<_>>().join(" ");
+        let body = self.body(&command);
+        if body == command {
+            return words.iter().map(|word| quote(&word.text)).collect();
+        }
+        let name = self.names.of(Kind::Job, file_name(&words[0].text));
+        [name, body].iter().filter(|word| *word != "true").map(|word| quote(word)).collect()
     }
 
     pub(super) fn script(&mut self, lines: &[Line], files: &mut Files, kept: &mut Kept) {
@@ -74,7 +86,7 @@ impl Filter {
     }
 
     /// One that `sbatch` passes over stays too, as that is often the very puzzle.
-    fn directive(&mut self, line: Line, files: &mut Files) -> Option<String> {
+    pub(super) fn directive(&mut self, line: Line, files: &mut Files) -> Option<String> {
         let indent = line.text.len() - line.text.trim_start_matches(|c| c != '#').len();
         let end = indent + script::directive(&line.text[indent..])?;
         let statement = Statement::single(line);

@@ -33,6 +33,18 @@ pub struct Files<'a> {
     unread: Vec<(&'a str, Role)>,
 }
 
+impl Files<'_> {
+    /// For a line whose files are not among the sections.
+    pub fn without_any<T>(rewrite: impl FnOnce(&mut Files) -> T) -> T {
+        rewrite(&mut Files {
+            sections: &Sections::default(),
+            reached: BTreeMap::new(),
+            namesakes: BTreeMap::new(),
+            unread: Vec::new(),
+        })
+    }
+}
+
 /// What is kept of each line.
 pub struct Kept(Vec<Option<String>>);
 
@@ -63,8 +75,8 @@ impl Filter {
 
     fn scenario(&mut self, text: &str) -> Kept {
         let sections = Sections::of(text);
-        let mut kept = Kept(vec![None; text.lines().count()]);
-        let known = KNOWN_SECTIONS.into_iter().filter(|name| *name != "paste");
+        let mut kept = Kept(vec![None; source::lines(text).count()]);
+        let known = KNOWN_SECTIONS.into_iter();
         let mut files = Files {
             sections: &sections,
             reached: known.clone().map(|name| (name, name.into())).collect(),
@@ -81,6 +93,7 @@ impl Filter {
                 kept.put(line, Some(String::new()));
             }
             match role {
+                Role::Settings("paste") => self.paste(lines, &mut kept),
                 Role::Script => self.script(lines, &mut files, &mut kept),
                 Role::Settings(name @ ("commands" | "state")) => {
                     self.commands(name, lines, &mut files, &mut kept)
@@ -91,7 +104,7 @@ impl Filter {
         for line in source::lines(text) {
             match source::header(line.text).map(|name| (name, files.reached.get(name))) {
                 Some((_, Some(name))) => kept.put(line, Some(format!("-- {name} --"))),
-                Some((name, None)) if !lesson::is_its_section(name) && name != "paste" => {
+                Some((name, None)) if !lesson::is_its_section(name) => {
                     self.omit(Omission::UnusedFiles)
                 }
                 _ => {}
@@ -194,17 +207,8 @@ impl Filter {
         if words.next() != Some("sbatch") || !words.next().is_some_and(is_argument) {
             return Some(self.names.prose(line.text));
         }
-        let mut no_files = Files {
-            sections: &Sections::default(),
-            reached: BTreeMap::new(),
-            namesakes: BTreeMap::new(),
-            unread: Vec::new(),
-        };
-        let command = self.command(
-            &Statement::single(Line { text, ..line }),
-            true,
-            &mut no_files,
-        )?;
+        let statement = Statement::single(Line { text, ..line });
+        let command = Files::without_any(|files| self.command(&statement, true, files))?;
         Some(format!("#{command}"))
     }
 

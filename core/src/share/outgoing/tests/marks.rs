@@ -84,6 +84,7 @@ impl Planter {
             "bob$ sbatch -J /home/qzx/run --wrap 'sleep 60'",
             "# carol$ sbatch --wrap 'export A={}'",
             "sbatch --wrap 'never closed {}",
+            "bob$ srun -t 9 {sbatch} /home/qzx/run {}",
             "export A={}",
             "{} {}",
             "scontrol update JobId=1 {scontrol update job}",

@@ -190,6 +190,18 @@ fn a_paste_leaves_only_what_was_read_of_it() {
     }
 }
 
+#[test]
+fn a_paste_too_small_to_replay_is_renamed_too() {
+    let paste = "[medlar@gate ~]$ srun -p quince --mail-user=m@example.org /home/medlar/graft --key=hunter2\n\
+                 srun: error: Unable to allocate resources: Invalid partition name specified\n\
+                 [2026-01-02T03:04:05.006] error: Node pear01 has low real_memory size (900 < 1000)\n";
+    let (copy, renamed) = (shared(paste), rename(paste));
+    assert!(copy.contains("quince") && !copy.contains("hunter2") && !copy.contains("example"), "{copy}");
+    assert!(!["medlar", "quince", "graft", "pear"].iter().any(|name| renamed.contains(name)), "{renamed}");
+    let kinds = |text: &str| Vec::from_iter(crate::import::evidence(text).messages.into_iter().map(|message| message.kind));
+    assert_eq!((kinds(&renamed), kinds(paste).len()), (kinds(paste), 2));
+}
+
 fn assumed(scenario: &str) -> std::collections::BTreeSet<&'static str> {
     read(scenario)
         .assumptions
