@@ -1,8 +1,8 @@
 //! Carries out the changes to the text that are not typing.
 
 use slurmscope::api::app::{
-    Lesson, Remedy, Subject, append_commands, remove_entry, run_one_more_minute,
-    save_entry, sections, set_release,
+    Lesson, Remedy, Subject, append_commands, remove_entry, run_one_more_minute, save_entry,
+    sections, set_release,
 };
 
 use crate::importing;

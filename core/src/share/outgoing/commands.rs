@@ -11,8 +11,8 @@ use super::sections::Files;
 use super::{Filter, Omission, WITHHELD};
 use crate::model::ids::JobLabel;
 use crate::syntax::catalog::{Scope, abbreviates};
-use crate::syntax::commands::{pipe, prompt_and_words};
 use crate::syntax::commands::words::{Word, quote};
+use crate::syntax::commands::{pipe, prompt_and_words};
 use crate::syntax::source::{Statement, trim};
 use crate::syntax::values::{duration, is_any};
 
@@ -132,7 +132,11 @@ impl Filter {
                     .for_each(|word| self.pair(scope, word, &mut line));
             }
             (_, Some(scope)) => {
-                let operands = match name.as_str() { "sbatch" => Operands::Script, "srun" | "salloc" => Operands::Program, _ => Operands::Jobs };
+                let operands = match name.as_str() {
+                    "sbatch" => Operands::Script,
+                    "srun" | "salloc" => Operands::Program,
+                    _ => Operands::Jobs,
+                };
                 line.kept
                     .extend(self.options(scope, statement, arguments, operands, files));
             }
@@ -140,8 +144,10 @@ impl Filter {
                 .for_each(|word| self.keep_if(duration(&word.text).is_ok(), word, &mut line)),
         }
         if let Some(source) = &source {
-            let sifts = !is_any(&name, &["sbatch", "srun", "salloc"]) && pipe::filters(statement).is_ok();
-            line.kept.push(self.pipe(&statement.text[source.text.len()..], sifts));
+            let sifts =
+                !is_any(&name, &["sbatch", "srun", "salloc"]) && pipe::filters(statement).is_ok();
+            line.kept
+                .push(self.pipe(&statement.text[source.text.len()..], sifts));
             return Some(line_of(&statement.text, &line.kept));
         }
         match trim(&statement.text[words.last()?.span.end as usize..]) {
@@ -340,7 +346,8 @@ impl Filter {
                 Some(entry) if entry.name == "Name" => {
                     Some(kind.map_or(WITHHELD.into(), |kind| self.names.list(kind, value)))
                 }
-                Some(entry) => self.value(scope, entry, value),
+                Some(entry) => (self.value(scope, entry, value))
+                    .or_else(|| self.if_refused("sacctmgr add account a", entry, value)),
                 None => {
                     self.pair(scope, word, line);
                     continue;

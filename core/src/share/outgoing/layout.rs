@@ -48,7 +48,11 @@ impl Filter {
         }
         let Some(place) = place else {
             let (text, origins) = (original.into(), Vec::new());
-            return Source { original, text, origins };
+            return Source {
+                original,
+                text,
+                origins,
+            };
         };
         let read = import::condense(&paste);
         if read != paste {
@@ -58,7 +62,11 @@ impl Filter {
         lines.splice(place..place, section.map(|line| (0, line)));
         let (origins, lines): (_, Vec<_>) = lines.into_iter().unzip();
         let text = (lines.join("\n") + "\n").into();
-        Source { original, text, origins }
+        Source {
+            original,
+            text,
+            origins,
+        }
     }
 }
 
@@ -93,7 +101,11 @@ impl Source<'_> {
         let mut commands = Vec::new();
         if !self.origins.is_empty() && spacing == Spacing::CommandsKeepTheirLines {
             let [old, new] = [self.original, &text].map(|text| import::read(text).commands);
-            commands.extend(old.iter().zip(&new).map(|(old, new)| (old.span.line, new.span.line)));
+            commands.extend(
+                old.iter()
+                    .zip(&new)
+                    .map(|(old, new)| (old.span.line, new.span.line)),
+            );
         }
         Layout { text, commands }
     }

@@ -45,26 +45,26 @@ impl Filter {
     ) -> Vec<String> {
         let catalog = self.catalog.clone();
         let read = |words: &[Word]| match operands {
-            Operands::Program => getopt::job_options(&catalog, scope.name, words).map(|(options, _)| options),
+            Operands::Program => {
+                getopt::job_options(&catalog, scope.name, words).map(|(options, _)| options)
+            }
             _ => getopt::options(scope, words).map(|(options, _)| options),
         };
         let mut kept = Vec::new();
         while let Some(word) = words.first() {
             if word.text.len() > 1 && word.text.starts_with('-') && word.text != "--" {
                 // One word at a time, or two if the second is its value.
-                let found = (1..=words.len().min(2)).find_map(|length| {
-                    Some((length, read(&words[..length]).ok()?))
-                });
+                let found = (1..=words.len().min(2))
+                    .find_map(|length| Some((length, read(&words[..length]).ok()?)));
                 let Some((length, options)) = found else {
                     // The command is refused, and there is no telling what the rest means.
                     self.omit(Omission::UnreadLines);
                     let name = word.text.split('=').next().unwrap_or_default();
                     let is_shown = scope.named(name).is_none() && is_slip(scope, name);
                     let is_same = read(&[Word {
-                            text: name.into(),
-                            ..*word
-                        }],
-                    )
+                        text: name.into(),
+                        ..*word
+                    }])
                     .is_err();
                     kept.push(if is_shown && is_same {
                         quote(name)
@@ -139,12 +139,17 @@ impl Filter {
         if value.is_empty() {
             return Some(String::new());
         }
-        self.value(scope, entry, value).or_else(|| {
-            // Even an irrelevant option can get its command refused.
-            let line = format!("{} {}={}", scope.name, entry.name, quote(value));
-            let tried = syntax::parse_command(&self.catalog, &self.blank, &line)?;
-            (scope.name == "sbatch" && matches!(tried.action, Action::Refused(_)))
-                .then(|| WITHHELD.into())
+        let kept = self.value(scope, entry, value);
+        kept.or_else(|| {
+            self.if_refused("sbatch", entry, value)
+                .filter(|_| scope.name == "sbatch")
         })
+    }
+
+    /// Even an irrelevant value can get its command refused, and then something must stand for it.
+    pub(super) fn if_refused(&self, command: &str, entry: &Entry, value: &str) -> Option<String> {
+        let line = format!("{command} {}={}", entry.name, quote(value));
+        let tried = syntax::parse_command(&self.catalog, &self.blank, &line)?;
+        matches!(tried.action, Action::Refused(_)).then(|| WITHHELD.into())
     }
 }

@@ -6,19 +6,29 @@ use alloc::vec::Vec;
 
 use super::names::Kind;
 use super::records::written;
-use super::sections::{Files, Kept};
+use super::sections::{Files, Kept, Role};
 use super::{Filter, WITHHELD};
 use crate::import::KEPT;
 use crate::model::scenario::Standing;
 use crate::syntax::catalog::output;
-use crate::syntax::conf::records;
 use crate::syntax::commands::script;
+use crate::syntax::conf::records;
+use crate::syntax::reader::Pair;
 use crate::syntax::source::{Line, Statement, is_blank, trim};
 use crate::syntax::values::is_any;
 
 /// Only what Slurm prints has one of these, and no line of a configuration file.
 const PRINTED_KEYS: [&str; 10] = [
-    "JobId", "ReservationName", "LicenseName", "QOSName", "AccountName", "DefaultsOfUser", "CPUTot", "TotalNodes", "UpTime", "Level",
+    "JobId",
+    "ReservationName",
+    "LicenseName",
+    "QOSName",
+    "AccountName",
+    "DefaultsOfUser",
+    "CPUTot",
+    "TotalNodes",
+    "UpTime",
+    "Level",
 ];
 
 impl Filter {
@@ -32,7 +42,10 @@ impl Filter {
                 columns = cells;
                 Some(text.into())
             } else if cells.len() > 1 && cells.len() == columns.len() {
-                let cells = columns.iter().zip(cells).map(|(key, cell)| self.field(key, cell, true));
+                let cells = columns
+                    .iter()
+                    .zip(cells)
+                    .map(|(key, cell)| self.field(key, cell, true));
                 Some(cells.collect::<Vec<_>>().join("|"))
             } else {
                 self.pasted(Line { text, ..line })
@@ -49,10 +62,17 @@ impl Filter {
         } else if first.ends_with('$') || first == "sacctmgr" {
             let command = Files::without_any(|files| self.command(&statement, false, files))?;
             let lost_prompt = first == "$" && !command.starts_with('$');
-            return Some(if lost_prompt { format!("$ {command}") } else { command });
+            return Some(if lost_prompt {
+                format!("$ {command}")
+            } else {
+                command
+            });
         } else if let Some(path) = records::included(line.text) {
-            let role = super::sections::Role::Settings("slurm.conf");
-            return Some(format!("Include {}", Files::without_any(|files| self.file(path, role, files))));
+            let role = Role::Settings("slurm.conf");
+            return Some(format!(
+                "Include {}",
+                Files::without_any(|files| self.file(path, role, files))
+            ));
         }
         let settings = catalog.scope("slurm.conf");
         if let Some(value) = line.text[first.len()..].strip_prefix(" = ") {
@@ -66,16 +86,27 @@ impl Filter {
         let (pairs, faults) = records::pairs(&statement);
         if faults.is_empty() && pairs.iter().any(|pair| PRINTED_KEYS.contains(&&*pair.key)) {
             let is_job = pairs[0].key == "JobId";
-            let field = |pair: &crate::syntax::reader::Pair| match self.field(&pair.key, &pair.value, is_job) {
+            let field = |pair: &Pair| match self.field(&pair.key, &pair.value, is_job) {
                 value if value == pair.value => written(&statement, pair.span).into(),
                 value if value.contains(is_blank) => format!("{}=\"{value}\"", pair.key),
                 value => format!("{}={value}", pair.key),
             };
             return Some(pairs.iter().map(field).collect::<Vec<_>>().join(" "));
         }
-        let has_key = |file: &&str| pairs.iter().all(|pair| catalog.find(file).is_some_and(|scope| scope.named(&pair.key).is_some()));
-        let begins_setting = first.split_once('=').is_some_and(|(key, _)| settings.named(key).is_some());
-        let file = ["gres.conf", "topology.conf"].into_iter().find(has_key).filter(|_| first.contains('='));
+        let has_key = |file: &&str| {
+            pairs.iter().all(|pair| {
+                catalog
+                    .find(file)
+                    .is_some_and(|scope| scope.named(&pair.key).is_some())
+            })
+        };
+        let begins_setting = first
+            .split_once('=')
+            .is_some_and(|(key, _)| settings.named(key).is_some());
+        let file = ["gres.conf", "topology.conf"]
+            .into_iter()
+            .find(has_key)
+            .filter(|_| first.contains('='));
         match file.or(begins_setting.then_some("slurm.conf")) {
             Some(file) => self.record(file, &statement),
             None => Some(self.message(line.text)),
@@ -95,7 +126,10 @@ impl Filter {
                 && row.names.split(' ').any(|name| name == key)
                 && !row.usual.split(' ').any(|usual| is_any(value, &[usual]))
         };
-        if value.contains(char::is_alphabetic) && !is_any(value, &["Yes"]) && output::rows().any(is_unread) {
+        if value.contains(char::is_alphabetic)
+            && !is_any(value, &["Yes"])
+            && output::rows().any(is_unread)
+        {
             return WITHHELD.into();
         }
         let setting = match key {
@@ -103,7 +137,11 @@ impl Filter {
             "Reason" => return self.names.node_reason(value),
             "Switches" if !is_job => return self.names.hostlist(Kind::Switch, value),
             // Its number would tell who it is.
-            "UserId" if self.names.renames => return self.names.of(Kind::User, value.split('(').next().unwrap_or(value)),
+            "UserId" if self.names.renames => {
+                return self
+                    .names
+                    .of(Kind::User, value.split('(').next().unwrap_or(value));
+            }
             "UserId" | "DefaultsOfUser" => "User",
             "NodeList" => "Nodes",
             "AccountName" | "ParentName" | "DefAcct" => "Account",
@@ -123,12 +161,31 @@ impl Filter {
         let word = |word| {
             let label = core::mem::replace(&mut previous, word).to_ascii_lowercase();
             let name = word.trim_matches(['\'', '"', '(', ')', ',', '.', ':', ';']);
-            let is_marked = name.contains(|c: char| c.is_numeric() || c == '_') || word.starts_with(['\'', '"']);
+            let is_marked = name.contains(|c: char| c.is_numeric() || c == '_')
+                || word.starts_with(['\'', '"']);
             let replacement = match (name.split_once('='), label.as_str()) {
                 (Some((key, value)), _) => {
-                    let entry = ["slurm.conf", "sbatch"].into_iter().find_map(|scope| catalog.scope(scope).named(key));
-                    let is_read = entry.is_none_or(|entry| entry.standing != Standing::Irrelevant);
-                    format!("{key}={}", if is_read { self.field(key, value, true) } else { WITHHELD.into() })
+                    let scopes = [
+                        "slurm.conf",
+                        "sbatch",
+                        "NodeName",
+                        "PartitionName",
+                        "gres.conf",
+                    ]
+                    .map(|name| catalog.scope(name));
+                    let setting = scopes
+                        .into_iter()
+                        .find_map(|scope| Some((scope, scope.named(key)?)));
+                    let is_field = |row: output::Row| {
+                        row.standing == Standing::Used
+                            && row.names.split(' ').any(|name| name == key)
+                    };
+                    let value = match setting {
+                        _ if output::rows().any(is_field) => Some(self.field(key, value, true)),
+                        Some((scope, entry)) => self.value(scope, entry, value),
+                        None => (!value.contains(char::is_alphabetic)).then(|| value.into()),
+                    };
+                    format!("{key}={}", value.as_deref().unwrap_or(WITHHELD))
                 }
                 (None, _) if !is_marked || !name.starts_with(char::is_alphabetic) => name.into(),
                 (None, "node" | "nodes" | "host" | "on") => self.names.hostlist(Kind::Host, name),
@@ -148,5 +205,8 @@ impl Filter {
 }
 
 fn is_nothing(value: &str) -> bool {
-    is_any(value, &["", "N/A", "(null)", "None", "None assigned", "Unknown"])
+    is_any(
+        value,
+        &["", "N/A", "(null)", "None", "None assigned", "Unknown"],
+    )
 }

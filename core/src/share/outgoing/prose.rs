@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::WITHHELD;
 use super::names::{Kind, Names, is_address};
+use crate::explain::glossary;
 use crate::model::hostlist;
 use crate::syntax::limits;
 
@@ -92,13 +93,24 @@ impl Names {
         })
     }
 
-    /// Why a node is out of service, in an administrator's words.
+    /// Why a node is out of service. Answers go by Slurm's own words in it, so those always stay.
     pub fn node_reason(&self, reason: &str) -> String {
-        if self.renames && !reason.is_empty() {
-            WITHHELD.into()
-        } else {
-            without_addresses(reason)
+        if !self.renames || reason.is_empty() {
+            return without_addresses(reason);
         }
+        let Some(entry) = glossary::drain_reason(reason) else {
+            return WITHHELD.into();
+        };
+        let rest = reason.replacen(entry.words, "", 1);
+        let mut words = rest.split(|c: char| !c.is_alphabetic());
+        let has_only_figures =
+            words.all(|word| ["", "reported", "of", "configured", "gres", "gpu"].contains(&word));
+        if has_only_figures {
+            reason
+        } else {
+            entry.words
+        }
+        .into()
     }
 
     /// Slurm's own words, which may end in a list of nodes, or in names between brackets.

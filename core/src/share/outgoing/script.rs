@@ -29,13 +29,21 @@ impl Filter {
 
     /// What `srun` or `salloc` runs. The job is named after its first word.
     pub(super) fn program(&mut self, words: &[Word]) -> Vec<String> {
-        let command = words.iter().map(|word| &*word.text).collect::<Vec<_>>().join(" ");
+        let command = words
+            .iter()
+            .map(|word| &*word.text)
+            .collect::<Vec<_>>()
+            .join(" ");
         let body = self.body(&command);
         if body == command {
             return words.iter().map(|word| quote(&word.text)).collect();
         }
         let name = self.names.of(Kind::Job, file_name(&words[0].text));
-        [name, body].iter().filter(|word| *word != "true").map(|word| quote(word)).collect()
+        [name, body]
+            .iter()
+            .filter(|word| *word != "true")
+            .map(|word| quote(word))
+            .collect()
     }
 
     pub(super) fn script(&mut self, lines: &[Line], files: &mut Files, kept: &mut Kept) {

@@ -196,10 +196,46 @@ fn a_paste_too_small_to_replay_is_renamed_too() {
                  srun: error: Unable to allocate resources: Invalid partition name specified\n\
                  [2026-01-02T03:04:05.006] error: Node pear01 has low real_memory size (900 < 1000)\n";
     let (copy, renamed) = (shared(paste), rename(paste));
-    assert!(copy.contains("quince") && !copy.contains("hunter2") && !copy.contains("example"), "{copy}");
-    assert!(!["medlar", "quince", "graft", "pear"].iter().any(|name| renamed.contains(name)), "{renamed}");
-    let kinds = |text: &str| Vec::from_iter(crate::import::evidence(text).messages.into_iter().map(|message| message.kind));
+    assert!(
+        copy.contains("quince") && !copy.contains("hunter2") && !copy.contains("example"),
+        "{copy}"
+    );
+    assert!(
+        !["medlar", "quince", "graft", "pear"]
+            .iter()
+            .any(|name| renamed.contains(name)),
+        "{renamed}"
+    );
+    let kinds = |text: &str| {
+        Vec::from_iter(
+            crate::import::evidence(text)
+                .messages
+                .into_iter()
+                .map(|message| message.kind),
+        )
+    };
     assert_eq!((kinds(&renamed), kinds(paste).len()), (kinds(paste), 2));
+}
+
+#[test]
+fn a_renamed_node_keeps_only_slurms_own_reason() {
+    let memory = "Low RealMemory (reported:900 < 100.00% of configured:1000)";
+    for (reason, kept) in [
+        (memory, memory),
+        ("NHC: Ann's disk", "NHC:"),
+        ("Ann's turn", "withheld"),
+    ] {
+        let renamed = rename(&format!("{CLUSTER}DownNodes=pear1 Reason=\"{reason}\"\n"));
+        assert_eq!(
+            renamed
+                .rsplit_once("Reason=")
+                .unwrap()
+                .1
+                .trim()
+                .trim_matches('"'),
+            kept
+        );
+    }
 }
 
 fn assumed(scenario: &str) -> std::collections::BTreeSet<&'static str> {
