@@ -101,16 +101,11 @@ impl Names {
         let Some(entry) = glossary::drain_reason(reason) else {
             return WITHHELD.into();
         };
-        let rest = reason.replacen(entry.words, "", 1);
+        let rest = reason.replacen(entry.name, "", 1);
         let mut words = rest.split(|c: char| !c.is_alphabetic());
         let has_only_figures =
             words.all(|word| ["", "reported", "of", "configured", "gres", "gpu"].contains(&word));
-        if has_only_figures {
-            reason
-        } else {
-            entry.words
-        }
-        .into()
+        if has_only_figures { reason } else { entry.name }.into()
     }
 
     /// Slurm's own words, which may end in a list of nodes, or in names between brackets.
