@@ -416,11 +416,11 @@ fn compose(case: &Case, clues: Vec<Clue>) -> Answer {
         answer.chain.extend(lead.details.into_iter().map(finding));
         answer.untried.extend(lead.cure);
     } else {
-        let both = Some(words::paragraph([
-            entry.meaning.clone(),
-            entry.mistaken.into(),
-        ]))
-        .filter(|both| both.len() <= 240);
+        let second = match entry.causes[..] {
+            [only] if entry.mistaken.is_empty() => only,
+            _ => entry.mistaken,
+        };
+        let both = summary::pair(&entry.meaning, second);
         answer.meaning = if both.is_some() { "" } else { entry.mistaken }.into();
         answer.summary = both.unwrap_or_else(|| entry.meaning.clone());
         answer.certainty = match (entry.topics.len(), entry.causes.len()) {

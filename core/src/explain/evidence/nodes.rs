@@ -276,7 +276,7 @@ pub fn named(case: &Case) -> Vec<String> {
 pub fn outage(case: &Case) -> Option<Clue> {
     let pool = &case.pool;
     if let Some(partition) = pool.partition.filter(|partition| {
-        partition.get("Nodes").is_none()
+        partition.text("Nodes").is_empty()
             && !partition.is_cut("Nodes")
             && partition.get("State").is_some()
             && pool.nodes.is_empty()
@@ -306,6 +306,12 @@ pub fn outage(case: &Case) -> Option<Clue> {
         groups(own)
     };
     let out: Vec<&Group> = all.iter().filter(|group| group.is_out()).collect();
+    let lacks_states = !pool.nodes.is_empty() && all.iter().all(|group| group.state.is_empty());
+    let is_said_down = case.entry.topics.first() == Some(&"drained") && case.job.is_some();
+    if out.is_empty() && lacks_states && is_said_down && case.evidence.registrations.is_empty() {
+        let sentence = "Slurm reports the nodes down, drained or otherwise unavailable, and the paste shows no node's state.";
+        return Some(Clue::new(Certainty::Likely, sentence.into(), &[case.line]));
+    }
     let Some(largest) = out.first() else {
         return overstated(case.evidence, case.cluster).map(|(_, clue)| Clue {
             certainty: if case

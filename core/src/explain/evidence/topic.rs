@@ -299,7 +299,15 @@ impl<'a> Topic<'a> {
             .or_else(|| waiting_job(evidence).filter(has_reason))
             .or_else(|| take(&|words| words.source != Source::Log && !words.is_vague()))
             .or_else(|| waiting_job(evidence))
-            .or_else(|| take(&|words| words.source == Source::Notice))
+            .or_else(|| {
+                take(&|words| {
+                    words.source == Source::Notice
+                        && words
+                            .entry
+                            .as_ref()
+                            .is_some_and(|entry| !entry.checks.is_empty())
+                })
+            })
             .or_else(|| {
                 troubled_node(evidence, cluster).map(|node| typed.map_or(node, Self::Request))
             })
