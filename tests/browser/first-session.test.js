@@ -45,12 +45,12 @@ test("a dropped configuration leads to a reason and to a link that shows the sam
 
   const link = await shareLink(page);
   const text = inflateSync(Buffer.from(link.split("&z=")[1], "base64url")).toString();
-  assert.match(text, /NodeName=plum/);
-  assert.doesNotMatch(text, /hunter2/);
+  assert.match(text, /NodeName=node3 Gres=gpu:2/);
+  assert.doesNotMatch(text, /hunter2|plum/);
 
   const other = await visit(t, link);
   await see(other, ".why h2", "job 3");
-  assert.equal(await other.locator(".decision").innerText(), step);
+  assert.equal(await other.locator(".decision").innerText(), step.replace("plum", "node3").replace("pear", "node"));
 });
 
 test("choosing a job in one view marks it in all", async (t) => {

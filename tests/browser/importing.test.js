@@ -50,7 +50,8 @@ test("a paste that was added can have a scenario of its own instead", async (t) 
   const page = await visit(t);
   await paste(page, OUTPUT);
   await see(page, ".why h2", "job 71");
-  await paste(page, OUTPUT.split("\n")[2].replace("71", "72"));
+  await paste(page, OUTPUT.replace("71", "72"));
+  await button(page, "Add to this scenario").click();
   await button(page, "Open it as a new scenario instead").click();
   await see(page, ".toast", "Imported as a new scenario");
   const jobs = (await shelved(page, 2)).map((text) => [...new Set(text.match(/(?<=JobId=)7\d/g))]);

@@ -79,6 +79,7 @@ const MOVES = {
   async undo(page, mark) {
     await type(page, mark());
     await page.keyboard.press("Control+z");
+    await button(page, "Redo").click({ trial: true });
     if (below(2)) await page.reload();
     await button(page, "Redo").click();
   },
