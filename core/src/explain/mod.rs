@@ -18,6 +18,7 @@ mod idle;
 mod inquiry;
 pub mod order;
 mod outlook;
+mod present;
 pub mod question;
 mod refused;
 mod releases;

@@ -58,7 +58,12 @@ pub fn answer(
         _ => answer.summary,
     };
     let past = requeued(player.controller(), as_asked, &scene);
-    let own = super::gist::of_waiting(&inquiry, &own, past.as_ref(), &scene);
+    answer.summary = super::gist::of_waiting(&inquiry, &own, past.as_ref(), &scene);
+    // A paste's own reason is judged against the passes that follow it.
+    if said.is_none() && job.het.is_none() {
+        super::present::restate(&mut answer, &inquiry, player.controller(), as_asked);
+    }
+    let own = core::mem::take(&mut answer.summary);
     answer.chain.splice(
         ..0,
         past.map(|sentence| Finding {

@@ -1,11 +1,11 @@
 //! A pinned run, and how the run on screen differs from it.
 
-use slurmscope::api::app::{Address, Focus, Progress, Session, timeline_svg};
+use std::collections::BTreeMap;
+
+use slurmscope::api::app::{Address, Focus, List, Progress, Session, timeline_svg};
 
 use crate::protocol::Compared;
 
-const MOST_MOVED: usize = 100;
-const MOST_LINES: usize = 5;
 const LONGEST_LINE: usize = 200;
 /// Below this width the page puts one timeline under the other.
 const SIDE_BY_SIDE: u32 = 560;
@@ -40,7 +40,7 @@ impl Pinned {
     ) -> Compared {
         let mut comparison = self.session.compare(session);
         let moved_total = comparison.moved.len() as u32;
-        comparison.moved.truncate(MOST_MOVED);
+        comparison.moved.truncate(focus.lengths.of(List::MovedJobs));
 
         let mut sessions = [&mut self.session, session];
         let mut timelines = |window| {
@@ -59,6 +59,11 @@ impl Pinned {
         } else {
             (width - GAP) / 2
         };
+        let own = [own_lines(&self.text, text), own_lines(text, &self.text)];
+        let shown = |lines: &Vec<&str>| {
+            let lines = lines.iter().take(focus.lengths.of(List::ChangedLines));
+            lines.map(|line| line.chars().take(LONGEST_LINE).collect()).collect()
+        };
         Compared {
             clock: comparison
                 .parting
@@ -68,19 +73,24 @@ impl Pinned {
             comparison,
             moved_total,
             timelines: timelines.map(|timeline| timeline_svg(&timeline, focus, width)),
-            own_lines: [own_lines(&self.text, text), own_lines(text, &self.text)],
+            own_lines: own.each_ref().map(shown),
+own_lines_total: own.map(|lines| lines.len() as u32),
         }
     }
 }
 
-fn own_lines(text: &str, other: &str) -> Vec<String> {
-    let mut theirs: Vec<&str> = other.lines().map(str::trim).collect();
-    theirs.sort_unstable();
-    let is_own = |line: &&str| {
-        !line.is_empty() && !line.starts_with("-- ") && theirs.binary_search(line).is_err()
+/// A line that stands here more often than in the other text is among them.
+fn own_lines<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
+    let mut theirs = BTreeMap::<&str, usize>::new();
+    for line in other.lines() {
+        *theirs.entry(line.trim()).or_default() += 1;
+    }
+    let mut is_own = |line: &str| match theirs.get_mut(line).filter(|left| **left > 0) {
+        Some(left) => {
+            *left -= 1;
+            false
+        }
+        None => !line.is_empty() && !line.starts_with("-- "),
     };
-    let lines = text.lines().map(str::trim).filter(is_own).take(MOST_LINES);
-    lines
-        .map(|line| line.chars().take(LONGEST_LINE).collect())
-        .collect()
+    text.lines().map(str::trim).filter(|line| is_own(line)).collect()
 }

@@ -1,12 +1,11 @@
 //! What the page needs to know of the text.
 
-use slurmscope::api::app::{Diagnostic, Help, Lesson, Reading, Severity, complete, entries, hover};
+use slurmscope::api::app::{Diagnostic, Help, Lesson, Reading, Severity, complete, count_entries, entries, hover};
 
 use crate::protocol::{Assistance, Bookmark, Document, Origin, Review, SettingUse};
 
 const MOST_DIAGNOSTICS: usize = 300;
-const MOST_SETTINGS: usize = 600;
-const MOST_NAMES: usize = 100;
+const MOST_NAMES: usize = 1000;
 const MOST_SUGGESTIONS: usize = 120;
 
 pub fn read(shown: &Bookmark, mut reading: Reading) -> Document {
@@ -18,13 +17,14 @@ pub fn read(shown: &Bookmark, mut reading: Reading) -> Document {
             .iter()
             .any(|assumed| assumed.text == note.message)
     };
-    let mut diagnostics = Vec::new();
+    let (mut diagnostics, mut diagnostics_total) = (Vec::new(), 0);
     for severity in [Severity::Error, Severity::Warning, Severity::Note] {
         let alike = reading
             .diagnostics
             .iter()
             .filter(|found| found.severity == severity);
         let listed = alike.filter(|found| severity != Severity::Note || !is_assumed(found));
+        diagnostics_total += listed.clone().count() as u32;
         diagnostics.extend(listed.take(MOST_DIAGNOSTICS - diagnostics.len()).cloned());
     }
     reading.users.truncate(MOST_NAMES);
@@ -33,7 +33,7 @@ pub fn read(shown: &Bookmark, mut reading: Reading) -> Document {
     for setting in reading.settings {
         let same =
             |seen: &SettingUse| seen.name == setting.name && seen.treatment == setting.treatment;
-        if settings.len() < MOST_SETTINGS && !settings.iter().any(same) {
+        if !settings.iter().any(same) {
             settings.push(SettingUse {
                 name: setting.name,
                 treatment: setting.treatment,
@@ -44,7 +44,9 @@ pub fn read(shown: &Bookmark, mut reading: Reading) -> Document {
     Document {
         settings,
         diagnostics,
+        diagnostics_total,
         entries: entries(&shown.text),
+        entries_total: count_entries(&shown.text),
         assumptions: reading.assumptions,
         release: reading.release,
         release_caveat: reading.release_caveat,

@@ -1,8 +1,9 @@
 //! Carries out the changes to the text that are not typing.
 
+use slurmscope::api::with_release;
 use slurmscope::api::app::{
-    Lesson, Remedy, Subject, append_commands, remove_entry, run_one_more_minute, save_entry,
-    sections, set_release,
+    Address, Lesson, Remedy, Subject, append_commands, remove_entry, run_one_more_minute,
+    apply_form, correct, enter, sections, set_release,
 };
 
 use crate::importing;
@@ -43,18 +44,42 @@ pub fn apply(
             let subject = subject.filter(|_| !lines.contains("sbatch"));
             (end(with_commands(current, &lines), subject), Cause::Changed)
         }
+        Edit::Enter { user, typed } => {
+            let (longer, line) = enter(text, &user, &typed).map_err(Unedited::Aside)?;
+            let command = longer.lines().nth(line as usize - 1).unwrap_or_default();
+            let (mut bookmark, cause) = apply(Edit::Append(command.to_owned()), current, fixes)?;
+            // A lesson may put the command on another line.
+            if bookmark.text == longer && command.contains("sbatch") {
+                bookmark.subject = Some(job_of_line(line));
+            }
+            (bookmark, cause)
+        }
+        Edit::Correct(correction) => {
+            let text = correct(text, &correction).ok_or("that line has changed meanwhile")?;
+            (end(text, subject), Cause::Changed)
+        }
         Edit::Tick => (end(run_one_more_minute(text), subject), Cause::Ticked),
-        Edit::Save(entry) => (
-            end(save_entry(text, &entry), entry.line.and(subject)),
-            Cause::Changed,
-        ),
+        Edit::Save(entry) => {
+            let (text, submitted) = apply_form(text, &entry)?;
+            let job = submitted.map(job_of_line);
+            (end(text, job.as_ref().or(entry.line.and(subject))), Cause::Changed)
+        }
         Edit::Remove(line) => (end(remove_entry(text, line), None), Cause::Changed),
-        Edit::Release(release) => (end(set_release(text, &release), subject), Cause::Changed),
+        Edit::Release(typed) => {
+            // As `sinfo --version` prints it, too.
+            let release = typed.trim().trim_start_matches(|c: char| !c.is_ascii_digit());
+            with_release("", if release.is_empty() { &typed } else { release })?;
+            (end(set_release(text, release), subject), Cause::Changed)
+        }
         Edit::Workload(seed) => {
             let lines = format!("workload Seed={seed} Jobs={RANDOM_JOBS}\nrun");
             (end(append_commands(text, &lines), None), Cause::Changed)
         }
     })
+}
+
+fn job_of_line(line: u32) -> Subject {
+    Subject::Job(format!("line:{line}"))
 }
 
 /// An `expect` line is none, as it only speaks of the commands before it.

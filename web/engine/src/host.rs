@@ -180,7 +180,7 @@ impl Host {
         self.phase = match std::mem::replace(&mut self.phase, Phase::Idle) {
             Phase::Playing(mut session, _) => {
                 let outline = session.outline();
-                self.respond(Response::Played(scene::commands(&outline.commands)));
+                self.respond(Response::Played(scene::commands(&outline)));
                 Phase::Played(Box::new(Replay::new(
                     *session,
                     outline.suggested_job,
@@ -233,6 +233,7 @@ impl Host {
                     }
                 }
                 let scene = replay.show(&self.wanted, &self.view, self.pinned.as_mut());
+                scene.settle(&mut self.wanted.subject);
                 Some(Response::Scene(Box::new(scene)))
             }
             Phase::Played(replay) if replay.review_is_due => {

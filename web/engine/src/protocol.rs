@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 use slurmscope::api::Comparison;
 use slurmscope::api::app::{
-    Address, Answer, Assumption, Chart, CommandEntry, Depth, Diagnostic, Direction, Entry, Help,
+    Address, Answer, Aside, Correction, Lengths, Assumption, Chart, CommandEntry, Depth, Diagnostic, Direction, Entry, Help,
     Lesson, Omission, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage,
     Verdict,
 };
@@ -54,6 +54,9 @@ pub enum Edit {
     },
     /// Adds lines after the last command.
     Append(String),
+    /// A line from the terminal, which is added unless it is mistyped or asks for help.
+    Enter { user: String, typed: String },
+    Correct(Correction),
     /// Lets one more minute run.
     Tick,
     /// Writes a form's fields into its line, or into a new line.
@@ -103,6 +106,8 @@ pub enum Unedited {
     Known,
     /// The files could as well be of another cluster.
     Ambiguous,
+    /// The terminal has answered the line by itself.
+    Aside(Aside),
 }
 
 impl From<String> for Unedited {
@@ -167,6 +172,7 @@ pub struct View {
     /// Of the drawings, in pixels.
     pub width: u32,
     pub board: Board,
+    pub lengths: Lengths,
 }
 
 /// A set of figures that are shown together.
@@ -279,9 +285,12 @@ pub struct Preview {
 pub struct Document {
     /// The gravest first.
     pub diagnostics: Vec<Diagnostic>,
+    pub diagnostics_total: u32,
     /// Each setting or option once.
     pub settings: Vec<SettingUse>,
     pub entries: Vec<Entry>,
+    /// Of each kind, listed or not.
+    pub entries_total: [u32; 3],
     pub assumptions: Vec<Assumption>,
     pub release: String,
     pub release_caveat: Option<String>,
@@ -306,6 +315,7 @@ pub struct Commands {
     pub track: Vec<CommandEntry>,
     /// The last ones, for the terminal.
     pub log: Vec<CommandEntry>,
+    pub total: u32,
 }
 
 /// Everything on screen at one step.
@@ -324,6 +334,15 @@ pub struct Scene {
     /// Or why there is none.
     pub reply: Result<Reply, String>,
     pub figures: Figures,
+}
+
+impl Scene {
+    /// A job that was chosen by its line goes by its id from now on, as lines move.
+    pub fn settle(&self, chosen: &mut Option<Subject>) {
+        if self.is_last && matches!(chosen, Some(Subject::Job(job)) if job.starts_with("line:")) {
+            chosen.clone_from(&self.subject);
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -346,6 +365,7 @@ pub struct Compared {
     pub timelines: [String; 2],
     /// The first few lines that the other text lacks.
     pub own_lines: [Vec<String>; 2],
+    pub own_lines_total: [u32; 2],
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Turns a step of a session into what the page shows.
 
 use slurmscope::api::app::{
-    Address, Answer, CommandEntry, Focus, JobName, Queue, Seconds, Session, Subject, charts,
+    Address, Answer, CommandEntry, Focus, JobName, Outline, Queue, Seconds, Session, Subject, charts,
     map_svg, timeline_svg,
 };
 
@@ -12,7 +12,8 @@ const LONGEST_TRACK: usize = 120;
 const LONGEST_LOG: usize = 60;
 const MOST_OUTPUT_LINES: usize = 200;
 
-pub fn commands(all: &[CommandEntry]) -> Commands {
+pub fn commands(outline: &Outline) -> Commands {
+    let all = &outline.commands;
     let stride = all.len().div_ceil(LONGEST_TRACK).max(1);
     // Counting from the end keeps the last command.
     let thinned = all.iter().rev().step_by(stride).rev();
@@ -22,6 +23,7 @@ pub fn commands(all: &[CommandEntry]) -> Commands {
     };
     let last = all[all.len().saturating_sub(LONGEST_LOG)..].iter();
     Commands {
+        total: outline.total,
         track: thinned.map(|command| with(command, None)).collect(),
         log: last
             .map(|command| with(command, command.output.as_deref().map(shortened)))
@@ -34,7 +36,7 @@ fn shortened(output: &str) -> String {
     let head: String = lines.by_ref().take(MOST_OUTPUT_LINES).collect();
     match lines.count() {
         0 => head,
-        more => format!("{head}… and {more} more"),
+        more => format!("{head}… and {more} more lines. Add | tail -n +{} to see them.", MOST_OUTPUT_LINES + 1),
     }
 }
 
@@ -63,6 +65,12 @@ pub fn question(
     chosen: Option<&Subject>,
     suggested: Option<&JobName>,
 ) -> Question {
+    let submitted = |subject: &Subject| match subject {
+        Subject::Job(name) => session.job_of_line(name.strip_prefix("line:")?.parse().ok()?),
+        _ => None,
+    };
+    let by_id = chosen.and_then(submitted).map(Subject::Job);
+    let chosen = by_id.as_ref().or(chosen);
     let jobs = at.job.iter().chain(suggested).cloned().map(Subject::Job);
     for subject in chosen.cloned().into_iter().chain(jobs) {
         let is_quick = session.answers_quickly(at, &subject);
@@ -99,7 +107,7 @@ pub fn scene(
     view: &View,
     pinned: Option<&mut Pinned>,
 ) -> Scene {
-    let focus = focus(subject.as_ref(), view.window);
+    let focus = Focus { lengths: view.lengths.clone(), ..focus(subject.as_ref(), view.window) };
     let frame = session.frame(at, &focus);
     let figures = match view.board {
         Board::Schedule => Figures::Schedule(Schedule {

@@ -1,10 +1,10 @@
 //! The middle of the page: the scenario's story, and one set of figures.
 
-use slurmscope::api::app::{Assumption, Chart, Seconds, Subject, Usage};
+use slurmscope::api::app::{Assumption, Chart, List, Seconds, Subject, Usage};
 use slurmscope_engine::protocol::{Board, Export, Figures, Schedule};
 use yew::prelude::*;
 
-use super::{Ui, comparison, element, export, panel, policy, prose, queue, story};
+use super::{Ui, comparison, element, export, lists, panel, policy, prose, queue, story};
 use crate::state::{Action, Effect};
 use crate::widgets::{Figure, Icon, Later, Measured};
 
@@ -122,7 +122,10 @@ fn map(ui: &Ui, schedule: &Schedule) -> Html {
         |Usage { used, total }, unit| (total > 0).then(|| format!("{used} of {total} {unit}"));
     let parts = [usage(schedule.cpus, "CPUs"), usage(schedule.gpus, "GPUs")];
     let parts: Vec<String> = parts.into_iter().flatten().collect();
-    let ask = |name: String| Action::Choose(Subject::Node(name.trim().to_owned()));
+    let ask = |name: String| match name.trim() {
+        "" => Action::Notify(None),
+        name => Action::Choose(Subject::Node(name.to_owned())),
+    };
     let beside = html! {
         <>
             if !parts.is_empty() { {element("p", "note", parts.join(", ") + " in use")} }
@@ -148,6 +151,7 @@ fn workload(ui: &Ui, charts: &[Chart]) -> Html {
             <section class="panel" aria-label={chart.title.clone()}>
                 <div class="panel-head"><h2>{&chart.title}</h2>{element("p", "note", chart.note.clone())}</div>
                 {figure(ui, &chart.svg)}
+                {chart.users.map(|(shown, total)| lists::more(ui, List::WaitsByUser, shown as usize, total, "users"))}
             </section>
         }
     };

@@ -1,11 +1,11 @@
 //! The run on screen beside a pinned one.
 
-use slurmscope::api::app::{Subject, duration};
+use slurmscope::api::app::{List, Subject, duration};
 use slurmscope::api::{Comparison, MovedJob, Parting};
 use slurmscope_engine::protocol::Compared;
 use yew::prelude::*;
 
-use super::{Ui, boards, element, panel, percent, prose, table};
+use super::{Ui, boards, element, lists, panel, percent, prose, table};
 use crate::state::Action;
 use crate::widgets::Icon;
 
@@ -80,6 +80,7 @@ fn timeline(ui: &Ui, compared: &Compared, side: usize) -> Html {
             <div class="side-head">{element("h3", "", SIDES[side])}{boards::save(ui, label, name, svg)}</div>
             {boards::figure(ui, svg)}
             {for compared.own_lines[side].iter().map(line)}
+            {lists::more(ui, List::ChangedLines, compared.own_lines[side].len(), compared.own_lines_total[side], "lines")}
         </>
     }
 }
@@ -110,13 +111,12 @@ fn moved(ui: &Ui, compared: &Compared) -> Html {
         }
     };
     let (jobs, total) = (&compared.comparison.moved, compared.moved_total);
-    let note = (jobs.len() < total as usize)
-        .then(|| element("p", "note", format!("the first {} of {total}", jobs.len())));
     let rows = element("tbody", "", jobs.iter().map(row).collect::<Html>());
-    panel(
-        "moved",
-        "Jobs that moved",
-        note.unwrap_or_default(),
-        table("", &["Job", "Change", SIDES[0], SIDES[1]], rows),
-    )
+    let body = html! {
+        <>
+            {table("", &["Job", "Change", SIDES[0], SIDES[1]], rows)}
+            {lists::more(ui, List::MovedJobs, jobs.len(), total, "jobs")}
+        </>
+    };
+    panel("moved", "Jobs that moved", Html::default(), body)
 }

@@ -4,7 +4,7 @@ use slurmscope::api::app::{Diagnostic, EntryKind, Severity};
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
-use super::{Ui, element, forms, prose, settings, terminal};
+use super::{Ui, element, forms, lists, prose, settings, terminal};
 use crate::state::{Action, Tool};
 use crate::widgets::{Editor, Icon};
 
@@ -28,7 +28,7 @@ pub fn view(ui: &Ui) -> Html {
                 {ui.icon_button(Icon::Undo, "Undo", state.history.can_undo().then_some(Action::Undo))}
                 {ui.icon_button(Icon::Redo, "Redo", state.history.can_redo().then_some(Action::Redo))}
             </div>
-            // The editor stays while it is hidden, and so keeps its history.
+            // The editor stays while it is hidden, and so keeps its cursor.
             <div class="tool text" hidden={in_use != Tool::Text}>{text(ui)}</div>
             {match in_use {
                 Tool::Text => Html::default(),
@@ -78,30 +78,38 @@ fn text(ui: &Ui) -> Html {
 
 fn problems(ui: &Ui) -> Html {
     const MOST_LISTED: usize = 50;
-    let diagnostics = &ui.state.document.diagnostics;
-    let item = |Diagnostic {
-                    severity,
-                    place,
-                    message,
-                    hints,
-                    ..
-                }: &Diagnostic| {
-        let class = match severity {
-            Severity::Error => "error",
-            Severity::Warning => "warning",
-            Severity::Note => "note",
-        };
-        html! {
-            <li {class}>
-                <button class="link" onclick={ui.on(Action::Reveal(*place))}>{format!("{class}, line {}", place.line)}</button>
-                {" "}{prose(message)}
-                {for hints.iter().map(|hint| html! { <small>{prose(hint)}</small> })}
-            </li>
-        }
-    };
+    let document = &ui.state.document;
+    let items = document.diagnostics.iter().map(|found| problem(ui, found));
+    let unlisted = document.diagnostics_total as usize - document.diagnostics.len();
     html! {
-        if !diagnostics.is_empty() {
-            <ul class="problems" aria-label="Problems">{for diagnostics.iter().take(MOST_LISTED).map(item)}</ul>
+        if !document.diagnostics.is_empty() {
+            <div class="problems" role="group" aria-label="Problems">
+                {lists::folded(items.collect(), MOST_LISTED, |items| element("ul", "", items))}
+                if unlisted > 0 {
+                    <p>{format!("{unlisted} further ones are listed as these are mended.")}</p>
+                }
+            </div>
         }
+    }
+}
+
+fn problem(ui: &Ui, found: &Diagnostic) -> Html {
+    let class = match found.severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    };
+    let correction = found.correction.as_ref().filter(|_| ui.may_edit());
+    let fix = correction.map(|correction| {
+        let correct = forms::once(ui, Action::Edit(Edit::Correct(correction.clone())));
+        html! { <button class="correct" onclick={correct}>{format!("Change to {}", correction.meant)}</button> }
+    });
+    html! {
+        <li {class}>
+            <button class="link" onclick={ui.on(Action::Reveal(found.place))}>{format!("{class}, line {}", found.place.line)}</button>
+            {" "}{prose(&found.message)}
+            {for found.hints.iter().map(|hint| html! { <small>{prose(hint)}</small> })}
+            {fix}
+        </li>
     }
 }

@@ -1,11 +1,11 @@
 //! Forms that add and change jobs, nodes and partitions, by editing the text.
 
-use slurmscope::api::app::{Entry, EntryKind};
+use slurmscope::api::app::{CommandKind, Entry, EntryKind};
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
-use super::{Ui, element};
-use crate::state::Action;
+use super::{Ui, element, prose};
+use crate::state::{Action, FormOutcome, Tool};
 use crate::widgets::Icon;
 
 /// A field's key in the text, its label, an example, and the value that a new entry starts with.
@@ -18,7 +18,7 @@ const JOB: &[Field] = &[
     Field("--ntasks", "Tasks", "1", "4"),
     Field("--cpus-per-task", "CPUs per task", "1", ""),
     Field("--mem", "Memory per node", "such as 8G", ""),
-    Field("--gres", "GPUs per node (GRES)", "such as gpu:1", ""),
+    Field("--gres", "GPUs per node (GRES)", "such as 2 or a100:2", ""),
     Field("--time", "Time limit", "such as 1:30:00", "1:00:00"),
     Field("--job-name", "Name", "", ""),
     Field("--constraint", "Features", "", ""),
@@ -30,8 +30,8 @@ const NODES: &[Field] = &[
     Field("Sockets", "Sockets", "1", "2"),
     Field("CoresPerSocket", "Cores per socket", "1", "4"),
     Field("ThreadsPerCore", "Threads per core", "1", ""),
-    Field("RealMemory", "Memory in MB", "1", "32768"),
-    Field("Gres", "GPUs (GRES)", "such as gpu:a100:4", ""),
+    Field("RealMemory", "Memory in MB", "such as 64000 or 64G", "32768"),
+    Field("Gres", "GPUs (GRES)", "such as 4 or a100:4", ""),
     Field("Features", "Features", "", ""),
     Field("Weight", "Weight", "1", ""),
 ];
@@ -41,7 +41,7 @@ const PARTITION: &[Field] = &[
     Field("Nodes", "Nodes", "such as n[1-4]", "ALL"),
     Field("MaxTime", "Longest time limit", "UNLIMITED", ""),
     Field("DefaultTime", "Default time limit", "the longest", ""),
-    Field("Default", "Default partition", "NO", ""),
+    Field("Default", "Default partition", "YES or NO", ""),
     Field("PriorityTier", "Priority tier", "1", ""),
     Field("MaxNodes", "Most nodes per job", "UNLIMITED", ""),
     Field("OverSubscribe", "Oversubscribe", "NO", ""),
@@ -87,6 +87,16 @@ pub fn new_entry(kind: EntryKind) -> Action {
     }))
 }
 
+/// Passes over the second click of a double click, which would act on what the first has changed.
+pub fn once(ui: &Ui, action: Action) -> Callback<MouseEvent> {
+    let send = ui.send.clone();
+    Callback::from(move |event: MouseEvent| {
+        if event.detail() < 2 {
+            send.emit(action.clone());
+        }
+    })
+}
+
 pub fn view(ui: &Ui) -> Html {
     let body = match &ui.state.form {
         Some(entry) => form(ui, entry),
@@ -97,7 +107,7 @@ pub fn view(ui: &Ui) -> Html {
 
 fn entries(ui: &Ui, kind: &Kind) -> Html {
     let item = |entry: &Entry| {
-        html! { <li><button onclick={ui.on(Action::ShowForm(Some(entry.clone())))}>{&entry.text}</button></li> }
+        html! { <li><button title={entry.text.clone()} onclick={once(ui, Action::ShowForm(Some(entry.clone())))}>{&entry.text}</button></li> }
     };
     let entries = ui
         .state
@@ -105,13 +115,20 @@ fn entries(ui: &Ui, kind: &Kind) -> Html {
         .entries
         .iter()
         .filter(|entry| entry.kind == kind.kind);
+    let (listed, total) = (entries.clone().count(), ui.state.document.entries_total[kind.kind as usize]);
     html! {
         <div class="entries">
             <div class="panel-head">
                 <h3>{kind.heading}</h3>
-                {ui.button("link", Some(Icon::Plus), kind.add, new_entry(kind.kind))}
+                <button class="link" onclick={once(ui, new_entry(kind.kind))}>{Icon::Plus.html()}<span>{kind.add}</span></button>
             </div>
             <ul>{for entries.map(item)}</ul>
+            if listed < total as usize {
+                <p class="more">
+                    {format!("{listed} of {total} are listed. ")}
+                    {ui.button("link", None, "All are in the text", Action::UseTool(Tool::Text))}
+                </p>
+            }
         </div>
     }
 }
@@ -133,6 +150,12 @@ fn form(ui: &Ui, entry: &Entry) -> Html {
         event.prevent_default();
         Action::SaveForm
     });
+    let single = |event: MouseEvent| {
+        if event.detail() > 1 {
+            event.prevent_default();
+        }
+    };
+    let remove = |line| html! { <button type="button" class="quiet" onclick={once(ui, Action::Edit(Edit::Remove(line)))}>{"Remove"}</button> };
     let (title, verb) = match (entry.line, entry.kind) {
         (Some(line), _) => (format!("Change line {line}"), "Save"),
         (None, EntryKind::Job) => (kind.add.to_owned(), "Submit and schedule"),
@@ -144,10 +167,25 @@ fn form(ui: &Ui, entry: &Entry) -> Html {
             {for kind.fields.iter().enumerate().map(input)}
             <datalist id="partitions">{for ui.state.document.partitions.iter().map(|name| element("option", "", name.clone()))}</datalist>
             <div class="buttons">
-                <button class="primary">{verb}</button>
+                <button class="primary" onclick={single}>{verb}</button>
                 {ui.button("", None, "Close", Action::ShowForm(None))}
-                {entry.line.map(|line| ui.button("quiet", None, "Remove", Action::Edit(Edit::Remove(line))))}
+                {entry.line.map(remove)}
             </div>
+            <div class="outcome" role="status">{outcome(ui)}</div>
         </form>
     }
+}
+
+/// Why the form was not saved, or what `sbatch` said to it.
+fn outcome(ui: &Ui) -> Option<Html> {
+    let commands = &ui.state.commands;
+    Some(match ui.state.form_outcome.as_ref()? {
+        FormOutcome::Refused(reason) => element("p", "refused", prose(reason)),
+        FormOutcome::Submitted(before) => {
+            let since = commands.total.saturating_sub(*before) as usize;
+            let mut recent = commands.log.iter().rev().take(since);
+            let job = recent.find(|command| command.kind == CommandKind::Submit)?;
+            element("p", if job.refused { "refused" } else { "" }, job.output.clone()?)
+        }
+    })
 }

@@ -5,13 +5,7 @@ use yew::prelude::*;
 
 use super::Ui;
 use crate::state::{Action, Dialog, Theme};
-use crate::widgets::Icon;
-
-/// The measured releases, then one for each older rule that the engine knows.
-const RELEASES: [&str; 9] = [
-    "26.05.3", "25.11.7", "21.08.6", "21.08.3", "20.11.7", "19.05.5", "16.05.9", "15.08.8",
-    "15.08.6",
-];
+use crate::widgets::{Icon, ReleasePicker};
 
 pub fn view(ui: &Ui) -> Html {
     let open = |dialog| Action::ShowDialog(Some(dialog));
@@ -55,20 +49,8 @@ pub fn credit(ui: &Ui) -> Html {
 }
 
 fn release(ui: &Ui) -> Html {
-    let current = ui.state.document.release.as_str();
-    let other = Some(current).filter(|current| !RELEASES.contains(current));
-    let option = |release: &str| {
-        html! { <option value={release.to_owned()} selected={release == current}>{"Slurm "}{release}</option> }
-    };
-    html! {
-        // A new list for each release, since a list that the user has touched ignores `selected`.
-        <span class="release">
-            <select key={current} aria-label="Slurm release" disabled={!ui.may_edit()}
-                onchange={ui.on_value(|release| Action::Edit(Edit::Release(release)))}>
-                {for RELEASES.into_iter().chain(other).map(option)}
-            </select>
-        </span>
-    }
+    let pick = ui.send.reform(|release| Action::Edit(Edit::Release(release)));
+    html! { <ReleasePicker current={ui.state.document.release.clone()} disabled={!ui.may_edit()} on_pick={pick} /> }
 }
 
 fn refused(ui: &Ui) -> Html {

@@ -8,6 +8,7 @@ mod forms;
 mod import;
 mod lesson;
 mod library;
+mod lists;
 mod masthead;
 mod policy;
 mod queue;
@@ -94,6 +95,7 @@ fn workspace(ui: &Ui, comparing: bool) -> Html {
     let class = classes!(
         "workspace",
         boards.then_some("with-boards"),
+        (state.tool == crate::state::Tool::Terminal && ui.may_edit()).then_some("with-terminal"),
         (why || lesson).then_some("with-aside"),
         (why && !lesson && (has_answer || has_failed)).then_some("with-verdict-alone"),
         (state.lesson().is_some() && !is_paused).then_some("with-challenge"),

@@ -1,32 +1,33 @@
 //! Priorities, limits, the account tree and preemptions.
 
 use slurmscope::api::app::{
-    AccountRow, Factor, Gauge, Part, Policy, Preemption, Priority, Seconds, duration,
+    AccountRow, Factor, Gauge, List, Part, Policy, Preemption, Priority, Seconds, duration,
 };
 use yew::prelude::*;
 
-use super::{Ui, colour, element, panel, percent, prose, slice, table};
+use super::{Ui, colour, element, lists, panel, percent, prose, slice, table};
 
 pub fn view(ui: &Ui, policy: &Policy, now: Seconds) -> Html {
     if *policy == Policy::default() {
         let text = "No priorities, limits or accounts are at work at this step. They appear for waiting jobs under `priority/multifactor`, and once `sacctmgr` has added accounts.";
         return element("p", "panel empty", prose(text));
     }
-    let list = |class, title, count: usize, items: Html| {
-        (count > 0).then(|| panel(class, title, Html::default(), element("ul", "", items)))
+    let list = |class, title, count: usize, items: Html, more: Html| {
+        (count > 0).then(|| panel(class, title, Html::default(), html! { <>{element("ul", "", items)}{more}</> }))
     };
     let (gauges, preemptions) = (&policy.gauges, &policy.preemptions);
     html! {
         <>
-            {(!policy.priorities.is_empty()).then(|| priorities(ui, &policy.priorities))}
-            {list("gauges", "Limits on this job", gauges.len(), gauges.iter().map(|one| gauge(ui, one, now)).collect())}
-            {list("preemptions", "Preemptions", preemptions.len(), preemptions.iter().map(|one| preemption(ui, one, now)).collect())}
-            {(!policy.accounts.is_empty()).then(|| accounts(&policy.accounts))}
+            {(!policy.priorities.is_empty()).then(|| priorities(ui, &policy.priorities, policy.priorities_total))}
+            {list("gauges", "Limits on this job", gauges.len(), gauges.iter().map(|one| gauge(ui, one, now)).collect(), Html::default())}
+            {list("preemptions", "Preemptions", preemptions.len(), preemptions.iter().map(|one| preemption(ui, one, now)).collect(),
+                lists::more(ui, List::Preemptions, preemptions.len(), policy.preemptions_total, "preemptions"))}
+            {(!policy.accounts.is_empty()).then(|| accounts(ui, &policy.accounts, policy.accounts_total))}
         </>
     }
 }
 
-fn priorities(ui: &Ui, jobs: &[Priority]) -> Html {
+fn priorities(ui: &Ui, jobs: &[Priority], total: u32) -> Html {
     let gained = |job: &Priority| {
         job.factors
             .iter()
@@ -35,7 +36,7 @@ fn priorities(ui: &Ui, jobs: &[Priority]) -> Html {
     };
     let most = jobs.iter().map(gained).fold(0.0, f64::max);
     let tiers_differ = jobs.iter().any(|job| job.tier != jobs[0].tier);
-    let shade = |place: usize| format!("--shade: var(--series-{})", place % 8);
+    let shade = |factor: &Factor| format!("--shade: var(--series-{})", factor.series % 8);
     let counts = |&(place, _): &(usize, &Factor)| {
         jobs.iter().any(|job| {
             job.factors
@@ -44,11 +45,11 @@ fn priorities(ui: &Ui, jobs: &[Priority]) -> Html {
         })
     };
     let key =
-        |(place, factor): (usize, &Factor)| html! { <li style={shade(place)}>{&factor.name}</li> };
+        |(_, factor): (usize, &Factor)| html! { <li style={shade(factor)}>{&factor.name}</li> };
     let row = |job: &Priority| {
         let named = |factor: &Factor| format!("{} {}", factor.name, factor.points as i64);
-        let piece = |(place, factor): (usize, &Factor)| {
-            slice("", factor.points, most, &shade(place), Some(named(factor)))
+        let piece = |factor: &Factor| {
+            slice("", factor.points, most, &shade(factor), Some(named(factor)))
         };
         let parts: Vec<String> = job
             .factors
@@ -60,7 +61,7 @@ fn priorities(ui: &Ui, jobs: &[Priority]) -> Html {
             <tr class={classes!(ui.is_chosen(&job.job).then_some("chosen"))}>
                 <td>{ui.job(&job.job, &job.job)}</td>
                 <td>{&job.user}<small>{&job.partition}{tiers_differ.then(|| format!(", tier {}", job.tier))}</small></td>
-                <td><span class="bar">{for job.factors.iter().enumerate().map(piece)}</span><small>{parts.join(" · ")}</small></td>
+                <td><span class="bar">{for job.factors.iter().map(piece)}</span><small>{parts.join(" · ")}</small></td>
                 <td>{job.total}</td>
             </tr>
         }
@@ -71,7 +72,12 @@ fn priorities(ui: &Ui, jobs: &[Priority]) -> Html {
         "priorities",
         "Priority",
         legend,
-        table("", &["Job", "Owner", "Made up of", "Priority"], rows),
+        html! {
+            <>
+                {table("", &["Job", "Owner", "Made up of", "Priority"], rows)}
+                {lists::more(ui, List::Priorities, jobs.len(), total, "waiting jobs")}
+            </>
+        },
     )
 }
 
@@ -99,14 +105,14 @@ fn gauge(ui: &Ui, gauge: &Gauge, now: Seconds) -> Html {
     });
     html! {
         <li class={classes!(gauge.holds_job.then_some("over"))}>
-            {element("strong", "", gauge.name.clone())}{" "}{gauge.line.map(|line| ui.line(line))}
+            {element("strong", "", gauge.name.clone())}{gauge.holds_job.then(|| element("span", "tag", "holds it"))}{" "}{gauge.line.map(|line| ui.line(line))}
             <span class="bar" style={format!("--limit: {}", percent(*limit as f64, whole))}>
                 {for gauge.parts.iter().map(part)}
                 {slice("", used.saturating_sub(listed) as f64, whole, "", None)}
                 {slice("asked", *asked as f64, whole, "", Some(format!("This job: {asked}")))}
             </span>
             {&gauge.sentence}{frees}
-            <span class="sources">{for gauge.parts.iter().take(12).map(|part| ui.job(&part.job, &part.job))}</span>
+            {lists::folded(gauge.parts.iter().map(|part| ui.job(&part.job, &part.job)).collect(), 12, |jobs| element("span", "sources", jobs))}
         </li>
     }
 }
@@ -125,7 +131,7 @@ fn preemption(ui: &Ui, preemption: &Preemption, now: Seconds) -> Html {
     }
 }
 
-fn accounts(rows: &[AccountRow]) -> Html {
+fn accounts(ui: &Ui, rows: &[AccountRow], total: u32) -> Html {
     let share = |part: f64| {
         html! { <td>{element("span", "bar", slice("", part, 1.0, "", None))}<small>{percent(part, 1.0)}</small></td> }
     };
@@ -146,6 +152,7 @@ fn accounts(rows: &[AccountRow]) -> Html {
             </tr>
         }
     };
+    let more = lists::more(ui, List::Accounts, rows.len(), total, "accounts and users");
     let headings = [
         "Account or user",
         "Shares",
@@ -158,6 +165,6 @@ fn accounts(rows: &[AccountRow]) -> Html {
         "accounts",
         "Accounts",
         Html::default(),
-        table("", &headings, rows),
+        html! { <>{table("", &headings, rows)}{more}</> },
     )
 }

@@ -1,35 +1,37 @@
 //! The jobs: those that wait in the order of the pass, then those that run, then those that ended.
 
-use slurmscope::api::app::{JobRow, PassResult, Queue, Seconds, Subject, duration};
+use slurmscope::api::app::{JobRow, List, PassResult, Queue, Seconds, Subject, duration};
 use yew::prelude::*;
 
-use super::{Ui, element, panel, table};
+use super::{Ui, element, lists, panel, table};
 use crate::state::Action;
 
 pub fn view(ui: &Ui, queue: &Queue, now: Seconds) -> Html {
-    let lists = [
+    let groups = [
         (
             "Waiting, in the order of the pass",
             &queue.waiting,
             queue.waiting_total,
+List::Waiting,
         ),
-        ("Running", &queue.running, queue.running_total),
-        ("Ended or refused", &queue.ended, queue.ended_total),
+        ("Running", &queue.running, queue.running_total, List::Running),
+        ("Ended or refused", &queue.ended, queue.ended_total, List::Ended),
     ];
-    let list = |&(title, rows, total): &(&str, &Vec<JobRow>, u32)| {
-        let count = match rows.len() {
-            0 => return Html::default(),
-            shown if shown < total as usize => format!("{shown} rows of {total} jobs"),
-            _ => total.to_string(),
-        };
+    let list = |&(title, rows, total, list): &(&str, &Vec<JobRow>, u32, List)| {
+        if rows.is_empty() {
+            return Html::default();
+        }
         html! {
             <tbody>
-                <tr><th colspan="4" scope="rowgroup">{title}{element("span", "count", count)}</th></tr>
+                <tr><th colspan="4" scope="rowgroup">{title}{element("span", "count", total)}</th></tr>
                 {for rows.iter().map(|job| row(ui, job, now))}
+                if rows.len() < total as usize {
+                    <tr><td colspan="4">{lists::more(ui, list, rows.len(), total, "jobs")}</td></tr>
+                }
             </tbody>
         }
     };
-    let body = if lists.iter().all(|(_, rows, _)| rows.is_empty()) {
+    let body = if groups.iter().all(|(_, rows, ..)| rows.is_empty()) {
         element(
             "p",
             "empty",
@@ -39,7 +41,7 @@ pub fn view(ui: &Ui, queue: &Queue, now: Seconds) -> Html {
         table(
             "jobs",
             &["Job", "Owner", "Request", "State"],
-            lists.iter().map(list).collect(),
+            groups.iter().map(list).collect(),
         )
     };
     panel("queue", "Queue", Html::default(), body)

@@ -1,6 +1,6 @@
 //! What can happen to the state, and what the state can ask of the world.
 
-use slurmscope::api::app::{Address, Depth, Direction, Entry, Place, Seconds, Subject};
+use slurmscope::api::app::{Address, Depth, Direction, Entry, List, Place, Seconds, Subject};
 use slurmscope_engine::protocol::{Board, Bookmark, Destination, Edit, File, Message, Request};
 
 use super::{Dialog, News, Notice, Offer, Order, Tool};
@@ -65,6 +65,7 @@ pub enum Action {
     Choose(Subject),
     ShowBoard(Board),
     ShowWindow(Option<(Seconds, Seconds)>),
+    ShowMore(List),
     Resize(u32),
 
     UseTool(Tool),

@@ -11,6 +11,7 @@ mod share;
 mod shelf;
 #[cfg(test)]
 mod tests;
+mod tools;
 
 use std::collections::VecDeque;
 use std::rc::Rc;
@@ -19,6 +20,7 @@ pub use action::{Action, Effect};
 pub use learn::Learned;
 pub use scenario::{Excerpt, Scenario};
 pub use shelf::{Card, News, Order, Sources};
+pub use tools::{FormOutcome, Prompt};
 use slurmscope::api::app::{Address, Depth, Entry, Place, Progress, Subject};
 use slurmscope_engine::protocol::{
     Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, Shared, View,
@@ -72,6 +74,7 @@ pub struct State {
     /// A place for the editor to show. Each request is a new `Rc`.
     pub reveal: Option<Rc<Place>>,
     pub form: Option<Entry>,
+    pub form_outcome: Option<FormOutcome>,
     pub prompt: Prompt,
     /// What is in the import dialog's box.
     pub pasted: String,
@@ -123,18 +126,6 @@ pub enum Tool {
     Forms,
     Terminal,
     Settings,
-}
-
-/// The terminal's input.
-#[derive(Default)]
-pub struct Prompt {
-    /// Empty for root.
-    pub user: String,
-    pub typed: String,
-    pub history: Vec<String>,
-    /// How many entries back in the history `typed` came from.
-    pub recalled: usize,
-    pub suggestions: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -6,7 +6,7 @@ use slurmscope_engine::protocol::{Bookmark, Edit, Request, Unedited};
 
 use super::history::{Author, Mark};
 use super::shelf::Kept;
-use super::{Dialog, Effect, Motion, Notice, State};
+use super::{Dialog, Effect, FormOutcome, Motion, Notice, State};
 
 pub enum Task {
     /// The first in the queue is with the engine.
@@ -66,7 +66,7 @@ impl State {
         self.scenario.revision += 1;
         self.tasks.retain(|task| match task {
             Task::Edit(Edit::Save(entry)) => entry.line.is_none(),
-            Task::Edit(Edit::Remove(_) | Edit::Fix { .. }) => false,
+            Task::Edit(Edit::Remove(_) | Edit::Correct(_) | Edit::Fix { .. }) => false,
             _ => true,
         });
         [self.request(self.load(true)), self.go_on()].concat()
@@ -122,8 +122,14 @@ impl State {
 
     pub(super) fn unedited(&mut self, why: Unedited) -> Vec<Effect> {
         let task = self.tasks.pop_front();
-        self.motion = Motion::Still;
+        if !matches!(task, Some(Task::Edit(Edit::Enter { .. } | Edit::Save(_)))) {
+            self.motion = Motion::Still;
+        }
         match (why, task) {
+            (Unedited::Aside(aside), Some(Task::Edit(Edit::Enter { typed, .. }))) => self.set_aside(aside, typed),
+            (Unedited::Refused(reason), Some(Task::Edit(Edit::Save(_)))) => {
+                self.form_outcome = Some(FormOutcome::Refused(reason));
+            }
             (Unedited::Ambiguous, Some(Task::Edit(Edit::Import(import)))) => {
                 self.undecided.push(import.files);
                 (self.dialog, self.notice) = (Some(Dialog::Import), None);
@@ -142,8 +148,8 @@ impl State {
         for task in std::mem::take(&mut self.tasks) {
             match task {
                 Task::Edit(Edit::Import(import)) => self.undecided.push(import.files),
-                Task::Edit(Edit::Append(_)) if self.prompt.typed.is_empty() => {
-                    self.prompt.typed = self.prompt.history.last().cloned().unwrap_or_default();
+                Task::Edit(Edit::Enter { typed, .. }) if self.prompt.typed.is_empty() => {
+                    self.prompt.typed = typed;
                 }
                 _ => {}
             }

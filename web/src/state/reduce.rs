@@ -56,6 +56,7 @@ impl State {
             Action::Choose(subject) => return self.choose(subject),
             Action::ShowBoard(board) => return self.look(|view| view.board = board),
             Action::ShowWindow(window) => return self.look(|view| view.window = window),
+            Action::ShowMore(list) => return self.look(|view| view.lengths.lengthen(list)),
             Action::Resize(width) => return self.look(|view| view.width = width),
             Action::SaveForm => return self.save_form(),
             Action::TypeCommand(typed) => return self.type_command(typed),
@@ -79,9 +80,9 @@ impl State {
                     .into();
                 (self.tool, self.reveal) = (Tool::Text, Some(Rc::new(place)));
             }
-            Action::ShowForm(form) => (self.tool, self.form) = (Tool::Forms, form),
+            Action::ShowForm(form) => (self.tool, self.form, self.form_outcome) = (Tool::Forms, form, None),
             Action::SetField(key, value) => self.set_field(key, value),
-            Action::SetUser(user) => self.prompt.user = user,
+            Action::SetUser(user) => self.prompt.user = Some(user),
             Action::Recall(direction) => self.recall(direction),
             Action::Notify(notice) => self.notice = notice,
             Action::Dropping(dropping) => self.dropping = dropping,
@@ -231,50 +232,6 @@ impl State {
             return Vec::new();
         }
         vec![Effect::Send(Request::Look(self.view.clone()))]
-    }
-
-    fn set_field(&mut self, key: &str, value: String) {
-        let Some(form) = &mut self.form else { return };
-        match form.fields.iter_mut().find(|(name, _)| name == key) {
-            Some(field) => field.1 = value,
-            None => form.fields.push((key.to_owned(), value)),
-        }
-    }
-
-    fn save_form(&mut self) -> Vec<Effect> {
-        let form = self.form.clone();
-        form.map_or_else(Vec::new, |form| self.edit(Edit::Save(form)))
-    }
-
-    fn type_command(&mut self, typed: String) -> Vec<Effect> {
-        (self.prompt.typed, self.prompt.recalled) = (typed.clone(), 0);
-        vec![Effect::Send(Request::Suggest(typed))]
-    }
-
-    fn recall(&mut self, direction: Direction) {
-        let prompt = &mut self.prompt;
-        prompt.recalled = match direction {
-            Direction::Back => (prompt.recalled + 1).min(prompt.history.len()),
-            Direction::Forward => prompt.recalled.saturating_sub(1),
-        };
-        let entry = prompt.history.get(prompt.history.len() - prompt.recalled);
-        prompt.typed = entry.cloned().unwrap_or_default();
-        prompt.suggestions.clear();
-    }
-
-    fn enter_command(&mut self) -> Vec<Effect> {
-        let prompt = &mut self.prompt;
-        let command = std::mem::take(&mut prompt.typed).trim().to_owned();
-        (prompt.recalled, prompt.suggestions) = (0, Vec::new());
-        if command.is_empty() {
-            return Vec::new();
-        }
-        prompt.history.push(command.clone());
-        let line = match prompt.user.as_str() {
-            "" | "root" => command,
-            user => format!("{user}$ {command}"),
-        };
-        self.edit(Edit::Append(line))
     }
 
     fn show_dialog(&mut self, dialog: Option<Dialog>) -> Vec<Effect> {

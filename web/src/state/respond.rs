@@ -32,7 +32,10 @@ impl State {
                 }
             }
             Response::Progress(progress) => self.progress = Some(progress),
-            Response::Played(commands) => (self.commands, self.progress) = (commands, None),
+            Response::Played(commands) => {
+                self.prompt.cleared = self.prompt.cleared.min(commands.total);
+                (self.commands, self.progress) = (commands, None);
+            }
             Response::Fuller(reply) => {
                 if let Some(scene) = &mut self.scene {
                     scene.reply = Ok(reply);
@@ -51,6 +54,9 @@ impl State {
 
     pub(super) fn split(&mut self, sections: Vec<Section>) {
         self.scenario.split(sections);
+        if let Some(tab) = self.scenario.take_typed_heading() {
+            self.file = tab;
+        }
         if self.scenario.section(&self.file).is_none() {
             let commands = self.scenario.tabs().find(|&tab| tab == "commands");
             self.file = commands
@@ -163,6 +169,7 @@ impl State {
         if scene.is_last && self.motion == Motion::Playing {
             self.motion = Motion::Still;
         }
+        scene.settle(&mut self.subject);
         (self.scene, self.progress) = (Some(scene), None);
         let mut effects = vec![self.remember()];
         if self.is_demo || self.dialog == Some(Dialog::Share) {

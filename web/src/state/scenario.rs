@@ -77,6 +77,15 @@ impl Scenario {
         }
     }
 
+    /// The file that a heading has begun within what was typed last. Typing goes on there.
+    pub fn take_typed_heading(&mut self) -> Option<String> {
+        let typed = self.typed.as_ref()?;
+        let is_new = |start| start > typed.start && start <= typed.end;
+        let (tab, _) = self.files.iter().rfind(|(_, section)| is_new(section.body.start))?;
+        self.typed = None;
+        Some(tab.clone())
+    }
+
     pub fn tabs(&self) -> impl Iterator<Item = &str> {
         self.files.iter().map(|(tab, _)| tab.as_str())
     }

@@ -249,6 +249,8 @@ impl State {
         (self.scene, self.commands, self.form, self.tool) = Default::default();
         (self.dialog, self.notice, self.review) = (None, None, None);
         (self.file, self.motion) = (String::new(), Motion::Still);
+        self.prompt.start_afresh();
+        effects.extend(self.look(|view| view.lengths = Default::default()));
         if self.pinned.take().is_some() {
             effects.push(Effect::Send(Request::Pin(None)));
         }

@@ -5,9 +5,11 @@ mod figure;
 mod icon;
 mod later;
 mod modal;
+mod release;
 
 pub use editor::Editor;
 pub use figure::{Figure, Measured};
 pub use icon::Icon;
 pub use later::Later;
 pub use modal::Modal;
+pub use release::ReleasePicker;

@@ -194,6 +194,26 @@ pub fn entries(text: &str) -> Vec<Entry> {
         .collect()
 }
 
+/// How many lines there are of each kind, listed or not, in the order of [`EntryKind`].
+pub fn count_entries(text: &str) -> [u32; 3] {
+    let (sections, mut counts) = (Sections::of(text), [0; 3]);
+    for name in sections.names() {
+        let is_configuration = name == "slurm.conf" || !KNOWN_SECTIONS.contains(&name);
+        for line in sections.lines(name) {
+            let mut words = line.text.split([' ', '\t', '=']);
+            let first = words.find(|word| !word.is_empty() && !word.ends_with('$'));
+            let kind = match first.unwrap_or_default() {
+                "sbatch" if name == "commands" => EntryKind::Job,
+                key if is_configuration && key.eq_ignore_ascii_case("NodeName") => EntryKind::Nodes,
+                key if is_configuration && key.eq_ignore_ascii_case("PartitionName") => EntryKind::Partition,
+                _ => continue,
+            };
+            counts[kind as usize] += 1;
+        }
+    }
+    counts
+}
+
 /// Saves a form with all that its fields need elsewhere, or says what is wrong with them. For a
 /// new job it also gives the line.
 pub fn apply_form(text: &str, form: &Entry) -> Result<(String, Option<u32>), String> {
@@ -278,7 +298,7 @@ fn new_error(
 }
 
 /// Writes the entry's fields into its line. A new job is followed by both passes.
-pub fn save_entry(text: &str, entry: &Entry) -> String {
+fn save_entry(text: &str, entry: &Entry) -> String {
     let sections = Sections::of(text);
     let all = written(&sections);
     let mut fields: Vec<(&str, &str)> = Vec::new();

@@ -12,7 +12,7 @@ mod text;
 
 pub(super) use assist::corrections;
 pub use assist::{complete, hover};
-pub use entries::{apply_form, entries, remove_entry, save_entry};
+pub use entries::{apply_form, count_entries, entries, remove_entry};
 pub use files::{Contents, contents, includes_file, is_batch_script, is_saved_scenario};
 pub use terminal::enter;
 pub use text::{append_commands, correct, run_one_more_minute, sections, set_release};

@@ -169,7 +169,7 @@ impl TracedTurn {
                 } else {
                     scene.name_nodes(left)
                 };
-                let is_first_fit = own.fitting().is_none() && *left != survey.passing;
+                let is_first_fit = self.digest.fitting().is_none() && *left != survey.passing;
                 let rest = if is_first_fit {
                     ", so Slurm tests no further node"
                 } else {
