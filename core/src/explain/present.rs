@@ -18,7 +18,9 @@ use crate::view::{Answer, Finding};
 
 /// `answer` tells how the job stands after the inquiry's premise. That becomes its last step.
 pub fn restate(answer: &mut Answer, inquiry: &Inquiry, asked: &Controller, job: &Job) {
-    let Some(premise) = &inquiry.premise else { return };
+    let Some(premise) = &inquiry.premise else {
+        return;
+    };
     let scene = Scene::of(asked, job);
     let routes = diagnose(asked, job, false);
     let Some(route) = routes.first() else { return };
@@ -34,7 +36,11 @@ pub fn restate(answer: &mut Answer, inquiry: &Inquiry, asked: &Controller, job: 
     let own = match route.fits.as_ref().filter(|_| route.passed_over.is_none()) {
         Some(nodes) => {
             answer.blockers.retain(|blocker| !blocker.nodes.is_empty());
-            format!("It fits on {} now, but {}.", scene.name_nodes(nodes), premise.clause)
+            format!(
+                "It fits on {} now, but {}.",
+                scene.name_nodes(nodes),
+                premise.clause
+            )
         }
         None => {
             links = Chain::new(asked, job, route).links;
@@ -43,10 +49,17 @@ pub fn restate(answer: &mut Answer, inquiry: &Inquiry, asked: &Controller, job: 
     };
     let jumping = inquiry.queue_jumping.iter();
     let mut additions = inquiry.chain.dead_end_briefs.to_vec();
-    additions.extend(jumping.clone().flat_map(|cause| summary::wordings(&cause.told(&scene), cause)));
+    additions.extend(
+        jumping
+            .clone()
+            .flat_map(|cause| summary::wordings(&cause.told(&scene), cause)),
+    );
     additions.extend((!own.contains(&premise.clause)).then_some(coming.sentence));
     answer.summary = summary::followed_by(&own, &additions);
-    let links = links.iter().chain(jumping).map(|cause| cause.finding(&scene));
+    let links = links
+        .iter()
+        .chain(jumping)
+        .map(|cause| cause.finding(&scene));
     answer.chain = links.chain([later]).collect();
 }
 
@@ -66,15 +79,25 @@ mod tests {
     #[test]
     fn a_job_that_has_not_started_is_not_in_the_way() {
         let answer = why("4", Address::after_line(9));
-        assert!(answer.summary.contains("backfill pass will start job 3"), "{answer}");
+        assert!(
+            answer.summary.contains("backfill pass will start job 3"),
+            "{answer}"
+        );
         let mut findings = answer.blockers.iter().flat_map(|blocker| &blocker.findings);
-        assert!(findings.all(|finding| finding.jobs.iter().all(|job| job != "3")), "{answer}");
+        assert!(
+            findings.all(|finding| finding.jobs.iter().all(|job| job != "3")),
+            "{answer}"
+        );
         assert_eq!(answer.funnel.last().map(|sieve| sieve.nodes), Some(1));
     }
 
     #[test]
     fn the_pass_under_way_is_not_the_next() {
-        let at = Address { job: Some("3".into()), stage: Some(Stage::Fit), ..Address::after_line(10) };
+        let at = Address {
+            job: Some("3".into()),
+            stage: Some(Stage::Fit),
+            ..Address::after_line(10)
+        };
         assert_eq!(why("3", at).outlook, "This backfill pass starts it on n2.");
     }
 }

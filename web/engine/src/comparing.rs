@@ -62,7 +62,9 @@ impl Pinned {
         let own = [own_lines(&self.text, text), own_lines(text, &self.text)];
         let shown = |lines: &Vec<&str>| {
             let lines = lines.iter().take(focus.lengths.of(List::ChangedLines));
-            lines.map(|line| line.chars().take(LONGEST_LINE).collect()).collect()
+            lines
+                .map(|line| line.chars().take(LONGEST_LINE).collect())
+                .collect()
         };
         Compared {
             clock: comparison
@@ -74,7 +76,7 @@ impl Pinned {
             moved_total,
             timelines: timelines.map(|timeline| timeline_svg(&timeline, focus, width)),
             own_lines: own.each_ref().map(shown),
-own_lines_total: own.map(|lines| lines.len() as u32),
+            own_lines_total: own.map(|lines| lines.len() as u32),
         }
     }
 }
@@ -92,5 +94,8 @@ fn own_lines<'a>(text: &'a str, other: &str) -> Vec<&'a str> {
         }
         None => !line.is_empty() && !line.starts_with("-- "),
     };
-    text.lines().map(str::trim).filter(|line| is_own(line)).collect()
+    text.lines()
+        .map(str::trim)
+        .filter(|line| is_own(line))
+        .collect()
 }

@@ -1,6 +1,8 @@
 //! What the page needs to know of the text.
 
-use slurmscope::api::app::{Diagnostic, Help, Lesson, Reading, Severity, complete, count_entries, entries, hover};
+use slurmscope::api::app::{
+    Diagnostic, Help, Lesson, Reading, Severity, complete, count_entries, entries, hover,
+};
 
 use crate::protocol::{Assistance, Bookmark, Document, Origin, Review, SettingUse};
 

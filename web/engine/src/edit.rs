@@ -1,10 +1,10 @@
 //! Carries out the changes to the text that are not typing.
 
-use slurmscope::api::with_release;
 use slurmscope::api::app::{
-    Address, Lesson, Remedy, Subject, append_commands, remove_entry, run_one_more_minute,
-    apply_form, correct, enter, sections, set_release,
+    Lesson, Remedy, Subject, append_commands, apply_form, correct, enter, remove_entry,
+    run_one_more_minute, sections, set_release,
 };
+use slurmscope::api::with_release;
 
 use crate::importing;
 use crate::protocol::{Bookmark, Cause, Edit, Origin, Unedited};
@@ -62,12 +62,17 @@ pub fn apply(
         Edit::Save(entry) => {
             let (text, submitted) = apply_form(text, &entry)?;
             let job = submitted.map(job_of_line);
-            (end(text, job.as_ref().or(entry.line.and(subject))), Cause::Changed)
+            (
+                end(text, job.as_ref().or(entry.line.and(subject))),
+                Cause::Changed,
+            )
         }
         Edit::Remove(line) => (end(remove_entry(text, line), None), Cause::Changed),
         Edit::Release(typed) => {
             // As `sinfo --version` prints it, too.
-            let release = typed.trim().trim_start_matches(|c: char| !c.is_ascii_digit());
+            let release = typed
+                .trim()
+                .trim_start_matches(|c: char| !c.is_ascii_digit());
             with_release("", if release.is_empty() { &typed } else { release })?;
             (end(set_release(text, release), subject), Cause::Changed)
         }

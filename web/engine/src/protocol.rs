@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use slurmscope::api::Comparison;
 use slurmscope::api::app::{
-    Address, Answer, Aside, Correction, Lengths, Assumption, Chart, CommandEntry, Depth, Diagnostic, Direction, Entry, Help,
-    Lesson, Omission, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Usage,
-    Verdict,
+    Address, Answer, Aside, Assumption, Chart, CommandEntry, Correction, Depth, Diagnostic,
+    Direction, Entry, Help, Lengths, Lesson, Omission, Policy, Progress, Queue, Seconds, Section,
+    Subject, Treatment, Turn, Usage, Verdict,
 };
 
 /// A page works only with a worker of its own version.
@@ -55,7 +55,10 @@ pub enum Edit {
     /// Adds lines after the last command.
     Append(String),
     /// A line from the terminal, which is added unless it is mistyped or asks for help.
-    Enter { user: String, typed: String },
+    Enter {
+        user: String,
+        typed: String,
+    },
     Correct(Correction),
     /// Lets one more minute run.
     Tick,

@@ -1,8 +1,8 @@
 //! Turns a step of a session into what the page shows.
 
 use slurmscope::api::app::{
-    Address, Answer, CommandEntry, Focus, JobName, Outline, Queue, Seconds, Session, Subject, charts,
-    map_svg, timeline_svg,
+    Address, Answer, CommandEntry, Focus, JobName, Outline, Queue, Seconds, Session, Subject,
+    charts, map_svg, timeline_svg,
 };
 
 use crate::comparing::Pinned;
@@ -36,7 +36,10 @@ fn shortened(output: &str) -> String {
     let head: String = lines.by_ref().take(MOST_OUTPUT_LINES).collect();
     match lines.count() {
         0 => head,
-        more => format!("{head}… and {more} more lines. Add | tail -n +{} to see them.", MOST_OUTPUT_LINES + 1),
+        more => format!(
+            "{head}… and {more} more lines. Add | tail -n +{} to see them.",
+            MOST_OUTPUT_LINES + 1
+        ),
     }
 }
 
@@ -107,7 +110,10 @@ pub fn scene(
     view: &View,
     pinned: Option<&mut Pinned>,
 ) -> Scene {
-    let focus = Focus { lengths: view.lengths.clone(), ..focus(subject.as_ref(), view.window) };
+    let focus = Focus {
+        lengths: view.lengths.clone(),
+        ..focus(subject.as_ref(), view.window)
+    };
     let frame = session.frame(at, &focus);
     let figures = match view.board {
         Board::Schedule => Figures::Schedule(Schedule {

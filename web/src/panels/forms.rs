@@ -30,7 +30,12 @@ const NODES: &[Field] = &[
     Field("Sockets", "Sockets", "1", "2"),
     Field("CoresPerSocket", "Cores per socket", "1", "4"),
     Field("ThreadsPerCore", "Threads per core", "1", ""),
-    Field("RealMemory", "Memory in MB", "such as 64000 or 64G", "32768"),
+    Field(
+        "RealMemory",
+        "Memory in MB",
+        "such as 64000 or 64G",
+        "32768",
+    ),
     Field("Gres", "GPUs (GRES)", "such as 4 or a100:4", ""),
     Field("Features", "Features", "", ""),
     Field("Weight", "Weight", "1", ""),
@@ -115,7 +120,10 @@ fn entries(ui: &Ui, kind: &Kind) -> Html {
         .entries
         .iter()
         .filter(|entry| entry.kind == kind.kind);
-    let (listed, total) = (entries.clone().count(), ui.state.document.entries_total[kind.kind as usize]);
+    let (listed, total) = (
+        entries.clone().count(),
+        ui.state.document.entries_total[kind.kind as usize],
+    );
     html! {
         <div class="entries">
             <div class="panel-head">
@@ -185,7 +193,11 @@ fn outcome(ui: &Ui) -> Option<Html> {
             let since = commands.total.saturating_sub(*before) as usize;
             let mut recent = commands.log.iter().rev().take(since);
             let job = recent.find(|command| command.kind == CommandKind::Submit)?;
-            element("p", if job.refused { "refused" } else { "" }, job.output.clone()?)
+            element(
+                "p",
+                if job.refused { "refused" } else { "" },
+                job.output.clone()?,
+            )
         }
     })
 }

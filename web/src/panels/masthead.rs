@@ -49,7 +49,9 @@ pub fn credit(ui: &Ui) -> Html {
 }
 
 fn release(ui: &Ui) -> Html {
-    let pick = ui.send.reform(|release| Action::Edit(Edit::Release(release)));
+    let pick = ui
+        .send
+        .reform(|release| Action::Edit(Edit::Release(release)));
     html! { <ReleasePicker current={ui.state.document.release.clone()} disabled={!ui.may_edit()} on_pick={pick} /> }
 }
 

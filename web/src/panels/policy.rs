@@ -13,7 +13,14 @@ pub fn view(ui: &Ui, policy: &Policy, now: Seconds) -> Html {
         return element("p", "panel empty", prose(text));
     }
     let list = |class, title, count: usize, items: Html, more: Html| {
-        (count > 0).then(|| panel(class, title, Html::default(), html! { <>{element("ul", "", items)}{more}</> }))
+        (count > 0).then(|| {
+            panel(
+                class,
+                title,
+                Html::default(),
+                html! { <>{element("ul", "", items)}{more}</> },
+            )
+        })
     };
     let (gauges, preemptions) = (&policy.gauges, &policy.preemptions);
     html! {
@@ -48,9 +55,8 @@ fn priorities(ui: &Ui, jobs: &[Priority], total: u32) -> Html {
         |(_, factor): (usize, &Factor)| html! { <li style={shade(factor)}>{&factor.name}</li> };
     let row = |job: &Priority| {
         let named = |factor: &Factor| format!("{} {}", factor.name, factor.points as i64);
-        let piece = |factor: &Factor| {
-            slice("", factor.points, most, &shade(factor), Some(named(factor)))
-        };
+        let piece =
+            |factor: &Factor| slice("", factor.points, most, &shade(factor), Some(named(factor)));
         let parts: Vec<String> = job
             .factors
             .iter()

@@ -12,10 +12,20 @@ pub fn view(ui: &Ui, queue: &Queue, now: Seconds) -> Html {
             "Waiting, in the order of the pass",
             &queue.waiting,
             queue.waiting_total,
-List::Waiting,
+            List::Waiting,
         ),
-        ("Running", &queue.running, queue.running_total, List::Running),
-        ("Ended or refused", &queue.ended, queue.ended_total, List::Ended),
+        (
+            "Running",
+            &queue.running,
+            queue.running_total,
+            List::Running,
+        ),
+        (
+            "Ended or refused",
+            &queue.ended,
+            queue.ended_total,
+            List::Ended,
+        ),
     ];
     let list = |&(title, rows, total, list): &(&str, &Vec<JobRow>, u32, List)| {
         if rows.is_empty() {

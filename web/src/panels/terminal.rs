@@ -71,9 +71,17 @@ fn report(text: &str) -> Html {
 /// Without the columns of a wide table that are blank in every line, but one between two fields.
 fn tightened(text: &str) -> String {
     const NARROW: usize = 44;
-    let lines: Vec<Vec<char>> = text.trim_end().lines().map(|line| line.trim_end().chars().collect()).collect();
+    let lines: Vec<Vec<char>> = text
+        .trim_end()
+        .lines()
+        .map(|line| line.trim_end().chars().collect())
+        .collect();
     let width = lines.iter().map(Vec::len).max().unwrap_or(0);
-    let is_used = |column| lines.iter().any(|line| line.get(column).is_some_and(|c: &char| *c != ' '));
+    let is_used = |column| {
+        lines
+            .iter()
+            .any(|line| line.get(column).is_some_and(|c: &char| *c != ' '))
+    };
     let kept: Vec<usize> = (0..width)
         .filter(|&column| width <= NARROW || is_used(column) || column > 0 && is_used(column - 1))
         .collect();

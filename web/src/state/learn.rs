@@ -65,14 +65,6 @@ impl State {
         })
     }
 
-    /// The terminal begins each lesson as its learner.
-    pub(super) fn take_learners_seat(&mut self, lesson: Option<&Lesson>) {
-        if lesson.map(|new| &new.key) != self.lesson().map(|old| &old.key) {
-            let learner = lesson.map(|lesson| lesson.learner.clone());
-            self.prompt.user = learner.filter(|name| name != "root").unwrap_or_default();
-        }
-    }
-
     /// The line that the learner may not look past, while a prediction is still to be made.
     pub fn pause(&self) -> Option<u32> {
         let Lesson {

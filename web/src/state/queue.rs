@@ -126,7 +126,9 @@ impl State {
             self.motion = Motion::Still;
         }
         match (why, task) {
-            (Unedited::Aside(aside), Some(Task::Edit(Edit::Enter { typed, .. }))) => self.set_aside(aside, typed),
+            (Unedited::Aside(aside), Some(Task::Edit(Edit::Enter { typed, .. }))) => {
+                self.set_aside(aside, typed)
+            }
             (Unedited::Refused(reason), Some(Task::Edit(Edit::Save(_)))) => {
                 self.form_outcome = Some(FormOutcome::Refused(reason));
             }

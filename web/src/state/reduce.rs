@@ -80,7 +80,9 @@ impl State {
                     .into();
                 (self.tool, self.reveal) = (Tool::Text, Some(Rc::new(place)));
             }
-            Action::ShowForm(form) => (self.tool, self.form, self.form_outcome) = (Tool::Forms, form, None),
+            Action::ShowForm(form) => {
+                (self.tool, self.form, self.form_outcome) = (Tool::Forms, form, None)
+            }
             Action::SetField(key, value) => self.set_field(key, value),
             Action::SetUser(user) => self.prompt.user = Some(user),
             Action::Recall(direction) => self.recall(direction),

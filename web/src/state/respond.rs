@@ -24,7 +24,6 @@ impl State {
             Response::Reviewed(review) => return self.take_review(review),
             Response::Split(sections) => self.split(sections),
             Response::Read(document) => {
-                self.take_learners_seat(document.lesson.as_ref());
                 self.document = Rc::from(document);
                 // For the way on to the next lesson.
                 if self.lesson().is_some() && self.library.is_none() {

@@ -81,7 +81,10 @@ impl Scenario {
     pub fn take_typed_heading(&mut self) -> Option<String> {
         let typed = self.typed.as_ref()?;
         let is_new = |start| start > typed.start && start <= typed.end;
-        let (tab, _) = self.files.iter().rfind(|(_, section)| is_new(section.body.start))?;
+        let (tab, _) = self
+            .files
+            .iter()
+            .rfind(|(_, section)| is_new(section.body.start))?;
         self.typed = None;
         Some(tab.clone())
     }

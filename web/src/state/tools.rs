@@ -103,6 +103,8 @@ impl State {
             prompt.typed = typed;
         }
         prompt.asides.push((self.commands.total, aside));
-        prompt.asides.drain(..prompt.asides.len().saturating_sub(MOST_ASIDES));
+        prompt
+            .asides
+            .drain(..prompt.asides.len().saturating_sub(MOST_ASIDES));
     }
 }

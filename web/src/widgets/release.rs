@@ -21,7 +21,9 @@ pub struct Props {
 fn value(field: &NodeRef) -> String {
     let field = field.get().map_or(JsValue::NULL, JsValue::from);
     let value = js_sys::Reflect::get(&field, &"value".into()).ok();
-    value.and_then(|value| value.as_string()).unwrap_or_default()
+    value
+        .and_then(|value| value.as_string())
+        .unwrap_or_default()
 }
 
 #[component]

@@ -205,7 +205,9 @@ pub fn count_entries(text: &str) -> [u32; 3] {
             let kind = match first.unwrap_or_default() {
                 "sbatch" if name == "commands" => EntryKind::Job,
                 key if is_configuration && key.eq_ignore_ascii_case("NodeName") => EntryKind::Nodes,
-                key if is_configuration && key.eq_ignore_ascii_case("PartitionName") => EntryKind::Partition,
+                key if is_configuration && key.eq_ignore_ascii_case("PartitionName") => {
+                    EntryKind::Partition
+                }
                 _ => continue,
             };
             counts[kind as usize] += 1;

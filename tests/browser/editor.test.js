@@ -1,0 +1,61 @@
+// Completion, quick fixes and the cursor.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import { button, edit, see, visit } from "./harness.js";
+import { PHONE, linesOf } from "./tools.js";
+
+test("a completion replaces the whole key, and Enter keeps what was typed", async (t) => {
+  const page = await visit(t);
+  await edit(page, "slurm.conf");
+  await page.keyboard.insertText("\nNodeName=m RealMem=32768");
+  for (let left = "=32768".length; left > 0; left--) await page.keyboard.press("ArrowLeft");
+  await page.keyboard.press("Control+Space");
+  await page.getByRole("option", { name: "RealMemory" }).click();
+  await see(page, ".cm-line", /^NodeName=m RealMemory=32768$/);
+
+  await page.keyboard.press("End");
+  await page.keyboard.type("\nSelectTypeParameters=CR_CORE_M");
+  await page.getByRole("option").first().waitFor();
+  await page.keyboard.press("Enter");
+  await page.keyboard.type("PriorityW");
+  const info = page.locator(".cm-completionInfo");
+  await see(page, ".cm-completionInfo", /\w/);
+  await page.waitForFunction(() => document.querySelector(".cm-completionInfo")?.className.includes("Info-"));
+  const [inner, outer] = [await info.boundingBox(), await page.locator(".describe").boundingBox()];
+  assert.ok(inner.x >= outer.x && inner.x + inner.width <= outer.x + outer.width, "the description is cut off");
+  await see(page, ".cm-line", /^SelectTypeParameters=CR_CORE_M$/);
+});
+
+test("a slip has a quick fix", async (t) => {
+  const page = await visit(t);
+  await edit(page, "slurm.conf");
+  await page.keyboard.insertText("\nPartitionName=q Nodes=n1 Hidden=YSE\nSchedulrType=sched/builtin");
+  await button(page, "Change to YES").click();
+  await see(page, ".cm-line", "Hidden=YES");
+  await page.locator(".cm-lintRange-error", { hasText: "SchedulrType" }).first().hover();
+  await page.locator(".cm-diagnosticAction").click();
+  await see(page, ".cm-line", "SchedulerType=sched/builtin");
+  await page.locator(".problems .error").waitFor({ state: "detached" });
+});
+
+test("typing goes on in the file that a heading begins", async (t) => {
+  const page = await visit(t);
+  await edit(page, "slurm.conf");
+  await page.keyboard.type("\n-- gres.conf --");
+  await see(page, ".files [aria-pressed=true]", "gres.conf");
+  await page.keyboard.type("\n# devices");
+  assert.equal((await linesOf(page, "gres.conf")).at(-1), "# devices");
+  assert.match((await linesOf(page, "slurm.conf")).at(-1), /^PartitionName/);
+});
+
+test("on a phone the cursor goes where the finger tapped", async (t) => {
+  const page = await visit(t, undefined, PHONE);
+  const line = page.locator(".preview div", { hasText: "advance 30" });
+  await line.scrollIntoViewIfNeeded();
+  await line.tap({ position: { x: 250, y: 8 } });
+  await page.locator(".cm-focused").waitFor();
+  await page.keyboard.type("0");
+  await see(page, ".cm-line", /^advance 300$/);
+});
