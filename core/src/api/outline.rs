@@ -8,7 +8,7 @@ use super::session::Session;
 use crate::controller::Controller;
 use crate::model::command::{Action, Submitter};
 use crate::model::job::Job;
-use crate::playback::{Beat, BeatKind, History};
+use crate::playback::{History, HistoryStep, HistoryStepKind};
 use crate::report;
 use crate::view::{CommandEntry, CommandKind, JobName, JobRecord, Outline};
 
@@ -19,7 +19,7 @@ const LONGEST_TEXT: usize = 400;
 pub fn outline(text: &str, history: &mut History) -> Outline {
     let lines: Vec<&str> = text.lines().collect();
     let commands = history.lines(history.beats().len());
-    let mut ends: Vec<(Beat, u32)> = commands
+    let mut ends: Vec<(HistoryStep, u32)> = commands
         .map(|beats| {
             (
                 beats[beats.len() - 1].clone(),
@@ -56,11 +56,11 @@ impl Session {
     /// The job that a line submitted, if it got an id.
     pub fn job_of_line(&self, line: u32) -> Option<JobName> {
         let history = &self.stepper.history;
-        let line_of = |beat: &Beat| history.command_of(beat).span.line;
+        let line_of = |beat: &HistoryStep| history.command_of(beat).span.line;
         let beats = history.beats();
         let beat = beats.get(beats.partition_point(|beat| line_of(beat) < line))?;
         match beat.kind {
-            BeatKind::Applied(Ok(Some(id))) if line_of(beat) == line => Some(
+            HistoryStepKind::Applied(Ok(Some(id))) if line_of(beat) == line => Some(
                 history
                     .head()
                     .controller()
@@ -74,12 +74,12 @@ impl Session {
     }
 }
 
-pub fn is_refused_submission(history: &History, beat: &Beat) -> bool {
-    matches!(beat.kind, BeatKind::Applied(Err(_)))
+pub fn is_refused_submission(history: &History, beat: &HistoryStep) -> bool {
+    matches!(beat.kind, HistoryStepKind::Applied(Err(_)))
         && matches!(history.command_of(beat).action, Action::Submit(_))
 }
 
-fn entry(lines: &[&str], history: &mut History, beat: &Beat, passes: u32) -> CommandEntry {
+fn entry(lines: &[&str], history: &mut History, beat: &HistoryStep, passes: u32) -> CommandEntry {
     let output = output(history, beat);
     let command = history.command_of(beat);
     let line = command.span.line;
@@ -98,11 +98,13 @@ fn entry(lines: &[&str], history: &mut History, beat: &Beat, passes: u32) -> Com
         _ => CommandKind::Change,
     };
     let job = match beat.kind {
-        BeatKind::Applied(Ok(id)) => id.map(|id| id.to_string()),
-        BeatKind::Applied(Err(_)) if kind == CommandKind::Submit => Some(format!("line:{line}")),
+        HistoryStepKind::Applied(Ok(id)) => id.map(|id| id.to_string()),
+        HistoryStepKind::Applied(Err(_)) if kind == CommandKind::Submit => {
+            Some(format!("line:{line}"))
+        }
         _ => None,
     };
-    let refused = matches!(beat.kind, BeatKind::Applied(Err(_)));
+    let refused = matches!(beat.kind, HistoryStepKind::Applied(Err(_)));
     CommandEntry {
         line,
         kind,
@@ -114,10 +116,10 @@ fn entry(lines: &[&str], history: &mut History, beat: &Beat, passes: u32) -> Com
 }
 
 /// What Slurm printed.
-pub fn output(history: &mut History, beat: &Beat) -> Option<String> {
+pub fn output(history: &mut History, beat: &HistoryStep) -> Option<String> {
     match &beat.kind {
-        BeatKind::Applied(Err(refusal)) => Some(refusal.message.clone()),
-        BeatKind::Applied(Ok(Some(id))) => {
+        HistoryStepKind::Applied(Err(refusal)) => Some(refusal.message.clone()),
+        HistoryStepKind::Applied(Ok(Some(id))) => {
             Some(match &history.scenario().commands[beat.command].action {
                 Action::Submit(job) if job.program != Submitter::Sbatch => {
                     format!(
@@ -128,7 +130,7 @@ pub fn output(history: &mut History, beat: &Beat) -> Option<String> {
                 _ => format!("Submitted batch job {id}"),
             })
         }
-        BeatKind::Applied(Ok(None)) => {
+        HistoryStepKind::Applied(Ok(None)) => {
             let scenario = history.scenario().clone();
             let command = &scenario.commands[beat.command];
             let Action::Report(asked) = &command.action else {

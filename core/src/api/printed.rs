@@ -15,7 +15,7 @@ use crate::model::diagnostic;
 use crate::model::span::Span;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
-use crate::playback::{BeatKind, History, Player, Recorder, Rewrite, RunEnd, Tick};
+use crate::playback::{History, HistoryStepKind, Player, Recorder, Rewrite, RunEnd, Tick};
 use crate::report;
 use crate::view::Diagnostic;
 
@@ -87,7 +87,7 @@ pub fn expand(scenario: &str, watcher: Watcher) -> Printed {
                     .with_hint("The expanded scenario may play differently."),
             );
         }
-        if let BeatKind::RunEnded(end) = last.kind {
+        if let HistoryStepKind::RunEnded(end) = last.kind {
             found.extend(unsettled(end, span, last.now));
         }
     }

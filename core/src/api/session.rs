@@ -8,7 +8,7 @@ use core::cell::OnceCell;
 use super::asking::Question;
 use super::{frame, outline, progress, reading};
 use crate::explain::evidence::Paste;
-use crate::explain::fixes::Search;
+use crate::explain::fixes::RemedySearch;
 use crate::explain::steps::Stepper;
 use crate::view::*;
 
@@ -26,7 +26,7 @@ pub struct Session {
 }
 
 /// A search for fixes that is under way.
-pub struct FixSearch(Option<Search>);
+pub struct FixSearch(Option<RemedySearch>);
 
 impl Session {
     /// Reads the scenario and plays nothing yet.
@@ -119,19 +119,19 @@ impl Session {
         let question = Question::find(history, &player, paste, subject).ok();
         let target = question.and_then(|question| question.target_of_fixes(history, &player));
         let beats = position.beat.map_or(0, |beat| beat + 1);
-        FixSearch(target.and_then(|target| Search::new(&self.text, history, beats, target)))
+        FixSearch(target.and_then(|target| RemedySearch::new(&self.text, history, beats, target)))
     }
 }
 
 impl FixSearch {
     /// Tries one more fix. Returns `false` when none is left.
     pub fn work(&mut self) -> bool {
-        self.0.as_mut().is_some_and(Search::work)
+        self.0.as_mut().is_some_and(RemedySearch::work)
     }
 
     /// The fixes so far, in the order in which to show them.
     pub fn remedies(&self) -> &[Remedy] {
-        self.0.as_ref().map_or(&[], Search::remedies)
+        self.0.as_ref().map_or(&[], RemedySearch::remedies)
     }
 
     /// Adds the fixes so far to the answer, and an outlook that has looked further ahead.

@@ -6,7 +6,6 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use super::{Controller, sched};
-use crate::model::arrange::Arrange;
 use crate::model::config::PreemptAction;
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
@@ -296,7 +295,7 @@ impl Controller {
         } else {
             expired.iter().map(|id| &self.jobs[*id]).collect()
         };
-        watched.arrange_by_key(|job| job.rank);
+        watched.sort_by_key(|job| job.rank);
         let watched: Vec<JobId> = watched.into_iter().map(|job| job.id).collect();
         for id in watched {
             let job = &self.jobs[id];

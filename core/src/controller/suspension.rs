@@ -6,7 +6,6 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use super::{Controller, EventKind};
-use crate::model::arrange::Arrange;
 use crate::model::config::PreemptAction;
 use crate::model::ids::{JobId, NodeId, PartitionId};
 use crate::model::job::{Job, JobState};
@@ -145,14 +144,14 @@ impl Controller {
         let mut partitions: Vec<PartitionId> = members
             .map(|member| self.jobs[member.job].partition)
             .collect();
-        partitions.arrange_by_key(|id| (Reverse(self.config.partition(*id).priority_tier), *id));
+        partitions.sort_by_key(|id| (Reverse(self.config.partition(*id).priority_tier), *id));
         partitions.dedup();
         for partition in partitions {
             let mut row = self.row_above(partition);
             let own =
                 |place: &usize| self.jobs[self.gang.members[*place].job].partition == partition;
             let mut places: Vec<usize> = (0..self.gang.members.len()).filter(own).collect();
-            places.arrange_by_key(|place| !self.gang.members[*place].running);
+            places.sort_by_key(|place| !self.gang.members[*place].running);
             for place in places {
                 let Member { job, running } = self.gang.members[place];
                 let fits =

@@ -7,7 +7,6 @@ use alloc::vec::Vec;
 use super::question::Target;
 use super::words;
 use crate::controller::Controller;
-use crate::model::arrange::Arrange;
 use crate::model::command::Action;
 use crate::model::diagnostic::Severity;
 use crate::model::release::Release;
@@ -59,7 +58,7 @@ pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Fin
             .filter(|setting| setting.standing == standing);
         let (mut names, spans): (Vec<&str>, Vec<Span>) =
             settings.map(|setting| (setting.name, setting.span)).unzip();
-        names.arrange();
+        names.sort();
         names.dedup();
         let sentence = format!(
             "{} {} {verdict}.",

@@ -4,11 +4,10 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::diagnosis::{self, Route, diagnose, summary};
-use super::sentences::{Cause, Lever, Scene};
+use super::diagnosis::{self, PartitionDiagnosis, diagnose, summary};
+use super::sentences::{Cause, FixHint, Scene};
 use super::{order, words};
 use crate::controller::Controller;
-use crate::model::arrange::Arrange;
 use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::reason::Reason;
@@ -30,7 +29,7 @@ pub struct Chain {
 }
 
 impl Chain {
-    pub fn new(controller: &Controller, job: &Job, route: &Route) -> Self {
+    pub fn new(controller: &Controller, job: &Job, route: &PartitionDiagnosis) -> Self {
         let mut chain = Self::default();
         let ahead = ahead(route, controller);
         chain.links.extend(route.passed_over.clone());
@@ -83,7 +82,7 @@ impl Chain {
 }
 
 /// The waiting job at which the main pass stopped.
-pub fn ahead<'a>(route: &Route, controller: &'a Controller) -> Option<&'a Job> {
+pub fn ahead<'a>(route: &PartitionDiagnosis, controller: &'a Controller) -> Option<&'a Job> {
     controller
         .jobs
         .get(*route.passed_over.as_ref()?.jobs.first()?)
@@ -91,7 +90,7 @@ pub fn ahead<'a>(route: &Route, controller: &'a Controller) -> Option<&'a Job> {
 }
 
 /// The jobs behind a route's own cause, or else the one that the main pass stopped at.
-pub fn in_the_way<'a>(route: &Route, controller: &'a Controller) -> Vec<&'a Job> {
+pub fn in_the_way<'a>(route: &PartitionDiagnosis, controller: &'a Controller) -> Vec<&'a Job> {
     if route.is_closed() {
         return Vec::new();
     }
@@ -110,7 +109,7 @@ pub fn in_the_way<'a>(route: &Route, controller: &'a Controller) -> Vec<&'a Job>
         .collect()
 }
 
-fn link(job: &Job, routes: &[Route], scene: &Scene) -> Cause {
+fn link(job: &Job, routes: &[PartitionDiagnosis], scene: &Scene) -> Cause {
     let plan = job.start.map_or(String::new(), |start| {
         format!(
             ", and Slurm expects it to start at {}",
@@ -125,15 +124,15 @@ fn link(job: &Job, routes: &[Route], scene: &Scene) -> Cause {
 }
 
 /// `other` can never start, and `job` waits for it or behind it.
-fn dead_end(other: &Job, routes: &[Route], job: &Job, scene: &Scene) -> Cause {
+fn dead_end(other: &Job, routes: &[PartitionDiagnosis], job: &Job, scene: &Scene) -> Cause {
     let (label, is_own) = (other.label(), other.user == job.user);
     let summary = summary(routes, scene);
     let mut clause = format!("job {label} cannot start, however long it waits. {summary}");
     let mut levers = Vec::new();
     let mut by_owner = |summary, command| {
         levers.push(match is_own {
-            true => Lever::User { summary, command },
-            false => Lever::Administrator { summary, command },
+            true => FixHint::User { summary, command },
+            false => FixHint::Administrator { summary, command },
         })
     };
     match other.reason {
@@ -157,7 +156,7 @@ fn dead_end(other: &Job, routes: &[Route], job: &Job, scene: &Scene) -> Cause {
         .filter(|_| is_queued_behind);
     if let Some(at) = flag {
         clause += " With assoc_limit_stop, a job over a limit holds up those behind it";
-        levers.push(Lever::WithoutFlag {
+        levers.push(FixHint::WithoutFlag {
             at,
             flag: "assoc_limit_stop",
         });
@@ -175,7 +174,7 @@ fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
         .iter()
         .filter(|job| job.state.holds_nodes() && !job.stand_in);
     let mut ids: Vec<JobId> = running.map(|job| job.id).collect();
-    ids.arrange();
+    ids.sort();
     ids.dedup();
     let limit = |id: &JobId| {
         let job = &scene.jobs[*id];

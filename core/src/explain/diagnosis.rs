@@ -4,15 +4,14 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::digest::Digest;
+use super::digest::TurnTrace;
 use super::gist::Gist;
 use super::sentences::{Cause, Scene, describe};
 use super::summary::compose;
-use super::survey::{Survey, least_nodes};
+use super::survey::{NodeBreakdown, least_nodes};
 use super::{gist, remainder, words};
 use crate::controller::Controller;
 use crate::controller::sched::{Pass, PassKind, TurnOutcome};
-use crate::model::arrange::Arrange;
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::Job;
 use crate::model::obstacle::Obstacle;
@@ -26,14 +25,14 @@ use crate::model::trace::{Note, Trace};
 
 /// What stops a job in one partition, or everywhere.
 #[derive(Clone, Debug, Default)]
-pub struct Route {
+pub struct PartitionDiagnosis {
     pub partition: Option<PartitionId>,
     pub summary: String,
     /// Its heart in one clause, for where there is more to say: in full, then shorter.
     pub clauses: Vec<String>,
     /// What stops the job as a whole, the most telling first.
     pub causes: Vec<Cause>,
-    pub survey: Survey,
+    pub survey: NodeBreakdown,
     /// Why the main pass never tried it, which is what Slurm's `Priority` means.
     pub passed_over: Option<Cause>,
     /// Where it could run now, but for the queue.
@@ -44,9 +43,9 @@ pub struct Route {
     is_hopeless: bool,
 }
 
-impl Route {
+impl PartitionDiagnosis {
     /// From the notes of a check that the job failed.
-    pub fn blocked(digest: &Digest, scene: &Scene) -> Self {
+    pub fn blocked(digest: &TurnTrace, scene: &Scene) -> Self {
         let (totals, direct): (Vec<_>, Vec<_>) = digest
             .blocks()
             .into_iter()
@@ -58,13 +57,13 @@ impl Route {
                 .collect()
         };
         let (mut causes, total) = (told(direct), told(totals).pop());
-        causes.arrange_by_key(|cause| !cause.lasting);
+        causes.sort_by_key(|cause| !cause.lasting);
         let reached_nodes = total.is_some() || !digest.refusals().is_empty();
         let is_tested_idle = is_tested_idle(digest, scene);
         let survey = match reached_nodes {
-            true if is_tested_idle => Survey::new(&digest.of_idle_cluster(), scene),
-            true => Survey::new(digest, scene),
-            false => Survey::default(),
+            true if is_tested_idle => NodeBreakdown::new(&digest.of_idle_cluster(), scene),
+            true => NodeBreakdown::new(digest, scene),
+            false => NodeBreakdown::default(),
         };
         let is_hopeless = reached_nodes && (is_tested_idle || survey.is_too_small(scene));
         let is_wide = least_nodes(scene) > 1;
@@ -127,8 +126,8 @@ impl Route {
     }
 }
 
-pub fn are_closed(routes: &[Route]) -> bool {
-    !routes.is_empty() && routes.iter().all(Route::is_closed)
+pub fn are_closed(routes: &[PartitionDiagnosis]) -> bool {
+    !routes.is_empty() && routes.iter().all(PartitionDiagnosis::is_closed)
 }
 
 /// No passing of time can start this waiting job.
@@ -138,7 +137,7 @@ pub fn is_closed(controller: &Controller, job: &Job) -> bool {
 }
 
 /// The test that failed was of all the job's nodes, as if nothing ran on them.
-fn is_tested_idle(digest: &Digest, scene: &Scene) -> bool {
+fn is_tested_idle(digest: &TurnTrace, scene: &Scene) -> bool {
     let options = scene.options;
     let mut features = options.constraint.iter().chain(&options.prefer);
     let goes_by_parts = features.any(|text| text.contains(['[', '*']));
@@ -146,7 +145,7 @@ fn is_tested_idle(digest: &Digest, scene: &Scene) -> bool {
 }
 
 /// Of the nodes that the job names, those that it can't have are merely in use.
-fn is_only_busy(survey: &Survey, scene: &Scene) -> bool {
+fn is_only_busy(survey: &NodeBreakdown, scene: &Scene) -> bool {
     let named = scene
         .job
         .and_then(|job| scene.jobs[job].request.required_nodes.as_ref());
@@ -160,7 +159,7 @@ fn is_only_busy(survey: &Survey, scene: &Scene) -> bool {
         && groups.all(|group| !group.is_lasting() && group.jobs().next().is_some())
 }
 
-pub fn summary(routes: &[Route], scene: &Scene) -> String {
+pub fn summary(routes: &[PartitionDiagnosis], scene: &Scene) -> String {
     gist::of_routes(routes, scene)
 }
 
@@ -184,18 +183,18 @@ fn is_a_total(obstacle: &Obstacle) -> bool {
 
 /// One route for each of the job's partitions, the most promising first. The controller's last
 /// main pass must be up to date, and so must its last backfill if `backfilled`.
-pub fn diagnose(controller: &Controller, job: &Job, backfilled: bool) -> Vec<Route> {
+pub fn diagnose(controller: &Controller, job: &Job, backfilled: bool) -> Vec<PartitionDiagnosis> {
     let backfilled = backfilled && controller.config.scheduler.backfill_enabled;
     let mut routes = Vec::new();
     for partition in &job.partitions {
         add_route(&mut routes, controller, job, *partition, backfilled);
     }
-    routes.arrange_by_key(|route| (route.fits.is_none(), route.is_closed()));
+    routes.sort_by_key(|route| (route.fits.is_none(), route.is_closed()));
     routes
 }
 
 fn add_route(
-    routes: &mut Vec<Route>,
+    routes: &mut Vec<PartitionDiagnosis>,
     controller: &Controller,
     job: &Job,
     partition: PartitionId,
@@ -210,20 +209,20 @@ fn add_route(
     let Some((outcome, notes)) = &main.turn else {
         let obstacle = main.admission.blocks().into_iter().next();
         let is_local = matches!(obstacle, Some(Obstacle::Life(LifeObstacle::Partition(..))));
-        let route = obstacle.map(|obstacle| Route {
+        let route = obstacle.map(|obstacle| PartitionDiagnosis {
             partition: is_local.then_some(partition),
-            ..Route::of_cause(describe(obstacle, &scene), &scene)
+            ..PartitionDiagnosis::of_cause(describe(obstacle, &scene), &scene)
         });
         let route = route.filter(|route| routes.iter().all(|known| known.causes != route.causes));
         return routes.extend(route);
     };
     let passed_over = last_obstacle(controller, PassKind::Main, job, partition);
-    let digest = Digest::of(notes);
+    let digest = TurnTrace::of(notes);
     let route = match outcome {
         TurnOutcome::Waits(PassObstacle::Preempting { .. })
             if matches!(passed_over, Some(PassObstacle::Preempting { .. })) =>
         {
-            Route::blocked(&digest, &scene)
+            PartitionDiagnosis::blocked(&digest, &scene)
         }
         TurnOutcome::Started(_)
         | TurnOutcome::Waits(PassObstacle::Preempting { .. } | PassObstacle::NeedsBackfill) => {
@@ -237,14 +236,14 @@ fn add_route(
                 partition,
             )
         }
-        _ => Route::blocked(&digest, &scene),
+        _ => PartitionDiagnosis::blocked(&digest, &scene),
     };
     let passed_over = passed_over
         .map(|obstacle| Obstacle::from(obstacle.clone()))
         .filter(|obstacle| !is_a_total(obstacle))
         .map(|obstacle| describe(&obstacle, &scene))
         .filter(|cause| !route.causes.contains(cause) && cause.jobs != [job.id]);
-    routes.push(Route {
+    routes.push(PartitionDiagnosis {
         passed_over,
         ..route
     });
@@ -252,20 +251,20 @@ fn add_route(
 
 /// The nodes would take the job, so the cause lies with the jobs ahead or with the passes.
 fn queued(
-    mut digest: Digest,
+    mut digest: TurnTrace,
     backfill: Option<&Probe>,
     passed_over: Option<&PassObstacle>,
     controller: &Controller,
     job: &Job,
     partition: PartitionId,
-) -> Route {
+) -> PartitionDiagnosis {
     let scene = &Scene {
         partition: Some(partition),
         ..Scene::of(controller, job)
     };
     let turn = backfill.and_then(|probe| probe.turn.as_ref());
     let notes = turn.map_or(&[][..], |(_, notes)| notes);
-    let first_try = Digest::of_first_try(notes);
+    let first_try = TurnTrace::of_first_try(notes);
     // The main pass never tries a heterogeneous job, so there backfill's own try must tell.
     let fits = digest
         .chosen()
@@ -273,12 +272,12 @@ fn queued(
         .cloned();
     digest.refuse_further(&first_try);
     let mut route = match fits {
-        Some(_) => Route {
+        Some(_) => PartitionDiagnosis {
             partition: scene.partition,
-            survey: Survey::new(&digest, scene),
-            ..Route::default()
+            survey: NodeBreakdown::new(&digest, scene),
+            ..PartitionDiagnosis::default()
         },
-        None => Route::blocked(&Digest::of_present(notes), scene),
+        None => PartitionDiagnosis::blocked(&TurnTrace::of_present(notes), scene),
     };
     let by_backfill =
         backfill.and_then(|_| last_obstacle(controller, PassKind::Backfill, job, partition));
@@ -312,7 +311,7 @@ fn queued(
                 .filter(|obstacle| !is_a_total(obstacle));
             let kept = || Some(keeper(controller, job, fits.as_ref()?)?.into());
             let Some(obstacle) = by_backfill.or(at_first_try).or(by_main).or_else(kept) else {
-                return with_room_since(Route { fits, ..route }, scene);
+                return with_room_since(PartitionDiagnosis { fits, ..route }, scene);
             };
             route.waits_for_partner = matches!(
                 obstacle,
@@ -349,7 +348,7 @@ fn queued(
     });
     let wordings = Vec::from_iter(route.clauses.iter().map(|clause| words::sentence(clause)));
     route.summary = compose(&wordings, default_limit.as_slice());
-    Route { fits, ..route }
+    PartitionDiagnosis { fits, ..route }
 }
 
 /// The first job of another partition for which the last main pass kept these nodes from this one.
@@ -379,7 +378,7 @@ fn keeper(controller: &Controller, job: &Job, nodes: &NodeSet) -> Option<PassObs
 }
 
 /// For a job that fits, where nothing in the queue stood in its way.
-fn with_room_since(route: Route, scene: &Scene) -> Route {
+fn with_room_since(route: PartitionDiagnosis, scene: &Scene) -> PartitionDiagnosis {
     let Some(nodes) = &route.fits else {
         return route;
     };
@@ -387,7 +386,7 @@ fn with_room_since(route: Route, scene: &Scene) -> Route {
     let cause = Cause::new(format!(
         "it fits on {nodes} now, but did not when the last main pass came to it"
     ));
-    Route {
+    PartitionDiagnosis {
         summary: cause.sentence(scene),
         clauses: [cause.clause.clone()].into(),
         causes: [cause].into(),
@@ -415,7 +414,7 @@ fn last_obstacle<'a>(
 /// A traced pass over one job in one partition, as if it waited in no other.
 struct Probe {
     /// What kept the job out of the queue.
-    admission: Digest,
+    admission: TurnTrace,
     /// Its last turn, as with `--prefer` or several QOS it has more than one.
     turn: Option<(TurnOutcome, Vec<Note>)>,
 }
@@ -426,7 +425,7 @@ impl Probe {
         clone.jobs[job].partitions = [partition].into();
         clone.jobs[job].partition_priorities.clear();
         let mut pass = Pass::probe(&mut clone, kind, job, &mut trace);
-        let (admission, mut last) = (Digest::of(&trace.into_notes()), None);
+        let (admission, mut last) = (TurnTrace::of(&trace.into_notes()), None);
         for _ in 0..pass.queue().len() {
             let mut trace = Trace::on();
             let Some(turn) = pass.step(&mut clone, &mut trace) else {

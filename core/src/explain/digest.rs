@@ -12,13 +12,13 @@ use crate::model::trace::{Note, Stage};
 
 /// The notes that stand, each with its stage.
 #[derive(Clone, Debug, Default)]
-pub struct Digest {
+pub struct TurnTrace {
     notes: Vec<(Stage, Note)>,
     /// The stages that were entered.
     pub stages: Vec<Stage>,
 }
 
-impl Digest {
+impl TurnTrace {
     /// Keeps the last trial on the nodes, and within it the last attempt on their cores.
     pub fn of(notes: &[Note]) -> Self {
         let mut digest = Self::default();

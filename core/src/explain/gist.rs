@@ -4,11 +4,11 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::diagnosis::Route;
+use super::diagnosis::PartitionDiagnosis;
 use super::inquiry::Inquiry;
 use super::sentences::{Cause, Scene};
 use super::summary::{self, compose, pair};
-use super::survey::{Group, Survey};
+use super::survey::{Group, NodeBreakdown};
 use super::words::{self, sentence};
 
 pub struct Gist {
@@ -34,7 +34,7 @@ impl Gist {
     /// `total` adds up what the nodes lack.
     pub fn of_nodes(
         total: Option<&Cause>,
-        survey: &Survey,
+        survey: &NodeBreakdown,
         is_hopeless: bool,
         scene: &Scene,
     ) -> Self {
@@ -115,15 +115,15 @@ fn wrong_partition(scene: &Scene) -> Option<String> {
 }
 
 /// For a job that may wait in several partitions.
-pub fn of_routes(routes: &[Route], scene: &Scene) -> String {
+pub fn of_routes(routes: &[PartitionDiagnosis], scene: &Scene) -> String {
     let Some((first, others)) = routes.split_first() else {
         return String::new();
     };
     let Some(second) = others.iter().find(|route| route.summary != first.summary) else {
         return first.summary.clone();
     };
-    let name = |route: &Route| Some(&scene.config.partition(route.partition?).name);
-    let placed = |route: &Route| -> Vec<String> {
+    let name = |route: &PartitionDiagnosis| Some(&scene.config.partition(route.partition?).name);
+    let placed = |route: &PartitionDiagnosis| -> Vec<String> {
         let place = |clause: &String| match name(route) {
             Some(name) if !clause.contains(&format!("partition {name}")) => {
                 format!("In partition {name}, {clause}.")

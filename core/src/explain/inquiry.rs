@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::chain::{self, Chain};
-use super::diagnosis::{self, Route, diagnose};
+use super::diagnosis::{self, PartitionDiagnosis, diagnose};
 use super::order;
 use super::sentences::{Cause, Scene};
 use crate::controller::sched::{Pass, PassKind};
@@ -24,7 +24,7 @@ pub struct Inquiry {
     pub under_way: Option<PassKind>,
     /// The start that Slurm shows for it at the moment of the question.
     pub expected: Option<Instant>,
-    pub routes: Vec<Route>,
+    pub routes: Vec<PartitionDiagnosis>,
     /// The jobs in its way that have not started yet, but do in those passes.
     pub premise: Option<Cause>,
     /// How a job that came later got in front.
@@ -90,7 +90,7 @@ impl Inquiry {
 
 /// `passes` are those after the one under way, as they began.
 fn started_first(
-    route: &Route,
+    route: &PartitionDiagnosis,
     asked: &Simulation,
     passes: &[Simulation],
     then: &Controller,

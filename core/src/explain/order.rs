@@ -3,8 +3,8 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::digest::Digest;
-use super::sentences::{Cause, Lever, Scene, describe};
+use super::digest::TurnTrace;
+use super::sentences::{Cause, FixHint, Scene, describe};
 use super::started::last_event;
 use super::words;
 use crate::controller::sched::TurnOutcome;
@@ -157,7 +157,10 @@ pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) ->
     }
     let mut trace = Trace::on();
     pass.resume(&mut trace);
-    let (controller, digest) = (&pass.controller, Digest::of_last_try(&trace.into_notes()));
+    let (controller, digest) = (
+        &pass.controller,
+        TurnTrace::of_last_try(&trace.into_notes()),
+    );
     let then = Scene {
         now,
         partition: Some(turn.partition),
@@ -185,7 +188,7 @@ pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) ->
             {
                 Some(
                     Cause::new("without bf_licenses, no licences are kept for a job that waits")
-                        .lever(Lever::Setting {
+                        .lever(FixHint::Setting {
                             at: None,
                             name: "SchedulerParameters",
                             value: "bf_licenses".into(),

@@ -18,21 +18,26 @@ use crate::model::job::{Job, JobState};
 use crate::model::reason::Reason;
 use crate::model::scenario::Scenario;
 use crate::model::time::{Duration, Instant};
-use crate::playback::{Fate, Forecast, PassCall};
+use crate::playback::{Forecast, ForecastEnd, PassCall};
 use crate::view::{Answer, Certainty};
 
 pub const NOT_BY_WAITING: &str = "Never: waiting will not help.";
 
 #[derive(Clone)]
-pub struct Outlook {
+pub struct StartEstimate {
     never: bool,
     sentence: String,
     start: Option<Instant>,
 }
 
-impl Outlook {
+impl StartEstimate {
     /// A paste doesn't show when its jobs really end, so nothing that hangs on that is claimed.
-    pub fn new(scenario: &Scenario, inquiry: &Inquiry, forecast: &Forecast, fate: Fate) -> Self {
+    pub fn new(
+        scenario: &Scenario,
+        inquiry: &Inquiry,
+        forecast: &Forecast,
+        fate: ForecastEnd,
+    ) -> Self {
         let played = Self::as_played(inquiry, forecast, fate);
         if !moment::lacks_run_times(scenario) {
             return played;
@@ -64,12 +69,12 @@ impl Outlook {
     }
 
     /// Where the forecast has not reached the job's fate, the obstacles decide.
-    fn as_played(inquiry: &Inquiry, forecast: &Forecast, fate: Fate) -> Self {
+    fn as_played(inquiry: &Inquiry, forecast: &Forecast, fate: ForecastEnd) -> Self {
         let (now, then) = (inquiry.controller.now, forecast.controller());
         let expected = estimate(inquiry);
         let clock = |moment| words::clock(moment, now);
         let (never, sentence) = match (fate, then.jobs.find(inquiry.label)) {
-            (Fate::Starts(start), Some(job)) => {
+            (ForecastEnd::Starts(start), Some(job)) => {
                 let differs = |expected: &Instant| (*expected - start).0.abs() > Duration::MINUTE.0;
                 let estimate = expected.filter(differs).map(|expected| {
                     format!(
@@ -80,7 +85,7 @@ impl Outlook {
                 let own = starts(inquiry, forecast, job, start);
                 (false, words::paragraph([own].into_iter().chain(estimate)))
             }
-            (Fate::Ends(state, time), job) => {
+            (ForecastEnd::Ends(state, time), job) => {
                 let why = job.map_or(String::new(), |job| {
                     let scene = Scene {
                         now,
@@ -97,7 +102,7 @@ impl Outlook {
                 )
             }
             _ if inquiry.is_closed() => (true, NOT_BY_WAITING.into()),
-            (Fate::Never, Some(job)) => stalemate(inquiry, then, job),
+            (ForecastEnd::Never, Some(job)) => stalemate(inquiry, then, job),
             _ => (
                 false,
                 unknown(
@@ -110,7 +115,7 @@ impl Outlook {
             .then(|| "The start that backfill has planned for it will not hold.".into());
         let sentence = words::paragraph([sentence].into_iter().chain(slips));
         let start = match fate {
-            Fate::Starts(start) => Some(start),
+            ForecastEnd::Starts(start) => Some(start),
             _ => None,
         };
         Self {

@@ -9,7 +9,7 @@ use crate::model::command::Action;
 use crate::model::ids::{JobLabel, NodeId};
 use crate::model::job::Job;
 use crate::model::scenario::StartJob;
-use crate::playback::{BeatKind, History, Player};
+use crate::playback::{History, HistoryStepKind, Player};
 use crate::view::{Answer, Certainty, Subject};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,10 +137,10 @@ impl Target {
             history.command_of(beat).span.line == line && beat.ticks.end <= player.ticks
         });
         match beat.map(|beat| (&beat.kind, &history.command_of(beat).action)) {
-            Some((BeatKind::Applied(Err(_)), Action::Submit(_) | Action::Refused(_))) => {
+            Some((HistoryStepKind::Applied(Err(_)), Action::Submit(_) | Action::Refused(_))) => {
                 Some(Self::Refusal(index))
             }
-            Some((BeatKind::Applied(Ok(Some(id))), _)) => player
+            Some((HistoryStepKind::Applied(Ok(Some(id))), _)) => player
                 .controller()
                 .jobs
                 .get(*id)

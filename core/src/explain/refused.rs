@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::diagnosis::Route;
-use super::digest::Digest;
+use super::diagnosis::PartitionDiagnosis;
+use super::digest::TurnTrace;
 use super::sentences::{Cause, Scene};
 use super::waiting::lay_out;
 use crate::model::command::{Action, JobOptions};
@@ -18,11 +18,11 @@ use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::scenario::Scenario;
 use crate::model::span::Span;
 use crate::model::trace::{Note, Stage, Trace};
-use crate::playback::{BeatKind, History};
+use crate::playback::{History, HistoryStepKind};
 use crate::view::Answer;
 
 /// Submits the job again with tracing on.
-pub fn answer(history: &mut History, beat: usize) -> (Answer, Vec<Route>) {
+pub fn answer(history: &mut History, beat: usize) -> (Answer, Vec<PartitionDiagnosis>) {
     let beat = history.beats()[beat].clone();
     let (mut player, mut trace) = (history.seek(beat.ticks.start), Trace::on());
     player.tick(&mut trace);
@@ -43,16 +43,16 @@ pub fn answer(history: &mut History, beat: usize) -> (Answer, Vec<Route>) {
     let notes = trace.into_notes();
     let mut routes = record.map_or(Vec::new(), |job| tests_on_nodes(&notes, job, &scene));
     let message = match beat.kind {
-        BeatKind::Applied(Err(refusal)) => refusal.message,
+        HistoryStepKind::Applied(Err(refusal)) => refusal.message,
         _ => String::new(),
     };
     if let Action::Refused(_) = command.action {
-        routes.push(Route::of_cause(
+        routes.push(PartitionDiagnosis::of_cause(
             unreadable(&message, command.span, history.scenario()),
             &scene,
         ));
     } else if routes.is_empty() {
-        routes.push(Route::blocked(&Digest::of(&notes), &scene));
+        routes.push(PartitionDiagnosis::blocked(&TurnTrace::of(&notes), &scene));
     }
     let answer = Answer {
         question: format!("Why was line {} refused?", command.span.line),
@@ -79,7 +79,7 @@ fn unreadable(message: &str, span: Span, scenario: &Scenario) -> Cause {
 }
 
 /// One route for each of the job's partitions in which it failed the test on the nodes.
-fn tests_on_nodes(notes: &[Note], job: &Job, scene: &Scene) -> Vec<Route> {
+fn tests_on_nodes(notes: &[Note], job: &Job, scene: &Scene) -> Vec<PartitionDiagnosis> {
     // Then a partition's limits make a job wait, and are never why it is refused.
     let is_lenient = scene.config.jobs.enforce_partition_limits == EnforcePartLimits::No;
     let is_of_partition = |note: &Note| {
@@ -107,7 +107,7 @@ fn tests_on_nodes(notes: &[Note], job: &Job, scene: &Scene) -> Vec<Route> {
             .filter(|note| !is_of_partition(note))
             .cloned()
             .collect();
-        let route = Route::blocked(&Digest::of(&own), &scene);
+        let route = PartitionDiagnosis::blocked(&TurnTrace::of(&own), &scene);
         routes.splice(..0, (!route.summary.is_empty()).then_some(route));
     }
     routes

@@ -12,7 +12,7 @@ use crate::model::job::Job;
 use crate::model::release::{LimitStop, LlnMetric, Release, Rules};
 use crate::model::scenario::Scenario;
 use crate::model::trace::Trace;
-use crate::playback::{Effort, Fate, Forecast, Player};
+use crate::playback::{Effort, Forecast, ForecastEnd, Player};
 use crate::view::{Answer, Finding};
 
 /// A longer past is not replayed for the sake of one sentence.
@@ -203,7 +203,7 @@ fn difference(
     }
     let is_other_reason = twin.reason != job.reason;
     match Forecast::new(other).follow(label, None, FORECAST) {
-        Some(Fate::Starts(start))
+        Some(ForecastEnd::Starts(start))
             if job.is_pending()
                 && answer
                     .start

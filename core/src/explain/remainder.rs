@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::vec::Vec;
 
-use super::sentences::{Cause, Lever, Scene, background};
+use super::sentences::{Cause, FixHint, Scene, background};
 use super::words::{self, count};
 use crate::model::config::MemoryRequest;
 use crate::model::ids::{JobId, NodeId};
@@ -65,6 +65,6 @@ fn short_of_memory(node: NodeId, each: u64, holders: &[JobId], scene: &Scene) ->
             memory / each
         ))
         .at(scene.option("--mem-per-cpu").or(scene.setting("DefMemPerCPU")))
-        .lever(Lever::Option(format!("--mem={memory}")))
+        .lever(FixHint::Option(format!("--mem={memory}")))
     })
 }

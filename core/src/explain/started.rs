@@ -4,10 +4,10 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::digest::Digest;
+use super::digest::TurnTrace;
 use super::gist::Gist;
 use super::sentences::{Cause, Scene, narrate};
-use super::survey::Survey;
+use super::survey::NodeBreakdown;
 use super::{remarks, summary, suspended, words};
 use crate::controller::{Controller, EventKind};
 use crate::model::assumption::Fact;
@@ -60,9 +60,9 @@ fn placement(history: &mut History, controller: &Controller, job: &Job) -> Answe
     };
     let mut trace = Trace::on();
     player.tick(&mut trace);
-    let digest = Digest::of_last_try(&trace.into_notes());
+    let digest = TurnTrace::of_last_try(&trace.into_notes());
     let then = Scene::of(player.controller(), &player.controller().jobs[job.id]);
-    let survey = Survey::new(&digest, &then);
+    let survey = NodeBreakdown::new(&digest, &then);
     let choice = decisions(&digest.only(|stage| stage == Stage::Choice), &then);
     let steps = decisions(&digest.only(|stage| stage >= Stage::Choice), &then);
     let turns = player
@@ -92,7 +92,7 @@ fn placement(history: &mut History, controller: &Controller, job: &Job) -> Answe
 }
 
 /// What the notes say was decided, without repeats.
-pub fn decisions(digest: &Digest, scene: &Scene) -> Vec<Cause> {
+pub fn decisions(digest: &TurnTrace, scene: &Scene) -> Vec<Cause> {
     let mut causes: Vec<Cause> = digest
         .notes()
         .filter_map(|note| narrate(note, scene))

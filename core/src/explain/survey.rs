@@ -5,10 +5,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
-use super::digest::Digest;
+use super::digest::TurnTrace;
 use super::sentences::{Cause, Scene, describe};
 use super::{gist, words};
-use crate::model::arrange::Arrange;
 use crate::model::config::OverSubscribe;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::Obstacle;
@@ -20,7 +19,7 @@ use crate::view::{Blocker, Sieve};
 const MOST_VARIANTS: usize = 3;
 
 #[derive(Clone, Debug, Default)]
-pub struct Survey {
+pub struct NodeBreakdown {
     /// The nodes that got furthest come first.
     pub groups: Vec<Group>,
     pub funnel: Vec<Sieve>,
@@ -40,8 +39,8 @@ pub struct Group {
     variants: Vec<Group>,
 }
 
-impl Survey {
-    pub fn new(digest: &Digest, scene: &Scene) -> Self {
+impl NodeBreakdown {
+    pub fn new(digest: &TurnTrace, scene: &Scene) -> Self {
         let all = scene.config.all_nodes();
         let mut passing = scene
             .partition
@@ -90,7 +89,7 @@ impl Survey {
                 .iter()
                 .position(|condition| *condition == group.causes[0].condition)
         };
-        groups.arrange_by_key(|group| {
+        groups.sort_by_key(|group| {
             (
                 group.is_lasting(),
                 core::cmp::Reverse((depth(group), group.nodes.len())),
@@ -139,7 +138,7 @@ impl Survey {
         }
         let named = scene.job.and_then(|job| scene.jobs.get(job));
         let named = named.and_then(|job| job.request.required_nodes.as_ref());
-        merged.arrange_by_key(|group| {
+        merged.sort_by_key(|group| {
             (
                 named.is_some_and(|named| !named.overlaps(&group.nodes)),
                 group.is_lasting() != lasting_first,
@@ -201,7 +200,7 @@ fn named_nodes<'a>(scene: &Scene<'a>) -> Option<&'a NodeSet> {
 
 /// Each condition in the order first failed, and what each node fails.
 fn causes_by_node(
-    digest: &Digest,
+    digest: &TurnTrace,
     scene: &Scene,
     nodes: &NodeSet,
 ) -> (Vec<String>, BTreeMap<NodeId, Vec<Cause>>) {
@@ -292,13 +291,13 @@ fn condense(mut variants: Vec<Group>) -> Vec<Group> {
             .map(|cause| cause.amounts.as_ref().map(|amounts| amounts.free))
             .collect::<Vec<_>>()
     };
-    variants.arrange_by_key(|group| (core::cmp::Reverse(spare(group)), group.nodes.first()));
+    variants.sort_by_key(|group| (core::cmp::Reverse(spare(group)), group.nodes.first()));
     let mut best = variants.remove(0);
     for variant in &variants {
         best.nodes |= &variant.nodes;
         best.other_jobs.extend(variant.jobs());
     }
-    best.other_jobs.arrange();
+    best.other_jobs.sort();
     best.other_jobs.dedup();
     best.variants = variants;
     vec![best]
@@ -309,7 +308,7 @@ impl Group {
         self.nodes |= &other.nodes;
         self.closest |= &other.closest;
         self.other_jobs.extend(&other.other_jobs);
-        self.other_jobs.arrange();
+        self.other_jobs.sort();
         self.other_jobs.dedup();
         for (mine, theirs) in self.causes.iter_mut().zip(&other.causes) {
             let new: Vec<JobId> = theirs

@@ -4,16 +4,16 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::diagnosis::{Route, diagnose, summary};
+use super::diagnosis::{PartitionDiagnosis, diagnose, summary};
 use super::inquiry::Inquiry;
-use super::outlook::Outlook;
+use super::outlook::StartEstimate;
 use super::sentences::Scene;
 use super::{certainty, words};
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::reason::Reason;
-use crate::playback::{Effort, Fate, Forecast, History, PassCall, Player};
+use crate::playback::{Effort, Forecast, ForecastEnd, History, PassCall, Player};
 use crate::view::{Answer, Blocker, Finding};
 
 /// How far the outlook looks ahead. The search for fixes looks further.
@@ -82,11 +82,11 @@ pub fn answer(
         None => GLANCE,
     };
     let fate = forecast.follow(label, inquiry.starter.map(|_| scene.now), budget);
-    Outlook::new(
+    StartEstimate::new(
         &player.scenario,
         &inquiry,
         &forecast,
-        fate.unwrap_or(Fate::Unknown),
+        fate.unwrap_or(ForecastEnd::Unknown),
     )
     .fill(&mut answer);
     certainty::of_waiting(player, &inquiry, as_asked, said, &mut answer);
@@ -94,7 +94,7 @@ pub fn answer(
 }
 
 /// The summary, funnel and blockers of a job's routes.
-pub fn lay_out(routes: &[Route], scene: &Scene) -> Answer {
+pub fn lay_out(routes: &[PartitionDiagnosis], scene: &Scene) -> Answer {
     let mut blockers: Vec<Blocker> = Vec::new();
     for route in routes {
         let on_nodes = route.survey.groups.iter().map(|group| group.blocker(scene));

@@ -9,7 +9,6 @@ use super::evidence::{Evidence, IN_UTC, ONLY_NODES, Record, Records, Sourced, Tr
 use super::message::Submission;
 use super::scan::files::MAIN_FILES;
 use super::write::paired;
-use crate::model::arrange::Arrange;
 use crate::model::hostlist;
 use crate::model::scenario::Standing;
 use crate::model::time::{Duration, Instant};
@@ -337,7 +336,7 @@ impl Condenser<'_> {
                 .iter()
                 .map(|message| (message.line, message.printed.clone())),
         );
-        lines.arrange_by_key(|(line, _)| *line);
+        lines.sort_by_key(|(line, _)| *line);
         self.lines.extend(
             lines
                 .iter()

@@ -4,10 +4,8 @@
 //! scenario. Whatever has to be made up on the way stands in that text as a comment.
 
 mod condense;
-#[allow(dead_code)]
 pub mod evidence;
 mod gather;
-#[allow(dead_code)]
 pub mod message;
 mod scan;
 mod scenario;
@@ -25,7 +23,6 @@ use self::scan::files::is_scenario;
 pub use self::scan::job_state;
 use self::scan::{Scanner, clocks};
 use self::write::Writer;
-use crate::model::arrange::Arrange;
 use crate::model::assumption::Assumption;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::hostlist;
@@ -81,7 +78,6 @@ fn scanned(catalog: &Catalog, pastes: &[Vec<Line>]) -> Evidence {
 }
 
 /// What a paste says, be it the whole text or a scenario's `paste` section.
-#[allow(dead_code)]
 pub fn evidence(text: &str) -> Evidence {
     if limits::check_size(text).is_err() {
         return Evidence::default();
@@ -160,7 +156,7 @@ fn passed_over_note(evidence: &Evidence) -> String {
         .iter()
         .map(|(line, _)| *line as usize)
         .collect();
-    lines.arrange();
+    lines.sort();
     lines.dedup();
     let noun = if lines.len() == 1 { "line" } else { "lines" };
     format!(

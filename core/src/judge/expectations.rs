@@ -8,12 +8,11 @@ use core::cmp::Ordering;
 use crate::controller::Controller;
 use crate::explain::words;
 use crate::model::allocation::NodeShare;
-use crate::model::arrange::Arrange;
 use crate::model::expectation::{About, Claim, Expectation, Jobs, Relation, Value};
 use crate::model::ids::JobLabel;
 use crate::model::job::{Job, JobState};
 use crate::model::time::Instant;
-use crate::playback::{BeatKind, History};
+use crate::playback::{History, HistoryStepKind};
 
 /// What is the case instead, if the expectation fails where the history now stands.
 pub fn failure(history: &History, expectation: &Expectation) -> Option<String> {
@@ -40,8 +39,8 @@ fn failure_among(
 ) -> Option<String> {
     match &expectation.about {
         About::Refusal(text) => match history.beats().last().map(|beat| &beat.kind) {
-            Some(BeatKind::Applied(Err(refusal))) if refusal.message.contains(text) => None,
-            Some(BeatKind::Applied(Err(refusal))) => {
+            Some(HistoryStepKind::Applied(Err(refusal))) if refusal.message.contains(text) => None,
+            Some(HistoryStepKind::Applied(Err(refusal))) => {
                 Some(format!("The error is another: {}", refusal.message))
             }
             _ => Some("The command above was not refused.".into()),
@@ -159,7 +158,7 @@ fn most_together(jobs: &[&Job], now: Instant) -> u64 {
                 .map(|end| (end, -1)),
         );
     }
-    changes.arrange();
+    changes.sort();
     let running = changes.iter().scan(0, |running, (_, change)| {
         *running += change;
         Some(*running)

@@ -2,7 +2,7 @@
 
 use alloc::collections::BTreeMap;
 
-use super::{PassCall, RunEnd, Script, Simulation, Tick};
+use super::{CommandScript, PassCall, RunEnd, Simulation, Tick};
 use crate::controller::sched::TurnOutcome;
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobLabel;
@@ -14,7 +14,7 @@ use crate::model::trace::Trace;
 pub type Effort = u64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fate {
+pub enum ForecastEnd {
     Starts(Instant),
     /// It leaves the queue without having started.
     Ends(JobState, Instant),
@@ -28,7 +28,7 @@ pub enum Fate {
 pub struct Forecast {
     simulation: Simulation,
     /// The lines that play the same on real Slurm.
-    pub script: Script,
+    pub script: CommandScript,
     /// How many of the two opening passes and the run have begun.
     begun: u8,
     last_pass: Option<PassCall>,
@@ -38,7 +38,7 @@ pub struct Forecast {
 
 impl Forecast {
     pub fn new(controller: Controller) -> Self {
-        let script = Script::starting_at(controller.now);
+        let script = CommandScript::starting_at(controller.now);
         let mut simulation = Simulation::new(controller);
         simulation.cadence.whole_queue = true;
         Self {
@@ -80,20 +80,25 @@ impl Forecast {
         job: JobLabel,
         horizon: Option<Instant>,
         budget: Effort,
-    ) -> Option<Fate> {
+    ) -> Option<ForecastEnd> {
         let fate = |controller: &Controller| match controller.jobs.find(job) {
-            _ if horizon.is_some_and(|horizon| controller.now > horizon) => Some(Fate::Unknown),
+            _ if horizon.is_some_and(|horizon| controller.now > horizon) => {
+                Some(ForecastEnd::Unknown)
+            }
             Some(job) if job.is_pending() => None,
-            Some(job) if job.state.holds_nodes() => job.start.map(Fate::Starts),
-            Some(job) => Some(Fate::Ends(job.state, job.end.unwrap_or(controller.now))),
-            None => Some(Fate::Ends(JobState::Cancelled, controller.now)),
+            Some(job) if job.state.holds_nodes() => job.start.map(ForecastEnd::Starts),
+            Some(job) => Some(ForecastEnd::Ends(
+                job.state,
+                job.end.unwrap_or(controller.now),
+            )),
+            None => Some(ForecastEnd::Ends(JobState::Cancelled, controller.now)),
         };
         self.play_until(budget, |controller| fate(controller).is_some())?;
-        let left_waiting = self.has_settled().then_some(Fate::Never);
+        let left_waiting = self.has_settled().then_some(ForecastEnd::Never);
         Some(
             fate(self.controller())
                 .or(left_waiting)
-                .unwrap_or(Fate::Unknown),
+                .unwrap_or(ForecastEnd::Unknown),
         )
     }
 

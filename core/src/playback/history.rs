@@ -24,12 +24,12 @@ const APPROACH: u64 = 200;
 
 /// A command, or one pass of a `run`.
 #[derive(Clone, Debug)]
-pub struct Beat {
+pub struct HistoryStep {
     /// An index into the scenario's commands.
     pub command: usize,
     /// Its place on a line of many beats, such as a `run`, from 1. `None` is the line's last.
     pub number: Option<u32>,
-    pub kind: BeatKind,
+    pub kind: HistoryStepKind,
     /// How many ticks had been played before it and after it.
     pub ticks: Range<u64>,
     /// Its stretch of the event log, which for a pass of a run includes the wait before it.
@@ -40,7 +40,7 @@ pub struct Beat {
 }
 
 #[derive(Clone, Debug)]
-pub enum BeatKind {
+pub enum HistoryStepKind {
     Applied(Result<Option<JobId>, Refusal>),
     Pass(PassCall),
     RunEnded(RunEnd),
@@ -48,7 +48,7 @@ pub enum BeatKind {
 
 pub struct History {
     head: Player,
-    beats: Vec<Beat>,
+    beats: Vec<HistoryStep>,
     /// The pass that the head is in, and the ticks before it.
     open_pass: Option<(PassCall, u64)>,
     checkpoints: Vec<Player>,
@@ -83,16 +83,16 @@ impl History {
         &self.head
     }
 
-    pub fn beats(&self) -> &[Beat] {
+    pub fn beats(&self) -> &[HistoryStep] {
         &self.beats
     }
 
-    pub fn command_of(&self, beat: &Beat) -> &Command {
+    pub fn command_of(&self, beat: &HistoryStep) -> &Command {
         &self.scenario().commands[beat.command]
     }
 
     /// The first `count` beats, line by line.
-    pub fn lines(&self, count: usize) -> impl Iterator<Item = &[Beat]> {
+    pub fn lines(&self, count: usize) -> impl Iterator<Item = &[HistoryStep]> {
         self.beats[..count].split_inclusive(|beat| beat.number.is_none())
     }
 
@@ -103,12 +103,12 @@ impl History {
             return false;
         };
         match tick {
-            Tick::Applied(result) => self.close_beat(BeatKind::Applied(result), before),
-            Tick::RunEnded(end) => self.close_beat(BeatKind::RunEnded(end), before),
+            Tick::Applied(result) => self.close_beat(HistoryStepKind::Applied(result), before),
+            Tick::RunEnded(end) => self.close_beat(HistoryStepKind::RunEnded(end), before),
             Tick::PassBegan(kind) => self.open_pass = Some((kind, before)),
             Tick::PassEnded => {
                 if let Some((kind, first)) = self.open_pass.take() {
-                    self.close_beat(BeatKind::Pass(kind), first);
+                    self.close_beat(HistoryStepKind::Pass(kind), first);
                 }
             }
             Tick::Turn(_) | Tick::Waited => {}
@@ -141,7 +141,7 @@ impl History {
         while !self.is_through(line) && self.extend() {}
     }
 
-    fn close_beat(&mut self, kind: BeatKind, first_tick: u64) {
+    fn close_beat(&mut self, kind: HistoryStepKind, first_tick: u64) {
         let (command, previous) = (self.head.begun - 1, self.beats.last());
         let line_of = |index: usize| {
             self.scenario()
@@ -153,10 +153,10 @@ impl History {
             self.head.simulation.is_busy() || line_of(command + 1) == line_of(command);
         let earlier = previous.and_then(|beat| beat.number);
         let controller = self.head.controller();
-        self.beats.push(Beat {
+        self.beats.push(HistoryStep {
             command,
             number: line_goes_on.then(|| earlier.unwrap_or(0) + 1),
-            cut_short: matches!(kind, BeatKind::Pass(PassCall::Triggered))
+            cut_short: matches!(kind, HistoryStepKind::Pass(PassCall::Triggered))
                 && stopped_at_depth(controller),
             kind,
             ticks: first_tick..self.head.ticks,

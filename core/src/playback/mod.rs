@@ -14,11 +14,11 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 
-pub use forecast::{Effort, Fate, Forecast};
-pub use history::{Beat, BeatKind, History};
+pub use forecast::{Effort, Forecast, ForecastEnd};
+pub use history::{History, HistoryStep, HistoryStepKind};
 pub use player::Player;
 pub use rewrite::Rewrite;
 pub use rows::Recorder;
 pub use run::{PassCall, RunEnd};
-pub use script::{Script, assignment, sbatch_line};
+pub use script::{CommandScript, assignment, sbatch_line};
 pub use simulation::{Simulation, Tick};

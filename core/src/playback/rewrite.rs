@@ -4,7 +4,7 @@ use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{BeatKind, History, Script, sbatch_line};
+use super::{CommandScript, History, HistoryStepKind, sbatch_line};
 use crate::model::command::Action;
 use crate::model::scenario::Scenario;
 use crate::syntax::source;
@@ -27,7 +27,7 @@ impl Rewrite {
         for beats in history.lines(beats) {
             let first = history.command_of(&beats[0]);
             let is_spelt_out = beats[0].number.is_none() && !matches!(first.action, Action::Run(_));
-            let mut script = Script::starting_at(now);
+            let mut script = CommandScript::starting_at(now);
             now = beats[beats.len() - 1].now;
             if is_spelt_out {
                 continue;
@@ -36,7 +36,7 @@ impl Rewrite {
                 let command = history.command_of(beat);
                 script.advance_to(beat.now);
                 match (&beat.kind, &command.action) {
-                    (BeatKind::Pass(call), _) => script.pass(*call, beat.now),
+                    (HistoryStepKind::Pass(call), _) => script.pass(*call, beat.now),
                     (_, Action::Submit(submission)) => {
                         let parts: Vec<_> = submission
                             .parts

@@ -10,7 +10,6 @@ use serde_json::Value;
 
 use crate::controller::{Controller, EventKind};
 use crate::model::allocation::{Allocation, NodeShare};
-use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Node};
 use crate::model::hostlist;
 use crate::model::ids::{JobLabel, PartitionId};
@@ -57,7 +56,7 @@ impl Recorder {
         let mut labels: Vec<JobLabel> = self.open.iter().map(|(label, _)| *label).collect();
         // A job that is new, or back from its end, has an event. So has the rest of an array.
         labels.extend(touched.flat_map(Job::labels));
-        labels.arrange();
+        labels.sort();
         labels.dedup();
         self.events_seen = controller.events.count();
 
@@ -165,7 +164,7 @@ impl Object {
 
 fn sorted_names(nodes: &NodeSet, config: &Config) -> String {
     let mut names: Vec<&str> = nodes.iter().map(|id| &*config.node(id).name).collect();
-    names.arrange_by(|a, b| hostlist::order(a, b));
+    names.sort_by(|a, b| hostlist::order(a, b));
     serde_json::to_string(&names).unwrap_or_default()
 }
 

@@ -9,7 +9,6 @@ use core::cmp::Reverse;
 
 use crate::controller::sched::PassKind;
 use crate::controller::{Controller, EventKind};
-use crate::model::arrange::Arrange;
 use crate::model::ids::JobId;
 use crate::model::reason::Reason;
 use crate::model::time::{Duration, Instant};
@@ -134,7 +133,7 @@ impl Cadence {
             let priorities = job.partition_priorities.iter().chain([&job.priority]);
             entries.extend(priorities.map(|priority| (Reverse(*priority), job.submitted, job.id)));
         }
-        entries.arrange();
+        entries.sort();
         let order: Rc<[JobId]> = entries.into_iter().map(|(_, _, id)| id).collect();
         let has_threshold = controller
             .config

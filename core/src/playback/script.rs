@@ -9,12 +9,12 @@ use crate::model::command::{GivenOption, JobBody};
 use crate::model::time::Instant;
 
 #[derive(Clone, Debug)]
-pub struct Script {
+pub struct CommandScript {
     pub lines: Vec<String>,
     now: Instant,
 }
 
-impl Script {
+impl CommandScript {
     pub fn starting_at(now: Instant) -> Self {
         Self {
             lines: Vec::new(),

@@ -5,7 +5,6 @@ use core::cmp::Reverse;
 
 use super::accounts::Accounting;
 use super::licences;
-use crate::model::arrange::Arrange;
 use crate::model::config::{Config, PreemptAction, PreemptBy, PreemptMode};
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::{Job, JobTable};
@@ -54,9 +53,9 @@ impl<'a> Preemption<'a> {
             .filter(|other| self.parts(other).any(in_the_way))
             .collect();
         if self.config.preemption.youngest_first {
-            candidates.arrange_by_key(|other| Reverse(other.start));
+            candidates.sort_by_key(|other| Reverse(other.start));
         } else {
-            candidates.arrange_by_key(|other| self.worth(other));
+            candidates.sort_by_key(|other| self.worth(other));
         }
         candidates
     }

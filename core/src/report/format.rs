@@ -5,7 +5,6 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Request;
-use crate::model::arrange::Arrange;
 use crate::syntax::values::split_digits;
 
 /// A wider column is taken as this wide.
@@ -14,21 +13,21 @@ pub const MAX_WIDTH: usize = 1000;
 /// A program's fields, parted by white space, each as `Name:letter:TITLE`. A title that ends in
 /// `>` belongs to a field that may overflow to the right.
 #[derive(Clone, Copy)]
-pub struct Fields(pub &'static str);
+pub struct FormatFields(pub &'static str);
 
 #[derive(Clone, Copy)]
-pub struct Field {
+pub struct FormatField {
     pub name: &'static str,
     letter: &'static str,
     title: &'static str,
 }
 
-impl Fields {
-    fn iter(self) -> impl Iterator<Item = Field> {
+impl FormatFields {
+    fn iter(self) -> impl Iterator<Item = FormatField> {
         self.0.split_whitespace().filter_map(|entry| {
             let (name, rest) = entry.split_once(':')?;
             let (letter, title) = rest.split_once(':')?;
-            Some(Field {
+            Some(FormatField {
                 name,
                 letter,
                 title,
@@ -36,13 +35,13 @@ impl Fields {
         })
     }
 
-    pub fn lettered(self, letter: char) -> Option<Field> {
+    pub fn lettered(self, letter: char) -> Option<FormatField> {
         self.iter().find(|field| field.letter.starts_with(letter))
     }
 }
 
 pub struct Column {
-    pub field: Field,
+    pub field: FormatField,
     /// Zero is as wide as the value.
     pub width: usize,
     right: bool,
@@ -57,7 +56,7 @@ pub struct Layout {
 
 impl Layout {
     /// From the command's `--format` or `--Format`, or else from `default`, which has letters.
-    pub fn of(request: Request, fields: Fields, default: &str) -> Result<Self, String> {
+    pub fn of(request: Request, fields: FormatFields, default: &str) -> Result<Self, String> {
         let layout = match (request.value("--format"), request.value("--Format")) {
             (None, Some(names)) => Self::by_names(fields, names),
             (letters, _) => Self::by_letters(fields, letters.unwrap_or(default)),
@@ -65,7 +64,7 @@ impl Layout {
         layout.map_err(|name| request.no_field(&name))
     }
 
-    fn by_letters(fields: Fields, format: &str) -> Result<Self, String> {
+    fn by_letters(fields: FormatFields, format: &str) -> Result<Self, String> {
         let mut parts = format.split('%');
         let mut layout = Self {
             prefix: parts.next().unwrap_or_default().into(),
@@ -97,7 +96,7 @@ impl Layout {
         Ok(layout)
     }
 
-    fn by_names(fields: Fields, format: &str) -> Result<Self, String> {
+    fn by_names(fields: FormatFields, format: &str) -> Result<Self, String> {
         let column = |part: &str| {
             let (name, shape) = part.split_once(':').unwrap_or((part, "20"));
             let (right, width, suffix) = size(shape);
@@ -193,8 +192,8 @@ pub fn sort_steps(order: &str) -> Vec<(char, char)> {
 /// Keeps the order of equal rows.
 pub fn sort<Row, K: Ord>(rows: &mut [Row], sign: char, key: impl Fn(&Row) -> K) {
     if sign == '-' {
-        rows.arrange_by_key(|row| core::cmp::Reverse(key(row)));
+        rows.sort_by_key(|row| core::cmp::Reverse(key(row)));
     } else {
-        rows.arrange_by_key(key);
+        rows.sort_by_key(key);
     }
 }

@@ -8,7 +8,6 @@ use core::ops::Deref;
 
 use super::text::{self, NULL};
 use crate::controller::Controller;
-use crate::model::arrange::Arrange;
 use crate::model::command::Sharing;
 use crate::model::config::{Megabytes, OverSubscribe, Partition};
 use crate::model::hostlist;
@@ -111,7 +110,7 @@ impl<'a> JobView<'a> {
                 })
                 .collect(),
         };
-        jobs.arrange_by_key(|job| job.rank);
+        jobs.sort_by_key(|job| job.rank);
         jobs.into_iter()
             .map(|job| Self::new(controller, job))
             .collect()

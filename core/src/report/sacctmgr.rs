@@ -6,7 +6,6 @@ use alloc::vec::Vec;
 
 use super::table::Table;
 use super::{Printed, Request, text};
-use crate::model::arrange::Arrange;
 use crate::model::command::Limit::{self, *};
 use crate::model::ids::{AssociationId, QosId};
 use crate::model::time::Duration;
@@ -129,7 +128,7 @@ pub fn print(request: Request) -> Printed {
             .iter()
             .filter(|(name, _)| conditions.names(name));
         let mut rows: Vec<QosId> = known.map(|(_, id)| *id).collect();
-        rows.arrange();
+        rows.sort();
         return Ok(table(QOS)?.print(&rows, |id, field| qos_value(accounting, *id, field)));
     } else if abbreviates(entity, "tres", 2) {
         let rows: Vec<_> = accounting.resources.names.iter().enumerate().collect();
@@ -177,7 +176,7 @@ fn accounts(accounting: &Accounting, conditions: Conditions, with_users: bool) -
         let association = directory.association(*id);
         conditions.names(&association.account) && (with_users || association.user.is_none())
     });
-    rows.arrange_by_key(|(id, _)| &directory.association(*id).account);
+    rows.sort_by_key(|(id, _)| &directory.association(*id).account);
     rows
 }
 
@@ -185,7 +184,7 @@ fn users(accounting: &Accounting, conditions: Conditions, in_each_account: bool)
     let user = |row: &(AssociationId, u32)| accounting.directory.association(row.0).user.clone();
     let mut rows = associations(accounting, conditions);
     rows.retain(|row| user(row).is_some_and(|name| conditions.names(&name)));
-    rows.arrange_by_key(user);
+    rows.sort_by_key(user);
     if !in_each_account {
         rows.dedup_by_key(|row| user(row));
     }
@@ -261,7 +260,7 @@ fn qos_value(accounting: &Accounting, id: QosId, field: &str) -> String {
         }
         "Flags" => {
             let mut flags = qos.flags.clone();
-            flags.arrange();
+            flags.sort();
             text::join(
                 flags
                     .iter()
@@ -316,7 +315,7 @@ fn limit_value(
         _ => value.to_string(),
     };
     let mut items: Vec<String> = shown.map(item).collect();
-    items.arrange();
+    items.sort();
     items.join(",")
 }
 

@@ -5,14 +5,14 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::format::{Column, Fields, Key, Layout, sort, sort_steps};
+use super::format::{Column, FormatFields, Key, Layout, sort, sort_steps};
 use super::node::{Base, NodeView};
 use super::{Printed, Request, text};
 use crate::model::config::NodeShape;
 use crate::model::ids::{NodeId, PartitionId};
 use crate::model::time::TimeLimit;
 
-const FIELDS: Fields = Fields(
+const FIELDS: FormatFields = FormatFields(
     "AllocMem::ALLOCMEM Available:a:AVAIL Cores:Y:CORES CPUs:c:CPUS CPUsState:C:CPUS(A/I/O/T)
     DefaultTime:L:DEFAULTTIME Disk:d:TMP_DISK Features:f:AVAIL_FEATURES features_act:b:ACTIVE_FEATURES
     Gres:G:GRES GresUsed::GRES_USED Groups:g:GROUPS MaxCPUsPerNode:B:MAX_CPUS_PER_NODE Memory:m:MEMORY

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::format::{Fields, Key, Layout, sort, sort_steps};
+use super::format::{FormatFields, Key, Layout, sort, sort_steps};
 use super::job::JobView;
 use super::text::{self, NULL};
 use super::{Printed, Request};
@@ -13,7 +13,7 @@ use crate::model::ids::{PartitionId, QosId};
 use crate::policy::accounts::resources::weight_of;
 use crate::policy::priority::{Breakdown, Scales, choices};
 
-const FIELDS: Fields = Fields(
+const FIELDS: FormatFields = FormatFields(
     "Age:A:AGE age:a:AGE Assoc:B:ASSOC assoc:b:ASSOC Share:F:FAIRSHARE share:f:FAIRSHARE
     Size:J:JOBSIZE size:j:JOBSIZE Partition:P:PARTITION partition:p:PARTITION Qos:Q:QOS qos:q:QOS
     Tres:T:TRES tres:t:TRES Total:Y:PRIORITY total:y:PRIORITY Site:S:SITE Nice:N:NICE Id:i:JOBID

@@ -5,17 +5,16 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::format::{Fields, Key, Layout, sort, sort_steps};
+use super::format::{FormatFields, Key, Layout, sort, sort_steps};
 use super::job::{JobView, STATES, state_named};
 use super::text::{self, NULL};
 use super::{Printed, Request};
-use crate::model::arrange::Arrange;
 use crate::model::ids::JobLabel;
 use crate::model::job::JobState;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::syntax::values;
 
-const FIELDS: Fields = Fields(
+const FIELDS: FormatFields = FormatFields(
     "Account:a:ACCOUNT AccrueTime::ACCRUE_TIME ArrayJobId:F:ARRAY_JOB_ID ArrayTaskId:K:ARRAY_TASK_ID
     BatchHost:B:EXEC_HOST Contiguous:O:CONTIGUOUS Cores:I:CORES_PER_SOCKET CoreSpec:X:CORE_SPEC
     CPUsPerTask::CPUS_PER_TASK cpus-per-task::CPUS_PER_TASK Deadline::DEADLINE Dependency:E:DEPENDENCY
@@ -279,7 +278,7 @@ fn sort_by(jobs: &mut [JobView], field: &str, sign: char) {
         "NodeList" => |job| job.held_nodes().is_none(),
         _ => return,
     };
-    jobs.arrange_by_key(lacks);
+    jobs.sort_by_key(lacks);
     let known = jobs.partition_point(|job| !lacks(job));
     jobs[known..].reverse();
 }

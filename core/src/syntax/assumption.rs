@@ -8,7 +8,6 @@ use alloc::vec::Vec;
 
 use super::limits;
 use super::source::{trim, with_plain_spaces};
-use crate::model::arrange::Arrange;
 use crate::model::assumption::{About, Assumption, Extent, Fact};
 use crate::model::hostlist;
 
@@ -50,7 +49,7 @@ fn tagged(note: &str) -> Option<(Fact, Extent, &str)> {
 pub fn write(assumption: &Assumption) -> String {
     let list = |names: &BTreeSet<String>| {
         let mut names: Vec<&str> = names.iter().map(String::as_str).collect();
-        names.arrange_by(|a, b| hostlist::order(a, b));
+        names.sort_by(|a, b| hostlist::order(a, b));
         match assumption.fact.about() {
             About::Nodes => hostlist::compress(names),
             _ => names.join(","),

@@ -11,7 +11,6 @@ use super::reader::{Field, Reader};
 use super::source::{self, Line, is_blank};
 use super::values::*;
 use super::when::instant;
-use crate::model::arrange::Arrange;
 use crate::model::command::{Action, Command};
 use crate::model::config::{Config, NodeShape};
 use crate::model::ids::{JobId, JobLabel};
@@ -71,7 +70,7 @@ pub fn read(lines: &mut CommandReader, section: &[Line]) -> StartState {
         .into_iter()
         .filter_map(|entry| job(lines.reader, lines.config, &state, entry));
     state.jobs = jobs.collect();
-    state.jobs.arrange_by_key(|job| job.id);
+    state.jobs.sort_by_key(|job| job.id);
     state.jobs.dedup_by(|again, first| {
         if again.id == first.id {
             lines.reader.error(
@@ -247,7 +246,7 @@ fn choose_cores(config: &Config, entries: &mut [Entry]) {
         .iter_mut()
         .flat_map(|entry| &mut entry.holdings)
         .collect();
-    holdings.arrange_by_key(|held| held.cores.is_clear());
+    holdings.sort_by_key(|held| held.cores.is_clear());
     for held in holdings {
         let (shape, taken) = (&config.node(held.node).shape, &mut taken[held.node.index()]);
         if held.cores.is_clear() {
@@ -298,7 +297,7 @@ fn job(
         return None;
     }
     entry.holdings.retain(|_| holds);
-    entry.holdings.arrange_by_key(|held| held.node);
+    entry.holdings.sort_by_key(|held| held.node);
     entry.holdings.dedup_by_key(|held| held.node);
     let mut time = |name| value(reader, fields, name, instant);
     let start = time("StartTime").or(holds.then_some(state.now));

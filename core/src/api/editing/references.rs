@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use super::text::{replace, without_lines};
 use crate::model::command::Action;
 use crate::model::span::Span;
-use crate::playback::{BeatKind, History};
+use crate::playback::{History, HistoryStepKind};
 use crate::syntax::catalog::{Catalog, abbreviates};
 use crate::syntax::commands::words::{self, Word};
 use crate::syntax::commands::{getopt, pipe, prompt_and_words};
@@ -78,7 +78,7 @@ fn submissions(text: &str, is_enough: impl Fn(&History) -> bool) -> Vec<(u32, Op
     let outcomes = history.beats().iter().filter_map(|beat| {
         let command = history.command_of(beat);
         let id = match beat.kind {
-            BeatKind::Applied(Ok(id)) => id.map(|id| id.0),
+            HistoryStepKind::Applied(Ok(id)) => id.map(|id| id.0),
             _ => None,
         };
         is_submission(&command.action).then_some((command.span.line, id))

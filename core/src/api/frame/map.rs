@@ -8,7 +8,6 @@ use alloc::{format, vec};
 use super::node::{Tenant, node_detail};
 use crate::controller::Controller;
 use crate::explain::words;
-use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Node, Topology};
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::JobState;
@@ -223,7 +222,7 @@ fn alike(config: &Config, leaves: &BTreeMap<NodeId, &str>) -> Vec<Vec<NodeId>> {
             .push(id);
     }
     let mut groups: Vec<Vec<NodeId>> = groups.into_values().collect();
-    groups.arrange();
+    groups.sort();
     groups
 }
 
@@ -280,7 +279,7 @@ fn topology(config: &Config) -> Vec<Switch> {
         Topology::Flat => Vec::new(),
         Topology::Tree { switches, .. } => {
             let mut top_first: Vec<_> = switches.iter().collect();
-            top_first.arrange_by_key(|switch| core::cmp::Reverse(switch.level));
+            top_first.sort_by_key(|switch| core::cmp::Reverse(switch.level));
             let name_of = |index: usize| switches[index].name.clone();
             top_first
                 .iter()

@@ -18,7 +18,7 @@ use crate::model::config::Config;
 use crate::model::ids::JobLabel;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
-use crate::playback::BeatKind;
+use crate::playback::HistoryStepKind;
 use crate::view::{Focus, Frame};
 
 const MOST_NAMED: usize = 64;
@@ -32,7 +32,7 @@ pub fn frame(stepper: &mut Stepper, position: Position, focus: &Focus) -> Frame 
         .map(|beat| stepper.history.beats()[beat].clone());
     let turn = traced.as_ref().map(|traced| traced.view(position.stage));
     let (title, sentence) = match (&turn, beat.as_ref().map(|beat| &beat.kind)) {
-        (Some(turn), Some(BeatKind::Pass(call))) => {
+        (Some(turn), Some(HistoryStepKind::Pass(call))) => {
             let sentence = turn.stages.last().map(|stage| stage.sentence.clone());
             (
                 format!("{}: job {}", call.title(), turn.job),

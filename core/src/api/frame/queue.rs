@@ -11,12 +11,11 @@ use crate::controller::sched::{JobTurn, Pass, TurnOutcome};
 use crate::controller::{Controller, EventKind};
 use crate::explain::steps::{Position, Stepper, request_summary};
 use crate::explain::words;
-use crate::model::arrange::Arrange;
 use crate::model::command::Action;
 use crate::model::hostlist;
 use crate::model::ids::JobId;
 use crate::model::job::Job;
-use crate::playback::{Beat, BeatKind, History};
+use crate::playback::{History, HistoryStep, HistoryStepKind};
 use crate::view::{JobRow, Lengths, List, PassResult, Queue};
 
 pub fn queue(
@@ -47,9 +46,9 @@ pub fn queue(
     };
     let waiting = in_pass_order(controller, &turns);
     let mut running: Vec<&Job> = controller.jobs.started().collect();
-    running.arrange_by_key(|job| (core::cmp::Reverse(job.start), job.id));
+    running.sort_by_key(|job| (core::cmp::Reverse(job.start), job.id));
     let played = &stepper.history.beats()[..position.beat.map_or(0, |beat| beat + 1)];
-    let refusals: Vec<&Beat> = played
+    let refusals: Vec<&HistoryStep> = played
         .iter()
         .rev()
         .filter(|beat| is_refused_submission(&stepper.history, beat))
@@ -60,7 +59,7 @@ pub fn queue(
         .take(lengths.of(List::Ended))
         .map(|beat| refused_row(&stepper.history, beat));
     let mut ended: Vec<JobRow> = refused.chain(rows(&finished, List::Ended)).collect();
-    ended.arrange_by_key(|row| core::cmp::Reverse(row.end));
+    ended.sort_by_key(|row| core::cmp::Reverse(row.end));
     Queue {
         waiting: rows(&waiting, List::Waiting),
         waiting_total: waiting.len() as u32,
@@ -95,7 +94,7 @@ fn in_pass_order<'a>(controller: &'a Controller, turns: &[JobTurn]) -> Vec<&'a J
         .map(|(place, id)| (id, place))
         .collect();
     let mut waiting: Vec<&Job> = controller.jobs.pending().collect();
-    waiting.arrange_by_key(|job| (places.get(&job.id).copied().unwrap_or(usize::MAX), job.id));
+    waiting.sort_by_key(|job| (places.get(&job.id).copied().unwrap_or(usize::MAX), job.id));
     waiting
 }
 
@@ -129,7 +128,7 @@ fn verdicts(
 }
 
 /// The latest first, without the records of refused submissions.
-fn finished<'a>(controller: &'a Controller, refusals: &[&Beat]) -> Vec<&'a Job> {
+fn finished<'a>(controller: &'a Controller, refusals: &[&HistoryStep]) -> Vec<&'a Job> {
     let of_refusals: BTreeSet<usize> = refusals
         .iter()
         .flat_map(|beat| beat.events.clone())
@@ -194,7 +193,7 @@ fn row(controller: &Controller, job: &Job) -> JobRow {
     }
 }
 
-fn refused_row(history: &History, beat: &Beat) -> JobRow {
+fn refused_row(history: &History, beat: &HistoryStep) -> JobRow {
     let command = history.command_of(beat);
     let line = command.span.line;
     let options = match &command.action {
@@ -202,7 +201,7 @@ fn refused_row(history: &History, beat: &Beat) -> JobRow {
         _ => None,
     };
     let error = match &beat.kind {
-        BeatKind::Applied(Err(refusal)) => refusal
+        HistoryStepKind::Applied(Err(refusal)) => refusal
             .message
             .lines()
             .last()

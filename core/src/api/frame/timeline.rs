@@ -10,7 +10,6 @@ use super::name_nodes;
 use crate::controller::{Controller, EventKind};
 use crate::explain::words;
 use crate::model::allocation::Allocation;
-use crate::model::arrange::Arrange;
 use crate::model::config::Config;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::JobState;
@@ -54,10 +53,10 @@ pub fn timeline(controller: &Controller, focus: &Focus) -> Timeline {
         let mut areas: Vec<i64> = stints.iter().map(area).collect();
         let least = *areas.select_nth_unstable(omitted).1;
         stints.retain(|stint| area(stint) >= least);
-        stints.arrange_by_key(|stint| core::cmp::Reverse(area(stint)));
+        stints.sort_by_key(|stint| core::cmp::Reverse(area(stint)));
         stints.truncate(MOST_BARS);
     }
-    stints.arrange_by_key(|stint| (stint.start, stint.job));
+    stints.sort_by_key(|stint| (stint.start, stint.job));
     let pieces: usize = stints
         .iter()
         .map(|stint| stint.allocation.shares.len())
@@ -217,9 +216,9 @@ impl Stacking {
                 .entry(node)
                 .or_insert_with(|| vec![Instant(i64::MIN); cpus as usize]);
             let mut order: Vec<usize> = (0..strips.len()).collect();
-            order.arrange_by_key(|strip| strips[*strip].max(stint.start));
+            order.sort_by_key(|strip| strips[*strip].max(stint.start));
             order.truncate(share.cpus.max(1) as usize);
-            order.arrange();
+            order.sort();
             for strip in order {
                 strips[strip] = stint
                     .limit

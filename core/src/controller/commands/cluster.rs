@@ -8,7 +8,6 @@ use super::targets::TargetResult;
 use super::update::require;
 use crate::controller::Controller;
 use crate::controller::partitions::measure_partitions;
-use crate::model::arrange::Arrange;
 use crate::model::command::{Command, NodeChange, NodeUpdate, PartitionCommand};
 use crate::model::config::{NodeShape, Partition, PartitionChange, PartitionSetting};
 use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
@@ -74,7 +73,7 @@ impl Controller {
     /// Requeues or ends the jobs on a node that has gone down, with their other parts.
     fn clear_node(&mut self, node: NodeId) {
         let mut ids: Vec<JobId> = self.jobs_on(node).flat_map(Job::parts).collect();
-        ids.arrange_by_key(|id| self.jobs[*id].rank);
+        ids.sort_by_key(|id| self.jobs[*id].rank);
         ids.dedup();
         for id in ids {
             let nodes_of = |id: JobId| self.jobs[id].allocation.as_ref().map(|held| &held.nodes);

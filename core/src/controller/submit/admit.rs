@@ -11,7 +11,6 @@ use super::request::{cap_nodes_by_tasks, read_features, read_nodes, widen_node_l
 use crate::controller::Controller;
 use crate::controller::arrays::ArraySpec;
 use crate::controller::partitions::Violation;
-use crate::model::arrange::Arrange;
 use crate::model::ids::{PartitionId, UserId};
 use crate::model::job::{Job, SetBy};
 use crate::model::obstacle::gres::{GresObstacle, GresRefusal};
@@ -24,7 +23,7 @@ use crate::policy::licences;
 use crate::select::gres::GresReader;
 
 /// A job under examination.
-pub struct Applicant {
+pub struct CheckedSubmission {
     pub draft: JobSubmission,
     pub job: Job,
     pub array: Option<ArraySpec>,
@@ -32,7 +31,7 @@ pub struct Applicant {
     pub avoided: NodeSet,
 }
 
-impl Applicant {
+impl CheckedSubmission {
     pub fn weight(&self) -> u32 {
         self.array
             .as_ref()
@@ -82,7 +81,7 @@ impl Controller {
         &self,
         mut draft: JobSubmission,
         user: UserId,
-    ) -> Result<Applicant, Violation> {
+    ) -> Result<CheckedSubmission, Violation> {
         let mut job = self.blank_job(&mut draft, user);
         if job.nice < 0 && !self.accounting.is_operator(user) {
             return Err(Violation::of_request(
@@ -99,7 +98,7 @@ impl Controller {
             .transpose();
         let array =
             array.map_err(|fault| Violation::of_request(SlurmError::InvalidArray, fault))?;
-        Ok(Applicant {
+        Ok(CheckedSubmission {
             draft,
             job,
             array,
@@ -109,7 +108,7 @@ impl Controller {
 
     pub(super) fn admit(
         &self,
-        applicant: &mut Applicant,
+        applicant: &mut CheckedSubmission,
         trace: &mut Trace,
     ) -> Result<(), Rejection> {
         self.examine(applicant)
@@ -137,7 +136,7 @@ impl Controller {
         Ok(())
     }
 
-    fn examine(&self, applicant: &mut Applicant) -> Result<(), Violation> {
+    fn examine(&self, applicant: &mut CheckedSubmission) -> Result<(), Violation> {
         let limit = self.config.jobs.max_count;
         if self
             .jobs
@@ -150,7 +149,7 @@ impl Controller {
                 RequestFault::TooManyJobs { limit },
             ));
         }
-        let Applicant { draft, job, .. } = applicant;
+        let CheckedSubmission { draft, job, .. } = applicant;
         let request = Rc::make_mut(&mut job.request);
         request.required_nodes = draft.required_nodes(&self.config)?;
         widen_node_list(&self.config, request);
@@ -248,7 +247,7 @@ impl Controller {
             let qos = qos.map_err(|obstacle| Violation::new(SlurmError::InvalidQos, obstacle))?;
             choices.extend(qos.filter(|qos| !choices.contains(qos)));
         }
-        choices.arrange_by_key(|qos| Reverse(self.accounting.qos(*qos).priority));
+        choices.sort_by_key(|qos| Reverse(self.accounting.qos(*qos).priority));
         job.qos = choices.first().copied();
         job.qos_choices = if choices.len() > 1 {
             choices
@@ -274,7 +273,7 @@ impl Controller {
         Ok(())
     }
 
-    fn check_nodes(&self, applicant: &mut Applicant) -> Result<(), Violation> {
+    fn check_nodes(&self, applicant: &mut CheckedSubmission) -> Result<(), Violation> {
         let request = Rc::make_mut(&mut applicant.job.request);
         let mut excluded = applicant.avoided.clone();
         if let Some(list) = &applicant.draft.options.exclude {

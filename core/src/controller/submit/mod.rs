@@ -14,7 +14,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use admit::Applicant;
+use admit::CheckedSubmission;
 use draft::JobSubmission;
 
 use super::partitions::Violation;
@@ -161,7 +161,7 @@ impl Controller {
         &self,
         command: &Command,
         drafts: Vec<JobSubmission>,
-    ) -> Result<Vec<Applicant>, Violation> {
+    ) -> Result<Vec<CheckedSubmission>, Violation> {
         let het = drafts.len() > 1;
         if het && !self.config.scheduler.backfill_enabled {
             return Err(Violation::of_request(
@@ -169,7 +169,7 @@ impl Controller {
                 RequestFault::HetWithoutBackfill,
             ));
         }
-        let mut applicants: Vec<Applicant> = Vec::new();
+        let mut applicants: Vec<CheckedSubmission> = Vec::new();
         for draft in drafts {
             let applicant = self.screen(draft, command.user)?;
             if het && applicant.array.is_some() {
@@ -204,11 +204,11 @@ impl Controller {
 
     fn enqueue(
         &mut self,
-        applicant: Applicant,
+        applicant: CheckedSubmission,
         het: bool,
         trace: &mut Trace,
     ) -> Result<JobId, Rejection> {
-        let Applicant { mut job, array, .. } = applicant;
+        let CheckedSubmission { mut job, array, .. } = applicant;
         let id = self.take_id();
         job.id = id;
         let options = job.options.clone();

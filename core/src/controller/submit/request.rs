@@ -6,7 +6,6 @@ use alloc::vec::Vec;
 
 use super::draft::{JobSubmission, listed_names};
 use crate::controller::partitions::{Violation, give_size};
-use crate::model::arrange::Arrange;
 use crate::model::command::{Hint, Sharing, Spread};
 use crate::model::config::{Config, MemoryRequest};
 use crate::model::hostlist;
@@ -156,7 +155,7 @@ impl JobSubmission {
         let mut nodes: Vec<NodeId> = names
             .filter_map(|name| config.node_ids.get(&name).copied())
             .collect();
-        nodes.arrange();
+        nodes.sort();
         nodes
             .chunk_by(NodeId::eq)
             .map(|repeats| repeats.len() as u32)

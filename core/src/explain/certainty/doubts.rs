@@ -10,7 +10,6 @@ use crate::controller::Controller;
 use crate::explain::glossary::{self, Names};
 use crate::explain::inquiry::Inquiry;
 use crate::explain::words;
-use crate::model::arrange::Arrange;
 use crate::model::assumption::{About, Assumption, Fact};
 use crate::model::command::{JobOptions, Limit};
 use crate::model::ids::{NodeId, PartitionId};
@@ -281,7 +280,7 @@ impl<'a> Doubts<'a> {
                 false => doubts.all.push(doubt),
             }
         }
-        doubts.all.arrange_by_key(|doubt| !doubt.is_own);
+        doubts.all.sort_by_key(|doubt| !doubt.is_own);
         doubts
     }
 

@@ -5,7 +5,7 @@ use alloc::string::String;
 use crate::model::command::Action;
 use crate::model::job::Job;
 use crate::model::scenario::{Scenario, StartJob};
-use crate::playback::{BeatKind, History, Player};
+use crate::playback::{History, HistoryStepKind, Player};
 
 /// Whether Slurm's output stands behind this entry, rather than someone's pen.
 fn is_pasted(scenario: &Scenario, job: &StartJob) -> bool {
@@ -33,7 +33,7 @@ pub fn rewind(history: &mut History, player: &Player) -> Option<Player> {
     let beats = history.beats().iter();
     for beat in beats.take_while(|beat| beat.ticks.end <= player.ticks) {
         match (&history.command_of(beat).action, &beat.kind) {
-            (Action::Schedule | Action::Backfill, BeatKind::Pass(_)) => {
+            (Action::Schedule | Action::Backfill, HistoryStepKind::Pass(_)) => {
                 first_pass.get_or_insert(beat.ticks.start);
             }
             (Action::Report(_), _) => {}

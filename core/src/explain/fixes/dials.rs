@@ -4,9 +4,9 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::ground::Ground;
+use super::ground::Baseline;
 use super::ideas::Cost;
-use super::request::Edit;
+use super::request::OptionEdit;
 use crate::explain::words;
 use crate::model::command::JobOptions;
 use crate::model::config::MemoryRequest;
@@ -29,7 +29,7 @@ const COUNTED: [&str; 12] = [
 ];
 
 #[derive(Clone, Debug)]
-pub struct Dial {
+pub struct ReducibleAmount {
     part: Option<usize>,
     /// Names the part of a heterogeneous job.
     of_part: String,
@@ -62,8 +62,8 @@ enum Unit {
     },
 }
 
-impl Dial {
-    fn new(part: Option<usize>, (option, unit, asked): Amount, ground: &Ground) -> Self {
+impl ReducibleAmount {
+    fn new(part: Option<usize>, (option, unit, asked): Amount, ground: &Baseline) -> Self {
         let parts = &ground.request.parts;
         let is_blamed = parts[part.unwrap_or(0)]
             .origins
@@ -127,11 +127,11 @@ impl Dial {
         Some((tasks? * self.value / self.asked).max(self.value))
     }
 
-    pub fn edits(&self) -> Vec<Edit> {
-        let own = Edit::set(self.part, self.option, self.text(self.value));
+    pub fn edits(&self) -> Vec<OptionEdit> {
+        let own = OptionEdit::set(self.part, self.option, self.text(self.value));
         let tasks = self
             .tasks()
-            .map(|tasks| Edit::set(self.part, "--ntasks", tasks.to_string()));
+            .map(|tasks| OptionEdit::set(self.part, "--ntasks", tasks.to_string()));
         [own].into_iter().chain(tasks).collect()
     }
 
@@ -150,35 +150,38 @@ impl Dial {
     }
 }
 
-pub fn gather(ground: &Ground) -> Vec<Dial> {
+pub fn gather(ground: &Baseline) -> Vec<ReducibleAmount> {
     let mut dials = time(ground);
     for (index, options) in ground.request.parts.iter().enumerate() {
         let amounts = [memory(options, ground), nodes(options)]
             .into_iter()
             .flatten()
             .chain(counts(options));
-        dials.extend(amounts.map(|amount| Dial::new(Some(index), amount, ground)));
+        dials.extend(amounts.map(|amount| ReducibleAmount::new(Some(index), amount, ground)));
     }
     for dial in &mut dials {
         dial.floors.retain(|floor| (1..dial.asked).contains(floor));
         dial.floors.dedup();
     }
     dials.retain(|dial| !dial.floors.is_empty());
-    let opening = dials.iter().filter(|_| ground.is_closed).map(|dial| Dial {
-        seeks_any_start: true,
-        cost: match dial.unit {
-            Unit::Minutes | Unit::Megabytes => Cost::TheCause,
-            _ => Cost::Convenience,
-        },
-        ..dial.clone()
-    });
-    let mut all: Vec<Dial> = opening.collect();
+    let opening = dials
+        .iter()
+        .filter(|_| ground.is_closed)
+        .map(|dial| ReducibleAmount {
+            seeks_any_start: true,
+            cost: match dial.unit {
+                Unit::Minutes | Unit::Megabytes => Cost::TheCause,
+                _ => Cost::Convenience,
+            },
+            ..dial.clone()
+        });
+    let mut all: Vec<ReducibleAmount> = opening.collect();
     let least = if all.is_empty() {
         Cost::TheCause
     } else {
         Cost::Resources
     };
-    all.extend(dials.into_iter().map(|dial| Dial {
+    all.extend(dials.into_iter().map(|dial| ReducibleAmount {
         cost: dial.cost.max(least),
         ..dial
     }));
@@ -186,7 +189,7 @@ pub fn gather(ground: &Ground) -> Vec<Dial> {
 }
 
 /// A limit that lets the job finish is tried before one that doesn't.
-fn time(ground: &Ground) -> Vec<Dial> {
+fn time(ground: &Baseline) -> Vec<ReducibleAmount> {
     let request = &ground.request;
     let minutes = |length: Duration| (length.0.max(1) as u64).div_ceil(60);
     let least = request.parts[0]
@@ -195,10 +198,10 @@ fn time(ground: &Ground) -> Vec<Dial> {
         .map_or(1, minutes);
     let asked = minutes(request.time_limit.or_year());
     let needed = request.body.run_time.map(minutes);
-    let from = |floor| Dial {
+    let from = |floor| ReducibleAmount {
         floors: [floor].into(),
         may_cut_short: Some(floor) < needed,
-        ..Dial::new(None, ("--time", Unit::Minutes, asked), ground)
+        ..ReducibleAmount::new(None, ("--time", Unit::Minutes, asked), ground)
     };
     let floors = needed.filter(|needed| *needed > least).into_iter();
     floors.chain([least]).map(from).collect()
@@ -207,7 +210,7 @@ fn time(ground: &Ground) -> Vec<Dial> {
 type Amount = (&'static str, Unit, u64);
 
 /// A job that states no memory gets a dial only where its default is in the way.
-fn memory(options: &JobOptions, ground: &Ground) -> Option<Amount> {
+fn memory(options: &JobOptions, ground: &Baseline) -> Option<Amount> {
     let largest = || {
         ground
             .controller

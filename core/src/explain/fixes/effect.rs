@@ -4,25 +4,24 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::ground::{Ground, whole};
-use super::ideas::Idea;
+use super::ground::{Baseline, whole};
+use super::ideas::FixCandidate;
 use super::sacrifice;
 use super::threshold::Entrant;
-use super::trial::Trial;
+use super::trial::FixReplay;
 use crate::controller::{Event, EventKind};
 use crate::explain::words;
-use crate::model::arrange::Arrange;
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::time::{Duration, Instant};
-use crate::playback::{Fate, Forecast};
+use crate::playback::{Forecast, ForecastEnd};
 use crate::view::{Delay, Remedy, RemedyKind};
 
 /// An idea whose trial started the job in time.
 pub struct Fix {
-    pub idea: Idea,
+    pub idea: FixCandidate,
     /// Just after the start.
-    pub trial: Trial,
+    pub trial: FixReplay,
     pub start: Instant,
     /// The new time limit is below the job's run time.
     pub is_cut_short: bool,
@@ -39,7 +38,7 @@ pub struct Toll {
 }
 
 impl Fix {
-    pub fn new(Entrant { idea, trial }: Entrant, ground: &Ground) -> Option<Self> {
+    pub fn new(Entrant { idea, trial }: Entrant, ground: &Baseline) -> Option<Self> {
         let job = trial.forecast.controller().jobs.find(trial.job)?;
         let limit = job.time_limit.and_then(|limit| limit.finite());
         Some(Self {
@@ -55,7 +54,7 @@ impl Fix {
     }
 
     /// With this found, the idea need not be tried.
-    pub fn supersedes(&self, idea: &Idea) -> bool {
+    pub fn supersedes(&self, idea: &FixCandidate) -> bool {
         let same_topic = self.idea.topic == idea.topic && !idea.changes_nothing();
         match self.is_cut_short {
             true => same_topic && idea.dial.as_ref().is_none_or(|dial| dial.may_cut_short),
@@ -64,7 +63,7 @@ impl Fix {
         }
     }
 
-    pub fn remedy(&self, ground: &Ground, baseline: Fate) -> Remedy {
+    pub fn remedy(&self, ground: &Baseline, baseline: ForecastEnd) -> Remedy {
         let job = self.trial.forecast.controller().jobs.find(self.trial.job);
         let sentences = [
             Some(self.gain(ground, baseline)),
@@ -86,7 +85,7 @@ impl Fix {
         }
     }
 
-    fn gain(&self, ground: &Ground, baseline: Fate) -> String {
+    fn gain(&self, ground: &Baseline, baseline: ForecastEnd) -> String {
         let (start, now) = (self.start, ground.controller.now);
         let who = match ground.job() == Some(self.trial.job) {
             true => "It".into(),
@@ -102,7 +101,7 @@ impl Fix {
             false => format!("at {}", words::clock(start, now)),
         };
         match baseline {
-            Fate::Starts(later) => {
+            ForecastEnd::Starts(later) => {
                 let gain = words::duration(later - start);
                 format!("{who} {verb} {when}, {gain} earlier.")
             }
@@ -111,7 +110,7 @@ impl Fix {
     }
 
     /// Gang scheduling suspends a job without naming the one that it yields to.
-    fn victims(&self, job: &Job, ground: &Ground) -> Option<String> {
+    fn victims(&self, job: &Job, ground: &Baseline) -> Option<String> {
         let then = self.trial.forecast.controller();
         let nodes = &job.allocation.as_ref()?.nodes;
         let known = match self.idea.kind {
@@ -130,13 +129,13 @@ impl Fix {
             is_victim.then(|| other.label())
         };
         let mut victims: Vec<_> = then.events.since(known).filter_map(victim).collect();
-        victims.arrange();
+        victims.sort();
         victims.dedup();
         (!victims.is_empty()).then(|| format!("It preempts {}.", words::jobs(&victims)))
     }
 
     /// The jobs that depend on one that is cancelled and submitted again.
-    fn orphans(&self, ground: &Ground) -> Option<String> {
+    fn orphans(&self, ground: &Baseline) -> Option<String> {
         let is_new = |old: &JobLabel| *old != self.trial.job && self.idea.way().is_some();
         let old = whole(ground.job().filter(is_new)?);
         let depends = |job: &&Job| job.dependencies.terms.iter().any(|term| term.job == old);
@@ -158,7 +157,7 @@ impl Fix {
 
 impl Toll {
     /// Compares the other jobs' starts, as far as both forecasts have been played.
-    pub fn new(ground: &Ground, baseline: &Forecast, fixed: &Forecast) -> Self {
+    pub fn new(ground: &Baseline, baseline: &Forecast, fixed: &Forecast) -> Self {
         let (starts, end) = (fixed.starts(), fixed.controller());
         let (mut delays, mut told) = (Vec::new(), Vec::new());
         for (label, before) in baseline.starts() {

@@ -4,21 +4,21 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::pace::Pace;
-use super::request::Request;
+use super::pace::WorkBudget;
+use super::request::WrittenOptions;
 use crate::controller::Controller;
-use crate::explain::diagnosis::Route;
+use crate::explain::diagnosis::PartitionDiagnosis;
 use crate::explain::inquiry::Inquiry;
 use crate::explain::question::Target;
 use crate::explain::refused;
-use crate::explain::sentences::{Cause, Lever};
+use crate::explain::sentences::{Cause, FixHint};
 use crate::model::assumption::Fact;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::scenario::Scenario;
 use crate::model::span::Span;
 use crate::model::trace::Trace;
-use crate::playback::{BeatKind, History, Rewrite};
+use crate::playback::{History, HistoryStepKind, Rewrite};
 use crate::syntax;
 use crate::syntax::catalog::Catalog;
 
@@ -32,14 +32,14 @@ const GROUNDWORK: [Fact; 6] = [
     Fact::PartitionLimits,
 ];
 
-pub struct Ground {
+pub struct Baseline {
     pub text: String,
     pub catalog: Catalog,
     pub scenario: Rc<Scenario>,
     pub controller: Controller,
     /// `None` for a job that was refused.
     pub inquiry: Option<Inquiry>,
-    pub request: Request,
+    pub request: WrittenOptions,
     /// Those that the job's answer gives.
     pub causes: Vec<Cause>,
     /// The job was refused, or no passing of time can help it.
@@ -58,10 +58,10 @@ pub struct Ground {
     pub past: Rewrite,
     /// The line of a `run` that the question cuts short.
     pub interrupted: Option<u32>,
-    pub pace: Pace,
+    pub pace: WorkBudget,
 }
 
-impl Ground {
+impl Baseline {
     /// `None` unless the job was refused, or still waits after the next passes.
     pub fn new(text: &str, history: &mut History, beats: usize, target: Target) -> Option<Self> {
         let last = beats
@@ -74,11 +74,15 @@ impl Ground {
                 let job = controller.jobs.find(label).filter(|job| job.is_pending())?;
                 let inquiry = Inquiry::new(history, &player.simulation, label);
                 let routes = inquiry.starter.is_none().then(|| inquiry.routes.clone())?;
-                (Some(inquiry), Request::of_job(&controller, job), routes)
+                (
+                    Some(inquiry),
+                    WrittenOptions::of_job(&controller, job),
+                    routes,
+                )
             }
             Target::Refusal(beat) => {
                 let command = history.command_of(&history.beats()[beat]);
-                let request = Request::of_command(&controller, command)?;
+                let request = WrittenOptions::of_command(&controller, command)?;
                 (None, request, refused::answer(history, beat).1)
             }
             Target::Node(_) => return None,
@@ -88,7 +92,10 @@ impl Ground {
             _ => matches!(target, Target::Refusal(beat) if beat == index),
         });
         let of_others = inquiry.iter().flat_map(Inquiry::further_causes);
-        let causes = routes.iter().flat_map(Route::all_causes).chain(of_others);
+        let causes = routes
+            .iter()
+            .flat_map(PartitionDiagnosis::all_causes)
+            .chain(of_others);
         let mut pasted = scenario.start.jobs.iter();
         let is_pasted = !scenario.start.jobs.is_empty() || !scenario.start.nodes.is_empty();
         Some(Self {
@@ -105,7 +112,7 @@ impl Ground {
             interrupted: last
                 .filter(|beat| beat.number.is_some())
                 .map(|beat| history.command_of(&beat).span.line),
-            pace: Pace::default(),
+            pace: WorkBudget::default(),
             scenario,
             controller,
             inquiry,
@@ -134,7 +141,7 @@ impl Ground {
     /// The answer suggests an option that begins so.
     pub fn has_lever(&self, beginning: &str) -> bool {
         let mut levers = self.causes.iter().flat_map(|cause| &cause.levers);
-        levers.any(|lever| matches!(lever, Lever::Option(text) if text.starts_with(beginning)))
+        levers.any(|lever| matches!(lever, FixHint::Option(text) if text.starts_with(beginning)))
     }
 
     /// The controller after these commands, and the job that they submitted. `None` if one fails.
@@ -173,7 +180,7 @@ pub fn submissions(history: &History) -> impl Iterator<Item = (usize, Option<Job
     let submitting =
         beats.filter(|(_, beat)| matches!(history.command_of(beat).action, Action::Submit(_)));
     submitting.map(|(index, beat)| match beat.kind {
-        BeatKind::Applied(Ok(id)) => (index, id),
+        HistoryStepKind::Applied(Ok(id)) => (index, id),
         _ => (index, None),
     })
 }

@@ -5,14 +5,13 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::dials::{self, Dial};
-use super::ground::Ground;
-use super::request::{Edit, Way};
+use super::dials::{self, ReducibleAmount};
+use super::ground::Baseline;
+use super::request::{OptionEdit, Way};
 use super::typing::Typed;
 use super::{rewordings, settings};
-use crate::explain::diagnosis::{Route, diagnose};
-use crate::explain::sentences::{Lever, service};
-use crate::model::arrange::Arrange;
+use crate::explain::diagnosis::{PartitionDiagnosis, diagnose};
+use crate::explain::sentences::{FixHint, service};
 use crate::model::assumption::Fact;
 use crate::model::ids::JobLabel;
 use crate::model::reason::Reason;
@@ -25,7 +24,7 @@ const MOST_ORDERS: usize = 3;
 const MOST_PAIRED: usize = 2;
 
 #[derive(Clone, Debug)]
-pub struct Idea {
+pub struct FixCandidate {
     /// Once one idea on a topic works, the others are not tried.
     pub topic: String,
     /// What it changes. Two fixes to one subject are both shown only if the second starts earlier.
@@ -36,9 +35,9 @@ pub struct Idea {
     pub cost: Cost,
     pub change: Change,
     /// The amount that the change lowers.
-    pub dial: Option<Dial>,
+    pub dial: Option<ReducibleAmount>,
     /// The edits that go with the dial's.
-    besides: Vec<Edit>,
+    besides: Vec<OptionEdit>,
     /// An administrator also puts the job at the head of the queue.
     pub goes_first: bool,
     /// It is tried only if nothing simpler works.
@@ -59,12 +58,12 @@ pub enum Cost {
 #[derive(Clone, Debug)]
 pub enum Change {
     Commands(Typed),
-    Options(Vec<Edit>, Way),
+    Options(Vec<OptionEdit>, Way),
     /// The lines that replace lines of the scenario, and those of them to show.
     File(BTreeMap<u32, Vec<String>>, Vec<String>),
 }
 
-impl Idea {
+impl FixCandidate {
     pub fn new(kind: RemedyKind, text: String, change: Change) -> Self {
         Self {
             topic: text.clone(),
@@ -81,8 +80,8 @@ impl Idea {
     }
 
     /// A change to the job's own options.
-    pub fn rewording(text: String, cost: Cost, edits: Vec<Edit>) -> Self {
-        let subject = edits.first().map_or(text.clone(), Edit::subject);
+    pub fn rewording(text: String, cost: Cost, edits: Vec<OptionEdit>) -> Self {
+        let subject = edits.first().map_or(text.clone(), OptionEdit::subject);
         Self {
             cost,
             subject,
@@ -128,11 +127,13 @@ impl Idea {
     }
 
     /// `None` where the change cannot be made in this way.
-    fn made(&self, way: Way, ground: &Ground) -> Option<Self> {
+    fn made(&self, way: Way, ground: &Baseline) -> Option<Self> {
         let Change::Options(edits, _) = &self.change else {
             return None;
         };
-        let can_update = ground.job().is_some_and(|job| Edit::can_update(edits, job));
+        let can_update = ground
+            .job()
+            .is_some_and(|job| OptionEdit::can_update(edits, job));
         (way != Way::Update || can_update).then(|| Self {
             change: Change::Options(edits.clone(), way),
             // An update does the same, and keeps the job's place in the queue.
@@ -172,8 +173,8 @@ impl Idea {
 }
 
 /// In the order in which to try them.
-pub fn gather(ground: &Ground) -> Vec<Idea> {
-    let mut levers: Vec<&Lever> = Vec::new();
+pub fn gather(ground: &Baseline) -> Vec<FixCandidate> {
+    let mut levers: Vec<&FixHint> = Vec::new();
     for lever in ground.causes.iter().flat_map(|cause| &cause.levers) {
         if !levers.contains(&lever) {
             levers.push(lever);
@@ -181,14 +182,14 @@ pub fn gather(ground: &Ground) -> Vec<Idea> {
     }
     let mut ideas = own_options(ground, &levers);
     let is_waiting = ground.job().is_some();
-    let with_priority: Vec<Idea> = ideas
+    let with_priority: Vec<FixCandidate> = ideas
         .iter()
         .filter(|idea| is_waiting && !idea.is_last_resort && !idea.changes_nothing())
         .filter(|idea| idea.way() != Some(Way::WholeArray))
-        .map(Idea::going_first)
+        .map(FixCandidate::going_first)
         .collect();
     ideas.extend(levers.iter().filter_map(|lever| command(lever, ground)));
-    ideas.extend(is_waiting.then(|| Idea {
+    ideas.extend(is_waiting.then(|| FixCandidate {
         goes_first: true,
         cost: Cost::Convenience,
         ..order("put it at the head of the queue".into(), Vec::new(), ground)
@@ -198,7 +199,7 @@ pub fn gather(ground: &Ground) -> Vec<Idea> {
     ideas.extend(with_priority);
     ideas.extend(settings::gather(ground, &levers));
     // The cheap and certain ones go first, so that a long queue's replays can't crowd them out.
-    ideas.arrange_by_key(|idea| match idea.change {
+    ideas.sort_by_key(|idea| match idea.change {
         Change::Commands(_) if idea.cost == Cost::TheCause => 0,
         _ if idea.changes_nothing() => 1,
         _ if idea.is_cure() => 2,
@@ -207,30 +208,30 @@ pub fn gather(ground: &Ground) -> Vec<Idea> {
     ideas
 }
 
-fn order(text: String, commands: Vec<String>, ground: &Ground) -> Idea {
+fn order(text: String, commands: Vec<String>, ground: &Baseline) -> FixCandidate {
     let commands = Typed::plain(commands, ground);
-    Idea::new(RemedyKind::Administrator, text, Change::Commands(commands))
+    FixCandidate::new(RemedyKind::Administrator, text, Change::Commands(commands))
 }
 
 /// Each change to the job's options, in each way of making it.
-fn own_options(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
+fn own_options(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
     let unchanged = ground.job().map(|_| {
         let text = "submit it again as it is".into();
-        Idea::rewording(text, Cost::PlaceInQueue, Vec::new())
+        FixCandidate::rewording(text, Cost::PlaceInQueue, Vec::new())
     });
     let (dials, reworded) = (dials::gather(ground), rewordings::gather(ground, levers));
-    let lower = |dial: &Dial| Idea {
+    let lower = |dial: &ReducibleAmount| FixCandidate {
         topic: dial.topic(),
         dial: Some(dial.clone()),
-        ..Idea::rewording("ask for".into(), dial.cost, dial.edits())
+        ..FixCandidate::rewording("ask for".into(), dial.cost, dial.edits())
     };
-    let lowered: Vec<Idea> = dials.iter().map(lower).collect();
+    let lowered: Vec<FixCandidate> = dials.iter().map(lower).collect();
     let blamed = reworded.iter().filter(|idea| idea.cost == Cost::TheCause);
-    let pairs: Vec<Idea> = blamed
+    let pairs: Vec<FixCandidate> = blamed
         .take(MOST_PAIRED)
         .flat_map(|first| lowered.iter().filter_map(|second| first.and(second)))
         .collect();
-    let is_guess = |idea: &Idea| {
+    let is_guess = |idea: &FixCandidate| {
         idea.cost == Cost::TheCause && dials.iter().any(|dial| dial.finds(&idea.subject))
     };
     let reworded = reworded.into_iter().filter(|idea| !is_guess(idea));
@@ -252,7 +253,7 @@ fn own_options(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
 }
 
 /// It changes something that the job is only assumed to ask for.
-fn rests_on_a_guess(idea: &Idea, ground: &Ground) -> bool {
+fn rests_on_a_guess(idea: &FixCandidate, ground: &Baseline) -> bool {
     let Some(job) = ground
         .job()
         .and_then(|label| ground.controller.jobs.find(label))
@@ -271,7 +272,7 @@ fn rests_on_a_guess(idea: &Idea, ground: &Ground) -> bool {
         .any(|(subject, fact)| idea.touches(subject) && is_assumed(fact))
 }
 
-fn ways(ground: &Ground) -> &'static [Way] {
+fn ways(ground: &Baseline) -> &'static [Way] {
     let jobs = &ground.controller.jobs;
     let job = ground.job().and_then(|label| jobs.find(label));
     let array = match ground.job() {
@@ -289,7 +290,7 @@ fn ways(ground: &Ground) -> &'static [Way] {
 }
 
 /// For a job that several rules bar, of which Slurm's checks show only the first.
-fn one_after_another(ground: &Ground) -> Option<Idea> {
+fn one_after_another(ground: &Baseline) -> Option<FixCandidate> {
     let (mut orders, mut lines) = (Vec::<String>::new(), Vec::new());
     let label = ground.job().filter(|_| ground.is_closed)?;
     while orders.len() < MOST_ORDERS {
@@ -299,12 +300,12 @@ fn one_after_another(ground: &Ground) -> Option<Idea> {
             .first()
             .filter(|route| route.is_closed())
             .into_iter()
-            .flat_map(Route::all_causes);
+            .flat_map(PartitionDiagnosis::all_causes);
         let mut levers = causes
             .filter(|cause| cause.lasting)
             .flat_map(|cause| &cause.levers);
         let Some((summary, command)) = levers.find_map(|lever| match lever {
-            Lever::Administrator { summary, command } | Lever::User { summary, command } => {
+            FixHint::Administrator { summary, command } | FixHint::User { summary, command } => {
                 Some((summary, command))
             }
             _ => None,
@@ -316,14 +317,14 @@ fn one_after_another(ground: &Ground) -> Option<Idea> {
         orders.push(words);
         lines.extend(command.lines().map(String::from));
     }
-    (orders.len() > 1).then(|| Idea {
+    (orders.len() > 1).then(|| FixCandidate {
         is_last_resort: true,
         ..order(orders.join(", and "), lines, ground)
     })
 }
 
 /// For a job that needs more than any one of them.
-fn all_back_in_service(ground: &Ground) -> Option<Idea> {
+fn all_back_in_service(ground: &Baseline) -> Option<FixCandidate> {
     let (controller, config) = (&ground.controller, &ground.controller.config);
     let job = controller.jobs.find(ground.job()?)?;
     let mut nodes: NodeSet = job
@@ -335,7 +336,7 @@ fn all_back_in_service(ground: &Ground) -> Option<Idea> {
     nodes.retain(|node| service::only_needs_resuming(&controller.node_states[node.index()]));
     let names = config.hostlist(&nodes);
     let command = format!("scontrol update NodeName={names} State=RESUME");
-    (nodes.len() > 1).then(|| Idea {
+    (nodes.len() > 1).then(|| FixCandidate {
         subject: RESUMING.into(),
         cost: Cost::Convenience,
         ..order(
@@ -348,12 +349,12 @@ fn all_back_in_service(ground: &Ground) -> Option<Idea> {
 
 const RESUMING: &str = "State=RESUME";
 
-fn command(lever: &Lever, ground: &Ground) -> Option<Idea> {
+fn command(lever: &FixHint, ground: &Baseline) -> Option<FixCandidate> {
     let (kind, summary, line) = match lever {
-        Lever::User { summary, command } => {
+        FixHint::User { summary, command } => {
             (RemedyKind::User, summary, ground.request.typed(command))
         }
-        Lever::Administrator { summary, command } => {
+        FixHint::Administrator { summary, command } => {
             (RemedyKind::Administrator, summary, command.clone())
         }
         _ => return None,
@@ -364,7 +365,7 @@ fn command(lever: &Lever, ground: &Ground) -> Option<Idea> {
         lines = lines.then(ground.request.commands(&[], Way::Resubmit, ground)?);
         text += ", then submit the job again";
     }
-    let mut idea = Idea::new(kind, text, Change::Commands(lines));
+    let mut idea = FixCandidate::new(kind, text, Change::Commands(lines));
     if line.ends_with(RESUMING) {
         idea.subject = RESUMING.into();
     }

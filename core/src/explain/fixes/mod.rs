@@ -27,14 +27,14 @@ use core::cell::Cell;
 use core::pin::Pin;
 use core::task::{Context, Waker};
 
-use self::ground::Ground;
-use self::race::Race;
-use super::outlook::Outlook;
+use self::ground::Baseline;
+use self::race::FixReplays;
+use super::outlook::StartEstimate;
 use super::question::Target;
 use crate::playback::History;
 use crate::view::{Answer, Certainty, Remedy, UntriedFix};
 
-pub struct Search {
+pub struct RemedySearch {
     /// `None` once it is over.
     race: Option<Pin<Box<dyn Future<Output = ()>>>>,
     news: Rc<Cell<Option<Results>>>,
@@ -54,7 +54,7 @@ struct Results {
     /// Set once the search is over.
     ending: Option<Ending>,
     /// Set once doing nothing has been played to the job's fate.
-    outlook: Option<Outlook>,
+    outlook: Option<StartEstimate>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,14 +65,14 @@ enum Ending {
 
 const UNSURE: &str = "No fix is shown as tried, as its replay would rest on what was assumed.";
 
-impl Search {
+impl RemedySearch {
     /// After the first `beats` of the history. `None` where there is nothing to fix.
     pub fn new(text: &str, history: &mut History, beats: usize, target: Target) -> Option<Self> {
-        let ground = Ground::new(text, history, beats, target)?;
+        let ground = Baseline::new(text, history, beats, target)?;
         let news = Rc::default();
         let (by_reason, is_guessed) = (untried::of_reason(&ground), ground.is_guessed);
         let is_unfounded = is_guessed || ground.is_partial;
-        let race = Box::pin(Race::new(ground, Rc::clone(&news)).run());
+        let race = Box::pin(FixReplays::new(ground, Rc::clone(&news)).run());
         Some(Self {
             race: (!is_guessed).then_some(race),
             by_reason,

@@ -9,12 +9,12 @@ use core::task::Poll;
 
 use crate::model::ids::JobLabel;
 use crate::model::time::Instant;
-use crate::playback::{Effort, Fate, Forecast};
+use crate::playback::{Effort, Forecast, ForecastEnd};
 
 const SLICE: Effort = 10_000;
 
 #[derive(Default)]
-pub struct Pace {
+pub struct WorkBudget {
     spent: Cell<Effort>,
     slice_began: Cell<Effort>,
 }
@@ -28,7 +28,7 @@ impl Allowance {
     pub const ANY: Self = Self(Effort::MAX);
 }
 
-impl Pace {
+impl WorkBudget {
     pub fn allow(&self, effort: Effort) -> Allowance {
         Allowance(self.spent.get() + effort)
     }
@@ -57,10 +57,10 @@ impl Pace {
         job: JobLabel,
         horizon: Option<Instant>,
         allowance: Allowance,
-    ) -> Fate {
+    ) -> ForecastEnd {
         let step = |forecast: &mut Forecast| forecast.follow(job, horizon, SLICE);
         let fate = self.play(forecast, allowance, step).await;
-        fate.unwrap_or(Fate::Unknown)
+        fate.unwrap_or(ForecastEnd::Unknown)
     }
 
     pub async fn drain(&self, forecast: &mut Forecast, allowance: Allowance) {

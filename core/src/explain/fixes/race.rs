@@ -9,17 +9,17 @@ use alloc::vec::Vec;
 use core::cell::Cell;
 
 use super::effect::{Fix, Toll};
-use super::ground::Ground;
-use super::ideas::{self, Change, Idea};
+use super::ground::Baseline;
+use super::ideas::{self, Change, FixCandidate};
 use super::pace::Allowance;
 use super::request::Way;
 use super::threshold::{self, Entrant};
-use super::trial::Trial;
+use super::trial::FixReplay;
 use super::{Ending, Results, ranking, sacrifice, untried};
-use crate::explain::outlook::Outlook;
+use crate::explain::outlook::StartEstimate;
 use crate::explain::words;
 use crate::model::time::{Duration, Instant};
-use crate::playback::{Effort, Fate, Forecast};
+use crate::playback::{Effort, Forecast, ForecastEnd};
 use crate::view::UntriedFix;
 
 /// Passes fire at intervals, so a smaller gain is chance.
@@ -36,12 +36,12 @@ const FOR_THE_OUTLOOK: Effort = 800_000;
 /// For playing on after the job's start, to see who is delayed.
 const FOR_A_TOLL: Effort = 100_000;
 
-pub struct Race {
-    ground: Ground,
+pub struct FixReplays {
+    ground: Baseline,
     /// What happens if nothing is done.
     baseline: Forecast,
-    fate: Fate,
-    outlook: Option<Outlook>,
+    fate: ForecastEnd,
+    outlook: Option<StartEstimate>,
     /// How early an update or a resubmission starts the job without any change. One with a change
     /// must beat that, or the change is not what helps.
     controls: Vec<(Way, Instant)>,
@@ -53,11 +53,13 @@ pub struct Race {
     news: Rc<Cell<Option<Results>>>,
 }
 
-impl Race {
-    pub fn new(ground: Ground, news: Rc<Cell<Option<Results>>>) -> Self {
+impl FixReplays {
+    pub fn new(ground: Baseline, news: Rc<Cell<Option<Results>>>) -> Self {
         Self {
             baseline: Forecast::new(ground.controller.clone()),
-            fate: ground.job().map_or(Fate::Never, |_| Fate::Unknown),
+            fate: ground
+                .job()
+                .map_or(ForecastEnd::Never, |_| ForecastEnd::Unknown),
             outlook: None,
             controls: Vec::new(),
             found: Vec::new(),
@@ -84,9 +86,9 @@ impl Race {
         self.report();
     }
 
-    async fn heat(&mut self, ideas: Vec<Idea>) {
+    async fn heat(&mut self, ideas: Vec<FixCandidate>) {
         let allowance = self.ground.pace.allow(FOR_A_HEAT);
-        let mut field: Vec<(Idea, Option<Entrant>)> = Vec::new();
+        let mut field: Vec<(FixCandidate, Option<Entrant>)> = Vec::new();
         for idea in ideas {
             if !(self.ground.is_closed && idea.is_cure()) || idea.is_last_resort {
                 field.push((idea, None));
@@ -137,22 +139,25 @@ impl Race {
     async fn latest_start(&mut self, horizon: Instant, allowance: Allowance) -> Instant {
         self.do_nothing(Some(horizon + LEAST_GAIN), allowance).await;
         match self.fate {
-            Fate::Starts(start) => horizon.min(start - LEAST_GAIN),
-            Fate::Unknown => horizon.min(self.baseline.controller().now - LEAST_GAIN),
-            Fate::Ends(..) | Fate::Never => horizon,
+            ForecastEnd::Starts(start) => horizon.min(start - LEAST_GAIN),
+            ForecastEnd::Unknown => horizon.min(self.baseline.controller().now - LEAST_GAIN),
+            ForecastEnd::Ends(..) | ForecastEnd::Never => horizon,
         }
     }
 
     async fn do_nothing(&mut self, horizon: Option<Instant>, allowance: Allowance) {
-        let Ground { inquiry, pace, .. } = &self.ground;
-        let Some(inquiry) = inquiry.as_ref().filter(|_| self.fate == Fate::Unknown) else {
+        let Baseline { inquiry, pace, .. } = &self.ground;
+        let Some(inquiry) = inquiry
+            .as_ref()
+            .filter(|_| self.fate == ForecastEnd::Unknown)
+        else {
             return;
         };
         self.fate = pace
             .follow(&mut self.baseline, inquiry.label, horizon, allowance)
             .await;
-        if self.fate != Fate::Unknown {
-            self.outlook = Some(Outlook::new(
+        if self.fate != ForecastEnd::Unknown {
+            self.outlook = Some(StartEstimate::new(
                 &self.ground.scenario,
                 inquiry,
                 &self.baseline,
@@ -162,14 +167,14 @@ impl Race {
         }
     }
 
-    fn is_worth_trying(&self, idea: &Idea) -> bool {
+    fn is_worth_trying(&self, idea: &FixCandidate) -> bool {
         !self.found.iter().any(|fix| fix.supersedes(idea))
     }
 
     /// Plays one idea on to `latest`. Gives it back if it may yet succeed.
     async fn advance(
         &mut self,
-        idea: &Idea,
+        idea: &FixCandidate,
         entrant: Option<Entrant>,
         latest: Instant,
         allowance: Allowance,
@@ -185,8 +190,8 @@ impl Race {
             .find(|(way, _)| idea.way() == Some(*way));
         let own_latest = control.map_or(latest, |(_, start)| latest.min(*start - LEAST_GAIN));
         let start = match entrant.trial.play(ground, own_latest, allowance).await {
-            Fate::Starts(start) => start,
-            Fate::Unknown if own_latest == latest => return Some(entrant),
+            ForecastEnd::Starts(start) => start,
+            ForecastEnd::Unknown if own_latest == latest => return Some(entrant),
             _ => return None,
         };
         if idea.dial.as_ref().is_some_and(|dial| !dial.seeks_any_start) {
@@ -258,7 +263,7 @@ impl Race {
 }
 
 /// The change alone, without a word of when it starts the job.
-fn cure(idea: &Idea, trial: &Trial) -> UntriedFix {
+fn cure(idea: &FixCandidate, trial: &FixReplay) -> UntriedFix {
     UntriedFix {
         summary: words::sentence(&idea.summary()),
         kind: idea.kind,

@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 use super::effect::Fix;
 use super::ideas::Cost;
 use super::settings;
-use crate::model::arrange::Arrange;
 
 /// Of each kind.
 const MOST_SHOWN: usize = 4;
@@ -17,7 +16,7 @@ pub fn shown(found: &[Fix]) -> Vec<usize> {
         .iter()
         .any(|fix| fix.idea.subject == settings::UPGRADING);
     let mut order: Vec<usize> = (0..found.len()).collect();
-    order.arrange_by_key(|place| {
+    order.sort_by_key(|place| {
         let Fix {
             idea,
             sacrifice,

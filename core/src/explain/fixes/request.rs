@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::ground::{Ground, whole};
+use super::ground::{Baseline, whole};
 use super::typing::{Typed, resubmission};
 use crate::controller::Controller;
 use crate::model::command::{Action, Command, GivenOption, JobBody, JobOptions};
@@ -52,23 +52,23 @@ pub enum Way {
 }
 
 #[derive(Clone, Debug)]
-pub struct Edit {
+pub struct OptionEdit {
     /// `None` changes every part of a heterogeneous job.
     pub part: Option<usize>,
     pub option: &'static str,
-    pub value: Value,
+    pub value: OptionValue,
 }
 
 #[derive(Clone, Debug)]
-pub enum Value {
+pub enum OptionValue {
     Dropped,
     Flag,
     Text(String),
 }
 
-impl Edit {
+impl OptionEdit {
     pub fn set(part: Option<usize>, option: &'static str, value: String) -> Self {
-        let value = Value::Text(value);
+        let value = OptionValue::Text(value);
         Self {
             part,
             option,
@@ -93,15 +93,15 @@ impl Edit {
         let are_rivals = |other| MEMORY.contains(&name) && MEMORY.contains(&other);
         options.retain(|given| given.name != name && !are_rivals(given.name));
         let value = match &self.value {
-            Value::Dropped => return,
-            Value::Flag => None,
-            Value::Text(text) => Some(text.clone()),
+            OptionValue::Dropped => return,
+            OptionValue::Flag => None,
+            OptionValue::Text(text) => Some(text.clone()),
         };
         options.push(GivenOption { name, value, span });
     }
 }
 
-fn resizes(edits: &[Edit]) -> bool {
+fn resizes(edits: &[OptionEdit]) -> bool {
     edits.iter().all(|edit| SIZES.contains(&edit.option))
 }
 
@@ -145,7 +145,7 @@ fn updated(job: &Job) -> JobOptions {
         let is_new = |span: &Span| given.iter().all(|given| given.span != *span);
         if let Some((span, value)) = options.origins.of(option).filter(is_new).zip(value) {
             let is_cleared = value.is_empty();
-            Edit::set(None, option, value).apply(given);
+            OptionEdit::set(None, option, value).apply(given);
             let new = given.pop().filter(|_| !is_cleared);
             given.extend(new.map(|new| GivenOption { span, ..new }));
         }
@@ -155,7 +155,7 @@ fn updated(job: &Job) -> JobOptions {
     options
 }
 
-pub struct Request {
+pub struct WrittenOptions {
     pub user: String,
     /// Where it was submitted.
     pub line: u32,
@@ -165,7 +165,7 @@ pub struct Request {
     pub time_limit: TimeLimit,
 }
 
-impl Request {
+impl WrittenOptions {
     pub fn of_job(controller: &Controller, job: &Job) -> Self {
         Self {
             line: job.span.line,
@@ -213,11 +213,11 @@ impl Request {
     }
 
     /// `None` where the edits cannot be made in this way.
-    pub fn commands(&self, edits: &[Edit], way: Way, ground: &Ground) -> Option<Typed> {
+    pub fn commands(&self, edits: &[OptionEdit], way: Way, ground: &Baseline) -> Option<Typed> {
         Some(match (way, ground.job()) {
             (Way::Update, job) => Typed::plain([self.update(edits, job?, ground)?].into(), ground),
             (Way::Resubmit, Some(label @ JobLabel::ArrayTask(_, task))) => {
-                let alone = Edit::set(None, "--array", task.to_string());
+                let alone = OptionEdit::set(None, "--array", task.to_string());
                 resubmission(Some(label.to_string()), &[edits, &[alone]].concat(), ground)
             }
             (_, job) => resubmission(job.map(|label| whole(label).to_string()), edits, ground),
@@ -225,15 +225,15 @@ impl Request {
     }
 
     /// With a stand-in for the job's script.
-    pub fn submission(&self, edits: &[Edit]) -> String {
+    pub fn submission(&self, edits: &[OptionEdit]) -> String {
         sbatch_line(&self.user, &self.edited(edits), self.body)
     }
 
-    pub fn edited(&self, edits: &[Edit]) -> Vec<Vec<GivenOption>> {
+    pub fn edited(&self, edits: &[OptionEdit]) -> Vec<Vec<GivenOption>> {
         let mut parts: Vec<Vec<GivenOption>> =
             self.parts.iter().map(|part| part.given.clone()).collect();
         for (index, options) in parts.iter_mut().enumerate() {
-            let is_for_it = |edit: &&Edit| edit.part.is_none_or(|part| part == index);
+            let is_for_it = |edit: &&OptionEdit| edit.part.is_none_or(|part| part == index);
             for edit in edits.iter().filter(is_for_it) {
                 edit.apply(options);
             }
@@ -241,7 +241,7 @@ impl Request {
         parts
     }
 
-    fn update(&self, edits: &[Edit], job: JobLabel, ground: &Ground) -> Option<String> {
+    fn update(&self, edits: &[OptionEdit], job: JobLabel, ground: &Baseline) -> Option<String> {
         let target = match (job, edits.first().and_then(|edit| edit.part)) {
             (JobLabel::HetPart(leader, _), Some(part)) => JobLabel::HetPart(leader, part as u32),
             (JobLabel::HetPart(leader, _), None) => JobLabel::Plain(leader),
@@ -260,7 +260,12 @@ impl Request {
     }
 
     /// The fields in which the job differs from a fresh one with these edits.
-    fn resize(&self, edits: &[Edit], job: JobLabel, ground: &Ground) -> Option<Vec<String>> {
+    fn resize(
+        &self,
+        edits: &[OptionEdit],
+        job: JobLabel,
+        ground: &Baseline,
+    ) -> Option<Vec<String>> {
         let (controller, id) = ground.type_in(&[self.submission(edits)])?;
         let fresh = controller
             .jobs
@@ -292,15 +297,15 @@ impl Request {
     }
 }
 
-fn field(edit: &Edit) -> Option<String> {
+fn field(edit: &OptionEdit) -> Option<String> {
     let (_, name) = FIELDS.iter().find(|(option, _)| *option == edit.option)?;
     let value = match (&edit.value, *name) {
-        (Value::Text(value), "MinMemoryNode" | "MinMemoryCPU") => value.strip_suffix('M')?,
-        (Value::Text(value), _) => value,
-        (Value::Dropped, "StartTime") => "now",
-        (Value::Dropped, "Nice") => "0",
+        (OptionValue::Text(value), "MinMemoryNode" | "MinMemoryCPU") => value.strip_suffix('M')?,
+        (OptionValue::Text(value), _) => value,
+        (OptionValue::Dropped, "StartTime") => "now",
+        (OptionValue::Dropped, "Nice") => "0",
         (
-            Value::Dropped,
+            OptionValue::Dropped,
             "Dependency" | "Features" | "ExcNodeList" | "Licenses" | "ReservationName",
         ) => "",
         _ => return None,

@@ -4,11 +4,10 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::ground::Ground;
-use super::ideas::{Cost, Idea};
-use super::request::{Edit, Value};
-use crate::explain::sentences::Lever;
-use crate::model::arrange::Arrange;
+use super::ground::Baseline;
+use super::ideas::{Cost, FixCandidate};
+use super::request::{OptionEdit, OptionValue};
+use crate::explain::sentences::FixHint;
 use crate::model::command::{Action, GivenOption, JobOptions};
 use crate::model::config::{Access, Partition};
 use crate::syntax;
@@ -53,7 +52,7 @@ const AMOUNTS: [&str; 5] = [
 /// Of partitions, accounts and QOS each.
 const MOST_ALTERNATIVES: usize = 8;
 
-pub fn gather(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
+pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
     let levers = levers.iter();
     let mut ideas = Vec::from_iter(levers.filter_map(|lever| of_lever(lever, ground)));
     ideas.extend(alternatives(ground));
@@ -66,8 +65,8 @@ pub fn gather(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
     ideas
 }
 
-fn of_lever(lever: &Lever, ground: &Ground) -> Option<Idea> {
-    let Lever::Option(text) = lever else {
+fn of_lever(lever: &FixHint, ground: &Baseline) -> Option<FixCandidate> {
+    let FixHint::Option(text) = lever else {
         return None;
     };
     let line = format!("sbatch {text}");
@@ -75,13 +74,16 @@ fn of_lever(lever: &Lever, ground: &Ground) -> Option<Idea> {
     let Action::Submit(submission) = command.action else {
         return None;
     };
-    let edit = |given: &GivenOption| Edit {
+    let edit = |given: &GivenOption| OptionEdit {
         part: None,
         option: given.name,
-        value: given.value.clone().map_or(Value::Flag, Value::Text),
+        value: given
+            .value
+            .clone()
+            .map_or(OptionValue::Flag, OptionValue::Text),
     };
     let edits = submission.parts.first()?.given.iter().map(edit).collect();
-    Some(Idea::rewording(
+    Some(FixCandidate::rewording(
         format!("use {text}"),
         Cost::TheCause,
         edits,
@@ -89,7 +91,7 @@ fn of_lever(lever: &Lever, ground: &Ground) -> Option<Idea> {
 }
 
 /// The request without the types of its GPUs.
-fn any_model(options: &JobOptions, part: usize) -> Option<Idea> {
+fn any_model(options: &JobOptions, part: usize) -> Option<FixCandidate> {
     let untyped = |given: &GivenOption| {
         let is_named = given.name == "--gres";
         let value = given
@@ -112,11 +114,15 @@ fn any_model(options: &JobOptions, part: usize) -> Option<Idea> {
     };
     let (option, plain) = options.given.iter().find_map(untyped)?;
     let text = format!("take any type: {option}={plain}");
-    let edit = Edit::set(Some(part), option, plain);
-    Some(Idea::rewording(text, Cost::Convenience, [edit].into()))
+    let edit = OptionEdit::set(Some(part), option, plain);
+    Some(FixCandidate::rewording(
+        text,
+        Cost::Convenience,
+        [edit].into(),
+    ))
 }
 
-fn without(given: &GivenOption, index: usize, ground: &Ground) -> Vec<Idea> {
+fn without(given: &GivenOption, index: usize, ground: &Baseline) -> Vec<FixCandidate> {
     let others = &ground.request.parts[index].given;
     let has = |name| others.iter().any(|other| other.name == name);
     let is_implied = matches!(given.name, "--nodes" | "--ntasks-per-node") && has("--ntasks");
@@ -130,28 +136,28 @@ fn without(given: &GivenOption, index: usize, ground: &Ground) -> Vec<Idea> {
         _ if ground.blames(given.span) && !is_implied => Cost::TheCause,
         _ => Cost::Convenience,
     };
-    let dropped = Edit {
+    let dropped = OptionEdit {
         part: Some(index),
         option: given.name,
-        value: Value::Dropped,
+        value: OptionValue::Dropped,
     };
     let features = given
         .value
         .as_ref()
         .filter(|_| given.name == "--constraint" && !has("--prefer"));
     let preferring = features.map(|features| {
-        let preferred = Edit::set(Some(index), "--prefer", features.clone());
+        let preferred = OptionEdit::set(Some(index), "--prefer", features.clone());
         let text = format!("use --prefer={features} in place of --constraint");
-        Idea::rewording(text, cost, [dropped.clone(), preferred].into())
+        FixCandidate::rewording(text, cost, [dropped.clone(), preferred].into())
     });
     let text = format!("drop {}{}", given.name, ground.request.of_part(index));
-    let mut dropping = Idea::rewording(text, cost, [dropped].into());
+    let mut dropping = FixCandidate::rewording(text, cost, [dropped].into());
     dropping.is_last_resort = is_essential;
     preferring.into_iter().chain([dropping]).collect()
 }
 
 /// The other partitions, and the user's other accounts and QOS.
-fn alternatives(ground: &Ground) -> Vec<Idea> {
+fn alternatives(ground: &Baseline) -> Vec<FixCandidate> {
     let (controller, options) = (&ground.controller, &ground.request.parts[0]);
     let (config, directory) = (&controller.config, &controller.accounting.directory);
     let member = directory.members.get(&*ground.request.user);
@@ -165,7 +171,7 @@ fn alternatives(ground: &Ground) -> Vec<Idea> {
     let qos = associations().flat_map(|id| directory.qos_names(&directory.granted_qos(*id)));
     let mut ideas = Vec::new();
     let mut offer = |option: &'static str, mut names: Vec<String>, present: Option<&String>| {
-        names.arrange();
+        names.sort();
         names.dedup();
         let is_choice = names.len() > 1 || present.is_some();
         let others = names
@@ -173,8 +179,8 @@ fn alternatives(ground: &Ground) -> Vec<Idea> {
             .filter(|name| is_choice && Some(*name) != present)
             .take(MOST_ALTERNATIVES);
         ideas.extend(others.map(|name| {
-            let edit = Edit::set(None, option, name.clone());
-            Idea::rewording(
+            let edit = OptionEdit::set(None, option, name.clone());
+            FixCandidate::rewording(
                 format!("use {option}={name}"),
                 Cost::Convenience,
                 [edit].into(),
@@ -192,7 +198,7 @@ fn alternatives(ground: &Ground) -> Vec<Idea> {
 }
 
 /// The owner is known to be let in. A replay can't show that where accounts or groups are not known.
-fn is_open(partition: &Partition, ground: &Ground) -> bool {
+fn is_open(partition: &Partition, ground: &Baseline) -> bool {
     let (controller, options) = (&ground.controller, &ground.request.parts[0]);
     let is_checked = controller.config.accounting.enforce_associations;
     let admits = |access: &Access, name: &Option<String>| match (access, name) {

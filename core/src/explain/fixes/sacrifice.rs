@@ -3,9 +3,9 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::ground::Ground;
-use super::ideas::{Change, Idea};
-use super::request::Value;
+use super::ground::Baseline;
+use super::ideas::{Change, FixCandidate};
+use super::request::OptionValue;
 use crate::explain::words;
 use crate::model::config::MemoryRequest;
 use crate::model::job::Job;
@@ -18,13 +18,13 @@ const USUAL_TIME: Duration = Duration::minutes(60);
 const USUAL_MEGABYTES: u64 = 2000;
 
 /// A warning, if the idea costs that much. `job` is the job with the idea carried out.
-pub fn warning(idea: &Idea, job: &Job, ground: &Ground) -> Option<String> {
+pub fn warning(idea: &FixCandidate, job: &Job, ground: &Baseline) -> Option<String> {
     let Change::Options(edits, _) = &idea.change else {
         return None;
     };
     let mut dropped = edits
         .iter()
-        .filter(|edit| matches!(edit.value, Value::Dropped));
+        .filter(|edit| matches!(edit.value, OptionValue::Dropped));
     let loss = dropped.find_map(|edit| match edit.option {
         "--dependency" if !ground.is_closed => {
             Some("But it then runs without waiting for the jobs that it depends on.")
@@ -46,7 +46,7 @@ pub fn warning(idea: &Idea, job: &Job, ground: &Ground) -> Option<String> {
         .or(count)
 }
 
-fn time(job: &Job, ground: &Ground) -> Option<String> {
+fn time(job: &Job, ground: &Baseline) -> Option<String> {
     let (old, new) = (
         ground.request.time_limit.or_year(),
         job.time_limit?.finite()?,
@@ -66,7 +66,7 @@ fn time(job: &Job, ground: &Ground) -> Option<String> {
     }
 }
 
-fn memory(idea: &Idea, job: &Job, ground: &Ground) -> Option<String> {
+fn memory(idea: &FixCandidate, job: &Job, ground: &Baseline) -> Option<String> {
     if !idea.touches("--mem") {
         return None;
     }

@@ -4,10 +4,10 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::ground::Ground;
-use super::ideas::{Change, Idea};
+use super::ground::Baseline;
+use super::ideas::{Change, FixCandidate};
 use crate::explain::releases;
-use crate::explain::sentences::Lever;
+use crate::explain::sentences::FixHint;
 use crate::model::span::Span;
 use crate::syntax::source;
 use crate::view::RemedyKind;
@@ -18,7 +18,7 @@ pub const UPGRADING: &str = "Release";
 /// A line's number, and the lines that replace it.
 type Replacement = (u32, Vec<String>);
 
-pub fn gather(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
+pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
     let config = &ground.scenario.config;
     let idea = |summary: String, (number, lines): Replacement| {
         let shown = lines
@@ -26,7 +26,7 @@ pub fn gather(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
             .filter(|line| source::header(line).is_none())
             .cloned()
             .collect();
-        Idea::new(
+        FixCandidate::new(
             RemedyKind::Configuration,
             summary,
             Change::File([(number, lines)].into(), shown),
@@ -34,8 +34,8 @@ pub fn gather(ground: &Ground, levers: &[&Lever]) -> Vec<Idea> {
     };
     let edits = levers.iter().filter_map(|lever| {
         let (at, name, value) = match lever {
-            Lever::Setting { at, name, value } => (at, name, value),
-            Lever::WithoutFlag { at, flag } => {
+            FixHint::Setting { at, name, value } => (at, name, value),
+            FixHint::WithoutFlag { at, flag } => {
                 let replacement = (at.line, [without(&ground.text, *at)?].into());
                 return Some(idea(format!("take out {flag}"), replacement));
             }

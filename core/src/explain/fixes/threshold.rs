@@ -1,23 +1,27 @@
 //! Finds, by halving, the highest value of a dial that still does.
 
-use super::dials::Dial;
-use super::ground::Ground;
-use super::ideas::Idea;
+use super::dials::ReducibleAmount;
+use super::ground::Baseline;
+use super::ideas::FixCandidate;
 use super::pace::Allowance;
-use super::trial::Trial;
+use super::trial::FixReplay;
 use crate::model::time::Instant;
-use crate::playback::Fate;
+use crate::playback::ForecastEnd;
 
 /// An idea with its trial under way.
 pub struct Entrant {
-    pub idea: Idea,
-    pub trial: Trial,
+    pub idea: FixCandidate,
+    pub trial: FixReplay,
 }
 
 /// Begins an idea's trial. A dial is set to its first floor that Slurm takes.
-pub async fn enter(ground: &Ground, idea: &Idea, allowance: Allowance) -> Option<Entrant> {
+pub async fn enter(
+    ground: &Baseline,
+    idea: &FixCandidate,
+    allowance: Allowance,
+) -> Option<Entrant> {
     let Some(dial) = &idea.dial else {
-        let trial = Trial::begin(ground, idea, allowance).await?;
+        let trial = FixReplay::begin(ground, idea, allowance).await?;
         let idea = idea.clone();
         return Some(Entrant { idea, trial });
     };
@@ -33,8 +37,8 @@ pub async fn enter(ground: &Ground, idea: &Idea, allowance: Allowance) -> Option
 }
 
 /// Turns the entrant's dial up as far as the job still starts by `start`, or else can start at all.
-pub async fn raise(ground: &Ground, mut best: Entrant, start: Option<Instant>) -> Entrant {
-    let Some(Dial { asked, value, .. }) = best.idea.dial else {
+pub async fn raise(ground: &Baseline, mut best: Entrant, start: Option<Instant>) -> Entrant {
+    let Some(ReducibleAmount { asked, value, .. }) = best.idea.dial else {
         return best;
     };
     let (floor, mut good, mut bad) = (value, value, asked);
@@ -49,18 +53,18 @@ pub async fn raise(ground: &Ground, mut best: Entrant, start: Option<Instant>) -
 }
 
 async fn at(
-    ground: &Ground,
-    idea: &Idea,
+    ground: &Baseline,
+    idea: &FixCandidate,
     floor: u64,
     value: u64,
     start: Option<Instant>,
 ) -> Option<Entrant> {
     let idea = idea.turned_to(value, floor)?;
-    let mut trial = Trial::begin(ground, &idea, Allowance::ANY).await?;
+    let mut trial = FixReplay::begin(ground, &idea, Allowance::ANY).await?;
     if let Some(start) = start
         && !matches!(
             trial.play(ground, start, Allowance::ANY).await,
-            Fate::Starts(_)
+            ForecastEnd::Starts(_)
         )
     {
         return None;

@@ -6,20 +6,20 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::ground::{Ground, submissions};
-use super::ideas::{Change, Idea};
+use super::ground::{Baseline, submissions};
+use super::ideas::{Change, FixCandidate};
 use super::pace::Allowance;
 use super::typing::Typed;
 use crate::controller::Controller;
 use crate::explain::diagnosis;
 use crate::model::ids::JobLabel;
 use crate::model::time::Instant;
-use crate::playback::{Effort, Fate, Forecast, History, Rewrite};
+use crate::playback::{Effort, Forecast, ForecastEnd, History, Rewrite};
 
 /// What it takes to read a command and to test its job on the nodes.
 const SETUP: Effort = 1_000;
 
-pub struct Trial {
+pub struct FixReplay {
     pub job: JobLabel,
     /// What was typed or edited.
     pub lines: Typed,
@@ -32,9 +32,13 @@ pub struct Trial {
     pub renumbers: bool,
 }
 
-impl Trial {
+impl FixReplay {
     /// `None` if Slurm refuses the change, or the job could then never start.
-    pub async fn begin(ground: &Ground, idea: &Idea, allowance: Allowance) -> Option<Self> {
+    pub async fn begin(
+        ground: &Baseline,
+        idea: &FixCandidate,
+        allowance: Allowance,
+    ) -> Option<Self> {
         ground.pace.spend(SETUP).await;
         let mut lines = match &idea.change {
             Change::Commands(lines) => lines.clone(),
@@ -62,7 +66,7 @@ impl Trial {
 
     /// Plays the scenario again from its start, with some lines replaced.
     async fn replay(
-        ground: &Ground,
+        ground: &Baseline,
         edits: &BTreeMap<u32, Vec<String>>,
         shown: &[String],
         allowance: Allowance,
@@ -109,10 +113,15 @@ impl Trial {
     }
 
     /// Plays on until the job starts, but not beyond `latest`.
-    pub async fn play(&mut self, ground: &Ground, latest: Instant, allowance: Allowance) -> Fate {
+    pub async fn play(
+        &mut self,
+        ground: &Baseline,
+        latest: Instant,
+        allowance: Allowance,
+    ) -> ForecastEnd {
         match self.past_start {
-            Some(start) if start <= latest => Fate::Starts(start),
-            Some(_) => Fate::Unknown,
+            Some(start) if start <= latest => ForecastEnd::Starts(start),
+            Some(_) => ForecastEnd::Unknown,
             None => {
                 let (forecast, pace) = (&mut self.forecast, &ground.pace);
                 pace.follow(forecast, self.job, Some(latest), allowance)
@@ -122,7 +131,7 @@ impl Trial {
     }
 
     /// The scenario that plays what has been played here.
-    pub fn scenario(&self, ground: &Ground) -> String {
+    pub fn scenario(&self, ground: &Baseline) -> String {
         let passes = &self.forecast.script.lines;
         match &self.edited {
             Some((text, past)) => past.apply(text, passes),

@@ -6,8 +6,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::ground::Ground;
-use super::request::{Edit, Value};
+use super::ground::Baseline;
+use super::request::{OptionEdit, OptionValue};
 use crate::model::command::GivenOption;
 use crate::playback::assignment;
 use crate::syntax::source::{self, Sections};
@@ -26,7 +26,7 @@ pub struct Typed {
 
 impl Typed {
     /// Commands that hold no stand-in.
-    pub fn plain(lines: Vec<String>, ground: &Ground) -> Self {
+    pub fn plain(lines: Vec<String>, ground: &Baseline) -> Self {
         let prompt = ground.request.typed("");
         let show = |line: &String| match line.strip_prefix(&prompt) {
             Some(command) => ground.prompted(command),
@@ -56,7 +56,7 @@ enum Program {
 }
 
 impl Program {
-    fn of(ground: &Ground) -> Self {
+    fn of(ground: &Baseline) -> Self {
         let line = source::lines(&ground.text).find(|line| line.number == ground.request.line);
         let words = line
             .and_then(|line| shlex::split(line.text))
@@ -107,7 +107,7 @@ fn word(option: &GivenOption) -> String {
 }
 
 /// Cancels `old`, if any, and submits the job with these edits.
-pub fn resubmission(old: Option<String>, edits: &[Edit], ground: &Ground) -> Typed {
+pub fn resubmission(old: Option<String>, edits: &[OptionEdit], ground: &Baseline) -> Typed {
     let request = &ground.request;
     let cancel = old.map(|job| format!("scancel {job}"));
     let stand_in = request.submission(edits);
@@ -140,7 +140,7 @@ pub fn resubmission(old: Option<String>, edits: &[Edit], ground: &Ground) -> Typ
     let submit = String::from(submit.trim_end());
     let dropped = edits
         .iter()
-        .filter(|edit| matches!(edit.value, Value::Dropped));
+        .filter(|edit| matches!(edit.value, OptionValue::Dropped));
     let given = dropped.filter_map(|edit| {
         let mut options = request.parts[edit.part.unwrap_or(0)].given.iter();
         options.find(|given| given.name == edit.option)

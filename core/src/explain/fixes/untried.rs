@@ -4,16 +4,16 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::ground::{Ground, whole};
-use crate::explain::sentences::Lever;
+use super::ground::{Baseline, whole};
+use crate::explain::sentences::FixHint;
 use crate::view::{RemedyKind, UntriedFix};
 
 /// Those that the answer's causes name, and that take more than Slurm's commands.
-pub fn of_causes(ground: &Ground) -> Vec<UntriedFix> {
+pub fn of_causes(ground: &Baseline) -> Vec<UntriedFix> {
     const MOST: usize = 3;
     let mut fixes: Vec<UntriedFix> = Vec::new();
     for lever in ground.causes.iter().flat_map(|cause| &cause.levers) {
-        if let Lever::Untried(fix) = lever
+        if let FixHint::Untried(fix) = lever
             && fixes.len() < MOST
             && !fixes.contains(fix)
         {
@@ -24,7 +24,7 @@ pub fn of_causes(ground: &Ground) -> Vec<UntriedFix> {
 }
 
 /// What the reason that Slurm gave in a paste calls for, whatever else the job asks for.
-pub fn of_reason(ground: &Ground) -> Option<UntriedFix> {
+pub fn of_reason(ground: &Baseline) -> Option<UntriedFix> {
     let label = ground.job()?;
     let job = ground.controller.jobs.find(label)?;
     let mut pasted = ground.scenario.start.jobs.iter();

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::{Cause, Lever, Scene, mistyped};
+use super::{Cause, FixHint, Scene, mistyped};
 use crate::explain::words::{self, agree, count};
 use crate::model::command::{Limit, Sharing};
 use crate::model::config::{ConsumableUnit, NodeShape, OverSubscribe, Partition, PreemptBy};
@@ -40,7 +40,7 @@ fn setting(clause: String, name: &'static str, value: String, scene: &Scene) -> 
     let at = scene.setting(name);
     Cause::new(clause)
         .at(at)
-        .lever(Lever::Setting { at, name, value })
+        .lever(FixHint::Setting { at, name, value })
 }
 
 fn of_node(obstacle: &PlacementObstacle, holders: &[&Job], scene: &Scene) -> Option<Cause> {
@@ -108,14 +108,14 @@ fn sharing(partition: &Partition, holders: &[&Job], scene: &Scene) -> Option<Cau
             "{rule}, but only jobs that all ask for it with --oversubscribe, and it does not"
         );
         let cause = setting(clause, "OverSubscribe", format!("FORCE:{most}"), scene);
-        return Some(cause.lever(Lever::Option("--oversubscribe".into())));
+        return Some(cause.lever(FixHint::Option("--oversubscribe".into())));
     }
     let more = format!("{word}:{}", most.saturating_add(1));
     let is_full = scene.holders(|_| true).len() >= most as usize && !holders.is_empty();
     is_full.then(|| {
         Cause::new(format!("{rule}, and no more"))
             .at(partition.origins.of("OverSubscribe"))
-            .lever(Lever::Administrator {
+            .lever(FixHint::Administrator {
                 summary: format!("Set OverSubscribe of partition {name} to {more}"),
                 command: format!("scontrol update PartitionName={name} OverSubscribe={more}"),
             })
@@ -168,7 +168,7 @@ fn is_exclusive(job: &Job, scene: &Scene) -> bool {
 
 fn no_real_memory(shape: &NodeShape, asked: u64) -> Option<Cause> {
     let (name, at) = ("RealMemory", Some(shape.span));
-    let lever = Lever::Setting {
+    let lever = FixHint::Setting {
         at,
         name,
         value: asked.to_string(),
@@ -210,7 +210,7 @@ pub fn exclusive_partition(partition: &Partition) -> Option<Cause> {
             partition.name
         ))
         .at(at)
-        .lever(Lever::Setting { at, name, value: "NO".into() })
+        .lever(FixHint::Setting { at, name, value: "NO".into() })
     })
 }
 

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::gres::{amount, asked_at};
-use super::{Cause, Lever, Scene};
+use super::{Cause, FixHint, Scene};
 use crate::explain::words::{agree, count, list};
 use crate::model::config::Topology;
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceObstacle, ChoiceRule, Lack, Scope};
@@ -102,7 +102,7 @@ fn short(scope: Scope, lack: &Lack, scene: &Scene) -> Cause {
     let cause = Cause::new(format!("{who} needs {wanted}{place}, and {outcome}"));
     let cause = cause.at(setting_behind(scope, scene)).at(asked);
     match scope {
-        Scope::Block => cause.lever(Lever::Option("--segment=1".into())),
+        Scope::Block => cause.lever(FixHint::Option("--segment=1".into())),
         _ => cause,
     }
 }

@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::{String, ToString};
 
-use super::{Cause, Lever, Scene};
+use super::{Cause, FixHint, Scene};
 use crate::explain::words::{self, agree};
 use crate::model::gres::{GPU, GresKind, is_share};
 use crate::model::ids::JobId;
@@ -194,7 +194,7 @@ fn on_one_device(shortage: &Shortage, scene: &Scene) -> Cause {
         false => format!("the emptiest has {free} of {total} free"),
     };
     let clause = format!("it needs {} on one GPU, and {state}", amount(*asked, kind));
-    short(clause, "on one GPU", shortage, scene).lever(Lever::Setting {
+    short(clause, "on one GPU", shortage, scene).lever(FixHint::Setting {
         at: scene.setting("SelectTypeParameters"),
         name: "SelectTypeParameters",
         value: "MULTIPLE_SHARING_GRES_PJ".into(),
@@ -248,7 +248,7 @@ fn bound(cause: Cause, kind: &GresKind, scene: &Scene) -> Cause {
             .option("--gres-flags")
             .or(scene.setting("SelectTypeParameters")))
         .at(wired.map(|group| group.span))
-        .lever(Lever::Option("--gres-flags=disable-binding".into()))
+        .lever(FixHint::Option("--gres-flags=disable-binding".into()))
 }
 
 fn too_few_cpus(shortage: &Shortage, scene: &Scene) -> Cause {
@@ -283,7 +283,7 @@ fn stale_counter(kind: &GresKind, scene: &Scene) -> Cause {
         .condition(format!("have a sound counter for {kind}"))
         .at(scene.setting("Gres"))
         .lasting(true)
-        .lever(Lever::Administrator {
+        .lever(FixHint::Administrator {
             summary: "Rebuild the counters, which cures nodes where no job has this GRES".into(),
             command: "scontrol reconfigure".into(),
         })

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::{Cause, Lever, Scene};
+use super::{Cause, FixHint, Scene};
 use crate::explain::words;
 use crate::model::command::Limit;
 use crate::model::config::Access;
@@ -27,7 +27,7 @@ pub fn describe(obstacle: &LimitObstacle, scene: &Scene) -> Cause {
             let others = if granted.is_empty() { "no QOS".into() } else { format!("only {}", words::list(granted)) };
             let command = format!("sacctmgr modify user {user} where account={account} set QOS+={qos}");
             let cause = Cause::new(format!("it asks for QOS {qos}, and in account {account} {user} may use {others}"));
-            let options = granted.iter().map(|name| Lever::Option(format!("--qos={name}")));
+            let options = granted.iter().map(|name| FixHint::Option(format!("--qos={name}")));
             options.fold(cause, Cause::lever).at(scene.option("--qos")).lever(order(format!("Let {user} use QOS {qos}"), command))
         }
         LimitObstacle::QosNeedsReservation { qos, span } => {
@@ -46,8 +46,8 @@ pub fn describe(obstacle: &LimitObstacle, scene: &Scene) -> Cause {
     .lasting(true)
 }
 
-fn order(summary: String, command: String) -> Lever {
-    Lever::Administrator { summary, command }
+fn order(summary: String, command: String) -> FixHint {
+    FixHint::Administrator { summary, command }
 }
 
 fn no_association(user: &str, account: Option<&str>, scene: &Scene) -> Cause {
@@ -102,7 +102,7 @@ fn barred(scene: &Scene, id: PartitionId, access: &Access, (kind, name): (&str, 
     };
     let options = choices
         .iter()
-        .map(|other| Lever::Option(format!("--{}={other}", kind.to_ascii_lowercase())));
+        .map(|other| FixHint::Option(format!("--{}={other}", kind.to_ascii_lowercase())));
     options.fold(cause, Cause::lever).lever(order(
         format!("Open partition {place} to {kind} {name}"),
         command,
@@ -220,7 +220,7 @@ fn exceeded(gauge: &Gauge, scene: &Scene) -> Cause {
 }
 
 /// Moves the limit just far enough.
-fn relax(gauge: &Gauge) -> Lever {
+fn relax(gauge: &Gauge) -> FixHint {
     let whose = match &gauge.holder {
         Holder::Account(account) => format!("account {account}"),
         Holder::User { user, account } => format!("user {user} where account={account}"),
@@ -309,9 +309,9 @@ fn reserved(window: &Window, bar: ReservationBar, scene: &Scene) -> Cause {
             };
             let room = Duration::minutes((window.start - scene.now).whole_minutes());
             let shorter = (room > Duration::ZERO)
-                .then(|| Lever::Option(format!("--time={}", words::limit(TimeLimit::Of(room)))));
+                .then(|| FixHint::Option(format!("--time={}", words::limit(TimeLimit::Of(room)))));
             let cause = Cause::new(clause).condition(format!("are clear of reservation {name}"));
-            let join = (!maintenance).then(|| Lever::Option(format!("--reservation={name}")));
+            let join = (!maintenance).then(|| FixHint::Option(format!("--reservation={name}")));
             let delete = order(
                 format!("Delete reservation {name}"),
                 format!("scontrol delete ReservationName={name}"),

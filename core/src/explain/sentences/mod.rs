@@ -134,7 +134,7 @@ pub struct Cause {
     pub spans: Vec<Span>,
     /// Waiting cannot remove it.
     pub lasting: bool,
-    pub levers: Vec<Lever>,
+    pub levers: Vec<FixHint>,
 }
 
 /// A change that might remove an obstacle. It is shown only if a replay proves it.
@@ -142,7 +142,7 @@ pub struct Cause {
 /// Dropping or lowering each of the job's own options, another partition, and raising the job's
 /// priority are always tried, and need no lever.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Lever {
+pub enum FixHint {
     /// Submit the job with this option, in place of any of that name: `--gres=gpu:1`.
     Option(String),
     /// A command for the job's owner, such as `scontrol release 4`.
@@ -222,7 +222,7 @@ impl Cause {
         Self { lasting, ..self }
     }
 
-    pub fn lever(mut self, lever: Lever) -> Self {
+    pub fn lever(mut self, lever: FixHint) -> Self {
         self.levers.push(lever);
         self
     }

@@ -10,7 +10,7 @@ use alloc::string::String;
 
 pub use steps::narrate;
 
-use super::{Cause, Lever, Scene};
+use super::{Cause, FixHint, Scene};
 use crate::explain::words::{self, agree, count};
 use crate::model::config::{ConsumableUnit, MemoryRequest};
 use crate::model::obstacle::placement::{ConstraintFlaw, Hardware, PlacementObstacle};
@@ -242,7 +242,7 @@ fn memory(asked: u64, free: u64, total: u64, scene: &Scene) -> Cause {
         .lasting(asked > total);
     let enough = if asked > total { total } else { free };
     if enough > 0 {
-        cause.lever(Lever::Option(format!("--mem={enough}")))
+        cause.lever(FixHint::Option(format!("--mem={enough}")))
     } else {
         cause
     }
@@ -357,7 +357,7 @@ fn partition_cpus(asked: u32, used: u32, limit: u32, scene: &Scene) -> Cause {
     .amounts("CPUs", asked, limit.saturating_sub(used), limit)
     .at(at)
     .lasting(asked > limit)
-    .lever(Lever::Setting {
+    .lever(FixHint::Setting {
         at,
         name: "MaxCPUsPerNode",
         value: format!("{}", used.saturating_add(asked)),

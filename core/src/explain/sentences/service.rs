@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::{Cause, Lever};
+use super::{Cause, FixHint};
 use crate::model::node_state::NodeState;
 use crate::view::{RemedyKind, UntriedFix};
 
@@ -40,10 +40,10 @@ pub fn background(state: &NodeState) -> Option<Cause> {
     shortfall(state).map(|_| Cause::new("the node has less than its line in slurm.conf says, and can't be resumed until that is corrected"))
 }
 
-pub fn cure(name: &str, state: &NodeState) -> Lever {
+pub fn cure(name: &str, state: &NodeState) -> FixHint {
     let resume = format!("scontrol update NodeName={name} State=RESUME");
     let untried = |summary, kind, lines: &[String]| {
-        Lever::Untried(UntriedFix {
+        FixHint::Untried(UntriedFix {
             summary,
             kind,
             lines: lines.into(),
@@ -73,7 +73,7 @@ pub fn cure(name: &str, state: &NodeState) -> Lever {
             &[format!("# On {name}: systemctl restart slurmd"), resume]
                 [..1 + usize::from(state.can_resume())],
         ),
-        None => Lever::Administrator {
+        None => FixHint::Administrator {
             summary: format!("Put {name} back in service"),
             command: resume,
         },

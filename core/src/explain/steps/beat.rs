@@ -11,7 +11,7 @@ use crate::explain::{refused, words};
 use crate::model::command::Action;
 use crate::model::config::MemoryRequest;
 use crate::model::job::{Job, JobState};
-use crate::playback::{Beat, BeatKind, History, PassCall, RunEnd};
+use crate::playback::{History, HistoryStep, HistoryStepKind, PassCall, RunEnd};
 
 pub fn opening(controller: &Controller) -> String {
     let (config, jobs) = (&controller.config, &controller.jobs);
@@ -41,23 +41,23 @@ pub fn tell(
     let user = &controller.users[command.user.index()].name;
     let clock = words::clock(beat.now, beat.now);
     let (title, sentence) = match (&beat.kind, &command.action) {
-        (BeatKind::Pass(call), _) => (call.title(), pass(*call, turns, controller)),
-        (BeatKind::RunEnded(end), _) => ("End of the run", end.sentence(&clock)),
-        (BeatKind::Applied(Err(_)), Action::Submit(_)) => (
+        (HistoryStepKind::Pass(call), _) => (call.title(), pass(*call, turns, controller)),
+        (HistoryStepKind::RunEnded(end), _) => ("End of the run", end.sentence(&clock)),
+        (HistoryStepKind::Applied(Err(_)), Action::Submit(_)) => (
             "Submission",
             format!(
                 "Slurm refuses the job. {}",
                 refused::answer(history, index).0.summary
             ),
         ),
-        (BeatKind::Applied(Err(refusal)), _) => (
+        (HistoryStepKind::Applied(Err(refusal)), _) => (
             "Command",
             format!(
                 "Slurm refuses: {}",
                 refusal.message.lines().last().unwrap_or_default()
             ),
         ),
-        (BeatKind::Applied(Ok(Some(id))), _) => (
+        (HistoryStepKind::Applied(Ok(Some(id))), _) => (
             "Submission",
             controller
                 .jobs
@@ -219,9 +219,9 @@ fn deed(action: &Action, controller: &Controller) -> String {
 }
 
 /// The ends, suspensions and requeues within a beat.
-fn happenings(beat: &Beat, controller: &Controller) -> Vec<String> {
+fn happenings(beat: &HistoryStep, controller: &Controller) -> Vec<String> {
     let verbs = |event: &Event| match event.kind {
-        EventKind::Ended(_) if matches!(beat.kind, BeatKind::Applied(Err(_))) => None,
+        EventKind::Ended(_) if matches!(beat.kind, HistoryStepKind::Applied(Err(_))) => None,
         EventKind::Ended(JobState::Completed) => Some(("ends", "end")),
         EventKind::Ended(JobState::Timeout) => Some(("runs out of time", "run out of time")),
         EventKind::Ended(JobState::Cancelled) => Some(("is cancelled", "are cancelled")),

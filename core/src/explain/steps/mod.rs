@@ -12,7 +12,7 @@ pub use turn::TracedTurn;
 
 use crate::controller::sched::JobTurn;
 use crate::model::scenario::Scenario;
-use crate::playback::{BeatKind, History, Player};
+use crate::playback::{History, HistoryStepKind, Player};
 use crate::view::{Address, Depth, Direction, Stage};
 
 /// A step. It means something only to the stepper that gave it.
@@ -218,7 +218,7 @@ impl Stepper {
             return [].into();
         };
         let beat = &self.history.beats()[index];
-        let (BeatKind::Pass(call), end, 3..) = (
+        let (HistoryStepKind::Pass(call), end, 3..) = (
             &beat.kind,
             beat.ticks.end,
             beat.ticks.end - beat.ticks.start,

@@ -6,11 +6,11 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use crate::controller::sched::{JobTurn, TurnOutcome};
-use crate::explain::diagnosis::Route;
-use crate::explain::digest::Digest;
+use crate::explain::diagnosis::PartitionDiagnosis;
+use crate::explain::digest::TurnTrace;
 use crate::explain::sentences::{Scene, describe};
 use crate::explain::started::decisions;
-use crate::explain::survey::Survey;
+use crate::explain::survey::NodeBreakdown;
 use crate::explain::words;
 use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
@@ -22,7 +22,7 @@ pub struct TracedTurn {
     /// Just after the turn.
     player: Player,
     pub turn: JobTurn,
-    pub digest: Digest,
+    pub digest: TurnTrace,
 }
 
 impl TracedTurn {
@@ -35,7 +35,7 @@ impl TracedTurn {
         Some(Self {
             player,
             turn,
-            digest: Digest::of_last_try(&trace.into_notes()),
+            digest: TurnTrace::of_last_try(&trace.into_notes()),
         })
     }
 
@@ -131,7 +131,8 @@ impl TracedTurn {
 
     fn result(&self, stage: Stage, scene: &Scene) -> StageResult {
         let own = self.digest.only(|other| other == traced(stage));
-        let survey = || Survey::new(&self.digest.only(|other| other <= traced(stage)), scene);
+        let survey =
+            || NodeBreakdown::new(&self.digest.only(|other| other <= traced(stage)), scene);
         let blocks: Vec<String> = own
             .blocks()
             .into_iter()
@@ -206,7 +207,7 @@ impl TracedTurn {
 
     fn outcome(&self, scene: &Scene) -> String {
         let (label, job) = (self.turn.label, &scene.jobs[self.turn.job]);
-        let cause = || Route::blocked(&self.digest, scene).summary;
+        let cause = || PartitionDiagnosis::blocked(&self.digest, scene).summary;
         match &self.turn.outcome {
             TurnOutcome::Started(_) => {
                 let (nodes, cpus) = job

@@ -9,7 +9,6 @@ use serde_json::{Deserializer, Value};
 use super::json_fields::{self, Fields, Form};
 use super::rows;
 use crate::import::evidence::{Evidence, IN_UTC, ONLY_NODES, Record, Witness};
-use crate::model::arrange::Arrange;
 use crate::model::hostlist;
 use crate::model::time::Instant;
 use crate::syntax::source::{Line, is_blank, trim};
@@ -379,7 +378,7 @@ fn cores(node: &Value) -> String {
             status.to_ascii_lowercase().starts_with("allocated")
         });
         let mut cores: Vec<usize> = held.filter_map(|(key, core)| index(key, core)).collect();
-        cores.arrange();
+        cores.sort();
         Some(format!(
             "{}/{}",
             index(key, socket)?,

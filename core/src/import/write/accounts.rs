@@ -7,7 +7,6 @@ use alloc::vec::Vec;
 
 use super::{Writer, word};
 use crate::import::evidence::{Evidence, Record, megabytes};
-use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::model::scenario::Standing;
@@ -127,7 +126,7 @@ impl Writer<'_> {
             .collect();
         // A user's first account becomes the default.
         let defaults = self.default_accounts(evidence);
-        users.arrange_by_key(|user| {
+        users.sort_by_key(|user| {
             defaults
                 .get(user.text("User"))
                 .is_some_and(|account| !is_any(account, &[user.text("Account")]))

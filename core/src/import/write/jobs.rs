@@ -13,7 +13,6 @@ use super::{Writer, setting};
 use crate::import::evidence::{Evidence, Record, Records, Sourced};
 use crate::import::message::Submission;
 use crate::import::scan::job_state;
-use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::config::{Config, Partition};
 use crate::model::ids::NodeId;
@@ -288,7 +287,7 @@ impl Writer<'_> {
                 Some("scontrol -o show partition; scontrol -o show node"),
             );
         }
-        jobs.arrange_by_key(|job| job.id);
+        jobs.sort_by_key(|job| job.id);
         (jobs, last_id)
     }
 

@@ -6,7 +6,6 @@ use alloc::format;
 use super::request::Options;
 use super::{Writer, word};
 use crate::import::evidence::Evidence;
-use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::model::time::Duration;
@@ -24,7 +23,7 @@ impl Writer<'_> {
                 None,
             );
         }
-        trace.jobs.arrange_by_key(|job| job.submitted);
+        trace.jobs.sort_by_key(|job| job.submitted);
         if trace.jobs.len() > config.jobs.max_count as usize {
             self.add("slurm.conf", 0, format!("MaxJobCount={}", trace.jobs.len()));
         }

@@ -9,11 +9,10 @@ use core::fmt;
 use crate::controller::EventKind;
 use crate::explain::question::{self, Target};
 use crate::explain::words;
-use crate::model::arrange::Arrange;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::time::{Duration, Instant};
-use crate::playback::{Beat, BeatKind, History, PassCall};
+use crate::playback::{History, HistoryStep, HistoryStepKind, PassCall};
 use crate::view::Address;
 
 /// Ids shift when one run refuses a job, so a job goes by its place among the submissions.
@@ -32,7 +31,7 @@ enum Origin {
     Extra(usize),
 }
 
-pub struct Fate {
+pub struct JobResult {
     pub name: String,
     label: Option<JobLabel>,
     submitted: Instant,
@@ -59,7 +58,7 @@ pub struct Account {
 
 #[derive(Default)]
 pub struct Run {
-    pub fates: BTreeMap<Identity, Fate>,
+    pub fates: BTreeMap<Identity, JobResult>,
     pub decisions: Vec<Decision>,
     /// Those of the last backfill pass.
     pub plans: Vec<Decision>,
@@ -97,8 +96,8 @@ impl Run {
         for (index, origin) in origins_by_beat {
             let beat = &history.beats()[index];
             match &beat.kind {
-                BeatKind::Applied(Ok(Some(id))) => drop(run.origins.insert(*id, origin)),
-                BeatKind::Applied(Err(_)) => {
+                HistoryStepKind::Applied(Ok(Some(id))) => drop(run.origins.insert(*id, origin)),
+                HistoryStepKind::Applied(Err(_)) => {
                     let line = history.command_of(beat).span.line;
                     refused_lines.push(line);
                     run.refuse(Identity { origin, part: 0 }, line, index, beat);
@@ -114,7 +113,7 @@ impl Run {
             let (name, state) = (label.to_string(), job.state_text());
             run.fates.insert(
                 run.identity(label),
-                Fate {
+                JobResult {
                     name,
                     label: Some(label),
                     submitted: job.submitted,
@@ -126,16 +125,16 @@ impl Run {
         }
         run.read_events(history);
         run.read_plans(history);
-        run.decisions.arrange_by_key(|decision| decision.beat);
+        run.decisions.sort_by_key(|decision| decision.beat);
         run.utilisation = utilisation(history);
         run
     }
 
-    fn refuse(&mut self, job: Identity, line: u32, index: usize, beat: &Beat) {
+    fn refuse(&mut self, job: Identity, line: u32, index: usize, beat: &HistoryStep) {
         let (name, state) = (format!("line:{line}"), "refused".into());
         self.fates.insert(
             job,
-            Fate {
+            JobResult {
                 name,
                 label: None,
                 submitted: beat.now,
@@ -203,7 +202,8 @@ impl Run {
 
     fn read_plans(&mut self, history: &History) {
         let controller = history.head().controller();
-        let is_backfill = |beat: &Beat| matches!(beat.kind, BeatKind::Pass(PassCall::Backfill));
+        let is_backfill =
+            |beat: &HistoryStep| matches!(beat.kind, HistoryStepKind::Pass(PassCall::Backfill));
         let Some(beat) = history.beats().iter().rposition(is_backfill) else {
             return;
         };
@@ -273,7 +273,7 @@ impl Run {
     }
 }
 
-fn instead(history: &mut History, beat: &Beat, label: JobLabel) -> String {
+fn instead(history: &mut History, beat: &HistoryStep, label: JobLabel) -> String {
     let player = history.seek(beat.ticks.end);
     match player.controller().jobs.find(label) {
         Some(job) if job.is_pending() => format!(
@@ -367,13 +367,13 @@ fn utilisation(history: &History) -> f32 {
     }
 }
 
-impl Fate {
+impl JobResult {
     pub fn wait(&self) -> Option<Duration> {
         Some(self.start.as_ref()?.0 - self.submitted)
     }
 }
 
-impl fmt::Display for Fate {
+impl fmt::Display for JobResult {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let planned = if self.start.is_none() {
             "planned for "

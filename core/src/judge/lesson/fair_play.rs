@@ -11,7 +11,6 @@ use alloc::vec::Vec;
 use super::{Lesson, editable, error_on};
 use crate::explain::words;
 use crate::import;
-use crate::model::arrange::Arrange;
 use crate::model::command::{AccountVerb, Action, Command, JobBody, Submission};
 use crate::model::scenario::{Scenario, Setting, Standing};
 use crate::syntax::source;
@@ -200,7 +199,7 @@ fn fixed_options(submission: &Submission, open: &[&str]) -> String {
             )
         }));
     }
-    options.arrange();
+    options.sort();
     options.join(" ")
 }
 
@@ -301,6 +300,6 @@ fn fixed_parts(
         });
     }
     // The order of the sections means nothing.
-    parts.arrange_by(|a, b| a.section.cmp(&b.section));
+    parts.sort_by(|a, b| a.section.cmp(&b.section));
     parts
 }

@@ -18,7 +18,6 @@ pub use scheduler::*;
 pub use select::*;
 pub use topology::*;
 
-use super::arrange::Arrange;
 use super::hostlist;
 use super::ids::{NodeId, PartitionId};
 use super::release::{Release, Rules};
@@ -96,7 +95,7 @@ impl Config {
     /// The nodes' names as a sorted hostlist.
     pub fn hostlist(&self, nodes: &NodeSet) -> String {
         let mut names: Vec<&str> = nodes.iter().map(|id| self.node(id).name.as_str()).collect();
-        names.arrange_by(|a, b| hostlist::order(a, b));
+        names.sort_by(|a, b| hostlist::order(a, b));
         hostlist::compress(names)
     }
 }

@@ -7,7 +7,6 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::iter;
 
-use crate::model::arrange::Arrange;
 use crate::model::command::{Limit, ListEdit, QosFlag, Shares};
 use crate::model::config::PreemptMode;
 use crate::model::ids::{AssociationId, QosId};
@@ -229,7 +228,7 @@ impl Directory {
             .iter()
             .map(|id| self.qos[id.index()].name.clone())
             .collect();
-        names.arrange();
+        names.sort();
         names
     }
 

@@ -6,7 +6,6 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Accounting, DecayedUsage, LimitScope, LimitTable, Resources};
-use crate::model::arrange::Arrange;
 use crate::model::command::{AccountField, ListEdit};
 use crate::model::ids::{AssociationId, QosId};
 use crate::model::span::Spanned;
@@ -94,7 +93,7 @@ impl Accounting {
     fn known_qos(&self, name: &str) -> Result<QosId, String> {
         self.qos_named(name).ok_or_else(|| {
             let mut known: Vec<_> = self.directory.qos_ids.iter().collect();
-            known.arrange_by_key(|(_, id)| **id);
+            known.sort_by_key(|(_, id)| **id);
             let known: Vec<&str> = known.into_iter().map(|(name, _)| name.as_str()).collect();
             format!(
                 "sacctmgr: error: You gave a bad qos '{name}'. Valid QOS's are {}",

@@ -5,7 +5,6 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use crate::model::arrange::Arrange;
 use crate::model::command::Shares;
 use crate::model::config::Config;
 use crate::model::ids::AssociationId;
@@ -249,7 +248,7 @@ fn sorted_level(
         Some(shares) => Extended::from(shares / total) / usage_within(accounting, id, parent),
     };
     let mut ranked: Vec<_> = ids.into_iter().map(|id| (level_of(id), id)).collect();
-    ranked.arrange_by_key(|(level, id)| Reverse((*level, is_user(*id))));
+    ranked.sort_by_key(|(level, id)| Reverse((*level, is_user(*id))));
     let entry = |(place, (level, id)): (usize, &(Extended, AssociationId))| {
         let standing = FairShareStanding {
             usage: Some(cluster_usage(accounting, *id)),

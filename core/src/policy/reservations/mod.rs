@@ -11,7 +11,6 @@ pub use record::{Guests, NodeOrigin, Reservation};
 pub use usable::{Stay, Unusable, Usable, count_of};
 
 use super::accounts::Accounting;
-use crate::model::arrange::Arrange;
 use crate::model::command::ReservationFlag as Flag;
 use crate::model::config::Config;
 use crate::model::ids::ReservationId;
@@ -104,7 +103,7 @@ impl Reservations {
             ids.push(reservation.id);
             self.repair_one(site, place);
         }
-        ids.arrange();
+        ids.sort();
         ids.dedup();
         Ok(ids)
     }

@@ -15,7 +15,6 @@ use alloc::vec::Vec;
 use super::job::JobView;
 use super::node::NodeView;
 use super::{Printed, Request, text};
-use crate::model::arrange::Arrange;
 use crate::model::hostlist;
 use crate::model::ids::PartitionId;
 use crate::policy::licences;
@@ -71,7 +70,7 @@ pub fn print(request: Request) -> Printed {
         entity => {
             let mut names = text::names_in(name.ok_or("too few arguments for keyword:show")?);
             if entity == "hostlistsorted" {
-                names.arrange_by(|a, b| hostlist::order(a, b));
+                names.sort_by(|a, b| hostlist::order(a, b));
             }
             let list = if entity.starts_with("hostlist") {
                 hostlist::compress(names.iter().map(String::as_str))
@@ -201,7 +200,7 @@ fn licence_lines(request: Request, only: Option<&str>) -> String {
         .filter(|(_, (name, _))| only.is_none_or(|only| only == name))
         .map(line)
         .collect();
-    lines.arrange();
+    lines.sort();
     text::list_or([lines.concat()], "No licenses configured in Slurm.\n")
 }
 

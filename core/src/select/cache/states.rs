@@ -4,7 +4,6 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use super::{Ending, Moment};
-use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Megabytes};
 use crate::model::ids::NodeId;
 use crate::model::sets::CoreSet;
@@ -154,7 +153,7 @@ impl States {
                 .on(node)
                 .map(|other| (self.ends[other.holding.slot], Lookup::Unknown));
             let mut ends: Vec<_> = ends.collect();
-            ends.arrange_by_key(|(end, _)| *end);
+            ends.sort_by_key(|(end, _)| *end);
             ends
         });
         let passed = later.iter_mut().rfind(|(end, _)| *end <= moment);

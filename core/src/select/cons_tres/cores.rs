@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::ops::Range;
 
-use crate::model::arrange::Arrange;
 use crate::model::config::{ConsumableUnit, NodeShape};
 use crate::model::sets::CoreSet;
 use crate::select::fit::{cores_on_socket, socket_cores};
@@ -60,7 +59,7 @@ impl<'s, 'a> CorePicker<'s, 'a> {
         };
         let mut sockets = self.best_boards(needed)?;
         // Each socket is measured against all the cores needed, not those still missing.
-        sockets.arrange_by_key(|socket| match self.offered_on(*socket) {
+        sockets.sort_by_key(|socket| match self.offered_on(*socket) {
             cores if cores >= needed => (false, i64::from(cores)),
             cores => (true, -i64::from(cores)),
         });
@@ -139,7 +138,7 @@ impl<'s, 'a> CorePicker<'s, 'a> {
             let mut sizes: Vec<u32> = sockets_of(set)
                 .map(|socket| self.offered_on(socket))
                 .collect();
-            sizes.arrange_by_key(|size| Reverse(*size));
+            sizes.sort_by_key(|size| Reverse(*size));
             let mut sum = 0;
             let sockets = sizes.iter().position(|size| {
                 sum += size;

@@ -5,7 +5,6 @@ use core::cmp::Reverse;
 
 use super::{CachedFits, ResourceTest, SelectMode};
 use crate::model::allocation::Allocation;
-use crate::model::arrange::Arrange;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::obstacle::placement::PlacementNote;
 use crate::model::sets::NodeSet;
@@ -99,7 +98,7 @@ fn by_ending(
         order[..=last].rotate_right(1);
         if !settings.strict_order {
             order[1..=last]
-                .arrange_by_key(|victim| Reverse(search.overlap(victim.job, &allocation.nodes)));
+                .sort_by_key(|victim| Reverse(search.overlap(victim.job, &allocation.nodes)));
         }
         search.preemptible = order;
     }

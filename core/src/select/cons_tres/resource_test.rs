@@ -12,7 +12,6 @@ use super::node_filter::NodeFilter;
 use super::node_fit::{self, NodeUse};
 use super::report::NodeReport;
 use crate::model::allocation::Allocation;
-use crate::model::arrange::Arrange;
 use crate::model::config::{PreemptAction, PreemptBy, Topology};
 use crate::model::ids::{JobId, NodeId, PartitionId};
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
@@ -376,7 +375,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             .iter()
             .for_each(|required| nodes &= required);
         let mut order: Vec<Range<usize>> = nodes.runs(self.breaks(trace)).collect();
-        order.arrange_by_key(|run| search.weight_as_last_tested(NodeId::new(run.start)));
+        order.sort_by_key(|run| search.weight_as_last_tested(NodeId::new(run.start)));
         let ask = search.ask.clone();
         let rounds = [true, false]
             .into_iter()

@@ -9,7 +9,6 @@ use super::offer::{NodeOffer, count_by_socket};
 use super::supply::{Supply, absent};
 use super::tasks::{self, TaskLayout};
 use super::whole::{self, by_type};
-use crate::model::arrange::Arrange;
 use crate::model::config::Megabytes;
 use crate::model::gres::{GresAllocation, GresKind, GresRequest};
 use crate::model::ids::NodeId;
@@ -51,7 +50,7 @@ pub fn assign<'a>(job: &JobGres<'a>, seats: &[Seat<'a>]) -> Result<Vec<Grant>, G
     let mut picks = pick_all(job, seats)?;
     let mut grants: Vec<Grant> = (seats.iter().zip(&mut picks))
         .map(|(seat, picks)| {
-            picks.arrange_by_key(|pick| pick.picker.part.request);
+            picks.sort_by_key(|pick| pick.picker.part.request);
             grant(job, seat.node, picks)
         })
         .collect();
@@ -225,6 +224,6 @@ fn list_alike(grants: &mut [Grant]) {
                 kinds.push(held.kind.clone());
             }
         }
-        (grant.gres).arrange_by_key(|held| kinds.iter().position(|kind| *kind == held.kind));
+        (grant.gres).sort_by_key(|held| kinds.iter().position(|kind| *kind == held.kind));
     }
 }

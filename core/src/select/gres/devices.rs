@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 
 use super::offer::Part;
 use super::supply::Supply;
-use crate::model::arrange::Arrange;
 
 /// Where to look for devices: on one socket, or among those that are tied to none.
 pub(super) type Place = Option<usize>;
@@ -159,7 +158,7 @@ impl<'a> Picker<'a> {
         let Some((hub, _)) = strongest else { return };
         let extra = held.len().saturating_sub(most as usize);
         held.retain(|&device| device != hub);
-        held.arrange_by_key(|&device| stock.link(hub, device));
+        held.sort_by_key(|&device| stock.link(hub, device));
         for &device in held.iter().take(extra) {
             self.picked[device] = 0;
         }
@@ -217,7 +216,7 @@ impl<'a> Picker<'a> {
                 }
             }
         }
-        devices.arrange_by_key(|&device| strength[device]);
+        devices.sort_by_key(|&device| strength[device]);
     }
 }
 

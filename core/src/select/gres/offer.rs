@@ -9,7 +9,6 @@ use super::job::JobGres;
 use super::request::narrow;
 use super::supply::{Supply, absent};
 use super::usage::NodeGres;
-use crate::model::arrange::Arrange;
 use crate::model::config::NodeShape;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::gres::{GresObstacle, Shortage};
@@ -86,7 +85,7 @@ impl NodeOffer {
             });
         }
         let per_socket = |part: &Part| job.job.gres[part.request].per_socket;
-        (offer.parts).arrange_by_key(|part| (part.near.is_empty(), per_socket(part) == 0));
+        (offer.parts).sort_by_key(|part| (part.near.is_empty(), per_socket(part) == 0));
         Ok(offer)
     }
 

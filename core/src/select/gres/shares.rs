@@ -6,7 +6,6 @@ use core::cmp::Reverse;
 
 use super::devices::{Picker, in_use, unused};
 use super::job::JobGres;
-use crate::model::arrange::Arrange;
 
 /// Which GPUs may serve one amount.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,7 +83,7 @@ impl Picker<'_> {
         let stock = self.supply.stock;
         let mut order: Vec<usize> = (0..stock.groups.len()).collect();
         if least_loaded {
-            order.arrange_by_key(|&device| {
+            order.sort_by_key(|&device| {
                 let group = &stock.groups[device];
                 let free = u128::from(self.supply.untaken(group));
                 Reverse(

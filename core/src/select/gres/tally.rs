@@ -7,7 +7,6 @@ use super::job::JobGres;
 use super::offer::NodeOffer;
 use super::request::narrow;
 use super::supply::{Supply, absent};
-use crate::model::arrange::Arrange;
 use crate::model::config::ConsumableUnit;
 use crate::model::gres::GresRequest;
 use crate::model::ids::NodeId;
@@ -32,7 +31,7 @@ impl Tally {
             let mut totals: Vec<u64> = (parts.filter(|part| part.request == at))
                 .map(|part| part.total)
                 .collect();
-            totals.arrange();
+            totals.sort();
             *sum = (totals.into_iter().rev().take(count)).fold(0, u64::saturating_add);
         }
         tally

@@ -11,7 +11,6 @@ use super::search::{AllowedPreemption, Miss, Selection, aside};
 use super::sharing::{NodeSharing, share_count};
 use super::{Earliest, Placement, StartWindow};
 use crate::model::allocation::{Allocation, NodeShare};
-use crate::model::arrange::Arrange;
 use crate::model::config::{Megabytes, MemoryRequest};
 use crate::model::ids::NodeId;
 use crate::model::job::Job;
@@ -109,7 +108,7 @@ pub fn earliest(
         overlaps && search.preemptible.iter().all(|victim| victim.job != job.id)
     };
     let mut ending: Vec<&Job> = query.jobs.started().filter(waited_for).collect();
-    ending.arrange_by_key(|job| job.end);
+    ending.sort_by_key(|job| job.end);
     ending.into_iter().find_map(|job| {
         outlook.assume(job.id, JobRemoval::Gone);
         let start = job.end?.max(query.now + Duration(1));
@@ -232,7 +231,7 @@ fn by_preempting(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> 
             });
         }
         useful[last].2 = usize::MAX;
-        useful.arrange_by_key(|(.., freed)| Reverse(*freed));
+        useful.sort_by_key(|(.., freed)| Reverse(*freed));
         search.preemptible = useful.iter().map(|(victim, ..)| *victim).collect();
         last_round = true;
     }

@@ -3,7 +3,6 @@
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::placement::{PlacementNote, PlacementObstacle, WholeNodeRule};
 use crate::model::sets::NodeSet;
@@ -154,7 +153,7 @@ impl Basket<'_, '_> {
             .iter()
             .map(|node| (cpus_on(self.ask, node), node))
             .collect();
-        left.arrange_by_key(|sized| Reverse(*sized));
+        left.sort_by_key(|sized| Reverse(*sized));
         for (cpus, node) in left {
             if self.wants_more() {
                 self.take(node, cpus);

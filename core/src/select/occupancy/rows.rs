@@ -4,7 +4,6 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use super::{Occupancy, OccupancyView, Slot};
-use crate::model::arrange::Arrange;
 use crate::model::config::Config;
 use crate::model::ids::PartitionId;
 use crate::select::sharing::row_count;
@@ -62,7 +61,7 @@ impl Rows {
             .flat_map(|row| &row.members)
             .copied()
             .collect();
-        slots.arrange_by_key(|slot| {
+        slots.sort_by_key(|slot| {
             let tenant = &occupancy.tenants[*slot];
             let first = tenant.allocation.shares.runs().next();
             (

@@ -11,7 +11,6 @@ use super::block_levels::Levels;
 use super::budget::allowance;
 use super::chooser::{Chooser, Next, Outcome, Setback};
 use super::shortlist::{Shortlist, snugness};
-use crate::model::arrange::Arrange;
 use crate::model::config::Block;
 use crate::model::obstacle::choice::{ChoiceObstacle, ChoiceRule, Scope};
 use crate::model::sets::NodeSet;
@@ -298,7 +297,7 @@ impl Search<'_> {
         // Slurm rounds the number of inner groups down, so a last partial one may not count.
         let whole = groups(outer, inner).take(self.levels.outer / inner);
         let mut sets: Vec<NodeSet> = whole.map(|group| self.nodes_of(group)).collect();
-        sets.arrange_by_key(|nodes| Reverse(nodes.len()));
+        sets.sort_by_key(|nodes| Reverse(nodes.len()));
         sets.iter()
             .take(inner_limit as usize)
             .flat_map(NodeSet::iter)

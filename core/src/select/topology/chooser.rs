@@ -7,7 +7,6 @@ use core::cmp::Reverse;
 
 use super::ChoiceError;
 use super::budget::Budget;
-use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::choice::{ChoiceObstacle, ChoiceRule, Lack, Scope};
 use crate::model::sets::NodeSet;
@@ -289,7 +288,7 @@ impl<'a> Chooser<'a> {
     pub fn by_weight(&self) -> Vec<Vec<NodeId>> {
         let mut nodes: Vec<NodeId> = self.candidates.iter().collect();
         let weight = |node: &NodeId| self.fit(*node).weight;
-        nodes.arrange_by_key(weight);
+        nodes.sort_by_key(weight);
         let groups = nodes.chunk_by(|a, b| weight(a) == weight(b));
         groups.map(<[NodeId]>::to_vec).collect()
     }
@@ -346,7 +345,7 @@ impl<'a> Chooser<'a> {
         if usable.len() < asked as usize {
             return Lack::nodes(asked, usable.len());
         }
-        usable.arrange_by_key(|&node| Reverse(self.offered(node)));
+        usable.sort_by_key(|&node| Reverse(self.offered(node)));
         let (asked_cpus, count) = (u64::from(self.ask.min_cpus / parts), usable.len().min(most));
         let cpus = |count| {
             usable

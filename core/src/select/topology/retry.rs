@@ -6,7 +6,6 @@ use super::budget::Budget;
 use super::chooser::{Chooser, Next, Outcome, Setback};
 use super::rule::Rule;
 use super::{Choice, ChoiceError, Reach, in_bulk};
-use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceObstacle, Lack, Scope};
 use crate::model::sets::NodeSet;
@@ -123,7 +122,7 @@ impl Chooser<'_> {
             }
             if is_first {
                 smallest_last.extend(self.candidates.iter().filter(|&n| !self.is_required(n)));
-                smallest_last.arrange_by_key(|&node| sizes[self.slot(node)]);
+                smallest_last.sort_by_key(|&node| sizes[self.slot(node)]);
                 smallest_last.reverse();
             }
             if !self.set_aside(next, &mut smallest_last) {

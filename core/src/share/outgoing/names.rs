@@ -6,7 +6,6 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::WITHHELD;
-use crate::model::arrange::Arrange;
 use crate::model::hostlist;
 use crate::syntax::conf::partitions::is_personal_group;
 use crate::syntax::limits;
@@ -120,7 +119,7 @@ impl Names {
                 .filter(|name| !self.stays(*kind, name))
                 .collect();
             if matches!(kind, Kind::Host | Kind::Switch) {
-                names.arrange_by(|a, b| hostlist::order(a, b));
+                names.sort_by(|a, b| hostlist::order(a, b));
             }
             let replacement = |(place, name): (usize, &&String)| {
                 let given = self.given_by_slurm(*kind, name);

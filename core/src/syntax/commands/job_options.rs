@@ -3,7 +3,6 @@
 use alloc::format;
 use alloc::string::String;
 
-use crate::model::arrange::Arrange;
 use crate::model::command::{Distribution, GresOptions, Hint, JobOptions, Sharing, Spread};
 use crate::model::config::MemoryRequest;
 use crate::model::time::{Duration, TimeLimit};
@@ -126,7 +125,7 @@ fn shape(field: &Field, options: &mut JobOptions) -> Parsed<()> {
         "--nodes" if value.contains([',', ':']) => {
             let mut sizes = indexes(value, 16_384)
                 .map_err(|_| format!("\"{value}\" is not a valid node count"))?;
-            sizes.arrange();
+            sizes.sort();
             sizes.dedup();
             (options.min_nodes, options.max_nodes) =
                 (sizes.first().copied(), sizes.last().copied());

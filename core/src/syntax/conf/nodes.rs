@@ -6,7 +6,6 @@ use alloc::rc::Rc;
 use core::cmp::Ordering;
 
 use super::{Described, last, shape, with_defaults};
-use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Node, NodeShape};
 use crate::model::gres::GresStock;
 use crate::model::ids::NodeId;
@@ -18,9 +17,7 @@ use crate::syntax::values::{expected, split_digits};
 
 pub fn read(reader: &mut Reader, lines: &[Described], config: &mut Config) {
     define(reader, lines, config);
-    config
-        .nodes
-        .arrange_by(|a, b| natural_order(&a.name, &b.name));
+    config.nodes.sort_by(|a, b| natural_order(&a.name, &b.name));
     for (index, node) in config.nodes.iter().enumerate() {
         config
             .node_ids

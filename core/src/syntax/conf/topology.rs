@@ -7,7 +7,6 @@ use alloc::vec::Vec;
 
 use super::general::plugin;
 use super::{last, records};
-use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::config::{Block, Config, Switch, Topology};
 use crate::model::diagnostic::Severity;
@@ -172,7 +171,7 @@ fn block_sizes(text: &str) -> Parsed<Vec<u32>> {
             "each size must be the first one doubled some number of times",
         ));
     }
-    sizes.arrange();
+    sizes.sort();
     sizes.dedup();
     Ok(sizes)
 }

@@ -5,7 +5,6 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use crate::controller::Controller;
-use crate::model::arrange::Arrange;
 use crate::model::ids::{NodeId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
@@ -119,6 +118,6 @@ fn survey(controller: &Controller) -> Vec<(NodeId, Tenancy)> {
         }
     }
     let mut tenancies: Vec<_> = tenancies.into_iter().collect();
-    tenancies.arrange_by_key(|(_, tenancy)| Reverse(tenancy.until));
+    tenancies.sort_by_key(|(_, tenancy)| Reverse(tenancy.until));
     tenancies
 }

@@ -11,7 +11,6 @@ use super::visit::is_runnable;
 use crate::controller::Controller;
 use crate::controller::sched::turn::{JobTurn, PassProgress, TurnOutcome};
 use crate::controller::sched::{admission, selection};
-use crate::model::arrange::Arrange;
 use crate::model::ids::{JobId, PartitionId, ReservationId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
@@ -135,7 +134,7 @@ impl HetJobs {
             Some(place) => here[place].1 = start,
             None => here.push((leader, start)),
         }
-        here.arrange_by_key(|planned| Reverse(planned.1));
+        here.sort_by_key(|planned| Reverse(planned.1));
         let elsewhere = self.planned.iter().filter(|(partition, there)| {
             **partition != job.partition && there.iter().any(|planned| planned.0 == leader)
         });

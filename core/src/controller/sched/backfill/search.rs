@@ -8,7 +8,6 @@ use crate::controller::Controller;
 use crate::controller::sched::admission;
 use crate::controller::sched::selection::{self, JobToSelect};
 use crate::controller::sched::turn::{PassProgress, TurnOutcome, blocked};
-use crate::model::arrange::Arrange;
 use crate::model::ids::JobId;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::obstacle::placement::PlacementObstacle;
@@ -313,7 +312,7 @@ impl Backfill {
             }
         }
         let mut plans: Vec<_> = controller.passes.plans().iter().collect();
-        plans.arrange_by_key(|plan| plan.start);
+        plans.sort_by_key(|plan| plan.start);
         for plan in plans {
             let from = self.map.round_down(plan.start);
             if from <= end && from < self.map.end() && self.map.round_up(plan.end) > start {

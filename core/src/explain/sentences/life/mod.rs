@@ -9,7 +9,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{Cause, Lever, Scene};
+use super::{Cause, FixHint, Scene};
 use crate::explain::words;
 use crate::model::ids::JobId;
 use crate::model::job::{Dependency, DependencyKind, DependencyScope};
@@ -65,7 +65,7 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
             let command = format!("scontrol update JobId={} StartTime=now", own_label(scene));
             Cause::new(clause)
                 .at(scene.setting("requeue_delay"))
-                .lever(Lever::User {
+                .lever(FixHint::User {
                     summary: "End the delay".into(),
                     command,
                 })
@@ -116,7 +116,7 @@ fn inflated(scene: &Scene) -> Option<Cause> {
     Some(
         Cause::new(clause)
             .at(scene.option("--ntasks"))
-            .lever(Lever::Administrator {
+            .lever(FixHint::Administrator {
                 summary: format!("Set its NumNodes to {count}, then release it"),
                 command: format!(
                     "scontrol update JobId={label} NumNodes={count}\nscontrol release {label}"
@@ -133,11 +133,11 @@ fn held(reason: &Reason, scene: &Scene) -> Cause {
         String::from("Release the job"),
         format!("scontrol release {}", own_label(scene)),
     );
-    let by_user = Lever::User {
+    let by_user = FixHint::User {
         summary: summary.clone(),
         command: command.clone(),
     };
-    let by_root = Lever::Administrator { summary, command };
+    let by_root = FixHint::Administrator { summary, command };
     let (clause, option, lever) = match reason {
         Reason::JobHeldUser => (
             "it is held, and its owner may release it",
@@ -231,7 +231,7 @@ fn throttled(array: JobId, limit: u32, scene: &Scene) -> Cause {
     Cause::new(clause)
         .jobs(started.map(|task| task.id))
         .at(scene.option("--array"))
-        .lever(Lever::User {
+        .lever(FixHint::User {
             summary: format!("Let the array run {more} tasks at a time"),
             command: format!("scontrol update JobId={array} ArrayTaskThrottle={more}"),
         })

@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::{String, ToString};
 
-use crate::explain::sentences::{Cause, Lever, Scene, mistyped};
+use crate::explain::sentences::{Cause, FixHint, Scene, mistyped};
 use crate::explain::words;
 use crate::model::config::{Megabytes, MemoryRequest, Partition};
 use crate::model::ids::PartitionId;
@@ -111,7 +111,7 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
                 words::count(*asked, "node")
             );
             rule(clause, "--nodes", "MinNodes", asked.to_string())
-                .lever(Lever::Option(format!("--nodes={min}")))
+                .lever(FixHint::Option(format!("--nodes={min}")))
         }
         Fault::MaxNodes {
             asked,
@@ -134,7 +134,7 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
                 "MaxNodes",
                 asked.to_string(),
             )
-            .lever(Lever::Option(format!("--nodes=1-{max}")))
+            .lever(FixHint::Option(format!("--nodes=1-{max}")))
         }
         Fault::MaxTime { asked, max } => {
             let clause = format!(
@@ -143,14 +143,14 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
                 words::limit(*max)
             );
             rule(clause, "--time", "MaxTime", asked.to_string())
-                .lever(Lever::Option(format!("--time={max}")))
+                .lever(FixHint::Option(format!("--time={max}")))
                 .because(mistyped::minutes(asked.or_year(), max.or_year()))
         }
         Fault::TimeRequired => Cause::new(format!(
             "it gives no time limit, which DefaultTime=0 makes compulsory in partition {name}"
         ))
         .at(scene.setting("DefaultTime"))
-        .lever(Lever::Option(format!("--time={}", partition.max_time))),
+        .lever(FixHint::Option(format!("--time={}", partition.max_time))),
         Fault::OtherAssociation => Cause::new(format!(
             "its user has a separate association for partition {name}, and a job can have only one"
         ))
@@ -182,7 +182,7 @@ fn too_much_memory(
     Cause::new(clause)
         .at(scene.setting(setting))
         .at(scene.option("--mem").or(scene.option("--mem-per-cpu")))
-        .lever(Lever::Option(format!("--mem={allowed}")))
+        .lever(FixHint::Option(format!("--mem={allowed}")))
         .lever(change(partition, setting, &asked.to_string()))
         .because(
             mistyped::megabytes(asked, allowed)
@@ -190,9 +190,9 @@ fn too_much_memory(
         )
 }
 
-fn change(partition: &Partition, setting: &str, value: &str) -> Lever {
+fn change(partition: &Partition, setting: &str, value: &str) -> FixHint {
     let name = &partition.name;
-    Lever::Administrator {
+    FixHint::Administrator {
         summary: format!("Set {setting} of partition {name} to {value}"),
         command: format!("scontrol update PartitionName={name} {setting}={value}"),
     }

@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::ToString;
 
-use crate::explain::sentences::{Cause, Lever, Scene};
+use crate::explain::sentences::{Cause, FixHint, Scene};
 use crate::explain::words;
 use crate::model::obstacle::life::RequestFault as Fault;
 
@@ -15,7 +15,7 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
                 "its array goes up to index {index}, but MaxArraySize={size} allows only indexes below {size}"
             );
             let renumbered =
-                Lever::Option(format!("--array=0-{}", tasks.min(size).saturating_sub(1)));
+                FixHint::Option(format!("--array=0-{}", tasks.min(size).saturating_sub(1)));
             return over_setting(
                 Cause::new(clause)
                     .at(scene.option("--array"))
@@ -47,7 +47,7 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
             let at = scene.setting("SchedulerType");
             return Cause::new("it is heterogeneous, and only sched/backfill can start such a job")
                 .at(at)
-                .lever(Lever::Setting {
+                .lever(FixHint::Setting {
                     at,
                     name: "SchedulerType",
                     value: "sched/backfill".into(),
@@ -126,7 +126,7 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
 
 fn over_setting(cause: Cause, name: &'static str, enough: u32, scene: &Scene) -> Cause {
     let at = scene.setting(name);
-    cause.at(at).lever(Lever::Setting {
+    cause.at(at).lever(FixHint::Setting {
         at,
         name,
         value: enough.to_string(),

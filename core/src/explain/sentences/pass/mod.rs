@@ -8,7 +8,7 @@ use alloc::format;
 
 pub use notes::narrate;
 
-use super::{Cause, Lever, Scene};
+use super::{Cause, FixHint, Scene};
 use crate::explain::words;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::node_state::{NodeState, Power};
@@ -180,8 +180,8 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
     }
 }
 
-fn parameter(name: &str, value: u32, scene: &Scene) -> Lever {
-    Lever::Setting {
+fn parameter(name: &str, value: u32, scene: &Scene) -> FixHint {
+    FixHint::Setting {
         at: scene.setting("SchedulerParameters"),
         name: "SchedulerParameters",
         value: format!("{name}={value}"),
@@ -231,7 +231,7 @@ fn needs_backfill(scene: &Scene) -> Cause {
     }
     let at = scene.setting("SchedulerType");
     let value = "sched/backfill".into();
-    cause.at(at).lasting(true).lever(Lever::Setting {
+    cause.at(at).lasting(true).lever(FixHint::Setting {
         at,
         name: "SchedulerType",
         value,

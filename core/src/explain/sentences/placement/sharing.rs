@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
-use crate::explain::sentences::{Cause, Lever, Scene};
+use crate::explain::sentences::{Cause, FixHint, Scene};
 use crate::explain::words::agree;
 use crate::model::command::Sharing;
 use crate::model::config::OverSubscribe;
@@ -79,7 +79,7 @@ pub fn describe(clash: Clash, jobs: &[JobId], scene: &Scene) -> Cause {
         .jobs(jobs.iter().copied())
         .at(at);
     match (clash, scene.setting("OverSubscribe")) {
-        (Clash::TheyDontShare, at @ Some(_)) => cause.at(at).lever(Lever::Setting {
+        (Clash::TheyDontShare, at @ Some(_)) => cause.at(at).lever(FixHint::Setting {
             at,
             name: "OverSubscribe",
             value: "NO".into(),

@@ -4,7 +4,6 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use super::Narrowing;
-use crate::model::arrange::Arrange;
 use crate::model::gres::GresRequest;
 use crate::select::gres::offer::{Part, cores_of};
 
@@ -19,7 +18,7 @@ impl Narrowing<'_> {
         cpus_each: u64,
     ) -> (u64, u64) {
         let mut order: Vec<usize> = (0..self.kept.len()).collect();
-        order.arrange_by_key(|&socket| Reverse(self.kept[socket]));
+        order.sort_by_key(|&socket| Reverse(self.kept[socket]));
         let (mut reachable, mut marked, mut enough) = (part.anywhere, 0, false);
         for socket in order {
             let mut here = part.near.get(socket).copied().unwrap_or(0);
