@@ -220,7 +220,10 @@ fn the_fixes_that_answers_offer_pass() {
                         line.split_once("$ ").map_or(&**line, |(_, rest)| rest)
                     )
                 };
+                // The learner has no script to name, and types one command at a time.
                 let lines: String = remedy.lines.iter().map(own).collect();
+                let next = format!("\n{}$ ", lesson.learner);
+                let lines = lines.replace(" YOUR_SCRIPT", "").replace(" && ", &next);
                 let attempt = entered(&lesson, &lines);
                 let mut lenient = lesson.clone();
                 let keys = lines
