@@ -140,10 +140,9 @@ impl Filter {
             return Some(String::new());
         }
         let kept = self.value(scope, entry, value);
-        kept.or_else(|| {
-            self.if_refused("sbatch", entry, value)
-                .filter(|_| scope.name == "sbatch")
-        })
+        let is_of_sbatch = is_any(scope.name, &["sbatch", "srun", "salloc"])
+            && self.catalog.scope("sbatch").named(entry.name).is_some();
+        kept.or_else(|| is_of_sbatch.then(|| self.if_refused("sbatch", entry, value))?)
     }
 
     /// Even an irrelevant value can get its command refused, and then something must stand for it.
