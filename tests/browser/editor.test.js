@@ -17,7 +17,7 @@ test("a completion replaces the whole key, and Enter keeps what was typed", asyn
 
   await page.keyboard.press("End");
   await page.keyboard.type("\nSelectTypeParameters=CR_CORE_M");
-  await page.getByRole("option").first().waitFor();
+  await page.locator(".cm-tooltip-autocomplete").waitFor();
   await page.keyboard.press("Enter");
   await page.keyboard.type("PriorityW");
   const info = page.locator(".cm-completionInfo");

@@ -47,7 +47,7 @@ test("a list that is cut has a count and a way to the rest", async (t) => {
     await page.locator(`${panel} .more`).getByRole("button").click();
     await page.locator(`${panel} .more`, { hasText: count }).waitFor({ state: "detached" });
   };
-  await unfold(".queue", "40 of 75 jobs");
+  await unfold(".queue", "41 of 75 jobs");
   await button(page, "Priority and limits").click();
   await unfold(".priorities", "8 of 75");
 
@@ -66,7 +66,8 @@ test("any release can be typed, and an empty search asks nothing", async (t) => 
   await picker.selectOption("other");
   await page.locator("input[aria-label='Slurm release']").fill("slurm 23.02.7");
   await page.keyboard.press("Enter");
-  await see(page, ".release option:checked", "23.02.7");
+  await see(page, ".release select", "23.02.7");
+  assert.equal(await picker.inputValue(), "23.02.7");
 
   const search = page.getByLabel("Ask about a node by name");
   await search.fill("n4");

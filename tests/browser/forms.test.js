@@ -7,7 +7,7 @@ import { button, enter, linkTo, see, visit } from "./harness.js";
 import { CLUSTER, linesOf } from "./tools.js";
 
 test("the forms alone build a GPU cluster, and a double click acts once", async (t) => {
-  const page = await visit(t);
+  const page = await visit(t, linkTo(CLUSTER));
   await button(page, "Forms").click();
   await button(page, "Add nodes").click();
   await page.getByLabel("Names").fill("g[1-2]");
@@ -20,10 +20,10 @@ test("the forms alone build a GPU cluster, and a double click acts once", async 
   await see(page, ".outcome .refused", "--time");
   await page.getByLabel("Time limit").fill("10");
   await button(page, "Submit and schedule").dblclick();
-  await see(page, ".outcome", "Submitted batch job 6");
-  await see(page, ".why h2", "job 6");
+  await see(page, ".outcome", "Submitted batch job 1");
+  await see(page, ".why h2", "job 1");
   await see(page, ".queue .chosen", /2 gpu.*RUNNING/);
-  assert.equal(await page.locator(".problems, .assumptions, [aria-label='Job 7']").count(), 0);
+  assert.equal(await page.locator(".problems, .assumptions, [aria-label='Job 2']").count(), 0);
 });
 
 test("later ids follow their jobs when one is removed", async (t) => {

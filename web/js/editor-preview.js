@@ -39,7 +39,7 @@ export class LazyEditor {
    */
   constructor(place, host, script) {
     const preview = this.#preview;
-    /** @type {{ x: number, y: number } | undefined} */
+    /** @type {import("./editor.js").Point | undefined} */
     let point;
     const open = async () => {
       const { Editor } = await import(script);
@@ -56,7 +56,10 @@ export class LazyEditor {
     preview.onfocus = this.#fetch;
     // A finger may be about to scroll, and the preview must stay under it for that.
     preview.onpointerenter = ({ pointerType }) => pointerType === "touch" || this.#fetch();
-    preview.onmousedown = ({ clientX: x, clientY: y }) => void (point = { x, y });
+    preview.onmousedown = ({ target, clientX: x, clientY: y }) => {
+      const line = /** @type {Element} */ (target).closest("[data-line]") ?? preview.lastElementChild;
+      if (line) point = { line: Number(line.getAttribute("data-line")), x, down: y - line.getBoundingClientRect().top };
+    };
     preview.onblur = () => (point = undefined);
     place.append(preview);
   }

@@ -12,6 +12,7 @@ import { theme } from "./editor-theme.js";
 
 /**
  * @typedef {{ line: number, from: number, to: number }} Place
+ * @typedef {{ line: number, x: number, down: number }} Point In pixels: from the window's left, and the line's top.
  * @typedef {{ place: Place, typed: string, meant: string }} Correction
  * @typedef {import("./editor-completion.js").Help} Help
  * @typedef {object} Diagnostic
@@ -179,14 +180,19 @@ export class Editor {
 
   /**
    * Goes on where the preview was left.
-   * @param {{ scrolled: number, focused: boolean, point?: { x: number, y: number } }} preview
+   * @param {{ scrolled: number, focused: boolean, point?: Point }} preview
    */
   takeOver({ scrolled, focused, point }) {
     const view = this.#view;
     // Asking for a position has the editor lay itself out, so that it can scroll.
     view.coordsAtPos(0);
     view.scrollDOM.scrollTop = scrolled;
-    if (point) view.dispatch({ selection: { anchor: view.posAtCoords(point, false) } });
+    const line = this.#line(point?.line ?? 0);
+    if (point && line) {
+      const y = view.documentTop + view.lineBlockAt(line.from).top + point.down;
+      const near = view.posAtCoords({ x: point.x, y }, false);
+      view.dispatch({ selection: { anchor: Math.min(Math.max(near, line.from), line.to) } });
+    }
     if (focused || point) view.focus();
   }
 

@@ -96,13 +96,16 @@ fn started_first(
     then: &Controller,
     scene: &Scene,
 ) -> Option<Cause> {
-    let in_the_way = chain::in_the_way(route, then);
+    let in_the_way = chain::in_the_way(route, then).into_iter().map(|job| job.id);
+    // The details also name the jobs on nodes that this one could do without.
+    let on_nodes = route.survey.groups.iter().flat_map(|group| group.jobs());
+    let named: Vec<JobId> = in_the_way.chain(on_nodes.filter(|_| !route.is_closed())).collect();
     let first = asked.controller.events.count();
     let (places, jobs): (Vec<usize>, Vec<JobId>) = (first..)
         .zip(then.events.since(first))
         .filter(|(_, event)| matches!(event.kind, EventKind::Started { .. }))
         .map(|(place, event)| (place, event.job))
-        .filter(|(_, job)| in_the_way.iter().any(|other| other.id == *job))
+        .filter(|(_, job)| named.contains(job))
         .unzip();
     let pass_of = |place| passes.partition_point(|pass| pass.controller.events.count() <= place);
     let starter = match (pass_of(*places.first()?), pass_of(*places.last()?)) {
