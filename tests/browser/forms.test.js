@@ -13,7 +13,8 @@ test("the forms alone build a GPU cluster, and a double click acts once", async 
   await page.getByLabel("Names").fill("g[1-2]");
   await page.getByLabel("GPUs").fill("gpu:a100:4");
   await button(page, "Add").dblclick();
-  await button(page, "Submit a job").click();
+  await see(page, ".map", "g2");
+  await button(page, "Submit a job").first().click();
   await page.getByLabel("GPUs per node").fill("2");
   await page.getByLabel("Time limit").fill("soon");
   await button(page, "Submit and schedule").click();

@@ -32,7 +32,7 @@ export const theme = EditorView.theme({
     color: "var(--ink) !important",
     backgroundColor: "var(--accent-soft) !important",
   },
-  ".cm-tooltip-autocomplete::after": {
+  ".cm-tooltip-autocomplete::before": {
     content: '"Tab completes"',
     display: "block",
     padding: "0.1em 0.4em",

@@ -99,7 +99,9 @@ fn started_first(
     let in_the_way = chain::in_the_way(route, then).into_iter().map(|job| job.id);
     // The details also name the jobs on nodes that this one could do without.
     let on_nodes = route.survey.groups.iter().flat_map(|group| group.jobs());
-    let named: Vec<JobId> = in_the_way.chain(on_nodes.filter(|_| !route.is_closed())).collect();
+    let named: Vec<JobId> = in_the_way
+        .chain(on_nodes.filter(|_| !route.is_closed()))
+        .collect();
     let first = asked.controller.events.count();
     let (places, jobs): (Vec<usize>, Vec<JobId>) = (first..)
         .zip(then.events.since(first))

@@ -93,7 +93,10 @@ mod tests {
 
     #[test]
     fn nor_is_it_named_on_a_node_that_the_job_could_do_without() {
-        let text = TEXT.replace("1-2", "1-3").replace("-N2", "-N3").replace("-t30\nsched", "-t90\nsched");
+        let text = TEXT
+            .replace("1-2", "1-3")
+            .replace("-N2", "-N3")
+            .replace("-t30\nsched", "-t90\nsched");
         let answer = crate::api::why(&text, "4", Some(9)).unwrap();
         assert!(answer.summary.contains("will start job 3"), "{answer}");
         assert_eq!(answer.funnel.last().map(|sieve| sieve.nodes), Some(2));

@@ -26,7 +26,7 @@ pub fn view(ui: &Ui) -> Html {
                 </div>
             </div>
             {track(ui)}
-            <div class="decision" aria-live={if state.motion == Motion::Still { "polite" } else { "off" }}>
+            <div class={classes!("decision", state.scene.as_ref().is_some_and(|scene| scene.is_last).then_some("last"))} aria-live={if state.motion == Motion::Still { "polite" } else { "off" }}>
                 {match (&state.progress, &state.scene) {
                     (Some(progress), _) => running(ui, progress),
                     (None, Some(scene)) => decision(ui, scene),

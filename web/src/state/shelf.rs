@@ -241,12 +241,13 @@ impl State {
     pub(super) fn begin(&mut self, bookmark: Bookmark) -> Vec<Effect> {
         let mut effects = Vec::new();
         if !self.scenario.text().is_empty() {
+            (self.form, self.tool) = Default::default();
             let shelved = self.shelf.id.clone().map(Previous::Shelved);
             self.shelf.previous = shelved.or_else(|| Some(Previous::Unshelved(self.bookmark())));
         }
         self.shelf.start_writing(None, Version::default());
         (self.history, self.sources, self.imports) = Default::default();
-        (self.scene, self.commands, self.form, self.tool) = Default::default();
+        (self.scene, self.commands) = Default::default();
         (self.dialog, self.notice, self.review) = (None, None, None);
         (self.file, self.motion) = (String::new(), Motion::Still);
         self.prompt.start_afresh();

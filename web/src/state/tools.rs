@@ -1,8 +1,9 @@
 //! The reducer's part for the terminal and the forms.
 
-use slurmscope::api::app::{Aside, Direction};
+use slurmscope::api::app::{Aside, Direction, Entry};
 use slurmscope_engine::protocol::{Edit, Request};
 
+use super::queue::Task;
 use super::{Effect, State};
 
 const MOST_ASIDES: usize = 20;
@@ -55,7 +56,11 @@ impl State {
     }
 
     pub(super) fn save_form(&mut self) -> Vec<Effect> {
-        match self.form.clone().filter(|_| !self.has_unmade_edits()) {
+        let is_on_its_way = |form: &Entry| {
+            let mut tasks = self.tasks.iter();
+            tasks.any(|task| matches!(task, Task::Edit(Edit::Save(sent)) if sent == form))
+        };
+        match self.form.clone().filter(|form| !is_on_its_way(form)) {
             Some(form) => {
                 self.form_outcome = Some(FormOutcome::Submitted(self.commands.total));
                 self.edit(Edit::Save(form))
