@@ -12,6 +12,7 @@
 extern crate alloc;
 
 pub mod api;
+pub mod app;
 mod controller;
 mod explain;
 mod import;

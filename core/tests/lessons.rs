@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use slurmscope::api::app::{Lesson, Outgoing, Session, lesson_key};
 use slurmscope::api::{self, Link, RemedyKind};
+use slurmscope::app::{Lesson, Outgoing, Session, lesson_key};
 
 fn top() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")

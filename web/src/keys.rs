@@ -1,7 +1,7 @@
 //! The keys that work all over the page: stepping, undo and redo, and pasting.
 
 use js_sys::Reflect;
-use slurmscope::api::app::{Depth, Direction};
+use slurmscope::app::{Depth, Direction};
 use wasm_bindgen::JsCast;
 use web_sys::{DataTransfer, Element, Event, KeyboardEvent};
 

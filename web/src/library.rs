@@ -1,7 +1,7 @@
 //! The lessons and the gallery, which are fetched when they are first wanted. `web/library.js` packs them.
 
 use serde::Deserialize;
-use slurmscope::api::app::{Address, Subject, lesson_key};
+use slurmscope::app::{Address, Subject, lesson_key};
 use slurmscope_engine::protocol::{Bookmark, Origin};
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]

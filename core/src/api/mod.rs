@@ -1,26 +1,19 @@
 //! The crate's public calls: a scenario's text goes in, and plain data comes out.
 
-mod asking;
-mod editing;
-mod frame;
-mod outline;
-mod printed;
-mod progress;
 mod publishing;
-mod reading;
-mod session;
 
 use alloc::format;
 use alloc::string::String;
 
+pub use crate::app::Printed;
 pub use crate::import::{GATHER_COMMAND, Imported, import};
 pub use crate::judge::comparison::{Comparison, MovedJob, Parting};
 pub use crate::model::assumption::Assumption;
 pub use crate::share::markdown::markdown;
 pub use crate::share::outgoing::rename;
-pub use printed::Printed;
 pub use publishing::{Checked, Figure, check, diff, draw};
 
+use crate::app;
 use crate::model::release::Release;
 pub use crate::share::link::{Link, LinkError};
 pub use crate::view::{
@@ -30,13 +23,13 @@ pub use crate::view::{
 
 /// Plays a scenario, and gives the JSON Lines that a recording of real Slurm would hold.
 pub fn replay(scenario: &str) -> Printed {
-    printed::replay(scenario, &mut drop)
+    app::replay(scenario, &mut drop)
 }
 
 /// The scenario with each `run` spelt out as the lines that it stands for, so that real Slurm can
 /// play it.
 pub fn expand(scenario: &str) -> Printed {
-    printed::expand(scenario, &mut drop)
+    app::expand(scenario, &mut drop)
 }
 
 /// Why a job waits, was refused or runs where it does, with the fixes that were tried.
@@ -45,7 +38,7 @@ pub fn expand(scenario: &str) -> Printed {
 /// node is idle. If it is empty, the question is what the text is about, which may be any paste.
 /// The question is asked after `line`, or else at the end.
 pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Result<Answer, String> {
-    asking::why(scenario, job, line, &mut drop)
+    app::why(scenario, job, line, &mut drop)
 }
 
 /// The scenario as played by another release of Slurm, such as `25.11.7`. Its lines keep their numbers.
@@ -64,26 +57,4 @@ pub fn with_release(scenario: &str, release: &str) -> Result<String, String> {
     Ok(format!(
         "{scenario}{gap}-- playground --\nRelease={release}\n"
     ))
-}
-
-#[doc(hidden)]
-pub mod app {
-    //! What only Slurmscope's own app and program need. None of it is promised.
-
-    pub use super::asking::why;
-    pub use super::editing::*;
-    pub use super::printed::{expand, replay};
-    pub use super::progress::Watcher;
-    pub use super::session::{FixSearch, Session};
-    pub use crate::judge::lesson::{Goal, Lesson, Prediction, Verdict, lesson_key};
-    pub use crate::share::csv::jobs_csv;
-    pub use crate::share::drawing::*;
-    pub use crate::share::outgoing::{Omission, Outgoing, essentials, rename};
-    pub use crate::syntax::limits::{TEXT_BYTES, too_much_text};
-    pub use crate::view::*;
-
-    /// Such as `1 h 50 min`.
-    pub fn duration(seconds: Seconds) -> alloc::string::String {
-        crate::explain::words::duration(crate::model::time::Duration(seconds))
-    }
 }

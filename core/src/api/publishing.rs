@@ -6,8 +6,7 @@ use alloc::vec::Vec;
 
 use serde::Serialize;
 
-use super::reading;
-use super::session::Session;
+use crate::app::{Session, reading};
 use crate::judge::comparison::{self, Comparison};
 use crate::judge::expectations;
 use crate::judge::lesson::Lesson;

@@ -65,7 +65,7 @@ pub fn restate(answer: &mut Answer, inquiry: &Inquiry, asked: &Controller, job: 
 
 #[cfg(test)]
 mod tests {
-    use crate::api::app::{Address, Session, Stage, Subject};
+    use crate::app::{Address, Session, Stage, Subject};
 
     const TEXT: &str = "-- slurm.conf --\nNodeName=n[1-2]\nPartitionName=p Nodes=ALL Default=YES\n-- commands --\n\
                         sbatch -t60\nsbatch -N2 -t60\nsbatch -t30\nsbatch -t30\nschedule\nbackfill\n";

@@ -1,7 +1,7 @@
 //! What an answer about a paste claims, and what it leaves open.
 
-use slurmscope::api::app::Certainty;
 use slurmscope::api::{self, Answer};
+use slurmscope::app::Certainty;
 
 use crate::support::{assert_says, edited, why};
 

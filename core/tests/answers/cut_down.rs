@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
-use slurmscope::api::app::{Address, Certainty, RemedyKind, Subject};
 use slurmscope::api::{self, Answer, Remedy};
+use slurmscope::app::{Address, Certainty, RemedyKind, Subject};
 
 use crate::support::{is_borne_out, path, played};
 

@@ -1,7 +1,7 @@
 //! The rules that every fix keeps to.
 
-use slurmscope::api::app::{Address, Subject};
 use slurmscope::api::{Answer, RemedyKind};
+use slurmscope::app::{Address, Subject};
 
 use crate::support::{self, case, edited, fix, is_borne_out, last, played, replay, why};
 

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value};
-use slurmscope::api::app::{Address, Session, Subject};
 use slurmscope::api::{self, Answer, Remedy};
+use slurmscope::app::{Address, Session, Subject};
 
 pub fn path(from_root: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR"))

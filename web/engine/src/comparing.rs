@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use slurmscope::api::app::{Address, Focus, List, Progress, Session, timeline_svg};
+use slurmscope::app::{Address, Focus, List, Progress, Session, timeline_svg};
 
 use crate::protocol::Compared;
 

@@ -1,6 +1,6 @@
 //! What the page needs to know of the text.
 
-use slurmscope::api::app::{
+use slurmscope::app::{
     Diagnostic, Help, Lesson, Reading, Severity, complete, count_entries, entries, hover,
 };
 

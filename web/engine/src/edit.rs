@@ -1,10 +1,10 @@
 //! Carries out the changes to the text that are not typing.
 
-use slurmscope::api::app::{
+use slurmscope::api::with_release;
+use slurmscope::app::{
     Lesson, Remedy, Subject, append_commands, apply_form, correct, enter, remove_entry,
     run_one_more_minute, sections, set_release,
 };
-use slurmscope::api::with_release;
 
 use crate::importing;
 use crate::protocol::{Bookmark, Cause, Edit, Origin, Unedited};

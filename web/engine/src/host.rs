@@ -3,10 +3,10 @@
 
 use std::collections::VecDeque;
 
-use slurmscope::api::app::{
+use slurmscope::api::markdown;
+use slurmscope::app::{
     Answer, Depth, Direction, Outgoing, Progress, Session, Subject, jobs_csv, sections,
 };
-use slurmscope::api::markdown;
 
 use crate::comparing::Pinned;
 use crate::protocol::{

@@ -3,7 +3,7 @@
 //! A scenario keeps the files that it was imported from. To add more, all are imported again, and
 //! the user's edits are carried over.
 
-use slurmscope::api::app::{
+use slurmscope::app::{
     contents, describes_cluster, import, includes_file, is_batch_script, is_saved_scenario,
 };
 

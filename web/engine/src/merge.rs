@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use diffy::{DiffOptions, Line};
-use slurmscope::api::app::sections;
+use slurmscope::app::sections;
 
 /// Stands before an imported line that the user's own line overrules.
 const OVERRULED: &str = "# Imported, but your edit holds: ";

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use slurmscope::api::Comparison;
-use slurmscope::api::app::{
+use slurmscope::app::{
     Address, Answer, Aside, Assumption, Chart, CommandEntry, Correction, Depth, Diagnostic,
     Direction, Entry, Help, Lengths, Lesson, Omission, Policy, Progress, Queue, Seconds, Section,
     Subject, Treatment, Turn, Usage, Verdict,

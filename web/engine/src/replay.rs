@@ -1,6 +1,6 @@
 //! A scenario that has been played: the scene on screen, and the search for its fixes.
 
-use slurmscope::api::app::{Address, Answer, FixSearch, JobName, Session, Subject};
+use slurmscope::app::{Address, Answer, FixSearch, JobName, Session, Subject};
 
 use crate::comparing::Pinned;
 use crate::protocol::{Bookmark, Origin, Reply, Scene, View};

@@ -1,6 +1,6 @@
 //! Turns a step of a session into what the page shows.
 
-use slurmscope::api::app::{
+use slurmscope::app::{
     Address, Answer, CommandEntry, Focus, JobName, Outline, Queue, Seconds, Session, Subject,
     charts, map_svg, timeline_svg,
 };

@@ -1,7 +1,7 @@
 //! Between what is on screen and a link, both ways.
 
 use slurmscope::api::Link;
-use slurmscope::api::app::{Address, Outgoing, Subject};
+use slurmscope::app::{Address, Outgoing, Subject};
 
 use crate::edit;
 use crate::protocol::{Board, Bookmark, Cause, Origin, Preview, Shared};

@@ -1,6 +1,6 @@
 //! The middle of the page: the scenario's story, and one set of figures.
 
-use slurmscope::api::app::{Assumption, Chart, List, Seconds, Subject, Usage};
+use slurmscope::app::{Assumption, Chart, List, Seconds, Subject, Usage};
 use slurmscope_engine::protocol::{Board, Export, Figures, Schedule};
 use yew::prelude::*;
 

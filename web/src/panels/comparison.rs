@@ -1,7 +1,7 @@
 //! The run on screen beside a pinned one.
 
-use slurmscope::api::app::{List, Subject, duration};
 use slurmscope::api::{Comparison, MovedJob, Parting};
+use slurmscope::app::{List, Subject, duration};
 use slurmscope_engine::protocol::Compared;
 use yew::prelude::*;
 

@@ -1,6 +1,6 @@
 //! The scenario, as text or through one of the tools that write that text.
 
-use slurmscope::api::app::{Diagnostic, EntryKind, Severity};
+use slurmscope::app::{Diagnostic, EntryKind, Severity};
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Forms that add and change jobs, nodes and partitions, by editing the text.
 
-use slurmscope::api::app::{CommandKind, Entry, EntryKind};
+use slurmscope::app::{CommandKind, Entry, EntryKind};
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 

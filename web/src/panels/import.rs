@@ -1,6 +1,6 @@
 //! The dialog for bringing a cluster in, and what is said of an import afterwards.
 
-use slurmscope::api::app::GATHER_COMMAND;
+use slurmscope::app::GATHER_COMMAND;
 use slurmscope_engine::protocol::{Destination, File, Imported};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;

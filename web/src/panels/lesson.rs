@@ -1,6 +1,6 @@
 //! A lesson as its learner sees it, and as its author does.
 
-use slurmscope::api::app::{Lesson, Prediction, Verdict};
+use slurmscope::app::{Lesson, Prediction, Verdict};
 use slurmscope_engine::protocol::{Bookmark, Cause, Edit, Origin, Review};
 use yew::prelude::*;
 

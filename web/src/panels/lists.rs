@@ -1,6 +1,6 @@
 //! The ends of lists that are too long to show whole.
 
-use slurmscope::api::app::List;
+use slurmscope::app::List;
 use yew::prelude::*;
 
 use super::Ui;

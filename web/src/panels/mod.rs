@@ -23,7 +23,7 @@ mod why;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use slurmscope::api::app::{Place, Subject, job_colour};
+use slurmscope::app::{Place, Subject, job_colour};
 use slurmscope_engine::protocol::{Board, Export, Request};
 use wasm_bindgen::JsValue;
 use yew::prelude::*;

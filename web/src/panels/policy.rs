@@ -1,6 +1,6 @@
 //! Priorities, limits, the account tree and preemptions.
 
-use slurmscope::api::app::{
+use slurmscope::app::{
     AccountRow, Factor, Gauge, List, Part, Policy, Preemption, Priority, Seconds, duration,
 };
 use yew::prelude::*;

@@ -1,6 +1,6 @@
 //! The jobs: those that wait in the order of the pass, then those that run, then those that ended.
 
-use slurmscope::api::app::{JobRow, List, PassResult, Queue, Seconds, Subject, duration};
+use slurmscope::app::{JobRow, List, PassResult, Queue, Seconds, Subject, duration};
 use yew::prelude::*;
 
 use super::{Ui, element, lists, panel, table};

@@ -1,6 +1,6 @@
 //! What becomes of each setting and option in the text.
 
-use slurmscope::api::app::{Place, Treatment};
+use slurmscope::app::{Place, Treatment};
 use slurmscope_engine::protocol::SettingUse;
 use yew::prelude::*;
 

@@ -1,6 +1,6 @@
 //! Moves through the scenario, and says what each step decided.
 
-use slurmscope::api::app::{
+use slurmscope::app::{
     Address, CommandEntry, CommandKind, Depth, Direction, Progress, Stage, Turn,
 };
 use slurmscope_engine::protocol::Scene;

@@ -1,6 +1,6 @@
 //! A prompt that takes Slurm's commands, and adds them to the scenario.
 
-use slurmscope::api::app::{Aside, CommandEntry, Direction};
+use slurmscope::app::{Aside, CommandEntry, Direction};
 use yew::prelude::*;
 
 use super::{Ui, element, prose};

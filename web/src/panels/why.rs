@@ -1,6 +1,6 @@
 //! The answer: Slurm's word and the real cause, when, the funnel, the causes, and the fixes.
 
-use slurmscope::api::app::{
+use slurmscope::app::{
     Amounts, Answer, Blocker, Certainty, EntryKind, Finding, Remedy, RemedyKind, Sieve, UntriedFix,
 };
 use slurmscope_engine::protocol::Export;

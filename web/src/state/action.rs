@@ -1,6 +1,6 @@
 //! What can happen to the state, and what the state can ask of the world.
 
-use slurmscope::api::app::{Address, Depth, Direction, Entry, List, Place, Seconds, Subject};
+use slurmscope::app::{Address, Depth, Direction, Entry, List, Place, Seconds, Subject};
 use slurmscope_engine::protocol::{Board, Bookmark, Destination, Edit, File, Message, Request};
 
 use super::{Dialog, News, Notice, Offer, Order, Tool};

@@ -1,7 +1,7 @@
 //! The reducer's part for lessons: taking one, and writing one.
 
 use serde::{Deserialize, Serialize};
-use slurmscope::api::app::{Address, Lesson, lesson_key};
+use slurmscope::app::{Address, Lesson, lesson_key};
 use slurmscope_engine::protocol::{Bookmark, Cause, Edit, Origin, Review};
 
 use super::{Effect, Motion, State, Tool};

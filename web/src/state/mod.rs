@@ -20,7 +20,7 @@ pub use action::{Action, Effect};
 pub use learn::Learned;
 pub use scenario::{Excerpt, Scenario};
 pub use shelf::{Card, News, Order, Sources};
-use slurmscope::api::app::{Address, Depth, Entry, Place, Progress, Subject};
+use slurmscope::app::{Address, Depth, Entry, Place, Progress, Subject};
 use slurmscope_engine::protocol::{
     Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, Shared, View,
 };

@@ -1,7 +1,7 @@
 //! The reducer's part for changes to the text. They wait their turn, so that none is lost while the
 //! engine works on another.
 
-use slurmscope::api::app::sections;
+use slurmscope::app::sections;
 use slurmscope_engine::protocol::{Bookmark, Edit, Request, Unedited};
 
 use super::history::{Author, Mark};

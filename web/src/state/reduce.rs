@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::rc::Rc;
 
-use slurmscope::api::app::{Address, Direction, Subject};
+use slurmscope::app::{Address, Direction, Subject};
 use slurmscope_engine::protocol::{Board, Cause, Destination, Edit, File, Import, Request, View};
 
 use super::queue::Task;

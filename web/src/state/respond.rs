@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use slurmscope::api::app::{Address, EntryKind, Section};
+use slurmscope::app::{Address, EntryKind, Section};
 use slurmscope_engine::protocol::{Bookmark, Cause, Imported, Message, Response, Scene};
 
 use super::history::Author;

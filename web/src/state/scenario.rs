@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use slurmscope::api::app::Section;
+use slurmscope::app::Section;
 
 /// Each key typed into a longer file would hold the page up.
 const LONGEST_EDITED: usize = 1 << 20;

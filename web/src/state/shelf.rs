@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
-use slurmscope::api::app::{Address, Subject};
+use slurmscope::app::{Address, Subject};
 use slurmscope_engine::protocol::{Board, Bookmark, File, Origin, Request};
 
 use super::history::History;

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use slurmscope::api::app::{Depth, Direction};
+use slurmscope::app::{Depth, Direction};
 use slurmscope_engine::Host;
 use slurmscope_engine::protocol::Request;
 use wasm_bindgen_test::wasm_bindgen_test;

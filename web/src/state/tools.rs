@@ -1,6 +1,6 @@
 //! The reducer's part for the terminal and the forms.
 
-use slurmscope::api::app::{Aside, Direction, Entry};
+use slurmscope::app::{Aside, Direction, Entry};
 use slurmscope_engine::protocol::{Edit, Request};
 
 use super::queue::Task;

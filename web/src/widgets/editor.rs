@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use js_sys::Promise;
-use slurmscope::api::app::Place;
+use slurmscope::app::Place;
 use slurmscope_engine::protocol::{Assistance, Document};
 use wasm_bindgen::prelude::*;
 use yew::prelude::*;

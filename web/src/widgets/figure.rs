@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use slurmscope::api::app::Subject;
+use slurmscope::app::Subject;
 use web_sys::Element;
 use yew::prelude::*;
 

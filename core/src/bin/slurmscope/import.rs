@@ -41,7 +41,7 @@ pub fn run(paths: &[PathBuf], rename: bool) -> Result<String, String> {
             eprintln!("    to settle it: {command}");
         }
     }
-    Ok(api::app::essentials(&imported.scenario, rename))
+    Ok(app::essentials(&imported.scenario, rename))
 }
 
 fn read(

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use slurmscope::api::{self, Link, app};
+use slurmscope::api::{self, Link};
+use slurmscope::app;
 
 /// The bytes that the engine takes.
 pub const ROOM: u64 = app::TEXT_BYTES as u64;

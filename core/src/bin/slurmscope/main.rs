@@ -11,8 +11,8 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use input::Input;
-use slurmscope::api::app::{self, Watcher};
 use slurmscope::api::{self, Printed};
+use slurmscope::app::{self, Watcher};
 
 /// Replays Slurm's scheduling decisions, and explains why a job waits.
 #[derive(Parser)]

@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use slurmscope::api::app::{self, Watcher};
+use slurmscope::app::{self, Watcher};
 
 const FIRST_AFTER: Duration = Duration::from_secs(1);
 const INTERVAL: Duration = Duration::from_millis(200);

@@ -86,7 +86,7 @@ fn read(file: PathBuf) -> Result<String, String> {
     diagnostics::print(
         &input.name(),
         &scenario,
-        &api::app::Session::new(&scenario).reading().diagnostics,
+        &app::Session::new(&scenario).reading().diagnostics,
     );
     Ok(scenario)
 }

@@ -1,8 +1,8 @@
 //! Marks are planted in all that the engine doesn't read, and none may leave.
 
 use super::{Link, Outgoing, schedule};
-use crate::api::app::{Address, Focus, Session, jobs_csv, map_svg, timeline_svg};
 use crate::api::{Figure, draw};
+use crate::app::{Address, Focus, Session, jobs_csv, map_svg, timeline_svg};
 use crate::model::scenario::Standing;
 use crate::syntax::catalog::{Argument, Catalog};
 use crate::syntax::commands::workload::Random;

@@ -6,7 +6,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::name_nodes;
-use crate::api::outline::is_refused_submission;
+use crate::app::outline::is_refused_submission;
 use crate::controller::sched::{JobTurn, Pass, TurnOutcome};
 use crate::controller::{Controller, EventKind};
 use crate::explain::steps::{Position, Stepper, request_summary};

@@ -413,7 +413,7 @@ mod tests {
         let diagnostics = crate::api::replay(text).diagnostics.into_iter();
         let corrections = diagnostics.filter_map(|found| found.correction);
         let mended = corrections.fold(String::from(text), |text, correction| {
-            crate::api::app::correct(&text, &correction).unwrap()
+            crate::app::correct(&text, &correction).unwrap()
         });
         let slips = [
             ("Memroy", "Memory"),

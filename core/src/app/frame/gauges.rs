@@ -204,7 +204,7 @@ impl Bound {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::api::app::{Address, Focus, Session};
+    use crate::app::{Address, Focus, Session};
 
     fn read(limit: &str, options: &str) -> (String, bool) {
         let mut session = Session::new(&format!(

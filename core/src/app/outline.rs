@@ -4,7 +4,6 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::session::Session;
 use crate::controller::Controller;
 use crate::model::command::{Action, Submitter};
 use crate::model::job::Job;
@@ -52,25 +51,22 @@ pub fn outline(text: &str, history: &mut History) -> Outline {
     }
 }
 
-impl Session {
-    /// The job that a line submitted, if it got an id.
-    pub fn job_of_line(&self, line: u32) -> Option<JobName> {
-        let history = &self.stepper.history;
-        let line_of = |beat: &HistoryStep| history.command_of(beat).span.line;
-        let beats = history.beats();
-        let beat = beats.get(beats.partition_point(|beat| line_of(beat) < line))?;
-        match beat.kind {
-            HistoryStepKind::Applied(Ok(Some(id))) if line_of(beat) == line => Some(
-                history
-                    .head()
-                    .controller()
-                    .jobs
-                    .get(id)?
-                    .label()
-                    .to_string(),
-            ),
-            _ => None,
-        }
+/// The job that a line submitted, if it got an id.
+pub fn job_of_line(history: &History, line: u32) -> Option<JobName> {
+    let line_of = |beat: &HistoryStep| history.command_of(beat).span.line;
+    let beats = history.beats();
+    let beat = beats.get(beats.partition_point(|beat| line_of(beat) < line))?;
+    match beat.kind {
+        HistoryStepKind::Applied(Ok(Some(id))) if line_of(beat) == line => Some(
+            history
+                .head()
+                .controller()
+                .jobs
+                .get(id)?
+                .label()
+                .to_string(),
+        ),
+        _ => None,
     }
 }
 

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::text::{append_commands, last_command_line};
-use crate::api::reading;
+use crate::app::reading;
 use crate::model::diagnostic::Severity;
 use crate::model::scenario::Standing;
 use crate::report;
@@ -131,7 +131,7 @@ fn manual(catalog: &Catalog, command: &Entry) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::api::app::Session;
+    use crate::app::Session;
 
     const TEXT: &str = "-- commands --\nalice$ sbatch -J b -n10\nbob$ sbatch -J a -n2\nbob$ sbatch -J C -n9\n\
                         -- slurm.conf --\nNodeName=n CPUs=16 Features=x,y\nPartitionName=p Nodes=n Default=YES\n";

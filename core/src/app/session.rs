@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::cell::OnceCell;
 
-use super::asking::Question;
+use super::question::Question;
 use super::{frame, outline, progress, reading};
 use crate::explain::evidence::Paste;
 use crate::explain::fixes::RemedySearch;
@@ -19,8 +19,8 @@ const SMALL_CLUSTER: usize = 1000;
 
 /// A scenario held open for stepping through.
 pub struct Session {
-    pub(super) text: String,
-    pub(super) stepper: Stepper,
+    pub(crate) text: String,
+    pub(crate) stepper: Stepper,
     /// Read at the first question.
     paste: OnceCell<Paste>,
 }
@@ -54,12 +54,17 @@ impl Session {
     }
 
     /// Plays up to the end of the command on `line`, and no further.
-    pub(super) fn work_through(&mut self, line: u32) {
+    pub(crate) fn work_through(&mut self, line: u32) {
         self.stepper.history.extend_through(line);
     }
 
     pub fn outline(&mut self) -> Outline {
         outline::outline(&self.text, &mut self.stepper.history)
+    }
+
+    /// The job that a line submitted, if it got an id.
+    pub fn job_of_line(&self, line: u32) -> Option<JobName> {
+        outline::job_of_line(&self.stepper.history, line)
     }
 
     /// Every job that has been played.

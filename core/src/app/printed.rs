@@ -30,7 +30,7 @@ pub struct Printed {
     pub past_limit: bool,
 }
 
-/// As [`super::replay`], with progress.
+/// As [`crate::api::replay`], with progress.
 pub fn replay(scenario: &str, watcher: Watcher) -> Printed {
     let mut player = Player::new(Rc::new(crate::import::read(scenario)));
     let (mut recorder, mut text) = (Recorder::default(), String::new());
@@ -70,7 +70,7 @@ pub fn replay(scenario: &str, watcher: Watcher) -> Printed {
     }
 }
 
-/// As [`super::expand`], with progress.
+/// As [`crate::api::expand`], with progress.
 pub fn expand(scenario: &str, watcher: Watcher) -> Printed {
     let mut history = History::new(Rc::new(crate::import::read(scenario)));
     progress::play_through(&mut history, u32::MAX, watcher);

@@ -52,7 +52,7 @@ pub fn lanes(config: &Config, bars: &mut [Bar]) -> Vec<Lane> {
 
 #[cfg(test)]
 mod tests {
-    use crate::api::app::{Address, Focus, Session};
+    use crate::app::{Address, Focus, Session};
 
     #[test]
     fn a_large_cluster_shows_the_nodes_that_jobs_use() {

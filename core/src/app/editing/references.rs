@@ -198,7 +198,7 @@ fn references(catalog: &Catalog, statement: &Statement) -> Vec<Reference> {
 
 #[cfg(test)]
 mod tests {
-    use crate::api::app::remove_entry;
+    use crate::app::remove_entry;
 
     #[test]
     fn later_ids_follow_their_jobs() {

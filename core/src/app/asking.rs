@@ -1,0 +1,55 @@
+//! One question, answered in full.
+
+use alloc::format;
+use alloc::string::String;
+
+use super::progress::{self, Watcher};
+use super::session::Session;
+use crate::model::command::Action;
+use crate::view::{Address, Answer, Focus, Subject};
+
+const NOTHING_TO_ASK: &str = "Nothing here is a job, an error or the output of one of Slurm's commands. \
+    Paste what `scontrol show job JOBID` prints, or the error with the command that gave it.";
+
+/// As [`crate::api::why`], with progress.
+pub fn why(
+    scenario: &str,
+    job: &str,
+    line: Option<u32>,
+    watcher: Watcher,
+) -> Result<Answer, String> {
+    let at = line.map_or(Address::END, Address::after_line);
+    let mut session = Session::new(scenario);
+    progress::play_through(&mut session.stepper.history, at.line, watcher);
+    let subject = match job.strip_prefix("node:") {
+        Some(node) => Subject::Node(node.into()),
+        None if job.is_empty() => chosen(&mut session, &at)?,
+        None => Subject::Job(job.into()),
+    };
+    let mut answer = session.why(&at, &subject)?;
+    let mut search = session.search_fixes(&at, &subject);
+    while search.work() {}
+    search.complete(&mut answer);
+    Ok(answer)
+}
+
+/// What the paste is about, or else the head of the queue, the last submission, or any job.
+fn chosen(session: &mut Session, at: &Address) -> Result<Subject, String> {
+    if let Some(subject) = session.subject() {
+        return Ok(subject);
+    }
+    let queue = session.frame(at, &Focus::default()).queue;
+    let scenario = session.stepper.history.scenario();
+    let mut commands = scenario.commands.iter();
+    let submission = commands.rfind(|command| {
+        command.span.line <= at.line && matches!(command.action, Action::Submit(_))
+    });
+    let waiting = queue.waiting.first().map(|row| row.job.clone());
+    let other = queue.running.first().or(queue.ended.first());
+    let job = waiting
+        .or(submission.map(|command| format!("line:{}", command.span.line)))
+        .or(other.map(|row| row.job.clone()));
+    let excess = scenario.diagnostics.first().filter(|_| scenario.past_limit);
+    job.map(Subject::Job)
+        .ok_or_else(|| excess.map_or(NOTHING_TO_ASK.into(), |excess| excess.message.clone()))
+}

@@ -1,0 +1,30 @@
+//! What the app and the command line need besides [`api`](crate::api): sessions, frames and edits.
+//!
+//! None of it is promised to other programs, and it changes from release to release.
+
+mod asking;
+mod editing;
+mod frame;
+mod outline;
+mod printed;
+mod progress;
+mod question;
+pub(crate) mod reading;
+mod session;
+
+pub use self::asking::why;
+pub use self::editing::*;
+pub use self::printed::{Printed, expand, replay};
+pub use self::progress::Watcher;
+pub use self::session::{FixSearch, Session};
+pub use crate::judge::lesson::{Goal, Lesson, Prediction, Verdict, lesson_key};
+pub use crate::share::csv::jobs_csv;
+pub use crate::share::drawing::*;
+pub use crate::share::outgoing::{Omission, Outgoing, essentials, rename};
+pub use crate::syntax::limits::{TEXT_BYTES, too_much_text};
+pub use crate::view::*;
+
+/// Such as `1 h 50 min`.
+pub fn duration(seconds: Seconds) -> alloc::string::String {
+    crate::explain::words::duration(crate::model::time::Duration(seconds))
+}
