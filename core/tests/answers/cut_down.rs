@@ -79,6 +79,9 @@ impl Site {
 
     /// The recorded output where there is one, with the command's echo.
     fn run(&self, command: &str) -> String {
+        if command == api::GATHER_COMMAND {
+            return self.whole.clone() + &self.run("scontrol show reservation");
+        }
         let words: Vec<&str> = command.split(' ').collect();
         let shown = words
             .iter()
@@ -174,7 +177,13 @@ fn ask(paste: &str, job: &str) -> Result<Answer, String> {
     played(paste).why(&Address::END, &Subject::Job(job.into()))
 }
 
-/// The same cause in the same words, or a reason that is its own cause.
+fn figures(summary: &str) -> Vec<&str> {
+    let numbers = summary.split(|c: char| !c.is_ascii_digit());
+    numbers.filter(|number| !number.is_empty()).collect()
+}
+
+/// The same cause in the same words or, without a replay, with the same figures. Some reasons are
+/// their own cause.
 fn has_same_cause(answer: &Answer, whole: &Answer) -> bool {
     let goes_by_reason = answer.certainty == Certainty::Known
         && answer.blockers.is_empty()
@@ -186,7 +195,9 @@ fn has_same_cause(answer: &Answer, whole: &Answer) -> bool {
         "PartitionInactive",
     ]
     .contains(&&*whole.reason);
-    answer.summary == whole.summary || (goes_by_reason && is_own_cause)
+    let own = figures(&answer.summary);
+    let has_same_figures = !own.is_empty() && own == figures(&whole.summary);
+    answer.summary == whole.summary || (goes_by_reason && (is_own_cause || has_same_figures))
 }
 
 /// Plays the fix's commands on the whole paste.

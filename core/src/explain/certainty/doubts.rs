@@ -205,13 +205,13 @@ impl<'a> Doubts<'a> {
             facts.push(Fact::Reservations);
         }
         // What the coming passes do to other jobs hangs on all that could hold those back.
-        let rests_on_passes = matches!(stage, Stage::Queue | Stage::Start)
-            || (stage == Stage::Nodes && inquiry.premise.is_some());
+        let rests_on_passes =
+            matches!(stage, Stage::Queue | Stage::Start) || inquiry.premise.is_some();
         if rests_on_passes {
             facts.extend(
                 [Fact::Qos, Fact::Associations, Fact::Licences]
                     .into_iter()
-                    .filter(|_| stage != Stage::Start),
+                    .filter(|fact| !read_at(stage, job).contains(fact)),
             );
         }
         let rivals = rivals(controller, inquiry, job, stage, disputed.is_some());
