@@ -5,6 +5,7 @@ use alloc::string::String;
 use crate::explain::evidence::Paste;
 use crate::explain::question::{self, Target};
 use crate::model::command::Action;
+use crate::model::reason::Reason;
 use crate::playback::{History, Player};
 use crate::view::{Answer, Subject};
 
@@ -72,10 +73,32 @@ impl<'a> Question<'a> {
             (Some(told), Some(replayed)) if !told.outweighs(&replayed, is_refused) => {
                 (replayed, true)
             }
+            // The replay knows best what is missing, and so what moves the question on.
+            (Some(told), Some(replayed))
+                if lacks_output(&told.answer) && lacks_output(&replayed) =>
+            {
+                let next = replayed.next;
+                (
+                    Answer {
+                        next,
+                        ..told.answer
+                    },
+                    false,
+                )
+            }
             (Some(told), _) => (told.answer, false),
             (None, replayed) => (replayed.unwrap_or_default(), true),
         }
     }
+}
+
+/// For a job that waits its turn, of which a paste alone can tell only the outline.
+fn lacks_output(answer: &Answer) -> bool {
+    !answer.next.is_empty()
+        && matches!(
+            Reason::read(&answer.reason),
+            (Reason::Priority | Reason::Resources, None)
+        )
 }
 
 /// Whether time has passed or something has been changed since the moment of the paste.

@@ -197,7 +197,9 @@ fn has_same_cause(answer: &Answer, whole: &Answer) -> bool {
     .contains(&&*whole.reason);
     let own = figures(&answer.summary);
     let has_same_figures = !own.is_empty() && own == figures(&whole.summary);
-    answer.summary == whole.summary || (goes_by_reason && (is_own_cause || has_same_figures))
+    answer.summary == whole.summary
+        || (goes_by_reason && is_own_cause)
+        || (answer.certainty == Certainty::Known && answer.funnel.is_empty() && has_same_figures)
 }
 
 /// Plays the fix's commands on the whole paste.
