@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use slurmscope::api;
+use slurmscope::app;
 
 use crate::input::{ROOM, read_text};
 
