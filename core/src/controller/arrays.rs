@@ -9,6 +9,7 @@ use crate::model::config::JobConfig;
 use crate::model::ids::JobId;
 use crate::model::job::{ArrayPart, ArrayTasks, DependencyKind, Job, NO_TASK};
 use crate::model::obstacle::life::RequestFault;
+use crate::model::option::JobOption;
 
 /// How many tasks with an `aftercorr` dependency wait in records of their own.
 const CORRESPONDING_TASKS: usize = 10;
@@ -40,7 +41,9 @@ impl ArraySpec {
         let size = config.max_array_size;
         let mut tasks = BTreeSet::new();
         for item in text.split(',').filter(|item| !item.is_empty()) {
-            let unreadable = RequestFault::Unreadable { option: "--array" };
+            let unreadable = RequestFault::Unreadable {
+                option: JobOption::Array,
+            };
             let (first, last, step) = read_range(item, size).ok_or(unreadable)?;
             if last >= size {
                 let tasks = (tasks.len() as u32)
@@ -212,7 +215,9 @@ mod tests {
         for text in ["3-1", "1-4:0", "a", "1:2", "1-$N"] {
             assert_eq!(
                 read(text),
-                Err(RequestFault::Unreadable { option: "--array" }),
+                Err(RequestFault::Unreadable {
+                    option: JobOption::Array
+                }),
                 "{text}"
             );
         }

@@ -16,6 +16,7 @@ use crate::model::diagnostic::Diagnostic;
 use crate::model::gres::{GresAllocation, GresKind};
 use crate::model::ids::{JobId, JobLabel, NodeId};
 use crate::model::job::{ArrayPart, ArrayTasks, HetPart, Job, JobState};
+use crate::model::option::JobOption;
 use crate::model::reason::Reason;
 use crate::model::scenario::{HeldGres, StartJob, StartState};
 use crate::model::span::Span;
@@ -219,31 +220,31 @@ impl Controller {
         let (licences, reservation) = (options.licences.as_deref(), options.reservation.as_deref());
         let mut refused = Vec::from([
             (
-                "--partition",
+                JobOption::Partition,
                 options
                     .partitions
                     .iter()
                     .any(|name| config.partition_named(name).is_none()),
             ),
             (
-                "--account",
+                JobOption::Account,
                 self.choose_account(&mut job, options.account.as_deref())
                     .is_err()
                     && options.account.is_some(),
             ),
             (
-                "--qos",
+                JobOption::Qos,
                 self.choose_qos(&mut job, options.qos.as_deref(), true)
                     .is_err()
                     && options.qos.is_some(),
             ),
             (
-                "--licenses",
+                JobOption::Licenses,
                 self.read_licences(&mut job, licences.unwrap_or(""))
                     .is_err(),
             ),
             (
-                "--reservation",
+                JobOption::Reservation,
                 self.join_reservations(&mut job, reservation.unwrap_or(""), &mut Trace::off())
                     .is_err(),
             ),
@@ -262,14 +263,14 @@ impl Controller {
         let excluded = options
             .exclude
             .as_ref()
-            .map(|list| read_nodes(&config, "--exclude", list))
+            .map(|list| read_nodes(&config, JobOption::Exclude, list))
             .transpose();
         refused.extend([
-            ("--gres", gres.is_err()),
-            ("--constraint", constraint.is_err()),
-            ("--prefer", prefer.is_err()),
-            ("--nodelist", required.is_err()),
-            ("--exclude", excluded.is_err()),
+            (JobOption::Gres, gres.is_err()),
+            (JobOption::Constraint, constraint.is_err()),
+            (JobOption::Prefer, prefer.is_err()),
+            (JobOption::Nodelist, required.is_err()),
+            (JobOption::Exclude, excluded.is_err()),
         ]);
         let request = Rc::make_mut(&mut job.request);
         request.gres = gres.unwrap_or_default();
@@ -281,7 +282,13 @@ impl Controller {
         cap_nodes_by_tasks(&config, request);
         self.accounting.measure(&config, &mut job);
         refused.retain(|(_, failed)| *failed);
-        (job, refused.into_iter().map(|(option, _)| option).collect())
+        (
+            job,
+            refused
+                .into_iter()
+                .map(|(option, _)| option.name())
+                .collect(),
+        )
     }
 
     /// Where the state doesn't say which devices a job holds, it gets the first that are free.

@@ -19,6 +19,7 @@ use crate::model::obstacle::choice::ChoiceObstacle;
 use crate::model::obstacle::life::LifeObstacle;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::obstacle::placement::PlacementObstacle;
+use crate::model::option::JobOption;
 use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
@@ -79,7 +80,7 @@ impl PartitionDiagnosis {
             },
             _ if is_only_busy(&survey, scene)
                 && scene
-                    .option("--nodelist")
+                    .option(JobOption::Nodelist)
                     .is_some_and(|at| total.spans.contains(&at)) =>
             {
                 Cause {

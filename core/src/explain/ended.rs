@@ -12,6 +12,7 @@ use super::waiting::lay_out;
 use crate::controller::{Controller, EventKind};
 use crate::model::command::Action;
 use crate::model::job::{Job, JobState};
+use crate::model::option::JobOption;
 use crate::model::trace::Trace;
 use crate::playback::{History, Player};
 use crate::view::{Answer, Blocker};
@@ -98,15 +99,15 @@ pub fn by_slurm(job: &Job, scene: &Scene) -> Cause {
             "it could no longer finish by its deadline, {}",
             scene.clock(deadline)
         ))
-        .at(scene.option("--deadline")),
+        .at(scene.option(JobOption::Deadline)),
         _ if !job.dependencies.terms.is_empty() => Cause::new(format!(
             "its dependency {} can never be met, and Slurm was told to cancel such a job",
             job.dependencies
         ))
         .at(scene
-            .option("--kill-on-invalid-dep")
+            .option(JobOption::KillOnInvalidDep)
             .or(scene.setting("kill_invalid_depend")))
-        .at(scene.option("--dependency")),
+        .at(scene.option(JobOption::Dependency)),
         _ if job.het.is_some() => {
             Cause::new("another part of its heterogeneous job was ended").at(job.span)
         }

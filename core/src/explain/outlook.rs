@@ -15,6 +15,7 @@ use crate::controller::{Controller, EventKind};
 use crate::model::assumption::Fact;
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
+use crate::model::option::JobOption;
 use crate::model::reason::Reason;
 use crate::model::scenario::Scenario;
 use crate::model::time::{Duration, Instant};
@@ -310,7 +311,7 @@ fn trigger(inquiry: &Inquiry, then: &Controller, job: &Job, scene: &Scene) -> Op
     }
     let causes = || inquiry.routes.iter().flat_map(|route| &route.causes);
     let waits_for_switches = scene
-        .option("--switches")
+        .option(JobOption::Switches)
         .filter(|at| causes().any(|cause| cause.spans.contains(at)));
     let reservations = inquiry.controller.reservations.iter();
     let over = reservations

@@ -7,6 +7,7 @@ use super::sentences::{Cause, FixHint, Scene, background};
 use super::words::{self, count};
 use crate::model::config::MemoryRequest;
 use crate::model::ids::{JobId, NodeId};
+use crate::model::option::JobOption;
 use crate::model::sets::NodeSet;
 
 /// Adds to a total the jobs that have the rest of those nodes, and what limits each node's share.
@@ -64,7 +65,7 @@ fn short_of_memory(node: NodeId, each: u64, holders: &[JobId], scene: &Scene) ->
             words::memory(memory),
             memory / each
         ))
-        .at(scene.option("--mem-per-cpu").or(scene.setting("DefMemPerCPU")))
-        .lever(FixHint::Option(format!("--mem={memory}")))
+        .at(scene.option(JobOption::MemPerCpu).or(scene.setting("DefMemPerCPU")))
+        .lever(FixHint::option(JobOption::Mem, memory))
     })
 }

@@ -12,6 +12,7 @@ use crate::model::command::Limit;
 use crate::model::config::Config;
 use crate::model::job::Job;
 use crate::model::obstacle::limit::LimitObstacle;
+use crate::model::option::JobOption;
 use crate::policy::limits::Limits;
 
 /// `scene` is the moment of the start, and `turns` are those of its pass so far.
@@ -109,7 +110,7 @@ fn switches(job: &Job, scene: &Scene) -> Option<Cause> {
             "it could hold out for its --switches only for {wait}"
         ))
         .at(scene.setting("max_switch_wait"))
-        .at(scene.option("--switches"))
+        .at(scene.option(JobOption::Switches))
     })
 }
 

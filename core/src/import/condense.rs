@@ -9,6 +9,7 @@ use super::evidence::{Evidence, IN_UTC, ONLY_NODES, Record, Records, Sourced, Tr
 use super::message::Submission;
 use super::scan::files::MAIN_FILES;
 use super::write::paired;
+use crate::model::command::CommandOption;
 use crate::model::hostlist;
 use crate::model::scenario::Standing;
 use crate::model::time::{Duration, Instant};
@@ -365,7 +366,7 @@ impl Condenser<'_> {
                 .into_iter()
                 .filter(|(entry, _)| entry.standing != Standing::Irrelevant)
             {
-                let value = if entry.name == "--wrap" {
+                let value = if entry.name == CommandOption::Wrap.name() {
                     body([pair.value.as_str()].into_iter())
                 } else {
                     without_path(&pair.value).into()

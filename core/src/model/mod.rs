@@ -13,6 +13,7 @@ pub mod ids;
 pub mod job;
 pub mod node_state;
 pub mod obstacle;
+pub mod option;
 pub mod reason;
 pub mod release;
 pub mod request;

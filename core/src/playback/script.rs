@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::PassCall;
-use crate::model::command::{GivenOption, JobBody};
+use crate::model::command::{CommandOption, GivenOption, JobBody};
 use crate::model::time::Instant;
 
 #[derive(Clone, Debug)]
@@ -59,8 +59,9 @@ pub fn sbatch_line(user: &str, parts: &[Vec<GivenOption>], body: JobBody) -> Str
         format!("; exit {}", body.exit_code)
     };
     format!(
-        "{user}$ sbatch{} --wrap 'sleep {length}{exit}'",
-        parts.join(" :")
+        "{user}$ sbatch{} {} 'sleep {length}{exit}'",
+        parts.join(" :"),
+        CommandOption::Wrap
     )
 }
 

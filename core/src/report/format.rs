@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Request;
+use crate::model::command::CommandOption;
 use crate::syntax::values::split_digits;
 
 /// A wider column is taken as this wide.
@@ -57,7 +58,10 @@ pub struct Layout {
 impl Layout {
     /// From the command's `--format` or `--Format`, or else from `default`, which has letters.
     pub fn of(request: Request, fields: FormatFields, default: &str) -> Result<Self, String> {
-        let layout = match (request.value("--format"), request.value("--Format")) {
+        let layout = match (
+            request.value(CommandOption::Format),
+            request.value(CommandOption::LongFormat),
+        ) {
             (None, Some(names)) => Self::by_names(fields, names),
             (letters, _) => Self::by_letters(fields, letters.unwrap_or(default)),
         };
@@ -128,7 +132,7 @@ impl Layout {
         value: impl Fn(&Row, &Column) -> String,
     ) -> String {
         let mut text = String::new();
-        if !request.has("--noheader") {
+        if !request.has(CommandOption::Noheader) {
             self.line(&mut text, |column| {
                 let title = column.field.title.trim_end_matches('>');
                 (

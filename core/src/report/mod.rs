@@ -25,7 +25,7 @@ use alloc::format;
 use alloc::string::String;
 
 use crate::controller::Controller;
-use crate::model::command::Report;
+use crate::model::command::{CommandOption, Report};
 use crate::model::ids::{PartitionId, UserId};
 use crate::syntax::values;
 
@@ -60,31 +60,31 @@ struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    fn value(self, option: &str) -> Option<&'a str> {
+    fn value(self, option: CommandOption) -> Option<&'a str> {
         let given = self
             .report
             .options
             .iter()
-            .rfind(|(name, _)| *name == option);
+            .rfind(|(name, _)| *name == option.name());
         given.map(|(_, value)| value.as_str())
     }
 
-    fn has(self, option: &str) -> bool {
+    fn has(self, option: CommandOption) -> bool {
         self.value(option).is_some()
     }
 
     /// Whether an option that lists names lets this one through, as it does when not given.
-    fn keeps(self, option: &str, name: &str) -> bool {
+    fn keeps(self, option: CommandOption, name: &str) -> bool {
         self.keeps_if(option, |item| item.eq_ignore_ascii_case(name))
     }
 
-    fn keeps_if(self, option: &str, matches: impl FnMut(&str) -> bool) -> bool {
+    fn keeps_if(self, option: CommandOption, matches: impl FnMut(&str) -> bool) -> bool {
         self.value(option)
             .is_none_or(|list| values::outside_brackets(list).any(matches))
     }
 
     /// By name or by number.
-    fn keeps_user(self, option: &str, user: UserId) -> bool {
+    fn keeps_user(self, option: CommandOption, user: UserId) -> bool {
         let user = &self.controller.users[user.index()];
         self.keeps_if(option, |item| {
             item == user.name || item.parse() == Ok(user.uid)
@@ -94,7 +94,7 @@ impl<'a> Request<'a> {
     fn sees(self, partition: PartitionId) -> bool {
         let controller = self.controller;
         let is_hidden = controller.config.partition(partition).hidden;
-        !is_hidden || self.has("--all") || controller.accounting.is_operator(self.user)
+        !is_hidden || self.has(CommandOption::All) || controller.accounting.is_operator(self.user)
     }
 
     fn error(self, message: &str) -> String {
@@ -110,7 +110,7 @@ impl<'a> Request<'a> {
 
     /// The line with which `--long` begins.
     fn date_line(self) -> String {
-        if self.has("--long") && !self.has("--noheader") {
+        if self.has(CommandOption::Long) && !self.has(CommandOption::Noheader) {
             format!(
                 "{}\n",
                 self.controller.now.civil().strftime("%a %b %d %H:%M:%S %Y")

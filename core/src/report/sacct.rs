@@ -8,7 +8,7 @@ use super::job::{JobView, state_named};
 use super::table::Table;
 use super::{Printed, Request, text};
 use crate::model::allocation::Allocation;
-use crate::model::command::When;
+use crate::model::command::{CommandOption, When};
 
 use crate::model::time::{Duration, Instant};
 use crate::policy::accounts::Selection;
@@ -37,11 +37,11 @@ pub fn print(request: Request) -> Printed {
     if !controller.config.accounting.database {
         return Err("Slurm accounting storage is disabled".into());
     }
-    let default = match request.has("--brief") {
+    let default = match request.has(CommandOption::Brief) {
         true => "JobID,State,ExitCode",
         false => "JobID,JobName,Partition,Account,AllocCPUS,State,ExitCode",
     };
-    let format = request.value("--format").unwrap_or(default);
+    let format = request.value(CommandOption::Format).unwrap_or(default);
     let table = Table::new(request, FIELDS, format).map_err(|name| request.no_field(name))?;
     let mut rows = Vec::new();
     for job in chosen_jobs(request)? {
@@ -51,7 +51,7 @@ pub fn print(request: Request) -> Printed {
             .filter(|_| !job.is_pending() && !job.is_follower());
         let first = held
             .and_then(|held| held.shares.each().next())
-            .filter(|_| !request.has("--allocations"));
+            .filter(|_| !request.has(CommandOption::Allocations));
         let step = first.map(|share| Allocation {
             nodes: [share.node].into_iter().collect(),
             shares: [share.clone()].into_iter().collect(),
@@ -71,15 +71,20 @@ pub fn print(request: Request) -> Printed {
 fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
     let controller = request.controller;
     let now = controller.now;
-    let ids = request.value("--jobs").map(|ids| ids.replace(".batch", ""));
-    let mut states = request.value("--state").into_iter().flat_map(values::items);
+    let ids = request
+        .value(CommandOption::Jobs)
+        .map(|ids| ids.replace(".batch", ""));
+    let mut states = request
+        .value(CommandOption::State)
+        .into_iter()
+        .flat_map(values::items);
     if let Some(word) = states.find(|word| state_named(word).is_none()) {
         return Err(format!(
             "sacct: fatal: unrecognized job state value '{word}'"
         ));
     }
     let midnight = now - Duration(now.0.rem_euclid(Duration::DAY.0));
-    let moment = |option: &str| {
+    let moment = |option| {
         let read = |text: &str| {
             when(text).map_err(|_| format!("Invalid time specification (pos=0): {text}"))
         };
@@ -92,19 +97,23 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
     };
     let default_start = match &ids {
         Some(_) => Instant(i64::MIN),
-        None if request.has("--state") => now,
+        None if request.has(CommandOption::State) => now,
         None => midnight,
     };
-    let start = moment("--starttime")?.unwrap_or(default_start);
-    let end = moment("--endtime")?.unwrap_or(if request.has("--state") && ids.is_none() {
-        start
-    } else {
-        now
-    });
-    let sees_all =
-        ids.is_some() || request.has("--allusers") || request.has("--user") || request.user.0 == 0;
+    let start = moment(CommandOption::Starttime)?.unwrap_or(default_start);
+    let end = moment(CommandOption::Endtime)?.unwrap_or(
+        if request.has(CommandOption::State) && ids.is_none() {
+            start
+        } else {
+            now
+        },
+    );
+    let sees_all = ids.is_some()
+        || request.has(CommandOption::Allusers)
+        || request.has(CommandOption::User)
+        || request.user.0 == 0;
     let nodes = request
-        .value("--nodelist")
+        .value(CommandOption::Nodelist)
         .map(|list| text::nodes_in(&controller.config, list));
     let is_kept = |job: &JobView| {
         let over = job.end.filter(|_| job.state.is_finished());
@@ -112,18 +121,18 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
             job.eligible.is_some_and(|begin| begin <= end) && over.is_none_or(|over| over >= start);
         (was_eligible || ids.is_some())
             && (sees_all || job.user == request.user)
-            && request.keeps_if("--state", |word| {
+            && request.keeps_if(CommandOption::State, |word| {
                 was_in_state(job, state_named(word), start, end)
             })
             && nodes
                 .as_ref()
                 .is_none_or(|nodes| job.held_nodes().is_some_and(|held| held.overlaps(nodes)))
-            && request.keeps_user("--user", job.user)
+            && request.keeps_user(CommandOption::User, job.user)
             && [
-                ("--accounts", "Account"),
-                ("--partition", "Partition"),
-                ("--qos", "QOS"),
-                ("--name", "JobName"),
+                (CommandOption::Accounts, "Account"),
+                (CommandOption::Partition, "Partition"),
+                (CommandOption::Qos, "QOS"),
+                (CommandOption::Name, "JobName"),
             ]
             .into_iter()
             .all(|(option, field)| request.keeps(option, &job_value(job, field)))

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::table::Table;
 use super::{Printed, Request, text};
+use crate::model::command::CommandOption;
 use crate::model::command::Limit::{self, *};
 use crate::model::ids::{AssociationId, QosId};
 use crate::model::time::Duration;
@@ -104,7 +105,7 @@ pub fn print(request: Request) -> Printed {
         }
         Table::new(request, FIELDS, &format).map_err(|name| format!("Unknown field '{name}'"))
     };
-    let detailed = conditions.has("withassoc", 5) || request.has("--associations");
+    let detailed = conditions.has("withassoc", 5) || request.has(CommandOption::Associations);
     let (format, rows) = if abbreviates(entity, "associations", 2) {
         (ASSOCIATIONS.into(), associations(accounting, conditions))
     } else if abbreviates(entity, "accounts", 2) {

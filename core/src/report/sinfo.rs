@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::format::{Column, FormatFields, Key, Layout, sort, sort_steps};
 use super::node::{Base, NodeView};
 use super::{Printed, Request, text};
+use crate::model::command::CommandOption;
 use crate::model::config::NodeShape;
 use crate::model::ids::{NodeId, PartitionId};
 use crate::model::time::TimeLimit;
@@ -40,18 +41,18 @@ struct Group<'a> {
 }
 
 pub fn print(request: Request) -> Printed {
-    if request.has("--all") && request.has("--partition") {
+    if request.has(CommandOption::All) && request.has(CommandOption::Partition) {
         return Err(request
             .error("Conflicting options, -a and -p, specified. Please choose one or the other."));
-    } else if request.has("--reservation") {
+    } else if request.has(CommandOption::Reservation) {
         return Ok(reservations(request));
     }
     let default = match (
-        request.has("--long"),
-        request.has("--Node"),
-        request.has("--list-reasons"),
+        request.has(CommandOption::Long),
+        request.has(CommandOption::Node),
+        request.has(CommandOption::ListReasons),
     ) {
-        _ if request.has("--summarize") => "%9P %.5a %.10l %.16F %N",
+        _ if request.has(CommandOption::Summarize) => "%9P %.5a %.10l %.16F %N",
         (true, true, _) => "%8N %.6D %.9P %.11T %4c %.8z %.6m %.8d %.6w %.8f %20E",
         (false, true, _) => "%8N %.6D %.9P %6t",
         (true, _, true) => "%20E %12U %19H %6t %N",
@@ -62,10 +63,13 @@ pub fn print(request: Request) -> Printed {
     let mut layout = Layout::of(request, FIELDS, default)?;
     let nodes = chosen_nodes(request)?;
     let mut groups = group(request, &layout, &nodes);
-    let order =
-        request
-            .value("--sort")
-            .unwrap_or(if request.has("--Node") { "N" } else { "#P,-t" });
+    let order = request
+        .value(CommandOption::Sort)
+        .unwrap_or(if request.has(CommandOption::Node) {
+            "N"
+        } else {
+            "#P,-t"
+        });
     for (letter, sign) in sort_steps(order) {
         if let Some(field) = FIELDS.lettered(letter) {
             sort(&mut groups, sign, |group| {
@@ -73,7 +77,7 @@ pub fn print(request: Request) -> Printed {
             });
         }
     }
-    if !request.has("--format") && !request.has("--Format") {
+    if !request.has(CommandOption::Format) && !request.has(CommandOption::LongFormat) {
         let stretches = |column: &&mut Column| {
             column.width > 0 && ["Partition", "NodeList"].contains(&column.field.name)
         };
@@ -92,9 +96,9 @@ pub fn print(request: Request) -> Printed {
 
 fn chosen_nodes<'a>(request: Request<'a>) -> Result<BTreeMap<NodeId, NodeView<'a>>, String> {
     let config = &request.controller.config;
-    let asked = request
-        .value("--states")
-        .or(request.has("--list-reasons").then_some("down,fail,drain"));
+    let asked = request.value(CommandOption::States).or(request
+        .has(CommandOption::ListReasons)
+        .then_some("down,fail,drain"));
     let asked = asked.filter(|list| !list.eq_ignore_ascii_case("all"));
     let words = asked.into_iter().flat_map(|list| list.split([',', '&']));
     let states: Vec<_> = words
@@ -106,7 +110,7 @@ fn chosen_nodes<'a>(request: Request<'a>) -> Result<BTreeMap<NodeId, NodeView<'a
         states.len().min(1)
     };
     let named = request
-        .value("--nodes")
+        .value(CommandOption::Nodes)
         .map_or(config.all_nodes(), |list| text::nodes_in(config, list));
     let nodes = named
         .iter()
@@ -115,7 +119,8 @@ fn chosen_nodes<'a>(request: Request<'a>) -> Result<BTreeMap<NodeId, NodeView<'a
             let matching = states
                 .iter()
                 .filter(|(state, negated)| is_in_state(node, state) != *negated);
-            matching.count() >= needed && (node.base != Base::Future || request.has("--future"))
+            matching.count() >= needed
+                && (node.base != Base::Future || request.has(CommandOption::Future))
         });
     Ok(nodes.map(|node| (node.id, node)).collect())
 }
@@ -164,24 +169,24 @@ fn group<'a>(
     let (mut groups, mut places) = (Vec::<Group>::new(), BTreeMap::new());
     for (index, settings) in request.controller.config.partitions.iter().enumerate() {
         let partition = PartitionId::new(index);
-        if !request.keeps("--partition", &settings.name)
-            || !(request.sees(partition) || request.has("--partition"))
+        if !request.keeps(CommandOption::Partition, &settings.name)
+            || !(request.sees(partition) || request.has(CommandOption::Partition))
         {
             continue;
         }
-        let of_partition = fields().filter(|_| !request.has("--list-reasons"));
+        let of_partition = fields().filter(|_| !request.has(CommandOption::ListReasons));
         let of_partition: Vec<_> = of_partition
             .filter_map(|field| partition_value(request, partition, field))
             .collect();
         let before = groups.len();
         for node in settings.nodes.iter().filter_map(|id| nodes.get(&id)) {
             let exact = fields()
-                .filter(|_| request.has("--exact"))
+                .filter(|_| request.has(CommandOption::Exact))
                 .flat_map(|field| measures(&node.node.shape, field));
             let of_node: Vec<_> = fields()
                 .filter_map(|field| node_value(request, node, field))
                 .collect();
-            let alone = request.has("--Node").then_some((index, node.id));
+            let alone = request.has(CommandOption::Node).then_some((index, node.id));
             let likeness = (
                 of_partition.clone(),
                 of_node,
@@ -196,7 +201,7 @@ fn group<'a>(
             groups[place].nodes.push(node);
         }
         if groups.len() == before
-            && !request.has("--Node")
+            && !request.has(CommandOption::Node)
             && fields().any(|field| field.starts_with("Partition"))
         {
             groups.push(Group {
@@ -391,7 +396,7 @@ fn reservations(request: Request) -> String {
         "NODELIST",
     ]
     .map(String::from);
-    let mut rows = Vec::from_iter((!request.has("--noheader")).then_some(title));
+    let mut rows = Vec::from_iter((!request.has(CommandOption::Noheader)).then_some(title));
     rows.extend(controller.reservations.iter().map(|held| {
         let state = if (held.start..=held.end).contains(&controller.now) {
             "ACTIVE"

@@ -8,6 +8,7 @@ use super::format::{FormatFields, Key, Layout, sort, sort_steps};
 use super::job::JobView;
 use super::text::{self, NULL};
 use super::{Printed, Request};
+use crate::model::command::CommandOption;
 use crate::model::config::PriorityWeights;
 use crate::model::ids::{PartitionId, QosId};
 use crate::policy::accounts::resources::weight_of;
@@ -41,21 +42,21 @@ pub fn print(request: Request) -> Printed {
         );
     }
     let layout = Layout::of(request, FIELDS, &default_format(request))?;
-    if request.has("--weights") {
+    if request.has(CommandOption::Weights) {
         return Ok(layout.print(request, &[()], |(), column| {
             weight_text(&settings.weights, column.field.name)
         }));
     }
     let mut rows = rows(request);
-    if rows.is_empty() && request.has("--jobs") {
+    if rows.is_empty() && request.has(CommandOption::Jobs) {
         return Ok("Unable to find jobs matching user/id(s) specified\n".into());
     }
     rows.retain(|row| {
-        request.keeps("--jobs", &row.job.id.to_string())
-            && request.keeps_user("--user", row.job.user)
-            && request.keeps("--partition", &value(row, "PartitionName"))
+        request.keeps(CommandOption::Jobs, &row.job.id.to_string())
+            && request.keeps_user(CommandOption::User, row.job.user)
+            && request.keeps(CommandOption::Partition, &value(row, "PartitionName"))
     });
-    for (letter, sign) in sort_steps(request.value("--sort").unwrap_or("i")) {
+    for (letter, sign) in sort_steps(request.value(CommandOption::Sort).unwrap_or("i")) {
         let invalid = || request.error(&format!("Invalid sort specification: {letter}"));
         let field = FIELDS.lettered(letter).ok_or_else(invalid)?.name;
         sort(&mut rows, sign, |row| {
@@ -67,12 +68,12 @@ pub fn print(request: Request) -> Printed {
 }
 
 fn default_format(request: Request) -> String {
-    let normalised = request.has("--norm");
-    if request.has("--long") {
+    let normalised = request.has(CommandOption::Norm);
+    if request.has(CommandOption::Long) {
         return if normalised { LONG_NORMALISED } else { LONG }.into();
     }
     let weights = &request.controller.config.priority.weights;
-    let mut format = String::from(if request.has("--user") {
+    let mut format = String::from(if request.has(CommandOption::User) {
         "%.15i %9r %.8u"
     } else {
         "%.15i %9r"

@@ -9,6 +9,7 @@ use super::format::{FormatFields, Key, Layout, sort, sort_steps};
 use super::job::{JobView, STATES, state_named};
 use super::text::{self, NULL};
 use super::{Printed, Request};
+use crate::model::command::CommandOption;
 use crate::model::ids::JobLabel;
 use crate::model::job::JobState;
 use crate::model::time::{Duration, Instant, TimeLimit};
@@ -43,33 +44,34 @@ const SORTED: &str = "BCdDegGHiIjJlLmMNpPQStTuUvVz";
 const UNSORTED: &str = "bcfhnO";
 
 pub fn print(request: Request) -> Printed {
-    let default = if request.has("--start") {
+    let default = if request.has(CommandOption::Start) {
         "%.18i %.9P %.8j %.8u %.2t %.19S %.6D %20Y %R"
-    } else if request.has("--long") {
+    } else if request.has(CommandOption::Long) {
         "%.18i %.9P %.8j %.8u %.8T %.10M %.9l %.6D %R"
     } else {
         "%.18i %.9P %.8j %.8u %.2t %.10M %.6D %R"
     };
     let layout = Layout::of(request, FIELDS, default)?;
     let mut jobs = chosen_jobs(request)?;
-    if request.has("--priority") {
+    if request.has(CommandOption::Priority) {
         jobs = jobs.iter().flat_map(in_each_partition).collect();
     }
     jobs.retain(|job| {
         job.partition_names
             .split(',')
-            .any(|name| request.keeps("--partition", name))
+            .any(|name| request.keeps(CommandOption::Partition, name))
     });
-    if !request.has("--array") {
+    if !request.has(CommandOption::Array) {
         fold_tasks(&mut jobs);
     }
-    let order = request
-        .value("--sort")
-        .unwrap_or(if request.has("--start") {
-            "S"
-        } else {
-            "P,t,-p"
-        });
+    let order =
+        request
+            .value(CommandOption::Sort)
+            .unwrap_or(if request.has(CommandOption::Start) {
+                "S"
+            } else {
+                "P,t,-p"
+            });
     let steps = sort_steps(order)
         .into_iter()
         .filter(|(letter, _)| !UNSORTED.contains(*letter));
@@ -85,7 +87,7 @@ pub fn print(request: Request) -> Printed {
             sign,
         );
     }
-    if request.has("--array") {
+    if request.has(CommandOption::Array) {
         jobs = jobs.iter().flat_map(each_task).collect();
     }
     Ok(request.date_line()
@@ -95,7 +97,9 @@ pub fn print(request: Request) -> Printed {
 fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
     let controller = request.controller;
     let states = states(request)?;
-    let ids = request.value("--jobs").filter(|ids| !ids.is_empty());
+    let ids = request
+        .value(CommandOption::Jobs)
+        .filter(|ids| !ids.is_empty());
     let ids = ids.or(request.report.words.first().map(String::as_str));
     if let Some(JobLabel::Plain(id)) = ids.and_then(JobLabel::parse) {
         controller
@@ -104,14 +108,14 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
             .ok_or("slurm_load_jobs error: Invalid job id specified")?;
     }
     let mut names = request
-        .value("--nodelist")
+        .value(CommandOption::Nodelist)
         .into_iter()
         .flat_map(text::names_in);
     if let Some(unknown) = names.find(|name| !controller.config.node_ids.contains_key(name)) {
         return Err(request.error(&format!("Invalid node name {unknown}")));
     }
     let nodes = request
-        .value("--nodelist")
+        .value(CommandOption::Nodelist)
         .map(|list| text::nodes_in(&controller.config, list));
     let is_kept = |job: &JobView| {
         let licence = |name: &str| {
@@ -123,18 +127,24 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
             .as_ref()
             .is_none_or(|states| states.contains(&job.state_text().as_str()))
             && (ids.is_some()
-                || request.has("--partition")
+                || request.has(CommandOption::Partition)
                 || job.partitions.iter().copied().any(|id| request.sees(id)))
             && nodes
                 .as_ref()
                 .is_none_or(|nodes| job.held_nodes().is_some_and(|held| held.overlaps(nodes)))
-            && (job.user == request.user || !request.has("--me"))
-            && request.keeps_user("--user", job.user)
-            && request.keeps("--account", job.account.as_deref().unwrap_or_default())
-            && request.keeps("--qos", &job.qos_name().unwrap_or_default())
-            && request.keeps("--reservation", &job.reservation_name().unwrap_or_default())
-            && request.keeps("--name", &job.name)
-            && request.keeps_if("--licenses", licence)
+            && (job.user == request.user || !request.has(CommandOption::Me))
+            && request.keeps_user(CommandOption::User, job.user)
+            && request.keeps(
+                CommandOption::Account,
+                job.account.as_deref().unwrap_or_default(),
+            )
+            && request.keeps(CommandOption::Qos, &job.qos_name().unwrap_or_default())
+            && request.keeps(
+                CommandOption::Reservation,
+                &job.reservation_name().unwrap_or_default(),
+            )
+            && request.keeps(CommandOption::Name, &job.name)
+            && request.keeps_if(CommandOption::Licenses, licence)
     };
     let jobs = JobView::all(controller, states.is_some())
         .into_iter()
@@ -152,8 +162,8 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
 /// `None` takes the jobs that have not finished.
 fn states(request: Request) -> Result<Option<Vec<&'static str>>, String> {
     let Some(list) = request
-        .value("--states")
-        .or(request.has("--start").then_some("PD"))
+        .value(CommandOption::States)
+        .or(request.has(CommandOption::Start).then_some("PD"))
     else {
         return Ok(None);
     };

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::table::Table;
 use super::{Printed, Request, text};
 use crate::controller::Controller;
-use crate::model::command::{Limit, Shares};
+use crate::model::command::{CommandOption, Limit, Shares};
 use crate::model::ids::AssociationId;
 use crate::policy::accounts::{LimitScope, ROOT, values_of};
 use crate::policy::priority::fair_share;
@@ -20,10 +20,10 @@ pub fn print(request: Request) -> Printed {
     let Controller {
         accounting, config, ..
     } = request.controller;
-    let long = request.has("--long");
+    let long = request.has(CommandOption::Long);
     let default = [
         (true, "Account,User"),
-        (request.has("--partition"), "Partition"),
+        (request.has(CommandOption::Partition), "Partition"),
         (true, "RawShares,NormShares,RawUsage"),
         (long, "NormUsage"),
         (true, "EffectvUsage,FairShare"),
@@ -31,22 +31,24 @@ pub fn print(request: Request) -> Printed {
         (long, "GrpTRESMins,TRESRunMins"),
     ];
     let default = text::join(text::chosen(default), ",");
-    let format = request.value("--format").unwrap_or(&default);
+    let format = request.value(CommandOption::Format).unwrap_or(&default);
     let table = Table::new(request, FIELDS, format).map_err(|name| request.no_field(name))?;
     let directory = &accounting.directory;
-    let is_shown = |id: AssociationId| {
-        let association = directory.association(id);
-        let is_wanted = association
-            .user
-            .as_deref()
-            .map_or(!request.has("--Users"), |user| {
-                match request.has("--users") {
-                    true => request.keeps("--users", user),
-                    false => request.has("--all") || user == accounting.user_name(request.user),
-                }
-            });
-        is_wanted && request.keeps("--accounts", &association.account)
-    };
+    let is_shown =
+        |id: AssociationId| {
+            let association = directory.association(id);
+            let is_wanted = association.user.as_deref().map_or(
+                !request.has(CommandOption::OnlyUsers),
+                |user| match request.has(CommandOption::Users) {
+                    true => request.keeps(CommandOption::Users, user),
+                    false => {
+                        request.has(CommandOption::All)
+                            || user == accounting.user_name(request.user)
+                    }
+                },
+            );
+            is_wanted && request.keeps(CommandOption::Accounts, &association.account)
+        };
     let mut rows: Vec<_> = if config.accounting.database {
         directory.subtree(ROOT)
     } else {

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::Request;
 use super::format::MAX_WIDTH;
+use crate::model::command::CommandOption;
 use crate::syntax::values;
 
 #[derive(Clone, Copy)]
@@ -54,7 +55,7 @@ impl<'a> Table<'a> {
 
     pub fn print<Row>(&self, rows: &[Row], value: impl Fn(&Row, &str) -> String) -> String {
         let mut text = String::new();
-        if !self.request.has("--noheader") {
+        if !self.request.has(CommandOption::Noheader) {
             self.line(&mut text, "", |column| column.title.replace('_', " "));
             if !self.is_parsable() {
                 self.line(&mut text, "", |column| {
@@ -69,19 +70,19 @@ impl<'a> Table<'a> {
     }
 
     fn is_parsable(&self) -> bool {
-        self.request.has("--parsable") || self.request.has("--parsable2")
+        self.request.has(CommandOption::Parsable) || self.request.has(CommandOption::Parsable2)
     }
 
     /// A value that is too long ends in `cut_mark`.
     fn line(&self, text: &mut String, cut_mark: &str, value: impl Fn(&Column) -> String) {
         let values = self.columns.iter().map(|column| (column, value(column)));
         if self.is_parsable() {
-            let delimiter = self.request.value("--delimiter").unwrap_or("|");
+            let delimiter = self.request.value(CommandOption::Delimiter).unwrap_or("|");
             text.push_str(&super::text::join(
                 values.map(|(_, value)| value),
                 delimiter,
             ));
-            text.push_str(if self.request.has("--parsable2") {
+            text.push_str(if self.request.has(CommandOption::Parsable2) {
                 ""
             } else {
                 delimiter

@@ -10,6 +10,7 @@ use crate::model::config::{
     Access, AccountingConfig, Config, OverSubscribe, PreemptAction, PreemptBy, PreemptConfig,
     Topology,
 };
+use crate::model::option::JobOption;
 use crate::model::scenario::Scenario;
 use crate::model::span::Span;
 use crate::model::time::Duration;
@@ -207,27 +208,35 @@ fn jobs(reader: &mut Reader, scenario: &Scenario) {
     let rules = [
         (
             !shares,
-            "--oversubscribe",
+            JobOption::Oversubscribe,
             "Slurm ignores this, as no partition has `OverSubscribe=YES`.",
         ),
         (
             !config.accounting.database,
-            "--qos",
+            JobOption::Qos,
             "Slurm ignores this, as there is no accounting database.",
         ),
         (
             !matches!(config.topology, Topology::Tree { .. }),
-            "--switches",
+            JobOption::Switches,
             "Slurm ignores this, as `TopologyPlugin` is not `topology/tree`.",
         ),
         (
             !config.scheduler.backfill_enabled,
-            "--time-min",
+            JobOption::TimeMin,
             "Only backfill shortens a job, and `sched/builtin` has none.",
         ),
-        (!config.select.parameters.memory, "--mem", untracked),
-        (!config.select.parameters.memory, "--mem-per-cpu", untracked),
-        (!config.select.parameters.memory, "--mem-per-gpu", untracked),
+        (!config.select.parameters.memory, JobOption::Mem, untracked),
+        (
+            !config.select.parameters.memory,
+            JobOption::MemPerCpu,
+            untracked,
+        ),
+        (
+            !config.select.parameters.memory,
+            JobOption::MemPerGpu,
+            untracked,
+        ),
     ];
     for (_, option, message) in rules.into_iter().filter(|(applies, ..)| *applies) {
         // Once is enough to learn it from.

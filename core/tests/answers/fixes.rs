@@ -170,6 +170,34 @@ fn a_resubmission_keeps_what_was_updated_since() {
 }
 
 #[test]
+fn a_resubmission_keeps_every_kind_of_update() {
+    for (submitted, field, resubmitted) in [
+        ("", "Contiguous=1", " --contiguous"),
+        ("--contiguous", "Contiguous=0", ""),
+        ("", "Name=solver", " --job-name=solver"),
+        ("", "MinTmpDiskNode=0", " --tmp=0"),
+        ("", "Switches=1@2", " --switches=1@00:02:00"),
+        ("", "TimeMin=20", " --time-min=00:20:00"),
+        ("--time-min=20", "TimeMin=0", ""),
+        ("--requeue", "Requeue=0", " --no-requeue"),
+        ("--no-requeue", "Requeue=1", " --requeue"),
+        ("--oversubscribe", "OverSubscribe=NO", ""),
+        ("--mem=1G", "MinMemoryCPU=200", " --mem-per-cpu=200M"),
+    ] {
+        let commands =
+            format!("-t 30 -w n1 {submitted}\nscontrol update JobId=3 {field}\nschedule");
+        let scenario = edited(GAP, &[("-t 4:00:00\nschedule", &commands)]);
+        let answer = why(&scenario, "3", None);
+        let options = format!("--nodes=1 --time=30{resubmitted}");
+        assert_eq!(
+            fix(&answer, "Drop --nodelist").lines,
+            [format!("alice$ sbatch {options} YOUR_SCRIPT && scancel 3")],
+            "{field}"
+        );
+    }
+}
+
+#[test]
 fn a_task_and_a_part_keep_their_labels() {
     for (submission, job) in [
         ("--array=4-6 -N1 -t 4:00:00", "3_4"),

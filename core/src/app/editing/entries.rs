@@ -8,6 +8,7 @@ use super::gpus;
 use super::references::follow_jobs;
 use super::text::{append, append_commands, bytes_of_lines, insert, last_command_line, replace};
 use crate::model::diagnostic::Severity;
+use crate::model::option::JobOption;
 use crate::model::scenario::Scenario;
 use crate::model::span::Span;
 use crate::syntax::catalog::Catalog;
@@ -235,7 +236,9 @@ pub fn apply_form(text: &str, form: &Entry) -> Result<(String, Option<u32>), Str
                 *value = "YES".into();
             }
             _ if old.is_some_and(|old| old.value(key) == value) => {}
-            "--gres" | "Gres" => *value = gpus::spelt_out(&before.config, value, key == "Gres"),
+            name if name == "Gres" || name == JobOption::Gres.name() => {
+                *value = gpus::spelt_out(&before.config, value, key == "Gres")
+            }
             "RealMemory" => {
                 *value = values::memory(value).map_or(value.clone(), |size| size.to_string())
             }

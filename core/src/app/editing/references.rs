@@ -7,7 +7,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::text::{replace, without_lines};
-use crate::model::command::Action;
+use crate::model::command::{Action, CommandOption};
+use crate::model::option::JobOption;
 use crate::model::span::Span;
 use crate::playback::{History, HistoryStepKind};
 use crate::syntax::catalog::{Catalog, abbreviates};
@@ -165,8 +166,9 @@ fn references(catalog: &Catalog, statement: &Statement) -> Vec<Reference> {
         let scope = catalog.find(&program.text);
         if let Some(Ok((options, after))) = scope.map(|scope| getopt::options(scope, rest)) {
             for (entry, pair) in options {
-                if let name @ ("--dependency" | "--jobs") = entry.name {
-                    add(&pair.value, pair.span, name == "--dependency");
+                let is_dependency = entry.name == JobOption::Dependency.name();
+                if is_dependency || entry.name == CommandOption::Jobs.name() {
+                    add(&pair.value, pair.span, is_dependency);
                 }
             }
             rest = after;

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::text::{append_commands, last_command_line};
 use crate::app::reading;
+use crate::model::command::CommandOption;
 use crate::model::diagnostic::Severity;
 use crate::model::scenario::Standing;
 use crate::report;
@@ -70,12 +71,14 @@ fn help(command: &str) -> Option<String> {
     let words: Vec<&str> = words.iter().map(|word| word.text.as_str()).collect();
     let catalog = Catalog::load();
     let commands = catalog.scope("commands");
+    const HELP: &str = CommandOption::Help.name();
+    const USAGE: &str = CommandOption::Usage.name();
     let topic = match words[..] {
-        ["help" | "man" | "?" | "--help"] => None,
+        ["help" | "man" | "?" | HELP] => None,
         ["help" | "man", name, ..] => commands.named(name),
         [name @ ("sbatch" | "scontrol" | "sacctmgr"), "-h"]
         | [name @ ("scontrol" | "sacctmgr"), "help", ..]
-        | [name, .., "--help" | "--usage"] => Some(commands.named(name)?),
+        | [name, .., HELP | USAGE] => Some(commands.named(name)?),
         _ => return None,
     };
     let text = topic.map_or_else(|| overview(commands), |topic| manual(&catalog, topic));

@@ -3,7 +3,6 @@
 mod cancel;
 mod cluster;
 mod hold_release;
-mod overlay;
 mod resize;
 mod targets;
 mod update;

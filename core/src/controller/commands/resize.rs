@@ -12,6 +12,7 @@ use crate::controller::submit::request::{all_if_zero, read_features, read_nodes,
 use crate::model::command::{GresOptions, JobOptions, Sharing};
 use crate::model::job::Job;
 use crate::model::job::JobState;
+use crate::model::option::JobOption;
 use crate::model::reason::SlurmError;
 use crate::model::sets::NodeSet;
 use crate::select::gres::{GresReader, JobCounts};
@@ -71,8 +72,12 @@ impl Controller {
                 .transpose()
         };
         let request = Rc::make_mut(&mut job.request);
-        request.excluded_nodes = read("--exclude", &options.exclude, &job.options.exclude)?;
-        request.required_nodes = read("--nodelist", &options.nodelist, &job.options.nodelist)?;
+        request.excluded_nodes = read(JobOption::Exclude, &options.exclude, &job.options.exclude)?;
+        request.required_nodes = read(
+            JobOption::Nodelist,
+            &options.nodelist,
+            &job.options.nodelist,
+        )?;
         Ok(())
     }
 
@@ -181,7 +186,7 @@ impl Controller {
             .unwrap_or_default();
         let mut kept = held.clone();
         if let Some(list) = &options.nodelist {
-            kept = read_nodes(&self.config, "--nodelist", list)?;
+            kept = read_nodes(&self.config, JobOption::Nodelist, list)?;
             require(
                 kept.is_subset(&held) && kept.first() == held.first(),
                 SlurmError::InvalidNodeName,
@@ -221,7 +226,7 @@ impl Controller {
         request.sockets_per_node = options.sockets_per_node.or(request.sockets_per_node);
         request.cores_per_socket = options.cores_per_socket.or(request.cores_per_socket);
         request.threads_per_core = options.threads_per_core.or(request.threads_per_core);
-        request.contiguous = edit.update.contiguous.unwrap_or(request.contiguous);
+        request.contiguous = options.contiguous.unwrap_or(request.contiguous);
         request.sharing = match (options.sharing, request.sharing) {
             (Sharing::Oversubscribe, _) => Sharing::Oversubscribe,
             // Turning sharing off doesn't give the job whole nodes.
@@ -243,13 +248,12 @@ impl Controller {
         let only_pending = shape.iter().any(Option::is_some)
             || options.tmp_disk.is_some()
             || options.sharing != Sharing::Unstated
-            || edit.update.contiguous.is_some();
+            || options.contiguous.is_some();
         require(
             self.jobs[edit.id].is_pending() || *request == *old && !only_pending,
             SlurmError::JobNotPending,
         )?;
-        let privileged =
-            options.sharing != Sharing::Unstated || edit.update.contiguous == Some(true);
+        let privileged = options.sharing != Sharing::Unstated || options.contiguous == Some(true);
         require(edit.by_operator || !privileged, SlurmError::AccessDenied)?;
         request.switches = options
             .switches

@@ -15,6 +15,7 @@ use crate::model::ids::{PartitionId, UserId};
 use crate::model::job::{Job, SetBy};
 use crate::model::obstacle::gres::{GresObstacle, GresRefusal};
 use crate::model::obstacle::life::{PartitionFault, RequestFault};
+use crate::model::option::JobOption;
 use crate::model::reason::SlurmError;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, TimeLimit};
@@ -277,7 +278,7 @@ impl Controller {
         let request = Rc::make_mut(&mut applicant.job.request);
         let mut excluded = applicant.avoided.clone();
         if let Some(list) = &applicant.draft.options.exclude {
-            excluded |= &read_nodes(&self.config, "--exclude", list)?;
+            excluded |= &read_nodes(&self.config, JobOption::Exclude, list)?;
         }
         if !excluded.is_empty() {
             *request.excluded_nodes.get_or_insert_default() |= &excluded;

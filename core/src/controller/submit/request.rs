@@ -12,12 +12,13 @@ use crate::model::hostlist;
 use crate::model::ids::NodeId;
 use crate::model::job::Job;
 use crate::model::obstacle::life::RequestFault;
+use crate::model::option::JobOption;
 use crate::model::reason::SlurmError;
 use crate::model::request::{Constraint, JobRequest, StatedSize};
 use crate::model::sets::NodeSet;
 use crate::select::read_constraint;
 
-pub fn read_nodes(config: &Config, option: &'static str, list: &str) -> Result<NodeSet, Violation> {
+pub fn read_nodes(config: &Config, option: JobOption, list: &str) -> Result<NodeSet, Violation> {
     let mut nodes = NodeSet::default();
     let mut unknown = Vec::new();
     for name in listed_names(list) {
@@ -93,9 +94,9 @@ impl JobSubmission {
         let Some(list) = &self.options.nodelist else {
             return Ok(None);
         };
-        let mut nodes = read_nodes(config, "--nodelist", list)?;
+        let mut nodes = read_nodes(config, JobOption::Nodelist, list)?;
         let ends = nodes.first().zip(nodes.iter().next_back());
-        if let Some((first, last)) = ends.filter(|_| self.options.contiguous) {
+        if let Some((first, last)) = ends.filter(|_| self.options.contiguous == Some(true)) {
             nodes = (first.0..=last.0).map(NodeId).collect();
         }
         Ok(Some(nodes))
@@ -124,7 +125,7 @@ impl JobSubmission {
             } else {
                 options.sharing
             },
-            contiguous: options.contiguous,
+            contiguous: options.contiguous == Some(true),
             spread: options.spread,
             switches: options.switches.filter(|count| *count > 0),
             switch_wait: options

@@ -9,6 +9,7 @@ use super::cluster::gres;
 use crate::explain::glossary::{self, Entry, Limit};
 use crate::explain::words;
 use crate::import::evidence::Record;
+use crate::model::option::JobOption;
 use crate::syntax::values::{is_any, items, time_limit};
 use crate::view::Certainty;
 
@@ -28,8 +29,8 @@ const ON_ONE_JOB: [&str; 10] = [
 
 pub fn access(case: &Case) -> Option<Clue> {
     let lists = [
-        ("--account", "AllowAccounts", "DenyAccounts"),
-        ("--qos", "AllowQos", "DenyQos"),
+        (JobOption::Account, "AllowAccounts", "DenyAccounts"),
+        (JobOption::Qos, "AllowQos", "DenyQos"),
     ];
     let of_partition = lists.into_iter().find_map(|(option, allow, deny)| {
         let (given, partition) = (case.request.get(option)?, case.pool.partition?);
@@ -45,13 +46,17 @@ pub fn access(case: &Case) -> Option<Clue> {
             brief(list)
         );
         // An account is also admitted by its parent's name.
-        Some(case.mismatch(option == "--qos", sentence, &[given.line, partition.line]))
+        Some(case.mismatch(
+            option == JobOption::Qos,
+            sentence,
+            &[given.line, partition.line],
+        ))
     });
     of_partition.or_else(|| {
         let own: Vec<&Record> = associations(case)
             .filter(|own| own.get("User").is_some())
             .collect();
-        [("--account", "Account"), ("--qos", "QOS")]
+        [(JobOption::Account, "Account"), (JobOption::Qos, "QOS")]
             .into_iter()
             .find_map(|(option, key)| {
                 let given = case.request.get(option)?;
@@ -92,7 +97,7 @@ pub fn limits(case: &Case) -> Option<Clue> {
 /// What the job asks for, in the limit's unit and in words.
 fn asked(case: &Case, limit: Limit) -> Option<(u64, String, u32)> {
     let request = &case.request;
-    let nodes = request.count("--nodes").map_or(1, |nodes| nodes.0);
+    let nodes = request.count(JobOption::Nodes).map_or(1, |nodes| nodes.0);
     let nodes = if limit.columns == "MaxTRESPerNode" {
         1
     } else {
@@ -113,7 +118,7 @@ fn asked(case: &Case, limit: Limit) -> Option<(u64, String, u32)> {
             .map(|(cpus, given)| (cpus, "CPU", given))?,
         "cpu" => request.cpus().map(|(cpus, given)| (cpus, "CPU", given))?,
         "node" => request
-            .count("--nodes")
+            .count(JobOption::Nodes)
             .map(|(nodes, given)| (nodes, "node", given))?,
         "mem" => {
             let (size, given) = request.memory_per_node()?;
@@ -123,7 +128,7 @@ fn asked(case: &Case, limit: Limit) -> Option<(u64, String, u32)> {
         "gres" => {
             let (list, given) = request.gres_per_node()?;
             let each = gres(&list).find(|wanted| wanted.name == "gpu")?.count;
-            let whole = request.count("--gpus").map(|gpus| gpus.0);
+            let whole = request.count(JobOption::Gpus).map(|gpus| gpus.0);
             (whole.unwrap_or(each.saturating_mul(nodes)), "GPU", given)
         }
         _ => return None,

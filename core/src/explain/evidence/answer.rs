@@ -13,6 +13,7 @@ use crate::explain::{summary, words};
 use crate::import::evidence::Record;
 use crate::import::job_state;
 use crate::import::message::MessageKind;
+use crate::model::option::JobOption;
 use crate::syntax::catalog::Catalog;
 use crate::view::{Answer, Blocker, Certainty, Finding};
 
@@ -45,7 +46,7 @@ pub fn answer(paste: &Paste, topic: &Topic) -> Told {
     let label = topic.label(evidence);
     let saying = saying(paste, topic, &label);
     let request = Request::of(evidence, saying.job, saying.line);
-    let partition = cluster.partition_of(request.text("--partition"));
+    let partition = cluster.partition_of(request.text(JobOption::Partition));
     let user = saying
         .job
         .and_then(|(_, job)| job.whole("UserId")?.split('(').next());
@@ -59,9 +60,9 @@ pub fn answer(paste: &Paste, topic: &Topic) -> Told {
         node: saying.node.into(),
         partition: partition.unwrap_or_default().into(),
         user: user.or(typed_by).unwrap_or_default().into(),
-        account: name("--account"),
-        qos: name("--qos"),
-        reservation: name("--reservation"),
+        account: name(JobOption::Account),
+        qos: name(JobOption::Qos),
+        reservation: name(JobOption::Reservation),
     };
     let mut case = Case {
         evidence,

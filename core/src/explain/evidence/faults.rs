@@ -12,6 +12,7 @@ use crate::explain::releases::Quirk;
 use crate::explain::words;
 use crate::import::evidence::Record;
 use crate::import::message::MessageKind;
+use crate::model::option::JobOption;
 use crate::model::release::{LimitStop, LlnMetric, Release};
 use crate::syntax::values::is_any;
 use crate::view::{Certainty, RemedyKind};
@@ -119,7 +120,7 @@ fn unshared_node(case: &Case) -> Option<Clue> {
     let of_partition = values(case, "OverSubscribe")
         .next()
         .map(|(value, _)| value.to_ascii_uppercase());
-    let asked = case.request.get("--oversubscribe").is_some();
+    let asked = case.request.get(JobOption::Oversubscribe).is_some();
     let shares = asked || case.field("OverSubscribe").or(case.field("Shared")) == Some("YES");
     let is_allowed = of_partition.is_none_or(|value| value.starts_with("YES"));
     let sentence = "The job asked for --oversubscribe, and such a job can't join a node that runs any job that didn't, whatever is free there. Every release does so.";
@@ -145,7 +146,7 @@ fn least_loaded(case: &Case) -> Option<Clue> {
             .or(flag(case, "SelectTypeParameters", "CR_LLN"))?;
     let has_started = case.field("NodeList").is_some() && case.entry.causes.is_empty();
     let rules = release(case).map(Release::rules);
-    let is_capped = case.request.get("--ntasks-per-node").is_some() || case.request.is_empty();
+    let is_capped = case.request.get(JobOption::NtasksPerNode).is_some() || case.request.is_empty();
     let ties = is_capped && rules.is_none_or(|rules| rules.lln_metric == LlnMetric::UsableCpus);
     let skips = rules.is_none_or(|rules| rules.one_node_path);
     let topics = ["version", "nodes", "partition"];
@@ -172,14 +173,14 @@ fn least_loaded(case: &Case) -> Option<Clue> {
 }
 
 fn min_cpus(case: &Case) -> Option<Clue> {
-    let (each, given) = case.request.count("--mincpus")?;
+    let (each, given) = case.request.count(JobOption::Mincpus)?;
     let is_whole_job = case
         .request
-        .count("cpus")
+        .shown_cpus()
         .is_some_and(|(all, _)| all == each);
     let is_one_task = case
         .request
-        .count("--cpus-per-task")
+        .count(JobOption::CpusPerTask)
         .is_some_and(|(cpus, _)| cpus == each);
     if !waits_with(case, "BadConstraints") || !is_whole_job || is_one_task || each < 2 {
         return None;

@@ -9,6 +9,7 @@ use super::cluster::{self, LACKS_MEMORY, gres, is_whole};
 use super::request::Given;
 use crate::explain::words::{self, count};
 use crate::import::evidence::Record;
+use crate::model::option::JobOption;
 use crate::model::time::TimeLimit;
 use crate::syntax::values::{is_any, items, time_limit};
 use crate::view::{Certainty, RemedyKind};
@@ -33,9 +34,10 @@ fn asks(case: &Case, is_sure: bool, given: &Given, clause: String, line: u32) ->
 }
 
 /// The cure that gives an option another value.
-fn lowered(case: &Case, clue: Clue, option: &str, field: &str, value: &str) -> Clue {
-    let line = match case.job.filter(|_| !case.names.job.is_empty()) {
-        Some(_) => format!(
+fn lowered(case: &Case, clue: Clue, option: JobOption, value: &str) -> Clue {
+    let is_queued = case.job.is_some() && !case.names.job.is_empty();
+    let line = match option.row().update.filter(|_| is_queued) {
+        Some(field) => format!(
             "{} {field}={value}",
             case.names.fill("scontrol update JobId={job}")
         ),
@@ -46,7 +48,7 @@ fn lowered(case: &Case, clue: Clue, option: &str, field: &str, value: &str) -> C
 }
 
 pub fn size(case: &Case) -> Option<Clue> {
-    let (asked, given) = case.request.count("--nodes")?;
+    let (asked, given) = case.request.count(JobOption::Nodes)?;
     let (place, nodes) = (&case.pool.place, count(asked, "node"));
     let partition = case.pool.partition?;
     let over = |bound: &(u64, u32)| asked > bound.0;
@@ -143,8 +145,8 @@ pub fn memory(case: &Case) -> Option<Clue> {
         _ => return None,
     };
     let clue = asks(case, is_sure, given, format!("{need}, and {clause}"), line);
-    Some(match case.request.get("--mem") {
-        Some(_) => lowered(case, clue, "--mem", "MinMemoryNode", &format!("{bound}")),
+    Some(match case.request.get(JobOption::Mem) {
+        Some(_) => lowered(case, clue, JobOption::Mem, &format!("{bound}")),
         None => clue,
     })
 }
@@ -183,7 +185,7 @@ pub fn generic_resources(case: &Case) -> Option<Clue> {
 
 /// Only a list of features that must all be there.
 pub fn features(case: &Case) -> Option<Clue> {
-    let given = case.request.get("--constraint");
+    let given = case.request.get(JobOption::Constraint);
     let given = given.filter(|given| !given.value.contains(['|', '[', '(', '*']))?;
     let has_all = |node: &Record| {
         let own = node.whole("AvailableFeatures");
@@ -214,14 +216,16 @@ pub fn time(case: &Case) -> Option<Clue> {
     Some(lowered(
         case,
         clue,
-        "--time",
-        "TimeLimit",
+        JobOption::Time,
         &words::limit(TimeLimit::Of(allowed)),
     ))
 }
 
 pub fn partition(case: &Case) -> Option<Clue> {
-    let (given, shown) = (case.request.get("--partition")?, &case.cluster.partitions);
+    let (given, shown) = (
+        case.request.get(JobOption::Partition)?,
+        &case.cluster.partitions,
+    );
     let missing = items(&given.value).find(|name| shown.get(name).is_none())?;
     let mut sentence = format!("There is no partition {}.", brief(missing));
     if !shown.is_empty() {
@@ -249,7 +253,7 @@ pub fn closed(case: &Case) -> Option<Clue> {
 }
 
 pub fn array(case: &Case) -> Option<Clue> {
-    let given = case.request.get("--array")?;
+    let given = case.request.get(JobOption::Array)?;
     let ranges = items(given.value.split('%').next()?).filter_map(|range| range.split(':').next());
     let highest: u64 = ranges
         .filter_map(|range| range.rsplit('-').next()?.parse().ok())
@@ -270,7 +274,7 @@ pub fn array(case: &Case) -> Option<Clue> {
 pub fn licences(case: &Case) -> Option<Clue> {
     let given = case
         .request
-        .get("--licenses")
+        .get(JobOption::Licenses)
         .filter(|given| !given.value.contains('|'))?;
     items(&given.value).find_map(|item| {
         let (name, asked) = item.split_once([':', '*']).unwrap_or((item, "1"));

@@ -10,6 +10,7 @@ use super::cluster::{self, Cluster, hosts};
 use crate::explain::glossary::{self, Check, Entry, Names};
 use crate::explain::words::{self, agree};
 use crate::import::evidence::{Evidence, Record};
+use crate::model::option::JobOption;
 use crate::syntax::values::split_digits;
 use crate::view::{Certainty, RemedyKind};
 
@@ -268,7 +269,7 @@ pub fn named(case: &Case) -> Vec<String> {
         .map(|(_, list)| list.trim());
     let list = case
         .field("NodeList")
-        .or(case.request.text("--nodelist"))
+        .or(case.request.text(JobOption::Nodelist))
         .or(listed);
     hosts(list.unwrap_or_default())
 }
@@ -291,7 +292,7 @@ pub fn outage(case: &Case) -> Option<Clue> {
     }
     let mut wanted = hosts(
         case.field("NodeList")
-            .or(case.request.text("--nodelist"))
+            .or(case.request.text(JobOption::Nodelist))
             .unwrap_or_default(),
     );
     wanted.sort_unstable();
@@ -332,7 +333,10 @@ pub fn outage(case: &Case) -> Option<Clue> {
         .map(|group| group.nodes.len() as u64)
         .sum::<u64>();
     let size = pool.size.unwrap_or(pool.nodes.len() as u64);
-    let needed = case.request.count("--nodes").map_or(1, |nodes| nodes.0);
+    let needed = case
+        .request
+        .count(JobOption::Nodes)
+        .map_or(1, |nodes| nodes.0);
     let mut clue = largest.clue(case.evidence);
     let others = out[1..]
         .iter()

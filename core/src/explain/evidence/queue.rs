@@ -9,6 +9,7 @@ use super::cluster::{self, hosts};
 use super::nodes;
 use crate::explain::words::{self, agree};
 use crate::import::evidence::Record;
+use crate::model::option::JobOption;
 use crate::model::time::Duration;
 use crate::syntax::values::{duration, items, split_digits, time_limit};
 use crate::view::{Certainty, RemedyKind};
@@ -178,7 +179,7 @@ pub fn ahead(case: &Case) -> Option<Clue> {
 }
 
 pub fn dependency(case: &Case) -> Option<Clue> {
-    let given = case.request.get("--dependency")?;
+    let given = case.request.get(JobOption::Dependency)?;
     let terms = || given.value.split([',', '?']);
     let term = terms()
         .find(|term| term.contains("(failed)"))
@@ -221,7 +222,7 @@ pub fn dependency(case: &Case) -> Option<Clue> {
 pub fn begin(case: &Case) -> Option<Clue> {
     let given = case
         .request
-        .get("--begin")
+        .get(JobOption::Begin)
         .map(|given| given.value.as_str());
     let time = case
         .field("EligibleTime")
@@ -247,7 +248,7 @@ pub fn begin(case: &Case) -> Option<Clue> {
 
 pub fn reservation(case: &Case) -> Option<Clue> {
     let (given, shown) = (
-        case.request.get("--reservation")?,
+        case.request.get(JobOption::Reservation)?,
         &case.evidence.reservations,
     );
     let name = brief(&given.value);

@@ -7,33 +7,34 @@ use alloc::vec::Vec;
 
 use crate::import::evidence::{Evidence, Record, megabytes};
 use crate::import::message::MessageKind;
+use crate::model::option::JobOption;
 use crate::model::time::Duration;
 use crate::syntax::catalog::Catalog;
 use crate::syntax::commands::{getopt, script, words};
 use crate::syntax::source::{Line, Statement};
 use crate::syntax::values::{memory, split_digits, time_limit};
 
-/// The fields of a job's record that stand for an option.
-const FIELDS: [(&str, &str); 18] = [
-    ("NumNodes", "--nodes"),
-    ("NumTasks", "--ntasks"),
-    ("CPUs/Task", "--cpus-per-task"),
-    ("MinCPUsNode", "--mincpus"),
-    ("MinMemoryNode", "--mem"),
-    ("MinMemoryCPU", "--mem-per-cpu"),
-    ("Gres", "--gres"),
-    ("TresPerNode", "--gres"),
-    ("TimeLimit", "--time"),
-    ("Partition", "--partition"),
-    ("Features", "--constraint"),
-    ("ReqNodeList", "--nodelist"),
-    ("Account", "--account"),
-    ("QOS", "--qos"),
-    ("Reservation", "--reservation"),
-    ("Dependency", "--dependency"),
-    ("Licenses", "--licenses"),
-    ("NumCPUs", "cpus"),
+/// The options that are read from a job's record.
+const SHOWN: [JobOption; 16] = [
+    JobOption::Nodes,
+    JobOption::Ntasks,
+    JobOption::CpusPerTask,
+    JobOption::Mincpus,
+    JobOption::Mem,
+    JobOption::MemPerCpu,
+    JobOption::Gres,
+    JobOption::Time,
+    JobOption::Partition,
+    JobOption::Constraint,
+    JobOption::Nodelist,
+    JobOption::Account,
+    JobOption::Qos,
+    JobOption::Reservation,
+    JobOption::Dependency,
+    JobOption::Licenses,
 ];
+/// The one field that stands for no option.
+const CPUS: &str = "NumCPUs";
 
 #[derive(Clone)]
 pub struct Given {
@@ -41,6 +42,12 @@ pub struct Given {
     /// As its reader knows it: `--mem=4G`, or `MinMemoryNode=4G`.
     pub written: String,
     pub line: u32,
+}
+
+impl Given {
+    fn count(&self) -> Option<(u64, &Self)> {
+        Some((split_digits(&self.value).0.parse().ok()?, self))
+    }
 }
 
 #[derive(Default)]
@@ -74,8 +81,17 @@ impl Request {
                 request.read(&catalog, &typed.options, typed.line);
             }
         }
-        for (record, (field, option)) in job.iter().flat_map(|job| FIELDS.map(|row| (job.1, row))) {
-            if let Some(value) = record.whole(field) {
+        let shown = SHOWN
+            .into_iter()
+            .filter_map(|option| Some((option.row().shown?.0, option.name())));
+        // Older releases show `--gres` as `Gres`.
+        for (field, option) in [("Gres", JobOption::Gres.name()), (CPUS, CPUS)]
+            .into_iter()
+            .chain(shown)
+        {
+            if let Some((_, record)) = job
+                && let Some(value) = record.whole(field)
+            {
                 request.set(option, field, value, record.line);
             }
         }
@@ -132,93 +148,101 @@ impl Request {
         self.options.is_empty()
     }
 
-    pub fn get(&self, option: &str) -> Option<&Given> {
-        self.options.get(option)
+    pub fn get(&self, option: JobOption) -> Option<&Given> {
+        self.options.get(option.name())
     }
 
-    pub fn text(&self, option: &str) -> Option<&str> {
+    pub fn text(&self, option: JobOption) -> Option<&str> {
         Some(&self.get(option)?.value)
     }
 
     /// The lower end of a range.
-    pub fn count(&self, option: &str) -> Option<(u64, &Given)> {
-        let given = self.get(option)?;
-        Some((split_digits(&given.value).0.parse().ok()?, given))
+    pub fn count(&self, option: JobOption) -> Option<(u64, &Given)> {
+        self.get(option)?.count()
     }
 
-    pub fn megabytes(&self, option: &str) -> Option<(u64, &Given)> {
+    pub fn megabytes(&self, option: JobOption) -> Option<(u64, &Given)> {
         let given = self.get(option)?;
         let size = memory(&given.value).ok().or(megabytes(&given.value))?;
         Some((size, given))
     }
 
     pub fn time(&self) -> Option<(Duration, &Given)> {
-        let given = self.get("--time")?;
+        let given = self.get(JobOption::Time)?;
         Some((time_limit(&given.value).ok()?.finite()?, given))
     }
 
     /// The fewest CPUs that some node must give the job.
     pub fn cpus_per_node(&self) -> Option<(u64, &Given)> {
-        let each = self.count("--cpus-per-task");
+        let each = self.count(JobOption::CpusPerTask);
         let times = |(tasks, given)| (each.map_or(1, |each| each.0).saturating_mul(tasks), given);
         // A range of nodes lets the tasks spread further.
-        let fixed = self.count("--nodes").filter(|(count, given)| {
+        let fixed = self.count(JobOption::Nodes).filter(|(count, given)| {
             let mut ends = given.value.split(['-', ',']);
             *count > 0
                 && given.written.starts_with("--")
                 && ends.all(|end| end.parse() == Ok(*count))
         });
-        let shared = self.count("--ntasks").zip(fixed);
+        let shared = self.count(JobOption::Ntasks).zip(fixed);
         let shared = shared.map(|((tasks, given), (nodes, _))| (tasks.div_ceil(nodes), given));
         // With `--ntasks`, `--ntasks-per-node` is only a maximum.
         let per_node = self
-            .count("--ntasks-per-node")
-            .filter(|_| self.get("--ntasks").is_none());
+            .count(JobOption::NtasksPerNode)
+            .filter(|_| self.get(JobOption::Ntasks).is_none());
         let demands = [
             shared.map(times),
             per_node.map(times),
-            self.count("--mincpus"),
+            self.count(JobOption::Mincpus),
             each,
         ];
         demands.into_iter().flatten().max_by_key(|(cpus, _)| *cpus)
     }
 
+    /// Those of the whole job, as its record has them.
+    pub fn shown_cpus(&self) -> Option<(u64, &Given)> {
+        self.options.get(CPUS)?.count()
+    }
+
     pub fn cpus(&self) -> Option<(u64, &Given)> {
-        let each = self.count("--cpus-per-task").map_or(1, |each| each.0);
-        let nodes = self.count("--nodes").map_or(1, |nodes| nodes.0);
+        let each = self.count(JobOption::CpusPerTask).map_or(1, |each| each.0);
+        let nodes = self.count(JobOption::Nodes).map_or(1, |nodes| nodes.0);
         let of_tasks = self
-            .count("--ntasks")
+            .count(JobOption::Ntasks)
             .map(|(tasks, given)| (tasks.saturating_mul(each), given));
         let of_nodes = || {
             self.cpus_per_node()
                 .map(|(cpus, given)| (cpus.saturating_mul(nodes), given))
         };
-        self.count("cpus").or(of_tasks).or_else(of_nodes)
+        self.shown_cpus().or(of_tasks).or_else(of_nodes)
     }
 
     /// The least memory that some node must give the job.
     pub fn memory_per_node(&self) -> Option<(u64, &Given)> {
         let cpus = self.cpus_per_node().map_or(1, |cpus| cpus.0);
-        let per_cpu = self.megabytes("--mem-per-cpu");
+        let per_cpu = self.megabytes(JobOption::MemPerCpu);
         let of_cpus = per_cpu.map(|(each, given)| (each.saturating_mul(cpus), given));
-        self.megabytes("--mem").or(of_cpus)
+        self.megabytes(JobOption::Mem).or(of_cpus)
     }
 
     /// The GRES that each node must have, as a list such as `gpu:a100:2`.
     pub fn gres_per_node(&self) -> Option<(String, &Given)> {
-        let of_gpus = ["--gpus-per-node", "--gpus-per-task"]
+        let of_gpus = [JobOption::GpusPerNode, JobOption::GpusPerTask]
             .iter()
-            .find_map(|option| self.get(option));
+            .find_map(|option| self.get(*option));
         let of_gpus = of_gpus.map(|given| (format!("gpu:{}", given.value), given));
         // `--gpus` counts over all nodes, so one node needs only one of its type.
         let of_job = self
-            .get("--gpus")
+            .get(JobOption::Gpus)
             .map(|given| match given.value.split_once(':') {
-                _ if self.text("--nodes") == Some("1") => (format!("gpu:{}", given.value), given),
+                _ if self.text(JobOption::Nodes) == Some("1") => {
+                    (format!("gpu:{}", given.value), given)
+                }
                 Some((kind, _)) => (format!("gpu:{kind}"), given),
                 None => (String::from("gpu"), given),
             });
-        let listed = self.get("--gres").map(|given| (given.value.clone(), given));
+        let listed = self
+            .get(JobOption::Gres)
+            .map(|given| (given.value.clone(), given));
         listed.or(of_gpus).or(of_job)
     }
 }

@@ -10,30 +10,15 @@ use super::request::OptionEdit;
 use crate::explain::words;
 use crate::model::command::JobOptions;
 use crate::model::config::MemoryRequest;
+use crate::model::option::JobOption;
 use crate::model::time::{Duration, TimeLimit};
-
-/// The options whose value is a count, or a list of names with counts.
-const COUNTED: [&str; 12] = [
-    "--ntasks",
-    "--cpus-per-task",
-    "--ntasks-per-node",
-    "--gres",
-    "--gpus",
-    "--gpus-per-node",
-    "--gpus-per-socket",
-    "--gpus-per-task",
-    "--cpus-per-gpu",
-    "--ntasks-per-gpu",
-    "--licenses",
-    "--mincpus",
-];
 
 #[derive(Clone, Debug)]
 pub struct ReducibleAmount {
     part: Option<usize>,
     /// Names the part of a heterogeneous job.
     of_part: String,
-    option: &'static str,
+    option: JobOption,
     unit: Unit,
     pub asked: u64,
     /// The values from which to search upwards, the most sensible first. All are below `asked`.
@@ -74,7 +59,7 @@ impl ReducibleAmount {
             of_part: part.map_or(String::new(), |part| ground.request.of_part(part)),
             option,
             cost: match unit {
-                Unit::Minutes if is_blamed || ground.has_lever("--time=") => Cost::TheCause,
+                Unit::Minutes if is_blamed || ground.has_lever(JobOption::Time) => Cost::TheCause,
                 Unit::Minutes => Cost::Convenience,
                 Unit::Megabytes if is_blamed => Cost::Convenience,
                 _ => Cost::Resources,
@@ -96,7 +81,8 @@ impl ReducibleAmount {
 
     /// It finds the exact value for this subject, so that no guess need be tried.
     pub fn finds(&self, subject: &str) -> bool {
-        matches!(self.unit, Unit::Minutes | Unit::Megabytes) && self.edits()[0].subject() == subject
+        matches!(self.unit, Unit::Minutes | Unit::Megabytes)
+            && self.edits()[0].subject().name() == subject
     }
 
     pub fn is_count(&self) -> bool {
@@ -131,15 +117,15 @@ impl ReducibleAmount {
         let own = OptionEdit::set(self.part, self.option, self.text(self.value));
         let tasks = self
             .tasks()
-            .map(|tasks| OptionEdit::set(self.part, "--ntasks", tasks.to_string()));
+            .map(|tasks| OptionEdit::set(self.part, JobOption::Ntasks, tasks.to_string()));
         [own].into_iter().chain(tasks).collect()
     }
 
     /// "--time=1:49:00 or less"
     pub fn threshold(&self) -> String {
-        let tasks = self
-            .tasks()
-            .map_or(String::new(), |tasks| format!(", with --ntasks={tasks}"));
+        let tasks = self.tasks().map_or(String::new(), |tasks| {
+            format!(", with {}={tasks}", JobOption::Ntasks)
+        });
         let range = match self.value {
             1 => "",
             _ if self.goes_down => " or less",
@@ -201,13 +187,13 @@ fn time(ground: &Baseline) -> Vec<ReducibleAmount> {
     let from = |floor| ReducibleAmount {
         floors: [floor].into(),
         may_cut_short: Some(floor) < needed,
-        ..ReducibleAmount::new(None, ("--time", Unit::Minutes, asked), ground)
+        ..ReducibleAmount::new(None, (JobOption::Time, Unit::Minutes, asked), ground)
     };
     let floors = needed.filter(|needed| *needed > least).into_iter();
     floors.chain([least]).map(from).collect()
 }
 
-type Amount = (&'static str, Unit, u64);
+type Amount = (JobOption, Unit, u64);
 
 /// A job that states no memory gets a dial only where its default is in the way.
 fn memory(options: &JobOptions, ground: &Baseline) -> Option<Amount> {
@@ -225,19 +211,19 @@ fn memory(options: &JobOptions, ground: &Baseline) -> Option<Amount> {
         .iter()
         .filter_map(|cause| cause.amounts.as_ref())
         .any(|amounts| amounts.unit == "MB")
-        || ground.has_lever("--mem=");
+        || ground.has_lever(JobOption::Mem);
     let (option, asked) = match (options.memory, options.gres.memory_per_gpu) {
-        (_, Some(size)) => ("--mem-per-gpu", size),
-        (Some(MemoryRequest::PerCpu(size @ 1..)), _) => ("--mem-per-cpu", size),
-        (Some(MemoryRequest::PerNode(size @ 1..)), _) => ("--mem", size),
-        _ => ("--mem", largest().filter(|_| is_short)?),
+        (_, Some(size)) => (JobOption::MemPerGpu, size),
+        (Some(MemoryRequest::PerCpu(size @ 1..)), _) => (JobOption::MemPerCpu, size),
+        (Some(MemoryRequest::PerNode(size @ 1..)), _) => (JobOption::Mem, size),
+        _ => (JobOption::Mem, largest().filter(|_| is_short)?),
     };
     Some((option, Unit::Megabytes, asked))
 }
 
 fn nodes(options: &JobOptions) -> Option<Amount> {
     Some((
-        "--nodes",
+        JobOption::Nodes,
         Unit::Nodes {
             tasks: options.tasks.map(u64::from),
         },
@@ -248,11 +234,10 @@ fn nodes(options: &JobOptions) -> Option<Amount> {
 /// One for each count in a list such as `gpu:a100:2,scratch:40`.
 fn counts(options: &JobOptions) -> Vec<Amount> {
     let mut amounts = Vec::new();
-    for given in options
-        .given
-        .iter()
-        .filter(|given| COUNTED.contains(&given.name))
-    {
+    for given in &options.given {
+        let Some(option) = given.option().filter(|option| option.row().is_counted) else {
+            continue;
+        };
         let value = given.value.as_deref().unwrap_or_default();
         let ends = value
             .match_indices(',')
@@ -267,7 +252,7 @@ fn counts(options: &JobOptions) -> Vec<Amount> {
                 value[start..end]
                     .parse()
                     .ok()
-                    .map(|asked| (given.name, unit, asked)),
+                    .map(|asked| (option, unit, asked)),
             );
         }
     }

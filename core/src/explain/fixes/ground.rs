@@ -15,6 +15,7 @@ use crate::explain::sentences::{Cause, FixHint};
 use crate::model::assumption::Fact;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
+use crate::model::option::JobOption;
 use crate::model::scenario::Scenario;
 use crate::model::span::Span;
 use crate::model::trace::Trace;
@@ -139,9 +140,9 @@ impl Baseline {
     }
 
     /// The answer suggests an option that begins so.
-    pub fn has_lever(&self, beginning: &str) -> bool {
+    pub fn has_lever(&self, option: JobOption) -> bool {
         let mut levers = self.causes.iter().flat_map(|cause| &cause.levers);
-        levers.any(|lever| matches!(lever, FixHint::Option(text) if text.starts_with(beginning)))
+        levers.any(|lever| matches!(lever, FixHint::Option(hinted, _) if *hinted == option))
     }
 
     /// The controller after these commands, and the job that they submitted. `None` if one fails.

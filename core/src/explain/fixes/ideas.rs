@@ -14,6 +14,7 @@ use crate::explain::diagnosis::{PartitionDiagnosis, diagnose};
 use crate::explain::sentences::{FixHint, service};
 use crate::model::assumption::Fact;
 use crate::model::ids::JobLabel;
+use crate::model::option::JobOption;
 use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::view::RemedyKind;
@@ -81,7 +82,9 @@ impl FixCandidate {
 
     /// A change to the job's own options.
     pub fn rewording(text: String, cost: Cost, edits: Vec<OptionEdit>) -> Self {
-        let subject = edits.first().map_or(text.clone(), OptionEdit::subject);
+        let subject = edits
+            .first()
+            .map_or(text.clone(), |edit| edit.subject().name().into());
         Self {
             cost,
             subject,
@@ -112,7 +115,7 @@ impl FixCandidate {
         self.cost == Cost::TheCause && !self.goes_first && !matches!(self.change, Change::File(..))
     }
 
-    pub fn touches(&self, subject: &str) -> bool {
+    pub fn touches(&self, subject: JobOption) -> bool {
         matches!(&self.change, Change::Options(edits, _) if edits.iter().any(|edit| edit.subject() == subject))
     }
 
@@ -261,10 +264,10 @@ fn rests_on_a_guess(idea: &FixCandidate, ground: &Baseline) -> bool {
         return false;
     };
     let facts = [
-        ("--mem", Fact::JobMemory),
-        ("--time", Fact::TimeLimit),
-        ("--exclusive", Fact::Exclusive),
-        ("--dependency", Fact::Dependency),
+        (JobOption::Mem, Fact::JobMemory),
+        (JobOption::Time, Fact::TimeLimit),
+        (JobOption::Exclusive, Fact::Exclusive),
+        (JobOption::Dependency, Fact::Dependency),
     ];
     let is_assumed = |fact| ground.scenario.assumes_of_job(fact, job);
     facts

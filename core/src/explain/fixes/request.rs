@@ -7,39 +7,15 @@ use alloc::vec::Vec;
 use super::ground::{Baseline, whole};
 use super::typing::{Typed, resubmission};
 use crate::controller::Controller;
-use crate::model::command::{Action, Command, GivenOption, JobBody, JobOptions};
-use crate::model::config::MemoryRequest;
+use crate::model::command::{Action, Command, GivenOption, JobBody, JobOptions, OptionValue, When};
+use crate::model::option::{FixUpdate, JobOption};
+
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::request::JobRequest;
 use crate::model::span::Span;
 use crate::model::time::TimeLimit;
 use crate::playback::{assignment, sbatch_line};
-
-/// The options that `scontrol update` can change, with its names for them.
-const FIELDS: [(&str, &str); 13] = [
-    ("--time", "TimeLimit"),
-    ("--partition", "Partition"),
-    ("--qos", "QOS"),
-    ("--account", "Account"),
-    ("--dependency", "Dependency"),
-    ("--constraint", "Features"),
-    ("--exclude", "ExcNodeList"),
-    ("--licenses", "Licenses"),
-    ("--mem", "MinMemoryNode"),
-    ("--mem-per-cpu", "MinMemoryCPU"),
-    ("--reservation", "ReservationName"),
-    ("--begin", "StartTime"),
-    ("--nice", "Nice"),
-];
-/// Those that it can change only together with the counts that follow from them.
-const SIZES: [&str; 4] = [
-    "--nodes",
-    "--ntasks",
-    "--cpus-per-task",
-    "--ntasks-per-node",
-];
-const MEMORY: [&str; 3] = ["--mem", "--mem-per-cpu", "--mem-per-gpu"];
 
 /// How a change of options reaches Slurm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,19 +31,12 @@ pub enum Way {
 pub struct OptionEdit {
     /// `None` changes every part of a heterogeneous job.
     pub part: Option<usize>,
-    pub option: &'static str,
+    pub option: JobOption,
     pub value: OptionValue,
 }
 
-#[derive(Clone, Debug)]
-pub enum OptionValue {
-    Dropped,
-    Flag,
-    Text(String),
-}
-
 impl OptionEdit {
-    pub fn set(part: Option<usize>, option: &'static str, value: String) -> Self {
+    pub fn set(part: Option<usize>, option: JobOption, value: String) -> Self {
         let value = OptionValue::Text(value);
         Self {
             part,
@@ -77,9 +46,8 @@ impl OptionEdit {
     }
 
     /// The options for memory stand in for each other.
-    pub fn subject(&self) -> String {
-        let is_memory = MEMORY.contains(&self.option);
-        String::from(if is_memory { MEMORY[0] } else { self.option })
+    pub fn subject(&self) -> JobOption {
+        subject(self.option)
     }
 
     /// `scontrol` won't change the nodes of a heterogeneous job, which most changes of size do.
@@ -88,10 +56,9 @@ impl OptionEdit {
             || edits.iter().all(|edit| field(edit).is_some())
     }
 
-    fn apply(&self, options: &mut Vec<GivenOption>) {
-        let (name, span) = (self.option, Span::default());
-        let are_rivals = |other| MEMORY.contains(&name) && MEMORY.contains(&other);
-        options.retain(|given| given.name != name && !are_rivals(given.name));
+    fn apply(&self, options: &mut Vec<GivenOption>, span: Span) {
+        let name = self.option.name();
+        options.retain(|given| given.option().map(subject) != Some(self.subject()));
         let value = match &self.value {
             OptionValue::Dropped => return,
             OptionValue::Flag => None,
@@ -101,57 +68,45 @@ impl OptionEdit {
     }
 }
 
+fn subject(option: JobOption) -> JobOption {
+    match JobOption::MEMORY.contains(&option) {
+        true => JobOption::Mem,
+        false => option,
+    }
+}
+
 fn resizes(edits: &[OptionEdit]) -> bool {
-    edits.iter().all(|edit| SIZES.contains(&edit.option))
+    edits
+        .iter()
+        .all(|edit| edit.option.row().fix_update == Some(FixUpdate::Resizing))
 }
 
 /// A job's options, with `given` as it would read had the job been submitted as it now is.
 fn updated(job: &Job) -> JobOptions {
     let mut options = JobOptions::clone(&job.options);
-    let number = |count: Option<u32>| count.map(|count| count.to_string());
-    let nodes = options.min_nodes.map(|min| match options.max_nodes {
-        Some(max) if max > min => format!("{min}-{max}"),
-        _ => min.to_string(),
-    });
-    let memory = match options.memory {
-        Some(MemoryRequest::PerCpu(size)) => ("--mem-per-cpu", Some(format!("{size}M"))),
-        Some(MemoryRequest::PerNode(size)) => ("--mem", Some(format!("{size}M"))),
-        None => ("--mem", None),
+    let present = JobOptions {
+        time_limit: job.time_limit,
+        begin: job.eligible.map(When::At),
+        deadline: job.deadline.map(When::At),
+        ..options.clone()
     };
-    let values = [
-        ("--time", job.time_limit.map(|limit| limit.to_string())),
-        ("--partition", Some(options.partitions.join(","))),
-        ("--account", options.account.clone()),
-        ("--qos", options.qos.clone()),
-        ("--reservation", options.reservation.clone()),
-        ("--dependency", options.dependency.clone()),
-        ("--licenses", options.licences.clone()),
-        ("--constraint", options.constraint.clone()),
-        ("--prefer", options.prefer.clone()),
-        ("--nodelist", options.nodelist.clone()),
-        ("--exclude", options.exclude.clone()),
-        ("--gres", options.gres.gres.clone()),
-        ("--begin", job.eligible.map(|begin| begin.to_string())),
-        ("--nice", options.nice.map(|nice| nice.to_string())),
-        ("--nodes", nodes),
-        ("--ntasks", number(options.tasks)),
-        ("--cpus-per-task", number(options.cpus_per_task)),
-        ("--ntasks-per-node", number(options.tasks_per_node)),
-        ("--mincpus", number(options.min_cpus)),
-        memory,
-    ];
-    for (option, value) in values {
-        let given = &mut options.given;
-        let is_new = |span: &Span| given.iter().all(|given| given.span != *span);
-        if let Some((span, value)) = options.origins.of(option).filter(is_new).zip(value) {
-            let is_cleared = value.is_empty();
-            OptionEdit::set(None, option, value).apply(given);
-            let new = given.pop().filter(|_| !is_cleared);
-            given.extend(new.map(|new| GivenOption { span, ..new }));
+    let is_from_update = |span: &Span| present.given.iter().all(|given| given.span != *span);
+    for updated in JobOption::all() {
+        if let Some(span) = present.origins.of(updated).filter(is_from_update) {
+            for (option, value) in present.restated(updated) {
+                OptionEdit {
+                    part: None,
+                    option,
+                    value,
+                }
+                .apply(&mut options.given, span);
+            }
         }
     }
     // Only a job that has been released is ever submitted again.
-    options.given.retain(|given| given.name != "--hold");
+    options
+        .given
+        .retain(|given| given.option() != Some(JobOption::Hold));
     options
 }
 
@@ -217,7 +172,7 @@ impl WrittenOptions {
         Some(match (way, ground.job()) {
             (Way::Update, job) => Typed::plain([self.update(edits, job?, ground)?].into(), ground),
             (Way::Resubmit, Some(label @ JobLabel::ArrayTask(_, task))) => {
-                let alone = OptionEdit::set(None, "--array", task.to_string());
+                let alone = OptionEdit::set(None, JobOption::Array, task.to_string());
                 resubmission(Some(label.to_string()), &[edits, &[alone]].concat(), ground)
             }
             (_, job) => resubmission(job.map(|label| whole(label).to_string()), edits, ground),
@@ -235,7 +190,7 @@ impl WrittenOptions {
         for (index, options) in parts.iter_mut().enumerate() {
             let is_for_it = |edit: &&OptionEdit| edit.part.is_none_or(|part| part == index);
             for edit in edits.iter().filter(is_for_it) {
-                edit.apply(options);
+                edit.apply(options, Span::default());
             }
         }
         parts
@@ -297,18 +252,22 @@ impl WrittenOptions {
     }
 }
 
+/// The edit as a field of `scontrol update`, if it can be one on its own.
 fn field(edit: &OptionEdit) -> Option<String> {
-    let (_, name) = FIELDS.iter().find(|(option, _)| *option == edit.option)?;
-    let value = match (&edit.value, *name) {
-        (OptionValue::Text(value), "MinMemoryNode" | "MinMemoryCPU") => value.strip_suffix('M')?,
+    let row = edit.option.row();
+    let value = match (&edit.value, row.fix_update?) {
+        (_, FixUpdate::Resizing) => return None,
+        (OptionValue::Text(size), _) if edit.subject() == JobOption::Mem => {
+            size.strip_suffix('M')?
+        }
         (OptionValue::Text(value), _) => value,
-        (OptionValue::Dropped, "StartTime") => "now",
-        (OptionValue::Dropped, "Nice") => "0",
-        (
-            OptionValue::Dropped,
-            "Dependency" | "Features" | "ExcNodeList" | "Licenses" | "ReservationName",
-        ) => "",
+        (OptionValue::Dropped, FixUpdate::SettingOrClearing(value)) => value,
         _ => return None,
+    };
+    let name = match edit.option {
+        // The better known of its two spellings.
+        JobOption::Begin => "StartTime",
+        _ => row.update?,
     };
     Some(assignment(name, value))
 }

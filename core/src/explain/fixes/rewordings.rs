@@ -6,55 +6,18 @@ use alloc::vec::Vec;
 
 use super::ground::Baseline;
 use super::ideas::{Cost, FixCandidate};
-use super::request::{OptionEdit, OptionValue};
+use super::request::OptionEdit;
 use crate::explain::sentences::FixHint;
-use crate::model::command::{Action, GivenOption, JobOptions};
+use crate::model::command::{GivenOption, JobOptions, OptionValue};
 use crate::model::config::{Access, Partition};
-use crate::syntax;
+use crate::model::option::{Dropping, JobOption};
 
-/// The options that a job can do without and still be the same job.
-const DISPENSABLE: [&str; 26] = [
-    "--oversubscribe",
-    "--exclusive",
-    "--constraint",
-    "--nodelist",
-    "--exclude",
-    "--contiguous",
-    "--switches",
-    "--segment",
-    "--spread-job",
-    "--reservation",
-    "--dependency",
-    "--begin",
-    "--deadline",
-    "--nice",
-    "--qos",
-    "--account",
-    "--gres-flags",
-    "--ntasks-per-socket",
-    "--ntasks-per-core",
-    "--threads-per-core",
-    "--sockets-per-node",
-    "--cores-per-socket",
-    "--extra-node-info",
-    "--hint",
-    "--distribution",
-    "--core-spec",
-];
-/// Those that it can do without, though it may then get less than it needs.
-const AMOUNTS: [&str; 5] = [
-    "--mem",
-    "--mem-per-cpu",
-    "--mem-per-gpu",
-    "--mincpus",
-    "--tmp",
-];
 /// Of partitions, accounts and QOS each.
 const MOST_ALTERNATIVES: usize = 8;
 
 pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
     let levers = levers.iter();
-    let mut ideas = Vec::from_iter(levers.filter_map(|lever| of_lever(lever, ground)));
+    let mut ideas = Vec::from_iter(levers.filter_map(|lever| of_lever(lever)));
     ideas.extend(alternatives(ground));
     for (index, part) in ground.request.parts.iter().enumerate() {
         ideas.extend(any_model(part, index));
@@ -65,39 +28,34 @@ pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
     ideas
 }
 
-fn of_lever(lever: &FixHint, ground: &Baseline) -> Option<FixCandidate> {
-    let FixHint::Option(text) = lever else {
+fn of_lever(lever: &FixHint) -> Option<FixCandidate> {
+    let FixHint::Option(option, value) = lever else {
         return None;
     };
-    let line = format!("sbatch {text}");
-    let command = syntax::parse_command(&ground.catalog, &ground.scenario, &line)?;
-    let Action::Submit(submission) = command.action else {
-        return None;
+    let (text, value) = match value {
+        Some(value) => (
+            format!("use {option}={value}"),
+            OptionValue::Text(value.clone()),
+        ),
+        None => (format!("use {option}"), OptionValue::Flag),
     };
-    let edit = |given: &GivenOption| OptionEdit {
+    let edit = OptionEdit {
         part: None,
-        option: given.name,
-        value: given
-            .value
-            .clone()
-            .map_or(OptionValue::Flag, OptionValue::Text),
+        option: *option,
+        value,
     };
-    let edits = submission.parts.first()?.given.iter().map(edit).collect();
-    Some(FixCandidate::rewording(
-        format!("use {text}"),
-        Cost::TheCause,
-        edits,
-    ))
+    Some(FixCandidate::rewording(text, Cost::TheCause, [edit].into()))
 }
 
 /// The request without the types of its GPUs.
 fn any_model(options: &JobOptions, part: usize) -> Option<FixCandidate> {
     let untyped = |given: &GivenOption| {
-        let is_named = given.name == "--gres";
+        let option = given.option()?;
+        let is_named = option == JobOption::Gres;
         let value = given
             .value
             .as_ref()
-            .filter(|_| is_named || given.name.starts_with("--gpus"))?;
+            .filter(|_| is_named || JobOption::GPUS.contains(&option))?;
         let item = |item: &str| {
             let is_count = |field: &str| {
                 field
@@ -110,7 +68,7 @@ fn any_model(options: &JobOptions, part: usize) -> Option<FixCandidate> {
             kept.map(|(_, field)| field).collect::<Vec<_>>().join(":")
         };
         let plain = value.split(',').map(item).collect::<Vec<_>>().join(",");
-        (plain != *value).then_some((given.name, plain))
+        (plain != *value).then_some((option, plain))
     };
     let (option, plain) = options.given.iter().find_map(untyped)?;
     let text = format!("take any type: {option}={plain}");
@@ -124,33 +82,37 @@ fn any_model(options: &JobOptions, part: usize) -> Option<FixCandidate> {
 
 fn without(given: &GivenOption, index: usize, ground: &Baseline) -> Vec<FixCandidate> {
     let others = &ground.request.parts[index].given;
-    let has = |name| others.iter().any(|other| other.name == name);
-    let is_implied = matches!(given.name, "--nodes" | "--ntasks-per-node") && has("--ntasks");
-    // Without its devices or licences it is hardly the same job, but that beats none at all.
-    let is_essential =
-        given.name == "--gres" || given.name == "--licenses" || given.name.starts_with("--gpus");
-    let cost = match given.name {
-        _ if is_essential && ground.job().is_none() && ground.blames(given.span) => Cost::Resources,
-        name if AMOUNTS.contains(&name) => Cost::Resources,
-        name if !DISPENSABLE.contains(&name) && !is_implied => return Vec::new(),
+    let has = |option| others.iter().any(|other| other.option() == Some(option));
+    let Some(option) = given.option() else {
+        return Vec::new();
+    };
+    let is_implied =
+        matches!(option, JobOption::Nodes | JobOption::NtasksPerNode) && has(JobOption::Ntasks);
+    let is_essential = option.row().dropping == Some(Dropping::Essential);
+    let cost = match option.row().dropping {
+        Some(Dropping::Essential) if ground.job().is_none() && ground.blames(given.span) => {
+            Cost::Resources
+        }
+        Some(Dropping::Risky) => Cost::Resources,
+        Some(Dropping::Essential) | None if !is_implied => return Vec::new(),
         _ if ground.blames(given.span) && !is_implied => Cost::TheCause,
         _ => Cost::Convenience,
     };
     let dropped = OptionEdit {
         part: Some(index),
-        option: given.name,
+        option,
         value: OptionValue::Dropped,
     };
     let features = given
         .value
         .as_ref()
-        .filter(|_| given.name == "--constraint" && !has("--prefer"));
+        .filter(|_| option == JobOption::Constraint && !has(JobOption::Prefer));
     let preferring = features.map(|features| {
-        let preferred = OptionEdit::set(Some(index), "--prefer", features.clone());
-        let text = format!("use --prefer={features} in place of --constraint");
+        let preferred = OptionEdit::set(Some(index), JobOption::Prefer, features.clone());
+        let text = format!("use {}={features} in place of {option}", JobOption::Prefer);
         FixCandidate::rewording(text, cost, [dropped.clone(), preferred].into())
     });
-    let text = format!("drop {}{}", given.name, ground.request.of_part(index));
+    let text = format!("drop {option}{}", ground.request.of_part(index));
     let mut dropping = FixCandidate::rewording(text, cost, [dropped].into());
     dropping.is_last_resort = is_essential;
     preferring.into_iter().chain([dropping]).collect()
@@ -170,7 +132,7 @@ fn alternatives(ground: &Baseline) -> Vec<FixCandidate> {
     let accounts = associations().map(|id| directory.association(*id).account.to_string());
     let qos = associations().flat_map(|id| directory.qos_names(&directory.granted_qos(*id)));
     let mut ideas = Vec::new();
-    let mut offer = |option: &'static str, mut names: Vec<String>, present: Option<&String>| {
+    let mut offer = |option: JobOption, mut names: Vec<String>, present: Option<&String>| {
         names.sort();
         names.dedup();
         let is_choice = names.len() > 1 || present.is_some();
@@ -191,9 +153,13 @@ fn alternatives(ground: &Baseline) -> Vec<FixCandidate> {
         .default_partition
         .map(|id| &config.partition(id).name);
     let partition = options.partitions.first().or(default);
-    offer("--partition", partitions.collect(), partition);
-    offer("--qos", qos.collect(), options.qos.as_ref());
-    offer("--account", accounts.collect(), options.account.as_ref());
+    offer(JobOption::Partition, partitions.collect(), partition);
+    offer(JobOption::Qos, qos.collect(), options.qos.as_ref());
+    offer(
+        JobOption::Account,
+        accounts.collect(),
+        options.account.as_ref(),
+    );
     ideas
 }
 

@@ -5,10 +5,11 @@ use alloc::string::String;
 
 use super::ground::Baseline;
 use super::ideas::{Change, FixCandidate};
-use super::request::OptionValue;
 use crate::explain::words;
+use crate::model::command::OptionValue;
 use crate::model::config::MemoryRequest;
 use crate::model::job::Job;
+use crate::model::option::JobOption;
 use crate::model::time::Duration;
 
 /// A job that is left with less than one part in so many is hardly the same job.
@@ -26,13 +27,13 @@ pub fn warning(idea: &FixCandidate, job: &Job, ground: &Baseline) -> Option<Stri
         .iter()
         .filter(|edit| matches!(edit.value, OptionValue::Dropped));
     let loss = dropped.find_map(|edit| match edit.option {
-        "--dependency" if !ground.is_closed => {
+        JobOption::Dependency if !ground.is_closed => {
             Some("But it then runs without waiting for the jobs that it depends on.")
         }
-        name if name == "--gres" || name.starts_with("--gpus") => {
+        option if option == JobOption::Gres || JobOption::GPUS.contains(&option) => {
             Some("But it then gets none of those devices.")
         }
-        "--licenses" => Some("But it then gets no licence."),
+        JobOption::Licenses => Some("But it then gets no licence."),
         _ => None,
     });
     let count = idea
@@ -67,7 +68,7 @@ fn time(job: &Job, ground: &Baseline) -> Option<String> {
 }
 
 fn memory(idea: &FixCandidate, job: &Job, ground: &Baseline) -> Option<String> {
-    if !idea.touches("--mem") {
+    if !idea.touches(JobOption::Mem) {
         return None;
     }
     let cpus = u64::from(job.request.min_cpus / job.request.min_nodes.max(1));

@@ -7,8 +7,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::ground::Baseline;
-use super::request::{OptionEdit, OptionValue};
-use crate::model::command::GivenOption;
+use super::request::OptionEdit;
+use crate::model::command::{CommandOption, GivenOption, OptionValue};
 use crate::playback::assignment;
 use crate::syntax::source::{self, Sections};
 
@@ -70,13 +70,12 @@ impl Program {
             Some("salloc") => return Self::Interactive("salloc", ""),
             _ => {}
         }
-        let wrap = words
-            .iter()
-            .enumerate()
-            .find_map(|(place, word)| match word.as_str() {
-                "--wrap" => words.get(place + 1).map(String::as_str),
-                _ => word.strip_prefix("--wrap="),
-            });
+        let wrap = words.iter().enumerate().find_map(|(place, word)| {
+            match word.strip_prefix(CommandOption::Wrap.name())? {
+                "" => words.get(place + 1).map(String::as_str),
+                glued => glued.strip_prefix('='),
+            }
+        });
         if let Some(wrap) = wrap {
             return match ground.request.body.run_time.is_some() || wrap.starts_with("sleep") {
                 true => Self::Unknown,
@@ -118,7 +117,10 @@ pub fn resubmission(old: Option<String>, edits: &[OptionEdit], ground: &Baseline
         Program::Script(words, lines) => {
             (words.iter().map(|word| quoted(word)).collect(), &lines[..])
         }
-        Program::Wrap(command) => (Vec::from(["--wrap".into(), quoted(command)]), &[][..]),
+        Program::Wrap(command) => (
+            Vec::from([CommandOption::Wrap.name().into(), quoted(command)]),
+            &[][..],
+        ),
         Program::Interactive(_, tail) => (Vec::from([String::from(*tail)]), &[][..]),
         Program::Unknown => (Vec::from([PLACEHOLDER.into()]), &[][..]),
     };
@@ -143,7 +145,7 @@ pub fn resubmission(old: Option<String>, edits: &[OptionEdit], ground: &Baseline
         .filter(|edit| matches!(edit.value, OptionValue::Dropped));
     let given = dropped.filter_map(|edit| {
         let mut options = request.parts[edit.part.unwrap_or(0)].given.iter();
-        options.find(|given| given.name == edit.option)
+        options.find(|given| given.option() == Some(edit.option))
     });
     let notes = given.filter_map(|given| match &program {
         Program::Script(..) if is_in_script(given) => Some(format!(

@@ -16,6 +16,7 @@ use crate::model::obstacle::choice::ChoiceObstacle;
 use crate::model::obstacle::gres::GresObstacle;
 use crate::model::obstacle::limit::{Gauge, LimitObstacle};
 use crate::model::obstacle::placement::{Clash, Hardware, PlacementObstacle};
+use crate::model::option::JobOption;
 use crate::model::time::Duration;
 
 /// Gives the cause its background, and the changes which that suggests.
@@ -82,10 +83,14 @@ fn kept_cpus(shape: &NodeShape, usable: u32, scene: &Scene) -> Option<Cause> {
         let clause = format!("{name} keeps {kept} of the node's {cores} for the system");
         return Some(Cause::new(clause).at(shape.origins.of(name)));
     }
-    let option = ["--threads-per-core", "--hint", "--ntasks-per-core"]
-        .into_iter()
-        .find(|option| scene.option(option).is_some())
-        .filter(|_| usable < shape.cpus && shape.cpus_per_core() > 1)?;
+    let option = [
+        JobOption::ThreadsPerCore,
+        JobOption::Hint,
+        JobOption::NtasksPerCore,
+    ]
+    .into_iter()
+    .find(|option| scene.option(*option).is_some())
+    .filter(|_| usable < shape.cpus && shape.cpus_per_core() > 1)?;
     Some(Cause::new(format!(
         "the node's {} CPUs are threads of {}, and with {option} it cannot use every thread",
         shape.cpus,
@@ -108,7 +113,7 @@ fn sharing(partition: &Partition, holders: &[&Job], scene: &Scene) -> Option<Cau
             "{rule}, but only jobs that all ask for it with --oversubscribe, and it does not"
         );
         let cause = setting(clause, "OverSubscribe", format!("FORCE:{most}"), scene);
-        return Some(cause.lever(FixHint::Option("--oversubscribe".into())));
+        return Some(cause.lever(FixHint::Option(JobOption::Oversubscribe, None)));
     }
     let more = format!("{word}:{}", most.saturating_add(1));
     let is_full = scene.holders(|_| true).len() >= most as usize && !holders.is_empty();
@@ -294,7 +299,7 @@ fn of_limit(gauge: &Gauge, holders: &[&Job], scene: &Scene) -> Option<Cause> {
     if of_devices && job.is_some_and(|job| job.request.gres.is_empty() && is_exclusive(job, scene))
     {
         let clause = "it asks for none, but it takes whole nodes (--exclusive), and all their GPUs and other GRES count as its own";
-        return Some(Cause::new(clause).at(scene.option("--exclusive")));
+        return Some(Cause::new(clause).at(scene.option(JobOption::Exclusive)));
     }
     let partition = scene.partition.filter(|_| gauge.resource.is_none())?;
     let other = holders

@@ -9,11 +9,12 @@ use super::{Cause, FixHint, Scene};
 use crate::explain::words::{agree, count, list};
 use crate::model::config::Topology;
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceObstacle, ChoiceRule, Lack, Scope};
+use crate::model::option::JobOption;
 use crate::model::sets::NodeSet;
 use crate::model::span::Span;
 
 pub fn describe(obstacle: &ChoiceObstacle, scene: &Scene) -> Cause {
-    let named = scene.option("--nodelist");
+    let named = scene.option(JobOption::Nodelist);
     match obstacle {
         ChoiceObstacle::Short { scope, lack } => short(*scope, lack, scene),
         ChoiceObstacle::RequiredUnusable(node) => {
@@ -34,7 +35,7 @@ pub fn describe(obstacle: &ChoiceObstacle, scene: &Scene) -> Cause {
         ChoiceObstacle::UnevenSegments { segment, nodes } => {
             let nodes = count(*nodes, "node");
             Cause::new(format!("its {nodes} can't be split into segments of {segment}"))
-                .at(scene.option("--segment"))
+                .at(scene.option(JobOption::Segment))
                 .lasting(true)
         }
         ChoiceObstacle::PartlyRequired { named: given, nodes } => Cause::new(format!(
@@ -50,7 +51,7 @@ pub fn describe(obstacle: &ChoiceObstacle, scene: &Scene) -> Cause {
         ChoiceObstacle::Switches { most, needed } => {
             let most = count(*most, "leaf switch");
             Cause::new(format!("it waits for nodes on at most {most}, and those that fit lie on {needed}"))
-                .at(scene.option("--switches"))
+                .at(scene.option(JobOption::Switches))
                 .at(scene.setting("max_switch_wait"))
         }
     }
@@ -95,14 +96,16 @@ fn short(scope: Scope, lack: &Lack, scene: &Scene) -> Cause {
         } => (amount(*asked, kind), format!("{} {found}", best(*nodes))),
     };
     let asked = match lack {
-        Lack::Nodes { .. } => scene.option("--nodes"),
-        Lack::Cpus { .. } => scene.option("--ntasks").or(scene.option("--cpus-per-task")),
+        Lack::Nodes { .. } => scene.option(JobOption::Nodes),
+        Lack::Cpus { .. } => scene
+            .option(JobOption::Ntasks)
+            .or(scene.option(JobOption::CpusPerTask)),
         Lack::Gres { .. } => asked_at(scene),
     };
     let cause = Cause::new(format!("{who} needs {wanted}{place}, and {outcome}"));
     let cause = cause.at(setting_behind(scope, scene)).at(asked);
     match scope {
-        Scope::Block => cause.lever(FixHint::Option("--segment=1".into())),
+        Scope::Block => cause.lever(FixHint::option(JobOption::Segment, "1")),
         _ => cause,
     }
 }
@@ -110,9 +113,9 @@ fn short(scope: Scope, lack: &Lack, scene: &Scene) -> Cause {
 fn setting_behind(scope: Scope, scene: &Scene) -> Option<Span> {
     match scope {
         Scope::Anywhere => None,
-        Scope::Required => scene.option("--nodelist"),
-        Scope::Consecutive => scene.option("--contiguous"),
-        Scope::Segment => scene.option("--segment"),
+        Scope::Required => scene.option(JobOption::Nodelist),
+        Scope::Consecutive => scene.option(JobOption::Contiguous),
+        Scope::Segment => scene.option(JobOption::Segment),
         Scope::Tree | Scope::Block => scene.setting("TopologyPlugin"),
     }
 }
@@ -135,7 +138,7 @@ fn reason(note: &ChoiceNote, scene: &Scene) -> (String, Option<Span>) {
     let (text, span) = match note.rule {
         ChoiceRule::Required => (
             "the nodes that it names are enough",
-            scene.option("--nodelist"),
+            scene.option(JobOption::Nodelist),
         ),
         ChoiceRule::FirstFit => ("a job of one node takes the first that fits", None),
         _ if note.chosen == note.candidates => ("no other node fits", None),
@@ -145,11 +148,11 @@ fn reason(note: &ChoiceNote, scene: &Scene) -> (String, Option<Span>) {
         ),
         ChoiceRule::Contiguous => (
             "that is the smallest run of consecutive nodes that holds it",
-            scene.option("--contiguous"),
+            scene.option(JobOption::Contiguous),
         ),
         ChoiceRule::Spread => (
             "it is spread over as many nodes as it may have",
-            scene.option("--spread-job"),
+            scene.option(JobOption::SpreadJob),
         ),
         ChoiceRule::LeastLoaded => (
             "the least loaded nodes are taken first",

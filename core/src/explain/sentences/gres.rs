@@ -10,6 +10,7 @@ use crate::model::ids::JobId;
 use crate::model::obstacle::gres::{
     Conflict, GresObstacle, GresRefusal, Quantity, Relation, Shortage,
 };
+use crate::model::option::JobOption;
 use crate::model::span::Span;
 
 pub fn describe(obstacle: &GresObstacle, scene: &Scene) -> Cause {
@@ -63,7 +64,7 @@ pub fn describe(obstacle: &GresObstacle, scene: &Scene) -> Cause {
             .amounts("MB", *asked, *free, *total)
             .jobs(scene.holders(|share| share.memory > 0))
             .at(scene
-                .option("--mem-per-gpu")
+                .option(JobOption::MemPerGpu)
                 .or(scene.setting("DefMemPerGPU")))
             .lasting(asked > total)
         }
@@ -103,13 +104,13 @@ fn plural(kind: &GresKind) -> String {
 /// Where the job asks for GRES.
 pub(super) fn asked_at(scene: &Scene) -> Option<Span> {
     let options = [
-        "--gres",
-        "--gpus",
-        "--gpus-per-node",
-        "--gpus-per-socket",
-        "--gpus-per-task",
-        "--tres-per-task",
-        "--ntasks-per-gpu",
+        JobOption::Gres,
+        JobOption::Gpus,
+        JobOption::GpusPerNode,
+        JobOption::GpusPerSocket,
+        JobOption::GpusPerTask,
+        JobOption::TresPerTask,
+        JobOption::NtasksPerGpu,
     ];
     options.into_iter().find_map(|name| scene.option(name))
 }
@@ -245,10 +246,10 @@ fn bound(cause: Cause, kind: &GresKind, scene: &Scene) -> Cause {
     let jobs = scene.holders(|_| !cause.lasting);
     Cause { jobs, ..cause }
         .at(scene
-            .option("--gres-flags")
+            .option(JobOption::GresFlags)
             .or(scene.setting("SelectTypeParameters")))
         .at(wired.map(|group| group.span))
-        .lever(FixHint::Option("--gres-flags=disable-binding".into()))
+        .lever(FixHint::option(JobOption::GresFlags, "disable-binding"))
 }
 
 fn too_few_cpus(shortage: &Shortage, scene: &Scene) -> Cause {
@@ -260,8 +261,8 @@ fn too_few_cpus(shortage: &Shortage, scene: &Scene) -> Cause {
     } = shortage;
     let (cpus, units) = (words::count(*asked, "CPU"), plural(kind));
     let stated = scene
-        .option("--cpus-per-gpu")
-        .or(scene.option("--ntasks-per-gpu"));
+        .option(JobOption::CpusPerGpu)
+        .or(scene.option(JobOption::NtasksPerGpu));
     Cause::new(format!(
         "its {units} come with {cpus}, and it can use only {free} of {total}"
     ))

@@ -10,6 +10,7 @@ use crate::model::command::Limit;
 use crate::model::config::Access;
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::obstacle::limit::{Gauge, Holder, LimitObstacle, ReservationBar, Window};
+use crate::model::option::JobOption;
 use crate::model::time::{Duration, TimeLimit};
 
 pub fn describe(obstacle: &LimitObstacle, scene: &Scene) -> Cause {
@@ -22,25 +23,25 @@ pub fn describe(obstacle: &LimitObstacle, scene: &Scene) -> Cause {
             return Cause::new(clause).at(*span).lever(order(format!("Lift the UsageThreshold of QOS {qos}"), command));
         }
         LimitObstacle::NoAssociation { user, account } => no_association(user, account.as_deref(), scene),
-        LimitObstacle::UnknownQos { qos } => Cause::new(format!("there is no QOS named {qos}")).at(scene.option("--qos")),
+        LimitObstacle::UnknownQos { qos } => Cause::new(format!("there is no QOS named {qos}")).at(scene.option(JobOption::Qos)),
         LimitObstacle::QosNotGranted { qos, user, account, granted } => {
             let others = if granted.is_empty() { "no QOS".into() } else { format!("only {}", words::list(granted)) };
             let command = format!("sacctmgr modify user {user} where account={account} set QOS+={qos}");
             let cause = Cause::new(format!("it asks for QOS {qos}, and in account {account} {user} may use {others}"));
-            let options = granted.iter().map(|name| FixHint::Option(format!("--qos={name}")));
-            options.fold(cause, Cause::lever).at(scene.option("--qos")).lever(order(format!("Let {user} use QOS {qos}"), command))
+            let options = granted.iter().map(|name| FixHint::option(JobOption::Qos, name));
+            options.fold(cause, Cause::lever).at(scene.option(JobOption::Qos)).lever(order(format!("Let {user} use QOS {qos}"), command))
         }
         LimitObstacle::QosNeedsReservation { qos, span } => {
             Cause::new(format!("QOS {qos} can be used only in a reservation, and it names none")).at(*span)
         }
         LimitObstacle::PartitionBarsAccount { partition, account } => {
-            barred(scene, *partition, &scene.config.partition(*partition).accounts, ("account", account))
+            barred(scene, *partition, &scene.config.partition(*partition).accounts, (JobOption::Account, account))
         }
         LimitObstacle::PartitionBarsQos { partition, qos } => {
-            barred(scene, *partition, &scene.config.partition(*partition).qos_access, ("QOS", qos))
+            barred(scene, *partition, &scene.config.partition(*partition).qos_access, (JobOption::Qos, qos))
         }
         LimitObstacle::UnknownReservation { name } => {
-            Cause::new(format!("there is no reservation named {name}, or it is over")).at(scene.option("--reservation"))
+            Cause::new(format!("there is no reservation named {name}, or it is over")).at(scene.option(JobOption::Reservation))
         }
     }
     .lasting(true)
@@ -60,17 +61,23 @@ fn no_association(user: &str, account: Option<&str>, scene: &Scene) -> Cause {
     };
     let command = format!("sacctmgr add user {user} Account={account}");
     Cause::new(format!("user {user} may not use account {account} in this partition, and this cluster requires an association"))
-        .at(scene.option("--account"))
+        .at(scene.option(JobOption::Account))
         .at(enforcement)
         .lever(order(format!("Add {user} to account {account}"), command))
 }
 
-fn barred(scene: &Scene, id: PartitionId, access: &Access, (kind, name): (&str, &str)) -> Cause {
+fn barred(
+    scene: &Scene,
+    id: PartitionId,
+    access: &Access,
+    (option, name): (JobOption, &str),
+) -> Cause {
     let partition = scene.config.partition(id);
-    let (place, of) = (
-        &partition.name,
-        if kind == "QOS" { "Qos" } else { "Accounts" },
-    );
+    let place = &partition.name;
+    let (kind, of) = match option {
+        JobOption::Qos => ("QOS", "Qos"),
+        _ => ("account", "Accounts"),
+    };
     let (clause, setting, list) = match access {
         Access::Deny(names) => {
             let others: Vec<&str> = names
@@ -100,9 +107,7 @@ fn barred(scene: &Scene, id: PartitionId, access: &Access, (kind, name): (&str, 
         Access::Allow(names) => names.as_slice(),
         _ => &[],
     };
-    let options = choices
-        .iter()
-        .map(|other| FixHint::Option(format!("--{}={other}", kind.to_ascii_lowercase())));
+    let options = choices.iter().map(|other| FixHint::option(option, other));
     options.fold(cause, Cause::lever).lever(order(
         format!("Open partition {place} to {kind} {name}"),
         command,
@@ -258,7 +263,7 @@ fn reserved(window: &Window, bar: ReservationBar, scene: &Scene) -> Cause {
             format!("scontrol update ReservationName={name} {change}"),
         )
     };
-    let own = |clause: String| Cause::new(clause).at(scene.option("--reservation"));
+    let own = |clause: String| Cause::new(clause).at(scene.option(JobOption::Reservation));
     match bar {
         ReservationBar::AccessDenied => own(format!(
             "reservation {name} is not open to {user} in this account"
@@ -309,9 +314,9 @@ fn reserved(window: &Window, bar: ReservationBar, scene: &Scene) -> Cause {
             };
             let room = Duration::minutes((window.start - scene.now).whole_minutes());
             let shorter = (room > Duration::ZERO)
-                .then(|| FixHint::Option(format!("--time={}", words::limit(TimeLimit::Of(room)))));
+                .then(|| FixHint::option(JobOption::Time, words::limit(TimeLimit::Of(room))));
             let cause = Cause::new(clause).condition(format!("are clear of reservation {name}"));
-            let join = (!maintenance).then(|| FixHint::Option(format!("--reservation={name}")));
+            let join = (!maintenance).then(|| FixHint::option(JobOption::Reservation, name));
             let delete = order(
                 format!("Delete reservation {name}"),
                 format!("scontrol delete ReservationName={name}"),

@@ -22,6 +22,7 @@ use crate::model::config::Config;
 use crate::model::ids::{JobId, NodeId, PartitionId};
 use crate::model::job::JobTable;
 use crate::model::obstacle::Obstacle;
+use crate::model::option::JobOption;
 use crate::model::span::Span;
 use crate::model::time::Instant;
 use crate::model::trace::Note;
@@ -66,8 +67,8 @@ pub struct Scene<'a> {
 
 impl Scene<'_> {
     /// Where the job gave an option, such as `--mem`.
-    pub fn option(&self, name: &str) -> Option<Span> {
-        self.options.origins.of(name)
+    pub fn option(&self, option: JobOption) -> Option<Span> {
+        self.options.origins.of(option)
     }
 
     /// Where a setting was given: on the node's line, else the partition's, else for the cluster.
@@ -144,7 +145,7 @@ pub struct Cause {
 #[derive(Clone, Debug, PartialEq)]
 pub enum FixHint {
     /// Submit the job with this option, in place of any of that name: `--gres=gpu:1`.
-    Option(String),
+    Option(JobOption, Option<String>),
     /// A command for the job's owner, such as `scontrol release 4`.
     User { summary: String, command: String },
     /// A command for root. Its summary is an order: "Raise GrpTRES of account physics to cpu=96".
@@ -160,6 +161,12 @@ pub enum FixHint {
     },
     /// An edit to `slurm.conf` that takes the item at `at` out of its list.
     WithoutFlag { at: Span, flag: &'static str },
+}
+
+impl FixHint {
+    pub fn option(option: JobOption, value: impl ToString) -> Self {
+        Self::Option(option, Some(value.to_string()))
+    }
 }
 
 impl Cause {

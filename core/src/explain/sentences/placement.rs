@@ -14,6 +14,7 @@ use super::{Cause, FixHint, Scene};
 use crate::explain::words::{self, agree, count};
 use crate::model::config::{ConsumableUnit, MemoryRequest};
 use crate::model::obstacle::placement::{ConstraintFlaw, Hardware, PlacementObstacle};
+use crate::model::option::JobOption;
 use crate::model::span::Span;
 
 pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
@@ -36,7 +37,7 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
         DeviceSocket { socket, jobs } => Cause::new(format!("it needs a core on socket {socket}, near its devices, and none is free there"))
             .condition("have a free core near their devices")
             .jobs(jobs.clone())
-            .at(scene.option("--gres-flags")),
+            .at(scene.option(JobOption::GresFlags)),
         FarCores { near, total } => Cause::new(format!(
             "select/linear wants every core near the devices that it asks for, and only {near} of {total} are"
         ))
@@ -44,15 +45,15 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
         .at(scene.setting("SelectType")),
         PartitionCpus { asked, used, limit, jobs } => partition_cpus(*asked, *used, *limit, scene).jobs(jobs.clone()),
         TooFewNodes { asked, fitting } => too_few_nodes(*asked, *fitting, scene),
-        RequiredNodes { nodes } => Cause::new(format!("its --nodelist ties it to {}", scene.config.hostlist(nodes))).at(scene.option("--nodelist")),
+        RequiredNodes { nodes } => Cause::new(format!("its --nodelist ties it to {}", scene.config.hostlist(nodes))).at(scene.option(JobOption::Nodelist)),
         TooManyRequired { required, most } => {
             Cause::new(format!("its node list and feature counts come to {}, and it may have {most}", count(*required, "node")))
-                .at(scene.option("--nodelist").or(scene.option("--constraint")))
-                .at(scene.option("--nodes"))
+                .at(scene.option(JobOption::Nodelist).or(scene.option(JobOption::Constraint)))
+                .at(scene.option(JobOption::Nodes))
                 .lasting(true)
         }
         FeatureCount { feature, asked } => {
-            Cause::new(format!("it needs {} with {feature}, and too few fit", count(*asked, "node"))).at(scene.option("--constraint"))
+            Cause::new(format!("it needs {} with {feature}, and too few fit", count(*asked, "node"))).at(scene.option(JobOption::Constraint))
         }
         Tasks { asked, placed } => Cause::new(format!("the nodes that Slurm chose take only {placed} of its {}", count(*asked, "task"))).at(cpus_at(scene)),
         WholeNodeCpus { asked, offered, contiguous } => whole_node_cpus(*asked, *offered, *contiguous, scene),
@@ -64,7 +65,7 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
         CoresRunOut { node, cpus } => {
             let (name, cpus) = (&scene.config.node(*node).name, count(*cpus, "CPU"));
             Cause::new(format!("Slurm chose {name} and then found too few cores there for {cpus}, so it holds the job"))
-                .at(scene.option("--ntasks-per-socket").or(cpus_at(scene)))
+                .at(scene.option(JobOption::NtasksPerSocket).or(cpus_at(scene)))
         }
     }
 }
@@ -102,9 +103,9 @@ fn constraint_at(text: &str, scene: &Scene) -> Option<Span> {
         .as_ref()
         .is_some_and(|prefer| prefer.replace(',', "&") == text);
     scene.option(if preferred {
-        "--prefer"
+        JobOption::Prefer
     } else {
-        "--constraint"
+        JobOption::Constraint
     })
 }
 
@@ -115,7 +116,7 @@ fn outside_partition(scene: &Scene) -> Cause {
     });
     Cause::new(format!("the node is not in {name}"))
         .condition(format!("are in {name}"))
-        .at(scene.option("--partition"))
+        .at(scene.option(JobOption::Partition))
         .at(partition.map(|partition| partition.span))
         .lasting(true)
 }
@@ -136,7 +137,7 @@ fn excluded(scene: &Scene) -> Cause {
     match (
         &scene.options.exclude,
         named_by_other,
-        scene.option("--nodelist"),
+        scene.option(JobOption::Nodelist),
     ) {
         (None, Some(part), _) => Cause::new(format!(
             "part {} of the job names the node in its --nodelist",
@@ -148,12 +149,16 @@ fn excluded(scene: &Scene) -> Cause {
             .at(list),
         _ => Cause::new("it excludes the node")
             .condition("remain after --exclude")
-            .at(scene.option("--exclude")),
+            .at(scene.option(JobOption::Exclude)),
     }
 }
 
 fn too_small(what: Hardware, asked: u64, total: u64, scene: &Scene) -> Cause {
-    let option = |name| scene.option(name).or(scene.option("--extra-node-info"));
+    let option = |name| {
+        scene
+            .option(name)
+            .or(scene.option(JobOption::ExtraNodeInfo))
+    };
     let (noun, place, asked_at, setting) = match what {
         Hardware::Memory => {
             return memory(asked, total, total, scene)
@@ -166,34 +171,34 @@ fn too_small(what: Hardware, asked: u64, total: u64, scene: &Scene) -> Cause {
             ))
             .condition(format!("have {wanted} of temporary disk"))
             .amounts("MB", asked, total, total)
-            .at(scene.option("--tmp"))
+            .at(scene.option(JobOption::Tmp))
             .at(scene.setting("TmpDisk"))
             .lasting(true);
         }
         Hardware::Cpus => ("CPU", "", cpus_at(scene), "CPUs"),
-        Hardware::Sockets => ("socket", "", option("--sockets-per-node"), "Sockets"),
+        Hardware::Sockets => ("socket", "", option(JobOption::SocketsPerNode), "Sockets"),
         Hardware::CoresPerSocket => (
             "core",
             " on a socket",
-            option("--cores-per-socket"),
+            option(JobOption::CoresPerSocket),
             "CoresPerSocket",
         ),
         Hardware::ThreadsPerCore => (
             "thread",
             " on a core",
-            option("--threads-per-core"),
+            option(JobOption::ThreadsPerCore),
             "ThreadsPerCore",
         ),
         Hardware::CpusPerSocket => (
             "CPU",
             " on a socket",
-            scene.option("--ntasks-per-socket"),
+            scene.option(JobOption::NtasksPerSocket),
             "CoresPerSocket",
         ),
         Hardware::Cores => (
             "core",
             ", counting those that it leaves to the system",
-            scene.option("--core-spec"),
+            scene.option(JobOption::CoreSpec),
             "CoresPerSocket",
         ),
     };
@@ -242,14 +247,14 @@ fn memory(asked: u64, free: u64, total: u64, scene: &Scene) -> Cause {
         .lasting(asked > total);
     let enough = if asked > total { total } else { free };
     if enough > 0 {
-        cause.lever(FixHint::Option(format!("--mem={enough}")))
+        cause.lever(FixHint::option(JobOption::Mem, enough))
     } else {
         cause
     }
 }
 
 fn memory_at(scene: &Scene) -> Option<Span> {
-    let options = ["--mem", "--mem-per-cpu", "--mem-per-gpu"]
+    let options = [JobOption::Mem, JobOption::MemPerCpu, JobOption::MemPerGpu]
         .into_iter()
         .filter_map(|name| scene.option(name));
     let defaults = ["DefMemPerCPU", "DefMemPerNode", "DefMemPerGPU"]
@@ -261,10 +266,10 @@ fn memory_at(scene: &Scene) -> Option<Span> {
 fn cpus(asked: u32, free: u32, total: u32, scene: &Scene) -> Cause {
     let shape = scene.node.map(|node| &scene.config.node(node).shape);
     let limits = [
-        "--threads-per-core",
-        "--hint",
-        "--ntasks-per-core",
-        "--ntasks-per-socket",
+        JobOption::ThreadsPerCore,
+        JobOption::Hint,
+        JobOption::NtasksPerCore,
+        JobOption::NtasksPerSocket,
     ]
     .into_iter()
     .filter_map(|name| scene.option(name));
@@ -307,10 +312,10 @@ fn cpus(asked: u32, free: u32, total: u32, scene: &Scene) -> Cause {
 
 fn cpus_at(scene: &Scene) -> Option<Span> {
     let options = [
-        "--ntasks-per-node",
-        "--cpus-per-task",
-        "--mincpus",
-        "--ntasks",
+        JobOption::NtasksPerNode,
+        JobOption::CpusPerTask,
+        JobOption::Mincpus,
+        JobOption::Ntasks,
     ];
     options.into_iter().find_map(|name| scene.option(name))
 }
@@ -322,9 +327,9 @@ fn sockets(asked: u32, cores: u32, free: u32, total: u32, scene: &Scene) -> Caus
         count(cores, "free core")
     );
     let options = [
-        "--sockets-per-node",
-        "--cores-per-socket",
-        "--extra-node-info",
+        JobOption::SocketsPerNode,
+        JobOption::CoresPerSocket,
+        JobOption::ExtraNodeInfo,
     ]
     .map(|name| scene.option(name));
     let found = match free {
@@ -370,7 +375,7 @@ fn too_few_nodes(asked: u32, fitting: u32, scene: &Scene) -> Cause {
         _ => format!("only {fitting} {}", agree(fitting, "fits", "fit")),
     };
     Cause::new(format!("it needs {}, and {found}", count(asked, "node")))
-        .at(scene.option("--nodes"))
+        .at(scene.option(JobOption::Nodes))
 }
 
 fn whole_node_cpus(asked: u32, offered: u32, contiguous: bool, scene: &Scene) -> Cause {
@@ -379,7 +384,7 @@ fn whole_node_cpus(asked: u32, offered: u32, contiguous: bool, scene: &Scene) ->
         return Cause::new(format!(
             "no run of consecutive nodes that fit has its nodes and {wanted}"
         ))
-        .at(scene.option("--contiguous"));
+        .at(scene.option(JobOption::Contiguous));
     }
     Cause::new(format!(
         "it needs {wanted}, and the nodes that it may take offer {offered}"

@@ -8,6 +8,7 @@ use super::messages::{self, SUBMITTERS};
 use super::prompts::{self, typed};
 use super::{Scanner, continued, is_fence, records, tables};
 use crate::import::message::Submission;
+use crate::model::command::CommandOption;
 use crate::syntax::catalog::abbreviates;
 use crate::syntax::commands::words::{self, Dialect, Word};
 use crate::syntax::commands::{getopt, script};
@@ -130,7 +131,10 @@ impl Scanner<'_> {
         let text = trim(line.text);
         let names_script = matches!(rest, [path] if path.text.trim_end_matches('.').contains('.'));
         let asks_help = options.iter().any(|word| {
-            is_any(&word.text, &["--version", "--help", "--usage"]) || word.text == "-V"
+            is_any(
+                &word.text,
+                &CommandOption::ONLY_PRINTING.map(CommandOption::name),
+            ) || word.text == "-V"
         });
         ((!options.is_empty() || names_script || typed(text).is_some()) && !asks_help)
             .then_some(())?;

@@ -6,10 +6,11 @@ use alloc::vec::Vec;
 
 use serde_json::{Deserializer, Value};
 
-use super::json_fields::{self, Fields, Form};
+use super::json_fields::{self, Fields, Form, JsonField};
 use super::rows;
 use crate::import::evidence::{Evidence, IN_UTC, ONLY_NODES, Record, Witness};
 use crate::model::hostlist;
+use crate::model::option::{JobOption, JsonPlace};
 use crate::model::time::Instant;
 use crate::syntax::source::{Line, is_blank, trim};
 use crate::syntax::values::{is_any, items};
@@ -128,7 +129,7 @@ fn printed(value: &Value) -> Option<String> {
     }
 }
 
-fn record(value: &Value, fields: Fields, line: u32) -> Record {
+fn record(value: &Value, fields: &[JsonField], line: u32) -> Record {
     let mut record = Record::at(line);
     for (name, paths, form) in fields {
         let text = paths.split(' ').find_map(|path| printed(at(value, path)));
@@ -298,7 +299,7 @@ fn partition(value: &Value, line: u32) -> Record {
 }
 
 fn job(value: &Value, line: u32) -> Record {
-    let mut job = record(value, json_fields::JOB, line);
+    let mut job = record(value, &json_fields::job(), line);
     if let Some(most) = job.number("MaxNodes") {
         job.set("NumNodes", &format!("{}-{most}", job.text("NumNodes")));
     }
@@ -328,16 +329,16 @@ fn job(value: &Value, line: u32) -> Record {
         None if only_nodes && sharing.is_empty() => job.set(ONLY_NODES, "1"),
         _ => {}
     }
-    let flags = [
-        ("SPREAD_JOB", "SpreadJob"),
-        ("GRES_BINDING_ENFORCED", "GresEnforceBind=Yes"),
-        ("GRES_BINDING_DISABLED", "GresEnforceBind=No"),
-        ("KILL_INVALID_DEPENDENCY", "KillOnInvalidDependent"),
-        ("PREFER_MINIMUM_NODE_COUNT", "UseMinNodes"),
+    let flags = JobOption::all().filter_map(|option| match option.row().shown? {
+        (key, JsonPlace::Flag(flag)) => Some((flag, key, "Yes")),
+        _ => None,
+    });
+    let bindings = [
+        ("GRES_BINDING_ENFORCED", "GresEnforceBind", "Yes"),
+        ("GRES_BINDING_DISABLED", "GresEnforceBind", "No"),
     ];
-    for (flag, setting) in flags {
+    for (flag, key, value) in flags.chain(bindings) {
         if items(job.text("Flags")).any(|item| item == flag) {
-            let (key, value) = setting.split_once('=').unwrap_or((setting, "Yes"));
             job.set(key, value);
         }
     }

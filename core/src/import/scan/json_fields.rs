@@ -1,6 +1,10 @@
 //! Where Slurm's JSON keeps each field that `scontrol` prints. It has moved between releases, so a
 //! field lists its paths, and the first that leads to a value counts.
 
+use alloc::vec::Vec;
+
+use crate::model::option::{JobOption, JsonPlace};
+
 #[derive(Clone, Copy)]
 pub enum Form {
     Plain,
@@ -12,7 +16,8 @@ pub enum Form {
     Seconds,
 }
 
-pub type Fields = &'static [(&'static str, &'static str, Form)];
+pub type JsonField = (&'static str, &'static str, Form);
+pub type Fields = &'static [JsonField];
 
 use Form::*;
 
@@ -83,63 +88,44 @@ pub const PARTITION: Fields = &[
     ("SharingFlags", "maximums.oversubscribe.flags", Plain),
 ];
 
+/// A job's fields: those below, and those that show an option.
+pub fn job() -> Vec<JsonField> {
+    let of_option = |option: JobOption| match option.row().shown? {
+        (name, JsonPlace::Plain(paths)) => Some((name, paths, Plain)),
+        (name, JsonPlace::Positive(paths)) => Some((name, paths, Positive)),
+        (name, JsonPlace::Moment(paths)) => Some((name, paths, Time)),
+        (_, JsonPlace::Flag(_) | JsonPlace::Derived) => None,
+    };
+    JOB.iter()
+        .copied()
+        .chain(JobOption::all().filter_map(of_option))
+        .collect()
+}
+
 #[rustfmt::skip]
-pub const JOB: Fields = &[
+const JOB: Fields = &[
     ("JobId", "job_id", Plain),
     ("ArrayJobId", "array_job_id", Positive),
     ("ArrayTaskId", "array_task_string array_task_id", Plain),
     ("ArrayTaskThrottle", "array_max_tasks", Positive),
     ("HetJobId", "het_job_id", Positive),
     ("HetJobOffset", "het_job_offset", Plain),
-    ("JobName", "name", Plain),
     ("UserId", "user_name user_id", Plain),
-    ("Account", "account", Plain),
-    ("QOS", "qos", Plain),
-    ("Partition", "partition", Plain),
-    ("Reservation", "resv_name", Plain),
-    ("Priority", "priority", Plain),
-    ("Nice", "nice", Plain),
     ("JobState", "job_state", Plain),
     ("Reason", "state_reason", Plain),
-    ("Dependency", "dependency", Plain),
-    ("Requeue", "requeue", Plain),
     ("Restarts", "restart_cnt", Plain),
-    ("TimeLimit", "time_limit", Positive),
-    ("TimeMin", "time_minimum", Positive),
     ("SubmitTime", "submit_time", Time),
-    ("EligibleTime", "eligible_time", Time),
     ("AccrueTime", "accrue_time", Time),
     ("StartTime", "start_time", Time),
     ("EndTime", "end_time", Time),
-    ("Deadline", "deadline", Time),
     ("LastSchedEval", "last_sched_evaluation", Time),
-    ("ReqNodeList", "required_nodes", Plain),
-    ("ExcNodeList", "excluded_nodes", Plain),
     ("NodeList", "nodes", Plain),
     ("SchedNodeList", "scheduled_nodes", Plain),
-    ("NumNodes", "node_count", Positive),
     ("MaxNodes", "max_nodes", Positive),
     ("NumCPUs", "cpus", Positive),
-    ("NumTasks", "tasks", Positive),
-    ("CPUs/Task", "cpus_per_task", Positive),
-    ("Socks/Node", "sockets_per_node", Positive),
-    ("Cores/Socket", "cores_per_socket", Positive),
-    ("Threads/Core", "threads_per_core", Positive),
-    ("Tasks/Node", "tasks_per_node", Positive),
-    ("Tasks/Socket", "tasks_per_socket", Positive),
-    ("Tasks/Core", "tasks_per_core", Positive),
-    ("NtasksPerTRES", "tasks_per_tres", Positive),
-    ("MinCPUsNode", "minimum_cpus_per_node", Plain),
-    ("MinMemoryCPU", "memory_per_cpu", Positive),
-    ("MinMemoryNode", "memory_per_node", Plain),
-    ("MinTmpDiskNode", "minimum_tmp_disk_per_node", Plain),
     ("ReqTRES", "tres_req_str", Plain),
     ("AllocTRES", "tres_alloc_str", Plain),
-    ("Features", "features", Plain),
-    ("Prefer", "prefer", Plain),
-    ("Licenses", "licenses", Plain),
     ("LicensesAlloc", "licenses_allocated", Plain),
-    ("CoreSpec", "core_spec", Positive),
     ("ThreadSpec", "thread_spec", Positive),
     ("MCS_label", "mcs_label", Plain),
     ("Reboot", "reboot", Positive),
@@ -148,16 +134,7 @@ pub const JOB: Fields = &[
     ("CronJob", "cron", Plain),
     ("FedOrigin", "federation_origin", Plain),
     ("MemUpdate", "memory_update_delay", Positive),
-    ("Contiguous", "contiguous", Plain),
-    ("Switches", "required_switches minimum_switches", Positive),
     ("SwitchWait", "maximum_switch_wait_time", Positive),
-    ("SegmentSize", "segment_size", Positive),
-    ("CpusPerTres", "cpus_per_tres", Plain),
-    ("MemPerTres", "memory_per_tres", Plain),
-    ("TresPerJob", "tres_per_job", Plain),
-    ("TresPerNode", "tres_per_node", Plain),
-    ("TresPerSocket", "tres_per_socket", Plain),
-    ("TresPerTask", "tres_per_task", Plain),
     ("Flags", "flags", Plain),
 ];
 

@@ -4,6 +4,7 @@ use alloc::string::String;
 
 use super::PROGRAMS;
 use super::messages::SUBMITTERS;
+use crate::model::command::CommandOption;
 use crate::syntax::catalog::abbreviates;
 use crate::syntax::source::{is_blank, trim};
 
@@ -70,11 +71,12 @@ pub fn subject(command: &str) -> Option<(&'static str, String)> {
             name,
         )
     } else {
-        let mut words =
-            words.skip_while(|word| !word.starts_with("-p") && !word.starts_with("--partition"));
+        let mut words = words.skip_while(|word| {
+            !word.starts_with("-p") && !word.starts_with(CommandOption::Partition.name())
+        });
         let glued = words
             .next()?
-            .trim_start_matches("--partition")
+            .trim_start_matches(CommandOption::Partition.name())
             .trim_start_matches('=');
         let glued = glued.strip_prefix("-p").unwrap_or(glued);
         (

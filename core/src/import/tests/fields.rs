@@ -9,36 +9,38 @@ use crate::syntax::catalog::{Catalog, output};
 use crate::syntax::tests::recorded_cases;
 
 /// A record's name in the catalog, how its text begins, its key in JSON, and what is read from there.
-const KINDS: [(&str, &[&str], &str, Fields); 8] = [
-    ("node", &["NodeName="], "nodes", json_fields::NODE),
-    (
-        "partition",
-        &["PartitionName="],
-        "partitions",
-        json_fields::PARTITION,
-    ),
-    ("job", &["JobId="], "jobs", json_fields::JOB),
-    (
-        "reservation",
-        &["ReservationName="],
-        "reservations",
-        json_fields::RESERVATION,
-    ),
-    (
-        "licence",
-        &["LicenseName="],
-        "licenses",
-        json_fields::LICENCE,
-    ),
-    ("topology", &["SwitchName=", "BlockName="], "", &[]),
-    (
-        "association",
-        &["Cluster|", "Account|"],
-        "associations",
-        json_fields::ASSOCIATION,
-    ),
-    ("QOS", &["Name|"], "qos", json_fields::QOS),
-];
+fn records() -> [(&'static str, &'static [&'static str], &'static str, Fields); 8] {
+    [
+        ("node", &["NodeName="], "nodes", json_fields::NODE),
+        (
+            "partition",
+            &["PartitionName="],
+            "partitions",
+            json_fields::PARTITION,
+        ),
+        ("job", &["JobId="], "jobs", json_fields::job().leak()),
+        (
+            "reservation",
+            &["ReservationName="],
+            "reservations",
+            json_fields::RESERVATION,
+        ),
+        (
+            "licence",
+            &["LicenseName="],
+            "licenses",
+            json_fields::LICENCE,
+        ),
+        ("topology", &["SwitchName=", "BlockName="], "", &[]),
+        (
+            "association",
+            &["Cluster|", "Account|"],
+            "associations",
+            json_fields::ASSOCIATION,
+        ),
+        ("QOS", &["Name|"], "qos", json_fields::QOS),
+    ]
+}
 
 fn names(record: &str) -> impl Iterator<Item = &'static str> {
     let rows = output::rows().filter(move |row| row.record == record);
@@ -85,7 +87,10 @@ fn every_field_of_the_recorded_text_is_listed() {
         {
             if !line.starts_with(' ') {
                 let begins = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
-                record = KINDS.iter().find(|kind| begins(kind.1)).map(|kind| kind.0);
+                record = records()
+                    .iter()
+                    .find(|kind| begins(kind.1))
+                    .map(|kind| kind.0);
             }
             let fields: Vec<String> = match record {
                 Some("association" | "QOS") => {
@@ -101,7 +106,7 @@ fn every_field_of_the_recorded_text_is_listed() {
         }
     }
     let kinds: BTreeSet<&str> = seen.iter().map(|(record, _)| *record).collect();
-    assert_eq!(kinds.len(), KINDS.len());
+    assert_eq!(kinds.len(), records().len());
     let catalog = Catalog::load();
     seen.retain(|(record, field)| !is_listed(&catalog, record, field));
     assert!(seen.is_empty(), "add these to output.txt: {seen:?}");
@@ -125,7 +130,7 @@ fn every_field_of_the_recorded_json_is_listed() {
         .collect();
     assert!(!documents.is_empty());
     let (catalog, mut lacking) = (Catalog::load(), Vec::new());
-    for (record, _, key, read) in KINDS {
+    for (record, _, key, read) in records() {
         let mut seen = BTreeSet::new();
         for member in documents
             .iter()

@@ -16,6 +16,7 @@ use crate::import::scan::job_state;
 use crate::model::assumption::Fact;
 use crate::model::config::{Config, Partition};
 use crate::model::ids::NodeId;
+use crate::model::option::JobOption;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::syntax::commands::words::quote;
@@ -177,9 +178,12 @@ impl Writer<'_> {
                         "state",
                         0,
                         format!(
-                            "  others$ sbatch --partition={} --nodes={} --time={}",
+                            "  others$ sbatch {}={} {}={} {}={}",
+                            JobOption::Partition,
                             partition.name,
+                            JobOption::Nodes,
                             inside.len(),
+                            JobOption::Time,
                             partition.max_time
                         ),
                     );
@@ -358,7 +362,7 @@ impl Writer<'_> {
         }
         let mut options = Options::default();
         options.add(
-            "--partition",
+            JobOption::Partition,
             Some(
                 job.partitions
                     .iter()
@@ -368,7 +372,7 @@ impl Writer<'_> {
             ),
         );
         if !is_typed_in_full || record.whole("TimeLimit").is_some() {
-            options.add("--time", self.time_limit(job));
+            options.add(JobOption::Time, self.time_limit(job));
         }
         if !is_typed_in_full {
             options.0 += &request::options(record, context.config, job.partitions[0], waits).0;
@@ -379,13 +383,13 @@ impl Writer<'_> {
                 .map(|(line, _)| format!(" {}", line.options)),
         );
         options.add(
-            "--qos",
+            JobOption::Qos,
             record
                 .whole("QOS")
                 .filter(|_| self.has_database(context.config)),
         );
         options.add(
-            "--reservation",
+            JobOption::Reservation,
             record
                 .get("Reservation")
                 .filter(|name| context.reservations.contains(name)),
@@ -410,8 +414,8 @@ impl Writer<'_> {
     fn guesses(&mut self, job: &Placed, typed: &str) {
         let record = job.record;
         let lacks = |keys: &[&str]| keys.iter().all(|key| record.whole(key).is_none());
-        let has_memory =
-            !lacks(&["MinMemoryNode", "MinMemoryCPU", "MemPerTres"]) || typed.contains("--mem");
+        let has_memory = !lacks(&["MinMemoryNode", "MinMemoryCPU", "MemPerTres"])
+            || typed.contains(JobOption::Mem.name());
         let guesses = [
             (
                 !has_memory,

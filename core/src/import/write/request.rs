@@ -6,51 +6,22 @@ use alloc::vec::Vec;
 
 use crate::import::evidence::{Record, megabytes};
 use crate::model::config::{Config, MemoryRequest, Partition};
+use crate::model::option::{JobOption, OptionImport};
 use crate::syntax::commands::words::quote;
-use crate::syntax::values::{is_any, items};
-
-/// Fields that are an option's value as they stand, each with a value that says nothing.
-const AS_OPTIONS: [(&str, &str, &str); 15] = [
-    ("JobName", "--job-name", "wrap"),
-    ("Account", "--account", ""),
-    ("Nice", "--nice", "0"),
-    ("TimeMin", "--time-min", ""),
-    ("Deadline", "--deadline", ""),
-    ("ReqNodeList", "--nodelist", ""),
-    ("ExcNodeList", "--exclude", ""),
-    ("Features", "--constraint", ""),
-    ("Prefer", "--prefer", ""),
-    ("Licenses", "--licenses", ""),
-    ("Switches", "--switches", ""),
-    ("SegmentSize", "--segment", "0"),
-    ("Socks/Node", "--sockets-per-node", "0"),
-    ("NtasksPerTRES", "--ntasks-per-gpu", "0"),
-    ("KillOnInvalidDependent", "--kill-on-invalid-dep", ""),
-];
-
-/// A field, the value with which it stands for an option, and that option.
-const AS_FLAGS: [(&str, &str, &str); 7] = [
-    ("Requeue", "0", "--no-requeue"),
-    ("Contiguous", "1", "--contiguous"),
-    ("SpreadJob", "Yes", "--spread-job"),
-    ("UseMinNodes", "Yes", "--use-min-nodes"),
-    ("OverSubscribe", "YES", "--oversubscribe"),
-    ("GresEnforceBind", "Yes", "--gres-flags=enforce-binding"),
-    ("GresEnforceBind", "No", "--gres-flags=disable-binding"),
-];
+use crate::syntax::values::{choice, is_any, items};
 
 #[derive(Default)]
 pub struct Options(pub String);
 
 impl Options {
-    pub fn add(&mut self, name: &str, value: Option<impl ToString>) {
+    pub fn add(&mut self, option: JobOption, value: Option<impl ToString>) {
         if let Some(value) = value {
-            self.0 += &format!(" {name}={}", quote(&value.to_string()));
+            self.0 += &format!(" {option}={}", quote(&value.to_string()));
         }
     }
 
-    pub fn flag(&mut self, name: &str) {
-        self.0 += &format!(" {name}");
+    pub fn flag(&mut self, option: JobOption) {
+        self.0 += &format!(" {option}");
     }
 }
 
@@ -70,33 +41,47 @@ pub fn options(job: &Record, config: &Config, partition: &Partition, waits: bool
     devices(job, config, partition, &mut options);
     let exclusive = match (job.get("Exclusive"), job.any(&["OverSubscribe", "Shared"])) {
         // Before it had a field of its own, `NO` meant that the job shares nothing.
-        (Some("NODE"), _) | (None, Some("NO" | "0")) => Some("--exclusive".into()),
+        (Some("NODE"), _) | (None, Some("NO" | "0")) => Some(None),
         (Some(kind @ ("USER" | "TOPO")), _) | (None, Some(kind @ ("USER" | "TOPO"))) => {
-            Some(format!("--exclusive={}", kind.to_ascii_lowercase()))
+            Some(Some(kind))
         }
         _ => None,
     };
-    let flags = AS_FLAGS
-        .iter()
-        .filter(|(key, value, _)| is_any(job.text(key), &[value]))
-        .map(|(.., flag)| *flag);
-    for flag in flags
-        .filter(|flag| exclusive.is_none() || *flag != "--oversubscribe")
-        .chain(exclusive.as_deref())
-    {
-        options.flag(flag);
+    let imported = || {
+        JobOption::all()
+            .filter_map(|option| Some((option, option.row().shown?.0, option.row().import?)))
+    };
+    for (option, key, import) in imported() {
+        if matches!(import, OptionImport::FlagIf(value) if is_any(job.text(key), &[value]))
+            && (exclusive.is_none() || option != JobOption::Oversubscribe)
+        {
+            options.flag(option);
+        }
     }
-    for (key, name, nothing) in AS_OPTIONS {
-        // The start of a name is better than none, and decides nothing.
-        let value = if key == "JobName" {
-            job.get(key)
-        } else {
-            job.whole(key)
-        };
-        options.add(name, value.filter(|value| *value != nothing));
+    let bindings = [("Yes", "enforce-binding"), ("No", "disable-binding")];
+    options.add(
+        JobOption::GresFlags,
+        choice(job.text("GresEnforceBind"), &bindings).ok(),
+    );
+    match exclusive {
+        Some(None) => options.flag(JobOption::Exclusive),
+        kind => options.add(
+            JobOption::Exclusive,
+            kind.flatten().map(str::to_ascii_lowercase),
+        ),
+    }
+    for (option, key, import) in imported() {
+        if let OptionImport::ValueUnless(nothing) = import {
+            // The start of a name is better than none, and decides nothing.
+            let value = match option {
+                JobOption::JobName => job.get(key),
+                _ => job.whole(key),
+            };
+            options.add(option, value.filter(|value| *value != nothing));
+        }
     }
     options.add(
-        "--tmp",
+        JobOption::Tmp,
         job.get("MinTmpDiskNode")
             .and_then(megabytes)
             .filter(|size| *size > 0),
@@ -148,11 +133,11 @@ fn shape(job: &Record, waits: bool, options: &mut Options) {
         .zip(job.number("NumCPUs"))
         .is_some_and(|(tasks, cpus)| tasks > cpus)
     {
-        options.flag("--overcommit");
+        options.flag(JobOption::Overcommit);
     }
-    options.add("--nodes", nodes);
+    options.add(JobOption::Nodes, nodes);
     options.add(
-        "--ntasks",
+        JobOption::Ntasks,
         Some(tasks)
             .filter(|_| states_tasks && job.number("NtasksPerTRES").is_none_or(|count| count == 0)),
     );
@@ -160,23 +145,29 @@ fn shape(job: &Record, waits: bool, options: &mut Options) {
         job.get("CpusPerTres").is_none() || job.resource("TresPerTask", "cpu").is_some();
     let worth_saying = per_task > 1 || job.resource("TresPerTask", "cpu").is_some();
     options.add(
-        "--cpus-per-task",
+        JobOption::CpusPerTask,
         Some(per_task).filter(|_| states_cpus && worth_saying),
     );
-    options.add("--ntasks-per-node", per_node);
+    options.add(JobOption::NtasksPerNode, per_node);
     options.add(
-        "--ntasks-per-socket",
+        JobOption::NtasksPerSocket,
         part("NtasksPerN:B:S:C", "Tasks/Socket", 2),
     );
     options.add(
-        "--ntasks-per-core",
+        JobOption::NtasksPerCore,
         part("NtasksPerN:B:S:C", "Tasks/Core", 3),
     );
-    options.add("--cores-per-socket", part("ReqB:S:C:T", "Cores/Socket", 2));
-    options.add("--threads-per-core", part("ReqB:S:C:T", "Threads/Core", 3));
+    options.add(
+        JobOption::CoresPerSocket,
+        part("ReqB:S:C:T", "Cores/Socket", 2),
+    );
+    options.add(
+        JobOption::ThreadsPerCore,
+        part("ReqB:S:C:T", "Threads/Core", 3),
+    );
     let on_each_node = per_task.saturating_mul(per_node.unwrap_or(1));
     options.add(
-        "--mincpus",
+        JobOption::Mincpus,
         job.number("MinCPUsNode")
             .filter(|cpus| *cpus > on_each_node && states_cpus),
     );
@@ -207,11 +198,11 @@ fn devices(job: &Record, config: &Config, partition: &Partition, options: &mut O
     };
     let per_gpu = |key| job.text(key).rsplit([':', '=']).next()?.parse::<u64>().ok();
     options.add(
-        "--gres",
+        JobOption::Gres,
         joined(gres_items(job, "TresPerNode")).or(joined(gres_items(job, "Gres"))),
     );
-    options.add("--gpus-per-socket", gpus("TresPerSocket"));
-    options.add("--gpus-per-task", gpus("TresPerTask"));
+    options.add(JobOption::GpusPerSocket, gpus("TresPerSocket"));
+    options.add(JobOption::GpusPerTask, gpus("TresPerTask"));
     let detailed = ["TresPerNode", "Gres", "TresPerSocket", "TresPerTask"]
         .iter()
         .any(|key| job.text(key).contains("gpu"));
@@ -219,12 +210,12 @@ fn devices(job: &Record, config: &Config, partition: &Partition, options: &mut O
         .resource("ReqTRES", "gres/gpu")
         .filter(|_| !detailed)
         .map(|count| count.to_string());
-    options.add("--gpus", gpus("TresPerJob").or(counted));
+    options.add(JobOption::Gpus, gpus("TresPerJob").or(counted));
     let others = gres_items(job, "TresPerTask")
         .into_iter()
         .filter(|item| !item.starts_with("gpu"));
     options.add(
-        "--tres-per-task",
+        JobOption::TresPerTask,
         joined(others.map(|item| format!("gres/{item}")).collect()),
     );
 
@@ -232,12 +223,12 @@ fn devices(job: &Record, config: &Config, partition: &Partition, options: &mut O
     let cpus = per_gpu("CpusPerTres")
         .filter(|count| Some(*count) != own.cpus_per_gpu.or(general.cpus_per_gpu).map(u64::from));
     options.add(
-        "--cpus-per-gpu",
+        JobOption::CpusPerGpu,
         cpus.filter(|_| job.resource("TresPerTask", "cpu").is_none()),
     );
     if let Some(size) = per_gpu("MemPerTres") {
         return options.add(
-            "--mem-per-gpu",
+            JobOption::MemPerGpu,
             Some(size).filter(|size| Some(*size) != own.memory_per_gpu.or(general.memory_per_gpu)),
         );
     }
@@ -252,8 +243,8 @@ fn devices(job: &Record, config: &Config, partition: &Partition, options: &mut O
                 .or(general.memory)
                 .unwrap_or(MemoryRequest::PerNode(0))
     }) {
-        Some(MemoryRequest::PerCpu(size)) => options.add("--mem-per-cpu", Some(size)),
-        Some(MemoryRequest::PerNode(size)) => options.add("--mem", Some(size)),
+        Some(MemoryRequest::PerCpu(size)) => options.add(JobOption::MemPerCpu, Some(size)),
+        Some(MemoryRequest::PerNode(size)) => options.add(JobOption::Mem, Some(size)),
         None => {}
     }
 }

@@ -7,7 +7,9 @@ use super::request::Options;
 use super::{Writer, word};
 use crate::import::evidence::Evidence;
 use crate::model::assumption::Fact;
+use crate::model::command::CommandOption;
 use crate::model::config::Config;
+use crate::model::option::JobOption;
 use crate::model::time::Duration;
 
 impl Writer<'_> {
@@ -48,26 +50,35 @@ impl Writer<'_> {
             }
             let mut options = Options::default();
             options.add(
-                "--partition",
+                JobOption::Partition,
                 job.partition
                     .as_ref()
                     .filter(|name| config.partition_named(name).is_some()),
             );
             options.add(
-                "--account",
+                JobOption::Account,
                 job.account.as_ref().filter(|_| config.accounting.database),
             );
-            options.add("--nodes", job.nodes.filter(|nodes| *nodes <= job.cpus));
             options.add(
-                "--mem-per-cpu",
+                JobOption::Nodes,
+                job.nodes.filter(|nodes| *nodes <= job.cpus),
+            );
+            options.add(
+                JobOption::MemPerCpu,
                 job.memory_per_cpu
                     .filter(|_| config.select.parameters.memory),
             );
-            options.add("--gpus", job.gpus.filter(|count| has_gpus && *count > 0));
-            options.add("--qos", job.qos.as_ref().filter(|name| *name != "normal"));
+            options.add(
+                JobOption::Gpus,
+                job.gpus.filter(|count| has_gpus && *count > 0),
+            );
+            options.add(
+                JobOption::Qos,
+                job.qos.as_ref().filter(|name| *name != "normal"),
+            );
             let each = job.held_cpus.map(|held| held / job.nodes.unwrap_or(1));
             if each.is_some_and(|each| sizes.contains(&each)) {
-                options.flag("--exclusive");
+                options.flag(JobOption::Exclusive);
             }
             let limit = job
                 .limit_minutes
@@ -78,8 +89,9 @@ impl Writer<'_> {
                 "commands",
                 job.line,
                 format!(
-                    "{user}$ sbatch -n{cpus}{limit}{} --wrap 'sleep {seconds}'",
-                    options.0
+                    "{user}$ sbatch -n{cpus}{limit}{} {} 'sleep {seconds}'",
+                    options.0,
+                    CommandOption::Wrap
                 ),
             );
         }

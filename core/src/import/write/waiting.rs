@@ -9,6 +9,7 @@ use super::{Writer, setting};
 use crate::import::evidence::{ONLY_NODES, Record, megabytes};
 use crate::model::assumption::Fact;
 use crate::model::config::Config;
+use crate::model::option::JobOption;
 use crate::model::release::Release;
 use crate::syntax::values::{is_any, split_digits};
 
@@ -26,10 +27,10 @@ impl Writer<'_> {
             *head += " FixedPriority=YES";
         }
         self.exclusive(job, context, options);
-        options.add("--array", self.array(job, context));
+        options.add(JobOption::Array, self.array(job, context));
         let begin = (record.time("EligibleTime"))
             .or(record.time("StartTime").filter(|_| reason == "BeginTime"));
-        options.add("--begin", begin.filter(|begin| *begin > context.now));
+        options.add(JobOption::Begin, begin.filter(|begin| *begin > context.now));
         self.dependency(job, context, head, options);
         let lacks_time = begin.is_none() && reason == "BeginTime";
         if lacks_time {
@@ -37,7 +38,7 @@ impl Writer<'_> {
             self.assume_of(Fact::Hold, job.id, text, Some(DETAILS));
         }
         if lacks_time || is_any(reason, &["JobHeldUser", "JobHeldAdmin"]) {
-            options.flag("--hold");
+            options.flag(JobOption::Hold);
         }
     }
 
@@ -50,7 +51,7 @@ impl Writer<'_> {
             return;
         }
         let text = if record.get(ONLY_NODES).is_some() || spurns_free_cpus(job, context) {
-            options.flag("--exclusive");
+            options.flag(JobOption::Exclusive);
             "Waiting jobs that ask for nodes but no CPUs, or that wait beside free ones, want whole nodes, as this release's JSON doesn't show `--exclusive`."
         } else {
             "Waiting jobs that ask for CPUs share their nodes, as this release's JSON doesn't show `--exclusive`."
@@ -127,7 +128,7 @@ impl Writer<'_> {
             let text = "Jobs that depend on one that is not shown go on waiting for it.";
             self.assume_of(Fact::Dependency, job.id, text, Some(DETAILS));
         }
-        options.add("--dependency", plain);
+        options.add(JobOption::Dependency, plain);
     }
 }
 

@@ -4,22 +4,20 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use crate::model::option::JobOption;
 use crate::syntax::catalog::Catalog;
-use crate::syntax::commands::AS_OPTIONS;
+
 use crate::syntax::values::is_any;
 
-/// Further options of `sbatch` with the fields of `scontrol update` that change the same thing. A
+/// Fields of `scontrol update` that change what an option does, besides the option's own. A
 /// job's CPUs stand in three fields, which must be changed together.
-const ALSO_AS_OPTIONS: [(&str, &str); 9] = [
-    ("TimeLimit", "--time"),
-    ("TimeMin", "--time-min"),
-    ("ArrayTaskThrottle", "--array"),
-    ("OverSubscribe", "--exclusive"),
-    ("NumCPUs", "--cpus-per-task"),
-    ("MinCPUsNode", "--cpus-per-task"),
-    ("NumCPUs", "--ntasks"),
-    ("NumCPUs", "--nodes"),
-    ("NumTasks", "--nodes"),
+const RELATED_FIELDS: [(&str, JobOption); 6] = [
+    ("OverSubscribe", JobOption::Exclusive),
+    ("NumCPUs", JobOption::CpusPerTask),
+    ("MinCPUsNode", JobOption::CpusPerTask),
+    ("NumCPUs", JobOption::Ntasks),
+    ("NumCPUs", JobOption::Nodes),
+    ("NumTasks", JobOption::Nodes),
 ];
 
 /// The names under which the catalog lists what `name` spells.
@@ -39,9 +37,10 @@ pub fn settings(names: &[String]) -> Vec<&'static str> {
         .iter()
         .flat_map(|name| listed(&catalog, name))
         .collect();
-    let updates = AS_OPTIONS.into_iter().chain(ALSO_AS_OPTIONS);
+    let own = JobOption::all().filter_map(|option| Some((option.row().update?, option)));
+    let updates = own.chain(RELATED_FIELDS);
     let fields: Vec<_> = updates
-        .filter(|(_, option)| settings.contains(option))
+        .filter(|(_, option)| settings.contains(&option.name()))
         .collect();
     settings.extend(fields.into_iter().map(|(field, _)| field));
     settings

@@ -51,7 +51,7 @@ pub enum JobVerb {
 #[derive(Clone, Debug, Default)]
 pub struct JobUpdate {
     pub jobs: Vec<JobTarget>,
-    /// The fields that have an `sbatch` option, with their origins under that option's name. An
+    /// The fields that have an `sbatch` option, with their origins under that option. An
     /// empty text clears its field.
     pub options: JobOptions,
     /// `TimeLimit+=` and `TimeLimit-=`.
@@ -60,7 +60,6 @@ pub struct JobUpdate {
     /// `NumCPUs`: the least, and the most.
     pub cpus: Option<(u32, Option<u32>)>,
     pub array_throttle: Option<u32>,
-    pub contiguous: Option<bool>,
 }
 
 #[derive(Clone, Debug, Default)]

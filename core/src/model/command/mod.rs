@@ -1,20 +1,24 @@
 //! The lines of a scenario's `commands` section, read but not yet judged by the controller.
 
 mod accounts;
+mod command_option;
 mod control;
 mod options;
 mod report;
 mod reservation;
+mod updated;
 
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use accounts::*;
+pub use command_option::*;
 pub use control::*;
 pub use options::*;
 pub use report::*;
 pub use reservation::*;
+pub use updated::OptionValue;
 
 use super::ids::UserId;
 use super::span::Span;

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use super::When;
 use crate::model::config::{Megabytes, MemoryRequest};
+use crate::model::option::JobOption;
 use crate::model::span::{Origins, Span};
 use crate::model::time::{Duration, TimeLimit};
 
@@ -59,14 +60,14 @@ pub struct JobOptions {
     pub memory: Option<MemoryRequest>,
     pub tmp_disk: Option<Megabytes>,
     pub sharing: Sharing,
-    pub contiguous: bool,
+    /// Only an update can turn it off.
+    pub contiguous: Option<bool>,
     pub spread: bool,
     pub switches: Option<u32>,
     pub switch_wait: Option<Duration>,
     pub segment: Option<u32>,
     pub gres: GresOptions,
-    /// By long option name, such as `--mem`.
-    pub origins: Origins,
+    pub origins: Origins<JobOption>,
     /// The options that count, from the script and then the command line, without `--wrap`.
     pub given: Vec<GivenOption>,
 }
@@ -77,6 +78,13 @@ pub struct GivenOption {
     pub name: &'static str,
     pub value: Option<String>,
     pub span: Span,
+}
+
+impl GivenOption {
+    /// `None` for one that plays no part, such as `--output`.
+    pub fn option(&self) -> Option<JobOption> {
+        JobOption::named(self.name)
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

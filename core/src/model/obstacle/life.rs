@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use crate::model::config::{Megabytes, MemoryRequest};
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::Dependency;
+use crate::model::option::JobOption;
 use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
@@ -45,7 +46,7 @@ pub enum RequestFault {
     Client(String),
     NegativeNice(i32),
     UnknownNodes {
-        option: &'static str,
+        option: JobOption,
         names: String,
     },
     RequiredAndExcluded(NodeSet),
@@ -66,7 +67,7 @@ pub enum RequestFault {
     },
     /// The option's text is not in a form that Slurm reads.
     Unreadable {
-        option: &'static str,
+        option: JobOption,
     },
     /// One is unknown, or asked for more often than the cluster has it.
     Licences(String),

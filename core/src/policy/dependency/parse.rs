@@ -9,6 +9,7 @@ use crate::model::job::{
     Dependencies, Dependency, DependencyKind, DependencyScope, Job, JobTable, Progress,
 };
 use crate::model::obstacle::life::RequestFault;
+use crate::model::option::JobOption;
 use crate::model::time::Duration;
 
 /// How many jobs Slurm follows in search of a circle before it gives up.
@@ -31,7 +32,7 @@ pub fn read(
     job: &Job,
 ) -> Result<Dependencies, RequestFault> {
     let unreadable = RequestFault::Unreadable {
-        option: "--dependency",
+        option: JobOption::Dependency,
     };
     let written = parse(text, config.jobs.max_array_size).ok_or(unreadable)?;
     let mut terms: Vec<Dependency> = Vec::new();

@@ -15,6 +15,7 @@ use alloc::vec::Vec;
 use super::job::JobView;
 use super::node::NodeView;
 use super::{Printed, Request, text};
+use crate::model::command::CommandOption;
 use crate::model::hostlist;
 use crate::model::ids::PartitionId;
 use crate::policy::licences;
@@ -83,7 +84,7 @@ pub fn print(request: Request) -> Printed {
     if records.is_empty() {
         return Ok(format!("No {none} in the system\n"));
     }
-    let (between, after) = if request.has("--oneliner") {
+    let (between, after) = if request.has(CommandOption::Oneliner) {
         (" ", "\n")
     } else {
         ("\n   ", "\n\n")
@@ -108,7 +109,7 @@ fn jobs(request: Request, ids: Option<&str>) -> Result<Vec<Record>, String> {
     JobView::order_as_looked_up(&mut chosen, ids.unwrap_or_default());
     let records: Vec<Record> = chosen
         .iter()
-        .map(|job| job::record(job, request.has("--details")))
+        .map(|job| job::record(job, request.has(CommandOption::Details)))
         .collect();
     if records.is_empty() && ids.is_some() {
         return Err("slurm_load_jobs error: Invalid job id specified".into());
@@ -134,9 +135,9 @@ fn nodes(request: Request, list: Option<&str>) -> Result<Vec<Record>, String> {
         None => Vec::from_iter(controller.config.all_nodes().iter()),
     };
     let shown = ids.into_iter().map(|id| NodeView::new(controller, id));
-    let shown = shown.filter(|node| !node.state.future || request.has("--future"));
+    let shown = shown.filter(|node| !node.state.future || request.has(CommandOption::Future));
     Ok(shown
-        .map(|node| cluster::node(controller, &node, request.has("--details")))
+        .map(|node| cluster::node(controller, &node, request.has(CommandOption::Details)))
         .collect())
 }
 
@@ -175,7 +176,7 @@ fn reservations(request: Request, name: Option<&str>) -> Result<Vec<Record>, Str
 
 fn licence_lines(request: Request, only: Option<&str>) -> String {
     let controller = request.controller;
-    let between = if request.has("--oneliner") {
+    let between = if request.has(CommandOption::Oneliner) {
         " "
     } else {
         "\n    "

@@ -6,7 +6,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::WITHHELD;
+use crate::model::command::CommandOption;
 use crate::model::hostlist;
+use crate::model::option::JobOption;
 use crate::syntax::conf::partitions::is_personal_group;
 use crate::syntax::limits;
 use crate::syntax::reader::STOCK_USERS;
@@ -186,29 +188,35 @@ impl Names {
 
     /// The value of the setting with this name in the catalog.
     pub fn value(&mut self, setting: &str, value: &str) -> String {
+        // An option names what its field in `scontrol` does.
+        let setting = match (JobOption::named(setting), CommandOption::named(setting)) {
+            (Some(JobOption::JobName), _) => "JobName",
+            (Some(option), _) => option.row().update.unwrap_or(setting),
+            (_, Some(CommandOption::User | CommandOption::Users)) => "User",
+            (_, Some(CommandOption::Accounts)) => "Account",
+            (_, Some(CommandOption::Name)) => return self.list(Kind::Job, value),
+            _ => setting,
+        };
         let kind = match setting {
             "NodeName" | "Nodes" | "DownNodes" | "SchedNodeList" | "ReqNodeList"
-            | "ExcNodeList" | "--nodelist" | "--exclude" => {
+            | "ExcNodeList" => {
                 return self.hostlist(Kind::Host, value);
             }
             "SwitchName" | "BlockName" => return self.hostlist(Kind::Switch, value),
-            "--job-name" | "JobName" => return self.of(Kind::Job, value),
-            "Licenses" | "LicenseName" | "--licenses" => return self.licences(value),
-            "Feature" | "Features" | "AvailableFeatures" | "Prefer" | "--constraint"
-            | "--prefer" => {
+            "JobName" => return self.of(Kind::Job, value),
+            "Licenses" | "LicenseName" => return self.licences(value),
+            "Feature" | "Features" | "AvailableFeatures" | "Prefer" => {
                 return self.features(value);
             }
             "NodeSet" => Kind::NodeSet,
-            "User" | "Users" | "UserID" | "--user" | "--users" => Kind::User,
+            "User" | "Users" | "UserID" => Kind::User,
             "AllowGroups" | "Groups" => Kind::Group,
             "Account" | "Accounts" | "AllowAccounts" | "DenyAccounts" | "DefaultAccount"
-            | "Parent" | "--account" | "--accounts" => Kind::Account,
-            "--name" => Kind::Job,
-            "PartitionName" | "Partition" | "Alternate" | "AllowedPartitions" | "--partition" => {
-                Kind::Partition
-            }
-            "QOS" | "AllowQos" | "DenyQos" | "DefaultQOS" | "Preempt" | "--qos" => Kind::Qos,
-            "ReservationName" | "--reservation" => Kind::Reservation,
+            | "Parent" => Kind::Account,
+
+            "PartitionName" | "Partition" | "Alternate" | "AllowedPartitions" => Kind::Partition,
+            "QOS" | "AllowQos" | "DenyQos" | "DefaultQOS" | "Preempt" => Kind::Qos,
+            "ReservationName" => Kind::Reservation,
             _ => return self.resources(value),
         };
         self.list(kind, value)

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::names::Kind;
 use super::{Filter, Omission, WITHHELD};
+use crate::model::command::CommandOption;
 use crate::model::scenario::Standing;
 use crate::model::span::Span;
 use crate::syntax::catalog::{Entry, Scope};
@@ -101,7 +102,8 @@ impl Filter {
             Standing::NotModelled if turns_off(value) => Some(file_name(value).into()),
             Standing::NotModelled => {
                 let is_bare = value.len() <= 4 && value.bytes().all(|byte| byte.is_ascii_digit());
-                let is_read = entry.name == "--signal" && is_any(value, &["KILL", "SIGKILL"]);
+                let is_read = entry.name == CommandOption::Signal.name()
+                    && is_any(value, &["KILL", "SIGKILL"]);
                 Some(if is_bare || is_read { value } else { WITHHELD }.into())
             }
             Standing::Used | Standing::Unverified => {
@@ -124,13 +126,17 @@ impl Filter {
         if let Some(flags) = flags {
             return self.flags(flags, value);
         }
+        let option = CommandOption::named(entry.name);
         let kept = match (scope.name, entry.name) {
-            (_, "--wrap") => return self.body(value),
+            _ if option == Some(CommandOption::Wrap) => return self.body(value),
             ("gres.conf", "File" | "MultipleFiles") => devices(value),
             (_, "Reason") => self.names.node_reason(value),
             ("topology.conf", "Switches") => self.names.hostlist(Kind::Switch, value),
-            ("sinfo", "--nodes") => self.names.hostlist(Kind::Host, value),
-            ("scontrol update job", "Name") | ("scancel", "--name") => {
+            ("sinfo", _) if option == Some(CommandOption::Nodes) => {
+                self.names.hostlist(Kind::Host, value)
+            }
+            ("scontrol update job", "Name") => self.names.of(Kind::Job, value),
+            ("scancel", _) if option == Some(CommandOption::Name) => {
                 self.names.of(Kind::Job, value)
             }
             (_, name) => self.names.value(name, value),

@@ -2,6 +2,8 @@
 
 #[cfg(test)]
 mod manual;
+#[cfg(test)]
+mod option_tests;
 pub mod output;
 #[cfg(test)]
 mod recorded;

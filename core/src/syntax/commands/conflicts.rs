@@ -7,24 +7,25 @@ use alloc::vec::Vec;
 use super::Refusal;
 use crate::model::command::{JobOptions, Spread, When};
 use crate::model::config::Config;
+use crate::model::option::JobOption;
 use crate::syntax::reader::Reader;
 use crate::syntax::values::{is_any, items};
 
 const MEMORY: &str = "--mem, --mem-per-cpu, and --mem-per-gpu are mutually exclusive.";
 
 /// Two options and what `sbatch` says of them, in the order in which it looks.
-const CLASHES: [(&str, &str, &str); 5] = [
-    ("--mem", "--mem-per-cpu", MEMORY),
-    ("--mem", "--mem-per-gpu", MEMORY),
-    ("--mem-per-cpu", "--mem-per-gpu", MEMORY),
+const CLASHES: [(JobOption, JobOption, &str); 5] = [
+    (JobOption::Mem, JobOption::MemPerCpu, MEMORY),
+    (JobOption::Mem, JobOption::MemPerGpu, MEMORY),
+    (JobOption::MemPerCpu, JobOption::MemPerGpu, MEMORY),
     (
-        "--exclusive",
-        "--oversubscribe",
+        JobOption::Exclusive,
+        JobOption::Oversubscribe,
         "--exclusive and --oversubscribe options are mutually exclusive",
     ),
     (
-        "--cpus-per-task",
-        "--cpus-per-gpu",
+        JobOption::CpusPerTask,
+        JobOption::CpusPerGpu,
         "--cpus-per-task, --tres-per-task=cpu:#, and --cpus-per-gpu are mutually exclusive",
     ),
 ];
@@ -35,32 +36,32 @@ pub fn settle(
     options: &mut JobOptions,
 ) -> Result<(), Refusal> {
     take_cpus_from_tres(options);
-    let at = |name| options.origins.of(name).unwrap_or_default();
-    if let Some((name, text)) = fatal_clash(options) {
-        return Err(Refusal::new(at(name), format!("sbatch: fatal: {text}")));
+    let at = |option| options.origins.of(option).unwrap_or_default();
+    if let Some((option, text)) = fatal_clash(options) {
+        return Err(Refusal::new(at(option), format!("sbatch: fatal: {text}")));
     }
-    if let Some((name, text)) = contradiction(config, options) {
-        return Err(Refusal::sbatch(at(name), &text));
+    if let Some((option, text)) = contradiction(config, options) {
+        return Err(Refusal::sbatch(at(option), &text));
     }
     if options.distribution.nodes == Some(Spread::Arbitrary) {
         reader.not_modelled(
-            at("--distribution"),
+            at(JobOption::Distribution),
             "`--distribution=arbitrary` is not modelled.",
         );
     }
     let overriding = [
-        "--ntasks-per-core",
-        "--threads-per-core",
-        "--cores-per-socket",
-        "--sockets-per-node",
-        "--extra-node-info",
+        JobOption::NtasksPerCore,
+        JobOption::ThreadsPerCore,
+        JobOption::CoresPerSocket,
+        JobOption::SocketsPerNode,
+        JobOption::ExtraNodeInfo,
     ];
     let rival = overriding
         .into_iter()
-        .find(|name| options.origins.of(name).is_some());
+        .find(|option| options.origins.of(*option).is_some());
     if let Some(rival) = rival.filter(|_| options.hint.is_some()) {
         reader.warn(
-            at("--hint"),
+            at(JobOption::Hint),
             format!("sbatch ignores `--hint` beside `{rival}`."),
         );
         options.hint = None;
@@ -80,8 +81,11 @@ fn take_cpus_from_tres(options: &mut JobOptions) {
         {
             Some((name, Ok(count @ 1..))) if is_any(name, &["cpu"]) => {
                 options.cpus_per_task = Some(count.into());
-                let span = options.origins.of("--tres-per-task").unwrap_or_default();
-                options.origins.set("--cpus-per-task", span);
+                let span = options
+                    .origins
+                    .of(JobOption::TresPerTask)
+                    .unwrap_or_default();
+                options.origins.set(JobOption::CpusPerTask, span);
             }
             _ => others.push(item),
         }
@@ -90,60 +94,60 @@ fn take_cpus_from_tres(options: &mut JobOptions) {
 }
 
 /// The option at fault, and `sbatch`'s words.
-fn fatal_clash(options: &JobOptions) -> Option<(&'static str, String)> {
-    let given = |name: &str| options.origins.of(name).is_some();
+fn fatal_clash(options: &JobOptions) -> Option<(JobOption, String)> {
+    let given = |option| options.origins.of(option).is_some();
     let gres_names_gpus = options
         .gres
         .gres
         .iter()
         .flat_map(|gres| items(gres))
         .any(|item| item.trim_start_matches("gres/").starts_with("gpu"));
-    if gres_names_gpus && given("--gpus-per-node") {
+    if gres_names_gpus && given(JobOption::GpusPerNode) {
         return Some((
-            "--gpus-per-node",
+            JobOption::GpusPerNode,
             "--gpus-per-node and --gres=gpu are mutually exclusive.".into(),
         ));
     }
     let rivals = [
-        "--tres-per-task",
-        "--gpus-per-task",
-        "--gpus-per-socket",
-        "--ntasks-per-node",
+        JobOption::TresPerTask,
+        JobOption::GpusPerTask,
+        JobOption::GpusPerSocket,
+        JobOption::NtasksPerNode,
     ];
     if let Some(rival) = rivals
         .into_iter()
-        .find(|name| given("--ntasks-per-gpu") && given(name))
+        .find(|rival| given(JobOption::NtasksPerGpu) && given(*rival))
     {
         return Some((
             rival,
             format!("{rival} is mutually exclusive with --ntasks-per-gpu and SLURM_NTASKS_PER_GPU"),
         ));
     }
-    if let Some((_, second, text)) = CLASHES.into_iter().find(|(a, b, _)| given(a) && given(b)) {
+    if let Some((_, second, text)) = CLASHES.into_iter().find(|(a, b, _)| given(*a) && given(*b)) {
         return Some((second, text.into()));
     }
     let per_task = options.gres.tres_per_task.as_deref().unwrap_or_default();
     if options.gres.one_task_per_sharing && !per_task.contains("shard") && !per_task.contains("mps")
     {
         let text = "--gres-flags=one-task-per-sharing requested, but that shared gres needs to appear in --tres-per-task as well.";
-        return Some(("--gres-flags", text.into()));
+        return Some((JobOption::GresFlags, text.into()));
     }
     let (size, nodes) = options.segment.zip(options.min_nodes)?;
     let text = format!(
         "--segment={size} does not fit the job size ({nodes}): node count must be evenly divisible by segment size"
     );
-    (nodes > size && nodes % size != 0).then_some(("--segment", text))
+    (nodes > size && nodes % size != 0).then_some((JobOption::Segment, text))
 }
 
-fn contradiction(config: &Config, options: &JobOptions) -> Option<(&'static str, String)> {
+fn contradiction(config: &Config, options: &JobOptions) -> Option<(JobOption, String)> {
     if options.gres.one_task_per_sharing && !config.select.parameters.shares_from_many_devices {
         let text = "In order to use --gres-flags=one-task-per-sharing you must also have SelectTypeParameters=MULTIPLE_SHARING_GRES_PJ in your slurm.conf";
-        return Some(("--gres-flags", text.into()));
+        return Some((JobOption::GresFlags, text.into()));
     }
     match options.distribution.nodes {
         Some(Spread::Arbitrary) if options.min_nodes.is_some() => {
             return Some((
-                "--nodes",
+                JobOption::Nodes,
                 "--nodes is incompatible with --distribution=arbitrary".into(),
             ));
         }
@@ -155,7 +159,7 @@ fn contradiction(config: &Config, options: &JobOptions) -> Option<(&'static str,
                 .saturating_mul(size);
             if on_other_nodes >= options.tasks.unwrap_or(1) {
                 return Some((
-                    "--distribution",
+                    JobOption::Distribution,
                     "Too few processes for the requested {plane,node} distribution".into(),
                 ));
             }
@@ -169,7 +173,7 @@ fn contradiction(config: &Config, options: &JobOptions) -> Option<(&'static str,
     };
     if backwards {
         return Some((
-            "--deadline",
+            JobOption::Deadline,
             "Incompatible begin and deadline time specification".into(),
         ));
     }
@@ -177,5 +181,5 @@ fn contradiction(config: &Config, options: &JobOptions) -> Option<(&'static str,
     let text = format!(
         "--ntasks-per-core ({tasks}) can not be bigger than --threads-per-core ({threads})"
     );
-    (tasks > threads).then_some(("--ntasks-per-core", text))
+    (tasks > threads).then_some((JobOption::NtasksPerCore, text))
 }

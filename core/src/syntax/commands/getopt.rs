@@ -6,16 +6,10 @@ use alloc::vec::Vec;
 
 use super::Refusal;
 use super::words::{Word, through};
+use crate::model::command::CommandOption;
+use crate::model::option::JobOption;
 use crate::syntax::catalog::{Argument, Catalog, Entry, Scope};
 use crate::syntax::reader::Pair;
-
-const SBATCH_ONLY: [&str; 5] = [
-    "--array",
-    "--no-requeue",
-    "--parsable",
-    "--requeue",
-    "--wrap",
-];
 
 pub type Options<'a> = Vec<(&'a Entry, Pair)>;
 
@@ -73,8 +67,14 @@ fn read<'a, 'w>(
     Ok((found, words))
 }
 
+fn is_sbatch_only(name: &str) -> bool {
+    use CommandOption::{Parsable, Wrap};
+    JobOption::named(name).is_some_and(|option| option.row().is_sbatch_only)
+        || matches!(CommandOption::named(name), Some(Parsable | Wrap))
+}
+
 fn entries<'a>(scopes: &[&'a Scope]) -> impl Iterator<Item = &'a Entry> {
-    let is_offered = move |entry: &&Entry| scopes.len() == 1 || !SBATCH_ONLY.contains(&entry.name);
+    let is_offered = move |entry: &&Entry| scopes.len() == 1 || !is_sbatch_only(entry.name);
     scopes
         .iter()
         .flat_map(|scope| &scope.entries)

@@ -5,17 +5,21 @@ use alloc::string::String;
 
 use crate::model::command::{Distribution, GresOptions, Hint, JobOptions, Sharing, Spread};
 use crate::model::config::MemoryRequest;
+use crate::model::option::JobOption;
 use crate::model::time::{Duration, TimeLimit};
 use crate::syntax::reader::Field;
 use crate::syntax::values::*;
 use crate::syntax::when::when;
 
 pub fn apply(field: &Field, options: &mut JobOptions) -> Parsed<()> {
-    options.origins.set(field.name, field.span);
-    standing(field, options)?;
-    shape(field, options)?;
-    placement(field, options)?;
-    gres(field, &mut options.gres)
+    let Some(option) = JobOption::named(field.name) else {
+        return Ok(());
+    };
+    options.origins.set(option, field.span);
+    standing(option, field, options)?;
+    shape(option, field, options)?;
+    placement(option, field, options)?;
+    gres(option, field, &mut options.gres)
 }
 
 fn valid<T>(field: &Field, read: impl FnOnce(&str) -> Parsed<T>) -> Parsed<T> {
@@ -56,7 +60,7 @@ pub fn nice(text: &str) -> Parsed<i32> {
 }
 
 /// Who the job belongs to, when it may run and for how long.
-fn standing(field: &Field, options: &mut JobOptions) -> Parsed<()> {
+fn standing(option: JobOption, field: &Field, options: &mut JobOptions) -> Parsed<()> {
     let value = field.value.as_str();
     let text = || Some(String::from(value));
     let limit = || {
@@ -68,41 +72,41 @@ fn standing(field: &Field, options: &mut JobOptions) -> Parsed<()> {
             }
         })
     };
-    match field.name {
-        "--job-name" => options.name = text(),
-        "--partition" => options.partitions = names(value),
-        "--account" => options.account = text(),
-        "--qos" => options.qos = text(),
-        "--reservation" => options.reservation = text(),
-        "--array" => options.array = text(),
-        "--dependency" => options.dependency = text(),
-        "--licenses" => options.licences = text(),
-        "--time" => options.time_limit = Some(limit()?),
-        "--time-min" => options.time_min = Some(limit()?),
-        "--begin" => options.begin = Some(valid(field, when)?),
-        "--deadline" => options.deadline = Some(valid(field, when)?),
-        "--hold" => options.hold = true,
-        "--nice" => options.nice = Some(nice(value)?),
-        "--priority" if is_any(value, &["TOP"]) => options.priority = Some(u32::MAX - 2),
-        "--priority" => match leading_number(value) {
+    match option {
+        JobOption::JobName => options.name = text(),
+        JobOption::Partition => options.partitions = names(value),
+        JobOption::Account => options.account = text(),
+        JobOption::Qos => options.qos = text(),
+        JobOption::Reservation => options.reservation = text(),
+        JobOption::Array => options.array = text(),
+        JobOption::Dependency => options.dependency = text(),
+        JobOption::Licenses => options.licences = text(),
+        JobOption::Time => options.time_limit = Some(limit()?),
+        JobOption::TimeMin => options.time_min = Some(limit()?),
+        JobOption::Begin => options.begin = Some(valid(field, when)?),
+        JobOption::Deadline => options.deadline = Some(valid(field, when)?),
+        JobOption::Hold => options.hold = true,
+        JobOption::Nice => options.nice = Some(nice(value)?),
+        JobOption::Priority if is_any(value, &["TOP"]) => options.priority = Some(u32::MAX - 2),
+        JobOption::Priority => match leading_number(value) {
             ..0 => return Err("Priority must be >= 0".into()),
             0xffff_fffe.. => return Err("Priority must be < 4294967294".into()),
             priority => options.priority = Some(priority as u32),
         },
-        "--requeue" => {
+        JobOption::Requeue => {
             options.requeue = Some(valid(field, |text| {
                 choice(text, &[("", true), ("expedite", true)])
             })?)
         }
-        "--no-requeue" => options.requeue = Some(false),
-        "--no-kill" => options.no_kill = !is_any(value, &["off", "no"]),
-        "--kill-on-invalid-dep" => {
+        JobOption::NoRequeue => options.requeue = Some(false),
+        JobOption::NoKill => options.no_kill = !is_any(value, &["off", "no"]),
+        JobOption::KillOnInvalidDep => {
             options.kill_on_invalid_dependency = Some(valid(field, |text| {
                 choice(text, &[("yes", true), ("no", false)])
             })?);
         }
-        "--test-only" => options.test_only = true,
-        "--mail-type" if !items(value).any(is_mail_event) => {
+        JobOption::TestOnly => options.test_only = true,
+        JobOption::MailType if !items(value).any(is_mail_event) => {
             return Err("Invalid --mail-type specification".into());
         }
         _ => {}
@@ -118,11 +122,11 @@ fn is_mail_event(word: &str) -> bool {
         .any(|event| event.eq_ignore_ascii_case(word))
 }
 
-fn shape(field: &Field, options: &mut JobOptions) -> Parsed<()> {
+fn shape(option: JobOption, field: &Field, options: &mut JobOptions) -> Parsed<()> {
     let value = field.value.as_str();
     let count = || positive(field.name, value);
-    match field.name {
-        "--nodes" if value.contains([',', ':']) => {
+    match option {
+        JobOption::Nodes if value.contains([',', ':']) => {
             let mut sizes = indexes(value, 16_384)
                 .map_err(|_| format!("\"{value}\" is not a valid node count"))?;
             sizes.sort();
@@ -131,23 +135,23 @@ fn shape(field: &Field, options: &mut JobOptions) -> Parsed<()> {
                 (sizes.first().copied(), sizes.last().copied());
             options.node_counts = sizes;
         }
-        "--nodes" => {
+        JobOption::Nodes => {
             (options.min_nodes, options.max_nodes) = node_range(value)?;
             options.node_counts.clear();
         }
-        "--use-min-nodes" => options.use_min_nodes = true,
-        "--ntasks" => options.tasks = count()?,
-        "--cpus-per-task" => options.cpus_per_task = count()?,
-        "--ntasks-per-node" => options.tasks_per_node = count()?,
-        "--ntasks-per-socket" => options.tasks_per_socket = count()?,
-        "--ntasks-per-core" => options.tasks_per_core = count()?,
-        "--sockets-per-node" => options.sockets_per_node = count()?,
-        "--cores-per-socket" => options.cores_per_socket = count()?,
-        "--threads-per-core" => options.threads_per_core = count()?,
-        "--mincpus" => options.min_cpus = count()?,
-        "--core-spec" if value == "0" => options.core_spec = Some(0),
-        "--core-spec" => options.core_spec = count()?,
-        "--extra-node-info" => {
+        JobOption::UseMinNodes => options.use_min_nodes = true,
+        JobOption::Ntasks => options.tasks = count()?,
+        JobOption::CpusPerTask => options.cpus_per_task = count()?,
+        JobOption::NtasksPerNode => options.tasks_per_node = count()?,
+        JobOption::NtasksPerSocket => options.tasks_per_socket = count()?,
+        JobOption::NtasksPerCore => options.tasks_per_core = count()?,
+        JobOption::SocketsPerNode => options.sockets_per_node = count()?,
+        JobOption::CoresPerSocket => options.cores_per_socket = count()?,
+        JobOption::ThreadsPerCore => options.threads_per_core = count()?,
+        JobOption::Mincpus => options.min_cpus = count()?,
+        JobOption::CoreSpec if value == "0" => options.core_spec = Some(0),
+        JobOption::CoreSpec => options.core_spec = count()?,
+        JobOption::ExtraNodeInfo => {
             let mut parts = value.split(':');
             let mut next =
                 |which: &str| match parts.next().and_then(|range| range.split('-').next()) {
@@ -159,12 +163,12 @@ fn shape(field: &Field, options: &mut JobOptions) -> Parsed<()> {
             options.threads_per_core = next("third")?;
             options.extra_node_info = true;
         }
-        "--hint" => options.hint = hint(value)?,
-        "--overcommit" => options.overcommit = true,
-        "--distribution" => options.distribution = valid(field, distribution)?,
-        "--mem" => options.memory = Some(MemoryRequest::PerNode(valid(field, memory)?)),
-        "--mem-per-cpu" => options.memory = Some(MemoryRequest::PerCpu(valid(field, memory)?)),
-        "--tmp" => options.tmp_disk = Some(valid(field, memory)?),
+        JobOption::Hint => options.hint = hint(value)?,
+        JobOption::Overcommit => options.overcommit = true,
+        JobOption::Distribution => options.distribution = valid(field, distribution)?,
+        JobOption::Mem => options.memory = Some(MemoryRequest::PerNode(valid(field, memory)?)),
+        JobOption::MemPerCpu => options.memory = Some(MemoryRequest::PerCpu(valid(field, memory)?)),
+        JobOption::Tmp => options.tmp_disk = Some(valid(field, memory)?),
         _ => {}
     }
     Ok(())
@@ -255,23 +259,23 @@ fn distribution(text: &str) -> Parsed<Distribution> {
 /// `count[@time]`.
 pub fn switches(text: &str, options: &mut JobOptions) -> Parsed<()> {
     let (count, wait) = text.split_once('@').unwrap_or((text, ""));
-    options.switches = positive("--switches", count)?;
+    options.switches = positive(JobOption::Switches.name(), count)?;
     options.switch_wait = duration(wait).ok();
     Ok(())
 }
 
-fn placement(field: &Field, options: &mut JobOptions) -> Parsed<()> {
+fn placement(option: JobOption, field: &Field, options: &mut JobOptions) -> Parsed<()> {
     use Sharing::*;
     let text = || Some(field.value.clone());
-    match field.name {
-        "--constraint" => options.constraint = text(),
-        "--prefer" => options.prefer = text(),
-        "--nodelist" => options.nodelist = text(),
-        "--exclude" => options.exclude = text(),
-        "--contiguous" => options.contiguous = true,
-        "--spread-job" => options.spread = true,
-        "--oversubscribe" => options.sharing = Oversubscribe,
-        "--exclusive" => {
+    match option {
+        JobOption::Constraint => options.constraint = text(),
+        JobOption::Prefer => options.prefer = text(),
+        JobOption::Nodelist => options.nodelist = text(),
+        JobOption::Exclude => options.exclude = text(),
+        JobOption::Contiguous => options.contiguous = Some(true),
+        JobOption::SpreadJob => options.spread = true,
+        JobOption::Oversubscribe => options.sharing = Oversubscribe,
+        JobOption::Exclusive => {
             let forms = [
                 ("", Exclusive),
                 ("exclusive", Exclusive),
@@ -283,8 +287,8 @@ fn placement(field: &Field, options: &mut JobOptions) -> Parsed<()> {
             ];
             options.sharing = valid(field, |text| choice(text, &forms))?;
         }
-        "--switches" => switches(&field.value, options)?,
-        "--segment" => {
+        JobOption::Switches => switches(&field.value, options)?,
+        JobOption::Segment => {
             options.segment = Some(valid(field, number::<u16>)?.into()).filter(|size| *size > 0)
         }
         _ => {}
@@ -292,19 +296,19 @@ fn placement(field: &Field, options: &mut JobOptions) -> Parsed<()> {
     Ok(())
 }
 
-fn gres(field: &Field, gres: &mut GresOptions) -> Parsed<()> {
+fn gres(option: JobOption, field: &Field, gres: &mut GresOptions) -> Parsed<()> {
     let text = || Some(field.value.clone());
-    match field.name {
-        "--gres" => gres.gres = text(),
-        "--gpus" => gres.gpus = text(),
-        "--gpus-per-node" => gres.gpus_per_node = text(),
-        "--gpus-per-socket" => gres.gpus_per_socket = text(),
-        "--gpus-per-task" => gres.gpus_per_task = text(),
-        "--tres-per-task" => gres.tres_per_task = text(),
-        "--ntasks-per-gpu" => gres.tasks_per_gpu = positive(field.name, &field.value)?,
-        "--cpus-per-gpu" => gres.cpus_per_gpu = positive(field.name, &field.value)?,
-        "--mem-per-gpu" => gres.memory_per_gpu = Some(valid(field, memory)?),
-        "--gres-flags" => gres_flags(&field.value, gres)?,
+    match option {
+        JobOption::Gres => gres.gres = text(),
+        JobOption::Gpus => gres.gpus = text(),
+        JobOption::GpusPerNode => gres.gpus_per_node = text(),
+        JobOption::GpusPerSocket => gres.gpus_per_socket = text(),
+        JobOption::GpusPerTask => gres.gpus_per_task = text(),
+        JobOption::TresPerTask => gres.tres_per_task = text(),
+        JobOption::NtasksPerGpu => gres.tasks_per_gpu = positive(field.name, &field.value)?,
+        JobOption::CpusPerGpu => gres.cpus_per_gpu = positive(field.name, &field.value)?,
+        JobOption::MemPerGpu => gres.memory_per_gpu = Some(valid(field, memory)?),
+        JobOption::GresFlags => gres_flags(&field.value, gres)?,
         _ => {}
     }
     Ok(())

@@ -1,46 +1,19 @@
 //! `scontrol update JobId=…`.
 
 use alloc::format;
-
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::scancel::targets;
 use super::scontrol::unsupported;
 use super::{CommandReader, Refusal, job_options};
 use crate::model::command::{JobTarget, JobUpdate, Sharing};
+use crate::model::option::JobOption;
 use crate::model::span::Span;
 use crate::model::time::Duration;
 use crate::syntax::reader::{Field, Pair};
 use crate::syntax::values::*;
 use crate::syntax::when::when;
-
-/// The fields that take the same values as an option of `sbatch`.
-pub const AS_OPTIONS: [(&str, &str); 24] = [
-    ("Account", "--account"),
-    ("CPUsPerTask", "--cpus-per-task"),
-    ("Dependency", "--dependency"),
-    ("Deadline", "--deadline"),
-    ("EligibleTime", "--begin"),
-    ("ExcNodeList", "--exclude"),
-    ("Features", "--constraint"),
-    ("Gres", "--gres"),
-    ("Licenses", "--licenses"),
-    ("MinCPUsNode", "--mincpus"),
-    ("MinMemoryCPU", "--mem-per-cpu"),
-    ("MinMemoryNode", "--mem"),
-    ("MinTmpDiskNode", "--tmp"),
-    ("Name", "--job-name"),
-    ("Nice", "--nice"),
-    ("NumNodes", "--nodes"),
-    ("NumTasks", "--ntasks"),
-    ("Partition", "--partition"),
-    ("Prefer", "--prefer"),
-    ("QOS", "--qos"),
-    ("ReqNodeList", "--nodelist"),
-    ("ReservationName", "--reservation"),
-    ("Switches", "--switches"),
-    ("TasksPerNode", "--ntasks-per-node"),
-];
 
 impl CommandReader<'_, '_> {
     pub(super) fn job_update(
@@ -100,72 +73,69 @@ pub fn time_change(field: &Field) -> Option<Parsed<Duration>> {
 }
 
 fn apply(field: &Field, update: &mut JobUpdate) -> Parsed<()> {
-    let (value, options) = (field.value.as_str(), &mut update.options);
-    if let Some((_, name)) = AS_OPTIONS.into_iter().find(|(name, _)| *name == field.name) {
-        if field.name.starts_with("MinMemory") {
-            megabytes(value)?;
+    let value = field.value.as_str();
+    let origin = match field.name {
+        "JobId" => {
+            update.jobs = targets(value).map_or_else(|| expected("a job's id", value), Ok)?;
+            return Ok(());
         }
-        let value = if name == "--gres" {
-            value.replace("gres/", "").replace("gres:", "")
-        } else {
-            value.into()
-        };
-        return job_options::apply(
+        "EndTime" => {
+            update.end_time = Some(when(value)?);
+            JobOption::Time
+        }
+        "NumCPUs" => {
+            let (least, most) =
+                job_options::node_range(value).or_else(|_| expected("a count or range", value))?;
+            update.cpus = least.map(|least| (least.max(1), most.filter(|_| value.contains('-'))));
+            JobOption::Ntasks
+        }
+        "OverSubscribe" if !boolean(value)? => {
+            update.options.sharing = Sharing::Exclusive;
+            JobOption::Exclusive
+        }
+        name => {
+            let Some(option) = JobOption::updated_by(name) else {
+                return Ok(());
+            };
+            set(option, field, update)?;
+            option
+        }
+    };
+    update.options.origins.set(origin, field.span);
+    Ok(())
+}
+
+/// Most fields take the same values as their option does in `sbatch`.
+fn set(option: JobOption, field: &Field, update: &mut JobUpdate) -> Parsed<()> {
+    let (value, options) = (field.value.as_str(), &mut update.options);
+    let mut as_in_sbatch = |value: String| {
+        let name = option.name();
+        job_options::apply(
             &Field {
                 name,
                 value,
                 ..*field
             },
             options,
-        );
-    }
-    let option = match field.name {
-        "JobId" => {
-            return targets(value)
-                .map(|jobs| update.jobs = jobs)
-                .map_or_else(|| expected("a job's id", value), Ok);
-        }
-        "TimeLimit" => {
-            match time_change(field) {
-                Some(change) => update.time_limit_change = Some(change?),
-                None => options.time_limit = Some(time_limit(value)?),
-            }
-            "--time"
-        }
-        "TimeMin" => time_limit(value)
-            .map(|limit| options.time_min = Some(limit))
-            .and(Ok("--time-min"))?,
-        "EndTime" => when(value)
-            .map(|end| update.end_time = Some(end))
-            .and(Ok("--time"))?,
-        "Priority" => number(value)
-            .map(|priority| options.priority = Some(priority))
-            .and(Ok("--priority"))?,
-        "Requeue" => boolean(value)
-            .map(|on| options.requeue = Some(on))
-            .and(Ok("--requeue"))?,
-        "Contiguous" => boolean(value)
-            .map(|on| update.contiguous = Some(on))
-            .and(Ok("--contiguous"))?,
-        "ArrayTaskThrottle" => number(value)
-            .map(|most| update.array_throttle = Some(most))
-            .and(Ok("--array"))?,
-        "NumCPUs" => {
-            let (least, most) =
-                job_options::node_range(value).or_else(|_| expected("a count or range", value))?;
-            update.cpus = least.map(|least| (least.max(1), most.filter(|_| value.contains('-'))));
-            "--ntasks"
-        }
-        "OverSubscribe" if boolean(value)? => {
-            options.sharing = Sharing::Oversubscribe;
-            "--oversubscribe"
-        }
-        "OverSubscribe" => {
-            options.sharing = Sharing::Exclusive;
-            "--exclusive"
-        }
-        _ => return Ok(()),
+        )
     };
-    options.origins.set(option, field.span);
+    match option {
+        JobOption::Time => match time_change(field) {
+            Some(change) => update.time_limit_change = Some(change?),
+            None => options.time_limit = Some(time_limit(value)?),
+        },
+        JobOption::TimeMin => options.time_min = Some(time_limit(value)?),
+        JobOption::Priority => options.priority = Some(number(value)?),
+        JobOption::Requeue => options.requeue = Some(boolean(value)?),
+        JobOption::Contiguous => options.contiguous = Some(boolean(value)?),
+        JobOption::Oversubscribe => options.sharing = Sharing::Oversubscribe,
+        JobOption::Array => update.array_throttle = Some(number(value)?),
+        JobOption::Mem | JobOption::MemPerCpu => {
+            megabytes(value)?;
+            as_in_sbatch(value.into())?;
+        }
+        JobOption::Gres => as_in_sbatch(value.replace("gres/", "").replace("gres:", ""))?,
+        _ => as_in_sbatch(value.into())?,
+    }
     Ok(())
 }

@@ -23,7 +23,6 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-pub use self::job_update::AS_OPTIONS;
 use self::script::Script;
 use self::words::{Dialect, Word};
 use super::limits;

@@ -10,7 +10,7 @@ use regex_automata::util::syntax;
 
 use super::words::{self, Dialect, Word};
 use super::{CommandReader, Refusal};
-use crate::model::command::{Action, Filter, Grep, Lines, Sort, SortKey};
+use crate::model::command::{Action, CommandOption, Filter, Grep, Lines, Sort, SortKey};
 use crate::syntax::source::{Statement, is_blank};
 
 pub const PROGRAMS: &str = "grep, head, tail, sort, uniq and wc";
@@ -55,7 +55,15 @@ fn bars(text: &str) -> Vec<usize> {
     let mut names = text.split(|c| is_blank(c) || c == '|');
     let is_report = names.any(|name| {
         [
-            "squeue", "sinfo", "sprio", "sshare", "sacct", "show", "list", "help", "--help",
+            "squeue",
+            "sinfo",
+            "sprio",
+            "sshare",
+            "sacct",
+            "show",
+            "list",
+            "help",
+            CommandOption::Help.name(),
         ]
         .contains(&name)
     });

@@ -7,8 +7,9 @@ use alloc::vec::Vec;
 use super::script::{self, Script};
 use super::words::Word;
 use super::{CommandReader, Refusal, conflicts, getopt, job_options};
-use crate::model::command::{GivenOption, JobOptions, Submission, Submitter};
+use crate::model::command::{CommandOption, GivenOption, JobOptions, Submission, Submitter};
 use crate::model::hostlist;
+use crate::model::option::JobOption;
 use crate::model::span::Span;
 use crate::syntax::catalog::Argument;
 use crate::syntax::conf::last;
@@ -16,30 +17,6 @@ use crate::syntax::limits;
 use crate::syntax::reader::Field;
 use crate::syntax::source::file_name;
 use crate::syntax::values::items;
-
-/// The options that a later part of a heterogeneous job takes over from an earlier one.
-const CARRIED_OVER: [&str; 20] = [
-    "--account",
-    "--array",
-    "--begin",
-    "--deadline",
-    "--dependency",
-    "--exclude",
-    "--hold",
-    "--job-name",
-    "--kill-on-invalid-dep",
-    "--mem",
-    "--nice",
-    "--no-kill",
-    "--no-requeue",
-    "--prefer",
-    "--priority",
-    "--qos",
-    "--requeue",
-    "--reservation",
-    "--time",
-    "--time-min",
-];
 
 impl CommandReader<'_, '_> {
     /// `None` if the program only prints its help.
@@ -64,15 +41,20 @@ impl CommandReader<'_, '_> {
     ) -> Result<Option<Submission>, Refusal> {
         let (typed, operands) = self.command_line(program, arguments)?;
         let path = operands.first();
-        let given = |name| typed.iter().rev().find_map(|part| last(part, name));
-        if ["--help", "--usage", "--version"]
+        let given = |option: CommandOption| {
+            typed
+                .iter()
+                .rev()
+                .find_map(|part| last(part, option.name()))
+        };
+        if CommandOption::ONLY_PRINTING
             .into_iter()
-            .any(|name| given(name).is_some())
+            .any(|option| given(option).is_some())
         {
             return Ok(None);
         }
-        let script = match (path, given("--wrap")) {
-            (None, _) if program == Submitter::Srun && given("--pty").is_none() => {
+        let script = match (path, given(CommandOption::Wrap)) {
+            (None, _) if program == Submitter::Srun && given(CommandOption::Pty).is_none() => {
                 return Err(Refusal::new(
                     span,
                     "srun: fatal: No command given to execute.",
@@ -115,7 +97,9 @@ impl CommandReader<'_, '_> {
         };
         let (mut parts, mut fields) = (Vec::with_capacity(count), Vec::<&Field>::new());
         for index in 0..count {
-            fields.retain(|field| CARRIED_OVER.contains(&field.name));
+            fields.retain(|field| {
+                JobOption::named(field.name).is_some_and(|option| option.row().is_carried_over)
+            });
             fields.extend(script.parts.get(index).into_iter().flatten());
             fields.extend(&typed[index.min(typed.len() - 1)]);
             let mut options = JobOptions::default();
@@ -147,12 +131,12 @@ impl CommandReader<'_, '_> {
 
     /// The controller expands these, and one with more names than there are nodes is pure waste.
     fn bound_node_lists(&mut self, options: &JobOptions) {
-        for (name, list) in [
-            ("--nodelist", &options.nodelist),
-            ("--exclude", &options.exclude),
+        for (option, list) in [
+            (JobOption::Nodelist, &options.nodelist),
+            (JobOption::Exclude, &options.exclude),
         ] {
             let count = list.as_deref().map_or(0, hostlist::count);
-            let span = || options.origins.of(name).unwrap_or_default();
+            let span = || options.origins.of(option).unwrap_or_default();
             if count > limits::NODES {
                 self.reader.exceed(span(), limits::NODES, "nodes");
             } else if count > self.config.nodes.len() {
@@ -171,10 +155,9 @@ impl CommandReader<'_, '_> {
         let mut given = Vec::<GivenOption>::with_capacity(fields.len());
         for Field {
             name, value, span, ..
-        } in fields
-            .iter()
-            .filter(|field| field.name != "--wrap" && scope.named(field.name).is_some())
-        {
+        } in fields.iter().filter(|field| {
+            field.name != CommandOption::Wrap.name() && scope.named(field.name).is_some()
+        }) {
             given.retain(|earlier| earlier.name != *name);
             let value = (!value.is_empty() || needs_value(name)).then(|| value.clone());
             given.push(GivenOption {

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::words::Word;
 use super::{CommandReader, Refusal, getopt};
-use crate::model::command::{Cancellation, JobTarget};
+use crate::model::command::{Cancellation, CommandOption, JobTarget};
 use crate::model::ids::{JobId, JobLabel, UserId};
 use crate::model::span::Span;
 use crate::syntax::limits;
@@ -73,17 +73,22 @@ impl CommandReader<'_, '_> {
         user: UserId,
         cancellation: &mut Cancellation,
     ) -> Parsed<bool> {
+        let Some(option) = CommandOption::named(field.name) else {
+            return Ok(false);
+        };
         let text = Some(field.value.clone());
-        match field.name {
-            "--me" => cancellation.user = Some(user),
-            "--user" => cancellation.user = Some(self.reader.user(&field.value)),
-            "--account" => cancellation.account = text,
-            "--name" => cancellation.name = text,
-            "--partition" => cancellation.partition = text,
-            "--qos" => cancellation.qos = text,
-            "--reservation" => cancellation.reservation = text,
-            "--nodelist" => cancellation.nodes = Some(self.reader.known_nodes(self.config, field)),
-            "--state" => {
+        match option {
+            CommandOption::Me => cancellation.user = Some(user),
+            CommandOption::User => cancellation.user = Some(self.reader.user(&field.value)),
+            CommandOption::Account => cancellation.account = text,
+            CommandOption::Name => cancellation.name = text,
+            CommandOption::Partition => cancellation.partition = text,
+            CommandOption::Qos => cancellation.qos = text,
+            CommandOption::Reservation => cancellation.reservation = text,
+            CommandOption::Nodelist => {
+                cancellation.nodes = Some(self.reader.known_nodes(self.config, field))
+            }
+            CommandOption::State => {
                 let [waits, runs, paused] = ["PENDING", "RUNNING", "SUSPENDED"];
                 let states = [
                     (waits, waits),
@@ -95,7 +100,7 @@ impl CommandReader<'_, '_> {
                 ];
                 cancellation.state = Some(choice(&field.value, &states)?);
             }
-            "--signal" if !is_any(&field.value, &["9", "KILL", "SIGKILL"]) => {
+            CommandOption::Signal if !is_any(&field.value, &["9", "KILL", "SIGKILL"]) => {
                 return expected("KILL, the only signal that is modelled", &field.value);
             }
             _ => return Ok(false),

@@ -6,7 +6,9 @@ use alloc::vec::Vec;
 
 use super::words::{Word, quote};
 use super::{CommandReader, Refusal};
+use crate::model::command::CommandOption;
 use crate::model::config::{Config, MemoryRequest, NodeShape, Partition};
+use crate::model::option::JobOption;
 use crate::model::span::Span;
 use crate::model::time::Duration;
 use crate::syntax::limits;
@@ -131,7 +133,7 @@ fn lines(config: &Config, partition: &Partition, request: &Request) -> Vec<Strin
             && !matches!(default, Some(MemoryRequest::PerCpu(_)))
     });
     let memory = memory
-        .map(|size| format!(" --mem-per-cpu={size}"))
+        .map(|size| format!(" {}={size}", JobOption::MemPerCpu))
         .unwrap_or_default();
 
     let (mut random, mut lines) = (Random(request.seed), Vec::new());
@@ -140,7 +142,7 @@ fn lines(config: &Config, partition: &Partition, request: &Request) -> Vec<Strin
         let (size, cpus) = if random.below(3) == 0 {
             let nodes = random.size(widest).max(partition.min_nodes);
             (
-                format!("-N{nodes} --exclusive"),
+                format!("-N{nodes} {}", JobOption::Exclusive),
                 f64::from(nodes) * f64::from(node_cpus),
             )
         } else {
@@ -151,7 +153,8 @@ fn lines(config: &Config, partition: &Partition, request: &Request) -> Vec<Strin
         let seconds = limit * (6 + random.below(54));
         let name = quote(&partition.name);
         lines.push(format!(
-            "{user}$ sbatch -p {name} {size}{memory} -t {limit} --wrap 'sleep {seconds}'"
+            "{user}$ sbatch -p {name} {size}{memory} -t {limit} {} 'sleep {seconds}'",
+            CommandOption::Wrap
         ));
         // On average, the next job comes when the cluster has had time for this one.
         let fair_gap = cpus * f64::from(seconds) / (all_cpus * request.load);

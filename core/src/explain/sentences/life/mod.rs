@@ -14,6 +14,7 @@ use crate::explain::words;
 use crate::model::ids::JobId;
 use crate::model::job::{Dependency, DependencyKind, DependencyScope};
 use crate::model::obstacle::life::LifeObstacle;
+use crate::model::option::JobOption;
 use crate::model::reason::Reason;
 use crate::model::time::Duration;
 
@@ -33,7 +34,7 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
             let waits = first_few(waits, if *any { ", or for " } else { ", and for " });
             Cause::new(format!("it waits for {waits}"))
                 .jobs(open.iter().flat_map(|(_, jobs)| jobs.iter().copied()))
-                .at(scene.option("--dependency"))
+                .at(scene.option(JobOption::Dependency))
         }
         LifeObstacle::DependencyFailed(terms) => {
             let failures: Vec<String> = terms.iter().map(|term| failure(term, scene)).collect();
@@ -48,7 +49,7 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
                         .map(|term| term.job)
                         .filter(|id| scene.jobs.get(*id).is_some()),
                 )
-                .at(scene.option("--dependency"))
+                .at(scene.option(JobOption::Dependency))
                 .lasting(true)
         }
         LifeObstacle::ArrayThrottle { array, limit } => throttled(*array, *limit, scene),
@@ -56,7 +57,7 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
             "it asked not to begin before {}",
             scene.clock(*begin)
         ))
-        .at(scene.option("--begin")),
+        .at(scene.option(JobOption::Begin)),
         LifeObstacle::RequeueDelay(begin) => {
             let clause = format!(
                 "it was requeued, and Slurm keeps a requeued job back until {}",
@@ -80,8 +81,8 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
             scene.clock(*earliest),
             scene.clock(*deadline)
         ))
-        .at(scene.option("--deadline"))
-        .at(scene.option("--time"))
+        .at(scene.option(JobOption::Deadline))
+        .at(scene.option(JobOption::Time))
         .lasting(true),
     }
 }
@@ -115,7 +116,7 @@ fn inflated(scene: &Scene) -> Option<Cause> {
     );
     Some(
         Cause::new(clause)
-            .at(scene.option("--ntasks"))
+            .at(scene.option(JobOption::Ntasks))
             .lever(FixHint::Administrator {
                 summary: format!("Set its NumNodes to {count}, then release it"),
                 command: format!(
@@ -141,34 +142,34 @@ fn held(reason: &Reason, scene: &Scene) -> Cause {
     let (clause, option, lever) = match reason {
         Reason::JobHeldUser => (
             "it is held, and its owner may release it",
-            "--hold",
+            JobOption::Hold,
             by_user,
         ),
         Reason::ReservationDeleted => (
             "it was held when its reservation ended or was deleted",
-            "--reservation",
+            JobOption::Reservation,
             by_user,
         ),
         Reason::ReservationInvalid => (
             "it was held because its reservation is over",
-            "--reservation",
+            JobOption::Reservation,
             by_root,
         ),
         Reason::BadConstraints => (
             "it was held when a pass found that no nodes could ever run it",
-            "--constraint",
+            JobOption::Constraint,
             by_root,
         ),
         Reason::InvalidAccount => {
             return Cause::new("its user no longer belongs to its account")
-                .at(scene.option("--account"));
+                .at(scene.option(JobOption::Account));
         }
         Reason::InvalidQOS => {
-            return Cause::new("it may no longer use its QOS").at(scene.option("--qos"));
+            return Cause::new("it may no longer use its QOS").at(scene.option(JobOption::Qos));
         }
         _ => (
             "it is held, and only an administrator may release it",
-            "--priority",
+            JobOption::Priority,
             by_root,
         ),
     };
@@ -230,7 +231,7 @@ fn throttled(array: JobId, limit: u32, scene: &Scene) -> Cause {
     let more = limit.saturating_add(scene.job.map_or(1, |job| scene.jobs[job].weight()));
     Cause::new(clause)
         .jobs(started.map(|task| task.id))
-        .at(scene.option("--array"))
+        .at(scene.option(JobOption::Array))
         .lever(FixHint::User {
             summary: format!("Let the array run {more} tasks at a time"),
             command: format!("scontrol update JobId={array} ArrayTaskThrottle={more}"),

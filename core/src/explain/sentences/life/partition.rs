@@ -8,6 +8,7 @@ use crate::explain::words;
 use crate::model::config::{Megabytes, MemoryRequest, Partition};
 use crate::model::ids::PartitionId;
 use crate::model::obstacle::life::PartitionFault as Fault;
+use crate::model::option::JobOption;
 
 pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
     let partition = scene.config.partition(id);
@@ -31,31 +32,31 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
     match fault {
         Fault::TakesNoJobs => rule(
             format!("partition {name} takes no new jobs while it is in state {state}"),
-            "--partition",
+            JobOption::Partition,
             "State",
             "UP".into(),
         ),
         Fault::StartsNoJobs => rule(
             format!("partition {name} starts no jobs while it is in state {state}"),
-            "--partition",
+            JobOption::Partition,
             "State",
             "UP".into(),
         ),
         Fault::NeedsReservation => rule(
             format!("partition {name} takes only jobs that name a reservation"),
-            "--partition",
+            JobOption::Partition,
             "ReqResv",
             "NO".into(),
         ),
         Fault::RootOnly => rule(
             format!("only root may use partition {name}"),
-            "--partition",
+            JobOption::Partition,
             "RootOnly",
             "NO".into(),
         ),
         Fault::NoRoot => rule(
             format!("root may not run jobs in partition {name}"),
-            "--partition",
+            JobOption::Partition,
             "DisableRootJobs",
             "NO".into(),
         ),
@@ -69,7 +70,7 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
                 "it needs {} and partition {name} has {total} in all",
                 words::count(*asked, "CPU")
             ),
-            "--ntasks",
+            JobOption::Ntasks,
         )
         .amounts("CPUs", *asked, *total, *total),
         Fault::CappedCpus {
@@ -81,21 +82,21 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
                 "it needs {asked} CPUs, and partition {name} may use only {per_node} on each of its {}",
                 words::count(*nodes, "node")
             );
-            rule(clause, "--ntasks", "MaxCPUsPerNode", "UNLIMITED".into())
+            rule(clause, JobOption::Ntasks, "MaxCPUsPerNode", "UNLIMITED".into())
         }
         Fault::Nodes { asked: u32::MAX, .. } => size(
-            "the first of its partitions bars its user, and Slurm then gives it a node count that no partition has".into(), "--partition"),
+            "the first of its partitions bars its user, and Slurm then gives it a node count that no partition has".into(), JobOption::Partition),
         Fault::Nodes { asked, total } if scene.options.min_nodes == Some(*asked) => {
             let clause = format!("-N{asked} asks for {}, and partition {name} has {total}", words::count(*asked, "node"));
             let hint = (scene.options.tasks.is_none() && asked / 2 >= *total).then(|| Cause::new("-N counts nodes, not CPUs; -n asks for tasks"));
-            size(clause, "--nodes").amounts("nodes", *asked, *total, *total).because(hint)
+            size(clause, JobOption::Nodes).amounts("nodes", *asked, *total, *total).because(hint)
         }
         Fault::Nodes { asked, total } => size(
             format!(
                 "it needs {} and partition {name} has {total}",
                 words::count(*asked, "node")
             ),
-            "--nodes",
+            JobOption::Nodes,
         )
         .amounts("nodes", *asked, *total, *total),
         Fault::NodesOutside(nodes) => size(
@@ -103,15 +104,15 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
                 "it requires {}, outside partition {name}",
                 scene.config.hostlist(nodes)
             ),
-            "--nodelist",
+            JobOption::Nodelist,
         ),
         Fault::MinNodes { asked, min } => {
             let clause = format!(
                 "it asks for {}, and partition {name} runs only jobs of at least {min}",
                 words::count(*asked, "node")
             );
-            rule(clause, "--nodes", "MinNodes", asked.to_string())
-                .lever(FixHint::Option(format!("--nodes={min}")))
+            rule(clause, JobOption::Nodes, "MinNodes", asked.to_string())
+                .lever(FixHint::option(JobOption::Nodes, min))
         }
         Fault::MaxNodes {
             asked,
@@ -123,10 +124,10 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
                     format!(
                         "its {asked} tasks, given without a node count, count as asking for up to {asked} nodes"
                     ),
-                    "--ntasks",
+                    JobOption::Ntasks,
                 )
             } else {
-                (format!("it asks for up to {asked} nodes"), "--nodes")
+                (format!("it asks for up to {asked} nodes"), JobOption::Nodes)
             };
             rule(
                 format!("{claim}, and partition {name} allows {max}"),
@@ -134,7 +135,7 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
                 "MaxNodes",
                 asked.to_string(),
             )
-            .lever(FixHint::Option(format!("--nodes=1-{max}")))
+            .lever(FixHint::option(JobOption::Nodes, format!("1-{max}")))
         }
         Fault::MaxTime { asked, max } => {
             let clause = format!(
@@ -142,19 +143,19 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
                 words::limit(*asked),
                 words::limit(*max)
             );
-            rule(clause, "--time", "MaxTime", asked.to_string())
-                .lever(FixHint::Option(format!("--time={max}")))
+            rule(clause, JobOption::Time, "MaxTime", asked.to_string())
+                .lever(FixHint::option(JobOption::Time, max))
                 .because(mistyped::minutes(asked.or_year(), max.or_year()))
         }
         Fault::TimeRequired => Cause::new(format!(
             "it gives no time limit, which DefaultTime=0 makes compulsory in partition {name}"
         ))
         .at(scene.setting("DefaultTime"))
-        .lever(FixHint::Option(format!("--time={}", partition.max_time))),
+        .lever(FixHint::option(JobOption::Time, partition.max_time)),
         Fault::OtherAssociation => Cause::new(format!(
             "its user has a separate association for partition {name}, and a job can have only one"
         ))
-        .at(scene.option("--partition")),
+        .at(scene.option(JobOption::Partition)),
         Fault::MaxMemory { asked, limit } => too_much_memory(partition, *asked, *limit, scene),
     }
 }
@@ -181,8 +182,10 @@ fn too_much_memory(
     );
     Cause::new(clause)
         .at(scene.setting(setting))
-        .at(scene.option("--mem").or(scene.option("--mem-per-cpu")))
-        .lever(FixHint::Option(format!("--mem={allowed}")))
+        .at(scene
+            .option(JobOption::Mem)
+            .or(scene.option(JobOption::MemPerCpu)))
+        .lever(FixHint::option(JobOption::Mem, allowed))
         .lever(change(partition, setting, &asked.to_string()))
         .because(
             mistyped::megabytes(asked, allowed)

@@ -6,6 +6,7 @@ use alloc::string::ToString;
 use crate::explain::sentences::{Cause, FixHint, Scene};
 use crate::explain::words;
 use crate::model::obstacle::life::RequestFault as Fault;
+use crate::model::option::JobOption;
 
 pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
     let (clause, option) = match fault {
@@ -14,11 +15,13 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
             let clause = format!(
                 "its array goes up to index {index}, but MaxArraySize={size} allows only indexes below {size}"
             );
-            let renumbered =
-                FixHint::Option(format!("--array=0-{}", tasks.min(size).saturating_sub(1)));
+            let renumbered = FixHint::option(
+                JobOption::Array,
+                format!("0-{}", tasks.min(size).saturating_sub(1)),
+            );
             return over_setting(
                 Cause::new(clause)
-                    .at(scene.option("--array"))
+                    .at(scene.option(JobOption::Array))
                     .lever(renumbered),
                 "MaxArraySize",
                 index.saturating_add(1),
@@ -40,7 +43,7 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
         Fault::ArrayTasks { tasks, limit } => {
             let clause = format!("its array has {tasks} tasks, but max_array_tasks allows {limit}");
             return Cause::new(clause)
-                .at(scene.option("--array"))
+                .at(scene.option(JobOption::Array))
                 .at(scene.setting("max_array_tasks"));
         }
         Fault::HetWithoutBackfill => {
@@ -55,7 +58,7 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
         }
         Fault::NegativeNice(nice) => (
             format!("only an operator may give a negative nice value, such as {nice}"),
-            "--nice",
+            JobOption::Nice,
         ),
         Fault::UnknownNodes { option, names } => (
             format!("its {option} names {names}, which the cluster doesn't have"),
@@ -66,30 +69,30 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
                 "it both requires and excludes {}",
                 scene.config.hostlist(nodes)
             ),
-            "--exclude",
+            JobOption::Exclude,
         ),
         Fault::NodeRange { min, max } => (
             format!(
                 "it needs at least {} but allows at most {max}",
                 words::count(*min, "node")
             ),
-            "--nodes",
+            JobOption::Nodes,
         ),
-        Fault::NoNodes => ("it asks for no nodes".into(), "--nodes"),
+        Fault::NoNodes => ("it asks for no nodes".into(), JobOption::Nodes),
         Fault::FewerTasksThanNodes { tasks, nodes } => (
             format!(
                 "it has {} for the {nodes} nodes that its partition demands",
                 words::count(*tasks, "task")
             ),
-            "--ntasks",
+            JobOption::Ntasks,
         ),
         Fault::UnknownPartition(name) => (
             format!("the cluster has no partition named {name}"),
-            "--partition",
+            JobOption::Partition,
         ),
         Fault::NoDefaultPartition => (
             "it names no partition, and none has Default=YES".into(),
-            "--partition",
+            JobOption::Partition,
         ),
         Fault::TimeMinOverLimit { min, limit } => (
             format!(
@@ -97,7 +100,7 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
                 words::limit(*min),
                 words::limit(*limit)
             ),
-            "--time-min",
+            JobOption::TimeMin,
         ),
         Fault::Unreadable { option } => (
             format!("its {option} is not in a form that Slurm reads"),
@@ -105,20 +108,23 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
         ),
         Fault::Licences(text) => (
             format!("it asks for {text}, which is more than the cluster's Licenses hold"),
-            "--licenses",
+            JobOption::Licenses,
         ),
         Fault::UnknownDependency(id) => (
             format!("it depends on job {id}, which is not another job that Slurm knows"),
-            "--dependency",
+            JobOption::Dependency,
         ),
         Fault::CircularDependency => (
             "it depends on a job that depends on it".into(),
-            "--dependency",
+            JobOption::Dependency,
         ),
-        Fault::HetArray => ("a heterogeneous job cannot be an array".into(), "--array"),
+        Fault::HetArray => (
+            "a heterogeneous job cannot be an array".into(),
+            JobOption::Array,
+        ),
         Fault::HetLicences(_) => (
             "only the first part of a heterogeneous job may ask for licences".into(),
-            "--licenses",
+            JobOption::Licenses,
         ),
     };
     Cause::new(clause).at(scene.option(option))

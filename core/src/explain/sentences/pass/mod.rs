@@ -13,6 +13,7 @@ use crate::explain::words;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::node_state::{NodeState, Power};
 use crate::model::obstacle::pass::{Cap, PassObstacle, PlanBar};
+use crate::model::option::JobOption;
 use crate::model::time::Instant;
 use crate::policy::licences;
 
@@ -68,7 +69,7 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 words::count(*needed, "node")
             );
             Cause::new(clause)
-                .at(scene.option("--reservation"))
+                .at(scene.option(JobOption::Reservation))
                 .lasting(true)
         }
         O::NoNodeCount { min, max } => {
@@ -77,7 +78,7 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 words::count(*min, "node")
             );
             Cause::new(clause)
-                .at(scene.option("--nodes"))
+                .at(scene.option(JobOption::Nodes))
                 .at(scene.setting("MinNodes"))
                 .at(scene.setting("MaxNodes"))
                 .lasting(true)
@@ -87,7 +88,7 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
             "its --nodelist ties it to {}",
             scene.name_nodes(nodes)
         ))
-        .at(scene.option("--nodelist")),
+        .at(scene.option(JobOption::Nodelist)),
         O::OutOfService(state) => out_of_service(state, scene),
         O::KeptFor { job } => behind(
             job,
@@ -113,7 +114,7 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
             Cause::new(clause)
                 .condition("are clear of other users")
                 .jobs(scene.holders(|_| true))
-                .at(scene.option("--exclusive"))
+                .at(scene.option(JobOption::Exclusive))
                 .at(scene.setting("ExclusiveUser"))
         }
         O::Licences {
@@ -129,7 +130,7 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 scene.clock(scene.now.max(*from))
             );
             Cause::new(clause)
-                .at(scene.option("--licenses"))
+                .at(scene.option(JobOption::Licenses))
                 .at(scene.setting("bf_licenses"))
         }
         O::Preempting { victims } => {
@@ -251,7 +252,7 @@ fn too_few_nodes(needed: u32, left: u32, scene: &Scene) -> Cause {
         words::count(needed, "node")
     ))
     .amounts("nodes", needed, left, total)
-    .at(scene.option("--nodes"))
+    .at(scene.option(JobOption::Nodes))
 }
 
 fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
@@ -302,7 +303,7 @@ fn planned_for(
     Cause::new(clause)
         .condition("are clear of plans for the jobs ahead")
         .jobs([job])
-        .at(scene.option("--time"))
+        .at(scene.option(JobOption::Time))
 }
 
 fn short_of_licences(
@@ -330,7 +331,7 @@ fn short_of_licences(
     Cause::new(clause)
         .amounts("licences", asked, free, total)
         .jobs(holders.map(|job| job.id))
-        .at(scene.option("--licenses"))
+        .at(scene.option(JobOption::Licenses))
         .at(scene.setting("Licenses"))
 }
 
@@ -360,11 +361,11 @@ fn no_plan(bar: PlanBar, scene: &Scene) -> Cause {
         }
         PlanBar::Preference => (
             "it only prefers these features".into(),
-            scene.option("--prefer"),
+            scene.option(JobOption::Prefer),
         ),
         PlanBar::Qos => (
             "its QOS has the flag NoReserve".into(),
-            scene.option("--qos"),
+            scene.option(JobOption::Qos),
         ),
     };
     Cause::new(format!(

@@ -9,6 +9,7 @@ use crate::model::command::Sharing;
 use crate::model::config::OverSubscribe;
 use crate::model::ids::JobId;
 use crate::model::obstacle::placement::Clash;
+use crate::model::option::JobOption;
 use crate::model::span::Span;
 
 pub fn describe(clash: Clash, jobs: &[JobId], scene: &Scene) -> Cause {
@@ -88,26 +89,29 @@ pub fn describe(clash: Clash, jobs: &[JobId], scene: &Scene) -> Cause {
     }
 }
 
-fn why_whole(scene: &Scene) -> (&'static str, Option<Span>) {
+fn why_whole(scene: &Scene) -> (String, Option<Span>) {
     let policy = scene
         .partition
         .map(|id| scene.config.partition(id).oversubscribe);
     if scene.options.sharing == Sharing::Exclusive {
-        ("it asks for whole nodes", scene.option("--exclusive"))
+        (
+            "it asks for whole nodes".into(),
+            scene.option(JobOption::Exclusive),
+        )
     } else if policy == Some(OverSubscribe::Exclusive) {
         (
-            "its partition gives out whole nodes",
+            "its partition gives out whole nodes".into(),
             scene.setting("OverSubscribe"),
         )
     } else if scene.config.select.linear {
         (
-            "select/linear gives out whole nodes",
+            "select/linear gives out whole nodes".into(),
             scene.setting("SelectType"),
         )
     } else {
         (
-            "--core-spec gives it whole nodes",
-            scene.option("--core-spec"),
+            format!("{} gives it whole nodes", JobOption::CoreSpec),
+            scene.option(JobOption::CoreSpec),
         )
     }
 }
@@ -119,19 +123,24 @@ fn why_sharing(scene: &Scene) -> (String, Option<Span>) {
         }
         _ => (
             "it asks for --oversubscribe".into(),
-            scene.option("--oversubscribe"),
+            scene.option(JobOption::Oversubscribe),
         ),
     }
 }
 
 /// The job's `--exclusive`, else the partition's setting.
 fn mine(setting: &str, scene: &Scene) -> Option<Span> {
-    scene.option("--exclusive").or(scene.setting(setting))
+    scene
+        .option(JobOption::Exclusive)
+        .or(scene.setting(setting))
 }
 
 /// The same for the first job in the way.
 fn theirs(jobs: &[JobId], setting: &str, scene: &Scene) -> Option<Span> {
     let job = scene.jobs.get(*jobs.first()?)?;
     let of_partition = || scene.config.partition(job.partition).origins.of(setting);
-    job.options.origins.of("--exclusive").or_else(of_partition)
+    job.options
+        .origins
+        .of(JobOption::Exclusive)
+        .or_else(of_partition)
 }

@@ -8,6 +8,7 @@ use crate::explain::words::{agree, count, list};
 use crate::model::allocation::Allocation;
 use crate::model::config::ConsumableUnit;
 use crate::model::obstacle::placement::{Attempt, CoreRule, PlacementNote, WholeNodeRule};
+use crate::model::option::JobOption;
 use crate::model::sets::NodeSet;
 
 pub fn narrate(note: &PlacementNote, scene: &Scene) -> Option<Cause> {
@@ -117,7 +118,7 @@ fn cores(allocation: &Allocation, tasks: &[u32], rule: CoreRule, scene: &Scene) 
     let (how, at) = match rule {
         CoreRule::WholeNodes => (
             "all that each node has for jobs",
-            scene.option("--exclusive"),
+            scene.option(JobOption::Exclusive),
         ),
         _ if by_socket => (
             "rounded up to whole sockets",
@@ -126,12 +127,12 @@ fn cores(allocation: &Allocation, tasks: &[u32], rule: CoreRule, scene: &Scene) 
         CoreRule::Packed => (
             "on as few sockets as possible",
             scene
-                .option("--distribution")
+                .option(JobOption::Distribution)
                 .or(scene.setting("SelectTypeParameters")),
         ),
         CoreRule::Dealt => (
             "taken from the sockets in turn, with a task's cores kept together",
-            scene.option("--distribution"),
+            scene.option(JobOption::Distribution),
         ),
     };
     Cause::new(format!("it gets {}: {how}", list(on_nodes))).at(at)
