@@ -77,11 +77,13 @@ const MOVES = {
     await page.keyboard.press("Escape");
   },
   async undo(page, mark) {
-    await type(page, mark());
+    const typed = mark();
+    await type(page, typed);
     await page.keyboard.press("Control+z");
     await button(page, "Redo").click({ trial: true });
     if (below(2)) await page.reload();
     await button(page, "Redo").click();
+    await see(page, ".editor", typed);
   },
   async typeAndReload(page, mark) {
     await type(page, mark());
