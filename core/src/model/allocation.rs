@@ -82,19 +82,6 @@ impl NodeShares {
         }
     }
 
-    /// Adds so many nodes with the same share as the last.
-    #[inline]
-    pub fn repeat_on(&mut self, from: NodeId, nodes: u32) {
-        match self.runs.last_mut() {
-            Some((first, count)) if first.node.0 + *count == from.0 => *count += nodes,
-            Some((first, _)) => {
-                let share = first.on(from);
-                self.runs.push((share, nodes));
-            }
-            None => {}
-        }
-    }
-
     pub fn keep_on(&mut self, nodes: &NodeSet) {
         let kept = self.by_node().filter(|(node, _)| nodes.contains(*node));
         *self = kept.map(|(node, share)| share.on(node)).collect();

@@ -9,12 +9,14 @@
 //! Both go through `select/cons_tres` (`consumable`) or `select/linear` (`linear`). Nothing here
 //! knows of accounts, reservations or reasons: the caller passes sets of nodes.
 
+mod alternatives;
 mod cache;
 mod candidates;
 mod cons_tres;
 mod constraint;
 mod features;
 mod fit;
+mod free_nodes;
 pub mod gres;
 mod linear;
 mod occupancy;

@@ -1,12 +1,14 @@
 //! From the chosen nodes to an allocation: tasks, cores, devices and memory.
+//!
+//! The rules are in `docs/rules/tasks-and-cores.md` and `docs/rules/devices.md`.
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
-use core::ops::Range;
+use core::iter;
 
-use super::cores::CorePicker;
+use super::core_layout::CoreLayout;
 use super::node_fit::job_cores;
-use super::tasks::{Dealer, Hand, plane_size};
+use super::task_distribution::{NodeTasks, TaskDistribution, plane_size};
 use crate::model::allocation::{Allocation, NodeShare, NodeShares};
 use crate::model::command::Spread;
 use crate::model::config::{ConsumableUnit, MemoryRequest, NodeShape};
@@ -22,7 +24,7 @@ use crate::select::request::SelectRequest;
 
 pub struct Allocated {
     pub allocation: Allocation,
-    hands: Vec<Hand>,
+    runs: Vec<NodeTasks>,
     rule: CoreRule,
     /// Memory that comes with GPUs is given without a look at what is free.
     memory_is_unchecked: bool,
@@ -36,7 +38,7 @@ pub enum AllocationFailure {
 
 pub fn allocate(
     ask: &SelectRequest,
-    mut fits: Vec<NodeFit>,
+    fits: Vec<NodeFit>,
     trace: &mut Trace,
 ) -> Result<Allocated, AllocationFailure> {
     trace.enter(Stage::Cores);
@@ -44,41 +46,24 @@ pub fn allocate(
         trace.note(|| Note::Blocked(obstacle));
         how
     };
-    let rule = core_rule(ask);
-    let may_get_gres =
-        !ask.gres.is_empty() || (ask.terms.whole_nodes && !ask.config.gres_types.is_empty());
-    if may_get_gres {
-        fits = one_by_one(fits);
-    }
-    let hands = deal(ask, &mut fits, rule)
+    let (rule, nodes) = (core_rule(ask), node_set(&fits));
+    let runs = distribute_tasks(ask, fits)
         .map_err(|obstacle| fail(obstacle.into(), AllocationFailure::TasksOrDevices))?;
-    let shares = pick_cores(ask, &fits, &hands, rule)
+    let with_cores = pick_cores(ask, &runs, rule)
         .map_err(|obstacle| fail(obstacle.into(), AllocationFailure::CoresRunOut))?;
-    let grants = may_get_gres
-        .then(|| assign_gres(ask, &fits, &shares, &hands))
-        .transpose()
-        .map_err(|obstacle| fail(obstacle.into(), AllocationFailure::TasksOrDevices))?;
-    let memory_is_unchecked = ask.memory_per_gpu().is_some();
-    let (mut grants, mut settled) = (grants.into_iter().flatten(), NodeShares::default());
-    for (share, nodes) in &shares {
-        for fit in &fits[nodes.clone()] {
-            match grants.next() {
-                None if fit.node != share.node => settled.repeat_on(fit.node, fit.count),
-                grant => settled.push(
-                    complete(ask, share.on(fit.node), grant.unwrap_or_default()),
-                    fit.count,
-                ),
-            }
-        }
+    let mut grants = assign_gres(ask, &runs, &with_cores)
+        .map_err(|obstacle| fail(obstacle.into(), AllocationFailure::TasksOrDevices))?
+        .into_iter();
+    let mut shares = NodeShares::default();
+    for (share, run) in with_cores.into_iter().zip(&runs) {
+        let grant = grants.next().unwrap_or_default();
+        shares.push(complete(ask, share, grant), run.fit.count);
     }
     Ok(Allocated {
-        allocation: Allocation {
-            nodes: node_set(&fits),
-            shares: settled,
-        },
-        hands,
+        allocation: Allocation { nodes, shares },
+        runs,
         rule,
-        memory_is_unchecked,
+        memory_is_unchecked: ask.memory_per_gpu().is_some(),
     })
 }
 
@@ -99,24 +84,23 @@ fn complete(ask: &SelectRequest, mut share: NodeShare, grant: Grant) -> NodeShar
     share
 }
 
-/// Empty where the job gets no GRES on any node.
+/// One grant for each run, or none where the job can get no GRES.
 fn assign_gres(
     ask: &SelectRequest,
-    fits: &[NodeFit],
-    shares: &[Picked],
-    hands: &[Hand],
+    runs: &[NodeTasks],
+    shares: &[NodeShare],
 ) -> Result<Vec<Grant>, GresObstacle> {
-    let shares = shares
-        .iter()
-        .flat_map(|(share, nodes)| nodes.clone().map(move |_| share));
-    let seats = fits.iter().zip(shares).zip(hands);
-    let seats: Vec<Seat> = seats
-        .map(|((fit, share), hand)| Seat {
-            node: fit.node,
-            offer: &fit.offer.gres,
+    let gets_unasked = ask.terms.whole_nodes && !ask.config.gres_types.is_empty();
+    if ask.gres.is_empty() && !gets_unasked {
+        return Ok(Vec::new());
+    }
+    let seats: Vec<Seat> = iter::zip(runs, shares)
+        .map(|(run, share)| Seat {
+            node: share.node,
+            offer: &run.fit.offer.gres,
             cores: &share.cores,
             cpus: share.cpus,
-            tasks: hand.tasks,
+            tasks: run.tasks,
         })
         .collect();
     gres::assign(&ask.gres, &seats)
@@ -149,7 +133,11 @@ impl Allocated {
     pub fn note(&self) -> Note {
         Note::Placement(PlacementNote::Cores {
             allocation: self.allocation.clone(),
-            tasks: self.hands.iter().map(|hand| hand.tasks).collect(),
+            tasks: self
+                .runs
+                .iter()
+                .flat_map(|run| iter::repeat_n(run.tasks, run.fit.count as usize))
+                .collect(),
             rule: self.rule,
         })
     }
@@ -169,48 +157,34 @@ fn core_rule(ask: &SelectRequest) -> CoreRule {
     }
 }
 
-/// Takes the fits apart if neighbours get unlike shares.
-fn deal(
+/// Like neighbours stay together, unless an option treats each node on its own.
+fn distribute_tasks(
     ask: &SelectRequest,
-    fits: &mut Vec<NodeFit>,
-    rule: CoreRule,
-) -> Result<Vec<Hand>, PlacementObstacle> {
-    let is_whole = rule == CoreRule::WholeNodes;
+    mut fits: Vec<NodeFit>,
+) -> Result<Vec<NodeTasks>, PlacementObstacle> {
+    let is_whole = ask.terms.whole_nodes;
     let threads = ask.request.threads_per_core.filter(|_| is_whole);
-    if threads.is_some() {
-        *fits = one_by_one(core::mem::take(fits));
+    if threads.is_some() || !ask.gres.is_empty() || !ask.request.arbitrary_tasks.is_empty() {
+        fits = one_by_one(fits);
     }
-    let mut dealer = Dealer::new(ask, fits, |fit| {
-        if !is_whole || ask.request.core_spec.is_some() {
-            return fit.cpus;
-        }
-        let all = ask.config.node(fit.node).shape.cpus_per_core();
-        whole_node_cores(ask, fit).count_ones(..) as u32
-            * threads.map_or(all, |threads| threads.min(all))
-    });
-    if is_whole {
-        dealer.deal_on_whole_nodes()?;
-    } else {
-        dealer.deal(fits)?;
+    if !is_whole {
+        return TaskDistribution::new(ask, fits).on_offered_cpus();
     }
-    if dealer.is_uneven() {
-        *fits = one_by_one(core::mem::take(fits));
-        return deal(ask, fits, rule);
+    let threads_of = |fit: &NodeFit| ask.config.node(fit.node).shape.cpus_per_core();
+    for fit in fits.iter_mut().filter(|_| ask.request.core_spec.is_none()) {
+        let usable = threads_of(fit).min(threads.unwrap_or(u32::MAX));
+        fit.cpus = whole_node_cores(ask, fit).count_ones(..) as u32 * usable;
     }
+    let mut runs = TaskDistribution::new(ask, fits).on_whole_nodes()?;
     if let Some(threads) = threads.filter(|_| ask.unit != ConsumableUnit::Cpu) {
         // Unused threads are charged too. On unlike nodes Slurm scales the first ones instead.
-        let factors = fits
-            .iter()
-            .map(|fit| ask.config.node(fit.node).shape.cpus_per_core());
-        for (hand, factor) in dealer
-            .hands
-            .iter_mut()
-            .zip(factors.filter(|factor| *factor != threads))
-        {
-            hand.cpus *= factor;
+        let factors = runs.iter().map(|run| threads_of(&run.fit));
+        let factors: Vec<u32> = factors.filter(|factor| *factor != threads).collect();
+        for (run, factor) in runs.iter_mut().zip(factors) {
+            run.cpus = run.cpus.saturating_mul(factor);
         }
     }
-    Ok(dealer.hands)
+    Ok(runs)
 }
 
 fn whole_node_cores(ask: &SelectRequest, fit: &NodeFit) -> CoreSet {
@@ -220,49 +194,44 @@ fn whole_node_cores(ask: &SelectRequest, fit: &NodeFit) -> CoreSet {
     }
 }
 
-/// The cores of one node, and the places among the fits of the nodes that get the same.
-type Picked = (NodeShare, Range<usize>);
-
+/// For each run, the share of its first node, with only cores and CPUs.
 fn pick_cores(
     ask: &SelectRequest,
-    fits: &[NodeFit],
-    hands: &[Hand],
+    runs: &[NodeTasks],
     rule: CoreRule,
-) -> Result<Vec<Picked>, PlacementObstacle> {
+) -> Result<Vec<NodeShare>, PlacementObstacle> {
     // Once packing fails on a node, Slurm leaves the job all the cores offered there and beyond.
     let mut gave_up = false;
-    let mut share = |fit: &NodeFit, hand: &Hand| {
-        let (node, shape, mut cpus) = (fit.node, &*ask.config.node(fit.node).shape, hand.cpus);
-        let picker = || CorePicker::new(ask, shape, &fit.offer.cores, hand.cpus);
+    let mut shares = Vec::with_capacity(runs.len());
+    let are_alike = |one: &NodeTasks, next: &NodeTasks| {
+        Rc::ptr_eq(&one.fit.offer, &next.fit.offer) && one.cpus == next.cpus
+    };
+    for alike in runs.chunk_by(are_alike) {
+        let (fit, mut cpus) = (&alike[0].fit, alike[0].cpus);
+        let (node, shape) = (fit.node, &*ask.config.node(fit.node).shape);
+        let layout = || CoreLayout::new(ask, shape, &fit.offer.cores);
         let cores = match rule {
             CoreRule::WholeNodes => whole_node_cores(ask, fit),
-            CoreRule::Dealt => picker()
-                .deal()
+            CoreRule::Dealt => layout()
+                .cyclic(cpus)
                 .ok_or(PlacementObstacle::CoresRunOut { node, cpus })?,
-            CoreRule::Packed => picker().pack().filter(|_| !gave_up).unwrap_or_else(|| {
-                gave_up = true;
-                fit.offer.cores.clone()
-            }),
+            CoreRule::Packed => layout()
+                .packed(cpus)
+                .filter(|_| !gave_up)
+                .unwrap_or_else(|| {
+                    gave_up = true;
+                    fit.offer.cores.clone()
+                }),
         };
         if rule != CoreRule::WholeNodes && ask.unit != ConsumableUnit::Cpu && !gave_up && cpus > 0 {
             cpus = cores.count_ones(..) as u32 * shape.cpus_per_core();
         }
-        Ok(NodeShare {
-            node,
-            cores,
+        shares.extend(alike.iter().map(|run| NodeShare {
+            node: run.fit.node,
+            cores: cores.clone(),
             cpus,
             ..NodeShare::default()
-        })
-    };
-    let mut shares: Vec<Picked> = Vec::new();
-    for (at, (fit, hand)) in fits.iter().zip(hands).enumerate() {
-        let is_alike = |last: usize| {
-            Rc::ptr_eq(&fits[last].offer, &fit.offer) && hands[last].cpus == hand.cpus
-        };
-        match shares.last_mut().filter(|_| is_alike(at - 1)) {
-            Some((_, nodes)) => nodes.end += 1,
-            None => shares.push((share(fit, hand)?, at..at + 1)),
-        }
+        }));
     }
     Ok(shares)
 }

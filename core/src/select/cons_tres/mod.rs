@@ -7,14 +7,14 @@
 mod allocate;
 mod blocked_cores;
 mod cached_fits;
-mod cores;
+mod core_layout;
 mod count;
 mod node_filter;
 mod node_fit;
 mod preempt;
 mod report;
 mod resource_test;
-mod tasks;
+mod task_distribution;
 mod will_run;
 
 use cached_fits::CachedFits;

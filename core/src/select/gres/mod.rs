@@ -6,22 +6,23 @@
 //! the chooser narrows the cores to those near the devices and keeps a [`Tally`]; and [`assign`]
 //! picks devices for the chosen cores. [`NodeGres`] holds what is in use.
 
-mod assign;
 mod consistency;
-mod devices;
+mod grant;
 mod job;
 mod narrow;
 mod offer;
+mod picker;
 mod prune;
 mod request;
-mod shares;
+mod shards;
+mod source;
 mod supply;
 mod tally;
-mod tasks;
+mod task_estimate;
 mod usage;
 mod whole;
 
-pub use assign::{Grant, Seat, assign};
+pub use grant::{Grant, Seat, assign};
 pub use job::JobGres;
 pub use narrow::{Enquiry, TaskRange};
 pub use offer::NodeOffer;

@@ -1,7 +1,11 @@
-//! Backfill's map of the future: which nodes and licences are still unpromised, slice by slice.
+//! Which nodes and licences no plan has taken, from now to the end of the window.
+//!
+//! The rules are in `docs/rules/backfill-map.md`. The settings are `bf_window`, `bf_resolution`,
+//! `bf_node_space_size` and `bf_licenses`.
 
 use alloc::vec;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::licences::{LicencePool, Need};
 use crate::model::sets::NodeSet;
@@ -9,10 +13,9 @@ use crate::model::time::{Duration, Instant};
 
 #[derive(Clone, Debug)]
 pub struct TimeMap {
-    /// In order, without gaps. The first may have no length.
+    /// In order of time, without gaps, and never none.
     slices: Vec<Slice>,
     resolution: Duration,
-    /// How many slices were ever made. Slurm's limit on them gives nothing back for a merge.
     made: u32,
 }
 
@@ -24,12 +27,12 @@ struct Slice {
     licences: LicencePool,
 }
 
-/// What a look along the map found for one start.
-#[derive(Clone, Copy, Debug, Default)]
+/// What one try of a job learns from the map, besides its nodes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct FreeWindow {
-    /// The next start that could offer something new.
+    /// The next start to try.
     pub retry: Option<Instant>,
-    /// From when the job's licences are promised to others.
+    /// The beginning of the first slice that lacks the job's licences.
     pub licences_gone: Option<Instant>,
 }
 
@@ -41,27 +44,18 @@ impl TimeMap {
         nodes: NodeSet,
         licences: LicencePool,
     ) -> Self {
-        let mut map = Self {
-            slices: Vec::new(),
-            resolution: resolution.max(Duration(1)),
-            made: 1,
-        };
-        let (begin, end) = (map.round_down(now), map.round_down(now + window));
-        map.slices = vec![Slice {
-            begin,
-            end,
+        let resolution = resolution.max(Duration(1));
+        let whole = Slice {
+            begin: round_down(now, resolution),
+            end: round_down(now + window, resolution),
             nodes,
             licences,
-        }];
-        map
-    }
-
-    pub fn made(&self) -> u32 {
-        self.made
-    }
-
-    pub fn resolution(&self) -> Duration {
-        self.resolution
+        };
+        Self {
+            slices: vec![whole],
+            resolution,
+            made: 1,
+        }
     }
 
     pub fn begin(&self) -> Instant {
@@ -72,16 +66,37 @@ impl TimeMap {
         self.slices[self.slices.len() - 1].end
     }
 
-    pub fn round_down(&self, moment: Instant) -> Instant {
-        moment - Duration(moment.unix().rem_euclid(self.resolution.0))
+    pub fn resolution(&self) -> Duration {
+        self.resolution
     }
 
-    pub fn round_up(&self, moment: Instant) -> Instant {
-        self.round_down(moment + self.resolution - Duration(1))
+    /// The map's size: every slice that was ever made.
+    pub fn made(&self) -> u32 {
+        self.made
     }
 
-    /// Keeps the nodes that are free from `start` to `end`. A promise that begins just at `end`
-    /// counts against them too.
+    pub fn round_down(&self, time: Instant) -> Instant {
+        round_down(time, self.resolution)
+    }
+
+    pub fn round_up(&self, time: Instant) -> Instant {
+        self.round_down(time + (self.resolution - Duration(1)))
+    }
+
+    /// Enters a plan.
+    pub fn promise(&mut self, nodes: &NodeSet, start: Instant, end: Instant, need: Need) {
+        self.enter(start, end, |slice| {
+            slice.nodes -= nodes;
+            slice.licences.take(need);
+        });
+    }
+
+    /// Enters a reservation's licences, which only its own jobs can then have.
+    pub fn set_aside(&mut self, start: Instant, end: Instant, need: Need) {
+        self.enter(start, end, |slice| slice.licences.set_aside(need));
+    }
+
+    /// Keeps those of `nodes` that are clear of plans, unless the try fails for licences.
     pub fn keep_free(
         &self,
         nodes: &mut NodeSet,
@@ -89,114 +104,112 @@ impl TimeMap {
         end: Instant,
         need: Need,
     ) -> FreeWindow {
-        let wanted = nodes.clone();
-        let mut outlook = FreeWindow::default();
-
-        let first = self.slices.partition_point(|slice| slice.end <= start);
-        for (place, slice) in self.slices.iter().enumerate().skip(first) {
-            let later = &self.slices[place + 1..];
-            if let (None, Some(next)) = (outlook.retry, later.first()) {
-                let offers_more =
-                    !NodeSet::common_within([&wanted, &next.nodes], [nodes, &slice.nodes]);
-                outlook.retry = offers_more.then_some(slice.end);
-            }
-            if slice.begin > end {
-                if let [next, _, ..] = later {
-                    outlook.retry.get_or_insert(next.end);
-                }
-                break;
-            }
+        let tried = self.covered(start, end);
+        let mut slices = self.slices[tried.clone()].iter();
+        if let Some(short) = slices.find(|slice| !slice.licences.covers(need)) {
+            return FreeWindow {
+                retry: Some(short.end),
+                licences_gone: Some(short.begin),
+            };
+        }
+        let comeback = self.before_comeback(nodes, tried.start..tried.end + 1);
+        // Until a node comes back, each slice lacks all that the earlier ones lack.
+        let last = tried.end.saturating_sub(1).max(tried.start);
+        for slice in &self.slices[comeback.map_or(last, |at| at.min(last))..tried.end] {
             *nodes &= &slice.nodes;
-            if outlook.retry.is_some() && need.counts.is_empty() && nodes.is_empty() {
-                break;
-            }
-            if !slice.licences.covers(need) {
-                return FreeWindow {
-                    retry: Some(slice.end),
-                    licences_gone: Some(slice.begin),
-                };
-            }
         }
-        outlook
-    }
-
-    /// The nodes that the map began with, and that are promised at some time from `start` to `end`.
-    pub fn promised(&self, start: Instant, end: Instant) -> NodeSet {
-        let mut promised = NodeSet::default();
-        for slice in self
-            .slices
-            .iter()
-            .filter(|slice| slice.end > start && slice.begin <= end)
-        {
-            promised |= &(&self.slices[0].nodes - &slice.nodes);
+        let further_on = Some(tried.end + 1).filter(|at| at + 1 < self.slices.len());
+        FreeWindow {
+            retry: comeback.or(further_on).map(|at| self.slices[at].end),
+            licences_gone: None,
         }
-        promised
     }
 
     pub fn clashes(&self, nodes: &NodeSet, start: Instant, end: Instant, need: Need) -> bool {
-        let first = self.slices.partition_point(|slice| slice.end <= start);
-        let mut during = self.slices[first..]
+        self.slices[self.within(start, end)]
             .iter()
-            .take_while(|slice| slice.begin < end);
-        during.any(|slice| !nodes.is_subset(&slice.nodes) || !slice.licences.covers(need))
+            .any(|slice| !nodes.is_subset(&slice.nodes) || !slice.licences.covers(need))
     }
 
-    /// When one of `nodes` is next promised, after `now`.
+    /// The nodes that are planned during a try.
+    pub fn promised(&self, start: Instant, end: Instant) -> NodeSet {
+        let all = &self.slices[0].nodes;
+        let mut free = all.clone();
+        for slice in &self.slices[self.covered(start, end)] {
+            free &= &slice.nodes;
+        }
+        all - &free
+    }
+
+    /// When the nodes of a job that has started are next wanted.
     pub fn next_promise(&self, nodes: &NodeSet, now: Instant) -> Option<Instant> {
-        let mut later = self.slices.iter().filter(|slice| slice.begin > now);
-        later
-            .find(|slice| !nodes.is_subset(&slice.nodes))
-            .map(|slice| slice.begin)
+        let mut later = self.slices.iter().skip_while(|slice| slice.begin <= now);
+        let wanting = later.find(|slice| !nodes.is_subset(&slice.nodes));
+        wanting.map(|slice| slice.begin)
     }
 
-    pub fn promise(&mut self, nodes: &NodeSet, start: Instant, end: Instant, need: Need) {
-        self.change(start, end, |slice| {
-            slice.nodes -= nodes;
-            slice.licences.take(need);
-        });
+    /// The slices that a try must be clear in, which include one that begins at its very end.
+    fn covered(&self, start: Instant, end: Instant) -> Range<usize> {
+        self.within(start, end + Duration(1))
     }
 
-    /// Moves a reservation's licences into a pool of its own.
-    pub fn set_aside(&mut self, start: Instant, end: Instant, need: Need) {
-        self.change(start, end, |slice| slice.licences.set_aside(need));
+    /// The slices that end after `start` and begin before `end`.
+    fn within(&self, start: Instant, end: Instant) -> Range<usize> {
+        let first = self.slices.partition_point(|slice| slice.end <= start);
+        first..first + self.slices[first..].partition_point(|slice| slice.begin < end)
     }
 
-    /// Changes at least one step of the resolution, then joins one pair of equal neighbours at most.
-    fn change(&mut self, start: Instant, end: Instant, mut edit: impl FnMut(&mut Slice)) {
+    /// The first of these slices that lacks one of `nodes` which the next slice has.
+    fn before_comeback(&self, nodes: &NodeSet, slices: Range<usize>) -> Option<usize> {
+        let pairs = self.slices[slices.start..].windows(2);
+        let stays = |pair: &[Slice]| {
+            NodeSet::common_within([nodes, &pair[1].nodes], [nodes, &pair[0].nodes])
+        };
+        let found = slices.zip(pairs).find(|(_, pair)| !stays(pair));
+        found.map(|(at, _)| at)
+    }
+
+    fn enter(&mut self, start: Instant, end: Instant, change: impl Fn(&mut Slice)) {
         let start = start.max(self.begin());
-        let end = end.max(start + self.resolution);
-        let before = self.slices.partition_point(|slice| slice.end < start);
-        if before == self.slices.len() {
+        if start > self.end() {
             return;
         }
-        self.split(before, start);
-        let mut last = before;
-        while last + 1 < self.slices.len() && self.slices[last].end < end {
-            last += 1;
-            self.split(last, end);
-            edit(&mut self.slices[last]);
-        }
-        let mut pairs = before.saturating_sub(1)..(last + 1).min(self.slices.len() - 1);
-        let equal = pairs.find(|&place| {
-            let (first, second) = (&self.slices[place], &self.slices[place + 1]);
-            first.nodes == second.nodes && first.licences.is_same(&second.licences)
-        });
-        if let Some(place) = equal {
-            self.slices[place].end = self.slices.remove(place + 1).end;
+        let end = end.max(start + self.resolution);
+        self.cut(start);
+        self.cut(end);
+        let plan = self.within(start, end);
+        self.slices[plan.clone()].iter_mut().for_each(change);
+        self.join_one(plan.start.saturating_sub(2)..plan.end);
+    }
+
+    /// Makes sure that a slice ends at `time`. At the map's beginning that is one of no length.
+    fn cut(&mut self, time: Instant) {
+        let at = self.slices.partition_point(|slice| slice.end < time);
+        if let Some(slice) = self.slices.get_mut(at).filter(|slice| slice.end > time) {
+            let later = Slice {
+                begin: time,
+                ..slice.clone()
+            };
+            slice.end = time;
+            self.slices.insert(at + 1, later);
+            self.made = self.made.saturating_add(1);
         }
     }
 
-    fn split(&mut self, place: usize, at: Instant) {
-        if self.slices[place].end > at {
-            let second = Slice {
-                begin: at,
-                ..self.slices[place].clone()
-            };
-            self.slices[place].end = at;
-            self.slices.insert(place + 1, second);
-            self.made += 1;
+    /// Joins the first of these slices that is equal to the next one with it.
+    fn join_one(&mut self, slices: Range<usize>) {
+        let pairs = self.slices[slices.start..].windows(2);
+        let equal = slices.zip(pairs).find(|(_, pair)| {
+            pair[0].nodes == pair[1].nodes && pair[0].licences.is_same(&pair[1].licences)
+        });
+        if let Some((at, _)) = equal {
+            self.slices[at].end = self.slices.remove(at + 1).end;
         }
     }
+}
+
+fn round_down(time: Instant, resolution: Duration) -> Instant {
+    time - Duration(time.unix().rem_euclid(resolution.0))
 }
 
 #[cfg(test)]
@@ -204,53 +217,38 @@ mod tests {
     use super::*;
     use crate::model::ids::NodeId;
 
-    /// Two nodes, of which the first is promised for the second hour.
-    fn map() -> TimeMap {
-        let mut map = TimeMap::new(
-            Instant(0),
-            Duration::DAY,
-            Duration::MINUTE,
-            NodeSet::all(2),
-            LicencePool::default(),
-        );
-        map.promise(
-            &NodeSet::all(1),
-            Instant(3600),
-            Instant(7200),
-            Need::default(),
-        );
-        map
+    fn minute(count: i64) -> Instant {
+        Instant(count * 60)
+    }
+
+    fn nodes(indices: &[usize]) -> NodeSet {
+        indices.iter().copied().map(NodeId::new).collect()
+    }
+
+    fn two_nodes() -> TimeMap {
+        let (all, licences) = (nodes(&[0, 1]), LicencePool::default());
+        TimeMap::new(minute(0), Duration::DAY, Duration::MINUTE, all, licences)
     }
 
     #[test]
-    fn a_job_must_end_before_a_promise_begins() {
-        for (end, expected) in [(3540, vec![0, 1]), (3600, vec![1])] {
-            let mut nodes = NodeSet::all(2);
-            map().keep_free(&mut nodes, Instant(0), Instant(end), Need::default());
-            assert_eq!(nodes, expected.into_iter().map(NodeId).collect());
+    fn a_job_keeps_the_unplanned_node_and_is_next_tried_when_the_other_comes_back() {
+        let mut map = two_nodes();
+        map.promise(&nodes(&[0]), minute(60), minute(120), Need::default());
+        for (length, kept) in [(83, nodes(&[1])), (60, nodes(&[1])), (59, nodes(&[0, 1]))] {
+            let mut free = nodes(&[0, 1]);
+            let window = map.keep_free(&mut free, minute(0), minute(length), Need::default());
+            assert_eq!((free, window.retry), (kept, Some(minute(120))));
         }
     }
 
     #[test]
-    fn the_next_start_to_try_is_where_a_node_comes_back() {
-        let outlook = map().keep_free(
-            &mut NodeSet::all(2),
-            Instant(0),
-            Instant(5000),
-            Need::default(),
-        );
-        assert_eq!(outlook.retry, Some(Instant(7200)));
-    }
-
-    #[test]
-    fn joined_slices_still_count_against_the_size() {
-        let mut map = map();
-        map.promise(
-            &NodeSet::all(1),
-            Instant(7200),
-            Instant(9000),
-            Need::default(),
-        );
-        assert_eq!((map.slices.len(), map.made()), (3, 4));
+    fn the_slice_of_no_length_is_made_once_and_joining_gives_nothing_back() {
+        let mut map = two_nodes();
+        map.promise(&nodes(&[0]), minute(0), minute(10), Need::default());
+        map.promise(&nodes(&[1]), minute(0), minute(10), Need::default());
+        assert_eq!((map.made(), map.slices.len()), (3, 3));
+        assert_eq!(map.promised(minute(0), minute(5)), nodes(&[0, 1]));
+        map.promise(&nodes(&[0, 1]), minute(10), minute(20), Need::default());
+        assert_eq!((map.made(), map.slices.len()), (4, 3));
     }
 }
