@@ -8,7 +8,6 @@ mod allocate;
 mod blocked_cores;
 mod cached_fits;
 mod core_layout;
-mod count;
 mod node_filter;
 mod node_fit;
 mod preempt;

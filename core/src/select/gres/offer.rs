@@ -1,53 +1,53 @@
-//! What one node can give a job of each GRES that it wants, socket by socket.
+//! The devices that one node has free for a job, socket by socket: "Devices within reach" to
+//! "Required sockets" in `docs/rules/node-gres.md`. Acts on `Cores` in `gres.conf`,
+//! `--gres-flags=enforce-binding` and `--gpus-per-socket`.
 
 use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
-use core::ops::Range;
 
 use super::job::JobGres;
-use super::request::narrow;
 use super::supply::{Supply, absent};
 use super::usage::NodeGres;
 use crate::model::config::NodeShape;
+use crate::model::gres::{DeviceGroup, GresRequest};
 use crate::model::ids::NodeId;
 use crate::model::obstacle::gres::{GresObstacle, Shortage};
 use crate::model::sets::CoreSet;
+use crate::select::fit::{cores_on_socket, socket_cores};
 
 /// Empty for a job without GRES.
 #[derive(Clone, Debug, Default)]
 pub struct NodeOffer {
-    /// Those with devices near a socket come first, since they have first say about the cores.
+    /// In the requests' order of precedence.
     pub(super) parts: Vec<Part>,
     /// What was in use when the offer was made.
     pub(super) usage: NodeGres,
-    /// The sockets that the job needs a core on, to be near its devices.
-    pub required_sockets: CoreSet,
-    /// How many cores of each socket the job keeps, if it gets the node.
-    pub(super) core_limits: Vec<u64>,
+    /// The question is whether the job could ever run.
+    pub(super) ever: bool,
+    /// The cores that the last successful weighing left each socket. Empty without one.
+    pub(super) kept: Vec<u64>,
+    required: CoreSet,
 }
 
-/// The offer for one request.
+/// What the node has for one request.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Part {
-    /// The request's place in the job's list.
+    /// The place among the job's requests.
     pub request: usize,
     pub total: u64,
-    /// `total` before the chooser first lowered it.
-    pub first_total: Option<u64>,
-    /// Not tied to a socket.
-    pub anywhere: u64,
-    /// Empty for a stock without groups.
-    pub near: Vec<u64>,
-    /// Sockets whose devices are out of reach, since binding is enforced and they have no free core.
+    /// Sockets, not cores.
     pub closed: CoreSet,
-    /// The most that the job can take here.
+    /// The devices that each socket counts. Empty for a GRES without groups.
+    pub near: Vec<u64>,
+    pub untied: u64,
     pub cap: Option<u64>,
+    /// The total at the node's first weighing in the first attempt.
+    pub first_total: Option<u64>,
 }
 
 impl NodeOffer {
-    /// Takes from `cores` the sockets that enforced binding rules out. For the question whether the
-    /// job could ever run, pass an empty `usage`.
+    /// A bound job may lose some of the open `cores`, but not where the node is refused.
     pub fn new(
         job: &JobGres,
         node: NodeId,
@@ -55,178 +55,214 @@ impl NodeOffer {
         cores: &mut CoreSet,
         ever: bool,
     ) -> Result<Self, GresObstacle> {
-        let mut offer = Self::default();
         if job.is_empty() {
-            return Ok(offer);
+            return Ok(Self::default());
         }
-        offer.usage = if ever {
-            NodeGres::default()
-        } else {
-            usage.clone()
-        };
         let shape = &job.config.node(node).shape;
+        let mut offer = Self {
+            usage: if ever {
+                NodeGres::default()
+            } else {
+                usage.clone()
+            },
+            ever,
+            ..Self::default()
+        };
+        let mut supplies = Vec::with_capacity(job.job.gres.len());
         for (at, request) in job.job.gres.iter().enumerate() {
             let supply = Supply::new(job, request, node, &offer.usage);
-            let supply = supply.ok_or_else(|| absent(request))?;
-            let mut part = if supply.stock.groups.is_empty() {
-                Part::counted(&supply)?
-            } else {
-                Part::by_socket(&supply, shape, cores, job.job.enforce_binding)?
-            };
-            // Slurm accepts a job that no single GPU could hold, and lets it wait for ever.
-            if supply.one_device && !ever {
-                part.cap = supply.groups().map(|group| supply.free(group)).max();
-            }
-            let least = request.per_node.max(request.per_task);
-            part.require_sockets(least, shape, cores, &mut offer.required_sockets);
-            offer.parts.push(Part {
-                request: at,
-                ..part
-            });
+            supplies.push((at, supply.ok_or_else(|| absent(request))?));
         }
-        let per_socket = |part: &Part| job.job.gres[part.request].per_socket;
-        (offer.parts).sort_by_key(|part| (part.near.is_empty(), per_socket(part) == 0));
+        supplies.sort_by_key(|(_, supply)| match supply.stock.groups.is_empty() {
+            false => u8::from(supply.request.per_socket == 0),
+            true => 2,
+        });
+
+        let (bound, mut open) = (job.job.enforce_binding, cores.clone());
+        for (at, supply) in supplies {
+            if supply.stock.groups.is_empty() {
+                offer.parts.push(Part::counted(at, &supply)?);
+                continue;
+            }
+            let has_core = |open: &CoreSet, socket| cores_on_socket(open, shape, socket as u32) > 0;
+            let sockets = 0..shape.sockets as usize;
+            let closed = (sockets.clone()).filter(|socket| bound && !has_core(&open, *socket));
+            let mut part = Part::within_reach(at, &supply, sockets.len(), closed.collect())?;
+            if supply.request.per_socket > 0 {
+                part.level_sockets(&supply)?;
+                for socket in sockets.filter(|socket| bound && part.near[*socket] == 0) {
+                    open.remove_range(socket_cores(shape, socket as u32));
+                }
+            }
+            let required = part.required_sockets(supply.request, |socket| has_core(&open, socket));
+            offer.required.extend(required);
+            offer.parts.push(part);
+        }
+        *cores = open;
         Ok(offer)
     }
 
-    /// The most tasks that the GRES asked for per task allow on this node.
-    pub fn task_limit(&self, job: &JobGres) -> Option<u32> {
-        let tasks = |part: &Part| part.total.checked_div(job.job.gres[part.request].per_task);
-        self.parts.iter().filter_map(tasks).min().map(narrow)
+    /// The sockets on which the job must have a core.
+    pub fn required_sockets(&self) -> impl Iterator<Item = u32> {
+        self.required.ones().map(|socket| socket as u32)
     }
 
-    pub fn is_narrowed(&self) -> bool {
-        !self.core_limits.is_empty()
-    }
-
-    /// Drops from each socket the highest cores, beyond those that the job keeps.
-    pub fn clip(&self, shape: &NodeShape, cores: &mut CoreSet) {
-        for (socket, &limit) in self.core_limits.iter().enumerate() {
-            cores.keep_lowest(cores_of(shape, socket), limit as usize);
+    /// Why this node alone doesn't give the request its count per job.
+    pub fn lacks_for_job(
+        &self,
+        job: &JobGres,
+        node: NodeId,
+        request: &GresRequest,
+    ) -> GresObstacle {
+        let Some(supply) = Supply::new(job, request, node, &self.usage) else {
+            return absent(request);
+        };
+        if free_anywhere(&supply) < request.per_job {
+            return supply.too_few(request.per_job);
         }
+        let mut parts = self.parts.iter();
+        let part = parts.find(|part| part.asked(job).kind == request.kind);
+        let total = part.map_or(0, |part| part.total);
+        GresObstacle::Unsupported(supply.shortage(request.per_job, total))
     }
 }
 
 impl Part {
-    fn counted(supply: &Supply) -> Result<Self, GresObstacle> {
+    pub fn asked<'a>(&self, job: &JobGres<'a>) -> &'a GresRequest {
+        &job.job.gres[self.request]
+    }
+
+    /// The devices that a socket counts.
+    pub fn on(&self, socket: usize) -> u64 {
+        self.near.get(socket).copied().unwrap_or(0)
+    }
+
+    /// Lowers what a socket counts to `count`, and the total by as much.
+    pub fn lower_socket(&mut self, socket: usize, count: u64) {
+        if let Some(near) = self.near.get_mut(socket) {
+            self.total = self.total.saturating_sub(near.saturating_sub(count));
+            *near = count.min(*near);
+        }
+    }
+
+    fn counted(request: usize, supply: &Supply) -> Result<Self, GresObstacle> {
         match supply.counted() {
             0 => Err(supply.too_few(supply.request.least_on_node())),
             total => Ok(Self {
+                request,
                 total,
-                anywhere: total,
+                untied: total,
                 ..Self::default()
             }),
         }
     }
 
-    fn by_socket(
+    fn within_reach(
+        request: usize,
         supply: &Supply,
-        shape: &NodeShape,
-        cores: &mut CoreSet,
-        bound: bool,
+        sockets: usize,
+        closed: CoreSet,
     ) -> Result<Self, GresObstacle> {
-        let request = supply.request;
-        let least = request.per_node.max(request.per_task);
-        let free: u64 = supply.groups().map(|group| supply.free(group)).sum();
-        if free < least.max(1) {
-            return Err(supply.too_few(request.least_on_node()));
-        }
-        let sockets = 0..shape.sockets as usize;
-        let mut part = Self {
-            near: vec![0; sockets.len()],
-            closed: (sockets.filter(|&socket| bound && !has_core(shape, cores, socket))).collect(),
-            ..Self::default()
+        let stocked = supply.groups().map(|group| (group, supply.free(group)));
+        let is_out_of_reach = |group: &DeviceGroup| {
+            !group.sockets.is_empty() && group.sockets.iter().all(|s| closed.contains(*s))
         };
-        let mut reached = false;
-        for group in supply.groups() {
-            let free = supply.free(group);
+        let (mut near, mut untied, mut total) = (vec![0_u64; sockets], 0_u64, 0_u64);
+        for (group, free) in
+            stocked.skip_while(|(group, free)| *free == 0 || is_out_of_reach(group))
+        {
+            total = total.saturating_add(free);
             if group.sockets.is_empty() {
-                part.anywhere += free;
-                reached |= free > 0;
+                untied = untied.saturating_add(free);
             }
-            for &socket in group.sockets.iter().filter(|&&s| !part.closed.contains(s)) {
-                part.near[socket] += free;
-                reached |= free > 0;
-            }
-            // Once one group is within reach, Slurm's total takes in the later ones that are not.
-            part.total += if reached { free } else { 0 };
-        }
-        if !reached || part.total < least {
-            return Err(GresObstacle::Binding(
-                supply.shortage(least.max(1), part.reachable()),
-            ));
-        }
-        if request.per_socket > 0 {
-            part.even_out(request.per_socket, shape, bound.then_some(cores));
-            if part.total < least.max(1) {
-                return Err(per_socket_shortage(supply, shape));
+            for &socket in group.sockets.iter().filter(|s| !closed.contains(**s)) {
+                near[socket] = near[socket].saturating_add(free);
             }
         }
-        Ok(part)
+        if total < indivisible(supply.request).max(1) {
+            return Err(out_of_reach(supply, supply.request.least_on_node(), total));
+        }
+        Ok(Self {
+            request,
+            total,
+            closed,
+            near,
+            untied,
+            ..Self::default()
+        })
     }
 
-    pub fn reachable(&self) -> u64 {
-        self.anywhere + self.near.iter().sum::<u64>()
-    }
-
-    /// Counts exactly `each` on the sockets that have as many, and nothing on the others.
-    fn even_out(&mut self, each: u64, shape: &NodeShape, mut bound: Option<&mut CoreSet>) {
-        for (socket, count) in self.near.iter_mut().enumerate() {
-            let kept = if *count < each { 0 } else { each };
-            self.total = self.total.saturating_sub(*count - kept);
-            *count = kept;
-            if let Some(cores) = bound.as_mut().filter(|_| kept == 0) {
-                cores.remove_range(cores_of(shape, socket));
-            }
+    /// Leaves each socket exactly the count per socket, or nothing.
+    fn level_sockets(&mut self, supply: &Supply) -> Result<(), GresObstacle> {
+        let asked = supply.request.per_socket;
+        let best = self.near.iter().copied().max().unwrap_or(0);
+        for socket in 0..self.near.len() {
+            self.lower_socket(socket, if self.on(socket) < asked { 0 } else { asked });
         }
+        if self.total >= indivisible(supply.request).max(1) {
+            return Ok(());
+        }
+        let best_by = |count: &dyn Fn(&DeviceGroup) -> u64| {
+            let on = |socket| supply.groups().filter(move |group| group.is_near(socket));
+            let sums = (0..self.near.len()).map(|socket| saturating_sum(on(socket).map(count)));
+            sums.max().unwrap_or(0)
+        };
+        let free = best_by(&|group| supply.free(group));
+        Err(if best < asked && asked <= free {
+            GresObstacle::Binding(supply.shortage(asked, best))
+        } else {
+            GresObstacle::PerSocket(Shortage {
+                total: best_by(&|group| group.count),
+                ..supply.shortage(asked, free)
+            })
+        })
     }
 
-    /// Marks the sockets that have most devices and a free core, until they hold `least`.
-    fn require_sockets(
+    fn required_sockets(
         &self,
-        least: u64,
-        shape: &NodeShape,
-        cores: &CoreSet,
-        marked: &mut CoreSet,
-    ) {
-        let mut missing = least.saturating_sub(self.anywhere);
-        let mut seen = CoreSet::default();
-        while missing > 0 {
-            let open = (0..self.near.len())
-                .filter(|&s| self.near[s] > 0 && !seen.contains(s) && has_core(shape, cores, s));
-            let Some(best) = open.min_by_key(|&socket| Reverse(self.near[socket])) else {
-                break;
-            };
-            seen.insert(best);
-            missing = missing.saturating_sub(self.near[best]);
-        }
-        marked.union_with(&seen);
+        request: &GresRequest,
+        has_core: impl Fn(usize) -> bool,
+    ) -> impl Iterator<Item = usize> {
+        let mut missing = indivisible(request).saturating_sub(self.untied);
+        let mut sockets: Vec<usize> = (0..self.near.len())
+            .filter(|&socket| missing > 0 && self.near[socket] > 0 && has_core(socket))
+            .collect();
+        sockets.sort_by_key(|&socket| Reverse(self.near[socket]));
+        sockets.into_iter().take_while(move |&socket| {
+            let is_needed = missing > 0;
+            missing = missing.saturating_sub(self.near[socket]);
+            is_needed
+        })
     }
 }
 
-pub(super) fn per_socket_shortage(supply: &Supply, shape: &NodeShape) -> GresObstacle {
-    let best = |count: &dyn Fn(&_) -> u64| {
-        let on = |socket| supply.groups().filter(move |group| group.is_near(socket));
-        let sums = (0..shape.sockets as usize).map(|socket| on(socket).map(count).sum());
-        sums.max().unwrap_or(0)
-    };
-    let free = best(&|group| supply.free(group));
-    GresObstacle::PerSocket(Shortage {
-        total: best(&|group| group.count),
-        ..supply.shortage(supply.request.per_socket, free)
-    })
+/// The larger of the counts that can't be split over nodes: those per node and per task.
+pub(super) fn indivisible(request: &GresRequest) -> u64 {
+    request.per_node.max(request.per_task)
 }
 
-pub(super) fn cores_of(shape: &NodeShape, socket: usize) -> Range<usize> {
-    let width = shape.cores_per_socket as usize;
-    socket * width..(socket + 1) * width
+/// Why only `found` of `asked` count: too few are free, or binding rules out the rest.
+pub(super) fn out_of_reach(supply: &Supply, asked: u64, found: u64) -> GresObstacle {
+    if free_anywhere(supply) < asked {
+        supply.too_few(asked)
+    } else {
+        GresObstacle::Binding(supply.shortage(asked, found))
+    }
 }
 
+pub(super) fn free_anywhere(supply: &Supply) -> u64 {
+    match supply.stock.groups.is_empty() {
+        true => supply.counted(),
+        false => saturating_sum(supply.groups().map(|group| supply.free(group))),
+    }
+}
+
+pub(super) fn saturating_sum(counts: impl IntoIterator<Item = u64>) -> u64 {
+    counts.into_iter().fold(0, u64::saturating_add)
+}
+
+/// How many of `cores` lie on each socket.
 pub(super) fn count_by_socket(shape: &NodeShape, cores: &CoreSet) -> Vec<u64> {
-    let count = |socket| cores.count_ones(cores_of(shape, socket)) as u64;
-    (0..shape.sockets as usize).map(count).collect()
-}
-
-pub(super) fn has_core(shape: &NodeShape, cores: &CoreSet, socket: usize) -> bool {
-    cores.count_ones(cores_of(shape, socket)) > 0
+    let count = |socket| u64::from(cores_on_socket(cores, shape, socket));
+    (0..shape.sockets).map(count).collect()
 }

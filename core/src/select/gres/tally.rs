@@ -1,38 +1,38 @@
-//! Adds up, node by node, the GRES that a job asks for as a whole.
+//! The GRES per job that the nodes taken so far have given: "Taking a node's GRES" in
+//! `docs/rules/node-gres.md`. Acts on `--gpus`, `--gpus-per-task` and `--ntasks-per-gpu`.
 
 use alloc::vec;
 use alloc::vec::Vec;
+use core::cmp::Reverse;
 
 use super::job::JobGres;
-use super::offer::NodeOffer;
+use super::offer::{NodeOffer, saturating_sum};
 use super::request::narrow;
-use super::supply::{Supply, absent};
 use crate::model::config::ConsumableUnit;
 use crate::model::gres::GresRequest;
-use crate::model::ids::NodeId;
-use crate::model::obstacle::gres::{GresObstacle, Shortage};
 
-/// A count for each of the job's requests. Empty unless one of them has a count per job.
+/// What was found for each of the job's requests. Empty for a job without a count per job.
 #[derive(Clone, Debug, Default)]
 pub struct Tally(Vec<u64>);
 
 impl Tally {
     pub fn new(job: &JobGres) -> Self {
         let requests = &job.job.gres;
-        let needed = requests.iter().any(|request| request.per_job > 0);
-        Self(vec![0; if needed { requests.len() } else { 0 }])
+        match requests.iter().any(|request| request.per_job > 0) {
+            true => Self(vec![0; requests.len()]),
+            false => Self::default(),
+        }
     }
 
-    /// For each request, what the `count` nodes that have most of it offer.
+    /// For each request, what the `count` nodes that have most of it would give.
     pub fn of_largest(job: &JobGres, offers: &[&NodeOffer], count: usize) -> Self {
         let mut tally = Self::new(job);
-        for (at, sum) in tally.0.iter_mut().enumerate() {
+        for (request, found) in tally.0.iter_mut().enumerate() {
             let parts = offers.iter().flat_map(|offer| &offer.parts);
-            let mut totals: Vec<u64> = (parts.filter(|part| part.request == at))
-                .map(|part| part.total)
-                .collect();
-            totals.sort();
-            *sum = (totals.into_iter().rev().take(count)).fold(0, u64::saturating_add);
+            let own = parts.filter(|part| part.request == request);
+            let mut totals: Vec<u64> = own.map(|part| part.total).collect();
+            totals.sort_by_key(|total| Reverse(*total));
+            *found = saturating_sum(totals.into_iter().take(count));
         }
         tally
     }
@@ -41,98 +41,85 @@ impl Tally {
         !self.0.is_empty()
     }
 
-    /// Adds all that a node offers.
+    /// Adds all that a node has, whatever the job lacks.
     pub fn pool(&mut self, offer: &NodeOffer) {
         for part in &offer.parts {
-            if let Some(count) = self.0.get_mut(part.request) {
-                *count = count.saturating_add(part.total);
-            }
+            self.add(part.request, part.total);
         }
     }
 
-    /// The first request that this and `more` together don't meet, and how much they hold of it.
+    /// The first request that lacks some even with `more`, and what it has then.
     pub fn unmet<'a>(&self, job: &JobGres<'a>, more: &Self) -> Option<(&'a GresRequest, u64)> {
-        let counts = self.0.iter().enumerate();
-        let sums = counts.map(|(at, count)| count.saturating_add(*more.0.get(at).unwrap_or(&0)));
-        (job.job.gres.iter().zip(sums)).find(|(request, sum)| *sum < request.per_job)
+        let found = (self.0.iter().enumerate()).map(|(at, own)| own.saturating_add(more.found(at)));
+        let mut requests = job.job.gres.iter().zip(found);
+        requests.find(|(request, found)| *found < request.per_job)
     }
 
-    /// Takes from a node what the job still lacks, and lowers the offer to that. Returns how many
-    /// of `cpus` go with it by `--cpus-per-gpu`.
+    /// Takes a node that is worth `cpus`, and returns its CPUs for GRES.
     pub fn take(&mut self, job: &JobGres, offer: &mut NodeOffer, cpus: u32) -> u32 {
         let mut for_gres = 0;
-        for part in &mut offer.parts {
-            let request = &job.job.gres[part.request];
-            if request.per_job == 0 {
-                continue;
-            }
-            let mut count = part.total;
+        for part in (offer.parts.iter_mut()).filter(|part| part.asked(job).per_job > 0) {
+            let request = part.asked(job);
             if let Some(supported) = cpus.checked_div(request.cpus_each) {
-                count = count.min(supported.into());
-                for_gres = for_gres.max(narrow(count) * request.cpus_each);
+                part.total = part.total.min(supported.into());
+                for_gres = for_gres.max(narrow(part.total) * request.cpus_each);
             }
-            let missing = self.missing(part.request, request);
-            let follows_tasks = request.per_task > 0 || request.tasks_each > 0;
-            if !follows_tasks {
-                let wanted = if missing > 0 {
-                    count.min(missing)
-                } else {
-                    count
-                };
-                count = wanted.max(request.per_node).max(1);
+            if request.per_task == 0 && request.tasks_each == 0 {
+                let wanted = self.lacking(part.request, request).unwrap_or(part.total);
+                part.total = part.total.min(wanted).max(request.per_node).max(1);
             }
-            part.total = count;
-            self.0[part.request] = self.0[part.request].saturating_add(count);
+            self.add(part.request, part.total);
         }
         for_gres
     }
 
-    pub(super) fn missing(&self, at: usize, request: &GresRequest) -> u64 {
-        (request.per_job).saturating_sub(self.0.get(at).copied().unwrap_or(0))
+    /// What the request at this place lacks of its count per job, if anything.
+    pub(super) fn lacking(&self, at: usize, request: &GresRequest) -> Option<u64> {
+        let lack = request.per_job.saturating_sub(self.found(at));
+        (lack > 0).then_some(lack)
+    }
+
+    fn found(&self, at: usize) -> u64 {
+        self.0.get(at).copied().unwrap_or(0)
+    }
+
+    fn add(&mut self, at: usize, count: u64) {
+        if let Some(found) = self.0.get_mut(at) {
+            *found = found.saturating_add(count);
+        }
     }
 }
 
 impl NodeOffer {
-    /// Why the node alone can't give all that the job wants of a request.
-    pub fn lacks_for_job(
-        &self,
-        job: &JobGres,
-        node: NodeId,
-        request: &GresRequest,
-    ) -> GresObstacle {
-        let Some(supply) = Supply::new(job, request, node, &self.usage) else {
-            return absent(request);
-        };
-        match supply.too_few(request.per_job) {
-            GresObstacle::Count(shortage) if shortage.free >= shortage.asked => {
-                let own = self
-                    .parts
-                    .iter()
-                    .find(|part| job.job.gres[part.request] == *request);
-                let free = own.map_or(0, |part| part.total);
-                GresObstacle::Unsupported(Shortage { free, ..shortage })
-            }
-            obstacle => obstacle,
-        }
-    }
-
-    /// Lowers what goes with tasks to what so many need. Returns the tasks that this leaves.
+    /// Holds the node to so many tasks, and returns those that are left of them.
     pub fn limit_to_tasks(&mut self, job: &JobGres, mut tasks: u64) -> u64 {
         if job.parameters.unit == ConsumableUnit::Socket {
             return tasks;
         }
-        for part in &mut self.parts {
-            let request = &job.job.gres[part.request];
-            let count = match (request.per_node, request.per_task, request.tasks_each) {
-                (0, 1.., _) => tasks.saturating_mul(request.per_task),
-                (0, _, each @ 1..) => {
-                    tasks -= tasks % u64::from(each);
-                    tasks / u64::from(each)
-                }
-                _ => continue,
-            };
-            part.total = part.total.min(count);
+        for part in (self.parts.iter_mut()).filter(|part| part.asked(job).per_node == 0) {
+            let request = part.asked(job);
+            if request.per_task == 0 && request.tasks_each > 0 {
+                tasks -= tasks % u64::from(request.tasks_each);
+            }
+            part.total = part
+                .total
+                .min(units_for(request, tasks).unwrap_or(u64::MAX));
         }
         tasks
+    }
+
+    /// The tasks that the node's GRES per task serve. `None` for a job without those.
+    pub fn task_limit(&self, job: &JobGres) -> Option<u32> {
+        let served =
+            (self.parts.iter()).filter_map(|part| part.total.checked_div(part.asked(job).per_task));
+        served.min().map(narrow)
+    }
+}
+
+/// The units that go with so many tasks. `None` for a request that doesn't go by tasks.
+pub(super) fn units_for(request: &GresRequest, tasks: u64) -> Option<u64> {
+    match request.per_task {
+        0 => tasks.checked_div(request.tasks_each.into()),
+        each => Some(tasks.saturating_mul(each)),
     }
 }

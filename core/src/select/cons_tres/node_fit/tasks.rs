@@ -1,0 +1,126 @@
+//! How a job's tasks lie on some cores: "Whole tasks" and "The cores that are offered" in
+//! `docs/rules/node-cpus.md`. Acts on `--cpus-per-task`, `--mincpus`, `--overcommit` and
+//! `--ntasks-per-node`, `-socket` and `-core`.
+
+use crate::model::config::NodeShape;
+use crate::model::sets::CoreSet;
+use crate::select::fit::{cores_on_socket, socket_cores};
+use crate::select::request::{SelectRequest, after_core};
+use crate::select::sharing::NodeSharing;
+
+/// One job's tasks on one node's hardware.
+pub struct TaskFootprint<'a> {
+    ask: &'a SelectRequest<'a>,
+    shape: &'a NodeShape,
+    /// The CPUs that a core counts as.
+    threads: u32,
+    /// A task keeps a multiple of this from others: a core's CPUs, if it has cores of its own.
+    grain: u32,
+    /// The CPUs that a task keeps from others.
+    width: u32,
+    per_socket: Option<u32>,
+}
+
+impl<'a> TaskFootprint<'a> {
+    pub fn new(ask: &'a SelectRequest, shape: &'a NodeShape) -> Self {
+        let threads = ask.cpus_per_core(shape);
+        let own_cores = ask.tasks_own_cores(shape) && !ask.counts_every_thread();
+        let grain = if own_cores { threads } else { 1 };
+        Self {
+            ask,
+            shape,
+            threads,
+            grain,
+            width: ask.cpus_per_task.div_ceil(grain).saturating_mul(grain),
+            per_socket: ask.request.tasks_per_socket.filter(|tasks| *tasks > 0),
+        }
+    }
+
+    /// The CPUs that the job could use of these cores, or `None` if they are too few for it.
+    pub fn usable(&self, cores: &CoreSet) -> Option<u32> {
+        let request = self.ask.request;
+        let (places, cpus) = self.places_and_cpus(cores);
+        let tasks = request.tasks_per_node.filter(|_| !request.overcommit);
+        let has_places = places >= tasks.unwrap_or(1).max(1);
+        (has_places && cpus.min(self.cpus(cores)) >= request.min_cpus_per_node).then_some(cpus)
+    }
+
+    /// The places for tasks on these cores, and the CPUs that the job could use there.
+    pub fn places_and_cpus(&self, cores: &CoreSet) -> (u32, u32) {
+        let (ask, request) = (self.ask, self.ask.request);
+        let all = self.cpus(cores);
+        let is_capped = ask.terms.company != NodeSharing::Refused && !ask.gres.brings_cpus();
+        let cap = request.tasks_per_node.filter(|n| is_capped && *n > 0);
+        let places = self
+            .socket_limited(cores, self.per_socket)
+            .min(cap.unwrap_or(u32::MAX));
+        let fitting = all / self.width;
+        let (places, cpus) = if !ask.gres.is_empty() {
+            (places, all)
+        } else if ask.tasks_own_cores(self.shape) {
+            (places, fitting * ask.cpus_per_task)
+        } else {
+            let places = places.min(fitting);
+            (places, places * ask.cpus_per_task)
+        };
+        match request.min_cpus_per_node_raised {
+            true => (places, cpus.max(request.min_cpus_per_node)),
+            false => (places, cpus),
+        }
+    }
+
+    /// Keeps the lowest cores that carry `cpus`, and returns how many of those they do carry.
+    pub fn carry(&self, cores: &mut CoreSet, cpus: u32) -> u32 {
+        if let Some(of_socket) = self.socket_cpus() {
+            let needed = of_socket.div_ceil(self.threads);
+            for socket in 0..self.shape.sockets {
+                cores.keep_lowest(socket_cores(self.shape, socket), needed as usize);
+            }
+        }
+        let present = cores.count_ones(..) as u32;
+        let (mut used, mut left) = (0, cpus);
+        if self.width == self.ask.cpus_per_task {
+            used = present.min(cpus.div_ceil(self.threads));
+            left = cpus.saturating_sub(used * self.threads);
+        } else {
+            let mut steps = self.ask.task_steps(self.shape);
+            while left > 0 && used < present {
+                left = after_core(left, steps.next_core(), self.threads);
+                used += 1;
+            }
+        }
+        cores.keep_lowest(0..self.shape.cores() as usize, used as usize);
+        cpus - left
+    }
+
+    /// The CPUs of these cores that tasks could take.
+    pub fn takeable(&self, cores: &CoreSet) -> u32 {
+        let in_cores = |cpus: u32| cpus.div_ceil(self.grain).saturating_mul(self.grain);
+        self.socket_limited(cores, self.socket_cpus().map(in_cores))
+    }
+
+    /// The CPUs that any node must have for the job, with those that its tasks leave idle.
+    pub fn needed(&self) -> u32 {
+        let (cpus, each) = (self.ask.cpus_on_a_node(), self.ask.cpus_per_task);
+        cpus.saturating_add((cpus / each).saturating_mul(self.width - each))
+    }
+
+    fn cpus(&self, cores: &CoreSet) -> u32 {
+        cores.count_ones(..) as u32 * self.threads
+    }
+
+    /// The CPUs of the tasks that `--ntasks-per-socket` allows on one socket.
+    fn socket_cpus(&self) -> Option<u32> {
+        Some(self.per_socket?.saturating_mul(self.ask.cpus_per_task))
+    }
+
+    /// The CPUs of these cores, counting no more than `most` on a socket.
+    fn socket_limited(&self, cores: &CoreSet, most: Option<u32>) -> u32 {
+        let Some(most) = most else {
+            return self.cpus(cores);
+        };
+        (0..self.shape.sockets)
+            .map(|socket| most.min(cores_on_socket(cores, self.shape, socket) * self.threads))
+            .sum()
+    }
+}
