@@ -10,7 +10,6 @@ import { library } from "./library.js";
 const { outdir = "dist" } = parseArgs({ options: { outdir: { type: "string" } } }).values;
 
 await build({
-  // What a first visit needs lies at the top, and all else in folders.
   entryPoints: [
     { in: "web/js/slurmscope.js", out: "slurmscope" },
     { in: "web/js/worker.js", out: "worker" },

@@ -7,7 +7,8 @@ import { json } from "node:stream/consumers";
 
 import { chromium } from "playwright-core";
 
-import { DIST, firstVisit, serve } from "../browser/server.js";
+import { DIST, serve } from "../browser/server.js";
+import { firstVisit } from "./first-visit.js";
 
 /** @typedef {import("playwright-core").Page} Page */
 
@@ -183,7 +184,8 @@ for (const text of work.type) keystrokes.push(await withScenario(text, keystroke
 for (const text of work.seek) seeks.push(await withScenario(text, slowestSeek));
 const why = await withScenario(work.why, slowestAnswer);
 const large = work.large ? await withScenario(work.large, largeRun) : undefined;
+const visit = await firstVisit(browser);
 await browser.close();
 await rm(scratch, { recursive: true });
 const [keystroke, seek] = [Math.max(...keystrokes), Math.max(...seeks)];
-console.log(JSON.stringify({ replay, keystroke, seek, why, large, longestTask, firstVisit: (await firstVisit()).bytes }));
+console.log(JSON.stringify({ replay, keystroke, seek, why, large, longestTask, visit }));

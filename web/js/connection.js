@@ -1,25 +1,27 @@
 // The page's end of the line to the engine's worker.
 
+import { compileEngine, download } from "./engine-download.js";
+import { covers, recorded } from "./opening.js";
+
+/**
+ * @typedef {import("./opening.js").Request} Request
+ * @typedef {{ percent: number, is_awaited: boolean }} Loading Awaited, if the screen lacks an answer until it is over.
+ */
+
 /** A worker that takes longer to hear a request is busy with one piece of work that won't end. */
 const PATIENCE_MS = 3000;
-const UNLOADED = "its files could not be loaded; check the connection";
-
-/** @type {Promise<WebAssembly.Module> | undefined} */
-let compiled;
-
-/** Fetches and compiles the engine, once for all the apps on a page. */
-export function compileEngine() {
-  compiled ??= WebAssembly.compileStreaming(fetch(new URL("engine_bg.wasm", import.meta.url)));
-  return compiled;
-}
+const UNLOADED = "its files could not be loaded; check the connection, and reload the page";
 
 export class Connection {
   #worker;
   /**
    * Requests that wait for the worker to start.
-   * @type {unknown[] | undefined}
+   * @type {{ request: Request, urgent: boolean }[] | undefined}
    */
   #early = [];
+  #opening;
+  /** The page has had the recorded messages, so the worker must not repeat them. */
+  #hasShownOpening = false;
   /**
    * For each request that the worker has yet to hear, whether it is urgent.
    * @type {boolean[]}
@@ -28,55 +30,93 @@ export class Connection {
   /** @type {number | undefined} */
   #watch;
   #onStuck;
+  #onLoading;
+  /** @type {Loading | undefined} */
+  #loading;
+  #closed = new AbortController();
   /** @type {unknown[]} */
   #inbox = [];
+  #bell = new MessageChannel();
 
   /**
+   * @param {import("./opening.js").Opening | undefined} opening
    * @param {string} version The only version of the engine that the app can talk to.
    * @param {(message: unknown) => void} onMessage
    * @param {(reason: string) => void} onFailure
    * @param {() => void} onStuck
+   * @param {(loading: Loading | undefined) => void} onLoading
    */
-  constructor(version, onMessage, onFailure, onStuck) {
+  constructor(opening, version, onMessage, onFailure, onStuck, onLoading) {
+    this.#opening = opening;
     this.#onStuck = onStuck;
+    this.#onLoading = onLoading;
     // A worker's script must be of the page's origin, but what that script imports need not be.
-    const script = `import ${JSON.stringify(new URL("worker.js", import.meta.url))};`;
-    const address = URL.createObjectURL(new Blob([script], { type: "text/javascript" }));
+    const [main, glue] = ["worker.js", "engine.js"].map((name) => new URL(name, import.meta.url).href);
+    const script = [main, glue].map((file) => `import ${JSON.stringify(file)};`);
+    const address = URL.createObjectURL(new Blob(script, { type: "text/javascript" }));
     this.#worker = new Worker(address, { type: "module" });
+    const { signal } = this.#closed;
     /** @param {string} reason */
     const fail = (reason) => {
+      if (signal.aborted) return;
       this.close();
       onFailure(reason);
     };
-    // Messages that have come together are passed on together, so that the page is drawn once for all.
-    const bell = new MessageChannel();
-    bell.port1.onmessage = () => this.#inbox.splice(0).forEach((message) => onMessage(message));
+    this.#bell.port1.onmessage = () => this.#inbox.splice(0).forEach((message) => onMessage(message));
     this.#worker.onerror = (event) => fail(this.#early ? UNLOADED : event.message);
     this.#worker.onmessage = ({ data }) => {
       if (data.heard) this.#unheard.shift();
       this.#stopWatching();
       this.#watchIfUrgent();
-      if (data.message && this.#inbox.push(data.message) === 1) bell.port2.postMessage(null);
+      if (data.message) this.#deliver(data.message);
       if (!data.version) return;
       URL.revokeObjectURL(address);
       if (data.version === version) this.#open();
       else fail(`its version is ${data.version} and the page's is ${version}; reload the page`);
     };
-    const glue = new URL("engine.js", import.meta.url).href;
+    download.addEventListener("progress", () => this.#bridge(), { signal });
     compileEngine().then(
       (module) => this.#worker.postMessage({ glue, module }),
       () => fail(UNLOADED),
     );
   }
 
+  /**
+   * Messages that have come together are passed on together, so that the page is drawn once for all.
+   * @param {unknown} message
+   */
+  #deliver(message) {
+    if (this.#inbox.push(message) === 1) this.#bell.port2.postMessage(null);
+  }
+
+  /** Until the worker starts, shows the opening example's answer if that is what was asked, and the progress. */
+  #bridge() {
+    if (!this.#early || this.#closed.signal.aborted) return;
+    const [opening, requests] = [this.#opening, this.#early.map(({ request }) => request)];
+    const isCovered = opening !== undefined && covers(opening, requests);
+    const messages = isCovered && !this.#hasShownOpening && recorded(opening, requests);
+    if (messages) {
+      this.#hasShownOpening = true;
+      messages.forEach((message) => this.#deliver(message));
+    }
+    const percent = Math.min(100, Math.floor((100 * download.bytes) / (opening?.engineBytes ?? Infinity)));
+    if (percent === this.#loading?.percent && isCovered !== this.#loading.is_awaited) return;
+    this.#onLoading((this.#loading = { percent, is_awaited: !isCovered }));
+  }
+
   #open() {
-    this.#early?.forEach((request) => this.#worker.postMessage(request));
+    const early = this.#early ?? [];
     this.#early = undefined;
+    if (this.#hasShownOpening) {
+      const [{ request }] = early.splice(early.findIndex(({ request }) => request.Load), 1);
+      this.send({ CatchUp: request }, false);
+    }
+    early.forEach(({ request, urgent }) => this.send(request, urgent));
+    this.#onLoading(undefined);
   }
 
   #watchIfUrgent() {
-    if (this.#early || !this.#unheard.includes(true)) return;
-    this.#watch ??= window.setTimeout(this.#onStuck, PATIENCE_MS);
+    if (this.#unheard.includes(true)) this.#watch ??= window.setTimeout(this.#onStuck, PATIENCE_MS);
   }
 
   #stopWatching() {
@@ -85,21 +125,27 @@ export class Connection {
   }
 
   /**
-   * @param {unknown} request
+   * @param {Request & { CatchUp?: Request }} request
    * @param {boolean} urgent Whether it is worth giving up a worker that doesn't hear it.
    */
   send(request, urgent) {
+    if (this.#closed.signal.aborted) return;
+    if (this.#early) {
+      this.#early.push({ request, urgent });
+      // A link's request follows the example's at once, and the two must be judged together.
+      queueMicrotask(() => this.#bridge());
+      return;
+    }
     this.#unheard.push(urgent);
-    if (this.#early) this.#early.push(request);
-    else this.#worker.postMessage(request);
+    this.#worker.postMessage(request);
     this.#watchIfUrgent();
   }
 
   close() {
+    this.#closed.abort();
     this.#stopWatching();
     this.#worker.onmessage = this.#worker.onerror = null;
     this.#worker.terminate();
-    this.#early = [];
     this.#inbox = [];
   }
 }

@@ -1,4 +1,4 @@
-// Shows a short file as the editor would, so that the editor is fetched only once it is wanted.
+// Shows a short file as the editor would, so that the first view need not wait for the editor.
 
 import { tokens } from "./tokens.js";
 
@@ -27,6 +27,12 @@ function previewLine(text, number) {
 export class LazyEditor {
   #preview = document.createElement("div");
   #fetch;
+  #file = "";
+  /**
+   * What was typed into the file on show, while the editor was on its way.
+   * @type {(KeyboardEvent | string)[]}
+   */
+  #typed = [];
   /** @type {Editor | undefined} */
   #editor;
   /** @type {Map<string, (editor: Editor) => void>} */
@@ -41,15 +47,16 @@ export class LazyEditor {
     const preview = this.#preview;
     /** @type {import("./editor.js").Point | undefined} */
     let point;
+    const typed = this.#typed;
     const open = async () => {
       const { Editor } = await import(script);
       if (!preview.isConnected) return;
       const editor = (this.#editor = new Editor(place, host));
-      const left = { scrolled: preview.scrollTop, focused: preview.matches(":focus"), point };
+      const left = { scrolled: preview.scrollTop, focused: preview.matches(":focus"), point, typed };
       preview.remove();
       this.#calls.forEach((call) => call(editor));
       this.#calls.clear();
-      if (left.scrolled || left.focused || point) editor.takeOver(left);
+      if (left.scrolled || left.focused || point || typed.length > 0) editor.takeOver(left);
     };
     this.#fetch = () => void open().catch(() => preview.classList.add("unloaded"));
     Object.assign(preview, { className: "preview", role: "textbox", tabIndex: 0 });
@@ -60,7 +67,15 @@ export class LazyEditor {
       const line = /** @type {Element} */ (target).closest("[data-line]") ?? preview.lastElementChild;
       if (line) point = { line: Number(line.getAttribute("data-line")), x, down: y - line.getBoundingClientRect().top };
     };
-    preview.onblur = () => (point = undefined);
+    preview.onkeydown = (event) => {
+      if (event.key === "Tab") return;
+      const isShortcut = (event.ctrlKey || event.metaKey) && !event.getModifierState("AltGraph");
+      const isLetter = !isShortcut && [...event.key].length === 1;
+      typed.push(isLetter ? event.key : event);
+      if (isLetter || /^(Arrow|Home|End)/.test(event.key)) event.preventDefault();
+    };
+    preview.onpaste = ({ clipboardData }) => typed.push(clipboardData?.getData("text/plain") ?? "");
+    preview.onblur = () => typed.length > 0 || (point = undefined);
     place.append(preview);
   }
 
@@ -79,6 +94,8 @@ export class LazyEditor {
   setFile(file, text, firstLine, readOnly) {
     this.#pass("file", (editor) => editor.setFile(file, text, firstLine, readOnly), text.length > LONGEST_PREVIEW);
     if (this.#editor) return;
+    if (file !== this.#file) this.#typed.length = 0;
+    this.#file = file;
     const lines = text.slice(0, LONGEST_PREVIEW).split(/\r?\n/);
     this.#preview.ariaLabel = `Text of ${file}`;
     this.#preview.replaceChildren(...lines.map((line, place) => previewLine(line, firstLine + place)));

@@ -4,7 +4,7 @@
 import { defaultKeymap } from "@codemirror/commands";
 import { setDiagnostics } from "@codemirror/lint";
 import { Annotation, Compartment, EditorState, StateEffect, StateField } from "@codemirror/state";
-import { Decoration, EditorView, hoverTooltip, keymap, lineNumbers, tooltips } from "@codemirror/view";
+import { Decoration, EditorView, hoverTooltip, keymap, lineNumbers, runScopeHandlers, tooltips } from "@codemirror/view";
 
 import { completion } from "./editor-completion.js";
 import { slurmLanguage } from "./editor-language.js";
@@ -179,10 +179,10 @@ export class Editor {
   }
 
   /**
-   * Goes on where the preview was left.
-   * @param {{ scrolled: number, focused: boolean, point?: Point }} preview
+   * Goes on where the preview was left, with the keys that were pressed there.
+   * @param {{ scrolled: number, focused: boolean, point?: Point, typed: (KeyboardEvent | string)[] }} preview
    */
-  takeOver({ scrolled, focused, point }) {
+  takeOver({ scrolled, focused, point, typed }) {
     const view = this.#view;
     // Asking for a position has the editor lay itself out, so that it can scroll.
     view.coordsAtPos(0);
@@ -194,6 +194,10 @@ export class Editor {
       view.dispatch({ selection: { anchor: Math.min(Math.max(near, line.from), line.to) } });
     }
     if (focused || point) view.focus();
+    for (const input of this.#readOnly ? [] : typed) {
+      if (typeof input === "string") view.dispatch(view.state.replaceSelection(input), { scrollIntoView: true });
+      else runScopeHandlers(view, input, "editor");
+    }
   }
 
   destroy() {

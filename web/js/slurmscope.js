@@ -1,10 +1,13 @@
 // Puts the app on a page. Every file is found from this script's own address.
 
 import { copy } from "./clipboard.js";
-import { Connection, compileEngine } from "./connection.js";
+import { Connection } from "./connection.js";
 import { LazyEditor } from "./editor-preview.js";
 import { download, readFiles } from "./files.js";
+import { fetchOpening } from "./opening.js";
 import { Shelf } from "./shelf.js";
+
+export { compileEngine } from "./engine-download.js";
 
 const PANELS = ["why", "map", "timeline", "queue", "stepper", "editor"];
 const DEMO_PANELS = ["stepper", "why", "timeline"];
@@ -24,13 +27,12 @@ const DEMO_PANELS = ["stepper", "why", "timeline"];
 
 /** @param {string} name */
 const address = (name) => new URL(name, import.meta.url).href;
+const EDITOR = address("editor/editor.js");
 
 /** What the app needs of the browser. `web/src/js.rs` is its other side. */
 const platform = {
   download,
   readFiles,
-  /** @param {ConstructorParameters<typeof Connection>} parameters */
-  connect: (...parameters) => new Connection(...parameters),
   /** @param {(news: object) => void} onNews */
   openShelf: (onNews) => new Shelf(onNews),
   copy,
@@ -40,7 +42,7 @@ const platform = {
    * @param {import("./editor.js").Host["changed"]} changed
    * @param {import("./editor.js").Host["assist"]} assist
    */
-  openEditor: (place, changed, assist) => new LazyEditor(place, { changed, assist }, address("editor/editor.js")),
+  openEditor: (place, changed, assist) => new LazyEditor(place, { changed, assist }, EDITOR),
 
   async fetchLibrary() {
     try {
@@ -116,8 +118,13 @@ export async function mount(target, options = {}) {
     return { setTheme, unmount: () => root.remove() };
   }
   try {
-    const [{ Mounted }] = await Promise.all([(app ??= loadApp()), styled, compileEngine()]);
-    const mounted = new Mounted(root, platform, completed(options));
+    const [{ Mounted }, opening] = await Promise.all([(app ??= loadApp()), fetchOpening(), styled]);
+    const settings = completed(options);
+    // It is asked for ahead of the engine, which takes far longer. The preview tells of a failure.
+    if (settings.editable) import(EDITOR).catch(() => {});
+    /** @param {ConstructorParameters<typeof Connection> extends [unknown, ...infer Rest] ? Rest : never} parameters */
+    const connect = (...parameters) => new Connection(opening, ...parameters);
+    const mounted = new Mounted(root, { ...platform, connect }, settings);
     return { setTheme, unmount: () => mounted.unmount() };
   } catch (error) {
     root.textContent = "Slurmscope could not be loaded. Check the connection, and reload the page.";

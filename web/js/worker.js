@@ -8,7 +8,19 @@ const REPORT_MS = 150;
 async function start({ glue, module }) {
   const exports = await import(glue);
   await exports.default({ module_or_path: module });
-  const engine = new exports.Engine((/** @type {unknown} */ message) => postMessage({ message }));
+  let isSilent = false;
+  const engine = new exports.Engine((/** @type {unknown} */ message) => isSilent || postMessage({ message }));
+
+  /**
+   * Works through a request whose messages the page has had from the recording, so that it has the same fixes.
+   * @param {unknown} request
+   */
+  function catchUp(request) {
+    isSilent = true;
+    engine.receive(request);
+    while (engine.work());
+    isSilent = false;
+  }
 
   // Unlike a timer, a message to oneself is not slowed down.
   const { port1: alarm, port2: wake } = new MessageChannel();
@@ -26,7 +38,8 @@ async function start({ glue, module }) {
   };
   onmessage = ({ data }) => {
     postMessage({ heard: true });
-    engine.receive(data);
+    if (data.CatchUp) catchUp(data.CatchUp);
+    else engine.receive(data);
     reported = performance.now();
     if (!awake) wake.postMessage(null);
     awake = true;

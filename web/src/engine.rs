@@ -38,6 +38,10 @@ impl Engine {
             &listener(hear),
             &listener(|reason, _| reason.as_string().map(Action::EngineFailed)),
             &listener(|_, _| Some(Action::EngineStuck)),
+            &listener(|loading, _| {
+                let loading = serde_wasm_bindgen::from_value(loading);
+                loading.ok().map(Action::EngineLoading)
+            }),
         );
         Self {
             connection,

@@ -21,6 +21,7 @@ extern "C" {
         on_message: &JsValue,
         on_failure: &JsValue,
         on_stuck: &JsValue,
+        on_loading: &JsValue,
     ) -> Connection;
     #[wasm_bindgen(method)]
     pub fn copy(this: &Platform, text: &str) -> Promise;

@@ -4,7 +4,7 @@ mod package;
 
 use js_sys::Function;
 use slurmscope_engine::Host;
-use slurmscope_engine::protocol::VERSION;
+use slurmscope_engine::protocol::{Bookmark, Origin, Request, VERSION, View};
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -23,6 +23,23 @@ impl Engine {
 
     pub fn version() -> String {
         VERSION.to_owned()
+    }
+
+    /// The request with which a page opens an example, for `web/opening.js`.
+    pub fn opening_load(text: String) -> Result<JsValue, JsValue> {
+        Ok(serde_wasm_bindgen::to_value(&Request::Load {
+            revision: 1,
+            bookmark: Bookmark::new(text, Origin::Example),
+            play: true,
+        })?)
+    }
+
+    /// The request with which it then gives its width.
+    pub fn opening_look(width: u32) -> Result<JsValue, JsValue> {
+        Ok(serde_wasm_bindgen::to_value(&Request::Look(View {
+            width,
+            ..View::default()
+        }))?)
     }
 
     pub fn receive(&mut self, request: JsValue) -> Result<(), JsValue> {

@@ -18,7 +18,10 @@ pub fn view(ui: &Ui) -> Html {
         <header>
             <div class="masthead">
                 <h1>{"Slurmscope"}</h1>
-                <p class="tagline">{"Paste Slurm's output anywhere to see why a job waits"}</p>
+                <p class="tagline">
+                    {ui.button("link", None, "Paste Slurm's output", open(Dialog::Import))}
+                    <span class="with-keyboard">{" anywhere"}</span>{" to see why a job waits"}
+                </p>
                 if !ui.state.document.release.is_empty() { {release(ui)} }
                 {ui.button("quiet", Some(Icon::Cap), "Lessons", open(Dialog::Lessons))}
                 {ui.button("quiet", Some(Icon::Book), "Gallery", open(Dialog::Gallery(String::new())))}

@@ -30,7 +30,7 @@ use yew::prelude::*;
 
 use crate::engine::Engine;
 use crate::js::{self, Platform};
-use crate::state::{Action, Effect, Notice, Offer, State};
+use crate::state::{Action, Effect, Loading, Notice, Offer, State};
 use crate::widgets::Icon;
 use crate::{Options, keys};
 
@@ -94,6 +94,8 @@ fn workspace(ui: &Ui, comparing: bool) -> Html {
     // Asking with `:has()` in the styles would restyle every figure at each change to the page.
     let class = classes!(
         "workspace",
+        state.awaits_link().then_some("unopened"),
+        (state.loading.is_some_and(|loading| loading.is_awaited)).then_some("outdated"),
         boards.then_some("with-boards"),
         (state.tool == crate::state::Tool::Terminal && ui.may_edit()).then_some("with-terminal"),
         (why || lesson).then_some("with-aside"),
@@ -178,7 +180,24 @@ fn notice(ui: &Ui) -> Html {
         },
         Notice::Problem(text) => html! { <p class="toast problem"><span>{prose(&sentence(text))}</span>{dismiss}</p> },
     });
+    let toast = match (ui.state.loading, &ui.state.notice) {
+        (Some(download), None | Some(Notice::Working(_))) => Some(loading(download)),
+        _ => toast,
+    };
     html! { <div class="toasts" role="status">{toast}</div> }
+}
+
+fn loading(download: Loading) -> Html {
+    let words = match download.is_awaited {
+        true => "Loading the engine, which will answer this",
+        false => "Loading the engine",
+    };
+    html! {
+        <p class="toast loading">
+            {words}
+            <span class="bar" aria-hidden="true">{slice("", download.percent.into(), 100.0, "", None)}</span>
+        </p>
+    }
 }
 
 impl Ui<'_> {

@@ -14,6 +14,7 @@ pub fn view(ui: &Ui) -> Html {
     let state = ui.state;
     let body = match (&state.failure, &state.scene) {
         (Some(reason), _) => failure(reason),
+        (None, None) if state.loading.is_some() => element("p", "empty", "Waiting for the engine…"),
         (None, None) if state.notice.is_some() => {
             element("p", "empty", "There is no scenario to show.")
         }

@@ -3,7 +3,7 @@
 use slurmscope::app::{Address, Depth, Direction, Entry, List, Place, Seconds, Subject};
 use slurmscope_engine::protocol::{Board, Bookmark, Destination, Edit, File, Message, Request};
 
-use super::{Dialog, News, Notice, Offer, Order, Tool};
+use super::{Dialog, Loading, News, Notice, Offer, Order, Tool};
 use crate::library::Collection;
 
 #[derive(Clone, Debug)]
@@ -87,6 +87,8 @@ pub enum Action {
     Perform(Effect),
 
     Engine(Box<Message>),
+    /// `None` once it is there.
+    EngineLoading(Option<Loading>),
     EngineFailed(String),
     /// The worker is too busy with an older text to hear what is asked.
     EngineStuck,

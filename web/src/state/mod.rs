@@ -19,6 +19,7 @@ use std::rc::Rc;
 pub use action::{Action, Effect};
 pub use learn::Learned;
 pub use scenario::{Excerpt, Scenario};
+use serde::Deserialize;
 pub use shelf::{Card, News, Order, Sources};
 use slurmscope::app::{Address, Depth, Entry, Place, Progress, Subject};
 use slurmscope_engine::protocol::{
@@ -63,6 +64,8 @@ pub struct State {
     pub renames: bool,
     /// Set during a long run.
     pub progress: Option<Progress>,
+    /// Set until the engine has arrived.
+    pub loading: Option<Loading>,
     /// Why the engine stopped, until the next edit starts it again.
     pub failure: Option<String>,
 
@@ -105,6 +108,14 @@ impl State {
             origin: self.origin.clone(),
         }
     }
+}
+
+/// The engine's download.
+#[derive(Clone, Copy, Debug, Deserialize)]
+pub struct Loading {
+    pub percent: u8,
+    /// Something was asked that the recording of the opening example doesn't answer.
+    pub is_awaited: bool,
 }
 
 /// What moves by itself.

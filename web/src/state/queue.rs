@@ -26,6 +26,12 @@ impl State {
         self.tasks.iter().any(is_users)
     }
 
+    /// The scenario that the state holds only stands in until the engine has read a link.
+    pub fn awaits_link(&self) -> bool {
+        matches!(self.tasks.front(), Some(Task::Edit(Edit::OpenLink(_))))
+            && (self.scene.is_none() || self.loading.is_some())
+    }
+
     pub(super) fn edit(&mut self, edit: Edit) -> Vec<Effect> {
         self.queue(Task::Edit(edit))
     }

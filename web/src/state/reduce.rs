@@ -66,6 +66,7 @@ impl State {
             Action::Perform(effect) => return vec![effect],
             Action::Engine(message) => return self.respond(*message),
             Action::EngineStuck => return self.replace_worker(),
+            Action::EngineLoading(loading) => self.loading = loading,
             Action::EngineFailed(reason) => self.fail(reason),
             Action::SetDepth(depth) => self.depth = depth,
             Action::ToggleLive if self.motion == Motion::Live => self.motion = Motion::Still,
@@ -273,7 +274,7 @@ impl State {
 
     fn fail(&mut self, reason: String) {
         (self.failure, self.progress, self.motion) = (Some(reason), None, Motion::Still);
-        self.scene = None;
+        (self.scene, self.loading) = (None, None);
         self.notice
             .take_if(|notice| matches!(notice, Notice::Working(_)));
         self.hand_edits_back();
