@@ -38,7 +38,7 @@ macro_rules! option_table {
             .shown("Deadline", Moment("deadline")).imported_unless("");
         Priority "--priority" [] .update("Priority").carried_over()
             .shown("Priority", Plain("priority"));
-        Array "--array" [] .update("ArrayTaskThrottle").carried_over().sbatch_only();
+        Array "--array" [array_throttle] .update("ArrayTaskThrottle").carried_over().sbatch_only();
         Hold "--hold" [] .carried_over();
         Requeue "--requeue" [requeue] .update("Requeue").carried_over().sbatch_only();
         NoRequeue "--no-requeue" [] .carried_over().sbatch_only()

@@ -79,7 +79,7 @@ impl Controller {
         self.for_records(target, |controller, id| {
             let job = &controller.jobs[id];
             require(controller.may_control(by, job), SlurmError::InvalidUser)?;
-            if let Some(throttle) = update.array_throttle {
+            if let Some(throttle) = update.options.array_throttle {
                 let refusal = if whole_array {
                     SlurmError::NotSupported
                 } else {

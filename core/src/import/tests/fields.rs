@@ -9,7 +9,9 @@ use crate::syntax::catalog::{Catalog, output};
 use crate::syntax::tests::recorded_cases;
 
 /// A record's name in the catalog, how its text begins, its key in JSON, and what is read from there.
-fn records() -> [(&'static str, &'static [&'static str], &'static str, Fields); 8] {
+type Kind = (&'static str, &'static [&'static str], &'static str, Fields);
+
+fn records() -> [Kind; 8] {
     [
         ("node", &["NodeName="], "nodes", json_fields::NODE),
         (

@@ -59,7 +59,6 @@ pub struct JobUpdate {
     pub end_time: Option<When>,
     /// `NumCPUs`: the least, and the most.
     pub cpus: Option<(u32, Option<u32>)>,
-    pub array_throttle: Option<u32>,
 }
 
 #[derive(Clone, Debug, Default)]

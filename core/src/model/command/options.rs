@@ -27,6 +27,8 @@ pub struct JobOptions {
     pub no_kill: bool,
     pub kill_on_invalid_dependency: Option<bool>,
     pub test_only: bool,
+    /// From an update, in place of what follows the `%` in `array`. Zero lifts it.
+    pub array_throttle: Option<u32>,
     // These stay text, because it is the controller that reads and refuses them.
     pub array: Option<String>,
     pub dependency: Option<String>,

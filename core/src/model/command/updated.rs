@@ -84,6 +84,13 @@ impl JobOptions {
         use JobOption::*;
         match (option, self.memory) {
             (Partition, _) => self.partitions.join(",").written(),
+            (Array, _) => {
+                let tasks = self.array.as_ref()?.split('%').next()?;
+                match self.array_throttle? {
+                    0 => String::from(tasks).written(),
+                    most => format!("{tasks}%{most}").written(),
+                }
+            }
             (Nodes, _) if self.max_nodes > self.min_nodes => {
                 format!("{}-{}", self.min_nodes?, self.max_nodes?).written()
             }
@@ -150,5 +157,74 @@ impl FieldValue for When {
             Self::At(moment) => moment.to_string().written(),
             _ => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use alloc::vec::Vec;
+
+    use super::*;
+    use crate::model::command::Action;
+    use crate::syntax::{self, catalog::Catalog};
+
+    /// What the options of a job submitted with `submitted` say of `option` after the update.
+    fn after(submitted: &str, field: &str, option: JobOption) -> Vec<(JobOption, OptionValue)> {
+        let (catalog, scenario) = (Catalog::load(), crate::import::read(""));
+        let read = |line: String| {
+            syntax::parse_command(&catalog, &scenario, &line)
+                .unwrap()
+                .action
+        };
+        let (Action::Submit(submission), Action::UpdateJobs(update)) = (
+            read(format!("sbatch {submitted}")),
+            read(format!("scontrol update JobId=1 {field}")),
+        ) else {
+            panic!("`{submitted}` or `{field}` is refused");
+        };
+        let mut options = JobOptions::clone(&submission.parts[0]);
+        options.overlay(&update.options);
+        options.restated(option).collect()
+    }
+
+    fn text(option: JobOption, text: &str) -> (JobOption, OptionValue) {
+        (option, OptionValue::Text(text.into()))
+    }
+
+    #[test]
+    fn an_update_is_restated_as_sbatch_takes_it() {
+        use JobOption::*;
+        for (submitted, field, option, value) in [
+            ("-a 1-9%2", "ArrayTaskThrottle=4", Array, "1-9%4"),
+            ("-a 1-9%2", "ArrayTaskThrottle=0", Array, "1-9"),
+            ("-N1", "NumNodes=2-4", Nodes, "2-4"),
+            ("-N1-3", "NumNodes=2", Nodes, "2"),
+            ("-p a", "Partition=b,c", Partition, "b,c"),
+            (
+                "",
+                "Deadline=2030-01-02T03:04:00",
+                Deadline,
+                "2030-01-02T03:04:00",
+            ),
+        ] {
+            assert_eq!(after(submitted, field, option), [text(option, value)]);
+        }
+    }
+
+    #[test]
+    fn an_option_that_would_clash_gives_way() {
+        use JobOption::*;
+        assert_eq!(
+            after("--gpus-per-node=1", "Gres=gres/gpu:2", Gres),
+            [(GpusPerNode, OptionValue::Dropped), text(Gres, "gpu:2")]
+        );
+        assert_eq!(
+            after("--exclusive=user", "OverSubscribe=YES", Oversubscribe),
+            [
+                (Exclusive, OptionValue::Dropped),
+                (Oversubscribe, OptionValue::Flag)
+            ]
+        );
+        assert_eq!(after("--exclusive", "OverSubscribe=YES", Oversubscribe), []);
     }
 }

@@ -129,7 +129,7 @@ fn set(option: JobOption, field: &Field, update: &mut JobUpdate) -> Parsed<()> {
         JobOption::Requeue => options.requeue = Some(boolean(value)?),
         JobOption::Contiguous => options.contiguous = Some(boolean(value)?),
         JobOption::Oversubscribe => options.sharing = Sharing::Oversubscribe,
-        JobOption::Array => update.array_throttle = Some(number(value)?),
+        JobOption::Array => options.array_throttle = Some(number(value)?),
         JobOption::Mem | JobOption::MemPerCpu => {
             megabytes(value)?;
             as_in_sbatch(value.into())?;
