@@ -3,7 +3,8 @@
 use alloc::string::String;
 
 use crate::explain::evidence::Paste;
-use crate::explain::question::{self, Target};
+use crate::explain::question;
+use crate::explain::target::Target;
 use crate::model::command::Action;
 use crate::model::reason::Reason;
 use crate::playback::{History, Player};

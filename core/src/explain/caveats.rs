@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::question::Target;
+use super::target::Target;
 use super::words;
 use crate::controller::Controller;
 use crate::model::command::Action;

@@ -4,7 +4,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::diagnosis::{self, PartitionDiagnosis, diagnose, summary};
+use super::diagnosis::{self, PartitionDiagnosis, diagnose};
+use super::partitions::summary;
 use super::sentences::{Cause, FixHint, Scene};
 use super::{order, words};
 use crate::controller::Controller;
@@ -119,7 +120,7 @@ fn link(job: &Job, routes: &[PartitionDiagnosis], scene: &Scene) -> Cause {
     let (label, summary) = (job.label(), summary(routes, scene));
     let clause = format!("job {label} of {} waits too{plan}. {summary}", scene.user);
     Cause::new(clause.trim_end_matches('.'))
-        .jobs([job.id])
+        .named_jobs([job.id])
         .at(job.span)
 }
 
@@ -163,7 +164,7 @@ fn dead_end(other: &Job, routes: &[PartitionDiagnosis], job: &Job, scene: &Scene
     }
     let cause = Cause::new(clause.trim_end_matches('.'));
     Cause { levers, ..cause }
-        .jobs([other.id])
+        .named_jobs([other.id])
         .at(other.span)
         .at(flag)
 }
@@ -201,5 +202,5 @@ fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
         ),
     };
     let span = scene.jobs[first.map_or(*ids.first()?, |(_, id)| id)].span;
-    Some(Cause::new(clause).jobs(ids).at(span))
+    Some(Cause::new(clause).named_jobs(ids).at(span))
 }

@@ -5,11 +5,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::digest::TurnTrace;
-use super::gist::Gist;
+use super::gist::{Clause, Gist};
 use super::sentences::{Cause, Scene, describe};
-use super::summary::compose;
+
 use super::survey::{NodeBreakdown, least_nodes};
-use super::{gist, remainder, words};
+use super::{remainder, words};
 use crate::controller::Controller;
 use crate::controller::sched::{Pass, PassKind, TurnOutcome};
 use crate::model::ids::{JobId, PartitionId};
@@ -20,9 +20,9 @@ use crate::model::obstacle::life::LifeObstacle;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::option::JobOption;
-use crate::model::reason::Reason;
+
 use crate::model::sets::NodeSet;
-use crate::model::trace::{Note, Trace};
+use crate::model::trace::{Note, Notes, Trace};
 
 /// What stops a job in one partition, or everywhere.
 #[derive(Clone, Debug, Default)]
@@ -30,7 +30,7 @@ pub struct PartitionDiagnosis {
     pub partition: Option<PartitionId>,
     pub summary: String,
     /// Its heart in one clause, for where there is more to say: in full, then shorter.
-    pub clauses: Vec<String>,
+    pub clauses: Vec<Clause>,
     /// What stops the job as a whole, the most telling first.
     pub causes: Vec<Cause>,
     pub survey: NodeBreakdown,
@@ -160,10 +160,6 @@ fn is_only_busy(survey: &NodeBreakdown, scene: &Scene) -> bool {
         && groups.all(|group| !group.is_lasting() && group.jobs().next().is_some())
 }
 
-pub fn summary(routes: &[PartitionDiagnosis], scene: &Scene) -> String {
-    gist::of_routes(routes, scene)
-}
-
 /// It only adds up what the nodes' own refusals say.
 fn is_a_total(obstacle: &Obstacle) -> bool {
     use PassObstacle::{NoRoomInWindow, NoRoomUntil, RequiredNodesTaken};
@@ -264,8 +260,9 @@ fn queued(
         ..Scene::of(controller, job)
     };
     let turn = backfill.and_then(|probe| probe.turn.as_ref());
-    let notes = turn.map_or(&[][..], |(_, notes)| notes);
-    let first_try = TurnTrace::of_first_try(notes);
+    let untried = Notes::default();
+    let notes = turn.map_or(&untried, |(_, notes)| notes);
+    let first_try = TurnTrace::of(&notes.at_first_start_time());
     // The main pass never tries a heterogeneous job, so there backfill's own try must tell.
     let fits = digest
         .chosen()
@@ -278,7 +275,7 @@ fn queued(
             survey: NodeBreakdown::new(&digest, scene),
             ..PartitionDiagnosis::default()
         },
-        None => PartitionDiagnosis::blocked(&TurnTrace::of_present(notes), scene),
+        None => PartitionDiagnosis::blocked(&TurnTrace::of(&notes.at_present()), scene),
     };
     let by_backfill =
         backfill.and_then(|_| last_obstacle(controller, PassKind::Backfill, job, partition));
@@ -310,7 +307,7 @@ fn queued(
             let by_main = passed_over
                 .map(|obstacle| Obstacle::from(obstacle.clone()))
                 .filter(|obstacle| !is_a_total(obstacle));
-            let kept = || Some(keeper(controller, job, fits.as_ref()?)?.into());
+            let kept = || Some(controller.passes.kept_from(job.id, fits.as_ref()?)?.into());
             let Some(obstacle) = by_backfill.or(at_first_try).or(by_main).or_else(kept) else {
                 return with_room_since(PartitionDiagnosis { fits, ..route }, scene);
             };
@@ -337,7 +334,14 @@ fn queued(
     let whole = fits
         .as_ref()
         .map(|nodes| format!("it fits on {} now, but {clause}", scene.name_nodes(nodes)));
-    route.clauses = whole.into_iter().chain([clause]).collect();
+    let names_partition = route
+        .causes
+        .first()
+        .is_some_and(|cause| cause.names_partition);
+    let clauses = whole
+        .into_iter()
+        .chain([clause])
+        .map(|text| Clause::new(text, names_partition));
     let default_limit = (route.causes.is_empty() && job.options.time_limit.is_none()).then(|| {
         let limit = job
             .time_limit
@@ -347,35 +351,13 @@ fn queued(
             words::limit(limit)
         )
     });
-    let wordings = Vec::from_iter(route.clauses.iter().map(|clause| words::sentence(clause)));
-    route.summary = compose(&wordings, default_limit.as_slice());
-    PartitionDiagnosis { fits, ..route }
-}
-
-/// The first job of another partition for which the last main pass kept these nodes from this one.
-fn keeper(controller: &Controller, job: &Job, nodes: &NodeSet) -> Option<PassObstacle> {
-    let turns = controller.passes.turns(PassKind::Main).iter();
-    let mut ahead = turns.take_while(|turn| turn.job != job.id);
-    let turn = ahead.find(|turn| {
-        let has_waited = matches!(
-            turn.outcome,
-            TurnOutcome::Failed
-                | TurnOutcome::Waits(
-                    PassObstacle::TooFewNodes { .. } | PassObstacle::NeedsBackfill
-                )
-        );
-        let other = controller.jobs.get(turn.job);
-        let lacks_nodes =
-            other.is_some_and(|other| !matches!(other.reason, Reason::Limit(_) | Reason::Licenses));
-        has_waited
-            && lacks_nodes
-            && controller
-                .config
-                .partition(turn.partition)
-                .nodes
-                .overlaps(nodes)
-    })?;
-    Some(PassObstacle::KeptFor { job: turn.job })
+    let Gist { summary, clauses } = Gist::new(clauses.collect(), default_limit.as_slice());
+    PartitionDiagnosis {
+        fits,
+        summary,
+        clauses,
+        ..route
+    }
 }
 
 /// For a job that fits, where nothing in the queue stood in its way.
@@ -389,7 +371,7 @@ fn with_room_since(route: PartitionDiagnosis, scene: &Scene) -> PartitionDiagnos
     ));
     PartitionDiagnosis {
         summary: cause.sentence(scene),
-        clauses: [cause.clause.clone()].into(),
+        clauses: [Clause::new(cause.clause.clone(), false)].into(),
         causes: [cause].into(),
         ..route
     }
@@ -417,7 +399,7 @@ struct Probe {
     /// What kept the job out of the queue.
     admission: TurnTrace,
     /// Its last turn, as with `--prefer` or several QOS it has more than one.
-    turn: Option<(TurnOutcome, Vec<Note>)>,
+    turn: Option<(TurnOutcome, Notes)>,
 }
 
 impl Probe {
@@ -426,15 +408,15 @@ impl Probe {
         clone.jobs[job].partitions = [partition].into();
         clone.jobs[job].partition_priorities.clear();
         let mut pass = Pass::probe(&mut clone, kind, job, &mut trace);
-        let (admission, mut last) = (TurnTrace::of(&trace.into_notes()), None);
+        let (admission, mut last) = (TurnTrace::of(&trace.into_nested()), None);
         for _ in 0..pass.queue().len() {
             let mut trace = Trace::on();
             let Some(turn) = pass.step(&mut clone, &mut trace) else {
                 break;
             };
-            let notes = trace.into_notes();
+            let notes = trace.into_nested();
             // Later turns would only meet what this one has taken, or has kept for itself.
-            let is_settled = notes.iter().any(|note| {
+            let is_settled = notes.all().into_iter().any(|note| {
                 matches!(
                     note,
                     Note::Pass(

@@ -1,4 +1,4 @@
-//! Sorts the notes of one job's turn, which Slurm's retries leave in layers.
+//! What one job's turn found, read from the notes that Slurm's retries left standing.
 
 use alloc::vec::Vec;
 
@@ -8,7 +8,7 @@ use crate::model::obstacle::pass::PassNote;
 use crate::model::obstacle::placement::{Attempt, PlacementNote, PlacementObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
-use crate::model::trace::{Note, Stage};
+use crate::model::trace::{Note, Notes, Stage};
 
 /// The notes that stand, each with its stage.
 #[derive(Clone, Debug, Default)]
@@ -19,19 +19,9 @@ pub struct TurnTrace {
 }
 
 impl TurnTrace {
-    /// Keeps the last trial on the nodes, and within it the last attempt on their cores.
-    pub fn of(notes: &[Note]) -> Self {
-        let mut digest = Self::default();
-        let mut stage = Stage::Eligible;
-        // Where the notes of the present trial and attempt begin.
-        let (mut trial, mut attempt) = (None, None);
-        for (place, note) in notes.iter().enumerate() {
-            if let Note::Enter(Stage::Fit) = note {
-                let is_attempt = !begins_trial(notes, place);
-                digest.forget_from(if is_attempt { attempt } else { trial });
-                trial.get_or_insert(digest.notes.len());
-                attempt = is_attempt.then_some(digest.notes.len());
-            }
+    pub fn of(notes: &Notes) -> Self {
+        let (mut digest, mut stage) = (Self::default(), Stage::Eligible);
+        for note in notes.standing() {
             match note {
                 Note::Enter(next) => stage = *next,
                 _ => digest.notes.push((stage, note.clone())),
@@ -41,11 +31,6 @@ impl TurnTrace {
             }
         }
         digest
-    }
-
-    fn forget_from(&mut self, place: Option<usize>) {
-        self.notes.truncate(place.unwrap_or(usize::MAX));
-        self.stages.retain(|stage| *stage <= Stage::Fit);
     }
 
     /// The nodes were tested as if nothing ran on them.
@@ -70,29 +55,6 @@ impl TurnTrace {
             )
         });
         digest
-    }
-
-    /// What a backfill turn found for a start at once.
-    pub fn of_first_try(notes: &[Note]) -> Self {
-        Self::of(first_try(notes))
-    }
-
-    /// The same, without a last trial that found room only after some jobs' ends.
-    pub fn of_present(notes: &[Note]) -> Self {
-        let notes = first_try(notes);
-        let is_foreseen = |note| matches!(note, &Note::Placement(PlacementNote::Foreseen { .. }));
-        let foreseen = notes.iter().position(is_foreseen).unwrap_or(0);
-        let trial = (0..foreseen).rfind(|place| begins_trial(notes, *place));
-        Self::of(&notes[..trial.unwrap_or(notes.len())])
-    }
-
-    /// What a turn found in the end, without backfill's tries at earlier times.
-    pub fn of_last_try(notes: &[Note]) -> Self {
-        let (first, last) = (
-            tries(notes).next().unwrap_or(0),
-            tries(notes).last().unwrap_or(0),
-        );
-        Self::of(&[&notes[..first], &notes[last..]].concat())
     }
 
     pub fn notes(&self) -> impl Iterator<Item = &Note> {
@@ -185,19 +147,4 @@ impl TurnTrace {
                 .push((Stage::Outcome, Note::NodesRefused(nodes, obstacle.clone())));
         }
     }
-}
-
-/// The same stage also begins each attempt within a trial.
-fn begins_trial(notes: &[Note], place: usize) -> bool {
-    let next = notes.get(place + 1);
-    matches!(notes[place], Note::Enter(Stage::Fit))
-        && !matches!(next, Some(Note::Placement(PlacementNote::Attempt(_))))
-}
-
-fn first_try(notes: &[Note]) -> &[Note] {
-    &notes[..tries(notes).nth(1).unwrap_or(notes.len())]
-}
-
-fn tries(notes: &[Note]) -> impl Iterator<Item = usize> {
-    (0..notes.len()).filter(|place| matches!(notes[*place], Note::Pass(PassNote::Trying { .. })))
 }

@@ -4,11 +4,12 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::gist::Clause;
 use super::inquiry::Inquiry;
+use super::partitions::lay_out;
+use super::past::last_event;
 use super::sentences::{Cause, Scene};
-use super::started::last_event;
 use super::summary;
-use super::waiting::lay_out;
 use crate::controller::{Controller, EventKind};
 use crate::model::command::Action;
 use crate::model::job::{Job, JobState};
@@ -77,7 +78,7 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
 }
 
 /// What stood in the job's way just before its end: as clauses, and laid out.
-fn waited_for(history: &mut History, before: &Player, job: &Job) -> Option<(Vec<String>, Answer)> {
+fn waited_for(history: &mut History, before: &Player, job: &Job) -> Option<(Vec<Clause>, Answer)> {
     let label = job.label();
     before
         .controller()

@@ -3,23 +3,44 @@
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt;
 
-use super::diagnosis::PartitionDiagnosis;
-use super::inquiry::Inquiry;
 use super::sentences::{Cause, Scene};
-use super::summary::{self, compose, pair};
-use super::survey::{Group, NodeBreakdown};
-use super::words::{self, sentence};
+use super::summary::{compose, pair};
+use super::survey::{Group, NodeBreakdown, of_other_nodes};
+use super::words::sentence;
 
 pub struct Gist {
     pub summary: String,
     /// The summary's heart in one clause: in full, then shorter.
-    pub clauses: Vec<String>,
+    pub clauses: Vec<Clause>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Clause {
+    pub text: String,
+    /// So it needs no "In partition p," among the clauses of other partitions.
+    pub names_partition: bool,
+}
+
+impl Clause {
+    pub fn new(text: String, names_partition: bool) -> Self {
+        Self {
+            text,
+            names_partition,
+        }
+    }
+}
+
+impl fmt::Display for Clause {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.text)
+    }
 }
 
 impl Gist {
-    fn new(clauses: Vec<String>, additions: &[String]) -> Self {
-        let wordings = Vec::from_iter(clauses.iter().map(|clause| sentence(clause)));
+    pub fn new(clauses: Vec<Clause>, additions: &[String]) -> Self {
+        let wordings = Vec::from_iter(clauses.iter().map(|clause| sentence(&clause.text)));
         Self {
             summary: compose(&wordings, additions),
             clauses,
@@ -27,7 +48,8 @@ impl Gist {
     }
 
     pub fn of_cause(cause: &Cause, scene: &Scene) -> Self {
-        let clauses = [cause.told(scene), cause.clause.clone()];
+        let clauses = [cause.told(scene), cause.clause.clone()]
+            .map(|text| Clause::new(text, cause.names_partition));
         Self::new(clauses.into(), core::slice::from_ref(&cause.background))
     }
 
@@ -47,7 +69,11 @@ impl Gist {
         let is_misplaced =
             is_hopeless && survey.passing.is_empty() && survey.groups.iter().all(Group::is_lasting);
         let lead = wrong_partition(scene).filter(|_| is_misplaced);
-        let (own, background) = (first.brief_clauses(scene), &first.telling().background);
+        let (cause, is_placed) = (first.telling(), lead.is_some());
+        let own = first
+            .brief_clauses(scene)
+            .map(|text| Clause::new(text, cause.names_partition));
+        let background = &cause.background;
         let lead = match (lead, total) {
             (Some(lead), _) => lead,
             (None, Some(total)) if total.background.is_empty() => total.told(scene),
@@ -58,45 +84,26 @@ impl Gist {
                 return Self::new(own.into(), &additions);
             }
         };
-        let joined = own.each_ref().map(|clause| format!("{lead}: {clause}"));
+        let joined = own.each_ref().map(|clause| {
+            Clause::new(
+                format!("{lead}: {clause}"),
+                is_placed || clause.names_partition,
+            )
+        });
         let clauses = [joined.as_slice(), &own].concat();
         let with_background = || {
             let mut wordings = clauses.iter().filter(|_| !background.is_empty());
-            wordings.find_map(|clause| pair(&sentence(clause), background))
+            wordings.find_map(|clause| pair(&sentence(&clause.text), background))
         };
         let summary = with_background().or_else(|| {
             own.iter()
-                .find_map(|clause| pair(&sentence(&lead), &sentence(clause)))
+                .find_map(|clause| pair(&sentence(&lead), &sentence(&clause.text)))
         });
         match summary {
             Some(summary) => Self { summary, clauses },
             None => Self::new(clauses, &[]),
         }
     }
-}
-
-/// Wordings of what is wrong with the nodes that the first sentence leaves out.
-pub fn of_other_nodes(first: &Group, others: &[Group], scene: &Scene) -> Vec<String> {
-    let kind = |group: &Group| (group.telling().condition.clone(), group.is_lasting());
-    let unlike = others.iter().find(|group| kind(group) != kind(first));
-    let clauses = unlike
-        .into_iter()
-        .flat_map(|group| group.brief_clauses(scene));
-    let count: usize = others.iter().map(|group| group.nodes.len()).sum();
-    let is_busy = |group: &Group| !group.is_lasting() && group.jobs().next().is_some();
-    let state = match others.iter().all(is_busy) {
-        true => "taken",
-        false => "ruled out",
-    };
-    let rest = match count {
-        0 => None,
-        1 => Some(format!("one more node is {state} too")),
-        _ => Some(format!("another {count} nodes are {state} too")),
-    };
-    clauses
-        .chain(rest)
-        .map(|clause| sentence(&clause))
-        .collect()
 }
 
 /// Names the partition, where the cluster has nodes outside it.
@@ -112,65 +119,4 @@ fn wrong_partition(scene: &Scene) -> Option<String> {
             partition.name
         )
     })
-}
-
-/// For a job that may wait in several partitions.
-pub fn of_routes(routes: &[PartitionDiagnosis], scene: &Scene) -> String {
-    let Some((first, others)) = routes.split_first() else {
-        return String::new();
-    };
-    let Some(second) = others.iter().find(|route| route.summary != first.summary) else {
-        return first.summary.clone();
-    };
-    let name = |route: &PartitionDiagnosis| Some(&scene.config.partition(route.partition?).name);
-    let placed = |route: &PartitionDiagnosis| -> Vec<String> {
-        let place = |clause: &String| match name(route) {
-            Some(name) if !clause.contains(&format!("partition {name}")) => {
-                format!("In partition {name}, {clause}.")
-            }
-            _ => sentence(clause),
-        };
-        route.clauses.iter().map(place).collect()
-    };
-    let names: Vec<_> = others.iter().filter_map(name).collect();
-    let noun = words::agree(names.len(), "partition", "partitions");
-    let mut additions = if others.len() == 1 {
-        placed(second)
-    } else {
-        Vec::new()
-    };
-    additions.extend(
-        (!names.is_empty())
-            .then(|| format!("It can't start in {noun} {} either.", words::list(names))),
-    );
-    compose(&placed(first), &additions)
-}
-
-/// `own` is the job's own obstacle. What other jobs did to it, as in `past`, comes second.
-pub fn of_waiting(inquiry: &Inquiry, own: &str, past: Option<&String>, scene: &Scene) -> String {
-    let chain = &inquiry.chain;
-    if let Some(held_up) = &chain.held_up {
-        return compose(&chain.dead_end_briefs, core::slice::from_ref(held_up));
-    }
-    let mut additions = Vec::from_iter(chain.dead_end_briefs.iter().cloned());
-    additions.extend(past.cloned());
-    let causes = inquiry
-        .queue_jumping
-        .iter()
-        .chain(&chain.lead)
-        .chain(&inquiry.premise);
-    additions.extend(causes.flat_map(|cause| summary::wordings(&cause.told(scene), cause)));
-    let clauses = match inquiry.routes.as_slice() {
-        [route] if route.summary == own => route.clauses.as_slice(),
-        _ => &[],
-    };
-    let with_clause = |second: &String| {
-        clauses
-            .iter()
-            .find_map(|clause| pair(&sentence(clause), second))
-    };
-    additions
-        .iter()
-        .find_map(with_clause)
-        .unwrap_or_else(|| summary::followed_by(own, &additions))
 }

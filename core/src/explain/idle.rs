@@ -180,7 +180,7 @@ fn keeps_off(
     partitions: &[PartitionId],
 ) -> Cause {
     let (scene, label) = (Scene::of(controller, job), job.label());
-    let about = |clause: String| Cause::new(clause).jobs([job.id]).at(job.span);
+    let about = |clause: String| Cause::new(clause).named_jobs([job.id]).at(job.span);
     if !job.is_pending() {
         return about(match &job.allocation {
             Some(allocation) => format!(

@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 
 use super::chain::{self, Chain};
 use super::diagnosis::{self, PartitionDiagnosis, diagnose};
-use super::order;
 use super::sentences::{Cause, Scene};
+use super::{order, past};
 use crate::controller::sched::{Pass, PassKind};
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::{JobId, JobLabel};
@@ -57,7 +57,7 @@ impl Inquiry {
                 let mut coming = passes.into_iter();
                 let coming = coming.find_map(|pass| order::overtaking(pass, other, job, scene.now));
                 coming.or_else(|| {
-                    let pass = order::starting_pass(history, &asked.controller, other)?;
+                    let pass = past::starting_pass(history, &asked.controller, other)?;
                     order::overtaking(pass, other, job, scene.now)
                 })
             });
@@ -117,7 +117,7 @@ fn started_first(
         _ => "the next passes",
     };
     let clause = format!("{starter} will start {} first", scene.name_jobs(&jobs));
-    Some(Cause::new(clause).jobs(jobs))
+    Some(Cause::new(clause).named_jobs(jobs))
 }
 
 /// Plays the passes that are out of date, so that reasons and plans are fresh. Also gives each of

@@ -5,17 +5,17 @@ use alloc::string::String;
 
 use super::digest::TurnTrace;
 use super::sentences::{Cause, FixHint, Scene, describe};
-use super::started::last_event;
+
 use super::words;
+use crate::controller::Controller;
 use crate::controller::sched::TurnOutcome;
-use crate::controller::{Controller, EventKind};
 use crate::model::config::PreemptBy;
 use crate::model::job::Job;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::pass::PassObstacle;
 use crate::model::time::{Duration, Instant};
 use crate::model::trace::Trace;
-use crate::playback::{History, Simulation, Tick};
+use crate::playback::{Simulation, Tick};
 use crate::policy::priority::Scales;
 
 /// The weighted parts of a job's priority.
@@ -62,7 +62,8 @@ pub fn precedence(controller: &Controller, ahead: &Job, job: &Job) -> Option<Cau
     } else {
         "goes first"
     };
-    let cause = |why: String| Cause::new(format!("job {label} {came}: {why}")).jobs([ahead.id]);
+    let cause =
+        |why: String| Cause::new(format!("job {label} {came}: {why}")).named_jobs([ahead.id]);
     if ahead.reservation.is_some() && job.reservation.is_none() {
         return Some(cause("it has a reservation".into()).at(ahead.span));
     }
@@ -116,20 +117,6 @@ pub fn lead(controller: &Controller, job: &Job) -> Option<Cause> {
     })
 }
 
-/// The pass that started a job, as it began.
-pub fn starting_pass(
-    history: &mut History,
-    controller: &Controller,
-    job: &Job,
-) -> Option<Simulation> {
-    let start = last_event(controller, job.id, |kind| {
-        matches!(kind, EventKind::Started { .. })
-    })?;
-    let player = history.before_event(start)?;
-    let turns = player.simulation.pass()?.turns().len();
-    Some(history.seek(player.ticks - turns as u64).simulation)
-}
-
 /// How `other` starts in this pass from behind `job`, unless `job` has a plan that it keeps to.
 pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) -> Option<Cause> {
     let (mut scout, mut own_turn) = (pass.clone(), None);
@@ -157,10 +144,7 @@ pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) ->
     }
     let mut trace = Trace::on();
     pass.resume(&mut trace);
-    let (controller, digest) = (
-        &pass.controller,
-        TurnTrace::of_last_try(&trace.into_notes()),
-    );
+    let (controller, digest) = (&pass.controller, TurnTrace::of(&trace.into_nested()));
     let then = Scene {
         now,
         partition: Some(turn.partition),
@@ -210,6 +194,7 @@ pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) ->
         Cause {
             clause,
             jobs: [other.id].into(),
+            names_jobs: true,
             lasting: false,
             background: unlimited(&then),
             ..cause

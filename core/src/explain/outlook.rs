@@ -6,8 +6,9 @@ use alloc::vec::Vec;
 
 use super::certainty::moment;
 use super::chain::{self, Chain};
-use super::diagnosis::{diagnose, summary};
+use super::diagnosis::diagnose;
 use super::inquiry::Inquiry;
+use super::partitions::summary;
 use super::sentences::Scene;
 use super::{ended, words};
 use crate::controller::sched::PassKind;

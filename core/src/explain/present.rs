@@ -9,9 +9,9 @@ use alloc::vec::Vec;
 use super::chain::Chain;
 use super::diagnosis::diagnose;
 use super::inquiry::Inquiry;
+use super::partitions::lay_out;
 use super::sentences::Scene;
-use super::waiting::lay_out;
-use super::{gist, summary};
+use super::{partitions, summary};
 use crate::controller::Controller;
 use crate::model::job::Job;
 use crate::view::{Answer, Finding};
@@ -26,14 +26,15 @@ pub fn restate(answer: &mut Answer, inquiry: &Inquiry, asked: &Controller, job: 
     let Some(route) = routes.first() else { return };
     let (present, coming) = (lay_out(&routes, &scene), premise.finding(&scene));
     let then = inquiry.controller.jobs.find(inquiry.label).unwrap_or(job);
-    let later = gist::of_routes(&inquiry.routes, &Scene::of(&inquiry.controller, then));
+    let later = partitions::summary(&inquiry.routes, &Scene::of(&inquiry.controller, then));
     let later = Finding {
         sentence: format!("{} From then on: {later}", coming.sentence),
         ..coming.clone()
     };
     (answer.funnel, answer.blockers) = (present.funnel, present.blockers);
     let mut links = Vec::new();
-    let own = match route.fits.as_ref().filter(|_| route.passed_over.is_none()) {
+    let fits = route.fits.as_ref().filter(|_| route.passed_over.is_none());
+    let own = match fits {
         Some(nodes) => {
             answer.blockers.retain(|blocker| !blocker.nodes.is_empty());
             format!(
@@ -54,7 +55,7 @@ pub fn restate(answer: &mut Answer, inquiry: &Inquiry, asked: &Controller, job: 
             .clone()
             .flat_map(|cause| summary::wordings(&cause.told(&scene), cause)),
     );
-    additions.extend((!own.contains(&premise.clause)).then_some(coming.sentence));
+    additions.extend(fits.is_none().then_some(coming.sentence));
     answer.summary = summary::followed_by(&own, &additions);
     let links = links
         .iter()

@@ -6,8 +6,8 @@ use alloc::vec::Vec;
 
 use super::diagnosis::PartitionDiagnosis;
 use super::digest::TurnTrace;
+use super::partitions::lay_out;
 use super::sentences::{Cause, Scene};
-use super::waiting::lay_out;
 use crate::model::command::{Action, JobOptions};
 use crate::model::config::EnforcePartLimits;
 use crate::model::ids::PartitionId;
@@ -17,7 +17,7 @@ use crate::model::obstacle::life::LifeObstacle;
 use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::scenario::Scenario;
 use crate::model::span::Span;
-use crate::model::trace::{Note, Stage, Trace};
+use crate::model::trace::{Note, Notes, Stage, Trace};
 use crate::playback::{History, HistoryStepKind};
 use crate::view::Answer;
 
@@ -40,7 +40,7 @@ pub fn answer(history: &mut History, beat: usize) -> (Answer, Vec<PartitionDiagn
         Some(job) => Scene::of(controller, job),
         None => Scene::of_request(controller, command.user, options.unwrap_or(&no_options)),
     };
-    let notes = trace.into_notes();
+    let notes = trace.into_nested();
     let mut routes = record.map_or(Vec::new(), |job| tests_on_nodes(&notes, job, &scene));
     let message = match beat.kind {
         HistoryStepKind::Applied(Err(refusal)) => refusal.message,
@@ -79,7 +79,7 @@ fn unreadable(message: &str, span: Span, scenario: &Scenario) -> Cause {
 }
 
 /// One route for each of the job's partitions in which it failed the test on the nodes.
-fn tests_on_nodes(notes: &[Note], job: &Job, scene: &Scene) -> Vec<PartitionDiagnosis> {
+fn tests_on_nodes(notes: &Notes, job: &Job, scene: &Scene) -> Vec<PartitionDiagnosis> {
     // Then a partition's limits make a job wait, and are never why it is refused.
     let is_lenient = scene.config.jobs.enforce_partition_limits == EnforcePartLimits::No;
     let is_of_partition = |note: &Note| {
@@ -88,7 +88,8 @@ fn tests_on_nodes(notes: &[Note], job: &Job, scene: &Scene) -> Vec<PartitionDiag
             Note::Blocked(Obstacle::Life(LifeObstacle::Partition(..)))
         )
     };
-    if !is_lenient && notes.iter().any(is_of_partition) {
+    let notes = notes.all();
+    if !is_lenient && notes.iter().any(|note| is_of_partition(note)) {
         return Vec::new();
     }
     let tests = notes.split(|note| matches!(note, Note::Enter(Stage::Limits)));
@@ -102,8 +103,9 @@ fn tests_on_nodes(notes: &[Note], job: &Job, scene: &Scene) -> Vec<PartitionDiag
             partition: Some(untold.remove(place)),
             ..*scene
         };
-        let own: Vec<Note> = test
+        let own: Notes = test
             .iter()
+            .copied()
             .filter(|note| !is_of_partition(note))
             .cloned()
             .collect();
@@ -114,7 +116,7 @@ fn tests_on_nodes(notes: &[Note], job: &Job, scene: &Scene) -> Vec<PartitionDiag
 }
 
 /// A test names its partition only by the nodes that it leaves out.
-fn was_in(test: &[Note], partition: PartitionId, scene: &Scene) -> bool {
+fn was_in(test: &[&Note], partition: PartitionId, scene: &Scene) -> bool {
     let mut inside = scene.config.all_nodes();
     for note in test {
         if let Note::NodesRefused(nodes, Obstacle::Placement(PlacementObstacle::OutsidePartition)) =

@@ -90,7 +90,7 @@ fn passed(job: &Job, turns: &[JobTurn], scene: &Scene) -> Option<Cause> {
         "it started before job {}, which is ahead of it, as {why}",
         turn.label
     );
-    Some(Cause::new(clause).jobs([other.id]).at(other.span))
+    Some(Cause::new(clause).named_jobs([other.id]).at(other.span))
 }
 
 fn uncounted_memory(job: &Job, scene: &Scene) -> Option<Cause> {

@@ -6,12 +6,13 @@ use alloc::vec::Vec;
 
 use super::digest::TurnTrace;
 use super::gist::Gist;
+use super::past::last_event;
 use super::sentences::{Cause, Scene, narrate};
 use super::survey::NodeBreakdown;
 use super::{remarks, summary, suspended, words};
 use crate::controller::{Controller, EventKind};
 use crate::model::assumption::Fact;
-use crate::model::ids::JobId;
+
 use crate::model::job::{Job, JobState};
 use crate::model::scenario::Scenario;
 use crate::model::trace::{Stage, Trace};
@@ -60,7 +61,7 @@ fn placement(history: &mut History, controller: &Controller, job: &Job) -> Answe
     };
     let mut trace = Trace::on();
     player.tick(&mut trace);
-    let digest = TurnTrace::of_last_try(&trace.into_notes());
+    let digest = TurnTrace::of(&trace.into_nested());
     let then = Scene::of(player.controller(), &player.controller().jobs[job.id]);
     let survey = NodeBreakdown::new(&digest, &then);
     let choice = decisions(&digest.only(|stage| stage == Stage::Choice), &then);
@@ -99,19 +100,6 @@ pub fn decisions(digest: &TurnTrace, scene: &Scene) -> Vec<Cause> {
         .collect();
     causes.dedup();
     causes
-}
-
-/// The index of the job's last event of a kind.
-pub fn last_event(
-    controller: &Controller,
-    job: JobId,
-    is_wanted: impl Fn(&EventKind) -> bool,
-) -> Option<usize> {
-    let events = controller.events.since(0).enumerate();
-    events
-        .filter(|(_, event)| event.job == job && is_wanted(&event.kind))
-        .map(|(index, _)| index)
-        .last()
 }
 
 fn course(scenario: &Scenario, controller: &Controller, job: &Job, scene: &Scene) -> String {

@@ -6,8 +6,9 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 
 use super::digest::TurnTrace;
+use super::likeness::Figures;
 use super::sentences::{Cause, Scene, describe};
-use super::{gist, words};
+use super::words::{self, conjugated};
 use crate::model::config::OverSubscribe;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::Obstacle;
@@ -31,6 +32,8 @@ pub struct NodeBreakdown {
 pub struct Group {
     pub nodes: NodeSet,
     pub causes: Vec<Cause>,
+    /// One for each cause.
+    failures: Vec<Failure>,
     /// The nodes that `causes` speaks of. The rest fail the same conditions by more, or for other jobs.
     closest: NodeSet,
     /// The jobs in the way on the rest.
@@ -38,6 +41,17 @@ pub struct Group {
     /// The rest, with their own amounts.
     variants: Vec<Group>,
 }
+
+/// How a node fails one check. Nodes with equal failures are told of together.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Failure {
+    /// Its place among the checks, in the order first failed.
+    check: usize,
+    lasting: bool,
+    figures: Figures,
+}
+
+type FailuresByNode = BTreeMap<NodeId, Vec<(Failure, Cause)>>;
 
 impl NodeBreakdown {
     pub fn new(digest: &TurnTrace, scene: &Scene) -> Self {
@@ -67,14 +81,14 @@ impl NodeBreakdown {
             });
         }
         let (conditions, causes) = causes_by_node(digest, scene, &passing);
-        for condition in &conditions {
+        for (check, condition) in conditions.iter().enumerate() {
             let before = passing.len();
             passing.retain(|node| {
                 causes
                     .get(&node)
                     .into_iter()
                     .flatten()
-                    .all(|cause| cause.condition != *condition)
+                    .all(|(failure, _)| failure.check != check)
             });
             if passing.len() < before {
                 funnel.push(Sieve {
@@ -84,15 +98,11 @@ impl NodeBreakdown {
             }
         }
         let mut groups = group(causes);
-        let depth = |group: &Group| {
-            conditions
-                .iter()
-                .position(|condition| *condition == group.causes[0].condition)
-        };
+
         groups.sort_by_key(|group| {
             (
                 group.is_lasting(),
-                core::cmp::Reverse((depth(group), group.nodes.len())),
+                core::cmp::Reverse((group.failures[0].check, group.nodes.len())),
                 group.nodes.first(),
             )
         });
@@ -125,12 +135,13 @@ impl NodeBreakdown {
         {
             let alone = Group {
                 causes: [group.telling().clone()].into(),
+                failures: [group.failures[group.most_telling()].clone()].into(),
                 nodes: group.nodes.clone(),
                 closest: group.closest.clone(),
                 other_jobs: group.other_jobs.clone(),
                 variants: Vec::new(),
             };
-            let is_alike = |known: &&mut Group| known.causes[0].clause == alone.causes[0].clause;
+            let is_alike = |known: &&mut Group| known.failures == alone.failures;
             match merged.iter_mut().find(is_alike) {
                 Some(known) => known.absorb(&alone),
                 None => merged.push(alone),
@@ -154,9 +165,7 @@ impl NodeBreakdown {
             return Vec::new();
         };
         let [own, _] = first.brief_clauses(scene);
-        let rest = gist::of_other_nodes(first, others, scene)
-            .into_iter()
-            .take(1);
+        let rest = of_other_nodes(first, others, scene).into_iter().take(1);
         [words::sentence(&own)].into_iter().chain(rest).collect()
     }
 
@@ -177,17 +186,6 @@ pub fn least_nodes(scene: &Scene) -> usize {
     job.map_or(1, |job| job.request.min_nodes.max(1) as usize)
 }
 
-/// A condition opens with a plural verb.
-fn conjugated(condition: &str, nodes: usize) -> String {
-    match condition.split_once(' ').filter(|_| nodes == 1) {
-        Some(("are", rest)) => format!("is {rest}"),
-        Some(("have", rest)) => format!("has {rest}"),
-        Some((verb, rest)) if verb.ends_with("ch") => format!("{verb}es {rest}"),
-        Some((verb, rest)) if verb != "can" => format!("{verb}s {rest}"),
-        _ => condition.into(),
-    }
-}
-
 /// The job's `--nodelist`, if it can have no node besides.
 fn named_nodes<'a>(scene: &Scene<'a>) -> Option<&'a NodeSet> {
     let request = &scene.jobs.get(scene.job?)?.request;
@@ -203,8 +201,8 @@ fn causes_by_node(
     digest: &TurnTrace,
     scene: &Scene,
     nodes: &NodeSet,
-) -> (Vec<String>, BTreeMap<NodeId, Vec<Cause>>) {
-    let (mut conditions, mut causes) = (Vec::new(), BTreeMap::<NodeId, Vec<Cause>>::new());
+) -> (Vec<String>, FailuresByNode) {
+    let (mut checks, mut causes) = (Vec::<(&Obstacle, String)>::new(), FailuresByNode::new());
     let ignores_jobs = digest.ignores_jobs();
     let shares = scene.partition.is_some_and(|id| {
         matches!(
@@ -237,40 +235,49 @@ fn causes_by_node(
                 obstacle,
                 Obstacle::Placement(PlacementObstacle::Cpus { .. })
             );
-        if !conditions.contains(&cause.condition) {
-            conditions.push(cause.condition.clone());
-        }
+        let known = checks
+            .iter()
+            .position(|(known, _)| known.is_of_same_check(obstacle));
+        let failure = Failure {
+            check: known.unwrap_or(checks.len()),
+            lasting: cause.lasting,
+            figures: Figures::of(obstacle, scene),
+        };
+        checks.extend(known.is_none().then(|| (obstacle, cause.condition.clone())));
         for node in refused {
             let known = causes.entry(node).or_default();
             if (known.is_empty() || !is_doubtful)
-                && known.iter().all(|known| known.condition != cause.condition)
+                && known.iter().all(|(known, _)| known.check != failure.check)
             {
-                known.push(cause.clone());
+                known.push((failure.clone(), cause.clone()));
             }
         }
     }
-    (conditions, causes)
+    let conditions = checks.into_iter().map(|(_, condition)| condition);
+    (conditions.collect(), causes)
 }
 
-fn group(causes: BTreeMap<NodeId, Vec<Cause>>) -> Vec<Group> {
-    let mut families = BTreeMap::<_, BTreeMap<Vec<String>, Group>>::new();
+fn group(causes: FailuresByNode) -> Vec<Group> {
+    let mut families = BTreeMap::<_, BTreeMap<Vec<Failure>, Group>>::new();
     for (node, causes) in causes {
-        let conditions: Vec<_> = causes
-            .iter()
-            .map(|cause| (cause.condition.clone(), cause.lasting))
-            .collect();
-        let clauses = causes.iter().map(|cause| cause.clause.clone()).collect();
+        let (failures, causes): (Vec<Failure>, _) = causes.into_iter().unzip();
+        let checks = Vec::from_iter(
+            failures
+                .iter()
+                .map(|failure| (failure.check, failure.lasting)),
+        );
         let group = Group {
             nodes: [node].into_iter().collect(),
             causes,
+            failures: failures.clone(),
             closest: [node].into_iter().collect(),
             other_jobs: Vec::new(),
             variants: Vec::new(),
         };
-        let variants = families.entry(conditions).or_default();
-        match variants.get_mut(&clauses) {
+        let variants = families.entry(checks).or_default();
+        match variants.get_mut(&failures) {
             Some(known) => known.absorb(&group),
-            None => drop(variants.insert(clauses, group)),
+            None => drop(variants.insert(failures, group)),
         }
     }
     families
@@ -387,9 +394,13 @@ impl Group {
         }
     }
 
+    fn most_telling(&self) -> usize {
+        let lasting = self.causes.iter().position(|cause| cause.lasting);
+        lasting.unwrap_or(0)
+    }
+
     pub fn telling(&self) -> &Cause {
-        let lasting = self.causes.iter().find(|cause| cause.lasting);
-        lasting.unwrap_or(&self.causes[0])
+        &self.causes[self.most_telling()]
     }
 
     pub fn blocker(&self, scene: &Scene) -> Blocker {
@@ -398,7 +409,9 @@ impl Group {
                 clause: self.alone(cause, scene),
                 ..cause.clone()
             };
-            of_all.jobs(self.other_jobs.iter().copied()).finding(scene)
+            of_all
+                .named_jobs(self.other_jobs.iter().copied())
+                .finding(scene)
         };
         Blocker {
             nodes: scene.config.hostlist(&self.nodes),
@@ -406,4 +419,33 @@ impl Group {
             findings: self.causes.iter().map(finding).collect(),
         }
     }
+}
+
+/// Wordings of what is wrong with the nodes that the first sentence leaves out.
+pub fn of_other_nodes(first: &Group, others: &[Group], scene: &Scene) -> Vec<String> {
+    let kind = |group: &Group| {
+        (
+            group.failures[group.most_telling()].check,
+            group.is_lasting(),
+        )
+    };
+    let unlike = others.iter().find(|group| kind(group) != kind(first));
+    let clauses = unlike
+        .into_iter()
+        .flat_map(|group| group.brief_clauses(scene));
+    let count: usize = others.iter().map(|group| group.nodes.len()).sum();
+    let is_busy = |group: &Group| !group.is_lasting() && group.jobs().next().is_some();
+    let state = match others.iter().all(is_busy) {
+        true => "taken",
+        false => "ruled out",
+    };
+    let rest = match count {
+        0 => None,
+        1 => Some(format!("one more node is {state} too")),
+        _ => Some(format!("another {count} nodes are {state} too")),
+    };
+    clauses
+        .chain(rest)
+        .map(|clause| words::sentence(&clause))
+        .collect()
 }

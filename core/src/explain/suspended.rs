@@ -5,8 +5,8 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::gist::Gist;
+use super::past::last_event;
 use super::sentences::{Cause, Scene};
-use super::started::last_event;
 use super::words;
 use crate::controller::{Controller, EventKind};
 use crate::model::job::{Job, JobState};
@@ -99,7 +99,7 @@ fn by_others(job: &Job, scene: &Scene) -> Cause {
     };
     let memory = "it keeps its memory meanwhile, and its time limit doesn't run";
     Cause::new(clause)
-        .jobs(ids)
+        .named_jobs(ids)
         .at(scene.setting("PreemptMode"))
         .because(Some(Cause::new(memory)))
 }

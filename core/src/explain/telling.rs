@@ -57,17 +57,7 @@ impl Cause {
     /// The clause, with the jobs in the way if it doesn't name them.
     pub fn told(&self, scene: &Scene) -> String {
         let jobs = self.distinct_jobs();
-        let is_named = |job: &JobId| {
-            ["job", "jobs"].iter().any(|noun| {
-                self.clause
-                    .contains(&format!("{noun} {}", scene.label(*job)))
-            })
-        };
-        if self.lasting
-            || jobs.is_empty()
-            || jobs.iter().any(is_named)
-            || self.clause.contains(&scene.name_jobs(&jobs))
-        {
+        if self.lasting || self.names_jobs || jobs.is_empty() {
             return self.clause.clone();
         }
         format!(

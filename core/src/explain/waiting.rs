@@ -4,17 +4,19 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::diagnosis::{PartitionDiagnosis, diagnose, summary};
+use super::diagnosis::diagnose;
+use super::gist::Clause;
 use super::inquiry::Inquiry;
 use super::outlook::StartEstimate;
+use super::partitions::{self, lay_out};
 use super::sentences::Scene;
-use super::{certainty, words};
+use super::{certainty, present, summary, words};
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::reason::Reason;
 use crate::playback::{Effort, Forecast, ForecastEnd, History, PassCall, Player};
-use crate::view::{Answer, Blocker, Finding};
+use crate::view::{Answer, Finding};
 
 /// How far the outlook looks ahead. The search for fixes looks further.
 const GLANCE: Effort = 20_000;
@@ -45,6 +47,7 @@ pub fn answer(
             answer.chain.push(finding);
         }
     }
+    let mut clauses: &[Clause] = &[];
     let own = match inquiry.starter {
         Some(PassCall::Main) => unopposed(as_asked, player.simulation.pass().is_some()),
         starter if job.het.is_some() => {
@@ -55,15 +58,20 @@ pub fn answer(
             });
             of_all_parts(controller, job, summary, starter.is_none())
         }
-        _ => answer.summary,
+        _ => {
+            if let [route] = inquiry.routes.as_slice() {
+                clauses = &route.clauses;
+            }
+            answer.summary
+        }
     };
     let past = requeued(player.controller(), as_asked, &scene);
-    answer.summary = super::gist::of_waiting(&inquiry, &own, past.as_ref(), &scene);
+    answer.summary = with_other_jobs(&inquiry, (&own, clauses), past.as_ref(), &scene);
     // A paste's own reason is judged against the passes that follow it.
     if said.is_none() && job.het.is_none() {
-        super::present::restate(&mut answer, &inquiry, player.controller(), as_asked);
+        present::restate(&mut answer, &inquiry, player.controller(), as_asked);
     }
-    let own = core::mem::take(&mut answer.summary);
+
     answer.chain.splice(
         ..0,
         past.map(|sentence| Finding {
@@ -71,7 +79,7 @@ pub fn answer(
             ..Finding::default()
         }),
     );
-    answer.summary = own;
+
     let mut simulation = player.simulation.clone();
     simulation.finish_pass();
     let mut forecast = Forecast::new(simulation.controller);
@@ -93,40 +101,6 @@ pub fn answer(
     answer
 }
 
-/// The summary, funnel and blockers of a job's routes.
-pub fn lay_out(routes: &[PartitionDiagnosis], scene: &Scene) -> Answer {
-    let mut blockers: Vec<Blocker> = Vec::new();
-    for route in routes {
-        let on_nodes = route.survey.groups.iter().map(|group| group.blocker(scene));
-        let on_nodes: Vec<Blocker> = on_nodes.collect();
-        let is_new = |finding: &Finding| {
-            !on_nodes
-                .iter()
-                .any(|group| group.findings.contains(finding))
-        };
-        let findings = route.causes.iter().map(|cause| cause.finding(scene));
-        let own = Blocker {
-            findings: findings.filter(is_new).collect(),
-            ..Blocker::default()
-        };
-        let own = (!own.findings.is_empty()).then_some(own);
-        for blocker in own.into_iter().chain(on_nodes) {
-            if !blockers.contains(&blocker) {
-                blockers.push(blocker);
-            }
-        }
-    }
-    Answer {
-        summary: summary(routes, scene),
-        funnel: routes
-            .first()
-            .map(|route| route.survey.funnel.clone())
-            .unwrap_or_default(),
-        blockers,
-        ..Answer::default()
-    }
-}
-
 /// What stops the first part that has an obstacle of its own, beginning with this one.
 fn blocked_part(controller: &Controller, job: &Job, backfilled: bool) -> Option<Answer> {
     let others = job
@@ -138,8 +112,7 @@ fn blocked_part(controller: &Controller, job: &Job, backfilled: bool) -> Option<
         let routes = diagnose(controller, part, backfilled);
         let is_blocked = routes.iter().all(|route| !route.waits_for_partner);
         let mut answer = is_blocked.then(|| lay_out(&routes, &Scene::of(controller, part)))?;
-        answer.summary =
-            super::summary::introduced(&format!("Part {}: ", part.label()), &answer.summary);
+        answer.summary = summary::introduced(&format!("Part {}: ", part.label()), &answer.summary);
         Some(answer)
     })
 }
@@ -157,7 +130,7 @@ fn of_all_parts(
         events.any(|event| matches!(event.kind, EventKind::Preempted { by } if is_own(by)));
     let own = blocked.or_else(|| {
         (backfilled && !has_preempted).then(|| {
-            summary(
+            partitions::summary(
                 &diagnose(controller, job, true),
                 &Scene::of(controller, job),
             )
@@ -167,7 +140,7 @@ fn of_all_parts(
         "A pass preempts for one part at a time, and gives up until those jobs are gone, so it takes several passes.".into()
     });
     match own.filter(|own| !own.is_empty()) {
-        Some(own) => super::summary::pair(&own, RULE).unwrap_or(own),
+        Some(own) => summary::pair(&own, RULE).unwrap_or(own),
         None => words::paragraph([RULE.into()].into_iter().chain(preempting)),
     }
 }
@@ -199,4 +172,36 @@ fn unopposed(job: &Job, is_in_pass: bool) -> String {
         Reason::None => "Slurm starts jobs only in passes, and none has tried this one yet. Nothing else stands in its way.".into(),
         _ => format!("The reason {} is left over from an earlier pass. Nothing stands in its way any more.", job.reason),
     }
+}
+
+/// `own` sums up the job's own obstacle, and `clauses` are its shorter wordings.
+/// What other jobs did to it, as in `past`, comes second.
+fn with_other_jobs(
+    inquiry: &Inquiry,
+    (own, clauses): (&str, &[Clause]),
+    past: Option<&String>,
+    scene: &Scene,
+) -> String {
+    let chain = &inquiry.chain;
+    if let Some(held_up) = &chain.held_up {
+        return summary::compose(&chain.dead_end_briefs, core::slice::from_ref(held_up));
+    }
+    let mut additions = Vec::from_iter(chain.dead_end_briefs.iter().cloned());
+    additions.extend(past.cloned());
+    let causes = inquiry
+        .queue_jumping
+        .iter()
+        .chain(&chain.lead)
+        .chain(&inquiry.premise);
+    additions.extend(causes.flat_map(|cause| summary::wordings(&cause.told(scene), cause)));
+
+    let with_clause = |second: &String| {
+        clauses
+            .iter()
+            .find_map(|clause| summary::pair(&words::sentence(&clause.text), second))
+    };
+    additions
+        .iter()
+        .find_map(with_clause)
+        .unwrap_or_else(|| summary::followed_by(own, &additions))
 }

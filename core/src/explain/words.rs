@@ -133,6 +133,29 @@ pub fn agree<'a>(number: impl TryInto<u64>, one: &'a str, many: &'a str) -> &'a 
     }
 }
 
+/// Someone's text, short enough to stand in a sentence.
+pub fn brief(text: &str) -> String {
+    cut(text, 40)
+}
+
+pub fn cut(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => [text[..end].trim_end(), "…"].concat(),
+        None => text.into(),
+    }
+}
+
+/// Makes the plural verb that opens a condition agree with the number of nodes.
+pub fn conjugated(condition: &str, nodes: usize) -> String {
+    match condition.split_once(' ').filter(|_| nodes == 1) {
+        Some(("are", rest)) => format!("is {rest}"),
+        Some(("have", rest)) => format!("has {rest}"),
+        Some((verb, rest)) if verb.ends_with("ch") => format!("{verb}es {rest}"),
+        Some((verb, rest)) if verb != "can" => format!("{verb}s {rest}"),
+        _ => condition.into(),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -1,15 +1,16 @@
 //! A scenario as read from its text.
 
 use alloc::rc::Rc;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::assumption::Assumption;
+use super::assumption::{Assumption, Fact};
 use super::command::{AccountCommand, Action, Command, JobBody, JobOptions};
-use super::config::{Config, Megabytes};
+use super::config::{Access, Config, Megabytes, Partition};
 use super::diagnostic::Diagnostic;
 use super::expectation::Expectation;
 use super::ids::{JobId, JobLabel, NodeId, UserId};
+use super::job::Job;
 use super::node_state::NodeState;
 use super::sets::{CoreSet, NodeSet};
 use super::span::Span;
@@ -59,6 +60,52 @@ impl Scenario {
         });
         let present = self.start.jobs.iter().map(|job| (job.user, &*job.options));
         present.chain(submitted)
+    }
+
+    /// Of the cluster, or of any one job, node or partition.
+    pub fn assumes(&self, fact: Fact) -> bool {
+        self.assumptions.iter().any(|one| one.leaves_open(fact))
+    }
+
+    /// Of the node or partition with this name.
+    pub fn assumes_of(&self, fact: Fact, name: &str) -> bool {
+        let mut all = self.assumptions.iter();
+        all.any(|one| one.leaves_open(fact) && one.extent.covers(name))
+    }
+
+    /// Nothing is assumed of a job that a command submits.
+    pub fn assumes_of_job(&self, fact: Fact, job: &Job) -> bool {
+        self.start_job(job).is_some_and(|start| {
+            let is_size = matches!(fact, Fact::JobSize | Fact::JobOptions);
+            (is_size && start.is_guessed) || self.assumes_of(fact, &start.id.to_string())
+        })
+    }
+
+    /// The job's entry in the `state` section, or that of the array which it was split from.
+    pub fn start_job(&self, job: &Job) -> Option<&StartJob> {
+        let jobs = &self.start.jobs;
+        let ids = [Some(job.id), job.array.as_ref().map(|array| array.id)];
+        let mut found = (ids.into_iter().flatten())
+            .filter_map(|id| jobs.binary_search_by_key(&id, |start| start.id).ok());
+        found.find_map(|index| Some(&jobs[index]).filter(|start| start.span == job.span))
+    }
+
+    /// Whether what was shown settles if the job's owner may use the partition, so that a replay
+    /// of a submission there can be believed.
+    pub fn shows_access(&self, job: &Job, partition: &Partition) -> bool {
+        let name = &partition.name;
+        let is_used = self.start.jobs.iter().any(|other| {
+            other.user == job.user
+                && other.options.account == job.options.account
+                && other.options.partitions == core::slice::from_ref(name)
+        });
+        let is_open = partition.accounts == Access::All && partition.qos_access == Access::All;
+        let knows_owner =
+            !self.assumes(Fact::Associations) && !self.assumes_of_job(Fact::JobOptions, job);
+        is_used
+            || (!self.assumes_of(Fact::PartitionLimits, name)
+                && !self.assumes_of(Fact::Groups, name)
+                && (is_open || knows_owner))
     }
 }
 

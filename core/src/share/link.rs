@@ -8,9 +8,6 @@ use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 
-use super::outgoing::Outgoing;
-use crate::syntax::limits;
-
 const VERSION: u32 = 1;
 const MEGABYTE: usize = 1 << 20;
 /// Caps what a short link can make its reader allocate.
@@ -59,12 +56,6 @@ impl Link {
             job: job.map(str::to_owned),
             ..Self::default()
         }
-    }
-
-    /// What follows the `#`. It holds only what the engine reads, and what was written for the reader.
-    pub fn to_fragment(&self) -> Result<String, LinkError> {
-        limits::check_size(&self.scenario).or(Err(LinkError::TooLarge))?;
-        Outgoing::of(self, false).fragment()
     }
 
     pub(super) fn encode(&self) -> Result<String, LinkError> {

@@ -24,10 +24,10 @@ pub fn gauges(controller: &Controller, job: &Job) -> Vec<Gauge> {
             .iter()
             .map(|claim| (claim.job, claim.amount))
             .collect();
-        let (name, unit) = (limit_name(&gauge), unit(&gauge));
+        let (name, unit) = (limit_name(&gauge), Unit::of(&gauge));
         let line = Some(gauge.span.line).filter(|line| *line > 0);
         let bound = Bound::of(gauge.limit);
-        let gauge = Gauge {
+        let shown = Gauge {
             name,
             sentence: String::new(),
             holds_job: false,
@@ -38,7 +38,7 @@ pub fn gauges(controller: &Controller, job: &Job) -> Vec<Gauge> {
             frees_at: None,
             line,
         };
-        filled(bound.judge(gauge, &unit, job), claims, controller)
+        filled(bound.judge(shown, unit, job), claims, controller)
     });
     let of_licences = job.licences.iter().map(|(licence, asked)| {
         let (name, total) = &controller.config.licences[*licence];
@@ -66,7 +66,7 @@ pub fn gauges(controller: &Controller, job: &Job) -> Vec<Gauge> {
                 .map(|span| span.line),
         };
         filled(
-            Bound::AllJobs.judge(gauge, "licence", job),
+            Bound::AllJobs.judge(gauge, Unit::Things("licence"), job),
             claims,
             controller,
         )
@@ -120,17 +120,40 @@ fn limit_name(gauge: &limit::Gauge) -> String {
     format!("{}{resource} of {holder}", gauge.limit.name())
 }
 
-fn unit(gauge: &limit::Gauge) -> String {
-    let name = gauge.limit.name();
-    match gauge.resource.as_deref() {
-        None if name.contains("Wall") => "minute".into(),
-        None => "job".into(),
-        Some(resource) if name.contains("Mins") => format!("{resource} minute"),
-        Some("cpu") => "CPU".into(),
-        Some("mem") => "MB".into(),
-        Some("node") => "node".into(),
-        Some("billing") => "billing unit".into(),
-        Some(resource) => resource.into(),
+/// What a limit counts. Names are in the singular.
+#[derive(Clone, Copy)]
+enum Unit<'a> {
+    Minutes,
+    Megabytes,
+    /// Of a resource, by Slurm's name for it.
+    ResourceMinutes(&'a str),
+    /// Such as `gres/gpu`, which has no plural.
+    Resource(&'a str),
+    Things(&'a str),
+}
+
+impl<'a> Unit<'a> {
+    fn of(gauge: &'a limit::Gauge) -> Self {
+        match (gauge.resource.as_deref(), gauge.limit.is_of_minutes()) {
+            (None, true) => Self::Minutes,
+            (None, false) => Self::Things("job"),
+            (Some(resource), true) => Self::ResourceMinutes(resource),
+            (Some("mem"), _) => Self::Megabytes,
+            (Some("cpu"), _) => Self::Things("CPU"),
+            (Some("billing"), _) => Self::Things("billing unit"),
+            (Some("node"), _) => Self::Things("node"),
+            (Some(resource), _) => Self::Resource(resource),
+        }
+    }
+
+    fn amount(self, number: u64) -> String {
+        match self {
+            Self::Minutes => words::duration(Duration::minutes(number.min(ENDLESS) as i64)),
+            Self::Megabytes => words::memory(number),
+            Self::ResourceMinutes(resource) => words::count(number, &format!("{resource} minute")),
+            Self::Resource(resource) => format!("{number} {resource}"),
+            Self::Things(name) => words::count(number, name),
+        }
     }
 }
 
@@ -156,19 +179,13 @@ impl Bound {
     }
 
     /// Fills in the sentence and the verdict. A job that has started is counted in `used`.
-    fn judge(self, mut gauge: Gauge, unit: &str, job: &Job) -> Gauge {
+    fn judge(self, mut gauge: Gauge, unit: Unit, job: &Job) -> Gauge {
         let Gauge {
             limit, used, asked, ..
         } = gauge;
-        let amount = |number: u64| match unit {
-            "MB" => words::memory(number),
-            "minute" => words::duration(Duration::minutes(number.min(ENDLESS) as i64)),
-            _ if unit.contains('/') && !unit.ends_with("minute") => format!("{number} {unit}"),
-            _ => words::count(number, unit),
-        };
-        let (most, own) = (amount(limit), amount(asked));
+        let (most, own) = (unit.amount(limit), unit.amount(asked));
         let in_use = match unit {
-            "MB" | "minute" => amount(used),
+            Unit::Megabytes | Unit::Minutes => unit.amount(used),
             _ => used.to_string(),
         };
         let (sentence, is_broken) = match self {
@@ -176,10 +193,14 @@ impl Bound {
                 format!("A job must ask for at least {most}, and this one asks for {own}."),
                 asked < limit,
             ),
-            Self::EachJob if asked >= ENDLESS && unit.ends_with("minute") => (
-                format!("A job may have up to {most}, and this one has no time limit."),
-                true,
-            ),
+            Self::EachJob
+                if asked >= ENDLESS && matches!(unit, Unit::Minutes | Unit::ResourceMinutes(_)) =>
+            {
+                (
+                    format!("A job may have up to {most}, and this one has no time limit."),
+                    true,
+                )
+            }
             Self::EachJob => (
                 format!("A job may have up to {most}, and this one asks for {own}."),
                 asked > limit,

@@ -35,7 +35,7 @@ pub(super) struct MainPass {
     started: u32,
     /// The nodes that take jobs, less those in `kept`.
     open_nodes: NodeSet,
-    kept: Vec<(JobId, NodeSet)>,
+    pub kept: Vec<(JobId, NodeSet)>,
     /// Indexed by `PartitionId`.
     partitions: Vec<PartitionProgress>,
     closed_reservations: Vec<(ReservationId, JobId)>,

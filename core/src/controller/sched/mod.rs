@@ -29,6 +29,7 @@ pub use turn::{JobTurn, TurnOutcome};
 
 use super::Controller;
 use crate::model::ids::JobId;
+use crate::model::obstacle::pass::PassObstacle;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
@@ -47,6 +48,8 @@ pub enum PassKind {
 #[derive(Clone, Debug, Default)]
 pub struct PassMemory {
     main_turns: Rc<Vec<JobTurn>>,
+    /// The nodes that the last main pass kept for jobs that had to wait.
+    kept: Rc<Vec<(JobId, NodeSet)>>,
     backfill_turns: Rc<Vec<JobTurn>>,
     plans: Rc<Vec<Plan>>,
     planned_nodes: NodeSet,
@@ -66,6 +69,14 @@ impl PassMemory {
             PassKind::Main => &self.main_turns,
             PassKind::Backfill => &self.backfill_turns,
         }
+    }
+
+    /// For which job ahead of this one the last main pass first kept any of `nodes`.
+    pub fn kept_from(&self, job: JobId, nodes: &NodeSet) -> Option<PassObstacle> {
+        let ahead = || self.main_turns.iter().take_while(|turn| turn.job != job);
+        let mut keepers = self.kept.iter().filter(|(_, kept)| kept.overlaps(nodes));
+        let (job, _) = keepers.find(|(keeper, _)| ahead().any(|turn| turn.job == *keeper))?;
+        Some(PassObstacle::KeptFor { job: *job })
     }
 
     /// The plans of the last backfill, or so far of the present one, in the order made.
@@ -242,7 +253,10 @@ impl Pass {
         };
         let turns = self.turns.clone();
         match rules {
-            Rules::Main(_) => controller.passes.main_turns = turns,
+            Rules::Main(main) => {
+                controller.passes.main_turns = turns;
+                controller.passes.kept = main.kept.into();
+            }
             Rules::Backfill(backfill) => {
                 controller.passes.backfill_turns = turns;
                 backfill.conclude(controller);

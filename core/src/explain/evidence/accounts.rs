@@ -4,10 +4,10 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::clue::{Case, Clue, brief};
+use super::clue::{Case, Clue};
 use super::cluster::gres;
 use crate::explain::glossary::{self, Entry, Limit};
-use crate::explain::words;
+use crate::explain::words::{self, brief};
 use crate::import::evidence::Record;
 use crate::model::option::JobOption;
 use crate::syntax::values::{is_any, items, time_limit};

@@ -4,11 +4,12 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::clue::{Case, Clue, brief, cut, hostlist, known_if};
+use super::clue::{Case, Clue, hostlist, known_if};
 use super::request::Request;
 use super::topic::{self, Source, Topic, Words};
 use super::{Paste, Told, accounts, faults, fit, next, nodes, queue, script};
 use crate::explain::glossary::{self, Check, Entry, Names};
+use crate::explain::words::{brief, cut};
 use crate::explain::{summary, words};
 use crate::import::evidence::Record;
 use crate::import::job_state;

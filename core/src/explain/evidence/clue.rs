@@ -112,18 +112,6 @@ pub fn known_if(is_known: bool) -> Certainty {
     }
 }
 
-/// Someone's text, short enough to stand in a sentence.
-pub fn brief(text: &str) -> String {
-    cut(text, 40)
-}
-
-pub fn cut(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
-        Some((end, _)) => [text[..end].trim_end(), "…"].concat(),
-        None => text.into(),
-    }
-}
-
 pub fn hostlist(nodes: &[(&str, &Record)]) -> String {
     compress(nodes.iter().map(|(name, _)| *name))
 }

@@ -4,12 +4,12 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::clue::{Case, Clue, brief};
+use super::clue::{Case, Clue};
 use super::cluster::gres;
 use super::queue;
 use crate::explain::glossary;
 use crate::explain::releases::Quirk;
-use crate::explain::words;
+use crate::explain::words::{self, brief};
 use crate::import::evidence::Record;
 use crate::import::message::MessageKind;
 use crate::model::option::JobOption;

@@ -4,10 +4,10 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::clue::{Case, Clue, brief};
+use super::clue::{Case, Clue};
 use super::cluster::{self, LACKS_MEMORY, gres, is_whole};
 use super::request::Given;
-use crate::explain::words::{self, count};
+use crate::explain::words::{self, brief, count};
 use crate::import::evidence::Record;
 use crate::model::option::JobOption;
 use crate::model::time::TimeLimit;

@@ -5,10 +5,10 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::clue::{Case, Clue, brief, cut, hostlist, known_if};
+use super::clue::{Case, Clue, hostlist, known_if};
 use super::cluster::{self, Cluster, hosts};
 use crate::explain::glossary::{self, Check, Entry, Names};
-use crate::explain::words::{self, agree};
+use crate::explain::words::{self, agree, brief, cut};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::option::JobOption;
 use crate::syntax::values::split_digits;

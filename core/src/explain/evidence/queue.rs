@@ -4,10 +4,10 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::clue::{Case, Clue, brief, hostlist, known_if};
+use super::clue::{Case, Clue, hostlist, known_if};
 use super::cluster::{self, hosts};
 use super::nodes;
-use crate::explain::words::{self, agree};
+use crate::explain::words::{self, agree, brief};
 use crate::import::evidence::Record;
 use crate::model::option::JobOption;
 use crate::model::time::Duration;

@@ -5,6 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use crate::explain::words::brief;
 use crate::import::evidence::{Evidence, Record, megabytes};
 use crate::import::message::MessageKind;
 use crate::model::option::JobOption;
@@ -138,7 +139,7 @@ impl Request {
     fn set(&mut self, option: &'static str, name: &str, value: &str, line: u32) {
         let given = Given {
             value: value.into(),
-            written: format!("{name}={}", super::clue::brief(value)),
+            written: format!("{name}={}", brief(value)),
             line,
         };
         self.options.insert(option, given);

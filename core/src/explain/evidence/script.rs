@@ -2,8 +2,9 @@
 
 use alloc::format;
 
-use super::clue::{Case, Clue, brief};
+use super::clue::{Case, Clue};
 use super::request::script_lines;
+use crate::explain::words::brief;
 use crate::syntax::commands::script::{directive, head_and_tail};
 use crate::syntax::source::Line;
 use crate::view::Certainty;

@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::Cost;
 use super::ground::Baseline;
-use super::ideas::Cost;
 use super::request::OptionEdit;
 use crate::explain::words;
 use crate::model::command::JobOptions;
@@ -74,15 +74,21 @@ impl ReducibleAmount {
         }
     }
 
-    pub fn topic(&self) -> String {
-        let (option, any) = (self.option, self.seeks_any_start);
-        format!("{option}={}{} {any}", self.text(0), self.of_part)
+    pub fn is_same_amount(&self, other: &Self) -> bool {
+        let key = |amount: &Self| {
+            (
+                amount.part,
+                amount.option,
+                amount.text(0),
+                amount.seeks_any_start,
+            )
+        };
+        key(self) == key(other)
     }
 
     /// It finds the exact value for this subject, so that no guess need be tried.
-    pub fn finds(&self, subject: &str) -> bool {
-        matches!(self.unit, Unit::Minutes | Unit::Megabytes)
-            && self.edits()[0].subject().name() == subject
+    pub fn finds(&self, subject: JobOption) -> bool {
+        matches!(self.unit, Unit::Minutes | Unit::Megabytes) && self.edits()[0].subject() == subject
     }
 
     pub fn is_count(&self) -> bool {

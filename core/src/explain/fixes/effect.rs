@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::candidate::FixCandidate;
 use super::ground::{Baseline, whole};
-use super::ideas::FixCandidate;
 use super::sacrifice;
 use super::threshold::Entrant;
 use super::trial::FixReplay;
@@ -55,7 +55,7 @@ impl Fix {
 
     /// With this found, the idea need not be tried.
     pub fn supersedes(&self, idea: &FixCandidate) -> bool {
-        let same_topic = self.idea.topic == idea.topic && !idea.changes_nothing();
+        let same_topic = self.idea.is_same_change(idea) && !idea.changes_nothing();
         match self.is_cut_short {
             true => same_topic && idea.dial.as_ref().is_none_or(|dial| dial.may_cut_short),
             false if self.sacrifice.is_some() => same_topic,

@@ -3,6 +3,7 @@
 //! `ideas` lists what might help, a `trial` plays one idea on a clone, and the `race` plays all of
 //! them beside doing nothing. `ranking` picks the ones to show, and `effect` says what they do.
 
+mod candidate;
 mod dials;
 mod effect;
 mod ground;
@@ -30,7 +31,7 @@ use core::task::{Context, Waker};
 use self::ground::Baseline;
 use self::race::FixReplays;
 use super::outlook::StartEstimate;
-use super::question::Target;
+use super::target::Target;
 use crate::playback::History;
 use crate::view::{Answer, Certainty, Remedy, UntriedFix};
 
@@ -61,6 +62,17 @@ struct Results {
 enum Ending {
     Exhausted,
     OutOfBudget,
+}
+
+/// What the user gives up, least first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cost {
+    /// The answer points at the very thing that changes.
+    TheCause,
+    Convenience,
+    Resources,
+    /// The job is submitted again unchanged, which leaves the cause in place.
+    PlaceInQueue,
 }
 
 const UNSURE: &str = "No fix is shown as tried, as its replay would rest on what was assumed.";

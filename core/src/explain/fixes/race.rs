@@ -4,18 +4,18 @@
 //! time of the others.
 
 use alloc::rc::Rc;
-use alloc::string::String;
+
 use alloc::vec::Vec;
 use core::cell::Cell;
 
+use super::candidate::{Change, FixCandidate, FixSubject};
 use super::effect::{Fix, Toll};
 use super::ground::Baseline;
-use super::ideas::{self, Change, FixCandidate};
 use super::pace::Allowance;
 use super::request::Way;
 use super::threshold::{self, Entrant};
 use super::trial::FixReplay;
-use super::{Ending, Results, ranking, sacrifice, untried};
+use super::{Ending, Results, ideas, ranking, sacrifice, untried};
 use crate::explain::outlook::StartEstimate;
 use crate::explain::words;
 use crate::model::time::{Duration, Instant};
@@ -47,7 +47,7 @@ pub struct FixReplays {
     controls: Vec<(Way, Instant)>,
     found: Vec<Fix>,
     /// The cures that let a job start which never could, by their subjects.
-    openings: Vec<(String, UntriedFix)>,
+    openings: Vec<(FixSubject, UntriedFix)>,
     has_run_out: bool,
     is_over: bool,
     news: Rc<Cell<Option<Results>>>,
@@ -242,7 +242,8 @@ impl FixReplays {
             fix.sacrifice.is_none()
                 && (fix.idea.is_cure() || matches!(fix.idea.change, Change::File(..)))
         });
-        let is_new = |subject: &String| self.found.iter().all(|fix| fix.idea.subject != *subject);
+        let is_new =
+            |subject: &FixSubject| self.found.iter().all(|fix| fix.idea.subject != *subject);
         let openings = self.openings.iter().filter(|(subject, _)| is_new(subject));
         let mut untried = untried::of_causes(&self.ground);
         untried.extend(openings.map(|(_, fix)| fix.clone()));

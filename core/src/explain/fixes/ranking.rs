@@ -2,9 +2,9 @@
 
 use alloc::vec::Vec;
 
+use super::Cost;
+use super::candidate::FixSubject;
 use super::effect::Fix;
-use super::ideas::Cost;
-use super::settings;
 
 /// Of each kind.
 const MOST_SHOWN: usize = 4;
@@ -14,7 +14,7 @@ const MOST_SHOWN: usize = 4;
 pub fn shown(found: &[Fix]) -> Vec<usize> {
     let is_of_release = found
         .iter()
-        .any(|fix| fix.idea.subject == settings::UPGRADING);
+        .any(|fix| fix.idea.subject == FixSubject::Release);
     let mut order: Vec<usize> = (0..found.len()).collect();
     order.sort_by_key(|place| {
         let Fix {

@@ -1,18 +1,15 @@
-//! A job's options as text, and the commands that change them.
+//! A job's options as text, and edits to them.
 
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::ground::{Baseline, whole};
-use super::typing::{Typed, resubmission};
 use crate::controller::Controller;
 use crate::model::command::{Action, Command, GivenOption, JobBody, JobOptions, OptionValue, When};
-use crate::model::option::{FixUpdate, JobOption};
-
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
-use crate::model::request::JobRequest;
+use crate::model::option::{FixUpdate, JobOption};
+
 use crate::model::span::Span;
 use crate::model::time::TimeLimit;
 use crate::playback::{assignment, sbatch_line};
@@ -45,6 +42,18 @@ impl OptionEdit {
         }
     }
 
+    /// An edit to every part is taken for one to any of them.
+    pub fn are_same(edits: &[Self], others: &[Self]) -> bool {
+        let is_same = |(one, other): (&Self, &Self)| {
+            (one.option, &one.value) == (other.option, &other.value)
+                && one
+                    .part
+                    .zip(other.part)
+                    .is_none_or(|(one, other)| one == other)
+        };
+        edits.len() == others.len() && edits.iter().zip(others).all(is_same)
+    }
+
     /// The options for memory stand in for each other.
     pub fn subject(&self) -> JobOption {
         subject(self.option)
@@ -75,7 +84,7 @@ fn subject(option: JobOption) -> JobOption {
     }
 }
 
-fn resizes(edits: &[OptionEdit]) -> bool {
+pub fn resizes(edits: &[OptionEdit]) -> bool {
     edits
         .iter()
         .all(|edit| edit.option.row().fix_update == Some(FixUpdate::Resizing))
@@ -167,18 +176,6 @@ impl WrittenOptions {
         format!("{}$ {command}", self.user)
     }
 
-    /// `None` where the edits cannot be made in this way.
-    pub fn commands(&self, edits: &[OptionEdit], way: Way, ground: &Baseline) -> Option<Typed> {
-        Some(match (way, ground.job()) {
-            (Way::Update, job) => Typed::plain([self.update(edits, job?, ground)?].into(), ground),
-            (Way::Resubmit, Some(label @ JobLabel::ArrayTask(_, task))) => {
-                let alone = OptionEdit::set(None, JobOption::Array, task.to_string());
-                resubmission(Some(label.to_string()), &[edits, &[alone]].concat(), ground)
-            }
-            (_, job) => resubmission(job.map(|label| whole(label).to_string()), edits, ground),
-        })
-    }
-
     /// With a stand-in for the job's script.
     pub fn submission(&self, edits: &[OptionEdit]) -> String {
         sbatch_line(&self.user, &self.edited(edits), self.body)
@@ -195,65 +192,10 @@ impl WrittenOptions {
         }
         parts
     }
-
-    fn update(&self, edits: &[OptionEdit], job: JobLabel, ground: &Baseline) -> Option<String> {
-        let target = match (job, edits.first().and_then(|edit| edit.part)) {
-            (JobLabel::HetPart(leader, _), Some(part)) => JobLabel::HetPart(leader, part as u32),
-            (JobLabel::HetPart(leader, _), None) => JobLabel::Plain(leader),
-            _ => job,
-        };
-        let fields = match resizes(edits) {
-            // Any update gives an array task a record of its own, and renews a priority.
-            _ if edits.is_empty() => ["Requeue=1".into()].into(),
-            true => self.resize(edits, target, ground)?,
-            false => edits.iter().map(field).collect::<Option<_>>()?,
-        };
-        Some(self.typed(&format!(
-            "scontrol update JobId={target} {}",
-            fields.join(" ")
-        )))
-    }
-
-    /// The fields in which the job differs from a fresh one with these edits.
-    fn resize(
-        &self,
-        edits: &[OptionEdit],
-        job: JobLabel,
-        ground: &Baseline,
-    ) -> Option<Vec<String>> {
-        let (controller, id) = ground.type_in(&[self.submission(edits)])?;
-        let fresh = controller
-            .jobs
-            .get(id?)?
-            .parts()
-            .nth(edits[0].part.unwrap_or(0))?;
-        let (new, old) = (
-            &controller.jobs.get(fresh)?.request,
-            &ground.controller.jobs.find(job)?.request,
-        );
-        let counts = |request: &JobRequest| {
-            [
-                ("NumNodes", Some(request.min_nodes)),
-                ("NumTasks", request.tasks),
-                ("CPUsPerTask", Some(request.cpus_per_task)),
-                ("TasksPerNode", request.tasks_per_node),
-                ("MinCPUsNode", Some(request.min_cpus_per_node)),
-                ("NumCPUs", Some(request.min_cpus)),
-            ]
-        };
-        let changed = counts(new)
-            .into_iter()
-            .zip(counts(old))
-            .filter(|(new, old)| new != old);
-        changed
-            .map(|((name, count), _)| Some(format!("{name}={}", count?)))
-            .collect::<Option<Vec<_>>>()
-            .filter(|fields| !fields.is_empty())
-    }
 }
 
 /// The edit as a field of `scontrol update`, if it can be one on its own.
-fn field(edit: &OptionEdit) -> Option<String> {
+pub fn field(edit: &OptionEdit) -> Option<String> {
     let row = edit.option.row();
     let value = match (&edit.value, row.fix_update?) {
         (_, FixUpdate::Resizing) => return None,

@@ -4,8 +4,9 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::Cost;
+use super::candidate::FixCandidate;
 use super::ground::Baseline;
-use super::ideas::{Cost, FixCandidate};
 use super::request::OptionEdit;
 use crate::explain::sentences::FixHint;
 use crate::model::command::{GivenOption, JobOptions, OptionValue};

@@ -4,23 +4,20 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::candidate::{Change, FixCandidate, FixSubject};
 use super::ground::Baseline;
-use super::ideas::{Change, FixCandidate};
 use crate::explain::releases;
 use crate::explain::sentences::FixHint;
 use crate::model::span::Span;
 use crate::syntax::source;
 use crate::view::RemedyKind;
 
-/// The subject of a change of release.
-pub const UPGRADING: &str = "Release";
-
 /// A line's number, and the lines that replace it.
 type Replacement = (u32, Vec<String>);
 
 pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
     let config = &ground.scenario.config;
-    let idea = |summary: String, (number, lines): Replacement| {
+    let idea = |subject, summary: String, (number, lines): Replacement| {
         let shown = lines
             .iter()
             .filter(|line| source::header(line).is_none())
@@ -28,6 +25,7 @@ pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
             .collect();
         FixCandidate::new(
             RemedyKind::Configuration,
+            subject,
             summary,
             Change::File([(number, lines)].into(), shown),
         )
@@ -37,7 +35,11 @@ pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
             FixHint::Setting { at, name, value } => (at, name, value),
             FixHint::WithoutFlag { at, flag } => {
                 let replacement = (at.line, [without(&ground.text, *at)?].into());
-                return Some(idea(format!("take out {flag}"), replacement));
+                return Some(idea(
+                    FixSubject::Setting(flag, None),
+                    format!("take out {flag}"),
+                    replacement,
+                ));
             }
             _ => return None,
         };
@@ -47,6 +49,7 @@ pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
             format!("set {name}={value}")
         };
         Some(idea(
+            FixSubject::Setting(name, Some(value.clone())),
             summary,
             set(
                 &ground.text,
@@ -68,9 +71,11 @@ pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
             "Release",
             &release.to_string(),
         )?;
-        let mut upgrade = idea(format!("upgrade to Slurm {release} or later"), replacement);
-        upgrade.subject = UPGRADING.into();
-        Some(upgrade)
+        Some(idea(
+            FixSubject::Release,
+            format!("upgrade to Slurm {release} or later"),
+            replacement,
+        ))
     });
     edits.chain(upgrades).collect()
 }

@@ -1,8 +1,8 @@
 //! Finds, by halving, the highest value of a dial that still does.
 
+use super::candidate::FixCandidate;
 use super::dials::ReducibleAmount;
 use super::ground::Baseline;
-use super::ideas::FixCandidate;
 use super::pace::Allowance;
 use super::trial::FixReplay;
 use crate::model::time::Instant;

@@ -6,10 +6,10 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::candidate::{Change, FixCandidate};
 use super::ground::{Baseline, submissions};
-use super::ideas::{Change, FixCandidate};
 use super::pace::Allowance;
-use super::typing::Typed;
+use super::typing::{self, Typed};
 use crate::controller::Controller;
 use crate::explain::diagnosis;
 use crate::model::ids::JobLabel;
@@ -42,7 +42,7 @@ impl FixReplay {
         ground.pace.spend(SETUP).await;
         let mut lines = match &idea.change {
             Change::Commands(lines) => lines.clone(),
-            Change::Options(edits, way) => ground.request.commands(edits, *way, ground)?,
+            Change::Options(edits, way) => typing::commands(edits, *way, ground)?,
             Change::File(edits, shown) => {
                 return Self::replay(ground, edits, shown, allowance).await;
             }

@@ -3,12 +3,15 @@
 //! A trial submits a stand-in that only sleeps. What is shown submits the owner's own script.
 
 use alloc::format;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::ground::Baseline;
-use super::request::OptionEdit;
+use super::ground::{Baseline, whole};
+use super::request::{OptionEdit, Way, field, resizes};
 use crate::model::command::{CommandOption, GivenOption, OptionValue};
+use crate::model::ids::JobLabel;
+use crate::model::option::JobOption;
+use crate::model::request::JobRequest;
 use crate::playback::assignment;
 use crate::syntax::source::{self, Sections};
 
@@ -106,7 +109,7 @@ fn word(option: &GivenOption) -> String {
 }
 
 /// Cancels `old`, if any, and submits the job with these edits.
-pub fn resubmission(old: Option<String>, edits: &[OptionEdit], ground: &Baseline) -> Typed {
+fn resubmission(old: Option<String>, edits: &[OptionEdit], ground: &Baseline) -> Typed {
     let request = &ground.request;
     let cancel = old.map(|job| format!("scancel {job}"));
     let stand_in = request.submission(edits);
@@ -173,4 +176,66 @@ pub fn resubmission(old: Option<String>, edits: &[OptionEdit], ground: &Baseline
         played,
         shown: notes.chain(commands).collect(),
     }
+}
+
+/// `None` where the edits cannot be made in this way.
+pub fn commands(edits: &[OptionEdit], way: Way, ground: &Baseline) -> Option<Typed> {
+    Some(match (way, ground.job()) {
+        (Way::Update, job) => Typed::plain([update(edits, job?, ground)?].into(), ground),
+        (Way::Resubmit, Some(label @ JobLabel::ArrayTask(_, task))) => {
+            let alone = OptionEdit::set(None, JobOption::Array, task.to_string());
+            resubmission(Some(label.to_string()), &[edits, &[alone]].concat(), ground)
+        }
+        (_, job) => resubmission(job.map(|label| whole(label).to_string()), edits, ground),
+    })
+}
+
+fn update(edits: &[OptionEdit], job: JobLabel, ground: &Baseline) -> Option<String> {
+    let target = match (job, edits.first().and_then(|edit| edit.part)) {
+        (JobLabel::HetPart(leader, _), Some(part)) => JobLabel::HetPart(leader, part as u32),
+        (JobLabel::HetPart(leader, _), None) => JobLabel::Plain(leader),
+        _ => job,
+    };
+    let fields = match resizes(edits) {
+        // Any update gives an array task a record of its own, and renews a priority.
+        _ if edits.is_empty() => ["Requeue=1".into()].into(),
+        true => resize(edits, target, ground)?,
+        false => edits.iter().map(field).collect::<Option<_>>()?,
+    };
+    Some(ground.request.typed(&format!(
+        "scontrol update JobId={target} {}",
+        fields.join(" ")
+    )))
+}
+
+/// The fields in which the job differs from a fresh one with these edits.
+fn resize(edits: &[OptionEdit], job: JobLabel, ground: &Baseline) -> Option<Vec<String>> {
+    let (controller, id) = ground.type_in(&[ground.request.submission(edits)])?;
+    let fresh = controller
+        .jobs
+        .get(id?)?
+        .parts()
+        .nth(edits[0].part.unwrap_or(0))?;
+    let (new, old) = (
+        &controller.jobs.get(fresh)?.request,
+        &ground.controller.jobs.find(job)?.request,
+    );
+    let counts = |request: &JobRequest| {
+        [
+            ("NumNodes", Some(request.min_nodes)),
+            ("NumTasks", request.tasks),
+            ("CPUsPerTask", Some(request.cpus_per_task)),
+            ("TasksPerNode", request.tasks_per_node),
+            ("MinCPUsNode", Some(request.min_cpus_per_node)),
+            ("NumCPUs", Some(request.min_cpus)),
+        ]
+    };
+    let changed = counts(new)
+        .into_iter()
+        .zip(counts(old))
+        .filter(|(new, old)| new != old);
+    changed
+        .map(|((name, count), _)| Some(format!("{name}={}", count?)))
+        .collect::<Option<Vec<_>>>()
+        .filter(|fields| !fields.is_empty())
 }

@@ -30,19 +30,17 @@ pub fn describe(obstacle: &ChoiceObstacle, scene: &Scene) -> Cause {
                 Scope::Tree => "no switch connects all the nodes that it names",
                 _ => "the nodes that it names lie in more blocks than a job of its size may span",
             };
-            Cause::new(clause).at(named).at(setting_behind(*scope, scene)).lasting(true)
+            Cause::new(clause).at(named).at(setting_behind(*scope, scene))
         }
         ChoiceObstacle::UnevenSegments { segment, nodes } => {
             let nodes = count(*nodes, "node");
             Cause::new(format!("its {nodes} can't be split into segments of {segment}"))
                 .at(scene.option(JobOption::Segment))
-                .lasting(true)
         }
         ChoiceObstacle::PartlyRequired { named: given, nodes } => Cause::new(format!(
             "it names {given} of its {nodes} nodes, and a job of several segments must name all or none"
         ))
-        .at(named)
-        .lasting(true),
+        .at(named),
         ChoiceObstacle::WeightsScattered { blocks } => Cause::new(format!(
             "Slurm takes the nodes of lowest weight first, and those lie in {blocks} blocks, more \
              than a job of its size may span"

@@ -15,7 +15,7 @@ use crate::model::span::Span;
 
 pub fn describe(obstacle: &GresObstacle, scene: &Scene) -> Cause {
     let cause = match obstacle {
-        GresObstacle::Refused(refusal) => refused(refusal, scene).lasting(true),
+        GresObstacle::Refused(refusal) => refused(refusal, scene),
         GresObstacle::Count(shortage) => too_few(shortage, scene),
         GresObstacle::Rival(shortage) => held_otherwise(shortage, scene),
         GresObstacle::NearCpus(shortage) => too_few_near_cpus(shortage, scene),
@@ -66,7 +66,6 @@ pub fn describe(obstacle: &GresObstacle, scene: &Scene) -> Cause {
             .at(scene
                 .option(JobOption::MemPerGpu)
                 .or(scene.setting("DefMemPerGPU")))
-            .lasting(asked > total)
         }
         GresObstacle::StaleCounter { kind } => stale_counter(kind, scene),
         GresObstacle::Unassigned { kind, asked, found } => Cause::new(format!(
@@ -139,12 +138,11 @@ fn short(clause: String, place: &str, shortage: &Shortage, scene: &Scene) -> Cau
         total,
     } = shortage;
     let condition = format!("have {} free {place}", amount(*asked, kind));
-    let lasting = asked > total;
+
     Cause::new(clause)
         .condition(condition.trim_end())
         .amounts(&plural(kind), *asked, *free, *total)
-        .jobs(holders(kind, scene).filter(|_| !lasting))
-        .lasting(lasting)
+        .jobs(holders(kind, scene).filter(|_| shortage.waiting_can_help()))
 }
 
 fn too_few(shortage: &Shortage, scene: &Scene) -> Cause {
@@ -208,7 +206,7 @@ fn far_from_cores(shortage: &Shortage, scene: &Scene) -> Cause {
         "binding is enforced, so it needs {wanted} on sockets with enough free cores, and those have {free} free"
     );
     let cause = short(clause, "beside free cores", shortage, scene);
-    bound(cause, &shortage.kind, scene)
+    bound(cause, shortage, scene)
 }
 
 fn too_few_near_cpus(shortage: &Shortage, scene: &Scene) -> Cause {
@@ -227,13 +225,13 @@ fn too_few_near_cpus(shortage: &Shortage, scene: &Scene) -> Cause {
         "binding is enforced, so it needs {cpus} on the sockets of its {units}, and {state}"
     ))
     .condition(format!("have enough CPUs beside its {units}"))
-    .amounts("CPUs", *asked, *free, *total)
-    .lasting(asked > total);
-    bound(cause, kind, scene)
+    .amounts("CPUs", *asked, *free, *total);
+    bound(cause, shortage, scene)
 }
 
 /// Adds what lies behind enforced binding: the option, and the `Cores=` of the devices.
-fn bound(cause: Cause, kind: &GresKind, scene: &Scene) -> Cause {
+fn bound(cause: Cause, shortage: &Shortage, scene: &Scene) -> Cause {
+    let kind = &shortage.kind;
     let stocks = scene
         .node
         .iter()
@@ -243,7 +241,7 @@ fn bound(cause: Cause, kind: &GresKind, scene: &Scene) -> Cause {
         .flat_map(|stock| &stock.groups);
     let wired =
         groups.find(|group| !group.sockets.is_empty() && kind.accepts(group.model.as_deref()));
-    let jobs = scene.holders(|_| !cause.lasting);
+    let jobs = scene.holders(|_| shortage.waiting_can_help());
     Cause { jobs, ..cause }
         .at(scene
             .option(JobOption::GresFlags)
@@ -268,9 +266,8 @@ fn too_few_cpus(shortage: &Shortage, scene: &Scene) -> Cause {
     ))
     .condition(format!("have the CPUs that come with its {units}"))
     .amounts("CPUs", *asked, *free, *total)
-    .jobs(scene.holders(|_| asked <= total))
+    .jobs(scene.holders(|_| shortage.waiting_can_help()))
     .at(stated.or(scene.setting("DefCpuPerGPU")))
-    .lasting(asked > total)
 }
 
 fn stale_counter(kind: &GresKind, scene: &Scene) -> Cause {
@@ -283,7 +280,6 @@ fn stale_counter(kind: &GresKind, scene: &Scene) -> Cause {
     Cause::new(clause)
         .condition(format!("have a sound counter for {kind}"))
         .at(scene.setting("Gres"))
-        .lasting(true)
         .lever(FixHint::Administrator {
             summary: "Rebuild the counters, which cures nodes where no job has this GRES".into(),
             command: "scontrol reconfigure".into(),

@@ -15,36 +15,75 @@ use crate::model::time::{Duration, TimeLimit};
 
 pub fn describe(obstacle: &LimitObstacle, scene: &Scene) -> Cause {
     match obstacle {
-        LimitObstacle::Exceeded(gauge) => return exceeded(gauge, scene),
-        LimitObstacle::Reservation(window, bar) => return reserved(window, *bar, scene).at(window.span),
-        LimitObstacle::UsageThreshold { qos, threshold, fair_share, span } => {
-            let clause = format!("user {}'s fair-share factor is {fair_share:.2}, below the UsageThreshold of {threshold} that QOS {qos} enforces", scene.user);
+        LimitObstacle::Exceeded(gauge) => exceeded(gauge, scene),
+        LimitObstacle::Reservation(window, bar) => reserved(window, *bar, scene).at(window.span),
+        LimitObstacle::UsageThreshold {
+            qos,
+            threshold,
+            fair_share,
+            span,
+        } => {
+            let clause = format!(
+                "user {}'s fair-share factor is {fair_share:.2}, below the UsageThreshold of {threshold} that QOS {qos} enforces",
+                scene.user
+            );
             let command = format!("sacctmgr modify qos {qos} set UsageThreshold=-1");
-            return Cause::new(clause).at(*span).lever(order(format!("Lift the UsageThreshold of QOS {qos}"), command));
+            Cause::new(clause).at(*span).lever(order(
+                format!("Lift the UsageThreshold of QOS {qos}"),
+                command,
+            ))
         }
-        LimitObstacle::NoAssociation { user, account } => no_association(user, account.as_deref(), scene),
-        LimitObstacle::UnknownQos { qos } => Cause::new(format!("there is no QOS named {qos}")).at(scene.option(JobOption::Qos)),
-        LimitObstacle::QosNotGranted { qos, user, account, granted } => {
-            let others = if granted.is_empty() { "no QOS".into() } else { format!("only {}", words::list(granted)) };
-            let command = format!("sacctmgr modify user {user} where account={account} set QOS+={qos}");
-            let cause = Cause::new(format!("it asks for QOS {qos}, and in account {account} {user} may use {others}"));
-            let options = granted.iter().map(|name| FixHint::option(JobOption::Qos, name));
-            options.fold(cause, Cause::lever).at(scene.option(JobOption::Qos)).lever(order(format!("Let {user} use QOS {qos}"), command))
+        LimitObstacle::NoAssociation { user, account } => {
+            no_association(user, account.as_deref(), scene)
         }
-        LimitObstacle::QosNeedsReservation { qos, span } => {
-            Cause::new(format!("QOS {qos} can be used only in a reservation, and it names none")).at(*span)
+        LimitObstacle::UnknownQos { qos } => {
+            Cause::new(format!("there is no QOS named {qos}")).at(scene.option(JobOption::Qos))
         }
-        LimitObstacle::PartitionBarsAccount { partition, account } => {
-            barred(scene, *partition, &scene.config.partition(*partition).accounts, (JobOption::Account, account))
+        LimitObstacle::QosNotGranted {
+            qos,
+            user,
+            account,
+            granted,
+        } => {
+            let others = if granted.is_empty() {
+                "no QOS".into()
+            } else {
+                format!("only {}", words::list(granted))
+            };
+            let command =
+                format!("sacctmgr modify user {user} where account={account} set QOS+={qos}");
+            let cause = Cause::new(format!(
+                "it asks for QOS {qos}, and in account {account} {user} may use {others}"
+            ));
+            let options = granted
+                .iter()
+                .map(|name| FixHint::option(JobOption::Qos, name));
+            options
+                .fold(cause, Cause::lever)
+                .at(scene.option(JobOption::Qos))
+                .lever(order(format!("Let {user} use QOS {qos}"), command))
         }
-        LimitObstacle::PartitionBarsQos { partition, qos } => {
-            barred(scene, *partition, &scene.config.partition(*partition).qos_access, (JobOption::Qos, qos))
-        }
-        LimitObstacle::UnknownReservation { name } => {
-            Cause::new(format!("there is no reservation named {name}, or it is over")).at(scene.option(JobOption::Reservation))
-        }
+        LimitObstacle::QosNeedsReservation { qos, span } => Cause::new(format!(
+            "QOS {qos} can be used only in a reservation, and it names none"
+        ))
+        .at(*span),
+        LimitObstacle::PartitionBarsAccount { partition, account } => barred(
+            scene,
+            *partition,
+            &scene.config.partition(*partition).accounts,
+            (JobOption::Account, account),
+        ),
+        LimitObstacle::PartitionBarsQos { partition, qos } => barred(
+            scene,
+            *partition,
+            &scene.config.partition(*partition).qos_access,
+            (JobOption::Qos, qos),
+        ),
+        LimitObstacle::UnknownReservation { name } => Cause::new(format!(
+            "there is no reservation named {name}, or it is over"
+        ))
+        .at(scene.option(JobOption::Reservation)),
     }
-    .lasting(true)
 }
 
 fn order(summary: String, command: String) -> FixHint {
@@ -102,7 +141,9 @@ fn barred(
         Access::All => unreachable!("a partition that is open to all bars nobody"),
     };
     let command = format!("scontrol update PartitionName={place} {setting}={list}");
-    let cause = Cause::new(clause).at(partition.origins.of(&setting));
+    let cause = Cause::new(clause)
+        .names_partition(true)
+        .at(partition.origins.of(&setting));
     let choices = match access {
         Access::Allow(names) => names.as_slice(),
         _ => &[],
@@ -168,6 +209,7 @@ fn exceeded(gauge: &Gauge, scene: &Scene) -> Cause {
     let jobs: Vec<JobId> = gauge.claims.iter().map(|claim| claim.job).collect();
     let (needed, allowed) = (amount(asked), amount(value));
     let is_history = matches!(limit, Limit::GrpWall | Limit::GrpTresMins);
+    let mut names_jobs = false;
     let clause = match limit {
         Limit::MinTresPerJob => {
             format!("it asks for {needed}, and {title} requires at least {allowed}")
@@ -186,6 +228,7 @@ fn exceeded(gauge: &Gauge, scene: &Scene) -> Cause {
             && asked == 1
             && !jobs.is_empty() =>
         {
+            names_jobs = true;
             let verb = words::agree(jobs.len(), "counts", "count");
             format!(
                 "{title} allows {allowed}, and {} already {verb}",
@@ -198,6 +241,7 @@ fn exceeded(gauge: &Gauge, scene: &Scene) -> Cause {
             amount(used)
         ),
         _ => {
+            names_jobs = true;
             let holders = if jobs.is_empty() {
                 "its other parts or earlier jobs".into()
             } else {
@@ -219,8 +263,8 @@ fn exceeded(gauge: &Gauge, scene: &Scene) -> Cause {
             value,
         )
         .jobs(jobs)
+        .names_jobs(names_jobs)
         .at(gauge.span)
-        .lasting(asked > value || limit == Limit::MinTresPerJob)
         .lever(relax(gauge))
 }
 
@@ -268,7 +312,6 @@ fn reserved(window: &Window, bar: ReservationBar, scene: &Scene) -> Cause {
         ReservationBar::AccessDenied => own(format!(
             "reservation {name} is not open to {user} in this account"
         ))
-        .lasting(true)
         .lever(update(
             format!("Add {user} to reservation {name}"),
             &format!("Users+={user}"),
@@ -280,13 +323,11 @@ fn reserved(window: &Window, bar: ReservationBar, scene: &Scene) -> Cause {
             format!("Begin reservation {name} now"),
             "StartTime=now",
         )),
-        ReservationBar::Over => own(format!("its reservation, {name}, is over at {end}"))
-            .lasting(window.end < scene.now),
+        ReservationBar::Over => own(format!("its reservation, {name}, is over at {end}")),
         ReservationBar::Outside => own(format!(
             "it may use only the nodes of its reservation, {name}"
         ))
         .condition(format!("are in reservation {name}"))
-        .lasting(true)
         .lever(update(
             format!("Let the jobs of reservation {name} use other nodes too"),
             "Flags=FLEX",

@@ -37,7 +37,8 @@ pub fn describe(obstacle: &Obstacle, scene: &Scene) -> Cause {
         Obstacle::Gres(obstacle) => gres::describe(obstacle, scene),
         Obstacle::Choice(obstacle) => choice::describe(obstacle, scene),
     };
-    background::add(obstacle, cause, scene)
+    let lasting = !obstacle.waiting_can_help(scene.config, scene.now);
+    background::add(obstacle, Cause { lasting, ..cause }, scene)
 }
 
 /// What a note says was decided, such as why these nodes won.
@@ -132,8 +133,11 @@ pub struct Cause {
     pub amounts: Option<Amounts>,
     /// The jobs in the way. The answer names them if the clause doesn't.
     pub jobs: Vec<JobId>,
+    pub names_jobs: bool,
+    /// The clause names the partition in which the job was tried.
+    pub names_partition: bool,
     pub spans: Vec<Span>,
-    /// Waiting cannot remove it.
+    /// Waiting cannot remove it, as its obstacle says.
     pub lasting: bool,
     pub levers: Vec<FixHint>,
 }
@@ -209,6 +213,22 @@ impl Cause {
         self
     }
 
+    /// The same, for jobs that the clause names.
+    pub fn named_jobs(self, jobs: impl IntoIterator<Item = JobId>) -> Self {
+        self.jobs(jobs).names_jobs(true)
+    }
+
+    pub fn names_jobs(self, names_jobs: bool) -> Self {
+        Self { names_jobs, ..self }
+    }
+
+    pub fn names_partition(self, names_partition: bool) -> Self {
+        Self {
+            names_partition,
+            ..self
+        }
+    }
+
     /// Adds a line behind it, if there is one. Give the most telling first.
     pub fn at(mut self, span: impl Into<Option<Span>>) -> Self {
         self.spans.extend(span.into());
@@ -223,10 +243,6 @@ impl Cause {
             self.levers.extend(other.levers);
         }
         self
-    }
-
-    pub fn lasting(self, lasting: bool) -> Self {
-        Self { lasting, ..self }
     }
 
     pub fn lever(mut self, lever: FixHint) -> Self {

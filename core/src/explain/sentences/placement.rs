@@ -22,12 +22,11 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
     match obstacle {
         BadConstraint { text, flaw } => bad_constraint(text, flaw, scene),
         OutsidePartition => outside_partition(scene),
-        Excluded => excluded(scene).lasting(true),
+        Excluded => excluded(scene),
         Features { constraint } => Cause::new(format!("the node's features don't match {constraint}"))
             .condition(format!("match {constraint}"))
             .at(constraint_at(constraint, scene))
-            .at(scene.setting("Features"))
-            .lasting(true),
+            .at(scene.setting("Features")),
         TooSmall { what, asked, total } => too_small(*what, *asked, *total, scene),
         Completing => Cause::new("a job that has just been ended is still leaving the node").condition("are clear of jobs that are leaving"),
         Occupied { clash, jobs } => sharing::describe(*clash, jobs, scene),
@@ -50,7 +49,6 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
             Cause::new(format!("its node list and feature counts come to {}, and it may have {most}", count(*required, "node")))
                 .at(scene.option(JobOption::Nodelist).or(scene.option(JobOption::Constraint)))
                 .at(scene.option(JobOption::Nodes))
-                .lasting(true)
         }
         FeatureCount { feature, asked } => {
             Cause::new(format!("it needs {} with {feature}, and too few fit", count(*asked, "node"))).at(scene.option(JobOption::Constraint))
@@ -91,9 +89,7 @@ fn bad_constraint(text: &str, flaw: &ConstraintFlaw, scene: &Scene) -> Cause {
             "in {text}, features within brackets need a count each if & joins them, and may have none if | does"
         ),
     };
-    Cause::new(clause)
-        .at(constraint_at(text, scene))
-        .lasting(true)
+    Cause::new(clause).at(constraint_at(text, scene))
 }
 
 fn constraint_at(text: &str, scene: &Scene) -> Option<Span> {
@@ -118,7 +114,6 @@ fn outside_partition(scene: &Scene) -> Cause {
         .condition(format!("are in {name}"))
         .at(scene.option(JobOption::Partition))
         .at(partition.map(|partition| partition.span))
-        .lasting(true)
 }
 
 /// Slurm also excludes what other parts of the job name, and what a long `--nodelist` leaves out.
@@ -172,8 +167,7 @@ fn too_small(what: Hardware, asked: u64, total: u64, scene: &Scene) -> Cause {
             .condition(format!("have {wanted} of temporary disk"))
             .amounts("MB", asked, total, total)
             .at(scene.option(JobOption::Tmp))
-            .at(scene.setting("TmpDisk"))
-            .lasting(true);
+            .at(scene.setting("TmpDisk"));
         }
         Hardware::Cpus => ("CPU", "", cpus_at(scene), "CPUs"),
         Hardware::Sockets => ("socket", "", option(JobOption::SocketsPerNode), "Sockets"),
@@ -209,7 +203,6 @@ fn too_small(what: Hardware, asked: u64, total: u64, scene: &Scene) -> Cause {
         .amounts(&format!("{noun}s"), asked, total, total)
         .at(asked_at)
         .at(scene.setting(setting).or(node_line))
-        .lasting(true)
 }
 
 fn memory(asked: u64, free: u64, total: u64, scene: &Scene) -> Cause {
@@ -243,8 +236,7 @@ fn memory(asked: u64, free: u64, total: u64, scene: &Scene) -> Cause {
         .amounts("MB", asked, free, total)
         .at(memory_at(scene))
         .at(scene.setting("RealMemory").filter(|_| asked > total))
-        .at(scene.setting("MemSpecLimit").filter(|_| asked > total))
-        .lasting(asked > total);
+        .at(scene.setting("MemSpecLimit").filter(|_| asked > total));
     let enough = if asked > total { total } else { free };
     if enough > 0 {
         cause.lever(FixHint::option(JobOption::Mem, enough))
@@ -302,8 +294,7 @@ fn cpus(asked: u32, free: u32, total: u32, scene: &Scene) -> Cause {
     let cause = Cause::new(format!("it needs {wanted}, and {has}{note}"))
         .condition("have enough free CPUs")
         .amounts("CPUs", asked, free, total)
-        .at(cpus_at(scene))
-        .lasting(asked > total);
+        .at(cpus_at(scene));
     limits
         .chain(kept)
         .filter(|_| narrowed)
@@ -361,7 +352,6 @@ fn partition_cpus(asked: u32, used: u32, limit: u32, scene: &Scene) -> Cause {
     .condition("have room under MaxCPUsPerNode")
     .amounts("CPUs", asked, limit.saturating_sub(used), limit)
     .at(at)
-    .lasting(asked > limit)
     .lever(FixHint::Setting {
         at,
         name: "MaxCPUsPerNode",

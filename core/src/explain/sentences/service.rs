@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 
 use super::{Cause, FixHint};
-use crate::model::node_state::NodeState;
+use crate::model::node_state::{NodeState, Power};
 use crate::view::{RemedyKind, UntriedFix};
 
 /// How slurmctld begins the reason of a node that registers with less than its line says, and
@@ -16,6 +16,34 @@ const SHORTFALLS: [(&str, &str); 5] = [
     ("Low socket", "Sockets, CoresPerSocket and ThreadsPerCore"),
     ("gres/", "Gres"),
 ];
+
+/// The one of a node's states that is named as keeping jobs off it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Outage {
+    Future,
+    Down,
+    NotResponding,
+    PoweringDown,
+    Drained,
+}
+
+pub fn outage(state: &NodeState) -> Outage {
+    match state {
+        NodeState { future: true, .. } => Outage::Future,
+        NodeState { down: true, .. } => Outage::Down,
+        NodeState {
+            drain: false,
+            not_responding: true,
+            ..
+        } => Outage::NotResponding,
+        NodeState {
+            drain: false,
+            power: Power::PoweringDown,
+            ..
+        } => Outage::PoweringDown,
+        _ => Outage::Drained,
+    }
+}
 
 fn shortfall(state: &NodeState) -> Option<&'static str> {
     let reason = state.reason.as_deref().unwrap_or_default();

@@ -35,7 +35,7 @@ impl TracedTurn {
         Some(Self {
             player,
             turn,
-            digest: TurnTrace::of_last_try(&trace.into_notes()),
+            digest: TurnTrace::of(&trace.into_nested()),
         })
     }
 

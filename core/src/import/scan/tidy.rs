@@ -4,12 +4,10 @@ use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{flattened, tables, wrapped};
+use super::wrapped::{self, Piece};
+use super::{flattened, tables};
 use crate::syntax::catalog::Catalog;
 use crate::syntax::source::{Line, is_blank, trim, with_plain_spaces};
-
-/// A line's number and text.
-pub type Piece<'a> = (u32, Cow<'a, str>);
 
 /// The lines as Slurm printed them, each with the number of the line on which it begins.
 pub fn tidied<'a>(catalog: &Catalog, lines: &[Line<'a>]) -> Vec<Piece<'a>> {

@@ -1,12 +1,16 @@
 //! Joins the lines that a terminal broke at its right edge, in the middle of words.
 
+use alloc::borrow::Cow;
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use super::records::{self, pair};
-use super::tidy::Piece;
+
 use super::{messages, prompts, tables};
 use crate::syntax::source::trim;
+
+/// A line's number and text.
+pub type Piece<'a> = (u32, Cow<'a, str>);
 
 /// At these widths one broken line is proof enough.
 const USUAL_WIDTHS: [usize; 4] = [80, 100, 120, 132];

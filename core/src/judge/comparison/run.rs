@@ -7,7 +7,8 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use crate::controller::EventKind;
-use crate::explain::question::{self, Target};
+use crate::explain::question;
+use crate::explain::target::Target;
 use crate::explain::words;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};

@@ -24,6 +24,21 @@ pub enum ChoiceObstacle {
     Switches { most: u32, needed: u32 },
 }
 
+impl ChoiceObstacle {
+    pub fn waiting_can_help(&self) -> bool {
+        match self {
+            Self::RequiredApart(_) | Self::UnevenSegments { .. } | Self::PartlyRequired { .. } => {
+                false
+            }
+            Self::Short { .. }
+            | Self::RequiredUnusable(_)
+            | Self::RequiredTooLarge { .. }
+            | Self::WeightsScattered { .. }
+            | Self::Switches { .. } => true,
+        }
+    }
+}
+
 /// What the job's nodes must have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {

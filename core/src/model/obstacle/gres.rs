@@ -51,6 +51,44 @@ pub enum GresObstacle {
     },
 }
 
+impl GresObstacle {
+    pub(super) fn is_of_same_check(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Count(one) | Self::Rival(one), Self::Count(other) | Self::Rival(other))
+            | (Self::OneDevice(one), Self::OneDevice(other))
+            | (Self::OneSharing(one), Self::OneSharing(other))
+            | (Self::PerSocket(one), Self::PerSocket(other))
+            | (Self::Binding(one), Self::Binding(other))
+            | (Self::Unsupported(one), Self::Unsupported(other)) => {
+                (&one.kind, one.asked) == (&other.kind, other.asked)
+            }
+            (Self::Cpus(one), Self::Cpus(other)) | (Self::NearCpus(one), Self::NearCpus(other)) => {
+                one.kind == other.kind
+            }
+            (Self::Tasks { kind: one, .. }, Self::Tasks { kind, .. })
+            | (Self::Memory { kind: one, .. }, Self::Memory { kind, .. }) => one == kind,
+            _ => self == other,
+        }
+    }
+
+    pub fn waiting_can_help(&self) -> bool {
+        match self {
+            Self::Refused(_) | Self::StaleCounter { .. } => false,
+            Self::Count(shortage)
+            | Self::Rival(shortage)
+            | Self::OneDevice(shortage)
+            | Self::OneSharing(shortage)
+            | Self::PerSocket(shortage)
+            | Self::Binding(shortage)
+            | Self::Unsupported(shortage)
+            | Self::Cpus(shortage)
+            | Self::NearCpus(shortage) => shortage.waiting_can_help(),
+            Self::Memory { asked, total, .. } => asked <= total,
+            Self::Tasks { .. } | Self::Unassigned { .. } => true,
+        }
+    }
+}
+
 /// `free` and `total` count what would satisfy the condition, now and on an idle node.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Shortage {
@@ -58,6 +96,12 @@ pub struct Shortage {
     pub asked: u64,
     pub free: u64,
     pub total: u64,
+}
+
+impl Shortage {
+    pub fn waiting_can_help(&self) -> bool {
+        self.asked <= self.total
+    }
 }
 
 /// Why `sbatch` or the controller turns down a job's GRES options.

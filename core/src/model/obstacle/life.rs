@@ -39,6 +39,23 @@ pub enum LifeObstacle {
     },
 }
 
+impl LifeObstacle {
+    pub fn waiting_can_help(&self) -> bool {
+        match self {
+            Self::Request(_)
+            | Self::Partition(..)
+            | Self::Held(_)
+            | Self::DependencyFailed(_)
+            | Self::Deadline { .. } => false,
+            Self::Completing
+            | Self::Dependency { .. }
+            | Self::ArrayThrottle { .. }
+            | Self::BeginTime(_)
+            | Self::RequeueDelay(_) => true,
+        }
+    }
+}
+
 /// What makes a submission unacceptable wherever it would run.
 #[derive(Clone, Debug, PartialEq)]
 pub enum RequestFault {

@@ -3,6 +3,7 @@
 use alloc::boxed::Box;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::mem::discriminant;
 
 use crate::model::command::Limit;
 use crate::model::ids::{JobId, PartitionId};
@@ -49,6 +50,40 @@ pub enum LimitObstacle {
         name: String,
     },
     Reservation(Window, ReservationBar),
+}
+
+impl LimitObstacle {
+    pub(super) fn is_of_same_check(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Reservation(one, bar), Self::Reservation(other, other_bar)) => {
+                one.name == other.name && discriminant(bar) == discriminant(other_bar)
+            }
+            _ => self == other,
+        }
+    }
+
+    pub fn waiting_can_help(&self, now: Instant) -> bool {
+        match self {
+            Self::NoAssociation { .. }
+            | Self::UnknownQos { .. }
+            | Self::QosNotGranted { .. }
+            | Self::QosNeedsReservation { .. }
+            | Self::PartitionBarsAccount { .. }
+            | Self::PartitionBarsQos { .. }
+            | Self::UnknownReservation { .. } => false,
+            Self::UsageThreshold { .. } => true,
+            Self::Exceeded(gauge) => {
+                gauge.asked <= gauge.value && gauge.limit != Limit::MinTresPerJob
+            }
+            Self::Reservation(window, bar) => match bar {
+                ReservationBar::AccessDenied | ReservationBar::Outside => false,
+                ReservationBar::Over => now <= window.end,
+                ReservationBar::NotBegun
+                | ReservationBar::EndsTooSoon { .. }
+                | ReservationBar::Holds { .. } => true,
+            },
+        }
+    }
 }
 
 /// One limit, and where a job stands against it.

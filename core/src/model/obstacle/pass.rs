@@ -3,7 +3,7 @@
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-use crate::model::config::PreemptAction;
+use crate::model::config::{Config, PreemptAction};
 use crate::model::ids::{JobId, JobLabel, PartitionId};
 use crate::model::node_state::NodeState;
 use crate::model::sets::NodeSet;
@@ -76,6 +76,39 @@ pub enum PassObstacle {
     PartFailed { job: JobId },
     /// Two heterogeneous jobs would each keep nodes that the other needs first.
     Deadlock { with: JobId },
+}
+
+impl PassObstacle {
+    pub fn waiting_can_help(&self, config: &Config) -> bool {
+        match self {
+            Self::GroupBarred { .. }
+            | Self::ReservationTooSmall { .. }
+            | Self::NoNodeCount { .. }
+            | Self::OutOfService(_) => false,
+            Self::NeedsBackfill => config.scheduler.backfill_enabled,
+            Self::PartitionClosed { .. }
+            | Self::ReservationClosed { .. }
+            | Self::ClosedTwice { .. }
+            | Self::LicencesAhead { .. }
+            | Self::TaskAhead { .. }
+            | Self::Capped { .. }
+            | Self::TooFewNodes { .. }
+            | Self::RequiredNodesTaken { .. }
+            | Self::KeptFor { .. }
+            | Self::PlannedFor { .. }
+            | Self::HeldWhole { .. }
+            | Self::OtherUser { .. }
+            | Self::Licences { .. }
+            | Self::LicencesPlanned { .. }
+            | Self::Preempting { .. }
+            | Self::NoRoomUntil { .. }
+            | Self::NoRoomInWindow { .. }
+            | Self::OtherPart { .. }
+            | Self::PartFailed { .. }
+            | Self::Deadlock { .. }
+            | Self::NoPlan(_) => true,
+        }
+    }
 }
 
 /// A count in `SchedulerParameters` that bounds the work of a pass.

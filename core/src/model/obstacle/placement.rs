@@ -2,6 +2,7 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::mem::discriminant;
 
 use crate::model::allocation::Allocation;
 use crate::model::config::Megabytes;
@@ -117,6 +118,60 @@ pub enum PlacementObstacle {
         node: NodeId,
         cpus: u32,
     },
+}
+
+impl PlacementObstacle {
+    pub(super) fn is_of_same_check(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Features { constraint: one }, Self::Features { constraint }) => {
+                one == constraint
+            }
+            (Self::Occupied { clash: one, .. }, Self::Occupied { clash, .. }) => one == clash,
+            (
+                Self::TooSmall {
+                    what: one,
+                    asked: size,
+                    ..
+                },
+                Self::TooSmall { what, asked, .. },
+            ) => (one, size) == (what, asked),
+            (
+                Self::Sockets {
+                    asked: one,
+                    cores: each,
+                    ..
+                },
+                Self::Sockets { asked, cores, .. },
+            ) => (one, each) == (asked, cores),
+            _ => discriminant(self) == discriminant(other),
+        }
+    }
+
+    pub fn waiting_can_help(&self) -> bool {
+        match self {
+            Self::BadConstraint { .. }
+            | Self::OutsidePartition
+            | Self::Excluded
+            | Self::Features { .. }
+            | Self::TooSmall { .. }
+            | Self::TooManyRequired { .. } => false,
+            Self::Memory { asked, total, .. } => asked <= total,
+            Self::Cpus { asked, total, .. } => asked <= total,
+            Self::PartitionCpus { asked, limit, .. } => asked <= limit,
+            Self::Completing
+            | Self::Occupied { .. }
+            | Self::Sockets { .. }
+            | Self::DeviceSocket { .. }
+            | Self::FarCores { .. }
+            | Self::TooFewNodes { .. }
+            | Self::RequiredNodes { .. }
+            | Self::FeatureCount { .. }
+            | Self::Tasks { .. }
+            | Self::WholeNodeCpus { .. }
+            | Self::RoundedMemory { .. }
+            | Self::CoresRunOut { .. } => true,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -3,13 +3,32 @@
 
 use alloc::rc::Rc;
 
-use super::request::{GresReader, JobCounts, narrow};
 use crate::model::gres::GresRequest;
 use crate::model::obstacle::gres::Quantity::{
     self, CpusPerTask, Nodes, PerJob, PerNode, PerSocket, PerTask, SocketsPerNode, Tasks,
     TasksPerGpu, TasksPerNode, TasksPerSocket,
 };
 use crate::model::obstacle::gres::{Conflict, GresRefusal, Relation};
+
+/// The numbers of a job that its GRES options must agree with, and may fill in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct JobCounts {
+    pub tasks: Option<u32>,
+    pub min_nodes: Option<u32>,
+    pub max_nodes: Option<u32>,
+    pub tasks_per_node: Option<u32>,
+    pub tasks_per_socket: Option<u32>,
+    pub sockets_per_node: Option<u32>,
+    pub cpus_per_task: Option<u32>,
+    pub min_cpus: u32,
+}
+
+/// Who reads the options. The controller is the more lenient, but knows its select plugin.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum GresReader {
+    Client,
+    Controller,
+}
 
 type Checked<T = ()> = Result<T, GresRefusal>;
 
@@ -124,4 +143,8 @@ impl Check {
         *stated = implied.or(*stated);
         Ok(())
     }
+}
+
+pub(super) fn narrow(count: u64) -> u32 {
+    count.try_into().unwrap_or(u32::MAX)
 }

@@ -22,10 +22,11 @@ mod usage;
 mod weighing;
 mod whole;
 
+pub use consistency::{GresReader, JobCounts};
 pub use grant::{Grant, Seat, assign};
 pub use job::JobGres;
 pub use offer::NodeOffer;
-pub use request::{GresReader, JobCounts, ResolvedGresOptions, resolve};
+pub use request::{ResolvedGresOptions, resolve};
 pub use support::Backing;
 pub use tally::Tally;
 pub use usage::NodeGres;

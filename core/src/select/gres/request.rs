@@ -3,7 +3,8 @@
 use alloc::string::ToString;
 use alloc::vec::Vec;
 
-use super::consistency::reconcile;
+pub(super) use super::consistency::narrow;
+use super::consistency::{GresReader, JobCounts, reconcile};
 use crate::model::config::{Config, Megabytes};
 use crate::model::gres::{GPU, GresKind, GresRequest};
 use crate::model::obstacle::gres::{GresRefusal, Quantity};
@@ -18,26 +19,6 @@ pub struct ResolvedGresOptions<'a> {
     pub cpus_per_gpu: Option<u32>,
     pub memory_per_gpu: Option<Megabytes>,
     pub tasks_per_gpu: Option<u32>,
-}
-
-/// The numbers of a job that its GRES options must agree with, and may fill in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct JobCounts {
-    pub tasks: Option<u32>,
-    pub min_nodes: Option<u32>,
-    pub max_nodes: Option<u32>,
-    pub tasks_per_node: Option<u32>,
-    pub tasks_per_socket: Option<u32>,
-    pub sockets_per_node: Option<u32>,
-    pub cpus_per_task: Option<u32>,
-    pub min_cpus: u32,
-}
-
-/// Who reads the options. The controller is the more lenient, but knows its select plugin.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum GresReader {
-    Client,
-    Controller,
 }
 
 pub fn resolve(
@@ -80,10 +61,6 @@ pub fn resolve(
     counts.min_cpus = counts.min_cpus.max(narrow(for_gpus)).max(for_tasks);
     fold_untyped(&mut requests)?;
     Ok(requests)
-}
-
-pub(super) fn narrow(count: u64) -> u32 {
-    count.try_into().unwrap_or(u32::MAX)
 }
 
 fn gpus(requests: &[GresRequest]) -> u64 {

@@ -62,6 +62,14 @@ impl Omission {
     }
 }
 
+impl Link {
+    /// What follows the `#`. It holds only what the engine reads, and what was written for the reader.
+    pub fn to_fragment(&self) -> Result<String, LinkError> {
+        limits::check_size(&self.scenario).or(Err(LinkError::TooLarge))?;
+        Outgoing::of(self, false).fragment()
+    }
+}
+
 /// Exactly what leaves when a link is shared.
 #[derive(Clone, Debug)]
 pub struct Outgoing {

@@ -11,18 +11,28 @@ use alloc::vec::Vec;
 
 use super::{Cause, FixHint, Scene};
 use crate::explain::words;
-use crate::model::ids::JobId;
-use crate::model::job::{Dependency, DependencyKind, DependencyScope};
-use crate::model::obstacle::life::LifeObstacle;
+use crate::model::ids::{JobId, JobLabel};
+use crate::model::job::{Dependency, DependencyKind, DependencyScope, Job};
+use crate::model::obstacle::life::{LifeObstacle, PartitionFault};
 use crate::model::option::JobOption;
 use crate::model::reason::Reason;
 use crate::model::time::Duration;
 
 pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
     match obstacle {
-        LifeObstacle::Request(fault) => request::describe(fault, scene).lasting(true),
-        LifeObstacle::Partition(id, fault) => partition::describe(*id, fault, scene).lasting(true),
-        LifeObstacle::Held(reason) => held(reason, scene).lasting(true),
+        LifeObstacle::Request(fault) => request::describe(fault, scene),
+        LifeObstacle::Partition(id, fault) => {
+            let is_nameless = matches!(
+                fault,
+                PartitionFault::MaxMemory { .. }
+                    | PartitionFault::Nodes {
+                        asked: u32::MAX,
+                        ..
+                    }
+            );
+            partition::describe(*id, fault, scene).names_partition(!is_nameless)
+        }
+        LifeObstacle::Held(reason) => held(reason, scene),
         LifeObstacle::Completing => {
             Cause::new("it was requeued a moment ago and has not let go of its nodes yet")
         }
@@ -34,6 +44,10 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
             let waits = first_few(waits, if *any { ", or for " } else { ", and for " });
             Cause::new(format!("it waits for {waits}"))
                 .jobs(open.iter().flat_map(|(_, jobs)| jobs.iter().copied()))
+                .names_jobs(
+                    open.iter()
+                        .any(|(term, jobs)| names_one_of(term, jobs, scene)),
+                )
                 .at(scene.option(JobOption::Dependency))
         }
         LifeObstacle::DependencyFailed(terms) => {
@@ -50,7 +64,6 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
                         .filter(|id| scene.jobs.get(*id).is_some()),
                 )
                 .at(scene.option(JobOption::Dependency))
-                .lasting(true)
         }
         LifeObstacle::ArrayThrottle { array, limit } => throttled(*array, *limit, scene),
         LifeObstacle::BeginTime(begin) => Cause::new(format!(
@@ -82,8 +95,7 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
             scene.clock(*deadline)
         ))
         .at(scene.option(JobOption::Deadline))
-        .at(scene.option(JobOption::Time))
-        .lasting(true),
+        .at(scene.option(JobOption::Time)),
     }
 }
 
@@ -186,6 +198,19 @@ fn subject(term: &Dependency) -> String {
         }
         DependencyScope::WholeArray => format!("array {}", term.job),
     }
+}
+
+/// An array's id, or that of a heterogeneous job, doesn't say which tasks or parts are awaited.
+fn names_one_of(term: &Dependency, jobs: &[JobId], scene: &Scene) -> bool {
+    let named = match term.tasks {
+        _ if term.is_unknown() => return false,
+        _ if term.kind == DependencyKind::Singleton => return true,
+        DependencyScope::Job | DependencyScope::NotShown => JobLabel::Plain(term.job),
+        DependencyScope::Task(task) => JobLabel::ArrayTask(term.job, task),
+        DependencyScope::WholeArray => return false,
+    };
+    let label = |id: &JobId| scene.jobs.get(*id).map_or(JobLabel::Plain(*id), Job::label);
+    jobs.iter().any(|job| label(job) == named)
 }
 
 fn awaited(term: &Dependency, jobs: &[JobId], scene: &Scene) -> String {

@@ -8,10 +8,11 @@ use alloc::format;
 
 pub use notes::narrate;
 
+use super::service::{self, Outage};
 use super::{Cause, FixHint, Scene};
 use crate::explain::words;
 use crate::model::ids::{JobId, JobLabel};
-use crate::model::node_state::{NodeState, Power};
+use crate::model::node_state::NodeState;
 use crate::model::obstacle::pass::{Cap, PassObstacle, PlanBar};
 use crate::model::option::JobOption;
 use crate::model::time::Instant;
@@ -22,7 +23,7 @@ const LONGEST_WINDOW_MINUTES: u32 = 43_200;
 pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
     use PassObstacle as O;
     let behind = |by: &JobId, what: &str| {
-        Cause::new(format!("{} {what}", scene.name_jobs(&[*by]))).jobs([*by])
+        Cause::new(format!("{} {what}", scene.name_jobs(&[*by]))).named_jobs([*by])
     };
     match obstacle {
         O::PartitionClosed { by } => behind(
@@ -39,8 +40,8 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 by,
                 &format!(
                     "had to wait in partition {name}, which was closed already, and that ends the main pass"
-                ),
-            )
+),
+).names_partition(scene.partition == Some(*partition))
         }
         O::LicencesAhead { by } => behind(
             by,
@@ -60,17 +61,15 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 scene.user, partition.name
             );
             Cause::new(clause)
+                .names_partition(true)
                 .at(partition.origins.of("AllowGroups"))
-                .lasting(true)
         }
         O::ReservationTooSmall { needed, shared } => {
             let clause = format!(
                 "it needs {} and its reservation has {shared} in this partition",
                 words::count(*needed, "node")
             );
-            Cause::new(clause)
-                .at(scene.option(JobOption::Reservation))
-                .lasting(true)
+            Cause::new(clause).at(scene.option(JobOption::Reservation))
         }
         O::NoNodeCount { min, max } => {
             let clause = format!(
@@ -81,7 +80,6 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 .at(scene.option(JobOption::Nodes))
                 .at(scene.setting("MinNodes"))
                 .at(scene.setting("MaxNodes"))
-                .lasting(true)
         }
         O::TooFewNodes { needed, left } => too_few_nodes(*needed, *left, scene),
         O::RequiredNodesTaken { nodes } => Cause::new(format!(
@@ -139,7 +137,7 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 scene.name_jobs(victims)
             );
             Cause::new(clause)
-                .jobs(victims.iter().copied())
+                .named_jobs(victims.iter().copied())
                 .at(scene.setting("GraceTime"))
         }
         O::NoRoomUntil { start } => Cause::new(format!(
@@ -232,7 +230,7 @@ fn needs_backfill(scene: &Scene) -> Cause {
     }
     let at = scene.setting("SchedulerType");
     let value = "sched/backfill".into();
-    cause.at(at).lasting(true).lever(FixHint::Setting {
+    cause.at(at).lever(FixHint::Setting {
         at,
         name: "SchedulerType",
         value,
@@ -256,20 +254,12 @@ fn too_few_nodes(needed: u32, left: u32, scene: &Scene) -> Cause {
 }
 
 fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
-    let word = match state {
-        NodeState { future: true, .. } => "not yet part of the cluster",
-        NodeState { down: true, .. } => "down",
-        NodeState {
-            drain: false,
-            not_responding: true,
-            ..
-        } => "not responding",
-        NodeState {
-            drain: false,
-            power: Power::PoweringDown,
-            ..
-        } => "powering down",
-        _ => "drained",
+    let word = match service::outage(state) {
+        Outage::Future => "not yet part of the cluster",
+        Outage::Down => "down",
+        Outage::NotResponding => "not responding",
+        Outage::PoweringDown => "powering down",
+        Outage::Drained => "drained",
     };
     let reason = state
         .reason
@@ -280,9 +270,8 @@ fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
     Cause::new(format!("the node is {word}{reason}"))
         .condition("are in service")
         .at(state.span)
-        .lasting(true)
-        .lever(super::service::cure(name, state))
-        .because(super::service::background(state))
+        .lever(service::cure(name, state))
+        .because(service::background(state))
 }
 
 fn planned_for(
@@ -302,7 +291,7 @@ fn planned_for(
     };
     Cause::new(clause)
         .condition("are clear of plans for the jobs ahead")
-        .jobs([job])
+        .named_jobs([job])
         .at(scene.option(JobOption::Time))
 }
 

@@ -59,6 +59,6 @@ fn displaced(victims: &[(JobId, PreemptAction)], scene: &Scene) -> Cause {
     Cause::new(format!(
         "it {deeds}: of the jobs that it may preempt, {order}"
     ))
-    .jobs(victims.iter().map(|victim| victim.0))
+    .named_jobs(victims.iter().map(|victim| victim.0))
     .at(scene.setting("PreemptMode"))
 }

@@ -6,7 +6,7 @@ use alloc::string::String;
 use crate::explain::sentences::{Cause, FixHint, Scene};
 use crate::explain::words::agree;
 use crate::model::command::Sharing;
-use crate::model::config::OverSubscribe;
+use crate::model::config::{OverSubscribe, Partition};
 use crate::model::ids::JobId;
 use crate::model::obstacle::placement::Clash;
 use crate::model::option::JobOption;
@@ -20,6 +20,7 @@ pub fn describe(clash: Clash, jobs: &[JobId], scene: &Scene) -> Cause {
         verb("runs", "run"),
         verb("keeps", "keep"),
     );
+    let mut names_partition = false;
     let (clause, condition, at) = match clash {
         Clash::TheirsIsWhole => (
             format!("{them} {has} the whole node"),
@@ -44,7 +45,9 @@ pub fn describe(clash: Clash, jobs: &[JobId], scene: &Scene) -> Cause {
             mine("ExclusiveUser", scene),
         ),
         Clash::TheyDontShare => {
-            let (why, at) = why_sharing(scene);
+            let forcing = forcing(scene);
+            names_partition = forcing.is_some();
+            let (why, at) = why_sharing(forcing, scene);
             let refuses = verb("doesn't", "don't");
             (
                 format!("{why}, so it can't join {them}, which {refuses} share, whatever is free"),
@@ -77,7 +80,8 @@ pub fn describe(clash: Clash, jobs: &[JobId], scene: &Scene) -> Cause {
     };
     let cause = Cause::new(clause)
         .condition(condition)
-        .jobs(jobs.iter().copied())
+        .names_partition(names_partition)
+        .named_jobs(jobs.iter().copied())
         .at(at);
     match (clash, scene.setting("OverSubscribe")) {
         (Clash::TheyDontShare, at @ Some(_)) => cause.at(at).lever(FixHint::Setting {
@@ -116,12 +120,16 @@ fn why_whole(scene: &Scene) -> (String, Option<Span>) {
     }
 }
 
-fn why_sharing(scene: &Scene) -> (String, Option<Span>) {
-    match scene.partition.map(|id| scene.config.partition(id)) {
-        Some(partition) if matches!(partition.oversubscribe, OverSubscribe::Force(_)) => {
-            (format!("partition {} makes it share", partition.name), None)
-        }
-        _ => (
+/// The job's partition, if that makes it share.
+fn forcing<'a>(scene: &Scene<'a>) -> Option<&'a Partition> {
+    let partition = scene.config.partition(scene.partition?);
+    matches!(partition.oversubscribe, OverSubscribe::Force(_)).then_some(partition)
+}
+
+fn why_sharing(forcing: Option<&Partition>, scene: &Scene) -> (String, Option<Span>) {
+    match forcing {
+        Some(partition) => (format!("partition {} makes it share", partition.name), None),
+        None => (
             "it asks for --oversubscribe".into(),
             scene.option(JobOption::Oversubscribe),
         ),

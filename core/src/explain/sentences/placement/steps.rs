@@ -38,7 +38,7 @@ pub fn narrate(note: &PlacementNote, scene: &Scene) -> Option<Cause> {
                 "it fits once {} {are} preempted",
                 scene.name_jobs(jobs)
             ))
-            .jobs(jobs.clone())
+            .named_jobs(jobs.clone())
         }
         PlacementNote::Foreseen { start, after } => {
             let mut clause = format!("it would fit at {}", scene.clock(*start));
@@ -50,7 +50,7 @@ pub fn narrate(note: &PlacementNote, scene: &Scene) -> Option<Cause> {
                 );
                 clause += &format!(", when {} {reached}", scene.name_jobs(after));
             }
-            Cause::new(clause).jobs(after.clone())
+            Cause::new(clause).named_jobs(after.clone())
         }
     })
 }
