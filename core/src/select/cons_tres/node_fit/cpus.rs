@@ -58,7 +58,7 @@ impl CpuOffer {
             if has_layout {
                 layout.select(&mut idle.cores, shape);
             }
-            report_cpus(&tasks, [&cores, &idle.cores], report);
+            report_cpus(ask, &tasks, [&cores, &idle.cores], report);
         }
 
         let usable = usable.filter(|_| has_layout && bare.is_none())?;
@@ -183,12 +183,24 @@ impl SocketLayout {
 }
 
 /// `cores` are those that are free, and those of the idle node.
-fn report_cpus(tasks: &TaskFootprint, cores: [&CoreSet; 2], report: &mut NodeReport) {
-    let asked = tasks.needed();
+fn report_cpus(
+    ask: &SelectRequest,
+    tasks: &TaskFootprint,
+    cores: [&CoreSet; 2],
+    report: &mut NodeReport,
+) {
+    let (stated, needed) = (ask.cpus_on_a_node(), tasks.needed());
     let [free, total] = match cores.map(|cores| tasks.takeable(cores)) {
         // There are enough CPUs, but whole tasks come to too few of them.
-        [free, _] if free >= asked => cores.map(|cores| tasks.places_and_cpus(cores).1),
+        [free, _] if free >= needed => cores.map(|cores| tasks.places_and_cpus(cores).1),
         takeable => takeable,
+    };
+    // The job's own number is the clearer one, unless it seems to fit where it doesn't.
+    let misleads = |cpus| (stated..needed).contains(&cpus);
+    let asked = if misleads(free) || misleads(total) {
+        needed
+    } else {
+        stated
     };
     report.lacks(|jobs| PlacementObstacle::Cpus {
         asked,
