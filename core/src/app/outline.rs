@@ -147,29 +147,33 @@ fn suggested_job(controller: &Controller, refused_line: Option<u32>) -> Option<J
     let waiting = controller
         .jobs
         .pending()
-        .max_by_key(|job| (job.span.line, !job.is_follower()));
+        .max_by_key(|job| (job.spec.span.line, !job.is_follower()));
     let name = |job: &Job| job.label().to_string();
-    match refused_line.filter(|line| waiting.is_none_or(|job| job.span.line < *line)) {
+    match refused_line.filter(|line| waiting.is_none_or(|job| job.spec.span.line < *line)) {
         Some(line) => Some(format!("line:{line}")),
         None => waiting
-            .or_else(|| controller.jobs.started().max_by_key(|job| job.start))
+            .or_else(|| controller.jobs.started().max_by_key(|job| job.times.start))
             .map(name),
     }
 }
 
 pub fn records(controller: &Controller) -> Vec<JobRecord> {
     let record = |job: &Job| {
-        let allocation = job.allocation.as_ref().filter(|_| !job.is_pending());
+        let allocation = job.allocation().filter(|_| !job.is_pending());
         JobRecord {
             job: job.label().to_string(),
-            name: job.name.to_string(),
+            name: job.spec.name.to_string(),
             user: controller.users[job.user.index()].name.clone(),
-            account: job.account.as_deref().unwrap_or_default().into(),
+            account: job.spec.account.as_deref().unwrap_or_default().into(),
             partition: controller.config.partition(job.partition).name.clone(),
             state: job.state_text(),
-            submit: job.submitted.0,
-            start: allocation.and(job.start).map(|start| start.0),
-            end: job.end.filter(|_| job.state.is_finished()).map(|end| end.0),
+            submit: job.times.submitted.0,
+            start: allocation.and(job.times.start).map(|start| start.0),
+            end: job
+                .times
+                .end
+                .filter(|_| job.state().is_finished())
+                .map(|end| end.0),
             nodes: allocation.map_or(String::new(), |allocation| {
                 controller.config.hostlist(&allocation.nodes)
             }),

@@ -111,10 +111,10 @@ impl Controller {
         if self.jobs[array].weight() > 1 {
             let mut rest = Job {
                 array: part,
-                planned_nodes: None,
-                preempting_since: None,
                 ..single.clone()
             };
+            rest.while_pending(|pending| pending.planned_nodes = None);
+            rest.preemption.preempting_since = None;
             // The set is shared with nothing else once the old record is gone, so it isn't copied.
             self.jobs.remove(array);
             drop_tasks(&mut rest, &[task]);
@@ -136,7 +136,7 @@ impl Controller {
         };
         let single = self.split_task(id, task);
         if single != id {
-            self.jobs[id].start = None;
+            self.jobs[id].times.start = None;
         }
         single
     }
@@ -144,7 +144,7 @@ impl Controller {
     /// Gives tasks with an `aftercorr` dependency records of their own, before a queue is built.
     pub(super) fn split_for_corresponding_dependencies(&mut self) {
         let corresponds = |job: &&Job| {
-            let mut terms = job.dependencies.terms.iter();
+            let mut terms = job.spec.dependencies.terms.iter();
             job.array_rest().is_some() && terms.any(|term| term.kind == DependencyKind::AfterCorr)
         };
         let arrays: Vec<JobId> = self

@@ -85,7 +85,7 @@ fn in_ticks(period: Duration) -> Duration {
 impl Controller {
     /// Lets time pass with exits, periodic checks and priority rounds, but no pass.
     pub fn advance_to(&mut self, target: Instant) {
-        self.settle();
+        self.finish_all_completing();
         while self.now < target {
             let exit = self.clock.exits.next().map(|exit| exit.max(self.now));
             let stop = [exit, self.next_tick()]
@@ -208,7 +208,7 @@ impl Controller {
             self.note_eligible_times();
         }
         self.clock.hurried = false;
-        self.settle();
+        self.finish_all_completing();
         if self.is_multiple_of(in_ticks(self.config.priority.calc_period))
             && self.config.rounds_matter()
         {
@@ -217,7 +217,7 @@ impl Controller {
     }
 
     fn held_for_constraints(&self) -> impl Iterator<Item = JobId> {
-        let is_held = |job: &&Job| job.reason == Reason::BadConstraints && job.priority == 0;
+        let is_held = |job: &&Job| job.reason == Reason::BadConstraints && job.priority.value == 0;
         self.jobs.pending().filter(is_held).map(|job| job.id)
     }
 
@@ -226,7 +226,7 @@ impl Controller {
             return;
         }
         for id in self.held_for_constraints().collect::<Vec<_>>() {
-            self.jobs[id].set_reason(Reason::None);
+            self.jobs[id].reason.set(Reason::None);
             self.prioritise(id);
             self.touch();
         }
@@ -235,18 +235,27 @@ impl Controller {
     /// Call it whenever a job's state, end or suspension has changed.
     pub(super) fn set_timers(&mut self, id: JobId) {
         let job = &self.jobs[id];
-        let running = job.state == JobState::Running;
+        let running = job.state() == JobState::Running;
         // The script runs in the first part of a heterogeneous job, and its exit ends all parts.
-        let run_time = job.body.run_time.filter(|_| running && !job.is_follower());
+        let run_time = job
+            .spec
+            .body
+            .run_time
+            .filter(|_| running && !job.is_follower());
         let exit = run_time
             .map(|run_time| self.now + (run_time - job.run_time(self.now)).max(Duration::ZERO));
-        let expiry = job
-            .end
-            .filter(|_| running)
-            .and_then(|end| match job.preempted_at {
-                Some(_) => Some(end),
-                None => job.time_limit?.finite().map(|_| end + self.overtime(job)),
-            });
+        let expiry =
+            job.times
+                .end
+                .filter(|_| running)
+                .and_then(|end| match job.preemption.preempted_at {
+                    Some(_) => Some(end),
+                    None => job
+                        .spec
+                        .time_limit?
+                        .finite()
+                        .map(|_| end + self.overtime(job)),
+                });
         self.clock.exits.set(id, exit);
         self.clock.expiries.set(id, expiry);
     }
@@ -257,33 +266,34 @@ impl Controller {
     }
 
     fn exit(&mut self, leader: JobId) {
-        let exit_code = self.jobs[leader].body.exit_code % 256;
+        let exit_code = self.jobs[leader].spec.body.exit_code % 256;
         let job = &self.jobs[leader];
-        let requeues = job.in_grace
-            && job.may_requeue
+        let requeues = job.preemption.in_grace
+            && job.spec.may_requeue
             && self.preempt_action(leader) == PreemptAction::Requeue;
         for id in job.parts() {
             let job = &self.jobs[id];
-            if requeues && job.state.holds_nodes() {
-                self.jobs[id].in_grace = false;
+            if requeues && job.state().holds_nodes() {
+                self.jobs[id].preemption.in_grace = false;
                 self.send_back(id);
                 continue;
             }
             let late = job
+                .times
                 .end
                 .is_some_and(|end| end + self.overtime(job) < self.now);
             let (state, reason) = match exit_code {
-                _ if !job.state.holds_nodes() => continue,
-                _ if job.in_grace => (JobState::Preempted, Reason::None),
+                _ if !job.state().holds_nodes() => continue,
+                _ if job.preemption.in_grace => (JobState::Preempted, Reason::None),
                 1.. => (JobState::Failed, Reason::NonZeroExitCode),
                 0 if late => (JobState::Timeout, Reason::TimeLimit),
                 0 => (JobState::Completed, Reason::None),
             };
-            self.jobs[id].exit_code = exit_code;
-            self.jobs[id].set_reason(reason);
+            self.jobs[id].history.exit_code = exit_code;
+            self.jobs[id].reason.set(reason);
             self.end(id, state);
         }
-        self.settle();
+        self.finish_all_completing();
     }
 
     /// Jobs are looked at in turn: the usage of one that ends can use up a limit for the next.
@@ -299,10 +309,10 @@ impl Controller {
         let watched: Vec<JobId> = watched.into_iter().map(|job| job.id).collect();
         for id in watched {
             let job = &self.jobs[id];
-            if job.state != JobState::Running {
+            if job.state() != JobState::Running {
                 continue;
             }
-            if job.preempted_at.is_some() {
+            if job.preemption.preempted_at.is_some() {
                 if expired.contains(&id) {
                     self.evict(id, self.preempt_action(id));
                 }
@@ -310,7 +320,7 @@ impl Controller {
                 || self.reservations.has_outlived(&self.config, job, self.now)
                 || self.limits().is_spent(job, self.now)
             {
-                self.jobs[id].set_reason(Reason::TimeLimit);
+                self.jobs[id].reason.set(Reason::TimeLimit);
                 self.end(id, JobState::Timeout);
             }
         }

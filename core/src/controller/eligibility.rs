@@ -19,15 +19,17 @@ impl Controller {
         let ageless = self
             .jobs
             .unvetted()
-            .filter(|job| job.accruing_since.is_none());
+            .filter(|job| job.times.accruing_since.is_none());
         let mut accruing = limits::Accruing::default();
         for id in ageless.map(|job| job.id).collect::<Vec<_>>() {
             match accruing.admit(self.limits(), &self.jobs[id], self.now) {
-                Some(limits::Accrual::Since(since)) => self.jobs[id].accruing_since = Some(since),
+                Some(limits::Accrual::Since(since)) => {
+                    self.jobs[id].times.accruing_since = Some(since)
+                }
                 Some(limits::Accrual::Tasks(tasks)) => {
                     for _ in 0..tasks {
                         let task = self.split_next_task(id);
-                        self.jobs[task].accruing_since = Some(self.now);
+                        self.jobs[task].times.accruing_since = Some(self.now);
                     }
                 }
                 None => {}
@@ -42,21 +44,21 @@ impl Controller {
             trace.note(|| Note::Blocked(LifeObstacle::Completing.into()));
             return false;
         }
-        if self.jobs[id].priority == 0 {
+        if self.jobs[id].priority.value == 0 {
             self.is_independent(id, &mut Trace::off());
             let job = &mut self.jobs[id];
             if !job.reason.explains_hold() {
-                job.set_reason(Reason::JobHeldAdmin);
+                job.reason.set(Reason::JobHeldAdmin);
             }
-            trace.note(|| Note::Blocked(LifeObstacle::Held(job.reason.clone()).into()));
+            trace.note(|| Note::Blocked(LifeObstacle::Held(job.reason.code()).into()));
             return false;
         }
         let independent = self.is_independent(id, trace);
         if matches!(
-            self.jobs[id].reason,
+            *self.jobs[id].reason,
             Reason::JobHeldAdmin | Reason::JobHeldUser
         ) {
-            self.jobs[id].set_reason(Reason::Dependency);
+            self.jobs[id].reason.set(Reason::Dependency);
         }
         independent
     }
@@ -69,9 +71,9 @@ impl Controller {
         }
         if job.reason.needs_intervention() {
             trace.note(|| {
-                Note::Blocked(match job.reason {
+                Note::Blocked(match *job.reason {
                     Reason::DependencyNeverSatisfied => failed_dependency(job).into(),
-                    _ => LifeObstacle::Held(job.reason.clone()).into(),
+                    _ => LifeObstacle::Held(job.reason.code()).into(),
                 })
             });
             return false;
@@ -80,24 +82,24 @@ impl Controller {
             return false;
         }
         let job = &self.jobs[id];
-        if let Some(begin) = job.eligible.filter(|begin| *begin > self.now) {
-            let obstacle = if job.delayed {
+        if let Some(begin) = job.times.eligible.filter(|begin| *begin > self.now) {
+            let obstacle = if job.times.delayed {
                 LifeObstacle::RequeueDelay
             } else {
                 LifeObstacle::BeginTime
             };
             trace.note(|| Note::Blocked(obstacle(begin).into()));
-            self.jobs[id].set_reason(Reason::BeginTime);
+            self.jobs[id].reason.set(Reason::BeginTime);
             return false;
         }
         if !self.reservations.is_open(self.site(), job, trace) {
-            self.jobs[id].set_reason(Reason::Reservation);
+            self.jobs[id].reason.set(Reason::Reservation);
             return false;
         }
-        if job.eligible.is_none() && job.priority != 0 {
-            self.jobs[id].eligible = Some(self.now);
+        if job.times.eligible.is_none() && job.priority.value != 0 {
+            self.jobs[id].times.eligible = Some(self.now);
         } else if job.reason == Reason::BeginTime {
-            self.jobs[id].set_reason(Reason::None);
+            self.jobs[id].reason.set(Reason::None);
         }
         true
     }
@@ -107,7 +109,7 @@ impl Controller {
         let job = &self.jobs[id];
         match progress {
             Progress::Fulfilled if job.reason == Reason::Dependency => {
-                self.jobs[id].set_reason(Reason::None)
+                self.jobs[id].reason.set(Reason::None)
             }
             Progress::Fulfilled => {}
             Progress::Failed => {
@@ -117,21 +119,21 @@ impl Controller {
             Progress::Unfulfilled => {
                 trace.note(|| Note::Blocked(self.open_dependency(job).into()));
                 let job = &mut self.jobs[id];
-                job.eligible = job.eligible.filter(|begin| *begin >= self.now);
-                job.set_reason(Reason::Dependency);
+                job.times.eligible = job.times.eligible.filter(|begin| *begin >= self.now);
+                job.reason.set(Reason::Dependency);
             }
         }
         progress == Progress::Fulfilled
     }
 
     fn review_dependencies(&mut self, id: JobId) -> Progress {
-        if self.jobs[id].dependencies.terms.is_empty() {
+        if self.jobs[id].spec.dependencies.terms.is_empty() {
             return Progress::Fulfilled;
         }
         let reviewed = dependency::review(&self.jobs, &self.jobs[id], self.now);
         let progress = dependency::verdict(&reviewed);
         let job = &mut self.jobs[id];
-        job.dependencies = reviewed;
+        job.spec.dependencies = reviewed;
         if progress != Progress::Fulfilled {
             limits::stop_accruing(&self.config, job);
         }
@@ -140,6 +142,7 @@ impl Controller {
 
     fn open_dependency(&self, job: &Job) -> LifeObstacle {
         let open = job
+            .spec
             .dependencies
             .terms
             .iter()
@@ -148,13 +151,13 @@ impl Controller {
             open: open
                 .map(|term| (*term, dependency::awaited(&self.jobs, job, term)))
                 .collect(),
-            any: job.dependencies.any,
+            any: job.spec.dependencies.any,
         }
     }
 
     fn give_up_dependency(&mut self, id: JobId) {
-        self.jobs[id].set_reason(Reason::DependencyNeverSatisfied);
-        let asked = self.jobs[id].options.kill_on_invalid_dependency;
+        self.jobs[id].reason.set(Reason::DependencyNeverSatisfied);
+        let asked = self.jobs[id].spec.options.kill_on_invalid_dependency;
         if asked.unwrap_or(self.config.jobs.kill_invalid_depend) {
             self.end(id, JobState::Cancelled);
         }
@@ -174,8 +177,8 @@ impl Controller {
         };
         trace.note(|| Note::Blocked(LifeObstacle::ArrayThrottle { array, limit }.into()));
         let job = &mut self.jobs[id];
-        job.eligible = job.eligible.filter(|begin| *begin > self.now);
-        job.set_reason(Reason::JobArrayTaskLimit);
+        job.times.eligible = job.times.eligible.filter(|begin| *begin > self.now);
+        job.reason.set(Reason::JobArrayTaskLimit);
         false
     }
 
@@ -196,14 +199,15 @@ impl Controller {
                 .into(),
             )
         });
-        self.jobs[id].set_reason(Reason::DeadLine);
+        self.jobs[id].reason.set(Reason::DeadLine);
         self.end(id, JobState::Deadline);
         false
     }
 
     /// The periodic check that ends jobs which can never start.
     pub(super) fn weed_pending(&mut self) {
-        let at_risk = |job: &&Job| job.deadline.is_some() || !job.dependencies.terms.is_empty();
+        let at_risk =
+            |job: &&Job| job.spec.deadline.is_some() || !job.spec.dependencies.terms.is_empty();
         let ids: Vec<JobId> = self
             .jobs
             .unvetted()
@@ -230,9 +234,9 @@ impl Controller {
                         .max_nodes
                         .is_some_and(|max| request.min_nodes > max)
             };
-            job.eligible <= Some(self.now)
+            job.times.eligible <= Some(self.now)
                 && starts_jobs(partition)
-                && job.time_limit <= Some(partition.max_time)
+                && job.spec.time_limit <= Some(partition.max_time)
                 && !request.max_nodes.is_some_and(misfits)
         };
         let ids: Vec<JobId> = self
@@ -251,7 +255,7 @@ impl Controller {
         let moments = self.jobs.unvetted().flat_map(|job| {
             let missed = deadline_of(job).map(|(deadline, needs)| deadline - needs + Duration(1));
             [
-                job.eligible,
+                job.times.eligible,
                 missed,
                 dependency::next_fulfilment(&self.jobs, job),
             ]
@@ -263,14 +267,16 @@ impl Controller {
 /// The job's deadline, and the least time that it needs before it.
 fn deadline_of(job: &Job) -> Option<(Instant, Duration)> {
     Some((
-        job.deadline?,
-        job.time_min
-            .or(job.time_limit.and_then(TimeLimit::finite))?,
+        job.spec.deadline?,
+        job.spec
+            .time_min
+            .or(job.spec.time_limit.and_then(TimeLimit::finite))?,
     ))
 }
 
 fn failed_dependency(job: &Job) -> LifeObstacle {
     let failed = job
+        .spec
         .dependencies
         .terms
         .iter()

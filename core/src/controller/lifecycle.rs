@@ -1,6 +1,6 @@
 //! A job's start, end and return to the queue.
 //!
-//! A job that loses its nodes is first *completing*. `settle` finishes that, at the end of the
+//! A job that loses its nodes is first *completing*. That is finished at the end of the
 //! command, instant or pass that caused it.
 
 use alloc::rc::Rc;
@@ -10,7 +10,7 @@ use crate::model::allocation::Allocation;
 use crate::model::command::QosFlag;
 use crate::model::config::PreemptAction;
 use crate::model::ids::JobId;
-use crate::model::job::{JobState, SetBy, Suspension};
+use crate::model::job::{JobPhase, JobRun, JobState, SetBy, Suspension};
 use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
@@ -28,12 +28,11 @@ impl Controller {
         self.fill_time_limit(id);
         let id = self.split_next_task(id);
         let job = &mut self.jobs[id];
-        job.start = Some(self.now);
-        job.end = Some(self.now + job.time_limit.unwrap_or_default().or_year());
-        job.planned_nodes = None;
-        job.reservation_hold = false;
-        job.set_reason(Reason::None);
-        self.occupy(id, allocation, JobState::Running, self.now);
+        job.times.start = Some(self.now);
+        job.times.end = Some(self.now + job.spec.time_limit.unwrap_or_default().or_year());
+
+        job.reason.set(Reason::None);
+        self.occupy(id, allocation, Suspension::default(), self.now);
         self.replace_reserved_nodes(id);
         self.join_gang(id);
         self.touch();
@@ -47,12 +46,13 @@ impl Controller {
             .accounting
             .has_flag(job.qos, QosFlag::PartitionTimeLimit);
         let unusable = job
+            .spec
             .time_limit
             .is_none_or(|limit| limit > partition.max_time && !lifted);
-        if unusable && job.time_limit_set_by != SetBy::Admin {
+        if unusable && job.spec.time_limit_set_by != SetBy::Admin {
             let job = &mut self.jobs[id];
-            job.time_limit = Some(partition.default_time.unwrap_or(partition.max_time));
-            job.time_limit_set_by = SetBy::Policy;
+            job.spec.time_limit = Some(partition.default_time.unwrap_or(partition.max_time));
+            job.spec.time_limit_set_by = SetBy::Policy;
         }
     }
 
@@ -61,15 +61,19 @@ impl Controller {
         &mut self,
         id: JobId,
         allocation: Allocation,
-        state: JobState,
+        suspension: Suspension,
         since: Instant,
     ) {
         let allocation = Rc::new(allocation);
         let job = &mut self.jobs[id];
-        job.cpu_estimate = allocation.cpus();
-        job.node_estimate = allocation.shares.len() as u32;
-        (job.allocation, job.former_tres) = (Some(allocation.clone()), None);
-        self.jobs.set_state(id, state);
+        job.estimate.cpus = allocation.cpus();
+        job.estimate.nodes = allocation.shares.len() as u32;
+        job.history.former_tres = None;
+        let run = JobRun {
+            allocation: allocation.clone(),
+            suspension,
+        };
+        self.jobs.change_phase(id, |phase| phase.with_run(run));
         let job = &self.jobs[id];
         self.occupancy.add(&self.config, job, allocation.clone());
         self.accounting.job_started(&self.config, job);
@@ -86,16 +90,17 @@ impl Controller {
     /// Leaves a started job only those of its nodes that are in `kept`.
     pub(super) fn shrink(&mut self, id: JobId, kept: &NodeSet) {
         let mut allocation = self.jobs[id]
-            .allocation
-            .as_deref()
+            .allocation()
+            .map(Rc::as_ref)
             .cloned()
             .unwrap_or_default();
         allocation.nodes &= kept;
         allocation.shares.keep_on(kept);
         self.vacate(id);
-        self.occupy(id, allocation, self.jobs[id].state, self.now);
-        if self.jobs[id].state == JobState::Suspended {
-            self.occupancy.suspend(id, self.jobs[id].priority == 0);
+        self.occupy(id, allocation, self.jobs[id].suspension(), self.now);
+        if self.jobs[id].state() == JobState::Suspended {
+            self.occupancy
+                .suspend(id, self.jobs[id].priority.value == 0);
         }
         self.refresh_gangs();
     }
@@ -103,13 +108,13 @@ impl Controller {
     /// Changes a started job's limit, and with it its end and what it is charged.
     pub fn set_running_time_limit(&mut self, id: JobId, limit: TimeLimit) {
         let job = &mut self.jobs[id];
-        let old = job.time_limit.replace(limit).unwrap_or_default();
+        let old = job.spec.time_limit.replace(limit).unwrap_or_default();
         let end = match limit {
-            TimeLimit::Of(limit) => job.end.unwrap_or(self.now) - old.or_year() + limit,
+            TimeLimit::Of(limit) => job.times.end.unwrap_or(self.now) - old.or_year() + limit,
             TimeLimit::Unlimited => self.now + Duration::YEAR,
         };
-        if job.preempted_at.is_none() {
-            job.end = Some(end.max(self.now));
+        if job.preemption.preempted_at.is_none() {
+            job.times.end = Some(end.max(self.now));
         }
         self.accounting.time_limit_changed(job);
         self.set_timers(id);
@@ -119,49 +124,49 @@ impl Controller {
     pub(super) fn end(&mut self, id: JobId, state: JobState) {
         let job = &mut self.jobs[id];
         if job.is_pending() {
-            (job.start, job.end) = (Some(self.now), Some(self.now));
+            (job.times.start, job.times.end) = (Some(self.now), Some(self.now));
         }
         if let Some(array) = job.array.as_ref().map(|part| part.id) {
             self.jobs.array_mut(array).failed |= state != JobState::Completed;
         }
-        self.leave(id, state);
+        self.leave(id, |phase| phase.ended(state));
         self.log(id, EventKind::Ended(state));
     }
 
     /// Puts a job that has started or ended back in the queue.
     pub(super) fn send_back(&mut self, id: JobId) {
         let job = &self.jobs[id];
-        if let Some(held) = job.allocation.as_ref().filter(|_| job.state.is_finished()) {
+        if let Some(held) = job.allocation().filter(|_| job.state().is_finished()) {
             let amounts = self
                 .accounting
                 .resources
                 .of_job(&self.config, job, Selection::of(held));
-            self.jobs[id].former_tres = Some(amounts.into());
+            self.jobs[id].history.former_tres = Some(amounts.into());
         }
-        self.leave(id, JobState::Pending);
-        self.jobs[id].restarts += 1;
-        self.jobs[id].cancelled_by = None;
+        self.leave(id, JobPhase::requeued);
+        self.jobs[id].history.restarts += 1;
+
         self.begin_completing(id);
         self.log(id, EventKind::Requeued);
     }
 
-    fn leave(&mut self, id: JobId, state: JobState) {
+    fn leave(&mut self, id: JobId, change: impl FnOnce(JobPhase) -> JobPhase) {
         let job = &mut self.jobs[id];
-        if job.state.holds_nodes() {
-            let suspension = &mut job.suspension;
-            let suspended = suspension
-                .changed
-                .filter(|_| job.state == JobState::Suspended);
-            job.end = suspended.or(Some(self.now));
+        let is_suspended = job.state() == JobState::Suspended;
+        if let Some(JobRun {
+            allocation,
+            suspension,
+        }) = job.phase.run_mut()
+        {
+            let suspended = suspension.changed.filter(|_| is_suspended);
+            job.times.end = suspended.or(Some(self.now));
             suspension.total += self.now - suspended.unwrap_or(self.now);
-            if let Some(held) = &job.allocation {
-                self.completing |= &held.nodes;
-            }
+            self.completing |= &allocation.nodes;
             self.vacate(id);
             self.begin_completing(id);
             self.pass_wanted = true;
         }
-        self.jobs.set_state(id, state);
+        self.jobs.change_phase(id, change);
         self.set_timers(id);
         self.replace_reserved_nodes(id);
         self.touch();
@@ -169,21 +174,21 @@ impl Controller {
 
     fn begin_completing(&mut self, id: JobId) {
         if !core::mem::replace(&mut self.jobs[id].completing, true) {
-            self.unsettled.push(id);
+            self.completing_jobs.push(id);
         }
     }
 
     /// Requeues one record, as `scontrol` and preemption do.
     pub(super) fn requeue(&mut self, id: JobId) -> Result<(), SlurmError> {
-        let has_left = self.jobs[id].state.is_finished() && !self.jobs[id].completing;
+        let has_left = self.jobs[id].state().is_finished() && !self.jobs[id].completing;
         match &self.jobs[id] {
-            job if !job.may_requeue => return Err(SlurmError::Disabled),
+            job if !job.spec.may_requeue => return Err(SlurmError::Disabled),
             job if job.is_pending() => return Err(SlurmError::JobPending),
             _ => self.send_back(id),
         }
         let job = &mut self.jobs[id];
-        if job.time_limit_set_by == SetBy::Policy {
-            (job.time_limit, job.time_limit_set_by) = (None, SetBy::User);
+        if job.spec.time_limit_set_by == SetBy::Policy {
+            (job.spec.time_limit, job.spec.time_limit_set_by) = (None, SetBy::User);
         }
         // Slurm counts it as a new submission, on top of its own place in the queue.
         self.reapply_limits(id, 2);
@@ -201,16 +206,22 @@ impl Controller {
             .at_submission(&self.jobs[id], count, &mut Trace::off())
         {
             Ok(None)
-                if self.jobs[id].time_limit_set_by == SetBy::Policy
+                if self.jobs[id].spec.time_limit_set_by == SetBy::Policy
                     && self.config.accounting.enforce_limits =>
             {
-                (self.jobs[id].time_limit, self.jobs[id].time_limit_set_by) = (None, SetBy::User);
+                (
+                    self.jobs[id].spec.time_limit,
+                    self.jobs[id].spec.time_limit_set_by,
+                ) = (None, SetBy::User);
             }
             Ok(None) => {}
             Ok(limit) => {
-                (self.jobs[id].time_limit, self.jobs[id].time_limit_set_by) = (limit, SetBy::Policy)
+                (
+                    self.jobs[id].spec.time_limit,
+                    self.jobs[id].spec.time_limit_set_by,
+                ) = (limit, SetBy::Policy)
             }
-            Err(breach) => self.jobs[id].reason = breach.reason,
+            Err(breach) => self.jobs[id].reason.set_under_detail(breach.reason),
         }
     }
 
@@ -221,14 +232,14 @@ impl Controller {
         let mut due = !suspends;
         for id in self.jobs[victim].parts() {
             let job = &mut self.jobs[id];
-            if job.preempted_at.is_some() && !suspends {
-                due &= job.end <= Some(self.now);
+            if job.preemption.preempted_at.is_some() && !suspends {
+                due &= job.times.end <= Some(self.now);
                 continue;
             }
-            job.preempted_at = Some(self.now);
+            job.preemption.preempted_at = Some(self.now);
             if !suspends {
-                job.end = job.end.min(Some(self.now + grace));
-                job.in_grace |= grace > Duration::ZERO;
+                job.times.end = job.times.end.min(Some(self.now + grace));
+                job.preemption.in_grace |= grace > Duration::ZERO;
                 due &= grace == Duration::ZERO;
             }
             self.log(id, EventKind::Preempted { by });
@@ -252,7 +263,7 @@ impl Controller {
                 .count()
                 == 0;
         for id in parts.filter(|_| !requeued) {
-            match self.jobs[id].state {
+            match self.jobs[id].state() {
                 JobState::Pending => self.end(id, JobState::Cancelled),
                 state if state.holds_nodes() => self.end(id, JobState::Preempted),
                 _ => {}
@@ -262,9 +273,10 @@ impl Controller {
 
     /// Takes back the start of one part of a heterogeneous job.
     pub fn abort_start(&mut self, id: JobId) {
-        self.leave(id, JobState::Pending);
+        self.leave(id, JobPhase::requeued);
         let job = &mut self.jobs[id];
-        (job.eligible, job.delayed) = (Some(self.now + CREDENTIAL_LIFE + Duration(1)), true);
+        (job.times.eligible, job.times.delayed) =
+            (Some(self.now + CREDENTIAL_LIFE + Duration(1)), true);
         // Slurm loses these two flags on the way.
         let request = Rc::make_mut(&mut job.request);
         (request.max_nodes_implied, request.one_task_per_sharing) = (false, false);
@@ -273,13 +285,13 @@ impl Controller {
 
     /// Lets the pass's victims finish completing.
     pub fn finish_pass(&mut self) {
-        self.settle();
+        self.finish_all_completing();
         self.touch();
     }
 
-    pub(super) fn settle(&mut self) {
-        while !self.unsettled.is_empty() {
-            for id in core::mem::take(&mut self.unsettled) {
+    pub(super) fn finish_all_completing(&mut self) {
+        while !self.completing_jobs.is_empty() {
+            for id in core::mem::take(&mut self.completing_jobs) {
                 self.finish_completing(id);
             }
             self.completing.clear();
@@ -298,24 +310,25 @@ impl Controller {
 
     fn start_afresh(&mut self, id: JobId) {
         let (job, now) = (&mut self.jobs[id], self.now);
-        (job.start, job.end, job.preempted_at, job.allocation) = (None, None, None, None);
-        (job.cpu_estimate, job.suspension, job.accruing_since) = (0, Suspension::default(), None);
+        job.while_pending(|pending| pending.last_run = None);
+        (job.times.start, job.times.end, job.times.accruing_since) = (None, None, None);
+        (job.preemption.preempted_at, job.estimate.cpus) = (None, 0);
         if core::mem::take(&mut job.reservation_magnetic) {
             job.reservation = None;
         }
         let delay = self.config.jobs.requeue_delay.unwrap_or(CREDENTIAL_LIFE);
-        if job.eligible <= Some(now) {
-            (job.eligible, job.delayed) = (Some(now + delay + Duration(1)), true);
+        if job.times.eligible <= Some(now) {
+            (job.times.eligible, job.times.delayed) = (Some(now + delay + Duration(1)), true);
         }
         // Accounting tells a job's runs apart by their submission times.
-        job.submitted = now + Duration((job.submitted == now).into());
-        if job.priority != 0 {
+        job.times.submitted = now + Duration((job.times.submitted == now).into());
+        if job.priority.value != 0 {
             self.prioritise(id);
         }
     }
 
     pub(super) fn prioritise(&mut self, id: JobId) {
-        if !self.jobs[id].state.is_finished() {
+        if !self.jobs[id].state().is_finished() {
             priority::assign(
                 &mut self.accounting,
                 &self.config,

@@ -83,7 +83,7 @@ pub struct Controller {
     clock: clock::Clock,
     gang: suspension::Gang,
     /// The jobs that are completing.
-    unsettled: Vec<JobId>,
+    completing_jobs: Vec<JobId>,
     next_id: JobId,
 }
 
@@ -109,7 +109,7 @@ impl Controller {
             partition_sizes: partitions::measure_partitions(config),
             clock: clock::Clock::at(scenario.start.now),
             gang: suspension::Gang::default(),
-            unsettled: Vec::new(),
+            completing_jobs: Vec::new(),
             next_id: start
                 .next_job_id
                 .unwrap_or(JobId(config.jobs.first_id.max(1))),

@@ -170,9 +170,9 @@ impl Controller {
         if enforced {
             let admitted = group_admits(self, id, job.user);
             admitted.map_err(|obstacle| Violation::new(SlurmError::GroupNotPermitted, obstacle))?;
-            let admitted = self
-                .accounting
-                .partition_admits_account(config, id, job.association);
+            let admitted =
+                self.accounting
+                    .partition_admits_account(config, id, job.spec.association);
             admitted.map_err(|obstacle| Violation::new(SlurmError::InvalidAccount, obstacle))?;
         }
         Ok(())
@@ -185,7 +185,10 @@ impl Controller {
         demand: PartitionDemand,
     ) -> Result<(), (SlurmError, PartitionFault)> {
         let (partition, size) = (self.config.partition(id), self.partition_sizes[id.index()]);
-        let (cpus, nodes) = (demand.job.stated.min_cpus, demand.job.request.min_nodes);
+        let (cpus, nodes) = (
+            demand.job.spec.stated.min_cpus,
+            demand.job.request.min_nodes,
+        );
         let measured = starts_jobs(partition);
         let too_few = |cap: &u32| u64::from(cpus) > u64::from(*cap) * u64::from(size.nodes);
         let outside = demand
@@ -290,7 +293,7 @@ impl Controller {
         }
         match self.size_in_partition(&self.jobs[id], use_time_min) {
             Ok(size) => {
-                let stated = self.jobs[id].stated;
+                let stated = self.jobs[id].spec.stated;
                 if let Some(size) = size.filter(|size| !has_size(&self.jobs[id].request, size)) {
                     give_size(Rc::make_mut(&mut self.jobs[id].request), &size, &stated);
                 }
@@ -311,18 +314,24 @@ impl Controller {
     ) -> Result<Option<StatedSize>, (Reason, Obstacle)> {
         let stopped =
             |reason, fault| Err((reason, LifeObstacle::Partition(job.partition, fault).into()));
-        let time_min = job.time_min.filter(|_| use_time_min).map(TimeLimit::Of);
+        let time_min = job
+            .spec
+            .time_min
+            .filter(|_| use_time_min)
+            .map(TimeLimit::Of);
         let demand = PartitionDemand {
             job,
             by: job.user,
             qos: &[],
-            time_limit: time_min.or(job.time_limit),
-            has_reservation: job.reservation.is_some() || !job.reservation_choices.is_empty(),
+            time_limit: time_min.or(job.spec.time_limit),
+            has_reservation: job.reservation.is_some() || !job.spec.reservation_choices.is_empty(),
             required_nodes: None,
         };
         if let Err(Violation { error, obstacle }) = self.check_partition(job.partition, demand) {
             return match error {
-                SlurmError::InvalidTimeLimit if job.time_limit_set_by == SetBy::Admin => Ok(None),
+                SlurmError::InvalidTimeLimit if job.spec.time_limit_set_by == SetBy::Admin => {
+                    Ok(None)
+                }
                 SlurmError::InvalidTimeLimit => Err((Reason::PartitionTimeLimit, obstacle)),
                 SlurmError::InvalidNodeCount => Err((Reason::PartitionNodeLimit, obstacle)),
                 _ => Err((Reason::PartitionConfig, obstacle)),
@@ -342,7 +351,7 @@ impl Controller {
                 .map(|()| None)
                 .map_err(|obstacle| (Reason::QOSUsageThreshold, obstacle.into()));
         }
-        let mut size = job.stated;
+        let mut size = job.spec.stated;
         if !job.request.memory_stated {
             size.memory = self.default_memory(job.partition);
         }

@@ -30,7 +30,7 @@ impl Controller {
                     })?;
         }
         (job.reservation, job.reservation_magnetic) = (choices.first().copied(), false);
-        job.reservation_choices = if choices.len() > 1 {
+        job.spec.reservation_choices = if choices.len() > 1 {
             choices
         } else {
             Vec::new()
@@ -63,29 +63,34 @@ impl Controller {
         for id in ids {
             let job = &mut self.jobs[id];
             let for_maintenance = job
-                .reason_detail
-                .as_ref()
+                .reason
+                .detail()
                 .is_some_and(|text| text.ends_with("maintenance"));
             if gone.has(ReservationFlag::Maint)
                 && job.reason == Reason::ReqNodeNotAvail
                 && for_maintenance
             {
-                job.set_reason(Reason::None);
+                job.reason.set(Reason::None);
             }
-            if job.reservation != Some(gone.id) && !job.reservation_choices.contains(&gone.id) {
+            if job.reservation != Some(gone.id) && !job.spec.reservation_choices.contains(&gone.id)
+            {
                 continue;
             }
-            job.reservation_choices.retain(|choice| *choice != gone.id);
-            job.reservation = job.reservation_choices.first().copied();
-            if job.reservation_choices.len() == 1 {
-                job.reservation_choices.clear();
+            job.spec
+                .reservation_choices
+                .retain(|choice| *choice != gone.id);
+            job.reservation = job.spec.reservation_choices.first().copied();
+            if job.spec.reservation_choices.len() == 1 {
+                job.spec.reservation_choices.clear();
             }
             let stranded =
                 job.is_pending() && job.reservation.is_none() && job.reason != Reason::JobHeldAdmin;
             if stranded && !gone.has(ReservationFlag::NoHoldJobsAfterEnd) {
-                job.reason = Reason::ReservationDeleted;
-                job.reason_detail = Some(format!("Reservation {} was deleted", gone.name).into());
-                (job.priority, job.reservation_hold) = (0, true);
+                let detail = format!("Reservation {} was deleted", gone.name);
+                job.reason
+                    .set_with_detail(Reason::ReservationDeleted, detail);
+                job.priority.value = 0;
+                job.while_pending(|pending| pending.reservation_hold = true);
             }
         }
     }

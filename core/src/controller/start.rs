@@ -15,7 +15,7 @@ use crate::model::command::{Action, ReservationCommand};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::gres::{GresAllocation, GresKind};
 use crate::model::ids::{JobId, JobLabel, NodeId};
-use crate::model::job::{ArrayPart, ArrayTasks, HetPart, Job, JobState};
+use crate::model::job::{ArrayPart, ArrayTasks, HetPart, Job, JobReason, JobState, Suspension};
 use crate::model::option::JobOption;
 use crate::model::reason::Reason;
 use crate::model::scenario::{HeldGres, StartJob, StartState};
@@ -82,9 +82,9 @@ impl Controller {
                 .cloned()
             {
                 let text = saved.options.dependency.as_deref().unwrap_or_default();
-                job.dependencies = dependency::recall(text, &self.config, &self.jobs);
+                job.spec.dependencies = dependency::recall(text, &self.config, &self.jobs);
                 if let Some(shown) = &saved.dependency {
-                    job.dependencies = dependency::as_shown(&self.jobs, &job, shown);
+                    job.spec.dependencies = dependency::as_shown(&self.jobs, &job, shown);
                 }
                 self.jobs[saved.id] = job;
             }
@@ -94,7 +94,7 @@ impl Controller {
         }
         for saved in &start.jobs {
             if let Some(priority) = saved.priority.filter(|_| self.jobs.get(saved.id).is_some()) {
-                self.jobs[saved.id].priority = priority;
+                self.jobs[saved.id].priority.value = priority;
             }
         }
         self.recall_estimates();
@@ -113,12 +113,12 @@ impl Controller {
         let limited = self
             .jobs
             .pending_from(0)
-            .filter(|job| matches!(job.reason, Reason::Limit(_)));
+            .filter(|job| matches!(*job.reason, Reason::Limit(_)));
         let limited: Vec<JobId> = limited.map(|job| job.id).collect();
         let mut trial = self.clone();
         for id in limited {
             trial.try_on_nodes(id, &mut Trace::off()).ok();
-            self.jobs[id].cpu_estimate = trial.jobs[id].cpu_estimate;
+            self.jobs[id].estimate.cpus = trial.jobs[id].estimate.cpus;
         }
     }
 
@@ -132,17 +132,21 @@ impl Controller {
         let transition = ["CONFIGURING", "COMPLETING"]
             .into_iter()
             .find(|word| *word == saved.state);
-        job.transition = transition.map(|word| (word, start.now));
-        (job.id, job.stand_in) = (saved.id, saved.stand_in);
-        (job.span, job.body, job.restarts) = (saved.span, saved.body, saved.restarts);
-        (job.submitted, job.accruing_since) = (saved.submitted, saved.accruing_since);
-        (job.eligible, job.start, job.end) =
-            (saved.eligible.or(job.eligible), saved.start, saved.end);
-        job.planned_nodes.clone_from(&saved.planned_nodes);
-        (job.reason, job.reason_detail) = saved
+        job.imported.transition = transition.map(|word| (word, start.now));
+        (job.id, job.imported.stand_in) = (saved.id, saved.stand_in);
+        (job.spec.span, job.spec.body, job.history.restarts) =
+            (saved.span, saved.body, saved.restarts);
+        (job.times.submitted, job.times.accruing_since) = (saved.submitted, saved.accruing_since);
+        (job.times.eligible, job.times.start, job.times.end) = (
+            saved.eligible.or(job.times.eligible),
+            saved.start,
+            saved.end,
+        );
+        job.while_pending(|pending| pending.planned_nodes.clone_from(&saved.planned_nodes));
+        job.reason = saved
             .reason
             .as_deref()
-            .map(Reason::read)
+            .map(JobReason::read)
             .unwrap_or_default();
         match saved.label {
             Some(JobLabel::ArrayTask(id, task)) => {
@@ -154,11 +158,9 @@ impl Controller {
             Some(JobLabel::HetPart(leader, offset)) => job.het = het_part(start, leader, offset),
             _ => {}
         }
-        job.state = if state.is_finished() {
-            state
-        } else {
-            JobState::Pending
-        };
+        if state.is_finished() {
+            job.phase = job.phase.ended(state);
+        }
         self.jobs.insert(job);
         let spec = saved
             .options
@@ -176,7 +178,7 @@ impl Controller {
             Some(priority) => self.recall_priority(saved.id, priority),
             None => self.prioritise(saved.id),
         }
-        self.jobs[saved.id].priority_fixed |= saved.priority_fixed;
+        self.jobs[saved.id].priority.fixed |= saved.priority_fixed;
         self.log_at(saved.submitted, saved.id, EventKind::Submitted);
         if state.holds_nodes() {
             self.load_allocation(saved, state);
@@ -185,12 +187,12 @@ impl Controller {
 
     fn recall_priority(&mut self, id: JobId, priority: u32) {
         let job = &mut self.jobs[id];
-        (job.priority, job.priority_fixed) = (priority, priority == 0);
-        if job.options.hold && job.reason == Reason::None {
-            job.reason = Reason::JobHeldUser;
+        (job.priority.value, job.priority.fixed) = (priority, priority == 0);
+        if job.spec.options.hold && job.reason == Reason::None {
+            job.reason.set_under_detail(Reason::JobHeldUser);
         }
         if priority > 1 {
-            let without_nice = priority.saturating_add_signed(job.nice);
+            let without_nice = priority.saturating_add_signed(job.priority.nice);
             self.accounting.lowest_priority = self.accounting.lowest_priority.min(without_nice);
         }
     }
@@ -201,22 +203,23 @@ impl Controller {
         let mut draft = JobSubmission::unchecked(options.clone());
         draft.resolve_gres(&config, GresReader::Client).ok();
         let mut job = self.blank_job(&mut draft, saved.user);
-        job.partitions = options
+        job.spec.partitions = options
             .partitions
             .iter()
             .filter_map(|name| config.partition_named(name))
             .collect();
         job.partition = job
+            .spec
             .partitions
             .first()
             .copied()
             .or(config.default_partition)
             .unwrap_or_default();
-        if job.partitions.is_empty() {
-            job.partitions.push(job.partition);
+        if job.spec.partitions.is_empty() {
+            job.spec.partitions.push(job.partition);
         }
-        self.order_by_tier(&mut job.partitions);
-        job.account = options.account.as_deref().map(Rc::from);
+        self.order_by_tier(&mut job.spec.partitions);
+        job.spec.account = options.account.as_deref().map(Rc::from);
         let (licences, reservation) = (options.licences.as_deref(), options.reservation.as_deref());
         let mut refused = Vec::from([
             (
@@ -251,7 +254,8 @@ impl Controller {
         ]);
         self.raise_to_min_nodes(&mut job);
         draft.counts.min_nodes = Some(job.request.min_nodes);
-        job.time_limit = job
+        job.spec.time_limit = job
+            .spec
             .time_limit
             .or(config.partition(job.partition).default_time);
         let gres = draft.resolve_gres(&config, GresReader::Controller);
@@ -359,20 +363,24 @@ impl Controller {
         };
         self.fill_time_limit(id);
         let job = &mut self.jobs[id];
-        let start = *job.start.get_or_insert(now);
-        job.end.get_or_insert(
-            start + job.time_limit.unwrap_or_default().or_year() + saved.suspended_for,
+        let start = *job.times.start.get_or_insert(now);
+        job.times.end.get_or_insert(
+            start + job.spec.time_limit.unwrap_or_default().or_year() + saved.suspended_for,
         );
-        if saved.suspended_for > Duration::ZERO {
-            job.suspension.changed = Some(now);
-            job.suspension.run_before = (now - start - saved.suspended_for).max(Duration::ZERO);
-            job.suspension.total = saved.suspended_for;
-        }
-        self.occupy(id, allocation, JobState::Running, start);
+        let suspension = if saved.suspended_for > Duration::ZERO {
+            Suspension {
+                changed: Some(now),
+                run_before: (now - start - saved.suspended_for).max(Duration::ZERO),
+                total: saved.suspended_for,
+            }
+        } else {
+            Suspension::default()
+        };
+        self.occupy(id, allocation, suspension, start);
         if state == JobState::Suspended {
-            self.suspend(id, self.jobs[id].priority == 0);
+            self.suspend(id, self.jobs[id].priority.value == 0);
         }
-        if self.jobs[id].priority != 0 {
+        if self.jobs[id].priority.value != 0 {
             self.join_gang(id);
         }
     }

@@ -8,7 +8,7 @@ use core::cmp::Reverse;
 use super::{Controller, EventKind};
 use crate::model::config::PreemptAction;
 use crate::model::ids::{JobId, NodeId, PartitionId};
-use crate::model::job::{Job, JobState};
+use crate::model::job::{Job, JobPhase, JobState};
 use crate::model::reason::SlurmError;
 use crate::model::sets::CoreSet;
 use crate::model::time::TimeLimit;
@@ -38,15 +38,19 @@ struct Row {
 
 impl Row {
     fn add(&mut self, job: &Job) {
-        for (node, share) in job.allocation.iter().flat_map(|held| held.shares.by_node()) {
+        for (node, share) in job
+            .allocation()
+            .into_iter()
+            .flat_map(|held| held.shares.by_node())
+        {
             self.cores.entry(node).or_default().union_with(&share.cores);
         }
     }
 
     fn add_if_clear(&mut self, job: &Job) -> bool {
         let clear = job
-            .allocation
-            .iter()
+            .allocation()
+            .into_iter()
             .flat_map(|held| held.shares.by_node())
             .all(|(node, share)| {
                 let taken = self.cores.get(&node);
@@ -63,7 +67,7 @@ impl Controller {
     /// `scontrol suspend`, which also frees the job's cores for others.
     pub(super) fn suspend_by_hand(&mut self, id: JobId) -> Result<(), SlurmError> {
         let state = started_state(&self.jobs[id])?;
-        self.jobs[id].priority = 0;
+        self.jobs[id].priority.value = 0;
         if state == JobState::Running {
             self.suspend(id, true);
             self.leave_gang(id);
@@ -76,7 +80,7 @@ impl Controller {
             return Err(SlurmError::JobNotSuspended);
         }
         self.resume(id);
-        if self.jobs[id].priority == 0 {
+        if self.jobs[id].priority.value == 0 {
             self.prioritise(id);
             self.gang.members.retain(|member| member.job != id);
             self.join_gang(id);
@@ -85,31 +89,38 @@ impl Controller {
     }
 
     pub(super) fn suspend(&mut self, id: JobId, frees_cores: bool) {
-        if self.jobs[id].state == JobState::Running {
-            let job = &mut self.jobs[id];
-            job.suspension.run_before = job.run_time(self.now);
+        if self.jobs[id].state() == JobState::Running {
+            let (now, run_time) = (self.now, self.jobs[id].run_time(self.now));
             self.occupancy.suspend(id, frees_cores);
-            self.change_suspension(id, JobState::Suspended, EventKind::Suspended);
+            self.change_suspension(id, EventKind::Suspended, |phase| {
+                phase.suspended(now, run_time)
+            });
         }
     }
 
     fn resume(&mut self, id: JobId) {
         let job = &mut self.jobs[id];
-        if job.state != JobState::Suspended {
+        if job.state() != JobState::Suspended {
             return;
         }
-        job.suspension.total += self.now - job.suspension.changed.unwrap_or(self.now);
+        let now = self.now;
         // A victim's end stays where it was, however long it has been suspended.
-        if let (Some(TimeLimit::Of(limit)), None) = (job.time_limit, job.preempted_at) {
-            job.end = Some(self.now + limit - job.suspension.run_before);
+        if let (Some(TimeLimit::Of(limit)), None) =
+            (job.spec.time_limit, job.preemption.preempted_at)
+        {
+            job.times.end = Some(now + limit - job.suspension().run_before);
         }
         self.occupancy.resume(&self.config, id);
-        self.change_suspension(id, JobState::Running, EventKind::Resumed);
+        self.change_suspension(id, EventKind::Resumed, |phase| phase.resumed(now));
     }
 
-    fn change_suspension(&mut self, id: JobId, state: JobState, event: EventKind) {
-        self.jobs[id].suspension.changed = Some(self.now);
-        self.jobs.set_state(id, state);
+    fn change_suspension(
+        &mut self,
+        id: JobId,
+        event: EventKind,
+        change: impl FnOnce(JobPhase) -> JobPhase,
+    ) {
+        self.jobs.change_phase(id, change);
         self.set_timers(id);
         self.log(id, event);
     }
@@ -121,7 +132,7 @@ impl Controller {
         }
         self.gang.members.push(Member {
             job: id,
-            running: job.state == JobState::Running,
+            running: job.state() == JobState::Running,
         });
         self.refresh_gangs();
         for id in core::mem::take(&mut self.gang.doomed) {
@@ -154,8 +165,8 @@ impl Controller {
             places.sort_by_key(|place| !self.gang.members[*place].running);
             for place in places {
                 let Member { job, running } = self.gang.members[place];
-                let fits =
-                    (running || self.jobs[job].priority != 0) && row.add_if_clear(&self.jobs[job]);
+                let fits = (running || self.jobs[job].priority.value != 0)
+                    && row.add_if_clear(&self.jobs[job]);
                 self.gang.members[place].running = fits;
                 match (running, fits) {
                     (false, true) => self.resume(job),
@@ -205,7 +216,7 @@ impl Controller {
 }
 
 fn started_state(job: &Job) -> Result<JobState, SlurmError> {
-    match job.state {
+    match job.state() {
         JobState::Pending => Err(SlurmError::JobPending),
         state if state.is_finished() => Err(SlurmError::AlreadyDone),
         state => Ok(state),

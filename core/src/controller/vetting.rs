@@ -17,23 +17,23 @@ impl Controller {
     /// Whether the checks would pass again, and leave the job as it is. A pass may have held it.
     #[inline]
     pub(super) fn stays_vetted(&self, job: &Job) -> bool {
-        self.jobs.is_vetted(job) && job.priority > 0 && is_routine(&job.reason)
+        self.jobs.is_vetted(job) && job.priority.value > 0 && is_routine(&job.reason)
     }
 
     fn is_timeless(&self, job: &Job) -> bool {
-        let has_one_way = job.partitions.len() == 1
-            && job.qos_choices.is_empty()
+        let has_one_way = job.spec.partitions.len() == 1
+            && job.spec.qos_choices.is_empty()
             && job.request.prefer.is_none()
             && job.reservation.is_none()
-            && job.reservation_choices.is_empty()
+            && job.spec.reservation_choices.is_empty()
             && self.reservations.iter().next().is_none();
         let stands_alone =
-            job.array.is_none() && job.het.is_none() && job.dependencies.terms.is_empty();
-        let watches_no_clock = job.deadline.is_none()
-            && job.time_min.is_none()
+            job.array.is_none() && job.het.is_none() && job.spec.dependencies.terms.is_empty();
+        let watches_no_clock = job.spec.deadline.is_none()
+            && job.spec.time_min.is_none()
             && job.request.switches.is_none()
-            && job.accruing_since.is_some()
-            && job.eligible.is_some()
+            && job.times.accruing_since.is_some()
+            && job.times.eligible.is_some()
             && self.config.scheduler.backfill.min_age_reserve.is_none()
             && !self.preemption().is_enabled()
             && self.limits().usage_threshold(job).is_none();

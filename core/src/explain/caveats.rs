@@ -20,7 +20,7 @@ const MOST_LINES: usize = 6;
 pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Finding> {
     let scenario = history.scenario();
     let own_line = match target {
-        Target::Job(label) => controller.jobs.find(label).map(|job| job.span.line),
+        Target::Job(label) => controller.jobs.find(label).map(|job| job.spec.span.line),
         Target::Refusal(beat) => Some(history.command_of(&history.beats()[beat]).span.line),
         Target::Node(_) => None,
     };

@@ -39,7 +39,7 @@ impl Chain {
         let running = in_the_way(route, controller);
         let is_behind_running = route.fits.is_none()
             && !route.survey.groups.is_empty()
-            && running.iter().any(|other| other.state.holds_nodes());
+            && running.iter().any(|other| other.state().holds_nodes());
         chain.lead = is_behind_running
             .then(|| order::lead(controller, job))
             .flatten();
@@ -66,7 +66,7 @@ impl Chain {
                 let why = routes.iter().take(1).flat_map(|route| &route.clauses);
                 let briefs = why.map(|clause| format!("{stuck}: {clause}."));
                 chain.dead_end_briefs = briefs.chain([format!("{stuck}.")]).collect();
-                let is_right_behind = depth == 0 && job.dependencies.terms.is_empty();
+                let is_right_behind = depth == 0 && job.spec.dependencies.terms.is_empty();
                 chain.held_up =
                     is_right_behind.then(|| match scene.config.scheduler.assoc_limit_stop {
                         true => "With assoc_limit_stop, it holds up the jobs behind it.".into(),
@@ -111,7 +111,7 @@ pub fn in_the_way<'a>(route: &PartitionDiagnosis, controller: &'a Controller) ->
 }
 
 fn link(job: &Job, routes: &[PartitionDiagnosis], scene: &Scene) -> Cause {
-    let plan = job.start.map_or(String::new(), |start| {
+    let plan = job.times.start.map_or(String::new(), |start| {
         format!(
             ", and Slurm expects it to start at {}",
             scene.clock(start.max(scene.now))
@@ -121,7 +121,7 @@ fn link(job: &Job, routes: &[PartitionDiagnosis], scene: &Scene) -> Cause {
     let clause = format!("job {label} of {} waits too{plan}. {summary}", scene.user);
     Cause::new(clause.trim_end_matches('.'))
         .named_jobs([job.id])
-        .at(job.span)
+        .at(job.spec.span)
 }
 
 /// `other` can never start, and `job` waits for it or behind it.
@@ -136,7 +136,7 @@ fn dead_end(other: &Job, routes: &[PartitionDiagnosis], job: &Job, scene: &Scene
             false => FixHint::Administrator { summary, command },
         })
     };
-    match other.reason {
+    match *other.reason {
         Reason::JobHeldUser => by_owner(
             format!("Release job {label}"),
             format!("scontrol release {label}"),
@@ -151,7 +151,7 @@ fn dead_end(other: &Job, routes: &[PartitionDiagnosis], job: &Job, scene: &Scene
         ),
     }
     let is_queued_behind =
-        job.dependencies.terms.is_empty() && scene.config.scheduler.assoc_limit_stop;
+        job.spec.dependencies.terms.is_empty() && scene.config.scheduler.assoc_limit_stop;
     let flag = scene
         .setting("assoc_limit_stop")
         .filter(|_| is_queued_behind);
@@ -165,7 +165,7 @@ fn dead_end(other: &Job, routes: &[PartitionDiagnosis], job: &Job, scene: &Scene
     let cause = Cause::new(clause.trim_end_matches('.'));
     Cause { levers, ..cause }
         .named_jobs([other.id])
-        .at(other.span)
+        .at(other.spec.span)
         .at(flag)
 }
 
@@ -173,7 +173,7 @@ fn dead_end(other: &Job, routes: &[PartitionDiagnosis], job: &Job, scene: &Scene
 fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
     let running = in_the_way
         .iter()
-        .filter(|job| job.state.holds_nodes() && !job.stand_in);
+        .filter(|job| job.state().holds_nodes() && !job.imported.stand_in);
     let mut ids: Vec<JobId> = running.map(|job| job.id).collect();
     ids.sort();
     ids.dedup();
@@ -181,9 +181,10 @@ fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
         let job = &scene.jobs[*id];
         // Backfill gives a year to a job without a limit.
         let is_limited = job
+            .spec
             .time_limit
             .is_some_and(|limit| limit < TimeLimit::Of(Duration::YEAR));
-        Some((job.end.filter(|_| is_limited)?, *id))
+        Some((job.times.end.filter(|_| is_limited)?, *id))
     };
     let (jobs, run) = (
         scene.name_jobs(&ids),
@@ -201,6 +202,8 @@ fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
             scene.clock(end)
         ),
     };
-    let span = scene.jobs[first.map_or(*ids.first()?, |(_, id)| id)].span;
+    let span = scene.jobs[first.map_or(*ids.first()?, |(_, id)| id)]
+        .spec
+        .span;
     Some(Cause::new(clause).named_jobs(ids).at(span))
 }

@@ -183,7 +183,7 @@ fn is_a_total(obstacle: &Obstacle) -> bool {
 pub fn diagnose(controller: &Controller, job: &Job, backfilled: bool) -> Vec<PartitionDiagnosis> {
     let backfilled = backfilled && controller.config.scheduler.backfill_enabled;
     let mut routes = Vec::new();
-    for partition in &job.partitions {
+    for partition in &job.spec.partitions {
         add_route(&mut routes, controller, job, *partition, backfilled);
     }
     routes.sort_by_key(|route| (route.fits.is_none(), route.is_closed()));
@@ -342,15 +342,17 @@ fn queued(
         .into_iter()
         .chain([clause])
         .map(|text| Clause::new(text, names_partition));
-    let default_limit = (route.causes.is_empty() && job.options.time_limit.is_none()).then(|| {
-        let limit = job
-            .time_limit
-            .unwrap_or(scene.config.partition(partition).max_time);
-        format!(
-            "It gives no --time, so its limit is {}.",
-            words::limit(limit)
-        )
-    });
+    let default_limit =
+        (route.causes.is_empty() && job.spec.options.time_limit.is_none()).then(|| {
+            let limit = job
+                .spec
+                .time_limit
+                .unwrap_or(scene.config.partition(partition).max_time);
+            format!(
+                "It gives no --time, so its limit is {}.",
+                words::limit(limit)
+            )
+        });
     let Gist { summary, clauses } = Gist::new(clauses.collect(), default_limit.as_slice());
     PartitionDiagnosis {
         fits,
@@ -405,8 +407,8 @@ struct Probe {
 impl Probe {
     fn new(controller: &Controller, kind: PassKind, job: JobId, partition: PartitionId) -> Self {
         let (mut clone, mut trace) = (controller.clone(), Trace::on());
-        clone.jobs[job].partitions = [partition].into();
-        clone.jobs[job].partition_priorities.clear();
+        clone.jobs[job].spec.partitions = [partition].into();
+        clone.jobs[job].priority.by_partition.clear();
         let mut pass = Pass::probe(&mut clone, kind, job, &mut trace);
         let (admission, mut last) = (TurnTrace::of(&trace.into_nested()), None);
         for _ in 0..pass.queue().len() {

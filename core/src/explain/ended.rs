@@ -30,7 +30,7 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
     });
     let waited = before.and_then(|player| waited_for(history, &player, job));
     let cause = match command {
-        None => Cause::new("it had left the queue before the scenario began").at(job.span),
+        None => Cause::new("it had left the queue before the scenario began").at(job.spec.span),
         Some(command)
             if !matches!(
                 command.action,
@@ -49,7 +49,7 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
     let (clauses, mut answer) = waited.unwrap_or_default();
     // A job that is ended for its dependency or deadline has been told of it already.
     let is_told = |line: &u32| {
-        cause.spans.iter().any(|span| span.line == *line) && job.cancelled_by.is_none()
+        cause.spans.iter().any(|span| span.line == *line) && job.cancelled_by().is_none()
     };
     let mut findings = answer.blockers.iter().flat_map(|blocker| &blocker.findings);
     let repeats =
@@ -66,12 +66,12 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
     answer.blockers.insert(0, own);
     Answer {
         question: format!("Why did job {} never start?", job.label()),
-        reason: job.state.to_string(),
+        reason: job.state().to_string(),
         summary: summary::compose(&[cause.sentence(&scene)], &additions),
         never: true,
         outlook: format!(
             "Never: it left the queue at {}.",
-            scene.clock(job.end.unwrap_or(scene.now))
+            scene.clock(job.times.end.unwrap_or(scene.now))
         ),
         ..answer
     }
@@ -95,27 +95,27 @@ fn waited_for(history: &mut History, before: &Player, job: &Job) -> Option<(Vec<
 }
 
 pub fn by_slurm(job: &Job, scene: &Scene) -> Cause {
-    match job.deadline {
-        Some(deadline) if job.state == JobState::Deadline => Cause::new(format!(
+    match job.spec.deadline {
+        Some(deadline) if job.state() == JobState::Deadline => Cause::new(format!(
             "it could no longer finish by its deadline, {}",
             scene.clock(deadline)
         ))
         .at(scene.option(JobOption::Deadline)),
-        _ if !job.dependencies.terms.is_empty() => Cause::new(format!(
+        _ if !job.spec.dependencies.terms.is_empty() => Cause::new(format!(
             "its dependency {} can never be met, and Slurm was told to cancel such a job",
-            job.dependencies
+            job.spec.dependencies
         ))
         .at(scene
             .option(JobOption::KillOnInvalidDep)
             .or(scene.setting("kill_invalid_depend")))
         .at(scene.option(JobOption::Dependency)),
         _ if job.het.is_some() => {
-            Cause::new("another part of its heterogeneous job was ended").at(job.span)
+            Cause::new("another part of its heterogeneous job was ended").at(job.spec.span)
         }
         _ => Cause::new(format!(
             "Slurm ended it while its reason was {}",
             job.reason_text()
         ))
-        .at(job.span),
+        .at(job.spec.span),
     }
 }

@@ -33,12 +33,11 @@ pub fn answer(player: &Player, node: NodeId) -> Answer {
         None => (false, by_job(player, node)),
     };
     let plans = controller.jobs.pending().filter(|job| {
-        job.planned_nodes
-            .as_ref()
+        job.planned_nodes()
             .is_some_and(|nodes| nodes.contains(node))
     });
     let outlook = match plans
-        .filter_map(|job| Some((job.start?, job.label())))
+        .filter_map(|job| Some((job.times.start?, job.label())))
         .min()
     {
         _ if lasting => "Never, until an administrator acts.".into(),
@@ -127,7 +126,7 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
     let mut waiting: Vec<&Job> = asked
         .jobs
         .pending()
-        .filter(|job| job.partitions.iter().any(|id| partitions.contains(id)))
+        .filter(|job| job.spec.partitions.iter().any(|id| partitions.contains(id)))
         .collect();
     if waiting.is_empty() {
         let names = words::list(
@@ -158,7 +157,7 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
             "{jobs} {verbs} in its partitions, but the paste doesn't show what {ask} for"
         ))
     });
-    waiting.sort_by_key(|job| core::cmp::Reverse(job.priority));
+    waiting.sort_by_key(|job| core::cmp::Reverse(job.priority.value));
     let mut ahead = player.simulation.clone();
     ahead.finish_pass();
     ahead.play_pass(PassCall::Main);
@@ -180,19 +179,18 @@ fn keeps_off(
     partitions: &[PartitionId],
 ) -> Cause {
     let (scene, label) = (Scene::of(controller, job), job.label());
-    let about = |clause: String| Cause::new(clause).named_jobs([job.id]).at(job.span);
+    let about = |clause: String| Cause::new(clause).named_jobs([job.id]).at(job.spec.span);
     if !job.is_pending() {
-        return about(match &job.allocation {
+        return about(match job.allocation() {
             Some(allocation) => format!(
                 "the next pass starts job {label} on {}",
                 scene.name_nodes(&allocation.nodes)
             ),
-            None => format!("the next pass ends job {label} as {}", job.state),
+            None => format!("the next pass ends job {label} as {}", job.state()),
         });
     }
     let is_planned_here = job
-        .planned_nodes
-        .as_ref()
+        .planned_nodes()
         .is_some_and(|nodes| nodes.contains(node));
     let routes = diagnosis::diagnose(controller, job, true);
     let route = routes
@@ -204,7 +202,7 @@ fn keeps_off(
             .clauses
             .last()
             .map_or(String::new(), |clause| format!(": {clause}"));
-        return about(match job.start.filter(|_| is_planned_here) {
+        return about(match job.times.start.filter(|_| is_planned_here) {
             Some(start) => format!(
                 "backfill keeps it for job {label}, which can't start before {}",
                 scene.clock(start)

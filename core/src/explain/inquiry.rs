@@ -51,8 +51,8 @@ impl Inquiry {
             let is_later = |other: &&Job| order::came_later(other, job);
             let running = chain::in_the_way(route, &controller)
                 .into_iter()
-                .filter(|other| other.state.holds_nodes());
-            let latest = running.filter(is_later).max_by_key(|other| other.end);
+                .filter(|other| other.state().holds_nodes());
+            let latest = running.filter(is_later).max_by_key(|other| other.times.end);
             let overtaking = latest.and_then(|other| {
                 let mut coming = passes.into_iter();
                 let coming = coming.find_map(|pass| order::overtaking(pass, other, job, scene.now));
@@ -65,7 +65,11 @@ impl Inquiry {
             queue_jumping = overtaking.or_else(|| order::precedence(&controller, ahead?, job));
         }
         Self {
-            expected: asked.controller.jobs.find(label).and_then(|job| job.start),
+            expected: asked
+                .controller
+                .jobs
+                .find(label)
+                .and_then(|job| job.times.start),
             label,
             controller,
             starter,
@@ -143,7 +147,7 @@ fn look_ahead(
         let mut news = events.since(controller.events.count());
         let is_taken_back = parts.len() > 1 && news.any(|event| parts.contains(&event.job));
         match simulation.controller.jobs.find(label) {
-            Some(job) if job.state.holds_nodes() => {
+            Some(job) if job.state().holds_nodes() => {
                 return (controller, call.or(Some(PassCall::Main)), passes);
             }
             Some(job) if job.is_pending() && (call.is_none() || !is_taken_back) => {

@@ -4,7 +4,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::sentences::Scene;
-use super::sentences::service::{self, Outage};
+use crate::model::node_state::Outage;
+
 use crate::model::ids::JobId;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::gres::{GresObstacle, Shortage};
@@ -21,7 +22,7 @@ pub enum Figures {
     Rivalry([u64; 3]),
     /// The jobs that are the obstacle, and from or until when. All stand-ins are `None`.
     Jobs(Vec<Option<JobId>>, Option<Instant>),
-    OutOfService(Outage, Option<String>),
+    OutOfService(Option<Outage>, Option<String>),
     None,
 }
 
@@ -83,9 +84,7 @@ impl Figures {
     fn of_pass(obstacle: &PassObstacle, scene: &Scene) -> Self {
         use PassObstacle as O;
         match *obstacle {
-            O::OutOfService(ref state) => {
-                Self::OutOfService(service::outage(state), state.reason.clone())
-            }
+            O::OutOfService(ref state) => Self::OutOfService(state.outage(), state.reason.clone()),
             O::KeptFor { job } => Self::jobs(&[job], None, scene),
             O::PlannedFor { job, from, .. } => Self::jobs(&[job], Some(from.max(scene.now)), scene),
             O::HeldWhole { job, until } => Self::jobs(&[job], Some(until), scene),

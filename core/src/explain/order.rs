@@ -21,7 +21,7 @@ use crate::policy::priority::Scales;
 /// The weighted parts of a job's priority.
 pub fn factors(controller: &Controller, job: &Job) -> [(&'static str, f64); 10] {
     let (accounting, config) = (&controller.accounting, &controller.config);
-    let is_computed = config.priority.multifactor && !job.priority_fixed;
+    let is_computed = config.priority.multifactor && !job.priority.fixed;
     let points = match is_computed {
         true => Scales::new(accounting, config).breakdown(accounting, job, job.partition, job.qos),
         false => Default::default(),
@@ -35,11 +35,11 @@ pub fn factors(controller: &Controller, job: &Job) -> [(&'static str, f64); 10] 
         ("QOS", points.qos),
         ("resources", points.resources.iter().sum()),
         ("site factor", points.site.into()),
-        ("nice value", -f64::from(job.nice)),
+        ("nice value", -f64::from(job.priority.nice)),
         (
             "set by hand",
-            if job.priority_fixed {
-                job.priority.into()
+            if job.priority.fixed {
+                job.priority.value.into()
             } else {
                 0.0
             },
@@ -51,7 +51,8 @@ pub fn factors(controller: &Controller, job: &Job) -> [(&'static str, f64); 10] 
 pub fn precedence(controller: &Controller, ahead: &Job, job: &Job) -> Option<Cause> {
     let (config, label) = (&controller.config, ahead.label());
     let best = |job: &Job| {
-        job.partitions
+        job.spec
+            .partitions
             .iter()
             .map(|id| config.partition(*id))
             .max_by_key(|partition| partition.priority_tier)
@@ -65,7 +66,7 @@ pub fn precedence(controller: &Controller, ahead: &Job, job: &Job) -> Option<Cau
     let cause =
         |why: String| Cause::new(format!("job {label} {came}: {why}")).named_jobs([ahead.id]);
     if ahead.reservation.is_some() && job.reservation.is_none() {
-        return Some(cause("it has a reservation".into()).at(ahead.span));
+        return Some(cause("it has a reservation".into()).at(ahead.spec.span));
     }
     if theirs.priority_tier > ours.priority_tier {
         let why = format!(
@@ -75,7 +76,7 @@ pub fn precedence(controller: &Controller, ahead: &Job, job: &Job) -> Option<Cau
         return Some(cause(why).at(theirs.span));
     }
     let factor = main_lead(controller, ahead, job)?;
-    let why = if ahead.priority_fixed {
+    let why = if ahead.priority.fixed {
         "as an administrator set it".into()
     } else {
         format!("mostly for its {factor}")
@@ -83,9 +84,9 @@ pub fn precedence(controller: &Controller, ahead: &Job, job: &Job) -> Option<Cau
     Some(
         cause(format!(
             "its priority is {} against {}, {why}",
-            ahead.priority, job.priority
+            ahead.priority.value, job.priority.value
         ))
-        .at(ahead.span),
+        .at(ahead.spec.span),
     )
 }
 
@@ -96,7 +97,7 @@ fn main_lead(controller: &Controller, ahead: &Job, job: &Job) -> Option<&'static
         .zip(factors(controller, job))
         .map(|((name, theirs), (_, ours))| (name, theirs - ours));
     let (factor, _) = leads
-        .filter(|(_, lead)| *lead >= 1.0 && ahead.priority > job.priority)
+        .filter(|(_, lead)| *lead >= 1.0 && ahead.priority.value > job.priority.value)
         .max_by(|a, b| a.1.total_cmp(&b.1))?;
     Some(factor)
 }
@@ -105,11 +106,13 @@ fn main_lead(controller: &Controller, ahead: &Job, job: &Job) -> Option<&'static
 pub fn lead(controller: &Controller, job: &Job) -> Option<Cause> {
     let rivals = || {
         let others = controller.jobs.pending().filter(|other| other.id != job.id);
-        others.filter(|other| other.priority > 0 && other.partitions.contains(&job.partition))
+        others.filter(|other| {
+            other.priority.value > 0 && other.spec.partitions.contains(&job.partition)
+        })
     };
     let passed = rivals().find(|other| came_later(job, other))?;
-    let factor = main_lead(controller, job, passed).filter(|_| !job.priority_fixed)?;
-    let is_first = rivals().all(|other| other.priority < job.priority);
+    let factor = main_lead(controller, job, passed).filter(|_| !job.priority.fixed)?;
+    let is_first = rivals().all(|other| other.priority.value < job.priority.value);
     (is_first && controller.config.preemption.by == PreemptBy::default()).then(|| {
         Cause::new(format!(
             "its {factor} puts it first in the queue, but priority only orders waiting jobs and ends none that runs"
@@ -199,7 +202,7 @@ pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) ->
             background: unlimited(&then),
             ..cause
         }
-        .at(other.span),
+        .at(other.spec.span),
     )
 }
 
@@ -207,12 +210,13 @@ pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) ->
 fn unlimited(scene: &Scene) -> String {
     let nodes = scene.partition.map(|id| &scene.config.partition(id).nodes);
     let is_in_the_way = |job: &&Job| {
-        let theirs = job.allocation.as_ref().map(|allocation| &allocation.nodes);
+        let theirs = job.allocation().map(|allocation| &allocation.nodes);
         let is_unlimited = job
+            .spec
             .time_limit
             .is_none_or(|limit| limit.or_year() >= Duration::YEAR);
         is_unlimited
-            && !job.stand_in
+            && !job.imported.stand_in
             && theirs
                 .zip(nodes)
                 .is_some_and(|(theirs, nodes)| theirs.overlaps(nodes))
@@ -229,7 +233,7 @@ fn unlimited(scene: &Scene) -> String {
 pub fn came_later(other: &Job, job: &Job) -> bool {
     let arrival = |job: &Job| {
         (
-            job.submitted,
+            job.times.submitted,
             job.array.as_ref().map_or(job.id, |array| array.id),
         )
     };

@@ -239,7 +239,7 @@ fn starts(inquiry: &Inquiry, forecast: &Forecast, job: &Job, start: Instant) -> 
         now: inquiry.controller.now,
         ..Scene::of(forecast.controller(), job)
     };
-    let nodes = job.allocation.as_ref().map_or(String::new(), |allocation| {
+    let nodes = job.allocation().map_or(String::new(), |allocation| {
         scene.name_nodes(&allocation.nodes)
     });
     match inquiry.under_way {
@@ -289,9 +289,11 @@ fn trigger(inquiry: &Inquiry, then: &Controller, job: &Job, scene: &Scene) -> Op
     }
     let left = recent(|kind| matches!(kind, EventKind::Ended(_) | EventKind::Requeued));
     let as_asked = inquiry.controller.jobs.find(inquiry.label)?;
-    let mut eligible = job.parts().filter_map(|part| then.jobs.get(part)?.eligible);
+    let mut eligible = job
+        .parts()
+        .filter_map(|part| then.jobs.get(part)?.times.eligible);
     if eligible.any(|eligible| eligible > scene.now && is_recent(eligible)) {
-        let was_requeued = job.parts().any(|part| then.jobs[part].restarts > 0);
+        let was_requeued = job.parts().any(|part| then.jobs[part].history.restarts > 0);
         let parts = || {
             as_asked
                 .parts()
@@ -301,10 +303,12 @@ fn trigger(inquiry: &Inquiry, then: &Controller, job: &Job, scene: &Scene) -> Op
             () if was_requeued && left.is_empty() => {
                 return Some("once its delay after a requeue is over".into());
             }
-            () if parts().any(|part| part.eligible.is_some_and(is_recent)) => {
+            () if parts().any(|part| part.times.eligible.is_some_and(is_recent)) => {
                 return Some("at its begin time".into());
             }
-            () if left.is_empty() && parts().any(|part| !part.dependencies.terms.is_empty()) => {
+            () if left.is_empty()
+                && parts().any(|part| !part.spec.dependencies.terms.is_empty()) =>
+            {
                 return Some("as soon as its dependency is met".into());
             }
             () => {}
@@ -330,7 +334,7 @@ fn trigger(inquiry: &Inquiry, then: &Controller, job: &Job, scene: &Scene) -> Op
         format!("when reservation {} ends", reservation.name)
     } else if waits_for_switches.is_some() {
         "when its wait for fewer switches runs out".into()
-    } else if matches!(as_asked.reason, Reason::Limit(_)) {
+    } else if matches!(*as_asked.reason, Reason::Limit(_)) {
         "once enough of the limit is free".into()
     } else {
         let ids: Vec<JobId> = started.iter().map(|job| job.id).collect();
@@ -347,7 +351,7 @@ fn departure(
     scene: &Scene,
 ) -> String {
     let shares_nodes = |other: &Job| {
-        let both = other.allocation.as_ref().zip(job.allocation.as_ref());
+        let both = other.allocation().zip(job.allocation());
         both.is_some_and(|(theirs, ours)| theirs.nodes.overlaps(&ours.nodes))
     };
     if left.iter().any(|other| is_blamed(other)) {
@@ -355,7 +359,7 @@ fn departure(
     } else if left.iter().any(|other| shares_nodes(other)) {
         left.retain(|other| shares_nodes(other));
     }
-    let all_are = |state| left.iter().all(|job| job.state == state);
+    let all_are = |state| left.iter().all(|job| job.state() == state);
     let (one, many) = match () {
         () if all_are(JobState::Timeout) => ("reaches its time limit", "reach their time limits"),
         () if all_are(JobState::Pending) => ("has been requeued", "have been requeued"),

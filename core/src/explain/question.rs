@@ -64,7 +64,7 @@ fn about_job(
         let said = entry.map(moment::reason);
         waiting::answer(history, player, job, label, said.as_deref())
     } else {
-        let mut answer = match job.allocation {
+        let mut answer = match job.allocation() {
             Some(_) => started::answer(history, player.controller(), job),
             None => ended::answer(history, player.controller(), job),
         };

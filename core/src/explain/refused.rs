@@ -30,7 +30,7 @@ pub fn answer(history: &mut History, beat: usize) -> (Answer, Vec<PartitionDiagn
     let events = controller.events.since(beat.events.start);
     let record = events
         .filter_map(|event| controller.jobs.get(event.job))
-        .find(|job| job.state == JobState::Failed);
+        .find(|job| job.state() == JobState::Failed);
     let no_options = JobOptions::default();
     let options = match &command.action {
         Action::Submit(submission) => submission.parts.first().map(AsRef::as_ref),
@@ -93,7 +93,7 @@ fn tests_on_nodes(notes: &Notes, job: &Job, scene: &Scene) -> Vec<PartitionDiagn
         return Vec::new();
     }
     let tests = notes.split(|note| matches!(note, Note::Enter(Stage::Limits)));
-    let (mut untold, mut routes) = (job.partitions.clone(), Vec::new());
+    let (mut untold, mut routes) = (job.spec.partitions.clone(), Vec::new());
     // The parts of a heterogeneous job that came before this one passed, and are left out.
     for test in tests.rev() {
         let Some(place) = untold.iter().rposition(|id| was_in(test, *id, scene)) else {

@@ -120,11 +120,9 @@ pub fn quirks(config: &Config) -> impl Iterator<Item = &'static Quirk> {
 /// Adds the first rule without which the job would have fared otherwise.
 pub fn blame(player: &Player, label: JobLabel, answer: &mut Answer) {
     let controller = player.controller();
-    let Some(job) = controller
-        .jobs
-        .find(label)
-        .filter(|job| player.ticks <= MOST_TICKS && (job.is_pending() || job.allocation.is_some()))
-    else {
+    let Some(job) = controller.jobs.find(label).filter(|job| {
+        player.ticks <= MOST_TICKS && (job.is_pending() || job.allocation().is_some())
+    }) else {
         return;
     };
     let release = controller.config.release;
@@ -193,15 +191,14 @@ fn difference(
     scene: &Scene,
 ) -> Option<String> {
     let twin = other.jobs.find(label)?;
-    if let Some(allocation) = &twin.allocation {
+    if let Some(allocation) = twin.allocation() {
         let is_same = job
-            .allocation
-            .as_ref()
+            .allocation()
             .is_some_and(|own| own.nodes == allocation.nodes);
         return (!is_same)
             .then(|| format!("have started on {}", scene.name_nodes(&allocation.nodes)));
     }
-    let is_other_reason = twin.reason != job.reason;
+    let is_other_reason = twin.reason != *job.reason;
     match Forecast::new(other).follow(label, None, FORECAST) {
         Some(ForecastEnd::Starts(start))
             if job.is_pending()

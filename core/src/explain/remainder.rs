@@ -21,7 +21,7 @@ pub fn explain(total: Cause, nodes: &NodeSet, is_idle: bool, scene: &Scene) -> C
     }
     let started = scene.jobs.started().filter(|_| !is_idle);
     let holders = started.filter(|job| {
-        let allocation = job.allocation.as_ref();
+        let allocation = job.allocation();
         allocation.is_some_and(|allocation| allocation.nodes.overlaps(nodes))
     });
     let holders: Vec<JobId> = holders.map(|job| job.id).collect();
@@ -50,7 +50,7 @@ fn short_of_memory(node: NodeId, each: u64, holders: &[JobId], scene: &Scene) ->
     );
     let allocations = holders
         .iter()
-        .filter_map(|job| scene.jobs[*job].allocation.as_ref());
+        .filter_map(|job| scene.jobs[*job].allocation());
     let shares = allocations.flat_map(|allocation| allocation.shares.by_node());
     let (mut cpus, mut memory) = (shape.cpus, shape.memory.saturating_sub(shape.system_memory));
     for (_, share) in shares.filter(|(other, _)| *other == node) {

@@ -17,7 +17,7 @@ use crate::policy::limits::Limits;
 
 /// `scene` is the moment of the start, and `turns` are those of its pass so far.
 pub fn of(job: &Job, turns: &[JobTurn], scene: &Scene) -> Vec<Cause> {
-    let Some(allocation) = &job.allocation else {
+    let Some(allocation) = job.allocation() else {
         return Vec::new();
     };
     let scene = &Scene {
@@ -71,7 +71,7 @@ pub fn unenforced_limit(controller: &Controller, job: &Job, scene: &Scene) -> Op
 
 /// The first job that had its turn before this one, and still waits.
 fn passed(job: &Job, turns: &[JobTurn], scene: &Scene) -> Option<Cause> {
-    let nodes = &job.allocation.as_ref()?.nodes;
+    let nodes = &job.allocation()?.nodes;
     let (turn, other) = turns.iter().find_map(|turn| {
         let other = scene.jobs.get(turn.job)?;
         let competes = scene.config.partition(turn.partition).nodes.overlaps(nodes);
@@ -90,7 +90,11 @@ fn passed(job: &Job, turns: &[JobTurn], scene: &Scene) -> Option<Cause> {
         "it started before job {}, which is ahead of it, as {why}",
         turn.label
     );
-    Some(Cause::new(clause).named_jobs([other.id]).at(other.span))
+    Some(
+        Cause::new(clause)
+            .named_jobs([other.id])
+            .at(other.spec.span),
+    )
 }
 
 fn uncounted_memory(job: &Job, scene: &Scene) -> Option<Cause> {
@@ -103,7 +107,7 @@ fn uncounted_memory(job: &Job, scene: &Scene) -> Option<Cause> {
 
 fn switches(job: &Job, scene: &Scene) -> Option<Cause> {
     let wait = job.request.switch_wait;
-    let has_waited = scene.now - job.eligible? >= wait;
+    let has_waited = scene.now - job.times.eligible? >= wait;
     job.request.switches.filter(|_| has_waited).map(|_| {
         let wait = words::duration(wait);
         Cause::new(format!(
@@ -128,6 +132,6 @@ fn features(job: &Job, allocation: &Allocation, scene: &Scene) -> Option<Cause> 
             "it gives no --constraint, so features played no part: only other nodes have {}",
             words::list(lacking)
         ))
-        .at(job.span)
+        .at(job.spec.span)
     })
 }

@@ -20,7 +20,7 @@ use crate::playback::History;
 use crate::view::Answer;
 
 pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answer {
-    if job.state == JobState::Suspended {
+    if job.state() == JobState::Suspended {
         return suspended::answer(history, controller, job);
     }
     let mut answer = placement(history, controller, job);
@@ -35,22 +35,22 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
 
 fn placement(history: &mut History, controller: &Controller, job: &Job) -> Answer {
     let scene = Scene::of(controller, job);
-    let nodes = job.allocation.as_ref().map_or(String::new(), |allocation| {
+    let nodes = job.allocation().map_or(String::new(), |allocation| {
         scene.name_nodes(&allocation.nodes)
     });
-    let does = if job.state.is_finished() {
+    let does = if job.state().is_finished() {
         "did"
     } else {
         "does"
     };
     let answer = Answer {
         question: format!("Why {does} job {} run on {nodes}?", job.label()),
-        reason: job.state.to_string(),
+        reason: job.state().to_string(),
         summary: format!(
             "It was on {nodes} when the scenario began, so Slurm's choice cannot be retraced."
         ),
         outlook: course(history.scenario(), controller, job, &scene),
-        start: job.start.map(|start| start.0),
+        start: job.times.start.map(|start| start.0),
         ..Answer::default()
     };
     let start = last_event(controller, job.id, |kind| {
@@ -103,8 +103,11 @@ pub fn decisions(digest: &TurnTrace, scene: &Scene) -> Vec<Cause> {
 }
 
 fn course(scenario: &Scenario, controller: &Controller, job: &Job, scene: &Scene) -> String {
-    let (start, end) = (job.start.unwrap_or(scene.now), job.end.unwrap_or(scene.now));
-    let wait = match start - job.submitted {
+    let (start, end) = (
+        job.times.start.unwrap_or(scene.now),
+        job.times.end.unwrap_or(scene.now),
+    );
+    let wait = match start - job.times.submitted {
         wait if wait.0 > 0 => format!(" after a wait of {}", words::duration(wait)),
         _ => String::new(),
     };
@@ -119,11 +122,16 @@ fn course(scenario: &Scenario, controller: &Controller, job: &Job, scene: &Scene
         format!(" to make room for job {}", scene.label(by))
     });
     let end = words::clock_since(end, start, scene.now);
-    let since = match job.state {
+    let since = match job.state() {
         JobState::Running if scenario.assumes_of_job(Fact::TimeLimit, job) => {
             "its time limit is not shown".into()
         }
-        JobState::Running if job.time_limit.is_none_or(|limit| limit.finite().is_none()) => {
+        JobState::Running
+            if job
+                .spec
+                .time_limit
+                .is_none_or(|limit| limit.finite().is_none()) =>
+        {
             "has no time limit".into()
         }
         JobState::Running => format!("may run until {end}"),

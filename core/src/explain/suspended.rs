@@ -20,7 +20,7 @@ const GLANCE: Effort = 20_000;
 pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answer {
     let (scene, label) = (Scene::of(controller, job), job.label());
     // Only `scontrol suspend` takes the priority from a job that has started.
-    let is_by_hand = job.priority == 0;
+    let is_by_hand = job.priority.value == 0;
     let (cause, outlook) = match is_by_hand {
         true => (
             by_hand(history, controller, job),
@@ -35,10 +35,10 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
     };
     Answer {
         question: format!("Why is job {label} suspended?"),
-        reason: job.state.to_string(),
+        reason: job.state().to_string(),
         summary: Gist::of_cause(&cause, &scene).summary,
         outlook,
-        start: job.start.map(|start| start.0),
+        start: job.times.start.map(|start| start.0),
         blockers: [Blocker {
             findings: [cause.finding(&scene)].into(),
             ..Blocker::default()
@@ -65,8 +65,8 @@ fn by_hand(history: &mut History, controller: &Controller, job: &Job) -> Cause {
 /// The running jobs that have its cores.
 fn by_others(job: &Job, scene: &Scene) -> Cause {
     let shares_nodes = |other: &&Job| {
-        let both = other.allocation.as_ref().zip(job.allocation.as_ref());
-        other.state == JobState::Running
+        let both = other.allocation().zip(job.allocation());
+        other.state() == JobState::Running
             && both.is_some_and(|(theirs, ours)| theirs.nodes.overlaps(&ours.nodes))
     };
     let tier = |job: &Job| scene.config.partition(job.partition).priority_tier;
@@ -106,7 +106,7 @@ fn by_others(job: &Job, scene: &Scene) -> Cause {
 
 fn resumption(controller: &Controller, job: &Job, scene: &Scene) -> String {
     let mut forecast = Forecast::new(controller.clone());
-    let is_suspended = |job: &Job| job.state == JobState::Suspended;
+    let is_suspended = |job: &Job| job.state() == JobState::Suspended;
     forecast.play_until(GLANCE, |then| {
         !then.jobs.get(job.id).is_some_and(is_suspended)
     });

@@ -41,15 +41,17 @@ impl Target {
             .jobs
             .find(label)
             .ok_or_else(|| format!("There is no job {name} at this point."))?;
-        Ok(match Self::submitted_on(history, player, job.span.line) {
-            Ok(refusal @ Self::Refusal(_))
-                if job.state.is_finished() && job.allocation.is_none() =>
-            {
-                refusal
-            }
-            _ if matches!(label, JobLabel::Plain(_)) => Self::Job(job.label()),
-            _ => Self::Job(label),
-        })
+        Ok(
+            match Self::submitted_on(history, player, job.spec.span.line) {
+                Ok(refusal @ Self::Refusal(_))
+                    if job.state().is_finished() && job.allocation().is_none() =>
+                {
+                    refusal
+                }
+                _ if matches!(label, JobLabel::Plain(_)) => Self::Job(job.label()),
+                _ => Self::Job(label),
+            },
+        )
     }
 
     fn submitted_on(history: &History, player: &Player, line: u32) -> Result<Self, String> {

@@ -18,7 +18,7 @@ impl<'a> Scene<'a> {
         Self {
             job: Some(job.id),
             partition: Some(job.partition),
-            ..Self::of_request(controller, job.user, &job.options)
+            ..Self::of_request(controller, job.user, &job.spec.options)
         }
     }
 

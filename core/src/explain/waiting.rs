@@ -150,7 +150,7 @@ fn requeued(controller: &Controller, job: &Job, scene: &Scene) -> Option<String>
     let own = controller
         .events
         .since(0)
-        .filter(|event| job.restarts > 0 && event.job == job.id);
+        .filter(|event| job.history.restarts > 0 && event.job == job.id);
     let mut preemption = None;
     for event in own {
         match event.kind {
@@ -167,7 +167,7 @@ fn requeued(controller: &Controller, job: &Job, scene: &Scene) -> Option<String>
 }
 
 fn unopposed(job: &Job, is_in_pass: bool) -> String {
-    match job.reason {
+    match *job.reason {
         _ if is_in_pass => "It only waits for a turn: nothing else stands in its way.".into(),
         Reason::None => "Slurm starts jobs only in passes, and none has tried this one yet. Nothing else stands in its way.".into(),
         _ => format!("The reason {} is left over from an earlier pass. Nothing stands in its way any more.", job.reason),

@@ -22,12 +22,12 @@ pub fn failure(history: &History, expectation: &Expectation) -> Option<String> {
 /// The same for a lesson's goal. A job that was refused or cancelled, and submitted again, counts once.
 pub fn shortfall(history: &History, expectation: &Expectation) -> Option<String> {
     failure_among(history, expectation, |mut jobs| {
-        let last = jobs.iter().map(|job| job.span.line).max();
+        let last = jobs.iter().map(|job| job.spec.span.line).max();
         let is_given_up = |job: &Job| {
-            job.state == JobState::Cancelled
-                || (job.state == JobState::Failed && job.allocation.is_none())
+            job.state() == JobState::Cancelled
+                || (job.state() == JobState::Failed && job.allocation().is_none())
         };
-        jobs.retain(|job| !is_given_up(job) || Some(job.span.line) == last);
+        jobs.retain(|job| !is_given_up(job) || Some(job.spec.span.line) == last);
         jobs
     })
 }
@@ -62,7 +62,7 @@ fn failure_among(
 fn select<'a>(controller: &'a Controller, which: &Jobs) -> Vec<&'a Job> {
     let jobs = &controller.jobs;
     match which {
-        Jobs::Named(name) => jobs.all().filter(|job| *job.name == **name).collect(),
+        Jobs::Named(name) => jobs.all().filter(|job| *job.spec.name == **name).collect(),
         Jobs::Labelled(JobLabel::Plain(id)) if jobs.array(*id).is_some() => {
             jobs.array_records(*id).collect()
         }
@@ -101,7 +101,7 @@ fn broken(controller: &Controller, jobs: &[&Job], claim: &Claim) -> Option<Strin
 }
 
 fn observe(controller: &Controller, job: &Job, key: &str) -> Option<Value> {
-    let allocation = job.allocation.as_ref().filter(|_| !job.is_pending());
+    let allocation = job.allocation().filter(|_| !job.is_pending());
     let total = |amount: fn(&NodeShare) -> u64| {
         Some(Value::Count(allocation?.shares.each().map(amount).sum()))
     };
@@ -115,10 +115,10 @@ fn observe(controller: &Controller, job: &Job, key: &str) -> Option<Value> {
             .filter(|_| has_run)
             .map(Value::Moment),
         "End" => job.shown_end(controller.now).map(Value::Moment),
-        "TimeLimit" => job.time_limit.map(Value::Limit),
+        "TimeLimit" => job.spec.time_limit.map(Value::Limit),
         "Nodes" => allocation
             .map(|held| held.nodes.clone())
-            .or_else(|| job.planned_nodes.clone())
+            .or_else(|| job.planned_nodes().cloned())
             .map(Value::Nodes),
         "NumTasks" => Some(Value::Count(tasks(job))),
         "NumNodes" => total(|_| 1),
@@ -139,8 +139,7 @@ fn observe(controller: &Controller, job: &Job, key: &str) -> Option<Value> {
 /// Unless it says otherwise, a job has one task on each node.
 fn tasks(job: &Job) -> u64 {
     let nodes = job
-        .allocation
-        .as_ref()
+        .allocation()
         .map_or(job.request.min_nodes, |held| held.shares.len() as u32);
     job.request.tasks.unwrap_or(nodes).into()
 }
@@ -148,13 +147,14 @@ fn tasks(job: &Job) -> u64 {
 fn most_together(jobs: &[&Job], now: Instant) -> u64 {
     let started = jobs
         .iter()
-        .filter(|job| job.allocation.is_some() && !job.is_pending());
+        .filter(|job| job.allocation().is_some() && !job.is_pending());
     let mut changes: Vec<(Instant, i64)> = Vec::new();
     for job in started {
-        changes.push((job.start.unwrap_or(now), 1));
+        changes.push((job.times.start.unwrap_or(now), 1));
         changes.extend(
-            job.end
-                .filter(|_| job.state.is_finished())
+            job.times
+                .end
+                .filter(|_| job.state().is_finished())
                 .map(|end| (end, -1)),
         );
     }

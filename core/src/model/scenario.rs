@@ -87,7 +87,7 @@ impl Scenario {
         let ids = [Some(job.id), job.array.as_ref().map(|array| array.id)];
         let mut found = (ids.into_iter().flatten())
             .filter_map(|id| jobs.binary_search_by_key(&id, |start| start.id).ok());
-        found.find_map(|index| Some(&jobs[index]).filter(|start| start.span == job.span))
+        found.find_map(|index| Some(&jobs[index]).filter(|start| start.span == job.spec.span))
     }
 
     /// Whether what was shown settles if the job's owner may use the partition, so that a replay
@@ -96,7 +96,7 @@ impl Scenario {
         let name = &partition.name;
         let is_used = self.start.jobs.iter().any(|other| {
             other.user == job.user
-                && other.options.account == job.options.account
+                && other.options.account == job.spec.options.account
                 && other.options.partitions == core::slice::from_ref(name)
         });
         let is_open = partition.accounts == Access::All && partition.qos_access == Access::All;

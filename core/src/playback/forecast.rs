@@ -86,10 +86,10 @@ impl Forecast {
                 Some(ForecastEnd::Unknown)
             }
             Some(job) if job.is_pending() => None,
-            Some(job) if job.state.holds_nodes() => job.start.map(ForecastEnd::Starts),
+            Some(job) if job.state().holds_nodes() => job.times.start.map(ForecastEnd::Starts),
             Some(job) => Some(ForecastEnd::Ends(
-                job.state,
-                job.end.unwrap_or(controller.now),
+                job.state(),
+                job.times.end.unwrap_or(controller.now),
             )),
             None => Some(ForecastEnd::Ends(JobState::Cancelled, controller.now)),
         };

@@ -79,7 +79,7 @@ impl Recorder {
             if now != before {
                 changes.add(label, now.changes_since(&before, job, &controller.config));
             }
-            if job.state.is_finished() {
+            if job.state().is_finished() {
                 self.finished.insert(label, now);
             } else {
                 self.open.push((label, now));
@@ -95,17 +95,17 @@ impl Recorder {
 
 impl Observation {
     fn of(job: &Job, now: Instant) -> Self {
-        let orphaned = job.is_pending() && job.reservation_hold;
-        let (waits, runs) = (job.is_pending() && !orphaned, job.state.holds_nodes());
+        let orphaned = job.has_reservation_hold();
+        let (waits, runs) = (job.is_pending() && !orphaned, job.state().holds_nodes());
         Self {
-            state: Some((job.state, orphaned)),
-            reason: waits.then(|| (job.reason.clone(), job.reason_detail.clone())),
-            priority: waits.then_some(job.priority),
+            state: Some((job.state(), orphaned)),
+            reason: waits.then(|| (job.reason.code(), job.reason.detail().cloned())),
+            priority: waits.then_some(job.priority.value),
             partition: runs.then_some(job.partition),
             start: job.shown_start(now).filter(|_| waits || runs),
             end: job.shown_end(now).filter(|_| !waits),
-            planned: (job.planned_nodes.clone()).filter(|nodes| waits && !nodes.is_empty()),
-            allocation: job.allocation.clone().filter(|_| runs),
+            planned: (job.planned_nodes().cloned()).filter(|nodes| waits && !nodes.is_empty()),
+            allocation: job.allocation().cloned().filter(|_| runs),
         }
     }
 

@@ -130,8 +130,14 @@ impl Cadence {
     fn review_round(&mut self, controller: &Controller) {
         let mut entries = Vec::new();
         for job in controller.jobs.pending() {
-            let priorities = job.partition_priorities.iter().chain([&job.priority]);
-            entries.extend(priorities.map(|priority| (Reverse(*priority), job.submitted, job.id)));
+            let priorities = job
+                .priority
+                .by_partition
+                .iter()
+                .chain([&job.priority.value]);
+            entries.extend(
+                priorities.map(|priority| (Reverse(*priority), job.times.submitted, job.id)),
+            );
         }
         entries.sort();
         let order: Rc<[JobId]> = entries.into_iter().map(|(_, _, id)| id).collect();
@@ -234,7 +240,7 @@ fn earliest<const N: usize>(moments: [Option<Instant>; N]) -> Option<Instant> {
 /// When a plan next falls due, or an expected start comes within backfill's window.
 fn next_replanning(controller: &Controller) -> Option<Instant> {
     let window = controller.config.scheduler.backfill.window;
-    let starts = controller.jobs.pending().filter_map(|job| job.start);
+    let starts = controller.jobs.pending().filter_map(|job| job.times.start);
     starts
         .flat_map(|start| [start, start - window])
         .filter(|moment| *moment > controller.now)
@@ -249,7 +255,7 @@ fn next_round(controller: &Controller) -> Option<Instant> {
 
 /// Some job is held back by a limit on minutes, which priority rounds recount.
 fn waits_for_usage(controller: &Controller) -> bool {
-    controller.jobs.pending().any(|job| match &job.reason {
+    controller.jobs.pending().any(|job| match &*job.reason {
         Reason::Limit(name) => {
             name.contains("Grp") && (name.contains("Minutes") || name.contains("Wall"))
                 || name.contains("RunMin")

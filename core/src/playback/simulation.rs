@@ -60,7 +60,7 @@ impl Simulation {
                     let Controller {
                         accounting, config, ..
                     } = &mut self.controller;
-                    fair_share::settle_all(accounting, config);
+                    fair_share::refresh_all_factors(accounting, config);
                 }
                 Tick::Applied(Ok(None))
             }

@@ -48,8 +48,8 @@ pub fn read(text: &str, config: &Config) -> Option<Wanted> {
 
 /// What a started job holds: all that it asked for, or the one that it got of several.
 pub fn held(job: &Job) -> impl Iterator<Item = (usize, u32)> + '_ {
-    let asked = job.licences.iter().copied();
-    asked.filter(|(licence, _)| job.chosen_licence.is_none_or(|chosen| chosen == *licence))
+    let asked = job.licences.asked.iter().copied();
+    asked.filter(|(licence, _)| job.licences.chosen.is_none_or(|chosen| chosen == *licence))
 }
 
 pub fn holds(job: &Job, licence: usize) -> bool {
@@ -70,8 +70,12 @@ pub struct Stock<'a> {
 impl Stock<'_> {
     /// Whether the job's licences are free, once the jobs in `gone` have given theirs back.
     pub fn check(self, job: &Job, gone: &[JobId]) -> Result<(), PassObstacle> {
-        let mut shortages = job.licences.iter().map(|want| self.lack(job, *want, gone));
-        let shortage = if job.any_licence {
+        let mut shortages = job
+            .licences
+            .asked
+            .iter()
+            .map(|want| self.lack(job, *want, gone));
+        let shortage = if job.licences.any {
             shortages.reduce(|first, other| other.and(first)).flatten()
         } else {
             shortages.find_map(|shortage| shortage)
@@ -81,15 +85,15 @@ impl Stock<'_> {
 
     /// Of several alternatives, the first that is free.
     pub fn choose(self, job: &Job) -> Option<usize> {
-        let alternatives = job.licences.iter().filter(|_| job.any_licence);
+        let alternatives = job.licences.asked.iter().filter(|_| job.licences.any);
         let mut free = alternatives.filter(|want| self.lack(job, **want, &[]).is_none());
         free.next().map(|(licence, _)| *licence)
     }
 
     /// The licences that `reclaim_licenses` lets the job preempt others for.
     pub fn reclaimable(self, job: &Job) -> Vec<usize> {
-        let reclaims = self.config.preemption.reclaim_licenses && !job.any_licence;
-        let wants = job.licences.iter().filter(|_| reclaims);
+        let reclaims = self.config.preemption.reclaim_licenses && !job.licences.any;
+        let wants = job.licences.asked.iter().filter(|_| reclaims);
         let short = wants.filter(|want| self.lack(job, **want, &[]).is_some());
         short.map(|(licence, _)| *licence).collect()
     }

@@ -40,10 +40,11 @@ impl<'a> Preemption<'a> {
         }
         let nodes = &self.config.partition(job.partition).nodes;
         let in_the_way = |part: &Job| {
-            let allocation = part.allocation.as_ref();
+            let allocation = part.allocation();
             allocation.is_some_and(|held| held.nodes.overlaps(nodes))
                 || job
                     .licences
+                    .asked
                     .iter()
                     .any(|want| licences::holds(part, want.0))
         };
@@ -53,7 +54,7 @@ impl<'a> Preemption<'a> {
             .filter(|other| self.parts(other).any(in_the_way))
             .collect();
         if self.config.preemption.youngest_first {
-            candidates.sort_by_key(|other| Reverse(other.start));
+            candidates.sort_by_key(|other| Reverse(other.times.start));
         } else {
             candidates.sort_by_key(|other| self.worth(other));
         }
@@ -85,7 +86,7 @@ impl<'a> Preemption<'a> {
     pub fn exempt_until(self, job: &Job) -> Instant {
         let mut governing = self.accounting.governing_qos(self.config, job);
         let of_qos = governing.find_map(|qos| self.accounting.qos(qos).preempt_exempt_time);
-        job.start.unwrap_or(self.now) + of_qos.unwrap_or(self.config.preemption.exempt_time)
+        job.times.start.unwrap_or(self.now) + of_qos.unwrap_or(self.config.preemption.exempt_time)
     }
 
     pub fn is_exempt(self, job: &Job) -> bool {
@@ -114,10 +115,10 @@ impl<'a> Preemption<'a> {
             own_mode != Some(PreemptMode::default()) && self.tier_outranks(to.into(), victim.into())
         };
         outranked
-            && victim.state.holds_nodes()
+            && victim.state().holds_nodes()
             && settings
                 .min_exempt_priority
-                .is_none_or(|least| victim.priority <= least)
+                .is_none_or(|least| victim.priority.value <= least)
             && !self.is_exempt(victim)
     }
 
@@ -138,7 +139,7 @@ impl<'a> Preemption<'a> {
             self.config.preemption.mode,
             qos.preempt_mode.unwrap_or_default(),
         ];
-        let is_higher = first.priority > second.priority;
+        let is_higher = first.priority.value > second.priority.value;
         if own == other {
             is_higher && modes.iter().any(|mode| mode.within)
         } else {
@@ -163,7 +164,7 @@ impl<'a> Preemption<'a> {
             PreemptBy::Qos => job.qos.map_or(0, |qos| self.accounting.qos(qos).priority),
             _ => self.config.partition(job.partition).priority_tier,
         };
-        let nodes = job.allocation.as_ref().map_or(0, |held| held.shares.len());
+        let nodes = job.allocation().map_or(0, |held| held.shares.len());
         (rank.min(u16::MAX.into()), nodes)
     }
 }
@@ -173,7 +174,7 @@ impl From<&Job> for Claimant {
         Self {
             job: job.id,
             partition: job.partition,
-            priority: job.priority,
+            priority: job.priority.value,
         }
     }
 }

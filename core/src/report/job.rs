@@ -84,8 +84,9 @@ impl<'a> JobView<'a> {
     pub fn new(controller: &'a Controller, job: &'a Job) -> Self {
         // Slurm sorts them by tier when it first tests the job, which a hold puts off.
         let partition_names =
-            match job.options.hold && job.priority == 0 && job.partitions.len() > 1 {
-                true => job.options.partitions.join(","),
+            match job.spec.options.hold && job.priority.value == 0 && job.spec.partitions.len() > 1
+            {
+                true => job.spec.options.partitions.join(","),
                 false => job.partition_names(&controller.config),
             };
         Self {
@@ -94,7 +95,7 @@ impl<'a> JobView<'a> {
             tasks: job.array_rest().cloned(),
             task: job.array_task(),
             partition_names,
-            listed_priority: job.priority,
+            listed_priority: job.priority.value,
             listed_reason: job.reason_text(),
             shows_throttle: true,
         }
@@ -106,7 +107,7 @@ impl<'a> JobView<'a> {
             true => controller.jobs.all().collect(),
             false => (controller.jobs.all())
                 .filter(|job| {
-                    !job.state.is_finished() || job.transition_at(controller.now).is_some()
+                    !job.state().is_finished() || job.transition_at(controller.now).is_some()
                 })
                 .collect(),
         };
@@ -212,7 +213,7 @@ impl<'a> JobView<'a> {
     }
 
     pub fn qos_name(&self) -> Option<String> {
-        let asked = self.options.qos.clone().filter(|_| self.is_pending());
+        let asked = self.spec.options.qos.clone().filter(|_| self.is_pending());
         asked.or(self
             .qos
             .map(|id| self.controller.accounting.qos(id).name.clone()))
@@ -223,17 +224,18 @@ impl<'a> JobView<'a> {
             .reservation
             .and_then(|id| self.controller.reservations.get(id));
         let asked = self
+            .spec
             .options
             .reservation
             .clone()
-            .filter(|_| held.is_some() || self.state.is_finished());
+            .filter(|_| held.is_some() || self.state().is_finished());
         asked
-            .filter(|_| !self.state.holds_nodes())
+            .filter(|_| !self.state().holds_nodes())
             .or(held.map(|held| held.name.clone()))
     }
 
     pub fn limit(&self) -> TimeLimit {
-        self.time_limit.unwrap_or(self.settings().max_time)
+        self.spec.time_limit.unwrap_or(self.settings().max_time)
     }
 
     pub fn listed_start(&self) -> Option<Instant> {
@@ -245,7 +247,7 @@ impl<'a> JobView<'a> {
     }
 
     pub fn held_nodes(&self) -> Option<&'a NodeSet> {
-        let allocation = self.job.allocation.as_ref().filter(|_| !self.is_pending());
+        let allocation = self.job.allocation().filter(|_| !self.is_pending());
         allocation.map(|allocation| &allocation.nodes)
     }
 
@@ -268,7 +270,7 @@ impl<'a> JobView<'a> {
     }
 
     pub fn cpus(&self) -> u32 {
-        let allocation = self.allocation.as_ref().filter(|_| !self.is_pending());
+        let allocation = self.allocation().filter(|_| !self.is_pending());
         allocation.map_or(self.request.min_cpus, |allocation| allocation.cpus())
     }
 
@@ -276,8 +278,8 @@ impl<'a> JobView<'a> {
     pub fn node_count(&self) -> u32 {
         if let Some(nodes) = self.held_nodes() {
             return nodes.len() as u32;
-        } else if self.node_estimate > 0 {
-            return self.node_estimate;
+        } else if self.estimate.nodes > 0 {
+            return self.estimate.nodes;
         }
         let (request, config) = (&self.request, &self.controller.config);
         let widest = self
@@ -310,7 +312,8 @@ impl<'a> JobView<'a> {
             .memory_per_gpu);
         let takes_default =
             !self.request.memory_stated && self.request.gres.iter().any(|gres| gres.kind.is_gpu());
-        self.options
+        self.spec
+            .options
             .gres
             .memory_per_gpu
             .or(default.filter(|_| takes_default))
@@ -318,7 +321,7 @@ impl<'a> JobView<'a> {
 
     /// CPUs and memory for each GPU. Slurm spells a default without `gres/`.
     pub fn per_gpu(&self) -> [Option<String>; 2] {
-        let asked = &self.options.gres;
+        let asked = &self.spec.options.gres;
         let prefix = if asked.memory_per_gpu.is_some() {
             "gres/"
         } else {
@@ -358,9 +361,9 @@ impl<'a> JobView<'a> {
 
     /// Its script ran, and did not end by itself.
     pub fn was_killed(&self) -> bool {
-        self.state.is_finished()
+        self.state().is_finished()
             && self.held_nodes().is_some()
-            && !matches!(self.state, JobState::Completed | JobState::Failed)
+            && !matches!(self.state(), JobState::Completed | JobState::Failed)
     }
 
     /// Its script's exit code, and the signal that ended it.
@@ -368,7 +371,7 @@ impl<'a> JobView<'a> {
         if self.was_killed() {
             "0:15".into()
         } else {
-            format!("{}:0", self.exit_code)
+            format!("{}:0", self.history.exit_code)
         }
     }
 
@@ -377,7 +380,7 @@ impl<'a> JobView<'a> {
         let Controller {
             accounting, config, ..
         } = self.controller;
-        let allocation = self.allocation.as_ref().filter(|_| !self.is_pending());
+        let allocation = self.allocation().filter(|_| !self.is_pending());
         allocation.map_or(Vec::new(), |held| {
             accounting
                 .resources
@@ -412,12 +415,12 @@ impl<'a> JobView<'a> {
     }
 
     pub fn dependency(&self) -> String {
-        text::list_or([&self.dependencies], NULL)
+        text::list_or([&self.spec.dependencies], NULL)
     }
 
     /// Its GRES options in Slurm's one form: for the job, and for each node, socket and task.
     pub fn gres_lists(&self) -> [Vec<String>; 4] {
-        let options = &self.options.gres;
+        let options = &self.spec.options.gres;
         let items = |list: &Option<String>, prefix: &str| -> Vec<String> {
             let items = list
                 .iter()
@@ -428,7 +431,11 @@ impl<'a> JobView<'a> {
                 .collect()
         };
         let gpus = |list| items(list, "gres/gpu:");
-        let cpus = self.options.cpus_per_task.map(|cpus| format!("cpu={cpus}"));
+        let cpus = self
+            .spec
+            .options
+            .cpus_per_task
+            .map(|cpus| format!("cpu={cpus}"));
         let per_task = options
             .gpus_per_task
             .iter()

@@ -13,7 +13,7 @@ use crate::model::gres::{GresAllocation, GresStock};
 use crate::model::hostlist;
 use crate::model::ids::NodeId;
 use crate::model::job::JobState;
-use crate::model::node_state::{NodeState, Power};
+use crate::model::node_state::{BaseState, NodeState, Power};
 use crate::model::sets::CoreSet;
 
 /// In the order in which `sinfo` sorts them.
@@ -49,15 +49,15 @@ impl<'a> NodeView<'a> {
         let (mut shares, mut cores) = (Vec::new(), CoreSet::default());
         for (tenant, share) in controller.occupancy.tenants_on(id) {
             shares.push(share);
-            if controller.jobs[tenant.job].state == JobState::Running {
+            if controller.jobs[tenant.job].state() == JobState::Running {
                 cores.union_with(&share.cores);
             }
         }
         let usable = usable_cpus(node);
         let busy_cpus = usable.min(cores.count_ones(..) as u32 * node.shape.cpus_per_core());
         let base = match busy_cpus {
-            _ if state.future => Base::Future,
-            _ if state.down => Base::Down,
+            _ if state.base == BaseState::Future => Base::Future,
+            _ if state.base == BaseState::Down => Base::Down,
             0 if shares.is_empty() => Base::Idle,
             busy if busy == usable => Base::Allocated,
             _ => Base::Mixed,
@@ -95,12 +95,12 @@ impl<'a> NodeView<'a> {
     /// In full, and as `sinfo` shortens it.
     pub fn state_names(&self) -> (String, String) {
         let (long, short) = match self.base {
-            _ if self.state.invalid_registration => return ("inval".into(), "inval".into()),
-            _ if self.state.drain && self.is_busy() => ("draining", "drng"),
-            _ if self.state.drain => ("drained", "drain"),
+            _ if self.state.flags.invalid_reg => return ("inval".into(), "inval".into()),
+            _ if self.state.flags.drain && self.is_busy() => ("draining", "drng"),
+            _ if self.state.flags.drain => ("drained", "drain"),
             Base::Idle if self.maintenance => return ("maint".into(), "maint".into()),
-            _ if self.state.failing && self.is_busy() => ("failing", "failg"),
-            _ if self.state.failing => ("fail", "fail"),
+            _ if self.state.flags.fail && self.is_busy() => ("failing", "failg"),
+            _ if self.state.flags.fail => ("fail", "fail"),
             Base::Down => ("down", "down"),
             Base::Allocated => ("allocated", "alloc"),
             Base::Mixed if self.planned && !self.maintenance => ("mixed-", "mix-"),
@@ -115,7 +115,7 @@ impl<'a> NodeView<'a> {
             Power::PoweringUp => "#",
             Power::PoweringDown => "%",
             Power::PoweredDown => "~",
-            Power::Up if self.state.not_responding => "*",
+            Power::Up if self.state.flags.not_responding => "*",
             Power::Up => "",
         };
         (format!("{long}{mark}"), format!("{short}{mark}"))
@@ -126,15 +126,15 @@ impl<'a> NodeView<'a> {
         let base = format!("{:?}", self.base).to_ascii_uppercase();
         let words = [
             (true, base.as_str()),
-            (self.state.drain, "DRAIN"),
-            (self.state.failing, "FAIL"),
-            (self.state.invalid_registration, "INVALID_REG"),
+            (self.state.flags.drain, "DRAIN"),
+            (self.state.flags.fail, "FAIL"),
+            (self.state.flags.invalid_reg, "INVALID_REG"),
             (self.maintenance, "MAINTENANCE"),
             (self.state.power == Power::PoweredDown, "POWERED_DOWN"),
             (self.state.power == Power::PoweringDown, "POWERING_DOWN"),
             (self.state.power == Power::PoweringUp, "POWERING_UP"),
             (self.reservation.is_some(), "RESERVED"),
-            (self.state.not_responding, "NOT_RESPONDING"),
+            (self.state.flags.not_responding, "NOT_RESPONDING"),
             (self.planned, "PLANNED"),
         ];
         text::join(text::chosen(words), "+")
@@ -145,8 +145,8 @@ impl<'a> NodeView<'a> {
         let flags = [
             self.planned,
             self.maintenance,
-            self.state.failing,
-            self.state.drain,
+            self.state.flags.fail,
+            self.state.flags.drain,
             self.reservation.is_some(),
         ];
         flags

@@ -46,8 +46,7 @@ pub fn print(request: Request) -> Printed {
     let mut rows = Vec::new();
     for job in chosen_jobs(request)? {
         let held = job
-            .allocation
-            .as_ref()
+            .allocation()
             .filter(|_| !job.is_pending() && !job.is_follower());
         let first = held
             .and_then(|held| held.shares.each().next())
@@ -116,9 +115,9 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
         .value(CommandOption::Nodelist)
         .map(|list| text::nodes_in(&controller.config, list));
     let is_kept = |job: &JobView| {
-        let over = job.end.filter(|_| job.state.is_finished());
-        let was_eligible =
-            job.eligible.is_some_and(|begin| begin <= end) && over.is_none_or(|over| over >= start);
+        let over = job.times.end.filter(|_| job.state().is_finished());
+        let was_eligible = job.times.eligible.is_some_and(|begin| begin <= end)
+            && over.is_none_or(|over| over >= start);
         (was_eligible || ids.is_some())
             && (sees_all || job.user == request.user)
             && request.keeps_if(CommandOption::State, |word| {
@@ -157,42 +156,42 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
         .collect();
     jobs.sort_by_key(|job| {
         let array = job.array.as_ref().map(|array| array.id);
-        (job.submitted, array, job.task.unwrap_or(u32::MAX))
+        (job.times.submitted, array, job.task.unwrap_or(u32::MAX))
     });
     Ok(jobs)
 }
 
 fn was_in_state(job: &JobView, state: Option<&str>, start: Instant, end: Instant) -> bool {
-    let began = job.start.filter(|_| !job.is_pending());
-    let over = job.end.filter(|_| job.state.is_finished());
+    let began = job.times.start.filter(|_| !job.is_pending());
+    let over = job.times.end.filter(|_| job.state().is_finished());
     match state {
         Some("PENDING") => began.is_none_or(|began| began > start),
         Some("RUNNING") => began.is_some_and(|began| began <= end),
-        _ => state == Some(&job.state.to_string()) && over.is_none_or(|over| over <= end),
+        _ => state == Some(&job.state().to_string()) && over.is_none_or(|over| over <= end),
     }
 }
 
 fn job_value(job: &JobView, field: &str) -> String {
     let now = job.controller.now;
-    let began = job.start.filter(|_| !job.is_pending());
+    let began = job.times.start.filter(|_| !job.is_pending());
     let cpus = job.held_nodes().map_or(0, |_| job.cpus());
 
     match field {
-        "Account" => text::or(job.account.as_ref(), ""),
+        "Account" => text::or(job.spec.account.as_ref(), ""),
         "AllocNodes" => job.held_nodes().map_or(0, |nodes| nodes.len()).to_string(),
         "AllocTRES" => sorted_resources(job, &job.held()),
         "Cluster" => text::CLUSTER.into(),
-        "Constraints" => text::or(job.options.constraint.as_ref(), ""),
+        "Constraints" => text::or(job.spec.options.constraint.as_ref(), ""),
         "Elapsed" => job.run_time(now).to_string(),
         "ElapsedRaw" => job.run_time(now).0.to_string(),
-        "Eligible" => text::moment(job.eligible),
-        "End" => text::moment(job.end.filter(|_| job.state.is_finished())),
-        "ExitCode" => format!("{}:0", job.exit_code),
+        "Eligible" => text::moment(job.times.eligible),
+        "End" => text::moment(job.times.end.filter(|_| job.state().is_finished())),
+        "ExitCode" => format!("{}:0", job.history.exit_code),
         "GID" | "UID" => job.owner().uid.to_string(),
         "Group" | "User" => job.owner().name.clone(),
         "JobID" => job.listed_id(),
         "JobIDRaw" => job.id.to_string(),
-        "JobName" => job.name.to_string(),
+        "JobName" => job.spec.name.to_string(),
         "NNodes" => job
             .held_nodes()
             .map_or(job.request.min_nodes, |_| job.node_count())
@@ -200,6 +199,7 @@ fn job_value(job: &JobView, field: &str) -> String {
         "NodeList" => job.hostlist(job.held_nodes(), "None assigned"),
         "Partition" => job.partition_names.clone(),
         "Planned" => job
+            .times
             .eligible
             .map_or(Duration::ZERO, |begin| began.unwrap_or(now) - begin)
             .max(Duration::ZERO)
@@ -208,6 +208,7 @@ fn job_value(job: &JobView, field: &str) -> String {
         "QOS" => {
             // The database has a job that waits under the first of its QOS.
             let qos = job
+                .spec
                 .qos_choices
                 .first()
                 .copied()
@@ -216,26 +217,26 @@ fn job_value(job: &JobView, field: &str) -> String {
             text::or(qos.map(|id| &job.controller.accounting.qos(id).name), "")
         }
         "ReqCPUS" => job.request.min_cpus.to_string(),
-        "ReqMem" => text::memory(job.requested_tres.get(MEMORY).copied().unwrap_or(0)),
+        "ReqMem" => text::memory(job.spec.requested_tres.get(MEMORY).copied().unwrap_or(0)),
         "ReqNodes" => job.request.min_nodes.to_string(),
-        "ReqTRES" => sorted_resources(job, &job.requested_tres),
+        "ReqTRES" => sorted_resources(job, &job.spec.requested_tres),
         "Reservation" => text::or(job.reservation_name(), ""),
-        "Restarts" => job.restarts.to_string(),
-        "Start" if job.state.is_finished() && job.held_nodes().is_none() => "None".into(),
+        "Restarts" => job.history.restarts.to_string(),
+        "Start" if job.state().is_finished() && job.held_nodes().is_none() => "None".into(),
         "Start" => text::moment(began),
-        "State" => match job.cancelled_by {
+        "State" => match job.cancelled_by() {
             Some(user) => format!(
                 "{} by {}",
-                job.state,
+                job.state(),
                 job.controller.users[user.index()].uid
             ),
-            None => job.state.to_string(),
+            None => job.state().to_string(),
         },
         "DerivedExitCode" => "0:0".into(),
         "NTasks" => String::new(),
-        "Submit" => job.submitted.to_string(),
-        "Suspended" => job.suspension.total.to_string(),
-        "Timelimit" => text::or(job.time_limit, "Partition_Limit"),
+        "Submit" => job.times.submitted.to_string(),
+        "Suspended" => job.suspension().total.to_string(),
+        "Timelimit" => text::or(job.spec.time_limit, "Partition_Limit"),
         "TimelimitRaw" => text::or(
             job.limit().finite().map(Duration::whole_minutes),
             "UNLIMITED",

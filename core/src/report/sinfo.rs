@@ -150,8 +150,8 @@ fn state_named(request: Request, word: &str) -> Result<(&'static str, bool), Str
 fn is_in_state(node: &NodeView, state: &str) -> bool {
     match state {
         "allocated" => node.busy_cpus > 0,
-        "drained" => node.state.drain && !node.is_busy(),
-        "draining" => node.state.drain && node.is_busy(),
+        "drained" => node.state.flags.drain && !node.is_busy(),
+        "draining" => node.state.flags.drain && node.is_busy(),
         "maint" => node.maintenance,
         _ => node
             .full_state()
@@ -249,7 +249,7 @@ fn sort_key(request: Request, group: &Group, field: &str, sign: char) -> Key {
 
 fn value(request: Request, group: &Group, field: &str) -> String {
     let nodes = || group.nodes.iter();
-    let is_out = |node: &NodeView| node.state.drain || node.base == Base::Down;
+    let is_out = |node: &NodeView| node.state.flags.drain || node.base == Base::Down;
     let busy = nodes().filter(|node| node.is_busy()).count();
     let other = nodes()
         .filter(|node| !node.is_busy() && is_out(node))

@@ -100,11 +100,14 @@ fn rows(request: Request<'_>) -> Vec<Row<'_>> {
     let mut scales = Scales::new(&controller.accounting, &controller.config);
     let mut rows = Vec::new();
     for job in JobView::all(controller, flags.calculate_running) {
-        let is_due =
-            flags.accrue_always || job.eligible.is_some_and(|begin| begin <= controller.now);
-        if is_due && job.priority > 0 && (job.is_pending() || flags.calculate_running) {
+        let is_due = flags.accrue_always
+            || job
+                .times
+                .eligible
+                .is_some_and(|begin| begin <= controller.now);
+        if is_due && job.priority.value > 0 && (job.is_pending() || flags.calculate_running) {
             rows.extend(choices(&job).map(|(partition, qos)| {
-                let parts = (!job.priority_fixed)
+                let parts = (!job.priority.fixed)
                     .then(|| scales.breakdown(&controller.accounting, &job, partition, qos));
                 Row {
                     job: job.clone(),
@@ -149,15 +152,15 @@ fn value(row: &Row, field: &str) -> String {
     let weights = &config.priority.weights;
     let weighted = field.starts_with(char::is_uppercase);
     match (field, factor(weights, parts, field)) {
-        (_, Some((_, points))) if weighted || job.priority_fixed => format!("{points:.0}"),
+        (_, Some((_, points))) if weighted || job.priority.fixed => format!("{points:.0}"),
         (_, Some((weight, points))) => format!("{:.7}", points / f64::from(weight.max(1))),
-        ("Total", _) if job.priority_fixed => job.priority.to_string(),
+        ("Total", _) if job.priority.fixed => job.priority.value.to_string(),
         ("Total", _) => parts.total().to_string(),
-        ("total", _) if job.priority_fixed => format!("{:.14}", f64::from(job.priority)),
+        ("total", _) if job.priority.fixed => format!("{:.14}", f64::from(job.priority.value)),
         ("total", _) => format!("{:.14}", parts.sum() / f64::from(u32::MAX)),
         ("Nice", _) => parts.nice.to_string(),
         ("Id", _) => job.id.to_string(),
-        ("Account", _) => text::or(job.account.as_ref(), NULL),
+        ("Account", _) => text::or(job.spec.account.as_ref(), NULL),
         ("QosName", _) => text::or(row.qos.map(|id| &accounting.qos(id).name), NULL),
         ("PartitionName", _) => config.partition(row.partition).name.clone(),
         ("User", _) => job.owner().name.clone(),

@@ -120,6 +120,7 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
     let is_kept = |job: &JobView| {
         let licence = |name: &str| {
             job.licences
+                .asked
                 .iter()
                 .any(|(index, _)| controller.config.licences[*index].0 == name)
         };
@@ -128,7 +129,12 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
             .is_none_or(|states| states.contains(&job.state_text().as_str()))
             && (ids.is_some()
                 || request.has(CommandOption::Partition)
-                || job.partitions.iter().copied().any(|id| request.sees(id)))
+                || job
+                    .spec
+                    .partitions
+                    .iter()
+                    .copied()
+                    .any(|id| request.sees(id)))
             && nodes
                 .as_ref()
                 .is_none_or(|nodes| job.held_nodes().is_some_and(|held| held.overlaps(nodes)))
@@ -136,14 +142,14 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
             && request.keeps_user(CommandOption::User, job.user)
             && request.keeps(
                 CommandOption::Account,
-                job.account.as_deref().unwrap_or_default(),
+                job.spec.account.as_deref().unwrap_or_default(),
             )
             && request.keeps(CommandOption::Qos, &job.qos_name().unwrap_or_default())
             && request.keeps(
                 CommandOption::Reservation,
                 &job.reservation_name().unwrap_or_default(),
             )
-            && request.keeps(CommandOption::Name, &job.name)
+            && request.keeps(CommandOption::Name, &job.spec.name)
             && request.keeps_if(CommandOption::Licenses, licence)
     };
     let jobs = JobView::all(controller, states.is_some())
@@ -192,19 +198,21 @@ fn in_each_partition<'a>(job: &JobView<'a>) -> Vec<JobView<'a>> {
     if !job.is_pending() {
         return [job.clone()].into();
     }
-    let stride = job.qos_choices.len().max(1);
+    let stride = job.spec.qos_choices.len().max(1);
     let in_one = |(place, id)| {
         let mut one = job.clone();
         one.partition_names
             .clone_from(&job.controller.config.partition(id).name);
         let own = job
-            .partition_priorities
+            .priority
+            .by_partition
             .get(place * stride)
-            .filter(|_| job.priority > 0);
-        one.listed_priority = own.copied().unwrap_or(job.priority);
+            .filter(|_| job.priority.value > 0);
+        one.listed_priority = own.copied().unwrap_or(job.priority.value);
         one
     };
-    job.partitions
+    job.spec
+        .partitions
         .iter()
         .copied()
         .enumerate()
@@ -229,7 +237,13 @@ fn each_task<'a>(job: &JobView<'a>) -> Vec<JobView<'a>> {
 
 /// Waiting tasks with records of their own join the rest of their array, and bring their reasons.
 fn fold_tasks(jobs: &mut Vec<JobView>) {
-    let identity = |job: &JobView| (job.family(), job.name.clone(), job.partition_names.clone());
+    let identity = |job: &JobView| {
+        (
+            job.family(),
+            job.spec.name.clone(),
+            job.partition_names.clone(),
+        )
+    };
     let rests = jobs
         .iter()
         .filter(|job| job.is_pending() && job.tasks.is_some());
@@ -246,7 +260,7 @@ fn fold_tasks(jobs: &mut Vec<JobView>) {
             rest.tasks.get_or_insert_default().extend(task.task);
             rest.shows_throttle = false;
             let reason = task.reason.to_string();
-            if task.reason != rest.reason && !rest.listed_reason.contains(&reason) {
+            if task.reason != *rest.reason && !rest.listed_reason.contains(&reason) {
                 rest.listed_reason = format!("{},{reason}", rest.listed_reason);
             }
         }
@@ -265,7 +279,7 @@ fn sort_by(jobs: &mut [JobView], field: &str, sign: char) {
                     .unwrap_or(u32::MAX);
                 (i64::from(job.family().0) << 31) + i64::from(part.min(u32::MAX >> 1))
             }
-            "Priority" | "PriorityLong" => job.priority.into(),
+            "Priority" | "PriorityLong" => job.priority.value.into(),
             "StartTime" => seconds(job.listed_start()),
             "EndTime" => seconds(job.listed_end()),
             "TimeLimit" => limit(job).0,
@@ -296,7 +310,7 @@ fn sort_by(jobs: &mut [JobView], field: &str, sign: char) {
 fn value(job: &JobView, field: &str) -> String {
     let gres = |place: usize| text::list_or(&job.gres_lists()[place], "N/A");
     match field {
-        "Account" => text::or(job.account.as_ref(), NULL),
+        "Account" => text::or(job.spec.account.as_ref(), NULL),
         "ArrayJobId" => job
             .array
             .as_ref()
@@ -318,8 +332,8 @@ fn value(job: &JobView, field: &str) -> String {
         "HetJobOffset" => text::or(job.het.map(|het| het.offset), "N/A"),
         "JobArrayId" => job.listed_id(),
         "JobId" => job.id.to_string(),
-        "Name" => job.name.to_string(),
-        "Nice" => job.nice.to_string(),
+        "Name" => job.spec.name.to_string(),
+        "Nice" => job.priority.nice.to_string(),
         "NodeList" => job.hostlist(job.held_nodes(), ""),
         "Partition" => job.partition_names.clone(),
         "Priority" => format!(
@@ -329,16 +343,16 @@ fn value(job: &JobView, field: &str) -> String {
         "PriorityLong" => job.listed_priority.to_string(),
         "QOS" => text::or(job.qos_name(), NULL),
         "Reason" => job.listed_reason.clone(),
-        "ReasonList" => match job.state {
+        "ReasonList" => match job.state() {
             JobState::Pending | JobState::Timeout | JobState::Deadline | JobState::Failed => {
                 format!("({})", job.listed_reason)
             }
             _ => value(job, "NodeList"),
         },
-        "Requeue" => u8::from(job.may_requeue).to_string(),
+        "Requeue" => u8::from(job.spec.may_requeue).to_string(),
         "Reservation" => text::or(job.reservation_name(), NULL),
-        "RestartCnt" => job.restarts.to_string(),
-        "SchedNodes" => job.hostlist(job.planned_nodes.as_ref(), NULL),
+        "RestartCnt" => job.history.restarts.to_string(),
+        "SchedNodes" => job.hostlist(job.planned_nodes(), NULL),
         "State" => job.state_text(),
         "StateCompact" => {
             let known = STATES
@@ -369,29 +383,29 @@ fn time_value(job: &JobView, field: &str) -> String {
         "TimeLimit" => return limit_less(Duration::ZERO),
         "TimeLeft" => return limit_less(job.run_time(now)),
         "TimeUsed" => return text::short_duration(job.run_time(now)),
-        "MinTime" => return text::short_duration(job.time_min.unwrap_or_default()),
+        "MinTime" => return text::short_duration(job.spec.time_min.unwrap_or_default()),
         "PendingTime" => {
-            return (job.listed_start().map_or(now, |start| start.min(now)) - job.submitted)
+            return (job.listed_start().map_or(now, |start| start.min(now)) - job.times.submitted)
                 .0
                 .to_string();
         }
-        "EndTime" if job.limit() == TimeLimit::Unlimited && job.state.holds_nodes() => {
+        "EndTime" if job.limit() == TimeLimit::Unlimited && job.state().holds_nodes() => {
             return "NONE".into();
         }
         "EndTime" => job.listed_end(),
-        "AccrueTime" => job.accruing_since,
-        "EligibleTime" => job.eligible,
+        "AccrueTime" => job.times.accruing_since,
+        "EligibleTime" => job.times.eligible,
         "StartTime" => job.listed_start(),
-        "SubmitTime" => Some(job.submitted),
-        "PreemptTime" => job.preempted_at,
-        _ => job.deadline,
+        "SubmitTime" => Some(job.times.submitted),
+        "PreemptTime" => job.preemption.preempted_at,
+        _ => job.spec.deadline,
     };
     text::or(moment, "N/A")
 }
 
 /// What the job asks of the nodes.
 fn size_value(job: &JobView, field: &str) -> String {
-    let (request, options) = (&job.request, &job.options);
+    let (request, options) = (&job.request, &job.spec.options);
     let shape = [
         request.sockets_per_node,
         request.cores_per_socket,
@@ -441,7 +455,7 @@ fn size_value(job: &JobView, field: &str) -> String {
         "SCT" => format!("{sockets}:{cores}:{threads}"),
         _ => text::list_or(
             job.resource_list(&job.held()),
-            &job.resource_list(&job.requested_tres).join(","),
+            &job.resource_list(&job.spec.requested_tres).join(","),
         ),
     }
 }

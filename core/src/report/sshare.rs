@@ -55,7 +55,7 @@ pub fn print(request: Request) -> Printed {
         Vec::new()
     };
     let mut asked = request.controller.clone();
-    fair_share::settle_all(&mut asked.accounting, config);
+    fair_share::refresh_all_factors(&mut asked.accounting, config);
     rows.retain(|(id, _)| is_shown(*id));
     Ok(table.print(&rows, |(id, _), field| match field {
         "Account" => {

@@ -120,7 +120,7 @@ impl Question {
         let query = search.query;
         let is_plain = query.preemptible.is_empty()
             && query.completing.is_empty()
-            && query.job.licences.is_empty()
+            && query.job.licences.asked.is_empty()
             && query.request().switches.is_none()
             && search.ask.needs_idle_cores()
             && !query.config.scheduler.time_min_as_soft_limit;

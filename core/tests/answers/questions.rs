@@ -210,6 +210,16 @@ fn an_idle_node_is_told_why_nothing_is_on_it() {
 }
 
 #[test]
+fn a_failing_node_is_idle_because_of_that() {
+    let answer = ask(
+        "scontrol update NodeName=b1 State=FAIL Reason=fan; sbatch -p wide; schedule",
+        "node:b1",
+    );
+    assert_says(&answer, &["marked as failing (fan)"]);
+    assert!(answer.never);
+}
+
+#[test]
 fn a_question_about_nothing_says_what_is_wrong() {
     for (job, error) in [
         ("9", "There is no job 9"),

@@ -40,7 +40,7 @@ pub fn gauges(controller: &Controller, job: &Job) -> Vec<Gauge> {
         };
         filled(bound.judge(shown, unit, job), claims, controller)
     });
-    let of_licences = job.licences.iter().map(|(licence, asked)| {
+    let of_licences = job.licences.asked.iter().map(|(licence, asked)| {
         let (name, total) = &controller.config.licences[*licence];
         let held = controller
             .jobs
@@ -80,7 +80,7 @@ fn filled(gauge: Gauge, claims: Vec<(JobId, u64)>, controller: &Controller) -> G
         .into_iter()
         .filter_map(|(id, amount)| Some((controller.jobs.get(id)?, amount)))
         .collect();
-    claims.sort_by_key(|(job, _)| (job.is_pending(), job.end));
+    claims.sort_by_key(|(job, _)| (job.is_pending(), job.times.end));
     let mut excess = gauge
         .used
         .saturating_add(gauge.asked)
@@ -92,7 +92,7 @@ fn filled(gauge: Gauge, claims: Vec<(JobId, u64)>, controller: &Controller) -> G
             excess = excess.saturating_sub(*amount);
             excess == 0
         });
-    let frees_at: Option<Seconds> = last.and_then(|(job, _)| job.end).map(|end| end.0);
+    let frees_at: Option<Seconds> = last.and_then(|(job, _)| job.times.end).map(|end| end.0);
     let parts = claims
         .iter()
         .map(|(job, amount)| Part {

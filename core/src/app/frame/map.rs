@@ -11,6 +11,7 @@ use crate::explain::words;
 use crate::model::config::{Config, Node, Topology};
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::JobState;
+use crate::model::node_state::BaseState;
 use crate::model::sets::NodeSet;
 use crate::view::{ClusterMap, Mark, NodeGroup, NodeStatus, Switch, Tile, Usage};
 
@@ -32,8 +33,8 @@ impl<'a> Mapper<'a> {
         let mut tenants = vec![Vec::new(); controller.config.nodes.len()];
         for job in controller.jobs.started() {
             for (node, share) in job
-                .allocation
-                .iter()
+                .allocation()
+                .into_iter()
                 .flat_map(|allocation| allocation.shares.by_node())
             {
                 tenants[node.index()].push(Tenant { job, share });
@@ -42,7 +43,7 @@ impl<'a> Mapper<'a> {
         let plans = controller
             .jobs
             .pending()
-            .filter_map(|job| job.planned_nodes.as_ref());
+            .filter_map(|job| job.planned_nodes());
         let active = controller
             .reservations
             .iter()
@@ -103,7 +104,11 @@ impl<'a> Mapper<'a> {
             NodeStatus::Reserved => "reserved",
             NodeStatus::Drained if self.tenants[id.index()].is_empty() => "drained",
             NodeStatus::Drained => "draining",
-            NodeStatus::Down if self.controller.node_states[id.index()].future => "future",
+            NodeStatus::Down
+                if self.controller.node_states[id.index()].base == BaseState::Future =>
+            {
+                "future"
+            }
             NodeStatus::Down => "down",
         };
         let reason = &self.controller.node_states[id.index()].reason;
@@ -162,7 +167,7 @@ impl<'a> Mapper<'a> {
             let total = u64::from(shape.cpus.saturating_sub(kept));
             let running = self.tenants[id.index()]
                 .iter()
-                .filter(|tenant| tenant.job.state == JobState::Running);
+                .filter(|tenant| tenant.job.state() == JobState::Running);
             usage.used += running
                 .map(|tenant| u64::from(tenant.share.cpus))
                 .sum::<u64>()

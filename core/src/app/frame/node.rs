@@ -23,7 +23,7 @@ pub fn node_detail(config: &Config, id: NodeId, tenants: &[Tenant]) -> Node {
     let (shape, width) = (&node.shape, node.shape.cores_per_socket as usize);
     let core = |index: usize| {
         let holds = |tenant: &&Tenant| {
-            tenant.job.state == JobState::Running && tenant.share.cores.contains(index)
+            tenant.job.state() == JobState::Running && tenant.share.cores.contains(index)
         };
         let jobs = tenants
             .iter()

@@ -16,7 +16,7 @@ use crate::policy::priority::fair_share;
 use crate::view::{AccountRow, Factor, Lengths, List, Policy, Preemption, Priority};
 
 pub fn policy(controller: &Controller, job: Option<&Job>, lengths: &Lengths) -> Policy {
-    let unfinished = job.filter(|job| !job.state.is_finished());
+    let unfinished = job.filter(|job| !job.state().is_finished());
     let (priorities, priorities_total) = priorities(controller, job, lengths.of(List::Priorities));
     let (accounts, accounts_total) = accounts(controller, job, lengths.of(List::Accounts));
     let (preemptions, preemptions_total) = preemptions(controller, lengths.of(List::Preemptions));
@@ -42,9 +42,9 @@ fn priorities(controller: &Controller, focus: Option<&Job>, most: usize) -> Exce
     let mut jobs: Vec<&Job> = controller
         .jobs
         .pending()
-        .filter(|job| config.priority.multifactor && job.priority > 0)
+        .filter(|job| config.priority.multifactor && job.priority.value > 0)
         .collect();
-    jobs.sort_by_key(|job| (core::cmp::Reverse((tier(job), job.priority)), job.id));
+    jobs.sort_by_key(|job| (core::cmp::Reverse((tier(job), job.priority.value)), job.id));
     let place = jobs
         .iter()
         .position(|job| focus.is_some_and(|focus| focus.id == job.id));
@@ -60,7 +60,7 @@ fn priorities(controller: &Controller, focus: Option<&Job>, most: usize) -> Exce
                 user: controller.users[job.user.index()].name.clone(),
                 partition: config.partition(job.partition).name.clone(),
                 tier: tier(job),
-                total: job.priority,
+                total: job.priority.value,
                 factors: (factors.into_iter().zip(0..))
                     .map(|((name, points), series)| Factor {
                         name: name.into(),
@@ -90,7 +90,7 @@ fn accounts(controller: &Controller, focus: Option<&Job>, most: usize) -> Excerp
         return Excerpt::default();
     }
     let directory = &accounting.directory;
-    let own = focus.and_then(|job| job.association);
+    let own = focus.and_then(|job| job.spec.association);
     let lineage: Vec<_> = own
         .into_iter()
         .flat_map(|id| directory.lineage(id))

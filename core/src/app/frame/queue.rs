@@ -46,7 +46,7 @@ pub fn queue(
     };
     let waiting = in_pass_order(controller, &turns);
     let mut running: Vec<&Job> = controller.jobs.started().collect();
-    running.sort_by_key(|job| (core::cmp::Reverse(job.start), job.id));
+    running.sort_by_key(|job| (core::cmp::Reverse(job.times.start), job.id));
     let played = &stepper.history.beats()[..position.beat.map_or(0, |beat| beat + 1)];
     let refusals: Vec<&HistoryStep> = played
         .iter()
@@ -144,7 +144,7 @@ fn finished<'a>(controller: &'a Controller, refusals: &[&HistoryStep]) -> Vec<&'
         controller
             .jobs
             .get(event.job)
-            .filter(|job| job.state.is_finished() && job.end <= Some(event.time))
+            .filter(|job| job.state().is_finished() && job.times.end <= Some(event.time))
     });
     let mut jobs: Vec<&Job> = current.collect();
     jobs.reverse();
@@ -153,14 +153,14 @@ fn finished<'a>(controller: &'a Controller, refusals: &[&HistoryStep]) -> Vec<&'
 
 fn row(controller: &Controller, job: &Job) -> JobRow {
     let config = &controller.config;
-    let (partitions, nodes) = match job.allocation.as_ref().filter(|_| !job.is_pending()) {
+    let (partitions, nodes) = match job.allocation().filter(|_| !job.is_pending()) {
         Some(allocation) => (
             core::slice::from_ref(&job.partition),
             Some(&allocation.nodes),
         ),
         None => (
-            &job.partitions[..],
-            job.planned_nodes.as_ref().filter(|_| job.is_pending()),
+            &job.spec.partitions[..],
+            job.planned_nodes().filter(|_| job.is_pending()),
         ),
     };
     let rest = job
@@ -172,7 +172,7 @@ fn row(controller: &Controller, job: &Job) -> JobRow {
         label: rest.map_or(job.label().to_string(), |tasks| {
             format!("{}_[{tasks}]", job.id)
         }),
-        name: job.name.to_string(),
+        name: job.spec.name.to_string(),
         user: controller.users[job.user.index()].name.clone(),
         partition: partitions
             .iter()
@@ -183,11 +183,12 @@ fn row(controller: &Controller, job: &Job) -> JobRow {
         reason: job.is_pending().then(|| job.reason_text()),
         request: request_summary(job),
         time_limit: words::limit(
-            job.time_limit
+            job.spec
+                .time_limit
                 .unwrap_or(config.partition(job.partition).max_time),
         ),
-        start: job.start.map(|start| start.0),
-        end: job.end.filter(|_| !job.is_pending()).map(|end| end.0),
+        start: job.times.start.map(|start| start.0),
+        end: job.times.end.filter(|_| !job.is_pending()).map(|end| end.0),
         nodes: nodes.map_or(String::new(), |nodes| name_nodes(config, nodes)),
         verdict: None,
     }

@@ -126,11 +126,11 @@ fn stints(controller: &Controller) -> Vec<Stint<'_>> {
         }
     }
     for job in controller.jobs.started() {
-        let unlogged = job.allocation.as_deref().zip(job.start);
+        let unlogged = job.allocation().map(AsRef::as_ref).zip(job.times.start);
         let unlogged =
             unlogged.map(|(allocation, start)| stint(job.id, BarKind::Running, allocation, start));
-        let limit =
-            (job.state == JobState::Running).then(|| job.end.unwrap_or(now + Duration::YEAR));
+        let limit = (job.state() == JobState::Running)
+            .then(|| job.times.end.unwrap_or(now + Duration::YEAR));
         closed.extend(
             open.remove(&job.id)
                 .or(unlogged)

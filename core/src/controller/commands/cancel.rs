@@ -9,7 +9,7 @@ use crate::controller::Controller;
 use crate::controller::arrays::drop_tasks;
 use crate::model::command::{Cancellation, JobTarget};
 use crate::model::ids::{JobId, UserId};
-use crate::model::job::{Job, JobState, NO_TASK};
+use crate::model::job::{Job, JobPhase, JobState, NO_TASK};
 use crate::model::reason::SlurmError;
 
 impl Controller {
@@ -68,12 +68,14 @@ impl Controller {
             return Err(SlurmError::AccessDenied);
         }
         ids.retain(|id| {
-            !self.jobs[*id].state.is_finished() && self.passes_filters(&self.jobs[*id], filters)
+            !self.jobs[*id].state().is_finished() && self.passes_filters(&self.jobs[*id], filters)
         });
         for id in ids {
             if !self.cancel_waiting_tasks(id, target) {
-                self.jobs[id].cancelled_by = Some(user);
                 self.end(id, JobState::Cancelled);
+                if let JobPhase::Ended(ended) = &mut self.jobs[id].phase {
+                    ended.cancelled_by = Some(user);
+                }
             }
         }
         Ok(())
@@ -98,10 +100,10 @@ impl Controller {
             filter.is_none() || filter.as_deref() == value
         };
         let reservation = job.reservation.and_then(|id| self.reservations.get(id));
-        let held = job.allocation.as_ref().map(|held| &held.nodes);
+        let held = job.allocation().map(|held| &held.nodes);
         filters.user.is_none_or(|user| user == job.user)
-            && is(&filters.account, job.account.as_deref())
-            && is(&filters.name, Some(&job.name))
+            && is(&filters.account, job.spec.account.as_deref())
+            && is(&filters.name, Some(&job.spec.name))
             && is(&filters.partition, Some(&job.partition_names(&self.config)))
             && is(
                 &filters.qos,
@@ -113,7 +115,7 @@ impl Controller {
             )
             && filters
                 .state
-                .is_none_or(|state| state == job.state.to_string())
+                .is_none_or(|state| state == job.state().to_string())
             && filters
                 .nodes
                 .as_ref()

@@ -12,7 +12,7 @@ use crate::model::command::{Command, NodeChange, NodeUpdate, PartitionCommand};
 use crate::model::config::{NodeShape, Partition, PartitionChange, PartitionSetting};
 use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
 use crate::model::job::{Job, JobState};
-use crate::model::node_state::{NodeState, Power};
+use crate::model::node_state::{BaseState, NodeFlags, NodeState, Power};
 use crate::model::reason::{Reason, SlurmError};
 
 impl Controller {
@@ -37,7 +37,9 @@ impl Controller {
             }
             if let Some(change) = update.state {
                 let busy = change.needs_idle_node()
-                    && self.jobs_on(node).any(|job| job.state == JobState::Running);
+                    && self
+                        .jobs_on(node)
+                        .any(|job| job.state() == JobState::Running);
                 answer = answer.and(change_state(&mut state, change, busy));
                 state.span = Some(command.span);
             }
@@ -53,7 +55,7 @@ impl Controller {
     pub(in crate::controller) fn set_node_state(&mut self, node: NodeId, state: NodeState) {
         for (set, member) in [
             (&mut self.available, state.takes_jobs()),
-            (&mut self.up, !state.down && !state.future),
+            (&mut self.up, state.is_up()),
         ] {
             if member {
                 set.insert(node)
@@ -76,7 +78,7 @@ impl Controller {
         ids.sort_by_key(|id| self.jobs[*id].rank);
         ids.dedup();
         for id in ids {
-            let nodes_of = |id: JobId| self.jobs[id].allocation.as_ref().map(|held| &held.nodes);
+            let nodes_of = |id: JobId| self.jobs[id].allocation().map(|held| &held.nodes);
             let job = &self.jobs[id];
             // An earlier part that was only on this node has let go of it, which spares later ones.
             let hit = job
@@ -84,18 +86,18 @@ impl Controller {
                 .filter_map(nodes_of)
                 .any(|nodes| nodes.contains(node));
             let Some(mut held) = nodes_of(id)
-                .filter(|_| hit && job.state.holds_nodes())
+                .filter(|_| hit && job.state().holds_nodes())
                 .cloned()
             else {
                 continue;
             };
-            if job.options.no_kill && held.len() > 1 {
+            if job.spec.options.no_kill && held.len() > 1 {
                 held.remove(node);
                 self.shrink(id, &held);
-            } else if job.may_requeue {
+            } else if job.spec.may_requeue {
                 self.send_back(id);
             } else {
-                self.jobs[id].set_reason(Reason::NodeDown);
+                self.jobs[id].reason.set(Reason::NodeDown);
                 self.end(id, JobState::NodeFail);
             }
             // With no node left to answer, it has nothing to wait for.
@@ -196,9 +198,9 @@ impl Controller {
         }
         if partition.priority_tier != old_tier {
             for id in self.jobs.pending().map(|job| job.id).collect::<Vec<_>>() {
-                let mut partitions = self.jobs[id].partitions.clone();
+                let mut partitions = self.jobs[id].spec.partitions.clone();
                 self.order_by_tier(&mut partitions);
-                self.jobs[id].partitions = partitions;
+                self.jobs[id].spec.partitions = partitions;
             }
         }
     }
@@ -209,7 +211,7 @@ impl Controller {
             !self
                 .jobs
                 .unfinished()
-                .any(|job| job.partitions.contains(&id)),
+                .any(|job| job.spec.partitions.contains(&id)),
             SlurmError::PartitionInUse,
         )?;
         let config = Rc::make_mut(&mut self.config);
@@ -243,29 +245,30 @@ impl NodeChange {
 fn change_state(state: &mut NodeState, change: NodeChange, busy: bool) -> TargetResult {
     let possible = match change {
         NodeChange::Resume if state.power == Power::PoweringDown => true,
-        NodeChange::Resume | NodeChange::Undrain | NodeChange::Idle
-            if state.invalid_registration =>
-        {
+        NodeChange::Resume | NodeChange::Undrain | NodeChange::Idle if state.flags.invalid_reg => {
             false
         }
         NodeChange::Resume => state.can_resume(),
-        _ => !(busy || state.future && change == NodeChange::Idle),
+        _ => !(busy || state.base == BaseState::Future && change == NodeChange::Idle),
     };
     require(possible, SlurmError::InvalidNodeTransition)?;
     match change {
-        NodeChange::Down => (state.down, state.future) = (true, false),
-        NodeChange::Drain => (state.drain, state.failing) = (true, false),
-        NodeChange::Fail => (state.drain, state.failing) = (false, true),
+        NodeChange::Down => state.base = BaseState::Down,
+        NodeChange::Drain => (state.flags.drain, state.flags.fail) = (true, false),
+        NodeChange::Fail => (state.flags.drain, state.flags.fail) = (false, true),
         NodeChange::Future => {
             *state = NodeState {
-                future: true,
+                base: BaseState::Future,
                 ..NodeState::default()
             }
         }
         NodeChange::Idle | NodeChange::Resume => {
             // No command makes a node answer, or switches it on.
             *state = NodeState {
-                not_responding: state.not_responding,
+                flags: NodeFlags {
+                    not_responding: state.flags.not_responding,
+                    ..NodeFlags::default()
+                },
                 power: match state.power {
                     Power::PoweringDown => Power::PoweredDown,
                     power => power,
@@ -273,7 +276,7 @@ fn change_state(state: &mut NodeState, change: NodeChange, busy: bool) -> Target
                 ..NodeState::default()
             }
         }
-        NodeChange::Undrain => state.drain = false,
+        NodeChange::Undrain => state.flags.drain = false,
     }
     if state.takes_jobs() {
         state.reason = None;

@@ -67,8 +67,9 @@ impl Controller {
             controller.requeue(id)?;
             if verb == JobVerb::RequeueHold {
                 let job = &mut controller.jobs[id];
-                (job.priority, job.reason) = (0, Reason::JobHeldUser);
-                job.reason_detail = Some("job requeued in held state".into());
+                job.priority.value = 0;
+                job.reason
+                    .set_with_detail(Reason::JobHeldUser, "job requeued in held state");
             }
             Ok(())
         })
@@ -97,14 +98,14 @@ impl Controller {
     /// Gives these jobs the best priorities among their owner's like jobs, which pay for it in nice.
     fn top(&mut self, user: UserId, targets: &[JobTarget]) -> TargetResult {
         let chosen = self.choose_for_top(user, targets)?;
-        let kind = |job: &Job| (job.user, job.association, job.partition, job.qos);
+        let kind = |job: &Job| (job.user, job.spec.association, job.partition, job.qos);
         let Some(first) = chosen.first().map(|id| kind(&self.jobs[*id])) else {
             return Ok(());
         };
         let is_other = |job: &&Job| {
             kind(job) == first
-                && job.partitions.len() == 1
-                && job.priority > 1
+                && job.spec.partitions.len() == 1
+                && job.priority.value > 1
                 && !chosen.contains(&job.id)
         };
         let others: Vec<JobId> = self
@@ -116,7 +117,7 @@ impl Controller {
         let mut priorities: Vec<i64> = chosen
             .iter()
             .chain(&others)
-            .map(|id| self.jobs[*id].priority.into())
+            .map(|id| self.jobs[*id].priority.value.into())
             .collect();
         priorities.sort_by_key(|priority| Reverse(*priority));
         let (mut last, mut debt) = (i64::MAX, 0);
@@ -125,7 +126,7 @@ impl Controller {
             debt += move_priority(&mut self.jobs[*id], last);
         }
         for (id, left) in others.iter().zip((1..=others.len() as i64).rev()) {
-            let priority = (i64::from(self.jobs[*id].priority) - debt / left).min(last - 1);
+            let priority = (i64::from(self.jobs[*id].priority.value) - debt / left).min(last - 1);
             debt += move_priority(&mut self.jobs[*id], priority);
         }
         Ok(())
@@ -149,8 +150,10 @@ impl Controller {
             match job.ok_or(SlurmError::InvalidJobId)? {
                 job if !self.may_control(user, job) => return Err(SlurmError::AccessDenied),
                 job if !job.is_pending() => passed_over = Some(SlurmError::JobNotPending),
-                job if job.partitions.len() > 1 => return Err(SlurmError::PartitionConfiguration),
-                job if job.priority == 0 => passed_over = Some(SlurmError::JobHeld),
+                job if job.spec.partitions.len() > 1 => {
+                    return Err(SlurmError::PartitionConfiguration);
+                }
+                job if job.priority.value == 0 => passed_over = Some(SlurmError::JobHeld),
                 job => chosen.extend(Some(job.id).filter(|id| !chosen.contains(id))),
             }
         }
@@ -162,9 +165,10 @@ impl Controller {
 
 /// Gives by how much the priority rose.
 fn move_priority(job: &mut Job, priority: i64) -> i64 {
-    let rise = priority - i64::from(job.priority);
-    job.priority = priority.try_into().unwrap_or(1);
-    job.nice = (i64::from(job.nice) - rise).clamp(i32::MIN.into(), i32::MAX.into()) as i32;
+    let rise = priority - i64::from(job.priority.value);
+    job.priority.value = priority.try_into().unwrap_or(1);
+    job.priority.nice =
+        (i64::from(job.priority.nice) - rise).clamp(i32::MIN.into(), i32::MAX.into()) as i32;
     rise
 }
 

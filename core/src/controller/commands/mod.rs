@@ -28,7 +28,7 @@ impl Controller {
         trace: &mut Trace,
     ) -> Result<Option<JobId>, Refusal> {
         let user = command.user;
-        self.settle();
+        self.finish_all_completing();
         if !matches!(command.action, Action::Submit(_) | Action::Advance(_)) {
             self.jobs.forget_vetting();
         }
@@ -59,7 +59,7 @@ impl Controller {
             // A pass straight after a command that failed in part finds its jobs still completing.
             return Err(errors.join("\n").into());
         }
-        self.settle();
+        self.finish_all_completing();
         Ok(None)
     }
 
@@ -68,17 +68,18 @@ impl Controller {
         for id in self.jobs.pending().map(|job| job.id).collect::<Vec<_>>() {
             let job = &mut self.jobs[id];
             if job
+                .spec
                 .association
                 .is_some_and(|id| !self.accounting.association_exists(id))
             {
-                job.set_reason(Reason::InvalidAccount);
+                job.reason.set(Reason::InvalidAccount);
             } else if job.qos.is_some_and(|id| !self.accounting.qos_exists(id)) {
-                job.set_reason(Reason::InvalidQOS);
+                job.reason.set(Reason::InvalidQOS);
             } else {
                 self.reapply_limits(id, 0);
                 continue;
             }
-            (job.eligible, job.accruing_since) = (None, None);
+            (job.times.eligible, job.times.accruing_since) = (None, None);
         }
     }
 

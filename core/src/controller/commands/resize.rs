@@ -46,11 +46,16 @@ impl Controller {
             widen_node_list(&self.config, Rc::make_mut(&mut job.request));
         }
         if self.config.rules.update_recomputes_min_cpus {
-            job.stated.min_cpus_per_node = job.stated.min_cpus / job.request.min_nodes.max(1);
+            job.spec.stated.min_cpus_per_node =
+                job.spec.stated.min_cpus / job.request.min_nodes.max(1);
         }
-        let restated = job.stated != self.jobs[edit.id].stated;
+        let restated = job.spec.stated != self.jobs[edit.id].spec.stated;
         if restated {
-            give_size(Rc::make_mut(&mut job.request), &job.stated, &job.stated);
+            give_size(
+                Rc::make_mut(&mut job.request),
+                &job.spec.stated,
+                &job.spec.stated,
+            );
         }
         if nodes_raised_cpus {
             self.accounting.measure(&self.config, &mut job);
@@ -72,11 +77,15 @@ impl Controller {
                 .transpose()
         };
         let request = Rc::make_mut(&mut job.request);
-        request.excluded_nodes = read(JobOption::Exclude, &options.exclude, &job.options.exclude)?;
+        request.excluded_nodes = read(
+            JobOption::Exclude,
+            &options.exclude,
+            &job.spec.options.exclude,
+        )?;
         request.required_nodes = read(
             JobOption::Nodelist,
             &options.nodelist,
-            &job.options.nodelist,
+            &job.spec.options.nodelist,
         )?;
         Ok(())
     }
@@ -87,13 +96,13 @@ impl Controller {
         let mut counts = merged_counts(job, options);
         let new_tasks = counts.tasks != job.request.tasks;
         if new_tasks || options.gres != GresOptions::default() {
-            let mut merged = (*job.options).clone();
+            let mut merged = (*job.spec.options).clone();
             merged.overlay(options);
             let gres = resolve_gres(&self.config, &merged, &mut counts, GresReader::Controller);
             Rc::make_mut(&mut job.request).gres =
                 gres.map_err(|refusal| SlurmError::Other(refusal.message()))?;
         }
-        let (request, stated) = (Rc::make_mut(&mut job.request), &mut job.stated);
+        let (request, stated) = (Rc::make_mut(&mut job.request), &mut job.spec.stated);
         let nodes = counts.min_nodes.unwrap_or(1);
         require(
             nodes > 0 && counts.max_nodes.is_none_or(|most| most >= nodes),
@@ -150,10 +159,10 @@ impl Controller {
         )?;
 
         if cpus != stated.min_cpus {
-            job.waived.cpus = edit.by_operator;
+            job.spec.waived.cpus = edit.by_operator;
         }
         if (nodes, counts.max_nodes) != (request.min_nodes, request.max_nodes) {
-            job.waived.nodes = edit.by_operator;
+            job.spec.waived.nodes = edit.by_operator;
         }
         (stated.min_cpus, stated.max_cpus, stated.cpus_per_task) =
             (cpus, most_cpus, counts.cpus_per_task);
@@ -180,8 +189,7 @@ impl Controller {
     fn shrink_by_update(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let options = &edit.update.options;
         let held = self.jobs[edit.id]
-            .allocation
-            .as_ref()
+            .allocation()
             .map(|held| held.nodes.clone())
             .unwrap_or_default();
         let mut kept = held.clone();
@@ -210,7 +218,7 @@ impl Controller {
         // Slurm can take memory from a running job only through the step that `PrologFlags=Contain` adds.
         let no_step = SlurmError::Other("Requested operation requires extern step");
         require(
-            options.memory.is_none() || job.state != JobState::Running,
+            options.memory.is_none() || job.state() != JobState::Running,
             no_step,
         )?;
         let request = Rc::make_mut(&mut job.request);
@@ -219,7 +227,7 @@ impl Controller {
             .map(all_if_zero)
             .filter(|memory| Some(*memory) != request.memory)
         {
-            (job.stated.memory, job.waived.memory) = (Some(memory), edit.by_operator);
+            (job.spec.stated.memory, job.spec.waived.memory) = (Some(memory), edit.by_operator);
             (request.memory, request.memory_stated) = (Some(memory), true);
         }
         request.tmp_disk = options.tmp_disk.unwrap_or(request.tmp_disk);
@@ -291,7 +299,7 @@ fn merged_counts(job: &Job, options: &JobOptions) -> JobCounts {
         tasks_per_node: options.tasks_per_node.or(request.tasks_per_node),
         tasks_per_socket: options.tasks_per_socket.or(request.tasks_per_socket),
         sockets_per_node: options.sockets_per_node.or(request.sockets_per_node),
-        cpus_per_task: options.cpus_per_task.or(job.stated.cpus_per_task),
+        cpus_per_task: options.cpus_per_task.or(job.spec.stated.cpus_per_task),
         min_cpus: 0,
     };
     let recounted =

@@ -94,7 +94,10 @@ impl Controller {
     pub(super) fn resolve_names(&self, targets: &[JobTarget]) -> Vec<JobTarget> {
         let resolve = |target: &JobTarget| match target {
             JobTarget::Named(name) => {
-                let named = self.jobs.unfinished().filter(|job| *job.name == **name);
+                let named = self
+                    .jobs
+                    .unfinished()
+                    .filter(|job| *job.spec.name == **name);
                 named.map(of_record).collect()
             }
             _ => alloc::vec![target.clone()],

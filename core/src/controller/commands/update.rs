@@ -92,7 +92,7 @@ impl Controller {
                     .filter(|_| whole_array && names_array);
                 controller.jobs.array_mut(array.ok_or(refusal)?).throttle =
                     Some(throttle).filter(|limit| *limit > 0);
-                if controller.jobs[id].state.is_finished() && array == Some(id) {
+                if controller.jobs[id].state().is_finished() && array == Some(id) {
                     return Ok(());
                 }
             }
@@ -102,7 +102,7 @@ impl Controller {
                 by,
                 by_operator,
             });
-            if controller.jobs[id].priority != 0 && controller.config.priority.multifactor {
+            if controller.jobs[id].priority.value != 0 && controller.config.priority.multifactor {
                 controller.prioritise(id);
             }
             (controller.pass_wanted, controller.clock.hurried) = (true, true);
@@ -112,7 +112,7 @@ impl Controller {
 
     fn update_job(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         require(
-            !self.jobs[edit.id].state.is_finished(),
+            !self.jobs[edit.id].state().is_finished(),
             SlurmError::JobFinished,
         )?;
         self.update_membership(edit)?;
@@ -125,9 +125,12 @@ impl Controller {
         self.update_start(edit)?;
         let job = &mut self.jobs[edit.id];
         let options = &edit.update.options;
-        job.may_requeue = options.requeue.unwrap_or(job.may_requeue);
-        job.name = options.name.as_deref().map_or(job.name.clone(), Rc::from);
-        Rc::make_mut(&mut job.options).overlay(options);
+        job.spec.may_requeue = options.requeue.unwrap_or(job.spec.may_requeue);
+        job.spec.name = options
+            .name
+            .as_deref()
+            .map_or(job.spec.name.clone(), Rc::from);
+        Rc::make_mut(&mut job.spec.options).overlay(options);
         self.recheck(edit.id)
     }
 
@@ -144,10 +147,10 @@ impl Controller {
         };
         let job = &mut self.jobs[id];
         if !matches!(
-            job.reason,
+            *job.reason,
             Reason::JobHeldAdmin | Reason::JobHeldUser | Reason::ReservationDeleted
         ) {
-            job.set_reason(reason);
+            job.reason.set(reason);
         }
         answer
     }
@@ -156,32 +159,33 @@ impl Controller {
     fn update_membership(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let (old, options) = (&self.jobs[edit.id], &edit.update.options);
         let mut job = old.clone();
-        Rc::make_mut(&mut job.options).overlay(options);
+        Rc::make_mut(&mut job.spec.options).overlay(options);
         if !options.partitions.is_empty()
             && options.partitions.join(",") != old.partition_names(&self.config)
         {
             require(job.is_pending(), SlurmError::JobNotPending)?;
             self.choose_partitions(&mut job)?;
 
-            job.partition_priorities.clear();
+            job.priority.by_partition.clear();
         }
-        if options.account.is_some() || job.partitions != old.partitions {
+        if options.account.is_some() || job.spec.partitions != old.spec.partitions {
             require(job.is_pending(), SlurmError::JobNotPending)?;
             self.choose_account(
                 &mut job,
-                options.account.as_deref().or(old.account.as_deref()),
+                options.account.as_deref().or(old.spec.account.as_deref()),
             )?;
         }
         if options.qos.is_some() {
             self.choose_qos(&mut job, options.qos.as_deref(), edit.by_operator)?;
         }
         let moved = |a: &Job, b: &Job| {
-            (&a.partitions, a.association, a.qos) != (&b.partitions, b.association, b.qos)
+            (&a.spec.partitions, a.spec.association, a.qos)
+                != (&b.spec.partitions, b.spec.association, b.qos)
         };
         let (moved, new_qos, new_account) = (
             moved(&job, old),
             job.qos != old.qos,
-            job.association != old.association,
+            job.spec.association != old.spec.association,
         );
         require(!moved || job.is_pending(), SlurmError::JobNotPending)?;
         if moved && !edit.by_operator && self.config.accounting.enforce_limits {
@@ -191,7 +195,7 @@ impl Controller {
         }
         if let Some(names) = &options.reservation {
             require(
-                job.state != JobState::Suspended,
+                job.state() != JobState::Suspended,
                 SlurmError::JobNotPendingNorRunning,
             )?;
             self.join_reservations(&mut job, names, &mut Trace::off())?;
@@ -201,18 +205,18 @@ impl Controller {
                 SlurmError::AccessDenied,
             )?;
         }
-        job.waived.qos = if new_qos {
+        job.spec.waived.qos = if new_qos {
             edit.by_operator
         } else {
-            job.waived.qos
+            job.spec.waived.qos
         };
         if (new_qos && job.reason == Reason::InvalidQOS)
             || (new_account && job.reason == Reason::InvalidAccount)
         {
-            job.set_reason(Reason::None);
+            job.reason.set(Reason::None);
         }
         let released = options.reservation.is_some() && job.reason == Reason::ReservationInvalid;
-        job.options = self.jobs[edit.id].options.clone();
+        job.spec.options = self.jobs[edit.id].spec.options.clone();
         self.jobs[edit.id] = job;
         if moved {
             limits::stop_accruing(&self.config, &mut self.jobs[edit.id]);
@@ -227,7 +231,7 @@ impl Controller {
     fn update_time_limit(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let (job, options) = (&self.jobs[edit.id], &edit.update.options);
         let partition = self.config.partition(job.partition);
-        let present = job.time_limit.unwrap_or(partition.max_time).finite();
+        let present = job.spec.time_limit.unwrap_or(partition.max_time).finite();
         let changed = present
             .zip(edit.update.time_limit_change)
             .map(|(limit, change)| limit + change);
@@ -237,33 +241,36 @@ impl Controller {
         )?;
         let time_min = options.time_min.map(TimeLimit::finite);
         if let Some(limit) = options.time_limit.or(changed.map(TimeLimit::Of)) {
-            require(job.preempted_at.is_none(), SlurmError::JobFinished)?;
-            let free = edit.by_operator || job.time_limit.is_none_or(|old| limit <= old);
+            require(
+                job.preemption.preempted_at.is_none(),
+                SlurmError::JobFinished,
+            )?;
+            let free = edit.by_operator || job.spec.time_limit.is_none_or(|old| limit <= old);
             require(
                 free || (job.is_pending() && limit <= partition.max_time),
                 SlurmError::AccessDenied,
             )?;
-            let least = time_min.unwrap_or(job.time_min);
-            if job.time_limit != Some(limit) {
+            let least = time_min.unwrap_or(job.spec.time_min);
+            if job.spec.time_limit != Some(limit) {
                 require(
                     !free || least.is_none_or(|min| TimeLimit::Of(min) <= limit),
                     SlurmError::InvalidTimeMin,
                 )?;
                 if job.is_pending() {
-                    self.jobs[edit.id].time_limit = Some(limit);
+                    self.jobs[edit.id].spec.time_limit = Some(limit);
                 } else {
                     self.set_running_time_limit(edit.id, limit);
                 }
-                self.jobs[edit.id].time_limit_set_by = edit.set_by();
+                self.jobs[edit.id].spec.time_limit_set_by = edit.set_by();
             }
         }
         let job = &mut self.jobs[edit.id];
         if let Some(min) = options.time_min.filter(|_| job.is_pending()) {
             require(
-                job.time_limit.is_none_or(|limit| min <= limit),
+                job.spec.time_limit.is_none_or(|limit| min <= limit),
                 SlurmError::InvalidTimeMin,
             )?;
-            job.time_min = min.finite().filter(|min| *min > Duration::ZERO);
+            job.spec.time_min = min.finite().filter(|min| *min > Duration::ZERO);
         }
         Ok(())
     }
@@ -271,28 +278,29 @@ impl Controller {
     /// `EndTime` of a running job, and `Deadline` of any other.
     fn update_end(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let (job, now) = (&mut self.jobs[edit.id], self.now);
-        let running = job.state == JobState::Running;
+        let running = job.state() == JobState::Running;
         if let Some(end) = edit.update.end_time.map(|end| end.resolve(now)) {
             require(
-                running && job.preempted_at.is_none(),
+                running && job.preemption.preempted_at.is_none(),
                 SlurmError::JobNotRunning,
             )?;
             require(end >= now, SlurmError::InvalidTime)?;
             require(
-                edit.by_operator || Some(end) < job.end,
+                edit.by_operator || Some(end) < job.times.end,
                 SlurmError::AccessDenied,
             )?;
-            let change = end - job.end.replace(end).unwrap_or(now);
-            let limit = job.time_limit.unwrap_or_default().or_year();
-            job.time_limit = Some(TimeLimit::Of(
+            let change = end - job.times.end.replace(end).unwrap_or(now);
+            let limit = job.spec.time_limit.unwrap_or_default().or_year();
+            job.spec.time_limit = Some(TimeLimit::Of(
                 limit + Duration::minutes((change + Duration(30)).whole_minutes()),
             ));
-            job.time_limit_set_by = edit.set_by();
+            job.spec.time_limit_set_by = edit.set_by();
             self.set_timers(edit.id);
         } else if let Some(deadline) = edit.update.options.deadline.filter(|_| !running) {
             require(deadline.resolve(now) >= now, SlurmError::InvalidTime)?;
             require(edit.by_operator, SlurmError::AccessDenied)?;
-            (job.deadline, job.time_limit_set_by) = (Some(deadline.resolve(now)), SetBy::Admin);
+            (job.spec.deadline, job.spec.time_limit_set_by) =
+                (Some(deadline.resolve(now)), SetBy::Admin);
         }
         Ok(())
     }
@@ -304,40 +312,43 @@ impl Controller {
         } else {
             Reason::JobHeldUser
         };
-        let own_hold = matches!(job.reason, Reason::JobHeldUser | Reason::ReservationDeleted);
-        match (job.priority, options.priority) {
+        let own_hold = matches!(
+            *job.reason,
+            Reason::JobHeldUser | Reason::ReservationDeleted
+        );
+        match (job.priority.value, options.priority) {
             (_, None)
                 if job.reason == Reason::BadConstraints
                     && self.config.rules.update_lifts_constraints_hold =>
             {
-                job.set_reason(Reason::None);
+                job.reason.set(Reason::None);
                 self.unfix_priority(edit.id);
             }
-            (0, Some(0)) if edit.by_operator => job.reason = hold,
+            (0, Some(0)) if edit.by_operator => job.reason.set_under_detail(hold),
             (_, None) => {}
             (old, Some(new)) if old == new => {}
             (0, Some(RELEASE)) if edit.by_operator || own_hold => self.release(edit.id),
             (0, Some(RELEASE)) => return Err(SlurmError::AccessDenied),
             (0, Some(_)) => return Err(SlurmError::JobHeld),
             (_, Some(0)) => {
-                (job.priority, job.priority_fixed) = (0, true);
-                job.partition_priorities.fill(0);
-                job.eligible = job.eligible.filter(|begin| *begin >= self.now);
-                job.set_reason(hold);
+                (job.priority.value, job.priority.fixed) = (0, true);
+                job.priority.by_partition.fill(0);
+                job.times.eligible = job.times.eligible.filter(|begin| *begin >= self.now);
+                job.reason.set(hold);
                 if job.is_pending() {
                     limits::stop_accruing(&self.config, job);
                 }
             }
             (_, Some(RELEASE)) if edit.by_operator => {
-                job.nice = 0;
+                job.priority.nice = 0;
                 self.unfix_priority(edit.id);
             }
             (_, Some(RELEASE)) => {}
             (old, Some(new)) => {
                 require(edit.by_operator || new < old, SlurmError::AccessDenied)?;
-                (job.priority, job.nice) = (new, 0);
-                job.priority_fixed |= edit.by_operator;
-                job.partition_priorities.fill(new);
+                (job.priority.value, job.priority.nice) = (new, 0);
+                job.priority.fixed |= edit.by_operator;
+                job.priority.by_partition.fill(new);
                 require(edit.by_operator, SlurmError::PriorityNotKept)?;
             }
         }
@@ -346,28 +357,31 @@ impl Controller {
 
     fn release(&mut self, id: JobId) {
         let job = &mut self.jobs[id];
-        job.eligible = job.eligible.filter(|begin| *begin >= self.now);
-        job.set_reason(Reason::None);
+        job.times.eligible = job.times.eligible.filter(|begin| *begin >= self.now);
+        job.reason.set(Reason::None);
         self.unfix_priority(id);
     }
 
     fn unfix_priority(&mut self, id: JobId) {
-        self.jobs[id].priority_fixed = false;
+        self.jobs[id].priority.fixed = false;
         self.prioritise(id);
     }
 
     fn update_nice(&mut self, edit: JobUpdateInProgress) -> TargetResult {
         let job = &mut self.jobs[edit.id];
-        let applies = |nice: &i32| *nice != job.nice && (!job.priority_fixed || job.priority == 0);
+        let applies = |nice: &i32| {
+            *nice != job.priority.nice && (!job.priority.fixed || job.priority.value == 0)
+        };
         let Some(nice) = edit.update.options.nice.filter(applies) else {
             return Ok(());
         };
         require(edit.by_operator || nice >= 0, SlurmError::AccessDenied)?;
         if !self.config.priority.multifactor {
-            let priority = i64::from(job.priority) + i64::from(job.nice) - i64::from(nice);
-            job.priority = priority.clamp(2, u32::MAX.into()) as u32;
+            let priority =
+                i64::from(job.priority.value) + i64::from(job.priority.nice) - i64::from(nice);
+            job.priority.value = priority.clamp(2, u32::MAX.into()) as u32;
         }
-        job.nice = nice;
+        job.priority.nice = nice;
         Ok(())
     }
 
@@ -389,8 +403,8 @@ impl Controller {
         let begin = options
             .begin
             .map(|begin| begin.resolve(self.now).max(self.now));
-        if begin.is_some() && begin != job.eligible {
-            (job.eligible, job.delayed) = (begin, false);
+        if begin.is_some() && begin != job.times.eligible {
+            (job.times.eligible, job.times.delayed) = (begin, false);
             limits::stop_accruing(&self.config, job);
         }
         Ok(())

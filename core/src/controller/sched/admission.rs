@@ -78,8 +78,8 @@ pub fn foresee(controller: &mut Controller, id: JobId, nodes: &NodeSet) {
 
 /// What the job would hold on so many nodes, going by its latest selection.
 pub fn estimated(job: &Job, node_count: u32) -> Selection<'static> {
-    let cpus = if job.cpu_estimate > 0 {
-        job.cpu_estimate
+    let cpus = if job.estimate.cpus > 0 {
+        job.estimate.cpus
     } else {
         job.request.min_cpus
     };
@@ -100,14 +100,14 @@ pub fn record(
         return Err(breached(controller, id, breach));
     }
     if controller.config.accounting.enforce_limits && is_limit(&controller.jobs[id].reason) {
-        controller.jobs[id].set_reason(Reason::None);
+        controller.jobs[id].reason.set(Reason::None);
     }
     Ok(())
 }
 
 fn breached(controller: &mut Controller, id: JobId, breach: Breach) -> StartFailure {
     let of_group = matches!(&breach.reason, Reason::Limit(name) if name.starts_with("QOSGrp"));
-    controller.jobs[id].set_reason(breach.reason);
+    controller.jobs[id].reason.set(breach.reason);
     StartFailure {
         blocking_qos: breach.blocking_qos.filter(|_| of_group),
         ..SlurmError::AccountingPolicy.into()
@@ -117,16 +117,17 @@ fn breached(controller: &mut Controller, id: JobId, breach: Breach) -> StartFail
 /// Whether the job's association may still use its QOS.
 pub fn keeps_qos(controller: &mut Controller, id: JobId, trace: &mut Trace) -> bool {
     let job = &controller.jobs[id];
-    let granted = controller
-        .accounting
-        .grants_qos(&controller.config, job.association, job.qos);
+    let granted =
+        controller
+            .accounting
+            .grants_qos(&controller.config, job.spec.association, job.qos);
     match granted {
-        Err(obstacle) if !job.waived.qos => {
+        Err(obstacle) if !job.spec.waived.qos => {
             blocked(trace, obstacle);
-            controller.jobs[id].set_reason(Reason::InvalidQOS);
+            controller.jobs[id].reason.set(Reason::InvalidQOS);
             return false;
         }
-        _ if job.reason == Reason::InvalidQOS => controller.jobs[id].set_reason(Reason::None),
+        _ if job.reason == Reason::InvalidQOS => controller.jobs[id].reason.set(Reason::None),
         _ => {}
     }
     true
@@ -143,7 +144,7 @@ pub fn may_use_partition(
     let of_account = controller.accounting.partition_admits_account(
         &controller.config,
         job.partition,
-        job.association,
+        job.spec.association,
     );
     if let Err(obstacle) = of_account {
         blocked(trace, obstacle);
@@ -155,8 +156,9 @@ pub fn may_use_partition(
         let detail = format!(
             "uid {uid} not in group permitted to use this partition ({name}). groups allowed: {groups}"
         );
-        let job = &mut controller.jobs[id];
-        (job.reason, job.reason_detail) = (Reason::AccountNotAllowed, Some(detail.into()));
+        controller.jobs[id]
+            .reason
+            .set_with_detail(Reason::AccountNotAllowed, detail);
     } else {
         return Ok(());
     }
@@ -191,7 +193,7 @@ pub fn partition_admits_qos(
         "Job's QOS not permitted to use this partition ({} {rule} {qos})",
         partition.name
     );
-    (job.reason, job.reason_detail) = (Reason::QOSNotAllowed, Some(detail.into()));
+    job.reason.set_with_detail(Reason::QOSNotAllowed, detail);
     Err(SlurmError::PartitionConfiguration.into())
 }
 
@@ -247,7 +249,7 @@ pub fn node_range(
         blocked(trace, PassObstacle::NoNodeCount { min, max });
         return Err(SlurmError::PartitionConfiguration.into());
     }
-    let frugal = request.use_min_nodes || request.max_nodes_implied || job.waived.nodes;
+    let frugal = request.use_min_nodes || request.max_nodes_implied || job.spec.waived.nodes;
     let wanted = if request.max_nodes.is_none() || frugal {
         min
     } else {
@@ -263,13 +265,14 @@ pub fn too_slight_to_reserve(controller: &Controller, id: JobId) -> Option<PlanB
         .limits()
         .min_priority_to_reserve(job)
         .or(settings.min_prio_reserve);
-    if let Some(needed) = threshold.filter(|needed| job.priority < *needed) {
+    if let Some(needed) = threshold.filter(|needed| job.priority.value < *needed) {
         return Some(PlanBar::Priority {
             needed,
-            has: job.priority,
+            has: job.priority.value,
         });
     }
     let has = job
+        .times
         .eligible
         .map_or(Duration::ZERO, |since| controller.now - since);
     let needed = settings.min_age_reserve.filter(|needed| has < *needed)?;
@@ -278,6 +281,6 @@ pub fn too_slight_to_reserve(controller: &Controller, id: JobId) -> Option<PlanB
 
 /// In whole minutes; `None` without a deadline, or in its last minute.
 pub fn time_to_deadline(job: &Job, now: Instant) -> Option<Duration> {
-    let minutes = (job.deadline? - now).whole_minutes();
+    let minutes = (job.spec.deadline? - now).whole_minutes();
     (minutes > 0).then_some(Duration::minutes(minutes))
 }

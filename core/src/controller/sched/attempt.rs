@@ -12,6 +12,7 @@ use crate::model::command::ReservationFlag;
 use crate::model::config::PreemptAction;
 use crate::model::ids::{JobId, QosId};
 use crate::model::job::Job;
+use crate::model::node_state::BaseState;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
@@ -128,14 +129,14 @@ pub(super) fn start(
     attempt.displace(&victims)?;
     let licence = controller.stock(job).choose(&controller.jobs[job]);
     let started = controller.launch(job, allocation);
-    controller.jobs[started].chosen_licence = licence;
+    controller.jobs[started].licences.chosen = licence;
     Ok(started)
 }
 
 /// When a job that has had others preempted may do so again.
 pub(super) fn next_strike(controller: &Controller, job: &Job) -> Option<Instant> {
     let settings = &controller.config.jobs;
-    Some(job.preempting_since? + settings.kill_wait + settings.message_timeout)
+    Some(job.preemption.preempting_since? + settings.kill_wait + settings.message_timeout)
 }
 
 struct Attempt<'a> {
@@ -196,7 +197,7 @@ impl Attempt<'_> {
         }
         let node_count = tried.map(|nodes| nodes.len() as u32);
         if let Some(count) = node_count {
-            self.controller.jobs[self.job].node_estimate = count;
+            self.controller.jobs[self.job].estimate.nodes = count;
         }
         // A limit outranks a lack of nodes, so that backfill keeps none for a job that is over one.
         self.check_selection(node_count.unwrap_or(nodes.wanted), allocation, tried)?;
@@ -205,11 +206,11 @@ impl Attempt<'_> {
 
     fn is_released(&mut self) -> Result<(), StartFailure> {
         let job = &mut self.controller.jobs[self.job];
-        if job.priority > 0 {
+        if job.priority.value > 0 {
             return Ok(());
         }
-        if !matches!(job.reason, Reason::BadConstraints | Reason::JobHeldUser) {
-            job.reason = Reason::JobHeldAdmin;
+        if !matches!(*job.reason, Reason::BadConstraints | Reason::JobHeldUser) {
+            job.reason.set_under_detail(Reason::JobHeldAdmin);
         }
         Err(SlurmError::JobHeld.into())
     }
@@ -219,9 +220,10 @@ impl Attempt<'_> {
         let (config, job) = (&self.controller.config, &self.controller.jobs[self.job]);
         let mut lacking = job
             .licences
+            .asked
             .iter()
             .map(|&(licence, count)| count > config.licences[licence].1);
-        let lacks = if job.any_licence {
+        let lacks = if job.licences.any {
             lacking.all(|lacks| lacks)
         } else {
             lacking.any(|lacks| lacks)
@@ -262,7 +264,9 @@ impl Attempt<'_> {
             Err(Unusable::Busy) => SlurmError::NodesBusy.into(),
             Err(_) => StartFailure::unsuitable(Some("Problem using reservation")),
         };
-        self.controller.jobs[self.job].set_reason(Reason::Reservation);
+        self.controller.jobs[self.job]
+            .reason
+            .set(Reason::Reservation);
         Err(failure)
     }
 
@@ -282,7 +286,9 @@ impl Attempt<'_> {
         let query = selection::bare_query(controller, self.job, self.offer.preferred);
         Candidates::new(&query, scope, self.trace).map_err(|unsuitable| match unsuitable {
             Unsuitable::NoNode(message) => {
-                self.controller.jobs[self.job].set_reason(Reason::BadConstraints);
+                self.controller.jobs[self.job]
+                    .reason
+                    .set(Reason::BadConstraints);
                 StartFailure::unsuitable(message)
             }
             Unsuitable::RequiredNode => StartFailure::unsuitable(None),
@@ -338,7 +344,7 @@ impl Attempt<'_> {
             Err(failure) => failure.counted_cpus,
         };
         if let Some(cpus) = cpus {
-            self.controller.jobs[self.job].cpu_estimate = cpus;
+            self.controller.jobs[self.job].estimate.cpus = cpus;
         }
         placed
     }
@@ -385,23 +391,25 @@ impl Attempt<'_> {
             Shortfall::Busy(_) => SlurmError::NodesBusy,
         };
         let job = &mut self.controller.jobs[self.job];
-        job.set_reason(Reason::Resources);
+        job.reason.set(Reason::Resources);
         if failure.holds_job {
-            (job.reason, job.priority) = (Reason::JobHeldAdmin, 0);
+            job.reason.set(Reason::JobHeldAdmin);
+            job.priority.value = 0;
         } else if let SlurmError::TopologyBusy(complaint) = error {
-            job.reason_detail = Some(complaint.into());
+            job.reason.set_with_detail(Reason::Resources, complaint);
         }
         error.into()
     }
 
     fn fail(&mut self, error: SlurmError, reason: Reason) -> StartFailure {
-        self.controller.jobs[self.job].set_reason(reason);
+        self.controller.jobs[self.job].reason.set(reason);
         error.into()
     }
 
     fn fail_for_maintenance(&mut self) -> StartFailure {
         let job = &mut self.controller.jobs[self.job];
-        (job.reason, job.reason_detail) = (Reason::ReqNodeNotAvail, Some(MAINTENANCE.into()));
+        job.reason
+            .set_with_detail(Reason::ReqNodeNotAvail, MAINTENANCE);
         SlurmError::ReservationBusy.into()
     }
 
@@ -416,20 +424,19 @@ impl Attempt<'_> {
         } = &mut *self.controller;
         let job = &mut jobs[self.job];
         let mut down = &config.partition(job.partition).nodes - up;
-        down.retain(|node| !node_states[node.index()].future);
+        down.retain(|node| node_states[node.index()].base != BaseState::Future);
         if let Some(required) = &job.request.required_nodes {
             down &= required;
         }
-        job.reason = Reason::ReqNodeNotAvail;
-        job.reason_detail = Some(if down.is_empty() {
+        let detail = if down.is_empty() {
             "ReqNodeNotAvail, May be reserved for other job".into()
         } else {
             format!(
                 "ReqNodeNotAvail, UnavailableNodes:{}",
                 config.hostlist(&down)
             )
-            .into()
-        });
+        };
+        job.reason.set_with_detail(Reason::ReqNodeNotAvail, detail);
         SlurmError::NodeNotAvailable.into()
     }
 
@@ -465,7 +472,8 @@ impl Attempt<'_> {
         }
         if may_strike {
             let job = &mut controller.jobs[self.job];
-            (job.preempting_since, job.preempting) = (Some(now), true);
+            job.preemption.preempting_since = Some(now);
+            job.while_pending(|pending| pending.preempting = true);
         }
         blocked(
             self.trace,

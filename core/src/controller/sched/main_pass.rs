@@ -71,10 +71,10 @@ impl MainPass {
     ) -> Option<TurnOutcome> {
         progress.repeats = false;
         let job = &controller.jobs[entry.job];
-        if !job.is_pending() || job.priority == 0 {
+        if !job.is_pending() || job.priority.value == 0 {
             return None;
         }
-        let has_victims = job.preempting;
+        let has_victims = job.is_preempting();
         trace.enter(Stage::Eligible);
         entry.enter_reservation(controller);
         if let Err(obstacle) = reservation_suffices(controller, entry) {
@@ -110,10 +110,10 @@ impl MainPass {
         }
         self.has_enough_nodes(controller, entry, progress, trace)?;
 
-        let own_limit = controller.jobs[id].time_limit;
+        let own_limit = controller.jobs[id].spec.time_limit;
         let shortened = limit_before_deadline(controller, &controller.jobs[id]);
         if shortened.is_some() {
-            controller.jobs[id].time_limit = shortened;
+            controller.jobs[id].spec.time_limit = shortened;
         }
         let offer = OfferedNodes {
             preferred: entry.preferred,
@@ -129,7 +129,7 @@ impl MainPass {
                 Ok(TurnOutcome::Started(started))
             }
             Err(failure) => {
-                controller.jobs[id].time_limit = own_limit;
+                controller.jobs[id].spec.time_limit = own_limit;
                 self.answer_failure(controller, entry, failure, progress, trace);
                 Err(failure.into())
             }
@@ -154,7 +154,7 @@ impl MainPass {
         partition.reached += 1;
         if let Some(most) = partition_depth.filter(|most| partition.reached > *most) {
             if controller.jobs[entry.job].reason == Reason::None {
-                controller.jobs[entry.job].set_reason(Reason::Priority);
+                controller.jobs[entry.job].reason.set(Reason::Priority);
             }
             return Err(Cap::PartitionDepth.at(most).into());
         }
@@ -178,7 +178,7 @@ impl MainPass {
             let Some(&(_, by)) = closed.find(|closed| closed.0 == reservation) else {
                 return Ok(());
             };
-            controller.jobs[entry.job].set_reason(Reason::Priority);
+            controller.jobs[entry.job].reason.set(Reason::Priority);
             return Err(PassObstacle::ReservationClosed { by });
         }
         let partition = &mut self.partitions[entry.partition.index()];
@@ -188,8 +188,8 @@ impl MainPass {
         if core::mem::take(&mut partition.half_open) {
             self.keep(by, &controller.config.partition(entry.partition).nodes);
         }
-        if matches!(job.reason, Reason::None | Reason::Resources) {
-            controller.jobs[entry.job].set_reason(Reason::Priority);
+        if matches!(*job.reason, Reason::None | Reason::Resources) {
+            controller.jobs[entry.job].reason.set(Reason::Priority);
         }
         Err(PassObstacle::PartitionClosed { by })
     }
@@ -220,7 +220,7 @@ impl MainPass {
             return Err(PassObstacle::RequiredNodesTaken { nodes });
         }
         let job = &mut controller.jobs[entry.job];
-        (job.reason, job.reason_detail) = (Reason::Resources, Some(TOO_FEW_NODES.into()));
+        job.reason.set_with_detail(Reason::Resources, TOO_FEW_NODES);
         self.close(controller, entry, false, progress, trace);
         Err(PassObstacle::TooFewNodes { needed, left })
     }
@@ -334,7 +334,7 @@ fn reservation_suffices(controller: &Controller, entry: &QueueEntry) -> Result<(
     };
     let partition = controller.config.partition(entry.partition);
     let shared = reservation.nodes.overlap_len(&partition.nodes) as u32;
-    let needed = controller.jobs[entry.job].node_estimate;
+    let needed = controller.jobs[entry.job].estimate.nodes;
     if shared < needed {
         return Err(PassObstacle::ReservationTooSmall { needed, shared });
     }
@@ -345,7 +345,7 @@ fn limit_before_deadline(controller: &Controller, job: &Job) -> Option<TimeLimit
     let left = admission::time_to_deadline(job, controller.now)?;
     let partition = controller.config.partition(job.partition);
     let limits = [
-        job.time_limit,
+        job.spec.time_limit,
         partition.default_time,
         Some(partition.max_time),
     ];
@@ -361,14 +361,15 @@ fn hold_if_hopeless(controller: &mut Controller, entry: &QueueEntry, error: Slur
     let job = &mut controller.jobs[entry.job];
     let of_nodes = error == SlurmError::NodeConfiguration;
     if of_nodes && lenient && job.reason == Reason::BadConstraints {
-        job.reason_detail = Some("Constraints".into());
+        job.reason
+            .set_with_detail(Reason::BadConstraints, "Constraints");
         return;
     }
     let of_partition = of_nodes || error == SlurmError::TopologyConfiguration;
-    if (of_nodes && job.reservation.is_some()) || (of_partition && job.partitions.len() > 1) {
+    if (of_nodes && job.reservation.is_some()) || (of_partition && job.spec.partitions.len() > 1) {
         return;
     }
-    job.set_reason(Reason::BadConstraints);
-    job.start = Some(controller.now);
-    job.priority = 0;
+    job.reason.set(Reason::BadConstraints);
+    job.times.start = Some(controller.now);
+    job.priority.value = 0;
 }

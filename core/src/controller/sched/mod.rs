@@ -95,7 +95,11 @@ impl PassMemory {
 pub fn next_change(controller: &Controller) -> Option<Instant> {
     let min_age = controller.config.scheduler.backfill.min_age_reserve;
     let waits = controller.jobs.unvetted().flat_map(|job| {
-        let of_age = job.eligible.zip(min_age).map(|(since, age)| since + age);
+        let of_age = job
+            .times
+            .eligible
+            .zip(min_age)
+            .map(|(since, age)| since + age);
         [
             of_age,
             selection::switch_wait_end(controller, job),

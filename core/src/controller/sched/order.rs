@@ -54,7 +54,7 @@ pub(super) fn sort(controller: &Controller, kind: PassKind, queue: &mut [QueueEn
 
 fn rank(controller: &Controller, kind: PassKind, entry: QueueEntry) -> Ranked {
     let job = &controller.jobs[entry.job];
-    let several = job.partitions.len() > 1;
+    let several = job.spec.partitions.len() > 1;
     let array = first_id(job);
     let reservation = entry
         .reservation
@@ -74,11 +74,15 @@ fn rank(controller: &Controller, kind: PassKind, entry: QueueEntry) -> Ranked {
             priority: if several {
                 entry.priority
             } else {
-                job.priority
+                job.priority.value
             },
         },
         group: group.map(|(het, blend)| (het.leader, group_standing(controller, job, blend))),
-        arrival: (job.submitted, array, job.array_task().unwrap_or(u32::MAX)),
+        arrival: (
+            job.times.submitted,
+            array,
+            job.array_task().unwrap_or(u32::MAX),
+        ),
         reservation_start: reservation.map(|reservation| reservation.start),
     }
 }
@@ -86,11 +90,11 @@ fn rank(controller: &Controller, kind: PassKind, entry: QueueEntry) -> Ranked {
 fn group_standing(controller: &Controller, job: &Job, blend: HetPriority) -> Standing {
     let parts = || job.parts().filter_map(|part| controller.jobs.get(part));
     let tiers = parts()
-        .flat_map(|part| &part.partitions)
+        .flat_map(|part| &part.spec.partitions)
         .map(|partition| controller.config.partition(*partition).priority_tier);
     let priorities = || {
-        parts().flat_map(|part| match part.partition_priorities.as_slice() {
-            [] => core::slice::from_ref(&part.priority),
+        parts().flat_map(|part| match part.priority.by_partition.as_slice() {
+            [] => core::slice::from_ref(&part.priority.value),
             several => several,
         })
     };

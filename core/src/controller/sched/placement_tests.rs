@@ -152,7 +152,7 @@ fn at_each_start(scenario: &str, mut check: impl FnMut(&Controller, &Job, &Alloc
             && let TurnOutcome::Started(_) = turn.outcome
         {
             let job = &controller.jobs[turn.job];
-            check(controller, job, job.allocation.as_ref().unwrap());
+            check(controller, job, job.allocation().unwrap());
         }
     });
 }
@@ -161,7 +161,7 @@ fn rows(scenario: &str, traced: bool) -> Vec<String> {
     let (mut recorder, mut rows) = (Recorder::default(), Vec::new());
     play(scenario, traced, |tick, controller, _| {
         if let Tick::PassEnded = tick {
-            let estimates = controller.jobs.pending().map(|job| job.cpu_estimate);
+            let estimates = controller.jobs.pending().map(|job| job.estimate.cpus);
             rows.push(format!(
                 "{} {:?}",
                 recorder.row(0, controller),
@@ -203,7 +203,7 @@ proptest! {
             for id in allocation.nodes.iter() {
                 let node = controller.config.node(id);
                 let shares: Vec<_> = controller.occupancy.tenants_on(id).collect();
-                let running = || shares.iter().filter(|(tenant, _)| controller.jobs[tenant.job].suspension.changed.is_none());
+                let running = || shares.iter().filter(|(tenant, _)| controller.jobs[tenant.job].suspension().changed.is_none());
                 for core in 0..node.shape.cores() as usize {
                     assert!(running().filter(|(_, share)| share.cores.contains(core)).count() <= rows);
                 }
@@ -266,13 +266,13 @@ proptest! {
         at_each_start(&scenario, |controller, _, _| {
             let Controller { config, jobs, occupancy, .. } = controller;
             for node in config.all_nodes().iter() {
-                let held = jobs.started().filter_map(|job| Some((job.id, job.allocation.as_ref()?.shares.of(node)?.on(node))));
+                let held = jobs.started().filter_map(|job| Some((job.id, job.allocation()?.shares.of(node)?.on(node))));
                 let held: BTreeMap<_, _> = held.collect();
                 let shown = occupancy.tenants_on(node).map(|(tenant, share)| (tenant.job, share.on(node)));
                 assert_eq!(shown.collect::<BTreeMap<_, _>>(), held);
                 let cpus: u32 = held.values().map(|share| share.cpus).sum();
                 assert_eq!(occupancy.full().contains(node), cpus >= config.node(node).shape.cpus);
-                assert_eq!(occupancy.idle().contains(node), held.keys().all(|job| jobs[*job].state != JobState::Running));
+                assert_eq!(occupancy.idle().contains(node), held.keys().all(|job| jobs[*job].state() != JobState::Running));
             }
         });
     }

@@ -25,13 +25,22 @@ impl QueueEntry {
     /// The job's ways are counted through its QOS, partition by partition.
     #[inline]
     fn of(job: &Job, way: usize) -> Self {
-        let qos_count = job.qos_choices.len().max(1);
+        let qos_count = job.spec.qos_choices.len().max(1);
         Self {
             job: job.id,
-            partition: job.partitions[way / qos_count],
-            qos: job.qos_choices.get(way % qos_count).copied().or(job.qos),
+            partition: job.spec.partitions[way / qos_count],
+            qos: job
+                .spec
+                .qos_choices
+                .get(way % qos_count)
+                .copied()
+                .or(job.qos),
             reservation: None,
-            priority: *job.partition_priorities.get(way).unwrap_or(&job.priority),
+            priority: *job
+                .priority
+                .by_partition
+                .get(way)
+                .unwrap_or(&job.priority.value),
             preferred: false,
         }
     }
@@ -41,16 +50,16 @@ impl QueueEntry {
         if self.reservation.is_some() {
             let job = &mut controller.jobs[self.job];
             job.reservation = self.reservation;
-            job.reservation_magnetic = job.reservation_choices.is_empty();
+            job.reservation_magnetic = job.spec.reservation_choices.is_empty();
         }
     }
 
     /// Puts the job into this entry's partition and QOS, with this priority.
     pub(super) fn enter(&self, controller: &mut Controller, priority: u32) {
         let job = &controller.jobs[self.job];
-        if (job.partition, job.qos, job.priority) != (self.partition, self.qos, priority) {
+        if (job.partition, job.qos, job.priority.value) != (self.partition, self.qos, priority) {
             let job = &mut controller.jobs[self.job];
-            (job.partition, job.qos, job.priority) = (self.partition, self.qos, priority);
+            (job.partition, job.qos, job.priority.value) = (self.partition, self.qos, priority);
         }
     }
 }
@@ -99,10 +108,10 @@ fn enqueue(
         return;
     }
     let job = &controller.jobs[id];
-    for way in 0..job.partitions.len() * job.qos_choices.len().max(1) {
+    for way in 0..job.spec.partitions.len() * job.spec.qos_choices.len().max(1) {
         let job = &controller.jobs[id];
         let entry = QueueEntry::of(job, way);
-        entry.enter(controller, job.priority);
+        entry.enter(controller, job.priority.value);
         if fits_partition(controller, kind, id, trace) {
             add_variants(controller, entry, queue);
             controller.vet(id);
@@ -112,12 +121,12 @@ fn enqueue(
 
 fn forget_last_pass(controller: &mut Controller, kind: PassKind, id: JobId) {
     let job = &controller.jobs[id];
-    let stale_start = kind == PassKind::Backfill && job.start.is_some();
-    let stale_reservation = !job.reservation_choices.is_empty();
-    if job.preempting || stale_start || stale_reservation {
+    let stale_start = kind == PassKind::Backfill && job.times.start.is_some();
+    let stale_reservation = !job.spec.reservation_choices.is_empty();
+    if job.is_preempting() || stale_start || stale_reservation {
         let job = &mut controller.jobs[id];
-        job.preempting = false;
-        job.start.take_if(|_| stale_start);
+        job.while_pending(|pending| pending.preempting = false);
+        job.times.start.take_if(|_| stale_start);
         job.reservation.take_if(|_| stale_reservation);
     }
 }
@@ -131,10 +140,10 @@ fn fits_partition(
 ) -> bool {
     let objection = controller.partition_limits(id, kind == PassKind::Backfill, trace);
     let fits = objection.is_none();
-    let present = &controller.jobs[id].reason;
+    let present = &*controller.jobs[id].reason;
     let reason = objection.or(present.is_of_partition().then_some(Reason::None));
     if let Some(reason) = reason.filter(|reason| reason != present) {
-        controller.jobs[id].set_reason(reason);
+        controller.jobs[id].reason.set(reason);
     }
     fits
 }
@@ -154,10 +163,10 @@ fn add_variants(controller: &Controller, entry: QueueEntry, queue: &mut Vec<Queu
         }
         queue.push(entry);
     };
-    if job.reservation_choices.is_empty() {
+    if job.spec.reservation_choices.is_empty() {
         add(None);
     }
-    let offered = job.reservation_choices.iter().copied();
+    let offered = job.spec.reservation_choices.iter().copied();
     offered
         .chain(magnets(controller, job))
         .map(Some)
@@ -166,7 +175,7 @@ fn add_variants(controller: &Controller, entry: QueueEntry, queue: &mut Vec<Queu
 
 fn magnets(controller: &Controller, job: &Job) -> Vec<ReservationId> {
     let is_free =
-        job.reservation.is_none() && job.reservation_choices.is_empty() && job.het.is_none();
+        job.reservation.is_none() && job.spec.reservation_choices.is_empty() && job.het.is_none();
     if !is_free || controller.reservations.iter().next().is_none() {
         return Vec::new();
     }

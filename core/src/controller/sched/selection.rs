@@ -29,6 +29,7 @@ impl Controller {
     pub(super) fn stock(&self, id: JobId) -> Stock<'_> {
         let job = &self.jobs[id];
         let limit = job
+            .spec
             .time_limit
             .unwrap_or(self.config.partition(job.partition).max_time);
         Stock {
@@ -135,7 +136,7 @@ fn exempt(controller: &Controller) -> Vec<JobId> {
         return Vec::new();
     }
     // Slurm takes stock once a second, before it starts anything in that second.
-    let is_known = |job: &&Job| job.start < Some(controller.now);
+    let is_known = |job: &&Job| job.times.start < Some(controller.now);
     let exempt = controller
         .jobs
         .started()
@@ -172,13 +173,13 @@ pub fn usable_nodes(
     let stay = Stay {
         job,
         start,
-        time_limit: job.time_limit,
+        time_limit: job.spec.time_limit,
         magnetic: job.reservation_magnetic,
         may_postpone,
     };
     let usable = reservations.usable(site, stay, trace);
     if matches!(usable, Err(Unusable::Expired)) {
-        controller.jobs[id].priority = 0;
+        controller.jobs[id].priority.value = 0;
     }
     usable
 }

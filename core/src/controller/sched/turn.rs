@@ -130,10 +130,10 @@ impl PassProgress {
         if let Some((failed, trial)) = self.failed_task
             && self.stop.is_none()
             && array_of(&jobs[id]) == Some(trial.array)
-            && jobs[id].reason != jobs[failed].reason
+            && jobs[id].reason != *jobs[failed].reason
         {
-            let reason = jobs[failed].reason.clone();
-            jobs[id].set_reason(reason);
+            let reason = jobs[failed].reason.code();
+            jobs[id].reason.set(reason);
         }
     }
 

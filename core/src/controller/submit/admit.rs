@@ -12,7 +12,7 @@ use crate::controller::Controller;
 use crate::controller::arrays::ArraySpec;
 use crate::controller::partitions::Violation;
 use crate::model::ids::{PartitionId, UserId};
-use crate::model::job::{Job, SetBy};
+use crate::model::job::{Job, JobPriority, JobSpec, JobTimes, SetBy};
 use crate::model::obstacle::gres::{GresObstacle, GresRefusal};
 use crate::model::obstacle::life::{PartitionFault, RequestFault};
 use crate::model::option::JobOption;
@@ -54,23 +54,32 @@ impl Controller {
         request.tasks_stated = draft.complete_counts();
         let options = &draft.options;
         let mut job = Job {
-            name: options.name.as_deref().unwrap_or("sbatch").into(),
             user,
+            spec: JobSpec {
+                name: options.name.as_deref().unwrap_or("sbatch").into(),
+                options: options.clone(),
+                time_limit: options.time_limit,
+                time_min: options
+                    .time_min
+                    .and_then(TimeLimit::finite)
+                    .filter(|min| *min > Duration::ZERO),
+                deadline: options.deadline.map(|deadline| deadline.resolve(self.now)),
+                may_requeue: options.requeue.unwrap_or(self.config.jobs.requeue),
+                ..JobSpec::default()
+            },
             request: Rc::new(request),
-            nice: options.nice.unwrap_or(0),
-            time_limit: options.time_limit,
-            time_min: options
-                .time_min
-                .and_then(TimeLimit::finite)
-                .filter(|min| *min > Duration::ZERO),
-            deadline: options.deadline.map(|deadline| deadline.resolve(self.now)),
-            may_requeue: options.requeue.unwrap_or(self.config.jobs.requeue),
-            submitted: self.now,
-            eligible: options
-                .begin
-                .map(|begin| begin.resolve(self.now))
-                .filter(|begin| *begin > self.now),
-            options: options.clone(),
+            priority: JobPriority {
+                nice: options.nice.unwrap_or(0),
+                ..JobPriority::default()
+            },
+            times: JobTimes {
+                submitted: self.now,
+                eligible: options
+                    .begin
+                    .map(|begin| begin.resolve(self.now))
+                    .filter(|begin| *begin > self.now),
+                ..JobTimes::default()
+            },
             ..Job::default()
         };
         draft.size(&mut job, None);
@@ -84,10 +93,10 @@ impl Controller {
         user: UserId,
     ) -> Result<CheckedSubmission, Violation> {
         let mut job = self.blank_job(&mut draft, user);
-        if job.nice < 0 && !self.accounting.is_operator(user) {
+        if job.priority.nice < 0 && !self.accounting.is_operator(user) {
             return Err(Violation::of_request(
                 SlurmError::InvalidNice,
-                RequestFault::NegativeNice(job.nice),
+                RequestFault::NegativeNice(job.priority.nice),
             ));
         }
         let (options, request) = (&draft.options, Rc::make_mut(&mut job.request));
@@ -116,13 +125,13 @@ impl Controller {
             .map_err(|violation| Rejection::noting(violation, trace))?;
         let count = applicant.weight();
         let job = &mut applicant.job;
-        if job.deadline.is_some() && job.time_limit.is_none() {
-            job.time_min.get_or_insert(Duration::MINUTE);
+        if job.spec.deadline.is_some() && job.spec.time_limit.is_none() {
+            job.spec.time_min.get_or_insert(Duration::MINUTE);
         }
         self.accounting.measure(&self.config, job);
         match self.limits().at_submission(job, count, trace) {
             Ok(None) => {}
-            Ok(limit) => (job.time_limit, job.time_limit_set_by) = (limit, SetBy::Policy),
+            Ok(limit) => (job.spec.time_limit, job.spec.time_limit_set_by) = (limit, SetBy::Policy),
             Err(breach) => {
                 let preface = Some(breach.reason.to_string());
                 return Err(Rejection {
@@ -173,14 +182,15 @@ impl Controller {
     }
 
     pub(in crate::controller) fn choose_partitions(&self, job: &mut Job) -> Result<(), Violation> {
-        let mut names = job.options.partitions.clone();
+        let mut names = job.spec.options.partitions.clone();
         if names.is_empty() {
-            let of_reservation = self.reservation_partition(job.options.reservation.as_deref());
+            let of_reservation =
+                self.reservation_partition(job.spec.options.reservation.as_deref());
 
             let partition = of_reservation.or(self.config.default_partition);
             names.extend(partition.map(|partition| self.config.partition(partition).name.clone()));
         }
-        (job.partition, job.partitions) = self.open_partitions(&names)?;
+        (job.partition, job.spec.partitions) = self.open_partitions(&names)?;
         Ok(())
     }
 
@@ -205,6 +215,7 @@ impl Controller {
         let chosen =
             chosen.map_err(|obstacle| Violation::new(SlurmError::InvalidAccount, obstacle))?;
         for partition in job
+            .spec
             .partitions
             .iter()
             .filter(|partition| **partition != job.partition)
@@ -219,7 +230,7 @@ impl Controller {
                 ));
             }
         }
-        (job.association, job.account) = (chosen.association, chosen.account);
+        (job.spec.association, job.spec.account) = (chosen.association, chosen.account);
         Ok(())
     }
 
@@ -231,6 +242,7 @@ impl Controller {
         by_operator: bool,
     ) -> Result<(), Violation> {
         let reserved = job
+            .spec
             .options
             .reservation
             .as_ref()
@@ -240,7 +252,7 @@ impl Controller {
             let name = Some(name).filter(|name| !name.is_empty());
             let qos = self.accounting.choose_qos(
                 &self.config,
-                job.association,
+                job.spec.association,
                 name,
                 reserved,
                 by_operator,
@@ -250,7 +262,7 @@ impl Controller {
         }
         choices.sort_by_key(|qos| Reverse(self.accounting.qos(*qos).priority));
         job.qos = choices.first().copied();
-        job.qos_choices = if choices.len() > 1 {
+        job.spec.qos_choices = if choices.len() > 1 {
             choices
         } else {
             Vec::new()
@@ -270,7 +282,7 @@ impl Controller {
             )
         };
         let wanted = licences::read(text, &self.config).ok_or_else(unknown)?;
-        (job.licences, job.any_licence) = (wanted.counts, wanted.any);
+        (job.licences.asked, job.licences.any) = (wanted.counts, wanted.any);
         Ok(())
     }
 

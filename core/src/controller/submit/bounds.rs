@@ -28,15 +28,15 @@ impl Controller {
         let demand = PartitionDemand {
             job,
             by,
-            qos: &job.qos_choices,
-            time_limit: job.time_limit,
+            qos: &job.spec.qos_choices,
+            time_limit: job.spec.time_limit,
             has_reservation,
             required_nodes: job.request.required_nodes.as_ref(),
         };
         let (mut passed, mut failure) = (false, None);
         // Slurm takes its bounds only from the partitions before the first that bars the user.
-        let mut seen = job.partitions.clone();
-        for (place, partition) in job.partitions.iter().enumerate() {
+        let mut seen = job.spec.partitions.clone();
+        for (place, partition) in job.spec.partitions.iter().enumerate() {
             match self.check_partition(*partition, demand) {
                 Ok(()) => passed = true,
                 Err(violation) => {
@@ -44,7 +44,7 @@ impl Controller {
                         violation.error,
                         SlurmError::AccessDenied | SlurmError::InvalidUser
                     );
-                    let alone = job.partitions.len() == 1;
+                    let alone = job.spec.partitions.len() == 1;
                     match self.enforcement() {
                         EnforcePartLimits::No if !barred => {}
                         EnforcePartLimits::No if !alone => seen.truncate(place),
@@ -74,7 +74,8 @@ impl Controller {
 
     /// For a job that is not checked, but loaded.
     pub(in crate::controller) fn raise_to_min_nodes(&self, job: &mut Job) {
-        self.check_node_bounds(job, &job.partitions.clone()).ok();
+        self.check_node_bounds(job, &job.spec.partitions.clone())
+            .ok();
     }
 
     fn check_node_bounds(&self, job: &mut Job, seen: &[PartitionId]) -> Result<(), Violation> {
@@ -119,7 +120,7 @@ impl Controller {
 
     fn check_time_bounds(&self, job: &mut Job, seen: &[PartitionId]) -> Result<(), Violation> {
         let default = self.config.partition(job.partition).default_time;
-        if job.time_limit.is_none() && default == Some(TimeLimit::Of(Duration::ZERO)) {
+        if job.spec.time_limit.is_none() && default == Some(TimeLimit::Of(Duration::ZERO)) {
             let fault = PartitionFault::TimeRequired;
             return Err(Violation::of_partition(
                 SlurmError::InvalidTimeLimit,
@@ -127,7 +128,7 @@ impl Controller {
                 fault,
             ));
         }
-        job.time_limit = job.time_limit.or(default);
+        job.spec.time_limit = job.spec.time_limit.or(default);
         if self
             .accounting
             .has_flag(job.qos, QosFlag::PartitionTimeLimit)
@@ -140,29 +141,41 @@ impl Controller {
         let over = |error, asked| {
             Violation::of_partition(error, longest, PartitionFault::MaxTime { asked, max })
         };
-        Err(match (job.time_min.map(TimeLimit::Of), job.time_limit) {
-            (Some(min), _) if min > max => over(SlurmError::InvalidTimeMin, min),
-            (Some(min), Some(limit)) if min > limit => Violation::of_request(
-                SlurmError::InvalidTimeMin,
-                RequestFault::TimeMinOverLimit { min, limit },
-            ),
-            (None, Some(limit)) if limit > max && self.enforcement() != EnforcePartLimits::No => {
-                over(SlurmError::InvalidTimeLimit, limit)
-            }
-            _ => return Ok(()),
-        })
+        Err(
+            match (job.spec.time_min.map(TimeLimit::Of), job.spec.time_limit) {
+                (Some(min), _) if min > max => over(SlurmError::InvalidTimeMin, min),
+                (Some(min), Some(limit)) if min > limit => Violation::of_request(
+                    SlurmError::InvalidTimeMin,
+                    RequestFault::TimeMinOverLimit { min, limit },
+                ),
+                (None, Some(limit))
+                    if limit > max && self.enforcement() != EnforcePartLimits::No =>
+                {
+                    over(SlurmError::InvalidTimeLimit, limit)
+                }
+                _ => return Ok(()),
+            },
+        )
     }
 
     fn check_deadline(&self, job: &Job) -> Result<(), Violation> {
-        let earliest = job.eligible.map_or(self.now, |begin| begin.max(self.now));
+        let earliest = job
+            .times
+            .eligible
+            .map_or(self.now, |begin| begin.max(self.now));
         let needs = job
+            .spec
             .time_min
-            .or(job.time_limit.map(TimeLimit::or_year))
+            .or(job.spec.time_limit.map(TimeLimit::or_year))
             .unwrap_or_default();
-        let Some(deadline) = job.deadline.filter(|deadline| *deadline < earliest + needs) else {
+        let Some(deadline) = job
+            .spec
+            .deadline
+            .filter(|deadline| *deadline < earliest + needs)
+        else {
             return Ok(());
         };
-        let by_minimum = job.time_min.is_some() && deadline >= earliest;
+        let by_minimum = job.spec.time_min.is_some() && deadline >= earliest;
         let error = if by_minimum {
             SlurmError::InvalidTimeMin
         } else {
@@ -179,9 +192,9 @@ impl Controller {
     }
 
     pub(super) fn check_memory(&self, job: &Job) -> Result<(), Violation> {
-        let faults = job.partitions.iter().filter_map(|partition| {
+        let faults = job.spec.partitions.iter().filter_map(|partition| {
             let fault = self
-                .fit_memory_limit(*partition, &job.request, job.stated)
+                .fit_memory_limit(*partition, &job.request, job.spec.stated)
                 .err()?;
             Some(Violation::of_partition(
                 SlurmError::InvalidMemory,
@@ -192,7 +205,7 @@ impl Controller {
         let tolerated = match self.enforcement() {
             _ if !job.request.memory_stated => return Ok(()),
             EnforcePartLimits::No => return Ok(()),
-            EnforcePartLimits::Any => job.partitions.len().saturating_sub(1),
+            EnforcePartLimits::Any => job.spec.partitions.len().saturating_sub(1),
             EnforcePartLimits::All => 0,
         };
         { faults }.nth(tolerated).map_or(Ok(()), Err)

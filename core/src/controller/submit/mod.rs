@@ -130,7 +130,7 @@ impl Controller {
         let het = applicants.len() > 1;
         let mut ids = Vec::new();
         let outcome = applicants.into_iter().try_for_each(|mut applicant| {
-            (applicant.job.span, applicant.job.body) = (command.span, submission.body);
+            (applicant.job.spec.span, applicant.job.spec.body) = (command.span, submission.body);
             self.admit(&mut applicant, trace)?;
             let id = self.enqueue(applicant, het, trace)?;
             if het {
@@ -211,7 +211,7 @@ impl Controller {
         let CheckedSubmission { mut job, array, .. } = applicant;
         let id = self.take_id();
         job.id = id;
-        let options = job.options.clone();
+        let options = job.spec.options.clone();
         if let Some(text) = &options.dependency {
             self.read_dependencies(&mut job, text)
                 .map_err(|violation| violation.noted(trace))?;
@@ -225,9 +225,9 @@ impl Controller {
             .priority
             .filter(|priority| *priority == 0 || self.accounting.is_operator(job.user));
         let stated = options.hold.then_some(0).or(stated);
-        (job.priority, job.priority_fixed) = (stated.unwrap_or(u32::MAX), stated > Some(0));
+        (job.priority.value, job.priority.fixed) = (stated.unwrap_or(u32::MAX), stated > Some(0));
         if stated == Some(0) {
-            job.set_reason(Reason::JobHeldUser);
+            job.reason.set(Reason::JobHeldUser);
         }
         // Shortcuts know equal requests by their address.
         let recent = self.jobs.pending().rev().take(REQUESTS_COMPARED);
@@ -243,7 +243,7 @@ impl Controller {
         }
         let contends = independent && !het && !self.config.scheduler.defer;
         if contends && self.is_outranked(id) && self.jobs[id].reason == Reason::None {
-            self.jobs[id].set_reason(Reason::Priority);
+            self.jobs[id].reason.set(Reason::Priority);
         }
         let outcome = self.try_on_nodes(id, trace);
         if let Some(array) = array {
@@ -260,7 +260,7 @@ impl Controller {
     ) -> Result<JobId, Rejection> {
         let job = &mut self.jobs[id];
         let Err(rejection) = outcome else {
-            job.partition = job.partitions.last().copied().unwrap_or(job.partition);
+            job.partition = job.spec.partitions.last().copied().unwrap_or(job.partition);
             return Ok(id);
         };
         match trial::tolerated(
@@ -268,12 +268,12 @@ impl Controller {
             self.config.jobs.enforce_partition_limits,
             &job.reason,
         ) {
-            Some(_) if held => job.reason = Reason::JobHeldUser,
-            Some(reason) => job.reason = reason,
+            Some(_) if held => job.reason.set_under_detail(Reason::JobHeldUser),
+            Some(reason) => job.reason.set_under_detail(reason),
             None => {
-                job.set_reason(Reason::BadConstraints);
-                job.exit_code = 1;
-                if !job.state.is_finished() {
+                job.reason.set(Reason::BadConstraints);
+                job.history.exit_code = 1;
+                if !job.state().is_finished() {
                     self.end(id, JobState::Failed);
                 }
                 return Err(rejection);
@@ -283,7 +283,7 @@ impl Controller {
     }
 
     pub(super) fn read_dependencies(&self, job: &mut Job, text: &str) -> Result<(), Violation> {
-        job.dependencies =
+        job.spec.dependencies =
             dependency::read(text, &self.config, &self.jobs, job).map_err(|fault| {
                 let circular = fault == RequestFault::CircularDependency;
                 let error = if circular {

@@ -179,14 +179,14 @@ impl JobSubmission {
             .unwrap_or(1)
             .max(1);
         let for_tasks = tasks_per_node.saturating_mul(counts.cpus_per_task.unwrap_or(1));
-        job.stated = StatedSize {
+        job.spec.stated = StatedSize {
             min_cpus: counts.min_cpus,
             max_cpus: None,
             min_cpus_per_node: self.options.min_cpus.unwrap_or(0).max(for_tasks).max(1),
             cpus_per_task: counts.cpus_per_task,
             memory: self.options.memory.map(all_if_zero).or(default_memory),
         };
-        give_size(request, &job.stated, &job.stated);
+        give_size(request, &job.spec.stated, &job.spec.stated);
     }
 }
 

@@ -39,8 +39,12 @@ impl Controller {
     }
 
     fn is_in_line(&self, job: &Job) -> bool {
-        let aged = |age| job.eligible.is_some_and(|since| self.now - since >= age);
-        let set_aside = matches!(job.reason, Reason::Limit(_) | Reason::ReqNodeNotAvail);
+        let aged = |age| {
+            job.times
+                .eligible
+                .is_some_and(|since| self.now - since >= age)
+        };
+        let set_aside = matches!(*job.reason, Reason::Limit(_) | Reason::ReqNodeNotAvail);
         !set_aside
             && !job.reason.is_of_partition()
             && self
@@ -65,19 +69,20 @@ impl Controller {
             (
                 job.reservation.is_some(),
                 tier,
-                job.priority,
-                Reverse((job.submitted, job.id)),
+                job.priority.value,
+                Reverse((job.times.submitted, job.id)),
             )
         };
         let nodes = |job: &Job| {
             let partitions = job
+                .spec
                 .partitions
                 .iter()
                 .map(|id| &self.config.partition(*id).nodes);
             partitions.fold(NodeSet::default(), |all, nodes| &all | nodes)
         };
-        meet && standing(rival, tier(rival.partitions.first()))
-            > standing(job, tier(job.partitions.last()))
+        meet && standing(rival, tier(rival.spec.partitions.first()))
+            > standing(job, tier(job.spec.partitions.last()))
             && nodes(rival).overlaps(&nodes(job))
     }
 
@@ -154,9 +159,9 @@ fn settings(job: &Job) -> Vec<(PartitionId, Option<QosId>, Option<ReservationId>
             .chain(choices.is_empty().then_some(only))
     }
     let mut settings = Vec::new();
-    for partition in &job.partitions {
-        for qos in each(&job.qos_choices, job.qos) {
-            let reservations = each(&job.reservation_choices, job.reservation);
+    for partition in &job.spec.partitions {
+        for qos in each(&job.spec.qos_choices, job.qos) {
+            let reservations = each(&job.spec.reservation_choices, job.reservation);
             settings.extend(reservations.map(|reservation| (*partition, qos, reservation)));
         }
     }

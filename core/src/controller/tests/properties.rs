@@ -84,6 +84,7 @@ fn at_each_start(text: &str, check: impl Fn(&Controller, &Job)) {
 
 fn is_past_its_dependency(controller: &Controller, job: &Job) -> bool {
     let Some((kind, other)) = job
+        .spec
         .options
         .dependency
         .as_ref()
@@ -98,29 +99,34 @@ fn is_past_its_dependency(controller: &Controller, job: &Job) -> bool {
         >= job
             .id
             .min(job.array.as_ref().map_or(job.id, |array| array.id))
-        || records.iter().any(|other| other.restarts > 0)
+        || records.iter().any(|other| other.history.restarts > 0)
     {
         return true;
     }
     let all = |test: fn(&Job) -> bool| records.iter().all(|other| test(other));
-    let succeeded = all(|other| other.state == JobState::Completed);
+    let succeeded = all(|other| other.state() == JobState::Completed);
     match kind {
         "after" => all(|other| !other.is_pending()),
         "afterok" => succeeded,
-        "afternotok" => all(|other| other.state.is_finished()) && !succeeded,
-        _ => all(|other| other.state.is_finished()),
+        "afternotok" => all(|other| other.state().is_finished()) && !succeeded,
+        _ => all(|other| other.state().is_finished()),
     }
 }
 
 fn summary(controller: &Controller) -> Vec<String> {
     let line = |job: &Job| {
-        let times = [job.eligible, job.accruing_since, job.start, job.end];
+        let times = [
+            job.times.eligible,
+            job.times.accruing_since,
+            job.times.start,
+            job.times.end,
+        ];
         format!(
             "{} {} {} {} {times:?}",
             job.id,
-            job.state,
+            job.state(),
             job.reason_text(),
-            job.priority
+            job.priority.value
         )
     };
     controller.jobs.all().map(line).collect()
@@ -133,8 +139,8 @@ proptest! {
     fn no_job_starts_over_an_enforced_limit(text in scenario()) {
         at_each_start(&text, |controller, job| {
             let started = || controller.jobs.started();
-            let in_lab = started().filter(|other| other.account.as_deref() == Some("lab"));
-            let cpus: u32 = in_lab.flat_map(|other| &other.allocation).map(|held| held.cpus()).sum();
+            let in_lab = started().filter(|other| other.spec.account.as_deref() == Some("lab"));
+            let cpus: u32 = in_lab.flat_map(|other| other.allocation()).map(|held| held.cpus()).sum();
             assert!(cpus <= ACCOUNT_CPUS, "{cpus} CPUs once job {} ran", job.id);
             assert!(started().filter(|other| other.user == job.user).count() <= JOBS_PER_USER);
         });
@@ -144,17 +150,17 @@ proptest! {
     fn no_job_starts_before_its_dependency_or_its_begin_time(text in scenario()) {
         at_each_start(&text, |controller, job| {
             assert!(is_past_its_dependency(controller, job), "job {}", job.id);
-            let begin = job.options.begin.filter(|_| job.restarts == 0);
-            assert!(begin.map(|begin| begin.resolve(job.submitted)) <= job.start, "job {}", job.id);
+            let begin = job.spec.options.begin.filter(|_| job.history.restarts == 0);
+            assert!(begin.map(|begin| begin.resolve(job.times.submitted)) <= job.times.start, "job {}", job.id);
         });
     }
 
     #[test]
     fn no_job_starts_inside_a_reservation_that_it_did_not_name(text in scenario()) {
         at_each_start(&text, |_, job| {
-            let on_node = job.allocation.as_ref().is_some_and(|held| held.nodes.contains(NodeId(0)));
-            let overlaps = job.start < Some(RESERVED[1]) && job.end > Some(RESERVED[0]);
-            assert!(!(on_node && overlaps) || job.options.reservation.is_some(), "job {}", job.id);
+            let on_node = job.allocation().is_some_and(|held| held.nodes.contains(NodeId(0)));
+            let overlaps = job.times.start < Some(RESERVED[1]) && job.times.end > Some(RESERVED[0]);
+            assert!(!(on_node && overlaps) || job.spec.options.reservation.is_some(), "job {}", job.id);
         });
     }
 

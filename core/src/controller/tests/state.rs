@@ -22,11 +22,11 @@ fn a_running_job_keeps_its_cores_and_has_used_part_of_its_time() {
     let controller = resume(RUNNING, "bob$ sbatch -t 5\nschedule\nadvance 10\nschedule");
     let (old, new) = (&controller.jobs[JobId(40)], &controller.jobs[JobId(41)]);
     assert_eq!(
-        (old.state, old.end),
+        (old.state(), old.times.end),
         (JobState::Completed, Some(Instant(4200)))
     );
     assert_eq!(
-        (new.state, new.start),
+        (new.state(), new.times.start),
         (JobState::Running, Some(Instant(4200)))
     );
 }
@@ -39,7 +39,7 @@ fn a_waiting_array_keeps_its_dependency_and_its_throttle() {
             .jobs
             .find(JobLabel::ArrayTask(JobId(41), task))
             .unwrap();
-        (job.state, job.reason_text())
+        (job.state(), job.reason_text())
     };
     assert_eq!(
         task(&resume(&state, "schedule"), 3),

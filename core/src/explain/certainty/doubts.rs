@@ -60,7 +60,7 @@ fn read_at(stage: Stage, job: &Job) -> Vec<Fact> {
             only_if(has_gres, Holdings),
             only_if(has_gres && job.request.enforce_binding, Affinity),
             only_if(job.request.min_nodes > 1, Topology),
-            only_if(job.options.partitions.is_empty(), DefaultPartition),
+            only_if(job.spec.options.partitions.is_empty(), DefaultPartition),
         ];
         let general = [MissingJobs, PartitionLimits, Settings, Release];
         (REQUEST.into_iter().chain(HARDWARE).chain(general)).chain(specific.into_iter().flatten())
@@ -125,20 +125,26 @@ fn rivals<'a>(
 ) -> Vec<&'a Job> {
     let nodes = |id: &PartitionId| &controller.config.partition(*id).nodes;
     let overlaps = |other: &&Job| {
-        let mut own = job.partitions.iter().map(nodes);
-        own.any(|own| other.partitions.iter().any(|id| nodes(id).overlaps(own)))
+        let mut own = job.spec.partitions.iter().map(nodes);
+        own.any(|own| {
+            other
+                .spec
+                .partitions
+                .iter()
+                .any(|id| nodes(id).overlaps(own))
+        })
     };
     let (started, pending) = (controller.jobs.started(), controller.jobs.pending());
     match stage {
         Stage::Limit => started
-            .filter(|other| other.user == job.user || other.account == job.account)
+            .filter(|other| other.user == job.user || other.spec.account == job.spec.account)
             .collect(),
         Stage::Licences => started.collect(),
         Stage::Nodes if !is_disputed && inquiry.is_closed() => Vec::new(),
         // What runs is on the nodes' records, but what waits may yet get there first.
         Stage::Nodes if !is_disputed => pending.filter(overlaps).collect(),
         Stage::Nodes | Stage::Queue | Stage::Start => {
-            let ahead = pending.filter(|other| other.priority >= job.priority);
+            let ahead = pending.filter(|other| other.priority.value >= job.priority.value);
             started.chain(ahead).filter(overlaps).collect()
         }
         _ => Vec::new(),
@@ -164,6 +170,7 @@ fn has_budget(controller: &Controller, job: &Job) -> bool {
         (table.keys()).any(|(limit, _)| matches!(limit, Limit::GrpTresMins | Limit::GrpWall))
     };
     let mut lineage = job
+        .spec
         .association
         .into_iter()
         .flat_map(|id| directory.lineage(id));
@@ -231,7 +238,7 @@ impl<'a> Doubts<'a> {
                     stage == Stage::Nodes && disputed.is_none() && !is_counted(inquiry)
                 }
                 Fact::AccountTree => {
-                    !matches!(&job.reason, Reason::Limit(name) if name.starts_with("Assoc"))
+                    !matches!(&*job.reason, Reason::Limit(name) if name.starts_with("Assoc"))
                 }
                 Fact::Usage if stage == Stage::Limit => !is_of_usage(&job.reason),
                 Fact::Usage => !has_budget(controller, job),
@@ -239,7 +246,7 @@ impl<'a> Doubts<'a> {
             };
             if is_settled
                 || !(is_own || of_rivals)
-                || !touches(scenario, assumption, &job.partitions)
+                || !touches(scenario, assumption, &job.spec.partitions)
             {
                 continue;
             }
@@ -337,7 +344,8 @@ impl<'a> Doubts<'a> {
         let (scenario, controller) = (&*player.scenario, player.controller());
         let config = &controller.config;
         let wants = |job: &&Job| {
-            job.partitions
+            job.spec
+                .partitions
                 .iter()
                 .any(|id| config.partition(*id).nodes.contains(node))
         };

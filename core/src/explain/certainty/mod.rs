@@ -236,9 +236,9 @@ fn finding(sentence: String) -> Finding {
 
 fn names(controller: &Controller, job: &Job) -> Names {
     let config = &controller.config;
-    let held = job.allocation.as_ref().map(|allocation| &allocation.nodes);
+    let held = job.allocation().map(|allocation| &allocation.nodes);
     let nodes = held.or(job.request.required_nodes.as_ref());
-    let partition = match job.partitions[..] {
+    let partition = match job.spec.partitions[..] {
         [only] => config.partition(only).name.clone(),
         _ => String::new(),
     };
@@ -254,7 +254,7 @@ fn names(controller: &Controller, job: &Job) -> Names {
             .unwrap_or_default(),
         partition,
         user: controller.users[job.user.index()].name.clone(),
-        reservation: job.options.reservation.clone().unwrap_or_default(),
+        reservation: job.spec.options.reservation.clone().unwrap_or_default(),
         ..Names::default()
     }
 }

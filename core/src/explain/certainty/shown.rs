@@ -99,10 +99,11 @@ pub fn partition(player: &Player, job: &Job) -> Option<String> {
 }
 
 pub fn time_in_state(controller: &Controller, job: &Job) -> Option<String> {
-    let nodes = controller.config.hostlist(&job.allocation.as_ref()?.nodes);
+    let nodes = controller.config.hostlist(&job.allocation()?.nodes);
     let start = job
+        .times
         .start
-        .filter(|start| *start < controller.now && job.state.holds_nodes())?;
+        .filter(|start| *start < controller.now && job.state().holds_nodes())?;
     Some(format!(
         "It has had {nodes} for {}.",
         words::duration(controller.now - start)

@@ -82,12 +82,12 @@ pub fn alone(controller: &Controller, id: JobId) -> Reason {
     let Some(job) = controller.jobs.get(id).filter(|job| job.is_pending()) else {
         return Reason::None;
     };
-    if job.priority != 0 && !job.reason.needs_intervention() {
-        clone.jobs[id].set_reason(Reason::None);
+    if job.priority.value != 0 && !job.reason.needs_intervention() {
+        clone.jobs[id].reason.set(Reason::None);
     }
     Pass::probe(&mut clone, PassKind::Main, id, &mut Trace::off()).finish(&mut clone);
     let job = clone.jobs.get(id).filter(|job| job.is_pending());
-    job.map_or(Reason::None, |job| job.reason.clone())
+    job.map_or(Reason::None, |job| job.reason.code())
 }
 
 /// Whether the replay can be squared with the reason that Slurm gave.
@@ -127,8 +127,9 @@ fn may_be_stale(player: &Player, job: &Job) -> bool {
         .into_iter()
         .any(|fact| scenario.assumes(fact));
     let has_just_come = job
+        .times
         .submitted
-        .max(job.eligible.unwrap_or(job.submitted).min(now))
+        .max(job.times.eligible.unwrap_or(job.times.submitted).min(now))
         >= since;
     // A job that is pasted alone says nothing of the queue.
     is_whole

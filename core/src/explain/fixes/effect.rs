@@ -40,11 +40,11 @@ pub struct Toll {
 impl Fix {
     pub fn new(Entrant { idea, trial }: Entrant, ground: &Baseline) -> Option<Self> {
         let job = trial.forecast.controller().jobs.find(trial.job)?;
-        let limit = job.time_limit.and_then(|limit| limit.finite());
+        let limit = job.spec.time_limit.and_then(|limit| limit.finite());
         Some(Self {
-            start: job.start?,
+            start: job.times.start?,
             is_cut_short: limit.is_some_and(|limit| {
-                limit < ground.request.time_limit.or_year() && Some(limit) < job.body.run_time
+                limit < ground.request.time_limit.or_year() && Some(limit) < job.spec.body.run_time
             }),
             sacrifice: sacrifice::warning(&idea, job, ground),
             toll: None,
@@ -112,7 +112,7 @@ impl Fix {
     /// Gang scheduling suspends a job without naming the one that it yields to.
     fn victims(&self, job: &Job, ground: &Baseline) -> Option<String> {
         let then = self.trial.forecast.controller();
-        let nodes = &job.allocation.as_ref()?.nodes;
+        let nodes = &job.allocation()?.nodes;
         let known = match self.idea.kind {
             RemedyKind::Configuration => 0,
             _ => ground.controller.events.count(),
@@ -122,7 +122,7 @@ impl Fix {
             let is_victim = match event.kind {
                 EventKind::Preempted { by } => job.parts().any(|part| part == by),
                 EventKind::Suspended if event.time == self.start && other.id != job.id => {
-                    other.allocation.as_ref()?.nodes.overlaps(nodes)
+                    other.allocation()?.nodes.overlaps(nodes)
                 }
                 _ => false,
             };
@@ -138,7 +138,13 @@ impl Fix {
     fn orphans(&self, ground: &Baseline) -> Option<String> {
         let is_new = |old: &JobLabel| *old != self.trial.job && self.idea.way().is_some();
         let old = whole(ground.job().filter(is_new)?);
-        let depends = |job: &&Job| job.dependencies.terms.iter().any(|term| term.job == old);
+        let depends = |job: &&Job| {
+            job.spec
+                .dependencies
+                .terms
+                .iter()
+                .any(|term| term.job == old)
+        };
         let labels: Vec<_> = ground
             .controller
             .jobs

@@ -127,7 +127,7 @@ fn ways(ground: &Baseline) -> &'static [Way] {
         Some(JobLabel::ArrayTask(array, _)) => jobs.array(array),
         _ => None,
     };
-    match job.map(|job| &job.reason) {
+    match job.map(|job| &*job.reason) {
         // A hold is meant, and is lifted by whoever may.
         Some(Reason::JobHeldUser | Reason::JobHeldAdmin) => &[],
         _ if array.is_some_and(|array| array.started > 0) => {
@@ -176,6 +176,7 @@ fn all_back_in_service(ground: &Baseline) -> Option<FixCandidate> {
     let (controller, config) = (&ground.controller, &ground.controller.config);
     let job = controller.jobs.find(ground.job()?)?;
     let mut nodes: NodeSet = job
+        .spec
         .partitions
         .iter()
         .flat_map(|id| config.partition(*id).nodes.iter())

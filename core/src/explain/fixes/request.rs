@@ -92,11 +92,11 @@ pub fn resizes(edits: &[OptionEdit]) -> bool {
 
 /// A job's options, with `given` as it would read had the job been submitted as it now is.
 fn updated(job: &Job) -> JobOptions {
-    let mut options = JobOptions::clone(&job.options);
+    let mut options = JobOptions::clone(&job.spec.options);
     let present = JobOptions {
-        time_limit: job.time_limit,
-        begin: job.eligible.map(When::At),
-        deadline: job.deadline.map(When::At),
+        time_limit: job.spec.time_limit,
+        begin: job.times.eligible.map(When::At),
+        deadline: job.spec.deadline.map(When::At),
         ..options.clone()
     };
     let is_from_update = |span: &Span| present.given.iter().all(|given| given.span != *span);
@@ -132,15 +132,16 @@ pub struct WrittenOptions {
 impl WrittenOptions {
     pub fn of_job(controller: &Controller, job: &Job) -> Self {
         Self {
-            line: job.span.line,
+            line: job.spec.span.line,
             user: controller.users[job.user.index()].name.clone(),
             parts: job
                 .parts()
                 .filter_map(|part| controller.jobs.get(part))
                 .map(updated)
                 .collect(),
-            body: job.body,
+            body: job.spec.body,
             time_limit: job
+                .spec
                 .time_limit
                 .unwrap_or(controller.config.partition(job.partition).max_time),
         }

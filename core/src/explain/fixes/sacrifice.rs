@@ -50,11 +50,11 @@ pub fn warning(idea: &FixCandidate, job: &Job, ground: &Baseline) -> Option<Stri
 fn time(job: &Job, ground: &Baseline) -> Option<String> {
     let (old, new) = (
         ground.request.time_limit.or_year(),
-        job.time_limit?.finite()?,
+        job.spec.time_limit?.finite()?,
     );
     let is_stated = ground.request.parts[0].time_limit.is_some();
     let wanted = if is_stated { old } else { old.min(USUAL_TIME) };
-    match job.body.run_time {
+    match job.spec.body.run_time {
         _ if new >= old => None,
         Some(needed) => (new < needed).then(|| {
             format!(

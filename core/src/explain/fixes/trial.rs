@@ -145,14 +145,23 @@ impl FixReplay {
 
 /// The command that gives a job the highest priority in the queue.
 fn first_in_queue(controller: &Controller, label: JobLabel) -> Option<String> {
-    let job = controller.jobs.find(label).filter(|job| job.priority > 0)?;
+    let job = controller
+        .jobs
+        .find(label)
+        .filter(|job| job.priority.value > 0)?;
     let others = controller
         .jobs
         .pending()
         .filter(|other| other.id != job.id || other.weight() > 1)
         .filter(|other| other.het.is_none() || !job.parts().any(|part| part == other.id));
     let highest = others
-        .flat_map(|other| other.partition_priorities.iter().chain([&other.priority]))
+        .flat_map(|other| {
+            other
+                .priority
+                .by_partition
+                .iter()
+                .chain([&other.priority.value])
+        })
         .max()?;
     let whole = job.het.map_or(label, |het| JobLabel::Plain(het.leader));
     // Others go on ageing, and a priority that is set by hand does not.

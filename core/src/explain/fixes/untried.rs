@@ -29,7 +29,7 @@ pub fn of_reason(ground: &Baseline) -> Option<UntriedFix> {
     let job = ground.controller.jobs.find(label)?;
     let mut pasted = ground.scenario.start.jobs.iter();
     let reason = pasted
-        .find(|pasted| pasted.span == job.span)?
+        .find(|pasted| pasted.span == job.spec.span)?
         .reason
         .as_deref()?;
     let release = || format!("scontrol release {label}");

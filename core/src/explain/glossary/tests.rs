@@ -87,6 +87,16 @@ fn the_longest_words_win_in_either_spelling() {
 }
 
 #[test]
+fn dynamic_future_is_no_outage() {
+    let is_out = |text| {
+        node_states(text)
+            .iter()
+            .any(|state| state.checks.contains(&Check::Outage))
+    };
+    assert!(is_out("FUTURE") && !is_out("IDLE+DYNAMIC_FUTURE"));
+}
+
+#[test]
 fn names_are_quoted_or_left_out() {
     let names = Names {
         node: "n[1-2];reboot".into(),

@@ -25,7 +25,7 @@ pub fn add(obstacle: &Obstacle, cause: Cause, scene: &Scene) -> Cause {
         .jobs
         .iter()
         .filter_map(|id| scene.jobs.get(*id))
-        .filter(|job| !job.stand_in)
+        .filter(|job| !job.imported.stand_in)
         .collect();
     let found = match obstacle {
         Obstacle::Placement(obstacle) => of_node(obstacle, &holders, scene),
@@ -147,7 +147,7 @@ fn tiers(partition: &Partition, holders: &[&Job], scene: &Scene) -> Option<Cause
 
 /// Where a job on the scene's node holds more CPUs than it asked for, as it got whole cores.
 pub fn whole_cores(job: &Job, scene: &Scene) -> Option<Cause> {
-    let (allocation, select) = (job.allocation.as_ref()?, &scene.config.select);
+    let (allocation, select) = (job.allocation()?, &scene.config.select);
     let shape = &scene.config.node(scene.node?).shape;
     let (threads, asked, held) = (
         shape.cpus_per_core(),
@@ -190,7 +190,7 @@ fn held_memory(shape: &NodeShape, holders: &[&Job], scene: &Scene) -> Option<Cau
         let holders = holders.iter().filter(|job| test(job));
         holders.map(|job| job.id).collect()
     };
-    let suspended = those(|job| job.state == JobState::Suspended);
+    let suspended = those(|job| job.state() == JobState::Suspended);
     if !suspended.is_empty() {
         let are = agree(suspended.len(), "is", "are");
         let jobs = scene.name_jobs(&suspended);
@@ -304,7 +304,7 @@ fn of_limit(gauge: &Gauge, holders: &[&Job], scene: &Scene) -> Option<Cause> {
     let partition = scene.partition.filter(|_| gauge.resource.is_none())?;
     let other = holders
         .iter()
-        .find(|job| !job.partitions.contains(&partition))?;
+        .find(|job| !job.spec.partitions.contains(&partition))?;
     Some(Cause::new(format!(
         "the limit counts jobs in other partitions too, such as job {} in {}",
         other.label(),

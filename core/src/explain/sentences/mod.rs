@@ -85,7 +85,7 @@ impl Scene<'_> {
 
     /// The jobs on the refused node whose share of it passes `test`.
     pub fn holders(&self, test: impl Fn(&NodeShare) -> bool) -> Vec<JobId> {
-        let share = |id: &JobId| self.jobs[*id].allocation.as_ref()?.shares.of(self.node?);
+        let share = |id: &JobId| self.jobs[*id].allocation()?.shares.of(self.node?);
         let started = self.jobs.started().map(|job| job.id);
         started.filter(|id| share(id).is_some_and(&test)).collect()
     }
@@ -111,7 +111,7 @@ impl Scene<'_> {
 
     /// It is no stand-in for what a node reports as busy, whose id is made up.
     pub fn is_listed(&self, job: JobId) -> bool {
-        self.jobs.get(job).is_none_or(|job| !job.stand_in)
+        self.jobs.get(job).is_none_or(|job| !job.imported.stand_in)
     }
 
     pub fn clock(&self, moment: Instant) -> String {

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 
 use super::{Cause, FixHint};
-use crate::model::node_state::{NodeState, Power};
+use crate::model::node_state::NodeState;
 use crate::view::{RemedyKind, UntriedFix};
 
 /// How slurmctld begins the reason of a node that registers with less than its line says, and
@@ -17,45 +17,17 @@ const SHORTFALLS: [(&str, &str); 5] = [
     ("gres/", "Gres"),
 ];
 
-/// The one of a node's states that is named as keeping jobs off it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Outage {
-    Future,
-    Down,
-    NotResponding,
-    PoweringDown,
-    Drained,
-}
-
-pub fn outage(state: &NodeState) -> Outage {
-    match state {
-        NodeState { future: true, .. } => Outage::Future,
-        NodeState { down: true, .. } => Outage::Down,
-        NodeState {
-            drain: false,
-            not_responding: true,
-            ..
-        } => Outage::NotResponding,
-        NodeState {
-            drain: false,
-            power: Power::PoweringDown,
-            ..
-        } => Outage::PoweringDown,
-        _ => Outage::Drained,
-    }
-}
-
 fn shortfall(state: &NodeState) -> Option<&'static str> {
     let reason = state.reason.as_deref().unwrap_or_default();
     let known = SHORTFALLS
         .iter()
         .find(|(start, _)| reason.starts_with(start));
-    let unnamed = state.invalid_registration.then_some("every setting");
+    let unnamed = state.flags.invalid_reg.then_some("every setting");
     known.map(|(_, setting)| *setting).or(unnamed)
 }
 
 fn is_silent(state: &NodeState) -> bool {
-    state.not_responding || state.reason.as_deref() == Some("Not responding")
+    state.flags.not_responding || state.reason.as_deref() == Some("Not responding")
 }
 
 /// `State=RESUME` alone lets the node take jobs.

@@ -211,8 +211,7 @@ impl TracedTurn {
         match &self.turn.outcome {
             TurnOutcome::Started(_) => {
                 let (nodes, cpus) = job
-                    .allocation
-                    .as_ref()
+                    .allocation()
                     .map(|allocation| (scene.name_nodes(&allocation.nodes), allocation.cpus()))
                     .unwrap_or_default();
                 format!(

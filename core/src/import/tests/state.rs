@@ -49,6 +49,17 @@ fn a_nodes_marks_are_kept_and_decide_whether_it_takes_jobs() {
 }
 
 #[test]
+fn dynamic_future_is_not_future() {
+    for (state, job) in [("IDLE+DYNAMIC_FUTURE", "RUNNING"), ("FUTURE", "PENDING")] {
+        let scenario = pasted(&cluster(&format!("State={state}")));
+        assert_holds(
+            &scenario,
+            &format!("sbatch\nschedule\nexpect 1 State={job}"),
+        );
+    }
+}
+
+#[test]
 fn a_node_that_registered_with_too_little_cannot_be_resumed() {
     let resume = |state| {
         printed(

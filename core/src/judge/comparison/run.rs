@@ -108,7 +108,7 @@ impl Run {
         }
         // A refused job can leave a record, which is not a job of the start state.
         let accepted = controller.jobs.all().filter(|job| {
-            job.allocation.is_some() || refused_lines.binary_search(&job.span.line).is_err()
+            job.allocation().is_some() || refused_lines.binary_search(&job.spec.span.line).is_err()
         });
         for (job, label) in accepted.flat_map(|job| job.labels().map(move |label| (job, label))) {
             let (name, state) = (label.to_string(), job.state_text());
@@ -117,7 +117,7 @@ impl Run {
                 JobResult {
                     name,
                     label: Some(label),
-                    submitted: job.submitted,
+                    submitted: job.times.submitted,
                     start: None,
                     plan: None,
                     state,
@@ -209,7 +209,7 @@ impl Run {
             return;
         };
         for waiting in controller.jobs.pending() {
-            let Some((start, nodes)) = waiting.start.zip(waiting.planned_nodes.as_ref()) else {
+            let Some((start, nodes)) = waiting.times.start.zip(waiting.planned_nodes()) else {
                 continue;
             };
             let (job, nodes) = (
@@ -315,13 +315,9 @@ fn utilisation(history: &History) -> f32 {
     for job in controller
         .jobs
         .all()
-        .filter(|job| job.start.is_some_and(|start| start < began))
+        .filter(|job| job.times.start.is_some_and(|start| start < began))
     {
-        holding.extend(
-            job.allocation
-                .as_ref()
-                .map(|held| (job.id, (began, held.cpus()))),
-        );
+        holding.extend(job.allocation().map(|held| (job.id, (began, held.cpus()))));
     }
     let mut first = if holding.is_empty() {
         controller.now
@@ -340,7 +336,7 @@ fn utilisation(history: &History) -> f32 {
             EventKind::Resumed => controller
                 .jobs
                 .get(event.job)
-                .and_then(|job| job.allocation.as_ref())
+                .and_then(|job| job.allocation())
                 .map_or(0, |held| held.cpus()),
             EventKind::Suspended | EventKind::Requeued | EventKind::Ended(_) => 0,
             EventKind::Submitted | EventKind::Preempted { .. } => continue,

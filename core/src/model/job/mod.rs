@@ -1,194 +1,66 @@
 //! A job, and the table of all jobs.
 
 mod dependency;
-mod factors;
+mod history;
+mod phase;
+mod priority;
+mod reason;
+mod spec;
+mod state;
 mod table;
 
 use alloc::collections::BTreeSet;
 use alloc::rc::Rc;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
-use core::fmt;
 
 pub use dependency::*;
-pub use factors::*;
+pub use history::*;
+pub use phase::*;
+pub use priority::*;
+pub use reason::*;
+pub use spec::*;
+pub use state::*;
 pub use table::*;
 
 use super::allocation::Allocation;
-use super::command::{JobBody, JobOptions};
 use super::config::Config;
-use super::ids::{AssociationId, JobId, JobLabel, PartitionId, QosId, ReservationId, UserId};
-use super::reason::Reason;
-use super::request::{JobRequest, StatedSize};
+use super::ids::{JobId, JobLabel, PartitionId, QosId, ReservationId, UserId};
+use super::request::JobRequest;
 use super::sets::NodeSet;
-use super::span::Span;
 use super::time::{Duration, Instant, TimeLimit};
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum JobState {
-    #[default]
-    Pending,
-    Running,
-    Suspended,
-    Completed,
-    Cancelled,
-    Failed,
-    Timeout,
-    NodeFail,
-    Preempted,
-    Deadline,
-}
-
-impl JobState {
-    /// From what Slurm prints. States that are not modelled count as the nearest one.
-    pub fn named(name: &str) -> Self {
-        match name {
-            "RUNNING" | "CONFIGURING" | "RESIZING" | "SIGNALING" | "STAGE_OUT" => Self::Running,
-            "SUSPENDED" | "STOPPED" => Self::Suspended,
-            "COMPLETED" | "COMPLETING" => Self::Completed,
-            "CANCELLED" | "REVOKED" => Self::Cancelled,
-            "FAILED" | "OUT_OF_MEMORY" | "BOOT_FAIL" => Self::Failed,
-            "TIMEOUT" => Self::Timeout,
-            "NODE_FAIL" => Self::NodeFail,
-            "PREEMPTED" => Self::Preempted,
-            "DEADLINE" => Self::Deadline,
-            _ => Self::Pending,
-        }
-    }
-
-    pub const fn holds_nodes(self) -> bool {
-        matches!(self, Self::Running | Self::Suspended)
-    }
-
-    pub const fn is_finished(self) -> bool {
-        !matches!(self, Self::Pending | Self::Running | Self::Suspended)
-    }
-}
-
-impl fmt::Display for JobState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Pending => "PENDING",
-            Self::Running => "RUNNING",
-            Self::Suspended => "SUSPENDED",
-            Self::Completed => "COMPLETED",
-            Self::Cancelled => "CANCELLED",
-            Self::Failed => "FAILED",
-            Self::Timeout => "TIMEOUT",
-            Self::NodeFail => "NODE_FAIL",
-            Self::Preempted => "PREEMPTED",
-            Self::Deadline => "DEADLINE",
-        })
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct Job {
     pub id: JobId,
     /// Its place in the controller's list of jobs, which breaks ties. The table sets it.
     pub rank: u32,
-    pub name: Rc<str>,
     pub user: UserId,
-    /// Its `sbatch` line.
-    pub span: Span,
-    /// As typed and as updated since, with the place of each option.
-    pub options: Rc<JobOptions>,
-    /// As adjusted to the memory limits of the partition that it was last checked against.
-    pub request: Rc<JobRequest>,
-    pub stated: StatedSize,
-    pub body: JobBody,
     pub array: Option<ArrayPart>,
     pub het: Option<HetPart>,
-    pub dependencies: Dependencies,
-    /// Those it may run in, highest tier first.
-    pub partitions: Vec<PartitionId>,
-    /// The one it runs in, or was last tried in.
+    pub spec: JobSpec,
+    /// As adjusted to the memory limits of the partition that it was last checked against.
+    pub request: Rc<JobRequest>,
+    pub licences: JobLicences,
+
+    /// The one it runs in, or was last tried in. So too for `qos` and `reservation`.
     pub partition: PartitionId,
-    pub account: Option<Rc<str>>,
-    pub association: Option<AssociationId>,
-    /// The one it runs under, or was last tried under.
     pub qos: Option<QosId>,
-    /// Empty unless it named several.
-    pub qos_choices: Vec<QosId>,
-    /// The one it runs in, or was last tried in.
     pub reservation: Option<ReservationId>,
-    /// Empty unless it named several.
-    pub reservation_choices: Vec<ReservationId>,
     /// `reservation` is a magnetic one that drew it in, and that it never asked for.
     pub reservation_magnetic: bool,
-    /// Indexes into the configured licences, with counts.
-    pub licences: Vec<(usize, u32)>,
-    /// One of `licences` is enough.
-    pub any_licence: bool,
-    /// Which one it got when it last started, if one was enough.
-    pub chosen_licence: Option<usize>,
 
-    pub state: JobState,
-    /// The table's edition in which it was vetted. The table sets it.
-    pub vetted_in: Option<u64>,
-    /// It was ended during the present pass, and has not let go of its nodes yet.
+    /// It goes from one to another only through [`JobTable::change_phase`].
+    pub phase: JobPhase,
+    /// It was ended or requeued during the present pass, and has not let go of its nodes yet.
     pub completing: bool,
-    /// An import made it up, for what its nodes reported busy beyond the listed jobs.
-    pub stand_in: bool,
-    /// `CONFIGURING` or `COMPLETING`, with the moment at which Slurm said so. Here neither takes time.
-    pub transition: Option<(&'static str, Instant)>,
-    pub reason: Reason,
-    /// What Slurm prints in place of `reason`, if anything.
-    pub reason_detail: Option<Rc<str>>,
-    /// Zero holds the job.
-    pub priority: u32,
-    /// One for each of `partitions`, where they differ.
-    pub partition_priorities: Vec<u32>,
-    /// Set by hand or by a hold, so that priority rounds leave it alone.
-    pub priority_fixed: bool,
-    pub nice: i32,
-    pub site_factor: i32,
-    /// As of the last time that its priority was worked out.
-    pub factors: Factors,
-    /// What it asks of each resource that accounting tracks.
-    pub requested_tres: Rc<[u64]>,
-    /// What it last held, if it was requeued after its end. Its priority goes by that instead.
-    pub former_tres: Option<Rc<[u64]>>,
-    /// `None` until a partition or a limit supplies it.
-    pub time_limit: Option<TimeLimit>,
-    pub time_limit_set_by: SetBy,
-    pub time_min: Option<Duration>,
-    pub deadline: Option<Instant>,
-    pub waived: Waivers,
-    pub may_requeue: bool,
-    pub restarts: u32,
-    /// Its reservation was deleted while it waited, which shows in its state until it starts.
-    pub reservation_hold: bool,
-    pub exit_code: u32,
-    pub cancelled_by: Option<UserId>,
-
-    pub submitted: Instant,
-    /// From when it may start; `None` while it is held or depends on another.
-    pub eligible: Option<Instant>,
-    /// `eligible` is the end of the delay after a requeue, not a time that anyone asked for.
-    pub delayed: bool,
-    /// From when its age counts towards its priority.
-    pub accruing_since: Option<Instant>,
-    /// When it started, or while it waits, when it is expected to.
-    pub start: Option<Instant>,
-    /// When it ended, or while it runs, when its limit is up.
-    pub end: Option<Instant>,
-    pub suspension: Suspension,
-
-    /// The nodes and CPUs that it was last selected, even in a test; zero before that.
-    pub node_estimate: u32,
-    pub cpu_estimate: u32,
-    pub planned_nodes: Option<NodeSet>,
-    /// Kept after its end, until it is requeued.
-    pub allocation: Option<Rc<Allocation>>,
-    /// When it last had others preempted for it.
-    pub preempting_since: Option<Instant>,
-    /// It had others preempted for it in the present pass.
-    pub preempting: bool,
-    /// When it was chosen as a victim.
-    pub preempted_at: Option<Instant>,
-    /// It is a victim in its grace time, so that any exit counts as preemption.
-    pub in_grace: bool,
+    pub reason: JobReason,
+    pub priority: JobPriority,
+    pub times: JobTimes,
+    pub estimate: SizeEstimate,
+    pub preemption: JobPreemption,
+    pub history: JobHistory,
+    pub imported: ImportedJob,
 }
 
 /// The index that Slurm shows for the rest of an array once each of its tasks has been cancelled.
@@ -216,53 +88,71 @@ pub struct HetPart {
     pub count: u32,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum SetBy {
-    #[default]
-    User,
-    /// A partition or an accounting limit filled it in, and will again after a requeue.
-    Policy,
-    Admin,
-}
-
-/// What an administrator set, and accounting limits therefore no longer check.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Waivers {
-    pub cpus: bool,
-    pub nodes: bool,
-    pub memory: bool,
-    pub qos: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Suspension {
-    /// When it was last suspended or resumed.
-    pub changed: Option<Instant>,
-    /// How long it had run by its last suspension.
-    pub run_before: Duration,
-    /// How long it has spent in suspensions that are over.
-    pub total: Duration,
-}
-
 impl Job {
     /// Slurm's word for it, if the scenario begins now with the job between two states.
     pub fn transition_at(&self, now: Instant) -> Option<&'static str> {
-        let (word, moment) = self.transition?;
-        (moment == now && self.state == JobState::named(word)).then_some(word)
+        let (word, moment) = self.imported.transition?;
+        (moment == now && self.state() == JobState::named(word)).then_some(word)
     }
 
+    #[inline]
+    pub fn state(&self) -> JobState {
+        self.phase.state()
+    }
+
+    #[inline]
     pub fn is_pending(&self) -> bool {
-        self.state == JobState::Pending
+        self.phase.pending().is_some()
     }
 
-    pub fn set_reason(&mut self, reason: Reason) {
-        self.reason = reason;
-        self.reason_detail = None;
+    /// Kept after its end, until it is requeued.
+    #[inline]
+    pub fn allocation(&self) -> Option<&Rc<Allocation>> {
+        Some(&self.phase.run()?.allocation)
+    }
+
+    pub fn suspension(&self) -> Suspension {
+        self.phase
+            .run()
+            .map(|run| run.suspension)
+            .unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn planned_nodes(&self) -> Option<&NodeSet> {
+        self.phase.planned_nodes()
+    }
+
+    pub fn has_reservation_hold(&self) -> bool {
+        self.phase
+            .pending()
+            .is_some_and(|pending| pending.reservation_hold)
+    }
+
+    #[inline]
+    pub fn is_preempting(&self) -> bool {
+        self.phase
+            .pending()
+            .is_some_and(|pending| pending.preempting)
+    }
+
+    pub fn cancelled_by(&self) -> Option<UserId> {
+        match &self.phase {
+            JobPhase::Ended(ended) => ended.cancelled_by,
+            _ => None,
+        }
+    }
+
+    /// Changes what only a pending job has, and leaves any other job as it is.
+    pub fn while_pending(&mut self, change: impl FnOnce(&mut PendingJob)) {
+        if let JobPhase::Pending(pending) = &mut self.phase {
+            change(pending);
+        }
     }
 
     /// As `squeue` prints it.
     pub fn reason_text(&self) -> String {
-        match &self.reason_detail {
+        match self.reason.detail() {
             Some(detail) => detail.to_string(),
             None => self.reason.to_string(),
         }
@@ -270,10 +160,10 @@ impl Job {
 
     /// As `squeue` prints it.
     pub fn state_text(&self) -> String {
-        if self.reservation_hold && self.is_pending() {
+        if self.has_reservation_hold() {
             "RESV_DEL_HOLD".into()
         } else {
-            self.state.to_string()
+            self.state().to_string()
         }
     }
 
@@ -281,27 +171,29 @@ impl Job {
     /// while nothing better is known.
     pub fn shown_start(&self, now: Instant) -> Option<Instant> {
         if !self.is_pending() {
-            return self.start;
+            return self.times.start;
         }
-        self.start
+        self.times
+            .start
             .map(|start| start.max(now))
-            .or(self.eligible.filter(|begin| *begin > now))
+            .or(self.times.eligible.filter(|begin| *begin > now))
     }
 
     /// `EndTime` as Slurm shows it.
     pub fn shown_end(&self, now: Instant) -> Option<Instant> {
         if !self.is_pending() {
             return self
+                .times
                 .end
-                .filter(|end| *end <= now || self.time_limit != Some(TimeLimit::Unlimited));
+                .filter(|end| *end <= now || self.spec.time_limit != Some(TimeLimit::Unlimited));
         }
-        Some(self.shown_start(now)? + self.time_limit?.finite()?)
+        Some(self.shown_start(now)? + self.spec.time_limit?.finite()?)
     }
 
     /// The one it runs or ran in; while it waits, all that it may run in.
     pub fn partition_names(&self, config: &Config) -> String {
         let ids = if self.is_pending() {
-            &self.partitions[..]
+            &self.spec.partitions[..]
         } else {
             &[self.partition]
         };
@@ -311,14 +203,18 @@ impl Job {
 
     /// Suspended time doesn't count.
     pub fn run_time(&self, now: Instant) -> Duration {
-        let since = self.suspension.changed.or(self.start).unwrap_or(now);
-        let until = match self.state {
+        let since = self
+            .suspension()
+            .changed
+            .or(self.times.start)
+            .unwrap_or(now);
+        let until = match self.state() {
             JobState::Pending => return Duration::ZERO,
             JobState::Suspended => since,
             JobState::Running => now,
-            _ => self.end.unwrap_or(now),
+            _ => self.times.end.unwrap_or(now),
         };
-        self.suspension.run_before + (until - since).max(Duration::ZERO)
+        self.suspension().run_before + (until - since).max(Duration::ZERO)
     }
 
     pub fn array_task(&self) -> Option<u32> {

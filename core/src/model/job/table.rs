@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
-use super::{Job, JobState};
+use super::{Job, JobPhase, JobState};
 use crate::model::ids::{JobId, JobLabel};
 
 /// Jobs are found by the bytes of their id: all but the last two, then each of those.
@@ -67,14 +67,14 @@ impl JobTable {
 
     /// Puts the job at the rank that it names, in place of any job with its id.
     pub fn insert_at_rank(&mut self, job: Job) {
-        let (id, state) = (job.id, job.state);
+        let id = job.id;
         self.remove(id);
         if let Some(part) = &job.array {
             let array = self.array_mut(part.id);
             array.tasks.extend(job.array_task().map(|task| (task, id)));
         }
         *self.slot(id) = Some(Rc::new(job));
-        self.set_state(id, state);
+        self.change_phase(id, |phase| phase);
     }
 
     pub fn remove(&mut self, id: JobId) {
@@ -93,7 +93,7 @@ impl JobTable {
         }
         let slot = &mut page_mut(&mut page_mut(&mut self.books[book])[page])[line];
         self.started_revision +=
-            u64::from(slot.as_ref().is_some_and(|job| job.state.holds_nodes()));
+            u64::from(slot.as_ref().is_some_and(|job| job.state().holds_nodes()));
         slot
     }
 
@@ -126,9 +126,11 @@ impl JobTable {
     }
 
     /// The only way in which a job's state may change, as it keeps the indexes true.
-    pub fn set_state(&mut self, id: JobId, state: JobState) {
+    pub fn change_phase(&mut self, id: JobId, change: impl FnOnce(JobPhase) -> JobPhase) {
         let job = &mut self[id];
-        (job.state, job.vetted_in) = (state, None);
+        job.phase = change(core::mem::take(&mut job.phase));
+        job.while_pending(|pending| pending.vetted_in = None);
+        let state = job.state();
         let key = (job.rank, id);
         self.pending.remove(&key);
         self.unvetted.remove(&key);
@@ -160,13 +162,16 @@ impl JobTable {
 
     /// Marks a pending job as eligible and within its partition's limits, whatever time passes.
     pub fn vet(&mut self, id: JobId) {
-        self[id].vetted_in = Some(self.edition);
+        let edition = self.edition;
+        self[id].while_pending(|pending| pending.vetted_in = Some(edition));
         self.unvetted.remove(&(self[id].rank, id));
     }
 
     #[inline]
     pub fn is_vetted(&self, job: &Job) -> bool {
-        job.vetted_in == Some(self.edition)
+        job.phase
+            .pending()
+            .is_some_and(|pending| pending.vetted_in == Some(self.edition))
     }
 
     pub fn forget_vetting(&mut self) {

@@ -33,7 +33,7 @@ impl Accounting {
         qos: impl Iterator<Item = QosId> + 'a,
     ) -> impl Iterator<Item = LimitScope> + 'a {
         let user = job.user;
-        let association = job.association;
+        let association = job.spec.association;
         let account = association.and_then(|id| self.directory.association(id).parent);
         let of_qos = qos.filter_map(move |qos| {
             Some([
@@ -50,25 +50,26 @@ impl Accounting {
 
     /// Call it once the job has its start, time limit, partition and allocation.
     pub fn job_started(&mut self, config: &Config, job: &Job) {
-        let Some(allocation) = &job.allocation else {
+        let Some(allocation) = job.allocation() else {
             return;
         };
         self.charge(config, job, Selection::of(allocation));
         // A job that ran before the scenario began has had the rounds since then.
-        let start = job.start.unwrap_or(self.last_round);
+        let start = job.times.start.unwrap_or(self.last_round);
         if config.priority.multifactor && start < self.last_round {
             self.count_down(job, self.last_round - start);
         }
     }
 
     pub fn charge(&mut self, config: &Config, job: &Job, selection: Selection) {
-        if job.association.is_none() {
+        if job.spec.association.is_none() {
             return;
         }
         let partition = config.partition(job.partition);
         let held = self.resources.of_job(config, job, selection);
         let usage_factor = self.usage_factor(job);
-        let limit = limit_minutes(job.time_limit.unwrap_or(partition.max_time)).saturating_mul(60);
+        let limit =
+            limit_minutes(job.spec.time_limit.unwrap_or(partition.max_time)).saturating_mul(60);
         let nodes = selection.allocation.map(|chosen| chosen.nodes.clone());
         let charge = Charge {
             scopes: self.scopes(job, self.governing_qos(config, job)).collect(),
@@ -93,7 +94,7 @@ impl Accounting {
         };
         // Unless limits are enforced, the time since the last round is never charged.
         if config.accounting.enforce_limits && config.priority.multifactor {
-            let start = job.start.unwrap_or(now);
+            let start = job.times.start.unwrap_or(now);
             let since = start.max(self.last_round);
             self.add_usage(config, &charge, now - since);
             self.count_down(job, start + Duration(charge.limit as i64) - since);
@@ -113,7 +114,7 @@ impl Accounting {
         if !self.ledger.charges.contains_key(&job.id) {
             return;
         }
-        let limit = limit_minutes(job.time_limit.unwrap_or_default()).saturating_mul(60);
+        let limit = limit_minutes(job.spec.time_limit.unwrap_or_default()).saturating_mul(60);
         let ledger = Rc::make_mut(&mut self.ledger);
         let Some(charge) = ledger.charges.get_mut(&job.id) else {
             return;
@@ -131,14 +132,15 @@ impl Accounting {
 
     /// Charges a started job for the time since the last round. Suspended time counts too.
     pub fn charge_progress(&mut self, config: &Config, job: &Job, now: Instant) {
-        let (Some(charge), Some(start)) = (self.ledger.charges.get(&job.id).cloned(), job.start)
+        let (Some(charge), Some(start)) =
+            (self.ledger.charges.get(&job.id).cloned(), job.times.start)
         else {
             return;
         };
         let since = start.max(self.last_round);
         self.add_usage(config, &charge, now - since);
         if since < start + Duration(charge.limit as i64) {
-            self.count_down(job, job.end.map_or(now, |end| end.min(now)) - since);
+            self.count_down(job, job.times.end.map_or(now, |end| end.min(now)) - since);
         }
     }
 

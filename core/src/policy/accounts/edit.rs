@@ -299,7 +299,7 @@ impl Accounting {
         let below = chosen.iter().flat_map(|id| directory.subtree(*id));
         let doomed: Vec<AssociationId> = below.map(|(id, _)| id).collect();
         self.require_idle(jobs, |job| {
-            job.association.is_some_and(|id| doomed.contains(&id))
+            job.spec.association.is_some_and(|id| doomed.contains(&id))
         })?;
         for (name, member) in &directory.members {
             let mut kept = member
@@ -325,7 +325,7 @@ impl Accounting {
             return Ok(());
         };
         let (account, user) = (
-            job.account.as_deref().unwrap_or_default(),
+            job.spec.account.as_deref().unwrap_or_default(),
             self.user_name(job.user),
         );
         let qos = job.qos.map_or("", |id| &self.qos(id).name);

@@ -96,7 +96,11 @@ impl Resources {
             if let Some(gres) = name.strip_prefix("gres/") {
                 *amount = self.gres_of_job(config, gres, job, selection);
             } else if let Some(licence) = licence_index(config, name) {
-                let held = job.licences.iter().filter(|(index, _)| *index == licence);
+                let held = job
+                    .licences
+                    .asked
+                    .iter()
+                    .filter(|(index, _)| *index == licence);
                 *amount = sum(held.map(|(_, count)| u64::from(*count)));
             }
         }

@@ -17,7 +17,7 @@ use crate::model::time::{Duration, Instant};
 
 /// The job's dependencies as they stand now. A term that is decided stays so.
 pub fn review(jobs: &JobTable, job: &Job, now: Instant) -> Dependencies {
-    let mut reviewed = job.dependencies.clone();
+    let mut reviewed = job.spec.dependencies.clone();
     for term in &mut reviewed.terms {
         if term.progress == Progress::Unfulfilled {
             term.progress = progress(jobs, job, term, now);
@@ -31,7 +31,7 @@ pub fn review(jobs: &JobTable, job: &Job, now: Instant) -> Dependencies {
 
 /// Brings the terms into line with Slurm's `Dependency=` field, which lists only those still open.
 pub fn as_shown(jobs: &JobTable, job: &Job, shown: &str) -> Dependencies {
-    let mut dependencies = job.dependencies.clone();
+    let mut dependencies = job.spec.dependencies.clone();
     let failed = shown
         .split([',', '?'])
         .filter_map(|item| item.strip_suffix("(failed)"));
@@ -47,7 +47,7 @@ pub fn as_shown(jobs: &JobTable, job: &Job, shown: &str) -> Dependencies {
         }
         // Tables and older releases don't say which term it was.
         let may_have = term.tasks == DependencyScope::NotShown
-            || progress(jobs, job, term, job.submitted) == Progress::Failed;
+            || progress(jobs, job, term, job.times.submitted) == Progress::Failed;
         if has_failed || (can_never_start && failed.is_empty() && may_have) {
             term.progress = Progress::Failed;
         }
@@ -93,12 +93,12 @@ pub fn awaited(jobs: &JobTable, job: &Job, term: &Dependency) -> Vec<JobId> {
 
 /// When time alone will fulfil a term such as `after:7+10`.
 pub fn next_fulfilment(jobs: &JobTable, job: &Job) -> Option<Instant> {
-    let delayed = job.dependencies.terms.iter().filter(|term| {
+    let delayed = job.spec.dependencies.terms.iter().filter(|term| {
         term.kind == DependencyKind::After && term.progress == Progress::Unfulfilled
     });
     let due = |term: &Dependency| {
         let other = target(jobs, term).filter(|other| !other.is_pending())?;
-        Some(other.start? + term.delay)
+        Some(other.times.start? + term.delay)
     };
     delayed.filter_map(due).min()
 }
@@ -122,14 +122,14 @@ fn namesakes_ahead<'a>(jobs: &'a JobTable, job: &'a Job) -> impl Iterator<Item =
     let leader = |job: &Job| job.het.map(|het| het.leader);
     jobs.unfinished().filter(move |other| {
         other.user == job.user
-            && other.name == job.name
+            && other.spec.name == job.spec.name
             && (!other.is_pending() || other.id < job.id)
             && (job.het.is_none() || leader(job) != leader(other))
     })
 }
 
 fn is_over(job: &Job) -> bool {
-    job.state.is_finished() && !job.completing
+    job.state().is_finished() && !job.completing
 }
 
 /// How far a job, or a whole array, has come.
@@ -143,7 +143,7 @@ enum Stand {
 
 impl Stand {
     fn of(job: &Job) -> Self {
-        match job.state {
+        match job.state() {
             JobState::Pending => Self::Waiting,
             _ if !is_over(job) => Self::Started,
             JobState::Completed => Self::Succeeded,
@@ -197,7 +197,10 @@ fn progress(jobs: &JobTable, job: &Job, term: &Dependency, now: Instant) -> Prog
                     .array_rest()
                     .is_some_and(|rest| !rest.contains(&NO_TASK));
             let delay_over = term.delay == Duration::ZERO
-                || other.start.is_some_and(|start| start + term.delay <= now);
+                || other
+                    .times
+                    .start
+                    .is_some_and(|start| start + term.delay <= now);
             fulfilled_if(delay_over && !unstarted)
         }
         (_, Stand::Started) => Progress::Unfulfilled,

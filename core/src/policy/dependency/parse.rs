@@ -87,9 +87,10 @@ fn leads_back(jobs: &JobTable, terms: &[Dependency], job: &Job, budget: &mut u32
     }
     *budget -= 1;
     terms.iter().any(|term| {
-        let other = target(jobs, term).filter(|other| !other.state.is_finished());
+        let other = target(jobs, term).filter(|other| !other.state().is_finished());
         names(jobs, term, job)
-            || other.is_some_and(|other| leads_back(jobs, &other.dependencies.terms, job, budget))
+            || other
+                .is_some_and(|other| leads_back(jobs, &other.spec.dependencies.terms, job, budget))
     })
 }
 

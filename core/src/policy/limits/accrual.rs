@@ -36,18 +36,18 @@ impl Accruing {
             jobs,
         } = limits;
         if config.priority.flags.accrue_always {
-            return Some(Accrual::Since(job.submitted));
+            return Some(Accrual::Since(job.times.submitted));
         } else if !config.accounting.enforce_limits {
-            return job.eligible.map(Accrual::Since);
-        } else if job.eligible > Some(now)
-            || job.priority == 0
-            || !job.dependencies.terms.is_empty()
+            return job.times.eligible.map(Accrual::Since);
+        } else if job.times.eligible > Some(now)
+            || job.priority.value == 0
+            || !job.spec.dependencies.terms.is_empty()
         {
             return None;
         }
         let (accrual, tasks) = match tightest(accounting, job) {
-            None => (Accrual::Since(job.eligible?), job.weight()),
-            Some(_) if job.eligible.is_none() && job.array_rest().is_none() => return None,
+            None => (Accrual::Since(job.times.eligible?), job.weight()),
+            Some(_) if job.times.eligible.is_none() && job.array_rest().is_none() => return None,
             Some(bound) => {
                 let counts = self.0.get_or_insert_with(|| count_all(accounting, jobs));
                 let room = bound
@@ -68,13 +68,13 @@ impl Accruing {
 pub fn stop_accruing(config: &Config, job: &mut Job) {
     if config.accounting.enforce_limits && !config.priority.flags.accrue_always && job.is_pending()
     {
-        job.accruing_since = None;
+        job.times.accruing_since = None;
     }
 }
 
 /// A partition's QOS has no say in accrual.
 fn own_qos(job: &Job) -> Option<QosId> {
-    job.qos_choices.first().copied().or(job.qos)
+    job.spec.qos_choices.first().copied().or(job.qos)
 }
 
 /// Only one limit applies: the lowest of the job's QOS, or else of the nearest association with any.
@@ -90,7 +90,10 @@ fn tightest(accounting: &Accounting, job: &Job) -> Option<Bound> {
 
 fn count_all(accounting: &Accounting, jobs: &JobTable) -> BTreeMap<LimitScope, u64> {
     let mut counts = BTreeMap::new();
-    for job in jobs.pending().filter(|job| job.accruing_since.is_some()) {
+    for job in jobs
+        .pending()
+        .filter(|job| job.times.accruing_since.is_some())
+    {
         count(&mut counts, accounting, job, job.weight());
     }
     counts

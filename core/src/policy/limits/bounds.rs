@@ -40,7 +40,7 @@ impl Checklist {
         qos: [Option<QosId>; 2],
     ) -> Vec<Bound> {
         let mut bounds = Vec::new();
-        if let Some(association) = job.association {
+        if let Some(association) = job.spec.association {
             for id in qos.into_iter().flatten() {
                 self.add_for_qos(&mut bounds, accounting, job, id);
             }
@@ -52,6 +52,7 @@ impl Checklist {
     fn add_for_qos(&self, bounds: &mut Vec<Bound>, accounting: &Accounting, job: &Job, id: QosId) {
         let table = &accounting.qos(id).limits;
         let account = job
+            .spec
             .association
             .and_then(|own| accounting.directory.association(own).parent);
         let earlier = bounds.len();

@@ -135,7 +135,7 @@ impl Limits<'_> {
             accounting: &accounting,
             ..self
         };
-        let cpus = Some(last.cpu_estimate)
+        let cpus = Some(last.estimate.cpus)
             .filter(|cpus| *cpus > 0)
             .unwrap_or(last.request.min_cpus);
         alone.before_selection(last, trace)?;
@@ -174,8 +174,8 @@ impl Limits<'_> {
         let bounds = self.bounds(&BEFORE_SELECTION, job).into_iter();
         let read = |bound: Bound| {
             // A job without a time limit of its own takes what is allowed.
-            let minutes = match job.time_limit.map(limit_minutes) {
-                Some(own) if job.time_limit_set_by != SetBy::Policy => own,
+            let minutes = match job.spec.time_limit.map(limit_minutes) {
+                Some(own) if job.spec.time_limit_set_by != SetBy::Policy => own,
                 given => given.unwrap_or(u64::MAX).min(bound.value),
             };
             let minutes = self.scaled(job, minutes);
@@ -205,6 +205,7 @@ impl Limits<'_> {
         }
         // Slurm doesn't fall back on `MaxTime` here, so such a job asks for endless minutes.
         let limit = job
+            .spec
             .time_limit
             .or(self.config.partition(job.partition).default_time);
         let chosen = selection.allocation.map(|allocation| &allocation.nodes);
@@ -301,8 +302,8 @@ impl Limits<'_> {
             .usage_threshold
             .filter(|_| qos.has(QosFlag::EnforceUsageThreshold))?;
         // Slurm compares the weighted factor, where the job has one.
-        let fair_share = match job.factors.fair_share {
-            0.0 => fair_share::standing(self.accounting, self.config, job.association?).factor,
+        let fair_share = match job.priority.factors.fair_share {
+            0.0 => fair_share::standing(self.accounting, self.config, job.spec.association?).factor,
             weighted => weighted,
         };
         if fair_share >= threshold {

@@ -57,11 +57,11 @@ impl LimitDemand<'_> {
 /// What an administrator has set on a job, limits leave alone.
 pub fn is_waived(job: &Job, bound: &Bound) -> bool {
     match (bound.limit, bound.resource) {
-        (Limit::MaxWall | Limit::GrpWall, _) => job.time_limit_set_by == SetBy::Admin,
+        (Limit::MaxWall | Limit::GrpWall, _) => job.spec.time_limit_set_by == SetBy::Admin,
         (limit, _) if !limit.is_by_resource() || limit.is_of_running_minutes() => false,
-        (_, CPU) => job.waived.cpus,
-        (_, MEMORY) => job.waived.memory,
-        (_, NODE) => job.waived.nodes,
+        (_, CPU) => job.spec.waived.cpus,
+        (_, MEMORY) => job.spec.waived.memory,
+        (_, NODE) => job.spec.waived.nodes,
         _ => false,
     }
 }
@@ -145,10 +145,10 @@ impl Limits<'_> {
         let accounting = self.accounting;
         let counts = move |other: &&Job| {
             let partitions = match other.is_pending() {
-                true => other.partitions.as_slice(),
+                true => other.spec.partitions.as_slice(),
                 false => core::slice::from_ref(&other.partition),
             };
-            let own = other.qos_choices.first().copied().or(other.qos);
+            let own = other.spec.qos_choices.first().copied().or(other.qos);
             let qos = scope.qos().filter(|qos| {
                 let mut orders = partitions
                     .iter()

@@ -96,7 +96,7 @@ impl Limits<'_> {
             count,
             given: None,
         };
-        for partition in &job.partitions {
+        for partition in &job.spec.partitions {
             admission.check(list, *partition, trace)?;
         }
         let limit = |minutes: u64| match u32::try_from(minutes) {
@@ -127,7 +127,7 @@ impl Admission<'_> {
                 .any(|id| accounting.has_flag(*id, QosFlag::DenyOnLimit));
         let demand = LimitDemand {
             job,
-            amounts: &job.requested_tres,
+            amounts: &job.spec.requested_tres,
             minutes: 0,
             nodes: None,
         };
@@ -178,15 +178,16 @@ impl Admission<'_> {
         partition: PartitionId,
     ) -> u64 {
         let job = self.job;
-        if job.time_limit_set_by == SetBy::Admin
+        if job.spec.time_limit_set_by == SetBy::Admin
             || rate == 0
             || !strict && bound.limit.is_by_resource()
         {
             return 0;
         }
         if let Some(own) = job
+            .spec
             .time_limit
-            .filter(|_| job.time_limit_set_by == SetBy::User)
+            .filter(|_| job.spec.time_limit_set_by == SetBy::User)
         {
             return limit_minutes(own);
         }

@@ -31,7 +31,7 @@ pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> 
 }
 
 /// The factor for a job, which then stands until the next round.
-pub fn settle(accounting: &mut Accounting, config: &Config, id: AssociationId) -> f64 {
+pub fn refresh_factor(accounting: &mut Accounting, config: &Config, id: AssociationId) -> f64 {
     let standing = standing(accounting, config, id);
     if accounting
         .standings
@@ -44,12 +44,12 @@ pub fn settle(accounting: &mut Accounting, config: &Config, id: AssociationId) -
 }
 
 /// Under the classic formula, `sshare` has every standing worked out, and that lasts.
-pub fn settle_all(accounting: &mut Accounting, config: &Config) {
+pub fn refresh_all_factors(accounting: &mut Accounting, config: &Config) {
     if !config.accounting.database {
         return;
     }
     for (id, _) in accounting.directory.subtree(ROOT) {
-        settle(accounting, config, id);
+        refresh_factor(accounting, config, id);
     }
 }
 

@@ -17,20 +17,20 @@ use crate::model::time::{Duration, Instant};
 /// Sets `priority` and `partition_priorities`, as at submission, release or requeueing.
 pub fn assign(accounting: &mut Accounting, config: &Config, job: &mut Job, now: Instant) {
     if config.priority.multifactor {
-        job.priority = weigh(
+        job.priority.value = weigh(
             accounting,
             config,
             &mut Scales::new(accounting, config),
             job,
             now,
         );
-    } else if !job.priority_fixed || job.priority <= 1 {
+    } else if !job.priority.fixed || job.priority.value <= 1 {
         let next = accounting.lowest_priority.saturating_sub(1).max(1);
         // A nice value that would bring the priority below 2 is ignored.
-        let niced = i64::from(next) - i64::from(job.nice);
-        job.priority = if niced < 2 { next } else { niced as u32 };
-        if !job.priority_fixed {
-            let plain = job.priority.wrapping_add_signed(job.nice);
+        let niced = i64::from(next) - i64::from(job.priority.nice);
+        job.priority.value = if niced < 2 { next } else { niced as u32 };
+        if !job.priority.fixed {
+            let plain = job.priority.value.wrapping_add_signed(job.priority.nice);
             accounting.lowest_priority = accounting.lowest_priority.min(plain);
         }
     }
@@ -44,22 +44,24 @@ fn weigh(
     job: &mut Job,
     now: Instant,
 ) -> u32 {
-    if job.priority_fixed && job.priority > 0 {
-        job.factors = Factors::default();
-        return job.priority;
+    if job.priority.fixed && job.priority.value > 0 {
+        job.priority.factors = Factors::default();
+        return job.priority.value;
     }
     let association = job
+        .spec
         .association
         .filter(|_| config.priority.weights.fair_share > 0);
-    let fair_share = association.map_or(0.0, |id| fair_share::settle(accounting, config, id));
-    job.factors = scales.common(accounting, job, fair_share, now);
+    let fair_share =
+        association.map_or(0.0, |id| fair_share::refresh_factor(accounting, config, id));
+    job.priority.factors = scales.common(accounting, job, fair_share, now);
     let mut priorities = scales.choices(accounting, job);
     if config.priority.flags.incr_only {
-        for (priority, old) in priorities.iter_mut().zip(&job.partition_priorities) {
+        for (priority, old) in priorities.iter_mut().zip(&job.priority.by_partition) {
             *priority = (*priority).max(*old);
         }
     }
-    job.partition_priorities = priorities;
+    job.priority.by_partition = priorities;
     scales
         .breakdown(accounting, job, job.partition, job.qos)
         .total()
@@ -90,11 +92,11 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
         if classic && !job.is_pending() {
             accounting.charge_progress(config, job, now);
         }
-        if job.priority > 0 && (job.is_pending() || flags.calculate_running) {
+        if job.priority.value > 0 && (job.is_pending() || flags.calculate_running) {
             let job = &mut jobs[id];
             let priority = weigh(accounting, config, &mut scales, job, now);
-            job.priority = if flags.incr_only {
-                priority.max(job.priority)
+            job.priority.value = if flags.incr_only {
+                priority.max(job.priority.value)
             } else {
                 priority
             };

@@ -100,6 +100,7 @@ impl<'a> Scales<'a> {
         let weights = &settings.weights;
         // Without a database Slurm ignores the weight of age, as it does that of fair share.
         let since = job
+            .times
             .accruing_since
             .filter(|_| self.config.accounting.database);
         let age = since.map_or(0.0, |since| match (now - since).0.max(0) {
@@ -107,6 +108,7 @@ impl<'a> Scales<'a> {
             _ => 1.0,
         });
         let priority = job
+            .spec
             .association
             .and_then(|id| accounting.directory.priority(id));
         let association = scaled(
@@ -139,20 +141,20 @@ impl<'a> Scales<'a> {
             .map(|id| accounting.qos(id).priority);
         let priority = priorities.find(|priority| *priority > 0).unwrap_or(0);
         Breakdown {
-            common: job.factors,
+            common: job.priority.factors,
             partition: scaled(factor, self.partition, settings.flags.no_normal_part)
                 * f64::from(settings.weights.partition),
             qos: scaled(priority, self.qos, settings.flags.no_normal_qos)
                 * f64::from(settings.weights.qos),
             resources: self.resources(accounting, job, partition),
-            site: job.site_factor,
-            nice: job.nice,
+            site: job.priority.site_factor,
+            nice: job.priority.nice,
         }
     }
 
     /// One priority for each pair of the job's partitions and QOS, or none if it has no choice.
     pub(super) fn choices(&mut self, accounting: &Accounting, job: &Job) -> Vec<u32> {
-        if job.partitions.len() < 2 && job.qos_choices.is_empty() {
+        if job.spec.partitions.len() < 2 && job.spec.qos_choices.is_empty() {
             return Vec::new();
         }
         let total = |(partition, qos)| {
@@ -177,12 +179,12 @@ impl<'a> Scales<'a> {
         let totals = self.totals[partition.index()]
             .get_or_insert_with(|| resources.of_partition(config, config.partition(partition)));
 
-        let allocation = job.allocation.as_ref();
+        let allocation = job.allocation();
         let held = allocation.map(|held| resources.of_job(config, job, Selection::of(held)));
         let amounts = held
             .as_deref()
-            .or(job.former_tres.as_deref())
-            .unwrap_or(&job.requested_tres);
+            .or(job.history.former_tres.as_deref())
+            .unwrap_or(&job.spec.requested_tres);
         let weigh = |((amount, total), name): ((&u64, &u64), &alloc::string::String)| {
             let factor = match *total {
                 _ if settings.flags.no_normal_tres => *amount as f64,
@@ -202,9 +204,9 @@ impl<'a> Scales<'a> {
 
 /// Each of the job's partitions with each of its QOS, in the order of `partition_priorities`.
 pub fn choices(job: &Job) -> impl Iterator<Item = (PartitionId, Option<QosId>)> {
-    job.partitions.iter().flat_map(|partition| {
-        let only = job.qos_choices.is_empty().then_some(job.qos);
-        let qos = job.qos_choices.iter().copied().map(Some).chain(only);
+    job.spec.partitions.iter().flat_map(|partition| {
+        let only = job.spec.qos_choices.is_empty().then_some(job.qos);
+        let qos = job.spec.qos_choices.iter().copied().map(Some).chain(only);
         qos.map(|qos| (*partition, qos))
     })
 }
@@ -223,7 +225,7 @@ fn job_size(accounting: &Accounting, config: &Config, job: &Job) -> f64 {
         return 0.0;
     }
     let request = &job.request;
-    let cpus = f64::from(match job.cpu_estimate {
+    let cpus = f64::from(match job.estimate.cpus {
         0 => request.max_cpus.unwrap_or(request.min_cpus),
         selected => selected,
     });
@@ -231,6 +233,7 @@ fn job_size(accounting: &Accounting, config: &Config, job: &Job) -> f64 {
     let settings = &config.priority;
     let size = if settings.flags.small_relative_to_time {
         let limit = job
+            .spec
             .time_limit
             .unwrap_or(config.partition(job.partition).max_time);
         let size =

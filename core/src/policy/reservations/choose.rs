@@ -25,11 +25,7 @@ impl Site<'_> {
 
     pub(super) fn busy_nodes(self) -> NodeSet {
         let mut busy = NodeSet::default();
-        for allocation in self
-            .jobs
-            .started()
-            .filter_map(|job| job.allocation.as_ref())
-        {
+        for allocation in self.jobs.started().filter_map(|job| job.allocation()) {
             busy |= &allocation.nodes;
         }
         busy
@@ -75,10 +71,7 @@ impl Reservations {
         ]);
         groups.extend(wanted.may_overlap().then(|| available.clone()));
         if wanted.has(Flag::Maint) {
-            groups.extend([
-                site.nodes_where(&all, |state| !state.down && !state.future),
-                all,
-            ]);
+            groups.extend([site.nodes_where(&all, NodeState::is_up), all]);
         }
         let mut found = groups
             .iter()
@@ -135,9 +128,9 @@ fn pick(
     let in_the_way = || {
         site.jobs
             .started()
-            .filter(|job| job.end.is_none_or(|end| end >= wanted.start))
+            .filter(|job| job.times.end.is_none_or(|end| end >= wanted.start))
     };
-    let held = || in_the_way().filter_map(|job| Some(&job.allocation.as_ref()?.nodes));
+    let held = || in_the_way().filter_map(|job| Some(&job.allocation()?.nodes));
     let mut free = held().fold(group.clone(), |free, nodes| &free - nodes);
     if !wanted.has(Flag::IgnoreJobs) {
         let window = StartWindow {

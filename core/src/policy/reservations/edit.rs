@@ -209,12 +209,12 @@ impl Reservations {
         let mut others = site
             .jobs
             .started()
-            .filter(|job| job.state == JobState::Running && job.reservation != Some(wanted.id));
+            .filter(|job| job.state() == JobState::Running && job.reservation != Some(wanted.id));
         let busy = others.any(|job| {
-            job.end > Some(wanted.start)
+            job.times.end > Some(wanted.start)
                 && job
-                    .allocation
-                    .iter()
+                    .allocation()
+                    .into_iter()
                     .any(|held| held.nodes.overlaps(&wanted.nodes))
         });
         require(wanted.has(Flag::IgnoreJobs) || !busy, SlurmError::NodesBusy)

@@ -53,7 +53,7 @@ impl Reservation {
 
     fn is_awaited(&self, site: Site) -> bool {
         site.jobs.pending().any(|job| {
-            job.reservation == Some(self.id) || job.reservation_choices.contains(&self.id)
+            job.reservation == Some(self.id) || job.spec.reservation_choices.contains(&self.id)
         })
     }
 }

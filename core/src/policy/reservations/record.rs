@@ -195,11 +195,12 @@ impl Reservation {
         // An account takes in those below it, unless users are named with it.
         let in_pairs = self.users.invites() && self.accounts.invites();
         let association = job
+            .spec
             .association
             .filter(|_| site.config.accounting.enforce_associations && !in_pairs);
         let in_account = |name: &String| match association {
             Some(id) => site.accounting.is_within(id, name),
-            None => job.account.as_deref() == Some(name),
+            None => job.spec.account.as_deref() == Some(name),
         };
         self.users
             .admits(|name| name == site.accounting.user_name(job.user))
@@ -207,7 +208,7 @@ impl Reservation {
     }
 
     pub(super) fn shares_licences(&self, job: &Job) -> bool {
-        let mut wanted = job.licences.iter();
+        let mut wanted = job.licences.asked.iter();
         wanted.any(|(licence, _)| self.licences.iter().any(|(held, _)| held == licence))
     }
 

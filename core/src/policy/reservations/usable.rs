@@ -232,8 +232,8 @@ impl Reservations {
     pub fn room_for(&self, job: &Job, now: Instant, end: Instant) -> Option<Duration> {
         let needs = |other: &&Reservation| {
             let shares_nodes = job
-                .allocation
-                .iter()
+                .allocation()
+                .into_iter()
                 .any(|held| held.nodes.overlaps(&other.nodes));
             let is_ahead = now < other.start && other.start < end && other.lead.is_none();
             job.reservation != Some(other.id)
@@ -261,7 +261,7 @@ impl Reservation {
         } else if self.nodes.is_empty() && !anywhere {
             Some((Unusable::NotYet(site.now + RETRY), ReservationBar::Outside))
         } else if stay.start > self.end {
-            let for_good = site.now > self.end || job.eligible > Some(self.end);
+            let for_good = site.now > self.end || job.times.eligible > Some(self.end);
             Some((
                 if for_good {
                     Unusable::Expired

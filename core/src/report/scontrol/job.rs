@@ -39,15 +39,15 @@ fn identity(job: &JobView) -> Record {
             ),
             ("HetJobId", het.map(|het| het.leader.to_string())),
             ("HetJobOffset", het.map(|het| het.offset.to_string())),
-            ("JobName", Some(job.name.to_string())),
+            ("JobName", Some(job.spec.name.to_string())),
         ]),
         line([("HetJobIdSet", job.part_ids())]),
         format!("UserId={owner} GroupId={owner}"),
         format!(
             "Priority={} Nice={} Account={} QOS={}",
-            job.priority,
-            job.nice,
-            or(job.account.as_ref(), NULL),
+            job.priority.value,
+            job.priority.nice,
+            or(job.spec.account.as_ref(), NULL),
             or(job.qos_name(), NULL)
         ),
         format!(
@@ -58,8 +58,8 @@ fn identity(job: &JobView) -> Record {
         ),
         format!(
             "Requeue={} Restarts={} BatchFlag=1 ExitCode={}",
-            u8::from(job.may_requeue),
-            job.restarts,
+            u8::from(job.spec.may_requeue),
+            job.history.restarts,
             job.exit_status()
         ),
     ])
@@ -68,30 +68,30 @@ fn identity(job: &JobView) -> Record {
 fn times(job: &JobView) -> Record {
     let end = job
         .listed_end()
-        .filter(|_| job.limit() != TimeLimit::Unlimited || job.state.is_finished());
+        .filter(|_| job.limit() != TimeLimit::Unlimited || job.state().is_finished());
     Vec::from([
         format!(
             "RunTime={} TimeLimit={} TimeMin={}",
             job.run_time(job.controller.now),
             job.limit(),
-            or(job.time_min, "N/A")
+            or(job.spec.time_min, "N/A")
         ),
         format!(
             "SubmitTime={} EligibleTime={}",
-            job.submitted,
-            moment(job.eligible)
+            job.times.submitted,
+            moment(job.times.eligible)
         ),
-        format!("AccrueTime={}", moment(job.accruing_since)),
+        format!("AccrueTime={}", moment(job.times.accruing_since)),
         format!(
             "StartTime={} EndTime={} Deadline={}",
             moment(job.listed_start()),
             moment(end),
-            or(job.deadline, "N/A")
+            or(job.spec.deadline, "N/A")
         ),
         format!(
             "SuspendTime={} SecsPreSuspend={}",
-            or(job.suspension.changed, "None"),
-            job.suspension.run_before.0
+            or(job.suspension().changed, "None"),
+            job.suspension().run_before.0
         ),
     ])
 }
@@ -99,7 +99,7 @@ fn times(job: &JobView) -> Record {
 fn places(job: &JobView) -> Record {
     let [required, excluded] = [&job.request.required_nodes, &job.request.excluded_nodes]
         .map(|nodes| job.hostlist(nodes.as_ref(), NULL));
-    let planned = job.planned_nodes.as_ref().filter(|nodes| !nodes.is_empty());
+    let planned = job.planned_nodes().filter(|nodes| !nodes.is_empty());
     Vec::from([
         format!("Partition={}", job.partition_names),
         format!("ReqNodeList={required} ExcNodeList={excluded}"),
@@ -115,7 +115,7 @@ fn size(job: &JobView) -> Record {
     let request = &job.request;
     // Slurm's plainest guess at a count is its upper end as well.
     let is_guess =
-        job.node_estimate == 0 && request.tasks_per_node.is_none() && request.cpus_per_task == 1;
+        job.estimate.nodes == 0 && request.tasks_per_node.is_none() && request.cpus_per_task == 1;
     let nodes = match request
         .max_nodes
         .or(is_guess.then(|| job.node_count()))
@@ -145,7 +145,7 @@ fn size(job: &JobView) -> Record {
         ),
         format!(
             "ReqTRES={}",
-            job.resource_list(&job.requested_tres).join(",")
+            job.resource_list(&job.spec.requested_tres).join(",")
         ),
         format!(
             "AllocTRES={}",
@@ -160,12 +160,12 @@ fn size(job: &JobView) -> Record {
 /// Neighbouring nodes on which the job holds the same have one line.
 fn shares(job: &JobView) -> Record {
     let config = &job.controller.config;
-    let Some(allocation) = job.allocation.as_ref().filter(|_| !job.is_pending()) else {
+    let Some(allocation) = job.allocation().filter(|_| !job.is_pending()) else {
         return Record::new();
     };
     let held = allocation.shares.by_node().map(|(node, share)| {
         let node = config.node(node);
-        let gres = share.gres.iter().filter(|_| job.state.holds_nodes());
+        let gres = share.gres.iter().filter(|_| job.state().holds_nodes());
         let gres = text::join(gres.map(|gres| gres.describe(&node.gres)), ",");
         (
             node.name.as_str(),
@@ -199,7 +199,7 @@ pub fn cpu_ids(share: &NodeShare, shape: &NodeShape) -> String {
 }
 
 fn conditions(job: &JobView) -> Record {
-    let (request, options) = (&job.request, &job.options);
+    let (request, options) = (&job.request, &job.spec.options);
     let (unit, memory) = job.memory();
     let (memory, disk) = (text::memory(memory), text::memory(request.tmp_disk));
     let (contiguous, licences) = (

@@ -18,6 +18,7 @@ use super::{Printed, Request, text};
 use crate::model::command::CommandOption;
 use crate::model::hostlist;
 use crate::model::ids::PartitionId;
+use crate::model::node_state::BaseState;
 use crate::policy::licences;
 use crate::policy::reservations::count_of;
 use crate::syntax::catalog::abbreviates;
@@ -100,6 +101,7 @@ fn jobs(request: Request, ids: Option<&str>) -> Result<Vec<Record>, String> {
     let chosen = all.filter_map(|job| match ids {
         Some(ids) => job.narrowed(ids),
         None => job
+            .spec
             .partitions
             .iter()
             .any(|id| request.sees(*id))
@@ -135,7 +137,8 @@ fn nodes(request: Request, list: Option<&str>) -> Result<Vec<Record>, String> {
         None => Vec::from_iter(controller.config.all_nodes().iter()),
     };
     let shown = ids.into_iter().map(|id| NodeView::new(controller, id));
-    let shown = shown.filter(|node| !node.state.future || request.has(CommandOption::Future));
+    let shown = shown
+        .filter(|node| node.state.base != BaseState::Future || request.has(CommandOption::Future));
     Ok(shown
         .map(|node| cluster::node(controller, &node, request.has(CommandOption::Details)))
         .collect())

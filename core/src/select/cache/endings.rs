@@ -50,10 +50,11 @@ pub fn endings(query: &JobInPartition, occupancy: &Occupancy) -> Vec<Ending> {
 /// Under `time_min_as_soft_limit` a job is expected to end at its `--time-min`, or if `now` is past
 /// that, halfway to its limit.
 pub fn expected_end(config: &Config, job: &Job, now: Option<Instant>) -> Instant {
-    let limit = job.end.unwrap_or(Instant(i64::MAX));
+    let limit = job.times.end.unwrap_or(Instant(i64::MAX));
     let soft = job
+        .times
         .start
-        .zip(job.time_min)
+        .zip(job.spec.time_min)
         .filter(|_| config.scheduler.time_min_as_soft_limit);
     match (soft.map(|(start, least)| start + least), now) {
         (Some(soft), Some(now)) if soft < now => now + Duration((limit - now).0 / 2),

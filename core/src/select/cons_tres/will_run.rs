@@ -315,8 +315,8 @@ fn overdue_end(config: &Config, job: &Job, now: Instant) -> Instant {
         .over_time_limit
         .unwrap_or(config.jobs.over_time_limit);
     let end = match allowed {
-        TimeLimit::Of(overrun) => job.end.unwrap_or(now) + config.jobs.kill_wait + overrun,
-        TimeLimit::Unlimited => now + job.time_limit.unwrap_or_default().or_year(),
+        TimeLimit::Of(overrun) => job.times.end.unwrap_or(now) + config.jobs.kill_wait + overrun,
+        TimeLimit::Unlimited => now + job.spec.time_limit.unwrap_or_default().or_year(),
     };
     end.max(now + Duration(1))
 }

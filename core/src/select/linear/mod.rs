@@ -108,10 +108,10 @@ pub fn earliest(
         overlaps && search.preemptible.iter().all(|victim| victim.job != job.id)
     };
     let mut ending: Vec<&Job> = query.jobs.started().filter(waited_for).collect();
-    ending.sort_by_key(|job| job.end);
+    ending.sort_by_key(|job| job.times.end);
     ending.into_iter().find_map(|job| {
         outlook.assume(job.id, JobRemoval::Gone);
-        let start = job.end?.max(query.now + Duration(1));
+        let start = job.times.end?.max(query.now + Duration(1));
         let found = aside(trace, Option::is_some, |trace| {
             test(search, &outlook, start, trace)
         })?;

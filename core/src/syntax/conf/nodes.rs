@@ -9,7 +9,7 @@ use super::{Described, last, shape, with_defaults};
 use crate::model::config::{Config, Node, NodeShape};
 use crate::model::gres::GresStock;
 use crate::model::ids::NodeId;
-use crate::model::node_state::{NodeState, Power};
+use crate::model::node_state::{BaseState, NodeState, Power};
 use crate::model::sets::NodeSet;
 use crate::syntax::limits;
 use crate::syntax::reader::{Field, Reader};
@@ -48,7 +48,9 @@ pub fn read(reader: &mut Reader, lines: &[Described], config: &mut Config) {
     }
     for line in lines.iter().filter(|line| line.head.name == "DownNodes") {
         let mut state = node_state(reader, &line.fields);
-        state.down |= last(&line.fields, "State").is_none();
+        if last(&line.fields, "State").is_none() {
+            state.base = BaseState::Down;
+        }
         state
             .reason
             .get_or_insert_with(|| "Set in slurm.conf".into());
@@ -106,12 +108,13 @@ pub fn node_state(reader: &mut Reader, fields: &[Field]) -> NodeState {
     };
     for part in field.value.to_ascii_uppercase().split('+') {
         match part {
-            "DOWN" => state.down = true,
-            "DRAIN" | "DRAINED" | "DRAINING" => state.drain = true,
-            "FAIL" | "FAILING" => state.failing = true,
-            "FUTURE" => state.future = true,
-            "INVALID_REG" => (state.invalid_registration, state.drain) = (true, true),
-            "NOT_RESPONDING" => state.not_responding = true,
+            "DOWN" if state.base == BaseState::Future => {}
+            "DOWN" => state.base = BaseState::Down,
+            "DRAIN" | "DRAINED" | "DRAINING" => state.flags.drain = true,
+            "FAIL" | "FAILING" => state.flags.fail = true,
+            "FUTURE" => state.base = BaseState::Future,
+            "INVALID_REG" => (state.flags.invalid_reg, state.flags.drain) = (true, true),
+            "NOT_RESPONDING" => state.flags.not_responding = true,
             "POWERING_UP" => state.power = Power::PoweringUp,
             "POWERING_DOWN" => state.power = Power::PoweringDown,
             "POWERED_DOWN" => state.power = Power::PoweredDown,

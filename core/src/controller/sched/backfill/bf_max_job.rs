@@ -58,8 +58,8 @@ impl BfMaxJob {
             (Cap::PerPartition, settings.max_job_part, 0, partition),
             (
                 Cap::PerAssociation,
-                job.association.and(settings.max_job_assoc),
-                job.association.unwrap_or_default().0,
+                job.spec.association.and(settings.max_job_assoc),
+                job.spec.association.unwrap_or_default().0,
                 0,
             ),
             (Cap::PerUser, per_user, user, 0),

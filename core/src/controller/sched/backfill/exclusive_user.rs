@@ -101,8 +101,15 @@ impl ExclusiveUsers {
 fn survey(controller: &Controller) -> Vec<(NodeId, Tenancy)> {
     let mut tenancies: BTreeMap<NodeId, Tenancy> = BTreeMap::new();
     for job in controller.jobs.started() {
-        let (private, until) = (is_private(controller, job), job.end.unwrap_or_default());
-        for node in job.allocation.iter().flat_map(|held| held.nodes.iter()) {
+        let (private, until) = (
+            is_private(controller, job),
+            job.times.end.unwrap_or_default(),
+        );
+        for node in job
+            .allocation()
+            .into_iter()
+            .flat_map(|held| held.nodes.iter())
+        {
             let first = Tenancy {
                 first_user: job.user,
                 several_users: false,

@@ -55,7 +55,7 @@ impl HetJobs {
             job,
             now,
             now + Duration::YEAR,
-            job.time_limit.unwrap_or_default(),
+            job.spec.time_limit.unwrap_or_default(),
         );
     }
 
@@ -198,7 +198,7 @@ impl Group {
         for part in &self.parts {
             part.enter(controller);
             let job = &controller.jobs[part.job];
-            let selection = admission::estimated(job, job.node_estimate);
+            let selection = admission::estimated(job, job.estimate.nodes);
             let limits = Limits {
                 accounting: &accounting,
                 ..controller.limits()
@@ -230,8 +230,8 @@ impl Backfill {
         trace: &mut Trace,
     ) {
         let job = &mut controller.jobs[trial.job()];
-        job.node_estimate = room.nodes.len().max(1) as u32;
-        job.time_limit = trial.visit.own_limit;
+        job.estimate.nodes = room.nodes.len().max(1) as u32;
+        job.spec.time_limit = trial.visit.own_limit;
         let place = self.groups.record(
             job,
             controller.now,
@@ -337,8 +337,8 @@ impl Backfill {
         let nodes = &(&usable.nodes & &controller.up) - taken;
         start_within(controller, part.job, &nodes, false, trace).ok()?;
         let job = &controller.jobs[part.job];
-        *taken |= &job.allocation.as_ref()?.nodes;
-        if job.time_min.is_some() {
+        *taken |= &job.allocation()?.nodes;
+        if job.spec.time_min.is_some() {
             self.stretch(controller, part.job, limit, trace);
         }
         Some(())

@@ -25,11 +25,15 @@ pub struct Need<'a> {
 
 impl<'a> From<&'a Job> for Need<'a> {
     fn from(job: &'a Job) -> Self {
-        let mut chosen = job.licences.chunks(1).filter(|_| job.state.holds_nodes());
-        let chosen = chosen.find(|want| Some(want[0].0) == job.chosen_licence);
+        let mut chosen = job
+            .licences
+            .asked
+            .chunks(1)
+            .filter(|_| job.state().holds_nodes());
+        let chosen = chosen.find(|want| Some(want[0].0) == job.licences.chosen);
         Self {
-            counts: chosen.unwrap_or(&job.licences),
-            any: job.any_licence,
+            counts: chosen.unwrap_or(&job.licences.asked),
+            any: job.licences.any,
             reservation: job.reservation,
         }
     }

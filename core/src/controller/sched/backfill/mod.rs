@@ -78,9 +78,9 @@ impl Backfill {
         let queue = queue::build(controller, PassKind::Backfill);
         controller.passes.plans = Rc::default();
         let pending = controller.jobs.pending().filter(|_| !queue.is_empty());
-        let planned = pending.filter(|job| job.planned_nodes.is_some());
+        let planned = pending.filter(|job| job.planned_nodes().is_some());
         for job in planned.map(|job| job.id).collect::<Vec<_>>() {
-            controller.jobs[job].planned_nodes = None;
+            controller.jobs[job].while_pending(|pending| pending.planned_nodes = None);
         }
         let quotas = controller.passes.quotas.carried_to(controller.now);
         (queue, Self::new(controller, quotas))
@@ -175,7 +175,8 @@ impl Backfill {
         // `select/linear` doesn't mark its jobs as holding whole nodes, although they do.
         let holds_whole = ((terms.whole_nodes && !config.select.linear) || terms.whole_blocks)
             && controller.preemption().action(job) == PreemptAction::Off;
-        let matters = job.state == JobState::Running && (holds_whole || !job.licences.is_empty());
+        let matters =
+            job.state() == JobState::Running && (holds_whole || !job.licences.asked.is_empty());
         if !matters || self.map_is_full(controller).is_some() {
             return;
         }
@@ -183,7 +184,7 @@ impl Backfill {
             .map
             .round_up(expected_end(config, job, Some(controller.now)));
         let mut nodes = NodeSet::default();
-        if let Some(allocation) = job.allocation.as_ref().filter(|_| holds_whole) {
+        if let Some(allocation) = job.allocation().filter(|_| holds_whole) {
             nodes = footprint(controller, job, &allocation.nodes);
             self.held_whole.push((job.id, end));
         }

@@ -82,7 +82,7 @@ impl Backfill {
                 NextTry::Retry(later) if later > from => from = later,
                 NextTry::Retry(_) => from = from + self.map.resolution(),
             }
-            controller.jobs[trial.job()].start = None;
+            controller.jobs[trial.job()].times.start = None;
         }
     }
 
@@ -124,14 +124,14 @@ impl Backfill {
         });
         if found.holds_job {
             let job = &mut controller.jobs[trial.job()];
-            job.set_reason(Reason::JobHeldAdmin);
-            job.priority = 0;
+            job.reason.set(Reason::JobHeldAdmin);
+            job.priority.value = 0;
         }
         let Some(found) = found.earliest else {
             return Err(self.pass_over(controller, trial, retry));
         };
         trial.found_room = true;
-        controller.jobs[trial.job()].cpu_estimate = found.cpus;
+        controller.jobs[trial.job()].estimate.cpus = found.cpus;
         admission::foresee(controller, trial.job(), &found.nodes);
         let room = FoundStart {
             start: found.start.max(from),
@@ -159,12 +159,12 @@ impl Backfill {
     ) -> Result<Usable, NextTry> {
         let (id, fleeting) = (trial.job(), trial.visit.is_fleeting(&controller.config));
         if fleeting {
-            controller.jobs[id].time_limit = trial.visit.own_limit;
+            controller.jobs[id].spec.time_limit = trial.visit.own_limit;
         }
         let usable = selection::usable_nodes(controller, id, from, true, trace)
             .or(Err(TurnOutcome::Ineligible))?;
         if fleeting {
-            controller.jobs[id].time_limit = Some(TimeLimit::Of(trial.lengths.least));
+            controller.jobs[id].spec.time_limit = Some(TimeLimit::Of(trial.lengths.least));
         }
         if usable.start > self.map.end() {
             return Err(PassObstacle::NoRoomInWindow {
@@ -211,7 +211,7 @@ impl Backfill {
         let retry = outlook.retry.into_iter().chain(after_reservation).min();
         if let Some(from) = outlook.licences_gone {
             blocked(trace, PassObstacle::LicencesPlanned { from });
-            controller.jobs[trial.job()].set_reason(Reason::Licenses);
+            controller.jobs[trial.job()].reason.set(Reason::Licenses);
             return Err(retry);
         }
         if wants_whole_blocks(controller, job) {
@@ -253,7 +253,7 @@ impl Backfill {
         retry: Option<Instant>,
     ) -> NextTry {
         let job = &mut controller.jobs[trial.job()];
-        (job.time_limit, job.start) = (trial.visit.own_limit, trial.visit.other_start);
+        (job.spec.time_limit, job.times.start) = (trial.visit.own_limit, trial.visit.other_start);
         match (trial.visit.now_only, retry) {
             (Some(bar), _) => PassObstacle::NoPlan(bar).into(),
             (None, Some(later)) => NextTry::Retry(later),
@@ -304,7 +304,7 @@ impl Backfill {
         };
         for &(id, until) in self.held_whole.iter().filter(|(_, until)| *until > start) {
             let job = &controller.jobs[id];
-            if let Some(allocation) = &job.allocation {
+            if let Some(allocation) = job.allocation() {
                 refuse(
                     &footprint(controller, job, &allocation.nodes),
                     PassObstacle::HeldWhole { job: id, until },

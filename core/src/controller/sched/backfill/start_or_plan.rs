@@ -52,13 +52,13 @@ impl Backfill {
                 }
                 Err(failure) => failure,
             };
-            controller.jobs[id].time_limit = trial.visit.own_limit;
+            controller.jobs[id].spec.time_limit = trial.visit.own_limit;
             if !self.keeps_room(controller, failure, &mut room) {
-                controller.jobs[id].start = trial.visit.other_start;
+                controller.jobs[id].times.start = trial.visit.other_start;
                 return failure.into();
             }
         }
-        controller.jobs[id].start = Some(room.start);
+        controller.jobs[id].times.start = Some(room.start);
         if let Some(bar) = trial.visit.now_only.filter(|_| room.start > now) {
             return estimate(controller, trial, PassObstacle::NoPlan(bar), trace);
         }
@@ -119,8 +119,9 @@ impl Backfill {
     ) -> TurnOutcome {
         let (visit, job) = (&trial.visit, &controller.jobs[started]);
         let has_deadline = admission::time_to_deadline(job, controller.now).is_some();
-        let flexible = job.time_min.is_some() || (has_deadline && visit.own_limit.is_some());
-        let soft = job.time_min.is_some() && controller.config.scheduler.time_min_as_soft_limit;
+        let flexible = job.spec.time_min.is_some() || (has_deadline && visit.own_limit.is_some());
+        let soft =
+            job.spec.time_min.is_some() && controller.config.scheduler.time_min_as_soft_limit;
         if flexible && !soft && !visit.never_reserves {
             self.stretch(
                 controller,
@@ -130,12 +131,12 @@ impl Backfill {
             );
         } else {
             let limit = visit.own_limit.unwrap_or(TimeLimit::Of(trial.lengths.most));
-            if job.time_limit != Some(limit) {
+            if job.spec.time_limit != Some(limit) {
                 controller.set_running_time_limit(started, limit);
             }
         }
         if visit.own_limit.is_none() {
-            controller.jobs[started].time_limit_set_by = SetBy::Policy;
+            controller.jobs[started].spec.time_limit_set_by = SetBy::Policy;
         }
         self.count_running(controller, &controller.jobs[started]);
         self.owners
@@ -163,10 +164,9 @@ impl Backfill {
         trace: &mut Trace,
     ) {
         let (job, now) = (&controller.jobs[id], controller.now);
-        let least = job.time_min.unwrap_or_default();
+        let least = job.spec.time_min.unwrap_or_default();
         let promise = job
-            .allocation
-            .as_ref()
+            .allocation()
             .and_then(|held| self.map.next_promise(&held.nodes, now));
         let until_promise =
             promise.map(|begin| TimeLimit::Of(Duration::minutes((begin - now).whole_minutes())));
@@ -254,7 +254,8 @@ impl Backfill {
             .is_none_or(|other| room.start < other)
         {
             self.planned_nodes |= &plan.nodes;
-            controller.jobs[plan.job].planned_nodes = Some(plan.nodes.clone());
+            controller.jobs[plan.job]
+                .while_pending(|pending| pending.planned_nodes = Some(plan.nodes.clone()));
         }
         Rc::make_mut(&mut controller.passes.plans).push(plan);
     }
@@ -288,7 +289,10 @@ fn estimate(
     why: PassObstacle,
     trace: &mut Trace,
 ) -> NextTry {
-    let start = controller.jobs[trial.job()].start.unwrap_or(controller.now);
+    let start = controller.jobs[trial.job()]
+        .times
+        .start
+        .unwrap_or(controller.now);
     trace.enter(Stage::Outcome);
     note_wait(controller, trial.job(), start, trace);
     blocked(trace, why);
@@ -305,6 +309,6 @@ fn note_wait(controller: &Controller, id: JobId, start: Instant, trace: &mut Tra
 fn prefer_other_start(controller: &mut Controller, trial: &BackfillCandidate) {
     let job = &mut controller.jobs[trial.job()];
     if job.is_pending() && trial.visit.other_start.is_some() {
-        job.start = job.start.min(trial.visit.other_start);
+        job.times.start = job.times.start.min(trial.visit.other_start);
     }
 }

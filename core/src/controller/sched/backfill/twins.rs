@@ -84,19 +84,20 @@ impl Backfill {
         if let Some((.., found)) = known
             .find(|(request, known, _)| Rc::ptr_eq(request, &job.request) && *known == likeness)
         {
-            (job.start, job.cpu_estimate) = (found.start, found.cpus.unwrap_or(job.cpu_estimate));
+            (job.times.start, job.estimate.cpus) =
+                (found.start, found.cpus.unwrap_or(job.estimate.cpus));
             self.tested += u32::from(found.tested);
             return found.outcome.clone();
         }
         let outcome = self.place(controller, trial, progress, trace);
         let job = &controller.jobs[trial.job()];
-        if trial.went_ahead || job.priority == 0 {
+        if trial.went_ahead || job.priority.value == 0 {
             self.twins.forget();
         } else if self.twins.known.len() < MOST_KNOWN {
             let findings = Findings {
                 outcome: outcome.clone(),
-                start: job.start,
-                cpus: trial.found_room.then_some(job.cpu_estimate),
+                start: job.times.start,
+                cpus: trial.found_room.then_some(job.estimate.cpus),
                 tested: trial.tested,
             };
             self.twins
@@ -110,13 +111,13 @@ impl Backfill {
         let (job, visit) = (&controller.jobs[trial.job()], &trial.visit);
         let is_plain = self.twins.is_usable
             && controller.jobs.is_vetted(job)
-            && job.licences.is_empty()
+            && job.licences.asked.is_empty()
             && visit.now_only.is_none()
             && visit.other_start.is_none();
         is_plain.then(|| Likeness {
             partition: job.partition,
             user: self.owners.matter_to(controller, job).then_some(job.user),
-            limit: job.time_limit,
+            limit: job.spec.time_limit,
             length: trial.lengths.least,
             nodes: trial.nodes,
             first_try: visit.first_try.max(visit.not_before),

@@ -67,26 +67,29 @@ impl Backfill {
             },
         };
         let job = &mut controller.jobs[entry.job];
-        job.time_limit = visit.own_limit;
+        job.spec.time_limit = visit.own_limit;
         // Each task of an array may have victims of its own.
-        let earlier_victims = job.preempting.then(|| job.preempting_since.take());
-        job.preempting = false;
+        let earlier_victims = job
+            .is_preempting()
+            .then(|| job.preemption.preempting_since.take());
+        job.while_pending(|pending| pending.preempting = false);
 
         let (Ok(outcome) | Err(outcome)) = self.try_task(controller, &mut visit, progress, trace);
 
         let job = &mut controller.jobs[entry.job];
-        if job.preempting {
+        if job.is_preempting() {
             *self.preempting_tasks.entry(entry.job).or_default() += 1;
         } else if let Some(since) = earlier_victims.filter(|_| job.is_pending()) {
-            (job.preempting, job.preempting_since) = (true, since);
+            job.preemption.preempting_since = since;
+            job.while_pending(|pending| pending.preempting = true);
         }
         if job.is_pending() && !matches!(outcome, TurnOutcome::Started(_)) {
-            job.time_limit = visit.own_limit;
+            job.spec.time_limit = visit.own_limit;
         }
         if progress.repeats {
             self.visit = Some(visit);
         } else if job.is_pending() {
-            job.start = visit.array_start.or(job.start);
+            job.times.start = visit.array_start.or(job.times.start);
         }
         Some(outcome)
     }
@@ -112,15 +115,15 @@ impl Backfill {
         self.groups.meet(&controller.jobs[id], now);
         let job = &controller.jobs[id];
         if job.het.is_some() && job.reason == Reason::None && job.is_pending() {
-            controller.jobs[id].set_reason(Reason::Resources);
+            controller.jobs[id].reason.set(Reason::Resources);
         }
         let job = &controller.jobs[id];
         if !is_runnable(job) {
             return Ok(None);
         }
         self.array_has_room(controller, job)?;
-        let priority = if job.priority_fixed {
-            job.priority
+        let priority = if job.priority.fixed {
+            job.priority.value
         } else {
             entry.priority
         };
@@ -140,16 +143,16 @@ impl Backfill {
         let governing = controller.accounting.governing_qos(&config, job);
         let blocked_until = governing.filter_map(|qos| self.qos_blocked_until.get(&qos).copied());
         let now_only = admission::too_slight_to_reserve(controller, id)
-            .or((settings.one_resv_per_job && job.start.is_some())
+            .or((settings.one_resv_per_job && job.times.start.is_some())
                 .then_some(PlanBar::PlannedAlready))
             .or(entry.preferred.then_some(PlanBar::Preference))
             .or(self.quotas.plan_bar(settings, entry.partition));
-        Ok((!job.preempting).then_some(Visit {
+        Ok((!job.is_preempting()).then_some(Visit {
             entry: *entry,
             now_only,
             never_reserves: controller.accounting.has_flag(job.qos, QosFlag::NoReserve),
-            other_start: job.start,
-            own_limit: job.time_limit,
+            other_start: job.times.start,
+            own_limit: job.spec.time_limit,
             not_before,
             first_try: blocked_until.fold(now, Instant::max),
             tasks_planned: 0,
@@ -217,11 +220,11 @@ impl Backfill {
         };
         let planned = match self.planned_tasks {
             Some((last, planned)) if last == job.id => {
-                visit.array_start = visit.array_start.min(job.start);
+                visit.array_start = visit.array_start.min(job.times.start);
                 planned + 1
             }
             _ => {
-                visit.array_start = job.start;
+                visit.array_start = job.times.start;
                 1
             }
         };
@@ -253,19 +256,24 @@ impl Visit {
 }
 
 pub fn is_runnable(job: &Job) -> bool {
-    job.is_pending() && job.priority > 0 && !job.completing
+    job.is_pending() && job.priority.value > 0 && !job.completing
 }
 
 /// Gives the job the shortest limit that it accepts, for the length of its turn.
 fn shorten(controller: &mut Controller, visit: &Visit) -> Lengths {
     let job = &controller.jobs[visit.entry.job];
     let max_time = controller.config.partition(job.partition).max_time;
-    let full = job.time_limit.unwrap_or_default().min(max_time).or_year();
+    let full = job
+        .spec
+        .time_limit
+        .unwrap_or_default()
+        .min(max_time)
+        .or_year();
     let mut lengths = Lengths {
         least: full,
         most: full,
     };
-    let mut shorter = job.time_min.filter(|least| *least < full);
+    let mut shorter = job.spec.time_min.filter(|least| *least < full);
     if let Some(left) = admission::time_to_deadline(job, controller.now) {
         (lengths.most, shorter) = (full.min(left), None);
     }
@@ -275,7 +283,7 @@ fn shorten(controller: &mut Controller, visit: &Visit) -> Lengths {
         .or(shorter)
     {
         lengths.least = least;
-        controller.jobs[visit.entry.job].time_limit = Some(TimeLimit::Of(least));
+        controller.jobs[visit.entry.job].spec.time_limit = Some(TimeLimit::Of(least));
     }
     lengths
 }

@@ -235,11 +235,11 @@ fn failure(term: &Dependency, scene: &Scene) -> String {
     let single = scene
         .jobs
         .get(term.job)
-        .filter(|job| term.tasks == DependencyScope::Job && job.state.is_finished());
+        .filter(|job| term.tasks == DependencyScope::Job && job.state().is_finished());
     match (term.kind, single) {
         _ if term.is_unknown() => format!("{subject}, which did not end as it had to"),
         (DependencyKind::AfterNotOk, _) => format!("{subject} failing, which succeeded"),
-        (_, Some(job)) => format!("{subject} succeeding, which ended as {}", job.state),
+        (_, Some(job)) => format!("{subject} succeeding, which ended as {}", job.state()),
         (_, None) => format!("{subject} succeeding, which it did not"),
     }
 }
@@ -248,7 +248,7 @@ fn throttled(array: JobId, limit: u32, scene: &Scene) -> Cause {
     let started = scene
         .jobs
         .array_records(array)
-        .filter(|task| task.state.holds_nodes());
+        .filter(|task| task.state().holds_nodes());
     let clause = format!(
         "its array may run only {} at a time, and has reached that",
         words::count(limit, "task")

@@ -8,11 +8,11 @@ use alloc::format;
 
 pub use notes::narrate;
 
-use super::service::{self, Outage};
+use super::service;
 use super::{Cause, FixHint, Scene};
 use crate::explain::words;
 use crate::model::ids::{JobId, JobLabel};
-use crate::model::node_state::NodeState;
+use crate::model::node_state::{NodeState, Outage};
 use crate::model::obstacle::pass::{Cap, PassObstacle, PlanBar};
 use crate::model::option::JobOption;
 use crate::model::time::Instant;
@@ -254,12 +254,14 @@ fn too_few_nodes(needed: u32, left: u32, scene: &Scene) -> Cause {
 }
 
 fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
-    let word = match service::outage(state) {
-        Outage::Future => "not yet part of the cluster",
-        Outage::Down => "down",
-        Outage::NotResponding => "not responding",
-        Outage::PoweringDown => "powering down",
-        Outage::Drained => "drained",
+    let word = match state.outage() {
+        Some(Outage::Future) => "not yet part of the cluster",
+        Some(Outage::Down) => "down",
+        Some(Outage::Drain) => "drained",
+        Some(Outage::Fail) => "marked as failing",
+        Some(Outage::PoweringDown) => "powering down",
+        Some(Outage::NotResponding) => "not responding",
+        None => "out of service",
     };
     let reason = state
         .reason

@@ -20,7 +20,7 @@ pub fn narrate(note: &PassNote, scene: &Scene) -> Option<Cause> {
             format!("backfill looks again from {}", scene.clock(*from))
         }
         PassNote::Started { job } => {
-            let nodes = &scene.jobs.get(*job)?.allocation.as_ref()?.nodes;
+            let nodes = &scene.jobs.get(*job)?.allocation()?.nodes;
             format!("it starts on {}", scene.config.hostlist(nodes))
         }
         PassNote::Planned { start, nodes } => format!(

@@ -4,6 +4,7 @@ use super::*;
 use crate::controller::Controller;
 use crate::model::command::JobOptions;
 use crate::model::ids::{NodeId, PartitionId};
+use crate::model::node_state::NodeFlags;
 use crate::model::obstacle::pass::PassObstacle as O;
 use crate::model::sets::NodeSet;
 use crate::model::time::Duration;
@@ -159,7 +160,10 @@ fn closed_doors_are_named() {
         "its --nodelist ties it to n[1-2]",
     );
     let drained = NodeState {
-        drain: true,
+        flags: NodeFlags {
+            drain: true,
+            ..NodeFlags::default()
+        },
         reason: Some("fan".into()),
         ..NodeState::default()
     };

@@ -147,7 +147,8 @@ fn mine(setting: &str, scene: &Scene) -> Option<Span> {
 fn theirs(jobs: &[JobId], setting: &str, scene: &Scene) -> Option<Span> {
     let job = scene.jobs.get(*jobs.first()?)?;
     let of_partition = || scene.config.partition(job.partition).origins.of(setting);
-    job.options
+    job.spec
+        .options
         .origins
         .of(JobOption::Exclusive)
         .or_else(of_partition)
