@@ -1,4 +1,6 @@
 //! Job arrays. One record stands for all the tasks that have not needed one of their own yet.
+//!
+//! `MaxArraySize` and `max_array_tasks` bound them.
 
 use alloc::collections::BTreeSet;
 use alloc::rc::Rc;

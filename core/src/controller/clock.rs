@@ -1,6 +1,8 @@
 //! The passing of time: jobs' exits, the controller's periodic checks, and priority rounds.
 //!
 //! The clock stops only where something may happen, so an idle stretch costs nothing.
+//!
+//! Acts on `OverTimeLimit`, `PriorityCalcPeriod` and `sched_interval`.
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;

@@ -1,4 +1,6 @@
 //! Whether a pending job is considered at all: holds, dependencies, throttles and times.
+//!
+//! Acts on `--begin`, `--deadline`, `--kill-on-invalid-dep` and `kill_invalid_depend`.
 
 use alloc::vec::Vec;
 

@@ -2,6 +2,8 @@
 //!
 //! A job that loses its nodes is first *completing*. That is finished at the end of the
 //! command, instant or pass that caused it.
+//!
+//! A requeued job waits for `requeue_delay`, and a victim has its `GraceTime`.
 
 use alloc::rc::Rc;
 
@@ -24,7 +26,14 @@ const CREDENTIAL_LIFE: Duration = Duration(120);
 impl Controller {
     /// Starts the job in its present partition, and gives the id of the record that runs. Where
     /// that is a new one, `id` is still the rest of its array.
-    pub fn launch(&mut self, id: JobId, allocation: Allocation) -> JobId {
+    pub fn launch(
+        &mut self,
+        id: JobId,
+        time_limit: Option<TimeLimit>,
+        allocation: Allocation,
+    ) -> JobId {
+        // The task is split off afterwards, so the rest of an array takes this limit too.
+        self.jobs[id].spec.time_limit = time_limit;
         self.fill_time_limit(id);
         let id = self.split_next_task(id);
         let job = &mut self.jobs[id];

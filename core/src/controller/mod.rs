@@ -2,13 +2,15 @@
 //!
 //! [`Controller`] is the whole state of a cluster as one value: cloning it is cheap, and a clone
 //! runs on by itself. [`Controller::apply`] carries out a command, [`Controller::advance_to`] lets
-//! time pass, and [`passes`] start jobs. Whatever refuses something notes why on its `Trace`.
+//! time pass, and the passes of [`sched`] start jobs. Whatever refuses something notes why on its `Trace`.
 
 mod arrays;
 mod clock;
 mod commands;
 mod eligibility;
 mod events;
+#[cfg(test)]
+mod invariants;
 mod lifecycle;
 mod memory_limit;
 mod partitions;

@@ -3,7 +3,7 @@
 
 use super::Controller;
 use crate::model::ids::JobId;
-use crate::model::job::Job;
+use crate::model::job::{Job, JobSpec, JobTimes};
 use crate::model::reason::Reason;
 
 impl Controller {
@@ -20,24 +20,79 @@ impl Controller {
         self.jobs.is_vetted(job) && job.priority.value > 0 && is_routine(&job.reason)
     }
 
+    /// Every field is named, so that a new one has to be weighed.
     fn is_timeless(&self, job: &Job) -> bool {
-        let has_one_way = job.spec.partitions.len() == 1
-            && job.spec.qos_choices.is_empty()
-            && job.request.prefer.is_none()
-            && job.reservation.is_none()
-            && job.spec.reservation_choices.is_empty()
+        let Job {
+            array,
+            het,
+            spec,
+            request,
+            reservation,
+            reason,
+            times,
+            // Only a command or a change of state changes these, and either undoes the vetting.
+            id: _,
+            rank: _,
+            user: _,
+            partition: _,
+            qos: _,
+            phase: _,
+            completing: _,
+            history: _,
+            imported: _,
+            // `stays_vetted` looks at it each time.
+            priority: _,
+            // No check on the way into a queue reads these.
+            licences: _,
+            reservation_magnetic: _,
+            estimate: _,
+            preemption: _,
+        } = job;
+        let JobSpec {
+            partitions,
+            qos_choices,
+            reservation_choices,
+            dependencies,
+            deadline,
+            time_min,
+            // Only a command changes these, or what they are checked against.
+            name: _,
+            span: _,
+            options: _,
+            stated: _,
+            body: _,
+            account: _,
+            association: _,
+            requested_tres: _,
+            time_limit: _,
+            time_limit_set_by: _,
+            waived: _,
+            may_requeue: _,
+        } = spec;
+        let JobTimes {
+            eligible,
+            accruing_since,
+            submitted: _,
+            delayed: _,
+            start: _,
+            end: _,
+        } = times;
+        let has_one_way = partitions.len() == 1
+            && qos_choices.is_empty()
+            && request.prefer.is_none()
+            && reservation.is_none()
+            && reservation_choices.is_empty()
             && self.reservations.iter().next().is_none();
-        let stands_alone =
-            job.array.is_none() && job.het.is_none() && job.spec.dependencies.terms.is_empty();
-        let watches_no_clock = job.spec.deadline.is_none()
-            && job.spec.time_min.is_none()
-            && job.request.switches.is_none()
-            && job.times.accruing_since.is_some()
-            && job.times.eligible.is_some()
+        let stands_alone = array.is_none() && het.is_none() && dependencies.terms.is_empty();
+        let watches_no_clock = deadline.is_none()
+            && time_min.is_none()
+            && !request.depends_on_time()
+            && accruing_since.is_some()
+            && eligible.is_some()
             && self.config.scheduler.backfill.min_age_reserve.is_none()
             && !self.preemption().is_enabled()
             && self.limits().usage_threshold(job).is_none();
-        has_one_way && stands_alone && watches_no_clock && is_routine(&job.reason)
+        has_one_way && stands_alone && watches_no_clock && is_routine(reason)
     }
 }
 

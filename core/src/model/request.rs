@@ -63,6 +63,57 @@ pub struct JobRequest {
     pub one_task_per_sharing: bool,
 }
 
+impl JobRequest {
+    /// Whether the same free nodes may suit it later though they don't now. No shortcut keeps an
+    /// answer for such a job, and every field is named so that a new one has to be weighed.
+    pub fn depends_on_time(&self) -> bool {
+        let Self {
+            switches,
+            switch_wait: _,
+            min_nodes: _,
+            max_nodes: _,
+            max_nodes_implied: _,
+            use_min_nodes: _,
+            tasks: _,
+            tasks_stated: _,
+            cpus_per_task: _,
+            cpus_per_task_stated: _,
+            min_cpus: _,
+            max_cpus: _,
+            min_cpus_per_node: _,
+            min_cpus_per_node_raised: _,
+            arbitrary_tasks: _,
+            node_counts: _,
+            tasks_per_node: _,
+            tasks_per_socket: _,
+            tasks_per_core: _,
+            tasks_per_gpu: _,
+            sockets_per_node: _,
+            cores_per_socket: _,
+            threads_per_core: _,
+            core_spec: _,
+            overcommit: _,
+            distribution: _,
+            memory: _,
+            memory_stated: _,
+            tmp_disk: _,
+            sharing: _,
+            required_nodes: _,
+            excluded_nodes: _,
+            contiguous: _,
+            spread: _,
+            constraint: _,
+            prefer: _,
+            segment: _,
+            gres: _,
+            enforce_binding: _,
+            disable_binding: _,
+            one_task_per_sharing: _,
+        } = self;
+        switches.is_some()
+    }
+}
+
 /// The parts of a request that a partition's memory limit can change, as they were before it did.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct StatedSize {

@@ -2,6 +2,8 @@
 //!
 //! A periodic pass is left out while nothing has happened since the last one of its kind, so an
 //! idle stretch costs nothing.
+//!
+//! The periods are `sched_interval` and `bf_interval`.
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;

@@ -1,6 +1,8 @@
 //! Licences: counted resources that belong to no node.
 //!
 //! Their use is not stored, but read off the jobs that have started.
+//!
+//! Acts on `Licenses`, `allow_zero_lic` and `reclaim_licenses`.
 
 use alloc::vec::Vec;
 

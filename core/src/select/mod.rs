@@ -31,8 +31,10 @@ mod will_run;
 pub use cache::{SelectCache, expected_end};
 pub use candidates::{Candidates, NodeScope, Unsuitable, keep_suitable};
 pub use constraint::read_constraint;
+#[cfg(test)]
+pub use occupancy::Activity;
 pub use occupancy::Occupancy;
-pub use query::{JobInPartition, NodeRange, Preemptible};
+pub use query::{Features, JobInPartition, NodeRange, Preemptible};
 pub use run_now::{Placement, PlacementFailure, Shortfall, Test, place};
 pub use sharing::SharingPolicy;
 pub use will_run::{Earliest, StartWindow, earliest_start, forecast};

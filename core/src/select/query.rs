@@ -16,8 +16,7 @@ pub struct JobInPartition<'a> {
     pub job: &'a Job,
     pub partition: PartitionId,
     pub nodes: NodeRange,
-    /// Use `--prefer` in place of `--constraint`.
-    pub prefer: bool,
+    pub features: Features,
     /// The jobs that this one may preempt, first choice first.
     pub preemptible: &'a [Preemptible],
     /// Jobs that `PreemptExemptTime` still protects from suspension.
@@ -29,6 +28,17 @@ pub struct JobInPartition<'a> {
     pub now: Instant,
     /// The job has waited for its `--switches` as long as it will.
     pub switch_wait_over: bool,
+}
+
+/// Which of a job's feature lists counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Features {
+    /// `--constraint`.
+    Required,
+    /// `--prefer`, in its place.
+    Preferred,
+    /// Neither, as under `ignore_constraint_validation`.
+    Ignored,
 }
 
 /// How many nodes a job may get, after the partition's and the accounts' limits.
@@ -59,8 +69,11 @@ impl<'a> JobInPartition<'a> {
 
     pub(super) fn constraint(&self) -> Option<&'a Constraint> {
         let request = self.request();
-        let preferred = request.prefer.as_ref().filter(|_| self.prefer);
-        preferred.or(request.constraint.as_ref())
+        match self.features {
+            Features::Required => request.constraint.as_ref(),
+            Features::Preferred => request.prefer.as_ref().or(request.constraint.as_ref()),
+            Features::Ignored => None,
+        }
     }
 }
 

@@ -143,13 +143,32 @@ impl<'a> Selection<'a> {
     /// Whether a trial depends on nothing of this search but the job's kind and range, and leaves
     /// nothing in it.
     pub fn goes_by_request(&self) -> bool {
-        let request = self.ask.request;
+        // Every field is named, so that a new one has to be weighed.
+        let Self {
+            ask,
+            range,
+            // `weighs_by_hardware` sees to these.
+            weights: _,
+            gpu_distances: _,
+            // What a trial is about, and what is remembered.
+            query: _,
+            occupancy: _,
+            breaks: _,
+            findings: _,
+            // Set from a trial's answer, not by the trial.
+            first_fit: _,
+            preemptible: _,
+            sorted_rows: _,
+            holds_job: _,
+            counted_cpus: _,
+        } = self;
+        let request = ask.request;
         let ranks_gpus =
-            !self.ask.gres.is_empty() && (self.range.max == 1 || !request.node_counts.is_empty());
+            !ask.gres.is_empty() && (range.max == 1 || !request.node_counts.is_empty());
         self.weighs_by_hardware()
             && !ranks_gpus
-            && request.switches.is_none()
-            && self.ask.required == request.required_nodes
+            && !request.depends_on_time()
+            && ask.required == request.required_nodes
     }
 
     pub fn reweigh(&mut self, weights: Weights<'a>) {

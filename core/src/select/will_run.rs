@@ -4,7 +4,7 @@ use super::cache::{SelectCache, remember};
 use super::candidates::{keep_large_enough, keep_suitable};
 use super::features::{self, Operand};
 use super::occupancy::Occupancy;
-use super::query::{JobInPartition, NodeRange};
+use super::query::{Features, JobInPartition, NodeRange};
 use super::request::SelectRequest;
 use super::search::{Selection, Weights, aside};
 use super::sharing::{NodeSharing, SharingPolicy};
@@ -111,17 +111,34 @@ pub struct Question {
     /// One that has begun counts as having begun at the earliest of times.
     window: StartWindow,
     range: NodeRange,
-    prefer: bool,
+    features: Features,
 }
 
 impl Question {
     /// `None` where the answer depends on more, such as the present time.
     fn new(search: &mut Selection, mut window: StartWindow) -> Option<Self> {
         let query = search.query;
-        let is_plain = query.preemptible.is_empty()
-            && query.completing.is_empty()
+        // Every field is named, so that a new one has to be weighed.
+        let JobInPartition {
+            nodes: range,
+            features,
+            preemptible,
+            completing,
+            // Tested below, or a part of the kind or the revision.
+            config: _,
+            jobs: _,
+            job: _,
+            partition: _,
+            licences: _,
+            now: _,
+            switch_wait_over: _,
+            // It only bears on a job that has some to preempt.
+            exempt: _,
+        } = query;
+        let is_plain = preemptible.is_empty()
+            && completing.is_empty()
             && query.job.licences.asked.is_empty()
-            && query.request().switches.is_none()
+            && !query.request().depends_on_time()
             && search.ask.needs_idle_cores()
             && !query.config.scheduler.time_min_as_soft_limit;
         let endings = is_plain.then(|| search.findings.endings(&query, search.occupancy))?;
@@ -134,8 +151,8 @@ impl Question {
             .then(|| Self {
                 revision: search.findings.revision(),
                 window,
-                range: query.nodes,
-                prefer: query.prefer,
+                range,
+                features,
             })
     }
 }

@@ -1,4 +1,6 @@
 //! `scontrol hold`, `release`, `requeue`, `suspend`, `resume` and `top`.
+//!
+//! Without `enable_user_top`, `top` is not for ordinary users.
 
 use alloc::format;
 use alloc::string::String;

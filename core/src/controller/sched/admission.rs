@@ -1,9 +1,14 @@
 //! What accounts and partitions allow a job in its turn. A check that fails sets the job's reason.
+//!
+//! Acts on `assoc_limit_stop`, `assoc_limit_continue`, `bf_min_prio_reserve` and
+//! `bf_min_age_reserve`, and on a partition's `AllowQos`, `AllowAccounts`, `AllowGroups`,
+//! `MinNodes` and `MaxNodes`.
 
 use alloc::format;
 use alloc::rc::Rc;
 
-use super::attempt::StartFailure;
+use super::selection::TriedJob;
+use super::start_failure::StartFailure;
 use super::turn::blocked;
 use crate::controller::Controller;
 use crate::model::command::QosFlag;
@@ -40,18 +45,18 @@ pub fn stops_at_limit(config: &Config, rule: LimitStop) -> bool {
 /// The limits that don't depend on the nodes chosen.
 pub fn within_limits(
     controller: &mut Controller,
-    id: JobId,
+    TriedJob { id, time_limit, .. }: TriedJob,
     trace: &mut Trace,
 ) -> Result<(), StartFailure> {
     let verdict = controller
         .limits()
-        .before_selection(&controller.jobs[id], trace);
+        .before_selection(&controller.jobs[id], time_limit, trace);
     record(controller, id, verdict)
 }
 
 pub fn selection_within_limits(
     controller: &mut Controller,
-    id: JobId,
+    TriedJob { id, time_limit, .. }: TriedJob,
     selection: Selection,
     trace: &mut Trace,
 ) -> Result<(), StartFailure> {
@@ -60,9 +65,10 @@ pub fn selection_within_limits(
         foreseen: foreseen.as_deref(),
         ..selection
     };
-    let verdict = controller
-        .limits()
-        .after_selection(&controller.jobs[id], selection, trace);
+    let verdict =
+        controller
+            .limits()
+            .after_selection(&controller.jobs[id], time_limit, selection, trace);
     record(controller, id, verdict)
 }
 

@@ -1,16 +1,20 @@
 //! Trying one job on the nodes: its limits, its reservation, the selection, and what follows.
+//!
+//! `KillWait` and `MessageTimeout` set how long a job that has preempted waits before it does so
+//! again.
 
 use alloc::format;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-use super::selection::{self, JobToSelect};
+use super::selection::{self, TriedJob};
+use super::start_failure::StartFailure;
 use super::turn::blocked;
 use crate::controller::Controller;
 use crate::model::allocation::Allocation;
 use crate::model::command::ReservationFlag;
 use crate::model::config::PreemptAction;
-use crate::model::ids::{JobId, QosId};
+use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::node_state::BaseState;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
@@ -22,7 +26,7 @@ use crate::policy::limits::Selection;
 use crate::policy::reservations::Unusable;
 use crate::select::topology::ChoiceError;
 use crate::select::{
-    self, Candidates, NodeRange, NodeScope, Placement, Shortfall, Test, Unsuitable,
+    self, Candidates, Features, NodeRange, NodeScope, Placement, Shortfall, Test, Unsuitable,
 };
 
 pub use super::admission::group_admits;
@@ -30,47 +34,9 @@ use super::admission::{self, may_use_partition, within_limits};
 
 const MAINTENANCE: &str = "ReqNodeNotAvail, Reserved for maintenance";
 
-/// Why a job did not start. Its reason is set already.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct StartFailure {
-    pub error: SlurmError,
-    /// The line that `sbatch` prints before the error.
-    pub message: Option<&'static str>,
-    /// The QOS whose group limit the job is over.
-    pub blocking_qos: Option<QosId>,
-}
-
-impl From<SlurmError> for StartFailure {
-    fn from(error: SlurmError) -> Self {
-        Self {
-            error,
-            message: None,
-            blocking_qos: None,
-        }
-    }
-}
-
-impl StartFailure {
-    fn unsuitable(message: Option<&'static str>) -> Self {
-        Self {
-            message,
-            ..SlurmError::NodeConfiguration.into()
-        }
-    }
-}
-
-/// Which of a job's feature lists counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Features {
-    Required,
-    Preferred,
-    Ignored,
-}
-
 /// The nodes that a pass lets a job try.
 #[derive(Clone, Copy)]
 pub(super) struct OfferedNodes<'a> {
-    pub preferred: bool,
     /// The nodes that take jobs, less those in `kept`.
     pub open: &'a NodeSet,
     pub kept: &'a [(JobId, NodeSet)],
@@ -87,31 +53,29 @@ pub fn test(
 ) -> Result<(), StartFailure> {
     let open = controller.available.clone();
     let offer = OfferedNodes {
-        preferred: features == Features::Preferred,
         open: &open,
         kept: &[],
         within: None,
     };
-    let request = Rc::clone(&controller.jobs[job].request);
-    if features == Features::Ignored {
-        Rc::make_mut(&mut controller.jobs[job].request).constraint = None;
-    }
-    let placed = Attempt {
+    let job = TriedJob {
+        features,
+        ..TriedJob::as_it_is(&controller.jobs[job])
+    };
+    Attempt {
         controller,
         job,
         offer,
         test: Test::Ever,
         trace,
     }
-    .place();
-    controller.jobs[job].request = request;
-    placed.map(drop)
+    .place()
+    .map(drop)
 }
 
 /// Starts the job if it can, or has others preempted for it. Gives the record that runs.
 pub(super) fn start(
     controller: &mut Controller,
-    job: JobId,
+    job: TriedJob,
     offer: OfferedNodes,
     trace: &mut Trace,
 ) -> Result<JobId, StartFailure> {
@@ -127,8 +91,8 @@ pub(super) fn start(
         victims,
     } = attempt.place()?;
     attempt.displace(&victims)?;
-    let licence = controller.stock(job).choose(&controller.jobs[job]);
-    let started = controller.launch(job, allocation);
+    let licence = controller.stock(job).choose(&controller.jobs[job.id]);
+    let started = controller.launch(job.id, job.time_limit, allocation);
     controller.jobs[started].licences.chosen = licence;
     Ok(started)
 }
@@ -141,7 +105,7 @@ pub(super) fn next_strike(controller: &Controller, job: &Job) -> Option<Instant>
 
 struct Attempt<'a> {
     controller: &'a mut Controller,
-    job: JobId,
+    job: TriedJob,
     offer: OfferedNodes<'a>,
     test: Test,
     trace: &'a mut Trace,
@@ -158,15 +122,15 @@ impl Attempt<'_> {
     fn place(&mut self) -> Result<Placement, StartFailure> {
         self.trace.enter(Stage::Limits);
         within_limits(self.controller, self.job, self.trace)?;
-        may_use_partition(self.controller, self.job, self.trace)?;
+        may_use_partition(self.controller, self.job.id, self.trace)?;
         self.is_released()?;
         self.trace.enter(Stage::UsableNodes);
         let (usable, reduced) = self.own_nodes()?;
         let candidates = self.candidates(&usable)?;
-        let nodes = match admission::node_range(self.controller, self.job, self.trace) {
+        let nodes = match admission::node_range(self.controller, self.job.id, self.trace) {
             Ok(nodes) => nodes,
             Err(failure) if failure.error == SlurmError::PartitionConfiguration => {
-                let least = self.controller.jobs[self.job].request.min_nodes;
+                let least = self.controller.jobs[self.job.id].request.min_nodes;
                 self.check_selection(least, None, None)?;
                 return Err(self.fail(failure.error, Reason::PartitionNodeLimit));
             }
@@ -193,11 +157,11 @@ impl Attempt<'_> {
             None,
         ) = (&placed, allocation)
         {
-            admission::foresee(self.controller, self.job, &forecast.nodes);
+            admission::foresee(self.controller, self.job.id, &forecast.nodes);
         }
         let node_count = tried.map(|nodes| nodes.len() as u32);
         if let Some(count) = node_count {
-            self.controller.jobs[self.job].estimate.nodes = count;
+            self.controller.jobs[self.job.id].estimate.nodes = count;
         }
         // A limit outranks a lack of nodes, so that backfill keeps none for a job that is over one.
         self.check_selection(node_count.unwrap_or(nodes.wanted), allocation, tried)?;
@@ -205,7 +169,7 @@ impl Attempt<'_> {
     }
 
     fn is_released(&mut self) -> Result<(), StartFailure> {
-        let job = &mut self.controller.jobs[self.job];
+        let job = &mut self.controller.jobs[self.job.id];
         if job.priority.value > 0 {
             return Ok(());
         }
@@ -217,7 +181,7 @@ impl Attempt<'_> {
 
     /// `allow_zero_lic` lets a job ask for more than there are, which even the test at submission minds.
     fn has_existing_licences(&mut self) -> Result<(), StartFailure> {
-        let (config, job) = (&self.controller.config, &self.controller.jobs[self.job]);
+        let (config, job) = (&self.controller.config, &self.controller.jobs[self.job.id]);
         let mut lacking = job
             .licences
             .asked
@@ -237,12 +201,12 @@ impl Attempt<'_> {
 
     /// The nodes of the job's reservation, or all, and whether another reservation took some.
     fn own_nodes(&mut self) -> Result<(NodeSet, bool), StartFailure> {
-        if self.controller.jobs[self.job].reservation.is_none() {
+        if self.controller.jobs[self.job.id].reservation.is_none() {
             return Ok((self.controller.config.all_nodes(), false));
         }
         let now = self.controller.now;
         let usable = selection::usable_nodes(self.controller, self.job, now, false, self.trace);
-        let required = self.controller.jobs[self.job]
+        let required = self.controller.jobs[self.job.id]
             .request
             .required_nodes
             .as_ref();
@@ -264,7 +228,7 @@ impl Attempt<'_> {
             Err(Unusable::Busy) => SlurmError::NodesBusy.into(),
             Err(_) => StartFailure::unsuitable(Some("Problem using reservation")),
         };
-        self.controller.jobs[self.job]
+        self.controller.jobs[self.job.id]
             .reason
             .set(Reason::Reservation);
         Err(failure)
@@ -273,20 +237,20 @@ impl Attempt<'_> {
     fn candidates(&mut self, usable: &NodeSet) -> Result<Candidates, StartFailure> {
         let controller = &*self.controller;
         let within = self.offer.within.map(|within| within & usable);
-        let reservation = controller.reservation_of(self.job);
+        let reservation = controller.reservation_of(self.job.id);
         let flexible = reservation.filter(|reservation| reservation.has(ReservationFlag::Flex));
         let counted = controller
             .limits()
-            .counted_nodes(&controller.jobs[self.job]);
+            .counted_nodes(&controller.jobs[self.job.id]);
         let scope = NodeScope {
             usable: within.as_ref().unwrap_or(usable),
             inside_flex: flexible.map(|reservation| &reservation.nodes),
             already_counted: counted.as_ref(),
         };
-        let query = selection::bare_query(controller, self.job, self.offer.preferred);
+        let query = selection::bare_query(controller, self.job);
         Candidates::new(&query, scope, self.trace).map_err(|unsuitable| match unsuitable {
             Unsuitable::NoNode(message) => {
-                self.controller.jobs[self.job]
+                self.controller.jobs[self.job.id]
                     .reason
                     .set(Reason::BadConstraints);
                 StartFailure::unsuitable(message)
@@ -297,7 +261,7 @@ impl Attempt<'_> {
 
     fn unreserved(&mut self, own_reduced: bool) -> Unreserved {
         let controller = &mut *self.controller;
-        let job = &controller.jobs[self.job];
+        let job = &controller.jobs[self.job.id];
         let partition = &controller.config.partition(job.partition).nodes;
         selection::note_closed_nodes(controller, partition, self.offer.kept, self.trace);
         let (mut nodes, mut reduced, mut maintenance) =
@@ -327,13 +291,9 @@ impl Attempt<'_> {
         candidates: &Candidates,
         up: &NodeSet,
     ) -> Result<Placement, select::PlacementFailure> {
-        let request = JobToSelect {
-            job: self.job,
-            nodes,
-            preferred: self.offer.preferred,
-        };
-        let placed = request.ask(
+        let placed = self.job.ask(
             self.controller,
+            nodes,
             self.trace,
             |query, occupancy, memo, trace| {
                 select::place(query, candidates, up, self.test, occupancy, memo, trace)
@@ -344,7 +304,7 @@ impl Attempt<'_> {
             Err(failure) => failure.counted_cpus,
         };
         if let Some(cpus) = cpus {
-            self.controller.jobs[self.job].estimate.cpus = cpus;
+            self.controller.jobs[self.job.id].estimate.cpus = cpus;
         }
         placed
     }
@@ -358,7 +318,7 @@ impl Attempt<'_> {
         if self.test == Test::Ever {
             return Ok(());
         }
-        let estimate = admission::estimated(&self.controller.jobs[self.job], node_count);
+        let estimate = admission::estimated(&self.controller.jobs[self.job.id], node_count);
         let selection = Selection {
             allocation,
             tried_on,
@@ -390,7 +350,7 @@ impl Attempt<'_> {
             }
             Shortfall::Busy(_) => SlurmError::NodesBusy,
         };
-        let job = &mut self.controller.jobs[self.job];
+        let job = &mut self.controller.jobs[self.job.id];
         job.reason.set(Reason::Resources);
         if failure.holds_job {
             job.reason.set(Reason::JobHeldAdmin);
@@ -402,12 +362,12 @@ impl Attempt<'_> {
     }
 
     fn fail(&mut self, error: SlurmError, reason: Reason) -> StartFailure {
-        self.controller.jobs[self.job].reason.set(reason);
+        self.controller.jobs[self.job.id].reason.set(reason);
         error.into()
     }
 
     fn fail_for_maintenance(&mut self) -> StartFailure {
-        let job = &mut self.controller.jobs[self.job];
+        let job = &mut self.controller.jobs[self.job.id];
         job.reason
             .set_with_detail(Reason::ReqNodeNotAvail, MAINTENANCE);
         SlurmError::ReservationBusy.into()
@@ -422,7 +382,7 @@ impl Attempt<'_> {
             node_states,
             ..
         } = &mut *self.controller;
-        let job = &mut jobs[self.job];
+        let job = &mut jobs[self.job.id];
         let mut down = &config.partition(job.partition).nodes - up;
         down.retain(|node| node_states[node.index()].base != BaseState::Future);
         if let Some(required) = &job.request.required_nodes {
@@ -448,7 +408,7 @@ impl Attempt<'_> {
         }
         let controller = &mut *self.controller;
         let (config, now) = (Rc::clone(&controller.config), controller.now);
-        let may_strike = next_strike(controller, &controller.jobs[self.job]) <= Some(now);
+        let may_strike = next_strike(controller, &controller.jobs[self.job.id]) <= Some(now);
         let (mut awaited, mut struck) = (Vec::new(), Vec::new());
         for &victim in victims {
             let (rules, record) = (controller.preemption(), &controller.jobs[victim]);
@@ -459,7 +419,7 @@ impl Attempt<'_> {
             }
             awaited.extend((!stays).then_some(victim));
             if stays || may_strike {
-                controller.preempt(victim, self.job, action, grace);
+                controller.preempt(victim, self.job.id, action, grace);
                 struck.push((victim, action));
             }
         }
@@ -471,7 +431,7 @@ impl Attempt<'_> {
             return Ok(());
         }
         if may_strike {
-            let job = &mut controller.jobs[self.job];
+            let job = &mut controller.jobs[self.job.id];
             job.preemption.preempting_since = Some(now);
             job.while_pending(|pending| pending.preempting = true);
         }

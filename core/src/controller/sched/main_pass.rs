@@ -1,11 +1,15 @@
 //! The main pass: jobs start in order, and the first that must wait closes its partition.
+//!
+//! `default_queue_depth`, `partition_job_depth` and `sched_max_job_start` cut it short, and under
+//! `bf_licenses` so does a job that waits for licences.
 
 use alloc::rc::Rc;
 use alloc::vec;
 use alloc::vec::Vec;
 
 use super::QueueEntry;
-use super::attempt::{self, OfferedNodes, StartFailure};
+use super::attempt::{self, OfferedNodes};
+use super::start_failure::StartFailure;
 use super::turn::{PassProgress, TurnOutcome, require};
 use super::{admission, selection};
 use crate::controller::Controller;
@@ -105,23 +109,20 @@ impl MainPass {
         self.is_open_to(controller, entry)?;
         require(admission::keeps_qos(controller, id, trace))?;
         require(controller.meets_deadline(id, trace))?;
+        let mut tried = entry.tried(controller);
         if admission::is_limit(&controller.jobs[id].reason) {
-            admission::within_limits(controller, id, trace)?;
+            admission::within_limits(controller, tried, trace)?;
         }
         self.has_enough_nodes(controller, entry, progress, trace)?;
 
-        let own_limit = controller.jobs[id].spec.time_limit;
-        let shortened = limit_before_deadline(controller, &controller.jobs[id]);
-        if shortened.is_some() {
-            controller.jobs[id].spec.time_limit = shortened;
-        }
+        tried.time_limit =
+            limit_before_deadline(controller, &controller.jobs[id]).or(tried.time_limit);
         let offer = OfferedNodes {
-            preferred: entry.preferred,
             open: &self.open_nodes,
             kept: &self.kept,
             within: None,
         };
-        match attempt::start(controller, id, offer, trace) {
+        match attempt::start(controller, tried, offer, trace) {
             Ok(started) => {
                 self.started += 1;
                 progress.succeed();
@@ -129,7 +130,6 @@ impl MainPass {
                 Ok(TurnOutcome::Started(started))
             }
             Err(failure) => {
-                controller.jobs[id].spec.time_limit = own_limit;
                 self.answer_failure(controller, entry, failure, progress, trace);
                 Err(failure.into())
             }

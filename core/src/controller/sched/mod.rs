@@ -13,6 +13,7 @@ mod order;
 mod placement_tests;
 mod queue;
 mod selection;
+mod start_failure;
 #[cfg(test)]
 mod tests;
 mod turn;

@@ -1,4 +1,6 @@
 //! The order in which a pass takes its queue.
+//!
+//! `bf_hetjob_prio` and `bf_hetjob_immediate` move the parts of heterogeneous jobs.
 
 use alloc::vec::Vec;
 use core::cmp::{Ordering, Reverse};

@@ -142,6 +142,7 @@ fn play(scenario: &str, traced: bool, mut check: impl FnMut(&Tick, &Controller, 
         let Some(tick) = player.tick(&mut trace) else {
             return;
         };
+        player.controller().check_invariants();
         check(&tick, player.controller(), trace.into_notes());
     }
 }

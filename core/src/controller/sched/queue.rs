@@ -2,12 +2,14 @@
 
 use alloc::vec::Vec;
 
+use super::selection::TriedJob;
 use super::{PassKind, order};
 use crate::controller::Controller;
 use crate::model::ids::{JobId, PartitionId, QosId, ReservationId};
 use crate::model::job::Job;
 use crate::model::reason::Reason;
 use crate::model::trace::{Stage, Trace};
+use crate::select::Features;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct QueueEntry {
@@ -42,6 +44,18 @@ impl QueueEntry {
                 .get(way)
                 .unwrap_or(&job.priority.value),
             preferred: false,
+        }
+    }
+
+    /// With its own time limit.
+    pub(super) fn tried(&self, controller: &Controller) -> TriedJob {
+        TriedJob {
+            features: if self.preferred {
+                Features::Preferred
+            } else {
+                Features::Required
+            },
+            ..TriedJob::as_it_is(&controller.jobs[self.job])
         }
     }
 

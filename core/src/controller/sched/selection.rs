@@ -9,12 +9,12 @@ use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
 use crate::model::sets::NodeSet;
-use crate::model::time::Instant;
+use crate::model::time::{Instant, TimeLimit};
 use crate::model::trace::{Note, Trace};
 use crate::policy::licences::{self, Stock};
 use crate::policy::preemption::Preemption;
 use crate::policy::reservations::{Reservation, Stay, Unusable, Usable};
-use crate::select::{JobInPartition, NodeRange, Occupancy, Preemptible, SelectCache};
+use crate::select::{Features, JobInPartition, NodeRange, Occupancy, Preemptible, SelectCache};
 
 impl Controller {
     pub fn preemption(&self) -> Preemption<'_> {
@@ -26,10 +26,9 @@ impl Controller {
         }
     }
 
-    pub(super) fn stock(&self, id: JobId) -> Stock<'_> {
-        let job = &self.jobs[id];
-        let limit = job
-            .spec
+    pub(super) fn stock(&self, tried: TriedJob) -> Stock<'_> {
+        let job = &self.jobs[tried.id];
+        let limit = tried
             .time_limit
             .unwrap_or(self.config.partition(job.partition).max_time);
         Stock {
@@ -46,23 +45,33 @@ impl Controller {
     }
 }
 
-/// One job in its present partition.
-#[derive(Clone, Copy)]
-pub struct JobToSelect {
-    pub job: JobId,
-    pub nodes: NodeRange,
-    pub preferred: bool,
+/// One job in its present partition, with the values that it is tried with in place of its own.
+#[derive(Clone, Copy, Debug)]
+pub struct TriedJob {
+    pub id: JobId,
+    /// `--time-min`, `--deadline` and a `NoReserve` QOS make it shorter than the job's.
+    pub time_limit: Option<TimeLimit>,
+    pub features: Features,
 }
 
-impl JobToSelect {
+impl TriedJob {
+    pub fn as_it_is(job: &Job) -> Self {
+        Self {
+            id: job.id,
+            time_limit: job.spec.time_limit,
+            features: Features::Required,
+        }
+    }
+
     /// Puts a question to selection, with the jobs that this one may preempt and its licences.
     pub fn ask<T>(
         self,
         controller: &mut Controller,
+        nodes: NodeRange,
         trace: &mut Trace,
         question: impl FnOnce(&JobInPartition, &mut Occupancy, &mut SelectCache, &mut Trace) -> T,
     ) -> T {
-        let job = &controller.jobs[self.job];
+        let job = &controller.jobs[self.id];
         if job.request.switches.is_some() {
             let waits = Rc::make_mut(&mut controller.passes.switch_waits);
             waits.entry(first_id(job)).or_insert(controller.now);
@@ -70,13 +79,13 @@ impl JobToSelect {
         let mut memo = controller.passes.memo.take().unwrap_or_default();
         memo.bind(&controller.config);
         let mut occupancy = core::mem::take(&mut controller.occupancy);
-        let (job, stock) = (&controller.jobs[self.job], controller.stock(self.job));
+        let (job, stock) = (&controller.jobs[self.id], controller.stock(self));
         let query = JobInPartition {
-            nodes: self.nodes,
-            preemptible: &preemptible(controller, self.job),
+            nodes,
+            preemptible: &preemptible(controller, self),
             exempt: &exempt(controller),
             licences: &|gone| stock.check(job, gone).is_ok(),
-            ..bare_query(controller, self.job, self.preferred)
+            ..bare_query(controller, self)
         };
         let answer = question(&query, &mut occupancy, &mut memo, trace);
         (controller.occupancy, controller.passes.memo) = (occupancy, Some(memo));
@@ -85,15 +94,15 @@ impl JobToSelect {
 }
 
 /// Enough for the questions that look only at the nodes' configuration.
-pub fn bare_query(controller: &Controller, id: JobId, preferred: bool) -> JobInPartition<'_> {
-    let job = &controller.jobs[id];
+pub fn bare_query(controller: &Controller, tried: TriedJob) -> JobInPartition<'_> {
+    let job = &controller.jobs[tried.id];
     JobInPartition {
         config: &controller.config,
         jobs: &controller.jobs,
         job,
         partition: job.partition,
         nodes: NodeRange::default(),
-        prefer: preferred,
+        features: tried.features,
         preemptible: &[],
         exempt: &[],
         licences: &|_| true,
@@ -116,9 +125,9 @@ pub fn first_id(job: &Job) -> JobId {
     job.array.as_ref().map_or(job.id, |array| array.id)
 }
 
-fn preemptible(controller: &Controller, id: JobId) -> Vec<Preemptible> {
-    let (job, rules) = (&controller.jobs[id], controller.preemption());
-    let wanted = controller.stock(id).reclaimable(job);
+fn preemptible(controller: &Controller, tried: TriedJob) -> Vec<Preemptible> {
+    let (job, rules) = (&controller.jobs[tried.id], controller.preemption());
+    let wanted = controller.stock(tried).reclaimable(job);
     let candidates = rules.candidates(job).into_iter();
     let described = candidates.map(|victim| Preemptible {
         job: victim.id,
@@ -146,40 +155,42 @@ fn exempt(controller: &Controller) -> Vec<JobId> {
 }
 
 /// Whether the job's licences are free now.
-pub fn has_licences(controller: &Controller, id: JobId, trace: &mut Trace) -> bool {
-    let shortage = controller.stock(id).check(&controller.jobs[id], &[]);
+pub fn has_licences(controller: &Controller, tried: TriedJob, trace: &mut Trace) -> bool {
+    let shortage = controller
+        .stock(tried)
+        .check(&controller.jobs[tried.id], &[]);
     shortage
         .map_err(|obstacle| blocked(trace, obstacle))
         .is_ok()
 }
 
 /// Selection only learns that licences are short, not which.
-pub fn note_licences(controller: &Controller, id: JobId, trace: &mut Trace) {
+pub fn note_licences(controller: &Controller, tried: TriedJob, trace: &mut Trace) {
     if trace.is_on() {
-        has_licences(controller, id, trace);
+        has_licences(controller, tried, trace);
     }
 }
 
 /// The nodes that reservations leave to the job from `start`. One whose own is over gets held.
 pub fn usable_nodes(
     controller: &mut Controller,
-    id: JobId,
+    tried: TriedJob,
     start: Instant,
     may_postpone: bool,
     trace: &mut Trace,
 ) -> Result<Usable, Unusable> {
     let (reservations, site) = controller.reservations_mut();
-    let job = &site.jobs[id];
+    let job = &site.jobs[tried.id];
     let stay = Stay {
         job,
         start,
-        time_limit: job.spec.time_limit,
+        time_limit: tried.time_limit,
         magnetic: job.reservation_magnetic,
         may_postpone,
     };
     let usable = reservations.usable(site, stay, trace);
     if matches!(usable, Err(Unusable::Expired)) {
-        controller.jobs[id].priority.value = 0;
+        controller.jobs[tried.id].priority.value = 0;
     }
     usable
 }

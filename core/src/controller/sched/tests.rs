@@ -66,6 +66,7 @@ fn each_pass(scenario: &str, mut check: impl FnMut(Controller, Pass)) {
     let scenario = syntax::parse(scenario);
     let mut controller = Controller::new(&scenario);
     for command in &scenario.commands {
+        controller.check_invariants();
         let mut pass = match command.action {
             Action::Schedule => Pass::main(&mut controller, QueueDepth::Whole),
             Action::Backfill => Pass::backfill(&mut controller),

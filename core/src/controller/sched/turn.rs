@@ -3,7 +3,7 @@
 use alloc::collections::VecDeque;
 
 use super::QueueEntry;
-use super::attempt::StartFailure;
+use super::start_failure::StartFailure;
 use crate::controller::Controller;
 use crate::model::ids::{JobId, JobLabel, PartitionId, QosId, ReservationId};
 use crate::model::job::Job;

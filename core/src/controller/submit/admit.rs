@@ -1,4 +1,6 @@
 //! The controller's checks of a request, in Slurm's order. None of them uses up a job id.
+//!
+//! Acts on `MaxJobCount` and `JobRequeue`.
 
 use alloc::rc::Rc;
 use alloc::string::{String, ToString};

@@ -3,6 +3,9 @@
 //! How far a request gets decides what it leaves behind. One that fails `admit` leaves nothing. One
 //! that names a bad dependency or reservation uses up an id. One that no nodes could ever run
 //! stays as a `FAILED` job.
+//!
+//! Under `defer` or `defer_batch` no pass follows a submission. `EnforcePartLimits` decides which
+//! failures a job survives.
 
 mod admit;
 mod bounds;

@@ -1,4 +1,6 @@
 //! From a draft to the job that the controller keeps: its counts, nodes and defaults.
+//!
+//! Acts on `max_switch_wait`, `ignore_constraint_validation` and `ignore_prefer_validation`.
 
 use alloc::rc::Rc;
 use alloc::string::String;

@@ -5,7 +5,7 @@ use core::cmp::Reverse;
 
 use super::Rejection;
 use crate::controller::Controller;
-use crate::controller::sched::attempt::{self, Features};
+use crate::controller::sched::attempt;
 use crate::model::command::ReservationFlag;
 use crate::model::config::EnforcePartLimits;
 use crate::model::ids::{JobId, PartitionId, QosId, ReservationId};
@@ -13,6 +13,7 @@ use crate::model::job::Job;
 use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
+use crate::select::Features;
 
 type Outcome = Result<(), Rejection>;
 

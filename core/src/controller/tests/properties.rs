@@ -75,6 +75,7 @@ fn at_each_start(text: &str, check: impl Fn(&Controller, &Job)) {
     for command in &scenario.commands {
         let seen = controller.events.count();
         obey(&mut controller, command);
+        controller.check_invariants();
         let events = controller.events.since(seen);
         for event in events.filter(|event| matches!(event.kind, EventKind::Started { .. })) {
             check(&controller, &controller.jobs[event.job]);
@@ -130,6 +131,17 @@ fn summary(controller: &Controller) -> Vec<String> {
         )
     };
     controller.jobs.all().map(line).collect()
+}
+
+#[test]
+#[should_panic(expected = "the occupancy is wrong about what job 1 holds")]
+fn a_job_that_ends_without_leaving_its_nodes_breaks_an_invariant() {
+    let mut controller = play(&(cluster() + "alice$ sbatch -t 5\nschedule\n"));
+    controller
+        .jobs
+        .change_phase(JobId(1), |phase| phase.ended(JobState::Completed));
+    controller.jobs[JobId(1)].times.end = Some(controller.now);
+    controller.check_invariants();
 }
 
 proptest! {

@@ -233,6 +233,44 @@ impl JobTable {
     }
 }
 
+#[cfg(test)]
+impl JobTable {
+    /// Panics unless each index lists just the jobs that a look at all of them finds.
+    pub fn check_indexes(&self) {
+        let those = |test: &dyn Fn(&Job) -> bool| -> BTreeSet<_> {
+            self.all()
+                .filter(|job| test(job))
+                .map(|job| (job.rank, job.id))
+                .collect()
+        };
+        assert_eq!(
+            self.pending,
+            those(&Job::is_pending),
+            "the index of pending jobs"
+        );
+        assert_eq!(
+            self.unvetted,
+            those(&|job| job.is_pending() && !self.is_vetted(job)),
+            "the index of unvetted jobs"
+        );
+        assert_eq!(
+            self.started,
+            those(&|job| job.state().holds_nodes()),
+            "the index of started jobs"
+        );
+        for (id, array) in &self.arrays {
+            let started = self
+                .array_records(*id)
+                .filter(|job| job.state().holds_nodes());
+            assert_eq!(
+                array.started as usize,
+                started.count(),
+                "the started tasks of array {id}"
+            );
+        }
+    }
+}
+
 impl Index<JobId> for JobTable {
     type Output = Job;
 

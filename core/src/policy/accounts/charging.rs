@@ -1,4 +1,6 @@
 //! Enters a job's start, progress and end in the ledger.
+//!
+//! Usage decays by `PriorityDecayHalfLife`.
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;

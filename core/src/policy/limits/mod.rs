@@ -2,6 +2,8 @@
 //!
 //! A check is a list of limits. `bounds` finds those that bind a job, and `reading` measures the
 //! job against each.
+//!
+//! They count under `AccountingStorageEnforce=limits` or `safe`.
 
 mod accrual;
 mod bounds;
@@ -107,17 +109,24 @@ impl Limits<'_> {
         list.bounds(self.accounting, job, qos)
     }
 
-    pub fn before_selection(self, job: &Job, trace: &mut Trace) -> Result<(), Breach> {
-        self.enforce(job, self.readings_before(job), trace)
+    /// `time_limit` is the one that the job is tried with.
+    pub fn before_selection(
+        self,
+        job: &Job,
+        time_limit: Option<TimeLimit>,
+        trace: &mut Trace,
+    ) -> Result<(), Breach> {
+        self.enforce(job, self.readings_before(job, time_limit), trace)
     }
 
     pub fn after_selection(
         self,
         job: &Job,
+        time_limit: Option<TimeLimit>,
         selection: Selection,
         trace: &mut Trace,
     ) -> Result<(), Breach> {
-        self.enforce(job, self.readings_after(job, selection), trace)
+        self.enforce(job, self.readings_after(job, time_limit, selection), trace)
     }
 
     /// At submission, the last part of a heterogeneous job is measured with the parts before it,
@@ -138,9 +147,10 @@ impl Limits<'_> {
         let cpus = Some(last.estimate.cpus)
             .filter(|cpus| *cpus > 0)
             .unwrap_or(last.request.min_cpus);
-        alone.before_selection(last, trace)?;
+        alone.before_selection(last, last.spec.time_limit, trace)?;
         alone.after_selection(
             last,
+            last.spec.time_limit,
             Selection {
                 cpus,
                 ..Selection::least(last)
@@ -151,8 +161,8 @@ impl Limits<'_> {
 
     /// Every limit on starting the job at its smallest, whether it breaks it or not.
     pub fn gauges(self, job: &Job) -> Vec<Gauge> {
-        let mut readings = self.readings_before(job);
-        readings.extend(self.readings_after(job, Selection::least(job)));
+        let mut readings = self.readings_before(job, job.spec.time_limit);
+        readings.extend(self.readings_after(job, job.spec.time_limit, Selection::least(job)));
         readings
             .iter()
             .map(|(bound, reading)| self.gauge(job, bound, *reading))
@@ -170,11 +180,15 @@ impl Limits<'_> {
             .try_for_each(|(bound, reading)| self.judge(job, bound, *reading, trace))
     }
 
-    fn readings_before(self, job: &Job) -> Vec<(Bound, LimitReading)> {
+    fn readings_before(
+        self,
+        job: &Job,
+        time_limit: Option<TimeLimit>,
+    ) -> Vec<(Bound, LimitReading)> {
         let bounds = self.bounds(&BEFORE_SELECTION, job).into_iter();
         let read = |bound: Bound| {
             // A job without a time limit of its own takes what is allowed.
-            let minutes = match job.spec.time_limit.map(limit_minutes) {
+            let minutes = match time_limit.map(limit_minutes) {
                 Some(own) if job.spec.time_limit_set_by != SetBy::Policy => own,
                 given => given.unwrap_or(u64::MAX).min(bound.value),
             };
@@ -198,16 +212,18 @@ impl Limits<'_> {
             .collect()
     }
 
-    fn readings_after(self, job: &Job, selection: Selection) -> Vec<(Bound, LimitReading)> {
+    fn readings_after(
+        self,
+        job: &Job,
+        time_limit: Option<TimeLimit>,
+        selection: Selection,
+    ) -> Vec<(Bound, LimitReading)> {
         let bounds = self.bounds(&AFTER_SELECTION, job);
         if bounds.is_empty() {
             return Vec::new();
         }
         // Slurm doesn't fall back on `MaxTime` here, so such a job asks for endless minutes.
-        let limit = job
-            .spec
-            .time_limit
-            .or(self.config.partition(job.partition).default_time);
+        let limit = time_limit.or(self.config.partition(job.partition).default_time);
         let chosen = selection.allocation.map(|allocation| &allocation.nodes);
         let demand = LimitDemand {
             job,
@@ -348,15 +364,4 @@ impl Limits<'_> {
                 .started()
                 .any(|job| !self.bounds(&WHILE_RUNNING, job).is_empty())
     }
-}
-
-/// Counts a pending job as if it ran. For the parts of a heterogeneous job, on a clone.
-pub fn assume_started(
-    accounting: &mut Accounting,
-    config: &Config,
-    job: &Job,
-    selection: Selection,
-    _now: Instant,
-) {
-    accounting.charge(config, job, selection);
 }

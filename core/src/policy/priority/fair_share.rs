@@ -1,4 +1,6 @@
 //! How well an association has been served, by Fair Tree or by the classic formula.
+//!
+//! `PriorityFlags=NO_FAIR_TREE` picks the latter, which `FairShareDampeningFactor` flattens.
 
 use alloc::collections::BTreeMap;
 use alloc::rc::Rc;

@@ -1,4 +1,6 @@
 //! A job's priority, and the rounds that decay usage and work all priorities out again.
+//!
+//! Acts on `PriorityType` and `PriorityUsageResetPeriod`.
 
 pub mod fair_share;
 mod multifactor;

@@ -1,4 +1,8 @@
 //! The weighted factors of `priority/multifactor`, and their sum.
+//!
+//! Acts on `PriorityWeightAge`, `PriorityWeightAssoc`, `PriorityWeightFairshare`,
+//! `PriorityWeightJobSize`, `PriorityWeightPartition`, `PriorityWeightQOS`, `PriorityWeightTRES`,
+//! `PriorityMaxAge`, `PriorityFavorSmall` and `PriorityFlags`.
 
 use alloc::vec::Vec;
 

@@ -13,6 +13,7 @@ use crate::model::reason::SlurmError;
 use crate::model::request::JobRequest;
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
+use crate::select::Features;
 use crate::select::{self, JobInPartition, NodeRange, Occupancy, StartWindow};
 
 impl Site<'_> {
@@ -48,7 +49,7 @@ impl Reservations {
             job: &job,
             partition,
             nodes: NodeRange::exactly(count as u32),
-            prefer: false,
+            features: Features::Required,
             preemptible: &[],
             exempt: &[],
             licences: &|_| true,

@@ -1,4 +1,6 @@
 //! Reservations: nodes and licences set aside for some users, for a time.
+//!
+//! A job may outlast its reservation by `ResvOverRun`.
 
 mod choose;
 mod edit;

@@ -63,12 +63,31 @@ pub struct CachedFit {
 impl Kinds {
     /// The id holds until the next call.
     pub fn find(&mut self, request: &Rc<JobRequest>, ask: &SelectRequest, ever: bool) -> KindId {
+        // Every field is named, so that a new one has to be weighed.
+        let SelectRequest {
+            partition_id: partition,
+            terms,
+            tasks,
+            min_cpus,
+            min_nodes,
+            // These follow from the request, the partition and the terms.
+            config: _,
+            partition: _,
+            request: _,
+            gres: _,
+            unit: _,
+            tracks_memory: _,
+            cpus_per_task: _,
+            // Where these matter, `goes_by_request` lets no answer be kept.
+            required: _,
+            switch_wait_over: _,
+        } = *ask;
         let key = Key {
-            partition: ask.partition_id,
-            terms: ask.terms,
-            tasks: ask.tasks,
-            min_cpus: ask.min_cpus,
-            min_nodes: ask.min_nodes,
+            partition,
+            terms,
+            tasks,
+            min_cpus,
+            min_nodes,
             ever,
         };
         let variant = usize::from(ever) + 2 * ask.terms.company as usize;

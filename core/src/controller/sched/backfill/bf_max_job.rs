@@ -1,4 +1,7 @@
 //! How many jobs of each user, association and partition backfill has looked at.
+//!
+//! The caps are `bf_max_job_user`, `bf_max_job_assoc`, `bf_max_job_part` and
+//! `bf_max_job_user_part`. `bf_job_part_count_reserve` caps a partition's plans.
 
 use alloc::collections::BTreeMap;
 

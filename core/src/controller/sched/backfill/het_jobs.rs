@@ -1,14 +1,19 @@
 //! Heterogeneous jobs: each part finds room by itself, and they start together if all can now.
+//!
+//! That is at the end of the pass, or under `bf_hetjob_immediate` as soon as the last part has
+//! room.
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use super::Backfill;
-use super::search::{BackfillCandidate, FoundStart};
+use super::candidate::BackfillCandidate;
+use super::search::FoundStart;
 use super::start_or_plan::start_within;
 use super::visit::is_runnable;
 use crate::controller::Controller;
+use crate::controller::sched::selection::TriedJob;
 use crate::controller::sched::turn::{JobTurn, PassProgress, TurnOutcome};
 use crate::controller::sched::{admission, selection};
 use crate::model::ids::{JobId, PartitionId, ReservationId};
@@ -17,7 +22,7 @@ use crate::model::obstacle::pass::PassObstacle;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::Trace;
-use crate::policy::limits::{self, Limits};
+use crate::policy::limits::Limits;
 
 #[derive(Clone, Debug, Default)]
 pub struct HetJobs {
@@ -204,15 +209,9 @@ impl Group {
                 ..controller.limits()
             };
             let verdict = limits
-                .before_selection(job, trace)
-                .and_then(|()| limits.after_selection(job, selection, trace));
-            limits::assume_started(
-                &mut accounting,
-                &controller.config,
-                job,
-                selection,
-                controller.now,
-            );
+                .before_selection(job, job.spec.time_limit, trace)
+                .and_then(|()| limits.after_selection(job, job.spec.time_limit, selection, trace));
+            accounting.charge(&controller.config, job, selection);
             admission::record(controller, part.job, verdict).or(Err(part.job))?;
         }
         Ok(())
@@ -224,14 +223,14 @@ impl Backfill {
     pub(super) fn offer_part(
         &mut self,
         controller: &mut Controller,
-        trial: &BackfillCandidate,
+        trial: &mut BackfillCandidate,
         room: &FoundStart,
         progress: &mut PassProgress,
         trace: &mut Trace,
     ) {
         let job = &mut controller.jobs[trial.job()];
         job.estimate.nodes = room.nodes.len().max(1) as u32;
-        job.spec.time_limit = trial.visit.own_limit;
+
         let place = self.groups.record(
             job,
             controller.now,
@@ -250,6 +249,12 @@ impl Backfill {
             progress
                 .extra_turns
                 .extend(others.map(|part| turn(controller, part, TurnOutcome::Started(part.job))));
+        }
+        // A start that was taken back leaves the part the limit it got, but only for this turn.
+        let job = &mut controller.jobs[trial.job()];
+        trial.tried.time_limit = job.spec.time_limit;
+        if job.is_pending() {
+            job.spec.time_limit = trial.visit.own_limit;
         }
     }
 
@@ -332,10 +337,11 @@ impl Backfill {
         taken: &mut NodeSet,
         trace: &mut Trace,
     ) -> Option<()> {
+        let tried = TriedJob::as_it_is(&controller.jobs[part.job]);
         let usable =
-            selection::usable_nodes(controller, part.job, controller.now, true, trace).ok()?;
+            selection::usable_nodes(controller, tried, controller.now, true, trace).ok()?;
         let nodes = &(&usable.nodes & &controller.up) - taken;
-        start_within(controller, part.job, &nodes, false, trace).ok()?;
+        start_within(controller, tried, &nodes, trace).ok()?;
         let job = &controller.jobs[part.job];
         *taken |= &job.allocation()?.nodes;
         if job.spec.time_min.is_some() {

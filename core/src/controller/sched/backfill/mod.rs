@@ -1,10 +1,14 @@
 //! Backfill: each job in turn starts if that delays no plan, or else gets a plan of its own.
 //!
 //! `visit` decides whether a job is tried at all, `search` finds its earliest room on the `map`,
-//! and `settle` starts it there or promises it the nodes. The parts of a heterogeneous job are
-//! planned one by one and started together, by `groups`.
+//! and `start_or_plan` starts it there or promises it the nodes. The parts of a heterogeneous job
+//! are planned one by one and started together, by `het_jobs`.
+//!
+//! The map is laid out here, from `bf_window`, `bf_resolution`, `bf_node_space_size`, `bf_licenses`
+//! and `bf_running_job_reserve`.
 
 mod bf_max_job;
+mod candidate;
 mod exclusive_user;
 mod het_jobs;
 mod licences;
@@ -30,12 +34,12 @@ use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::select::topology::whole_blocks;
 use crate::select::{SharingPolicy, expected_end};
+use candidate::Visit;
 use exclusive_user::ExclusiveUsers;
 use het_jobs::HetJobs;
 use licences::{LicencePool, Need};
 use map::TimeMap;
 use twins::Twins;
-use visit::Visit;
 
 /// Nodes that backfill keeps for a waiting job.
 #[derive(Clone, Debug)]

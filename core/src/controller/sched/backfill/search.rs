@@ -1,14 +1,16 @@
 //! Finding a job's earliest room, by trying one start after another along the map.
+//!
+//! It steps by `bf_resolution`, and gives up at the end of `bf_window`.
 
 use alloc::vec::Vec;
 
-use super::visit::{Lengths, Visit};
+use super::candidate::BackfillCandidate;
 use super::{Backfill, footprint, wants_whole_blocks};
 use crate::controller::Controller;
 use crate::controller::sched::admission;
-use crate::controller::sched::selection::{self, JobToSelect};
+use crate::controller::sched::selection;
 use crate::controller::sched::turn::{PassProgress, TurnOutcome, blocked};
-use crate::model::ids::JobId;
+
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::reason::Reason;
@@ -17,23 +19,7 @@ use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::{Note, Stage, Trace};
 use crate::policy::reservations::Usable;
 use crate::select::topology::whole_blocks;
-use crate::select::{self, NodeRange, StartWindow};
-
-/// One job, or one task of an array, for the length of its turn.
-#[derive(Clone, Copy, Debug)]
-pub struct BackfillCandidate {
-    pub visit: Visit,
-    pub nodes: NodeRange,
-    pub lengths: Lengths,
-    /// False where it only tries a magnetic reservation, which uses up no quota and gets no plan.
-    pub counts: bool,
-    /// It has been counted against `bf_max_job_test`.
-    pub tested: bool,
-    /// Some start was found for it, if only one that it may not have.
-    pub found_room: bool,
-    /// It got as far as an attempt to start it, or to give it a plan.
-    pub went_ahead: bool,
-}
+use crate::select::{self, StartWindow};
 
 /// Where and when a job could start.
 pub struct FoundStart {
@@ -54,12 +40,6 @@ pub enum NextTry {
 impl<T: Into<TurnOutcome>> From<T> for NextTry {
     fn from(outcome: T) -> Self {
         Self::Done(outcome.into())
-    }
-}
-
-impl BackfillCandidate {
-    pub fn job(&self) -> JobId {
-        self.visit.entry.job
     }
 }
 
@@ -114,14 +94,14 @@ impl Backfill {
             give_up: retry,
             now_only: trial.visit.now_only.is_some(),
         };
-        let request = JobToSelect {
-            job: trial.job(),
-            nodes: trial.nodes,
-            preferred: trial.visit.entry.preferred,
-        };
-        let found = request.ask(controller, trace, |query, occupancy, memo, trace| {
-            select::forecast(query, &offered, window, occupancy, memo, trace)
-        });
+        let found = trial.tried.ask(
+            controller,
+            trial.nodes,
+            trace,
+            |query, occupancy, memo, trace| {
+                select::forecast(query, &offered, window, occupancy, memo, trace)
+            },
+        );
         if found.holds_job {
             let job = &mut controller.jobs[trial.job()];
             job.reason.set(Reason::JobHeldAdmin);
@@ -153,19 +133,18 @@ impl Backfill {
     fn unreserved(
         &self,
         controller: &mut Controller,
-        trial: &BackfillCandidate,
+        trial: &mut BackfillCandidate,
         from: Instant,
         trace: &mut Trace,
     ) -> Result<Usable, NextTry> {
-        let (id, fleeting) = (trial.job(), trial.visit.is_fleeting(&controller.config));
-        if fleeting {
-            controller.jobs[id].spec.time_limit = trial.visit.own_limit;
+        let mut tried = trial.tried;
+        if trial.visit.is_fleeting(&controller.config) {
+            // Reservations go by its whole limit, and all else by the minute.
+            tried.time_limit = trial.visit.own_limit;
+            trial.tried.time_limit = Some(TimeLimit::Of(trial.lengths.least));
         }
-        let usable = selection::usable_nodes(controller, id, from, true, trace)
+        let usable = selection::usable_nodes(controller, tried, from, true, trace)
             .or(Err(TurnOutcome::Ineligible))?;
-        if fleeting {
-            controller.jobs[id].spec.time_limit = Some(TimeLimit::Of(trial.lengths.least));
-        }
         if usable.start > self.map.end() {
             return Err(PassObstacle::NoRoomInWindow {
                 end: self.map.end(),
@@ -235,7 +214,7 @@ impl Backfill {
             });
             return Err(retry);
         }
-        let query = selection::bare_query(controller, trial.job(), trial.visit.entry.preferred);
+        let query = selection::bare_query(controller, trial.tried);
         select::keep_suitable(&query, &mut nodes, trace);
         let (needed, left, retry) = (trial.nodes.min, nodes.len() as u32, retry.or(emptied));
         if left < needed {
@@ -249,11 +228,11 @@ impl Backfill {
     fn pass_over(
         &self,
         controller: &mut Controller,
-        trial: &BackfillCandidate,
+        trial: &mut BackfillCandidate,
         retry: Option<Instant>,
     ) -> NextTry {
-        let job = &mut controller.jobs[trial.job()];
-        (job.spec.time_limit, job.times.start) = (trial.visit.own_limit, trial.visit.other_start);
+        trial.restore_limit();
+        controller.jobs[trial.job()].times.start = trial.visit.other_start;
         match (trial.visit.now_only, retry) {
             (Some(bar), _) => PassObstacle::NoPlan(bar).into(),
             (None, Some(later)) => NextTry::Retry(later),

@@ -1,13 +1,18 @@
 //! What backfill does with the room that it has found: a start, a plan, or only an estimate.
+//!
+//! Acts on `bf_max_job_start`, `bf_window`, `bf_one_resv_per_job` and `time_min_as_soft_limit`.
 
 use alloc::rc::Rc;
 
-use super::search::{BackfillCandidate, FoundStart, NextTry};
+use super::candidate::BackfillCandidate;
+use super::search::{FoundStart, NextTry};
 use super::visit::keeps_nodes_over_limit;
 use super::{Backfill, Plan, footprint};
 use crate::controller::Controller;
 use crate::controller::sched::admission;
-use crate::controller::sched::attempt::{self, OfferedNodes, StartFailure};
+use crate::controller::sched::attempt::{self, OfferedNodes};
+use crate::controller::sched::selection::TriedJob;
+use crate::controller::sched::start_failure::StartFailure;
 use crate::controller::sched::turn::{PassProgress, TurnOutcome, blocked};
 use crate::model::ids::JobId;
 use crate::model::job::SetBy;
@@ -38,13 +43,7 @@ impl Backfill {
         if controller.jobs[id].het.is_some() {
             self.offer_part(controller, trial, &room, progress, trace);
         } else if room.start <= now {
-            let failure = match start_within(
-                controller,
-                id,
-                &room.offered,
-                trial.visit.entry.preferred,
-                trace,
-            ) {
+            let failure = match start_within(controller, trial.tried, &room.offered, trace) {
                 Ok(started) => {
                     return self
                         .welcome(controller, trial, started, progress, trace)
@@ -52,7 +51,7 @@ impl Backfill {
                 }
                 Err(failure) => failure,
             };
-            controller.jobs[id].spec.time_limit = trial.visit.own_limit;
+            trial.restore_limit();
             if !self.keeps_room(controller, failure, &mut room) {
                 controller.jobs[id].times.start = trial.visit.other_start;
                 return failure.into();
@@ -147,6 +146,10 @@ impl Backfill {
         let out_of_tests = (self.tested >= most_tests).then(|| Cap::Tests.at(most_tests));
         progress.stop = self.out_of_starts(controller).or(out_of_tests);
         progress.repeats = started != trial.job() && progress.stop.is_none();
+        // The rest of an array keeps the limit that its task was started with, if the pass ends here.
+        if progress.repeats {
+            controller.jobs[trial.job()].spec.time_limit = visit.own_limit;
+        }
         TurnOutcome::Started(started)
     }
 
@@ -202,7 +205,7 @@ impl Backfill {
         if checks_limits && controller.jobs[id].is_pending() {
             let estimate = admission::estimated(&controller.jobs[id], room.nodes.len() as u32);
 
-            admission::selection_within_limits(controller, id, estimate, trace)?;
+            admission::selection_within_limits(controller, trial.tried, estimate, trace)?;
         }
         note_wait(controller, id, room.start, trace);
         let bar = visit.never_reserves.then_some(PlanBar::Qos);
@@ -263,17 +266,15 @@ impl Backfill {
 
 pub fn start_within(
     controller: &mut Controller,
-    id: JobId,
+    tried: TriedJob,
     nodes: &NodeSet,
-    preferred: bool,
     trace: &mut Trace,
 ) -> Result<JobId, StartFailure> {
     let open = controller.available.clone();
     attempt::start(
         controller,
-        id,
+        tried,
         OfferedNodes {
-            preferred,
             open: &open,
             kept: &[],
             within: Some(nodes),

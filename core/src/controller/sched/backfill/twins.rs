@@ -5,15 +5,17 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::Backfill;
-use super::search::BackfillCandidate;
+use super::candidate::{BackfillCandidate, Lengths, Visit};
 use crate::controller::Controller;
+use crate::controller::sched::selection::TriedJob;
 use crate::controller::sched::turn::{PassProgress, TurnOutcome};
 use crate::model::config::{OverSubscribe, Partition};
 use crate::model::ids::{PartitionId, UserId};
+use crate::model::job::Job;
 use crate::model::request::JobRequest;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::Trace;
-use crate::select::NodeRange;
+use crate::select::{Features, NodeRange};
 
 /// Beyond so many, looking through them would cost more than it saves.
 const MOST_KNOWN: usize = 256;
@@ -32,6 +34,8 @@ struct Likeness {
     /// Where some job keeps other users off its nodes.
     user: Option<UserId>,
     limit: Option<TimeLimit>,
+    own_limit: Option<TimeLimit>,
+    features: Features,
     length: Duration,
     nodes: NodeRange,
     first_try: Instant,
@@ -107,20 +111,80 @@ impl Backfill {
         outcome
     }
 
+    /// Every field is named, so that a new one has to be weighed.
     fn likeness(&self, controller: &Controller, trial: &BackfillCandidate) -> Option<Likeness> {
-        let (job, visit) = (&controller.jobs[trial.job()], &trial.visit);
+        let BackfillCandidate {
+            visit,
+            tried:
+                TriedJob {
+                    id,
+                    time_limit,
+                    features,
+                },
+            nodes,
+            lengths: Lengths { least, most: _ },
+            // A vetted job tries no reservation.
+            counts: _,
+            // The search sets these.
+            tested: _,
+            found_room: _,
+            went_ahead: _,
+        } = *trial;
+        let Visit {
+            now_only,
+            other_start,
+            own_limit,
+            not_before,
+            first_try,
+            // It shows in the job and in `tried`.
+            entry: _,
+            // It shows in `least`, and else matters only to a job that goes ahead.
+            never_reserves: _,
+            // A vetted job is no array.
+            tasks_planned: _,
+            array_start: _,
+        } = visit;
+        let job = &controller.jobs[id];
+        let Job {
+            user,
+            partition,
+            licences,
+            // Twins share it.
+            request: _,
+            // A vetted job has none of these, and preempts nobody.
+            array: _,
+            het: _,
+            reservation: _,
+            reservation_magnetic: _,
+            preemption: _,
+            // The search reads these only through `trial`, if at all.
+            id: _,
+            rank: _,
+            spec: _,
+            qos: _,
+            phase: _,
+            completing: _,
+            reason: _,
+            priority: _,
+            times: _,
+            estimate: _,
+            history: _,
+            imported: _,
+        } = job;
         let is_plain = self.twins.is_usable
             && controller.jobs.is_vetted(job)
-            && job.licences.asked.is_empty()
-            && visit.now_only.is_none()
-            && visit.other_start.is_none();
+            && licences.asked.is_empty()
+            && now_only.is_none()
+            && other_start.is_none();
         is_plain.then(|| Likeness {
-            partition: job.partition,
-            user: self.owners.matter_to(controller, job).then_some(job.user),
-            limit: job.spec.time_limit,
-            length: trial.lengths.least,
-            nodes: trial.nodes,
-            first_try: visit.first_try.max(visit.not_before),
+            partition: *partition,
+            user: self.owners.matter_to(controller, job).then_some(*user),
+            limit: time_limit,
+            own_limit,
+            features,
+            length: least,
+            nodes,
+            first_try: first_try.max(not_before),
         })
     }
 }

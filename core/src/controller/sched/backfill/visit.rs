@@ -1,49 +1,23 @@
 //! Backfill's checks on a queue entry before it looks for room, and its walk along an array.
+//!
+//! Acts on `bf_max_job_test`, `bf_max_job_array_resv`, `bf_one_resv_per_job`,
+//! `bf_allow_magnetic_slot` and a QOS's `NoReserve`.
 
 use alloc::rc::Rc;
 
 use super::Backfill;
-use super::search::BackfillCandidate;
+use super::candidate::{BackfillCandidate, Lengths, Visit};
 use crate::controller::Controller;
 use crate::controller::sched::turn::{PassProgress, TurnOutcome, require};
 use crate::controller::sched::{QueueEntry, admission, selection};
 use crate::model::command::QosFlag;
-use crate::model::config::{Config, PreemptMode};
+use crate::model::config::Config;
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::obstacle::pass::{Cap, PassObstacle, PlanBar};
 use crate::model::reason::Reason;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::{Stage, Trace};
-
-/// What holds for all the tasks that one queue entry stands for.
-#[derive(Clone, Copy, Debug)]
-pub struct Visit {
-    pub entry: QueueEntry,
-    /// Why the job may start now or not at all.
-    pub now_only: Option<PlanBar>,
-    /// Its QOS has the flag `NoReserve`.
-    pub never_reserves: bool,
-    /// The start that an earlier entry gave the job.
-    pub other_start: Option<Instant>,
-    pub own_limit: Option<TimeLimit>,
-    /// The start of the other parts of its heterogeneous job.
-    pub not_before: Instant,
-    /// Where the search begins.
-    pub first_try: Instant,
-    /// How many tasks got a plan, and the earliest of their starts.
-    pub tasks_planned: u32,
-    pub array_start: Option<Instant>,
-}
-
-/// How long a job is taken to run.
-#[derive(Clone, Copy, Debug)]
-pub struct Lengths {
-    /// The room that it needs on the map.
-    pub least: Duration,
-    /// What its limit may grow to once it has started.
-    pub most: Duration,
-}
 
 pub fn keeps_nodes_over_limit(config: &Config) -> bool {
     admission::stops_at_limit(config, config.rules.limit_keeps_nodes)
@@ -67,7 +41,6 @@ impl Backfill {
             },
         };
         let job = &mut controller.jobs[entry.job];
-        job.spec.time_limit = visit.own_limit;
         // Each task of an array may have victims of its own.
         let earlier_victims = job
             .is_preempting()
@@ -83,9 +56,7 @@ impl Backfill {
             job.preemption.preempting_since = since;
             job.while_pending(|pending| pending.preempting = true);
         }
-        if job.is_pending() && !matches!(outcome, TurnOutcome::Started(_)) {
-            job.spec.time_limit = visit.own_limit;
-        }
+
         if progress.repeats {
             self.visit = Some(visit);
         } else if job.is_pending() {
@@ -137,7 +108,7 @@ impl Backfill {
         require(admission::keeps_qos(controller, id, trace))?;
         admission::partition_admits_qos(controller, id, trace)?;
         if !keeps_nodes_over_limit(&config) {
-            admission::within_limits(controller, id, trace)?;
+            admission::within_limits(controller, entry.tried(controller), trace)?;
         }
         let job = &controller.jobs[id];
         let governing = controller.accounting.governing_qos(&config, job);
@@ -191,13 +162,16 @@ impl Backfill {
         require(controller.partition_limits(id, true, trace).is_none())?;
         let counts = !controller.jobs[id].reservation_magnetic || settings.allow_magnetic_slot;
         self.quotas.admit(settings, &controller.jobs[id], counts)?;
-        require(settings.licenses || selection::has_licences(controller, id, trace))?;
+        let mut tried = entry.tried(controller);
+        require(settings.licenses || selection::has_licences(controller, tried, trace))?;
         require(controller.is_independent(id, trace))?;
         let nodes = admission::node_range(controller, id, trace)?;
         require(controller.meets_deadline(id, trace))?;
-        let lengths = shorten(controller, visit);
+        let (lengths, shortened) = lengths(controller, visit);
+        tried.time_limit = shortened.or(tried.time_limit);
         let mut trial = BackfillCandidate {
             visit: *visit,
+            tried,
             nodes,
             lengths,
             counts,
@@ -244,23 +218,12 @@ impl Backfill {
     }
 }
 
-impl Visit {
-    pub fn label(&self, job: &Job) -> Option<JobLabel> {
-        job.labels().nth(self.tasks_planned as usize)
-    }
-
-    /// Such a job is tried as if it took a minute, since it can be preempted later.
-    pub fn is_fleeting(&self, config: &Config) -> bool {
-        self.never_reserves && config.preemption.mode != PreemptMode::default()
-    }
-}
-
 pub fn is_runnable(job: &Job) -> bool {
     job.is_pending() && job.priority.value > 0 && !job.completing
 }
 
-/// Gives the job the shortest limit that it accepts, for the length of its turn.
-fn shorten(controller: &mut Controller, visit: &Visit) -> Lengths {
+/// With the shortest limit that the job accepts, if that is not its own.
+fn lengths(controller: &Controller, visit: &Visit) -> (Lengths, Option<TimeLimit>) {
     let job = &controller.jobs[visit.entry.job];
     let max_time = controller.config.partition(job.partition).max_time;
     let full = job
@@ -277,13 +240,9 @@ fn shorten(controller: &mut Controller, visit: &Visit) -> Lengths {
     if let Some(left) = admission::time_to_deadline(job, controller.now) {
         (lengths.most, shorter) = (full.min(left), None);
     }
-    if let Some(least) = visit
-        .is_fleeting(&controller.config)
-        .then_some(Duration::MINUTE)
-        .or(shorter)
-    {
-        lengths.least = least;
-        controller.jobs[visit.entry.job].spec.time_limit = Some(TimeLimit::Of(least));
+    if visit.is_fleeting(&controller.config) {
+        shorter = Some(Duration::MINUTE);
     }
-    lengths
+    lengths.least = shorter.unwrap_or(full);
+    (lengths, shorter.map(TimeLimit::Of))
 }
