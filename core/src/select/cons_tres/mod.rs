@@ -9,7 +9,7 @@ mod blocked_cores;
 mod cached_fits;
 mod core_layout;
 mod node_filter;
-mod node_fit;
+pub(super) mod node_fit;
 mod preempt;
 mod report;
 mod resource_test;

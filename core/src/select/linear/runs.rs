@@ -1,7 +1,7 @@
-//! Which whole nodes a job takes: from as few runs of neighbours as possible.
+//! "Whole nodes" in `docs/rules/choosing-nodes.md`: which of the usable nodes a job gets under
+//! `select/linear`. Acts on `--nodelist`, `--contiguous` and `--ntasks-per-node`.
 
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 
 use crate::model::ids::NodeId;
 use crate::model::obstacle::placement::{PlacementNote, PlacementObstacle, WholeNodeRule};
@@ -10,6 +10,8 @@ use crate::model::trace::{Note, Stage, Trace};
 use crate::select::candidates::{has_required, task_capacity};
 use crate::select::query::NodeRange;
 use crate::select::request::SelectRequest;
+use crate::select::topology::need::JobNeed;
+use crate::select::topology::neighbours::NodeRuns;
 
 pub fn choose(
     ask: &SelectRequest,
@@ -27,187 +29,118 @@ pub fn choose(
     if !has_required(ask.required.as_ref(), usable, trace) {
         return None;
     }
-    let mut basket = Basket {
+    let mut job = WholeNodes {
         ask,
-        chosen: NodeSet::default(),
-        nodes_wanted: range.wanted.max(range.min).into(),
-        nodes_optional: range.wanted.saturating_sub(range.min).into(),
-        nodes_allowed: range.max,
-        cpus_wanted: ask.min_cpus.into(),
+        usable,
+        need: JobNeed::without_gres(ask, range),
+        taken: NodeSet::default(),
     };
-    let runs = basket.take_required(usable);
-    let sizes = || usable.iter().map(|node| i64::from(cpus_on(ask, node)));
-    let smallest = sizes().min().unwrap_or(0);
-    let rule = if sizes().any(|size| size != smallest)
-        && basket.cpus_wanted > smallest * basket.nodes_wanted
-    {
-        basket.take_largest(usable);
-        WholeNodeRule::LargestFirst
+    job.take(
+        ask.required.iter().flat_map(NodeSet::iter),
+        JobNeed::has_no_room,
+    );
+    let (rule, is_placed) = if job.needs_large_nodes() {
+        (WholeNodeRule::LargestFirst, job.take_largest())
     } else {
-        basket.take_runs(runs);
-        WholeNodeRule::Neighbours
+        (WholeNodeRule::Neighbours, job.take_runs())
     };
-    if basket.cpus_wanted > 0 || !basket.would_do(0) {
-        let (asked, contiguous) = (ask.min_cpus, ask.request.contiguous);
-        let offered = || {
-            basket
-                .chosen
-                .iter()
-                .map(|node| cpus_on(ask, node))
-                .fold(0, u32::saturating_add)
-        };
-        trace.note(|| {
-            Note::Blocked(
-                PlacementObstacle::WholeNodeCpus {
-                    asked,
-                    offered: offered(),
-                    contiguous,
-                }
-                .into(),
-            )
+    trace.note(|| match is_placed {
+        true => Note::Placement(PlacementNote::WholeNodes(job.taken.clone(), rule)),
+        false => Note::Blocked(job.obstacle(range, rule).into()),
+    });
+    is_placed.then_some(job.taken)
+}
+
+struct WholeNodes<'p, 'a> {
+    ask: &'p SelectRequest<'a>,
+    usable: &'p NodeSet,
+    need: JobNeed<'a>,
+    taken: NodeSet,
+}
+
+impl<'a> WholeNodes<'_, 'a> {
+    /// The CPUs that a node counts for.
+    fn size(&self, node: NodeId) -> u32 {
+        let request = self.ask.request;
+        let tasks = request.tasks_per_node.filter(|tasks| *tasks > 0);
+        let needed = tasks.map_or(u32::MAX, |tasks| {
+            tasks.saturating_mul(request.cpus_per_task.max(1))
         });
-        return None;
-    }
-    trace.note(|| Note::Placement(PlacementNote::WholeNodes(basket.chosen.clone(), rule)));
-    Some(basket.chosen)
-}
-
-fn cpus_on(ask: &SelectRequest, node: NodeId) -> u32 {
-    let request = ask.request;
-    let for_tasks = request
-        .tasks_per_node
-        .map(|tasks| tasks.saturating_mul(request.cpus_per_task));
-    task_capacity(request, &ask.config.node(node).shape).min(for_tasks.unwrap_or(u32::MAX))
-}
-
-/// Usable neighbours. The counts leave out the required ones, which are taken first.
-#[derive(Clone, Copy, Default)]
-struct Run {
-    first: u32,
-    last: u32,
-    nodes: i64,
-    cpus: i64,
-    first_required: Option<u32>,
-}
-
-struct Basket<'s, 'a> {
-    ask: &'s SelectRequest<'a>,
-    chosen: NodeSet,
-    nodes_wanted: i64,
-    /// How many of the wanted nodes the job can do without.
-    nodes_optional: i64,
-    nodes_allowed: u32,
-    cpus_wanted: i64,
-}
-
-impl Basket<'_, '_> {
-    fn take(&mut self, node: NodeId, cpus: u32) {
-        self.chosen.insert(node);
-        self.nodes_wanted -= 1;
-        self.nodes_allowed -= 1;
-        self.cpus_wanted -= i64::from(cpus);
+        task_capacity(request, &self.ask.config.node(node).shape).min(needed)
     }
 
-    fn wants_more(&self) -> bool {
-        self.nodes_allowed > 0 && (self.nodes_wanted > 0 || self.cpus_wanted > 0)
-    }
-
-    fn would_do(&self, more_nodes: i64) -> bool {
-        more_nodes >= self.nodes_wanted - self.nodes_optional
-    }
-
-    fn is_met_by(&self, run: &Run) -> bool {
-        run.cpus >= self.cpus_wanted && self.would_do(run.nodes)
-    }
-
-    /// Returns the runs that have other nodes to offer.
-    fn take_required(&mut self, usable: &NodeSet) -> Vec<Run> {
-        let mut runs: Vec<Run> = Vec::new();
-        for node in usable.iter() {
-            let mut run = runs
-                .pop_if(|run| run.last + 1 == node.0)
-                .unwrap_or_default();
-            if run.nodes == 0 {
-                run.first = node.0;
+    fn take(&mut self, nodes: impl Iterator<Item = NodeId>, done: impl Fn(&JobNeed<'a>) -> bool) {
+        for node in nodes {
+            if done(&self.need) {
+                break;
             }
-            run.last = node.0;
-            let cpus = cpus_on(self.ask, node);
-            if self.nodes_allowed > 0 && self.ask.required.iter().any(|nodes| nodes.contains(node))
-            {
-                run.first_required.get_or_insert(node.0);
-                self.take(node, cpus);
-            } else {
-                run.nodes += 1;
-                run.cpus += i64::from(cpus);
-            }
-            runs.push(run);
-        }
-        runs.retain(|run| run.nodes > 0);
-        runs
-    }
-
-    /// Among equals the last comes first.
-    fn take_largest(&mut self, usable: &NodeSet) {
-        let left = usable - &self.chosen;
-        let mut left: Vec<_> = left
-            .iter()
-            .map(|node| (cpus_on(self.ask, node), node))
-            .collect();
-        left.sort_by_key(|sized| Reverse(*sized));
-        for (cpus, node) in left {
-            if self.wants_more() {
-                self.take(node, cpus);
+            if !self.taken.contains(node) {
+                self.taken.insert(node);
+                self.need.count(self.size(node));
             }
         }
     }
 
-    fn take_runs(&mut self, mut runs: Vec<Run>) {
-        let contiguous = self.ask.request.contiguous;
-        if contiguous && self.ask.required.is_some() {
-            runs.retain(|run| run.first_required.is_some());
-            if runs.len() > 1 {
-                return;
-            }
-        }
-        while let Some(best) = self.best_of(&runs).filter(|_| self.wants_more()) {
-            let run = runs.remove(best);
-            if contiguous && !self.is_met_by(&run) {
-                return;
-            }
-            // Upward from the first required node, then downward.
-            let start = run.first_required.unwrap_or(run.first);
-            for node in (start..=run.last)
-                .chain((run.first..start).rev())
-                .map(NodeId)
-            {
-                if self.wants_more() && !self.chosen.contains(node) {
-                    self.take(node, cpus_on(self.ask, node));
-                }
-            }
-            if contiguous {
-                // Slurm takes the run to have sufficed even where the node limit cut it short.
-                (self.nodes_wanted, self.cpus_wanted) = (0, 0);
-            }
-        }
-    }
-
-    /// The smallest run that is enough, else the largest. One with required nodes displaces any
-    /// earlier one without, but can itself be displaced.
-    fn best_of(&self, runs: &[Run]) -> Option<usize> {
-        let better = |run: &Run, best: &Run| {
-            (run.first_required.is_some() && best.first_required.is_none())
-                || if self.is_met_by(run) {
-                    !self.is_met_by(best) || run.cpus < best.cpus
-                } else {
-                    run.cpus > best.cpus
-                }
-        };
-        (0..runs.len()).reduce(|best, place| {
-            if better(&runs[place], &runs[best]) {
-                place
-            } else {
-                best
-            }
+    fn needs_large_nodes(&self) -> bool {
+        let alike = || self.usable.runs(&self.ask.config.new_shapes);
+        let sizes = || alike().map(|run| self.size(NodeId::new(run.start)));
+        sizes().min().is_some_and(|smallest| {
+            self.need.cpus > self.need.aim.saturating_mul(smallest.into())
+                && sizes().any(|size| size != smallest)
         })
+    }
+
+    fn take_largest(&mut self) -> bool {
+        let mut nodes: Vec<NodeId> = self.usable.iter().collect();
+        nodes.sort_by_key(|node| self.size(*node));
+        self.take(nodes.into_iter().rev(), JobNeed::is_finished);
+        self.need.is_held()
+    }
+
+    fn take_runs(&mut self) -> bool {
+        let contiguous = self.ask.request.contiguous;
+        let mut runs = NodeRuns::new(&self.need, contiguous);
+        for node in self.usable.iter() {
+            if self.taken.contains(node) {
+                runs.add_required(node, 0);
+            } else {
+                runs.add(node.index()..node.index() + 1, 0)
+                    .add(1, self.size(node));
+            }
+        }
+        runs.close(!self.taken.is_empty());
+        while !self.need.is_finished()
+            && let Some(run) = runs.next_for(&self.need)
+        {
+            self.take(run.in_order(), JobNeed::is_finished);
+            // The run holds the job, and Slurm doesn't look whether the job had room for it.
+            if contiguous {
+                return true;
+            }
+        }
+        self.need.is_held()
+    }
+
+    /// Under `--contiguous` nothing was taken, so the best run stands for what is offered.
+    fn obstacle(&self, range: NodeRange, rule: WholeNodeRule) -> PlacementObstacle {
+        let contiguous = self.ask.request.contiguous && rule == WholeNodeRule::Neighbours;
+        let cpus = |nodes: &mut dyn Iterator<Item = NodeId>| {
+            let sizes = nodes.take(range.max as usize).map(|node| self.size(node));
+            sizes.fold(0, u32::saturating_add)
+        };
+        let offered = if contiguous {
+            let no_breaks = NodeSet::default();
+            let runs = self.usable.runs(&no_breaks);
+            runs.map(|run| cpus(&mut run.map(NodeId::new)))
+                .max()
+                .unwrap_or(0)
+        } else {
+            cpus(&mut self.taken.iter())
+        };
+        PlacementObstacle::WholeNodeCpus {
+            asked: self.ask.min_cpus,
+            offered,
+            contiguous,
+        }
     }
 }

@@ -1,31 +1,39 @@
-//! Which of the nodes that fit a job gets, and how many CPUs on each.
+//! Which of the nodes that fit a job gets, and how many CPUs on each. The rules are in
+//! `docs/rules/choosing-nodes.md` and `docs/rules/topology.md`.
 //!
-//! [`choose`] applies one rule (best fit, least loaded, fewest switches and so on) in attempts.
-//! Every rule takes nodes against the same `Budget`. After a failed attempt the smallest node is set
-//! aside, since a few large nodes may reach the job's totals where many small ones hit its node
-//! limit. A job of at most one node skips all this, and uses [`FirstFit`].
+//! [`choose`] makes attempts under one `Rule`. A rule only says which node comes next: it hands
+//! that to the `NodePicker`, which weighs it, takes it, and keeps count of the job's `JobNeed` and
+//! `Allowance`. A job of at most one node makes no attempts, and uses [`FirstFit`].
 
+mod allowance;
+mod attempts;
 mod best_fit;
-mod block;
-mod block_levels;
-mod budget;
-mod chooser;
-mod first_fit;
-mod in_bulk;
-mod in_order;
+mod block_groups;
+mod blocks;
+mod by_weight;
+mod leaves;
+mod like_nodes;
+pub(super) mod need;
+pub(super) mod neighbours;
+mod one_node;
+mod picker;
 mod reach;
-mod retry;
+mod required;
 mod rule;
+mod setback;
 mod shortlist;
 mod spread;
-mod tree;
+mod switches;
+#[cfg(test)]
+mod tests;
 mod wiring;
+mod worth;
 
 use alloc::vec::Vec;
 
-pub use first_fit::FirstFit;
+pub use attempts::choose;
+pub use one_node::FirstFit;
 pub use reach::Reach;
-pub use retry::choose;
 pub use wiring::whole_blocks;
 
 use super::fit::NodeFit;

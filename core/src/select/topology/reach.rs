@@ -1,5 +1,8 @@
 //! A shortcut: the most that some nodes could give a job under any rule of choice.
 
+use alloc::vec::Vec;
+use core::cmp::Reverse;
+
 use crate::select::fit::NodeFit;
 use crate::select::query::NodeRange;
 use crate::select::request::SelectRequest;
@@ -39,6 +42,26 @@ impl Reach {
         }
     }
 
+    /// The reach of all `fits`, for a job that can take no more than `most` of them.
+    pub(super) fn of_largest<'f>(
+        ask: &SelectRequest,
+        fits: impl Iterator<Item = &'f NodeFit> + Clone,
+        most: u32,
+    ) -> Self {
+        let mut reach = Self::new(ask);
+        for fit in fits.clone() {
+            reach.add(fit, fit.count as usize);
+        }
+        if reach.nodes > most.into() {
+            let least = reach.least_cpus;
+            reach.cpus = sum_of_largest(fits.clone(), most, |fit| fit.cpus.max(least).into());
+            if reach.wanted_gpus > 0 {
+                reach.gpus = sum_of_largest(fits, most, |fit| fit.gpus);
+            }
+        }
+        reach
+    }
+
     /// Adds `count` nodes that fit alike.
     #[inline]
     pub fn add(&mut self, fit: &NodeFit, count: usize) {
@@ -53,4 +76,18 @@ impl Reach {
             && self.cpus >= self.wanted_cpus
             && self.gpus >= self.wanted_gpus
     }
+}
+
+fn sum_of_largest<'f>(
+    fits: impl Iterator<Item = &'f NodeFit>,
+    mut most: u32,
+    amount: impl Fn(&NodeFit) -> u64,
+) -> u64 {
+    let mut amounts: Vec<_> = fits.map(|fit| (amount(fit), fit.count)).collect();
+    amounts.sort_by_key(|(each, _)| Reverse(*each));
+    amounts.into_iter().fold(0, |sum: u64, (each, count)| {
+        let count = count.min(most);
+        most -= count;
+        sum.saturating_add(each.saturating_mul(count.into()))
+    })
 }

@@ -1,22 +1,26 @@
-//! Which rule of choice applies to a job.
+//! Which rule of choice applies to a job ("Attempts" in `choosing-nodes.md`).
+//!
+//! Acts on `TopologyPlugin`, `TopoOptional`, `CR_LLN`, `LLN`, `bf_busy_nodes`,
+//! `pack_serial_at_end`, `--spread-job` and `--contiguous`.
 
-use super::chooser::{Chooser, Outcome};
+use super::picker::NodePicker;
+use super::setback::{Placed, Setback};
+use super::{best_fit, blocks, by_weight, required, spread, switches};
 use crate::model::config::{Block, Switch, Topology};
-use crate::model::ids::NodeId;
+use crate::model::obstacle::choice::ChoiceRule;
 use crate::model::sets::NodeSet;
-use crate::select::fit::NodeFit;
 use crate::select::query::NodeRange;
 use crate::select::request::SelectRequest;
 
 #[derive(Clone, Copy)]
 pub(super) enum Rule<'a> {
-    FewestBlocks(&'a [Block], &'a [u32]),
+    Blocks(&'a [Block], &'a [u32]),
     Spread,
     /// With the idle nodes.
     BusyFirst(&'a NodeSet),
     LeastLoaded,
-    LastFirst,
-    FewestSwitches(&'a [Switch]),
+    SerialAtEnd,
+    Switches(&'a [Switch]),
     BestFit,
 }
 
@@ -24,44 +28,85 @@ impl<'a> Rule<'a> {
     pub fn of(
         ask: &SelectRequest<'a>,
         range: NodeRange,
-        fits: &[NodeFit],
+        nodes: &NodeSet,
         idle: Option<&'a NodeSet>,
     ) -> Self {
         let (config, request) = (ask.config, ask.request);
-        if let Topology::Blocks { blocks, sizes } = &config.topology {
-            let mut nodes = fits.iter().flat_map(NodeFit::nodes).map(NodeId::new);
-            if nodes.any(|node| blocks.iter().any(|block| block.nodes.contains(node))) {
-                return Self::FewestBlocks(blocks, sizes);
-            }
-        }
         let serial = ask.min_cpus == 1 && range.wanted == 1;
-        if request.spread {
+        if let Topology::Blocks { blocks, sizes } = &config.topology
+            && blocks.iter().any(|block| block.nodes.overlaps(nodes))
+        {
+            Self::Blocks(blocks, sizes)
+        } else if request.spread {
             Self::Spread
         } else if let Some(idle) = idle.filter(|_| !request.contiguous) {
             Self::BusyFirst(idle)
         } else if config.select.parameters.least_loaded || ask.partition.least_loaded {
             Self::LeastLoaded
         } else if config.scheduler.pack_serial_at_end && serial {
-            Self::LastFirst
+            Self::SerialAtEnd
         } else if let Topology::Tree { switches, optional } = &config.topology
             && !request.contiguous
             && (!optional || request.switches.is_some())
         {
-            Self::FewestSwitches(switches)
+            Self::Switches(switches)
         } else {
             Self::BestFit
         }
     }
 
-    pub fn apply(self, chooser: &mut Chooser) -> Outcome {
+    /// The job's range of nodes in one attempt, in which its tasks may limit it.
+    pub fn range(self, ask: &SelectRequest, range: NodeRange, is_first: bool) -> NodeRange {
+        let limit = match self {
+            Self::Spread | Self::BusyFirst(_) | Self::LeastLoaded | Self::SerialAtEnd => ask.tasks,
+            _ if is_first && ask.request.tasks_per_node.is_none() => {
+                ask.tasks.map(|tasks| tasks.max(range.min))
+            }
+            _ => None,
+        };
+        NodeRange {
+            max: range.max.min(limit.unwrap_or(u32::MAX)),
+            ..range
+        }
+    }
+
+    /// The most nodes that a job can end up with. Some rules have oddities that overrun its room.
+    pub fn most_nodes(self, range: NodeRange) -> u32 {
         match self {
-            Self::FewestBlocks(blocks, sizes) => chooser.fewest_blocks(blocks, sizes),
-            Self::Spread => chooser.spread(),
-            Self::BusyFirst(idle) => chooser.busy_first(idle),
-            Self::LeastLoaded => chooser.least_loaded(),
-            Self::LastFirst => chooser.last_first(),
-            Self::FewestSwitches(switches) => chooser.fewest_switches(switches),
-            Self::BestFit => chooser.best_fit(),
+            Self::Blocks(..) | Self::Spread | Self::BusyFirst(_) => u32::MAX,
+            _ => range.max,
+        }
+    }
+
+    /// Whether its failures differ in what Slurm reports.
+    pub fn has_complaints(self) -> bool {
+        matches!(self, Self::Blocks(..) | Self::Switches(_))
+    }
+
+    pub fn name(self, ask: &SelectRequest) -> ChoiceRule {
+        match self {
+            Self::Blocks(..) => ChoiceRule::FewestBlocks,
+            Self::Spread => ChoiceRule::Spread,
+            Self::BusyFirst(_) => ChoiceRule::BusyFirst,
+            Self::LeastLoaded => ChoiceRule::LeastLoaded,
+            Self::SerialAtEnd => ChoiceRule::SerialAtEnd,
+            Self::Switches(_) => ChoiceRule::FewestSwitches,
+            Self::BestFit if ask.request.contiguous => ChoiceRule::Contiguous,
+            Self::BestFit => ChoiceRule::BestFit,
+        }
+    }
+
+    pub fn apply(self, picker: &mut NodePicker) -> Result<Placed, Setback> {
+        match self {
+            Self::Blocks(all, sizes) => blocks::place(picker, all, sizes),
+            Self::Switches(all) => switches::place(picker, all),
+            Self::Spread => spread::place(picker),
+            Self::BusyFirst(idle) => {
+                required::then(picker, |picker| by_weight::busy_first(picker, idle))
+            }
+            Self::LeastLoaded => required::then(picker, by_weight::least_loaded),
+            Self::SerialAtEnd => required::then(picker, by_weight::serial_at_end),
+            Self::BestFit => required::then(picker, best_fit::place),
         }
     }
 }

@@ -1,81 +1,97 @@
-//! `--spread-job`: as many nodes as the job may have, with its tasks dealt evenly over them.
+//! "Spread" in `choosing-nodes.md`. Acts on `--spread-job`.
 
-use alloc::vec;
-use alloc::vec::Vec;
+use alloc::collections::BTreeMap;
+use alloc::vec::{IntoIter, Vec};
 
-use super::chooser::{Chooser, Outcome};
+use super::need::JobNeed;
+use super::picker::NodePicker;
+use super::required;
+use super::setback::{Placed, Setback};
 use crate::model::ids::NodeId;
-use crate::model::obstacle::choice::ChoiceRule;
-use crate::model::sets::NodeSet;
 
-impl Chooser<'_> {
-    pub fn spread(&mut self) -> Outcome {
-        self.rule = ChoiceRule::Spread;
-        let mut room_before = i64::from(self.range.max);
-        self.cap_nodes_at_tasks();
-        let start = self.budget.clone();
-        for node in self.candidates.clone().iter() {
-            self.appraise(node);
+pub(super) fn place(picker: &mut NodePicker) -> Result<Placed, Setback> {
+    for node in picker.nodes.clone().iter() {
+        picker.weigh(node);
+    }
+    let least = picker.ask.request.min_cpus_per_node;
+    for (node, cpus) in Seating::of(picker).seats {
+        picker.take_as(node, cpus.max(least));
+    }
+    picker.placed_if(picker.need.is_viable())
+}
+
+/// A plan of the job's nodes, counted against a copy of its need.
+struct Seating<'a> {
+    need: JobNeed<'a>,
+    task: u32,
+    /// The CPUs that went to each seated node.
+    seats: BTreeMap<NodeId, u32>,
+    /// The seated nodes that may have room for another task.
+    unfilled: Vec<NodeId>,
+    /// The other nodes that are worth something, for each weight.
+    waiting: Vec<IntoIter<NodeId>>,
+}
+
+impl<'a> Seating<'a> {
+    fn of(picker: &NodePicker<'_, 'a>) -> Self {
+        let required = required::nodes(picker.ask).cloned().unwrap_or_default();
+        let mut others = &picker.nodes - &required;
+        others.retain(|node| picker.worth(node) > 0);
+        let mut seating = Self {
+            need: picker.need.clone(),
+            task: picker.ask.cpus_per_task.max(1),
+            seats: BTreeMap::new(),
+            unfilled: Vec::new(),
+            waiting: picker
+                .by_weight(&others)
+                .into_iter()
+                .map(Vec::into_iter)
+                .collect(),
+        };
+        required.iter().for_each(|node| seating.seat(node));
+        if !seating.need.has_no_room() {
+            seating.seat_each_weight();
         }
-        // The CPUs dealt to each fit.
-        let mut dealt = vec![0; self.fits.len()];
-        let ask = self.ask;
-        for node in ask.required.iter().flat_map(NodeSet::iter) {
-            self.seat_first_task(node, &mut dealt);
+        seating.deal(picker);
+        while !seating.need.is_supplied() && seating.need.room != 0 && seating.seat_each_weight() {
+            seating.deal(picker);
         }
-        let groups = self.by_weight();
-        loop {
-            if self.budget.room != 0 {
-                self.seat_on_more_nodes(&groups, &mut dealt);
-            }
-            self.deal_tasks(&mut dealt);
-            let room = self.budget.room;
-            if self.budget.has_resources(ask) || room == 0 || room == room_before {
-                break;
-            }
-            room_before = room;
-            self.budget.nodes += i64::from(self.budget.nodes == 0);
-        }
-        self.budget = start;
-        for node in core::mem::take(&mut self.chosen).iter() {
-            self.take_with(
-                node,
-                dealt[self.slot(node)].max(ask.request.min_cpus_per_node),
-            );
-        }
-        self.end_flat(self.budget.min_nodes <= 0)
+        seating
     }
 
-    /// Slurm takes at least one node of every weight, even once the job has all that it may.
-    fn seat_on_more_nodes(&mut self, groups: &[Vec<NodeId>], dealt: &mut [u32]) {
-        for group in groups {
-            for &node in group {
-                if self.offered(node) > 0 && !self.chosen.contains(node) {
-                    self.seat_first_task(node, dealt);
-                    if self.budget.room == 0 || self.budget.nodes <= 0 {
-                        break;
-                    }
+    fn seat(&mut self, node: NodeId) {
+        self.seats.insert(node, self.task);
+        self.unfilled.push(node);
+        self.need.count(self.task);
+    }
+
+    /// Each weight seats one node at least. Returns whether any was seated.
+    fn seat_each_weight(&mut self) -> bool {
+        let before = self.seats.len();
+        for weight in 0..self.waiting.len() {
+            while let Some(node) = self.waiting[weight].next() {
+                self.seat(node);
+                if self.need.aim <= 0 || self.need.room == 0 {
+                    break;
                 }
             }
         }
+        self.seats.len() > before
     }
 
-    fn seat_first_task(&mut self, node: NodeId, dealt: &mut [u32]) {
-        dealt[self.slot(node)] = self.ask.cpus_per_task;
-        self.budget.spend(1, self.ask.cpus_per_task);
-        self.chosen.insert(node);
-    }
-
-    fn deal_tasks(&mut self, dealt: &mut [u32]) {
-        let mut open: Vec<NodeId> = self.chosen.iter().collect();
-        while self.budget.cpus > 0 && !open.is_empty() {
-            open.retain(|&node| dealt[self.slot(node)] < self.offered(node));
-            for &node in &open {
-                if self.budget.cpus > 0 {
-                    dealt[self.slot(node)] += self.ask.cpus_per_task;
-                    self.budget.cpus -= i64::from(self.ask.cpus_per_task);
+    /// The CPUs that the job lacks go round the seated nodes, a task at a time.
+    fn deal(&mut self, picker: &NodePicker) {
+        self.unfilled.sort_by_key(|node| *node);
+        while self.need.cpus > 0 && !self.unfilled.is_empty() {
+            self.unfilled.retain(|node| {
+                let cpus = self.seats.entry(*node).or_default();
+                let has_room = *cpus < picker.worth(*node);
+                if has_room && self.need.cpus > 0 {
+                    *cpus = cpus.saturating_add(self.task);
+                    self.need.cpus -= i64::from(self.task);
                 }
-            }
+                has_room
+            });
         }
     }
 }

@@ -1,0 +1,180 @@
+//! "Attempts" in `choosing-nodes.md`: a rule is tried again on ever fewer, larger nodes.
+
+use alloc::vec::Vec;
+
+use super::picker::NodePicker;
+use super::rule::Rule;
+use super::setback::{Placed, SetAside, Setback};
+use super::{Choice, ChoiceError, Reach, like_nodes, required};
+use crate::model::ids::NodeId;
+use crate::model::obstacle::choice::{ChoiceNote, ChoiceObstacle, ChoiceRule, Scope};
+use crate::model::sets::NodeSet;
+use crate::model::trace::{Note, Trace};
+use crate::select::fit::{NodeFit, node_set};
+use crate::select::query::NodeRange;
+use crate::select::request::SelectRequest;
+
+/// `fits` are in node order. `idle` is given where busy nodes come first.
+pub fn choose(
+    ask: &SelectRequest,
+    range: NodeRange,
+    mut fits: Vec<NodeFit>,
+    idle: Option<&NodeSet>,
+    trace: &mut Trace,
+) -> Result<Choice, ChoiceError> {
+    let candidates = trace.is_on().then(|| node_set(&fits));
+    fits.retain(|fit| !is_too_large(ask, fit));
+    let nodes = node_set(&fits);
+    let rule = Rule::of(ask, range, &nodes, idle);
+    if !trace.is_on() && !rule.has_complaints() {
+        if matches!(rule, Rule::BestFit)
+            && let Some(fits) = like_nodes::best_fit(ask, rule.range(ask, range, true), &fits)
+        {
+            return Ok(Choice {
+                fits,
+                within_switches: true,
+            });
+        }
+        if !Reach::of_largest(ask, fits.iter(), rule.most_nodes(range)).may_suffice(range) {
+            return Err(ChoiceError::Short);
+        }
+    }
+    let mut attempts = Attempts {
+        picker: NodePicker::new(ask, range, fits, nodes, trace),
+        range,
+        idle,
+        rule,
+        set_aside: NodeSet::default(),
+    };
+    match attempts.until_placed() {
+        Ok(placed) => Ok(attempts.into_choice(placed, candidates)),
+        Err(Setback {
+            error, obstacle, ..
+        }) => {
+            if let Some(obstacle) = obstacle {
+                trace.note(|| Note::Blocked(obstacle.into()));
+            }
+            Err(match error {
+                ChoiceError::Topology(_) if !ask.config.rules.names_topology_failures => {
+                    ChoiceError::Short
+                }
+                error => error,
+            })
+        }
+    }
+}
+
+/// Whether a job that takes whole nodes would get more than its maximum of CPUs on this one.
+pub(super) fn is_too_large(ask: &SelectRequest, fit: &NodeFit) -> bool {
+    ask.terms.whole_nodes && ask.request.max_cpus.is_some_and(|most| fit.cpus > most)
+}
+
+struct Attempts<'p, 'a> {
+    picker: NodePicker<'p, 'a>,
+    range: NodeRange,
+    idle: Option<&'p NodeSet>,
+    /// That of the latest attempt.
+    rule: Rule<'p>,
+    set_aside: NodeSet,
+}
+
+impl Attempts<'_, '_> {
+    /// Fails with the obstacle of the second attempt, and the error that the release reports.
+    fn until_placed(&mut self) -> Result<Placed, Setback> {
+        match self.attempt(true) {
+            Err(setback) if setback.error != ChoiceError::Impossible => {}
+            outcome => return outcome,
+        }
+        let mut reported = match self.attempt(false) {
+            Ok(placed) => return Ok(placed),
+            Err(setback) => setback,
+        };
+        let reports_last = !self.picker.ask.config.rules.names_topology_failures;
+        // An error that is still to come can't be skipped.
+        let may_skip = !(self.picker.trace.is_on() || reports_last && self.rule.has_complaints());
+        while self.set_aside(&reported.set_aside) && (!may_skip || self.is_within_reach()) {
+            let setback = match self.attempt(false) {
+                Ok(placed) => return Ok(placed),
+                Err(setback) => setback,
+            };
+            reported.set_aside = setback.set_aside;
+            if reports_last {
+                reported.error = setback.error;
+            }
+        }
+        Err(reported)
+    }
+
+    fn attempt(&mut self, is_first: bool) -> Result<Placed, Setback> {
+        let picker = &mut self.picker;
+        let ask = picker.ask;
+        self.rule = Rule::of(ask, self.range, &picker.nodes, self.idle);
+        picker.begin_attempt(self.rule.range(ask, self.range, is_first), is_first);
+        let missing = required::nodes(ask)
+            .and_then(|required| required.iter().find(|node| !picker.nodes.contains(*node)));
+        if missing.is_some() || picker.nodes.len() < self.range.min as usize {
+            let obstacle = || {
+                let too_few = || picker.short(Scope::Anywhere, &picker.nodes);
+                missing.map_or_else(too_few, ChoiceObstacle::RequiredUnusable)
+            };
+            return Err(picker.setback(ChoiceError::Short, SetAside::Final, obstacle));
+        }
+        self.rule.apply(picker)
+    }
+
+    /// Whether there is another attempt to make, without those nodes.
+    fn set_aside(&mut self, which: &SetAside) -> bool {
+        let picker = &self.picker;
+        if picker.nodes.len() <= self.range.min as usize {
+            return false;
+        }
+        let required = required::nodes(picker.ask);
+        let is_optional = |node: &NodeId| !required.is_some_and(|nodes| nodes.contains(*node));
+        let smallest = |nodes: &NodeSet| {
+            let optional = nodes.iter().filter(is_optional);
+            let others_remain = picker.nodes.iter().filter(is_optional).nth(1).is_some();
+            let node = optional.min_by_key(|node| picker.size(*node));
+            NodeSet::from_iter(node.filter(|_| others_remain))
+        };
+        let nodes = match which {
+            SetAside::Final => return false,
+            SetAside::All(nodes) => nodes.clone(),
+            SetAside::SmallestOf(nodes) if !nodes.is_empty() => smallest(nodes),
+            SetAside::SmallestOf(_) | SetAside::Smallest => smallest(&picker.nodes),
+        };
+        self.picker.nodes -= &nodes;
+        self.set_aside |= &nodes;
+        !nodes.is_empty()
+    }
+
+    fn is_within_reach(&self) -> bool {
+        let most = self.rule.most_nodes(self.range);
+        Reach::of_largest(self.picker.ask, self.picker.fits(), most).may_suffice(self.range)
+    }
+
+    /// `candidates` are given only while traced.
+    fn into_choice(mut self, placed: Placed, candidates: Option<NodeSet>) -> Choice {
+        let picker = &mut self.picker;
+        let fits = picker.taken_fits();
+        if let Some(candidates) = candidates {
+            // The lowest byte is not the node's own weight.
+            let weight = |fit: &NodeFit| fit.weight >> 8;
+            let note = ChoiceNote {
+                rule: if placed.as_required {
+                    ChoiceRule::Required
+                } else {
+                    self.rule.name(picker.ask)
+                },
+                chosen: node_set(&fits),
+                candidates,
+                set_aside: self.set_aside,
+                by_weight: picker.fits().map(weight).max() > fits.iter().map(weight).max(),
+            };
+            picker.trace.note(|| Note::Choice(note));
+        }
+        Choice {
+            fits,
+            within_switches: placed.within_switches,
+        }
+    }
+}
