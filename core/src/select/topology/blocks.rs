@@ -145,7 +145,7 @@ impl<'b> Segments<'b> {
             let offer = picker.offer_of(groups.members(outer.clone(), nodes).iter());
             let count = groups.countable(outer.clone(), nodes).len() as i64;
             let qualifies = offer.cpus >= need.cpus && need.are_enough(count);
-            qualifies.then_some((outer, Reverse((offer.weight, count))))
+            qualifies.then_some((outer, Reverse((offer.weight, offer.nodes))))
         });
         let best = qualifying.max_by_key(|(_, rank)| *rank);
         best.map(|(outer, _)| BlocksInUse::none(groups, outer))
