@@ -174,17 +174,19 @@ impl<'a> CoreLayout<'a> {
     }
 
     /// Gives each socket the whole tasks that it holds, and returns the CPUs that remain.
-    fn take_whole_tasks(&mut self, mut cpus: u32) -> u32 {
+    fn take_whole_tasks(&mut self, cpus: u32) -> u32 {
+        let (all, mut taken) = (self.cores_for(cpus), 0);
         for at in 0..self.sockets.len() {
-            let held = cpus.min(self.sockets[at].offered * self.threads);
-            let wanted = self.cores_for(held - held % self.cpus_per_task);
-            let given = self.sockets[at].take(wanted);
-            if given >= self.cores_for(cpus) {
-                return 0;
-            }
-            cpus -= self.carried_by(given);
+            let held = self.sockets[at].offered * self.threads;
+            let reach = self.carried_by(taken) + held - held % self.cpus_per_task;
+            let wanted = self.cores_for(reach).min(all).saturating_sub(taken);
+            taken += self.sockets[at].take(wanted);
         }
-        cpus
+        if taken == all {
+            0
+        } else {
+            cpus - self.carried_by(taken)
+        }
     }
 
     fn cores_per_task(&self) -> u32 {

@@ -123,18 +123,19 @@ fn serve_together(
     seats: &[Seat],
     sources: &mut [Source],
 ) -> Result<(), GresObstacle> {
-    let mut lacking = request.per_job;
+    let mut found = 0;
     let later_nodes = (0..seats.len() as u64).rev();
     for ((source, seat), later) in sources.iter_mut().zip(seats).zip(later_nodes) {
-        let share = lacking.checked_sub(later);
+        let share = request.per_job.checked_sub(later.saturating_add(found));
         if source.is_only_counted() {
             source.give_counted(source.supply.of_kind().min(share.unwrap_or(u64::MAX)));
         } else {
             let most = source.part.total.min(supported(job, request, seat));
             DevicePicker::by_index(source).give_part(share.unwrap_or(0).min(most).max(1));
         }
-        lacking = lacking.saturating_sub(source.given());
+        found = source.given().saturating_add(found);
     }
+    let mut lacking = request.per_job.saturating_sub(found);
     if lacking == 0 || sources.iter().all(Source::is_only_counted) {
         return Ok(());
     }

@@ -58,15 +58,10 @@ fn task_by_task(job: &JobGres, source: &mut Source, estimate: &TaskEstimate) {
 /// The GPUs that the job may use, best first.
 fn in_order<'a>(job: &JobGres, source: &Source<'a>, own: &[usize]) -> Vec<&'a DeviceGroup> {
     let (supply, other) = (source.supply, source.other_sockets(own));
-    let distance = |gpu: &DeviceGroup| {
-        let lies_on = |socket: &usize| source.lies(gpu, DevicePlace::Socket(*socket));
-        let places = [
-            own.iter().any(lies_on),
-            source.lies(gpu, DevicePlace::Untied),
-            other.iter().any(lies_on),
-        ];
-        places.into_iter().position(|lies_there| lies_there)
-    };
+    let places = (own.iter().copied().map(DevicePlace::Socket))
+        .chain([DevicePlace::Untied])
+        .chain(other.iter().copied().map(DevicePlace::Socket));
+    let distance = |gpu: &DeviceGroup| places.clone().position(|place| source.lies(gpu, place));
     let idleness = |gpu: &DeviceGroup| {
         let by_load = job.parameters.least_loaded_shared_gres;
         by_load.then(|| supply.untaken(gpu).saturating_mul(supply.stock.total) / gpu.count.max(1))
