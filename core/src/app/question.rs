@@ -56,7 +56,11 @@ impl<'a> Question<'a> {
 
     /// The answer without its fixes.
     pub fn answer(&self, history: &mut History, player: &Player) -> Answer {
-        self.weigh(history, player).0
+        let (mut answer, _) = self.weigh(history, player);
+        if let Some((paste, _)) = self.pasted {
+            paste.spare_repeats(&mut answer);
+        }
+        answer
     }
 
     /// Fixes are tried only where the answer is the replay's.

@@ -314,6 +314,8 @@ pub struct Evidence {
     pub qos: Records,
     /// The arguments of `sacctmgr` commands.
     pub account_commands: Vec<Sourced>,
+    /// Slurm's commands that stand after a prompt.
+    pub commands: BTreeSet<String>,
     pub submissions: Vec<Submission>,
     pub messages: Vec<Message>,
     /// The line of the last error, if the program's verdict has yet to follow it.
@@ -478,6 +480,11 @@ impl Evidence {
             .chain(release)
             .collect::<Vec<_>>()
             .join(", ")
+    }
+
+    /// Whether it has all the settings, so that one which is missing has its default.
+    pub fn shows_settings(&self) -> bool {
+        self.whole_configuration || self.settings.get("SelectType").is_some()
     }
 
     /// Whether nothing of Slurm's was found.

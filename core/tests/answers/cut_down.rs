@@ -367,10 +367,20 @@ fn a_sample_of_cut_down_pastes_gets_no_false_answer() {
     assert!(tally.known_wholes >= 14 && tally.reached >= 11);
 }
 
-#[test]
-#[ignore = "takes minutes"]
-fn all_cut_down_pastes_lead_to_the_cause() {
-    let tally = survey(1, usize::MAX, CUTS.len());
+fn assert_lead_to_the_cause(count: usize) {
+    let tally = survey(1, count, CUTS.len());
     assert!(tally.known_wholes * 10 >= tally.wholes * 9);
     assert!(tally.reached * 100 >= tally.cuts * 95);
+}
+
+#[test]
+#[ignore = "takes a minute"]
+fn thirty_cut_down_pastes_lead_to_the_cause() {
+    assert_lead_to_the_cause(30);
+}
+
+#[test]
+#[ignore = "takes many minutes"]
+fn all_cut_down_pastes_lead_to_the_cause() {
+    assert_lead_to_the_cause(usize::MAX);
 }

@@ -3,6 +3,7 @@
 use std::fs;
 
 use slurmscope::api::{self, Answer, Certainty};
+use slurmscope::app;
 
 use crate::support::{assert_says, path};
 
@@ -160,4 +161,115 @@ fn a_line_of_the_log_gives_both_sides() {
 fn only_text_with_nothing_of_slurms_gets_no_answer() {
     assert!(api::why("Dear all,\nlunch is at noon.\n", "", None).is_err());
     assert_eq!(ask("(QOSMaxGRESPerUser)", "").reason, "QOSMaxGRESPerUser");
+}
+
+#[test]
+fn columns_parted_by_single_spaces_stay_in_place() {
+    for table in [
+        "JOBID PARTITION USER ACCOUNT STATE REASON\n4 main ann lab PENDING JobHeldUser\n",
+        "JOBID NAME STATE REASON USER\n4 fit PENDING JobHeldUser ann\n",
+        "JOBID NAME STATE REASON USER\n4 my fit PENDING JobHeldUser ann\n",
+    ] {
+        assert_eq!(ask(table, "4").reason, "JobHeldUser", "{table}");
+    }
+    let table = "JOBID NAME STATE REASON USER\n4 fit PENDING launch failed requeued held ann\n";
+    assert_eq!(ask(table, "4").reason, "launch failed requeued held");
+}
+
+#[test]
+fn a_reservations_partition_is_no_partitions_line() {
+    let text = "NodeName=n1 CPUs=4\nPartitionName=main Nodes=n1\n\
+        ReservationName=class StartTime=2035-01-01T01:00:00 EndTime=2035-01-01T03:00:00\n   \
+        Nodes=n1 NodeCnt=1 CoreCnt=4 Features=(null) PartitionName=main Flags=MAGNETIC\n   Users=ann\n";
+    let scenario = api::import(&[("", text)]).unwrap().scenario;
+    let partitions = scenario
+        .lines()
+        .filter(|line| line.starts_with("PartitionName="));
+    assert_eq!(partitions.count(), 1, "{scenario}");
+}
+
+#[test]
+fn an_import_or_a_link_answers_as_its_paste_does() {
+    let post = "# Refused\n\nI get sbatch: error: Batch job submission failed: Invalid qos specification. Why?\n\n\
+        #!/bin/sh\n#SBATCH --qos=long\n";
+    assert_eq!(ask(post, "").reason, "Invalid qos specification");
+    let tables = [
+        "main* down 10:00 2 idle n[1-2]\n",
+        "main* up infinite 0 n/a\n",
+    ];
+    for text in tables
+        .into_iter()
+        .chain([post, &paste("squeue-only-nodelist")])
+    {
+        let imported = api::import(&[("post.txt", text)]).unwrap().scenario;
+        for copy in [
+            app::essentials(&imported, false),
+            app::essentials(text, false),
+        ] {
+            assert_eq!(ask(&copy, "").summary, ask(text, "").summary, "{copy}");
+        }
+    }
+    assert_says(&ask(tables[0], ""), &["main is down"]);
+}
+
+#[test]
+fn a_node_without_its_reason_is_told_as_shown_and_the_reason_is_asked_for() {
+    let answer = ask(
+        "main* up 10:00 1 idle m1\nlong up 10:00 2 drng@ n[1-2]\n",
+        "",
+    );
+    assert_says(&answer, &["drng@", "reboot"]);
+    assert!(!answer.never && answer.next[0].contains("%E"), "{answer}");
+}
+
+#[test]
+fn no_command_is_asked_for_twice() {
+    let answer = ask("(QOSMaxMemoryPerUser)\n", "");
+    let listings = answer.next.iter().filter(|line| line.starts_with("squeue"));
+    let [listing] = listings.collect::<Vec<_>>()[..] else {
+        panic!("{answer}");
+    };
+    let again = ask(&format!("(QOSMaxMemoryPerUser)\n$ {listing}\n"), "");
+    assert!(!again.next.contains(listing), "{again}");
+}
+
+#[test]
+fn users_need_no_association_where_none_is_enforced() {
+    let asks_for_them = |enforce: &str| {
+        let text = format!(
+            "AccountingStorageEnforce = {enforce}\nAccountingStorageType = accounting_storage/slurmdbd\nSelectType = select/cons_tres\n\
+            main* up 10:00 2 idle n[1-2]\n\n4 main fit ann PD 0:00 1 (Priority)\n\n\
+            Cluster|Account|User|QOS\nours|root||normal\n"
+        );
+        let assumed = api::import(&[("", &text)]).unwrap().assumptions;
+        (assumed.iter()).any(|one| one.command.as_deref() == Some("sacctmgr -P show assoc"))
+    };
+    assert!(asks_for_them("associations,limits") && !asks_for_them("none"));
+}
+
+#[test]
+fn an_error_is_known_in_a_heading_and_before_any_job() {
+    let heading = "# srun says memory specification cannot be satisfied\n";
+    assert_says(&ask(heading, ""), &["more memory"]);
+    let error = "sbatch: error: s_p_parse_file: cannot stat file /etc/slurm/slurm.conf\n";
+    assert_says(&ask(error, ""), &["can't read slurm.conf"]);
+}
+
+#[test]
+fn of_several_errors_the_most_telling_is_answered() {
+    let failed = "sbatch: error: Batch job submission failed:";
+    let chain = format!("{failed} Job dependency problem\n{failed} Invalid qos specification\n");
+    assert_eq!(ask(&chain, "").reason, "Invalid qos specification");
+    let error = format!("{failed} Node count specification invalid\n");
+    let post = format!("# {error}\n\n\nsbatch: error: Say how many nodes\n{error}");
+    assert_says(&ask(&post, ""), &["Say how many nodes"]);
+}
+
+#[test]
+fn the_words_after_a_list_of_nodes_are_no_nodes() {
+    let answer = ask(
+        "I see ReqNodeNotAvail, UnavailableNodes: **n1** all day\n",
+        "",
+    );
+    assert_eq!(answer.next[0], "scontrol -d show node n1");
 }

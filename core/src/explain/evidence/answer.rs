@@ -94,6 +94,8 @@ pub fn answer(paste: &Paste, topic: &Topic) -> Told {
     let is_of_hardware = clues
         .first()
         .is_some_and(|clue| clue.certainty != Certainty::Unknown && clue.is_of_hardware);
+    let lacks_reason = matches!(topic, Topic::Node(name)
+        if shows_cause && cluster.nodes.get(name).is_some_and(|node| node.get("Reason").is_none()));
     let refusal = match topic {
         Topic::Words(words) if matches!(words.source, Source::Refusal { .. }) => Some(words),
         _ => None,
@@ -106,6 +108,7 @@ pub fn answer(paste: &Paste, topic: &Topic) -> Told {
         shows_cause,
         is_of_refusal: refusal.is_some(),
         is_beyond_replay: is_of_hardware
+            || lacks_reason
             || refusal.is_some_and(|words| !words.site.is_empty() && words.detail.is_none()),
     }
 }
@@ -200,9 +203,11 @@ fn saying<'a>(paste: &'a Paste, topic: &'a Topic, label: &str) -> Saying<'a> {
         }
         Topic::Cluster => {
             let meaning = "The paste shows no waiting job, no error and no node out of service, so there is nothing to explain yet.";
+            let mut entry = unlisted(meaning, &["job", "nodes", "partitions"]);
+            entry.checks = [Check::Closed].into();
             Saying {
                 question: "What does this paste show?".into(),
-                entry: unlisted(meaning, &["job", "nodes", "partitions"]),
+                entry,
                 ..Saying::default()
             }
         }
@@ -261,7 +266,7 @@ fn of_job<'a>(paste: &'a Paste, job: &str, label: &'a str, record: &'a Record) -
 }
 
 fn of_words<'a>(paste: &'a Paste, job: &str, words: &'a Words) -> Saying<'a> {
-    let meaning = "That is none of the scheduler's own errors. It may come from a site's submit filter, or from the job's own program.";
+    let meaning = "That is none of the usual errors of Slurm's scheduler. It may come from a site's submit filter, a plugin or the job's own program.";
     let entry = words
         .entry
         .clone()

@@ -21,6 +21,7 @@ use alloc::format;
 use self::cluster::Cluster;
 use self::topic::{Source, Topic};
 use super::glossary;
+use crate::import::GATHER_COMMAND;
 use crate::import::evidence::Evidence;
 use crate::view::{Answer, Certainty, Subject};
 
@@ -84,6 +85,15 @@ impl Paste {
         topic.is_some_and(|topic| *subject == Subject::Job(topic.label(&self.evidence)))
     }
 
+    /// Takes the commands that have been run out of `next`. If that is all, it asks for everything.
+    pub fn spare_repeats(&self, answer: &mut Answer) {
+        let had_next = !answer.next.is_empty();
+        (answer.next).retain(|command| !next::was_run(&self.evidence, command));
+        if had_next && answer.next.is_empty() {
+            answer.next.push(GATHER_COMMAND.into());
+        }
+    }
+
     pub fn answer(&self, subject: &Subject) -> Option<Told> {
         Some(answer::answer(self, &self.topic(subject)?))
     }
@@ -96,7 +106,7 @@ pub struct Told {
     shows_cause: bool,
     /// Slurm's words are a refusal, which a replay has to give too.
     is_of_refusal: bool,
-    /// The cause is a site's filter or a node's hardware, of which a replay knows nothing.
+    /// The cause is a site's filter, or what took a node out of service, which no replay knows.
     is_beyond_replay: bool,
 }
 

@@ -8,21 +8,34 @@ use super::cluster::{hosts, is_whole};
 use super::nodes;
 use crate::explain::glossary::{self, Names};
 use crate::import::GATHER_COMMAND;
+use crate::import::evidence::{Evidence, Record};
 
 const MOST_COMMANDS: usize = 3;
 
 /// Never empty: where all of them have been run, what is left is to show everything.
 pub fn commands(case: &Case, topics: &[&'static str], names: &Names) -> Vec<String> {
-    let mut commands: Vec<String> = Vec::new();
-    for topic in topics.iter().filter(|topic| !is_shown(case, topic, names)) {
-        let topic = match *topic {
+    let lacking = topics.iter().filter(|topic| !is_shown(case, topic, names));
+    let topics: Vec<&str> = lacking
+        .map(|topic| match *topic {
             // Without its id, a job has to be found first.
             "job" if names.job.is_empty() && case.job.is_none() => "own",
             "node" if names.node.is_empty() => "nodes",
             other => other,
+        })
+        .collect();
+    let has = |topic| topics.contains(&topic);
+    let mut commands: Vec<String> = Vec::new();
+    for topic in &topics {
+        // One listing of the queue does for all that are wanted.
+        let command = match *topic {
+            "own" | "mine" | "queue" if has("queue") && (has("own") || has("mine")) => {
+                glossary::command("queue", &Names::default())
+            }
+            "mine" if has("own") => glossary::command("own", names),
+            topic => glossary::command(topic, names),
         };
-        let command = glossary::command(topic, names);
-        if commands.len() < MOST_COMMANDS && !commands.contains(&command) {
+        let is_new = !commands.contains(&command) && !was_run(case.evidence, &command);
+        if commands.len() < MOST_COMMANDS && is_new {
             commands.push(command);
         }
     }
@@ -32,10 +45,15 @@ pub fn commands(case: &Case, topics: &[&'static str], names: &Names) -> Vec<Stri
     commands
 }
 
+/// Whether the paste echoes the command. People cut `scontrol`'s records short, so those are
+/// judged by their fields instead.
+pub fn was_run(evidence: &Evidence, command: &str) -> bool {
+    !command.starts_with("scontrol") && evidence.commands.contains(command)
+}
+
 fn is_shown(case: &Case, topic: &str, names: &Names) -> bool {
     let (evidence, cluster, pool) = (case.evidence, case.cluster, &case.pool);
-    let is_record =
-        |node: &crate::import::evidence::Record| is_whole(node) && node.get("State").is_some();
+    let is_record = |node: &Record| is_whole(node) && node.get("State").is_some();
     let has_states = cluster
         .nodes
         .records()
@@ -61,7 +79,9 @@ fn is_shown(case: &Case, topic: &str, names: &Names) -> bool {
         }
         "sinfo" => has_states && !cluster.partitions.is_empty(),
         "drained" => {
-            let groups = nodes::groups(pool.nodes.iter().copied());
+            let named = hosts(&names.node);
+            let named = (named.iter()).filter_map(|name| Some((&**name, cluster.nodes.get(name)?)));
+            let groups = nodes::groups(pool.nodes.iter().copied().chain(named));
             has_states
                 && has_pool
                 && groups

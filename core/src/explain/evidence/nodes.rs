@@ -105,6 +105,8 @@ impl Group<'_> {
             clue.certainty = Certainty::Known;
             clue.nodes = list;
             return clue;
+        } else if let [_, .., mark] = &self.states[..] {
+            clue.finding.sentence = format!("{fact} {}", mark.meaning);
         }
         let names = Names {
             node: list,
@@ -266,7 +268,9 @@ pub fn named(case: &Case) -> Vec<String> {
     let listed = case
         .said
         .split_once("UnavailableNodes:")
-        .map(|(_, list)| list.trim());
+        // In a sentence, more words or Markdown may follow.
+        .and_then(|(_, list)| list.split_whitespace().next())
+        .map(|list| list.trim_matches(['*', '`']));
     let list = case
         .field("NodeList")
         .or(case.request.text(JobOption::Nodelist))

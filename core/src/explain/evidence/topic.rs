@@ -116,6 +116,10 @@ impl<'a> Words<'a> {
         }
     }
 
+    fn is(&self, name: &str) -> bool {
+        self.entry.as_ref().is_some_and(|entry| entry.name == name)
+    }
+
     /// Words that only say that something is wrong give way to those that say what.
     fn is_vague(&self) -> bool {
         let vague = [
@@ -230,14 +234,19 @@ fn waiting_job(evidence: &Evidence) -> Option<Topic<'_>> {
                 .take(MOST_LINES)
                 .any(|message| message.job == id && message.kind != MessageKind::Log)
     };
-    let in_full: Vec<_> = waiting
-        .iter()
-        .filter(|(_, job)| job.get("JobId").is_some())
-        .collect();
-    let picked = in_full
-        .last()
-        .copied()
-        .filter(|_| in_full.len() <= MOST_PICKED);
+    let showing = |key| {
+        waiting
+            .iter()
+            .filter(move |(_, job)| job.get(key).is_some())
+    };
+    let last_of_few = |key, most| {
+        showing(key)
+            .next_back()
+            .filter(|_| showing(key).count() <= most)
+    };
+    // In a condensed paste the rows of a table are records too, so then `JobId` picks out none.
+    let picked = last_of_few("Nice", MOST_PICKED)
+        .or_else(|| last_of_few("JobId", MOST_PICKED.min(waiting.len().saturating_sub(1))));
     let found = waiting
         .iter()
         .find(is_named)
@@ -295,7 +304,12 @@ impl<'a> Topic<'a> {
         let typed = evidence.submissions.last().map(|typed| typed.line);
         let has_reason =
             |topic: &Self| matches!(topic, Self::Job(_, job) if job.get("Reason").is_some());
-        take(&|words| is_refusal(words) && !words.is_vague())
+        // A heading repeats an error without the lines above it, and a dependency fails once the
+        // job before it has been refused.
+        let is_telling = |words: &Words| is_refusal(words) && !words.is_vague();
+        take(&|words| is_telling(words) && (words.detail.is_some() || !words.site.is_empty()))
+            .or_else(|| take(&|words| is_telling(words) && !words.is("Job dependency problem")))
+            .or_else(|| take(&is_telling))
             .or_else(|| waiting_job(evidence).filter(has_reason))
             .or_else(|| take(&|words| words.source != Source::Log && !words.is_vague()))
             .or_else(|| waiting_job(evidence))

@@ -179,13 +179,8 @@ fn has_output(lines: &[Line]) -> bool {
 }
 
 fn is_script(lines: &[Line]) -> bool {
-    let mut texts = lines
-        .iter()
-        .map(|line| trim(line.text))
-        .filter(|text| !text.is_empty());
-    let begins_so = texts
-        .clone()
-        .next()
-        .is_some_and(|first| first.starts_with('#'));
-    begins_so && texts.any(|text| text.starts_with("#!") || script::directive(text).is_some())
+    // A heading in Markdown looks like a comment, but prose follows it.
+    let texts = lines.iter().map(|line| trim(line.text));
+    let mut comments = texts.take_while(|text| text.is_empty() || text.starts_with('#'));
+    comments.any(|text| text.starts_with("#!") || script::directive(text).is_some())
 }

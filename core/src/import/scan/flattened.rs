@@ -36,7 +36,12 @@ pub fn lines<'a>(catalog: &Catalog, text: &'a str) -> Vec<&'a str> {
     let start = text.trim_start();
     let is_script = start.starts_with("#!") || script::directive(start).is_some();
     let is_comment = start.starts_with(['#', ';']) && prompts::typed(start).is_none();
-    let is_whole = start.starts_with(['{', '"'])
+    // The later columns of a header may look like the header of another table.
+    let is_header = !start.contains(|c: char| c.is_numeric() || c == '|')
+        && !start.contains("--")
+        && tables::is_header(start.trim_end());
+    let is_whole = is_header
+        || start.starts_with(['{', '"'])
         || (start.starts_with(char::is_numeric) && text.len() < 120)
         || (is_comment && !(is_script && start[1..].contains(" #SBATCH")));
     if is_whole {
@@ -222,10 +227,10 @@ impl<'a> Words<'a> {
             }
             (_, Some("JobId")) => is_any(next, &["JobName", "Name", "ArrayJobId", "HetJobId"]),
             (_, Some("PartitionName")) => {
-                !is_any(self.key(start), &["ReservationName"])
-                    || !is_any(next, &["Flags"])
-                        && !is_any(self.key(at - 1), &["Features"])
-                        && !is_any(self.key(at - 1), &["CoreCnt"])
+                // A reservation names its partition, on its first line or its second.
+                let in_reservation = is_any(self.key(start), &["ReservationName", "Nodes"])
+                    && is_any(self.key(at - 1), &["Features", "CoreCnt"]);
+                !in_reservation && !is_any(next, &["Flags"])
             }
             (_, Some("NodeName")) => {
                 !is_any(next, &["CoreIDs"])

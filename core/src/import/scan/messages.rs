@@ -243,7 +243,9 @@ fn said(evidence: &mut Evidence, line: Line, text: &str) -> Option<()> {
     let error = words
         .strip_prefix("error: ")
         .filter(|error| submits && !of_tasks(error));
-    let Some(error) = failure.map(|(.., error)| error).or(error) else {
+    // A sentence after Slurm's verdict is the writer's.
+    let verdict = failure.and_then(|(.., error)| error.split(". ").next());
+    let Some(error) = verdict.or(error) else {
         if submits {
             note_job(evidence, line, words);
         }

@@ -75,6 +75,7 @@ impl Scanner<'_> {
             if let Some(command) = command {
                 self.evidence.asked_about = prompts::subject(command);
                 self.evidence.open_submission = false;
+                self.evidence.commands.insert(command.into());
             }
             let is_filler = is_filler(text) || is_fence(text);
             let taken = (!is_filler).then(|| self.block(rest)).flatten();
@@ -84,7 +85,7 @@ impl Scanner<'_> {
             }
             // Output that has lost its line breaks may be stuck to the command.
             let is_command = command.is_some_and(|command| {
-                command.split(' ').count() < LONGEST_COMMAND || command.contains(';')
+                command.split(' ').count() < LONGEST_COMMAND || command.contains([';', '%'])
             });
             if taken.is_none() && !is_filler && !is_command {
                 self.evidence

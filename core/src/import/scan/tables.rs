@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::rows::Kind;
+use super::rows::{Kind, job_state};
 use super::typed;
 use crate::import::evidence::{Evidence, Record};
 use crate::syntax::source::{Line, is_blank, trim};
@@ -171,7 +171,7 @@ fn usual_columns(text: &str) -> Option<Vec<String>> {
         // A job has one word for its nodes, or a reason in parentheses.
         let place = row.text("NODELIST(REASON)");
         has_time
-            && cells.len() >= columns.len()
+            && cells.len() + usize::from(text.ends_with(" n/a")) >= columns.len()
             && row.number("NODES").is_some()
             && !place.starts_with(char::is_numeric)
             && Kind::of(columns).is_some_and(|kind| kind.fits(&row))
@@ -388,7 +388,12 @@ fn merged(words: &[&str], columns: &[String]) -> Vec<String> {
     let last = columns.len() - 1;
     let place = |name: &str| columns.iter().position(|column| column == name);
     let opening = (last..words.len()).find(|at| words[*at].starts_with('('));
-    let spaced = place("NAME").or(place("REASON")).unwrap_or(last);
+    // A state in its own place shows that the name before it is one word.
+    let state = place("ST").or(place("STATE"));
+    let is_aligned = state > place("NAME")
+        && (state.and_then(|at| words.get(at))).is_some_and(|word| job_state(word).is_some());
+    let reason = place("REASON");
+    let spaced = (reason.filter(|_| is_aligned).or(place("NAME")).or(reason)).unwrap_or(last);
     let mut join = |at: usize, surplus: Option<usize>| {
         let surplus = surplus.unwrap_or(cells.len().saturating_sub(columns.len()));
         if surplus > 0 {

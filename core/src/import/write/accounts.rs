@@ -107,7 +107,7 @@ impl Writer<'_> {
         }
         fold_shares(evidence);
         admit_jobs(evidence, config);
-        self.cover_jobs(evidence);
+        self.cover_jobs(evidence, config);
         self.qos(evidence);
         let parents = self.parents(evidence);
         let mut added = BTreeSet::from([String::from("root")]);
@@ -179,7 +179,9 @@ impl Writer<'_> {
     }
 
     /// Gives each job an association and QOS, where the tables lack them.
-    fn cover_jobs(&mut self, evidence: &mut Evidence) {
+    fn cover_jobs(&mut self, evidence: &mut Evidence, config: &Config) {
+        // Where the settings enforce nothing, users need no association, and no table will list one.
+        let may_be_limited = config.accounting.enforce_associations || !evidence.shows_settings();
         let of_job = |job: &Record| {
             (
                 user_of(job),
@@ -229,11 +231,13 @@ impl Writer<'_> {
                     .with("Account", account)
                     .with("User", &user);
                 record.extend("QOS", &format!("+{}", qos.as_deref().unwrap_or("normal")));
-                self.assume(
-                    Fact::Associations,
-                    "Users whose associations are not listed have no limits.",
-                    Some("sacctmgr -P show assoc"),
-                );
+                if may_be_limited {
+                    self.assume(
+                        Fact::Associations,
+                        "Users whose associations are not listed have no limits.",
+                        Some("sacctmgr -P show assoc"),
+                    );
+                }
             }
         }
     }

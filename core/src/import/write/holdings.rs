@@ -200,8 +200,8 @@ fn even_share(job: &Record, position: u64, nodes: u64) -> Amounts {
 
 fn reported(node: &Record, shape: &NodeShape) -> Amounts {
     let state = node.text("State").to_ascii_lowercase();
-    let by_state = [("alloc", shape.cpus), ("mix", shape.cpus / 2)]
-        .into_iter()
+    let in_part = ["mix", "drng", "draining"].map(|name| (name, shape.cpus / 2));
+    let by_state = (in_part.into_iter().chain([("alloc", shape.cpus)]))
         .find(|(name, _)| state.starts_with(name));
     let gpus = node
         .resource("AllocTRES", "gres/gpu")

@@ -32,7 +32,7 @@ pub fn is_default(defaults: &str, key: &str, value: &str) -> bool {
 impl Writer<'_> {
     pub(super) fn settings(&mut self, evidence: &Evidence, given: &Config) {
         let mut shown = evidence.settings.clone();
-        let described = evidence.whole_configuration || shown.get("SelectType").is_some();
+        let described = evidence.shows_settings();
         if !described && evidence.nodes.len() + evidence.jobs.len() > 0 {
             self.infer(evidence, given, &mut shown);
         }
