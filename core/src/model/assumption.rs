@@ -3,6 +3,8 @@
 use alloc::collections::BTreeSet;
 use alloc::string::String;
 
+pub const SHOW_RESERVATIONS: &str = "scontrol -o show reservation";
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Assumption {
     pub text: String,

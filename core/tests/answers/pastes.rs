@@ -273,3 +273,26 @@ fn the_words_after_a_list_of_nodes_are_no_nodes() {
     );
     assert_eq!(answer.next[0], "scontrol -d show node n1");
 }
+
+#[test]
+fn a_jobs_reservation_is_asked_for_and_then_told() {
+    let job = "JobId=9 JobState=PENDING Reason=Reservation Reservation=class SubmitTime=2035-01-01T00:00:00\n";
+    let with_nodes = format!("{job}\nmain* up 10:00 2 idle n[1-2]\n");
+    let assumed = api::import(&[("", &with_nodes)]).unwrap().assumptions;
+    assert!(
+        assumed
+            .iter()
+            .any(|one| one.text.contains("whose reservation"))
+    );
+    let shown = "ReservationName=class StartTime=2035-01-01T01:00:00 EndTime=2035-01-01T03:00:00 State=INACTIVE\n";
+    assert_says(
+        &ask(&format!("{job}{shown}"), ""),
+        &["not begin until 01:00"],
+    );
+}
+
+#[test]
+fn a_reason_of_none_is_a_reason() {
+    let job = "JobId=9 JobState=PENDING Reason=None Dependency=(null) Requeue=1\n";
+    assert_eq!(ask(job, "").reason, "None");
+}

@@ -10,7 +10,7 @@ use crate::controller::Controller;
 use crate::explain::glossary::{self, Names};
 use crate::explain::inquiry::Inquiry;
 use crate::explain::words;
-use crate::model::assumption::{About, Assumption, Fact};
+use crate::model::assumption::{About, Assumption, Fact, SHOW_RESERVATIONS};
 use crate::model::command::{JobOptions, Limit};
 use crate::model::ids::{NodeId, PartitionId};
 use crate::model::job::Job;
@@ -136,8 +136,10 @@ fn rivals<'a>(
     };
     let (started, pending) = (controller.jobs.started(), controller.jobs.pending());
     match stage {
+        // What the coming passes start first hangs on what those jobs ask for.
         Stage::Limit => started
             .filter(|other| other.user == job.user || other.spec.account == job.spec.account)
+            .chain(pending.filter(|other| inquiry.premise.is_some() && overlaps(other)))
             .collect(),
         Stage::Licences => started.collect(),
         Stage::Nodes if !is_disputed && inquiry.is_closed() => Vec::new(),
@@ -442,6 +444,9 @@ impl Doubt<'_> {
     fn gap(&self) -> (&'static str, &'static str) {
         use Fact::*;
         match self.assumption.fact {
+            _ if self.assumption.command.as_deref() == Some(SHOW_RESERVATIONS) => {
+                ("reservations", "the reservations")
+            }
             fact if fact.about() == About::Jobs && !self.is_own => {
                 ("jobs", "what the jobs in the queue ask for")
             }

@@ -234,7 +234,9 @@ fn of_job<'a>(paste: &'a Paste, job: &str, label: &'a str, record: &'a Record) -
                 .text,
         )
     };
-    let reason = own.or_else(told);
+    // A record keeps no `None`, but one that goes on past its state has shown the reason.
+    let is_none = waits && !state.is_empty() && record.get("Requeue").is_some();
+    let reason = own.or_else(told).or(is_none.then_some("None"));
     let (said, entry) = match (reason, reason.and_then(glossary::reason)) {
         (Some(reason), Some(entry)) if waits || entry.checks.is_empty() => (reason, Some(entry)),
         (Some(reason), None) if waits => {

@@ -265,19 +265,19 @@ pub fn reservation(case: &Case) -> Option<Clue> {
         };
         return Some(case.mismatch(true, sentence, &[given.line]));
     };
-    let sentence = format!(
-        "Its reservation, {name}, lasts from {} to {}.",
-        own.get("StartTime")?,
-        own.get("EndTime")?
-    );
-    Some(
-        Clue::new(
-            known_if(own.text("State") == "INACTIVE"),
-            sentence,
-            &[own.line],
-        )
-        .then(&["job"]),
-    )
+    let (start, is_ahead) = (own.get("StartTime")?, own.text("State") == "INACTIVE");
+    let sentence = if is_ahead {
+        let submitted = case.field("SubmitTime").unwrap_or_default();
+        let same_day = (start.split_once('T')).filter(|(day, _)| submitted.starts_with(day));
+        let start = same_day
+            .and_then(|(_, time)| time.get(..5))
+            .unwrap_or(start);
+        format!("Its reservation, {name}, does not begin until {start}.")
+    } else {
+        let end = own.get("EndTime")?;
+        format!("Its reservation, {name}, lasts from {start} to {end}.")
+    };
+    Some(Clue::new(known_if(is_ahead), sentence, &[own.line]).then(&["job"]))
 }
 
 pub fn maintenance(case: &Case) -> Option<Clue> {

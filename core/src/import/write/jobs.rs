@@ -13,7 +13,7 @@ use super::{Writer, setting};
 use crate::import::evidence::{Evidence, Record, Records, Sourced};
 use crate::import::message::Submission;
 use crate::import::scan::job_state;
-use crate::model::assumption::Fact;
+use crate::model::assumption::{Fact, SHOW_RESERVATIONS};
 use crate::model::config::{Config, Partition};
 use crate::model::ids::NodeId;
 use crate::model::option::JobOption;
@@ -272,6 +272,11 @@ impl Writer<'_> {
             if lacks_partition {
                 let text = "Jobs whose partition is not shown are in the default one, or the first that has their nodes.";
                 self.assume_of(Fact::JobOptions, id, text, Some(DETAILS));
+            }
+            let reservation = record.get("Reservation");
+            if reservation.is_some_and(|name| evidence.reservations.get(name).is_none()) {
+                let text = "Jobs whose reservation is not shown are in none.";
+                self.assume_of(Fact::JobOptions, id, text, Some(SHOW_RESERVATIONS));
             }
             jobs.push(Placed {
                 id,

@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use super::Writer;
 use super::accounts::user_of;
 use crate::import::evidence::{Evidence, Record};
-use crate::model::assumption::Fact;
+use crate::model::assumption::{Fact, SHOW_RESERVATIONS};
 use crate::model::config::Config;
 use crate::model::hostlist;
 use crate::model::scenario::Standing;
@@ -50,7 +50,7 @@ impl Writer<'_> {
             self.assume(
                 Fact::Reservations,
                 "There are no reservations.",
-                Some("scontrol -o show reservation"),
+                Some(SHOW_RESERVATIONS),
             );
         }
     }
