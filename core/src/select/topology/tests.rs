@@ -15,7 +15,7 @@ fn placed(plugin: &str, topology: &str, options: &str) -> Vec<(usize, u32)> {
     let mut player = Player::new(syntax::parse(&scenario).into());
     while player.tick(&mut Trace::off()).is_some() {}
     let job = player.controller().jobs.started().next().unwrap();
-    let shares = job.allocation.as_ref().unwrap().shares.by_node();
+    let shares = job.allocation().unwrap().shares.by_node();
     shares
         .map(|(node, share)| (node.index() + 1, share.cpus))
         .collect()
