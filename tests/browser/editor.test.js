@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { button, edit, see, visit } from "./harness.js";
-import { PHONE, linesOf } from "./tools.js";
+import { button, edit, linkTo, see, shelved, visit } from "./harness.js";
+import { CLUSTER, PHONE, linesOf } from "./tools.js";
 
 test("a completion replaces the whole key, and Enter keeps what was typed", async (t) => {
   const page = await visit(t);
@@ -58,4 +58,17 @@ test("on a phone the cursor goes where the finger tapped", async (t) => {
   await page.locator(".cm-focused").waitFor();
   await page.keyboard.type("0");
   await see(page, ".cm-line", /^advance 300$/);
+});
+
+test("lines pasted at the end of a long file leave the earlier ones as they were", async (t) => {
+  const before = Array.from({ length: 75 }, (_, line) => `sbatch -J job${line} -n1 -t5`).join("\n");
+  const page = await visit(t, linkTo(`${CLUSTER}-- commands --\n${before}\n`));
+  await see(page, ".queue", "job0");
+  await page.evaluate(() => navigator.clipboard.writeText("\nschedule\nadvance 1"));
+  await edit(page, "commands");
+  for (let pastes = 0; pastes < 5; pastes++) {
+    for (const key of ["Control+Home", "Control+End", "Control+v"]) await page.keyboard.press(key);
+  }
+  await see(page, ".decision time", "00:05");
+  assert.equal((await shelved(page))[0].split("-- commands --\n")[1], `${before}${"\nschedule\nadvance 1".repeat(5)}\n`);
 });

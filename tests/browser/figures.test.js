@@ -19,7 +19,7 @@ test("the answer, the map and the stepper speak of one moment", async (t) => {
   for (const key of ["2", "ArrowRight", "3", "ArrowRight"]) await page.keyboard.press(key);
   await see(page, ".decision", "Backfill pass: job 4");
   await see(page, ".outlook", "This backfill pass starts it on n3");
-  await page.getByRole("button", { name: /^Fit/ }).click();
+  await page.getByRole("button", { name: /^Fit on each node/ }).click();
   await page.locator(".map [stroke='#22a06b']").waitFor();
 });
 

@@ -30,6 +30,28 @@ test("a missing include and two pasted scripts join a configuration", async (t) 
   await see(page, ".queue tr", /^1.*one/);
 });
 
+test("an error line alone is answered, on a page that invites it at any width", async (t) => {
+  const page = await visit(t, undefined, { viewport: { width: 900, height: 800 } });
+  await see(page, ".tagline", "Paste Slurm's output anywhere");
+  await paste(page, "sbatch: error: Batch job submission failed: Requested node configuration is not available");
+  await see(page, ".why h2", "refused");
+  await see(page, ".causes", "RealMemory");
+  await see(page, ".editor", "sbatch: error");
+});
+
+test("a job of a long queue is found by its id, and a wrong id brings no other's answer", async (t) => {
+  const page = await visit(t);
+  const job = OUTPUT.split("\n")[2];
+  await paste(page, OUTPUT + Array.from({ length: 60 }, (_, more) => job.replace("71", String(100 + more))).join("\n"));
+  const field = page.getByLabel("Ask about a job by id");
+  await field.fill("159");
+  await field.press("Enter");
+  await see(page, ".why h2", "job 159");
+  await field.fill("999");
+  await field.press("Enter");
+  await see(page, ".why .empty", "999");
+});
+
 test("a second paste is added after an edit and a reload", async (t) => {
   const page = await visit(t);
   await paste(page, OUTPUT);

@@ -76,6 +76,7 @@ test("a fix at an earlier step leaves the later commands in the original", async
   const page = await visit(t);
   await enter(page, "sbatch -J later -n1 -t5");
   await button(page, "Step back (←)").click();
+  await see(page, ".decision", "Backfill pass");
   await page.locator(".queue").getByRole("button", { name: "Job 5" }).click();
   await see(page, ".fixes", "--time=");
   await button(page, "Apply").first().click();

@@ -79,6 +79,9 @@ impl Host {
                 self.outdate_scene();
             }
             Request::Choose(subject) => {
+                if let Phase::Played(replay) = &mut self.phase {
+                    replay.insist_on(&subject, &self.wanted.at);
+                }
                 self.wanted.subject = Some(subject);
                 self.outdate_scene();
             }

@@ -12,7 +12,7 @@ const UNANSWERED: &str = "Working out the answer";
 pub struct Replay {
     pub session: Session,
     suggested_job: Option<JobName>,
-    /// A link asks about this, and the scenario never has it. No other job may stand in.
+    /// A link or the user asks about this, and the scenario never has it. No other job may stand in.
     missing: Option<(Subject, String)>,
     /// The step and the subject on screen.
     pub shown: Option<(Address, Option<Subject>)>,
@@ -52,6 +52,15 @@ impl Replay {
             seeks_fixes: true,
             scene_is_due: true,
             review_is_due: true,
+        }
+    }
+
+    /// A mistyped id must not bring another job's answer.
+    pub fn insist_on(&mut self, subject: &Subject, at: &Address) {
+        if self.session.answers_quickly(at, subject).is_err()
+            && let Err(reason) = self.session.answers_quickly(&Address::END, subject)
+        {
+            self.missing = Some((subject.clone(), reason));
         }
     }
 

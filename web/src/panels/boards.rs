@@ -21,7 +21,7 @@ pub fn view(ui: &Ui) -> Html {
             let frames = |place: u32| place * u32::from(is_large);
             html! {
                 <>
-                    <Later frames={frames(1)}>{ui.shows("timeline").then(|| timeline(ui, schedule))}</Later>
+                    <Later frames={frames(1)}>{(ui.shows("timeline") && schedule.nodes > 0).then(|| timeline(ui, schedule))}</Later>
                     <Later frames={frames(2)}>{ui.shows("map").then(|| map(ui, schedule))}</Later>
                     <Later frames={frames(3)}>{ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}</Later>
                 </>
@@ -80,6 +80,18 @@ pub fn save(ui: &Ui, label: &'static str, name: &'static str, svg: &str) -> Html
     ui.icon_button(Icon::Download, label, Some(Action::Perform(download)))
 }
 
+/// A field for choosing what may not be listed.
+pub fn finder(ui: &Ui, words: &'static str, by: &str, subject: fn(String) -> Subject) -> Html {
+    let ask = move |name: String| match name.trim() {
+        "" => Action::Notify(None),
+        name => Action::Choose(subject(name.to_owned())),
+    };
+    html! {
+        <input class="find" aria-label={format!("{words} by {by}")} placeholder={words}
+            spellcheck="false" onchange={ui.on_value(ask)} />
+    }
+}
+
 fn timeline(ui: &Ui, schedule: &Schedule) -> Html {
     const SHORTEST: Seconds = 120;
     let (from, to) = schedule.window;
@@ -122,15 +134,10 @@ fn map(ui: &Ui, schedule: &Schedule) -> Html {
         |Usage { used, total }, unit| (total > 0).then(|| format!("{used} of {total} {unit}"));
     let parts = [usage(schedule.cpus, "CPUs"), usage(schedule.gpus, "GPUs")];
     let parts: Vec<String> = parts.into_iter().flatten().collect();
-    let ask = |name: String| match name.trim() {
-        "" => Action::Notify(None),
-        name => Action::Choose(Subject::Node(name.to_owned())),
-    };
     let beside = html! {
         <>
             if !parts.is_empty() { {element("p", "note", parts.join(", ") + " in use")} }
-            <input class="find" aria-label="Ask about a node by name" placeholder="Ask about a node"
-                spellcheck="false" onchange={ui.on_value(ask)} />
+            {finder(ui, "Ask about a node", "name", Subject::Node)}
             {save(ui, "Save the map as SVG", "cluster.svg", &schedule.map)}
         </>
     };

@@ -3,8 +3,11 @@
 use slurmscope::app::{JobRow, List, PassResult, Queue, Seconds, Subject, duration};
 use yew::prelude::*;
 
-use super::{Ui, element, lists, panel, table};
+use super::{Ui, boards, element, lists, panel, table};
 use crate::state::Action;
+
+/// Among more jobs than these, it is quicker to type an id.
+const MOST_SKIMMED: u32 = 12;
 
 pub fn view(ui: &Ui, queue: &Queue, now: Seconds) -> Html {
     let groups = [
@@ -54,7 +57,9 @@ pub fn view(ui: &Ui, queue: &Queue, now: Seconds) -> Html {
             groups.iter().map(list).collect(),
         )
     };
-    panel("queue", "Queue", Html::default(), body)
+    let is_long = groups.iter().map(|(.., total, _)| total).sum::<u32>() > MOST_SKIMMED;
+    let finder = is_long.then(|| boards::finder(ui, "Ask about a job", "id", Subject::Job));
+    panel("queue", "Queue", finder.unwrap_or_default(), body)
 }
 
 fn row(ui: &Ui, job: &JobRow, now: Seconds) -> Html {

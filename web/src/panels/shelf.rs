@@ -78,10 +78,12 @@ fn NameField(NameProps { id, name, send }: &NameProps) -> Html {
             field.select();
         }
     });
-    let rename = Order::Rename(id.clone(), name.clone());
+    // Enter may come before the last keys have been drawn, so the field itself is asked.
+    let (renamed, input) = (id.clone(), field.clone());
     let submit = send.reform(move |event: SubmitEvent| {
         event.prevent_default();
-        Action::Order(rename.clone())
+        let name = input.cast::<HtmlInputElement>().map(|input| input.value());
+        Action::Order(Order::Rename(renamed.clone(), name.unwrap_or_default()))
     });
     let id = id.clone();
     let typed = send.reform(move |event: InputEvent| {

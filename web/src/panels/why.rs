@@ -66,8 +66,8 @@ fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
                 {answer.remedies.first().map(|first| first_fix(ui, first))}
                 {next(ui, &answer.next)}
             </div>
-            <div class="layers">
             {layer("causes", "Likely causes, in order", answer.causes.len(), findings(&answer.causes))}
+            <div class="layers">
             {caveats(answer.caveats.len(), findings(&answer.caveats))}
             {layer("funnel", "Nodes that pass each test", answer.funnel.len(),
                 answer.funnel.iter().map(|step| sieve(step, most_nodes)).collect())}

@@ -148,8 +148,11 @@ impl State {
         sources.truncate(self.imports);
         sources.push(files);
         self.imports = sources.len();
-        if imported.is_new && self.scenario.section("slurm.conf").is_some() {
-            self.file = "slurm.conf".to_owned();
+        let mut telling = ["slurm.conf", "paste"].into_iter();
+        if let Some(tab) = telling.find(|tab| self.scenario.section(tab).is_some())
+            && imported.is_new
+        {
+            self.file = tab.to_owned();
         }
         self.dialog = (!self.undecided.is_empty()).then_some(Dialog::Import);
         self.notice = Some(Notice::Imported(imported));

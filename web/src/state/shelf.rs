@@ -323,13 +323,20 @@ impl State {
         self.take_over(kept)
     }
 
+    /// The page is in use before a slow database has answered, so an open dialog stays.
+    fn resume(&mut self, kept: Option<Box<Kept>>) -> Vec<Effect> {
+        let dialog = self.dialog.take();
+        let effects = match kept {
+            Some(kept) => self.open_kept(*kept),
+            None => [self.begin(first_example()), self.replay()].concat(),
+        };
+        self.dialog = dialog;
+        effects
+    }
+
     pub(super) fn hear(&mut self, news: News) -> Vec<Effect> {
         match news {
-            News::Resumed(Some(kept)) => return self.open_kept(*kept),
-            News::Resumed(None) => {
-                let effects = self.begin(first_example());
-                return [effects, self.replay()].concat();
-            }
+            News::Resumed(kept) => return self.resume(kept),
             News::Opened(kept) => return self.queue(Task::Open(kept)),
             News::Changed(kept) => return self.follow(*kept),
             News::Stored { id, version } if version.writer == self.shelf.version.writer => {
