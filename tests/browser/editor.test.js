@@ -60,15 +60,21 @@ test("on a phone the cursor goes where the finger tapped", async (t) => {
   await see(page, ".cm-line", /^advance 300$/);
 });
 
-test("lines pasted at the end of a long file leave the earlier ones as they were", async (t) => {
+test("lines pasted, dictated or typed at the end of a long file leave the earlier ones as they were", async (t) => {
+  const LINES = "\n# more\nadvance 1";
   const before = Array.from({ length: 75 }, (_, line) => `sbatch -J job${line} -n1 -t5`).join("\n");
   const page = await visit(t, linkTo(`${CLUSTER}-- commands --\n${before}\n`));
   await see(page, ".queue", "job0");
-  await page.evaluate(() => navigator.clipboard.writeText("\nschedule\nadvance 1"));
+  await page.evaluate((text) => navigator.clipboard.writeText(text), LINES);
   await edit(page, "commands");
-  for (let pastes = 0; pastes < 5; pastes++) {
-    for (const key of ["Control+Home", "Control+End", "Control+v"]) await page.keyboard.press(key);
+  const { keyboard } = page;
+  const ways = [() => keyboard.press("Control+v"), () => keyboard.insertText(LINES), () => keyboard.type(LINES)];
+  for (const insert of [...ways, ...ways]) {
+    await keyboard.press("Control+Home");
+    await see(page, ".cm-line", "job0");
+    await keyboard.press("Control+End");
+    await insert();
   }
-  await see(page, ".decision time", "00:05");
-  assert.equal((await shelved(page))[0].split("-- commands --\n")[1], `${before}${"\nschedule\nadvance 1".repeat(5)}\n`);
+  await see(page, ".decision time", "00:06");
+  assert.equal((await shelved(page))[0].split("-- commands --\n")[1], `${before}${LINES.repeat(6)}\n`);
 });

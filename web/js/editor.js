@@ -73,6 +73,18 @@ const quickFix = ({ place, typed, meant }, stretch) => ({
   },
 });
 
+/**
+ * Dictation and a keyboard's own clipboard insert several lines as one key. Left to the browser, that can make
+ * CodeMirror misread a long file's page, and join two lines where the drawn part begins.
+ * @param {InputEvent} event
+ * @param {EditorView} view
+ */
+function insertLines({ inputType, data, cancelable }, view) {
+  if (inputType !== "insertText" || !data?.includes("\n") || !cancelable || view.state.readOnly) return false;
+  view.dispatch(view.state.replaceSelection(data), { scrollIntoView: true });
+  return true;
+}
+
 export class Editor {
   #host;
   #view;
@@ -232,6 +244,7 @@ export class Editor {
       EditorView.lineWrapping,
       // A dropped file is the app's to take, as a whole file.
       EditorView.domEventHandlers({ drop: (event) => Boolean(event.dataTransfer?.files.length) }),
+      EditorView.domEventHandlers({ beforeinput: insertLines }),
       EditorView.updateListener.of((update) => {
         const byUser = update.transactions.some((change) => change.docChanged && !change.annotation(fromApp));
         if (byUser) this.#host.changed(update.state.doc.toString());

@@ -58,8 +58,13 @@ pub fn view(ui: &Ui, queue: &Queue, now: Seconds) -> Html {
         )
     };
     let is_long = groups.iter().map(|(.., total, _)| total).sum::<u32>() > MOST_SKIMMED;
-    let finder = is_long.then(|| boards::finder(ui, "Ask about a job", "id", Subject::Job));
+    let finder = is_long.then(|| boards::finder(ui, "Ask about a job", "id", job_by_id));
     panel("queue", "Queue", finder.unwrap_or_default(), body)
+}
+
+/// `squeue` prints an array's waiting tasks as `7_[1-4]`, and may cut that short.
+fn job_by_id(id: String) -> Subject {
+    Subject::Job(id.split("_[").next().unwrap_or_default().to_owned())
 }
 
 fn row(ui: &Ui, job: &JobRow, now: Seconds) -> Html {
