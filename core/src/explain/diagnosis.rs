@@ -4,11 +4,11 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::digest::TurnTrace;
 use super::gist::{Clause, Gist};
 use super::sentences::{Cause, Scene, describe};
+use super::turn_trace::TurnTrace;
 
-use super::survey::{NodeBreakdown, least_nodes};
+use super::node_breakdown::{NodeBreakdown, least_nodes};
 use super::{remainder, words};
 use crate::controller::Controller;
 use crate::controller::sched::{Pass, PassKind, TurnOutcome};
@@ -88,7 +88,7 @@ impl PartitionDiagnosis {
                     ..total
                 }
             }
-            _ => remainder::explain(total, &survey.passing, is_hopeless, scene),
+            _ => remainder::explain(total, &survey.passing, is_hopeless, digest, scene),
         });
         let Gist { summary, clauses } = match causes.first() {
             Some(cause) => Gist::of_cause(cause, scene),

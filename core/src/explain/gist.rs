@@ -5,9 +5,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
+use super::node_breakdown::{Group, NodeBreakdown, of_other_nodes};
 use super::sentences::{Cause, Scene};
 use super::summary::{compose, pair};
-use super::survey::{Group, NodeBreakdown, of_other_nodes};
 use super::words::sentence;
 
 pub struct Gist {

@@ -1,14 +1,13 @@
 //! Puts the engine's obstacles into words, and searches for fixes.
 //!
 //! No scheduling rule lives here. To learn why, this module clones the controller and has the real
-//! check run again with tracing on. A `digest` sorts the notes, `sentences` words each obstacle,
+//! check run again with tracing on. `turn_trace` reads the notes, `sentences` words each obstacle,
 //! and `question` finds the file that makes an answer of them.
 
 pub mod caveats;
 mod certainty;
 mod chain;
 mod diagnosis;
-mod digest;
 mod ended;
 pub mod evidence;
 pub mod fixes;
@@ -17,6 +16,7 @@ pub mod glossary;
 mod idle;
 mod inquiry;
 mod likeness;
+mod node_breakdown;
 pub mod order;
 mod outlook;
 mod partitions;
@@ -31,12 +31,12 @@ mod sentences;
 mod started;
 pub mod steps;
 mod summary;
-mod survey;
 mod suspended;
 pub mod target;
 mod telling;
 #[cfg(test)]
 mod testing;
 mod text;
+mod turn_trace;
 mod waiting;
 pub mod words;

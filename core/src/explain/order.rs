@@ -3,8 +3,8 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::digest::TurnTrace;
 use super::sentences::{Cause, FixHint, Scene, describe};
+use super::turn_trace::TurnTrace;
 
 use super::words;
 use crate::controller::Controller;

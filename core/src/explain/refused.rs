@@ -5,9 +5,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::diagnosis::PartitionDiagnosis;
-use super::digest::TurnTrace;
 use super::partitions::lay_out;
 use super::sentences::{Cause, Scene};
+use super::turn_trace::TurnTrace;
 use crate::model::command::{Action, JobOptions};
 use crate::model::config::EnforcePartLimits;
 use crate::model::ids::PartitionId;

@@ -4,15 +4,22 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::sentences::{Cause, FixHint, Scene, background};
+use super::turn_trace::TurnTrace;
 use super::words::{self, count};
-use crate::model::config::MemoryRequest;
-use crate::model::ids::{JobId, NodeId};
+use crate::model::ids::JobId;
+use crate::model::obstacle::placement::UnfedCpus;
 use crate::model::option::JobOption;
 use crate::model::sets::NodeSet;
 
 /// Adds to a total the jobs that have the rest of those nodes, and what limits each node's share.
 /// With `is_idle`, the nodes were tested as if nothing ran.
-pub fn explain(total: Cause, nodes: &NodeSet, is_idle: bool, scene: &Scene) -> Cause {
+pub fn explain(
+    total: Cause,
+    nodes: &NodeSet,
+    is_idle: bool,
+    trace: &TurnTrace,
+    scene: &Scene,
+) -> Cause {
     let Some(request) = scene.job.map(|job| &scene.jobs[job].request) else {
         return total;
     };
@@ -25,15 +32,9 @@ pub fn explain(total: Cause, nodes: &NodeSet, is_idle: bool, scene: &Scene) -> C
         allocation.is_some_and(|allocation| allocation.nodes.overlaps(nodes))
     });
     let holders: Vec<JobId> = holders.map(|job| job.id).collect();
-    let by_memory = match request
-        .memory
-        .filter(|_| scene.config.select.parameters.memory)
-    {
-        Some(MemoryRequest::PerCpu(each @ 1..)) => nodes
-            .iter()
-            .find_map(|node| short_of_memory(node, each, &holders, scene)),
-        _ => None,
-    };
+    let by_memory = trace
+        .short_of_memory(nodes)
+        .map(|unfed| short_of_memory(unfed, scene));
     let first = Scene {
         node: nodes.first(),
         ..*scene
@@ -43,29 +44,18 @@ pub fn explain(total: Cause, nodes: &NodeSet, is_idle: bool, scene: &Scene) -> C
     total.jobs(holders).because(limit)
 }
 
-fn short_of_memory(node: NodeId, each: u64, holders: &[JobId], scene: &Scene) -> Option<Cause> {
-    let (name, shape) = (
-        &scene.config.node(node).name,
-        &scene.config.node(node).shape,
+fn short_of_memory(unfed: &UnfedCpus, scene: &Scene) -> Cause {
+    let clause = format!(
+        "it needs {} of memory for each CPU: {} has {} free, but its {} of free memory is enough for only {}",
+        words::memory(unfed.per_cpu),
+        scene.config.node(unfed.node).name,
+        count(unfed.cpus, "CPU"),
+        words::memory(unfed.free),
+        unfed.fed
     );
-    let allocations = holders
-        .iter()
-        .filter_map(|job| scene.jobs[*job].allocation());
-    let shares = allocations.flat_map(|allocation| allocation.shares.by_node());
-    let (mut cpus, mut memory) = (shape.cpus, shape.memory.saturating_sub(shape.system_memory));
-    for (_, share) in shares.filter(|(other, _)| *other == node) {
-        cpus = cpus.saturating_sub(share.cpus);
-        memory = memory.saturating_sub(share.memory);
-    }
-    (memory / each < cpus.into()).then(|| {
-        Cause::new(format!(
-            "it needs {} of memory for each CPU: {name} has {} free, but its {} of free memory is enough for only {}",
-            words::memory(each),
-            count(cpus, "CPU"),
-            words::memory(memory),
-            memory / each
-        ))
-        .at(scene.option(JobOption::MemPerCpu).or(scene.setting("DefMemPerCPU")))
-        .lever(FixHint::option(JobOption::Mem, memory))
-    })
+    Cause::new(clause)
+        .at(scene
+            .option(JobOption::MemPerCpu)
+            .or(scene.setting("DefMemPerCPU")))
+        .lever(FixHint::option(JobOption::Mem, unfed.free))
 }

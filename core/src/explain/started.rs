@@ -4,11 +4,11 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::digest::TurnTrace;
 use super::gist::Gist;
+use super::node_breakdown::NodeBreakdown;
 use super::past::last_event;
 use super::sentences::{Cause, Scene, narrate};
-use super::survey::NodeBreakdown;
+use super::turn_trace::TurnTrace;
 use super::{remarks, summary, suspended, words};
 use crate::controller::{Controller, EventKind};
 use crate::model::assumption::Fact;

@@ -37,6 +37,17 @@ pub enum Note {
     Pass(PassNote),
 }
 
+impl Note {
+    /// The stage that it begins, if any.
+    pub fn enters(&self) -> Option<Stage> {
+        match self {
+            Self::Enter(stage) => Some(*stage),
+            Self::Placement(PlacementNote::Attempt(_)) => Some(Stage::Fit),
+            _ => None,
+        }
+    }
+}
+
 /// What Slurm does again when it fails. Each lies within the one before.
 #[derive(Clone, Copy)]
 enum Retry {
@@ -44,7 +55,7 @@ enum Retry {
     StartTime,
     /// A test of one set of nodes. It begins with [`Stage::Fit`].
     Test,
-    /// With certain cores in the way. It begins with [`Stage::Fit`] and [`PlacementNote::Attempt`].
+    /// With certain cores in the way. It begins with [`PlacementNote::Attempt`].
     Attempt,
 }
 
@@ -62,14 +73,7 @@ impl Notes {
         match note {
             Note::Pass(PassNote::Trying { .. }) => self.begin(Retry::StartTime),
             Note::Enter(Stage::Fit) => self.begin(Retry::Test),
-            Note::Placement(PlacementNote::Attempt(_)) => {
-                // What has just been entered turns out to be an attempt, within the test before.
-                let is_bare = |test: &mut Self| test.retries.is_empty() && test.own.len() == 1;
-                let entered = self.around(Retry::Test).retries.pop_if(is_bare);
-                self.around(Retry::Attempt)
-                    .retries
-                    .push(entered.unwrap_or_default());
-            }
+            Note::Placement(PlacementNote::Attempt(_)) => self.begin(Retry::Attempt),
             _ => {}
         }
         self.innermost().own.push(note);
@@ -191,12 +195,9 @@ mod tests {
     fn traced(script: &str) -> Notes {
         let mut trace = Trace::on();
         for step in script.chars() {
-            if matches!(step, 'T' | 'A') {
-                trace.enter(Stage::Fit);
-            }
             let (from, length) = (Instant(0), Duration::ZERO);
             let note = match step {
-                'T' => continue,
+                'T' => Note::Enter(Stage::Fit),
                 'S' => Note::Pass(PassNote::Trying { from, length }),
                 'A' => Note::Placement(PlacementNote::Attempt(Attempt::IdleCores)),
                 'F' => Note::Placement(PlacementNote::Foreseen {

@@ -20,6 +20,7 @@ mod free_nodes;
 pub mod gres;
 mod linear;
 mod occupancy;
+mod plugin;
 mod query;
 mod request;
 mod run_now;

@@ -1,9 +1,9 @@
-//! The three questions that a select plugin answers about a set of nodes, and what it remembers
-//! from one to the next.
+//! What a select plugin remembers from one question about a job to the next.
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
+use super::Earliest;
 use super::cache::{Breaks, Findings, KindId, SelectCache};
 use super::candidates::Candidates;
 use super::occupancy::{Occupancy, OccupancyView};
@@ -11,7 +11,6 @@ use super::query::{JobInPartition, NodeRange, Preemptible};
 use super::request::SelectRequest;
 use super::sharing::SharingPolicy;
 use super::topology::ChoiceError;
-use super::{Earliest, Placement, StartWindow, cons_tres, linear};
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::placement::PlacementNote;
 use crate::model::sets::NodeSet;
@@ -87,41 +86,6 @@ impl<'a> Selection<'a> {
             occupancy.sort_rows(query.config, query.partition);
         }
         answer
-    }
-
-    pub fn now(
-        &mut self,
-        nodes: &NodeSet,
-        preemption: AllowedPreemption,
-        trace: &mut Trace,
-    ) -> Result<Placement, Miss> {
-        if self.query.config.select.linear {
-            linear::now(self, nodes, preemption, trace)
-        } else {
-            cons_tres::now(self, nodes, preemption, trace)
-        }
-    }
-
-    /// The nodes that the job would get if nothing ran.
-    pub fn ever(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<NodeSet, Miss> {
-        if self.query.config.select.linear {
-            linear::ever(self, nodes, trace)
-        } else {
-            cons_tres::ever(self, nodes, trace)
-        }
-    }
-
-    pub fn earliest(
-        &mut self,
-        nodes: &NodeSet,
-        window: StartWindow,
-        trace: &mut Trace,
-    ) -> Option<Earliest> {
-        if self.query.config.select.linear {
-            linear::earliest(self, nodes, window, trace)
-        } else {
-            cons_tres::earliest(self, nodes, window, trace)
-        }
     }
 
     pub fn kind(&mut self, ever: bool) -> KindId {

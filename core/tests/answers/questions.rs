@@ -61,6 +61,22 @@ fn a_job_behind_an_endless_one_is_not_told_never() {
 }
 
 #[test]
+fn memory_is_enough_only_for_whole_cores() {
+    let text = "-- slurm.conf --\nSelectTypeParameters=CR_Core_Memory\n\
+            NodeName=n[1-2] CoresPerSocket=4 ThreadsPerCore=2 RealMemory=8000\n\
+            PartitionName=p Nodes=ALL Default=YES\n-- commands --\n\
+            sbatch -N2 --mem=5000\nschedule\nsbatch -n6 --mem-per-cpu=1000\nschedule\n";
+    let answer = slurmscope::api::why(text, "2", None).unwrap();
+    assert_says(
+        &answer,
+        &[
+            "n1 has 6 CPUs free",
+            "3000 MB of free memory is enough for only 2",
+        ],
+    );
+}
+
+#[test]
 fn nodes_that_fit_a_part_say_what_limits_them() {
     let answer = ask(
         "sbatch -N2 --mem=6000; schedule; sbatch -n4 --mem-per-cpu=1500; schedule",

@@ -6,8 +6,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Cost;
-use super::dials::ReducibleAmount;
-use super::ground::Baseline;
+use super::amounts::ReducibleAmount;
+use super::baseline::Baseline;
 use super::request::{OptionEdit, Way};
 use super::typing::Typed;
 use crate::model::option::JobOption;

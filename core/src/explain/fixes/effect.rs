@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::baseline::{Baseline, whole};
 use super::candidate::FixCandidate;
-use super::ground::{Baseline, whole};
 use super::sacrifice;
 use super::threshold::Entrant;
 use super::trial::FixReplay;

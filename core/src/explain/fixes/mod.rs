@@ -1,16 +1,16 @@
-//! The search for fixes. Each idea is replayed, and kept only if it starts the job earlier.
+//! The search for fixes. Each candidate is replayed, and kept only if it starts the job earlier.
 //!
-//! `ideas` lists what might help, a `trial` plays one idea on a clone, and the `race` plays all of
-//! them beside doing nothing. `ranking` picks the ones to show, and `effect` says what they do.
+//! `proposals` lists what might help, a `trial` plays one `candidate` on a clone, and `replays` plays
+//! all of them beside doing nothing. `ranking` picks the ones to show, and `effect` says what they do.
 
+mod amounts;
+mod baseline;
+mod budget;
 mod candidate;
-mod dials;
 mod effect;
-mod ground;
-mod ideas;
-mod pace;
-mod race;
+mod proposals;
 mod ranking;
+mod replays;
 mod request;
 mod rewordings;
 mod sacrifice;
@@ -28,8 +28,8 @@ use core::cell::Cell;
 use core::pin::Pin;
 use core::task::{Context, Waker};
 
-use self::ground::Baseline;
-use self::race::FixReplays;
+use self::baseline::Baseline;
+use self::replays::FixReplays;
 use super::outlook::StartEstimate;
 use super::target::Target;
 use crate::playback::History;

@@ -5,8 +5,8 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::Cost;
+use super::baseline::Baseline;
 use super::candidate::FixCandidate;
-use super::ground::Baseline;
 use super::request::OptionEdit;
 use crate::explain::sentences::FixHint;
 use crate::model::command::{GivenOption, JobOptions, OptionValue};

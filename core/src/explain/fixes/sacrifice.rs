@@ -3,8 +3,8 @@
 use alloc::format;
 use alloc::string::String;
 
+use super::baseline::Baseline;
 use super::candidate::{Change, FixCandidate};
-use super::ground::Baseline;
 use crate::explain::words;
 use crate::model::command::OptionValue;
 use crate::model::config::MemoryRequest;

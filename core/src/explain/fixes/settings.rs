@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
+use super::baseline::Baseline;
 use super::candidate::{Change, FixCandidate, FixSubject};
-use super::ground::Baseline;
 use crate::explain::releases;
 use crate::explain::sentences::FixHint;
 use crate::model::span::Span;

@@ -1,9 +1,9 @@
 //! Finds, by halving, the highest value of a dial that still does.
 
+use super::amounts::ReducibleAmount;
+use super::baseline::Baseline;
+use super::budget::Allowance;
 use super::candidate::FixCandidate;
-use super::dials::ReducibleAmount;
-use super::ground::Baseline;
-use super::pace::Allowance;
 use super::trial::FixReplay;
 use crate::model::time::Instant;
 use crate::playback::ForecastEnd;

@@ -6,9 +6,9 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::baseline::{Baseline, submissions};
+use super::budget::Allowance;
 use super::candidate::{Change, FixCandidate};
-use super::ground::{Baseline, submissions};
-use super::pace::Allowance;
 use super::typing::{self, Typed};
 use crate::controller::Controller;
 use crate::explain::diagnosis;

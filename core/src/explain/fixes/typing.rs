@@ -6,7 +6,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::ground::{Baseline, whole};
+use super::baseline::{Baseline, whole};
 use super::request::{OptionEdit, Way, field, resizes};
 use crate::model::command::{CommandOption, GivenOption, OptionValue};
 use crate::model::ids::JobLabel;

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::ground::{Baseline, whole};
+use super::baseline::{Baseline, whole};
 use crate::explain::sentences::FixHint;
 use crate::view::{RemedyKind, UntriedFix};
 

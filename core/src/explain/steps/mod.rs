@@ -1,13 +1,13 @@
 //! Moves through a played scenario at three depths, and says what each step decided.
 
-mod beat;
+mod history_step;
 mod turn;
 
 use alloc::rc::Rc;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-pub use beat::request_summary;
+pub use history_step::request_summary;
 pub use turn::TracedTurn;
 
 use crate::controller::sched::JobTurn;
@@ -202,13 +202,13 @@ impl Stepper {
     /// The title and sentence of a step that is no turn.
     pub fn tell_beat(&mut self, position: Position, player: &Player) -> (String, String) {
         match position.beat {
-            Some(beat) => beat::tell(
+            Some(beat) => history_step::tell(
                 &self.turns(position),
                 &mut self.history,
                 beat,
                 player.controller(),
             ),
-            None => ("Start".into(), beat::opening(player.controller())),
+            None => ("Start".into(), history_step::opening(player.controller())),
         }
     }
 

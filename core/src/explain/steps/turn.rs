@@ -7,10 +7,10 @@ use alloc::vec::Vec;
 
 use crate::controller::sched::{JobTurn, TurnOutcome};
 use crate::explain::diagnosis::PartitionDiagnosis;
-use crate::explain::digest::TurnTrace;
+use crate::explain::node_breakdown::NodeBreakdown;
 use crate::explain::sentences::{Scene, describe};
 use crate::explain::started::decisions;
-use crate::explain::survey::NodeBreakdown;
+use crate::explain::turn_trace::TurnTrace;
 use crate::explain::words;
 use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;

@@ -229,6 +229,7 @@ pub enum PlacementNote {
     Suitable(NodeSet),
     /// The notes that follow belong to this attempt, and replace those of the one before.
     Attempt(Attempt),
+    UnfedCpus(UnfedCpus),
     /// The nodes that could each take a part of the job.
     Fitting(NodeSet),
     /// Under `select/linear`, the nodes taken and by which rule.
@@ -242,7 +243,20 @@ pub enum PlacementNote {
     /// The job fits once these jobs are preempted.
     Displaces(Vec<JobId>),
     /// The job fits at `start`, once these jobs have left its nodes.
-    Foreseen { start: Instant, after: Vec<JobId> },
+    Foreseen {
+        start: Instant,
+        after: Vec<JobId>,
+    },
+}
+
+/// A node's `free` memory is enough for only `fed` of the `cpus` that it offers the job.
+#[derive(Clone, Debug, PartialEq)]
+pub struct UnfedCpus {
+    pub node: NodeId,
+    pub per_cpu: Megabytes,
+    pub free: Megabytes,
+    pub cpus: u32,
+    pub fed: u32,
 }
 
 /// What is taken to be in the way while the nodes are tested.

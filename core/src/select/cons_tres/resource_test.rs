@@ -283,7 +283,6 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
     }
 
     fn attempt(&mut self, barrier: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
-        trace.enter(Stage::Fit);
         trace.note(|| Note::Placement(PlacementNote::Attempt(barrier.attempt)));
         let mut nodes = self.nodes.clone();
         if !barrier.is_down() {

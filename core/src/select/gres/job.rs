@@ -1,6 +1,6 @@
 //! A job's GRES requests as one partition sees them.
 
-use super::request::narrow;
+use super::consistency::narrow;
 use crate::model::config::{Config, Megabytes, Partition, SelectParameters};
 use crate::model::gres::GresRequest;
 use crate::model::request::JobRequest;

@@ -3,8 +3,7 @@
 use alloc::string::ToString;
 use alloc::vec::Vec;
 
-pub(super) use super::consistency::narrow;
-use super::consistency::{GresReader, JobCounts, reconcile};
+use super::consistency::{GresReader, JobCounts, narrow, reconcile};
 use crate::model::config::{Config, Megabytes};
 use crate::model::gres::{GPU, GresKind, GresRequest};
 use crate::model::obstacle::gres::{GresRefusal, Quantity};

@@ -5,9 +5,9 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
+use super::consistency::narrow;
 use super::job::JobGres;
 use super::offer::{NodeOffer, saturating_sum};
-use super::request::narrow;
 use crate::model::config::ConsumableUnit;
 use crate::model::gres::GresRequest;
 

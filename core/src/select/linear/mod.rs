@@ -39,7 +39,6 @@ impl Crowd {
 }
 
 pub fn ever(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> Result<NodeSet, Miss> {
-    trace.enter(Stage::Fit);
     trace.note(|| Note::Placement(PlacementNote::Attempt(Attempt::Ever)));
     let mut nodes = nodes.clone();
     nodes.retain(|node| has_gres(search, None, node, trace));
@@ -244,7 +243,6 @@ fn usable(
     crowd: Crowd,
     trace: &mut Trace,
 ) -> NodeSet {
-    trace.enter(Stage::Fit);
     trace.note(|| Note::Placement(PlacementNote::Attempt(Attempt::IdleCores)));
     let mut usable = nodes.clone();
     // For a job that wants all memory, Slurm holds every node to the size of the first.

@@ -20,6 +20,7 @@ pub fn narrate(note: &PlacementNote, scene: &Scene) -> Option<Cause> {
             scene,
         )),
         PlacementNote::Attempt(attempt) => Cause::new(assumption(*attempt)?),
+        PlacementNote::UnfedCpus(_) => return None,
         PlacementNote::Fitting(nodes) => Cause::new(nodes_that(
             nodes,
             ["has", "have"],

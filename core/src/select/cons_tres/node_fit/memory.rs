@@ -2,6 +2,8 @@
 //! `--mem-per-cpu`, their defaults and `MemSpecLimit`.
 
 use crate::model::config::{ConsumableUnit, Megabytes, MemoryRequest, NodeShape};
+use crate::model::obstacle::placement::{PlacementNote, UnfedCpus};
+use crate::model::trace::Note;
 use crate::select::cons_tres::report::NodeReport;
 use crate::select::fit::job_memory;
 use crate::select::request::SelectRequest;
@@ -65,7 +67,8 @@ impl<'a> NodeMemory<'a> {
         }
     }
 
-    /// Reports a lack of the memory that the job would need here, given an offer of `cpus`.
+    /// Reports a lack of the memory that the job would need here, given an offer of `cpus`, or else
+    /// that it feeds only some of them.
     pub fn report_for(&self, cpus: u32, report: &mut NodeReport) {
         if !report.is_on() {
             return;
@@ -80,6 +83,19 @@ impl<'a> NodeMemory<'a> {
         };
         if asked > self.free {
             report.memory(asked, self.free, self.total);
+        } else if let MemoryDemand::PerCpu { stated, pieces } = self.demand
+            && pieces.fed(cpus, self.free) < cpus
+        {
+            let unfed = UnfedCpus {
+                node: report.node,
+                per_cpu: stated,
+                free: self.free,
+                cpus,
+                fed: self.feeds(cpus),
+            };
+            report
+                .trace
+                .note(|| Note::Placement(PlacementNote::UnfedCpus(unfed)));
         }
     }
 

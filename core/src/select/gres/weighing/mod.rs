@@ -8,9 +8,9 @@ mod sockets;
 use cores::KeptCores;
 use demand::UnitDemand;
 
+use super::consistency::narrow;
 use super::job::JobGres;
 use super::offer::{NodeOffer, Part, indivisible, out_of_reach};
-use super::request::narrow;
 use super::supply::{Supply, absent};
 use super::support::too_few_cpus;
 use super::tally::Tally;

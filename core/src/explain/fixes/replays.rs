@@ -8,14 +8,14 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cell::Cell;
 
+use super::baseline::Baseline;
+use super::budget::Allowance;
 use super::candidate::{Change, FixCandidate, FixSubject};
 use super::effect::{Fix, Toll};
-use super::ground::Baseline;
-use super::pace::Allowance;
 use super::request::Way;
 use super::threshold::{self, Entrant};
 use super::trial::FixReplay;
-use super::{Ending, Results, ideas, ranking, sacrifice, untried};
+use super::{Ending, Results, proposals, ranking, sacrifice, untried};
 use crate::explain::outlook::StartEstimate;
 use crate::explain::words;
 use crate::model::time::{Duration, Instant};
@@ -72,7 +72,7 @@ impl FixReplays {
     }
 
     pub async fn run(mut self) {
-        let (resorts, plain) = ideas::gather(&self.ground)
+        let (resorts, plain) = proposals::gather(&self.ground)
             .into_iter()
             .partition(|idea| idea.is_last_resort);
         self.heat(plain).await;

@@ -4,7 +4,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::pace::WorkBudget;
+use super::budget::WorkBudget;
 use super::request::WrittenOptions;
 use crate::controller::Controller;
 use crate::explain::diagnosis::PartitionDiagnosis;

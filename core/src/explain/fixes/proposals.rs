@@ -4,11 +4,11 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::baseline::Baseline;
 use super::candidate::{Change, FixCandidate, FixSubject};
-use super::ground::Baseline;
 use super::request::Way;
 use super::typing::{self, Typed};
-use super::{Cost, dials, rewordings, settings};
+use super::{Cost, amounts, rewordings, settings};
 use crate::explain::diagnosis::{PartitionDiagnosis, diagnose};
 use crate::explain::sentences::{FixHint, service};
 use crate::model::assumption::Fact;
@@ -70,7 +70,7 @@ fn own_options(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
         let text = "submit it again as it is".into();
         FixCandidate::rewording(text, Cost::PlaceInQueue, Vec::new())
     });
-    let (dials, reworded) = (dials::gather(ground), rewordings::gather(ground, levers));
+    let (dials, reworded) = (amounts::gather(ground), rewordings::gather(ground, levers));
     let lowered: Vec<FixCandidate> = dials.iter().map(FixCandidate::lowering).collect();
     let blamed = reworded.iter().filter(|idea| idea.cost == Cost::TheCause);
     let pairs: Vec<FixCandidate> = blamed

@@ -5,9 +5,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
-use super::digest::TurnTrace;
 use super::likeness::Figures;
 use super::sentences::{Cause, Scene, describe};
+use super::turn_trace::TurnTrace;
 use super::words::{self, conjugated};
 use crate::model::config::OverSubscribe;
 use crate::model::ids::{JobId, NodeId};

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::pass::PassNote;
-use crate::model::obstacle::placement::{Attempt, PlacementNote, PlacementObstacle};
+use crate::model::obstacle::placement::{Attempt, PlacementNote, PlacementObstacle, UnfedCpus};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::{Note, Notes, Stage};
@@ -22,9 +22,9 @@ impl TurnTrace {
     pub fn of(notes: &Notes) -> Self {
         let (mut digest, mut stage) = (Self::default(), Stage::Eligible);
         for note in notes.standing() {
-            match note {
-                Note::Enter(next) => stage = *next,
-                _ => digest.notes.push((stage, note.clone())),
+            stage = note.enters().unwrap_or(stage);
+            if !matches!(note, Note::Enter(_)) {
+                digest.notes.push((stage, note.clone()));
             }
             if !digest.stages.contains(&stage) {
                 digest.stages.push(stage);
@@ -121,6 +121,17 @@ impl TurnTrace {
             _ => None,
         });
         found.last()
+    }
+
+    /// The first of `nodes` on which the job could have had more CPUs, but for their memory.
+    pub fn short_of_memory(&self, nodes: &NodeSet) -> Option<&UnfedCpus> {
+        let noted = self.notes().filter_map(|note| match note {
+            Note::Placement(PlacementNote::UnfedCpus(unfed)) => Some(unfed),
+            _ => None,
+        });
+        noted
+            .filter(|unfed| nodes.contains(unfed.node))
+            .min_by_key(|unfed| unfed.node)
     }
 
     /// The nodes that the job was given, or would have been.

@@ -5,7 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::Cost;
-use super::ground::Baseline;
+use super::baseline::Baseline;
 use super::request::OptionEdit;
 use crate::explain::words;
 use crate::model::command::JobOptions;
