@@ -7,7 +7,7 @@ use core::iter;
 
 use super::candidates::{NodeGroup, has_required};
 use super::free_nodes::{FreeNodes, blames_required};
-use super::run_now::{Placement, Shortfall, Test};
+use super::outcome::{Placement, Shortfall, Test};
 use super::search::{AllowedPreemption, Miss, Selection, aside};
 use super::topology::ChoiceError;
 use crate::model::obstacle::placement::PlacementObstacle;

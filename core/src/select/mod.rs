@@ -20,6 +20,7 @@ mod free_nodes;
 pub mod gres;
 mod linear;
 mod occupancy;
+mod outcome;
 mod plugin;
 mod query;
 mod request;
@@ -35,7 +36,8 @@ pub use constraint::read_constraint;
 #[cfg(test)]
 pub use occupancy::Activity;
 pub use occupancy::Occupancy;
+pub use outcome::{Placement, PlacementFailure, Shortfall, Test};
 pub use query::{Features, JobInPartition, NodeRange, Preemptible};
-pub use run_now::{Placement, PlacementFailure, Shortfall, Test, place};
+pub use run_now::place;
 pub use sharing::SharingPolicy;
 pub use will_run::{Earliest, StartWindow, earliest_start, forecast};

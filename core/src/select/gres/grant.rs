@@ -8,25 +8,16 @@ use alloc::vec::Vec;
 use core::{iter, mem};
 
 use super::job::JobGres;
-use super::offer::NodeOffer;
+use super::seat::Seat;
+
 use super::picker::DevicePicker;
 use super::source::{CountPer, Source};
 use super::task_estimate::TaskEstimate;
 use super::{shards, whole};
 use crate::model::config::Megabytes;
 use crate::model::gres::{GresAllocation, GresKind, GresRequest};
-use crate::model::ids::NodeId;
-use crate::model::obstacle::gres::GresObstacle;
-use crate::model::sets::CoreSet;
 
-/// What a job has on one node, before its GRES.
-pub struct Seat<'a> {
-    pub node: NodeId,
-    pub offer: &'a NodeOffer,
-    pub cores: &'a CoreSet,
-    pub cpus: u32,
-    pub tasks: u32,
-}
+use crate::model::obstacle::gres::GresObstacle;
 
 #[derive(Clone, Debug, Default)]
 pub struct Grant {

@@ -6,9 +6,9 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::grant::Seat;
 use super::job::JobGres;
 use super::offer::{Part, count_by_socket};
+use super::seat::Seat;
 use super::supply::{Supply, absent};
 use super::task_estimate::TaskEstimate;
 use super::whole::by_type;

@@ -5,9 +5,9 @@
 
 use alloc::vec::Vec;
 
-use super::grant::Seat;
 use super::job::JobGres;
 use super::offer::count_by_socket;
+use super::seat::Seat;
 
 pub(super) struct TaskEstimate {
     /// The tasks that the node runs.
