@@ -4,26 +4,26 @@ use alloc::string::String;
 
 use crate::explain::evidence::Paste;
 use crate::explain::question;
-use crate::explain::target::Target;
+use crate::explain::target::QuestionTarget;
 use crate::model::command::Action;
 use crate::model::reason::Reason;
 use crate::playback::{History, Player};
 use crate::view::{Answer, Subject};
 
 /// A subject as the replay and the paste each know it. At least one of them does.
-pub(super) struct Question<'a> {
-    target: Option<Target>,
+pub(super) struct ResolvedSubject<'a> {
+    target: Option<QuestionTarget>,
     pasted: Option<(&'a Paste, Subject)>,
 }
 
-impl<'a> Question<'a> {
+impl<'a> ResolvedSubject<'a> {
     pub fn find(
         history: &History,
         player: &Player,
         paste: &'a Paste,
         subject: &Subject,
     ) -> Result<Self, String> {
-        let find = |subject: &Subject| Target::find(history, player, subject);
+        let find = |subject: &Subject| QuestionTarget::find(history, player, subject);
         let submission = paste.submission();
         let submitted = submission.as_ref().and_then(|own| find(own).ok());
         let found = find(subject);
@@ -64,7 +64,11 @@ impl<'a> Question<'a> {
     }
 
     /// Fixes are tried only where the answer is the replay's.
-    pub fn target_of_fixes(&self, history: &mut History, player: &Player) -> Option<Target> {
+    pub fn target_of_fixes(
+        &self,
+        history: &mut History,
+        player: &Player,
+    ) -> Option<QuestionTarget> {
         self.target
             .filter(|_| self.pasted.is_none() || self.weigh(history, player).1)
     }
@@ -73,7 +77,7 @@ impl<'a> Question<'a> {
     fn weigh(&self, history: &mut History, player: &Player) -> (Answer, bool) {
         let told = (self.pasted.as_ref()).and_then(|(paste, subject)| paste.answer(subject));
         let replayed = (self.target).map(|target| question::answer(history, player, target));
-        let is_refused = matches!(self.target, Some(Target::Refusal(_)));
+        let is_refused = matches!(self.target, Some(QuestionTarget::Refusal(_)));
         match (told, replayed) {
             (Some(told), Some(replayed)) if !told.outweighs(&replayed, is_refused) => {
                 (replayed, true)

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::cell::OnceCell;
 
-use super::question::Question;
+use super::question::ResolvedSubject;
 use super::{frame, outline, progress, reading};
 use crate::explain::evidence::Paste;
 use crate::explain::fixes::RemedySearch;
@@ -100,7 +100,7 @@ impl Session {
         let position = self.stepper.locate(at);
         let player = self.stepper.player(position);
         let paste = self.paste.get_or_init(|| Paste::of(&self.text));
-        Question::find(&self.stepper.history, &player, paste, subject)?;
+        ResolvedSubject::find(&self.stepper.history, &player, paste, subject)?;
         let controller = player.controller();
         Ok(controller.jobs.pending().len() <= SHORT_QUEUE
             && controller.config.nodes.len() <= SMALL_CLUSTER)
@@ -111,7 +111,7 @@ impl Session {
         let position = self.stepper.locate(at);
         let player = self.stepper.player(position);
         let paste = self.paste.get_or_init(|| Paste::of(&self.text));
-        let question = Question::find(&self.stepper.history, &player, paste, subject)?;
+        let question = ResolvedSubject::find(&self.stepper.history, &player, paste, subject)?;
         Ok(question.answer(&mut self.stepper.history, &player))
     }
 
@@ -121,7 +121,7 @@ impl Session {
         let player = self.stepper.player(position);
         let history = &mut self.stepper.history;
         let paste = self.paste.get_or_init(|| Paste::of(&self.text));
-        let question = Question::find(history, &player, paste, subject).ok();
+        let question = ResolvedSubject::find(history, &player, paste, subject).ok();
         let target = question.and_then(|question| question.target_of_fixes(history, &player));
         let beats = position.beat.map_or(0, |beat| beat + 1);
         FixSearch(target.and_then(|target| RemedySearch::new(&self.text, history, beats, target)))

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::Controller;
 use super::partitions::starts_jobs;
 use crate::model::ids::JobId;
-use crate::model::job::{Job, JobState, Progress};
+use crate::model::job::{DependencyState, Job, JobState};
 use crate::model::obstacle::life::LifeObstacle;
 use crate::model::reason::Reason;
 use crate::model::time::{Duration, Instant, TimeLimit};
@@ -110,33 +110,33 @@ impl Controller {
         let progress = self.review_dependencies(id);
         let job = &self.jobs[id];
         match progress {
-            Progress::Fulfilled if job.reason == Reason::Dependency => {
+            DependencyState::Fulfilled if job.reason == Reason::Dependency => {
                 self.jobs[id].reason.set(Reason::None)
             }
-            Progress::Fulfilled => {}
-            Progress::Failed => {
+            DependencyState::Fulfilled => {}
+            DependencyState::Failed => {
                 trace.note(|| Note::Blocked(failed_dependency(job).into()));
                 self.give_up_dependency(id);
             }
-            Progress::Unfulfilled => {
+            DependencyState::Unfulfilled => {
                 trace.note(|| Note::Blocked(self.open_dependency(job).into()));
                 let job = &mut self.jobs[id];
                 job.times.eligible = job.times.eligible.filter(|begin| *begin >= self.now);
                 job.reason.set(Reason::Dependency);
             }
         }
-        progress == Progress::Fulfilled
+        progress == DependencyState::Fulfilled
     }
 
-    fn review_dependencies(&mut self, id: JobId) -> Progress {
+    fn review_dependencies(&mut self, id: JobId) -> DependencyState {
         if self.jobs[id].spec.dependencies.terms.is_empty() {
-            return Progress::Fulfilled;
+            return DependencyState::Fulfilled;
         }
         let reviewed = dependency::review(&self.jobs, &self.jobs[id], self.now);
         let progress = dependency::verdict(&reviewed);
         let job = &mut self.jobs[id];
         job.spec.dependencies = reviewed;
-        if progress != Progress::Fulfilled {
+        if progress != DependencyState::Fulfilled {
             limits::stop_accruing(&self.config, job);
         }
         progress
@@ -148,7 +148,7 @@ impl Controller {
             .dependencies
             .terms
             .iter()
-            .filter(|term| term.progress == Progress::Unfulfilled);
+            .filter(|term| term.progress == DependencyState::Unfulfilled);
         LifeObstacle::Dependency {
             open: open
                 .map(|term| (*term, dependency::awaited(&self.jobs, job, term)))
@@ -219,7 +219,7 @@ impl Controller {
         for id in ids {
             if self.meets_deadline(id, &mut Trace::off())
                 && self.jobs[id].reason != Reason::DependencyNeverSatisfied
-                && self.review_dependencies(id) == Progress::Failed
+                && self.review_dependencies(id) == DependencyState::Failed
             {
                 self.give_up_dependency(id);
             }
@@ -282,6 +282,6 @@ fn failed_dependency(job: &Job) -> LifeObstacle {
         .dependencies
         .terms
         .iter()
-        .filter(|term| term.progress == Progress::Failed);
+        .filter(|term| term.progress == DependencyState::Failed);
     LifeObstacle::DependencyFailed(failed.copied().collect())
 }

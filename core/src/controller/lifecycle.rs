@@ -17,7 +17,7 @@ use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::Trace;
-use crate::policy::accounts::Selection;
+use crate::policy::accounts::SelectedResources;
 use crate::policy::priority;
 
 /// A job's credential must expire before the job may start again.
@@ -146,10 +146,10 @@ impl Controller {
     pub(super) fn send_back(&mut self, id: JobId) {
         let job = &self.jobs[id];
         if let Some(held) = job.allocation().filter(|_| job.state().is_finished()) {
-            let amounts = self
-                .accounting
-                .resources
-                .of_job(&self.config, job, Selection::of(held));
+            let amounts =
+                self.accounting
+                    .resources
+                    .of_job(&self.config, job, SelectedResources::of(held));
             self.jobs[id].history.former_tres = Some(amounts.into());
         }
         self.leave(id, JobPhase::requeued);

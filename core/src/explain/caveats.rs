@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::target::Target;
+use super::target::QuestionTarget;
 use super::words;
 use crate::controller::Controller;
 use crate::model::command::Action;
@@ -17,12 +17,12 @@ use crate::view::Finding;
 
 const MOST_LINES: usize = 6;
 
-pub fn of(history: &History, controller: &Controller, target: Target) -> Vec<Finding> {
+pub fn of(history: &History, controller: &Controller, target: QuestionTarget) -> Vec<Finding> {
     let scenario = history.scenario();
     let own_line = match target {
-        Target::Job(label) => controller.jobs.find(label).map(|job| job.spec.span.line),
-        Target::Refusal(beat) => Some(history.command_of(&history.beats()[beat]).span.line),
-        Target::Node(_) => None,
+        QuestionTarget::Job(label) => controller.jobs.find(label).map(|job| job.spec.span.line),
+        QuestionTarget::Refusal(beat) => Some(history.command_of(&history.beats()[beat]).span.line),
+        QuestionTarget::Node(_) => None,
     };
     let own = own_line
         .map(|line| own_lines(scenario, line))

@@ -1,7 +1,7 @@
 //! Hands a question to the file that answers its kind.
 
 use super::certainty::{self, moment};
-use super::target::Target;
+use super::target::QuestionTarget;
 use super::{caveats, ended, idle, refused, releases, started, waiting};
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
@@ -10,17 +10,17 @@ use crate::playback::{History, Player};
 use crate::view::{Answer, Certainty};
 
 /// The answer without its fixes.
-pub fn answer(history: &mut History, player: &Player, target: Target) -> Answer {
+pub fn answer(history: &mut History, player: &Player, target: QuestionTarget) -> Answer {
     let pasted = moment_of_paste(history, player, target);
     let player = pasted.as_ref().unwrap_or(player);
     let controller = player.controller();
     let mut answer = match target {
-        Target::Node(node) => {
+        QuestionTarget::Node(node) => {
             let mut answer = idle::answer(player, node);
             certainty::of_node(player, node, &mut answer);
             answer
         }
-        Target::Refusal(beat) => {
+        QuestionTarget::Refusal(beat) => {
             let mut answer = refused::answer(history, beat).0;
             certainty::of_refusal(
                 player,
@@ -29,10 +29,12 @@ pub fn answer(history: &mut History, player: &Player, target: Target) -> Answer 
             );
             answer
         }
-        Target::Job(label) => (controller.jobs.find(label)).map_or_else(Answer::default, |job| {
-            let entry = moment::entry(&player.scenario, job).filter(|_| pasted.is_some());
-            about_job(history, player, job, label, entry)
-        }),
+        QuestionTarget::Job(label) => {
+            (controller.jobs.find(label)).map_or_else(Answer::default, |job| {
+                let entry = moment::entry(&player.scenario, job).filter(|_| pasted.is_some());
+                about_job(history, player, job, label, entry)
+            })
+        }
     };
     answer
         .caveats
@@ -42,11 +44,15 @@ pub fn answer(history: &mut History, player: &Player, target: Target) -> Answer 
 }
 
 /// A question about what a paste shows is put before the passes that follow the paste.
-fn moment_of_paste(history: &mut History, player: &Player, target: Target) -> Option<Player> {
+fn moment_of_paste(
+    history: &mut History,
+    player: &Player,
+    target: QuestionTarget,
+) -> Option<Player> {
     let is_shown = match target {
-        Target::Node(_) => true,
-        Target::Refusal(_) => false,
-        Target::Job(label) => (player.controller().jobs.find(label))
+        QuestionTarget::Node(_) => true,
+        QuestionTarget::Refusal(_) => false,
+        QuestionTarget::Job(label) => (player.controller().jobs.find(label))
             .is_some_and(|job| moment::entry(&player.scenario, job).is_some()),
     };
     is_shown.then(|| moment::rewind(history, player))?

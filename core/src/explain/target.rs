@@ -9,14 +9,14 @@ use crate::playback::{History, HistoryStepKind, Player};
 use crate::view::Subject;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Target {
+pub enum QuestionTarget {
     Job(JobLabel),
     /// The beat of a submission that was refused.
     Refusal(usize),
     Node(NodeId),
 }
 
-impl Target {
+impl QuestionTarget {
     pub fn find(history: &History, player: &Player, subject: &Subject) -> Result<Self, String> {
         let controller = player.controller();
         let name = match subject {

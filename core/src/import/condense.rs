@@ -6,7 +6,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::evidence::{Evidence, IN_UTC, ONLY_NODES, Record, Records, Sourced, TracedJob, Witness};
-use super::message::Submission;
+use super::message::PastedSubmission;
 use super::scan::files::MAIN_FILES;
 use super::write::paired;
 use crate::model::command::CommandOption;
@@ -386,8 +386,8 @@ impl Condenser<'_> {
         kept
     }
 
-    fn typed(&self, submission: &Submission) -> String {
-        let Submission {
+    fn typed(&self, submission: &PastedSubmission) -> String {
+        let PastedSubmission {
             program, operands, ..
         } = submission;
         let operand = match operands.first() {

@@ -4,7 +4,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::message::{Message, Submission};
+use super::message::{Message, PastedSubmission};
 use crate::model::hostlist::{HostlistError, expand};
 use crate::model::release::Release;
 use crate::model::time::Instant;
@@ -259,7 +259,7 @@ pub struct TracedJob {
 }
 
 #[derive(Debug, Default)]
-pub struct Trace {
+pub struct WorkloadTrace {
     pub jobs: Vec<TracedJob>,
     /// Jobs that never ran, or whose size is not recorded.
     pub skipped: usize,
@@ -316,7 +316,7 @@ pub struct Evidence {
     pub account_commands: Vec<Sourced>,
     /// Slurm's commands that stand after a prompt.
     pub commands: BTreeSet<String>,
-    pub submissions: Vec<Submission>,
+    pub submissions: Vec<PastedSubmission>,
     pub messages: Vec<Message>,
     /// The line of the last error, if the program's verdict has yet to follow it.
     pub open_refusal: Option<u32>,
@@ -330,7 +330,7 @@ pub struct Evidence {
     pub passed_over: Vec<Sourced>,
     /// The names of the sections that are batch scripts.
     pub scripts: Vec<Sourced>,
-    pub trace: Trace,
+    pub trace: WorkloadTrace,
     /// The first jobs that `sacct` shows as having started or ended, under `scontrol`'s names.
     pub history: Records,
     pub release: Option<(Witness, Release)>,
@@ -514,7 +514,7 @@ impl Evidence {
     }
 
     /// Whether the job that it made is among `jobs`.
-    pub fn is_listed(&self, submission: &Submission) -> bool {
+    pub fn is_listed(&self, submission: &PastedSubmission) -> bool {
         let id = submission.job.map(|id| alloc::format!("{id}"));
         id.is_some_and(|id| {
             self.jobs.get(&id).is_some()

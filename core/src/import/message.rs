@@ -40,7 +40,7 @@ pub enum MessageKind {
 
 /// An `sbatch`, `srun` or `salloc` line as it was typed.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Submission {
+pub struct PastedSubmission {
     pub line: u32,
     pub program: &'static str,
     /// Quoted for a shell.

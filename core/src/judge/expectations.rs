@@ -8,7 +8,7 @@ use core::cmp::Ordering;
 use crate::controller::Controller;
 use crate::explain::words;
 use crate::model::allocation::NodeShare;
-use crate::model::expectation::{About, Claim, Expectation, Jobs, Relation, Value};
+use crate::model::expectation::{About, Comparator, Expectation, ExpectedValue, Jobs, Value};
 use crate::model::ids::JobLabel;
 use crate::model::job::{Job, JobState};
 use crate::model::time::Instant;
@@ -70,7 +70,7 @@ fn select<'a>(controller: &'a Controller, which: &Jobs) -> Vec<&'a Job> {
     }
 }
 
-fn broken(controller: &Controller, jobs: &[&Job], claim: &Claim) -> Option<String> {
+fn broken(controller: &Controller, jobs: &[&Job], claim: &ExpectedValue) -> Option<String> {
     let of_all = match claim.key {
         "Count" => Some(jobs.iter().map(|job| u64::from(job.weight())).sum()),
         "TotalTasks" => Some(
@@ -166,7 +166,7 @@ fn most_together(jobs: &[&Job], now: Instant) -> u64 {
     running.max().unwrap_or(0).max(0).unsigned_abs()
 }
 
-fn holds(claim: &Claim, actual: &Value) -> bool {
+fn holds(claim: &ExpectedValue, actual: &Value) -> bool {
     let order = match (actual, &claim.value) {
         // Slurm adds details to some reasons after a comma, and recordings write spaces as `_`.
         (Value::Word(actual), Value::Word(wanted)) => {
@@ -190,10 +190,10 @@ fn holds(claim: &Claim, actual: &Value) -> bool {
         _ => None,
     };
     match claim.relation {
-        Relation::Is => order == Some(Ordering::Equal),
-        Relation::IsNot => order != Some(Ordering::Equal),
-        Relation::AtMost => order.is_some_and(Ordering::is_le),
-        Relation::AtLeast => order.is_some_and(Ordering::is_ge),
+        Comparator::Is => order == Some(Ordering::Equal),
+        Comparator::IsNot => order != Some(Ordering::Equal),
+        Comparator::AtMost => order.is_some_and(Ordering::is_le),
+        Comparator::AtLeast => order.is_some_and(Ordering::is_ge),
     }
 }
 

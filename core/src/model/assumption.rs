@@ -16,7 +16,7 @@ pub struct Assumption {
 
 /// What the names in an `Extent` are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum About {
+pub enum ExtentKind {
     Cluster,
     /// The `JobId=` of the `state` section.
     Jobs,
@@ -43,9 +43,9 @@ macro_rules! facts {
                 }
             }
 
-            pub const fn about(self) -> About {
+            pub const fn about(self) -> ExtentKind {
                 match self {
-                    $(Self::$fact => About::$about,)*
+                    $(Self::$fact => ExtentKind::$about,)*
                 }
             }
         }

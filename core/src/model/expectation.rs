@@ -18,7 +18,7 @@ pub struct Expectation {
 pub enum About {
     /// The command above was refused, with this in its error.
     Refusal(String),
-    Jobs(Jobs, Vec<Claim>),
+    Jobs(Jobs, Vec<ExpectedValue>),
 }
 
 /// Each stands for all of an array's tasks, and a name for all jobs that have it.
@@ -29,15 +29,15 @@ pub enum Jobs {
 }
 
 #[derive(Clone, Debug)]
-pub struct Claim {
+pub struct ExpectedValue {
     /// Its name in the catalog.
     pub key: &'static str,
-    pub relation: Relation,
+    pub relation: Comparator,
     pub value: Value,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Relation {
+pub enum Comparator {
     Is,
     IsNot,
     AtMost,

@@ -14,7 +14,7 @@ use crate::model::job::{Job, JobTable};
 use crate::model::time::{Duration, Instant};
 
 #[derive(Clone, Copy)]
-pub struct Preemption<'a> {
+pub struct PreemptPolicy<'a> {
     pub config: &'a Config,
     pub accounting: &'a Accounting,
     pub jobs: &'a JobTable,
@@ -29,7 +29,7 @@ pub struct Claimant {
     pub priority: u32,
 }
 
-impl<'a> Preemption<'a> {
+impl<'a> PreemptPolicy<'a> {
     pub fn is_enabled(self) -> bool {
         let settings = &self.config.preemption;
         settings.by != PreemptBy::Nothing && settings.mode != PreemptMode::default()

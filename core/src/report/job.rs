@@ -16,7 +16,7 @@ use crate::model::job::{Job, JobState};
 use crate::model::scenario::User;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Instant, TimeLimit};
-use crate::policy::accounts::Selection;
+use crate::policy::accounts::SelectedResources;
 use crate::policy::licences;
 
 /// Each state's name, and its letters.
@@ -384,7 +384,7 @@ impl<'a> JobView<'a> {
         allocation.map_or(Vec::new(), |held| {
             accounting
                 .resources
-                .of_job(config, self, Selection::of(held))
+                .of_job(config, self, SelectedResources::of(held))
         })
     }
 

@@ -11,7 +11,7 @@ use crate::model::allocation::Allocation;
 use crate::model::command::{CommandOption, When};
 
 use crate::model::time::{Duration, Instant};
-use crate::policy::accounts::Selection;
+use crate::policy::accounts::SelectedResources;
 use crate::policy::accounts::resources::{BILLING, MEMORY};
 use crate::syntax::values;
 use crate::syntax::when::when;
@@ -274,7 +274,7 @@ fn step_value(job: &JobView, step: &Allocation, field: &str) -> String {
             let mut held = controller.accounting.resources.of_job(
                 &controller.config,
                 job,
-                Selection::of(step),
+                SelectedResources::of(step),
             );
             held[BILLING] = 0;
             sorted_resources(job, &held)

@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 
 use super::limits;
 use super::source::{trim, with_plain_spaces};
-use crate::model::assumption::{About, Assumption, Extent, Fact};
+use crate::model::assumption::{Assumption, Extent, ExtentKind, Fact};
 use crate::model::hostlist;
 
 const ASSUMED: &str = "# Assumed: ";
@@ -34,7 +34,7 @@ fn tagged(note: &str) -> Option<(Fact, Extent, &str)> {
     let words: Vec<&str> = tag.split(' ').collect();
     let fact = Fact::named(words[0])?;
     let names = |list: &str| match fact.about() {
-        About::Nodes => (hostlist::expand(list, limits::NODES).ok()).map(BTreeSet::from_iter),
+        ExtentKind::Nodes => (hostlist::expand(list, limits::NODES).ok()).map(BTreeSet::from_iter),
         _ => Some(list.split(',').map(String::from).collect()),
     };
     let extent = match words[1..] {
@@ -51,7 +51,7 @@ pub fn write(assumption: &Assumption) -> String {
         let mut names: Vec<&str> = names.iter().map(String::as_str).collect();
         names.sort_by(|a, b| hostlist::order(a, b));
         match assumption.fact.about() {
-            About::Nodes => hostlist::compress(names),
+            ExtentKind::Nodes => hostlist::compress(names),
             _ => names.join(","),
         }
     };

@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::catalog::{Catalog, Entry, Scope};
+use super::catalog::{Catalog, CatalogEntry, CatalogScope};
 use super::limits;
 use super::values::{Parsed, brief, items};
 use crate::model::assumption::{Assumption, Extent, Fact};
@@ -165,7 +165,7 @@ impl<'a> Reader<'a> {
     }
 
     /// Lists a setting under its standing, and tells the user if it is not modelled.
-    pub fn list(&mut self, entry: &Entry, pair: Pair) -> Field {
+    pub fn list(&mut self, entry: &CatalogEntry, pair: Pair) -> Field {
         let (name, span) = (entry.name, pair.span);
         let standing = match entry.standing {
             Standing::NotModelled if turns_off(&pair.value) => Standing::Irrelevant,
@@ -190,7 +190,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The pair as a field of `scope`, or an error if that has no such key.
-    pub fn field(&mut self, scope: &Scope, pair: Pair) -> Option<Field> {
+    pub fn field(&mut self, scope: &CatalogScope, pair: Pair) -> Option<Field> {
         if let Some(entry) = scope.named(&pair.key) {
             return Some(self.list(entry, pair));
         }

@@ -9,7 +9,7 @@ use core::ops::Range;
 use super::text::byte_of_column;
 use crate::model::scenario::Standing;
 use crate::model::span::Span;
-use crate::syntax::catalog::{Argument, Catalog, Entry, Scope, edit_distance};
+use crate::syntax::catalog::{Argument, Catalog, CatalogEntry, CatalogScope, edit_distance};
 use crate::syntax::commands::script;
 use crate::syntax::conf::records;
 use crate::syntax::source::{self, is_blank};
@@ -20,9 +20,9 @@ struct Spot<'a> {
     line: &'a str,
     word: Range<usize>,
     cursor: usize,
-    scope: &'a Scope,
+    scope: &'a CatalogScope,
     /// The word follows this command, and is one of its verbs.
-    verb_of: Option<&'a Entry>,
+    verb_of: Option<&'a CatalogEntry>,
 }
 
 /// A line, and what the lines above say about it.
@@ -131,7 +131,7 @@ impl<'a> Spot<'a> {
             return None;
         }
         let has_sign = key.len() < self.word.len();
-        let key_item = |entry: &Entry| {
+        let key_item = |entry: &CatalogEntry| {
             let bare = self.scope.name == "commands" || entry.name == "Include";
             let flag = self.takes_options() && entry.argument != Argument::Required;
             item(entry, if bare || flag || has_sign { "" } else { "=" })
@@ -165,7 +165,7 @@ impl<'a> Spot<'a> {
             .all(|entry| entry.name.starts_with('-'))
     }
 
-    fn entry(&self, key: &str) -> Option<&'a Entry> {
+    fn entry(&self, key: &str) -> Option<&'a CatalogEntry> {
         if !self.takes_options() {
             return self.scope.abbreviated(key);
         }
@@ -196,7 +196,7 @@ impl<'a> Spot<'a> {
     }
 
     /// The flags that a setting takes, such as those of `SchedulerParameters`.
-    fn flags(&self, catalog: &'a Catalog, entry: &Entry) -> Option<&'a Scope> {
+    fn flags(&self, catalog: &'a Catalog, entry: &CatalogEntry) -> Option<&'a CatalogScope> {
         let own = catalog.find(&format!("{} {}", self.scope.name, entry.name));
         own.or_else(|| {
             catalog
@@ -243,7 +243,7 @@ fn command_scope<'a>(before: &[&'a str]) -> Option<&'a str> {
     })
 }
 
-fn item(entry: &Entry, suffix: &str) -> HelpItem {
+fn item(entry: &CatalogEntry, suffix: &str) -> HelpItem {
     let detail = match entry.standing {
         Standing::Used => "",
         Standing::Unverified => "not checked against real Slurm",
@@ -257,7 +257,7 @@ fn item(entry: &Entry, suffix: &str) -> HelpItem {
     }
 }
 
-fn values(entry: &Entry) -> impl Iterator<Item = HelpItem> {
+fn values(entry: &CatalogEntry) -> impl Iterator<Item = HelpItem> {
     // A number is an example, and nothing to complete another number to.
     let words = entry
         .values

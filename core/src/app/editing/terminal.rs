@@ -10,7 +10,7 @@ use crate::model::command::CommandOption;
 use crate::model::diagnostic::Severity;
 use crate::model::scenario::Standing;
 use crate::report;
-use crate::syntax::catalog::{Argument, Catalog, Entry, Scope};
+use crate::syntax::catalog::{Argument, Catalog, CatalogEntry, CatalogScope};
 use crate::syntax::commands::{pipe, prompt_and_words, words};
 use crate::syntax::source::{self, Line, Statement};
 use crate::view::Aside;
@@ -92,7 +92,7 @@ fn row(name: &str, help: &str) -> String {
     format!("{name}\t{}\n", help.replace('`', ""))
 }
 
-fn overview(commands: &Scope) -> String {
+fn overview(commands: &CatalogScope) -> String {
     let rows = commands
         .entries
         .iter()
@@ -105,18 +105,18 @@ fn overview(commands: &Scope) -> String {
     rows.chain(own).collect()
 }
 
-fn manual(catalog: &Catalog, command: &Entry) -> String {
+fn manual(catalog: &Catalog, command: &CatalogEntry) -> String {
     let mut text = row(command.name, command.help);
     if !command.values.is_empty() {
         text += &row("verbs", &command.values.replace(' ', ", "));
     }
-    let is_own = |scope: &&Scope| scope.name.split(' ').next() == Some(command.name);
+    let is_own = |scope: &&CatalogScope| scope.name.split(' ').next() == Some(command.name);
     for scope in catalog.scopes.iter().filter(is_own) {
         if scope.name != command.name {
             text += &format!("\n{}:\n", scope.name);
         }
         let decides =
-            |entry: &&Entry| matches!(entry.standing, Standing::Used | Standing::Unverified);
+            |entry: &&CatalogEntry| matches!(entry.standing, Standing::Used | Standing::Unverified);
         for entry in scope.entries.iter().filter(decides) {
             let short = entry.spellings().find(|name| name.len() == 2);
             let short = short.map_or(String::new(), |name| format!("{name}, "));

@@ -107,7 +107,7 @@ fn filled(gauge: Gauge, claims: Vec<(JobId, u64)>, controller: &Controller) -> G
     }
 }
 
-fn limit_name(gauge: &limit::Gauge) -> String {
+fn limit_name(gauge: &limit::LimitUsage) -> String {
     let resource = gauge
         .resource
         .as_ref()
@@ -133,7 +133,7 @@ enum Unit<'a> {
 }
 
 impl<'a> Unit<'a> {
-    fn of(gauge: &'a limit::Gauge) -> Self {
+    fn of(gauge: &'a limit::LimitUsage) -> Self {
         match (gauge.resource.as_deref(), gauge.limit.is_of_minutes()) {
             (None, true) => Self::Minutes,
             (None, false) => Self::Things("job"),

@@ -135,7 +135,7 @@ fn preemptions(controller: &Controller, most: usize) -> Excerpt<Preemption> {
         now,
         ..
     } = controller;
-    let rules = preemption::Preemption {
+    let rules = preemption::PreemptPolicy {
         config,
         accounting,
         jobs,

@@ -49,7 +49,7 @@ enum Command {
         markdown: bool,
     },
     #[command(flatten)]
-    Publishing(publishing::Command),
+    Publishing(publishing::PublishingCommand),
 }
 
 fn main() -> ExitCode {

@@ -10,7 +10,7 @@ use crate::input::Input;
 use crate::{diagnostics, print};
 
 #[derive(clap::Subcommand)]
-pub enum Command {
+pub enum PublishingCommand {
     /// Test scenarios' `expect` lines; exits 1 if one fails, and 2 on bad input
     Check {
         #[arg(required = true)]
@@ -49,16 +49,16 @@ pub struct View {
     job: Option<String>,
 }
 
-pub fn execute(command: Command) -> Result<ExitCode, String> {
+pub fn execute(command: PublishingCommand) -> Result<ExitCode, String> {
     let text = match command {
-        Command::Check { files } => {
+        PublishingCommand::Check { files } => {
             return Ok(ExitCode::from(
                 files.into_iter().map(check).max().unwrap_or(0),
             ));
         }
-        Command::Diff { a, b } => api::diff(&read(a)?, &read(b)?).to_string(),
-        Command::Link { view, base } => link(&view, &base)?,
-        Command::Draw {
+        PublishingCommand::Diff { a, b } => api::diff(&read(a)?, &read(b)?).to_string(),
+        PublishingCommand::Link { view, base } => link(&view, &base)?,
+        PublishingCommand::Draw {
             figure,
             view,
             width,

@@ -21,7 +21,7 @@ use crate::model::release::LimitStop;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 use crate::model::trace::Trace;
-use crate::policy::limits::{Breach, Selection};
+use crate::policy::limits::{Breach, SelectedResources};
 use crate::select::NodeRange;
 
 /// Slurm's own cap on a node count.
@@ -57,11 +57,11 @@ pub fn within_limits(
 pub fn selection_within_limits(
     controller: &mut Controller,
     TriedJob { id, time_limit, .. }: TriedJob,
-    selection: Selection,
+    selection: SelectedResources,
     trace: &mut Trace,
 ) -> Result<(), StartFailure> {
     let foreseen = controller.passes.forecasts.remove(&id);
-    let selection = Selection {
+    let selection = SelectedResources {
         foreseen: foreseen.as_deref(),
         ..selection
     };
@@ -83,16 +83,16 @@ pub fn foresee(controller: &mut Controller, id: JobId, nodes: &NodeSet) {
 }
 
 /// What the job would hold on so many nodes, going by its latest selection.
-pub fn estimated(job: &Job, node_count: u32) -> Selection<'static> {
+pub fn estimated(job: &Job, node_count: u32) -> SelectedResources<'static> {
     let cpus = if job.estimate.cpus > 0 {
         job.estimate.cpus
     } else {
         job.request.min_cpus
     };
-    Selection {
+    SelectedResources {
         cpus,
         node_count,
-        ..Selection::least(job)
+        ..SelectedResources::least(job)
     }
 }
 

@@ -22,7 +22,7 @@ use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::{Note, Stage, Trace};
-use crate::policy::limits::Selection;
+use crate::policy::limits::SelectedResources;
 use crate::policy::reservations::Unusable;
 use crate::select::topology::ChoiceError;
 use crate::select::{
@@ -319,7 +319,7 @@ impl Attempt<'_> {
             return Ok(());
         }
         let estimate = admission::estimated(&self.controller.jobs[self.job.id], node_count);
-        let selection = Selection {
+        let selection = SelectedResources {
             allocation,
             tried_on,
             ..estimate

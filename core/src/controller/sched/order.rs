@@ -13,7 +13,7 @@ use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::reason::Reason;
 use crate::model::time::Instant;
-use crate::policy::preemption::{Claimant, Preemption};
+use crate::policy::preemption::{Claimant, PreemptPolicy};
 
 /// Higher goes first, field by field.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -126,7 +126,7 @@ fn blended(values: impl Iterator<Item = u32>, blend: HetPriority) -> u32 {
     blended.unwrap_or(0)
 }
 
-fn compare(preemption: Option<Preemption>, a: &Ranked, b: &Ranked) -> Ordering {
+fn compare(preemption: Option<PreemptPolicy>, a: &Ranked, b: &Ranked) -> Ordering {
     if let Some(preemption) = preemption {
         let claimant = |Ranked { entry, .. }: &Ranked| Claimant {
             job: entry.job,

@@ -12,13 +12,13 @@ use crate::model::sets::NodeSet;
 use crate::model::time::{Instant, TimeLimit};
 use crate::model::trace::{Note, Trace};
 use crate::policy::licences::{self, Stock};
-use crate::policy::preemption::Preemption;
+use crate::policy::preemption::PreemptPolicy;
 use crate::policy::reservations::{Reservation, Stay, Unusable, Usable};
 use crate::select::{Features, JobInPartition, NodeRange, Occupancy, Preemptible, SelectCache};
 
 impl Controller {
-    pub fn preemption(&self) -> Preemption<'_> {
-        Preemption {
+    pub fn preemption(&self) -> PreemptPolicy<'_> {
+        PreemptPolicy {
             config: &self.config,
             accounting: &self.accounting,
             jobs: &self.jobs,

@@ -4,13 +4,13 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::stage::Stage;
-use super::variants::{self, Verdict};
+use super::stage::WaitStage;
+use super::variants::{self, VariantVerdict};
 use crate::controller::Controller;
 use crate::explain::glossary::{self, Names};
 use crate::explain::inquiry::Inquiry;
 use crate::explain::words;
-use crate::model::assumption::{About, Assumption, Fact, SHOW_RESERVATIONS};
+use crate::model::assumption::{Assumption, ExtentKind, Fact, SHOW_RESERVATIONS};
 use crate::model::command::{JobOptions, Limit};
 use crate::model::ids::{NodeId, PartitionId};
 use crate::model::job::Job;
@@ -51,7 +51,7 @@ pub struct Doubts<'a> {
 
 /// The facts that the checks of a stage read, the most telling first. An obstacle that is shown
 /// stands whatever else may be in the way, so a stage has none of another's.
-fn read_at(stage: Stage, job: &Job) -> Vec<Fact> {
+fn read_at(stage: WaitStage, job: &Job) -> Vec<Fact> {
     use Fact::*;
     let only_if = |applies: bool, fact| applies.then_some(fact);
     let on_nodes = || {
@@ -67,15 +67,15 @@ fn read_at(stage: Stage, job: &Job) -> Vec<Fact> {
     };
     let unseen = [Qos, Associations, Licences, Usage, Groups];
     let facts: Vec<Fact> = match stage {
-        Stage::Own => [Dependency, Hold, ArrayTasks].into(),
-        Stage::Partition => {
+        WaitStage::Own => [Dependency, Hold, ArrayTasks].into(),
+        WaitStage::Partition => {
             let is_of_size = job.reason == Reason::PartitionConfig;
             let own = [PartitionLimits, JobOptions, JobSize, TimeLimit, JobMemory];
             own.into_iter()
                 .chain(HARDWARE.into_iter().skip(1).filter(|_| is_of_size))
                 .collect()
         }
-        Stage::Limit => {
+        WaitStage::Limit => {
             let own = [
                 Qos,
                 Associations,
@@ -87,11 +87,13 @@ fn read_at(stage: Stage, job: &Job) -> Vec<Fact> {
             ];
             own.into_iter().chain(REQUEST).collect()
         }
-        Stage::Licences => [Licences, JobOptions, MissingJobs].into(),
-        Stage::Reservation => [Reservations, JobOptions, TimeLimit].into(),
-        Stage::Nodes => on_nodes().collect(),
-        Stage::Queue => on_nodes().chain([TimeLimit]).collect(),
-        Stage::Start | Stage::Other => on_nodes().chain([TimeLimit]).chain(unseen).collect(),
+        WaitStage::Licences => [Licences, JobOptions, MissingJobs].into(),
+        WaitStage::Reservation => [Reservations, JobOptions, TimeLimit].into(),
+        WaitStage::Nodes => on_nodes().collect(),
+        WaitStage::Queue => on_nodes().chain([TimeLimit]).collect(),
+        WaitStage::Start | WaitStage::Other => {
+            on_nodes().chain([TimeLimit]).chain(unseen).collect()
+        }
     };
     facts.into_iter().chain([Anything]).collect()
 }
@@ -101,10 +103,10 @@ fn touches(scenario: &Scenario, assumption: &Assumption, partitions: &[Partition
     let (config, extent) = (&scenario.config, &assumption.extent);
     let mut partitions = partitions.iter().map(|id| config.partition(*id));
     match assumption.fact.about() {
-        About::Partitions => partitions.any(|partition| extent.covers(&partition.name)),
-        About::Nodes => (partitions.flat_map(|partition| partition.nodes.iter()))
+        ExtentKind::Partitions => partitions.any(|partition| extent.covers(&partition.name)),
+        ExtentKind::Nodes => (partitions.flat_map(|partition| partition.nodes.iter()))
             .any(|node| extent.covers(&config.node(node).name)),
-        About::Jobs | About::Cluster => true,
+        ExtentKind::Jobs | ExtentKind::Cluster => true,
     }
 }
 
@@ -120,7 +122,7 @@ fn rivals<'a>(
     controller: &'a Controller,
     inquiry: &Inquiry,
     job: &Job,
-    stage: Stage,
+    stage: WaitStage,
     is_disputed: bool,
 ) -> Vec<&'a Job> {
     let nodes = |id: &PartitionId| &controller.config.partition(*id).nodes;
@@ -137,15 +139,15 @@ fn rivals<'a>(
     let (started, pending) = (controller.jobs.started(), controller.jobs.pending());
     match stage {
         // What the coming passes start first hangs on what those jobs ask for.
-        Stage::Limit => started
+        WaitStage::Limit => started
             .filter(|other| other.user == job.user || other.spec.account == job.spec.account)
             .chain(pending.filter(|other| inquiry.premise.is_some() && overlaps(other)))
             .collect(),
-        Stage::Licences => started.collect(),
-        Stage::Nodes if !is_disputed && inquiry.is_closed() => Vec::new(),
+        WaitStage::Licences => started.collect(),
+        WaitStage::Nodes if !is_disputed && inquiry.is_closed() => Vec::new(),
         // What runs is on the nodes' records, but what waits may yet get there first.
-        Stage::Nodes if !is_disputed => pending.filter(overlaps).collect(),
-        Stage::Nodes | Stage::Queue | Stage::Start => {
+        WaitStage::Nodes if !is_disputed => pending.filter(overlaps).collect(),
+        WaitStage::Nodes | WaitStage::Queue | WaitStage::Start => {
             let ahead = pending.filter(|other| other.priority.value >= job.priority.value);
             started.chain(ahead).filter(overlaps).collect()
         }
@@ -205,17 +207,22 @@ impl<'a> Doubts<'a> {
         player: &'a Player,
         inquiry: &Inquiry,
         job: &Job,
-        stage: Stage,
+        stage: WaitStage,
         disputed: Option<&str>,
     ) -> Self {
         let (scenario, controller) = (&*player.scenario, player.controller());
         let mut facts = read_at(stage, job);
-        if disputed.is_some() && matches!(stage, Stage::Nodes | Stage::Queue | Stage::Other) {
+        if disputed.is_some()
+            && matches!(
+                stage,
+                WaitStage::Nodes | WaitStage::Queue | WaitStage::Other
+            )
+        {
             facts.push(Fact::Reservations);
         }
         // What the coming passes do to other jobs hangs on all that could hold those back.
         let rests_on_passes =
-            matches!(stage, Stage::Queue | Stage::Start) || inquiry.premise.is_some();
+            matches!(stage, WaitStage::Queue | WaitStage::Start) || inquiry.premise.is_some();
         if rests_on_passes {
             facts.extend(
                 [Fact::Qos, Fact::Associations, Fact::Licences]
@@ -226,7 +233,7 @@ impl<'a> Doubts<'a> {
         let rivals = rivals(controller, inquiry, job, stage, disputed.is_some());
         let (mut doubts, mut verdict) = (Self::default(), None);
         for assumption in about(scenario, &facts) {
-            let (fact, of_jobs) = (assumption.fact, assumption.fact.about() == About::Jobs);
+            let (fact, of_jobs) = (assumption.fact, assumption.fact.about() == ExtentKind::Jobs);
             let is_own = !of_jobs || is_about(scenario, assumption, job);
             let of_rivals = of_jobs
                 && rivals
@@ -237,12 +244,12 @@ impl<'a> Doubts<'a> {
                 Fact::Groups => scenario.start_job(job).is_some(),
                 // Who holds what changes only counts.
                 Fact::Holdings => {
-                    stage == Stage::Nodes && disputed.is_none() && !is_counted(inquiry)
+                    stage == WaitStage::Nodes && disputed.is_none() && !is_counted(inquiry)
                 }
                 Fact::AccountTree => {
                     !matches!(&*job.reason, Reason::Limit(name) if name.starts_with("Assoc"))
                 }
-                Fact::Usage if stage == Stage::Limit => !is_of_usage(&job.reason),
+                Fact::Usage if stage == WaitStage::Limit => !is_of_usage(&job.reason),
                 Fact::Usage => !has_budget(controller, job),
                 _ => false,
             };
@@ -258,26 +265,27 @@ impl<'a> Doubts<'a> {
                 Vec::new()
             };
             let changes = (!others.is_empty()).then(|| {
-                let own = verdict.get_or_insert_with(|| Verdict::of(controller, job.id));
+                let own = verdict.get_or_insert_with(|| VariantVerdict::of(controller, job.id));
                 others.iter().any(|other| other != own)
             });
             // A verdict leaves out the queue, and a variant covers few of the settings.
             let is_beyond_replay = fact != Fact::Release
                 && (disputed.is_some()
                     || of_rivals
-                    || stage == Stage::Start
+                    || stage == WaitStage::Start
                     || (rests_on_passes && matches!(fact, Fact::TimeLimit | Fact::Settings)));
             if !changes.unwrap_or(fact != Fact::Release) && !is_beyond_replay {
                 continue;
             }
             // One that no command settles is about a field that is shown, but not modelled.
-            let is_value =
-                is_own && assumption.command.is_some() && (of_jobs || fact.about() == About::Nodes);
+            let is_value = is_own
+                && assumption.command.is_some()
+                && (of_jobs || fact.about() == ExtentKind::Nodes);
             doubts.is_of_cause |= changes.unwrap_or(is_value) && fact != Fact::Release;
             doubts.is_of_cause |= of_rivals
                 && fact != Fact::Exclusive
-                && stage != Stage::Start
-                && (stage != Stage::Nodes || rests_on_passes);
+                && stage != WaitStage::Start
+                && (stage != WaitStage::Nodes || rests_on_passes);
             let doubt = Doubt { assumption, is_own };
             // A value with which the replay would come to Slurm's reason is the likeliest to be wrong.
             let said = disputed.map(|said| Reason::read(said).0);
@@ -299,10 +307,10 @@ impl<'a> Doubts<'a> {
             .is_some_and(|entry| entry.state != "PENDING");
         let facts = match is_pasted {
             true => [Fact::TimeLimit, Fact::JobOptions, Fact::Anything].into(),
-            false => read_at(Stage::Nodes, job),
+            false => read_at(WaitStage::Nodes, job),
         };
         let matters = |one: &Assumption| match one.fact.about() {
-            About::Jobs => is_about(scenario, one, job),
+            ExtentKind::Jobs => is_about(scenario, one, job),
             _ => one.fact != Fact::Release && touches(scenario, one, &[job.partition]),
         };
         Self::of(
@@ -364,8 +372,8 @@ impl<'a> Doubts<'a> {
         let mut doubts = Self::default();
         for assumption in about(scenario, &facts) {
             let (matters, is_own) = match assumption.fact.about() {
-                About::Nodes => (assumption.extent.covers(&config.node(node).name), true),
-                About::Jobs => (
+                ExtentKind::Nodes => (assumption.extent.covers(&config.node(node).name), true),
+                ExtentKind::Jobs => (
                     waiting
                         .iter()
                         .any(|job| is_about(scenario, assumption, job)),
@@ -373,7 +381,7 @@ impl<'a> Doubts<'a> {
                 ),
                 _ => (true, false),
             };
-            doubts.is_of_cause |= matters && assumption.fact.about() != About::Cluster;
+            doubts.is_of_cause |= matters && assumption.fact.about() != ExtentKind::Cluster;
             doubts
                 .all
                 .extend(matters.then_some(Doubt { assumption, is_own }));
@@ -447,7 +455,7 @@ impl Doubt<'_> {
             _ if self.assumption.command.as_deref() == Some(SHOW_RESERVATIONS) => {
                 ("reservations", "the reservations")
             }
-            fact if fact.about() == About::Jobs && !self.is_own => {
+            fact if fact.about() == ExtentKind::Jobs && !self.is_own => {
                 ("jobs", "what the jobs in the queue ask for")
             }
             JobOptions | JobSize | JobMemory | Exclusive => ("job", "all that this job asks for"),

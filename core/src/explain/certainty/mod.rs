@@ -15,8 +15,8 @@ use alloc::format;
 use alloc::string::{String, ToString};
 
 use self::doubts::Doubts;
-use self::stage::Stage;
-use super::glossary::{self, Entry, Names};
+use self::stage::WaitStage;
+use super::glossary::{self, GlossaryEntry, Names};
 use super::inquiry::Inquiry;
 use super::words;
 use crate::controller::Controller;
@@ -43,12 +43,12 @@ pub fn of_waiting(
         return;
     }
     let names = names(player.controller(), job);
-    let found = Stage::found(inquiry, job);
+    let found = WaitStage::found(inquiry, job);
     let entry = said.and_then(glossary::reason);
     let disputed = said.filter(|said| !stage::accounts_for(said, player, inquiry, job));
-    let stage = disputed.map_or(found, Stage::said);
+    let stage = disputed.map_or(found, WaitStage::said);
     let doubts = Doubts::of_waiting(player, inquiry, job, stage, disputed);
-    let stage_said = said.map_or(found, Stage::said);
+    let stage_said = said.map_or(found, WaitStage::said);
     if let Some(said) = said {
         answer.reason = said.into();
     }
@@ -62,10 +62,10 @@ pub fn of_waiting(
         let words = entry
             .as_ref()
             .map(|entry| entry.name)
-            .filter(|_| stage_said != Stage::Limit);
+            .filter(|_| stage_said != WaitStage::Limit);
         let words = words.or(said).unwrap_or_default();
         answer.summary = match &entry {
-            Some(entry) if stage_said == Stage::Own => {
+            Some(entry) if stage_said == WaitStage::Own => {
                 return by_its_word(entry, &doubts, &names, inquiry, answer);
             }
             _ if disputed.is_some() => {
@@ -88,7 +88,7 @@ pub fn of_waiting(
         };
         if matches!(
             stage_said,
-            Stage::Nodes | Stage::Queue | Stage::Start | Stage::Other
+            WaitStage::Nodes | WaitStage::Queue | WaitStage::Start | WaitStage::Other
         ) {
             answer.certainty = Certainty::Unknown;
         }
@@ -98,8 +98,8 @@ pub fn of_waiting(
     }
     if answer.next.is_empty() {
         // Nothing tells whether a paste has the whole queue.
-        let queue =
-            matches!(stage, Stage::Nodes | Stage::Queue).then(|| glossary::command("jobs", &names));
+        let queue = matches!(stage, WaitStage::Nodes | WaitStage::Queue)
+            .then(|| glossary::command("jobs", &names));
         let by_reason = entry.iter().flat_map(|entry| entry.next(&names));
         answer.next = queue.into_iter().chain(by_reason).collect();
     }
@@ -111,7 +111,7 @@ pub fn of_waiting(
 
 /// A hold, a dependency and the like are named by the reason itself, if not in detail.
 fn by_its_word(
-    entry: &Entry,
+    entry: &GlossaryEntry,
     doubts: &Doubts,
     names: &Names,
     inquiry: &Inquiry,

@@ -13,7 +13,7 @@ use crate::model::trace::Trace;
 use crate::playback::Player;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stage {
+pub enum WaitStage {
     /// A hold, a dependency, a begin time or an array's throttle.
     Own,
     Partition,
@@ -29,7 +29,7 @@ pub enum Stage {
     Other,
 }
 
-impl Stage {
+impl WaitStage {
     fn of(reason: &Reason) -> Self {
         use Reason::*;
         match reason {
@@ -92,21 +92,30 @@ pub fn alone(controller: &Controller, id: JobId) -> Reason {
 
 /// Whether the replay can be squared with the reason that Slurm gave.
 pub fn accounts_for(said: &str, player: &Player, inquiry: &Inquiry, job: &Job) -> bool {
-    let (reason, found) = (Reason::read(said).0, Stage::found(inquiry, job));
+    let (reason, found) = (Reason::read(said).0, WaitStage::found(inquiry, job));
     let is_reproduced = || {
         [player.controller(), &inquiry.controller]
             .into_iter()
             .any(|then| alone(then, job.id) == reason)
     };
-    match (Stage::said(said), found) {
-        (Stage::Other, _) => false,
-        (Stage::Start, _) => true,
+    match (WaitStage::said(said), found) {
+        (WaitStage::Other, _) => false,
+        (WaitStage::Start, _) => true,
         // A reason stands until a pass comes to the job again.
-        (_, Stage::Start) => is_reproduced() || may_be_stale(player, job),
+        (_, WaitStage::Start) => is_reproduced() || may_be_stale(player, job),
         // The main pass tries no job behind the first that must wait.
-        (Stage::Queue, Stage::Limit) => !alone(player.controller(), job.id).needs_intervention(),
-        (Stage::Queue, Stage::Nodes | Stage::Queue | Stage::Licences | Stage::Reservation) => true,
-        (Stage::Nodes, Stage::Nodes | Stage::Queue) if reason != Reason::BadConstraints => true,
+        (WaitStage::Queue, WaitStage::Limit) => {
+            !alone(player.controller(), job.id).needs_intervention()
+        }
+        (
+            WaitStage::Queue,
+            WaitStage::Nodes | WaitStage::Queue | WaitStage::Licences | WaitStage::Reservation,
+        ) => true,
+        (WaitStage::Nodes, WaitStage::Nodes | WaitStage::Queue)
+            if reason != Reason::BadConstraints =>
+        {
+            true
+        }
         _ => is_reproduced() || may_be_stale(player, job),
     }
 }

@@ -24,13 +24,13 @@ const MOST_JOBS_TIMES_NODES: usize = 2_000_000;
 
 /// What stands in a job's way, apart from the queue.
 #[derive(PartialEq)]
-pub struct Verdict {
+pub struct VariantVerdict {
     pub reason: Reason,
     is_closed: bool,
     summaries: Vec<String>,
 }
 
-impl Verdict {
+impl VariantVerdict {
     pub fn of(controller: &Controller, id: JobId) -> Self {
         let job = controller.jobs.get(id).filter(|job| job.is_pending());
         let routes = job.map_or(Vec::new(), |job| diagnose(controller, job, false));
@@ -43,7 +43,7 @@ impl Verdict {
 }
 
 /// The verdict on each variant. Empty where there is none, or it would take too long.
-pub fn replay(player: &Player, assumption: &Assumption, job: JobId) -> Vec<Verdict> {
+pub fn replay(player: &Player, assumption: &Assumption, job: JobId) -> Vec<VariantVerdict> {
     let scenario = &player.scenario;
     let size = scenario.start.jobs.len() * scenario.config.nodes.len();
     if player.ticks > MOST_TICKS || size > MOST_JOBS_TIMES_NODES {
@@ -53,7 +53,7 @@ pub fn replay(player: &Player, assumption: &Assumption, job: JobId) -> Vec<Verdi
         variant.commands.truncate(player.begun);
         let mut other = Player::new(Rc::new(variant));
         while other.ticks < player.ticks + MOST_TICKS && other.tick(&mut Trace::off()).is_some() {}
-        Verdict::of(other.controller(), job)
+        VariantVerdict::of(other.controller(), job)
     };
     variants(scenario, assumption)
         .into_iter()

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::clue::{Case, Clue};
 use super::cluster::gres;
-use crate::explain::glossary::{self, Entry, Limit};
+use crate::explain::glossary::{self, GlossaryEntry, LimitColumns};
 use crate::explain::words::{self, brief};
 use crate::import::evidence::Record;
 use crate::model::option::JobOption;
@@ -95,7 +95,7 @@ pub fn limits(case: &Case) -> Option<Clue> {
 }
 
 /// What the job asks for, in the limit's unit and in words.
-fn asked(case: &Case, limit: Limit) -> Option<(u64, String, u32)> {
+fn asked(case: &Case, limit: LimitColumns) -> Option<(u64, String, u32)> {
     let request = &case.request;
     let nodes = request.count(JobOption::Nodes).map_or(1, |nodes| nodes.0);
     let nodes = if limit.columns == "MaxTRESPerNode" {
@@ -136,14 +136,14 @@ fn asked(case: &Case, limit: Limit) -> Option<(u64, String, u32)> {
     Some((amount, words::count(amount, unit), given.line))
 }
 
-fn asked_for(case: &Case, limit: Limit) -> Option<Clue> {
+fn asked_for(case: &Case, limit: LimitColumns) -> Option<Clue> {
     let (_, amount, line) = asked(case, limit)?;
     let sentence = format!("The job asks for {amount}, and the paste doesn't show the limit.");
     Some(Clue::observed(sentence, &[line]))
 }
 
 /// The limit as the paste shows it, beside the request.
-fn compared(case: &Case, entry: &Entry, limit: Limit) -> Option<Clue> {
+fn compared(case: &Case, entry: &GlossaryEntry, limit: LimitColumns) -> Option<Clue> {
     let names = &case.names;
     let of_partition = case
         .pool

@@ -6,9 +6,9 @@ use alloc::vec::Vec;
 
 use super::clue::{Case, Clue, hostlist, known_if};
 use super::request::Request;
-use super::topic::{self, Source, Topic, Words};
+use super::topic::{self, MessageSource, Topic, Words};
 use super::{Paste, Told, accounts, faults, fit, next, nodes, queue, script};
-use crate::explain::glossary::{self, Check, Entry, Names};
+use crate::explain::glossary::{self, Check, GlossaryEntry, Names};
 use crate::explain::words::{brief, cut};
 use crate::explain::{summary, words};
 use crate::import::evidence::Record;
@@ -37,7 +37,7 @@ struct Saying<'a> {
     question: String,
     said: &'a str,
     line: u32,
-    entry: Entry,
+    entry: GlossaryEntry,
     node: &'a str,
     job: Option<(&'a str, &'a Record)>,
 }
@@ -97,7 +97,7 @@ pub fn answer(paste: &Paste, topic: &Topic) -> Told {
     let lacks_reason = matches!(topic, Topic::Node(name)
         if shows_cause && cluster.nodes.get(name).is_some_and(|node| node.get("Reason").is_none()));
     let refusal = match topic {
-        Topic::Words(words) if matches!(words.source, Source::Refusal { .. }) => Some(words),
+        Topic::Words(words) if matches!(words.source, MessageSource::Refusal { .. }) => Some(words),
         _ => None,
     };
     Told {
@@ -141,8 +141,8 @@ fn look(case: &Case, check: Check) -> Option<Clue> {
 }
 
 /// An entry for what the glossary has no words for.
-fn unlisted(meaning: &str, topics: &[&'static str]) -> Entry {
-    let mut entry = Entry::default();
+fn unlisted(meaning: &str, topics: &[&'static str]) -> GlossaryEntry {
+    let mut entry = GlossaryEntry::default();
     (entry.meaning, entry.topics) = (meaning.into(), topics.into());
     entry
 }
@@ -159,7 +159,7 @@ fn saying<'a>(paste: &'a Paste, topic: &'a Topic, label: &str) -> Saying<'a> {
             let node = paste.cluster.nodes.get(name);
             let groups = nodes::groups(node.map(|node| (*name, node)));
             let group = groups.first();
-            let is_out = group.is_some_and(nodes::Group::is_out);
+            let is_out = group.is_some_and(nodes::NodesByState::is_out);
             let said = group.map(|group| {
                 if group.state.is_empty() {
                     group.reason
@@ -167,7 +167,9 @@ fn saying<'a>(paste: &'a Paste, topic: &'a Topic, label: &str) -> Saying<'a> {
                     group.state
                 }
             });
-            let entry = group.and_then(nodes::Group::entry).filter(|_| is_out);
+            let entry = group
+                .and_then(nodes::NodesByState::entry)
+                .filter(|_| is_out);
             let of_state = group
                 .and_then(|group| group.states.last())
                 .map(|state| unlisted(&state.meaning, &["node", "queue"]));
@@ -226,7 +228,7 @@ fn of_job<'a>(paste: &'a Paste, job: &str, label: &'a str, record: &'a Record) -
     // The reason of the only job may stand in a sentence.
     let told = || {
         let words = topic::all_words(&paste.evidence).into_iter();
-        let mut reasons = words.filter(|words| words.source == Source::Reason);
+        let mut reasons = words.filter(|words| words.source == MessageSource::Reason);
         Some(
             reasons
                 .next()
@@ -278,19 +280,19 @@ fn of_words<'a>(paste: &'a Paste, job: &str, words: &'a Words) -> Saying<'a> {
         .split([' ', '='])
         .skip_while(|word| !["node", "Node", "Nodes", "NodeName"].contains(word));
     let node = named.nth(1).filter(|name| {
-        words.source == Source::Log && name.contains(|c: char| c.is_ascii_alphabetic())
+        words.source == MessageSource::Log && name.contains(|c: char| c.is_ascii_alphabetic())
     });
     let label = words.job.map(|id| format!("{id}")).unwrap_or_default();
     let listed = paste.evidence.jobs.iter().find(|(own, _)| *own == label);
     Saying {
         question: match words.source {
-            Source::Refusal { .. }
+            MessageSource::Refusal { .. }
                 if words.entry.is_some() && !entry.topics.starts_with(&["history"]) =>
             {
                 "Why was the job refused?".into()
             }
-            Source::Reason => format!("Why does {job} wait?"),
-            Source::State => "What is behind this state?".into(),
+            MessageSource::Reason => format!("Why does {job} wait?"),
+            MessageSource::State => "What is behind this state?".into(),
             _ => "What does this message mean?".into(),
         },
         said: words.text,
@@ -319,7 +321,7 @@ fn own_clues(case: &Case, topic: &Topic) -> Vec<Clue> {
             };
             own.map(|group| group.clue(evidence)).or_else(overstated)
         }
-        Topic::Words(words) if words.source == Source::Log => {
+        Topic::Words(words) if words.source == MessageSource::Log => {
             nodes::logged(case).filter(|_| glossary::drain_reason(words.text).is_some())
         }
         Topic::Words(words) => filtered(words),
@@ -332,7 +334,7 @@ fn own_clues(case: &Case, topic: &Topic) -> Vec<Clue> {
 /// Slurm prints a submit filter's message above the error that the filter chose.
 fn filtered(words: &Words) -> Option<Clue> {
     // No filter has seen a job that never reached the controller.
-    let has_arrived = |entry: &Entry| {
+    let has_arrived = |entry: &GlossaryEntry| {
         !["ping", "munge"]
             .iter()
             .any(|topic| entry.topics.contains(topic))

@@ -3,9 +3,9 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::cluster::{Cluster, Pool};
+use super::cluster::{Cluster, NodePool};
 use super::request::Request;
-use crate::explain::glossary::{Entry, Names};
+use crate::explain::glossary::{GlossaryEntry, Names};
 use crate::import::evidence::{Evidence, Record};
 use crate::import::job_state;
 use crate::model::hostlist::compress;
@@ -15,13 +15,13 @@ use crate::view::{Certainty, Finding, RemedyKind, UntriedFix};
 pub struct Case<'a> {
     pub evidence: &'a Evidence,
     pub cluster: &'a Cluster,
-    pub pool: Pool<'a>,
+    pub pool: NodePool<'a>,
     pub job: Option<&'a Record>,
     pub request: Request,
     /// What Slurm said, where, and what that means.
     pub said: &'a str,
     pub line: u32,
-    pub entry: &'a Entry,
+    pub entry: &'a GlossaryEntry,
     pub names: Names,
 }
 

@@ -21,7 +21,7 @@ pub struct Cluster {
 }
 
 /// The nodes among which a job is placed, as far as they are shown.
-pub struct Pool<'a> {
+pub struct NodePool<'a> {
     /// Such as "partition gpu", or "the paste" where none is known.
     pub place: String,
     pub partition: Option<&'a Record>,
@@ -91,7 +91,7 @@ impl Cluster {
         asked.or_else(default).filter(|name| !name.contains(','))
     }
 
-    pub fn pool(&self, name: Option<&str>) -> Pool<'_> {
+    pub fn pool(&self, name: Option<&str>) -> NodePool<'_> {
         let partition = name.and_then(|name| self.partitions.get(name));
         let list = partition.and_then(|partition| partition.whole("Nodes"));
         let listed = list.filter(|list| !is_any(list, &["ALL"])).map(hosts);
@@ -123,7 +123,7 @@ impl Cluster {
             || nodes
                 .iter()
                 .any(|(_, node)| node.get("Partitions").is_some());
-        Pool {
+        NodePool {
             place: match name.filter(|_| is_placed || partition.is_some()) {
                 Some(name) => alloc::format!("partition {name}"),
                 None => "the paste".into(),

@@ -19,7 +19,7 @@ mod topic;
 use alloc::format;
 
 use self::cluster::Cluster;
-use self::topic::{Source, Topic};
+use self::topic::{MessageSource, Topic};
 use super::glossary;
 use crate::import::GATHER_COMMAND;
 use crate::import::evidence::Evidence;
@@ -53,7 +53,10 @@ impl Paste {
     pub fn submission(&self) -> Option<Subject> {
         let line = match Topic::of(&self.evidence, &self.cluster)? {
             Topic::Words(words)
-                if matches!(words.source, Source::Refusal { .. } | Source::Notice) =>
+                if matches!(
+                    words.source,
+                    MessageSource::Refusal { .. } | MessageSource::Notice
+                ) =>
             {
                 words.line
             }

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use super::clue::{Case, Clue, hostlist, known_if};
 use super::cluster::{self, Cluster, hosts};
-use crate::explain::glossary::{self, Check, Entry, Names};
+use crate::explain::glossary::{self, Check, GlossaryEntry, Names};
 use crate::explain::words::{self, agree, brief, cut};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::option::JobOption;
@@ -17,16 +17,16 @@ use crate::view::{Certainty, RemedyKind};
 type Node<'a> = (&'a str, &'a Record);
 
 /// Nodes in one state for one reason.
-pub struct Group<'a> {
+pub struct NodesByState<'a> {
     pub nodes: Vec<Node<'a>>,
     pub state: &'a str,
     /// Without who gave it and when.
     pub reason: &'a str,
-    pub states: Vec<Entry>,
+    pub states: Vec<GlossaryEntry>,
 }
 
 /// The largest first.
-pub fn groups<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Vec<Group<'a>> {
+pub fn groups<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Vec<NodesByState<'a>> {
     let mut alike = BTreeMap::<_, Vec<Node>>::new();
     for (name, node) in nodes {
         let reason = node.text("Reason").split(" [").next().unwrap_or_default();
@@ -35,13 +35,13 @@ pub fn groups<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Vec<Group<'a>> {
         alike.entry(key).or_default().push((name, node));
     }
     let mut known = BTreeMap::new();
-    let mut groups: Vec<Group> = alike
+    let mut groups: Vec<NodesByState> = alike
         .into_iter()
         .map(|((state, flags, reason), nodes)| {
             let states = known.entry((state, flags));
             let states =
                 states.or_insert_with(|| glossary::node_states(&format!("{state}+{flags}")));
-            Group {
+            NodesByState {
                 nodes,
                 state,
                 reason,
@@ -53,8 +53,8 @@ pub fn groups<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Vec<Group<'a>> {
     groups
 }
 
-impl Group<'_> {
-    fn state_with(&self, check: Check) -> Option<&Entry> {
+impl NodesByState<'_> {
+    fn state_with(&self, check: Check) -> Option<&GlossaryEntry> {
         self.states
             .iter()
             .rfind(|state| state.checks.contains(&check))
@@ -67,7 +67,7 @@ impl Group<'_> {
     }
 
     /// What explains the group best.
-    pub fn entry(&self) -> Option<Entry> {
+    pub fn entry(&self) -> Option<GlossaryEntry> {
         let of_state = self.state_with(Check::Outage).or(self.states.last());
         glossary::drain_reason(self.reason).or(of_state.cloned())
     }
@@ -129,7 +129,7 @@ struct Shortfall {
     setting: String,
 }
 
-fn unmeasured(entry: &Entry) -> Option<String> {
+fn unmeasured(entry: &GlossaryEntry) -> Option<String> {
     let setting = match entry.checks[..] {
         [Check::Memory] => "the RealMemory that slurmd -C prints on the node",
         [Check::Cpus] => "the sockets, cores and threads that slurmd -C prints on the node",
@@ -179,7 +179,7 @@ fn shortfall(
     evidence: &Evidence,
     (name, node): Node,
     reason: &str,
-    entry: &Entry,
+    entry: &GlossaryEntry,
 ) -> Option<Shortfall> {
     let hardware = evidence.registrations.get(name);
     let is_same =
@@ -231,7 +231,7 @@ fn shortfall(
 pub fn overstated<'a>(evidence: &'a Evidence, cluster: &Cluster) -> Option<(&'a str, Clue)> {
     evidence.registrations.iter().find_map(|(name, hardware)| {
         let node = cluster.nodes.get(name)?;
-        let short = shortfall(evidence, (name, node), "", &Entry::default())?;
+        let short = shortfall(evidence, (name, node), "", &GlossaryEntry::default())?;
         let sentence = format!(
             "{} Slurm drains a node that has less than its line says.",
             short.sentence
@@ -310,7 +310,7 @@ pub fn outage(case: &Case) -> Option<Clue> {
     } else {
         groups(own)
     };
-    let out: Vec<&Group> = all.iter().filter(|group| group.is_out()).collect();
+    let out: Vec<&NodesByState> = all.iter().filter(|group| group.is_out()).collect();
     let lacks_states = !pool.nodes.is_empty() && all.iter().all(|group| group.state.is_empty());
     let is_said_down = case.entry.topics.first() == Some(&"drained") && case.job.is_some();
     if out.is_empty() && lacks_states && is_said_down && case.evidence.registrations.is_empty() {

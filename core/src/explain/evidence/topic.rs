@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::cluster::Cluster;
 use super::nodes;
-use crate::explain::glossary::{self, Entry};
+use crate::explain::glossary::{self, GlossaryEntry};
 use crate::import::evidence::{Evidence, Record};
 use crate::import::job_state;
 use crate::import::message::{Message, MessageKind};
@@ -32,8 +32,8 @@ pub enum Topic<'a> {
 pub struct Words<'a> {
     pub text: &'a str,
     pub line: u32,
-    pub entry: Option<Entry>,
-    pub source: Source,
+    pub entry: Option<GlossaryEntry>,
+    pub source: MessageSource,
     pub job: Option<u32>,
     /// The errors above a refusal that are none of Slurm's.
     pub site: Vec<&'a str>,
@@ -42,7 +42,7 @@ pub struct Words<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Source {
+pub enum MessageSource {
     Refusal {
         program: &'static str,
     },
@@ -57,13 +57,15 @@ impl<'a> Words<'a> {
     fn of(message: &'a Message) -> Option<Self> {
         let text = message.text.as_str();
         let (source, entry) = match &message.kind {
-            MessageKind::Refusal { program, .. } => (Source::Refusal { program }, said(text)),
+            MessageKind::Refusal { program, .. } => {
+                (MessageSource::Refusal { program }, said(text))
+            }
             MessageKind::Notice { .. } => match glossary::error(text) {
-                Some(entry) => (Source::Notice, Some(entry)),
-                None => (Source::Log, Some(glossary::drain_reason(text)?)),
+                Some(entry) => (MessageSource::Notice, Some(entry)),
+                None => (MessageSource::Log, Some(glossary::drain_reason(text)?)),
             },
-            MessageKind::Reason => (Source::Reason, Some(glossary::reason(text)?)),
-            MessageKind::Log => (Source::Log, Some(glossary::log_line(text)?)),
+            MessageKind::Reason => (MessageSource::Reason, Some(glossary::reason(text)?)),
+            MessageKind::Log => (MessageSource::Log, Some(glossary::log_line(text)?)),
             MessageKind::Prose { .. } => return Self::quoted(text, message.line, true),
         };
         let mut words = Self {
@@ -87,16 +89,16 @@ impl<'a> Words<'a> {
 
     /// An error or a drain reason that someone repeats without the program's name.
     fn quoted(text: &'a str, line: u32, is_of_slurm: bool) -> Option<Self> {
-        let error = glossary::error(text).map(|entry| (entry, Source::Notice));
+        let error = glossary::error(text).map(|entry| (entry, MessageSource::Notice));
         let (entry, source) =
-            error.or_else(|| Some((glossary::drain_reason(text)?, Source::Log)))?;
+            error.or_else(|| Some((glossary::drain_reason(text)?, MessageSource::Log)))?;
         let start = text
             .to_ascii_lowercase()
             .find(&entry.words.to_ascii_lowercase())?;
         let is_as_printed = text[start..].starts_with(entry.words);
         let is_telling = entry.words.len() >= TELLING_LENGTH
             || (is_as_printed && (is_of_slurm || !entry.checks.is_empty()));
-        let text = if source == Source::Log {
+        let text = if source == MessageSource::Log {
             text
         } else {
             &text[start..start + entry.words.len()]
@@ -104,7 +106,7 @@ impl<'a> Words<'a> {
         is_telling.then(|| Self::new(text, line, Some(entry), source))
     }
 
-    fn new(text: &'a str, line: u32, entry: Option<Entry>, source: Source) -> Self {
+    fn new(text: &'a str, line: u32, entry: Option<GlossaryEntry>, source: MessageSource) -> Self {
         Self {
             text,
             line,
@@ -157,7 +159,7 @@ fn named_state<'a>(line: u32, text: &'a str, is_of_slurm: bool) -> Option<Words<
             _ if is_of_slurm && ["PD", "CF", "CG"].contains(&word) => glossary::job_state(word),
             _ => None,
         };
-        Some(Words::new(word, line, Some(entry?), Source::State))
+        Some(Words::new(word, line, Some(entry?), MessageSource::State))
     })
 }
 
@@ -191,7 +193,7 @@ fn state_in_prose(evidence: &Evidence) -> Option<Topic<'_>> {
 }
 
 /// An error, or the name of a limit as `sbatch` prints it above one.
-fn said(text: &str) -> Option<Entry> {
+fn said(text: &str) -> Option<GlossaryEntry> {
     let limit = || glossary::reason(text).filter(|entry| entry.limit.is_some());
     glossary::error(text).or_else(limit)
 }
@@ -293,7 +295,7 @@ impl<'a> Topic<'a> {
             let place = words.iter().position(fits)?;
             Some(Self::Words(words.remove(place).into()))
         };
-        let is_refusal = |words: &Words| matches!(words.source, Source::Refusal { .. });
+        let is_refusal = |words: &Words| matches!(words.source, MessageSource::Refusal { .. });
         let scripts = evidence.scripts.iter().map(|(line, _)| *line);
         let request = evidence
             .submissions
@@ -311,11 +313,11 @@ impl<'a> Topic<'a> {
             .or_else(|| take(&|words| is_telling(words) && !words.is("Job dependency problem")))
             .or_else(|| take(&is_telling))
             .or_else(|| waiting_job(evidence).filter(has_reason))
-            .or_else(|| take(&|words| words.source != Source::Log && !words.is_vague()))
+            .or_else(|| take(&|words| words.source != MessageSource::Log && !words.is_vague()))
             .or_else(|| waiting_job(evidence))
             .or_else(|| {
                 take(&|words| {
-                    words.source == Source::Notice
+                    words.source == MessageSource::Notice
                         && words
                             .entry
                             .as_ref()
@@ -375,7 +377,9 @@ impl<'a> Topic<'a> {
         };
         let id = match self {
             Self::Job(label, _) => return String::from(*label),
-            Self::Words(words) if matches!(words.source, Source::Refusal { .. }) => words.job,
+            Self::Words(words) if matches!(words.source, MessageSource::Refusal { .. }) => {
+                words.job
+            }
             Self::Words(words) => words.job.or_else(|| made(words.line)),
             Self::Request(line) => made(*line),
             Self::Node(_) | Self::Cluster => None,

@@ -11,7 +11,7 @@ use crate::explain::diagnosis::PartitionDiagnosis;
 use crate::explain::inquiry::Inquiry;
 use crate::explain::refused;
 use crate::explain::sentences::{Cause, FixHint};
-use crate::explain::target::Target;
+use crate::explain::target::QuestionTarget;
 use crate::model::assumption::Fact;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
@@ -64,14 +64,19 @@ pub struct Baseline {
 
 impl Baseline {
     /// `None` unless the job was refused, or still waits after the next passes.
-    pub fn new(text: &str, history: &mut History, beats: usize, target: Target) -> Option<Self> {
+    pub fn new(
+        text: &str,
+        history: &mut History,
+        beats: usize,
+        target: QuestionTarget,
+    ) -> Option<Self> {
         let last = beats
             .checked_sub(1)
             .map(|last| history.beats()[last].clone());
         let player = history.seek(last.as_ref().map_or(0, |beat| beat.ticks.end));
         let (scenario, controller) = (history.scenario().clone(), player.controller().clone());
         let (inquiry, request, routes) = match target {
-            Target::Job(label) => {
+            QuestionTarget::Job(label) => {
                 let job = controller.jobs.find(label).filter(|job| job.is_pending())?;
                 let inquiry = Inquiry::new(history, &player.simulation, label);
                 let routes = inquiry.starter.is_none().then(|| inquiry.routes.clone())?;
@@ -81,16 +86,16 @@ impl Baseline {
                     routes,
                 )
             }
-            Target::Refusal(beat) => {
+            QuestionTarget::Refusal(beat) => {
                 let command = history.command_of(&history.beats()[beat]);
                 let request = WrittenOptions::of_command(&controller, command)?;
                 (None, request, refused::answer(history, beat).1)
             }
-            Target::Node(_) => return None,
+            QuestionTarget::Node(_) => return None,
         };
         let submission = submissions(history).position(|(index, id)| match target {
-            Target::Job(label) => id == Some(whole(label)),
-            _ => matches!(target, Target::Refusal(beat) if beat == index),
+            QuestionTarget::Job(label) => id == Some(whole(label)),
+            _ => matches!(target, QuestionTarget::Refusal(beat) if beat == index),
         });
         let of_others = inquiry.iter().flat_map(Inquiry::further_causes);
         let causes = routes

@@ -21,19 +21,19 @@ pub struct WorkBudget {
 
 /// The total at which a stage of the search gives up.
 #[derive(Clone, Copy)]
-pub struct Allowance(Effort);
+pub struct WorkAllowance(Effort);
 
-impl Allowance {
+impl WorkAllowance {
     /// For a replay that its horizon bounds.
     pub const ANY: Self = Self(Effort::MAX);
 }
 
 impl WorkBudget {
-    pub fn allow(&self, effort: Effort) -> Allowance {
-        Allowance(self.spent.get() + effort)
+    pub fn allow(&self, effort: Effort) -> WorkAllowance {
+        WorkAllowance(self.spent.get() + effort)
     }
 
-    pub fn has_used(&self, allowance: Allowance) -> bool {
+    pub fn has_used(&self, allowance: WorkAllowance) -> bool {
         self.spent.get() >= allowance.0
     }
 
@@ -56,14 +56,14 @@ impl WorkBudget {
         forecast: &mut Forecast,
         job: JobLabel,
         horizon: Option<Instant>,
-        allowance: Allowance,
+        allowance: WorkAllowance,
     ) -> ForecastEnd {
         let step = |forecast: &mut Forecast| forecast.follow(job, horizon, SLICE);
         let fate = self.play(forecast, allowance, step).await;
         fate.unwrap_or(ForecastEnd::Unknown)
     }
 
-    pub async fn drain(&self, forecast: &mut Forecast, allowance: Allowance) {
+    pub async fn drain(&self, forecast: &mut Forecast, allowance: WorkAllowance) {
         self.play(forecast, allowance, |forecast| forecast.drain(SLICE))
             .await;
     }
@@ -71,7 +71,7 @@ impl WorkBudget {
     async fn play<T>(
         &self,
         forecast: &mut Forecast,
-        allowance: Allowance,
+        allowance: WorkAllowance,
         step: impl Fn(&mut Forecast) -> Option<T>,
     ) -> Option<T> {
         let mut outcome = None;

@@ -31,7 +31,7 @@ use core::task::{Context, Waker};
 use self::baseline::Baseline;
 use self::replays::FixReplays;
 use super::outlook::StartEstimate;
-use super::target::Target;
+use super::target::QuestionTarget;
 use crate::playback::History;
 use crate::view::{Answer, Certainty, Remedy, UntriedFix};
 
@@ -79,7 +79,12 @@ const UNSURE: &str = "No fix is shown as tried, as its replay would rest on what
 
 impl RemedySearch {
     /// After the first `beats` of the history. `None` where there is nothing to fix.
-    pub fn new(text: &str, history: &mut History, beats: usize, target: Target) -> Option<Self> {
+    pub fn new(
+        text: &str,
+        history: &mut History,
+        beats: usize,
+        target: QuestionTarget,
+    ) -> Option<Self> {
         let ground = Baseline::new(text, history, beats, target)?;
         let news = Rc::default();
         let (by_reason, is_guessed) = (untried::of_reason(&ground), ground.is_guessed);

@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use core::cell::Cell;
 
 use super::baseline::Baseline;
-use super::budget::Allowance;
+use super::budget::WorkAllowance;
 use super::candidate::{Change, FixCandidate, FixSubject};
 use super::effect::{Fix, Toll};
 use super::request::Way;
@@ -136,7 +136,7 @@ impl FixReplays {
     }
 
     /// The last start up to `horizon` that is known to beat doing nothing.
-    async fn latest_start(&mut self, horizon: Instant, allowance: Allowance) -> Instant {
+    async fn latest_start(&mut self, horizon: Instant, allowance: WorkAllowance) -> Instant {
         self.do_nothing(Some(horizon + LEAST_GAIN), allowance).await;
         match self.fate {
             ForecastEnd::Starts(start) => horizon.min(start - LEAST_GAIN),
@@ -145,7 +145,7 @@ impl FixReplays {
         }
     }
 
-    async fn do_nothing(&mut self, horizon: Option<Instant>, allowance: Allowance) {
+    async fn do_nothing(&mut self, horizon: Option<Instant>, allowance: WorkAllowance) {
         let Baseline { inquiry, pace, .. } = &self.ground;
         let Some(inquiry) = inquiry
             .as_ref()
@@ -177,7 +177,7 @@ impl FixReplays {
         idea: &FixCandidate,
         entrant: Option<Entrant>,
         latest: Instant,
-        allowance: Allowance,
+        allowance: WorkAllowance,
     ) -> Option<Entrant> {
         let ground = &self.ground;
         let mut entrant = match entrant {

@@ -2,7 +2,7 @@
 
 use super::amounts::ReducibleAmount;
 use super::baseline::Baseline;
-use super::budget::Allowance;
+use super::budget::WorkAllowance;
 use super::candidate::FixCandidate;
 use super::trial::FixReplay;
 use crate::model::time::Instant;
@@ -18,7 +18,7 @@ pub struct Entrant {
 pub async fn enter(
     ground: &Baseline,
     idea: &FixCandidate,
-    allowance: Allowance,
+    allowance: WorkAllowance,
 ) -> Option<Entrant> {
     let Some(dial) = &idea.dial else {
         let trial = FixReplay::begin(ground, idea, allowance).await?;
@@ -60,10 +60,10 @@ async fn at(
     start: Option<Instant>,
 ) -> Option<Entrant> {
     let idea = idea.turned_to(value, floor)?;
-    let mut trial = FixReplay::begin(ground, &idea, Allowance::ANY).await?;
+    let mut trial = FixReplay::begin(ground, &idea, WorkAllowance::ANY).await?;
     if let Some(start) = start
         && !matches!(
-            trial.play(ground, start, Allowance::ANY).await,
+            trial.play(ground, start, WorkAllowance::ANY).await,
             ForecastEnd::Starts(_)
         )
     {

@@ -7,7 +7,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::baseline::{Baseline, submissions};
-use super::budget::Allowance;
+use super::budget::WorkAllowance;
 use super::candidate::{Change, FixCandidate};
 use super::typing::{self, Typed};
 use crate::controller::Controller;
@@ -37,7 +37,7 @@ impl FixReplay {
     pub async fn begin(
         ground: &Baseline,
         idea: &FixCandidate,
-        allowance: Allowance,
+        allowance: WorkAllowance,
     ) -> Option<Self> {
         ground.pace.spend(SETUP).await;
         let mut lines = match &idea.change {
@@ -69,7 +69,7 @@ impl FixReplay {
         ground: &Baseline,
         edits: &BTreeMap<u32, Vec<String>>,
         shown: &[String],
-        allowance: Allowance,
+        allowance: WorkAllowance,
     ) -> Option<Self> {
         let mut rewrite = Rewrite {
             replaced: edits.clone(),
@@ -117,7 +117,7 @@ impl FixReplay {
         &mut self,
         ground: &Baseline,
         latest: Instant,
-        allowance: Allowance,
+        allowance: WorkAllowance,
     ) -> ForecastEnd {
         match self.past_start {
             Some(start) if start <= latest => ForecastEnd::Starts(start),

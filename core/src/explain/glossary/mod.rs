@@ -13,7 +13,7 @@ use crate::view::{Answer, Finding, RemedyKind, UntriedFix};
 
 /// What the table says of one reason, error or state.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Entry {
+pub struct GlossaryEntry {
     /// Slurm's words, in the first form that the table has.
     pub name: &'static str,
     /// The form of them that was found.
@@ -29,7 +29,7 @@ pub struct Entry {
     pub checks: Vec<Check>,
     /// Waiting will not help.
     pub never: bool,
-    pub limit: Option<Limit>,
+    pub limit: Option<LimitColumns>,
     cure: Option<(RemedyKind, &'static str, &'static str)>,
 }
 
@@ -73,7 +73,7 @@ pub enum Check {
 
 /// The accounting limit that a reason names.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Limit {
+pub struct LimitColumns {
     pub of_qos: bool,
     /// The names of its column in `sacctmgr`, parted by spaces.
     pub columns: &'static str,
@@ -81,7 +81,7 @@ pub struct Limit {
     pub resource: &'static str,
 }
 
-impl Entry {
+impl GlossaryEntry {
     /// The commands that tell the causes apart.
     pub fn next(&self, names: &Names) -> Vec<String> {
         let commands = self.topics.iter().map(|topic| command(topic, names));
@@ -109,7 +109,7 @@ impl Entry {
 }
 
 /// A job's reason as `squeue` or `scontrol` prints it, such as `ReqNodeNotAvail, UnavailableNodes:n1`.
-pub fn reason(text: &str) -> Option<Entry> {
+pub fn reason(text: &str) -> Option<GlossaryEntry> {
     let text = text.trim().trim_matches(['(', ')']).replace('_', " ");
     let begins = |key: &str| {
         text.split_at_checked(key.len())
@@ -121,7 +121,7 @@ pub fn reason(text: &str) -> Option<Entry> {
 }
 
 /// A line that holds one of Slurm's errors anywhere in it.
-pub fn error(text: &str) -> Option<Entry> {
+pub fn error(text: &str) -> Option<GlossaryEntry> {
     // A step's error ends in words that would mean something else of a job.
     let of_step = text
         .split_once("Unable to create step")
@@ -130,25 +130,25 @@ pub fn error(text: &str) -> Option<Entry> {
 }
 
 /// A node's `Reason`, or a line of a log that tells of the same.
-pub fn drain_reason(text: &str) -> Option<Entry> {
+pub fn drain_reason(text: &str) -> Option<GlossaryEntry> {
     within("drain reasons", text)
 }
 
 /// A line of the log of `slurmctld` or `slurmd`.
-pub fn log_line(text: &str) -> Option<Entry> {
+pub fn log_line(text: &str) -> Option<GlossaryEntry> {
     drain_reason(text)
         .or_else(|| error(text))
         .or_else(|| within("log", text))
 }
 
 /// A job's state, in full or as its code.
-pub fn job_state(text: &str) -> Option<Entry> {
+pub fn job_state(text: &str) -> Option<GlossaryEntry> {
     let word = text.split([' ', ',', '+']).next()?;
     table::find("job states", |key| key.eq_ignore_ascii_case(word))
 }
 
 /// Each part of a state such as `IDLE+DRAIN` or `alloc#`.
-pub fn node_states(text: &str) -> Vec<Entry> {
+pub fn node_states(text: &str) -> Vec<GlossaryEntry> {
     let is_mark = |c: char| !c.is_alphabetic() && c != '_';
     let parts = text.split(is_mark).chain(text.matches(is_mark));
     parts
@@ -156,7 +156,7 @@ pub fn node_states(text: &str) -> Vec<Entry> {
         .collect()
 }
 
-fn within(section: &str, text: &str) -> Option<Entry> {
+fn within(section: &str, text: &str) -> Option<GlossaryEntry> {
     let text = text.to_ascii_lowercase();
     table::find(section, |key| text.contains(&key.to_ascii_lowercase()))
 }

@@ -2,7 +2,7 @@
 
 use alloc::vec::Vec;
 
-use super::{Check, Entry, Limit};
+use super::{Check, GlossaryEntry, LimitColumns};
 use crate::syntax::values::choice;
 use crate::view::RemedyKind;
 
@@ -32,14 +32,14 @@ pub fn keys(name: &str) -> impl Iterator<Item = (usize, &'static str)> {
 }
 
 /// The entry with the longest of the words that fit.
-pub fn find(name: &str, fits: impl Fn(&str) -> bool) -> Option<Entry> {
+pub fn find(name: &str, fits: impl Fn(&str) -> bool) -> Option<GlossaryEntry> {
     let fitting = keys(name).filter(|(_, key)| fits(key));
     let (place, words) = fitting.max_by_key(|(_, key)| key.len())?;
     let mut lines = section(name).skip(place);
-    let mut entry = Entry {
+    let mut entry = GlossaryEntry {
         name: lines.next()?.split(" | ").next()?,
         words,
-        ..Entry::default()
+        ..GlossaryEntry::default()
     };
     for line in lines.map_while(|line| line.strip_prefix("  ")) {
         let (field, text) = line.split_once(' ').unwrap_or((line, ""));
@@ -101,7 +101,7 @@ fn cure(text: &'static str) -> Option<(RemedyKind, &'static str, &'static str)> 
 }
 
 /// Composes the entry of a reason such as `QOSMaxGRESPerUser` from its owner, resource and scope.
-pub fn limit(reason: &str) -> Option<Entry> {
+pub fn limit(reason: &str) -> Option<GlossaryEntry> {
     let reason = reason.to_ascii_lowercase();
     let name = reason.strip_suffix("limit").unwrap_or(&reason);
     let of_association = name.strip_prefix("assoc");
@@ -125,7 +125,7 @@ pub fn limit(reason: &str) -> Option<Entry> {
         *limits = topic;
     }
     entry.checks.push(Check::Limits);
-    entry.limit = entry.limit.map(|limit| Limit {
+    entry.limit = entry.limit.map(|limit| LimitColumns {
         of_qos: of_association.is_none(),
         resource: if entry.name.contains('*') { tres } else { "" },
         ..limit

@@ -14,7 +14,7 @@ use crate::model::job::{Job, JobState};
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::choice::ChoiceObstacle;
 use crate::model::obstacle::gres::GresObstacle;
-use crate::model::obstacle::limit::{Gauge, LimitObstacle};
+use crate::model::obstacle::limit::{LimitObstacle, LimitUsage};
 use crate::model::obstacle::placement::{Clash, Hardware, PlacementObstacle};
 use crate::model::option::JobOption;
 use crate::model::time::Duration;
@@ -279,7 +279,7 @@ pub fn wiring(kind: &GresKind, scene: &Scene) -> Option<Cause> {
     Some(Cause::new(clause).at(span))
 }
 
-fn of_limit(gauge: &Gauge, holders: &[&Job], scene: &Scene) -> Option<Cause> {
+fn of_limit(gauge: &LimitUsage, holders: &[&Job], scene: &Scene) -> Option<Cause> {
     let minutes = |count: u64| Duration::minutes(count.min(u32::MAX.into()) as i64);
     let slip = match (gauge.limit, gauge.resource.as_deref()) {
         (Limit::MaxWall, _) => mistyped::minutes(minutes(gauge.asked), minutes(gauge.value)),

@@ -9,7 +9,7 @@ use crate::explain::words;
 use crate::model::command::Limit;
 use crate::model::config::Access;
 use crate::model::ids::{JobId, PartitionId};
-use crate::model::obstacle::limit::{Gauge, Holder, LimitObstacle, ReservationBar, Window};
+use crate::model::obstacle::limit::{Holder, LimitObstacle, LimitUsage, ReservationBar, Window};
 use crate::model::option::JobOption;
 use crate::model::time::{Duration, TimeLimit};
 
@@ -156,7 +156,7 @@ fn barred(
 }
 
 /// The limit as people set it, with its holder: "GrpTRES of account physics".
-pub fn title(gauge: &Gauge) -> String {
+pub fn title(gauge: &LimitUsage) -> String {
     let holder = match &gauge.holder {
         Holder::Account(account) => format!("account {account}"),
         Holder::User { user, account } => format!("user {user} in account {account}"),
@@ -165,7 +165,7 @@ pub fn title(gauge: &Gauge) -> String {
     format!("{} of {holder}", setting(gauge))
 }
 
-fn setting(gauge: &Gauge) -> &'static str {
+fn setting(gauge: &LimitUsage) -> &'static str {
     let name = gauge.limit.name();
     match gauge.holder {
         Holder::Qos(_) => name,
@@ -174,7 +174,7 @@ fn setting(gauge: &Gauge) -> &'static str {
 }
 
 /// What the limit counts, in the singular.
-pub fn unit(gauge: &Gauge) -> String {
+pub fn unit(gauge: &LimitUsage) -> String {
     let thing = match gauge.resource.as_deref() {
         None if gauge.limit.is_of_submissions() => "submitted job",
         None if gauge.limit.is_of_minutes() => return "minute".into(),
@@ -192,8 +192,8 @@ pub fn unit(gauge: &Gauge) -> String {
     }
 }
 
-fn exceeded(gauge: &Gauge, scene: &Scene) -> Cause {
-    let &Gauge {
+fn exceeded(gauge: &LimitUsage, scene: &Scene) -> Cause {
+    let &LimitUsage {
         limit,
         value,
         used,
@@ -269,7 +269,7 @@ fn exceeded(gauge: &Gauge, scene: &Scene) -> Cause {
 }
 
 /// Moves the limit just far enough.
-fn relax(gauge: &Gauge) -> FixHint {
+fn relax(gauge: &LimitUsage) -> FixHint {
     let whose = match &gauge.holder {
         Holder::Account(account) => format!("account {account}"),
         Holder::User { user, account } => format!("user {user} where account={account}"),

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::messages::{self, SUBMITTERS};
 use super::prompts::{self, typed};
 use super::{Scanner, continued, is_fence, records, tables};
-use crate::import::message::Submission;
+use crate::import::message::PastedSubmission;
 use crate::model::command::CommandOption;
 use crate::syntax::catalog::abbreviates;
 use crate::syntax::commands::words::{self, Dialect, Word};
@@ -138,7 +138,7 @@ impl Scanner<'_> {
         });
         ((!options.is_empty() || names_script || typed(text).is_some()) && !asks_help)
             .then_some(())?;
-        self.evidence.submissions.push(Submission {
+        self.evidence.submissions.push(PastedSubmission {
             line: line.number,
             program,
             options: written(options),

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::{PROGRAMS, Scanner};
 use crate::import::evidence::{Evidence, Witness};
-use crate::import::message::{Message, MessageKind, Submission};
+use crate::import::message::{Message, MessageKind, PastedSubmission};
 use crate::model::command::Submitter;
 use crate::model::reason::Reason;
 use crate::model::release::Release;
@@ -187,12 +187,12 @@ fn note_job(evidence: &mut Evidence, line: Line, text: &str) {
         .filter(|_| text.starts_with(SUBMITTED))
     {
         let operands = [script.clone()].into();
-        evidence.submissions.push(Submission {
+        evidence.submissions.push(PastedSubmission {
             line: line.number,
             program: "sbatch",
             operands,
             job,
-            ..Submission::default()
+            ..PastedSubmission::default()
         });
     }
 }

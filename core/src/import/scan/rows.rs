@@ -12,7 +12,7 @@ use crate::syntax::when::instant;
 const HISTORY_RECORDS: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
+pub enum TableKind {
     Queue,
     Priorities,
     History,
@@ -86,7 +86,7 @@ pub fn spell_marks(node: &mut Record) {
     }
 }
 
-impl Kind {
+impl TableKind {
     pub fn of(columns: &[String]) -> Option<Self> {
         let has = |names: &[&str]| {
             columns
@@ -449,7 +449,12 @@ fn nodes(evidence: &mut Evidence, row: &Record) {
     }
 }
 
-fn association(evidence: &mut Evidence, kind: Kind, row: Record, above: &mut Vec<(u64, String)>) {
+fn association(
+    evidence: &mut Evidence,
+    kind: TableKind,
+    row: Record,
+    above: &mut Vec<(u64, String)>,
+) {
     let shares: [(&str, &[&str]); 7] = [
         ("Cluster", &["Cluster"]),
         ("GrpTRESRaw", &["GrpTRESRaw"]),
@@ -464,7 +469,7 @@ fn association(evidence: &mut Evidence, kind: Kind, row: Record, above: &mut Vec
         ("DefaultQOS", &["DefQOS"]),
         ("DefaultAccount", &["DefAcct"]),
     ];
-    let mut record = if kind == Kind::Shares {
+    let mut record = if kind == TableKind::Shares {
         renamed(&row, &shares)
     } else {
         row.clone()
@@ -473,7 +478,7 @@ fn association(evidence: &mut Evidence, kind: Kind, row: Record, above: &mut Vec
         .fields()
         .for_each(|(key, value)| record.set(key, value));
     let depth = row.number("Depth").unwrap_or(0);
-    if kind == Kind::Shares && row.get("User").is_none() {
+    if kind == TableKind::Shares && row.get("User").is_none() {
         above.retain(|(level, _)| *level < depth);
         record.set("Parent", above.last().map_or("", |(_, name)| name));
         above.push((depth, row.text("Account").into()));

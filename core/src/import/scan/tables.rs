@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::rows::{Kind, job_state};
+use super::rows::{TableKind, job_state};
 use super::typed;
 use crate::import::evidence::{Evidence, Record};
 use crate::syntax::source::{Line, is_blank, trim};
@@ -17,11 +17,11 @@ pub const USUAL_HEADERS: [&str; 3] = [
 ];
 
 /// The columns whose values Slurm cuts short without a sign, with their usual widths.
-const USUAL_WIDTHS: [(Kind, &str, usize); 4] = [
-    (Kind::Queue, "PARTITION", 9),
-    (Kind::Queue, "NAME", 8),
-    (Kind::Queue, "USER", 8),
-    (Kind::Nodes, "REASON", 20),
+const USUAL_WIDTHS: [(TableKind, &str, usize); 4] = [
+    (TableKind::Queue, "PARTITION", 9),
+    (TableKind::Queue, "NAME", 8),
+    (TableKind::Queue, "USER", 8),
+    (TableKind::Nodes, "REASON", 20),
 ];
 
 /// How many lines a row may be broken over.
@@ -73,8 +73,11 @@ impl Layout {
     }
 
     /// False for a sentence that the columns would cut through, or take for a name.
-    fn may_be_row(&self, text: &str, indent: &str, kind: Kind) -> bool {
-        let takes_any_word = matches!(kind, Kind::Associations | Kind::Qos | Kind::Shares);
+    fn may_be_row(&self, text: &str, indent: &str, kind: TableKind) -> bool {
+        let takes_any_word = matches!(
+            kind,
+            TableKind::Associations | TableKind::Qos | TableKind::Shares
+        );
         let is_prose =
             trim(text).ends_with(['.', '?', '!', ':', ',']) && !trim(text).ends_with("...");
         match self {
@@ -136,7 +139,8 @@ fn could_be_header(text: &str) -> bool {
 }
 
 pub fn is_header(text: &str) -> bool {
-    could_be_header(text) && Kind::of(&column_names(&Layout::of(text, None).cells(text))).is_some()
+    could_be_header(text)
+        && TableKind::of(&column_names(&Layout::of(text, None).cells(text))).is_some()
 }
 
 /// Whether a table may begin with this column.
@@ -174,7 +178,7 @@ fn usual_columns(text: &str) -> Option<Vec<String>> {
             && cells.len() + usize::from(text.ends_with(" n/a")) >= columns.len()
             && row.number("NODES").is_some()
             && !place.starts_with(char::is_numeric)
-            && Kind::of(columns).is_some_and(|kind| kind.fits(&row))
+            && TableKind::of(columns).is_some_and(|kind| kind.fits(&row))
     };
     USUAL_HEADERS
         .into_iter()
@@ -191,8 +195,12 @@ pub fn begins(text: &str) -> bool {
 pub fn row_length(header: &str, cells: &[&str]) -> Option<usize> {
     let columns = column_names(&words(header).collect::<Vec<_>>());
     // Any words would do for a row of accounts.
-    let kind = Kind::of(&columns)
-        .filter(|kind| !matches!(kind, Kind::Associations | Kind::Qos | Kind::Shares))?;
+    let kind = TableKind::of(&columns).filter(|kind| {
+        !matches!(
+            kind,
+            TableKind::Associations | TableKind::Qos | TableKind::Shares
+        )
+    })?;
     let count = columns.len();
     let fits = |length: &usize| {
         (cells.get(..*length))
@@ -223,7 +231,7 @@ fn record(line: u32, columns: &[String], cells: &[String]) -> Record {
 }
 
 /// The columns that are only so wide, as the usual format or the spaces of the header show.
-fn widths(kind: Kind, header: &str) -> Vec<(&'static str, usize)> {
+fn widths(kind: TableKind, header: &str) -> Vec<(&'static str, usize)> {
     let own = USUAL_WIDTHS.into_iter().filter(|(of, ..)| *of == kind);
     let width = |(_, name, usual): (_, &'static str, usize)| {
         let before = header.find(name).map_or("", |at| &header[..at]);
@@ -239,7 +247,7 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
         Some(columns) => (Layout::Spaced, columns, 0),
         None => could_be_header(first).then(|| header(lines))?,
     };
-    let kind = Kind::of(&columns)?;
+    let kind = TableKind::of(&columns)?;
     if matches!(&layout, Layout::Ruled { widths, .. } if widths.len() != columns.len()) {
         evidence.garbled = true;
         return None;
@@ -278,7 +286,7 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
             }
         }
         if let Some(("PartitionName", name)) = &evidence.asked_about
-            && matches!(kind, Kind::Nodes | Kind::Queue)
+            && matches!(kind, TableKind::Nodes | TableKind::Queue)
             && record.get("PARTITION").is_none()
         {
             record.set("PARTITION", name);

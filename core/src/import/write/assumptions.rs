@@ -4,7 +4,7 @@ use alloc::collections::BTreeSet;
 use alloc::string::{String, ToString};
 
 use super::{Writer, word};
-use crate::model::assumption::{About, Assumption, Extent, Fact};
+use crate::model::assumption::{Assumption, Extent, ExtentKind, Fact};
 use crate::model::config::Config;
 use crate::syntax::assumption;
 
@@ -48,14 +48,16 @@ impl Writer<'_> {
             if let Extent::Only(names) = &assumed.extent {
                 let others: Option<BTreeSet<String>> = match assumed.fact.about() {
                     // It names the release, so that it lapses when another is chosen.
-                    About::Cluster if assumed.fact == Fact::Release => None,
-                    About::Cluster => Some(BTreeSet::new()),
-                    About::Jobs => Some(self.job_ids().filter(|id| !names.contains(id)).collect()),
-                    About::Partitions => {
+                    ExtentKind::Cluster if assumed.fact == Fact::Release => None,
+                    ExtentKind::Cluster => Some(BTreeSet::new()),
+                    ExtentKind::Jobs => {
+                        Some(self.job_ids().filter(|id| !names.contains(id)).collect())
+                    }
+                    ExtentKind::Partitions => {
                         let all = config.partitions.iter().map(|one| one.name.clone());
                         Some(all.filter(|name| !names.contains(name)).collect())
                     }
-                    About::Nodes => None,
+                    ExtentKind::Nodes => None,
                 };
                 if let Some(others) = others.filter(|others| others.len() < names.len()) {
                     assumed.extent = Extent::Except(others);

@@ -7,11 +7,11 @@ use alloc::vec::Vec;
 
 use super::accounts::user_of;
 use super::holdings::{self, Holdings};
-use super::request::{self, Options};
+use super::request::{self, SbatchOptions};
 use super::submissions::paired;
 use super::{Writer, setting};
 use crate::import::evidence::{Evidence, Record, Records, Sourced};
-use crate::import::message::Submission;
+use crate::import::message::PastedSubmission;
 use crate::import::scan::job_state;
 use crate::model::assumption::{Fact, SHOW_RESERVATIONS};
 use crate::model::config::{Config, Partition};
@@ -77,7 +77,7 @@ pub fn now(evidence: &Evidence) -> Instant {
 }
 
 /// A job's record, with what has been settled about it.
-pub struct Placed<'a> {
+pub struct PlacedJob<'a> {
     pub id: u64,
     pub record: &'a Record,
     state: &'static str,
@@ -94,7 +94,7 @@ pub struct Context<'a> {
     pub running_tasks: BTreeMap<u64, u64>,
     reservations: BTreeSet<&'a str>,
     /// The pasted `sbatch` line that made each job, and its script.
-    typed: BTreeMap<u64, (&'a Submission, Option<&'a Sourced>)>,
+    typed: BTreeMap<u64, (&'a PastedSubmission, Option<&'a Sourced>)>,
 }
 
 impl Writer<'_> {
@@ -194,7 +194,7 @@ impl Writer<'_> {
     }
 
     /// Says so where the output itself shows that it lacks some of the queue.
-    fn unlisted_jobs(&mut self, evidence: &Evidence, jobs: &[Placed], has_stand_ins: bool) {
+    fn unlisted_jobs(&mut self, evidence: &Evidence, jobs: &[PlacedJob], has_stand_ins: bool) {
         let owners: BTreeSet<String> = jobs.iter().map(|job| user_of(job.record)).collect();
         let waiting = || jobs.iter().filter(|job| job.state == "PENDING");
         let waits_for = |reason| {
@@ -226,7 +226,7 @@ impl Writer<'_> {
         evidence: &'a Evidence,
         config: &'a Config,
         nodes: Vec<Vec<NodeId>>,
-    ) -> (Vec<Placed<'a>>, u64) {
+    ) -> (Vec<PlacedJob<'a>>, u64) {
         let own_id = |(label, job): (&str, &Record)| {
             job.number("JobId")
                 .or(label.parse().ok())
@@ -278,7 +278,7 @@ impl Writer<'_> {
                 let text = "Jobs whose reservation is not shown are in none.";
                 self.assume_of(Fact::JobOptions, id, text, Some(SHOW_RESERVATIONS));
             }
-            jobs.push(Placed {
+            jobs.push(PlacedJob {
                 id,
                 record,
                 state,
@@ -310,7 +310,7 @@ impl Writer<'_> {
         }
     }
 
-    fn job(&mut self, job: &Placed, context: &Context) {
+    fn job(&mut self, job: &PlacedJob, context: &Context) {
         let (record, waits) = (job.record, job.state == "PENDING");
         let mut head = format!("JobId={} JobState={}", job.id, state_word(job));
         let one_task = record
@@ -365,7 +365,7 @@ impl Writer<'_> {
                     .map(|time| format!(" {key}={time}")),
             );
         }
-        let mut options = Options::default();
+        let mut options = SbatchOptions::default();
         options.add(
             JobOption::Partition,
             Some(
@@ -416,7 +416,7 @@ impl Writer<'_> {
     }
 
     /// Says which parts of the request are not shown. `typed` are the options that are known to have been given.
-    fn guesses(&mut self, job: &Placed, typed: &str) {
+    fn guesses(&mut self, job: &PlacedJob, typed: &str) {
         let record = job.record;
         let lacks = |keys: &[&str]| keys.iter().all(|key| record.whole(key).is_none());
         let has_memory = !lacks(&["MinMemoryNode", "MinMemoryCPU", "MemPerTres"])
@@ -451,7 +451,7 @@ impl Writer<'_> {
                 .any(|(_, text)| text.starts_with("sacctmgr"))
     }
 
-    fn time_limit(&mut self, job: &Placed) -> Option<TimeLimit> {
+    fn time_limit(&mut self, job: &PlacedJob) -> Option<TimeLimit> {
         if let Some(text) = job.record.whole("TimeLimit") {
             let limit = time_limit(text).ok()?;
             // A job without a limit shows its partitions' longest, and then gets that of the one it starts in.
@@ -482,7 +482,7 @@ impl Writer<'_> {
 }
 
 /// Two states that take no time here keep Slurm's word.
-fn state_word(job: &Placed) -> &'static str {
+fn state_word(job: &PlacedJob) -> &'static str {
     let shown = || job.record.text("JobState").split([' ', ',', '+']);
     match job.state {
         "RUNNING" if shown().any(|word| is_any(word, &["CONFIGURING", "CF"])) => "CONFIGURING",

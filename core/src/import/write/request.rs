@@ -11,9 +11,9 @@ use crate::syntax::commands::words::quote;
 use crate::syntax::values::{choice, is_any, items};
 
 #[derive(Default)]
-pub struct Options(pub String);
+pub struct SbatchOptions(pub String);
 
-impl Options {
+impl SbatchOptions {
     pub fn add(&mut self, option: JobOption, value: Option<impl ToString>) {
         if let Some(value) = value {
             self.0 += &format!(" {option}={}", quote(&value.to_string()));
@@ -35,8 +35,8 @@ pub fn node_range(job: &Record) -> (u64, Option<u64>) {
 }
 
 /// `partition` is the first of the job's. Defaults that it would supply anyway are left out.
-pub fn options(job: &Record, config: &Config, partition: &Partition, waits: bool) -> Options {
-    let mut options = Options::default();
+pub fn options(job: &Record, config: &Config, partition: &Partition, waits: bool) -> SbatchOptions {
+    let mut options = SbatchOptions::default();
     shape(job, waits, &mut options);
     devices(job, config, partition, &mut options);
     let exclusive = match (job.get("Exclusive"), job.any(&["OverSubscribe", "Shared"])) {
@@ -89,7 +89,7 @@ pub fn options(job: &Record, config: &Config, partition: &Partition, waits: bool
     options
 }
 
-fn shape(job: &Record, waits: bool, options: &mut Options) {
+fn shape(job: &Record, waits: bool, options: &mut SbatchOptions) {
     let part = |key, alone, index| {
         let packed = job
             .text(key)
@@ -186,7 +186,7 @@ pub fn gres_items(job: &Record, key: &str) -> Vec<String> {
         .collect()
 }
 
-fn devices(job: &Record, config: &Config, partition: &Partition, options: &mut Options) {
+fn devices(job: &Record, config: &Config, partition: &Partition, options: &mut SbatchOptions) {
     let joined = |items: Vec<String>| (!items.is_empty()).then(|| items.join(","));
     let gpus = |key| {
         joined(

@@ -6,14 +6,14 @@ use alloc::vec::Vec;
 
 use super::{Writer, word};
 use crate::import::evidence::{Evidence, Sourced};
-use crate::import::message::Submission;
+use crate::import::message::PastedSubmission;
 use crate::syntax::commands::words::quote;
 use crate::syntax::source::file_name;
 use crate::syntax::values::split_digits;
 
 /// Each typed line with the script that it submits, then each script that no line submits.
-pub fn paired(evidence: &Evidence) -> Vec<(Option<&Submission>, Option<&Sourced>)> {
-    let named = |submission: &Submission| {
+pub fn paired(evidence: &Evidence) -> Vec<(Option<&PastedSubmission>, Option<&Sourced>)> {
+    let named = |submission: &PastedSubmission| {
         let path = submission.operands.first()?;
         (evidence.scripts.iter()).find(|(_, name)| name == file_name(path))
     };

@@ -3,7 +3,7 @@
 use alloc::collections::BTreeSet;
 use alloc::format;
 
-use super::request::Options;
+use super::request::SbatchOptions;
 use super::{Writer, word};
 use crate::import::evidence::Evidence;
 use crate::model::assumption::Fact;
@@ -48,7 +48,7 @@ impl Writer<'_> {
                 );
                 clock = job.submitted;
             }
-            let mut options = Options::default();
+            let mut options = SbatchOptions::default();
             options.add(
                 JobOption::Partition,
                 job.partition

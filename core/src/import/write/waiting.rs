@@ -3,8 +3,8 @@
 use alloc::format;
 use alloc::string::String;
 
-use super::jobs::{Context, DETAILS, Placed};
-use super::request::{Options, node_range};
+use super::jobs::{Context, DETAILS, PlacedJob};
+use super::request::{SbatchOptions, node_range};
 use super::{Writer, setting};
 use crate::import::evidence::{ONLY_NODES, Record, megabytes};
 use crate::model::assumption::Fact;
@@ -17,10 +17,10 @@ impl Writer<'_> {
     /// Adds to the job's first line and its options what only matters until it starts.
     pub(super) fn waiting(
         &mut self,
-        job: &Placed,
+        job: &PlacedJob,
         context: &Context,
         head: &mut String,
-        options: &mut Options,
+        options: &mut SbatchOptions,
     ) {
         let (record, reason) = (job.record, job.record.text("Reason"));
         if has_fixed_priority(record, context.config) {
@@ -43,7 +43,7 @@ impl Writer<'_> {
     }
 
     /// From 26.05 on, JSON doesn't show `--exclusive` until the job starts.
-    fn exclusive(&mut self, job: &Placed, context: &Context, options: &mut Options) {
+    fn exclusive(&mut self, job: &PlacedJob, context: &Context, options: &mut SbatchOptions) {
         let record = job.record;
         let is_silent =
             record.get("Flags").is_some() && record.any(&["Exclusive", "OverSubscribe"]).is_none();
@@ -60,7 +60,7 @@ impl Writer<'_> {
     }
 
     /// The tasks that wait together, with their throttle.
-    fn array(&mut self, job: &Placed, context: &Context) -> Option<String> {
+    fn array(&mut self, job: &PlacedJob, context: &Context) -> Option<String> {
         let record = job.record;
         let shown = (record.get("ArrayTaskId"))
             .filter(|tasks| record.is_cut("ArrayTaskId") || tasks.parse::<u32>().is_err())?;
@@ -94,10 +94,10 @@ impl Writer<'_> {
 
     fn dependency(
         &mut self,
-        job: &Placed,
+        job: &PlacedJob,
         context: &Context,
         head: &mut String,
-        options: &mut Options,
+        options: &mut SbatchOptions,
     ) {
         let shown = job.record.whole("Dependency");
         let plain = shown.map(|text| {
@@ -167,7 +167,7 @@ fn has_fixed_priority(job: &Record, config: &Config) -> bool {
 }
 
 /// Slurm found no room for a plain job of one node, though a node that is partly in use has it.
-fn spurns_free_cpus(job: &Placed, context: &Context) -> bool {
+fn spurns_free_cpus(job: &PlacedJob, context: &Context) -> bool {
     let record = job.record;
     let wishes = [
         "Features",

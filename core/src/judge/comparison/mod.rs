@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 mod run;
 
-use self::run::{Decision, Identity, Run};
+use self::run::{ComparedRun, Decision, Identity};
 use crate::explain::words;
 use crate::model::time::{Duration, Instant};
 use crate::playback::History;
@@ -61,7 +61,7 @@ pub struct Parting {
 
 /// `texts` are the scenarios that the histories have played.
 pub fn compare(texts: [&str; 2], [first, second]: [&mut History; 2]) -> Comparison {
-    let runs = Run::pair(texts, [first, second]);
+    let runs = ComparedRun::pair(texts, [first, second]);
     let identities: BTreeSet<Identity> = runs
         .iter()
         .flat_map(|run| run.fates.keys().copied())
@@ -95,7 +95,7 @@ pub fn compare(texts: [&str; 2], [first, second]: [&mut History; 2]) -> Comparis
     }
 }
 
-fn moved_job(runs: &[Run; 2], job: &Identity) -> Option<MovedJob> {
+fn moved_job(runs: &[ComparedRun; 2], job: &Identity) -> Option<MovedJob> {
     let fates = runs.each_ref().map(|run| run.fates.get(job));
     let starts = fates.map(|fate| fate.and_then(|fate| fate.start.as_ref()));
     let texts = fates.map(|fate| fate.map_or("not submitted".into(), |fate| fate.to_string()));
@@ -126,8 +126,8 @@ fn shift(before: &(Instant, String), after: &(Instant, String)) -> Option<String
 }
 
 fn parting(
-    runs: &[Run; 2],
-    kind: fn(&Run) -> &[Decision],
+    runs: &[ComparedRun; 2],
+    kind: fn(&ComparedRun) -> &[Decision],
     mut histories: [&mut History; 2],
 ) -> Option<Parting> {
     let made: [BTreeMap<_, &Decision>; 2] = runs.each_ref().map(|run| {

@@ -8,7 +8,7 @@ use core::fmt;
 
 use crate::controller::EventKind;
 use crate::explain::question;
-use crate::explain::target::Target;
+use crate::explain::target::QuestionTarget;
 use crate::explain::words;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
@@ -58,7 +58,7 @@ pub struct Account {
 }
 
 #[derive(Default)]
-pub struct Run {
+pub struct ComparedRun {
     pub fates: BTreeMap<Identity, JobResult>,
     pub decisions: Vec<Decision>,
     /// Those of the last backfill pass.
@@ -67,7 +67,7 @@ pub struct Run {
     origins: BTreeMap<JobId, Origin>,
 }
 
-impl Run {
+impl ComparedRun {
     /// Where one run has more submissions, they are taken to begin at the first that differs.
     pub fn pair(texts: [&str; 2], histories: [&History; 2]) -> [Self; 2] {
         let submitted = [0, 1].map(|side| submissions(texts[side], histories[side]));
@@ -279,7 +279,7 @@ fn instead(history: &mut History, beat: &HistoryStep, label: JobLabel) -> String
     match player.controller().jobs.find(label) {
         Some(job) if job.is_pending() => format!(
             "Job {label} waits. {}",
-            question::answer(history, &player, Target::Job(label)).summary
+            question::answer(history, &player, QuestionTarget::Job(label)).summary
         ),
         Some(job) => format!("Job {label} is {}.", job.state_text()),
         None => format!("Job {label} is not yet submitted."),

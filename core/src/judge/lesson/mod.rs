@@ -13,7 +13,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use self::fair_play::Additions;
-pub use self::read::{Entry, change, is_its_section, split};
+pub use self::read::{LessonEntry, change, is_its_section, split};
 use super::expectations;
 use crate::import;
 use crate::model::command::{Action, Command};

@@ -14,7 +14,7 @@ const SECTION: &str = "lesson";
 const PAUSE_MARK: &str = "# predict";
 
 /// `Key: value`, with the indented lines that continue it.
-pub struct Entry {
+pub struct LessonEntry {
     pub lines: Vec<u32>,
     pub key: String,
     pub value: String,
@@ -155,8 +155,8 @@ pub fn is_its_section(name: &str) -> bool {
 }
 
 /// The text without its `lesson` section, and that section's entries.
-pub fn split(text: &str) -> Option<(String, Vec<Entry>)> {
-    let (mut scenario, mut entries) = (String::new(), Vec::<Entry>::new());
+pub fn split(text: &str) -> Option<(String, Vec<LessonEntry>)> {
+    let (mut scenario, mut entries) = (String::new(), Vec::<LessonEntry>::new());
     let (mut inside, mut found) = (false, false);
     for line in source::lines(text) {
         let header = source::header(line.text);
@@ -175,7 +175,7 @@ pub fn split(text: &str) -> Option<(String, Vec<Entry>)> {
             entry.lines.push(line.number);
         } else {
             let (key, value) = content.split_once(':').unwrap_or((content, ""));
-            entries.push(Entry {
+            entries.push(LessonEntry {
                 lines: [line.number].into(),
                 key: key.trim().to_lowercase(),
                 value: source::trim(value).to_string(),

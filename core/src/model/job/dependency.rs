@@ -21,7 +21,7 @@ pub struct Dependency {
     pub tasks: DependencyScope,
     /// `after:7+10`.
     pub delay: Duration,
-    pub progress: Progress,
+    pub progress: DependencyState,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,7 +46,7 @@ pub enum DependencyScope {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Progress {
+pub enum DependencyState {
     Unfulfilled,
     Fulfilled,
     Failed,
@@ -59,7 +59,7 @@ impl Dependency {
         job: JobId(0),
         tasks: DependencyScope::NotShown,
         delay: Duration::ZERO,
-        progress: Progress::Unfulfilled,
+        progress: DependencyState::Unfulfilled,
     };
 
     pub fn is_unknown(&self) -> bool {
@@ -107,9 +107,9 @@ impl fmt::Display for Dependencies {
         let mut separator = "";
         for term in &self.terms {
             let state = match term.progress {
-                Progress::Fulfilled => continue,
-                Progress::Unfulfilled => "unfulfilled",
-                Progress::Failed => "failed",
+                DependencyState::Fulfilled => continue,
+                DependencyState::Unfulfilled => "unfulfilled",
+                DependencyState::Failed => "failed",
             };
             write!(f, "{separator}{term}({state})")?;
             separator = if self.any { "?" } else { "," };

@@ -45,7 +45,7 @@ pub enum LimitObstacle {
         fair_share: f64,
         span: Span,
     },
-    Exceeded(Box<Gauge>),
+    Exceeded(Box<LimitUsage>),
     UnknownReservation {
         name: String,
     },
@@ -88,7 +88,7 @@ impl LimitObstacle {
 
 /// One limit, and where a job stands against it.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Gauge {
+pub struct LimitUsage {
     pub holder: Holder,
     pub limit: Limit,
     /// Such as `cpu` or `gres/gpu`; `None` for a count of jobs or for wall minutes.

@@ -5,7 +5,7 @@
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-use super::{Accounting, Charge, DecayedUsage, LimitScope, Selection};
+use super::{Accounting, Charge, DecayedUsage, LimitScope, SelectedResources};
 use crate::model::command::QosFlag;
 use crate::model::config::Config;
 use crate::model::ids::QosId;
@@ -55,7 +55,7 @@ impl Accounting {
         let Some(allocation) = job.allocation() else {
             return;
         };
-        self.charge(config, job, Selection::of(allocation));
+        self.charge(config, job, SelectedResources::of(allocation));
         // A job that ran before the scenario began has had the rounds since then.
         let start = job.times.start.unwrap_or(self.last_round);
         if config.priority.multifactor && start < self.last_round {
@@ -63,7 +63,7 @@ impl Accounting {
         }
     }
 
-    pub fn charge(&mut self, config: &Config, job: &Job, selection: Selection) {
+    pub fn charge(&mut self, config: &Config, job: &Job, selection: SelectedResources) {
         if job.spec.association.is_none() {
             return;
         }

@@ -22,7 +22,7 @@ pub use directory::*;
 pub use extended::Extended;
 pub use ledger::*;
 use resources::{BILLING, MEMORY};
-pub use resources::{Resources, Selection};
+pub use resources::{Resources, SelectedResources};
 
 use crate::model::command::QosFlag;
 use crate::model::config::{Access, Config};
@@ -307,13 +307,17 @@ impl Accounting {
 
     /// Sets `job.requested_tres`. Call it at submission, and after a change to the memory.
     pub fn measure(&self, config: &Config, job: &mut Job) {
-        let amounts: Vec<u64> = self.resources.of_job(config, job, Selection::least(job));
+        let amounts: Vec<u64> = self
+            .resources
+            .of_job(config, job, SelectedResources::least(job));
         job.spec.requested_tres = amounts.into();
     }
 
     /// After other changes Slurm keeps its old total of memory, though the job now needs another.
     pub fn measure_all_but_memory(&self, config: &Config, job: &mut Job) {
-        let mut amounts = self.resources.of_job(config, job, Selection::least(job));
+        let mut amounts = self
+            .resources
+            .of_job(config, job, SelectedResources::least(job));
         amounts[MEMORY] = job.spec.requested_tres.get(MEMORY).copied().unwrap_or(0);
         let partition = config.partition(job.partition);
         amounts[BILLING] = self.resources.bill(config, partition, &amounts) as u64;

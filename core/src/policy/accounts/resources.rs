@@ -23,7 +23,7 @@ const BUILT_IN_NAMES: [&str; BUILT_IN] = [
 
 /// What a job would hold.
 #[derive(Clone, Copy, Debug)]
-pub struct Selection<'a> {
+pub struct SelectedResources<'a> {
     /// The CPUs of the job's latest selection, or else its minimum.
     pub cpus: u32,
     pub node_count: u32,
@@ -35,7 +35,7 @@ pub struct Selection<'a> {
     pub tried_on: Option<&'a NodeSet>,
 }
 
-impl<'a> Selection<'a> {
+impl<'a> SelectedResources<'a> {
     /// The least that the job asks for.
     pub fn least(job: &Job) -> Self {
         Self {
@@ -83,7 +83,7 @@ impl Resources {
     }
 
     /// What the job holds with this selection, in its present partition.
-    pub fn of_job(&self, config: &Config, job: &Job, selection: Selection) -> Vec<u64> {
+    pub fn of_job(&self, config: &Config, job: &Job, selection: SelectedResources) -> Vec<u64> {
         let partition = config.partition(job.partition);
         let mut amounts = vec![0; self.names.len()];
         amounts[CPU] = selection.cpus.into();
@@ -108,7 +108,13 @@ impl Resources {
         amounts
     }
 
-    fn gres_of_job(&self, config: &Config, tracked: &str, job: &Job, selection: Selection) -> u64 {
+    fn gres_of_job(
+        &self,
+        config: &Config,
+        tracked: &str,
+        job: &Job,
+        selection: SelectedResources,
+    ) -> u64 {
         let counts = |kind: &GresKind| is_tracked_as(tracked, &kind.name, kind.model.as_deref());
         if let Some(allocation) = selection.allocation {
             let held = allocation.shares.each().flat_map(|share| &share.gres);
@@ -234,7 +240,7 @@ fn licence_index(config: &Config, resource: &str) -> Option<usize> {
 }
 
 /// Before nodes are chosen, "all the memory" is that of the partition's first node.
-fn expected_memory(config: &Config, job: &Job, selection: Selection) -> u64 {
+fn expected_memory(config: &Config, job: &Job, selection: SelectedResources) -> u64 {
     let partition = config.partition(job.partition);
     if !job.request.memory_stated
         && !config.select.linear

@@ -9,8 +9,8 @@ pub use parse::{read, recall};
 
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::{
-    Dependencies, Dependency, DependencyKind, DependencyScope, Job, JobState, JobTable, NO_TASK,
-    Progress,
+    Dependencies, Dependency, DependencyKind, DependencyScope, DependencyState, Job, JobState,
+    JobTable, NO_TASK,
 };
 use crate::model::reason::Reason;
 use crate::model::time::{Duration, Instant};
@@ -19,11 +19,11 @@ use crate::model::time::{Duration, Instant};
 pub fn review(jobs: &JobTable, job: &Job, now: Instant) -> Dependencies {
     let mut reviewed = job.spec.dependencies.clone();
     for term in &mut reviewed.terms {
-        if term.progress == Progress::Unfulfilled {
+        if term.progress == DependencyState::Unfulfilled {
             term.progress = progress(jobs, job, term, now);
         }
     }
-    if verdict(&reviewed) == Progress::Fulfilled {
+    if verdict(&reviewed) == DependencyState::Fulfilled {
         reviewed = Dependencies::default();
     }
     reviewed
@@ -47,15 +47,15 @@ pub fn as_shown(jobs: &JobTable, job: &Job, shown: &str) -> Dependencies {
         }
         // Tables and older releases don't say which term it was.
         let may_have = term.tasks == DependencyScope::NotShown
-            || progress(jobs, job, term, job.times.submitted) == Progress::Failed;
+            || progress(jobs, job, term, job.times.submitted) == DependencyState::Failed;
         if has_failed || (can_never_start && failed.is_empty() && may_have) {
-            term.progress = Progress::Failed;
+            term.progress = DependencyState::Failed;
         }
     }
     dependencies
 }
 
-pub fn verdict(dependencies: &Dependencies) -> Progress {
+pub fn verdict(dependencies: &Dependencies) -> DependencyState {
     let some = |progress| {
         dependencies
             .terms
@@ -63,14 +63,14 @@ pub fn verdict(dependencies: &Dependencies) -> Progress {
             .any(|term| term.progress == progress)
     };
     let (decisive, otherwise) = if dependencies.any {
-        (Progress::Fulfilled, Progress::Failed)
+        (DependencyState::Fulfilled, DependencyState::Failed)
     } else {
-        (Progress::Failed, Progress::Fulfilled)
+        (DependencyState::Failed, DependencyState::Fulfilled)
     };
     if some(decisive) {
         decisive
-    } else if some(Progress::Unfulfilled) {
-        Progress::Unfulfilled
+    } else if some(DependencyState::Unfulfilled) {
+        DependencyState::Unfulfilled
     } else {
         otherwise
     }
@@ -94,7 +94,7 @@ pub fn awaited(jobs: &JobTable, job: &Job, term: &Dependency) -> Vec<JobId> {
 /// When time alone will fulfil a term such as `after:7+10`.
 pub fn next_fulfilment(jobs: &JobTable, job: &Job) -> Option<Instant> {
     let delayed = job.spec.dependencies.terms.iter().filter(|term| {
-        term.kind == DependencyKind::After && term.progress == Progress::Unfulfilled
+        term.kind == DependencyKind::After && term.progress == DependencyState::Unfulfilled
     });
     let due = |term: &Dependency| {
         let other = target(jobs, term).filter(|other| !other.is_pending())?;
@@ -167,13 +167,13 @@ impl Stand {
     }
 }
 
-fn progress(jobs: &JobTable, job: &Job, term: &Dependency, now: Instant) -> Progress {
+fn progress(jobs: &JobTable, job: &Job, term: &Dependency, now: Instant) -> DependencyState {
     use DependencyKind as Kind;
     let fulfilled_if = |done| {
         if done {
-            Progress::Fulfilled
+            DependencyState::Fulfilled
         } else {
-            Progress::Unfulfilled
+            DependencyState::Unfulfilled
         }
     };
     if term.kind == Kind::Singleton {
@@ -189,7 +189,7 @@ fn progress(jobs: &JobTable, job: &Job, term: &Dependency, now: Instant) -> Prog
         None => Stand::of(other),
     };
     match (term.kind, stand) {
-        (_, Stand::Waiting) => Progress::Unfulfilled,
+        (_, Stand::Waiting) => DependencyState::Unfulfilled,
         (Kind::After, _) => {
             // Tasks that were cancelled together, before any had a record, never count as started.
             let unstarted = whole_array
@@ -203,11 +203,13 @@ fn progress(jobs: &JobTable, job: &Job, term: &Dependency, now: Instant) -> Prog
                     .is_some_and(|start| start + term.delay <= now);
             fulfilled_if(delay_over && !unstarted)
         }
-        (_, Stand::Started) => Progress::Unfulfilled,
-        (Kind::AfterCorr, Stand::Failed) if job.array_rest().is_some() => Progress::Unfulfilled,
-        (Kind::AfterOk | Kind::AfterCorr, Stand::Failed) | (Kind::AfterNotOk, Stand::Succeeded) => {
-            Progress::Failed
+        (_, Stand::Started) => DependencyState::Unfulfilled,
+        (Kind::AfterCorr, Stand::Failed) if job.array_rest().is_some() => {
+            DependencyState::Unfulfilled
         }
-        _ => Progress::Fulfilled,
+        (Kind::AfterOk | Kind::AfterCorr, Stand::Failed) | (Kind::AfterNotOk, Stand::Succeeded) => {
+            DependencyState::Failed
+        }
+        _ => DependencyState::Fulfilled,
     }
 }

@@ -6,7 +6,7 @@ use super::target;
 use crate::model::config::Config;
 use crate::model::ids::JobId;
 use crate::model::job::{
-    Dependencies, Dependency, DependencyKind, DependencyScope, Job, JobTable, Progress,
+    Dependencies, Dependency, DependencyKind, DependencyScope, DependencyState, Job, JobTable,
 };
 use crate::model::obstacle::life::RequestFault;
 use crate::model::option::JobOption;
@@ -139,11 +139,11 @@ fn parse(text: &str, max_array_size: u32) -> Option<Dependencies> {
 }
 
 /// Slurm takes back what it prints, such as `afterok:7(unfulfilled)`.
-fn without_state(item: &str) -> (&str, Progress) {
+fn without_state(item: &str) -> (&str, DependencyState) {
     match item.strip_suffix(')').and_then(|rest| rest.split_once('(')) {
-        Some((item, "failed")) => (item, Progress::Failed),
-        Some((item, _)) => (item, Progress::Unfulfilled),
-        None => (item, Progress::Unfulfilled),
+        Some((item, "failed")) => (item, DependencyState::Failed),
+        Some((item, _)) => (item, DependencyState::Unfulfilled),
+        None => (item, DependencyState::Unfulfilled),
     }
 }
 

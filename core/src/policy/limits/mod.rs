@@ -14,7 +14,7 @@ mod submission;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-pub use super::accounts::Selection;
+pub use super::accounts::SelectedResources;
 pub use accrual::{Accrual, Accruing, stop_accruing};
 use bounds::{Bound, Checklist};
 use reading::{LimitDemand, LimitReading, is_waived};
@@ -27,7 +27,7 @@ use crate::model::command::QosFlag;
 use crate::model::config::Config;
 use crate::model::ids::QosId;
 use crate::model::job::{Job, JobTable, SetBy};
-use crate::model::obstacle::limit::{Gauge, LimitObstacle};
+use crate::model::obstacle::limit::{LimitObstacle, LimitUsage};
 use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Instant, TimeLimit};
@@ -123,7 +123,7 @@ impl Limits<'_> {
         self,
         job: &Job,
         time_limit: Option<TimeLimit>,
-        selection: Selection,
+        selection: SelectedResources,
         trace: &mut Trace,
     ) -> Result<(), Breach> {
         self.enforce(job, self.readings_after(job, time_limit, selection), trace)
@@ -138,7 +138,7 @@ impl Limits<'_> {
         let mut accounting = self.accounting.clone();
         accounting.ledger = Rc::default();
         for part in earlier {
-            accounting.charge(self.config, part, Selection::least(part));
+            accounting.charge(self.config, part, SelectedResources::least(part));
         }
         let alone = Limits {
             accounting: &accounting,
@@ -151,18 +151,22 @@ impl Limits<'_> {
         alone.after_selection(
             last,
             last.spec.time_limit,
-            Selection {
+            SelectedResources {
                 cpus,
-                ..Selection::least(last)
+                ..SelectedResources::least(last)
             },
             trace,
         )
     }
 
     /// Every limit on starting the job at its smallest, whether it breaks it or not.
-    pub fn gauges(self, job: &Job) -> Vec<Gauge> {
+    pub fn gauges(self, job: &Job) -> Vec<LimitUsage> {
         let mut readings = self.readings_before(job, job.spec.time_limit);
-        readings.extend(self.readings_after(job, job.spec.time_limit, Selection::least(job)));
+        readings.extend(self.readings_after(
+            job,
+            job.spec.time_limit,
+            SelectedResources::least(job),
+        ));
         readings
             .iter()
             .map(|(bound, reading)| self.gauge(job, bound, *reading))
@@ -216,7 +220,7 @@ impl Limits<'_> {
         self,
         job: &Job,
         time_limit: Option<TimeLimit>,
-        selection: Selection,
+        selection: SelectedResources,
     ) -> Vec<(Bound, LimitReading)> {
         let bounds = self.bounds(&AFTER_SELECTION, job);
         if bounds.is_empty() {

@@ -7,7 +7,7 @@ use super::bounds::Bound;
 use super::{Breach, Limits, names};
 use crate::model::command::Limit;
 use crate::model::job::{Job, SetBy};
-use crate::model::obstacle::limit::{Claim, Gauge, Holder, LimitObstacle};
+use crate::model::obstacle::limit::{Claim, Holder, LimitObstacle, LimitUsage};
 use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
@@ -166,7 +166,7 @@ impl Limits<'_> {
         })
     }
 
-    pub(super) fn gauge(self, job: &Job, bound: &Bound, reading: LimitReading) -> Gauge {
+    pub(super) fn gauge(self, job: &Job, bound: &Bound, reading: LimitReading) -> LimitUsage {
         let accounting = self.accounting;
         let holder = match bound.source.map(|id| accounting.directory.association(id)) {
             None => Holder::Qos(
@@ -188,7 +188,7 @@ impl Limits<'_> {
             }
         };
         let resource = &accounting.resources.names[bound.resource];
-        Gauge {
+        LimitUsage {
             holder,
             limit: bound.limit,
             resource: bound.limit.is_by_resource().then(|| resource.clone()),

@@ -11,7 +11,7 @@ use crate::model::ids::{PartitionId, QosId};
 use crate::model::job::{Factors, Job};
 use crate::model::time::Instant;
 use crate::policy::accounts::resources::{CPU, NODE, weight_of};
-use crate::policy::accounts::{Accounting, ROOT, Selection, limit_minutes};
+use crate::policy::accounts::{Accounting, ROOT, SelectedResources, limit_minutes};
 
 /// A job's priority in one partition under one QOS, factor by factor.
 #[derive(Clone, Debug, Default)]
@@ -184,7 +184,8 @@ impl<'a> Scales<'a> {
             .get_or_insert_with(|| resources.of_partition(config, config.partition(partition)));
 
         let allocation = job.allocation();
-        let held = allocation.map(|held| resources.of_job(config, job, Selection::of(held)));
+        let held =
+            allocation.map(|held| resources.of_job(config, job, SelectedResources::of(held)));
         let amounts = held
             .as_deref()
             .or(job.history.former_tres.as_deref())

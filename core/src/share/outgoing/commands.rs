@@ -10,7 +10,7 @@ use super::records::{is_slip, line_of, written};
 use super::sections::Files;
 use super::{Filter, Omission, WITHHELD};
 use crate::model::ids::JobLabel;
-use crate::syntax::catalog::{Scope, abbreviates};
+use crate::syntax::catalog::{CatalogScope, abbreviates};
 use crate::syntax::commands::words::{Word, quote};
 use crate::syntax::commands::{pipe, prompt_and_words};
 use crate::syntax::source::{Statement, trim};
@@ -197,7 +197,7 @@ impl Filter {
     }
 
     /// A `Key=value` whose key may be cut short. Its command may be refused without it, so the key stays.
-    fn pair(&mut self, scope: &Scope, word: &Word, line: &mut Rewrite) {
+    fn pair(&mut self, scope: &CatalogScope, word: &Word, line: &mut Rewrite) {
         let Some(pair) = word.pair() else {
             return self.keep_if(scope.abbreviated(&word.text).is_some(), word, line);
         };

@@ -16,21 +16,21 @@ pub enum Spacing {
 }
 
 /// A scenario whose paste has given way to what was read from it.
-pub struct Source<'a> {
+pub struct CopySource<'a> {
     original: &'a str,
     pub text: Cow<'a, str>,
     /// Where each line came from. Empty if none has moved.
     origins: Vec<u32>,
 }
 
-pub struct Layout {
+pub struct CopyLayout {
     pub text: String,
     /// The old and the new line of each command. Empty if none has moved.
     commands: Vec<(u32, u32)>,
 }
 
 impl Filter {
-    pub(super) fn condensed<'a>(&mut self, original: &'a str) -> Source<'a> {
+    pub(super) fn condensed<'a>(&mut self, original: &'a str) -> CopySource<'a> {
         let mut headers = source::lines(original).filter_map(|line| header(line.text));
         let has_sections = headers.any(|name| KNOWN_SECTIONS.contains(&name));
         // Text without any section can only be a paste.
@@ -48,7 +48,7 @@ impl Filter {
         }
         let Some(place) = place else {
             let (text, origins) = (original.into(), Vec::new());
-            return Source {
+            return CopySource {
                 original,
                 text,
                 origins,
@@ -62,7 +62,7 @@ impl Filter {
         lines.splice(place..place, section.map(|line| (0, line)));
         let (origins, lines): (_, Vec<_>) = lines.into_iter().unzip();
         let text = (lines.join("\n") + "\n").into();
-        Source {
+        CopySource {
             original,
             text,
             origins,
@@ -70,9 +70,9 @@ impl Filter {
     }
 }
 
-impl Source<'_> {
+impl CopySource<'_> {
     /// `lines` has what is kept of each line, if anything.
-    pub fn lay_out(&self, lines: Vec<Option<String>>, spacing: Spacing) -> Layout {
+    pub fn lay_out(&self, lines: Vec<Option<String>>, spacing: Spacing) -> CopyLayout {
         let mut kept = Vec::<String>::new();
         let (mut in_commands, mut after_gap) = (false, false);
         for (index, line) in lines.into_iter().enumerate() {
@@ -107,11 +107,11 @@ impl Source<'_> {
                     .map(|(old, new)| (old.span.line, new.span.line)),
             );
         }
-        Layout { text, commands }
+        CopyLayout { text, commands }
     }
 }
 
-impl Layout {
+impl CopyLayout {
     /// The line of the copy after which the same commands have been played.
     pub fn line_for(&self, line: u32) -> u32 {
         if line == u32::MAX || self.commands.iter().all(|(old, new)| old == new) {

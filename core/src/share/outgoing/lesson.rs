@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 use super::Filter;
 use super::names::Kind;
 use super::sections::Kept;
-use crate::judge::lesson::{self, Entry, Lesson};
+use crate::judge::lesson::{self, Lesson, LessonEntry};
 use crate::syntax::source::{self, trim};
 
 impl Filter {
@@ -23,7 +23,7 @@ impl Filter {
         }
         let mut changes = Lesson::read(text).and_then(|lesson| self.changes(&lesson, &entries));
         let has_new_changes = changes.is_some();
-        for Entry {
+        for LessonEntry {
             lines: numbers,
             key,
             value,
@@ -63,7 +63,7 @@ impl Filter {
     }
 
     /// New `Change:` lines, each for a whole line, unless the author's own still make the solution.
-    fn changes(&mut self, lesson: &Lesson, entries: &[Entry]) -> Option<String> {
+    fn changes(&mut self, lesson: &Lesson, entries: &[LessonEntry]) -> Option<String> {
         let [given, solved] =
             [&lesson.scenario, &lesson.solved].map(|text| self.scenario_lines(text));
         let whole = |lines: &[Option<String>]| {

@@ -23,8 +23,8 @@ use alloc::vec::Vec;
 
 use serde::{Deserialize, Serialize};
 
-use self::layout::{Layout, Spacing};
-use self::names::{Kind, Names};
+use self::layout::{CopyLayout, Spacing};
+use self::names::{Kind, Pseudonyms};
 use super::link::{Link, LinkError};
 use crate::model::scenario::Scenario;
 use crate::syntax::catalog::Catalog;
@@ -146,7 +146,7 @@ struct Filter {
     catalog: alloc::rc::Rc<Catalog>,
     /// An empty scenario, to try an option in.
     blank: Scenario,
-    names: Names,
+    names: Pseudonyms,
     left_out: BTreeSet<Omission>,
 }
 
@@ -155,19 +155,19 @@ impl Filter {
         Self {
             catalog: Catalog::load().into(),
             blank: syntax::parse(""),
-            names: Names::new(rename),
+            names: Pseudonyms::new(rename),
             left_out: BTreeSet::new(),
         }
     }
 
-    fn copies(&mut self, texts: &[impl AsRef<str>], spacing: Spacing) -> Vec<Layout> {
+    fn copies(&mut self, texts: &[impl AsRef<str>], spacing: Spacing) -> Vec<CopyLayout> {
         // Nothing is read of a text past the limit.
         let texts = texts.iter().map(AsRef::as_ref);
         let texts = texts.map(|text| limits::check_size(text).map_or("", |()| text));
         let sources: Vec<_> = texts.map(|text| self.condensed(text)).collect();
         let round = |filter: &mut Self| {
             let copy =
-                |source: &layout::Source| source.lay_out(filter.lines(&source.text), spacing);
+                |source: &layout::CopySource| source.lay_out(filter.lines(&source.text), spacing);
             sources.iter().map(copy).collect()
         };
         // The first round finds the names, whose replacements must sort as they do.

@@ -77,7 +77,7 @@ impl Kind {
 }
 
 #[derive(Default)]
-pub struct Names {
+pub struct Pseudonyms {
     /// Without it, only a name that is a path or a mail address is replaced.
     pub renames: bool,
     /// A `workload` line submits as them, without naming them.
@@ -103,7 +103,7 @@ pub fn is_address(word: &str) -> bool {
             .is_some_and(|(name, host)| !name.is_empty() && host.contains('.'))
 }
 
-impl Names {
+impl Pseudonyms {
     pub fn new(renames: bool) -> Self {
         Self {
             renames,

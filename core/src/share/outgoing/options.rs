@@ -5,11 +5,11 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::records::{is_slip, written};
-use super::sections::{Files, Role};
+use super::sections::{Files, SectionRole};
 use super::{Filter, Omission, WITHHELD};
 use crate::model::command::Action;
 use crate::syntax;
-use crate::syntax::catalog::{Argument, Entry, Scope};
+use crate::syntax::catalog::{Argument, CatalogEntry, CatalogScope};
 use crate::syntax::commands::getopt;
 use crate::syntax::commands::words::{Word, quote};
 use crate::syntax::reader::Pair;
@@ -37,7 +37,7 @@ pub fn is_job_list(word: &str) -> bool {
 impl Filter {
     pub(super) fn options(
         &mut self,
-        scope: &Scope,
+        scope: &CatalogScope,
         statement: &Statement,
         mut words: &[Word],
         operands: Operands,
@@ -95,7 +95,7 @@ impl Filter {
                 kept.extend(self.program(rest));
                 break;
             } else if operands == Operands::Script {
-                kept.push(quote(&self.file(&word.text, Role::Script, files)));
+                kept.push(quote(&self.file(&word.text, SectionRole::Script, files)));
                 if !words.is_empty() {
                     self.omit(Omission::ScriptArguments);
                 }
@@ -109,7 +109,12 @@ impl Filter {
     }
 
     /// The options of one word, which are several in `-vn4`, spelt as they were `typed` where they can be.
-    fn option(&mut self, scope: &Scope, options: &[(&Entry, Pair)], typed: String) -> Vec<String> {
+    fn option(
+        &mut self,
+        scope: &CatalogScope,
+        options: &[(&CatalogEntry, Pair)],
+        typed: String,
+    ) -> Vec<String> {
         let values: Vec<Option<String>> = (options.iter())
             .map(|(entry, pair)| self.option_value(scope, entry, &pair.value))
             .collect();
@@ -125,7 +130,7 @@ impl Filter {
         {
             return [format!("{name}{}", quote(value))].into();
         }
-        let long = |((entry, _), value): (&(&Entry, Pair), Option<String>)| match value? {
+        let long = |((entry, _), value): (&(&CatalogEntry, Pair), Option<String>)| match value? {
             value if value.is_empty() && entry.argument != Argument::Required => {
                 Some(entry.name.into())
             }
@@ -134,7 +139,12 @@ impl Filter {
         options.iter().zip(values).filter_map(long).collect()
     }
 
-    fn option_value(&mut self, scope: &Scope, entry: &Entry, value: &str) -> Option<String> {
+    fn option_value(
+        &mut self,
+        scope: &CatalogScope,
+        entry: &CatalogEntry,
+        value: &str,
+    ) -> Option<String> {
         // A bare option tells nothing, and some keep a job from being submitted, as `--help` does.
         if value.is_empty() {
             return Some(String::new());
@@ -146,7 +156,12 @@ impl Filter {
     }
 
     /// Even an irrelevant value can get its command refused, and then something must stand for it.
-    pub(super) fn if_refused(&self, command: &str, entry: &Entry, value: &str) -> Option<String> {
+    pub(super) fn if_refused(
+        &self,
+        command: &str,
+        entry: &CatalogEntry,
+        value: &str,
+    ) -> Option<String> {
         let line = format!("{command} {}={}", entry.name, quote(value));
         let tried = syntax::parse_command(&self.catalog, &self.blank, &line)?;
         matches!(tried.action, Action::Refused(_)).then(|| WITHHELD.into())

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::names::Kind;
 use super::records::written;
-use super::sections::{Files, Kept, Role};
+use super::sections::{Files, Kept, SectionRole};
 use super::{Filter, WITHHELD};
 use crate::import::KEPT;
 use crate::model::scenario::Standing;
@@ -68,7 +68,7 @@ impl Filter {
                 command
             });
         } else if let Some(path) = records::included(line.text) {
-            let role = Role::Settings("slurm.conf");
+            let role = SectionRole::Settings("slurm.conf");
             return Some(format!(
                 "Include {}",
                 Files::without_any(|files| self.file(path, role, files))
@@ -120,7 +120,7 @@ impl Filter {
         } else if let Some(whole) = value.strip_suffix("...") {
             return self.field(key, whole, is_job) + "...";
         }
-        let is_unread = |row: output::Row| {
+        let is_unread = |row: output::FieldGroup| {
             row.standing == Standing::NotModelled
                 && key != "QOS"
                 && row.names.split(' ').any(|name| name == key)
@@ -176,7 +176,7 @@ impl Filter {
                     let setting = scopes
                         .into_iter()
                         .find_map(|scope| Some((scope, scope.named(key)?)));
-                    let is_field = |row: output::Row| {
+                    let is_field = |row: output::FieldGroup| {
                         row.standing == Standing::Used
                             && row.names.split(' ').any(|name| name == key)
                     };

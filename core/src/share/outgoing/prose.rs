@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::WITHHELD;
-use super::names::{Kind, Names, is_address};
+use super::names::{Kind, Pseudonyms, is_address};
 use crate::explain::glossary;
 use crate::model::hostlist;
 use crate::syntax::limits;
@@ -47,7 +47,7 @@ const EVERYDAY_WORDS: [&str; 30] = [
     "users",
 ];
 
-impl Names {
+impl Pseudonyms {
     /// What stands between backticks is sure to be a name, if it is spelt as one.
     pub fn prose(&self, text: &str) -> String {
         if !self.renames {

@@ -9,7 +9,7 @@ use super::{Filter, Omission, WITHHELD};
 use crate::model::command::CommandOption;
 use crate::model::scenario::Standing;
 use crate::model::span::Span;
-use crate::syntax::catalog::{Entry, Scope};
+use crate::syntax::catalog::{CatalogEntry, CatalogScope};
 use crate::syntax::conf::records;
 use crate::syntax::reader::{Pair, turns_off};
 use crate::syntax::source::{Statement, file_name, is_blank, trim};
@@ -40,7 +40,7 @@ pub fn line_of(text: &str, words: &[String]) -> String {
 }
 
 /// An unknown key says nothing if it is only a slip, which the reader may want to see.
-pub fn is_slip(scope: &Scope, key: &str) -> bool {
+pub fn is_slip(scope: &CatalogScope, key: &str) -> bool {
     scope.nearest(key).is_some()
 }
 
@@ -95,7 +95,12 @@ impl Filter {
     }
 
     /// `None` if the setting goes altogether.
-    pub(super) fn value(&mut self, scope: &Scope, entry: &Entry, value: &str) -> Option<String> {
+    pub(super) fn value(
+        &mut self,
+        scope: &CatalogScope,
+        entry: &CatalogEntry,
+        value: &str,
+    ) -> Option<String> {
         let kept = match entry.standing {
             Standing::Irrelevant => None,
             // Of these the engine notes only that they are set.
@@ -116,7 +121,7 @@ impl Filter {
         kept
     }
 
-    fn read_value(&mut self, scope: &Scope, entry: &Entry, value: &str) -> String {
+    fn read_value(&mut self, scope: &CatalogScope, entry: &CatalogEntry, value: &str) -> String {
         let catalog = self.catalog.clone();
         let flags = match entry.name {
             "Flags" if scope.name == "gres.conf" => catalog.find("gres.conf Flags"),
@@ -147,7 +152,7 @@ impl Filter {
         kept
     }
 
-    fn flags(&mut self, scope: &Scope, list: &str) -> String {
+    fn flags(&mut self, scope: &CatalogScope, list: &str) -> String {
         let mut kept: Vec<String> = Vec::new();
         for item in items(list) {
             let (key, value) = item.split_once('=').unwrap_or((item, ""));

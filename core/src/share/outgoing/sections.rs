@@ -9,7 +9,7 @@ use alloc::vec::Vec;
 use super::names::Kind;
 use super::{Filter, Omission};
 use crate::judge::lesson;
-use crate::model::assumption::{About, Assumption, Extent, Fact};
+use crate::model::assumption::{Assumption, Extent, ExtentKind, Fact};
 use crate::syntax::assumption;
 use crate::syntax::commands::words;
 use crate::syntax::conf::records;
@@ -17,7 +17,7 @@ use crate::syntax::source::{self, KNOWN_SECTIONS, Line, Sections, Statement, fil
 
 /// What a section is read as.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Role {
+pub enum SectionRole {
     /// The settings of the section with this name, or of a file that it includes.
     Settings(&'static str),
     Script,
@@ -30,7 +30,7 @@ pub struct Files<'a> {
     reached: BTreeMap<&'a str, String>,
     /// How many of them have each file name.
     namesakes: BTreeMap<String, usize>,
-    unread: Vec<(&'a str, Role)>,
+    unread: Vec<(&'a str, SectionRole)>,
 }
 
 impl Files<'_> {
@@ -81,7 +81,9 @@ impl Filter {
             sections: &sections,
             reached: known.clone().map(|name| (name, name.into())).collect(),
             namesakes: BTreeMap::new(),
-            unread: known.map(|name| (name, Role::Settings(name))).collect(),
+            unread: known
+                .map(|name| (name, SectionRole::Settings(name)))
+                .collect(),
         };
         self.names.is_lesson |= sections.names().any(lesson::is_its_section);
         for &line in sections.lines("") {
@@ -93,12 +95,12 @@ impl Filter {
                 kept.put(line, Some(String::new()));
             }
             match role {
-                Role::Settings("paste") => self.paste(lines, &mut kept),
-                Role::Script => self.script(lines, &mut files, &mut kept),
-                Role::Settings(name @ ("commands" | "state")) => {
+                SectionRole::Settings("paste") => self.paste(lines, &mut kept),
+                SectionRole::Script => self.script(lines, &mut files, &mut kept),
+                SectionRole::Settings(name @ ("commands" | "state")) => {
                     self.commands(name, lines, &mut files, &mut kept)
                 }
-                Role::Settings(scope) => self.settings(scope, lines, &mut files, &mut kept),
+                SectionRole::Settings(scope) => self.settings(scope, lines, &mut files, &mut kept),
             }
         }
         for line in source::lines(text) {
@@ -114,7 +116,7 @@ impl Filter {
     }
 
     /// What the copy calls the file at `path`. A script's name is also its jobs' name.
-    pub(super) fn file(&mut self, path: &str, role: Role, files: &mut Files) -> String {
+    pub(super) fn file(&mut self, path: &str, role: SectionRole, files: &mut Files) -> String {
         let name = file_name(path);
         if name != path {
             self.omit(Omission::PathsAndAddresses);
@@ -123,7 +125,7 @@ impl Filter {
         if let Some(known) = found.and_then(|section| files.reached.get(section)) {
             return known.clone();
         }
-        let kind = if role == Role::Script {
+        let kind = if role == SectionRole::Script {
             Kind::Job
         } else {
             Kind::File
@@ -164,7 +166,7 @@ impl Filter {
             let text = match records::included(&statement.text) {
                 Some(path) => Some(format!(
                     "Include {}",
-                    self.file(path, Role::Settings(scope), files)
+                    self.file(path, SectionRole::Settings(scope), files)
                 )),
                 None => self.record(scope, &joined(&statement)),
             };
@@ -223,8 +225,8 @@ impl Filter {
             assumed.text = outside.join("\"…\"");
         }
         let kind = match assumed.fact.about() {
-            About::Nodes => Some(Kind::Host),
-            About::Partitions => Some(Kind::Partition),
+            ExtentKind::Nodes => Some(Kind::Host),
+            ExtentKind::Partitions => Some(Kind::Partition),
             _ => None,
         };
         if let (Some(kind), Extent::Only(names) | Extent::Except(names)) =

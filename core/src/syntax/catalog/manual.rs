@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Catalog, Scope};
+use super::{Catalog, CatalogScope};
 use crate::model::scenario::Standing;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/modelled.md");
@@ -24,7 +24,7 @@ is listed among the assumptions whenever it says something.
 `tests/agreement --write` writes this page from the tables in `core/src/syntax/catalog`.
 ";
 
-fn section(page: &mut String, scope: &Scope) -> std::fmt::Result {
+fn section(page: &mut String, scope: &CatalogScope) -> std::fmt::Result {
     writeln!(
         page,
         "\n## {}\n\n| Name | Standing | Meaning |\n|---|---|---|",

@@ -22,7 +22,7 @@ pub enum Argument {
 }
 
 #[derive(Debug)]
-pub struct Entry {
+pub struct CatalogEntry {
     pub name: &'static str,
     /// Each with the fewest letters to which it may be cut.
     spellings: Vec<(&'static str, usize)>,
@@ -35,21 +35,21 @@ pub struct Entry {
 
 /// The settings that can stand in one place, such as a node's line.
 #[derive(Debug)]
-pub struct Scope {
+pub struct CatalogScope {
     pub name: &'static str,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<CatalogEntry>,
 }
 
 pub struct Catalog {
-    pub scopes: Vec<Scope>,
+    pub scopes: Vec<CatalogScope>,
 }
 
 impl Catalog {
     pub fn load() -> Self {
-        let mut scopes: Vec<Scope> = Vec::new();
+        let mut scopes: Vec<CatalogScope> = Vec::new();
         for line in TABLE.lines().filter(|line| !line.starts_with('#')) {
             if let Some(heading) = line.strip_prefix('[') {
-                scopes.push(Scope {
+                scopes.push(CatalogScope {
                     name: heading.trim_end_matches(']'),
                     entries: Vec::new(),
                 });
@@ -60,16 +60,16 @@ impl Catalog {
         Self { scopes }
     }
 
-    pub fn find(&self, name: &str) -> Option<&Scope> {
+    pub fn find(&self, name: &str) -> Option<&CatalogScope> {
         self.scopes.iter().find(|scope| scope.name == name)
     }
 
-    pub fn scope(&self, name: &'static str) -> &Scope {
+    pub fn scope(&self, name: &'static str) -> &CatalogScope {
         self.find(name).expect("the table has this heading")
     }
 }
 
-fn row(line: &'static str) -> impl Iterator<Item = Entry> {
+fn row(line: &'static str) -> impl Iterator<Item = CatalogEntry> {
     let mut columns = line.splitn(4, '|').map(str::trim);
     let mut column = || columns.next().unwrap_or_default();
     let (names, standing, values, help) = (column(), column(), column(), column());
@@ -88,7 +88,7 @@ fn row(line: &'static str) -> impl Iterator<Item = Entry> {
         } else {
             Argument::None
         };
-        Entry {
+        CatalogEntry {
             name: spellings[0].0,
             spellings,
             argument,
@@ -105,16 +105,16 @@ fn spelling(text: &'static str) -> (&'static str, usize) {
     (name, shortest.parse().unwrap_or(name.len()))
 }
 
-impl Entry {
+impl CatalogEntry {
     pub fn spellings(&self) -> impl Iterator<Item = &'static str> + '_ {
         self.spellings.iter().map(|(name, _)| *name)
     }
 }
 
-impl Scope {
+impl CatalogScope {
     /// In any letter case.
-    pub fn named(&self, word: &str) -> Option<&Entry> {
-        let fits = |entry: &&Entry| {
+    pub fn named(&self, word: &str) -> Option<&CatalogEntry> {
+        let fits = |entry: &&CatalogEntry| {
             entry
                 .spellings()
                 .any(|name| name.eq_ignore_ascii_case(word))
@@ -123,7 +123,7 @@ impl Scope {
     }
 
     /// In any letter case, and perhaps cut short, as `scontrol` and `sacctmgr` allow.
-    pub fn abbreviated(&self, word: &str) -> Option<&Entry> {
+    pub fn abbreviated(&self, word: &str) -> Option<&CatalogEntry> {
         let fits = |&(name, shortest): &(&str, usize)| abbreviates(word, name, shortest);
         let cut = || {
             self.entries
@@ -135,7 +135,7 @@ impl Scope {
 
     /// The name that `word` may be a slip for.
     pub fn nearest(&self, word: &str) -> Option<&'static str> {
-        let names = self.entries.iter().flat_map(Entry::spellings);
+        let names = self.entries.iter().flat_map(CatalogEntry::spellings);
         let close = names.filter(|name| name.len() > 3 && name.len().abs_diff(word.len()) <= 2);
         let (slips, name) = close.map(|name| (edit_distance(word, name), name)).min()?;
         (slips <= 2).then_some(name)

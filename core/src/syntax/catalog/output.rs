@@ -5,7 +5,7 @@ use crate::model::scenario::Standing;
 static TABLE: &str = include_str!("output.txt");
 
 /// Fields of one kind of record that are treated alike.
-pub struct Row {
+pub struct FieldGroup {
     pub record: &'static str,
     pub names: &'static str,
     pub standing: Standing,
@@ -14,7 +14,7 @@ pub struct Row {
     pub help: &'static str,
 }
 
-pub fn rows() -> impl Iterator<Item = Row> {
+pub fn rows() -> impl Iterator<Item = FieldGroup> {
     let mut record = "";
     TABLE.lines().filter_map(move |line| {
         if let Some(heading) = line.strip_prefix('[') {
@@ -22,7 +22,7 @@ pub fn rows() -> impl Iterator<Item = Row> {
         }
         let mut columns = line.splitn(4, '|').map(str::trim);
         let names = columns.next().filter(|names| !names.starts_with('#'))?;
-        Some(Row {
+        Some(FieldGroup {
             record,
             names,
             standing: match columns.next()? {

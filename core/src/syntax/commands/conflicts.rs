@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::Refusal;
+use super::ClientRefusal;
 use crate::model::command::{JobOptions, Spread, When};
 use crate::model::config::Config;
 use crate::model::option::JobOption;
@@ -34,14 +34,17 @@ pub fn settle(
     reader: &mut Reader,
     config: &Config,
     options: &mut JobOptions,
-) -> Result<(), Refusal> {
+) -> Result<(), ClientRefusal> {
     take_cpus_from_tres(options);
     let at = |option| options.origins.of(option).unwrap_or_default();
     if let Some((option, text)) = fatal_clash(options) {
-        return Err(Refusal::new(at(option), format!("sbatch: fatal: {text}")));
+        return Err(ClientRefusal::new(
+            at(option),
+            format!("sbatch: fatal: {text}"),
+        ));
     }
     if let Some((option, text)) = contradiction(config, options) {
-        return Err(Refusal::sbatch(at(option), &text));
+        return Err(ClientRefusal::sbatch(at(option), &text));
     }
     if options.distribution.nodes == Some(Spread::Arbitrary) {
         reader.not_modelled(

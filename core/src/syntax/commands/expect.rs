@@ -4,8 +4,8 @@ use alloc::format;
 use alloc::string::String;
 
 use super::words::Word;
-use super::{CommandReader, Refusal};
-use crate::model::expectation::{About, Claim, Expectation, Jobs, Relation, Value};
+use super::{ClientRefusal, CommandReader};
+use crate::model::expectation::{About, Comparator, Expectation, ExpectedValue, Jobs, Value};
 use crate::model::ids::JobLabel;
 use crate::model::span::Span;
 use crate::model::time::Instant;
@@ -21,21 +21,21 @@ impl CommandReader<'_, '_> {
         &mut self,
         span: Span,
         arguments: &[Word],
-    ) -> Result<Expectation, Refusal> {
+    ) -> Result<Expectation, ClientRefusal> {
         let about = match arguments {
             [only] => match self.claim(only)? {
-                Claim {
+                ExpectedValue {
                     key: "Error",
-                    relation: Relation::Is,
+                    relation: Comparator::Is,
                     value: Value::Word(text),
                 } => About::Refusal(text),
-                _ => return Err(Refusal::new(span, USAGE)),
+                _ => return Err(ClientRefusal::new(span, USAGE)),
             },
             [job, claims @ ..] if job.pair().is_none() => {
                 let jobs = JobLabel::parse(&job.text)
                     .map_or_else(|| Jobs::Named(job.text.clone()), Jobs::Labelled);
                 let about_a_job = |word: &Word| match self.claim(word)? {
-                    Claim { key: "Error", .. } => Err(Refusal::new(word.span, USAGE)),
+                    ExpectedValue { key: "Error", .. } => Err(ClientRefusal::new(word.span, USAGE)),
                     claim => Ok(claim),
                 };
                 About::Jobs(
@@ -43,33 +43,35 @@ impl CommandReader<'_, '_> {
                     claims.iter().map(about_a_job).collect::<Result<_, _>>()?,
                 )
             }
-            _ => return Err(Refusal::new(span, USAGE)),
+            _ => return Err(ClientRefusal::new(span, USAGE)),
         };
         Ok(Expectation { span, about })
     }
 
-    fn claim(&mut self, word: &Word) -> Result<Claim, Refusal> {
-        let mut pair = word.pair().ok_or_else(|| Refusal::new(word.span, USAGE))?;
+    fn claim(&mut self, word: &Word) -> Result<ExpectedValue, ClientRefusal> {
+        let mut pair = word
+            .pair()
+            .ok_or_else(|| ClientRefusal::new(word.span, USAGE))?;
         let relation = match pair.key.chars().next_back() {
-            Some('!') => Relation::IsNot,
-            Some('<') => Relation::AtMost,
-            Some('>') => Relation::AtLeast,
-            _ => Relation::Is,
+            Some('!') => Comparator::IsNot,
+            Some('<') => Comparator::AtMost,
+            Some('>') => Comparator::AtLeast,
+            _ => Comparator::Is,
         };
         pair.key
-            .truncate(pair.key.len() - usize::from(relation != Relation::Is));
+            .truncate(pair.key.len() - usize::from(relation != Comparator::Is));
         let field = self.abbreviated("expect", pair, |claim| {
             format!("expect: unknown claim {claim}")
         })?;
-        let refuse = |fault: String| Refusal::new(field.span, format!("expect: {fault}"));
+        let refuse = |fault: String| ClientRefusal::new(field.span, format!("expect: {fault}"));
         let value = self.claimed_value(&field).map_err(refuse)?;
         if matches!(
             (&value, relation),
-            (Value::Word(_), Relation::AtMost | Relation::AtLeast)
+            (Value::Word(_), Comparator::AtMost | Comparator::AtLeast)
         ) {
             return Err(refuse(format!("{} takes = or !=", field.name)));
         }
-        Ok(Claim {
+        Ok(ExpectedValue {
             key: field.name,
             relation,
             value,

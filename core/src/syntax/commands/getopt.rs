@@ -4,21 +4,21 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::Refusal;
+use super::ClientRefusal;
 use super::words::{Word, through};
 use crate::model::command::CommandOption;
 use crate::model::option::JobOption;
-use crate::syntax::catalog::{Argument, Catalog, Entry, Scope};
+use crate::syntax::catalog::{Argument, Catalog, CatalogEntry, CatalogScope};
 use crate::syntax::reader::Pair;
 
-pub type Options<'a> = Vec<(&'a Entry, Pair)>;
+pub type Options<'a> = Vec<(&'a CatalogEntry, Pair)>;
 
 /// The options that begin `words`, and the words from the first other one on. The scope is named
 /// after the program.
 pub fn options<'a, 'w>(
-    scope: &'a Scope,
+    scope: &'a CatalogScope,
     words: &'w [Word],
-) -> Result<(Options<'a>, &'w [Word]), Refusal> {
+) -> Result<(Options<'a>, &'w [Word]), ClientRefusal> {
     read(&[scope], words)
 }
 
@@ -27,16 +27,16 @@ pub fn job_options<'a, 'w>(
     catalog: &'a Catalog,
     program: &'static str,
     words: &'w [Word],
-) -> Result<(Options<'a>, &'w [Word]), Refusal> {
+) -> Result<(Options<'a>, &'w [Word]), ClientRefusal> {
     let scopes = [catalog.scope(program), catalog.scope("sbatch")];
     read(&scopes[usize::from(program == "sbatch")..], words)
 }
 
 /// What an earlier scope has hides the same spelling in a later one.
 fn read<'a, 'w>(
-    scopes: &[&'a Scope],
+    scopes: &[&'a CatalogScope],
     mut words: &'w [Word],
-) -> Result<(Options<'a>, &'w [Word]), Refusal> {
+) -> Result<(Options<'a>, &'w [Word]), ClientRefusal> {
     let mut found = Vec::new();
     while let Some((word, rest)) = words
         .split_first()
@@ -58,9 +58,9 @@ fn read<'a, 'w>(
                 .iter()
                 .find_map(|scope| scope.nearest(name))
                 .filter(|near| *near != name);
-            Refusal {
+            ClientRefusal {
                 hint: near.map(|near| format!("Did you mean `{near}`?")),
-                ..Refusal::new(word.span, text)
+                ..ClientRefusal::new(word.span, text)
             }
         })?;
     }
@@ -73,20 +73,25 @@ fn is_sbatch_only(name: &str) -> bool {
         || matches!(CommandOption::named(name), Some(Parsable | Wrap))
 }
 
-fn entries<'a>(scopes: &[&'a Scope]) -> impl Iterator<Item = &'a Entry> {
-    let is_offered = move |entry: &&Entry| scopes.len() == 1 || !is_sbatch_only(entry.name);
+fn entries<'a>(scopes: &[&'a CatalogScope]) -> impl Iterator<Item = &'a CatalogEntry> {
+    let is_offered = move |entry: &&CatalogEntry| scopes.len() == 1 || !is_sbatch_only(entry.name);
     scopes
         .iter()
         .flat_map(|scope| &scope.entries)
         .filter(is_offered)
 }
 
-fn spelled<'a>(scopes: &[&'a Scope], name: &str) -> Option<&'a Entry> {
+fn spelled<'a>(scopes: &[&'a CatalogScope], name: &str) -> Option<&'a CatalogEntry> {
     entries(scopes).find(|entry| entry.spellings().any(|spelling| spelling == name))
 }
 
 /// The option with its glued value or, if it needs one, with the next word.
-fn with_value(entry: &Entry, word: &Word, glued: Option<&str>, rest: &mut &[Word]) -> Option<Pair> {
+fn with_value(
+    entry: &CatalogEntry,
+    word: &Word,
+    glued: Option<&str>,
+    rest: &mut &[Word],
+) -> Option<Pair> {
     let (value, span) = match glued {
         None if entry.argument == Argument::Required => {
             let next = rest.split_off_first()?;
@@ -102,10 +107,10 @@ fn with_value(entry: &Entry, word: &Word, glued: Option<&str>, rest: &mut &[Word
 }
 
 fn long<'a>(
-    scopes: &[&'a Scope],
+    scopes: &[&'a CatalogScope],
     word: &Word,
     rest: &mut &[Word],
-) -> Result<(&'a Entry, Pair), String> {
+) -> Result<(&'a CatalogEntry, Pair), String> {
     let text = &word.text;
     let (name, glued) = text
         .split_once('=')
@@ -114,7 +119,7 @@ fn long<'a>(
         Some(entry) => entry,
         None => {
             let longer: Vec<&str> = entries(scopes)
-                .flat_map(Entry::spellings)
+                .flat_map(CatalogEntry::spellings)
                 .filter(|full| full.starts_with(name))
                 .collect();
             if longer.len() > 1 {
@@ -138,7 +143,7 @@ fn long<'a>(
 }
 
 fn short<'a>(
-    scopes: &[&'a Scope],
+    scopes: &[&'a CatalogScope],
     word: &Word,
     rest: &mut &[Word],
     found: &mut Options<'a>,

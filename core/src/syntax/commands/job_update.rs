@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::scancel::targets;
 use super::scontrol::unsupported;
-use super::{CommandReader, Refusal, job_options};
+use super::{ClientRefusal, CommandReader, job_options};
 use crate::model::command::{JobTarget, JobUpdate, Sharing};
 use crate::model::option::JobOption;
 use crate::model::span::Span;
@@ -20,16 +20,16 @@ impl CommandReader<'_, '_> {
         &mut self,
         span: Span,
         pairs: Vec<Pair>,
-    ) -> Result<JobUpdate, Refusal> {
+    ) -> Result<JobUpdate, ClientRefusal> {
         if pairs.len() == 1 {
-            return Err(Refusal::new(span, "No changes specified"));
+            return Err(ClientRefusal::new(span, "No changes specified"));
         }
         let mut update = JobUpdate::default();
         for pair in pairs {
             let field = self.abbreviated("scontrol update job", pair, unsupported)?;
             let Field { name, value, .. } = &field;
             if field.sign.is_some() && *name != "TimeLimit" {
-                return Err(Refusal::new(
+                return Err(ClientRefusal::new(
                     field.span,
                     format!("scontrol: error: Option {name} does not accept [+|-]= syntax"),
                 ));
@@ -42,7 +42,7 @@ impl CommandReader<'_, '_> {
                     }
                     _ => format!("scontrol: error: Invalid {name} value: {value}"),
                 };
-                Refusal::of_value(&field, text, fault.trim_end_matches('.'))
+                ClientRefusal::of_value(&field, text, fault.trim_end_matches('.'))
             })?;
         }
         if update.jobs.is_empty() {

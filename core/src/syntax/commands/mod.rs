@@ -38,13 +38,13 @@ use crate::model::span::Span;
 
 /// A program turns its arguments down, and prints `text`.
 #[derive(Clone, Debug)]
-pub struct Refusal {
+pub struct ClientRefusal {
     span: Span,
     text: String,
     hint: Option<String>,
 }
 
-impl Refusal {
+impl ClientRefusal {
     fn new(span: Span, text: impl Into<String>) -> Self {
         Self {
             span,
@@ -71,7 +71,9 @@ impl Refusal {
 }
 
 /// A command line as its user, if a prompt names one, and its words.
-pub fn prompt_and_words(statement: &Statement) -> Result<(Option<String>, Vec<Word>), Refusal> {
+pub fn prompt_and_words(
+    statement: &Statement,
+) -> Result<(Option<String>, Vec<Word>), ClientRefusal> {
     let mut words = words::split(statement, 0, Dialect::Shell)?;
     let prompt = words
         .first()
@@ -85,7 +87,7 @@ pub struct CommandReader<'r, 'a> {
     pub reader: &'r mut Reader<'a>,
     pub config: &'r Config,
     sections: &'r Sections<'r>,
-    scripts: BTreeMap<&'r str, Result<Rc<Script>, Refusal>>,
+    scripts: BTreeMap<&'r str, Result<Rc<Script>, ClientRefusal>>,
     jobs: usize,
     expectations: Vec<Expectation>,
     /// The lines that the `workload` line just read stands for.
@@ -166,7 +168,7 @@ impl<'r, 'a> CommandReader<'r, 'a> {
                 let action = self.action(span, user, &words)?;
                 self.pipe(statement, &words, action)
             });
-        let action = outcome.unwrap_or_else(|Refusal { span, text, hint }| {
+        let action = outcome.unwrap_or_else(|ClientRefusal { span, text, hint }| {
             let lines: Vec<&str> = text
                 .lines()
                 .filter(|line| !line.starts_with("Try \""))
@@ -190,13 +192,14 @@ impl<'r, 'a> CommandReader<'r, 'a> {
         span: Span,
         user: UserId,
         words: &[Word],
-    ) -> Result<Option<Action>, Refusal> {
+    ) -> Result<Option<Action>, ClientRefusal> {
         let Some((program, arguments)) = words.split_first() else {
             return Ok(None);
         };
         let time = |word: &Word| {
-            duration(&word.text)
-                .map_err(|fault| Refusal::new(word.span, format!("{}: {fault}", program.text)))
+            duration(&word.text).map_err(|fault| {
+                ClientRefusal::new(word.span, format!("{}: {fault}", program.text))
+            })
         };
         Ok(Some(
             match (program.text.to_ascii_lowercase().as_str(), arguments) {
@@ -228,10 +231,13 @@ impl<'r, 'a> CommandReader<'r, 'a> {
                     return Ok(None);
                 }
                 (name @ ("schedule" | "backfill"), _) => {
-                    return Err(Refusal::new(span, format!("{name}: takes no argument")));
+                    return Err(ClientRefusal::new(
+                        span,
+                        format!("{name}: takes no argument"),
+                    ));
                 }
                 (name @ ("advance" | "run"), _) => {
-                    return Err(Refusal::new(
+                    return Err(ClientRefusal::new(
                         span,
                         format!("{name}: takes one duration, such as 90 (minutes) or 1:30:00"),
                     ));
@@ -241,12 +247,12 @@ impl<'r, 'a> CommandReader<'r, 'a> {
         ))
     }
 
-    fn unknown(&self, program: &Word) -> Refusal {
+    fn unknown(&self, program: &Word) -> ClientRefusal {
         let nearest = self.reader.catalog.scope("commands").nearest(&program.text);
         let hint = nearest.map(|name| format!("Did you mean `{name}`?"));
-        Refusal {
+        ClientRefusal {
             hint,
-            ..Refusal::new(program.span, format!("{}: command not found", program.text))
+            ..ClientRefusal::new(program.span, format!("{}: command not found", program.text))
         }
     }
 
@@ -264,15 +270,15 @@ impl<'r, 'a> CommandReader<'r, 'a> {
         scope: &'static str,
         pair: Pair,
         refuse: fn(&str) -> String,
-    ) -> Result<Field, Refusal> {
+    ) -> Result<Field, ClientRefusal> {
         let scope = self.reader.catalog.scope(scope);
         match scope.abbreviated(&pair.key) {
             Some(entry) => Ok(self.reader.list(entry, pair)),
-            None => Err(Refusal {
+            None => Err(ClientRefusal {
                 hint: scope
                     .nearest(&pair.key)
                     .map(|name| format!("Did you mean `{name}`?")),
-                ..Refusal::new(pair.span, refuse(&format!("{}={}", pair.key, pair.value)))
+                ..ClientRefusal::new(pair.span, refuse(&format!("{}={}", pair.key, pair.value)))
             }),
         }
     }

@@ -9,7 +9,7 @@ use regex_automata::nfa::thompson::{self, pikevm::PikeVM};
 use regex_automata::util::syntax;
 
 use super::words::{self, Dialect, Word};
-use super::{CommandReader, Refusal};
+use super::{ClientRefusal, CommandReader};
 use crate::model::command::{Action, CommandOption, Filter, Grep, Lines, Sort, SortKey};
 use crate::syntax::source::{Statement, is_blank};
 
@@ -24,7 +24,7 @@ impl CommandReader<'_, '_> {
         statement: &Statement,
         words: &[Word],
         mut action: Option<Action>,
-    ) -> Result<Option<Action>, Refusal> {
+    ) -> Result<Option<Action>, ClientRefusal> {
         if let Some(Action::Report(report)) = &mut action {
             let is_of_shell = |word: &&Word| {
                 report.words.contains(&word.text) && word.text.starts_with(['>', '<', ';', '&'])
@@ -34,7 +34,7 @@ impl CommandReader<'_, '_> {
                     "`{}` needs a shell. Here only `|` can follow a command",
                     word.text
                 );
-                return Err(Refusal::new(word.span, text));
+                return Err(ClientRefusal::new(word.span, text));
             }
             Rc::make_mut(report).filters = filters(statement)?;
         } else if let Some(&bar) = bars(&statement.text).first() {
@@ -90,18 +90,21 @@ pub fn source<'a>(statement: &Statement<'a>) -> Option<Statement<'a>> {
     Some(statement.until(*bars(&statement.text).first()?))
 }
 
-pub fn filters(statement: &Statement) -> Result<Vec<Filter>, Refusal> {
+pub fn filters(statement: &Statement) -> Result<Vec<Filter>, ClientRefusal> {
     let bars = bars(&statement.text);
     let ends = bars.iter().copied().skip(1).chain([statement.text.len()]);
     let stage = |(&bar, end): (&usize, usize)| {
         let words = words::split(&statement.until(end), bar + 1, Dialect::Shell)?;
         let Some((program, arguments)) = words.split_first() else {
             let span = statement.span(bar..bar + 1);
-            return Err(Refusal::new(span, "syntax error: nothing follows this `|`"));
+            return Err(ClientRefusal::new(
+                span,
+                "syntax error: nothing follows this `|`",
+            ));
         };
         filter(&program.text, arguments).map_err(|fault| {
             let span = words::through(program.span, words[words.len() - 1].span);
-            Refusal::new(span, format!("{}: {fault}", program.text))
+            ClientRefusal::new(span, format!("{}: {fault}", program.text))
         })
     };
     bars.iter().zip(ends).map(stage).collect()

@@ -3,7 +3,7 @@
 use alloc::rc::Rc;
 
 use super::words::Word;
-use super::{CommandReader, Refusal, getopt};
+use super::{ClientRefusal, CommandReader, getopt};
 use crate::model::command::{Action, Report};
 
 const PROGRAMS: [&str; 7] = [
@@ -12,7 +12,7 @@ const PROGRAMS: [&str; 7] = [
 
 impl CommandReader<'_, '_> {
     /// `words` begin with the program, whose options the catalog lists under its name.
-    pub(super) fn report(&mut self, mut words: &[Word]) -> Result<Action, Refusal> {
+    pub(super) fn report(&mut self, mut words: &[Word]) -> Result<Action, ClientRefusal> {
         let typed = words.split_off_first().map_or("", |word| &word.text);
         let program = PROGRAMS
             .into_iter()

@@ -6,7 +6,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::job_update::time_change;
-use super::{CommandReader, Refusal};
+use super::{ClientRefusal, CommandReader};
 use crate::model::command::{ListEdit, ReservationCommand, ReservationFlag, ReservationOptions};
 use crate::model::span::Span;
 use crate::syntax::catalog::abbreviates;
@@ -19,7 +19,7 @@ impl CommandReader<'_, '_> {
         &mut self,
         span: Span,
         pairs: Vec<Pair>,
-    ) -> Result<ReservationCommand, Refusal> {
+    ) -> Result<ReservationCommand, ClientRefusal> {
         let mut options = self.reservation(pairs, "No reservation created.")?;
         let given = |name| options.origins.of(name).is_some();
         let sized = ["Nodes", "NodeCnt", "Licenses", "CoreCnt", "TRES"]
@@ -51,7 +51,7 @@ impl CommandReader<'_, '_> {
             }
             return Ok(ReservationCommand::Create(options));
         };
-        Err(Refusal::new(
+        Err(ClientRefusal::new(
             span,
             format!("scontrol: error: {fault}  No reservation created."),
         ))
@@ -62,7 +62,7 @@ impl CommandReader<'_, '_> {
         &mut self,
         pairs: Vec<Pair>,
         outcome: &str,
-    ) -> Result<ReservationOptions, Refusal> {
+    ) -> Result<ReservationOptions, ClientRefusal> {
         let mut options = ReservationOptions::default();
         for pair in pairs {
             if pair.value.is_empty() && abbreviates(&pair.key, "reservation", 3) {
@@ -71,7 +71,7 @@ impl CommandReader<'_, '_> {
             let field = self.abbreviated("scontrol reservation", pair, |written| {
                 format!("scontrol: error: Unknown parameter {written}.")
             });
-            let field = field.map_err(|refusal| Refusal {
+            let field = field.map_err(|refusal| ClientRefusal {
                 text: format!("{}  {outcome}", refusal.text),
                 ..refusal
             })?;
@@ -85,7 +85,7 @@ impl CommandReader<'_, '_> {
                         "EndTime" => format!("Invalid end time {name}={value}"),
                         _ => format!("Invalid {} {name}={value}", name.to_ascii_lowercase()),
                     };
-                    Refusal::of_value(
+                    ClientRefusal::of_value(
                         &field,
                         format!("scontrol: error: {what}.  {outcome}"),
                         &fault,

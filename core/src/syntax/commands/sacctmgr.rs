@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::vec;
 
 use super::words::Word;
-use super::{CommandReader, Refusal, account_fields, after_flags};
+use super::{ClientRefusal, CommandReader, account_fields, after_flags};
 use crate::model::command::{AccountCommand, AccountField, AccountVerb, Action, Entity};
 use crate::model::span::{Span, Spanned};
 use crate::syntax::catalog::abbreviates;
@@ -19,7 +19,7 @@ impl CommandReader<'_, '_> {
         &mut self,
         span: Span,
         words: &[Word],
-    ) -> Result<Option<Action>, Refusal> {
+    ) -> Result<Option<Action>, ClientRefusal> {
         use AccountVerb::{Add, Delete, Modify};
         let arguments = after_flags(words);
         let is = |index: usize, name, shortest| {
@@ -41,9 +41,9 @@ impl CommandReader<'_, '_> {
         let Some((name, verb)) = verbs.into_iter().find(|(name, _)| is(0, name, 3)) else {
             let typed = arguments.first().map_or("", |word| &word.text);
             let hint = "The verbs here are add, modify, delete and show. Paste or drop a dump to import it.";
-            return Err(Refusal {
+            return Err(ClientRefusal {
                 hint: Some(hint.into()),
-                ..Refusal::new(span, format!("invalid keyword: {typed}"))
+                ..ClientRefusal::new(span, format!("invalid keyword: {typed}"))
             });
         };
         let entities = [
@@ -54,7 +54,7 @@ impl CommandReader<'_, '_> {
             ("clusters", Entity::Account),
         ];
         let Some((kind, entity)) = entities.into_iter().find(|(name, _)| is(1, name, 1)) else {
-            return Err(Refusal::new(
+            return Err(ClientRefusal::new(
                 span,
                 format!(
                     "No valid entity in {name} command\nInput line must include \"Account\", \"Cluster\", \"QOS\" or \"User\""
@@ -80,7 +80,7 @@ impl CommandReader<'_, '_> {
             && command.names.is_empty()
             && (verb == Add || command.accounts.is_empty())
         {
-            return Err(Refusal::new(
+            return Err(ClientRefusal::new(
                 span,
                 format!(
                     " Need name of {} to {name}.",
@@ -110,7 +110,7 @@ impl CommandReader<'_, '_> {
         &mut self,
         words: &[&Word],
         command: &mut AccountCommand,
-    ) -> Result<(), Refusal> {
+    ) -> Result<(), ClientRefusal> {
         let scope = if command.entity == Entity::Qos {
             "sacctmgr qos"
         } else {
@@ -132,7 +132,7 @@ impl CommandReader<'_, '_> {
                 continue;
             }
             let invalid = |fault: String| {
-                Refusal::of_value(
+                ClientRefusal::of_value(
                     &field,
                     format!(" Bad value for {}: {}", field.name, field.value),
                     &fault,
@@ -145,9 +145,9 @@ impl CommandReader<'_, '_> {
                 }),
                 Some(_) => {
                     let hint = "Put `set` before what changes. Only names, accounts and partitions can choose here.";
-                    return Err(Refusal {
+                    return Err(ClientRefusal {
                         hint: Some(hint.into()),
-                        ..Refusal::new(field.span, " You didn't give me anything to set")
+                        ..ClientRefusal::new(field.span, " You didn't give me anything to set")
                     });
                 }
                 None => {}

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 
 use super::script::{self, Script};
 use super::words::Word;
-use super::{CommandReader, Refusal, conflicts, getopt, job_options};
+use super::{ClientRefusal, CommandReader, conflicts, getopt, job_options};
 use crate::model::command::{CommandOption, GivenOption, JobOptions, Submission, Submitter};
 use crate::model::hostlist;
 use crate::model::option::JobOption;
@@ -25,9 +25,9 @@ impl CommandReader<'_, '_> {
         program: Submitter,
         span: Span,
         arguments: &[Word],
-    ) -> Result<Option<Submission>, Refusal> {
+    ) -> Result<Option<Submission>, ClientRefusal> {
         self.read_submission(program, span, arguments)
-            .map_err(|refusal| Refusal {
+            .map_err(|refusal| ClientRefusal {
                 text: program.signed(&refusal.text),
                 ..refusal
             })
@@ -38,7 +38,7 @@ impl CommandReader<'_, '_> {
         program: Submitter,
         span: Span,
         arguments: &[Word],
-    ) -> Result<Option<Submission>, Refusal> {
+    ) -> Result<Option<Submission>, ClientRefusal> {
         let (typed, operands) = self.command_line(program, arguments)?;
         let path = operands.first();
         let given = |option: CommandOption| {
@@ -55,7 +55,7 @@ impl CommandReader<'_, '_> {
         }
         let script = match (path, given(CommandOption::Wrap)) {
             (None, _) if program == Submitter::Srun && given(CommandOption::Pty).is_none() => {
-                return Err(Refusal::new(
+                return Err(ClientRefusal::new(
                     span,
                     "srun: fatal: No command given to execute.",
                 ));
@@ -69,7 +69,7 @@ impl CommandReader<'_, '_> {
                 })
             }
             (Some(path), Some(_)) => {
-                return Err(Refusal::sbatch(
+                return Err(ClientRefusal::sbatch(
                     path.span,
                     "Script arguments not permitted with --wrap option",
                 ));
@@ -85,7 +85,7 @@ impl CommandReader<'_, '_> {
         };
         let count = typed.len().max(script.parts.len());
         if count > limits::HET_PARTS {
-            return Err(Refusal::new(
+            return Err(ClientRefusal::new(
                 span,
                 format!("The limit is {} parts in a job.", limits::HET_PARTS),
             ));
@@ -105,7 +105,7 @@ impl CommandReader<'_, '_> {
             let mut options = JobOptions::default();
             for field in &fields {
                 job_options::apply(field, &mut options)
-                    .map_err(|text| Refusal::sbatch(field.span, &text))?;
+                    .map_err(|text| ClientRefusal::sbatch(field.span, &text))?;
             }
             options.given = self.given(&fields);
             self.bound_node_lists(&options);
@@ -174,7 +174,7 @@ impl CommandReader<'_, '_> {
         &mut self,
         program: Submitter,
         mut words: &'w [Word],
-    ) -> Result<(Vec<Vec<Field>>, &'w [Word]), Refusal> {
+    ) -> Result<(Vec<Vec<Field>>, &'w [Word]), ClientRefusal> {
         let mut parts = Vec::new();
         loop {
             let (options, rest) = getopt::job_options(self.reader.catalog, program.name(), words)?;
@@ -191,14 +191,15 @@ impl CommandReader<'_, '_> {
         }
     }
 
-    fn script(&mut self, path: &Word) -> Result<Rc<Script>, Refusal> {
+    fn script(&mut self, path: &Word) -> Result<Rc<Script>, ClientRefusal> {
         let Some((name, lines)) = self.sections.file(&path.text) else {
             let hint = format!(
                 "Add the script as a section `-- {} --`, or use `--wrap`.",
                 file_name(&path.text)
             );
-            let refusal = Refusal::sbatch(path.span, &format!("Unable to open file {}", path.text));
-            return Err(Refusal {
+            let refusal =
+                ClientRefusal::sbatch(path.span, &format!("Unable to open file {}", path.text));
+            return Err(ClientRefusal {
                 hint: Some(hint),
                 ..refusal
             });

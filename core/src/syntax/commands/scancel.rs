@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::words::Word;
-use super::{CommandReader, Refusal, getopt};
+use super::{ClientRefusal, CommandReader, getopt};
 use crate::model::command::{Cancellation, CommandOption, JobTarget};
 use crate::model::ids::{JobId, JobLabel, UserId};
 use crate::model::span::Span;
@@ -33,7 +33,7 @@ impl CommandReader<'_, '_> {
         span: Span,
         user: UserId,
         mut words: &[Word],
-    ) -> Result<Cancellation, Refusal> {
+    ) -> Result<Cancellation, ClientRefusal> {
         let (mut cancellation, mut filtered) = (Cancellation::default(), false);
         while !words.is_empty() {
             let options;
@@ -42,12 +42,12 @@ impl CommandReader<'_, '_> {
                 let field = self.reader.list(entry, pair);
                 let outcome = self.filter(&field, user, &mut cancellation);
                 filtered |= outcome.map_err(|fault| {
-                    Refusal::new(field.span, format!("scancel: error: {fault}"))
+                    ClientRefusal::new(field.span, format!("scancel: error: {fault}"))
                 })?;
             }
             if let Some(word) = words.split_off_first() {
                 let invalid = || {
-                    Refusal::new(
+                    ClientRefusal::new(
                         word.span,
                         format!("scancel: error: Invalid job id {}", word.text),
                     )
@@ -58,7 +58,7 @@ impl CommandReader<'_, '_> {
             }
         }
         if !filtered && cancellation.jobs.is_empty() {
-            return Err(Refusal::new(
+            return Err(ClientRefusal::new(
                 span,
                 "scancel: error: No job identification provided",
             ));

@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use super::scancel::targets;
 use super::words::{Word, through};
-use super::{CommandReader, Refusal, after_flags};
+use super::{ClientRefusal, CommandReader, after_flags};
 use crate::model::command::{
     Action, JobTarget, JobVerb, NodeChange, NodeUpdate, PartitionCommand, ReservationCommand,
 };
@@ -57,7 +57,7 @@ fn pairs(words: &[&Word]) -> Vec<Pair> {
 }
 
 impl CommandReader<'_, '_> {
-    pub(super) fn scontrol(&mut self, span: Span, words: &[Word]) -> Result<Action, Refusal> {
+    pub(super) fn scontrol(&mut self, span: Span, words: &[Word]) -> Result<Action, ClientRefusal> {
         let arguments = after_flags(words);
         let Some((verb, rest)) = arguments.split_first() else {
             return self.report(words);
@@ -68,7 +68,7 @@ impl CommandReader<'_, '_> {
             .find(|(name, shortest, _)| is(name, *shortest))
         {
             if rest.is_empty() {
-                return Err(Refusal::new(
+                return Err(ClientRefusal::new(
                     span,
                     format!("too few arguments for keyword:{name}"),
                 ));
@@ -90,14 +90,14 @@ impl CommandReader<'_, '_> {
             delete(span, pairs(rest))
         } else {
             let hint = "The verbs here are show, update, create, delete, hold, uhold, release, requeue, requeuehold, suspend, resume, top and reconfigure.";
-            Err(Refusal {
+            Err(ClientRefusal {
                 hint: Some(hint.into()),
-                ..Refusal::new(verb.span, format!("invalid keyword: {}", verb.text))
+                ..ClientRefusal::new(verb.span, format!("invalid keyword: {}", verb.text))
             })
         }
     }
 
-    fn update(&mut self, span: Span, mut pairs: Vec<Pair>) -> Result<Action, Refusal> {
+    fn update(&mut self, span: Span, mut pairs: Vec<Pair>) -> Result<Action, ClientRefusal> {
         let names = |key| pairs.iter().any(|pair| abbreviates(&pair.key, key, 3));
         if names("JobId") || names("JobName") {
             Ok(Action::UpdateJobs(Rc::new(self.job_update(span, pairs)?)))
@@ -113,7 +113,10 @@ impl CommandReader<'_, '_> {
             Ok(Action::UpdateNodes(Rc::new(self.node_update(span, pairs)?)))
         } else if let Some(name) = take_name(&mut pairs, "PartitionName") {
             if pairs.is_empty() {
-                return Err(Refusal::new(span, "scontrol: error: No changes specified"));
+                return Err(ClientRefusal::new(
+                    span,
+                    "scontrol: error: No changes specified",
+                ));
             }
             Ok(Action::Partition(Rc::new(PartitionCommand::Update(
                 name.value,
@@ -121,11 +124,11 @@ impl CommandReader<'_, '_> {
             ))))
         } else {
             let text = "No valid entity in update command\nInput line must include \"NodeName\", \"PartitionName\", \"Reservation\", \"JobId\", or \"SlurmctldDebug\"";
-            Err(Refusal::new(span, text))
+            Err(ClientRefusal::new(span, text))
         }
     }
 
-    fn create(&mut self, span: Span, mut pairs: Vec<Pair>) -> Result<Action, Refusal> {
+    fn create(&mut self, span: Span, mut pairs: Vec<Pair>) -> Result<Action, ClientRefusal> {
         if pairs
             .iter()
             .any(|pair| abbreviates(&pair.key, "ReservationName", 3))
@@ -137,7 +140,7 @@ impl CommandReader<'_, '_> {
         pairs.retain(|pair| !(pair.value.is_empty() && abbreviates(&pair.key, "partition", 3)));
         let name = take_name(&mut pairs, "PartitionName");
         let name = name.ok_or_else(|| {
-            Refusal::new(
+            ClientRefusal::new(
                 span,
                 "scontrol: error: Only partitions and reservations can be created here.",
             )
@@ -148,7 +151,10 @@ impl CommandReader<'_, '_> {
         ))))
     }
 
-    fn partition_changes(&mut self, pairs: Vec<Pair>) -> Result<Vec<PartitionChange>, Refusal> {
+    fn partition_changes(
+        &mut self,
+        pairs: Vec<Pair>,
+    ) -> Result<Vec<PartitionChange>, ClientRefusal> {
         let mut changes = Vec::new();
         for pair in pairs {
             let field = self.abbreviated("PartitionName", pair, |written| {
@@ -158,7 +164,7 @@ impl CommandReader<'_, '_> {
                 )
             })?;
             let invalid = |fault: String| {
-                Refusal::of_value(
+                ClientRefusal::of_value(
                     &field,
                     format!(
                         "scontrol: error: Invalid input: {}={}",
@@ -172,9 +178,9 @@ impl CommandReader<'_, '_> {
         Ok(changes)
     }
 
-    fn node_update(&mut self, span: Span, pairs: Vec<Pair>) -> Result<NodeUpdate, Refusal> {
+    fn node_update(&mut self, span: Span, pairs: Vec<Pair>) -> Result<NodeUpdate, ClientRefusal> {
         if pairs.len() == 1 {
-            return Err(Refusal::new(span, "No changes specified"));
+            return Err(ClientRefusal::new(span, "No changes specified"));
         }
         let mut update = NodeUpdate::default();
         for pair in pairs {
@@ -185,7 +191,7 @@ impl CommandReader<'_, '_> {
                     "State" => format!("Invalid input: State={}\nRequest aborted\nNot all states are valid given a node's prior state", field.value),
                     name => format!("scontrol: error: Invalid value {name}={} for {name}", field.value),
                 };
-                Refusal::of_value(&field, text, &fault)
+                ClientRefusal::of_value(&field, text, &fault)
             })?;
         }
         let needs_reason = matches!(
@@ -193,7 +199,7 @@ impl CommandReader<'_, '_> {
             Some(NodeChange::Down | NodeChange::Drain | NodeChange::Fail)
         );
         if needs_reason && update.reason.as_ref().is_none_or(String::is_empty) {
-            return Err(Refusal::new(
+            return Err(ClientRefusal::new(
                 span,
                 "You must specify a reason when DOWNING or DRAINING a node. Request denied",
             ));
@@ -236,13 +242,13 @@ impl CommandReader<'_, '_> {
     }
 }
 
-fn named_jobs(word: &Word) -> Result<Vec<JobTarget>, Refusal> {
+fn named_jobs(word: &Word) -> Result<Vec<JobTarget>, ClientRefusal> {
     match word.text.split_once('=').unwrap_or(("JobId", &word.text)) {
         (key, name) if is_any(key, &["Name", "JobName"]) => {
             Ok([JobTarget::Named(name.into())].into())
         }
         (_, list) => targets(list).ok_or_else(|| {
-            Refusal::new(
+            ClientRefusal::new(
                 word.span,
                 format!("Invalid job id specified for job {list}"),
             )
@@ -250,7 +256,7 @@ fn named_jobs(word: &Word) -> Result<Vec<JobTarget>, Refusal> {
     }
 }
 
-fn delete(span: Span, mut pairs: Vec<Pair>) -> Result<Action, Refusal> {
+fn delete(span: Span, mut pairs: Vec<Pair>) -> Result<Action, ClientRefusal> {
     pairs.retain(|pair| !pair.value.is_empty());
     if let Some(name) = take_name(&mut pairs, "ReservationName") {
         Ok(Action::Reservation(Rc::new(ReservationCommand::Delete(
@@ -261,7 +267,7 @@ fn delete(span: Span, mut pairs: Vec<Pair>) -> Result<Action, Refusal> {
             name.value,
         ))))
     } else {
-        Err(Refusal::new(
+        Err(ClientRefusal::new(
             span,
             "scontrol: error: Only partitions and reservations can be deleted here.",
         ))

@@ -5,7 +5,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::words::{self, Dialect, Word};
-use super::{Refusal, getopt};
+use super::{ClientRefusal, getopt};
 use crate::model::command::JobBody;
 use crate::model::span::Span;
 use crate::model::time::Duration;
@@ -36,15 +36,15 @@ pub fn head_and_tail<'l, 'a>(lines: &'l [Line<'a>]) -> (&'l [Line<'a>], &'l [Lin
 }
 
 /// `named_at` is where the command line names the script.
-pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Script, Refusal> {
+pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Script, ClientRefusal> {
     match lines.first() {
-        None => return Err(Refusal::sbatch(named_at, "Batch script is empty!")),
+        None => return Err(ClientRefusal::sbatch(named_at, "Batch script is empty!")),
         Some(first) if first.text.trim_start_matches('\u{feff}').starts_with("#!") => {}
         Some(first) => {
             let text = "This does not look like a batch script.  The first\n\
                         line must start with #! followed by the path to an interpreter.\n\
                         For instance: #!/bin/sh";
-            return Err(Refusal::sbatch(first.whole(), text));
+            return Err(ClientRefusal::sbatch(first.whole(), text));
         }
     }
     let (head, tail) = head_and_tail(lines);
@@ -61,7 +61,7 @@ pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Scrip
     for part in directives(reader, head)? {
         let (options, rest) = getopt::options(reader.catalog.scope("sbatch"), &part)?;
         if let Some(stray) = rest.first() {
-            return Err(Refusal::sbatch(
+            return Err(ClientRefusal::sbatch(
                 stray.span,
                 &format!("Invalid directive found in batch script: {}", stray.text),
             ));
@@ -79,7 +79,7 @@ pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Scrip
     })
 }
 
-fn directives(reader: &mut Reader, head: &[Line]) -> Result<Vec<Vec<Word>>, Refusal> {
+fn directives(reader: &mut Reader, head: &[Line]) -> Result<Vec<Vec<Word>>, ClientRefusal> {
     let (mut parts, mut part, mut total) = (vec![], vec![], 0);
     for &line in head {
         let Some(start) = directive(line.text) else {
@@ -97,7 +97,7 @@ fn directives(reader: &mut Reader, head: &[Line]) -> Result<Vec<Vec<Word>>, Refu
             total += 1;
             word.check_typography(reader);
             if total > limits::SCRIPT_OPTIONS {
-                return Err(Refusal::new(
+                return Err(ClientRefusal::new(
                     word.span,
                     format!(
                         "The limit is {} words in a script's options.",

@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::ops::Range;
 
-use super::Refusal;
+use super::ClientRefusal;
 use crate::model::span::Span;
 use crate::syntax::reader::{Pair, Reader};
 use crate::syntax::source::{Statement, is_blank, typographic_fault};
@@ -58,15 +58,19 @@ pub fn without_comment(line: &str) -> &str {
 }
 
 /// The words of the statement's text from `from` on.
-pub fn split(statement: &Statement, from: usize, dialect: Dialect) -> Result<Vec<Word>, Refusal> {
+pub fn split(
+    statement: &Statement,
+    from: usize,
+    dialect: Dialect,
+) -> Result<Vec<Word>, ClientRefusal> {
     let text: &str = &statement.text;
     let mut words = Vec::new();
     let mut rest = text[from..].trim_start_matches(is_blank);
     while !rest.is_empty() && !rest.starts_with('#') {
         let start = text.len() - rest.len();
         let place = |part: Range<usize>| statement.span(start + part.start..start + part.end);
-        let (word, length) =
-            next_word(rest, dialect).map_err(|(part, fault)| Refusal::new(place(part), fault))?;
+        let (word, length) = next_word(rest, dialect)
+            .map_err(|(part, fault)| ClientRefusal::new(place(part), fault))?;
         words.push(Word {
             text: word,
             span: place(0..length),

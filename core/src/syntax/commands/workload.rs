@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::words::{Word, quote};
-use super::{CommandReader, Refusal};
+use super::{ClientRefusal, CommandReader};
 use crate::model::command::CommandOption;
 use crate::model::config::{Config, MemoryRequest, NodeShape, Partition};
 use crate::model::option::JobOption;
@@ -58,7 +58,7 @@ impl CommandReader<'_, '_> {
         &mut self,
         span: Span,
         arguments: &[Word],
-    ) -> Result<Vec<String>, Refusal> {
+    ) -> Result<Vec<String>, ClientRefusal> {
         let mut request = Request {
             seed: 1,
             jobs: 100,
@@ -68,7 +68,7 @@ impl CommandReader<'_, '_> {
         for word in arguments {
             let pair = word
                 .pair()
-                .ok_or_else(|| Refusal::new(word.span, "workload: expected `Key=value`"))?;
+                .ok_or_else(|| ClientRefusal::new(word.span, "workload: expected `Key=value`"))?;
             let field = self.abbreviated("workload", pair, |written| {
                 format!("workload: unknown setting {written}")
             })?;
@@ -81,7 +81,8 @@ impl CommandReader<'_, '_> {
                     Ok(())
                 }
             };
-            outcome.map_err(|fault| Refusal::new(field.span, format!("workload: {fault}")))?;
+            outcome
+                .map_err(|fault| ClientRefusal::new(field.span, format!("workload: {fault}")))?;
         }
         if request.jobs as usize > limits::JOBS {
             self.count_jobs(usize::MAX, span);
@@ -97,7 +98,7 @@ impl CommandReader<'_, '_> {
             .map(|id| self.config.partition(id))
             .filter(|partition| !partition.nodes.is_empty());
         let partition = partition.ok_or_else(|| {
-            Refusal::new(
+            ClientRefusal::new(
                 span,
                 "workload: needs a default partition with nodes, or `Partition=`",
             )

@@ -14,7 +14,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 pub use self::nodes::node_state;
-use self::records::Record;
+use self::records::ConfRecord;
 use super::reader::{Field, Reader};
 use super::source::Sections;
 use super::values::is_any;
@@ -43,7 +43,7 @@ pub struct Described {
 }
 
 impl Described {
-    fn read(reader: &mut Reader, record: Record) -> Option<Self> {
+    fn read(reader: &mut Reader, record: ConfRecord) -> Option<Self> {
         let has = |key| record.iter().any(|pair| pair.key.eq_ignore_ascii_case(key));
         let outranked: Vec<&str> = OUTRANKED
             .into_iter()

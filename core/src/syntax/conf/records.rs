@@ -12,7 +12,7 @@ use crate::syntax::reader::{Pair, Reader};
 use crate::syntax::source::{self, Sections, Statement, is_blank};
 
 /// The pairs of one line. There is at least one.
-pub type Record = Vec<Pair>;
+pub type ConfRecord = Vec<Pair>;
 
 pub fn without_comment(line: &str) -> &str {
     let mut marks = line.match_indices('#').map(|(at, _)| at);
@@ -28,7 +28,7 @@ pub fn included(line: &str) -> Option<&str> {
         .then(|| source::trim(path).trim_matches('"'))
 }
 
-pub fn read<'a>(reader: &mut Reader, sections: &Sections<'a>, name: &'a str) -> Vec<Record> {
+pub fn read<'a>(reader: &mut Reader, sections: &Sections<'a>, name: &'a str) -> Vec<ConfRecord> {
     let mut file = File {
         reader,
         sections,
@@ -43,7 +43,7 @@ struct File<'r, 'c, 'a> {
     reader: &'r mut Reader<'c>,
     sections: &'r Sections<'a>,
     read: BTreeSet<&'a str>,
-    records: Vec<Record>,
+    records: Vec<ConfRecord>,
 }
 
 impl File<'_, '_, '_> {
@@ -90,7 +90,7 @@ impl File<'_, '_, '_> {
 }
 
 /// The statement's pairs, with an error for what else it holds.
-pub fn record(reader: &mut Reader, statement: &Statement) -> Option<Record> {
+pub fn record(reader: &mut Reader, statement: &Statement) -> Option<ConfRecord> {
     if statement.text.len() > limits::LINE_BYTES {
         reader.exceed(statement.span(0..0), limits::LINE_BYTES, "bytes in a line");
         return None;

@@ -31,7 +31,7 @@ pub struct Visit {
 
 /// How long a job is taken to run.
 #[derive(Clone, Copy, Debug)]
-pub struct Lengths {
+pub struct PlanLengths {
     /// The room that it needs on the map.
     pub least: Duration,
     /// What its limit may grow to once it has started.
@@ -45,7 +45,7 @@ pub struct BackfillCandidate {
     /// With the shortest limit that it accepts, until Slurm gives it its own back.
     pub tried: TriedJob,
     pub nodes: NodeRange,
-    pub lengths: Lengths,
+    pub lengths: PlanLengths,
     /// False where it only tries a magnetic reservation, which uses up no quota and gets no plan.
     pub counts: bool,
     /// It has been counted against `bf_max_job_test`.

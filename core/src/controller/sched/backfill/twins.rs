@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::Backfill;
-use super::candidate::{BackfillCandidate, Lengths, Visit};
+use super::candidate::{BackfillCandidate, PlanLengths, Visit};
 use crate::controller::Controller;
 use crate::controller::sched::selection::TriedJob;
 use crate::controller::sched::turn::{PassProgress, TurnOutcome};
@@ -122,7 +122,7 @@ impl Backfill {
                     features,
                 },
             nodes,
-            lengths: Lengths { least, most: _ },
+            lengths: PlanLengths { least, most: _ },
             // A vetted job tries no reservation.
             counts: _,
             // The search sets these.

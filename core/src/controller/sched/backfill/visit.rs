@@ -6,7 +6,7 @@
 use alloc::rc::Rc;
 
 use super::Backfill;
-use super::candidate::{BackfillCandidate, Lengths, Visit};
+use super::candidate::{BackfillCandidate, PlanLengths, Visit};
 use crate::controller::Controller;
 use crate::controller::sched::turn::{PassProgress, TurnOutcome, require};
 use crate::controller::sched::{QueueEntry, admission, selection};
@@ -223,7 +223,7 @@ pub fn is_runnable(job: &Job) -> bool {
 }
 
 /// With the shortest limit that the job accepts, if that is not its own.
-fn lengths(controller: &Controller, visit: &Visit) -> (Lengths, Option<TimeLimit>) {
+fn lengths(controller: &Controller, visit: &Visit) -> (PlanLengths, Option<TimeLimit>) {
     let job = &controller.jobs[visit.entry.job];
     let max_time = controller.config.partition(job.partition).max_time;
     let full = job
@@ -232,7 +232,7 @@ fn lengths(controller: &Controller, visit: &Visit) -> (Lengths, Option<TimeLimit
         .unwrap_or_default()
         .min(max_time)
         .or_year();
-    let mut lengths = Lengths {
+    let mut lengths = PlanLengths {
         least: full,
         most: full,
     };
