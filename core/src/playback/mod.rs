@@ -6,6 +6,8 @@
 mod forecast;
 mod history;
 mod player;
+#[cfg(test)]
+mod release_tests;
 mod rewrite;
 mod rows;
 mod run;

@@ -74,6 +74,14 @@ impl Alternatives<'_> {
                 AllowedPreemption::SuspensionOnly
             };
             match self.start(selection, &free.tested, preemption, trace) {
+                Ok(placement) if is_surplus(selection, &placement.allocation.nodes) => {
+                    let (chosen, most) =
+                        (placement.allocation.nodes.len() as u32, selection.range.max);
+                    trace.note(|| {
+                        Note::Blocked(PlacementObstacle::SurplusNodes { chosen, most }.into())
+                    });
+                    failures.add_start(Miss::Resources, &free);
+                }
                 Ok(placement) => return Ok(placement),
                 Err(miss) => failures.add_start(miss, &free),
             }
@@ -184,7 +192,11 @@ impl Failures {
             return;
         }
         if !self.fits_on_up_nodes && free.free.len() >= asked as usize {
-            self.fits_on_up_nodes = self.add_ever(selection.ever(&free.up, &mut Trace::off()));
+            let outcome = selection.ever(&free.up, &mut Trace::off());
+            self.fits_on_up_nodes = outcome
+                .as_ref()
+                .is_ok_and(|nodes| !is_surplus(selection, nodes));
+            self.add_ever(outcome);
         }
         if self.possible.is_none() {
             self.add_ever(aside(trace, Result::is_err, |trace| {
@@ -193,14 +205,11 @@ impl Failures {
         }
     }
 
-    /// Returns whether the test passed.
-    fn add_ever(&mut self, outcome: Result<NodeSet, Miss>) -> bool {
-        let passed = outcome.is_ok();
+    fn add_ever(&mut self, outcome: Result<NodeSet, Miss>) {
         match outcome {
             Ok(nodes) => self.possible = Some(nodes),
             Err(miss) => self.latest_complaint = complaint(miss),
         }
-        passed
     }
 
     fn name(&self, selection: &Selection) -> Shortfall {
@@ -214,6 +223,10 @@ impl Failures {
             Shortfall::Busy(self.start_complaint.filter(|_| !blames_required(selection)))
         }
     }
+}
+
+fn is_surplus(selection: &Selection, nodes: &NodeSet) -> bool {
+    selection.query.config.rules.refuses_surplus_nodes && nodes.len() > selection.range.max as usize
 }
 
 fn complaint(miss: Miss) -> Option<ChoiceError> {

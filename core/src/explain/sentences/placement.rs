@@ -50,6 +50,11 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
                 .at(scene.option(JobOption::Nodelist).or(scene.option(JobOption::Constraint)))
                 .at(scene.option(JobOption::Nodes))
         }
+        SurplusNodes { chosen, most } => {
+            Cause::new(format!("spreading it takes {}, and it may have {most}", count(*chosen, "node")))
+                .at(scene.option(JobOption::SpreadJob))
+                .at(scene.option(JobOption::Nodes))
+        }
         FeatureCount { feature, asked } => {
             Cause::new(format!("it needs {} with {feature}, and too few fit", count(*asked, "node"))).at(scene.option(JobOption::Constraint))
         }

@@ -91,6 +91,11 @@ pub enum PlacementObstacle {
         required: u32,
         most: u32,
     },
+    /// The choice came to more nodes than the job may have, which older releases refuse.
+    SurplusNodes {
+        chosen: u32,
+        most: u32,
+    },
     /// Too few nodes were found for one `feature*count`.
     FeatureCount {
         feature: String,
@@ -159,6 +164,7 @@ impl PlacementObstacle {
             Self::Cpus { asked, total, .. } => asked <= total,
             Self::PartitionCpus { asked, limit, .. } => asked <= limit,
             Self::Completing
+            | Self::SurplusNodes { .. }
             | Self::Occupied { .. }
             | Self::Sockets { .. }
             | Self::DeviceSocket { .. }

@@ -1,0 +1,86 @@
+//! Every release rule makes a difference to some case.
+
+use std::fs;
+use std::rc::Rc;
+
+use super::{Player, Recorder, Tick};
+use crate::model::release::{LimitStop, LlnMetric, Rules};
+use crate::model::scenario::Scenario;
+use crate::model::trace::Trace;
+use crate::syntax::parse;
+use crate::syntax::tests::CASES;
+
+/// What each command and pass came to.
+fn play(scenario: &Scenario) -> Vec<String> {
+    let mut player = Player::new(Rc::new(scenario.clone()));
+    let (mut recorder, mut rows) = (Recorder::default(), Vec::new());
+    while let Some(tick) = player.tick(&mut Trace::off()) {
+        match tick {
+            Tick::Applied(outcome) => rows.push(format!("{outcome:?}")),
+            Tick::PassEnded => rows.push(recorder.row(0, player.controller())),
+            _ => {}
+        }
+    }
+    rows
+}
+
+trait Flip {
+    fn flip(&mut self);
+}
+
+impl Flip for bool {
+    fn flip(&mut self) {
+        *self = !*self;
+    }
+}
+
+impl Flip for LlnMetric {
+    fn flip(&mut self) {
+        *self = Self::UsableCpus;
+    }
+}
+
+impl Flip for LimitStop {
+    fn flip(&mut self) {
+        *self = Self::Always;
+    }
+}
+
+/// Naming all the fields makes a new rule ask for its case.
+macro_rules! cases_by_rule {
+    ($($rule:ident: $case:literal,)*) => {{
+        let Rules { $($rule: _,)* } = Rules::default();
+        [$((stringify!($rule), $case, (|rules| rules.$rule.flip()) as fn(&mut Rules)),)*]
+    }};
+}
+
+#[test]
+fn flipping_a_rule_changes_its_case() {
+    let cases = cases_by_rule! {
+        one_node_path: "incidents/least-loaded",
+        lln_metric: "generated/select/012",
+        rebuild_charges_no_consume: "incidents/no-consume",
+        update_recomputes_min_cpus: "incidents/min-cpus",
+        update_lifts_constraints_hold: "written/releases/update-lifts-hold",
+        task_count_caps_nodes: "written/life/limits-no",
+        preempt_after_all_features: "written/releases/alternative-before-preemption",
+        exclusive_partition_needs_idle_cores: "written/placement/rows-3",
+        exempt_time_guards_cores: "written/releases/exempt-from-suspension",
+        checks_tasks_against_nodes: "written/life/limits-no",
+        names_topology_failures: "generated/topology/013",
+        refuses_surplus_nodes: "generated/select/028",
+        ignores_oversized_segment: "written/releases/oversized-segment",
+        counted_gres_skips_cores: "written/placement/shards-1",
+        plans_respect_limits: "generated/limits/001",
+        limit_closes_partition: "incidents/limit-continue",
+        limit_keeps_nodes: "puzzles/exclusive-counts-gpus",
+    };
+    let mut idle = Vec::new();
+    for (rule, case, flip) in cases {
+        let mut scenario = parse(&fs::read_to_string(format!("{CASES}/{case}.case")).unwrap());
+        let before = play(&scenario);
+        flip(&mut Rc::make_mut(&mut scenario.config).rules);
+        idle.extend((play(&scenario) == before).then_some(rule));
+    }
+    assert_eq!(idle, Vec::<&str>::new());
+}
