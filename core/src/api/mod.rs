@@ -6,9 +6,9 @@ use alloc::format;
 use alloc::string::String;
 
 pub use crate::app::Printed;
+pub use crate::import::Assumption;
 pub use crate::import::{GATHER_COMMAND, Imported, import};
 pub use crate::judge::comparison::{Comparison, MovedJob, Parting};
-pub use crate::model::assumption::Assumption;
 pub use crate::share::markdown::markdown;
 pub use crate::share::outgoing::rename;
 pub use publishing::{Checked, Figure, check, diff, draw};

@@ -4,7 +4,6 @@ use alloc::string::ToString;
 use alloc::vec::Vec;
 
 use crate::explain::caveats;
-use crate::model::assumption::Assumption;
 use crate::model::diagnostic;
 use crate::model::scenario::{self, Scenario, Standing};
 use crate::model::span::Span;
@@ -35,9 +34,7 @@ pub fn reading(text: &str, scenario: &Scenario) -> Reading {
             .take(MOST_SETTINGS)
             .map(setting)
             .collect(),
-        assumptions: (scenario.assumptions.iter().cloned())
-            .map(|Assumption { text, command, .. }| crate::view::Assumption { text, command })
-            .collect(),
+        assumptions: scenario.assumptions.iter().map(Into::into).collect(),
         release: config.release.to_string(),
         release_caveat: caveats::release(config.release),
         partitions: config

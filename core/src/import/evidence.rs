@@ -424,6 +424,7 @@ impl Evidence {
     pub fn contents(&self) -> Vec<&'static str> {
         let found = [
             ("jobs", self.jobs.is_empty()),
+            ("a message of Slurm's", self.messages.is_empty()),
             (
                 "a job to submit",
                 self.scripts.is_empty() && self.submissions.is_empty(),

@@ -17,13 +17,15 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use serde::{Deserialize, Serialize};
+
 use self::evidence::Evidence;
 pub use self::gather::GATHER_COMMAND;
 use self::scan::files::is_scenario;
 pub use self::scan::job_state;
 use self::scan::{Scanner, clocks};
 use self::write::Writer;
-use crate::model::assumption::Assumption;
+use crate::model::assumption;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::hostlist;
 use crate::model::scenario::Scenario;
@@ -34,6 +36,23 @@ use crate::syntax::{self, limits};
 
 /// Begins a line of a `paste` section that answers read, and that the other sections already stand for.
 pub const KEPT: &str = "# Kept: ";
+
+/// What an import had to make up.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Assumption {
+    pub text: String,
+    /// The command whose output would settle it.
+    pub command: Option<String>,
+}
+
+impl From<&assumption::Assumption> for Assumption {
+    fn from(assumed: &assumption::Assumption) -> Self {
+        Self {
+            text: assumed.text.clone(),
+            command: assumed.command.clone(),
+        }
+    }
+}
 
 #[derive(Debug)]
 pub struct Imported {
@@ -192,7 +211,7 @@ pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
         Some(excess) => Err(excess.message.clone()),
         None => Ok(Imported {
             scenario,
-            assumptions: read.assumptions,
+            assumptions: read.assumptions.iter().map(Assumption::from).collect(),
             added,
             passed_over,
         }),

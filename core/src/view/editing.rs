@@ -5,6 +5,8 @@ use core::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::import::Assumption;
+
 /// One of the scenario's files, or one stretch of a file that is continued later.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Section {
@@ -51,14 +53,6 @@ pub struct HelpItem {
     /// Says so if the setting is not simply used.
     pub detail: String,
     pub doc: String,
-}
-
-/// What an import had to make up.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Assumption {
-    pub text: String,
-    /// The command whose output would settle it.
-    pub command: Option<String>,
 }
 
 /// What the terminal says to a line that does not join the scenario.

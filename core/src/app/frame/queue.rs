@@ -11,10 +11,12 @@ use crate::controller::sched::{JobTurn, Pass, TurnOutcome};
 use crate::controller::{Controller, EventKind};
 use crate::explain::steps::{Position, Stepper, request_summary};
 use crate::explain::words;
+use crate::model::assumption::Fact;
 use crate::model::command::Action;
 use crate::model::hostlist;
 use crate::model::ids::JobId;
 use crate::model::job::Job;
+use crate::model::scenario::Scenario;
 use crate::playback::{History, HistoryStep, HistoryStepKind};
 use crate::view::{JobRow, Lengths, List, PassResult, Queue};
 
@@ -40,7 +42,7 @@ pub fn queue(
         shown
             .map(|(_, job)| JobRow {
                 verdict: verdicts.get(&job.id).copied(),
-                ..row(controller, job)
+                ..row(stepper.history.scenario(), controller, job)
             })
             .collect::<Vec<_>>()
     };
@@ -151,8 +153,9 @@ fn finished<'a>(controller: &'a Controller, refusals: &[&HistoryStep]) -> Vec<&'
     jobs
 }
 
-fn row(controller: &Controller, job: &Job) -> JobRow {
+fn row(scenario: &Scenario, controller: &Controller, job: &Job) -> JobRow {
     let config = &controller.config;
+    let is_assumed = |fact| scenario.assumes_of_job(fact, job);
     let (partitions, nodes) = match job.allocation().filter(|_| !job.is_pending()) {
         Some(allocation) => (
             core::slice::from_ref(&job.partition),
@@ -181,12 +184,20 @@ fn row(controller: &Controller, job: &Job) -> JobRow {
             .join(","),
         state: job.state_text(),
         reason: job.is_pending().then(|| job.reason_text()),
-        request: request_summary(job),
-        time_limit: words::limit(
-            job.spec
-                .time_limit
-                .unwrap_or(config.partition(job.partition).max_time),
-        ),
+        request: if is_assumed(Fact::JobSize) {
+            "size not shown".into()
+        } else {
+            request_summary(job)
+        },
+        time_limit: if is_assumed(Fact::TimeLimit) {
+            "limit not shown".into()
+        } else {
+            words::limit(
+                job.spec
+                    .time_limit
+                    .unwrap_or(config.partition(job.partition).max_time),
+            )
+        },
         start: job.times.start.map(|start| start.0),
         end: job.times.end.filter(|_| !job.is_pending()).map(|end| end.0),
         nodes: nodes.map_or(String::new(), |nodes| name_nodes(config, nodes)),
@@ -223,5 +234,25 @@ fn refused_row(history: &History, beat: &HistoryStep) -> JobRow {
         reason: error.map(String::from),
         end: Some(beat.now.0),
         ..JobRow::default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::app::{Address, Focus, Session};
+
+    #[test]
+    fn a_row_gives_no_assumed_value_as_a_fact() {
+        let paste = "NodeName=n1 CPUTot=4 RealMemory=8000 State=IDLE Partitions=main\n\n\
+            JOBID PARTITION     NAME     USER ST       TIME  NODES NODELIST(REASON)\n    \
+                7      main      fit    alice PD       0:00      1 (Resources)\n";
+        let mut session = Session::new(&crate::api::import(&[("", paste)]).unwrap().scenario);
+        while !session.work().finished {}
+        let row = &session
+            .frame(&Address::END, &Focus::default())
+            .queue
+            .waiting[0];
+        assert_eq!(row.request, "size not shown");
+        assert_eq!(row.time_limit, "limit not shown");
     }
 }

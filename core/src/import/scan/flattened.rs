@@ -188,9 +188,8 @@ impl<'a> Words<'a> {
             || word == "```"
             || (word == "Configuration" && self.word(at + 1) == "data")
             || before == "```"
+            || (is_program && !in_log && messages::is_spoken(self.between(at, at + 4)))
         {
-            Some((Part::Prose, 1))
-        } else if is_program && !in_log && messages::is_spoken(self.between(at, at + 4)) {
             Some((Part::Prose, 1))
         } else if self.word(at + 1) == "=" && (at == 0 || part != Part::Fields) {
             let is_known = catalog.scope("slurm.conf").named(word).is_some();

@@ -380,7 +380,8 @@ fn an_answer_about_a_job_that_only_a_table_shows_says_so_first() {
             .unwrap()
             .summary
     };
-    let doubt = "The paste doesn't show all that this job asks for";
-    assert!(summary("tables.txt").starts_with(doubt));
+    let doubt = "all that this job asks for";
+    let first = format!("The paste doesn't show the cluster's settings, nor {doubt}.");
+    assert!(summary("tables.txt").starts_with(&first));
     assert!(!summary("scontrol.txt").contains(doubt));
 }
