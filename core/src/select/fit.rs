@@ -65,7 +65,7 @@ impl NodeFit {
 
     /// Drops the cores that narrowing for GRES counted out.
     pub fn clip_cores(&mut self, shape: &NodeShape) {
-        if self.offer.gres.is_narrowed() {
+        if self.offer.gres.is_weighed() {
             let Offer { cores, gres } = self.offer_mut();
             gres.clip(shape, cores);
         }

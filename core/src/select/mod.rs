@@ -6,7 +6,7 @@
 //! - [`place`]: can it start now, or ever, on its [`Candidates`]?
 //! - [`forecast`]: when and where could it start, as running jobs reach their limits?
 //!
-//! Both go through `select/cons_tres` (`consumable`) or `select/linear` (`linear`). Nothing here
+//! Both go through `select/cons_tres` or `select/linear`. Nothing here
 //! knows of accounts, reservations or reasons: the caller passes sets of nodes.
 
 mod alternatives;

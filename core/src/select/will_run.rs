@@ -1,4 +1,5 @@
-//! When and where a job could start, as backfill asks it: one test for each part of its constraint.
+//! The will_run test: when and where a job could start, as backfill asks it, for each part of its
+//! constraint.
 
 use super::cache::{SelectCache, remember};
 use super::candidates::{keep_large_enough, keep_suitable};

@@ -379,8 +379,8 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         let rounds = [true, false]
             .into_iter()
             .take(if ask.gres.is_empty() { 1 } else { 2 });
-        for first_round in rounds {
-            let mut taker = FirstFit::new(&ask, first_round);
+        for first_attempt in rounds {
+            let mut taker = FirstFit::new(&ask, first_attempt);
             let mut round = |trace: &mut Trace| {
                 order.iter().find_map(|run| {
                     let fitted = self.test_node(NodeId::new(run.start), barrier, trace)?;
@@ -390,7 +390,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
                     })
                 })
             };
-            let is_last = !first_round || ask.gres.is_empty();
+            let is_last = !first_attempt || ask.gres.is_empty();
             if let Some(fit) = aside(
                 trace,
                 |fit: &Option<_>| is_last || fit.is_some(),

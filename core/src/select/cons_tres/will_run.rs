@@ -1,4 +1,4 @@
-//! When a job could start, if running jobs end at their limits.
+//! The will_run test: when a job could start, if running jobs end at their limits.
 //!
 //! Jobs are taken out in batches, over a span of time that doubles after each failed test. So the
 //! nodes found, and with them the start, can be later than the earliest possible.

@@ -32,4 +32,4 @@ pub use seat::Seat;
 pub use support::Backing;
 pub use tally::Tally;
 pub use usage::NodeGres;
-pub use weighing::{Enquiry, TaskRange};
+pub use weighing::{NodeGresQuery, TaskRange};

@@ -170,7 +170,7 @@ fn sockets_expected(job: &JobGres) -> u32 {
     let cpus = request.min_cpus.max(for_tasks) / request.min_nodes.max(1);
     match request.tasks_per_socket {
         Some(each @ 1..) if cpus > 1 => {
-            let tasks = request.tasks_per_node.unwrap_or(cpus / job.cpus_per_task);
+            let tasks = request.tasks.unwrap_or(0) / request.min_nodes.max(1);
             tasks.div_ceil(each)
         }
         _ => 1,

@@ -52,7 +52,7 @@ pub fn choose(
             error, obstacle, ..
         }) => {
             if let Some(obstacle) = obstacle {
-                trace.note(|| Note::Blocked(obstacle.into()));
+                trace.note(|| Note::Blocked((*obstacle).into()));
             }
             Err(match error {
                 ChoiceError::Topology(_) if !ask.config.rules.names_topology_failures => {

@@ -14,15 +14,15 @@ use crate::select::request::SelectRequest;
 pub struct FirstFit<'p, 'a> {
     ask: &'p SelectRequest<'a>,
     need: JobNeed<'a>,
-    first_round: bool,
+    first_attempt: bool,
 }
 
 impl<'p, 'a> FirstFit<'p, 'a> {
-    pub fn new(ask: &'p SelectRequest<'a>, first_round: bool) -> Self {
+    pub fn new(ask: &'p SelectRequest<'a>, first_attempt: bool) -> Self {
         Self {
             ask,
             need: JobNeed::new(ask, NodeRange::exactly(1)),
-            first_round,
+            first_attempt,
         }
     }
 
@@ -38,7 +38,7 @@ impl<'p, 'a> FirstFit<'p, 'a> {
         let need = &mut self.need;
         *need = JobNeed::without_gres(ask, NodeRange::exactly(1));
         need.found = found;
-        let worth = weigh(ask, need, fit, self.first_round).unwrap_or_else(|obstacle| {
+        let worth = weigh(ask, need, fit, self.first_attempt).unwrap_or_else(|obstacle| {
             trace.note(|| refusal(obstacle));
             0
         });

@@ -1,5 +1,6 @@
 //! How an attempt ends: what Slurm reports, which nodes are set aside, and the real obstacle.
 
+use alloc::boxed::Box;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
@@ -32,7 +33,7 @@ pub(super) struct Setback {
     pub error: ChoiceError,
     pub set_aside: SetAside,
     /// Only while traced.
-    pub obstacle: Option<ChoiceObstacle>,
+    pub obstacle: Option<Box<ChoiceObstacle>>,
 }
 
 /// The nodes that the next attempt does without.
@@ -54,7 +55,7 @@ impl NodePicker<'_, '_> {
         Setback {
             error,
             set_aside,
-            obstacle: self.trace.is_on().then(obstacle),
+            obstacle: self.trace.is_on().then(|| Box::new(obstacle())),
         }
     }
 

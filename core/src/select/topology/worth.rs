@@ -7,7 +7,7 @@ use crate::model::config::NodeShape;
 use crate::model::obstacle::gres::GresObstacle;
 use crate::select::cons_tres::node_fit::job_cores;
 use crate::select::fit::{NodeFit, Offer};
-use crate::select::gres::{Enquiry, TaskRange};
+use crate::select::gres::{NodeGresQuery, TaskRange};
 use crate::select::request::SelectRequest;
 
 /// The CPUs that the node is worth to a job in this `need`. Sets its most tasks and GRES CPUs.
@@ -15,7 +15,7 @@ pub(super) fn weigh(
     ask: &SelectRequest,
     need: &JobNeed,
     fit: &mut NodeFit,
-    first_round: bool,
+    first_attempt: bool,
 ) -> Result<u32, GresObstacle> {
     (fit.max_tasks, fit.gres_cpus) = (0, 0);
     if ask.gres.is_empty() {
@@ -24,16 +24,16 @@ pub(super) fn weigh(
     let Some(tasks) = tasks_on(ask, fit) else {
         return Ok(0);
     };
-    let enquiry = Enquiry {
+    let query = NodeGresQuery {
         node: fit.node,
         cpus: fit.cpus,
         tasks,
         nodes_left: need.fewest.max(1).unsigned_abs(),
         tally: &need.found,
-        first_round,
+        first_attempt,
     };
     let Offer { cores, gres } = fit.offer_mut();
-    let narrowed = gres.narrow(&ask.gres, cores, enquiry)?;
+    let narrowed = gres.weigh(&ask.gres, cores, query)?;
     let threads = ask.cpus_per_core(&ask.config.node(fit.node).shape);
     fit.max_tasks = narrowed.tasks;
     fit.gres_cpus = narrowed.min_cores.saturating_mul(threads);

@@ -1,7 +1,7 @@
 //! How many units one request takes of a node, and the tasks that go with them: "The node's
 //! share", "CPUs for each unit" and "Tasks that the devices carry" in `docs/rules/node-gres.md`.
 
-use super::{Enquiry, TaskRange};
+use super::{NodeGresQuery, TaskRange};
 use crate::model::gres::GresRequest;
 use crate::model::obstacle::gres::GresObstacle;
 use crate::select::gres::job::JobGres;
@@ -27,13 +27,13 @@ impl<'a> UnitDemand<'a> {
         job: &JobGres,
         supply: Supply<'a>,
         part: &Part,
-        enquiry: &Enquiry,
+        query: &NodeGresQuery,
         tasks: &mut TaskRange,
     ) -> Result<Self, GresObstacle> {
         let request = supply.request;
         let own_cpus = job.cpus_each(request);
         let cpus_each = match own_cpus {
-            0 if enquiry.first_round && !request.kind.is_share() => {
+            0 if query.first_attempt && !request.kind.is_share() => {
                 let tasks = job.job.tasks.unwrap_or(0).into();
                 even_cpus(tasks, request.per_job, job.cpus_per_task.into()).unwrap_or(0)
             }
@@ -49,9 +49,9 @@ impl<'a> UnitDemand<'a> {
 
         let sockets = job.job.sockets_per_node.unwrap_or(1);
         let on_sockets = request.per_socket.saturating_mul(sockets.into());
-        let mut share = match enquiry.tally.lacking(part.request, request) {
+        let mut share = match query.tally.lacking(part.request, request) {
             Some(lack) => {
-                (lack.checked_sub(enquiry.nodes_left.saturating_sub(1))).unwrap_or(u64::MAX)
+                (lack.checked_sub(query.nodes_left.saturating_sub(1))).unwrap_or(u64::MAX)
             }
             None if request.per_job == 0 => 0,
             None if request.per_node > 0 => request.per_node,

@@ -1,5 +1,7 @@
 //! Weighs a node in the light of what a job still lacks: "What goes with the devices" in
 //! `docs/rules/node-gres.md`. Each request in turn lowers the node's tasks, cores and CPUs.
+//!
+//! Acts on `--gres-flags=enforce-binding`, `--cpus-per-gpu` and `--ntasks-per-gpu`.
 
 mod cores;
 mod demand;
@@ -22,7 +24,7 @@ use crate::select::fit::socket_cores;
 
 /// Where the job stands when a node is weighed.
 #[derive(Clone, Copy)]
-pub struct Enquiry<'a> {
+pub struct NodeGresQuery<'a> {
     pub node: NodeId,
     pub cpus: u32,
     pub tasks: TaskRange,
@@ -30,7 +32,7 @@ pub struct Enquiry<'a> {
     pub nodes_left: u64,
     pub tally: &'a Tally,
     /// This is the first attempt.
-    pub first_round: bool,
+    pub first_attempt: bool,
 }
 
 /// How many of the job's tasks a node can run.
@@ -50,7 +52,7 @@ impl TaskRange {
 
 /// What a node is worth, with its most tasks and its GRES cores.
 #[derive(Clone, Copy, Debug)]
-pub struct Narrowed {
+pub struct Weighed {
     pub cpus: u32,
     pub tasks: u32,
     pub min_cores: u32,
@@ -58,20 +60,20 @@ pub struct Narrowed {
 
 impl NodeOffer {
     /// `cores` loses what is gone until the next attempt, even if the node is refused.
-    pub fn narrow(
+    pub fn weigh(
         &mut self,
         job: &JobGres,
         cores: &mut CoreSet,
-        enquiry: Enquiry,
-    ) -> Result<Narrowed, GresObstacle> {
+        query: NodeGresQuery,
+    ) -> Result<Weighed, GresObstacle> {
         for part in &mut self.parts {
-            part.first_total = (part.first_total).or(enquiry.first_round.then_some(part.total));
+            part.first_total = (part.first_total).or(query.first_attempt.then_some(part.total));
             part.total = part.first_total.unwrap_or(part.total);
         }
-        let mut weighing = Weighing::new(job, cores, enquiry);
+        let mut weighing = Weighing::new(job, cores, query);
         for part in &mut self.parts {
             let request = part.asked(job);
-            let supply = Supply::new(job, request, enquiry.node, &self.usage);
+            let supply = Supply::new(job, request, query.node, &self.usage);
             let supply = supply.ok_or_else(|| absent(request))?;
             if !(supply.stock.count_only && job.config.rules.counted_gres_skips_cores) {
                 weighing.add(part, supply)?;
@@ -82,7 +84,7 @@ impl NodeOffer {
         Ok(worth)
     }
 
-    pub fn is_narrowed(&self) -> bool {
+    pub fn is_weighed(&self) -> bool {
         !self.kept.is_empty()
     }
 
@@ -98,7 +100,7 @@ impl NodeOffer {
 struct Weighing<'a> {
     job: &'a JobGres<'a>,
     shape: &'a NodeShape,
-    enquiry: Enquiry<'a>,
+    query: NodeGresQuery<'a>,
     cores: KeptCores<'a>,
     tasks: TaskRange,
     /// The CPUs that a task takes.
@@ -110,8 +112,8 @@ struct Weighing<'a> {
 }
 
 impl<'a> Weighing<'a> {
-    fn new(job: &'a JobGres<'a>, cores: &'a mut CoreSet, enquiry: Enquiry<'a>) -> Self {
-        let shape = &job.config.node(enquiry.node).shape;
+    fn new(job: &'a JobGres<'a>, cores: &'a mut CoreSet, query: NodeGresQuery<'a>) -> Self {
+        let shape = &job.config.node(query.node).shape;
         let threads = job.threads(shape.cpus_per_core()).into();
         let grain = if job.tasks_per_core() == Some(1) {
             threads
@@ -121,9 +123,9 @@ impl<'a> Weighing<'a> {
         Self {
             job,
             shape,
-            enquiry,
-            cores: KeptCores::new(shape, cores, enquiry.cpus.into(), threads),
-            tasks: enquiry.tasks,
+            query,
+            cores: KeptCores::new(shape, cores, query.cpus.into(), threads),
+            tasks: query.tasks,
             task_cpus: u64::from(job.cpus_per_task).next_multiple_of(grain),
             needed: CoreSet::default(),
             cpus_follow_gres: false,
@@ -136,7 +138,7 @@ impl<'a> Weighing<'a> {
     }
 
     fn keeps_to_devices(&self) -> bool {
-        self.is_bound() || self.enquiry.first_round
+        self.is_bound() || self.query.first_attempt
     }
 
     fn cores_for(&self, tasks: u64) -> u64 {
@@ -144,7 +146,7 @@ impl<'a> Weighing<'a> {
     }
 
     fn add(&mut self, part: &mut Part, supply: Supply) -> Result<(), GresObstacle> {
-        let mut demand = UnitDemand::new(self.job, supply, part, &self.enquiry, &mut self.tasks)?;
+        let mut demand = UnitDemand::new(self.job, supply, part, &self.query, &mut self.tasks)?;
         self.cpus_follow_gres |= demand.draws_cpus;
 
         let reach = self.reach(part, &demand);
@@ -228,7 +230,7 @@ impl<'a> Weighing<'a> {
         let supply = &demand.supply;
         let asked = supply.request.least_on_node();
         let cpus = asked.saturating_mul(demand.cpus_each);
-        if self.is_bound() && found < asked && cpus <= self.enquiry.cpus.into() {
+        if self.is_bound() && found < asked && cpus <= self.query.cpus.into() {
             out_of_reach(supply, asked, found)
         } else if cpus > self.cores.cpus {
             too_few_cpus(supply.request, self.shape, cpus, self.cores.cpus)
@@ -239,7 +241,7 @@ impl<'a> Weighing<'a> {
         }
     }
 
-    fn worth(&self) -> Narrowed {
+    fn worth(&self) -> Weighed {
         let (job, gres_cores) = (self.job, self.gres_cores.unwrap_or(0));
         let task_per_core = job.cpus_per_task == 1 && job.parameters.one_task_per_core;
         let for_tasks = (self.tasks.most).saturating_mul(job.cpus_per_task.into());
@@ -247,7 +249,7 @@ impl<'a> Weighing<'a> {
             true => u64::MAX,
             false => for_tasks.max(gres_cores * self.cores.threads),
         };
-        Narrowed {
+        Weighed {
             cpus: narrow(self.cores.cpus.min(limit)),
             tasks: narrow(self.tasks.most),
             min_cores: narrow(gres_cores),

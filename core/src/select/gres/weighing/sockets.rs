@@ -28,7 +28,7 @@ impl Weighing<'_> {
                 if with_untied < per_socket || self.is_bound() {
                     part.lower_socket(socket, 0);
                 }
-                if self.enquiry.first_round {
+                if self.query.first_attempt {
                     let floor = self.cores_for(self.tasks.least);
                     self.cores.shed_for_good(socket, floor);
                 }
