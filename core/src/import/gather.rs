@@ -3,4 +3,5 @@
 /// One line to run on a cluster, whose output is all that an import needs. The oracle runs the same file.
 ///
 /// `sacctmgr` refuses a whole table for one column that its release lacks, so the newer ones come apart.
+/// `xargs` splits their words, which zsh would not.
 pub const GATHER_COMMAND: &str = include_str!("gather.sh").trim_ascii_end();
