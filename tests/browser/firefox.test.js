@@ -52,7 +52,11 @@ test("in Firefox, a dropped configuration leads to a reason and to a link that s
   const step = await tab.until(decision);
 
   await tab.click("button", "Share");
-  const link = await tab.until(() => document.querySelector("dialog")?.querySelector("input")?.value);
+  // An imported cluster is shared under other names, unless the sender says otherwise.
+  await tab.see("dialog", "node[1-2]");
+  await tab.click("dialog label", "Use other names");
+  await tab.see("dialog", "pear[1-2]");
+  const link = await tab.until(() => document.querySelector("dialog")?.querySelector("input[readonly]")?.value);
   const other = await openTab(firefox, link.value);
   await other.see(".why h2", "job 3");
   assert.deepEqual(await other.until(decision), step);
