@@ -1,0 +1,54 @@
+"""Plays a case on a Slurm that runs by itself, on the real clock, and notes when each job started."""
+
+import math
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from case import Row, seconds, sections
+from cluster import EPOCH, Cluster, offset, wait_for
+
+MINUTE = 60  # Backfill rounds its plans to whole minutes of the real clock.
+
+
+class FreeCluster(Cluster):
+    """Nothing is preloaded, so no thread is parked."""
+
+    def start_controller(self) -> None:
+        del self.env["LD_PRELOAD"]
+        self.began = math.ceil(time.time() / MINUTE) * MINUTE
+        self.sleep_until(0)
+        self._spawn("slurmctld", "-D")
+        wait_for("slurmctld", lambda: self.run("scontrol ping").returncode == 0)
+
+    def sleep_until(self, moment: float) -> None:
+        time.sleep(max(0, self.began + moment - time.time()))
+
+    def starts(self) -> dict[str, int | None]:
+        """Seconds from the controller's start to each job's, for the jobs that got nodes."""
+        starts = {}
+        for row in self.ask("squeue -h -t all -o '%i %S %N'").splitlines():
+            job_id, stamp, *nodes = row.split()
+            start = offset(stamp) if nodes else None
+            starts[job_id] = None if start is None else start + EPOCH - self.began
+        return starts
+
+
+def play(case: Path, prefix: Path, shim: Path, work: Path) -> Iterator[Row]:
+    found = sections(case.read_text())
+    commands = [line.strip() for _, line in found.pop("commands") if line.strip()[:1] not in ("", "#")]
+    files = {name: "".join(f"{line}\n" for _, line in lines) for name, lines in found.items()}
+    cluster = FreeCluster(prefix, shim, work, files, accounting=False)
+    now = 0
+    for line in commands:
+        if line.startswith("run "):
+            now += seconds(line.split()[1])
+            cluster.sleep_until(now)
+            continue
+        if time.time() > cluster.began + now + 2:
+            raise TimeoutError(f"the machine is too busy to keep time: {line}")
+        prompt = re.match(r"(\w+)\$ +(.*)", line)
+        user, command = (prompt[1], prompt[2]) if prompt else ("root", line)
+        cluster.run(command, user)
+    yield {"slurm": cluster.release, "starts": cluster.starts()}
