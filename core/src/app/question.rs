@@ -5,6 +5,7 @@ use alloc::string::String;
 use crate::explain::evidence::Paste;
 use crate::explain::question;
 use crate::explain::target::QuestionTarget;
+use crate::model::assumption::Fact;
 use crate::model::command::Action;
 use crate::model::reason::Reason;
 use crate::playback::{History, Player};
@@ -47,6 +48,11 @@ impl<'a> ResolvedSubject<'a> {
             Err(fault) if !paste.has(pasted) => return Err(fault),
             Err(_) => submitted.filter(|_| is_the_pastes || paste.has_made(subject)),
         };
+        // Where a past job ran on a cluster that was made up says nothing of what became of it.
+        let scenario = &player.scenario;
+        let is_made_up =
+            player.begun == scenario.commands.len() && scenario.assumes(Fact::NodeCpus);
+        let target = target.filter(|_| !(is_made_up && paste.is_past(pasted)));
         let speaks = paste.has(pasted) && (target.is_none() || !has_moved_on(player));
         Ok(Self {
             target,

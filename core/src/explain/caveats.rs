@@ -86,7 +86,7 @@ pub fn of(history: &History, controller: &Controller, target: QuestionTarget) ->
         let setting = scenario
             .settings
             .iter()
-            .find(|setting| setting.span == found.span && !found.message.contains(setting.name));
+            .find(|setting| setting.span == found.span);
         let subject = setting.map_or(String::new(), |setting| format!("{}: ", setting.name));
         at(
             words::sentence(&(subject + found.message.trim_end_matches('.'))),

@@ -46,6 +46,11 @@ impl StartEstimate {
         }
         let is_stuck = inquiry.is_closed() || inquiry.chain.dead_end.is_some();
         let proviso = match played.start {
+            Some(start)
+                if start > inquiry.controller.now && scenario.assumes(Fact::Reservations) =>
+            {
+                "That is if every job runs to its time limit, no other comes, and no reservation is ahead."
+            }
             Some(start) if start > inquiry.controller.now => {
                 "That is if every job runs to its time limit, and no other comes."
             }

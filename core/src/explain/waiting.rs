@@ -34,7 +34,7 @@ pub fn answer(
     let job = controller.jobs.find(label).unwrap_or(as_asked);
     let scene = Scene::of(controller, job);
     let mut answer = Answer {
-        question: format!("Why does job {label} wait?"),
+        question: question(as_asked, label),
         reason: as_asked.reason_text(),
         ..lay_out(&inquiry.routes, &scene)
     };
@@ -99,6 +99,21 @@ pub fn answer(
     .fill(&mut answer);
     certainty::of_waiting(player, &inquiry, as_asked, said, &mut answer);
     answer
+}
+
+/// The tasks that share a record wait alike, and `squeue` gives them one row.
+fn question(job: &Job, label: JobLabel) -> String {
+    match job
+        .array_rest()
+        .filter(|tasks| tasks.len() > 1 && label == job.label())
+    {
+        Some(tasks) => format!(
+            "Why does array {} wait, from task {} on?",
+            job.id,
+            tasks.first().unwrap_or(&0)
+        ),
+        None => format!("Why does job {label} wait?"),
+    }
 }
 
 /// What stops the first part that has an obstacle of its own, beginning with this one.

@@ -493,6 +493,15 @@ impl Evidence {
         self.counts().is_empty()
     }
 
+    /// Whether it has anything of Slurm's, or names Slurm or one of its programs.
+    pub fn names_slurm(&self) -> bool {
+        let names = [
+            "slurm", "sbatch", "srun", "salloc", "squeue", "sinfo", "scontrol", "sacct",
+        ];
+        let mut lines = (self.passed_over.iter()).map(|(_, text)| text.to_ascii_lowercase());
+        !self.is_empty() || lines.any(|text| names.iter().any(|name| text.contains(name)))
+    }
+
     /// Whether it has nodes, or names some, or is a history from which a machine can be made up.
     pub fn has_nodes(&self) -> bool {
         let mut configuration = self.sections.get("slurm.conf").into_iter().flatten();

@@ -31,11 +31,27 @@ pub enum MessageKind {
     Reason,
     /// A line of a daemon's log, with its `error: ` or `sched: `.
     Log,
+    /// Slurm's words in a sentence or by themselves, without the program's name.
+    Quote(Quote),
     /// A sentence that names settings, options or a release.
     Prose {
         /// Those words, such as `21.08.4`, `Gres=gpu:2`, `--mem=4G` or `PreemptMode`.
         named: Vec<String>,
     },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quote {
+    Error,
+    DrainReason,
+    NodeState,
+    JobState,
+}
+
+impl Quote {
+    pub fn is_state(self) -> bool {
+        matches!(self, Self::NodeState | Self::JobState)
+    }
 }
 
 /// An `sbatch`, `srun` or `salloc` line as it was typed.

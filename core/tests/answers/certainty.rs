@@ -86,6 +86,10 @@ fn a_dependency_that_is_not_shown_is_neither_a_hold_nor_for_good() {
 fn a_throttle_that_was_cut_short_is_not_quoted() {
     let answer = from_table("31000005_20");
     assert_eq!(answer.reason, "JobArrayTaskLimit");
+    assert_eq!(
+        answer.question,
+        "Why does array 31000005 wait, from task 20 on?"
+    );
     assert!(!answer.to_string().contains("1 task"), "{answer}");
 }
 
@@ -95,6 +99,10 @@ fn a_limit_that_is_not_shown_is_asked_for() {
     assert_eq!(
         (&*answer.reason, answer.certainty),
         ("QOSMaxCpuPerUserLimit", Certainty::Likely)
+    );
+    assert_says(
+        &answer,
+        &["than the QOS allows one user", "doesn't show the limits"],
     );
     assert_eq!(answer.next[0], "sacctmgr -P show qos");
 }
@@ -143,6 +151,17 @@ fn a_job_that_the_replay_starts_still_waits_as_slurm_said() {
         answer.next.contains(&"scontrol show reservation".into()),
         "{answer}"
     );
+}
+
+#[test]
+fn a_reservation_that_another_job_names_is_asked_for() {
+    let reserved = edited(
+        RECORDS,
+        &[("JobName=file", "JobName=file Reservation=class")],
+    );
+    let answer = ask(&format!("{CLUSTER}{reserved}"), "9");
+    assert_eq!(answer.certainty, Certainty::Likely);
+    assert_eq!(answer.next, ["scontrol show reservation"]);
 }
 
 #[test]

@@ -39,10 +39,18 @@ struct Site {
 }
 
 impl Site {
+    /// Only those whose names hold `$PASTES`, if that is set.
     fn all() -> Vec<Self> {
         let files = fs::read_dir(path("tests/cases/pastes")).unwrap();
         let mut files: Vec<_> = files.map(|entry| entry.unwrap().path()).collect();
         files.retain(|file| file.extension().is_some_and(|end| end == "case"));
+        let wanted = std::env::var("PASTES").unwrap_or_default();
+        files.retain(|file| {
+            file.file_name()
+                .unwrap()
+                .to_string_lossy()
+                .contains(&wanted)
+        });
         files.sort();
         let read = |file: &std::path::PathBuf| {
             let text = fs::read_to_string(file).unwrap();
@@ -53,6 +61,16 @@ impl Site {
                 .split("-- commands --")
                 .next()
                 .unwrap();
+            // The gather command asks for reservations, and a recording only where there are some.
+            let none = "$ scontrol show reservation\nNo reservations in the system\n";
+            let whole = format!(
+                "{whole}{}",
+                if whole.contains("show reservation") {
+                    ""
+                } else {
+                    none
+                }
+            );
             let outputs = whole.split("\n$ ").skip(1).map(|part| {
                 let (command, output) = part.split_once('\n').unwrap_or((part, ""));
                 (
@@ -80,7 +98,7 @@ impl Site {
     /// The recorded output where there is one, with the command's echo.
     fn run(&self, command: &str) -> String {
         if command == api::GATHER_COMMAND {
-            return self.whole.clone() + &self.run("scontrol show reservation");
+            return self.whole.clone();
         }
         let words: Vec<&str> = command.split(' ').collect();
         let shown = words
@@ -94,7 +112,6 @@ impl Site {
                 .collect(),
             (Some(["job", _]), _) => self.report(command),
             (_, Some(output)) => output.clone(),
-            (Some(["reservation"]), None) => "No reservations in the system\n".into(),
             _ => self.report(command),
         };
         format!("$ {command}\n{output}\n")
@@ -229,8 +246,8 @@ impl Tally {
     fn job(&mut self, site: &Site, job: &str, said: &str, cuts: &[Cut]) {
         let whole = ask(&site.whole, job).unwrap();
         self.hold(&format!("{} {job}", site.name), &whole, &whole, said);
-        // The recordings leave out what was empty or unused, which only a start or a never needs.
-        let rest = site.run("scontrol show reservation") + &site.run("sshare -a -l -P");
+        // The recordings leave out what was unused, which only a start or a never needs.
+        let rest = site.run("sshare -a -l -P");
         let settled = ask(&(site.whole.clone() + &rest), job).unwrap();
         let whole = Answer {
             start: settled.start,

@@ -296,3 +296,68 @@ fn a_reason_of_none_is_a_reason() {
     let job = "JobId=9 JobState=PENDING Reason=None Dependency=(null) Requeue=1\n";
     assert_eq!(ask(job, "").reason, "None");
 }
+
+#[test]
+fn words_that_are_only_quoted_outlast_an_import_and_a_link() {
+    for (text, reason) in [
+        (
+            "My secret run says Requested node configuration is not available, why?\n",
+            "Requested node configuration is not available",
+        ),
+        (
+            "On our secret Slurm, node w1 says Low RealMemory (reported:7821 < 100.00% of configured:8000) again\n",
+            "node w1: Low RealMemory (reported:7821 < 100.00% of configured:8000)",
+        ),
+        ("All our secret nodes went to drain overnight\n", "drain"),
+        (
+            "{\n\"users\": [\"secret\"],\n\"meta\": {\"slurm\": {\"release\": \"24.11.5\"}}\n}\n",
+            "",
+        ),
+        (
+            "JobID|User|Submit|Elapsed|NCPUS|State\n1|ann|2035-01-01T00:00:00|00:10:00|2|COMPLETED\n",
+            "COMPLETED",
+        ),
+    ] {
+        let answer = ask(text, "");
+        assert_eq!(answer.reason, reason);
+        let imported = api::import(&[("post.txt", text)]).unwrap().scenario;
+        for copy in [
+            app::essentials(&imported, false),
+            app::essentials(text, false),
+        ] {
+            let again = ask(&copy, "");
+            assert_eq!(
+                (&again.reason, &again.summary),
+                (&answer.reason, &answer.summary),
+                "{copy}"
+            );
+            assert!(!copy.contains("secret"), "{copy}");
+        }
+    }
+}
+
+#[test]
+fn a_limit_that_slurm_names_is_the_likely_cause() {
+    let answer = ask("sbatch: error: QOSMaxWallDurationPerJobLimit\n", "");
+    assert_eq!(answer.certainty, Certainty::Likely);
+    assert_says(&answer, &["longer than the QOS allows"]);
+}
+
+#[test]
+fn no_likely_cause_repeats_the_summary() {
+    let answer = ask(&paste("squeue-only-nodelist"), "");
+    assert!(!answer.causes.is_empty(), "{answer}");
+    assert!(
+        answer
+            .causes
+            .iter()
+            .all(|cause| cause.sentence != answer.summary),
+        "{answer}"
+    );
+}
+
+#[test]
+fn the_nodes_that_a_column_names_are_part_of_the_request() {
+    let table = "JOBID|ST|REASON|NODELIST|REQ_NODES\n4|R|None|g2|\n5|PD|Resources||g2\n";
+    assert_says(&ask(table, "5"), &["g2, which job 4 holds"]);
+}

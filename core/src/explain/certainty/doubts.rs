@@ -155,6 +155,13 @@ fn rivals<'a>(
     }
 }
 
+/// Whether some job names a reservation that the paste lacks.
+fn has_unseen_reservation(scenario: &Scenario) -> bool {
+    (scenario.assumptions.iter()).any(|one| {
+        one.fact == Fact::JobOptions && one.command.as_deref() == Some(SHOW_RESERVATIONS)
+    })
+}
+
 fn is_of_usage(reason: &Reason) -> bool {
     match reason {
         Reason::Limit(name) => {
@@ -212,14 +219,6 @@ impl<'a> Doubts<'a> {
     ) -> Self {
         let (scenario, controller) = (&*player.scenario, player.controller());
         let mut facts = read_at(stage, job);
-        if disputed.is_some()
-            && matches!(
-                stage,
-                WaitStage::Nodes | WaitStage::Queue | WaitStage::Other
-            )
-        {
-            facts.push(Fact::Reservations);
-        }
         // What the coming passes do to other jobs hangs on all that could hold those back.
         let rests_on_passes =
             matches!(stage, WaitStage::Queue | WaitStage::Start) || inquiry.premise.is_some();
@@ -229,6 +228,19 @@ impl<'a> Doubts<'a> {
                     .into_iter()
                     .filter(|fact| !read_at(stage, job).contains(fact)),
             );
+        }
+        // A reservation takes nodes from this job, and from those that the passes would start.
+        let is_of_nodes = matches!(
+            stage,
+            WaitStage::Nodes | WaitStage::Queue | WaitStage::Other
+        );
+        let is_open = (is_of_nodes || stage == WaitStage::Start) && !inquiry.is_closed();
+        let is_taken_for_stale = stage == WaitStage::Start && *job.reason != Reason::None;
+        if (is_of_nodes && disputed.is_some())
+            || is_taken_for_stale
+            || (is_open && has_unseen_reservation(scenario))
+        {
+            facts.push(Fact::Reservations);
         }
         let rivals = rivals(controller, inquiry, job, stage, disputed.is_some());
         let (mut doubts, mut verdict) = (Self::default(), None);
@@ -298,6 +310,12 @@ impl<'a> Doubts<'a> {
             }
         }
         doubts.all.sort_by_key(|doubt| !doubt.is_own);
+        // The other jobs may name a reservation, and asking now saves a round.
+        let lacks_queue = doubts.all.iter().any(|doubt| doubt.gap().0 == "jobs");
+        if is_open && lacks_queue && !doubts.has(Fact::Reservations) {
+            let unseen = about(scenario, &[Fact::Reservations]).into_iter();
+            doubts.all.extend(Self::of(unseen).all);
+        }
         doubts
     }
 

@@ -64,9 +64,23 @@ pub fn of_waiting(
             .map(|entry| entry.name)
             .filter(|_| stage_said != WaitStage::Limit);
         let words = words.or(said).unwrap_or_default();
+        // Slurm names the limit, and only its figure is missing.
+        let is_limit_unseen = entry
+            .as_ref()
+            .and_then(|entry| entry.limit)
+            .is_some_and(|limit| {
+                doubts.has(if limit.of_qos {
+                    Fact::Qos
+                } else {
+                    Fact::Associations
+                })
+            });
         answer.summary = match &entry {
             Some(entry) if stage_said == WaitStage::Own => {
                 return by_its_word(entry, &doubts, &names, inquiry, answer);
+            }
+            Some(entry) if is_limit_unseen => {
+                words::paragraph([entry.meaning.clone()].into_iter().chain(doubts.lacking()))
             }
             _ if disputed.is_some() => {
                 answer.caveats.extend(
@@ -86,14 +100,24 @@ pub fn of_waiting(
                     .chain(shown::partition(player, job)),
             ),
         };
-        if matches!(
-            stage_said,
-            WaitStage::Nodes | WaitStage::Queue | WaitStage::Start | WaitStage::Other
-        ) {
+        if (disputed.is_some() && !is_limit_unseen)
+            || matches!(
+                stage_said,
+                WaitStage::Nodes | WaitStage::Queue | WaitStage::Start | WaitStage::Other
+            )
+        {
             answer.certainty = Certainty::Unknown;
         }
         if let Some(entry) = &entry {
             entry.describe(answer);
+            if is_limit_unseen {
+                answer.meaning = entry.mistaken.into();
+            }
+            if entry.name == "MaxJobs" {
+                answer
+                    .chain
+                    .push(finding(shown::jobs_of_owner(player.controller(), job)));
+            }
         }
     }
     if answer.next.is_empty() {

@@ -53,7 +53,7 @@ impl Free {
 
     fn told(self) -> String {
         let rounded = |size: Megabytes| {
-            if size < 10 * 1024 {
+            if size < 4 * 1024 {
                 size
             } else {
                 size / 1024 * 1024
@@ -88,14 +88,26 @@ pub fn partition(player: &Player, job: &Job) -> Option<String> {
         }
     }
     let (name, all) = (&partition.name, words::count(partition.nodes.len(), "node"));
+    let best = words::agree(open, "with", "and the emptiest has");
     let has = words::agree(open, "has", "have");
     (!partition.nodes.is_empty()).then(|| match most {
         Some(most) => format!(
-            "In partition {name}, {open} of {all} {has} room, at best {}.",
+            "In partition {name}, {open} of {all} {has} room, {best} {} free.",
             most.told()
         ),
         None => format!("Partition {name} has {all}, all full or out of service."),
     })
+}
+
+/// What counts against a limit on its owner's jobs.
+pub fn jobs_of_owner(controller: &Controller, job: &Job) -> String {
+    let running = controller.jobs.started();
+    let count = running.filter(|other| other.user == job.user).count();
+    let user = &controller.users[job.user.index()].name;
+    format!(
+        "The paste shows {} of {user}.",
+        words::count(count, "running job")
+    )
 }
 
 pub fn time_in_state(controller: &Controller, job: &Job) -> Option<String> {

@@ -208,7 +208,7 @@ fn compared(case: &Case, entry: &GlossaryEntry, limit: LimitColumns) -> Option<C
         }
         _ if case.entry.limit.is_some() => {
             let sentence = format!("{} In the paste, {written}.", entry.meaning);
-            Clue::new(Certainty::Likely, sentence, &[line])
+            Clue::new(Certainty::Likely, sentence, &[line]).explaining(entry)
         }
         _ => return None,
     })

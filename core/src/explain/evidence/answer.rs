@@ -403,9 +403,7 @@ fn compose(case: &Case, clues: Vec<Clue>) -> Answer {
     if let Some(lead) = lead {
         (answer.summary, answer.certainty) = (lead.finding.sentence.clone(), lead.certainty);
         answer.never |= lead.never;
-        if lead.causes.is_empty() && lead.certainty != Certainty::Known {
-            answer.causes.insert(0, lead.finding);
-        } else {
+        if !lead.causes.is_empty() || lead.certainty == Certainty::Known {
             answer.causes = lead
                 .causes
                 .iter()
@@ -416,7 +414,7 @@ fn compose(case: &Case, clues: Vec<Clue>) -> Answer {
                 ..Blocker::default()
             });
         }
-        if entry.name.is_empty() || answer.summary.contains(&entry.meaning) {
+        if entry.name.is_empty() || lead.explains == entry.name {
             answer.meaning.clear();
         }
         topics.splice(..0, lead.topics);
@@ -433,9 +431,14 @@ fn compose(case: &Case, clues: Vec<Clue>) -> Answer {
         };
         let both = summary::pair(&entry.meaning, second);
         answer.meaning = if both.is_some() { "" } else { entry.mistaken }.into();
+        if both.is_some() && entry.causes == [second] {
+            answer.causes.clear();
+        }
         answer.summary = both.unwrap_or_else(|| entry.meaning.clone());
         answer.certainty = match (entry.topics.len(), entry.causes.len()) {
             (0, _) | (_, 1) => known_if(entry.topics.is_empty()),
+            // The words name the very limit, if not how the job comes to pass it.
+            _ if entry.limit.is_some() => Certainty::Likely,
             _ => Certainty::Unknown,
         };
     }

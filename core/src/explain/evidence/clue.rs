@@ -32,6 +32,8 @@ pub struct Clue {
     pub never: bool,
     /// It tells why a node is out of service.
     pub is_of_hardware: bool,
+    /// The glossary's entry whose meaning is part of its sentence.
+    pub explains: &'static str,
     /// What belongs below it, and not in a summary.
     pub details: Vec<String>,
     /// What could be behind it in turn.
@@ -55,6 +57,7 @@ impl Clue {
             certainty,
             never: false,
             is_of_hardware: false,
+            explains: "",
             details: Vec::new(),
             causes: Vec::new(),
             cure: None,
@@ -73,6 +76,11 @@ impl Clue {
             kind,
             lines,
         });
+        self
+    }
+
+    pub fn explaining(mut self, entry: &GlossaryEntry) -> Self {
+        self.explains = entry.name;
         self
     }
 

@@ -82,6 +82,14 @@ impl Paste {
         self.topic(subject).is_some()
     }
 
+    /// Whether it is a job that only `sacct` lists, and that a replay can only submit afresh.
+    pub fn is_past(&self, subject: &Subject) -> bool {
+        let is_past = |label| {
+            self.evidence.jobs.get(label).is_none() && self.evidence.history.get(label).is_some()
+        };
+        matches!(self.topic(subject), Some(Topic::Job(label, _)) if is_past(label))
+    }
+
     /// Whether this is the id that Slurm gave to the paste's own submission.
     pub fn has_made(&self, subject: &Subject) -> bool {
         let topic = Topic::of(&self.evidence, &self.cluster);

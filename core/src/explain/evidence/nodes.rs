@@ -97,6 +97,7 @@ impl NodesByState<'_> {
             clue.certainty = Certainty::Known;
         } else if told.is_some() {
             clue.finding.sentence = format!("{fact} {}", entry.meaning);
+            clue.explains = entry.name;
             clue.certainty = known_if(entry.causes.is_empty());
         } else if !self.reason.is_empty() {
             clue.finding.sentence = format!(
@@ -107,6 +108,7 @@ impl NodesByState<'_> {
             return clue;
         } else if let [_, .., mark] = &self.states[..] {
             clue.finding.sentence = format!("{fact} {}", mark.meaning);
+            clue.explains = mark.name;
         }
         let names = Names {
             node: list,
@@ -252,7 +254,8 @@ pub fn logged(case: &Case) -> Option<Clue> {
     let short =
         shortfall(case.evidence, (name, node), case.said, case.entry).filter(|_| !name.is_empty());
     let Some(short) = short else {
-        let clue = Clue::new(Certainty::Likely, case.entry.meaning.clone(), &[case.line]);
+        let clue = Clue::new(Certainty::Likely, case.entry.meaning.clone(), &[case.line])
+            .explaining(case.entry);
         return Some(corrected(clue, &case.names, &unmeasured(case.entry)?));
     };
     let sentence = format!(

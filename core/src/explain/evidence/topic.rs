@@ -9,12 +9,10 @@ use super::nodes;
 use crate::explain::glossary::{self, GlossaryEntry};
 use crate::import::evidence::{Evidence, Record};
 use crate::import::job_state;
-use crate::import::message::{Message, MessageKind};
+use crate::import::message::{Message, MessageKind, Quote};
 
 /// Each is looked up in the glossary, so a long log is read only at its end.
 const MOST_LINES: usize = 400;
-/// Shorter words, such as "invalid option", could be any program's.
-const TELLING_LENGTH: usize = 33;
 /// Someone who shows more waiting jobs than this in full has not picked them out.
 const MOST_PICKED: usize = 3;
 
@@ -66,7 +64,13 @@ impl<'a> Words<'a> {
             },
             MessageKind::Reason => (MessageSource::Reason, Some(glossary::reason(text)?)),
             MessageKind::Log => (MessageSource::Log, Some(glossary::log_line(text)?)),
-            MessageKind::Prose { .. } => return Self::quoted(text, message.line, true),
+            MessageKind::Quote(Quote::Error) => {
+                (MessageSource::Notice, Some(glossary::error(text)?))
+            }
+            MessageKind::Quote(Quote::DrainReason) => {
+                (MessageSource::Log, Some(glossary::drain_reason(text)?))
+            }
+            MessageKind::Quote(_) | MessageKind::Prose { .. } => return None,
         };
         let mut words = Self {
             job: message.job,
@@ -85,25 +89,6 @@ impl<'a> Words<'a> {
             }
         }
         Some(words)
-    }
-
-    /// An error or a drain reason that someone repeats without the program's name.
-    fn quoted(text: &'a str, line: u32, is_of_slurm: bool) -> Option<Self> {
-        let error = glossary::error(text).map(|entry| (entry, MessageSource::Notice));
-        let (entry, source) =
-            error.or_else(|| Some((glossary::drain_reason(text)?, MessageSource::Log)))?;
-        let start = text
-            .to_ascii_lowercase()
-            .find(&entry.words.to_ascii_lowercase())?;
-        let is_as_printed = text[start..].starts_with(entry.words);
-        let is_telling = entry.words.len() >= TELLING_LENGTH
-            || (is_as_printed && (is_of_slurm || !entry.checks.is_empty()));
-        let text = if source == MessageSource::Log {
-            text
-        } else {
-            &text[start..start + entry.words.len()]
-        };
-        is_telling.then(|| Self::new(text, line, Some(entry), source))
     }
 
     fn new(text: &'a str, line: u32, entry: Option<GlossaryEntry>, source: MessageSource) -> Self {
@@ -148,48 +133,17 @@ fn is_internal(text: &str) -> bool {
 }
 
 /// A state that someone names in a sentence, such as `drain` or `CONFIGURING`.
-fn named_state<'a>(line: u32, text: &'a str, is_of_slurm: bool) -> Option<Words<'a>> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"_*#".contains(c));
-    let mut words = words.map(|word| word.trim_start_matches(['*', '#']).trim_end_matches("**"));
-    words.find_map(|word| {
-        let entry = match word.to_ascii_lowercase().as_str() {
-            "drain" | "drained" | "draining" | "drng" | "inval" | "invalid_reg" | "down*"
-            | "idle*" | "unk*" | "alloc#" | "idle#" | "mix#" => glossary::node_states(word).pop(),
-            "pending" | "configuring" | "completing" if is_of_slurm => glossary::job_state(word),
-            _ if is_of_slurm && ["PD", "CF", "CG"].contains(&word) => glossary::job_state(word),
-            _ => None,
-        };
-        Some(Words::new(word, line, Some(entry?), MessageSource::State))
-    })
-}
-
-/// Whether Slurm or one of its programs is named anywhere.
-fn names_slurm(evidence: &Evidence) -> bool {
-    let names = [
-        "slurm", "sbatch", "srun", "salloc", "squeue", "sinfo", "scontrol", "sacct",
-    ];
-    let mut lines = evidence
-        .passed_over
-        .iter()
-        .map(|(_, text)| text.to_ascii_lowercase());
-    !evidence.counts().is_empty() || lines.any(|text| names.iter().any(|name| text.contains(name)))
-}
-
 fn state_in_prose(evidence: &Evidence) -> Option<Topic<'_>> {
-    let is_of_slurm = names_slurm(evidence);
-    let messages = evidence
-        .messages
-        .iter()
-        .map(|message| (message.line, &message.text));
-    let lines = evidence
-        .passed_over
-        .iter()
-        .map(|(line, text)| (*line, text))
-        .chain(messages);
-    let named = lines
-        .take(MOST_LINES)
-        .find_map(|(line, text)| named_state(line, text, is_of_slurm));
-    named.map(Box::new).map(Topic::Words)
+    evidence.messages.iter().find_map(|message| {
+        let (word, line) = (&message.text, message.line);
+        let entry = match message.kind {
+            MessageKind::Quote(Quote::NodeState) => glossary::node_states(word).pop()?,
+            MessageKind::Quote(Quote::JobState) => glossary::job_state(word)?,
+            _ => return None,
+        };
+        let words = Words::new(word, line, Some(entry), MessageSource::State);
+        Some(Topic::Words(words.into()))
+    })
 }
 
 /// An error, or the name of a limit as `sbatch` prints it above one.
@@ -201,10 +155,7 @@ fn said(text: &str) -> Option<GlossaryEntry> {
 /// In the order of the paste.
 pub fn all_words(evidence: &Evidence) -> Vec<Words<'_>> {
     let messages = evidence.messages.iter().rev().take(MOST_LINES);
-    let is_of_slurm = names_slurm(evidence);
-    let strays = evidence.passed_over.iter().rev().take(MOST_LINES);
-    let strays = strays.filter_map(|(line, text)| Words::quoted(text, *line, is_of_slurm));
-    let mut words: Vec<Words> = messages.rev().filter_map(Words::of).chain(strays).collect();
+    let mut words: Vec<Words> = messages.rev().filter_map(Words::of).collect();
     words.sort_by_key(|words| words.line);
     words
 }
@@ -341,7 +292,7 @@ impl<'a> Topic<'a> {
                     .next()
                     .map(|(label, job)| Self::Job(label, job))
             })
-            .or_else(|| names_slurm(evidence).then_some(Self::Cluster))
+            .or_else(|| evidence.names_slurm().then_some(Self::Cluster))
     }
 
     /// A job that the paste lists, or that Slurm's words or a command line in it name.

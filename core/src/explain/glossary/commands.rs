@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use super::table;
+use crate::syntax::catalog::glossary::pairs;
 
 /// What a question is about. A name that is not known is empty.
 #[derive(Clone, Debug, Default)]
@@ -19,7 +19,7 @@ pub struct Names {
 
 /// The command of that name under `[commands]`, such as `job`, `nodes` or `qos`.
 pub fn command(topic: &str, names: &Names) -> String {
-    let found = table::pairs("commands").find(|(name, _)| *name == topic);
+    let found = pairs("commands").find(|(name, _)| *name == topic);
     debug_assert!(found.is_some(), "the table has no command {topic}");
     names.fill(found.map_or("", |(_, line)| line))
 }

@@ -9,6 +9,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use self::commands::{Names, command};
+use crate::syntax::catalog::glossary::ERROR_OF_STEP;
 use crate::view::{Answer, Finding, RemedyKind, UntriedFix};
 
 /// What the table says of one reason, error or state.
@@ -16,8 +17,6 @@ use crate::view::{Answer, Finding, RemedyKind, UntriedFix};
 pub struct GlossaryEntry {
     /// Slurm's words, in the first form that the table has.
     pub name: &'static str,
-    /// The form of them that was found.
-    pub words: &'static str,
     /// One sentence.
     pub meaning: String,
     /// What it is often taken for. May be empty.
@@ -122,10 +121,7 @@ pub fn reason(text: &str) -> Option<GlossaryEntry> {
 
 /// A line that holds one of Slurm's errors anywhere in it.
 pub fn error(text: &str) -> Option<GlossaryEntry> {
-    // A step's error ends in words that would mean something else of a job.
-    let of_step = text
-        .split_once("Unable to create step")
-        .map(|_| "Unable to create step");
+    let of_step = text.contains(ERROR_OF_STEP).then_some(ERROR_OF_STEP);
     within("errors", of_step.unwrap_or(text))
 }
 

@@ -1,48 +1,21 @@
-//! Reads `table.txt`, whose head describes its form.
+//! Makes entries of the glossary's lines.
 
 use alloc::vec::Vec;
 
 use super::{Check, GlossaryEntry, LimitColumns};
+use crate::syntax::catalog::glossary::{fields, keys, pairs, section};
 use crate::syntax::values::choice;
 use crate::view::RemedyKind;
-
-static TABLE: &str = include_str!("table.txt");
-
-/// The lines under a heading.
-pub fn section(name: &str) -> impl Iterator<Item = &'static str> + Clone {
-    let heading = |line: &'static str| line.strip_prefix('[')?.strip_suffix(']');
-    TABLE
-        .lines()
-        .skip_while(move |line| heading(line) != Some(name))
-        .skip(1)
-        .take_while(move |line| heading(line).is_none())
-}
-
-/// The rows of a section whose lines are `name = value`.
-pub fn pairs(name: &str) -> impl Iterator<Item = (&'static str, &'static str)> {
-    section(name).filter_map(|line| line.split_once(" = "))
-}
-
-/// Every form of the words in a section, with the place of its entry.
-pub fn keys(name: &str) -> impl Iterator<Item = (usize, &'static str)> {
-    section(name)
-        .enumerate()
-        .filter(|(_, line)| !line.is_empty() && !line.starts_with(' '))
-        .flat_map(|(place, line)| line.split(" | ").map(move |key| (place, key)))
-}
 
 /// The entry with the longest of the words that fit.
 pub fn find(name: &str, fits: impl Fn(&str) -> bool) -> Option<GlossaryEntry> {
     let fitting = keys(name).filter(|(_, key)| fits(key));
-    let (place, words) = fitting.max_by_key(|(_, key)| key.len())?;
-    let mut lines = section(name).skip(place);
+    let (place, _) = fitting.max_by_key(|(_, key)| key.len())?;
     let mut entry = GlossaryEntry {
-        name: lines.next()?.split(" | ").next()?,
-        words,
+        name: section(name).nth(place)?.split(" | ").next()?,
         ..GlossaryEntry::default()
     };
-    for line in lines.map_while(|line| line.strip_prefix("  ")) {
-        let (field, text) = line.split_once(' ').unwrap_or((line, ""));
+    for (field, text) in fields(name, place) {
         match field {
             "means" => entry.meaning = text.into(),
             "not" => entry.mistaken = text,

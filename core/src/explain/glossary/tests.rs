@@ -43,7 +43,8 @@ fn every_error_of_the_engine_has_an_entry() {
 #[test]
 fn every_entry_is_whole_and_says_what_to_run_unless_it_names_its_cause() {
     let listed = SECTIONS.iter().flat_map(|section| {
-        table::keys(section).map(|(_, key)| table::find(section, |other| other == key))
+        crate::syntax::catalog::glossary::keys(section)
+            .map(|(_, key)| table::find(section, |other| other == key))
     });
     for entry in listed.chain(reasons_of_the_reference().map(reason)) {
         let entry = entry.unwrap();

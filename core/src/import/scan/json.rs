@@ -43,8 +43,12 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
             document(evidence, &value, lines[0].number);
             return Some(length);
         }
-        Some(Ok(_)) if length == 1 => return None,
-        Some(Ok(_)) => {}
+        Some(Ok(value)) => {
+            release(evidence, &value);
+            if length == 1 {
+                return None;
+            }
+        }
         _ => evidence.garbled = true,
     }
     evidence.passed_over.extend(
@@ -158,13 +162,18 @@ fn moment(unix: &str) -> Option<Instant> {
         .map(|seconds| Instant::from_unix(seconds.into()))
 }
 
-fn document(evidence: &mut Evidence, value: &Value, line: u32) {
+/// Every document of Slurm's has it, whatever it is about.
+fn release(evidence: &mut Evidence, value: &Value) {
     for path in ["meta.slurm.release", "meta.Slurm.release"] {
         evidence.witness(
             Witness::Controller,
             at(value, path).as_str().unwrap_or_default(),
         );
     }
+}
+
+fn document(evidence: &mut Evidence, value: &Value, line: u32) {
+    release(evidence, value);
     evidence.utc_now = evidence
         .utc_now
         .max(printed(&value["last_update"]).and_then(|unix| moment(&unix)));

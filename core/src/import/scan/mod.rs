@@ -10,6 +10,7 @@ mod json;
 pub mod json_fields;
 mod messages;
 mod prompts;
+mod quotes;
 mod records;
 mod rows;
 mod swf;
@@ -68,6 +69,10 @@ impl Scanner<'_> {
                 derived: true,
             })
             .collect();
+        let (messages, strays) = (
+            self.evidence.messages.len(),
+            self.evidence.passed_over.len(),
+        );
         let (mut rest, mut understood) = (lines.as_slice(), false);
         while !rest.is_empty() && self.evidence.excess.is_none() {
             let text = trim(rest[0].text);
@@ -96,7 +101,7 @@ impl Scanner<'_> {
             self.evidence.check_limits();
         }
         self.evidence.asked_about = None;
-        understood
+        quotes::gather(&mut self.evidence, messages, strays) || understood
     }
 
     /// Reads what begins at the first line, and says how many lines that took.
@@ -121,7 +126,8 @@ impl Scanner<'_> {
         if NOTHING_TO_SHOW.contains(&text) {
             return Some(1);
         }
-        json::read(evidence, lines)
+        quotes::read(evidence, line)
+            .or_else(|| json::read(evidence, lines))
             .or_else(|| swf::read(evidence, line))
             .or_else(|| assoc_mgr::read(evidence, lines))
             .or_else(|| records::read(self.catalog, evidence, lines))

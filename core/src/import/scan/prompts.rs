@@ -30,7 +30,8 @@ pub fn typed(line: &str) -> Option<&str> {
     let program = command.split(is_blank).next()?;
     // In a script, `# sbatch job.sh` is a comment.
     let is_comment = line.starts_with('#') && SUBMITTERS.contains(&program);
-    ((PROGRAMS.contains(&program) || program == "slurmd") && !is_comment).then_some(command)
+    ((PROGRAMS.contains(&program) || ["slurmd", "sdiag"].contains(&program)) && !is_comment)
+        .then_some(command)
 }
 
 /// Who is at a prompt such as `[alice@head ~]$ `.

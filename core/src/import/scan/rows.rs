@@ -193,7 +193,7 @@ fn renamed(row: &Record, names: &[(&str, &[&str])]) -> Record {
 }
 
 fn queued(evidence: &mut Evidence, row: &Record) {
-    let names: [(&str, &[&str]); 23] = [
+    let names: [(&str, &[&str]); 29] = [
         ("Partition", &["PARTITION"]),
         ("JobName", &["NAME"]),
         ("UserId", &["USER"]),
@@ -209,6 +209,12 @@ fn queued(evidence: &mut Evidence, row: &Record) {
         ("QOS", &["QOS"]),
         ("MinMemoryNode", &["MIN_MEMORY"]),
         ("TresPerNode", &["TRES_PER_NODE", "GRES"]),
+        ("TresPerJob", &["TRES_PER_JOB"]),
+        ("TresPerSocket", &["TRES_PER_SOCKET"]),
+        ("TresPerTask", &["TRES_PER_TASK"]),
+        ("ReqNodeList", &["REQ_NODES"]),
+        ("ExcNodeList", &["EXC_NODES"]),
+        ("Prefer", &["PREFER"]),
         ("ReqTRES", &["TRES_ALLOC"]),
         ("StartTime", &["START_TIME"]),
         ("SubmitTime", &["SUBMIT_TIME"]),

@@ -45,7 +45,7 @@ fn records() -> [Kind; 8] {
 }
 
 fn names(record: &str) -> impl Iterator<Item = &'static str> {
-    let rows = output::rows().filter(move |row| row.record == record);
+    let rows = output::all().filter(move |row| row.record == record);
     rows.flat_map(|row| row.names.split(' '))
 }
 
@@ -156,4 +156,30 @@ fn every_field_of_the_recorded_json_is_listed() {
         lacking.extend(unlisted.map(|(name, ..)| format!("{record}: {name}")));
     }
     assert!(lacking.is_empty(), "add these to output.txt: {lacking:#?}");
+}
+
+#[test]
+fn every_column_of_the_sample_tables_is_listed() {
+    let mut seen = BTreeSet::new();
+    for name in ["tables.txt", "sacct.txt", "sacct-exclusive-and-qos.txt"] {
+        for line in super::sample(name).lines().map(str::trim) {
+            let columns: Vec<&str> = line
+                .split([' ', '|'])
+                .filter(|one| !one.is_empty())
+                .collect();
+            let program = match columns[..] {
+                ["JobID", ..] => "sacct",
+                ["JOBID", ..] if columns.contains(&"NODES") => "squeue",
+                ["PARTITION" | "NODELIST" | "REASON", ..] => "sinfo",
+                _ => continue,
+            };
+            seen.extend(columns.iter().map(|column| (program, column.to_string())));
+        }
+    }
+    let programs: BTreeSet<&str> = seen.iter().map(|(program, _)| *program).collect();
+    assert_eq!(programs.len(), 3);
+    seen.retain(|(program, column)| {
+        !names(&format!("columns of {program}")).any(|name| name == column)
+    });
+    assert!(seen.is_empty(), "add these to output.txt: {seen:?}");
 }

@@ -53,7 +53,7 @@ fn section(page: &mut String, scope: &CatalogScope) -> std::fmt::Result {
 
 fn output_sections(page: &mut String) -> std::fmt::Result {
     let mut record = "";
-    for row in super::output::rows() {
+    for row in super::output::all() {
         if std::mem::replace(&mut record, row.record) != row.record {
             writeln!(
                 page,

@@ -1,5 +1,6 @@
 //! The one table of settings and options: what each means, and whether it is modelled.
 
+pub mod glossary;
 #[cfg(test)]
 mod manual;
 #[cfg(test)]

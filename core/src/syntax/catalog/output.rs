@@ -14,7 +14,12 @@ pub struct FieldGroup {
     pub help: &'static str,
 }
 
+/// Those of records, as `scontrol`, `sacctmgr` and JSON give them.
 pub fn rows() -> impl Iterator<Item = FieldGroup> {
+    all().filter(|row| !row.record.starts_with("columns of "))
+}
+
+pub fn all() -> impl Iterator<Item = FieldGroup> {
     let mut record = "";
     TABLE.lines().filter_map(move |line| {
         if let Some(heading) = line.strip_prefix('[') {

@@ -49,7 +49,7 @@ pub fn settle(
     if options.distribution.nodes == Some(Spread::Arbitrary) {
         reader.not_modelled(
             at(JobOption::Distribution),
-            "`--distribution=arbitrary` is not modelled.",
+            "Laying tasks out as `arbitrary` is not modelled.",
         );
     }
     let overriding = [
@@ -65,7 +65,7 @@ pub fn settle(
     if let Some(rival) = rival.filter(|_| options.hint.is_some()) {
         reader.warn(
             at(JobOption::Hint),
-            format!("sbatch ignores `--hint` beside `{rival}`."),
+            format!("sbatch ignores this beside `{rival}`."),
         );
         options.hint = None;
     }
