@@ -32,6 +32,21 @@ test("a reload keeps the last keys, the step, the history and the pinned run", a
   await see(page, ".editor", "# last");
 });
 
+test("an undo in the instant in which the page is left is kept", async (t) => {
+  const page = await visit(t);
+  await enter(page, "sbatch -J mine -n1 -t5");
+  await page.evaluate(() => {
+    dispatchEvent(new KeyboardEvent("keydown", { key: "z", ctrlKey: true }));
+    dispatchEvent(new PageTransitionEvent("pagehide"));
+    Storage.prototype.setItem = IDBObjectStore.prototype.put = () => {
+      throw new Error("the page is gone");
+    };
+  });
+  await page.reload();
+  await button(page, "Redo").click();
+  await see(page, ".queue", "mine");
+});
+
 test("a link, a file and an example each open beside the user's work", async (t) => {
   const page = await visit(t);
   await enter(page, "sbatch -J mine -n1 -t5");

@@ -80,9 +80,9 @@ const MOVES = {
     const typed = mark();
     await type(page, typed);
     await page.keyboard.press("Control+z");
-    await button(page, "Redo").click({ trial: true });
     if (below(2)) await page.reload();
     await button(page, "Redo").click();
+    if (below(2)) await page.reload();
     await see(page, ".editor", typed);
   },
   async typeAndReload(page, mark) {

@@ -28,8 +28,6 @@ export class Shelf {
    */
   #unstored = new Map();
   #isRefused = false;
-  /** How many keys the app may have yet to hear of. */
-  #unheard = 0;
   /** @type {number | undefined} */
   #timer;
   /** Work on the database is done in the order in which it was asked for. */
@@ -42,12 +40,7 @@ export class Shelf {
     this.#tell = tell;
     this.#channel.onmessage = ({ data: id }) => this.#inTurn(() => this.#follow(id));
     addEventListener("beforeunload", (event) => {
-      if (!this.#setAside() || this.#isRefused || this.#unheard > 0) event.preventDefault();
-    });
-    // After a slow drawing the app pauses until a timer, and only then hears of a key.
-    addEventListener("input", () => {
-      this.#unheard += 1;
-      setTimeout(() => (this.#unheard -= 1));
+      if (!this.#setAside() || this.#isRefused) event.preventDefault();
     });
     // A phone closes a hidden tab without a word, and a tab that was frozen has missed the news.
     addEventListener("pagehide", () => this.#setAside());

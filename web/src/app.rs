@@ -1,7 +1,8 @@
 //! The root component: it holds the state, and carries out the effects that the reducer asks for.
 
 use std::cell::{Cell, RefCell};
-use std::rc::Rc;
+use std::collections::VecDeque;
+use std::rc::{Rc, Weak};
 
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::timers::callback::Timeout;
@@ -19,13 +20,28 @@ const BEAT_MS: u32 = 1100;
 const NOTICE_MS: u32 = 4000;
 const OFFER_MS: u32 = 12_000;
 
-#[derive(Properties, PartialEq)]
+#[derive(Clone, Properties, PartialEq)]
 pub struct Props {
     pub options: Options,
     pub platform: Rc<Platform>,
 }
 
 pub struct App {
+    store: Rc<Store>,
+    _listeners: Vec<EventListener>,
+}
+
+/// Carries out each action at once. Yew's own messages wait after a slow drawing, and a page that is
+/// left meanwhile would lose them.
+struct Store {
+    /// What an effect sends while an action is being carried out.
+    inbox: RefCell<VecDeque<Action>>,
+    runtime: RefCell<Runtime>,
+    props: Props,
+    redraw: Callback<()>,
+}
+
+struct Runtime {
     state: State,
     engine: Rc<RefCell<Engine>>,
     send: Callback<Action>,
@@ -37,40 +53,81 @@ pub struct App {
     learning: Vec<Learned>,
     beat: Option<Timeout>,
     notice: Option<Timeout>,
-    _listeners: Vec<EventListener>,
 }
 
 impl Component for App {
-    type Message = Action;
+    type Message = ();
     type Properties = Props;
 
     fn create(context: &Context<Self>) -> Self {
+        let props = context.props();
+        let store = Rc::new_cyclic(|store: &Weak<Store>| {
+            let store = store.clone();
+            let send = Callback::from(move |action| {
+                if let Some(store) = store.upgrade() {
+                    store.take(action);
+                }
+            });
+            Store {
+                inbox: RefCell::default(),
+                runtime: RefCell::new(Runtime::start(props, send)),
+                props: props.clone(),
+                redraw: context.link().callback(|()| ()),
+            }
+        });
+        let send = store.runtime.borrow().send.clone();
+        let mut _listeners = Vec::new();
+        if props.options.page {
+            _listeners = listen(&props.platform, &send);
+            send.emit(Action::StorageChanged);
+        } else {
+            send.emit(Action::Edit(Edit::OpenLink(props.options.link.clone())));
+        }
+        Self { store, _listeners }
+    }
+
+    fn view(&self, context: &Context<Self>) -> Html {
         let Props { options, platform } = context.props();
-        let send = context.link().callback(|action| action);
+        let runtime = self.store.runtime.borrow();
+        panels::app(&Ui {
+            state: &runtime.state,
+            send: &runtime.send,
+            engine: &runtime.engine,
+            platform,
+            options,
+        })
+    }
+}
+
+impl Store {
+    fn take(&self, action: Action) {
+        self.inbox.borrow_mut().push_back(action);
+        let Ok(mut runtime) = self.runtime.try_borrow_mut() else {
+            return;
+        };
+        for action in std::iter::from_fn(|| self.inbox.borrow_mut().pop_front()) {
+            runtime.update(&self.props, action);
+        }
+        self.redraw.emit(());
+    }
+}
+
+impl Runtime {
+    fn start(Props { options, platform }: &Props, send: Callback<Action>) -> Self {
         let tab = getrandom::u64().unwrap_throw().to_string();
-        let mut app = Self {
+        Self {
             state: State::new(!options.page, tab),
             engine: Rc::new(RefCell::new(Engine::start(platform, &send))),
-            shelf: None,
+            shelf: options.page.then(|| open_shelf(platform, &send)),
             sources: (Sources::default(), js_sys::Array::new().into()),
             learning: Vec::new(),
             beat: None,
             notice: None,
-            _listeners: Vec::new(),
             send,
-        };
-        if options.page {
-            app.shelf = Some(open_shelf(platform, &app.send));
-            app._listeners = listen(platform, &app.send);
-            app.read_storage();
-        } else {
-            let open = Edit::OpenLink(options.link.clone());
-            app.send.emit(Action::Edit(open));
         }
-        app
     }
 
-    fn update(&mut self, context: &Context<Self>, action: Action) -> bool {
+    fn update(&mut self, props: &Props, action: Action) {
         match &action {
             Action::Beat => self.beat = None,
             Action::StorageChanged => self.read_storage(),
@@ -79,7 +136,7 @@ impl Component for App {
         }
         let notice = self.state.notice.clone();
         for effect in self.state.reduce(action) {
-            self.perform(context.props(), effect);
+            self.perform(props, effect);
         }
         if self.state.notice != notice {
             let lasts = match self.state.notice {
@@ -94,22 +151,8 @@ impl Component for App {
         } else if self.beat.is_none() {
             self.beat = Some(self.after(BEAT_MS, Action::Beat));
         }
-        true
     }
 
-    fn view(&self, context: &Context<Self>) -> Html {
-        let Props { options, platform } = context.props();
-        panels::app(&Ui {
-            state: &self.state,
-            send: &self.send,
-            engine: &self.engine,
-            platform,
-            options,
-        })
-    }
-}
-
-impl App {
     fn after(&self, milliseconds: u32, action: Action) -> Timeout {
         let send = self.send.clone();
         Timeout::new(milliseconds, move || send.emit(action))

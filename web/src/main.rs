@@ -19,7 +19,7 @@ use serde::Deserialize;
 use wasm_bindgen::prelude::*;
 
 /// `web/js/slurmscope.js` describes these, and fills in what its caller left out.
-#[derive(Deserialize, PartialEq)]
+#[derive(Clone, Deserialize, PartialEq)]
 struct Options {
     page: bool,
     /// What a demo shows, as a link's fragment.

@@ -1,14 +1,15 @@
 //! A scenario's changes, for undo and redo. Each is kept as a difference, as the text may be long.
 
 use serde::{Deserialize, Serialize};
+use slurmscope::app::TEXT_BYTES;
 
 use super::shelf::Spot;
 
 const MOST_CHANGES: usize = 1000;
 const MOST_BYTES: usize = 128 << 20;
-/// Of each direction, so many changes and bytes are stored.
+/// Of each direction, so many changes and bytes are stored. Any one change fits.
 const STORED_CHANGES: usize = 100;
-const STORED_BYTES: usize = 256 << 10;
+const STORED_BYTES: usize = TEXT_BYTES;
 
 /// A longer difference is searched for a stretch of [`ANCHOR_BYTES`] that has not changed.
 const SHORT_BYTES: usize = 2048;
@@ -232,9 +233,18 @@ mod tests {
     }
 
     #[wasm_bindgen_test]
-    fn changes_at_both_ends_of_a_long_text_are_small_enough_to_store() {
+    fn changes_at_both_ends_of_a_long_text_leave_the_middle_out() {
         let long: String = (0..50_000).map(|id| format!("JobId={id}\n")).collect();
         let (old, new) = (format!("a\n{long}b\n"), format!("c\n{long}d\n"));
+        let splices = Change::between(&new, &old, Mark::default()).splices;
+        let texts = Vec::from_iter(splices.iter().map(|splice| &splice.text));
+        assert_eq!(texts, ["a", "b"]);
         assert!(undone(&[&old, &new], Author::Tool) == [old]);
+    }
+
+    #[wasm_bindgen_test]
+    fn the_deletion_of_megabytes_is_stored() {
+        let long = "sbatch -n1\n".repeat(300_000);
+        assert!(undone(&[&long, "", "sinfo"], Author::Tool) == ["", &long]);
     }
 }

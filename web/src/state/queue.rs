@@ -21,7 +21,8 @@ impl State {
     pub fn has_unmade_edits(&self) -> bool {
         let is_users = |task: &Task| match task {
             Task::Edit(edit) => !matches!(edit, Edit::Tick | Edit::OpenLink(_)),
-            _ => false,
+            Task::Undo | Task::Redo => true,
+            Task::Open(_) => false,
         };
         self.tasks.iter().any(is_users)
     }
