@@ -96,6 +96,21 @@ test("a trace is not doubled, takes a configuration, and another cluster is aske
   assert.equal(text.match(/sbatch/g).length, 2);
 });
 
+test("the question about an import outlasts a dialog that was closed just before it", async (t) => {
+  const page = await visit(t);
+  await drop(page, FILES);
+  await see(page, ".map", "pear2");
+  await page.evaluate(() => addEventListener("close", (event) => event.isTrusted && event.stopImmediatePropagation(), true));
+  await button(page, "Share").click();
+  const closed = await page.locator("dialog").elementHandle();
+  await page.keyboard.press("Escape");
+  await drop(page, { "slurm.conf": "NodeName=other\nPartitionName=p Nodes=other Default=YES\n" });
+  await see(page, "dialog", "Is this the same cluster?");
+  await closed.evaluate((dialog) => dialog.dispatchEvent(new Event("close")));
+  await button(page, "Open as a new scenario").click();
+  await see(page, ".map", "other");
+});
+
 test("what is no import gets a message, which a good one clears, and the box keeps its text", async (t) => {
   const page = await visit(t);
   await drop(page, FILES);

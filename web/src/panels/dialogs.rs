@@ -7,13 +7,18 @@ use crate::state::{Action, Dialog};
 use crate::widgets::Modal;
 
 pub fn view(ui: &Ui) -> Html {
-    let (title, body) = match &ui.state.dialog {
-        None => return Html::default(),
-        Some(Dialog::Lessons) => ("Lessons", library::lessons(ui)),
-        Some(Dialog::Gallery(query)) => ("Gallery", library::gallery(ui, query)),
-        Some(Dialog::Import) => ("Bring your cluster", import::view(ui)),
-        Some(Dialog::Shelf) => ("Shelf", shelf::view(ui)),
-        Some(Dialog::Share) => ("Share", share::view(ui)),
+    let Some(dialog) = ui.state.dialog.clone() else {
+        return Html::default();
     };
-    html! { <Modal {title} on_close={ui.send.reform(|()| Action::ShowDialog(None))}>{body}{notice(ui)}</Modal> }
+    let (title, body) = match &dialog {
+        Dialog::Lessons => ("Lessons", library::lessons(ui)),
+        Dialog::Gallery(query) => ("Gallery", library::gallery(ui, query)),
+        Dialog::Import => ("Bring your cluster", import::view(ui)),
+        Dialog::Shelf => ("Shelf", shelf::view(ui)),
+        Dialog::Share => ("Share", share::view(ui)),
+    };
+    let on_close = ui
+        .send
+        .reform(move |()| Action::DialogClosed(dialog.clone()));
+    html! { <Modal key={title} {title} {on_close}>{body}{notice(ui)}</Modal> }
 }

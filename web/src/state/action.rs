@@ -80,6 +80,8 @@ pub enum Action {
     EnterCommand,
 
     ShowDialog(Option<Dialog>),
+    /// The browser tells of it a little later, when another may have been opened.
+    DialogClosed(Dialog),
     Notify(Option<Notice>),
     Dropping(bool),
     NextTheme,

@@ -62,6 +62,11 @@ impl State {
             Action::TypeCommand(typed) => return self.type_command(typed),
             Action::EnterCommand => return self.enter_command(),
             Action::ShowDialog(dialog) => return self.show_dialog(dialog),
+            Action::DialogClosed(closed) => {
+                if self.dialog.as_ref().map(discriminant) == Some(discriminant(&closed)) {
+                    return self.show_dialog(None);
+                }
+            }
             Action::NextTheme => return self.next_theme(),
             Action::Perform(effect) => return vec![effect],
             Action::Engine(message) => return self.respond(*message),
