@@ -1,15 +1,14 @@
-//! Testing a job on each alternative of its constraint, and naming the failure if none will do.
-//!
-//! The rules are in `docs/rules/tested-nodes.md`, from "Alternatives" on. The settings are
-//! `--constraint`, `SelectType` and a node's `Weight`.
+//! Tries a job on each alternative of its constraint: "Alternatives", "Lightest groups first" and
+//! "Surplus nodes" in `docs/rules/tested-nodes.md`. Acts on `--constraint` and `--nodelist`.
 
-use core::iter;
+use alloc::vec::Vec;
 
 use super::candidates::{NodeGroup, has_required};
+use super::failure::{self, FailedAlternative, IdleFit};
 use super::free_nodes::{FreeNodes, blames_required};
 use super::outcome::{Placement, Shortfall, Test};
 use super::search::{AllowedPreemption, Miss, Selection, aside};
-use super::topology::ChoiceError;
+use crate::model::allocation::Allocation;
 use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
@@ -17,44 +16,28 @@ use crate::model::trace::{Note, Trace};
 #[derive(Clone, Copy)]
 pub struct Alternatives<'a> {
     pub groups: &'a [NodeGroup],
-    /// Nodes may come from any group, whatever alternative is being tried.
+    /// Every alternative has all the groups.
     pub may_mix: bool,
     pub up: &'a NodeSet,
     pub test: Test,
 }
 
-/// What the alternatives on which the job did not start have shown.
-#[derive(Default)]
-struct Failures {
-    any_tested: bool,
-    any_busy: bool,
-    lacks_licences: bool,
-    fits_on_up_nodes: bool,
-    /// The nodes of the latest test that passed as if nothing ran.
-    possible: Option<NodeSet>,
-    start_complaint: Option<ChoiceError>,
-    latest_complaint: Option<ChoiceError>,
-}
-
 impl Alternatives<'_> {
-    /// On failure, `possible` gets the nodes that the job would have if nothing ran.
+    /// A failure sets the job's `possible` nodes, if it has any.
     pub fn first_that_fits(
         &self,
         selection: &mut Selection,
         possible: &mut Option<NodeSet>,
         trace: &mut Trace,
     ) -> Result<Placement, Shortfall> {
+        selection.reweigh(selection.weights);
         if !has_required(selection.ask.required.as_ref(), self.up, trace) {
             return Err(Shortfall::Unavailable);
         }
-        selection.reweigh(selection.weights);
-        let mut failures = Failures::default();
         let (mut forgotten, mut skipped) = (NodeSet::default(), NodeSet::default());
-        for (alternative, is_last) in self.in_order() {
-            let mut nodes = NodeSet::default();
-            (self.groups.iter())
-                .filter(|group| self.belongs(group, alternative))
-                .for_each(|group| nodes |= &group.nodes);
+        let mut failed = Vec::new();
+        for alternative in self.with_candidates() {
+            let mut nodes = self.nodes_of(alternative);
             nodes -= &forgotten;
             if let Some(required) = &selection.ask.required {
                 skipped |= &nodes;
@@ -64,174 +47,121 @@ impl Alternatives<'_> {
                 skipped.clear();
             }
             let free = FreeNodes::new(selection, &nodes & self.up, trace);
-            if let Some(placement) = self.on_lightest(selection, alternative, &free, trace) {
-                return Ok(placement);
-            }
-            let preemption = if is_last || !selection.query.config.rules.preempt_after_all_features
-            {
-                AllowedPreemption::Any
-            } else {
-                AllowedPreemption::SuspensionOnly
-            };
-            match self.start(selection, &free.tested, preemption, trace) {
-                Ok(placement) if is_surplus(selection, &placement.allocation.nodes) => {
-                    let (chosen, most) =
-                        (placement.allocation.nodes.len() as u32, selection.range.max);
-                    trace.note(|| {
-                        Note::Blocked(PlacementObstacle::SurplusNodes { chosen, most }.into())
-                    });
-                    failures.add_start(Miss::Resources, &free);
-                }
+            let miss = match self.start_on(alternative, &free.tested, selection, trace) {
                 Ok(placement) => return Ok(placement),
-                Err(miss) => failures.add_start(miss, &free),
-            }
-            failures.ask_ever(selection, &nodes, &free, trace);
-            if !is_last {
+                Err(miss) => miss,
+            };
+            failed.push(FailedAlternative {
+                miss,
+                had_busy_node: free.not_busy != free.up,
+                idle_fit: IdleFit::find(selection, &nodes, &free, &failed, trace),
+            });
+            if !self.is_last(alternative) {
                 forgotten |= &(&nodes - &free.not_busy);
             }
         }
-        if let Some(nodes) = selection
-            .ask
-            .required
-            .as_ref()
-            .filter(|_| !failures.any_tested)
-        {
-            trace.note(|| {
-                Note::Blocked(
-                    PlacementObstacle::RequiredNodes {
-                        nodes: nodes.clone(),
-                    }
-                    .into(),
-                )
-            });
+        if failed.is_empty() {
+            has_required(selection.ask.required.as_ref(), &skipped, trace);
         }
-        let shortfall = failures.name(selection);
-        *possible = failures.possible;
+        let shortfall = failure::name(&failed, blames_required(selection));
+        *possible = failure::possible_nodes(failed);
         Err(shortfall)
     }
 
-    /// The bit of each alternative that has candidates, and whether it is the last.
-    fn in_order(&self) -> impl Iterator<Item = (u64, bool)> + use<> {
-        let mut left = (self.groups.iter()).fold(0, |all, group| all | group.alternatives);
-        iter::from_fn(move || {
-            let first = 1_u64.checked_shl(left.trailing_zeros())?;
-            left -= first;
-            Some((first, left == 0))
-        })
+    /// One bit for each alternative that has candidates.
+    fn all(&self) -> u64 {
+        (self.groups.iter()).fold(0, |all, group| all | group.alternatives)
     }
 
-    fn belongs(&self, group: &NodeGroup, alternative: u64) -> bool {
+    /// From left to right, each as its bit.
+    fn with_candidates(&self) -> impl Iterator<Item = u64> + use<> {
+        let all = self.all();
+        let bits = (0..u64::BITS - all.leading_zeros()).map(|place| 1 << place);
+        bits.filter(move |bit| all & bit != 0)
+    }
+
+    fn is_last(&self, alternative: u64) -> bool {
+        self.all() >> 1 < alternative
+    }
+
+    fn has(&self, alternative: u64, group: &NodeGroup) -> bool {
         self.may_mix || group.alternatives & alternative != 0
     }
 
-    /// Under `select/linear`, tries ever more of the alternative's groups.
+    fn nodes_of(&self, alternative: u64) -> NodeSet {
+        let mut nodes = NodeSet::default();
+        let groups = self.groups.iter();
+        (groups.filter(|group| self.has(alternative, group))).for_each(|own| nodes |= &own.nodes);
+        nodes
+    }
+
+    fn start_on(
+        &self,
+        alternative: u64,
+        tested: &NodeSet,
+        selection: &mut Selection,
+        trace: &mut Trace,
+    ) -> Result<Placement, Miss> {
+        let config = selection.query.config;
+        if config.select.linear
+            && let Some(placement) = self.on_lightest(alternative, tested, selection, trace)
+        {
+            return Ok(placement);
+        }
+        let preemption = if self.is_last(alternative) || !config.rules.preempt_after_all_features {
+            AllowedPreemption::Any
+        } else {
+            AllowedPreemption::SuspensionOnly
+        };
+        self.start(tested, preemption, selection, trace)
+    }
+
     fn on_lightest(
         &self,
-        selection: &mut Selection,
         alternative: u64,
-        free: &FreeNodes,
+        tested: &NodeSet,
+        selection: &mut Selection,
         trace: &mut Trace,
     ) -> Option<Placement> {
-        let is_linear = selection.query.config.select.linear;
-        let (_, lighter) = self.groups.split_last().filter(|_| is_linear)?;
-        let open = &free.tested - selection.occupancy.closed();
-        let mut so_far = selection.ask.required.clone().unwrap_or_default();
-        let mut groups = (lighter.iter()).filter(|group| self.belongs(group, alternative));
-        groups.find_map(|group| {
-            so_far |= &group.nodes;
-            so_far &= &open;
-            if so_far.len() < selection.range.wanted as usize {
+        let (_, lighter) = self.groups.split_last()?;
+        let open = tested - selection.occupancy.closed();
+        let required = selection.ask.required.as_ref();
+        let mut nodes = required.map_or_else(NodeSet::default, |required| required & &open);
+        let mut own = lighter.iter().filter(|group| self.has(alternative, group));
+        own.find_map(|group| {
+            nodes |= &(&group.nodes & &open);
+            if nodes.len() < selection.range.wanted as usize {
                 return None;
             }
             aside(trace, Option::is_some, |trace| {
-                self.start(selection, &so_far, AllowedPreemption::None, trace)
-                    .ok()
+                (self.start(&nodes, AllowedPreemption::None, selection, trace)).ok()
             })
         })
     }
 
     fn start(
         &self,
-        selection: &mut Selection,
         nodes: &NodeSet,
         preemption: AllowedPreemption,
+        selection: &mut Selection,
         trace: &mut Trace,
     ) -> Result<Placement, Miss> {
-        if self.test == Test::Now {
-            return selection.now(nodes, preemption, trace);
+        let placement = match self.test {
+            Test::Now => selection.now(nodes, preemption, trace)?,
+            Test::Ever => Placement {
+                allocation: Allocation {
+                    nodes: selection.ever(nodes, trace)?,
+                    ..Allocation::default()
+                },
+                victims: Vec::new(),
+            },
+        };
+        let chosen = &placement.allocation.nodes;
+        if failure::is_surplus(selection, chosen) {
+            let (chosen, most) = (chosen.len() as u32, selection.range.max);
+            trace.note(|| Note::Blocked(PlacementObstacle::SurplusNodes { chosen, most }.into()));
+            return Err(Miss::Resources);
         }
-        let mut placement = Placement::default();
-        placement.allocation.nodes = selection.ever(nodes, trace)?;
         Ok(placement)
-    }
-}
-
-impl Failures {
-    fn add_start(&mut self, miss: Miss, free: &FreeNodes) {
-        self.any_tested = true;
-        self.any_busy |= free.not_busy != free.up;
-        self.lacks_licences |= miss == Miss::Licences;
-        self.start_complaint = complaint(miss);
-        self.latest_complaint = complaint(miss);
-    }
-
-    /// Tests an alternative as if nothing ran, as far as that could still show anything.
-    fn ask_ever(
-        &mut self,
-        selection: &mut Selection,
-        nodes: &NodeSet,
-        free: &FreeNodes,
-        trace: &mut Trace,
-    ) {
-        let (asked, fitting) = (selection.range.min, nodes.len() as u32);
-        if fitting < asked {
-            trace.note(|| Note::Blocked(PlacementObstacle::TooFewNodes { asked, fitting }.into()));
-            return;
-        }
-        if !(selection.ask.required.iter()).all(|required| required.is_subset(nodes)) {
-            return;
-        }
-        if !self.fits_on_up_nodes && free.free.len() >= asked as usize {
-            let outcome = selection.ever(&free.up, &mut Trace::off());
-            self.fits_on_up_nodes = outcome
-                .as_ref()
-                .is_ok_and(|nodes| !is_surplus(selection, nodes));
-            self.add_ever(outcome);
-        }
-        if self.possible.is_none() {
-            self.add_ever(aside(trace, Result::is_err, |trace| {
-                selection.ever(nodes, trace)
-            }));
-        }
-    }
-
-    fn add_ever(&mut self, outcome: Result<NodeSet, Miss>) {
-        match outcome {
-            Ok(nodes) => self.possible = Some(nodes),
-            Err(miss) => self.latest_complaint = complaint(miss),
-        }
-    }
-
-    fn name(&self, selection: &Selection) -> Shortfall {
-        if self.lacks_licences {
-            Shortfall::Licences
-        } else if self.possible.is_none() {
-            Shortfall::Never(self.latest_complaint)
-        } else if !self.fits_on_up_nodes && !self.any_busy {
-            Shortfall::Unavailable
-        } else {
-            Shortfall::Busy(self.start_complaint.filter(|_| !blames_required(selection)))
-        }
-    }
-}
-
-fn is_surplus(selection: &Selection, nodes: &NodeSet) -> bool {
-    selection.query.config.rules.refuses_surplus_nodes && nodes.len() > selection.range.max as usize
-}
-
-fn complaint(miss: Miss) -> Option<ChoiceError> {
-    match miss {
-        Miss::Choice(error) => Some(error),
-        Miss::Resources | Miss::Licences => None,
     }
 }

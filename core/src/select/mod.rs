@@ -14,6 +14,7 @@ mod cache;
 mod candidates;
 mod cons_tres;
 mod constraint;
+mod failure;
 mod features;
 mod fit;
 mod free_nodes;

@@ -180,42 +180,4 @@ impl<'a> SelectRequest<'a> {
     pub fn tasks_own_cores(&self, shape: &NodeShape) -> bool {
         self.request.tasks_per_core == Some(1) && self.cpus_per_task > self.cpus_per_core(shape)
     }
-
-    pub fn task_steps(&self, shape: &NodeShape) -> TaskSteps {
-        let threads = self.cpus_per_core(shape);
-        let task = if self.tasks_own_cores(shape) {
-            self.cpus_per_task
-        } else {
-            threads
-        };
-        TaskSteps {
-            threads,
-            task,
-            left: task,
-        }
-    }
-}
-
-/// The CPUs that a job uses of one core after another.
-pub struct TaskSteps {
-    threads: u32,
-    task: u32,
-    left: u32,
-}
-
-impl TaskSteps {
-    pub fn next_core(&mut self) -> u32 {
-        let cpus = self.left.min(self.threads);
-        self.left = if cpus == self.left {
-            self.task
-        } else {
-            self.left - cpus
-        };
-        cpus
-    }
-}
-
-/// What is left of `cpus` once a core has given `step` of them. Less than a core's worth is let go.
-pub fn after_core(cpus: u32, step: u32, threads: u32) -> u32 {
-    if cpus < threads { 0 } else { cpus - step }
 }

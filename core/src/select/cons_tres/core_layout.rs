@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use core::cmp::Reverse;
 use core::ops::Range;
 
+use super::core_capacity::CoreCapacity;
 use crate::model::config::{ConsumableUnit, NodeShape};
 use crate::model::sets::CoreSet;
 use crate::select::fit::socket_cores;
@@ -20,10 +21,7 @@ pub struct CoreLayout<'a> {
     offered: &'a CoreSet,
     sockets: Vec<Socket>,
     boards: u32,
-    /// The CPUs that a core counts as for this job.
-    threads: u32,
-    cpus_per_task: u32,
-    tasks_own_cores: bool,
+    capacity: CoreCapacity,
     tasks_per_socket: Option<u32>,
     overcommits: bool,
     whole_sockets: bool,
@@ -55,9 +53,11 @@ impl Socket {
 impl<'a> CoreLayout<'a> {
     pub fn new(ask: &SelectRequest, shape: &NodeShape, offered: &'a CoreSet) -> Self {
         Self {
-            threads: ask.cpus_per_core(shape).max(1),
-            cpus_per_task: ask.cpus_per_task,
-            tasks_own_cores: ask.tasks_own_cores(shape),
+            capacity: CoreCapacity {
+                threads: ask.cpus_per_core(shape).max(1),
+                cpus_per_task: ask.cpus_per_task,
+                tasks_own_cores: ask.tasks_own_cores(shape),
+            },
             tasks_per_socket: ask.request.tasks_per_socket.filter(|tasks| *tasks > 0),
             overcommits: ask.request.overcommit,
             whole_sockets: ask.unit == ConsumableUnit::Socket,
@@ -81,9 +81,11 @@ impl<'a> CoreLayout<'a> {
             offered,
             sockets: (0..shape.sockets).map(socket).collect(),
             boards,
-            threads: 1,
-            cpus_per_task: 1,
-            tasks_own_cores: false,
+            capacity: CoreCapacity {
+                threads: 1,
+                cpus_per_task: 1,
+                tasks_own_cores: false,
+            },
             tasks_per_socket: None,
             overcommits: false,
             whole_sockets: false,
@@ -95,9 +97,9 @@ impl<'a> CoreLayout<'a> {
         if cpus == 0 {
             return Some(self.offered.clone());
         }
-        let mut left = self.cores_for(cpus);
-        let need = match self.tasks_own_cores {
-            true => cpus / self.cpus_per_task * self.cores_per_task(),
+        let mut left = self.capacity.cores_for(cpus);
+        let need = match self.capacity.tasks_own_cores {
+            true => cpus / self.capacity.cpus_per_task * self.capacity.cores_per_task(),
             false => left,
         };
         self.sockets.sort_by_key(|socket| Reverse(socket.offered));
@@ -130,11 +132,13 @@ impl<'a> CoreLayout<'a> {
     /// From each socket in turn. `None` if the cores run out, unless the job overcommits.
     pub fn cyclic(mut self, mut cpus: u32) -> Option<CoreSet> {
         match self.tasks_per_socket {
-            Some(tasks) => self.leave_out_sockets(tasks.saturating_mul(self.cpus_per_task), cpus),
-            None if self.cpus_per_task > 1 => cpus = self.take_whole_tasks(cpus),
+            Some(tasks) => {
+                self.leave_out_sockets(tasks.saturating_mul(self.capacity.cpus_per_task), cpus)
+            }
+            None if self.capacity.cpus_per_task > 1 => cpus = self.take_whole_tasks(cpus),
             None => {}
         }
-        let mut left = cpus.div_ceil(self.threads);
+        let mut left = cpus.div_ceil(self.capacity.threads);
         while left > 0 {
             let before = left;
             for socket in &mut self.sockets {
@@ -156,7 +160,7 @@ impl<'a> CoreLayout<'a> {
     fn leave_out_sockets(&mut self, part: u32, cpus: u32) {
         let sockets = self.sockets.iter();
         let mut reckoned: Vec<u32> = sockets
-            .map(|socket| socket.offered * self.threads)
+            .map(|socket| socket.offered * self.capacity.threads)
             .collect();
         let mut excess = reckoned.iter().sum::<u32>().saturating_sub(cpus);
         for own in &mut reckoned {
@@ -175,44 +179,21 @@ impl<'a> CoreLayout<'a> {
 
     /// Gives each socket the whole tasks that it holds, and returns the CPUs that remain.
     fn take_whole_tasks(&mut self, cpus: u32) -> u32 {
-        let (all, mut taken) = (self.cores_for(cpus), 0);
+        let (all, mut taken) = (self.capacity.cores_for(cpus), 0);
         for at in 0..self.sockets.len() {
-            let held = self.sockets[at].offered * self.threads;
-            let reach = self.carried_by(taken) + held - held % self.cpus_per_task;
-            let wanted = self.cores_for(reach).min(all).saturating_sub(taken);
+            let held = self.sockets[at].offered * self.capacity.threads;
+            let reach = self.capacity.carried_by(taken) + held - held % self.capacity.cpus_per_task;
+            let wanted = self
+                .capacity
+                .cores_for(reach)
+                .min(all)
+                .saturating_sub(taken);
             taken += self.sockets[at].take(wanted);
         }
         if taken == all {
             0
         } else {
-            cpus - self.carried_by(taken)
-        }
-    }
-
-    fn cores_per_task(&self) -> u32 {
-        self.cpus_per_task.div_ceil(self.threads)
-    }
-
-    /// The CPUs on so many cores.
-    fn carried_by(&self, cores: u32) -> u32 {
-        if !self.tasks_own_cores {
-            return cores * self.threads;
-        }
-        let each = self.cores_per_task();
-        cores / each * self.cpus_per_task + cores % each * self.threads
-    }
-
-    /// The cores that carry so many CPUs. The last one takes any rest of less than a core.
-    fn cores_for(&self, cpus: u32) -> u32 {
-        let (tasks, rest) = (cpus / self.cpus_per_task, cpus % self.cpus_per_task);
-        if !self.tasks_own_cores || tasks == 0 {
-            return cpus.div_ceil(self.threads);
-        }
-        let for_tasks = tasks * self.cores_per_task();
-        if cpus - self.carried_by(for_tasks - 1) < self.threads {
-            for_tasks
-        } else {
-            for_tasks + rest.div_ceil(self.threads)
+            cpus - self.capacity.carried_by(taken)
         }
     }
 
@@ -272,9 +253,10 @@ mod tests {
     #[test]
     fn cyclic_cores_go_round_the_sockets_but_keep_tasks_together() {
         let (shape, cores) = node(1, &[4, 4]);
-        let layout = |cpus_per_task| CoreLayout {
-            cpus_per_task,
-            ..CoreLayout::without_options(&shape, &cores)
+        let layout = |cpus_per_task| {
+            let mut layout = CoreLayout::without_options(&shape, &cores);
+            layout.capacity.cpus_per_task = cpus_per_task;
+            layout
         };
         assert_eq!(listed(layout(1).cyclic(4)), [0, 1, 4, 5]);
         assert_eq!(listed(layout(2).cyclic(4)), [0, 1, 2, 3]);

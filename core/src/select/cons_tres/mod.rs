@@ -7,6 +7,7 @@
 mod allocate;
 mod blocked_cores;
 mod cached_fits;
+mod core_capacity;
 mod core_layout;
 mod node_filter;
 pub(super) mod node_fit;

@@ -1,13 +1,12 @@
-//! "Taking nodes by weight" in `choosing-nodes.md`: three orders among the nodes of one weight.
+//! "Taking nodes by weight" in `choosing-nodes.md`: orders among the nodes of one weight.
 //!
-//! Acts on `pack_serial_at_end`, `bf_busy_nodes`, `CR_LLN` and a partition's `LLN`.
+//! Acts on `pack_serial_at_end` and `bf_busy_nodes`. Least loaded nodes are in `lln`.
 
 use alloc::vec::Vec;
 
 use super::picker::NodePicker;
 use super::setback::{Placed, Setback};
 use crate::model::ids::NodeId;
-use crate::model::release::LlnMetric;
 use crate::model::sets::NodeSet;
 
 pub(super) fn serial_at_end(picker: &mut NodePicker) -> Result<Placed, Setback> {
@@ -28,21 +27,7 @@ pub(super) fn busy_first(picker: &mut NodePicker, idle: &NodeSet) -> Result<Plac
     })
 }
 
-pub(super) fn least_loaded(picker: &mut NodePicker) -> Result<Placed, Setback> {
-    each_weight(picker, |picker, mut nodes| {
-        let mut last_free = None;
-        while !picker.need.is_finished()
-            && let Some((place, worth)) = look_for_least_loaded(picker, &nodes, last_free)
-        {
-            let node = nodes.remove(place);
-            if picker.take_as(node, worth) {
-                last_free = Some(picker.fit(node).max_cpus);
-            }
-        }
-    })
-}
-
-fn each_weight(
+pub(super) fn each_weight(
     picker: &mut NodePicker,
     take_from: impl Fn(&mut NodePicker, Vec<NodeId>),
 ) -> Result<Placed, Setback> {
@@ -62,43 +47,4 @@ fn take_in_turn(picker: &mut NodePicker, nodes: impl Iterator<Item = NodeId>) {
             break;
         }
     }
-}
-
-/// The place of the pick among `nodes`, and the CPUs that it counts for.
-fn look_for_least_loaded(
-    picker: &mut NodePicker,
-    nodes: &[NodeId],
-    last_free: Option<u32>,
-) -> Option<(usize, u32)> {
-    let metric = picker.ask.config.rules.lln_metric;
-    let (mut best, mut last_weighed) = (None, 0);
-    for (place, &node) in nodes.iter().enumerate() {
-        last_weighed = picker.weigh(node);
-        let is_less_loaded = |best: usize| {
-            let [(free, all), (best_free, best_all)] =
-                [node, nodes[best]].map(|node| unloaded(picker, node, metric));
-            free * best_all > best_free * all
-        };
-        if last_weighed > 0 && best.is_none_or(is_less_loaded) {
-            best = Some(place);
-            if metric != LlnMetric::UsableCpus && last_free == Some(picker.fit(node).max_cpus) {
-                break;
-            }
-        }
-    }
-    best.map(|place| match metric {
-        LlnMetric::FreeShare => (place, last_weighed),
-        LlnMetric::FreeCpus | LlnMetric::UsableCpus => (place, picker.worth(nodes[place])),
-    })
-}
-
-/// A fraction that is larger on a less loaded node.
-fn unloaded(picker: &NodePicker, node: NodeId, metric: LlnMetric) -> (u64, u64) {
-    let fit = picker.fit(node);
-    let (part, whole) = match metric {
-        LlnMetric::UsableCpus => (fit.cpus, 1),
-        LlnMetric::FreeCpus => (fit.max_cpus, 1),
-        LlnMetric::FreeShare => (fit.max_cpus, picker.ask.config.node(node).shape.cpus),
-    };
-    (part.into(), whole.into())
 }

@@ -13,6 +13,7 @@ mod blocks;
 mod by_weight;
 mod leaves;
 mod like_nodes;
+mod lln;
 pub(super) mod need;
 pub(super) mod neighbours;
 mod one_node;

@@ -5,7 +5,7 @@
 
 use super::picker::NodePicker;
 use super::setback::{Placed, Setback};
-use super::{best_fit, blocks, by_weight, required, spread, switches};
+use super::{best_fit, blocks, by_weight, lln, required, spread, switches};
 use crate::model::config::{Block, Switch, Topology};
 use crate::model::obstacle::choice::ChoiceRule;
 use crate::model::sets::NodeSet;
@@ -104,7 +104,7 @@ impl<'a> Rule<'a> {
             Self::BusyFirst(idle) => {
                 required::then(picker, |picker| by_weight::busy_first(picker, idle))
             }
-            Self::LeastLoaded => required::then(picker, by_weight::least_loaded),
+            Self::LeastLoaded => required::then(picker, lln::least_loaded),
             Self::SerialAtEnd => required::then(picker, by_weight::serial_at_end),
             Self::BestFit => required::then(picker, best_fit::place),
         }

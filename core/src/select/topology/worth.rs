@@ -33,11 +33,11 @@ pub(super) fn weigh(
         first_attempt,
     };
     let Offer { cores, gres } = fit.offer_mut();
-    let narrowed = gres.weigh(&ask.gres, cores, query)?;
+    let worth = gres.weigh(&ask.gres, cores, query)?;
     let threads = ask.cpus_per_core(&ask.config.node(fit.node).shape);
-    fit.max_tasks = narrowed.tasks;
-    fit.gres_cpus = narrowed.min_cores.saturating_mul(threads);
-    Ok(narrowed.cpus)
+    fit.max_tasks = worth.most_tasks;
+    fit.gres_cpus = worth.gres_cores.saturating_mul(threads);
+    Ok(worth.cpus)
 }
 
 /// The node's worth to a job without GRES, which doesn't depend on what the job lacks.

@@ -1,126 +1,90 @@
-//! What one node offers a job: its devices, then its cores, then as many of their CPUs as its
-//! memory will feed. The rules are in `docs/rules/node-cpus.md`.
+//! What one node offers a job, or all that it lacks. The rules are in `docs/rules/node-cpus.md`.
+//!
+//! `cores`, `tasks` and `offer` define the node's cores and CPUs whether or not it is refused.
+//! `conditions` judges them, and `shortage` tells what they lack.
 
+mod conditions;
 mod cores;
-mod cpus;
 mod memory;
+mod offer;
+mod shortage;
 mod tasks;
+mod usage;
 
 use alloc::rc::Rc;
 
 pub use cores::job_cores;
-use cpus::CpuOffer;
-use memory::NodeMemory;
+pub use usage::NodeUse;
 
 use super::report::NodeReport;
-use crate::model::config::Megabytes;
-use crate::model::obstacle::placement::{Attempt, Clash, Hardware, PlacementObstacle};
-use crate::model::sets::CoreSet;
+use crate::model::obstacle::placement::{Attempt, Clash, PlacementObstacle};
 use crate::select::fit::{Fitted, NodeFit, Offer};
-use crate::select::gres::{Backing, NodeGres, NodeOffer};
+use crate::select::gres::{Backing, NodeOffer};
 use crate::select::request::SelectRequest;
+use memory::NodeMemory;
+use offer::CpuOffer;
 
-/// All that a fit depends on, besides the job and the node's hardware.
-#[derive(Default)]
-pub struct NodeUse {
-    blocked: CoreSet,
-    partition_cores: Option<CoreSet>,
-    used_memory: Megabytes,
-    gres: NodeGres,
-}
-
-impl NodeUse {
-    pub fn new(ask: &SelectRequest, report: &NodeReport) -> Self {
-        let NodeReport {
-            outlook,
-            node,
-            barrier,
-            ..
-        } = *report;
-        if barrier.attempt == Attempt::Ever {
-            return Self::default();
-        }
-        let matters = ask.counts_partition_cores() && !barrier.is_down();
-        let partition_cores = (matters && outlook.has_used(ask.partition_id)).then(|| {
-            let mut cores = CoreSet::default();
-            let own = outlook
-                .on(node)
-                .filter(|other| other.holds_cores() && other.tenant.partition == ask.partition_id);
-            own.for_each(|other| cores.union_with(&other.holding.cores));
-            cores
-        });
-        Self {
-            blocked: barrier.cores(outlook, node),
-            partition_cores,
-            used_memory: if ask.tracks_memory {
-                outlook.memory(node)
-            } else {
-                0
-            },
-            gres: if ask.gres.is_empty() {
-                NodeGres::default()
-            } else {
-                outlook.gres(ask.config, node)
-            },
-        }
-    }
-}
-
-/// `None` if the node is refused. A traced test goes on after a lack, to report the others too.
+/// While traced it goes on past a refusal, so as to report every lack.
 pub fn fit(ask: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) -> Option<Fitted> {
-    let (node, shape) = (report.node, report.shape(ask));
+    let (node, shape, is_traced) = (report.node, report.shape(ask), report.is_on());
     let ever = report.barrier.attempt == Attempt::Ever;
-    if let Some(kept_back) = ask.request.core_spec.filter(|n| *n >= shape.cores()) {
-        report.lacks(|_| PlacementObstacle::TooSmall {
-            what: Hardware::Cores,
-            asked: u64::from(kept_back) + 1,
-            total: shape.cores().into(),
-        });
+    if let Some(obstacle) = conditions::too_few_to_specialize(ask, shape) {
+        report.lacks(|_| obstacle);
         return None;
     }
 
     let mut open = job_cores(ask, shape);
-    let is_taken = ask.terms.whole_nodes && !open.is_disjoint(&usage.blocked);
-    if is_taken {
+    let unspecialized = open.count_ones(..);
+    open.difference_with(&usage.blocked);
+    let is_occupied = ask.terms.whole_nodes && open.count_ones(..) < unspecialized;
+    if !is_traced && (is_occupied || open.is_clear()) {
+        return None;
+    }
+    if is_occupied {
         let clash = Clash::MineIsWhole;
         report.lacks(|jobs| PlacementObstacle::Occupied { clash, jobs });
     }
-    open.difference_with(&usage.blocked);
-    let gres = NodeOffer::new(&ask.gres, node, &usage.gres, &mut open, ever);
-    let mut gres = report.gres(gres);
-    if (is_taken || gres.is_none()) && !report.is_on() {
+
+    let devices = report.gres(NodeOffer::new(
+        &ask.gres,
+        node,
+        &usage.gres,
+        &mut open,
+        ever,
+    ));
+    if !is_traced && devices.is_none() {
         return None;
     }
 
+    let offer = CpuOffer::new(ask, shape, open, usage.partition_cores.as_ref());
+    let has_cpus = offer.stands(devices.as_ref());
     let memory = NodeMemory::new(ask, shape, usage.used_memory, ever);
-    let partition_cores = usage.partition_cores.as_ref();
-    let offer = CpuOffer::new(ask, open, partition_cores, gres.as_ref(), report);
-    let Some(offer) = offer.filter(|_| !is_taken) else {
-        memory.report_for(0, report);
-        return None;
-    };
-    memory.report_for(offer.cpus, report);
+    if is_traced {
+        shortage::report(&offer, devices.as_ref(), report);
+        memory.report_for(if has_cpus { offer.cpus() } else { 0 }, report);
+    }
+
+    let mut gres = devices.filter(|_| has_cpus)?;
     let backing = Backing {
         cores: &offer.cores,
-        cpus: offer.cpus,
+        cpus: offer.cpus(),
         memory: ask.tracks_memory.then_some(memory.free),
     };
-    let gpus = report.gres(gres.as_mut()?.support(&ask.gres, node, &backing))?;
-
-    Some(Fitted {
+    let gpus = report.gres(gres.support(&ask.gres, node, &backing))?;
+    (!is_occupied).then(|| Fitted {
         gpu_distance: (!ask.gres.is_empty()).then_some(u8::MAX - gpus.near),
         fit: NodeFit {
             node,
             count: 1,
             weight: 0,
-            cpus: memory.feeds(offer.cpus),
+            cpus: memory.feeds(offer.cpus()),
             max_cpus: offer.free_cpus,
             gres_cpus: 0,
             max_tasks: 0,
             gpus: gpus.usable,
             offer: Rc::new(Offer {
                 cores: offer.cores,
-                gres: gres?,
+                gres,
             }),
         },
     })

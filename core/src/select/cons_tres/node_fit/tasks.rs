@@ -4,8 +4,9 @@
 
 use crate::model::config::NodeShape;
 use crate::model::sets::CoreSet;
+use crate::select::cons_tres::core_capacity::CoreCapacity;
 use crate::select::fit::{cores_on_socket, socket_cores};
-use crate::select::request::{SelectRequest, after_core};
+use crate::select::request::SelectRequest;
 use crate::select::sharing::NodeSharing;
 
 /// One job's tasks on one node's hardware.
@@ -69,28 +70,26 @@ impl<'a> TaskFootprint<'a> {
         }
     }
 
-    /// Keeps the lowest cores that carry `cpus`, and returns how many of those they do carry.
-    pub fn carry(&self, cores: &mut CoreSet, cpus: u32) -> u32 {
+    /// The lowest of the cores that carry `cpus`, and how many of those they do carry.
+    pub fn carry(&self, cores: &CoreSet, cpus: u32) -> (CoreSet, u32) {
+        let mut cores = cores.clone();
         if let Some(of_socket) = self.socket_cpus() {
             let needed = of_socket.div_ceil(self.threads);
             for socket in 0..self.shape.sockets {
                 cores.keep_lowest(socket_cores(self.shape, socket), needed as usize);
             }
         }
-        let present = cores.count_ones(..) as u32;
-        let (mut used, mut left) = (0, cpus);
-        if self.width == self.ask.cpus_per_task {
-            used = present.min(cpus.div_ceil(self.threads));
-            left = cpus.saturating_sub(used * self.threads);
-        } else {
-            let mut steps = self.ask.task_steps(self.shape);
-            while left > 0 && used < present {
-                left = after_core(left, steps.next_core(), self.threads);
-                used += 1;
-            }
+        let capacity = CoreCapacity {
+            threads: self.threads,
+            cpus_per_task: self.ask.cpus_per_task,
+            tasks_own_cores: self.grain > 1,
+        };
+        let (present, needed) = (cores.count_ones(..) as u32, capacity.cores_for(cpus));
+        if present < needed {
+            return (cores, capacity.carried_by(present));
         }
-        cores.keep_lowest(0..self.shape.cores() as usize, used as usize);
-        cpus - left
+        cores.keep_lowest(0..self.shape.cores() as usize, needed as usize);
+        (cores, cpus)
     }
 
     /// The CPUs of these cores that tasks could take.

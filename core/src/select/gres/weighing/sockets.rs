@@ -1,52 +1,121 @@
-//! "The sockets that are needed" in `docs/rules/node-gres.md`.
+//! What each socket is to one request: "The sockets that are needed" in `docs/rules/node-gres.md`.
 
-use super::Weighing;
-use super::demand::UnitDemand;
-use crate::model::sets::CoreSet;
-use crate::select::gres::offer::Part;
+use alloc::vec::Vec;
+use core::cmp::Reverse;
 
-/// The devices within a request's reach, and the sockets that it needs for them.
-pub struct WithinReach {
+use super::Found;
+use super::demand::Demand;
+use crate::select::gres::offer::{Part, saturating_sum};
+
+pub struct Sockets {
+    each: Vec<Socket>,
+    /// The untied devices, and the yield of all giving sockets.
     pub devices: u64,
-    pub sockets: CoreSet,
+    pub remaining: u64,
+    pub working: u64,
 }
 
-impl Weighing<'_> {
-    /// Poor sockets lose their devices and cores on the way.
-    pub(super) fn reach(&mut self, part: &mut Part, demand: &UnitDemand) -> WithinReach {
-        let per_socket = demand.supply.request.per_socket;
-        let enough = demand.most_units();
-        let mut reach = WithinReach {
-            devices: part.untied,
-            sockets: CoreSet::default(),
-        };
-        for socket in self.cores.largest_first() {
-            let mut given = self.given_by(socket, part, demand);
-            let with_untied = given.saturating_add(part.untied);
-            if with_untied < per_socket.max(1) {
-                given = 0;
-                if with_untied < per_socket || self.is_bound() {
-                    part.lower_socket(socket, 0);
-                }
-                if self.query.first_attempt {
-                    let floor = self.cores_for(self.tasks.least);
-                    self.cores.shed_for_good(socket, floor);
-                }
-            }
-            if self.keeps_to_devices() && self.cores.on(socket) == 0 {
-                continue;
-            }
-            if part.untied > 0 || (given > 0 && reach.devices < enough) {
-                reach.sockets.insert(socket);
-            }
-            reach.devices = reach.devices.saturating_add(given);
+#[derive(Default)]
+pub struct Socket {
+    pub number: usize,
+    is_short: bool,
+    is_poor: bool,
+    is_needed: bool,
+    /// Its yield if it is giving, or else zero.
+    gives: u64,
+    pub forfeited: u64,
+    pub remaining: u64,
+    pub working: u64,
+}
+
+impl Sockets {
+    pub fn new(demand: &Demand, found: &Found, part: &Part) -> Self {
+        let mut each: Vec<Socket> = (0..found.cores.len())
+            .map(|number| Socket {
+                number,
+                ..Socket::default()
+            })
+            .collect();
+        each.sort_by_key(|socket| Reverse(found.cores[socket.number]));
+        let mut above = Outranking::default();
+        for socket in &mut each {
+            *socket = Socket::new(socket.number, demand, found, part, above);
+            above.forfeited += socket.forfeited;
+            above.gives = above.gives.saturating_add(socket.gives);
         }
-        reach
+        each.sort_by_key(|socket| socket.number);
+        Self {
+            devices: saturating_sum([part.untied, above.gives]),
+            remaining: each.iter().map(|socket| socket.remaining).sum(),
+            working: each.iter().map(|socket| socket.working).sum(),
+            each,
+        }
     }
 
-    fn given_by(&self, socket: usize, part: &Part, demand: &UnitDemand) -> u64 {
-        let cpus = self.cores.on(socket) * self.cores.threads;
-        let supported = (cpus.checked_div(demand.cpus_each)).filter(|_| self.keeps_to_devices());
-        part.on(socket).min(supported.unwrap_or(u64::MAX))
+    /// The lowest first.
+    pub fn iter(&self) -> impl Iterator<Item = &Socket> {
+        self.each.iter()
+    }
+
+    /// Those that this request needs.
+    pub fn needed(&self) -> impl Iterator<Item = usize> {
+        let needed = self.iter().filter(|socket| socket.is_needed);
+        needed.map(|socket| socket.number)
+    }
+
+    pub fn losing_devices(&self, demand: &Demand) -> impl Iterator<Item = usize> {
+        let loses = |socket: &&Socket| socket.is_short || (socket.is_poor && demand.is_bound);
+        self.iter().filter(loses).map(|socket| socket.number)
+    }
+}
+
+/// The sums over the sockets that outrank one.
+#[derive(Clone, Copy, Default)]
+struct Outranking {
+    forfeited: u64,
+    gives: u64,
+}
+
+impl Socket {
+    fn new(number: usize, demand: &Demand, found: &Found, part: &Part, above: Outranking) -> Self {
+        let (cores, keeps_to_devices) = (found.cores[number], demand.keeps_to_devices());
+        let yields = match keeps_to_devices {
+            true => part.on(number).min(demand.units_on(cores * demand.threads)),
+            false => part.on(number),
+        };
+        let within_reach = yields.saturating_add(part.untied);
+        let is_short = within_reach < demand.request.per_socket;
+        let is_poor = is_short || within_reach == 0;
+        let forfeited = match is_poor {
+            true => cores.min(forfeitable(demand, found) - above.forfeited),
+            false => 0,
+        };
+        let remaining = cores - forfeited;
+        let is_bare = keeps_to_devices && remaining == 0;
+        let gives = if is_poor || is_bare { 0 } else { yields };
+        let is_needed = match part.untied {
+            0 => gives > 0 && above.gives < demand.ceiling(),
+            _ => !is_bare,
+        };
+        let works = !keeps_to_devices || is_needed || found.needed.contains(number);
+        Self {
+            number,
+            is_short,
+            is_poor,
+            is_needed,
+            gives,
+            forfeited,
+            remaining,
+            working: if works { remaining } else { 0 },
+        }
+    }
+}
+
+/// The most cores that the poor sockets forfeit together.
+fn forfeitable(demand: &Demand, found: &Found) -> u64 {
+    let all: u64 = found.cores.iter().sum();
+    match demand.first_attempt {
+        true => all.saturating_sub(demand.cores_for_tasks(found.tasks.least)),
+        false => 0,
     }
 }
