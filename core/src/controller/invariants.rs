@@ -52,14 +52,15 @@ impl Controller {
     fn check_holdings(&self, job: &Job) {
         let (id, state) = (job.id, job.state());
         let held = job.allocation().filter(|_| state.holds_nodes());
-        let tenant = self.occupancy.tenant(id);
+        let running_job = self.occupancy.running_job(id);
         assert_eq!(
-            tenant.map(|tenant| (&tenant.allocation.nodes, tenant.allocation.cpus())),
+            running_job
+                .map(|running_job| (&running_job.allocation.nodes, running_job.allocation.cpus())),
             held.map(|held| (&held.nodes, held.cpus())),
             "the occupancy is wrong about what job {id} holds"
         );
         assert_eq!(
-            tenant.is_some_and(|tenant| tenant.activity == Activity::Running),
+            running_job.is_some_and(|running_job| running_job.activity == Activity::Running),
             state == JobState::Running,
             "the occupancy is wrong about whether job {id} runs"
         );
@@ -80,12 +81,12 @@ impl Controller {
             (state.is_up(), state.takes_jobs()),
             "the sets of nodes are wrong about {name}"
         );
-        for (tenant, _) in self.occupancy.tenants_on(node) {
-            let held = self.jobs.get(tenant.job).and_then(Job::allocation);
+        for (running_job, _) in self.occupancy.running_jobs_on(node) {
+            let held = self.jobs.get(running_job.job).and_then(Job::allocation);
             assert!(
                 state.is_up() && held.is_some_and(|held| held.nodes.contains(node)),
                 "job {} has no business on {name}",
-                tenant.job
+                running_job.job
             );
         }
     }

@@ -315,7 +315,7 @@ impl Controller {
         }
         let others = || {
             self.occupancy
-                .tenants_on(node)
+                .running_jobs_on(node)
                 .flat_map(|(_, share)| &share.gres)
         };
         let mut left = if held.devices.is_empty() {

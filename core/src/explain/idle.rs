@@ -27,7 +27,7 @@ pub fn answer(player: &Player, node: NodeId) -> Answer {
         partition: None,
         ..Scene::of_request(controller, UserId::default(), &options)
     };
-    let (name, tenants) = (&controller.config.node(node).name, scene.holders(|_| true));
+    let (name, holders) = (&controller.config.node(node).name, scene.holders(|_| true));
     let (lasting, causes) = match closed(controller, node, &scene) {
         Some(cause) => (true, [cause].into()),
         None => (false, by_job(player, node)),
@@ -45,10 +45,10 @@ pub fn answer(player: &Player, node: NodeId) -> Answer {
         None => "No job is planned here.".into(),
     };
     let view = NodeView::new(controller, node);
-    let in_use = in_use(&view, &tenants, &scene);
+    let in_use = in_use(&view, &holders, &scene);
     let told = |cause: &Cause| words::sentence(&cause.clause);
     let reasons: Vec<String> = causes.iter().map(told).collect();
-    let summary = match (causes.first(), tenants.is_empty()) {
+    let summary = match (causes.first(), holders.is_empty()) {
         (Some(cause), true) if lasting => Gist::of_cause(cause, &scene).summary,
         (_, true) => compose(
             &reasons[..reasons.len().min(1)],
@@ -60,7 +60,7 @@ pub fn answer(player: &Player, node: NodeId) -> Answer {
     Answer {
         question: format!(
             "Why is nothing{} on {name}?",
-            if tenants.is_empty() { "" } else { " more" }
+            if holders.is_empty() { "" } else { " more" }
         ),
         reason: view.state_names().0,
         summary,
@@ -76,7 +76,7 @@ pub fn answer(player: &Player, node: NodeId) -> Answer {
 }
 
 /// What the jobs on the node hold: with their ids, then without.
-fn in_use(view: &NodeView, tenants: &[JobId], scene: &Scene) -> Vec<String> {
+fn in_use(view: &NodeView, holders: &[JobId], scene: &Scene) -> Vec<String> {
     let (shape, name) = (&view.node.shape, &view.node.name);
     let cpus = words::count(shape.cpus, "CPU");
     let mut held = match view.busy_cpus {
@@ -92,9 +92,9 @@ fn in_use(view: &NodeView, tenants: &[JobId], scene: &Scene) -> Vec<String> {
             _ => format!(", and all but {} of its memory", words::memory(free)),
         };
     }
-    let hold = words::agree(tenants.len(), "holds", "hold");
-    let counted = (tenants.len() > 1).then(|| words::count(tenants.len(), "job"));
-    let jobs = [scene.name_jobs(tenants)].into_iter().chain(counted);
+    let hold = words::agree(holders.len(), "holds", "hold");
+    let counted = (holders.len() > 1).then(|| words::count(holders.len(), "job"));
+    let jobs = [scene.name_jobs(holders)].into_iter().chain(counted);
     jobs.map(|jobs| words::sentence(&format!("{jobs} {hold} {held}")))
         .collect()
 }

@@ -47,9 +47,9 @@ impl<'a> NodeView<'a> {
             &controller.node_states[id.index()],
         );
         let (mut shares, mut cores) = (Vec::new(), CoreSet::default());
-        for (tenant, share) in controller.occupancy.tenants_on(id) {
+        for (running_job, share) in controller.occupancy.running_jobs_on(id) {
             shares.push(share);
-            if controller.jobs[tenant.job].state() == JobState::Running {
+            if controller.jobs[running_job.job].state() == JobState::Running {
                 cores.union_with(&share.cores);
             }
         }

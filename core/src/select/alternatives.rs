@@ -31,7 +31,7 @@ impl Alternatives<'_> {
         trace: &mut Trace,
     ) -> Result<Placement, Shortfall> {
         selection.reweigh(selection.weights);
-        if !has_required(selection.ask.required.as_ref(), self.up, trace) {
+        if !has_required(selection.request.required.as_ref(), self.up, trace) {
             return Err(Shortfall::Unavailable);
         }
         let (mut forgotten, mut skipped) = (NodeSet::default(), NodeSet::default());
@@ -39,7 +39,7 @@ impl Alternatives<'_> {
         for alternative in self.with_candidates() {
             let mut nodes = self.nodes_of(alternative);
             nodes -= &forgotten;
-            if let Some(required) = &selection.ask.required {
+            if let Some(required) = &selection.request.required {
                 skipped |= &nodes;
                 if !required.is_subset(&skipped) {
                     continue;
@@ -61,7 +61,7 @@ impl Alternatives<'_> {
             }
         }
         if failed.is_empty() {
-            has_required(selection.ask.required.as_ref(), &skipped, trace);
+            has_required(selection.request.required.as_ref(), &skipped, trace);
         }
         let shortfall = failure::name(&failed, blames_required(selection));
         *possible = failure::possible_nodes(failed);
@@ -125,7 +125,7 @@ impl Alternatives<'_> {
     ) -> Option<Placement> {
         let (_, lighter) = self.groups.split_last()?;
         let open = tested - selection.occupancy.closed();
-        let required = selection.ask.required.as_ref();
+        let required = selection.request.required.as_ref();
         let mut nodes = required.map_or_else(NodeSet::default, |required| required & &open);
         let mut own = lighter.iter().filter(|group| self.has(alternative, group));
         own.find_map(|group| {

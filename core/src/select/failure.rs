@@ -40,7 +40,7 @@ impl IdleFit {
         if fitting < asked {
             trace.note(|| Note::Blocked(PlacementObstacle::TooFewNodes { asked, fitting }.into()));
         }
-        let required = selection.ask.required.as_ref();
+        let required = selection.request.required.as_ref();
         let is_large = fitting >= asked && required.is_none_or(|own| own.is_subset(nodes));
         if !is_large || fits_on_up_nodes(earlier) {
             return Self::Untested;

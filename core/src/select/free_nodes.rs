@@ -27,7 +27,7 @@ impl FreeNodes {
     /// `up` holds the up nodes of one alternative. Required nodes are known to be up.
     pub fn new(selection: &Selection, up: NodeSet, trace: &mut Trace) -> Self {
         let (query, occupancy) = (&selection.query, selection.occupancy);
-        let with_required = |nodes: &NodeSet| match &selection.ask.required {
+        let with_required = |nodes: &NodeSet| match &selection.request.required {
             Some(required) => nodes | required,
             None => nodes.clone(),
         };
@@ -48,7 +48,7 @@ impl FreeNodes {
         if !selection.preemptible.is_empty() {
             let victims = (selection.preemptible.iter())
                 .flat_map(|victim| selection.parts(victim.job))
-                .filter_map(|part| occupancy.tenant(part));
+                .filter_map(|part| occupancy.running_job(part));
             for victim in victims.filter(|victim| closes_nodes(victim)) {
                 tested |= &victim.allocation.nodes;
             }
@@ -68,7 +68,7 @@ impl FreeNodes {
 
 /// Whether other jobs' hold on a required node is all that Slurm reports of a failure.
 pub fn blames_required(selection: &Selection) -> bool {
-    selection.ask.required.as_ref().is_some_and(|required| {
+    selection.request.required.as_ref().is_some_and(|required| {
         let are_clear =
             || needs_idle_nodes(selection) && required.is_subset(selection.occupancy.idle());
         required.overlaps(selection.query.completing) || !(has_preemption(selection) || are_clear())
@@ -80,11 +80,11 @@ fn has_preemption(selection: &Selection) -> bool {
 }
 
 fn needs_idle_nodes(selection: &Selection) -> bool {
-    selection.ask.terms.company == NodeSharing::Refused && !has_preemption(selection)
+    selection.request.sharing.company == NodeSharing::Refused && !has_preemption(selection)
 }
 
-fn closes_nodes(tenant: &RunningJob) -> bool {
-    tenant.activity == Activity::Running && tenant.terms.company == NodeSharing::Refused
+fn closes_nodes(running_job: &RunningJob) -> bool {
+    running_job.activity == Activity::Running && running_job.sharing.company == NodeSharing::Refused
 }
 
 fn note_untested(selection: &Selection, nodes: &NodeSet, trace: &mut Trace) {

@@ -10,16 +10,16 @@ use crate::model::ids::PartitionId;
 use crate::model::request::JobRequest;
 use crate::model::sets::NodeSet;
 
-/// Where a field here has a namesake in `request`, this one holds: defaults for GPUs, feature
+/// Where a field here has a namesake in `job_request`, this one holds: defaults for GPUs, feature
 /// counts and `--overcommit` change them.
 #[derive(Clone)]
 pub struct SelectRequest<'a> {
     pub config: &'a Config,
     pub partition: &'a Partition,
     pub partition_id: PartitionId,
-    pub request: &'a JobRequest,
+    pub job_request: &'a JobRequest,
     pub gres: JobGres<'a>,
-    pub terms: SharingPolicy,
+    pub sharing: SharingPolicy,
     pub unit: ConsumableUnit,
     pub tracks_memory: bool,
     pub cpus_per_task: u32,
@@ -33,8 +33,8 @@ pub struct SelectRequest<'a> {
 }
 
 impl<'a> SelectRequest<'a> {
-    pub fn new(query: &JobInPartition<'a>, terms: SharingPolicy) -> Self {
-        let (config, partition, request) = (query.config, query.settings(), query.request());
+    pub fn new(query: &JobInPartition<'a>, sharing: SharingPolicy) -> Self {
+        let (config, partition, job_request) = (query.config, query.settings(), query.request());
         let cluster = config.select.parameters;
         // A partition can change the unit only where the cluster counts cores or sockets.
         let may_differ = !config.select.linear && cluster.unit != ConsumableUnit::Cpu;
@@ -45,20 +45,26 @@ impl<'a> SelectRequest<'a> {
             memory,
             ..cluster
         };
-        let gres = JobGres::new(config, partition, request, parameters, terms.whole_nodes);
+        let gres = JobGres::new(
+            config,
+            partition,
+            job_request,
+            parameters,
+            sharing.whole_nodes,
+        );
         Self {
             config,
             partition,
             partition_id: query.partition,
-            request,
-            terms,
+            job_request,
+            sharing,
             unit,
             tracks_memory: memory,
             cpus_per_task: gres.cpus_per_task,
-            tasks: request.tasks,
-            min_cpus: request.min_cpus,
-            min_nodes: request.min_nodes,
-            required: request.required_nodes.clone(),
+            tasks: job_request.tasks,
+            min_cpus: job_request.min_cpus,
+            min_nodes: job_request.min_nodes,
+            required: job_request.required_nodes.clone(),
             switch_wait_over: query.switch_wait_over,
             gres,
         }
@@ -66,12 +72,12 @@ impl<'a> SelectRequest<'a> {
 
     /// Under `--overcommit` a job asks one CPU a node, or as many as its `-B` describes.
     pub fn cover_layout(&mut self) {
-        let request = self.request;
-        if request.overcommit && self.min_cpus == self.min_nodes {
+        let job_request = self.job_request;
+        if job_request.overcommit && self.min_cpus == self.min_nodes {
             let layout = [
-                request.threads_per_core,
-                request.cores_per_socket,
-                request.sockets_per_node,
+                job_request.threads_per_core,
+                job_request.cores_per_socket,
+                job_request.sockets_per_node,
             ];
             let factors = layout.into_iter().flatten().map(|count| count.max(1));
             self.min_cpus = factors.fold(self.min_cpus, u32::saturating_mul);
@@ -89,19 +95,19 @@ impl<'a> SelectRequest<'a> {
 
     /// Whether the job may get cores that other jobs have.
     pub fn may_overlap(&self) -> bool {
-        self.config.preemption.mode.gang || self.terms.claim() == CoreSharing::SharedCores
+        self.config.preemption.mode.gang || self.sharing.claim() == CoreSharing::SharedCores
     }
 
     /// Older releases let a job of an exclusive partition go on to try such cores too.
     pub fn needs_idle_cores(&self) -> bool {
-        let overlaps_anyway = self.terms.claim() == CoreSharing::Node
+        let overlaps_anyway = self.sharing.claim() == CoreSharing::Node
             && !self.config.rules.exclusive_partition_needs_idle_cores;
         !self.may_overlap() && !overlaps_anyway
     }
 
     /// The most CPUs of one core that the job's options let it use.
     pub fn cpu_limit_per_core(&self, shape: &NodeShape) -> Option<u32> {
-        let tasks = self.request.tasks_per_core.filter(|tasks| *tasks > 0);
+        let tasks = self.job_request.tasks_per_core.filter(|tasks| *tasks > 0);
         let for_tasks = tasks.map(|tasks| {
             tasks
                 .saturating_mul(self.cpus_per_task)
@@ -109,7 +115,7 @@ impl<'a> SelectRequest<'a> {
         });
         for_tasks
             .into_iter()
-            .chain(self.request.threads_per_core)
+            .chain(self.job_request.threads_per_core)
             .min()
     }
 
@@ -130,7 +136,7 @@ impl<'a> SelectRequest<'a> {
 
     /// The memory that the job asks by node or by CPU.
     pub fn stated_memory(&self) -> MemoryRequest {
-        match self.request.memory {
+        match self.job_request.memory {
             None | Some(MemoryRequest::PerCpu(0)) => MemoryRequest::PerNode(0),
             Some(memory) => memory,
         }
@@ -139,7 +145,7 @@ impl<'a> SelectRequest<'a> {
     /// Of the CPUs that a job is charged for, those that its memory per CPU applies to.
     pub fn cpus_for_memory(&self, shape: &NodeShape, cpus: u32) -> u32 {
         let whole_cores = self.config.select.linear || self.unit != ConsumableUnit::Cpu;
-        match self.request.threads_per_core {
+        match self.job_request.threads_per_core {
             Some(threads) if whole_cores && threads < shape.cpus_per_core() => {
                 cpus.div_ceil(shape.cpus_per_core()) * threads
             }
@@ -151,33 +157,33 @@ impl<'a> SelectRequest<'a> {
     pub fn memory_per_gpu(&self) -> Option<Megabytes> {
         self.gres
             .memory_per_gpu()
-            .filter(|_| !self.request.memory_stated)
+            .filter(|_| !self.job_request.memory_stated)
     }
 
     /// The tasks that any one of the job's nodes must hold.
     pub fn tasks_on_a_node(&self) -> u32 {
-        let request = self.request;
+        let job_request = self.job_request;
         let all_on_one = self
             .tasks
-            .filter(|_| request.max_nodes == Some(1) && !request.overcommit);
-        request.tasks_per_node.or(all_on_one).unwrap_or(1)
+            .filter(|_| job_request.max_nodes == Some(1) && !job_request.overcommit);
+        job_request.tasks_per_node.or(all_on_one).unwrap_or(1)
     }
 
     /// The CPUs that any one of the job's nodes must have.
     pub fn cpus_on_a_node(&self) -> u32 {
         let for_tasks = self.tasks_on_a_node().saturating_mul(self.cpus_per_task);
-        let all_on_one = if self.request.max_nodes == Some(1) {
+        let all_on_one = if self.job_request.max_nodes == Some(1) {
             self.min_cpus
         } else {
             1
         };
         for_tasks
-            .max(self.request.min_cpus_per_node)
+            .max(self.job_request.min_cpus_per_node)
             .max(all_on_one)
     }
 
     /// Each task spans several cores and shares none, so its last core may have threads to spare.
     pub fn tasks_own_cores(&self, shape: &NodeShape) -> bool {
-        self.request.tasks_per_core == Some(1) && self.cpus_per_task > self.cpus_per_core(shape)
+        self.job_request.tasks_per_core == Some(1) && self.cpus_per_task > self.cpus_per_core(shape)
     }
 }

@@ -26,12 +26,12 @@ pub fn place(
     up: &NodeSet,
     test: Test,
     occupancy: &mut Occupancy,
-    memo: &mut SelectCache,
+    cache: &mut SelectCache,
     trace: &mut Trace,
 ) -> Result<Placement, PlacementFailure> {
-    let terms = SharingPolicy::granted(query.config, query.settings(), query.request());
+    let sharing = SharingPolicy::granted(query.config, query.settings(), query.request());
     let weights = Weights::Starting(candidates);
-    Selection::run(query, occupancy, memo, terms, weights, |selection| {
+    Selection::run(query, occupancy, cache, sharing, weights, |selection| {
         let mut alternatives = Alternatives {
             groups: &candidates.groups,
             may_mix: false,
@@ -68,7 +68,7 @@ fn meet_counts(
             nodes_for_count(selection, *alternatives, &operand, count, trace)
         })
         .inspect_err(|_| operand.note_too_few(count, trace))?;
-        *selection.ask.required.get_or_insert_default() |= &nodes;
+        *selection.request.required.get_or_insert_default() |= &nodes;
         alternatives.may_mix |= operand.joiner == Some(Joiner::CountedAnd);
     }
     Ok(())
@@ -86,7 +86,7 @@ fn nodes_for_count(
     if !(groups.clone()).any(|group| group.nodes.overlaps(&operand.nodes)) {
         return Err(Shortfall::Impossible);
     }
-    let usable = match &selection.ask.required {
+    let usable = match &selection.request.required {
         Some(taken) if alternatives.may_mix => &(&operand.nodes - taken),
         _ => &operand.nodes,
     };
@@ -97,11 +97,11 @@ fn nodes_for_count(
             ..*group
         })
         .collect();
-    let whole_job = (selection.ask.clone(), selection.range);
-    let ask = &mut selection.ask;
-    (ask.min_nodes, ask.min_cpus, ask.required) = (count, count, None);
-    if let Some(each) = ask.request.tasks_per_node {
-        ask.tasks = Some(each.saturating_mul(count));
+    let whole_job = (selection.request.clone(), selection.range);
+    let request = &mut selection.request;
+    (request.min_nodes, request.min_cpus, request.required) = (count, count, None);
+    if let Some(each) = request.job_request.tasks_per_node {
+        request.tasks = Some(each.saturating_mul(count));
     }
     selection.range = NodeRange {
         max: selection.range.max,
@@ -113,15 +113,19 @@ fn nodes_for_count(
         ..alternatives
     };
     let placed = with_feature.first_that_fits(selection, &mut None, trace);
-    (selection.ask, selection.range) = whole_job;
+    (selection.request, selection.range) = whole_job;
     placed.map(|placement| placement.allocation.nodes)
 }
 
 /// Makes the job at least as large as its required nodes.
 fn cover_required(selection: &mut Selection, trace: &mut Trace) -> Result<(), Shortfall> {
-    let Selection { ask, range, .. } = selection;
-    let required = ask.required.as_ref().map_or(0, NodeSet::len) as u32;
-    for least in [&mut ask.min_cpus, &mut ask.min_nodes, &mut range.min] {
+    let Selection { request, range, .. } = selection;
+    let required = request.required.as_ref().map_or(0, NodeSet::len) as u32;
+    for least in [
+        &mut request.min_cpus,
+        &mut request.min_nodes,
+        &mut range.min,
+    ] {
         *least = required.max(*least);
     }
     range.wanted = range.wanted.max(range.min);

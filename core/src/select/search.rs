@@ -21,7 +21,7 @@ pub struct Selection<'a> {
     pub occupancy: &'a Occupancy,
     pub breaks: &'a Breaks,
     pub findings: &'a mut Findings,
-    pub ask: SelectRequest<'a>,
+    pub request: SelectRequest<'a>,
     pub range: NodeRange,
     pub weights: Weights<'a>,
     /// The lowest byte of the weight of each node that has been tested for GRES.
@@ -55,23 +55,23 @@ pub enum Miss {
 }
 
 impl<'a> Selection<'a> {
-    /// Runs `ask` on a new search, and keeps the order that it gave to the rows.
+    /// Runs `question` on a new search, and keeps the order that it gave to the rows.
     pub fn run<T>(
         query: &JobInPartition,
         occupancy: &mut Occupancy,
-        memo: &mut SelectCache,
-        terms: SharingPolicy,
+        cache: &mut SelectCache,
+        sharing: SharingPolicy,
         weights: Weights,
-        ask: impl FnOnce(&mut Selection) -> T,
+        question: impl FnOnce(&mut Selection) -> T,
     ) -> T {
         occupancy.repack_rows(query.config);
-        memo.catch_up(query.config, occupancy);
+        cache.catch_up(query.config, occupancy);
         let mut search = Selection {
             query: *query,
-            breaks: &memo.breaks,
-            findings: &mut memo.findings,
+            breaks: &cache.breaks,
+            findings: &mut cache.findings,
             occupancy,
-            ask: SelectRequest::new(query, terms),
+            request: SelectRequest::new(query, sharing),
             range: query.nodes,
             weights,
             gpu_distances: BTreeMap::new(),
@@ -81,7 +81,7 @@ impl<'a> Selection<'a> {
             holds_job: false,
             counted_cpus: None,
         };
-        let answer = ask(&mut search);
+        let answer = question(&mut search);
         if search.sorted_rows {
             occupancy.sort_rows(query.config, query.partition);
         }
@@ -91,7 +91,7 @@ impl<'a> Selection<'a> {
     pub fn kind(&mut self, ever: bool) -> KindId {
         self.findings
             .kinds
-            .find(&self.query.job.request, &self.ask, ever)
+            .find(&self.query.job.request, &self.request, ever)
     }
 
     /// Whether nodes of like hardware weigh the same.
@@ -109,7 +109,7 @@ impl<'a> Selection<'a> {
     pub fn goes_by_request(&self) -> bool {
         // Every field is named, so that a new one has to be weighed.
         let Self {
-            ask,
+            request,
             range,
             // `weighs_by_hardware` sees to these.
             weights: _,
@@ -126,13 +126,13 @@ impl<'a> Selection<'a> {
             holds_job: _,
             counted_cpus: _,
         } = self;
-        let request = ask.request;
+        let job_request = request.job_request;
         let ranks_gpus =
-            !ask.gres.is_empty() && (range.max == 1 || !request.node_counts.is_empty());
+            !request.gres.is_empty() && (range.max == 1 || !job_request.node_counts.is_empty());
         self.weighs_by_hardware()
             && !ranks_gpus
-            && !request.depends_on_time()
-            && ask.required == request.required_nodes
+            && !job_request.depends_on_time()
+            && request.required == job_request.required_nodes
     }
 
     pub fn reweigh(&mut self, weights: Weights<'a>) {
@@ -164,36 +164,36 @@ impl<'a> Selection<'a> {
     pub fn parts(&self, job: JobId) -> impl Iterator<Item = JobId> + use<'a> {
         let occupancy = self.occupancy;
         let parts = self.query.jobs[job].parts();
-        parts.filter(|part| occupancy.tenant(*part).is_some())
+        parts.filter(|part| occupancy.running_job(*part).is_some())
     }
 
     /// How many of `nodes` the job's parts have, counting a node once for each part.
     pub fn overlap(&self, job: JobId, nodes: &NodeSet) -> usize {
-        let tenants = self
+        let running_jobs = self
             .parts(job)
-            .filter_map(|part| self.occupancy.tenant(part));
-        tenants
-            .map(|tenant| tenant.allocation.nodes.overlap_len(nodes))
+            .filter_map(|part| self.occupancy.running_job(part));
+        running_jobs
+            .map(|running_job| running_job.allocation.nodes.overlap_len(nodes))
             .sum()
     }
 
     /// Names the jobs that must leave the nodes found.
-    pub fn foreseen(&self, outlook: &OccupancyView, found: &Earliest) -> Note {
+    pub fn foreseen(&self, view: &OccupancyView, found: &Earliest) -> Note {
         let in_the_way = |job: &JobId| {
             self.occupancy
-                .tenant(*job)
-                .is_some_and(|tenant| tenant.allocation.nodes.overlaps(&found.nodes))
+                .running_job(*job)
+                .is_some_and(|running_job| running_job.allocation.nodes.overlaps(&found.nodes))
         };
-        let after = outlook.gone().iter().copied().filter(in_the_way).collect();
+        let after = view.gone().iter().copied().filter(in_the_way).collect();
         Note::Placement(PlacementNote::Foreseen {
             start: found.start,
             after,
         })
     }
 
-    pub fn assume_preempted(&self, outlook: &mut OccupancyView, victim: Preemptible) {
+    pub fn assume_preempted(&self, view: &mut OccupancyView, victim: Preemptible) {
         self.parts(victim.job)
-            .for_each(|part| outlook.assume(part, victim.fate()));
+            .for_each(|part| view.assume(part, victim.fate()));
     }
 }
 

@@ -62,15 +62,15 @@ pub fn forecast(
     nodes: &NodeSet,
     window: StartWindow,
     occupancy: &mut Occupancy,
-    memo: &mut SelectCache,
+    cache: &mut SelectCache,
     trace: &mut Trace,
 ) -> WillRun {
-    let terms = SharingPolicy::asked(query.settings(), query.request());
+    let sharing = SharingPolicy::asked(query.settings(), query.request());
     Selection::run(
         query,
         occupancy,
-        memo,
-        terms,
+        cache,
+        sharing,
         Weights::PlanningNow,
         |search| {
             let Some(question) = Question::new(search, window).filter(|_| !trace.is_on()) else {
@@ -93,7 +93,7 @@ pub fn forecast(
             let answer = foresee(search, nodes, window, trace);
             if let Some(earliest) = answer.earliest.as_ref().filter(|_| !answer.holds_job) {
                 // Forecasts may have tried the job on other terms.
-                search.ask = SelectRequest::new(&search.query, terms);
+                search.request = SelectRequest::new(&search.query, sharing);
                 let kind = search.kind(false);
                 remember(
                     &mut search.findings.kinds.get(kind).forecasts,
@@ -140,7 +140,7 @@ impl Question {
             && completing.is_empty()
             && query.job.licences.asked.is_empty()
             && !query.request().depends_on_time()
-            && search.ask.needs_idle_cores()
+            && search.request.needs_idle_cores()
             && !query.config.scheduler.time_min_as_soft_limit;
         let endings = is_plain.then(|| search.findings.endings(&query, search.occupancy))?;
         if window.start <= query.now {
@@ -199,13 +199,13 @@ fn alone_or_shared(
     window: StartWindow,
     trace: &mut Trace,
 ) -> Option<Earliest> {
-    let (asked, now) = (search.ask.terms, search.query.now);
+    let (asked, now) = (search.request.sharing, search.query.now);
     let alone = asked.with_company(NodeSharing::Refused);
     let makes_a_difference = search.query.config.select.linear
         || alone.claim() != asked.claim()
-        || search.ask.request.tasks_per_node.is_some();
+        || search.request.job_request.tasks_per_node.is_some();
     if alone != asked && makes_a_difference {
-        search.ask.terms = alone;
+        search.request.sharing = alone;
         let at_once = StartWindow {
             give_up: Some(window.start),
             ..window
@@ -215,7 +215,7 @@ fn alone_or_shared(
                 .earliest(nodes, at_once, trace)
                 .filter(|found| found.start <= now)
         });
-        search.ask.terms = asked;
+        search.request.sharing = asked;
         if found.is_some() {
             return found;
         }

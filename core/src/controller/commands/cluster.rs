@@ -68,8 +68,8 @@ impl Controller {
 
     fn jobs_on(&self, node: NodeId) -> impl Iterator<Item = &Job> {
         self.occupancy
-            .tenants_on(node)
-            .map(|(tenant, _)| &self.jobs[tenant.job])
+            .running_jobs_on(node)
+            .map(|(running_job, _)| &self.jobs[running_job.job])
     }
 
     /// Requeues or ends the jobs on a node that has gone down, with their other parts.

@@ -291,12 +291,12 @@ impl Attempt<'_> {
         candidates: &Candidates,
         up: &NodeSet,
     ) -> Result<Placement, select::PlacementFailure> {
-        let placed = self.job.ask(
+        let placed = self.job.select(
             self.controller,
             nodes,
             self.trace,
-            |query, occupancy, memo, trace| {
-                select::place(query, candidates, up, self.test, occupancy, memo, trace)
+            |query, occupancy, cache, trace| {
+                select::place(query, candidates, up, self.test, occupancy, cache, trace)
             },
         );
         let cpus = match &placed {

@@ -60,7 +60,7 @@ pub struct PassMemory {
     /// When each job with `--switches` was first tried, which is when its wait for them began.
     switch_waits: Rc<BTreeMap<JobId, Instant>>,
     /// Lent to each question.
-    memo: Option<Box<SelectCache>>,
+    cache: Option<Box<SelectCache>>,
 }
 
 impl PassMemory {

@@ -203,8 +203,8 @@ proptest! {
             };
             for id in allocation.nodes.iter() {
                 let node = controller.config.node(id);
-                let shares: Vec<_> = controller.occupancy.tenants_on(id).collect();
-                let running = || shares.iter().filter(|(tenant, _)| controller.jobs[tenant.job].suspension().changed.is_none());
+                let shares: Vec<_> = controller.occupancy.running_jobs_on(id).collect();
+                let running = || shares.iter().filter(|(running_job, _)| controller.jobs[running_job.job].suspension().changed.is_none());
                 for core in 0..node.shape.cores() as usize {
                     assert!(running().filter(|(_, share)| share.cores.contains(core)).count() <= rows);
                 }
@@ -269,7 +269,7 @@ proptest! {
             for node in config.all_nodes().iter() {
                 let held = jobs.started().filter_map(|job| Some((job.id, job.allocation()?.shares.of(node)?.on(node))));
                 let held: BTreeMap<_, _> = held.collect();
-                let shown = occupancy.tenants_on(node).map(|(tenant, share)| (tenant.job, share.on(node)));
+                let shown = occupancy.running_jobs_on(node).map(|(running_job, share)| (running_job.job, share.on(node)));
                 assert_eq!(shown.collect::<BTreeMap<_, _>>(), held);
                 let cpus: u32 = held.values().map(|share| share.cpus).sum();
                 assert_eq!(occupancy.full().contains(node), cpus >= config.node(node).shape.cpus);

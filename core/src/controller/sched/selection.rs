@@ -64,7 +64,7 @@ impl TriedJob {
     }
 
     /// Puts a question to selection, with the jobs that this one may preempt and its licences.
-    pub fn ask<T>(
+    pub fn select<T>(
         self,
         controller: &mut Controller,
         nodes: NodeRange,
@@ -76,8 +76,8 @@ impl TriedJob {
             let waits = Rc::make_mut(&mut controller.passes.switch_waits);
             waits.entry(first_id(job)).or_insert(controller.now);
         }
-        let mut memo = controller.passes.memo.take().unwrap_or_default();
-        memo.bind(&controller.config);
+        let mut cache = controller.passes.cache.take().unwrap_or_default();
+        cache.bind(&controller.config);
         let mut occupancy = core::mem::take(&mut controller.occupancy);
         let (job, stock) = (&controller.jobs[self.id], controller.stock(self));
         let query = JobInPartition {
@@ -87,8 +87,8 @@ impl TriedJob {
             licences: &|gone| stock.check(job, gone).is_ok(),
             ..bare_query(controller, self)
         };
-        let answer = question(&query, &mut occupancy, &mut memo, trace);
-        (controller.occupancy, controller.passes.memo) = (occupancy, Some(memo));
+        let answer = question(&query, &mut occupancy, &mut cache, trace);
+        (controller.occupancy, controller.passes.cache) = (occupancy, Some(cache));
         answer
     }
 }

@@ -31,7 +31,7 @@ fn free(player: &Player, node: NodeId) -> Option<Free> {
     let shares = || {
         controller
             .occupancy
-            .tenants_on(node)
+            .running_jobs_on(node)
             .map(|(_, share)| share)
     };
     let counts_memory = controller.config.select.parameters.memory && is_shown(Fact::NodeMemory);

@@ -55,7 +55,7 @@ struct Results {
     /// Set once the search is over.
     ending: Option<Ending>,
     /// Set once doing nothing has been played to the job's fate.
-    outlook: Option<StartEstimate>,
+    estimate: Option<StartEstimate>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -142,8 +142,8 @@ impl RemedySearch {
             }
             _ => "",
         });
-        if let Some(outlook) = &self.results.outlook {
-            outlook.fill(answer);
+        if let Some(estimate) = &self.results.estimate {
+            estimate.fill(answer);
         }
     }
 

@@ -41,7 +41,7 @@ pub struct FixReplays {
     /// What happens if nothing is done.
     baseline: Forecast,
     fate: ForecastEnd,
-    outlook: Option<StartEstimate>,
+    estimate: Option<StartEstimate>,
     /// How early an update or a resubmission starts the job without any change. One with a change
     /// must beat that, or the change is not what helps.
     controls: Vec<(Way, Instant)>,
@@ -60,7 +60,7 @@ impl FixReplays {
             fate: ground
                 .job()
                 .map_or(ForecastEnd::Never, |_| ForecastEnd::Unknown),
-            outlook: None,
+            estimate: None,
             controls: Vec::new(),
             found: Vec::new(),
             openings: Vec::new(),
@@ -157,7 +157,7 @@ impl FixReplays {
             .follow(&mut self.baseline, inquiry.label, horizon, allowance)
             .await;
         if self.fate != ForecastEnd::Unknown {
-            self.outlook = Some(StartEstimate::new(
+            self.estimate = Some(StartEstimate::new(
                 &self.ground.scenario,
                 inquiry,
                 &self.baseline,
@@ -258,7 +258,7 @@ impl FixReplays {
                 true => Ending::OutOfBudget,
                 false => Ending::Exhausted,
             }),
-            outlook: self.outlook.clone(),
+            estimate: self.estimate.clone(),
         }));
     }
 }

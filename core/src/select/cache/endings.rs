@@ -32,9 +32,11 @@ pub fn endings(query: &JobInPartition, occupancy: &Occupancy) -> Vec<Ending> {
     let ending = |job: &Job| {
         let slot = occupancy.slot(job.id)?;
         let RunningJob {
-            allocation, terms, ..
+            allocation,
+            sharing,
+            ..
         } = occupancy.in_slot(slot);
-        let is_small = allocation.shares.len() == 1 && !terms.whole_blocks;
+        let is_small = allocation.shares.len() == 1 && !sharing.whole_blocks;
         Some(Ending {
             slot,
             only_node: allocation.nodes.first().filter(|_| is_small),

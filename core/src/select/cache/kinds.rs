@@ -31,7 +31,7 @@ pub struct Kinds {
 }
 
 pub struct JobKind {
-    request: Rc<JobRequest>,
+    job_request: Rc<JobRequest>,
     key: Key,
     /// By state, the place in `verdicts` counted from 1.
     places: Vec<u32>,
@@ -45,7 +45,7 @@ pub struct JobKind {
 #[derive(PartialEq)]
 struct Key {
     partition: PartitionId,
-    terms: SharingPolicy,
+    sharing: SharingPolicy,
     tasks: Option<u32>,
     min_cpus: u32,
     min_nodes: u32,
@@ -62,18 +62,23 @@ pub struct CachedFit {
 
 impl Kinds {
     /// The id holds until the next call.
-    pub fn find(&mut self, request: &Rc<JobRequest>, ask: &SelectRequest, ever: bool) -> KindId {
+    pub fn find(
+        &mut self,
+        job_request: &Rc<JobRequest>,
+        request: &SelectRequest,
+        ever: bool,
+    ) -> KindId {
         // Every field is named, so that a new one has to be weighed.
         let SelectRequest {
             partition_id: partition,
-            terms,
+            sharing,
             tasks,
             min_cpus,
             min_nodes,
             // These follow from the request, the partition and the terms.
             config: _,
             partition: _,
-            request: _,
+            job_request: _,
             gres: _,
             unit: _,
             tracks_memory: _,
@@ -81,37 +86,39 @@ impl Kinds {
             // Where these matter, `goes_by_request` lets no answer be kept.
             required: _,
             switch_wait_over: _,
-        } = *ask;
+        } = *request;
         let key = Key {
             partition,
-            terms,
+            sharing,
             tasks,
             min_cpus,
             min_nodes,
             ever,
         };
-        let variant = usize::from(ever) + 2 * ask.terms.company as usize;
-        let hint = (Rc::as_ptr(request).addr() + variant) % HINTS;
+        let variant = usize::from(ever) + 2 * request.sharing.company as usize;
+        let hint = (Rc::as_ptr(job_request).addr() + variant) % HINTS;
         self.hints.resize(HINTS, 0);
         let guess = self.kinds.get(usize::from(self.hints[hint]));
-        if !guess.is_some_and(|kind| Rc::ptr_eq(&kind.request, request) && kind.key == key) {
-            self.hints[hint] = self.search(request, key) as u8;
+        if !guess.is_some_and(|kind| Rc::ptr_eq(&kind.job_request, job_request) && kind.key == key)
+        {
+            self.hints[hint] = self.search(job_request, key) as u8;
         }
         self.hints[hint].into()
     }
 
-    fn search(&mut self, request: &Rc<JobRequest>, key: Key) -> KindId {
+    fn search(&mut self, job_request: &Rc<JobRequest>, key: Key) -> KindId {
         let digest =
             u64::from(key.min_cpus) << 32 | u64::from(key.min_nodes) << 1 | u64::from(key.ever);
-        let is_it = |at: usize| self.kinds[at].key == key && self.kinds[at].request == *request;
+        let is_it =
+            |at: usize| self.kinds[at].key == key && self.kinds[at].job_request == *job_request;
         let mut digests = self.digests.iter().enumerate();
         if let Some((at, _)) = digests.find(|(at, known)| **known == digest && is_it(*at)) {
             // An equal request is then known at a glance.
-            self.kinds[at].request.clone_from(request);
+            self.kinds[at].job_request.clone_from(job_request);
             return at;
         }
         let kind = JobKind {
-            request: request.clone(),
+            job_request: job_request.clone(),
             key,
             places: Vec::new(),
             verdicts: Vec::new(),

@@ -114,7 +114,7 @@ impl States {
             Lookup::Known(state) => Some(state),
             Lookup::Irregular => None,
             Lookup::Unknown => {
-                let state = self.survey(config, &self.outlook(occupancy, node, moment), node);
+                let state = self.survey(config, &self.view(occupancy, node, moment), node);
                 *self.lookup(occupancy, node, moment) =
                     state.map_or(Lookup::Irregular, Lookup::Known);
                 state
@@ -123,22 +123,22 @@ impl States {
     }
 
     /// One that is right about this node only.
-    pub fn outlook<'a>(
+    pub fn view<'a>(
         &self,
         occupancy: &'a Occupancy,
         node: NodeId,
         moment: Moment,
     ) -> OccupancyView<'a> {
-        let mut outlook = OccupancyView::new(occupancy);
+        let mut view = OccupancyView::new(occupancy);
         for other in OccupancyView::new(occupancy)
             .on(node)
             .filter(|_| moment != Moment::PRESENT)
         {
             if self.ends[other.holding.slot] <= moment {
-                outlook.assume_in(other.holding.slot, JobRemoval::Gone);
+                view.assume_in(other.holding.slot, JobRemoval::Gone);
             }
         }
-        outlook
+        view
     }
 
     #[inline]
@@ -160,28 +160,23 @@ impl States {
         passed.map_or(&mut course.present, |(_, lookup)| lookup)
     }
 
-    fn survey(
-        &mut self,
-        config: &Config,
-        outlook: &OccupancyView,
-        node: NodeId,
-    ) -> Option<StateId> {
+    fn survey(&mut self, config: &Config, view: &OccupancyView, node: NodeId) -> Option<StateId> {
         let mut state = State {
             hardware: self.nodes[node.index()].hardware,
-            memory: outlook.memory(node),
-            gres: outlook.gres(config, node),
+            memory: view.memory(node),
+            gres: view.gres(config, node),
             ..State::default()
         };
-        for other in outlook.on(node) {
-            let terms = other.tenant.terms;
-            if terms.offers_to_share() {
+        for other in view.on(node) {
+            let sharing = other.running_job.sharing;
+            if sharing.offers_to_share() {
                 return None;
             }
             if other.holds_cores() {
                 state.cores.union_with(&other.holding.cores);
             }
-            state.claimed_whole |= other.active && terms.claim() == CoreSharing::Node;
-            state.keeps_cores |= other.active && terms.claim() == CoreSharing::OwnCores;
+            state.claimed_whole |= other.active && sharing.claim() == CoreSharing::Node;
+            state.keeps_cores |= other.active && sharing.claim() == CoreSharing::OwnCores;
         }
         Some(self.number(state))
     }

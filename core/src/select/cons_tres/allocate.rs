@@ -37,7 +37,7 @@ pub enum AllocationFailure {
 }
 
 pub fn allocate(
-    ask: &SelectRequest,
+    request: &SelectRequest,
     fits: Vec<NodeFit>,
     trace: &mut Trace,
 ) -> Result<Allocated, AllocationFailure> {
@@ -46,52 +46,52 @@ pub fn allocate(
         trace.note(|| Note::Blocked(obstacle));
         how
     };
-    let (rule, nodes) = (core_rule(ask), node_set(&fits));
-    let runs = distribute_tasks(ask, fits)
+    let (rule, nodes) = (core_rule(request), node_set(&fits));
+    let runs = distribute_tasks(request, fits)
         .map_err(|obstacle| fail(obstacle.into(), AllocationFailure::TasksOrDevices))?;
-    let with_cores = pick_cores(ask, &runs, rule)
+    let with_cores = pick_cores(request, &runs, rule)
         .map_err(|obstacle| fail(obstacle.into(), AllocationFailure::CoresRunOut))?;
-    let mut grants = assign_gres(ask, &runs, &with_cores)
+    let mut grants = assign_gres(request, &runs, &with_cores)
         .map_err(|obstacle| fail(obstacle.into(), AllocationFailure::TasksOrDevices))?
         .into_iter();
     let mut shares = NodeShares::default();
     for (share, run) in with_cores.into_iter().zip(&runs) {
         let grant = grants.next().unwrap_or_default();
-        shares.push(complete(ask, share, grant), run.fit.count);
+        shares.push(complete(request, share, grant), run.fit.count);
     }
     Ok(Allocated {
         allocation: Allocation { nodes, shares },
         runs,
         rule,
-        memory_is_unchecked: ask.memory_per_gpu().is_some(),
+        memory_is_unchecked: request.memory_per_gpu().is_some(),
     })
 }
 
 /// Adds the devices and the memory to a share that has its cores.
-fn complete(ask: &SelectRequest, mut share: NodeShare, grant: Grant) -> NodeShare {
-    let shape = &ask.config.node(share.node).shape;
+fn complete(request: &SelectRequest, mut share: NodeShare, grant: Grant) -> NodeShare {
+    let shape = &request.config.node(share.node).shape;
     share.gres = grant.gres;
-    share.memory = match ask.stated_memory() {
-        _ if !ask.tracks_memory => 0,
-        _ if ask.memory_per_gpu().is_some() => grant.memory.unwrap_or(0),
+    share.memory = match request.stated_memory() {
+        _ if !request.tracks_memory => 0,
+        _ if request.memory_per_gpu().is_some() => grant.memory.unwrap_or(0),
         MemoryRequest::PerNode(0) => job_memory(shape),
         MemoryRequest::PerNode(memory) => memory,
         MemoryRequest::PerCpu(each) => {
-            each.saturating_mul(ask.cpus_for_memory(shape, share.cpus).into())
+            each.saturating_mul(request.cpus_for_memory(shape, share.cpus).into())
         }
     };
-    share.cpus = charged_cpus(ask, shape, &share);
+    share.cpus = charged_cpus(request, shape, &share);
     share
 }
 
 /// One grant for each run, or none where the job can get no GRES.
 fn assign_gres(
-    ask: &SelectRequest,
+    request: &SelectRequest,
     runs: &[NodeTasks],
     shares: &[NodeShare],
 ) -> Result<Vec<Grant>, GresObstacle> {
-    let gets_unasked = ask.terms.whole_nodes && !ask.config.gres_types.is_empty();
-    if ask.gres.is_empty() && !gets_unasked {
+    let gets_unasked = request.sharing.whole_nodes && !request.config.gres_types.is_empty();
+    if request.gres.is_empty() && !gets_unasked {
         return Ok(Vec::new());
     }
     let seats: Vec<Seat> = iter::zip(runs, shares)
@@ -103,23 +103,23 @@ fn assign_gres(
             tasks: run.tasks,
         })
         .collect();
-    gres::assign(&ask.gres, &seats)
+    gres::assign(&request.gres, &seats)
 }
 
 impl Allocated {
     /// Rounding up to whole cores can take more memory than the fit allowed for.
     pub fn has_memory(
         &self,
-        ask: &SelectRequest,
-        outlook: &OccupancyView,
+        request: &SelectRequest,
+        view: &OccupancyView,
         trace: &mut Trace,
     ) -> bool {
         self.memory_is_unchecked
             || self.allocation.shares.by_node().all(|(node, share)| {
                 let asked = share.memory;
-                let total = job_memory(&ask.config.node(node).shape);
-                let free = total.saturating_sub(outlook.memory(node));
-                let jobs = || outlook.jobs_on(node, |other| other.holding.share.memory > 0);
+                let total = job_memory(&request.config.node(node).shape);
+                let free = total.saturating_sub(view.memory(node));
+                let jobs = || view.jobs_on(node, |other| other.holding.share.memory > 0);
                 let fits = fit::has_memory(node, [asked, free, total], jobs, trace);
                 if !fits {
                     trace.note(|| {
@@ -143,14 +143,14 @@ impl Allocated {
     }
 }
 
-fn core_rule(ask: &SelectRequest) -> CoreRule {
-    let packs = match ask.request.distribution.sockets {
+fn core_rule(request: &SelectRequest) -> CoreRule {
+    let packs = match request.job_request.distribution.sockets {
         Some(spread) => spread == Spread::Block,
-        None => ask.config.select.parameters.block_by_default,
+        None => request.config.select.parameters.block_by_default,
     };
-    if ask.terms.whole_nodes {
+    if request.sharing.whole_nodes {
         CoreRule::WholeNodes
-    } else if packs || ask.unit == ConsumableUnit::Cpu || plane_size(ask).is_some() {
+    } else if packs || request.unit == ConsumableUnit::Cpu || plane_size(request).is_some() {
         CoreRule::Packed
     } else {
         CoreRule::Dealt
@@ -159,24 +159,30 @@ fn core_rule(ask: &SelectRequest) -> CoreRule {
 
 /// Like neighbours stay together, unless an option treats each node on its own.
 fn distribute_tasks(
-    ask: &SelectRequest,
+    request: &SelectRequest,
     mut fits: Vec<NodeFit>,
 ) -> Result<Vec<NodeTasks>, PlacementObstacle> {
-    let is_whole = ask.terms.whole_nodes;
-    let threads = ask.request.threads_per_core.filter(|_| is_whole);
-    if threads.is_some() || !ask.gres.is_empty() || !ask.request.arbitrary_tasks.is_empty() {
+    let is_whole = request.sharing.whole_nodes;
+    let threads = request.job_request.threads_per_core.filter(|_| is_whole);
+    if threads.is_some()
+        || !request.gres.is_empty()
+        || !request.job_request.arbitrary_tasks.is_empty()
+    {
         fits = one_by_one(fits);
     }
     if !is_whole {
-        return TaskDistribution::new(ask, fits).on_offered_cpus();
+        return TaskDistribution::new(request, fits).on_offered_cpus();
     }
-    let threads_of = |fit: &NodeFit| ask.config.node(fit.node).shape.cpus_per_core();
-    for fit in fits.iter_mut().filter(|_| ask.request.core_spec.is_none()) {
+    let threads_of = |fit: &NodeFit| request.config.node(fit.node).shape.cpus_per_core();
+    for fit in fits
+        .iter_mut()
+        .filter(|_| request.job_request.core_spec.is_none())
+    {
         let usable = threads_of(fit).min(threads.unwrap_or(u32::MAX));
-        fit.cpus = whole_node_cores(ask, fit).count_ones(..) as u32 * usable;
+        fit.cpus = whole_node_cores(request, fit).count_ones(..) as u32 * usable;
     }
-    let mut runs = TaskDistribution::new(ask, fits).on_whole_nodes()?;
-    if let Some(threads) = threads.filter(|_| ask.unit != ConsumableUnit::Cpu) {
+    let mut runs = TaskDistribution::new(request, fits).on_whole_nodes()?;
+    if let Some(threads) = threads.filter(|_| request.unit != ConsumableUnit::Cpu) {
         // Unused threads are charged too. On unlike nodes Slurm scales the first ones instead.
         let factors = runs.iter().map(|run| threads_of(&run.fit));
         let factors: Vec<u32> = factors.filter(|factor| *factor != threads).collect();
@@ -187,16 +193,16 @@ fn distribute_tasks(
     Ok(runs)
 }
 
-fn whole_node_cores(ask: &SelectRequest, fit: &NodeFit) -> CoreSet {
-    match ask.request.core_spec {
+fn whole_node_cores(request: &SelectRequest, fit: &NodeFit) -> CoreSet {
+    match request.job_request.core_spec {
         Some(_) => fit.offer.cores.clone(),
-        None => job_cores(ask, &ask.config.node(fit.node).shape),
+        None => job_cores(request, &request.config.node(fit.node).shape),
     }
 }
 
 /// For each run, the share of its first node, with only cores and CPUs.
 fn pick_cores(
-    ask: &SelectRequest,
+    request: &SelectRequest,
     runs: &[NodeTasks],
     rule: CoreRule,
 ) -> Result<Vec<NodeShare>, PlacementObstacle> {
@@ -208,10 +214,10 @@ fn pick_cores(
     };
     for alike in runs.chunk_by(are_alike) {
         let (fit, mut cpus) = (&alike[0].fit, alike[0].cpus);
-        let (node, shape) = (fit.node, &*ask.config.node(fit.node).shape);
-        let layout = || CoreLayout::new(ask, shape, &fit.offer.cores);
+        let (node, shape) = (fit.node, &*request.config.node(fit.node).shape);
+        let layout = || CoreLayout::new(request, shape, &fit.offer.cores);
         let cores = match rule {
-            CoreRule::WholeNodes => whole_node_cores(ask, fit),
+            CoreRule::WholeNodes => whole_node_cores(request, fit),
             CoreRule::Dealt => layout()
                 .cyclic(cpus)
                 .ok_or(PlacementObstacle::CoresRunOut { node, cpus })?,
@@ -223,7 +229,11 @@ fn pick_cores(
                     fit.offer.cores.clone()
                 }),
         };
-        if rule != CoreRule::WholeNodes && ask.unit != ConsumableUnit::Cpu && !gave_up && cpus > 0 {
+        if rule != CoreRule::WholeNodes
+            && request.unit != ConsumableUnit::Cpu
+            && !gave_up
+            && cpus > 0
+        {
             cpus = cores.count_ones(..) as u32 * shape.cpus_per_core();
         }
         shares.extend(alike.iter().map(|run| NodeShare {
@@ -237,12 +247,12 @@ fn pick_cores(
 }
 
 /// What limits and fair share count.
-fn charged_cpus(ask: &SelectRequest, shape: &NodeShape, share: &NodeShare) -> u32 {
-    if ask.terms.whole_nodes {
+fn charged_cpus(request: &SelectRequest, shape: &NodeShape, share: &NodeShare) -> u32 {
+    if request.sharing.whole_nodes {
         shape
             .cpus
             .saturating_sub(shape.system_cores.count_ones(..) as u32 * shape.cpus_per_core())
-    } else if ask.unit == ConsumableUnit::Socket {
+    } else if request.unit == ConsumableUnit::Socket {
         let sockets =
             (0..shape.sockets).filter(|socket| cores_on_socket(&share.cores, shape, *socket) > 0);
         sockets.count() as u32 * shape.cores_per_socket * shape.cpus_per_core()

@@ -33,20 +33,20 @@ impl BlockedCores {
         }
     }
 
-    /// This barrier and more. A job that blocks already goes on doing so.
+    /// These and more. A job that blocks already goes on doing so.
     pub fn and(
         &self,
         attempt: Attempt,
-        outlook: &OccupancyView,
+        view: &OccupancyView,
         role: impl Fn(Slot, &RunningJob) -> Role,
     ) -> Self {
-        let mut roles = vec![Role::None; outlook.slot_count()];
-        for (slot, tenant) in outlook.in_rows() {
+        let mut roles = vec![Role::None; view.slot_count()];
+        for (slot, running_job) in view.in_rows() {
             let blocks = self.roles.get(slot) == Some(&Role::Blocks);
             roles[slot] = if blocks {
                 Role::Blocks
             } else {
-                role(slot, tenant)
+                role(slot, running_job)
             };
         }
         Self { attempt, roles }
@@ -55,11 +55,11 @@ impl BlockedCores {
     pub fn and_blocking(
         &self,
         attempt: Attempt,
-        outlook: &OccupancyView,
+        view: &OccupancyView,
         blocks: impl Fn(&RunningJob) -> bool,
     ) -> Self {
-        self.and(attempt, outlook, |_, tenant| {
-            if blocks(tenant) {
+        self.and(attempt, view, |_, running_job| {
+            if blocks(running_job) {
                 Role::Blocks
             } else {
                 Role::None
@@ -76,9 +76,9 @@ impl BlockedCores {
         matches!(self.role(other), Role::Blocks | Role::Yields)
     }
 
-    pub fn cores(&self, outlook: &OccupancyView, node: NodeId) -> CoreSet {
+    pub fn cores(&self, view: &OccupancyView, node: NodeId) -> CoreSet {
         let [mut blocked, mut yielding, mut lent] = <[CoreSet; 3]>::default();
-        for other in outlook.on(node) {
+        for other in view.on(node) {
             match self.role(other) {
                 Role::None => {}
                 Role::Blocks => blocked.union_with(&other.holding.cores),

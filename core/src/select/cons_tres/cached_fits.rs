@@ -24,10 +24,10 @@ pub struct CachedFits {
 impl CachedFits {
     /// `None` where the job sees more of a node than its state.
     pub fn new(search: &mut Selection, moment: Option<Moment>, trace: &Trace) -> Option<Self> {
-        search.ask.cover_layout();
-        let ask = &search.ask;
+        search.request.cover_layout();
+        let request = &search.request;
         let by_state =
-            moment.is_none() || (ask.needs_idle_cores() && !ask.counts_partition_cores());
+            moment.is_none() || (request.needs_idle_cores() && !request.counts_partition_cores());
         (by_state && !trace.is_on()).then(|| Self {
             kind: search.kind(moment.is_none()),
             moment,
@@ -49,27 +49,28 @@ impl CachedFits {
 
     #[inline]
     pub fn verdict<'s>(self, search: &'s mut Selection, node: NodeId) -> &'s CachedFit {
-        let (ask, occupancy, states) = (&search.ask, search.occupancy, &mut search.findings.states);
+        let (request, occupancy, states) = (
+            &search.request,
+            search.occupancy,
+            &mut search.findings.states,
+        );
         let state = match self.moment {
-            Some(moment) => states.at(ask.config, occupancy, node, moment),
+            Some(moment) => states.at(request.config, occupancy, node, moment),
             None => Some(states.vacant(node)),
         };
         search.findings.kinds.get(self.kind).verdict(state, || {
             let attempt = self.moment.map_or(Attempt::Ever, |_| Attempt::IdleCores);
-            let outlook = states.outlook(occupancy, node, self.moment.unwrap_or(Moment::PRESENT));
+            let view = states.view(occupancy, node, self.moment.unwrap_or(Moment::PRESENT));
             let report = &mut NodeReport {
                 node,
-                outlook: &if self.is_ahead {
-                    outlook.ahead()
-                } else {
-                    outlook
-                },
-                barrier: &BlockedCores::new(attempt),
+                view: &if self.is_ahead { view.ahead() } else { view },
+                blocked_cores: &BlockedCores::new(attempt),
                 trace: &mut Trace::off(),
             };
             let admitted =
-                attempt == Attempt::Ever || NodeFilter::new(ask, false).admits(ask, report);
-            let fitted = admitted.then(|| node_fit::fit(ask, &NodeUse::new(ask, report), report));
+                attempt == Attempt::Ever || NodeFilter::new(request, false).admits(request, report);
+            let fitted =
+                admitted.then(|| node_fit::fit(request, &NodeUse::new(request, report), report));
             CachedFit {
                 admitted,
                 fitted: fitted.flatten(),
@@ -80,8 +81,8 @@ impl CachedFits {
     /// Whether a trial on these nodes is sure to fail, and to leave no mark on the search.
     pub fn rules_out(self, search: &mut Selection, nodes: &NodeSet) -> bool {
         let (range, breaks) = (search.range, search.breaks);
-        let mut reach = Reach::new(&search.ask);
-        let one_node = range.max == 1 || !search.ask.request.node_counts.is_empty();
+        let mut reach = Reach::new(&search.request);
+        let one_node = range.max == 1 || !search.request.job_request.node_counts.is_empty();
         !nodes.runs(&breaks.by_use).any(|run| {
             let verdict = self.verdict(search, NodeId::new(run.start));
             verdict.fitted.as_ref().is_some_and(|fitted| {

@@ -51,16 +51,19 @@ impl Socket {
 }
 
 impl<'a> CoreLayout<'a> {
-    pub fn new(ask: &SelectRequest, shape: &NodeShape, offered: &'a CoreSet) -> Self {
+    pub fn new(request: &SelectRequest, shape: &NodeShape, offered: &'a CoreSet) -> Self {
         Self {
             capacity: CoreCapacity {
-                threads: ask.cpus_per_core(shape).max(1),
-                cpus_per_task: ask.cpus_per_task,
-                tasks_own_cores: ask.tasks_own_cores(shape),
+                threads: request.cpus_per_core(shape).max(1),
+                cpus_per_task: request.cpus_per_task,
+                tasks_own_cores: request.tasks_own_cores(shape),
             },
-            tasks_per_socket: ask.request.tasks_per_socket.filter(|tasks| *tasks > 0),
-            overcommits: ask.request.overcommit,
-            whole_sockets: ask.unit == ConsumableUnit::Socket,
+            tasks_per_socket: request
+                .job_request
+                .tasks_per_socket
+                .filter(|tasks| *tasks > 0),
+            overcommits: request.job_request.overcommit,
+            whole_sockets: request.unit == ConsumableUnit::Socket,
             ..Self::without_options(shape, offered)
         }
     }

@@ -41,8 +41,8 @@ pub fn ever(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> Resul
     {
         return answer.clone();
     }
-    let outlook = OccupancyView::new(search.occupancy);
-    let choice = ResourceTest::new(search, &outlook, SelectMode::Ever)
+    let view = OccupancyView::new(search.occupancy);
+    let choice = ResourceTest::new(search, &view, SelectMode::Ever)
         .with(recall)
         .choose(nodes, trace);
     let answer = choice.map(|choice| node_set(&choice.fits));

@@ -16,34 +16,36 @@ pub struct NodeFilter {
 }
 
 impl NodeFilter {
-    pub fn new(ask: &SelectRequest, spare_row: bool) -> Self {
-        let request = ask.request;
-        let cpus = request
+    pub fn new(request: &SelectRequest, spare_row: bool) -> Self {
+        let job_request = request.job_request;
+        let cpus = job_request
             .min_cpus_per_node
-            .max(request.tasks_per_node.unwrap_or(0))
-            .max(ask.cpus_per_task);
-        let memory = ask.memory_per_gpu().unwrap_or(match ask.stated_memory() {
-            MemoryRequest::PerCpu(each) => each.saturating_mul(cpus.into()),
-            MemoryRequest::PerNode(memory) => memory,
-        });
+            .max(job_request.tasks_per_node.unwrap_or(0))
+            .max(request.cpus_per_task);
+        let memory = request
+            .memory_per_gpu()
+            .unwrap_or(match request.stated_memory() {
+                MemoryRequest::PerCpu(each) => each.saturating_mul(cpus.into()),
+                MemoryRequest::PerNode(memory) => memory,
+            });
         Self { memory, spare_row }
     }
 
-    pub fn admits(&self, ask: &SelectRequest, report: &mut NodeReport) -> bool {
-        let has_memory = self.has_memory(ask, report);
+    pub fn admits(&self, request: &SelectRequest, report: &mut NodeReport) -> bool {
+        let has_memory = self.has_memory(request, report);
         if !has_memory && !report.is_on() {
             return false;
         }
-        let is_welcome = self.is_welcome(ask, report);
-        has_memory & is_welcome & has_devices(ask, report)
+        let is_welcome = self.is_welcome(request, report);
+        has_memory & is_welcome & has_devices(request, report)
     }
 
-    fn has_memory(&self, ask: &SelectRequest, report: &mut NodeReport) -> bool {
-        if !ask.tracks_memory {
+    fn has_memory(&self, request: &SelectRequest, report: &mut NodeReport) -> bool {
+        if !request.tracks_memory {
             return true;
         }
-        let total = job_memory(report.shape(ask));
-        let free = total.saturating_sub(report.outlook.memory(report.node));
+        let total = job_memory(report.shape(request));
+        let free = total.saturating_sub(report.view.memory(report.node));
         let asked = if self.memory == 0 { total } else { self.memory };
         if asked > free {
             report.memory(asked, free, total);
@@ -51,27 +53,28 @@ impl NodeFilter {
         asked <= free
     }
 
-    fn is_welcome(&self, ask: &SelectRequest, report: &mut NodeReport) -> bool {
-        let present = report.outlook.on(report.node);
-        let claims =
-            |claim| move |other: Presence| other.active && other.tenant.terms.claim() == claim;
+    fn is_welcome(&self, request: &SelectRequest, report: &mut NodeReport) -> bool {
+        let present = report.view.on(report.node);
+        let claims = |claim| {
+            move |other: Presence| other.active && other.running_job.sharing.claim() == claim
+        };
         // The copy on which Slurm tries a future has lost track of who shares.
-        let is_the_present = report.outlook.is_the_present();
+        let is_the_present = report.view.is_the_present();
         let someone_shares = || {
             is_the_present
                 && present
                     .clone()
-                    .any(|other| other.tenant.terms.offers_to_share())
+                    .any(|other| other.running_job.sharing.offers_to_share())
         };
         let shares_elsewhere = |other: Presence| {
-            let partition = ask.config.partition(other.tenant.partition);
+            let partition = request.config.partition(other.running_job.partition);
             let rows = if self.spare_row {
-                row_count(ask.config, partition)
+                row_count(request.config, partition)
             } else {
                 share_count(partition)
             };
-            let in_sight = other.active && other.tenant.row.is_some_and(|row| row < rows);
-            in_sight && rows > 1 && other.tenant.partition != ask.partition_id
+            let in_sight = other.active && other.running_job.row.is_some_and(|row| row < rows);
+            in_sight && rows > 1 && other.running_job.partition != request.partition_id
         };
         let mut bar =
             |clash, in_the_way: &dyn Fn(Presence) -> bool| report.occupied(clash, in_the_way);
@@ -80,7 +83,7 @@ impl NodeFilter {
             return false;
         }
         let some_keep_cores = || present.clone().any(claims(CoreSharing::OwnCores));
-        match ask.terms.claim() {
+        match request.sharing.claim() {
             CoreSharing::Node
                 if some_keep_cores()
                     || (someone_shares() && present.clone().any(Presence::holds_cores)) =>
@@ -99,13 +102,18 @@ impl NodeFilter {
     }
 }
 
-fn has_devices(ask: &SelectRequest, report: &mut NodeReport) -> bool {
-    if ask.terms.whole_nodes && report.outlook.gres(ask.config, report.node).any_allocated() {
+fn has_devices(request: &SelectRequest, report: &mut NodeReport) -> bool {
+    if request.sharing.whole_nodes
+        && report
+            .view
+            .gres(request.config, report.node)
+            .any_allocated()
+    {
         report.occupied(Clash::MineIsWhole, &|_| true);
         return false;
     }
-    ask.gres.is_empty() || {
-        let counted = ask.gres.check_counts(report.node, &Default::default());
+    request.gres.is_empty() || {
+        let counted = request.gres.check_counts(report.node, &Default::default());
         report.gres(counted).is_some()
     }
 }

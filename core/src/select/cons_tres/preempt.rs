@@ -59,15 +59,15 @@ fn by_suspending(
     mut miss: Miss,
     trace: &mut Trace,
 ) -> Result<Allocation, Miss> {
-    let mut outlook = OccupancyView::new(search.occupancy);
+    let mut view = OccupancyView::new(search.occupancy);
     let mut lenders = Vec::new();
     for victim in search.preemptible.clone() {
         if victim.action != PreemptAction::Suspend || search.overlap(victim.job, nodes) == 0 {
             continue;
         }
-        search.assume_preempted(&mut outlook, victim);
+        search.assume_preempted(&mut view, victim);
         lenders.push(victim.job);
-        let mut trial = ResourceTest::new(search, &outlook, SelectMode::Forecast);
+        let mut trial = ResourceTest::new(search, &view, SelectMode::Forecast);
         (trial.needs_licences, trial.may_hold) = (false, true);
         if let Err(latest) = trial.run(nodes, &mut Trace::off()) {
             miss = latest;
@@ -124,13 +124,13 @@ fn take_until_it_fits(
     mut miss: Miss,
     trace: &mut Trace,
 ) -> Result<(usize, Allocation), Miss> {
-    let mut outlook = OccupancyView::new(search.occupancy);
+    let mut view = OccupancyView::new(search.occupancy);
     for place in 0..search.preemptible.len() {
         let victim = search.preemptible[place];
         if makes_room(search, &victim, nodes) {
-            search.assume_preempted(&mut outlook, victim);
+            search.assume_preempted(&mut view, victim);
             match aside(trace, Result::is_ok, |trace| {
-                ResourceTest::new(search, &outlook, SelectMode::Forecast).run(nodes, trace)
+                ResourceTest::new(search, &view, SelectMode::Forecast).run(nodes, trace)
             }) {
                 Ok(allocation) => return Ok((place, allocation)),
                 Err(latest) => miss = latest,

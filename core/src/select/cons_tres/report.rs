@@ -13,8 +13,8 @@ use crate::select::request::SelectRequest;
 
 pub struct NodeReport<'s> {
     pub node: NodeId,
-    pub outlook: &'s OccupancyView<'s>,
-    pub barrier: &'s BlockedCores,
+    pub view: &'s OccupancyView<'s>,
+    pub blocked_cores: &'s BlockedCores,
     pub trace: &'s mut Trace,
 }
 
@@ -23,22 +23,22 @@ impl NodeReport<'_> {
         self.trace.is_on()
     }
 
-    pub fn shape<'a>(&self, ask: &SelectRequest<'a>) -> &'a NodeShape {
-        &ask.config.node(self.node).shape
+    pub fn shape<'a>(&self, request: &SelectRequest<'a>) -> &'a NodeShape {
+        &request.config.node(self.node).shape
     }
 
     /// `obstacle` is given the jobs whose cores are in the way.
     pub fn lacks(&mut self, obstacle: impl FnOnce(Vec<JobId>) -> PlacementObstacle) {
-        let in_the_way = |other: Presence| self.barrier.includes(other);
-        let jobs = || self.outlook.jobs_on(self.node, in_the_way);
+        let in_the_way = |other: Presence| self.blocked_cores.includes(other);
+        let jobs = || self.view.jobs_on(self.node, in_the_way);
         self.trace
             .note(|| Note::NodeRefused(self.node, obstacle(jobs()).into()));
     }
 
     pub fn memory(&mut self, asked: Megabytes, free: Megabytes, total: Megabytes) {
-        let (outlook, node) = (self.outlook, self.node);
+        let (view, node) = (self.view, self.node);
         self.lacks(|_| {
-            let jobs = outlook.jobs_on(node, |other| other.holding.share.memory > 0);
+            let jobs = view.jobs_on(node, |other| other.holding.share.memory > 0);
             PlacementObstacle::Memory {
                 asked,
                 free,
@@ -49,10 +49,10 @@ impl NodeReport<'_> {
     }
 
     pub fn occupied(&mut self, clash: Clash, in_the_way: &dyn Fn(Presence) -> bool) {
-        let (outlook, node) = (self.outlook, self.node);
+        let (view, node) = (self.view, self.node);
         self.lacks(|_| PlacementObstacle::Occupied {
             clash,
-            jobs: outlook.jobs_on(node, in_the_way),
+            jobs: view.jobs_on(node, in_the_way),
         });
     }
 

@@ -36,7 +36,7 @@ pub enum SelectMode {
 
 pub struct ResourceTest<'s, 'a> {
     search: &'s mut Selection<'a>,
-    outlook: &'s OccupancyView<'a>,
+    view: &'s OccupancyView<'a>,
     mode: SelectMode,
     range: NodeRange,
     /// The nodes that have passed the gate.
@@ -55,14 +55,14 @@ pub struct ResourceTest<'s, 'a> {
 impl<'s, 'a> ResourceTest<'s, 'a> {
     pub fn new(
         search: &'s mut Selection<'a>,
-        outlook: &'s OccupancyView<'a>,
+        view: &'s OccupancyView<'a>,
         mode: SelectMode,
     ) -> Self {
-        search.ask.cover_layout();
+        search.request.cover_layout();
         Self {
             range: search.range,
             search,
-            outlook,
+            view,
             mode,
             nodes: NodeSet::default(),
             recall: None,
@@ -70,11 +70,11 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             spare_row: false,
             lenders: &[],
             busy_nodes_first: false,
-            may_hold: outlook.is_the_present(),
+            may_hold: view.is_the_present(),
         }
     }
 
-    /// `recall` must be for the same moment as the outlook.
+    /// `recall` must be for the same moment as the view.
     pub fn with(self, recall: Option<CachedFits>) -> Self {
         Self { recall, ..self }
     }
@@ -83,12 +83,12 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         let choice = self.choose(nodes, trace)?;
         let search = self.search;
         let mut settled =
-            allocate::allocate(&search.ask, choice.fits, trace).map_err(|unsettled| {
+            allocate::allocate(&search.request, choice.fits, trace).map_err(|unsettled| {
                 search.holds_job |= self.may_hold && unsettled == AllocationFailure::CoresRunOut;
                 Miss::Resources
             })?;
         search.counted_cpus = Some(settled.allocation.cpus());
-        if self.mode == SelectMode::Now && !settled.has_memory(&search.ask, self.outlook, trace) {
+        if self.mode == SelectMode::Now && !settled.has_memory(&search.request, self.view, trace) {
             return Err(Miss::Resources);
         }
         trace.note(|| settled.note());
@@ -97,10 +97,10 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
 
     pub fn choose(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<Choice, Miss> {
         self.pass_gate(nodes, trace)?;
-        if self.needs_licences && !(self.search.query.licences)(self.outlook.gone()) {
+        if self.needs_licences && !(self.search.query.licences)(self.view.gone()) {
             return Err(Miss::Licences);
         }
-        let sizes = &self.search.ask.request.node_counts;
+        let sizes = &self.search.request.job_request.node_counts;
         if sizes.is_empty() {
             return self.seek_cores(trace);
         }
@@ -118,21 +118,22 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
     fn pass_gate(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<(), Miss> {
         trace.enter(Stage::Fit);
         self.nodes = nodes.clone();
-        let ask = &self.search.ask;
+        let request = &self.search.request;
         // A recalled fit has been through the gate, and nothing else here needs to know.
-        let is_implied =
-            self.recall.is_some() && ask.required.is_none() && ask.request.node_counts.is_empty();
+        let is_implied = self.recall.is_some()
+            && request.required.is_none()
+            && request.job_request.node_counts.is_empty();
         if self.mode == SelectMode::Ever || is_implied {
             return Ok(());
         }
-        let gate = NodeFilter::new(&self.search.ask, self.spare_row);
+        let gate = NodeFilter::new(&self.search.request, self.spare_row);
         for run in nodes.runs(self.breaks(trace)) {
             if !self.admits(&gate, NodeId::new(run.start), trace) {
                 self.nodes.set_run(run, false);
             }
         }
-        let ask = &self.search.ask;
-        let required = ask.required.as_ref().map(|required| required & nodes);
+        let request = &self.search.request;
+        let required = request.required.as_ref().map(|required| required & nodes);
         has_required(required.as_ref(), &self.nodes, trace)
             .then_some(())
             .ok_or(Miss::Resources)
@@ -152,17 +153,17 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         if let Some(recall) = self.recall {
             return recall.verdict(self.search, node).admitted;
         }
-        let ask = &self.search.ask;
+        let request = &self.search.request;
         let report = &mut NodeReport {
             node,
-            outlook: self.outlook,
-            barrier: &BlockedCores::new(Attempt::IdleCores),
+            view: self.view,
+            blocked_cores: &BlockedCores::new(Attempt::IdleCores),
             trace,
         };
-        let admitted = gate.admits(ask, report);
+        let admitted = gate.admits(request, report);
         if !admitted && report.is_on() {
             // Only for what else the node lacks.
-            node_fit::fit(ask, &NodeUse::new(ask, report), report);
+            node_fit::fit(request, &NodeUse::new(request, report), report);
         }
         admitted
     }
@@ -171,7 +172,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         if self.mode == SelectMode::Ever {
             return self.attempt(&BlockedCores::new(Attempt::Ever), trace);
         }
-        if self.search.ask.may_overlap() {
+        if self.search.request.may_overlap() {
             let any_cores = BlockedCores::new(Attempt::AnyCores);
             aside(trace, Result::is_err, |trace| {
                 self.attempt(&any_cores, trace).and_then(within_switches)
@@ -180,7 +181,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         let on_idle_cores = self
             .attempt(&BlockedCores::new(Attempt::IdleCores), trace)
             .and_then(within_switches);
-        if on_idle_cores.is_ok() || self.search.ask.needs_idle_cores() {
+        if on_idle_cores.is_ok() || self.search.request.needs_idle_cores() {
             return on_idle_cores;
         }
         let firm = self.unsuspendable();
@@ -200,42 +201,45 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         let has_rows = row_count(config, mine) > 1;
         BlockedCores::new(Attempt::AnyCores).and_blocking(
             Attempt::Unsuspendable,
-            self.outlook,
-            |tenant| {
-                let theirs = config.partition(tenant.partition);
+            self.view,
+            |running_job| {
+                let theirs = config.partition(running_job.partition);
                 let immune = theirs
                     .preempt_mode
                     .is_some_and(|mode| mode.action == PreemptAction::Off && !mode.gang);
                 let outranks = config.preemption.by == PreemptBy::PartitionTier
                     && (theirs.priority_tier > mine.priority_tier || immune);
-                let exempt =
-                    config.rules.exempt_time_guards_cores && query.exempt.contains(&tenant.job);
-                exempt || (outranks && !(tenant.partition == query.partition && has_rows))
+                let exempt = config.rules.exempt_time_guards_cores
+                    && query.exempt.contains(&running_job.job);
+                exempt || (outranks && !(running_job.partition == query.partition && has_rows))
             },
         )
     }
 
     /// Avoids the job's own tier, then as many lower partitions as it can, highest first.
     fn over_lower_tiers(&mut self, firm: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
-        let (query, outlook) = (self.search.query, self.outlook);
+        let (query, view) = (self.search.query, self.view);
         let tier_of = |partition| query.config.partition(partition).priority_tier;
         let tier = tier_of(query.partition);
-        let mut barrier = firm.and_blocking(Attempt::OverLowerTiers, outlook, |tenant| {
-            tier_of(tenant.partition) == tier
+        let mut blocked_cores = firm.and_blocking(Attempt::OverLowerTiers, view, |running_job| {
+            tier_of(running_job.partition) == tier
         });
-        let mut choice = self.attempt(&barrier, trace)?;
-        let lower = outlook
+        let mut choice = self.attempt(&blocked_cores, trace)?;
+        let lower = view
             .in_rows()
-            .map(|(_, tenant)| tenant.partition)
+            .map(|(_, running_job)| running_job.partition)
             .filter(|partition| tier_of(*partition) < tier);
         let lower: BTreeSet<(Reverse<u32>, PartitionId)> = lower
             .map(|partition| (Reverse(tier_of(partition)), partition))
             .collect();
         for (_, partition) in lower {
-            barrier = barrier.and_blocking(Attempt::OverLowerTiers, outlook, |tenant| {
-                tenant.partition == partition
-            });
-            match aside(trace, Result::is_ok, |trace| self.attempt(&barrier, trace)) {
+            blocked_cores =
+                blocked_cores.and_blocking(Attempt::OverLowerTiers, view, |running_job| {
+                    running_job.partition == partition
+                });
+            match aside(trace, Result::is_ok, |trace| {
+                self.attempt(&blocked_cores, trace)
+            }) {
                 Ok(better) => choice = better,
                 Err(_) => break,
             }
@@ -245,15 +249,15 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
 
     /// Tries the partition's rows in turn. Other partitions' cores no longer count.
     fn in_a_row(&mut self, firm: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
-        let (query, outlook, lenders) = (self.search.query, self.outlook, self.lenders);
+        let (query, view, lenders) = (self.search.query, self.view, self.lenders);
         let by_qos = query.config.preemption.by == PreemptBy::Qos;
-        let mut rows = outlook.rows(query.config, query.partition);
+        let mut rows = view.rows(query.config, query.partition);
         if !by_qos || !lenders.is_empty() {
             rows.sort();
-            self.search.sorted_rows |= outlook.is_the_present();
+            self.search.sorted_rows |= view.is_the_present();
         }
         let all = row_count(query.config, query.settings());
-        let count = match self.search.ask.terms.claim() {
+        let count = match self.search.request.sharing.claim() {
             _ if !by_qos => all,
             CoreSharing::SharedCores => all - u32::from(!self.spare_row),
             _ => 1,
@@ -268,13 +272,13 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
                 .copied()
                 .collect();
             let is_spare = !lenders.is_empty() && row + 1 == all;
-            let role = |slot, tenant: &RunningJob| match () {
-                () if is_spare && lenders.contains(&tenant.job) => Role::Lends,
-                () if is_spare && tenant.partition == query.partition => Role::Yields,
+            let role = |slot, running_job: &RunningJob| match () {
+                () if is_spare && lenders.contains(&running_job.job) => Role::Lends,
+                () if is_spare && running_job.partition == query.partition => Role::Yields,
                 () if members.contains(&slot) => Role::Blocks,
                 () => Role::None,
             };
-            outcome = self.attempt(&firm.and(Attempt::Row(row), outlook, role), trace);
+            outcome = self.attempt(&firm.and(Attempt::Row(row), view, role), trace);
             if outcome.is_ok() {
                 break;
             }
@@ -282,10 +286,10 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         outcome
     }
 
-    fn attempt(&mut self, barrier: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
-        trace.note(|| Note::Placement(PlacementNote::Attempt(barrier.attempt)));
+    fn attempt(&mut self, blocked_cores: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
+        trace.note(|| Note::Placement(PlacementNote::Attempt(blocked_cores.attempt)));
         let mut nodes = self.nodes.clone();
-        if !barrier.is_down() {
+        if !blocked_cores.is_down() {
             self.drop_taken_blocks(&mut nodes, trace);
         }
         if nodes.len() < self.range.min as usize && !trace.is_on() {
@@ -300,36 +304,38 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             );
             nodes -= completing;
         }
-        let ask = &self.search.ask;
-        if self.range.max == 1 && self.range.min <= 1 && ask.config.rules.one_node_path {
-            return self.first_fit(nodes, barrier, trace);
+        let request = &self.search.request;
+        if self.range.max == 1 && self.range.min <= 1 && request.config.rules.one_node_path {
+            return self.first_fit(nodes, blocked_cores, trace);
         }
-        let fits = self.fit_all(&nodes, barrier, trace);
+        let fits = self.fit_all(&nodes, blocked_cores, trace);
         trace.note(|| Note::Placement(PlacementNote::Fitting(node_set(&fits))));
         trace.enter(Stage::Choice);
-        let (ask, fitting) = (&self.search.ask, node_count(&fits));
+        let (request, fitting) = (&self.search.request, node_count(&fits));
         if fitting < self.range.min {
             return Err(self.too_few(fitting as usize, trace));
         }
-        if ask.required.is_some() && !has_required(ask.required.as_ref(), &node_set(&fits), trace) {
+        if request.required.is_some()
+            && !has_required(request.required.as_ref(), &node_set(&fits), trace)
+        {
             return Err(Miss::Resources);
         }
-        let for_tasks = ask
+        let for_tasks = request
             .tasks
-            .zip(ask.request.tasks_per_node)
+            .zip(request.job_request.tasks_per_node)
             .map(|(tasks, each)| tasks.div_ceil(each.max(1)));
         let range = NodeRange {
             min: self.range.min.max(for_tasks.unwrap_or(0)),
             ..self.range
         };
         let idle = self.busy_nodes_first.then(|| self.search.occupancy.idle());
-        topology::choose(ask, range, fits, idle, trace).map_err(Miss::Choice)
+        topology::choose(request, range, fits, idle, trace).map_err(Miss::Choice)
     }
 
     fn fit_all(
         &mut self,
         nodes: &NodeSet,
-        barrier: &BlockedCores,
+        blocked_cores: &BlockedCores,
         trace: &mut Trace,
     ) -> Vec<NodeFit> {
         let mut fits: Vec<NodeFit> = Vec::with_capacity(16);
@@ -341,7 +347,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         };
         for run in nodes.runs(breaks) {
             let first = NodeId::new(run.start);
-            let fitted = self.test_node(first, barrier, trace);
+            let fitted = self.test_node(first, blocked_cores, trace);
             let Some(mut fit) = fitted.and_then(|fitted| self.weigh(fitted, first)) else {
                 continue;
             };
@@ -364,33 +370,33 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
     fn first_fit(
         &mut self,
         mut nodes: NodeSet,
-        barrier: &BlockedCores,
+        blocked_cores: &BlockedCores,
         trace: &mut Trace,
     ) -> Result<Choice, Miss> {
         let search = &*self.search;
         search
-            .ask
+            .request
             .required
             .iter()
             .for_each(|required| nodes &= required);
         let mut order: Vec<Range<usize>> = nodes.runs(self.breaks(trace)).collect();
         order.sort_by_key(|run| search.weight_as_last_tested(NodeId::new(run.start)));
-        let ask = search.ask.clone();
+        let request = search.request.clone();
         let rounds = [true, false]
             .into_iter()
-            .take(if ask.gres.is_empty() { 1 } else { 2 });
+            .take(if request.gres.is_empty() { 1 } else { 2 });
         for first_attempt in rounds {
-            let mut taker = FirstFit::new(&ask, first_attempt);
+            let mut taker = FirstFit::new(&request, first_attempt);
             let mut round = |trace: &mut Trace| {
                 order.iter().find_map(|run| {
-                    let fitted = self.test_node(NodeId::new(run.start), barrier, trace)?;
+                    let fitted = self.test_node(NodeId::new(run.start), blocked_cores, trace)?;
                     run.clone().find_map(|node| {
                         let mut fit = self.weigh(fitted.clone(), NodeId::new(node))?;
                         taker.takes(&mut fit, trace).then_some(fit)
                     })
                 })
             };
-            let is_last = !first_attempt || ask.gres.is_empty();
+            let is_last = !first_attempt || request.gres.is_empty();
             if let Some(fit) = aside(
                 trace,
                 |fit: &Option<_>| is_last || fit.is_some(),
@@ -428,7 +434,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
     fn test_node(
         &mut self,
         node: NodeId,
-        barrier: &BlockedCores,
+        blocked_cores: &BlockedCores,
         trace: &mut Trace,
     ) -> Option<Fitted> {
         if let Some(recall) = self.recall {
@@ -436,13 +442,13 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         }
         let report = &mut NodeReport {
             node,
-            outlook: self.outlook,
-            barrier,
+            view: self.view,
+            blocked_cores,
             trace,
         };
         node_fit::fit(
-            &self.search.ask,
-            &NodeUse::new(&self.search.ask, report),
+            &self.search.request,
+            &NodeUse::new(&self.search.request, report),
             report,
         )
     }
@@ -469,26 +475,26 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         if !matches!(config.topology, Topology::Blocks { .. }) {
             return;
         }
-        let mine_is_whole = self.search.ask.terms.whole_blocks;
+        let mine_is_whole = self.search.request.sharing.whole_blocks;
         let clash = if mine_is_whole {
             Clash::MyBlock
         } else {
             Clash::TheirBlock
         };
         let offered = nodes.clone();
-        for (_, tenant) in self
-            .outlook
+        for (_, running_job) in self
+            .view
             .in_rows()
-            .filter(|(_, tenant)| mine_is_whole || tenant.terms.whole_blocks)
+            .filter(|(_, running_job)| mine_is_whole || running_job.sharing.whole_blocks)
         {
-            let mut taken = tenant.allocation.nodes.clone();
+            let mut taken = running_job.allocation.nodes.clone();
             topology::whole_blocks(config, &mut taken);
             note_refused(
                 trace,
                 || &offered & &taken,
                 || PlacementObstacle::Occupied {
                     clash,
-                    jobs: alloc::vec![tenant.job],
+                    jobs: alloc::vec![running_job.job],
                 },
             );
             *nodes -= &taken;

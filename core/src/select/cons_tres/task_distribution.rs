@@ -24,14 +24,14 @@ pub struct NodeTasks {
 }
 
 pub struct TaskDistribution<'a> {
-    ask: &'a SelectRequest<'a>,
+    request: &'a SelectRequest<'a>,
     runs: Vec<NodeTasks>,
     asked: u32,
     left: u32,
 }
 
-pub fn plane_size(ask: &SelectRequest) -> Option<u32> {
-    match ask.request.distribution.nodes {
+pub fn plane_size(request: &SelectRequest) -> Option<u32> {
+    match request.job_request.distribution.nodes {
         Some(Spread::Plane(size)) => Some(size.max(1)),
         _ => None,
     }
@@ -39,28 +39,32 @@ pub fn plane_size(ask: &SelectRequest) -> Option<u32> {
 
 impl<'a> TaskDistribution<'a> {
     /// With GRES or `-m arbitrary`, each fit must stand for one node.
-    pub fn new(ask: &'a SelectRequest<'a>, fits: Vec<NodeFit>) -> Self {
-        let asked = task_count(ask, &fits);
+    pub fn new(request: &'a SelectRequest<'a>, fits: Vec<NodeFit>) -> Self {
+        let asked = task_count(request, &fits);
         let was_weighed = fits.iter().any(|fit| fit.max_tasks > 0);
         let run = |(at, fit): (usize, NodeFit)| {
-            let arbitrary = ask.request.arbitrary_tasks.get(at).copied();
-            let options = ask.request.tasks_per_node.into_iter().chain(arbitrary);
-            let gres_limit = if ask.gres.counts_per_task() {
-                fit.offer.gres.task_limit(&ask.gres)
+            let arbitrary = request.job_request.arbitrary_tasks.get(at).copied();
+            let options = request
+                .job_request
+                .tasks_per_node
+                .into_iter()
+                .chain(arbitrary);
+            let gres_limit = if request.gres.counts_per_task() {
+                fit.offer.gres.task_limit(&request.gres)
             } else {
                 was_weighed.then_some(fit.max_tasks)
             };
             NodeTasks {
                 tasks: 0,
                 cpus: 0,
-                threads: ask.config.node(fit.node).shape.cpus_per_core().max(1),
-                limit: options.fold(fit.cpus / ask.cpus_per_task, u32::min),
+                threads: request.config.node(fit.node).shape.cpus_per_core().max(1),
+                limit: options.fold(fit.cpus / request.cpus_per_task, u32::min),
                 gres_limit: gres_limit.unwrap_or(u32::MAX),
                 fit,
             }
         };
         Self {
-            ask,
+            request,
             runs: fits.into_iter().enumerate().map(run).collect(),
             asked,
             left: asked,
@@ -69,12 +73,12 @@ impl<'a> TaskDistribution<'a> {
 
     /// Each node gets the CPUs of its tasks.
     pub fn on_offered_cpus(mut self) -> Result<Vec<NodeTasks>, PlacementObstacle> {
-        let (request, width) = (self.ask.request, self.ask.cpus_per_task);
-        let counts_per_task = self.ask.gres.counts_per_task();
-        if request.overcommit && !request.cpus_per_task_stated && !counts_per_task {
+        let (job_request, width) = (self.request.job_request, self.request.cpus_per_task);
+        let counts_per_task = self.request.gres.counts_per_task();
+        if job_request.overcommit && !job_request.cpus_per_task_stated && !counts_per_task {
             self.first_cores();
             self.left = 0;
-        } else if let Some(size) = plane_size(self.ask) {
+        } else if let Some(size) = plane_size(self.request) {
             self.planes(size);
         } else {
             self.first_cores();
@@ -96,9 +100,9 @@ impl<'a> TaskDistribution<'a> {
             run.tasks = 1;
             self.left = self.left.saturating_sub(run.fit.count);
         }
-        let width = self.ask.cpus_per_task;
+        let width = self.request.cpus_per_task;
         let most = |run: &NodeTasks| run.fit.cpus / width;
-        match plane_size(self.ask) {
+        match plane_size(self.request) {
             Some(size) => {
                 while self.round(|run| (run.tasks % size).max(1).min(run.room(most(run)))) {}
             }
@@ -109,7 +113,7 @@ impl<'a> TaskDistribution<'a> {
 
     /// One task for each node, and then as many as match the used part of its last core.
     fn first_cores(&mut self) {
-        let width = self.ask.cpus_per_task;
+        let width = self.request.cpus_per_task;
         self.round(|run| run.fit.cpus.min(1));
         self.round(|run| {
             let used = run.tasks.saturating_mul(width).min(run.fit.cpus);
@@ -118,7 +122,7 @@ impl<'a> TaskDistribution<'a> {
     }
 
     fn planes(&mut self, size: u32) {
-        let width = self.ask.cpus_per_task;
+        let width = self.request.cpus_per_task;
         let most = |run: &NodeTasks| run.fit.cpus.div_ceil(width);
         let mut gres_binds = self.runs.iter().any(|run| run.gres_limit < u32::MAX);
         let mut placed_any = true;
@@ -210,22 +214,22 @@ impl NodeTasks {
     }
 }
 
-fn task_count(ask: &SelectRequest, fits: &[NodeFit]) -> u32 {
-    let (request, nodes) = (ask.request, node_count(fits));
-    let count = match (request.tasks_per_node, ask.tasks) {
+fn task_count(request: &SelectRequest, fits: &[NodeFit]) -> u32 {
+    let (job_request, nodes) = (request.job_request, node_count(fits));
+    let count = match (job_request.tasks_per_node, request.tasks) {
         (Some(each), _) => each.saturating_mul(nodes),
-        (_, Some(tasks)) if request.tasks_stated => tasks,
-        (_, Some(tasks)) if request.overcommit => {
+        (_, Some(tasks)) if job_request.tasks_stated => tasks,
+        (_, Some(tasks)) if job_request.overcommit => {
             let offered = fits.iter().map(|fit| fit.cpus.saturating_mul(fit.count));
-            tasks.min(offered.fold(0, u32::saturating_add)) / ask.cpus_per_task
+            tasks.min(offered.fold(0, u32::saturating_add)) / request.cpus_per_task
         }
         (_, tasks) => {
             let least = [
-                request.min_cpus_per_node.max(1).saturating_mul(nodes),
-                ask.gres.min_tasks_on(nodes),
-                ask.gres.min_cpus_on(nodes, tasks.unwrap_or(0)),
+                job_request.min_cpus_per_node.max(1).saturating_mul(nodes),
+                request.gres.min_tasks_on(nodes),
+                request.gres.min_cpus_on(nodes, tasks.unwrap_or(0)),
             ];
-            least.into_iter().fold(ask.min_cpus, u32::max) / ask.cpus_per_task
+            least.into_iter().fold(request.min_cpus, u32::max) / request.cpus_per_task
         }
     };
     count.max(1)

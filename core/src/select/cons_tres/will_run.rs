@@ -93,8 +93,8 @@ struct Future<'s, 'a> {
     nodes: &'s NodeSet,
     recall: Option<CachedFits>,
     endings: Rc<[Ending]>,
-    outlook: OccupancyView<'a>,
-    /// How many of the endings the outlook has taken in.
+    view: OccupancyView<'a>,
+    /// How many of the endings the view has taken in.
     assumed: usize,
     spare_row: bool,
     /// A shortcut: the nodes that have no idle core even after so many of the endings.
@@ -104,7 +104,7 @@ struct Future<'s, 'a> {
 impl<'s, 'a> Future<'s, 'a> {
     fn new(search: &'s mut Selection<'a>, nodes: &'s NodeSet, recall: Option<CachedFits>) -> Self {
         Self {
-            outlook: OccupancyView::new(search.occupancy).ahead(),
+            view: OccupancyView::new(search.occupancy).ahead(),
             endings: search.findings.endings(&search.query, search.occupancy),
             spent: (search.occupancy.spent().clone(), 0),
             search,
@@ -137,7 +137,7 @@ impl<'s, 'a> Future<'s, 'a> {
                     self.spare_row |= victim.action == PreemptAction::Suspend
                         && query.config.preemption.by == PreemptBy::Qos;
                     if search.overlap(victim.job, self.nodes) > 0 {
-                        self.outlook.assume_in(ending.slot, victim.fate());
+                        self.view.assume_in(ending.slot, victim.fate());
                     }
                 }
                 None => later.push(ending),
@@ -151,12 +151,12 @@ impl<'s, 'a> Future<'s, 'a> {
     fn outlook_after(&mut self, ended: usize) -> &OccupancyView<'a> {
         for place in self.assumed..ended {
             if self.is_on(&self.endings[place], self.nodes) {
-                self.outlook
+                self.view
                     .assume_in(self.endings[place].slot, JobRemoval::Gone);
             }
         }
         self.assumed = ended;
-        &self.outlook
+        &self.view
     }
 
     fn unspent_after(&mut self, ended: usize) -> NodeSet {
@@ -172,11 +172,11 @@ impl<'s, 'a> Future<'s, 'a> {
 
     /// They can bar a job from the present, but not from its copy.
     fn has_sharers(&self) -> bool {
-        let mut tenants = self
+        let mut running_jobs = self
             .endings
             .iter()
             .map(|ending| self.search.occupancy.in_slot(ending.slot));
-        tenants.any(|tenant| tenant.terms.offers_to_share())
+        running_jobs.any(|running_job| running_job.sharing.offers_to_share())
     }
 
     #[inline]
@@ -223,7 +223,7 @@ impl<'s, 'a> Future<'s, 'a> {
                     .iter()
                     .rfind(|ending| self.is_on(ending, &found.nodes));
                 found.start = self.time_of(last.unwrap_or(&endings[place]));
-                trace.note(|| self.search.foreseen(&self.outlook, &found));
+                trace.note(|| self.search.foreseen(&self.view, &found));
                 return Some(found);
             }
             span = widened(
@@ -263,10 +263,10 @@ impl<'s, 'a> Future<'s, 'a> {
             return None;
         }
         // A trial fails for a required node only if it is offered that node.
-        let unspent = unspent.filter(|_| self.search.ask.required.is_none());
+        let unspent = unspent.filter(|_| self.search.request.required.is_none());
         self.outlook_after(ended);
         let mut trial =
-            ResourceTest::new(self.search, &self.outlook, SelectMode::Forecast).with(recall);
+            ResourceTest::new(self.search, &self.view, SelectMode::Forecast).with(recall);
         (trial.needs_licences, trial.may_hold) = (false, false);
         (trial.spare_row, trial.busy_nodes_first) = (self.spare_row, busy_nodes_first);
         let allocation = trial
@@ -281,13 +281,13 @@ impl<'s, 'a> Future<'s, 'a> {
 }
 
 /// Whether the job has one of the nodes, or keeps others out of a block that has one.
-fn touches(config: &Config, tenant: &RunningJob, nodes: &NodeSet) -> bool {
-    if !tenant.terms.whole_blocks {
-        return tenant.allocation.nodes.overlaps(nodes);
+fn touches(config: &Config, running_job: &RunningJob, nodes: &NodeSet) -> bool {
+    if !running_job.sharing.whole_blocks {
+        return running_job.allocation.nodes.overlaps(nodes);
     }
     let mut reach = nodes.clone();
     topology::whole_blocks(config, &mut reach);
-    reach.overlaps(&tenant.allocation.nodes)
+    reach.overlaps(&running_job.allocation.nodes)
 }
 
 /// Grows at least once, and until it reaches `needed` or passes a year.

@@ -78,22 +78,22 @@ pub fn earliest(
         return None;
     }
     let crowd = Crowd::running(most_jobs(search).saturating_sub(1).max(1));
-    let mut outlook = OccupancyView::new(search.occupancy);
-    let test = |search: &mut Selection, outlook: &OccupancyView, start, trace: &mut Trace| {
-        let nodes = choose(search, &usable(search, outlook, nodes, crowd, trace), trace)?;
+    let mut view = OccupancyView::new(search.occupancy);
+    let test = |search: &mut Selection, view: &OccupancyView, start, trace: &mut Trace| {
+        let nodes = choose(search, &usable(search, view, nodes, crowd, trace), trace)?;
         Some(Earliest {
             start,
             nodes,
             cpus: search.counted_cpus?,
         })
     };
-    let mut found = test(search, &outlook, query.now, trace);
+    let mut found = test(search, &view, query.now, trace);
     if found.is_none() && !search.preemptible.is_empty() {
         for victim in &search.preemptible {
-            outlook.assume(victim.job, victim.fate());
+            view.assume(victim.job, victim.fate());
         }
         found = aside(trace, Option::is_some, |trace| {
-            test(search, &outlook, query.now, trace)
+            test(search, &view, query.now, trace)
         });
     }
     if found.is_some() || window.now_only {
@@ -102,38 +102,35 @@ pub fn earliest(
     let waited_for = |job: &&Job| {
         let overlaps = search
             .occupancy
-            .tenant(job.id)
-            .is_some_and(|tenant| tenant.allocation.nodes.overlaps(nodes));
+            .running_job(job.id)
+            .is_some_and(|running_job| running_job.allocation.nodes.overlaps(nodes));
         overlaps && search.preemptible.iter().all(|victim| victim.job != job.id)
     };
     let mut ending: Vec<&Job> = query.jobs.started().filter(waited_for).collect();
     ending.sort_by_key(|job| job.times.end);
     ending.into_iter().find_map(|job| {
-        outlook.assume(job.id, JobRemoval::Gone);
+        view.assume(job.id, JobRemoval::Gone);
         let start = job.times.end?.max(query.now + Duration(1));
         let found = aside(trace, Option::is_some, |trace| {
-            test(search, &outlook, start, trace)
+            test(search, &view, start, trace)
         })?;
-        trace.note(|| search.foreseen(&outlook, &found));
+        trace.note(|| search.foreseen(&view, &found));
         Some(found)
     })
 }
 
 fn most_jobs(search: &Selection) -> u32 {
-    match search.ask.terms.company {
+    match search.request.sharing.company {
         NodeSharing::Refused => 1,
-        _ => share_count(search.ask.partition),
+        _ => share_count(search.request.partition),
     }
 }
 
 /// Tries empty nodes, then those with a few suspended jobs, then with one running job, and so on.
 fn least_crowded(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> Option<NodeSet> {
-    let outlook = OccupancyView::new(search.occupancy);
+    let view = OccupancyView::new(search.occupancy);
     let last = most_jobs(search).checked_sub(1)?;
-    let fullest = nodes
-        .iter()
-        .map(|node| outlook.on(node).count() as u32)
-        .max();
+    let fullest = nodes.iter().map(|node| view.on(node).count() as u32).max();
     let roomy = (0..last).take_while(|running| Some(*running) <= fullest);
     let crowds = roomy.flat_map(|running| {
         [0, 4].map(|more| Crowd {
@@ -143,7 +140,7 @@ fn least_crowded(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> 
     });
     let mut tried = None;
     crowds.chain([Crowd::running(last)]).find_map(|crowd| {
-        let usable = usable(search, &outlook, nodes, crowd, trace);
+        let usable = usable(search, &view, nodes, crowd, trace);
         // The same nodes as before would fail again, and Slurm seeks no mate among them.
         let is_new = tried.replace(usable.len()) != Some(usable.len());
         let enough = usable.len() >= search.range.min as usize;
@@ -154,21 +151,21 @@ fn least_crowded(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> 
 
 /// The nodes of the first running job that is just as wide.
 fn mate(search: &mut Selection, usable: &NodeSet, trace: &mut Trace) -> Option<NodeSet> {
-    let (ask, occupancy) = (&search.ask, search.occupancy);
-    let alike = |job: &&Job| job.request.contiguous == ask.request.contiguous;
-    let mut tenants = search
+    let (request, occupancy) = (&search.request, search.occupancy);
+    let alike = |job: &&Job| job.request.contiguous == request.job_request.contiguous;
+    let mut running_jobs = search
         .query
         .jobs
         .started()
         .filter(alike)
-        .filter_map(|job| occupancy.tenant(job.id));
-    let mate = tenants.find(|tenant| {
-        let nodes = &tenant.allocation.nodes;
-        tenant.activity == Activity::Running
+        .filter_map(|job| occupancy.running_job(job.id));
+    let mate = running_jobs.find(|running_job| {
+        let nodes = &running_job.allocation.nodes;
+        running_job.activity == Activity::Running
             && nodes.len() == search.range.wanted as usize
-            && tenant.allocation.cpus() >= ask.min_cpus
+            && running_job.allocation.cpus() >= request.min_cpus
             && nodes.is_subset(usable)
-            && ask
+            && request
                 .required
                 .iter()
                 .all(|required| required.is_subset(nodes))
@@ -191,8 +188,8 @@ fn by_preempting(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> 
     let held = |job| {
         search
             .occupancy
-            .tenant(job)
-            .map(|tenant| &tenant.allocation.nodes)
+            .running_job(job)
+            .map(|running_job| &running_job.allocation.nodes)
     };
     let mut useful: Vec<_> = search
         .preemptible
@@ -201,18 +198,18 @@ fn by_preempting(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> 
         .collect();
     let mut last_round = useful.len() == 1;
     loop {
-        let mut outlook = OccupancyView::new(search.occupancy);
+        let mut view = OccupancyView::new(search.occupancy);
         let (last, chosen) =
             useful
                 .iter_mut()
                 .enumerate()
                 .find_map(|(place, (victim, held, freed))| {
-                    outlook.assume(victim.job, victim.fate());
+                    view.assume(victim.job, victim.fate());
                     aside(
                         trace,
                         |found: &Option<_>| last_round && found.is_some(),
                         |trace| {
-                            let usable = usable(search, &outlook, nodes, crowd, trace);
+                            let usable = usable(search, &view, nodes, crowd, trace);
                             *freed = held.overlap_len(&usable);
                             Some((place, choose(search, &usable, trace)?))
                         },
@@ -225,7 +222,7 @@ fn by_preempting(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> 
             let victims: Vec<_> = needed.map(|(victim, ..)| victim.job).collect();
             trace.note(|| Note::Placement(PlacementNote::Displaces(victims.clone())));
             return Some(Placement {
-                allocation: allocate(search, &outlook, chosen),
+                allocation: allocate(search, &view, chosen),
                 victims,
             });
         }
@@ -238,7 +235,7 @@ fn by_preempting(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> 
 
 fn usable(
     search: &Selection,
-    outlook: &OccupancyView,
+    view: &OccupancyView,
     nodes: &NodeSet,
     crowd: Crowd,
     trace: &mut Trace,
@@ -248,32 +245,32 @@ fn usable(
     // For a job that wants all memory, Slurm holds every node to the size of the first.
     let mut first_size = None;
     usable.retain(|node| {
-        if !has_gres(search, Some(outlook), node, trace) {
+        if !has_gres(search, Some(view), node, trace) {
             return false;
         }
         let shape = &search.query.config.node(node).shape;
         let asked = memory_on(search, shape.cpus)
             .unwrap_or_else(|| *first_size.get_or_insert(shape.memory));
-        let has_memory = has_memory(search, outlook, node, asked, trace);
-        has_room(outlook, node, crowd, trace) && has_memory
+        let has_memory = has_memory(search, view, node, asked, trace);
+        has_room(view, node, crowd, trace) && has_memory
     });
     usable
 }
 
-/// Without an outlook, as if nothing ran.
+/// Without a view, as if nothing ran.
 fn has_gres(
     search: &Selection,
-    outlook: Option<&OccupancyView>,
+    view: Option<&OccupancyView>,
     node: NodeId,
     trace: &mut Trace,
 ) -> bool {
-    let ask = &search.ask;
-    ask.gres.is_empty() || {
-        let in_use = outlook
-            .map(|outlook| outlook.gres(ask.config, node))
+    let request = &search.request;
+    request.gres.is_empty() || {
+        let in_use = view
+            .map(|view| view.gres(request.config, node))
             .unwrap_or_default();
-        let total = ask.config.node(node).shape.cores();
-        let obstacle = match ask.gres.check_counts(node, &in_use) {
+        let total = request.config.node(node).shape.cores();
+        let obstacle = match request.gres.check_counts(node, &in_use) {
             Ok(near) if near >= total => return true,
             Ok(near) => PlacementObstacle::FarCores { near, total }.into(),
             Err(obstacle) => obstacle.into(),
@@ -285,30 +282,30 @@ fn has_gres(
 
 fn has_memory(
     search: &Selection,
-    outlook: &OccupancyView,
+    view: &OccupancyView,
     node: NodeId,
     asked: Megabytes,
     trace: &mut Trace,
 ) -> bool {
-    if !search.ask.tracks_memory {
+    if !search.request.tracks_memory {
         return true;
     }
     let shape = &search.query.config.node(node).shape;
     let total = job_memory(shape);
     // A job that gives up its cores gives up its memory too.
-    let held = outlook
+    let held = view
         .on(node)
         .filter(|other| other.active)
         .map(|other| other.holding.share.memory);
     let free = held.fold(total, Megabytes::saturating_sub);
-    let jobs = || outlook.jobs_on(node, |other| other.active);
+    let jobs = || view.jobs_on(node, |other| other.active);
     fit::has_memory(node, [asked, free, total], jobs, trace)
 }
 
-fn has_room(outlook: &OccupancyView, node: NodeId, crowd: Crowd, trace: &mut Trace) -> bool {
+fn has_room(view: &OccupancyView, node: NodeId, crowd: Crowd, trace: &mut Trace) -> bool {
     let refuses =
-        |other: Presence| other.active && other.tenant.terms.company == NodeSharing::Refused;
-    let present = outlook.on(node);
+        |other: Presence| other.active && other.running_job.sharing.company == NodeSharing::Refused;
+    let present = view.on(node);
     let running = present.clone().filter(|other| other.active).count();
     let clash = if present.clone().any(refuses) {
         Clash::TheirsIsWhole
@@ -326,7 +323,7 @@ fn has_room(outlook: &OccupancyView, node: NodeId, crowd: Crowd, trace: &mut Tra
             node,
             PlacementObstacle::Occupied {
                 clash,
-                jobs: outlook.jobs_on(node, |_| true),
+                jobs: view.jobs_on(node, |_| true),
             }
             .into(),
         )
@@ -336,7 +333,7 @@ fn has_room(outlook: &OccupancyView, node: NodeId, crowd: Crowd, trace: &mut Tra
 
 /// `None` for all of the node's memory.
 fn memory_on(search: &Selection, cpus: u32) -> Option<Megabytes> {
-    match search.ask.stated_memory() {
+    match search.request.stated_memory() {
         MemoryRequest::PerNode(0) => None,
         MemoryRequest::PerNode(memory) => Some(memory),
         MemoryRequest::PerCpu(each) => Some(each.saturating_mul(cpus.into())),
@@ -344,7 +341,7 @@ fn memory_on(search: &Selection, cpus: u32) -> Option<Megabytes> {
 }
 
 fn choose(search: &mut Selection, usable: &NodeSet, trace: &mut Trace) -> Option<NodeSet> {
-    let chosen = runs::choose(&search.ask, search.range, usable, trace)?;
+    let chosen = runs::choose(&search.request, search.range, usable, trace)?;
     let cpus = chosen
         .iter()
         .map(|node| search.query.config.node(node).shape.cpus);
@@ -352,17 +349,17 @@ fn choose(search: &mut Selection, usable: &NodeSet, trace: &mut Trace) -> Option
     Some(chosen)
 }
 
-fn allocate(search: &Selection, outlook: &OccupancyView, nodes: NodeSet) -> Allocation {
-    let ask = &search.ask;
+fn allocate(search: &Selection, view: &OccupancyView, nodes: NodeSet) -> Allocation {
+    let request = &search.request;
     let share = |node| {
-        let shape = &ask.config.node(node).shape;
-        let usable_cpus = ask.cpus_for_memory(shape, shape.cpus);
+        let shape = &request.config.node(node).shape;
+        let usable_cpus = request.cpus_for_memory(shape, shape.cpus);
         let memory = memory_on(search, usable_cpus).unwrap_or(shape.memory);
         let cores = CoreSet::all(shape.cores() as usize);
         let offer = NodeOffer::new(
-            &ask.gres,
+            &request.gres,
             node,
-            &outlook.gres(ask.config, node),
+            &view.gres(request.config, node),
             &mut cores.clone(),
             false,
         )
@@ -374,12 +371,12 @@ fn allocate(search: &Selection, outlook: &OccupancyView, nodes: NodeSet) -> Allo
             cpus: shape.cpus,
             tasks: 1,
         };
-        let grants = gres::assign(&ask.gres, &[seat]).unwrap_or_default();
+        let grants = gres::assign(&request.gres, &[seat]).unwrap_or_default();
         NodeShare {
             node,
             cores,
             cpus: shape.cpus,
-            memory: if ask.tracks_memory { memory } else { 0 },
+            memory: if request.tracks_memory { memory } else { 0 },
             gres: grants.into_iter().flat_map(|grant| grant.gres).collect(),
         }
     };

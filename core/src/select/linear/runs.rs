@@ -14,7 +14,7 @@ use crate::select::topology::need::JobNeed;
 use crate::select::topology::neighbours::NodeRuns;
 
 pub fn choose(
-    ask: &SelectRequest,
+    request: &SelectRequest,
     range: NodeRange,
     usable: &NodeSet,
     trace: &mut Trace,
@@ -26,17 +26,17 @@ pub fn choose(
         trace.note(|| Note::Blocked(PlacementObstacle::TooFewNodes { asked, fitting }.into()));
         return None;
     }
-    if !has_required(ask.required.as_ref(), usable, trace) {
+    if !has_required(request.required.as_ref(), usable, trace) {
         return None;
     }
     let mut job = WholeNodes {
-        ask,
+        request,
         usable,
-        need: JobNeed::without_gres(ask, range),
+        need: JobNeed::without_gres(request, range),
         taken: NodeSet::default(),
     };
     job.take(
-        ask.required.iter().flat_map(NodeSet::iter),
+        request.required.iter().flat_map(NodeSet::iter),
         JobNeed::has_no_room,
     );
     let (rule, is_placed) = if job.needs_large_nodes() {
@@ -52,7 +52,7 @@ pub fn choose(
 }
 
 struct WholeNodes<'p, 'a> {
-    ask: &'p SelectRequest<'a>,
+    request: &'p SelectRequest<'a>,
     usable: &'p NodeSet,
     need: JobNeed<'a>,
     taken: NodeSet,
@@ -61,12 +61,12 @@ struct WholeNodes<'p, 'a> {
 impl<'a> WholeNodes<'_, 'a> {
     /// The CPUs that a node counts for.
     fn size(&self, node: NodeId) -> u32 {
-        let request = self.ask.request;
-        let tasks = request.tasks_per_node.filter(|tasks| *tasks > 0);
+        let job_request = self.request.job_request;
+        let tasks = job_request.tasks_per_node.filter(|tasks| *tasks > 0);
         let needed = tasks.map_or(u32::MAX, |tasks| {
-            tasks.saturating_mul(request.cpus_per_task.max(1))
+            tasks.saturating_mul(job_request.cpus_per_task.max(1))
         });
-        task_capacity(request, &self.ask.config.node(node).shape).min(needed)
+        task_capacity(job_request, &self.request.config.node(node).shape).min(needed)
     }
 
     fn take(&mut self, nodes: impl Iterator<Item = NodeId>, done: impl Fn(&JobNeed<'a>) -> bool) {
@@ -82,7 +82,7 @@ impl<'a> WholeNodes<'_, 'a> {
     }
 
     fn needs_large_nodes(&self) -> bool {
-        let alike = || self.usable.runs(&self.ask.config.new_shapes);
+        let alike = || self.usable.runs(&self.request.config.new_shapes);
         let sizes = || alike().map(|run| self.size(NodeId::new(run.start)));
         sizes().min().is_some_and(|smallest| {
             self.need.cpus > self.need.aim.saturating_mul(smallest.into())
@@ -98,7 +98,7 @@ impl<'a> WholeNodes<'_, 'a> {
     }
 
     fn take_runs(&mut self) -> bool {
-        let contiguous = self.ask.request.contiguous;
+        let contiguous = self.request.job_request.contiguous;
         let mut runs = NodeRuns::new(&self.need, contiguous);
         for node in self.usable.iter() {
             if self.taken.contains(node) {
@@ -123,7 +123,7 @@ impl<'a> WholeNodes<'_, 'a> {
 
     /// Under `--contiguous` nothing was taken, so the best run stands for what is offered.
     fn obstacle(&self, range: NodeRange, rule: WholeNodeRule) -> PlacementObstacle {
-        let contiguous = self.ask.request.contiguous && rule == WholeNodeRule::Neighbours;
+        let contiguous = self.request.job_request.contiguous && rule == WholeNodeRule::Neighbours;
         let cpus = |nodes: &mut dyn Iterator<Item = NodeId>| {
             let sizes = nodes.take(range.max as usize).map(|node| self.size(node));
             sizes.fold(0, u32::saturating_add)
@@ -138,7 +138,7 @@ impl<'a> WholeNodes<'_, 'a> {
             cpus(&mut self.taken.iter())
         };
         PlacementObstacle::WholeNodeCpus {
-            asked: self.ask.min_cpus,
+            asked: self.request.min_cpus,
             offered,
             contiguous,
         }

@@ -21,7 +21,7 @@ use crate::model::obstacle::placement::{Clash, PlacementObstacle};
 use crate::model::sets::{CoreSet, NodeSet};
 use crate::model::trace::{Note, Trace};
 
-/// A tenant's place in the list of tenants.
+/// A running job's place in the list of them.
 pub type Slot = usize;
 
 #[derive(Clone, Debug, Default)]
@@ -29,8 +29,8 @@ pub struct Occupancy {
     nodes: Vec<Rc<NodeUse>>,
     /// Shared by the nodes that hold nothing.
     unused: Rc<NodeUse>,
-    /// Slots that are not in `slots` are vacant, and hold the tenant that left.
-    tenants: Vec<RunningJob>,
+    /// Slots that are not in `slots` are vacant, and hold the job that left.
+    running_jobs: Vec<RunningJob>,
     slots: BTreeMap<JobId, Slot>,
     vacant: Vec<Slot>,
     /// One for each partition.
@@ -57,7 +57,7 @@ struct NodeUse {
     cores: u32,
 }
 
-/// A tenant's part of one node.
+/// A job's part of one node.
 #[derive(Clone, Debug)]
 pub struct NodeHolding {
     pub slot: Slot,
@@ -73,7 +73,7 @@ pub struct RunningJob {
     pub job: JobId,
     pub user: UserId,
     pub partition: PartitionId,
-    pub terms: SharingPolicy,
+    pub sharing: SharingPolicy,
     pub allocation: Rc<Allocation>,
     pub activity: Activity,
     /// The row of its partition in which its cores are recorded, if any had room.
@@ -110,17 +110,17 @@ impl Occupancy {
             .min_cpus_per_node
             .max(request.tasks_per_node.unwrap_or(1));
         let on_nodes = per_node.saturating_mul(allocation.shares.len() as u32);
-        let tenant = RunningJob {
+        let running_job = RunningJob {
             job: job.id,
             user: job.user,
             partition,
-            terms: SharingPolicy::granted(config, config.partition(partition), request),
+            sharing: SharingPolicy::granted(config, config.partition(partition), request),
             allocation,
             activity: Activity::Running,
             row: None,
             size: request.min_cpus.max(on_nodes),
         };
-        self.admit(config, tenant);
+        self.admit(config, running_job);
     }
 
     /// Does nothing for a job that holds nothing.
@@ -130,7 +130,7 @@ impl Occupancy {
         };
         self.leave_row(slot);
         self.vacant.push(slot);
-        let allocation = self.tenants[slot].allocation.clone();
+        let allocation = self.running_jobs[slot].allocation.clone();
         self.change_uses(config, &allocation, |node, hardware, share| {
             node.holdings.retain(|holding| holding.slot != slot);
             node.gres.remove(&hardware.gres, &share.gres);
@@ -161,7 +161,7 @@ impl Occupancy {
         let Some(&slot) = self.slots.get(&job) else {
             return;
         };
-        if self.tenants[slot].activity == Activity::Paused {
+        if self.running_jobs[slot].activity == Activity::Paused {
             self.join_row(config, slot);
         }
         self.set_activity(slot, Activity::Running);
@@ -170,16 +170,16 @@ impl Occupancy {
     /// Counts everything afresh, as a restart, a reconfigure or a partition update does.
     pub fn rebuild(&mut self, config: &Config, jobs: &JobTable) {
         let before = core::mem::replace(self, Self::new(config));
-        for tenant in jobs.started().filter_map(|job| before.tenant(job.id)) {
+        for running_job in jobs.started().filter_map(|job| before.running_job(job.id)) {
             self.admit(
                 config,
                 RunningJob {
                     row: None,
-                    ..tenant.clone()
+                    ..running_job.clone()
                 },
             );
             if config.rules.rebuild_charges_no_consume && !config.select.linear {
-                for (id, share) in tenant.allocation.shares.by_node() {
+                for (id, share) in running_job.allocation.shares.by_node() {
                     let node = Rc::make_mut(&mut self.nodes[id.index()]);
                     node.gres
                         .charge_no_consume(&config.node(id).gres, &share.gres);
@@ -203,17 +203,17 @@ impl Occupancy {
     }
 
     pub(super) fn in_slot(&self, slot: Slot) -> &RunningJob {
-        &self.tenants[slot]
+        &self.running_jobs[slot]
     }
 
-    pub fn tenant(&self, job: JobId) -> Option<&RunningJob> {
-        self.slots.get(&job).map(|slot| &self.tenants[*slot])
+    pub fn running_job(&self, job: JobId) -> Option<&RunningJob> {
+        self.slots.get(&job).map(|slot| &self.running_jobs[*slot])
     }
 
     /// The running and suspended jobs on a node, oldest first, each with what it has there.
-    pub fn tenants_on(&self, node: NodeId) -> impl Iterator<Item = (&RunningJob, &NodeShare)> {
+    pub fn running_jobs_on(&self, node: NodeId) -> impl Iterator<Item = (&RunningJob, &NodeShare)> {
         let holdings = self.nodes[node.index()].holdings.iter();
-        holdings.map(|holding| (&self.tenants[holding.slot], &holding.share))
+        holdings.map(|holding| (&self.running_jobs[holding.slot], &holding.share))
     }
 
     /// Drops the nodes that `--exclusive=user` or `ExclusiveUser` keeps from this job.
@@ -235,11 +235,13 @@ impl Occupancy {
         } else {
             Clash::TheirsIsPrivate
         };
-        let in_the_way = |tenant: &RunningJob| {
-            tenant.user != job.user && (mine_is_private || tenant.terms.private)
+        let in_the_way = |running_job: &RunningJob| {
+            running_job.user != job.user && (mine_is_private || running_job.sharing.private)
         };
         nodes.retain(|node| {
-            let usable = !self.tenants_on(node).any(|(tenant, _)| in_the_way(tenant));
+            let usable = !self
+                .running_jobs_on(node)
+                .any(|(running_job, _)| in_the_way(running_job));
             if !usable {
                 trace.note(|| self.refusal(node, clash, in_the_way));
             }
@@ -262,7 +264,10 @@ impl Occupancy {
         Rc::ptr_eq(first, second)
             || first.holdings.len() == second.holdings.len()
                 && first.gres == second.gres
-                && self.tenants_on(one).zip(self.tenants_on(other)).all(same)
+                && self
+                    .running_jobs_on(one)
+                    .zip(self.running_jobs_on(other))
+                    .all(same)
     }
 
     pub(super) fn spent(&self) -> &NodeSet {
@@ -273,26 +278,28 @@ impl Occupancy {
         &self.closed
     }
 
-    /// Says that those of the node's tenants which pass `in_the_way` keep a job off it.
+    /// Says that those of the node's jobs which pass `in_the_way` keep a job off it.
     pub(super) fn refusal(
         &self,
         node: NodeId,
         clash: Clash,
         in_the_way: impl Fn(&RunningJob) -> bool,
     ) -> Note {
-        let tenants = self.tenants_on(node).map(|(tenant, _)| tenant);
-        let jobs = tenants
-            .filter(|tenant| in_the_way(tenant))
-            .map(|tenant| tenant.job)
+        let running_jobs = self
+            .running_jobs_on(node)
+            .map(|(running_job, _)| running_job);
+        let jobs = running_jobs
+            .filter(|running_job| in_the_way(running_job))
+            .map(|running_job| running_job.job)
             .collect();
         Note::NodeRefused(node, PlacementObstacle::Occupied { clash, jobs }.into())
     }
 
-    fn admit(&mut self, config: &Config, tenant: RunningJob) {
-        let slot = self.vacant.pop().unwrap_or(self.tenants.len());
-        self.slots.insert(tenant.job, slot);
-        self.change_uses(config, &tenant.allocation, |node, hardware, share| {
-            let cores = if tenant.terms.covers_system_cores() {
+    fn admit(&mut self, config: &Config, running_job: RunningJob) {
+        let slot = self.vacant.pop().unwrap_or(self.running_jobs.len());
+        self.slots.insert(running_job.job, slot);
+        self.change_uses(config, &running_job.allocation, |node, hardware, share| {
+            let cores = if running_job.sharing.covers_system_cores() {
                 CoreSet::all(hardware.shape.cores() as usize)
             } else {
                 share.cores.clone()
@@ -307,10 +314,10 @@ impl Occupancy {
             node.cpus += share.cpus;
             node.cores = hardware.shape.cores();
         });
-        let activity = tenant.activity;
-        match self.tenants.get_mut(slot) {
-            Some(former) => *former = tenant,
-            None => self.tenants.push(tenant),
+        let activity = running_job.activity;
+        match self.running_jobs.get_mut(slot) {
+            Some(former) => *former = running_job,
+            None => self.running_jobs.push(running_job),
         }
         if activity != Activity::Paused {
             self.join_row(config, slot);
@@ -352,8 +359,8 @@ impl Occupancy {
     }
 
     fn set_activity(&mut self, slot: Slot, activity: Activity) {
-        self.tenants[slot].activity = activity;
-        self.classify(&self.tenants[slot].allocation.clone());
+        self.running_jobs[slot].activity = activity;
+        self.classify(&self.running_jobs[slot].allocation.clone());
     }
 
     fn classify(&mut self, allocation: &Allocation) {
@@ -363,12 +370,12 @@ impl Occupancy {
                 let (mut idle, mut closed, mut private) = (true, false, false);
                 let mut held = CoreSet::default();
                 for holding in &alike[0].holdings {
-                    let tenant = &self.tenants[holding.slot];
-                    let runs = tenant.activity == Activity::Running;
+                    let running_job = &self.running_jobs[holding.slot];
+                    let runs = running_job.activity == Activity::Running;
                     idle &= !runs;
-                    closed |= runs && tenant.terms.company == NodeSharing::Refused;
-                    private |= tenant.terms.private;
-                    if runs && tenant.row.is_some() {
+                    closed |= runs && running_job.sharing.company == NodeSharing::Refused;
+                    private |= running_job.sharing.private;
+                    if runs && running_job.row.is_some() {
                         held.union_with(&holding.cores);
                     }
                 }

@@ -45,7 +45,7 @@ impl Rows {
         if self.0.len() <= row {
             self.0.resize_with(row + 1, Row::default);
         }
-        let shares = &occupancy.tenants[slot].allocation.shares;
+        let shares = &occupancy.running_jobs[slot].allocation.shares;
         self.0[row].cores += shares
             .runs()
             .map(|(nodes, share)| nodes.len() * share.cores.count_ones(..))
@@ -62,11 +62,11 @@ impl Rows {
             .copied()
             .collect();
         slots.sort_by_key(|slot| {
-            let tenant = &occupancy.tenants[*slot];
-            let first = tenant.allocation.shares.runs().next();
+            let running_job = &occupancy.running_jobs[*slot];
+            let first = running_job.allocation.shares.runs().next();
             (
                 first.map(|(_, share)| (share.node, share.cores.ones().next())),
-                tenant.size,
+                running_job.size,
             )
         });
         let mut packed = Self::default();
@@ -118,9 +118,11 @@ impl Occupancy {
     }
 
     pub(super) fn join_row(&mut self, config: &Config, slot: Slot) {
-        let partition = self.tenants[slot].partition;
+        let partition = self.running_jobs[slot].partition;
         self.repack(config, partition);
-        let rivals = self.overlapping(slot).map(|other| &self.tenants[other]);
+        let rivals = self
+            .overlapping(slot)
+            .map(|other| &self.running_jobs[other]);
         let taken: Vec<u32> = rivals
             .filter(|rival| rival.partition == partition)
             .filter_map(|rival| rival.row)
@@ -131,7 +133,7 @@ impl Occupancy {
         let has_spare_row =
             count > crate::select::sharing::share_count(config.partition(partition)).max(1);
         let row = free.or(has_spare_row.then_some(count - 1));
-        self.tenants[slot].row = row;
+        self.running_jobs[slot].row = row;
         if self.stacks.len() <= partition.index() {
             self.stacks
                 .resize_with(partition.index() + 1, Stack::default);
@@ -142,9 +144,9 @@ impl Occupancy {
     }
 
     pub(super) fn leave_row(&mut self, slot: Slot) {
-        let tenant = &mut self.tenants[slot];
-        if tenant.row.take().is_some() {
-            let stack = &mut self.stacks[tenant.partition.index()];
+        let running_job = &mut self.running_jobs[slot];
+        if running_job.row.take().is_some() {
+            let stack = &mut self.stacks[running_job.partition.index()];
             stack.stale = stack.tall;
         }
     }
@@ -159,9 +161,9 @@ impl Occupancy {
     fn adopt(&mut self, partition: PartitionId, rows: &Rows) {
         for (row, index) in rows.0.iter().zip(0..) {
             for slot in &row.members {
-                let tenant = &mut self.tenants[*slot];
-                if tenant.row.replace(index) != Some(index) {
-                    self.changed |= &tenant.allocation.nodes;
+                let running_job = &mut self.running_jobs[*slot];
+                if running_job.row.replace(index) != Some(index) {
+                    self.changed |= &running_job.allocation.nodes;
                 }
             }
         }
@@ -169,9 +171,9 @@ impl Occupancy {
         (stack.tall, stack.stale) = (rows.0.len() > 1, false);
     }
 
-    /// The other tenants that have one of this one's cores, once for each node where they do.
+    /// The other jobs that have one of this one's cores, once for each node where they do.
     fn overlapping(&self, slot: Slot) -> impl Iterator<Item = Slot> {
-        self.tenants[slot]
+        self.running_jobs[slot]
             .allocation
             .shares
             .by_node()
@@ -190,8 +192,11 @@ impl OccupancyView<'_> {
         let occupancy = self.occupancy;
         let stack = occupancy.stack(partition);
         let (mut rows, mut stale) = (Rows::default(), stack.stale);
-        for (slot, tenant) in occupancy.tenants.iter().enumerate() {
-            match tenant.row.filter(|_| tenant.partition == partition) {
+        for (slot, running_job) in occupancy.running_jobs.iter().enumerate() {
+            match running_job
+                .row
+                .filter(|_| running_job.partition == partition)
+            {
                 Some(row) if self.stays(slot) => rows.push(occupancy, row as usize, slot),
                 Some(_) => stale = stack.tall,
                 None => {}

@@ -27,7 +27,7 @@ pub struct OccupancyView<'a> {
 /// A job that is still on a node.
 #[derive(Clone, Copy)]
 pub struct Presence<'a> {
-    pub tenant: &'a RunningJob,
+    pub running_job: &'a RunningJob,
     pub holding: &'a NodeHolding,
     /// It has not given up its cores.
     pub active: bool,
@@ -35,7 +35,7 @@ pub struct Presence<'a> {
 
 impl Presence<'_> {
     pub fn holds_cores(self) -> bool {
-        self.active && self.tenant.row.is_some()
+        self.active && self.running_job.row.is_some()
     }
 }
 
@@ -66,10 +66,10 @@ impl<'a> OccupancyView<'a> {
     pub fn assume_in(&mut self, slot: Slot, fate: JobRemoval) {
         self.is_the_present = false;
         self.fates
-            .resize(self.occupancy.tenants.len(), JobRemoval::Stays);
+            .resize(self.occupancy.running_jobs.len(), JobRemoval::Stays);
         self.fates[slot] = self.fates[slot].max(fate);
         if fate == JobRemoval::Gone {
-            self.gone.push(self.occupancy.tenants[slot].job);
+            self.gone.push(self.occupancy.running_jobs[slot].job);
         }
     }
 
@@ -92,10 +92,13 @@ impl<'a> OccupancyView<'a> {
             .holdings
             .iter()
             .filter_map(move |holding| {
-                let (tenant, fate) = (&occupancy.tenants[holding.slot], self.fate(holding.slot));
-                let active = fate == JobRemoval::Stays && tenant.activity != Activity::Paused;
+                let (running_job, fate) = (
+                    &occupancy.running_jobs[holding.slot],
+                    self.fate(holding.slot),
+                );
+                let active = fate == JobRemoval::Stays && running_job.activity != Activity::Paused;
                 (fate != JobRemoval::Gone).then_some(Presence {
-                    tenant,
+                    running_job,
                     holding,
                     active,
                 })
@@ -104,17 +107,17 @@ impl<'a> OccupancyView<'a> {
 
     pub fn jobs_on(&self, node: NodeId, in_the_way: impl Fn(Presence) -> bool) -> Vec<JobId> {
         let present = self.on(node).filter(|other| in_the_way(*other));
-        present.map(|other| other.tenant.job).collect()
+        present.map(|other| other.running_job.job).collect()
     }
 
-    /// The tenants whose cores are recorded in a row.
+    /// The jobs whose cores are recorded in a row.
     pub fn in_rows(&self) -> impl Iterator<Item = (Slot, &'a RunningJob)> {
-        let tenants = self.occupancy.tenants.iter().enumerate();
-        tenants.filter(|(slot, tenant)| tenant.row.is_some() && self.stays(*slot))
+        let running_jobs = self.occupancy.running_jobs.iter().enumerate();
+        running_jobs.filter(|(slot, running_job)| running_job.row.is_some() && self.stays(*slot))
     }
 
     pub fn slot_count(&self) -> usize {
-        self.occupancy.tenants.len()
+        self.occupancy.running_jobs.len()
     }
 
     /// Whether the partition has had a job, which changes what Slurm counts as its cores.

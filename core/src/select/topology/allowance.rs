@@ -20,25 +20,29 @@ pub(super) struct Allowance {
 
 impl Allowance {
     /// For a job that has taken nothing yet.
-    pub fn new(ask: &SelectRequest, need: &JobNeed) -> Self {
-        Self::for_nodes(ask, need.aim, need.room)
+    pub fn new(request: &SelectRequest, need: &JobNeed) -> Self {
+        Self::for_nodes(request, need.aim, need.room)
     }
 
-    pub fn for_nodes(ask: &SelectRequest, aim: i64, most: i64) -> Self {
-        let stated = ask.request.max_cpus.unwrap_or(ask.min_cpus);
-        let on_aim = aim.saturating_mul(ask.gres.min_cpus_per_node.into());
-        Self::of(ask, on_aim.max(stated.max(ask.gres.min_cpus).into()), most)
+    pub fn for_nodes(request: &SelectRequest, aim: i64, most: i64) -> Self {
+        let stated = request.job_request.max_cpus.unwrap_or(request.min_cpus);
+        let on_aim = aim.saturating_mul(request.gres.min_cpus_per_node.into());
+        Self::of(
+            request,
+            on_aim.max(stated.max(request.gres.min_cpus).into()),
+            most,
+        )
     }
 
-    pub fn unlimited(ask: &SelectRequest, most: i64) -> Self {
-        Self::of(ask, i64::MAX, most)
+    pub fn unlimited(request: &SelectRequest, most: i64) -> Self {
+        Self::of(request, i64::MAX, most)
     }
 
-    fn of(ask: &SelectRequest, cpus: i64, most: i64) -> Self {
-        let tasks = match ask.request.tasks_per_node {
-            _ if ask.request.overcommit || ask.cpus_per_task <= 1 => cpus,
+    fn of(request: &SelectRequest, cpus: i64, most: i64) -> Self {
+        let tasks = match request.job_request.tasks_per_node {
+            _ if request.job_request.overcommit || request.cpus_per_task <= 1 => cpus,
             Some(each) => most.saturating_mul(each.into()),
-            None => cpus / i64::from(ask.cpus_per_task),
+            None => cpus / i64::from(request.cpus_per_task),
         };
         Self { cpus, tasks }
     }
@@ -46,17 +50,17 @@ impl Allowance {
     /// Takes a node that is worth so many CPUs, unless it proves of no use.
     pub fn take(
         &mut self,
-        ask: &SelectRequest,
+        request: &SelectRequest,
         need: &mut JobNeed,
         fit: &mut NodeFit,
         worth: u32,
     ) -> bool {
         let mut cpus = worth;
-        if let Some(cut) = self.cut(ask, need, fit, worth) {
+        if let Some(cut) = self.cut(request, need, fit, worth) {
             (cpus, fit.cpus) = (cut, cut);
         }
         if cpus > 0 && need.found.is_needed() {
-            cpus = self.take_gres(ask, need, fit, cpus).unwrap_or(0);
+            cpus = self.take_gres(request, need, fit, cpus).unwrap_or(0);
             fit.cpus = cpus;
         }
         if cpus > 0 {
@@ -74,71 +78,73 @@ impl Allowance {
     /// What the node is cut to, if it is worth more than the job can spare for it.
     pub fn cut(
         &self,
-        ask: &SelectRequest,
+        request: &SelectRequest,
         need: &JobNeed,
         fit: &NodeFit,
         worth: u32,
     ) -> Option<u32> {
-        if ask.terms.whole_nodes {
+        if request.sharing.whole_nodes {
             return None;
         }
-        let shape = &ask.config.node(fit.node).shape;
-        let cores = match ask.unit {
+        let shape = &request.config.node(fit.node).shape;
+        let cores = match request.unit {
             ConsumableUnit::Socket => shape.cores_per_socket,
             _ => 1,
         };
-        let each = i64::from(cores) * i64::from(ask.cpus_per_core(shape));
+        let each = i64::from(cores) * i64::from(request.cpus_per_core(shape));
         let rest = (self.cpus).saturating_sub(need.further_nodes().saturating_mul(each));
         let for_gres = match fit.gres_cpus {
-            0 => ask.gres.min_cpus_per_node,
+            0 => request.gres.min_cpus_per_node,
             cpus => cpus,
         };
-        let floor = for_gres.max(ask.request.min_cpus_per_node);
+        let floor = for_gres.max(request.job_request.min_cpus_per_node);
         (rest < worth.into()).then(|| (rest.max(0) as u32).max(floor))
     }
 
     /// The CPUs that the node then counts for.
     fn take_gres(
         &mut self,
-        ask: &SelectRequest,
+        request: &SelectRequest,
         need: &mut JobNeed,
         fit: &mut NodeFit,
         cpus: u32,
     ) -> Option<u32> {
-        let allowed = self.tasks_allowed(ask, need, cpus);
+        let allowed = self.tasks_allowed(request, need, cpus);
         if allowed < fit.max_tasks {
             let gres = &mut fit.offer_mut().gres;
-            fit.max_tasks = gres.limit_to_tasks(&ask.gres, allowed.into()) as u32;
+            fit.max_tasks = gres.limit_to_tasks(&request.gres, allowed.into()) as u32;
         }
-        let with_cpus = if ask.request.overcommit {
+        let with_cpus = if request.job_request.overcommit {
             1
         } else {
             fit.max_tasks
         };
         let least = with_cpus
-            .saturating_mul(ask.cpus_per_task)
-            .max(ask.request.min_cpus_per_node);
+            .saturating_mul(request.cpus_per_task)
+            .max(request.job_request.min_cpus_per_node);
         if fit.max_tasks == 0 || cpus < least {
             return None;
         }
         self.tasks -= i64::from(fit.max_tasks);
-        let for_gres = need.found.take(&ask.gres, &mut fit.offer_mut().gres, cpus);
+        let for_gres = need
+            .found
+            .take(&request.gres, &mut fit.offer_mut().gres, cpus);
         Some(if for_gres > least { for_gres } else { cpus })
     }
 
     /// The tasks that a node of so many CPUs may run. The stock gains one if it has none to give.
-    fn tasks_allowed(&mut self, ask: &SelectRequest, need: &JobNeed, cpus: u32) -> u32 {
-        let overcommits = ask.request.overcommit;
+    fn tasks_allowed(&mut self, request: &SelectRequest, need: &JobNeed, cpus: u32) -> u32 {
+        let overcommits = request.job_request.overcommit;
         let mut tasks = u32::try_from(self.tasks - need.further_nodes()).unwrap_or(u32::MAX);
         if !overcommits {
-            tasks = tasks.min(cpus / ask.cpus_per_task.max(1));
+            tasks = tasks.min(cpus / request.cpus_per_task.max(1));
         }
         if tasks == 0 {
             tasks = 1;
             self.tasks = self.tasks.saturating_add(1);
         }
-        tasks.min(match ask.request.distribution.nodes {
-            Some(Spread::Plane(size)) if !overcommits || ask.gres.counts_per_task() => size,
+        tasks.min(match request.job_request.distribution.nodes {
+            Some(Spread::Plane(size)) if !overcommits || request.gres.counts_per_task() => size,
             _ => MOST_TASKS_ON_A_NODE,
         })
     }

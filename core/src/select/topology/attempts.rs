@@ -16,31 +16,32 @@ use crate::select::request::SelectRequest;
 
 /// `fits` are in node order. `idle` is given where busy nodes come first.
 pub fn choose(
-    ask: &SelectRequest,
+    request: &SelectRequest,
     range: NodeRange,
     mut fits: Vec<NodeFit>,
     idle: Option<&NodeSet>,
     trace: &mut Trace,
 ) -> Result<Choice, ChoiceError> {
     let candidates = trace.is_on().then(|| node_set(&fits));
-    fits.retain(|fit| !is_too_large(ask, fit));
+    fits.retain(|fit| !is_too_large(request, fit));
     let nodes = node_set(&fits);
-    let rule = Rule::of(ask, range, &nodes, idle);
+    let rule = Rule::of(request, range, &nodes, idle);
     if !trace.is_on() && !rule.has_complaints() {
         if matches!(rule, Rule::BestFit)
-            && let Some(fits) = like_nodes::best_fit(ask, rule.range(ask, range, true), &fits)
+            && let Some(fits) =
+                like_nodes::best_fit(request, rule.range(request, range, true), &fits)
         {
             return Ok(Choice {
                 fits,
                 within_switches: true,
             });
         }
-        if !Reach::of_largest(ask, fits.iter(), rule.most_nodes(range)).may_suffice(range) {
+        if !Reach::of_largest(request, fits.iter(), rule.most_nodes(range)).may_suffice(range) {
             return Err(ChoiceError::Short);
         }
     }
     let mut attempts = Attempts {
-        picker: NodePicker::new(ask, range, fits, nodes, trace),
+        picker: NodePicker::new(request, range, fits, nodes, trace),
         range,
         idle,
         rule,
@@ -55,7 +56,7 @@ pub fn choose(
                 trace.note(|| Note::Blocked((*obstacle).into()));
             }
             Err(match error {
-                ChoiceError::Topology(_) if !ask.config.rules.names_topology_failures => {
+                ChoiceError::Topology(_) if !request.config.rules.names_topology_failures => {
                     ChoiceError::Short
                 }
                 error => error,
@@ -65,8 +66,12 @@ pub fn choose(
 }
 
 /// Whether a job that takes whole nodes would get more than its maximum of CPUs on this one.
-pub(super) fn is_too_large(ask: &SelectRequest, fit: &NodeFit) -> bool {
-    ask.terms.whole_nodes && ask.request.max_cpus.is_some_and(|most| fit.cpus > most)
+pub(super) fn is_too_large(request: &SelectRequest, fit: &NodeFit) -> bool {
+    request.sharing.whole_nodes
+        && request
+            .job_request
+            .max_cpus
+            .is_some_and(|most| fit.cpus > most)
 }
 
 struct Attempts<'p, 'a> {
@@ -89,7 +94,7 @@ impl Attempts<'_, '_> {
             Ok(placed) => return Ok(placed),
             Err(setback) => setback,
         };
-        let reports_last = !self.picker.ask.config.rules.names_topology_failures;
+        let reports_last = !self.picker.request.config.rules.names_topology_failures;
         // An error that is still to come can't be skipped.
         let may_skip = !(self.picker.trace.is_on() || reports_last && self.rule.has_complaints());
         while self.set_aside(&reported.set_aside) && (!may_skip || self.is_within_reach()) {
@@ -107,10 +112,10 @@ impl Attempts<'_, '_> {
 
     fn attempt(&mut self, is_first: bool) -> Result<Placed, Setback> {
         let picker = &mut self.picker;
-        let ask = picker.ask;
-        self.rule = Rule::of(ask, self.range, &picker.nodes, self.idle);
-        picker.begin_attempt(self.rule.range(ask, self.range, is_first), is_first);
-        let missing = required::nodes(ask)
+        let request = picker.request;
+        self.rule = Rule::of(request, self.range, &picker.nodes, self.idle);
+        picker.begin_attempt(self.rule.range(request, self.range, is_first), is_first);
+        let missing = required::nodes(request)
             .and_then(|required| required.iter().find(|node| !picker.nodes.contains(*node)));
         if missing.is_some() || picker.nodes.len() < self.range.min as usize {
             let obstacle = || {
@@ -128,7 +133,7 @@ impl Attempts<'_, '_> {
         if picker.nodes.len() <= self.range.min as usize {
             return false;
         }
-        let required = required::nodes(picker.ask);
+        let required = required::nodes(picker.request);
         let is_optional = |node: &NodeId| !required.is_some_and(|nodes| nodes.contains(*node));
         let smallest = |nodes: &NodeSet| {
             let optional = nodes.iter().filter(is_optional);
@@ -149,7 +154,7 @@ impl Attempts<'_, '_> {
 
     fn is_within_reach(&self) -> bool {
         let most = self.rule.most_nodes(self.range);
-        Reach::of_largest(self.picker.ask, self.picker.fits(), most).may_suffice(self.range)
+        Reach::of_largest(self.picker.request, self.picker.fits(), most).may_suffice(self.range)
     }
 
     /// `candidates` are given only while traced.
@@ -163,7 +168,7 @@ impl Attempts<'_, '_> {
                 rule: if placed.as_required {
                     ChoiceRule::Required
                 } else {
-                    self.rule.name(picker.ask)
+                    self.rule.name(picker.request)
                 },
                 chosen: node_set(&fits),
                 candidates,

@@ -16,7 +16,7 @@ pub(super) fn place(picker: &mut NodePicker) -> Result<Placed, Setback> {
     {
         take_run(picker, &run);
     }
-    if picker.ask.request.contiguous && !picker.need.is_held() {
+    if picker.request.job_request.contiguous && !picker.need.is_held() {
         let obstacle = || picker.short(Scope::Consecutive, &longest_run(picker));
         return Err(picker.setback(ChoiceError::Short, SetAside::Smallest, obstacle));
     }
@@ -34,7 +34,7 @@ pub(super) fn passes_over(need: &JobNeed, worth: u32) -> bool {
 }
 
 fn weigh_into_runs(picker: &mut NodePicker) -> NodeRuns {
-    let mut runs = NodeRuns::new(&picker.need, picker.ask.request.contiguous);
+    let mut runs = NodeRuns::new(&picker.need, picker.request.job_request.contiguous);
     for node in picker.nodes.clone().iter() {
         let weight = picker.fit(node).weight;
         if picker.taken.contains(node) {
@@ -89,7 +89,7 @@ fn last_node(picker: &NodePicker, run: &NodeRun) -> Option<NodeId> {
 fn longest_run(picker: &NodePicker) -> NodeSet {
     let mut useful = picker.nodes.clone();
     useful.retain(|node| picker.worth(node) > 0 || picker.taken.contains(node));
-    let (required, no_breaks) = (required::nodes(picker.ask), NodeSet::default());
+    let (required, no_breaks) = (required::nodes(picker.request), NodeSet::default());
     let runs = useful.runs(&no_breaks).map(|run| run.map(NodeId::new));
     let anchored = runs.filter(|run| {
         required.is_none_or(|required| run.clone().any(|node| required.contains(node)))

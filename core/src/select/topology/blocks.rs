@@ -22,7 +22,7 @@ pub(super) fn place(
     sizes: &[u32],
 ) -> Result<Placed, Setback> {
     let segments = Segments::of(picker, blocks, sizes)?;
-    let Some(required) = required::nodes(picker.ask) else {
+    let Some(required) = required::nodes(picker.request) else {
         return segments.place_among(picker, &picker.nodes.clone());
     };
     if segments.groups.members(0..blocks.len(), required) != *required {
@@ -59,10 +59,13 @@ struct Segments<'b> {
 
 impl<'b> Segments<'b> {
     fn of(picker: &NodePicker, blocks: &'b [Block], sizes: &[u32]) -> Result<Self, Setback> {
-        let (ask, NodeRange { min, wanted, max }) = (picker.ask, picker.range);
+        let (request, NodeRange { min, wanted, max }) = (picker.request, picker.range);
         let is_ignored =
-            |size| size == 0 || (size > min && ask.config.rules.ignores_oversized_segment);
-        let stated = ask.request.segment.filter(|size| !is_ignored(*size));
+            |size| size == 0 || (size > min && request.config.rules.ignores_oversized_segment);
+        let stated = request
+            .job_request
+            .segment
+            .filter(|size| !is_ignored(*size));
         if let Some(segment) = stated.filter(|size| min % size != 0) {
             let obstacle = || ChoiceObstacle::UnevenSegments {
                 segment,
@@ -122,15 +125,15 @@ impl<'b> Segments<'b> {
 
     /// The job's need becomes that of one more segment. The GRES that it has found still count.
     fn begin(&self, picker: &mut NodePicker) {
-        let (ask, size) = (picker.ask, self.range.min.into());
-        (picker.range, picker.cpus) = (self.range, ask.min_cpus / self.count);
-        let mut need = JobNeed::without_gres(ask, self.range);
+        let (request, size) = (picker.request, self.range.min.into());
+        (picker.range, picker.cpus) = (self.range, request.min_cpus / self.count);
+        let mut need = JobNeed::without_gres(request, self.range);
         (need.aim, need.cpus) = (size, picker.cpus.into());
         need.found = core::mem::take(&mut picker.need.found);
-        let allowance = if self.are_stated && ask.request.max_cpus.is_none() {
-            Allowance::unlimited(ask, size)
+        let allowance = if self.are_stated && request.job_request.max_cpus.is_none() {
+            Allowance::unlimited(request, size)
         } else {
-            Allowance::for_nodes(ask, size, size)
+            Allowance::for_nodes(request, size, size)
         };
         picker.start_from(need, allowance);
     }

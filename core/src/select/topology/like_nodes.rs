@@ -14,23 +14,27 @@ use crate::select::request::SelectRequest;
 
 /// What the job gets. `None` if the attempt fails, or the job is not plain enough to tell.
 pub(super) fn best_fit(
-    ask: &SelectRequest,
+    request: &SelectRequest,
     range: NodeRange,
     fits: &[NodeFit],
 ) -> Option<Vec<NodeFit>> {
-    let is_plain = ask.gres.is_empty() && ask.required.is_none() && !ask.request.contiguous;
+    let is_plain =
+        request.gres.is_empty() && request.required.is_none() && !request.job_request.contiguous;
     if !is_plain || node_count(fits) < range.min {
         return None;
     }
-    let need = JobNeed::without_gres(ask, range);
+    let need = JobNeed::without_gres(request, range);
     let mut runs = NodeRuns::new(&need, false);
-    for fit in fits.iter().filter(|fit| worth::without_gres(ask, fit) > 0) {
+    for fit in fits
+        .iter()
+        .filter(|fit| worth::without_gres(request, fit) > 0)
+    {
         runs.add(fit.nodes(), fit.weight)
             .add(fit.count as usize, fit.cpus);
     }
     let mut job = Taker {
-        ask,
-        allowance: Allowance::new(ask, &need),
+        request,
+        allowance: Allowance::new(request, &need),
         need,
         taken: Vec::new(),
     };
@@ -45,7 +49,7 @@ pub(super) fn best_fit(
 }
 
 struct Taker<'p, 'a> {
-    ask: &'p SelectRequest<'a>,
+    request: &'p SelectRequest<'a>,
     need: JobNeed<'a>,
     allowance: Allowance,
     taken: Vec<NodeFit>,
@@ -73,7 +77,7 @@ impl Taker<'_, '_> {
 
     /// Takes one of the nodes that `fit` stands for.
     fn take(&mut self, fit: &NodeFit, node: usize) {
-        let cut = self.allowance.cut(self.ask, &self.need, fit, fit.cpus);
+        let cut = self.allowance.cut(self.request, &self.need, fit, fit.cpus);
         let cpus = cut.unwrap_or(fit.cpus);
         if cpus == 0 {
             return;

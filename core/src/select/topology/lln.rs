@@ -26,7 +26,7 @@ fn look_for_least_loaded(
     nodes: &[NodeId],
     last_free: Option<u32>,
 ) -> Option<(usize, u32)> {
-    let metric = picker.ask.config.rules.lln_metric;
+    let metric = picker.request.config.rules.lln_metric;
     let (mut best, mut last_weighed) = (None, 0);
     for (place, &node) in nodes.iter().enumerate() {
         last_weighed = picker.weigh(node);
@@ -54,7 +54,7 @@ fn unloaded(picker: &NodePicker, node: NodeId, metric: LlnMetric) -> (u64, u64) 
     let (part, whole) = match metric {
         LlnMetric::UsableCpus => (fit.cpus, 1),
         LlnMetric::FreeCpus => (fit.max_cpus, 1),
-        LlnMetric::FreeShare => (fit.max_cpus, picker.ask.config.node(node).shape.cpus),
+        LlnMetric::FreeShare => (fit.max_cpus, picker.request.config.node(node).shape.cpus),
     };
     (part.into(), whole.into())
 }

@@ -42,24 +42,24 @@ impl JointWorth {
 }
 
 impl<'a> JobNeed<'a> {
-    pub fn new(ask: &SelectRequest<'a>, range: NodeRange) -> Self {
-        let mut need = Self::without_gres(ask, range);
-        need.found = Tally::new(&ask.gres);
+    pub fn new(request: &SelectRequest<'a>, range: NodeRange) -> Self {
+        let mut need = Self::without_gres(request, range);
+        need.found = Tally::new(&request.gres);
         if need.found.is_needed() {
             need.aim = need.fewest;
         }
         need
     }
 
-    pub fn without_gres(ask: &SelectRequest<'a>, range: NodeRange) -> Self {
+    pub fn without_gres(request: &SelectRequest<'a>, range: NodeRange) -> Self {
         Self {
-            cpus: ask.min_cpus.into(),
+            cpus: request.min_cpus.into(),
             aim: range.wanted.into(),
             fewest: range.min.into(),
             room: range.max.into(),
             slack: range.wanted.saturating_sub(range.min).into(),
             found: Tally::default(),
-            gres: ask.gres,
+            gres: request.gres,
         }
     }
 

@@ -14,7 +14,7 @@ use crate::select::query::NodeRange;
 use crate::select::request::SelectRequest;
 
 pub(super) struct NodePicker<'p, 'a> {
-    pub ask: &'p SelectRequest<'a>,
+    pub request: &'p SelectRequest<'a>,
     pub trace: &'p mut Trace,
     /// Those that are not set aside.
     pub nodes: NodeSet,
@@ -55,7 +55,7 @@ pub(super) struct JointOffer {
 impl<'p, 'a> NodePicker<'p, 'a> {
     /// `nodes` are those of the `fits`.
     pub fn new(
-        ask: &'p SelectRequest<'a>,
+        request: &'p SelectRequest<'a>,
         range: NodeRange,
         fits: Vec<NodeFit>,
         nodes: NodeSet,
@@ -66,22 +66,22 @@ impl<'p, 'a> NodePicker<'p, 'a> {
         for (fit, place) in fits.iter().zip(0..) {
             places[fit.node.index()] = place;
         }
-        let wants_gpus = ask.gres.wants_gpus();
+        let wants_gpus = request.gres.wants_gpus();
         let entry = |fit: NodeFit| Entry {
             worth: fit.cpus,
             size: u64::from(fit.cpus).saturating_mul(if wants_gpus { fit.gpus } else { 1 }),
             offered: fit.offer.clone(),
             fit,
         };
-        let need = JobNeed::new(ask, range);
+        let need = JobNeed::new(request, range);
         Self {
-            ask,
+            request,
             trace,
             nodes,
             taken: NodeSet::with_room(places.len()),
             range,
-            cpus: ask.min_cpus,
-            allowance: Allowance::new(ask, &need),
+            cpus: request.min_cpus,
+            allowance: Allowance::new(request, &need),
             need,
             is_first_attempt: true,
             entries: fits.into_iter().map(entry).collect(),
@@ -93,9 +93,9 @@ impl<'p, 'a> NodePicker<'p, 'a> {
 
     /// Nothing is taken, and every node has its cores back. Cuts and lost devices stay.
     pub fn begin_attempt(&mut self, range: NodeRange, is_first: bool) {
-        let need = JobNeed::new(self.ask, range);
-        self.start_from(need.clone(), Allowance::new(self.ask, &need));
-        (self.range, self.cpus) = (range, self.ask.min_cpus);
+        let need = JobNeed::new(self.request, range);
+        self.start_from(need.clone(), Allowance::new(self.request, &need));
+        (self.range, self.cpus) = (range, self.request.min_cpus);
         self.is_first_attempt = is_first;
         self.taken.clear();
         // Like nodes that shared an offer go on sharing one.
@@ -192,10 +192,15 @@ impl<'p, 'a> NodePicker<'p, 'a> {
             return worth;
         }
         let entry = &mut self.entries[place];
-        if !self.ask.gres.is_empty() && !self.trace.is_on() {
+        if !self.request.gres.is_empty() && !self.trace.is_on() {
             self.latest = Some((node, entry.fit.offer.clone()));
         }
-        let weighed = worth::weigh(self.ask, &self.need, &mut entry.fit, self.is_first_attempt);
+        let weighed = worth::weigh(
+            self.request,
+            &self.need,
+            &mut entry.fit,
+            self.is_first_attempt,
+        );
         entry.worth = weighed.unwrap_or_else(|obstacle| {
             if self.trace.is_on() && !self.is_first_attempt && !self.refused.contains(node) {
                 self.refused.insert(node);
@@ -218,7 +223,7 @@ impl<'p, 'a> NodePicker<'p, 'a> {
         self.latest = None;
         let place = self.place(node);
         let entry = &mut self.entries[place];
-        let is_of_use = (self.allowance).take(self.ask, &mut self.need, &mut entry.fit, worth);
+        let is_of_use = (self.allowance).take(self.request, &mut self.need, &mut entry.fit, worth);
         if is_of_use {
             self.taken.insert(node);
         } else {
@@ -258,19 +263,19 @@ impl<'p, 'a> NodePicker<'p, 'a> {
     pub fn give_up_spare_cores(&mut self) {
         for node in self.taken.iter() {
             let place = self.place(node);
-            (self.entries[place].fit).clip_cores(&self.ask.config.node(node).shape);
+            (self.entries[place].fit).clip_cores(&self.request.config.node(node).shape);
         }
     }
 
     /// What the job gets, with like neighbours together again.
     pub fn taken_fits(&mut self) -> Vec<NodeFit> {
         self.give_up_spare_cores();
-        let has_gres = !self.ask.gres.is_empty();
+        let has_gres = !self.request.gres.is_empty();
         let mut fits: Vec<NodeFit> = Vec::new();
         for node in self.taken.iter() {
             let mut fit = self.fit(node).clone();
             if has_gres {
-                let threads = self.ask.config.node(node).shape.cpus_per_core();
+                let threads = self.request.config.node(node).shape.cpus_per_core();
                 fit.cpus = (fit.cpus).min(fit.offer.cores.count_ones(..) as u32 * threads);
             }
             match fits.last_mut() {

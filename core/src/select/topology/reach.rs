@@ -18,13 +18,14 @@ pub struct Reach {
 }
 
 impl Reach {
-    pub fn new(ask: &SelectRequest) -> Self {
-        let request = ask.request;
-        let least_loaded = ask.config.select.parameters.least_loaded || ask.partition.least_loaded;
+    pub fn new(request: &SelectRequest) -> Self {
+        let job_request = request.job_request;
+        let least_loaded =
+            request.config.select.parameters.least_loaded || request.partition.least_loaded;
         // These can count more CPUs for a node than it offers, or want fewer than the job's.
-        let miscounts = least_loaded || request.spread || !ask.gres.is_empty();
-        let bounded = request.segment.is_none();
-        let gpus = request
+        let miscounts = least_loaded || job_request.spread || !request.gres.is_empty();
+        let bounded = job_request.segment.is_none();
+        let gpus = job_request
             .gres
             .iter()
             .filter(|gres| bounded && gres.kind.is_gpu());
@@ -32,9 +33,9 @@ impl Reach {
             nodes: 0,
             cpus: 0,
             gpus: 0,
-            least_cpus: request.min_cpus_per_node,
+            least_cpus: job_request.min_cpus_per_node,
             wanted_cpus: if bounded && !miscounts {
-                ask.min_cpus.into()
+                request.min_cpus.into()
             } else {
                 0
             },
@@ -44,11 +45,11 @@ impl Reach {
 
     /// The reach of all `fits`, for a job that can take no more than `most` of them.
     pub(super) fn of_largest<'f>(
-        ask: &SelectRequest,
+        request: &SelectRequest,
         fits: impl Iterator<Item = &'f NodeFit> + Clone,
         most: u32,
     ) -> Self {
-        let mut reach = Self::new(ask);
+        let mut reach = Self::new(request);
         for fit in fits.clone() {
             reach.add(fit, fit.count as usize);
         }

@@ -7,8 +7,8 @@ use crate::model::obstacle::choice::{ChoiceObstacle, Scope};
 use crate::model::sets::NodeSet;
 use crate::select::request::SelectRequest;
 
-pub(super) fn nodes<'p>(ask: &'p SelectRequest) -> Option<&'p NodeSet> {
-    ask.required.as_ref().filter(|nodes| !nodes.is_empty())
+pub(super) fn nodes<'p>(request: &'p SelectRequest) -> Option<&'p NodeSet> {
+    request.required.as_ref().filter(|nodes| !nodes.is_empty())
 }
 
 /// Takes the required nodes, and leaves what the job still lacks to a rule without topology.
@@ -16,13 +16,17 @@ pub(super) fn then<'p, 'a>(
     picker: &mut NodePicker<'p, 'a>,
     rule: impl FnOnce(&mut NodePicker<'p, 'a>) -> Result<Placed, Setback>,
 ) -> Result<Placed, Setback> {
-    if let Some(required) = nodes(picker.ask) {
+    if let Some(required) = nodes(picker.request) {
         take(picker, required, ChoiceError::Short)?;
         if complete_the_job(picker, ChoiceError::Short)? {
             return Ok(Placed::AS_REQUIRED);
         }
         let cpus = (i64::from(picker.cpus) - picker.need.cpus).unsigned_abs();
-        let most = picker.ask.request.max_cpus.map_or(u64::MAX, u64::from);
+        let most = picker
+            .request
+            .job_request
+            .max_cpus
+            .map_or(u64::MAX, u64::from);
         if cpus > most {
             let obstacle = || ChoiceObstacle::RequiredTooLarge { cpus, most };
             return Err(picker.setback(ChoiceError::Short, SetAside::Final, obstacle));

@@ -26,28 +26,28 @@ pub(super) enum Rule<'a> {
 
 impl<'a> Rule<'a> {
     pub fn of(
-        ask: &SelectRequest<'a>,
+        request: &SelectRequest<'a>,
         range: NodeRange,
         nodes: &NodeSet,
         idle: Option<&'a NodeSet>,
     ) -> Self {
-        let (config, request) = (ask.config, ask.request);
-        let serial = ask.min_cpus == 1 && range.wanted == 1;
+        let (config, job_request) = (request.config, request.job_request);
+        let serial = request.min_cpus == 1 && range.wanted == 1;
         if let Topology::Blocks { blocks, sizes } = &config.topology
             && blocks.iter().any(|block| block.nodes.overlaps(nodes))
         {
             Self::Blocks(blocks, sizes)
-        } else if request.spread {
+        } else if job_request.spread {
             Self::Spread
-        } else if let Some(idle) = idle.filter(|_| !request.contiguous) {
+        } else if let Some(idle) = idle.filter(|_| !job_request.contiguous) {
             Self::BusyFirst(idle)
-        } else if config.select.parameters.least_loaded || ask.partition.least_loaded {
+        } else if config.select.parameters.least_loaded || request.partition.least_loaded {
             Self::LeastLoaded
         } else if config.scheduler.pack_serial_at_end && serial {
             Self::SerialAtEnd
         } else if let Topology::Tree { switches, optional } = &config.topology
-            && !request.contiguous
-            && (!optional || request.switches.is_some())
+            && !job_request.contiguous
+            && (!optional || job_request.switches.is_some())
         {
             Self::Switches(switches)
         } else {
@@ -56,11 +56,13 @@ impl<'a> Rule<'a> {
     }
 
     /// The job's range of nodes in one attempt, in which its tasks may limit it.
-    pub fn range(self, ask: &SelectRequest, range: NodeRange, is_first: bool) -> NodeRange {
+    pub fn range(self, request: &SelectRequest, range: NodeRange, is_first: bool) -> NodeRange {
         let limit = match self {
-            Self::Spread | Self::BusyFirst(_) | Self::LeastLoaded | Self::SerialAtEnd => ask.tasks,
-            _ if is_first && ask.request.tasks_per_node.is_none() => {
-                ask.tasks.map(|tasks| tasks.max(range.min))
+            Self::Spread | Self::BusyFirst(_) | Self::LeastLoaded | Self::SerialAtEnd => {
+                request.tasks
+            }
+            _ if is_first && request.job_request.tasks_per_node.is_none() => {
+                request.tasks.map(|tasks| tasks.max(range.min))
             }
             _ => None,
         };
@@ -83,7 +85,7 @@ impl<'a> Rule<'a> {
         matches!(self, Self::Blocks(..) | Self::Switches(_))
     }
 
-    pub fn name(self, ask: &SelectRequest) -> ChoiceRule {
+    pub fn name(self, request: &SelectRequest) -> ChoiceRule {
         match self {
             Self::Blocks(..) => ChoiceRule::FewestBlocks,
             Self::Spread => ChoiceRule::Spread,
@@ -91,7 +93,7 @@ impl<'a> Rule<'a> {
             Self::LeastLoaded => ChoiceRule::LeastLoaded,
             Self::SerialAtEnd => ChoiceRule::SerialAtEnd,
             Self::Switches(_) => ChoiceRule::FewestSwitches,
-            Self::BestFit if ask.request.contiguous => ChoiceRule::Contiguous,
+            Self::BestFit if request.job_request.contiguous => ChoiceRule::Contiguous,
             Self::BestFit => ChoiceRule::BestFit,
         }
     }

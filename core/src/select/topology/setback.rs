@@ -61,7 +61,7 @@ impl NodePicker<'_, '_> {
 
     /// For the complaints that older releases take to be impossible.
     pub fn once_impossible(&self, complaint: ChoiceError) -> ChoiceError {
-        if self.ask.config.rules.names_topology_failures {
+        if self.request.config.rules.names_topology_failures {
             complaint
         } else {
             ChoiceError::Impossible
@@ -101,9 +101,9 @@ impl NodePicker<'_, '_> {
             .iter()
             .map(|node| &self.fit(*node).offer.gres)
             .collect();
-        let largest = Tally::of_largest(&self.ask.gres, &offers, count);
-        let (request, found) = largest.unmet(&self.ask.gres, &Tally::default())?;
-        Some(Lack::gres(request, found, count))
+        let largest = Tally::of_largest(&self.request.gres, &offers, count);
+        let (gres_request, found) = largest.unmet(&self.request.gres, &Tally::default())?;
+        Some(Lack::gres(gres_request, found, count))
     }
 
     fn lack_of_taken(&self) -> Lack {
@@ -114,7 +114,7 @@ impl NodePicker<'_, '_> {
             _ if need.cpus > 0 => {
                 self.lack_of_cpus((i64::from(self.cpus) - need.cpus) as u64, count)
             }
-            Some((request, found)) => Lack::gres(request, found, count),
+            Some((gres_request, found)) => Lack::gres(gres_request, found, count),
             None => Lack::nodes(self.range.wanted, count),
         }
     }

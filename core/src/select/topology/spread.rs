@@ -13,7 +13,7 @@ pub(super) fn place(picker: &mut NodePicker) -> Result<Placed, Setback> {
     for node in picker.nodes.clone().iter() {
         picker.weigh(node);
     }
-    let least = picker.ask.request.min_cpus_per_node;
+    let least = picker.request.job_request.min_cpus_per_node;
     for (node, cpus) in Seating::of(picker).seats {
         picker.take_as(node, cpus.max(least));
     }
@@ -34,12 +34,12 @@ struct Seating<'a> {
 
 impl<'a> Seating<'a> {
     fn of(picker: &NodePicker<'_, 'a>) -> Self {
-        let required = required::nodes(picker.ask).cloned().unwrap_or_default();
+        let required = required::nodes(picker.request).cloned().unwrap_or_default();
         let mut others = &picker.nodes - &required;
         others.retain(|node| picker.worth(node) > 0);
         let mut seating = Self {
             need: picker.need.clone(),
-            task: picker.ask.cpus_per_task.max(1),
+            task: picker.request.cpus_per_task.max(1),
             seats: BTreeMap::new(),
             unfilled: Vec::new(),
             waiting: picker

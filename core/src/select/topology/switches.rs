@@ -16,7 +16,7 @@ use crate::model::sets::NodeSet;
 use crate::model::trace::Note;
 
 pub(super) fn place(picker: &mut NodePicker, switches: &[Switch]) -> Result<Placed, Setback> {
-    let required = required::nodes(picker.ask);
+    let required = required::nodes(picker.request);
     if let Some(required) = required {
         required::take(picker, required, ChoiceError::REQUIRED_BUSY)?;
     }
@@ -106,11 +106,11 @@ fn short_in_tree(picker: &NodePicker, tree: &NodeSet) -> ChoiceObstacle {
 
 /// Only while the job is still willing to wait.
 fn too_many_leaves(picker: &NodePicker, switches: &[Switch]) -> Option<ChoiceObstacle> {
-    let ask = picker.ask;
-    let most = ask
-        .request
+    let request = picker.request;
+    let most = request
+        .job_request
         .switches
-        .filter(|most| *most > 0 && !ask.switch_wait_over)?;
+        .filter(|most| *most > 0 && !request.switch_wait_over)?;
     let is_used = |switch: &&Switch| switch.level == 0 && switch.nodes.overlaps(&picker.taken);
     let needed = switches.iter().filter(is_used).count() as u32;
     (needed > most).then_some(ChoiceObstacle::Switches { most, needed })

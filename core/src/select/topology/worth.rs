@@ -12,16 +12,16 @@ use crate::select::request::SelectRequest;
 
 /// The CPUs that the node is worth to a job in this `need`. Sets its most tasks and GRES CPUs.
 pub(super) fn weigh(
-    ask: &SelectRequest,
+    request: &SelectRequest,
     need: &JobNeed,
     fit: &mut NodeFit,
     first_attempt: bool,
 ) -> Result<u32, GresObstacle> {
     (fit.max_tasks, fit.gres_cpus) = (0, 0);
-    if ask.gres.is_empty() {
-        return Ok(without_gres(ask, fit));
+    if request.gres.is_empty() {
+        return Ok(without_gres(request, fit));
     }
-    let Some(tasks) = tasks_on(ask, fit) else {
+    let Some(tasks) = tasks_on(request, fit) else {
         return Ok(0);
     };
     let query = NodeGresQuery {
@@ -33,25 +33,25 @@ pub(super) fn weigh(
         first_attempt,
     };
     let Offer { cores, gres } = fit.offer_mut();
-    let worth = gres.weigh(&ask.gres, cores, query)?;
-    let threads = ask.cpus_per_core(&ask.config.node(fit.node).shape);
+    let worth = gres.weigh(&request.gres, cores, query)?;
+    let threads = request.cpus_per_core(&request.config.node(fit.node).shape);
     fit.max_tasks = worth.most_tasks;
     fit.gres_cpus = worth.gres_cores.saturating_mul(threads);
     Ok(worth.cpus)
 }
 
 /// The node's worth to a job without GRES, which doesn't depend on what the job lacks.
-pub(super) fn without_gres(ask: &SelectRequest, fit: &NodeFit) -> u32 {
-    tasks_on(ask, fit).map_or(0, |_| fit.cpus)
+pub(super) fn without_gres(request: &SelectRequest, fit: &NodeFit) -> u32 {
+    tasks_on(request, fit).map_or(0, |_| fit.cpus)
 }
 
 /// How many tasks the node can run, if any.
-fn tasks_on(ask: &SelectRequest, fit: &NodeFit) -> Option<TaskRange> {
-    let (least, most) = tasks_by_options(ask, &ask.config.node(fit.node).shape);
+fn tasks_on(request: &SelectRequest, fit: &NodeFit) -> Option<TaskRange> {
+    let (least, most) = tasks_by_options(request, &request.config.node(fit.node).shape);
     let least = least.max(1);
-    let mut most = most.min(ask.tasks.unwrap_or(u32::MAX));
-    if !ask.request.overcommit {
-        let carried = fit.cpus / ask.cpus_per_task.max(1);
+    let mut most = most.min(request.tasks.unwrap_or(u32::MAX));
+    if !request.job_request.overcommit {
+        let carried = fit.cpus / request.cpus_per_task.max(1);
         most = if carried < least {
             0
         } else {
@@ -65,24 +65,24 @@ fn tasks_on(ask: &SelectRequest, fit: &NodeFit) -> Option<TaskRange> {
 }
 
 /// The fewest and the most tasks on a node, by the job's options alone.
-fn tasks_by_options(ask: &SelectRequest, shape: &NodeShape) -> (u32, u32) {
+fn tasks_by_options(request: &SelectRequest, shape: &NodeShape) -> (u32, u32) {
     const UNBOUNDED: u32 = TaskRange::UNBOUNDED as u32;
-    let request = ask.request;
+    let job_request = request.job_request;
     let stated = |option: Option<u32>| option.filter(|count| *count > 0);
-    let exact_nodes = stated(request.max_nodes).filter(|most| *most == ask.min_nodes);
-    if let Some(each) = stated(request.tasks_per_node) {
+    let exact_nodes = stated(job_request.max_nodes).filter(|most| *most == request.min_nodes);
+    if let Some(each) = stated(job_request.tasks_per_node) {
         (each, each)
-    } else if let Some(each) = stated(request.tasks_per_socket) {
+    } else if let Some(each) = stated(job_request.tasks_per_socket) {
         (each, each.saturating_mul(shape.sockets))
-    } else if let Some(each) = stated(ask.gres.tasks_per_core()) {
-        let cores = job_cores(ask, shape).count_ones(..) as u32;
+    } else if let Some(each) = stated(request.gres.tasks_per_core()) {
+        let cores = job_cores(request, shape).count_ones(..) as u32;
         (each, each.saturating_mul(cores))
-    } else if let Some(each) = stated(request.tasks_per_gpu) {
-        let even = exact_nodes.map(|nodes| ask.tasks.unwrap_or(0) / nodes);
+    } else if let Some(each) = stated(job_request.tasks_per_gpu) {
+        let even = exact_nodes.map(|nodes| request.tasks.unwrap_or(0) / nodes);
         even.map_or((each, UNBOUNDED), |tasks| (tasks, tasks))
     } else {
-        match ask.tasks {
-            Some(all) if request.max_nodes == Some(1) => (all, all),
+        match request.tasks {
+            Some(all) if job_request.max_nodes == Some(1) => (all, all),
             Some(all) if exact_nodes == Some(all) => (1, 1),
             _ => (1, UNBOUNDED),
         }

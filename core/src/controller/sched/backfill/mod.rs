@@ -175,9 +175,9 @@ impl Backfill {
     /// Enters a running job's licences on the map, and its nodes if nothing else could use them.
     fn count_running(&mut self, controller: &Controller, job: &Job) {
         let config = &controller.config;
-        let terms = SharingPolicy::granted(config, config.partition(job.partition), &job.request);
+        let sharing = SharingPolicy::granted(config, config.partition(job.partition), &job.request);
         // `select/linear` doesn't mark its jobs as holding whole nodes, although they do.
-        let holds_whole = ((terms.whole_nodes && !config.select.linear) || terms.whole_blocks)
+        let holds_whole = ((sharing.whole_nodes && !config.select.linear) || sharing.whole_blocks)
             && controller.preemption().action(job) == PreemptAction::Off;
         let matters =
             job.state() == JobState::Running && (holds_whole || !job.licences.asked.is_empty());

@@ -94,12 +94,12 @@ impl Backfill {
             give_up: retry,
             now_only: trial.visit.now_only.is_some(),
         };
-        let found = trial.tried.ask(
+        let found = trial.tried.select(
             controller,
             trial.nodes,
             trace,
-            |query, occupancy, memo, trace| {
-                select::forecast(query, &offered, window, occupancy, memo, trace)
+            |query, occupancy, cache, trace| {
+                select::forecast(query, &offered, window, occupancy, cache, trace)
             },
         );
         if found.holds_job {
@@ -180,15 +180,15 @@ impl Backfill {
             self.owners
                 .keep_usable(controller, job, trial.nodes.min, start, &mut nodes, trace)?;
         self.note_promises(controller, &nodes, start, end, trace);
-        let outlook = self.map.keep_free(&mut nodes, start, end, job.into());
+        let free_window = self.map.keep_free(&mut nodes, start, end, job.into());
         let reservation_end = reduced
             .then(|| controller.reservations.next_end(start))
             .flatten();
         let after_reservation = reservation_end
             .map(|end| self.map.round_up(end) + Duration(1))
             .filter(|after| *after < self.map.end());
-        let retry = outlook.retry.into_iter().chain(after_reservation).min();
-        if let Some(from) = outlook.licences_gone {
+        let retry = free_window.retry.into_iter().chain(after_reservation).min();
+        if let Some(from) = free_window.licences_gone {
             blocked(trace, PassObstacle::LicencesPlanned { from });
             controller.jobs[trial.job()].reason.set(Reason::Licenses);
             return Err(retry);

@@ -9,8 +9,11 @@ use crate::select::gres::NodeOffer;
 use crate::select::request::SelectRequest;
 
 /// `--core-spec` must leave a core.
-pub fn too_few_to_specialize(ask: &SelectRequest, shape: &NodeShape) -> Option<PlacementObstacle> {
-    let asked = ask.request.core_spec?.saturating_add(1);
+pub fn too_few_to_specialize(
+    request: &SelectRequest,
+    shape: &NodeShape,
+) -> Option<PlacementObstacle> {
+    let asked = request.job_request.core_spec?.saturating_add(1);
     too_small(Hardware::Cores, asked, shape.cores())
 }
 
@@ -36,15 +39,15 @@ impl CpuOffer<'_> {
 
     /// Whether so many CPUs are enough for the tasks that each of the job's nodes must hold.
     pub fn holds_tasks(&self, cpus: u32) -> bool {
-        let ask = self.ask;
-        cpus >= ask
+        let request = self.request;
+        cpus >= request
             .tasks_on_a_node()
             .max(1)
-            .saturating_mul(ask.cpus_per_task)
+            .saturating_mul(request.cpus_per_task)
     }
 
     pub fn has_sockets(&self) -> bool {
-        self.passing_sockets >= layout(self.ask).0
+        self.passing_sockets >= layout(self.request).0
     }
 
     /// The cores that are left. Too few sockets are a lack of their own, and cause no other.
@@ -57,15 +60,15 @@ impl CpuOffer<'_> {
 
     /// The fewest CPUs that `MaxCPUsPerNode` may leave, where it binds.
     pub fn least_room(&self) -> u32 {
-        let (ask, request) = (self.ask, self.ask.request);
+        let (request, job_request) = (self.request, self.request.job_request);
         let counts = [
-            Some(ask.cpus_per_task),
-            request.tasks_per_core,
-            request.tasks_per_socket,
-            ask.cpu_limit_per_core(self.shape),
+            Some(request.cpus_per_task),
+            job_request.tasks_per_core,
+            job_request.tasks_per_socket,
+            request.cpu_limit_per_core(self.shape),
         ];
         let needs_two = counts.into_iter().flatten().any(|count| count > 1);
-        let whole = if ask.terms.whole_nodes {
+        let whole = if request.sharing.whole_nodes {
             self.free_cpus
         } else {
             0
@@ -74,18 +77,18 @@ impl CpuOffer<'_> {
     }
 
     pub fn too_small_hardware(&self) -> impl Iterator<Item = PlacementObstacle> {
-        let (ask, shape) = (self.ask, self.shape);
+        let (request, shape) = (self.request, self.shape);
         let of_core = shape.cpus_per_core();
         let of_socket = of_core * shape.cores_per_socket;
         let bounds = [
             (
                 Hardware::ThreadsPerCore,
-                ask.cpu_limit_per_core(shape),
+                request.cpu_limit_per_core(shape),
                 of_core,
             ),
             (
                 Hardware::CpusPerSocket,
-                ask.request.tasks_per_socket,
+                request.job_request.tasks_per_socket,
                 of_socket,
             ),
         ];

@@ -8,11 +8,11 @@ use crate::select::fit::{cores_on_socket, socket_cores};
 use crate::select::request::SelectRequest;
 
 /// The cores that are not specialized for this job.
-pub fn job_cores(ask: &SelectRequest, shape: &NodeShape) -> CoreSet {
+pub fn job_cores(request: &SelectRequest, shape: &NodeShape) -> CoreSet {
     let mut cores = CoreSet::all(shape.cores() as usize);
-    match ask.request.core_spec {
+    match request.job_request.core_spec {
         None => cores.difference_with(&shape.system_cores),
-        Some(count) => specialization_order(shape, ask.config.select.system_cores_first)
+        Some(count) => specialization_order(shape, request.config.select.system_cores_first)
             .take(count as usize)
             .for_each(|core| cores.remove(core)),
     }
@@ -40,7 +40,7 @@ pub struct FreeCores {
 impl FreeCores {
     /// `own` are the cores of the partition's jobs, if those are known.
     pub fn new(
-        ask: &SelectRequest,
+        request: &SelectRequest,
         shape: &NodeShape,
         open: CoreSet,
         own: Option<&CoreSet>,
@@ -49,18 +49,19 @@ impl FreeCores {
             cores: open,
             partition_cpus: 0,
         };
-        if !ask.counts_partition_cores() {
+        if !request.counts_partition_cores() {
             return free;
         }
         let mut used_cores = own.cloned().unwrap_or_default();
         used_cores.difference_with(&free.cores);
-        let whole_sockets = ask.unit == ConsumableUnit::Socket && ask.request.core_spec.is_none();
+        let whole_sockets =
+            request.unit == ConsumableUnit::Socket && request.job_request.core_spec.is_none();
         let threads = shape.cpus_per_core();
         for socket in 0..shape.sockets {
             let open = cores_on_socket(&free.cores, shape, socket);
             let used = cores_on_socket(&used_cores, shape, socket);
             let seems_used = own.is_none() && open < shape.cores_per_socket;
-            let (offered, charged) = match ask.partition.max_cpus_per_socket {
+            let (offered, charged) = match request.partition.max_cpus_per_socket {
                 _ if whole_sockets && used > 0 => (0, used + open),
                 _ if whole_sockets && seems_used => (0, 0),
                 Some(limit) if used * threads >= limit => (0, used),

@@ -10,7 +10,7 @@ use crate::select::request::SelectRequest;
 
 /// One node's memory as one job sees it.
 pub struct NodeMemory<'a> {
-    ask: &'a SelectRequest<'a>,
+    request: &'a SelectRequest<'a>,
     pub free: Megabytes,
     total: Megabytes,
     demand: MemoryDemand,
@@ -33,20 +33,20 @@ struct Pieces {
 }
 
 impl<'a> NodeMemory<'a> {
-    pub fn new(ask: &'a SelectRequest, shape: &NodeShape, used: Megabytes, ever: bool) -> Self {
+    pub fn new(request: &'a SelectRequest, shape: &NodeShape, used: Megabytes, ever: bool) -> Self {
         let total = job_memory(shape);
-        let comes_with_gpus = !ever && ask.memory_per_gpu().is_some();
-        let demand = match ask.stated_memory() {
-            _ if !ask.tracks_memory || comes_with_gpus => MemoryDemand::PerNode(0),
+        let comes_with_gpus = !ever && request.memory_per_gpu().is_some();
+        let demand = match request.stated_memory() {
+            _ if !request.tracks_memory || comes_with_gpus => MemoryDemand::PerNode(0),
             MemoryRequest::PerNode(0) => MemoryDemand::PerNode(total),
             MemoryRequest::PerNode(memory) => MemoryDemand::PerNode(memory),
             MemoryRequest::PerCpu(stated) => MemoryDemand::PerCpu {
                 stated,
-                pieces: Pieces::new(ask, shape, stated),
+                pieces: Pieces::new(request, shape, stated),
             },
         };
         Self {
-            ask,
+            request,
             free: total.saturating_sub(used),
             total,
             demand,
@@ -60,8 +60,8 @@ impl<'a> NodeMemory<'a> {
             MemoryDemand::PerNode(_) => cpus,
             MemoryDemand::PerCpu { pieces, .. } => {
                 let fed = pieces.fed(cpus, self.free);
-                let in_tasks = fed - fed % self.ask.cpus_per_task;
-                let least = self.ask.request.tasks_per_node.unwrap_or(0);
+                let in_tasks = fed - fed % self.request.cpus_per_task;
+                let least = self.request.job_request.tasks_per_node.unwrap_or(0);
                 if in_tasks < least { 0 } else { in_tasks }
             }
         }
@@ -75,8 +75,8 @@ impl<'a> NodeMemory<'a> {
         }
         let asked = match self.demand {
             MemoryDemand::PerCpu { pieces, .. } if self.all_or_nothing(cpus) <= self.free => {
-                let each = self.ask.cpus_per_task;
-                let tasks = self.ask.cpus_on_a_node().div_ceil(each);
+                let each = self.request.cpus_per_task;
+                let tasks = self.request.cpus_on_a_node().div_ceil(each);
                 pieces.needed(cpus, tasks.saturating_mul(each))
             }
             _ => self.all_or_nothing(cpus),
@@ -103,7 +103,7 @@ impl<'a> NodeMemory<'a> {
     fn all_or_nothing(&self, cpus: u32) -> Megabytes {
         match self.demand {
             MemoryDemand::PerNode(memory) => memory,
-            MemoryDemand::PerCpu { stated, .. } if self.ask.terms.whole_nodes => {
+            MemoryDemand::PerCpu { stated, .. } if self.request.sharing.whole_nodes => {
                 stated.saturating_mul(cpus.into())
             }
             MemoryDemand::PerCpu { .. } => 0,
@@ -112,16 +112,17 @@ impl<'a> NodeMemory<'a> {
 }
 
 impl Pieces {
-    fn new(ask: &SelectRequest, shape: &NodeShape, stated: Megabytes) -> Self {
+    fn new(request: &SelectRequest, shape: &NodeShape, stated: Megabytes) -> Self {
         let threads = shape.cpus_per_core();
-        let one_cpu_per_core = ask.request.tasks_per_core == Some(1) && ask.cpus_per_task == 1;
-        let (size, charged) = match ask.unit {
+        let one_cpu_per_core =
+            request.job_request.tasks_per_core == Some(1) && request.cpus_per_task == 1;
+        let (size, charged) = match request.unit {
             ConsumableUnit::Cpu => (1, 1),
             _ if one_cpu_per_core => (1, threads),
             ConsumableUnit::Core => (threads, 1),
             ConsumableUnit::Socket => (threads * shape.cores_per_socket, 1),
         };
-        let limit = ask.cpu_limit_per_core(shape).unwrap_or(size);
+        let limit = request.cpu_limit_per_core(shape).unwrap_or(size);
         Self {
             size: size.min(limit).max(1),
             cost: stated.saturating_mul(charged.into()).max(1),

@@ -25,18 +25,18 @@ use memory::NodeMemory;
 use offer::CpuOffer;
 
 /// While traced it goes on past a refusal, so as to report every lack.
-pub fn fit(ask: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) -> Option<Fitted> {
-    let (node, shape, is_traced) = (report.node, report.shape(ask), report.is_on());
-    let ever = report.barrier.attempt == Attempt::Ever;
-    if let Some(obstacle) = conditions::too_few_to_specialize(ask, shape) {
+pub fn fit(request: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) -> Option<Fitted> {
+    let (node, shape, is_traced) = (report.node, report.shape(request), report.is_on());
+    let ever = report.blocked_cores.attempt == Attempt::Ever;
+    if let Some(obstacle) = conditions::too_few_to_specialize(request, shape) {
         report.lacks(|_| obstacle);
         return None;
     }
 
-    let mut open = job_cores(ask, shape);
+    let mut open = job_cores(request, shape);
     let unspecialized = open.count_ones(..);
     open.difference_with(&usage.blocked);
-    let is_occupied = ask.terms.whole_nodes && open.count_ones(..) < unspecialized;
+    let is_occupied = request.sharing.whole_nodes && open.count_ones(..) < unspecialized;
     if !is_traced && (is_occupied || open.is_clear()) {
         return None;
     }
@@ -46,7 +46,7 @@ pub fn fit(ask: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) -> Opt
     }
 
     let devices = report.gres(NodeOffer::new(
-        &ask.gres,
+        &request.gres,
         node,
         &usage.gres,
         &mut open,
@@ -56,9 +56,9 @@ pub fn fit(ask: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) -> Opt
         return None;
     }
 
-    let offer = CpuOffer::new(ask, shape, open, usage.partition_cores.as_ref());
+    let offer = CpuOffer::new(request, shape, open, usage.partition_cores.as_ref());
     let has_cpus = offer.stands(devices.as_ref());
-    let memory = NodeMemory::new(ask, shape, usage.used_memory, ever);
+    let memory = NodeMemory::new(request, shape, usage.used_memory, ever);
     if is_traced {
         shortage::report(&offer, devices.as_ref(), report);
         memory.report_for(if has_cpus { offer.cpus() } else { 0 }, report);
@@ -68,11 +68,11 @@ pub fn fit(ask: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) -> Opt
     let backing = Backing {
         cores: &offer.cores,
         cpus: offer.cpus(),
-        memory: ask.tracks_memory.then_some(memory.free),
+        memory: request.tracks_memory.then_some(memory.free),
     };
-    let gpus = report.gres(gres.support(&ask.gres, node, &backing))?;
+    let gpus = report.gres(gres.support(&request.gres, node, &backing))?;
     (!is_occupied).then(|| Fitted {
-        gpu_distance: (!ask.gres.is_empty()).then_some(u8::MAX - gpus.near),
+        gpu_distance: (!request.gres.is_empty()).then_some(u8::MAX - gpus.near),
         fit: NodeFit {
             node,
             count: 1,

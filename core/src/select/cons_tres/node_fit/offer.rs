@@ -10,7 +10,7 @@ use crate::select::fit::{cores_on_socket, socket_cores};
 use crate::select::request::SelectRequest;
 
 pub struct CpuOffer<'a> {
-    pub ask: &'a SelectRequest<'a>,
+    pub request: &'a SelectRequest<'a>,
     pub shape: &'a NodeShape,
     pub tasks: TaskFootprint<'a>,
     /// What the rules for sockets leave of the open cores.
@@ -32,19 +32,19 @@ pub struct CpuOffer<'a> {
 impl<'a> CpuOffer<'a> {
     /// `own` are the cores of the partition's jobs, if those are known.
     pub fn new(
-        ask: &'a SelectRequest,
+        request: &'a SelectRequest,
         shape: &'a NodeShape,
         open: CoreSet,
         own: Option<&CoreSet>,
     ) -> Self {
-        let free = FreeCores::new(ask, shape, open, own);
+        let free = FreeCores::new(request, shape, open, own);
         let free_cpus = free.cores.count_ones(..) as u32 * shape.cpus_per_core();
-        let limit = ask.partition.max_cpus_per_node;
-        let (passing_sockets, left) = passing(shape, &free.cores, layout(ask).1);
-        let tasks = TaskFootprint::new(ask, shape);
+        let limit = request.partition.max_cpus_per_node;
+        let (passing_sockets, left) = passing(shape, &free.cores, layout(request).1);
+        let tasks = TaskFootprint::new(request, shape);
         let (cores, carried) = tasks.carry(&left, tasks.usable(&left).unwrap_or(0));
         Self {
-            ask,
+            request,
             shape,
             tasks,
             free: free.cores,
@@ -65,11 +65,11 @@ impl<'a> CpuOffer<'a> {
 }
 
 /// `--sockets-per-node` and `--cores-per-socket`.
-pub fn layout(ask: &SelectRequest) -> (u32, u32) {
+pub fn layout(request: &SelectRequest) -> (u32, u32) {
     let at_least_one = |option: Option<u32>| option.unwrap_or(1).max(1);
     (
-        at_least_one(ask.request.sockets_per_node),
-        at_least_one(ask.request.cores_per_socket),
+        at_least_one(request.job_request.sockets_per_node),
+        at_least_one(request.job_request.cores_per_socket),
     )
 }
 

@@ -28,14 +28,18 @@ pub fn report(offer: &CpuOffer, devices: Option<&NodeOffer>, report: &mut NodeRe
 }
 
 fn report_partition(offer: &CpuOffer, report: &mut NodeReport) {
-    let ask = offer.ask;
-    let asked = offer.least_room().max(ask.cpus_on_a_node());
-    if let Some((limit, room)) = ask.partition.max_cpus_per_node.zip(offer.partition_room)
+    let request = offer.request;
+    let asked = offer.least_room().max(request.cpus_on_a_node());
+    if let Some((limit, room)) = request
+        .partition
+        .max_cpus_per_node
+        .zip(offer.partition_room)
         && room < asked
     {
-        let is_own =
-            |other: Presence| other.holds_cores() && other.tenant.partition == ask.partition_id;
-        let jobs = report.outlook.jobs_on(report.node, is_own);
+        let is_own = |other: Presence| {
+            other.holds_cores() && other.running_job.partition == request.partition_id
+        };
+        let jobs = report.view.jobs_on(report.node, is_own);
         report.lacks(|_| PlacementObstacle::PartitionCpus {
             asked,
             used: offer.partition_cpus,
@@ -47,7 +51,7 @@ fn report_partition(offer: &CpuOffer, report: &mut NodeReport) {
 
 /// Without layout options, a node that has no socket simply lacks CPUs.
 fn report_sockets(offer: &CpuOffer, report: &mut NodeReport) {
-    let (asked, cores) = layout(offer.ask);
+    let (asked, cores) = layout(offer.request);
     if !offer.has_sockets() && (asked, cores) != (1, 1) {
         report.lacks(|jobs| PlacementObstacle::Sockets {
             asked,
@@ -69,12 +73,15 @@ fn lacks_cpus(offer: &CpuOffer) -> bool {
 
 fn report_cpus(offer: &CpuOffer, report: &mut NodeReport) {
     let CpuOffer {
-        ask, shape, tasks, ..
+        request,
+        shape,
+        tasks,
+        ..
     } = offer;
-    let own = (report.barrier.attempt != Attempt::Ever).then(CoreSet::default);
-    let idle = CpuOffer::new(ask, shape, job_cores(ask, shape), own.as_ref());
+    let own = (report.blocked_cores.attempt != Attempt::Ever).then(CoreSet::default);
+    let idle = CpuOffer::new(request, shape, job_cores(request, shape), own.as_ref());
     let cores = [offer, &idle].map(CpuOffer::counted_cores);
-    let (stated, needed) = (ask.cpus_on_a_node(), tasks.needed());
+    let (stated, needed) = (request.cpus_on_a_node(), tasks.needed());
     let [free, total] = match cores.map(|cores| tasks.takeable(cores)) {
         // There are enough CPUs, but whole tasks come to too few of them.
         [free, _] if free >= needed => cores.map(|cores| tasks.places_and_cpus(cores).1),

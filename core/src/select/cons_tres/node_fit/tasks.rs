@@ -11,7 +11,7 @@ use crate::select::sharing::NodeSharing;
 
 /// One job's tasks on one node's hardware.
 pub struct TaskFootprint<'a> {
-    ask: &'a SelectRequest<'a>,
+    request: &'a SelectRequest<'a>,
     shape: &'a NodeShape,
     /// The CPUs that a core counts as.
     threads: u32,
@@ -23,49 +23,55 @@ pub struct TaskFootprint<'a> {
 }
 
 impl<'a> TaskFootprint<'a> {
-    pub fn new(ask: &'a SelectRequest, shape: &'a NodeShape) -> Self {
-        let threads = ask.cpus_per_core(shape);
-        let own_cores = ask.tasks_own_cores(shape) && !ask.counts_every_thread();
+    pub fn new(request: &'a SelectRequest, shape: &'a NodeShape) -> Self {
+        let threads = request.cpus_per_core(shape);
+        let own_cores = request.tasks_own_cores(shape) && !request.counts_every_thread();
         let grain = if own_cores { threads } else { 1 };
         Self {
-            ask,
+            request,
             shape,
             threads,
             grain,
-            width: ask.cpus_per_task.div_ceil(grain).saturating_mul(grain),
-            per_socket: ask.request.tasks_per_socket.filter(|tasks| *tasks > 0),
+            width: request.cpus_per_task.div_ceil(grain).saturating_mul(grain),
+            per_socket: request
+                .job_request
+                .tasks_per_socket
+                .filter(|tasks| *tasks > 0),
         }
     }
 
     /// The CPUs that the job could use of these cores, or `None` if they are too few for it.
     pub fn usable(&self, cores: &CoreSet) -> Option<u32> {
-        let request = self.ask.request;
+        let job_request = self.request.job_request;
         let (places, cpus) = self.places_and_cpus(cores);
-        let tasks = request.tasks_per_node.filter(|_| !request.overcommit);
+        let tasks = job_request
+            .tasks_per_node
+            .filter(|_| !job_request.overcommit);
         let has_places = places >= tasks.unwrap_or(1).max(1);
-        (has_places && cpus.min(self.cpus(cores)) >= request.min_cpus_per_node).then_some(cpus)
+        (has_places && cpus.min(self.cpus(cores)) >= job_request.min_cpus_per_node).then_some(cpus)
     }
 
     /// The places for tasks on these cores, and the CPUs that the job could use there.
     pub fn places_and_cpus(&self, cores: &CoreSet) -> (u32, u32) {
-        let (ask, request) = (self.ask, self.ask.request);
+        let (request, job_request) = (self.request, self.request.job_request);
         let all = self.cpus(cores);
-        let is_capped = ask.terms.company != NodeSharing::Refused && !ask.gres.brings_cpus();
-        let cap = request.tasks_per_node.filter(|n| is_capped && *n > 0);
+        let is_capped =
+            request.sharing.company != NodeSharing::Refused && !request.gres.brings_cpus();
+        let cap = job_request.tasks_per_node.filter(|n| is_capped && *n > 0);
         let places = self
             .socket_limited(cores, self.per_socket)
             .min(cap.unwrap_or(u32::MAX));
         let fitting = all / self.width;
-        let (places, cpus) = if !ask.gres.is_empty() {
+        let (places, cpus) = if !request.gres.is_empty() {
             (places, all)
-        } else if ask.tasks_own_cores(self.shape) {
-            (places, fitting * ask.cpus_per_task)
+        } else if request.tasks_own_cores(self.shape) {
+            (places, fitting * request.cpus_per_task)
         } else {
             let places = places.min(fitting);
-            (places, places * ask.cpus_per_task)
+            (places, places * request.cpus_per_task)
         };
-        match request.min_cpus_per_node_raised {
-            true => (places, cpus.max(request.min_cpus_per_node)),
+        match job_request.min_cpus_per_node_raised {
+            true => (places, cpus.max(job_request.min_cpus_per_node)),
             false => (places, cpus),
         }
     }
@@ -81,7 +87,7 @@ impl<'a> TaskFootprint<'a> {
         }
         let capacity = CoreCapacity {
             threads: self.threads,
-            cpus_per_task: self.ask.cpus_per_task,
+            cpus_per_task: self.request.cpus_per_task,
             tasks_own_cores: self.grain > 1,
         };
         let (present, needed) = (cores.count_ones(..) as u32, capacity.cores_for(cpus));
@@ -100,7 +106,7 @@ impl<'a> TaskFootprint<'a> {
 
     /// The CPUs that any node must have for the job, with those that its tasks leave idle.
     pub fn needed(&self) -> u32 {
-        let (cpus, each) = (self.ask.cpus_on_a_node(), self.ask.cpus_per_task);
+        let (cpus, each) = (self.request.cpus_on_a_node(), self.request.cpus_per_task);
         cpus.saturating_add((cpus / each).saturating_mul(self.width - each))
     }
 
@@ -110,7 +116,7 @@ impl<'a> TaskFootprint<'a> {
 
     /// The CPUs of the tasks that `--ntasks-per-socket` allows on one socket.
     fn socket_cpus(&self) -> Option<u32> {
-        Some(self.per_socket?.saturating_mul(self.ask.cpus_per_task))
+        Some(self.per_socket?.saturating_mul(self.request.cpus_per_task))
     }
 
     /// The CPUs of these cores, counting no more than `most` on a socket.

@@ -17,37 +17,37 @@ pub struct NodeUse {
 }
 
 impl NodeUse {
-    pub fn new(ask: &SelectRequest, report: &NodeReport) -> Self {
+    pub fn new(request: &SelectRequest, report: &NodeReport) -> Self {
         let NodeReport {
-            outlook,
+            view,
             node,
-            barrier,
+            blocked_cores,
             ..
         } = *report;
-        if barrier.attempt == Attempt::Ever {
+        if blocked_cores.attempt == Attempt::Ever {
             return Self::default();
         }
-        let matters = ask.counts_partition_cores() && !barrier.is_down();
-        let partition_cores = (matters && outlook.has_used(ask.partition_id)).then(|| {
+        let matters = request.counts_partition_cores() && !blocked_cores.is_down();
+        let partition_cores = (matters && view.has_used(request.partition_id)).then(|| {
             let mut cores = CoreSet::default();
-            let own = outlook
-                .on(node)
-                .filter(|other| other.holds_cores() && other.tenant.partition == ask.partition_id);
+            let own = view.on(node).filter(|other| {
+                other.holds_cores() && other.running_job.partition == request.partition_id
+            });
             own.for_each(|other| cores.union_with(&other.holding.cores));
             cores
         });
         Self {
-            blocked: barrier.cores(outlook, node),
+            blocked: blocked_cores.cores(view, node),
             partition_cores,
-            used_memory: if ask.tracks_memory {
-                outlook.memory(node)
+            used_memory: if request.tracks_memory {
+                view.memory(node)
             } else {
                 0
             },
-            gres: if ask.gres.is_empty() {
+            gres: if request.gres.is_empty() {
                 NodeGres::default()
             } else {
-                outlook.gres(ask.config, node)
+                view.gres(request.config, node)
             },
         }
     }
