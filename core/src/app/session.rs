@@ -21,7 +21,7 @@ const SMALL_CLUSTER: usize = 1000;
 pub struct Session {
     pub(crate) text: String,
     pub(crate) stepper: Stepper,
-    /// Read at the first question.
+    /// Read with the scenario, or else at the first question.
     paste: OnceCell<Paste>,
 }
 
@@ -31,10 +31,14 @@ pub struct FixSearch(Option<RemedySearch>);
 impl Session {
     /// Reads the scenario and plays nothing yet.
     pub fn new(scenario: &str) -> Self {
+        let paste = OnceCell::new();
+        let read = crate::import::read_showing(scenario, |evidence| {
+            paste.get_or_init(|| Paste::new(evidence.clone()));
+        });
         Self {
             text: scenario.into(),
-            stepper: Stepper::new(Rc::new(crate::import::read(scenario))),
-            paste: OnceCell::new(),
+            stepper: Stepper::new(Rc::new(read)),
+            paste,
         }
     }
 

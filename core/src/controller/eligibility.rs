@@ -48,11 +48,10 @@ impl Controller {
         }
         if self.jobs[id].priority.value == 0 {
             self.is_independent(id, &mut Trace::off());
-            let job = &mut self.jobs[id];
-            if !job.reason.explains_hold() {
-                job.reason.set(Reason::JobHeldAdmin);
+            if !self.jobs[id].reason.explains_hold() {
+                self.jobs[id].reason.set(Reason::JobHeldAdmin);
             }
-            trace.note(|| Note::Blocked(LifeObstacle::Held(job.reason.code()).into()));
+            trace.note(|| Note::Blocked(LifeObstacle::Held(self.jobs[id].reason.code()).into()));
             return false;
         }
         let independent = self.is_independent(id, trace);
@@ -120,9 +119,13 @@ impl Controller {
             }
             DependencyState::Unfulfilled => {
                 trace.note(|| Note::Blocked(self.open_dependency(job).into()));
-                let job = &mut self.jobs[id];
-                job.times.eligible = job.times.eligible.filter(|begin| *begin >= self.now);
-                job.reason.set(Reason::Dependency);
+                let eligible = job.times.eligible.filter(|begin| *begin >= self.now);
+                // A write wakes the jobs that wait for this one.
+                if eligible != job.times.eligible || !job.reason.is_just(&Reason::Dependency) {
+                    let job = &mut self.jobs[id];
+                    job.times.eligible = eligible;
+                    job.reason.set(Reason::Dependency);
+                }
             }
         }
         progress == DependencyState::Fulfilled
@@ -134,10 +137,12 @@ impl Controller {
         }
         let reviewed = dependency::review(&self.jobs, &self.jobs[id], self.now);
         let progress = dependency::verdict(&reviewed);
-        let job = &mut self.jobs[id];
-        job.spec.dependencies = reviewed;
-        if progress != DependencyState::Fulfilled {
-            limits::stop_accruing(&self.config, job);
+        if self.jobs[id].spec.dependencies != reviewed {
+            self.jobs[id].spec.dependencies = reviewed;
+        }
+        if progress != DependencyState::Fulfilled && limits::loses_age(&self.config, &self.jobs[id])
+        {
+            limits::stop_accruing(&self.config, &mut self.jobs[id]);
         }
         progress
     }
@@ -208,15 +213,13 @@ impl Controller {
 
     /// The periodic check that ends jobs which can never start.
     pub(super) fn weed_pending(&mut self) {
-        let at_risk =
-            |job: &&Job| job.spec.deadline.is_some() || !job.spec.dependencies.terms.is_empty();
-        let ids: Vec<JobId> = self
-            .jobs
-            .unvetted()
-            .filter(at_risk)
-            .map(|job| job.id)
-            .collect();
-        for id in ids {
+        let mut done = None;
+        while let Some(job) = self.jobs.next_unvetted(done) {
+            let id = job.id;
+            done = Some(job.rank);
+            if job.spec.deadline.is_none() && job.spec.dependencies.terms.is_empty() {
+                continue;
+            }
             if self.meets_deadline(id, &mut Trace::off())
                 && self.jobs[id].reason != Reason::DependencyNeverSatisfied
                 && self.review_dependencies(id) == DependencyState::Failed
@@ -228,7 +231,9 @@ impl Controller {
 
     /// The periodic check that notes when a job became eligible, even if no pass reaches it.
     pub(super) fn note_eligible_times(&mut self) {
-        let plausible = |job: &&Job| {
+        let mut done = None;
+        while let Some(job) = self.jobs.next_unvetted(done) {
+            done = Some(job.rank);
             let (partition, request) = (self.config.partition(job.partition), &job.request);
             let misfits = |most| {
                 most < partition.min_nodes
@@ -236,19 +241,13 @@ impl Controller {
                         .max_nodes
                         .is_some_and(|max| request.min_nodes > max)
             };
-            job.times.eligible <= Some(self.now)
+            let is_plausible = job.times.eligible <= Some(self.now)
                 && starts_jobs(partition)
                 && job.spec.time_limit <= Some(partition.max_time)
-                && !request.max_nodes.is_some_and(misfits)
-        };
-        let ids: Vec<JobId> = self
-            .jobs
-            .unvetted()
-            .filter(plausible)
-            .map(|job| job.id)
-            .collect();
-        for id in ids {
-            self.is_independent(id, &mut Trace::off());
+                && !request.max_nodes.is_some_and(misfits);
+            if is_plausible {
+                self.is_independent(job.id, &mut Trace::off());
+            }
         }
     }
 

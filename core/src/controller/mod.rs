@@ -13,6 +13,7 @@ mod events;
 mod invariants;
 mod lifecycle;
 mod memory_limit;
+mod parking;
 mod partitions;
 mod reserved;
 pub mod sched;

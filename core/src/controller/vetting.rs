@@ -2,6 +2,7 @@
 //! change the outcome. Most waiting jobs are of that kind.
 
 use super::Controller;
+use crate::model::command::ReservationFlag;
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobSpec, JobTimes};
 use crate::model::reason::Reason;
@@ -42,19 +43,21 @@ impl Controller {
             imported: _,
             // `stays_vetted` looks at it each time.
             priority: _,
+            // `watches_no_clock` looks at it.
+            preemption: _,
             // No check on the way into a queue reads these.
             licences: _,
             reservation_magnetic: _,
             estimate: _,
-            preemption: _,
         } = job;
         let JobSpec {
             partitions,
             qos_choices,
             reservation_choices,
             dependencies,
-            deadline,
             time_min,
+            // `watches_no_clock` looks at it.
+            deadline: _,
             // Only a command changes these, or what they are checked against.
             name: _,
             span: _,
@@ -82,17 +85,28 @@ impl Controller {
             && request.prefer.is_none()
             && reservation.is_none()
             && reservation_choices.is_empty()
-            && self.reservations.iter().next().is_none();
-        let stands_alone = array.is_none() && het.is_none() && dependencies.terms.is_empty();
-        let watches_no_clock = deadline.is_none()
+            && !(self.reservations.iter()).any(|other| other.has(ReservationFlag::Magnetic));
+        let has_no_throttle = array.as_ref().is_none_or(|part| {
+            let throttle = self.jobs.array(part.id).and_then(|array| array.throttle);
+            throttle.is_none() && job.array_task().is_some()
+        });
+        let stands_alone = has_no_throttle && het.is_none() && dependencies.terms.is_empty();
+        let is_ageing = accruing_since.is_some() && eligible.is_some();
+        has_one_way
+            && stands_alone
+            && is_ageing
             && time_min.is_none()
-            && !request.depends_on_time()
-            && accruing_since.is_some()
-            && eligible.is_some()
+            && self.watches_no_clock(job)
+            && self.limits().usage_threshold(job).is_none()
+            && is_routine(reason)
+    }
+
+    /// No wait of the job's can run out.
+    pub(super) fn watches_no_clock(&self, job: &Job) -> bool {
+        job.spec.deadline.is_none()
+            && !job.request.depends_on_time()
+            && job.preemption.preempting_since.is_none()
             && self.config.scheduler.backfill.min_age_reserve.is_none()
-            && !self.preemption().is_enabled()
-            && self.limits().usage_threshold(job).is_none();
-        has_one_way && stands_alone && watches_no_clock && is_routine(reason)
     }
 }
 

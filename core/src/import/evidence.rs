@@ -4,6 +4,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::fields::Fields;
 use super::message::{Message, PastedSubmission};
 use crate::model::hostlist::{HostlistError, expand};
 use crate::model::release::Release;
@@ -24,7 +25,7 @@ pub const IN_UTC: &str = "InUTC";
 pub struct Record {
     /// Of the paste.
     pub line: u32,
-    fields: BTreeMap<String, String>,
+    fields: Fields,
     /// The keys of the fields that were cut short.
     cut: BTreeSet<String>,
     /// What a job holds, where `scontrol -d` says so.
@@ -55,10 +56,10 @@ impl Record {
                 "NOT_SET",
             ],
         ) {
-            self.fields.insert(
-                key.to_ascii_lowercase(),
-                value.replace(char::is_control, " "),
-            );
+            match value.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+                true => self.fields.insert(key, value),
+                false => (self.fields).insert(key, &value.replace(char::is_control, " ")),
+            }
         }
     }
 
@@ -73,9 +74,8 @@ impl Record {
 
     /// Adds an item to a field that is a list.
     pub fn extend(&mut self, key: &str, item: &str) {
-        let list = self.fields.entry(key.to_ascii_lowercase()).or_default();
-        list.push_str(if list.is_empty() { "" } else { "," });
-        list.push_str(item);
+        let comma = if self.text(key).is_empty() { "" } else { "," };
+        self.fields.append(key, &[comma, item].concat());
     }
 
     pub fn with(mut self, key: &str, value: &str) -> Self {
@@ -84,9 +84,7 @@ impl Record {
     }
 
     pub fn get(&self, key: &str) -> Option<&str> {
-        self.fields
-            .get(&key.to_ascii_lowercase())
-            .map(String::as_str)
+        self.fields.get(key)
     }
 
     /// Notes that only the start of the field's value was shown.
@@ -133,9 +131,7 @@ impl Record {
     }
 
     pub fn fields(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.fields
-            .iter()
-            .map(|(key, value)| (key.as_str(), value.as_str()))
+        self.fields.iter()
     }
 }
 
@@ -156,7 +152,7 @@ pub fn megabytes(text: &str) -> Option<u64> {
 }
 
 /// Records by name, in the order in which they first appear.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Records {
     list: Vec<(String, Record)>,
     places: BTreeMap<String, usize>,
@@ -166,12 +162,20 @@ impl Records {
     /// Adds to what is known, and replaces it where the two differ.
     pub fn update(&mut self, name: &str, mut record: Record) {
         let known = self.entry(name, record.line);
-        // What was cut short is no better than what is known.
-        (record.fields).retain(|key, _| !record.cut.contains(key) || known.whole(key).is_none());
-        record.cut.retain(|key| record.fields.contains_key(key));
-        known.cut.retain(|key| !record.fields.contains_key(key));
-        known.cut.append(&mut record.cut);
-        known.fields.append(&mut record.fields);
+        if known.fields.is_empty() && known.cut.is_empty() && record.cut.is_empty() {
+            core::mem::swap(&mut known.fields, &mut record.fields);
+        }
+        for (key, value) in record.fields.iter() {
+            // What was cut short is no better than what is known.
+            if !record.cut.contains(key) {
+                known.cut.remove(key);
+            } else if known.whole(key).is_none() {
+                known.cut.insert(key.into());
+            } else {
+                continue;
+            }
+            known.fields.insert(key, value);
+        }
         if !record.holdings.is_empty() {
             known.holdings = record.holdings;
         }
@@ -180,10 +184,10 @@ impl Records {
     /// Adds only what is not yet known, as tables cut their values short.
     pub fn supplement(&mut self, name: &str, record: Record) {
         let known = self.entry(name, record.line);
-        for (key, value) in record.fields {
-            let is_cut = record.cut.contains(&key);
-            if !known.fields.contains_key(&key) || (!is_cut && known.cut.remove(&key)) {
-                known.cut.extend(is_cut.then(|| key.clone()));
+        for (key, value) in record.fields.iter() {
+            let is_cut = record.cut.contains(key);
+            if known.fields.get(key).is_none() || (!is_cut && known.cut.remove(key)) {
+                known.cut.extend(is_cut.then(|| key.into()));
                 known.fields.insert(key, value);
             }
         }
@@ -240,7 +244,7 @@ impl Records {
 pub type Sourced = (u32, String);
 
 /// A job of a trace, to be submitted afresh.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct TracedJob {
     pub line: u32,
     pub submitted: i64,
@@ -258,7 +262,7 @@ pub struct TracedJob {
     pub held_cpus: Option<u64>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct WorkloadTrace {
     pub jobs: Vec<TracedJob>,
     /// Jobs that never ran, or whose size is not recorded.
@@ -281,7 +285,7 @@ pub enum Witness {
     Controller,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Evidence {
     /// Lines that go into the scenario as they are, by section.
     pub sections: BTreeMap<String, Vec<Sourced>>,

@@ -5,6 +5,7 @@
 
 mod condense;
 pub mod evidence;
+mod fields;
 mod gather;
 pub mod message;
 mod scan;
@@ -119,11 +120,16 @@ pub fn condense(paste: &str) -> String {
 /// Reads a scenario that may have a `paste` section. What that stands for comes before the
 /// sections that are written out, and every line keeps its number.
 pub fn read(text: &str) -> Scenario {
+    read_showing(text, |_| {})
+}
+
+/// The same. If it comes by the text's [`evidence`] on the way, it shows that to `look`.
+pub fn read_showing(text: &str, look: impl FnOnce(&Evidence)) -> Scenario {
     if let Err(fault) = limits::check_size(text) {
         return syntax::refused(fault);
     }
     let (catalog, written) = (Catalog::load(), Sections::of(text));
-    let [_, paste] = paste_of(text, &written);
+    let [kept, paste] = paste_of(text, &written);
     let Some(first) = paste
         .iter()
         .find(|line| !source::trim(line.text).is_empty())
@@ -132,6 +138,9 @@ pub fn read(text: &str) -> Scenario {
         return syntax::parse_sections(&written);
     };
     let mut evidence = scanned(&catalog, &[paste]);
+    if kept.is_empty() {
+        look(&evidence);
+    }
     evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
     let at = |line| Span {
         line,

@@ -7,11 +7,20 @@ use crate::controller::sched::TurnOutcome;
 use crate::controller::{Controller, EventKind};
 use crate::model::ids::JobLabel;
 use crate::model::job::JobState;
+use crate::model::obstacle::pass::PassObstacle;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
 
-/// A measure of work that needs no clock. One unit is about one job's turn in a closed partition.
+/// A measure of work that needs no clock. Natively, some four million take a second.
 pub type Effort = u64;
+
+/// Beyond so many jobs or nodes, the shortcuts make each further one cheap.
+const FEW: usize = 100;
+
+/// What it takes to go through so many, if beyond the first few they go `at_once`.
+fn effort_of(count: usize, at_once: usize) -> usize {
+    count.min(FEW) + count.saturating_sub(FEW) / at_once
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ForecastEnd {
@@ -127,7 +136,15 @@ impl Forecast {
             if self.spent >= limit {
                 return None;
             }
+            if self.simulation.skip_turns(u64::MAX) > 0 {
+                self.spent += 1;
+                continue;
+            }
+            let round = self.controller().accounting.last_round;
             let tick = self.tick();
+            if round != self.controller().accounting.last_round {
+                self.spent += Self::effort_of_round(self.controller());
+            }
             match tick {
                 Tick::PassBegan(call) => {
                     self.last_pass = Some(call);
@@ -142,22 +159,26 @@ impl Forecast {
     }
 
     pub fn effort_of_backfill(&self) -> Effort {
-        (self.controller().jobs.pending().len() * self.effort_of_search()) as Effort
+        let Controller { jobs, config, .. } = self.controller();
+        let tested = (jobs.pending().len()).min(config.scheduler.backfill.max_job_test as usize);
+        (tested * (20 + effort_of(config.nodes.len(), 8))) as Effort
     }
 
-    fn effort_of_search(&self) -> usize {
-        20 + self.controller().config.nodes.len()
+    /// Of a priority round, which weighs every job and association.
+    pub fn effort_of_round(controller: &Controller) -> Effort {
+        let (jobs, accounting) = (&controller.jobs, &controller.accounting);
+        let jobs = jobs.pending().len() + jobs.started().len();
+        (3 * jobs + accounting.directory.associations.len()) as Effort
     }
 
     fn effort(&self, tick: &Tick) -> Effort {
-        let controller = self.controller();
+        let Controller { jobs, config, .. } = self.controller();
         let effort = match tick {
-            Tick::Turn(turn) if self.has_searched(&turn.outcome) => self.effort_of_search(),
-            Tick::Turn(_) => 1,
-            Tick::Waited if controller.config.rounds_matter() => {
-                50 + 10 * controller.jobs.pending().len()
+            Tick::Turn(turn) if self.has_searched(&turn.outcome) => {
+                20 + effort_of(config.partition(turn.partition).nodes.len(), 8)
             }
-            _ => 5 + controller.jobs.pending().len(),
+            Tick::Turn(_) => 1,
+            _ => 5 + effort_of(jobs.pending().len(), 32) + jobs.unvetted_count(),
         };
         effort as Effort
     }
@@ -166,6 +187,7 @@ impl Forecast {
     fn has_searched(&self, outcome: &TurnOutcome) -> bool {
         match outcome {
             TurnOutcome::Ineligible | TurnOutcome::NotReached(_) => false,
+            TurnOutcome::Waits(PassObstacle::Capped { .. }) => false,
             TurnOutcome::Waits(_) => self.last_pass == Some(PassCall::Backfill),
             _ => true,
         }

@@ -96,8 +96,17 @@ impl History {
         self.beats[..count].split_inclusive(|beat| beat.number.is_none())
     }
 
-    /// Plays one more tick. `false` at the scenario's end.
+    /// Plays one more tick, or a stretch of turns that change nothing. `false` at the scenario's end.
     pub fn extend(&mut self) -> bool {
+        let to_checkpoint = self.spacing - self.head.ticks % self.spacing;
+        let has_moved = self.head.skip_turns(to_checkpoint) || self.tick();
+        if has_moved && self.head.ticks.is_multiple_of(self.spacing) {
+            self.add_checkpoint();
+        }
+        has_moved
+    }
+
+    fn tick(&mut self) -> bool {
         let before = self.head.ticks;
         let Some(tick) = self.head.tick(&mut Trace::off()) else {
             return false;
@@ -112,9 +121,6 @@ impl History {
                 }
             }
             Tick::Turn(_) | Tick::Waited => {}
-        }
-        if self.head.ticks.is_multiple_of(self.spacing) {
-            self.add_checkpoint();
         }
         true
     }
@@ -181,11 +187,11 @@ impl History {
         if !(start.ticks..=ticks).contains(&self.recent.ticks) {
             self.recent = start.clone();
         }
-        while self.recent.ticks < ticks && self.recent.tick(&mut Trace::off()).is_some() {
-            if self.recent.ticks + APPROACH == ticks {
-                self.approach = self.recent.clone();
-            }
+        if self.recent.ticks + APPROACH < ticks {
+            self.recent.play_to(ticks - APPROACH);
+            self.approach = self.recent.clone();
         }
+        self.recent.play_to(ticks);
         self.recent.clone()
     }
 
@@ -199,6 +205,7 @@ impl History {
             .checked_sub(1)?;
         let mut player = self.checkpoints[checkpoint].clone();
         while !has_logged(&player) {
+            player.skip_turns(u64::MAX);
             player.tick(&mut Trace::off())?;
         }
         Some(self.seek(player.ticks - 1))
@@ -206,10 +213,10 @@ impl History {
 }
 
 fn stopped_at_depth(controller: &Controller) -> bool {
-    let last = controller.passes.turns(PassKind::Main).last();
-    last.is_some_and(|turn| {
+    let last = controller.passes.last_outcome(PassKind::Main);
+    last.is_some_and(|outcome| {
         matches!(
-            turn.outcome,
+            outcome,
             TurnOutcome::NotReached(PassObstacle::Capped {
                 cap: Cap::QueueDepth,
                 ..

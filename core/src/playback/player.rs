@@ -46,6 +46,20 @@ impl Player {
         self.scenario.commands.get(self.begun.checked_sub(1)?)
     }
 
+    /// Plays up to `most` ticks at once, if they are turns that change nothing. `false` if not.
+    pub fn skip_turns(&mut self, most: u64) -> bool {
+        let skipped = self.simulation.skip_turns(most);
+        self.ticks += skipped;
+        skipped > 0
+    }
+
+    /// Plays on until so many ticks have been played, or to the scenario's end.
+    pub fn play_to(&mut self, ticks: u64) {
+        while self.ticks < ticks
+            && (self.skip_turns(ticks - self.ticks) || self.tick(&mut Trace::off()).is_some())
+        {}
+    }
+
     /// `None` at the scenario's end.
     pub fn tick(&mut self, trace: &mut Trace) -> Option<Tick> {
         let tick = match self.simulation.resume(trace) {

@@ -13,7 +13,7 @@ use crate::model::allocation::{Allocation, NodeShare};
 use crate::model::config::{Config, Node};
 use crate::model::hostlist;
 use crate::model::ids::{JobLabel, PartitionId};
-use crate::model::job::{Job, JobState};
+use crate::model::job::{Job, JobState, JobTable, Revision};
 use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
@@ -23,9 +23,12 @@ use crate::select::SharingPolicy;
 /// Remembers what it has written, so that a row holds only what changed.
 #[derive(Default)]
 pub struct Recorder {
-    /// Those that had not finished at the last row, by label.
-    open: Vec<(JobLabel, Observation)>,
+    /// Those that had not finished at the last row.
+    open: BTreeMap<JobLabel, Observation>,
     finished: BTreeMap<JobLabel, Observation>,
+    /// Those of the open ones that time alone can change.
+    timed: Vec<JobLabel>,
+    jobs_seen: Revision,
     events_seen: usize,
 }
 
@@ -53,36 +56,31 @@ impl Recorder {
             jobs.array_records(event.job)
                 .take(if is_new { usize::MAX } else { 1 })
         });
-        let mut labels: Vec<JobLabel> = self.open.iter().map(|(label, _)| *label).collect();
+        let mut labels = self.take_outdated(jobs);
         // A job that is new, or back from its end, has an event. So has the rest of an array.
         labels.extend(touched.flat_map(Job::labels));
         labels.sort();
         labels.dedup();
         self.events_seen = controller.events.count();
 
-        let open = core::mem::replace(&mut self.open, Vec::with_capacity(labels.len()));
-        let mut open = open.into_iter().peekable();
         let mut changes = Object::default();
         for label in labels {
-            let before = open.next_if(|(known, _)| *known == label);
-            let before = before
-                .map(|(_, seen)| seen)
-                .or_else(|| self.finished.remove(&label));
             let Some(job) = jobs.find(label) else {
+                let before = (self.open.remove(&label)).or_else(|| self.finished.remove(&label));
                 before.inspect(|_| changes.add(label, "null"));
                 continue;
             };
-            let (before, now) = (
-                before.unwrap_or_default(),
-                Observation::of(job, controller.now),
-            );
-            if now != before {
-                changes.add(label, now.changes_since(&before, job, &controller.config));
+            let seen = self.open.entry(label);
+            let seen = seen.or_insert_with(|| self.finished.remove(&label).unwrap_or_default());
+            let now = Observation::of(job, controller.now);
+            if now != *seen {
+                changes.add(label, now.changes_since(seen, job, &controller.config));
+                *seen = now;
             }
             if job.state().is_finished() {
-                self.finished.insert(label, now);
-            } else {
-                self.open.push((label, now));
+                self.finished.extend(self.open.remove_entry(&label));
+            } else if seen.is_timed() {
+                self.timed.push(label);
             }
         }
         let mut row = Object::default();
@@ -91,9 +89,33 @@ impl Recorder {
         row.add("jobs", changes.close());
         row.close()
     }
+
+    /// The open ones that may have changed since the last row.
+    fn take_outdated(&mut self, jobs: &JobTable) -> Vec<JobLabel> {
+        let mut labels = core::mem::take(&mut self.timed);
+        for id in jobs.changed_since(core::mem::replace(&mut self.jobs_seen, jobs.revision())) {
+            let job = jobs.get(id);
+            let label = job.map_or(JobLabel::Plain(id), Job::label);
+            labels.extend(self.open.contains_key(&label).then_some(label));
+            if job.is_none_or(|job| job.array.is_some()) {
+                // Any task may have left the rest of its array, which has the array's id.
+                let tasks = JobLabel::ArrayTask(id, 0)..=JobLabel::ArrayTask(id, u32::MAX);
+                labels.extend(self.open.range(tasks).map(|(label, _)| *label));
+            }
+        }
+        labels
+    }
 }
 
 impl Observation {
+    /// An expected start is never shown in the past, and an endless job gets an end after a year.
+    fn is_timed(&self) -> bool {
+        match self.reason {
+            Some(_) => self.start.is_some(),
+            None => self.end.is_none() || self.allocation.is_none(),
+        }
+    }
+
     fn of(job: &Job, now: Instant) -> Self {
         let orphaned = job.has_reservation_hold();
         let (waits, runs) = (job.is_pending() && !orphaned, job.state().holds_nodes());

@@ -240,12 +240,12 @@ fn earliest<const N: usize>(moments: [Option<Instant>; N]) -> Option<Instant> {
 }
 
 /// When a plan next falls due, or an expected start comes within backfill's window.
-fn next_replanning(controller: &Controller) -> Option<Instant> {
-    let window = controller.config.scheduler.backfill.window;
-    let starts = controller.jobs.pending().filter_map(|job| job.times.start);
+fn next_replanning(controller: &mut Controller) -> Option<Instant> {
+    let (now, window) = (controller.now, controller.config.scheduler.backfill.window);
+    let starts = controller.expected_starts().iter().filter_map(|job| job.1);
     starts
         .flat_map(|start| [start, start - window])
-        .filter(|moment| *moment > controller.now)
+        .filter(|moment| *moment > now)
         .min()
 }
 

@@ -94,6 +94,13 @@ impl Simulation {
         }
     }
 
+    /// As [`Pass::skip`], for the pass that is under way.
+    pub fn skip_turns(&mut self, most: u64) -> u64 {
+        let most = most.try_into().unwrap_or(usize::MAX);
+        let pass = self.pass.as_mut();
+        pass.map_or(0, |pass| pass.skip(&self.controller, most) as u64)
+    }
+
     pub fn begin_run(&mut self, length: Option<Duration>) -> Tick {
         self.run = Some(Run::new(self.controller.now, length));
         Tick::Waited

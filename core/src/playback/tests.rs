@@ -60,8 +60,8 @@ proptest! {
         let mut history = History::new(syntax::parse(&(text + "run 120\n")).into());
         let mut player = history.head().clone();
         let mut states = vec![state(&player)];
-        while history.extend() {
-            player.tick(&mut Trace::off());
+        while history.extend() {}
+        while player.tick(&mut Trace::off()).is_some() {
             states.push(state(&player));
         }
         for ticks in places.map(|place| place.index(states.len())) {

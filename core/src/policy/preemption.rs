@@ -9,7 +9,7 @@ use core::cmp::Reverse;
 use super::accounts::Accounting;
 use super::licences;
 use crate::model::config::{Config, PreemptAction, PreemptBy, PreemptMode};
-use crate::model::ids::{JobId, PartitionId};
+use crate::model::ids::{PartitionId, QosId};
 use crate::model::job::{Job, JobTable};
 use crate::model::time::{Duration, Instant};
 
@@ -21,12 +21,12 @@ pub struct PreemptPolicy<'a> {
     pub now: Instant,
 }
 
-/// A waiting job in one of its partitions, with its priority there.
-#[derive(Clone, Copy)]
+/// What decides whether a job may preempt another, or be preempted.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Claimant {
-    pub job: JobId,
-    pub partition: PartitionId,
-    pub priority: u32,
+    partition: PartitionId,
+    qos: Option<QosId>,
+    priority: u32,
 }
 
 impl<'a> PreemptPolicy<'a> {
@@ -38,7 +38,7 @@ impl<'a> PreemptPolicy<'a> {
     /// The started jobs that `job` may preempt in its present partition, first choice first.
     /// The leader of a heterogeneous job stands for all its parts.
     pub fn candidates(self, job: &Job) -> Vec<&'a Job> {
-        if !self.is_enabled() {
+        if !self.outranks_any(job) {
             return Vec::new();
         }
         let nodes = &self.config.partition(job.partition).nodes;
@@ -53,7 +53,8 @@ impl<'a> PreemptPolicy<'a> {
         };
         let leaders = self.jobs.started().filter(|other| !other.is_follower());
         let mut candidates: Vec<&Job> = leaders
-            .filter(|other| self.parts(other).all(|part| self.yields(part, job)))
+            .filter(|other| self.yields(other, job))
+            .filter(|other| self.parts(other).skip(1).all(|part| self.yields(part, job)))
             .filter(|other| self.parts(other).any(in_the_way))
             .collect();
         if self.config.preemption.youngest_first {
@@ -62,6 +63,25 @@ impl<'a> PreemptPolicy<'a> {
             candidates.sort_by_key(|other| self.worth(other));
         }
         candidates
+    }
+
+    /// Whether any partition or QOS yields to the job's.
+    pub fn outranks_any(self, job: &Job) -> bool {
+        let Config {
+            partitions,
+            preemption,
+            ..
+        } = self.config;
+        if !self.is_enabled() {
+            return false;
+        } else if preemption.by != PreemptBy::Qos {
+            let tier = self.config.partition(job.partition).priority_tier;
+            return partitions.iter().any(|other| other.priority_tier < tier);
+        }
+        job.qos.map(|id| self.accounting.qos(id)).is_some_and(|qos| {
+            let within = qos.preempt_mode.is_some_and(|mode| mode.within);
+            !qos.preempts.is_empty() || within || preemption.mode.within
+        })
     }
 
     /// What is done to the job if it is preempted. The gentlest of its parts' modes holds for all.
@@ -96,10 +116,66 @@ impl<'a> PreemptPolicy<'a> {
         self.now < self.exempt_until(job)
     }
 
+    /// The started jobs, unless `PreemptExemptTime` protects none.
+    pub fn protected(self) -> impl Iterator<Item = &'a Job> {
+        let protects = |time: Option<Duration>| time > Some(Duration::ZERO);
+        let mut qos = self.accounting.directory.qos.iter();
+        let matters = self.is_enabled()
+            && (protects(Some(self.config.preemption.exempt_time))
+                || qos.any(|qos| protects(qos.preempt_exempt_time)));
+        matters.then(|| self.jobs.started()).into_iter().flatten()
+    }
+
+    /// A waiting job in one of its partitions, with its priority there.
+    pub fn claimant(self, job: &Job, partition: PartitionId, priority: u32) -> Claimant {
+        match self.config.preemption.by {
+            PreemptBy::Qos => Claimant {
+                partition: PartitionId::default(),
+                ..job.into()
+            },
+            _ => Claimant {
+                partition,
+                qos: None,
+                priority,
+            },
+        }
+    }
+
+    /// Whether [`Self::goes_before`] can overrule a queue's order, in which reservations and then
+    /// tiers come first.
+    pub fn may_reorder_queue(self, has_reservations: bool) -> bool {
+        self.is_enabled() && (has_reservations || self.config.preemption.by == PreemptBy::Qos)
+    }
+
+    /// Whether none of these goes before an earlier one.
+    pub fn agrees_with(self, queue: impl Iterator<Item = Claimant>) -> bool {
+        let are_peers = |a: &Claimant, b: &Claimant| (a.partition, a.qos) == (b.partition, b.qos);
+        // Of each partition or QOS so far, the job that is the easiest to outrank.
+        let mut weakest: Vec<Claimant> = Vec::new();
+        let mut previous: Option<(Claimant, usize)> = None;
+        for next in queue {
+            let behind_peer = previous
+                .filter(|(previous, _)| are_peers(previous, &next))
+                .filter(|(previous, _)| previous.priority >= next.priority);
+            if behind_peer.is_none() && weakest.iter().any(|other| self.goes_before(next, *other)) {
+                return false;
+            }
+            let known = behind_peer.map(|(_, place)| place);
+            let known = known.or_else(|| weakest.iter().position(|other| are_peers(other, &next)));
+            let place = known.unwrap_or_else(|| {
+                weakest.push(next);
+                weakest.len() - 1
+            });
+            weakest[place].priority = weakest[place].priority.min(next.priority);
+            previous = Some((next, place));
+        }
+        true
+    }
+
     /// Whether one waiting job goes before another in the queue because it could preempt it.
     pub fn goes_before(self, first: Claimant, second: Claimant) -> bool {
         if self.config.preemption.by == PreemptBy::Qos {
-            return self.qos_outranks(&self.jobs[first.job], &self.jobs[second.job]);
+            return self.qos_outranks(first, second);
         }
         let nodes = |claimant: Claimant| &self.config.partition(claimant.partition).nodes;
         self.tier_outranks(first, second) && nodes(first).overlaps(nodes(second))
@@ -112,7 +188,7 @@ impl<'a> PreemptPolicy<'a> {
     fn yields(self, victim: &Job, to: &Job) -> bool {
         let settings = &self.config.preemption;
         let outranked = if settings.by == PreemptBy::Qos {
-            self.qos_outranks(to, victim)
+            self.qos_outranks(to.into(), victim.into())
         } else {
             let own_mode = self.config.partition(victim.partition).preempt_mode;
             own_mode != Some(PreemptMode::default()) && self.tier_outranks(to.into(), victim.into())
@@ -133,7 +209,7 @@ impl<'a> PreemptPolicy<'a> {
             && (!by_priority || first.priority >= second.priority)
     }
 
-    fn qos_outranks(self, first: &Job, second: &Job) -> bool {
+    fn qos_outranks(self, first: Claimant, second: Claimant) -> bool {
         let (Some(own), Some(other)) = (first.qos, second.qos) else {
             return false;
         };
@@ -142,7 +218,7 @@ impl<'a> PreemptPolicy<'a> {
             self.config.preemption.mode,
             qos.preempt_mode.unwrap_or_default(),
         ];
-        let is_higher = first.priority.value > second.priority.value;
+        let is_higher = first.priority > second.priority;
         if own == other {
             is_higher && modes.iter().any(|mode| mode.within)
         } else {
@@ -175,8 +251,8 @@ impl<'a> PreemptPolicy<'a> {
 impl From<&Job> for Claimant {
     fn from(job: &Job) -> Self {
         Self {
-            job: job.id,
             partition: job.partition,
+            qos: job.qos,
             priority: job.priority.value,
         }
     }

@@ -272,12 +272,13 @@ fn drop_lacking(
             .filter(|(_, asked, total)| asked > total)
     };
     let (mut complaint, mut small, is_traced) = (None, Vec::new(), trace.is_on());
-    for run in nodes.runs(&config.new_shapes) {
+    for run in nodes.runs_with_gaps(&config.new_shapes) {
         let shape = &config.node(NodeId::new(run.start)).shape;
         let Some((first, ..)) = lacks(shape).next() else {
             continue;
         };
-        for node in run.clone().take_while(|_| is_traced).map(NodeId::new) {
+        let noted = run.clone().take_while(|_| is_traced).map(NodeId::new);
+        for node in noted.filter(|node| nodes.contains(*node)) {
             for (what, asked, total) in lacks(shape) {
                 trace.note(|| {
                     Note::NodeRefused(

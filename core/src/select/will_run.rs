@@ -146,8 +146,7 @@ impl Question {
         if window.start <= query.now {
             window.start = Instant(i64::MIN);
         }
-        endings
-            .first()
+        (endings.all.first())
             .is_none_or(|first| first.at > query.now)
             .then(|| Self {
                 revision: search.findings.revision(),

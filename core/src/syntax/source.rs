@@ -77,7 +77,8 @@ pub fn trim(text: &str) -> &str {
 
 /// The line with a space for each tab or other kind of space, and without marks that have no width.
 pub fn with_plain_spaces(line: &str) -> Cow<'_, str> {
-    if line.contains(|c| c != ' ' && is_blank(c)) {
+    let is_plain = (line.bytes()).fold(true, |all, byte| all & (b' '..=b'~').contains(&byte));
+    if !is_plain && line.contains(|c| c != ' ' && is_blank(c)) {
         let visible = line.chars().filter(|c| c.is_whitespace() || !is_blank(*c));
         visible
             .map(|c| if c.is_whitespace() { ' ' } else { c })
@@ -212,6 +213,9 @@ pub fn statements<'a>(
 
 /// Names the character in `text` that a word processor put in place of a quote or hyphen.
 pub fn typographic_fault(text: &str) -> Option<String> {
+    if text.is_ascii() {
+        return None;
+    }
     text.chars().find_map(|c| {
         let (name, plain) = match c {
             '‘' | '’' | '‚' => ("a curly quote", "`'`"),

@@ -5,7 +5,6 @@
 //! `MinNodes` and `MaxNodes`.
 
 use alloc::format;
-use alloc::rc::Rc;
 
 use super::selection::TriedJob;
 use super::start_failure::StartFailure;
@@ -62,7 +61,7 @@ pub fn selection_within_limits(
 ) -> Result<(), StartFailure> {
     let foreseen = controller.passes.forecasts.remove(&id);
     let selection = SelectedResources {
-        foreseen: foreseen.as_deref(),
+        foreseen: foreseen.as_ref(),
         ..selection
     };
     let verdict =
@@ -78,7 +77,7 @@ pub fn foresee(controller: &mut Controller, id: JobId, nodes: &NodeSet) {
         controller
             .passes
             .forecasts
-            .insert(id, Rc::new(nodes.clone()));
+            .insert(id, nodes.clone());
     }
 }
 
@@ -113,7 +112,9 @@ pub fn record(
 
 fn breached(controller: &mut Controller, id: JobId, breach: Breach) -> StartFailure {
     let of_group = matches!(&breach.reason, Reason::Limit(name) if name.starts_with("QOSGrp"));
-    controller.jobs[id].reason.set(breach.reason);
+    if !controller.jobs[id].reason.is_just(&breach.reason) {
+        controller.jobs[id].reason.set(breach.reason);
+    }
     StartFailure {
         blocking_qos: breach.blocking_qos.filter(|_| of_group),
         ..SlurmError::AccountingPolicy.into()

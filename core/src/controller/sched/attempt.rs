@@ -434,6 +434,7 @@ impl Attempt<'_> {
             let job = &mut controller.jobs[self.job.id];
             job.preemption.preempting_since = Some(now);
             job.while_pending(|pending| pending.preempting = true);
+            controller.jobs.unvet(self.job.id);
         }
         blocked(
             self.trace,

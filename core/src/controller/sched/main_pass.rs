@@ -14,7 +14,7 @@ use super::turn::{PassProgress, TurnOutcome, require};
 use super::{admission, selection};
 use crate::controller::Controller;
 use crate::model::command::ReservationFlag;
-use crate::model::ids::{JobId, ReservationId};
+use crate::model::ids::{JobId, PartitionId, ReservationId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::{Cap, PassNote, PassObstacle};
 use crate::model::reason::{Reason, SlurmError};
@@ -164,6 +164,31 @@ impl MainPass {
         }
         self.reached += 1;
         Ok(())
+    }
+
+    /// As `count` and `is_open_to`, for many jobs in a closed partition. `take` is told how many more
+    /// the depths allow, and says how many there are.
+    pub fn turn_away(
+        &mut self,
+        controller: &Controller,
+        partition: PartitionId,
+        take: impl FnOnce(usize) -> usize,
+    ) -> Option<(usize, PassObstacle)> {
+        let settings = &controller.config.scheduler;
+        let partition = &mut self.partitions[partition.index()];
+        let may_start = settings.max_starts.is_none_or(|most| self.started < most);
+        let by = (partition.closed_by).filter(|_| may_start && !partition.half_open)?;
+        let depth = match self.depth {
+            QueueDepth::Whole => u32::MAX,
+            QueueDepth::Triggered => settings.default_queue_depth.saturating_add(1),
+        };
+        let partition_depth = settings.partition_job_depth.unwrap_or(u32::MAX);
+        let room = (depth.saturating_sub(self.reached))
+            .min(partition_depth.saturating_sub(partition.reached));
+        let count = take(room as usize);
+        self.reached += count as u32;
+        partition.reached += count as u32;
+        Some((count, PassObstacle::PartitionClosed { by }))
     }
 
     /// A job in a reservation waits only behind others of that reservation.

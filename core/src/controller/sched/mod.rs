@@ -7,6 +7,8 @@
 mod admission;
 pub mod attempt;
 mod backfill;
+mod entries;
+mod kept_queue;
 mod main_pass;
 mod order;
 #[cfg(test)]
@@ -17,6 +19,7 @@ mod start_failure;
 #[cfg(test)]
 mod tests;
 mod turn;
+mod turn_log;
 
 use alloc::boxed::Box;
 use alloc::collections::BTreeMap;
@@ -24,20 +27,25 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 pub use backfill::Plan;
+pub use entries::QueueEntry;
 pub use main_pass::QueueDepth;
-pub use queue::QueueEntry;
 pub use turn::{JobTurn, TurnOutcome};
 
 use super::Controller;
+use crate::model::hash::HashMap;
 use crate::model::ids::JobId;
+use crate::model::job::PendingIndex;
 use crate::model::obstacle::pass::PassObstacle;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
 use crate::select::SelectCache;
 use backfill::{Backfill, BfMaxJob};
+use entries::{Cursor, Entries};
+use kept_queue::KeptQueue;
 use main_pass::MainPass;
 use turn::PassProgress;
+use turn_log::TurnLog;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum PassKind {
@@ -48,17 +56,19 @@ pub enum PassKind {
 /// What the passes leave behind, besides their changes to jobs.
 #[derive(Clone, Debug, Default)]
 pub struct PassMemory {
-    main_turns: Rc<Vec<JobTurn>>,
+    main_turns: Rc<TurnLog>,
     /// The nodes that the last main pass kept for jobs that had to wait.
     kept: Rc<Vec<(JobId, NodeSet)>>,
-    backfill_turns: Rc<Vec<JobTurn>>,
+    backfill_turns: Rc<TurnLog>,
     plans: Rc<Vec<Plan>>,
     planned_nodes: NodeSet,
     quotas: BfMaxJob,
     /// The nodes of the forecasts that no check of limits has used up yet.
-    forecasts: BTreeMap<JobId, Rc<NodeSet>>,
+    forecasts: HashMap<JobId, NodeSet>,
     /// When each job with `--switches` was first tried, which is when its wait for them began.
     switch_waits: Rc<BTreeMap<JobId, Instant>>,
+    queue: KeptQueue,
+    expected: PendingIndex<Option<Instant>>,
     /// Lent to each question.
     cache: Option<Box<SelectCache>>,
 }
@@ -66,6 +76,15 @@ pub struct PassMemory {
 impl PassMemory {
     /// The turns of the last pass of this kind.
     pub fn turns(&self, kind: PassKind) -> &[JobTurn] {
+        self.log(kind).all()
+    }
+
+    /// That of the last of them.
+    pub fn last_outcome(&self, kind: PassKind) -> Option<&TurnOutcome> {
+        self.log(kind).last_outcome()
+    }
+
+    fn log(&self, kind: PassKind) -> &TurnLog {
         match kind {
             PassKind::Main => &self.main_turns,
             PassKind::Backfill => &self.backfill_turns,
@@ -74,7 +93,7 @@ impl PassMemory {
 
     /// For which job ahead of this one the last main pass first kept any of `nodes`.
     pub fn kept_from(&self, job: JobId, nodes: &NodeSet) -> Option<PassObstacle> {
-        let ahead = || self.main_turns.iter().take_while(|turn| turn.job != job);
+        let ahead = || self.main_turns.all().iter().take_while(|turn| turn.job != job);
         let mut keepers = self.kept.iter().filter(|(_, kept)| kept.overlaps(nodes));
         let (job, _) = keepers.find(|(keeper, _)| ahead().any(|turn| turn.job == *keeper))?;
         Some(PassObstacle::KeptFor { job: *job })
@@ -89,6 +108,15 @@ impl PassMemory {
     /// The nodes whose state has the flag `PLANNED`.
     pub fn planned_nodes(&self) -> &NodeSet {
         &self.planned_nodes
+    }
+}
+
+impl Controller {
+    /// The pending jobs that have an expected start or planned nodes, with that start.
+    pub fn expected_starts(&mut self) -> &[(JobId, Option<Instant>)] {
+        self.passes.expected.members(&self.jobs, |job| {
+            (job.times.start.is_some() || job.planned_nodes().is_some()).then_some(job.times.start)
+        })
     }
 }
 
@@ -108,24 +136,21 @@ pub fn next_change(controller: &Controller) -> Option<Instant> {
         ]
     });
     let preemption = controller.preemption();
-    let victims = preemption.is_enabled().then(|| controller.jobs.started());
-    let exemptions = victims
-        .into_iter()
-        .flatten()
-        .map(|job| preemption.exempt_until(job));
+    let protected = preemption.protected();
+    let exemptions = protected.map(|job| preemption.exempt_until(job));
     let ends = waits.flatten().chain(exemptions);
     ends.filter(|end| *end > controller.now).min()
 }
 
 #[derive(Clone, Debug)]
 pub struct Pass {
-    queue: Rc<[QueueEntry]>,
+    queue: Entries,
     /// The entry whose turn comes next.
-    place: usize,
+    place: Cursor,
     /// `None` once the pass is over.
     rules: Option<Rules>,
     progress: PassProgress,
-    turns: Rc<Vec<JobTurn>>,
+    turns: Rc<TurnLog>,
 }
 
 #[derive(Clone, Debug)]
@@ -151,7 +176,7 @@ impl Pass {
     /// With `sched/builtin`, a pass without a turn.
     pub fn backfill(controller: &mut Controller) -> Self {
         if !controller.config.scheduler.backfill_enabled {
-            return Self::new(Vec::new(), None);
+            return Self::new(Entries::default(), None);
         }
         let (queue, backfill) = Backfill::begin(controller);
         Self::new(queue, Some(Rules::Backfill(backfill.into())))
@@ -173,11 +198,11 @@ impl Pass {
         Self::new(queue, Some(rules))
     }
 
-    fn new(queue: Vec<QueueEntry>, rules: Option<Rules>) -> Self {
+    fn new(queue: Entries, rules: Option<Rules>) -> Self {
         Self {
-            turns: Vec::with_capacity(queue.len()).into(),
-            queue: queue.into(),
-            place: 0,
+            turns: TurnLog::new(queue.clone()).into(),
+            queue,
+            place: Cursor::default(),
             rules,
             progress: PassProgress::default(),
         }
@@ -185,12 +210,12 @@ impl Pass {
 
     /// The eligible jobs, in the order that the pass takes them.
     pub fn queue(&self) -> &[QueueEntry] {
-        &self.queue
+        self.queue.as_slice()
     }
 
     /// The turns so far.
     pub fn turns(&self) -> &[JobTurn] {
-        &self.turns
+        self.turns.all()
     }
 
     /// Gives the next job its turn. `None` means that the pass is over and has tidied up.
@@ -200,7 +225,54 @@ impl Pass {
 
     /// Runs the rest of the pass.
     pub fn finish(&mut self, controller: &mut Controller) {
-        while self.advance(controller, &mut Trace::off()).is_some() {}
+        while self.skip(controller, usize::MAX) > 0
+            || self.advance(controller, &mut Trace::off()).is_some()
+        {}
+    }
+
+    /// A shortcut: plays up to `most` of the next turns at once, where they change no job and all
+    /// have one outcome. Gives their number.
+    pub fn skip(&mut self, controller: &Controller, most: usize) -> usize {
+        let (queue, from, progress) = (&self.queue, self.place, &self.progress);
+        let is_between_entries = !progress.repeats && progress.extra_turns.is_empty();
+        let Some((rules, next)) = (self.rules.as_mut().zip(queue.get(from)))
+            .filter(|(_, next)| next.stands_alone && is_between_entries)
+        else {
+            return 0;
+        };
+        let (count, outcome) = match (&progress.stop, rules) {
+            (Some(stop), _) => (
+                queue.pass_lone(&mut self.place, most),
+                TurnOutcome::NotReached(stop.clone()),
+            ),
+            (None, Rules::Main(main)) => {
+                let partition = next.entry.partition;
+                let waits = main.turn_away(controller, partition, |room| {
+                    queue.pass_while(&mut self.place, most.min(room), |place| {
+                        place.knows_it_waits && place.entry.partition == partition
+                    })
+                });
+                let Some((count, obstacle)) = waits else {
+                    return 0;
+                };
+                (count, obstacle.into())
+            }
+            (None, Rules::Backfill(backfill)) => {
+                let Some((first, obstacle)) = backfill.over_quota() else {
+                    return 0;
+                };
+                let jobs = &controller.jobs;
+                let count = queue.pass_while(&mut self.place, most, |place| {
+                    place.stands_alone
+                        && backfill::are_checked_alike(&jobs[*first], &jobs[place.entry.job])
+                });
+                (count, obstacle.clone().into())
+            }
+        };
+        if count > 0 {
+            Rc::make_mut(&mut self.turns).push_stretch(from, count, outcome);
+        }
+        count
     }
 
     fn advance(&mut self, controller: &mut Controller, trace: &mut Trace) -> Option<&JobTurn> {
@@ -209,8 +281,7 @@ impl Pass {
             return None;
         };
         turn.outcome.note(trace);
-        Rc::make_mut(&mut self.turns).push(turn);
-        self.turns.last()
+        Some(Rc::make_mut(&mut self.turns).push(turn))
     }
 
     fn next_turn(&mut self, controller: &mut Controller, trace: &mut Trace) -> Option<JobTurn> {
@@ -219,7 +290,7 @@ impl Pass {
             if let Some(turn) = self.progress.extra_turns.pop_front() {
                 return Some(turn);
             }
-            let Some(entry) = self.queue.get(self.place) else {
+            let Some(entry) = self.queue.get(self.place).map(|place| &place.entry) else {
                 return match rules {
                     Rules::Main(_) => None,
                     Rules::Backfill(backfill) => {
@@ -245,7 +316,9 @@ impl Pass {
                         }
                     },
                 );
-            self.place += usize::from(!self.progress.repeats);
+            if !self.progress.repeats {
+                self.queue.step(&mut self.place);
+            }
             if turn.is_some() {
                 return turn;
             }

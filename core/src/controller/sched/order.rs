@@ -5,8 +5,9 @@
 use alloc::vec::Vec;
 use core::cmp::{Ordering, Reverse};
 
+use super::PassKind;
+use super::entries::QueueEntry;
 use super::selection::first_id;
-use super::{PassKind, QueueEntry};
 use crate::controller::Controller;
 use crate::model::config::HetPriority;
 use crate::model::ids::JobId;
@@ -26,6 +27,7 @@ struct Standing {
 #[derive(Clone, Copy)]
 struct Ranked {
     entry: QueueEntry,
+    claim: Claimant,
     own: Standing,
     /// With `bf_hetjob_prio`, its heterogeneous job and how that stands against other jobs.
     group: Option<(JobId, Standing)>,
@@ -34,21 +36,51 @@ struct Ranked {
     reservation_start: Option<Instant>,
 }
 
+/// An entry's place in a queue where no job could preempt one ahead of it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct SortKey {
+    standing: Reverse<Standing>,
+    arrival: (Instant, JobId, u32),
+    is_fallback: bool,
+    /// The job's place in the list of jobs, and the entry's among those of the job.
+    listed: (u32, u32),
+    /// Otherwise its place also depends on the entries that it is compared with.
+    pub suffices: bool,
+}
+
+impl SortKey {
+    pub fn new(controller: &Controller, entry: QueueEntry, way: u32) -> Self {
+        // Every field is named, so that a new one has to be weighed.
+        let Ranked {
+            own,
+            group,
+            arrival,
+            reservation_start,
+            entry: _,
+            claim: _,
+        } = rank(controller, PassKind::Backfill, entry);
+        Self {
+            standing: Reverse(own),
+            arrival,
+            is_fallback: !entry.preferred,
+            listed: (controller.jobs[entry.job].rank, way),
+            suffices: group.is_none() && reservation_start.is_none(),
+        }
+    }
+
+    pub fn is_reserved(&self) -> bool {
+        self.standing.0.reserved
+    }
+}
+
+/// `queue` is in the order of the list of jobs.
 pub(super) fn sort(controller: &Controller, kind: PassKind, queue: &mut [QueueEntry]) {
     let mut ranked: Vec<Ranked> = queue
         .iter()
         .map(|entry| rank(controller, kind, *entry))
         .collect();
     let preemption = Some(controller.preemption()).filter(|rules| rules.is_enabled());
-    let mut scratch = Vec::new();
-    let is_total = preemption.is_none()
-        && ranked
-            .iter()
-            .all(|ranked| ranked.group.is_none() && ranked.reservation_start.is_none());
-    if is_total && ranked.is_sorted_by(|a, b| compare(None, a, b).is_le()) {
-        return;
-    }
-    merge_sort(&mut ranked, &mut scratch, &|a, b| compare(preemption, a, b));
+    merge_sort(&mut ranked, &mut Vec::new(), &|a, b| compare(preemption, a, b));
     for (place, ranked) in queue.iter_mut().zip(ranked) {
         *place = ranked.entry;
     }
@@ -70,6 +102,7 @@ fn rank(controller: &Controller, kind: PassKind, entry: QueueEntry) -> Ranked {
     let group = job.het.zip(blend).filter(|_| known);
     Ranked {
         entry,
+        claim: (controller.preemption()).claimant(job, entry.partition, entry.priority),
         own: Standing {
             reserved: job.reservation.or(entry.reservation).is_some(),
             tier: controller.config.partition(entry.partition).priority_tier,
@@ -128,15 +161,10 @@ fn blended(values: impl Iterator<Item = u32>, blend: HetPriority) -> u32 {
 
 fn compare(preemption: Option<PreemptPolicy>, a: &Ranked, b: &Ranked) -> Ordering {
     if let Some(preemption) = preemption {
-        let claimant = |Ranked { entry, .. }: &Ranked| Claimant {
-            job: entry.job,
-            partition: entry.partition,
-            priority: entry.priority,
-        };
-        if preemption.goes_before(claimant(a), claimant(b)) {
+        if preemption.goes_before(a.claim, b.claim) {
             return Ordering::Less;
         }
-        if preemption.goes_before(claimant(b), claimant(a)) {
+        if preemption.goes_before(b.claim, a.claim) {
             return Ordering::Greater;
         }
     }

@@ -2,26 +2,15 @@
 
 use alloc::vec::Vec;
 
+use super::entries::{Entries, QueueEntry};
 use super::selection::TriedJob;
 use super::{PassKind, order};
 use crate::controller::Controller;
-use crate::model::ids::{JobId, PartitionId, QosId, ReservationId};
+use crate::model::ids::{JobId, ReservationId};
 use crate::model::job::Job;
 use crate::model::reason::Reason;
 use crate::model::trace::{Stage, Trace};
 use crate::select::Features;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct QueueEntry {
-    pub job: JobId,
-    pub partition: PartitionId,
-    pub qos: Option<QosId>,
-    /// One of several that the job named, or a magnetic one.
-    pub reservation: Option<ReservationId>,
-    pub priority: u32,
-    /// It is tried with its `--prefer` features in place of its constraint.
-    pub preferred: bool,
-}
 
 impl QueueEntry {
     /// The job's ways are counted through its QOS, partition by partition.
@@ -78,15 +67,38 @@ impl QueueEntry {
     }
 }
 
-pub(super) fn build(controller: &mut Controller, kind: PassKind) -> Vec<QueueEntry> {
+/// Only the unvetted jobs are checked, and only they and those that have changed take new places.
+pub(super) fn build(controller: &mut Controller, kind: PassKind) -> Entries {
     controller.prepare_queue();
-    let pending: Vec<JobId> = controller.jobs.pending().map(|job| job.id).collect();
-    let mut queue = Vec::with_capacity(pending.len());
-    for job in pending {
-        enqueue(controller, kind, job, &mut queue, &mut Trace::off());
+    let mut kept = core::mem::take(&mut controller.passes.queue);
+    if kind == PassKind::Backfill {
+        for (id, _) in controller.expected_starts().to_vec() {
+            if controller.stays_vetted(&controller.jobs[id]) {
+                forget_last_pass(controller, kind, id);
+            }
+        }
     }
-    order::sort(controller, kind, &mut queue);
-    queue
+    let seen = core::mem::replace(&mut kept.seen, controller.jobs.revision());
+    for id in controller.jobs.changed_since(seen) {
+        match controller.jobs.get(id) {
+            Some(job) if controller.stays_vetted(job) => {
+                kept.set(controller, id, &[QueueEntry::of(job, 0)]);
+            }
+            Some(job) if job.is_pending() => controller.jobs.unvet(id),
+            _ => kept.set(controller, id, &[]),
+        }
+    }
+    let (mut done, mut entries) = (None, Vec::new());
+    while let Some(job) = controller.jobs.next_unvetted(done) {
+        let id = job.id;
+        done = Some(job.rank);
+        entries.clear();
+        enqueue(controller, kind, id, &mut entries, &mut Trace::off());
+        kept.set(controller, id, &entries);
+    }
+    let entries = kept.entries(controller, kind);
+    controller.passes.queue = kept;
+    entries
 }
 
 pub(super) fn of_job(
@@ -94,12 +106,12 @@ pub(super) fn of_job(
     kind: PassKind,
     job: JobId,
     trace: &mut Trace,
-) -> Vec<QueueEntry> {
+) -> Entries {
     let mut queue = Vec::new();
     trace.enter(Stage::Eligible);
     enqueue(controller, kind, job, &mut queue, trace);
     order::sort(controller, kind, &mut queue);
-    queue
+    Entries::new(controller, &queue)
 }
 
 fn enqueue(
@@ -118,7 +130,11 @@ fn enqueue(
         return forget_last_pass(controller, kind, id);
     }
     forget_last_pass(controller, kind, id);
+    let before = controller.jobs.revision();
     if !controller.is_eligible(id, trace) {
+        if controller.jobs.revision() == before && !trace.is_on() {
+            controller.park(id);
+        }
         return;
     }
     let job = &controller.jobs[id];

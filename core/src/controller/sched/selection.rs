@@ -141,15 +141,9 @@ fn preemptible(controller: &Controller, tried: TriedJob) -> Vec<Preemptible> {
 
 fn exempt(controller: &Controller) -> Vec<JobId> {
     let rules = controller.preemption();
-    if !rules.is_enabled() {
-        return Vec::new();
-    }
     // Slurm takes stock once a second, before it starts anything in that second.
     let is_known = |job: &&Job| job.times.start < Some(controller.now);
-    let exempt = controller
-        .jobs
-        .started()
-        .filter(is_known)
+    let exempt = rules.protected().filter(is_known)
         .filter(|job| rules.is_exempt(job));
     exempt.map(|job| job.id).collect()
 }

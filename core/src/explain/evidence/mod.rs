@@ -33,7 +33,10 @@ pub struct Paste {
 
 impl Paste {
     pub fn of(text: &str) -> Self {
-        let evidence = crate::import::evidence(text);
+        Self::new(crate::import::evidence(text))
+    }
+
+    pub fn new(evidence: Evidence) -> Self {
         Self {
             cluster: Cluster::of(&evidence),
             evidence,

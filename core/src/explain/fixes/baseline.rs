@@ -19,7 +19,7 @@ use crate::model::option::JobOption;
 use crate::model::scenario::Scenario;
 use crate::model::span::Span;
 use crate::model::trace::Trace;
-use crate::playback::{History, HistoryStepKind, Rewrite};
+use crate::playback::{Effort, Forecast, History, HistoryStepKind, Rewrite};
 use crate::syntax;
 use crate::syntax::catalog::Catalog;
 
@@ -60,6 +60,8 @@ pub struct Baseline {
     /// The line of a `run` that the question cuts short.
     pub interrupted: Option<u32>,
     pub pace: WorkBudget,
+    /// Of a clone and its first pass, which has no shortcut to go by.
+    pub effort_of_clone: Effort,
 }
 
 impl Baseline {
@@ -119,6 +121,7 @@ impl Baseline {
                 .filter(|beat| beat.number.is_some())
                 .map(|beat| history.command_of(&beat).span.line),
             pace: WorkBudget::default(),
+            effort_of_clone: 2 * Forecast::effort_of_round(&controller),
             scenario,
             controller,
             inquiry,

@@ -188,8 +188,12 @@ impl FixCandidate {
     }
 
     pub fn going_first(&self) -> Self {
+        let mut text = self.text.clone();
+        if let Some(initial) = text.get_mut(..1) {
+            initial.make_ascii_lowercase();
+        }
         Self {
-            text: format!("put it at the head of the queue, and {}", self.text),
+            text: format!("put it at the head of the queue, and {text}"),
             kind: RemedyKind::Administrator,
             goes_first: true,
             is_last_resort: true,

@@ -59,6 +59,23 @@ pub fn gather(ground: &Baseline) -> Vec<FixCandidate> {
     ideas
 }
 
+/// Of these ideas, the one that is the most likely to start the job soon: the head of the queue,
+/// with the first cure if more than the queue holds the job back.
+pub fn favourite(ground: &Baseline, ideas: &[FixCandidate]) -> Option<FixCandidate> {
+    let job = ground.inquiry.as_ref()?.controller.jobs.find(ground.job()?)?;
+    let mut ideas = ideas.iter();
+    match *job.reason {
+        Reason::None | Reason::Priority | Reason::Resources => {
+            ideas.find(|idea| idea.goes_first).cloned()
+        }
+        _ if ground.is_closed => None,
+        _ => (ideas.find(|idea| idea.is_cure() && idea.dial.is_none())).map(|idea| FixCandidate {
+            is_last_resort: false,
+            ..idea.going_first()
+        }),
+    }
+}
+
 fn order(text: String, commands: Vec<String>, ground: &Baseline) -> FixCandidate {
     let commands = Typed::plain(commands, ground);
     FixCandidate::commands(RemedyKind::Administrator, text, commands)

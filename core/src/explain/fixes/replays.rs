@@ -31,6 +31,10 @@ const ROUNDS: u32 = 11;
 
 /// For the plain ideas, and again for the last resorts.
 const FOR_A_HEAT: Effort = 1_200_000;
+/// A queue is long if one idea's first passes take more than this.
+const LONG_QUEUE: Effort = FOR_A_HEAT / 20;
+/// On a long queue, for the idea that is the most likely to work, and again for doing nothing.
+const FOR_THE_FAVOURITE: Effort = 4_000_000;
 /// For playing on to the job's fate if nothing is done.
 const FOR_THE_OUTLOOK: Effort = 800_000;
 /// For playing on after the job's start, to see who is delayed.
@@ -72,11 +76,23 @@ impl FixReplays {
     }
 
     pub async fn run(mut self) {
-        let (resorts, plain) = proposals::gather(&self.ground)
+        let (resorts, mut plain): (Vec<_>, Vec<_>) = proposals::gather(&self.ground)
             .into_iter()
             .partition(|idea| idea.is_last_resort);
-        self.heat(plain).await;
-        self.heat(resorts).await;
+        if self.ground.effort_of_clone + self.baseline.effort_of_backfill() > LONG_QUEUE {
+            let favourite = proposals::favourite(&self.ground, &plain);
+            let cures = plain.extract_if(.., |idea| idea.is_cure()).collect();
+            self.heat(cures).await;
+            if let Some(idea) = favourite.filter(|_| self.found.is_empty()) {
+                plain.retain(|other| !other.is_same_change(&idea));
+                self.play_alone(idea).await;
+            }
+            plain.extend(resorts);
+            self.heat(plain).await;
+        } else {
+            self.heat(plain).await;
+            self.heat(resorts).await;
+        }
         if !self.ground.is_closed {
             let allowance = self.ground.pace.allow(FOR_THE_OUTLOOK);
             self.do_nothing(None, allowance).await;
@@ -113,6 +129,24 @@ impl FixReplays {
                 {
                     field.push((idea, Some(entrant)));
                 }
+            }
+        }
+        self.has_run_out |= self.ground.pace.has_used(allowance);
+    }
+
+    /// Plays one idea to the job's start, and then doing nothing only as far as that.
+    async fn play_alone(&mut self, idea: FixCandidate) {
+        let (ground, never) = (&self.ground, Instant(i64::MAX));
+        let mut allowance = ground.pace.allow(FOR_THE_FAVOURITE);
+        let Some(mut entrant) = threshold::enter(ground, &idea, allowance).await else {
+            return;
+        };
+        let end = entrant.trial.play(ground, never, allowance).await;
+        if let ForecastEnd::Starts(start) = end {
+            allowance = ground.pace.allow(FOR_THE_FAVOURITE);
+            if self.latest_start(start, allowance).await == start {
+                self.advance(&idea, Some(entrant), start, WorkAllowance::ANY)
+                    .await;
             }
         }
         self.has_run_out |= self.ground.pace.has_used(allowance);

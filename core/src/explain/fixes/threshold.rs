@@ -6,7 +6,10 @@ use super::budget::WorkAllowance;
 use super::candidate::FixCandidate;
 use super::trial::FixReplay;
 use crate::model::time::Instant;
-use crate::playback::ForecastEnd;
+use crate::playback::{Effort, ForecastEnd};
+
+/// Only on a long queue is this used up. The value found by then still does.
+const FOR_A_THRESHOLD: Effort = 2_000_000;
 
 /// An idea with its trial under way.
 pub struct Entrant {
@@ -42,7 +45,8 @@ pub async fn raise(ground: &Baseline, mut best: Entrant, start: Option<Instant>)
         return best;
     };
     let (floor, mut good, mut bad) = (value, value, asked);
-    while bad - good > 1 {
+    let allowance = ground.pace.allow(FOR_A_THRESHOLD);
+    while bad - good > 1 && !ground.pace.has_used(allowance) {
         let middle = good + (bad - good) / 2;
         match at(ground, &best.idea, floor, middle, start).await {
             Some(entrant) => (good, best) = (middle, entrant),

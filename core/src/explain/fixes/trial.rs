@@ -18,6 +18,8 @@ use crate::playback::{Effort, Forecast, ForecastEnd, History, Rewrite};
 
 /// What it takes to read a command and to test its job on the nodes.
 const SETUP: Effort = 1_000;
+/// Of a scenario's text, for one unit of effort.
+const BYTES_READ: usize = 4;
 
 pub struct FixReplay {
     pub job: JobLabel,
@@ -39,7 +41,7 @@ impl FixReplay {
         idea: &FixCandidate,
         allowance: WorkAllowance,
     ) -> Option<Self> {
-        ground.pace.spend(SETUP).await;
+        ground.pace.spend(SETUP + ground.effort_of_clone).await;
         let mut lines = match &idea.change {
             Change::Commands(lines) => lines.clone(),
             Change::Options(edits, way) => typing::commands(edits, *way, ground)?,
@@ -71,6 +73,10 @@ impl FixReplay {
         shown: &[String],
         allowance: WorkAllowance,
     ) -> Option<Self> {
+        ground.pace.spend((ground.text.len() / BYTES_READ) as Effort).await;
+        if ground.pace.has_used(allowance) {
+            return None;
+        }
         let mut rewrite = Rewrite {
             replaced: edits.clone(),
             cut: ground.past.cut,

@@ -87,6 +87,10 @@ impl<'a> Words<'a> {
     fn find_breaks(&mut self, catalog: &Catalog) {
         let (mut at, mut start, mut part) = (0, 0, Part::Prose);
         while at < self.words.len() {
+            if part == Part::Fields && self.is_plain_field(at) {
+                at += 1;
+                continue;
+            }
             if part == Part::Fields && self.word(at) == "#" && self.prompt(at).is_none() {
                 return;
             }
@@ -114,6 +118,15 @@ impl<'a> Words<'a> {
         if !self.breaks.is_empty() {
             self.end(part, start, at);
         }
+    }
+
+    /// Within a record, such a word begins nothing.
+    fn is_plain_field(&self, at: usize) -> bool {
+        let word = self.word(at);
+        pair(word).is_some_and(|(key, value)| {
+            !records::may_begin(key) && value.bytes().all(|byte| !b"@$".contains(&byte))
+        }) && !word.ends_with(':')
+            && self.word(at - 1) != "```"
     }
 
     /// The end of the JSON, the row of `squeue` or the fixed sentence that begins at this word.
@@ -196,6 +209,8 @@ impl<'a> Words<'a> {
             (is_known || part == Part::Settings).then_some((Part::Settings, 2))
         } else if self.begins_record(at, start, part) {
             Some((Part::Fields, 1))
+        } else if part != Part::Directive {
+            None
         } else {
             let option = catalog.scope("sbatch").named(before);
             let is_value = option.is_some_and(|entry| entry.argument == Argument::Required);
@@ -205,7 +220,7 @@ impl<'a> Words<'a> {
                 .count()
                 % 2
                 == 1;
-            (part == Part::Directive && !word.starts_with('-') && !is_value && !is_quoted)
+            (!word.starts_with('-') && !is_value && !is_quoted)
                 .then_some((Part::Prose, 1))
         }
     }

@@ -15,11 +15,13 @@ const MARKS: [char; 5] = ['$', '#', '%', '❯', '>'];
 
 /// What follows a shell's prompt.
 fn after_prompt(line: &str) -> Option<&str> {
-    let (at, mark) = line.match_indices(MARKS).find(|(at, mark)| {
+    // No prompt has a `=`.
+    let start = line.split('=').next()?;
+    let (at, mark) = start.match_indices(MARKS).find(|(at, mark)| {
         line[at + mark.len()..].starts_with(' ') && (*mark != ">" || line[..*at].contains('@'))
     })?;
     let prompt = &line[..at];
-    (prompt.split(' ').count() <= 4 && !prompt.contains('='))
+    (prompt.split(' ').count() <= 4)
         .then(|| trim(&line[at + mark.len()..]))
 }
 

@@ -1,5 +1,6 @@
 //! The `Key=value` records of `scontrol show`, on one line or many, even as mail has wrapped them.
 
+use alloc::borrow::Cow;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -36,10 +37,15 @@ const LONGEST_QUOTING: usize = 10_000;
 
 /// `Key=value` as its two parts.
 pub fn pair(word: &str) -> Option<(&str, &str)> {
-    let (key, value) = word.split_once('=')?;
-    let plain = |c: char| c.is_ascii_alphanumeric() || "_:/".contains(c);
-    (key.starts_with(|c: char| c.is_ascii_alphabetic()) && key.chars().all(plain))
-        .then_some((key, value))
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b':' | b'/');
+    let (bytes, length) = (word.as_bytes(), word.bytes().position(|byte| !plain(byte))?);
+    (bytes[length] == b'=' && bytes[0].is_ascii_alphabetic())
+        .then(|| (&word[..length], &word[length + 1..]))
+}
+
+/// Whether a record can begin with this key.
+pub fn may_begin(key: &str) -> bool {
+    is_any(key, &KINDS)
 }
 
 /// Whether the line has a field that only `scontrol` prints, never a configuration file.
@@ -111,10 +117,10 @@ fn extent(catalog: &Catalog, kind: &str, lines: &[Line]) -> usize {
         let text = trim(line.text);
         let first = text.split(is_blank).next().unwrap_or_default();
         // A value with spaces in it, such as the kernel's name, may have been wrapped.
-        let is_rest = strays == 0 && shows_state(text) && typed(text).is_none();
-        if begins(text).is_some() || strays > 2 || (text.starts_with(['{', '#', '$']) && !is_rest) {
+        let is_rest = || strays == 0 && shows_state(text) && typed(text).is_none();
+        if begins(text).is_some() || strays > 2 || (text.starts_with(['{', '#', '$']) && !is_rest()) {
             break;
-        } else if pair(first).is_some() || is_rest {
+        } else if pair(first).is_some() || is_rest() {
             if (kind != "JobId" && fragment(text).is_some())
                 || (!line.text.starts_with(' ') && is_setting(catalog, text))
             {
@@ -231,7 +237,7 @@ fn nodes(evidence: &mut Evidence, list: &str, mut record: Record) {
 }
 
 fn fields(lines: &[Line], is_job: bool) -> Record {
-    let mut pairs: Vec<(&str, String)> = Vec::new();
+    let mut pairs: Vec<(&str, Cow<str>)> = Vec::new();
     for line in lines {
         let words = line.text.split(is_blank).filter(|word| !word.is_empty());
         let mut is_quoted = false;
@@ -247,7 +253,7 @@ fn fields(lines: &[Line], is_job: bool) -> Record {
                 (None, Some((key, value)))
                     if is_quoted || (position > 0 && is_any(key, &SPACED) && !is_filler(word)) =>
                 {
-                    value.extend([" ", word]);
+                    value.to_mut().extend([" ", word]);
                     is_quoted &= !word.contains('"');
                 }
                 _ => {}

@@ -20,6 +20,7 @@ fn width(text: &str) -> usize {
     text.chars().count()
 }
 
+/// Counts no more than two.
 fn pairs(text: &str) -> usize {
     // A row of a table may hold `cpu=4`.
     let is_row = trim(text)
@@ -27,7 +28,7 @@ fn pairs(text: &str) -> usize {
         .next()
         .is_some_and(|first| first.contains('|'));
     let fields = text.split(' ').filter(|_| !is_row);
-    fields.filter_map(pair).count()
+    fields.filter_map(pair).take(2).count()
 }
 
 fn is_rule(text: &str) -> bool {

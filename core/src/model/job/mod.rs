@@ -2,6 +2,8 @@
 
 mod dependency;
 mod history;
+mod index;
+mod pages;
 mod phase;
 mod priority;
 mod reason;
@@ -16,6 +18,8 @@ use alloc::vec::Vec;
 
 pub use dependency::*;
 pub use history::*;
+pub use index::*;
+pub use pages::Revision;
 pub use phase::*;
 pub use priority::*;
 pub use reason::*;

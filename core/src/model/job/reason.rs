@@ -34,6 +34,11 @@ impl JobReason {
         Self { code, detail }
     }
 
+    /// Whether `set` would change nothing.
+    pub fn is_just(&self, code: &Reason) -> bool {
+        self.code == *code && self.detail.is_none()
+    }
+
     pub fn code(&self) -> Reason {
         self.code.clone()
     }

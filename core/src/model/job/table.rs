@@ -5,36 +5,20 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
+use super::pages::{Pages, Revision};
 use super::{Job, JobPhase, JobState};
 use crate::model::ids::{JobId, JobLabel};
-
-/// Jobs are found by the bytes of their id: all but the last two, then each of those.
-type Page<T> = [Option<Rc<T>>; 256];
-
-#[inline]
-fn path(id: JobId) -> [usize; 3] {
-    let id = id.0 as usize;
-    [id >> 16, id >> 8 & 0xff, id & 0xff]
-}
-
-#[inline]
-fn page_mut<T: Clone>(page: &mut Option<Rc<Page<T>>>) -> &mut Page<T> {
-    Rc::make_mut(page.get_or_insert_with(blank_page))
-}
-
-#[cold]
-fn blank_page<T>() -> Rc<Page<T>> {
-    Rc::new([const { None }; 256])
-}
 
 /// Cloning shares the jobs, and a change copies only the job that it touches.
 #[derive(Clone, Debug, Default)]
 pub struct JobTable {
-    books: Vec<Option<Rc<Page<Page<Job>>>>>,
+    pages: Pages,
     /// By rank.
     pending: BTreeSet<(u32, JobId)>,
-    /// Those of them that are not vetted.
+    /// Those of them that are neither vetted nor parked.
     unvetted: BTreeSet<(u32, JobId)>,
+    /// A job or an array, and a job that was parked until it changes. Each parked job waits for itself.
+    parked: BTreeSet<(JobId, JobId)>,
     /// Rises with each command that could undo a vetting.
     edition: u64,
     /// Running or suspended, by rank.
@@ -87,14 +71,37 @@ impl JobTable {
 
     #[inline]
     fn slot(&mut self, id: JobId) -> &mut Option<Rc<Job>> {
-        let [book, page, line] = path(id);
-        if self.books.len() <= book {
-            self.books.resize(book + 1, None);
+        if !self.parked.is_empty() {
+            self.wake_those_awaiting(id);
         }
-        let slot = &mut page_mut(&mut page_mut(&mut self.books[book])[page])[line];
+        let slot = self.pages.slot(id);
         self.started_revision +=
             u64::from(slot.as_ref().is_some_and(|job| job.state().holds_nodes()));
         slot
+    }
+
+    fn wake_those_awaiting(&mut self, id: JobId) {
+        let array = self.get(id).and_then(|job| Some(job.array.as_ref()?.id));
+        for awaited in [Some(id), array].into_iter().flatten() {
+            while let Some(&(other, waiting)) = self.parked.range((awaited, JobId(0))..).next()
+                && other == awaited
+            {
+                let was_parked = self.parked.remove(&(waiting, waiting));
+                self.parked.remove(&(awaited, waiting));
+                if was_parked {
+                    self.unvetted.insert((self[waiting].rank, waiting));
+                }
+            }
+        }
+    }
+
+    pub fn revision(&self) -> Revision {
+        self.pages.revision()
+    }
+
+    /// By id, all that may have changed, been added or been removed since that revision.
+    pub fn changed_since(&self, seen: Revision) -> Vec<JobId> {
+        self.pages.changed_since(seen)
     }
 
     /// Rises whenever a running or suspended job may have changed.
@@ -104,8 +111,7 @@ impl JobTable {
 
     #[inline]
     pub fn get(&self, id: JobId) -> Option<&Job> {
-        let [book, page, line] = path(id);
-        self.books.get(book)?.as_ref()?[page].as_ref()?[line].as_deref()
+        self.pages.get(id)
     }
 
     /// The record that stands for this label.
@@ -150,9 +156,7 @@ impl JobTable {
 
     /// By id.
     pub fn all(&self) -> impl Iterator<Item = &Job> {
-        let pages = self.books.iter().flatten().flat_map(|book| book.iter());
-        let slots = pages.flatten().flat_map(|page| page.iter());
-        slots.filter_map(Option::as_deref)
+        self.pages.all()
     }
 
     /// By rank.
@@ -167,6 +171,21 @@ impl JobTable {
         self.unvetted.remove(&(self[id].rank, id));
     }
 
+    pub fn unvet(&mut self, id: JobId) {
+        if self.is_vetted(&self[id]) {
+            self[id].while_pending(|pending| pending.vetted_in = None);
+            self.unvetted.insert((self[id].rank, id));
+        }
+    }
+
+    /// Sets an unvetted job aside until it changes, or one of these jobs or arrays does.
+    pub fn park(&mut self, id: JobId, awaited: Vec<JobId>) {
+        if self.unvetted.remove(&(self[id].rank, id)) {
+            let pairs = awaited.into_iter().chain([id]).map(|other| (other, id));
+            self.parked.extend(pairs);
+        }
+    }
+
     #[inline]
     pub fn is_vetted(&self, job: &Job) -> bool {
         job.phase
@@ -176,12 +195,30 @@ impl JobTable {
 
     pub fn forget_vetting(&mut self) {
         self.edition += 1;
+        self.parked.clear();
         self.unvetted.clone_from(&self.pending);
     }
 
     /// The pending jobs that time alone may affect, by rank.
     pub fn unvetted(&self) -> impl Iterator<Item = &Job> {
         self.unvetted.iter().map(|(_, id)| &self[*id])
+    }
+
+    pub fn unvetted_count(&self) -> usize {
+        self.unvetted.len()
+    }
+
+    /// The first unvetted job after this rank. Checking one job can wake another, so a loop that does
+    /// so must go by this.
+    pub fn next_unvetted(&self, after: Option<u32>) -> Option<&Job> {
+        let from = (after.map_or(0, |rank| rank + 1), JobId(0));
+        self.unvetted.range(from..).next().map(|(_, id)| &self[*id])
+    }
+
+    /// Those before this rank, the nearest first.
+    pub fn pending_before(&self, rank: u32) -> impl Iterator<Item = &Job> {
+        let before = self.pending.range(..(rank, JobId(0))).rev();
+        before.map(|(_, id)| &self[*id])
     }
 
     /// Those of this rank or later.
@@ -250,7 +287,9 @@ impl JobTable {
         );
         assert_eq!(
             self.unvetted,
-            those(&|job| job.is_pending() && !self.is_vetted(job)),
+            those(&|job| job.is_pending()
+                && !self.is_vetted(job)
+                && !self.parked.contains(&(job.id, job.id))),
             "the index of unvetted jobs"
         );
         assert_eq!(

@@ -98,7 +98,7 @@ impl Accounting {
         if config.accounting.enforce_limits && config.priority.multifactor {
             let start = job.times.start.unwrap_or(now);
             let since = start.max(self.last_round);
-            self.add_usage(config, &charge, now - since);
+            self.add_usage(config, &charge, now - since, None);
             self.count_down(job, start + Duration(charge.limit as i64) - since);
         } else if config.accounting.enforce_limits {
             // priority/basic forgets the partition's QOS, and the usage factor.
@@ -133,14 +133,16 @@ impl Accounting {
     }
 
     /// Charges a started job for the time since the last round. Suspended time counts too.
-    pub fn charge_progress(&mut self, config: &Config, job: &Job, now: Instant) {
+    /// `remainder` is the [`decay`] since then.
+    pub fn charge_progress(&mut self, config: &Config, job: &Job, now: Instant, remainder: f64) {
         let (Some(charge), Some(start)) =
             (self.ledger.charges.get(&job.id).cloned(), job.times.start)
         else {
             return;
         };
         let since = start.max(self.last_round);
-        self.add_usage(config, &charge, now - since);
+        let known = (since == self.last_round).then_some(remainder);
+        self.add_usage(config, &charge, now - since, known);
         if since < start + Duration(charge.limit as i64) {
             self.count_down(job, job.times.end.map_or(now, |end| end.min(now)) - since);
         }
@@ -160,7 +162,7 @@ impl Accounting {
         }
     }
 
-    fn add_usage(&mut self, config: &Config, charge: &Charge, elapsed: Duration) {
+    fn add_usage(&mut self, config: &Config, charge: &Charge, elapsed: Duration, remainder: Option<f64>) {
         let elapsed = elapsed.max(Duration::ZERO);
         let usage_over = |seconds: f64| {
             let wall = seconds * charge.usage_factor;
@@ -174,7 +176,7 @@ impl Accounting {
                 resources: held.map(|amount| wall * *amount as f64).collect::<Vec<_>>(),
             }
         };
-        let decayed = usage_over(elapsed.0 as f64 * decay(config, elapsed));
+        let decayed = usage_over(elapsed.0 as f64 * remainder.unwrap_or_else(|| decay(config, elapsed)));
         for scope in charge.scopes.iter() {
             let whole = match scope {
                 LimitScope::Association(_) => None,

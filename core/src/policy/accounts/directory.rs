@@ -19,6 +19,31 @@ pub const ROOT_USER: AssociationId = AssociationId(1);
 /// By limit and resource. A limit that is one number has resource 0.
 pub type LimitTable = BTreeMap<(Limit, usize), Spanned<u64>>;
 
+/// Which limits are set, on whatever resources.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct LimitSet(u32);
+
+impl LimitSet {
+    pub fn of(table: &LimitTable) -> Self {
+        let each = table.keys().map(|(limit, _)| Self(1 << *limit as u32));
+        each.collect()
+    }
+
+    pub fn has(self, limit: Limit) -> bool {
+        self.0 >> limit as u32 & 1 == 1
+    }
+
+    pub fn has_any(self, limits: &[Limit]) -> bool {
+        self.0 != 0 && limits.iter().any(|limit| self.has(*limit))
+    }
+}
+
+impl FromIterator<Self> for LimitSet {
+    fn from_iter<I: IntoIterator<Item = Self>>(sets: I) -> Self {
+        Self(sets.into_iter().fold(0, |all, set| all | set.0))
+    }
+}
+
 /// An account, or one user's place in an account. `None` inherits from the parent.
 #[derive(Clone, Debug)]
 pub struct Association {

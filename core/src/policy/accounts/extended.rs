@@ -47,6 +47,7 @@ impl Extended {
 
 /// No exponent is further from zero.
 const RANGE: i32 = 16_384;
+const TWO_TO_THE_64: f64 = (1_u128 << 64) as f64;
 
 impl Default for Extended {
     fn default() -> Self {
@@ -58,7 +59,7 @@ impl Default for Extended {
 impl From<f64> for Extended {
     fn from(value: f64) -> Self {
         let (fraction, exponent) = libm::frexp(value.clamp(0.0, f64::MAX));
-        Self::rounded(libm::scalbn(fraction, 64) as u128, exponent - 64, false)
+        Self::rounded(((fraction * TWO_TO_THE_64) as u64).into(), exponent - 64, false)
     }
 }
 
@@ -95,11 +96,16 @@ impl Div for Extended {
             return Self::INFINITY;
         };
         // Two more bits, for the rounding.
-        let rest = (dividend % divisor) << 2;
+        let (mut bits, mut rest) = (high, dividend - high * divisor);
+        for _ in 0..2 {
+            let goes = rest << 1 >= divisor;
+            bits = bits << 1 | u128::from(goes);
+            rest = (rest << 1) - if goes { divisor } else { 0 };
+        }
         Self::rounded(
-            (high << 2) | (rest / divisor),
+            bits,
             self.exponent - other.exponent - 66,
-            !rest.is_multiple_of(divisor),
+            rest != 0,
         )
     }
 }

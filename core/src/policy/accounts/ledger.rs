@@ -1,15 +1,16 @@
 //! What running jobs hold, and what jobs have used, summed for each account and QOS.
 
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeSet;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::Extended;
+use crate::model::hash::HashMap;
 use crate::model::ids::{AssociationId, JobId, QosId, UserId};
 use crate::model::sets::NodeSet;
 
 /// A group of jobs that a limit counts together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum LimitScope {
     /// With all below it.
     Association(AssociationId),
@@ -60,8 +61,9 @@ pub struct DecayedUsage {
 }
 
 impl DecayedUsage {
-    pub fn scale(&mut self, factor: f64) {
-        self.billed = self.billed * factor.into();
+    /// The factor is given in both forms, as it serves many.
+    pub fn scale(&mut self, factor: f64, extended: Extended) {
+        self.billed = self.billed * extended;
         self.wall *= factor;
         self.resources.iter_mut().for_each(|used| *used *= factor);
     }
@@ -89,11 +91,11 @@ impl DecayedUsage {
 
 #[derive(Clone, Debug, Default)]
 pub struct Ledger {
-    pub charges: BTreeMap<JobId, Charge>,
+    pub charges: HashMap<JobId, Charge>,
     /// Kept only where limits are enforced.
-    pub tallies: BTreeMap<LimitScope, RunningUsage>,
+    pub tallies: HashMap<LimitScope, RunningUsage>,
     /// Of associations and whole QOS.
-    pub usage: BTreeMap<LimitScope, DecayedUsage>,
+    pub usage: HashMap<LimitScope, DecayedUsage>,
 }
 
 impl Ledger {
@@ -127,7 +129,7 @@ impl Ledger {
         &mut self,
         job: JobId,
         seconds: u64,
-        by: fn(u64, u64) -> u64,
+        by: impl Fn(u64, u64) -> u64 + Copy,
         counts: impl Fn(LimitScope) -> bool,
     ) {
         let Some(charge) = self.charges.get_mut(&job) else {
@@ -165,7 +167,7 @@ impl Ledger {
     }
 }
 
-fn adjust(sums: &mut [u64], amounts: &[u64], times: u64, by: fn(u64, u64) -> u64) {
+fn adjust(sums: &mut [u64], amounts: &[u64], times: u64, by: impl Fn(u64, u64) -> u64) {
     for (sum, amount) in sums.iter_mut().zip(amounts) {
         *sum = by(*sum, amount.saturating_mul(times));
     }

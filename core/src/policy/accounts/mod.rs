@@ -4,6 +4,7 @@
 //! fill as they start, run and end. Without a database both stay empty, and every check passes.
 
 mod charging;
+mod digest;
 mod directory;
 mod edit;
 mod extended;
@@ -12,12 +13,12 @@ mod ledger;
 mod past;
 pub mod resources;
 
-use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use charging::{decay, limit_minutes};
+pub use digest::Bound;
 pub use directory::*;
 pub use extended::Extended;
 pub use ledger::*;
@@ -26,6 +27,7 @@ pub use resources::{Resources, SelectedResources};
 
 use crate::model::command::QosFlag;
 use crate::model::config::{Access, Config};
+use crate::model::hash::HashMap;
 use crate::model::ids::{AssociationId, PartitionId, QosId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::limit::LimitObstacle;
@@ -42,9 +44,10 @@ pub struct Accounting {
     /// The whole cluster's amount of each resource.
     pub totals: Rc<[u64]>,
     pub directory: Rc<Directory>,
+    digest: digest::LastDigest,
     pub ledger: Rc<Ledger>,
     /// An association added since the last round has none.
-    pub standings: Rc<BTreeMap<AssociationId, FairShareStanding>>,
+    pub standings: Rc<HashMap<AssociationId, FairShareStanding>>,
     /// A scenario that begins mid-way sets this to its start.
     pub last_round: Instant,
     /// The lowest priority given out so far, before its nice value.
@@ -88,8 +91,9 @@ impl Accounting {
             totals: resources.of_nodes(config, &config.all_nodes()).into(),
             resources: Rc::new(resources),
             directory: Rc::new(directory.unwrap_or_default()),
+            digest: digest::LastDigest::default(),
             ledger: Rc::default(),
-            standings: Rc::new([(ROOT_USER, root)].into()),
+            standings: Rc::new([(ROOT_USER, root)].into_iter().collect()),
             last_round: Instant::default(),
             lowest_priority: FIRST_PRIORITY,
         }
@@ -197,10 +201,10 @@ impl Accounting {
         let (Some(id), Some(qos), true) = (association, qos, config.accounting.enforce_qos) else {
             return Ok(());
         };
-        let granted = self.directory.granted_qos(id);
-        if granted.contains(&qos) {
+        if self.is_granted(id, qos) {
             return Ok(());
         }
+        let granted = self.directory.granted_qos(id);
         let association = self.directory.association(id);
         Err(LimitObstacle::QosNotGranted {
             qos: self.qos(qos).name.clone(),

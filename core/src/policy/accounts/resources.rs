@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 use alloc::vec::Vec;
-use alloc::{format, vec};
+use alloc::vec;
 
 use crate::model::allocation::Allocation;
 use crate::model::config::{Config, MemoryRequest, Partition};
@@ -141,7 +141,8 @@ impl Resources {
             // Where only typed ones are tracked, Slurm books an untyped request to the first.
             let stands_in = || {
                 let mut tracked_names = self.names.iter().filter_map(|n| n.strip_prefix("gres/"));
-                self.position(&format!("gres/{name}")).is_none()
+                tracked.starts_with(&**name)
+                    && tracked_names.clone().all(|n| *n != **name)
                     && tracked_names.find(|n| n.split(':').next() == Some(name)) == Some(tracked)
             };
             gres.kind.model.is_none() && (**name == *tracked || stands_in())

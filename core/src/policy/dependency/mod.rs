@@ -91,6 +91,17 @@ pub fn awaited(jobs: &JobTable, job: &Job, term: &Dependency) -> Vec<JobId> {
     }
 }
 
+/// The job or array that must change before an open term can be decided. `None` if there is none.
+pub fn decided_by(jobs: &JobTable, job: &Job, term: &Dependency) -> Option<JobId> {
+    if term.kind != DependencyKind::Singleton {
+        return Some(term.job);
+    }
+    // The nearest is the last to go, so a long line of namesakes wakes one at a time.
+    let others = jobs.pending_before(job.rank).chain(jobs.started());
+    let mut ahead = others.filter(|other| is_namesake_ahead(other, job));
+    ahead.next().map(|other| other.id)
+}
+
 /// When time alone will fulfil a term such as `after:7+10`.
 pub fn next_fulfilment(jobs: &JobTable, job: &Job) -> Option<Instant> {
     let delayed = job.spec.dependencies.terms.iter().filter(|term| {
@@ -119,13 +130,16 @@ fn corresponding_task<'a>(jobs: &'a JobTable, job: &Job, term: &Dependency) -> O
 }
 
 fn namesakes_ahead<'a>(jobs: &'a JobTable, job: &'a Job) -> impl Iterator<Item = &'a Job> {
+    jobs.unfinished()
+        .filter(move |other| is_namesake_ahead(other, job))
+}
+
+fn is_namesake_ahead(other: &Job, job: &Job) -> bool {
     let leader = |job: &Job| job.het.map(|het| het.leader);
-    jobs.unfinished().filter(move |other| {
-        other.user == job.user
-            && other.spec.name == job.spec.name
-            && (!other.is_pending() || other.id < job.id)
-            && (job.het.is_none() || leader(job) != leader(other))
-    })
+    other.user == job.user
+        && other.spec.name == job.spec.name
+        && (!other.is_pending() || other.id < job.id)
+        && (job.het.is_none() || leader(job) != leader(other))
 }
 
 fn is_over(job: &Job) -> bool {

@@ -66,10 +66,16 @@ impl Accruing {
 
 /// Resets the age of a job that is held, or made to wait for a time or for another job.
 pub fn stop_accruing(config: &Config, job: &mut Job) {
-    if config.accounting.enforce_limits && !config.priority.flags.accrue_always && job.is_pending()
-    {
+    if loses_age(config, job) {
         job.times.accruing_since = None;
     }
+}
+
+pub fn loses_age(config: &Config, job: &Job) -> bool {
+    config.accounting.enforce_limits
+        && !config.priority.flags.accrue_always
+        && job.is_pending()
+        && job.times.accruing_since.is_some()
 }
 
 /// A partition's QOS has no say in accrual.

@@ -3,26 +3,15 @@
 //! A limit that the first QOS sets hides the same limit of the second, and either hides that of
 //! every association. Limits on a group hold at each level of the account tree.
 
+use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::ptr;
 
 use crate::model::command::Limit;
 use crate::model::ids::{AssociationId, QosId};
 use crate::model::job::Job;
-use crate::model::span::Span;
-use crate::policy::accounts::{Accounting, LimitScope, values_of};
-
-/// One limit on one resource.
-#[derive(Clone, Copy, Debug)]
-pub struct Bound {
-    pub limit: Limit,
-    pub resource: usize,
-    pub value: u64,
-    pub span: Span,
-    /// The association that sets it; `None` for the QOS of `scope`.
-    pub source: Option<AssociationId>,
-    /// The jobs that it counts.
-    pub scope: LimitScope,
-}
+pub use crate::policy::accounts::Bound;
+use crate::policy::accounts::{Accounting, LimitScope, LimitSet, values_of};
 
 /// The limits that Slurm looks at in one check, in its order.
 pub struct Checklist {
@@ -33,6 +22,22 @@ pub struct Checklist {
 }
 
 impl Checklist {
+    /// A shortcut for [`Self::bounds`], which goes by the directory and these alone.
+    pub fn known_bounds(
+        &'static self,
+        accounting: &Accounting,
+        job: &Job,
+        qos: [Option<QosId>; 2],
+    ) -> Rc<[Bound]> {
+        let key = (ptr::from_ref(self).addr(), job.spec.association, job.user, qos);
+        let digest = accounting.digest();
+        let mut known = digest.bounds.borrow_mut();
+        let bounds = known.entry(key).or_insert_with(|| self.bounds(accounting, job, qos).into());
+        #[cfg(test)]
+        assert_eq!(**bounds, *self.bounds(accounting, job, qos));
+        bounds.clone()
+    }
+
     pub fn bounds(
         &self,
         accounting: &Accounting,
@@ -51,12 +56,13 @@ impl Checklist {
 
     fn add_for_qos(&self, bounds: &mut Vec<Bound>, accounting: &Accounting, job: &Job, id: QosId) {
         let table = &accounting.qos(id).limits;
+        let in_force = LimitSet::of(table);
         let account = job
             .spec
             .association
             .and_then(|own| accounting.directory.association(own).parent);
         let earlier = bounds.len();
-        for &limit in self.qos.iter().filter(|_| !table.is_empty()) {
+        for &limit in self.qos.iter().filter(|limit| in_force.has(**limit)) {
             let scope = match account {
                 Some(account) if limit.is_per_account() => LimitScope::QosAccount(id, account),
                 _ if limit.is_of_group() => LimitScope::Qos(id),
@@ -88,10 +94,9 @@ impl Checklist {
         qos: [Option<QosId>; 2],
     ) {
         let directory = &accounting.directory;
-        if directory
-            .lineage(own)
-            .all(|id| directory.association(id).limits.is_empty())
-        {
+        let set_by = |id| LimitSet::of(&directory.association(id).limits);
+        let in_force: LimitSet = directory.lineage(own).map(set_by).collect();
+        if !in_force.has_any(self.association) {
             return;
         }
         let governing = qos.into_iter().flatten().map(|id| accounting.qos(id));
@@ -107,10 +112,11 @@ impl Checklist {
                 .any(|qos| rivals.iter().any(|key| qos.limits.contains_key(key)))
         };
         for id in directory.lineage(own) {
+            let in_force = if id == own { in_force } else { set_by(id) };
             for &limit in self
                 .association
                 .iter()
-                .filter(|limit| id == own || limit.is_of_group())
+                .filter(|limit| in_force.has(**limit) && (id == own || limit.is_of_group()))
             {
                 for (resource, (source, set)) in directory.limit(id, limit) {
                     let value = match (limit, factor) {

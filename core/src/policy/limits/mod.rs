@@ -15,7 +15,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 pub use super::accounts::SelectedResources;
-pub use accrual::{Accrual, Accruing, stop_accruing};
+pub use accrual::{Accrual, Accruing, loses_age, stop_accruing};
 use bounds::{Bound, Checklist};
 use reading::{LimitDemand, LimitReading, is_waived};
 
@@ -33,13 +33,13 @@ use crate::model::sets::NodeSet;
 use crate::model::time::{Instant, TimeLimit};
 use crate::model::trace::Trace;
 
-const BEFORE_SELECTION: Checklist = Checklist {
+static BEFORE_SELECTION: Checklist = Checklist {
     qos: &[GrpJobs, GrpWall, MaxJobsPerAccount, MaxJobsPerUser, MaxWall],
     association: &[GrpJobs, GrpWall, MaxJobsPerUser, MaxWall],
     second_qos_scales: true,
 };
 
-const AFTER_SELECTION: Checklist = Checklist {
+static AFTER_SELECTION: Checklist = Checklist {
     qos: &[
         GrpTresMins,
         GrpTres,
@@ -64,19 +64,19 @@ const AFTER_SELECTION: Checklist = Checklist {
     second_qos_scales: true,
 };
 
-const ON_NODES: Checklist = Checklist {
+static ON_NODES: Checklist = Checklist {
     qos: &[MaxTresPerAccount, MaxTresPerJob, MaxTresPerUser, GrpTres],
     association: &[GrpTres, MaxTresPerJob],
     second_qos_scales: false,
 };
 
-const WHILE_RUNNING: Checklist = Checklist {
+static WHILE_RUNNING: Checklist = Checklist {
     qos: &[GrpTresMins, GrpWall, MaxTresMinsPerJob],
     association: &[GrpTresMins, GrpWall, MaxTresMinsPerJob],
     second_qos_scales: true,
 };
 
-const ON_RESERVING: Checklist = Checklist {
+static ON_RESERVING: Checklist = Checklist {
     qos: &[MinPrioThreshold],
     association: &[MinPrioThreshold],
     second_qos_scales: true,
@@ -99,14 +99,21 @@ pub struct Limits<'a> {
 }
 
 impl Limits<'_> {
-    fn bounds(self, list: &Checklist, job: &Job) -> Vec<Bound> {
-        if !self.config.accounting.enforce_limits {
-            return Vec::new();
+    /// Whether anyone has a limit that is on the list.
+    fn may_bind(self, list: &Checklist) -> bool {
+        self.config.accounting.enforce_limits && {
+            let in_force = self.accounting.digest().limits;
+            in_force.has_any(list.qos) || in_force.has_any(list.association)
         }
-        let qos = self
-            .accounting
-            .qos_order(self.config, job.qos, job.partition);
-        list.bounds(self.accounting, job, qos)
+    }
+
+    fn bounds(self, list: &'static Checklist, job: &Job) -> impl Iterator<Item = Bound> + Clone + use<> {
+        let known = self.may_bind(list).then(|| {
+            let qos = (self.accounting).qos_order(self.config, job.qos, job.partition);
+            list.known_bounds(self.accounting, job, qos)
+        });
+        let places = 0..known.as_ref().map_or(0, |bounds| bounds.len());
+        places.filter_map(move |place| Some(known.as_ref()?[place]))
     }
 
     /// `time_limit` is the one that the job is tried with.
@@ -161,36 +168,29 @@ impl Limits<'_> {
 
     /// Every limit on starting the job at its smallest, whether it breaks it or not.
     pub fn gauges(self, job: &Job) -> Vec<LimitUsage> {
-        let mut readings = self.readings_before(job, job.spec.time_limit);
-        readings.extend(self.readings_after(
-            job,
-            job.spec.time_limit,
-            SelectedResources::least(job),
-        ));
-        readings
-            .iter()
-            .map(|(bound, reading)| self.gauge(job, bound, *reading))
+        let limit = job.spec.time_limit;
+        (self.readings_before(job, limit))
+            .chain(self.readings_after(job, limit, SelectedResources::least(job)))
+            .map(|(bound, reading)| self.gauge(job, &bound, reading))
             .collect()
     }
 
     fn enforce(
         self,
         job: &Job,
-        readings: Vec<(Bound, LimitReading)>,
+        mut readings: impl Iterator<Item = (Bound, LimitReading)>,
         trace: &mut Trace,
     ) -> Result<(), Breach> {
-        readings
-            .iter()
-            .try_for_each(|(bound, reading)| self.judge(job, bound, *reading, trace))
+        readings.try_for_each(|(bound, reading)| self.judge(job, &bound, reading, trace))
     }
 
     fn readings_before(
         self,
         job: &Job,
         time_limit: Option<TimeLimit>,
-    ) -> Vec<(Bound, LimitReading)> {
-        let bounds = self.bounds(&BEFORE_SELECTION, job).into_iter();
-        let read = |bound: Bound| {
+    ) -> impl Iterator<Item = (Bound, LimitReading)> {
+        let bounds = self.bounds(&BEFORE_SELECTION, job);
+        let read = move |bound: Bound| {
             // A job without a time limit of its own takes what is allowed.
             let minutes = match time_limit.map(limit_minutes) {
                 Some(own) if job.spec.time_limit_set_by != SetBy::Policy => own,
@@ -211,39 +211,36 @@ impl Limits<'_> {
             )
         };
         bounds
-            .filter(|bound| !is_waived(job, bound))
+            .filter(move |bound| !is_waived(job, bound))
             .map(read)
-            .collect()
     }
 
-    fn readings_after(
+    fn readings_after<'j>(
         self,
-        job: &Job,
+        job: &'j Job,
         time_limit: Option<TimeLimit>,
-        selection: SelectedResources,
-    ) -> Vec<(Bound, LimitReading)> {
-        let bounds = self.bounds(&AFTER_SELECTION, job);
-        if bounds.is_empty() {
-            return Vec::new();
-        }
+        selection: SelectedResources<'j>,
+    ) -> impl Iterator<Item = (Bound, LimitReading)> {
+        let mut amounts: Option<Vec<u64>> = None;
         // Slurm doesn't fall back on `MaxTime` here, so such a job asks for endless minutes.
         let limit = time_limit.or(self.config.partition(job.partition).default_time);
+        let minutes = self.scaled(job, limit_minutes(limit.unwrap_or(TimeLimit::Unlimited)));
         let chosen = selection.allocation.map(|allocation| &allocation.nodes);
-        let demand = LimitDemand {
-            job,
-            amounts: &self
-                .accounting
-                .resources
-                .of_job(self.config, job, selection),
-            minutes: self.scaled(job, limit_minutes(limit.unwrap_or(TimeLimit::Unlimited))),
-            nodes: chosen
-                .or(job.request.required_nodes.as_ref())
-                .or(selection.foreseen),
-        };
-        let bounds = bounds.into_iter().filter(|bound| !is_waived(job, bound));
-        bounds
-            .map(|bound| (bound, self.read(&bound, &demand)))
-            .collect()
+        let nodes = chosen
+            .or(job.request.required_nodes.as_ref())
+            .or(selection.foreseen);
+        let bounds = self.bounds(&AFTER_SELECTION, job);
+        let bounds = bounds.filter(move |bound| !is_waived(job, bound));
+        bounds.map(move |bound| {
+            let resources = &self.accounting.resources;
+            let demand = LimitDemand {
+                job,
+                amounts: amounts.get_or_insert_with(|| resources.of_job(self.config, job, selection)),
+                minutes,
+                nodes,
+            };
+            (bound, self.read(&bound, &demand))
+        })
     }
 
     /// `UsageFactorSafe` weighs the minutes that a job asks for, and not only those it has used.
@@ -256,9 +253,8 @@ impl Limits<'_> {
     }
 
     fn node_bounds(self, job: &Job) -> Vec<Bound> {
-        let mut bounds = self.bounds(&ON_NODES, job);
-        bounds.retain(|bound| bound.resource == NODE);
-        bounds
+        let bounds = self.bounds(&ON_NODES, job);
+        bounds.filter(|bound| bound.resource == NODE).collect()
     }
 
     /// The most nodes that the job may have, or a breach if that is fewer than `min_nodes`.
@@ -310,7 +306,6 @@ impl Limits<'_> {
     pub fn min_priority_to_reserve(self, job: &Job) -> Option<u32> {
         let bound = self
             .bounds(&ON_RESERVING, job)
-            .into_iter()
             .find(|bound| bound.value > 0)?;
         Some(bound.value.try_into().unwrap_or(u32::MAX))
     }
@@ -345,13 +340,13 @@ impl Limits<'_> {
             return false;
         };
         let minutes = job.run_time(now).whole_minutes().max(0) as u64;
-        self.bounds(&WHILE_RUNNING, job).iter().any(|bound| {
+        self.bounds(&WHILE_RUNNING, job).any(|bound| {
             let held = charge.held[bound.resource];
             match bound.limit {
                 _ if bound.scope == LimitScope::Association(ROOT) => false,
-                GrpWall => self.spent(bound) >= bound.value,
+                GrpWall => self.spent(&bound) >= bound.value,
                 _ if held == 0 => false,
-                GrpTresMins => self.spent(bound) >= bound.value,
+                GrpTresMins => self.spent(&bound) >= bound.value,
                 _ if bound.source.is_some() && bound.resource == NODE => false,
                 _ => minutes.saturating_mul(held) >= bound.value,
             }
@@ -360,12 +355,11 @@ impl Limits<'_> {
 
     /// Whether `is_spent` can become true of a job that runs now, so that the periodic checks must run.
     pub fn can_end_jobs(self) -> bool {
-        let settings = &self.config.accounting;
-        settings.enforce_limits
-            && !settings.enforce_safe
+        !self.config.accounting.enforce_safe
+            && self.may_bind(&WHILE_RUNNING)
             && self
                 .jobs
                 .started()
-                .any(|job| !self.bounds(&WHILE_RUNNING, job).is_empty())
+                .any(|job| self.bounds(&WHILE_RUNNING, job).next().is_some())
     }
 }

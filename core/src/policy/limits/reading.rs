@@ -68,6 +68,9 @@ pub fn is_waived(job: &Job, bound: &Bound) -> bool {
 
 impl Limits<'_> {
     pub(super) fn read(self, bound: &Bound, demand: &LimitDemand) -> LimitReading {
+        if let Limit::GrpTres | Limit::MaxTresPerUser | Limit::MaxTresPerAccount = bound.limit {
+            return self.read_held(bound, demand);
+        }
         let ledger = &self.accounting.ledger;
         let tally = ledger.tallies.get(&bound.scope);
         // A QOS that costs nothing is not held back by what others have spent.
@@ -89,9 +92,6 @@ impl Limits<'_> {
             Limit::GrpTresMins if safe => (self.spent(bound).saturating_add(ahead), minutes),
             Limit::GrpTresMins => (self.spent(bound), minutes.min(1)),
             limit if limit.is_of_running_minutes() => (ahead, minutes),
-            Limit::GrpTres | Limit::MaxTresPerUser | Limit::MaxTresPerAccount => {
-                return self.read_held(bound, demand);
-            }
             Limit::MaxTresMinsPerJob => (0, minutes),
             Limit::MaxWall => (0, demand.minutes),
             _ => (0, amount),
@@ -144,6 +144,9 @@ impl Limits<'_> {
     pub(super) fn submitted(self, scope: LimitScope, job: &Job) -> impl Iterator<Item = Claim> {
         let accounting = self.accounting;
         let counts = move |other: &&Job| {
+            if matches!(scope, LimitScope::QosUser(_, user) if user != other.user) {
+                return false;
+            }
             let partitions = match other.is_pending() {
                 true => other.spec.partitions.as_slice(),
                 false => core::slice::from_ref(&other.partition),

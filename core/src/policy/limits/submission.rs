@@ -138,6 +138,10 @@ impl Admission<'_> {
             .filter(|(_, bound)| !is_waived(job, bound))
         {
             let reading = if bound.limit.is_of_submissions() {
+                let most = u64::from(self.limits.jobs.unfinished_count()) + u64::from(self.count);
+                if most <= bound.value {
+                    continue;
+                }
                 let others = self.limits.submitted(bound.scope, job);
                 LimitReading {
                     used: others.map(|claim| claim.amount).sum(),

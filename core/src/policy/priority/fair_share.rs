@@ -2,13 +2,13 @@
 //!
 //! `PriorityFlags=NO_FAIR_TREE` picks the latter, which `FairShareDampeningFactor` flattens.
 
-use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
 use crate::model::command::Shares;
 use crate::model::config::Config;
+use crate::model::hash::HashMap;
 use crate::model::ids::AssociationId;
 use crate::policy::accounts::{Accounting, Directory, Extended, FairShareStanding, ROOT};
 
@@ -94,6 +94,10 @@ fn ranking_parent(directory: &Directory, id: AssociationId) -> Option<Associatio
 
 /// Those whose ranking parent this is: an account with `Fairshare=parent` hands its children up.
 fn competitors(directory: &Directory, parent: AssociationId) -> Vec<AssociationId> {
+    let own = &directory.association(parent).children;
+    if own.iter().all(|id| own_shares(directory, *id).is_some()) {
+        return own.clone();
+    }
     let children = |id| directory.association(id).children.iter().rev().copied();
     let (mut found, mut waiting) = (Vec::new(), Vec::from_iter(children(parent)));
     while let Some(id) = waiting.pop() {
@@ -107,9 +111,14 @@ fn competitors(directory: &Directory, parent: AssociationId) -> Vec<AssociationI
 
 /// The association's part of the usage of one above it.
 fn usage_within(accounting: &Accounting, id: AssociationId, above: AssociationId) -> Extended {
-    match accounting.ledger.billed(above) {
+    let ledger = &accounting.ledger;
+    part_of(ledger.billed(id), ledger.billed(above))
+}
+
+fn part_of(usage: Extended, whole: Extended) -> Extended {
+    match whole {
         Extended::ZERO => Extended::ZERO,
-        whole => accounting.ledger.billed(id) / whole,
+        whole => usage / whole,
     }
 }
 
@@ -217,51 +226,69 @@ pub(super) fn rank_tree(accounting: &mut Accounting) {
         .map(|member| member.associations.len())
         .sum::<usize>() as f64;
     let (mut rank, mut unranked) = (users, users);
-    let mut standings = BTreeMap::new();
-    let mut waiting = sorted_level(accounting, ROOT, false);
-    while let Some((id, mut standing, tied)) = waiting.pop() {
+    let (mut standings, mut waiting) = (HashMap::default(), Vec::new());
+    standings.reserve(accounting.directory.associations.len());
+    add_level(&mut waiting, accounting, ROOT, false);
+    while let Some(Competitor { id, mut standing, tied, .. }) = waiting.pop() {
         if accounting.directory.association(id).user.is_some() {
             rank = if tied { rank } else { unranked };
             unranked -= 1.0;
             standing.factor = rank / users;
         } else if own_shares(&accounting.directory, id).is_some() {
-            waiting.extend(sorted_level(accounting, id, tied));
+            add_level(&mut waiting, accounting, id, tied);
         }
         standings.insert(id, standing);
     }
     accounting.standings = Rc::new(standings);
 }
 
-/// One account's competitors, the first to visit last, each with whether it ties with the one
-/// before. The first shares its parent's tie.
-fn sorted_level(
+struct Competitor {
+    id: AssociationId,
+    /// Its level, and whether it is a user.
+    order: (Extended, bool),
+    standing: FairShareStanding,
+    /// With the one before. The first shares its parent's tie.
+    tied: bool,
+}
+
+/// Adds one account's competitors, the first to visit last.
+fn add_level(
+    waiting: &mut Vec<Competitor>,
     accounting: &Accounting,
     parent: AssociationId,
     parent_tied: bool,
-) -> Vec<(AssociationId, FairShareStanding, bool)> {
-    let directory = &accounting.directory;
-    let is_user = |id| directory.association(id).user.is_some();
+) {
+    let (directory, ledger) = (&accounting.directory, &accounting.ledger);
     let ids = competitors(directory, parent);
     let total = total_shares(directory, &ids);
-    let level_of = |id| match own_shares(directory, id) {
-        None if is_user(id) => Extended::INFINITY,
-        None => UNSET.into(),
-        Some(0.0) => Extended::ZERO,
-        Some(shares) => Extended::from(shares / total) / usage_within(accounting, id, parent),
-    };
-    let mut ranked: Vec<_> = ids.into_iter().map(|id| (level_of(id), id)).collect();
-    ranked.sort_by_key(|(level, id)| Reverse((*level, is_user(*id))));
-    let entry = |(place, (level, id)): (usize, &(Extended, AssociationId))| {
+    let (of_parent, of_cluster) = (ledger.billed(parent), ledger.billed(ROOT));
+    let first = waiting.len();
+    waiting.extend(ids.into_iter().map(|id| {
+        let (is_user, billed) = (directory.association(id).user.is_some(), ledger.billed(id));
+        let within = part_of(billed, of_parent);
+        let level = match own_shares(directory, id) {
+            None if is_user => Extended::INFINITY,
+            None => UNSET.into(),
+            Some(0.0) => Extended::ZERO,
+            Some(shares) => Extended::from(shares / total) / within,
+        };
         let standing = FairShareStanding {
-            usage: Some(cluster_usage(accounting, *id)),
-            effective_usage: usage_within(accounting, *id, parent).to_f64(),
+            usage: Some(part_of(billed, of_cluster).to_f64().min(1.0)),
+            effective_usage: within.to_f64(),
             level: level.to_f64(),
             ..FairShareStanding::default()
         };
-        let tied = place
-            .checked_sub(1)
-            .map_or(parent_tied, |before| ranked[before].0 == *level);
-        (*id, standing, tied)
-    };
-    ranked.iter().enumerate().rev().map(entry).collect()
+        Competitor {
+            id,
+            order: (level, is_user),
+            standing,
+            tied: parent_tied,
+        }
+    }));
+    let level = &mut waiting[first..];
+    level.sort_by_key(|competitor| Reverse(competitor.order));
+    for place in 1..level.len() {
+        level[place].tied = level[place - 1].order.0 == level[place].order.0;
+    }
+    level.reverse();
 }

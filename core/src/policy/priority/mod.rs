@@ -77,14 +77,15 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
     let flags = config.priority.flags;
     let mut order: Vec<_> = jobs.unfinished().map(|job| (job.rank, job.id)).collect();
     let classic = !fair_share::uses_fair_tree(config);
+    let remainder = decay(config, (now - accounting.last_round).max(Duration::ZERO));
     if config.accounting.database {
-        age_usage(accounting, config, now);
+        age_usage(accounting, config, now, remainder);
         if classic {
             // Jobs are charged and weighed in one sweep, so each sees only the charges before it.
             order.sort();
         } else {
             jobs.started()
-                .for_each(|job| accounting.charge_progress(config, job, now));
+                .for_each(|job| accounting.charge_progress(config, job, now, remainder));
             fair_share::rank_tree(accounting);
         }
     }
@@ -92,7 +93,7 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
     for (_, id) in order {
         let job = &jobs[id];
         if classic && !job.is_pending() {
-            accounting.charge_progress(config, job, now);
+            accounting.charge_progress(config, job, now, remainder);
         }
         if job.priority.value > 0 && (job.is_pending() || flags.calculate_running) {
             let job = &mut jobs[id];
@@ -107,7 +108,7 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
     accounting.last_round = now;
 }
 
-fn age_usage(accounting: &mut Accounting, config: &Config, now: Instant) {
+fn age_usage(accounting: &mut Accounting, config: &Config, now: Instant, remainder: f64) {
     let period = |moment| reset_period(config.priority.usage_reset, moment);
     if period(now) != period(accounting.last_round) {
         Rc::make_mut(&mut accounting.ledger).usage.clear();
@@ -115,14 +116,13 @@ fn age_usage(accounting: &mut Accounting, config: &Config, now: Instant) {
     if !fair_share::uses_fair_tree(config) {
         fair_share::reset_classic(accounting, config);
     }
-    let remainder = decay(config, (now - accounting.last_round).max(Duration::ZERO));
-    let directory = &accounting.directory;
+    let (directory, extended) = (&accounting.directory, remainder.into());
     for (scope, usage) in &mut Rc::make_mut(&mut accounting.ledger).usage {
         if !scope
             .qos()
             .is_some_and(|id| directory.qos[id.index()].has(QosFlag::NoDecay))
         {
-            usage.scale(remainder);
+            usage.scale(remainder, extended);
         }
     }
 }

@@ -1,16 +1,21 @@
 //! The order in which started jobs are expected to end.
 
+use alloc::borrow::Cow;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 
 use crate::model::config::Config;
-use crate::model::ids::NodeId;
-use crate::model::job::Job;
+use crate::model::hash::HashMap;
+use crate::model::ids::{JobId, NodeId};
+use crate::model::job::{Job, Revision};
+use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 use crate::select::occupancy::{Occupancy, RunningJob, Slot};
 use crate::select::query::JobInPartition;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Ending {
+    pub job: JobId,
     pub slot: Slot,
     pub at: Instant,
     /// Its node, if it has one only and keeps no others from being used.
@@ -26,27 +31,126 @@ pub struct Moment(Instant, u32);
 impl Moment {
     /// No job has ended yet.
     pub const PRESENT: Self = Self(Instant(i64::MIN), 0);
+
+    pub fn time(self) -> Instant {
+        self.0
+    }
 }
 
+/// A shortcut: that order, kept from one question to the next.
+#[derive(Clone, Default)]
+pub struct Endings {
+    pub all: Vec<Ending>,
+    moments: HashMap<JobId, Moment>,
+    seen: Revision,
+    /// By partition, the places of the jobs that have one of its nodes.
+    by_partition: Vec<OnceCell<Vec<usize>>>,
+    /// Some job offers to share.
+    pub has_sharers: bool,
+    /// Some job keeps others out of its blocks.
+    pub has_whole_blocks: bool,
+}
+
+impl Endings {
+    pub fn of(all: Vec<Ending>, occupancy: &Occupancy) -> Self {
+        let mut endings = Self {
+            all,
+            ..Self::default()
+        };
+        endings.survey(occupancy);
+        endings
+    }
+
+    pub(super) fn catch_up(&mut self, query: &JobInPartition, occupancy: &Occupancy) {
+        let seen = core::mem::replace(&mut self.seen, query.jobs.revision());
+        let changed = query.jobs.changed_since(seen);
+        let mut fresh = Vec::new();
+        for id in changed {
+            if let Some(moment) = self.moments.remove(&id) {
+                self.all.remove(self.place_of(moment));
+            }
+            let started = query.jobs.get(id).filter(|job| job.state().holds_nodes());
+            fresh.extend(started.and_then(|job| ending(query, occupancy, job)));
+        }
+        // A rebuild gives jobs other slots, and a soft limit moves with the time.
+        let has_moved = |ending: &Ending| !occupancy.has_in_slot(ending.job, ending.slot);
+        if fresh.len() > MOST_INSERTED
+            || self.all.iter().any(has_moved)
+            || query.config.scheduler.time_min_as_soft_limit
+        {
+            self.all = endings(query, occupancy);
+            self.moments = self.all.iter().map(|one| (one.job, one.moment)).collect();
+        } else {
+            for ending in fresh {
+                self.all.insert(self.place_of(ending.moment), ending);
+                self.moments.insert(ending.job, ending.moment);
+            }
+        }
+        #[cfg(test)]
+        assert_eq!(self.all, endings(query, occupancy));
+        self.by_partition.clear();
+        (self.by_partition).resize(query.config.partitions.len(), OnceCell::new());
+        self.survey(occupancy);
+    }
+
+    fn place_of(&self, moment: Moment) -> usize {
+        self.all.partition_point(|other| other.moment < moment)
+    }
+
+    fn survey(&mut self, occupancy: &Occupancy) {
+        (self.has_sharers, self.has_whole_blocks) = (false, false);
+        for ending in &self.all {
+            let sharing = occupancy.in_slot(ending.slot).sharing;
+            self.has_sharers |= sharing.offers_to_share();
+            self.has_whole_blocks |= sharing.whole_blocks;
+        }
+    }
+
+    /// The places of at least those jobs that are in the way on these nodes.
+    pub fn near(&self, query: &JobInPartition, occupancy: &Occupancy, nodes: &NodeSet) -> Cow<'_, [usize]> {
+        let members = &query.settings().nodes;
+        let places = 0..self.all.len();
+        let Some(known) = (self.by_partition.get(query.partition.index()))
+            .filter(|_| !self.has_whole_blocks && nodes.is_subset(members))
+        else {
+            return places.collect();
+        };
+        let is_near = |place: &usize| match self.all[*place] {
+            Ending {
+                only_node: Some(node),
+                ..
+            } => members.contains(node),
+            Ending { slot, .. } => occupancy.in_slot(slot).allocation.nodes.overlaps(members),
+        };
+        known.get_or_init(|| places.filter(is_near).collect()).into()
+    }
+}
+
+/// More are sorted afresh.
+const MOST_INSERTED: usize = 64;
+
 pub fn endings(query: &JobInPartition, occupancy: &Occupancy) -> Vec<Ending> {
-    let ending = |job: &Job| {
-        let slot = occupancy.slot(job.id)?;
-        let RunningJob {
-            allocation,
-            sharing,
-            ..
-        } = occupancy.in_slot(slot);
-        let is_small = allocation.shares.len() == 1 && !sharing.whole_blocks;
-        Some(Ending {
-            slot,
-            only_node: allocation.nodes.first().filter(|_| is_small),
-            at: expected_end(query.config, job, Some(query.now)),
-            moment: Moment(expected_end(query.config, job, None), job.rank),
-        })
-    };
-    let mut endings: Vec<Ending> = query.jobs.started().filter_map(ending).collect();
+    let started = query.jobs.started();
+    let mut endings: Vec<_> = started.filter_map(|job| ending(query, occupancy, job)).collect();
     endings.sort_unstable_by_key(|ending| ending.moment);
     endings
+}
+
+fn ending(query: &JobInPartition, occupancy: &Occupancy, job: &Job) -> Option<Ending> {
+    let slot = occupancy.slot(job.id)?;
+    let RunningJob {
+        allocation,
+        sharing,
+        ..
+    } = occupancy.in_slot(slot);
+    let is_small = allocation.shares.len() == 1 && !sharing.whole_blocks;
+    Some(Ending {
+        job: job.id,
+        slot,
+        only_node: allocation.nodes.first().filter(|_| is_small),
+        at: expected_end(query.config, job, Some(query.now)),
+        moment: Moment(expected_end(query.config, job, None), job.rank),
+    })
 }
 
 /// Under `time_min_as_soft_limit` a job is expected to end at its `--time-min`, or if `now` is past

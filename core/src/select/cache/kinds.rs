@@ -2,8 +2,11 @@
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::hash::{Hash, Hasher};
 
 use super::StateId;
+use crate::model::config::MemoryRequest;
+use crate::model::hash::HashMap;
 use crate::model::ids::PartitionId;
 use crate::model::request::JobRequest;
 use crate::model::sets::NodeSet;
@@ -14,35 +17,30 @@ use crate::select::search::Miss;
 use crate::select::sharing::SharingPolicy;
 use crate::select::will_run::{Earliest, Question};
 
-/// Beyond so many, each new kind replaces an old one.
-const MOST_KINDS: usize = 256;
-const HINTS: usize = 1021;
+/// Beyond so many of either, all are forgotten.
+const MOST_KINDS: usize = 4096;
+const MOST_VERDICTS: usize = 50_000;
 
 pub type KindId = usize;
 
 #[derive(Default)]
 pub struct Kinds {
-    /// Compared first, as they lie close together.
-    digests: Vec<u64>,
+    ids: HashMap<Key, KindId>,
     kinds: Vec<JobKind>,
-    next_to_go: usize,
-    /// Where a request at some address was last found. Only a guess.
-    hints: Vec<u8>,
+    verdicts: usize,
 }
 
+#[derive(Default)]
 pub struct JobKind {
-    job_request: Rc<JobRequest>,
-    key: Key,
-    /// By state, the place in `verdicts` counted from 1.
-    places: Vec<u32>,
-    verdicts: Vec<CachedFit>,
+    /// Under `None` is the last verdict that was not to be kept.
+    verdicts: HashMap<Option<StateId>, CachedFit>,
     /// The latest answers to whether it could ever run.
     pub possibilities: Vec<((NodeRange, NodeSet), Result<NodeSet, Miss>)>,
     pub forecasts: Vec<(Question, NodeSet, Earliest)>,
 }
 
-/// What of an `Ask` doesn't follow from the request, and whether nodes are taken to be vacant.
-#[derive(PartialEq)]
+/// A request, what of a `SelectRequest` doesn't follow from it, and whether nodes are taken to be vacant.
+#[derive(PartialEq, Eq)]
 struct Key {
     partition: PartitionId,
     sharing: SharingPolicy,
@@ -50,6 +48,21 @@ struct Key {
     min_cpus: u32,
     min_nodes: u32,
     ever: bool,
+    job_request: Rc<JobRequest>,
+}
+
+/// Only what most often differs.
+impl Hash for Key {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let request = &self.job_request;
+        let (MemoryRequest::PerCpu(memory) | MemoryRequest::PerNode(memory)) =
+            request.memory.unwrap_or(MemoryRequest::PerNode(0));
+        let gres = request.gres.first().map_or(0, |gres| gres.total);
+        let required = request.required_nodes.as_ref().and_then(NodeSet::first);
+        let constraint = request.constraint.as_ref().map(|asked| &asked.text);
+        let size = (self.min_cpus, self.min_nodes, memory, gres);
+        (self.partition, self.ever, size, required, constraint).hash(hasher);
+    }
 }
 
 /// What a node in one state does for a kind.
@@ -61,7 +74,7 @@ pub struct CachedFit {
 }
 
 impl Kinds {
-    /// The id holds until the next call.
+    /// The id holds for the present question.
     pub fn find(
         &mut self,
         job_request: &Rc<JobRequest>,
@@ -94,72 +107,41 @@ impl Kinds {
             min_cpus,
             min_nodes,
             ever,
-        };
-        let variant = usize::from(ever) + 2 * request.sharing.company as usize;
-        let hint = (Rc::as_ptr(job_request).addr() + variant) % HINTS;
-        self.hints.resize(HINTS, 0);
-        let guess = self.kinds.get(usize::from(self.hints[hint]));
-        if !guess.is_some_and(|kind| Rc::ptr_eq(&kind.job_request, job_request) && kind.key == key)
-        {
-            self.hints[hint] = self.search(job_request, key) as u8;
-        }
-        self.hints[hint].into()
-    }
-
-    fn search(&mut self, job_request: &Rc<JobRequest>, key: Key) -> KindId {
-        let digest =
-            u64::from(key.min_cpus) << 32 | u64::from(key.min_nodes) << 1 | u64::from(key.ever);
-        let is_it =
-            |at: usize| self.kinds[at].key == key && self.kinds[at].job_request == *job_request;
-        let mut digests = self.digests.iter().enumerate();
-        if let Some((at, _)) = digests.find(|(at, known)| **known == digest && is_it(*at)) {
-            // An equal request is then known at a glance.
-            self.kinds[at].job_request.clone_from(job_request);
-            return at;
-        }
-        let kind = JobKind {
             job_request: job_request.clone(),
-            key,
-            places: Vec::new(),
-            verdicts: Vec::new(),
-            possibilities: Vec::new(),
-            forecasts: Vec::new(),
         };
-        if self.kinds.len() < MOST_KINDS {
-            self.digests.push(digest);
-            self.kinds.push(kind);
-            return self.kinds.len() - 1;
-        }
-        self.next_to_go = (self.next_to_go + 1) % MOST_KINDS;
-        (self.digests[self.next_to_go], self.kinds[self.next_to_go]) = (digest, kind);
-        self.next_to_go
+        *self.ids.entry(key).or_insert_with(|| {
+            self.kinds.push(JobKind::default());
+            self.kinds.len() - 1
+        })
     }
 
     pub fn get(&mut self, id: KindId) -> &mut JobKind {
         &mut self.kinds[id]
     }
-}
 
-impl JobKind {
     /// `judge` is called if the state is new to this kind, or there is none.
     #[inline]
     pub fn verdict(
         &mut self,
+        id: KindId,
         state: Option<StateId>,
         judge: impl FnOnce() -> CachedFit,
     ) -> &CachedFit {
-        // The first place is for a verdict that is not kept.
-        let at = state.map_or(0, |state| state + 1);
-        if self.places.len() <= at {
-            self.places.resize(at + 1, 0);
+        let verdicts = &mut self.kinds[id].verdicts;
+        if state.is_none() {
+            verdicts.remove(&state);
         }
-        if self.places[at] == 0 {
-            self.verdicts.push(judge());
-            self.places[at] = self.verdicts.len() as u32;
-        } else if state.is_none() {
-            self.verdicts[self.places[at] as usize - 1] = judge();
+        verdicts.entry(state).or_insert_with(|| {
+            self.verdicts += usize::from(state.is_some());
+            judge()
+        })
+    }
+
+    /// Call it between questions.
+    pub fn trim(&mut self) {
+        if self.kinds.len() > MOST_KINDS || self.verdicts > MOST_VERDICTS {
+            *self = Self::default();
         }
-        &self.verdicts[self.places[at] as usize - 1]
     }
 }
 

@@ -6,14 +6,16 @@
 
 mod endings;
 mod kinds;
+mod room;
 mod states;
 
 use alloc::rc::{Rc, Weak};
 use alloc::vec::Vec;
 use core::fmt;
 
-pub use endings::{Ending, Moment, endings, expected_end};
+pub use endings::{Ending, Endings, Moment, endings, expected_end};
 pub use kinds::{CachedFit, KindId, Kinds, remember};
+pub use room::Room;
 pub use states::{StateId, States};
 
 use super::occupancy::Occupancy;
@@ -45,8 +47,9 @@ pub struct Findings {
     pub kinds: Kinds,
     /// Rises whenever the use of a node or the end of a job changes.
     revision: u64,
-    /// With the revision of the job table that they come from.
-    endings: Option<(u64, Rc<[Ending]>)>,
+    endings: Rc<Endings>,
+    /// That of the started jobs when `endings` was last right, unless a node has changed since.
+    started_revision: Option<u64>,
 }
 
 impl SelectCache {
@@ -62,6 +65,7 @@ impl SelectCache {
 
     pub(super) fn catch_up(&mut self, config: &Config, occupancy: &mut Occupancy) {
         let mut changed = occupancy.take_changed();
+        self.findings.kinds.trim();
         if self.findings.states.is_due_for_renewal() {
             self.renew(config);
             changed = config.all_nodes();
@@ -70,7 +74,7 @@ impl SelectCache {
             return;
         }
         self.findings.revision += 1;
-        self.findings.endings = None;
+        self.findings.started_revision = None;
         for run in changed.runs(&NodeSet::default()) {
             run.clone()
                 .for_each(|node| self.findings.states.forget(NodeId::new(node)));
@@ -101,16 +105,13 @@ impl SelectCache {
 
 impl Findings {
     /// The started jobs, soonest end first.
-    pub fn endings(&mut self, query: &JobInPartition, occupancy: &Occupancy) -> Rc<[Ending]> {
-        let revision = query.jobs.started_revision();
-        match &self.endings {
-            Some((known, endings)) if *known == revision => endings.clone(),
-            _ => {
-                let endings: Rc<[Ending]> = endings(query, occupancy).into();
-                self.revision += u64::from(self.states.learn_ends(&endings, occupancy));
-                self.endings.insert((revision, endings)).1.clone()
-            }
+    pub fn endings(&mut self, query: &JobInPartition, occupancy: &Occupancy) -> Rc<Endings> {
+        let revision = Some(query.jobs.started_revision());
+        if core::mem::replace(&mut self.started_revision, revision) != revision {
+            Rc::make_mut(&mut self.endings).catch_up(query, occupancy);
+            self.revision += u64::from(self.states.learn_ends(&self.endings.all, occupancy));
         }
+        self.endings.clone()
     }
 
     pub fn revision(&self) -> u64 {

@@ -1,10 +1,10 @@
 //! Numbers the states that nodes are in, now and as their jobs end.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
-use super::{Ending, Moment};
+use super::{Ending, Moment, Room};
 use crate::model::config::{Config, Megabytes};
+use crate::model::hash::HashMap;
 use crate::model::ids::NodeId;
 use crate::model::sets::CoreSet;
 use crate::select::gres::NodeGres;
@@ -12,12 +12,12 @@ use crate::select::occupancy::{JobRemoval, Occupancy, OccupancyView};
 use crate::select::sharing::CoreSharing;
 
 /// Beyond so many, and a few for each node, all are forgotten.
-const MOST_STATES: usize = 4096;
+const MOST_STATES: usize = 20_000;
 
-pub type StateId = usize;
+pub type StateId = u32;
 
 /// All that a job which needs idle cores sees of a node.
-#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Default, PartialEq, Eq, Hash)]
 struct State {
     hardware: NodeId,
     memory: Megabytes,
@@ -29,7 +29,7 @@ struct State {
 
 #[derive(Default)]
 pub struct States {
-    ids: BTreeMap<State, StateId>,
+    ids: HashMap<State, StateId>,
     nodes: Vec<Course>,
     /// By slot.
     ends: Vec<Moment>,
@@ -43,6 +43,10 @@ struct Course {
     present: Lookup,
     /// From each end of a job on it. `None` until the future is asked for.
     later: Option<Vec<(Moment, Lookup)>>,
+    /// Each is `None` until it is asked for.
+    room: Option<Room>,
+    later_room: Option<Vec<(Moment, Room)>>,
+    vacant: Option<StateId>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -72,7 +76,11 @@ impl States {
 
     pub fn forget(&mut self, node: NodeId) {
         let course = &mut self.nodes[node.index()];
-        (course.present, course.later) = (Lookup::Unknown, None);
+        *course = Course {
+            hardware: course.hardware,
+            vacant: course.vacant,
+            ..Course::default()
+        };
     }
 
     /// Tells whether any end is new.
@@ -85,7 +93,8 @@ impl States {
             if core::mem::replace(&mut self.ends[ending.slot], ending.moment) != ending.moment {
                 any_new = true;
                 for node in occupancy.in_slot(ending.slot).allocation.nodes.iter() {
-                    self.nodes[node.index()].later = None;
+                    let course = &mut self.nodes[node.index()];
+                    (course.later, course.later_room) = (None, None);
                 }
             }
         }
@@ -94,11 +103,40 @@ impl States {
 
     /// The state of the node if nothing ran.
     pub fn vacant(&mut self, node: NodeId) -> StateId {
-        let hardware = self.nodes[node.index()].hardware;
-        self.number(State {
-            hardware,
-            ..State::default()
-        })
+        let Course {
+            hardware, vacant, ..
+        } = self.nodes[node.index()];
+        let state = vacant.unwrap_or_else(|| {
+            self.number(State {
+                hardware,
+                ..State::default()
+            })
+        });
+        *self.nodes[node.index()].vacant.insert(state)
+    }
+
+    #[inline]
+    pub fn room_now(&mut self, config: &Config, occupancy: &Occupancy, node: NodeId) -> &Room {
+        let room = &mut self.nodes[node.index()].room;
+        room.get_or_insert_with(|| Room::now(config.node(node), occupancy, node))
+    }
+
+    /// `None` if it never has. The ends must have been learnt.
+    #[inline]
+    pub fn has_room_from(
+        &mut self,
+        config: &Config,
+        occupancy: &Occupancy,
+        node: NodeId,
+        need: &Room,
+    ) -> Option<Moment> {
+        if self.room_now(config, occupancy, node).covers(need) {
+            return Some(Moment::PRESENT);
+        }
+        let steps = (self.nodes[node.index()].later_room)
+            .get_or_insert_with(|| Room::after_ends(config.node(node), occupancy, node, &self.ends));
+        let first = steps.iter().find(|(_, room)| room.covers(need));
+        first.map(|(moment, _)| *moment)
     }
 
     /// `None` where more than a state decides what the node offers.
@@ -182,7 +220,7 @@ impl States {
     }
 
     fn number(&mut self, state: State) -> StateId {
-        let next = self.ids.len();
+        let next = self.ids.len() as StateId;
         *self.ids.entry(state).or_insert(next)
     }
 }

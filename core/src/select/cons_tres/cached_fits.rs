@@ -58,7 +58,7 @@ impl CachedFits {
             Some(moment) => states.at(request.config, occupancy, node, moment),
             None => Some(states.vacant(node)),
         };
-        search.findings.kinds.get(self.kind).verdict(state, || {
+        search.findings.kinds.verdict(self.kind, state, || {
             let attempt = self.moment.map_or(Attempt::Ever, |_| Attempt::IdleCores);
             let view = states.view(occupancy, node, self.moment.unwrap_or(Moment::PRESENT));
             let report = &mut NodeReport {

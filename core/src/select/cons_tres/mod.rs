@@ -11,6 +11,7 @@ mod core_capacity;
 mod core_layout;
 mod node_filter;
 pub(super) mod node_fit;
+mod openings;
 mod preempt;
 mod report;
 mod resource_test;

@@ -31,6 +31,10 @@ impl NodeFilter {
         Self { memory, spare_row }
     }
 
+    pub fn least_memory(&self) -> Megabytes {
+        self.memory
+    }
+
     pub fn admits(&self, request: &SelectRequest, report: &mut NodeReport) -> bool {
         let has_memory = self.has_memory(request, report);
         if !has_memory && !report.is_on() {

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use super::{CachedFits, ResourceTest, SelectMode};
+use super::{CachedFits, ResourceTest, SelectMode, openings};
 use crate::model::allocation::Allocation;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::obstacle::placement::PlacementNote;
@@ -27,9 +27,11 @@ pub fn now(
         victims: Vec::new(),
     };
     let recall = CachedFits::new(search, Some(Moment::PRESENT), trace);
+    let open = (recall.is_some() && openings::may_narrow(search))
+        .then(|| openings::with_room_now(search, nodes));
     let miss = match ResourceTest::new(search, &present, SelectMode::Now)
         .with(recall)
-        .run(nodes, trace)
+        .run(open.as_ref().unwrap_or(nodes), trace)
     {
         Ok(allocation) => return Ok(unaided(allocation)),
         Err(miss) => miss,

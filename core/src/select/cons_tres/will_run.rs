@@ -7,6 +7,7 @@ use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
+use super::openings::{self, Openings};
 use super::{CachedFits, ResourceTest, SelectMode};
 use crate::model::config::{Config, PreemptAction, PreemptBy};
 use crate::model::ids::JobId;
@@ -14,7 +15,7 @@ use crate::model::job::Job;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::Trace;
-use crate::select::cache::{self, Ending, Moment};
+use crate::select::cache::{self, Ending, Endings, Moment};
 use crate::select::occupancy::{JobRemoval, OccupancyView, RunningJob};
 use crate::select::search::{Miss, Selection, Weights, aside};
 use crate::select::{Earliest, StartWindow, topology};
@@ -28,7 +29,10 @@ pub fn earliest(
     trace: &mut Trace,
 ) -> Option<Earliest> {
     let query = search.query;
-    let recall = CachedFits::new(search, Some(Moment::PRESENT), trace);
+    let endings = search.findings.endings(&query, search.occupancy);
+    let recall = CachedFits::new(search, Some(Moment::PRESENT), trace)
+        .map(|fits| (fits, Openings::new(search, nodes)));
+    let recall = recall.as_ref();
     let mut may_preempt = !search.preemptible.is_empty();
     let mut miss = None;
     if window.start <= query.now {
@@ -46,10 +50,9 @@ pub fn earliest(
     // If a node was found and its cores or devices then failed, Slurm reweighs only that node.
     let found_one = (search.first_fit.take()).is_some_and(|node| distances.remove(&node).is_some());
     search.reweigh(Weights::PlanningAhead);
-    let mut future = Future::new(search, nodes, recall);
+    let mut future = Future::new(search, nodes, recall, endings);
     let ended = future.begin_at(window.start, may_preempt, trace);
-    let is_tested =
-        miss.is_some_and(|miss| miss != Miss::Licences) && future.outlook_after(ended).all_stay();
+    let is_tested = miss.is_some_and(|miss| miss != Miss::Licences) && future.all_stay(ended);
     if is_tested || found_one {
         // Otherwise Slurm's repeat of that test ranks the nodes' GPUs as the first did.
         future.search.gpu_distances = distances;
@@ -66,17 +69,38 @@ pub fn earliest(
     future.wait(ended, window.give_up, trace)
 }
 
+/// What spares tests, where a node's state is all that the job sees of it.
+type Recall = (CachedFits, Openings);
+
+/// The nodes to test at a moment, or `None` if the test is sure to fail and to leave no mark.
+fn worth_testing(
+    search: &mut Selection,
+    fits: CachedFits,
+    open: Option<NodeSet>,
+    offered: &NodeSet,
+) -> Option<NodeSet> {
+    let open = open?;
+    // A first fit stops at the first node that will do, so it is no dearer than this check.
+    let is_first_fit = search.range.max == 1 && search.query.config.rules.one_node_path;
+    if !is_first_fit && fits.rules_out(search, &open) {
+        return None;
+    }
+    Some(if openings::may_narrow(search) { open } else { offered.clone() })
+}
+
 fn at_once(
     search: &mut Selection,
-    recall: Option<CachedFits>,
+    recall: Option<&Recall>,
     nodes: &NodeSet,
     trace: &mut Trace,
 ) -> Result<Earliest, Miss> {
-    if recall.is_some_and(|recall| recall.rules_out(search, &(nodes - search.occupancy.spent())))
-        && (search.query.licences)(&[])
-    {
+    let open = recall
+        .map(|(fits, openings)| worth_testing(search, *fits, openings.at(Moment::PRESENT), nodes));
+    if matches!(open, Some(None)) && (search.query.licences)(&[]) {
         return Err(Miss::Resources);
     }
+    let (recall, open) = (recall.map(|(fits, _)| *fits), open.flatten());
+    let nodes = open.as_ref().unwrap_or(nodes);
     let present = OccupancyView::new(search.occupancy);
     let allocation = ResourceTest::new(search, &present, SelectMode::Forecast)
         .with(recall)
@@ -91,22 +115,24 @@ fn at_once(
 struct Future<'s, 'a> {
     search: &'s mut Selection<'a>,
     nodes: &'s NodeSet,
-    recall: Option<CachedFits>,
-    endings: Rc<[Ending]>,
+    recall: Option<&'s Recall>,
+    endings: Rc<Endings>,
     view: OccupancyView<'a>,
     /// How many of the endings the view has taken in.
     assumed: usize,
     spare_row: bool,
-    /// A shortcut: the nodes that have no idle core even after so many of the endings.
-    spent: (NodeSet, usize),
 }
 
 impl<'s, 'a> Future<'s, 'a> {
-    fn new(search: &'s mut Selection<'a>, nodes: &'s NodeSet, recall: Option<CachedFits>) -> Self {
+    fn new(
+        search: &'s mut Selection<'a>,
+        nodes: &'s NodeSet,
+        recall: Option<&'s Recall>,
+        endings: Rc<Endings>,
+    ) -> Self {
         Self {
             view: OccupancyView::new(search.occupancy).ahead(),
-            endings: search.findings.endings(&search.query, search.occupancy),
-            spent: (search.occupancy.spent().clone(), 0),
+            endings,
             search,
             nodes,
             recall,
@@ -121,7 +147,7 @@ impl<'s, 'a> Future<'s, 'a> {
         let search = &*self.search;
         let (query, occupancy) = (search.query, search.occupancy);
         if !may_preempt && !query.config.scheduler.time_min_as_soft_limit && !trace.is_on() {
-            return self.endings.partition_point(|ending| ending.at <= start);
+            return self.endings.all.partition_point(|ending| ending.at <= start);
         }
         self.recall = None;
         let victims = search.preemptible.iter().filter(|_| may_preempt);
@@ -130,7 +156,7 @@ impl<'s, 'a> Future<'s, 'a> {
             .collect();
         let (mut ended, mut later) = (Vec::new(), Vec::new());
         for ending in cache::endings(&query, occupancy) {
-            match victims.get(&occupancy.in_slot(ending.slot).job) {
+            match victims.get(&ending.job) {
                 _ if ending.at <= start => ended.push(ending),
                 Some(victim) if victim.action == PreemptAction::Off => {}
                 Some(victim) => {
@@ -143,40 +169,30 @@ impl<'s, 'a> Future<'s, 'a> {
                 None => later.push(ending),
             }
         }
-        self.endings = ended.iter().copied().chain(later).collect();
+        let all = ended.iter().copied().chain(later).collect();
+        self.endings = Rc::new(Endings::of(all, occupancy));
         ended.len()
     }
 
     /// With so many of the endings past.
-    fn outlook_after(&mut self, ended: usize) -> &OccupancyView<'a> {
-        for place in self.assumed..ended {
-            if self.is_on(&self.endings[place], self.nodes) {
-                self.view
-                    .assume_in(self.endings[place].slot, JobRemoval::Gone);
+    fn look_after(&mut self, ended: usize) {
+        for ending in &self.endings.all[self.assumed..ended] {
+            if self.is_on(ending, self.nodes) {
+                self.view.assume_in(ending.slot, JobRemoval::Gone);
             }
         }
         self.assumed = ended;
-        &self.view
     }
 
-    fn unspent_after(&mut self, ended: usize) -> NodeSet {
-        let (spent, counted) = &mut self.spent;
-        for ending in &self.endings[core::mem::replace(counted, ended)..ended] {
-            match ending.only_node {
-                Some(node) => spent.remove(node),
-                None => *spent -= &self.search.occupancy.in_slot(ending.slot).allocation.nodes,
-            }
-        }
-        self.nodes - spent
+    /// Whether nobody is preempted, and none of so many endings frees a node.
+    fn all_stay(&self, ended: usize) -> bool {
+        let mut past = self.endings.all[..ended].iter();
+        self.view.all_stay() && !past.any(|ending| self.is_on(ending, self.nodes))
     }
 
     /// They can bar a job from the present, but not from its copy.
     fn has_sharers(&self) -> bool {
-        let mut running_jobs = self
-            .endings
-            .iter()
-            .map(|ending| self.search.occupancy.in_slot(ending.slot));
-        running_jobs.any(|running_job| running_job.sharing.offers_to_share())
+        self.endings.has_sharers
     }
 
     #[inline]
@@ -197,19 +213,34 @@ impl<'s, 'a> Future<'s, 'a> {
         give_up: Option<Instant>,
         trace: &mut Trace,
     ) -> Option<Earliest> {
-        let (config, endings) = (self.search.query.config, self.endings.clone());
+        let (query, kept) = (self.search.query, self.endings.clone());
+        let (config, endings) = (query.config, &kept.all);
+        let is_within_reach = |end: Instant| give_up.is_none_or(|latest| end <= latest);
+        if let Some((_, openings)) = self.recall {
+            openings.enough_from.filter(|from| is_within_reach(from.time()))?;
+        }
+        let near = kept.near(&query, self.search.occupancy, self.nodes);
+        let near = &near[near.partition_point(|place| *place < ended)..];
         let next_in_the_way = |future: &Self, from: usize| {
-            let within_reach =
-                |place: &usize| give_up.is_none_or(|latest| endings[*place].at <= latest);
-            let mut places = (from..endings.len()).take_while(within_reach);
-            places.find(|place| future.is_on(&endings[*place], future.nodes))
+            let mut indices =
+                (from..near.len()).take_while(|index| is_within_reach(endings[near[*index]].at));
+            indices.find(|index| future.is_on(&endings[near[*index]], future.nodes))
         };
-        let mut next = next_in_the_way(self, ended);
-        let first = endings[next?].at;
+        let mut next = next_in_the_way(self, 0);
+        let first = endings[near[next?]].at;
         let base = first + Duration(FIRST_SPAN.0 - first.unix().rem_euclid(FIRST_SPAN.0));
         let mut span = FIRST_SPAN;
-        while let Some(place) = next {
-            next = next_in_the_way(self, place + 1);
+        while let Some(mut index) = next {
+            if self.recall.is_some() {
+                // A shortcut: the batch goes on at least to the last job that ends within the span.
+                let is_within = |end| end <= base + span && is_within_reach(end);
+                let within = near[index..].partition_point(|place| is_within(endings[*place].at));
+                let mut batch = index..index + within;
+                let last = batch.rfind(|index| self.is_on(&endings[near[*index]], self.nodes));
+                index = last.unwrap_or(index);
+            }
+            let place = near[index];
+            next = next_in_the_way(self, index + 1);
             // The batch goes on if the very next job ends within the span, even on other nodes.
             let next_end = endings.get(place + 1).map_or(base, |next| next.at);
             if next_end <= base + span && next.is_some() {
@@ -219,9 +250,8 @@ impl<'s, 'a> Future<'s, 'a> {
             if let Some(mut found) = aside(trace, Option::is_some, |trace| {
                 self.test(place + 1, busy_nodes_first, trace)
             }) {
-                let last = endings[ended..=place]
-                    .iter()
-                    .rfind(|ending| self.is_on(ending, &found.nodes));
+                let mut batches = near[..=index].iter().map(|place| &endings[*place]);
+                let last = batches.rfind(|ending| self.is_on(ending, &found.nodes));
                 found.start = self.time_of(last.unwrap_or(&endings[place]));
                 trace.note(|| self.search.foreseen(&self.view, &found));
                 return Some(found);
@@ -240,8 +270,13 @@ impl<'s, 'a> Future<'s, 'a> {
         if ending.at > query.now {
             return ending.at;
         }
-        let job = self.search.occupancy.in_slot(ending.slot).job;
-        overdue_end(query.config, &query.jobs[job], query.now)
+        overdue_end(query.config, &query.jobs[ending.job], query.now)
+    }
+
+    /// With so many of the endings past.
+    fn moment(&self, ended: usize) -> Moment {
+        let last = self.endings.all[..ended].last();
+        last.map_or(Moment::PRESENT, |last| last.moment)
     }
 
     /// With so many of the endings past.
@@ -251,26 +286,25 @@ impl<'s, 'a> Future<'s, 'a> {
         busy_nodes_first: bool,
         trace: &mut Trace,
     ) -> Option<Earliest> {
-        let moment = self.endings[..ended]
-            .last()
-            .map_or(Moment::PRESENT, |last| last.moment);
-        let recall = self.recall.map(|recall| recall.at(moment));
-        let unspent = recall.map(|_| self.unspent_after(ended));
-        if recall
-            .zip(unspent.as_ref())
-            .is_some_and(|(recall, nodes)| recall.rules_out(self.search, nodes))
-        {
-            return None;
+        let (moment, mut open) = (self.moment(ended), None);
+        if let Some((fits, openings)) = self.recall {
+            let fits = fits.at(moment);
+            open = Some(worth_testing(self.search, fits, openings.at(moment), self.nodes)?);
         }
-        // A trial fails for a required node only if it is offered that node.
-        let unspent = unspent.filter(|_| self.search.request.required.is_none());
-        self.outlook_after(ended);
+        let recall = self.recall.map(|(fits, _)| fits.at(moment));
+        // With recalled fits, a test looks at the view only for the blocks that are taken.
+        if recall.is_none()
+            || self.endings.has_whole_blocks
+            || self.search.request.sharing.whole_blocks
+        {
+            self.look_after(ended);
+        }
         let mut trial =
             ResourceTest::new(self.search, &self.view, SelectMode::Forecast).with(recall);
         (trial.needs_licences, trial.may_hold) = (false, false);
         (trial.spare_row, trial.busy_nodes_first) = (self.spare_row, busy_nodes_first);
         let allocation = trial
-            .run(unspent.as_ref().unwrap_or(self.nodes), trace)
+            .run(open.as_ref().unwrap_or(self.nodes), trace)
             .ok()?;
         Some(Earliest {
             start: self.search.query.now,

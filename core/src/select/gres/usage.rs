@@ -82,6 +82,22 @@ impl NodeGres {
         (self.0.iter().flat_map(|all| all.iter())).any(|counters| counters.total > 0)
     }
 
+    /// No request for GPUs finds more than so many.
+    pub fn most_free_gpus(&self, stocks: &[GresStock]) -> u64 {
+        let Some(at) = stocks.iter().position(GresStock::is_gpu) else {
+            return 0;
+        };
+        let (stock, used) = (&stocks[at], self.of(at));
+        let groups = stock.groups.iter();
+        let free = groups.map(|group| group.count.saturating_sub(used.of_devices(&group.devices)));
+        // Without groups, each type is counted by itself.
+        let left = stock.total.saturating_sub(used.total);
+        match stock.groups.is_empty() {
+            true => left.saturating_mul(stock.models.len().max(1) as u64),
+            false => free.fold(0, u64::saturating_add),
+        }
+    }
+
     pub(super) fn of(&self, stock: usize) -> &Counters {
         self.0.as_ref().map_or(&UNUSED, |all| &all[stock])
     }

@@ -28,7 +28,7 @@ pub type Slot = usize;
 pub struct Occupancy {
     nodes: Vec<Rc<NodeUse>>,
     /// Shared by the nodes that hold nothing.
-    unused: Rc<NodeUse>,
+    unused: Option<Rc<NodeUse>>,
     /// Slots that are not in `slots` are vacant, and hold the job that left.
     running_jobs: Vec<RunningJob>,
     slots: BTreeMap<JobId, Slot>,
@@ -42,8 +42,6 @@ pub struct Occupancy {
     private: NodeSet,
     /// Its jobs are charged for all its CPUs.
     full: NodeSet,
-    /// No core there is idle.
-    spent: NodeSet,
     /// The nodes whose use has changed since `take_changed`.
     changed: NodeSet,
 }
@@ -53,8 +51,6 @@ struct NodeUse {
     holdings: Vec<NodeHolding>,
     gres: NodeGres,
     cpus: u32,
-    /// How many cores the node has, once a job has been on it.
-    cores: u32,
 }
 
 /// A job's part of one node.
@@ -96,7 +92,7 @@ impl Occupancy {
         let unused = Rc::<NodeUse>::default();
         Self {
             nodes: vec![unused.clone(); config.nodes.len()],
-            unused,
+            unused: Some(unused),
             idle: config.all_nodes(),
             changed: config.all_nodes(),
             ..Self::default()
@@ -206,6 +202,11 @@ impl Occupancy {
         &self.running_jobs[slot]
     }
 
+    /// Of a job that is known to hold something.
+    pub(super) fn has_in_slot(&self, job: JobId, slot: Slot) -> bool {
+        (self.running_jobs.get(slot)).is_some_and(|running_job| running_job.job == job)
+    }
+
     pub fn running_job(&self, job: JobId) -> Option<&RunningJob> {
         self.slots.get(&job).map(|slot| &self.running_jobs[*slot])
     }
@@ -270,8 +271,8 @@ impl Occupancy {
                     .all(same)
     }
 
-    pub(super) fn spent(&self) -> &NodeSet {
-        &self.spent
+    pub(super) fn gres_in_use(&self, node: NodeId) -> &NodeGres {
+        &self.nodes[node.index()].gres
     }
 
     pub(super) fn closed(&self) -> &NodeSet {
@@ -312,7 +313,6 @@ impl Occupancy {
             });
             node.gres.add(&hardware.gres, &share.gres);
             node.cpus += share.cpus;
-            node.cores = hardware.shape.cores();
         });
         let activity = running_job.activity;
         match self.running_jobs.get_mut(slot) {
@@ -345,12 +345,8 @@ impl Occupancy {
                 change(node, hardware, share);
                 let is_full = node.cpus >= hardware.shape.cpus;
                 let is_unused = node.holdings.is_empty() && node.gres == NodeGres::default();
-                let changed = if is_unused {
-                    &self.unused
-                } else {
-                    &self.nodes[first]
-                }
-                .clone();
+                let unused = self.unused.as_ref().filter(|_| is_unused);
+                let changed = unused.unwrap_or(&self.nodes[first]).clone();
                 self.nodes[first..end].fill(changed);
                 self.full.set_run(first..end, is_full);
                 first = end;
@@ -368,24 +364,18 @@ impl Occupancy {
             let mut first = run.start as usize;
             for alike in self.nodes[first..run.end as usize].chunk_by(Rc::ptr_eq) {
                 let (mut idle, mut closed, mut private) = (true, false, false);
-                let mut held = CoreSet::default();
                 for holding in &alike[0].holdings {
                     let running_job = &self.running_jobs[holding.slot];
                     let runs = running_job.activity == Activity::Running;
                     idle &= !runs;
                     closed |= runs && running_job.sharing.company == NodeSharing::Refused;
                     private |= running_job.sharing.private;
-                    if runs && running_job.row.is_some() {
-                        held.union_with(&holding.cores);
-                    }
                 }
                 let nodes = first..first + alike.len();
                 first = nodes.end;
                 self.idle.set_run(nodes.clone(), idle);
                 self.closed.set_run(nodes.clone(), closed);
                 self.private.set_run(nodes.clone(), private);
-                let is_spent = !idle && held.count_ones(..) >= alike[0].cores as usize;
-                self.spent.set_run(nodes.clone(), is_spent);
                 self.changed.set_run(nodes, true);
             }
         }

@@ -72,6 +72,12 @@ impl Reach {
         self.gpus = self.gpus.saturating_add(fit.gpus.saturating_mul(count));
     }
 
+    /// The CPUs without which one node doesn't suffice.
+    pub fn cpus_of_one_node(&self) -> u32 {
+        let wanted = self.wanted_cpus as u32;
+        if wanted > self.least_cpus { wanted } else { 0 }
+    }
+
     pub fn may_suffice(&self, range: NodeRange) -> bool {
         self.nodes >= range.min.into()
             && self.cpus >= self.wanted_cpus

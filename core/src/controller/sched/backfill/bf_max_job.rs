@@ -6,6 +6,7 @@
 use alloc::collections::BTreeMap;
 
 use crate::model::config::BackfillConfig;
+use crate::model::hash::HashMap;
 use crate::model::ids::PartitionId;
 use crate::model::job::Job;
 use crate::model::obstacle::pass::{Cap, PassObstacle, PlanBar};
@@ -15,7 +16,7 @@ use crate::model::time::Instant;
 #[derive(Clone, Debug, Default)]
 pub struct BfMaxJob {
     at: Instant,
-    jobs: BTreeMap<(usize, u32, u32), u32>,
+    jobs: HashMap<(usize, u32, u32), u32>,
     plans: BTreeMap<PartitionId, u32>,
 }
 

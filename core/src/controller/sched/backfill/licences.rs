@@ -66,6 +66,7 @@ impl LicencePool {
         }
     }
 
+    #[inline]
     pub fn take(&mut self, need: Need) {
         if self.common.is_empty() {
             return;

@@ -85,8 +85,12 @@ impl TimeMap {
 
     /// Enters a plan.
     pub fn promise(&mut self, nodes: &NodeSet, start: Instant, end: Instant, need: Need) {
+        let only = nodes.first().filter(|_| nodes.len() == 1);
         self.enter(start, end, |slice| {
-            slice.nodes -= nodes;
+            match only {
+                Some(node) => slice.nodes.remove(node),
+                None => slice.nodes -= nodes,
+            }
             slice.licences.take(need);
         });
     }
@@ -105,7 +109,7 @@ impl TimeMap {
         need: Need,
     ) -> FreeWindow {
         let tried = self.covered(start, end);
-        let mut slices = self.slices[tried.clone()].iter();
+        let mut slices = (self.slices[tried.clone()].iter()).take_while(|_| !need.counts.is_empty());
         if let Some(short) = slices.find(|slice| !slice.licences.covers(need)) {
             return FreeWindow {
                 retry: Some(short.end),
@@ -115,8 +119,11 @@ impl TimeMap {
         let comeback = self.before_comeback(nodes, tried.start..tried.end + 1);
         // Until a node comes back, each slice lacks all that the earlier ones lack.
         let last = tried.end.saturating_sub(1).max(tried.start);
-        for slice in &self.slices[comeback.map_or(last, |at| at.min(last))..tried.end] {
-            *nodes &= &slice.nodes;
+        for some in self.slices[comeback.map_or(last, |at| at.min(last))..tried.end].chunks(8) {
+            some.iter().for_each(|slice| *nodes &= &slice.nodes);
+            if nodes.is_empty() {
+                break;
+            }
         }
         let further_on = Some(tried.end + 1).filter(|at| at + 1 < self.slices.len());
         FreeWindow {
@@ -126,9 +133,12 @@ impl TimeMap {
     }
 
     pub fn clashes(&self, nodes: &NodeSet, start: Instant, end: Instant, need: Need) -> bool {
-        self.slices[self.within(start, end)]
-            .iter()
-            .any(|slice| !nodes.is_subset(&slice.nodes) || !slice.licences.covers(need))
+        let only = nodes.first().filter(|_| nodes.len() == 1);
+        self.slices[self.within(start, end)].iter().any(|slice| {
+            let free = &slice.nodes;
+            !only.map_or_else(|| nodes.is_subset(free), |node| free.contains(node))
+                || !slice.licences.covers(need)
+        })
     }
 
     /// The nodes that are planned during a try.
@@ -163,7 +173,7 @@ impl TimeMap {
     fn before_comeback(&self, nodes: &NodeSet, slices: Range<usize>) -> Option<usize> {
         let pairs = self.slices[slices.start..].windows(2);
         let stays = |pair: &[Slice]| {
-            NodeSet::common_within([nodes, &pair[1].nodes], [nodes, &pair[0].nodes])
+            NodeSet::common_within([nodes, &pair[1].nodes], &pair[0].nodes)
         };
         let found = slices.zip(pairs).find(|(_, pair)| !stays(pair));
         found.map(|(at, _)| at)

@@ -13,6 +13,7 @@ mod exclusive_user;
 mod het_jobs;
 mod licences;
 mod map;
+mod over_quota;
 mod search;
 mod start_or_plan;
 mod twins;
@@ -23,13 +24,16 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 pub use bf_max_job::BfMaxJob;
+pub use over_quota::are_checked_alike;
 
-use super::{PassKind, QueueEntry, queue};
+use super::entries::Entries;
+use super::{PassKind, queue};
 use crate::controller::Controller;
 use crate::model::command::ReservationFlag;
 use crate::model::config::PreemptAction;
 use crate::model::ids::{JobId, JobLabel, QosId};
 use crate::model::job::{Job, JobState};
+use crate::model::obstacle::pass::PassObstacle;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::select::topology::whole_blocks;
@@ -72,19 +76,21 @@ pub(super) struct Backfill {
     planned_tasks: Option<(JobId, u32)>,
     /// Kept between the turns of one array's tasks.
     visit: Option<Visit>,
+    /// The job of the last turn, if it is vetted and a quota turned it away.
+    over_quota: Option<(JobId, PassObstacle)>,
     /// The nodes of each job's earliest plan.
     planned_nodes: NodeSet,
 }
 
 impl Backfill {
-    pub fn begin(controller: &mut Controller) -> (Vec<QueueEntry>, Self) {
+    pub fn begin(controller: &mut Controller) -> (Entries, Self) {
         controller.repair_reservations();
         let queue = queue::build(controller, PassKind::Backfill);
         controller.passes.plans = Rc::default();
-        let pending = controller.jobs.pending().filter(|_| !queue.is_empty());
-        let planned = pending.filter(|job| job.planned_nodes().is_some());
-        for job in planned.map(|job| job.id).collect::<Vec<_>>() {
-            controller.jobs[job].while_pending(|pending| pending.planned_nodes = None);
+        for (job, _) in controller.expected_starts().to_vec() {
+            if !queue.is_empty() && controller.jobs[job].planned_nodes().is_some() {
+                controller.jobs[job].while_pending(|pending| pending.planned_nodes = None);
+            }
         }
         let quotas = controller.passes.quotas.carried_to(controller.now);
         (queue, Self::new(controller, quotas))
@@ -136,6 +142,7 @@ impl Backfill {
             preempting_tasks: BTreeMap::new(),
             planned_tasks: None,
             visit: None,
+            over_quota: None,
             planned_nodes: NodeSet::default(),
         };
         if settings.licenses {
@@ -205,6 +212,10 @@ impl Backfill {
         let settings = &controller.config.scheduler.backfill;
         let size = settings.node_space_size.unwrap_or(settings.max_job_test);
         (self.map.made() >= size).then_some(size)
+    }
+
+    pub fn over_quota(&self) -> Option<&(JobId, PassObstacle)> {
+        self.over_quota.as_ref()
     }
 
     pub fn conclude(self, controller: &mut Controller) {

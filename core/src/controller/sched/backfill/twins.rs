@@ -22,7 +22,8 @@ const MOST_KNOWN: usize = 256;
 
 #[derive(Clone, Debug)]
 pub struct Twins {
-    /// A search neither reorders shared cores nor leaves its nodes for a limit to count.
+    /// A search neither reorders shared cores nor leaves its nodes for a limit to count, and no
+    /// reservation tells users apart.
     is_usable: bool,
     known: Vec<(Rc<JobRequest>, Likeness, Findings)>,
 }
@@ -59,7 +60,9 @@ impl Twins {
         };
         let config = &controller.config;
         Self {
-            is_usable: !config.accounting.enforce_limits && !config.partitions.iter().any(shares),
+            is_usable: !config.accounting.enforce_limits
+                && !config.partitions.iter().any(shares)
+                && controller.reservations.iter().next().is_none(),
             known: Vec::new(),
         }
     }
@@ -140,7 +143,7 @@ impl Backfill {
             entry: _,
             // It shows in `least`, and else matters only to a job that goes ahead.
             never_reserves: _,
-            // A vetted job is no array.
+            // A vetted job is not the rest of an array.
             tasks_planned: _,
             array_start: _,
         } = visit;
@@ -151,7 +154,7 @@ impl Backfill {
             licences,
             // Twins share it.
             request: _,
-            // A vetted job has none of these, and preempts nobody.
+            // A vetted job is at most one task, has none of the others, and has preempted nobody.
             array: _,
             het: _,
             reservation: _,
@@ -173,6 +176,7 @@ impl Backfill {
         } = job;
         let is_plain = self.twins.is_usable
             && controller.jobs.is_vetted(job)
+            && !controller.preemption().outranks_any(job)
             && licences.asked.is_empty()
             && now_only.is_none()
             && other_start.is_none();

@@ -32,7 +32,7 @@ impl Backfill {
         trace: &mut Trace,
     ) -> Option<TurnOutcome> {
         trace.enter(Stage::Eligible);
-        progress.repeats = false;
+        (progress.repeats, self.over_quota) = (false, None);
         let mut visit = match self.visit.take() {
             Some(visit) => visit,
             None => match self.open_visit(controller, entry, progress, trace) {
@@ -40,27 +40,28 @@ impl Backfill {
                 Err(outcome) => return controller.jobs[entry.job].is_pending().then_some(outcome),
             },
         };
-        let job = &mut controller.jobs[entry.job];
         // Each task of an array may have victims of its own.
-        let earlier_victims = job
-            .is_preempting()
-            .then(|| job.preemption.preempting_since.take());
-        job.while_pending(|pending| pending.preempting = false);
+        let earlier_victims = controller.jobs[entry.job].is_preempting().then(|| {
+            let job = &mut controller.jobs[entry.job];
+            job.while_pending(|pending| pending.preempting = false);
+            job.preemption.preempting_since.take()
+        });
 
         let (Ok(outcome) | Err(outcome)) = self.try_task(controller, &mut visit, progress, trace);
 
-        let job = &mut controller.jobs[entry.job];
+        let job = &controller.jobs[entry.job];
         if job.is_preempting() {
             *self.preempting_tasks.entry(entry.job).or_default() += 1;
         } else if let Some(since) = earlier_victims.filter(|_| job.is_pending()) {
+            let job = &mut controller.jobs[entry.job];
             job.preemption.preempting_since = since;
             job.while_pending(|pending| pending.preempting = true);
         }
 
         if progress.repeats {
             self.visit = Some(visit);
-        } else if job.is_pending() {
-            job.times.start = visit.array_start.or(job.times.start);
+        } else if visit.array_start.is_some() && controller.jobs[entry.job].is_pending() {
+            controller.jobs[entry.job].times.start = visit.array_start;
         }
         Some(outcome)
     }
@@ -161,7 +162,11 @@ impl Backfill {
         progress.admit_task(controller, &entry, entry.qos, trace)?;
         require(controller.partition_limits(id, true, trace).is_none())?;
         let counts = !controller.jobs[id].reservation_magnetic || settings.allow_magnetic_slot;
-        self.quotas.admit(settings, &controller.jobs[id], counts)?;
+        let job = &controller.jobs[id];
+        if let Err(obstacle) = self.quotas.admit(settings, job, counts) {
+            self.over_quota = controller.stays_vetted(job).then(|| (id, obstacle.clone()));
+            return Err(obstacle.into());
+        }
         let mut tried = entry.tried(controller);
         require(settings.licenses || selection::has_licences(controller, tried, trace))?;
         require(controller.is_independent(id, trace))?;

@@ -1,0 +1,161 @@
+//! A shortcut: the queue is kept in order from one pass to the next, and only the jobs that have
+//! changed take new places in it.
+
+use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+use core::fmt;
+
+use super::PassKind;
+use super::entries::{Chunk, Entries, Place, QueueEntry};
+use super::order::{self, SortKey};
+use crate::controller::Controller;
+use crate::model::ids::JobId;
+use crate::model::job::Revision;
+
+/// A change copies one chunk. They are made this long, and are split at twice that.
+const CHUNK: usize = 32;
+
+/// A clone starts empty, so that a checkpoint of the controller stays small.
+#[derive(Default)]
+pub struct KeptQueue {
+    /// That of the jobs when the queue was last built.
+    pub seen: Revision,
+    by_job: BTreeMap<JobId, Vec<KeyedPlace>>,
+    /// The places that have gone from `by_job` and come to it since it was last sorted.
+    gone: Vec<KeyedPlace>,
+    come: Vec<KeyedPlace>,
+    sorted: Rc<Vec<Rc<Chunk>>>,
+    /// The keys of the places in `sorted`.
+    keys: Vec<Vec<SortKey>>,
+    /// How many places there are, and how many of them a key alone can't sort.
+    count: usize,
+    unsortable: usize,
+    reserved: usize,
+    /// Lent to `set`.
+    scratch: Vec<KeyedPlace>,
+}
+
+type KeyedPlace = (SortKey, Place);
+
+impl KeptQueue {
+    /// Gives a job these entries in place of those that it had.
+    pub fn set(&mut self, controller: &Controller, id: JobId, entries: &[QueueEntry]) {
+        self.scratch.clear();
+        self.scratch.extend(entries.iter().zip(0..).map(|(entry, way)| {
+            (
+                SortKey::new(controller, *entry, way),
+                Place::new(controller, *entry),
+            )
+        }));
+        let old = match self.by_job.get_mut(&id) {
+            Some(old) => old,
+            None if entries.is_empty() => return,
+            None => self.by_job.entry(id).or_default(),
+        };
+        if *old != self.scratch {
+            self.gone.append(old);
+            self.come.extend(&self.scratch);
+            old.extend(&self.scratch);
+        }
+        if entries.is_empty() {
+            self.by_job.remove(&id);
+        }
+    }
+
+    /// In the order in which a pass takes them.
+    pub fn entries(&mut self, controller: &Controller, kind: PassKind) -> Entries {
+        self.sort();
+        let entries = Entries::of_chunks(self.sorted.clone());
+        let preemption = controller.preemption();
+        let may_disagree = preemption.may_reorder_queue(self.reserved > 0);
+        if self.unsortable == 0
+            && (!may_disagree || preemption.agrees_with(entries.places().map(|place| place.claim)))
+        {
+            return entries;
+        }
+        let own = |id| self.by_job.get(&id).into_iter().flatten();
+        let by_rank = controller.jobs.pending().flat_map(|job| own(job.id));
+        let mut queue: Vec<_> = by_rank.map(|(_, place)| place.entry).collect();
+        order::sort(controller, kind, &mut queue);
+        Entries::new(controller, &queue)
+    }
+
+    fn sort(&mut self) {
+        let (gone, come) = (
+            core::mem::take(&mut self.gone),
+            core::mem::take(&mut self.come),
+        );
+        let tally = |total: &mut usize, counts: fn(&SortKey) -> bool| {
+            let among = |places: &[KeyedPlace]| places.iter().filter(|(key, _)| counts(key)).count();
+            *total = *total + among(&come) - among(&gone);
+        };
+        tally(&mut self.count, |_| true);
+        tally(&mut self.unsortable, |key| !key.suffices);
+        tally(&mut self.reserved, SortKey::is_reserved);
+        if gone.len() + come.len() > self.count / 4 {
+            return self.sort_afresh();
+        }
+        // Chunks that have dwindled would make each change slow.
+        gone.iter().for_each(|(key, _)| self.remove(key));
+        if self.keys.is_empty() || self.keys.len() > 4 + 4 * self.count / CHUNK {
+            return self.sort_afresh();
+        }
+        come.into_iter().for_each(|place| self.insert(place));
+    }
+
+    fn sort_afresh(&mut self) {
+        let mut all: Vec<&KeyedPlace> = self.by_job.values().flatten().collect();
+        all.sort_by(|a, b| a.0.cmp(&b.0));
+        let keys = |chunk: &[&KeyedPlace]| chunk.iter().map(|(key, _)| *key).collect();
+        let places = |chunk: &[&KeyedPlace]| {
+            Rc::new(Chunk::new(chunk.iter().map(|(_, place)| *place).collect()))
+        };
+        self.keys = all.chunks(CHUNK).map(keys).collect();
+        self.sorted = Rc::new(all.chunks(CHUNK).map(places).collect());
+    }
+
+    /// The chunk where the key belongs, and its place there.
+    fn find(&self, key: &SortKey) -> (usize, usize) {
+        let after = self.keys.partition_point(|keys| keys[0] <= *key);
+        let chunk = after.saturating_sub(1);
+        (chunk, self.keys[chunk].partition_point(|other| other < key))
+    }
+
+    fn remove(&mut self, key: &SortKey) {
+        let (chunk, at) = self.find(key);
+        let sorted = Rc::make_mut(&mut self.sorted);
+        if self.keys[chunk].len() == 1 {
+            self.keys.remove(chunk);
+            sorted.remove(chunk);
+        } else {
+            self.keys[chunk].remove(at);
+            Rc::make_mut(&mut sorted[chunk]).remove(at);
+        }
+    }
+
+    fn insert(&mut self, (key, place): KeyedPlace) {
+        let (chunk, at) = self.find(&key);
+        let sorted = Rc::make_mut(&mut self.sorted);
+        self.keys[chunk].insert(at, key);
+        let places = Rc::make_mut(&mut sorted[chunk]);
+        places.insert(at, place);
+        if self.keys[chunk].len() > 2 * CHUNK {
+            let (keys, places) = (self.keys[chunk].split_off(CHUNK), places.split_off(CHUNK));
+            self.keys.insert(chunk + 1, keys);
+            sorted.insert(chunk + 1, Rc::new(places));
+        }
+    }
+}
+
+impl Clone for KeptQueue {
+    fn clone(&self) -> Self {
+        Self::default()
+    }
+}
+
+impl fmt::Debug for KeptQueue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("KeptQueue")
+    }
+}
