@@ -6,6 +6,7 @@
 mod address;
 mod answer;
 mod editing;
+mod filter;
 mod frame;
 mod list;
 mod map;
@@ -18,6 +19,7 @@ mod timeline;
 pub use address::*;
 pub use answer::*;
 pub use editing::*;
+pub use filter::*;
 pub use frame::*;
 pub use list::*;
 pub use map::*;

@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use slurmscope::api::Comparison;
 use slurmscope::app::{
     Address, Answer, Aside, Assumption, Chart, CommandEntry, Correction, Depth, Diagnostic,
-    Direction, Entry, Help, Lengths, Lesson, Omission, Policy, Progress, Queue, Seconds, Section,
-    Subject, Treatment, Turn, Usage, Verdict,
+    Direction, Entry, Filter, Help, Lengths, Lesson, Omission, Policy, Progress, Queue, Seconds,
+    Section, Subject, Treatment, Turn, Usage, Verdict,
 };
 
 /// A page works only with a worker of its own version.
@@ -176,6 +176,7 @@ pub struct View {
     pub width: u32,
     pub board: Board,
     pub lengths: Lengths,
+    pub filter: Filter,
 }
 
 /// A set of figures that are shown together.

@@ -1,6 +1,6 @@
 //! What can happen to the state, and what the state can ask of the world.
 
-use slurmscope::app::{Address, Depth, Direction, Entry, List, Place, Seconds, Subject};
+use slurmscope::app::{Address, Depth, Direction, Entry, Filter, List, Place, Seconds, Subject};
 use slurmscope_engine::protocol::{Board, Bookmark, Destination, Edit, File, Message, Request};
 
 use super::{Dialog, Loading, News, Notice, Offer, Order, Tool};
@@ -66,6 +66,8 @@ pub enum Action {
     ShowBoard(Board),
     ShowWindow(Option<(Seconds, Seconds)>),
     ShowMore(List),
+    /// In place of the present one.
+    ShowFilter(Filter),
     Resize(u32),
 
     UseTool(Tool),

@@ -57,6 +57,9 @@ impl State {
             Action::ShowBoard(board) => return self.look(|view| view.board = board),
             Action::ShowWindow(window) => return self.look(|view| view.window = window),
             Action::ShowMore(list) => return self.look(|view| view.lengths.lengthen(list)),
+            Action::ShowFilter(filter) => {
+                return self.look(|view| (view.filter, view.board) = (filter, Board::Schedule));
+            }
             Action::Resize(width) => return self.look(|view| view.width = width),
             Action::SaveForm => return self.save_form(),
             Action::TypeCommand(typed) => return self.type_command(typed),
