@@ -325,8 +325,9 @@ fn the_recorded_cases_are_the_lessons() {
     for (name, lesson) in lessons() {
         for (ending, scenario) in [("", &lesson.scenario), ("-solved", &lesson.solved)] {
             let path = top().join(format!("tests/cases/lessons/{name}{ending}.case"));
-            let playable =
-                api::expand(&scenario[scenario.find("-- slurm.conf --").unwrap()..]).text;
+            let playable = api::expand(&scenario[scenario.find("-- slurm.conf --").unwrap()..])
+                .text
+                + "-- slurm.conf --\nMinJobAge=100000000\n";
             if std::env::var_os("UPDATE_CASES").is_some() {
                 fs::write(&path, &playable).unwrap();
             }

@@ -26,7 +26,9 @@ fn printed(expression: &str) -> Value {
 
 #[test]
 fn only_what_ends_up_different_is_a_change() {
-    let reply = submit("job.time_limit = 30 job.partition = ''\njob.gres = 'gpu:1' job.pn_min_memory = 5.7");
+    let reply = submit(
+        "job.time_limit = 30 job.partition = ''\njob.gres = 'gpu:1' job.pn_min_memory = 5.7",
+    );
     let place = |line| json!(["job_submit.lua", line]);
     assert_eq!(
         reply["changes"],
@@ -41,7 +43,8 @@ fn only_what_ends_up_different_is_a_change() {
 
 #[test]
 fn a_refusal_is_traced_to_the_line_that_first_returned_it() {
-    let rules = "return function()\n  slurm.log_user('no %d', 1)\n  return slurm.ESLURM_INVALID_QOS\nend";
+    let rules =
+        "return function()\n  slurm.log_user('no %d', 1)\n  return slurm.ESLURM_INVALID_QOS\nend";
     let main = script("local code = require('site.rules')()\nreturn code");
     let reply = call(json!({"job_submit.lua": main, "rules.lua": rules}), "");
     assert_eq!(reply["code"], 2066.0);
@@ -61,7 +64,10 @@ fn an_error_in_a_library_is_at_the_scripts_line() {
 #[test]
 fn the_clock_is_the_calls() {
     assert_eq!(printed("os.date('%F %a %H:%M')"), "2035-01-01 Mon 00:00");
-    assert_eq!(printed("os.time{year = 2035, month = 1, day = 1, hour = 0} - os.time()"), "0");
+    assert_eq!(
+        printed("os.time{year = 2035, month = 1, day = 1, hour = 0} - os.time()"),
+        "0"
+    );
     assert_eq!(printed("slurm.time_str2mins('1-2:03')"), "1563.0");
 }
 
@@ -77,7 +83,10 @@ fn what_the_call_lacks_is_named() {
         let reply = submit(body);
         assert_eq!(reply["fault"]["kind"], "lack", "{body}");
         let place = json!(["job_submit.lua", 2]);
-        assert_eq!(reply["missing"], json!([{"kind": kind, "name": name, "place": place}]));
+        assert_eq!(
+            reply["missing"],
+            json!([{"kind": kind, "name": name, "place": place}])
+        );
     }
 }
 
@@ -96,16 +105,28 @@ fn variables_outlast_a_call() {
 #[test]
 fn a_script_that_runs_away_is_stopped() {
     for (body, kind) in [
-        ("while true do pcall(function() while true do end end) end", "steps"),
+        (
+            "while true do pcall(function() while true do end end) end",
+            "steps",
+        ),
         ("local s = 'x' while true do s = s .. s end", "memory"),
         ("local s = ('x'):rep(1 << 30)", "memory"),
-        ("local t, s = {}, ('x'):rep(4000) for i = 1, 1e9 do t[i] = s .. i end", "memory"),
+        (
+            "local t, s = {}, ('x'):rep(4000) for i = 1, 1e9 do t[i] = s .. i end",
+            "memory",
+        ),
         ("table.move({}, 1, 1 << 50, 2)", "steps"),
         ("local s = ('x'):rep(1e5) s:gsub('.', s)", "steps"),
-        ("local a, b = ('x'):rep(1e6), ('x'):rep(1e6) while a == b do end", "steps"),
+        (
+            "local a, b = ('x'):rep(1e6), ('x'):rep(1e6) while a == b do end",
+            "steps",
+        ),
     ] {
         let fault = json!({"kind": kind, "place": ["job_submit.lua", 2]});
         assert_eq!(submit(body)["fault"], fault, "{body}");
     }
-    assert_eq!(submit("setmetatable({}, {__gc = function() while true do end end})")["code"], 0);
+    assert_eq!(
+        submit("setmetatable({}, {__gc = function() while true do end end})")["code"],
+        0
+    );
 }

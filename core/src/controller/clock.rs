@@ -166,7 +166,7 @@ impl Controller {
             (clock.repair_due || clock.hurried || clock.has_new_features)
                 .then_some((self.now, TICK)),
             clock.reservations_due.zip(Some(TICK)),
-            clock.weeding_due.zip(Some(Duration::MINUTE)),
+            clock.weeding_due.zip(Some(self.jobs.purge.period())),
             clock.eligibility_due.zip(self.eligibility_period()),
         ];
         let checks = checks.map(|check| check.map(|(due, period)| self.next_multiple(due, period)));
@@ -197,7 +197,8 @@ impl Controller {
             self.touch();
             self.clock.reservations_due = self.reservations.next_change(&self.config, self.now);
         }
-        if self.is_multiple_of(Duration::MINUTE) && is_due(self.clock.weeding_due, self.now) {
+        if self.is_multiple_of(self.jobs.purge.period()) && is_due(self.clock.weeding_due, self.now)
+        {
             self.clock.weeding_due = self.next_eligibility_change();
             self.weed_pending();
         }

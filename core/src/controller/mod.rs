@@ -31,7 +31,7 @@ pub use events::{Event, EventKind, EventLog};
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::ids::{JobId, NodeId};
-use crate::model::job::JobTable;
+use crate::model::job::{JobTable, Purge};
 use crate::model::node_state::NodeState;
 use crate::model::scenario::{Scenario, User};
 use crate::model::sets::NodeSet;
@@ -115,6 +115,10 @@ impl Controller {
             next_id: start
                 .next_job_id
                 .unwrap_or(JobId(config.jobs.first_id.max(1))),
+        };
+        controller.jobs.purge = Purge {
+            min_age: config.jobs.min_age,
+            since: start.now,
         };
         for (index, node) in config.nodes.iter().enumerate() {
             controller.set_node_state(NodeId::new(index), node.initial_state.clone());

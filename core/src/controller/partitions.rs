@@ -201,6 +201,8 @@ impl Controller {
                 (SlurmError::AccessDenied, PartitionFault::RootOnly)
             } else if partition.disable_root_jobs && demand.job.user == UserId::ROOT {
                 (SlurmError::InvalidUser, PartitionFault::NoRoot)
+            } else if !self.takes_jobs_from_submit_host(partition) {
+                (SlurmError::AccessDenied, PartitionFault::SubmitHost)
             } else if measured && u64::from(cpus) > size.cpus {
                 (
                     SlurmError::TooManyCpus,
@@ -238,6 +240,11 @@ impl Controller {
                 return Ok(());
             },
         )
+    }
+
+    fn takes_jobs_from_submit_host(&self, partition: &Partition) -> bool {
+        let known = (partition.alloc_nodes.as_ref()).zip(self.config.submit_host.as_ref());
+        known.is_none_or(|(hosts, host)| hosts.contains(host))
     }
 
     /// The bounds that a QOS can lift.

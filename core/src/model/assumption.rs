@@ -90,6 +90,8 @@ facts! {
     PartitionLimits: Partitions,
     /// Who is in its `AllowGroups`.
     Groups: Partitions,
+    /// Whether jobs are submitted on a host in its `AllocNodes`.
+    SubmitHost: Partitions,
     /// The options that a table has no column for.
     JobOptions: Jobs,
     /// How many CPUs and nodes it asks for.

@@ -1,6 +1,6 @@
 //! The jobs after a pass, in the form of a recording of real Slurm.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -26,6 +26,8 @@ pub struct Recorder {
     /// Those that had not finished at the last row, by label.
     open: Vec<(JobLabel, Observation)>,
     finished: BTreeMap<JobLabel, Observation>,
+    /// When each of those is forgotten, or else when to look at it again.
+    purges: BTreeSet<(Instant, JobLabel)>,
     events_seen: usize,
 }
 
@@ -56,6 +58,13 @@ impl Recorder {
         let mut labels: Vec<JobLabel> = self.open.iter().map(|(label, _)| *label).collect();
         // A job that is new, or back from its end, has an event. So has the rest of an array.
         labels.extend(touched.flat_map(Job::labels));
+        while self
+            .purges
+            .first()
+            .is_some_and(|(due, _)| *due <= controller.now)
+        {
+            labels.extend(self.purges.pop_first().map(|(_, label)| label));
+        }
         labels.sort();
         labels.dedup();
         self.events_seen = controller.events.count();
@@ -68,7 +77,7 @@ impl Recorder {
             let before = before
                 .map(|(_, seen)| seen)
                 .or_else(|| self.finished.remove(&label));
-            let Some(job) = jobs.find(label) else {
+            let Some(job) = jobs.find_known(label, controller.now) else {
                 before.inspect(|_| changes.add(label, "null"));
                 continue;
             };
@@ -81,6 +90,8 @@ impl Recorder {
             }
             if job.state().is_finished() {
                 self.finished.insert(label, now);
+                let due = jobs.forgotten_at(job).or(jobs.purge.earliest());
+                self.purges.extend(due.map(|due| (due, label)));
             } else {
                 self.open.push((label, now));
             }

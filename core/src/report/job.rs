@@ -104,7 +104,9 @@ impl<'a> JobView<'a> {
     /// All jobs, in the order of the controller's list.
     pub fn all(controller: &'a Controller, finished: bool) -> Vec<Self> {
         let mut jobs: Vec<&Job> = match finished {
-            true => controller.jobs.all().collect(),
+            true => (controller.jobs.all())
+                .filter(|job| controller.jobs.is_known(job, controller.now))
+                .collect(),
             false => (controller.jobs.all())
                 .filter(|job| {
                     !job.state().is_finished() || job.transition_at(controller.now).is_some()

@@ -104,7 +104,7 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
     if let Some(JobLabel::Plain(id)) = ids.and_then(JobLabel::parse) {
         controller
             .jobs
-            .get(id)
+            .find_known(JobLabel::Plain(id), controller.now)
             .ok_or("slurm_load_jobs error: Invalid job id specified")?;
     }
     let mut names = request

@@ -10,15 +10,13 @@ use super::limits;
 use super::values::{Parsed, brief, items};
 use crate::model::assumption::{Assumption, Extent, Fact};
 use crate::model::config::Config;
+pub use crate::model::config::STOCK_USERS;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::hostlist::{self, HostlistError};
 use crate::model::ids::{NodeId, UserId};
 use crate::model::scenario::{Setting, Standing, User};
 use crate::model::sets::NodeSet;
 use crate::model::span::Span;
-
-/// They have the ids from 2001 up in every scenario. Other users follow as they appear.
-pub const STOCK_USERS: [&str; 6] = ["alice", "bob", "carol", "dave", "erin", "frank"];
 
 /// The lists in which Slurm looks for the flags that it knows, and passes over the rest.
 const LENIENT_SCOPES: [&str; 4] = [

@@ -145,7 +145,7 @@ impl Controller {
         let (mut chosen, mut passed_over) = (Vec::new(), None);
         for target in targets {
             let job = if let JobTarget::Label(label) = target {
-                self.jobs.find(*label)
+                self.jobs.find_known(*label, self.now)
             } else {
                 None
             };

@@ -144,7 +144,10 @@ impl Controller {
         if let Some((array, tasks)) = picked_tasks(target) {
             let (mut records, mut missing) = (Vec::new(), Vec::new());
             for task in tasks {
-                match self.jobs.find(JobLabel::ArrayTask(array, *task)) {
+                match self
+                    .jobs
+                    .find_known(JobLabel::ArrayTask(array, *task), self.now)
+                {
                     Some(job) if job.id == array && records.contains(&array) => {}
                     Some(job) => records.push(job.id),
                     None => missing.push(*task),
@@ -159,11 +162,15 @@ impl Controller {
         let JobTarget::Label(label) = target else {
             return Err(SlurmError::InvalidJobId);
         };
-        let job = self.jobs.find(*label).ok_or(SlurmError::InvalidJobId)?;
+        let job = self
+            .jobs
+            .find_known(*label, self.now)
+            .ok_or(SlurmError::InvalidJobId)?;
         Ok(if self.jobs.array(job.id).is_some() {
             let mut records: Vec<JobId> = self
                 .jobs
                 .array_records(job.id)
+                .filter(|task| self.jobs.is_known(task, self.now))
                 .map(|task| task.id)
                 .collect();
             // After the record with the array's id, Slurm takes the newest first.

@@ -6,6 +6,7 @@
 
 use alloc::format;
 use alloc::rc::Rc;
+use alloc::string::String;
 
 use super::selection::TriedJob;
 use super::start_failure::StartFailure;
@@ -203,7 +204,7 @@ pub fn partition_admits_qos(
     Err(SlurmError::PartitionConfiguration.into())
 }
 
-/// `AllowGroups`. A scenario has no group file, so a user is in the group of that name alone.
+/// `AllowGroups`. A user is taken to be in any group whose members are not known.
 pub fn group_admits(
     controller: &Controller,
     partition: PartitionId,
@@ -211,7 +212,8 @@ pub fn group_admits(
 ) -> Result<(), PassObstacle> {
     let user = &controller.users[user.index()];
     let groups = controller.config.partition(partition).groups.as_ref();
-    if user.uid == 0 || groups.is_none_or(|groups| groups.contains(&user.name)) {
+    let is_member = |group: &String| controller.config.groups.has(group, &user.name) != Some(false);
+    if user.uid == 0 || groups.is_none_or(|groups| groups.iter().any(is_member)) {
         return Ok(());
     }
     Err(PassObstacle::GroupBarred { partition })

@@ -286,8 +286,8 @@ impl Controller {
     }
 
     pub(super) fn read_dependencies(&self, job: &mut Job, text: &str) -> Result<(), Violation> {
-        job.spec.dependencies =
-            dependency::read(text, &self.config, &self.jobs, job).map_err(|fault| {
+        job.spec.dependencies = dependency::read(text, &self.config, &self.jobs, job, self.now)
+            .map_err(|fault| {
                 let circular = fault == RequestFault::CircularDependency;
                 let error = if circular {
                     SlurmError::CircularDependency

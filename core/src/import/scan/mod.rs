@@ -27,6 +27,7 @@ pub use self::rows::job_state;
 use super::evidence::{Evidence, Witness};
 use crate::model::scenario::Standing;
 use crate::syntax::catalog::Catalog;
+use crate::syntax::conf::groups::{self, GroupLine};
 use crate::syntax::conf::records::{included, without_comment};
 use crate::syntax::limits;
 use crate::syntax::source::{Line, header, is_blank, trim};
@@ -130,6 +131,7 @@ impl Scanner<'_> {
             .or_else(|| json::read(evidence, lines))
             .or_else(|| swf::read(evidence, line))
             .or_else(|| assoc_mgr::read(evidence, lines))
+            .or_else(|| group(evidence, line))
             .or_else(|| records::read(self.catalog, evidence, lines))
             .or_else(|| dump::read(evidence, lines))
             .or_else(|| tables::read(evidence, lines))
@@ -253,6 +255,13 @@ impl Scanner<'_> {
                 .map(|_| "slurm.conf")
         }
     }
+}
+
+/// A line of `getent group`, or the output of `id`.
+fn group(evidence: &mut Evidence, line: Line) -> Option<usize> {
+    GroupLine::read(line.text)?;
+    evidence.add_line(groups::SECTION, line.number, trim(line.text));
+    Some(1)
 }
 
 /// Goes by the look of the rows of one table or trace, as reading them all would take seconds.

@@ -1,5 +1,6 @@
 //! Turns the evidence into the sections of a scenario, and lists what had to be made up.
 
+mod access;
 mod accounts;
 mod assumptions;
 mod gaps;
@@ -83,6 +84,7 @@ impl<'a> Writer<'a> {
         let config = writer.config();
         let now = jobs::now(evidence);
         writer.clock(evidence, now);
+        writer.access(&config);
         writer.accounts(evidence, &config);
         writer.node_states(evidence, &config);
         writer.reservations(evidence, &config, now);

@@ -19,7 +19,7 @@ const DEFAULTS: &str = "AllowSpecResourcesUsage=no DefMemPerNode=UNLIMITED Disab
     MaxMemPerNode=UNLIMITED MessageTimeout=60 OverTimeLimit=0 PreemptMode=OFF PreemptExemptTime=00:00:00 \
     PriorityCalcPeriod=00:05:00 PriorityFavorSmall=no PriorityWeightAge=0 PriorityWeightAssoc=0 \
     PriorityWeightFairshare=0 PriorityWeightJobSize=0 PriorityWeightPartition=0 PriorityWeightQOS=0 \
-    ResvOverRun=0 TopologyPlugin=topology/flat";
+    MinJobAge=300 ResvOverRun=0 TopologyPlugin=topology/flat";
 
 /// Whether `defaults`, a list of `Key=value`, has this one.
 pub fn is_default(defaults: &str, key: &str, value: &str) -> bool {

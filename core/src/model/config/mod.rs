@@ -1,5 +1,6 @@
 //! A cluster as its configuration files describe it.
 
+mod groups;
 mod node;
 mod partition;
 mod policy;
@@ -11,6 +12,7 @@ use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+pub use groups::*;
 pub use node::*;
 pub use partition::*;
 pub use policy::*;
@@ -42,6 +44,9 @@ pub struct Config {
     pub node_sets: BTreeMap<String, NodeSet>,
     pub partitions: Vec<Partition>,
     pub default_partition: Option<PartitionId>,
+    pub groups: Groups,
+    /// Where the commands are typed. `None` is a host that every partition allows.
+    pub submit_host: Option<String>,
     pub gres_types: Vec<String>,
     pub topology: Topology,
     pub select: SelectConfig,

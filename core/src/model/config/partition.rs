@@ -1,5 +1,6 @@
 //! Partitions: sets of nodes with their own limits and defaults.
 
+use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -39,6 +40,8 @@ pub struct Partition {
     pub qos_access: Access,
     /// `AllowGroups`; `None` allows all.
     pub groups: Option<Vec<String>>,
+    /// The hosts from which it takes jobs; `None` allows all.
+    pub alloc_nodes: Option<Rc<[String]>>,
     pub root_only: bool,
     pub disable_root_jobs: bool,
     pub requires_reservation: bool,
@@ -118,6 +121,7 @@ pub enum PartitionSetting {
     Accounts(Access),
     QosAccess(Access),
     Groups(Option<Vec<String>>),
+    AllocNodes(Option<Rc<[String]>>),
     RootOnly(bool),
     DisableRootJobs(bool),
     RequiresReservation(bool),
@@ -175,6 +179,7 @@ impl Partition {
             Set::Accounts(access) => self.accounts.change(access),
             Set::QosAccess(access) => self.qos_access.change(access),
             Set::Groups(groups) => self.groups = groups,
+            Set::AllocNodes(hosts) => self.alloc_nodes = hosts,
             Set::RootOnly(on) => self.root_only = on,
             Set::DisableRootJobs(on) => self.disable_root_jobs = on,
             Set::RequiresReservation(on) => self.requires_reservation = on,

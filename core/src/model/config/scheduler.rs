@@ -77,6 +77,8 @@ pub struct JobConfig {
     pub over_time_limit: TimeLimit,
     pub kill_invalid_depend: bool,
     pub kill_wait: Duration,
+    /// `MinJobAge`. Zero keeps every job.
+    pub min_age: Duration,
     pub message_timeout: Duration,
     /// `ResvOverRun`.
     pub reservation_overrun: TimeLimit,
@@ -158,6 +160,7 @@ impl Default for JobConfig {
             over_time_limit: TimeLimit::Of(Duration::ZERO),
             kill_invalid_depend: false,
             kill_wait: Duration(30),
+            min_age: Duration(300),
             message_timeout: Duration(60),
             reservation_overrun: TimeLimit::Of(Duration::ZERO),
             requeue_delay: None,

@@ -5,8 +5,9 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
-use super::{Job, JobPhase, JobState};
+use super::{Job, JobPhase, JobState, Purge};
 use crate::model::ids::{JobId, JobLabel};
+use crate::model::time::Instant;
 
 /// Jobs are found by the bytes of their id: all but the last two, then each of those.
 type Page<T> = [Option<Rc<T>>; 256];
@@ -42,6 +43,7 @@ pub struct JobTable {
     arrays: BTreeMap<JobId, Rc<Array>>,
     next_rank: u32,
     started_revision: u64,
+    pub purge: Purge,
 }
 
 /// What the tasks of one array have in common.
@@ -123,6 +125,24 @@ impl JobTable {
                     .filter(|job| job.array_rest().is_some_and(|rest| rest.contains(&task))),
             },
         }
+    }
+
+    /// The record with an array's own id stays as long as any of the others.
+    pub fn forgotten_at(&self, job: &Job) -> Option<Instant> {
+        let own = self.purge.of(job)?;
+        let mut others = self.array_records(job.id).skip(1);
+        others.try_fold(own, |latest, task| Some(latest.max(self.purge.of(task)?)))
+    }
+
+    /// Whether Slurm's commands still find the job.
+    pub fn is_known(&self, job: &Job, now: Instant) -> bool {
+        let is_old = |moment: Option<Instant>| moment.is_some_and(|moment| moment <= now);
+        !is_old(self.purge.of(job)) || !is_old(self.forgotten_at(job))
+    }
+
+    /// As [`Self::find`], for Slurm's commands.
+    pub fn find_known(&self, label: JobLabel, now: Instant) -> Option<&Job> {
+        self.find(label).filter(|job| self.is_known(job, now))
     }
 
     /// The only way in which a job's state may change, as it keeps the indexes true.

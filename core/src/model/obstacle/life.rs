@@ -98,6 +98,8 @@ pub enum RequestFault {
         limit: u32,
     },
     UnknownDependency(JobId),
+    /// It needs to know how this job ended.
+    ForgottenDependency(JobId),
     CircularDependency,
     HetWithoutBackfill,
     HetArray,
@@ -117,6 +119,8 @@ pub enum PartitionFault {
     NeedsReservation,
     RootOnly,
     NoRoot,
+    /// Its `AllocNodes` lacks the host on which the job was submitted.
+    SubmitHost,
     Cpus {
         asked: u32,
         total: u64,

@@ -22,6 +22,10 @@ pub fn review(jobs: &JobTable, job: &Job, now: Instant) -> Dependencies {
         if term.progress == DependencyState::Unfulfilled {
             term.progress = progress(jobs, job, term, now);
         }
+        let is_forgotten = || target(jobs, term).is_some_and(|other| !jobs.is_known(other, now));
+        if term.progress == DependencyState::Unfulfilled && is_forgotten() {
+            term.progress = DependencyState::Fulfilled;
+        }
     }
     if verdict(&reviewed) == DependencyState::Fulfilled {
         reviewed = Dependencies::default();
@@ -91,16 +95,17 @@ pub fn awaited(jobs: &JobTable, job: &Job, term: &Dependency) -> Vec<JobId> {
     }
 }
 
-/// When time alone will fulfil a term such as `after:7+10`.
+/// When time alone will fulfil a term such as `after:7+10`, or lift one whose job is forgotten.
 pub fn next_fulfilment(jobs: &JobTable, job: &Job) -> Option<Instant> {
-    let delayed = job.spec.dependencies.terms.iter().filter(|term| {
-        term.kind == DependencyKind::After && term.progress == DependencyState::Unfulfilled
-    });
+    let terms = job.spec.dependencies.terms.iter();
+    let open = terms.filter(|term| term.progress == DependencyState::Unfulfilled);
     let due = |term: &Dependency| {
         let other = target(jobs, term).filter(|other| !other.is_pending())?;
-        Some(other.times.start? + term.delay)
+        let start = (other.times.start).filter(|_| term.kind == DependencyKind::After);
+        let delay_over = start.map(|start| start + term.delay);
+        delay_over.into_iter().chain(jobs.forgotten_at(other)).min()
     };
-    delayed.filter_map(due).min()
+    open.filter_map(due).min()
 }
 
 fn target<'a>(jobs: &'a JobTable, term: &Dependency) -> Option<&'a Job> {

@@ -10,7 +10,7 @@ use crate::model::job::{
 };
 use crate::model::obstacle::life::RequestFault;
 use crate::model::option::JobOption;
-use crate::model::time::Duration;
+use crate::model::time::{Duration, Instant};
 
 /// How many jobs Slurm follows in search of a circle before it gives up.
 const SEARCH_BUDGET: u32 = 10;
@@ -30,19 +30,26 @@ pub fn read(
     config: &Config,
     jobs: &JobTable,
     job: &Job,
+    now: Instant,
 ) -> Result<Dependencies, RequestFault> {
     let unreadable = RequestFault::Unreadable {
         option: JobOption::Dependency,
     };
     let written = parse(text, config.jobs.max_array_size).ok_or(unreadable)?;
     let mut terms: Vec<Dependency> = Vec::new();
-    for term in written.terms.iter().map(|term| widen(jobs, *term)) {
+    for mut term in written.terms.iter().map(|term| widen(jobs, *term)) {
         let needs_outcome = matches!(
             term.kind,
             DependencyKind::AfterOk | DependencyKind::AfterNotOk
         );
         if names(jobs, &term, job) || (needs_outcome && target(jobs, &term).is_none()) {
             return Err(RequestFault::UnknownDependency(term.job));
+        }
+        if let Some(other) = target(jobs, &term).filter(|other| !jobs.is_known(other, now)) {
+            if needs_outcome {
+                return Err(RequestFault::ForgottenDependency(other.id));
+            }
+            term.progress = DependencyState::Fulfilled;
         }
         let key = |term: &Dependency| (term.kind, term.job, term.tasks);
         if !terms.iter().any(|earlier| key(earlier) == key(&term)) {

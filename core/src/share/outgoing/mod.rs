@@ -4,6 +4,7 @@
 //! reads, and from what the author wrote for the reader. All else stays behind.
 
 mod commands;
+mod groups;
 mod layout;
 mod lesson;
 mod names;
@@ -45,6 +46,7 @@ pub enum Omission {
     UnreadLines,
     UnusedFiles,
     PastedText,
+    OtherGroups,
 }
 
 impl Omission {
@@ -58,6 +60,7 @@ impl Omission {
             Self::UnreadLines => "what could not be read",
             Self::UnusedFiles => "files that nothing uses",
             Self::PastedText => "the paste's own text",
+            Self::OtherGroups => "groups and members that the scenario doesn't name",
         }
     }
 }

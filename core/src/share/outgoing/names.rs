@@ -1,15 +1,15 @@
 //! The replacement for each name. Replacements sort as the names do, so ties fall the same way.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::WITHHELD;
 use crate::model::command::CommandOption;
+use crate::model::config::is_personal_group;
 use crate::model::hostlist;
 use crate::model::option::JobOption;
-use crate::syntax::conf::partitions::is_personal_group;
 use crate::syntax::limits;
 use crate::syntax::reader::STOCK_USERS;
 use crate::syntax::values::is_any;
@@ -36,6 +36,7 @@ impl Kind {
     fn is_reserved(self, name: &str) -> bool {
         name.is_empty()
             || match self {
+                Self::Host if name == "localhost" => true,
                 Self::Host | Self::Switch | Self::Partition => is_any(name, &["ALL", "DEFAULT"]),
                 Self::User | Self::Group => name == "root" || is_any(name, &["ALL"]),
                 Self::Account => is_any(name, &["root", "ALL", "users"]),
@@ -87,6 +88,8 @@ pub struct Pseudonyms {
     replacements: BTreeMap<Kind, BTreeMap<String, String>>,
     /// The same by their small letters, for finding them in prose. Empty until they are assigned.
     pub(super) spoken: BTreeMap<String, (Kind, String)>,
+    /// The users and groups that lines have named.
+    met: BTreeSet<(Kind, String)>,
     /// How many more names the hostlists may hold.
     room: usize,
 }
@@ -172,7 +175,15 @@ impl Pseudonyms {
         kind.is_reserved(name) || is_stock || !is_private
     }
 
+    pub fn has_met(&self, kind: Kind, name: &str) -> bool {
+        let is_stock = kind == Kind::User && self.keeps_stock_users && STOCK_USERS.contains(&name);
+        is_stock || self.met.contains(&(kind, name.into()))
+    }
+
     pub fn of(&mut self, kind: Kind, name: &str) -> String {
+        if matches!(kind, Kind::User | Kind::Group) {
+            self.met.insert((kind, name.into()));
+        }
         if kind == Kind::Group && is_personal_group(name) {
             return self.of(Kind::User, name);
         } else if self.stays(kind, name) {
@@ -202,6 +213,7 @@ impl Pseudonyms {
             | "ExcNodeList" => {
                 return self.hostlist(Kind::Host, value);
             }
+            "AllocNodes" | "SubmitHost" => return self.hostlist(Kind::Host, value),
             "SwitchName" | "BlockName" => return self.hostlist(Kind::Switch, value),
             "JobName" => return self.of(Kind::Job, value),
             "Licenses" | "LicenseName" => return self.licences(value),

@@ -12,7 +12,7 @@ use crate::judge::lesson;
 use crate::model::assumption::{Assumption, Extent, ExtentKind, Fact};
 use crate::syntax::assumption;
 use crate::syntax::commands::words;
-use crate::syntax::conf::records;
+use crate::syntax::conf::{groups, records};
 use crate::syntax::source::{self, KNOWN_SECTIONS, Line, Sections, Statement, file_name, trim};
 
 /// What a section is read as.
@@ -102,6 +102,13 @@ impl Filter {
                 }
                 SectionRole::Settings(scope) => self.settings(scope, lines, &mut files, &mut kept),
             }
+        }
+        if let Some((name, lines)) = sections
+            .file(groups::SECTION)
+            .filter(|(name, _)| !files.reached.contains_key(name))
+        {
+            files.reached.insert(name, name.into());
+            self.groups(lines, &mut kept);
         }
         for line in source::lines(text) {
             match source::header(line.text).map(|name| (name, files.reached.get(name))) {

@@ -154,6 +154,7 @@ fn jobs(field: &Field, jobs: &mut JobConfig) -> Parsed<()> {
         "JobRequeue" => jobs.requeue = number::<u32>(value)? > 0,
         "MessageTimeout" => jobs.message_timeout = seconds(value)?,
         "KillWait" => jobs.kill_wait = seconds(value)?,
+        "MinJobAge" => jobs.min_age = Duration(number::<u32>(value)?.into()),
         "MaxArraySize" => jobs.max_array_size = count::<u32>(value)?.min(4_000_001),
         "MaxJobCount" => jobs.max_count = count(value)?,
         "MaxTasksPerNode" => jobs.max_tasks_per_node = count(value)?,

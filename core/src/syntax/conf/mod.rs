@@ -2,6 +2,7 @@
 
 mod general;
 mod gres;
+pub mod groups;
 mod nodes;
 mod parameters;
 pub mod partitions;
@@ -92,6 +93,7 @@ fn with_defaults(lines: &[Described], kind: &str, inherited: fn(&str) -> bool) -
 pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
     let mut config = Config::default();
     playground(reader, sections, &mut config);
+    config.groups = groups::read(reader, sections);
     let (mut settings, mut described) = (Vec::new(), Vec::new());
     for record in records::read(reader, sections, "slurm.conf") {
         let kinds = [
@@ -119,6 +121,7 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
 
 fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
     config.release = Release::REFERENCE;
+    config.submit_host = Some("localhost".into());
     let pairs = records::read(reader, sections, "playground")
         .into_iter()
         .flatten();
@@ -127,6 +130,10 @@ fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
             name, value, span, ..
         } = &field;
         match (*name, Release::parse(value)) {
+            ("SubmitHost", _) => {
+                config.submit_host = (!is_any(value, &["ALL"])).then(|| value.clone());
+                config.origins.set(name, *span);
+            }
             ("Release", Some(release)) => {
                 config.release = release;
                 config.origins.set(name, *span);

@@ -16,7 +16,7 @@ use crate::model::config::{
 use crate::model::diagnostic::Severity;
 use crate::model::ids::PartitionId;
 use crate::syntax::limits;
-use crate::syntax::reader::{Field, Reader, STOCK_USERS, flag_pairs};
+use crate::syntax::reader::{Field, Reader, flag_pairs};
 use crate::syntax::values::*;
 
 /// These outrank a rival setting wherever they stand, so they are applied last.
@@ -111,7 +111,11 @@ pub fn changes(
     let value = field.value.as_str();
     let settings = match field.name {
         "Nodes" => vec![nodes(reader, config, field)],
-        "AllowGroups" => vec![Set::Groups(groups(reader, field))],
+        "AllowGroups" => vec![Set::Groups(groups(reader, config, field))],
+        "AllocNodes" if value.is_empty() || is_any(value, &["ALL"]) => vec![Set::AllocNodes(None)],
+        "AllocNodes" => vec![Set::AllocNodes(Some(
+            reader.hostlist(value, field.span)?.into(),
+        ))],
         "SelectTypeParameters" => vec![Set::SelectParameters(parameters::select_parameters(
             &reader.flags(field.name, field),
         ))],
@@ -167,21 +171,12 @@ fn nodes(reader: &mut Reader, config: &Config, field: &Field) -> Set {
     Set::Nodes(ListEdit::signed(field.sign, nodes))
 }
 
-/// The users that Slurmscope names itself each have a group of that name, and are alone in it.
-pub fn is_personal_group(name: &str) -> bool {
-    let renamed = name
-        .strip_prefix("user")
-        .is_some_and(|number| number.parse::<u32>().is_ok());
-    renamed || name == "root" || STOCK_USERS.contains(&name)
-}
-
-/// Who is in a group that is not personal is not known.
-fn groups(reader: &mut Reader, field: &Field) -> Option<Vec<String>> {
+fn groups(reader: &mut Reader, config: &Config, field: &Field) -> Option<Vec<String>> {
     let groups = names(&field.value);
     if groups.is_empty() || is_any(&field.value, &["ALL"]) {
         return None;
     }
-    if groups.iter().all(|group| is_personal_group(group)) {
+    if groups.iter().all(|group| config.groups.defines(group)) {
         return Some(groups);
     }
     let message = "Every user is assumed to be in the groups that a partition allows.";
@@ -193,7 +188,7 @@ fn groups(reader: &mut Reader, field: &Field) -> Option<Vec<String>> {
         message,
         Some("getent group"),
     );
-    None
+    Some(groups)
 }
 
 fn setting(field: &Field) -> Parsed<Option<Set>> {

@@ -6,9 +6,11 @@ use alloc::string::{String, ToString};
 use crate::explain::sentences::{Cause, FixHint, Scene, mistyped};
 use crate::explain::words;
 use crate::model::config::{Megabytes, MemoryRequest, Partition};
+use crate::model::hostlist;
 use crate::model::ids::PartitionId;
 use crate::model::obstacle::life::PartitionFault as Fault;
 use crate::model::option::JobOption;
+use crate::view::{RemedyKind, UntriedFix};
 
 pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
     let partition = scene.config.partition(id);
@@ -60,6 +62,7 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
             "DisableRootJobs",
             "NO".into(),
         ),
+        Fault::SubmitHost => wrong_host(partition, scene),
         // Slurm counts the CPUs first, though it is the nodes that are too many.
         Fault::Cpus { .. } if scene.options.min_nodes.is_some_and(|nodes| nodes as usize > partition.nodes.len()) => {
             let asked = scene.options.min_nodes.unwrap_or_default();
@@ -158,6 +161,32 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
         .at(scene.option(JobOption::Partition)),
         Fault::MaxMemory { asked, limit } => too_much_memory(partition, *asked, *limit, scene),
     }
+}
+
+fn wrong_host(partition: &Partition, scene: &Scene) -> Cause {
+    let host = scene.config.submit_host.as_deref().unwrap_or_default();
+    let allowed = partition.alloc_nodes.as_deref().unwrap_or_default();
+    let hosts = hostlist::compress(allowed.iter().map(String::as_str));
+    let clause = format!(
+        "it is submitted on {host}, and partition {} takes jobs only from {}",
+        partition.name,
+        words::brief(&hosts)
+    );
+    let stated = scene.setting("SubmitHost");
+    let default = Cause::new(
+        "commands are typed on localhost unless SubmitHost in the playground section names another host",
+    );
+    let first = allowed.first().map_or("", String::as_str);
+    Cause::new(clause)
+        .at(scene.setting("AllocNodes"))
+        .at(stated)
+        .because(stated.is_none().then_some(default))
+        .lever(change(partition, "AllocNodes", &format!("{hosts},{host}")))
+        .lever(FixHint::Untried(UntriedFix {
+            summary: format!("Submit it on {first}"),
+            kind: RemedyKind::User,
+            lines: [format!("ssh {first}")].into(),
+        }))
 }
 
 fn too_much_memory(

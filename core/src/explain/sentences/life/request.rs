@@ -5,6 +5,7 @@ use alloc::string::ToString;
 
 use crate::explain::sentences::{Cause, FixHint, Scene};
 use crate::explain::words;
+use crate::model::ids::JobId;
 use crate::model::obstacle::life::RequestFault as Fault;
 use crate::model::option::JobOption;
 
@@ -46,6 +47,7 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
                 .at(scene.option(JobOption::Array))
                 .at(scene.setting("max_array_tasks"));
         }
+        Fault::ForgottenDependency(id) => return forgotten(*id, scene),
         Fault::HetWithoutBackfill => {
             let at = scene.setting("SchedulerType");
             return Cause::new("it is heterogeneous, and only sched/backfill can start such a job")
@@ -128,6 +130,26 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
         ),
     };
     Cause::new(clause).at(scene.option(option))
+}
+
+fn forgotten(id: JobId, scene: &Scene) -> Cause {
+    let job = &scene.jobs[id];
+    let (age, min_age) = (
+        scene.now - job.times.end.unwrap_or(scene.now),
+        scene.config.jobs.min_age,
+    );
+    let clause = format!(
+        "it depends on job {}, which ended as {} {} ago, and Slurm forgets a finished job after {} (MinJobAge)",
+        job.label(),
+        job.state(),
+        words::duration(age),
+        words::duration(min_age)
+    );
+    let cause = Cause::new(clause)
+        .named_jobs([id])
+        .at(scene.option(JobOption::Dependency));
+    let enough = u32::try_from(age.0 / 3600 + 1).map_or(0, |hours| hours.saturating_mul(3600));
+    over_setting(cause, "MinJobAge", enough, scene)
 }
 
 fn over_setting(cause: Cause, name: &'static str, enough: u32, scene: &Scene) -> Cause {

@@ -17,6 +17,7 @@ use crate::model::obstacle::pass::{Cap, PassObstacle, PlanBar};
 use crate::model::option::JobOption;
 use crate::model::time::Instant;
 use crate::policy::licences;
+use crate::view::{RemedyKind, UntriedFix};
 
 const LONGEST_WINDOW_MINUTES: u32 = 43_200;
 
@@ -56,13 +57,33 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
         O::NeedsBackfill => needs_backfill(scene),
         O::GroupBarred { partition } => {
             let partition = scene.config.partition(*partition);
-            let clause = format!(
-                "{} is in none of the groups that partition {} allows",
-                scene.user, partition.name
-            );
+            let (user, name) = (scene.user, &partition.name);
+            let groups = partition.groups.as_deref().unwrap_or_default();
+            let clause = format!("{user} is in none of the groups that partition {name} allows");
+            let listed = Cause::new(format!("its AllowGroups has {}", words::list(groups)));
+            let widened = FixHint::Administrator {
+                summary: format!("Open partition {name} to all groups"),
+                command: format!("scontrol update PartitionName={name} AllowGroups=ALL"),
+            };
+            let joining = groups.first().map(|group| {
+                FixHint::Untried(UntriedFix {
+                    summary: format!("Add {user} to the group {group}"),
+                    kind: RemedyKind::Administrator,
+                    lines: [
+                        format!("usermod -aG {group} {user}"),
+                        "scontrol reconfigure".into(),
+                    ]
+                    .into(),
+                })
+            });
+            let listed = Cause {
+                levers: joining.into_iter().chain([widened]).collect(),
+                ..listed
+            };
             Cause::new(clause)
                 .names_partition(true)
                 .at(partition.origins.of("AllowGroups"))
+                .because((!groups.is_empty()).then_some(listed))
         }
         O::ReservationTooSmall { needed, shared } => {
             let clause = format!(
