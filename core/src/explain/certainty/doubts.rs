@@ -487,6 +487,7 @@ impl Doubt<'_> {
             PartitionLimits => ("partition", "the partition's limits"),
             DefaultPartition => ("partitions", "which partition is the default"),
             Groups => ("groups", "the owner's groups"),
+            SubmitHost => ("host", "the host on which it is submitted"),
             Qos => ("qos", "the limits of the QOS"),
             Associations => ("associations", "the limits of the accounts"),
             AccountTree | Usage => ("usage", "what the accounts have used"),

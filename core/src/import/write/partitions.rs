@@ -14,7 +14,7 @@ use crate::model::scenario::Standing;
 use crate::syntax::values::{brief, items, preempt_mode};
 
 /// What `scontrol show partition` prints for a setting that was left alone.
-const DEFAULTS: &str = "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL Default=NO DisableRootJobs=NO Exclusive=NO \
+const DEFAULTS: &str = "AllocNodes=ALL AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL Default=NO DisableRootJobs=NO Exclusive=NO \
     ExclusiveUser=NO ExclusiveTopo=NO GraceTime=0 Hidden=NO MaxNodes=UNLIMITED MaxTime=UNLIMITED MaxTime=infinite \
     MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED MaxCPUsPerSocket=UNLIMITED PriorityJobFactor=1 PriorityTier=1 \
     RootOnly=NO ReqResv=NO OverSubscribe=NO State=UP DefMemPerNode=UNLIMITED MaxMemPerNode=UNLIMITED";

@@ -77,7 +77,7 @@ pub struct JobConfig {
     pub over_time_limit: TimeLimit,
     pub kill_invalid_depend: bool,
     pub kill_wait: Duration,
-    /// `MinJobAge`. Zero keeps every job.
+    /// `MinJobAge`.
     pub min_age: Duration,
     pub message_timeout: Duration,
     /// `ResvOverRun`.

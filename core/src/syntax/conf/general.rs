@@ -36,6 +36,11 @@ pub fn read(reader: &mut Reader, settings: &[Field], config: &mut Config) {
             .and_then(|()| preemption(field, &mut config.preemption));
         reader.check(field, outcome);
     }
+    if let Some(field) = last(settings, "MinJobAge").filter(|field| field.value == "0") {
+        let message =
+            "Slurm takes this for 2 seconds, though its manual says that 0 keeps every job.";
+        reader.warn(field.span, message);
+    }
     // The setting for a node outranks the one for a CPU, wherever it stands.
     for name in ["DefMemPerNode", "MaxMemPerNode"] {
         if let Some(field) = last(settings, name) {
@@ -154,7 +159,7 @@ fn jobs(field: &Field, jobs: &mut JobConfig) -> Parsed<()> {
         "JobRequeue" => jobs.requeue = number::<u32>(value)? > 0,
         "MessageTimeout" => jobs.message_timeout = seconds(value)?,
         "KillWait" => jobs.kill_wait = seconds(value)?,
-        "MinJobAge" => jobs.min_age = Duration(number::<u32>(value)?.into()),
+        "MinJobAge" => jobs.min_age = Duration(number::<u32>(value)?.max(2).into()),
         "MaxArraySize" => jobs.max_array_size = count::<u32>(value)?.min(4_000_001),
         "MaxJobCount" => jobs.max_count = count(value)?,
         "MaxTasksPerNode" => jobs.max_tasks_per_node = count(value)?,

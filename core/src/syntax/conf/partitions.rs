@@ -59,6 +59,12 @@ pub fn read(reader: &mut Reader, lines: &[Described], settings: &[Field], config
                 }
             }
         }
+        let own = |field: &&Field| field.span >= span && is_any(&field.value, &["ALL"]);
+        if let Some(field) = last(&line.fields, "AllocNodes").filter(own) {
+            partition.alloc_nodes = Some([field.value.clone()].into());
+            let message = "On a partition's own line, Slurm takes `ALL` for a host's name, and refuses jobs from all others. Leave `AllocNodes` out.";
+            reader.warn(field.span, message);
+        }
         repair(reader, &mut partition);
         config.partitions.push(partition);
     }

@@ -167,6 +167,14 @@ fn wrong_host(partition: &Partition, scene: &Scene) -> Cause {
     let host = scene.config.submit_host.as_deref().unwrap_or_default();
     let allowed = partition.alloc_nodes.as_deref().unwrap_or_default();
     let hosts = hostlist::compress(allowed.iter().map(String::as_str));
+    if hosts.eq_ignore_ascii_case("ALL") {
+        let clause = format!(
+            "partition {} has AllocNodes=ALL on its own line, which Slurm takes for the name of the only host that may submit",
+            partition.name
+        );
+        let cause = Cause::new(clause).at(scene.setting("AllocNodes"));
+        return cause.lever(change(partition, "AllocNodes", "ALL"));
+    }
     let clause = format!(
         "it is submitted on {host}, and partition {} takes jobs only from {}",
         partition.name,
