@@ -281,6 +281,14 @@ impl Controller {
                 self.send_back(id);
                 continue;
             }
+            if exit_code > 0 && job.spec.options.expedite && job.state().holds_nodes() {
+                // Only a failed epilog would show that the node was to blame.
+                self.send_back(id);
+                let job = &mut self.jobs[id];
+                job.reason.set_with_detail(Reason::JobHeldUser, "job requeued in held state");
+                job.priority.value = 0;
+                continue;
+            }
             let late = job
                 .times
                 .end

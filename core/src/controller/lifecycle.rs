@@ -42,7 +42,6 @@ impl Controller {
 
         job.reason.set(Reason::None);
         self.occupy(id, allocation, Suspension::default(), self.now);
-        self.replace_reserved_nodes(id);
         self.join_gang(id);
         self.touch();
         id
@@ -177,7 +176,7 @@ impl Controller {
         }
         self.jobs.change_phase(id, change);
         self.set_timers(id);
-        self.replace_reserved_nodes(id);
+        self.replace_reserved_nodes(id, None);
         self.touch();
     }
 
@@ -327,7 +326,8 @@ impl Controller {
         }
         let delay = self.config.jobs.requeue_delay.unwrap_or(CREDENTIAL_LIFE);
         if job.times.eligible <= Some(now) {
-            (job.times.eligible, job.times.delayed) = (Some(now + delay + Duration(1)), true);
+            let begin = (!job.spec.options.expedite).then(|| now + delay + Duration(1));
+            (job.times.eligible, job.times.delayed) = (begin, begin.is_some());
         }
         // Accounting tells a job's runs apart by their submission times.
         job.times.submitted = now + Duration((job.times.submitted == now).into());

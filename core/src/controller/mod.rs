@@ -51,7 +51,10 @@ macro_rules! site {
             config: &$controller.config,
             accounting: &$controller.accounting,
             jobs: &$controller.jobs,
-            node_states: &$controller.node_states,
+            occupancy: &$controller.occupancy,
+            available: &$controller.available,
+            up: &$controller.up,
+            completing: &$controller.completing,
             now: $controller.now,
         }
     };

@@ -5,11 +5,12 @@ use alloc::vec::Vec;
 
 use super::Controller;
 use crate::model::command::ReservationFlag;
-use crate::model::ids::JobId;
+use crate::model::ids::{JobId, PartitionId, ReservationId};
 use crate::model::job::Job;
 use crate::model::reason::{Reason, SlurmError};
+use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
-use crate::policy::reservations::{Denial, Reservation};
+use crate::policy::reservations::{Denial, Reservation, Site};
 
 impl Controller {
     pub(super) fn join_reservations(
@@ -38,14 +39,13 @@ impl Controller {
         Ok(())
     }
 
-    /// A `REPLACE` reservation gets new nodes for those that a job takes.
-    pub(super) fn replace_reserved_nodes(&mut self, id: JobId) {
-        let reservation = self.jobs[id]
-            .reservation
-            .and_then(|id| self.reservations.get(id));
-        if reservation.is_some_and(|reservation| reservation.has(ReservationFlag::Replace)) {
+    /// A `REPLACE` reservation gets new nodes for those that a job takes, from the `open` ones if a
+    /// pass keeps others.
+    pub(super) fn replace_reserved_nodes(&mut self, id: JobId, open: Option<&NodeSet>) {
+        if let Some(own) = self.jobs[id].reservation {
             let (reservations, site) = self.reservations_mut();
-            reservations.repair(site);
+            let available = open.unwrap_or(site.available);
+            reservations.replace_used_nodes(Site { available, ..site }, own);
         }
     }
 
@@ -54,7 +54,32 @@ impl Controller {
         if core::mem::take(&mut self.clock.repair_due) {
             let (reservations, site) = self.reservations_mut();
             reservations.repair(site);
+            self.bind_started_jobs(|job| job.reservation.or(job.spec.reservation_choices.first().copied()));
         }
+    }
+
+    /// A pass makes Slurm forget which of several reservations a started job is in.
+    pub(super) fn forget_chosen_reservations(&mut self) {
+        self.bind_started_jobs(|_| None);
+    }
+
+    fn bind_started_jobs(&mut self, to: fn(&Job) -> Option<ReservationId>) {
+        if self.reservations.iter().nth(1).is_none() {
+            return;
+        }
+        let changes = |job: &&Job| !job.spec.reservation_choices.is_empty() && job.reservation != to(job);
+        let ids: Vec<JobId> = self.jobs.started().filter(changes).map(|job| job.id).collect();
+        for id in ids {
+            self.jobs[id].reservation = to(&self.jobs[id]);
+            self.touch();
+        }
+    }
+
+    /// Where a job that names no partition is tried in one of its several reservations, if not in
+    /// the partition that it was last tried in.
+    pub(super) fn partition_of_choice(&self, job: &Job, choice: ReservationId) -> Option<PartitionId> {
+        let follows = job.spec.options.partitions.is_empty() && !job.spec.reservation_choices.is_empty();
+        self.reservations.get(choice).filter(|_| follows)?.partition
     }
 
     /// Holds the jobs that waited for a reservation which no longer exists.

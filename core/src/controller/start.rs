@@ -54,6 +54,7 @@ impl Controller {
                 "This usage plays no part, as no `sacctmgr` line above adds its owner.".into(),
             );
         }
+        self.accounting.rebase(&self.config, |_| true);
         self.accounting.last_round = start.now;
         for (node, state) in &start.nodes {
             self.set_node_state(*node, state.clone());
@@ -70,6 +71,8 @@ impl Controller {
         for saved in &start.jobs {
             self.load_job(saved, start);
         }
+        let (reservations, site) = self.reservations_mut();
+        reservations.restore_gres(site);
         for saved in start
             .jobs
             .iter()

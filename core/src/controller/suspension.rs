@@ -12,7 +12,6 @@ use crate::model::job::{Job, JobPhase, JobState};
 use crate::model::reason::SlurmError;
 use crate::model::sets::CoreSet;
 use crate::model::time::TimeLimit;
-use crate::policy::preemption::PreemptPolicy;
 
 /// The started jobs that take part in gang scheduling, oldest first.
 #[derive(Clone, Debug, Default)]
@@ -204,14 +203,7 @@ impl Controller {
     }
 
     pub(super) fn preempt_action(&self, id: JobId) -> PreemptAction {
-        let (config, accounting, jobs) = (&*self.config, &self.accounting, &self.jobs);
-        PreemptPolicy {
-            config,
-            accounting,
-            jobs,
-            now: self.now,
-        }
-        .action(&jobs[id])
+        self.preemption().action(&self.jobs[id])
     }
 }
 

@@ -9,6 +9,7 @@ use crate::model::node_state::Outage;
 use crate::model::ids::JobId;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::gres::{GresObstacle, Shortage};
+use crate::model::obstacle::limit::{LimitObstacle, ReservationBar};
 use crate::model::obstacle::pass::PassObstacle;
 use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::time::Instant;
@@ -32,6 +33,10 @@ impl Figures {
             Obstacle::Placement(obstacle) => Self::of_placement(obstacle, scene),
             Obstacle::Gres(obstacle) => Self::of_gres(obstacle),
             Obstacle::Pass(obstacle) => Self::of_pass(obstacle, scene),
+            Obstacle::Limit(LimitObstacle::Reservation(
+                _,
+                ReservationBar::HoldsPart { cores, gres, .. } | ReservationBar::OwnPart { cores, gres, .. },
+            )) => Self::Amounts([*cores, gres.as_ref().map_or(0, |(_, count)| *count), 0]),
             Obstacle::Life(_) | Obstacle::Limit(_) | Obstacle::Choice(_) => Self::None,
         }
     }
@@ -45,6 +50,9 @@ impl Figures {
                 asked, free, total, ..
             } => Self::shortage([asked, free, total]),
             O::Cpus {
+                asked, free, total, ..
+            }
+            | O::RestrictedCores {
                 asked, free, total, ..
             } => Self::shortage([asked, free, total].map(u64::from)),
             O::Sockets { free: 0, .. } => Self::None,

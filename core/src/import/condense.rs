@@ -162,9 +162,12 @@ impl Condenser<'_> {
             let lacking = lacking
                 .map(|telling| format!(" {telling}=N/A"))
                 .unwrap_or_default();
+            let cores = record.holdings.iter().map(|held| {
+                format!(" NodeName={} CoreIDs={}", held.text("NodeName"), held.text("CoreIDs"))
+            });
             (
                 String::from(name),
-                fields.written(record, &[key, "Name"]) + &lacking,
+                fields.written(record, &[key, "Name"]) + &lacking + &String::from_iter(cores),
             )
         };
         let lines: Vec<_> = records.iter().map(line).collect();

@@ -17,6 +17,7 @@ pub mod option;
 pub mod reason;
 pub mod release;
 pub mod request;
+pub mod reserved;
 pub mod scenario;
 pub mod sets;
 pub mod span;

@@ -46,6 +46,11 @@ macro_rules! option_table {
         NoKill "--no-kill" [] .carried_over();
         TestOnly "--test-only" [];
         MailType "--mail-type" [];
+        Signal "--signal" [] .dropping(Harmless).carried_over();
+        Clusters "--clusters" [] .dropping(Harmless).carried_over();
+        ResvPorts "--resv-ports" [] .dropping(Harmless);
+        Stepmgr "--stepmgr" [];
+        IgnorePbs "--ignore-pbs" [] .sbatch_only();
 
         // Which nodes it will take.
         Nodelist "--nodelist" [nodelist] .update("ReqNodeList").dropping(Harmless)

@@ -8,6 +8,7 @@ use core::cmp::Reverse;
 
 use super::accounts::Accounting;
 use super::licences;
+use super::reservations::Reservations;
 use crate::model::config::{Config, PreemptAction, PreemptBy, PreemptMode};
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::{Job, JobTable};
@@ -18,6 +19,7 @@ pub struct PreemptPolicy<'a> {
     pub config: &'a Config,
     pub accounting: &'a Accounting,
     pub jobs: &'a JobTable,
+    pub reservations: &'a Reservations,
     pub now: Instant,
 }
 
@@ -77,7 +79,10 @@ impl<'a> PreemptPolicy<'a> {
         shared.unwrap_or_else(|| self.own_action(victim))
     }
 
-    pub fn grace(self, victim: &Job) -> Duration {
+    pub fn grace(self, victim: &Job, by: &Job) -> Duration {
+        if let Some(notice) = self.notice_of_borrower(victim, by) {
+            return notice;
+        }
         match (self.config.preemption.by, victim.qos) {
             (PreemptBy::PartitionTier, _) => self.config.partition(victim.partition).grace_time,
             (PreemptBy::Qos, Some(qos)) => self.accounting.qos(qos).grace_time,
@@ -109,6 +114,13 @@ impl<'a> PreemptPolicy<'a> {
         job.parts().filter_map(move |part| self.jobs.get(part))
     }
 
+    /// The notice that a job asked for, if it runs on nodes that the reservation of `by` has lent.
+    fn notice_of_borrower(self, victim: &Job, by: &Job) -> Option<Duration> {
+        let notice = victim.spec.options.reservation_notice?;
+        let lender = self.reservations.get(by.reservation?)?;
+        (lender.lends() && victim.allocation()?.nodes.overlaps(&lender.nodes)).then_some(notice)
+    }
+
     fn yields(self, victim: &Job, to: &Job) -> bool {
         let settings = &self.config.preemption;
         let outranked = if settings.by == PreemptBy::Qos {
@@ -117,7 +129,7 @@ impl<'a> PreemptPolicy<'a> {
             let own_mode = self.config.partition(victim.partition).preempt_mode;
             own_mode != Some(PreemptMode::default()) && self.tier_outranks(to.into(), victim.into())
         };
-        outranked
+        (outranked || self.notice_of_borrower(victim, to).is_some())
             && victim.state().holds_nodes()
             && settings
                 .min_exempt_priority
@@ -158,7 +170,11 @@ impl<'a> PreemptPolicy<'a> {
                 .qos
                 .and_then(|qos| self.accounting.qos(qos).preempt_mode),
         };
-        own.unwrap_or(self.config.preemption.mode).action
+        match own.unwrap_or(self.config.preemption.mode).action {
+            PreemptAction::Requeue => PreemptAction::Requeue,
+            _ if job.spec.options.reservation_notice.is_some() => PreemptAction::Cancel,
+            action => action,
+        }
     }
 
     /// The lowest tier or QOS goes first, and within it the job with the fewest nodes.

@@ -12,6 +12,7 @@ use crate::model::command::Sharing;
 use crate::model::config::{Megabytes, OverSubscribe, Partition};
 use crate::model::hostlist;
 use crate::model::ids::{JobId, JobLabel};
+use crate::model::ids::PartitionId;
 use crate::model::job::{Job, JobState};
 use crate::model::scenario::User;
 use crate::model::sets::NodeSet;
@@ -80,6 +81,10 @@ impl Deref for JobView<'_> {
     }
 }
 
+fn is_reordering(listed: &[PartitionId], own: &[PartitionId]) -> bool {
+    listed.len() == own.len() && listed.iter().all(|id| own.contains(id))
+}
+
 impl<'a> JobView<'a> {
     pub fn new(controller: &'a Controller, job: &'a Job) -> Self {
         // Slurm sorts them by tier when it first tests the job, which a hold puts off.
@@ -87,7 +92,13 @@ impl<'a> JobView<'a> {
             match job.spec.options.hold && job.priority.value == 0 && job.spec.partitions.len() > 1
             {
                 true => job.spec.options.partitions.join(","),
-                false => job.partition_names(&controller.config),
+                false => match job.phase.pending().and_then(|pending| pending.listed_partitions.as_ref()) {
+                    Some(listed) if is_reordering(listed, &job.spec.partitions) => {
+                        let names = listed.iter().map(|id| &controller.config.partition(*id).name);
+                        text::join(names, ",")
+                    }
+                    _ => job.partition_names(&controller.config),
+                },
             };
         Self {
             controller,

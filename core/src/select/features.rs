@@ -94,6 +94,19 @@ pub fn keep_matching(operands: &[Operand], nodes: &mut NodeSet) {
     *nodes &= &matching;
 }
 
+/// Those of `nodes` that a constraint without counts allows.
+pub fn matching_nodes(config: &Config, constraint: &Constraint, nodes: &NodeSet) -> NodeSet {
+    let mut nodes = nodes.clone();
+    keep_matching(&operands(config, Some(constraint)), &mut nodes);
+    nodes
+}
+
+/// For each operand, its nodes and how many of them it asks for.
+pub fn feature_counts(config: &Config, constraint: &Constraint) -> Vec<(NodeSet, u32)> {
+    let operands = operands(config, Some(constraint)).into_iter();
+    operands.map(|operand| (operand.nodes, operand.count.unwrap_or(1))).collect()
+}
+
 fn join(left: &mut NodeSet, joiner: Option<Joiner>, right: &NodeSet) {
     match joiner {
         Some(Joiner::Or) => *left |= right,

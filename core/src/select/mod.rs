@@ -7,7 +7,8 @@
 //! - [`forecast`]: when and where could it start, as running jobs reach their limits?
 //!
 //! Both go through `select/cons_tres` or `select/linear`. Nothing here
-//! knows of accounts, reservations or reasons: the caller passes sets of nodes.
+//! knows of accounts, reservations or reasons: the caller passes sets of nodes, and what is
+//! reserved of them.
 
 mod alternatives;
 mod cache;
@@ -34,6 +35,7 @@ mod will_run;
 pub use cache::{SelectCache, expected_end};
 pub use candidates::{Candidates, NodeScope, Unsuitable, keep_suitable};
 pub use constraint::read_constraint;
+pub use features::{feature_counts, matching_nodes};
 #[cfg(test)]
 pub use occupancy::Activity;
 pub use occupancy::Occupancy;
@@ -41,4 +43,4 @@ pub use outcome::{Placement, PlacementFailure, Shortfall, Test};
 pub use query::{Features, JobInPartition, NodeRange, Preemptible};
 pub use run_now::place;
 pub use sharing::SharingPolicy;
-pub use will_run::{Earliest, StartWindow, earliest_start, forecast};
+pub use will_run::{Earliest, StartWindow, allocation_at, earliest_start, forecast};

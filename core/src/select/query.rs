@@ -5,6 +5,7 @@ use crate::model::config::{Config, Partition, PreemptAction};
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::{Job, JobTable};
 use crate::model::request::{Constraint, JobRequest};
+use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 
@@ -21,6 +22,8 @@ pub struct JobInPartition<'a> {
     pub preemptible: &'a [Preemptible],
     /// Jobs that `PreemptExemptTime` still protects from suspension.
     pub exempt: &'a [JobId],
+    /// The partial reservations that it must keep to or keep out of.
+    pub reserved: &'a [ReservedPart],
     /// Whether the job's licences would be free with these jobs gone.
     pub licences: &'a dyn Fn(&[JobId]) -> bool,
     /// Nodes that a job is still leaving.

@@ -8,6 +8,7 @@ use crate::model::config::{
 };
 use crate::model::ids::PartitionId;
 use crate::model::request::JobRequest;
+use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
 
 /// Where a field here has a namesake in `job_request`, this one holds: defaults for GPUs, feature
@@ -29,6 +30,7 @@ pub struct SelectRequest<'a> {
     /// The job's own minimum, before the partition's.
     pub min_nodes: u32,
     pub required: Option<NodeSet>,
+    pub reserved: &'a [ReservedPart],
     pub switch_wait_over: bool,
 }
 
@@ -51,7 +53,8 @@ impl<'a> SelectRequest<'a> {
             job_request,
             parameters,
             sharing.whole_nodes,
-        );
+        )
+        .minding(query.reserved);
         Self {
             config,
             partition,
@@ -65,6 +68,7 @@ impl<'a> SelectRequest<'a> {
             min_cpus: job_request.min_cpus,
             min_nodes: job_request.min_nodes,
             required: job_request.required_nodes.clone(),
+            reserved: query.reserved,
             switch_wait_over: query.switch_wait_over,
             gres,
         }

@@ -66,9 +66,10 @@ impl<'a> Selection<'a> {
     ) -> T {
         occupancy.repack_rows(query.config);
         cache.catch_up(query.config, occupancy);
+        let apart = (!query.reserved.is_empty()).then(|| cache.breaks.around(query.reserved));
         let mut search = Selection {
             query: *query,
-            breaks: &cache.breaks,
+            breaks: apart.as_ref().unwrap_or(&cache.breaks),
             findings: &mut cache.findings,
             occupancy,
             request: SelectRequest::new(query, sharing),
@@ -131,6 +132,7 @@ impl<'a> Selection<'a> {
             !request.gres.is_empty() && (range.max == 1 || !job_request.node_counts.is_empty());
         self.weighs_by_hardware()
             && !ranks_gpus
+            && request.reserved.is_empty()
             && !job_request.depends_on_time()
             && request.required == job_request.required_nodes
     }

@@ -3,12 +3,14 @@
 
 use super::cache::{SelectCache, remember};
 use super::candidates::{keep_large_enough, keep_suitable};
+use super::cons_tres;
 use super::features::{self, Operand};
 use super::occupancy::Occupancy;
 use super::query::{Features, JobInPartition, NodeRange};
 use super::request::SelectRequest;
 use super::search::{Selection, Weights, aside};
 use super::sharing::{NodeSharing, SharingPolicy};
+use crate::model::allocation::Allocation;
 use crate::model::request::Joiner;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
@@ -55,6 +57,20 @@ pub fn earliest_start(
         trace,
     )
     .earliest
+}
+
+/// What a job would get under `select/cons_tres`, once the jobs that end before `start` are gone.
+pub fn allocation_at(
+    query: &JobInPartition,
+    nodes: &NodeSet,
+    start: Instant,
+    occupancy: &mut Occupancy,
+) -> Option<Allocation> {
+    let sharing = SharingPolicy::asked(query.settings(), query.request());
+    let (cache, weights) = (&mut SelectCache::default(), Weights::PlanningAhead);
+    Selection::run(query, occupancy, cache, sharing, weights, |search| {
+        cons_tres::allocation_at(search, nodes, start)
+    })
 }
 
 pub fn forecast(
@@ -125,6 +141,7 @@ impl Question {
             features,
             preemptible,
             completing,
+            reserved,
             // Tested below, or a part of the kind or the revision.
             config: _,
             jobs: _,
@@ -138,6 +155,7 @@ impl Question {
         } = query;
         let is_plain = preemptible.is_empty()
             && completing.is_empty()
+            && reserved.is_empty()
             && query.job.licences.asked.is_empty()
             && !query.request().depends_on_time()
             && search.request.needs_idle_cores()

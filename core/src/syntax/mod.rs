@@ -16,6 +16,7 @@ mod state;
 pub mod tests;
 pub mod values;
 pub mod when;
+pub mod yaml;
 
 use alloc::rc::Rc;
 use alloc::string::String;

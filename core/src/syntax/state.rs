@@ -1,6 +1,7 @@
 //! The `state` section, with which a scenario begins mid-way.
 
 use alloc::format;
+use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
@@ -11,7 +12,7 @@ use super::reader::{Field, Reader};
 use super::source::{self, Line, is_blank};
 use super::values::*;
 use super::when::instant;
-use crate::model::command::{Action, Command};
+use crate::model::command::{Action, Command, ReservationCommand};
 use crate::model::config::{Config, NodeShape};
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::scenario::{Charged, HeldGres, Holding, PastUsage, StartJob, StartState};
@@ -52,6 +53,12 @@ pub fn read(lines: &mut CommandReader, section: &[Line]) -> StartState {
         if first_word.is_some_and(|word| word.contains('=')) {
             let pairs = records::record(lines.reader, &statement).unwrap_or_default();
             let fields = lines.reader.fields("state", pairs);
+            if let [nodes, .., cores] = &fields[..]
+                && (nodes.name, cores.name) == ("NodeName", "CoreIDs")
+            {
+                reserved_cores(lines.reader, lines.config, [nodes, cores], &mut state);
+                continue;
+            }
             record(lines.reader, lines.config, fields, &mut state, &mut entries);
             continue;
         }
@@ -84,6 +91,24 @@ pub fn read(lines: &mut CommandReader, section: &[Line]) -> StartState {
         .next_job_id
         .max(state.jobs.last().map(|job| JobId(job.id.0 + 1)));
     state
+}
+
+/// A line such as `NodeName=n1 CoreIDs=0-3`, which belongs to the reservation above it.
+fn reserved_cores(reader: &mut Reader, config: &Config, [nodes, cores]: [&Field; 2], state: &mut StartState) {
+    let change = state.setup.last_mut().and_then(|command| match &mut command.action {
+        Action::Reservation(change) => Some(Rc::make_mut(change)),
+        _ => None,
+    });
+    let Some(ReservationCommand::Create(options)) = change else {
+        return reader.error(cores.span, "`CoreIDs` belongs below a `scontrol create reservation`.");
+    };
+    let named = reader.known_nodes(config, nodes);
+    reader.spend_names(named.len() / 2, nodes.span);
+    for node in named.iter() {
+        let ids = reader.check(cores, indexes(&cores.value, config.node(node).shape.cores()));
+        let held = ids.map(|ids| ids.into_iter().map(|id| id as usize).collect());
+        options.held_cores.extend(held.map(|held| (node, held)));
+    }
 }
 
 fn record(

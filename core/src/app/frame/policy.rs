@@ -11,7 +11,6 @@ use crate::model::command::Shares;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::job::Job;
 use crate::policy::accounts::ROOT;
-use crate::policy::preemption;
 use crate::policy::priority::fair_share;
 use crate::view::{AccountRow, Factor, Lengths, List, Policy, Preemption, Priority};
 
@@ -128,19 +127,7 @@ fn accounts(controller: &Controller, focus: Option<&Job>, most: usize) -> Excerp
 }
 
 fn preemptions(controller: &Controller, most: usize) -> Excerpt<Preemption> {
-    let Controller {
-        config,
-        accounting,
-        jobs,
-        now,
-        ..
-    } = controller;
-    let rules = preemption::PreemptPolicy {
-        config,
-        accounting,
-        jobs,
-        now: *now,
-    };
+    let (jobs, rules) = (&controller.jobs, controller.preemption());
     let pairs: Vec<_> = controller
         .events
         .since(0)

@@ -96,6 +96,8 @@ impl Controller {
                 self.shrink(id, &held);
             } else if job.spec.may_requeue {
                 self.send_back(id);
+                let expediting = self.jobs[id].spec.options.expedite;
+                self.jobs[id].while_pending(|pending| pending.expediting = expediting);
             } else {
                 self.jobs[id].reason.set(Reason::NodeDown);
                 self.end(id, JobState::NodeFail);
@@ -167,19 +169,43 @@ impl Controller {
         match change {
             PartitionCommand::Create(name, changes) => {
                 require(named(name).is_err(), SlurmError::InvalidPartition)?;
+                self.check_references(changes)?;
                 let partitions = &mut Rc::make_mut(&mut self.config).partitions;
                 partitions.push(Partition::named(name, command.span));
                 let id = PartitionId::new(partitions.len() - 1);
                 self.update_partition(id, changes);
             }
-            PartitionCommand::Update(name, changes) => self.update_partition(named(name)?, changes),
+            PartitionCommand::Update(name, changes) => {
+                let id = named(name)?;
+                self.check_references(changes)?;
+                self.update_partition(id, changes)
+            }
             PartitionCommand::Delete(name) => self.delete_partition(named(name)?)?,
         }
+        self.clock.repair_due = true;
         self.rebuild();
         Ok(())
     }
 
+    /// The QOS and the topology that a partition is to have.
+    fn check_references(&self, changes: &[PartitionChange]) -> TargetResult {
+        const TAKEN: &str = "Invalid QOS specification, relative QOS can only be used in a single partition per cluster.";
+        changes.iter().try_for_each(|change| match &change.setting {
+            PartitionSetting::Qos(Some(name)) => {
+                let id = self.accounting.qos_named(name).ok_or(SlurmError::InvalidQos)?;
+                let owner = self.accounting.owner_of_relative(&self.config, id);
+                require(owner.is_none(), SlurmError::Other(TAKEN))
+            }
+            PartitionSetting::Topology(Some(name)) => {
+                require(self.config.topologies.contains_key(name), SlurmError::TopologyConfiguration)
+            }
+            _ => Ok(()),
+        })
+    }
+
     fn update_partition(&mut self, id: PartitionId, changes: &[PartitionChange]) {
+        let qos_of = |own: &Self| own.accounting.qos_named(own.config.partition(id).qos.as_ref()?);
+        let old_qos = qos_of(self);
         let config = Rc::make_mut(&mut self.config);
         let partition = &mut config.partitions[id.index()];
         let (old_default, old_tier) = (partition.default_time, partition.priority_tier);
@@ -200,9 +226,14 @@ impl Controller {
             for id in self.jobs.pending().map(|job| job.id).collect::<Vec<_>>() {
                 let mut partitions = self.jobs[id].spec.partitions.clone();
                 self.order_by_tier(&mut partitions);
-                self.jobs[id].spec.partitions = partitions;
+                let old = core::mem::replace(&mut self.jobs[id].spec.partitions, partitions);
+                self.jobs[id].while_pending(|pending| _ = pending.listed_partitions.get_or_insert(old));
             }
         }
+        let resizes = |change: &PartitionChange| matches!(change.setting, PartitionSetting::Nodes(_));
+        let (is_resized, swapped) = (changes.iter().any(resizes), [old_qos, qos_of(self)]);
+        let is_swapped = |qos| swapped[0] != swapped[1] && swapped.contains(&Some(qos));
+        self.accounting.rebase(&self.config, |qos| is_resized || is_swapped(qos));
     }
 
     /// It keeps its place, without a name or nodes, so that other partitions keep their ids.

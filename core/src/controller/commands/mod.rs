@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 use targets::TargetResult;
 
 use super::Controller;
-use crate::model::command::{Action, Command, PartitionCommand};
+use crate::model::command::{Action, Command, Entity, PartitionCommand};
 use crate::model::ids::JobId;
 use crate::model::reason::{Reason, Refusal};
 use crate::model::trace::Trace;
@@ -108,12 +108,19 @@ impl Controller {
                 }
             }
             Action::Accounts(change) => {
+                let known = self.accounting.directory.qos.len();
                 self.accounting
                     .apply(&self.jobs, command.user, change, command.span)?;
+                if change.entity == Entity::Qos {
+                    self.accounting.rebase(&self.config, |id| id.index() >= known);
+                }
                 self.follow_accounts();
                 return Ok(());
             }
-            _ => self.rebuild(),
+            _ => {
+                self.accounting.rebase(&self.config, |_| true);
+                self.rebuild()
+            }
         }
         (self.pass_wanted, self.clock.hurried) = (true, true);
         Ok(())

@@ -19,11 +19,12 @@ use crate::model::job::Job;
 use crate::model::node_state::BaseState;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::reason::{Reason, SlurmError};
+use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::{Note, Stage, Trace};
 use crate::policy::limits::SelectedResources;
-use crate::policy::reservations::Unusable;
+use crate::policy::reservations::{Unusable, Usable};
 use crate::select::topology::ChoiceError;
 use crate::select::{
     self, Candidates, Features, NodeRange, NodeScope, Placement, Shortfall, Test, Unsuitable,
@@ -93,6 +94,7 @@ pub(super) fn start(
     attempt.displace(&victims)?;
     let licence = controller.stock(job).choose(&controller.jobs[job.id]);
     let started = controller.launch(job.id, job.time_limit, allocation);
+    controller.replace_reserved_nodes(started, Some(offer.open));
     controller.jobs[started].licences.chosen = licence;
     Ok(started)
 }
@@ -116,6 +118,7 @@ struct Unreserved {
     nodes: NodeSet,
     reduced: bool,
     maintenance: bool,
+    parts: Vec<ReservedPart>,
 }
 
 impl Attempt<'_> {
@@ -125,8 +128,8 @@ impl Attempt<'_> {
         may_use_partition(self.controller, self.job.id, self.trace)?;
         self.is_released()?;
         self.trace.enter(Stage::UsableNodes);
-        let (usable, reduced) = self.own_nodes()?;
-        let candidates = self.candidates(&usable)?;
+        let usable = self.own_nodes()?;
+        let candidates = self.candidates(&usable.nodes)?;
         let nodes = match admission::node_range(self.controller, self.job.id, self.trace) {
             Ok(nodes) => nodes,
             Err(failure) if failure.error == SlurmError::PartitionConfiguration => {
@@ -137,8 +140,8 @@ impl Attempt<'_> {
             Err(failure) => return Err(failure),
         };
         self.has_existing_licences()?;
-        let unreserved = self.unreserved(reduced);
-        let placed = self.select(nodes, &candidates, &unreserved.nodes);
+        let unreserved = self.unreserved(usable);
+        let placed = self.select(nodes, &candidates, &unreserved);
         let (allocation, tried) = match &placed {
             Ok(Placement {
                 allocation,
@@ -199,10 +202,10 @@ impl Attempt<'_> {
         Err(self.fail(SlurmError::LicencesBusy, Reason::Licenses))
     }
 
-    /// The nodes of the job's reservation, or all, and whether another reservation took some.
-    fn own_nodes(&mut self) -> Result<(NodeSet, bool), StartFailure> {
+    /// The nodes of the job's reservation, or all.
+    fn own_nodes(&mut self) -> Result<Usable, StartFailure> {
         if self.controller.jobs[self.job.id].reservation.is_none() {
-            return Ok((self.controller.config.all_nodes(), false));
+            return Ok(Usable::all(&self.controller.config, self.controller.now));
         }
         let now = self.controller.now;
         let usable = selection::usable_nodes(self.controller, self.job, now, false, self.trace);
@@ -223,7 +226,7 @@ impl Attempt<'_> {
             Ok(usable) if usable.reduced && usable.nodes.is_empty() => {
                 return Err(self.fail_for_maintenance());
             }
-            Ok(usable) => return Ok((usable.nodes, usable.reduced)),
+            Ok(usable) => return Ok(usable),
             Err(Unusable::NotYet(_)) => SlurmError::ReservationNotUsable.into(),
             Err(Unusable::Busy) => SlurmError::NodesBusy.into(),
             Err(_) => StartFailure::unsuitable(Some("Problem using reservation")),
@@ -259,18 +262,18 @@ impl Attempt<'_> {
         })
     }
 
-    fn unreserved(&mut self, own_reduced: bool) -> Unreserved {
+    fn unreserved(&mut self, own: Usable) -> Unreserved {
         let controller = &mut *self.controller;
         let job = &controller.jobs[self.job.id];
         let partition = &controller.config.partition(job.partition).nodes;
         selection::note_closed_nodes(controller, partition, self.offer.kept, self.trace);
-        let (mut nodes, mut reduced, mut maintenance) =
-            (self.offer.open.clone(), own_reduced, false);
+        let (mut nodes, mut maintenance) = (self.offer.open.clone(), false);
+        let (mut reduced, mut parts) = (own.reduced, own.parts);
         if job.reservation.is_none() && controller.reservations.iter().next().is_some() {
             match selection::usable_nodes(controller, self.job, controller.now, false, self.trace) {
                 Ok(usable) => {
                     nodes &= &usable.nodes;
-                    reduced = usable.reduced;
+                    (reduced, parts) = (usable.reduced, usable.parts);
                 }
                 Err(unusable) => {
                     nodes.clear();
@@ -282,6 +285,7 @@ impl Attempt<'_> {
             nodes,
             reduced: reduced && self.test == Test::Now,
             maintenance,
+            parts,
         }
     }
 
@@ -289,11 +293,13 @@ impl Attempt<'_> {
         &mut self,
         nodes: NodeRange,
         candidates: &Candidates,
-        up: &NodeSet,
+        unreserved: &Unreserved,
     ) -> Result<Placement, select::PlacementFailure> {
+        let up = &unreserved.nodes;
         let placed = self.job.select(
             self.controller,
             nodes,
+            &unreserved.parts,
             self.trace,
             |query, occupancy, cache, trace| {
                 select::place(query, candidates, up, self.test, occupancy, cache, trace)
@@ -412,7 +418,8 @@ impl Attempt<'_> {
         let (mut awaited, mut struck) = (Vec::new(), Vec::new());
         for &victim in victims {
             let (rules, record) = (controller.preemption(), &controller.jobs[victim]);
-            let (action, grace) = (rules.action(record), rules.grace(record));
+            let action = rules.action(record);
+            let grace = rules.grace(record, &controller.jobs[self.job.id]);
             let stays = action == PreemptAction::Suspend && config.preemption.mode.gang;
             if action == PreemptAction::Off {
                 continue;

@@ -21,6 +21,7 @@ use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, TimeLimit};
 use crate::model::trace::{Note, Stage, Trace};
+use crate::policy::reservations::Reservation;
 
 const TOO_FEW_NODES: &str =
     "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions";
@@ -43,6 +44,8 @@ pub(super) struct MainPass {
     /// Indexed by `PartitionId`.
     partitions: Vec<PartitionProgress>,
     closed_reservations: Vec<(ReservationId, JobId)>,
+    /// The first job of a reservation with a `MaxStartDelay`.
+    lender: Option<JobId>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -63,6 +66,7 @@ impl MainPass {
             kept: Vec::new(),
             partitions: vec![PartitionProgress::default(); controller.config.partitions.len()],
             closed_reservations: Vec::new(),
+            lender: None,
         }
     }
 
@@ -174,6 +178,9 @@ impl MainPass {
     ) -> Result<(), PassObstacle> {
         let job = &controller.jobs[entry.job];
         if let Some(reservation) = job.reservation {
+            if controller.reservation_of(job.id).is_some_and(Reservation::lends) {
+                self.lender.get_or_insert(job.id);
+            }
             let mut closed = self.closed_reservations.iter();
             let Some(&(_, by)) = closed.find(|closed| closed.0 == reservation) else {
                 return Ok(());
@@ -183,7 +190,8 @@ impl MainPass {
         }
         let partition = &mut self.partitions[entry.partition.index()];
         let Some(by) = partition.closed_by else {
-            return Ok(());
+            let lender = job.spec.options.reservation_notice.and(self.lender);
+            return lender.map_or(Ok(()), |by| Err(PassObstacle::LenderAhead { by }));
         };
         if core::mem::take(&mut partition.half_open) {
             self.keep(by, &controller.config.partition(entry.partition).nodes);

@@ -26,6 +26,7 @@ struct Standing {
 #[derive(Clone, Copy)]
 struct Ranked {
     entry: QueueEntry,
+    expediting: bool,
     own: Standing,
     /// With `bf_hetjob_prio`, its heterogeneous job and how that stands against other jobs.
     group: Option<(JobId, Standing)>,
@@ -70,6 +71,7 @@ fn rank(controller: &Controller, kind: PassKind, entry: QueueEntry) -> Ranked {
     let group = job.het.zip(blend).filter(|_| known);
     Ranked {
         entry,
+        expediting: job.phase.pending().is_some_and(|pending| pending.expediting),
         own: Standing {
             reserved: job.reservation.or(entry.reservation).is_some(),
             tier: controller.config.partition(entry.partition).priority_tier,
@@ -127,6 +129,9 @@ fn blended(values: impl Iterator<Item = u32>, blend: HetPriority) -> u32 {
 }
 
 fn compare(preemption: Option<PreemptPolicy>, a: &Ranked, b: &Ranked) -> Ordering {
+    if a.expediting != b.expediting {
+        return b.expediting.cmp(&a.expediting);
+    }
     if let Some(preemption) = preemption {
         let claimant = |Ranked { entry, .. }: &Ranked| Claimant {
             job: entry.job,

@@ -80,6 +80,7 @@ impl QueueEntry {
 
 pub(super) fn build(controller: &mut Controller, kind: PassKind) -> Vec<QueueEntry> {
     controller.prepare_queue();
+    controller.forget_chosen_reservations();
     let pending: Vec<JobId> = controller.jobs.pending().map(|job| job.id).collect();
     let mut queue = Vec::with_capacity(pending.len());
     for job in pending {
@@ -164,9 +165,13 @@ fn fits_partition(
 
 fn add_variants(controller: &Controller, entry: QueueEntry, queue: &mut Vec<QueueEntry>) {
     let job = &controller.jobs[entry.job];
-    let mut add = |reservation| {
+    let mut partition = entry.partition;
+    let mut add = |reservation: Option<ReservationId>| {
+        let own = reservation.and_then(|id| controller.partition_of_choice(job, id));
+        partition = own.unwrap_or(partition);
         let entry = QueueEntry {
             reservation,
+            partition,
             ..entry
         };
         if job.request.prefer.is_some() {

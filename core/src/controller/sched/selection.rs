@@ -8,6 +8,7 @@ use crate::controller::Controller;
 use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
+use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Instant, TimeLimit};
 use crate::model::trace::{Note, Trace};
@@ -22,6 +23,7 @@ impl Controller {
             config: &self.config,
             accounting: &self.accounting,
             jobs: &self.jobs,
+            reservations: &self.reservations,
             now: self.now,
         }
     }
@@ -68,6 +70,7 @@ impl TriedJob {
         self,
         controller: &mut Controller,
         nodes: NodeRange,
+        reserved: &[ReservedPart],
         trace: &mut Trace,
         question: impl FnOnce(&JobInPartition, &mut Occupancy, &mut SelectCache, &mut Trace) -> T,
     ) -> T {
@@ -82,6 +85,7 @@ impl TriedJob {
         let (job, stock) = (&controller.jobs[self.id], controller.stock(self));
         let query = JobInPartition {
             nodes,
+            reserved,
             preemptible: &preemptible(controller, self),
             exempt: &exempt(controller),
             licences: &|gone| stock.check(job, gone).is_ok(),
@@ -105,6 +109,7 @@ pub fn bare_query(controller: &Controller, tried: TriedJob) -> JobInPartition<'_
         features: tried.features,
         preemptible: &[],
         exempt: &[],
+        reserved: &[],
         licences: &|_| true,
         completing: &controller.completing,
         now: controller.now,

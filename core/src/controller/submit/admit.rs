@@ -13,6 +13,7 @@ use super::request::{cap_nodes_by_tasks, read_features, read_nodes, widen_node_l
 use crate::controller::Controller;
 use crate::controller::arrays::ArraySpec;
 use crate::controller::partitions::Violation;
+use crate::model::config::PreemptMode;
 use crate::model::ids::{PartitionId, UserId};
 use crate::model::job::{Job, JobPriority, JobSpec, JobTimes, SetBy};
 use crate::model::obstacle::gres::{GresObstacle, GresRefusal};
@@ -95,6 +96,17 @@ impl Controller {
         user: UserId,
     ) -> Result<CheckedSubmission, Violation> {
         let mut job = self.blank_job(&mut draft, user);
+        if draft.options.reservation_notice.is_some()
+            && self.config.preemption.mode == PreemptMode::default()
+        {
+            return Err(Violation::of_request(
+                SlurmError::Other("Preemption is required but is disabled on this system"),
+                RequestFault::SignalNeedsPreemption,
+            ));
+        }
+        if draft.options.expedite && !self.config.jobs.enable_expedited_requeue {
+            return Err(Violation::of_request(SlurmError::NotSupported, RequestFault::ExpeditingDisabled));
+        }
         if job.priority.nice < 0 && !self.accounting.is_operator(user) {
             return Err(Violation::of_request(
                 SlurmError::InvalidNice,
@@ -171,7 +183,7 @@ impl Controller {
         self.check_partitions(job, job.user, draft.options.reservation.is_some())?;
         draft.counts.min_nodes = Some(job.request.min_nodes);
         self.check_memory(job)?;
-        self.read_licences(job, draft.options.licences.as_deref().unwrap_or(""))?;
+        self.read_licences(job, &draft.licences())?;
         if job.request.one_task_per_sharing
             && !self.config.select.parameters.shares_from_many_devices
         {

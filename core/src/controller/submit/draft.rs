@@ -13,11 +13,14 @@ use crate::model::hostlist;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::gres::{GresObstacle, GresRefusal};
 use crate::model::obstacle::life::{LifeObstacle, RequestFault};
+use crate::model::option::JobOption;
 use crate::model::time::Instant;
 use crate::select::gres::{GresReader, JobCounts, ResolvedGresOptions, resolve};
 
 /// More names than any cluster here has nodes.
 const MOST_NAMES: usize = 1 << 17;
+/// It begins a licence in `--tres-per-task`.
+const LICENCE: &str = "license/";
 
 /// A request on its way to the controller.
 #[derive(Clone, Debug)]
@@ -52,6 +55,7 @@ impl JobSubmission {
     ) -> Result<Self, ClientError> {
         let mut draft = Self::unchecked(options);
         draft.check(now)?;
+        draft.check_services(config)?;
         draft
             .resolve_gres(config, GresReader::Client)
             .map_err(|refusal| ClientError {
@@ -170,6 +174,41 @@ impl JobSubmission {
         Ok(())
     }
 
+    /// `--licenses`, and the licences of `--tres-per-task` for all tasks.
+    pub fn licences(&self) -> String {
+        let tasks = u64::from(self.counts.tasks.unwrap_or(1));
+        let for_all = |item: &str| {
+            let (name, count) = item.split_once([':', '=']).unwrap_or((item, "1"));
+            count.parse::<u64>().map_or(item.into(), |count| format!("{name}:{}", count.saturating_mul(tasks)))
+        };
+        let items = self.options.gres.tres_per_task.iter().flat_map(|list| list.split(','));
+        let of_tasks = items.filter_map(|item| item.strip_prefix(LICENCE)).map(for_all);
+        Vec::from_iter(self.options.licences.iter().cloned().chain(of_tasks)).join(",")
+    }
+
+    /// Options that `sbatch` refuses unless the cluster is set up for them.
+    fn check_services(&self, config: &Config) -> Result<(), ClientError> {
+        let has = |option| self.options.origins.of(option).is_some();
+        let (fault, lines) = match &self.options.clusters {
+            _ if has(JobOption::ResvPorts) && !has(JobOption::Stepmgr) && !config.jobs.enable_stepmgr => (
+                RequestFault::PortsNeedStepManager,
+                "Slurmstepd step management must be enabled to use --resv-ports for job allocations".into(),
+            ),
+            Some(names) if !config.accounting.database => (
+                RequestFault::ClustersNeedDatabase,
+                format!(
+                    "Problem talking to database\n'{names}' can't be reached now, or it is an invalid entry for --cluster.  \
+                     Use 'sacctmgr list clusters' to see available clusters."
+                ),
+            ),
+            _ => return Ok(()),
+        };
+        Err(ClientError {
+            lines: lines.lines().map(String::from).collect(),
+            obstacle: LifeObstacle::from(fault).into(),
+        })
+    }
+
     pub fn resolve_gres(
         &mut self,
         config: &Config,
@@ -202,7 +241,8 @@ pub fn resolve_gres(
             .filter(|list| !list.is_empty() && !list.eq_ignore_ascii_case("none")),
     );
     let mut per_task = gpus(&given.gpus_per_task);
-    per_task.extend(given.tres_per_task.clone());
+    let for_each_task = given.tres_per_task.iter().flat_map(|list| list.split(','));
+    per_task.extend(for_each_task.filter(|item| !item.starts_with(LICENCE)).map(String::from));
     let (per_job, per_socket) = (join(gpus(&given.gpus)), join(gpus(&given.gpus_per_socket)));
     let (per_node, per_task) = (join(per_node), join(per_task));
     let options = ResolvedGresOptions {

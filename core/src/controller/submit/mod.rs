@@ -138,9 +138,10 @@ impl Controller {
             let id = self.enqueue(applicant, het, trace)?;
             if het {
                 let parts: Vec<&Job> = ids.iter().chain([&id]).map(|id| &self.jobs[*id]).collect();
-                self.limits()
-                    .het_fits(&parts, trace)
-                    .map_err(|_| SlurmError::AccountingPolicy)?;
+                if let Err(breach) = self.limits().het_fits(&parts, trace) {
+                    self.jobs[id].reason.set(breach.reason);
+                    return Err(SlurmError::AccountingPolicy.into());
+                }
             }
             ids.push(id);
             Ok(())

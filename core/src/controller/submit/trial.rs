@@ -13,6 +13,7 @@ use crate::model::job::Job;
 use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
+use crate::policy::reservations::Reservation;
 use crate::select::Features;
 
 type Outcome = Result<(), Rejection>;
@@ -57,18 +58,25 @@ impl Controller {
     }
 
     fn outranks(&self, rival: &Job, job: &Job) -> bool {
-        let roams = |job: &Job| {
-            let reservation = job.reservation.and_then(|id| self.reservations.get(id));
-            reservation.is_none_or(|own| {
-                own.has(ReservationFlag::Flex) || own.has(ReservationFlag::AnyNodes)
-            })
+        let own = |job: &Job| {
+            let ids = job.reservation.iter().chain(&job.spec.reservation_choices);
+            Vec::from_iter(ids.filter_map(|id| self.reservations.get(*id)))
         };
-        let meet = rival.reservation == job.reservation
-            || (rival.reservation.is_some() && roams(rival) && roams(job));
+        let (theirs, mine) = (own(rival), own(job));
+        let roams = |all: &[&Reservation]| {
+            let is_loose = |own: &&Reservation| {
+                own.has(ReservationFlag::Flex) || own.has(ReservationFlag::AnyNodes)
+            };
+            all.is_empty() || all.iter().any(is_loose)
+        };
+        let is_shared = |their: &&Reservation| {
+            mine.iter().any(|own| own.id == their.id) || (mine.is_empty() && their.lends_to(job))
+        };
+        let meet = (roams(&theirs) && roams(&mine)) || theirs.iter().any(is_shared);
         let tier = |id: Option<&PartitionId>| id.map(|id| self.config.partition(*id).priority_tier);
         let standing = |job: &Job, tier| {
             (
-                job.reservation.is_some(),
+                job.reservation.is_some() || !job.spec.reservation_choices.is_empty(),
                 tier,
                 job.priority.value,
                 Reverse((job.times.submitted, job.id)),
@@ -95,8 +103,10 @@ impl Controller {
         let mut latest: Outcome = Err(Error::PartitionConfiguration.into());
         let (mut best, mut limit) = (None, None);
         for (partition, qos, reservation) in settings(&self.jobs[id]) {
+            let own = reservation.and_then(|choice| self.partition_of_choice(&self.jobs[id], choice));
             let job = &mut self.jobs[id];
-            (job.partition, job.qos, job.reservation) = (partition, qos, reservation);
+            (job.partition, job.qos, job.reservation) = (own.unwrap_or(partition), qos, reservation);
+            let has_more = job.spec.reservation_choices.last().is_some_and(|last| Some(*last) != reservation);
             limit = self.partition_limits(id, false, trace);
             match (&limit, enforcement) {
                 (Some(_), EnforcePartLimits::Any) => continue,
@@ -119,6 +129,8 @@ impl Controller {
             }
             match latest.as_ref().map_err(|rejection| rejection.error) {
                 Err(Error::PartitionConfiguration) if all => return latest,
+                Err(Error::ReservationNotUsable) if has_more => best = Some(latest.clone()),
+                Err(Error::ReservationBusy) if has_more => {}
                 Err(Error::NodesBusy | Error::ReservationBusy) if best.is_none() => break,
                 Err(Error::NodesBusy | Error::ReservationBusy | Error::PartitionConfiguration) => {}
                 Err(

@@ -174,7 +174,9 @@ fn reason(note: &ChoiceNote, scene: &Scene) -> (String, Option<Span>) {
 }
 
 fn wiring(chosen: &NodeSet, scene: &Scene) -> String {
-    let (noun, units): (_, Vec<_>) = match &scene.config.topology {
+    let config = scene.config;
+    let topology = scene.partition.map_or(&config.topology, |id| config.topology_of(config.partition(id)));
+    let (noun, units): (_, Vec<_>) = match topology {
         Topology::Tree { switches, .. } => {
             let leaves = switches.iter().filter(|switch| switch.level == 0);
             (

@@ -4,19 +4,28 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::{Cause, FixHint, Scene};
+use super::{Cause, FixHint, Scene, reservation};
 use crate::explain::words;
 use crate::model::command::Limit;
 use crate::model::config::Access;
 use crate::model::ids::{JobId, PartitionId};
-use crate::model::obstacle::limit::{Holder, LimitObstacle, LimitUsage, ReservationBar, Window};
+use crate::model::obstacle::limit::{Holder, LimitObstacle, LimitUsage};
 use crate::model::option::JobOption;
-use crate::model::time::{Duration, TimeLimit};
+use crate::model::time::Duration;
 
 pub fn describe(obstacle: &LimitObstacle, scene: &Scene) -> Cause {
     match obstacle {
         LimitObstacle::Exceeded(gauge) => exceeded(gauge, scene),
-        LimitObstacle::Reservation(window, bar) => reserved(window, *bar, scene).at(window.span),
+        LimitObstacle::Reservation(window, bar) => reservation::describe(window, bar, scene),
+        LimitObstacle::QosOfPartition { qos, partition } => {
+            let partition = scene.config.partition(*partition);
+            Cause::new(format!(
+                "QOS {qos} is relative and belongs to partition {}, so no job may have it as its own",
+                partition.name
+            ))
+            .at(scene.option(JobOption::Qos))
+            .at(partition.origins.of("QOS"))
+        }
         LimitObstacle::UsageThreshold {
             qos,
             threshold,
@@ -265,6 +274,9 @@ fn exceeded(gauge: &LimitUsage, scene: &Scene) -> Cause {
         .jobs(jobs)
         .names_jobs(names_jobs)
         .at(gauge.span)
+        .because(gauge.relative.map(|(percent, base)| {
+            Cause::new(format!("the QOS is relative, and the limit is {percent}% of {}", amount(base)))
+        }))
         .lever(relax(gauge))
 }
 
@@ -281,6 +293,12 @@ fn relax(gauge: &LimitUsage) -> FixHint {
         _ if is_budget => gauge.used.saturating_mul(2).max(1),
         enough => enough,
     };
+    let amount = match gauge.relative {
+        Some((_, base)) if gauge.limit == Limit::MinTresPerJob => amount.saturating_mul(100) / base.max(1),
+        Some((_, base)) => amount.saturating_mul(100).div_ceil(base.max(1)),
+        None => amount,
+    };
+    let percent = gauge.relative.map_or("", |_| "%");
     let value = gauge
         .resource
         .as_ref()
@@ -293,82 +311,9 @@ fn relax(gauge: &LimitUsage) -> FixHint {
         "Raise"
     };
     order(
-        format!("{verb} {} to {value}", title(gauge)),
+        format!("{verb} {} to {value}{percent}", title(gauge)),
         format!("sacctmgr modify {whose} set {}={value}", setting(gauge)),
     )
-}
-
-fn reserved(window: &Window, bar: ReservationBar, scene: &Scene) -> Cause {
-    let (name, user) = (&window.name, scene.user);
-    let (start, end) = (scene.clock(window.start), scene.clock(window.end));
-    let update = |summary: String, change: &str| {
-        order(
-            summary,
-            format!("scontrol update ReservationName={name} {change}"),
-        )
-    };
-    let own = |clause: String| Cause::new(clause).at(scene.option(JobOption::Reservation));
-    match bar {
-        ReservationBar::AccessDenied => own(format!(
-            "reservation {name} is not open to {user} in this account"
-        ))
-        .lever(update(
-            format!("Add {user} to reservation {name}"),
-            &format!("Users+={user}"),
-        )),
-        ReservationBar::NotBegun => own(format!(
-            "its reservation, {name}, does not begin until {start}"
-        ))
-        .lever(update(
-            format!("Begin reservation {name} now"),
-            "StartTime=now",
-        )),
-        ReservationBar::Over => own(format!("its reservation, {name}, is over at {end}")),
-        ReservationBar::Outside => own(format!(
-            "it may use only the nodes of its reservation, {name}"
-        ))
-        .condition(format!("are in reservation {name}"))
-        .lever(update(
-            format!("Let the jobs of reservation {name} use other nodes too"),
-            "Flags=FLEX",
-        )),
-        ReservationBar::EndsTooSoon { job_end } => Cause::new(format!(
-            "it could run until {}, and reservation {name} ends at {end}",
-            scene.clock(job_end)
-        )),
-        ReservationBar::Holds {
-            job_end,
-            maintenance,
-        } => {
-            let purpose = if maintenance {
-                "for maintenance"
-            } else {
-                "for others"
-            };
-            let clause = if window.start <= scene.now {
-                format!("reservation {name} is in force {purpose} until {end}")
-            } else {
-                format!(
-                    "it could still run at {start}, when reservation {name} begins {purpose}: its time limit would end at {}",
-                    scene.clock(job_end)
-                )
-            };
-            let room = Duration::minutes((window.start - scene.now).whole_minutes());
-            let shorter = (room > Duration::ZERO)
-                .then(|| FixHint::option(JobOption::Time, words::limit(TimeLimit::Of(room))));
-            let cause = Cause::new(clause).condition(format!("are clear of reservation {name}"));
-            let join = (!maintenance).then(|| FixHint::option(JobOption::Reservation, name));
-            let delete = order(
-                format!("Delete reservation {name}"),
-                format!("scontrol delete ReservationName={name}"),
-            );
-            shorter
-                .into_iter()
-                .chain(join)
-                .chain([delete])
-                .fold(cause, Cause::lever)
-        }
-    }
 }
 
 #[cfg(test)]

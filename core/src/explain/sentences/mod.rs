@@ -10,6 +10,7 @@ mod limit;
 mod mistyped;
 mod pass;
 mod placement;
+mod reservation;
 pub mod service;
 
 use alloc::string::{String, ToString};

@@ -32,6 +32,7 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
         Occupied { clash, jobs } => sharing::describe(*clash, jobs, scene),
         Memory { asked, free, total, jobs } => memory(*asked, *free, *total, scene).jobs(jobs.clone()),
         Cpus { asked, free, total, jobs } => cpus(*asked, *free, *total, scene).jobs(jobs.clone()),
+        RestrictedCores { asked, free, total, restricted, jobs } => restricted_cores(cpus(*asked, *free, *total, scene), *restricted, scene).jobs(jobs.clone()),
         Sockets { asked, cores, free, total, jobs } => sockets(*asked, *cores, *free, *total, scene).jobs(jobs.clone()),
         DeviceSocket { socket, jobs } => Cause::new(format!("it needs a core on socket {socket}, near its devices, and none is free there"))
             .condition("have a free core near their devices")
@@ -71,6 +72,16 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
                 .at(scene.option(JobOption::NtasksPerSocket).or(cpus_at(scene)))
         }
     }
+}
+
+fn restricted_cores(mut cause: Cause, restricted: u32, scene: &Scene) -> Cause {
+    let name = "RestrictedCoresPerGPU";
+    let at = scene.setting(name);
+    cause.clause += &format!(", as {name} keeps {} for jobs with GPUs", count(restricted, "core"));
+    cause
+        .condition("have enough cores that are not kept for GPUs")
+        .at(at)
+        .lever(FixHint::Setting { at, name, value: "0".into() })
 }
 
 fn bad_constraint(text: &str, flaw: &ConstraintFlaw, scene: &Scene) -> Cause {

@@ -10,7 +10,7 @@ use crate::syntax::commands::script;
 use crate::syntax::conf::records::{included, without_comment};
 use crate::syntax::source::{self, KNOWN_SECTIONS, Line, Sections, file_name, is_blank, trim};
 
-pub const MAIN_FILES: [&str; 3] = ["slurm.conf", "gres.conf", "topology.conf"];
+pub const MAIN_FILES: [&str; 4] = ["slurm.conf", "gres.conf", "topology.conf", "topology.yaml"];
 
 /// A file is known by so many of its lines.
 const TELLING_LINES: usize = 10_000;

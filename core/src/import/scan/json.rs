@@ -192,9 +192,11 @@ fn document(evidence: &mut Evidence, value: &Value, line: u32) {
         summary(evidence, row, line);
     }
     for (name, reservation) in named("reservations") {
-        evidence
-            .reservations
-            .update(name, record(reservation, json_fields::RESERVATION, line));
+        let mut shown = record(reservation, json_fields::RESERVATION, line);
+        let cores: Fields = &[("NodeName", "node", Form::Plain), ("CoreIDs", "core", Form::Plain)];
+        let parts = reservation["core_specializations"].as_array().into_iter().flatten();
+        shown.holdings = parts.map(|part| record(part, cores, line)).collect();
+        evidence.reservations.update(name, shown);
     }
     for (name, qos) in named("qos") {
         evidence

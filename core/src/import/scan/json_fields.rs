@@ -163,11 +163,12 @@ pub const RESERVATION: Fields = &[
     ("Nodes", "node_list", Plain),
     ("PartitionName", "partition", Plain),
     ("Features", "features", Plain),
-    ("CoreIDs", "core_specializations", Plain),
+    ("TRES", "tres", Plain),
+    ("PurgeTime", "purge_completed.time", Seconds),
     ("Groups", "groups", Plain),
     ("QOS", "qos", Plain),
     ("AllowedPartitions", "allowed_partitions", Plain),
-    ("MaxStartDelay", "max_start_delay", Positive),
+    ("MaxStartDelay", "max_start_delay", Seconds),
     ("BurstBuffer", "burst_buffer", Plain),
     ("Users", "users", Plain),
     ("Accounts", "accounts", Plain),
@@ -248,7 +249,7 @@ pub const ASSOCIATION: Fields = &[
 
 /// Flags as JSON spells them, and as the commands do.
 #[rustfmt::skip]
-pub const SPELLINGS: [(&str, &str); 15] = [
+pub const SPELLINGS: [(&str, &str); 16] = [
     ("PARTITION_MINIMUM_NODE", "PartitionMinNodes"),
     ("PARTITION_MAXIMUM_NODE", "PartitionMaxNodes"),
     ("PARTITION_TIME_LIMIT", "PartitionTimeLimit"),
@@ -258,6 +259,7 @@ pub const SPELLINGS: [(&str, &str); 15] = [
     ("DENY_LIMIT", "DenyOnLimit"),
     ("OVERRIDE_PARTITION_QOS", "OverPartQOS"),
     ("NO_DECAY", "NoDecay"),
+    ("RELATIVE", "Relative"),
     ("USAGE_FACTOR_SAFE", "UsageFactorSafe"),
     ("STATIC", "STATIC_ALLOC"),
     ("REOCCURRING", ""),

@@ -130,6 +130,7 @@ impl Scanner<'_> {
         quotes::read(evidence, line)
             .or_else(|| json::read(evidence, lines))
             .or_else(|| swf::read(evidence, line))
+            .or_else(|| topologies(evidence, lines))
             .or_else(|| assoc_mgr::read(evidence, lines))
             .or_else(|| group(evidence, line))
             .or_else(|| records::read(self.catalog, evidence, lines))
@@ -262,6 +263,19 @@ fn group(evidence: &mut Evidence, line: Line) -> Option<usize> {
     GroupLine::read(line.text)?;
     evidence.add_line(groups::SECTION, line.number, trim(line.text));
     Some(1)
+}
+
+/// Items of `topology.yaml`, as `scontrol show topoconf` prints them too.
+fn topologies(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
+    let indent = |line: &Line| line.text.len() - line.text.trim_start().len();
+    let begins = |line: &Line| trim(line.text).starts_with("- topology:");
+    let margin = Some(indent(&lines[0])).filter(|_| begins(&lines[0]))?;
+    let belongs = |line: &&Line| begins(line) || indent(line) > margin || trim(without_comment(line.text)).is_empty();
+    let count = lines.iter().take_while(belongs).count();
+    for line in &lines[..count] {
+        evidence.add_line("topology.yaml", line.number, line.text);
+    }
+    Some(count)
 }
 
 /// Goes by the look of the rows of one table or trace, as reading them all would take seconds.

@@ -177,7 +177,7 @@ pub fn read(catalog: &Catalog, evidence: &mut Evidence, lines: &[Line]) -> Optio
     {
         return None;
     }
-    let mut record = fields(lines, kind == "JobId");
+    let mut record = fields(lines, kind);
     if headed.is_none() {
         record.set(kind, name.as_deref().unwrap_or_default());
     }
@@ -230,7 +230,7 @@ fn nodes(evidence: &mut Evidence, list: &str, mut record: Record) {
     }
 }
 
-fn fields(lines: &[Line], is_job: bool) -> Record {
+fn fields(lines: &[Line], kind: &str) -> Record {
     let mut pairs: Vec<(&str, String)> = Vec::new();
     for line in lines {
         let words = line.text.split(is_blank).filter(|word| !word.is_empty());
@@ -255,17 +255,17 @@ fn fields(lines: &[Line], is_job: bool) -> Record {
         }
     }
     let mut record = Record::at(lines[0].number);
+    // The first of these begins what it holds of some nodes.
+    let of_holding: &[&str] = match kind {
+        "JobId" => &["Nodes", "CPU_IDs", "CPUs", "Cores", "Mem", "GRES", "GRES_IDX"],
+        "ReservationName" => &["NodeName", "CoreIDs"],
+        _ => &[],
+    };
     for (key, value) in &pairs {
-        if is_job && is_any(key, &["Nodes"]) {
+        if of_holding.first().is_some_and(|first| first.eq_ignore_ascii_case(key)) {
             record.holdings.push(Record::at(record.line));
         }
-        let held = !record.holdings.is_empty()
-            && is_any(
-                key,
-                &[
-                    "Nodes", "CPU_IDs", "CPUs", "Cores", "Mem", "GRES", "GRES_IDX",
-                ],
-            );
+        let held = !record.holdings.is_empty() && is_any(key, of_holding);
         let owner = if held {
             record.holdings.last_mut()
         } else {

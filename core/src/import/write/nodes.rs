@@ -118,6 +118,10 @@ fn description(node: &Record, can_change_features: bool) -> String {
                 .map(|value| setting(key, value)),
         );
     }
+    // The cores follow in parentheses.
+    let restricted = node.text("RestrictedCoresPerGPU").split('(').next();
+    let restricted = restricted.filter(|count| !["", "0"].contains(count));
+    text.extend(restricted.map(|count| setting("RestrictedCoresPerGPU", count)));
     let active = node.get("ActiveFeatures").filter(|_| !can_change_features);
     text.extend(
         active

@@ -5,7 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::Writer;
+use super::{Writer, setting};
 use super::accounts::user_of;
 use crate::import::evidence::{Evidence, Record};
 use crate::model::assumption::{Fact, SHOW_RESERVATIONS};
@@ -101,14 +101,17 @@ impl Writer<'_> {
                 .filter(|_| !nodes.is_empty())
                 .map(|name| format!(" PartitionName={}", quote(name))),
         );
-        for key in ["Features", "Users", "Accounts", "Licenses"] {
-            text.extend(
-                record
-                    .get(key)
-                    .map(|value| format!(" {key}={}", quote(value))),
-            );
+        let knows_groups = items(record.text("Groups")).all(|group| config.groups.defines(group));
+        let guests = ["Users", "Groups", "Accounts", "QOS", "AllowedPartitions"];
+        for key in guests.into_iter().chain(["Features", "Licenses", "MaxStartDelay"]) {
+            let value = record.get(key).filter(|value| *value != "0:0" && (key != "Groups" || knows_groups));
+            text.extend(value.map(|value| format!(" {key}={}", quote(value))));
         }
-        if record.any(&["Users", "Accounts"]).is_none() {
+        if !knows_groups {
+            let text = format!("Only those who have a job in the reservation {} are in its groups.", brief(name));
+            self.assume(Fact::Reservations, &text, Some("getent group"));
+        }
+        if !knows_groups || record.any(&guests).is_none() {
             let inside = evidence
                 .jobs
                 .records()
@@ -118,16 +121,31 @@ impl Writer<'_> {
         }
         let flags = self.reservation_flags(name, record);
         text.extend((!flags.is_empty()).then(|| format!(" Flags={}", quote(&flags.join(",")))));
+        let is_shown = |held: &&Record| config.node_ids.contains_key(held.text("NodeName"));
+        let parts: Vec<&Record> = record.holdings.iter().filter(is_shown).collect();
+        let gres: Vec<&str> = items(record.text("TRES")).filter(|item| item.starts_with("gres/")).collect();
+        if !parts.is_empty() && !gres.is_empty() {
+            text += &format!(" TRES={}", quote(&gres.join(",")));
+            let text = format!("The reservation {} has the devices of its own jobs, and then the first idle ones.", brief(name));
+            self.assume(Fact::Reservations, &text, None);
+        }
         self.add("state", record.line, text);
+        for held in parts {
+            let [node, cores] = ["NodeName", "CoreIDs"].map(|key| setting(key, held.text(key)));
+            self.add("state", record.line, format!(" {node}{cores}"));
+        }
     }
 
     /// Those that the command takes. It warns by itself of the ones that are not modelled.
-    fn reservation_flags<'r>(&mut self, name: &str, record: &'r Record) -> Vec<&'r str> {
+    fn reservation_flags(&mut self, name: &str, record: &Record) -> Vec<String> {
         let (scope, mut flags) = (self.catalog.scope("scontrol reservation Flags"), Vec::new());
         for flag in items(record.text("Flags")).filter(|flag| *flag != "PART_NODES") {
             match scope.abbreviated(flag.split('=').next().unwrap_or(flag)) {
                 Some(entry) if entry.standing == Standing::Irrelevant => {}
-                Some(_) => flags.push(flag),
+                Some(_) => flags.push(match record.get("PurgeTime").filter(|_| flag == "PURGE_COMP") {
+                    Some(time) => format!("{flag}={time}"),
+                    None => flag.into(),
+                }),
                 None => {
                     let text = format!(
                         "The flag {} of the reservation {} is not known, and plays no part.",

@@ -60,7 +60,7 @@ impl Writer<'_> {
                 );
             }
         }
-        if !self.sections.contains_key("topology.conf") {
+        if !self.sections.contains_key("topology.conf") && !self.sections.contains_key("topology.yaml") {
             self.topology(evidence);
         }
     }

@@ -54,7 +54,7 @@ pub enum AccountField {
     Limit(Limit, Option<u64>),
     /// By lower-case resource name, such as `cpu` or `gres/gpu`; `mem` is in megabytes. Resources
     /// that are not named keep their limits.
-    TresLimit(Limit, Vec<(String, Option<u64>)>),
+    TresLimit(Limit, Vec<(String, LimitChange)>),
     Flags(ListEdit<QosFlag>),
     Preempt(ListEdit<String>),
     /// `None` is `cluster`.
@@ -64,6 +64,14 @@ pub enum AccountField {
     UsageFactor(Option<f64>),
     UsageThreshold(Option<f64>),
     LimitFactor(Option<f64>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum LimitChange {
+    /// `None` clears it.
+    To(Option<u64>),
+    Up(u64),
+    Down(u64),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -162,6 +170,7 @@ pub enum QosFlag {
     PartitionMaxNodes,
     PartitionMinNodes,
     PartitionTimeLimit,
+    Relative,
     RequiresReservation,
     UsageFactorSafe,
 }

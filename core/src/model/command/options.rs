@@ -24,9 +24,14 @@ pub struct JobOptions {
     pub nice: Option<i32>,
     pub priority: Option<u32>,
     pub requeue: Option<bool>,
+    /// `--requeue=expedite`.
+    pub expedite: bool,
+    pub clusters: Option<String>,
     pub no_kill: bool,
     pub kill_on_invalid_dependency: Option<bool>,
     pub test_only: bool,
+    /// The seconds of a `--signal` with `R`, which lets the job run into reservations.
+    pub reservation_notice: Option<Duration>,
     /// From an update, in place of what follows the `%` in `array`. Zero lifts it.
     pub array_throttle: Option<u32>,
     // These stay text, because it is the controller that reads and refuses them.

@@ -1,14 +1,17 @@
 //! What `scontrol` asks of reservations.
 
 use alloc::string::String;
+use alloc::vec::Vec;
 
 use super::{ListEdit, When};
+use crate::model::ids::NodeId;
+use crate::model::sets::CoreSet;
 use crate::model::span::Origins;
 use crate::model::time::{Duration, TimeLimit};
 
 #[derive(Clone, Debug)]
 pub enum ReservationCommand {
-    /// It has a start, an end or duration, and users or accounts: `scontrol` has checked that.
+    /// It has a start, an end or duration, and a list of who may use it: `scontrol` has checked that.
     Create(ReservationOptions),
     Update(ReservationOptions),
     Delete(String),
@@ -25,12 +28,25 @@ pub struct ReservationOptions {
     /// Node names, or the one name `ALL`.
     pub nodes: ListEdit<String>,
     pub node_count: Option<u32>,
+    pub core_count: Option<u32>,
+    /// `TRES` or `TRESPerNode`, by lower-case names such as `cpu` and `gres/gpu`.
+    pub resources: Option<Vec<(String, u64)>>,
+    pub resources_per_node: bool,
+    /// The cores of one that a scenario begins with.
+    pub held_cores: Vec<(NodeId, CoreSet)>,
     pub partition: Option<String>,
     pub features: Option<String>,
     pub licences: Option<String>,
     /// In a new reservation, those in `remove` are the only ones who may not use it.
     pub users: ListEdit<String>,
+    pub groups: ListEdit<String>,
     pub accounts: ListEdit<String>,
+    pub qos: ListEdit<String>,
+    pub allowed_partitions: ListEdit<String>,
+    pub max_start_delay: Option<Duration>,
+    /// From `PURGE_COMP=`.
+    pub purge_after: Option<Duration>,
+    pub skip: bool,
     /// Only `add` and `remove`, as `Flags=` never clears a flag.
     pub flags: ListEdit<ReservationFlag>,
     pub origins: Origins,
@@ -55,4 +71,7 @@ pub enum ReservationFlag {
     Replace,
     ReplaceDown,
     NoHoldJobsAfterEnd,
+    PurgeComp,
+    ForceStart,
+    UserDelete,
 }

@@ -48,7 +48,10 @@ pub struct Config {
     /// Where the commands are typed. `None` is a host that every partition allows.
     pub submit_host: Option<String>,
     pub gres_types: Vec<String>,
+    /// The default one.
     pub topology: Topology,
+    /// Those of `topology.yaml`, by name.
+    pub topologies: BTreeMap<String, Topology>,
     pub select: SelectConfig,
     pub scheduler: SchedulerConfig,
     pub jobs: JobConfig,
@@ -69,6 +72,11 @@ impl Config {
 
     pub fn partition(&self, id: PartitionId) -> &Partition {
         &self.partitions[id.index()]
+    }
+
+    pub fn topology_of(&self, partition: &Partition) -> &Topology {
+        let own = partition.topology.as_ref().and_then(|name| self.topologies.get(name));
+        own.unwrap_or(&self.topology)
     }
 
     pub fn partition_named(&self, name: &str) -> Option<PartitionId> {

@@ -22,6 +22,13 @@ pub struct Node {
 }
 
 impl Node {
+    /// The cores that `RestrictedCoresPerGPU` keeps for jobs with GPUs.
+    pub fn restricted_cores(&self) -> CoreSet {
+        let gpus = self.gres.iter().filter(|stock| stock.is_gpu());
+        let groups = gpus.flat_map(|stock| &stock.groups);
+        groups.flat_map(|group| group.restricted.ones()).collect()
+    }
+
     #[inline]
     pub fn is_built_like(&self, other: &Self) -> bool {
         self.shape.group == other.shape.group
@@ -50,6 +57,7 @@ pub struct NodeShape {
     pub system_cores: CoreSet,
     /// `MemSpecLimit`.
     pub system_memory: Megabytes,
+    pub restricted_cores_per_gpu: u32,
     pub span: Span,
     pub origins: Origins,
 }
@@ -64,6 +72,7 @@ impl NodeShape {
             self.cores_per_socket,
             self.threads_per_core,
             self.weight,
+            self.restricted_cores_per_gpu,
         ];
         let sizes = [self.memory, self.tmp_disk, self.system_memory];
         (

@@ -47,6 +47,8 @@ pub struct Partition {
     pub requires_reservation: bool,
     pub hidden: bool,
     pub alternate: Option<String>,
+    /// One of those in `topology.yaml`.
+    pub topology: Option<String>,
     /// `TRESBillingWeights`, by resource name; memory's weight is per megabyte.
     pub billing_weights: Vec<(String, f64)>,
     pub span: Span,
@@ -127,6 +129,7 @@ pub enum PartitionSetting {
     RequiresReservation(bool),
     Hidden(bool),
     Alternate(Option<String>),
+    Topology(Option<String>),
     BillingWeights(Vec<(String, f64)>),
 }
 
@@ -185,6 +188,7 @@ impl Partition {
             Set::RequiresReservation(on) => self.requires_reservation = on,
             Set::Hidden(on) => self.hidden = on,
             Set::Alternate(name) => self.alternate = name,
+            Set::Topology(name) => self.topology = name,
             Set::BillingWeights(weights) => self.billing_weights = weights,
         }
     }

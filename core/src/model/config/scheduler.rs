@@ -85,6 +85,12 @@ pub struct JobConfig {
     /// `requeue_delay`, if it is set.
     pub requeue_delay: Option<Duration>,
     pub enable_user_top: bool,
+    pub enable_expedited_requeue: bool,
+    pub enable_stepmgr: bool,
+    pub user_resv_delete: bool,
+    pub disable_job_shrink: bool,
+    /// How many lists of dependencies the search for a circle reads.
+    pub max_depend_depth: u32,
     pub ignore_prefer_validation: bool,
     pub ignore_constraint_validation: bool,
 }
@@ -165,6 +171,11 @@ impl Default for JobConfig {
             reservation_overrun: TimeLimit::Of(Duration::ZERO),
             requeue_delay: None,
             enable_user_top: false,
+            enable_expedited_requeue: false,
+            enable_stepmgr: false,
+            user_resv_delete: false,
+            disable_job_shrink: false,
+            max_depend_depth: 10,
             ignore_prefer_validation: false,
             ignore_constraint_validation: false,
         }

@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 use super::{DeviceGroup, GPU, GresStock, is_share};
 use crate::model::config::{DeclaredGres, GresLine, NodeShape};
 use crate::model::diagnostic::Diagnostic;
+use crate::model::sets::CoreSet;
 use crate::model::span::Span;
 
 /// Slurm tracks no more devices of one GRES on a node.
@@ -129,6 +130,8 @@ fn add_devices(
     let distinct = |entry: &Entry| entry.model.is_some() || entry.line.cores.is_some();
     let grouped = shared || entries.iter().any(distinct);
     let linked = grouped && entries.iter().any(|entry| !entry.line.links.is_empty());
+    let per_gpu = shape.restricted_cores_per_gpu as usize * usize::from(stock.is_gpu());
+    let mut taken = shape.system_cores.clone();
     for entry in entries {
         let first = stock.devices;
         let count = entry.count.min((MAX_DEVICES - first) as u64) as usize;
@@ -139,12 +142,19 @@ fn add_devices(
         if grouped {
             let sockets = sockets_of(entry.line, shape, diagnostics);
             let size = if shared { 1 } else { count.max(1) };
+            let mut restrict = || {
+                let near = entry.line.cores.iter().flat_map(CoreSet::ones);
+                let own: CoreSet = near.filter(|core| !taken.contains(*core)).take(per_gpu * size).collect();
+                taken.union_with(&own);
+                own
+            };
             let starts = (first..stock.devices).step_by(size);
             stock.groups.extend(starts.map(|start| DeviceGroup {
                 model: entry.model.clone(),
                 devices: start..start + size,
                 count: size as u64,
                 sockets: sockets.clone(),
+                restricted: restrict(),
                 span: entry.line.span,
             }));
         }
@@ -165,7 +175,7 @@ fn sockets_of(line: &GresLine, shape: &NodeShape, diagnostics: &mut Vec<Diagnost
     if listed != sockets.len() * width || !(everywhere || sockets.len() == 1) {
         diagnostics.push(off_socket_boundaries(line.span));
     }
-    if everywhere { Vec::new() } else { sockets }
+    if everywhere && shape.restricted_cores_per_gpu == 0 { Vec::new() } else { sockets }
 }
 
 fn off_socket_boundaries(span: Span) -> Diagnostic {

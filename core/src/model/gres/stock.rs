@@ -4,6 +4,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
+use crate::model::sets::CoreSet;
 use crate::model::span::Span;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -35,6 +36,8 @@ pub struct DeviceGroup {
     pub count: u64,
     /// The sockets that the devices are wired to. Empty if they are equally near to all.
     pub sockets: Vec<usize>,
+    /// The cores that `RestrictedCoresPerGPU` keeps for them.
+    pub restricted: CoreSet,
     /// The line of `gres.conf`.
     pub span: Span,
 }

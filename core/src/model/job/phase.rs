@@ -1,10 +1,12 @@
 //! A job's state, with the data that only a job in that state has.
 
 use alloc::rc::Rc;
+use alloc::vec::Vec;
 
 use super::state::JobState;
 use crate::model::allocation::Allocation;
 use crate::model::ids::UserId;
+use crate::model::ids::PartitionId;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 
@@ -24,6 +26,10 @@ pub struct PendingJob {
     pub reservation_hold: bool,
     /// It had others preempted for it in the present pass.
     pub preempting: bool,
+    /// The order of its partitions before a change of tier, which reports go on showing.
+    pub listed_partitions: Option<Vec<PartitionId>>,
+    /// It lost a node under `--requeue=expedite`, and comes before all other jobs.
+    pub expediting: bool,
     /// The run that it was requeued from, until it has finished completing.
     pub last_run: Option<JobRun>,
     /// The table's edition in which it was vetted.

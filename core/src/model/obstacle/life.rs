@@ -72,6 +72,14 @@ pub enum RequestFault {
         max: u32,
     },
     NoNodes,
+    /// `--signal=R` under `PreemptMode=OFF`.
+    SignalNeedsPreemption,
+    /// `--requeue=expedite` without `enable_expedited_requeue`.
+    ExpeditingDisabled,
+    /// `--resv-ports` without `--stepmgr` or `enable_stepmgr`.
+    PortsNeedStepManager,
+    /// `--clusters` without an accounting database.
+    ClustersNeedDatabase,
     FewerTasksThanNodes {
         tasks: u32,
         nodes: u32,

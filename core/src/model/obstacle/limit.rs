@@ -6,9 +6,10 @@ use alloc::vec::Vec;
 use core::mem::discriminant;
 
 use crate::model::command::Limit;
+use crate::model::gres::GresKind;
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::span::Span;
-use crate::model::time::Instant;
+use crate::model::time::{Duration, Instant};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum LimitObstacle {
@@ -29,6 +30,11 @@ pub enum LimitObstacle {
     QosNeedsReservation {
         qos: String,
         span: Span,
+    },
+    /// No job may have a relative QOS that is a partition's.
+    QosOfPartition {
+        qos: String,
+        partition: PartitionId,
     },
     PartitionBarsAccount {
         partition: PartitionId,
@@ -68,6 +74,7 @@ impl LimitObstacle {
             | Self::UnknownQos { .. }
             | Self::QosNotGranted { .. }
             | Self::QosNeedsReservation { .. }
+            | Self::QosOfPartition { .. }
             | Self::PartitionBarsAccount { .. }
             | Self::PartitionBarsQos { .. }
             | Self::UnknownReservation { .. } => false,
@@ -76,11 +83,18 @@ impl LimitObstacle {
                 gauge.asked <= gauge.value && gauge.limit != Limit::MinTresPerJob
             }
             Self::Reservation(window, bar) => match bar {
-                ReservationBar::AccessDenied | ReservationBar::Outside => false,
+                ReservationBar::AccessDenied
+                | ReservationBar::GroupDenied(_)
+                | ReservationBar::QosDenied { .. }
+                | ReservationBar::PartitionDenied { .. }
+                | ReservationBar::Floats
+                | ReservationBar::Outside => false,
+                ReservationBar::OwnPart { suffices, .. } => *suffices,
                 ReservationBar::Over => now <= window.end,
                 ReservationBar::NotBegun
                 | ReservationBar::EndsTooSoon { .. }
-                | ReservationBar::Holds { .. } => true,
+                | ReservationBar::Holds { .. }
+                | ReservationBar::HoldsPart { .. } => true,
             },
         }
     }
@@ -94,6 +108,8 @@ pub struct LimitUsage {
     /// Such as `cpu` or `gres/gpu`; `None` for a count of jobs or for wall minutes.
     pub resource: Option<String>,
     pub value: u64,
+    /// For a relative QOS, the percentage that is set and what it is of.
+    pub relative: Option<(u64, u64)>,
     pub span: Span,
     pub used: u64,
     /// The jobs behind `used`. The rest of it is usage from the past.
@@ -125,10 +141,23 @@ pub struct Window {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ReservationBar {
     /// The job asks for it, but its users and accounts leave the job out.
     AccessDenied,
+    /// The job's user is in none of its `Groups`.
+    GroupDenied(Vec<String>),
+    /// The job's QOS is empty without accounting. `invited` is empty where the list bars some.
+    QosDenied {
+        qos: String,
+        invited: Vec<String>,
+    },
+    PartitionDenied {
+        partition: PartitionId,
+        invited: Vec<String>,
+    },
+    /// No job may use one with `TIME_FLOAT`.
+    Floats,
     NotBegun,
     Over,
     /// The job's own reservation doesn't hold these nodes.
@@ -141,6 +170,20 @@ pub enum ReservationBar {
     Holds {
         job_end: Instant,
         maintenance: bool,
+        /// Its `MaxStartDelay`, or zero.
+        start_delay: Duration,
+    },
+    /// The same for some cores and GRES.
+    HoldsPart {
+        cores: u64,
+        gres: Option<(GresKind, u64)>,
+        job_end: Instant,
+    },
+    /// The job's own reservation holds no more than this. If that `suffices`, other jobs have it.
+    OwnPart {
+        cores: u64,
+        gres: Option<(GresKind, u64)>,
+        suffices: bool,
     },
 }
 

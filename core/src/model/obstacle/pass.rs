@@ -15,6 +15,8 @@ pub enum PassObstacle {
     PartitionClosed { by: JobId },
     /// The same, for the jobs of a reservation.
     ReservationClosed { by: JobId },
+    /// The job has `--signal=R`, and a job of a reservation with a `MaxStartDelay` came before it.
+    LenderAhead { by: JobId },
     /// A job closed a partition that was closed already, which ends the main pass.
     ClosedTwice { by: JobId, partition: PartitionId },
     /// With `bf_licenses`, the main pass ends at the first job that lacks a licence.
@@ -88,6 +90,7 @@ impl PassObstacle {
             Self::NeedsBackfill => config.scheduler.backfill_enabled,
             Self::PartitionClosed { .. }
             | Self::ReservationClosed { .. }
+            | Self::LenderAhead { .. }
             | Self::ClosedTwice { .. }
             | Self::LicencesAhead { .. }
             | Self::TaskAhead { .. }

@@ -51,6 +51,14 @@ pub enum PlacementObstacle {
         total: u32,
         jobs: Vec<JobId>,
     },
+    /// The same where it would have enough with the cores that are `restricted` to jobs with GPUs.
+    RestrictedCores {
+        asked: u32,
+        free: u32,
+        total: u32,
+        restricted: u32,
+        jobs: Vec<JobId>,
+    },
     /// Too few sockets have `cores` free cores.
     Sockets {
         asked: u32,
@@ -161,7 +169,7 @@ impl PlacementObstacle {
             | Self::TooSmall { .. }
             | Self::TooManyRequired { .. } => false,
             Self::Memory { asked, total, .. } => asked <= total,
-            Self::Cpus { asked, total, .. } => asked <= total,
+            Self::Cpus { asked, total, .. } | Self::RestrictedCores { asked, total, .. } => asked <= total,
             Self::PartitionCpus { asked, limit, .. } => asked <= limit,
             Self::Completing
             | Self::SurplusNodes { .. }

@@ -83,6 +83,8 @@ pub struct Qos {
     pub usage_threshold: Option<f64>,
     pub limit_factor: Option<f64>,
     pub limits: LimitTable,
+    /// By resource, what its limits are percentages of under the flag `Relative`.
+    pub base: Option<Rc<[u64]>>,
     /// The command that last changed it.
     pub span: Span,
 }

@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Accounting, DecayedUsage, LimitScope, LimitTable, Resources};
-use crate::model::command::{AccountField, ListEdit};
+use crate::model::command::{AccountField, LimitChange, ListEdit};
 use crate::model::ids::{AssociationId, QosId};
 use crate::model::span::Spanned;
 
@@ -186,13 +186,18 @@ fn set_limit(
     field: &Spanned<AccountField>,
 ) -> Result<(), String> {
     let span = field.span;
-    let mut set = |key, value: Option<u64>| match value {
-        Some(value) => table.insert(key, Spanned { value, span }),
-        None => table.remove(&key),
+    let mut set = |key, change: LimitChange| {
+        let old = table.remove(&key).map_or(0, |old| old.value);
+        let value = match change {
+            LimitChange::To(value) => value,
+            LimitChange::Up(by) => Some(old.saturating_add(by)),
+            LimitChange::Down(by) => Some(old.saturating_sub(by)),
+        };
+        table.extend(value.map(|value| (key, Spanned { value, span })));
     };
     match &field.value {
         AccountField::Limit(limit, value) => {
-            set((*limit, 0), *value);
+            set((*limit, 0), LimitChange::To(*value));
         }
         AccountField::TresLimit(limit, values) => {
             for (name, value) in values {

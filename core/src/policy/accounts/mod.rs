@@ -10,6 +10,7 @@ mod extended;
 mod fields;
 mod ledger;
 mod past;
+mod relative;
 pub mod resources;
 
 use alloc::collections::BTreeMap;
@@ -165,6 +166,10 @@ impl Accounting {
             self.grants_qos(config, association, chosen)?;
         }
         let qos = self.qos(id);
+        if let Some(partition) = self.owner_of_relative(config, id) {
+            let qos = qos.name.clone();
+            return Err(LimitObstacle::QosOfPartition { qos, partition });
+        }
         if qos.has(QosFlag::RequiresReservation) && !has_reservation {
             return Err(LimitObstacle::QosNeedsReservation {
                 qos: qos.name.clone(),

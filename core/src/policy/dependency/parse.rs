@@ -12,8 +12,8 @@ use crate::model::obstacle::life::RequestFault;
 use crate::model::option::JobOption;
 use crate::model::time::{Duration, Instant};
 
-/// How many jobs Slurm follows in search of a circle before it gives up.
-const SEARCH_BUDGET: u32 = 10;
+/// A bound on `max_depend_depth`, as the search recurses.
+const SEARCH_BUDGET: u32 = 1000;
 
 const KINDS: [DependencyKind; 6] = [
     DependencyKind::After,
@@ -56,7 +56,7 @@ pub fn read(
             terms.push(term);
         }
     }
-    if leads_back(jobs, &terms, job, &mut { SEARCH_BUDGET }) {
+    if leads_back(jobs, &terms, job, &mut config.jobs.max_depend_depth.min(SEARCH_BUDGET)) {
         return Err(RequestFault::CircularDependency);
     }
     Ok(Dependencies { terms, ..written })

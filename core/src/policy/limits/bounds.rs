@@ -70,7 +70,7 @@ impl Checklist {
                     bounds.push(Bound {
                         limit,
                         resource,
-                        value: set.value,
+                        value: accounting.qos(id).in_force(limit, resource, set.value),
                         span: set.span,
                         source: None,
                         scope,

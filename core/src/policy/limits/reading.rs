@@ -168,6 +168,10 @@ impl Limits<'_> {
 
     pub(super) fn gauge(self, job: &Job, bound: &Bound, reading: LimitReading) -> LimitUsage {
         let accounting = self.accounting;
+        let relative = bound.scope.qos().and_then(|id| {
+            let (qos, key) = (accounting.qos(id), (bound.limit, bound.resource));
+            Some((qos.limits.get(&key)?.value.min(100), qos.base_of(key.0, key.1)?))
+        });
         let holder = match bound.source.map(|id| accounting.directory.association(id)) {
             None => Holder::Qos(
                 bound
@@ -190,6 +194,7 @@ impl Limits<'_> {
         let resource = &accounting.resources.names[bound.resource];
         LimitUsage {
             holder,
+            relative,
             limit: bound.limit,
             resource: bound.limit.is_by_resource().then(|| resource.clone()),
             value: bound.value,

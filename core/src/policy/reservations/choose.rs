@@ -1,181 +1,258 @@
-//! Chooses nodes for a reservation that gives only their number, and replaces those that it loses.
+//! Chooses a reservation's nodes, cores and GRES: "Choosing its nodes" in `docs/rules/reservations.md`.
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-use super::{NodeOrigin, Reservation, Reservations, Site};
-use crate::model::command::{ReservationFlag as Flag, Sharing};
+use super::size::Size;
+use super::{Outcome, Reservation, Reservations, Site, require};
+use crate::model::allocation::Allocation;
+use crate::model::command::{Distribution, ReservationFlag as Flag, Sharing, Spread};
 use crate::model::config::MemoryRequest;
+use crate::model::gres::GresRequest;
 use crate::model::ids::PartitionId;
-use crate::model::job::{Job, JobTable};
-use crate::model::node_state::NodeState;
+use crate::model::job::Job;
 use crate::model::reason::SlurmError;
-use crate::model::request::JobRequest;
+use crate::model::request::{Constraint, JobRequest, Joiner};
+use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
 use crate::model::trace::Trace;
-use crate::select::Features;
-use crate::select::{self, JobInPartition, NodeRange, Occupancy, StartWindow};
+use crate::select::{self, Features, JobInPartition, NodeRange, Occupancy, StartWindow};
 
-impl Site<'_> {
-    fn nodes_where(self, among: &NodeSet, test: impl Fn(&NodeState) -> bool) -> NodeSet {
-        among
-            .iter()
-            .filter(|node| test(&self.node_states[node.index()]))
-            .collect()
-    }
+/// The most nodes of a reservation that gives no number of them.
+const ANY_NUMBER: u32 = 500_000;
 
-    pub(super) fn busy_nodes(self) -> NodeSet {
-        let mut busy = NodeSet::default();
-        for allocation in self.jobs.started().filter_map(|job| job.allocation()) {
-            busy |= &allocation.nodes;
-        }
-        busy
-    }
+/// What is looked for.
+#[derive(Clone, Copy)]
+pub(super) struct Search<'a> {
+    pub site: Site<'a>,
+    pub wanted: &'a Reservation,
+    pub size: &'a Size,
+    pub among: &'a NodeSet,
+    /// Nodes that it has already, which count toward its counts of features.
+    pub kept: &'a NodeSet,
+}
+
+/// One step of the search: nodes, and what partial reservations have of them.
+struct Step {
+    nodes: NodeSet,
+    reserved: Vec<ReservedPart>,
 }
 
 impl Reservations {
-    /// `count` more nodes of the reservation's partition, from the best group that has that many.
-    pub(super) fn choose(
-        &self,
-        site: Site,
-        wanted: &Reservation,
-        count: usize,
-    ) -> Result<NodeSet, SlurmError> {
-        let partition = wanted.partition.ok_or(SlurmError::NoDefaultPartition)?;
-        let job = stand_in(site, wanted, partition, count as u32)?;
+    /// Only a partial reservation's answer has shares.
+    pub(super) fn choose(&self, search: Search) -> Outcome<Allocation> {
+        let Search { site, wanted, size, .. } = search;
+        require(
+            size.all_cores().is_none_or(|cores| cores >= size.nodes.unwrap_or(1)),
+            SlurmError::Other("Core count for reservation node list is not consistent!"),
+        )?;
+        let read = |text| select::read_constraint(text, site.config, true);
+        let constraint = wanted.features.as_deref().map(read).transpose();
+        let constraint = constraint.map_err(|_| SlurmError::InvalidFeature)?;
+        let mut steps = self.steps(search);
+        if let Some((constraint, last)) = constraint.as_ref().zip(steps.last()) {
+            let mut terms = constraint.terms.iter();
+            let has_alternatives = terms.any(|term| term.joiner == Some(Joiner::MatchingOr));
+            require(!has_alternatives, SlurmError::InvalidFeature)?;
+            if constraint.terms.iter().any(|term| term.count.is_some()) {
+                return search.by_counts(constraint, last).ok_or(SlurmError::NodesBusy);
+            }
+            let matching = select::matching_nodes(site.config, constraint, &last.nodes);
+            let suffice = matching.len() >= size.nodes.unwrap_or(0) as usize;
+            require(suffice, SlurmError::NodeConfiguration)?;
+            steps.iter_mut().for_each(|step| step.nodes &= &matching);
+        }
+        let mut found = steps.iter().filter_map(|step| search.pick(step));
+        found.next().ok_or(SlurmError::NodesBusy)
+    }
+
+    fn steps(&self, search: Search) -> Vec<Step> {
+        let Search { site, wanted, among, .. } = search;
+        let all_of = |nodes| Step {
+            nodes,
+            reserved: Vec::new(),
+        };
+        let without = |is_rival: fn(&Reservation) -> bool| {
+            let mut step = all_of(among & site.available);
+            let rivals = self.iter().filter(|other| is_rival(other));
+            for other in rivals.filter(|other| wanted.coincides(other, site.now)) {
+                match other.reserved_part(false, wanted.end) {
+                    Some(part) if search.size.cores.is_some() => step.reserved.push(part),
+                    Some(part) => step.reserved.push(without_cores(part)),
+                    None => step.nodes -= &other.nodes,
+                }
+            }
+            step
+        };
+        let mut steps = Vec::from([without(|_| true), without(|other| !other.has(Flag::Overlap))]);
+        steps.extend(wanted.may_overlap().then(|| all_of(among & site.available)));
+        if wanted.has(Flag::Maint) {
+            steps.extend([among & site.up, among.clone()].map(all_of));
+        }
+        steps
+    }
+}
+
+fn without_cores(mut part: ReservedPart) -> ReservedPart {
+    let shares = part.held.shares.by_node().map(|(node, share)| {
+        let mut share = share.on(node);
+        share.cores = Default::default();
+        share
+    });
+    Rc::make_mut(&mut part.held).shares = shares.collect();
+    part
+}
+
+impl Search<'_> {
+    fn by_counts(self, constraint: &Constraint, step: &Step) -> Option<Allocation> {
+        let more = |found: &NodeSet, among: &NodeSet, count: usize| {
+            let step = Step {
+                nodes: &(&step.nodes & among) - found,
+                reserved: Vec::new(),
+            };
+            let size = &Size {
+                by_cores: self.size.by_cores,
+                ..Size::more_nodes(count)
+            };
+            match count {
+                0 => Some(found.clone()),
+                _ => Some(found | &Search { size, ..self }.pick(&step)?.nodes),
+            }
+        };
+        let mut nodes = NodeSet::default();
+        for (having, count) in select::feature_counts(self.site.config, constraint) {
+            let lacking = (count as usize).saturating_sub(having.overlap_len(self.kept));
+            nodes = more(&nodes, &having, lacking)?;
+        }
+        let rest = (self.size.nodes.unwrap_or(0) as usize).saturating_sub(nodes.len());
+        Some(Allocation {
+            nodes: more(&nodes, &step.nodes, rest)?,
+            ..Allocation::default()
+        })
+    }
+
+    fn pick(self, step: &Step) -> Option<Allocation> {
+        let Self { site, wanted, size, .. } = self;
+        let is_new = wanted.name.is_empty();
+        let start = match wanted.lead {
+            Some(_) if !is_new => Instant(i64::MIN),
+            _ => wanted.start,
+        };
+        let held = || {
+            let started = site.jobs.started();
+            let in_the_way = started.filter(|job| job.times.end.is_none_or(|end| end >= start));
+            in_the_way.filter_map(|job| Some(&job.allocation()?.nodes))
+        };
+        let mut free = step.nodes.clone();
+        if size.cores.is_none() {
+            held().for_each(|nodes| free -= nodes);
+        }
+        let ignores_jobs = wanted.has(Flag::IgnoreJobs);
+        let mut found = self.place(&free, &step.reserved, start);
+        for nodes in held().filter(|_| ignores_jobs && size.cores.is_none()) {
+            if found.is_none() {
+                free |= &(nodes & &step.nodes);
+                found = self.place(&free, &step.reserved, start);
+            }
+        }
+        found
+    }
+
+    fn place(self, nodes: &NodeSet, reserved: &[ReservedPart], start: Instant) -> Option<Allocation> {
+        let Self { site, wanted, size, .. } = self;
+        let whole = |nodes| Allocation {
+            nodes,
+            ..Allocation::default()
+        };
+        let least = size.nodes.unwrap_or(1);
+        if nodes.len() < least as usize {
+            return None;
+        } else if wanted.has(Flag::IgnoreJobs) && !size.is_partial() {
+            return Some(whole(nodes.iter().take(least as usize).collect()));
+        }
+        let partition = wanted.partition?;
+        let job = Job {
+            request: Rc::new(self.stand_in(partition)),
+            partition,
+            ..Job::default()
+        };
+        let most = size.nodes.unwrap_or(ANY_NUMBER);
         let query = JobInPartition {
             config: site.config,
-            jobs: &JobTable::default(),
+            jobs: site.jobs,
             job: &job,
             partition,
-            nodes: NodeRange::exactly(count as u32),
+            nodes: NodeRange {
+                min: least,
+                wanted: most,
+                max: most,
+            },
             features: Features::Required,
             preemptible: &[],
             exempt: &[],
+            reserved: if size.is_partial() { reserved } else { &[] },
             licences: &|_| true,
             completing: &NodeSet::default(),
             now: site.now,
             switch_wait_over: true,
         };
-        let mut all = &site.config.partition(partition).nodes - &wanted.nodes;
-        select::keep_suitable(&query, &mut all, &mut Trace::off());
-        let available = site.nodes_where(&all, NodeState::takes_jobs);
-        let without = |is_rival: fn(&Reservation) -> bool| {
-            let rivals = self
-                .iter()
-                .filter(|other| is_rival(other) && wanted.coincides(other, site.now));
-            rivals.fold(available.clone(), |free, other| &free - &other.nodes)
-        };
-        let mut groups = Vec::from([
-            without(|_| true),
-            without(|other| !other.has(Flag::Overlap)),
-        ]);
-        groups.extend(wanted.may_overlap().then(|| available.clone()));
-        if wanted.has(Flag::Maint) {
-            groups.extend([site.nodes_where(&all, NodeState::is_up), all]);
+        if size.is_partial() {
+            return select::allocation_at(&query, nodes, start, &mut site.occupancy.clone());
         }
-        let mut found = groups
-            .iter()
-            .filter_map(|group| pick(site, wanted, &query, group));
-        found.next().ok_or(SlurmError::NodesBusy)
-    }
-
-    /// Replaces the nodes that reservations have lost. Slurm does so before backfill and at a tick
-    /// if a node or partition has changed, and when a job of a `REPLACE` one starts or ends.
-    pub fn repair(&mut self, site: Site) {
-        (0..self.list.len()).for_each(|place| self.repair_one(site, place));
-    }
-
-    pub(super) fn repair_one(&mut self, site: Site, place: usize) {
-        let reservation = &self.list[place];
-        let Some(partition) = reservation
-            .partition
-            .map(|id| &site.config.partition(id).nodes)
-        else {
-            return;
-        };
-        if reservation.has(Flag::PartNodes) {
-            self.list[place].nodes = partition.clone();
-            return;
-        }
-        if reservation.origin != NodeOrigin::Chosen
-            || reservation.has(Flag::Static)
-            || reservation.has(Flag::Maint)
-        {
-            return;
-        }
-        let mut kept = site.nodes_where(&(&reservation.nodes & partition), NodeState::takes_jobs);
-        if reservation.has(Flag::Replace) {
-            kept -= &site.busy_nodes();
-        }
-        let lost = &reservation.nodes - &kept;
-        // Where too few are free it settles for half as many, again and again.
-        let mut counts = core::iter::successors(Some(lost.len()), |count| Some(count / 2))
-            .take_while(|count| *count > 0);
-        if let Some(fresh) = counts.find_map(|count| self.choose(site, reservation, count).ok()) {
-            kept.extend(lost.iter().take(lost.len() - fresh.len()));
-            self.list[place].nodes = &kept | &fresh;
-        }
-    }
-}
-
-fn pick(
-    site: Site,
-    wanted: &Reservation,
-    query: &JobInPartition,
-    group: &NodeSet,
-) -> Option<NodeSet> {
-    let count = query.nodes.min as usize;
-    let in_the_way = || {
-        site.jobs
-            .started()
-            .filter(|job| job.times.end.is_none_or(|end| end >= wanted.start))
-    };
-    let held = || in_the_way().filter_map(|job| Some(&job.allocation()?.nodes));
-    let mut free = held().fold(group.clone(), |free, nodes| &free - nodes);
-    if !wanted.has(Flag::IgnoreJobs) {
         let window = StartWindow {
             start: site.now,
             give_up: None,
             now_only: false,
         };
         let mut idle = Occupancy::new(site.config);
-        return Some(
-            select::earliest_start(query, &free, window, &mut idle, &mut Trace::off())?.nodes,
-        );
+        let found = select::earliest_start(&query, nodes, window, &mut idle, &mut Trace::off())?;
+        Some(whole(found.nodes))
     }
-    for nodes in held() {
-        if free.len() < count {
-            free |= &(nodes & group);
+
+    /// The job that Slurm places in the reservation's stead.
+    fn stand_in(self, partition: PartitionId) -> JobRequest {
+        let (size, config) = (self.size, self.site.config);
+        let nodes = size.nodes.unwrap_or(1);
+        let plain = JobRequest {
+            min_nodes: nodes,
+            max_nodes: Some(size.nodes.unwrap_or(ANY_NUMBER)),
+            cpus_per_task: 1,
+            min_cpus: size.all_cores().unwrap_or(nodes),
+            min_cpus_per_node: 1,
+            memory: Some(MemoryRequest::PerNode(0)),
+            ..JobRequest::default()
+        };
+        if !size.by_cores {
+            return JobRequest {
+                tasks: Some(nodes),
+                sharing: Sharing::Exclusive,
+                ..plain
+            };
+        }
+        let on_each = size.cores.filter(|_| size.per_node && size.nodes.is_some());
+        let gres = size.gres.iter().map(|(kind, count)| GresRequest {
+            kind: kind.clone(),
+            per_job: if size.per_node { 0 } else { *count },
+            per_node: if size.per_node { *count } else { 0 },
+            total: count.saturating_mul(if size.per_node { nodes.into() } else { 1 }),
+            ..GresRequest::default()
+        });
+        let memory = config.partition(partition).defaults.memory.or(config.select.defaults.memory);
+        JobRequest {
+            tasks: size.all_cores(),
+            tasks_per_core: Some(1),
+            threads_per_core: Some(1),
+            tasks_per_node: size.per_node.then(|| on_each.unwrap_or(1)),
+            min_cpus_per_node: on_each.unwrap_or(1),
+            memory: memory.filter(|_| size.is_partial()).or(plain.memory),
+            gres: gres.collect(),
+            enforce_binding: !size.gres.is_empty(),
+            distribution: Distribution {
+                nodes: Some(Spread::Block),
+                ..Distribution::default()
+            },
+            ..plain
         }
     }
-    (free.len() >= count).then(|| free.iter().take(count).collect())
-}
-
-/// Slurm chooses as it would for an exclusive job of this size.
-fn stand_in(
-    site: Site,
-    wanted: &Reservation,
-    partition: PartitionId,
-    count: u32,
-) -> Result<Job, SlurmError> {
-    let read = |text| select::read_constraint(text, site.config, true);
-    let constraint = wanted.features.as_deref().map(read).transpose();
-    let request = JobRequest {
-        min_nodes: count,
-        max_nodes: Some(count),
-        tasks: Some(count),
-        cpus_per_task: 1,
-        min_cpus: count,
-        min_cpus_per_node: 1,
-        memory: Some(MemoryRequest::PerNode(0)),
-        sharing: Sharing::Exclusive,
-        constraint: constraint.map_err(|_| SlurmError::InvalidFeature)?,
-        ..JobRequest::default()
-    };
-    Ok(Job {
-        request: Rc::new(request),
-        partition,
-        ..Job::default()
-    })
 }

@@ -1,11 +1,16 @@
 //! `scontrol create`, `update` and `delete` for reservations, with Slurm's refusals.
 
 use alloc::format;
+use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::choose::Search;
+use super::guests::check_users;
 use super::record::REPEATING;
-use super::{Guests, NodeOrigin, Reservation, Reservations, Site};
+use super::size::{Part, Size};
+use super::{NodeOrigin, Outcome, Reservation, Reservations, Site, count_of, require};
+use crate::model::allocation::Allocation;
 use crate::model::command::{
     ListEdit, ReservationCommand, ReservationFlag as Flag, ReservationOptions,
 };
@@ -19,9 +24,8 @@ use crate::model::time::{Duration, TimeLimit};
 
 /// How far in the past a new reservation may begin.
 const LATENESS: Duration = Duration(600);
-const EMPTY: SlurmError = SlurmError::Other("Reservation request lacks users, groups or accounts");
-
-type Outcome<T = ()> = Result<T, SlurmError>;
+/// For `PURGE_COMP` without a time.
+const IDLENESS: Duration = Duration(300);
 
 impl Reservations {
     /// Carries out a `scontrol` command, and gives back the reservation that it deleted, if any.
@@ -33,7 +37,15 @@ impl Reservations {
         command: &ReservationCommand,
         span: Span,
     ) -> Result<Option<Reservation>, String> {
-        let allowed = require(site.accounting.is_operator(by), SlurmError::InvalidUser);
+        let is_operator = site.accounting.is_operator(by);
+        let given_up = match command {
+            ReservationCommand::Update(options) if options.skip => options.name.as_ref(),
+            ReservationCommand::Delete(name) => Some(name),
+            _ => None,
+        };
+        let place = given_up.and_then(|name| self.place_of(name));
+        let may_give_up = place.is_some_and(|place| self.list[place].yields_to(site, by));
+        let allowed = require(is_operator || may_give_up, SlurmError::InvalidUser);
         self.catch_up(site.now, site.now - Duration(1));
         match command {
             ReservationCommand::Create(options) => {
@@ -43,6 +55,12 @@ impl Reservations {
                     .map_err(|error| format!("Error creating the reservation: {error}"))
             }
             ReservationCommand::Update(options) => {
+                let only_skip = ReservationOptions {
+                    name: options.name.clone(),
+                    skip: true,
+                    ..ReservationOptions::default()
+                };
+                let options = if is_operator { options } else { &only_skip };
                 let updated = allowed.and_then(|()| self.update(site, options, span));
                 let message = |error| {
                     format!("Error updating the reservation: {error}\nslurm_update error: {error}")
@@ -82,40 +100,35 @@ impl Reservations {
             .map_or(start + duration.unwrap_or_default(), |end| {
                 end.resolve(site.now)
             });
+        let is_forced = options.flags.add.contains(&Flag::ForceStart);
+        let earliest = if is_forced { end } else { start.min(end) };
         require(
-            exists || start.min(end) >= site.now - LATENESS,
+            exists || earliest >= site.now - LATENESS,
             SlurmError::InvalidTime,
         )?;
         let mut fresh = Reservation {
             id: ReservationId(self.last_id + 1),
             start,
             end,
-            duration,
+            // No output tells whether one was given its end or its duration, and most get the latter.
+            duration: duration.or((exists && !floats).then(|| end - start)),
+            purge_after: IDLENESS,
             lead: floats.then(|| start - site.now),
             first_start: start,
             features: options.features.clone(),
             span,
             ..Reservation::default()
         };
-        let were_chosen = exists && options.node_count.is_some();
-        amend(&mut fresh, site, options, exists)?;
-        if has_nodes(options) {
-            set_nodes(&mut fresh, site.config, &options.nodes)?;
-            if were_chosen {
-                fresh.origin = NodeOrigin::Chosen;
-                fresh.partition = fresh.partition.or(site.config.default_partition);
-            } else if !exists {
-                self.check_conflicts(site, &fresh)?;
-            }
-        } else if !fresh.has(Flag::AnyNodes) {
-            let count = options.node_count.ok_or(SlurmError::InvalidNodeName)?;
-            self.resize(site, &mut fresh, count as usize)?;
-        }
+        let size = Size::of(site, options, exists)?;
+        amend(&mut fresh, site, options, &size, exists)?;
+        require(exists || self.have_licences_for(site, &fresh), SlurmError::InvalidLicences)?;
+        self.furnish(site, &mut fresh, options, size, exists)?;
         require(
             !fresh.nodes.is_empty() || !fresh.licences.is_empty(),
             SlurmError::InvalidReservation,
         )?;
-        let first_guest = fresh.accounts.names.iter().chain(&fresh.users.names).next();
+        let lists = [&fresh.accounts, &fresh.users, &fresh.groups];
+        let first_guest = lists.into_iter().find_map(|list| list.names.first());
         let made_up = || format!("{}_{}", first_guest.map_or("resv", |name| name), fresh.id.0);
         fresh.name = options.name.clone().unwrap_or_else(made_up);
         require(
@@ -130,34 +143,129 @@ impl Reservations {
         Ok(())
     }
 
+    fn have_licences_for(&self, site: Site, fresh: &Reservation) -> bool {
+        let coincides = |other: &&Reservation| {
+            let (_, kept) = other.kept_licences();
+            kept.start < fresh.end && fresh.start < kept.end
+        };
+        let all = self.iter().filter(coincides).chain([fresh]);
+        let held: Vec<_> = all.flat_map(|own| own.licences.iter().copied()).collect();
+        let exists = |&(licence, _): &(usize, u32)| {
+            count_of(held.iter().copied(), licence) <= site.config.licences[licence].1
+        };
+        fresh.licences.is_empty() || held.iter().all(exists)
+    }
+
+    /// Gives a new one its nodes, and what it has of them.
+    fn furnish(
+        &mut self,
+        site: Site,
+        fresh: &mut Reservation,
+        options: &ReservationOptions,
+        mut size: Size,
+        exists: bool,
+    ) -> Outcome {
+        if has_nodes(options) {
+            set_nodes(fresh, site.config, &options.nodes)?;
+            if exists && size.nodes.is_some() {
+                fresh.origin = NodeOrigin::Chosen;
+                fresh.partition = fresh.partition.or(site.config.default_partition);
+            } else if !exists {
+                self.check_conflicts(site, fresh, size.cores.is_none())?;
+            }
+            size.nodes = Some(fresh.nodes.len() as u32);
+            if !options.held_cores.is_empty() {
+                fresh.part = Some(Part::restored(site, size, &options.held_cores));
+                return Ok(());
+            } else if !size.is_partial() {
+                return Ok(());
+            }
+        } else if fresh.has(Flag::AnyNodes) {
+            return require(size.cores.is_none(), SlurmError::InvalidCpuCount);
+        }
+        require(size.nodes.is_some() || size.is_partial(), SlurmError::InvalidNodeName)?;
+        let named = has_nodes(options).then(|| fresh.nodes.clone());
+        let held = self.choose_for(site, fresh, &size, named)?;
+        fresh.nodes = held.nodes.clone();
+        fresh.part = size.is_partial().then(|| Part {
+            size,
+            held: Rc::new(held),
+        });
+        Ok(())
+    }
+
+    /// Among the `named` nodes, or else those of its partition that it lacks.
+    fn choose_for(
+        &mut self,
+        site: Site,
+        wanted: &mut Reservation,
+        size: &Size,
+        named: Option<NodeSet>,
+    ) -> Outcome<Allocation> {
+        let allowed = wanted.allowed_partitions.names.first();
+        let partition = (wanted.partition)
+            .or(allowed.and_then(|name| site.config.partition_named(name)))
+            .or(site.config.default_partition);
+        let partition = *wanted.partition.insert(partition.ok_or(SlurmError::NoDefaultPartition)?);
+        let among = &named.unwrap_or_else(|| &site.config.partition(partition).nodes - &wanted.nodes);
+        self.catch_up(site.now, site.now);
+        let kept = &NodeSet::default();
+        self.choose(Search { site, wanted, size, among, kept })
+    }
+
     fn update(&mut self, site: Site, options: &ReservationOptions, span: Span) -> Outcome {
+        let size = Size::of(site, options, false)?;
         let place = options.name.as_ref().and_then(|name| self.place_of(name));
         let place = place.ok_or(SlurmError::InvalidReservation)?;
+        let resizes = size.nodes.is_some() || has_nodes(options);
         require(
-            !options.flags.add.contains(&Flag::TimeFloat),
-            SlurmError::InvalidTime,
+            size.cores.is_none() && !(resizes && self.list[place].part.is_some()),
+            SlurmError::Other("Core-based reservation can not be updated"),
         )?;
-        require(options.features.is_none(), SlurmError::NotSupported)?;
         let mut changed = Reservation {
             span,
             ..self.list[place].clone()
         };
-        amend(&mut changed, site, options, false)?;
-        retime(&mut changed, site, options)?;
-        if has_nodes(options) {
-            set_nodes(&mut changed, site.config, &options.nodes)?;
+        let outcome = self.change(site, &mut changed, options, &size);
+        match outcome {
+            Ok(()) => self.list[place] = changed,
+            Err(_) => self.list[place].licences_lapsed = true,
         }
-        if let Some(count) = options.node_count {
-            self.resize(site, &mut changed, count as usize)?;
-        }
-        self.check_conflicts(site, &changed)?;
-        check_users(site, &changed)?;
-        let mut own = site
-            .jobs
-            .started()
-            .filter(|job| job.reservation == Some(changed.id));
+        outcome
+    }
+
+    fn change(
+        &mut self,
+        site: Site,
+        changed: &mut Reservation,
+        options: &ReservationOptions,
+        size: &Size,
+    ) -> Outcome {
         require(
-            own.all(|job| changed.admits(site, job)),
+            !options.flags.add.contains(&Flag::TimeFloat),
+            SlurmError::InvalidTime,
+        )?;
+        require(
+            !options.skip || changed.repeats(),
+            SlurmError::Other("Reservation given is not skipable, try deleting instead"),
+        )?;
+        require(options.features.is_none(), SlurmError::NotSupported)?;
+        amend(changed, site, options, size, false)?;
+        retime(changed, site, options)?;
+        if has_nodes(options) {
+            set_nodes(changed, site.config, &options.nodes)?;
+        }
+        if let Some(count) = size.nodes {
+            self.resize(site, changed, count as usize)?;
+        }
+        self.check_conflicts(site, changed, true)?;
+        check_users(site, changed)?;
+        let mut own = site.jobs.unfinished().filter(|job| match job.is_pending() {
+            true => changed.is_named_by(job),
+            false => job.state() == JobState::Running && changed.is_sole_choice_of(job),
+        });
+        require(
+            own.all(|job| changed.denial(site, job).is_none()),
             SlurmError::ReservationBusy,
         )?;
         let holds_licences = changed.has(Flag::AnyNodes) && !changed.licences.is_empty();
@@ -165,30 +273,29 @@ impl Reservations {
             !changed.nodes.is_empty() || holds_licences,
             SlurmError::InvalidReservation,
         )?;
-        self.list[place] = changed;
+        if let Some(interval) = changed.interval(site.now).filter(|_| options.skip) {
+            check_unused(site, changed)?;
+            changed.shift(interval);
+        }
         Ok(())
     }
 
     fn delete(&mut self, site: Site, name: &str) -> Outcome<Reservation> {
         let place = self.place_of(name).ok_or(SlurmError::InvalidReservation)?;
-        let doomed = &self.list[place];
-        require(
-            !doomed.is_in_use(site) && !doomed.is_awaited(site),
-            SlurmError::ReservationBusy,
-        )?;
+        check_unused(site, &self.list[place])?;
         Ok(self.list.remove(place))
     }
 
     /// It gives up idle nodes first.
-    fn resize(&self, site: Site, reservation: &mut Reservation, count: usize) -> Outcome {
+    fn resize(&mut self, site: Site, reservation: &mut Reservation, count: usize) -> Outcome {
         if reservation.origin == NodeOrigin::All {
             reservation.origin = NodeOrigin::Named;
         }
         reservation.flags.retain(|flag| *flag != Flag::PartNodes);
         let had = reservation.nodes.len();
         if count > had {
-            reservation.partition = reservation.partition.or(site.config.default_partition);
-            reservation.nodes |= &self.choose(site, reservation, count - had)?;
+            let more = self.choose_for(site, reservation, &Size::more_nodes(count - had), None)?;
+            reservation.nodes |= &more.nodes;
         } else {
             let idle = &reservation.nodes - &site.busy_nodes();
             reservation.nodes -= &idle.iter().take(had - count).collect();
@@ -197,10 +304,11 @@ impl Reservations {
         Ok(())
     }
 
-    fn check_conflicts(&self, site: Site, wanted: &Reservation) -> Outcome {
+    fn check_conflicts(&self, site: Site, wanted: &Reservation, minds_jobs: bool) -> Outcome {
         let clashes = |other: &Reservation| {
             other.id != wanted.id
                 && !other.may_overlap()
+                && other.part.is_none()
                 && other.nodes.overlaps(&wanted.nodes)
                 && wanted.coincides(other, site.now)
         };
@@ -209,7 +317,7 @@ impl Reservations {
         let mut others = site
             .jobs
             .started()
-            .filter(|job| job.state() == JobState::Running && job.reservation != Some(wanted.id));
+            .filter(|job| job.state() == JobState::Running && !wanted.is_sole_choice_of(job));
         let busy = others.any(|job| {
             job.times.end > Some(wanted.start)
                 && job
@@ -217,12 +325,13 @@ impl Reservations {
                     .into_iter()
                     .any(|held| held.nodes.overlaps(&wanted.nodes))
         });
-        require(wanted.has(Flag::IgnoreJobs) || !busy, SlurmError::NodesBusy)
+        require(!minds_jobs || wanted.has(Flag::IgnoreJobs) || !busy, SlurmError::NodesBusy)
     }
 }
 
-fn require(holds: bool, error: SlurmError) -> Outcome {
-    if holds { Ok(()) } else { Err(error) }
+fn check_unused(site: Site, reservation: &Reservation) -> Outcome {
+    let is_used = site.jobs.unfinished().any(|job| reservation.is_named_by(job));
+    require(!is_used, SlurmError::ReservationBusy)
 }
 
 fn has_nodes(options: &ReservationOptions) -> bool {
@@ -234,6 +343,7 @@ fn amend(
     reservation: &mut Reservation,
     site: Site,
     options: &ReservationOptions,
+    size: &Size,
     exists: bool,
 ) -> Outcome {
     options.flags.apply(&mut reservation.flags);
@@ -256,6 +366,8 @@ fn amend(
             (exists || !has_nodes(options)) && reservation.origin == NodeOrigin::Chosen,
             error,
         )?;
+        require(size.cores.is_none(), SlurmError::InvalidCpuCount)?;
+        require(reservation.part.is_none(), SlurmError::NotSupported)?;
         require(
             !reservation.has(Flag::Static) && !reservation.has(Flag::Maint),
             SlurmError::NotSupported,
@@ -275,80 +387,15 @@ fn amend(
         )?;
         require(names_all(&options.nodes), SlurmError::InvalidNodeName)?;
     }
-    require(
-        invite(&mut reservation.accounts, &options.accounts),
-        SlurmError::InvalidAccount,
-    )?;
-    require(
-        invite(&mut reservation.users, &options.users),
-        SlurmError::InvalidUser,
-    )?;
-    require(
-        !reservation.users.names.is_empty() || !reservation.accounts.names.is_empty(),
-        EMPTY,
-    )?;
-    let known = |name: &String| {
-        site.accounting
-            .directory
-            .accounts
-            .contains_key(name.as_str())
-    };
-    let enforced = site.config.accounting.enforce_associations;
-    require(
-        exists || !enforced || reservation.accounts.names.iter().all(known),
-        SlurmError::InvalidAccount,
-    )?;
-    if let Some(text) = &options.licences {
+    reservation.change_guests(site, options, exists)?;
+    reservation.max_start_delay = options.max_start_delay.unwrap_or(reservation.max_start_delay);
+    reservation.purge_after = options.purge_after.unwrap_or(reservation.purge_after);
+    if let Some(text) = &size.licences {
         reservation.licences =
             read_licences(site.config, text).ok_or(SlurmError::InvalidLicences)?;
+        reservation.licences_lapsed = false;
     }
     Ok(())
-}
-
-/// Taking names from an empty list bars them. False if the list lacks a name that is to leave it.
-fn invite(guests: &mut Guests, edit: &ListEdit<String>) -> bool {
-    if edit.set.is_some() || guests.names.is_empty() {
-        let invited = edit.set.iter().flatten().chain(&edit.add).next();
-        *guests = Guests {
-            names: Vec::new(),
-            barred: invited.is_none(),
-        };
-    }
-    let edit = match guests.barred {
-        true => &ListEdit {
-            set: None,
-            add: edit.remove.clone(),
-            remove: edit.add.clone(),
-        },
-        false => edit,
-    };
-    let has_all = edit.remove.iter().all(|name| guests.names.contains(name));
-    edit.apply(&mut guests.names);
-    has_all
-}
-
-/// Where associations are enforced, each user must have one, in each of the accounts named with them.
-fn check_users(site: Site, reservation: &Reservation) -> Outcome {
-    let directory = &site.accounting.directory;
-    let (users, accounts) = (&reservation.users, &reservation.accounts);
-    let is_known = |user: &String| {
-        directory.members.get(user.as_str()).is_some_and(|member| {
-            let own = member
-                .associations
-                .iter()
-                .map(|id| &*directory.association(*id).account);
-            let mut paired = accounts
-                .names
-                .iter()
-                .filter(|_| !users.barred && !accounts.barred);
-            paired.all(|name| own.clone().any(|account| account == name))
-        })
-    };
-    let enforced = site.config.accounting.enforce_associations;
-    require(
-        !enforced || users.names.iter().all(is_known),
-        SlurmError::InvalidAccount,
-    )
 }
 
 fn read_licences(config: &Config, text: &str) -> Option<Vec<(usize, u32)>> {
@@ -385,9 +432,11 @@ fn retime(reservation: &mut Reservation, site: Site, options: &ReservationOption
         require(end >= earliest, SlurmError::InvalidTime)?;
         (reservation.end, reservation.duration) = (end, None);
     }
-    let changed = options
-        .duration_change
-        .map(|change| (reservation.end - reservation.start + change).max(Duration::ZERO));
+    let changed = options.duration_change.map(|change| match reservation.duration {
+        Some(duration) => (duration + change).max(Duration::ZERO),
+        // Slurm's mark for "none" is −2 minutes in 32 bits, and it adds to that.
+        None => Duration((change.0 - 2 * Duration::MINUTE.0).rem_euclid(1 << 32)),
+    });
     if let Some(duration) = options.duration.map(TimeLimit::or_year).or(changed) {
         reservation.duration = Some(duration);
         reservation.end = (reservation.start + duration).max(site.now);

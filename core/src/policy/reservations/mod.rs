@@ -1,15 +1,20 @@
-//! Reservations: nodes and licences set aside for some users, for a time.
+//! Reservations: nodes, cores, GRES and licences set aside for some users, for a time.
 //!
-//! A job may outlast its reservation by `ResvOverRun`.
+//! The rules are in `docs/rules/reservations.md`. A job may outlast its reservation by `ResvOverRun`.
 
 mod choose;
 mod edit;
+mod guests;
 mod record;
+mod repair;
+mod restore;
+mod size;
 mod usable;
 
 use alloc::vec::Vec;
 
-pub use record::{Guests, NodeOrigin, Reservation};
+pub use guests::Guests;
+pub use record::{NodeOrigin, Reservation};
 pub use usable::{Stay, Unusable, Usable, count_of};
 
 use super::accounts::Accounting;
@@ -17,10 +22,18 @@ use crate::model::command::ReservationFlag as Flag;
 use crate::model::config::Config;
 use crate::model::ids::ReservationId;
 use crate::model::job::{Job, JobTable};
-use crate::model::node_state::NodeState;
 use crate::model::obstacle::limit::{LimitObstacle, ReservationBar};
+use crate::model::reason::SlurmError;
+use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 use crate::model::trace::{Note, Trace};
+use crate::select::Occupancy;
+
+type Outcome<T = ()> = Result<T, SlurmError>;
+
+fn require(holds: bool, error: SlurmError) -> Outcome {
+    if holds { Ok(()) } else { Err(error) }
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct Reservations {
@@ -35,7 +48,11 @@ pub struct Site<'a> {
     pub config: &'a Config,
     pub accounting: &'a Accounting,
     pub jobs: &'a JobTable,
-    pub node_states: &'a [NodeState],
+    pub occupancy: &'a Occupancy,
+    /// The nodes that take jobs.
+    pub available: &'a NodeSet,
+    pub up: &'a NodeSet,
+    pub completing: &'a NodeSet,
     pub now: Instant,
 }
 
@@ -53,10 +70,26 @@ impl Reservation {
             .any(|job| job.reservation == Some(self.id))
     }
 
+    fn is_named_by(&self, job: &Job) -> bool {
+        job.reservation == Some(self.id) || job.spec.reservation_choices.contains(&self.id)
+    }
+
+    /// Some checks don't see that a job is inside if it named several.
+    fn is_sole_choice_of(&self, job: &Job) -> bool {
+        job.reservation == Some(self.id) && job.spec.reservation_choices.is_empty()
+    }
+
     fn is_awaited(&self, site: Site) -> bool {
-        site.jobs.pending().any(|job| {
-            job.reservation == Some(self.id) || job.spec.reservation_choices.contains(&self.id)
-        })
+        site.jobs.pending().any(|job| self.is_named_by(job))
+    }
+
+    /// Tells whether `PURGE_COMP` ends this occurrence now.
+    fn watch_idleness(&mut self, site: Site) -> bool {
+        if self.has(Flag::PurgeComp) && self.start <= site.now {
+            let is_idle = !self.is_in_use(site) && !self.is_awaited(site);
+            self.idle_since = is_idle.then(|| self.idle_since.unwrap_or(site.now));
+        }
+        self.end > site.now && self.purge_time().is_some_and(|time| time <= site.now)
     }
 }
 
@@ -95,13 +128,12 @@ impl Reservations {
                 });
                 return Err(Denial::Invalid);
             };
-            let reservation = &self.list[place];
-            if !reservation.admits(site, job) {
-                trace.note(|| {
-                    Note::Blocked(reservation.obstacle(ReservationBar::AccessDenied).into())
-                });
+            let reservation = &mut self.list[place];
+            if let Some(bar) = reservation.denial(site, job) {
+                trace.note(|| Note::Blocked(reservation.obstacle(bar).into()));
                 return Err(Denial::Access);
             }
+            reservation.idle_since = None;
             ids.push(reservation.id);
             self.repair_one(site, place);
         }
@@ -115,11 +147,11 @@ impl Reservations {
         let Some(own) = job.reservation.and_then(|id| self.get(id)) else {
             return true;
         };
-        let bar = match site.now {
-            _ if !own.admits(site, job) => ReservationBar::AccessDenied,
+        let bar = match own.denial(site, job) {
+            Some(bar) => bar,
             _ if own.has(Flag::Flex) => return true,
-            now if now < own.start => ReservationBar::NotBegun,
-            now if now > own.end => ReservationBar::Over,
+            _ if site.now < own.start => ReservationBar::NotBegun,
+            _ if site.now > own.end => ReservationBar::Over,
             _ => return true,
         };
         trace.note(|| Note::Blocked(own.obstacle(bar).into()));
@@ -130,7 +162,7 @@ impl Reservations {
     pub fn magnets(&self, site: Site, job: &Job) -> Vec<ReservationId> {
         let magnets = self
             .iter()
-            .filter(|own| own.has(Flag::Magnetic) && own.admits(site, job));
+            .filter(|own| own.has(Flag::Magnetic) && own.denial(site, job).is_none());
         magnets.map(|own| own.id).collect()
     }
 
@@ -153,15 +185,22 @@ impl Reservations {
     /// The periodic check, which follows that of time limits. Gives back those that it removed.
     pub fn check(&mut self, site: Site) -> Vec<Reservation> {
         self.catch_up(site.now, site.now - Duration(1));
-        for place in 0..self.list.len() {
-            if self.list[place].end >= site.now {
-                self.repair_one(site, place);
+        let (mut gone, mut place) = (Vec::new(), 0);
+        while let Some(own) = self.list.get_mut(place) {
+            let is_purged = own.watch_idleness(site);
+            let is_over = own.end < site.now && (own.has(Flag::Flex) || !own.is_in_use(site));
+            match own.interval(site.now) {
+                Some(interval) if is_purged => own.shift(interval),
+                None if is_purged || is_over => {
+                    gone.push(self.list.remove(place));
+                    continue;
+                }
+                _ if own.end >= site.now => self.repair_one(site, place),
+                _ => {}
             }
+            place += 1;
         }
-        let is_over = |own: &mut Reservation| {
-            own.end < site.now && (own.has(Flag::Flex) || !own.is_in_use(site))
-        };
-        self.list.extract_if(.., is_over).collect()
+        gone
     }
 
     /// The next moment from which `check`, `has_outlived` or `usable` can differ by time alone.
@@ -175,6 +214,7 @@ impl Reservations {
                 own.start,
                 own.end,
                 after,
+                own.purge_time().unwrap_or(after),
                 after + config.jobs.reservation_overrun.or_year(),
             ]
         });

@@ -1,11 +1,13 @@
-//! One reservation: its times, its nodes, and who may use it.
+//! One reservation: its times and its nodes.
 
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::ops::Range;
 
-use super::Site;
+use super::guests::Guests;
+use super::size::Part;
 use crate::model::command::ReservationFlag as Flag;
-use crate::model::ids::{PartitionId, ReservationId, UserId};
+use crate::model::ids::{PartitionId, ReservationId};
 use crate::model::job::Job;
 use crate::model::obstacle::limit::{LimitObstacle, ReservationBar, Window};
 use crate::model::sets::NodeSet;
@@ -36,12 +38,24 @@ pub struct Reservation {
     pub first_start: Instant,
     pub nodes: NodeSet,
     pub origin: NodeOrigin,
+    /// `None` where it takes its nodes whole.
+    pub part: Option<Part>,
     pub partition: Option<PartitionId>,
     pub features: Option<String>,
     /// Indexes into the configured licences, with counts.
     pub licences: Vec<(usize, u32)>,
+    /// A refused update has made Slurm lose count of them.
+    pub licences_lapsed: bool,
     pub users: Guests,
+    pub groups: Guests,
     pub accounts: Guests,
+    pub qos: Guests,
+    pub allowed_partitions: Guests,
+    /// Zero where it lends nothing.
+    pub max_start_delay: Duration,
+    /// For `PURGE_COMP`.
+    pub purge_after: Duration,
+    pub idle_since: Option<Instant>,
     pub flags: Vec<Flag>,
     pub span: Span,
 }
@@ -53,24 +67,6 @@ pub enum NodeOrigin {
     Chosen,
     Named,
     All,
-}
-
-/// An empty list keeps nobody out.
-#[derive(Clone, Debug, Default)]
-pub struct Guests {
-    pub names: Vec<String>,
-    /// The names are those who may not use it.
-    pub barred: bool,
-}
-
-impl Guests {
-    fn admits(&self, is_named: impl Fn(&String) -> bool) -> bool {
-        self.names.is_empty() || self.names.iter().any(is_named) != self.barred
-    }
-
-    fn invites(&self) -> bool {
-        !self.barred && !self.names.is_empty()
-    }
 }
 
 impl Reservation {
@@ -119,6 +115,38 @@ impl Reservation {
 
     pub(super) fn shift(&mut self, by: Duration) {
         (self.start, self.end) = (self.start + by, self.end + by);
+        self.idle_since = None;
+    }
+
+    /// When `PURGE_COMP` ends it, unless a job comes first.
+    pub(super) fn purge_time(&self) -> Option<Instant> {
+        let since = self.idle_since.filter(|_| self.has(Flag::PurgeComp))?;
+        Some(since + self.purge_after)
+    }
+
+    /// Whether a job outside may run into it, to be preempted when its own jobs come.
+    pub fn lends_to(&self, job: &Job) -> bool {
+        let notice = job.spec.options.reservation_notice;
+        self.lends() && notice.is_some_and(|notice| notice <= self.max_start_delay)
+    }
+
+    pub fn lends(&self) -> bool {
+        self.max_start_delay > Duration::ZERO && !self.nodes.is_empty()
+    }
+
+    /// The licences that it keeps from other jobs, and when.
+    pub fn kept_licences(&self) -> (&[(usize, u32)], Range<Instant>) {
+        let counts = if self.licences_lapsed { &[] } else { &self.licences[..] };
+        let start = self.lead.map_or(self.start, |_| Instant(i64::MIN));
+        (counts, start..self.booked_end())
+    }
+
+    /// The licences that it keeps at some time in `start..end`.
+    pub(super) fn licences_in(&self, start: Instant, end: Instant) -> &[(usize, u32)] {
+        match self.kept_licences() {
+            (counts, kept) if kept.start < end && start < kept.end => counts,
+            _ => &[],
+        }
     }
 
     /// Keeps a floating one ahead, and moves a repeating one on if it ended by `moment`.
@@ -141,12 +169,19 @@ impl Reservation {
 
     /// Whether the two ever hold nodes at once. Slurm looks only at the occurrences nearest to the later end.
     pub(super) fn coincides(&self, other: &Self, now: Instant) -> bool {
-        // Slurm takes the start of a floating one that it is making for a delay, which puts it decades away.
-        if self.name.is_empty() && self.lead.is_some() {
+        if other.lead.is_some_and(|lead| now + lead > other.end) {
+            return true;
+        }
+        if let Some(lead) = self.lead {
             let mut distant = Self {
                 lead: None,
                 ..self.clone()
             };
+            if !self.name.is_empty() {
+                distant.end = self.booked_end();
+                return now + lead > distant.end || distant.coincides(other, now);
+            }
+            // Slurm takes the start of one that it is making for a delay, which puts it decades away.
             distant.shift(Duration(now.unix()));
             return self.duration.is_none() || distant.coincides(other, now);
         }
@@ -188,37 +223,22 @@ impl Reservation {
         later
     }
 
-    pub(super) fn admits(&self, site: Site, job: &Job) -> bool {
-        if self.lead.is_some() || job.user == UserId(0) {
-            return self.lead.is_none();
-        }
-        // An account takes in those below it, unless users are named with it.
-        let in_pairs = self.users.invites() && self.accounts.invites();
-        let association = job
-            .spec
-            .association
-            .filter(|_| site.config.accounting.enforce_associations && !in_pairs);
-        let in_account = |name: &String| match association {
-            Some(id) => site.accounting.is_within(id, name),
-            None => job.spec.account.as_deref() == Some(name),
-        };
-        self.users
-            .admits(|name| name == site.accounting.user_name(job.user))
-            && self.accounts.admits(in_account)
-    }
-
     pub(super) fn shares_licences(&self, job: &Job) -> bool {
         let mut wanted = job.licences.asked.iter();
-        wanted.any(|(licence, _)| self.licences.iter().any(|(held, _)| held == licence))
+        let (kept, _) = self.kept_licences();
+        wanted.any(|(licence, _)| kept.iter().any(|(held, _)| held == licence))
     }
 
     pub(super) fn obstacle(&self, bar: ReservationBar) -> LimitObstacle {
-        let window = Window {
+        LimitObstacle::Reservation(self.window(), bar)
+    }
+
+    pub(super) fn window(&self) -> Window {
+        Window {
             name: self.name.clone(),
             start: self.start,
             end: self.end,
             span: self.span,
-        };
-        LimitObstacle::Reservation(window, bar)
+        }
     }
 }

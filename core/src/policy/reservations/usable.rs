@@ -1,15 +1,21 @@
 //! Which nodes reservations leave to a job, and from when.
 
+use alloc::rc::Rc;
+use alloc::vec::Vec;
+
 use super::{NodeOrigin, Reservation, Reservations, Site};
 use crate::model::command::{ReservationFlag as Flag, Sharing};
 use crate::model::config::{Config, OverSubscribe};
 use crate::model::job::Job;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::limit::ReservationBar;
+use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::{Note, Trace};
 use crate::policy::licences::Stock;
+use crate::select::topology::whole_blocks;
+use crate::select::SharingPolicy;
 
 /// How often a start moves past a reservation before Slurm gives up.
 const POSTPONEMENTS: usize = 10;
@@ -55,6 +61,19 @@ pub struct Usable {
     pub start: Instant,
     /// A reservation took away some of the job's nodes.
     pub reduced: bool,
+    /// The partial reservations that the job must keep to or keep out of.
+    pub parts: Vec<ReservedPart>,
+}
+
+impl Usable {
+    pub fn all(config: &Config, start: Instant) -> Self {
+        Self {
+            nodes: config.all_nodes(),
+            start,
+            reduced: false,
+            parts: Vec::new(),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -118,6 +137,8 @@ impl Reservations {
             });
             nodes &= &own.nodes;
         }
+        let is_flexible = own.has(Flag::Flex);
+        let mut parts = Vec::from_iter(own.reserved_part(true, end).filter(|_| !is_flexible));
         let mut reduced = false;
         for other in self
             .iter()
@@ -125,7 +146,10 @@ impl Reservations {
         {
             let outranked =
                 own.has(Flag::Maint) || own.has(Flag::Overlap) && !other.has(Flag::Maint);
-            if !outranked && nodes.overlaps(&other.nodes) {
+            if let Some(part) = other.reserved_part(false, end) {
+                let gres = Rc::default();
+                parts.extend((is_flexible && !outranked).then_some(ReservedPart { gres, ..part }));
+            } else if !outranked && nodes.overlaps(&other.nodes) {
                 reduced = true;
                 trace.note(|| Note::NodesRefused(&nodes & &other.nodes, other.holds(end)));
                 nodes -= &other.nodes;
@@ -135,6 +159,7 @@ impl Reservations {
             nodes,
             start: stay.start,
             reduced,
+            parts,
         })
     }
 
@@ -147,25 +172,30 @@ impl Reservations {
     ) -> Result<Usable, (Unusable, Instant)> {
         let (job, end) = (stay.job, stay.end(site.config));
         let partition = &site.config.partition(job.partition).nodes;
-        let mut usable = Usable {
-            nodes: site.config.all_nodes(),
-            start: stay.start,
-            reduced: false,
-        };
+        let mut usable = Usable::all(site.config, stay.start);
+        let sharing = SharingPolicy::asked(site.config.partition(job.partition), &job.request);
         let others = self
             .list
             .iter()
             .filter(|other| other.overlaps(stay.start, end));
-        for other in others.clone().filter(|other| !other.nodes.is_empty()) {
+        for other in others.clone().filter(|other| !other.nodes.is_empty() && !other.lends_to(job)) {
             let takes_all = other.origin == NodeOrigin::All
                 || other.has(Flag::PartNodes) && other.partition == Some(job.partition)
                 || other.has(Flag::Maint) && partition.is_subset(&other.nodes);
-            if partition.overlaps(&other.nodes) {
-                usable.reduced = true;
-                trace.note(|| Note::NodesRefused(partition & &other.nodes, other.holds(end)));
+            let is_exclusive = job.request.sharing == Sharing::Exclusive;
+            let part = other.reserved_part(false, end);
+            let mut lost = other.nodes.clone();
+            if sharing.whole_blocks {
+                whole_blocks(site.config, job.partition, &mut lost);
+            } else if !is_exclusive && !takes_all && part.is_some() {
+                lost.clear();
+            }
+            usable.reduced |= partition.overlaps(&other.nodes);
+            if partition.overlaps(&lost) {
+                trace.note(|| Note::NodesRefused(partition & &lost, other.holds(end)));
             }
             let required = job.request.required_nodes.as_ref();
-            let takes_required = job.request.sharing == Sharing::Exclusive
+            let takes_required = is_exclusive
                 && required.is_some_and(|required| required.overlaps(&other.nodes));
             if takes_all || takes_required {
                 trace.note(|| Note::Blocked(other.holds(end)));
@@ -178,7 +208,8 @@ impl Reservations {
                     other.booked_end(),
                 ));
             }
-            usable.nodes -= &other.nodes;
+            usable.nodes -= &lost;
+            usable.parts.extend(part.filter(|_| lost.is_empty()));
         }
         if stay.may_postpone
             && !self.list.is_empty()
@@ -218,11 +249,9 @@ impl Reservations {
         start: Instant,
         end: Instant,
     ) -> u32 {
-        let others = self
-            .iter()
-            .filter(|other| job.reservation != Some(other.id) && other.overlaps(start, end));
+        let others = self.iter().filter(|other| !other.is_sole_choice_of(job));
         count_of(
-            others.flat_map(|other| other.licences.iter().copied()),
+            others.flat_map(|other| other.licences_in(start, end).iter().copied()),
             licence,
         )
     }
@@ -252,8 +281,8 @@ impl Reservation {
         let required = job.request.required_nodes.as_ref();
         if stay.magnetic && !self.has(Flag::Flex) && job_end > self.end {
             Some((Unusable::Invalid, ReservationBar::EndsTooSoon { job_end }))
-        } else if !self.admits(site, job) {
-            Some((Unusable::Denied, ReservationBar::AccessDenied))
+        } else if let Some(bar) = self.denial_as_tried(site, job) {
+            Some((Unusable::Denied, bar))
         } else if self.has(Flag::Flex) {
             None
         } else if stay.start < self.start {
@@ -277,11 +306,23 @@ impl Reservation {
         }
     }
 
+    /// `None` for one of whole nodes.
+    pub(super) fn reserved_part(&self, is_own: bool, job_end: Instant) -> Option<ReservedPart> {
+        self.part.as_ref().map(|part| ReservedPart {
+            window: self.window(),
+            job_end,
+            is_own,
+            held: part.held.clone(),
+            gres: part.kinds(),
+        })
+    }
+
     fn holds(&self, job_end: Instant) -> Obstacle {
         let maintenance = self.has(Flag::Maint);
         self.obstacle(ReservationBar::Holds {
             job_end,
             maintenance,
+            start_delay: self.max_start_delay,
         })
         .into()
     }

@@ -6,6 +6,8 @@ use alloc::vec::Vec;
 
 use super::{Record, line};
 use crate::controller::Controller;
+use crate::model::allocation::NodeShare;
+use crate::model::hostlist;
 use crate::model::command::ReservationFlag as Flag;
 use crate::model::config::{Access, MemoryRequest, OverSubscribe, Partition, ResourceDefaults};
 use crate::model::ids::PartitionId;
@@ -235,8 +237,27 @@ pub fn memory_setting(kind: &str, memory: Option<MemoryRequest>) -> (String, Str
 pub fn reservation(controller: &Controller, held: &Reservation) -> Record {
     let config = &controller.config;
     let shapes = || held.nodes.iter().map(|node| &config.node(node).shape);
-    let cores: u64 = shapes().map(|shape| u64::from(shape.cores())).sum();
-    let cpus: u64 = shapes().map(|shape| u64::from(shape.cpus)).sum();
+    let shares = || held.part.iter().flat_map(|part| part.held.shares.by_node());
+    let sizes: Vec<(u32, u32)> = match held.part {
+        Some(_) => {
+            let size = |(node, share): (_, &NodeShare)| {
+                let cores = share.cores.count_ones(..) as u32;
+                (cores, cores * config.node(node).shape.cpus_per_core())
+            };
+            shares().map(size).collect()
+        }
+        None => shapes().map(|shape| (shape.cores(), shape.cpus)).collect(),
+    };
+    let cores: u64 = sizes.iter().map(|(cores, _)| u64::from(*cores)).sum();
+    let cpus: u64 = sizes.iter().map(|(_, cpus)| u64::from(*cpus)).sum();
+    let gres = held.part.iter().flat_map(|part| part.gres_in_all());
+    let resources = (above_zero(cpus).map(|cpus| format!("cpu={cpus}")).into_iter())
+        .chain(gres.map(|(kind, count)| format!("gres/{kind}={count}")));
+    let core_ids = shares().map(|(node, share)| {
+        let ids = hostlist::ranges(share.cores.ones());
+        format!("  NodeName={} CoreIDs={ids}", config.node(node).name)
+    });
+    let delay = Some(held.max_start_delay).filter(|delay| delay.0 > 0);
     let guests = |guests: &Guests| {
         let sign = if guests.barred { "-" } else { "" };
         text::list_or(
@@ -255,7 +276,7 @@ pub fn reservation(controller: &Controller, held: &Reservation) -> Record {
     };
     let nodes = text::list_or([config.hostlist(&held.nodes)], NULL);
     let partition = or(held.partition.map(|id| &config.partition(id).name), NULL);
-    Vec::from([
+    let head = [
         format!(
             "ReservationName={} StartTime={} EndTime={} Duration={}",
             held.name,
@@ -269,17 +290,24 @@ pub fn reservation(controller: &Controller, held: &Reservation) -> Record {
             or(held.features.as_ref(), NULL),
             flags(held)
         ),
+    ];
+    let tail = [
+        format!("TRES={}", text::list_or(resources, NULL)),
         format!(
-            "TRES={}",
-            or(above_zero(cpus).map(|cpus| format!("cpu={cpus}")), NULL)
+            "AllowedPartitions={} QOS={}",
+            guests(&held.allowed_partitions),
+            guests(&held.qos)
         ),
         format!(
-            "Users={} Accounts={} Licenses={} State={state}",
+            "Users={} Groups={} Accounts={} Licenses={} State={state}",
             guests(&held.users),
+            guests(&held.groups),
             guests(&held.accounts),
             text::list_or(licences, NULL)
         ),
-    ])
+        format!("MaxStartDelay={}", or(delay, NULL)),
+    ];
+    head.into_iter().chain(core_ids).chain(tail).collect()
 }
 
 fn flags(held: &Reservation) -> String {
@@ -301,8 +329,11 @@ fn flags(held: &Reservation) -> String {
         (held.has(Flag::TimeFloat), "TIME_FLOAT"),
         (held.has(Flag::Replace), "REPLACE"),
         (held.has(Flag::ReplaceDown), "REPLACE_DOWN"),
+        (held.has(Flag::PurgeComp), &format!("PURGE_COMP={}", held.purge_after)),
         (held.has(Flag::NoHoldJobsAfterEnd), "NO_HOLD_JOBS_AFTER_END"),
         (held.has(Flag::Magnetic), "MAGNETIC"),
+        (held.has(Flag::UserDelete), "USER_DELETE"),
+        (held.has(Flag::ForceStart), "FORCE_START"),
     ];
     text::join(text::chosen(flags), ",")
 }

@@ -85,6 +85,7 @@ impl Kinds {
             cpus_per_task: _,
             // Where these matter, `goes_by_request` lets no answer be kept.
             required: _,
+            reserved: _,
             switch_wait_over: _,
         } = *request;
         let key = Key {

@@ -20,6 +20,7 @@ use super::occupancy::Occupancy;
 use super::query::JobInPartition;
 use crate::model::config::{Config, Node};
 use crate::model::ids::NodeId;
+use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
 
 /// A clone starts empty, so that a checkpoint of the controller stays small.
@@ -37,6 +38,22 @@ pub struct Breaks {
     pub by_use: NodeSet,
     /// All nodes, for the plain path.
     pub everywhere: NodeSet,
+}
+
+impl Breaks {
+    /// With each node that a reservation has a part of on its own.
+    pub fn around(&self, reserved: &[ReservedPart]) -> Self {
+        let mut more = NodeSet::default();
+        for node in reserved.iter().flat_map(|part| part.held.nodes.iter()) {
+            more.extend([node, NodeId(node.0 + 1)]);
+        }
+        more &= &self.everywhere;
+        Self {
+            by_hardware: &self.by_hardware | &more,
+            by_use: &self.by_use | &more,
+            everywhere: self.everywhere.clone(),
+        }
+    }
 }
 
 #[derive(Default)]

@@ -55,6 +55,7 @@ impl CachedFits {
             &mut search.findings.states,
         );
         let state = match self.moment {
+            _ if request.reserved.iter().any(|part| part.bears_on(node)) => None,
             Some(moment) => states.at(request.config, occupancy, node, moment),
             None => Some(states.vacant(node)),
         };

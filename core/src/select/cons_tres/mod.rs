@@ -20,7 +20,7 @@ mod will_run;
 use cached_fits::CachedFits;
 pub use preempt::now;
 use resource_test::{ResourceTest, SelectMode};
-pub use will_run::earliest;
+pub use will_run::{allocation_at, earliest};
 
 use super::cache::remember;
 use super::fit::node_set;

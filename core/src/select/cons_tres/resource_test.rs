@@ -329,7 +329,15 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             ..self.range
         };
         let idle = self.busy_nodes_first.then(|| self.search.occupancy.idle());
-        topology::choose(request, range, fits, idle, trace).map_err(Miss::Choice)
+        let fitting = trace.is_on().then(|| node_set(&fits)).unwrap_or_default();
+        let choice = topology::choose(request, range, fits, idle, trace);
+        if choice.is_err() && !blocked_cores.is_down() {
+            let parts = request.reserved.iter();
+            for part in parts.filter(|part| part.held.nodes.overlaps(&fitting)) {
+                trace.note(|| Note::Blocked(part.obstacle(&fitting, true).into()));
+            }
+        }
+        choice.map_err(Miss::Choice)
     }
 
     fn fit_all(
@@ -472,7 +480,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
     /// Applies `--exclusive=topo` and `ExclusiveTopo`, this job's and those of running jobs.
     fn drop_taken_blocks(&self, nodes: &mut NodeSet, trace: &mut Trace) {
         let config = self.search.query.config;
-        if !matches!(config.topology, Topology::Blocks { .. }) {
+        if config.topologies.is_empty() && !matches!(config.topology, Topology::Blocks { .. }) {
             return;
         }
         let mine_is_whole = self.search.request.sharing.whole_blocks;
@@ -488,7 +496,14 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             .filter(|(_, running_job)| mine_is_whole || running_job.sharing.whole_blocks)
         {
             let mut taken = running_job.allocation.nodes.clone();
-            topology::whole_blocks(config, &mut taken);
+            let partition = match running_job.sharing.whole_blocks {
+                true => running_job.partition,
+                false => self.search.query.partition,
+            };
+            if !matches!(config.topology_of(config.partition(partition)), Topology::Blocks { .. }) {
+                continue;
+            }
+            topology::whole_blocks(config, partition, &mut taken);
             note_refused(
                 trace,
                 || &offered & &taken,

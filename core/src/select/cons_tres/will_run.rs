@@ -8,6 +8,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::{CachedFits, ResourceTest, SelectMode};
+use crate::model::allocation::Allocation;
 use crate::model::config::{Config, PreemptAction, PreemptBy};
 use crate::model::ids::JobId;
 use crate::model::job::Job;
@@ -64,6 +65,16 @@ pub fn earliest(
         return Some(found);
     }
     future.wait(ended, window.give_up, trace)
+}
+
+pub fn allocation_at(search: &mut Selection, nodes: &NodeSet, start: Instant) -> Option<Allocation> {
+    let mut view = OccupancyView::new(search.occupancy).ahead();
+    let endings = cache::endings(&search.query, search.occupancy);
+    for ending in endings.iter().filter(|ending| ending.at < start) {
+        view.assume_in(ending.slot, JobRemoval::Gone);
+    }
+    let test = ResourceTest::new(search, &view, SelectMode::Forecast);
+    test.run(nodes, &mut Trace::off()).ok()
 }
 
 fn at_once(
@@ -286,7 +297,7 @@ fn touches(config: &Config, running_job: &RunningJob, nodes: &NodeSet) -> bool {
         return running_job.allocation.nodes.overlaps(nodes);
     }
     let mut reach = nodes.clone();
-    topology::whole_blocks(config, &mut reach);
+    topology::whole_blocks(config, running_job.partition, &mut reach);
     reach.overlaps(&running_job.allocation.nodes)
 }
 

@@ -4,6 +4,7 @@ use super::consistency::narrow;
 use crate::model::config::{Config, Megabytes, Partition, SelectParameters};
 use crate::model::gres::GresRequest;
 use crate::model::request::JobRequest;
+use crate::model::reserved::ReservedPart;
 
 #[derive(Clone, Copy)]
 pub struct JobGres<'a> {
@@ -11,6 +12,7 @@ pub struct JobGres<'a> {
     pub(super) job: &'a JobRequest,
     pub(super) parameters: SelectParameters,
     pub(super) whole_node: bool,
+    pub(super) reserved: &'a [ReservedPart],
     /// `DefCpuPerGPU`, or zero where it doesn't apply.
     default_cpus: u32,
     default_memory: Megabytes,
@@ -38,6 +40,7 @@ impl<'a> JobGres<'a> {
             job,
             parameters,
             whole_node,
+            reserved: &[],
             default_cpus: (default_cpus.filter(|_| !job.cpus_per_task_stated)).unwrap_or(0),
             default_memory: own.memory_per_gpu.or(general.memory_per_gpu).unwrap_or(0),
             cpus_per_task: job.cpus_per_task.max(1),
@@ -55,6 +58,10 @@ impl<'a> JobGres<'a> {
         });
         gres.min_cpus = gres.min_cpus_on(job.min_nodes, tasks.max(1).saturating_mul(job.min_nodes));
         gres
+    }
+
+    pub fn minding(self, reserved: &'a [ReservedPart]) -> Self {
+        Self { reserved, ..self }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -12,6 +12,8 @@ mod job;
 mod offer;
 mod picker;
 mod request;
+mod reserved;
+mod restricted;
 mod seat;
 mod shards;
 mod source;

@@ -42,6 +42,8 @@ pub(super) struct Part {
     pub near: Vec<u64>,
     pub untied: u64,
     pub cap: Option<u64>,
+    /// The restricted cores that it is offered.
+    pub restricted: CoreSet,
     /// The total at the node's first weighing in the first attempt.
     pub first_total: Option<u64>,
 }
@@ -98,6 +100,7 @@ impl NodeOffer {
             offer.required.extend(required);
             offer.parts.push(part);
         }
+        offer.offer_restricted(job, node, &mut open);
         *cores = open;
         Ok(offer)
     }

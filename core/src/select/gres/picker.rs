@@ -24,7 +24,7 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
         for group in source.groups() {
             for device in group.devices.clone() {
                 let is_taken = source.supply.used.holds(device) || source.given_of(device) > 0;
-                list[device].1 = (!is_taken).then_some(group);
+                list[device].1 = (!is_taken && !source.supply.is_closed(device)).then_some(group);
             }
         }
         Self {
@@ -47,6 +47,7 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
     /// Gives what it can of a count, and returns what that count comes to.
     pub fn give(mut self, count: CountPer, sockets_per_node: Option<u32>) -> u64 {
         let asked = self.source.asked(count);
+        self.give_with_cores();
         match count {
             CountPer::Node => self.per_node(asked),
             CountPer::Socket => return self.per_socket(sockets_per_node.unwrap_or(0) as usize),
@@ -58,11 +59,13 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
     /// Gives the node's part of a count per job.
     pub fn give_part(mut self, part: u64) {
         let own = self.source.own_sockets();
+        self.give_with_cores();
         if self.has_links() && part > 1 {
             self.fill_near(&own, u64::MAX);
             self.keep_best_linked(part as usize);
         } else {
-            let per_core = part as f32 / self.source.cores.iter().sum::<u64>() as f32;
+            let rest = part.saturating_sub(self.source.given());
+            let per_core = rest as f32 / self.source.cores.iter().sum::<u64>() as f32;
             self.in_proportion(&own, part, |cores| (cores as f32 * per_core) as u64);
         }
         self.fill_from(self.source.other_sockets(&own), 1);
@@ -75,9 +78,21 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
         self.fill(DevicePlace::Untied, goal);
     }
 
+    /// "The GPUs go with the cores" in `docs/rules/restricted-cores.md`.
+    fn give_with_cores(&mut self) {
+        for socket in 0..self.source.with_cores.len() {
+            self.add(socket, self.with_cores(socket), u64::MAX);
+        }
+    }
+
+    fn with_cores(&self, socket: usize) -> u64 {
+        self.source.with_cores.get(socket).copied().unwrap_or(0)
+    }
+
     fn per_node(&mut self, count: u64) {
         let own = self.source.own_sockets();
-        let per_core = count as f64 / self.source.cores.iter().sum::<u64>() as f64;
+        let rest = count.saturating_sub(self.source.given());
+        let per_core = rest as f64 / self.source.cores.iter().sum::<u64>() as f64;
         self.in_proportion(&own, count, |cores| (cores as f64 * per_core) as u64);
         self.fill_from(self.source.other_sockets(&own), count);
     }
@@ -94,7 +109,7 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
         served.sort_unstable();
         let sum = each.saturating_mul(served.len() as u64);
         for socket in &served {
-            self.add(*socket, each, sum);
+            self.add(*socket, each.saturating_sub(self.with_cores(*socket)), sum);
         }
         self.fill_near(&served, sum);
         self.fill_from(self.source.other_sockets(&served), sum);
@@ -104,7 +119,8 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
     fn per_task(&mut self, estimate: &TaskEstimate, sum: u64) {
         let each = self.source.supply.request.per_task;
         for socket in estimate.sockets() {
-            self.add(socket, each.saturating_mul(estimate.by_socket[socket]), sum);
+            let count = each.saturating_mul(estimate.by_socket[socket]);
+            self.add(socket, count.saturating_sub(self.with_cores(socket)), sum);
         }
         self.fill(DevicePlace::Untied, sum);
         self.fill_from(self.source.other_sockets(&[]), sum);

@@ -21,6 +21,8 @@ pub(super) struct Source<'a> {
     /// How many cores the job has on each socket.
     pub cores: Vec<u64>,
     pub is_bound: bool,
+    /// For each socket, the GPUs that go with the job's restricted cores there. Empty without any.
+    pub with_cores: Vec<u64>,
     by_device: Vec<u64>,
     given: u64,
 }
@@ -50,6 +52,10 @@ impl<'a> Source<'a> {
             supply,
             part,
             cores: count_by_socket(&job.config.node(seat.node).shape, seat.cores),
+            with_cores: match job.whole_node || request.kind.is_share() {
+                true => Vec::new(),
+                false => part.gpus_for(&job.config.node(seat.node).shape, seat.cores),
+            },
             is_bound: job.job.enforce_binding,
             by_device: vec![0; supply.stock.devices],
             given: 0,

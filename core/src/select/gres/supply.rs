@@ -1,6 +1,7 @@
 //! One request against one node's stock: how much of it is free, device group by device group.
 
 use super::job::JobGres;
+use super::reserved::ReservedGres;
 use super::usage::{Counters, NodeGres};
 use crate::model::gres::{DeviceGroup, GresRequest, GresStock};
 use crate::model::ids::NodeId;
@@ -13,6 +14,7 @@ pub(super) struct Supply<'a> {
     pub used: &'a Counters,
     /// For GPUs the node's shares, and for shares its GPUs: a device serves one of them at a time.
     rival: Option<&'a Counters>,
+    reserved: Option<ReservedGres<'a>>,
     /// All of a job's shares on a node must come from one GPU.
     pub one_device: bool,
 }
@@ -38,6 +40,7 @@ impl<'a> Supply<'a> {
             stock: &stocks[at],
             used: usage.of(at),
             rival: rival.map(|rival| usage.of(rival)),
+            reserved: ReservedGres::new(job.reserved, node, &request.kind),
             one_device: request.kind.is_share() && !job.parameters.shares_from_many_devices,
         })
     }
@@ -48,10 +51,17 @@ impl<'a> Supply<'a> {
         (self.stock.groups.iter()).filter(|group| kind.accepts(group.model.as_deref()))
     }
 
-    /// What neither this GRES nor its rival has taken from a group.
+    /// Whether a reservation keeps the job off the device.
+    pub fn is_closed(&self, device: usize) -> bool {
+        self.reserved.is_some_and(|reserved| reserved.closes(device))
+    }
+
+    /// What neither this GRES nor its rival has taken from a group, and no reservation keeps.
     pub fn unused(&self, group: &DeviceGroup) -> u64 {
         let taken = |rival: &Counters| group.devices.clone().filter(|&d| rival.holds(d)).count();
-        match self.rival.map_or(0, taken) as u64 {
+        let is_kept = |&device: &usize| self.is_closed(device) && !self.used.holds(device);
+        let kept = self.reserved.map_or(0, |_| group.devices.clone().filter(is_kept).count());
+        match (self.rival.map_or(0, taken) + kept) as u64 {
             1.. if self.stock.is_share() => 0,
             lent => self.untaken(group).saturating_sub(lent),
         }
@@ -100,7 +110,8 @@ impl<'a> Supply<'a> {
         let typed = (self.stock.models.iter().enumerate())
             .filter(move |(_, (model, _))| kind.accepts(Some(model)))
             .map(move |(at, (_, count))| count.saturating_sub(self.used.of_model(at)).min(left));
-        typed.chain((self.stock.models.is_empty() && kind.model.is_none()).then_some(left))
+        let all = typed.chain((self.stock.models.is_empty() && kind.model.is_none()).then_some(left));
+        all.map(|free| self.reserved.map_or(free, |reserved| reserved.leaves(free)))
     }
 
     /// How much of the wanted kind the node has.

@@ -6,7 +6,7 @@
 use super::need::JobNeed;
 use crate::model::command::Spread;
 use crate::model::config::ConsumableUnit;
-use crate::select::fit::NodeFit;
+use crate::select::fit::{NodeFit, Offer};
 use crate::select::request::SelectRequest;
 
 const MOST_TASKS_ON_A_NODE: u32 = 65_534;
@@ -125,10 +125,18 @@ impl Allowance {
         if fit.max_tasks == 0 || cpus < least {
             return None;
         }
+        let (shape, mut found) = (&request.config.node(fit.node).shape, need.found.clone());
+        let Offer { cores, gres } = fit.offer_mut();
+        let for_gres = found.take(&request.gres, gres, cpus);
+        let cpus = match gres.drop_unbacked(shape, cores) {
+            true => cpus.min(cores.count_ones(..) as u32 * shape.cpus_per_core()),
+            false => cpus,
+        };
+        if cpus < least {
+            return None;
+        }
+        need.found = found;
         self.tasks -= i64::from(fit.max_tasks);
-        let for_gres = need
-            .found
-            .take(&request.gres, &mut fit.offer_mut().gres, cpus);
         Some(if for_gres > least { for_gres } else { cpus })
     }
 

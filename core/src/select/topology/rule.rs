@@ -32,8 +32,9 @@ impl<'a> Rule<'a> {
         idle: Option<&'a NodeSet>,
     ) -> Self {
         let (config, job_request) = (request.config, request.job_request);
+        let topology = config.topology_of(request.partition);
         let serial = request.min_cpus == 1 && range.wanted == 1;
-        if let Topology::Blocks { blocks, sizes } = &config.topology
+        if let Topology::Blocks { blocks, sizes } = topology
             && blocks.iter().any(|block| block.nodes.overlaps(nodes))
         {
             Self::Blocks(blocks, sizes)
@@ -45,7 +46,7 @@ impl<'a> Rule<'a> {
             Self::LeastLoaded
         } else if config.scheduler.pack_serial_at_end && serial {
             Self::SerialAtEnd
-        } else if let Topology::Tree { switches, optional } = &config.topology
+        } else if let Topology::Tree { switches, optional } = topology
             && !job_request.contiguous
             && (!optional || job_request.switches.is_some())
         {

@@ -5,6 +5,7 @@
 
 mod commands;
 mod groups;
+mod foreign;
 mod layout;
 mod lesson;
 mod names;
@@ -14,6 +15,7 @@ mod prose;
 mod records;
 mod script;
 mod sections;
+mod topology;
 #[cfg(test)]
 mod tests;
 

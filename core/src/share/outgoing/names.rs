@@ -28,6 +28,7 @@ pub enum Kind {
     Group,
     NodeSet,
     Switch,
+    Topology,
     File,
 }
 
@@ -72,6 +73,7 @@ impl Kind {
             Self::Licence => format!("lic-{letters}"),
             Self::Group => format!("group-{letters}"),
             Self::NodeSet => format!("set-{letters}"),
+            Self::Topology => format!("topo-{letters}"),
             Self::File => format!("file-{letters}.conf"),
         }
     }
@@ -202,6 +204,8 @@ impl Pseudonyms {
         // An option names what its field in `scontrol` does.
         let setting = match (JobOption::named(setting), CommandOption::named(setting)) {
             (Some(JobOption::JobName), _) => "JobName",
+            // Any name stands for the one cluster.
+            (Some(JobOption::Clusters), _) => return WITHHELD.into(),
             (Some(option), _) => option.row().update.unwrap_or(setting),
             (_, Some(CommandOption::User | CommandOption::Users)) => "User",
             (_, Some(CommandOption::Accounts)) => "Account",
@@ -221,6 +225,7 @@ impl Pseudonyms {
                 return self.features(value);
             }
             "NodeSet" => Kind::NodeSet,
+            "Topology" => Kind::Topology,
             "User" | "Users" | "UserID" => Kind::User,
             "AllowGroups" | "Groups" => Kind::Group,
             "Account" | "Accounts" | "AllowAccounts" | "DenyAccounts" | "DefaultAccount"

@@ -9,14 +9,13 @@ use super::options::Operands;
 use super::sections::{Files, Kept};
 use super::{Filter, Omission, WITHHELD};
 use crate::model::command::JobBody;
+use crate::syntax::commands::foreign::System;
 use crate::syntax::commands::script;
 use crate::syntax::commands::words::{self, Dialect, Word, quote};
 use crate::syntax::source::{Line, Statement, file_name, trim};
 use crate::syntax::values::split_digits;
 
 const SHELLS: [&str; 2] = ["#!/bin/bash", "#!/bin/sh"];
-/// `sbatch` translates the options of other schedulers, which gets a warning here.
-const FOREIGN_DIRECTIVES: [&str; 2] = ["#PBS", "#BSUB"];
 
 impl Filter {
     pub(super) fn body(&mut self, text: &str) -> String {
@@ -57,19 +56,19 @@ impl Filter {
         let shell = SHELLS.into_iter().find(|shell| trim(first.text) == *shell);
         kept.put(first, Some(shell.unwrap_or(SHELLS[0]).into()));
         let mut comment = None;
+        let foreign = System::lines_of(lines);
         for &line in lines[1..]
             .iter()
             .filter(|line| trim(line.text).starts_with('#'))
         {
-            let foreign = FOREIGN_DIRECTIVES
-                .into_iter()
-                .find(|mark| line.text.starts_with(mark));
-            if script::directive(trim(line.text)).is_some() {
+            let system = foreign.as_ref().filter(|(_, own)| own.binary_search_by_key(&line.number, |own| own.number).is_ok());
+            if let Some((system, _)) = system {
+                kept.put(line, Some(self.foreign_directive(*system, line)));
+            } else if script::directive(trim(line.text)).is_some() {
                 kept.put(line, self.directive(line, files));
             } else {
                 self.omit(Omission::Comments);
-                kept.put(line, foreign.map(String::from));
-                comment = comment.or(foreign.is_none().then_some(line));
+                comment = comment.or(Some(line));
             }
         }
         let is_command =

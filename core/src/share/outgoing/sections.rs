@@ -96,6 +96,7 @@ impl Filter {
             }
             match role {
                 SectionRole::Settings("paste") => self.paste(lines, &mut kept),
+                SectionRole::Settings("topology.yaml") => self.topologies(lines, &mut kept),
                 SectionRole::Script => self.script(lines, &mut files, &mut kept),
                 SectionRole::Settings(name @ ("commands" | "state")) => {
                     self.commands(name, lines, &mut files, &mut kept)

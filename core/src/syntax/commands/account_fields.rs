@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::model::command::{AccountField, Limit, ListEdit, QosFlag, Shares};
+use crate::model::command::{AccountField, Limit, LimitChange, ListEdit, QosFlag, Shares};
 use crate::model::time::Duration;
 use crate::syntax::reader::{Field, Pair, Reader};
 use crate::syntax::values::*;
@@ -112,15 +112,20 @@ fn limit_field(field: &Field) -> Parsed<Option<AccountField>> {
     read.map(Some)
 }
 
-/// `cpu=64,mem=100G,gres/gpu=-1`.
-fn resources(text: &str) -> Parsed<Vec<(String, Option<u64>)>> {
+/// `cpu=64,mem+=100G,gres/gpu=-1`.
+fn resources(text: &str) -> Parsed<Vec<(String, LimitChange)>> {
     let resource = |item: &str| {
         let Some((name, amount)) = item.split_once('=') else {
             return expected("`resource=count`, such as cpu=64", item);
         };
-        let name = name.to_ascii_lowercase();
-        let most = unless_cleared(amount, if name == "mem" { memory } else { count })?;
-        Ok((name, most))
+        let resource = name.trim_end_matches(['+', '-']).to_ascii_lowercase();
+        let read = if resource == "mem" { memory } else { count };
+        let change = match name.chars().last() {
+            Some('+') => LimitChange::Up(read(amount)?),
+            Some('-') => LimitChange::Down(read(amount)?),
+            _ => LimitChange::To(unless_cleared(amount, read)?),
+        };
+        Ok((resource, change))
     };
     items(text).map(resource).collect()
 }
@@ -140,6 +145,7 @@ fn qos_flag(reader: &mut Reader, word: &str, field: &Field) -> Parsed<Option<Qos
             "PartitionMaxNodes" => PartitionMaxNodes,
             "PartitionMinNodes" => PartitionMinNodes,
             "PartitionTimeLimit" => PartitionTimeLimit,
+            "Relative" => Relative,
             "RequiresReservation" => RequiresReservation,
             "UsageFactorSafe" => UsageFactorSafe,
             _ => return Ok(None),

@@ -94,11 +94,11 @@ fn standing(option: JobOption, field: &Field, options: &mut JobOptions) -> Parse
             priority => options.priority = Some(priority as u32),
         },
         JobOption::Requeue => {
-            options.requeue = Some(valid(field, |text| {
-                choice(text, &[("", true), ("expedite", true)])
-            })?)
+            options.expedite = valid(field, |text| choice(text, &[("", false), ("expedite", true)]))?;
+            options.requeue = Some(true);
         }
-        JobOption::NoRequeue => options.requeue = Some(false),
+        JobOption::NoRequeue => (options.requeue, options.expedite) = (Some(false), false),
+        JobOption::Clusters => options.clusters = text(),
         JobOption::NoKill => options.no_kill = !is_any(value, &["off", "no"]),
         JobOption::KillOnInvalidDep => {
             options.kill_on_invalid_dependency = Some(valid(field, |text| {
@@ -106,12 +106,29 @@ fn standing(option: JobOption, field: &Field, options: &mut JobOptions) -> Parse
             })?);
         }
         JobOption::TestOnly => options.test_only = true,
+        JobOption::Signal => options.reservation_notice = valid(field, reservation_notice)?,
         JobOption::MailType if !items(value).any(is_mail_event) => {
             return Err("Invalid --mail-type specification".into());
         }
         _ => {}
     }
     Ok(())
+}
+
+/// `[{R|B}:]signal[@seconds]`.
+fn reservation_notice(text: &str) -> Parsed<Option<Duration>> {
+    const NAMES: &str = "HUP INT QUIT ABRT KILL ALRM TERM CHLD USR1 USR2 PIPE URG CONT STOP TSTP TTIN TTOU XCPU";
+    let text = text.to_ascii_uppercase();
+    let rest = text.trim_start_matches(['R', 'B']);
+    let borrows = text[..text.len() - rest.len()].contains('R');
+    let rest = rest.strip_prefix(':').unwrap_or(rest);
+    let (signal, seconds) = rest.split_once('@').unwrap_or((rest, "60"));
+    let name = signal.strip_prefix("SIG").unwrap_or(signal);
+    if !NAMES.split(' ').any(|known| known == name) && number::<u16>(signal)? == 0 {
+        return expected("a signal", signal);
+    }
+    let seconds: u16 = if seconds.is_empty() { 0 } else { number(seconds)? };
+    Ok(borrows.then_some(Duration(seconds.into())))
 }
 
 fn is_mail_event(word: &str) -> bool {

@@ -3,6 +3,7 @@
 mod account_fields;
 mod conflicts;
 mod expect;
+pub mod foreign;
 pub mod getopt;
 mod job_options;
 mod job_update;

@@ -7,6 +7,8 @@ use alloc::vec::Vec;
 
 use super::job_update::time_change;
 use super::{ClientRefusal, CommandReader};
+use crate::model::assumption::Fact;
+use crate::model::diagnostic::Severity;
 use crate::model::command::{ListEdit, ReservationCommand, ReservationFlag, ReservationOptions};
 use crate::model::span::Span;
 use crate::syntax::catalog::abbreviates;
@@ -110,6 +112,28 @@ impl CommandReader<'_, '_> {
                 None => options.duration = Some(time_limit(value)?),
             },
             "NodeCnt" => options.node_count = Some(count(value)?),
+            "CoreCnt" => options.core_count = Some(number(value)?),
+            "TRES" | "TRESPerNode" => {
+                options.resources = Some(items(value).map(resource).collect::<Parsed<_>>()?);
+                options.resources_per_node = field.name == "TRESPerNode";
+            }
+            "MaxStartDelay" => options.max_start_delay = Some(duration(value)?),
+            "Skip" => options.skip = true,
+            "Groups" => {
+                options.groups = list_edit(field.sign, value, |name| Ok(Some(name.into())))?;
+                if !options.groups.named().all(|group| self.config.groups.defines(group)) {
+                    let message = "Every user is assumed to be in the groups of a reservation.";
+                    self.reader.assume(Fact::Reservations, Severity::Note, field.span, message, Some("getent group"));
+                }
+            }
+            "AllowedPartitions" => {
+                options.allowed_partitions = list_edit(field.sign, value, |name| Ok(Some(name.into())))?
+            }
+            "QOS" => {
+                options.qos = list_edit(field.sign, value, |name| {
+                    Ok(Some(name.to_ascii_lowercase()))
+                })?
+            }
             "Nodes" => {
                 let names = if is_any(value, &["ALL"]) {
                     vec!["ALL".into()]
@@ -131,7 +155,13 @@ impl CommandReader<'_, '_> {
             }
             "Flags" => {
                 let edit = list_edit(field.sign.or(Some('+')), value, |word| {
-                    self.reservation_flag(word, field.span)
+                    let flag = self.reservation_flag(word, field.span)?;
+                    if let (Some(ReservationFlag::PurgeComp), Some((_, time))) =
+                        (flag, word.split_once('='))
+                    {
+                        options.purge_after = Some(duration(time)?);
+                    }
+                    Ok(flag)
                 })?;
                 options.flags.add.extend(edit.add);
                 options.flags.remove.extend(edit.remove);
@@ -171,8 +201,20 @@ impl CommandReader<'_, '_> {
                 "REPLACE" => Replace,
                 "REPLACE_DOWN" => ReplaceDown,
                 "NO_HOLD_JOBS_AFTER_END" => NoHoldJobsAfterEnd,
+                "PURGE_COMP" => PurgeComp,
+                "FORCE_START" => ForceStart,
+                "USER_DELETE" => UserDelete,
                 _ => return Ok(None),
             },
         ))
     }
+}
+
+/// `cpu=4`, `gres/gpu:a100=2` or `gres/gpu:2`. Without a count it is one.
+fn resource(item: &str) -> Parsed<(String, u64)> {
+    let counted = item.rsplit_once(['=', ':']);
+    let (name, amount) = counted
+        .filter(|(_, amount)| item.contains('=') || count::<u64>(amount).is_ok())
+        .unwrap_or((item, "1"));
+    Ok((name.to_ascii_lowercase(), count(amount)?))
 }

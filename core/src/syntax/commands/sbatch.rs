@@ -101,7 +101,14 @@ impl CommandReader<'_, '_> {
                 JobOption::named(field.name).is_some_and(|option| option.row().is_carried_over)
             });
             fields.extend(script.parts.get(index).into_iter().flatten());
-            fields.extend(&typed[index.min(typed.len() - 1)]);
+            let own = &typed[index.min(typed.len() - 1)];
+            let mut all = script.parts.iter().chain(&typed).flatten();
+            if let Some(foreign) = &script.foreign
+                && !all.any(|field| field.name == JobOption::IgnorePbs.name())
+            {
+                fields.extend(foreign.as_ref().map_err(Clone::clone)?);
+            }
+            fields.extend(own);
             let mut options = JobOptions::default();
             for field in &fields {
                 job_options::apply(field, &mut options)

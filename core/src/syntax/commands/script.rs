@@ -4,13 +4,14 @@ use alloc::format;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use super::foreign::System;
 use super::words::{self, Dialect, Word};
 use super::{ClientRefusal, getopt};
 use crate::model::command::JobBody;
 use crate::model::span::Span;
 use crate::model::time::Duration;
 use crate::syntax::limits;
-use crate::syntax::reader::{Field, Reader};
+use crate::syntax::reader::{Field, Pair, Reader};
 use crate::syntax::source::{Line, Statement, is_blank, trim};
 use crate::syntax::values::{is_any, split_digits};
 
@@ -18,6 +19,8 @@ use crate::syntax::values::{is_any, split_digits};
 pub struct Script {
     /// The options of each part of a heterogeneous job.
     pub parts: Vec<Vec<Field>>,
+    /// What its `#PBS` or `#BSUB` lines come to, unless `--ignore-pbs` is given.
+    pub foreign: Option<Result<Vec<Field>, ClientRefusal>>,
     pub body: JobBody,
 }
 
@@ -75,20 +78,28 @@ pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Scrip
     }
     Ok(Script {
         parts,
+        foreign: System::lines_of(lines).map(|(system, own)| translated(reader, system, &own)),
         body: body(lines.iter().map(|line| line.text)),
     })
+}
+
+fn translated(reader: &mut Reader, system: System, lines: &[Line]) -> Result<Vec<Field>, ClientRefusal> {
+    let (scope, mut fields) = (reader.catalog.scope("sbatch"), Vec::new());
+    for &line in lines.iter().take(limits::SCRIPT_OPTIONS) {
+        for given in system.options(line)? {
+            let meant = system.translate(&given).into_iter();
+            let pairs = meant.map(|(option, value)| Pair::new(option.name(), &value, given.span));
+            fields.extend(pairs.filter_map(|pair| reader.field(scope, pair)));
+        }
+    }
+    Ok(fields)
 }
 
 fn directives(reader: &mut Reader, head: &[Line]) -> Result<Vec<Vec<Word>>, ClientRefusal> {
     let (mut parts, mut part, mut total) = (vec![], vec![], 0);
     for &line in head {
         let Some(start) = directive(line.text) else {
-            if line.text.starts_with("#PBS") || line.text.starts_with("#BSUB") {
-                reader.not_modelled(
-                    line.whole(),
-                    "sbatch translates this line, which is not modelled. Write it as `#SBATCH`.",
-                );
-            } else if directive(trim(line.text)).is_some() {
+            if directive(trim(line.text)).is_some() {
                 reader.warn(line.whole(), "sbatch ignores this line, as it is indented.");
             }
             continue;

@@ -1,4 +1,4 @@
-//! `slurm.conf`, `gres.conf`, `topology.conf` and the `playground` section.
+//! `slurm.conf`, `gres.conf`, `topology.conf`, `topology.yaml` and the `playground` section.
 
 mod general;
 mod gres;
@@ -9,6 +9,7 @@ pub mod partitions;
 pub mod records;
 mod shape;
 mod topology;
+mod topology_yaml;
 
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -115,6 +116,7 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
     partitions::read(reader, &described, &settings, &mut config);
     gres::read(reader, sections, &mut config);
     topology::read(reader, sections, &settings, &mut config);
+    topology_yaml::check_partitions(reader, &config);
     config.mark_shapes();
     config
 }

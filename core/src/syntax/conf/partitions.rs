@@ -247,6 +247,7 @@ fn setting(field: &Field) -> Parsed<Option<Set>> {
         "PriorityJobFactor" => Set::PriorityJobFactor(number::<u16>(value)?.into()),
         "PriorityTier" => Set::PriorityTier(number::<u16>(value)?.into()),
         "QOS" => Set::Qos(name().map(|name| name.to_ascii_lowercase())),
+        "Topology" => Set::Topology(name()),
         "ReqResv" => Set::RequiresReservation(boolean(value)?),
         "RootOnly" => Set::RootOnly(boolean(value)?),
         "State" => Set::State(choice(

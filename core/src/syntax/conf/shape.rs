@@ -101,6 +101,7 @@ fn setting(field: &Field, shape: &mut NodeShape) -> Parsed<()> {
     match field.name {
         "RealMemory" => shape.memory = megabytes(value)?,
         "MemSpecLimit" => shape.system_memory = megabytes(value)?,
+        "RestrictedCoresPerGPU" => shape.restricted_cores_per_gpu = number::<u16>(value)?.into(),
         "TmpDisk" => shape.tmp_disk = megabytes(value)?,
         "Weight" => shape.weight = limit(value)?.unwrap_or(u32::MAX).min(u32::MAX - 1),
         "Features" if items(value).count() > limits::FEATURES_PER_NODE => {

@@ -6,7 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::general::plugin;
-use super::{last, records};
+use super::{last, records, topology_yaml};
 use crate::model::assumption::Fact;
 use crate::model::config::{Block, Config, Switch, Topology};
 use crate::model::diagnostic::Severity;
@@ -30,6 +30,12 @@ pub fn read(reader: &mut Reader, sections: &Sections, settings: &[Field], config
         .collect();
     let flags = last(settings, "TopologyParam").map(|field| reader.flags(field.name, field));
     let optional = flags.is_some_and(|flags| last(&flags, "TopoOptional").is_some());
+    if topology_yaml::read(reader, sections, optional, config) {
+        if let Some(first) = lines.iter().flatten().next() {
+            reader.warn(first.span, "Slurm ignores topology.conf where there is a topology.yaml.");
+        }
+        return;
+    }
     let chosen = last(settings, "TopologyPlugin");
     let Some(chosen) =
         chosen.filter(|field| !is_any(plugin(&field.value), &["flat", "none", "default"]))
@@ -69,7 +75,7 @@ fn nodes_of(reader: &mut Reader, config: &Config, line: &[Field]) -> NodeSet {
         .unwrap_or_default()
 }
 
-fn tree(reader: &mut Reader, config: &Config, lines: &[Vec<Field>]) -> Option<Vec<Switch>> {
+pub(super) fn tree(reader: &mut Reader, config: &Config, lines: &[Vec<Field>]) -> Option<Vec<Switch>> {
     let (mut switches, mut below, mut ids) = (Vec::new(), Vec::new(), BTreeMap::new());
     for line in lines {
         let Some(head) = last(line, "SwitchName") else {
@@ -140,7 +146,7 @@ fn raise(reader: &mut Reader, switches: &mut [Switch]) {
     }
 }
 
-fn blocks(reader: &mut Reader, config: &Config, lines: &[Vec<Field>]) -> Option<Topology> {
+pub(super) fn blocks(reader: &mut Reader, config: &Config, lines: &[Vec<Field>]) -> Option<Topology> {
     let (mut blocks, mut sizes) = (Vec::new(), Vec::new());
     for line in lines {
         if let Some(head) = last(line, "BlockName") {

@@ -152,19 +152,20 @@ impl Backfill {
 
     fn set_aside_reserved_licences(&mut self, controller: &Controller) {
         for reservation in controller.reservations.iter() {
-            if reservation.licences.is_empty() || reservation.end < self.map.begin() {
+            let (counts, kept) = reservation.kept_licences();
+            if counts.is_empty() || kept.end < self.map.begin() {
                 continue;
             }
             let (start, end) = if reservation.has(ReservationFlag::Flex) {
                 (self.map.begin(), self.map.end())
             } else {
                 (
-                    self.map.round_down(reservation.start),
-                    self.map.round_up(reservation.end),
+                    self.map.round_down(kept.start.max(self.map.begin())),
+                    self.map.round_up(kept.end),
                 )
             };
             let need = Need {
-                counts: &reservation.licences,
+                counts,
                 any: false,
                 reservation: Some(reservation.id),
             };
@@ -221,7 +222,7 @@ fn wants_whole_blocks(controller: &Controller, job: &Job) -> bool {
 fn footprint(controller: &Controller, job: &Job, nodes: &NodeSet) -> NodeSet {
     let mut nodes = nodes.clone();
     if wants_whole_blocks(controller, job) {
-        whole_blocks(&controller.config, &mut nodes);
+        whole_blocks(&controller.config, job.partition, &mut nodes);
     }
     nodes
 }

@@ -80,8 +80,8 @@ impl Backfill {
             })
         });
         trace.enter(Stage::UsableNodes);
-        let usable = self.unreserved(controller, trial, from, trace)?;
-        let from = usable.start;
+        let mut usable = self.unreserved(controller, trial, from, trace)?;
+        let (from, reserved) = (usable.start, core::mem::take(&mut usable.parts));
         let (offered, retry) = match self.offer(controller, trial, usable, trace) {
             Ok(offer) => offer,
             Err(retry) => return Err(self.pass_over(controller, trial, retry)),
@@ -97,6 +97,7 @@ impl Backfill {
         let found = trial.tried.select(
             controller,
             trial.nodes,
+            &reserved,
             trace,
             |query, occupancy, cache, trace| {
                 select::forecast(query, &offered, window, occupancy, cache, trace)
@@ -166,6 +167,7 @@ impl Backfill {
             mut nodes,
             start,
             reduced,
+            ..
         } = usable;
         let (job, end) = (&controller.jobs[trial.job()], start + trial.lengths.least);
         nodes &= &controller.config.partition(job.partition).nodes;
@@ -195,7 +197,7 @@ impl Backfill {
         }
         if wants_whole_blocks(controller, job) {
             let mut promised = self.map.promised(start, end);
-            whole_blocks(&controller.config, &mut promised);
+            whole_blocks(&controller.config, job.partition, &mut promised);
             nodes -= &promised;
         }
         if let Some(required) = job

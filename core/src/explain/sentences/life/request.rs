@@ -80,6 +80,26 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
             ),
             JobOption::Nodes,
         ),
+        Fault::SignalNeedsPreemption => (
+            "the R in its --signal offers it for preemption, and PreemptMode is OFF".into(),
+            JobOption::Signal,
+        ),
+        Fault::ExpeditingDisabled => {
+            let (name, value) = ("SlurmctldParameters", "enable_expedited_requeue".into());
+            let at = scene.setting(name);
+            return Cause::new(format!("it asks for an expedited requeue, and {name} lacks {value}"))
+                .at(scene.option(JobOption::Requeue))
+                .lever(FixHint::Option(JobOption::Requeue, None))
+                .lever(FixHint::Setting { at, name, value });
+        }
+        Fault::PortsNeedStepManager => {
+            return Cause::new("it reserves ports, which takes --stepmgr, or enable_stepmgr in SlurmctldParameters")
+                .at(scene.option(JobOption::ResvPorts));
+        }
+        Fault::ClustersNeedDatabase => (
+            "it names a cluster, and there is no accounting database to look that up in".into(),
+            JobOption::Clusters,
+        ),
         Fault::NoNodes => ("it asks for no nodes".into(), JobOption::Nodes),
         Fault::FewerTasksThanNodes { tasks, nodes } => (
             format!(

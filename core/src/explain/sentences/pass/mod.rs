@@ -35,6 +35,10 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
             by,
             "is ahead of it and must wait, so the main pass starts nothing more in this reservation",
         ),
+        O::LenderAhead { by } => behind(
+            by,
+            "is ahead of it in a reservation with a MaxStartDelay, so the main pass leaves jobs with --signal=R to backfill",
+        ),
         O::ClosedTwice { by, partition } => {
             let name = &scene.config.partition(*partition).name;
             behind(

@@ -7,6 +7,7 @@ mod conditions;
 mod cores;
 mod memory;
 mod offer;
+mod reserved;
 mod shortage;
 mod tasks;
 mod usage;
@@ -26,6 +27,13 @@ use offer::CpuOffer;
 
 /// While traced it goes on past a refusal, so as to report every lack.
 pub fn fit(request: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) -> Option<Fitted> {
+    match report.is_on() && (request.reserved.iter()).any(|part| part.bears_on(report.node)) {
+        true => reserved::fit_and_blame(request, usage, report),
+        false => fit_as_it_is(request, usage, report),
+    }
+}
+
+fn fit_as_it_is(request: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) -> Option<Fitted> {
     let (node, shape, is_traced) = (report.node, report.shape(request), report.is_on());
     let ever = report.blocked_cores.attempt == Attempt::Ever;
     if let Some(obstacle) = conditions::too_few_to_specialize(request, shape) {
@@ -34,8 +42,12 @@ pub fn fit(request: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) ->
     }
 
     let mut open = job_cores(request, shape);
+    open.difference_with(&request.gres.barred_cores(node));
     let unspecialized = open.count_ones(..);
     open.difference_with(&usage.blocked);
+    if !request.reserved.is_empty() && !report.blocked_cores.is_down() {
+        open.difference_with(&reserved::closed_cores(request, node, shape));
+    }
     let is_occupied = request.sharing.whole_nodes && open.count_ones(..) < unspecialized;
     if !is_traced && (is_occupied || open.is_clear()) {
         return None;

@@ -79,7 +79,10 @@ fn report_cpus(offer: &CpuOffer, report: &mut NodeReport) {
         ..
     } = offer;
     let own = (report.blocked_cores.attempt != Attempt::Ever).then(CoreSet::default);
-    let idle = CpuOffer::new(request, shape, job_cores(request, shape), own.as_ref());
+    let barred = request.gres.barred_cores(report.node);
+    let mut all = job_cores(request, shape);
+    all.difference_with(&barred);
+    let idle = CpuOffer::new(request, shape, all, own.as_ref());
     let cores = [offer, &idle].map(CpuOffer::counted_cores);
     let (stated, needed) = (request.cpus_on_a_node(), tasks.needed());
     let [free, total] = match cores.map(|cores| tasks.takeable(cores)) {
@@ -94,10 +97,13 @@ fn report_cpus(offer: &CpuOffer, report: &mut NodeReport) {
     } else {
         stated
     };
-    report.lacks(|jobs| PlacementObstacle::Cpus {
-        asked,
-        free,
-        total,
-        jobs,
+    let mut idle_restricted = barred.clone();
+    idle_restricted.difference_with(&report.blocked_cores.cores(report.view, report.node));
+    let restricted = barred.count_ones(..) as u32;
+    let would_suffice = free + tasks.takeable(&idle_restricted) >= asked
+        || (total < asked && total + tasks.takeable(&barred) >= asked);
+    report.lacks(|jobs| match restricted > 0 && would_suffice {
+        true => PlacementObstacle::RestrictedCores { asked, free, total, restricted, jobs },
+        false => PlacementObstacle::Cpus { asked, free, total, jobs },
     });
 }

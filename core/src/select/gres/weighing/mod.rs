@@ -75,6 +75,26 @@ impl Found {
         }
     }
 
+    /// "No more than its GPUs bring" in `docs/rules/restricted-cores.md`.
+    fn drop_surplus_restricted(&mut self, demand: &Demand, part: &Part, cores: &mut CoreSet) {
+        while !part.restricted.is_clear() {
+            let Weighing { amounts, left, .. } = Weighing::new(demand, self, part);
+            let rank = |socket| {
+                let is_needed = left.needed.contains(socket);
+                (is_needed || !demand.keeps_to_devices()).then_some(is_needed)
+            };
+            let surplus = part.surplus(demand.shape, cores, amounts.units, rank);
+            if surplus.is_clear() || amounts.units == 0 {
+                return;
+            }
+            cores.difference_with(&surplus);
+            let counts = count_by_socket(demand.shape, &surplus);
+            let kept: Vec<u64> = (self.cores.iter().zip(counts)).map(|(own, lost)| own.saturating_sub(lost)).collect();
+            self.cpus = self.cpus_of(kept.iter().sum(), demand.threads);
+            self.cores = kept;
+        }
+    }
+
     fn worth(&self, job: &JobGres, shape: &NodeShape) -> NodeWorth {
         let (tasks, gres_cores) = (narrow(self.tasks.most), self.gres_cores.map_or(0, narrow));
         let is_free_of_tasks =
@@ -183,6 +203,7 @@ impl NodeOffer {
                 continue;
             }
             let demand = Demand::new(job, supply, part, found.tasks, query);
+            found.drop_surplus_restricted(&demand, part, cores);
             let weighing = Weighing::new(&demand, &found, part);
             let unmet = weighing.unmet_row();
             weighing.apply_losses(unmet, part, cores);

@@ -1,0 +1,66 @@
+//! The cores and GRES that a reservation has of nodes that it doesn't take whole.
+
+use alloc::rc::Rc;
+
+use super::allocation::{Allocation, NodeShare};
+use super::gres::{GresAllocation, GresKind};
+use super::ids::NodeId;
+use super::obstacle::limit::{LimitObstacle, ReservationBar, Window};
+use super::sets::NodeSet;
+use super::time::Instant;
+
+/// A partial reservation, as it bears on one job.
+#[derive(Clone, Debug)]
+pub struct ReservedPart {
+    pub window: Window,
+    /// When the job would end.
+    pub job_end: Instant,
+    /// The job is inside, and keeps to it. Otherwise it keeps out.
+    pub is_own: bool,
+    pub held: Rc<Allocation>,
+    /// As they were asked for. Requests for other kinds don't see them.
+    pub gres: Rc<[GresKind]>,
+}
+
+impl ReservedPart {
+    pub fn bears_on(&self, node: NodeId) -> bool {
+        self.is_own || self.held.nodes.contains(node)
+    }
+
+    /// What it holds on the node, as a request for this kind sees it.
+    pub fn gres_on<'a>(
+        &'a self,
+        node: NodeId,
+        kind: &'a GresKind,
+    ) -> impl Iterator<Item = &'a GresAllocation> {
+        let share = self.held.shares.of(node);
+        let seen = share.filter(|_| self.gres.contains(kind));
+        (seen.into_iter().flat_map(|share| &share.gres))
+            .filter(move |held| held.kind.name == kind.name)
+    }
+
+    /// With what it holds of these nodes. `suffices` is whether the job could run on that alone.
+    pub fn obstacle(&self, nodes: &NodeSet, suffices: bool) -> LimitObstacle {
+        let sum = |of: fn(&NodeShare) -> u64| {
+            let shares = self.held.shares.by_node();
+            let shares = shares.filter(|(node, _)| nodes.contains(*node));
+            shares.map(|(_, share)| of(share)).sum()
+        };
+        let cores = sum(|share| share.cores.count_ones(..) as u64);
+        let gres = sum(|share| share.gres.iter().map(|held| held.count).sum());
+        let gres = self.gres.first().cloned().zip(Some(gres));
+        let bar = match self.is_own {
+            true => ReservationBar::OwnPart {
+                cores,
+                gres,
+                suffices,
+            },
+            false => ReservationBar::HoldsPart {
+                cores,
+                gres,
+                job_end: self.job_end,
+            },
+        };
+        LimitObstacle::Reservation(self.window.clone(), bar)
+    }
+}
