@@ -15,6 +15,7 @@ pub mod node_state;
 pub mod obstacle;
 pub mod option;
 pub mod reason;
+pub mod registration;
 pub mod release;
 pub mod request;
 pub mod scenario;

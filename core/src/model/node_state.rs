@@ -37,6 +37,7 @@ pub struct NodeFlags {
     pub invalid_reg: bool,
     /// It takes no new job, but keeps those that it has.
     pub not_responding: bool,
+pub cloud: bool,
 }
 
 /// Why a node takes no jobs.
@@ -68,8 +69,7 @@ impl NodeState {
             drain,
             fail,
             invalid_reg: _,
-            not_responding,
-        } = self.flags;
+            not_responding, cloud: _, } = self.flags;
         match self.base {
             BaseState::Future => Some(Outage::Future),
             BaseState::Down => Some(Outage::Down),

@@ -10,11 +10,12 @@ use core::ops::Range;
 use crate::model::span::Span;
 
 /// The sections whose names have a meaning. Any other is a script or an included file.
-pub const KNOWN_SECTIONS: [&str; 7] = [
+pub const KNOWN_SECTIONS: [&str; 8] = [
     "playground",
     "slurm.conf",
     "gres.conf",
     "topology.conf",
+    "hardware",
     "paste",
     "state",
     "commands",

@@ -177,6 +177,15 @@ pub fn seconds(text: &str) -> Parsed<Duration> {
     number::<u32>(text).map(|count| Duration(count.into()))
 }
 
+/// Seconds, or no end.
+pub fn timeout(text: &str) -> Parsed<TimeLimit> {
+    if is_unlimited(text) || is_any(text, &["NONE"]) {
+        Ok(TimeLimit::Unlimited)
+    } else {
+        seconds(text).map(TimeLimit::Of)
+    }
+}
+
 pub fn items(text: &str) -> impl Iterator<Item = &str> {
     text.split(',')
         .map(str::trim)

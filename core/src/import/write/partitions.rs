@@ -17,6 +17,7 @@ use crate::syntax::values::{brief, items, preempt_mode};
 const DEFAULTS: &str = "AllowGroups=ALL AllowAccounts=ALL AllowQos=ALL Default=NO DisableRootJobs=NO Exclusive=NO \
     ExclusiveUser=NO ExclusiveTopo=NO GraceTime=0 Hidden=NO MaxNodes=UNLIMITED MaxTime=UNLIMITED MaxTime=infinite \
     MinNodes=0 LLN=NO MaxCPUsPerNode=UNLIMITED MaxCPUsPerSocket=UNLIMITED PriorityJobFactor=1 PriorityTier=1 \
+    PowerDownOnIdle=NO ResumeTimeout=GLOBAL SuspendTime=GLOBAL SuspendTimeout=GLOBAL \
     RootOnly=NO ReqResv=NO OverSubscribe=NO State=UP DefMemPerNode=UNLIMITED MaxMemPerNode=UNLIMITED";
 
 impl Writer<'_> {

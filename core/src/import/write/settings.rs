@@ -19,7 +19,8 @@ const DEFAULTS: &str = "AllowSpecResourcesUsage=no DefMemPerNode=UNLIMITED Disab
     MaxMemPerNode=UNLIMITED MessageTimeout=60 OverTimeLimit=0 PreemptMode=OFF PreemptExemptTime=00:00:00 \
     PriorityCalcPeriod=00:05:00 PriorityFavorSmall=no PriorityWeightAge=0 PriorityWeightAssoc=0 \
     PriorityWeightFairshare=0 PriorityWeightJobSize=0 PriorityWeightPartition=0 PriorityWeightQOS=0 \
-    ResvOverRun=0 TopologyPlugin=topology/flat";
+    CompleteWait=0 ResumeRate=300 ResumeTimeout=60 ReturnToService=0 SchedulerTimeSlice=30 SuspendRate=60 \
+    SuspendTime=INFINITE SuspendTime=NONE SuspendTimeout=30 ResvOverRun=0 TopologyPlugin=topology/flat";
 
 /// Whether `defaults`, a list of `Key=value`, has this one.
 pub fn is_default(defaults: &str, key: &str, value: &str) -> bool {

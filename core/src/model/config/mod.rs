@@ -3,6 +3,7 @@
 mod node;
 mod partition;
 mod policy;
+mod power;
 mod scheduler;
 mod select;
 mod topology;
@@ -14,6 +15,7 @@ use alloc::vec::Vec;
 pub use node::*;
 pub use partition::*;
 pub use policy::*;
+pub use power::*;
 pub use scheduler::*;
 pub use select::*;
 pub use topology::*;
@@ -50,6 +52,9 @@ pub struct Config {
     pub priority: PriorityConfig,
     pub accounting: AccountingConfig,
     pub preemption: PreemptConfig,
+pub power: PowerConfig,
+/// `node_reg_mem_percent`.
+pub least_memory_percent: Option<f64>,
     pub licences: Vec<(String, u32)>,
     /// By index into those: how many are held by something other than the scenario's jobs.
     pub licences_elsewhere: BTreeMap<usize, u32>,

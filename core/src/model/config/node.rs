@@ -3,8 +3,11 @@
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt;
 
-use super::Megabytes;
+use super::{Megabytes, PowerTimes};
+use crate::model::registration::{NodeHardware, Shortfall};
+use crate::model::time::TimeLimit;
 use crate::model::gres::GresStock;
 use crate::model::node_state::NodeState;
 use crate::model::sets::CoreSet;
@@ -17,8 +20,12 @@ pub struct Node {
     pub shape: Rc<NodeShape>,
     /// What `gres.conf` and `Gres=` come to. Shared where it is equal.
     pub gres: Rc<[GresStock]>,
-    /// From `State=` and `Reason=`.
+    /// From `State=` and `Reason=`, before it has registered.
     pub initial_state: NodeState,
+pub hardware: Rc<NodeHardware>,
+/// Where it has less than its line says, in the order of Slurm's reason.
+pub shortfalls: Rc<[Shortfall]>,
+pub times: PowerTimes,
 }
 
 impl Node {
@@ -50,6 +57,7 @@ pub struct NodeShape {
     pub system_cores: CoreSet,
     /// `MemSpecLimit`.
     pub system_memory: Megabytes,
+pub suspend_time: Option<TimeLimit>,
     pub span: Span,
     pub origins: Origins,
 }
@@ -96,6 +104,14 @@ pub struct DeclaredGres {
     pub model: Option<String>,
     pub count: u64,
     pub no_consume: bool,
+}
+
+impl fmt::Display for DeclaredGres {
+fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+let parts = [Some(self.name.as_str()), self.model.as_deref(), self.no_consume.then_some("no_consume")];
+parts.into_iter().flatten().try_for_each(|part| write!(f, "{part}:"))?;
+self.count.fmt(f)
+}
 }
 
 /// One line of `gres.conf`, or what stands in for it where the file has none.

@@ -205,7 +205,7 @@ impl Pseudonyms {
             "SwitchName" | "BlockName" => return self.hostlist(Kind::Switch, value),
             "JobName" => return self.of(Kind::Job, value),
             "Licenses" | "LicenseName" => return self.licences(value),
-            "Feature" | "Features" | "AvailableFeatures" | "Prefer" => {
+            "ActiveFeatures" | "Feature" | "Features" | "AvailableFeatures" | "Prefer" => {
                 return self.features(value);
             }
             "NodeSet" => Kind::NodeSet,
@@ -214,7 +214,7 @@ impl Pseudonyms {
             "Account" | "Accounts" | "AllowAccounts" | "DenyAccounts" | "DefaultAccount"
             | "Parent" => Kind::Account,
 
-            "PartitionName" | "Partition" | "Alternate" | "AllowedPartitions" => Kind::Partition,
+            "SuspendExcParts" | "PartitionName" | "Partition" | "Alternate" | "AllowedPartitions" => Kind::Partition,
             "QOS" | "AllowQos" | "DenyQos" | "DefaultQOS" | "Preempt" => Kind::Qos,
             "ReservationName" => Kind::Reservation,
             _ => return self.resources(value),

@@ -1,17 +1,16 @@
-//! `gres.conf`, and the GPUs that it lacks.
+//! `gres.conf`, and the devices that each node gets from it.
 
 use alloc::collections::BTreeMap;
-use alloc::format;
+
 use alloc::rc::Rc;
 use alloc::string::ToString;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use super::devices::{self, GpuSource};
 use super::{last, records};
-use crate::model::assumption::Fact;
-use crate::model::config::{Config, GresLine, NodeShape};
-use crate::model::diagnostic::Severity;
-use crate::model::gres::take_stock;
+use crate::model::config::{Config, GresLine};
+use crate::model::gres::{GPU, take_stock};
 use crate::model::hostlist;
 use crate::model::sets::CoreSet;
 use crate::syntax::limits;
@@ -60,24 +59,25 @@ pub fn read(reader: &mut Reader, sections: &Sections, config: &mut Config) {
         }
         lines.push(line);
     }
-    let mut shared = BTreeMap::new();
+    let has_gpus = lines.iter().any(|line| line.name == GPU);
+let mut shared = BTreeMap::new();
     for (node, mention) in config.nodes.iter_mut().zip(mentions) {
-        let applying = shared
-            .entry((Rc::as_ptr(&node.shape), mention))
-            .or_insert_with_key(|(_, mention)| {
-                let mut own = mention
-                    .lines
-                    .iter()
-                    .map(|index| lines[*index].clone())
-                    .collect();
-                add_missing_gpus(reader, &node.shape, mention.detects, &mut own);
-                let mut faults = Vec::new();
-                let stock = take_stock(&config.gres_types, &node.shape, &own, &mut faults);
-                faults.into_iter().for_each(|fault| reader.report(fault));
-                Rc::<[_]>::from(stock)
-            });
-        node.gres = applying.clone();
-    }
+let key = (Rc::as_ptr(&node.shape), Rc::as_ptr(&node.hardware), mention);
+let (stock, shortfalls) = shared.entry(key).or_insert_with_key(|(.., mention)| {
+ let mut own = mention.lines.iter().map(|index| lines[*index].clone()).collect();
+ let source = match (mention.detects, has_gpus) {
+   (true, _) => GpuSource::AutoDetect,
+   (false, true) => GpuSource::File,
+   (false, false) => GpuSource::NotGiven,
+ };
+ let shortfalls = devices::complete(reader, node, source, &mut own);
+ let mut faults = Vec::new();
+ let stock = take_stock(&config.gres_types, &node.shape, &own, &mut faults);
+ faults.into_iter().for_each(|fault| reader.report(fault));
+ (Rc::<[_]>::from(stock), Rc::<[_]>::from(shortfalls))
+});
+(node.gres, node.shortfalls) = (stock.clone(), shortfalls.clone());
+}
 }
 
 fn setting(reader: &mut Reader, field: &Field, line: &mut GresLine) -> Parsed<()> {
@@ -111,66 +111,3 @@ fn setting(reader: &mut Reader, field: &Field, line: &mut GresLine) -> Parsed<()
     Ok(())
 }
 
-/// Real Slurm would find them by itself or drain the node. Neither helps someone who has only
-/// `slurm.conf` at hand.
-fn add_missing_gpus(
-    reader: &mut Reader,
-    shape: &NodeShape,
-    detects: bool,
-    lines: &mut Vec<GresLine>,
-) {
-    let span = shape.origins.of("Gres").unwrap_or(shape.span);
-    let only_counted = |line: &GresLine| line.flags.contains(&"CountOnly");
-    lines.retain(|line| line.name != "gpu" || !line.files.is_empty() || only_counted(line));
-    let devices = |line: &GresLine| match line.files.len() as u64 {
-        0 => line.count.unwrap_or(1),
-
-        files => files,
-    };
-    let gpus = || shape.gres.iter().filter(|gres| gres.name == "gpu");
-    for (position, declared) in gpus().enumerate() {
-        let model = declared.model.as_deref();
-        let fits = |other: Option<&str>| {
-            model.is_none_or(|model| other.is_some_and(|other| is_any(other, &[model])))
-        };
-        let wanted: u64 = gpus()
-            .take(position + 1)
-            .filter(|gres| fits(gres.model.as_deref()))
-            .map(|gres| gres.count)
-            .sum();
-        let listed = || lines.iter().filter(|line| line.name == "gpu");
-        let found: u64 = listed()
-            .filter(|line| fits(line.model.as_deref()))
-            .map(devices)
-            .sum();
-        if found >= wanted {
-            continue;
-        }
-        let first: u64 = listed().map(devices).sum();
-        let files = (first..first + wanted - found)
-            .map(|index| format!("/dev/gpu{index}"))
-            .collect();
-        lines.push(GresLine {
-            name: "gpu".into(),
-            model: declared.model.clone(),
-            files,
-            span,
-            ..GresLine::default()
-        });
-        let cause = if detects {
-            "With `AutoDetect` the node finds its own GPUs"
-        } else {
-            "gres.conf lacks some GPUs"
-        };
-        let message = format!(
-            "{cause}, so they come from the node's line, and are assumed to be equally close to all cores."
-        );
-        reader.assume(
-            Fact::Affinity,
-            Severity::Warning,
-            span,
-            &message,
-            Some("scontrol -o show node"),
-        );
-    }
-}

@@ -1,10 +1,13 @@
 //! `slurm.conf`, `gres.conf`, `topology.conf` and the `playground` section.
 
+mod devices;
 mod general;
 mod gres;
+mod hardware;
 mod nodes;
 mod parameters;
 pub mod partitions;
+mod power;
 pub mod records;
 mod shape;
 mod topology;
@@ -111,7 +114,10 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
     general::read(reader, &settings, &mut config);
     nodes::read(reader, &described, &mut config);
     partitions::read(reader, &described, &settings, &mut config);
-    gres::read(reader, sections, &mut config);
+    power::read(reader, &settings, &mut config);
+hardware::read(reader, sections, &mut config);
+gres::read(reader, sections, &mut config);
+hardware::compare(&mut config);
     topology::read(reader, sections, &settings, &mut config);
     config.mark_shapes();
     config

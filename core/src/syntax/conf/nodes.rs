@@ -5,8 +5,9 @@ use alloc::format;
 use alloc::rc::Rc;
 use core::cmp::Ordering;
 
+use crate::model::registration::{NodeHardware, Shortfall};
 use super::{Described, last, shape, with_defaults};
-use crate::model::config::{Config, Node, NodeShape};
+use crate::model::config::{Config, Node, NodeShape, PowerTimes};
 use crate::model::gres::GresStock;
 use crate::model::ids::NodeId;
 use crate::model::node_state::{BaseState, NodeState, Power};
@@ -56,13 +57,16 @@ pub fn read(reader: &mut Reader, lines: &[Described], config: &mut Config) {
             .get_or_insert_with(|| "Set in slurm.conf".into());
         state.span = Some(line.head.span);
         for node in reader.known_nodes(config, &line.head).iter() {
-            config.nodes[node.index()].initial_state = state.clone();
+            let own = &mut config.nodes[node.index()].initial_state;
+state.flags.cloud = own.flags.cloud;
+*own = state.clone();
         }
     }
 }
 
 fn define(reader: &mut Reader, lines: &[Described], config: &mut Config) {
     let no_stock: Rc<[GresStock]> = Rc::new([]);
+let (no_hardware, no_shortfalls) = (Rc::<NodeHardware>::default(), Rc::<[Shortfall]>::default());
     let (mut seen, mut groups) = (BTreeSet::new(), BTreeMap::new());
     for line in &with_defaults(lines, "NodeName", |_| true) {
         let names = reader.hostlist(&line.head.value, line.head.span);
@@ -92,6 +96,9 @@ fn define(reader: &mut Reader, lines: &[Described], config: &mut Config) {
 
             gres: no_stock.clone(),
             initial_state: initial_state.clone(),
+hardware: no_hardware.clone(),
+shortfalls: no_shortfalls.clone(),
+times: PowerTimes::default(),
         }));
     }
 }
@@ -118,7 +125,8 @@ pub fn node_state(reader: &mut Reader, fields: &[Field]) -> NodeState {
             "POWERING_UP" => state.power = Power::PoweringUp,
             "POWERING_DOWN" => state.power = Power::PoweringDown,
             "POWERED_DOWN" => state.power = Power::PoweredDown,
-            "UNKNOWN" | "IDLE" | "CLOUD" | "ALLOCATED" | "MIXED" | "EXTERNAL" => {}
+            "CLOUD" => state.flags.cloud = true,
+"UNKNOWN" | "IDLE" | "ALLOCATED" | "MIXED" | "EXTERNAL" => {}
             _ => {
                 reader.check::<()>(
                     field,

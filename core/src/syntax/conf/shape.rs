@@ -102,6 +102,7 @@ fn setting(field: &Field, shape: &mut NodeShape) -> Parsed<()> {
         "RealMemory" => shape.memory = megabytes(value)?,
         "MemSpecLimit" => shape.system_memory = megabytes(value)?,
         "TmpDisk" => shape.tmp_disk = megabytes(value)?,
+"SuspendTime" => shape.suspend_time = Some(timeout(value)?),
         "Weight" => shape.weight = limit(value)?.unwrap_or(u32::MAX).min(u32::MAX - 1),
         "Features" if items(value).count() > limits::FEATURES_PER_NODE => {
             return Err(format!(
@@ -117,7 +118,7 @@ fn setting(field: &Field, shape: &mut NodeShape) -> Parsed<()> {
 }
 
 /// Items of the form `name[:type][:no_consume][:count]`.
-fn declared_gres(text: &str) -> Parsed<Vec<DeclaredGres>> {
+pub fn declared_gres(text: &str) -> Parsed<Vec<DeclaredGres>> {
     let item = |item: &str| {
         let mut parts: Vec<&str> = item.split(':').collect();
         let amount = parts[1..].last().and_then(|last| count(last).ok());
