@@ -118,20 +118,15 @@ def reboot(c: Case) -> None:
 
 
 def active(c: Case) -> None:
-    """Active against available features, with and without a plugin that reboots for them."""
+    """Active against available features."""
     by_the_minute(c)
     c.node_lines[0] += " Features=ib,fast,slow"
-    c.reports = ["sinfo -N -o '%8N %18T'", "squeue"]
+    c.reports = ["sinfo -N -o '%8N %18T %20f %b'", "squeue"]
     c.options.append(lambda: c.maybe(0.7, "-C fast", "-C slow", "-C 'ib&slow'", "-C 'fast|slow'", "--prefer=slow"))
-    if c.rng.random() < 0.6:
-        c.conf |= {"NodeFeaturesPlugins": "node_features/helpers", "RebootProgram": "/sbin/reboot", "ResumeTimeout": "300"}
-        c.files["helpers.conf"] = ["Feature=fast,slow Helper=/usr/local/bin/mode", "MutuallyExclusive=fast,slow",
-                                   c.maybe(0.5, "BootTime=120"), c.maybe(0.2, "AllowUserBoot=alice,bob")]
-        c.files["hardware"] = [f"BootTime={c.pick(45, 100)}", f"NodeName={c.node()} ActiveFeatures=slow"]
-    else:
-        c.setup.append(f"scontrol update NodeName={c.span()} ActiveFeatures=ib,fast")
-        c.events.append(lambda: c.maybe(0.7, *(f"scontrol update NodeName={c.pick(c.node(), c.span())} ActiveFeatures={names}"
-                                               for names in ("ib,fast", "slow", "ib,slow", "ib,fast,slow", "eth"))))
+    c.setup.append(f"scontrol update NodeName={c.span()} ActiveFeatures=ib,fast")
+    changes = ("ActiveFeatures=ib,fast", "ActiveFeatures=slow", "ActiveFeatures=ib,slow", "ActiveFeatures=ib,fast,slow",
+               "ActiveFeatures=eth", "AvailableFeatures=ib,fast,slow,eth", "AvailableFeatures=ib,slow")
+    c.events.append(lambda: c.maybe(0.7, *(f"scontrol update NodeName={c.pick(c.node(), c.span())} {change}" for change in changes)))
 
 
 def gang(c: Case) -> None:

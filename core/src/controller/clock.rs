@@ -4,9 +4,10 @@
 //!
 //! Acts on `OverTimeLimit`, `PriorityCalcPeriod` and `sched_interval`.
 
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
+use super::timers::{Timers, round_up};
 use super::{Controller, sched};
 use crate::model::config::PreemptAction;
 use crate::model::ids::JobId;
@@ -20,9 +21,9 @@ const TICK: Duration = Duration(30);
 
 #[derive(Clone, Debug, Default)]
 pub struct Clock {
-    exits: Timers,
+    exits: Timers<JobId>,
     /// When the periodic check will find each running job past its limit.
-    expiries: Timers,
+    expiries: Timers<JobId>,
     /// From when the check of deadlines and dependencies, and that of eligible times, can find
     /// anything new.
     weeding_due: Option<Instant>,
@@ -47,38 +48,6 @@ impl Clock {
     }
 }
 
-/// At most one moment for each job.
-#[derive(Clone, Debug, Default)]
-struct Timers {
-    by_time: BTreeSet<(Instant, JobId)>,
-    by_job: BTreeMap<JobId, Instant>,
-}
-
-impl Timers {
-    fn set(&mut self, job: JobId, time: Option<Instant>) {
-        if let Some(old) = self.by_job.remove(&job) {
-            self.by_time.remove(&(old, job));
-        }
-        self.by_job.extend(time.map(|time| (job, time)));
-        self.by_time.extend(time.map(|time| (time, job)));
-    }
-
-    fn next(&self) -> Option<Instant> {
-        self.by_time.first().map(|(time, _)| *time)
-    }
-
-    fn due(&self, now: Instant) -> impl Iterator<Item = JobId> {
-        self.by_time
-            .range(..=(now, JobId(u32::MAX)))
-            .map(|(_, job)| *job)
-    }
-}
-
-/// The first multiple of `period` at or after `moment`.
-fn round_up(moment: Instant, period: Duration) -> Instant {
-    moment + Duration(moment.0.wrapping_neg().rem_euclid(period.0))
-}
-
 /// Work that is meant to come every `period` comes at the first tick after that.
 fn in_ticks(period: Duration) -> Duration {
     round_up(Instant(period.0.max(1)), TICK) - Instant(0)
@@ -90,16 +59,33 @@ impl Controller {
         self.finish_all_completing();
         while self.now < target {
             let exit = self.clock.exits.next().map(|exit| exit.max(self.now));
-            let stop = [exit, self.next_tick()]
-                .into_iter()
-                .flatten()
-                .fold(target, Instant::min);
+
+            let stop = [
+                exit,
+                self.next_tick(),
+                self.next_node_event(),
+                self.next_time_slice(),
+            ]
+            .into_iter()
+            .flatten()
+            .fold(target, Instant::min);
             let moved = core::mem::replace(&mut self.now, stop) < stop;
             while let Some(job) = { self.clock.exits.due(stop).next() } {
                 self.exit(job);
             }
+            self.end_epilogs();
+            self.end_boots();
             if moved && self.is_multiple_of(TICK) {
                 self.tick();
+            }
+            if moved && self.is_multiple_of(self.config.power.interval) {
+                self.power_round();
+            }
+            if moved
+                && self.config.preemption.mode.gang
+                && self.is_multiple_of(self.config.scheduler.time_slice)
+            {
+                self.time_slice();
             }
         }
     }
@@ -121,6 +107,11 @@ impl Controller {
             self.next_expiry(),
             self.next_eligibility_change(),
             sched::next_change(self),
+            self.next_node_event(),
+            self.configuring_due()
+                .map(|due| self.next_multiple(due, TICK)),
+            self.awaited_completions().map(|(_, over)| over).min(),
+            self.next_time_slice(),
             reserved,
         ];
         moments.into_iter().flatten().min()
@@ -166,6 +157,7 @@ impl Controller {
             (clock.repair_due || clock.hurried || clock.has_new_features)
                 .then_some((self.now, TICK)),
             clock.reservations_due.zip(Some(TICK)),
+            self.configuring_due().zip(Some(TICK)),
             clock.weeding_due.zip(Some(Duration::MINUTE)),
             clock.eligibility_due.zip(self.eligibility_period()),
         ];
@@ -186,6 +178,7 @@ impl Controller {
 
     fn tick(&mut self) {
         self.repair_reservations();
+        self.finish_configuring();
         self.release_for_new_features();
         self.end_overdue_jobs();
         let is_due = |due: Option<Instant>, now| due.is_some_and(|due| due <= now);
@@ -237,7 +230,7 @@ impl Controller {
     /// Call it whenever a job's state, end or suspension has changed.
     pub(super) fn set_timers(&mut self, id: JobId) {
         let job = &self.jobs[id];
-        let running = job.state() == JobState::Running;
+        let running = job.state() == JobState::Running && !job.is_configuring();
         // The script runs in the first part of a heterogeneous job, and its exit ends all parts.
         let run_time = job
             .spec
@@ -311,7 +304,7 @@ impl Controller {
         let watched: Vec<JobId> = watched.into_iter().map(|job| job.id).collect();
         for id in watched {
             let job = &self.jobs[id];
-            if job.state() != JobState::Running {
+            if job.state() != JobState::Running || job.is_configuring() {
                 continue;
             }
             if job.preemption.preempted_at.is_some() {

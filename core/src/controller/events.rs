@@ -4,8 +4,9 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use crate::model::allocation::Allocation;
-use crate::model::ids::JobId;
+use crate::model::ids::{JobId, NodeId};
 use crate::model::job::JobState;
+use crate::model::node_state::NodeState;
 use crate::model::time::Instant;
 
 #[derive(Clone, Debug)]
@@ -26,8 +27,17 @@ pub enum EventKind {
     Preempted {
         by: JobId,
     },
+    /// Its nodes have booted, and it begins to run.
+    Configured,
+    /// The node was taken from it, in this state. Its requeue or its end follows.
+    LostNode {
+        node: NodeId,
+        state: Rc<NodeState>,
+    },
     Suspended,
     Resumed,
+    /// It has been resumed so often that its further turns are not logged.
+    TakesTurns,
     /// It lost its nodes, if it had any, and waits again.
     Requeued,
     Ended(JobState),

@@ -17,7 +17,7 @@ impl Controller {
             .map(NodeId::new)
             .for_each(|node| self.check_node(node));
         assert!(
-            self.completing.is_empty() || !self.completing_jobs.is_empty(),
+            self.completing == *self.jobs.epilogs.nodes() || !self.completing_jobs.is_empty(),
             "nodes are completing, but no job is"
         );
     }
@@ -25,7 +25,9 @@ impl Controller {
     fn check_phase(&self, job: &Job) {
         let (id, times) = (job.id, job.times);
         assert!(
-            !job.completing || self.completing_jobs.contains(&id),
+            !job.completing
+                || self.completing_jobs.contains(&id)
+                || !self.jobs.epilogs.of(id).is_empty(),
             "job {id} would never finish completing"
         );
         match &job.phase {
@@ -78,7 +80,7 @@ impl Controller {
         );
         assert_eq!(
             (self.up.contains(node), self.available.contains(node)),
-            (state.is_up(), state.takes_jobs()),
+            (state.counts_as_up(), state.takes_jobs()),
             "the sets of nodes are wrong about {name}"
         );
         for (running_job, _) in self.occupancy.running_jobs_on(node) {

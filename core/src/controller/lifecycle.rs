@@ -1,7 +1,7 @@
 //! A job's start, end and return to the queue.
 //!
 //! A job that loses its nodes is first *completing*. That is finished at the end of the
-//! command, instant or pass that caused it.
+//! command, instant or pass that caused it, unless an epilog takes time.
 //!
 //! A requeued job waits for `requeue_delay`, and a victim has its `GraceTime`.
 
@@ -42,6 +42,7 @@ impl Controller {
 
         job.reason.set(Reason::None);
         self.occupy(id, allocation, Suspension::default(), self.now);
+        self.take_nodes(id);
         self.replace_reserved_nodes(id);
         self.join_gang(id);
         self.touch();
@@ -81,6 +82,7 @@ impl Controller {
         let run = JobRun {
             allocation: allocation.clone(),
             suspension,
+            configuring: job.is_configuring(),
         };
         self.jobs.change_phase(id, |phase| phase.with_run(run));
         let job = &self.jobs[id];
@@ -94,6 +96,9 @@ impl Controller {
         self.accounting
             .job_ended(&self.config, &self.jobs[id], self.now);
         self.occupancy.remove(&self.config, id);
+        if let Some(held) = self.jobs[id].allocation().cloned() {
+            self.nodes_left(&held.nodes);
+        }
     }
 
     /// Leaves a started job only those of its nodes that are in `kept`.
@@ -111,7 +116,9 @@ impl Controller {
             self.occupancy
                 .suspend(id, self.jobs[id].priority.value == 0);
         }
-        self.refresh_gangs();
+        if self.jobs[id].priority.value != 0 {
+            self.join_gang(id);
+        }
     }
 
     /// Changes a started job's limit, and with it its end and what it is charged.
@@ -165,12 +172,14 @@ impl Controller {
         if let Some(JobRun {
             allocation,
             suspension,
+            ..
         }) = job.phase.run_mut()
         {
             let suspended = suspension.changed.filter(|_| is_suspended);
             job.times.end = suspended.or(Some(self.now));
             suspension.total += self.now - suspended.unwrap_or(self.now);
-            self.completing |= &allocation.nodes;
+            let held = allocation.clone();
+            self.begin_epilogs(id, &held.nodes);
             self.vacate(id);
             self.begin_completing(id);
             self.pass_wanted = true;
@@ -303,13 +312,13 @@ impl Controller {
             for id in core::mem::take(&mut self.completing_jobs) {
                 self.finish_completing(id);
             }
-            self.completing.clear();
+            self.free_completed_nodes();
             self.touch();
         }
     }
 
     pub(super) fn finish_completing(&mut self, id: JobId) {
-        if core::mem::take(&mut self.jobs[id].completing) {
+        if self.jobs.epilogs.of(id).is_empty() && core::mem::take(&mut self.jobs[id].completing) {
             self.leave_gang(id);
             if self.jobs[id].is_pending() {
                 self.start_afresh(id);

@@ -9,10 +9,12 @@ mod clock;
 mod commands;
 mod eligibility;
 mod events;
+mod gang;
 #[cfg(test)]
 mod invariants;
 mod lifecycle;
 mod memory_limit;
+mod nodes;
 mod partitions;
 mod reserved;
 pub mod sched;
@@ -21,6 +23,7 @@ mod submit;
 mod suspension;
 #[cfg(test)]
 pub mod tests;
+mod timers;
 mod vetting;
 
 use alloc::rc::Rc;
@@ -30,9 +33,9 @@ pub use events::{Event, EventKind, EventLog};
 
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
-use crate::model::ids::{JobId, NodeId};
+use crate::model::ids::JobId;
 use crate::model::job::JobTable;
-use crate::model::node_state::NodeState;
+use crate::model::node_state::{NodeState, PowerSets};
 use crate::model::scenario::{Scenario, User};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
@@ -65,12 +68,13 @@ pub struct Controller {
     pub jobs: JobTable,
     /// Indexed by `NodeId`.
     pub node_states: Rc<Vec<NodeState>>,
-    /// The nodes that take jobs: not down, drained or future.
+    /// The nodes that take jobs. Those that are powered down do.
     pub available: NodeSet,
-    /// The nodes that are neither down nor future, drained ones included.
+    /// The nodes that count as neither down nor future, drained ones included.
     pub up: NodeSet,
-    /// The nodes of the present pass's victims.
+    /// The nodes that a job is still leaving.
     pub completing: NodeSet,
+    pub power: PowerSets,
     pub occupancy: Occupancy,
     pub accounting: Accounting,
     pub reservations: Reservations,
@@ -83,8 +87,9 @@ pub struct Controller {
     pub losses: Rc<Vec<Diagnostic>>,
     partition_sizes: Rc<[partitions::PartitionSize]>,
     clock: clock::Clock,
-    gang: suspension::Gang,
-    /// The jobs that are completing.
+    gang: gang::Gang,
+    node_clock: nodes::NodeClock,
+    /// The completing jobs that may have nothing more to wait for.
     completing_jobs: Vec<JobId>,
     next_id: JobId,
 }
@@ -110,15 +115,15 @@ impl Controller {
             losses: Rc::default(),
             partition_sizes: partitions::measure_partitions(config),
             clock: clock::Clock::at(scenario.start.now),
-            gang: suspension::Gang::default(),
+            gang: gang::Gang::default(),
+            node_clock: nodes::NodeClock::new(config, start.now),
+            power: PowerSets::default(),
             completing_jobs: Vec::new(),
             next_id: start
                 .next_job_id
                 .unwrap_or(JobId(config.jobs.first_id.max(1))),
         };
-        for (index, node) in config.nodes.iter().enumerate() {
-            controller.set_node_state(NodeId::new(index), node.initial_state.clone());
-        }
+
         controller.load(start);
         controller
     }

@@ -28,6 +28,10 @@ use crate::syntax::limits;
 
 impl Controller {
     pub(super) fn load(&mut self, start: &StartState) {
+        let config = self.config.clone();
+        for (index, node) in config.nodes.iter().enumerate() {
+            self.set_node_state(NodeId::new(index), node.initial_state.clone());
+        }
         for command in &start.setup {
             let outcome = if let Action::Reservation(change) = &command.action
                 && let ReservationCommand::Create(options) = &**change
@@ -55,9 +59,7 @@ impl Controller {
             );
         }
         self.accounting.last_round = start.now;
-        for (node, state) in &start.nodes {
-            self.set_node_state(*node, state.clone());
-        }
+        self.start_nodes(start);
         if self.config.partitions.is_empty() {
             if let Some(first) = start.jobs.first() {
                 self.report_loss(
@@ -129,10 +131,6 @@ impl Controller {
             let (id, options) = (saved.id, refused.join("` and `"));
             self.report_loss(saved.span, format!("Job {id} is kept without its `{options}`, which the cluster as described here would refuse."));
         }
-        let transition = ["CONFIGURING", "COMPLETING"]
-            .into_iter()
-            .find(|word| *word == saved.state);
-        job.imported.transition = transition.map(|word| (word, start.now));
         (job.id, job.imported.stand_in) = (saved.id, saved.stand_in);
         (job.spec.span, job.spec.body, job.history.restarts) =
             (saved.span, saved.body, saved.restarts);
@@ -182,6 +180,11 @@ impl Controller {
         self.log_at(saved.submitted, saved.id, EventKind::Submitted);
         if state.holds_nodes() {
             self.load_allocation(saved, state);
+        } else if saved.state == "COMPLETING" {
+            self.load_epilogs(
+                saved.id,
+                saved.holdings.iter().map(|held| held.node).collect(),
+            );
         }
     }
 
@@ -372,11 +375,13 @@ impl Controller {
                 changed: Some(now),
                 run_before: (now - start - saved.suspended_for).max(Duration::ZERO),
                 total: saved.suspended_for,
+                count: 1,
             }
         } else {
             Suspension::default()
         };
         self.occupy(id, allocation, suspension, start);
+        self.load_nodes(id, saved.state == "CONFIGURING");
         if state == JobState::Suspended {
             self.suspend(id, self.jobs[id].priority.value == 0);
         }

@@ -101,6 +101,10 @@ pub fn by_slurm(job: &Job, scene: &Scene) -> Cause {
             scene.clock(deadline)
         ))
         .at(scene.option(JobOption::Deadline)),
+        _ if job.state() == JobState::NodeFail => {
+            Cause::new("it loses a node, and may not be requeued")
+                .at(scene.option(JobOption::NoRequeue))
+        }
         _ if !job.spec.dependencies.terms.is_empty() => Cause::new(format!(
             "its dependency {} can never be met, and Slurm was told to cancel such a job",
             job.spec.dependencies

@@ -14,6 +14,7 @@ use crate::model::command::JobOptions;
 use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
+use crate::model::obstacle::placement::PlacementObstacle;
 use crate::playback::{PassCall, Player};
 use crate::report::NodeView;
 use crate::view::{Answer, Blocker};
@@ -29,7 +30,7 @@ pub fn answer(player: &Player, node: NodeId) -> Answer {
     };
     let (name, holders) = (&controller.config.node(node).name, scene.holders(|_| true));
     let (lasting, causes) = match closed(controller, node, &scene) {
-        Some(cause) => (true, [cause].into()),
+        Some(cause) => (cause.lasting, [cause].into()),
         None => (false, by_job(player, node)),
     };
     let plans = controller.jobs.pending().filter(|job| {
@@ -114,9 +115,22 @@ fn closed(controller: &Controller, node: NodeId, scene: &Scene) -> Option<Cause>
             scene,
         ));
     }
+    if controller.completing.contains(node) {
+        let is_endless = controller
+            .jobs
+            .epilogs
+            .on(node)
+            .any(|(_, end)| end.is_none());
+        return Some(describe(
+            &PlacementObstacle::Completing { is_endless }.into(),
+            scene,
+        ));
+    }
     let is_orphan = partitions(controller, node).is_empty();
-    is_orphan
-        .then(|| Cause::new("it is in no partition").at(controller.config.node(node).shape.span))
+    is_orphan.then(|| Cause {
+        lasting: true,
+        ..Cause::new("it is in no partition").at(controller.config.node(node).shape.span)
+    })
 }
 
 /// Why each of the first waiting jobs is not on the node.

@@ -22,7 +22,8 @@ pub enum Figures {
     Rivalry([u64; 3]),
     /// The jobs that are the obstacle, and from or until when. All stand-ins are `None`.
     Jobs(Vec<Option<JobId>>, Option<Instant>),
-    OutOfService(Option<Outage>, Option<String>),
+    /// With since when it powers down.
+    OutOfService(Option<Outage>, Option<String>, Option<Instant>),
     None,
 }
 
@@ -39,6 +40,14 @@ impl Figures {
     fn of_placement(obstacle: &PlacementObstacle, scene: &Scene) -> Self {
         use PlacementObstacle as O;
         match *obstacle {
+            O::Completing { .. } => {
+                let (jobs, ends): (Vec<_>, Vec<_>) = scene
+                    .node
+                    .into_iter()
+                    .flat_map(|node| scene.jobs.epilogs.on(node))
+                    .unzip();
+                Self::jobs(&jobs, ends.into_iter().max().flatten(), scene)
+            }
             O::Occupied { ref jobs, .. } => Self::jobs(jobs, None, scene),
             O::TooSmall { asked, total, .. } => Self::shortage([asked, total, total]),
             O::Memory {
@@ -84,7 +93,11 @@ impl Figures {
     fn of_pass(obstacle: &PassObstacle, scene: &Scene) -> Self {
         use PassObstacle as O;
         match *obstacle {
-            O::OutOfService(ref state) => Self::OutOfService(state.outage(), state.reason.clone()),
+            O::OutOfService(ref state) => Self::OutOfService(
+                state.outage(),
+                state.reason.clone(),
+                Some(state.since).filter(|_| state.outage() == Some(Outage::PoweringDown)),
+            ),
             O::KeptFor { job } => Self::jobs(&[job], None, scene),
             O::PlannedFor { job, from, .. } => Self::jobs(&[job], Some(from.max(scene.now)), scene),
             O::HeldWhole { job, until } => Self::jobs(&[job], Some(until), scene),

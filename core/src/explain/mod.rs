@@ -37,6 +37,7 @@ mod telling;
 #[cfg(test)]
 mod testing;
 mod text;
+mod transitions;
 mod turn_trace;
 mod waiting;
 pub mod words;

@@ -241,7 +241,13 @@ fn causes_by_node(
         let failure = Failure {
             check: known.unwrap_or(checks.len()),
             lasting: cause.lasting,
-            figures: Figures::of(obstacle, scene),
+            figures: Figures::of(
+                obstacle,
+                &Scene {
+                    node: Some(refused[0]),
+                    ..*scene
+                },
+            ),
         };
         checks.extend(known.is_none().then(|| (obstacle, cause.condition.clone())));
         for node in refused {

@@ -247,6 +247,9 @@ fn starts(inquiry: &Inquiry, forecast: &Forecast, job: &Job, start: Instant) -> 
     let nodes = job.allocation().map_or(String::new(), |allocation| {
         scene.name_nodes(&allocation.nodes)
     });
+    if let Some(sentence) = after_boots(inquiry, forecast.controller(), job, scene) {
+        return sentence;
+    }
     match inquiry.under_way {
         Some(PassKind::Main) => return format!("This main pass starts it on {nodes}."),
         Some(PassKind::Backfill) => return format!("This backfill pass starts it on {nodes}."),
@@ -271,6 +274,43 @@ fn starts(inquiry: &Inquiry, forecast: &Forecast, job: &Job, start: Instant) -> 
         words::duration(start - scene.now),
         event.map_or(String::new(), |event| format!(", {event}"))
     )
+}
+
+/// For a job that is `CONFIGURING` before it runs.
+fn after_boots(inquiry: &Inquiry, then: &Controller, job: &Job, scene: &Scene) -> Option<String> {
+    let own = || {
+        then.events
+            .since(inquiry.controller.events.count())
+            .filter(|event| event.job == job.id)
+    };
+    let given = own()
+        .filter(|event| matches!(event.kind, EventKind::Started { .. }))
+        .last()?
+        .time;
+    let (start, nodes) = (
+        job.times.start.filter(|start| *start > given)?,
+        &job.allocation()?.nodes,
+    );
+    let assumed = nodes
+        .iter()
+        .map(|node| scene.config.node(node))
+        .find(|node| node.hardware.boot_time.is_none());
+    let proviso = assumed.map_or(String::new(), |node| {
+        format!(
+            ", if a boot takes {}",
+            words::duration(node.boot_time().or_year())
+        )
+    });
+    let when = if given == scene.now {
+        "in the next pass".into()
+    } else {
+        format!("at {}", scene.clock(given))
+    };
+    Some(format!(
+        "Not yet: it gets {} {when}, and is CONFIGURING until {}{proviso}.",
+        scene.name_nodes(nodes),
+        scene.clock(start)
+    ))
 }
 
 /// What happened within a round of passes before the start.

@@ -2,7 +2,7 @@
 
 use super::certainty::{self, moment};
 use super::target::QuestionTarget;
-use super::{caveats, ended, idle, refused, releases, started, waiting};
+use super::{caveats, ended, idle, refused, releases, started, transitions, waiting};
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::scenario::StartJob;
@@ -69,6 +69,10 @@ fn about_job(
     let mut answer = if job.is_pending() {
         let said = entry.map(moment::reason);
         waiting::answer(history, player, job, label, said.as_deref())
+    } else if let Some(mut answer) = transitions::answer(&player.scenario, player.controller(), job)
+    {
+        certainty::of_started(player, job, None, &mut answer);
+        answer
     } else {
         let mut answer = match job.allocation() {
             Some(_) => started::answer(history, player.controller(), job),

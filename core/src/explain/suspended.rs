@@ -9,6 +9,7 @@ use super::past::last_event;
 use super::sentences::{Cause, Scene};
 use super::words;
 use crate::controller::{Controller, EventKind};
+use crate::model::config::OverSubscribe;
 use crate::model::job::{Job, JobState};
 use crate::model::trace::Trace;
 use crate::playback::{Effort, Forecast, History};
@@ -44,9 +45,29 @@ pub fn answer(history: &mut History, controller: &Controller, job: &Job) -> Answ
             ..Blocker::default()
         }]
         .into(),
-        untried: is_by_hand.then_some(resume).into_iter().collect(),
+        untried: if is_by_hand {
+            Some(resume)
+        } else {
+            without_turns(job, &scene)
+        }
+        .into_iter()
+        .collect(),
         ..Answer::default()
     }
+}
+
+/// Where the job's partition lets its own jobs share cores.
+fn without_turns(job: &Job, scene: &Scene) -> Option<UntriedFix> {
+    let partition = scene.config.partition(job.partition);
+    let name = &partition.name;
+    matches!(partition.oversubscribe, OverSubscribe::Force(2..)).then(|| UntriedFix {
+        summary: format!("Let later jobs in {name} wait for free cores, instead of taking turns."),
+        kind: RemedyKind::Administrator,
+        lines: [format!(
+            "scontrol update PartitionName={name} OverSubscribe=FORCE:1"
+        )]
+        .into(),
+    })
 }
 
 fn by_hand(history: &mut History, controller: &Controller, job: &Job) -> Cause {
@@ -94,7 +115,8 @@ fn by_others(job: &Job, scene: &Scene) -> Cause {
         ),
         None if ids.is_empty() => "gang scheduling suspended it for jobs that no longer run".into(),
         None => format!(
-            "{jobs} {has} its cores for now: with gang scheduling, jobs that share cores take turns"
+            "{jobs} {has} its cores for now: with gang scheduling, jobs that share cores take turns every {}",
+            words::duration(scene.config.scheduler.time_slice)
         ),
     };
     let memory = "it keeps its memory meanwhile, and its time limit doesn't run";
@@ -116,8 +138,12 @@ fn resumption(controller: &Controller, job: &Job, scene: &Scene) -> String {
         .since(controller.events.count());
     let next = events
         .find(|event| event.job == job.id && !matches!(event.kind, EventKind::Preempted { .. }));
-    match next.map(|event| (&event.kind, event.time)) {
-        Some((EventKind::Resumed, time)) => format!(
+    let then = forecast.controller();
+    // A long series of turns is not logged.
+    let unlogged =
+        (then.jobs[job.id].state() == JobState::Running).then_some((&EventKind::Resumed, then.now));
+    match next.map(|event| (&event.kind, event.time)).or(unlogged) {
+        Some((EventKind::Resumed | EventKind::TakesTurns, time)) => format!(
             "It resumes at {}, in {}.",
             scene.clock(time),
             words::duration(time - scene.now)

@@ -11,7 +11,7 @@ use super::outlook::StartEstimate;
 use super::partitions::{self, lay_out};
 use super::sentences::Scene;
 use super::{certainty, present, summary, words};
-use crate::controller::{Controller, EventKind};
+use crate::controller::{Controller, Event, EventKind};
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::reason::Reason;
@@ -83,13 +83,16 @@ pub fn answer(
     let mut simulation = player.simulation.clone();
     simulation.finish_pass();
     let mut forecast = Forecast::new(simulation.controller);
-    let budget = match inquiry.starter {
+    let may_boot = !forecast.controller().power.is_empty() || job.spec.options.reboot;
+    let at_once = inquiry.starter.filter(|_| !may_boot);
+    let budget = match at_once {
         Some(_) => Effort::MAX,
+        None if inquiry.starter.is_some() => GLANCE + 2 * forecast.effort_of_backfill(),
         // It would get little further than the passes that have just been played.
         None if 2 * forecast.effort_of_backfill() > GLANCE => 0,
         None => GLANCE,
     };
-    let fate = forecast.follow(label, inquiry.starter.map(|_| scene.now), budget);
+    let fate = forecast.follow(label, at_once.map(|_| scene.now), budget);
     StartEstimate::new(
         &player.scenario,
         &inquiry,
@@ -160,24 +163,27 @@ fn of_all_parts(
     }
 }
 
-/// Where the job has run before, and was preempted.
+/// Where the job has run before, and was preempted or lost a node.
 fn requeued(controller: &Controller, job: &Job, scene: &Scene) -> Option<String> {
     let own = controller
         .events
         .since(0)
         .filter(|event| job.history.restarts > 0 && event.job == job.id);
-    let mut preemption = None;
-    for event in own {
-        match event.kind {
-            EventKind::Started { .. } => preemption = None,
-            EventKind::Preempted { by } => preemption = Some((by, event.time)),
-            _ => {}
-        }
-    }
-    let (by, time) = preemption?;
-    let (by, time) = (scene.label(by), scene.clock(time));
+    let is_telling = |event: &&Event| {
+        matches!(
+            event.kind,
+            EventKind::Started { .. } | EventKind::Preempted { .. } | EventKind::LostNode { .. }
+        )
+    };
+    let last = own.filter(is_telling).last()?;
+    let what = match last.kind {
+        EventKind::Preempted { by } => format!("Job {} preempted it", scene.label(by)),
+        EventKind::LostNode { node, .. } => format!("It lost {}", scene.config.node(node).name),
+        _ => return None,
+    };
     Some(format!(
-        "Job {by} preempted it at {time}, and it went back to the queue."
+        "{what} at {}, and it went back to the queue.",
+        scene.clock(last.time)
     ))
 }
 

@@ -44,6 +44,8 @@ macro_rules! option_table {
         NoRequeue "--no-requeue" [] .carried_over().sbatch_only()
             .shown("Requeue", Plain("requeue")).imported_if("0");
         NoKill "--no-kill" [] .carried_over();
+        Reboot "--reboot" [] .dropping(Risky).carried_over()
+            .shown("Reboot", Plain("reboot")).imported_if("1");
         TestOnly "--test-only" [];
         MailType "--mail-type" [];
 

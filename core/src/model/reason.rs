@@ -29,6 +29,7 @@ pub enum Reason {
     PartitionNodeLimit,
     PartitionTimeLimit,
     MaxMemPerLimit,
+    MaxPoweredUpNodes,
     AccountNotAllowed,
     QOSNotAllowed,
     QOSUsageThreshold,
@@ -66,6 +67,7 @@ impl Reason {
             Self::PartitionNodeLimit,
             Self::PartitionTimeLimit,
             Self::MaxMemPerLimit,
+            Self::MaxPoweredUpNodes,
             Self::AccountNotAllowed,
             Self::QOSNotAllowed,
             Self::QOSUsageThreshold,
@@ -178,6 +180,8 @@ pub enum SlurmError {
     UsageThreshold,
     #[error("Job is in held state, pending scheduler release")]
     JobHeld,
+    #[error("Max powered up nodes reached")]
+    MaxPoweredNodes,
     #[error("Partition in DOWN state")]
     PartitionDown,
     #[error("Required partition not available (inactive or drain)")]

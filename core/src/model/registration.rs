@@ -57,7 +57,9 @@ pub enum Lack {
     },
     Cpus(CpuLayout),
     /// With the share of `RealMemory` that would have done.
-    Memory { percent: f64 },
+    Memory {
+        percent: f64,
+    },
     TmpDisk,
 }
 
@@ -66,21 +68,32 @@ impl fmt::Display for Shortfall {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (reported, configured) = (self.reported, self.configured);
         match &self.lack {
-            Lack::Gres { name, .. } => write!(f, "gres/{name} count reported lower than configured ({reported} < {configured})"),
+            Lack::Gres { name, .. } => write!(
+                f,
+                "gres/{name} count reported lower than configured ({reported} < {configured})"
+            ),
             Lack::Cpus(_) => f.write_str("Low socket*core*thread count, Low CPUs"),
-            Lack::Memory { percent } => write!(f, "Low RealMemory (reported:{reported} < {percent:.2}% of configured:{configured})"),
+            Lack::Memory { percent } => write!(
+                f,
+                "Low RealMemory (reported:{reported} < {percent:.2}% of configured:{configured})"
+            ),
             Lack::TmpDisk => f.write_str("Low TmpDisk"),
         }
     }
 }
 
+/// A setting that a node's line needs in place of its own. `None` takes it out.
+pub type Correction = (&'static str, Option<String>);
+
 impl Shortfall {
-    /// The settings that the node's line needs in place of its own. `None` takes one out.
-    pub fn corrections(&self) -> Vec<(&'static str, Option<String>)> {
+    pub fn corrections(&self) -> Vec<Correction> {
         let set = |name, value: &dyn fmt::Display| (name, Some(alloc::format!("{value}")));
         match &self.lack {
             Lack::Gres { corrected, .. } => {
-                let items: Vec<String> = corrected.iter().map(|gres| alloc::format!("{gres}")).collect();
+                let items: Vec<String> = corrected
+                    .iter()
+                    .map(|gres| alloc::format!("{gres}"))
+                    .collect();
                 [("Gres", (!items.is_empty()).then(|| items.join(",")))].into()
             }
             Lack::Cpus(layout) => [
@@ -112,12 +125,33 @@ impl NodeHardware {
             }
         };
         let layout = self.layout.filter(|layout| layout.threads() < shape.cpus);
-        let counts = ["CPUs", "CoresPerSocket", "ThreadsPerCore", "Sockets", "SocketsPerBoard"];
-        let memory = (self.memory).filter(|memory| (*memory as f64 / shape.memory as f64) * 100.0 < percent);
+        let counts = [
+            "CPUs",
+            "CoresPerSocket",
+            "ThreadsPerCore",
+            "Sockets",
+            "SocketsPerBoard",
+        ];
+        let memory =
+            (self.memory).filter(|memory| (*memory as f64 / shape.memory as f64) * 100.0 < percent);
         let disk = self.tmp_disk.filter(|disk| *disk < shape.tmp_disk);
         [
-            layout.map(|layout| short(Lack::Cpus(layout), layout.threads().into(), shape.cpus.into(), &counts)),
-            memory.map(|memory| short(Lack::Memory { percent }, memory, shape.memory, &["RealMemory"])),
+            layout.map(|layout| {
+                short(
+                    Lack::Cpus(layout),
+                    layout.threads().into(),
+                    shape.cpus.into(),
+                    &counts,
+                )
+            }),
+            memory.map(|memory| {
+                short(
+                    Lack::Memory { percent },
+                    memory,
+                    shape.memory,
+                    &["RealMemory"],
+                )
+            }),
             disk.map(|disk| short(Lack::TmpDisk, disk, shape.tmp_disk, &["TmpDisk"])),
         ]
         .into_iter()
@@ -127,8 +161,17 @@ impl NodeHardware {
 
 /// The reason that Slurm drains the node with. It names only the first GRES that falls short.
 pub fn reason(shortfalls: &[Shortfall]) -> String {
-    let is_told = |(place, short): &(usize, &Shortfall)| *place == 0 || !matches!(short.lack, Lack::Gres { .. });
+    let is_told = |(place, short): &(usize, &Shortfall)| {
+        *place == 0 || !matches!(short.lack, Lack::Gres { .. })
+    };
     let told = shortfalls.iter().enumerate().filter(is_told);
     let told: Vec<String> = told.map(|(_, short)| alloc::format!("{short}")).collect();
     told.join(", ")
+}
+
+/// For all of a node's shortfalls together.
+pub fn corrections(shortfalls: &[Shortfall]) -> Vec<Correction> {
+    let mut all: Vec<Correction> = shortfalls.iter().flat_map(Shortfall::corrections).collect();
+    all.dedup_by_key(|(name, _)| *name);
+    all
 }

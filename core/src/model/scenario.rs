@@ -142,6 +142,8 @@ pub struct StartState {
     /// reservation here exists already, whatever runs on its nodes.
     pub setup: Vec<Command>,
     pub nodes: Vec<(NodeId, NodeState)>,
+    /// Where not all of the available ones are.
+    pub active_features: Vec<(NodeSet, Vec<String>)>,
     pub usage: Vec<PastUsage>,
     /// By index into the configured licences: how many something other than these jobs holds.
     pub licences_elsewhere: Vec<(usize, u32)>,
@@ -206,7 +208,7 @@ pub struct StartJob {
     /// It stands for jobs that were not shown.
     pub stand_in: bool,
     pub planned_nodes: Option<NodeSet>,
-    /// What it holds, in node order.
+    /// What it holds, in node order. A completing job has only the nodes that it is leaving.
     pub holdings: Vec<Holding>,
 }
 

@@ -85,7 +85,7 @@ impl Forecast {
             _ if horizon.is_some_and(|horizon| controller.now > horizon) => {
                 Some(ForecastEnd::Unknown)
             }
-            Some(job) if job.is_pending() => None,
+            Some(job) if job.is_pending() || job.is_configuring() => None,
             Some(job) if job.state().holds_nodes() => job.times.start.map(ForecastEnd::Starts),
             Some(job) => Some(ForecastEnd::Ends(
                 job.state(),
@@ -93,7 +93,17 @@ impl Forecast {
             )),
             None => Some(ForecastEnd::Ends(JobState::Cancelled, controller.now)),
         };
+        let seen = self.controller().events.count();
         self.play_until(budget, |controller| fate(controller).is_some())?;
+        let Controller { events, now, .. } = self.controller();
+        if events
+            .since(seen)
+            .any(|event| matches!(event.kind, EventKind::Configured) && event.time == *now)
+        {
+            // The script must reach that moment.
+            self.script
+                .pass(PassCall::Main, self.simulation.controller.now);
+        }
         let left_waiting = self.has_settled().then_some(ForecastEnd::Never);
         Some(
             fate(self.controller())
@@ -111,7 +121,7 @@ impl Forecast {
     pub fn starts(&self) -> BTreeMap<JobLabel, Instant> {
         let mut starts = BTreeMap::new();
         for event in self.controller().events.since(0) {
-            if let (EventKind::Started { .. }, Some(job)) =
+            if let (EventKind::Started { .. } | EventKind::Configured, Some(job)) =
                 (&event.kind, self.controller().jobs.get(event.job))
             {
                 starts.insert(job.label(), event.time);

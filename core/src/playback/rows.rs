@@ -31,8 +31,8 @@ pub struct Recorder {
 
 #[derive(Default, PartialEq)]
 struct Observation {
-    /// With whether the loss of its reservation holds it.
-    state: Option<(JobState, bool)>,
+    /// With whether the loss of its reservation holds it, or it is configuring or completing.
+    state: Option<(JobState, [bool; 3])>,
     reason: Option<(Reason, Option<Rc<str>>)>,
     priority: Option<u32>,
     partition: Option<PartitionId>,
@@ -79,7 +79,7 @@ impl Recorder {
             if now != before {
                 changes.add(label, now.changes_since(&before, job, &controller.config));
             }
-            if job.state().is_finished() {
+            if job.state().is_finished() && !job.completing {
                 self.finished.insert(label, now);
             } else {
                 self.open.push((label, now));
@@ -96,9 +96,15 @@ impl Recorder {
 impl Observation {
     fn of(job: &Job, now: Instant) -> Self {
         let orphaned = job.has_reservation_hold();
-        let (waits, runs) = (job.is_pending() && !orphaned, job.state().holds_nodes());
+        let (waits, runs) = (
+            job.is_pending() && !orphaned && !job.completing,
+            job.state().holds_nodes(),
+        );
         Self {
-            state: Some((job.state(), orphaned)),
+            state: Some((
+                job.state(),
+                [orphaned, job.is_configuring(), job.completing],
+            )),
             reason: waits.then(|| (job.reason.code(), job.reason.detail().cloned())),
             priority: waits.then_some(job.priority.value),
             partition: runs.then_some(job.partition),

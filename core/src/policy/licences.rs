@@ -102,7 +102,8 @@ impl Stock<'_> {
 
     fn lack(self, job: &Job, want: (usize, u32), gone: &[JobId]) -> Option<PassObstacle> {
         let (licence, asked) = want;
-        let holders = self.jobs.started().filter(|job| !gone.contains(&job.id));
+        let completing = self.jobs.epilogs.jobs().map(|id| &self.jobs[id]);
+        let holders = (self.jobs.started().chain(completing)).filter(|job| !gone.contains(&job.id));
         let elsewhere = self.config.licences_elsewhere.get(&licence);
         let used = holders
             .flat_map(held)

@@ -106,20 +106,13 @@ impl<'a> JobView<'a> {
         let mut jobs: Vec<&Job> = match finished {
             true => controller.jobs.all().collect(),
             false => (controller.jobs.all())
-                .filter(|job| {
-                    !job.state().is_finished() || job.transition_at(controller.now).is_some()
-                })
+                .filter(|job| !job.state().is_finished() || job.completing)
                 .collect(),
         };
         jobs.sort_by_key(|job| job.rank);
         jobs.into_iter()
             .map(|job| Self::new(controller, job))
             .collect()
-    }
-
-    pub fn state_text(&self) -> String {
-        let transition = self.job.transition_at(self.controller.now);
-        transition.map_or_else(|| self.job.state_text(), String::from)
     }
 
     /// The order in which Slurm answers for one id: an array's own record, then the newest first.
@@ -247,7 +240,10 @@ impl<'a> JobView<'a> {
     }
 
     pub fn held_nodes(&self) -> Option<&'a NodeSet> {
-        let allocation = self.job.allocation().filter(|_| !self.is_pending());
+        let allocation = self
+            .job
+            .allocation()
+            .filter(|_| !self.is_pending() || self.completing);
         allocation.map(|allocation| &allocation.nodes)
     }
 

@@ -13,7 +13,7 @@ use crate::model::gres::{GresAllocation, GresStock};
 use crate::model::hostlist;
 use crate::model::ids::NodeId;
 use crate::model::job::JobState;
-use crate::model::node_state::{BaseState, NodeState, Power};
+use crate::model::node_state::{BaseState, NodeState, Power, PowerDown};
 use crate::model::sets::CoreSet;
 
 /// In the order in which `sinfo` sorts them.
@@ -38,6 +38,8 @@ pub struct NodeView<'a> {
     pub reservation: Option<&'a str>,
     pub maintenance: bool,
     pub planned: bool,
+    pub completing: bool,
+    active_features: Vec<&'a String>,
 }
 
 impl<'a> NodeView<'a> {
@@ -78,6 +80,8 @@ impl<'a> NodeView<'a> {
             reservation: holding().last().map(|held| held.name.as_str()),
             maintenance: holding().any(|held| held.has(ReservationFlag::Maint)),
             planned: controller.passes.planned_nodes().contains(id),
+            completing: controller.completing.contains(id),
+            active_features: controller.config.active_features(id).collect(),
         }
     }
 
@@ -94,48 +98,86 @@ impl<'a> NodeView<'a> {
 
     /// In full, and as `sinfo` shortens it.
     pub fn state_names(&self) -> (String, String) {
-        let (long, short) = match self.base {
-            _ if self.state.flags.invalid_reg => return ("inval".into(), "inval".into()),
-            _ if self.state.flags.drain && self.is_busy() => ("draining", "drng"),
-            _ if self.state.flags.drain => ("drained", "drain"),
-            Base::Idle if self.maintenance => return ("maint".into(), "maint".into()),
-            _ if self.state.flags.fail && self.is_busy() => ("failing", "failg"),
-            _ if self.state.flags.fail => ("fail", "fail"),
-            Base::Down => ("down", "down"),
-            Base::Allocated => ("allocated", "alloc"),
-            Base::Mixed if self.planned && !self.maintenance => ("mixed-", "mix-"),
-            Base::Mixed => ("mixed", "mix"),
-            Base::Idle if self.reservation.is_some() => ("reserved", "resv"),
-            Base::Idle if self.planned => ("planned", "plnd"),
-            Base::Idle => ("idle", "idle"),
-            Base::Future => ("future", "futr"),
-        };
-        let mark = match self.state.power {
-            _ if self.maintenance => "$",
-            Power::PoweringUp => "#",
-            Power::PoweringDown => "%",
-            Power::PoweredDown => "~",
-            Power::Up if self.state.flags.not_responding => "*",
-            Power::Up => "",
+        let NodeState {
+            flags,
+            reboot,
+            power,
+            power_down,
+            ..
+        } = self.state;
+        let is_silent = flags.not_responding;
+        let reboots = reboot.requested || reboot.issued;
+        let is_leaving = self.is_busy() || self.completing;
+        let marks = [
+            (self.maintenance, "$"),
+            (reboot.issued, "^"),
+            (reboot.requested, "@"),
+            (*power == Power::PoweringUp, "#"),
+            (*power == Power::PoweringDown, "%"),
+            (*power == Power::PoweredDown, "~"),
+            (*power_down != PowerDown::No, "!"),
+            (is_silent, "*"),
+        ];
+        let mark = marks
+            .into_iter()
+            .find(|(is_set, _)| *is_set)
+            .map_or("", |(_, mark)| mark);
+        let silence = if is_silent { "*" } else { "" };
+        let (long, short, mark) = match self.base {
+            _ if flags.invalid_reg => ("inval", "inval", ""),
+            Base::Idle if self.maintenance && !flags.drain => ("maint", "maint", silence),
+            _ if reboots && !self.is_busy() => {
+                ("reboot", "boot", if reboot.issued { "^" } else { silence })
+            }
+            _ if flags.drain && is_leaving => ("draining", "drng", mark),
+            _ if flags.drain => ("drained", "drain", mark),
+            _ if flags.fail && is_leaving => ("failing", "failg", silence),
+            _ if flags.fail => ("fail", "fail", silence),
+            Base::Down => ("down", "down", mark),
+            Base::Allocated if self.completing && mark.is_empty() => ("allocated", "alloc", "+"),
+            Base::Allocated => ("allocated", "alloc", mark),
+            _ if self.completing => ("completing", "comp", mark),
+            Base::Mixed if self.planned && mark.is_empty() => ("mixed", "mix", "-"),
+            Base::Mixed => ("mixed", "mix", mark),
+            Base::Idle if self.reservation.is_some() && mark.is_empty() => ("reserved", "resv", ""),
+            Base::Idle if self.planned && mark.is_empty() => ("planned", "plnd", ""),
+            Base::Idle => ("idle", "idle", mark),
+            Base::Future => ("future", "futr", mark),
         };
         (format!("{long}{mark}"), format!("{short}{mark}"))
     }
 
     /// As `scontrol` has it: `IDLE+DRAIN`.
     pub fn full_state(&self) -> String {
+        let NodeState {
+            flags,
+            reboot,
+            power,
+            power_down,
+            ..
+        } = self.state;
         let base = format!("{:?}", self.base).to_ascii_uppercase();
         let words = [
             (true, base.as_str()),
-            (self.state.flags.drain, "DRAIN"),
-            (self.state.flags.fail, "FAIL"),
-            (self.state.flags.invalid_reg, "INVALID_REG"),
+            (flags.cloud, "CLOUD"),
+            (self.completing, "COMPLETING"),
+            (flags.drain, "DRAIN"),
+            (flags.invalid_reg, "INVALID_REG"),
+            (flags.fail, "FAIL"),
             (self.maintenance, "MAINTENANCE"),
-            (self.state.power == Power::PoweredDown, "POWERED_DOWN"),
-            (self.state.power == Power::PoweringDown, "POWERING_DOWN"),
-            (self.state.power == Power::PoweringUp, "POWERING_UP"),
+            (*power_down != PowerDown::No, "POWER_DOWN"),
+            (flags.power_up, "POWER_UP"),
+            (*power == Power::PoweredDown, "POWERED_DOWN"),
+            (reboot.requested, "REBOOT_REQUESTED"),
+            (reboot.issued, "REBOOT_ISSUED"),
             (self.reservation.is_some(), "RESERVED"),
-            (self.state.flags.not_responding, "NOT_RESPONDING"),
+            (
+                flags.not_responding || *power == Power::PoweringUp,
+                "NOT_RESPONDING",
+            ),
             (self.planned, "PLANNED"),
+            (*power == Power::PoweringUp, "POWERING_UP"),
+            (*power == Power::PoweringDown, "POWERING_DOWN"),
         ];
         text::join(text::chosen(words), "+")
     }
@@ -143,10 +185,21 @@ impl<'a> NodeView<'a> {
     /// Grows with the number that Slurm has for the state.
     pub fn state_rank(&self) -> i64 {
         let flags = [
+            self.state.flags.power_up,
+            self.state.power_down != PowerDown::No,
+            self.state.flags.invalid_reg,
             self.planned,
+            self.state.reboot.issued,
+            self.state.power == Power::PoweringDown,
+            self.state.reboot.requested,
             self.maintenance,
+            self.state.power == Power::PoweringUp,
             self.state.flags.fail,
+            self.state.power == Power::PoweredDown,
+            self.state.flags.not_responding,
+            self.completing,
             self.state.flags.drain,
+            self.state.flags.cloud,
             self.reservation.is_some(),
         ];
         flags
@@ -158,6 +211,10 @@ impl<'a> NodeView<'a> {
 
     pub fn features(&self) -> String {
         text::list_or(&self.node.shape.features, NULL)
+    }
+
+    pub fn active_features(&self) -> String {
+        text::list_or(&self.active_features, NULL)
     }
 
     /// With the sockets that devices are wired to, where `gres.conf` gives them.

@@ -153,6 +153,9 @@ fn is_in_state(node: &NodeView, state: &str) -> bool {
         "drained" => node.state.flags.drain && !node.is_busy(),
         "draining" => node.state.flags.drain && node.is_busy(),
         "maint" => node.maintenance,
+        "reboot" => node.state.reboot.requested,
+        "reboot^" => node.state.reboot.issued,
+        "no_respond" => node.state.flags.not_responding,
         _ => node
             .full_state()
             .split('+')
@@ -336,7 +339,8 @@ fn node_value(request: Request, node: &NodeView, field: &str) -> Option<String> 
         .map(|_| &request.controller.users[state.reason_user.index()]);
     Some(match field {
         "AllocMem" => node.busy_memory().to_string(),
-        "Features" | "features_act" => node.features(),
+        "Features" => node.features(),
+        "features_act" => node.active_features(),
         "Gres" => node.gres(),
         "GresUsed" => node.gres_used(),
         "NodeHost" => node.node.name.clone(),

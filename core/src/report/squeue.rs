@@ -334,6 +334,9 @@ fn value(job: &JobView, field: &str) -> String {
         "JobId" => job.id.to_string(),
         "Name" => job.spec.name.to_string(),
         "Nice" => job.priority.nice.to_string(),
+        "NodeList" if job.completing => {
+            job.hostlist(Some(&job.controller.jobs.epilogs.nodes_of(job.id)), "")
+        }
         "NodeList" => job.hostlist(job.held_nodes(), ""),
         "Partition" => job.partition_names.clone(),
         "Priority" => format!(
@@ -343,6 +346,7 @@ fn value(job: &JobView, field: &str) -> String {
         "PriorityLong" => job.listed_priority.to_string(),
         "QOS" => text::or(job.qos_name(), NULL),
         "Reason" => job.listed_reason.clone(),
+        "ReasonList" if job.completing => value(job, "NodeList"),
         "ReasonList" => match job.state() {
             JobState::Pending | JobState::Timeout | JobState::Deadline | JobState::Failed => {
                 format!("({})", job.listed_reason)

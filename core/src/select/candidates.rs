@@ -29,6 +29,8 @@ pub struct Candidates {
     /// Passed over for nodes of the same group that cost the job nothing against a limit.
     uncounted: NodeSet,
     outside_flex: NodeSet,
+    booting: NodeSet,
+    powered_down: NodeSet,
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +79,17 @@ impl Candidates {
             return Err(Unsuitable::RequiredNode);
         }
         let mut candidates = Self::default();
+        if !query.power.are_on(&nodes) {
+            (candidates.booting, candidates.powered_down) =
+                (&nodes & &query.power.booting, &nodes & &query.power.off);
+            let (off, booting) = (&candidates.powered_down, &candidates.booting);
+            trace.note(|| {
+                Note::Placement(PlacementNote::NotOn {
+                    off: off.clone(),
+                    booting: booting.clone(),
+                })
+            });
+        }
         candidates.rank(query.config, &nodes, scope);
         candidates.group(query.config, nodes, &alternatives);
         Ok(candidates)
@@ -87,11 +100,23 @@ impl Candidates {
         let configured = config.node(node).shape.weight;
         // Slurm shifts this within 32 bits, so the top byte of a weight is lost.
         let weight = configured.wrapping_add(self.uncounted.contains(node).into()) << 8;
-        u64::from(self.outside_flex.contains(node)) << 40 | u64::from(weight) | 0xff
+        let later = [&self.outside_flex, &self.booting, &self.powered_down];
+        let class = later
+            .iter()
+            .rposition(|nodes| nodes.contains(node))
+            .map_or(0, |place| place as u64 + 1);
+        class << 40 | u64::from(weight) | 0xff
     }
 
     pub(super) fn weighs_by_hardware(&self) -> bool {
-        self.uncounted.is_empty() && self.outside_flex.is_empty()
+        [
+            &self.uncounted,
+            &self.outside_flex,
+            &self.booting,
+            &self.powered_down,
+        ]
+        .into_iter()
+        .all(NodeSet::is_empty)
     }
 
     fn rank(&mut self, config: &Config, nodes: &NodeSet, scope: NodeScope) {
@@ -304,10 +329,28 @@ fn matched(alternatives: &[&Operand], node: NodeId) -> u64 {
 }
 
 fn note_unmatched(query: &JobInPartition, before: &NodeSet, after: &NodeSet, trace: &mut Trace) {
-    if let Some(constraint) = query.constraint() {
+    if let Some(constraint) = query.constraint().filter(|_| trace.is_on()) {
+        let mut unmatched = before - after;
+        for feature in constraint.terms.iter().map(|term| &term.name) {
+            let mut inactive = query
+                .config
+                .features
+                .get(feature)
+                .map(|active| &unmatched - active)
+                .unwrap_or_default();
+            inactive.retain(|node| query.config.node(node).shape.features.contains(feature));
+            unmatched -= &inactive;
+            note_refused(
+                trace,
+                || inactive,
+                || PlacementObstacle::InactiveFeature {
+                    feature: feature.clone(),
+                },
+            );
+        }
         note_refused(
             trace,
-            || before - after,
+            || unmatched,
             || PlacementObstacle::Features {
                 constraint: constraint.text.clone(),
             },
@@ -322,5 +365,18 @@ pub(super) fn note_refused(
 ) {
     if let Some(nodes) = trace.is_on().then(nodes).filter(|nodes| !nodes.is_empty()) {
         trace.note(|| Note::NodesRefused(nodes, obstacle().into()));
+    }
+}
+
+/// Notes those of `nodes` that a job is still leaving.
+pub(super) fn note_completing(query: &JobInPartition, nodes: &NodeSet, trace: &mut Trace) {
+    for node in trace
+        .is_on()
+        .then(|| nodes & query.completing)
+        .unwrap_or_default()
+        .iter()
+    {
+        let is_endless = query.jobs.epilogs.on(node).any(|(_, end)| end.is_none());
+        trace.note(|| Note::NodeRefused(node, PlacementObstacle::Completing { is_endless }.into()));
     }
 }

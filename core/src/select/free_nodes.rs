@@ -3,12 +3,12 @@
 //! The rules are under "Busy nodes" in `docs/rules/tested-nodes.md`. The settings are `PreemptType`,
 //! `OverSubscribe` and `--exclusive`.
 
-use super::candidates::note_refused;
+use super::candidates::note_completing;
 use super::occupancy::{Activity, RunningJob};
 use super::search::Selection;
 use super::sharing::NodeSharing;
 use crate::model::config::PreemptBy;
-use crate::model::obstacle::placement::{Clash, PlacementObstacle};
+use crate::model::obstacle::placement::Clash;
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
 
@@ -71,7 +71,9 @@ pub fn blames_required(selection: &Selection) -> bool {
     selection.request.required.as_ref().is_some_and(|required| {
         let are_clear =
             || needs_idle_nodes(selection) && required.is_subset(selection.occupancy.idle());
-        required.overlaps(selection.query.completing) || !(has_preemption(selection) || are_clear())
+        required.overlaps(&selection.query.power.expected_back)
+            || required.overlaps(selection.query.completing)
+            || !(has_preemption(selection) || are_clear())
     })
 }
 
@@ -96,6 +98,5 @@ fn note_untested(selection: &Selection, nodes: &NodeSet, trace: &mut Trace) {
             trace.note(|| occupancy.refusal(node, Clash::MineIsWhole, |_| true));
         }
     }
-    let completing = || nodes & selection.query.completing;
-    note_refused(trace, completing, || PlacementObstacle::Completing);
+    note_completing(&selection.query, nodes, trace);
 }

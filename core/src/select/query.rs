@@ -4,6 +4,7 @@ use super::occupancy::JobRemoval;
 use crate::model::config::{Config, Partition, PreemptAction};
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::{Job, JobTable};
+use crate::model::node_state::PowerSets;
 use crate::model::request::{Constraint, JobRequest};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
@@ -25,6 +26,7 @@ pub struct JobInPartition<'a> {
     pub licences: &'a dyn Fn(&[JobId]) -> bool,
     /// Nodes that a job is still leaving.
     pub completing: &'a NodeSet,
+    pub power: &'a PowerSets,
     pub now: Instant,
     /// The job has waited for its `--switches` as long as it will.
     pub switch_wait_over: bool,

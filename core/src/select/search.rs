@@ -99,8 +99,10 @@ impl<'a> Selection<'a> {
         self.gpu_distances.is_empty()
             && match self.weights {
                 Weights::Starting(candidates) => candidates.weighs_by_hardware(),
-                Weights::PlanningNow => self.query.completing.is_empty(),
-                Weights::PlanningAhead => true,
+                Weights::PlanningNow => {
+                    self.query.completing.is_empty() && self.query.power.is_empty()
+                }
+                Weights::PlanningAhead => self.query.power.is_empty(),
             }
     }
 
@@ -143,7 +145,15 @@ impl<'a> Selection<'a> {
     /// Without the nearness of GPUs.
     pub fn weight(&self, node: NodeId) -> u64 {
         let config = self.query.config;
-        let planned = || u64::from(config.node(node).shape.weight) << 16;
+        let planned = || {
+            let (is_on, reboots) = (
+                self.query.power.is_on(node),
+                self.query.power.rebooting.contains(node),
+            );
+            u64::from(!is_on) << 49
+                | u64::from(config.node(node).shape.weight) << 16
+                | u64::from(reboots) << 9
+        };
         match self.weights {
             Weights::Starting(candidates) => candidates.weight(config, node),
             Weights::PlanningNow => {

@@ -125,6 +125,7 @@ impl Question {
             features,
             preemptible,
             completing,
+            power,
             // Tested below, or a part of the kind or the revision.
             config: _,
             jobs: _,
@@ -138,6 +139,7 @@ impl Question {
         } = query;
         let is_plain = preemptible.is_empty()
             && completing.is_empty()
+            && power.is_empty()
             && query.job.licences.asked.is_empty()
             && !query.request().depends_on_time()
             && search.request.needs_idle_cores()

@@ -7,8 +7,7 @@ use super::conf::SHOW_CONFIG;
 use super::reader::Reader;
 use crate::model::command::AccountField;
 use crate::model::config::{
-    Access, AccountingConfig, Config, OverSubscribe, PreemptAction, PreemptBy, PreemptConfig,
-    Topology,
+    Access, AccountingConfig, Config, OverSubscribe, PreemptAction, PreemptBy, Topology,
 };
 use crate::model::option::JobOption;
 use crate::model::scenario::Scenario;
@@ -17,7 +16,6 @@ use crate::model::time::Duration;
 
 const NOT_BY_TIER: &str = "`PreemptType` is not `preempt/partition_prio`";
 const FIRST_COME: &str = "`priority/basic` goes by the order of submission alone";
-const TIME_SLICES: &str = "With `GANG`, jobs that share cores take turns. Those time slices are not modelled: here the later job stays suspended until the other ends.";
 
 /// Slurm enforces nothing without a database to look in.
 pub fn drop_enforcement(reader: &mut Reader, config: &mut Config) {
@@ -127,15 +125,6 @@ fn partitions(reader: &mut Reader, config: &Config) {
                 "`AccountingStorageEnforce` lacks `limits`",
             );
         }
-        let shares = matches!(
-            partition.oversubscribe,
-            OverSubscribe::Force(2..) | OverSubscribe::Yes(_)
-        );
-        if let Some(span) =
-            origin("OverSubscribe").filter(|_| shares && config.preemption.mode.gang)
-        {
-            reader.not_modelled(span, TIME_SLICES);
-        }
         if partition.grace_time > Duration::ZERO && config.preemption.by != PreemptBy::PartitionTier
         {
             ignored(reader, origin("GraceTime"), NOT_BY_TIER);
@@ -148,11 +137,6 @@ fn partitions(reader: &mut Reader, config: &Config) {
                 "`AccountingStorageEnforce` lacks `associations`",
             );
         }
-    }
-    let PreemptConfig { by, mode, .. } = config.preemption;
-    let takes_turns = by == PreemptBy::Qos && mode.gang && mode.action == PreemptAction::Suspend;
-    if let Some(span) = config.origins.of("PreemptMode").filter(|_| takes_turns) {
-        reader.not_modelled(span, TIME_SLICES);
     }
 }
 

@@ -4,9 +4,10 @@ use alloc::format;
 use alloc::string::String;
 
 use crate::model::command::{Action, Command};
-use crate::model::config::Config;
+use crate::model::config::{Config, OverSubscribe, Partition, PreemptBy};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::span::Span;
+use crate::model::time::Duration;
 
 /// A browser tab has far less memory than a program on the command line.
 const SCALE: usize = if cfg!(target_family = "wasm") { 1 } else { 5 };
@@ -23,6 +24,8 @@ pub const CONFIGURATION_LINES: usize = 2 * NODES;
 pub const ASSOCIATIONS: usize = SCALE * 100_000;
 /// That `advance` lines pass over. Unlike a `run`, they can't be stopped halfway.
 pub const PRIORITY_ROUNDS: usize = 1_000_000;
+/// Where jobs can take turns.
+pub const TIME_SLICES: usize = 2_000_000;
 pub const LICENCES: usize = 1000;
 pub const LINE_BYTES: usize = 1_000_000;
 pub const PARTITIONS: usize = 1000;
@@ -61,13 +64,30 @@ pub fn too_much_text() -> String {
 
 /// The `advance` that takes the scenario past `PRIORITY_ROUNDS`, if any does.
 pub fn too_far_ahead(config: &Config, commands: &[Command]) -> Option<Span> {
-    let (period, mut rounds) = (config.priority.calc_period.0.max(1), 0);
-    let mut commands = commands.iter().filter(|_| config.rounds_matter());
-    let last = commands.find(|command| {
+    advance_past(commands, config.priority.calc_period, PRIORITY_ROUNDS)
+        .filter(|_| config.rounds_matter())
+}
+
+/// The same for `TIME_SLICES`.
+pub fn too_many_slices(config: &Config, commands: &[Command]) -> Option<Span> {
+    let shares = |partition: &Partition| {
+        matches!(
+            partition.oversubscribe,
+            OverSubscribe::Force(2..) | OverSubscribe::Yes(_)
+        )
+    };
+    let take_turns = config.preemption.mode.gang
+        && (config.partitions.iter().any(shares) || config.preemption.by == PreemptBy::Qos);
+    advance_past(commands, config.scheduler.time_slice, TIME_SLICES).filter(|_| take_turns)
+}
+
+fn advance_past(commands: &[Command], period: Duration, most: usize) -> Option<Span> {
+    let (period, mut rounds) = (period.0.max(1), 0);
+    let last = commands.iter().find(|command| {
         if let Action::Advance(length) = command.action {
             rounds += length.0 / period;
         }
-        rounds > PRIORITY_ROUNDS as i64
+        rounds > most as i64
     });
     last.map(|command| command.span)
 }

@@ -53,6 +53,9 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
     let (commands, expectations) = lines.read_all(sections.lines("commands"));
 
     config.licences_elsewhere = start.licences_elsewhere.iter().copied().collect();
+    for (nodes, active) in &start.active_features {
+        config.activate_features(nodes, active);
+    }
     let uses_sacctmgr = |command: &Command| match &command.action {
         Action::Report(report) => report.program == "sacctmgr",
         action => matches!(action, Action::Accounts(_)),
@@ -63,6 +66,13 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
             span,
             limits::PRIORITY_ROUNDS,
             "priority rounds (`PriorityCalcPeriod`) in `advance` lines",
+        );
+    }
+    if let Some(span) = limits::too_many_slices(&config, &commands) {
+        reader.exceed(
+            span,
+            limits::TIME_SLICES,
+            "time slices (`SchedulerTimeSlice`) in `advance` lines",
         );
     }
     ignored::drop_enforcement(&mut reader, &mut config);

@@ -21,7 +21,9 @@ use crate::model::span::Span;
 pub const STOCK_USERS: [&str; 6] = ["alice", "bob", "carol", "dave", "erin", "frank"];
 
 /// The lists in which Slurm looks for the flags that it knows, and passes over the rest.
-const LENIENT_SCOPES: [&str; 6] = ["SlurmctldParameters","SlurmdParameters",
+const LENIENT_SCOPES: [&str; 6] = [
+    "SlurmctldParameters",
+    "SlurmdParameters",
     "SchedulerParameters",
     "DependencyParameters",
     "PreemptParameters",

@@ -102,7 +102,12 @@ fn record(
             let condition = node_state(reader, &fields);
             let nodes = reader.known_nodes(config, head);
             reader.spend_names(nodes.len() / 2, head.span);
-            state.nodes.extend(nodes.iter().map(|node| (node, condition.clone())));
+            if let Some(active) = last(&fields, "ActiveFeatures") {
+                state.active_features.push((nodes.clone(), names(&active.value)));
+            }
+            if last(&fields, "State").is_some() || last(&fields, "ActiveFeatures").is_none() {
+                state.nodes.extend(nodes.iter().map(|node| (node, condition.clone())));
+            }
         }
         ("Nodes", Some(entry)) => {
             let nodes = reader.known_nodes(config, head);
@@ -296,7 +301,9 @@ fn job(
         );
         return None;
     }
-    entry.holdings.retain(|_| holds);
+    entry
+        .holdings
+        .retain(|_| holds || job_state == "COMPLETING");
     entry.holdings.sort_by_key(|held| held.node);
     entry.holdings.dedup_by_key(|held| held.node);
     let mut time = |name| value(reader, fields, name, instant);

@@ -1,7 +1,8 @@
 //! `scontrol` for nodes and partitions.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::targets::TargetResult;
@@ -10,101 +11,47 @@ use crate::controller::Controller;
 use crate::controller::partitions::measure_partitions;
 use crate::model::command::{Command, NodeChange, NodeUpdate, PartitionCommand};
 use crate::model::config::{NodeShape, Partition, PartitionChange, PartitionSetting};
-use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
-use crate::model::job::{Job, JobState};
-use crate::model::node_state::{BaseState, NodeFlags, NodeState, Power};
-use crate::model::reason::{Reason, SlurmError};
+use crate::model::ids::{PartitionId, UserId};
+use crate::model::reason::SlurmError;
 
 impl Controller {
     /// A node that cannot make the change is passed over, and the others still make it.
     pub(super) fn update_nodes(&mut self, command: &Command, update: &NodeUpdate) -> TargetResult {
         require(command.user == UserId::ROOT, SlurmError::InvalidUser)?;
+        self.allows_node_change(update)?;
         self.clock.repair_due = true;
         if matches!(update.state, Some(NodeChange::Resume | NodeChange::Undrain)) {
             // Reservations are repaired before a returning node has answered.
             self.repair_reservations();
         }
-        let mut answer = Ok(());
+        let mut answer = self.update_features(update);
         for node in update.nodes.iter() {
-            let mut state = self.node_states[node.index()].clone();
-            if let Some(reason) = update
-                .reason
-                .as_ref()
-                .filter(|reason| state.reason.as_ref() != Some(reason))
-            {
-                (state.reason, state.reason_time, state.reason_user) =
-                    (Some(reason.clone()), self.now, command.user);
-            }
-            if let Some(change) = update.state {
-                let busy = change.needs_idle_node()
-                    && self
-                        .jobs_on(node)
-                        .any(|job| job.state() == JobState::Running);
-                answer = answer.and(change_state(&mut state, change, busy));
-                state.span = Some(command.span);
-            }
-            self.set_node_state(node, state);
-            if !self.up.contains(node) {
-                self.clear_node(node);
-            }
+            answer = answer.and(self.update_node(node, command, update));
         }
-        self.reshape_nodes(update);
+        if answer.is_ok() {
+            self.reshape_nodes(update);
+        }
         answer
     }
 
-    pub(in crate::controller) fn set_node_state(&mut self, node: NodeId, state: NodeState) {
-        for (set, member) in [
-            (&mut self.available, state.takes_jobs()),
-            (&mut self.up, state.is_up()),
-        ] {
-            if member {
-                set.insert(node)
-            } else {
-                set.remove(node)
-            }
-        }
-        Rc::make_mut(&mut self.node_states)[node.index()] = state;
-    }
-
-    fn jobs_on(&self, node: NodeId) -> impl Iterator<Item = &Job> {
-        self.occupancy
-            .running_jobs_on(node)
-            .map(|(running_job, _)| &self.jobs[running_job.job])
-    }
-
-    /// Requeues or ends the jobs on a node that has gone down, with their other parts.
-    fn clear_node(&mut self, node: NodeId) {
-        let mut ids: Vec<JobId> = self.jobs_on(node).flat_map(Job::parts).collect();
-        ids.sort_by_key(|id| self.jobs[*id].rank);
-        ids.dedup();
-        for id in ids {
-            let nodes_of = |id: JobId| self.jobs[id].allocation().map(|held| &held.nodes);
-            let job = &self.jobs[id];
-            // An earlier part that was only on this node has let go of it, which spares later ones.
-            let hit = job
-                .parts()
-                .filter_map(nodes_of)
-                .any(|nodes| nodes.contains(node));
-            let Some(mut held) = nodes_of(id)
-                .filter(|_| hit && job.state().holds_nodes())
-                .cloned()
-            else {
-                continue;
-            };
-            if job.spec.options.no_kill && held.len() > 1 {
-                held.remove(node);
-                self.shrink(id, &held);
-            } else if job.spec.may_requeue {
-                self.send_back(id);
-            } else {
-                self.jobs[id].reason.set(Reason::NodeDown);
-                self.end(id, JobState::NodeFail);
-            }
-            // With no node left to answer, it has nothing to wait for.
-            if !held.overlaps(&self.up) {
-                self.finish_completing(id);
-            }
-        }
+    /// A node's active features must be among its available ones. New available ones are all active.
+    fn update_features(&mut self, update: &NodeUpdate) -> TargetResult {
+        let Some(active) = update.active_features.as_ref().or(update.features.as_ref()) else {
+            return Ok(());
+        };
+        let mut nodes = update.nodes.clone();
+        nodes.retain(|node| {
+            let available = update
+                .features
+                .as_ref()
+                .unwrap_or(&self.config.node(node).shape.features);
+            active.iter().all(|feature| available.contains(feature))
+        });
+        self.activate_features(&nodes, active);
+        require(
+            nodes == update.nodes,
+            SlurmError::Other("Active features not subset of available features"),
+        )
     }
 
     /// `Weight` and `Features`. The nodes that change form new groups.
@@ -139,17 +86,14 @@ impl Controller {
             config.nodes[id.index()].shape = changed.clone();
         }
         config.mark_shapes();
-        if let Some(features) = &update.features {
-            config
-                .features
-                .values_mut()
-                .for_each(|nodes| *nodes -= &update.nodes);
-            for feature in features {
-                *config.features.entry(feature.clone()).or_default() |= &update.nodes;
-            }
-            config.features.retain(|_, nodes| !nodes.is_empty());
-            self.clock.has_new_features = true;
-        }
+        let available: BTreeSet<&String> = config
+            .nodes
+            .iter()
+            .flat_map(|node| &node.shape.features)
+            .collect();
+        config
+            .features
+            .retain(|feature, _| available.contains(feature));
         self.rebuild();
     }
 
@@ -232,54 +176,6 @@ impl Controller {
         for id in self.jobs.started().map(|job| job.id).collect::<Vec<_>>() {
             self.set_timers(id);
         }
-        self.refresh_gangs();
+        self.rebuild_gangs();
     }
-}
-
-impl NodeChange {
-    const fn needs_idle_node(self) -> bool {
-        matches!(self, Self::Future | Self::Idle)
-    }
-}
-
-fn change_state(state: &mut NodeState, change: NodeChange, busy: bool) -> TargetResult {
-    let possible = match change {
-        NodeChange::Resume if state.power == Power::PoweringDown => true,
-        NodeChange::Resume | NodeChange::Undrain | NodeChange::Idle if state.flags.invalid_reg => {
-            false
-        }
-        NodeChange::Resume => state.can_resume(),
-        _ => !(busy || state.base == BaseState::Future && change == NodeChange::Idle),
-    };
-    require(possible, SlurmError::InvalidNodeTransition)?;
-    match change {
-        NodeChange::Down => state.base = BaseState::Down,
-        NodeChange::Drain => (state.flags.drain, state.flags.fail) = (true, false),
-        NodeChange::Fail => (state.flags.drain, state.flags.fail) = (false, true),
-        NodeChange::Future => {
-            *state = NodeState {
-                base: BaseState::Future,
-                ..NodeState::default()
-            }
-        }
-        NodeChange::Idle | NodeChange::Resume => {
-            // No command makes a node answer, or switches it on.
-            *state = NodeState {
-                flags: NodeFlags {
-                    not_responding: state.flags.not_responding,
-                    ..NodeFlags::default()
-                },
-                power: match state.power {
-                    Power::PoweringDown => Power::PoweredDown,
-                    power => power,
-                },
-                ..NodeState::default()
-            }
-        }
-        NodeChange::Undrain => state.flags.drain = false,
-    }
-    if state.takes_jobs() {
-        state.reason = None;
-    }
-    Ok(())
 }

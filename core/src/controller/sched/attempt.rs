@@ -94,6 +94,18 @@ pub(super) fn start(
     let licence = controller.stock(job).choose(&controller.jobs[job.id]);
     let started = controller.launch(job.id, job.time_limit, allocation);
     controller.jobs[started].licences.chosen = licence;
+    let job = &controller.jobs[started];
+    if let Some(held) = job.allocation().filter(|_| job.is_configuring()) {
+        trace.enter(Stage::Outcome);
+        trace.note(|| {
+            Note::Pass(PassNote::Boots(
+                held.nodes
+                    .iter()
+                    .filter(|node| !controller.power.is_on(*node))
+                    .collect(),
+            ))
+        });
+    }
     Ok(started)
 }
 
@@ -165,6 +177,15 @@ impl Attempt<'_> {
         }
         // A limit outranks a lack of nodes, so that backfill keeps none for a job that is over one.
         self.check_selection(node_count.unwrap_or(nodes.wanted), allocation, tried)?;
+        let needs_boots =
+            |nodes: &&NodeSet| self.test == Test::Now && nodes.overlaps(&self.controller.power.off);
+        if let Some(Err(obstacle)) = tried
+            .filter(needs_boots)
+            .map(|nodes| self.controller.may_power(nodes))
+        {
+            blocked(self.trace, obstacle);
+            return Err(self.fail(SlurmError::MaxPoweredNodes, Reason::MaxPoweredUpNodes));
+        }
         placed.map_err(|failure| self.report(&failure, &unreserved))
     }
 

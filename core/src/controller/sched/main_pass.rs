@@ -19,11 +19,14 @@ use crate::model::job::Job;
 use crate::model::obstacle::pass::{Cap, PassNote, PassObstacle};
 use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
-use crate::model::time::{Duration, TimeLimit};
+use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::{Note, Stage, Trace};
 
-const TOO_FEW_NODES: &str =
-    "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions";
+/// Slurm's reason, without and with nodes that are to resume after a reboot.
+const TOO_FEW_NODES: [&str; 2] = [
+    "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions",
+    "Nodes required for job are DOWN, DRAINED, REBOOTING or reserved for jobs in higher priority partitions",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum QueueDepth {
@@ -51,17 +54,38 @@ struct PartitionProgress {
     closed_by: Option<JobId>,
     /// It was closed from within a reservation, and its reserved nodes are still open.
     half_open: bool,
+    /// Until when, if `reduce_completing_frag` has closed it.
+    complete_wait: Option<Instant>,
 }
 
 impl MainPass {
     pub fn new(controller: &Controller, depth: QueueDepth) -> Self {
+        let config = &controller.config;
+        let mut partitions = vec![PartitionProgress::default(); config.partitions.len()];
+        for (job, until) in controller
+            .awaited_completions()
+            .filter(|_| config.scheduler.reduce_completing_frag)
+        {
+            let nodes = &config.partition(controller.jobs[job].partition).nodes;
+            let sharing = partitions
+                .iter_mut()
+                .zip(&config.partitions)
+                .filter(|(_, other)| other.nodes.overlaps(nodes));
+            for (progress, _) in sharing {
+                (
+                    progress.closed_by,
+                    progress.half_open,
+                    progress.complete_wait,
+                ) = (Some(job), true, Some(until));
+            }
+        }
         Self {
             depth,
             reached: 0,
             started: 0,
             open_nodes: controller.available.clone(),
             kept: Vec::new(),
-            partitions: vec![PartitionProgress::default(); controller.config.partitions.len()],
+            partitions,
             closed_reservations: Vec::new(),
         }
     }
@@ -124,6 +148,7 @@ impl MainPass {
         };
         match attempt::start(controller, tried, offer, trace) {
             Ok(started) => {
+                self.open_nodes -= &controller.overlook_reboot(started);
                 self.started += 1;
                 progress.succeed();
                 progress.repeats = started != id;
@@ -185,13 +210,18 @@ impl MainPass {
         let Some(by) = partition.closed_by else {
             return Ok(());
         };
+        let complete_wait = partition.complete_wait;
         if core::mem::take(&mut partition.half_open) {
             self.keep(by, &controller.config.partition(entry.partition).nodes);
         }
         if matches!(*job.reason, Reason::None | Reason::Resources) {
             controller.jobs[entry.job].reason.set(Reason::Priority);
         }
-        Err(PassObstacle::PartitionClosed { by })
+        Err(
+            complete_wait.map_or(PassObstacle::PartitionClosed { by }, |until| {
+                PassObstacle::CompleteWait { job: by, until }
+            }),
+        )
     }
 
     fn has_enough_nodes(
@@ -219,8 +249,10 @@ impl MainPass {
             let nodes = Rc::new(required - &self.open_nodes);
             return Err(PassObstacle::RequiredNodesTaken { nodes });
         }
-        let job = &mut controller.jobs[entry.job];
-        job.reason.set_with_detail(Reason::Resources, TOO_FEW_NODES);
+        let detail = TOO_FEW_NODES[usize::from(nodes.overlaps(&controller.power.expected_back))];
+        controller.jobs[entry.job]
+            .reason
+            .set_with_detail(Reason::Resources, detail);
         self.close(controller, entry, false, progress, trace);
         Err(PassObstacle::TooFewNodes { needed, left })
     }
@@ -252,6 +284,7 @@ impl MainPass {
             }
             SlurmError::LicencesBusy
             | SlurmError::PartitionConfiguration
+            | SlurmError::MaxPoweredNodes
             | SlurmError::NodeNotAvailable => false,
             never => {
                 hold_if_hopeless(controller, entry, never);

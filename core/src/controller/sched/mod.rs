@@ -137,6 +137,15 @@ enum Rules {
 impl Pass {
     pub fn main(controller: &mut Controller, depth: QueueDepth) -> Self {
         let rules = Rules::Main(MainPass::new(controller, depth));
+        let waits = !controller.config.scheduler.reduce_completing_frag;
+        if let Some((job, until)) = controller.awaited_completions().last().filter(|_| waits) {
+            // Slurm doesn't even build the queue, which would change some jobs' reasons.
+            let mut queue = queue::build(&mut controller.clone(), PassKind::Main);
+            queue.retain(|entry| controller.jobs.get(entry.job).is_some());
+            let mut pass = Self::new(queue, Some(rules));
+            pass.progress.stop = Some(PassObstacle::CompleteWait { job, until });
+            return pass;
+        }
         Self::new(queue::build(controller, PassKind::Main), Some(rules))
     }
 
@@ -148,9 +157,13 @@ impl Pass {
         })
     }
 
-    /// With `sched/builtin`, a pass without a turn.
+    /// With `sched/builtin`, or during a `CompleteWait`, a pass without a turn.
     pub fn backfill(controller: &mut Controller) -> Self {
         if !controller.config.scheduler.backfill_enabled {
+            return Self::new(Vec::new(), None);
+        }
+        if controller.awaited_completions().next().is_some() {
+            controller.passes.backfill_turns = Rc::default();
             return Self::new(Vec::new(), None);
         }
         let (queue, backfill) = Backfill::begin(controller);

@@ -107,6 +107,7 @@ pub fn bare_query(controller: &Controller, tried: TriedJob) -> JobInPartition<'_
         exempt: &[],
         licences: &|_| true,
         completing: &controller.completing,
+        power: &controller.power,
         now: controller.now,
         switch_wait_over: switch_wait_end(controller, job).is_none_or(|end| end <= controller.now),
     }

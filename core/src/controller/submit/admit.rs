@@ -95,6 +95,12 @@ impl Controller {
         user: UserId,
     ) -> Result<CheckedSubmission, Violation> {
         let mut job = self.blank_job(&mut draft, user);
+        if draft.options.reboot && user != UserId::ROOT {
+            return Err(Violation::of_request(
+                SlurmError::AccessDenied,
+                RequestFault::Reboot,
+            ));
+        }
         if job.priority.nice < 0 && !self.accounting.is_operator(user) {
             return Err(Violation::of_request(
                 SlurmError::InvalidNice,

@@ -122,7 +122,7 @@ impl JobSubmission {
             distribution: options.distribution,
             memory_stated: options.memory.is_some(),
             tmp_disk: options.tmp_disk.unwrap_or(0),
-            sharing: if core_spec.is_some() {
+            sharing: if core_spec.is_some() || options.reboot {
                 Sharing::Exclusive
             } else {
                 options.sharing

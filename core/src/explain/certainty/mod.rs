@@ -170,7 +170,7 @@ pub fn of_started(player: &Player, job: &Job, said: Option<&str>, answer: &mut A
     if !doubts.is_empty() {
         answer.certainty = Certainty::Likely;
     }
-    // The model has no such state, and plays the nearest.
+    // The model has no such state, or the paste doesn't show what is behind it.
     let Some(state) = said.filter(|said| JobState::named(said).to_string() != *said) else {
         return;
     };

@@ -8,6 +8,7 @@ mod baseline;
 mod budget;
 mod candidate;
 mod effect;
+mod node_line;
 mod proposals;
 mod ranking;
 mod replays;

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::baseline::Baseline;
 use super::candidate::{Change, FixCandidate, FixSubject};
+use super::node_line;
 use crate::explain::releases;
 use crate::explain::sentences::FixHint;
 use crate::model::span::Span;
@@ -33,6 +34,7 @@ pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
     let edits = levers.iter().filter_map(|lever| {
         let (at, name, value) = match lever {
             FixHint::Setting { at, name, value } => (at, name, value),
+            FixHint::NodeLine(node) => return node_line::correct(ground, *node),
             FixHint::WithoutFlag { at, flag } => {
                 let replacement = (at.line, [without(&ground.text, *at)?].into());
                 return Some(idea(

@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::baseline::{Baseline, whole};
+use super::node_line;
 use crate::explain::sentences::FixHint;
 use crate::view::{RemedyKind, UntriedFix};
 
@@ -13,12 +14,14 @@ pub fn of_causes(ground: &Baseline) -> Vec<UntriedFix> {
     const MOST: usize = 3;
     let mut fixes: Vec<UntriedFix> = Vec::new();
     for lever in ground.causes.iter().flat_map(|cause| &cause.levers) {
-        if let FixHint::Untried(fix) = lever
-            && fixes.len() < MOST
-            && !fixes.contains(fix)
-        {
-            fixes.push(fix.clone());
-        }
+        let fix = match lever {
+            FixHint::Untried(fix) => Some(fix.clone()),
+            FixHint::NodeLine(node) => node_line::correct(ground, *node)
+                .is_none()
+                .then(|| node_line::in_words(ground, *node)),
+            _ => None,
+        };
+        fixes.extend(fix.filter(|fix| fixes.len() < MOST && !fixes.contains(fix)));
     }
     fixes
 }

@@ -3,6 +3,7 @@
 //! A file here matches the file of that name in `model/obstacle`, with an arm for every kind.
 
 pub mod background;
+pub mod boots;
 mod choice;
 mod gres;
 mod life;
@@ -163,6 +164,8 @@ pub enum FixHint {
         name: &'static str,
         value: String,
     },
+    /// An edit to the node's line, so that it says what the node has.
+    NodeLine(NodeId),
     /// An edit to `slurm.conf` that takes the item at `at` out of its list.
     WithoutFlag { at: Span, flag: &'static str },
 }

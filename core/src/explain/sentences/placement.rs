@@ -10,6 +10,7 @@ use alloc::string::String;
 
 pub use steps::narrate;
 
+use super::boots;
 use super::{Cause, FixHint, Scene};
 use crate::explain::words::{self, agree, count};
 use crate::model::config::{ConsumableUnit, MemoryRequest};
@@ -28,7 +29,8 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
             .at(constraint_at(constraint, scene))
             .at(scene.setting("Features")),
         TooSmall { what, asked, total } => too_small(*what, *asked, *total, scene),
-        Completing => Cause::new("a job that has just been ended is still leaving the node").condition("are clear of jobs that are leaving"),
+        Completing { is_endless } => boots::completing(*is_endless, scene),
+        InactiveFeature { feature } => boots::inactive_feature(feature, scene).at(scene.option(JobOption::Constraint)),
         Occupied { clash, jobs } => sharing::describe(*clash, jobs, scene),
         Memory { asked, free, total, jobs } => memory(*asked, *free, *total, scene).jobs(jobs.clone()),
         Cpus { asked, free, total, jobs } => cpus(*asked, *free, *total, scene).jobs(jobs.clone()),

@@ -231,7 +231,12 @@ fn happenings(beat: &HistoryStep, controller: &Controller) -> Vec<String> {
         }
         EventKind::Ended(_) => Some(("fails", "fail")),
         EventKind::Suspended => Some(("is suspended", "are suspended")),
-        EventKind::Resumed => Some(("resumes", "resume")),
+        EventKind::Resumed | EventKind::TakesTurns => Some(("resumes", "resume")),
+        EventKind::Configured => Some((
+            "runs, now that its nodes have booted",
+            "run, now that their nodes have booted",
+        )),
+        EventKind::LostNode { .. } => Some(("loses a node", "lose a node")),
         EventKind::Requeued => Some(("is requeued", "are requeued")),
         _ => None,
     };

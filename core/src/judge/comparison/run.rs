@@ -333,13 +333,16 @@ fn utilisation(history: &History) -> f32 {
         first = first.min(event.time);
         let cpus = match &event.kind {
             EventKind::Started { allocation, .. } => allocation.cpus(),
-            EventKind::Resumed => controller
+            EventKind::Resumed | EventKind::TakesTurns => controller
                 .jobs
                 .get(event.job)
                 .and_then(|job| job.allocation())
                 .map_or(0, |held| held.cpus()),
             EventKind::Suspended | EventKind::Requeued | EventKind::Ended(_) => 0,
-            EventKind::Submitted | EventKind::Preempted { .. } => continue,
+            EventKind::Submitted
+            | EventKind::Preempted { .. }
+            | EventKind::Configured
+            | EventKind::LostNode { .. } => continue,
         };
         holding
             .remove(&event.job)

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use super::{JobOptions, When};
 use crate::model::config::PartitionChange;
 use crate::model::ids::{JobId, JobLabel, UserId};
+use crate::model::node_state::NextState;
 use crate::model::sets::NodeSet;
 use crate::model::time::Duration;
 
@@ -68,6 +69,7 @@ pub struct NodeUpdate {
     pub reason: Option<String>,
     pub weight: Option<u32>,
     pub features: Option<Vec<String>>,
+    pub active_features: Option<Vec<String>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,6 +81,20 @@ pub enum NodeChange {
     Idle,
     Resume,
     Undrain,
+    PowerDown,
+    PowerDownAsap,
+    PowerDownForce,
+    PowerUp,
+    /// `scontrol reboot`.
+    Reboot(RebootRequest),
+    CancelReboot,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RebootRequest {
+    pub asap: bool,
+    pub force: bool,
+    pub next_state: Option<NextState>,
 }
 
 #[derive(Clone, Debug)]

@@ -25,6 +25,7 @@ pub struct JobOptions {
     pub priority: Option<u32>,
     pub requeue: Option<bool>,
     pub no_kill: bool,
+    pub reboot: bool,
     pub kill_on_invalid_dependency: Option<bool>,
     pub test_only: bool,
     /// From an update, in place of what follows the `%` in `array`. Zero lifts it.

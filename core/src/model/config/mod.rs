@@ -38,7 +38,7 @@ pub struct Config {
     /// The nodes whose group is not that of the node before. See [`Self::mark_shapes`].
     pub new_shapes: NodeSet,
     pub node_ids: BTreeMap<String, NodeId>,
-    /// The nodes that have each feature.
+    /// For each feature that is available anywhere, the nodes on which it is active.
     pub features: BTreeMap<String, NodeSet>,
     /// `NodeSet=` lines, by name.
     pub node_sets: BTreeMap<String, NodeSet>,
@@ -52,9 +52,11 @@ pub struct Config {
     pub priority: PriorityConfig,
     pub accounting: AccountingConfig,
     pub preemption: PreemptConfig,
-pub power: PowerConfig,
-/// `node_reg_mem_percent`.
-pub least_memory_percent: Option<f64>,
+    pub power: PowerConfig,
+    /// The `hardware` section gives some node an `EpilogTime`.
+    pub has_epilog_times: bool,
+    /// `node_reg_mem_percent`.
+    pub least_memory_percent: Option<f64>,
     pub licences: Vec<(String, u32)>,
     /// By index into those: how many are held by something other than the scenario's jobs.
     pub licences_elsewhere: BTreeMap<usize, u32>,
@@ -91,6 +93,25 @@ impl Config {
         let weights = &self.priority.weights;
         let weighs_jobs = weights.job_size > 0 || weights.partition > 0 || !weights.tres.is_empty();
         self.priority.multifactor && (self.accounting.database || weighs_jobs)
+    }
+
+    pub fn active_features(&self, node: NodeId) -> impl Iterator<Item = &String> {
+        let is_active = move |name: &&String| {
+            self.features
+                .get(*name)
+                .is_some_and(|nodes| nodes.contains(node))
+        };
+        self.node(node).shape.features.iter().filter(is_active)
+    }
+
+    /// Leaves just these features active on the nodes.
+    pub fn activate_features(&mut self, nodes: &NodeSet, active: &[String]) {
+        self.features
+            .values_mut()
+            .for_each(|having| *having -= nodes);
+        for feature in active {
+            *self.features.entry(feature.clone()).or_default() |= nodes;
+        }
     }
 
     pub fn all_nodes(&self) -> NodeSet {

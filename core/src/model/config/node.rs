@@ -6,12 +6,12 @@ use alloc::vec::Vec;
 use core::fmt;
 
 use super::{Megabytes, PowerTimes};
-use crate::model::registration::{NodeHardware, Shortfall};
-use crate::model::time::TimeLimit;
 use crate::model::gres::GresStock;
 use crate::model::node_state::NodeState;
+use crate::model::registration::{NodeHardware, Shortfall};
 use crate::model::sets::CoreSet;
 use crate::model::span::{Origins, Span};
+use crate::model::time::{Duration, TimeLimit};
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -22,13 +22,27 @@ pub struct Node {
     pub gres: Rc<[GresStock]>,
     /// From `State=` and `Reason=`, before it has registered.
     pub initial_state: NodeState,
-pub hardware: Rc<NodeHardware>,
-/// Where it has less than its line says, in the order of Slurm's reason.
-pub shortfalls: Rc<[Shortfall]>,
-pub times: PowerTimes,
+    pub hardware: Rc<NodeHardware>,
+    /// Where it has less than its line says, in the order of Slurm's reason.
+    pub shortfalls: Rc<[Shortfall]>,
+    pub times: PowerTimes,
 }
 
 impl Node {
+    /// Where the scenario doesn't say, two minutes, or half its `ResumeTimeout` if that is less.
+    pub fn boot_time(&self) -> TimeLimit {
+        let half = Duration(self.times.resume_timeout.or_year().0 / 2);
+        self.hardware
+            .boot_time
+            .unwrap_or(TimeLimit::Of(half.min(Duration::minutes(2))))
+    }
+
+    pub fn epilog_time(&self) -> TimeLimit {
+        self.hardware
+            .epilog_time
+            .unwrap_or(TimeLimit::Of(Duration::ZERO))
+    }
+
     #[inline]
     pub fn is_built_like(&self, other: &Self) -> bool {
         self.shape.group == other.shape.group
@@ -57,7 +71,7 @@ pub struct NodeShape {
     pub system_cores: CoreSet,
     /// `MemSpecLimit`.
     pub system_memory: Megabytes,
-pub suspend_time: Option<TimeLimit>,
+    pub suspend_time: Option<TimeLimit>,
     pub span: Span,
     pub origins: Origins,
 }
@@ -107,11 +121,18 @@ pub struct DeclaredGres {
 }
 
 impl fmt::Display for DeclaredGres {
-fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-let parts = [Some(self.name.as_str()), self.model.as_deref(), self.no_consume.then_some("no_consume")];
-parts.into_iter().flatten().try_for_each(|part| write!(f, "{part}:"))?;
-self.count.fmt(f)
-}
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [
+            Some(self.name.as_str()),
+            self.model.as_deref(),
+            self.no_consume.then_some("no_consume"),
+        ];
+        parts
+            .into_iter()
+            .flatten()
+            .try_for_each(|part| write!(f, "{part}:"))?;
+        self.count.fmt(f)
+    }
 }
 
 /// One line of `gres.conf`, or what stands in for it where the file has none.

@@ -3,7 +3,9 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{Megabytes, MemoryRequest, PartitionPower, PreemptMode, ResourceDefaults, SelectParameters};
+use super::{
+    Megabytes, MemoryRequest, PartitionPower, PreemptMode, ResourceDefaults, SelectParameters,
+};
 use crate::model::command::ListEdit;
 use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
@@ -34,7 +36,7 @@ pub struct Partition {
     pub priority_job_factor: u32,
     pub preempt_mode: Option<PreemptMode>,
     pub grace_time: Duration,
-pub power: PartitionPower,
+    pub power: PartitionPower,
     pub qos: Option<String>,
     pub accounts: Access,
     pub qos_access: Access,
@@ -115,7 +117,10 @@ pub enum PartitionSetting {
     PriorityJobFactor(u32),
     PreemptMode(PreemptMode),
     GraceTime(Duration),
-SuspendTime(TimeLimit),SuspendTimeout(TimeLimit),ResumeTimeout(TimeLimit),PowerDownOnIdle(bool),
+    SuspendTime(TimeLimit),
+    SuspendTimeout(TimeLimit),
+    ResumeTimeout(TimeLimit),
+    PowerDownOnIdle(bool),
     Qos(Option<String>),
     Accounts(Access),
     QosAccess(Access),
@@ -173,10 +178,10 @@ impl Partition {
             Set::PriorityJobFactor(factor) => self.priority_job_factor = factor,
             Set::PreemptMode(mode) => self.preempt_mode = Some(mode),
             Set::GraceTime(time) => self.grace_time = time,
-Set::SuspendTime(time) => self.power.suspend_time = Some(time),
-Set::SuspendTimeout(time) => self.power.suspend_timeout = Some(time),
-Set::ResumeTimeout(time) => self.power.resume_timeout = Some(time),
-Set::PowerDownOnIdle(on) => self.power.down_on_idle = on,
+            Set::SuspendTime(time) => self.power.suspend_time = Some(time),
+            Set::SuspendTimeout(time) => self.power.suspend_timeout = Some(time),
+            Set::ResumeTimeout(time) => self.power.resume_timeout = Some(time),
+            Set::PowerDownOnIdle(on) => self.power.down_on_idle = on,
             Set::Qos(name) => self.qos = name,
             Set::Accounts(access) => self.accounts.change(access),
             Set::QosAccess(access) => self.qos_access.change(access),

@@ -24,10 +24,10 @@ pub struct SchedulerConfig {
     pub pack_serial_at_end: bool,
     pub time_min_as_soft_limit: bool,
     pub max_switch_wait: Duration,
-pub complete_wait: Duration,
-/// `SchedulerTimeSlice`.
-pub time_slice: Duration,
-pub reduce_completing_frag: bool,
+    pub complete_wait: Duration,
+    /// `SchedulerTimeSlice`.
+    pub time_slice: Duration,
+    pub reduce_completing_frag: bool,
     pub backfill: BackfillConfig,
 }
 
@@ -115,9 +115,9 @@ impl Default for SchedulerConfig {
             pack_serial_at_end: false,
             time_min_as_soft_limit: false,
             max_switch_wait: Duration(300),
-complete_wait: Duration::ZERO,
-time_slice: Duration(30),
-reduce_completing_frag: false,
+            complete_wait: Duration::ZERO,
+            time_slice: Duration(30),
+            reduce_completing_frag: false,
             backfill: BackfillConfig::default(),
         }
     }

@@ -50,6 +50,4 @@ pub struct JobHistory {
 pub struct ImportedJob {
     /// An import made it up, for what its nodes reported busy beyond the listed jobs.
     pub stand_in: bool,
-    /// `CONFIGURING` or `COMPLETING`, with the moment at which Slurm said so. Here neither takes time.
-    pub transition: Option<(&'static str, Instant)>,
 }

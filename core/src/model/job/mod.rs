@@ -1,6 +1,7 @@
 //! A job, and the table of all jobs.
 
 mod dependency;
+mod epilogs;
 mod history;
 mod phase;
 mod priority;
@@ -15,6 +16,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 pub use dependency::*;
+pub use epilogs::*;
 pub use history::*;
 pub use phase::*;
 pub use priority::*;
@@ -52,7 +54,7 @@ pub struct Job {
 
     /// It goes from one to another only through [`JobTable::change_phase`].
     pub phase: JobPhase,
-    /// It was ended or requeued during the present pass, and has not let go of its nodes yet.
+    /// It was ended or requeued, and has not let go of its nodes yet.
     pub completing: bool,
     pub reason: JobReason,
     pub priority: JobPriority,
@@ -89,10 +91,9 @@ pub struct HetPart {
 }
 
 impl Job {
-    /// Slurm's word for it, if the scenario begins now with the job between two states.
-    pub fn transition_at(&self, now: Instant) -> Option<&'static str> {
-        let (word, moment) = self.imported.transition?;
-        (moment == now && self.state() == JobState::named(word)).then_some(word)
+    /// It holds its nodes, and waits for some of them to boot.
+    pub fn is_configuring(&self) -> bool {
+        matches!(&self.phase, JobPhase::Running(run) | JobPhase::Suspended(run) if run.configuring)
     }
 
     #[inline]
@@ -162,6 +163,10 @@ impl Job {
     pub fn state_text(&self) -> String {
         if self.has_reservation_hold() {
             "RESV_DEL_HOLD".into()
+        } else if self.completing {
+            "COMPLETING".into()
+        } else if self.is_configuring() {
+            "CONFIGURING".into()
         } else {
             self.state().to_string()
         }

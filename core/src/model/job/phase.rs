@@ -35,6 +35,8 @@ pub struct PendingJob {
 pub struct JobRun {
     pub allocation: Rc<Allocation>,
     pub suspension: Suspension,
+    /// Some of its nodes are still booting.
+    pub configuring: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,6 +47,8 @@ pub struct Suspension {
     pub run_before: Duration,
     /// How long it has spent in suspensions that are over.
     pub total: Duration,
+    /// How many of those there were.
+    pub count: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -141,6 +145,7 @@ impl JobPhase {
             return self;
         };
         run.suspension.total += now - run.suspension.changed.replace(now).unwrap_or(now);
+        run.suspension.count = run.suspension.count.saturating_add(1);
         Self::Running(run)
     }
 

@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
-use super::{Job, JobPhase, JobState};
+use super::{Epilogs, Job, JobPhase, JobState};
 use crate::model::ids::{JobId, JobLabel};
 
 /// Jobs are found by the bytes of their id: all but the last two, then each of those.
@@ -42,6 +42,7 @@ pub struct JobTable {
     arrays: BTreeMap<JobId, Rc<Array>>,
     next_rank: u32,
     started_revision: u64,
+    pub epilogs: Rc<Epilogs>,
 }
 
 /// What the tasks of one array have in common.

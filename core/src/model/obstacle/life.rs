@@ -17,7 +17,7 @@ pub enum LifeObstacle {
     Partition(PartitionId, PartitionFault),
     /// Its priority is zero, or its reason is one that only an update clears.
     Held(Reason),
-    /// It was requeued a moment ago.
+    /// It was requeued, and has not let go of its nodes yet.
     Completing,
     /// The terms that are still open, each with the jobs that it waits for.
     Dependency {
@@ -62,6 +62,8 @@ pub enum RequestFault {
     /// `sbatch` itself printed this.
     Client(String),
     NegativeNice(i32),
+    /// `--reboot`, from someone who is no administrator.
+    Reboot,
     UnknownNodes {
         option: JobOption,
         names: String,

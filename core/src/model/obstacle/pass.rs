@@ -25,6 +25,14 @@ pub enum PassObstacle {
     Capped { cap: Cap, value: u32 },
     /// The main pass leaves heterogeneous jobs to backfill.
     NeedsBackfill,
+    /// No pass starts anything while this job is completing, or until its `CompleteWait` is over.
+    CompleteWait { job: JobId, until: Instant },
+    /// The job would have more nodes powered up than `max_powered_nodes` allows.
+    MaxPoweredNodes {
+        needed: u32,
+        powered: u32,
+        most: u32,
+    },
 
     /// The partition's `AllowGroups` leaves the user out.
     GroupBarred { partition: PartitionId },
@@ -36,8 +44,10 @@ pub enum PassObstacle {
     TooFewNodes { needed: u32, left: u32 },
     /// Nodes that the job names are not among those left.
     RequiredNodesTaken { nodes: Rc<NodeSet> },
-    /// Of a node: it is down, drained or not yet part of the cluster.
+    /// Of a node: it is down, drained, rebooting, powering down or not yet part of the cluster.
     OutOfService(Rc<NodeState>),
+    /// Of a node: it takes jobs, but backfill leaves it out until it has booted again.
+    CountsAsDown,
     /// Of a node: the main pass keeps it for a job ahead.
     KeptFor { job: JobId },
     /// Of a node: backfill has promised it to a job ahead, from before this one would end.
@@ -83,12 +93,15 @@ impl PassObstacle {
         match self {
             Self::GroupBarred { .. }
             | Self::ReservationTooSmall { .. }
-            | Self::NoNodeCount { .. }
-            | Self::OutOfService(_) => false,
+            | Self::NoNodeCount { .. } => false,
+            Self::OutOfService(state) => state.comes_back(),
+            Self::MaxPoweredNodes { needed, most, .. } => needed <= most,
             Self::NeedsBackfill => config.scheduler.backfill_enabled,
             Self::PartitionClosed { .. }
             | Self::ReservationClosed { .. }
             | Self::ClosedTwice { .. }
+            | Self::CountsAsDown
+            | Self::CompleteWait { .. }
             | Self::LicencesAhead { .. }
             | Self::TaskAhead { .. }
             | Self::Capped { .. }
@@ -185,6 +198,8 @@ pub enum PassNote {
         limit: Duration,
     },
     Displaced(Vec<(JobId, PreemptAction)>),
+    /// The job is `CONFIGURING` until these nodes have booted.
+    Boots(NodeSet),
     /// The job keeps its partition from those behind it in this pass.
     Closes,
 }

@@ -21,6 +21,10 @@ pub enum PlacementObstacle {
     // What a node's line in the configuration rules out.
     OutsidePartition,
     Excluded,
+    /// The node has a feature that the job asks for, but not as an active one.
+    InactiveFeature {
+        feature: String,
+    },
     Features {
         constraint: String,
     },
@@ -31,7 +35,10 @@ pub enum PlacementObstacle {
     },
 
     // What other jobs do to a node as a whole.
-    Completing,
+    /// `is_endless` if an epilog there never ends.
+    Completing {
+        is_endless: bool,
+    },
     Occupied {
         clash: Clash,
         jobs: Vec<JobId>,
@@ -157,14 +164,15 @@ impl PlacementObstacle {
             Self::BadConstraint { .. }
             | Self::OutsidePartition
             | Self::Excluded
+            | Self::InactiveFeature { .. }
             | Self::Features { .. }
             | Self::TooSmall { .. }
             | Self::TooManyRequired { .. } => false,
             Self::Memory { asked, total, .. } => asked <= total,
             Self::Cpus { asked, total, .. } => asked <= total,
             Self::PartitionCpus { asked, limit, .. } => asked <= limit,
-            Self::Completing
-            | Self::SurplusNodes { .. }
+            Self::Completing { is_endless } => !is_endless,
+            Self::SurplusNodes { .. }
             | Self::Occupied { .. }
             | Self::Sockets { .. }
             | Self::DeviceSocket { .. }
@@ -233,6 +241,11 @@ pub enum Clash {
 pub enum PlacementNote {
     /// The nodes whose configuration suits the job.
     Suitable(NodeSet),
+    /// Those of them that come last, for being powered down or still booting.
+    NotOn {
+        off: NodeSet,
+        booting: NodeSet,
+    },
     /// The notes that follow belong to this attempt, and replace those of the one before.
     Attempt(Attempt),
     UnfedCpus(UnfedCpus),

@@ -134,6 +134,9 @@ impl Accounting {
 
     /// Charges a started job for the time since the last round. Suspended time counts too.
     pub fn charge_progress(&mut self, config: &Config, job: &Job, now: Instant) {
+        if job.is_configuring() {
+            return;
+        }
         let (Some(charge), Some(start)) =
             (self.ledger.charges.get(&job.id).cloned(), job.times.start)
         else {

@@ -145,6 +145,7 @@ impl Stand {
     fn of(job: &Job) -> Self {
         match job.state() {
             JobState::Pending => Self::Waiting,
+            _ if job.is_configuring() => Self::Waiting,
             _ if !is_over(job) => Self::Started,
             JobState::Completed => Self::Succeeded,
             _ => Self::Failed,

@@ -9,6 +9,7 @@ use crate::model::config::MemoryRequest;
 use crate::model::ids::PartitionId;
 use crate::model::job::{Job, JobTable};
 use crate::model::node_state::NodeState;
+use crate::model::node_state::PowerSets;
 use crate::model::reason::SlurmError;
 use crate::model::request::JobRequest;
 use crate::model::sets::NodeSet;
@@ -54,6 +55,7 @@ impl Reservations {
             exempt: &[],
             licences: &|_| true,
             completing: &NodeSet::default(),
+            power: &PowerSets::default(),
             now: site.now,
             switch_wait_over: true,
         };

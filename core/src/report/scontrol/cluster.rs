@@ -59,7 +59,7 @@ pub fn node(controller: &Controller, node: &NodeView, details: bool) -> Record {
             shape.cpus
         ),
         format!("AvailableFeatures={}", node.features()),
-        format!("ActiveFeatures={}", node.features()),
+        format!("ActiveFeatures={}", node.active_features()),
         format!("Gres={}", node.gres()),
         line([("GresUsed", details.then(|| node.gres_used()))]),
         format!(

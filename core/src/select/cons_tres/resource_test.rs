@@ -18,6 +18,7 @@ use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
 use crate::model::obstacle::placement::{Attempt, Clash, PlacementNote, PlacementObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
+use crate::select::candidates::note_completing;
 use crate::select::candidates::{has_required, note_refused};
 use crate::select::fit::{Fitted, NodeFit, node_count, node_set};
 use crate::select::occupancy::{OccupancyView, RunningJob, Slot};
@@ -296,13 +297,8 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             return Err(Miss::Resources);
         }
         if self.mode == SelectMode::Now {
-            let completing = self.search.query.completing;
-            note_refused(
-                trace,
-                || &nodes & completing,
-                || PlacementObstacle::Completing,
-            );
-            nodes -= completing;
+            note_completing(&self.search.query, &nodes, trace);
+            nodes -= self.search.query.completing;
         }
         let request = &self.search.request;
         if self.range.max == 1 && self.range.min <= 1 && request.config.rules.one_node_path {

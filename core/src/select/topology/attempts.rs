@@ -163,7 +163,8 @@ impl Attempts<'_, '_> {
         let fits = picker.taken_fits();
         if let Some(candidates) = candidates {
             // The lowest byte is not the node's own weight.
-            let weight = |fit: &NodeFit| fit.weight >> 8;
+            // Without the nearness of GPUs, and whether the node is on.
+            let weight = |fit: &NodeFit| (fit.weight >> 8) as u32;
             let note = ChoiceNote {
                 rule: if placed.as_required {
                     ChoiceRule::Required

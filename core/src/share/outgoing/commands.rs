@@ -16,7 +16,7 @@ use crate::syntax::commands::{pipe, prompt_and_words};
 use crate::syntax::source::{Statement, trim};
 use crate::syntax::values::{duration, is_any};
 
-const SCONTROL_VERBS: [&str; 15] = [
+const SCONTROL_VERBS: [&str; 17] = [
     "update",
     "create",
     "delete",
@@ -32,6 +32,8 @@ const SCONTROL_VERBS: [&str; 15] = [
     "reconfigure",
     "version",
     "ping",
+    "reboot_nodes",
+    "cancel_reboot",
 ];
 const SACCTMGR_VERBS: [&str; 8] = [
     "add", "create", "modify", "update", "delete", "remove", "show", "list",
@@ -227,6 +229,16 @@ impl Filter {
             None => {}
             Some("show") => self.show(rest, line),
             Some("update" | "create" | "delete") => self.update(rest, line),
+            Some("reboot_nodes" | "cancel_reboot") => {
+                let catalog = self.catalog.clone();
+                let scope = catalog.scope("scontrol reboot");
+                for word in rest {
+                    match word.text.contains('=') || scope.named(&word.text).is_some() {
+                        true => self.pair(scope, word, line),
+                        false => line.replace(word, &self.names.hostlist(Kind::Host, &word.text)),
+                    }
+                }
+            }
             Some(_) => {
                 for word in rest {
                     match word.text.split_once('=').unwrap_or(("JobId", &word.text)) {

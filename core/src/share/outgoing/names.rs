@@ -214,7 +214,8 @@ impl Pseudonyms {
             "Account" | "Accounts" | "AllowAccounts" | "DenyAccounts" | "DefaultAccount"
             | "Parent" => Kind::Account,
 
-            "SuspendExcParts" | "PartitionName" | "Partition" | "Alternate" | "AllowedPartitions" => Kind::Partition,
+            "SuspendExcParts" | "PartitionName" | "Partition" | "Alternate"
+            | "AllowedPartitions" => Kind::Partition,
             "QOS" | "AllowQos" | "DenyQos" | "DefaultQOS" | "Preempt" => Kind::Qos,
             "ReservationName" => Kind::Reservation,
             _ => return self.resources(value),

@@ -136,15 +136,22 @@ impl Filter {
             _ if option == Some(CommandOption::Wrap) => return self.body(value),
             ("gres.conf", "File" | "MultipleFiles") => devices(value),
             (_, "Reason") => self.names.node_reason(value),
-// Only that there is one counts.
-(_, "SuspendProgram" | "ResumeProgram" | "RebootProgram") if !value.is_empty() && !turns_off(value) => "/bin/true".into(),
-(_, "SuspendExcNodes") => {
- let list = |item: &str| {
-   let (nodes, kept) = item.split_at(item.find(':').unwrap_or(item.len()));
-   self.names.hostlist(Kind::Host, nodes) + kept
- };
- outside_brackets(value).map(list).collect::<Vec<_>>().join(",")
-}
+            // Only that there is one counts.
+            (_, "SuspendProgram" | "ResumeProgram" | "RebootProgram")
+                if !value.is_empty() && !turns_off(value) =>
+            {
+                "/bin/true".into()
+            }
+            (_, "SuspendExcNodes") => {
+                let list = |item: &str| {
+                    let (nodes, kept) = item.split_at(item.find(':').unwrap_or(item.len()));
+                    self.names.hostlist(Kind::Host, nodes) + kept
+                };
+                outside_brackets(value)
+                    .map(list)
+                    .collect::<Vec<_>>()
+                    .join(",")
+            }
             ("topology.conf", "Switches") => self.names.hostlist(Kind::Switch, value),
             ("sinfo", _) if option == Some(CommandOption::Nodes) => {
                 self.names.hostlist(Kind::Host, value)

@@ -99,6 +99,7 @@ fn standing(option: JobOption, field: &Field, options: &mut JobOptions) -> Parse
             })?)
         }
         JobOption::NoRequeue => options.requeue = Some(false),
+        JobOption::Reboot => options.reboot = true,
         JobOption::NoKill => options.no_kill = !is_any(value, &["off", "no"]),
         JobOption::KillOnInvalidDep => {
             options.kill_on_invalid_dependency = Some(valid(field, |text| {

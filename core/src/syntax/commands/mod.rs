@@ -7,6 +7,7 @@ pub mod getopt;
 mod job_options;
 mod job_update;
 pub mod pipe;
+mod reboot;
 mod report;
 mod reservation;
 mod sacctmgr;

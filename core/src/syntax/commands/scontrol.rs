@@ -82,6 +82,10 @@ impl CommandReader<'_, '_> {
             self.report(words)
         } else if is("reconfigure", 3) {
             Ok(Action::Reconfigure)
+        } else if is("reboot_nodes", 3) {
+            self.reboot(span, rest)
+        } else if is("cancel_reboot", 3) {
+            self.cancel_reboot(span, rest)
         } else if is("update", 1) {
             self.update(span, pairs(rest))
         } else if is("create", 2) {
@@ -89,7 +93,7 @@ impl CommandReader<'_, '_> {
         } else if is("delete", 3) {
             delete(span, pairs(rest))
         } else {
-            let hint = "The verbs here are show, update, create, delete, hold, uhold, release, requeue, requeuehold, suspend, resume, top and reconfigure.";
+            let hint = "The verbs here are show, update, create, delete, hold, uhold, release, requeue, requeuehold, suspend, resume, top, reboot, cancel_reboot and reconfigure.";
             Err(ClientRefusal {
                 hint: Some(hint.into()),
                 ..ClientRefusal::new(verb.span, format!("invalid keyword: {}", verb.text))
@@ -224,18 +228,27 @@ impl CommandReader<'_, '_> {
                     ("UNDRAIN", Undrain),
                     ("DOWN", Down),
                     ("IDLE", Idle),
+                    ("CANCEL_REBOOT", CancelReboot),
+                    ("POWER_DOWN", PowerDown),
+                    ("POWER_DOWN_ASAP", PowerDownAsap),
+                    ("POWER_DOWN_FORCE", PowerDownForce),
+                    ("POWER_UP", PowerUp),
                 ];
                 let Some((_, state)) = states
                     .into_iter()
                     .find(|(name, _)| abbreviates(value, name, 3))
                 else {
-                    return expected("DRAIN, DOWN, FAIL, RESUME, UNDRAIN, IDLE or FUTURE", value);
+                    return expected(
+                        "DRAIN, DOWN, FAIL, RESUME, UNDRAIN, IDLE, FUTURE, POWER_DOWN or POWER_UP",
+                        value,
+                    );
                 };
                 update.state = Some(state);
             }
             "Reason" => update.reason = Some(value.trim_matches('"').into()),
             "Weight" => update.weight = Some(number(value)?),
             "AvailableFeatures" => update.features = Some(names(value)),
+            "ActiveFeatures" => update.active_features = Some(names(value)),
             _ => {}
         }
         Ok(())

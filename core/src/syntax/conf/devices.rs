@@ -24,7 +24,12 @@ pub enum GpuSource {
 }
 
 /// Adds the GPUs that the node's `lines` need not list, and gives what it is still short of.
-pub fn complete(reader: &mut Reader, node: &Node, source: GpuSource, lines: &mut Vec<GresLine>) -> Vec<Shortfall> {
+pub fn complete(
+    reader: &mut Reader,
+    node: &Node,
+    source: GpuSource,
+    lines: &mut Vec<GresLine>,
+) -> Vec<Shortfall> {
     let configured_at = node.shape.origins.of("Gres").unwrap_or(node.shape.span);
     let mut names: Vec<&str> = Vec::new();
     for gres in &node.shape.gres {
@@ -33,7 +38,10 @@ pub fn complete(reader: &mut Reader, node: &Node, source: GpuSource, lines: &mut
         }
     }
     let shortfall = |name: &str| {
-        let listed_at = lines.iter().find(|line| line.name == name).map(|line| line.span);
+        let listed_at = lines
+            .iter()
+            .find(|line| line.name == name)
+            .map(|line| line.span);
         let found = match name {
             GPU => gpus(reader, node, source, lines, configured_at),
             _ => counted(node, name, lines)?,
@@ -45,10 +53,18 @@ pub fn complete(reader: &mut Reader, node: &Node, source: GpuSource, lines: &mut
         let (reported, configured) = (total(&found), total(&node.shape.gres));
         let corrected = found.into_iter().filter(|gres| gres.count > 0).collect();
         (reported < configured).then(|| Shortfall {
-            lack: Lack::Gres { name: name.into(), corrected },
+            lack: Lack::Gres {
+                name: name.into(),
+                corrected,
+            },
             reported,
             configured,
-            reported_at: node.hardware.origins.of("Gres").filter(|_| name == GPU).or(listed_at),
+            reported_at: node
+                .hardware
+                .origins
+                .of("Gres")
+                .filter(|_| name == GPU)
+                .or(listed_at),
             configured_at,
         })
     };
@@ -63,13 +79,16 @@ fn devices(line: &GresLine) -> u64 {
 }
 
 fn is_of_type(declared: &DeclaredGres, model: Option<&str>) -> bool {
-    (declared.model.as_deref()).is_none_or(|wanted| model.is_some_and(|model| is_any(model, &[wanted])))
+    (declared.model.as_deref())
+        .is_none_or(|wanted| model.is_some_and(|model| is_any(model, &[wanted])))
 }
 
 /// The node's `Gres=`, with no more of `name` than its lines count. `None` if it has no such line.
 fn counted(node: &Node, name: &str, lines: &[GresLine]) -> Option<Vec<DeclaredGres>> {
     let own = lines.iter().filter(|line| line.name == name);
-    let mut left = own.map(|line| line.count.unwrap_or(devices(line))).reduce(u64::saturating_add)?;
+    let mut left = own
+        .map(|line| line.count.unwrap_or(devices(line)))
+        .reduce(u64::saturating_add)?;
     let mut found = node.shape.gres.clone();
     for gres in found.iter_mut().filter(|gres| gres.name == name) {
         gres.count = gres.count.min(left);
@@ -79,18 +98,45 @@ fn counted(node: &Node, name: &str, lines: &[GresLine]) -> Option<Vec<DeclaredGr
 }
 
 /// The node's `Gres=`, with the GPUs that it finds.
-fn gpus(reader: &mut Reader, node: &Node, source: GpuSource, lines: &mut Vec<GresLine>, span: Span) -> Vec<DeclaredGres> {
+fn gpus(
+    reader: &mut Reader,
+    node: &Node,
+    source: GpuSource,
+    lines: &mut Vec<GresLine>,
+    span: Span,
+) -> Vec<DeclaredGres> {
     // Slurm passes over a GPU without a device file.
-    lines.retain(|line| line.name != GPU || !line.files.is_empty() || line.flags.contains(&"CountOnly"));
+    lines.retain(|line| {
+        line.name != GPU || !line.files.is_empty() || line.flags.contains(&"CountOnly")
+    });
     let mut found = node.shape.gres.clone();
-    for (place, declared) in node.shape.gres.iter().enumerate().filter(|(_, gres)| gres.name == GPU) {
-        let is_alike = |gres: &&DeclaredGres| gres.name == GPU && is_of_type(declared, gres.model.as_deref());
-        let earlier: u64 = node.shape.gres[..place].iter().filter(is_alike).map(|gres| gres.count).sum();
+    for (place, declared) in node
+        .shape
+        .gres
+        .iter()
+        .enumerate()
+        .filter(|(_, gres)| gres.name == GPU)
+    {
+        let is_alike =
+            |gres: &&DeclaredGres| gres.name == GPU && is_of_type(declared, gres.model.as_deref());
+        let earlier: u64 = node.shape.gres[..place]
+            .iter()
+            .filter(is_alike)
+            .map(|gres| gres.count)
+            .sum();
         let gpu_lines = || lines.iter().filter(|line| line.name == GPU);
         let own = gpu_lines().filter(|line| is_of_type(declared, line.model.as_deref()));
-        let (listed, wanted) = (own.map(devices).fold(0, u64::saturating_add), earlier + declared.count);
+        let (listed, wanted) = (
+            own.map(devices).fold(0, u64::saturating_add),
+            earlier + declared.count,
+        );
         let present = present(node, declared).unwrap_or(wanted);
-        let has = if source == GpuSource::File { listed.min(present) } else { present }.min(wanted);
+        let has = if source == GpuSource::File {
+            listed.min(present)
+        } else {
+            present
+        }
+        .min(wanted);
         found[place].count = has.saturating_sub(earlier);
         // Slurm goes by the node's line where nothing tells its GPUs apart.
         let differ = declared.model.is_some() || gpu_lines().any(|line| line.cores.is_some());
@@ -102,7 +148,9 @@ fn gpus(reader: &mut Reader, node: &Node, source: GpuSource, lines: &mut Vec<Gre
         lines.push(GresLine {
             name: GPU.into(),
             model: declared.model.clone(),
-            files: (first..first + kept - listed).map(|index| format!("/dev/gpu{index}")).collect(),
+            files: (first..first + kept - listed)
+                .map(|index| format!("/dev/gpu{index}"))
+                .collect(),
             span,
             ..GresLine::default()
         });
@@ -111,18 +159,44 @@ fn gpus(reader: &mut Reader, node: &Node, source: GpuSource, lines: &mut Vec<Gre
             GpuSource::AutoDetect => "With `AutoDetect` the node finds its own GPUs",
             GpuSource::NotGiven => "gres.conf lists no GPUs",
         };
-        let origin = if node.hardware.gres.is_some() { "`hardware`" } else { "the node's line" };
-        let message = format!("{cause}, so they come from {origin}, and are assumed to be equally close to all cores.");
-        reader.assume(Fact::Affinity, Severity::Warning, span, &message, Some("scontrol -o show node"));
+        let origin = if node.hardware.gres.is_some() {
+            "`hardware`"
+        } else {
+            "the node's line"
+        };
+        let message = format!(
+            "{cause}, so they come from {origin}, and are assumed to be equally close to all cores."
+        );
+        reader.assume(
+            Fact::Affinity,
+            Severity::Warning,
+            span,
+            &message,
+            Some("scontrol -o show node"),
+        );
     }
     found
 }
 
 /// How many such GPUs its hardware has, if that is known. A type need only be part of a GPU's name.
 fn present(node: &Node, declared: &DeclaredGres) -> Option<u64> {
-    let wanted = declared.model.as_deref().unwrap_or_default().to_ascii_lowercase();
+    let wanted = declared
+        .model
+        .as_deref()
+        .unwrap_or_default()
+        .to_ascii_lowercase();
     let fits = |gres: &&DeclaredGres| {
-        gres.name == GPU && (gres.model.as_ref()).is_none_or(|model| model.to_ascii_lowercase().contains(&wanted))
+        gres.name == GPU
+            && (gres.model.as_ref())
+                .is_none_or(|model| model.to_ascii_lowercase().contains(&wanted))
     };
-    Some(node.hardware.gres.as_ref()?.iter().filter(fits).map(|gres| gres.count).sum())
+    Some(
+        node.hardware
+            .gres
+            .as_ref()?
+            .iter()
+            .filter(fits)
+            .map(|gres| gres.count)
+            .sum(),
+    )
 }

@@ -90,8 +90,8 @@ fn cluster(field: &Field, config: &mut Config) -> Parsed<()> {
             config.accounting.extra_tres = names(&value.to_ascii_lowercase())
         }
         "GresTypes" => config.gres_types = names(value),
-"CompleteWait" => config.scheduler.complete_wait = seconds(value)?,
-"SchedulerTimeSlice" => config.scheduler.time_slice = seconds(value)?.max(Duration(5)),
+        "CompleteWait" => config.scheduler.complete_wait = seconds(value)?,
+        "SchedulerTimeSlice" => config.scheduler.time_slice = seconds(value)?.max(Duration(5)),
         "Licenses" => config.licences = licences(value)?,
         "SchedulerType" => {
             config.scheduler.backfill_enabled =

@@ -60,24 +60,28 @@ pub fn read(reader: &mut Reader, sections: &Sections, config: &mut Config) {
         lines.push(line);
     }
     let has_gpus = lines.iter().any(|line| line.name == GPU);
-let mut shared = BTreeMap::new();
+    let mut shared = BTreeMap::new();
     for (node, mention) in config.nodes.iter_mut().zip(mentions) {
-let key = (Rc::as_ptr(&node.shape), Rc::as_ptr(&node.hardware), mention);
-let (stock, shortfalls) = shared.entry(key).or_insert_with_key(|(.., mention)| {
- let mut own = mention.lines.iter().map(|index| lines[*index].clone()).collect();
- let source = match (mention.detects, has_gpus) {
-   (true, _) => GpuSource::AutoDetect,
-   (false, true) => GpuSource::File,
-   (false, false) => GpuSource::NotGiven,
- };
- let shortfalls = devices::complete(reader, node, source, &mut own);
- let mut faults = Vec::new();
- let stock = take_stock(&config.gres_types, &node.shape, &own, &mut faults);
- faults.into_iter().for_each(|fault| reader.report(fault));
- (Rc::<[_]>::from(stock), Rc::<[_]>::from(shortfalls))
-});
-(node.gres, node.shortfalls) = (stock.clone(), shortfalls.clone());
-}
+        let key = (Rc::as_ptr(&node.shape), Rc::as_ptr(&node.hardware), mention);
+        let (stock, shortfalls) = shared.entry(key).or_insert_with_key(|(.., mention)| {
+            let mut own = mention
+                .lines
+                .iter()
+                .map(|index| lines[*index].clone())
+                .collect();
+            let source = match (mention.detects, has_gpus) {
+                (true, _) => GpuSource::AutoDetect,
+                (false, true) => GpuSource::File,
+                (false, false) => GpuSource::NotGiven,
+            };
+            let shortfalls = devices::complete(reader, node, source, &mut own);
+            let mut faults = Vec::new();
+            let stock = take_stock(&config.gres_types, &node.shape, &own, &mut faults);
+            faults.into_iter().for_each(|fault| reader.report(fault));
+            (Rc::<[_]>::from(stock), Rc::<[_]>::from(shortfalls))
+        });
+        (node.gres, node.shortfalls) = (stock.clone(), shortfalls.clone());
+    }
 }
 
 fn setting(reader: &mut Reader, field: &Field, line: &mut GresLine) -> Parsed<()> {
@@ -110,4 +114,3 @@ fn setting(reader: &mut Reader, field: &Field, line: &mut GresLine) -> Parsed<()
     }
     Ok(())
 }
-

@@ -19,32 +19,58 @@ const MEMORY_PERCENT: (f64, f64) = (90.0, 100.0);
 pub fn read(reader: &mut Reader, sections: &Sections, config: &mut Config) {
     // `slurmd -C` says what it has found in a sentence, besides the line.
     let is_remark = |line: &&Line| source::trim(line.text).starts_with("Found ");
-    let lines: Vec<Line> = sections.lines("hardware").iter().filter(|line| !is_remark(line)).copied().collect();
+    let lines: Vec<Line> = sections
+        .lines("hardware")
+        .iter()
+        .filter(|line| !is_remark(line))
+        .copied()
+        .collect();
     // Each node's place in `kinds`. Nodes share one as long as the same lines name them.
-    let mut kind_of = vec![0; if lines.is_empty() { 0 } else { config.nodes.len() }];
+    let mut kind_of = vec![
+        0;
+        if lines.is_empty() {
+            0
+        } else {
+            config.nodes.len()
+        }
+    ];
     let mut kinds = vec![Vec::<Field>::new()];
     for statement in source::statements(&lines, records::without_comment) {
         let pairs = records::record(reader, &statement).unwrap_or_default();
         let mut fields = reader.fields("hardware", pairs);
-        let nodes = last(&fields, "NodeName").map_or_else(|| config.all_nodes(), |field| reader.known_nodes(config, field));
+        let nodes = last(&fields, "NodeName").map_or_else(
+            || config.all_nodes(),
+            |field| reader.known_nodes(config, field),
+        );
         if !reader.spend_names(nodes.len(), statement.first_line().whole()) {
             return;
         }
-        fields.retain(|field| reader.check(field, setting(field, &mut NodeHardware::default())).is_some());
+        fields.retain(|field| {
+            reader
+                .check(field, setting(field, &mut NodeHardware::default()))
+                .is_some()
+        });
         let mut changed = BTreeMap::new();
         for node in nodes.iter() {
             let kind = &mut kind_of[node.index()];
             *kind = *changed.entry(*kind).or_insert_with(|| {
-                let kept = kinds[*kind].iter().filter(|old| last(&fields, old.name).is_none());
+                let kept = kinds[*kind]
+                    .iter()
+                    .filter(|old| last(&fields, old.name).is_none());
                 kinds.push(kept.chain(&fields).cloned().collect());
                 kinds.len() - 1
             });
         }
     }
+    config.has_epilog_times = kinds
+        .iter()
+        .any(|fields| last(fields, "EpilogTime").is_some());
     let mut shared = BTreeMap::new();
     for (node, kind) in config.nodes.iter_mut().zip(kind_of) {
         let hardware = shared.entry((Rc::as_ptr(&node.shape), kind));
-        node.hardware = hardware.or_insert_with(|| Rc::new(hardware_of(&kinds[kind], &node.shape))).clone();
+        node.hardware = hardware
+            .or_insert_with(|| Rc::new(hardware_of(&kinds[kind], &node.shape)))
+            .clone();
     }
 }
 
@@ -54,8 +80,13 @@ fn hardware_of(fields: &[Field], shape: &NodeShape) -> NodeHardware {
         hardware.origins.set(field.name, field.span);
         setting(field, &mut hardware).ok();
     }
-    let given = |name| number::<u16>(&last(fields, name)?.value).ok().map(|count| u32::from(count.max(1)));
-    let sockets = (given("SocketsPerBoard").map(|each| each * given("Boards").unwrap_or(1))).or(given("Sockets"));
+    let given = |name| {
+        number::<u16>(&last(fields, name)?.value)
+            .ok()
+            .map(|count| u32::from(count.max(1)))
+    };
+    let sockets = (given("SocketsPerBoard").map(|each| each * given("Boards").unwrap_or(1)))
+        .or(given("Sockets"));
     let (cores, threads) = (given("CoresPerSocket"), given("ThreadsPerCore"));
     hardware.layout = match (sockets, given("CPUs")) {
         (None, Some(cpus)) => {
@@ -63,7 +94,11 @@ fn hardware_of(fields: &[Field], shape: &NodeShape) -> NodeHardware {
             let fits = cpus.is_multiple_of(cores * threads);
             let (cores_per_socket, threads_per_core) = if fits { (cores, threads) } else { (1, 1) };
             let sockets = cpus / (cores_per_socket * threads_per_core);
-            Some(CpuLayout { sockets, cores_per_socket, threads_per_core })
+            Some(CpuLayout {
+                sockets,
+                cores_per_socket,
+                threads_per_core,
+            })
         }
         _ => sockets.or(cores).or(threads).map(|_| CpuLayout {
             sockets: sockets.unwrap_or(shape.sockets),
@@ -82,7 +117,9 @@ fn setting(field: &Field, hardware: &mut NodeHardware) -> Parsed<()> {
         "Gres" => hardware.gres = Some(shape::declared_gres(value)?),
         "BootTime" => hardware.boot_time = Some(length(value)?),
         "EpilogTime" => hardware.epilog_time = Some(length(value)?),
-        "CPUs" | "Boards" | "Sockets" | "SocketsPerBoard" | "CoresPerSocket" | "ThreadsPerCore" => _ = number::<u16>(value)?,
+        "CPUs" | "Boards" | "Sockets" | "SocketsPerBoard" | "CoresPerSocket" | "ThreadsPerCore" => {
+            _ = number::<u16>(value)?
+        }
         _ => {}
     }
     Ok(())
@@ -94,7 +131,10 @@ fn length(text: &str) -> Parsed<TimeLimit> {
         return Ok(TimeLimit::Unlimited);
     }
     let (digits, suffix) = split_digits(text);
-    let unit = choice(suffix, &[("", 1), ("s", 1), ("m", 60), ("h", 3600), ("d", 86_400)]);
+    let unit = choice(
+        suffix,
+        &[("", 1), ("s", 1), ("m", 60), ("h", 3600), ("d", 86_400)],
+    );
     match (digits.parse::<u32>(), unit) {
         (Ok(count), Ok(unit)) => Ok(TimeLimit::Of(Duration(i64::from(count) * unit))),
         _ => expected("seconds, a time such as 3m, or `never`", text),
@@ -107,12 +147,23 @@ pub fn compare(config: &mut Config) {
         return;
     }
     let mut shared = BTreeMap::<_, Rc<[Shortfall]>>::new();
-    let described = config.nodes.iter_mut().filter(|node| node.hardware.origins.iter().next().is_some());
+    let described = config
+        .nodes
+        .iter_mut()
+        .filter(|node| node.hardware.origins.iter().next().is_some());
     for node in described {
         let is_cloud = node.initial_state.flags.cloud;
-        let usual = if is_cloud { MEMORY_PERCENT.0 } else { MEMORY_PERCENT.1 };
+        let usual = if is_cloud {
+            MEMORY_PERCENT.0
+        } else {
+            MEMORY_PERCENT.1
+        };
         let percent = config.least_memory_percent.unwrap_or(usual);
-        let key = (Rc::as_ptr(&node.hardware), Rc::as_ptr(&node.gres).addr(), is_cloud);
+        let key = (
+            Rc::as_ptr(&node.hardware),
+            Rc::as_ptr(&node.gres).addr(),
+            is_cloud,
+        );
         let all = shared.entry(key).or_insert_with(|| {
             let own = node.hardware.shortfalls(&node.shape, percent);
             node.shortfalls.iter().cloned().chain(own).collect()

@@ -115,9 +115,9 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
     nodes::read(reader, &described, &mut config);
     partitions::read(reader, &described, &settings, &mut config);
     power::read(reader, &settings, &mut config);
-hardware::read(reader, sections, &mut config);
-gres::read(reader, sections, &mut config);
-hardware::compare(&mut config);
+    hardware::read(reader, sections, &mut config);
+    gres::read(reader, sections, &mut config);
+    hardware::compare(&mut config);
     topology::read(reader, sections, &settings, &mut config);
     config.mark_shapes();
     config

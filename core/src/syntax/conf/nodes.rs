@@ -5,12 +5,12 @@ use alloc::format;
 use alloc::rc::Rc;
 use core::cmp::Ordering;
 
-use crate::model::registration::{NodeHardware, Shortfall};
 use super::{Described, last, shape, with_defaults};
 use crate::model::config::{Config, Node, NodeShape, PowerTimes};
 use crate::model::gres::GresStock;
 use crate::model::ids::NodeId;
-use crate::model::node_state::{BaseState, NodeState, Power};
+use crate::model::node_state::{BaseState, NodeState, Power, PowerDown};
+use crate::model::registration::{NodeHardware, Shortfall};
 use crate::model::sets::NodeSet;
 use crate::syntax::limits;
 use crate::syntax::reader::{Field, Reader};
@@ -58,15 +58,16 @@ pub fn read(reader: &mut Reader, lines: &[Described], config: &mut Config) {
         state.span = Some(line.head.span);
         for node in reader.known_nodes(config, &line.head).iter() {
             let own = &mut config.nodes[node.index()].initial_state;
-state.flags.cloud = own.flags.cloud;
-*own = state.clone();
+            state.flags.cloud = own.flags.cloud;
+            *own = state.clone();
         }
     }
 }
 
 fn define(reader: &mut Reader, lines: &[Described], config: &mut Config) {
     let no_stock: Rc<[GresStock]> = Rc::new([]);
-let (no_hardware, no_shortfalls) = (Rc::<NodeHardware>::default(), Rc::<[Shortfall]>::default());
+    let (no_hardware, no_shortfalls) =
+        (Rc::<NodeHardware>::default(), Rc::<[Shortfall]>::default());
     let (mut seen, mut groups) = (BTreeSet::new(), BTreeMap::new());
     for line in &with_defaults(lines, "NodeName", |_| true) {
         let names = reader.hostlist(&line.head.value, line.head.span);
@@ -96,9 +97,9 @@ let (no_hardware, no_shortfalls) = (Rc::<NodeHardware>::default(), Rc::<[Shortfa
 
             gres: no_stock.clone(),
             initial_state: initial_state.clone(),
-hardware: no_hardware.clone(),
-shortfalls: no_shortfalls.clone(),
-times: PowerTimes::default(),
+            hardware: no_hardware.clone(),
+            shortfalls: no_shortfalls.clone(),
+            times: PowerTimes::default(),
         }));
     }
 }
@@ -125,8 +126,11 @@ pub fn node_state(reader: &mut Reader, fields: &[Field]) -> NodeState {
             "POWERING_UP" => state.power = Power::PoweringUp,
             "POWERING_DOWN" => state.power = Power::PoweringDown,
             "POWERED_DOWN" => state.power = Power::PoweredDown,
+            "POWER_DOWN" => state.power_down = PowerDown::WhenIdle,
+            "REBOOT_REQUESTED" => state.reboot.requested = true,
+            "REBOOT_ISSUED" => state.reboot.issued = true,
             "CLOUD" => state.flags.cloud = true,
-"UNKNOWN" | "IDLE" | "ALLOCATED" | "MIXED" | "EXTERNAL" => {}
+            "UNKNOWN" | "IDLE" | "ALLOCATED" | "MIXED" | "EXTERNAL" => {}
             _ => {
                 reader.check::<()>(
                     field,
@@ -135,15 +139,14 @@ pub fn node_state(reader: &mut Reader, fields: &[Field]) -> NodeState {
             }
         }
     }
-    if state.power != Power::Up {
-        let effect = match state.power {
-            Power::PoweringDown => "stays out of service until it is resumed",
-            _ => "needs no time to boot, and is chosen like any other",
-        };
-        reader.not_modelled(
-            field.span,
-            format!("Power saving is not modelled. Here the node {effect}."),
-        );
+    // Only `ASAP` drains a node for its reboot with this reason.
+    let is_asap = state
+        .reason
+        .as_deref()
+        .is_some_and(|reason| reason.starts_with("Reboot ASAP"));
+    state.reboot.has_drained = is_asap && (state.reboot.requested || state.reboot.issued);
+    if state.reboot.issued && state.power != Power::PoweringUp {
+        state.base = BaseState::Down;
     }
     state.span = (!state.takes_jobs()).then_some(field.span);
     state

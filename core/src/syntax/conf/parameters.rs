@@ -147,7 +147,7 @@ fn scheduler(flag: &Field, config: &mut Config) -> Parsed<()> {
         "defer" | "defer_batch" => scheduler.defer = true,
         "max_switch_wait" => scheduler.max_switch_wait = seconds(flag, 0..=ANY)?,
         "pack_serial_at_end" => scheduler.pack_serial_at_end = true,
-"reduce_completing_frag" => scheduler.reduce_completing_frag = true,
+        "reduce_completing_frag" => scheduler.reduce_completing_frag = true,
         "partition_job_depth" => scheduler.partition_job_depth = cap(flag, ANY)?,
         "sched_interval" if flag.value == "-1" => scheduler.interval = None,
         "sched_interval" => scheduler.interval = Some(seconds(flag, 0..=ANY)?.max(Duration(1))),

@@ -102,7 +102,7 @@ fn setting(field: &Field, shape: &mut NodeShape) -> Parsed<()> {
         "RealMemory" => shape.memory = megabytes(value)?,
         "MemSpecLimit" => shape.system_memory = megabytes(value)?,
         "TmpDisk" => shape.tmp_disk = megabytes(value)?,
-"SuspendTime" => shape.suspend_time = Some(timeout(value)?),
+        "SuspendTime" => shape.suspend_time = Some(timeout(value)?),
         "Weight" => shape.weight = limit(value)?.unwrap_or(u32::MAX).min(u32::MAX - 1),
         "Features" if items(value).count() > limits::FEATURES_PER_NODE => {
             return Err(format!(

@@ -116,7 +116,7 @@ impl Backfill {
         } else {
             LicencePool::default()
         };
-        let nodes = controller.available.clone();
+        let nodes = &controller.available | &controller.power.expected_back;
         let mut backfill = Self {
             map: TimeMap::new(
                 controller.now,

@@ -170,6 +170,10 @@ impl Backfill {
         let (job, end) = (&controller.jobs[trial.job()], start + trial.lengths.least);
         nodes &= &controller.config.partition(job.partition).nodes;
         selection::note_closed_nodes(controller, &nodes, &[], trace);
+        let left_out = || &(&nodes & &controller.available) - &controller.up;
+        if trace.is_on() && !left_out().is_empty() {
+            trace.note(|| Note::NodesRefused(left_out(), PassObstacle::CountsAsDown.into()));
+        }
         nodes &= &controller.up;
         if let Some(excluded) = &job.request.excluded_nodes {
             trace

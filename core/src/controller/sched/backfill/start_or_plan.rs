@@ -37,7 +37,8 @@ impl Backfill {
         let (id, now) = (trial.job(), controller.now);
         let checked = room.start > now;
         trial.went_ahead |= !checked;
-        if !checked && room.nodes.overlaps(&controller.completing) {
+        let awaited = [&controller.completing, &controller.power.expected_back];
+        if !checked && awaited.iter().any(|nodes| room.nodes.overlaps(nodes)) {
             (room.start, room.retry) = (now + Duration(1), None);
         }
         if controller.jobs[id].het.is_some() {

@@ -34,7 +34,17 @@ pub fn describe(obstacle: &LifeObstacle, scene: &Scene) -> Cause {
         }
         LifeObstacle::Held(reason) => held(reason, scene),
         LifeObstacle::Completing => {
-            Cause::new("it was requeued a moment ago and has not let go of its nodes yet")
+            let nodes = scene
+                .job
+                .map(|job| scene.jobs.epilogs.nodes_of(job))
+                .unwrap_or_default();
+            Cause::new(match nodes.is_empty() {
+                true => "it was requeued a moment ago and has not let go of its nodes yet".into(),
+                false => format!(
+                    "it was requeued, and its epilog is still running on {}",
+                    scene.name_nodes(&nodes)
+                ),
+            })
         }
         LifeObstacle::Dependency { open, any } => {
             let waits: Vec<String> = open

@@ -56,6 +56,10 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
                     value: "sched/backfill".into(),
                 });
         }
+        Fault::Reboot => (
+            "only an administrator may have nodes rebooted for a job".into(),
+            JobOption::Reboot,
+        ),
         Fault::NegativeNice(nice) => (
             format!("only an operator may give a negative nice value, such as {nice}"),
             JobOption::Nice,

@@ -8,11 +8,12 @@ use alloc::format;
 
 pub use notes::narrate;
 
+use super::boots;
 use super::service;
 use super::{Cause, FixHint, Scene};
 use crate::explain::words;
 use crate::model::ids::{JobId, JobLabel};
-use crate::model::node_state::{NodeState, Outage};
+
 use crate::model::obstacle::pass::{Cap, PassObstacle, PlanBar};
 use crate::model::option::JobOption;
 use crate::model::time::Instant;
@@ -87,7 +88,15 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
             scene.name_nodes(nodes)
         ))
         .at(scene.option(JobOption::Nodelist)),
-        O::OutOfService(state) => out_of_service(state, scene),
+        O::OutOfService(state) => service::out_of_service(state, scene),
+        O::CountsAsDown => Cause::new("backfill leaves the node out until it has booted again")
+            .condition("count for backfill"),
+        O::CompleteWait { job, until } => boots::complete_wait(*job, *until, scene),
+        O::MaxPoweredNodes {
+            needed,
+            powered,
+            most,
+        } => boots::max_powered_nodes(*needed, *powered, *most, scene),
         O::KeptFor { job } => behind(
             job,
             "is ahead of it, and the main pass keeps the node for that job",
@@ -251,29 +260,6 @@ fn too_few_nodes(needed: u32, left: u32, scene: &Scene) -> Cause {
     ))
     .amounts("nodes", needed, left, total)
     .at(scene.option(JobOption::Nodes))
-}
-
-fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
-    let word = match state.outage() {
-        Some(Outage::Future) => "not yet part of the cluster",
-        Some(Outage::Down) => "down",
-        Some(Outage::Drain) => "drained",
-        Some(Outage::Fail) => "marked as failing",
-        Some(Outage::PoweringDown) => "powering down",
-        Some(Outage::NotResponding) => "not responding",
-        None => "out of service",
-    };
-    let reason = state
-        .reason
-        .as_ref()
-        .map(|reason| format!(" ({reason})"))
-        .unwrap_or_default();
-    let name = scene.node.map_or("", |node| &scene.config.node(node).name);
-    Cause::new(format!("the node is {word}{reason}"))
-        .condition("are in service")
-        .at(state.span)
-        .lever(service::cure(name, state))
-        .because(service::background(state))
 }
 
 fn planned_for(

@@ -33,6 +33,12 @@ pub fn narrate(note: &PassNote, scene: &Scene) -> Option<Cause> {
             words::duration(*limit)
         ),
         PassNote::Displaced(victims) => return Some(displaced(victims, scene)),
+        PassNote::Boots(nodes) if nodes.is_empty() => return None,
+        PassNote::Boots(nodes) => format!(
+            "it is CONFIGURING until {} {} booted",
+            scene.name_nodes(nodes),
+            words::agree(nodes.len(), "has", "have")
+        ),
         PassNote::Closes => {
             "the main pass keeps its partition for it, and starts nothing behind it there".into()
         }

@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
+use crate::explain::sentences::boots;
 use crate::explain::sentences::{Cause, Scene};
 use crate::explain::words::{agree, count, list};
 use crate::model::allocation::Allocation;
@@ -21,6 +22,7 @@ pub fn narrate(note: &PlacementNote, scene: &Scene) -> Option<Cause> {
         )),
         PlacementNote::Attempt(attempt) => Cause::new(assumption(*attempt)?),
         PlacementNote::UnfedCpus(_) => return None,
+        PlacementNote::NotOn { off, booting } => boots::not_on(off, booting, scene),
         PlacementNote::Fitting(nodes) => Cause::new(nodes_that(
             nodes,
             ["has", "have"],
