@@ -49,7 +49,7 @@ impl TurnTrace {
             !matches!(
                 obstacle,
                 Obstacle::Placement(
-                    PlacementObstacle::Occupied { .. } | PlacementObstacle::Completing
+                    PlacementObstacle::Occupied { .. } | PlacementObstacle::Completing { .. }
                 ) | Obstacle::Pass(_)
                     | Obstacle::Limit(_)
             )

@@ -481,7 +481,7 @@ impl Writer<'_> {
     }
 }
 
-/// Two states that take no time here keep Slurm's word.
+/// With the two states that lie between others.
 fn state_word(job: &PlacedJob) -> &'static str {
     let shown = || job.record.text("JobState").split([' ', ',', '+']);
     match job.state {

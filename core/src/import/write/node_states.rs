@@ -1,10 +1,11 @@
-//! The nodes that are out of service or powered down.
+//! The nodes that are out of service, powered down, or without some of their features.
 
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::nodes::grouped;
+use crate::model::node_state::Power;
+use super::nodes::{can_change_features, grouped, has_inactive_features};
 use super::{Writer, setting};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::assumption::Fact;
@@ -12,8 +13,7 @@ use crate::model::config::Config;
 use crate::syntax::values::is_any;
 
 /// Each word of the `state` section, and the others that `sinfo` and older releases have for it.
-const WORDS: [(&str, &[&str]); 9] = [
-    ("DOWN", &["REBOOT_ISSUED"]),
+const WORDS: [(&str, &[&str]); 12] = [ ("DOWN", &[]),
     ("DRAIN", &["DRAINED", "DRAINING", "DRNG"]),
     ("FAIL", &["FAILING", "FAILG"]),
     ("FUTURE", &["FUTR"]),
@@ -21,7 +21,7 @@ const WORDS: [(&str, &[&str]); 9] = [
     ("POWERED_DOWN", &["POWER"]),
     ("POWERING_DOWN", &[]),
     ("POWERING_UP", &["POW_UP", "POWER_UP"]),
-    ("NOT_RESPONDING", &["NO_RESPOND"]),
+    ("NOT_RESPONDING", &["NO_RESPOND"]), ("POWER_DOWN", &["POW_DN"]), ("REBOOT_ISSUED", &[]), ("REBOOT_REQUESTED", &["REBOOT", "BOOT"]),
 ];
 
 /// How the reasons begin that the controller gives a node which registers with too little.
@@ -68,6 +68,7 @@ fn words(node: &Record) -> Vec<&'static str> {
     if words.contains(&"POWERED_DOWN") || words.contains(&"POWERING_UP") {
         words.retain(|word| *word != "NOT_RESPONDING");
     }
+if words.contains(&"REBOOT_ISSUED") { words.retain(|word| *word != "REBOOT_REQUESTED"); }
     words
 }
 
@@ -84,11 +85,18 @@ impl Writer<'_> {
     pub(super) fn node_states(&mut self, evidence: &Evidence, config: &Config) {
         let known =
             || (evidence.nodes.iter()).filter(|(name, _)| config.node_ids.contains_key(*name));
-        for (text, line, names) in grouped(known(), condition) {
-            if let Some(text) = text {
-                self.add("state", line, format!("NodeName={names}{text}"));
-            }
-        }
+        // What is shown outranks what the node's line and hardware suggest.
+let is_belied = |(name, node): &(&str, &Record)| {
+let own = config.node(config.node_ids[*name]);
+let is_plain = own.initial_state.power == Power::Up && own.shortfalls.is_empty();
+!is_plain && node.get("State").is_some() && words(node).is_empty()
+};
+let in_service = grouped(known().filter(is_belied), |_| Some(String::from(" State=IDLE")));
+let can_change_features = can_change_features(evidence);
+let active = grouped(known().filter(|(_, node)| !can_change_features && has_inactive_features(node)), |node| Some(setting("ActiveFeatures", node.text("ActiveFeatures"))));
+for (text, line, names) in [grouped(known(), condition), in_service, active].concat() {
+if let Some(text) = text { self.add("state", line, format!("NodeName={names}{text}")); }
+}
         // A configuration by itself is about no moment.
         let is_unseen = |name: &&String| {
             evidence

@@ -94,7 +94,22 @@ fn layout(node: &Record) -> [u64; 3] {
     }
 }
 
-fn description(node: &Record, can_change_features: bool) -> String {
+/// Only a plugin's features differ from the active ones, unless an administrator has been at them.
+pub fn can_change_features(evidence: &Evidence) -> bool {
+evidence.settings.get("NodeFeaturesPlugins").is_some() || evidence.settings.get("SelectType").is_none()
+}
+
+pub fn has_inactive_features(node: &Record) -> bool {
+node.get("ActiveFeatures").is_some_and(|active| items(active).count() < items(node.text("AvailableFeatures")).count())
+}
+
+/// What `slurmd -C` printed, as a line of the `hardware` section has it.
+fn hardware(report: &Record) -> String {
+let keys = ["CPUs", "Boards", "SocketsPerBoard", "CoresPerSocket", "ThreadsPerCore", "RealMemory", "Gres"];
+keys.into_iter().filter_map(|key| Some(setting(key, report.get(key)?))).collect()
+}
+
+fn description(node: &Record) -> String {
     let [sockets, cores, threads] = layout(node);
     let mut text = format!(
         " CPUs={} Sockets={sockets} CoresPerSocket={cores} ThreadsPerCore={threads}",
@@ -118,10 +133,7 @@ fn description(node: &Record, can_change_features: bool) -> String {
                 .map(|value| setting(key, value)),
         );
     }
-    let active = node.get("ActiveFeatures").filter(|_| !can_change_features);
-    text.extend(
-        active
-            .or(node.any(&["AvailableFeatures", "Features"]))
+    text.extend( node.any(&["AvailableFeatures", "Features", "ActiveFeatures"])
             .map(|features| setting("Features", features)),
     );
     let item = |gres: ShownGres| {
@@ -140,6 +152,8 @@ fn description(node: &Record, can_change_features: bool) -> String {
     };
     let gres: Vec<String> = shown_gres(node.text("Gres")).map(item).collect();
     text.extend((!gres.is_empty()).then(|| setting("Gres", &gres.join(","))));
+let mut flags = ["State", "StateFlags"].into_iter().flat_map(|key| node.text(key).split(['+', ',', ' ']));
+text.extend(flags.any(|flag| is_any(flag, &["CLOUD"])).then_some(" State=CLOUD"));
     text
 }
 
@@ -195,22 +209,19 @@ impl Writer<'_> {
                 .iter()
                 .filter(|(name, _)| !given.node_ids.contains_key(*name))
         };
-        // Only a plugin's features differ from the active ones, unless an administrator has been at them.
-        let plugin = evidence.settings.get("NodeFeaturesPlugins");
-        let can_change_features = plugin.is_some() || evidence.settings.get("SelectType").is_none();
-        let reboots = |node: &Record| {
-            node.get("ActiveFeatures").is_some_and(|active| {
-                items(active).count() < items(node.text("AvailableFeatures")).count()
-            })
-        };
-        for (name, _) in new().filter(|(_, node)| can_change_features && reboots(node)) {
+        for (name, _) in new().filter(|(_, node)| can_change_features(evidence) && has_inactive_features(node)) {
             let text = "Features that are available but not active need no reboot.";
             self.assume_of(Fact::NodeState, name, text, None);
         }
-        for (text, line, names) in grouped(new(), |node| description(node, can_change_features)) {
+        for (text, line, names) in grouped(new(), description) {
             self.add("slurm.conf", line, format!("NodeName={names}{text}"));
         }
-        let written = self.written_devices();
+        // Of any other node, the report is all that is known, and has become its line.
+let has_line = |name: &str| given.node_ids.contains_key(name) || evidence.nodes.get(name).is_some_and(|node| node.get("State").is_some());
+for (text, line, names) in grouped(evidence.registrations.iter().filter(|(name, _)| has_line(name)), hardware) {
+self.add("hardware", line, format!("NodeName={names}{text}"));
+}
+let written = self.written_devices();
         let lacks = |node: &str, gres: &str| {
             written
                 .get(gres)

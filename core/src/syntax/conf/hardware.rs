@@ -1,10 +1,12 @@
 //! The `hardware` section: what nodes report, and how long their boots and epilogs take.
 
 use alloc::collections::BTreeMap;
+use alloc::format;
 use alloc::rc::Rc;
 use alloc::vec;
 use alloc::vec::Vec;
 
+use crate::model::diagnostic::{Diagnostic, Severity};
 use super::{last, records, shape};
 use crate::model::config::{Config, NodeShape};
 use crate::model::registration::{CpuLayout, NodeHardware, Shortfall};
@@ -139,6 +141,15 @@ fn length(text: &str) -> Parsed<TimeLimit> {
         (Ok(count), Ok(unit)) => Ok(TimeLimit::Of(Duration(i64::from(count) * unit))),
         _ => expected("seconds, a time such as 3m, or `never`", text),
     }
+}
+
+/// Says how long a boot is taken to last, where nodes power up by themselves.
+pub fn note_boot_time(reader: &mut Reader, config: &Config) {
+let untimed = config.nodes.iter().find(|node| node.hardware.boot_time.is_none());
+if let Some((node, span)) = untimed.zip(config.origins.of("ResumeProgram")).filter(|_| config.power.saves) {
+let message = format!("A boot is assumed to take {} s.", node.boot_time().or_year().0);
+reader.report(Diagnostic::new(Severity::Note, span, message).with_hint("Give a `BootTime=` in the section `-- hardware --`."));
+}
 }
 
 /// Adds the shortfalls of CPUs, memory and disk to those of GRES.
