@@ -27,7 +27,9 @@ pub enum EventKind {
     Preempted {
         by: JobId,
     },
-    /// Its nodes have booted, and it begins to run.
+    /// Having started, it waits for some of its nodes to boot.
+Configuring,
+/// Its nodes have booted, and it begins to run.
     Configured,
     /// The node was taken from it, in this state. Its requeue or its end follows.
     LostNode {

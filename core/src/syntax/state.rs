@@ -247,8 +247,8 @@ fn choose_cores(config: &Config, entries: &mut [Entry]) {
             config.nodes.len()
         }
     ];
-    let mut holdings: Vec<&mut Holding> = entries
-        .iter_mut()
+    let is_leaving = |entry: &Entry| last(&entry.fields, "JobState").is_some_and(|state| is_any(&state.value, &["COMPLETING"]));
+let mut holdings: Vec<&mut Holding> = entries .iter_mut().filter(|entry| !is_leaving(entry))
         .flat_map(|entry| &mut entry.holdings)
         .collect();
     holdings.sort_by_key(|held| held.cores.is_clear());

@@ -64,6 +64,12 @@ pub enum NodeStatus {
     Reserved,
     Drained,
     Down,
+/// Or on its way there. Once there, it takes jobs.
+PoweredDown,
+/// Powering up or rebooting.
+Booting,
+/// An epilog runs on it.
+Completing,
 }
 
 /// What the stage on screen made of a node.

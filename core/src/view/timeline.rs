@@ -47,8 +47,11 @@ pub struct Bar {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum BarKind {
     Reservation,
-    /// A node that is down or drained.
-    Unavailable,
+    /// Nodes that start no job now. The label says why.
+Unavailable,
+PoweredDown,
+/// A job holds its nodes while they boot.
+Configuring,
     Finished,
     /// Ended by preemption.
     Preempted,

@@ -5,6 +5,7 @@ mod corpus;
 mod cut_down;
 mod fixes;
 mod incidents;
+mod nodes;
 mod pastes;
 mod points;
 mod puzzles;

@@ -5,13 +5,14 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
+use super::node_states;
 use super::node::{Tenant, node_detail};
 use crate::controller::Controller;
 use crate::explain::words;
 use crate::model::config::{Config, Node, Topology};
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::JobState;
-use crate::model::node_state::BaseState;
+
 use crate::model::sets::NodeSet;
 use crate::view::{ClusterMap, Mark, NodeGroup, NodeStatus, Switch, Tile, Usage};
 
@@ -96,21 +97,14 @@ impl<'a> Mapper<'a> {
 
     fn detail(&self, id: NodeId) -> crate::view::Node {
         let status = self.status(id);
-        let word = match status {
-            NodeStatus::Idle => "idle",
-            NodeStatus::Planned => "planned",
-            NodeStatus::Mixed => "mixed",
-            NodeStatus::Full => "allocated",
-            NodeStatus::Reserved => "reserved",
-            NodeStatus::Drained if self.tenants[id.index()].is_empty() => "drained",
-            NodeStatus::Drained => "draining",
-            NodeStatus::Down
-                if self.controller.node_states[id.index()].base == BaseState::Future =>
-            {
-                "future"
-            }
-            NodeStatus::Down => "down",
-        };
+let word = match status {
+NodeStatus::Idle => "idle",
+NodeStatus::Planned => "planned",
+NodeStatus::Mixed => "mixed",
+NodeStatus::Full => "allocated",
+NodeStatus::Reserved => "reserved",
+_ => node_states::status(self.controller, id).map_or("", |(_, word)| word),
+};
         let reason = &self.controller.node_states[id.index()].reason;
         crate::view::Node {
             status,
@@ -146,10 +140,8 @@ impl<'a> Mapper<'a> {
     }
 
     fn status(&self, id: NodeId) -> NodeStatus {
-        let cpus = self.cpus(&[id]);
-        match cpus.used {
-            _ if !self.controller.up.contains(id) => NodeStatus::Down,
-            _ if !self.controller.available.contains(id) => NodeStatus::Drained,
+        if let Some((status, _)) = node_states::status(self.controller, id) { return status; }
+let cpus = self.cpus(&[id]); match cpus.used {
             0 if self.reserved.contains(id) => NodeStatus::Reserved,
             0 if self.planned.contains(id) => NodeStatus::Planned,
             0 => NodeStatus::Idle,

@@ -4,6 +4,7 @@ mod gauges;
 mod lanes;
 mod map;
 mod node;
+mod node_states;
 mod policy;
 mod queue;
 mod timeline;

@@ -5,6 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
+use super::node_states;
 use super::lanes::lanes;
 use super::name_nodes;
 use crate::controller::{Controller, EventKind};
@@ -103,8 +104,13 @@ fn stints(controller: &Controller) -> Vec<Stint<'_>> {
                 );
                 continue;
             }
+EventKind::Configuring => {
+open.entry(event.job).and_modify(|stint| stint.kind = BarKind::Configuring);
+continue;
+}
             EventKind::Suspended => (BarKind::Finished, Some(BarKind::Suspended)),
-            EventKind::Resumed => (BarKind::Suspended, Some(BarKind::Running)),
+            EventKind::Resumed | EventKind::TakesTurns => (BarKind::Suspended, Some(BarKind::Running)),
+EventKind::Configured => (BarKind::Configuring, Some(BarKind::Running)),
             EventKind::Requeued | EventKind::Ended(JobState::Preempted) => {
                 (BarKind::Preempted, None)
             }
@@ -119,8 +125,7 @@ fn stints(controller: &Controller) -> Vec<Stint<'_>> {
                 )
             }));
             closed.push(Stint {
-                kind: as_it_ends,
-                end: event.time,
+                kind: if past.kind == BarKind::Configuring { past.kind } else { as_it_ends }, end: event.time,
                 ..past
             });
         }
@@ -154,7 +159,8 @@ impl Stint<'_> {
             (BarKind::Running, None) => {
                 format!("runs since {}, without a time limit", clock(self.start))
             }
-            (BarKind::Suspended, _) => format!("was suspended at {}", clock(self.start)),
+            (BarKind::Configuring, _) => format!("waited for its nodes to boot from {} to {}", clock(self.start), clock(self.end)),
+(BarKind::Suspended, _) => format!("was suspended at {}", clock(self.start)),
             _ => format!("ran from {} to {}", clock(self.start), clock(self.end)),
         };
         let (user, nodes) = (
@@ -311,17 +317,9 @@ fn closures(controller: &Controller) -> Vec<Bar> {
             times,
         ));
     }
-    let closed = &config.all_nodes() - &controller.available;
-    if !closed.is_empty() {
-        let description = format!("Down or drained: {}", config.hostlist(&closed));
-        bars.push(whole_nodes(
-            BarKind::Unavailable,
-            "unavailable".into(),
-            description,
-            &closed,
-            (now, None),
-        ));
-    }
+for stretch in node_states::stretches(controller) {
+bars.push(whole_nodes(stretch.kind, stretch.label, stretch.description, &stretch.nodes, stretch.times));
+}
     bars
 }
 

@@ -11,7 +11,7 @@ use crate::controller::Controller;
 use crate::controller::partitions::measure_partitions;
 use crate::model::command::{Command, NodeChange, NodeUpdate, PartitionCommand};
 use crate::model::config::{NodeShape, Partition, PartitionChange, PartitionSetting};
-use crate::model::ids::{PartitionId, UserId};
+use crate::model::ids::{NodeId, PartitionId, UserId};
 use crate::model::reason::SlurmError;
 
 impl Controller {
@@ -24,35 +24,30 @@ impl Controller {
             // Reservations are repaired before a returning node has answered.
             self.repair_reservations();
         }
-        let mut answer = self.update_features(update);
-        for node in update.nodes.iter() {
-            answer = answer.and(self.update_node(node, command, update));
-        }
-        if answer.is_ok() {
-            self.reshape_nodes(update);
-        }
-        answer
-    }
+let mut answer = self.update_features(update);
+for node in update.nodes.iter() {
+answer = answer.and(self.update_node(node, command, update));
+}
+answer
+}
 
-    /// A node's active features must be among its available ones. New available ones are all active.
-    fn update_features(&mut self, update: &NodeUpdate) -> TargetResult {
-        let Some(active) = update.active_features.as_ref().or(update.features.as_ref()) else {
-            return Ok(());
-        };
-        let mut nodes = update.nodes.clone();
-        nodes.retain(|node| {
-            let available = update
-                .features
-                .as_ref()
-                .unwrap_or(&self.config.node(node).shape.features);
-            active.iter().all(|feature| available.contains(feature))
-        });
-        self.activate_features(&nodes, active);
-        require(
-            nodes == update.nodes,
-            SlurmError::Other("Active features not subset of available features"),
-        )
-    }
+/// It stops at the first node whose active features would not be among its available ones.
+fn update_features(&mut self, update: &NodeUpdate) -> TargetResult {
+let is_consistent = |node: &NodeId| {
+let available = update.features.as_ref().unwrap_or(&self.config.node(*node).shape.features);
+match &update.active_features {
+Some(active) => active.iter().all(|feature| available.contains(feature)),
+None => self.config.active_features(*node).all(|feature| available.contains(feature)),
+}
+};
+let nodes = update.nodes.iter().take_while(is_consistent).collect();
+let done = NodeUpdate { nodes, ..update.clone() };
+if let Some(active) = update.active_features.as_ref().or(update.features.as_ref()) {
+self.activate_features(&done.nodes, active);
+}
+self.reshape_nodes(&done);
+require(done.nodes == update.nodes, SlurmError::Other("Active features not subset of available features"))
+}
 
     /// `Weight` and `Features`. The nodes that change form new groups.
     fn reshape_nodes(&mut self, update: &NodeUpdate) {

@@ -19,10 +19,12 @@ use crate::view::{RemedyKind, UntriedFix};
 /// So many lines of their own may the nodes of one line get.
 const MOST_LINES: usize = 8;
 
-/// Gives those of the line's nodes that fall short a line of their own. `None` if it came from a paste.
+/// Gives those of the line's nodes that fall short a line of their own. `None` where no replay could show that.
 pub fn correct(ground: &Baseline, node: NodeId) -> Option<FixCandidate> {
     let config = &ground.scenario.config;
     let span = config.node(node).shape.span;
+// A state that is given stands whatever the line says.
+if ground.scenario.start.nodes.iter().any(|(given, _)| *given == node) { return None; }
     let lines: Vec<Line> = source::lines(&ground.text)
         .skip(span.line.checked_sub(1)? as usize)
         .take_while(|line| source::header(line.text).is_none())

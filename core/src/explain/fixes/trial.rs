@@ -98,7 +98,8 @@ impl FixReplay {
             .zip(&ground.ids)
             .any(|((_, id), before)| before.is_some() && id != *before);
         let forecast = Forecast::new(controller.clone());
-        let has_left_queue = !controller.jobs.find(job)?.is_pending();
+        let record = controller.jobs.find(job)?;
+let has_left_queue = !record.is_pending() && !record.is_configuring();
         Some(Self {
             job,
             lines: Typed {

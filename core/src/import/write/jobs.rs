@@ -5,6 +5,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use crate::model::hostlist;
 use super::accounts::user_of;
 use super::holdings::{self, Holdings};
 use super::request::{self, SbatchOptions};
@@ -413,6 +414,13 @@ impl Writer<'_> {
             record.line,
             format!("  {}$ sbatch{}", user_of(record), options.0),
         );
+if state_word(job) == "COMPLETING" {
+let names = hostlist::expand(record.whole("NodeList").unwrap_or_default(), context.config.nodes.len()).unwrap_or_default();
+let left: NodeSet = names.iter().filter_map(|name| context.config.node_ids.get(name).copied()).collect();
+if !left.is_empty() {
+self.add("state", record.line, format!("  Nodes={}", context.config.hostlist(&left)));
+}
+}
     }
 
     /// Says which parts of the request are not shown. `typed` are the options that are known to have been given.

@@ -341,7 +341,7 @@ fn utilisation(history: &History) -> f32 {
             EventKind::Suspended | EventKind::Requeued | EventKind::Ended(_) => 0,
             EventKind::Submitted
             | EventKind::Preempted { .. }
-            | EventKind::Configured
+            | EventKind::Configuring | EventKind::Configured
             | EventKind::LostNode { .. } => continue,
         };
         holding

@@ -12,6 +12,7 @@ pub const HATCHING: &str = "url(#slurmscope-hatching)";
 pub const ACCENT: &str = "#6673f5";
 const GOOD: &str = "#22a06b";
 const WARNING: &str = "#d9912b";
+const OFF: &str = "#858b98";
 const BAD: &str = "#e5534b";
 
 /// Neighbours differ in hue and in lightness, as jobs with neighbouring ids often run side by side.
@@ -90,7 +91,9 @@ pub fn status_colour(status: NodeStatus) -> Option<&'static str> {
     match status {
         NodeStatus::Idle | NodeStatus::Mixed | NodeStatus::Full => None,
         NodeStatus::Planned | NodeStatus::Reserved => Some(ACCENT),
-        NodeStatus::Drained => Some(WARNING),
+        NodeStatus::Drained | NodeStatus::Completing => Some(WARNING),
+NodeStatus::PoweredDown => Some(OFF),
+NodeStatus::Booting => Some(GOOD),
         NodeStatus::Down => Some(BAD),
     }
 }

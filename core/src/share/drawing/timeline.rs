@@ -184,6 +184,8 @@ fn paint(bar: &Bar) -> Paint {
     match bar.kind {
         BarKind::Reservation => Paint::fill(HATCHING, 0.6).edged(edge),
         BarKind::Unavailable => Paint::SYSTEM,
+BarKind::PoweredDown => Paint::fill(HATCHING, 0.35),
+BarKind::Configuring => Paint::fill(colour, 0.25).edged(edge),
         BarKind::Finished | BarKind::Preempted | BarKind::Suspended => Paint::fill(colour, 0.4),
         BarKind::Running => Paint::fill(colour, 1.0).edged(edge),
         BarKind::Limit => Paint::fill(colour, 0.45).edged(edge),
@@ -198,7 +200,8 @@ fn draw_label(canvas: &mut Canvas, bar: &Bar, rect: Rect) {
     let label = &bar.label;
     let (full, short) = match bar.kind {
         BarKind::Reservation => (format!("reservation {label}"), label.clone()),
-        BarKind::Unavailable => (label.clone(), label.clone()),
+        BarKind::Unavailable | BarKind::PoweredDown => (label.clone(), label.clone()),
+BarKind::Configuring => (format!("job {label}, configuring"), format!("job {label}")),
         BarKind::Plan => (format!("job {label}, planned"), format!("job {label}")),
         BarKind::Preempted => (format!("job {label}, preempted"), format!("job {label}")),
         BarKind::Suspended => (format!("job {label}, suspended"), format!("job {label}")),

@@ -184,7 +184,7 @@ fn a_clash_names_the_job_on_the_node() {
         );
     }
     placement_says(
-        PlacementObstacle::Completing,
+        PlacementObstacle::Completing { is_endless: false },
         "a job that has just been ended is still leaving the node",
     );
 }
