@@ -142,6 +142,7 @@ impl Question {
             preemptible,
             completing,
             reserved,
+            power,
             // Tested below, or a part of the kind or the revision.
             config: _,
             jobs: _,
@@ -156,6 +157,7 @@ impl Question {
         let is_plain = preemptible.is_empty()
             && completing.is_empty()
             && reserved.is_empty()
+            && power.is_empty()
             && query.job.licences.asked.is_empty()
             && !query.request().depends_on_time()
             && search.request.needs_idle_cores()

@@ -19,7 +19,9 @@ use crate::model::sets::NodeSet;
 use crate::model::span::Span;
 
 /// The lists in which Slurm looks for the flags that it knows, and passes over the rest.
-const LENIENT_SCOPES: [&str; 4] = [
+const LENIENT_SCOPES: [&str; 6] = [
+    "SlurmctldParameters",
+    "SlurmdParameters",
     "SchedulerParameters",
     "DependencyParameters",
     "PreemptParameters",

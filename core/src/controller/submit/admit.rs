@@ -107,6 +107,12 @@ impl Controller {
         if draft.options.expedite && !self.config.jobs.enable_expedited_requeue {
             return Err(Violation::of_request(SlurmError::NotSupported, RequestFault::ExpeditingDisabled));
         }
+        if draft.options.reboot && user != UserId::ROOT {
+            return Err(Violation::of_request(
+                SlurmError::AccessDenied,
+                RequestFault::Reboot,
+            ));
+        }
         if job.priority.nice < 0 && !self.accounting.is_operator(user) {
             return Err(Violation::of_request(
                 SlurmError::InvalidNice,

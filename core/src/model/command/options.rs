@@ -28,6 +28,7 @@ pub struct JobOptions {
     pub expedite: bool,
     pub clusters: Option<String>,
     pub no_kill: bool,
+    pub reboot: bool,
     pub kill_on_invalid_dependency: Option<bool>,
     pub test_only: bool,
     /// The seconds of a `--signal` with `R`, which lets the job run into reservations.

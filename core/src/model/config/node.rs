@@ -3,12 +3,15 @@
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::fmt;
 
-use super::Megabytes;
+use super::{Megabytes, PowerTimes};
 use crate::model::gres::GresStock;
 use crate::model::node_state::NodeState;
+use crate::model::registration::{NodeHardware, Shortfall};
 use crate::model::sets::CoreSet;
 use crate::model::span::{Origins, Span};
+use crate::model::time::{Duration, TimeLimit};
 
 #[derive(Clone, Debug)]
 pub struct Node {
@@ -17,8 +20,12 @@ pub struct Node {
     pub shape: Rc<NodeShape>,
     /// What `gres.conf` and `Gres=` come to. Shared where it is equal.
     pub gres: Rc<[GresStock]>,
-    /// From `State=` and `Reason=`.
+    /// From `State=` and `Reason=`, before it has registered.
     pub initial_state: NodeState,
+    pub hardware: Rc<NodeHardware>,
+    /// Where it has less than its line says, in the order of Slurm's reason.
+    pub shortfalls: Rc<[Shortfall]>,
+    pub times: PowerTimes,
 }
 
 impl Node {
@@ -27,6 +34,20 @@ impl Node {
         let gpus = self.gres.iter().filter(|stock| stock.is_gpu());
         let groups = gpus.flat_map(|stock| &stock.groups);
         groups.flat_map(|group| group.restricted.ones()).collect()
+    }
+
+    /// Where the scenario doesn't say, two minutes, or half its `ResumeTimeout` if that is less.
+    pub fn boot_time(&self) -> TimeLimit {
+        let half = Duration(self.times.resume_timeout.or_year().0 / 2);
+        self.hardware
+            .boot_time
+            .unwrap_or(TimeLimit::Of(half.min(Duration::minutes(2))))
+    }
+
+    pub fn epilog_time(&self) -> TimeLimit {
+        self.hardware
+            .epilog_time
+            .unwrap_or(TimeLimit::Of(Duration::ZERO))
     }
 
     #[inline]
@@ -58,6 +79,7 @@ pub struct NodeShape {
     /// `MemSpecLimit`.
     pub system_memory: Megabytes,
     pub restricted_cores_per_gpu: u32,
+    pub suspend_time: Option<TimeLimit>,
     pub span: Span,
     pub origins: Origins,
 }
@@ -105,6 +127,21 @@ pub struct DeclaredGres {
     pub model: Option<String>,
     pub count: u64,
     pub no_consume: bool,
+}
+
+impl fmt::Display for DeclaredGres {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parts = [
+            Some(self.name.as_str()),
+            self.model.as_deref(),
+            self.no_consume.then_some("no_consume"),
+        ];
+        parts
+            .into_iter()
+            .flatten()
+            .try_for_each(|part| write!(f, "{part}:"))?;
+        self.count.fmt(f)
+    }
 }
 
 /// One line of `gres.conf`, or what stands in for it where the file has none.

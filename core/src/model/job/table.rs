@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
-use super::{Job, JobPhase, JobState, Purge};
+use super::{Epilogs, Job, JobPhase, JobState, Purge};
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::time::Instant;
 
@@ -44,6 +44,7 @@ pub struct JobTable {
     next_rank: u32,
     started_revision: u64,
     pub purge: Purge,
+    pub epilogs: Rc<Epilogs>,
 }
 
 /// What the tasks of one array have in common.

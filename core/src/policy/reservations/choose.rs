@@ -11,6 +11,7 @@ use crate::model::config::MemoryRequest;
 use crate::model::gres::GresRequest;
 use crate::model::ids::PartitionId;
 use crate::model::job::Job;
+use crate::model::node_state::PowerSets;
 use crate::model::reason::SlurmError;
 use crate::model::request::{Constraint, JobRequest, Joiner};
 use crate::model::reserved::ReservedPart;
@@ -194,6 +195,7 @@ impl Search<'_> {
             reserved: if size.is_partial() { reserved } else { &[] },
             licences: &|_| true,
             completing: &NodeSet::default(),
+            power: &PowerSets::default(),
             now: site.now,
             switch_wait_over: true,
         };

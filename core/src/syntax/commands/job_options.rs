@@ -99,6 +99,7 @@ fn standing(option: JobOption, field: &Field, options: &mut JobOptions) -> Parse
         }
         JobOption::NoRequeue => (options.requeue, options.expedite) = (Some(false), false),
         JobOption::Clusters => options.clusters = text(),
+        JobOption::Reboot => options.reboot = true,
         JobOption::NoKill => options.no_kill = !is_any(value, &["off", "no"]),
         JobOption::KillOnInvalidDep => {
             options.kill_on_invalid_dependency = Some(valid(field, |text| {

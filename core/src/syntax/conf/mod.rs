@@ -1,11 +1,14 @@
 //! `slurm.conf`, `gres.conf`, `topology.conf`, `topology.yaml` and the `playground` section.
 
+mod devices;
 mod general;
 mod gres;
 pub mod groups;
+mod hardware;
 mod nodes;
 mod parameters;
 pub mod partitions;
+mod power;
 pub mod records;
 mod shape;
 mod topology;
@@ -114,7 +117,11 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
     general::read(reader, &settings, &mut config);
     nodes::read(reader, &described, &mut config);
     partitions::read(reader, &described, &settings, &mut config);
+    power::read(reader, &settings, &mut config);
+    hardware::read(reader, sections, &mut config);
     gres::read(reader, sections, &mut config);
+    hardware::compare(&mut config);
+hardware::note_boot_time(reader, &config);
     topology::read(reader, sections, &settings, &mut config);
     topology_yaml::check_partitions(reader, &config);
     config.mark_shapes();
