@@ -173,7 +173,7 @@ impl Controller {
             self.completing |= &allocation.nodes;
             self.vacate(id);
             self.begin_completing(id);
-            self.pass_wanted = true;
+            self.nodes_freed = true;
         }
         self.jobs.change_phase(id, change);
         self.set_timers(id);

@@ -76,9 +76,11 @@ pub struct Controller {
     pub reservations: Reservations,
     pub passes: sched::PassMemory,
     pub events: EventLog,
-    /// A job ended or a command changed something, which makes Slurm run a short main pass.
+    /// Something changed that makes Slurm run a short main pass, within `batch_sched_delay`.
     /// Whoever runs that pass clears it.
     pub pass_wanted: bool,
+    /// A job has let go of its nodes. Without `defer`, that pass then comes at once.
+    pub nodes_freed: bool,
     /// What the scenario's starting state has and the controller could not take in.
     pub losses: Rc<Vec<Diagnostic>>,
     partition_sizes: Rc<[partitions::PartitionSize]>,
@@ -107,6 +109,7 @@ impl Controller {
             passes: sched::PassMemory::default(),
             events: EventLog::default(),
             pass_wanted: false,
+            nodes_freed: false,
             losses: Rc::default(),
             partition_sizes: partitions::measure_partitions(config),
             clock: clock::Clock::at(scenario.start.now),

@@ -98,7 +98,7 @@ impl Controller {
             }
         }
         self.recall_estimates();
-        self.pass_wanted = false;
+        (self.pass_wanted, self.nodes_freed) = (false, false);
         self.touch();
     }
 

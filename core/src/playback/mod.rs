@@ -3,6 +3,7 @@
 //! A [`Simulation`] carries out one command a [`Tick`] at a time. A [`Player`] feeds it a
 //! scenario's commands, and a [`History`] remembers the way.
 
+mod cadence;
 mod forecast;
 mod history;
 mod player;
@@ -16,11 +17,12 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 
+pub use cadence::PassCall;
 pub use forecast::{Effort, Forecast, ForecastEnd};
 pub use history::{History, HistoryStep, HistoryStepKind};
 pub use player::Player;
 pub use rewrite::Rewrite;
 pub use rows::Recorder;
-pub use run::{PassCall, RunEnd};
+pub use run::RunEnd;
 pub use script::{CommandScript, assignment, sbatch_line};
 pub use simulation::{Simulation, Tick};

@@ -1,40 +1,13 @@
 //! `run`: time passes, and the passes fire as they would on a live cluster.
-//!
-//! A periodic pass is left out while nothing has happened since the last one of its kind, so an
-//! idle stretch costs nothing.
-//!
-//! The periods are `sched_interval` and `bf_interval`.
 
-use alloc::rc::Rc;
-use alloc::vec::Vec;
-use core::cmp::Reverse;
-
-use crate::controller::sched::PassKind;
-use crate::controller::{Controller, EventKind};
-use crate::model::ids::JobId;
+use super::cadence::{Cadence, PassCall};
+use crate::controller::Controller;
 use crate::model::reason::Reason;
 use crate::model::time::{Duration, Instant};
 
 /// What a run may spend without any job ending. A stop of the clock costs 1.
 const BUDGET: u32 = 200_000;
 const PASS_COST: u32 = 20;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum PassCall {
-    Main,
-    /// The main pass after a submission or a job's end, which stops at `default_queue_depth`.
-    Triggered,
-    Backfill,
-}
-
-impl PassCall {
-    pub const fn kind(self) -> PassKind {
-        match self {
-            Self::Main | Self::Triggered => PassKind::Main,
-            Self::Backfill => PassKind::Backfill,
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RunEnd {
@@ -56,106 +29,6 @@ pub struct Run {
     spent: u32,
 }
 
-/// Which passes could change something. It outlives a run.
-#[derive(Clone, Debug, Default)]
-pub struct Cadence {
-    main: Timer,
-    backfill: Timer,
-    events_seen: usize,
-    /// The waiting jobs by priority, as of the last look.
-    order: Rc<[JobId]>,
-
-    /// Every main pass takes the whole queue, as `schedule` does.
-    pub whole_queue: bool,
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-struct Timer {
-    fired: Option<Instant>,
-    /// Nothing has happened since it last fired.
-    fresh: bool,
-}
-
-impl Timer {
-    fn due(self, now: Instant, interval: Option<Duration>) -> Option<Instant> {
-        let earliest = self.fired.map_or(now, |fired| now.max(fired + Duration(1)));
-        interval
-            .filter(|_| !self.fresh)
-            .map(|interval| next_multiple(earliest, interval))
-    }
-}
-
-/// The first multiple of `period` that is not before `moment`.
-fn next_multiple(moment: Instant, period: Duration) -> Instant {
-    moment + Duration(moment.0.saturating_neg().rem_euclid(period.0.max(1)))
-}
-
-impl Cadence {
-    pub fn disturb(&mut self) {
-        self.main.fresh = false;
-        self.backfill.fresh = false;
-    }
-
-    /// Both passes have run since anything last happened.
-    pub fn is_at_rest(&self, controller: &Controller) -> bool {
-        self.main.fresh && self.backfill.fresh && self.events_seen == controller.events.count()
-    }
-
-    /// Notes that a pass begins, by itself or on command.
-    pub fn fire(&mut self, kind: PassCall, controller: &mut Controller) {
-        self.catch_up(controller);
-        let fired = Timer {
-            fired: Some(controller.now),
-            fresh: true,
-        };
-        match kind {
-            PassCall::Main => self.main = fired,
-            PassCall::Triggered => {}
-            PassCall::Backfill => self.backfill = fired,
-        }
-        controller.pass_wanted &= kind == PassCall::Backfill;
-    }
-
-    /// Takes in what has happened to jobs, and tells whether one has ended.
-    fn catch_up(&mut self, controller: &Controller) -> bool {
-        let seen = core::mem::replace(&mut self.events_seen, controller.events.count());
-        if seen < self.events_seen {
-            self.disturb();
-        }
-        controller
-            .events
-            .since(seen)
-            .any(|event| matches!(event.kind, EventKind::Ended(_)))
-    }
-
-    /// A priority round matters if it reorders the queue, or frees what a limit counts.
-    fn review_round(&mut self, controller: &Controller) {
-        let mut entries = Vec::new();
-        for job in controller.jobs.pending() {
-            let priorities = job
-                .priority
-                .by_partition
-                .iter()
-                .chain([&job.priority.value]);
-            entries.extend(
-                priorities.map(|priority| (Reverse(*priority), job.times.submitted, job.id)),
-            );
-        }
-        entries.sort();
-        let order: Rc<[JobId]> = entries.into_iter().map(|(_, _, id)| id).collect();
-        let has_threshold = controller
-            .config
-            .scheduler
-            .backfill
-            .min_prio_reserve
-            .is_some();
-        if order != self.order || has_threshold || waits_for_usage(controller) {
-            self.disturb();
-        }
-        self.order = order;
-    }
-}
-
 impl Run {
     pub fn new(now: Instant, length: Option<Duration>) -> Self {
         Self {
@@ -172,42 +45,16 @@ impl Run {
         if self.spent > BUDGET {
             return RunStep::End(RunEnd::OverBudget);
         }
-        let (now, scheduler) = (controller.now, &controller.config.scheduler);
-        let has_queue = controller.jobs.pending().len() > 0;
-        let backfill_interval = scheduler
-            .backfill
-            .interval
-            .filter(|_| scheduler.backfill_enabled);
-        let main = cadence
-            .main
-            .due(now, scheduler.interval.filter(|_| has_queue));
-        let backfill = cadence
-            .backfill
-            .due(now, backfill_interval.filter(|_| has_queue));
-        let triggered = core::mem::take(&mut controller.pass_wanted) && has_queue;
-        let kind = if main == Some(now) || (triggered && cadence.whole_queue) {
-            PassCall::Main
-        } else if triggered {
-            PassCall::Triggered
-        } else if backfill == Some(now) {
-            PassCall::Backfill
-        } else {
-            return self.wait(controller, cadence, earliest([main, backfill]));
+        let Some(call) = cadence.due(controller) else {
+            return self.wait(controller, cadence);
         };
         self.spent += PASS_COST;
-        RunStep::Pass(kind)
+        RunStep::Pass(call)
     }
 
-    fn wait(
-        &mut self,
-        controller: &mut Controller,
-        cadence: &mut Cadence,
-        pass: Option<Instant>,
-    ) -> RunStep {
+    fn wait(&mut self, controller: &mut Controller, cadence: &mut Cadence) -> RunStep {
         if self.until.is_some_and(|until| until <= controller.now) {
-            // This instant's periodic passes are over, even those that were left out.
-            cadence.main.fired = Some(controller.now);
-            cadence.backfill.fired = Some(controller.now);
+            cadence.leave_out_before(controller.now + Duration(1), controller);
             return RunStep::End(RunEnd::TimeUp);
         }
         let has_jobs = controller.jobs.unfinished().next().is_some();
@@ -220,11 +67,14 @@ impl Run {
         ]);
         let goes_on = event.or(self.until).is_some() || waits_for_decay(controller);
         let round = next_round(controller).filter(|_| goes_on);
-        let Some(stop) = earliest([pass, change, round, self.until]) else {
+        let request = cadence.next_request(controller).filter(|_| goes_on);
+        let pass = cadence.next_pass(controller);
+        let Some(stop) = earliest([pass, request, change, round, self.until]) else {
             return RunStep::End(RunEnd::Settled);
         };
         controller.advance_to(stop);
-        if Some(stop) == change {
+        controller.pass_wanted |= controller.reservations.iter().any(|own| own.start == stop);
+        if Some(stop) == change || (Some(stop) == round && waits_for_usage(controller)) {
             cadence.disturb();
         }
         if Some(stop) == round {

@@ -1,6 +1,7 @@
 //! A controller with a command under way.
 
-use super::run::{Cadence, PassCall, Run, RunEnd, RunStep};
+use super::cadence::{Cadence, PassCall};
+use super::run::{Run, RunEnd, RunStep};
 use crate::controller::Controller;
 use crate::controller::sched::{JobTurn, Pass, QueueDepth};
 use crate::model::command::{Action, Command};
@@ -65,7 +66,7 @@ impl Simulation {
                 Tick::Applied(Ok(None))
             }
             _ => {
-                self.cadence.disturb();
+                self.cadence.note_command();
                 Tick::Applied(self.controller.apply(command, trace))
             }
         }

@@ -155,7 +155,7 @@ impl Controller {
                 self.end(*id, JobState::Cancelled);
             }
         }
-        self.pass_wanted |= outcome.is_ok() && !het && !self.config.scheduler.defer;
+        self.pass_wanted |= outcome.is_ok() && !het;
         self.clock.hurried |= outcome.is_ok() && !het;
         outcome.map(|()| ids.first().copied())
     }

@@ -10,13 +10,17 @@ pub struct SchedulerConfig {
     pub parameters: Option<String>,
     /// False with `sched/builtin`.
     pub backfill_enabled: bool,
-    /// `None` turns periodic main passes off.
+    /// `None` turns main passes off.
     pub interval: Option<Duration>,
+    /// `batch_sched_delay`.
+    pub batch_delay: Duration,
+    /// `sched_min_interval`, to the nearest second.
+    pub min_interval: Duration,
     pub default_queue_depth: u32,
     pub partition_job_depth: Option<u32>,
     /// `sched_max_job_start`.
     pub max_starts: Option<u32>,
-    /// `defer` or `defer_batch`: a submission triggers no pass.
+    /// `defer` or `defer_batch`: the pass after a job's end waits for `batch_sched_delay` too.
     pub defer: bool,
     pub allow_zero_lic: bool,
     pub assoc_limit_stop: bool,
@@ -101,6 +105,8 @@ impl Default for SchedulerConfig {
             parameters: None,
             backfill_enabled: true,
             interval: Some(Duration(60)),
+            batch_delay: Duration(3),
+            min_interval: Duration::ZERO,
             default_queue_depth: 100,
             partition_job_depth: None,
             max_starts: None,
@@ -158,7 +164,7 @@ impl Default for JobConfig {
             over_time_limit: TimeLimit::Of(Duration::ZERO),
             kill_invalid_depend: false,
             kill_wait: Duration(30),
-            message_timeout: Duration(60),
+            message_timeout: Duration(10),
             reservation_overrun: TimeLimit::Of(Duration::ZERO),
             requeue_delay: None,
             enable_user_top: false,

@@ -143,6 +143,11 @@ fn scheduler(flag: &Field, config: &mut Config) -> Parsed<()> {
         "allow_zero_lic" => scheduler.allow_zero_lic = true,
         "assoc_limit_stop" => scheduler.assoc_limit_stop = true,
         "assoc_limit_continue" => scheduler.assoc_limit_continue = true,
+        "batch_sched_delay" => scheduler.batch_delay = seconds(flag, 0..=ANY)?,
+        "sched_min_interval" => {
+            let microseconds = i64::from(within(flag, 0..=ANY)?);
+            scheduler.min_interval = Duration((microseconds + 500_000) / 1_000_000);
+        }
         "default_queue_depth" => scheduler.default_queue_depth = within(flag, 0..=ANY)?,
         "defer" | "defer_batch" => scheduler.defer = true,
         "max_switch_wait" => scheduler.max_switch_wait = seconds(flag, 0..=ANY)?,
