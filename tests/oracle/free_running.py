@@ -10,6 +10,7 @@ from case import Row, seconds, sections
 from cluster import EPOCH, Cluster, offset, wait_for
 
 MINUTE = 60  # Backfill rounds its plans to whole minutes of the real clock.
+STARTS = "squeue -h -t all -o '%i %S %N'"
 
 
 class FreeCluster(Cluster):
@@ -28,7 +29,7 @@ class FreeCluster(Cluster):
     def starts(self) -> dict[str, int | None]:
         """Seconds from the controller's start to each job's, for the jobs that got nodes."""
         starts = {}
-        for row in self.ask("squeue -h -t all -o '%i %S %N'").splitlines():
+        for row in self.ask(STARTS).splitlines():
             job_id, stamp, *nodes = row.split()
             start = offset(stamp) if nodes else None
             starts[job_id] = None if start is None else start + EPOCH - self.began
