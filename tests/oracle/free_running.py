@@ -1,6 +1,5 @@
 """Plays a case on a Slurm that runs by itself, on the real clock, and notes when each job started."""
 
-import math
 import re
 import time
 from collections.abc import Iterator
@@ -10,6 +9,7 @@ from case import Row, seconds, sections
 from cluster import EPOCH, Cluster, offset, wait_for
 
 MINUTE = 60  # Backfill rounds its plans to whole minutes of the real clock.
+SETTLING = 2 * MINUTE  # The passes that the nodes' registration brings are over by then.
 STARTS = "squeue -h -t all -o '%i %S %N'"
 
 
@@ -18,10 +18,15 @@ class FreeCluster(Cluster):
 
     def start_controller(self) -> None:
         del self.env["LD_PRELOAD"]
-        self.began = math.ceil(time.time() / MINUTE) * MINUTE
-        self.sleep_until(0)
+        time.sleep(-time.time() % MINUTE)
         self._spawn("slurmctld", "-D")
-        wait_for("slurmctld", lambda: self.run("scontrol ping").returncode == 0)
+        wait_for("slurmctld", lambda: self.run("scontrol ping").returncode == 0, MINUTE)
+
+    def begin(self) -> None:
+        """Sets time 0 by the controller's own timers, which start a second before its statistics do."""
+        time.sleep(2)
+        since = re.findall(r"Data since .*\((\d+)\)", self.ask("sdiag"))[0]
+        self.began = int(since) - 1 + SETTLING
 
     def sleep_until(self, moment: float) -> None:
         time.sleep(max(0, self.began + moment - time.time()))
@@ -36,11 +41,17 @@ class FreeCluster(Cluster):
         return starts
 
 
+def from_start(command: str) -> str:
+    """A job's `sleep` is its run time, so it counts from the job's start and not from its launch."""
+    return re.sub(r"\bsleep (\d+)\b", r"sleep $(((SLURM_JOB_START_TIME + \1) * 1000 - $(date +%s%3N)))e-3", command)
+
+
 def play(case: Path, prefix: Path, shim: Path, work: Path) -> Iterator[Row]:
     found = sections(case.read_text())
     commands = [line.strip() for _, line in found.pop("commands") if line.strip()[:1] not in ("", "#")]
     files = {name: "".join(f"{line}\n" for _, line in lines) for name, lines in found.items()}
     cluster = FreeCluster(prefix, shim, work, files, accounting=False)
+    cluster.begin()
     now = 0
     for line in commands:
         if line.startswith("run "):
@@ -51,5 +62,5 @@ def play(case: Path, prefix: Path, shim: Path, work: Path) -> Iterator[Row]:
             raise TimeoutError(f"the machine is too busy to keep time: {line}")
         prompt = re.match(r"(\w+)\$ +(.*)", line)
         user, command = (prompt[1], prompt[2]) if prompt else ("root", line)
-        cluster.run(command, user)
+        cluster.run(from_start(command), user)
     yield {"slurm": cluster.release, "starts": cluster.starts()}

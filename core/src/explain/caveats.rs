@@ -123,17 +123,13 @@ fn own_lines(scenario: &Scenario, line: u32) -> Vec<u32> {
 
 /// How far a release's rules can be trusted, unless they are measured.
 pub fn release(release: Release) -> Option<String> {
-    let measured = words::list(Release::MEASURED);
-    let nearest = Release::MEASURED
-        .into_iter()
-        .find(|known| (known.0, known.1) <= (release.0, release.1));
-    match nearest {
-        _ if release.is_measured() => None,
-        Some(nearest) => Some(format!(
-            "Slurm {release} is unmeasured: it is played by the rules of {nearest}. Only {measured} are checked against recordings."
-        )),
-        None => Some(format!(
-            "Slurm {release} is unmeasured: it is played by the rules of 25.11, with a few known differences. Only {measured} are checked against recordings."
-        )),
-    }
+    let stand_in = release.stand_in();
+    let changes = if release.rules() == stand_in.rules() {
+        ""
+    } else {
+        ", but for the differences that are known"
+    };
+    (!release.is_measured()).then(|| {
+        format!("Slurm {release} is unmeasured: it is played by the rules of {stand_in}{changes}.")
+    })
 }

@@ -35,7 +35,16 @@ pub struct Quirk {
     remove: fn(&mut Rules),
 }
 
-const QUIRKS: [Quirk; 5] = [
+const QUIRKS: [Quirk; 6] = [
+    Quirk {
+        rule: "no_database_invalidates_account",
+        is_of_placement: false,
+        clause: "without an accounting database the main pass gives every job the reason InvalidAccount, and only backfill starts jobs",
+        brief: "InvalidAccount only means that there is no accounting database",
+        cured_in: Release(24, 11, 0),
+        applies: |config| config.rules.no_database_invalidates_account && !config.accounting.database,
+        remove: |rules| rules.no_database_invalidates_account = false,
+    },
     Quirk {
         rule: "rebuild_charges_no_consume",
         is_of_placement: false,

@@ -7,8 +7,15 @@ pub struct Release(pub u16, pub u16, pub u16);
 
 impl Release {
     pub const REFERENCE: Self = Self(26, 5, 3);
-    /// The releases whose recordings the engine is tested against.
-    pub const MEASURED: [Self; 2] = [Self::REFERENCE, Self(25, 11, 7)];
+    /// The releases whose recordings the engine is tested against, the newest first.
+    pub const MEASURED: [Self; 6] = [
+        Self::REFERENCE,
+        Self(25, 11, 7),
+        Self(25, 5, 8),
+        Self(24, 11, 7),
+        Self(24, 5, 8),
+        Self(23, 11, 11),
+    ];
 
     /// Reads `25.11.7`, `25.11` (its latest known patch) or `25.11.7-1`.
     pub fn parse(text: &str) -> Option<Self> {
@@ -32,6 +39,13 @@ impl Release {
         Self::MEASURED.contains(&self)
     }
 
+    /// The measured release that is nearest in its rules: that of the same series, if there is one.
+    pub fn stand_in(self) -> Self {
+        let [.., oldest] = Self::MEASURED;
+        let is_reached = |known: &Self| (known.0, known.1) <= (self.0, self.1);
+        Self::MEASURED.into_iter().find(is_reached).unwrap_or(oldest)
+    }
+
     pub fn rules(self) -> Rules {
         let within = |first: Self, last: Self| (first..=last).contains(&self);
         Rules {
@@ -53,6 +67,26 @@ impl Release {
             refuses_surplus_nodes: self < Self(26, 5, 0),
             ignores_oversized_segment: self >= Self(26, 5, 0),
             counted_gres_skips_cores: self >= Self(26, 5, 0),
+            linear_by_default: self < Self(23, 11, 0),
+            basic_priority_by_default: self < Self(23, 11, 0),
+            no_database_invalidates_account: (Self(23, 11, 0)..Self(24, 11, 0)).contains(&self),
+            failed_preference_closes_partition: self < Self(25, 11, 1),
+            time_min_becomes_limit: within(Self(20, 2, 3), Self(25, 5, 2)),
+            forecast_uses_soft_limit: self >= Self(25, 5, 4),
+            forecast_has_window: self >= Self(24, 11, 0),
+            forecast_drops_ends_at_start: self >= Self(25, 5, 0),
+            forecast_minds_own_nodes: self >= Self(25, 5, 1),
+            plans_round_up: self >= Self(24, 11, 0),
+            backfill_tries_further_on: self >= Self(24, 11, 0),
+            plans_on_private_nodes: self >= Self(24, 11, 0),
+            plans_avoid_planned_blocks: self >= Self(25, 5, 0),
+            shows_only_kept_nodes: self >= Self(25, 5, 0),
+            sets_aside_one_node: self >= Self(25, 11, 0),
+            names_impossible_topology: self >= Self(24, 11, 0),
+            lln_counts_last_weighed: self >= Self(25, 11, 0),
+            spread_deals_tasks: self >= Self(25, 5, 0),
+            node_tasks_within_total: self >= Self(25, 11, 0),
+            share_follows_tasks: self >= Self(25, 11, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -110,6 +144,46 @@ pub struct Rules {
     pub ignores_oversized_segment: bool,
     /// A GRES that is only counted has no say in the choice of cores.
     pub counted_gres_skips_cores: bool,
+    /// Without `SelectType`, jobs get whole nodes.
+    pub linear_by_default: bool,
+    /// Without `PriorityType`, jobs rank by their order of submission.
+    pub basic_priority_by_default: bool,
+    /// Without a database the main pass starts no job, and gives the reason `InvalidAccount`.
+    pub no_database_invalidates_account: bool,
+    /// A job that finds its `--prefer` nodes busy closes its partition in the main pass.
+    pub failed_preference_closes_partition: bool,
+    /// A job that backfill starts gets only its `--time-min`, even where there is room for more.
+    pub time_min_becomes_limit: bool,
+    /// Under `time_min_as_soft_limit`, forecasts expect a running job to end at its `--time-min`.
+    pub forecast_uses_soft_limit: bool,
+    /// A forecast looks only from the start that backfill tries to the next one that it would try.
+    pub forecast_has_window: bool,
+    /// A job that ends just at the start that backfill tries counts as gone there.
+    pub forecast_drops_ends_at_start: bool,
+    /// A plan starts when its own nodes come free, not when the last job of that batch of ends does.
+    pub forecast_minds_own_nodes: bool,
+    /// A plan's end is rounded up to `bf_resolution`, not down.
+    pub plans_round_up: bool,
+    /// Where no node comes back during a try, backfill still tries a later start on its map.
+    pub backfill_tries_further_on: bool,
+    /// Backfill plans on nodes that are now closed to the user by `--exclusive=user`.
+    pub plans_on_private_nodes: bool,
+    /// A job that wants whole blocks is not offered one with a planned node.
+    pub plans_avoid_planned_blocks: bool,
+    /// `SchedNodeList` is empty for a start that keeps no nodes.
+    pub shows_only_kept_nodes: bool,
+    /// After a failed choice one small node is set aside, not all nodes of its size.
+    pub sets_aside_one_node: bool,
+    /// A job that no switch or block can hold has an error of its own.
+    pub names_impossible_topology: bool,
+    /// LLN's pick counts for the CPUs of the last node that was weighed, not its own.
+    pub lln_counts_last_weighed: bool,
+    /// `--spread-job` deals tasks round its nodes, and does not fill them in order.
+    pub spread_deals_tasks: bool,
+    /// A node is weighed for no more tasks than the job has.
+    pub node_tasks_within_total: bool,
+    /// With a GRES count per task, a node's share is held to what its tasks need.
+    pub share_follows_tasks: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

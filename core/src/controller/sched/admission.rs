@@ -290,3 +290,8 @@ pub fn time_to_deadline(job: &Job, now: Instant) -> Option<Duration> {
     let minutes = (job.spec.deadline? - now).whole_minutes();
     (minutes > 0).then_some(Duration::minutes(minutes))
 }
+
+/// The main pass then gives `InvalidAccount`, which the next pass of either kind takes back.
+pub fn doubts_every_account(config: &Config) -> bool {
+    config.rules.no_database_invalidates_account && !config.accounting.database
+}

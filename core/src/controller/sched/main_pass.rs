@@ -114,6 +114,10 @@ impl MainPass {
             admission::within_limits(controller, tried, trace)?;
         }
         self.has_enough_nodes(controller, entry, progress, trace)?;
+        if admission::doubts_every_account(&controller.config) {
+            controller.jobs[id].reason.set(Reason::InvalidAccount);
+            return Err(PassObstacle::NoDatabase.into());
+        }
 
         tried.time_limit =
             limit_before_deadline(controller, &controller.jobs[id]).or(tried.time_limit);
@@ -236,7 +240,9 @@ impl MainPass {
         let config = Rc::clone(&controller.config);
         let settings = &config.scheduler;
         let closes = match failure.error {
-            SlurmError::NodesBusy | SlurmError::TopologyBusy(_) => !entry.preferred,
+            SlurmError::NodesBusy | SlurmError::TopologyBusy(_) => {
+!entry.preferred || config.rules.failed_preference_closes_partition
+}
             SlurmError::AccountingPolicy => {
                 admission::stops_at_limit(&config, config.rules.limit_closes_partition)
             }

@@ -25,6 +25,8 @@ pub enum PassObstacle {
     Capped { cap: Cap, value: u32 },
     /// The main pass leaves heterogeneous jobs to backfill.
     NeedsBackfill,
+    /// The main pass of this release takes a cluster without a database for an invalid account.
+    NoDatabase,
 
     /// The partition's `AllowGroups` leaves the user out.
     GroupBarred { partition: PartitionId },
@@ -85,7 +87,7 @@ impl PassObstacle {
             | Self::ReservationTooSmall { .. }
             | Self::NoNodeCount { .. }
             | Self::OutOfService(_) => false,
-            Self::NeedsBackfill => config.scheduler.backfill_enabled,
+            Self::NeedsBackfill | Self::NoDatabase => config.scheduler.backfill_enabled,
             Self::PartitionClosed { .. }
             | Self::ReservationClosed { .. }
             | Self::ClosedTwice { .. }

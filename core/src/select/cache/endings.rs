@@ -29,6 +29,10 @@ impl Moment {
 }
 
 pub fn endings(query: &JobInPartition, occupancy: &Occupancy) -> Vec<Ending> {
+    let end = |job: &Job, now| match job.times.end {
+        Some(limit) if !query.config.rules.forecast_uses_soft_limit => limit,
+        _ => expected_end(query.config, job, now),
+    };
     let ending = |job: &Job| {
         let slot = occupancy.slot(job.id)?;
         let RunningJob {
@@ -40,8 +44,8 @@ pub fn endings(query: &JobInPartition, occupancy: &Occupancy) -> Vec<Ending> {
         Some(Ending {
             slot,
             only_node: allocation.nodes.first().filter(|_| is_small),
-            at: expected_end(query.config, job, Some(query.now)),
-            moment: Moment(expected_end(query.config, job, None), job.rank),
+            at: end(job, Some(query.now)),
+            moment: Moment(end(job, None), job.rank),
         })
     };
     let mut endings: Vec<Ending> = query.jobs.started().filter_map(ending).collect();

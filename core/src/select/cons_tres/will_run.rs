@@ -47,7 +47,13 @@ pub fn earliest(
     let found_one = (search.first_fit.take()).is_some_and(|node| distances.remove(&node).is_some());
     search.reweigh(Weights::PlanningAhead);
     let mut future = Future::new(search, nodes, recall);
-    let ended = future.begin_at(window.start, may_preempt, trace);
+    let rules = &query.config.rules;
+    let gone_by = match window.start {
+        _ if !rules.forecast_has_window => Instant(i64::MIN),
+        start if rules.forecast_drops_ends_at_start => start,
+        start => start - Duration(1),
+    };
+    let ended = future.begin_at(gone_by, may_preempt, trace);
     let is_tested =
         miss.is_some_and(|miss| miss != Miss::Licences) && future.outlook_after(ended).all_stay();
     if is_tested || found_one {
@@ -55,6 +61,7 @@ pub fn earliest(
         future.search.gpu_distances = distances;
     }
     if (found_one || !is_tested || future.has_sharers())
+        && (rules.forecast_has_window || may_preempt)
         && let Some(found) = aside(
             trace,
             |found: &Option<_>| found.is_some() || miss.is_none(),
@@ -62,6 +69,9 @@ pub fn earliest(
         )
     {
         return Some(found);
+    }
+    if window.now_only && !rules.forecast_has_window {
+        return None;
     }
     future.wait(ended, window.give_up, trace)
 }
@@ -221,7 +231,8 @@ impl<'s, 'a> Future<'s, 'a> {
             }) {
                 let last = endings[ended..=place]
                     .iter()
-                    .rfind(|ending| self.is_on(ending, &found.nodes));
+                    .rfind(|ending| self.is_on(ending, &found.nodes))
+.filter(|_| config.rules.forecast_minds_own_nodes);
                 found.start = self.time_of(last.unwrap_or(&endings[place]));
                 trace.note(|| self.search.foreseen(&self.view, &found));
                 return Some(found);

@@ -59,6 +59,7 @@ pub fn choose(
                 ChoiceError::Topology(_) if !request.config.rules.names_topology_failures => {
                     ChoiceError::Short
                 }
+                ChoiceError::Impossible if !request.config.rules.names_impossible_topology => ChoiceError::Short,
                 error => error,
             })
         }
@@ -86,6 +87,9 @@ struct Attempts<'p, 'a> {
 impl Attempts<'_, '_> {
     /// Fails with the obstacle of the second attempt, and the error that the release reports.
     fn until_placed(&mut self) -> Result<Placed, Setback> {
+        if !self.picker.request.config.rules.sets_aside_one_node {
+            return self.attempt(true).or_else(|setback| self.size_by_size(setback));
+        }
         match self.attempt(true) {
             Err(setback) if setback.error != ChoiceError::Impossible => {}
             outcome => return outcome,
@@ -108,6 +112,35 @@ impl Attempts<'_, '_> {
             }
         }
         Err(reported)
+    }
+
+    /// The attempts of older releases after the first, each without the nodes up to some size.
+    fn size_by_size(&mut self, mut setback: Setback) -> Result<Placed, Setback> {
+        let fewest = self.range.min as usize;
+        if self.picker.nodes.len() <= fewest {
+            return self.attempt(false);
+        }
+        let size = |fit: &NodeFit| u64::from(fit.cpus).saturating_add(fit.gpus);
+        let largest = self.picker.fits().map(size).max().unwrap_or(0);
+        let required = required::nodes(self.picker.request);
+        let is_optional = |fit: &&NodeFit| size(fit) > 0 && !required.is_some_and(|nodes| nodes.contains(fit.node));
+        let (mut bound, mut obstacle) = (1, None);
+        while bound < largest && self.picker.nodes.len() > fewest {
+            let small = (self.picker.fits().filter(is_optional)).filter(|fit| size(fit) <= bound);
+            let spare = self.picker.nodes.len() - fewest;
+            let small: NodeSet = small.map(|fit| fit.node).take(spare).collect();
+            self.picker.nodes -= &small;
+            self.set_aside |= &small;
+            setback = match self.attempt(false) {
+                Ok(placed) => return Ok(placed),
+                Err(setback) => setback,
+            };
+            obstacle = obstacle.or(setback.obstacle.take());
+            let smallest = self.picker.fits().filter(is_optional).map(size).min();
+            bound = smallest.map_or(largest, |smallest| smallest.max(bound));
+        }
+        setback.obstacle = obstacle.or(setback.obstacle);
+        Err(setback)
     }
 
     fn attempt(&mut self, is_first: bool) -> Result<Placed, Setback> {

@@ -42,9 +42,10 @@ fn look_for_least_loaded(
             }
         }
     }
-    best.map(|place| match metric {
-        LlnMetric::FreeShare => (place, last_weighed),
-        LlnMetric::FreeCpus | LlnMetric::UsableCpus => (place, picker.worth(nodes[place])),
+    let counts_last = picker.request.config.rules.lln_counts_last_weighed;
+    best.map(|place| match counts_last {
+        true => (place, last_weighed),
+        false => (place, picker.worth(nodes[place])),
     })
 }
 

@@ -102,7 +102,8 @@ impl<'a> Rule<'a> {
         match self {
             Self::Blocks(all, sizes) => blocks::place(picker, all, sizes),
             Self::Switches(all) => switches::place(picker, all),
-            Self::Spread => spread::place(picker),
+            Self::Spread if picker.request.config.rules.spread_deals_tasks => spread::place(picker),
+            Self::Spread => required::then(picker, by_weight::in_order),
             Self::BusyFirst(idle) => {
                 required::then(picker, |picker| by_weight::busy_first(picker, idle))
             }

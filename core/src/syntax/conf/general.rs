@@ -16,6 +16,8 @@ use crate::syntax::reader::{Field, Reader};
 use crate::syntax::values::*;
 
 pub fn read(reader: &mut Reader, settings: &[Field], config: &mut Config) {
+    config.select.linear = config.rules.linear_by_default;
+    config.priority.multifactor = !config.rules.basic_priority_by_default;
     for field in settings {
         if let Some(earlier) = config
             .origins

@@ -72,10 +72,10 @@ impl ExclusiveUsers {
         let tenancies = self.tenancies.get_or_insert_with(|| survey(controller));
         let required = job.request.required_nodes.as_ref();
         let mut spare = nodes.len().saturating_sub(min_nodes as usize);
-        let mut emptied = None;
+        let (mut emptied, may_wait) = (None, controller.config.rules.plans_on_private_nodes);
         for &(node, tenancy) in tenancies
             .iter()
-            .take_while(|(_, tenancy)| tenancy.until > start)
+            .take_while(|(_, tenancy)| tenancy.until > start || !may_wait)
         {
             let own = tenancy.first_user == job.user;
             let usable = if private {
@@ -88,6 +88,10 @@ impl ExclusiveUsers {
             }
             let until = tenancy.until;
             trace.note(|| Note::NodeRefused(node, PassObstacle::OtherUser { until }.into()));
+            if !may_wait {
+                nodes.remove(node);
+                continue;
+            }
             if spare == 0 || required.is_some_and(|required| required.contains(node)) {
                 return Err(until);
             }

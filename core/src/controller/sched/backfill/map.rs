@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::licences::{LicencePool, Need};
+use crate::model::release::Rules;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 
@@ -17,6 +18,7 @@ pub struct TimeMap {
     slices: Vec<Slice>,
     resolution: Duration,
     made: u32,
+    rules: Rules,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +45,7 @@ impl TimeMap {
         resolution: Duration,
         nodes: NodeSet,
         licences: LicencePool,
+        rules: Rules,
     ) -> Self {
         let resolution = resolution.max(Duration(1));
         let whole = Slice {
@@ -55,6 +58,7 @@ impl TimeMap {
             slices: vec![whole],
             resolution,
             made: 1,
+            rules,
         }
     }
 
@@ -81,6 +85,14 @@ impl TimeMap {
 
     pub fn round_up(&self, time: Instant) -> Instant {
         self.round_down(time + (self.resolution - Duration(1)))
+    }
+
+    /// Where the map has the end of a plan, of a running job or of a reservation's licences.
+    pub fn round_end(&self, time: Instant) -> Instant {
+        match self.rules.plans_round_up {
+            true => self.round_up(time),
+            false => self.round_down(time),
+        }
     }
 
     /// Enters a plan.
@@ -118,7 +130,7 @@ impl TimeMap {
         for slice in &self.slices[comeback.map_or(last, |at| at.min(last))..tried.end] {
             *nodes &= &slice.nodes;
         }
-        let further_on = Some(tried.end + 1).filter(|at| at + 1 < self.slices.len());
+        let further_on = Some(tried.end + 1).filter(|at| at + 1 < self.slices.len() && self.rules.backfill_tries_further_on);
         FreeWindow {
             retry: comeback.or(further_on).map(|at| self.slices[at].end),
             licences_gone: None,
@@ -227,7 +239,7 @@ mod tests {
 
     fn two_nodes() -> TimeMap {
         let (all, licences) = (nodes(&[0, 1]), LicencePool::default());
-        TimeMap::new(minute(0), Duration::DAY, Duration::MINUTE, all, licences)
+        TimeMap::new(minute(0), Duration::DAY, Duration::MINUTE, all, licences, Rules::default())
     }
 
     #[test]

@@ -124,6 +124,7 @@ impl Backfill {
                 settings.resolution,
                 nodes,
                 licences,
+                controller.config.rules,
             ),
             quotas,
             owners: ExclusiveUsers::new(controller),
@@ -160,7 +161,7 @@ impl Backfill {
             } else {
                 (
                     self.map.round_down(reservation.start),
-                    self.map.round_up(reservation.end),
+                    self.map.round_end(reservation.end),
                 )
             };
             let need = Need {
@@ -186,7 +187,7 @@ impl Backfill {
         }
         let end = self
             .map
-            .round_up(expected_end(config, job, Some(controller.now)));
+            .round_end(expected_end(config, job, Some(controller.now)));
         let mut nodes = NodeSet::default();
         if let Some(allocation) = job.allocation().filter(|_| holds_whole) {
             nodes = footprint(controller, job, &allocation.nodes);
@@ -196,7 +197,7 @@ impl Backfill {
     }
 
     fn promise(&mut self, plan: &Plan, job: &Job) {
-        let (start, end) = (self.map.round_down(plan.start), self.map.round_up(plan.end));
+        let (start, end) = (self.map.round_down(plan.start), self.map.round_end(plan.end));
         self.map.promise(&plan.nodes, start, end, job.into());
     }
 

@@ -89,10 +89,11 @@ impl Backfill {
         if !core::mem::replace(&mut trial.tested, true) && trial.counts {
             self.tested += 1;
         }
+        let (rules, now_only) = (controller.config.rules, trial.visit.now_only.is_some());
         let window = StartWindow {
-            start: from,
-            give_up: retry,
-            now_only: trial.visit.now_only.is_some(),
+            start: if rules.forecast_has_window { from } else { controller.now },
+            give_up: retry.filter(|_| rules.forecast_has_window),
+            now_only,
         };
         let found = trial.tried.select(
             controller,
@@ -119,7 +120,7 @@ impl Backfill {
             offered,
             retry,
         };
-        if room.start > controller.now && self.clashes(controller, trial, &room) {
+        if rules.forecast_has_window && room.start > controller.now && self.clashes(controller, trial, &room) {
             return Err(NextTry::Retry(if room.start == from {
                 from + self.map.resolution()
             } else {
@@ -193,7 +194,7 @@ impl Backfill {
             controller.jobs[trial.job()].reason.set(Reason::Licenses);
             return Err(retry);
         }
-        if wants_whole_blocks(controller, job) {
+        if controller.config.rules.plans_avoid_planned_blocks && wants_whole_blocks(controller, job) {
             let mut promised = self.map.promised(start, end);
             whole_blocks(&controller.config, &mut promised);
             nodes -= &promised;
@@ -252,7 +253,7 @@ impl Backfill {
         let job = &controller.jobs[trial.job()];
         let (start, end) = (
             self.map.round_down(room.start),
-            self.map.round_up(room.start + trial.lengths.least),
+            self.map.round_end(room.start + trial.lengths.least),
         );
         self.map.clashes(
             &footprint(controller, job, &room.nodes),
@@ -294,7 +295,7 @@ impl Backfill {
         plans.sort_by_key(|plan| plan.start);
         for plan in plans {
             let from = self.map.round_down(plan.start);
-            if from <= end && from < self.map.end() && self.map.round_up(plan.end) > start {
+            if from <= end && from < self.map.end() && self.map.round_end(plan.end) > start {
                 refuse(
                     &plan.nodes,
                     PassObstacle::PlannedFor {

@@ -74,7 +74,11 @@ impl Backfill {
                 trace,
             );
         }
-        if !checked && controller.jobs[id].is_pending() && self.clashes(controller, trial, &room) {
+        let is_unchecked = match controller.config.rules.forecast_has_window {
+            true => !checked,
+            false => room.start > now,
+        };
+        if is_unchecked && controller.jobs[id].is_pending() && self.clashes(controller, trial, &room) {
             return NextTry::Retry(room.start);
         }
         trial.went_ahead = true;
@@ -215,6 +219,10 @@ impl Backfill {
         }
         self.quotas.count_plan(visit.entry.partition);
         progress.succeed();
+        if !config.rules.shows_only_kept_nodes {
+            let nodes = footprint(controller, &controller.jobs[id], &room.nodes);
+            self.show(controller, trial, room.start, &nodes);
+        }
         if trial.counts && !(settings.one_resv_per_job && visit.other_start.is_some()) {
             if let Some(size) = self.map_is_full(controller) {
                 return Err(progress.end_with(Cap::MapSize.at(size)));
@@ -251,16 +259,16 @@ impl Backfill {
                 nodes: plan.nodes.clone(),
             })
         });
-        if trial
-            .visit
-            .other_start
-            .is_none_or(|other| room.start < other)
-        {
-            self.planned_nodes |= &plan.nodes;
-            controller.jobs[plan.job]
-                .while_pending(|pending| pending.planned_nodes = Some(plan.nodes.clone()));
-        }
+        self.show(controller, trial, plan.start, &plan.nodes);
         Rc::make_mut(&mut controller.passes.plans).push(plan);
+    }
+
+    /// Makes these the job's `SchedNodeList`, unless it has an earlier plan.
+    fn show(&mut self, controller: &mut Controller, trial: &BackfillCandidate, start: Instant, nodes: &NodeSet) {
+        if trial.visit.other_start.is_none_or(|other| start < other) {
+            self.planned_nodes |= nodes;
+            controller.jobs[trial.job()].while_pending(|pending| pending.planned_nodes = Some(nodes.clone()));
+        }
     }
 }
 

@@ -240,6 +240,9 @@ fn lengths(controller: &Controller, visit: &Visit) -> (PlanLengths, Option<TimeL
     if let Some(left) = admission::time_to_deadline(job, controller.now) {
         (lengths.most, shorter) = (full.min(left), None);
     }
+    if let Some(least) = shorter.filter(|_| controller.config.rules.time_min_becomes_limit) {
+        lengths.most = least;
+    }
     if visit.is_fleeting(&controller.config) {
         shorter = Some(Duration::MINUTE);
     }

@@ -53,7 +53,16 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
             "of the same array could not start, so the tasks behind it are not tried",
         ),
         O::Capped { cap, value } => capped(*cap, *value, scene),
-        O::NeedsBackfill => needs_backfill(scene),
+        O::NeedsBackfill => needs_backfill("it is heterogeneous, and only backfill starts such jobs", scene),
+        O::NoDatabase => needs_backfill(
+            "there is no accounting database, so the main pass calls every account invalid and only backfill starts jobs",
+            scene,
+        )
+        .lever(FixHint::Setting {
+            at: scene.setting("AccountingStorageType"),
+            name: "AccountingStorageType",
+            value: "accounting_storage/slurmdbd".into(),
+        }),
         O::GroupBarred { partition } => {
             let partition = scene.config.partition(*partition);
             let clause = format!(
@@ -223,8 +232,8 @@ fn capped(cap: Cap, value: u32, scene: &Scene) -> Cause {
         .lever(parameter(setting, enough, scene))
 }
 
-fn needs_backfill(scene: &Scene) -> Cause {
-    let cause = Cause::new("it is heterogeneous, and only backfill starts such jobs");
+fn needs_backfill(clause: &str, scene: &Scene) -> Cause {
+    let cause = Cause::new(clause);
     if scene.config.scheduler.backfill_enabled {
         return cause;
     }

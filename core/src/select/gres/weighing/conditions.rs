@@ -36,6 +36,7 @@ impl Weighing<'_> {
     fn share_covers_tasks(&self) -> bool {
         let (demand, tasks) = (self.demand, self.found.tasks);
         tasks.most == TaskRange::UNBOUNDED
+            || !demand.job.config.rules.share_follows_tasks
             || demand.share >= demand.request.per_task.saturating_mul(tasks.least)
     }
 

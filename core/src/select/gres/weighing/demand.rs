@@ -38,6 +38,10 @@ impl<'a> Demand<'a> {
         let cpus_per_task = u64::from(job.cpus_per_task);
         let lacking = query.tally.lacking(part.request, request);
         let share = share(request, lacking, query.nodes_left, on_sockets(job, request));
+        let tasks = match job.config.rules.share_follows_tasks {
+            true => tasks.most,
+            false => TaskRange::UNBOUNDED,
+        };
         Self {
             job,
             request,
@@ -114,9 +118,9 @@ fn share(request: &GresRequest, lacking: Option<u64>, nodes_left: u64, on_socket
     }
 }
 
-fn shared_cap(cap: u64, share: u64, request: &GresRequest, tasks: TaskRange) -> u64 {
+fn shared_cap(cap: u64, share: u64, request: &GresRequest, most_tasks: u64) -> u64 {
     let for_tasks = match given(request.per_task) {
-        Some(each) if tasks.most != TaskRange::UNBOUNDED => each.saturating_mul(tasks.most),
+        Some(each) if most_tasks != TaskRange::UNBOUNDED => each.saturating_mul(most_tasks),
         _ => u64::MAX,
     };
     given(share.min(for_tasks)).map_or(cap, |bound| bound.min(cap))
