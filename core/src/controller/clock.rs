@@ -268,6 +268,7 @@ impl Controller {
     }
 
     fn exit(&mut self, leader: JobId) {
+        let had_freed = self.nodes_freed;
         let exit_code = self.jobs[leader].spec.body.exit_code % 256;
         let job = &self.jobs[leader];
         let requeues = job.preemption.in_grace
@@ -295,6 +296,8 @@ impl Controller {
             self.jobs[id].reason.set(reason);
             self.end(id, state);
         }
+        // Nodes with nothing left to kill send no word of an epilog, so the pass is not at once.
+        (self.nodes_freed, self.pass_wanted) = (had_freed, true);
         self.finish_all_completing();
     }
 

@@ -79,7 +79,7 @@ pub struct Controller {
     /// Something changed that makes Slurm run a short main pass, within `batch_sched_delay`.
     /// Whoever runs that pass clears it.
     pub pass_wanted: bool,
-    /// A job has let go of its nodes. Without `defer`, that pass then comes at once.
+    /// A killed job or an epilog has let go of its nodes. Without `defer`, that pass then comes at once.
     pub nodes_freed: bool,
     /// What the scenario's starting state has and the controller could not take in.
     pub losses: Rc<Vec<Diagnostic>>,

@@ -71,7 +71,7 @@ impl Release {
             basic_priority_by_default: self < Self(23, 11, 0),
             no_database_invalidates_account: (Self(23, 11, 0)..Self(24, 11, 0)).contains(&self),
             failed_preference_closes_partition: self < Self(25, 11, 1),
-            time_min_becomes_limit: within(Self(20, 2, 3), Self(25, 5, 2)),
+            time_min_becomes_limit: within(Self(20, 2, 5), Self(25, 5, 2)),
             forecast_uses_soft_limit: self >= Self(25, 5, 4),
             forecast_has_window: self >= Self(24, 11, 0),
             forecast_drops_ends_at_start: self >= Self(25, 5, 0),
@@ -87,6 +87,11 @@ impl Release {
             spread_deals_tasks: self >= Self(25, 5, 0),
             node_tasks_within_total: self >= Self(25, 11, 0),
             share_follows_tasks: self >= Self(25, 11, 0),
+            tests_nodes_over_node_limit: self < Self(25, 11, 2),
+            spares_sole_partition_the_test: self < Self(24, 11, 0),
+            new_user_has_full_share: self < Self(25, 11, 0),
+            several_qos: self >= Self(24, 11, 0),
+            either_licence: self >= Self(25, 5, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -184,6 +189,16 @@ pub struct Rules {
     pub node_tasks_within_total: bool,
     /// With a GRES count per task, a node's share is held to what its tasks need.
     pub share_follows_tasks: bool,
+    /// A job over a partition's node limit is still tested on its nodes at submission, and can be refused.
+    pub tests_nodes_over_node_limit: bool,
+    /// A job over a limit of its only partition is not tested on the nodes at submission.
+    pub spares_sole_partition_the_test: bool,
+    /// Under `NO_FAIR_TREE`, a user whom no priority round has seen has the factor 1, not 0.
+    pub new_user_has_full_share: bool,
+    /// A job may name several QOS.
+    pub several_qos: bool,
+    /// A job may ask for one licence or another, with `|`.
+    pub either_licence: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

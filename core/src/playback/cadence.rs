@@ -245,7 +245,8 @@ impl MainTimer {
 
     fn rest_end(&self, controller: &Controller) -> Instant {
         let (now, rest) = (controller.now, controller.config.scheduler.min_interval);
-        self.ran.map_or(now, |ran| now.max(ran + rest))
+        let ran = self.ran.filter(|ran| *ran < now);
+        ran.map_or(now, |ran| now.max(ran + rest))
     }
 
     fn next_request(&self, controller: &Controller) -> Option<Instant> {
@@ -298,10 +299,7 @@ impl BackfillTimer {
 
     fn next(&self, interval: Duration) -> Option<Instant> {
         let change = self.first_change?;
-        Some(match self.ran {
-            Some(ran) => change.max(ran + interval),
-            None => next_multiple(change, interval),
-        })
+        Some(self.ran.map_or(change, |ran| change.max(ran + interval)))
     }
 
     fn run(&mut self, now: Instant) {

@@ -25,7 +25,8 @@ pub struct Wanted {
 /// `None` where Slurm says "Invalid license specification".
 pub fn read(text: &str, config: &Config) -> Option<Wanted> {
     let any = text.contains('|');
-    if text.contains(char::is_whitespace) || (any && text.contains([',', ';', '('])) {
+    let is_bad_choice = any && (!config.rules.either_licence || text.contains([',', ';', '(']));
+    if text.contains(char::is_whitespace) || is_bad_choice {
         return None;
     }
     let mut counts: Vec<(usize, u32)> = Vec::new();

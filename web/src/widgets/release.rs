@@ -5,9 +5,9 @@ use web_sys::HtmlElement;
 use yew::prelude::*;
 
 /// The measured releases, then one for each older rule that the engine knows.
-const RELEASES: [&str; 10] = [
-    "26.05.3", "25.11.7", "21.08.6", "21.08.3", "20.11.7", "19.05.5", "16.05.9", "15.08.9",
-    "15.08.8", "15.08.6",
+const RELEASES: [&str; 15] = [
+    "26.05.3", "25.11.7", "25.05.8", "24.11.7", "24.05.8", "23.11.11", "23.02.8", "21.08.6",
+    "21.08.3", "20.11.7", "19.05.5", "16.05.9", "15.08.9", "15.08.8", "15.08.6",
 ];
 const OTHER: &str = "other";
 

@@ -250,7 +250,7 @@ impl Controller {
             .as_ref()
             .is_some_and(|name| !name.is_empty());
         let mut choices = Vec::new();
-        for name in names.unwrap_or("").split(',') {
+        for name in names.unwrap_or("").split(|next| next == ',' && self.config.rules.several_qos) {
             let name = Some(name).filter(|name| !name.is_empty());
             let qos = self.accounting.choose_qos(
                 &self.config,

@@ -108,10 +108,7 @@ impl Controller {
                 }
                 _ => {}
             }
-            if !matches!(
-                limit,
-                Some(Reason::PartitionConfig | Reason::PartitionNodeLimit)
-            ) {
+            if self.is_tested_despite(id, limit.as_ref()) {
                 latest = self.test_on_nodes(id, trace);
                 if latest.is_ok() && limit == Some(Reason::PartitionDown) {
                     latest = Err(Error::PartitionDown.into());
@@ -133,6 +130,18 @@ impl Controller {
         let down = limit.filter(|limit| *limit == Reason::PartitionDown);
         best.or(down.map(|_| Err(Error::PartitionDown.into())))
             .unwrap_or(latest)
+    }
+
+    fn is_tested_despite(&self, id: JobId, limit: Option<&Reason>) -> bool {
+        let (rules, spec) = (&self.config.rules, &self.jobs[id].spec);
+        let has_one_way = spec.partitions.len() == 1 && spec.reservation_choices.is_empty();
+        match limit {
+            None | Some(Reason::PartitionDown) => true,
+            _ if has_one_way && rules.spares_sole_partition_the_test => false,
+            Some(Reason::PartitionConfig) => false,
+            Some(Reason::PartitionNodeLimit) => rules.tests_nodes_over_node_limit,
+            Some(_) => true,
+        }
     }
 
     fn test_on_nodes(&mut self, id: JobId, trace: &mut Trace) -> Outcome {

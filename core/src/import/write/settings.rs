@@ -16,7 +16,7 @@ use crate::syntax::values::{is_any, items};
 /// What `scontrol show config` prints for a setting that was left alone.
 const DEFAULTS: &str = "AllowSpecResourcesUsage=no DefMemPerNode=UNLIMITED DisableRootJobs=no EnforcePartLimits=NO \
     FairShareDampeningFactor=1 FirstJobId=1 JobRequeue=1 KillWait=30 MaxArraySize=1001 MaxJobCount=10000 \
-    MaxMemPerNode=UNLIMITED MessageTimeout=60 OverTimeLimit=0 PreemptMode=OFF PreemptExemptTime=00:00:00 \
+    MaxMemPerNode=UNLIMITED MessageTimeout=10 OverTimeLimit=0 PreemptMode=OFF PreemptExemptTime=00:00:00 \
     PriorityCalcPeriod=00:05:00 PriorityFavorSmall=no PriorityWeightAge=0 PriorityWeightAssoc=0 \
     PriorityWeightFairshare=0 PriorityWeightJobSize=0 PriorityWeightPartition=0 PriorityWeightQOS=0 \
     ResvOverRun=0 TopologyPlugin=topology/flat";
@@ -92,6 +92,9 @@ impl Writer<'_> {
             ("SelectTypeParameters", unit),
             ("PriorityType", "priority/basic".into()),
         ]);
+        if given.rules.linear_by_default {
+            guesses.insert(0, ("SelectType", "select/cons_tres".into()));
+        }
         if !evidence.associations.is_empty() || !evidence.qos.is_empty() {
             guesses.push(("AccountingStorageEnforce", "associations,limits,qos".into()));
         }

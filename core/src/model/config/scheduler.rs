@@ -20,7 +20,7 @@ pub struct SchedulerConfig {
     pub partition_job_depth: Option<u32>,
     /// `sched_max_job_start`.
     pub max_starts: Option<u32>,
-    /// `defer` or `defer_batch`: the pass after a job's end waits for `batch_sched_delay` too.
+    /// `defer` or `defer_batch`: the pass after a kill or an epilog waits for `batch_sched_delay` too.
     pub defer: bool,
     pub allow_zero_lic: bool,
     pub assoc_limit_stop: bool,

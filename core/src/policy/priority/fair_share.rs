@@ -28,6 +28,13 @@ pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> 
             ..FairShareStanding::default()
         },
         Some(standing) if standing.stale => classic(accounting, config, id),
+        None if config.rules.new_user_has_full_share && !uses_fair_tree(config) => {
+            let shares = normalised_shares(&accounting.directory, config, id);
+            FairShareStanding {
+                factor: f64::from(shares > 0.0),
+                ..FairShareStanding::default()
+            }
+        }
         known => known.copied().unwrap_or_default(),
     }
 }

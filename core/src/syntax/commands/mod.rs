@@ -1,6 +1,7 @@
 //! The lines of the `commands` section.
 
 mod account_fields;
+mod by_release;
 mod conflicts;
 mod expect;
 pub mod getopt;

@@ -104,6 +104,7 @@ impl CommandReader<'_, '_> {
             fields.extend(&typed[index.min(typed.len() - 1)]);
             let mut options = JobOptions::default();
             for field in &fields {
+                super::by_release::check(program.name(), field, self.config.release)?;
                 job_options::apply(field, &mut options)
                     .map_err(|text| ClientRefusal::sbatch(field.span, &text))?;
             }

@@ -1,0 +1,36 @@
+//! The job options that an older release's commands don't know yet.
+
+use alloc::format;
+
+use super::ClientRefusal;
+use crate::model::option::JobOption;
+use crate::model::release::Release;
+use crate::syntax::reader::Field;
+
+const ADDED_IN: [(JobOption, Release); 4] = [
+    (JobOption::NtasksPerGpu, Release(20, 11, 0)),
+    (JobOption::Prefer, Release(22, 5, 0)),
+    (JobOption::TresPerTask, Release(23, 2, 0)),
+    (JobOption::Segment, Release(24, 5, 0)),
+];
+const EXCLUSIVE_TOPO: Release = Release(24, 5, 0);
+
+pub(super) fn check(program: &str, field: &Field, release: Release) -> Result<(), ClientRefusal> {
+    let Field { name, value, span, .. } = field;
+    let option = JobOption::named(name);
+    let added = ADDED_IN.iter().find(|(known, _)| Some(*known) == option);
+    let (since, text) = match added {
+        Some(&(_, since)) if release < since => {
+            let help = format!("Try \"{program} --help\" for more information");
+            (since, format!("{program}: unrecognized option '{name}={value}'\n{help}"))
+        }
+        None if release < EXCLUSIVE_TOPO && option == Some(JobOption::Exclusive) && value.eq_ignore_ascii_case("topo") => {
+            (EXCLUSIVE_TOPO, format!("{program}: error: Invalid {name} specification"))
+        }
+        _ => return Ok(()),
+    };
+    Err(ClientRefusal {
+        hint: Some(format!("It came in Slurm {since}, and this is {release}.")),
+        ..ClientRefusal::new(*span, text)
+    })
+}
