@@ -92,6 +92,8 @@ impl Release {
             new_user_has_full_share: self < Self(25, 11, 0),
             several_qos: self >= Self(24, 11, 0),
             either_licence: self >= Self(25, 5, 0),
+            flex_job_closes_partition: self >= Self(24, 11, 0),
+            holds_job_unfit_for_reservation: self < Self(24, 11, 5),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -199,6 +201,10 @@ pub struct Rules {
     pub several_qos: bool,
     /// A job may ask for one licence or another, with `|`.
     pub either_licence: bool,
+    /// A job that waits in a `FLEX` or `ANY_NODES` reservation closes its partition too.
+    pub flex_job_closes_partition: bool,
+    /// A job that its reservation's nodes can't run is held with `BadConstraints`.
+    pub holds_job_unfit_for_reservation: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

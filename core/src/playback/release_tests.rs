@@ -96,6 +96,8 @@ fn flipping_a_rule_changes_its_case() {
         new_user_has_full_share: "?",
         several_qos: "?",
         either_licence: "?",
+        flex_job_closes_partition: "?",
+        holds_job_unfit_for_reservation: "?",
         plans_respect_limits: "generated/limits/001",
         limit_closes_partition: "incidents/limit-continue",
         limit_keeps_nodes: "puzzles/exclusive-counts-gpus",

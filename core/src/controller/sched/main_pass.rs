@@ -286,9 +286,8 @@ impl MainPass {
         let reservation = controller.reservation_of(entry.job);
         if let Some(reservation) = reservation {
             self.closed_reservations.push((reservation.id, entry.job));
-            if !reservation.has(ReservationFlag::Flex)
-                && !reservation.has(ReservationFlag::AnyNodes)
-            {
+            let roams = reservation.has(ReservationFlag::Flex) || reservation.has(ReservationFlag::AnyNodes);
+            if !(roams && controller.config.rules.flex_job_closes_partition) {
                 return;
             }
         }
@@ -364,6 +363,7 @@ fn limit_before_deadline(controller: &Controller, job: &Job) -> Option<TimeLimit
 /// giving up a preference might save it.
 fn hold_if_hopeless(controller: &mut Controller, entry: &QueueEntry, error: SlurmError) {
     let lenient = entry.preferred && controller.config.jobs.ignore_prefer_validation;
+    let spares_reserved = !controller.config.rules.holds_job_unfit_for_reservation;
     let job = &mut controller.jobs[entry.job];
     let of_nodes = error == SlurmError::NodeConfiguration;
     if of_nodes && lenient && job.reason == Reason::BadConstraints {
@@ -372,7 +372,7 @@ fn hold_if_hopeless(controller: &mut Controller, entry: &QueueEntry, error: Slur
         return;
     }
     let of_partition = of_nodes || error == SlurmError::TopologyConfiguration;
-    if (of_nodes && job.reservation.is_some()) || (of_partition && job.spec.partitions.len() > 1) {
+    if (of_nodes && spares_reserved && job.reservation.is_some()) || (of_partition && job.spec.partitions.len() > 1) {
         return;
     }
     job.reason.set(Reason::BadConstraints);
