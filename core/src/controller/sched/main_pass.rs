@@ -142,6 +142,10 @@ impl MainPass {
             admission::within_limits(controller, tried, trace)?;
         }
         self.has_enough_nodes(controller, entry, progress, trace)?;
+        if admission::doubts_every_account(&controller.config) {
+            controller.jobs[id].reason.set(Reason::InvalidAccount);
+            return Err(PassObstacle::NoDatabase.into());
+        }
 
         tried.time_limit =
             limit_before_deadline(controller, &controller.jobs[id]).or(tried.time_limit);
@@ -276,7 +280,9 @@ impl MainPass {
         let config = Rc::clone(&controller.config);
         let settings = &config.scheduler;
         let closes = match failure.error {
-            SlurmError::NodesBusy | SlurmError::TopologyBusy(_) => !entry.preferred,
+            SlurmError::NodesBusy | SlurmError::TopologyBusy(_) => {
+!entry.preferred || config.rules.failed_preference_closes_partition
+}
             SlurmError::AccountingPolicy => {
                 admission::stops_at_limit(&config, config.rules.limit_closes_partition)
             }
@@ -321,9 +327,8 @@ impl MainPass {
         let reservation = controller.reservation_of(entry.job);
         if let Some(reservation) = reservation {
             self.closed_reservations.push((reservation.id, entry.job));
-            if !reservation.has(ReservationFlag::Flex)
-                && !reservation.has(ReservationFlag::AnyNodes)
-            {
+            let roams = reservation.has(ReservationFlag::Flex) || reservation.has(ReservationFlag::AnyNodes);
+            if !(roams && controller.config.rules.flex_job_closes_partition) {
                 return;
             }
         }
@@ -399,6 +404,7 @@ fn limit_before_deadline(controller: &Controller, job: &Job) -> Option<TimeLimit
 /// giving up a preference might save it.
 fn hold_if_hopeless(controller: &mut Controller, entry: &QueueEntry, error: SlurmError) {
     let lenient = entry.preferred && controller.config.jobs.ignore_prefer_validation;
+    let spares_reserved = !controller.config.rules.holds_job_unfit_for_reservation;
     let job = &mut controller.jobs[entry.job];
     let of_nodes = error == SlurmError::NodeConfiguration;
     if of_nodes && lenient && job.reason == Reason::BadConstraints {
@@ -407,7 +413,7 @@ fn hold_if_hopeless(controller: &mut Controller, entry: &QueueEntry, error: Slur
         return;
     }
     let of_partition = of_nodes || error == SlurmError::TopologyConfiguration;
-    if (of_nodes && job.reservation.is_some()) || (of_partition && job.spec.partitions.len() > 1) {
+    if (of_nodes && spares_reserved && job.reservation.is_some()) || (of_partition && job.spec.partitions.len() > 1) {
         return;
     }
     job.reason.set(Reason::BadConstraints);

@@ -35,6 +35,8 @@ pub enum PassObstacle {
         powered: u32,
         most: u32,
     },
+    /// The main pass of this release takes a cluster without a database for an invalid account.
+    NoDatabase,
 
     /// The partition's `AllowGroups` leaves the user out.
     GroupBarred { partition: PartitionId },
@@ -98,7 +100,7 @@ impl PassObstacle {
             | Self::NoNodeCount { .. } => false,
             Self::OutOfService(state) => state.comes_back(),
             Self::MaxPoweredNodes { needed, most, .. } => needed <= most,
-            Self::NeedsBackfill => config.scheduler.backfill_enabled,
+            Self::NeedsBackfill | Self::NoDatabase => config.scheduler.backfill_enabled,
             Self::PartitionClosed { .. }
             | Self::ReservationClosed { .. }
             | Self::LenderAhead { .. }
