@@ -5,7 +5,7 @@
 //!
 //! The private modules are layers, each importing only from those before it: `model`, `syntax`,
 //! `import`, `select`, `policy`, `controller`, `report`, `playback`, `view`, `explain`, `judge`,
-//! `share`.
+//! `share`, `lint`.
 
 #![cfg_attr(not(test), no_std)]
 
@@ -17,6 +17,7 @@ mod controller;
 mod explain;
 mod import;
 mod judge;
+mod lint;
 mod model;
 mod playback;
 mod policy;

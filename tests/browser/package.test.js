@@ -31,6 +31,9 @@ test("in Node it answers as the command line does", async () => {
   assert.equal(slurmscope.draw(scenario, "map"), commandLine("draw", "map", CASE).trim());
   assert.equal(slurmscope.link(scenario, "https://example.org/"), commandLine("link", CASE, "--base=https://example.org/").trim());
   assert.deepEqual(slurmscope.check(scenario).failures, []);
+  const conf = join(project, "nodes.conf");
+  writeFileSync(conf, "NodeName=n1 CPUs=4\nInclude more.conf\n");
+  assert.deepEqual(slurmscope.lint([{ name: conf, text: readFileSync(conf, "utf8") }]), JSON.parse(commandLine("lint", conf, "--json")));
   assert.deepEqual(slurmscope.diff(scenario, scenario).moved, []);
   assert.throws(() => slurmscope.why(scenario, 99), /99/);
 });
@@ -52,6 +55,7 @@ test("its types fit what it returns", async () => {
     import: slurmscope.import("Hello\nNodeName=n1"),
     replay: slurmscope.replay(`${scenario}sbatch --no-such-option\nsqueue\n`),
     check: slurmscope.check(`${scenario}expect 1 State=PENDING\n`),
+    lint: slurmscope.lint("SelectType=select/cons_res\nKilWait=1", { release: "26.05" }),
     diff: slurmscope.diff(scenario, scenario.replace("CPUs=", "CPUs=1")),
   };
   const typed = Object.entries(results).map(([call, result]) => `export const ${call}Result: ReturnType<Slurmscope["${call}"]> = ${JSON.stringify(result)};`);

@@ -18,6 +18,18 @@ export function loadOnce(engine, wasm) {
 }
 
 /**
+ * @param {string | { name: string; text: string }[]} input
+ * @param {string} name What a bare string is called.
+ */
+function namesAndTexts(input, name) {
+  const files = typeof input === "string" ? [{ name, text: input }] : input;
+  if (!Array.isArray(files) || files.some((file) => typeof file?.name !== "string" || typeof file.text !== "string")) {
+    throw new TypeError("this call takes a string, or a list of { name, text }");
+  }
+  return [files.map((file) => file.name), files.map((file) => file.text)];
+}
+
+/**
  * @param {any} engine
  * @returns {import("./index.js").Slurmscope}
  */
@@ -32,12 +44,8 @@ function calls(engine) {
   }
   return {
     import(input) {
-      const files = typeof input === "string" ? [{ name: "", text: input }] : input;
-      if (!Array.isArray(files) || files.some((file) => typeof file?.name !== "string" || typeof file.text !== "string")) {
-        throw new TypeError("an import takes a string, or a list of { name, text }");
-      }
       /** @type {[string, string, [string, string | null][], [number, string][]]} */
-      const [scenario, added, assumptions, lines] = engine.import_files(files.map(({ name }) => name), files.map(({ text }) => text));
+      const [scenario, added, assumptions, lines] = engine.import_files(...namesAndTexts(input, ""));
       return {
         scenario,
         added,
@@ -52,6 +60,7 @@ function calls(engine) {
     },
     expand: (scenario, options) => engine.expand(played(scenario, options)),
     why: (scenario, job, options) => engine.why(played(scenario, options), String(job ?? ""), options?.line),
+    lint: (input, options) => engine.lint(...namesAndTexts(input, "-"), options?.release, options?.from),
     check: (scenario, options) => engine.check(played(scenario, options)),
     diff: (first, second) => engine.diff(played(first), played(second)),
     draw: (scenario, figure, options) =>

@@ -11,6 +11,8 @@ export interface Slurmscope {
   expand(scenario: string, options?: Options): { text: string; diagnostics: Diagnostic[] };
   /** `job` is `7`, `7_2`, `7+1`, `line:12` for what that line submitted, or `node:n1`. Without it, a paste's own question. */
   why(scenario: string, job?: string | number, options?: Moment): Answer;
+  /** What is wrong with a `slurm.conf`, a scenario or files. A `release` newer than `from`, the site's own, gives the upgrade report. */
+  lint(input: string | { name: string; text: string }[], options?: Options & { from?: string }): LintReport;
   /** Tests the scenario's `expect` lines. */
   check(scenario: string, options?: Options): { held: number; failures: Diagnostic[]; errors: Diagnostic[] };
   diff(first: string, second: string): Comparison;
@@ -28,6 +30,25 @@ export interface Imported {
   assumptions: { text: string; command: string | null }[];
   /** The lines that were not used. */
   passed_over: { line: number; text: string }[];
+}
+
+export interface LintReport {
+  /** The release that the configuration was held against. */
+  release: string;
+  /** The site's own, in an upgrade report. */
+  from: string | null;
+  /** The gravest first. */
+  findings: {
+    grade: "wont_start" | "drains_or_refuses" | "not_as_meant";
+    file: string;
+    line: number;
+    message: string;
+    fix?: string;
+    /** The upgrade brings it. */
+    upgrade: boolean;
+  }[];
+  /** What was assumed, or could not be checked. */
+  notes: string[];
 }
 
 export interface Options {

@@ -1,5 +1,6 @@
 //! The crate's public calls: a scenario's text goes in, and plain data comes out.
 
+mod lint;
 mod publishing;
 
 use alloc::format;
@@ -11,14 +12,14 @@ pub use crate::import::{GATHER_COMMAND, Imported, import};
 pub use crate::judge::comparison::{Comparison, MovedJob, Parting};
 pub use crate::share::markdown::markdown;
 pub use crate::share::outgoing::rename;
+pub use lint::lint;
 pub use publishing::{Checked, Figure, check, diff, draw};
 
 use crate::app;
-use crate::model::release::Release;
 pub use crate::share::link::{Link, LinkError};
 pub use crate::view::{
-    Amounts, Answer, Blocker, Certainty, Correction, Delay, Diagnostic, Finding, Place, Remedy,
-    RemedyKind, Severity, Sieve, UntriedFix,
+    Amounts, Answer, Blocker, Certainty, Correction, Delay, Diagnostic, Finding, Grade,
+    LintFinding, LintReport, Place, Remedy, RemedyKind, Severity, Sieve, UntriedFix,
 };
 
 /// Plays a scenario, and gives the JSON Lines that a recording of real Slurm would hold.
@@ -43,12 +44,7 @@ pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Result<Answer, Strin
 
 /// The scenario as played by another release of Slurm, such as `25.11.7`. Its lines keep their numbers.
 pub fn with_release(scenario: &str, release: &str) -> Result<String, String> {
-    let release = Release::parse(release).ok_or_else(|| {
-        format!(
-            "'{release}' is not a release such as {}",
-            Release::REFERENCE
-        )
-    })?;
+    let release = lint::named(release)?;
     let gap = if scenario.is_empty() || scenario.ends_with('\n') {
         ""
     } else {

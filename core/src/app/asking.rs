@@ -5,6 +5,7 @@ use alloc::string::String;
 
 use super::progress::{self, Watcher};
 use super::session::Session;
+use super::startup;
 use crate::model::command::Action;
 use crate::view::{Address, Answer, Focus, Subject};
 
@@ -30,6 +31,10 @@ pub fn why(
     let mut search = session.search_fixes(&at, &subject);
     while search.work() {}
     search.complete(&mut answer);
+    let played = session.stepper.history.scenario();
+    answer
+        .caveats
+        .splice(..0, startup::caveat(scenario, played));
     Ok(answer)
 }
 

@@ -11,13 +11,17 @@ mod progress;
 mod question;
 pub(crate) mod reading;
 mod session;
+mod startup;
 
 pub use self::asking::why;
 pub use self::editing::*;
 pub use self::printed::{Printed, expand, replay};
 pub use self::progress::Watcher;
 pub use self::session::{FixSearch, Session};
+pub use self::startup::configuration_faults;
+pub use crate::import::live;
 pub use crate::judge::lesson::{Goal, Lesson, Prediction, Verdict, lesson_key};
+pub use crate::lint::{CONFIGURATION_FILES, includes};
 pub use crate::share::csv::jobs_csv;
 pub use crate::share::drawing::*;
 pub use crate::share::outgoing::{Omission, Outgoing, essentials, rename};

@@ -12,7 +12,7 @@ use crate::view::{Diagnostic, Place, Reading, Setting, Severity, Treatment};
 /// A long list of jobs repeats the same few options.
 const MOST_SETTINGS: usize = 20_000;
 
-pub fn reading(text: &str, scenario: &Scenario) -> Reading {
+pub fn reading(text: &str, scenario: &Scenario, found: &[diagnostic::Diagnostic]) -> Reading {
     let (lines, config): (Vec<&str>, _) = (text.lines().collect(), &scenario.config);
     let setting = |setting: &scenario::Setting| Setting {
         name: setting.name.into(),
@@ -26,7 +26,7 @@ pub fn reading(text: &str, scenario: &Scenario) -> Reading {
     };
     let in_files = |setting: &&scenario::Setting| setting.span.end > setting.span.start;
     Reading {
-        diagnostics: diagnostics(text, &scenario.diagnostics),
+        diagnostics: diagnostics(text, found),
         settings: scenario
             .settings
             .iter()

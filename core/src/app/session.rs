@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use core::cell::OnceCell;
 
 use super::question::ResolvedSubject;
-use super::{frame, outline, progress, reading};
+use super::{frame, outline, progress, reading, startup};
 use crate::explain::evidence::Paste;
 use crate::explain::fixes::RemedySearch;
 use crate::explain::steps::Stepper;
@@ -39,7 +39,9 @@ impl Session {
     }
 
     pub fn reading(&self) -> Reading {
-        reading::reading(&self.text, self.stepper.history.scenario())
+        let scenario = self.stepper.history.scenario();
+        let found = startup::with_refusals(&self.text, scenario);
+        reading::reading(&self.text, scenario, &found)
     }
 
     /// Plays on for some milliseconds. The calls below see only what has been played.

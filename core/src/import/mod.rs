@@ -6,6 +6,7 @@
 mod condense;
 pub mod evidence;
 mod gather;
+pub mod live;
 pub mod message;
 mod scan;
 mod scenario;
@@ -21,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use self::evidence::Evidence;
 pub use self::gather::GATHER_COMMAND;
-use self::scan::files::is_scenario;
+pub use self::scan::files::is_scenario;
 pub use self::scan::job_state;
 use self::scan::{Scanner, clocks};
 use self::write::Writer;
@@ -230,7 +231,7 @@ pub fn describes_cluster(files: &[(&str, &str)]) -> bool {
         || configuration.any(|(_, line)| abbreviates("PartitionName", source::trim(line), 0))
 }
 
-fn check_files(files: &[(&str, &str)]) -> Result<(), String> {
+pub fn check_files(files: &[(&str, &str)]) -> Result<(), String> {
     let size = files
         .iter()
         .map(|(_, text)| text.len())

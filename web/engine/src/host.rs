@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use slurmscope::api::markdown;
+use slurmscope::api::{lint, markdown};
 use slurmscope::app::{
     Answer, Depth, Direction, Outgoing, Progress, Session, Subject, jobs_csv, sections,
 };
@@ -106,6 +106,10 @@ impl Host {
             } => {
                 let help = document::assist(&self.wanted.text, kind, line, column);
                 self.respond(Response::Assisted { id, help });
+            }
+            Request::Lint(release) => {
+                let report = lint(&[("", &self.wanted.text)], release.as_deref(), None);
+                self.respond(Response::Linted(report));
             }
             Request::Suggest(typed) => {
                 self.respond(Response::Suggested(document::suggest(&typed)));

@@ -12,6 +12,11 @@ fn data(value: &impl Serialize) -> Outcome<JsValue> {
     Ok(value.serialize(&Serializer::json_compatible())?)
 }
 
+fn files<'a>(names: &'a [String], texts: &'a [String]) -> Vec<(&'a str, &'a str)> {
+    let files = names.iter().zip(texts);
+    files.map(|(name, text)| (&**name, &**text)).collect()
+}
+
 #[wasm_bindgen]
 pub fn replay(scenario: &str) -> Outcome<JsValue> {
     data(&api::replay(scenario))
@@ -29,10 +34,7 @@ pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Outcome<JsValue> {
 
 #[wasm_bindgen]
 pub fn import_files(names: Vec<String>, texts: Vec<String>) -> Outcome<JsValue> {
-    let files: Vec<(&str, &str)> = (names.iter().zip(&texts))
-        .map(|(name, text)| (&**name, &**text))
-        .collect();
-    let imported = api::import(&files).map_err(|reason| JsError::new(&reason))?;
+    let imported = api::import(&files(&names, &texts)).map_err(|reason| JsError::new(&reason))?;
     let assumptions = imported
         .assumptions
         .into_iter()
@@ -43,6 +45,17 @@ pub fn import_files(names: Vec<String>, texts: Vec<String>) -> Outcome<JsValue> 
         assumptions.collect::<Vec<_>>(),
         imported.passed_over,
     ))
+}
+
+#[wasm_bindgen]
+pub fn lint(
+    names: Vec<String>,
+    texts: Vec<String>,
+    release: Option<String>,
+    from: Option<String>,
+) -> Outcome<JsValue> {
+    let report = api::lint(&files(&names, &texts), release.as_deref(), from.as_deref());
+    data(&report.map_err(|reason| JsError::new(&reason))?)
 }
 
 #[wasm_bindgen]

@@ -1,7 +1,7 @@
 //! The messages between the page and the worker. Each is small, however large the scenario.
 
 use serde::{Deserialize, Serialize};
-use slurmscope::api::Comparison;
+use slurmscope::api::{Comparison, LintReport};
 use slurmscope::app::{
     Address, Answer, Aside, Assumption, Chart, CommandEntry, Correction, Depth, Diagnostic,
     Direction, Entry, Filter, Help, Lengths, Lesson, Omission, Policy, Progress, Queue, Seconds,
@@ -39,6 +39,8 @@ pub enum Request {
     },
     /// Completions for a command that is being typed at the prompt.
     Suggest(String),
+    /// Lints the text for its own release, or for an upgrade to this one.
+    Lint(Option<String>),
 }
 
 /// A change to the text that is not typing.
@@ -240,6 +242,7 @@ pub enum Response {
         help: Option<Help>,
     },
     Suggested(Vec<String>),
+    Linted(Result<LintReport, String>),
     /// Why a request was not carried out.
     Refused(String),
 }

@@ -4,7 +4,7 @@ use slurmscope::app::{Diagnostic, EntryKind, Severity};
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
-use super::{Ui, element, forms, lists, prose, settings, terminal};
+use super::{Ui, element, forms, lint, lists, prose, settings, terminal};
 use crate::state::{Action, Tool};
 use crate::widgets::{Editor, Icon};
 
@@ -24,6 +24,7 @@ pub fn view(ui: &Ui) -> Html {
                 <div class="segments" role="group" aria-label="Describe the scenario with">
                     {tool(Tool::Text, "Text")}{tool(Tool::Forms, "Forms")}
                     {tool(Tool::Terminal, "Terminal")}{tool(Tool::Settings, "Settings")}
+                    {tool(Tool::Lint, "Lint")}
                 </div>
                 {ui.icon_button(Icon::Undo, "Undo", state.history.can_undo().then_some(Action::Undo))}
                 {ui.icon_button(Icon::Redo, "Redo", state.history.can_redo().then_some(Action::Redo))}
@@ -35,8 +36,9 @@ pub fn view(ui: &Ui) -> Html {
                 Tool::Forms => forms::view(ui),
                 Tool::Terminal => terminal::view(ui),
                 Tool::Settings => settings::view(ui),
+                Tool::Lint => lint::view(ui),
             }}
-            {problems(ui)}
+            if in_use != Tool::Lint { {problems(ui)} }
             <div class="add" role="group" aria-label="Add a command" hidden={!ui.may_edit()}>
                 <span>{"Add"}</span>
                 {ui.button("", None, "Job", forms::new_entry(EntryKind::Job))}

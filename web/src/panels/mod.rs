@@ -8,6 +8,7 @@ mod forms;
 mod import;
 mod lesson;
 mod library;
+mod lint;
 mod lists;
 mod masthead;
 mod policy;

@@ -71,6 +71,8 @@ pub enum Action {
     Resize(u32),
 
     UseTool(Tool),
+    /// The release to report an upgrade to, or empty.
+    LintFor(String),
     ShowFile(String),
     Reveal(Place),
     ShowForm(Option<Entry>),

@@ -3,6 +3,7 @@
 mod action;
 mod history;
 mod learn;
+mod lint;
 mod queue;
 mod reduce;
 mod respond;
@@ -79,6 +80,7 @@ pub struct State {
     pub form: Option<Entry>,
     pub form_outcome: Option<FormOutcome>,
     pub prompt: Prompt,
+    pub lint: lint::Lint,
     /// What is in the import dialog's box.
     pub pasted: String,
     /// Imports that wait for the user to say where they go.
@@ -137,6 +139,7 @@ pub enum Tool {
     Forms,
     Terminal,
     Settings,
+    Lint,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -79,7 +79,14 @@ impl State {
             Action::SetDepth(depth) => self.depth = depth,
             Action::ToggleLive if self.motion == Motion::Live => self.motion = Motion::Still,
             Action::ToggleLive => self.motion = Motion::Live,
-            Action::UseTool(tool) => (self.tool, self.reveal) = (tool, None),
+            Action::UseTool(tool) => {
+                (self.tool, self.reveal) = (tool, None);
+                return self.want_lint();
+            }
+            Action::LintFor(release) => {
+                self.lint.release = release;
+                return self.want_lint();
+            }
             Action::ShowFile(tab) => (self.file, self.reveal) = (tab, None),
             Action::Reveal(place) => {
                 self.file = self

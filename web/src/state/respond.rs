@@ -27,8 +27,9 @@ impl State {
                 self.document = Rc::from(document);
                 // For the way on to the next lesson.
                 if self.lesson().is_some() && self.library.is_none() {
-                    return self.want_library();
+                    return [self.want_library(), self.want_lint()].concat();
                 }
+                return self.want_lint();
             }
             Response::Progress(progress) => self.progress = Some(progress),
             Response::Played(commands) => {
@@ -41,6 +42,7 @@ impl State {
                 }
             }
             Response::Suggested(suggestions) => self.prompt.suggestions = suggestions,
+            Response::Linted(report) => self.lint.report = Some(report),
             Response::Link(link) => self.link = Some(link),
             Response::Refused(reason) => {
                 (self.notice, self.motion) = (Some(Notice::Problem(reason)), Motion::Still);

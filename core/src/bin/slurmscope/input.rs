@@ -1,19 +1,24 @@
 //! Where a command's scenario comes from.
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use slurmscope::api::{self, Link};
-use slurmscope::app;
 
-/// The bytes that the engine takes.
-pub const ROOM: u64 = app::TEXT_BYTES as u64;
+use crate::live;
+pub use crate::text::{ROOM, read_text};
 
-#[derive(clap::Args)]
+const LIVE_OR_FILE: &str = "--live takes the place of FILE, so give one or the other";
+
+#[derive(clap::Args, Default)]
 pub struct Input {
     /// The scenario, as a file or a link; `-` is standard input
-    file: PathBuf,
+    #[arg(required_unless_present = "live")]
+    file: Option<PathBuf>,
+    /// In place of FILE, ask the cluster that this machine belongs to
+    #[arg(long)]
+    live: bool,
+    #[command(flatten)]
+    limit: live::TimeLimit,
     /// Play it as this release of Slurm would, such as 25.11.7
     #[arg(long)]
     release: Option<String>,
@@ -22,33 +27,44 @@ pub struct Input {
 impl From<PathBuf> for Input {
     fn from(file: PathBuf) -> Self {
         Self {
-            file,
-            release: None,
+            file: Some(file),
+            ..Self::default()
         }
     }
 }
 
 impl Input {
     pub fn name(&self) -> String {
-        match self.link() {
-            Some(_) => "link".into(),
-            None => self.file.display().to_string(),
+        match (self.link(), &self.file) {
+            (Some(_), _) => "link".into(),
+            (None, Some(file)) => file.display().to_string(),
+            (None, None) => "snapshot".into(),
         }
     }
 
     fn link(&self) -> Option<&str> {
-        let given = self.file.to_str().filter(|_| !self.file.exists());
+        let given = self.file.as_ref().filter(|file| !file.exists())?.to_str();
         given.filter(|given| given.contains("://") || given.contains("#v"))
     }
 
+    /// The argument that follows FILE, which `--live` has moved into its place.
+    pub fn operand(&mut self, given: Option<String>) -> Result<Option<String>, String> {
+        match (self.file.take_if(|_| self.live), given) {
+            (Some(_), Some(_)) => Err(LIVE_OR_FILE.into()),
+            (moved, given) => Ok(given.or(moved.map(|word| word.to_string_lossy().into()))),
+        }
+    }
+
     pub fn read(&self) -> Result<String, String> {
-        let text = match self.link() {
-            Some(link) => {
+        let text = match (&self.file, self.link()) {
+            (None, _) => live::snapshot(&self.limit, false)?,
+            _ if self.live => return Err(LIVE_OR_FILE.into()),
+            (_, Some(link)) => {
                 Link::parse(link)
                     .map_err(|error| error.to_string())?
                     .scenario
             }
-            None => read_text(&self.file, &mut { ROOM })
+            (Some(file), None) => read_text(file, &mut { ROOM })
                 .map_err(|error| format!("{}: {error}", self.name()))?,
         };
         match &self.release {
@@ -56,19 +72,4 @@ impl Input {
             None => Ok(text),
         }
     }
-}
-
-/// Reads a file, or standard input for `-`, and takes its size off `room`.
-pub fn read_text(path: &Path, room: &mut u64) -> io::Result<String> {
-    let too_large = || io::Error::other(app::too_much_text());
-    let source: Box<dyn Read> = match path.to_str() {
-        Some("-") => Box::new(io::stdin()),
-        _ if path.metadata()?.len() > *room => return Err(too_large()),
-        _ => Box::new(File::open(path)?),
-    };
-    let mut bytes = Vec::new();
-    let size = source.take(*room + 1).read_to_end(&mut bytes)?;
-    *room = room.checked_sub(size as u64).ok_or_else(too_large)?;
-    // A byte-order mark overrules UTF-8.
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }

@@ -1,15 +1,27 @@
 //! The `slurmscope` program.
 
+/// As the library's, but a closed pipe is no reason to panic.
+macro_rules! eprintln {
+    ($($words:tt)*) => {{
+        use std::io::Write as _;
+        writeln!(std::io::stderr(), $($words)*).unwrap_or(())
+    }};
+}
+
 mod diagnostics;
 mod import;
 mod input;
+mod installing;
+mod lint;
+mod live;
 mod progress;
 mod publishing;
+mod text;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 use input::Input;
 use slurmscope::api::{self, Printed};
 use slurmscope::app::{self, Watcher};
@@ -50,6 +62,21 @@ enum Command {
     },
     #[command(flatten)]
     Publishing(publishing::PublishingCommand),
+    /// Say what is wrong with a configuration, or what an upgrade changes; exits 1 if the controller
+    /// won't start, nodes will be drained or jobs refused
+    Lint(lint::Lint),
+    /// Print the cluster that this machine belongs to as a scenario, with other names
+    Snapshot {
+        /// Keep the real names of users, accounts, hosts, jobs and the like
+        #[arg(long, visible_alias = "no-rename")]
+        keep_names: bool,
+        #[command(flatten)]
+        limit: live::TimeLimit,
+    },
+    /// Print a shell's script that completes commands and options
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page, for `man -l -`
+    Manual,
 }
 
 fn main() -> ExitCode {
@@ -68,14 +95,19 @@ fn execute(command: Command) -> Result<ExitCode, String> {
         Command::Expand(input) => play(&input, app::expand)?,
         Command::Import { paths, rename } => import::run(&paths, rename)?,
         Command::Why {
-            input,
+            mut input,
             job,
             line,
             json,
             markdown,
         } => {
+            let job = input.operand(job)?.unwrap_or_default();
             let scenario = input.read()?;
-            let job = job.unwrap_or_default();
+            diagnostics::print(
+                &input.name(),
+                &scenario,
+                &app::configuration_faults(&scenario),
+            );
             let answer = progress::shown(|watcher| app::why(&scenario, &job, line, watcher))?;
             if json {
                 format!("{:#}\n", serde_json::json!(answer))
@@ -86,6 +118,12 @@ fn execute(command: Command) -> Result<ExitCode, String> {
             }
         }
         Command::Publishing(command) => return publishing::execute(command),
+        Command::Lint(lint) => return lint::run(lint),
+        Command::Snapshot { keep_names, limit } => live::snapshot(&limit, !keep_names)?,
+        Command::Completions { shell } => installing::completions(shell, Command::command()),
+        Command::Manual => {
+            installing::manual(Command::command()).map_err(|error| error.to_string())?
+        }
     };
     print(&text).map(|()| ExitCode::SUCCESS)
 }

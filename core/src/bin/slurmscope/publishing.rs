@@ -102,6 +102,9 @@ fn check(file: PathBuf) -> u8 {
         return 2;
     };
     let checked = api::check(&scenario);
+    let mut faults = app::configuration_faults(&scenario);
+    faults.retain(|fault| !checked.errors.contains(fault));
+    diagnostics::print(&input.name(), &scenario, &faults);
     diagnostics::print(
         &input.name(),
         &scenario,

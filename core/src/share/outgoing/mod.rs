@@ -32,7 +32,7 @@ use crate::syntax::{self, limits};
 use crate::view::Address;
 
 /// Stands for a value that stays behind, where the line would mean something else without one.
-const WITHHELD: &str = "withheld";
+pub const WITHHELD: &str = "withheld";
 
 /// A kind of thing that stayed behind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

@@ -8,6 +8,7 @@ mod option_tests;
 pub mod output;
 #[cfg(test)]
 mod recorded;
+pub mod releases;
 
 use alloc::vec::Vec;
 
