@@ -89,6 +89,8 @@ fn a_user_under_private_data_gets_an_answer_about_their_own_job() {
             .print("why --live 3")
             .contains("Slurm says: AssocGrpCpuLimit")
     );
+    // The stand-in for the hidden running job takes the id of the hidden waiting one.
+    assert_eq!(cluster.run("why --live 4").status.code(), Some(2));
     let snapshot = cluster.print("snapshot --keep-names");
     assert!(
         snapshot.contains("`PrivateData=jobs`") && !snapshot.contains("JobId=1 "),

@@ -1,7 +1,7 @@
 //! One question, answered in full.
 
 use alloc::format;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 
 use super::progress::{self, Watcher};
 use super::session::Session;
@@ -22,6 +22,13 @@ pub fn why(
     let at = line.map_or(Address::END, Address::after_line);
     let mut session = Session::new(scenario);
     progress::play_through(&mut session.stepper.history, at.line, watcher);
+    let mut present = session.stepper.history.scenario().start.jobs.iter();
+    // Its id is made up, and may well be that of a job which `PrivateData` hides.
+    if present.any(|start| start.stand_in && start.id.to_string() == job) {
+        return Err(format!(
+            "job {job} is not among those that Slurm showed: it has ended, or is hidden from you"
+        ));
+    }
     let subject = match job.strip_prefix("node:") {
         Some(node) => Subject::Node(node.into()),
         None if job.is_empty() => chosen(&mut session, &at)?,

@@ -58,7 +58,7 @@ pub fn run(lint: Lint) -> Result<ExitCode, String> {
         );
         return report(
             found,
-            lint.release.as_deref().or(from),
+            lint.release.as_deref().or(version),
             from,
             notes,
             lint.json,
