@@ -20,6 +20,7 @@ pub use crate::view::{
     Amounts, Answer, Blocker, Certainty, Correction, Delay, Diagnostic, Finding, Place, Remedy,
     RemedyKind, Severity, Sieve, UntriedFix,
 };
+pub use crate::view::{CauseGroup, CauseKind, Holdup, HoldupKind, IdleKind, IdleLot, Overview};
 
 /// Plays a scenario, and gives the JSON Lines that a recording of real Slurm would hold.
 pub fn replay(scenario: &str) -> Printed {
@@ -39,6 +40,13 @@ pub fn expand(scenario: &str) -> Printed {
 /// The question is asked after `line`, or else at the end.
 pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Result<Answer, String> {
     app::why(scenario, job, line, &mut drop)
+}
+
+/// The whole queue: the waiting jobs by cause, what holds up the most, and what stands idle.
+///
+/// The text may be any paste. The moment is that after `line`, or else the end.
+pub fn queue(scenario: &str, line: Option<u32>) -> Result<Overview, String> {
+    app::overview(scenario, line, &mut drop)
 }
 
 /// The scenario as played by another release of Slurm, such as `25.11.7`. Its lines keep their numbers.

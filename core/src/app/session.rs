@@ -22,7 +22,7 @@ pub struct Session {
     pub(crate) text: String,
     pub(crate) stepper: Stepper,
     /// Read at the first question.
-    paste: OnceCell<Paste>,
+    pub(super) paste: OnceCell<Paste>,
 }
 
 /// A search for fixes that is under way.

@@ -138,7 +138,7 @@ pub fn is_closed(controller: &Controller, job: &Job) -> bool {
 }
 
 /// The test that failed was of all the job's nodes, as if nothing ran on them.
-fn is_tested_idle(digest: &TurnTrace, scene: &Scene) -> bool {
+pub fn is_tested_idle(digest: &TurnTrace, scene: &Scene) -> bool {
     let options = scene.options;
     let mut features = options.constraint.iter().chain(&options.prefer);
     let goes_by_parts = features.any(|text| text.contains(['[', '*']));
@@ -161,7 +161,7 @@ fn is_only_busy(survey: &NodeBreakdown, scene: &Scene) -> bool {
 }
 
 /// It only adds up what the nodes' own refusals say.
-fn is_a_total(obstacle: &Obstacle) -> bool {
+pub fn is_a_total(obstacle: &Obstacle) -> bool {
     use PassObstacle::{NoRoomInWindow, NoRoomUntil, RequiredNodesTaken};
     use PlacementObstacle::{RequiredNodes, WholeNodeCpus};
     matches!(

@@ -81,6 +81,34 @@ impl Inquiry {
         }
     }
 
+    /// Without the chain, for one of many jobs that share the passes ahead. `then`, `starter` and
+    /// `passes` are as [`look_ahead`] gives them.
+    pub fn among_many(
+        asked: &Simulation,
+        label: JobLabel,
+        (then, starter, passes): (&Controller, Option<PassCall>, &[Simulation]),
+        asks_backfill: bool,
+    ) -> Self {
+        let job = (then.jobs.find(label)).filter(|_| starter != Some(PassCall::Main));
+        let routes = job.map_or(Vec::new(), |job| {
+            diagnose(then, job, asks_backfill && starter.is_none())
+        });
+        let premise = job.zip(routes.first()).and_then(|(job, route)| {
+            started_first(route, asked, passes, then, &Scene::of(then, job))
+        });
+        Self {
+            label,
+            controller: then.clone(),
+            starter,
+            under_way: None,
+            expected: None,
+            routes,
+            premise,
+            queue_jumping: None,
+            chain: Chain::default(),
+        }
+    }
+
     /// No passing of time can help the job.
     pub fn is_closed(&self) -> bool {
         diagnosis::are_closed(&self.routes)

@@ -19,6 +19,7 @@ mod likeness;
 mod node_breakdown;
 pub mod order;
 mod outlook;
+pub mod overview;
 mod partitions;
 mod past;
 mod present;

@@ -187,7 +187,7 @@ pub fn least_nodes(scene: &Scene) -> usize {
 }
 
 /// The job's `--nodelist`, if it can have no node besides.
-fn named_nodes<'a>(scene: &Scene<'a>) -> Option<&'a NodeSet> {
+pub fn named_nodes<'a>(scene: &Scene<'a>) -> Option<&'a NodeSet> {
     let request = &scene.jobs.get(scene.job?)?.request;
     request.required_nodes.as_ref().filter(|named| {
         request

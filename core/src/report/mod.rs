@@ -17,7 +17,7 @@ mod sshare;
 mod table;
 mod text;
 
-pub use node::NodeView;
+pub use node::{NodeView, usable_cpus};
 pub use pipe::through;
 pub use scontrol::cpu_ids;
 

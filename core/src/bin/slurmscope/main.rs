@@ -5,6 +5,7 @@ mod import;
 mod input;
 mod progress;
 mod publishing;
+mod queue;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -48,6 +49,8 @@ enum Command {
         #[arg(long, conflicts_with = "json")]
         markdown: bool,
     },
+    /// Group the waiting jobs by cause, and show what holds up the most and what stands idle
+    Queue(queue::QueueCommand),
     #[command(flatten)]
     Publishing(publishing::PublishingCommand),
 }
@@ -85,6 +88,7 @@ fn execute(command: Command) -> Result<ExitCode, String> {
                 answer.to_string()
             }
         }
+        Command::Queue(command) => command.run()?,
         Command::Publishing(command) => return publishing::execute(command),
     };
     print(&text).map(|()| ExitCode::SUCCESS)

@@ -97,6 +97,23 @@ pub(super) fn start(
     Ok(started)
 }
 
+/// What [`start`] would give the job, once any victims are gone.
+pub(super) fn rehearse(
+    controller: &mut Controller,
+    job: TriedJob,
+    offer: OfferedNodes,
+    trace: &mut Trace,
+) -> Result<Allocation, StartFailure> {
+    let mut attempt = Attempt {
+        controller,
+        job,
+        offer,
+        test: Test::Now,
+        trace,
+    };
+    Ok(attempt.place()?.allocation)
+}
+
 /// When a job that has had others preempted may do so again.
 pub(super) fn next_strike(controller: &Controller, job: &Job) -> Option<Instant> {
     let settings = &controller.config.jobs;

@@ -35,6 +35,8 @@ pub enum QueueDepth {
 #[derive(Clone, Debug)]
 pub(super) struct MainPass {
     depth: QueueDepth,
+    /// A job that could start counts as started, and goes on waiting.
+    pub is_rehearsal: bool,
     reached: u32,
     started: u32,
     /// The nodes that take jobs, less those in `kept`.
@@ -57,6 +59,7 @@ impl MainPass {
     pub fn new(controller: &Controller, depth: QueueDepth) -> Self {
         Self {
             depth,
+            is_rehearsal: false,
             reached: 0,
             started: 0,
             open_nodes: controller.available.clone(),
@@ -122,7 +125,11 @@ impl MainPass {
             kept: &self.kept,
             within: None,
         };
-        match attempt::start(controller, tried, offer, trace) {
+        let started = match self.is_rehearsal {
+            true => attempt::rehearse(controller, tried, offer, trace).map(|_| id),
+            false => attempt::start(controller, tried, offer, trace),
+        };
+        match started {
             Ok(started) => {
                 self.started += 1;
                 progress.succeed();

@@ -12,6 +12,7 @@ mod order;
 #[cfg(test)]
 mod placement_tests;
 mod queue;
+pub mod rehearsal;
 mod selection;
 mod start_failure;
 #[cfg(test)]

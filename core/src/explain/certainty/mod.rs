@@ -28,19 +28,20 @@ use crate::playback::Player;
 use crate::view::{Answer, Certainty, Finding};
 
 /// `said` is Slurm's own reason, if the question is about the moment at which it gave that.
+/// `false` if the replay's cause has given way.
 pub fn of_waiting(
     player: &Player,
     inquiry: &Inquiry,
     job: &Job,
     said: Option<&str>,
     answer: &mut Answer,
-) {
+) -> bool {
     let scenario = &player.scenario;
     if scenario.assumptions.is_empty()
         && said.is_none()
         && !scenario.assumes_of_job(Fact::JobSize, job)
     {
-        return;
+        return true;
     }
     let names = names(player.controller(), job);
     let found = WaitStage::found(inquiry, job);
@@ -54,10 +55,11 @@ pub fn of_waiting(
     }
     doubts.fill(&names, answer);
     if disputed.is_none() && doubts.is_empty() {
-        return;
+        return true;
     }
     answer.certainty = Certainty::Likely;
-    if disputed.is_some() || doubts.is_of_cause {
+    let gives_way = disputed.is_some() || doubts.is_of_cause;
+    if gives_way {
         let replayed = withdraw(answer);
         let words = entry
             .as_ref()
@@ -77,7 +79,8 @@ pub fn of_waiting(
             });
         answer.summary = match &entry {
             Some(entry) if stage_said == WaitStage::Own => {
-                return by_its_word(entry, &doubts, &names, inquiry, answer);
+                by_its_word(entry, &doubts, &names, inquiry, answer);
+                return false;
             }
             Some(entry) if is_limit_unseen => {
                 words::paragraph([entry.meaning.clone()].into_iter().chain(doubts.lacking()))
@@ -131,6 +134,7 @@ pub fn of_waiting(
         answer.next.push(glossary::command("job", &names));
     }
     unforeseen(inquiry, answer);
+    !gives_way
 }
 
 /// A hold, a dependency and the like are named by the reason itself, if not in detail.

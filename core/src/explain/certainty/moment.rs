@@ -45,6 +45,16 @@ pub fn rewind(history: &mut History, player: &Player) -> Option<Player> {
     Some(history.seek(first_pass.unwrap_or(player.ticks)))
 }
 
+/// The line of the first of those passes, if the scenario ends in them.
+pub fn first_pass(scenario: &Scenario) -> Option<u32> {
+    let is_pass = |action: &Action| matches!(action, Action::Schedule | Action::Backfill);
+    let mut commands = (scenario.commands.iter())
+        .filter(|command| !matches!(command.action, Action::Report(_)))
+        .skip_while(|command| matches!(command.action, Action::Submit(_) | Action::Refused(_)));
+    let first = commands.clone().next()?.span.line;
+    (lacks_run_times(scenario) && commands.all(|command| is_pass(&command.action))).then_some(first)
+}
+
 /// What the paste says of a job, at its moment.
 pub fn entry<'a>(scenario: &'a Scenario, job: &Job) -> Option<&'a StartJob> {
     scenario

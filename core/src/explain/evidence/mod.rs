@@ -21,8 +21,8 @@ use alloc::format;
 use self::cluster::Cluster;
 use self::topic::{MessageSource, Topic};
 use super::glossary;
-use crate::import::GATHER_COMMAND;
-use crate::import::evidence::Evidence;
+use crate::import::evidence::{Evidence, Record};
+use crate::import::{GATHER_COMMAND, job_state};
 use crate::view::{Answer, Certainty, Subject};
 
 /// What a scenario's paste says. It is empty for a scenario without one.
@@ -76,6 +76,12 @@ impl Paste {
             Subject::Node(name) => self.cluster.nodes.get(name).map(|_| Topic::Node(name)),
             Subject::Job(name) => Topic::job(evidence, name.trim()),
         }
+    }
+
+    /// The waiting jobs that it lists, by their labels.
+    pub fn waiting(&self) -> impl Iterator<Item = (&str, &Record)> {
+        let jobs = self.evidence.jobs.iter();
+        jobs.filter(|(_, job)| job_state(job.text("JobState")) == Some("PENDING"))
     }
 
     pub fn has(&self, subject: &Subject) -> bool {

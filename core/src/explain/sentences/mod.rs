@@ -6,7 +6,7 @@ pub mod background;
 mod choice;
 mod gres;
 mod life;
-mod limit;
+pub mod limit;
 mod mistyped;
 mod pass;
 mod placement;

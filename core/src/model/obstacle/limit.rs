@@ -165,6 +165,10 @@ impl Limit {
         self.name().starts_with("Grp")
     }
 
+    pub fn is_per_user(self) -> bool {
+        self.name().ends_with("PerUser")
+    }
+
     pub fn is_per_account(self) -> bool {
         self.name().ends_with("PerAccount")
     }
