@@ -15,7 +15,9 @@ pub use publishing::{Checked, Figure, check, diff, draw};
 
 use crate::app;
 use crate::model::release::Release;
+use crate::model::time::Instant;
 pub use crate::share::link::{Link, LinkError};
+pub use crate::view::{Alternative, Applicant, Choice, Choices, Grant, Prospect, SnapshotAge};
 pub use crate::view::{
     Amounts, Answer, Blocker, Certainty, Correction, Delay, Diagnostic, Finding, Place, Remedy,
     RemedyKind, Severity, Sieve, UntriedFix,
@@ -47,6 +49,24 @@ pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Result<Answer, Strin
 /// The text may be any paste. The moment is that after `line`, or else the end.
 pub fn queue(scenario: &str, line: Option<u32>) -> Result<Overview, String> {
     app::overview(scenario, line, &mut drop)
+}
+
+/// Whether Slurm would accept a batch script, what it would be given and charged, when it would
+/// start, and which other requests would start sooner.
+///
+/// `snapshot` is a scenario or a paste. The error says what to choose, where the answer hangs on that.
+pub fn try_script(snapshot: &str, script: &str, applicant: &Applicant) -> Result<Prospect, String> {
+    app::try_script(snapshot, script, applicant, &mut drop)
+}
+
+/// The accounts and the like that an [`Applicant`] can choose from. `now` is as in that.
+pub fn choices(snapshot: &str, now: Option<i64>) -> Result<Choices, String> {
+    app::choices(snapshot, now)
+}
+
+/// What a clock that is `offset` seconds ahead of UTC shows at a Unix time, for [`Applicant::now`].
+pub fn clock(unix: i64, offset: i32) -> i64 {
+    Instant::from_unix(unix.saturating_add(offset.into()).max(0)).0
 }
 
 /// The scenario as played by another release of Slurm, such as `25.11.7`. Its lines keep their numbers.

@@ -11,6 +11,7 @@ mod printed;
 mod progress;
 mod question;
 pub(crate) mod reading;
+mod script;
 mod session;
 
 pub use self::asking::why;
@@ -18,12 +19,13 @@ pub use self::editing::*;
 pub use self::overview::overview;
 pub use self::printed::{Printed, expand, replay};
 pub use self::progress::Watcher;
+pub use self::script::{choices, try_script};
 pub use self::session::{FixSearch, Session};
 pub use crate::explain::overview::QueueSurvey;
 pub use crate::judge::lesson::{Goal, Lesson, Prediction, Verdict, lesson_key};
 pub use crate::share::csv::jobs_csv;
 pub use crate::share::drawing::*;
-pub use crate::share::outgoing::{Omission, Outgoing, essentials, rename};
+pub use crate::share::outgoing::{Omission, Outgoing, essentials, rename, rename_people};
 pub use crate::syntax::limits::{TEXT_BYTES, too_much_text};
 pub use crate::view::*;
 

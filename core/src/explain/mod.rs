@@ -23,6 +23,7 @@ pub mod overview;
 mod partitions;
 mod past;
 mod present;
+pub mod prospect;
 pub mod question;
 mod refused;
 mod releases;

@@ -74,6 +74,16 @@ pub fn duration(length: Duration) -> String {
     }
 }
 
+/// As [`duration`], in its two largest units.
+pub fn rough(length: Duration) -> String {
+    let unit = match length {
+        _ if length >= Duration::DAY => Duration::HOUR.0,
+        _ if length >= Duration::MINUTE => Duration::MINUTE.0,
+        _ => 1,
+    };
+    duration(Duration(length.0 / unit * unit))
+}
+
 /// A time limit as `--time` takes it: `1:49:00`, `2-00:00:00`, `UNLIMITED`.
 pub fn limit(limit: TimeLimit) -> String {
     let text = limit.to_string();

@@ -21,7 +21,7 @@ use serde::{Deserialize, Serialize};
 
 use self::evidence::Evidence;
 pub use self::gather::GATHER_COMMAND;
-use self::scan::files::is_scenario;
+pub use self::scan::files::is_scenario;
 pub use self::scan::job_state;
 use self::scan::{Scanner, clocks};
 use self::write::Writer;

@@ -6,6 +6,7 @@ mod input;
 mod progress;
 mod publishing;
 mod queue;
+mod script;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -51,6 +52,8 @@ enum Command {
     },
     /// Group the waiting jobs by cause, and show what holds up the most and what stands idle
     Queue(queue::QueueCommand),
+    /// Say whether a script would be accepted, what it would get, and when it would start
+    Try(script::TryCommand),
     #[command(flatten)]
     Publishing(publishing::PublishingCommand),
 }
@@ -89,6 +92,7 @@ fn execute(command: Command) -> Result<ExitCode, String> {
             }
         }
         Command::Queue(command) => command.run()?,
+        Command::Try(command) => command.run()?,
         Command::Publishing(command) => return publishing::execute(command),
     };
     print(&text).map(|()| ExitCode::SUCCESS)

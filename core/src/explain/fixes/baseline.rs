@@ -4,6 +4,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::Unsent;
 use super::budget::WorkBudget;
 use super::request::WrittenOptions;
 use crate::controller::Controller;
@@ -60,6 +61,8 @@ pub struct Baseline {
     /// The line of a `run` that the question cuts short.
     pub interrupted: Option<u32>,
     pub pace: WorkBudget,
+    /// Set for a script that has not been submitted.
+    pub unsent: Option<Unsent>,
 }
 
 impl Baseline {
@@ -119,6 +122,7 @@ impl Baseline {
                 .filter(|beat| beat.number.is_some())
                 .map(|beat| history.command_of(&beat).span.line),
             pace: WorkBudget::default(),
+            unsent: None,
             scenario,
             controller,
             inquiry,

@@ -161,7 +161,7 @@ impl FixCandidate {
         };
         let can_update = ground
             .job()
-            .is_some_and(|job| OptionEdit::can_update(edits, job));
+            .is_some_and(|job| ground.unsent.is_none() && OptionEdit::can_update(edits, job));
         (way != Way::Update || can_update).then(|| Self {
             change: Change::Options(edits.clone(), way),
             // An update does the same, and keeps the job's place in the queue.

@@ -18,6 +18,7 @@ mod settings;
 mod threshold;
 mod trial;
 mod typing;
+mod unsent;
 mod untried;
 
 use alloc::boxed::Box;
@@ -33,7 +34,7 @@ use self::replays::FixReplays;
 use super::outlook::StartEstimate;
 use super::target::QuestionTarget;
 use crate::playback::History;
-use crate::view::{Answer, Certainty, Remedy, UntriedFix};
+use crate::view::{Alternative, Answer, Certainty, Remedy, UntriedFix};
 
 pub struct RemedySearch {
     /// `None` once it is over.
@@ -52,6 +53,8 @@ struct Results {
     cures: Vec<UntriedFix>,
     /// Cures that no replay bore out.
     untried: Vec<UntriedFix>,
+    /// Only for a script that has not been submitted.
+    alternatives: Vec<Alternative>,
     /// Set once the search is over.
     ending: Option<Ending>,
     /// Set once doing nothing has been played to the job's fate.
@@ -75,6 +78,13 @@ pub enum Cost {
     PlaceInQueue,
 }
 
+/// The job is a script that has not been submitted.
+#[derive(Clone, Copy)]
+pub struct Unsent {
+    /// The user is no stand-in, whose other accounts would be of no use to the reader.
+    pub has_own_accounts: bool,
+}
+
 const UNSURE: &str = "No fix is shown as tried, as its replay would rest on what was assumed.";
 
 impl RemedySearch {
@@ -85,18 +95,40 @@ impl RemedySearch {
         beats: usize,
         target: QuestionTarget,
     ) -> Option<Self> {
-        let ground = Baseline::new(text, history, beats, target)?;
+        Baseline::new(text, history, beats, target).map(Self::of)
+    }
+
+    /// The same for a script that has not been submitted, which only its own options can help.
+    pub fn for_script(
+        text: &str,
+        history: &mut History,
+        beats: usize,
+        target: QuestionTarget,
+        unsent: Unsent,
+    ) -> Option<Self> {
+        let mut ground = Baseline::new(text, history, beats, target)?;
+        ground.unsent = Some(unsent);
+        Some(Self::of(ground))
+    }
+
+    /// Searches to the end, for such a script.
+    pub fn alternatives(mut self) -> Vec<Alternative> {
+        while self.work() {}
+        self.results.alternatives
+    }
+
+    fn of(ground: Baseline) -> Self {
         let news = Rc::default();
         let (by_reason, is_guessed) = (untried::of_reason(&ground), ground.is_guessed);
         let is_unfounded = is_guessed || ground.is_partial;
         let race = Box::pin(FixReplays::new(ground, Rc::clone(&news)).run());
-        Some(Self {
+        Self {
             race: (!is_guessed).then_some(race),
             by_reason,
             is_unfounded,
             news,
             results: Results::default(),
-        })
+        }
     }
 
     pub fn remedies(&self) -> &[Remedy] {

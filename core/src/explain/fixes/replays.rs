@@ -15,7 +15,7 @@ use super::effect::{Fix, Toll};
 use super::request::Way;
 use super::threshold::{self, Entrant};
 use super::trial::FixReplay;
-use super::{Ending, Results, proposals, ranking, sacrifice, untried};
+use super::{Ending, Results, proposals, ranking, sacrifice, unsent, untried};
 use crate::explain::outlook::StartEstimate;
 use crate::explain::words;
 use crate::model::time::{Duration, Instant};
@@ -48,6 +48,7 @@ pub struct FixReplays {
     found: Vec<Fix>,
     /// The cures that let a job start which never could, by their subjects.
     openings: Vec<(FixSubject, UntriedFix)>,
+    opened: Vec<FixCandidate>,
     has_run_out: bool,
     is_over: bool,
     news: Rc<Cell<Option<Results>>>,
@@ -64,6 +65,7 @@ impl FixReplays {
             controls: Vec::new(),
             found: Vec::new(),
             openings: Vec::new(),
+            opened: Vec::new(),
             has_run_out: false,
             is_over: false,
             ground,
@@ -74,9 +76,13 @@ impl FixReplays {
     pub async fn run(mut self) {
         let (resorts, plain) = proposals::gather(&self.ground)
             .into_iter()
+            .filter(|idea| (self.ground.unsent).is_none_or(|script| unsent::allows(script, idea)))
             .partition(|idea| idea.is_last_resort);
         self.heat(plain).await;
         self.heat(resorts).await;
+        if self.ground.unsent.is_some() {
+            return self.report();
+        }
         if !self.ground.is_closed {
             let allowance = self.ground.pace.allow(FOR_THE_OUTLOOK);
             self.do_nothing(None, allowance).await;
@@ -129,6 +135,9 @@ impl FixReplays {
             .openings
             .iter()
             .all(|(subject, _)| *subject != idea.subject);
+        if is_exact && is_cheap && self.ground.unsent.is_some() {
+            self.opened.push(idea.clone());
+        }
         if is_exact && is_same_job && is_cheap && is_new {
             self.openings
                 .push((idea.subject.clone(), cure(idea, trial)));
@@ -254,6 +263,9 @@ impl FixReplays {
                 .collect(),
             cures: cures.map(|fix| cure(&fix.idea, &fix.trial)).collect(),
             untried,
+            alternatives: (self.ground.unsent).map_or(Vec::new(), |_| {
+                unsent::alternatives(&self.found, &self.opened, &self.ground)
+            }),
             ending: self.is_over.then_some(match self.has_run_out {
                 true => Ending::OutOfBudget,
                 false => Ending::Exhausted,

@@ -228,20 +228,15 @@ fn of_verdicts(
     }
 }
 
-/// Those that the most jobs ask for. One that names a job gives way to that for all jobs.
+/// Those that the most jobs ask for.
 fn next(verdicts: &[Verdict]) -> Vec<String> {
-    let every_job = super::glossary::command("jobs", &Default::default());
     let mut counts = BTreeMap::<&str, usize>::new();
     for verdict in verdicts
         .iter()
         .filter(|one| one.certainty != Certainty::Known)
     {
-        let id = verdict.example.split(['_', '+']).next().unwrap_or_default();
         for command in &verdict.next {
-            let names_job = command.split([' ', '_', '+', '=']).any(|word| word == id);
-            *counts
-                .entry(if names_job { &every_job } else { command })
-                .or_default() += verdict.jobs.len();
+            *counts.entry(command).or_default() += verdict.jobs.len();
         }
     }
     let mut commands = Vec::from_iter(counts);

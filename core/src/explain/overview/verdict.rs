@@ -15,7 +15,7 @@ use crate::explain::certainty::{self, moment};
 use crate::explain::evidence::Paste;
 use crate::explain::inquiry::Inquiry;
 use crate::explain::sentences::Scene;
-use crate::explain::{partitions, summary};
+use crate::explain::{glossary, partitions, summary};
 use crate::model::assumption::ExtentKind;
 use crate::model::job::Job;
 use crate::model::sets::NodeSet;
@@ -134,6 +134,22 @@ impl Verdict {
                     next: answer.next,
                     ..told.answer
                 };
+            }
+        }
+        // A command for one job or user gives way to that for all.
+        let own = [
+            job.array
+                .as_ref()
+                .map_or(job.id, |array| array.id)
+                .to_string(),
+            scene.user.into(),
+        ];
+        for command in &mut answer.next {
+            if command
+                .split([' ', '_', '+', '='])
+                .any(|word| own.iter().any(|name| name == word))
+            {
+                *command = glossary::command("jobs", &Default::default());
             }
         }
         let cause = match is_replayed {

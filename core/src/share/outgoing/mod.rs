@@ -24,7 +24,8 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use self::layout::{CopyLayout, Spacing};
-use self::names::{Kind, Pseudonyms};
+use self::names::Pseudonyms;
+pub use self::names::{Kind, are_pseudonyms};
 use super::link::{Link, LinkError};
 use crate::model::scenario::Scenario;
 use crate::syntax::catalog::Catalog;
@@ -140,6 +141,13 @@ pub fn rename(scenario: &str) -> String {
 pub fn essentials(scenario: &str, rename: bool) -> String {
     let mut copies = Filter::new(rename).copies(&[scenario], Spacing::Close);
     copies.remove(0).text
+}
+
+/// As [`essentials`] with other names, but for the nodes, partitions, QOS and licences that scripts name.
+pub fn rename_people(scenario: &str) -> String {
+    let mut filter = Filter::new(true);
+    filter.names.keeps_cluster = true;
+    filter.copies(&[scenario], Spacing::Close).remove(0).text
 }
 
 struct Filter {

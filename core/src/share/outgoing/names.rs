@@ -14,6 +14,9 @@ use crate::syntax::limits;
 use crate::syntax::reader::STOCK_USERS;
 use crate::syntax::values::is_any;
 
+/// How many letters, or digits, tell replacements apart.
+const MOST_MARKS: [usize; 2] = [3, 7];
+
 /// Where a word names several things, prose takes it for the first of these.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
@@ -76,10 +79,33 @@ impl Kind {
     }
 }
 
+/// Whether there are names, and all of them are such as renaming gives.
+pub fn are_pseudonyms<'a>(kind: Kind, names: impl Iterator<Item = &'a str>) -> bool {
+    let first = kind.name(0, 1);
+    let (stem, is_numbered) = (&first[..first.len() - 1], first.ends_with('1'));
+    let is_mark = |c: char| {
+        if is_numbered {
+            c.is_ascii_digit()
+        } else {
+            c.is_ascii_lowercase()
+        }
+    };
+    let mut names = names.filter(|name| !kind.is_reserved(name)).peekable();
+    names.peek().is_some()
+        && names.all(|name| {
+            name.strip_prefix(stem).is_some_and(|mark| {
+                (1..=MOST_MARKS[usize::from(is_numbered)]).contains(&mark.len())
+                    && mark.chars().all(is_mark)
+            })
+        })
+}
+
 #[derive(Default)]
 pub struct Pseudonyms {
     /// Without it, only a name that is a path or a mail address is replaced.
     pub renames: bool,
+    /// The names that scripts use stay: those of nodes, partitions, QOS and licences.
+    pub keeps_cluster: bool,
     /// A `workload` line submits as them, without naming them.
     pub keeps_stock_users: bool,
     /// A lesson's jobs have everyday words for names.
@@ -169,7 +195,11 @@ impl Pseudonyms {
     fn stays(&self, kind: Kind, name: &str) -> bool {
         let is_stock = kind == Kind::User && self.keeps_stock_users && STOCK_USERS.contains(&name);
         let is_private = self.renames || (kind != Kind::Licence && name.split(' ').any(is_address));
-        kind.is_reserved(name) || is_stock || !is_private
+        let is_public = matches!(
+            kind,
+            Kind::Host | Kind::NodeSet | Kind::Switch | Kind::Partition | Kind::Qos | Kind::Licence
+        );
+        kind.is_reserved(name) || is_stock || (self.keeps_cluster && is_public) || !is_private
     }
 
     pub fn of(&mut self, kind: Kind, name: &str) -> String {
