@@ -15,7 +15,7 @@ const TOTALS: [&str; 4] = [
     "--nodelist ties it to",
 ];
 
-fn recorded_cases(folder: &Path) -> Vec<PathBuf> {
+pub fn recorded_cases(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = fs::read_dir(folder)
         .unwrap()
         .map(|entry| entry.unwrap().path())

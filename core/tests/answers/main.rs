@@ -9,4 +9,6 @@ mod pastes;
 mod points;
 mod puzzles;
 mod questions;
+mod queue;
+mod scripts;
 mod support;

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
-use slurmscope::api::{self, Figure, Link};
+use slurmscope::api::{self, Applicant, Figure, Link};
 use wasm_bindgen::prelude::*;
 
 type Outcome<T> = Result<T, JsError>;
@@ -25,6 +25,33 @@ pub fn expand(scenario: &str) -> Outcome<JsValue> {
 #[wasm_bindgen]
 pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Outcome<JsValue> {
     data(&api::why(scenario, job, line).map_err(|reason| JsError::new(&reason))?)
+}
+
+#[wasm_bindgen]
+pub fn queue(scenario: &str, line: Option<u32>) -> Outcome<JsValue> {
+    data(&api::queue(scenario, line).map_err(|reason| JsError::new(&reason))?)
+}
+
+/// `unix` and `offset` are the reader's time and time zone, in seconds.
+#[wasm_bindgen]
+pub fn try_script(
+    snapshot: &str,
+    script: &str,
+    applicant: JsValue,
+    unix: f64,
+    offset: i32,
+) -> Outcome<JsValue> {
+    let applicant = Applicant {
+        now: Some(api::clock(unix as i64, offset)),
+        ..serde_wasm_bindgen::from_value(applicant)?
+    };
+    data(&api::try_script(snapshot, script, &applicant).map_err(|reason| JsError::new(&reason))?)
+}
+
+#[wasm_bindgen]
+pub fn choices(snapshot: &str, unix: f64, offset: i32) -> Outcome<JsValue> {
+    let now = Some(api::clock(unix as i64, offset));
+    data(&api::choices(snapshot, now).map_err(|reason| JsError::new(&reason))?)
 }
 
 #[wasm_bindgen]
