@@ -13,6 +13,7 @@ await build({
   entryPoints: [
     { in: "web/js/slurmscope.js", out: "slurmscope" },
     { in: "web/js/worker.js", out: "worker" },
+    { in: "web/js/try-worker.js", out: "try-worker" },
     { in: "web/styles/slurmscope.css", out: "slurmscope" },
     { in: "web/offline/offline.js", out: "offline" },
     { in: "web/js/editor.js", out: "editor/editor" },

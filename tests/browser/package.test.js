@@ -20,6 +20,7 @@ run("npm", "install", "--silent", "--offline", "--no-audit", `./${packed}`);
 
 const CASE = resolve("docs/sites/mkdocs/docs/waiting.case");
 const scenario = readFileSync(CASE, "utf8");
+const SCRIPT = "#!/bin/sh\n#SBATCH --time=4:00:00\n";
 const commandLine = (...words) => run(resolve("target/debug/slurmscope"), ...words);
 
 test("in Node it answers as the command line does", async () => {
@@ -30,6 +31,9 @@ test("in Node it answers as the command line does", async () => {
   assert.equal(slurmscope.expand(scenario).text, commandLine("expand", CASE));
   assert.equal(slurmscope.draw(scenario, "map"), commandLine("draw", "map", CASE).trim());
   assert.equal(slurmscope.link(scenario, "https://example.org/"), commandLine("link", CASE, "--base=https://example.org/").trim());
+  assert.deepEqual(slurmscope.queue(scenario), JSON.parse(commandLine("queue", CASE, "--json")));
+  writeFileSync(join(project, "job.sh"), SCRIPT);
+  assert.deepEqual(slurmscope.try(scenario, SCRIPT, { user: "bob" }), JSON.parse(commandLine("try", CASE, "job.sh", "--user=bob", "--json")));
   assert.deepEqual(slurmscope.check(scenario).failures, []);
   assert.deepEqual(slurmscope.diff(scenario, scenario).moved, []);
   assert.throws(() => slurmscope.why(scenario, 99), /99/);
@@ -49,6 +53,9 @@ test("its types fit what it returns", async () => {
   const slurmscope = await (await import(join(project, "node_modules/slurmscope/node.js"))).load();
   const results = {
     why: slurmscope.why(scenario, 3),
+    queue: slurmscope.queue(scenario),
+    try: slurmscope.try(scenario, SCRIPT),
+    choices: slurmscope.choices(readFileSync("docs/sites/mkdocs/docs/snapshot.case", "utf8")),
     import: slurmscope.import("Hello\nNodeName=n1"),
     replay: slurmscope.replay(`${scenario}sbatch --no-such-option\nsqueue\n`),
     check: slurmscope.check(`${scenario}expect 1 State=PENDING\n`),

@@ -67,7 +67,8 @@ class SlurmScope extends HTMLElement {
   async #scenario() {
     const source = this.getAttribute("src");
     if (source === null) return this.hasAttribute("link") ? undefined : unindented(this.textContent ?? "");
-    const response = await fetch(source);
+    // A snapshot changes under its address.
+    const response = await fetch(source, { cache: "no-cache" });
     if (!response.ok) throw new Error(`${source} gave status ${response.status}`);
     return response.text();
   }

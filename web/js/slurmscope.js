@@ -6,10 +6,13 @@ import { LazyEditor } from "./editor-preview.js";
 import { download, readFiles } from "./files.js";
 import { fetchOpening } from "./opening.js";
 import { Shelf } from "./shelf.js";
+import { mountTryPanel } from "./try-panel.js";
 
 export { compileEngine } from "./engine-download.js";
 
 const PANELS = ["why", "map", "timeline", "queue", "stepper", "editor"];
+/** It is no part of the app, and stands above any other panels. */
+const TRY = "try";
 const DEMO_PANELS = ["stepper", "why", "timeline"];
 
 /**
@@ -20,7 +23,7 @@ const DEMO_PANELS = ["stepper", "why", "timeline"];
  * @property {string | null} [link] A link or its fragment, in place of a scenario.
  * @property {string | null} [step] The step to open at, as a link names it.
  * @property {string | null} [job] The job to choose.
- * @property {string[] | null} [panels] Any of why, map, timeline, queue, stepper and editor.
+ * @property {string[] | null} [panels] Any of why, map, timeline, queue, stepper, editor and try.
  * @property {boolean} [editable] The reader may change the scenario.
  * @property {Theme} [theme]
  */
@@ -112,12 +115,19 @@ export async function mount(target, options = {}) {
   setTheme(options.theme);
   target.replaceChildren(styles, root);
 
-  const unknown = options.panels?.find((panel) => !PANELS.includes(panel));
+  const unknown = options.panels?.find((panel) => panel !== TRY && !PANELS.includes(panel));
   if (unknown !== undefined) {
-    root.textContent = `Slurmscope has no panel "${unknown}". It has ${PANELS.join(", ")}.`;
+    root.textContent = `Slurmscope has no panel "${unknown}". It has ${[...PANELS, TRY].join(", ")}.`;
     return { setTheme, unmount: () => root.remove() };
   }
   try {
+    if (options.panels?.includes(TRY)) {
+      await styled;
+      const panels = options.panels.filter((panel) => panel !== TRY);
+      const rest = panels.length > 0 ? await mount(root.appendChild(document.createElement("div")), { ...options, panels }) : undefined;
+      const remove = mountTryPanel(root, { scenario: options.scenario, link: options.link });
+      return { setTheme, unmount: () => (rest?.unmount(), remove()) };
+    }
     const [{ Mounted }, opening] = await Promise.all([(app ??= loadApp()), fetchOpening(), styled]);
     const settings = completed(options);
     // It is asked for ahead of the engine, which takes far longer. The preview tells of a failure.

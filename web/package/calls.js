@@ -17,6 +17,9 @@ export function loadOnce(engine, wasm) {
   return loaded;
 }
 
+/** The time and the time zone, in seconds. */
+const clock = () => [Date.now() / 1000, -60 * new Date().getTimezoneOffset()];
+
 /**
  * @param {any} engine
  * @returns {import("./index.js").Slurmscope}
@@ -52,6 +55,13 @@ function calls(engine) {
     },
     expand: (scenario, options) => engine.expand(played(scenario, options)),
     why: (scenario, job, options) => engine.why(played(scenario, options), String(job ?? ""), options?.line),
+    queue: (scenario, options) => engine.queue(played(scenario, options), options?.line),
+    try(snapshot, script, options = {}) {
+      if (typeof script !== "string") throw new TypeError("a script is a string");
+      const { user, account, partition, qos } = options;
+      return engine.try_script(played(snapshot, options), script, { user, account, partition, qos }, ...clock());
+    },
+    choices: (snapshot) => engine.choices(played(snapshot), ...clock()),
     check: (scenario, options) => engine.check(played(scenario, options)),
     diff: (first, second) => engine.diff(played(first), played(second)),
     draw: (scenario, figure, options) =>

@@ -11,6 +11,12 @@ export interface Slurmscope {
   expand(scenario: string, options?: Options): { text: string; diagnostics: Diagnostic[] };
   /** `job` is `7`, `7_2`, `7+1`, `line:12` for what that line submitted, or `node:n1`. Without it, a paste's own question. */
   why(scenario: string, job?: string | number, options?: Moment): Answer;
+  /** The waiting jobs by cause, what holds up the most, and what stands idle. */
+  queue(scenario: string, options?: Moment): Overview;
+  /** Whether a batch script would be accepted, what it would get, and when it would start. */
+  try(snapshot: string, script: string, options?: Options & Applicant): Prospect;
+  /** What an applicant can choose from in a snapshot. */
+  choices(snapshot: string): Choices;
   /** Tests the scenario's `expect` lines. */
   check(scenario: string, options?: Options): { held: number; failures: Diagnostic[]; errors: Diagnostic[] };
   diff(first: string, second: string): Comparison;
@@ -121,6 +127,144 @@ export interface Remedy {
   job: string;
   start: Seconds;
   delays: { job: string; seconds: Seconds | null }[];
+}
+
+export type Certainty = Answer["certainty"];
+
+/** The tasks of an array that share a row in `squeue` count as one job, which goes by its first task. */
+export interface Overview {
+  summary: string;
+  waiting: number;
+  /** The largest first, and a hundred at most. Each waiting job is in one. */
+  groups: CauseGroup[];
+  /** `name` is a job's id, a limit or a hostlist, and `jobs` are those that it holds up. */
+  holdups: { kind: "job" | "limit" | "nodes"; name: string; sentence: string; certainty: Certainty; jobs: string[]; nodes: string }[];
+  idle: IdleLot[];
+  /** The commands whose output would settle what is not known. */
+  next: string[];
+}
+
+export interface CauseGroup {
+  /** Such as "41 jobs wait for GPUs in gpu". */
+  cause: string;
+  /** Such as "gres" or "limit". docs/queue.md lists them. */
+  kind: string;
+  certainty: Certainty;
+  never: boolean;
+  jobs: string[];
+  /** How many they are with each task of an array counted. */
+  tasks: number;
+  /** A hostlist of the nodes on which they lack something. */
+  nodes: string;
+  /** One of the jobs, and what stands in its way. */
+  example: string;
+  summary: string;
+}
+
+export interface IdleLot {
+  cause: string;
+  /** Such as "memory" or "no_demand". */
+  kind: string;
+  certainty: Certainty;
+  /** Jobs wait for these nodes, and none of them can use what is left there. */
+  stranded: boolean;
+  unit: "CPUs" | "GPUs";
+  count: number;
+  nodes: string;
+  jobs: string[];
+}
+
+/** Who submits a script, and what they put on the command line. */
+export interface Applicant {
+  /** Without one, a member of the account stands in. */
+  user?: string;
+  account?: string;
+  partition?: string;
+  qos?: string;
+}
+
+export interface Prospect {
+  /** Such as "Slurm would accept this script." */
+  verdict: string;
+  accepted: boolean;
+  /** How far `accepted` can be relied on. */
+  acceptance: Certainty;
+  /** What `sbatch` prints, if it refuses the script. */
+  error: string;
+  /** Why it is refused or must wait. */
+  summary: string;
+  /** How far the summary and the start can be relied on. */
+  certainty: Certainty;
+  never: boolean;
+  /** Never, or when and on what condition. */
+  outlook: string;
+  /** When it starts, where what is shown settles that. */
+  start: Seconds | null;
+  /** The seconds from the snapshot to its start, on the outlook's condition. */
+  wait: number | null;
+  /** One for each part of a heterogeneous job. */
+  given: Grant[];
+  alternatives: Alternative[];
+  /** About the script's own lines. */
+  warnings: Finding[];
+  caveats: string[];
+  next: string[];
+  snapshot: SnapshotAge;
+}
+
+/** For an array, the amounts are those of each task. */
+export interface Grant {
+  summary: string;
+  partition: string;
+  account: string | null;
+  qos: string | null;
+  nodes: number;
+  cpus: number;
+  /** In megabytes, where the cluster counts memory. */
+  memory: number | null;
+  gres: string[];
+  /** In seconds. */
+  time_limit: number | null;
+  tasks: number;
+  /** Slurm's `billing`, times the QOS's `UsageFactor`. */
+  billing: number;
+  charge: string;
+  /** Where it gets other than it asked for, and why. */
+  notes: string[];
+}
+
+/** Another request that starts sooner, or is accepted where the script is not. */
+export interface Alternative {
+  summary: string;
+  /** The `#SBATCH` lines to add after the script's own, and the options to take out. */
+  lines: string[];
+  remove: string[];
+  wait: number | null;
+  when: string;
+  /** What it gives up, if that is much. */
+  warning: string;
+}
+
+export interface SnapshotAge {
+  /** By the cluster's clock. */
+  taken: string | null;
+  /** In seconds, if this machine's time zone is the cluster's. */
+  age: number | null;
+  sentence: string;
+}
+
+export interface Choices {
+  accounts: Choice[];
+  /** Empty unless the snapshot has other names for them. */
+  partitions: Choice[];
+  qos: Choice[];
+  snapshot: SnapshotAge;
+}
+
+export interface Choice {
+  name: string;
+  /** Its limits or its nodes. */
+  description: string;
 }
 
 /** The first run's value, then the second's. */

@@ -104,6 +104,11 @@ pub fn link(scenario: &str, step: Option<String>, job: Option<String>) -> Outcom
 }
 
 #[wasm_bindgen]
+pub fn scenario_of(link: &str) -> Outcome<String> {
+    Ok(Link::parse(link)?.scenario)
+}
+
+#[wasm_bindgen]
 pub fn with_release(scenario: &str, release: &str) -> Outcome<String> {
     api::with_release(scenario, release).map_err(|reason| JsError::new(&reason))
 }
