@@ -10,4 +10,6 @@ mod pastes;
 mod points;
 mod puzzles;
 mod questions;
+mod queue;
+mod scripts;
 mod support;

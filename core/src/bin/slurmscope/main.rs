@@ -17,6 +17,8 @@ mod live;
 mod progress;
 mod publishing;
 mod text;
+mod queue;
+mod script;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -60,6 +62,10 @@ enum Command {
         #[arg(long, conflicts_with = "json")]
         markdown: bool,
     },
+    /// Group the waiting jobs by cause, and show what holds up the most and what stands idle
+    Queue(queue::QueueCommand),
+    /// Say whether a script would be accepted, what it would get, and when it would start
+    Try(script::TryCommand),
     #[command(flatten)]
     Publishing(publishing::PublishingCommand),
     /// Say what is wrong with a configuration, or what an upgrade changes; exits 1 if the controller
@@ -117,6 +123,8 @@ fn execute(command: Command) -> Result<ExitCode, String> {
                 answer.to_string()
             }
         }
+        Command::Queue(command) => command.run()?,
+        Command::Try(command) => command.run()?,
         Command::Publishing(command) => return publishing::execute(command),
         Command::Lint(lint) => return lint::run(lint),
         Command::Snapshot { keep_names, limit } => live::snapshot(&limit, !keep_names)?,

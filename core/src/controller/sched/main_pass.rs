@@ -39,6 +39,8 @@ pub enum QueueDepth {
 #[derive(Clone, Debug)]
 pub(super) struct MainPass {
     depth: QueueDepth,
+    /// A job that could start counts as started, and goes on waiting.
+    pub is_rehearsal: bool,
     reached: u32,
     started: u32,
     /// The nodes that take jobs, less those in `kept`.
@@ -84,6 +86,7 @@ impl MainPass {
         }
         Self {
             depth,
+            is_rehearsal: false,
             reached: 0,
             started: 0,
             open_nodes: controller.available.clone(),
@@ -154,7 +157,11 @@ impl MainPass {
             kept: &self.kept,
             within: None,
         };
-        match attempt::start(controller, tried, offer, trace) {
+        let started = match self.is_rehearsal {
+            true => attempt::rehearse(controller, tried, offer, trace).map(|_| id),
+            false => attempt::start(controller, tried, offer, trace),
+        };
+        match started {
             Ok(started) => {
                 self.open_nodes -= &controller.overlook_reboot(started);
                 self.started += 1;

@@ -7,7 +7,7 @@ pub mod boots;
 mod choice;
 mod gres;
 mod life;
-mod limit;
+pub mod limit;
 mod mistyped;
 mod pass;
 mod placement;
