@@ -165,6 +165,28 @@ fn a_reservation_that_another_job_names_is_asked_for() {
 }
 
 #[test]
+fn a_topology_that_is_not_shown_is_asked_for() {
+    let settings = "SelectType = select/cons_tres\nSelectTypeParameters = CR_CORE_MEMORY\nTopologyPlugin = topology/block\n";
+    let answer = ask(&format!("{settings}{CLUSTER}{RECORDS}"), "9");
+    assert_eq!(answer.certainty, Certainty::Likely);
+    assert_eq!(answer.next, ["scontrol show topology"]);
+}
+
+#[test]
+fn a_begin_time_that_slurm_no_longer_names_is_not_the_known_cause() {
+    let later = [(
+        "Reason=Resources",
+        "Reason=None Requeue=1 EligibleTime=2025-03-04T09:30:00",
+    )];
+    let answer = ask(&format!("{CLUSTER}{}", edited(RECORDS, &later)), "9");
+    assert_ne!(answer.certainty, Certainty::Known, "{answer}");
+    assert!(
+        answer.next.contains(&"scontrol show config".into()),
+        "{answer}"
+    );
+}
+
+#[test]
 fn a_renamed_copy_is_as_certain_as_its_original() {
     let scenario = imported(&format!("{CLUSTER}{QUEUE}"));
     let renamed = api::rename(&scenario);

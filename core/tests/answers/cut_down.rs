@@ -1,6 +1,6 @@
 //! The recorded pastes, cut down as people cut them, with each answer held against the whole's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 
@@ -194,7 +194,7 @@ fn ask(paste: &str, job: &str) -> Result<Answer, String> {
     played(paste).why(&Address::END, &Subject::Job(job.into()))
 }
 
-fn figures(summary: &str) -> Vec<&str> {
+fn figures(summary: &str) -> BTreeSet<&str> {
     let numbers = summary.split(|c: char| !c.is_ascii_digit());
     numbers.filter(|number| !number.is_empty()).collect()
 }
@@ -313,16 +313,18 @@ impl Tally {
 
     fn hold(&mut self, place: &str, answer: &Answer, whole: &Answer, said: &str) {
         let is_known = answer.certainty == Certainty::Known;
+        // A whole paste that leaves the cause open, as JSON may, contradicts nothing.
+        let is_judged = is_known && whole.certainty == Certainty::Known;
         let name = |reason: &str| String::from(reason.split([',', ' ', '_']).next().unwrap());
         let faults = [
             (name(&answer.reason) != name(said), "another reason"),
             (answer.never && !whole.never, "a false never"),
             (
-                is_known && !has_same_cause(answer, whole),
+                is_judged && !has_same_cause(answer, whole),
                 "another cause, as known",
             ),
             (
-                is_known && answer.start.is_some() && answer.start != whole.start,
+                is_judged && answer.start.is_some() && answer.start != whole.start,
                 "another start",
             ),
             (!is_known && answer.next.is_empty(), "nothing to run next"),

@@ -242,6 +242,10 @@ impl<'a> Doubts<'a> {
         {
             facts.push(Fact::Reservations);
         }
+        // Blocks bind a job of one node too, and the network decides where the others go.
+        if (is_open || (is_of_nodes && disputed.is_some())) && !facts.contains(&Fact::Topology) {
+            facts.push(Fact::Topology);
+        }
         let rivals = rivals(controller, inquiry, job, stage, disputed.is_some());
         let (mut doubts, mut verdict) = (Self::default(), None);
         for assumption in about(scenario, &facts) {

@@ -100,6 +100,10 @@ pub fn accounts_for(said: &str, player: &Player, inquiry: &Inquiry, job: &Job) -
     };
     match (WaitStage::said(said), found) {
         (WaitStage::Other, _) => false,
+        // Without the settings' date the clock is a guess, and the begin time may have passed.
+        (WaitStage::Start, WaitStage::Own) if player.scenario.assumes(Settings) => {
+            alone(player.controller(), job.id) != Reason::BeginTime
+        }
         (WaitStage::Start, _) => true,
         // A reason stands until a pass comes to the job again.
         (_, WaitStage::Start) => is_reproduced() || may_be_stale(player, job),

@@ -219,6 +219,13 @@ pub fn dependency(case: &Case) -> Option<Clue> {
     Some(clue)
 }
 
+/// Without its date on the day of the job's submission.
+fn clock<'a>(case: &Case, moment: &'a str) -> &'a str {
+    let submitted = case.field("SubmitTime").unwrap_or_default();
+    let same_day = (moment.split_once('T')).filter(|(day, _)| submitted.starts_with(day));
+    same_day.map_or(moment, |(_, time)| time.strip_suffix(":00").unwrap_or(time))
+}
+
 pub fn begin(case: &Case) -> Option<Clue> {
     let given = case
         .request
@@ -228,7 +235,7 @@ pub fn begin(case: &Case) -> Option<Clue> {
         .field("EligibleTime")
         .or(case.field("StartTime"))
         .or(given)?;
-    let sentence = format!("It may not start before {}", brief(time));
+    let sentence = format!("It may not start before {}", brief(clock(case, time)));
     if case.job.and_then(|job| job.number("Restarts")) > Some(0) {
         let sentence = format!("{sentence}, as it was requeued and sits out a short delay.");
         return Some(Clue::new(Certainty::Known, sentence, &[case.line]));
@@ -267,11 +274,7 @@ pub fn reservation(case: &Case) -> Option<Clue> {
     };
     let (start, is_ahead) = (own.get("StartTime")?, own.text("State") == "INACTIVE");
     let sentence = if is_ahead {
-        let submitted = case.field("SubmitTime").unwrap_or_default();
-        let same_day = (start.split_once('T')).filter(|(day, _)| submitted.starts_with(day));
-        let start = same_day
-            .and_then(|(_, time)| time.get(..5))
-            .unwrap_or(start);
+        let start = clock(case, start);
         format!("Its reservation, {name}, does not begin until {start}.")
     } else {
         let end = own.get("EndTime")?;
