@@ -52,6 +52,8 @@ const platform = {
     }
   },
 
+  cores: () => navigator.hardwareConcurrency,
+
   /**
    * @param {Element} element
    * @param {(width: number) => void} onWidth

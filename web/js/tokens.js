@@ -1,7 +1,7 @@
 // Colours for configuration files, commands and batch scripts. Their meaning is the core's to judge.
 
 const PROGRAMS = "sbatch|srun|salloc|scontrol|scancel|sacctmgr|squeue|sinfo|sprio|sshare|sacct|[Ii]nclude";
-const VERBS = "schedule|backfill|advance|run|expect|workload";
+const VERBS = "schedule|backfill|advance|run|expect|workload|recorded";
 const TOKEN = new RegExp(
   [
     String.raw`^\s*(?<user>[\w.-]+\$)(?=\s)`,

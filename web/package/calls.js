@@ -54,6 +54,7 @@ function calls(engine) {
     why: (scenario, job, options) => engine.why(played(scenario, options), String(job ?? ""), options?.line),
     check: (scenario, options) => engine.check(played(scenario, options)),
     diff: (first, second) => engine.diff(played(first), played(second)),
+    history: (scenario, options) => engine.history(played(scenario, options)),
     draw: (scenario, figure, options) =>
       engine.draw(played(scenario, options), figure, options?.line, options?.job, options?.width ?? 800),
     link: (scenario, base, options) =>

@@ -14,6 +14,8 @@ export interface Slurmscope {
   /** Tests the scenario's `expect` lines. */
   check(scenario: string, options?: Options): { held: number; failures: Diagnostic[]; errors: Diagnostic[] };
   diff(first: string, second: string): Comparison;
+  /** Plays a history, and holds its waits against the recorded ones. Throws if it has no recorded start. */
+  history(scenario: string, options?: Options): Reproduction;
   /** An SVG picture, 800 pixels wide unless `width` says otherwise. */
   draw(scenario: string, figure: "map" | "timeline", options?: Moment & { job?: string; width?: number }): string;
   /** An address that opens the scenario in the app that is served at `base`. */
@@ -126,11 +128,58 @@ export interface Remedy {
 /** The first run's value, then the second's. */
 export type Both<T> = [T, T];
 
+/** Waits are from submission to first start. Use is in percent. */
+export interface Metrics {
+  started: number;
+  mean_wait: Seconds;
+  median_wait: Seconds;
+  p95_wait: Seconds;
+  bounded_slowdown: number;
+  cpu_use: number;
+  memory_use: number | null;
+  gpu_use: number | null;
+}
+
+export interface WaitPair {
+  name: string;
+  jobs: number;
+  recorded: { mean: Seconds; median: Seconds; p95: Seconds };
+  simulated: WaitPair["recorded"];
+}
+
+/** How well a replay reproduces its history. */
+export interface Reproduction {
+  summary: string;
+  is_close: boolean;
+  recorded_starts: number;
+  same_start: number;
+  within_a_minute: number;
+  all: WaitPair;
+  partitions: WaitPair[];
+  periods: WaitPair[];
+  causes: string[];
+}
+
 export interface Comparison {
   moved: { job: string; change: string; start: Both<Seconds | null>; fate: Both<string> }[];
   unmoved: number;
   mean_wait: Both<Seconds>;
   /** In percent. */
   utilisation: Both<number>;
+  metrics: Both<Metrics>;
+  /** How far each of the first run's figures ranges when its submissions shift by seconds. */
+  noise: Metrics | null;
+  groups: {
+    by: "user" | "account" | "partition" | "size";
+    name: string;
+    started: Both<number>;
+    mean_wait: Both<Seconds>;
+    noise: Seconds | null;
+    trend: "same" | "noise" | "gain" | "loss";
+  }[];
+  /** The scenarios were pasted queues, and have been played to their ends. */
+  played_on: boolean;
+  /** Of the first run, if it is a history with recorded starts. */
+  reproduction: Reproduction | null;
   parting: { time: Seconds; step: Both<string>; job: Both<string>; decision: Both<string> } | null;
 }

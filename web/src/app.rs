@@ -14,6 +14,7 @@ use crate::engine::Engine;
 use crate::js::{self, Platform, to_js};
 use crate::panels::{self, Ui};
 use crate::state::{Action, Effect, Learned, Motion, News, Notice, Sources, State};
+use crate::sweep_workers::SweepWorkers;
 use crate::{Options, keys, storage};
 
 const BEAT_MS: u32 = 1100;
@@ -51,6 +52,7 @@ struct Runtime {
     sources: (Sources, JsValue),
     /// The progress as it was last read or stored.
     learning: Vec<Learned>,
+    sweep_workers: SweepWorkers,
     beat: Option<Timeout>,
     notice: Option<Timeout>,
 }
@@ -121,6 +123,7 @@ impl Runtime {
             shelf: options.page.then(|| open_shelf(platform, &send)),
             sources: (Sources::default(), js_sys::Array::new().into()),
             learning: Vec::new(),
+            sweep_workers: SweepWorkers::default(),
             beat: None,
             notice: None,
             send,
@@ -165,6 +168,7 @@ impl Runtime {
                 .engine
                 .borrow_mut()
                 .restart(platform, &self.send, &self.state),
+            Effect::Sweep(order) => self.sweep_workers.obey(order, platform, &self.send),
             Effect::Copy(text) => self.copy(platform, &text),
             Effect::Download { name, text } => platform.download(&name, &text),
             Effect::DrawWorkload => {

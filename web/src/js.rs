@@ -24,6 +24,8 @@ extern "C" {
         on_loading: &JsValue,
     ) -> Connection;
     #[wasm_bindgen(method)]
+    pub fn cores(this: &Platform) -> usize;
+    #[wasm_bindgen(method)]
     pub fn copy(this: &Platform, text: &str) -> Promise;
     #[wasm_bindgen(method)]
     pub fn download(this: &Platform, name: &str, text: &str);

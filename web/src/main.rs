@@ -11,6 +11,7 @@ mod library;
 mod panels;
 mod state;
 mod storage;
+mod sweep_workers;
 mod widgets;
 
 use std::rc::Rc;

@@ -7,11 +7,15 @@ use alloc::string::String;
 
 pub use crate::app::Printed;
 pub use crate::import::Assumption;
-pub use crate::import::{GATHER_COMMAND, Imported, import};
+pub use crate::import::{GATHER_COMMAND, HISTORY_COMMAND, Imported, import};
 pub use crate::judge::comparison::{Comparison, MovedJob, Parting};
+pub use crate::judge::groups::{GroupChange, Grouping};
+pub use crate::judge::metrics::{Metric, Metrics, Trend};
+pub use crate::judge::recorded::{Reproduction, WaitPair};
+pub use crate::judge::waits::WaitSummary;
 pub use crate::share::markdown::markdown;
 pub use crate::share::outgoing::rename;
-pub use publishing::{Checked, Figure, check, diff, draw};
+pub use publishing::{Checked, Figure, check, diff, draw, history};
 
 use crate::app;
 use crate::model::release::Release;

@@ -6,8 +6,9 @@ use alloc::vec::Vec;
 
 use serde::Serialize;
 
-use crate::app::{Session, reading};
-use crate::judge::comparison::{self, Comparison};
+use crate::app::{self, Session, reading};
+use crate::judge::comparison::Comparison;
+use crate::judge::recorded::Reproduction;
 use crate::judge::expectations;
 use crate::judge::lesson::Lesson;
 use crate::model::diagnostic::{self, Severity};
@@ -64,22 +65,12 @@ pub fn check(scenario: &str) -> Checked {
 
 /// Plays two scenarios to their ends, and says how the second differs.
 pub fn diff(first: &str, second: &str) -> Comparison {
-    let [mut first, mut second] = [first, second].map(|scenario| {
-        let mut session = Session::new(scenario);
-        session.work_through(u32::MAX);
-        session
-    });
-    first.compare(&mut second)
+    app::diff(first, second, &mut drop)
 }
 
-impl Session {
-    /// How `other` differs from this, as far as both have been played.
-    pub fn compare(&mut self, other: &mut Self) -> Comparison {
-        comparison::compare(
-            [&self.text, &other.text],
-            [&mut self.stepper.history, &mut other.stepper.history],
-        )
-    }
+/// Plays a history, and holds its waits against those that were recorded.
+pub fn history(scenario: &str) -> Result<Reproduction, String> {
+    app::history(scenario, &mut drop)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 //! None of it is promised to other programs, and it changes from release to release.
 
 mod asking;
+mod comparing;
 mod editing;
 mod frame;
 mod outline;
@@ -11,8 +12,11 @@ mod progress;
 mod question;
 pub(crate) mod reading;
 mod session;
+pub mod sweep;
 
 pub use self::asking::why;
+pub use self::comparing::{NoiseReplays, diff, history, job_records, played_on};
+pub use crate::judge::metrics::wait_text;
 pub use self::editing::*;
 pub use self::printed::{Printed, expand, replay};
 pub use self::progress::Watcher;

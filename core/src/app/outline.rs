@@ -5,7 +5,8 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use crate::controller::Controller;
-use crate::model::command::{Action, Submitter};
+use crate::model::command::{Action, RecordedJob, Submitter};
+use crate::model::option::JobOption;
 use crate::model::job::Job;
 use crate::playback::{History, HistoryStep, HistoryStepKind};
 use crate::report;
@@ -183,6 +184,12 @@ pub fn records(controller: &Controller) -> Vec<JobRecord> {
             cpus: allocation
                 .map_or(job.request.min_cpus, |allocation| allocation.cpus())
                 .into(),
+            qos: job.qos.map_or(String::new(), |id| controller.accounting.qos(id).name.to_string()),
+            dependency: job.spec.options.dependency.clone().unwrap_or_default(),
+            exclusive: job.spec.options.given.iter().any(|given| given.name == JobOption::Exclusive.name() && given.value.is_none()),
+            recorded_start: (job.imported.recorded.as_deref())
+                .and_then(|lines| RecordedJob::find(lines, job.array_task())?.start)
+                .map(|start| start.0),
         }
     };
     controller.jobs.all().map(record).collect()

@@ -7,6 +7,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::Controller;
+use crate::model::command::RecordedJob;
 use crate::model::config::JobConfig;
 use crate::model::ids::JobId;
 use crate::model::job::{ArrayPart, ArrayTasks, DependencyKind, Job, NO_TASK};
@@ -123,6 +124,9 @@ impl Controller {
             self.jobs.insert(rest);
             single.id = self.take_id();
         }
+        let recorded = single.imported.recorded.as_deref().unwrap_or_default();
+        let body = RecordedJob::find(recorded, Some(task)).and_then(|line| line.body);
+        single.spec.body = body.unwrap_or(single.spec.body);
         let id = single.id;
         self.jobs.insert_at_rank(single);
         id

@@ -2,17 +2,16 @@
 
 use alloc::collections::BTreeMap;
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::evidence::{Evidence, IN_UTC, ONLY_NODES, Record, Records, Sourced, TracedJob, Witness};
+use super::evidence::{Evidence, IN_UTC, ONLY_NODES, Record, Records, Sourced, Witness};
 use super::message::PastedSubmission;
 use super::scan::files::MAIN_FILES;
 use super::write::paired;
 use crate::model::command::CommandOption;
 use crate::model::hostlist;
 use crate::model::scenario::Standing;
-use crate::model::time::{Duration, Instant};
 use crate::syntax::catalog::{Catalog, output};
 use crate::syntax::commands::words::{self, Dialect};
 use crate::syntax::commands::{getopt, script};
@@ -20,7 +19,8 @@ use crate::syntax::conf::records::without_comment;
 use crate::syntax::source::{Line, Statement, file_name, trim};
 
 /// The columns of `sacct`, each after the field that it shows.
-const HISTORY: [(&str, &str); 18] = [
+const HISTORY: [(&str, &str); 19] = [
+    ("JobName", "JobName"),
     ("UserId", "User"),
     ("Account", "Account"),
     ("Partition", "Partition"),
@@ -294,14 +294,7 @@ impl Condenser<'_> {
     }
 
     fn history(&mut self) {
-        let Evidence { history, trace, .. } = self.evidence;
-        let mut traced = Records::default();
-        if trace.jobs.len() > history.len() {
-            for (index, job) in trace.jobs.iter().enumerate() {
-                traced.update(&(index + 1).to_string(), as_record(job));
-            }
-        }
-        let rows = if traced.is_empty() { history } else { &traced };
+        let rows = &self.evidence.history;
         let is_shown = |(key, _): &(&str, &str)| {
             *key == "RunTime" || rows.records().any(|row| row.get(key).is_some())
         };
@@ -447,30 +440,3 @@ fn body<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> String {
     }
 }
 
-fn as_record(job: &TracedJob) -> Record {
-    fn shown(value: Option<impl ToString>) -> String {
-        value.map(|value| value.to_string()).unwrap_or_default()
-    }
-    Record::default()
-        .with("UserId", &job.user)
-        .with("Account", &shown(job.account.as_ref()))
-        .with("Partition", &shown(job.partition.as_ref()))
-        .with("QOS", &shown(job.qos.as_ref()))
-        .with("SubmitTime", &Instant(job.submitted).to_string())
-        .with("RunTime", &Duration(job.run_seconds).to_string())
-        .with("TimeLimit", &shown(job.limit_minutes))
-        .with("NumNodes", &shown(job.nodes))
-        .with("NumCPUs", &job.cpus.to_string())
-        .with(
-            "ReqTRES",
-            &shown(job.gpus.map(|count| format!("gres/gpu={count}"))),
-        )
-        .with(
-            "AllocTRES",
-            &shown(job.held_cpus.map(|count| format!("cpu={count}"))),
-        )
-        .with(
-            "ReqMem",
-            &shown(job.memory_per_cpu.map(|each| format!("{each}Mc"))),
-        )
-}

@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::message::{Message, PastedSubmission};
+use super::trace::WorkloadTrace;
 use crate::model::hostlist::{HostlistError, expand};
 use crate::model::release::Release;
 use crate::model::time::Instant;
@@ -76,6 +77,10 @@ impl Record {
         let list = self.fields.entry(key.to_ascii_lowercase()).or_default();
         list.push_str(if list.is_empty() { "" } else { "," });
         list.push_str(item);
+    }
+
+    pub fn remove(&mut self, key: &str) {
+        self.fields.remove(&key.to_ascii_lowercase());
     }
 
     pub fn with(mut self, key: &str, value: &str) -> Self {
@@ -238,40 +243,6 @@ impl Records {
 
 /// A line of text, with the line of the paste that it came from.
 pub type Sourced = (u32, String);
-
-/// A job of a trace, to be submitted afresh.
-#[derive(Debug, Default)]
-pub struct TracedJob {
-    pub line: u32,
-    pub submitted: i64,
-    pub run_seconds: i64,
-    pub limit_minutes: Option<i64>,
-    pub cpus: u64,
-    pub nodes: Option<u64>,
-    pub gpus: Option<u64>,
-    pub memory_per_cpu: Option<u64>,
-    pub user: String,
-    pub account: Option<String>,
-    pub partition: Option<String>,
-    pub qos: Option<String>,
-    /// The CPUs that it held, if those are more than it asked for.
-    pub held_cpus: Option<u64>,
-}
-
-#[derive(Debug, Default)]
-pub struct WorkloadTrace {
-    pub jobs: Vec<TracedJob>,
-    /// Jobs that never ran, or whose size is not recorded.
-    pub skipped: usize,
-    /// The first time that could not be read, with its line.
-    pub odd_time: Option<(u32, String)>,
-    /// `submitted` counts from the scenario's clock, not from the trace's own start.
-    pub dated: bool,
-    /// The number of the last job of an SWF trace, and whether only parts of its run were listed.
-    pub last: Option<(String, bool)>,
-    /// The machine's CPUs, if the trace says.
-    pub cpus: Option<u64>,
-}
 
 /// How far a statement of the release can be trusted, from least to most.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -502,11 +473,17 @@ impl Evidence {
         !self.is_empty() || lines.any(|text| names.iter().any(|name| text.contains(name)))
     }
 
+    /// Whether its past jobs are to be replayed, in place of any present queue.
+    pub fn is_history(&self) -> bool {
+        let unfinished = self.jobs.records().filter(|job| job.time("EndTime").is_none() || is_any(job.text("JobState"), &["PENDING", "RUNNING", "SUSPENDED"]));
+        !self.trace.jobs.is_empty() && (self.jobs.is_empty() || self.trace.outweighs_queue(unfinished.count()))
+    }
+
     /// Whether it has nodes, or names some, or is a history from which a machine can be made up.
     pub fn has_nodes(&self) -> bool {
         let mut configuration = self.sections.get("slurm.conf").into_iter().flatten();
         !self.nodes.is_empty()
-            || (!self.trace.jobs.is_empty() && self.jobs.is_empty())
+            || self.is_history()
             || self
                 .partitions
                 .records()

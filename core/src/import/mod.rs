@@ -11,6 +11,7 @@ mod scan;
 mod scenario;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod write;
 
 use alloc::format;
@@ -20,7 +21,7 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use self::evidence::Evidence;
-pub use self::gather::GATHER_COMMAND;
+pub use self::gather::{GATHER_COMMAND, HISTORY_COMMAND};
 use self::scan::files::is_scenario;
 pub use self::scan::job_state;
 use self::scan::{Scanner, clocks};
@@ -114,6 +115,28 @@ pub fn condense(paste: &str) -> String {
         text.extend(lines.iter().flat_map(|line| [mark, line, "\n"]));
     }
     text
+}
+
+/// Whether some of the text is a paste that has yet to be made into sections.
+pub fn has_paste(text: &str) -> bool {
+    let [_, paste] = paste_of(text, &Sections::of(text));
+    paste.iter().any(|line| !source::trim(line.text).is_empty())
+}
+
+/// The sections that the text's paste stands for, if that is a history. Its commands say too much
+/// to be condensed.
+pub fn spelt_out_history(text: &str) -> Option<String> {
+    let (catalog, written) = (Catalog::load(), Sections::of(text));
+    let [_, paste] = paste_of(text, &written);
+    let mut evidence = scanned(&catalog, &[paste]);
+    evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
+    let is_long = evidence.trace.jobs.len() > evidence.history.len();
+    let has_options = evidence.trace.jobs.iter().any(|job| {
+        job.submit_line.is_some() || job.constraint.is_some() || job.eligible.is_some() || job.is_exclusive
+    });
+    (evidence.is_history() && (is_long || has_options)).then_some(())?;
+    let writer = Writer::write(&catalog, &mut evidence, &written, 0).ok()?;
+    Some(scenario::text(writer.sections))
 }
 
 /// Reads a scenario that may have a `paste` section. What that stands for comes before the

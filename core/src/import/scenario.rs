@@ -86,7 +86,7 @@ fn as_paste(catalog: &Catalog, evidence: Evidence) -> String {
     text(sections)
 }
 
-fn text(mut sections: BTreeMap<String, Vec<Sourced>>) -> String {
+pub fn text(mut sections: BTreeMap<String, Vec<Sourced>>) -> String {
     sections.entry("commands".into()).or_default();
     let order = |name: &str| match KNOWN_SECTIONS.iter().position(|known| *known == name) {
         Some(place) => 2 * place + 1,

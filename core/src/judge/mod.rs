@@ -2,4 +2,11 @@
 
 pub mod comparison;
 pub mod expectations;
+pub mod groups;
 pub mod lesson;
+pub mod metrics;
+pub mod noise;
+pub mod recorded;
+pub mod table;
+mod usage;
+pub mod waits;

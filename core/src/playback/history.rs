@@ -75,6 +75,14 @@ impl History {
         }
     }
 
+    /// One that keeps no checkpoints, and so is small, and slow to seek into.
+    pub fn sparse(scenario: Rc<Scenario>) -> Self {
+        Self {
+            spacing: u64::MAX,
+            ..Self::new(scenario)
+        }
+    }
+
     pub fn scenario(&self) -> &Rc<Scenario> {
         &self.head.scenario
     }

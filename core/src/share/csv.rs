@@ -8,7 +8,7 @@ use crate::view::{JobRecord, Seconds};
 
 pub fn jobs_csv(jobs: &[JobRecord]) -> String {
     let mut table = String::from(
-        "job,name,user,account,partition,state,submit,start,end,wait_seconds,node_count,cpus,nodes\r\n",
+        "job,name,user,account,partition,state,submit,start,end,wait_seconds,node_count,cpus,nodes,qos,dependency,exclusive,recorded_start\r\n",
     );
     let moment = |moment: Option<Seconds>| {
         moment
@@ -28,19 +28,21 @@ pub fn jobs_csv(jobs: &[JobRecord]) -> String {
             .start
             .map(|start| start.saturating_sub(job.submit).to_string());
         table += &format!(
-            "{},{},{},{},{},{}\r\n",
+            "{},{},{},{},{},{},{},{}\r\n",
             words.map(|text| cell(text)).join(","),
             [Some(job.submit), job.start, job.end].map(moment).join(","),
             wait.unwrap_or_default(),
             job.node_count,
             job.cpus,
-            cell(&job.nodes)
+            [&job.nodes, &job.qos, &job.dependency].map(|text| cell(text)).join(","),
+            u8::from(job.exclusive),
+            moment(job.recorded_start)
         );
     }
     table
 }
 
-fn cell(text: &str) -> String {
+pub fn cell(text: &str) -> String {
     // A spreadsheet would take these for the start of a formula.
     let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) {
         "'"
@@ -69,7 +71,7 @@ mod tests {
             ..JobRecord::default()
         };
         let row =
-            r#"1,'=1+1,"a ""b""",,,,2035-01-01T00:00:00,2035-01-01T00:01:00,,60,0,0,"n[1,3]""#;
+            r#"1,'=1+1,"a ""b""",,,,2035-01-01T00:00:00,2035-01-01T00:01:00,,60,0,0,"n[1,3]",,,0,"#;
         assert_eq!(jobs_csv(&[job]).lines().nth(1), Some(row));
     }
 }

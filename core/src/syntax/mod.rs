@@ -29,6 +29,7 @@ use self::source::{Line, Sections, Statement};
 use crate::model::command::{Action, Command};
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
+use crate::model::ids::JobId;
 use crate::model::scenario::Scenario;
 
 pub fn parse(text: &str) -> Scenario {
@@ -49,9 +50,10 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
     let mut config = conf::read(&mut reader, sections);
     let mut lines = CommandReader::new(&mut reader, &config, sections);
     lines.count_ahead();
-    let start = state::read(&mut lines, sections.lines("state"));
+    let mut start = state::read(&mut lines, sections.lines("state"));
     let (commands, expectations) = lines.read_all(sections.lines("commands"));
 
+    start.next_job_id = start.next_job_id.max(above_recorded_ids(&commands));
     config.licences_elsewhere = start.licences_elsewhere.iter().copied().collect();
     let uses_sacctmgr = |command: &Command| match &command.action {
         Action::Report(report) => report.program == "sacctmgr",
@@ -96,6 +98,15 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
         assumptions: reader.assumptions,
         ..scenario
     }
+}
+
+/// Tasks of arrays, and jobs that are added to a history, must not take the id of a later job.
+fn above_recorded_ids(commands: &[Command]) -> Option<JobId> {
+    let above = |command: &Command| match &command.action {
+        Action::Submit(job) => Some(job.recorded.as_ref()?[0].id.0 + job.parts.len() as u32),
+        _ => None,
+    };
+    commands.iter().filter_map(above).max().map(JobId)
 }
 
 /// One more command for a scenario that has been read. It can name no script and no new user.

@@ -23,6 +23,12 @@ pub struct JobRecord {
     pub nodes: String,
     pub node_count: u32,
     pub cpus: u64,
+    pub qos: String,
+    /// As it was submitted.
+    pub dependency: String,
+    pub exclusive: bool,
+    /// When it started on the real cluster, if it is out of a history.
+    pub recorded_start: Option<Seconds>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

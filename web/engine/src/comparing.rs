@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use slurmscope::app::{Address, Focus, List, Progress, Session, timeline_svg};
+use slurmscope::api::Trend;
+use slurmscope::app::{Address, Focus, List, NoiseReplays, Progress, Session, played_on, timeline_svg};
 
 use crate::protocol::Compared;
 
@@ -14,20 +15,50 @@ const GAP: u32 = 24;
 pub struct Pinned {
     pub text: String,
     session: Session,
+    /// It is a pasted queue, so both runs are played on.
+    is_queue: bool,
+    /// The text on screen, played on.
+    rival: Option<Session>,
     pub progress: Progress,
+    noise: NoiseReplays,
+    pub is_measuring: bool,
 }
 
 impl Pinned {
     pub fn new(text: String) -> Self {
+        let mut session = Session::new(&text);
+        let is_queue = session.is_pasted_queue();
+        if is_queue {
+            session = Session::new(&played_on(&text));
+        }
         Self {
-            session: Session::new(&text),
+            noise: session.noise_replays(),
+            is_measuring: true,
+            session,
             text,
+            is_queue,
+            rival: None,
             progress: Progress::default(),
         }
     }
 
-    pub fn work(&mut self) {
+    /// The text on screen has changed.
+    pub fn outdate(&mut self) {
+        self.rival = None;
+        self.progress.finished &= !self.is_queue;
+    }
+
+    /// `text` is the one on screen.
+    pub fn work(&mut self, text: &str) {
         self.progress = self.session.work();
+        if self.progress.finished && self.is_queue {
+            let rival = self.rival.get_or_insert_with(|| Session::new(&played_on(text)));
+            self.progress = rival.work();
+        }
+    }
+
+    pub fn measure_noise(&mut self) {
+        self.is_measuring = !self.noise.work().finished;
     }
 
     /// Both timelines show the end of their runs, on one scale.
@@ -38,7 +69,11 @@ impl Pinned {
         focus: &Focus,
         width: u32,
     ) -> Compared {
-        let mut comparison = self.session.compare(session);
+        let session = self.rival.as_mut().unwrap_or(session);
+        let mut comparison = self.session.compare(session, &self.noise);
+        comparison.played_on = self.is_queue;
+        let printed = comparison.to_string();
+        (comparison.groups).retain(|group| matches!(group.trend, Trend::Gain | Trend::Loss));
         let moved_total = comparison.moved.len() as u32;
         comparison.moved.truncate(focus.lengths.of(List::MovedJobs));
 
@@ -74,6 +109,8 @@ impl Pinned {
                 .unwrap_or_default(),
             comparison,
             moved_total,
+            printed,
+            is_measuring: self.is_measuring,
             timelines: timelines.map(|timeline| timeline_svg(&timeline, focus, width)),
             own_lines: own.each_ref().map(shown),
             own_lines_total: own.map(|lines| lines.len() as u32),

@@ -1,6 +1,7 @@
 //! Carries out the changes to the text that are not typing.
 
 use slurmscope::api::with_release;
+use slurmscope::app::sweep;
 use slurmscope::app::{
     Lesson, Remedy, Subject, append_commands, apply_form, correct, enter, remove_entry,
     run_one_more_minute, sections, set_release,
@@ -76,6 +77,7 @@ pub fn apply(
             with_release("", if release.is_empty() { &typed } else { release })?;
             (end(set_release(text, release), subject), Cause::Changed)
         }
+        Edit::Set(text, settings) => (end(sweep::with_settings(&text, &settings)?, None), Cause::Changed),
         Edit::Workload(seed) => {
             let lines = format!("workload Seed={seed} Jobs={RANDOM_JOBS}\nrun");
             (end(append_commands(text, &lines), None), Cause::Changed)

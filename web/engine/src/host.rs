@@ -13,6 +13,7 @@ use crate::protocol::{
     Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, View,
 };
 use crate::replay::Replay;
+use crate::sweeping::Sweeping;
 use crate::{document, edit, scene, sharing};
 
 pub struct Host {
@@ -24,6 +25,7 @@ pub struct Host {
     view: View,
     phase: Phase,
     pinned: Option<Pinned>,
+    sweeping: Sweeping,
     /// What the link that is being opened asks about.
     linked: Option<Subject>,
 }
@@ -45,6 +47,7 @@ impl Host {
             view: View::default(),
             phase: Phase::Idle,
             pinned: None,
+            sweeping: Sweeping::default(),
             linked: None,
         }
     }
@@ -93,6 +96,15 @@ impl Host {
                 self.pinned = text.map(Pinned::new);
                 self.outdate_scene();
             }
+            Request::PlanSweep(settings) => {
+                let planned = self.sweeping.plan(&self.wanted.text, &settings);
+                self.respond(Response::SweepPlanned(planned));
+            }
+            Request::PlaySweep(run) => {
+                if let Err(reason) = self.sweeping.begin(run) {
+                    self.respond(Response::SweepPlanned(Err(reason)));
+                }
+            }
             Request::Stop => self.stop(),
             Request::Export(export) => {
                 let unready = || Response::Refused("the run has not ended yet".to_owned());
@@ -116,6 +128,7 @@ impl Host {
     fn open(&mut self, bookmark: Bookmark) {
         (self.wanted, self.phase) = (bookmark, Phase::Unread);
         self.steps.clear();
+        self.pinned.iter_mut().for_each(Pinned::outdate);
     }
 
     fn replay(&self) -> Option<&Replay> {
@@ -211,6 +224,7 @@ impl Host {
     /// Does a little of what is left to do, and tells whether more is.
     pub fn work(&mut self) -> bool {
         let awaits_pinned = self.awaits_pinned();
+        let is_measuring = self.view.board == Board::Comparison && self.pinned.iter().any(|pinned| pinned.is_measuring);
         let response = match &mut self.phase {
             Phase::Unread => {
                 let session = Session::new(&self.wanted.text);
@@ -226,7 +240,7 @@ impl Host {
                 None
             }
             Phase::Played(_) if awaits_pinned => {
-                self.pinned.iter_mut().for_each(Pinned::work);
+                (self.pinned.iter_mut()).for_each(|pinned| pinned.work(&self.wanted.text));
                 None
             }
             Phase::Played(replay) if replay.scene_is_due => {
@@ -246,6 +260,12 @@ impl Host {
             Phase::Played(replay) if replay.is_searching() => {
                 replay.search_on().map(Response::Fuller)
             }
+            Phase::Played(replay) if is_measuring => {
+                self.pinned.iter_mut().for_each(Pinned::measure_noise);
+                replay.scene_is_due = self.pinned.iter().any(|pinned| !pinned.is_measuring);
+                None
+            }
+            Phase::Idle if self.sweeping.is_playing() => self.sweeping.work().map(|result| Response::SweepPlayed(Box::new(result))),
             Phase::Played(_) | Phase::Idle => return false,
         };
         response

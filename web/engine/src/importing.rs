@@ -108,6 +108,7 @@ fn begin(mut files: Vec<File>, told: Imported) -> Result<(Bookmark, Cause), Uned
     name_scripts(&mut files, "", &[]);
     let text = import(&borrowed(&files))?.scenario;
     let imported = Imported {
+        is_history: has_recorded_starts(&text),
         is_new: true,
         files,
         ..told
@@ -138,9 +139,14 @@ fn add(
     let imported = Imported {
         files: sources.pop().unwrap_or_default(),
         disputed,
+        is_history: has_recorded_starts(&text),
         ..told
     };
     Ok((Bookmark::new(text, Origin::Own), Cause::Imported(imported)))
+}
+
+fn has_recorded_starts(text: &str) -> bool {
+    (text.lines()).any(|line| line.starts_with("recorded ") && line.contains(" StartTime="))
 }
 
 /// What the files add to the scenario that has this `text`, and what of them is passed over.

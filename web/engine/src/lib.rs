@@ -11,5 +11,6 @@ pub mod protocol;
 mod replay;
 mod scene;
 mod sharing;
+mod sweeping;
 
 pub use host::Host;

@@ -56,6 +56,11 @@ pub fn diff(first: &str, second: &str) -> Outcome<JsValue> {
 }
 
 #[wasm_bindgen]
+pub fn history(scenario: &str) -> Outcome<JsValue> {
+    data(&api::history(scenario).map_err(|reason| JsError::new(&reason))?)
+}
+
+#[wasm_bindgen]
 pub fn draw(
     scenario: &str,
     figure: &str,

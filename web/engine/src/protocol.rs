@@ -1,7 +1,8 @@
 //! The messages between the page and the worker. Each is small, however large the scenario.
 
 use serde::{Deserialize, Serialize};
-use slurmscope::api::Comparison;
+use slurmscope::api::{Comparison, Reproduction};
+use slurmscope::app::sweep::{RunResult, SweepResults, SweptSetting};
 use slurmscope::app::{
     Address, Answer, Aside, Assumption, Chart, CommandEntry, Correction, Depth, Diagnostic,
     Direction, Entry, Filter, Help, Lengths, Lesson, Omission, Policy, Progress, Queue, Seconds,
@@ -27,6 +28,10 @@ pub enum Request {
     Look(View),
     /// The scenario to compare with.
     Pin(Option<String>),
+    /// Makes this worker one of a sweep's. Each is a setting with its values, as typed.
+    PlanSweep(Vec<String>),
+    /// Plays the sweep's run with this number.
+    PlaySweep(usize),
     /// Stops playing, and shows what has been played.
     Stop,
     Export(Export),
@@ -68,6 +73,8 @@ pub enum Edit {
     Release(String),
     /// Adds random jobs from this seed, and a `run`.
     Workload(u32),
+    /// The text with each of these settings at its first value.
+    Set(String, Vec<SweptSetting>),
 }
 
 /// A name and a text. A paste has no name.
@@ -99,6 +106,8 @@ pub struct Imported {
     pub passed_over: Vec<String>,
     /// On how many lines it disagrees with the user's edits.
     pub disputed: u32,
+    /// The scenario has recorded starts, and how well they are reproduced comes first.
+    pub is_history: bool,
 }
 
 /// Why an edit was not made.
@@ -187,6 +196,7 @@ pub enum Board {
     Policy,
     Workload,
     Comparison,
+    Sweep,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -230,6 +240,9 @@ pub enum Response {
     Fuller(Reply),
     /// Follows the first scene of each text that is a lesson or an attempt at one.
     Reviewed(Review),
+    /// With no results yet, or why there will be none.
+    SweepPlanned(Result<SweepResults, String>),
+    SweepPlayed(Box<RunResult>),
     Link(Box<Shared>),
     File {
         name: String,
@@ -353,7 +366,9 @@ impl Scene {
 pub enum Figures {
     Schedule(Schedule),
     Policy(Policy),
-    Workload(Vec<Chart>),
+    Workload(Vec<Chart>, Option<Box<Reproduction>>),
+    /// The page has its figures from other workers.
+    Sweep,
     /// `None` until a run is pinned.
     Comparison(Option<Box<Compared>>),
 }
@@ -364,6 +379,10 @@ pub struct Compared {
     /// Of very many jobs that moved, it has the first.
     pub comparison: Comparison,
     pub moved_total: u32,
+    /// As `slurmscope diff` prints it.
+    pub printed: String,
+    /// The noise is yet to come, and until then no difference counts as a gain.
+    pub is_measuring: bool,
     /// When the runs part.
     pub clock: String,
     pub timelines: [String; 2],

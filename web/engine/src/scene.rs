@@ -131,14 +131,16 @@ pub fn scene(
         Board::Workload => {
             let jobs = session.records();
             let end = session.frame(&Address::END, &Focus::default()).now;
-            Figures::Workload(charts(
+            let charts = charts(
                 &jobs,
                 frame.map.cpus.total,
                 end,
                 view.width,
                 &focus.lengths,
-            ))
+            );
+            Figures::Workload(charts, session.reproduction().map(Box::new))
         }
+        Board::Sweep => Figures::Sweep,
         Board::Comparison => Figures::Comparison(
             pinned.map(|pinned| Box::new(pinned.compare(text, session, &focus, view.width))),
         ),

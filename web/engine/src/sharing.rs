@@ -10,11 +10,12 @@ use crate::protocol::{Board, Bookmark, Cause, Origin, Preview, Shared};
 const LONGEST_PREVIEW: usize = 3000;
 
 /// What a link calls each view.
-const VIEWS: [(Board, &str); 4] = [
+const VIEWS: [(Board, &str); 5] = [
     (Board::Schedule, "schedule"),
     (Board::Policy, "policy"),
     (Board::Workload, "workload"),
     (Board::Comparison, "compare"),
+    (Board::Sweep, "sweep"),
 ];
 
 /// Of an attempt at a lesson, it is the lesson that is handed on.

@@ -28,7 +28,10 @@ pub fn view(ui: &Ui) -> Html {
             }
         }
         Figures::Policy(figures) => policy::view(ui, figures, scene.now),
-        Figures::Workload(charts) => workload(ui, charts),
+        Figures::Workload(charts, recorded) => html! {
+            <>{recorded.as_deref().map(|recorded| super::reproduction::view(ui, recorded))}{workload(ui, charts)}</>
+        },
+        Figures::Sweep => super::sweep::view(ui),
         Figures::Comparison(compared) => comparison::view(ui, compared.as_deref()),
     });
     html! {
@@ -42,6 +45,7 @@ pub fn view(ui: &Ui) -> Html {
                 {board(Board::Policy, "Priority and limits")}
                 {board(Board::Workload, "Workload")}
                 {board(Board::Comparison, "Compare")}
+                {board(Board::Sweep, "Sweep")}
             </div>
             {figures}
         </div>

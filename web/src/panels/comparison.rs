@@ -1,12 +1,12 @@
 //! The run on screen beside a pinned one.
 
-use slurmscope::api::{Comparison, MovedJob, Parting};
-use slurmscope::app::{List, Subject, duration};
+use slurmscope::api::{GroupChange, Grouping, Metric, MovedJob, Parting, Trend};
+use slurmscope::app::{List, Subject};
 use slurmscope_engine::protocol::Compared;
 use yew::prelude::*;
 
-use super::{Ui, boards, element, lists, panel, percent, prose, table};
-use crate::state::Action;
+use super::{Ui, boards, element, lists, panel, prose, reproduction, table};
+use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 
 const SIDES: [&str; 2] = ["Pinned", "Now"];
@@ -25,12 +25,15 @@ pub fn view(ui: &Ui, compared: Option<&Compared>) -> Html {
             {ui.button("quiet", Some(Icon::Pin), "Pin this instead", Action::Pin)}
             {ui.button("quiet", None, "Back to pinned", Action::ReturnToPinned)}
             {ui.button("quiet", None, "Unpin", Action::Unpin)}
+            {take_away(ui, "comparison.txt", (!compared.is_measuring).then_some(&compared.printed))}
         </>
     };
-    let body = html! { <>{totals(compared)}{sides(&|side| timeline(ui, compared, side))}</> };
     html! {
         <>
-            {panel("comparison", "Comparison", actions, body)}
+            {compared.comparison.reproduction.as_ref().map(|recorded| reproduction::line(ui, recorded))}
+            {panel("comparison", "Comparison", actions, metrics(compared))}
+            {(!compared.is_measuring && !compared.comparison.groups.is_empty()).then(|| groups(compared))}
+            {panel("runs", "The two runs", Html::default(), sides(&|side| timeline(ui, compared, side)))}
             {match &compared.comparison.parting {
                 Some(first) => parting(ui, first, &compared.clock),
                 None => element("p", "panel empty", "The runs make the same decisions. Change the configuration, a job or the release."),
@@ -44,28 +47,85 @@ fn sides(side: &dyn Fn(usize) -> Html) -> Html {
     html! { <div class="sides"><div>{side(0)}</div><div>{side(1)}</div></div> }
 }
 
-fn totals(compared: &Compared) -> Html {
-    let Comparison {
-        unmoved,
-        mean_wait,
-        utilisation,
-        ..
-    } = &compared.comparison;
-    let total = |name: &'static str, value: String| html! { <li>{element("small", "", name)}{element("b", "", value)}</li> };
-    let change = |[before, after]: [String; 2]| {
-        if before == after {
-            before
-        } else {
-            format!("{before} → {after}")
+/// Buttons that copy the text and save it, once there is one.
+pub fn take_away(ui: &Ui, name: &str, text: Option<&String>) -> Html {
+    let save = |text: &String| Effect::Download { name: name.to_owned(), text: text.clone() };
+    html! {
+        <>
+            {ui.icon_button(Icon::Copy, "Copy these figures", text.map(|text| Action::Perform(Effect::Copy(text.clone()))))}
+            {ui.icon_button(Icon::Download, "Save these figures", text.map(|text| Action::Perform(save(text))))}
+        </>
+    }
+}
+
+pub const fn trend_class(trend: Trend) -> &'static str {
+    match trend {
+        Trend::Gain => "gain",
+        Trend::Loss => "loss",
+        Trend::Same | Trend::Noise => "even",
+    }
+}
+
+fn metrics(compared: &Compared) -> Html {
+    let comparison = &compared.comparison;
+    let row = |(metric, trend): (Metric, Trend)| {
+        let noise = comparison.noise.map(|noise| format!(" ({})", metric.text(&noise)));
+        let verdict = match trend {
+            Trend::Same => element("td", "even", trend.word()),
+            _ if compared.is_measuring => element("td", "even", "…"),
+            Trend::Noise => element("td", "even", format!("{}{}", trend.word(), noise.unwrap_or_default())),
+            _ => element("td", trend_class(trend), trend.word()),
+        };
+        html! {
+            <tr>
+                <th scope="row">{metric.names().0}</th>
+                {for comparison.metrics.iter().map(|run| element("td", "", metric.text(run)))}
+                {verdict}
+            </tr>
         }
     };
+    let rows = element("tbody", "", comparison.trends().map(row).collect::<Html>());
+    let moved = format!("{} of {} jobs moved.", compared.moved_total, compared.moved_total + comparison.unmoved);
+    let notes = [
+        Some(moved.as_str()),
+        comparison.played_on.then_some("Both queues are played on to their ends, and no new jobs come."),
+        match (compared.is_measuring, comparison.noise) {
+            (true, _) => Some("Measuring the noise…"),
+            (false, Some(_)) => Some("Noise is how far a figure ranges when the pinned run's jobs come some seconds earlier or later."),
+            (false, None) => None,
+        },
+    ];
     html! {
-        <ul class="totals">
-            {total("Jobs that moved", format!("{} of {}", compared.moved_total, compared.moved_total + unmoved))}
-            {total("Mean wait", change(mean_wait.map(duration)))}
-            {total("Utilisation", change(utilisation.map(|used| percent(used.into(), 100.0))))}
-        </ul>
+        <>
+            {table("metrics", &["Figure", SIDES[0], SIDES[1], "Change"], rows)}
+            {element("p", "footnote", notes.into_iter().flatten().collect::<Vec<_>>().join(" "))}
+        </>
     }
+}
+
+fn groups(compared: &Compared) -> Html {
+    let row = |group: &GroupChange| {
+        let [name, jobs, before, after, _] = group.cells();
+        html! {
+            <tr>
+                <th scope="row">{name}</th>
+                {element("td", "", jobs.replace("->", "→"))}
+                {element("td", "", before)}
+                {element("td", trend_class(group.trend), html! { <>{after}<span class="unseen">{", "}{group.trend.word()}</span></> })}
+            </tr>
+        }
+    };
+    let kind = |(by, heading): (Grouping, &'static str)| {
+        let rows: Vec<Html> = compared.comparison.affected(by).map(row).collect();
+        (!rows.is_empty()).then(|| html! {
+            <div tabindex="0" role="group" aria-label={format!("By {}", by.name())}>
+                {table("metrics", &[heading, "Jobs", SIDES[0], SIDES[1]], element("tbody", "", Html::from_iter(rows)))}
+            </div>
+        })
+    };
+    let kinds = Grouping::ALL.into_iter().zip(["User", "Account", "Partition", "Size"]).filter_map(kind);
+    let note = element("p", "note", "mean waits that differ by more than their noise");
+    panel("groups", "Who gains and loses", note, element("div", "kinds", kinds.collect::<Html>()))
 }
 
 fn timeline(ui: &Ui, compared: &Compared, side: usize) -> Html {

@@ -12,12 +12,15 @@ mod lists;
 mod masthead;
 mod policy;
 mod queue;
+mod reproduction;
 mod settings;
 mod share;
 mod shelf;
 mod stepper;
 mod story;
+mod sweep;
 mod terminal;
+mod trade_offs;
 mod why;
 
 use std::cell::RefCell;
@@ -54,7 +57,7 @@ pub fn app(ui: &Ui) -> Html {
         })
     });
     // A comparison shows the ends of both runs, and needs the room.
-    let comparing = ui.state.view.board == Board::Comparison && ui.state.failure.is_none();
+    let comparing = matches!(ui.state.view.board, Board::Comparison | Board::Sweep) && ui.state.failure.is_none();
     let class = classes!(
         "app",
         if page { "page" } else { "demo" },

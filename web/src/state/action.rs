@@ -3,7 +3,7 @@
 use slurmscope::app::{Address, Depth, Direction, Entry, Filter, List, Place, Seconds, Subject};
 use slurmscope_engine::protocol::{Board, Bookmark, Destination, Edit, File, Message, Request};
 
-use super::{Dialog, Loading, News, Notice, Offer, Order, Tool};
+use super::{Dialog, Loading, News, Notice, Offer, Order, SweepAction, SweepOrder, Tool};
 use crate::library::Collection;
 
 #[derive(Clone, Debug)]
@@ -40,6 +40,8 @@ pub enum Action {
     ReturnToPinned,
     /// Leaves the comparison for a step of the run on screen.
     Inspect(Address, Subject),
+
+    Sweep(SweepAction),
 
     /// Whether the shared copy gets other names.
     UseOtherNames(bool),
@@ -111,6 +113,7 @@ pub enum Effect {
     FetchLibrary,
     /// The link in the address bar is no longer what the page shows.
     ForgetLink,
+    Sweep(SweepOrder),
     Copy(String),
     Download {
         name: String,

@@ -9,6 +9,7 @@ mod respond;
 mod scenario;
 mod share;
 mod shelf;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -25,6 +26,7 @@ use slurmscope::app::{Address, Depth, Entry, Place, Progress, Subject};
 use slurmscope_engine::protocol::{
     Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, Shared, View,
 };
+pub use sweep::{SweepAction, SweepOrder, SweepState};
 pub use tools::{FormOutcome, Prompt};
 
 use crate::library::Collection;
@@ -50,6 +52,7 @@ pub struct State {
     pub view: View,
     /// The run to compare with.
     pub pinned: Option<Bookmark>,
+    pub sweep: SweepState,
     pub learning: Vec<Learned>,
     /// `None` until it is fetched.
     pub library: Option<Result<Vec<Collection>, String>>,

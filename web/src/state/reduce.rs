@@ -34,6 +34,7 @@ impl State {
             Action::Unpin => return self.pin(false),
             Action::ReturnToPinned => return self.return_to_pinned(),
             Action::Inspect(at, subject) => return self.inspect(at, subject),
+            Action::Sweep(action) => return self.sweep(action),
             Action::UseOtherNames(rename) => return self.share(rename),
             Action::Predict(choice) => return self.predict(&choice),
             Action::Hint => return self.hint(),

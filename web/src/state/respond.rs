@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use slurmscope::app::{Address, EntryKind, Section};
-use slurmscope_engine::protocol::{Bookmark, Cause, Imported, Message, Response, Scene};
+use slurmscope_engine::protocol::{Board, Bookmark, Cause, Imported, Message, Response, Scene};
 
 use super::history::Author;
 use super::{Dialog, Effect, Motion, Notice, Offer, State};
@@ -47,6 +47,8 @@ impl State {
             }
             // The editor, which asked, has had it.
             Response::Assisted { .. } => {}
+            // Only the workers of a sweep send these.
+            Response::SweepPlanned(_) | Response::SweepPlayed(_) => {}
         }
         Vec::new()
     }
@@ -137,10 +139,13 @@ impl State {
 
     fn take_import(&mut self, bookmark: Bookmark, mut imported: Imported) -> Vec<Effect> {
         let files = std::mem::take(&mut imported.files);
-        let effects = match imported.is_new {
+        let mut effects = match imported.is_new {
             true => self.begin(bookmark),
             false => self.change(bookmark, Author::Tool),
         };
+        if imported.is_history {
+            effects.extend(self.look(|view| view.board = Board::Workload));
+        }
         if files.iter().any(|(_, text)| *text == self.pasted) {
             self.pasted.clear();
         }

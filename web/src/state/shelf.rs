@@ -252,6 +252,7 @@ impl State {
         (self.file, self.motion) = (String::new(), Motion::Still);
         self.prompt.start_afresh();
         effects.extend(self.look(|view| view.lengths = Default::default()));
+        effects.extend(self.sweep.forget());
         if self.pinned.take().is_some() {
             effects.push(Effect::Send(Request::Pin(None)));
         }

@@ -233,6 +233,7 @@ fn command_scope<'a>(before: &[&'a str]) -> Option<&'a str> {
         ["scancel", ..] => "scancel",
         ["expect", _, ..] => "expect",
         ["workload", ..] => "workload",
+        ["recorded", ..] => "recorded",
         ["sacctmgr", ..] if mentions("qos") => "sacctmgr qos",
         ["sacctmgr", _, _, ..] => "sacctmgr association",
         ["scontrol", ..] if mentions("reservation") => "scontrol reservation",

@@ -7,6 +7,8 @@ mod entries;
 mod files;
 mod gpus;
 mod references;
+mod node_count;
+mod settings;
 mod terminal;
 mod text;
 
@@ -14,6 +16,7 @@ pub(super) use assist::corrections;
 pub use assist::{complete, hover};
 pub use entries::{apply_form, count_entries, entries, remove_entry};
 pub use files::{Contents, contents, includes_file, is_batch_script, is_saved_scenario};
+pub use settings::SettingName;
 pub use terminal::enter;
 pub use text::{append_commands, correct, run_one_more_minute, sections, set_release};
 

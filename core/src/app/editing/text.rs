@@ -9,6 +9,7 @@ use crate::model::assumption::Fact;
 use crate::model::span::Span;
 use crate::syntax::assumption;
 use crate::syntax::conf::records;
+use crate::syntax::reader::Pair;
 use crate::syntax::source::{self, Sections, header, statements};
 use crate::view::{Correction, Section};
 
@@ -32,6 +33,25 @@ pub fn sections(text: &str) -> Vec<Section> {
         }
     }
     sections
+}
+
+/// The pairs of each line of the configuration files, and of those that they include.
+pub(super) fn configuration(text: &str) -> Vec<Vec<Pair>> {
+    let sections = Sections::of(text);
+    let mut files = vec!["slurm.conf", "gres.conf", "topology.conf"];
+    let (mut lines, mut next) = (Vec::new(), 0);
+    while let Some(name) = files.get(next).copied() {
+        for statement in statements(sections.lines(name), records::without_comment) {
+            let included = records::included(&statement.text).and_then(|path| sections.file(path));
+            match included {
+                Some((name, _)) if !files.contains(&name) => files.push(name),
+                _ => lines.push(records::pairs(&statement).0),
+            }
+        }
+        next += 1;
+    }
+    lines.retain(|pairs| !pairs.is_empty());
+    lines
 }
 
 /// The bytes from the start of one line to the start of another.

@@ -1,10 +1,12 @@
 //! The `slurmscope` program.
 
+mod comparing;
 mod diagnostics;
 mod import;
 mod input;
 mod progress;
 mod publishing;
+mod sweep;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -49,6 +51,8 @@ enum Command {
         markdown: bool,
     },
     #[command(flatten)]
+    Comparing(comparing::ComparingCommand),
+    #[command(flatten)]
     Publishing(publishing::PublishingCommand),
 }
 
@@ -85,6 +89,7 @@ fn execute(command: Command) -> Result<ExitCode, String> {
                 answer.to_string()
             }
         }
+        Command::Comparing(command) => comparing::execute(command)?,
         Command::Publishing(command) => return publishing::execute(command),
     };
     print(&text).map(|()| ExitCode::SUCCESS)

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use slurmscope::api::{self, Figure, Link};
-use slurmscope::app;
 
 use crate::input::Input;
 use crate::{diagnostics, print};
@@ -16,8 +15,6 @@ pub enum PublishingCommand {
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
-    /// Compare two runs: the jobs that move, the change in wait and use, and where they part
-    Diff { a: PathBuf, b: PathBuf },
     /// Print a link that opens the scenario in the app
     Link {
         #[command(flatten)]
@@ -56,7 +53,6 @@ pub fn execute(command: PublishingCommand) -> Result<ExitCode, String> {
                 files.into_iter().map(check).max().unwrap_or(0),
             ));
         }
-        PublishingCommand::Diff { a, b } => api::diff(&read(a)?, &read(b)?).to_string(),
         PublishingCommand::Link { view, base } => link(&view, &base)?,
         PublishingCommand::Draw {
             figure,
@@ -78,18 +74,6 @@ pub fn execute(command: PublishingCommand) -> Result<ExitCode, String> {
         }
     };
     print(&text).map(|()| ExitCode::SUCCESS)
-}
-
-/// A line that can't be read would make two runs differ, or agree, for no visible reason.
-fn read(file: PathBuf) -> Result<String, String> {
-    let input = Input::from(file);
-    let scenario = input.read()?;
-    diagnostics::print(
-        &input.name(),
-        &scenario,
-        &app::Session::new(&scenario).reading().diagnostics,
-    );
-    Ok(scenario)
 }
 
 /// The exit status that this file calls for.

@@ -10,6 +10,7 @@
 mod admit;
 mod bounds;
 pub(super) mod draft;
+mod recorded;
 pub(super) mod request;
 mod trial;
 
@@ -104,7 +105,7 @@ impl Controller {
             };
             return Err(format!("allocation failure: {error}").into());
         }
-        self.receive(command, submission, drafts, trace)
+        self.under_recorded_id(submission, |controller| controller.receive(command, submission, drafts, trace))
             .map_err(|Rejection { preface, error }| {
                 errors(
                     submission,
@@ -134,6 +135,7 @@ impl Controller {
         let mut ids = Vec::new();
         let outcome = applicants.into_iter().try_for_each(|mut applicant| {
             (applicant.job.spec.span, applicant.job.spec.body) = (command.span, submission.body);
+            applicant.job.imported.recorded.clone_from(&submission.recorded);
             self.admit(&mut applicant, trace)?;
             let id = self.enqueue(applicant, het, trace)?;
             if het {
@@ -215,7 +217,10 @@ impl Controller {
         let id = self.take_id();
         job.id = id;
         let options = job.spec.options.clone();
-        if let Some(text) = &options.dependency {
+        if let (Some(text), Some(_)) = (&options.dependency, &job.imported.recorded) {
+            // Slurm took it, though here the job that it names may have been forgotten or refused.
+            job.spec.dependencies = dependency::recall(text, &self.config, &self.jobs);
+        } else if let Some(text) = &options.dependency {
             self.read_dependencies(&mut job, text)
                 .map_err(|violation| violation.noted(trace))?;
         }
@@ -241,6 +246,7 @@ impl Controller {
         self.jobs.insert(job);
         self.log(id, EventKind::Submitted);
         let independent = array.is_none() && self.is_independent(id, &mut Trace::off());
+        self.backdate(id);
         if stated.is_none() {
             self.prioritise(id);
         }

@@ -13,6 +13,7 @@ mod prompts;
 mod quotes;
 mod records;
 mod rows;
+mod sacct;
 mod swf;
 mod tables;
 mod tidy;

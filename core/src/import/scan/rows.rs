@@ -4,8 +4,9 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::import::evidence::{Evidence, Record, TracedJob, megabytes};
-use crate::syntax::values::{duration, is_any, seconds, time_limit};
+use super::sacct;
+use crate::import::evidence::{Evidence, Record};
+use crate::syntax::values::is_any;
 use crate::syntax::when::instant;
 
 /// Nobody asks about one job of a longer history than this.
@@ -311,67 +312,17 @@ pub fn finished(evidence: &mut Evidence, row: &Record) {
         ("NodeList", &["NodeList"]),
     ];
     let label = row.any(&["JobID", "JobIDRaw"]).unwrap_or_default();
-    if job_state(row.text("State")) == Some("PENDING") {
+    let state = job_state(row.text("State"));
+    let job = sacct::traced(row, state);
+    // With `-D`, a run that ended in a requeue has a row of its own.
+    if state == Some("PENDING") && row.time("End").is_none() {
+        evidence.trace.pending.extend(job);
         return add_listed(evidence, label, renamed(row, &names));
     }
     if evidence.history.len() < HISTORY_RECORDS {
         evidence.history.update(label, renamed(row, &names));
     }
     evidence.trace.dated = true;
-    let job = || {
-        let (start, end) = (row.time("Start"), row.time("End"));
-        let raw = seconds(row.text("ElapsedRaw")).ok();
-        let elapsed = raw
-            .or(duration(row.text("Elapsed")).ok())
-            .or(end.zip(start).map(|(end, start)| end - start));
-        let resource = |name| {
-            row.resource("ReqTRES", name)
-                .or(row.resource("AllocTRES", name))
-        };
-        let counts = ["ReqCPUS", "NCPUS", "AllocCPUS"].map(|key| row.number(key));
-        let cpus = counts
-            .into_iter()
-            .chain([resource("cpu")])
-            .flatten()
-            .find(|count| *count > 0)?;
-        let nodes = row
-            .number("NNodes")
-            .or(row.number("AllocNodes"))
-            .or(resource("node"))
-            .filter(|count| *count > 0);
-        let asked = row.text("ReqMem");
-        let total = match asked.strip_suffix('c') {
-            Some(each) => megabytes(each).map(|each| each.saturating_mul(cpus)),
-            None => asked
-                .strip_suffix('n')
-                .and_then(megabytes)
-                .map(|each| each.saturating_mul(nodes.unwrap_or(1))),
-        };
-        Some(TracedJob {
-            line: row.line,
-            submitted: row.time("Submit").or(start)?.0,
-            run_seconds: elapsed.filter(|time| time.0 > 0)?.0,
-            limit_minutes: time_limit(row.text("Timelimit"))
-                .ok()
-                .and_then(|limit| Some(limit.finite()?.whole_minutes())),
-            cpus,
-            nodes,
-            gpus: resource("gres/gpu"),
-            memory_per_cpu: total
-                .or(resource("mem"))
-                .or(megabytes(asked))
-                .map(|total| total / cpus)
-                .filter(|each| *each > 0),
-            user: row.get("User").unwrap_or("user").into(),
-            account: row.get("Account").map(String::from),
-            partition: row.get("Partition").map(String::from),
-            qos: row.whole("QOS").map(String::from),
-            held_cpus: row
-                .resource("AllocTRES", "cpu")
-                .or(row.number("AllocCPUS"))
-                .filter(|held| *held > cpus),
-        })
-    };
     if let Some(text) = row.any(&["Submit", "Start"])
         && text.contains(char::is_numeric)
         && instant(text).is_err()
@@ -381,7 +332,7 @@ pub fn finished(evidence: &mut Evidence, row: &Record) {
             .odd_time
             .get_or_insert((row.line, text.into()));
     }
-    match job() {
+    match job {
         Some(job) => evidence.trace.jobs.push(job),
         None => evidence.trace.skipped += 1,
     }

@@ -4,8 +4,9 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::import::evidence::{Evidence, TracedJob};
-
+use crate::import::evidence::Evidence;
+use crate::import::trace::TracedJob;
+use crate::model::time::{Duration, TimeLimit};
 use crate::syntax::source::{Line, is_blank, trim};
 
 pub fn read(evidence: &mut Evidence, line: Line) -> Option<usize> {
@@ -33,9 +34,9 @@ pub fn read(evidence: &mut Evidence, line: Line) -> Option<usize> {
     let (
         18..,
         &[
-            _,
+            id,
             submitted,
-            _,
+            wait,
             run,
             held,
             _,
@@ -63,7 +64,7 @@ pub fn read(evidence: &mut Evidence, line: Line) -> Option<usize> {
             if number == fields[0] && (is_part || *only_parts) =>
         {
             if *only_parts {
-                job.run_seconds = whole(run) + if is_part { job.run_seconds } else { 0 };
+                job.run_seconds = Some(whole(run) + job.run_seconds.filter(|_| is_part).unwrap_or(0));
             }
             *only_parts &= is_part;
             return Some(1);
@@ -74,13 +75,16 @@ pub fn read(evidence: &mut Evidence, line: Line) -> Option<usize> {
         Some(String::from(fields[index]))
             .filter(|name| name.parse::<f64>().is_err() && !name.is_empty())
     };
+    let (submitted, cpus) = (submitted.clamp(0.0, 1e10) as i64, cpus.unsigned_abs());
     evidence.trace.jobs.push(TracedJob {
         line: line.number,
-        submitted: submitted.clamp(0.0, 1e10) as i64,
-        run_seconds: whole(run),
-        limit_minutes: (limit > 0.0).then(|| whole(limit / 60.0)),
-        cpus: cpus.unsigned_abs(),
-        memory_per_cpu: (kilobytes > 0.0).then(|| whole(kilobytes / 1024.0).unsigned_abs()),
+        id: (id >= 1.0).then(|| whole(id) as u32),
+        submitted,
+        start: (wait >= 0.0).then(|| submitted + whole(wait)),
+        run_seconds: Some(whole(run)),
+        limit: (limit > 0.0).then(|| TimeLimit::Of(Duration(60 * whole(limit / 60.0)))),
+        cpus,
+        memory: (kilobytes > 0.0).then(|| whole(kilobytes / 1024.0).unsigned_abs() * cpus),
         user: named(11).unwrap_or_else(|| format!("user{}", fields[11].trim_start_matches("-1"))),
         account: named(12),
         partition: named(15),

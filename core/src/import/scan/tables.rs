@@ -4,6 +4,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::rows::{TableKind, job_state};
+use super::sacct::NEVER_ELIGIBLE;
 use super::typed;
 use crate::import::evidence::{Evidence, Record};
 use crate::syntax::source::{Line, is_blank, trim};
@@ -26,6 +27,8 @@ const USUAL_WIDTHS: [(TableKind, &str, usize); 4] = [
 
 /// How many lines a row may be broken over.
 const LONGEST_ROW: usize = 20;
+
+const LONGEST_SUBMIT_LINE: usize = 200;
 
 enum Layout {
     Delimited(&'static str),
@@ -223,6 +226,9 @@ fn record(line: u32, columns: &[String], cells: &[String]) -> Record {
     let mut record = Record::at(line);
     for (column, cell) in columns.iter().zip(cells).rev() {
         record.set_shown(column, cell.trim());
+        if column == "ELIGIBLE" && cell.trim() == "Unknown" {
+            record.set(NEVER_ELIGIBLE, "1");
+        }
         if cell.contains(['(', '[']) && is_open(cell) && column != "JOBID" {
             record.mark_cut(column);
         }
@@ -297,8 +303,24 @@ pub fn read(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
         kind.add(evidence, record, &mut accounts_above);
         evidence.check_limits();
         next += gap + length;
+        next += rest_of_submit_line(&lines[next..], &layout, &columns);
     }
     (next > 0).then_some(next)
+}
+
+/// A wrapped command may run over several lines. Gives how many come before the next row.
+fn rest_of_submit_line(lines: &[Line], layout: &Layout, columns: &[String]) -> usize {
+    if columns.last().is_none_or(|last| last != "SUBMITLINE") {
+        return 0;
+    }
+    let mut ahead = lines.iter().take(LONGEST_SUBMIT_LINE);
+    ahead.position(|line| is_full_row(line.text, layout, columns)).unwrap_or(0)
+}
+
+/// It has an id and every cell, so it is no prompt or message, whatever a cell holds.
+fn is_full_row(text: &str, layout: &Layout, columns: &[String]) -> bool {
+    text.starts_with(|c: char| c.is_ascii_digit())
+        && matches!(layout, Layout::Delimited(mark) if text.matches(mark).count() + 1 >= columns.len())
 }
 
 fn blank_lines(lines: &[Line]) -> usize {
@@ -356,7 +378,7 @@ fn row(
             || typed(trim(text)).is_some()
             || is_header(trim(text))
     };
-    if ends(first) || matches!(layout, Layout::Delimited(mark) if !first.contains(mark)) {
+    if (!is_full_row(first, layout, columns) && ends(first)) || matches!(layout, Layout::Delimited(mark) if !first.contains(mark)) {
         return None;
     }
     let mut text = String::from(first.strip_prefix(indent).unwrap_or(first));

@@ -219,7 +219,7 @@ fn the_partial_runs_of_a_traced_job_are_one_job() {
         .trace
         .jobs
         .iter()
-        .map(|job| job.run_seconds)
+        .filter_map(|job| job.run_seconds)
         .collect();
     assert_eq!(runs, [600, 120]);
 }

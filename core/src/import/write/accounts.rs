@@ -189,12 +189,7 @@ impl Writer<'_> {
                 job.whole("QOS").map(word),
             )
         };
-        let traced = evidence
-            .trace
-            .jobs
-            .iter()
-            .map(|job| (word(&job.user), job.account.as_deref().map(word), None));
-        let needs: BTreeSet<_> = evidence.jobs.records().map(of_job).chain(traced).collect();
+        let needs: BTreeSet<_> = evidence.jobs.records().map(of_job).collect();
         let pairs = |record: &Record| {
             [Some(record.text("Account").to_ascii_lowercase()), None]
                 .map(|account| (String::from(record.text("User")), account))

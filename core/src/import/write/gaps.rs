@@ -30,6 +30,7 @@ impl Writer<'_> {
         }
         if given.nodes.is_empty() && evidence.nodes.is_empty() && !evidence.trace.jobs.is_empty() {
             self.machine_for_trace(evidence);
+            self.is_machine_made_up = true;
         }
         self.hardware(evidence, given);
         if given.partitions.is_empty()
@@ -82,12 +83,11 @@ impl Writer<'_> {
     fn machine_for_trace(&mut self, evidence: &mut Evidence) {
         let jobs = &evidence.trace.jobs;
         let per_node = |count: u64, nodes: Option<u64>| nodes.map(|nodes| count.div_ceil(nodes));
+        let peak = evidence.trace.peak(|job| job.held_cpus.unwrap_or(job.cpus));
         let all_cpus = jobs
             .iter()
             .map(|job| job.cpus)
-            .chain(evidence.trace.cpus)
-            .max()
-            .unwrap_or(1);
+            .fold(evidence.trace.cpus.unwrap_or(peak).max(1), u64::max);
         let least = all_cpus.div_ceil(limits::NODES as u64 / 10);
         let cpus = jobs
             .iter()
@@ -96,12 +96,14 @@ impl Writer<'_> {
             .min(limits::CPUS_PER_NODE.into());
         let gpus = jobs
             .iter()
-            .filter_map(|job| per_node(job.gpus?, job.nodes.or(Some(1))))
+            .filter_map(|job| per_node(job.gpus()?, job.nodes.or(Some(1))))
             .max()
             .unwrap_or(0);
+        let for_gpus = evidence.trace.peak(|job| job.gpus().unwrap_or(0)).div_ceil(gpus.max(1));
         let count = jobs
             .iter()
             .filter_map(|job| job.nodes)
+            .chain([for_gpus])
             .fold(all_cpus.div_ceil(cpus), u64::max);
         let mut node = Record::default()
             .with("CPUTot", &cpus.to_string())
@@ -119,7 +121,7 @@ impl Writer<'_> {
             evidence.nodes.update(&name, node.clone());
         }
         let text = format!(
-            "The cluster has {count} node{} of {cpus} CPU{}, as the trace's header or its largest job suggests.",
+            "The cluster has {count} node{} of {cpus} CPU{}, as the trace's header or its busiest moment suggests.",
             if count == 1 { "" } else { "s" },
             if cpus == 1 { "" } else { "s" }
         );
@@ -187,7 +189,9 @@ impl Writer<'_> {
         let named: BTreeSet<&str> = evidence
             .jobs
             .records()
-            .flat_map(|job| items(job.text("Partition")))
+            .map(|job| job.text("Partition"))
+            .chain(evidence.trace.jobs.iter().filter_map(|job| job.partition.as_deref()))
+            .flat_map(items)
             .collect();
         let fallback = (evidence.partitions.is_empty() && named.is_empty()).then_some("main");
         for name in named.into_iter().chain(fallback) {

@@ -56,12 +56,7 @@ pub fn now(evidence: &Evidence) -> Instant {
         .map(of_job)
         .chain(of_nodes)
         .chain([evidence.utc_now.or(evidence.local_now)]);
-    let first_traced = evidence
-        .trace
-        .jobs
-        .iter()
-        .map(|job| Instant(job.submitted))
-        .min();
+    let first_traced = evidence.trace.opening().map(Instant);
     let first_reserved = || {
         evidence
             .reservations
@@ -69,7 +64,7 @@ pub fn now(evidence: &Evidence) -> Instant {
             .filter_map(|reservation| reservation.time("StartTime"))
             .min()
     };
-    let traced = first_traced.filter(|_| evidence.trace.dated && evidence.jobs.is_empty());
+    let traced = first_traced.filter(|_| evidence.jobs.is_empty());
     traced
         .or(shown.max().flatten())
         .or_else(first_reserved)
@@ -300,7 +295,7 @@ impl Writer<'_> {
         (jobs, last_id)
     }
 
-    fn holdings(&mut self, config: &Config, line: u32, held: &BTreeMap<String, NodeSet>) {
+    pub(super) fn holdings(&mut self, config: &Config, line: u32, held: &BTreeMap<String, NodeSet>) {
         for (fields, nodes) in held {
             self.add(
                 "state",

@@ -3,6 +3,7 @@
 mod accounts;
 mod assumptions;
 mod gaps;
+mod history;
 mod holdings;
 mod jobs;
 mod node_states;
@@ -13,7 +14,6 @@ mod request;
 mod reservations;
 mod settings;
 mod submissions;
-mod trace;
 mod unmodelled;
 mod usage;
 mod waiting;
@@ -25,7 +25,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use self::submissions::paired;
-use super::GATHER_COMMAND;
+use super::gather::{GATHER_COMMAND, HISTORY_COMMAND};
 use super::evidence::{Evidence, Sourced};
 use crate::model::assumption::{Assumption, Fact};
 use crate::model::config::Config;
@@ -36,8 +36,6 @@ use crate::syntax::limits;
 use crate::syntax::source::{Line, Sections, is_blank, statements};
 use crate::syntax::values::brief;
 
-const HISTORY_COMMAND: &str = "sacct -a -X -P -S now-7days -o JobID,User,Account,Partition,Submit,Start,Elapsed,Timelimit,NNodes,ReqTRES";
-
 pub struct Writer<'a> {
     catalog: &'a Catalog,
     /// The sections that the scenario has besides.
@@ -46,6 +44,8 @@ pub struct Writer<'a> {
     /// Where the paste begins, for lines that come from no one part of it.
     pub first_line: u32,
     assumptions: Vec<Assumption>,
+    /// Only a history suggests what the nodes are.
+    is_machine_made_up: bool,
 }
 
 impl<'a> Writer<'a> {
@@ -66,8 +66,14 @@ impl<'a> Writer<'a> {
             sections,
             first_line,
             assumptions: Vec::new(),
+            is_machine_made_up: false,
         };
         within_limits(evidence)?;
+        let is_history = evidence.is_history();
+        if is_history {
+            evidence.jobs.retain(|_| false);
+            evidence.trace.settle();
+        }
         writer.playground(evidence);
         writer.left_out(evidence);
         let given = writer.config();
@@ -81,15 +87,20 @@ impl<'a> Writer<'a> {
         writer.partitions(evidence, &given);
         writer.gres_types(evidence);
         let config = writer.config();
+        if is_history {
+            history::rewind(evidence, &config);
+        }
         let now = jobs::now(evidence);
         writer.clock(evidence, now);
         writer.accounts(evidence, &config);
         writer.node_states(evidence, &config);
         writer.reservations(evidence, &config, now);
         writer.licences_elsewhere(evidence, &config);
-        writer.jobs(evidence, &config, now);
+        if !is_history {
+            writer.jobs(evidence, &config, now);
+        }
         writer.unmodelled(evidence);
-        writer.trace(evidence, &config);
+        writer.history(evidence, &config);
         writer.submissions(evidence);
         writer.write_assumptions(&config);
         within_limits(evidence).map(|()| writer)
@@ -186,7 +197,7 @@ fn within_limits(evidence: &Evidence) -> Result<(), String> {
 fn lacking(evidence: &Evidence) -> String {
     if let Some((line, time)) = &evidence.trace.odd_time {
         return format!(
-            "Line {line} has the time `{time}`, and only the form 2024-03-04T09:00:00 is read. Run this in its place: SLURM_TIME_FORMAT=standard {HISTORY_COMMAND}"
+            "Line {line} has the time `{time}`, and only the form 2024-03-04T09:00:00 is read. Run this in its place: {HISTORY_COMMAND}"
         );
     }
     if evidence.trace.skipped > 0 || evidence.trace.dated {

@@ -5,16 +5,19 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::cmp::Ordering;
-use core::fmt;
 
 use serde::{Deserialize, Serialize};
 
 mod run;
+mod text;
 
-use self::run::{ComparedRun, Decision, Identity};
+pub use self::run::{ComparedRun, instead};
+use self::run::{Decision, Identity, Instead};
+use super::groups::{GroupChange, GroupWaits};
+use super::metrics::Metrics;
+use super::recorded::Reproduction;
 use crate::explain::words;
-use crate::model::time::{Duration, Instant};
-use crate::playback::History;
+use crate::model::time::Instant;
 use crate::view::Seconds;
 
 /// How the second of two runs differs from the first. Each pair holds the first run's value, then
@@ -28,8 +31,18 @@ pub struct Comparison {
     pub unmoved: u32,
     /// From submission to start, over the jobs that start in both.
     pub mean_wait: [Seconds; 2],
-    /// The CPU time that jobs held, in percent of all there was until the last of them ended.
+    /// The use of the CPUs, as in `metrics`.
     pub utilisation: [f32; 2],
+    pub metrics: [Metrics; 2],
+    /// How far each of the first run's figures ranges when its submissions shift by seconds. `None`
+    /// if all starts are alike, or if it has nothing to shift.
+    pub noise: Option<Metrics>,
+    /// Every user, account, partition and size, each kind with the most affected first.
+    pub groups: Vec<GroupChange>,
+    /// The scenarios were pasted queues, and have been played to their ends.
+    pub played_on: bool,
+    /// Of the first run, if it is a history with recorded starts.
+    pub reproduction: Option<Reproduction>,
     /// The first decision at which the runs part. Plans count only if all starts are alike.
     pub parting: Option<Parting>,
 }
@@ -59,9 +72,9 @@ pub struct Parting {
     pub decision: [String; 2],
 }
 
-/// `texts` are the scenarios that the histories have played.
-pub fn compare(texts: [&str; 2], [first, second]: [&mut History; 2]) -> Comparison {
-    let runs = ComparedRun::pair(texts, [first, second]);
+/// `shifted` are the replays of the first run that show its noise.
+pub fn compare(mut runs: [ComparedRun; 2], shifted: &[(Metrics, GroupWaits)], instead: Instead) -> Comparison {
+    ComparedRun::align(&mut runs);
     let identities: BTreeSet<Identity> = runs
         .iter()
         .flat_map(|run| run.fates.keys().copied())
@@ -85,13 +98,21 @@ pub fn compare(texts: [&str; 2], [first, second]: [&mut History; 2]) -> Comparis
             .sum::<i128>()
             / waits.len().max(1) as i128
     };
+    let metrics = runs.each_ref().map(|run| run.metrics);
+    let (mut replays, shifted_groups): (Vec<_>, Vec<_>) = shifted.iter().map(|(metrics, groups)| (*metrics, groups)).unzip();
+    replays.push(metrics[0]);
     Comparison {
         unmoved: (identities.len() - moved.len()) as u32,
         moved,
         mean_wait: [0, 1].map(|side| mean(side) as Seconds),
-        utilisation: runs.each_ref().map(|run| run.utilisation),
-        parting: parting(&runs, |run| &run.decisions, [&mut *first, &mut *second])
-            .or_else(|| parting(&runs, |run| &run.plans, [first, second])),
+        utilisation: metrics.map(|metrics| metrics.cpu_use as f32),
+        metrics,
+        noise: (!shifted.is_empty()).then(|| Metrics::spread(&replays)),
+        groups: runs[0].groups.changes(&runs[1].groups, &shifted_groups),
+        played_on: false,
+        parting: parting(&runs, |run| &run.decisions, instead)
+            .or_else(|| parting(&runs, |run| &run.plans, instead)),
+        reproduction: runs[0].reproduction.take(),
     }
 }
 
@@ -128,7 +149,7 @@ fn shift(before: &(Instant, String), after: &(Instant, String)) -> Option<String
 fn parting(
     runs: &[ComparedRun; 2],
     kind: fn(&ComparedRun) -> &[Decision],
-    mut histories: [&mut History; 2],
+    instead: Instead,
 ) -> Option<Parting> {
     let made: [BTreeMap<_, &Decision>; 2] = runs.each_ref().map(|run| {
         kind(run)
@@ -153,7 +174,7 @@ fn parting(
         .min_by_key(|(place, made)| (made.time, *place))?;
     let [before, after] = [0, 1].map(|side| {
         let same_moment = made[side].get(&(first.time, first.job)).copied();
-        runs[side].account(histories[side], first, same_moment)
+        runs[side].account(first, same_moment, |ticks, label| instead(side, ticks, label))
     });
     Some(Parting {
         time: first.time.0,
@@ -167,44 +188,6 @@ impl Parting {
     /// The time, as the rest of a comparison prints it.
     pub fn clock(&self) -> String {
         words::clock(Instant(self.time), Instant::default())
-    }
-}
-
-impl fmt::Display for Comparison {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.parting {
-            None => writeln!(out, "The runs make the same decisions.")?,
-            Some(parting) => {
-                writeln!(out, "The runs part at {}.", parting.clock())?;
-                for (side, name) in ["A", "B"].into_iter().enumerate() {
-                    writeln!(
-                        out,
-                        "  {name}, step {}: {}",
-                        parting.step[side], parting.decision[side]
-                    )?;
-                }
-            }
-        }
-        let [wait_before, wait_after] = self.mean_wait.map(|wait| words::duration(Duration(wait)));
-        let [use_before, use_after] = self.utilisation;
-        writeln!(out, "\nMean wait:   {wait_before} -> {wait_after}")?;
-        writeln!(out, "Utilisation: {use_before:.1}% -> {use_after:.1}%")?;
-        writeln!(
-            out,
-            "\n{} moved, {} did not.",
-            words::count(self.moved.len(), "job"),
-            self.unmoved
-        )?;
-        for MovedJob {
-            job,
-            change,
-            fate: [before, after],
-            ..
-        } in &self.moved
-        {
-            writeln!(out, "  Job {job} {change}: {before} -> {after}")?;
-        }
-        Ok(())
     }
 }
 

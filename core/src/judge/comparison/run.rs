@@ -10,6 +10,10 @@ use crate::controller::EventKind;
 use crate::explain::question;
 use crate::explain::target::QuestionTarget;
 use crate::explain::words;
+use crate::judge::groups::GroupWaits;
+use crate::judge::metrics::Metrics;
+use crate::judge::recorded::Reproduction;
+use crate::judge::waits::started_jobs;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::time::{Duration, Instant};
@@ -63,39 +67,78 @@ pub struct ComparedRun {
     pub decisions: Vec<Decision>,
     /// Those of the last backfill pass.
     pub plans: Vec<Decision>,
-    pub utilisation: f32,
+    pub metrics: Metrics,
+    pub groups: GroupWaits,
+    pub reproduction: Option<Reproduction>,
     origins: BTreeMap<JobId, Origin>,
+    /// The text of each submission.
+    submissions: Vec<String>,
+    steps: Vec<PlayedStep>,
+    end: Instant,
 }
+
+/// What is kept of a [`HistoryStep`].
+struct PlayedStep {
+    now: Instant,
+    line: u32,
+    pass: Option<u32>,
+    ticks: u64,
+}
+
+/// Says what the first or the second run has done with a job after so many ticks.
+pub type Instead<'a> = &'a mut dyn FnMut(usize, u64, JobLabel) -> String;
 
 impl ComparedRun {
     /// Where one run has more submissions, they are taken to begin at the first that differs.
-    pub fn pair(texts: [&str; 2], histories: [&History; 2]) -> [Self; 2] {
-        let submitted = [0, 1].map(|side| submissions(texts[side], histories[side]));
-        let alike = submitted[0]
-            .iter()
-            .zip(&submitted[1])
-            .take_while(|(a, b)| a.1 == b.1)
-            .count();
-        let fewest = submitted[0].len().min(submitted[1].len());
-        [0, 1].map(|side| {
-            let extra = submitted[side].len() - fewest;
-            let origins = submitted[side]
-                .iter()
-                .enumerate()
-                .map(|(place, (beat, _))| match place.checked_sub(alike) {
-                    None => (*beat, Origin::Submission(place)),
-                    Some(beyond) if beyond < extra => (*beat, Origin::Extra(place)),
-                    Some(_) => (*beat, Origin::Submission(place - extra)),
-                });
-            Self::of(histories[side], origins.collect())
-        })
+    pub(super) fn align(runs: &mut [Self; 2]) {
+        let [first, second] = runs.each_ref().map(|run| &run.submissions);
+        let alike = first.iter().zip(second).take_while(|(a, b)| a == b).count();
+        let (extra, longer) = (first.len().abs_diff(second.len()), usize::from(first.len() < second.len()));
+        let aligned = |job: Identity| match job.origin {
+            Origin::Submission(place) if place >= alike => Identity {
+                origin: match place - alike < extra {
+                    true => Origin::Extra(place),
+                    false => Origin::Submission(place - extra),
+                },
+                ..job
+            },
+            _ => job,
+        };
+        let run = &mut runs[longer];
+        let fates = core::mem::take(&mut run.fates).into_iter();
+        run.fates = fates.map(|(job, fate)| (aligned(job), fate)).collect();
+        for decision in run.decisions.iter_mut().chain(&mut run.plans) {
+            decision.job = aligned(decision.job);
+        }
     }
 
-    fn of(history: &History, origins_by_beat: BTreeMap<usize, Origin>) -> Self {
-        let (mut run, controller) = (Self::default(), history.head().controller());
+    pub fn has_same_starts(&self, other: &Self) -> bool {
+        let times = |run: &Self| Vec::from_iter(run.fates.values().map(JobResult::wait));
+        times(self) == times(other)
+    }
+
+    /// `text` is the scenario that the history has played.
+    pub fn of(text: &str, history: &History) -> Self {
+        let (player, controller) = (history.head(), history.head().controller());
+        let (jobs, submitted) = (started_jobs(player), submissions(text, history));
+        let step = |step: &HistoryStep| PlayedStep {
+            now: step.now,
+            line: history.command_of(step).span.line,
+            pass: step.number,
+            ticks: step.ticks.end,
+        };
+        let mut run = Self {
+            metrics: Metrics::of(player, &jobs),
+            groups: GroupWaits::of(player, &jobs),
+            reproduction: Reproduction::of(player),
+            submissions: submitted.iter().map(|(_, line)| String::from(*line)).collect(),
+            steps: history.beats().iter().map(step).collect(),
+            end: controller.now,
+            ..Self::default()
+        };
         let mut refused_lines = Vec::new();
-        for (index, origin) in origins_by_beat {
-            let beat = &history.beats()[index];
+        for (place, (index, _)) in submitted.into_iter().enumerate() {
+            let (beat, origin) = (&history.beats()[index], Origin::Submission(place));
             match &beat.kind {
                 HistoryStepKind::Applied(Ok(Some(id))) => drop(run.origins.insert(*id, origin)),
                 HistoryStepKind::Applied(Err(_)) => {
@@ -110,6 +153,7 @@ impl ComparedRun {
         let accepted = controller.jobs.all().filter(|job| {
             job.allocation().is_some() || refused_lines.binary_search(&job.spec.span.line).is_err()
         });
+        let first_submissions: BTreeMap<JobId, Instant> = jobs.iter().map(|one| (one.job.id, one.submitted)).collect();
         for (job, label) in accepted.flat_map(|job| job.labels().map(move |label| (job, label))) {
             let (name, state) = (label.to_string(), job.state_text());
             run.fates.insert(
@@ -117,7 +161,7 @@ impl ComparedRun {
                 JobResult {
                     name,
                     label: Some(label),
-                    submitted: job.times.submitted,
+                    submitted: first_submissions.get(&job.id).copied().unwrap_or(job.times.submitted),
                     start: None,
                     plan: None,
                     state,
@@ -127,7 +171,6 @@ impl ComparedRun {
         run.read_events(history);
         run.read_plans(history);
         run.decisions.sort_by_key(|decision| decision.beat);
-        run.utilisation = utilisation(history);
         run
     }
 
@@ -234,35 +277,29 @@ impl ComparedRun {
     }
 
     /// What this run does with the job of `first` at its moment; `own` is its decision, if it makes one.
-    pub fn account(
+    pub(super) fn account(
         &self,
-        history: &mut History,
         first: &Decision,
         own: Option<&Decision>,
+        instead: impl FnOnce(u64, JobLabel) -> String,
     ) -> Account {
-        let latest = history
-            .beats()
-            .partition_point(|beat| beat.now <= first.time)
-            .saturating_sub(1);
-        let beat = history
-            .beats()
-            .get(own.map_or(latest, |own| own.beat))
-            .cloned();
-        let step = beat.as_ref().map_or(Address::default(), |beat| Address {
-            pass: beat.number,
-            ..Address::after_line(history.command_of(beat).span.line)
+        let latest = self.steps.partition_point(|step| step.now <= first.time).saturating_sub(1);
+        let beat = self.steps.get(own.map_or(latest, |own| own.beat));
+        let step = beat.map_or(Address::default(), |step| Address {
+            pass: step.pass,
+            ..Address::after_line(step.line)
         });
         let fate = self.fates.get(&first.job);
         let job = fate.map_or(String::new(), |fate| fate.name.clone());
         let sentence = match (own, fate.and_then(|fate| fate.label).zip(beat)) {
             (Some(own), _) => format!("Job {job} {}.", own.what),
-            (None, Some((_, beat))) if history.head().controller().now < first.time => {
+            (None, Some((_, beat))) if self.end < first.time => {
                 format!(
                     "This run has ended by then, at {}.",
                     words::clock(beat.now, Instant::default())
                 )
             }
-            (None, Some((label, beat))) => instead(history, &beat, label),
+            (None, Some((label, beat))) => instead(beat.ticks, label),
             (None, None) if fate.is_some() => format!("Job {job} is refused."),
             (None, None) => "The job is never submitted.".into(),
         };
@@ -274,8 +311,9 @@ impl ComparedRun {
     }
 }
 
-fn instead(history: &mut History, beat: &HistoryStep, label: JobLabel) -> String {
-    let player = history.seek(beat.ticks.end);
+/// What has become of a job after so many ticks, where the other run decided something about it.
+pub fn instead(history: &mut History, ticks: u64, label: JobLabel) -> String {
+    let player = history.seek(ticks);
     match player.controller().jobs.find(label) {
         Some(job) if job.is_pending() => format!(
             "Job {label} waits. {}",
@@ -306,62 +344,6 @@ fn submissions<'a>(text: &'a str, history: &History) -> Vec<(usize, &'a str)> {
         .enumerate()
         .filter_map(submission)
         .collect()
-}
-
-fn utilisation(history: &History) -> f32 {
-    let (controller, began) = (history.head().controller(), history.scenario().start.now);
-    // Jobs that ran before the scenario began may have no event for their start.
-    let mut holding: BTreeMap<JobId, (Instant, u32)> = BTreeMap::new();
-    for job in controller
-        .jobs
-        .all()
-        .filter(|job| job.times.start.is_some_and(|start| start < began))
-    {
-        holding.extend(job.allocation().map(|held| (job.id, (began, held.cpus()))));
-    }
-    let mut first = if holding.is_empty() {
-        controller.now
-    } else {
-        began
-    };
-    let (mut used, mut last) = (0.0, None);
-    let mut charge = |(since, cpus): (Instant, u32), until: Instant| {
-        used += (until - since).0 as f64 * f64::from(cpus);
-        last = last.max(Some(until));
-    };
-    for event in controller.events.since(0) {
-        first = first.min(event.time);
-        let cpus = match &event.kind {
-            EventKind::Started { allocation, .. } => allocation.cpus(),
-            EventKind::Resumed => controller
-                .jobs
-                .get(event.job)
-                .and_then(|job| job.allocation())
-                .map_or(0, |held| held.cpus()),
-            EventKind::Suspended | EventKind::Requeued | EventKind::Ended(_) => 0,
-            EventKind::Submitted | EventKind::Preempted { .. } => continue,
-        };
-        holding
-            .remove(&event.job)
-            .into_iter()
-            .for_each(|held| charge(held, event.time));
-        holding.extend((cpus > 0).then_some((event.job, (event.time, cpus))));
-    }
-    holding
-        .into_values()
-        .for_each(|held| charge(held, controller.now));
-    let cpus: f64 = controller
-        .config
-        .nodes
-        .iter()
-        .map(|node| f64::from(node.shape.cpus))
-        .sum();
-    let capacity = cpus * (last.unwrap_or(first) - first).0 as f64;
-    if capacity > 0.0 {
-        (100.0 * used / capacity) as f32
-    } else {
-        0.0
-    }
 }
 
 impl JobResult {

@@ -4,6 +4,7 @@ mod accounts;
 mod command_option;
 mod control;
 mod options;
+mod recorded;
 mod report;
 mod reservation;
 mod updated;
@@ -16,6 +17,7 @@ pub use accounts::*;
 pub use command_option::*;
 pub use control::*;
 pub use options::*;
+pub use recorded::*;
 pub use report::*;
 pub use reservation::*;
 pub use updated::OptionValue;
@@ -90,6 +92,8 @@ pub struct Submission {
     /// One for each part of a heterogeneous job.
     pub parts: Vec<Rc<JobOptions>>,
     pub body: JobBody,
+    /// The `recorded` lines above it, by task.
+    pub recorded: Option<Rc<[RecordedJob]>>,
 }
 
 /// What the job does once it runs.

@@ -2,6 +2,7 @@
 
 use alloc::rc::Rc;
 
+use crate::model::command::RecordedJob;
 use crate::model::time::Instant;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -45,9 +46,11 @@ pub struct JobHistory {
     pub former_tres: Option<Rc<[u64]>>,
 }
 
-/// What only a job from a `-- state --` section has.
-#[derive(Clone, Copy, Debug, Default)]
+/// What only a job from a `-- state --` section or a history has.
+#[derive(Clone, Debug, Default)]
 pub struct ImportedJob {
+    /// The `recorded` lines of its submission, by task.
+    pub recorded: Option<Rc<[RecordedJob]>>,
     /// An import made it up, for what its nodes reported busy beyond the listed jobs.
     pub stand_in: bool,
     /// `CONFIGURING` or `COMPLETING`, with the moment at which Slurm said so. Here neither takes time.

@@ -125,8 +125,8 @@ impl Filter {
             ("scontrol", _) => self.scontrol(arguments, &mut line),
             ("sacctmgr", _) => self.sacctmgr(arguments, &mut line),
             ("expect", _) => self.expect(arguments, &mut line),
-            ("workload", Some(scope)) => {
-                self.names.keeps_stock_users = true;
+            ("workload" | "recorded", Some(scope)) => {
+                self.names.keeps_stock_users |= name == "workload";
                 arguments
                     .iter()
                     .for_each(|word| self.pair(scope, word, &mut line));

@@ -54,11 +54,16 @@ impl Filter {
                 origins,
             };
         };
-        let read = import::condense(&paste);
+        let history = import::spelt_out_history(original);
+        let is_history = history.is_some();
+        let read = history.unwrap_or_else(|| import::condense(&paste));
         if read != paste {
             self.omit(Omission::PastedText);
         }
-        let section = ["-- paste --"].into_iter().chain(read.lines());
+        // What a paste stands for comes before the sections that are written out.
+        let first_header = lines.iter().position(|(_, text)| header(text).is_some());
+        let place = first_header.filter(|_| is_history).unwrap_or(place);
+        let section = (!is_history).then_some("-- paste --").into_iter().chain(read.lines());
         lines.splice(place..place, section.map(|line| (0, line)));
         let (origins, lines): (_, Vec<_>) = lines.into_iter().unzip();
         let text = (lines.join("\n") + "\n").into();

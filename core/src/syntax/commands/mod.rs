@@ -7,6 +7,7 @@ pub mod getopt;
 mod job_options;
 mod job_update;
 pub mod pipe;
+mod recorded;
 mod report;
 mod reservation;
 mod sacctmgr;
@@ -29,7 +30,7 @@ use super::limits;
 use super::reader::{Field, Pair, Reader};
 use super::source::{self, Line, Sections, Statement};
 use super::values::duration;
-use crate::model::command::{Action, Command, Submitter};
+use crate::model::command::{Action, Command, RecordedJob, Submitter};
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
 use crate::model::expectation::Expectation;
@@ -92,6 +93,8 @@ pub struct CommandReader<'r, 'a> {
     expectations: Vec<Expectation>,
     /// The lines that the `workload` line just read stands for.
     generated: Vec<String>,
+    /// The `recorded` lines that wait for their submission.
+    recorded: Vec<RecordedJob>,
 }
 
 impl<'r, 'a> CommandReader<'r, 'a> {
@@ -104,6 +107,7 @@ impl<'r, 'a> CommandReader<'r, 'a> {
             jobs: 0,
             expectations: Vec::new(),
             generated: Vec::new(),
+            recorded: Vec::new(),
         }
     }
 
@@ -225,6 +229,7 @@ impl<'r, 'a> CommandReader<'r, 'a> {
                     self.generated = self.workload(span, arguments)?;
                     return Ok(None);
                 }
+                ("recorded", _) => return self.recorded(span, arguments).map(|()| None),
                 ("expect", _) => {
                     let expectation = self.expect(span, arguments)?;
                     self.expectations.push(expectation);

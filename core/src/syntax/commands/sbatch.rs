@@ -39,6 +39,7 @@ impl CommandReader<'_, '_> {
         span: Span,
         arguments: &[Word],
     ) -> Result<Option<Submission>, ClientRefusal> {
+        let recorded = self.take_recorded();
         let (typed, operands) = self.command_line(program, arguments)?;
         let path = operands.first();
         let given = |option: CommandOption| {
@@ -126,6 +127,7 @@ impl CommandReader<'_, '_> {
             program,
             parts,
             body: script.body,
+            recorded,
         }))
     }
 
