@@ -8,6 +8,7 @@ macro_rules! eprintln {
     }};
 }
 
+mod comparing;
 mod diagnostics;
 mod import;
 mod input;
@@ -19,6 +20,7 @@ mod publishing;
 mod text;
 mod queue;
 mod script;
+mod sweep;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -66,6 +68,8 @@ enum Command {
     Queue(queue::QueueCommand),
     /// Say whether a script would be accepted, what it would get, and when it would start
     Try(script::TryCommand),
+    #[command(flatten)]
+    Comparing(comparing::ComparingCommand),
     #[command(flatten)]
     Publishing(publishing::PublishingCommand),
     /// Say what is wrong with a configuration, or what an upgrade changes; exits 1 if the controller
@@ -125,6 +129,7 @@ fn execute(command: Command) -> Result<ExitCode, String> {
         }
         Command::Queue(command) => command.run()?,
         Command::Try(command) => command.run()?,
+        Command::Comparing(command) => comparing::execute(command)?,
         Command::Publishing(command) => return publishing::execute(command),
         Command::Lint(lint) => return lint::run(lint),
         Command::Snapshot { keep_names, limit } => live::snapshot(&limit, !keep_names)?,
