@@ -15,6 +15,7 @@ mod script;
 mod sections;
 #[cfg(test)]
 mod tests;
+mod vocabulary;
 
 use alloc::collections::BTreeSet;
 use alloc::format;
@@ -29,7 +30,7 @@ use super::link::{Link, LinkError};
 use crate::model::scenario::Scenario;
 use crate::syntax::catalog::Catalog;
 use crate::syntax::{self, limits};
-use crate::view::Address;
+use crate::view::{Address, Term};
 
 /// Stands for a value that stays behind, where the line would mean something else without one.
 const WITHHELD: &str = "withheld";
@@ -103,7 +104,9 @@ impl Outgoing {
             }
             _ => job.clone(),
         });
+        let terms = link.filter.iter().filter_map(|term| Term::parse(term));
         let link = Link {
+            filter: terms.map(|term| filter.names.term(&term).written()).collect(),
             step,
             job,
             view: link.view.clone(),

@@ -4,8 +4,10 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 
 use super::WITHHELD;
+use super::vocabulary::Vocabulary;
 use crate::model::command::CommandOption;
 use crate::model::hostlist;
 use crate::model::option::JobOption;
@@ -13,6 +15,7 @@ use crate::syntax::conf::partitions::is_personal_group;
 use crate::syntax::limits;
 use crate::syntax::reader::STOCK_USERS;
 use crate::syntax::values::is_any;
+use crate::view::{Field, Term};
 
 /// Where a word names several things, prose takes it for the first of these.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -87,6 +90,7 @@ pub struct Pseudonyms {
     replacements: BTreeMap<Kind, BTreeMap<String, String>>,
     /// The same by their small letters, for finding them in prose. Empty until they are assigned.
     pub(super) spoken: BTreeMap<String, (Kind, String)>,
+    pub(super) vocabulary: OnceCell<Vocabulary>,
     /// How many more names the hostlists may hold.
     room: usize,
 }
@@ -220,6 +224,20 @@ impl Pseudonyms {
             _ => return self.resources(value),
         };
         self.list(kind, value)
+    }
+
+    /// A term of a link's filter.
+    pub fn term(&mut self, term: &Term) -> Term {
+        let value = match term.field {
+            Field::Job | Field::State => term.value.clone(),
+            Field::Node => self.hostlist(Kind::Host, &term.value),
+            Field::User => self.of(Kind::User, &term.value),
+            Field::Account => self.of(Kind::Account, &term.value),
+            Field::Partition => self.of(Kind::Partition, &term.value),
+            Field::Reason => self.job_reason(&term.value),
+            Field::Name => self.of(Kind::Job, &term.value),
+        };
+        Term::new(term.field, &value)
     }
 
     pub fn list(&mut self, kind: Kind, list: &str) -> String {

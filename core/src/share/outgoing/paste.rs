@@ -196,6 +196,7 @@ impl Filter {
                 (None, _) => name.into(),
             };
             match replacement == name {
+                true if name.contains('=') => self.names.setting_in_message(word),
                 true => self.names.word_of_slurm(word),
                 false => word.replacen(name, &replacement, 1),
             }

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::WITHHELD;
 use super::names::{Kind, Pseudonyms, is_address};
+use super::vocabulary::Vocabulary;
 use crate::explain::glossary;
 use crate::model::hostlist;
 use crate::syntax::limits;
@@ -57,7 +58,8 @@ impl Pseudonyms {
             !(EVERYDAY_WORDS.contains(&name) || self.is_lesson && kind == Kind::Job)
         };
         let piece = |(place, piece): (usize, &str)| match place % 2 {
-            0 => self.replace(piece, &is_telling),
+            0 if self.is_lesson => self.replace(piece, &is_telling),
+            0 => self.replace(&self.without_strangers(piece), &is_telling),
             _ => self.every_name_in(piece),
         };
         let pieces: Vec<String> = without_addresses(text)
@@ -69,9 +71,40 @@ impl Pseudonyms {
     }
 
     /// Slurm's messages are known by their words, so only one that is no everyday word can be a name.
-    pub fn word_of_slurm(&self, word: &str) -> String {
+    pub fn setting_in_message(&self, word: &str) -> String {
         let is_telling = |name: &str, kind| kind != Kind::Job && !EVERYDAY_WORDS.contains(&name);
         self.replace(&without_addresses(word), &is_telling)
+    }
+
+    /// No list could have all the names that a log may mention, so only Slurm's own words stay.
+    pub fn word_of_slurm(&self, word: &str) -> String {
+        let (known, bare) = (self.setting_in_message(word), bare(word));
+        if !self.renames || !self.vocabulary().is_foreign(bare) {
+            return known;
+        }
+        // Part of a word may be a known name, as in `n1.example`.
+        match self.spoken.contains_key(&bare.to_ascii_lowercase()) || self.hosts(bare).is_some() {
+            true if known != word => known,
+            _ => word.replacen(bare, WITHHELD, 1),
+        }
+    }
+
+    fn vocabulary(&self) -> &Vocabulary {
+        self.vocabulary.get_or_init(Vocabulary::load)
+    }
+
+    /// Withholds what looks like a name, but is none of the scenario's.
+    fn without_strangers(&self, text: &str) -> String {
+        let mut previous = "";
+        let word = |word| {
+            let (before, name) = (core::mem::replace(&mut previous, word), bare(word));
+            let name = name.trim_end_matches("'s").trim_end_matches("’s");
+            match self.vocabulary().is_name(name, before) && self.every_name_in(name) == name {
+                true => word.replacen(name, WITHHELD, 1),
+                false => word.into(),
+            }
+        };
+        text.split(' ').map(word).collect::<Vec<String>>().join(" ")
     }
 
     pub fn every_name_in(&self, text: &str) -> String {
@@ -164,6 +197,11 @@ impl Pseudonyms {
             .map(|name| Some(self.spoken.get(name)?.1.as_str()));
         Some(hostlist::compress(replaced.collect::<Option<Vec<_>>>()?))
     }
+}
+
+/// Without the punctuation around it.
+fn bare(word: &str) -> &str {
+    word.trim_matches(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | ']'))
 }
 
 fn without_addresses(text: &str) -> String {

@@ -1,7 +1,7 @@
 //! The lines of `glossary.txt`, whose head describes its form. An import finds Slurm's words by
 //! them, and an answer says what those mean.
 
-static TABLE: &str = include_str!("glossary.txt");
+pub(super) static TABLE: &str = include_str!("glossary.txt");
 
 /// A step's error ends in words that would mean something else of a job.
 pub const ERROR_OF_STEP: &str = "Unable to create step";

@@ -15,6 +15,11 @@ use crate::model::scenario::Standing;
 
 static TABLE: &str = include_str!("table.txt");
 
+/// All that is written about Slurm's settings and words.
+pub fn texts() -> [&'static str; 2] {
+    [TABLE, glossary::TABLE]
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {
     None,

@@ -218,6 +218,35 @@ fn a_paste_too_small_to_replay_is_renamed_too() {
 }
 
 #[test]
+fn a_name_that_only_prose_or_a_log_line_has_is_withheld() {
+    let text = format!(
+        "Asked by Quentin, for user zelda on Monday.\n{CLUSTER}-- paste --\n\
+         [2026-01-02T03:04:05.006] error: User yorick not found\n\
+         [2026-01-02T03:04:06.006] error: Nodes xanadu not responding\n\
+         srun: error: walnut07: task 0: Exited with exit code 1\n"
+    );
+    let renamed = rename(&text);
+    for name in ["Quentin", "zelda", "yorick", "xanadu", "walnut"] {
+        assert!(shared(&text).contains(name) && !renamed.contains(name), "{name}: {renamed}");
+    }
+    for words in ["Asked by withheld,", "on Monday", "not responding", "task 0: Exited with exit code 1"] {
+        assert!(renamed.contains(words), "{words}: {renamed}");
+    }
+}
+
+#[test]
+fn a_links_filter_gets_the_other_names() {
+    let mut link = Link::new(&format!("{CLUSTER}-- commands --\nquince$ sbatch -J graft\n"), None, None);
+    let terms = "user:quince partition:medlar_lab node:pear[1-2] name:graft account:sloe job:1";
+    link.filter = terms.split(' ').map(String::from).collect();
+    assert_eq!(Outgoing::of(&link, false).link.filter, link.filter);
+    assert_eq!(
+        Outgoing::of(&link, true).link.filter.join(" "),
+        "user:user1 partition:part-a node:node[1-2] name:job-a account:withheld job:1"
+    );
+}
+
+#[test]
 fn a_renamed_node_keeps_only_slurms_own_reason() {
     let memory = "Low RealMemory (reported:900 < 100.00% of configured:1000)";
     for (reason, kept) in [
