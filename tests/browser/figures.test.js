@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { button, edit, linkTo, see, visit } from "./harness.js";
+import { button, edit, find, linkTo, see, visit } from "./harness.js";
 import { CLUSTER } from "./tools.js";
 
 const lines = (count, line) => Array.from({ length: count }, (_, place) => line(place)).join("\n");
@@ -47,7 +47,6 @@ test("a list that is cut has a count and a way to the rest", async (t) => {
     await page.locator(`${panel} .more`).getByRole("button").click();
     await page.locator(`${panel} .more`, { hasText: count }).waitFor({ state: "detached" });
   };
-  await unfold(".queue", "41 of 75 jobs");
   await button(page, "Priority and limits").click();
   await unfold(".priorities", "8 of 75");
 
@@ -69,12 +68,9 @@ test("any release can be typed, and an empty search asks nothing", async (t) => 
   await see(page, ".release select", "23.02.7");
   assert.equal(await picker.inputValue(), "23.02.7");
 
-  const search = page.getByLabel("Ask about a node by name");
-  await search.fill("n4");
-  await search.press("Enter");
+  await find(page, "n4");
   await see(page, ".why h2", "n4");
-  await search.fill("");
-  await search.press("Enter");
+  await find(page, "");
   await button(page, "Step back (←)").click();
   await see(page, ".decision", "Main pass");
   await see(page, ".why h2", "n4");

@@ -51,6 +51,17 @@ export async function enter(page, command) {
   await see(page, ".typed:last-of-type", command);
 }
 
+/**
+ * Types into the search box, and takes the best match.
+ * @param {Page} page
+ * @param {string} text
+ */
+export async function find(page, text) {
+  const box = page.getByLabel("Search", { exact: true });
+  await box.fill(text);
+  await box.press("Enter");
+}
+
 /** @param {Page} page */
 export async function shareLink(page) {
   await button(page, "Share").click();
@@ -95,6 +106,7 @@ export async function pick(page, list, title) {
  * @param {string} file
  */
 export async function edit(page, file) {
+  if (await page.locator(".folded-away").count()) await button(page, "Show the editor").click();
   await page.locator(".files").getByRole("button", { name: file, exact: true }).click();
   await page.locator(".editor").hover();
   await page.locator(".cm-content").focus();

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 
 import { FILES } from "./cluster.js";
-import { button, drop, edit, enter, paste, see, shelved, visit } from "./harness.js";
+import { button, drop, edit, find, enter, paste, see, shelved, visit } from "./harness.js";
 
 const TRACE = "; MaxProcs: 8\n1 0 0 60 2 -1 -1 2 120 -1 1 1 1 1 1 -1 -1 -1\n2 10 0 60 4 -1 -1 4 120 -1 1 2 1 1 1 -1 -1 -1\n";
 const OUTPUT = `PartitionName=work Default=YES Nodes=fig1 State=UP MaxTime=UNLIMITED
@@ -36,6 +36,7 @@ test("an error line alone is answered, on a page that invites it at any width", 
   await paste(page, "sbatch: error: Batch job submission failed: Requested node configuration is not available");
   await see(page, ".why h2", "refused");
   await see(page, ".causes", "RealMemory");
+  await button(page, "Show the editor").click();
   await see(page, ".editor", "sbatch: error");
 });
 
@@ -43,13 +44,11 @@ test("a job of a long queue is found by its id, and a wrong id brings no other's
   const page = await visit(t);
   const job = OUTPUT.split("\n")[2];
   await paste(page, OUTPUT + Array.from({ length: 60 }, (_, more) => job.replace("71", String(100 + more))).join("\n"));
-  const field = page.getByLabel("Ask about a job by id");
-  await field.fill("159");
-  await field.press("Enter");
+  await see(page, ".why h2", "job");
+  await find(page, "159");
   await see(page, ".why h2", "job 159");
-  await field.fill("999");
-  await field.press("Enter");
-  await see(page, ".why .empty", "999");
+  await find(page, "15");
+  await see(page, ".why .empty", "15");
 });
 
 test("a second paste is added after an edit and a reload", async (t) => {

@@ -14,6 +14,8 @@ import { openDB } from "idb";
  * @property {string | { Lesson: string }} origin
  * @property {object} spot
  * @property {string} [board]
+ * @property {object} [filter]
+ * @property {boolean} [is_folded]
  * @property {[string, string][][]} sources
  * @typedef {Pick<Kept, "id" | "version" | "title" | "name"> & { changed: number, size: number, isLesson: boolean, deleted?: number }} Card
  */

@@ -5,6 +5,7 @@ import { Connection } from "./connection.js";
 import { LazyEditor } from "./editor-preview.js";
 import { download, readFiles } from "./files.js";
 import { fetchOpening } from "./opening.js";
+import { watchPanning } from "./panning.js";
 import { Shelf } from "./shelf.js";
 
 export { compileEngine } from "./engine-download.js";
@@ -36,6 +37,7 @@ const platform = {
   /** @param {(news: object) => void} onNews */
   openShelf: (onNews) => new Shelf(onNews),
   copy,
+  watchPanning,
 
   /**
    * @param {HTMLElement} place

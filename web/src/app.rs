@@ -6,6 +6,7 @@ use std::rc::{Rc, Weak};
 
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::timers::callback::Timeout;
+use slurmscope::app::without_tips;
 use slurmscope_engine::protocol::Edit;
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use yew::prelude::*;
@@ -167,6 +168,7 @@ impl Runtime {
                 .restart(platform, &self.send, &self.state),
             Effect::Copy(text) => self.copy(platform, &text),
             Effect::Download { name, text } => platform.download(&name, &text),
+            Effect::SavePicture(name, svg) => platform.download(name, &without_tips(&svg)),
             Effect::DrawWorkload => {
                 let seed = getrandom::u32().unwrap_throw() % 1_000_000;
                 self.send.emit(Action::Edit(Edit::Workload(seed)));
@@ -189,6 +191,7 @@ impl Runtime {
                 }
             }
             Effect::FetchLibrary => js::then(platform.fetch_library(), &self.send, Action::Fetched),
+            Effect::FocusSearch => drop(focus_search()),
             Effect::ForgetLink => drop(forget_link()),
         }
     }
@@ -262,6 +265,12 @@ fn listen(platform: &Rc<Platform>, send: &Callback<Action>) -> Vec<EventListener
                 .for_each(|data| import.emit(data.into()));
         }),
     ]
+}
+
+fn focus_search() -> Option<()> {
+    let field = web_sys::window()?.document()?.query_selector(".finder input");
+    let field: web_sys::HtmlElement = field.ok()??.dyn_into().ok()?;
+    field.focus().ok()
 }
 
 fn fragment() -> Option<String> {

@@ -41,6 +41,8 @@ extern "C" {
     pub fn fetch_library(this: &Platform) -> Promise;
     #[wasm_bindgen(method, js_name = watchWidth)]
     pub fn watch_width(this: &Platform, element: &Element, on_width: &JsValue) -> Observer;
+    #[wasm_bindgen(method, js_name = watchPanning)]
+    pub fn watch_panning(this: &Platform, element: &Element, on_move: &JsValue) -> Observer;
     #[wasm_bindgen(method, js_name = openShelf)]
     pub fn open_shelf(this: &Platform, on_news: &JsValue) -> Shelf;
 

@@ -1,11 +1,11 @@
-//! The keys that work all over the page: stepping, undo and redo, and pasting.
+//! The keys that work all over the page: stepping, searching, undo and redo, and pasting.
 
 use js_sys::Reflect;
 use slurmscope::app::{Depth, Direction};
 use wasm_bindgen::JsCast;
 use web_sys::{DataTransfer, Element, Event, KeyboardEvent};
 
-use crate::state::Action;
+use crate::state::{Action, Effect};
 
 /// Where the keys for stepping have a meaning of their own.
 const KEY_USERS: &str = "input, textarea, select, dialog, [contenteditable]";
@@ -54,6 +54,7 @@ fn stepping_key(key: &str) -> Option<Action> {
         "1" => Action::SetDepth(Depth::Command),
         "2" => Action::SetDepth(Depth::Job),
         "3" => Action::SetDepth(Depth::Stage),
+        "/" => Action::Perform(Effect::FocusSearch),
         "p" => Action::TogglePlay,
         _ => return None,
     })

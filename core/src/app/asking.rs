@@ -38,7 +38,7 @@ fn chosen(session: &mut Session, at: &Address) -> Result<Subject, String> {
     if let Some(subject) = session.subject() {
         return Ok(subject);
     }
-    let queue = session.frame(at, &Focus::default()).queue;
+    let queue = session.rows(at, &Focus::default());
     let scenario = session.stepper.history.scenario();
     let mut commands = scenario.commands.iter();
     let submission = commands.rfind(|command| {

@@ -90,6 +90,24 @@ impl Session {
         frame::frame(&mut self.stepper, position, focus)
     }
 
+    /// A frame's queue alone, for scrolling through it.
+    pub fn rows(&mut self, at: &Address, focus: &Focus) -> Queue {
+        let position = self.stepper.locate(at);
+        frame::queue(&mut self.stepper, position, focus)
+    }
+
+    /// A frame's timeline alone, for moving along it.
+    pub fn timeline(&mut self, at: &Address, focus: &Focus) -> Timeline {
+        let position = self.stepper.locate(at);
+        frame::timeline(self.stepper.player(position).controller(), focus)
+    }
+
+    pub fn search(&mut self, at: &Address, typed: &str) -> Matches {
+        let position = self.stepper.locate(at);
+        let player = self.stepper.player(position);
+        frame::search(player.controller(), self.stepper.history.head().controller(), typed)
+    }
+
     /// What the scenario's paste is about, if it has one with anything of Slurm's in it.
     pub fn subject(&self) -> Option<Subject> {
         self.paste.get_or_init(|| Paste::of(&self.text)).subject()

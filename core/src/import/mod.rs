@@ -4,6 +4,7 @@
 //! scenario. Whatever has to be made up on the way stands in that text as a comment.
 
 mod condense;
+mod details;
 pub mod evidence;
 mod gather;
 pub mod message;

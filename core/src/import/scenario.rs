@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use super::evidence::{Evidence, Record, Sourced};
 use super::scan::files::MAIN_FILES;
 use super::write::Writer;
-use super::{KEPT, condense, job_state};
+use super::{KEPT, condense, details, job_state};
 use crate::syntax::catalog::Catalog;
 use crate::syntax::conf::FORMAT;
 use crate::syntax::source::{KNOWN_SECTIONS, Sections};
@@ -23,7 +23,8 @@ fn waits_with_unknown_size(job: &Record) -> bool {
 
 pub fn of(catalog: &Catalog, mut evidence: Evidence) -> Result<String, String> {
     if evidence.sections.contains_key("state") && evidence.shows_cluster() {
-        return Err("The scenario begins with a state of its own, which this output can't be merged with. Import the earlier output and this one together.".into());
+        let apart = "The scenario begins with a state of its own, to which only the details of its waiting jobs can be added. Import the earlier output and this one together.";
+        return details::with_details(catalog, evidence).map(text).ok_or(apart.into());
     }
     let has_no_cluster = !evidence.has_nodes() && evidence.excess.is_none();
     if has_no_cluster && !evidence.has_configuration_file && !evidence.is_empty() {

@@ -2,6 +2,7 @@
 
 use alloc::borrow::ToOwned;
 use alloc::string::String;
+use alloc::vec::Vec;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
@@ -24,6 +25,8 @@ pub struct Link {
     pub job: Option<String>,
     /// The open view, such as `timeline`.
     pub view: Option<String>,
+    /// The terms that narrow the queue, the map and the timeline, such as `user:alice`.
+    pub filter: Vec<String>,
     /// The scenario that this one is compared with.
     pub pinned: Option<String>,
 }
@@ -78,6 +81,7 @@ impl Link {
                 fields.append_pair(key, value);
             }
         }
+        fields.extend_pairs(self.filter.iter().map(|term| ("filter", term)));
         fields.extend_pairs(self.pinned.as_deref().map(|text| ("pinned", pack(text))));
         // The text goes last, so that any cut breaks its checksum.
         Ok(fields.append_pair("z", &pack(&self.scenario)).finish())
@@ -110,6 +114,7 @@ impl Link {
                 "step" => link.step = Some(value.into_owned()),
                 "job" => link.job = Some(value.into_owned()),
                 "view" => link.view = Some(value.into_owned()),
+                "filter" => link.filter.push(value.into_owned()),
                 "pinned" => link.pinned = Some(unpack(&value)?),
                 "text" if value.len() > LARGEST_SCENARIO => return Err(LinkError::TooLarge),
                 "text" => link.scenario = value.into_owned(),
@@ -168,13 +173,14 @@ mod tests {
     fn comparison() -> Link {
         Link {
             view: Some("compare".into()),
+            filter: ["user:é".into(), "node:n[1,2]".into()].into(),
             pinned: Some(SCENARIO.replace("CPUs=4", "CPUs=8")),
             ..sample()
         }
     }
 
     #[test]
-    fn a_link_holds_the_view_and_the_pinned_run() {
+    fn a_link_holds_the_view_the_filter_and_the_pinned_run() {
         assert_eq!(
             Link::parse(&comparison().to_fragment().unwrap()),
             Ok(comparison())

@@ -4,7 +4,7 @@ use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Address, ClusterMap, JobName, Lengths, Policy, Seconds, Stage, Timeline};
+use super::{Address, ClusterMap, Colouring, Filter, JobName, Lengths, Policy, Seconds, Stage, Timeline};
 
 /// What the viewer is looking at. A frame of a large cluster has detail only there.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -13,7 +13,39 @@ pub struct Focus {
     pub node: Option<String>,
     /// The timeline's first and last moment. `None` fits the jobs.
     pub window: Option<(Seconds, Seconds)>,
+    /// The timeline keeps to the hours and nodes that matter to the job or node.
+    pub close_up: bool,
     pub lengths: Lengths,
+    pub filter: Filter,
+    pub order: Order,
+    /// How many rows of the queue lie above those that are wanted.
+    pub first_row: u32,
+    /// `None` is by job on a small cluster, and by CPUs on a large one.
+    pub colouring: Option<Colouring>,
+    /// `None` groups only a small cluster by its switches or blocks.
+    pub by_switch: Option<bool>,
+}
+
+/// Of the rows within each part of the queue.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Order {
+    pub by: SortKey,
+    pub is_reversed: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SortKey {
+    /// Waiting jobs as the pass takes them, and of the others the latest first.
+    #[default]
+    Queue,
+    Id,
+    User,
+    Partition,
+    Reason,
+    Cpus,
+    TimeLimit,
+    Submitted,
+    Start,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -55,7 +87,7 @@ pub struct StageResult {
     pub sentence: String,
 }
 
-/// Long lists are cut, but keep the job in focus. The totals count every job.
+/// A stretch of the rows that pass the filter, counted through the three lists. The totals count all that pass.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Queue {
     /// In the order that the pass takes them, then those that no pass takes, such as held jobs.
@@ -66,6 +98,21 @@ pub struct Queue {
     /// Finished and refused, the latest first.
     pub ended: Vec<JobRow>,
     pub ended_total: u32,
+    /// How many rows lie above the stretch.
+    pub first_row: u32,
+    /// The row of the job in focus, within the stretch or not.
+    pub chosen_row: Option<u32>,
+    /// How many rows there are without the filter.
+    pub all_rows: u32,
+}
+
+impl Queue {
+    /// The length of the stretch.
+    pub const ROWS: u32 = 60;
+
+    pub fn total(&self) -> u32 {
+        self.waiting_total + self.running_total + self.ended_total
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

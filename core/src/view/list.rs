@@ -6,9 +6,6 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum List {
-    Waiting,
-    Running,
-    Ended,
     Priorities,
     Accounts,
     Preemptions,
@@ -34,7 +31,6 @@ impl Lengths {
             List::Priorities | List::ChangedLines => 8,
             List::WaitsByUser => 12,
             List::Preemptions => 20,
-            List::Waiting | List::Running | List::Ended => 40,
             List::MovedJobs => 100,
             List::Accounts => 200,
         };

@@ -11,9 +11,40 @@ pub struct ClusterMap {
     pub groups: Vec<NodeGroup>,
     /// Switches or blocks, parents before their children.
     pub topology: Vec<Switch>,
+    /// Those with running jobs, by their CPUs, the largest first.
+    pub users: Vec<String>,
+    pub summary: MapSummary,
+}
+
+/// Of the nodes that pass the filter.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct MapSummary {
     pub nodes: u32,
+    /// Without the filter.
+    pub all_nodes: u32,
     pub cpus: Usage,
+    pub memory: Usage,
     pub gpus: Usage,
+    pub colouring: Colouring,
+    /// Those that say anything about these nodes.
+    pub colourings: Vec<Colouring>,
+    /// `None` without switches or blocks.
+    pub by_switch: Option<bool>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Colouring {
+    #[default]
+    Job,
+    Cpus,
+    Memory,
+    Gpus,
+    State,
+    User,
+}
+
+impl Colouring {
+    pub const ALL: [Self; 6] = [Self::Job, Self::Cpus, Self::Memory, Self::Gpus, Self::State, Self::User];
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -22,7 +53,7 @@ pub struct Usage {
     pub total: u64,
 }
 
-/// Nodes of one shape, in the same partitions and on the same leaf switch or block.
+/// Nodes of like hardware in the same partitions, and under one leaf if the map shows switches or blocks.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct NodeGroup {
     /// A hostlist.
@@ -31,9 +62,9 @@ pub struct NodeGroup {
     pub hardware: String,
     pub partitions: Vec<String>,
     pub switch: Option<String>,
-    /// Every node of a small cluster. Of a large one, only the node in focus.
+    /// Every node where there are no tiles, and otherwise only the node in focus.
     pub nodes: Vec<Node>,
-    /// Empty on a small cluster. On a large one they cover every node.
+    /// They cover every node, but for a small cluster that is coloured by job.
     pub tiles: Vec<Tile>,
 }
 
@@ -50,6 +81,8 @@ pub struct Node {
     /// In megabytes. `None` where Slurm does not track memory.
     pub memory: Option<Pool>,
     pub devices: Vec<Device>,
+    /// Those on it that don't pass the filter.
+    pub faded_jobs: Vec<JobName>,
     pub mark: Option<Mark>,
 }
 
@@ -122,10 +155,18 @@ pub struct Tile {
     /// The node to ask about when the tile is chosen.
     pub first: String,
     pub status: NodeStatus,
+    /// As a node's. Empty for several.
+    pub state: String,
     pub cpus: Usage,
-    /// The job in focus if it runs here, else the largest.
-    pub job: Option<JobName>,
+    pub memory: Usage,
+    pub gpus: Usage,
+    /// The jobs or users that colour it, each with its CPUs, the largest first.
+    pub holders: Vec<(String, u64)>,
     pub mark: Option<Mark>,
+    /// It is the node in focus, or the job in focus runs or is planned here.
+    pub is_chosen: bool,
+    /// The filter's jobs are elsewhere.
+    pub is_faded: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

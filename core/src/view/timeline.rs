@@ -15,10 +15,34 @@ pub struct Timeline {
     pub lanes: Vec<Lane>,
     /// In the order in which to paint them.
     pub bars: Vec<Bar>,
-    /// How many jobs in the window are too small to draw.
+    /// For each lane, and each of so many equal parts of the window, the percentage of its CPUs
+    /// that jobs without a bar hold.
+    pub crowd: Vec<Vec<u8>>,
+    pub extent: Extent,
+}
+
+/// How much of the schedule a timeline shows.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Extent {
+    /// The window that fits all jobs.
+    pub whole: (Seconds, Seconds),
+    /// Such as "09:00 to Tue 14:00".
+    pub period: String,
+    /// How many jobs in the window have no bar, as they are too small.
     pub omitted: u32,
-    /// How many nodes of a large cluster have no lane, as no job is drawn on them.
-    pub unused_nodes: u32,
+    pub nodes: u32,
+    /// Why there are no more, if others pass the filter.
+    pub narrowing: Option<Narrowing>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Narrowing {
+    /// The others have no jobs.
+    Used,
+    /// The filter's jobs are on these.
+    Filter,
+    /// These matter to the job or node in focus.
+    CloseUp,
 }
 
 /// One node, or several neighbours on a large cluster.
@@ -42,6 +66,8 @@ pub struct Bar {
     pub end: Option<Seconds>,
     /// Top and bottom edges, in nodes from the top: `(2.0, 2.5)` is the first half of the third.
     pub bands: Vec<(f32, f32)>,
+    /// Its job doesn't pass the filter.
+    pub is_faded: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

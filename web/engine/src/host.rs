@@ -26,6 +26,8 @@ pub struct Host {
     pinned: Option<Pinned>,
     /// What the link that is being opened asks about.
     linked: Option<Subject>,
+    /// What the search box has asked, until it is answered.
+    sought: Option<String>,
 }
 
 enum Phase {
@@ -46,6 +48,7 @@ impl Host {
             phase: Phase::Idle,
             pinned: None,
             linked: None,
+            sought: None,
         }
     }
 
@@ -85,10 +88,8 @@ impl Host {
                 self.wanted.subject = Some(subject);
                 self.outdate_scene();
             }
-            Request::Look(view) => {
-                self.view = view;
-                self.outdate_scene();
-            }
+            Request::Look(view) => self.look(view),
+            Request::Search(typed) => self.sought = Some(typed),
             Request::Pin(text) => {
                 self.pinned = text.map(Pinned::new);
                 self.outdate_scene();
@@ -147,6 +148,23 @@ impl Host {
         }
     }
 
+    fn look(&mut self, view: View) {
+        let old = std::mem::replace(&mut self.view, view);
+        let (view, Phase::Played(replay)) = (&self.view, &mut self.phase) else {
+            return;
+        };
+        replay.rows_are_due |= (view.order, view.first_row) != (old.order, old.first_row);
+        replay.timeline_is_due |= (view.window, view.is_overview) != (old.window, old.is_overview);
+        let moved = View {
+            order: view.order,
+            first_row: view.first_row,
+            window: view.window,
+            is_overview: view.is_overview,
+            ..old
+        };
+        replay.scene_is_due |= moved != *view || view.board != Board::Schedule;
+    }
+
     fn outdate_scene(&mut self) {
         if let Phase::Played(replay) = &mut self.phase {
             replay.scene_is_due = true;
@@ -157,7 +175,7 @@ impl Host {
         let shown = self.replay().and_then(|replay| replay.shown.as_ref());
         let pinned = self.pinned.as_ref().map(|pinned| pinned.text.as_str());
         Outgoing::of(
-            &sharing::link(&self.wanted, shown, self.view.board, pinned),
+            &sharing::link(&self.wanted, shown, &self.view, pinned),
             rename,
         )
     }
@@ -239,6 +257,11 @@ impl Host {
                 scene.settle(&mut self.wanted.subject);
                 Some(Response::Scene(Box::new(scene)))
             }
+            Phase::Played(replay) if replay.rows_are_due || replay.timeline_is_due => replay.show_part(&self.view),
+            Phase::Played(replay) if self.sought.is_some() => self.sought.take().map(|typed| {
+                let matches = replay.session.search(&self.wanted.at, &typed);
+                Response::Found(typed, matches)
+            }),
             Phase::Played(replay) if replay.review_is_due => {
                 replay.review_is_due = false;
                 document::review(&self.wanted).map(Response::Reviewed)

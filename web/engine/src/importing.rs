@@ -4,7 +4,7 @@
 //! the user's edits are carried over.
 
 use slurmscope::app::{
-    contents, describes_cluster, import, includes_file, is_batch_script, is_saved_scenario,
+    contents, describes_cluster, import, includes_file, is_batch_script, is_saved_scenario, sections,
 };
 
 use crate::edit::opened;
@@ -59,6 +59,12 @@ pub fn apply(request: Import, current: &Bookmark) -> Result<(Bookmark, Cause), U
     if destination.is_none() && could_be_another_cluster(&files, &earlier, &current.text) {
         // What can't be imported either way needs no question.
         import(&borrowed(&files))?;
+        // Nor does what can go only one way.
+        let has_state = sections(&current.text).iter().any(|section| section.name == "state");
+        let joined = [&[(START, current.text.as_str())], &borrowed(&files)[..]].concat();
+        if sources.is_empty() && has_state && import(&joined).is_err() {
+            return begin(files, told);
+        }
         return Err(Unedited::Ambiguous);
     }
     let told = if files.len() < count {

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use slurmscope::api::Comparison;
 use slurmscope::app::{
-    Address, Answer, Aside, Assumption, Chart, CommandEntry, Correction, Depth, Diagnostic,
+    Address, Answer, Aside, Assumption, Chart, Colouring, Extent, MapSummary, Matches, Order, CommandEntry, Correction, Depth, Diagnostic,
     Direction, Entry, Filter, Help, Lengths, Lesson, Omission, Policy, Progress, Queue, Seconds,
-    Section, Subject, Treatment, Turn, Usage, Verdict,
+    Section, Subject, Treatment, Turn, Verdict,
 };
 
 /// A page works only with a worker of its own version.
@@ -39,6 +39,8 @@ pub enum Request {
     },
     /// Completions for a command that is being typed at the prompt.
     Suggest(String),
+    /// What is in the search box. It is answered once the scenario is played.
+    Search(String),
 }
 
 /// A change to the text that is not typing.
@@ -170,13 +172,19 @@ impl Origin {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
-    /// The timeline's first and last moment. `None` fits the jobs.
+    /// The timeline's first and last moment. `None` leaves them to the engine.
     pub window: Option<(Seconds, Seconds)>,
+    /// The timeline doesn't keep to the chosen job or node.
+    pub is_overview: bool,
     /// Of the drawings, in pixels.
     pub width: u32,
     pub board: Board,
     pub lengths: Lengths,
     pub filter: Filter,
+    pub order: Order,
+    pub first_row: u32,
+    pub colouring: Option<Colouring>,
+    pub by_switch: Option<bool>,
 }
 
 /// A set of figures that are shown together.
@@ -226,6 +234,11 @@ pub enum Response {
     Progress(Progress),
     Played(Commands),
     Scene(Box<Scene>),
+    /// The scene's queue, scrolled or sorted.
+    Rows(Queue),
+    /// The scene's timeline, moved.
+    Timeline(DrawnTimeline),
+    Found(String, Matches),
     /// The scene's answer, with the fixes that have been found since.
     Fuller(Reply),
     /// Follows the first scene of each text that is a lesson or an attempt at one.
@@ -256,8 +269,8 @@ pub enum Review {
 pub enum Cause {
     /// From the gallery, a lesson or a file.
     Opened,
-    /// With the link's view, and its pinned run.
-    Linked(Board, Option<String>),
+    /// With the link's view, its filter and its pinned run.
+    Linked(Board, Filter, Option<String>),
     Imported(Imported),
     Changed,
     Fixed,
@@ -351,7 +364,7 @@ impl Scene {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Figures {
-    Schedule(Schedule),
+    Schedule(Box<Schedule>),
     Policy(Policy),
     Workload(Vec<Chart>),
     /// `None` until a run is pinned.
@@ -376,15 +389,15 @@ pub struct Compared {
 pub struct Schedule {
     pub queue: Queue,
     pub map: String,
-    pub nodes: u32,
-    pub cpus: Usage,
-    pub gpus: Usage,
-    pub timeline: String,
+    pub summary: MapSummary,
+    pub timeline: DrawnTimeline,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DrawnTimeline {
+    pub svg: String,
     pub window: (Seconds, Seconds),
-    /// How many jobs are too small for the timeline.
-    pub omitted: u32,
-    /// How many nodes it leaves out.
-    pub unused_nodes: u32,
+    pub extent: Extent,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

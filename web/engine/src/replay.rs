@@ -3,7 +3,7 @@
 use slurmscope::app::{Address, Answer, FixSearch, JobName, Session, Subject};
 
 use crate::comparing::Pinned;
-use crate::protocol::{Bookmark, Origin, Reply, Scene, View};
+use crate::protocol::{Bookmark, Origin, Reply, Response, Scene, View};
 use crate::scene;
 
 /// Stands in for an answer that would hold the scene up.
@@ -21,6 +21,9 @@ pub struct Replay {
     search: Search,
     seeks_fixes: bool,
     pub scene_is_due: bool,
+    /// Parts of the scene that change often, and are quicker to make by themselves.
+    pub rows_are_due: bool,
+    pub timeline_is_due: bool,
     pub review_is_due: bool,
 }
 
@@ -51,6 +54,8 @@ impl Replay {
             search: Search::Over,
             seeks_fixes: true,
             scene_is_due: true,
+            rows_are_due: false,
+            timeline_is_due: false,
             review_is_due: true,
         }
     }
@@ -97,10 +102,22 @@ impl Replay {
                 self.search_on();
             }
         }
-        self.scene_is_due = false;
+        (self.scene_is_due, self.rows_are_due, self.timeline_is_due) = (false, false, false);
         let answer =
             is_quick.and_then(|_| self.answer.clone().ok_or_else(|| UNANSWERED.to_owned()));
         scene::scene(&mut self.session, wanted, subject, answer, view, pinned)
+    }
+
+    /// One of the parts that are due.
+    pub fn show_part(&mut self, view: &View) -> Option<Response> {
+        let is_timeline = std::mem::take(&mut self.timeline_is_due);
+        self.rows_are_due &= is_timeline;
+        let (at, subject) = self.shown.as_ref()?;
+        let focus = scene::focus(subject.as_ref(), view);
+        Some(match is_timeline {
+            true => Response::Timeline(scene::drawn(self.session.timeline(at, &focus), &focus, view.width)),
+            false => Response::Rows(self.session.rows(at, &focus)),
+        })
     }
 
     pub fn is_searching(&self) -> bool {

@@ -1,12 +1,12 @@
 //! Turns a step of a session into what the page shows.
 
 use slurmscope::app::{
-    Address, Answer, CommandEntry, Focus, JobName, Outline, Queue, Seconds, Session, Subject,
+    Address, Answer, CommandEntry, Focus, JobName, Outline, Queue, Session, Subject, Timeline,
     charts, map_svg, timeline_svg,
 };
 
 use crate::comparing::Pinned;
-use crate::protocol::{Board, Bookmark, Commands, Figures, Reply, Scene, Schedule, View};
+use crate::protocol::{Board, Bookmark, Commands, DrawnTimeline, Figures, Reply, Scene, Schedule, View};
 
 const LONGEST_TRACK: usize = 120;
 const LONGEST_LOG: usize = 60;
@@ -43,17 +43,38 @@ fn shortened(output: &str) -> String {
     }
 }
 
-pub fn focus(subject: Option<&Subject>, window: Option<(Seconds, Seconds)>) -> Focus {
+pub fn focus(subject: Option<&Subject>, view: &View) -> Focus {
     let (job, node) = match subject.cloned() {
         Some(Subject::Job(job)) => (Some(job), None),
         Some(Subject::Node(node)) => (None, Some(node)),
         Some(Subject::Paste) | None => (None, None),
     };
-    Focus {
+    let focus = Focus {
         job,
         node,
-        window,
+        window: view.window,
+        lengths: view.lengths.clone(),
         ..Focus::default()
+    };
+    match view.board {
+        Board::Schedule => Focus {
+            close_up: !view.is_overview,
+            filter: view.filter.clone(),
+            order: view.order,
+            first_row: view.first_row,
+            colouring: view.colouring,
+            by_switch: view.by_switch,
+            ..focus
+        },
+        _ => focus,
+    }
+}
+
+pub fn drawn(timeline: Timeline, focus: &Focus, width: u32) -> DrawnTimeline {
+    DrawnTimeline {
+        svg: timeline_svg(&timeline, focus, width),
+        window: (timeline.from, timeline.to),
+        extent: timeline.extent,
     }
 }
 
@@ -92,7 +113,7 @@ pub fn question(
         running,
         ended,
         ..
-    } = session.frame(at, &Focus::default()).queue;
+    } = session.rows(at, &Focus::default());
     let first = waiting.first().or(running.first()).or(ended.first());
     let subject = first.map(|row| Subject::Job(row.job.clone()));
     let is_quick = match &subject {
@@ -110,30 +131,22 @@ pub fn scene(
     view: &View,
     pinned: Option<&mut Pinned>,
 ) -> Scene {
-    let focus = Focus {
-        lengths: view.lengths.clone(),
-        ..focus(subject.as_ref(), view.window)
-    };
+    let focus = focus(subject.as_ref(), view);
     let frame = session.frame(at, &focus);
     let figures = match view.board {
-        Board::Schedule => Figures::Schedule(Schedule {
+        Board::Schedule => Figures::Schedule(Box::new(Schedule {
             queue: frame.queue,
             map: map_svg(&frame.map, &focus, view.width),
-            nodes: frame.map.nodes,
-            cpus: frame.map.cpus,
-            gpus: frame.map.gpus,
-            timeline: timeline_svg(&frame.timeline, &focus, view.width),
-            window: (frame.timeline.from, frame.timeline.to),
-            omitted: frame.timeline.omitted,
-            unused_nodes: frame.timeline.unused_nodes,
-        }),
+            summary: frame.map.summary,
+            timeline: drawn(frame.timeline, &focus, view.width),
+        })),
         Board::Policy => Figures::Policy(frame.policy),
         Board::Workload => {
             let jobs = session.records();
             let end = session.frame(&Address::END, &Focus::default()).now;
             Figures::Workload(charts(
                 &jobs,
-                frame.map.cpus.total,
+                frame.map.summary.cpus.total,
                 end,
                 view.width,
                 &focus.lengths,

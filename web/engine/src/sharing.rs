@@ -1,10 +1,10 @@
 //! Between what is on screen and a link, both ways.
 
 use slurmscope::api::Link;
-use slurmscope::app::{Address, Outgoing, Subject};
+use slurmscope::app::{Address, Filter, Outgoing, Subject, Term};
 
 use crate::edit;
-use crate::protocol::{Board, Bookmark, Cause, Origin, Preview, Shared};
+use crate::protocol::{Board, Bookmark, Cause, Origin, Preview, Shared, View};
 
 /// The page could not lay out many more.
 const LONGEST_PREVIEW: usize = 3000;
@@ -21,7 +21,7 @@ const VIEWS: [(Board, &str); 4] = [
 pub fn link(
     wanted: &Bookmark,
     shown: Option<&(Address, Option<Subject>)>,
-    board: Board,
+    view: &View,
     pinned: Option<&str>,
 ) -> Link {
     if let Origin::Lesson(lesson) = &wanted.origin {
@@ -34,8 +34,9 @@ pub fn link(
         _ => None,
     };
     let mut link = Link::new(&wanted.text, Some(&at.to_string()), job.as_deref());
-    let view = VIEWS[1..].iter().find(|(other, _)| *other == board);
-    link.view = view.map(|(_, name)| (*name).to_owned());
+    link.filter = view.filter.terms.iter().map(Term::written).collect();
+    let board = VIEWS[1..].iter().find(|(board, _)| *board == view.board);
+    link.view = board.map(|(_, name)| (*name).to_owned());
     link.pinned = pinned.map(str::to_owned);
     link
 }
@@ -66,7 +67,7 @@ fn preview(text: &str) -> Preview {
 pub fn open(address: &str) -> Result<(Bookmark, Cause), String> {
     let link = Link::parse(address).map_err(|error| error.to_string())?;
     if let Some(lesson) = edit::as_lesson(&link.scenario) {
-        return Ok((lesson, Cause::Linked(Board::Schedule, None)));
+        return Ok((lesson, Cause::Linked(Board::Schedule, Filter::default(), None)));
     }
     let subject = |job: String| match job.strip_prefix("node:") {
         Some(node) => Subject::Node(node.to_owned()),
@@ -81,5 +82,7 @@ pub fn open(address: &str) -> Result<(Bookmark, Cause), String> {
         .into_iter()
         .find(|(_, name)| link.view.as_deref() == Some(name));
     let board = view.map_or(Board::Schedule, |(board, _)| board);
-    Ok((bookmark, Cause::Linked(board, link.pinned)))
+    let terms = link.filter.iter().filter_map(|term| Term::parse(term));
+    let filter = terms.fold(Filter::default(), Filter::with);
+    Ok((bookmark, Cause::Linked(board, filter, link.pinned)))
 }

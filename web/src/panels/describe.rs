@@ -15,9 +15,10 @@ pub fn view(ui: &Ui) -> Html {
     } else {
         Tool::Text
     };
-    let tool = |tool, label| ui.choice(label, in_use == tool, Action::UseTool(tool));
+    let tool = |tool, label| ui.choice(label, in_use == tool && !state.is_folded, Action::UseTool(tool));
     let append =
         |label, line: &str| ui.button("", None, label, Action::Edit(Edit::Append(line.to_owned())));
+    let folding = if state.is_folded { "Show the editor" } else { "Fold the editor away" };
     html! {
         <section class="panel describe" aria-label="Scenario">
             <div class="panel-head" hidden={!ui.may_edit()}>
@@ -25,8 +26,10 @@ pub fn view(ui: &Ui) -> Html {
                     {tool(Tool::Text, "Text")}{tool(Tool::Forms, "Forms")}
                     {tool(Tool::Terminal, "Terminal")}{tool(Tool::Settings, "Settings")}
                 </div>
+                {errors(ui).filter(|_| state.is_folded)}
                 {ui.icon_button(Icon::Undo, "Undo", state.history.can_undo().then_some(Action::Undo))}
                 {ui.icon_button(Icon::Redo, "Redo", state.history.can_redo().then_some(Action::Redo))}
+                if ui.options.page { {ui.icon_button(Icon::Sidebar, folding, Some(Action::FoldEditor(!state.is_folded)))} }
             </div>
             // The editor stays while it is hidden, and so keeps its cursor.
             <div class="tool text" hidden={in_use != Tool::Text}>{text(ui)}</div>
@@ -47,6 +50,13 @@ pub fn view(ui: &Ui) -> Html {
             </div>
         </section>
     }
+}
+
+/// A fault in the text may change the answer, so it shows even while the editor is folded away.
+fn errors(ui: &Ui) -> Option<Html> {
+    let mut found = ui.state.document.diagnostics.iter();
+    let first = found.find(|found| found.severity == Severity::Error)?;
+    Some(ui.button("link faulty", None, "Errors", Action::Reveal(first.place)))
 }
 
 fn text(ui: &Ui) -> Html {

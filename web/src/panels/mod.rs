@@ -9,15 +9,18 @@ mod import;
 mod lesson;
 mod library;
 mod lists;
+mod map;
 mod masthead;
 mod policy;
 mod queue;
+mod search;
 mod settings;
 mod share;
 mod shelf;
 mod stepper;
 mod story;
 mod terminal;
+mod timeline;
 mod why;
 
 use std::cell::RefCell;
@@ -33,6 +36,9 @@ use crate::js::{self, Platform};
 use crate::state::{Action, Effect, Loading, Notice, Offer, State};
 use crate::widgets::Icon;
 use crate::{Options, keys};
+
+/// Among more jobs or nodes than these, it is quicker to search.
+const MOST_SKIMMED: u32 = 12;
 
 /// What a panel may read, and the way to send an action.
 pub struct Ui<'a> {
@@ -91,12 +97,15 @@ fn workspace(ui: &Ui, comparing: bool) -> Html {
         .scene
         .as_ref()
         .is_some_and(|scene| scene.reply.is_ok());
+    let is_large = (state.schedule()).is_some_and(|schedule| schedule.queue.all_rows.max(schedule.summary.all_nodes) > MOST_SKIMMED);
     // Asking with `:has()` in the styles would restyle every figure at each change to the page.
     let class = classes!(
         "workspace",
         state.awaits_link().then_some("unopened"),
         (state.loading.is_some_and(|loading| loading.is_awaited)).then_some("outdated"),
         boards.then_some("with-boards"),
+        state.is_folded.then_some("folded-away"),
+        is_large.then_some("with-large-cluster"),
         (state.tool == crate::state::Tool::Terminal && ui.may_edit()).then_some("with-terminal"),
         (why || lesson).then_some("with-aside"),
         (why && !lesson && (has_answer || has_failed)).then_some("with-verdict-alone"),
@@ -109,6 +118,7 @@ fn workspace(ui: &Ui, comparing: bool) -> Html {
                 {part(lesson, lesson::view, ui)}
                 {part(why, why::view, ui)}
             </div>
+            {part(boards && ui.options.page, search::view, ui)}
             {part(boards, boards::view, ui)}
             {part(ui.shows("editor"), describe::view, ui)}
         </div>
@@ -264,6 +274,21 @@ impl Ui<'_> {
     /// One of several buttons of which one is pressed.
     fn choice(&self, label: &str, pressed: bool, action: Action) -> Html {
         html! { <button aria-pressed={pressed.to_string()} onclick={self.on(action)}>{label}</button> }
+    }
+
+    /// A list to pick from. Each choice has its words, whether it holds now, and its action.
+    fn menu(&self, label: &'static str, choices: impl IntoIterator<Item = (&'static str, bool, Action)>) -> Html {
+        let choices: Vec<_> = choices.into_iter().collect();
+        // A list that was picked from no longer follows `selected`, so the options are made anew.
+        let options = choices.iter().map(|(words, selected, _)| {
+            html! { <option key={format!("{words}{selected}")} selected={*selected}>{*words}</option> }
+        });
+        let options: Html = options.collect();
+        let pick = self.on_value(move |picked| {
+            let choice = choices.iter().find(|(words, ..)| *words == picked);
+            choice.map_or(Action::Notify(None), |(.., action)| action.clone())
+        });
+        html! { <select class="menu" aria-label={label} title={label} onchange={pick}>{options}</select> }
     }
 
     fn is_chosen(&self, job: &str) -> bool {

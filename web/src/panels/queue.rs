@@ -1,73 +1,98 @@
 //! The jobs: those that wait in the order of the pass, then those that run, then those that ended.
 
-use slurmscope::app::{JobRow, List, PassResult, Queue, Seconds, Subject, duration};
+use slurmscope::app::{Field, JobRow, Order, PassResult, Queue, Seconds, SortKey, Subject, Term, duration};
 use yew::prelude::*;
 
-use super::{Ui, boards, element, lists, panel, table};
+use super::{MOST_SKIMMED, Ui, element, panel, table};
 use crate::state::Action;
+use crate::widgets::{Icon, Scroller};
 
-/// Among more jobs than these, it is quicker to type an id.
-const MOST_SKIMMED: u32 = 12;
+const SORT_KEYS: [(&str, SortKey); 9] = [
+    ("In queue order", SortKey::Queue),
+    ("By id", SortKey::Id),
+    ("By user", SortKey::User),
+    ("By partition", SortKey::Partition),
+    ("By reason", SortKey::Reason),
+    ("By CPUs", SortKey::Cpus),
+    ("By time limit", SortKey::TimeLimit),
+    ("By submission", SortKey::Submitted),
+    ("By start", SortKey::Start),
+];
 
 pub fn view(ui: &Ui, queue: &Queue, now: Seconds) -> Html {
-    let groups = [
-        (
-            "Waiting, in the order of the pass",
-            &queue.waiting,
-            queue.waiting_total,
-            List::Waiting,
-        ),
-        (
-            "Running",
-            &queue.running,
-            queue.running_total,
-            List::Running,
-        ),
-        (
-            "Ended or refused",
-            &queue.ended,
-            queue.ended_total,
-            List::Ended,
-        ),
+    let (view, is_long) = (&ui.state.view, queue.all_rows > MOST_SKIMMED);
+    let waiting = match view.order == Order::default() {
+        true => "Waiting, in the order of the pass",
+        false => "Waiting",
+    };
+    let lists = [
+        (waiting, &queue.waiting, queue.waiting_total),
+        ("Running", &queue.running, queue.running_total),
+        ("Ended or refused", &queue.ended, queue.ended_total),
     ];
-    let list = |&(title, rows, total, list): &(&str, &Vec<JobRow>, u32, List)| {
-        if rows.is_empty() {
-            return Html::default();
-        }
+    let mut earlier = 0;
+    let bodies = lists.into_iter().filter(|(.., total)| *total > 0).map(|(title, rows, total)| {
+        let above = queue.first_row.saturating_sub(earlier).min(total);
+        let below = total - above - rows.len() as u32;
+        earlier += total;
         html! {
-            <tbody>
+            <tbody key={title} style={format!("--above: {above}; --below: {below}")}>
                 <tr><th colspan="4" scope="rowgroup">{title}{element("span", "count", total)}</th></tr>
-                {for rows.iter().map(|job| row(ui, job, now))}
-                if rows.len() < total as usize {
-                    <tr><td colspan="4">{lists::more(ui, list, rows.len(), total, "jobs")}</td></tr>
-                }
+                <>{for rows.iter().zip(above..).map(|(job, place)| row(ui, job, place, now))}</>
             </tbody>
         }
+    });
+    let jobs = table("jobs", &["Job", "Owner", "Request", "State"], bodies.collect());
+    let body = match (queue.all_rows, queue.total()) {
+        (0, _) => element("p", "empty", "No jobs yet. Submit one under Forms, or in the Terminal."),
+        (_, 0) => element("p", "empty", "No job passes the filter."),
+        (_, ..=MOST_SKIMMED) => jobs,
+        (_, rows) => html! {
+            <Scroller {rows} listing={(view.filter.clone(), view.order)} chosen_row={queue.chosen_row} send={ui.send.clone()}
+                subject={ui.state.scene.as_ref().and_then(|scene| scene.subject.clone())}>
+                {jobs}
+            </Scroller>
+        },
     };
-    let body = if groups.iter().all(|(_, rows, ..)| rows.is_empty()) {
-        element(
-            "p",
-            "empty",
-            "No jobs yet. Submit one under Forms, or in the Terminal.",
-        )
-    } else {
-        table(
-            "jobs",
-            &["Job", "Owner", "Request", "State"],
-            groups.iter().map(list).collect(),
-        )
+    let beside = html! {
+        <>
+            if queue.total() < queue.all_rows { {element("p", "note", format!("{} of {} jobs", queue.total(), queue.all_rows))} }
+            if is_long { {sorting(ui, view.order)} }
+        </>
     };
-    let is_long = groups.iter().map(|(.., total, _)| total).sum::<u32>() > MOST_SKIMMED;
-    let finder = is_long.then(|| boards::finder(ui, "Ask about a job", "id", job_by_id));
-    panel("queue", "Queue", finder.unwrap_or_default(), body)
+    panel("queue", "Queue", beside, html! { <>{is_long.then(|| states(ui))}{body}</> })
 }
 
-/// `squeue` prints an array's waiting tasks as `7_[1-4]`, and may cut that short.
-fn job_by_id(id: String) -> Subject {
-    Subject::Job(id.split("_[").next().unwrap_or_default().to_owned())
+fn sorting(ui: &Ui, order: Order) -> Html {
+    let keys = SORT_KEYS.map(|(label, by)| (label, by == order.by, Action::SortQueue(Order { by, is_reversed: false })));
+    let (icon, is_reversed) = match order.is_reversed {
+        true => (Icon::Falling, false),
+        false => (Icon::Rising, true),
+    };
+    html! {
+        <>
+            {ui.menu("Sort the queue", keys)}
+            {ui.icon_button(icon, "Reverse the order", Some(Action::SortQueue(Order { is_reversed, ..order })))}
+        </>
+    }
 }
 
-fn row(ui: &Ui, job: &JobRow, now: Seconds) -> Html {
+fn states(ui: &Ui) -> Html {
+    let filter = &ui.state.view.filter;
+    let any = || filter.clone().without(|term| term.field == Field::State);
+    let state = |(label, state)| {
+        let only = any().with(Term::new(Field::State, state));
+        ui.choice(label, filter.values(Field::State).eq([state]), Action::ShowFilter(only))
+    };
+    html! {
+        <div class="segments" role="group" aria-label="Jobs to list">
+            {ui.choice("All", *filter == any(), Action::ShowFilter(any()))}
+            {for [("Waiting", "waiting"), ("Running", "running"), ("Ended", "ended")].map(state)}
+        </div>
+    }
+}
+
+fn row(ui: &Ui, job: &JobRow, key: u32, now: Seconds) -> Html {
     let verdict = job.verdict.map(|verdict| match verdict {
         PassResult::Current => ("current", "its turn"),
         PassResult::Started => ("started", "started"),
@@ -82,7 +107,7 @@ fn row(ui: &Ui, job: &JobRow, now: Seconds) -> Html {
     let place = (!job.nodes.is_empty()).then(|| format!("on {}", job.nodes));
     let outlook: Vec<String> = when.into_iter().chain(place).collect();
     html! {
-        <tr class={classes!(ui.is_chosen(&job.job).then_some("chosen"))}
+        <tr {key} class={classes!(ui.is_chosen(&job.job).then_some("chosen"))}
             onclick={ui.on(Action::Choose(Subject::Job(job.job.clone())))}>
             <td>{ui.job(&job.job, &job.label)}</td>
             <td>{&job.user}<small>{&job.name}</small></td>

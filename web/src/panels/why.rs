@@ -1,7 +1,7 @@
 //! The answer: Slurm's word and the real cause, when, the funnel, the causes, and the fixes.
 
 use slurmscope::app::{
-    Amounts, Answer, Blocker, Certainty, EntryKind, Finding, Remedy, RemedyKind, Sieve, UntriedFix,
+    Amounts, Answer, Blocker, Certainty, EntryKind, Filter, Finding, Remedy, RemedyKind, Sieve, UntriedFix,
 };
 use slurmscope_engine::protocol::Export;
 use yew::prelude::*;
@@ -208,6 +208,9 @@ fn finding(ui: &Ui, finding: &Finding) -> Html {
             {prose(&finding.sentence)}
             <span class="sources">
                 {for finding.jobs.iter().take(MOST_LINKS).map(|job| ui.job(job, job))}
+                if finding.jobs.len() > MOST_LINKS && ui.shows("queue") {
+                    <button class="link" onclick={ui.on(Action::ShowFilter(Filter::jobs("", &finding.jobs)))}>{format!("all {}", finding.jobs.len())}</button>
+                }
                 {for finding.lines.iter().take(MOST_LINKS).map(|&line| ui.line(line))}
             </span>
             {finding.amounts.as_ref().map(amounts)}

@@ -1,6 +1,6 @@
 //! What can happen to the state, and what the state can ask of the world.
 
-use slurmscope::app::{Address, Depth, Direction, Entry, Filter, List, Place, Seconds, Subject};
+use slurmscope::app::{Address, Colouring, Depth, Direction, Entry, Filter, List, Place, Subject, Term};
 use slurmscope_engine::protocol::{Board, Bookmark, Destination, Edit, File, Message, Request};
 
 use super::{Dialog, Loading, News, Notice, Offer, Order, Tool};
@@ -64,12 +64,27 @@ pub enum Action {
 
     Choose(Subject),
     ShowBoard(Board),
-    ShowWindow(Option<(Seconds, Seconds)>),
+    ChooseOnTimeline(Subject),
+    /// The timeline's new edges, where the present ones are 0 and 1.
+    MoveWindow((f64, f64)),
+    /// Whether the timeline fits all jobs, or returns to the chosen one.
+    ShowOverview(bool),
+    /// The queue from this row on.
+    ShowRows(u32),
+    SortQueue(slurmscope::app::Order),
+    ColourMap(Colouring),
+    GroupBySwitch(bool),
     ShowMore(List),
     /// In place of the present one.
     ShowFilter(Filter),
+    AddTerm(Term),
+    TypeSearch(String),
+    MoveInMatches(Direction),
+    /// The one that was clicked, or else the active one.
+    TakeMatch(Option<usize>),
     Resize(u32),
 
+    FoldEditor(bool),
     UseTool(Tool),
     ShowFile(String),
     Reveal(Place),
@@ -111,11 +126,14 @@ pub enum Effect {
     FetchLibrary,
     /// The link in the address bar is no longer what the page shows.
     ForgetLink,
+    FocusSearch,
     Copy(String),
     Download {
         name: String,
         text: String,
     },
+    /// A file's name, and a figure as it is on the page.
+    SavePicture(&'static str, String),
     /// Adds a random workload, from a seed that the browser draws.
     DrawWorkload,
 }

@@ -7,6 +7,7 @@ mod queue;
 mod reduce;
 mod respond;
 mod scenario;
+mod search;
 mod share;
 mod shelf;
 #[cfg(test)]
@@ -71,6 +72,9 @@ pub struct State {
 
     pub depth: Depth,
     pub motion: Motion,
+    pub search: search::Search,
+    /// The editor and the other tools are out of the way.
+    pub is_folded: bool,
     pub tool: Tool,
     /// The editor's tab.
     pub file: String,

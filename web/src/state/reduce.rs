@@ -55,11 +55,19 @@ impl State {
             Action::StopRun => return self.stop_run(),
             Action::Choose(subject) => return self.choose(subject),
             Action::ShowBoard(board) => return self.look(|view| view.board = board),
-            Action::ShowWindow(window) => return self.look(|view| view.window = window),
+            Action::ChooseOnTimeline(subject) => return self.choose_on_timeline(subject),
+            Action::MoveWindow(edges) => return self.move_window(edges),
+            Action::ShowOverview(whole) => return self.look(|view| (view.window, view.is_overview) = (None, whole)),
+            Action::ShowRows(first) => return self.look(|view| view.first_row = first),
+            Action::SortQueue(order) => return self.look(|view| (view.order, view.first_row) = (order, 0)),
+            Action::ColourMap(colouring) => return self.look(|view| view.colouring = Some(colouring)),
+            Action::GroupBySwitch(by) => return self.look(|view| view.by_switch = Some(by)),
             Action::ShowMore(list) => return self.look(|view| view.lengths.lengthen(list)),
-            Action::ShowFilter(filter) => {
-                return self.look(|view| (view.filter, view.board) = (filter, Board::Schedule));
-            }
+            Action::ShowFilter(filter) => return self.show_filter(filter),
+            Action::AddTerm(term) => return self.show_filter(self.view.filter.clone().with(term)),
+            Action::TypeSearch(typed) => return self.type_search(typed),
+            Action::MoveInMatches(direction) => self.move_in_matches(direction),
+            Action::TakeMatch(clicked) => return self.take_match(clicked),
             Action::Resize(width) => return self.look(|view| view.width = width),
             Action::SaveForm => return self.save_form(),
             Action::TypeCommand(typed) => return self.type_command(typed),
@@ -79,7 +87,11 @@ impl State {
             Action::SetDepth(depth) => self.depth = depth,
             Action::ToggleLive if self.motion == Motion::Live => self.motion = Motion::Still,
             Action::ToggleLive => self.motion = Motion::Live,
-            Action::UseTool(tool) => (self.tool, self.reveal) = (tool, None),
+            Action::FoldEditor(is_folded) => return self.fold(is_folded),
+            Action::UseTool(tool) => {
+                (self.tool, self.reveal) = (tool, None);
+                return self.fold(false);
+            }
             Action::ShowFile(tab) => (self.file, self.reveal) = (tab, None),
             Action::Reveal(place) => {
                 self.file = self
@@ -88,9 +100,11 @@ impl State {
                     .unwrap_or_default()
                     .into();
                 (self.tool, self.reveal) = (Tool::Text, Some(Rc::new(place)));
+                return self.fold(false);
             }
             Action::ShowForm(form) => {
-                (self.tool, self.form, self.form_outcome) = (Tool::Forms, form, None)
+                (self.tool, self.form, self.form_outcome) = (Tool::Forms, form, None);
+                return self.fold(false);
             }
             Action::SetField(key, value) => self.set_field(key, value),
             Action::SetUser(user) => self.prompt.user = Some(user),
@@ -231,7 +245,18 @@ impl State {
         vec![Effect::Send(Request::Stop)]
     }
 
-    fn choose(&mut self, subject: Subject) -> Vec<Effect> {
+    fn fold(&mut self, is_folded: bool) -> Vec<Effect> {
+        let is_changed = std::mem::replace(&mut self.is_folded, is_folded) != is_folded;
+        Vec::from_iter(is_changed.then(|| self.remember()))
+    }
+
+    /// The timeline goes to it.
+    pub(super) fn choose(&mut self, subject: Subject) -> Vec<Effect> {
+        let moved = self.look(|view| (view.window, view.is_overview) = (None, false));
+        [moved, self.ask_about(subject)].concat()
+    }
+
+    pub(super) fn ask_about(&mut self, subject: Subject) -> Vec<Effect> {
         self.subject = Some(subject.clone());
         vec![Effect::Send(Request::Choose(subject))]
     }

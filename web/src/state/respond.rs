@@ -40,6 +40,9 @@ impl State {
                     scene.reply = Ok(reply);
                 }
             }
+            Response::Rows(queue) => self.change_schedule(|schedule| schedule.queue = queue),
+            Response::Timeline(drawn) => self.change_schedule(|schedule| schedule.timeline = drawn),
+            Response::Found(typed, matches) => return self.take_matches(&typed, matches),
             Response::Suggested(suggestions) => self.prompt.suggestions = suggestions,
             Response::Link(link) => self.link = Some(link),
             Response::Refused(reason) => {
@@ -71,7 +74,7 @@ impl State {
         }
         let mut effects = Vec::new();
         match cause {
-            Cause::Linked(board, pinned) => return self.open_link(bookmark, board, pinned),
+            Cause::Linked(board, filter, pinned) => return self.open_link(bookmark, board, filter, pinned),
             Cause::Opened => {
                 effects.push(Effect::ForgetLink);
                 effects.extend(self.begin(bookmark));
@@ -129,7 +132,10 @@ impl State {
     /// A copy that begins with a change, and has all else that the scenario on screen has.
     fn begin_copy(&mut self, bookmark: Bookmark) -> Vec<Effect> {
         let (pinned, sources, imports) = (self.pinned.take(), self.sources.clone(), self.imports);
+        let (filter, is_folded) = (self.view.filter.clone(), self.is_folded);
         let mut effects = self.begin(self.bookmark());
+        effects.extend(self.look(|view| view.filter = filter));
+        self.is_folded = is_folded;
         (self.pinned, self.sources, self.imports) = (pinned, sources, imports);
         effects.extend(self.change(bookmark, Author::Tool));
         effects

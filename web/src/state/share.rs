@@ -1,5 +1,6 @@
 //! The reducer's part for links: making one, and opening one.
 
+use slurmscope::app::Filter;
 use slurmscope_engine::protocol::{Board, Bookmark, Export, Request};
 
 use super::{Effect, State};
@@ -28,6 +29,7 @@ impl State {
         &mut self,
         bookmark: Bookmark,
         board: Board,
+        filter: Filter,
         pinned: Option<String>,
     ) -> Vec<Effect> {
         let mut effects = self.begin(bookmark);
@@ -35,7 +37,7 @@ impl State {
             self.pinned = Some(Bookmark::new(text.clone(), self.origin.clone()));
             effects.push(Effect::Send(Request::Pin(Some(text))));
         }
-        effects.extend(self.look(|view| view.board = board));
+        effects.extend(self.look(|view| (view.board, view.filter) = (board, filter)));
         effects.extend(self.settle_in());
         effects
     }

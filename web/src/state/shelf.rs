@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
-use slurmscope::app::{Address, Subject};
-use slurmscope_engine::protocol::{Board, Bookmark, File, Origin, Request};
+use slurmscope::app::{Address, Filter, Subject};
+use slurmscope_engine::protocol::{Board, Bookmark, File, Origin, Request, View};
 
 use super::history::History;
 use super::queue::Task;
@@ -107,6 +107,8 @@ pub struct Kept {
     origin: Origin,
     spot: Spot,
     board: Board,
+    filter: Filter,
+    is_folded: bool,
     pinned: Option<String>,
     history: History,
     imports: usize,
@@ -201,6 +203,8 @@ impl State {
             origin: self.origin.clone(),
             spot: self.spot(),
             board: self.view.board,
+            filter: self.view.filter.clone(),
+            is_folded: self.is_folded,
             ..Kept::default()
         }
     }
@@ -251,7 +255,9 @@ impl State {
         (self.dialog, self.notice, self.review) = (None, None, None);
         (self.file, self.motion) = (String::new(), Motion::Still);
         self.prompt.start_afresh();
-        effects.extend(self.look(|view| view.lengths = Default::default()));
+        self.search = Default::default();
+        let (width, board) = (self.view.width, self.view.board);
+        effects.extend(self.look(|view| *view = View { width, board, ..View::default() }));
         if self.pinned.take().is_some() {
             effects.push(Effect::Send(Request::Pin(None)));
         }
@@ -259,6 +265,9 @@ impl State {
             effects.extend(self.look(|view| view.board = Board::Schedule));
         }
         self.put(bookmark);
+        // Whoever brings a cluster's output has come for the answer.
+        let is_output = ["paste", "state"].iter().any(|tab| self.scenario.section(tab).is_some());
+        self.is_folded = is_output && self.origin == Origin::Own && !self.is_demo;
         effects
     }
 
@@ -291,8 +300,10 @@ impl State {
     pub(super) fn open_kept(&mut self, mut kept: Kept) -> Vec<Effect> {
         let (text, board) = (std::mem::take(&mut kept.text), kept.board);
         let mut effects = self.begin(kept.spot.clone().bookmark(text, kept.origin.clone()));
+        let filter = std::mem::take(&mut kept.filter);
+        self.is_folded = kept.is_folded;
         effects.extend(self.take_over(kept));
-        effects.extend(self.look(|view| view.board = board));
+        effects.extend(self.look(|view| (view.board, view.filter) = (board, filter)));
         effects
     }
 

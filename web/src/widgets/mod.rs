@@ -6,10 +6,12 @@ mod icon;
 mod later;
 mod modal;
 mod release;
+mod scroller;
 
 pub use editor::Editor;
-pub use figure::{Figure, Measured};
+pub use figure::{Figure, Measured, Panning};
 pub use icon::Icon;
 pub use later::Later;
 pub use modal::Modal;
 pub use release::ReleasePicker;
+pub use scroller::Scroller;

@@ -1,19 +1,19 @@
-//! The cluster's nodes, grouped by shape, with what runs on them.
+//! The cluster's nodes, with what runs on them.
 
 use alloc::collections::BTreeMap;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
+use super::groups;
 use super::node::{Tenant, node_detail};
+use super::selection::{Selection, nodes_of};
 use crate::controller::Controller;
-use crate::explain::words;
-use crate::model::config::{Config, Node, Topology};
 use crate::model::ids::{JobId, NodeId};
-use crate::model::job::JobState;
+use crate::model::job::{Job, JobState};
 use crate::model::node_state::BaseState;
 use crate::model::sets::NodeSet;
-use crate::view::{ClusterMap, Mark, NodeGroup, NodeStatus, Switch, Tile, Usage};
+use crate::view::{ClusterMap, Colouring, Focus, MapSummary, Mark, NodeGroup, NodeStatus, Tile, Usage};
 
 /// With more nodes or cores than this, nodes are drawn as tiles.
 const MOST_DETAILED: (usize, u64) = (48, 3072);
@@ -26,10 +26,13 @@ pub struct Mapper<'a> {
     marks: &'a BTreeMap<NodeId, Mark>,
     planned: NodeSet,
     reserved: NodeSet,
+    selection: &'a Selection<'a>,
+    /// Where the filter's jobs run or are planned. If there are any, the others fade.
+    lit: NodeSet,
 }
 
 impl<'a> Mapper<'a> {
-    pub fn new(controller: &'a Controller, marks: &'a BTreeMap<NodeId, Mark>) -> Self {
+    pub fn new(controller: &'a Controller, marks: &'a BTreeMap<NodeId, Mark>, selection: &'a Selection<'a>) -> Self {
         let mut tenants = vec![Vec::new(); controller.config.nodes.len()];
         for job in controller.jobs.started() {
             for (node, share) in job
@@ -51,8 +54,15 @@ impl<'a> Mapper<'a> {
         let reserved = active
             .flat_map(|reservation| reservation.nodes.iter())
             .collect();
+        let mut lit = NodeSet::default();
+        if selection.is_about_jobs() {
+            let picked = controller.jobs.unfinished().filter(|job| selection.holds(job.id));
+            picked.filter_map(nodes_of).for_each(|nodes| lit |= nodes);
+        }
         Self {
             controller,
+            selection,
+            lit,
             tenants,
             marks,
             planned: plans.flat_map(NodeSet::iter).collect(),
@@ -60,43 +70,86 @@ impl<'a> Mapper<'a> {
         }
     }
 
-    pub fn map(&self, job: Option<JobId>, node: Option<NodeId>) -> ClusterMap {
+    pub fn map(&self, focus: &Focus, job: Option<JobId>, node: Option<NodeId>) -> ClusterMap {
         let config = &self.controller.config;
-        let all: Vec<NodeId> = config.all_nodes().iter().collect();
-        let cores: u64 = config
-            .nodes
-            .iter()
-            .map(|node| u64::from(node.shape.cores()))
-            .sum();
-        let detailed = all.len() == 1 || (all.len() <= MOST_DETAILED.0 && cores <= MOST_DETAILED.1);
-        let leaves = leaves(&config.topology);
+        let all: Vec<NodeId> = self.selection.nodes.iter().collect();
+        let cores: u64 = all.iter().map(|id| u64::from(config.node(*id).shape.cores())).sum();
+        let is_small = all.len() <= 1 || (all.len() <= MOST_DETAILED.0 && cores <= MOST_DETAILED.1);
+        let (memory, gpus) = (self.memory(&all), self.gpus(&all));
+        let colourings: Vec<Colouring> = (Colouring::ALL.into_iter())
+            .filter(|colouring| match colouring {
+                Colouring::Memory => memory.total > 0,
+                Colouring::Gpus => gpus.total > 0,
+                _ => true,
+            })
+            .collect();
+        let usual = if is_small { Colouring::Job } else { Colouring::Cpus };
+        let colouring = focus.colouring.filter(|asked| colourings.contains(asked)).unwrap_or(usual);
+        let detailed = is_small && colouring == Colouring::Job;
+        let mut leaves = groups::leaves(&config.topology);
+        let has_switches = !leaves.is_empty();
+        let by_switch = has_switches && focus.by_switch.unwrap_or(is_small);
+        leaves.retain(|_, _| by_switch);
         let group = |ids: Vec<NodeId>| {
-            let first = config.node(ids[0]);
             let shown = ids.iter().filter(|id| detailed || node == Some(**id));
-            let tiles = ids
-                .chunks(all.len().div_ceil(MOST_TILES))
-                .filter(|_| !detailed);
+            let tiles = ids.chunks(all.len().div_ceil(MOST_TILES)).filter(|_| !detailed);
             NodeGroup {
                 names: config.hostlist(&ids.iter().copied().collect()),
-                hardware: hardware(first),
-                partitions: partitions_of(ids[0], config).map(String::from).collect(),
+                hardware: groups::hardware(config, &ids),
+                partitions: groups::partitions_of(ids[0], config).map(String::from).collect(),
                 switch: leaves.get(&ids[0]).map(ToString::to_string),
                 nodes: shown.map(|id| self.detail(*id)).collect(),
-                tiles: tiles.map(|ids| self.tile(ids, job)).collect(),
+                tiles: tiles.map(|ids| self.tile(ids, colouring, job, node)).collect(),
             }
         };
+        let groups = groups::alike(config, &self.selection.nodes, &leaves);
+        let users = self.holders(&all, Colouring::User).into_iter();
         ClusterMap {
-            groups: alike(config, &leaves).into_iter().map(group).collect(),
-            topology: topology(config),
-            nodes: all.len() as u32,
-            cpus: self.cpus(&all),
-            gpus: self.gpus(),
+            groups: groups.into_iter().map(group).collect(),
+            topology: if by_switch { groups::topology(config) } else { Vec::new() },
+            users: users.map(|(user, _)| user).collect(),
+            summary: MapSummary {
+                nodes: all.len() as u32,
+                all_nodes: config.all_nodes().len() as u32,
+                cpus: self.cpus(&all),
+                memory,
+                gpus,
+                colouring,
+                colourings,
+                by_switch: has_switches.then_some(by_switch),
+            },
         }
     }
 
-    fn detail(&self, id: NodeId) -> crate::view::Node {
-        let status = self.status(id);
-        let word = match status {
+    fn tenants_of(&self, ids: &[NodeId]) -> impl Iterator<Item = &Tenant<'a>> {
+        ids.iter().flat_map(|id| &self.tenants[id.index()])
+    }
+
+    /// The users or else the jobs on these nodes, each with its CPUs, the largest first.
+    fn holders(&self, ids: &[NodeId], colouring: Colouring) -> Vec<(String, u64)> {
+        let mut cpus = BTreeMap::<u32, (&Job, u64)>::new();
+        let by_user = colouring == Colouring::User;
+        for Tenant { job, share } in self.tenants_of(ids) {
+            if job.state() == JobState::Running && self.selection.holds(job.id) {
+                let key = if by_user { job.user.0 } else { job.id.0 };
+                cpus.entry(key).or_insert((job, 0)).1 += u64::from(share.cpus);
+            }
+        }
+        let name = |job: &Job| match by_user {
+            true => self.controller.users[job.user.index()].name.clone(),
+            false => job.label().to_string(),
+        };
+        let mut holders: Vec<_> = cpus.into_values().map(|(job, cpus)| (name(job), cpus)).collect();
+        holders.sort_by_key(|(_, cpus)| core::cmp::Reverse(*cpus));
+        holders
+    }
+
+    fn is_faded(&self, id: NodeId) -> bool {
+        !self.lit.is_empty() && !self.lit.contains(id)
+    }
+
+    fn state(&self, id: NodeId) -> String {
+        let word = match self.status(id) {
             NodeStatus::Idle => "idle",
             NodeStatus::Planned => "planned",
             NodeStatus::Mixed => "mixed",
@@ -112,36 +165,45 @@ impl<'a> Mapper<'a> {
             NodeStatus::Down => "down",
         };
         let reason = &self.controller.node_states[id.index()].reason;
+        (reason.as_ref()).map_or(word.into(), |reason| format!("{word} ({reason})"))
+    }
+
+    fn detail(&self, id: NodeId) -> crate::view::Node {
+        let jobs = self.tenants[id.index()].iter().map(|tenant| tenant.job);
+        let faded = jobs.filter(|job| !self.selection.holds(job.id));
         crate::view::Node {
-            status,
-            state: reason
-                .as_ref()
-                .map_or(word.into(), |reason| format!("{word} ({reason})")),
+            status: self.status(id),
+            state: self.state(id),
+            faded_jobs: faded.map(|job| job.label().to_string()).collect(),
             cpus: self.cpus(&[id]),
             mark: self.marks.get(&id).copied(),
             ..node_detail(&self.controller.config, id, &self.tenants[id.index()])
         }
     }
 
-    fn tile(&self, ids: &[NodeId], focus: Option<JobId>) -> Tile {
+    fn tile(&self, ids: &[NodeId], colouring: Colouring, job: Option<JobId>, node: Option<NodeId>) -> Tile {
         let config = &self.controller.config;
-        let tenants = ids.iter().flat_map(|id| &self.tenants[id.index()]);
-        let largest =
-            tenants.max_by_key(|tenant| (Some(tenant.job.id) == focus, tenant.share.cpus));
-        let status = ids
-            .iter()
-            .map(|id| self.status(*id))
-            .reduce(|a, b| if a == b { a } else { NodeStatus::Mixed });
+        let statuses = ids.iter().map(|id| self.status(*id));
+        let status = statuses.reduce(|a, b| if a == b { a } else { NodeStatus::Mixed });
+        let chosen = job.and_then(|job| nodes_of(&self.controller.jobs[job]));
         Tile {
             names: config.hostlist(&ids.iter().copied().collect()),
             first: config.node(ids[0]).name.clone(),
             status: status.unwrap_or_default(),
+            state: match ids {
+                [id] => self.state(*id),
+                _ => String::new(),
+            },
             cpus: self.cpus(ids),
-            job: largest.map(|tenant| tenant.job.label().to_string()),
-            mark: ids
-                .iter()
-                .filter_map(|id| self.marks.get(id).copied())
-                .max(),
+            memory: self.memory(ids),
+            gpus: self.gpus(ids),
+            holders: match colouring {
+                Colouring::Job | Colouring::User => self.holders(ids, colouring),
+                _ => Vec::new(),
+            },
+            mark: ids.iter().filter_map(|id| self.marks.get(id).copied()).max(),
+            is_chosen: (ids.iter()).any(|id| node == Some(*id) || chosen.is_some_and(|nodes| nodes.contains(*id))),
+            is_faded: ids.iter().all(|id| self.is_faded(*id)),
         }
     }
 
@@ -177,123 +239,30 @@ impl<'a> Mapper<'a> {
         usage
     }
 
-    fn gpus(&self) -> Usage {
-        let stocks = self
-            .controller
-            .config
-            .nodes
-            .iter()
-            .flat_map(|node| node.gres.iter());
-        let held = self
-            .tenants
-            .iter()
-            .flatten()
-            .flat_map(|tenant| &tenant.share.gres);
-        Usage {
-            used: held
-                .filter(|gres| gres.kind.is_gpu())
-                .map(|gres| gres.count)
-                .fold(0, u64::saturating_add),
-            total: stocks
-                .filter(|stock| stock.is_gpu())
-                .map(|stock| stock.total)
-                .fold(0, u64::saturating_add),
-        }
+    /// Nothing where Slurm does not track memory.
+    fn memory(&self, ids: &[NodeId]) -> Usage {
+        let config = &self.controller.config;
+        let tracked = ids.iter().filter(|_| config.select.parameters.memory);
+        sum(tracked.map(|id| {
+            let shape = &config.node(*id).shape;
+            let held = self.tenants[id.index()].iter().map(|tenant| tenant.share.memory);
+            let total = shape.memory.saturating_sub(shape.system_memory);
+            (held.fold(0, u64::saturating_add).min(total), total)
+        }))
+    }
+
+    fn gpus(&self, ids: &[NodeId]) -> Usage {
+        let nodes = ids.iter().map(|id| self.controller.config.node(*id));
+        let stocks = nodes.flat_map(|node| node.gres.iter()).filter(|stock| stock.is_gpu());
+        let held = self.tenants_of(ids).flat_map(|tenant| &tenant.share.gres);
+        let held = held.filter(|gres| gres.kind.is_gpu()).map(|gres| (gres.count, 0));
+        sum(held.chain(stocks.map(|stock| (0, stock.total))))
     }
 }
 
-fn partitions_of(id: NodeId, config: &Config) -> impl Iterator<Item = &str> {
-    let holding = config
-        .partitions
-        .iter()
-        .filter(move |partition| partition.nodes.contains(id));
-    holding.map(|partition| partition.name.as_str())
-}
-
-/// The nodes with the same hardware, partitions and leaf, in the order of their first.
-fn alike(config: &Config, leaves: &BTreeMap<NodeId, &str>) -> Vec<Vec<NodeId>> {
-    let mut descriptions = BTreeMap::new();
-    let mut groups = BTreeMap::<_, Vec<NodeId>>::new();
-    for id in config.all_nodes().iter() {
-        let node = config.node(id);
-        let hardware = descriptions
-            .entry(node.shape.group)
-            .or_insert_with(|| hardware(node))
-            .clone();
-        let partitions: Vec<&str> = partitions_of(id, config).collect();
-        groups
-            .entry((hardware, partitions, leaves.get(&id)))
-            .or_default()
-            .push(id);
-    }
-    let mut groups: Vec<Vec<NodeId>> = groups.into_values().collect();
-    groups.sort();
-    groups
-}
-
-fn hardware(node: &Node) -> String {
-    let shape = &node.shape;
-    let mut text = format!(
-        "{} × {}",
-        shape.sockets,
-        words::count(shape.cores_per_socket, "core")
-    );
-    if shape.threads_per_core > 1 {
-        text += &format!(" × {} threads", shape.threads_per_core);
-    }
-    if shape.memory > 1 {
-        text += &format!(", {}", words::memory(shape.memory));
-    }
-    for gres in &shape.gres {
-        let model = gres
-            .model
-            .as_ref()
-            .map_or(String::new(), |model| format!(":{model}"));
-        text += &format!(", {} {}{model}", gres.count, gres.name);
-    }
-    text
-}
-
-/// Each node's leaf switch or block.
-fn leaves(topology: &Topology) -> BTreeMap<NodeId, &str> {
-    let named: Vec<(&NodeSet, &str)> = match topology {
-        Topology::Flat => Vec::new(),
-        Topology::Tree { switches, .. } => switches
-            .iter()
-            .filter(|switch| switch.level == 0)
-            .map(|switch| (&switch.nodes, &*switch.name))
-            .collect(),
-        Topology::Blocks { blocks, .. } => blocks
-            .iter()
-            .map(|block| (&block.nodes, &*block.name))
-            .collect(),
-    };
-    named
-        .into_iter()
-        .flat_map(|(nodes, name)| nodes.iter().map(move |id| (id, name)))
-        .collect()
-}
-
-fn topology(config: &Config) -> Vec<Switch> {
-    let unit = |name: &String, parent, is_block| Switch {
-        name: name.clone(),
-        parent,
-        is_block,
-    };
-    match &config.topology {
-        Topology::Flat => Vec::new(),
-        Topology::Tree { switches, .. } => {
-            let mut top_first: Vec<_> = switches.iter().collect();
-            top_first.sort_by_key(|switch| core::cmp::Reverse(switch.level));
-            let name_of = |index: usize| switches[index].name.clone();
-            top_first
-                .iter()
-                .map(|switch| unit(&switch.name, switch.parent.map(name_of), false))
-                .collect()
-        }
-        Topology::Blocks { blocks, .. } => blocks
-            .iter()
-            .map(|block| unit(&block.name, None, true))
-            .collect(),
-    }
+fn sum(amounts: impl Iterator<Item = (u64, u64)>) -> Usage {
+    amounts.fold(Usage::default(), |sum, (used, total)| Usage {
+        used: sum.used.saturating_add(used),
+        total: sum.total.saturating_add(total),
+    })
 }

@@ -20,7 +20,13 @@ pub struct Tenant<'a> {
 /// The hardware's half of a node's view.
 pub fn node_detail(config: &Config, id: NodeId, tenants: &[Tenant]) -> Node {
     let node = config.node(id);
-    let (shape, width) = (&node.shape, node.shape.cores_per_socket as usize);
+    let shape = &node.shape;
+    // A line with only `CPUs` makes a socket of each, and dozens of boxes would hide the cores.
+    let (sockets, width) = match (shape.sockets as usize, shape.cores_per_socket as usize) {
+        (many @ 17.., 1) => (1, many),
+        other => other,
+    };
+    let is_merged = sockets < shape.sockets as usize;
     let core = |index: usize| {
         let holds = |tenant: &&Tenant| {
             tenant.job.state() == JobState::Running && tenant.share.cores.contains(index)
@@ -37,7 +43,7 @@ pub fn node_detail(config: &Config, id: NodeId, tenants: &[Tenant]) -> Node {
     let socket = |index: usize| Socket {
         cores: (index * width..(index + 1) * width).map(core).collect(),
     };
-    let sockets: Vec<Socket> = (0..shape.sockets as usize).map(socket).collect();
+    let sockets: Vec<Socket> = (0..sockets).map(socket).collect();
     let deepest = sockets
         .iter()
         .flat_map(|socket| &socket.cores)
@@ -54,6 +60,10 @@ pub fn node_detail(config: &Config, id: NodeId, tenants: &[Tenant]) -> Node {
             .gres
             .iter()
             .flat_map(|stock| devices(stock, tenants))
+            .map(|mut device| {
+                device.sockets.retain(|_| !is_merged);
+                device
+            })
             .collect(),
         ..Node::default()
     }

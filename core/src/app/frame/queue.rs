@@ -1,11 +1,13 @@
 //! The jobs in the order that a pass takes them, with those that run and those that have ended.
 
+use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::name_nodes;
+use super::selection::Selection;
 use crate::app::outline::is_refused_submission;
 use crate::controller::sched::{JobTurn, Pass, TurnOutcome};
 use crate::controller::{Controller, EventKind};
@@ -14,62 +16,121 @@ use crate::explain::words;
 use crate::model::assumption::Fact;
 use crate::model::command::Action;
 use crate::model::hostlist;
-use crate::model::ids::JobId;
+use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::Job;
 use crate::model::scenario::Scenario;
+use crate::model::time::TimeLimit;
 use crate::playback::{History, HistoryStep, HistoryStepKind};
-use crate::view::{JobRow, Lengths, List, PassResult, Queue};
+use crate::view::{Focus, JobRow, PassResult, Queue, SortKey};
+
+/// A row before it is written out, which only those in sight are.
+enum Entry<'a> {
+    Job(&'a Job),
+    Refused(Box<JobRow>),
+}
 
 pub fn queue(
     stepper: &mut Stepper,
     position: Position,
     controller: &Controller,
-    focus: Option<&Job>,
-    lengths: &Lengths,
+    selection: &Selection,
+    focus: &Focus,
 ) -> Queue {
     let turns = stepper.turns(position);
     let verdicts = verdicts(&turns, position.turn, controller);
-    let current = position
-        .turn
-        .and_then(|turn| controller.jobs.find(turns[turn].label));
-    let kept: Vec<JobId> = focus.into_iter().chain(current).map(|job| job.id).collect();
-    let rows = |jobs: &[&Job], list| {
-        let most = lengths.of(list);
-        let shown = jobs
-            .iter()
-            .enumerate()
-            .filter(|(place, job)| *place < most || kept.contains(&job.id));
-        shown
-            .map(|(_, job)| JobRow {
+    let mut lists = entries(&stepper.history, position, controller, &turns);
+    let all_rows = lists.iter().map(Vec::len).sum::<usize>() as u32;
+    for list in &mut lists {
+        list.retain(|entry| match entry {
+            Entry::Job(job) => selection.holds(job.id),
+            Entry::Refused(row) => selection.holds_refused(row),
+        });
+        if focus.order.by != SortKey::Queue {
+            list.sort_by_cached_key(|entry| sort_key(entry, focus.order.by, controller));
+        }
+        if focus.order.is_reversed {
+            list.reverse();
+        }
+    }
+    let chosen = super::chosen_job(controller, focus).map(|job| job.id);
+    let chosen_row = lists.iter().flatten().position(|entry| match entry {
+        Entry::Job(job) => Some(job.id) == chosen,
+        Entry::Refused(row) => focus.job.as_ref() == Some(&row.job),
+    });
+    let totals = lists.each_ref().map(|list| list.len() as u32);
+    let first_row = focus.first_row.min(totals.iter().sum::<u32>().saturating_sub(Queue::ROWS));
+    let mut places = 0..;
+    let [waiting, running, ended] = lists.map(|list| {
+        let placed = list.into_iter().zip(places.by_ref());
+        let shown = placed.filter(|(_, place)| (first_row..first_row + Queue::ROWS).contains(place));
+        let written = shown.map(|(entry, _)| match entry {
+            Entry::Job(job) => JobRow {
                 verdict: verdicts.get(&job.id).copied(),
                 ..row(stepper.history.scenario(), controller, job)
-            })
-            .collect::<Vec<_>>()
-    };
-    let waiting = in_pass_order(controller, &turns);
+            },
+            Entry::Refused(row) => *row,
+        });
+        written.collect()
+    });
+    Queue {
+        waiting,
+        waiting_total: totals[0],
+        running,
+        running_total: totals[1],
+        ended,
+        ended_total: totals[2],
+        first_row,
+        chosen_row: chosen_row.map(|row| row as u32),
+        all_rows,
+    }
+}
+
+/// Those that wait, that run, and that have ended.
+fn entries<'a>(history: &History, position: Position, controller: &'a Controller, turns: &[JobTurn]) -> [Vec<Entry<'a>>; 3] {
     let mut running: Vec<&Job> = controller.jobs.started().collect();
     running.sort_by_key(|job| (core::cmp::Reverse(job.times.start), job.id));
-    let played = &stepper.history.beats()[..position.beat.map_or(0, |beat| beat + 1)];
-    let refusals: Vec<&HistoryStep> = played
-        .iter()
-        .rev()
-        .filter(|beat| is_refused_submission(&stepper.history, beat))
-        .collect();
-    let finished = finished(controller, &refusals);
-    let refused = refusals
-        .iter()
-        .take(lengths.of(List::Ended))
-        .map(|beat| refused_row(&stepper.history, beat));
-    let mut ended: Vec<JobRow> = refused.chain(rows(&finished, List::Ended)).collect();
-    ended.sort_by_key(|row| core::cmp::Reverse(row.end));
-    Queue {
-        waiting: rows(&waiting, List::Waiting),
-        waiting_total: waiting.len() as u32,
-        running: rows(&running, List::Running),
-        running_total: running.len() as u32,
-        ended,
-        ended_total: (finished.len() + refusals.len()) as u32,
+    let played = history.beats()[..position.beat.map_or(0, |beat| beat + 1)].iter();
+    let refusals: Vec<&HistoryStep> = played.rev().filter(|beat| is_refused_submission(history, beat)).collect();
+    let refused = refusals.iter().map(|beat| Entry::Refused(refused_row(history, beat).into()));
+    let finished = finished(controller, &refusals).into_iter().map(Entry::Job);
+    let mut ended: Vec<Entry> = refused.chain(finished).collect();
+    ended.sort_by_key(|entry| {
+        core::cmp::Reverse(match entry {
+            Entry::Job(job) => job.times.end.map(|end| end.0),
+            Entry::Refused(row) => row.end,
+        })
+    });
+    let [waiting, running] = [in_pass_order(controller, turns), running].map(|jobs| jobs.into_iter().map(Entry::Job).collect());
+    [waiting, running, ended]
+}
+
+/// What a row lacks comes last.
+fn sort_key(entry: &Entry, by: SortKey, controller: &Controller) -> (i64, String) {
+    let number = |number: Option<i64>| (number.unwrap_or(i64::MAX), String::new());
+    match (entry, by) {
+        (Entry::Refused(row), SortKey::User) => (0, row.user.clone()),
+        (Entry::Refused(row), SortKey::Partition) => (0, row.partition.clone()),
+        (Entry::Refused(row), SortKey::Reason) => (0, row.state.clone()),
+        (Entry::Refused(row), SortKey::Submitted) => number(row.end),
+        (Entry::Refused(_), _) | (_, SortKey::Queue) => number(None),
+        (Entry::Job(job), SortKey::Id) => number(Some(match job.label() {
+            JobLabel::Plain(id) => i64::from(id.0) << 30,
+            JobLabel::ArrayTask(id, part) | JobLabel::HetPart(id, part) => (i64::from(id.0) << 30) + i64::from(part),
+        })),
+        (Entry::Job(job), SortKey::User) => (0, controller.users[job.user.index()].name.clone()),
+        (Entry::Job(job), SortKey::Partition) => (0, job.partition_names(&controller.config)),
+        (Entry::Job(job), SortKey::Reason) if job.is_pending() => (0, job.reason_text()),
+        (Entry::Job(job), SortKey::Reason) => (0, job.state_text()),
+        (Entry::Job(job), SortKey::Cpus) => number(Some(job.request.min_cpus.into())),
+        (Entry::Job(job), SortKey::TimeLimit) => number(time_limit(controller, job).finite().map(|limit| limit.0)),
+        (Entry::Job(job), SortKey::Submitted) => number(Some(job.times.submitted.0)),
+        (Entry::Job(job), SortKey::Start) => number(job.times.start.map(|start| start.0)),
     }
+}
+
+fn time_limit(controller: &Controller, job: &Job) -> TimeLimit {
+    let longest = controller.config.partition(job.partition).max_time;
+    job.spec.time_limit.unwrap_or(longest)
 }
 
 /// By the pass on screen, or else by the next main pass.
@@ -192,11 +253,7 @@ fn row(scenario: &Scenario, controller: &Controller, job: &Job) -> JobRow {
         time_limit: if is_assumed(Fact::TimeLimit) {
             "limit not shown".into()
         } else {
-            words::limit(
-                job.spec
-                    .time_limit
-                    .unwrap_or(config.partition(job.partition).max_time),
-            )
+            words::limit(time_limit(controller, job))
         },
         start: job.times.start.map(|start| start.0),
         end: job.times.end.filter(|_| !job.is_pending()).map(|end| end.0),

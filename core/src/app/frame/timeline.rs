@@ -4,20 +4,24 @@ use alloc::collections::BTreeMap;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use alloc::{format, vec};
+use core::cmp::Reverse;
 
-use super::lanes::lanes;
+use super::close_up::CloseUp;
+use super::lanes::Lanes;
 use super::name_nodes;
+use super::selection::Selection;
+use crate::controller::sched::Plan;
 use crate::controller::{Controller, EventKind};
 use crate::explain::words;
 use crate::model::allocation::Allocation;
 use crate::model::config::Config;
 use crate::model::ids::{JobId, NodeId};
-use crate::model::job::JobState;
+use crate::model::job::{Job, JobState};
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
-use crate::view::{Bar, BarKind, Focus, Timeline};
+use crate::view::{Bar, BarKind, Extent, Focus, Timeline};
 
-const MOST_BARS: usize = 300;
+const MOST_BARS: usize = 400;
 /// Jobs times their nodes.
 const MOST_STACKED: usize = 5000;
 const MOST_PLANS: usize = 100;
@@ -35,52 +39,83 @@ struct Stint<'a> {
     limit: Option<Instant>,
 }
 
-pub fn timeline(controller: &Controller, focus: &Focus) -> Timeline {
-    let mut stints = stints(controller);
-    let (mut bars, plans) = (closures(controller), plans(controller));
-    let (from, to) = focus
-        .window
-        .unwrap_or_else(|| window(controller.now, &stints, &plans, &bars));
-    stints.retain(|stint| stint.start.0 <= to && stint.limit.unwrap_or(stint.end).0 >= from);
-    let omitted = stints.len().saturating_sub(MOST_BARS);
-    if omitted > 0 {
-        let area = |stint: &Stint| {
-            (stint.limit.unwrap_or(stint.end) - stint.start)
-                .0
-                .saturating_mul(stint.allocation.shares.len() as i64)
-        };
-        // Sorting all of a long run's jobs would take most of a step's time.
-        let mut areas: Vec<i64> = stints.iter().map(area).collect();
-        let least = *areas.select_nth_unstable(omitted).1;
-        stints.retain(|stint| area(stint) >= least);
-        stints.sort_by_key(|stint| core::cmp::Reverse(area(stint)));
-        stints.truncate(MOST_BARS);
+impl Stint<'_> {
+    fn until(&self) -> Instant {
+        self.limit.unwrap_or(self.end)
     }
+}
+
+pub fn timeline(controller: &Controller, selection: &Selection, focus: &Focus) -> Timeline {
+    let (config, now) = (&*controller.config, controller.now);
+    let (mut stints, mut plans) = (stints(controller), standing_plans(controller));
+    let mut bars = closures(controller);
+    let job = super::chosen_job(controller, focus);
+    let close_up = (focus.close_up)
+        .then(|| CloseUp::of(controller, selection, job, super::chosen_node(controller, focus)))
+        .flatten();
+    let held = stints.iter().map(|stint| (stint.job, &stint.allocation.nodes));
+    let held = held.chain(plans.iter().map(|plan| (plan.job, &plan.nodes)));
+    let lanes = Lanes::choose(selection, close_up.as_ref(), held);
+    stints.retain(|stint| stint.allocation.nodes.overlaps(&lanes.nodes));
+    plans.retain(|plan| plan.nodes.overlaps(&lanes.nodes));
+
+    let whole = window(now, &stints, &plans, &bars);
+    let own = close_up.and_then(|close_up| close_up.window_within(whole));
+    let (from, to) = focus.window.or(own).unwrap_or(whole);
+    stints.retain(|stint| stint.start.0 <= to && stint.until().0 >= from);
+    plans.retain(|plan| plan.start.0 <= to && plan.end.0 >= from);
+    let standing = |id| (job.is_some_and(|job| job.id == id), selection.holds(id));
+    plans.sort_by_key(|plan| Reverse(standing(plan.job)));
+    let omitted_plans = plans.split_off(plans.len().min(MOST_PLANS)).len();
+    let omitted = split_off_smallest(&mut stints, standing);
+
     stints.sort_by_key(|stint| (stint.start, stint.job));
-    let pieces: usize = stints
-        .iter()
-        .map(|stint| stint.allocation.shares.len())
-        .sum();
+    let pieces = stints.iter().map(|stint| stint.allocation.shares.len());
     let mut stacking = Stacking {
-        is_crowded: pieces > MOST_STACKED,
+        is_crowded: pieces.sum::<usize>() > MOST_STACKED,
         busy_until: BTreeMap::new(),
     };
+    let faded = |job| move |bar| Bar { is_faded: !selection.holds(job), ..bar };
     for stint in &stints {
-        bars.extend(stint.bars(stacking.place(stint, &controller.config), controller));
+        let own = stint.bars(stacking.place(stint, config), controller);
+        bars.extend(own.into_iter().map(faded(stint.job)));
     }
-    bars.extend(plans);
+    bars.extend(plans.iter().map(|plan| faded(plan.job)(plan_bar(controller, plan))));
     bars.retain(|bar| bar.start <= to && bar.end.is_none_or(|end| end >= from));
-    let lanes = lanes(&controller.config, &mut bars);
-    let shown: u32 = lanes.iter().map(|lane| lane.count).sum();
+    lanes.close_up(&mut bars);
+    let crowd = omitted.iter().map(|stint| (stint.allocation, stint.start.0..stint.until().0));
+    let [first, last] = [from, to].map(|moment| Instant(moment - moment.rem_euclid(60)));
     Timeline {
         from,
         to,
-        now: controller.now.0,
-        lanes,
-        unused_nodes: controller.config.nodes.len() as u32 - shown,
+        now: now.0,
+        lanes: lanes.named(config),
         bars,
-        omitted: omitted as u32,
+        crowd: lanes.crowd(config, from..to, crowd),
+        extent: Extent {
+            whole,
+            period: format!("{} to {}", words::clock(first, now), words::clock_since(last, first, now)),
+            omitted: (omitted.len() + omitted_plans) as u32,
+            nodes: lanes.nodes.len() as u32,
+            narrowing: lanes.narrowing,
+        },
     }
+}
+
+/// Leaves as many as can be drawn: those of the highest standing, and among them the largest.
+fn split_off_smallest<'a>(stints: &mut Vec<Stint<'a>>, standing: impl Fn(JobId) -> (bool, bool)) -> Vec<Stint<'a>> {
+    if stints.len() <= MOST_BARS {
+        return Vec::new();
+    }
+    let rank = |(place, stint): (usize, &Stint)| {
+        let area = (stint.until() - stint.start).0.saturating_mul(stint.allocation.cpus().into());
+        Reverse((standing(stint.job), area, place))
+    };
+    // Sorting all of a long run's jobs would take most of a step's time.
+    let ranks: Vec<_> = stints.iter().enumerate().map(rank).collect();
+    let first_omitted = *ranks.clone().select_nth_unstable(MOST_BARS).1;
+    let mut ranks = ranks.into_iter();
+    stints.extract_if(.., |_| ranks.next() >= Some(first_omitted)).collect()
 }
 
 fn stints(controller: &Controller) -> Vec<Stint<'_>> {
@@ -173,6 +208,7 @@ impl Stint<'_> {
             start: self.start.0,
             end: Some(self.end.0),
             bands,
+            is_faded: false,
         };
         let ahead = self.limit.map(|_| Bar {
             kind: BarKind::Limit,
@@ -258,37 +294,25 @@ fn whole_nodes(
         start: start.0,
         end: end.map(|end| end.0),
         bands,
+        is_faded: false,
     }
 }
 
-fn plans(controller: &Controller) -> Vec<Bar> {
-    let waits = |label| {
-        controller
-            .jobs
-            .find(label)
-            .is_some_and(|job| job.is_pending())
-    };
-    let standing = controller
-        .passes
-        .plans()
-        .iter()
-        .filter(|plan| waits(plan.label))
-        .take(MOST_PLANS);
-    let bars = standing.map(|plan| {
-        let (nodes, start) = (
-            name_nodes(&controller.config, &plan.nodes),
-            words::clock(plan.start, controller.now),
-        );
-        let description = format!("Backfill keeps {nodes} for job {} from {start}", plan.label);
-        whole_nodes(
-            BarKind::Plan,
-            plan.label.to_string(),
-            description,
-            &plan.nodes,
-            (plan.start, finite(plan.end, controller.now)),
-        )
-    });
-    bars.collect()
+fn standing_plans(controller: &Controller) -> Vec<&Plan> {
+    let waits = |plan: &&Plan| controller.jobs.find(plan.label).is_some_and(Job::is_pending);
+    controller.passes.plans().iter().filter(waits).collect()
+}
+
+fn plan_bar(controller: &Controller, plan: &Plan) -> Bar {
+    let nodes = name_nodes(&controller.config, &plan.nodes);
+    let start = words::clock(plan.start, controller.now);
+    whole_nodes(
+        BarKind::Plan,
+        plan.label.to_string(),
+        format!("Backfill keeps {nodes} for job {} from {start}", plan.label),
+        &plan.nodes,
+        (plan.start, finite(plan.end, controller.now)),
+    )
 }
 
 /// Reservations, and the nodes that take no jobs.
@@ -326,17 +350,13 @@ fn closures(controller: &Controller) -> Vec<Bar> {
 }
 
 /// From the first job to the last limit or plan, and to the start of the next reservation.
-fn window(now: Instant, stints: &[Stint], plans: &[Bar], closures: &[Bar]) -> (i64, i64) {
+fn window(now: Instant, stints: &[Stint], plans: &[&Plan], closures: &[Bar]) -> (i64, i64) {
     let from = stints
         .iter()
         .map(|stint| stint.start)
         .fold(now, Instant::min);
     let limits = stints.iter().filter_map(|stint| stint.limit);
-    let planned = plans
-        .iter()
-        .flat_map(|bar| [Some(bar.start), bar.end])
-        .flatten()
-        .map(Instant);
+    let planned = plans.iter().take(MOST_PLANS).flat_map(|plan| [plan.start, plan.end]);
     let reserved = closures
         .iter()
         .map(|bar| Instant(bar.start))

@@ -13,7 +13,7 @@ use crate::view::Seconds;
 const MINUTE: Seconds = 60;
 const HOUR: Seconds = 60 * MINUTE;
 const DAY: Seconds = 24 * HOUR;
-const TICK_ROOM: f32 = 64.0;
+const TICK_ROOM: f32 = 68.0;
 const ROUND_STEPS: [Seconds; 14] = [
     10,
     30,
@@ -59,7 +59,7 @@ impl Axis {
             let x = self.x(tick);
             let line = Rect::new(x, self.plot.y, 1.0, self.plot.height + 4.0);
             canvas.rect(line, 0.0, Paint::fill(INK, 0.09));
-            let near_edge = x > self.plot.x + self.plot.width - TICK_ROOM / 3.0;
+            let near_edge = x > self.plot.x + self.plot.width - TICK_ROOM / 2.5;
             let style = Type::QUIET.anchored(if near_edge { "end" } else { "middle" });
             let below = self.plot.y + self.plot.height + 13.0;
             canvas.text((x, below), TICK_ROOM, &tick_label(tick), style);
@@ -71,17 +71,14 @@ fn tick_label(tick: Seconds) -> String {
     const WEEKDAYS: [&str; 7] = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"];
     let (day, time) = (tick.div_euclid(DAY), tick.rem_euclid(DAY));
     let clock = format!("{:02}:{:02}", time / HOUR, time % HOUR / MINUTE);
-    match (
-        time,
-        usize::try_from(day).ok().and_then(|day| WEEKDAYS.get(day)),
-    ) {
-        (0, Some(&weekday)) => String::from(weekday),
-        (0, None) => Instant(tick)
-            .to_string()
-            .chars()
-            .skip("2035-".len())
-            .take("01-31".len())
-            .collect(),
+    let weekday = WEEKDAYS[day.rem_euclid(7) as usize];
+    match (time, day) {
+        (0, 0..7) => weekday.into(),
+        (0, _) => {
+            let moment = Instant(tick).to_string();
+            let date = moment.get("2035-".len().."2035-01-31".len());
+            format!("{weekday} {}", date.unwrap_or_default())
+        }
         _ if time % MINUTE == 0 => clock,
         _ => format!("{clock}:{:02}", time % MINUTE),
     }
@@ -94,6 +91,6 @@ mod tests {
     #[test]
     fn ticks_outside_the_first_week_have_dates() {
         let labels = [-DAY, -HOUR, DAY, 9 * DAY].map(tick_label);
-        assert_eq!(labels, ["12-31", "23:00", "Tue", "01-10"]);
+        assert_eq!(labels, ["Sun 12-31", "23:00", "Tue", "Wed 01-10"]);
     }
 }

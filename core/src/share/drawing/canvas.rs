@@ -8,6 +8,11 @@ use super::paint::{DARK_INK, INK, Paint};
 /// A generous guess at the width of a character, as fonts differ.
 pub const CHARACTER: f32 = 6.6;
 
+/// The room to leave for a name in [`Type::STRONG`].
+pub fn strong_width(name: &str) -> f32 {
+    name.chars().count() as f32 * 7.6 + 4.0
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Rect {
     pub x: f32,
@@ -64,6 +69,8 @@ pub fn share(part: u64, whole: u64) -> f32 {
 pub enum Target<'a> {
     Job(&'a str),
     Node(&'a str),
+    /// A term, as it is written.
+    Filter(&'a str),
     Nothing,
 }
 
@@ -162,11 +169,28 @@ impl Canvas {
         ));
     }
 
+    /// As [`Self::text`], but cut at its beginning, as nodes' names differ at their ends.
+    pub fn name(&mut self, place: (f32, f32), room: f32, name: &str, style: Type) {
+        let excess = name.chars().count().saturating_sub((room / CHARACTER) as usize);
+        match name.char_indices().nth(excess + 1).filter(|_| excess > 0) {
+            Some((cut, _)) => self.text(place, room, &format!("…{}", &name[cut..]), style),
+            None => self.text(place, room, name, style),
+        }
+    }
+
+    /// Where the time axis lies, for those who move along it.
+    pub fn plot(&mut self, plot: Rect) {
+        self.put(format_args!(r#"<path data-plot="" fill="none" d=""#));
+        self.outline(plot, 0.0);
+        self.0.push_str(r#""/>"#);
+    }
+
     /// Shapes that stand for one thing, with a tooltip.
     pub fn group(&mut self, target: Target<'_>, tip: &str, draw: impl FnOnce(&mut Self)) {
         match target {
             Target::Job(job) => self.put(format_args!(r#"<g data-job="{}">"#, Escaped(job))),
             Target::Node(node) => self.put(format_args!(r#"<g data-node="{}">"#, Escaped(node))),
+            Target::Filter(term) => self.put(format_args!(r#"<g data-filter="{}">"#, Escaped(term))),
             Target::Nothing => self.0.push_str("<g>"),
         }
         self.put(format_args!("<title>{}</title>", Escaped(tip)));
@@ -204,6 +228,13 @@ impl Canvas {
             self.0
         )
     }
+}
+
+/// A drawing with only what can be seen in it. Tooltips name users and say why nodes are down, which
+/// nobody who looks at a saved picture would expect it to hold.
+pub fn without_tips(svg: &str) -> String {
+    let pieces = svg.split("<title>");
+    pieces.map(|piece| piece.split_once("</title>").map_or(piece, |(_, rest)| rest)).collect()
 }
 
 /// A length that is never negative, rounded so that it prints the same everywhere.
@@ -261,6 +292,7 @@ mod tests {
     fn long_text_is_cut_between_characters() {
         let mut canvas = Canvas::default();
         canvas.text((0.0, 0.0), 4.5 * CHARACTER, "ñandúes", Type::QUIET);
-        assert!(canvas.0.contains(">ñan…<"));
+        canvas.name((0.0, 0.0), 4.5 * CHARACTER, "ñandú-17", Type::QUIET);
+        assert!(canvas.0.contains(">ñan…<") && canvas.0.contains(">…-17<"));
     }
 }

@@ -2,7 +2,7 @@
 
 use alloc::{collections::BTreeMap, format, string::String, vec::Vec};
 
-use super::canvas::{CHARACTER, Canvas, Rect, Target, Type, share};
+use super::canvas::{CHARACTER, Canvas, Rect, Target, Type, share, strong_width};
 use super::paint::{INK, Paint, status_colour};
 use crate::view::{Device, Focus, Mark, Node, Pool, Socket};
 
@@ -30,7 +30,7 @@ impl<'a> Card<'a> {
     pub fn lay_out(node: &'a Node, pitch: f32, room: f32) -> Self {
         let mut card = Self {
             node,
-            width: (node.name.chars().count().min(24) + 8) as f32 * CHARACTER + 2.0 * PADDING,
+            width: (strong_width(&node.name) + 8.0 * CHARACTER + 2.0 * PADDING).min(room),
             height: HEADING,
             sockets: Vec::new(),
             cores: Vec::new(),
@@ -120,7 +120,7 @@ impl<'a> Card<'a> {
                 self.draw_frame(canvas, &pen, focus);
                 self.draw_cores(canvas, &mut pen);
                 self.draw_pools(canvas, &mut pen);
-                pen.draw_jobs(canvas, focus);
+                pen.draw_jobs(canvas, focus, &node.faded_jobs);
                 canvas.overlay(|canvas| self.draw_device_numbers(canvas, &pen));
             });
         });
@@ -145,7 +145,7 @@ impl<'a> Card<'a> {
         let right = (frame.x + self.width - PADDING, middle);
         canvas.text(right, note_room, &note, Type::QUIET.anchored("end"));
         let left = (frame.x + PADDING, middle);
-        canvas.text(left, room - note_room + 2.0, &node.name, Type::STRONG);
+        canvas.name(left, room - note_room + 2.0, &node.name, Type::STRONG);
         let sockets = self.sockets.iter().map(|&socket| pen.place(socket));
         canvas.rects(sockets, 5.0, Paint::outline(INK, 0.14, 1.0));
     }
@@ -253,9 +253,10 @@ impl<'a> Pen<'a> {
         }
     }
 
-    fn draw_jobs(&self, canvas: &mut Canvas, focus: &Focus) {
+    fn draw_jobs(&self, canvas: &mut Canvas, focus: &Focus, faded: &[String]) {
         for (&job, rects) in &self.jobs {
-            let mut paint = Paint::job(job);
+            let is_faded = faded.iter().any(|other| other == job);
+            let mut paint = if is_faded { Paint::FADED } else { Paint::job(job) };
             if focus.job.as_deref() == Some(job) {
                 paint = paint.edged(Paint::CHOSEN);
             }

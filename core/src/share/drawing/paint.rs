@@ -15,7 +15,7 @@ const WARNING: &str = "#d9912b";
 const BAD: &str = "#e5534b";
 
 /// Neighbours differ in hue and in lightness, as jobs with neighbouring ids often run side by side.
-const JOB_COLOURS: [&str; 10] = [
+pub const JOB_COLOURS: [&str; 10] = [
     "#c9b08a", "#6ea8f0", "#58c9a5", "#f2a93f", "#b494f0", "#f0839a", "#5cc4e0", "#aec94f",
     "#f08f62", "#dc8fdc",
 ];
@@ -37,6 +37,8 @@ pub struct Paint {
 
 impl Paint {
     pub const FREE: Self = Self::fill(INK, 0.11);
+    /// A job that doesn't pass the filter.
+    pub const FADED: Self = Self::fill(INK, 0.24);
     pub const SYSTEM: Self = Self::fill(HATCHING, 1.0);
     pub const CHOSEN: Self = Self::outline(INK, 0.9, 1.5);
 

@@ -25,8 +25,10 @@ pub fn timeline_svg(timeline: &Timeline, focus: &Focus, width: u32) -> String {
         .iter()
         .map(|lane| lane.names.chars().count())
         .max();
-    let gutter = (longest.unwrap_or(0) as f32 * CHARACTER + 10.0).clamp(24.0, width / 4.0);
-    let height = (nodes * 14.0).clamp(nodes.clamp(4.5, 6.0) * 32.0, 280.0);
+    let gutter = (longest.unwrap_or(0) as f32 * CHARACTER + 10.0).clamp(24.0, width / 3.0);
+    // Many jobs on a node need a taller lane.
+    let is_shared = timeline.bars.len() as f32 > 8.0 * nodes;
+    let height = (nodes * if is_shared { 44.0 } else { 24.0 }).clamp(nodes.clamp(4.5, 6.0) * 32.0, 400.0);
     let plot = Rect::new(gutter, ABOVE, width - gutter - 2.0, height);
     let chart = Chart {
         axis: Axis {
@@ -40,6 +42,8 @@ pub fn timeline_svg(timeline: &Timeline, focus: &Focus, width: u32) -> String {
     let mut canvas = Canvas::default();
     chart.draw_lanes(&mut canvas, timeline);
     chart.axis.draw(&mut canvas);
+    canvas.plot(plot);
+    canvas.overlay(|canvas| chart.draw_crowd(canvas, timeline));
     chart.draw_bars(&mut canvas, &timeline.bars);
     if (timeline.from..=timeline.to).contains(&timeline.now) {
         canvas.overlay(|canvas| chart.draw_now(canvas, chart.axis.x(timeline.now)));
@@ -85,11 +89,31 @@ impl Chart<'_> {
                 if middle - last_label >= LINE {
                     let style = if chosen { Type::STRONG } else { Type::QUIET };
                     let end = (plot.x - 7.0, middle);
-                    canvas.text(end, plot.x - 7.0, &lane.names, style.anchored("end"));
+                    canvas.name(end, plot.x - 7.0, &lane.names, style.anchored("end"));
                     last_label = middle;
                 }
             });
             top += rect.height;
+        }
+    }
+
+    /// The jobs that have no bar, in four shades.
+    fn draw_crowd(&self, canvas: &mut Canvas, timeline: &Timeline) {
+        let mut shades: [Vec<Rect>; 4] = Default::default();
+        let (plot, mut top) = (self.axis.plot, self.axis.plot.y);
+        for (lane, slices) in timeline.lanes.iter().zip(&timeline.crowd) {
+            let row = Rect::new(plot.x, top, plot.width, lane.count as f32 * self.node_height);
+            let (mut done, edge) = (0, |slice: usize| slice as f32 / slices.len() as f32);
+            for run in slices.chunk_by(|one, next| one.div_ceil(25) == next.div_ceil(25)) {
+                if let Some(shade) = usize::from(run[0].div_ceil(25)).checked_sub(1) {
+                    shades[shade].push(trimmed(row).across(edge(done), edge(done + run.len())));
+                }
+                done += run.len();
+            }
+            top += row.height;
+        }
+        for (rects, opacity) in shades.into_iter().zip([0.08, 0.16, 0.24, 0.32]) {
+            canvas.rects(rects, 0.0, Paint::fill(INK, opacity));
         }
     }
 
@@ -122,12 +146,13 @@ impl Chart<'_> {
             let rects = self.rects(bar);
             let target = bar.job.as_deref().map_or(Target::Nothing, Target::Job);
             canvas.group(target, &bar.description, |canvas| {
-                canvas.rects(rects.iter().copied(), 3.0, paint(bar));
+                let is_thin = rects.iter().all(|rect| rect.height < 3.0);
+                canvas.rects(rects.iter().copied(), 3.0, paint(bar, is_thin));
                 if matches!(bar.kind, BarKind::Suspended | BarKind::Preempted) {
                     canvas.rects(rects.iter().copied(), 3.0, Paint::SYSTEM);
                 }
             });
-            for rect in rects.iter().filter(|rect| rect.height >= LINE - 2.0) {
+            for rect in rects.iter().filter(|rect| rect.height >= LINE - 2.0 && !bar.is_faded) {
                 let best = labels
                     .entry((bar.kind == BarKind::Preempted, &bar.label))
                     .or_insert((bar, *rect));
@@ -178,10 +203,14 @@ fn trimmed(rect: Rect) -> Rect {
     }
 }
 
-fn paint(bar: &Bar) -> Paint {
+/// An outline would be all that is seen of a thin bar.
+fn paint(bar: &Bar, is_thin: bool) -> Paint {
     let colour = bar.job.as_deref().map_or(ACCENT, job_colour);
-    let edge = Paint::outline(colour, 1.0, 1.0);
+    let edge = if is_thin { Paint::default() } else { Paint::outline(colour, 1.0, 1.0) };
     match bar.kind {
+        BarKind::Plan if bar.is_faded => Paint::outline(INK, 0.2, 1.0).dashed(),
+        _ if bar.is_faded => Paint::fill(INK, 0.1),
+        BarKind::Plan if is_thin => Paint::fill(colour, 0.3),
         BarKind::Reservation => Paint::fill(HATCHING, 0.6).edged(edge),
         BarKind::Unavailable => Paint::SYSTEM,
         BarKind::Finished | BarKind::Preempted | BarKind::Suspended => Paint::fill(colour, 0.4),
