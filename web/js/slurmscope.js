@@ -5,6 +5,7 @@ import { Connection } from "./connection.js";
 import { LazyEditor } from "./editor-preview.js";
 import { download, readFiles } from "./files.js";
 import { fetchOpening } from "./opening.js";
+import { watchPanning } from "./panning.js";
 import { Shelf } from "./shelf.js";
 import { mountTryPanel } from "./try-panel.js";
 
@@ -39,6 +40,7 @@ const platform = {
   /** @param {(news: object) => void} onNews */
   openShelf: (onNews) => new Shelf(onNews),
   copy,
+  watchPanning,
 
   /**
    * @param {HTMLElement} place

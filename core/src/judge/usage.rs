@@ -68,7 +68,7 @@ pub fn percent_used(player: &Player) -> [Option<f64>; 3] {
     for event in events() {
         let allocation = match &event.kind {
             EventKind::Started { allocation, .. } => Some(allocation),
-            EventKind::Resumed => controller.jobs.get(event.job).and_then(|job| job.allocation()),
+            EventKind::Resumed | EventKind::TakesTurns => controller.jobs.get(event.job).and_then(|job| job.allocation()),
             EventKind::Suspended | EventKind::Requeued | EventKind::Ended(_) => None,
             _ => continue,
         };
