@@ -272,7 +272,9 @@ fn listen(platform: &Rc<Platform>, send: &Callback<Action>) -> Vec<EventListener
 }
 
 fn focus_search() -> Option<()> {
-    let field = web_sys::window()?.document()?.query_selector(".finder input");
+    let field = web_sys::window()?
+        .document()?
+        .query_selector(".finder input");
     let field: web_sys::HtmlElement = field.ok()??.dyn_into().ok()?;
     field.focus().ok()
 }

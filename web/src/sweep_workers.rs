@@ -18,9 +18,15 @@ impl SweepWorkers {
         match order {
             SweepOrder::Start(requests) => {
                 let count = platform.cores().clamp(2, MOST_WORKERS);
-                *self = Self((0..count).map(|place| start(place, platform, send)).collect());
+                *self = Self(
+                    (0..count)
+                        .map(|place| start(place, platform, send))
+                        .collect(),
+                );
                 for request in requests.iter().map(to_js) {
-                    self.0.iter().for_each(|worker| worker.send(request.clone(), false));
+                    self.0
+                        .iter()
+                        .for_each(|worker| worker.send(request.clone(), false));
                 }
             }
             SweepOrder::Send(place, request) => {
@@ -48,11 +54,23 @@ fn start(place: usize, platform: &Platform, send: &Callback<Action>) -> Connecti
             }
         })
     };
-    let heard = |value| Some(serde_wasm_bindgen::from_value::<Message>(value).ok()?.response);
+    let heard = |value| {
+        Some(
+            serde_wasm_bindgen::from_value::<Message>(value)
+                .ok()?
+                .response,
+        )
+    };
     let failed = |reason: JsValue| {
         let words = format!("A worker stopped: {}.", reason.as_string()?);
         Some(Response::SweepPlanned(Err(words)))
     };
     let ignored = function(drop);
-    platform.connect(VERSION, &listener(heard), &listener(failed), &ignored, &ignored)
+    platform.connect(
+        VERSION,
+        &listener(heard),
+        &listener(failed),
+        &ignored,
+        &ignored,
+    )
 }

@@ -8,9 +8,9 @@ use serde::Serialize;
 
 use crate::app::{self, Session, reading};
 use crate::judge::comparison::Comparison;
-use crate::judge::recorded::Reproduction;
 use crate::judge::expectations;
 use crate::judge::lesson::Lesson;
+use crate::judge::recorded::Reproduction;
 use crate::model::diagnostic::{self, Severity};
 use crate::model::expectation::About;
 use crate::model::span::Span;

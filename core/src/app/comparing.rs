@@ -27,7 +27,9 @@ const TICKS_IN_A_SLICE: usize = 16;
 /// The scenario that a paste imports to, to which lines can be added.
 pub(super) fn without_paste(text: &str) -> Cow<'_, str> {
     let imported = import::has_paste(text).then(|| import::import(&[("", text)]).ok());
-    imported.flatten().map_or(text.into(), |imported| imported.scenario.into())
+    imported
+        .flatten()
+        .map_or(text.into(), |imported| imported.scenario.into())
 }
 
 /// It begins with waiting jobs and lets no time pass, so a change would hardly show.
@@ -61,19 +63,27 @@ pub struct NoiseReplays {
 impl NoiseReplays {
     fn new(scenario: Rc<Scenario>) -> Self {
         let playing = noise::shifted(&scenario, 1).map(|shifted| Player::new(shifted.into()));
-        Self { scenario, playing, played: Vec::new() }
+        Self {
+            scenario,
+            playing,
+            played: Vec::new(),
+        }
     }
 
     pub fn work(&mut self) -> Progress {
         let Some(player) = &mut self.playing else {
-            return Progress { finished: true, ..Progress::default() };
+            return Progress {
+                finished: true,
+                ..Progress::default()
+            };
         };
         let is_over = !play_slice(player);
         let mut progress = progress::of(player);
         progress.share = (self.played.len() as f32 + progress.share) / SHIFTED_REPLAYS as f32;
         if is_over {
             let jobs = started_jobs(player);
-            self.played.push((Metrics::of(player, &jobs), GroupWaits::of(player, &jobs)));
+            self.played
+                .push((Metrics::of(player, &jobs), GroupWaits::of(player, &jobs)));
             self.playing = None;
             let seed = Some(self.played.len() as u64 + 1).filter(|seed| *seed <= SHIFTED_REPLAYS);
             let next = seed.and_then(|seed| noise::shifted(&self.scenario, seed));
@@ -84,7 +94,11 @@ impl NoiseReplays {
 
     /// None until all have been played.
     fn results(&self) -> &[(Metrics, GroupWaits)] {
-        if self.playing.is_some() { &[] } else { &self.played }
+        if self.playing.is_some() {
+            &[]
+        } else {
+            &self.played
+        }
     }
 }
 
@@ -114,7 +128,9 @@ impl Session {
 
 /// As [`crate::api::diff`], with progress. Only one run is in memory at a time.
 pub fn diff(first: &str, second: &str, watcher: Watcher) -> Comparison {
-    let is_queue = [first, second].iter().any(|text| is_pasted_queue(&import::read(text)));
+    let is_queue = [first, second]
+        .iter()
+        .any(|text| is_pasted_queue(&import::read(text)));
     let texts = [first, second].map(|text| match is_queue {
         true => played_on(text).into(),
         false => without_paste(text),
@@ -127,7 +143,11 @@ pub fn diff(first: &str, second: &str, watcher: Watcher) -> Comparison {
     });
     let is_same = runs[0].has_same_starts(&runs[1]);
     let mut noise = (!is_same).then(|| NoiseReplays::new(import::read(&texts[0]).into()));
-    while let Some(progress) = noise.as_mut().map(NoiseReplays::work).filter(|progress| !progress.finished) {
+    while let Some(progress) = noise
+        .as_mut()
+        .map(NoiseReplays::work)
+        .filter(|progress| !progress.finished)
+    {
         watcher(progress);
     }
     let shifted = noise.map_or(Vec::new(), |noise| noise.played);
@@ -154,7 +174,10 @@ pub fn history(scenario: &str, watcher: Watcher) -> Result<Reproduction, String>
     let player = played(scenario, watcher);
     Reproduction::of(&player).ok_or_else(|| match player.scenario.diagnostics.first() {
         Some(excess) if player.scenario.past_limit => excess.message.clone(),
-        _ => alloc::format!("No job here has a recorded start. Import the output of: {}", import::HISTORY_COMMAND),
+        _ => alloc::format!(
+            "No job here has a recorded start. Import the output of: {}",
+            import::HISTORY_COMMAND
+        ),
     })
 }
 

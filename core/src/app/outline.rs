@@ -6,8 +6,8 @@ use alloc::vec::Vec;
 
 use crate::controller::Controller;
 use crate::model::command::{Action, RecordedJob, Submitter};
-use crate::model::option::JobOption;
 use crate::model::job::Job;
+use crate::model::option::JobOption;
 use crate::playback::{History, HistoryStep, HistoryStepKind};
 use crate::report;
 use crate::view::{CommandEntry, CommandKind, JobName, JobRecord, Outline};
@@ -159,38 +159,43 @@ fn suggested_job(controller: &Controller, refused_line: Option<u32>) -> Option<J
 }
 
 pub fn records(controller: &Controller) -> Vec<JobRecord> {
-    let record = |job: &Job| {
-        let allocation = job.allocation().filter(|_| !job.is_pending());
-        JobRecord {
-            job: job.label().to_string(),
-            name: job.spec.name.to_string(),
-            user: controller.users[job.user.index()].name.clone(),
-            account: job.spec.account.as_deref().unwrap_or_default().into(),
-            partition: controller.config.partition(job.partition).name.clone(),
-            state: job.state_text(),
-            submit: job.times.submitted.0,
-            start: allocation.and(job.times.start).map(|start| start.0),
-            end: job
-                .times
-                .end
-                .filter(|_| job.state().is_finished())
-                .map(|end| end.0),
-            nodes: allocation.map_or(String::new(), |allocation| {
-                controller.config.hostlist(&allocation.nodes)
-            }),
-            node_count: allocation.map_or(job.request.min_nodes, |allocation| {
-                allocation.shares.len() as u32
-            }),
-            cpus: allocation
-                .map_or(job.request.min_cpus, |allocation| allocation.cpus())
-                .into(),
-            qos: job.qos.map_or(String::new(), |id| controller.accounting.qos(id).name.to_string()),
-            dependency: job.spec.options.dependency.clone().unwrap_or_default(),
-            exclusive: job.spec.options.given.iter().any(|given| given.name == JobOption::Exclusive.name() && given.value.is_none()),
-            recorded_start: (job.imported.recorded.as_deref())
-                .and_then(|lines| RecordedJob::find(lines, job.array_task())?.start)
-                .map(|start| start.0),
-        }
-    };
+    let record =
+        |job: &Job| {
+            let allocation = job.allocation().filter(|_| !job.is_pending());
+            JobRecord {
+                job: job.label().to_string(),
+                name: job.spec.name.to_string(),
+                user: controller.users[job.user.index()].name.clone(),
+                account: job.spec.account.as_deref().unwrap_or_default().into(),
+                partition: controller.config.partition(job.partition).name.clone(),
+                state: job.state_text(),
+                submit: job.times.submitted.0,
+                start: allocation.and(job.times.start).map(|start| start.0),
+                end: job
+                    .times
+                    .end
+                    .filter(|_| job.state().is_finished())
+                    .map(|end| end.0),
+                nodes: allocation.map_or(String::new(), |allocation| {
+                    controller.config.hostlist(&allocation.nodes)
+                }),
+                node_count: allocation.map_or(job.request.min_nodes, |allocation| {
+                    allocation.shares.len() as u32
+                }),
+                cpus: allocation
+                    .map_or(job.request.min_cpus, |allocation| allocation.cpus())
+                    .into(),
+                qos: job.qos.map_or(String::new(), |id| {
+                    controller.accounting.qos(id).name.to_string()
+                }),
+                dependency: job.spec.options.dependency.clone().unwrap_or_default(),
+                exclusive: job.spec.options.given.iter().any(|given| {
+                    given.name == JobOption::Exclusive.name() && given.value.is_none()
+                }),
+                recorded_start: (job.imported.recorded.as_deref())
+                    .and_then(|lines| RecordedJob::find(lines, job.array_task())?.start)
+                    .map(|start| start.0),
+            }
+        };
     controller.jobs.all().map(record).collect()
 }

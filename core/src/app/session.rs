@@ -107,7 +107,11 @@ impl Session {
     pub fn search(&mut self, at: &Address, typed: &str) -> Matches {
         let position = self.stepper.locate(at);
         let player = self.stepper.player(position);
-        frame::search(player.controller(), self.stepper.history.head().controller(), typed)
+        frame::search(
+            player.controller(),
+            self.stepper.history.head().controller(),
+            typed,
+        )
     }
 
     /// What the scenario's paste is about, if it has one with anything of Slurm's in it.

@@ -279,7 +279,8 @@ impl Controller {
                 // Only a failed epilog would show that the node was to blame.
                 self.send_back(id);
                 let job = &mut self.jobs[id];
-                job.reason.set_with_detail(Reason::JobHeldUser, "job requeued in held state");
+                job.reason
+                    .set_with_detail(Reason::JobHeldUser, "job requeued in held state");
                 job.priority.value = 0;
                 continue;
             }

@@ -28,8 +28,8 @@ pub enum EventKind {
         by: JobId,
     },
     /// Having started, it waits for some of its nodes to boot.
-Configuring,
-/// Its nodes have booted, and it begins to run.
+    Configuring,
+    /// Its nodes have booted, and it begins to run.
     Configured,
     /// The node was taken from it, in this state. Its requeue or its end follows.
     LostNode {

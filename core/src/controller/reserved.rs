@@ -54,7 +54,10 @@ impl Controller {
         if core::mem::take(&mut self.clock.repair_due) {
             let (reservations, site) = self.reservations_mut();
             reservations.repair(site);
-            self.bind_started_jobs(|job| job.reservation.or(job.spec.reservation_choices.first().copied()));
+            self.bind_started_jobs(|job| {
+                job.reservation
+                    .or(job.spec.reservation_choices.first().copied())
+            });
         }
     }
 
@@ -67,8 +70,14 @@ impl Controller {
         if self.reservations.iter().nth(1).is_none() {
             return;
         }
-        let changes = |job: &&Job| !job.spec.reservation_choices.is_empty() && job.reservation != to(job);
-        let ids: Vec<JobId> = self.jobs.started().filter(changes).map(|job| job.id).collect();
+        let changes =
+            |job: &&Job| !job.spec.reservation_choices.is_empty() && job.reservation != to(job);
+        let ids: Vec<JobId> = self
+            .jobs
+            .started()
+            .filter(changes)
+            .map(|job| job.id)
+            .collect();
         for id in ids {
             self.jobs[id].reservation = to(&self.jobs[id]);
             self.touch();
@@ -77,8 +86,13 @@ impl Controller {
 
     /// Where a job that names no partition is tried in one of its several reservations, if not in
     /// the partition that it was last tried in.
-    pub(super) fn partition_of_choice(&self, job: &Job, choice: ReservationId) -> Option<PartitionId> {
-        let follows = job.spec.options.partitions.is_empty() && !job.spec.reservation_choices.is_empty();
+    pub(super) fn partition_of_choice(
+        &self,
+        job: &Job,
+        choice: ReservationId,
+    ) -> Option<PartitionId> {
+        let follows =
+            job.spec.options.partitions.is_empty() && !job.spec.reservation_choices.is_empty();
         self.reservations.get(choice).filter(|_| follows)?.partition
     }
 

@@ -222,7 +222,11 @@ fn add_route(
             PartitionDiagnosis::blocked(&digest, &scene)
         }
         TurnOutcome::Started(_)
-        | TurnOutcome::Waits(PassObstacle::Preempting { .. } | PassObstacle::NeedsBackfill | PassObstacle::NoDatabase) => {
+        | TurnOutcome::Waits(
+            PassObstacle::Preempting { .. }
+            | PassObstacle::NeedsBackfill
+            | PassObstacle::NoDatabase,
+        ) => {
             let backfill = backfilled.then(|| probe(PassKind::Backfill));
             queued(
                 digest,

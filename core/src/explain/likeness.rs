@@ -36,8 +36,9 @@ impl Figures {
             Obstacle::Pass(obstacle) => Self::of_pass(obstacle, scene),
             Obstacle::Limit(LimitObstacle::Reservation(
                 _,
-                ReservationBar::HoldsPart { cores, gres, .. } | ReservationBar::OwnPart { cores, gres, .. },
-            )) => Self::Amounts([*cores, gres.as_ref().map_or(0, |(_, count)| *count), 0]),
+                ReservationBar::HoldsPart { cores, gres, .. }
+                | ReservationBar::OwnPart { cores, gres, .. },
+            )) => Self::Amounts([*cores, gres.as_deref().map_or(0, |(_, count)| *count), 0]),
             Obstacle::Life(_) | Obstacle::Limit(_) | Obstacle::Choice(_) => Self::None,
         }
     }

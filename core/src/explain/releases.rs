@@ -42,7 +42,9 @@ const QUIRKS: [Quirk; 6] = [
         clause: "without an accounting database the main pass gives every job the reason InvalidAccount, and only backfill starts jobs",
         brief: "InvalidAccount only means that there is no accounting database",
         cured_in: Release(24, 11, 0),
-        applies: |config| config.rules.no_database_invalidates_account && !config.accounting.database,
+        applies: |config| {
+            config.rules.no_database_invalidates_account && !config.accounting.database
+        },
         remove: |rules| rules.no_database_invalidates_account = false,
     },
     Quirk {

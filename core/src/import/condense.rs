@@ -163,7 +163,11 @@ impl Condenser<'_> {
                 .map(|telling| format!(" {telling}=N/A"))
                 .unwrap_or_default();
             let cores = record.holdings.iter().map(|held| {
-                format!(" NodeName={} CoreIDs={}", held.text("NodeName"), held.text("CoreIDs"))
+                format!(
+                    " NodeName={} CoreIDs={}",
+                    held.text("NodeName"),
+                    held.text("CoreIDs")
+                )
             });
             (
                 String::from(name),
@@ -442,4 +446,3 @@ fn body<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> String {
         code => format!("{sleep}; exit {code}"),
     }
 }
-

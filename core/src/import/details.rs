@@ -25,7 +25,9 @@ pub fn with_details(catalog: &Catalog, mut evidence: Evidence) -> Option<Texts> 
     let mut sections = evidence.sections.clone();
     (evidence.sections).retain(|name, _| !["state", "playground"].contains(&name.as_str()));
     let nothing_else = Sections::default();
-    let fresh = Writer::write(catalog, &mut evidence, &nothing_else, 0).ok()?.sections;
+    let fresh = Writer::write(catalog, &mut evidence, &nothing_else, 0)
+        .ok()?
+        .sections;
 
     let (state, mut ids) = (sections.get_mut("state")?, BTreeSet::new());
     let places: BTreeMap<String, usize> = (state.iter().enumerate())
@@ -44,7 +46,9 @@ pub fn with_details(catalog: &Catalog, mut evidence: Evidence) -> Option<Texts> 
         }
         // Among jobs whose priorities are not shown, a real one would be out of scale.
         let is_ranked = old_head.contains(" Priority=");
-        let words = head.split(' ').filter(|word| is_ranked || !word.starts_with("Priority="));
+        let words = head
+            .split(' ')
+            .filter(|word| is_ranked || !word.starts_with("Priority="));
         (*old_head, *old_command) = (words.collect::<Vec<_>>().join(" "), command.clone());
         ids.insert(String::from(id));
     }
@@ -63,7 +67,8 @@ fn user_of(command: &str) -> Option<&str> {
 
 /// What was assumed of these jobs gives way to what still has to be.
 fn reassume(notes: &mut Vec<Sourced>, fresh: &[Sourced], ids: &BTreeSet<String>) {
-    let of_jobs = |line: &str| assumption::read(line).filter(|one| one.fact.about() == ExtentKind::Jobs);
+    let of_jobs =
+        |line: &str| assumption::read(line).filter(|one| one.fact.about() == ExtentKind::Jobs);
     let is_about_any = |assumed: &Assumption| assumed.extent != Extent::Only(BTreeSet::new());
     notes.retain_mut(|(_, line)| {
         let Some(mut assumed) = of_jobs(line) else {

@@ -475,8 +475,12 @@ impl Evidence {
 
     /// Whether its past jobs are to be replayed, in place of any present queue.
     pub fn is_history(&self) -> bool {
-        let unfinished = self.jobs.records().filter(|job| job.time("EndTime").is_none() || is_any(job.text("JobState"), &["PENDING", "RUNNING", "SUSPENDED"]));
-        !self.trace.jobs.is_empty() && (self.jobs.is_empty() || self.trace.outweighs_queue(unfinished.count()))
+        let unfinished = self.jobs.records().filter(|job| {
+            job.time("EndTime").is_none()
+                || is_any(job.text("JobState"), &["PENDING", "RUNNING", "SUSPENDED"])
+        });
+        !self.trace.jobs.is_empty()
+            && (self.jobs.is_empty() || self.trace.outweighs_queue(unfinished.count()))
     }
 
     /// Whether it has nodes, or names some, or is a history from which a machine can be made up.

@@ -134,7 +134,10 @@ pub fn spelt_out_history(text: &str) -> Option<String> {
     evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
     let is_long = evidence.trace.jobs.len() > evidence.history.len();
     let has_options = evidence.trace.jobs.iter().any(|job| {
-        job.submit_line.is_some() || job.constraint.is_some() || job.eligible.is_some() || job.is_exclusive
+        job.submit_line.is_some()
+            || job.constraint.is_some()
+            || job.eligible.is_some()
+            || job.is_exclusive
     });
     (evidence.is_history() && (is_long || has_options)).then_some(())?;
     let writer = Writer::write(&catalog, &mut evidence, &written, 0).ok()?;

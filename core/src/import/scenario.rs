@@ -24,7 +24,9 @@ fn waits_with_unknown_size(job: &Record) -> bool {
 pub fn of(catalog: &Catalog, mut evidence: Evidence) -> Result<String, String> {
     if evidence.sections.contains_key("state") && evidence.shows_cluster() {
         let apart = "The scenario begins with a state of its own, to which only the details of its waiting jobs can be added. Import the earlier output and this one together.";
-        return details::with_details(catalog, evidence).map(text).ok_or(apart.into());
+        return details::with_details(catalog, evidence)
+            .map(text)
+            .ok_or(apart.into());
     }
     let has_no_cluster = !evidence.has_nodes() && evidence.excess.is_none();
     if has_no_cluster && !evidence.has_configuration_file && !evidence.is_empty() {

@@ -79,13 +79,21 @@ impl GroupWaits {
         let change = |key: &(Grouping, String)| {
             let [(before_count, before), (after_count, after)] =
                 [self, after].map(|run| run.0.get(key).copied().unwrap_or_default());
-            let runs = || shifted.iter().chain([&self]).map(|run| run.0.get(key).copied().unwrap_or_default());
+            let runs = || {
+                shifted
+                    .iter()
+                    .chain([&self])
+                    .map(|run| run.0.get(key).copied().unwrap_or_default())
+            };
             let range = |of: fn((u32, Seconds)) -> Seconds| {
                 runs().map(of).max().unwrap_or(0) - runs().map(of).min().unwrap_or(0)
             };
             let (count_noise, noise) = (range(|(count, _)| count.into()), range(|(_, wait)| wait));
             // A shorter wait is no gain to those whose jobs no longer start.
-            let by_count = Trend::of(f64::from(after_count) - f64::from(before_count), count_noise as f64);
+            let by_count = Trend::of(
+                f64::from(after_count) - f64::from(before_count),
+                count_noise as f64,
+            );
             GroupChange {
                 by: key.0,
                 name: key.1.clone(),
@@ -101,7 +109,10 @@ impl GroupWaits {
         let mut changes: Vec<GroupChange> = self.0.keys().chain(new).map(change).collect();
         changes.sort_by_key(|change| {
             let moved = (change.mean_wait[0] - change.mean_wait[1]).abs();
-            (change.by, -moved.saturating_mul(change.started[0].max(1).into()))
+            (
+                change.by,
+                -moved.saturating_mul(change.started[0].max(1).into()),
+            )
         });
         changes
     }

@@ -62,7 +62,9 @@ impl Metrics {
     pub(crate) fn spread(runs: &[Self]) -> Self {
         let range = |metric: Metric| {
             let values = || runs.iter().filter_map(|run| metric.of(run));
-            Some(hundredths(values().reduce(f64::max)? - values().reduce(f64::min)?))
+            Some(hundredths(
+                values().reduce(f64::max)? - values().reduce(f64::min)?,
+            ))
         };
         let whole = |metric| range(metric).unwrap_or(0.0);
         Self {

@@ -17,7 +17,10 @@ pub fn shifted(scenario: &Scenario, seed: u64) -> Option<Scenario> {
     let (mut copy, mut random) = (scenario.clone(), Random(seed));
     let mut draw = || i64::from(random.below(LONGEST_SHIFT + 1));
     let is_submission = |action: &Action| matches!(action, Action::Submit(_));
-    let last = copy.commands.iter().rposition(|command| is_submission(&command.action));
+    let last = copy
+        .commands
+        .iter()
+        .rposition(|command| is_submission(&command.action));
     let (mut delay, mut is_shifted) = (0, false);
     for command in &mut copy.commands[..last.unwrap_or(0)] {
         if let Action::Run(Some(gap)) = &mut command.action {
@@ -26,7 +29,8 @@ pub fn shifted(scenario: &Scenario, seed: u64) -> Option<Scenario> {
             (gap.0, delay, is_shifted) = (gap.0 + change, delay + change, true);
         }
     }
-    let is_played_on = (copy.commands.iter()).any(|command| matches!(command.action, Action::Run(_)));
+    let is_played_on =
+        (copy.commands.iter()).any(|command| matches!(command.action, Action::Run(_)));
     for job in &mut copy.start.jobs {
         if is_played_on && !job.holdings.is_empty() {
             let by = Duration(draw());

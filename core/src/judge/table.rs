@@ -30,7 +30,11 @@ impl fmt::Display for Table {
             let mut line = String::new();
             for (place, (cell, width)) in row.iter().zip(&widths).enumerate() {
                 let gap = " ".repeat(width - cell.chars().count());
-                line.extend(if place == 0 { ["", cell, &gap] } else { ["  ", &gap, cell] });
+                line.extend(if place == 0 {
+                    ["", cell, &gap]
+                } else {
+                    ["  ", &gap, cell]
+                });
             }
             writeln!(out, "{}", line.trim_end())?;
         }

@@ -21,7 +21,11 @@ fn held(allocation: &Allocation) -> Held {
     let mut sum = Held::default();
     for (nodes, share) in allocation.shares.runs() {
         let gpus = share.gres.iter().filter(|gres| gres.kind.is_gpu());
-        let each = [share.cpus.into(), share.memory, gpus.map(|gres| gres.count).sum()];
+        let each = [
+            share.cpus.into(),
+            share.memory,
+            gpus.map(|gres| gres.count).sum(),
+        ];
         for (sum, each) in sum.iter_mut().zip(each) {
             *sum += nodes.len() as f64 * each as f64;
         }
@@ -68,7 +72,10 @@ pub fn percent_used(player: &Player) -> [Option<f64>; 3] {
     for event in events() {
         let allocation = match &event.kind {
             EventKind::Started { allocation, .. } => Some(allocation),
-            EventKind::Resumed | EventKind::TakesTurns => controller.jobs.get(event.job).and_then(|job| job.allocation()),
+            EventKind::Resumed | EventKind::TakesTurns => controller
+                .jobs
+                .get(event.job)
+                .and_then(|job| job.allocation()),
             EventKind::Suspended | EventKind::Requeued | EventKind::Ended(_) => None,
             _ => continue,
         };
@@ -77,8 +84,11 @@ pub fn percent_used(player: &Player) -> [Option<f64>; 3] {
         }
         holding.extend(allocation.map(|allocation| (event.job, (event.time, held(allocation)))));
     }
-    holding.into_values().for_each(|before| charge(before, controller.now));
+    holding
+        .into_values()
+        .for_each(|before| charge(before, controller.now));
     let seconds = (cut.unwrap_or(last) - first).0.max(1) as f64;
     let capacity = capacity(&controller.config);
-    [0, 1, 2].map(|kind| (capacity[kind] > 0.0).then(|| 100.0 * used[kind] / (capacity[kind] * seconds)))
+    [0, 1, 2]
+        .map(|kind| (capacity[kind] > 0.0).then(|| 100.0 * used[kind] / (capacity[kind] * seconds)))
 }

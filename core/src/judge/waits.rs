@@ -53,9 +53,17 @@ pub fn started_jobs(player: &Player) -> Vec<StartedJob<'_>> {
     let started = starts.into_iter().filter_map(|(id, start)| {
         let job = controller.jobs.get(id).filter(|job| !had_started(job))?;
         let of_array = || submissions.get(&job.array.as_ref()?.id);
-        let earlier = job.imported.recorded.as_ref().and_then(|lines| lines[0].submitted);
+        let earlier = job
+            .imported
+            .recorded
+            .as_ref()
+            .and_then(|lines| lines[0].submitted);
         let submitted = earlier.or(submissions.get(&id).or_else(of_array).copied())?;
-        Some(StartedJob { job, submitted, start })
+        Some(StartedJob {
+            job,
+            submitted,
+            start,
+        })
     });
     started.collect()
 }

@@ -43,7 +43,10 @@ impl Release {
     pub fn stand_in(self) -> Self {
         let [.., oldest] = Self::MEASURED;
         let is_reached = |known: &Self| (known.0, known.1) <= (self.0, self.1);
-        Self::MEASURED.into_iter().find(is_reached).unwrap_or(oldest)
+        Self::MEASURED
+            .into_iter()
+            .find(is_reached)
+            .unwrap_or(oldest)
     }
 
     pub fn rules(self) -> Rules {

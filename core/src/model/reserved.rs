@@ -1,5 +1,6 @@
 //! The cores and GRES that a reservation has of nodes that it doesn't take whole.
 
+use alloc::boxed::Box;
 use alloc::rc::Rc;
 
 use super::allocation::{Allocation, NodeShare};
@@ -52,12 +53,12 @@ impl ReservedPart {
         let bar = match self.is_own {
             true => ReservationBar::OwnPart {
                 cores,
-                gres,
+                gres: gres.map(Box::new),
                 suffices,
             },
             false => ReservationBar::HoldsPart {
                 cores,
-                gres,
+                gres: gres.map(Box::new),
                 job_end: self.job_end,
             },
         };

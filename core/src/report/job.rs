@@ -11,8 +11,8 @@ use crate::controller::Controller;
 use crate::model::command::Sharing;
 use crate::model::config::{Megabytes, OverSubscribe, Partition};
 use crate::model::hostlist;
-use crate::model::ids::{JobId, JobLabel};
 use crate::model::ids::PartitionId;
+use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::{Job, JobState};
 use crate::model::scenario::User;
 use crate::model::sets::NodeSet;
@@ -92,9 +92,15 @@ impl<'a> JobView<'a> {
             match job.spec.options.hold && job.priority.value == 0 && job.spec.partitions.len() > 1
             {
                 true => job.spec.options.partitions.join(","),
-                false => match job.phase.pending().and_then(|pending| pending.listed_partitions.as_ref()) {
+                false => match job
+                    .phase
+                    .pending()
+                    .and_then(|pending| pending.listed_partitions.as_ref())
+                {
                     Some(listed) if is_reordering(listed, &job.spec.partitions) => {
-                        let names = listed.iter().map(|id| &controller.config.partition(*id).name);
+                        let names = listed
+                            .iter()
+                            .map(|id| &controller.config.partition(*id).name);
                         text::join(names, ",")
                     }
                     _ => job.partition_names(&controller.config),

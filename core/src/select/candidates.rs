@@ -370,12 +370,10 @@ pub(super) fn note_refused(
 
 /// Notes those of `nodes` that a job is still leaving.
 pub(super) fn note_completing(query: &JobInPartition, nodes: &NodeSet, trace: &mut Trace) {
-    for node in trace
-        .is_on()
-        .then(|| nodes & query.completing)
-        .unwrap_or_default()
-        .iter()
-    {
+    if !trace.is_on() {
+        return;
+    }
+    for node in (nodes & query.completing).iter() {
         let is_endless = query.jobs.epilogs.on(node).any(|(_, end)| end.is_none());
         trace.note(|| Note::NodeRefused(node, PlacementObstacle::Completing { is_endless }.into()));
     }

@@ -104,7 +104,9 @@ pub fn matching_nodes(config: &Config, constraint: &Constraint, nodes: &NodeSet)
 /// For each operand, its nodes and how many of them it asks for.
 pub fn feature_counts(config: &Config, constraint: &Constraint) -> Vec<(NodeSet, u32)> {
     let operands = operands(config, Some(constraint)).into_iter();
-    operands.map(|operand| (operand.nodes, operand.count.unwrap_or(1))).collect()
+    operands
+        .map(|operand| (operand.nodes, operand.count.unwrap_or(1)))
+        .collect()
 }
 
 fn join(left: &mut NodeSet, joiner: Option<Joiner>, right: &NodeSet) {

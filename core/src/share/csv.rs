@@ -34,7 +34,9 @@ pub fn jobs_csv(jobs: &[JobRecord]) -> String {
             wait.unwrap_or_default(),
             job.node_count,
             job.cpus,
-            [&job.nodes, &job.qos, &job.dependency].map(|text| cell(text)).join(","),
+            [&job.nodes, &job.qos, &job.dependency]
+                .map(|text| cell(text))
+                .join(","),
             u8::from(job.exclusive),
             moment(job.recorded_start)
         );

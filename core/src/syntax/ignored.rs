@@ -201,7 +201,8 @@ fn jobs(reader: &mut Reader, scenario: &Scenario) {
             "Slurm ignores this, as there is no accounting database.",
         ),
         (
-            !(config.topologies.values().chain([&config.topology])).any(|own| matches!(own, Topology::Tree { .. })),
+            !(config.topologies.values().chain([&config.topology]))
+                .any(|own| matches!(own, Topology::Tree { .. })),
             JobOption::Switches,
             "Slurm ignores this, as `TopologyPlugin` is not `topology/tree`.",
         ),

@@ -94,18 +94,32 @@ pub fn read(lines: &mut CommandReader, section: &[Line]) -> StartState {
 }
 
 /// A line such as `NodeName=n1 CoreIDs=0-3`, which belongs to the reservation above it.
-fn reserved_cores(reader: &mut Reader, config: &Config, [nodes, cores]: [&Field; 2], state: &mut StartState) {
-    let change = state.setup.last_mut().and_then(|command| match &mut command.action {
-        Action::Reservation(change) => Some(Rc::make_mut(change)),
-        _ => None,
-    });
+fn reserved_cores(
+    reader: &mut Reader,
+    config: &Config,
+    [nodes, cores]: [&Field; 2],
+    state: &mut StartState,
+) {
+    let change = state
+        .setup
+        .last_mut()
+        .and_then(|command| match &mut command.action {
+            Action::Reservation(change) => Some(Rc::make_mut(change)),
+            _ => None,
+        });
     let Some(ReservationCommand::Create(options)) = change else {
-        return reader.error(cores.span, "`CoreIDs` belongs below a `scontrol create reservation`.");
+        return reader.error(
+            cores.span,
+            "`CoreIDs` belongs below a `scontrol create reservation`.",
+        );
     };
     let named = reader.known_nodes(config, nodes);
     reader.spend_names(named.len() / 2, nodes.span);
     for node in named.iter() {
-        let ids = reader.check(cores, indexes(&cores.value, config.node(node).shape.cores()));
+        let ids = reader.check(
+            cores,
+            indexes(&cores.value, config.node(node).shape.cores()),
+        );
         let held = ids.map(|ids| ids.into_iter().map(|id| id as usize).collect());
         options.held_cores.extend(held.map(|held| (node, held)));
     }
@@ -272,8 +286,12 @@ fn choose_cores(config: &Config, entries: &mut [Entry]) {
             config.nodes.len()
         }
     ];
-    let is_leaving = |entry: &Entry| last(&entry.fields, "JobState").is_some_and(|state| is_any(&state.value, &["COMPLETING"]));
-let mut holdings: Vec<&mut Holding> = entries .iter_mut().filter(|entry| !is_leaving(entry))
+    let is_leaving = |entry: &Entry| {
+        last(&entry.fields, "JobState").is_some_and(|state| is_any(&state.value, &["COMPLETING"]))
+    };
+    let mut holdings: Vec<&mut Holding> = entries
+        .iter_mut()
+        .filter(|entry| !is_leaving(entry))
         .flat_map(|entry| &mut entry.holdings)
         .collect();
     holdings.sort_by_key(|held| held.cores.is_clear());

@@ -15,7 +15,9 @@ pub fn recorded_cases() -> Vec<(String, String)> {
         if path.is_dir() {
             paths.extend(path.read_dir().unwrap().map(|entry| entry.unwrap().path()));
         } else if path.extension().is_some_and(|ending| ending == "case")
-            && ["jsonl", "starts"].iter().any(|kind| path.with_extension(kind).exists())
+            && ["jsonl", "starts"]
+                .iter()
+                .any(|kind| path.with_extension(kind).exists())
         {
             let name = path.strip_prefix(CASES).unwrap().display().to_string();
             cases.push((name, fs::read_to_string(path).unwrap()));

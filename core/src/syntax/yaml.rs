@@ -88,21 +88,36 @@ impl YamlReader<'_> {
             };
             let (event, place) = next.map_err(|error| {
                 let span = self.span(*error.marker(), *error.marker());
-                Diagnostic::error(span, format!("This can't be read as YAML: {}.", error.info()))
+                Diagnostic::error(
+                    span,
+                    format!("This can't be read as YAML: {}.", error.info()),
+                )
             })?;
             let span = self.span(place.start, place.end);
             let content = match event {
                 Event::Nothing | Event::StreamStart | Event::DocumentStart(_) => continue,
-                Event::SequenceEnd | Event::MappingEnd | Event::DocumentEnd | Event::StreamEnd => return Ok(None),
-                Event::Alias(_) => return Err(Diagnostic::error(span, "Slurm doesn't read YAML's aliases.")),
+                Event::SequenceEnd | Event::MappingEnd | Event::DocumentEnd | Event::StreamEnd => {
+                    return Ok(None);
+                }
+                Event::Alias(_) => {
+                    return Err(Diagnostic::error(
+                        span,
+                        "Slurm doesn't read YAML's aliases.",
+                    ));
+                }
                 Event::Scalar(text, ..) => Content::Text(text.into()),
                 _ if depth == DEEPEST => {
-                    return Err(Diagnostic::error(span, format!("The limit is {DEEPEST} levels.")));
+                    return Err(Diagnostic::error(
+                        span,
+                        format!("The limit is {DEEPEST} levels."),
+                    ));
                 }
                 Event::SequenceStart(..) => Content::List(self.members(depth)?),
                 Event::MappingStart(..) => {
                     let mut members = self.members(depth)?.into_iter();
-                    Content::Map(core::iter::from_fn(|| members.next().zip(members.next())).collect())
+                    Content::Map(
+                        core::iter::from_fn(|| members.next().zip(members.next())).collect(),
+                    )
                 }
             };
             return Ok(Some(Value { span, content }));
@@ -121,9 +136,16 @@ impl YamlReader<'_> {
         };
         let offset = |column: usize| match text.is_ascii() {
             true => column.min(text.len()),
-            false => text.char_indices().nth(column).map_or(text.len(), |(at, _)| at),
+            false => text
+                .char_indices()
+                .nth(column)
+                .map_or(text.len(), |(at, _)| at),
         };
-        let to = if end.line() == start.line() { offset(end.col()) } else { text.len() };
+        let to = if end.line() == start.line() {
+            offset(end.col())
+        } else {
+            text.len()
+        };
         line.span(offset(start.col()).min(to)..to)
     }
 }

@@ -4,7 +4,9 @@ use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Address, ClusterMap, Colouring, Filter, JobName, Lengths, Policy, Seconds, Stage, Timeline};
+use super::{
+    Address, ClusterMap, Colouring, Filter, JobName, Lengths, Policy, Seconds, Stage, Timeline,
+};
 
 /// What the viewer is looking at. A frame of a large cluster has detail only there.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

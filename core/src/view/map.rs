@@ -44,7 +44,14 @@ pub enum Colouring {
 }
 
 impl Colouring {
-    pub const ALL: [Self; 6] = [Self::Job, Self::Cpus, Self::Memory, Self::Gpus, Self::State, Self::User];
+    pub const ALL: [Self; 6] = [
+        Self::Job,
+        Self::Cpus,
+        Self::Memory,
+        Self::Gpus,
+        Self::State,
+        Self::User,
+    ];
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -97,12 +104,12 @@ pub enum NodeStatus {
     Reserved,
     Drained,
     Down,
-/// Or on its way there. Once there, it takes jobs.
-PoweredDown,
-/// Powering up or rebooting.
-Booting,
-/// An epilog runs on it.
-Completing,
+    /// Or on its way there. Once there, it takes jobs.
+    PoweredDown,
+    /// Powering up or rebooting.
+    Booting,
+    /// An epilog runs on it.
+    Completing,
 }
 
 /// What the stage on screen made of a node.

@@ -74,10 +74,10 @@ pub struct Bar {
 pub enum BarKind {
     Reservation,
     /// Nodes that start no job now. The label says why.
-Unavailable,
-PoweredDown,
-/// A job holds its nodes while they boot.
-Configuring,
+    Unavailable,
+    PoweredDown,
+    /// A job holds its nodes while they boot.
+    Configuring,
     Finished,
     /// Ended by preemption.
     Preempted,

@@ -3,7 +3,9 @@
 use std::collections::BTreeMap;
 
 use slurmscope::api::Trend;
-use slurmscope::app::{Address, Focus, List, NoiseReplays, Progress, Session, played_on, timeline_svg};
+use slurmscope::app::{
+    Address, Focus, List, NoiseReplays, Progress, Session, played_on, timeline_svg,
+};
 
 use crate::protocol::Compared;
 
@@ -52,7 +54,9 @@ impl Pinned {
     pub fn work(&mut self, text: &str) {
         self.progress = self.session.work();
         if self.progress.finished && self.is_queue {
-            let rival = self.rival.get_or_insert_with(|| Session::new(&played_on(text)));
+            let rival = self
+                .rival
+                .get_or_insert_with(|| Session::new(&played_on(text)));
             self.progress = rival.work();
         }
     }

@@ -77,7 +77,10 @@ pub fn apply(
             with_release("", if release.is_empty() { &typed } else { release })?;
             (end(set_release(text, release), subject), Cause::Changed)
         }
-        Edit::Set(text, settings) => (end(sweep::with_settings(&text, &settings)?, None), Cause::Changed),
+        Edit::Set(text, settings) => (
+            end(sweep::with_settings(&text, &settings)?, None),
+            Cause::Changed,
+        ),
         Edit::Workload(seed) => {
             let lines = format!("workload Seed={seed} Jobs={RANDOM_JOBS}\nrun");
             (end(append_commands(text, &lines), None), Cause::Changed)

@@ -246,7 +246,8 @@ impl Host {
     /// Does a little of what is left to do, and tells whether more is.
     pub fn work(&mut self) -> bool {
         let awaits_pinned = self.awaits_pinned();
-        let is_measuring = self.view.board == Board::Comparison && self.pinned.iter().any(|pinned| pinned.is_measuring);
+        let is_measuring = self.view.board == Board::Comparison
+            && self.pinned.iter().any(|pinned| pinned.is_measuring);
         let response = match &mut self.phase {
             Phase::Unread => {
                 let session = Session::new(&self.wanted.text);
@@ -275,7 +276,9 @@ impl Host {
                 scene.settle(&mut self.wanted.subject);
                 Some(Response::Scene(Box::new(scene)))
             }
-            Phase::Played(replay) if replay.rows_are_due || replay.timeline_is_due => replay.show_part(&self.view),
+            Phase::Played(replay) if replay.rows_are_due || replay.timeline_is_due => {
+                replay.show_part(&self.view)
+            }
             Phase::Played(replay) if self.sought.is_some() => self.sought.take().map(|typed| {
                 let matches = replay.session.search(&self.wanted.at, &typed);
                 Response::Found(typed, matches)
@@ -292,7 +295,10 @@ impl Host {
                 replay.scene_is_due = self.pinned.iter().any(|pinned| !pinned.is_measuring);
                 None
             }
-            Phase::Idle if self.sweeping.is_playing() => self.sweeping.work().map(|result| Response::SweepPlayed(Box::new(result))),
+            Phase::Idle if self.sweeping.is_playing() => self
+                .sweeping
+                .work()
+                .map(|result| Response::SweepPlayed(Box::new(result))),
             Phase::Played(_) | Phase::Idle => return false,
         };
         response

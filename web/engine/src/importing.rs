@@ -4,7 +4,8 @@
 //! the user's edits are carried over.
 
 use slurmscope::app::{
-    contents, describes_cluster, import, includes_file, is_batch_script, is_saved_scenario, sections,
+    contents, describes_cluster, import, includes_file, is_batch_script, is_saved_scenario,
+    sections,
 };
 
 use crate::edit::opened;
@@ -60,7 +61,9 @@ pub fn apply(request: Import, current: &Bookmark) -> Result<(Bookmark, Cause), U
         // What can't be imported either way needs no question.
         import(&borrowed(&files))?;
         // Nor does what can go only one way.
-        let has_state = sections(&current.text).iter().any(|section| section.name == "state");
+        let has_state = sections(&current.text)
+            .iter()
+            .any(|section| section.name == "state");
         let joined = [&[(START, current.text.as_str())], &borrowed(&files)[..]].concat();
         if sources.is_empty() && has_state && import(&joined).is_err() {
             return begin(files, told);

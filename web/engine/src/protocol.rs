@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use slurmscope::api::{Comparison, LintReport, Reproduction};
 use slurmscope::app::sweep::{RunResult, SweepResults, SweptSetting};
 use slurmscope::app::{
-    Address, Answer, Aside, Assumption, Chart, Colouring, Extent, MapSummary, Matches, Order, CommandEntry, Correction, Depth, Diagnostic,
-    Direction, Entry, Filter, Help, Lengths, Lesson, Omission, Policy, Progress, Queue, Seconds,
-    Section, Subject, Treatment, Turn, Verdict,
+    Address, Answer, Aside, Assumption, Chart, Colouring, CommandEntry, Correction, Depth,
+    Diagnostic, Direction, Entry, Extent, Filter, Help, Lengths, Lesson, MapSummary, Matches,
+    Omission, Order, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Verdict,
 };
 
 /// A page works only with a worker of its own version.

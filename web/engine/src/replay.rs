@@ -115,7 +115,11 @@ impl Replay {
         let (at, subject) = self.shown.as_ref()?;
         let focus = scene::focus(subject.as_ref(), view);
         Some(match is_timeline {
-            true => Response::Timeline(scene::drawn(self.session.timeline(at, &focus), &focus, view.width)),
+            true => Response::Timeline(scene::drawn(
+                self.session.timeline(at, &focus),
+                &focus,
+                view.width,
+            )),
             false => Response::Rows(self.session.rows(at, &focus)),
         })
     }

@@ -6,7 +6,9 @@ use slurmscope::app::{
 };
 
 use crate::comparing::Pinned;
-use crate::protocol::{Board, Bookmark, Commands, DrawnTimeline, Figures, Reply, Scene, Schedule, View};
+use crate::protocol::{
+    Board, Bookmark, Commands, DrawnTimeline, Figures, Reply, Scene, Schedule, View,
+};
 
 const LONGEST_TRACK: usize = 120;
 const LONGEST_LOG: usize = 60;

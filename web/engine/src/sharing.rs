@@ -68,7 +68,10 @@ fn preview(text: &str) -> Preview {
 pub fn open(address: &str) -> Result<(Bookmark, Cause), String> {
     let link = Link::parse(address).map_err(|error| error.to_string())?;
     if let Some(lesson) = edit::as_lesson(&link.scenario) {
-        return Ok((lesson, Cause::Linked(Board::Schedule, Filter::default(), None)));
+        return Ok((
+            lesson,
+            Cause::Linked(Board::Schedule, Filter::default(), None),
+        ));
     }
     let subject = |job: String| match job.strip_prefix("node:") {
         Some(node) => Subject::Node(node.to_owned()),

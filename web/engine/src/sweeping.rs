@@ -16,7 +16,11 @@ impl Sweeping {
     }
 
     pub fn begin(&mut self, run: usize) -> Result<(), String> {
-        self.run = self.sweep.as_ref().map(|sweep| sweep.begin(run)).transpose()?;
+        self.run = self
+            .sweep
+            .as_ref()
+            .map(|sweep| sweep.begin(run))
+            .transpose()?;
         Ok(())
     }
 

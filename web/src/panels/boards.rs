@@ -4,7 +4,9 @@ use slurmscope::app::{Assumption, Chart, List};
 use slurmscope_engine::protocol::{Board, Export, Figures};
 use yew::prelude::*;
 
-use super::{Ui, comparison, element, export, lists, map, policy, prose, queue, search, story, timeline};
+use super::{
+    Ui, comparison, element, export, lists, map, policy, prose, queue, search, story, timeline,
+};
 use crate::state::{Action, Effect};
 use crate::widgets::{Figure, Icon, Later, Measured};
 
@@ -67,7 +69,10 @@ fn assumptions(ui: &Ui) -> Html {
             </li>
         }
     };
-    let (all, caveat) = (&ui.state.document.assumptions, &ui.state.document.release_caveat);
+    let (all, caveat) = (
+        &ui.state.document.assumptions,
+        &ui.state.document.release_caveat,
+    );
     html! {
         <details class="panel assumptions">
             <summary>{"What had to be assumed"}{element("span", "count", all.len() + caveat.iter().len())}</summary>

@@ -49,7 +49,10 @@ fn sides(side: &dyn Fn(usize) -> Html) -> Html {
 
 /// Buttons that copy the text and save it, once there is one.
 pub fn take_away(ui: &Ui, name: &str, text: Option<&String>) -> Html {
-    let save = |text: &String| Effect::Download { name: name.to_owned(), text: text.clone() };
+    let save = |text: &String| Effect::Download {
+        name: name.to_owned(),
+        text: text.clone(),
+    };
     html! {
         <>
             {ui.icon_button(Icon::Copy, "Copy these figures", text.map(|text| Action::Perform(Effect::Copy(text.clone()))))}
@@ -69,11 +72,17 @@ pub const fn trend_class(trend: Trend) -> &'static str {
 fn metrics(compared: &Compared) -> Html {
     let comparison = &compared.comparison;
     let row = |(metric, trend): (Metric, Trend)| {
-        let noise = comparison.noise.map(|noise| format!(" ({})", metric.text(&noise)));
+        let noise = comparison
+            .noise
+            .map(|noise| format!(" ({})", metric.text(&noise)));
         let verdict = match trend {
             Trend::Same => element("td", "even", trend.word()),
             _ if compared.is_measuring => element("td", "even", "…"),
-            Trend::Noise => element("td", "even", format!("{}{}", trend.word(), noise.unwrap_or_default())),
+            Trend::Noise => element(
+                "td",
+                "even",
+                format!("{}{}", trend.word(), noise.unwrap_or_default()),
+            ),
             _ => element("td", trend_class(trend), trend.word()),
         };
         html! {
@@ -85,13 +94,21 @@ fn metrics(compared: &Compared) -> Html {
         }
     };
     let rows = element("tbody", "", comparison.trends().map(row).collect::<Html>());
-    let moved = format!("{} of {} jobs moved.", compared.moved_total, compared.moved_total + comparison.unmoved);
+    let moved = format!(
+        "{} of {} jobs moved.",
+        compared.moved_total,
+        compared.moved_total + comparison.unmoved
+    );
     let notes = [
         Some(moved.as_str()),
-        comparison.played_on.then_some("Both queues are played on to their ends, and no new jobs come."),
+        comparison
+            .played_on
+            .then_some("Both queues are played on to their ends, and no new jobs come."),
         match (compared.is_measuring, comparison.noise) {
             (true, _) => Some("Measuring the noise…"),
-            (false, Some(_)) => Some("Noise is how far a figure ranges when the pinned run's jobs come some seconds earlier or later."),
+            (false, Some(_)) => Some(
+                "Noise is how far a figure ranges when the pinned run's jobs come some seconds earlier or later.",
+            ),
             (false, None) => None,
         },
     ];
@@ -123,9 +140,21 @@ fn groups(compared: &Compared) -> Html {
             </div>
         })
     };
-    let kinds = Grouping::ALL.into_iter().zip(["User", "Account", "Partition", "Size"]).filter_map(kind);
-    let note = element("p", "note", "mean waits that differ by more than their noise");
-    panel("groups", "Who gains and loses", note, element("div", "kinds", kinds.collect::<Html>()))
+    let kinds = Grouping::ALL
+        .into_iter()
+        .zip(["User", "Account", "Partition", "Size"])
+        .filter_map(kind);
+    let note = element(
+        "p",
+        "note",
+        "mean waits that differ by more than their noise",
+    );
+    panel(
+        "groups",
+        "Who gains and loses",
+        note,
+        element("div", "kinds", kinds.collect::<Html>()),
+    )
 }
 
 fn timeline(ui: &Ui, compared: &Compared, side: usize) -> Html {

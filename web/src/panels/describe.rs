@@ -15,10 +15,20 @@ pub fn view(ui: &Ui) -> Html {
     } else {
         Tool::Text
     };
-    let tool = |tool, label| ui.choice(label, in_use == tool && !state.is_folded, Action::UseTool(tool));
+    let tool = |tool, label| {
+        ui.choice(
+            label,
+            in_use == tool && !state.is_folded,
+            Action::UseTool(tool),
+        )
+    };
     let append =
         |label, line: &str| ui.button("", None, label, Action::Edit(Edit::Append(line.to_owned())));
-    let folding = if state.is_folded { "Show the editor" } else { "Fold the editor away" };
+    let folding = if state.is_folded {
+        "Show the editor"
+    } else {
+        "Fold the editor away"
+    };
     html! {
         <section class="panel describe" aria-label="Scenario">
             <div class="panel-head" hidden={!ui.may_edit()}>

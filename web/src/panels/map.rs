@@ -8,10 +8,12 @@ use super::{Ui, boards, element, panel};
 use crate::state::Action;
 
 pub fn view(ui: &Ui, Schedule { map, summary, .. }: &Schedule) -> Html {
-    let usage = |Usage { used, total }, unit| (total > 0).then(|| format!("{used} of {total} {unit}"));
+    let usage =
+        |Usage { used, total }, unit| (total > 0).then(|| format!("{used} of {total} {unit}"));
     let parts = [usage(summary.cpus, "CPUs"), usage(summary.gpus, "GPUs")];
     let parts: Vec<String> = parts.into_iter().flatten().collect();
-    let share = (summary.nodes < summary.all_nodes).then(|| format!("{} of {} nodes: ", summary.nodes, summary.all_nodes));
+    let share = (summary.nodes < summary.all_nodes)
+        .then(|| format!("{} of {} nodes: ", summary.nodes, summary.all_nodes));
     let colourings = summary.colourings.iter().map(|&colouring| {
         let label = match colouring {
             Colouring::Job => "By job",
@@ -21,11 +23,18 @@ pub fn view(ui: &Ui, Schedule { map, summary, .. }: &Schedule) -> Html {
             Colouring::State => "By state",
             Colouring::User => "By user",
         };
-        (label, colouring == summary.colouring, Action::ColourMap(colouring))
+        (
+            label,
+            colouring == summary.colouring,
+            Action::ColourMap(colouring),
+        )
     });
     let groupings = summary.by_switch.map(|by_switch| {
         let choices = [("Partitions", false), ("Switches", true)];
-        ui.menu("Group the map by", choices.map(|(label, by)| (label, by == by_switch, Action::GroupBySwitch(by))))
+        ui.menu(
+            "Group the map by",
+            choices.map(|(label, by)| (label, by == by_switch, Action::GroupBySwitch(by))),
+        )
     });
     let beside = html! {
         <>
@@ -35,7 +44,11 @@ pub fn view(ui: &Ui, Schedule { map, summary, .. }: &Schedule) -> Html {
         </>
     };
     let body = match (summary.all_nodes, summary.nodes) {
-        (0, _) => element("p", "empty", "No nodes yet. Add some under Forms, or drop a slurm.conf on the page."),
+        (0, _) => element(
+            "p",
+            "empty",
+            "No nodes yet. Add some under Forms, or drop a slurm.conf on the page.",
+        ),
         (_, 0) => element("p", "empty", "No node passes the filter."),
         _ => boards::figure(ui, map),
     };

@@ -23,8 +23,8 @@ mod stepper;
 mod story;
 mod sweep;
 mod terminal;
-mod trade_offs;
 mod timeline;
+mod trade_offs;
 mod why;
 
 use std::cell::RefCell;
@@ -64,7 +64,8 @@ pub fn app(ui: &Ui) -> Html {
         })
     });
     // A comparison shows the ends of both runs, and needs the room.
-    let comparing = matches!(ui.state.view.board, Board::Comparison | Board::Sweep) && ui.state.failure.is_none();
+    let comparing = matches!(ui.state.view.board, Board::Comparison | Board::Sweep)
+        && ui.state.failure.is_none();
     let class = classes!(
         "app",
         if page { "page" } else { "demo" },
@@ -101,7 +102,9 @@ fn workspace(ui: &Ui, comparing: bool) -> Html {
         .scene
         .as_ref()
         .is_some_and(|scene| scene.reply.is_ok());
-    let is_large = (state.schedule()).is_some_and(|schedule| schedule.queue.all_rows.max(schedule.summary.all_nodes) > MOST_SKIMMED);
+    let is_large = (state.schedule()).is_some_and(|schedule| {
+        schedule.queue.all_rows.max(schedule.summary.all_nodes) > MOST_SKIMMED
+    });
     // Asking with `:has()` in the styles would restyle every figure at each change to the page.
     let class = classes!(
         "workspace",
@@ -281,7 +284,11 @@ impl Ui<'_> {
     }
 
     /// A list to pick from. Each choice has its words, whether it holds now, and its action.
-    fn menu(&self, label: &'static str, choices: impl IntoIterator<Item = (&'static str, bool, Action)>) -> Html {
+    fn menu(
+        &self,
+        label: &'static str,
+        choices: impl IntoIterator<Item = (&'static str, bool, Action)>,
+    ) -> Html {
         let choices: Vec<_> = choices.into_iter().collect();
         // A list that was picked from no longer follows `selected`, so the options are made anew.
         let options = choices.iter().map(|(words, selected, _)| {

@@ -1,6 +1,8 @@
 //! The jobs: those that wait in the order of the pass, then those that run, then those that ended.
 
-use slurmscope::app::{Field, JobRow, Order, PassResult, Queue, Seconds, SortKey, Subject, Term, duration};
+use slurmscope::app::{
+    Field, JobRow, Order, PassResult, Queue, Seconds, SortKey, Subject, Term, duration,
+};
 use yew::prelude::*;
 
 use super::{MOST_SKIMMED, Ui, element, panel, table};
@@ -42,9 +44,17 @@ pub fn view(ui: &Ui, queue: &Queue, now: Seconds) -> Html {
             </tbody>
         }
     });
-    let jobs = table("jobs", &["Job", "Owner", "Request", "State"], bodies.collect());
+    let jobs = table(
+        "jobs",
+        &["Job", "Owner", "Request", "State"],
+        bodies.collect(),
+    );
     let body = match (queue.all_rows, queue.total()) {
-        (0, _) => element("p", "empty", "No jobs yet. Submit one under Forms, or in the Terminal."),
+        (0, _) => element(
+            "p",
+            "empty",
+            "No jobs yet. Submit one under Forms, or in the Terminal.",
+        ),
         (_, 0) => element("p", "empty", "No job passes the filter."),
         (_, ..=MOST_SKIMMED) => jobs,
         (_, rows) => html! {
@@ -60,11 +70,25 @@ pub fn view(ui: &Ui, queue: &Queue, now: Seconds) -> Html {
             if is_long { {sorting(ui, view.order)} }
         </>
     };
-    panel("queue", "Queue", beside, html! { <>{is_long.then(|| states(ui))}{body}</> })
+    panel(
+        "queue",
+        "Queue",
+        beside,
+        html! { <>{is_long.then(|| states(ui))}{body}</> },
+    )
 }
 
 fn sorting(ui: &Ui, order: Order) -> Html {
-    let keys = SORT_KEYS.map(|(label, by)| (label, by == order.by, Action::SortQueue(Order { by, is_reversed: false })));
+    let keys = SORT_KEYS.map(|(label, by)| {
+        (
+            label,
+            by == order.by,
+            Action::SortQueue(Order {
+                by,
+                is_reversed: false,
+            }),
+        )
+    });
     let (icon, is_reversed) = match order.is_reversed {
         true => (Icon::Falling, false),
         false => (Icon::Rising, true),
@@ -82,7 +106,11 @@ fn states(ui: &Ui) -> Html {
     let any = || filter.clone().without(|term| term.field == Field::State);
     let state = |(label, state)| {
         let only = any().with(Term::new(Field::State, state));
-        ui.choice(label, filter.values(Field::State).eq([state]), Action::ShowFilter(only))
+        ui.choice(
+            label,
+            filter.values(Field::State).eq([state]),
+            Action::ShowFilter(only),
+        )
     };
     html! {
         <div class="segments" role="group" aria-label="Jobs to list">

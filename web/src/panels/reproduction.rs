@@ -8,7 +8,10 @@ use super::{Ui, comparison, element, prose, table};
 use crate::state::Action;
 
 pub fn view(ui: &Ui, recorded: &Reproduction) -> Html {
-    let partitions = recorded.partitions.iter().filter(|_| recorded.partitions.len() > 1);
+    let partitions = recorded
+        .partitions
+        .iter()
+        .filter(|_| recorded.partitions.len() > 1);
     html! {
         <section class={classes!("panel", "reproduction", (!recorded.is_close).then_some("differs"))}
             aria-label="The replay against what happened">
@@ -34,7 +37,8 @@ pub fn view(ui: &Ui, recorded: &Reproduction) -> Html {
 fn waits<'a>(heading: &'static str, pairs: impl Iterator<Item = &'a WaitPair>) -> Html {
     let row = |pair: &WaitPair| {
         let [name, jobs, real_median, median, real_p95, p95] = pair.cells();
-        let cell = |ours: String, real: String| html! { <td>{ours}<small>{"was "}{real}</small></td> };
+        let cell =
+            |ours: String, real: String| html! { <td>{ours}<small>{"was "}{real}</small></td> };
         html! {
             <tr>
                 <th scope="row">{name}{(!pair.is_close()).then(|| element("span", "tag", "differs"))}</th>
@@ -51,6 +55,11 @@ fn waits<'a>(heading: &'static str, pairs: impl Iterator<Item = &'a WaitPair>) -
 
 /// For the top of figures that rest on the replay.
 pub fn line(ui: &Ui, recorded: &Reproduction) -> Html {
-    let more = ui.button("link", None, "See where", Action::ShowBoard(Board::Workload));
+    let more = ui.button(
+        "link",
+        None,
+        "See where",
+        Action::ShowBoard(Board::Workload),
+    );
     html! { <p class={if recorded.is_close { "note" } else { "caution" }}>{&recorded.summary}{" "}{more}</p> }
 }

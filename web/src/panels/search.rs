@@ -22,7 +22,10 @@ pub fn view(ui: &Ui) -> Html {
         event.prevent_default();
         send.emit(action);
     };
-    let is_open = search.matches.as_ref().is_some_and(|matches| !matches.best.is_empty());
+    let is_open = search
+        .matches
+        .as_ref()
+        .is_some_and(|matches| !matches.best.is_empty());
     html! {
         <div class="finder" role="search">
             <div class="search-box">
@@ -77,10 +80,23 @@ fn matches(ui: &Ui, Matches { best, total }: &Matches) -> Html {
 
 /// What kind of thing it is, and which.
 fn words(term: &Term) -> (&'static str, String) {
-    let Term { field, value, caption } = term;
+    let Term {
+        field,
+        value,
+        caption,
+    } = term;
     match field {
-        Field::Job | Field::Node if !caption.is_empty() => (if *field == Field::Job { "jobs" } else { "nodes" }, caption.clone()),
-        Field::Job if value.len() > 40 => ("jobs", format!("a set of {}", value.split(',').count())),
+        Field::Job | Field::Node if !caption.is_empty() => (
+            if *field == Field::Job {
+                "jobs"
+            } else {
+                "nodes"
+            },
+            caption.clone(),
+        ),
+        Field::Job if value.len() > 40 => {
+            ("jobs", format!("a set of {}", value.split(',').count()))
+        }
         Field::Node if value.contains(['[', ',']) => ("nodes", value.clone()),
         _ => (field.name(), value.clone()),
     }
@@ -89,7 +105,9 @@ fn words(term: &Term) -> (&'static str, String) {
 fn chip(ui: &Ui, term: &Term) -> Html {
     let (kind, words) = words(term);
     let (filter, term) = (ui.state.view.filter.clone(), term.clone());
-    let remove = ui.send.reform(move |_| Action::ShowFilter(filter.clone().without(|other| *other == term)));
+    let remove = ui
+        .send
+        .reform(move |_| Action::ShowFilter(filter.clone().without(|other| *other == term)));
     html! {
         <button class="term" aria-label={format!("Remove the filter {kind} {words}")} title={words.clone()} onclick={remove}>
             {element("span", "kind", kind)}{element("span", "", words)}{Icon::Close.html()}

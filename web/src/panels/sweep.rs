@@ -40,9 +40,11 @@ pub fn view(ui: &Ui) -> Html {
 fn form(ui: &Ui) -> Html {
     let sweep = &ui.state.sweep;
     let field = |(row, [name, values]): (usize, &[String; 2])| {
-        let typed = |column| ui.on_value(move |text| Action::Sweep(SweepAction::Type(row, column, text)));
+        let typed =
+            |column| ui.on_value(move |text| Action::Sweep(SweepAction::Type(row, column, text)));
         let example = SUGGESTIONS.iter().find(|(known, _)| known == name);
-        let remove = (sweep.fields.len() > 1).then_some(Action::Sweep(SweepAction::RemoveSetting(row)));
+        let remove =
+            (sweep.fields.len() > 1).then_some(Action::Sweep(SweepAction::RemoveSetting(row)));
         html! {
             <div class="swept">
                 <input aria-label={format!("Setting {}", row + 1)} placeholder="A setting or limit" list="swept-settings"
@@ -58,7 +60,10 @@ fn form(ui: &Ui) -> Html {
         event.prevent_default();
         Action::Sweep(SweepAction::Start)
     });
-    let counts = sweep.results.as_ref().map(|results| (results.played(), results.runs()));
+    let counts = sweep
+        .results
+        .as_ref()
+        .map(|results| (results.played(), results.runs()));
     let status = match counts {
         Some((played, runs)) if sweep.is_running => format!("{played} of {runs} runs played"),
         Some((played, runs)) if played < runs => format!("Stopped after {played} of {runs} runs"),
@@ -85,30 +90,50 @@ fn form(ui: &Ui) -> Html {
 
 fn results(ui: &Ui, table: &SweepTable) -> Html {
     let (metrics, has_best) = (table.metrics(), table.has_best());
-    let plain = |name: &'static str, figures: &Metrics| html! {
-        <tr>
-            <th scope="row">{name}</th>
-            {for metrics.iter().map(|metric| element("td", "even", metric.text(figures)))}
-        </tr>
+    let plain = |name: &'static str, figures: &Metrics| {
+        html! {
+            <tr>
+                <th scope="row">{name}</th>
+                {for metrics.iter().map(|metric| element("td", "even", metric.text(figures)))}
+            </tr>
+        }
     };
     let cell = |row: &SweepRow, metric: Metric| {
         let trend = table.trend(row, metric);
-        let word = matches!(trend, Trend::Gain | Trend::Loss).then(|| element("span", "unseen", format!(", {}", trend.word())));
-        let class = if word.is_some() { trend_class(trend) } else { "" };
-        element("td", class, html! { <>{metric.text(&row.metrics)}{word}</> })
+        let word = matches!(trend, Trend::Gain | Trend::Loss)
+            .then(|| element("span", "unseen", format!(", {}", trend.word())));
+        let class = if word.is_some() {
+            trend_class(trend)
+        } else {
+            ""
+        };
+        element(
+            "td",
+            class,
+            html! { <>{metric.text(&row.metrics)}{word}</> },
+        )
     };
-    let combination = |row: &SweepRow| html! {
-        <tr>
-            <th scope="row">
-                <button class="link" aria-label={format!("Compare {}", table.name(row))}
-                    onclick={ui.on(Action::Sweep(SweepAction::Compare(row.clone())))}>{row.values.join(", ")}</button>
-                {(has_best && row.best).then(|| element("span", "tag started", "best"))}
-            </th>
-            {for metrics.iter().map(|metric| cell(row, *metric))}
-        </tr>
+    let combination = |row: &SweepRow| {
+        html! {
+            <tr>
+                <th scope="row">
+                    <button class="link" aria-label={format!("Compare {}", table.name(row))}
+                        onclick={ui.on(Action::Sweep(SweepAction::Compare(row.clone())))}>{row.values.join(", ")}</button>
+                    {(has_best && row.best).then(|| element("span", "tag started", "best"))}
+                </th>
+                {for metrics.iter().map(|metric| cell(row, *metric))}
+            </tr>
+        }
     };
-    let names: Vec<&str> = table.settings.iter().map(|setting| setting.name.as_str()).collect();
-    let save = Effect::Download { name: "sweep.csv".to_owned(), text: table.csv() };
+    let names: Vec<&str> = table
+        .settings
+        .iter()
+        .map(|setting| setting.name.as_str())
+        .collect();
+    let save = Effect::Download {
+        name: "sweep.csv".to_owned(),
+        text: table.csv(),
+    };
     let beside = html! {
         <>
             {element("p", "note", "choose one to compare it with the scenario as given")}

@@ -9,11 +9,23 @@ use crate::state::Action;
 use crate::widgets::{Figure, Icon, Panning};
 
 pub fn view(ui: &Ui, schedule: &Schedule) -> Html {
-    let (DrawnTimeline { svg, window, extent }, view) = (&schedule.timeline, &ui.state.view);
+    let (
+        DrawnTimeline {
+            svg,
+            window,
+            extent,
+        },
+        view,
+    ) = (&schedule.timeline, &ui.state.view);
     let is_whole = window.0 <= extent.whole.0 && window.1 >= extent.whole.1;
     let is_close_up = extent.narrowing == Some(Narrowing::CloseUp);
     let moved = |left, right| Some(Action::MoveWindow((left, right)));
-    let subject = match ui.state.scene.as_ref().and_then(|scene| scene.subject.as_ref()) {
+    let subject = match ui
+        .state
+        .scene
+        .as_ref()
+        .and_then(|scene| scene.subject.as_ref())
+    {
         Some(Subject::Job(job)) => Some(format!("job {job}")),
         Some(Subject::Node(node)) => Some(node.clone()),
         _ => None,
@@ -38,9 +50,15 @@ pub fn view(ui: &Ui, schedule: &Schedule) -> Html {
         let which = match narrowing {
             Narrowing::Used => "those with jobs".to_owned(),
             Narrowing::Filter => "those of the filter's jobs".to_owned(),
-            Narrowing::CloseUp => format!("those that matter to {}", subject.as_deref().unwrap_or("it")),
+            Narrowing::CloseUp => format!(
+                "those that matter to {}",
+                subject.as_deref().unwrap_or("it")
+            ),
         };
-        format!("{} of {} nodes: {which}. ", extent.nodes, schedule.summary.nodes)
+        format!(
+            "{} of {} nodes: {which}. ",
+            extent.nodes, schedule.summary.nodes
+        )
     });
     let is_moved = view.window.is_some() || view.is_overview;
     let back = subject.filter(|_| is_moved).map(|subject| {

@@ -17,13 +17,25 @@ struct Scale {
 impl Scale {
     /// It is at least a few times the noise, so that noise never looks like a difference.
     fn of(table: &SweepTable, metric: Metric, shortest: f64) -> Self {
-        let runs = table.given.iter().chain(table.rows.iter().map(|row| &row.metrics));
+        let runs = table
+            .given
+            .iter()
+            .chain(table.rows.iter().map(|row| &row.metrics));
         let values = runs.filter_map(|run| metric.of(run));
-        let (least, most) = (values.clone().fold(f64::MAX, f64::min), values.fold(0.0, f64::max));
-        let noise = table.noise.and_then(|noise| metric.of(&noise)).unwrap_or(0.0);
+        let (least, most) = (
+            values.clone().fold(f64::MAX, f64::min),
+            values.fold(0.0, f64::max),
+        );
+        let noise = table
+            .noise
+            .and_then(|noise| metric.of(&noise))
+            .unwrap_or(0.0);
         let length = (1.3 * (most - least)).max(4.0 * noise).max(shortest);
         let least = ((least + most - length) / 2.0).max(0.0);
-        Self { least, most: least + length }
+        Self {
+            least,
+            most: least + length,
+        }
     }
 
     fn share(&self, amount: f64) -> String {
@@ -36,13 +48,21 @@ impl Scale {
 }
 
 pub fn view(ui: &Ui, table: &SweepTable) -> Html {
-    let (across, up) = (Scale::of(table, Metric::CpuUse, 1.0), Scale::of(table, Metric::MeanWait, 60.0));
+    let (across, up) = (
+        Scale::of(table, Metric::CpuUse, 1.0),
+        Scale::of(table, Metric::MeanWait, 60.0),
+    );
     let place = |run: &Metrics| {
-        format!("left: {}; bottom: {};", across.share(run.cpu_use - across.least), up.share(run.mean_wait as f64 - up.least))
+        format!(
+            "left: {}; bottom: {};",
+            across.share(run.cpu_use - across.least),
+            up.share(run.mean_wait as f64 - up.least)
+        )
     };
     let has_best = table.has_best();
     let point = |row: &SweepRow| {
-        let [wait, used] = [Metric::MeanWait, Metric::CpuUse].map(|metric| metric.text(&row.metrics));
+        let [wait, used] =
+            [Metric::MeanWait, Metric::CpuUse].map(|metric| metric.text(&row.metrics));
         // The table below has the same buttons, in an order that keys can follow.
         html! {
             <i class={classes!("point", (has_best && row.best).then_some("best"))} style={place(&row.metrics)}
@@ -51,7 +71,11 @@ pub fn view(ui: &Ui, table: &SweepTable) -> Html {
         }
     };
     let noise = table.given.zip(table.noise).map(|(given, noise)| {
-        let size = format!("width: {}; height: {};", across.share(2.0 * noise.cpu_use), up.share(2.0 * noise.mean_wait as f64));
+        let size = format!(
+            "width: {}; height: {};",
+            across.share(2.0 * noise.cpu_use),
+            up.share(2.0 * noise.mean_wait as f64)
+        );
         html! { <i class="noise" style={place(&given) + &size} /> }
     });
     let key = |class: &'static str, label: &'static str| element("li", class, label);

@@ -1,7 +1,8 @@
 //! The answer: Slurm's word and the real cause, when, the funnel, the causes, and the fixes.
 
 use slurmscope::app::{
-    Amounts, Answer, Blocker, Certainty, EntryKind, Filter, Finding, Remedy, RemedyKind, Sieve, UntriedFix,
+    Amounts, Answer, Blocker, Certainty, EntryKind, Filter, Finding, Remedy, RemedyKind, Sieve,
+    UntriedFix,
 };
 use slurmscope_engine::protocol::Export;
 use yew::prelude::*;

@@ -1,6 +1,8 @@
 //! What can happen to the state, and what the state can ask of the world.
 
-use slurmscope::app::{Address, Colouring, Depth, Direction, Entry, Filter, List, Place, Subject, Term};
+use slurmscope::app::{
+    Address, Colouring, Depth, Direction, Entry, Filter, List, Place, Subject, Term,
+};
 use slurmscope_engine::protocol::{Board, Bookmark, Destination, Edit, File, Message, Request};
 
 use super::{Dialog, Loading, News, Notice, Offer, Order, SweepAction, SweepOrder, Tool};

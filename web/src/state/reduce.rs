@@ -58,10 +58,16 @@ impl State {
             Action::ShowBoard(board) => return self.look(|view| view.board = board),
             Action::ChooseOnTimeline(subject) => return self.choose_on_timeline(subject),
             Action::MoveWindow(edges) => return self.move_window(edges),
-            Action::ShowOverview(whole) => return self.look(|view| (view.window, view.is_overview) = (None, whole)),
+            Action::ShowOverview(whole) => {
+                return self.look(|view| (view.window, view.is_overview) = (None, whole));
+            }
             Action::ShowRows(first) => return self.look(|view| view.first_row = first),
-            Action::SortQueue(order) => return self.look(|view| (view.order, view.first_row) = (order, 0)),
-            Action::ColourMap(colouring) => return self.look(|view| view.colouring = Some(colouring)),
+            Action::SortQueue(order) => {
+                return self.look(|view| (view.order, view.first_row) = (order, 0));
+            }
+            Action::ColourMap(colouring) => {
+                return self.look(|view| view.colouring = Some(colouring));
+            }
             Action::GroupBySwitch(by) => return self.look(|view| view.by_switch = Some(by)),
             Action::ShowMore(list) => return self.look(|view| view.lengths.lengthen(list)),
             Action::ShowFilter(filter) => return self.show_filter(filter),

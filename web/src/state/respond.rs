@@ -78,7 +78,9 @@ impl State {
         }
         let mut effects = Vec::new();
         match cause {
-            Cause::Linked(board, filter, pinned) => return self.open_link(bookmark, board, filter, pinned),
+            Cause::Linked(board, filter, pinned) => {
+                return self.open_link(bookmark, board, filter, pinned);
+            }
             Cause::Opened => {
                 effects.push(Effect::ForgetLink);
                 effects.extend(self.begin(bookmark));

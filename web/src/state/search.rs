@@ -45,8 +45,16 @@ impl State {
 
     pub(super) fn move_in_matches(&mut self, direction: Direction) {
         let search = &mut self.search;
-        let count = search.matches.as_ref().map_or(0, |matches| matches.best.len()).max(1);
-        let step = if direction == Direction::Forward { 1 } else { count - 1 };
+        let count = search
+            .matches
+            .as_ref()
+            .map_or(0, |matches| matches.best.len())
+            .max(1);
+        let step = if direction == Direction::Forward {
+            1
+        } else {
+            count - 1
+        };
         search.active = (search.active + step) % count;
     }
 
@@ -65,7 +73,9 @@ impl State {
         match taken.leads_to {
             Lead::Filter => self.show_filter(self.view.filter.clone().with(taken.term)),
             Lead::Question(subject) => self.turn_to(subject),
-            Lead::LaterQuestion(subject) => [self.go(Address::END, Motion::Still), self.turn_to(subject)].concat(),
+            Lead::LaterQuestion(subject) => {
+                [self.go(Address::END, Motion::Still), self.turn_to(subject)].concat()
+            }
         }
     }
 
@@ -91,7 +101,9 @@ impl State {
     }
 
     pub(super) fn change_schedule(&mut self, change: impl FnOnce(&mut Schedule)) {
-        if let Some(Figures::Schedule(schedule)) = self.scene.as_mut().map(|scene| &mut scene.figures) {
+        if let Some(Figures::Schedule(schedule)) =
+            self.scene.as_mut().map(|scene| &mut scene.figures)
+        {
             change(schedule);
         }
     }
@@ -101,7 +113,11 @@ impl State {
         let timeline = self.schedule().map(|schedule| &schedule.timeline);
         let shown = timeline.filter(|timeline| timeline.window != timeline.extent.whole);
         let window = self.view.window.or(shown.map(|timeline| timeline.window));
-        [self.look(|view| view.window = window), self.ask_about(subject)].concat()
+        [
+            self.look(|view| view.window = window),
+            self.ask_about(subject),
+        ]
+        .concat()
     }
 
     /// The present edges are 0 and 1. Moves add up, however far behind the drawing is.
@@ -109,7 +125,10 @@ impl State {
         let Some(timeline) = self.schedule().map(|schedule| &schedule.timeline) else {
             return Vec::new();
         };
-        let ((from, to), whole) = (self.view.window.unwrap_or(timeline.window), timeline.extent.whole);
+        let ((from, to), whole) = (
+            self.view.window.unwrap_or(timeline.window),
+            timeline.extent.whole,
+        );
         let (first, last) = (whole.0.min(from), whole.1.max(to));
         let (span, longest) = (to as f64 - from as f64, last as f64 - first as f64);
         let length = (span * (right - left)).max(SHORTEST_WINDOW);

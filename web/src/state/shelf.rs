@@ -258,7 +258,13 @@ impl State {
         self.search = Default::default();
         effects.extend(self.sweep.forget());
         let (width, board) = (self.view.width, self.view.board);
-        effects.extend(self.look(|view| *view = View { width, board, ..View::default() }));
+        effects.extend(self.look(|view| {
+            *view = View {
+                width,
+                board,
+                ..View::default()
+            }
+        }));
         if self.pinned.take().is_some() {
             effects.push(Effect::Send(Request::Pin(None)));
         }
@@ -267,7 +273,9 @@ impl State {
         }
         self.put(bookmark);
         // Whoever brings a cluster's output has come for the answer.
-        let is_output = ["paste", "state"].iter().any(|tab| self.scenario.section(tab).is_some());
+        let is_output = ["paste", "state"]
+            .iter()
+            .any(|tab| self.scenario.section(tab).is_some());
         self.is_folded = is_output && self.origin == Origin::Own && !self.is_demo;
         effects
     }

@@ -67,7 +67,10 @@ impl SweepState {
     }
 
     fn start(&mut self, text: Rc<String>) -> Effect {
-        let filled = self.fields.iter().filter(|field| !field.concat().trim().is_empty());
+        let filled = self
+            .fields
+            .iter()
+            .filter(|field| !field.concat().trim().is_empty());
         let plan = Request::PlanSweep(filled.map(|field| field.join("=")).collect());
         let load = Request::Load {
             revision: 0,
@@ -97,7 +100,10 @@ impl SweepState {
         }
         let run = Some(self.next_run).filter(|run| *run < results.runs())?;
         self.next_run += 1;
-        Some(Effect::Sweep(SweepOrder::Send(worker, Request::PlaySweep(run))))
+        Some(Effect::Sweep(SweepOrder::Send(
+            worker,
+            Request::PlaySweep(run),
+        )))
     }
 }
 
@@ -111,11 +117,15 @@ impl State {
                 }
             }
             SweepAction::AddSetting => sweep.fields.push(Default::default()),
-            SweepAction::RemoveSetting(row) if row < sweep.fields.len() => drop(sweep.fields.remove(row)),
+            SweepAction::RemoveSetting(row) if row < sweep.fields.len() => {
+                drop(sweep.fields.remove(row))
+            }
             SweepAction::RemoveSetting(_) => {}
             SweepAction::Start => return vec![sweep.start(self.scenario.shared_text())],
             SweepAction::Stop => return Vec::from_iter(sweep.stop()),
-            SweepAction::Heard(worker, response) => return Vec::from_iter(sweep.hear(worker, *response)),
+            SweepAction::Heard(worker, response) => {
+                return Vec::from_iter(sweep.hear(worker, *response));
+            }
             SweepAction::Compare(row) => return self.compare_combination(row),
         }
         Vec::new()
@@ -123,10 +133,12 @@ impl State {
 
     fn compare_combination(&mut self, row: SweepRow) -> Vec<Effect> {
         let settings = self.sweep.table.iter().flat_map(|table| &table.settings);
-        let chosen = settings.zip(row.values).map(|(setting, value)| SweptSetting {
-            name: setting.name.clone(),
-            values: vec![value],
-        });
+        let chosen = settings
+            .zip(row.values)
+            .map(|(setting, value)| SweptSetting {
+                name: setting.name.clone(),
+                values: vec![value],
+            });
         let (chosen, text) = (chosen.collect(), self.sweep.text.to_string());
         self.pinned = Some(Bookmark::new(text.clone(), self.origin.clone().edited()));
         let mut effects = self.request(Request::Pin(Some(text.clone())));

@@ -21,10 +21,16 @@ pub struct FigureProps {
 /// A click on a job or a node chooses it, and one on a caption filters by it.
 #[component]
 pub fn Figure(props: &FigureProps) -> Html {
-    let choose = if props.is_timeline { Action::ChooseOnTimeline } else { Action::Choose };
+    let choose = if props.is_timeline {
+        Action::ChooseOnTimeline
+    } else {
+        Action::Choose
+    };
     let action = move |event: MouseEvent| {
         let clicked: Element = event.target_dyn_into()?;
-        let part = clicked.closest("[data-job], [data-node], [data-filter]").ok()??;
+        let part = clicked
+            .closest("[data-job], [data-node], [data-filter]")
+            .ok()??;
         let job = part.get_attribute("data-job").map(Subject::Job);
         match job.or_else(|| part.get_attribute("data-node").map(Subject::Node)) {
             Some(subject) => Some(choose(subject)),
@@ -32,7 +38,11 @@ pub fn Figure(props: &FigureProps) -> Html {
         }
     };
     let send = props.send.clone();
-    let click = move |event| action(event).into_iter().for_each(|action| send.emit(action));
+    let click = move |event| {
+        action(event)
+            .into_iter()
+            .for_each(|action| send.emit(action))
+    };
     html! { <div class="figure" onclick={click}>{Html::from_html_unchecked(props.svg.clone())}</div> }
 }
 
@@ -57,8 +67,14 @@ pub fn Panning(props: &PanningProps) -> Html {
                 send.emit(Action::MoveWindow(edges));
             }
         });
-        let observer = node.cast().map(|element| platform.watch_panning(&element, &moved));
-        move || observer.into_iter().for_each(|observer| observer.disconnect())
+        let observer = node
+            .cast()
+            .map(|element| platform.watch_panning(&element, &moved));
+        move || {
+            observer
+                .into_iter()
+                .for_each(|observer| observer.disconnect())
+        }
     });
     html! {
         <div class="panning" ref={node} tabindex="0" role="group" aria-label="Move along the timeline with the arrows, plus and minus"

@@ -16,7 +16,10 @@ const MOST_NODES: usize = 16;
 /// Of a larger partition, so many are shown.
 const SAMPLE: usize = 10;
 /// How far to look for the ends of running jobs, where no start is known.
-const OUTLOOK: (Duration, Duration) = (Duration(2 * Duration::HOUR.0), Duration(2 * Duration::DAY.0));
+const OUTLOOK: (Duration, Duration) = (
+    Duration(2 * Duration::HOUR.0),
+    Duration(2 * Duration::DAY.0),
+);
 const SHORTEST: Duration = Duration(Duration::HOUR.0 / 6);
 /// A whole schedule that is no more than so many times as long is still legible.
 const LEGIBLE: i64 = 6;
@@ -29,16 +32,26 @@ pub struct CloseUp {
 
 impl CloseUp {
     /// `None` for what doesn't pass the filter.
-    pub fn of(controller: &Controller, selection: &Selection, job: Option<&Job>, node: Option<NodeId>) -> Option<Self> {
+    pub fn of(
+        controller: &Controller,
+        selection: &Selection,
+        job: Option<&Job>,
+        node: Option<NodeId>,
+    ) -> Option<Self> {
         let (own, around) = match (job.filter(|job| selection.holds(job.id)), node) {
             (Some(job), _) => (
                 nodes_of(job).cloned().unwrap_or_default(),
                 nodes_in(&controller.config, partitions_of(job).iter().copied()),
             ),
-            (None, Some(node)) if selection.nodes.contains(node) => ([node].into_iter().collect(), selection.nodes.clone()),
+            (None, Some(node)) if selection.nodes.contains(node) => {
+                ([node].into_iter().collect(), selection.nodes.clone())
+            }
             _ => return None,
         };
-        let (own, around) = (&own & &selection.nodes, &(&around | &own) & &selection.nodes);
+        let (own, around) = (
+            &own & &selection.nodes,
+            &(&around | &own) & &selection.nodes,
+        );
         let nodes = match around.len() {
             ..=MOST_NODES => around,
             _ => sample(controller, own, &around),
@@ -74,7 +87,12 @@ fn sample(controller: &Controller, mut own: NodeSet, around: &NodeSet) -> NodeSe
                 busy_until[node.index()] = busy_until[node.index()].max(job.times.end);
             }
         }
-        others.sort_by_key(|node| (!controller.available.contains(*node), busy_until[node.index()]));
+        others.sort_by_key(|node| {
+            (
+                !controller.available.contains(*node),
+                busy_until[node.index()],
+            )
+        });
     }
     others.truncate(SAMPLE.saturating_sub(own.len()));
     own.extend(others);
@@ -96,14 +114,20 @@ fn course(job: &Job, now: Instant) -> Option<(Instant, Instant)> {
     let start = job.times.start.unwrap_or(job.times.submitted);
     Some(match job.state().is_finished() {
         true => (job.times.submitted.min(start), job.times.end.unwrap_or(now)),
-        false => (start, now + ahead(now - start, job.times.end.map(|end| end - now))),
+        false => (
+            start,
+            now + ahead(now - start, job.times.end.map(|end| end - now)),
+        ),
     })
 }
 
 /// Until a quarter of the jobs on these nodes have reached their limits.
 fn next_ends(controller: &Controller, nodes: &NodeSet) -> (Instant, Instant) {
     let now = controller.now;
-    let here = controller.jobs.started().filter(|job| nodes_of(job).is_some_and(|own| own.overlaps(nodes)));
+    let here = controller
+        .jobs
+        .started()
+        .filter(|job| nodes_of(job).is_some_and(|own| own.overlaps(nodes)));
     let mut ends: Vec<Instant> = here.filter_map(|job| job.times.end).collect();
     ends.sort();
     let ahead = ends.get(ends.len() / 4).map_or(OUTLOOK.0, |end| *end - now);

@@ -22,7 +22,11 @@ pub fn partitions_of(id: NodeId, config: &Config) -> impl Iterator<Item = &str> 
 
 /// The nodes with the same partitions, hardware and leaf. Groups with the same partitions follow
 /// each other, and are otherwise in the order of their first nodes.
-pub fn alike(config: &Config, nodes: &NodeSet, leaves: &BTreeMap<NodeId, &str>) -> Vec<Vec<NodeId>> {
+pub fn alike(
+    config: &Config,
+    nodes: &NodeSet,
+    leaves: &BTreeMap<NodeId, &str>,
+) -> Vec<Vec<NodeId>> {
     let mut descriptions = BTreeMap::new();
     let mut kinds = BTreeMap::<_, Vec<NodeId>>::new();
     let mut firsts = BTreeMap::new();
@@ -58,7 +62,9 @@ pub fn hardware(config: &Config, ids: &[NodeId]) -> String {
     let memory = match least {
         ..=1 => String::new(),
         // Six digits of megabytes say nothing at a glance.
-        100_000.. if least < most || !least.is_multiple_of(1024) => format!(", about {} GB", (least + 512) / 1024),
+        100_000.. if least < most || !least.is_multiple_of(1024) => {
+            format!(", about {} GB", (least + 512) / 1024)
+        }
         _ if least < most => format!(", about {}", words::memory(least)),
         _ => format!(", {}", words::memory(least)),
     };

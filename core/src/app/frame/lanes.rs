@@ -39,7 +39,9 @@ impl Lanes {
             (_, 1..=MOST_LANES) if selection.is_about_jobs() => (used, Some(Narrowing::Filter)),
             (Some(own), _) => (own, Some(Narrowing::CloseUp)),
             (_, 1..) if selection.is_about_jobs() => (used, Some(Narrowing::Filter)),
-            (_, count @ 1..) if all > MOST_LANES && count < all / 2 => (used, Some(Narrowing::Used)),
+            (_, count @ 1..) if all > MOST_LANES && count < all / 2 => {
+                (used, Some(Narrowing::Used))
+            }
             _ => (selection.nodes.clone(), None),
         };
         Self {
@@ -110,8 +112,12 @@ impl Lanes {
             }
         }
         let percentages = |(nodes, held): (&[NodeId], [f32; SLICES])| {
-            let cpus: f32 = nodes.iter().map(|id| config.node(*id).shape.cpus as f32).sum();
-            held.map(|held| libm::ceilf(100.0 * held / cpus).min(100.0) as u8).into()
+            let cpus: f32 = nodes
+                .iter()
+                .map(|id| config.node(*id).shape.cpus as f32)
+                .sum();
+            held.map(|held| libm::ceilf(100.0 * held / cpus).min(100.0) as u8)
+                .into()
         };
         lanes.zip(held).map(percentages).collect()
     }
@@ -130,10 +136,7 @@ mod tests {
         while !session.work().finished {}
         let timeline = session.frame(&Address::END, &Focus::default()).timeline;
         let names: Vec<&str> = timeline.lanes.iter().map(|lane| &*lane.names).collect();
-        assert_eq!(
-            (&names[..], timeline.extent.nodes),
-            (&["n7", "n99"][..], 2)
-        );
+        assert_eq!((&names[..], timeline.extent.nodes), (&["n7", "n99"][..], 2));
         assert_eq!(timeline.bars.last().unwrap().bands, [(1.0, 1.5)]);
     }
 }

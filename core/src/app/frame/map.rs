@@ -5,15 +5,17 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use alloc::{format, vec};
 
-use super::node_states;
 use super::groups;
 use super::node::{Tenant, node_detail};
+use super::node_states;
 use super::selection::{Selection, nodes_of};
 use crate::controller::Controller;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::{Job, JobState};
 use crate::model::sets::NodeSet;
-use crate::view::{ClusterMap, Colouring, Focus, MapSummary, Mark, NodeGroup, NodeStatus, Tile, Usage};
+use crate::view::{
+    ClusterMap, Colouring, Focus, MapSummary, Mark, NodeGroup, NodeStatus, Tile, Usage,
+};
 
 /// With more nodes or cores than this, nodes are drawn as tiles.
 const MOST_DETAILED: (usize, u64) = (48, 3072);
@@ -32,7 +34,11 @@ pub struct Mapper<'a> {
 }
 
 impl<'a> Mapper<'a> {
-    pub fn new(controller: &'a Controller, marks: &'a BTreeMap<NodeId, Mark>, selection: &'a Selection<'a>) -> Self {
+    pub fn new(
+        controller: &'a Controller,
+        marks: &'a BTreeMap<NodeId, Mark>,
+        selection: &'a Selection<'a>,
+    ) -> Self {
         let mut tenants = vec![Vec::new(); controller.config.nodes.len()];
         for job in controller.jobs.started() {
             for (node, share) in job
@@ -56,7 +62,10 @@ impl<'a> Mapper<'a> {
             .collect();
         let mut lit = NodeSet::default();
         if selection.is_about_jobs() {
-            let picked = controller.jobs.unfinished().filter(|job| selection.holds(job.id));
+            let picked = controller
+                .jobs
+                .unfinished()
+                .filter(|job| selection.holds(job.id));
             picked.filter_map(nodes_of).for_each(|nodes| lit |= nodes);
         }
         Self {
@@ -73,7 +82,10 @@ impl<'a> Mapper<'a> {
     pub fn map(&self, focus: &Focus, job: Option<JobId>, node: Option<NodeId>) -> ClusterMap {
         let config = &self.controller.config;
         let all: Vec<NodeId> = self.selection.nodes.iter().collect();
-        let cores: u64 = all.iter().map(|id| u64::from(config.node(*id).shape.cores())).sum();
+        let cores: u64 = all
+            .iter()
+            .map(|id| u64::from(config.node(*id).shape.cores()))
+            .sum();
         let is_small = all.len() <= 1 || (all.len() <= MOST_DETAILED.0 && cores <= MOST_DETAILED.1);
         let (memory, gpus) = (self.memory(&all), self.gpus(&all));
         let colourings: Vec<Colouring> = (Colouring::ALL.into_iter())
@@ -83,8 +95,15 @@ impl<'a> Mapper<'a> {
                 _ => true,
             })
             .collect();
-        let usual = if is_small { Colouring::Job } else { Colouring::Cpus };
-        let colouring = focus.colouring.filter(|asked| colourings.contains(asked)).unwrap_or(usual);
+        let usual = if is_small {
+            Colouring::Job
+        } else {
+            Colouring::Cpus
+        };
+        let colouring = focus
+            .colouring
+            .filter(|asked| colourings.contains(asked))
+            .unwrap_or(usual);
         let detailed = is_small && colouring == Colouring::Job;
         let mut leaves = groups::leaves(&config.topology);
         let has_switches = !leaves.is_empty();
@@ -92,21 +111,31 @@ impl<'a> Mapper<'a> {
         leaves.retain(|_, _| by_switch);
         let group = |ids: Vec<NodeId>| {
             let shown = ids.iter().filter(|id| detailed || node == Some(**id));
-            let tiles = ids.chunks(all.len().div_ceil(MOST_TILES)).filter(|_| !detailed);
+            let tiles = ids
+                .chunks(all.len().div_ceil(MOST_TILES))
+                .filter(|_| !detailed);
             NodeGroup {
                 names: config.hostlist(&ids.iter().copied().collect()),
                 hardware: groups::hardware(config, &ids),
-                partitions: groups::partitions_of(ids[0], config).map(String::from).collect(),
+                partitions: groups::partitions_of(ids[0], config)
+                    .map(String::from)
+                    .collect(),
                 switch: leaves.get(&ids[0]).map(ToString::to_string),
                 nodes: shown.map(|id| self.detail(*id)).collect(),
-                tiles: tiles.map(|ids| self.tile(ids, colouring, job, node)).collect(),
+                tiles: tiles
+                    .map(|ids| self.tile(ids, colouring, job, node))
+                    .collect(),
             }
         };
         let groups = groups::alike(config, &self.selection.nodes, &leaves);
         let users = self.holders(&all, Colouring::User).into_iter();
         ClusterMap {
             groups: groups.into_iter().map(group).collect(),
-            topology: if by_switch { groups::topology(config) } else { Vec::new() },
+            topology: if by_switch {
+                groups::topology(config)
+            } else {
+                Vec::new()
+            },
             users: users.map(|(user, _)| user).collect(),
             summary: MapSummary {
                 nodes: all.len() as u32,
@@ -139,7 +168,10 @@ impl<'a> Mapper<'a> {
             true => self.controller.users[job.user.index()].name.clone(),
             false => job.label().to_string(),
         };
-        let mut holders: Vec<_> = cpus.into_values().map(|(job, cpus)| (name(job), cpus)).collect();
+        let mut holders: Vec<_> = cpus
+            .into_values()
+            .map(|(job, cpus)| (name(job), cpus))
+            .collect();
         holders.sort_by_key(|(_, cpus)| core::cmp::Reverse(*cpus));
         holders
     }
@@ -174,7 +206,13 @@ impl<'a> Mapper<'a> {
         }
     }
 
-    fn tile(&self, ids: &[NodeId], colouring: Colouring, job: Option<JobId>, node: Option<NodeId>) -> Tile {
+    fn tile(
+        &self,
+        ids: &[NodeId],
+        colouring: Colouring,
+        job: Option<JobId>,
+        node: Option<NodeId>,
+    ) -> Tile {
         let config = &self.controller.config;
         let statuses = ids.iter().map(|id| self.status(*id));
         let status = statuses.reduce(|a, b| if a == b { a } else { NodeStatus::Mixed });
@@ -194,15 +232,22 @@ impl<'a> Mapper<'a> {
                 Colouring::Job | Colouring::User => self.holders(ids, colouring),
                 _ => Vec::new(),
             },
-            mark: ids.iter().filter_map(|id| self.marks.get(id).copied()).max(),
-            is_chosen: (ids.iter()).any(|id| node == Some(*id) || chosen.is_some_and(|nodes| nodes.contains(*id))),
+            mark: ids
+                .iter()
+                .filter_map(|id| self.marks.get(id).copied())
+                .max(),
+            is_chosen: (ids.iter())
+                .any(|id| node == Some(*id) || chosen.is_some_and(|nodes| nodes.contains(*id))),
             is_faded: ids.iter().all(|id| self.is_faded(*id)),
         }
     }
 
     fn status(&self, id: NodeId) -> NodeStatus {
-        if let Some((status, _)) = node_states::status(self.controller, id) { return status; }
-let cpus = self.cpus(&[id]); match cpus.used {
+        if let Some((status, _)) = node_states::status(self.controller, id) {
+            return status;
+        }
+        let cpus = self.cpus(&[id]);
+        match cpus.used {
             0 if self.reserved.contains(id) => NodeStatus::Reserved,
             0 if self.planned.contains(id) => NodeStatus::Planned,
             0 => NodeStatus::Idle,
@@ -236,7 +281,9 @@ let cpus = self.cpus(&[id]); match cpus.used {
         let tracked = ids.iter().filter(|_| config.select.parameters.memory);
         sum(tracked.map(|id| {
             let shape = &config.node(*id).shape;
-            let held = self.tenants[id.index()].iter().map(|tenant| tenant.share.memory);
+            let held = self.tenants[id.index()]
+                .iter()
+                .map(|tenant| tenant.share.memory);
             let total = shape.memory.saturating_sub(shape.system_memory);
             (held.fold(0, u64::saturating_add).min(total), total)
         }))
@@ -244,9 +291,13 @@ let cpus = self.cpus(&[id]); match cpus.used {
 
     fn gpus(&self, ids: &[NodeId]) -> Usage {
         let nodes = ids.iter().map(|id| self.controller.config.node(*id));
-        let stocks = nodes.flat_map(|node| node.gres.iter()).filter(|stock| stock.is_gpu());
+        let stocks = nodes
+            .flat_map(|node| node.gres.iter())
+            .filter(|stock| stock.is_gpu());
         let held = self.tenants_of(ids).flat_map(|tenant| &tenant.share.gres);
-        let held = held.filter(|gres| gres.kind.is_gpu()).map(|gres| (gres.count, 0));
+        let held = held
+            .filter(|gres| gres.kind.is_gpu())
+            .map(|gres| (gres.count, 0));
         sum(held.chain(stocks.map(|stock| (0, stock.total))))
     }
 }

@@ -52,7 +52,10 @@ pub fn frame(stepper: &mut Stepper, position: Position, focus: &Focus) -> Frame 
         }
         _ => stepper.tell_beat(position, &player),
     };
-    let (job, node) = (chosen_job(controller, focus), chosen_node(controller, focus));
+    let (job, node) = (
+        chosen_job(controller, focus),
+        chosen_node(controller, focus),
+    );
     let selection = Selection::new(controller, &focus.filter);
     let marks = traced
         .map(|traced| traced.marks(position.stage))
@@ -68,7 +71,11 @@ pub fn frame(stepper: &mut Stepper, position: Position, focus: &Focus) -> Frame 
         clock: clock(controller.now, player.scenario.start.now),
         turn,
         queue: queue::queue(stepper, position, controller, &selection, focus),
-        map: map::Mapper::new(controller, &marks, &selection).map(focus, job.map(|job| job.id), node),
+        map: map::Mapper::new(controller, &marks, &selection).map(
+            focus,
+            job.map(|job| job.id),
+            node,
+        ),
         timeline: timeline::timeline(controller, &selection, focus),
         policy: policy::policy(controller, job, &focus.lengths),
     }
@@ -83,7 +90,11 @@ pub fn queue(stepper: &mut Stepper, position: Position, focus: &Focus) -> Queue 
 
 /// A frame's timeline alone.
 pub fn timeline(controller: &Controller, focus: &Focus) -> Timeline {
-    timeline::timeline(controller, &Selection::new(controller, &focus.filter), focus)
+    timeline::timeline(
+        controller,
+        &Selection::new(controller, &focus.filter),
+        focus,
+    )
 }
 
 fn chosen_job<'a>(controller: &'a Controller, focus: &Focus) -> Option<&'a Job> {
@@ -91,7 +102,11 @@ fn chosen_job<'a>(controller: &'a Controller, focus: &Focus) -> Option<&'a Job> 
 }
 
 fn chosen_node(controller: &Controller, focus: &Focus) -> Option<NodeId> {
-    controller.config.node_ids.get(focus.node.as_ref()?).copied()
+    controller
+        .config
+        .node_ids
+        .get(focus.node.as_ref()?)
+        .copied()
 }
 
 /// Their names, or their number where the names would take long to write and to read.

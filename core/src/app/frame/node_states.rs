@@ -19,8 +19,11 @@ pub struct Stretch {
     pub label: String,
     pub description: String,
     pub nodes: NodeSet,
-    pub times: (Instant, Option<Instant>),
+    pub times: Period,
 }
+
+/// Its end may be unknown.
+type Period = (Instant, Option<Instant>);
 
 /// With its word. `None` for a node that is on, and open to jobs.
 pub fn status(controller: &Controller, node: NodeId) -> Option<(NodeStatus, &'static str)> {
@@ -47,7 +50,9 @@ pub fn status(controller: &Controller, node: NodeId) -> Option<(NodeStatus, &'st
 pub fn stretches(controller: &Controller) -> Vec<Stretch> {
     let (config, now, power) = (&controller.config, controller.now, &controller.power);
     let mut nodes = &config.all_nodes() - &controller.available;
-    [&power.off, &power.booting, &controller.completing].into_iter().for_each(|more| nodes |= more);
+    [&power.off, &power.booting, &controller.completing]
+        .into_iter()
+        .for_each(|more| nodes |= more);
     let mut groups = BTreeMap::<_, NodeSet>::new();
     for node in nodes.iter() {
         let Some((status, word)) = status(controller, node) else {
@@ -56,28 +61,54 @@ pub fn stretches(controller: &Controller) -> Vec<Stretch> {
         let state = &controller.node_states[node.index()];
         let (word, times) = match status {
             // The bar of the job that waits for it says so.
-            NodeStatus::Booting if controller.occupancy.running_jobs_on(node).next().is_some() => continue,
+            NodeStatus::Booting if controller.occupancy.running_jobs_on(node).next().is_some() => {
+                continue;
+            }
             NodeStatus::Booting => {
                 let ends = [controller.boot_end(node), controller.timeout_of(node)];
                 (word, (state.since, ends.into_iter().flatten().min()))
             }
-            NodeStatus::PoweredDown if state.power == Power::PoweringDown => (word, (state.since, controller.timeout_of(node))),
+            NodeStatus::PoweredDown if state.power == Power::PoweringDown => {
+                (word, (state.since, controller.timeout_of(node)))
+            }
             NodeStatus::Completing => {
                 let epilogs = || controller.jobs.epilogs.on(node);
-                let start = epilogs().filter_map(|(job, _)| controller.jobs[job].times.end).min();
+                let start = epilogs()
+                    .filter_map(|(job, _)| controller.jobs[job].times.end)
+                    .min();
                 let ends: Option<Vec<Instant>> = epilogs().map(|(_, end)| end).collect();
-                (word, (start.unwrap_or(now), ends.into_iter().flatten().max()))
+                (
+                    word,
+                    (start.unwrap_or(now), ends.into_iter().flatten().max()),
+                )
             }
             NodeStatus::PoweredDown => (word, (now, None)),
             _ => ("unavailable", (now, None)),
         };
-        groups.entry((word, times, state.takes_jobs() && status == NodeStatus::PoweredDown)).or_default().insert(node);
+        groups
+            .entry((
+                word,
+                times,
+                state.takes_jobs() && status == NodeStatus::PoweredDown,
+            ))
+            .or_default()
+            .insert(node);
     }
-    let stretch = |((word, times, is_usable), nodes): ((&str, (Instant, Option<Instant>), bool), NodeSet)| {
-        let until = times.1.map(|end| format!(" until {}", words::clock(end, now))).unwrap_or_default();
-        let (names, are) = (config.hostlist(&nodes), words::agree(nodes.len(), "is", "are"));
+    let stretch = |((word, times, is_usable), nodes): ((&str, Period, bool), NodeSet)| {
+        let until = times
+            .1
+            .map(|end| format!(" until {}", words::clock(end, now)))
+            .unwrap_or_default();
+        let (names, are) = (
+            config.hostlist(&nodes),
+            words::agree(nodes.len(), "is", "are"),
+        );
         Stretch {
-            kind: if is_usable { BarKind::PoweredDown } else { BarKind::Unavailable },
+            kind: if is_usable {
+                BarKind::PoweredDown
+            } else {
+                BarKind::Unavailable
+            },
             label: word.into(),
             description: format!("{names} {are} {word}{until}"),
             nodes,

@@ -58,11 +58,14 @@ pub fn queue(
         Entry::Refused(row) => focus.job.as_ref() == Some(&row.job),
     });
     let totals = lists.each_ref().map(|list| list.len() as u32);
-    let first_row = focus.first_row.min(totals.iter().sum::<u32>().saturating_sub(Queue::ROWS));
+    let first_row = focus
+        .first_row
+        .min(totals.iter().sum::<u32>().saturating_sub(Queue::ROWS));
     let mut places = 0..;
     let [waiting, running, ended] = lists.map(|list| {
         let placed = list.into_iter().zip(places.by_ref());
-        let shown = placed.filter(|(_, place)| (first_row..first_row + Queue::ROWS).contains(place));
+        let shown =
+            placed.filter(|(_, place)| (first_row..first_row + Queue::ROWS).contains(place));
         let written = shown.map(|(entry, _)| match entry {
             Entry::Job(job) => JobRow {
                 verdict: verdicts.get(&job.id).copied(),
@@ -86,12 +89,22 @@ pub fn queue(
 }
 
 /// Those that wait, that run, and that have ended.
-fn entries<'a>(history: &History, position: Position, controller: &'a Controller, turns: &[JobTurn]) -> [Vec<Entry<'a>>; 3] {
+fn entries<'a>(
+    history: &History,
+    position: Position,
+    controller: &'a Controller,
+    turns: &[JobTurn],
+) -> [Vec<Entry<'a>>; 3] {
     let mut running: Vec<&Job> = controller.jobs.started().collect();
     running.sort_by_key(|job| (core::cmp::Reverse(job.times.start), job.id));
     let played = history.beats()[..position.beat.map_or(0, |beat| beat + 1)].iter();
-    let refusals: Vec<&HistoryStep> = played.rev().filter(|beat| is_refused_submission(history, beat)).collect();
-    let refused = refusals.iter().map(|beat| Entry::Refused(refused_row(history, beat).into()));
+    let refusals: Vec<&HistoryStep> = played
+        .rev()
+        .filter(|beat| is_refused_submission(history, beat))
+        .collect();
+    let refused = refusals
+        .iter()
+        .map(|beat| Entry::Refused(refused_row(history, beat).into()));
     let finished = finished(controller, &refusals).into_iter().map(Entry::Job);
     let mut ended: Vec<Entry> = refused.chain(finished).collect();
     ended.sort_by_key(|entry| {
@@ -100,7 +113,8 @@ fn entries<'a>(history: &History, position: Position, controller: &'a Controller
             Entry::Refused(row) => row.end,
         })
     });
-    let [waiting, running] = [in_pass_order(controller, turns), running].map(|jobs| jobs.into_iter().map(Entry::Job).collect());
+    let [waiting, running] = [in_pass_order(controller, turns), running]
+        .map(|jobs| jobs.into_iter().map(Entry::Job).collect());
     [waiting, running, ended]
 }
 
@@ -115,14 +129,18 @@ fn sort_key(entry: &Entry, by: SortKey, controller: &Controller) -> (i64, String
         (Entry::Refused(_), _) | (_, SortKey::Queue) => number(None),
         (Entry::Job(job), SortKey::Id) => number(Some(match job.label() {
             JobLabel::Plain(id) => i64::from(id.0) << 30,
-            JobLabel::ArrayTask(id, part) | JobLabel::HetPart(id, part) => (i64::from(id.0) << 30) + i64::from(part),
+            JobLabel::ArrayTask(id, part) | JobLabel::HetPart(id, part) => {
+                (i64::from(id.0) << 30) + i64::from(part)
+            }
         })),
         (Entry::Job(job), SortKey::User) => (0, controller.users[job.user.index()].name.clone()),
         (Entry::Job(job), SortKey::Partition) => (0, job.partition_names(&controller.config)),
         (Entry::Job(job), SortKey::Reason) if job.is_pending() => (0, job.reason_text()),
         (Entry::Job(job), SortKey::Reason) => (0, job.state_text()),
         (Entry::Job(job), SortKey::Cpus) => number(Some(job.request.min_cpus.into())),
-        (Entry::Job(job), SortKey::TimeLimit) => number(time_limit(controller, job).finite().map(|limit| limit.0)),
+        (Entry::Job(job), SortKey::TimeLimit) => {
+            number(time_limit(controller, job).finite().map(|limit| limit.0))
+        }
         (Entry::Job(job), SortKey::Submitted) => number(Some(job.times.submitted.0)),
         (Entry::Job(job), SortKey::Start) => number(job.times.start.map(|start| start.0)),
     }

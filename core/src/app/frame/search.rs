@@ -91,7 +91,13 @@ impl Search<'_> {
         self.found.push((likeness, found));
     }
 
-    fn ask_about_job(&mut self, likeness: Likeness, id: &str, note: String, lead: fn(Subject) -> Lead) {
+    fn ask_about_job(
+        &mut self,
+        likeness: Likeness,
+        id: &str,
+        note: String,
+        lead: fn(Subject) -> Lead,
+    ) {
         let question = lead(Subject::Job(id.into()));
         self.add(likeness, Term::new(Field::Job, id), note, question);
     }
@@ -106,12 +112,22 @@ impl Search<'_> {
         let label = JobLabel::parse(id);
         let own = label.and_then(|label| controller.jobs.find(label));
         if let Some(job) = own {
-            self.ask_about_job(Likeness::Same, id, describe(controller, job), Lead::Question);
+            self.ask_about_job(
+                Likeness::Same,
+                id,
+                describe(controller, job),
+                Lead::Question,
+            );
             let records = records_named(controller, id).into_iter();
             let records: Vec<&Job> = records.filter_map(|id| controller.jobs.get(id)).collect();
             if records.len() > 1 {
                 let term = Term::new(Field::Job, id);
-                self.add(Likeness::Same, term, format!("all of it: {}", tally(&records)), Lead::Filter);
+                self.add(
+                    Likeness::Same,
+                    term,
+                    format!("all of it: {}", tally(&records)),
+                    Lead::Filter,
+                );
             }
         } else if label.is_some_and(|label| last.jobs.find(label).is_some()) {
             let note = "submitted after this step".into();
@@ -121,7 +137,10 @@ impl Search<'_> {
             let note = "not in the queue".into();
             self.ask_about_job(Likeness::SameButForCase, id, note, Lead::Question);
         }
-        let others = controller.jobs.all().filter(|job| own.is_none_or(|own| own.id != job.id));
+        let others = controller
+            .jobs
+            .all()
+            .filter(|job| own.is_none_or(|own| own.id != job.id));
         let mut others = others.filter(|job| job.label().to_string().starts_with(id));
         for job in others.by_ref().take(MOST_OFFERED) {
             let (label, note) = (job.label().to_string(), describe(controller, job));
@@ -135,7 +154,12 @@ impl Search<'_> {
             caption: caption.into(),
             ..Term::new(Field::Node, &self.controller.config.hostlist(nodes))
         };
-        self.add(likeness, term, words::count(nodes.len(), "node"), Lead::Filter);
+        self.add(
+            likeness,
+            term,
+            words::count(nodes.len(), "node"),
+            Lead::Filter,
+        );
     }
 
     fn nodes(&mut self) {
@@ -161,12 +185,25 @@ impl Search<'_> {
         }
         for &(likeness, id) in alike.iter().take(MOST_OFFERED / 2) {
             let name = &config.node(id).name;
-            let partitions = config.partitions.iter().filter(|partition| partition.nodes.contains(id));
+            let partitions = config
+                .partitions
+                .iter()
+                .filter(|partition| partition.nodes.contains(id));
             let partitions: Vec<&str> = partitions.map(|partition| &*partition.name).collect();
             let (term, question) = (Term::new(Field::Node, name), Subject::Node(name.clone()));
-            self.add(among_many(likeness), term.clone(), partitions.join(", "), Lead::Question(question));
+            self.add(
+                among_many(likeness),
+                term.clone(),
+                partitions.join(", "),
+                Lead::Question(question),
+            );
             if likeness < Likeness::Beginning {
-                self.add(likeness, term, "only this node and its jobs".into(), Lead::Filter);
+                self.add(
+                    likeness,
+                    term,
+                    "only this node and its jobs".into(),
+                    Lead::Filter,
+                );
             }
         }
         self.unlisted += alike.len().saturating_sub(MOST_OFFERED / 2);
@@ -180,7 +217,8 @@ impl Search<'_> {
             jobs.insert((Field::Partition, partition.name.clone()), Vec::new());
         }
         for job in controller.jobs.all() {
-            let mut note = |field, value: &str| jobs.entry((field, value.into())).or_default().push(job);
+            let mut note =
+                |field, value: &str| jobs.entry((field, value.into())).or_default().push(job);
             note(Field::User, &controller.users[job.user.index()].name);
             note(Field::Name, &job.spec.name);
             note(Field::State, &job.state().to_string());
@@ -194,7 +232,12 @@ impl Search<'_> {
         }
         for ((field, value), jobs) in jobs {
             if let Some(likeness) = self.likeness(field, &value).filter(|_| !value.is_empty()) {
-                self.add(likeness, Term::new(field, &value), tally(&jobs), Lead::Filter);
+                self.add(
+                    likeness,
+                    Term::new(field, &value),
+                    tally(&jobs),
+                    Lead::Filter,
+                );
             }
         }
     }
@@ -204,7 +247,11 @@ impl Search<'_> {
         let controller = self.controller;
         let mut nodes: BTreeMap<(Field, &str), NodeSet> = BTreeMap::new();
         for id in (&controller.config.all_nodes() - &controller.available).iter() {
-            let state = if controller.up.contains(id) { "drained" } else { "down" };
+            let state = if controller.up.contains(id) {
+                "drained"
+            } else {
+                "down"
+            };
             nodes.entry((Field::State, state)).or_default().insert(id);
             if let Some(reason) = &controller.node_states[id.index()].reason {
                 nodes.entry((Field::Reason, reason)).or_default().insert(id);
@@ -224,7 +271,10 @@ fn describe(controller: &Controller, job: &Job) -> String {
         false => job.state_text().to_lowercase(),
     };
     let user = &controller.users[job.user.index()].name;
-    format!("{user}, {}, {state}", job.partition_names(&controller.config))
+    format!(
+        "{user}, {}, {state}",
+        job.partition_names(&controller.config)
+    )
 }
 
 /// Counts rows of the queue, in which an array's waiting tasks have one.
@@ -233,7 +283,10 @@ fn tally(jobs: &[&Job]) -> String {
         let count = jobs.iter().filter(|job| list_of(job) == list).count();
         (count > 0).then(|| format!("{count} {list}"))
     };
-    let counts: Vec<String> = ["waiting", "running", "ended"].into_iter().filter_map(count).collect();
+    let counts: Vec<String> = ["waiting", "running", "ended"]
+        .into_iter()
+        .filter_map(count)
+        .collect();
     match counts.is_empty() {
         true => "no jobs".into(),
         false => counts.join(", "),

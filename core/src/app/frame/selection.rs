@@ -60,7 +60,10 @@ impl<'a> Selection<'a> {
         }
         if selection.has(Field::Partition) {
             let named = filter.values(Field::Partition);
-            selection.nodes &= &nodes_in(config, named.filter_map(|name| config.partition_named(name)));
+            selection.nodes &= &nodes_in(
+                config,
+                named.filter_map(|name| config.partition_named(name)),
+            );
         }
         if selection.is_about_jobs() && !jobs.is_empty() {
             let partitions = jobs.iter().flat_map(|job| partitions_of(job)).copied();

@@ -63,7 +63,13 @@ fn scrolling_reaches_every_row_once_in_any_order() {
             seen.truncate(queue.first_row as usize);
             seen.extend(jobs(&queue).into_iter().map(String::from));
         }
-        let queue = session.rows(&Address::END, &Focus { first_row: 0, ..focus });
+        let queue = session.rows(
+            &Address::END,
+            &Focus {
+                first_row: 0,
+                ..focus
+            },
+        );
         assert_eq!(seen[queue.chosen_row.unwrap() as usize], "41");
         assert_eq!(is_reversed, queue.waiting[2].request == "95 CPUs");
         seen.sort();
@@ -77,8 +83,16 @@ fn a_filter_narrows_the_queue_the_map_and_the_timeline_together() {
     let mut session = site();
     let frame = session.frame(&Address::END, &filtered(Filter::of(Field::User, "bob")));
     assert_eq!(jobs(&frame.queue), ["42_2", "41", "42_1"]);
-    assert_eq!((frame.map.summary.nodes, &*frame.map.groups[0].names), (2, "g[1-2]"));
-    let lanes: Vec<&str> = frame.timeline.lanes.iter().map(|lane| &*lane.names).collect();
+    assert_eq!(
+        (frame.map.summary.nodes, &*frame.map.groups[0].names),
+        (2, "g[1-2]")
+    );
+    let lanes: Vec<&str> = frame
+        .timeline
+        .lanes
+        .iter()
+        .map(|lane| &*lane.names)
+        .collect();
     assert_eq!(lanes, ["g1"]);
 
     let frame = session.frame(&Address::END, &filtered(Filter::jobs("", ["42"])));
@@ -118,16 +132,32 @@ fn the_search_finds_each_kind_of_thing() {
     }
     assert_eq!(session.search(&Address::END, "zzz"), Matches::default());
     let early = session.search(&Address::default(), "41").best;
-    assert_eq!(early[0].leads_to, Lead::LaterQuestion(Subject::Job("41".into())));
+    assert_eq!(
+        early[0].leads_to,
+        Lead::LaterQuestion(Subject::Job("41".into()))
+    );
 }
 
 #[test]
 fn nodes_within_a_hundredth_of_each_others_memory_are_alike() {
     let map = site().frame(&Address::END, &Focus::default()).map;
-    let groups: Vec<_> = map.groups.iter().map(|group| (&*group.names, &*group.hardware)).collect();
-    assert_eq!(groups[..2], [("c[01-39]", "96 cores, about 186 GB"), ("c40", "96 cores, 96000 MB")]);
+    let groups: Vec<_> = map
+        .groups
+        .iter()
+        .map(|group| (&*group.names, &*group.hardware))
+        .collect();
+    assert_eq!(
+        groups[..2],
+        [
+            ("c[01-39]", "96 cores, about 186 GB"),
+            ("c40", "96 cores, 96000 MB")
+        ]
+    );
     let tile = &map.groups[2].tiles[0];
-    assert_eq!((tile.cpus.used, tile.memory.used, tile.gpus.used), (2, 6100, 2));
+    assert_eq!(
+        (tile.cpus.used, tile.memory.used, tile.gpus.used),
+        (2, 6100, 2)
+    );
 }
 
 #[test]

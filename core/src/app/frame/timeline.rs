@@ -8,8 +8,8 @@ use core::cmp::Reverse;
 
 use super::close_up::CloseUp;
 use super::lanes::Lanes;
-use super::node_states;
 use super::name_nodes;
+use super::node_states;
 use super::selection::Selection;
 use crate::controller::sched::Plan;
 use crate::controller::{Controller, EventKind};
@@ -52,9 +52,18 @@ pub fn timeline(controller: &Controller, selection: &Selection, focus: &Focus) -
     let mut bars = closures(controller);
     let job = super::chosen_job(controller, focus);
     let close_up = (focus.close_up)
-        .then(|| CloseUp::of(controller, selection, job, super::chosen_node(controller, focus)))
+        .then(|| {
+            CloseUp::of(
+                controller,
+                selection,
+                job,
+                super::chosen_node(controller, focus),
+            )
+        })
         .flatten();
-    let held = stints.iter().map(|stint| (stint.job, &stint.allocation.nodes));
+    let held = stints
+        .iter()
+        .map(|stint| (stint.job, &stint.allocation.nodes));
     let held = held.chain(plans.iter().map(|plan| (plan.job, &plan.nodes)));
     let lanes = Lanes::choose(selection, close_up.as_ref(), held);
     stints.retain(|stint| stint.allocation.nodes.overlaps(&lanes.nodes));
@@ -76,15 +85,26 @@ pub fn timeline(controller: &Controller, selection: &Selection, focus: &Focus) -
         is_crowded: pieces.sum::<usize>() > MOST_STACKED,
         busy_until: BTreeMap::new(),
     };
-    let faded = |job| move |bar| Bar { is_faded: !selection.holds(job), ..bar };
+    let faded = |job| {
+        move |bar| Bar {
+            is_faded: !selection.holds(job),
+            ..bar
+        }
+    };
     for stint in &stints {
         let own = stint.bars(stacking.place(stint, config), controller);
         bars.extend(own.into_iter().map(faded(stint.job)));
     }
-    bars.extend(plans.iter().map(|plan| faded(plan.job)(plan_bar(controller, plan))));
+    bars.extend(
+        plans
+            .iter()
+            .map(|plan| faded(plan.job)(plan_bar(controller, plan))),
+    );
     bars.retain(|bar| bar.start <= to && bar.end.is_none_or(|end| end >= from));
     lanes.close_up(&mut bars);
-    let crowd = omitted.iter().map(|stint| (stint.allocation, stint.start.0..stint.until().0));
+    let crowd = omitted
+        .iter()
+        .map(|stint| (stint.allocation, stint.start.0..stint.until().0));
     let [first, last] = [from, to].map(|moment| Instant(moment - moment.rem_euclid(60)));
     Timeline {
         from,
@@ -95,7 +115,11 @@ pub fn timeline(controller: &Controller, selection: &Selection, focus: &Focus) -
         crowd: lanes.crowd(config, from..to, crowd),
         extent: Extent {
             whole,
-            period: format!("{} to {}", words::clock(first, now), words::clock_since(last, first, now)),
+            period: format!(
+                "{} to {}",
+                words::clock(first, now),
+                words::clock_since(last, first, now)
+            ),
             omitted: (omitted.len() + omitted_plans) as u32,
             nodes: lanes.nodes.len() as u32,
             narrowing: lanes.narrowing,
@@ -104,19 +128,26 @@ pub fn timeline(controller: &Controller, selection: &Selection, focus: &Focus) -
 }
 
 /// Leaves as many as can be drawn: those of the highest standing, and among them the largest.
-fn split_off_smallest<'a>(stints: &mut Vec<Stint<'a>>, standing: impl Fn(JobId) -> (bool, bool)) -> Vec<Stint<'a>> {
+fn split_off_smallest<'a>(
+    stints: &mut Vec<Stint<'a>>,
+    standing: impl Fn(JobId) -> (bool, bool),
+) -> Vec<Stint<'a>> {
     if stints.len() <= MOST_BARS {
         return Vec::new();
     }
     let rank = |(place, stint): (usize, &Stint)| {
-        let area = (stint.until() - stint.start).0.saturating_mul(stint.allocation.cpus().into());
+        let area = (stint.until() - stint.start)
+            .0
+            .saturating_mul(stint.allocation.cpus().into());
         Reverse((standing(stint.job), area, place))
     };
     // Sorting all of a long run's jobs would take most of a step's time.
     let ranks: Vec<_> = stints.iter().enumerate().map(rank).collect();
     let first_omitted = *ranks.clone().select_nth_unstable(MOST_BARS).1;
     let mut ranks = ranks.into_iter();
-    stints.extract_if(.., |_| ranks.next() >= Some(first_omitted)).collect()
+    stints
+        .extract_if(.., |_| ranks.next() >= Some(first_omitted))
+        .collect()
 }
 
 fn stints(controller: &Controller) -> Vec<Stint<'_>> {
@@ -139,13 +170,16 @@ fn stints(controller: &Controller) -> Vec<Stint<'_>> {
                 );
                 continue;
             }
-EventKind::Configuring => {
-open.entry(event.job).and_modify(|stint| stint.kind = BarKind::Configuring);
-continue;
-}
+            EventKind::Configuring => {
+                open.entry(event.job)
+                    .and_modify(|stint| stint.kind = BarKind::Configuring);
+                continue;
+            }
             EventKind::Suspended => (BarKind::Finished, Some(BarKind::Suspended)),
-            EventKind::Resumed | EventKind::TakesTurns => (BarKind::Suspended, Some(BarKind::Running)),
-EventKind::Configured => (BarKind::Configuring, Some(BarKind::Running)),
+            EventKind::Resumed | EventKind::TakesTurns => {
+                (BarKind::Suspended, Some(BarKind::Running))
+            }
+            EventKind::Configured => (BarKind::Configuring, Some(BarKind::Running)),
             EventKind::Requeued | EventKind::Ended(JobState::Preempted) => {
                 (BarKind::Preempted, None)
             }
@@ -160,7 +194,12 @@ EventKind::Configured => (BarKind::Configuring, Some(BarKind::Running)),
                 )
             }));
             closed.push(Stint {
-                kind: if past.kind == BarKind::Configuring { past.kind } else { as_it_ends }, end: event.time,
+                kind: if past.kind == BarKind::Configuring {
+                    past.kind
+                } else {
+                    as_it_ends
+                },
+                end: event.time,
                 ..past
             });
         }
@@ -194,8 +233,12 @@ impl Stint<'_> {
             (BarKind::Running, None) => {
                 format!("runs since {}, without a time limit", clock(self.start))
             }
-            (BarKind::Configuring, _) => format!("waited for its nodes to boot from {} to {}", clock(self.start), clock(self.end)),
-(BarKind::Suspended, _) => format!("was suspended at {}", clock(self.start)),
+            (BarKind::Configuring, _) => format!(
+                "waited for its nodes to boot from {} to {}",
+                clock(self.start),
+                clock(self.end)
+            ),
+            (BarKind::Suspended, _) => format!("was suspended at {}", clock(self.start)),
             _ => format!("ran from {} to {}", clock(self.start), clock(self.end)),
         };
         let (user, nodes) = (
@@ -305,7 +348,12 @@ fn whole_nodes(
 }
 
 fn standing_plans(controller: &Controller) -> Vec<&Plan> {
-    let waits = |plan: &&Plan| controller.jobs.find(plan.label).is_some_and(Job::is_pending);
+    let waits = |plan: &&Plan| {
+        controller
+            .jobs
+            .find(plan.label)
+            .is_some_and(Job::is_pending)
+    };
     controller.passes.plans().iter().filter(waits).collect()
 }
 
@@ -341,9 +389,15 @@ fn closures(controller: &Controller) -> Vec<Bar> {
             times,
         ));
     }
-for stretch in node_states::stretches(controller) {
-bars.push(whole_nodes(stretch.kind, stretch.label, stretch.description, &stretch.nodes, stretch.times));
-}
+    for stretch in node_states::stretches(controller) {
+        bars.push(whole_nodes(
+            stretch.kind,
+            stretch.label,
+            stretch.description,
+            &stretch.nodes,
+            stretch.times,
+        ));
+    }
     bars
 }
 
@@ -354,7 +408,10 @@ fn window(now: Instant, stints: &[Stint], plans: &[&Plan], closures: &[Bar]) -> 
         .map(|stint| stint.start)
         .fold(now, Instant::min);
     let limits = stints.iter().filter_map(|stint| stint.limit);
-    let planned = plans.iter().take(MOST_PLANS).flat_map(|plan| [plan.start, plan.end]);
+    let planned = plans
+        .iter()
+        .take(MOST_PLANS)
+        .flat_map(|plan| [plan.start, plan.end]);
     let reserved = closures
         .iter()
         .map(|bar| Instant(bar.start))

@@ -44,9 +44,15 @@ impl SweptSetting {
             values.extend((!values.iter().any(|known| known == value)).then(|| value.into()));
         }
         if values.iter().all(String::is_empty) || text.contains(char::is_control) {
-            return Err(format!("`{}` needs a list of values on one line", name.trim()));
+            return Err(format!(
+                "`{}` needs a list of values on one line",
+                name.trim()
+            ));
         }
-        Ok(Self { name: name.trim().into(), values })
+        Ok(Self {
+            name: name.trim().into(),
+            values,
+        })
     }
 
     /// A comma parts the values, so a `+` stands for one within a value.
@@ -57,8 +63,13 @@ impl SweptSetting {
 
 /// The scenario with each setting at its first value.
 pub fn with_settings(scenario: &str, settings: &[SweptSetting]) -> Result<String, String> {
-    let mut firsts = settings.iter().filter_map(|setting| Some((setting, setting.values.first()?)));
-    firsts.try_fold(without_paste(scenario).into(), |text: String, (setting, value)| setting.apply(&text, value))
+    let mut firsts = settings
+        .iter()
+        .filter_map(|setting| Some((setting, setting.values.first()?)));
+    firsts.try_fold(
+        without_paste(scenario).into(),
+        |text: String, (setting, value)| setting.apply(&text, value),
+    )
 }
 
 pub struct Sweep {
@@ -80,20 +91,34 @@ impl Sweep {
         let mut counts = settings.iter().map(|setting| setting.values.len());
         let combinations = counts.clone().fold(1, usize::saturating_mul);
         if combinations > MOST_COMBINATIONS {
-            return Err(format!("The limit is {MOST_COMBINATIONS} combinations, and these make {combinations}."));
+            return Err(format!(
+                "The limit is {MOST_COMBINATIONS} combinations, and these make {combinations}."
+            ));
         }
         let is_repeated = |(place, one): &(usize, &SweptSetting)| {
-            settings[..*place].iter().any(|other| other.name.eq_ignore_ascii_case(&one.name))
+            settings[..*place]
+                .iter()
+                .any(|other| other.name.eq_ignore_ascii_case(&one.name))
         };
         if let Some((_, repeated)) = settings.iter().enumerate().find(is_repeated) {
-            return Err(format!("`{}` is set twice. Give all its values in one list.", repeated.name));
+            return Err(format!(
+                "`{}` is set twice. Give all its values in one list.",
+                repeated.name
+            ));
         }
-        let longest = counts.by_ref().max().ok_or("A sweep needs a setting to vary.")?;
+        let longest = counts
+            .by_ref()
+            .max()
+            .ok_or("A sweep needs a setting to vary.")?;
         let mut scenario = without_paste(scenario).into_owned();
         let read = import::read(&scenario);
         if read.past_limit || read.jobs().next().is_none() {
             let excess = read.diagnostics.first().filter(|_| read.past_limit);
-            return Err(excess.map_or("This scenario has no jobs to play.".into(), |excess| excess.message.clone()));
+            return Err(
+                excess.map_or("This scenario has no jobs to play.".into(), |excess| {
+                    excess.message.clone()
+                }),
+            );
         }
         if is_pasted_queue(&read) {
             scenario = played_on(&scenario);
@@ -101,11 +126,15 @@ impl Sweep {
         let (known, sweep) = (faults(&scenario), Self { scenario, settings });
         // Each value is in one of these.
         for place in 0..longest {
-            let values = (sweep.settings.iter()).map(|one| one.values[place % one.values.len()].as_str());
+            let values =
+                (sweep.settings.iter()).map(|one| one.values[place % one.values.len()].as_str());
             let values: Vec<&str> = values.collect();
             let found = faults(&sweep.with_values(&values)?);
             if let Some(fault) = found.into_iter().find(|fault| !known.contains(fault)) {
-                return Err(format!("With {}: {fault}", results::assignments(&sweep.settings, &values)));
+                return Err(format!(
+                    "With {}: {fault}",
+                    results::assignments(&sweep.settings, &values)
+                ));
             }
         }
         Ok(sweep)
@@ -129,7 +158,9 @@ impl Sweep {
 
     fn with_values(&self, values: &[&str]) -> Result<String, String> {
         let mut pairs = self.settings.iter().zip(values);
-        pairs.try_fold(self.scenario.clone(), |text, (setting, value)| setting.apply(&text, value))
+        pairs.try_fold(self.scenario.clone(), |text, (setting, value)| {
+            setting.apply(&text, value)
+        })
     }
 
     pub fn begin(&self, run: usize) -> Result<SweepRun, String> {
@@ -139,16 +170,28 @@ impl Sweep {
             _ => Some(scenario),
         };
         let player = scenario.map(|scenario| Player::new(scenario.into()));
-        Ok(SweepRun { number: run, player })
+        Ok(SweepRun {
+            number: run,
+            player,
+        })
     }
 }
 
 /// What is wrong with the scenario up to its first job.
 fn faults(text: &str) -> Vec<String> {
     let mut player = Player::new(import::read(text).into());
-    let found = player.scenario.diagnostics.iter().filter(|found| found.severity != Severity::Note);
+    let found = player
+        .scenario
+        .diagnostics
+        .iter()
+        .filter(|found| found.severity != Severity::Note);
     let mut faults: Vec<String> = found.map(|found| found.message.clone()).collect();
-    while let Some(Action::Accounts(_)) = player.scenario.commands.get(player.begun).map(|next| &next.action) {
+    while let Some(Action::Accounts(_)) = player
+        .scenario
+        .commands
+        .get(player.begun)
+        .map(|next| &next.action)
+    {
         if let Some(Tick::Applied(Err(refusal))) = player.tick(&mut Trace::off()) {
             faults.push(refusal.message.trim().into());
         }
@@ -160,9 +203,15 @@ impl SweepRun {
     /// Plays on for a moment.
     pub fn work(&mut self) -> Progress {
         let Some(player) = &mut self.player else {
-            return Progress { finished: true, ..Progress::default() };
+            return Progress {
+                finished: true,
+                ..Progress::default()
+            };
         };
-        Progress { finished: !play_slice(player), ..progress::of(player) }
+        Progress {
+            finished: !play_slice(player),
+            ..progress::of(player)
+        }
     }
 
     pub fn result(&self) -> RunResult {
@@ -170,7 +219,9 @@ impl SweepRun {
         RunResult {
             run: self.number,
             metrics: player.map(|player| Metrics::of(player, &started_jobs(player))),
-            reproduction: player.filter(|_| self.number == 0).and_then(Reproduction::of),
+            reproduction: player
+                .filter(|_| self.number == 0)
+                .and_then(Reproduction::of),
         }
     }
 }

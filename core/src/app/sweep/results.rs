@@ -21,14 +21,19 @@ pub struct SweptSetting {
 
 pub(super) fn runs(settings: &[SweptSetting]) -> usize {
     let counts = settings.iter().map(|setting| setting.values.len());
-    counts.fold(1, usize::saturating_mul).saturating_add(FIRST_COMBINATION)
+    counts
+        .fold(1, usize::saturating_mul)
+        .saturating_add(FIRST_COMBINATION)
 }
 
 /// The last setting changes fastest.
 pub(super) fn values(settings: &[SweptSetting], mut combination: usize) -> Vec<&str> {
     let mut values = Vec::new();
     for setting in settings.iter().rev() {
-        values.insert(0, setting.values[combination % setting.values.len()].as_str());
+        values.insert(
+            0,
+            setting.values[combination % setting.values.len()].as_str(),
+        );
         combination /= setting.values.len();
     }
     values
@@ -59,7 +64,11 @@ pub struct SweepResults {
 impl SweepResults {
     pub(super) fn new(scenario: &str, settings: Vec<SweptSetting>) -> Self {
         let scenario = miniz_oxide::mz_adler32_oxide(1, scenario.as_bytes());
-        Self { scenario, settings, results: Vec::new() }
+        Self {
+            scenario,
+            settings,
+            results: Vec::new(),
+        }
     }
 
     pub fn add(&mut self, result: RunResult) {
@@ -77,7 +86,9 @@ impl SweepResults {
 
     /// Refuses parts of different sweeps, and too few.
     pub fn joined(parts: Vec<Self>) -> Result<Self, String> {
-        let Self { scenario, settings, .. } = parts.first().ok_or("There is no part to join.")?.clone();
+        let Self {
+            scenario, settings, ..
+        } = parts.first().ok_or("There is no part to join.")?.clone();
         let mut results = BTreeMap::new();
         for part in parts {
             if (part.scenario, &part.settings) != (scenario, &settings) {
@@ -88,8 +99,15 @@ impl SweepResults {
         let all = runs(&settings);
         results.retain(|run, _| *run < all);
         if results.len() < all {
-            return Err(format!("A part is missing: these have {} of the {all} runs.", results.len()));
+            return Err(format!(
+                "A part is missing: these have {} of the {all} runs.",
+                results.len()
+            ));
         }
-        Ok(Self { scenario, settings, results: results.into_values().collect() })
+        Ok(Self {
+            scenario,
+            settings,
+            results: results.into_values().collect(),
+        })
     }
 }

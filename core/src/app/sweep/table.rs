@@ -41,19 +41,28 @@ pub struct SweepRow {
 
 impl SweepResults {
     pub fn table(&self) -> SweepTable {
-        let split = self.results.partition_point(|result| result.run < FIRST_COMBINATION);
+        let split = self
+            .results
+            .partition_point(|result| result.run < FIRST_COMBINATION);
         let (unchanged, changed) = self.results.split_at(split);
         let given = unchanged.first().filter(|result| result.run == 0);
-        let replays: Vec<Metrics> = unchanged.iter().filter_map(|result| result.metrics).collect();
+        let replays: Vec<Metrics> = unchanged
+            .iter()
+            .filter_map(|result| result.metrics)
+            .collect();
         let noise = (replays.len() == FIRST_COMBINATION).then(|| Metrics::spread(&replays));
         let beats = |rival: &Metrics, own: &Metrics| {
             let trends = TRADED.map(|metric| metric.trend([own, rival], noise.as_ref()));
             // Waits shorten when the jobs that wait longest never start.
-            trends[2] == Trend::Gain || (trends.contains(&Trend::Gain) && !trends.contains(&Trend::Loss))
+            trends[2] == Trend::Gain
+                || (trends.contains(&Trend::Gain) && !trends.contains(&Trend::Loss))
         };
         let rivals: Vec<Metrics> = changed.iter().filter_map(|result| result.metrics).collect();
         let rows = changed.iter().filter_map(|result| {
-            let (metrics, values) = (result.metrics?, results::values(&self.settings, result.run - FIRST_COMBINATION));
+            let (metrics, values) = (
+                result.metrics?,
+                results::values(&self.settings, result.run - FIRST_COMBINATION),
+            );
             Some(SweepRow {
                 run: result.run,
                 values: values.into_iter().map(String::from).collect(),
@@ -74,9 +83,15 @@ impl SweepResults {
 impl SweepTable {
     /// Those that the cluster has. The count of jobs is among them only where it varies.
     pub fn metrics(&self) -> Vec<Metric> {
-        let all = || self.given.iter().chain(self.rows.iter().map(|row| &row.metrics));
+        let all = || {
+            self.given
+                .iter()
+                .chain(self.rows.iter().map(|row| &row.metrics))
+        };
         let is_shown = |metric: &Metric| match metric {
-            Metric::Started => all().any(|one| Some(one.started) != all().next().map(|first| first.started)),
+            Metric::Started => {
+                all().any(|one| Some(one.started) != all().next().map(|first| first.started))
+            }
             _ => all().any(|one| metric.of(one).is_some()),
         };
         Metric::ALL.into_iter().filter(is_shown).collect()
@@ -104,15 +119,29 @@ impl SweepTable {
         let headings = names.chain(Metric::ALL.map(|metric| metric.names().1.into()));
         let mut text = format!("row,{},best\r\n", headings.collect::<Vec<_>>().join(","));
         let mut line = |kind: &str, values: &[String], metrics: &Metrics, best: &str| {
-            let values = (0..self.settings.len()).map(|place| values.get(place).map(|value| cell(value)));
-            let figures = Metric::ALL.map(|metric| metric.of(metrics).map(|figure| figure.to_string()));
-            let cells: Vec<String> = values.chain(figures).map(Option::unwrap_or_default).collect();
+            let values =
+                (0..self.settings.len()).map(|place| values.get(place).map(|value| cell(value)));
+            let figures =
+                Metric::ALL.map(|metric| metric.of(metrics).map(|figure| figure.to_string()));
+            let cells: Vec<String> = values
+                .chain(figures)
+                .map(Option::unwrap_or_default)
+                .collect();
             text += &format!("{kind},{},{best}\r\n", cells.join(","));
         };
-        self.given.iter().for_each(|given| line("given", &[], given, ""));
-        self.noise.iter().for_each(|noise| line("noise", &[], noise, ""));
+        self.given
+            .iter()
+            .for_each(|given| line("given", &[], given, ""));
+        self.noise
+            .iter()
+            .for_each(|noise| line("noise", &[], noise, ""));
         for row in &self.rows {
-            line("combination", &row.values, &row.metrics, if row.best { "1" } else { "0" });
+            line(
+                "combination",
+                &row.values,
+                &row.metrics,
+                if row.best { "1" } else { "0" },
+            );
         }
         text
     }
@@ -125,12 +154,18 @@ impl fmt::Display for SweepTable {
         }
         let (metrics, has_best) = (self.metrics(), self.has_best());
         let names = self.settings.iter().map(|setting| setting.name.clone());
-        let headings = names.chain(metrics.iter().map(|metric| format!("{}  ", metric.names().0)));
+        let headings = names.chain(
+            metrics
+                .iter()
+                .map(|metric| format!("{}  ", metric.names().0)),
+        );
         let mut table = Table::new(headings.chain([String::new()]));
         for (name, figures) in [("as given", self.given), ("noise", self.noise)] {
             let Some(figures) = figures else { continue };
             let gaps = self.settings.iter().skip(1).map(|_| String::new());
-            let figures = metrics.iter().map(|metric| format!("{}  ", metric.text(&figures)));
+            let figures = metrics
+                .iter()
+                .map(|metric| format!("{}  ", metric.text(&figures)));
             table.row([String::from(name)].into_iter().chain(gaps).chain(figures));
         }
         for row in &self.rows {
@@ -145,10 +180,20 @@ impl fmt::Display for SweepTable {
             let best = (has_best && row.best).then(|| "best".into());
             table.row(row.values.iter().cloned().chain(figures).chain(best));
         }
-        let margin = if self.noise.is_some() { " by more than the noise" } else { "" };
-        writeln!(out, "{table}\n+ is better than as given{margin}, and - is worse.")?;
+        let margin = if self.noise.is_some() {
+            " by more than the noise"
+        } else {
+            ""
+        };
+        writeln!(
+            out,
+            "{table}\n+ is better than as given{margin}, and - is worse."
+        )?;
         match has_best {
-            true => writeln!(out, "best: no other combination beats it on mean wait or CPU use without losing on the other."),
+            true => writeln!(
+                out,
+                "best: no other combination beats it on mean wait or CPU use without losing on the other."
+            ),
             false => writeln!(out, "No combination beats another{margin}."),
         }
     }

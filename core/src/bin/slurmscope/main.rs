@@ -17,10 +17,10 @@ mod lint;
 mod live;
 mod progress;
 mod publishing;
-mod text;
 mod queue;
 mod script;
 mod sweep;
+mod text;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

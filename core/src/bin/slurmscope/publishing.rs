@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use slurmscope::api::{self, Figure, Link};
+use slurmscope::app;
 
 use crate::input::Input;
 use crate::{diagnostics, print};

@@ -37,7 +37,7 @@ impl TryCommand {
         let script = read_text(Path::new(&path), &mut { ROOM })
             .map_err(|error| format!("{path}: {error}"))?;
         let snapshot = self.input.read()?;
-        let now = jiff::Zoned::now();
+        let now = jiff::ZonedDateTime::now();
         let applicant = Applicant {
             user: self.user,
             account: self.account,

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::num::NonZero;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
@@ -36,7 +36,9 @@ pub struct Arguments {
 }
 
 fn share(text: &str) -> Result<(usize, usize), String> {
-    let numbers = text.split_once('/').and_then(|(part, of)| part.parse().ok().zip(of.parse().ok()));
+    let numbers = text
+        .split_once('/')
+        .and_then(|(part, of)| part.parse().ok().zip(of.parse().ok()));
     (numbers.filter(|(part, of)| (1..=*of).contains(part)))
         .ok_or("expected a share such as 1/4, with the first number from 1 to the second".into())
 }
@@ -49,19 +51,30 @@ pub fn execute(arguments: Arguments) -> Result<String, String> {
             let sweep = Sweep::new(&read(&file.into())?, settings)?;
             play(&sweep, arguments.part.unwrap_or((1, 1)))?
         }
-        None => SweepResults::joined(arguments.join.iter().map(read_part).collect::<Result<_, _>>()?)?,
+        None => SweepResults::joined(
+            arguments
+                .join
+                .iter()
+                .map(|path| read_part(path))
+                .collect::<Result<_, _>>()?,
+        )?,
     };
     if arguments.part.is_some() {
         return Ok(format!("{}\n", serde_json::json!(results)));
     }
     let table = results.table();
-    Ok(if arguments.csv { table.csv() } else { printed(&table, arguments.json) })
+    Ok(if arguments.csv {
+        table.csv()
+    } else {
+        printed(&table, arguments.json)
+    })
 }
 
-fn read_part(path: &PathBuf) -> Result<SweepResults, String> {
+fn read_part(path: &Path) -> Result<SweepResults, String> {
     let name = path.display();
     let text = input::read_text(path, &mut { ROOM }).map_err(|error| format!("{name}: {error}"))?;
-    serde_json::from_str(&text).map_err(|_| format!("{name}: this is not the whole output of `sweep --part`"))
+    serde_json::from_str(&text)
+        .map_err(|_| format!("{name}: this is not the whole output of `sweep --part`"))
 }
 
 fn play(sweep: &Sweep, (part, of): (usize, usize)) -> Result<SweepResults, String> {
@@ -74,15 +87,23 @@ fn play(sweep: &Sweep, (part, of): (usize, usize)) -> Result<SweepResults, Strin
             let mut results = results.lock().map_err(|error| error.to_string())?;
             results.add(playing.result());
             if io::stderr().is_terminal() {
-                eprint!("\r{} of {} runs played. Ctrl-C cancels.", results.played(), runs.len());
+                eprint!(
+                    "\r{} of {} runs played. Ctrl-C cancels.",
+                    results.played(),
+                    runs.len()
+                );
             }
         }
         Ok(())
     };
     let cores = thread::available_parallelism().map_or(1, NonZero::get);
     thread::scope(|scope| {
-        let threads: Vec<_> = (0..cores.min(runs.len())).map(|_| scope.spawn(work)).collect();
-        threads.into_iter().try_for_each(|thread| thread.join().unwrap_or(Err("a run failed".into())))
+        let threads: Vec<_> = (0..cores.min(runs.len()))
+            .map(|_| scope.spawn(work))
+            .collect();
+        threads
+            .into_iter()
+            .try_for_each(|thread| thread.join().unwrap_or(Err("a run failed".into())))
     })?;
     if io::stderr().is_terminal() {
         eprint!("\r\x1b[K");

@@ -24,30 +24,42 @@ impl Controller {
             // Reservations are repaired before a returning node has answered.
             self.repair_reservations();
         }
-let mut answer = self.update_features(update);
-for node in update.nodes.iter() {
-answer = answer.and(self.update_node(node, command, update));
-}
-answer
-}
+        let mut answer = self.update_features(update);
+        for node in update.nodes.iter() {
+            answer = answer.and(self.update_node(node, command, update));
+        }
+        answer
+    }
 
-/// It stops at the first node whose active features would not be among its available ones.
-fn update_features(&mut self, update: &NodeUpdate) -> TargetResult {
-let is_consistent = |node: &NodeId| {
-let available = update.features.as_ref().unwrap_or(&self.config.node(*node).shape.features);
-match &update.active_features {
-Some(active) => active.iter().all(|feature| available.contains(feature)),
-None => self.config.active_features(*node).all(|feature| available.contains(feature)),
-}
-};
-let nodes = update.nodes.iter().take_while(is_consistent).collect();
-let done = NodeUpdate { nodes, ..update.clone() };
-if let Some(active) = update.active_features.as_ref().or(update.features.as_ref()) {
-self.activate_features(&done.nodes, active);
-}
-self.reshape_nodes(&done);
-require(done.nodes == update.nodes, SlurmError::Other("Active features not subset of available features"))
-}
+    /// It stops at the first node whose active features would not be among its available ones.
+    fn update_features(&mut self, update: &NodeUpdate) -> TargetResult {
+        let is_consistent = |node: &NodeId| {
+            let available = update
+                .features
+                .as_ref()
+                .unwrap_or(&self.config.node(*node).shape.features);
+            match &update.active_features {
+                Some(active) => active.iter().all(|feature| available.contains(feature)),
+                None => self
+                    .config
+                    .active_features(*node)
+                    .all(|feature| available.contains(feature)),
+            }
+        };
+        let nodes = update.nodes.iter().take_while(is_consistent).collect();
+        let done = NodeUpdate {
+            nodes,
+            ..update.clone()
+        };
+        if let Some(active) = update.active_features.as_ref().or(update.features.as_ref()) {
+            self.activate_features(&done.nodes, active);
+        }
+        self.reshape_nodes(&done);
+        require(
+            done.nodes == update.nodes,
+            SlurmError::Other("Active features not subset of available features"),
+        )
+    }
 
     /// `Weight` and `Features`. The nodes that change form new groups.
     fn reshape_nodes(&mut self, update: &NodeUpdate) {
@@ -129,19 +141,26 @@ require(done.nodes == update.nodes, SlurmError::Other("Active features not subse
         const TAKEN: &str = "Invalid QOS specification, relative QOS can only be used in a single partition per cluster.";
         changes.iter().try_for_each(|change| match &change.setting {
             PartitionSetting::Qos(Some(name)) => {
-                let id = self.accounting.qos_named(name).ok_or(SlurmError::InvalidQos)?;
+                let id = self
+                    .accounting
+                    .qos_named(name)
+                    .ok_or(SlurmError::InvalidQos)?;
                 let owner = self.accounting.owner_of_relative(&self.config, id);
                 require(owner.is_none(), SlurmError::Other(TAKEN))
             }
-            PartitionSetting::Topology(Some(name)) => {
-                require(self.config.topologies.contains_key(name), SlurmError::TopologyConfiguration)
-            }
+            PartitionSetting::Topology(Some(name)) => require(
+                self.config.topologies.contains_key(name),
+                SlurmError::TopologyConfiguration,
+            ),
             _ => Ok(()),
         })
     }
 
     fn update_partition(&mut self, id: PartitionId, changes: &[PartitionChange]) {
-        let qos_of = |own: &Self| own.accounting.qos_named(own.config.partition(id).qos.as_ref()?);
+        let qos_of = |own: &Self| {
+            own.accounting
+                .qos_named(own.config.partition(id).qos.as_ref()?)
+        };
         let old_qos = qos_of(self);
         let config = Rc::make_mut(&mut self.config);
         let partition = &mut config.partitions[id.index()];
@@ -164,13 +183,16 @@ require(done.nodes == update.nodes, SlurmError::Other("Active features not subse
                 let mut partitions = self.jobs[id].spec.partitions.clone();
                 self.order_by_tier(&mut partitions);
                 let old = core::mem::replace(&mut self.jobs[id].spec.partitions, partitions);
-                self.jobs[id].while_pending(|pending| _ = pending.listed_partitions.get_or_insert(old));
+                self.jobs[id]
+                    .while_pending(|pending| _ = pending.listed_partitions.get_or_insert(old));
             }
         }
-        let resizes = |change: &PartitionChange| matches!(change.setting, PartitionSetting::Nodes(_));
+        let resizes =
+            |change: &PartitionChange| matches!(change.setting, PartitionSetting::Nodes(_));
         let (is_resized, swapped) = (changes.iter().any(resizes), [old_qos, qos_of(self)]);
         let is_swapped = |qos| swapped[0] != swapped[1] && swapped.contains(&Some(qos));
-        self.accounting.rebase(&self.config, |qos| is_resized || is_swapped(qos));
+        self.accounting
+            .rebase(&self.config, |qos| is_resized || is_swapped(qos));
     }
 
     /// It keeps its place, without a name or nodes, so that other partitions keep their ids.

@@ -112,7 +112,8 @@ impl Controller {
                 self.accounting
                     .apply(&self.jobs, command.user, change, command.span)?;
                 if change.entity == Entity::Qos {
-                    self.accounting.rebase(&self.config, |id| id.index() >= known);
+                    self.accounting
+                        .rebase(&self.config, |id| id.index() >= known);
                 }
                 self.follow_accounts();
                 return Ok(());

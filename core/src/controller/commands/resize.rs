@@ -193,8 +193,14 @@ impl Controller {
             .map(|held| held.nodes.clone())
             .unwrap_or_default();
         let mut kept = held.clone();
-        let resizes = options.nodelist.is_some() || options.min_nodes.is_some_and(|count| count as usize != held.len());
-        require(!resizes || !self.config.jobs.disable_job_shrink, SlurmError::NotSupported)?;
+        let resizes = options.nodelist.is_some()
+            || options
+                .min_nodes
+                .is_some_and(|count| count as usize != held.len());
+        require(
+            !resizes || !self.config.jobs.disable_job_shrink,
+            SlurmError::NotSupported,
+        )?;
         if let Some(list) = &options.nodelist {
             kept = read_nodes(&self.config, JobOption::Nodelist, list)?;
             require(

@@ -108,7 +108,7 @@ impl Controller {
             self.node_clock.waking.push_back(id);
         }
         self.node_clock.configuring.insert(id);
-self.log(id, EventKind::Configuring);
+        self.log(id, EventKind::Configuring);
         self.set_timers(id);
     }
 

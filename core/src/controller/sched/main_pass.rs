@@ -214,7 +214,10 @@ impl MainPass {
     ) -> Result<(), PassObstacle> {
         let job = &controller.jobs[entry.job];
         if let Some(reservation) = job.reservation {
-            if controller.reservation_of(job.id).is_some_and(Reservation::lends) {
+            if controller
+                .reservation_of(job.id)
+                .is_some_and(Reservation::lends)
+            {
                 self.lender.get_or_insert(job.id);
             }
             let mut closed = self.closed_reservations.iter();
@@ -288,8 +291,8 @@ impl MainPass {
         let settings = &config.scheduler;
         let closes = match failure.error {
             SlurmError::NodesBusy | SlurmError::TopologyBusy(_) => {
-!entry.preferred || config.rules.failed_preference_closes_partition
-}
+                !entry.preferred || config.rules.failed_preference_closes_partition
+            }
             SlurmError::AccountingPolicy => {
                 admission::stops_at_limit(&config, config.rules.limit_closes_partition)
             }
@@ -334,7 +337,8 @@ impl MainPass {
         let reservation = controller.reservation_of(entry.job);
         if let Some(reservation) = reservation {
             self.closed_reservations.push((reservation.id, entry.job));
-            let roams = reservation.has(ReservationFlag::Flex) || reservation.has(ReservationFlag::AnyNodes);
+            let roams = reservation.has(ReservationFlag::Flex)
+                || reservation.has(ReservationFlag::AnyNodes);
             if !(roams && controller.config.rules.flex_job_closes_partition) {
                 return;
             }
@@ -420,7 +424,9 @@ fn hold_if_hopeless(controller: &mut Controller, entry: &QueueEntry, error: Slur
         return;
     }
     let of_partition = of_nodes || error == SlurmError::TopologyConfiguration;
-    if (of_nodes && spares_reserved && job.reservation.is_some()) || (of_partition && job.spec.partitions.len() > 1) {
+    if (of_nodes && spares_reserved && job.reservation.is_some())
+        || (of_partition && job.spec.partitions.len() > 1)
+    {
         return;
     }
     job.reason.set(Reason::BadConstraints);

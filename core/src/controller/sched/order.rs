@@ -71,7 +71,10 @@ fn rank(controller: &Controller, kind: PassKind, entry: QueueEntry) -> Ranked {
     let group = job.het.zip(blend).filter(|_| known);
     Ranked {
         entry,
-        expediting: job.phase.pending().is_some_and(|pending| pending.expediting),
+        expediting: job
+            .phase
+            .pending()
+            .is_some_and(|pending| pending.expediting),
         own: Standing {
             reserved: job.reservation.or(entry.reservation).is_some(),
             tier: controller.config.partition(entry.partition).priority_tier,

@@ -118,7 +118,9 @@ fn enqueue(
         queue.push(QueueEntry::of(job, 0));
         return forget_last_pass(controller, kind, id);
     }
-    if job.reason == Reason::InvalidAccount && super::admission::doubts_every_account(&controller.config) {
+    if job.reason == Reason::InvalidAccount
+        && super::admission::doubts_every_account(&controller.config)
+    {
         controller.jobs[id].reason.set(Reason::None);
     }
     forget_last_pass(controller, kind, id);

@@ -105,7 +105,10 @@ impl Controller {
             ));
         }
         if draft.options.expedite && !self.config.jobs.enable_expedited_requeue {
-            return Err(Violation::of_request(SlurmError::NotSupported, RequestFault::ExpeditingDisabled));
+            return Err(Violation::of_request(
+                SlurmError::NotSupported,
+                RequestFault::ExpeditingDisabled,
+            ));
         }
         if draft.options.reboot && user != UserId::ROOT {
             return Err(Violation::of_request(
@@ -268,7 +271,10 @@ impl Controller {
             .as_ref()
             .is_some_and(|name| !name.is_empty());
         let mut choices = Vec::new();
-        for name in names.unwrap_or("").split(|next| next == ',' && self.config.rules.several_qos) {
+        for name in names
+            .unwrap_or("")
+            .split(|next| next == ',' && self.config.rules.several_qos)
+        {
             let name = Some(name).filter(|name| !name.is_empty());
             let qos = self.accounting.choose_qos(
                 &self.config,

@@ -179,10 +179,19 @@ impl JobSubmission {
         let tasks = u64::from(self.counts.tasks.unwrap_or(1));
         let for_all = |item: &str| {
             let (name, count) = item.split_once([':', '=']).unwrap_or((item, "1"));
-            count.parse::<u64>().map_or(item.into(), |count| format!("{name}:{}", count.saturating_mul(tasks)))
+            count.parse::<u64>().map_or(item.into(), |count| {
+                format!("{name}:{}", count.saturating_mul(tasks))
+            })
         };
-        let items = self.options.gres.tres_per_task.iter().flat_map(|list| list.split(','));
-        let of_tasks = items.filter_map(|item| item.strip_prefix(LICENCE)).map(for_all);
+        let items = self
+            .options
+            .gres
+            .tres_per_task
+            .iter()
+            .flat_map(|list| list.split(','));
+        let of_tasks = items
+            .filter_map(|item| item.strip_prefix(LICENCE))
+            .map(for_all);
         Vec::from_iter(self.options.licences.iter().cloned().chain(of_tasks)).join(",")
     }
 
@@ -242,7 +251,11 @@ pub fn resolve_gres(
     );
     let mut per_task = gpus(&given.gpus_per_task);
     let for_each_task = given.tres_per_task.iter().flat_map(|list| list.split(','));
-    per_task.extend(for_each_task.filter(|item| !item.starts_with(LICENCE)).map(String::from));
+    per_task.extend(
+        for_each_task
+            .filter(|item| !item.starts_with(LICENCE))
+            .map(String::from),
+    );
     let (per_job, per_socket) = (join(gpus(&given.gpus)), join(gpus(&given.gpus_per_socket)));
     let (per_node, per_task) = (join(per_node), join(per_task));
     let options = ResolvedGresOptions {

@@ -105,15 +105,17 @@ impl Controller {
             };
             return Err(format!("allocation failure: {error}").into());
         }
-        self.under_recorded_id(submission, |controller| controller.receive(command, submission, drafts, trace))
-            .map_err(|Rejection { preface, error }| {
-                errors(
-                    submission,
-                    preface
-                        .into_iter()
-                        .chain([format!("{}{error}", submission.program.failure())]),
-                )
-            })
+        self.under_recorded_id(submission, |controller| {
+            controller.receive(command, submission, drafts, trace)
+        })
+        .map_err(|Rejection { preface, error }| {
+            errors(
+                submission,
+                preface
+                    .into_iter()
+                    .chain([format!("{}{error}", submission.program.failure())]),
+            )
+        })
     }
 
     /// For a dependency that can never be met.
@@ -135,7 +137,11 @@ impl Controller {
         let mut ids = Vec::new();
         let outcome = applicants.into_iter().try_for_each(|mut applicant| {
             (applicant.job.spec.span, applicant.job.spec.body) = (command.span, submission.body);
-            applicant.job.imported.recorded.clone_from(&submission.recorded);
+            applicant
+                .job
+                .imported
+                .recorded
+                .clone_from(&submission.recorded);
             self.admit(&mut applicant, trace)?;
             let id = self.enqueue(applicant, het, trace)?;
             if het {

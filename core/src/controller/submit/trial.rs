@@ -103,10 +103,16 @@ impl Controller {
         let mut latest: Outcome = Err(Error::PartitionConfiguration.into());
         let (mut best, mut limit) = (None, None);
         for (partition, qos, reservation) in settings(&self.jobs[id]) {
-            let own = reservation.and_then(|choice| self.partition_of_choice(&self.jobs[id], choice));
+            let own =
+                reservation.and_then(|choice| self.partition_of_choice(&self.jobs[id], choice));
             let job = &mut self.jobs[id];
-            (job.partition, job.qos, job.reservation) = (own.unwrap_or(partition), qos, reservation);
-            let has_more = job.spec.reservation_choices.last().is_some_and(|last| Some(*last) != reservation);
+            (job.partition, job.qos, job.reservation) =
+                (own.unwrap_or(partition), qos, reservation);
+            let has_more = job
+                .spec
+                .reservation_choices
+                .last()
+                .is_some_and(|last| Some(*last) != reservation);
             limit = self.partition_limits(id, false, trace);
             match (&limit, enforcement) {
                 (Some(_), EnforcePartLimits::Any) => continue,

@@ -35,7 +35,9 @@ impl WaitStage {
         match reason {
             None => Self::Start,
             Priority => Self::Queue,
-            Resources | ReqNodeNotAvail | BadConstraints | NodeDown | MaxPoweredUpNodes => Self::Nodes,
+            Resources | ReqNodeNotAvail | BadConstraints | NodeDown | MaxPoweredUpNodes => {
+                Self::Nodes
+            }
             Licenses => Self::Licences,
             Reservation | ReservationDeleted | ReservationInvalid => Self::Reservation,
             Dependency

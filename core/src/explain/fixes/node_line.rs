@@ -23,8 +23,16 @@ const MOST_LINES: usize = 8;
 pub fn correct(ground: &Baseline, node: NodeId) -> Option<FixCandidate> {
     let config = &ground.scenario.config;
     let span = config.node(node).shape.span;
-// A state that is given stands whatever the line says.
-if ground.scenario.start.nodes.iter().any(|(given, _)| *given == node) { return None; }
+    // A state that is given stands whatever the line says.
+    if ground
+        .scenario
+        .start
+        .nodes
+        .iter()
+        .any(|(given, _)| *given == node)
+    {
+        return None;
+    }
     let lines: Vec<Line> = source::lines(&ground.text)
         .skip(span.line.checked_sub(1)? as usize)
         .take_while(|line| source::header(line.text).is_none())

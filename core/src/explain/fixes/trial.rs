@@ -99,7 +99,7 @@ impl FixReplay {
             .any(|((_, id), before)| before.is_some() && id != *before);
         let forecast = Forecast::new(controller.clone());
         let record = controller.jobs.find(job)?;
-let has_left_queue = !record.is_pending() && !record.is_configuring();
+        let has_left_queue = !record.is_pending() && !record.is_configuring();
         Some(Self {
             job,
             lines: Typed {

@@ -234,7 +234,7 @@ impl Lack {
                     what: Hardware::Cpus,
                     ..
                 } => Self::Cpus,
-                P::Occupied { .. } | P::Completing => Self::WholeNodes,
+                P::Occupied { .. } | P::Completing { .. } => Self::WholeNodes,
                 P::TooFewNodes { .. } | P::RequiredNodes { .. } => Self::Number,
                 _ => Self::Suitability,
             },

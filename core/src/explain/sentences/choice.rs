@@ -175,7 +175,9 @@ fn reason(note: &ChoiceNote, scene: &Scene) -> (String, Option<Span>) {
 
 fn wiring(chosen: &NodeSet, scene: &Scene) -> String {
     let config = scene.config;
-    let topology = scene.partition.map_or(&config.topology, |id| config.topology_of(config.partition(id)));
+    let topology = scene.partition.map_or(&config.topology, |id| {
+        config.topology_of(config.partition(id))
+    });
     let (noun, units): (_, Vec<_>) = match topology {
         Topology::Tree { switches, .. } => {
             let leaves = switches.iter().filter(|switch| switch.level == 0);

@@ -275,7 +275,10 @@ fn exceeded(gauge: &LimitUsage, scene: &Scene) -> Cause {
         .names_jobs(names_jobs)
         .at(gauge.span)
         .because(gauge.relative.map(|(percent, base)| {
-            Cause::new(format!("the QOS is relative, and the limit is {percent}% of {}", amount(base)))
+            Cause::new(format!(
+                "the QOS is relative, and the limit is {percent}% of {}",
+                amount(base)
+            ))
         }))
         .lever(relax(gauge))
 }
@@ -294,7 +297,9 @@ fn relax(gauge: &LimitUsage) -> FixHint {
         enough => enough,
     };
     let amount = match gauge.relative {
-        Some((_, base)) if gauge.limit == Limit::MinTresPerJob => amount.saturating_mul(100) / base.max(1),
+        Some((_, base)) if gauge.limit == Limit::MinTresPerJob => {
+            amount.saturating_mul(100) / base.max(1)
+        }
         Some((_, base)) => amount.saturating_mul(100).div_ceil(base.max(1)),
         None => amount,
     };

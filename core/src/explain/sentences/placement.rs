@@ -79,11 +79,18 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
 fn restricted_cores(mut cause: Cause, restricted: u32, scene: &Scene) -> Cause {
     let name = "RestrictedCoresPerGPU";
     let at = scene.setting(name);
-    cause.clause += &format!(", as {name} keeps {} for jobs with GPUs", count(restricted, "core"));
+    cause.clause += &format!(
+        ", as {name} keeps {} for jobs with GPUs",
+        count(restricted, "core")
+    );
     cause
         .condition("have enough cores that are not kept for GPUs")
         .at(at)
-        .lever(FixHint::Setting { at, name, value: "0".into() })
+        .lever(FixHint::Setting {
+            at,
+            name,
+            value: "0".into(),
+        })
 }
 
 fn bad_constraint(text: &str, flaw: &ConstraintFlaw, scene: &Scene) -> Cause {

@@ -40,7 +40,11 @@ pub fn lines<'a>(catalog: &Catalog, text: &'a str) -> Vec<&'a str> {
     let is_header = !start.contains(|c: char| c.is_numeric() || c == '|')
         && !start.contains("--")
         && tables::is_header(start.trim_end());
-    let is_parsable_row = start.split(' ').next().is_some_and(|first| first.contains('|')) && start.contains("|sbatch ");
+    let is_parsable_row = start
+        .split(' ')
+        .next()
+        .is_some_and(|first| first.contains('|'))
+        && start.contains("|sbatch ");
     let is_whole = is_header
         || start.starts_with(['{', '"'])
         || (start.starts_with(char::is_numeric) && (text.len() < 120 || is_parsable_row))

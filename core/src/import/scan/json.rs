@@ -193,8 +193,14 @@ fn document(evidence: &mut Evidence, value: &Value, line: u32) {
     }
     for (name, reservation) in named("reservations") {
         let mut shown = record(reservation, json_fields::RESERVATION, line);
-        let cores: Fields = &[("NodeName", "node", Form::Plain), ("CoreIDs", "core", Form::Plain)];
-        let parts = reservation["core_specializations"].as_array().into_iter().flatten();
+        let cores: Fields = &[
+            ("NodeName", "node", Form::Plain),
+            ("CoreIDs", "core", Form::Plain),
+        ];
+        let parts = reservation["core_specializations"]
+            .as_array()
+            .into_iter()
+            .flatten();
         shown.holdings = parts.map(|part| record(part, cores, line)).collect();
         evidence.reservations.update(name, shown);
     }

@@ -271,7 +271,9 @@ fn topologies(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
     let indent = |line: &Line| line.text.len() - line.text.trim_start().len();
     let begins = |line: &Line| trim(line.text).starts_with("- topology:");
     let margin = Some(indent(&lines[0])).filter(|_| begins(&lines[0]))?;
-    let belongs = |line: &&Line| begins(line) || indent(line) > margin || trim(without_comment(line.text)).is_empty();
+    let belongs = |line: &&Line| {
+        begins(line) || indent(line) > margin || trim(without_comment(line.text)).is_empty()
+    };
     let count = lines.iter().take_while(belongs).count();
     for line in &lines[..count] {
         evidence.add_line("topology.yaml", line.number, line.text);

@@ -257,12 +257,17 @@ fn fields(lines: &[Line], kind: &str) -> Record {
     let mut record = Record::at(lines[0].number);
     // The first of these begins what it holds of some nodes.
     let of_holding: &[&str] = match kind {
-        "JobId" => &["Nodes", "CPU_IDs", "CPUs", "Cores", "Mem", "GRES", "GRES_IDX"],
+        "JobId" => &[
+            "Nodes", "CPU_IDs", "CPUs", "Cores", "Mem", "GRES", "GRES_IDX",
+        ],
         "ReservationName" => &["NodeName", "CoreIDs"],
         _ => &[],
     };
     for (key, value) in &pairs {
-        if of_holding.first().is_some_and(|first| first.eq_ignore_ascii_case(key)) {
+        if of_holding
+            .first()
+            .is_some_and(|first| first.eq_ignore_ascii_case(key))
+        {
             record.holdings.push(Record::at(record.line));
         }
         let held = !record.holdings.is_empty() && is_any(key, of_holding);

@@ -16,13 +16,16 @@ pub fn traced(row: &Record, state: Option<&'static str>) -> Option<TracedJob> {
         .map(|elapsed| elapsed.0)
         .or(end.zip(start).map(|(end, start)| end - start));
     // Older releases give a job that was cancelled while it waited its end as its start.
-    let has_run = elapsed > Some(0) || (start.is_some() && row.any(&["NodeList", "AllocTRES"]).is_some());
+    let has_run =
+        elapsed > Some(0) || (start.is_some() && row.any(&["NodeList", "AllocTRES"]).is_some());
     if !has_run && state != Some("PENDING") && end <= Some(submitted) {
         return None;
     }
     let held = |name| row.resource("AllocTRES", name);
     let asked = |name| row.resource("ReqTRES", name);
-    let held_cpus = held("cpu").or(row.number("AllocCPUS")).or(row.number("NCPUS"));
+    let held_cpus = held("cpu")
+        .or(row.number("AllocCPUS"))
+        .or(row.number("NCPUS"));
     let mut counts = [row.number("ReqCPUS"), asked("cpu"), held_cpus].into_iter();
     let cpus = counts.find_map(|count| count.filter(|count| *count > 0))?;
     let nodes = (row.number("NNodes").or(row.number("AllocNodes")))
@@ -37,7 +40,9 @@ pub fn traced(row: &Record, state: Option<&'static str>) -> Option<TracedJob> {
     let resources = items(row.text(list)).filter_map(|item| {
         let (name, _) = item.split_once('=')?;
         let is_counted = name.starts_with("gres/") || name.starts_with("license/");
-        let count = row.resource(list, name).filter(|count| is_counted && *count > 0)?;
+        let count = row
+            .resource(list, name)
+            .filter(|count| is_counted && *count > 0)?;
         Some((name.into(), count))
     });
     let whole = |key| row.whole(key).map(String::from);
@@ -54,7 +59,9 @@ pub fn traced(row: &Record, state: Option<&'static str>) -> Option<TracedJob> {
         never_eligible: row.get(NEVER_ELIGIBLE).is_some() && !has_run,
         start: start.filter(|_| has_run && time("Submit").is_some()),
         end,
-        run_seconds: elapsed.filter(|_| has_run && !is_running).map(|time| time.max(0)),
+        run_seconds: elapsed
+            .filter(|_| has_run && !is_running)
+            .map(|time| time.max(0)),
         state,
         limit: limit.and_then(|limit| time_limit(limit).ok()),
         cpus,
@@ -97,7 +104,9 @@ fn asked_memory(text: &str, cpus: u64, nodes: Option<u64>) -> Option<u64> {
 fn label(row: &Record) -> (Option<u32>, Option<String>, Option<u32>) {
     let text = row.any(&["JobID", "JobIDRaw"]).unwrap_or_default();
     let of_json = |leader, index| row.get(leader).zip(row.get(index));
-    let task = text.split_once('_').or(of_json("ArrayJobId", "ArrayTaskId"));
+    let task = text
+        .split_once('_')
+        .or(of_json("ArrayJobId", "ArrayTaskId"));
     let part = text.split_once('+').or(of_json("HetJobId", "HetJobOffset"));
     let id = task.or(part).map_or(text, |(id, _)| id);
     (

@@ -64,7 +64,8 @@ pub fn read(evidence: &mut Evidence, line: Line) -> Option<usize> {
             if number == fields[0] && (is_part || *only_parts) =>
         {
             if *only_parts {
-                job.run_seconds = Some(whole(run) + job.run_seconds.filter(|_| is_part).unwrap_or(0));
+                job.run_seconds =
+                    Some(whole(run) + job.run_seconds.filter(|_| is_part).unwrap_or(0));
             }
             *only_parts &= is_part;
             return Some(1);

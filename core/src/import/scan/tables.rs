@@ -314,7 +314,9 @@ fn rest_of_submit_line(lines: &[Line], layout: &Layout, columns: &[String]) -> u
         return 0;
     }
     let mut ahead = lines.iter().take(LONGEST_SUBMIT_LINE);
-    ahead.position(|line| is_full_row(line.text, layout, columns)).unwrap_or(0)
+    ahead
+        .position(|line| is_full_row(line.text, layout, columns))
+        .unwrap_or(0)
 }
 
 /// It has an id and every cell, so it is no prompt or message, whatever a cell holds.
@@ -378,7 +380,9 @@ fn row(
             || typed(trim(text)).is_some()
             || is_header(trim(text))
     };
-    if (!is_full_row(first, layout, columns) && ends(first)) || matches!(layout, Layout::Delimited(mark) if !first.contains(mark)) {
+    if (!is_full_row(first, layout, columns) && ends(first))
+        || matches!(layout, Layout::Delimited(mark) if !first.contains(mark))
+    {
         return None;
     }
     let mut text = String::from(first.strip_prefix(indent).unwrap_or(first));

@@ -99,7 +99,10 @@ impl Writer<'_> {
             .filter_map(|job| per_node(job.gpus()?, job.nodes.or(Some(1))))
             .max()
             .unwrap_or(0);
-        let for_gpus = evidence.trace.peak(|job| job.gpus().unwrap_or(0)).div_ceil(gpus.max(1));
+        let for_gpus = evidence
+            .trace
+            .peak(|job| job.gpus().unwrap_or(0))
+            .div_ceil(gpus.max(1));
         let count = jobs
             .iter()
             .filter_map(|job| job.nodes)
@@ -190,7 +193,13 @@ impl Writer<'_> {
             .jobs
             .records()
             .map(|job| job.text("Partition"))
-            .chain(evidence.trace.jobs.iter().filter_map(|job| job.partition.as_deref()))
+            .chain(
+                evidence
+                    .trace
+                    .jobs
+                    .iter()
+                    .filter_map(|job| job.partition.as_deref()),
+            )
             .flat_map(items)
             .collect();
         let fallback = (evidence.partitions.is_empty() && named.is_empty()).then_some("main");

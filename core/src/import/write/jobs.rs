@@ -5,7 +5,6 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::model::hostlist;
 use super::accounts::user_of;
 use super::holdings::{self, Holdings};
 use super::request::{self, SbatchOptions};
@@ -16,6 +15,7 @@ use crate::import::message::PastedSubmission;
 use crate::import::scan::job_state;
 use crate::model::assumption::{Fact, SHOW_RESERVATIONS};
 use crate::model::config::{Config, Partition};
+use crate::model::hostlist;
 use crate::model::ids::NodeId;
 use crate::model::option::JobOption;
 use crate::model::sets::NodeSet;
@@ -296,7 +296,12 @@ impl Writer<'_> {
         (jobs, last_id)
     }
 
-    pub(super) fn holdings(&mut self, config: &Config, line: u32, held: &BTreeMap<String, NodeSet>) {
+    pub(super) fn holdings(
+        &mut self,
+        config: &Config,
+        line: u32,
+        held: &BTreeMap<String, NodeSet>,
+    ) {
         for (fields, nodes) in held {
             self.add(
                 "state",
@@ -409,13 +414,24 @@ impl Writer<'_> {
             record.line,
             format!("  {}$ sbatch{}", user_of(record), options.0),
         );
-if state_word(job) == "COMPLETING" {
-let names = hostlist::expand(record.whole("NodeList").unwrap_or_default(), context.config.nodes.len()).unwrap_or_default();
-let left: NodeSet = names.iter().filter_map(|name| context.config.node_ids.get(name).copied()).collect();
-if !left.is_empty() {
-self.add("state", record.line, format!("  Nodes={}", context.config.hostlist(&left)));
-}
-}
+        if state_word(job) == "COMPLETING" {
+            let names = hostlist::expand(
+                record.whole("NodeList").unwrap_or_default(),
+                context.config.nodes.len(),
+            )
+            .unwrap_or_default();
+            let left: NodeSet = names
+                .iter()
+                .filter_map(|name| context.config.node_ids.get(name).copied())
+                .collect();
+            if !left.is_empty() {
+                self.add(
+                    "state",
+                    record.line,
+                    format!("  Nodes={}", context.config.hostlist(&left)),
+                );
+            }
+        }
     }
 
     /// Says which parts of the request are not shown. `typed` are the options that are known to have been given.

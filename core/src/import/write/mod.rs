@@ -26,8 +26,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 pub use self::submissions::paired;
-use super::gather::{GATHER_COMMAND, HISTORY_COMMAND};
 use super::evidence::{Evidence, Sourced};
+use super::gather::{GATHER_COMMAND, HISTORY_COMMAND};
 use crate::model::assumption::{Assumption, Fact};
 use crate::model::config::Config;
 use crate::model::span::Span;

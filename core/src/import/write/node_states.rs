@@ -4,16 +4,17 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::model::node_state::Power;
 use super::nodes::{can_change_features, grouped, has_inactive_features};
 use super::{Writer, setting};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::assumption::Fact;
 use crate::model::config::Config;
+use crate::model::node_state::Power;
 use crate::syntax::values::is_any;
 
 /// Each word of the `state` section, and the others that `sinfo` and older releases have for it.
-const WORDS: [(&str, &[&str]); 12] = [ ("DOWN", &[]),
+const WORDS: [(&str, &[&str]); 12] = [
+    ("DOWN", &[]),
     ("DRAIN", &["DRAINED", "DRAINING", "DRNG"]),
     ("FAIL", &["FAILING", "FAILG"]),
     ("FUTURE", &["FUTR"]),
@@ -21,7 +22,10 @@ const WORDS: [(&str, &[&str]); 12] = [ ("DOWN", &[]),
     ("POWERED_DOWN", &["POWER"]),
     ("POWERING_DOWN", &[]),
     ("POWERING_UP", &["POW_UP", "POWER_UP"]),
-    ("NOT_RESPONDING", &["NO_RESPOND"]), ("POWER_DOWN", &["POW_DN"]), ("REBOOT_ISSUED", &[]), ("REBOOT_REQUESTED", &["REBOOT", "BOOT"]),
+    ("NOT_RESPONDING", &["NO_RESPOND"]),
+    ("POWER_DOWN", &["POW_DN"]),
+    ("REBOOT_ISSUED", &[]),
+    ("REBOOT_REQUESTED", &["REBOOT", "BOOT"]),
 ];
 
 /// How the reasons begin that the controller gives a node which registers with too little.
@@ -68,7 +72,9 @@ fn words(node: &Record) -> Vec<&'static str> {
     if words.contains(&"POWERED_DOWN") || words.contains(&"POWERING_UP") {
         words.retain(|word| *word != "NOT_RESPONDING");
     }
-if words.contains(&"REBOOT_ISSUED") { words.retain(|word| *word != "REBOOT_REQUESTED"); }
+    if words.contains(&"REBOOT_ISSUED") {
+        words.retain(|word| *word != "REBOOT_REQUESTED");
+    }
     words
 }
 
@@ -86,17 +92,24 @@ impl Writer<'_> {
         let known =
             || (evidence.nodes.iter()).filter(|(name, _)| config.node_ids.contains_key(*name));
         // What is shown outranks what the node's line and hardware suggest.
-let is_belied = |(name, node): &(&str, &Record)| {
-let own = config.node(config.node_ids[*name]);
-let is_plain = own.initial_state.power == Power::Up && own.shortfalls.is_empty();
-!is_plain && node.get("State").is_some() && words(node).is_empty()
-};
-let in_service = grouped(known().filter(is_belied), |_| Some(String::from(" State=IDLE")));
-let can_change_features = can_change_features(evidence);
-let active = grouped(known().filter(|(_, node)| !can_change_features && has_inactive_features(node)), |node| Some(setting("ActiveFeatures", node.text("ActiveFeatures"))));
-for (text, line, names) in [grouped(known(), condition), in_service, active].concat() {
-if let Some(text) = text { self.add("state", line, format!("NodeName={names}{text}")); }
-}
+        let is_belied = |(name, node): &(&str, &Record)| {
+            let own = config.node(config.node_ids[*name]);
+            let is_plain = own.initial_state.power == Power::Up && own.shortfalls.is_empty();
+            !is_plain && node.get("State").is_some() && words(node).is_empty()
+        };
+        let in_service = grouped(known().filter(is_belied), |_| {
+            Some(String::from(" State=IDLE"))
+        });
+        let can_change_features = can_change_features(evidence);
+        let active = grouped(
+            known().filter(|(_, node)| !can_change_features && has_inactive_features(node)),
+            |node| Some(setting("ActiveFeatures", node.text("ActiveFeatures"))),
+        );
+        for (text, line, names) in [grouped(known(), condition), in_service, active].concat() {
+            if let Some(text) = text {
+                self.add("state", line, format!("NodeName={names}{text}"));
+            }
+        }
         // A configuration by itself is about no moment.
         let is_unseen = |name: &&String| {
             evidence

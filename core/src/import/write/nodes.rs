@@ -96,17 +96,29 @@ fn layout(node: &Record) -> [u64; 3] {
 
 /// Only a plugin's features differ from the active ones, unless an administrator has been at them.
 pub fn can_change_features(evidence: &Evidence) -> bool {
-evidence.settings.get("NodeFeaturesPlugins").is_some() || evidence.settings.get("SelectType").is_none()
+    evidence.settings.get("NodeFeaturesPlugins").is_some()
+        || evidence.settings.get("SelectType").is_none()
 }
 
 pub fn has_inactive_features(node: &Record) -> bool {
-node.get("ActiveFeatures").is_some_and(|active| items(active).count() < items(node.text("AvailableFeatures")).count())
+    node.get("ActiveFeatures")
+        .is_some_and(|active| items(active).count() < items(node.text("AvailableFeatures")).count())
 }
 
 /// What `slurmd -C` printed, as a line of the `hardware` section has it.
 fn hardware(report: &Record) -> String {
-let keys = ["CPUs", "Boards", "SocketsPerBoard", "CoresPerSocket", "ThreadsPerCore", "RealMemory", "Gres"];
-keys.into_iter().filter_map(|key| Some(setting(key, report.get(key)?))).collect()
+    let keys = [
+        "CPUs",
+        "Boards",
+        "SocketsPerBoard",
+        "CoresPerSocket",
+        "ThreadsPerCore",
+        "RealMemory",
+        "Gres",
+    ];
+    keys.into_iter()
+        .filter_map(|key| Some(setting(key, report.get(key)?)))
+        .collect()
 }
 
 fn description(node: &Record) -> String {
@@ -137,7 +149,8 @@ fn description(node: &Record) -> String {
     let restricted = node.text("RestrictedCoresPerGPU").split('(').next();
     let restricted = restricted.filter(|count| !["", "0"].contains(count));
     text.extend(restricted.map(|count| setting("RestrictedCoresPerGPU", count)));
-    text.extend( node.any(&["AvailableFeatures", "Features", "ActiveFeatures"])
+    text.extend(
+        node.any(&["AvailableFeatures", "Features", "ActiveFeatures"])
             .map(|features| setting("Features", features)),
     );
     let item = |gres: ShownGres| {
@@ -156,8 +169,14 @@ fn description(node: &Record) -> String {
     };
     let gres: Vec<String> = shown_gres(node.text("Gres")).map(item).collect();
     text.extend((!gres.is_empty()).then(|| setting("Gres", &gres.join(","))));
-let mut flags = ["State", "StateFlags"].into_iter().flat_map(|key| node.text(key).split(['+', ',', ' ']));
-text.extend(flags.any(|flag| is_any(flag, &["CLOUD"])).then_some(" State=CLOUD"));
+    let mut flags = ["State", "StateFlags"]
+        .into_iter()
+        .flat_map(|key| node.text(key).split(['+', ',', ' ']));
+    text.extend(
+        flags
+            .any(|flag| is_any(flag, &["CLOUD"]))
+            .then_some(" State=CLOUD"),
+    );
     text
 }
 
@@ -213,7 +232,9 @@ impl Writer<'_> {
                 .iter()
                 .filter(|(name, _)| !given.node_ids.contains_key(*name))
         };
-        for (name, _) in new().filter(|(_, node)| can_change_features(evidence) && has_inactive_features(node)) {
+        for (name, _) in
+            new().filter(|(_, node)| can_change_features(evidence) && has_inactive_features(node))
+        {
             let text = "Features that are available but not active need no reboot.";
             self.assume_of(Fact::NodeState, name, text, None);
         }
@@ -221,11 +242,23 @@ impl Writer<'_> {
             self.add("slurm.conf", line, format!("NodeName={names}{text}"));
         }
         // Of any other node, the report is all that is known, and has become its line.
-let has_line = |name: &str| given.node_ids.contains_key(name) || evidence.nodes.get(name).is_some_and(|node| node.get("State").is_some());
-for (text, line, names) in grouped(evidence.registrations.iter().filter(|(name, _)| has_line(name)), hardware) {
-self.add("hardware", line, format!("NodeName={names}{text}"));
-}
-let written = self.written_devices();
+        let has_line = |name: &str| {
+            given.node_ids.contains_key(name)
+                || evidence
+                    .nodes
+                    .get(name)
+                    .is_some_and(|node| node.get("State").is_some())
+        };
+        for (text, line, names) in grouped(
+            evidence
+                .registrations
+                .iter()
+                .filter(|(name, _)| has_line(name)),
+            hardware,
+        ) {
+            self.add("hardware", line, format!("NodeName={names}{text}"));
+        }
+        let written = self.written_devices();
         let lacks = |node: &str, gres: &str| {
             written
                 .get(gres)

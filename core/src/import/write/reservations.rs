@@ -5,8 +5,8 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{Writer, setting};
 use super::accounts::user_of;
+use super::{Writer, setting};
 use crate::import::evidence::{Evidence, Record};
 use crate::model::assumption::{Fact, SHOW_RESERVATIONS};
 use crate::model::config::Config;
@@ -103,12 +103,20 @@ impl Writer<'_> {
         );
         let knows_groups = items(record.text("Groups")).all(|group| config.groups.defines(group));
         let guests = ["Users", "Groups", "Accounts", "QOS", "AllowedPartitions"];
-        for key in guests.into_iter().chain(["Features", "Licenses", "MaxStartDelay"]) {
-            let value = record.get(key).filter(|value| *value != "0:0" && (key != "Groups" || knows_groups));
+        for key in guests
+            .into_iter()
+            .chain(["Features", "Licenses", "MaxStartDelay"])
+        {
+            let value = record
+                .get(key)
+                .filter(|value| *value != "0:0" && (key != "Groups" || knows_groups));
             text.extend(value.map(|value| format!(" {key}={}", quote(value))));
         }
         if !knows_groups {
-            let text = format!("Only those who have a job in the reservation {} are in its groups.", brief(name));
+            let text = format!(
+                "Only those who have a job in the reservation {} are in its groups.",
+                brief(name)
+            );
             self.assume(Fact::Reservations, &text, Some("getent group"));
         }
         if !knows_groups || record.any(&guests).is_none() {
@@ -123,10 +131,15 @@ impl Writer<'_> {
         text.extend((!flags.is_empty()).then(|| format!(" Flags={}", quote(&flags.join(",")))));
         let is_shown = |held: &&Record| config.node_ids.contains_key(held.text("NodeName"));
         let parts: Vec<&Record> = record.holdings.iter().filter(is_shown).collect();
-        let gres: Vec<&str> = items(record.text("TRES")).filter(|item| item.starts_with("gres/")).collect();
+        let gres: Vec<&str> = items(record.text("TRES"))
+            .filter(|item| item.starts_with("gres/"))
+            .collect();
         if !parts.is_empty() && !gres.is_empty() {
             text += &format!(" TRES={}", quote(&gres.join(",")));
-            let text = format!("The reservation {} has the devices of its own jobs, and then the first idle ones.", brief(name));
+            let text = format!(
+                "The reservation {} has the devices of its own jobs, and then the first idle ones.",
+                brief(name)
+            );
             self.assume(Fact::Reservations, &text, None);
         }
         self.add("state", record.line, text);
@@ -142,10 +155,12 @@ impl Writer<'_> {
         for flag in items(record.text("Flags")).filter(|flag| *flag != "PART_NODES") {
             match scope.abbreviated(flag.split('=').next().unwrap_or(flag)) {
                 Some(entry) if entry.standing == Standing::Irrelevant => {}
-                Some(_) => flags.push(match record.get("PurgeTime").filter(|_| flag == "PURGE_COMP") {
-                    Some(time) => format!("{flag}={time}"),
-                    None => flag.into(),
-                }),
+                Some(_) => flags.push(
+                    match record.get("PurgeTime").filter(|_| flag == "PURGE_COMP") {
+                        Some(time) => format!("{flag}={time}"),
+                        None => flag.into(),
+                    },
+                ),
                 None => {
                     let text = format!(
                         "The flag {} of the reservation {} is not known, and plays no part.",

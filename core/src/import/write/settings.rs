@@ -61,7 +61,9 @@ impl Writer<'_> {
                 );
             }
         }
-        if !self.sections.contains_key("topology.conf") && !self.sections.contains_key("topology.yaml") {
+        if !self.sections.contains_key("topology.conf")
+            && !self.sections.contains_key("topology.yaml")
+        {
             self.topology(evidence);
         }
     }

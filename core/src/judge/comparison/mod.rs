@@ -73,7 +73,11 @@ pub struct Parting {
 }
 
 /// `shifted` are the replays of the first run that show its noise.
-pub fn compare(mut runs: [ComparedRun; 2], shifted: &[(Metrics, GroupWaits)], instead: Instead) -> Comparison {
+pub fn compare(
+    mut runs: [ComparedRun; 2],
+    shifted: &[(Metrics, GroupWaits)],
+    instead: Instead,
+) -> Comparison {
     ComparedRun::align(&mut runs);
     let identities: BTreeSet<Identity> = runs
         .iter()
@@ -99,7 +103,10 @@ pub fn compare(mut runs: [ComparedRun; 2], shifted: &[(Metrics, GroupWaits)], in
             / waits.len().max(1) as i128
     };
     let metrics = runs.each_ref().map(|run| run.metrics);
-    let (mut replays, shifted_groups): (Vec<_>, Vec<_>) = shifted.iter().map(|(metrics, groups)| (*metrics, groups)).unzip();
+    let (mut replays, shifted_groups): (Vec<_>, Vec<_>) = shifted
+        .iter()
+        .map(|(metrics, groups)| (*metrics, groups))
+        .unzip();
     replays.push(metrics[0]);
     Comparison {
         unmoved: (identities.len() - moved.len()) as u32,
@@ -174,7 +181,9 @@ fn parting(
         .min_by_key(|(place, made)| (made.time, *place))?;
     let [before, after] = [0, 1].map(|side| {
         let same_moment = made[side].get(&(first.time, first.job)).copied();
-        runs[side].account(first, same_moment, |ticks, label| instead(side, ticks, label))
+        runs[side].account(first, same_moment, |ticks, label| {
+            instead(side, ticks, label)
+        })
     });
     Some(Parting {
         time: first.time.0,

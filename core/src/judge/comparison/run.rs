@@ -93,7 +93,10 @@ impl ComparedRun {
     pub(super) fn align(runs: &mut [Self; 2]) {
         let [first, second] = runs.each_ref().map(|run| &run.submissions);
         let alike = first.iter().zip(second).take_while(|(a, b)| a == b).count();
-        let (extra, longer) = (first.len().abs_diff(second.len()), usize::from(first.len() < second.len()));
+        let (extra, longer) = (
+            first.len().abs_diff(second.len()),
+            usize::from(first.len() < second.len()),
+        );
         let aligned = |job: Identity| match job.origin {
             Origin::Submission(place) if place >= alike => Identity {
                 origin: match place - alike < extra {
@@ -131,7 +134,10 @@ impl ComparedRun {
             metrics: Metrics::of(player, &jobs),
             groups: GroupWaits::of(player, &jobs),
             reproduction: Reproduction::of(player),
-            submissions: submitted.iter().map(|(_, line)| String::from(*line)).collect(),
+            submissions: submitted
+                .iter()
+                .map(|(_, line)| String::from(*line))
+                .collect(),
             steps: history.beats().iter().map(step).collect(),
             end: controller.now,
             ..Self::default()
@@ -153,7 +159,8 @@ impl ComparedRun {
         let accepted = controller.jobs.all().filter(|job| {
             job.allocation().is_some() || refused_lines.binary_search(&job.spec.span.line).is_err()
         });
-        let first_submissions: BTreeMap<JobId, Instant> = jobs.iter().map(|one| (one.job.id, one.submitted)).collect();
+        let first_submissions: BTreeMap<JobId, Instant> =
+            jobs.iter().map(|one| (one.job.id, one.submitted)).collect();
         for (job, label) in accepted.flat_map(|job| job.labels().map(move |label| (job, label))) {
             let (name, state) = (label.to_string(), job.state_text());
             run.fates.insert(
@@ -161,7 +168,10 @@ impl ComparedRun {
                 JobResult {
                     name,
                     label: Some(label),
-                    submitted: first_submissions.get(&job.id).copied().unwrap_or(job.times.submitted),
+                    submitted: first_submissions
+                        .get(&job.id)
+                        .copied()
+                        .unwrap_or(job.times.submitted),
                     start: None,
                     plan: None,
                     state,
@@ -283,7 +293,10 @@ impl ComparedRun {
         own: Option<&Decision>,
         instead: impl FnOnce(u64, JobLabel) -> String,
     ) -> Account {
-        let latest = self.steps.partition_point(|step| step.now <= first.time).saturating_sub(1);
+        let latest = self
+            .steps
+            .partition_point(|step| step.now <= first.time)
+            .saturating_sub(1);
         let beat = self.steps.get(own.map_or(latest, |own| own.beat));
         let step = beat.map_or(Address::default(), |step| Address {
             pass: step.pass,

@@ -32,11 +32,21 @@ pub(super) fn of(player: &Player, twins: &[Twin], all: &WaitPair) -> Vec<String>
     }
     let bears_on_waits = |fact| {
         use Fact::*;
-        matches!(fact, Settings | Qos | Associations | Usage | NodeCpus | NodeMemory | PartitionLimits | Trace)
+        matches!(
+            fact,
+            Settings | Qos | Associations | Usage | NodeCpus | NodeMemory | PartitionLimits | Trace
+        )
     };
-    let assumed = player.scenario.assumptions.iter().filter(|one| bears_on_waits(one.fact));
+    let assumed = player
+        .scenario
+        .assumptions
+        .iter()
+        .filter(|one| bears_on_waits(one.fact));
     causes.extend(assumed.map(|one| match &one.command {
-        Some(command) => format!("Assumed: {} To settle it, add the output of `{command}`.", one.text),
+        Some(command) => format!(
+            "Assumed: {} To settle it, add the output of `{command}`.",
+            one.text
+        ),
         None => format!("Assumed: {}", one.text),
     }));
     causes.push("No history shows past reservations, nodes that were out of service, jobs that were changed by hand, or settings that have changed since.".into());
@@ -52,10 +62,18 @@ fn unstarted(player: &Player) -> Vec<String> {
             continue;
         };
         let ran = |line: &&RecordedJob| line.start.is_some();
-        let Some(line) = submission.recorded.iter().flat_map(|lines| lines.iter()).find(ran) else {
+        let Some(line) = submission
+            .recorded
+            .iter()
+            .flat_map(|lines| lines.iter())
+            .find(ran)
+        else {
             continue;
         };
-        let fate = match table.get(line.id).filter(|job| job.spec.span == command.span) {
+        let fate = match table
+            .get(line.id)
+            .filter(|job| job.spec.span == command.span)
+        {
             Some(job) if job.is_pending() => format!("are left waiting here, for {}", job.reason),
             Some(job) if job.allocation().is_some() => continue,
             Some(job) if job.state() != JobState::Failed => continue,
@@ -64,7 +82,10 @@ fn unstarted(player: &Player) -> Vec<String> {
         found.entry(fate).or_default().push(line.id.to_string());
     }
     let sentence = |(fate, ids): (String, Vec<String>)| {
-        format!("Some jobs that really ran {fate}: {}. Ask why of one to see what differs.", jobs(&ids))
+        format!(
+            "Some jobs that really ran {fate}: {}. Ask why of one to see what differs.",
+            jobs(&ids)
+        )
     };
     found.into_iter().map(sentence).collect()
 }
@@ -76,9 +97,14 @@ impl Load {
     fn of<'a>(player: &Player, twins: impl Iterator<Item = &'a Twin<'a>>) -> Self {
         let mut changes = BTreeMap::<Instant, i64>::new();
         for (started, start) in twins {
-            let cpus = started.job.allocation().map_or(0, |held| i64::from(held.cpus()));
+            let cpus = started
+                .job
+                .allocation()
+                .map_or(0, |held| i64::from(held.cpus()));
             *changes.entry(*start).or_default() += cpus;
-            *changes.entry(*start + started.job.run_time(player.controller().now)).or_default() -= cpus;
+            *changes
+                .entry(*start + started.job.run_time(player.controller().now))
+                .or_default() -= cpus;
         }
         let levels = changes.into_iter().scan(0, |level, (moment, change)| {
             *level += change;
@@ -95,7 +121,10 @@ impl Load {
 
 fn cpus(player: &Player, nodes: &NodeSet) -> i64 {
     let config = &player.controller().config;
-    nodes.iter().map(|node| i64::from(config.node(node).shape.cpus)).sum()
+    nodes
+        .iter()
+        .map(|node| i64::from(config.node(node).shape.cpus))
+        .sum()
 }
 
 fn overfull(player: &Player, load: &Load) -> Option<String> {
@@ -109,22 +138,39 @@ fn overfull(player: &Player, load: &Load) -> Option<String> {
 /// Stretches in which nothing ran although jobs waited.
 fn standstills(twins: &[Twin], load: &Load) -> Option<String> {
     // The earliest submission among the jobs that start at a moment or later.
-    let mut by_start: Vec<(Instant, Instant)> = twins.iter().map(|(job, start)| (*start, job.submitted)).collect();
+    let mut by_start: Vec<(Instant, Instant)> = twins
+        .iter()
+        .map(|(job, start)| (*start, job.submitted))
+        .collect();
     by_start.sort();
     for place in (1..by_start.len()).rev() {
         by_start[place - 1].1 = by_start[place - 1].1.min(by_start[place].1);
     }
     let ends = load.0.iter().skip(1).map(|(until, _)| *until);
-    let idle = load.0.iter().zip(ends).filter(|((_, level), _)| *level == 0);
-    let before_all = load.0.first().map(|(until, _)| (Instant(Seconds::MIN), *until));
-    let stretches = before_all.into_iter().chain(idle.map(|((since, _), until)| (*since, until)));
+    let idle = load
+        .0
+        .iter()
+        .zip(ends)
+        .filter(|((_, level), _)| *level == 0);
+    let before_all = load
+        .0
+        .first()
+        .map(|(until, _)| (Instant(Seconds::MIN), *until));
+    let stretches = before_all
+        .into_iter()
+        .chain(idle.map(|((since, _), until)| (*since, until)));
     let stretches = stretches.filter_map(|(since, until)| {
         let (_, oldest) = by_start.get(by_start.partition_point(|(start, _)| *start < until))?;
         Some((since.max(*oldest), until)).filter(|(since, until)| (*until - *since).0 >= HOUR)
     });
     let stretches: Vec<(Instant, Instant)> = stretches.collect();
-    let (since, until) = stretches.iter().max_by_key(|(since, until)| *until - *since)?;
-    let total = stretches.iter().map(|(since, until)| (*until - *since).0).sum();
+    let (since, until) = stretches
+        .iter()
+        .max_by_key(|(since, until)| *until - *since)?;
+    let total = stretches
+        .iter()
+        .map(|(since, until)| (*until - *since).0)
+        .sum();
     Some(format!(
         "For {} in all, nothing ran while jobs waited, as during maintenance. The longest of {} lasted {}, until {}.",
         wait_text(total),
@@ -137,18 +183,31 @@ fn standstills(twins: &[Twin], load: &Load) -> Option<String> {
 /// Goes by the middle of each wait, and counts every job of an overlapping partition as load.
 fn waits_beside_idle_cpus(player: &Player, twins: &[Twin]) -> Option<String> {
     let config = &player.controller().config;
-    let used: BTreeSet<PartitionId> = twins.iter().map(|(started, _)| started.job.partition).collect();
+    let used: BTreeSet<PartitionId> = twins
+        .iter()
+        .map(|(started, _)| started.job.partition)
+        .collect();
     let (mut beside_idle, mut total) = (0.0, 0.0);
     for &id in used.iter().take(MOST_PARTITIONS) {
         let nodes = &config.partition(id).nodes;
-        let overlaps = |other: &&PartitionId| !(nodes & &config.partition(**other).nodes).is_empty();
+        let overlaps =
+            |other: &&PartitionId| !(nodes & &config.partition(**other).nodes).is_empty();
         let rivals: BTreeSet<&PartitionId> = used.iter().filter(overlaps).collect();
-        let load = Load::of(player, twins.iter().filter(|(started, _)| rivals.contains(&started.job.partition)));
+        let load = Load::of(
+            player,
+            twins
+                .iter()
+                .filter(|(started, _)| rivals.contains(&started.job.partition)),
+        );
         let size = cpus(player, nodes);
-        for twin in twins.iter().filter(|(started, _)| started.job.partition == id) {
+        for twin in twins
+            .iter()
+            .filter(|(started, _)| started.job.partition == id)
+        {
             let (job, wait) = (twin.0.job, recorded_wait(twin));
             if job.spec.options.dependency.is_none() && job.spec.options.begin.is_none() {
-                let spare = size - load.at(Instant(twin.1.0 - wait / 2)) - i64::from(job.request.min_cpus);
+                let spare =
+                    size - load.at(Instant(twin.1.0 - wait / 2)) - i64::from(job.request.min_cpus);
                 total += wait as f64;
                 beside_idle += if spare > size / 10 { wait as f64 } else { 0.0 };
             }

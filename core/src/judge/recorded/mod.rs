@@ -76,7 +76,9 @@ impl WaitPair {
 
     pub fn is_close(&self) -> bool {
         let figures = |waits: WaitSummary| [waits.mean, waits.median, waits.p95];
-        let mut pairs = figures(self.recorded).into_iter().zip(figures(self.simulated));
+        let mut pairs = figures(self.recorded)
+            .into_iter()
+            .zip(figures(self.simulated));
         pairs.all(|(real, ours)| (real - ours).abs() <= NEGLIGIBLE.max(real.max(ours) / 5))
     }
 
@@ -89,7 +91,13 @@ impl WaitPair {
 }
 
 impl Reproduction {
-    pub const COLUMNS: [&str; 5] = ["Jobs", "Median, recorded", "simulated", "95th percentile, recorded", "simulated"];
+    pub const COLUMNS: [&str; 5] = [
+        "Jobs",
+        "Median, recorded",
+        "simulated",
+        "95th percentile, recorded",
+        "simulated",
+    ];
 
     /// `None` unless the scenario has recorded starts.
     pub(crate) fn of(player: &Player) -> Option<Self> {
@@ -102,8 +110,12 @@ impl Reproduction {
             .map(|lines| lines.iter().filter(|line| line.start.is_some()).count())
             .sum();
         (recorded_starts > 0).then_some(())?;
-        let started = started_jobs(player).into_iter().filter(|started| !started.job.is_follower());
-        let twins: Vec<Twin> = started.filter_map(|job| Some((job, job.recorded()?.start?))).collect();
+        let started = started_jobs(player)
+            .into_iter()
+            .filter(|started| !started.job.is_follower());
+        let twins: Vec<Twin> = started
+            .filter_map(|job| Some((job, job.recorded()?.start?)))
+            .collect();
         let within = |seconds| {
             let near = |(job, start): &&Twin| (job.start - *start).0.abs() <= seconds;
             twins.iter().filter(near).count() as u32
@@ -112,7 +124,11 @@ impl Reproduction {
         let missing = recorded_starts.saturating_sub(twins.len());
         let is_close = all.is_close() && missing * 50 <= recorded_starts;
         let config = &player.controller().config;
-        let mut partitions = grouped(&twins, |job| job.job.partition, |id| config.partition(id).name.clone());
+        let mut partitions = grouped(
+            &twins,
+            |job| job.job.partition,
+            |id| config.partition(id).name.clone(),
+        );
         partitions.sort_by_key(|pair| core::cmp::Reverse(pair.jobs));
         let has_gap = !is_close || missing > 0 || !partitions.iter().all(WaitPair::is_close);
         Some(Self {
@@ -122,7 +138,11 @@ impl Reproduction {
             same_start: within(0),
             within_a_minute: within(NEGLIGIBLE),
             periods: periods(&twins),
-            causes: if has_gap { causes::of(player, &twins, &all) } else { Vec::new() },
+            causes: if has_gap {
+                causes::of(player, &twins, &all)
+            } else {
+                Vec::new()
+            },
             partitions,
             all,
         })
@@ -139,7 +159,11 @@ impl Reproduction {
     }
 }
 
-fn grouped<K: Ord>(twins: &[Twin], key: impl Fn(&StartedJob) -> K, name: impl Fn(K) -> String) -> Vec<WaitPair> {
+fn grouped<K: Ord>(
+    twins: &[Twin],
+    key: impl Fn(&StartedJob) -> K,
+    name: impl Fn(K) -> String,
+) -> Vec<WaitPair> {
     let mut groups = BTreeMap::<K, Vec<Twin>>::new();
     for twin in twins {
         groups.entry(key(&twin.0)).or_default().push(*twin);
@@ -151,9 +175,15 @@ fn grouped<K: Ord>(twins: &[Twin], key: impl Fn(&StartedJob) -> K, name: impl Fn
 fn periods(twins: &[Twin]) -> Vec<WaitPair> {
     let times = || twins.iter().map(|(job, _)| job.submitted.0);
     let span = times().max().unwrap_or(0) - times().min().unwrap_or(0);
-    let round = [HOUR, 6 * HOUR, DAY, 7 * DAY].into_iter().find(|length| span / length < MOST_PERIODS);
+    let round = [HOUR, 6 * HOUR, DAY, 7 * DAY]
+        .into_iter()
+        .find(|length| span / length < MOST_PERIODS);
     let length = round.unwrap_or((span / MOST_PERIODS / (7 * DAY) + 1) * 7 * DAY);
-    let form = if length < DAY { "%Y-%m-%d %H:%M" } else { "%Y-%m-%d" };
+    let form = if length < DAY {
+        "%Y-%m-%d %H:%M"
+    } else {
+        "%Y-%m-%d"
+    };
     let name = |period: Seconds| Instant(period * length).civil().strftime(form).to_string();
     grouped(twins, |job| job.submitted.0.div_euclid(length), name)
 }
@@ -163,7 +193,10 @@ fn summary(all: &WaitPair, is_close: bool, missing: usize) -> String {
     let means = format!("the mean wait was {real}, and is {ours} here");
     match (is_close, all.is_close()) {
         (true, _) => format!("The replay resembles what happened: {means}."),
-        (false, true) => format!("The replay differs from what happened: {} that really ran did not start here.", count(missing, "job")),
+        (false, true) => format!(
+            "The replay differs from what happened: {} that really ran did not start here.",
+            count(missing, "job")
+        ),
         (false, false) if real == ours => format!(
             "The replay differs from what happened: the median wait was {}, and is {} here.",
             wait_text(all.recorded.median),
@@ -178,8 +211,14 @@ impl fmt::Display for Reproduction {
         writeln!(out, "{}\n{}", self.summary, self.starts())?;
         let of_partitions = self.partitions.iter().filter(|_| self.partitions.len() > 1);
         let tables = [
-            ("Partition", Vec::from_iter([&self.all].into_iter().chain(of_partitions))),
-            ("Submitted from", Vec::from_iter(self.periods.iter().filter(|_| self.periods.len() > 1))),
+            (
+                "Partition",
+                Vec::from_iter([&self.all].into_iter().chain(of_partitions)),
+            ),
+            (
+                "Submitted from",
+                Vec::from_iter(self.periods.iter().filter(|_| self.periods.len() > 1)),
+            ),
         ];
         for (heading, pairs) in tables.into_iter().filter(|(_, pairs)| !pairs.is_empty()) {
             let mut table = Table::new([heading].into_iter().chain(Self::COLUMNS));
@@ -189,6 +228,8 @@ impl fmt::Display for Reproduction {
         if !self.causes.is_empty() {
             writeln!(out, "\nWhat could explain a gap")?;
         }
-        self.causes.iter().try_for_each(|cause| writeln!(out, "  - {cause}"))
+        self.causes
+            .iter()
+            .try_for_each(|cause| writeln!(out, "  - {cause}"))
     }
 }

@@ -82,7 +82,10 @@ impl Config {
     }
 
     pub fn topology_of(&self, partition: &Partition) -> &Topology {
-        let own = partition.topology.as_ref().and_then(|name| self.topologies.get(name));
+        let own = partition
+            .topology
+            .as_ref()
+            .and_then(|name| self.topologies.get(name));
         own.unwrap_or(&self.topology)
     }
 

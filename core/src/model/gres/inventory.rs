@@ -144,7 +144,10 @@ fn add_devices(
             let size = if shared { 1 } else { count.max(1) };
             let mut restrict = || {
                 let near = entry.line.cores.iter().flat_map(CoreSet::ones);
-                let own: CoreSet = near.filter(|core| !taken.contains(*core)).take(per_gpu * size).collect();
+                let own: CoreSet = near
+                    .filter(|core| !taken.contains(*core))
+                    .take(per_gpu * size)
+                    .collect();
                 taken.union_with(&own);
                 own
             };
@@ -175,7 +178,11 @@ fn sockets_of(line: &GresLine, shape: &NodeShape, diagnostics: &mut Vec<Diagnost
     if listed != sockets.len() * width || !(everywhere || sockets.len() == 1) {
         diagnostics.push(off_socket_boundaries(line.span));
     }
-    if everywhere && shape.restricted_cores_per_gpu == 0 { Vec::new() } else { sockets }
+    if everywhere && shape.restricted_cores_per_gpu == 0 {
+        Vec::new()
+    } else {
+        sockets
+    }
 }
 
 fn off_socket_boundaries(span: Span) -> Diagnostic {

@@ -5,8 +5,8 @@ use alloc::vec::Vec;
 
 use super::state::JobState;
 use crate::model::allocation::Allocation;
-use crate::model::ids::UserId;
 use crate::model::ids::PartitionId;
+use crate::model::ids::UserId;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 

@@ -176,13 +176,13 @@ pub enum ReservationBar {
     /// The same for some cores and GRES.
     HoldsPart {
         cores: u64,
-        gres: Option<(GresKind, u64)>,
+        gres: Option<Box<(GresKind, u64)>>,
         job_end: Instant,
     },
     /// The job's own reservation holds no more than this. If that `suffices`, other jobs have it.
     OwnPart {
         cores: u64,
-        gres: Option<(GresKind, u64)>,
+        gres: Option<Box<(GresKind, u64)>>,
         suffices: bool,
     },
 }

@@ -177,7 +177,9 @@ impl PlacementObstacle {
             | Self::TooSmall { .. }
             | Self::TooManyRequired { .. } => false,
             Self::Memory { asked, total, .. } => asked <= total,
-            Self::Cpus { asked, total, .. } | Self::RestrictedCores { asked, total, .. } => asked <= total,
+            Self::Cpus { asked, total, .. } | Self::RestrictedCores { asked, total, .. } => {
+                asked <= total
+            }
             Self::PartitionCpus { asked, limit, .. } => asked <= limit,
             Self::Completing { is_endless } => !is_endless,
             Self::SurplusNodes { .. }

@@ -11,7 +11,11 @@ impl Qos {
     /// What this limit is a percentage of, if it is one.
     pub fn base_of(&self, limit: Limit, resource: usize) -> Option<u64> {
         let applies = self.has(QosFlag::Relative) && limit.is_by_resource();
-        self.base.as_ref().filter(|_| applies)?.get(resource).copied()
+        self.base
+            .as_ref()
+            .filter(|_| applies)?
+            .get(resource)
+            .copied()
     }
 
     /// What a limit that is set to `value` comes to.
@@ -26,7 +30,11 @@ impl Accounting {
     pub fn owner_of_relative(&self, config: &Config, id: QosId) -> Option<PartitionId> {
         let qos = Some(self.qos(id)).filter(|qos| qos.has(QosFlag::Relative))?;
         let has_it = |partition: &Partition| partition.qos.as_ref() == Some(&qos.name);
-        config.partitions.iter().position(has_it).map(PartitionId::new)
+        config
+            .partitions
+            .iter()
+            .position(has_it)
+            .map(PartitionId::new)
     }
 
     /// Takes the base of each relative QOS that is `chosen`.
@@ -39,8 +47,12 @@ impl Accounting {
                 nodes: config.all_nodes(),
                 ..Partition::default()
             };
-            let owner = self.owner_of_relative(config, id).map(|id| config.partition(id));
-            let base = self.resources.of_partition(config, owner.unwrap_or(&whole_cluster));
+            let owner = self
+                .owner_of_relative(config, id)
+                .map(|id| config.partition(id));
+            let base = self
+                .resources
+                .of_partition(config, owner.unwrap_or(&whole_cluster));
             Rc::make_mut(&mut self.directory).qos[id.index()].base = Some(base.into());
         }
     }

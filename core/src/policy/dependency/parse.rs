@@ -56,7 +56,12 @@ pub fn read(
             terms.push(term);
         }
     }
-    if leads_back(jobs, &terms, job, &mut config.jobs.max_depend_depth.min(SEARCH_BUDGET)) {
+    if leads_back(
+        jobs,
+        &terms,
+        job,
+        &mut config.jobs.max_depend_depth.min(SEARCH_BUDGET),
+    ) {
         return Err(RequestFault::CircularDependency);
     }
     Ok(Dependencies { terms, ..written })

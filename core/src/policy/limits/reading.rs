@@ -170,7 +170,10 @@ impl Limits<'_> {
         let accounting = self.accounting;
         let relative = bound.scope.qos().and_then(|id| {
             let (qos, key) = (accounting.qos(id), (bound.limit, bound.resource));
-            Some((qos.limits.get(&key)?.value.min(100), qos.base_of(key.0, key.1)?))
+            Some((
+                qos.limits.get(&key)?.value.min(100),
+                qos.base_of(key.0, key.1)?,
+            ))
         });
         let holder = match bound.source.map(|id| accounting.directory.association(id)) {
             None => Holder::Qos(

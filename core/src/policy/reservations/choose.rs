@@ -43,9 +43,12 @@ struct Step {
 impl Reservations {
     /// Only a partial reservation's answer has shares.
     pub(super) fn choose(&self, search: Search) -> Outcome<Allocation> {
-        let Search { site, wanted, size, .. } = search;
+        let Search {
+            site, wanted, size, ..
+        } = search;
         require(
-            size.all_cores().is_none_or(|cores| cores >= size.nodes.unwrap_or(1)),
+            size.all_cores()
+                .is_none_or(|cores| cores >= size.nodes.unwrap_or(1)),
             SlurmError::Other("Core count for reservation node list is not consistent!"),
         )?;
         let read = |text| select::read_constraint(text, site.config, true);
@@ -57,7 +60,9 @@ impl Reservations {
             let has_alternatives = terms.any(|term| term.joiner == Some(Joiner::MatchingOr));
             require(!has_alternatives, SlurmError::InvalidFeature)?;
             if constraint.terms.iter().any(|term| term.count.is_some()) {
-                return search.by_counts(constraint, last).ok_or(SlurmError::NodesBusy);
+                return search
+                    .by_counts(constraint, last)
+                    .ok_or(SlurmError::NodesBusy);
             }
             let matching = select::matching_nodes(site.config, constraint, &last.nodes);
             let suffice = matching.len() >= size.nodes.unwrap_or(0) as usize;
@@ -69,7 +74,12 @@ impl Reservations {
     }
 
     fn steps(&self, search: Search) -> Vec<Step> {
-        let Search { site, wanted, among, .. } = search;
+        let Search {
+            site,
+            wanted,
+            among,
+            ..
+        } = search;
         let all_of = |nodes| Step {
             nodes,
             reserved: Vec::new(),
@@ -86,7 +96,10 @@ impl Reservations {
             }
             step
         };
-        let mut steps = Vec::from([without(|_| true), without(|other| !other.has(Flag::Overlap))]);
+        let mut steps = Vec::from([
+            without(|_| true),
+            without(|other| !other.has(Flag::Overlap)),
+        ]);
         steps.extend(wanted.may_overlap().then(|| all_of(among & site.available)));
         if wanted.has(Flag::Maint) {
             steps.extend([among & site.up, among.clone()].map(all_of));
@@ -134,7 +147,9 @@ impl Search<'_> {
     }
 
     fn pick(self, step: &Step) -> Option<Allocation> {
-        let Self { site, wanted, size, .. } = self;
+        let Self {
+            site, wanted, size, ..
+        } = self;
         let is_new = wanted.name.is_empty();
         let start = match wanted.lead {
             Some(_) if !is_new => Instant(i64::MIN),
@@ -160,8 +175,15 @@ impl Search<'_> {
         found
     }
 
-    fn place(self, nodes: &NodeSet, reserved: &[ReservedPart], start: Instant) -> Option<Allocation> {
-        let Self { site, wanted, size, .. } = self;
+    fn place(
+        self,
+        nodes: &NodeSet,
+        reserved: &[ReservedPart],
+        start: Instant,
+    ) -> Option<Allocation> {
+        let Self {
+            site, wanted, size, ..
+        } = self;
         let whole = |nodes| Allocation {
             nodes,
             ..Allocation::default()
@@ -240,7 +262,11 @@ impl Search<'_> {
             total: count.saturating_mul(if size.per_node { nodes.into() } else { 1 }),
             ..GresRequest::default()
         });
-        let memory = config.partition(partition).defaults.memory.or(config.select.defaults.memory);
+        let memory = config
+            .partition(partition)
+            .defaults
+            .memory
+            .or(config.select.defaults.memory);
         JobRequest {
             tasks: size.all_cores(),
             tasks_per_core: Some(1),

@@ -121,7 +121,10 @@ impl Reservations {
         };
         let size = Size::of(site, options, exists)?;
         amend(&mut fresh, site, options, &size, exists)?;
-        require(exists || self.have_licences_for(site, &fresh), SlurmError::InvalidLicences)?;
+        require(
+            exists || self.have_licences_for(site, &fresh),
+            SlurmError::InvalidLicences,
+        )?;
         self.furnish(site, &mut fresh, options, size, exists)?;
         require(
             !fresh.nodes.is_empty() || !fresh.licences.is_empty(),
@@ -183,7 +186,10 @@ impl Reservations {
         } else if fresh.has(Flag::AnyNodes) {
             return require(size.cores.is_none(), SlurmError::InvalidCpuCount);
         }
-        require(size.nodes.is_some() || size.is_partial(), SlurmError::InvalidNodeName)?;
+        require(
+            size.nodes.is_some() || size.is_partial(),
+            SlurmError::InvalidNodeName,
+        )?;
         let named = has_nodes(options).then(|| fresh.nodes.clone());
         let held = self.choose_for(site, fresh, &size, named)?;
         fresh.nodes = held.nodes.clone();
@@ -206,11 +212,20 @@ impl Reservations {
         let partition = (wanted.partition)
             .or(allowed.and_then(|name| site.config.partition_named(name)))
             .or(site.config.default_partition);
-        let partition = *wanted.partition.insert(partition.ok_or(SlurmError::NoDefaultPartition)?);
-        let among = &named.unwrap_or_else(|| &site.config.partition(partition).nodes - &wanted.nodes);
+        let partition = *wanted
+            .partition
+            .insert(partition.ok_or(SlurmError::NoDefaultPartition)?);
+        let among =
+            &named.unwrap_or_else(|| &site.config.partition(partition).nodes - &wanted.nodes);
         self.catch_up(site.now, site.now);
         let kept = &NodeSet::default();
-        self.choose(Search { site, wanted, size, among, kept })
+        self.choose(Search {
+            site,
+            wanted,
+            size,
+            among,
+            kept,
+        })
     }
 
     fn update(&mut self, site: Site, options: &ReservationOptions, span: Span) -> Outcome {
@@ -325,12 +340,18 @@ impl Reservations {
                     .into_iter()
                     .any(|held| held.nodes.overlaps(&wanted.nodes))
         });
-        require(!minds_jobs || wanted.has(Flag::IgnoreJobs) || !busy, SlurmError::NodesBusy)
+        require(
+            !minds_jobs || wanted.has(Flag::IgnoreJobs) || !busy,
+            SlurmError::NodesBusy,
+        )
     }
 }
 
 fn check_unused(site: Site, reservation: &Reservation) -> Outcome {
-    let is_used = site.jobs.unfinished().any(|job| reservation.is_named_by(job));
+    let is_used = site
+        .jobs
+        .unfinished()
+        .any(|job| reservation.is_named_by(job));
     require(!is_used, SlurmError::ReservationBusy)
 }
 
@@ -388,7 +409,9 @@ fn amend(
         require(names_all(&options.nodes), SlurmError::InvalidNodeName)?;
     }
     reservation.change_guests(site, options, exists)?;
-    reservation.max_start_delay = options.max_start_delay.unwrap_or(reservation.max_start_delay);
+    reservation.max_start_delay = options
+        .max_start_delay
+        .unwrap_or(reservation.max_start_delay);
     reservation.purge_after = options.purge_after.unwrap_or(reservation.purge_after);
     if let Some(text) = &size.licences {
         reservation.licences =
@@ -432,11 +455,13 @@ fn retime(reservation: &mut Reservation, site: Site, options: &ReservationOption
         require(end >= earliest, SlurmError::InvalidTime)?;
         (reservation.end, reservation.duration) = (end, None);
     }
-    let changed = options.duration_change.map(|change| match reservation.duration {
-        Some(duration) => (duration + change).max(Duration::ZERO),
-        // Slurm's mark for "none" is −2 minutes in 32 bits, and it adds to that.
-        None => Duration((change.0 - 2 * Duration::MINUTE.0).rem_euclid(1 << 32)),
-    });
+    let changed = options
+        .duration_change
+        .map(|change| match reservation.duration {
+            Some(duration) => (duration + change).max(Duration::ZERO),
+            // Slurm's mark for "none" is −2 minutes in 32 bits, and it adds to that.
+            None => Duration((change.0 - 2 * Duration::MINUTE.0).rem_euclid(1 << 32)),
+        });
     if let Some(duration) = options.duration.map(TimeLimit::or_year).or(changed) {
         reservation.duration = Some(duration);
         reservation.end = (reservation.start + duration).max(site.now);

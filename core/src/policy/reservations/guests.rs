@@ -34,7 +34,11 @@ impl Guests {
     }
 
     fn invited(&self) -> Vec<String> {
-        self.names.iter().filter(|_| !self.barred).cloned().collect()
+        self.names
+            .iter()
+            .filter(|_| !self.barred)
+            .cloned()
+            .collect()
     }
 
     /// Taking names from an empty list bars them. False if the list lacks a name that is to leave it.
@@ -89,7 +93,9 @@ impl Reservation {
     pub(super) fn denial_as_tried(&self, site: Site, job: &Job) -> Option<ReservationBar> {
         let qos = job.qos.map(|id| &site.accounting.qos(id).name);
         let partition = &site.config.partition(job.partition).name;
-        let has_qos = qos.map_or(self.qos.names.is_empty(), |own| self.qos.admits(|name| name == own));
+        let has_qos = qos.map_or(self.qos.names.is_empty(), |own| {
+            self.qos.admits(|name| name == own)
+        });
         self.denial(site, job).or_else(|| match () {
             () if job.user == UserId::ROOT => None,
             () if !has_qos => Some(ReservationBar::QosDenied {
@@ -119,7 +125,8 @@ impl Reservation {
             Some(id) => site.accounting.is_within(id, name),
             None => account == Some(name),
         };
-        self.users.admits(|name| name == site.accounting.user_name(user))
+        self.users
+            .admits(|name| name == site.accounting.user_name(user))
             && self.has_member(site, user)
             && self.accounts.admits(in_account)
     }
@@ -127,7 +134,8 @@ impl Reservation {
     /// Everybody counts as a member of a group that the scenario says nothing of.
     fn has_member(&self, site: Site, user: UserId) -> bool {
         let user = site.accounting.user_name(user);
-        self.groups.admits(|group| site.config.groups.has(group, user) != Some(false))
+        self.groups
+            .admits(|group| site.config.groups.has(group, user) != Some(false))
     }
 
     /// Whether a user who is no operator may delete or skip it.
@@ -142,7 +150,12 @@ impl Reservation {
                     let account = &site.accounting.directory.association(*id).account;
                     self.invites(site, user, Some(*id), Some(account))
                 }),
-                false => self.invites(site, user, None, self.accounts.names.first().map(|name| &**name)),
+                false => self.invites(
+                    site,
+                    user,
+                    None,
+                    self.accounts.names.first().map(|name| &**name),
+                ),
             }
     }
 
@@ -154,19 +167,37 @@ impl Reservation {
         exists: bool,
     ) -> Outcome {
         let (accounting, settings) = (site.accounting, &site.config.accounting);
-        require(self.accounts.change(&options.accounts), SlurmError::InvalidAccount)?;
-        require(self.groups.change(&options.groups), SlurmError::Other("Invalid group id"))?;
+        require(
+            self.accounts.change(&options.accounts),
+            SlurmError::InvalidAccount,
+        )?;
+        require(
+            self.groups.change(&options.groups),
+            SlurmError::Other("Invalid group id"),
+        )?;
         require(self.users.change(&options.users), SlurmError::InvalidUser)?;
-        require(self.users.names.is_empty() || self.groups.names.is_empty(), BOTH)?;
+        require(
+            self.users.names.is_empty() || self.groups.names.is_empty(),
+            BOTH,
+        )?;
         let is_lenient = exists || (!settings.enforce_qos && self.name.is_empty());
         let is_qos = |name: &String| is_lenient || accounting.qos_named(name).is_some();
-        require(self.qos.change_sorted(&options.qos, is_qos), SlurmError::InvalidQos)?;
+        require(
+            self.qos.change_sorted(&options.qos, is_qos),
+            SlurmError::InvalidQos,
+        )?;
         let is_partition = |name: &String| exists || site.config.partition_named(name).is_some();
         require(
             (self.allowed_partitions).change_sorted(&options.allowed_partitions, is_partition),
             SlurmError::InvalidPartition,
         )?;
-        let lists = [&self.users, &self.groups, &self.accounts, &self.qos, &self.allowed_partitions];
+        let lists = [
+            &self.users,
+            &self.groups,
+            &self.accounts,
+            &self.qos,
+            &self.allowed_partitions,
+        ];
         require(lists.iter().any(|list| !list.names.is_empty()), NOBODY)?;
         let is_account = |name: &String| accounting.directory.accounts.contains_key(name.as_str());
         require(

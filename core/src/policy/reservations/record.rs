@@ -136,7 +136,11 @@ impl Reservation {
 
     /// The licences that it keeps from other jobs, and when.
     pub fn kept_licences(&self) -> (&[(usize, u32)], Range<Instant>) {
-        let counts = if self.licences_lapsed { &[] } else { &self.licences[..] };
+        let counts = if self.licences_lapsed {
+            &[]
+        } else {
+            &self.licences[..]
+        };
         let start = self.lead.map_or(self.start, |_| Instant(i64::MIN));
         (counts, start..self.booked_end())
     }

@@ -30,8 +30,12 @@ impl Reservations {
 
     /// What follows the start or end of one of its jobs.
     pub fn replace_used_nodes(&mut self, site: Site, id: ReservationId) {
-        let place = self.iter().position(|own| own.id == id && own.has(Flag::Replace));
-        place.into_iter().for_each(|place| self.repair_one(site, place));
+        let place = self
+            .iter()
+            .position(|own| own.id == id && own.has(Flag::Replace));
+        place
+            .into_iter()
+            .for_each(|place| self.repair_one(site, place));
     }
 
     pub(super) fn repair_one(&mut self, site: Site, place: usize) {
@@ -64,14 +68,24 @@ impl Reservations {
                 None => Size::more_nodes(count),
             };
             let kept = &kept;
-            self.choose(Search { site, wanted, size, among, kept }).ok()
+            self.choose(Search {
+                site,
+                wanted,
+                size,
+                among,
+                kept,
+            })
+            .ok()
         };
         let counts = core::iter::successors(Some(lost.len()), |count| Some(count / 2));
         let Some(fresh) = counts.take_while(|count| *count > 0).find_map(choose) else {
             return;
         };
         let own = &mut self.list[place];
-        kept.extend(lost.iter().take(lost.len().saturating_sub(fresh.nodes.len())));
+        kept.extend(
+            lost.iter()
+                .take(lost.len().saturating_sub(fresh.nodes.len())),
+        );
         own.nodes = &kept | &fresh.nodes;
         if let Some(part) = &mut own.part {
             part.held = Rc::new(fresh);
@@ -82,7 +96,11 @@ impl Reservations {
 impl Part {
     /// As much again as it holds.
     fn on_one_node(&self) -> Size {
-        let cores = self.held.shares.each().map(|share| share.cores.count_ones(..) as u32);
+        let cores = self
+            .held
+            .shares
+            .each()
+            .map(|share| share.cores.count_ones(..) as u32);
         Size {
             nodes: Some(1),
             cores: Some(cores.sum()),

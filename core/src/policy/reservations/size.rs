@@ -46,12 +46,26 @@ impl Size {
             gres: Vec::new(),
         };
         let mut licences = Vec::new();
-        for (name, count) in options.resources.iter().flatten().filter(|(_, count)| *count > 0) {
-            require(exists || site.accounting.resources.position(name).is_some(), INVALID)?;
+        for (name, count) in options
+            .resources
+            .iter()
+            .flatten()
+            .filter(|(_, count)| *count > 0)
+        {
+            require(
+                exists || site.accounting.resources.position(name).is_some(),
+                INVALID,
+            )?;
             let narrow = u32::try_from(*count).unwrap_or(u32::MAX);
             match name.split_once('/').unwrap_or((name, "")) {
-                ("node", _) => require(size.nodes.replace(narrow).is_none(), SlurmError::InvalidNodeCount)?,
-                ("cpu", _) => require(size.cores.replace(narrow).is_none(), SlurmError::InvalidCpuCount)?,
+                ("node", _) => require(
+                    size.nodes.replace(narrow).is_none(),
+                    SlurmError::InvalidNodeCount,
+                )?,
+                ("cpu", _) => require(
+                    size.cores.replace(narrow).is_none(),
+                    SlurmError::InvalidCpuCount,
+                )?,
                 ("license", licence) => licences.push(format!("{licence}:{count}")),
                 ("gres", kind) => size.gres.push((gres_kind(kind), *count)),
                 _ => {}
@@ -62,11 +76,19 @@ impl Size {
             require(earlier.is_none(), SlurmError::InvalidLicences)?;
         }
         // A count without a type only sums up those with one.
-        let typed: Vec<_> = size.gres.iter().filter(|(kind, _)| kind.model.is_some()).cloned().collect();
+        let typed: Vec<_> = size
+            .gres
+            .iter()
+            .filter(|(kind, _)| kind.model.is_some())
+            .cloned()
+            .collect();
         size.gres.retain(|(kind, _)| {
             kind.model.is_some() || typed.iter().all(|(other, _)| other.name != kind.name)
         });
-        require(size.cores.is_none() || !site.config.select.linear, SlurmError::NotSupported)?;
+        require(
+            size.cores.is_none() || !site.config.select.linear,
+            SlurmError::NotSupported,
+        )?;
         Ok(size)
     }
 
@@ -93,12 +115,23 @@ impl Size {
 impl Part {
     /// On all its nodes together.
     pub fn gres_in_all(&self) -> impl Iterator<Item = (&GresKind, u64)> {
-        let times = if self.size.per_node { self.held.nodes.len() as u64 } else { 1 };
-        self.size.gres.iter().map(move |(kind, count)| (kind, count.saturating_mul(times)))
+        let times = if self.size.per_node {
+            self.held.nodes.len() as u64
+        } else {
+            1
+        };
+        self.size
+            .gres
+            .iter()
+            .map(move |(kind, count)| (kind, count.saturating_mul(times)))
     }
 
     pub(super) fn kinds(&self) -> Rc<[GresKind]> {
-        self.size.gres.iter().map(|(kind, _)| kind.clone()).collect()
+        self.size
+            .gres
+            .iter()
+            .map(|(kind, _)| kind.clone())
+            .collect()
     }
 }
 

@@ -14,8 +14,8 @@ use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::{Note, Trace};
 use crate::policy::licences::Stock;
-use crate::select::topology::whole_blocks;
 use crate::select::SharingPolicy;
+use crate::select::topology::whole_blocks;
 
 /// How often a start moves past a reservation before Slurm gives up.
 const POSTPONEMENTS: usize = 10;
@@ -178,7 +178,10 @@ impl Reservations {
             .list
             .iter()
             .filter(|other| other.overlaps(stay.start, end));
-        for other in others.clone().filter(|other| !other.nodes.is_empty() && !other.lends_to(job)) {
+        for other in others
+            .clone()
+            .filter(|other| !other.nodes.is_empty() && !other.lends_to(job))
+        {
             let takes_all = other.origin == NodeOrigin::All
                 || other.has(Flag::PartNodes) && other.partition == Some(job.partition)
                 || other.has(Flag::Maint) && partition.is_subset(&other.nodes);
@@ -195,8 +198,8 @@ impl Reservations {
                 trace.note(|| Note::NodesRefused(partition & &lost, other.holds(end)));
             }
             let required = job.request.required_nodes.as_ref();
-            let takes_required = is_exclusive
-                && required.is_some_and(|required| required.overlaps(&other.nodes));
+            let takes_required =
+                is_exclusive && required.is_some_and(|required| required.overlaps(&other.nodes));
             if takes_all || takes_required {
                 trace.note(|| Note::Blocked(other.holds(end)));
                 return Err((

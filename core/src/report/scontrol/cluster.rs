@@ -7,9 +7,9 @@ use alloc::vec::Vec;
 use super::{Record, line};
 use crate::controller::Controller;
 use crate::model::allocation::NodeShare;
-use crate::model::hostlist;
 use crate::model::command::ReservationFlag as Flag;
 use crate::model::config::{Access, MemoryRequest, OverSubscribe, Partition, ResourceDefaults};
+use crate::model::hostlist;
 use crate::model::ids::PartitionId;
 use crate::model::time::{Duration, TimeLimit};
 use crate::policy::accounts::resources::{BILLING, CPU, MEMORY, NODE};
@@ -251,8 +251,10 @@ pub fn reservation(controller: &Controller, held: &Reservation) -> Record {
     let cores: u64 = sizes.iter().map(|(cores, _)| u64::from(*cores)).sum();
     let cpus: u64 = sizes.iter().map(|(_, cpus)| u64::from(*cpus)).sum();
     let gres = held.part.iter().flat_map(|part| part.gres_in_all());
-    let resources = (above_zero(cpus).map(|cpus| format!("cpu={cpus}")).into_iter())
-        .chain(gres.map(|(kind, count)| format!("gres/{kind}={count}")));
+    let resources = (above_zero(cpus)
+        .map(|cpus| format!("cpu={cpus}"))
+        .into_iter())
+    .chain(gres.map(|(kind, count)| format!("gres/{kind}={count}")));
     let core_ids = shares().map(|(node, share)| {
         let ids = hostlist::ranges(share.cores.ones());
         format!("  NodeName={} CoreIDs={ids}", config.node(node).name)
@@ -329,7 +331,10 @@ fn flags(held: &Reservation) -> String {
         (held.has(Flag::TimeFloat), "TIME_FLOAT"),
         (held.has(Flag::Replace), "REPLACE"),
         (held.has(Flag::ReplaceDown), "REPLACE_DOWN"),
-        (held.has(Flag::PurgeComp), &format!("PURGE_COMP={}", held.purge_after)),
+        (
+            held.has(Flag::PurgeComp),
+            &format!("PURGE_COMP={}", held.purge_after),
+        ),
         (held.has(Flag::NoHoldJobsAfterEnd), "NO_HOLD_JOBS_AFTER_END"),
         (held.has(Flag::Magnetic), "MAGNETIC"),
         (held.has(Flag::UserDelete), "USER_DELETE"),

@@ -325,7 +325,11 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             ..self.range
         };
         let idle = self.busy_nodes_first.then(|| self.search.occupancy.idle());
-        let fitting = trace.is_on().then(|| node_set(&fits)).unwrap_or_default();
+        let fitting = if trace.is_on() {
+            node_set(&fits)
+        } else {
+            NodeSet::default()
+        };
         let choice = topology::choose(request, range, fits, idle, trace);
         if choice.is_err() && !blocked_cores.is_down() {
             let parts = request.reserved.iter();
@@ -496,7 +500,10 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
                 true => running_job.partition,
                 false => self.search.query.partition,
             };
-            if !matches!(config.topology_of(config.partition(partition)), Topology::Blocks { .. }) {
+            if !matches!(
+                config.topology_of(config.partition(partition)),
+                Topology::Blocks { .. }
+            ) {
                 continue;
             }
             topology::whole_blocks(config, partition, &mut taken);

@@ -77,7 +77,11 @@ pub fn earliest(
     future.wait(ended, window.give_up, trace)
 }
 
-pub fn allocation_at(search: &mut Selection, nodes: &NodeSet, start: Instant) -> Option<Allocation> {
+pub fn allocation_at(
+    search: &mut Selection,
+    nodes: &NodeSet,
+    start: Instant,
+) -> Option<Allocation> {
     let mut view = OccupancyView::new(search.occupancy).ahead();
     let endings = cache::endings(&search.query, search.occupancy);
     for ending in endings.iter().filter(|ending| ending.at < start) {
@@ -243,7 +247,7 @@ impl<'s, 'a> Future<'s, 'a> {
                 let last = endings[ended..=place]
                     .iter()
                     .rfind(|ending| self.is_on(ending, &found.nodes))
-.filter(|_| config.rules.forecast_minds_own_nodes);
+                    .filter(|_| config.rules.forecast_minds_own_nodes);
                 found.start = self.time_of(last.unwrap_or(&endings[place]));
                 trace.note(|| self.search.foreseen(&self.view, &found));
                 return Some(found);

@@ -32,13 +32,17 @@ impl<'a> ReservedGres<'a> {
     }
 
     pub fn closes(self, device: usize) -> bool {
-        let holds = |held: &GresAllocation| held.by_device.get(device).is_some_and(|count| *count > 0);
+        let holds =
+            |held: &GresAllocation| held.by_device.get(device).is_some_and(|count| *count > 0);
         self.held().any(holds) != self.is_inside
     }
 
     /// For a GRES without groups.
     pub fn leaves(self, free: u64) -> u64 {
-        let reserved = self.held().map(|held| held.count).fold(0, u64::saturating_add);
+        let reserved = self
+            .held()
+            .map(|held| held.count)
+            .fold(0, u64::saturating_add);
         match self.is_inside {
             true => reserved,
             false => free.saturating_sub(reserved),

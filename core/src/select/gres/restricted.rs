@@ -16,7 +16,9 @@ impl JobGres<'_> {
     pub fn barred_cores(&self, node: NodeId) -> CoreSet {
         let node = self.config.node(node);
         let mut kinds = self.job.gres.iter().map(|request| &request.kind);
-        match node.shape.restricted_cores_per_gpu == 0 || kinds.any(|kind| kind.is_gpu() || kind.is_share()) {
+        match node.shape.restricted_cores_per_gpu == 0
+            || kinds.any(|kind| kind.is_gpu() || kind.is_share())
+        {
             true => CoreSet::default(),
             false => node.restricted_cores(),
         }
@@ -39,8 +41,11 @@ impl NodeOffer {
             for group in supply.iter().flat_map(Supply::groups) {
                 for socket in 0..node.shape.sockets {
                     let own = socket_cores(&node.shape, socket);
-                    let own: Vec<usize> = own.filter(|core| group.restricted.contains(*core) && open.contains(*core)).collect();
-                    part.restricted.extend(own.chunks_exact(size).flatten().copied());
+                    let own: Vec<usize> = own
+                        .filter(|core| group.restricted.contains(*core) && open.contains(*core))
+                        .collect();
+                    part.restricted
+                        .extend(own.chunks_exact(size).flatten().copied());
                 }
             }
             withheld.difference_with(&part.restricted);
@@ -53,8 +58,14 @@ impl NodeOffer {
     pub fn drop_unbacked(&self, shape: &NodeShape, cores: &mut CoreSet) -> bool {
         let before = cores.count_ones(..);
         for part in &self.parts {
-            let own: Vec<usize> = part.restricted.ones().filter(|core| cores.contains(*core)).collect();
-            own.into_iter().skip(brought(shape, part.total)).for_each(|core| cores.remove(core));
+            let own: Vec<usize> = part
+                .restricted
+                .ones()
+                .filter(|core| cores.contains(*core))
+                .collect();
+            own.into_iter()
+                .skip(brought(shape, part.total))
+                .for_each(|core| cores.remove(core));
         }
         cores.count_ones(..) < before
     }
@@ -71,7 +82,10 @@ impl Part {
         rank: impl Fn(usize) -> Option<bool>,
     ) -> CoreSet {
         let rank = |core: &usize| rank(core / shape.cores_per_socket as usize);
-        let own = self.restricted.ones().filter(|core| cores.contains(*core) && rank(core).is_some());
+        let own = self
+            .restricted
+            .ones()
+            .filter(|core| cores.contains(*core) && rank(core).is_some());
         let mut own: Vec<usize> = own.collect();
         own.sort_by_key(rank);
         let surplus = own.len().saturating_sub(brought(shape, units));
@@ -80,12 +94,18 @@ impl Part {
 
     /// For each socket, the GPUs that go with the restricted ones of `cores`. Empty if there are none.
     pub(super) fn gpus_for(&self, shape: &NodeShape, cores: &CoreSet) -> Vec<u64> {
-        let own: CoreSet = self.restricted.ones().filter(|core| cores.contains(*core)).collect();
+        let own: CoreSet = self
+            .restricted
+            .ones()
+            .filter(|core| cores.contains(*core))
+            .collect();
         if own.is_clear() {
             return Vec::new();
         }
         let counts = count_by_socket(shape, &own).into_iter();
-        counts.map(|count| count.div_ceil(shape.restricted_cores_per_gpu.into())).collect()
+        counts
+            .map(|count| count.div_ceil(shape.restricted_cores_per_gpu.into()))
+            .collect()
     }
 }
 

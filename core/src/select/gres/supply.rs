@@ -53,14 +53,17 @@ impl<'a> Supply<'a> {
 
     /// Whether a reservation keeps the job off the device.
     pub fn is_closed(&self, device: usize) -> bool {
-        self.reserved.is_some_and(|reserved| reserved.closes(device))
+        self.reserved
+            .is_some_and(|reserved| reserved.closes(device))
     }
 
     /// What neither this GRES nor its rival has taken from a group, and no reservation keeps.
     pub fn unused(&self, group: &DeviceGroup) -> u64 {
         let taken = |rival: &Counters| group.devices.clone().filter(|&d| rival.holds(d)).count();
         let is_kept = |&device: &usize| self.is_closed(device) && !self.used.holds(device);
-        let kept = self.reserved.map_or(0, |_| group.devices.clone().filter(is_kept).count());
+        let kept = self
+            .reserved
+            .map_or(0, |_| group.devices.clone().filter(is_kept).count());
         match (self.rival.map_or(0, taken) + kept) as u64 {
             1.. if self.stock.is_share() => 0,
             lent => self.untaken(group).saturating_sub(lent),
@@ -110,7 +113,8 @@ impl<'a> Supply<'a> {
         let typed = (self.stock.models.iter().enumerate())
             .filter(move |(_, (model, _))| kind.accepts(Some(model)))
             .map(move |(at, (_, count))| count.saturating_sub(self.used.of_model(at)).min(left));
-        let all = typed.chain((self.stock.models.is_empty() && kind.model.is_none()).then_some(left));
+        let all =
+            typed.chain((self.stock.models.is_empty() && kind.model.is_none()).then_some(left));
         all.map(|free| self.reserved.map_or(free, |reserved| reserved.leaves(free)))
     }
 

@@ -57,7 +57,8 @@ impl JobGres<'_> {
         let shape = &self.config.node(node).shape;
         let mut cores = shape.cores();
         for request in &self.job.gres {
-            let supply = Supply::new(&self.minding(&[]), request, node, usage).ok_or_else(|| absent(request))?;
+            let supply = Supply::new(&self.minding(&[]), request, node, usage)
+                .ok_or_else(|| absent(request))?;
             let least = request.least_on_node();
             let free = supply.groups().map(|group| supply.free(group));
             let free = match supply.one_device {

@@ -59,7 +59,9 @@ pub fn choose(
                 ChoiceError::Topology(_) if !request.config.rules.names_topology_failures => {
                     ChoiceError::Short
                 }
-                ChoiceError::Impossible if !request.config.rules.names_impossible_topology => ChoiceError::Short,
+                ChoiceError::Impossible if !request.config.rules.names_impossible_topology => {
+                    ChoiceError::Short
+                }
                 error => error,
             })
         }
@@ -88,7 +90,9 @@ impl Attempts<'_, '_> {
     /// Fails with the obstacle of the second attempt, and the error that the release reports.
     fn until_placed(&mut self) -> Result<Placed, Setback> {
         if !self.picker.request.config.rules.sets_aside_one_node {
-            return self.attempt(true).or_else(|setback| self.size_by_size(setback));
+            return self
+                .attempt(true)
+                .or_else(|setback| self.size_by_size(setback));
         }
         match self.attempt(true) {
             Err(setback) if setback.error != ChoiceError::Impossible => {}
@@ -123,7 +127,9 @@ impl Attempts<'_, '_> {
         let size = |fit: &NodeFit| u64::from(fit.cpus).saturating_add(fit.gpus);
         let largest = self.picker.fits().map(size).max().unwrap_or(0);
         let required = required::nodes(self.picker.request);
-        let is_optional = |fit: &&NodeFit| size(fit) > 0 && !required.is_some_and(|nodes| nodes.contains(fit.node));
+        let is_optional = |fit: &&NodeFit| {
+            size(fit) > 0 && !required.is_some_and(|nodes| nodes.contains(fit.node))
+        };
         let (mut bound, mut obstacle) = (1, None);
         while bound < largest && self.picker.nodes.len() > fewest {
             let small = (self.picker.fits().filter(is_optional)).filter(|fit| size(fit) <= bound);

@@ -17,7 +17,9 @@ pub(super) fn serial_at_end(picker: &mut NodePicker) -> Result<Placed, Setback> 
 
 /// What `--spread-job` comes to in older releases.
 pub(super) fn in_order(picker: &mut NodePicker) -> Result<Placed, Setback> {
-    each_weight(picker, |picker, nodes| take_in_turn(picker, nodes.into_iter()))
+    each_weight(picker, |picker, nodes| {
+        take_in_turn(picker, nodes.into_iter())
+    })
 }
 
 pub(super) fn busy_first(picker: &mut NodePicker, idle: &NodeSet) -> Result<Placed, Setback> {

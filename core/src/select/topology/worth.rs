@@ -49,7 +49,9 @@ pub(super) fn without_gres(request: &SelectRequest, fit: &NodeFit) -> u32 {
 fn tasks_on(request: &SelectRequest, fit: &NodeFit) -> Option<TaskRange> {
     let (least, most) = tasks_by_options(request, &request.config.node(fit.node).shape);
     let least = least.max(1);
-    let all = request.tasks.filter(|_| request.config.rules.node_tasks_within_total);
+    let all = request
+        .tasks
+        .filter(|_| request.config.rules.node_tasks_within_total);
     let mut most = most.min(all.unwrap_or(u32::MAX));
     if !request.job_request.overcommit {
         let carried = fit.cpus / request.cpus_per_task.max(1);

@@ -171,7 +171,10 @@ impl Canvas {
 
     /// As [`Self::text`], but cut at its beginning, as nodes' names differ at their ends.
     pub fn name(&mut self, place: (f32, f32), room: f32, name: &str, style: Type) {
-        let excess = name.chars().count().saturating_sub((room / CHARACTER) as usize);
+        let excess = name
+            .chars()
+            .count()
+            .saturating_sub((room / CHARACTER) as usize);
         match name.char_indices().nth(excess + 1).filter(|_| excess > 0) {
             Some((cut, _)) => self.text(place, room, &format!("…{}", &name[cut..]), style),
             None => self.text(place, room, name, style),
@@ -190,7 +193,9 @@ impl Canvas {
         match target {
             Target::Job(job) => self.put(format_args!(r#"<g data-job="{}">"#, Escaped(job))),
             Target::Node(node) => self.put(format_args!(r#"<g data-node="{}">"#, Escaped(node))),
-            Target::Filter(term) => self.put(format_args!(r#"<g data-filter="{}">"#, Escaped(term))),
+            Target::Filter(term) => {
+                self.put(format_args!(r#"<g data-filter="{}">"#, Escaped(term)))
+            }
             Target::Nothing => self.0.push_str("<g>"),
         }
         self.put(format_args!("<title>{}</title>", Escaped(tip)));
@@ -234,7 +239,9 @@ impl Canvas {
 /// nobody who looks at a saved picture would expect it to hold.
 pub fn without_tips(svg: &str) -> String {
     let pieces = svg.split("<title>");
-    pieces.map(|piece| piece.split_once("</title>").map_or(piece, |(_, rest)| rest)).collect()
+    pieces
+        .map(|piece| piece.split_once("</title>").map_or(piece, |(_, rest)| rest))
+        .collect()
 }
 
 /// A length that is never negative, rounded so that it prints the same everywhere.

@@ -256,7 +256,11 @@ impl<'a> Pen<'a> {
     fn draw_jobs(&self, canvas: &mut Canvas, focus: &Focus, faded: &[String]) {
         for (&job, rects) in &self.jobs {
             let is_faded = faded.iter().any(|other| other == job);
-            let mut paint = if is_faded { Paint::FADED } else { Paint::job(job) };
+            let mut paint = if is_faded {
+                Paint::FADED
+            } else {
+                Paint::job(job)
+            };
             if focus.job.as_deref() == Some(job) {
                 paint = paint.edged(Paint::CHOSEN);
             }

@@ -57,9 +57,15 @@ impl<'a> Palette<'a> {
         let holders = tile.holders.iter();
         let (colour, measure) = (self.own_colour(), self.measure(tile));
         match self.colouring {
-            Colouring::Job => holders.map(|(job, cpus)| (job_colour(job), *cpus)).collect(),
-            Colouring::User => holders.map(|(user, cpus)| (self.user_colour(user), *cpus)).collect(),
-            Colouring::State => Vec::from_iter(state_colour(tile.status).map(|colour| (colour, measure.total))),
+            Colouring::Job => holders
+                .map(|(job, cpus)| (job_colour(job), *cpus))
+                .collect(),
+            Colouring::User => holders
+                .map(|(user, cpus)| (self.user_colour(user), *cpus))
+                .collect(),
+            Colouring::State => {
+                Vec::from_iter(state_colour(tile.status).map(|colour| (colour, measure.total)))
+            }
             _ => Vec::from_iter((measure.used > 0).then_some((colour, measure.used))),
         }
     }
@@ -74,7 +80,9 @@ impl<'a> Palette<'a> {
 
     fn user_colour(&self, user: &str) -> &'static str {
         let mut largest = self.map.users.iter().zip(user_colours());
-        largest.find(|(name, _)| *name == user).map_or(OTHERS, |(_, colour)| colour)
+        largest
+            .find(|(name, _)| *name == user)
+            .map_or(OTHERS, |(_, colour)| colour)
     }
 
     /// Each colour with its words, and the filter that a click on it sets.
@@ -82,25 +90,43 @@ impl<'a> Palette<'a> {
         let key = |colour, words: &str| (Paint::fill(colour, 1.0), words.into(), None);
         let mut keys = match self.colouring {
             Colouring::Job if is_named => Vec::new(),
-            Colouring::Job => [key(JOB_COLOURS[1], "CPUs in use, in the largest job's colour")].into(),
+            Colouring::Job => [key(
+                JOB_COLOURS[1],
+                "CPUs in use, in the largest job's colour",
+            )]
+            .into(),
             Colouring::Cpus => [key(CPUS, "CPUs in use")].into(),
             Colouring::Memory => [key(MEMORY, "memory in use")].into(),
             Colouring::Gpus => [key(GPUS, "GPUs in use")].into(),
             Colouring::State => Vec::new(),
             Colouring::User => {
                 let largest = self.map.users.iter().zip(user_colours());
-                let named = largest.map(|(user, colour)| (Paint::fill(colour, 1.0), user.clone(), Some(Term::new(Field::User, user))));
+                let named = largest.map(|(user, colour)| {
+                    (
+                        Paint::fill(colour, 1.0),
+                        user.clone(),
+                        Some(Term::new(Field::User, user)),
+                    )
+                });
                 let others = self.map.users.len().saturating_sub(user_colours().len());
-                named.chain((others > 0).then(|| key(OTHERS, &format!("{others} more")))).collect()
+                named
+                    .chain((others > 0).then(|| key(OTHERS, &format!("{others} more"))))
+                    .collect()
             }
         };
-        keys.extend((is_named && self.shows_memory_too()).then(|| key(SECOND_MEASURE, "memory in use")));
+        keys.extend(
+            (is_named && self.shows_memory_too()).then(|| key(SECOND_MEASURE, "memory in use")),
+        );
         for status in STATUSES {
             let mut tiles = self.map.groups.iter().flat_map(|group| &group.tiles);
             let paint = match (self.colouring, status_colour(status)) {
                 _ if !tiles.any(|tile| tile.status == status) => continue,
-                (Colouring::State, _) => state_colour(status).map_or(Paint::FREE, |colour| Paint::fill(colour, 1.0)),
-                (_, Some(colour)) => Paint::fill(colour, 0.3).edged(Paint::outline(colour, 0.8, 1.0)),
+                (Colouring::State, _) => {
+                    state_colour(status).map_or(Paint::FREE, |colour| Paint::fill(colour, 1.0))
+                }
+                (_, Some(colour)) => {
+                    Paint::fill(colour, 0.3).edged(Paint::outline(colour, 0.8, 1.0))
+                }
                 (_, None) => continue,
             };
             keys.push((paint, status_word(status).into(), None));
@@ -118,10 +144,14 @@ impl<'a> Palette<'a> {
             }
             let middle = area.y + height - LINE / 2.0;
             let term = term.map(|term| term.written());
-            canvas.group(term.as_deref().map_or(Target::Nothing, Target::Filter), &words, |canvas| {
-                canvas.rect(Rect::new(x, middle - 5.0, 10.0, 10.0), 2.0, paint);
-                canvas.text((x + 14.0, middle), room, &words, Type::QUIET);
-            });
+            canvas.group(
+                term.as_deref().map_or(Target::Nothing, Target::Filter),
+                &words,
+                |canvas| {
+                    canvas.rect(Rect::new(x, middle - 5.0, 10.0, 10.0), 2.0, paint);
+                    canvas.text((x + 14.0, middle), room, &words, Type::QUIET);
+                },
+            );
             x += room + 20.0;
         }
         height
@@ -151,6 +181,9 @@ pub fn status_word(status: NodeStatus) -> &'static str {
         NodeStatus::Full => "allocated",
         NodeStatus::Reserved => "reserved",
         NodeStatus::Drained => "drained",
+        NodeStatus::Completing => "completing",
+        NodeStatus::PoweredDown => "powered down",
+        NodeStatus::Booting => "booting",
         NodeStatus::Down => "down",
     }
 }

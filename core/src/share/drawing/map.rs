@@ -30,7 +30,8 @@ pub fn map_svg(map: &ClusterMap, focus: &Focus, width: u32) -> String {
     };
     if map.groups.iter().any(|group| !group.tiles.is_empty()) {
         let top = Rect::new(MARGIN, 0.0, width - 2.0 * MARGIN, 0.0);
-        sheet.y = Palette::of(map).draw_legend(&mut sheet.canvas, top, sheet.tiling.is_named) + GAP / 2.0;
+        sheet.y =
+            Palette::of(map).draw_legend(&mut sheet.canvas, top, sheet.tiling.is_named) + GAP / 2.0;
     }
     sheet.draw_topology(map);
     sheet.draw_groups(map, None, MARGIN);
@@ -66,8 +67,13 @@ fn text_width(text: &str) -> f32 {
 /// Breaks between words, which a hostlist has none of.
 fn wrapped(mut text: &str, room: f32) -> impl Iterator<Item = &str> {
     core::iter::from_fn(move || {
-        let ends = text.match_indices(' ').map(|(at, _)| at).chain([text.len()]);
-        let mut ends = ends.enumerate().take_while(|(place, end)| *place == 0 || text_width(&text[..*end]) <= room);
+        let ends = text
+            .match_indices(' ')
+            .map(|(at, _)| at)
+            .chain([text.len()]);
+        let mut ends = ends
+            .enumerate()
+            .take_while(|(place, end)| *place == 0 || text_width(&text[..*end]) <= room);
         let (line, rest) = text.split_at(ends.by_ref().last()?.1);
         text = rest.trim_start();
         (!line.is_empty()).then_some(line)
@@ -109,7 +115,10 @@ impl Sheet<'_> {
     }
 
     fn draw_groups(&mut self, map: &ClusterMap, switch: Option<&String>, left: f32) {
-        let groups = map.groups.iter().filter(|group| group.switch.as_ref() == switch);
+        let groups = map
+            .groups
+            .iter()
+            .filter(|group| group.switch.as_ref() == switch);
         // Small groups of tiles stand side by side.
         let (mut x, mut top) = (left, self.y);
         for group in groups {
@@ -145,7 +154,11 @@ impl Sheet<'_> {
             return tiling.width(columns.min(tiling.columns(room))).min(room);
         }
         let half = room / 2.0 - GAP;
-        if words <= half && count <= 3 * tiling.columns(half) { half } else { room }
+        if words <= half && count <= 3 * tiling.columns(half) {
+            half
+        } else {
+            room
+        }
     }
 
     /// Returns the height that it takes.
@@ -154,21 +167,30 @@ impl Sheet<'_> {
         let mut lines = Vec::from([(&title, Type::STRONG), (&group.hardware, Type::QUIET)]);
         lines.extend((!self.tiling.is_named).then_some((&group.names, Type::QUIET)));
         let term = Term::new(Field::Node, &group.names).written();
-        self.canvas.group(Target::Filter(&term), &group.names, |canvas| {
-            // Neighbours keep their captions' lines alike, so that their tiles are level.
-            let mut x = area.x;
-            for (text, style) in lines {
-                if x > area.x && (!is_alone || x + text_width(text) > area.x + area.width) {
-                    (x, y) = (area.x, y + LINE);
+        self.canvas
+            .group(Target::Filter(&term), &group.names, |canvas| {
+                // Neighbours keep their captions' lines alike, so that their tiles are level.
+                let mut x = area.x;
+                for (text, style) in lines {
+                    if x > area.x && (!is_alone || x + text_width(text) > area.x + area.width) {
+                        (x, y) = (area.x, y + LINE);
+                    }
+                    for (place, line) in wrapped(text, area.width + GAP).enumerate() {
+                        y += if place > 0 { LINE } else { 0.0 };
+                        canvas.text((x, y + LINE / 2.0), area.width + GAP, line, style);
+                    }
+                    x += GAP
+                        + if x == area.x {
+                            strong_width(text)
+                        } else {
+                            text_width(text)
+                        };
                 }
-                for (place, line) in wrapped(text, area.width + GAP).enumerate() {
-                    y += if place > 0 { LINE } else { 0.0 };
-                    canvas.text((x, y + LINE / 2.0), area.width + GAP, line, style);
-                }
-                x += GAP + if x == area.x { strong_width(text) } else { text_width(text) };
-            }
-        });
-        let tiles = Rect { y: y + LINE + 3.0, ..area };
+            });
+        let tiles = Rect {
+            y: y + LINE + 3.0,
+            ..area
+        };
         tiles.y - area.y + self.tiling.draw(&mut self.canvas, &group.tiles, tiles)
     }
 
@@ -178,7 +200,8 @@ impl Sheet<'_> {
         self.canvas.text((left, middle), room, name, Type::STRONG);
         let beside = strong_width(name) + GAP / 2.0;
         if beside + text_width(details) <= room {
-            self.canvas.text((left + beside, middle), room, details, Type::QUIET);
+            self.canvas
+                .text((left + beside, middle), room, details, Type::QUIET);
         } else {
             for line in wrapped(details, room) {
                 (middle, self.y) = (middle + LINE, self.y + LINE);

@@ -94,8 +94,8 @@ pub fn status_colour(status: NodeStatus) -> Option<&'static str> {
         NodeStatus::Idle | NodeStatus::Mixed | NodeStatus::Full => None,
         NodeStatus::Planned | NodeStatus::Reserved => Some(ACCENT),
         NodeStatus::Drained | NodeStatus::Completing => Some(WARNING),
-NodeStatus::PoweredDown => Some(OFF),
-NodeStatus::Booting => Some(GOOD),
+        NodeStatus::PoweredDown => Some(OFF),
+        NodeStatus::Booting => Some(GOOD),
         NodeStatus::Down => Some(BAD),
     }
 }

@@ -30,10 +30,12 @@ impl<'a> Tiling<'a> {
     /// Named tiles share out `room` evenly.
     pub fn of(map: &'a ClusterMap, room: f32) -> Self {
         let tiles = || map.groups.iter().flat_map(|group| &group.tiles);
-        let longest = tiles().map(|tile| strong_width(&tile.names)).fold(0.0, f32::max);
+        let longest = tiles()
+            .map(|tile| strong_width(&tile.names))
+            .fold(0.0, f32::max);
         let least = longest + NOTE as f32 * CHARACTER + 2.0 * PADDING;
         let (pitch, gap) = match tiles().count() {
-            0..=MOST_NAMED => {
+            ..=MOST_NAMED => {
                 let columns = libm::floorf((room + 4.0) / least).max(1.0);
                 (((room + 4.0) / columns, 38.0), 4.0)
             }
@@ -69,14 +71,20 @@ impl<'a> Tiling<'a> {
         for (tile, rect) in placed.clone() {
             canvas.group(Target::Node(&tile.first), &tip(tile), |canvas| {
                 match self.is_named {
-                    true => canvas.faded(is_faded(tile), |canvas| self.draw_named(canvas, tile, rect)),
+                    true => {
+                        canvas.faded(is_faded(tile), |canvas| self.draw_named(canvas, tile, rect))
+                    }
                     false => self.draw_square(canvas, tile, rect, &mut fills),
                 }
             });
         }
         canvas.overlay(|canvas| {
             for ((is_faded, colour), rects) in fills {
-                canvas.rects(rects, radius, Paint::fill(colour, if is_faded { 0.14 } else { 1.0 }));
+                canvas.rects(
+                    rects,
+                    radius,
+                    Paint::fill(colour, if is_faded { 0.14 } else { 1.0 }),
+                );
             }
             let chosen = placed.clone().filter(|(tile, _)| tile.is_chosen);
             canvas.rects(chosen.map(|(_, rect)| rect), radius, Paint::CHOSEN);
@@ -126,11 +134,26 @@ impl<'a> Tiling<'a> {
             _ => format!("{}/{}", measure.used, measure.total),
         };
         let (middle, note_room) = (inner.y + 4.5, note.len() as f32 * CHARACTER + 1.0);
-        canvas.name((inner.x, middle), inner.width - note_room + 2.0, &tile.names, Type::STRONG);
-        canvas.text((inner.x + inner.width, middle), note_room, &note, Type::QUIET.anchored("end"));
+        canvas.name(
+            (inner.x, middle),
+            inner.width - note_room + 2.0,
+            &tile.names,
+            Type::STRONG,
+        );
+        canvas.text(
+            (inner.x + inner.width, middle),
+            note_room,
+            &note,
+            Type::QUIET.anchored("end"),
+        );
         let meter = Rect::new(inner.x, inner.y + 14.0, inner.width, 8.0);
         if self.palette.shows_memory_too() {
-            draw_meter(canvas, meter.down(0.0, 0.6), &self.palette.parts(tile), measure);
+            draw_meter(
+                canvas,
+                meter.down(0.0, 0.6),
+                &self.palette.parts(tile),
+                measure,
+            );
             let memory = [(SECOND_MEASURE, tile.memory.used)];
             draw_meter(canvas, meter.down(0.78, 1.1), &memory, tile.memory);
         } else if measure.total > 0 {
@@ -145,7 +168,10 @@ fn draw_meter(canvas: &mut Canvas, meter: Rect, parts: &[(&'static str, u64)], o
     for &(colour, amount) in parts {
         let from = share(used, of.total);
         used = used.saturating_add(amount);
-        pieces.entry(colour).or_default().push(meter.across(from, share(used, of.total)));
+        pieces
+            .entry(colour)
+            .or_default()
+            .push(meter.across(from, share(used, of.total)));
     }
     for (colour, rects) in pieces {
         canvas.rects(rects, 0.0, Paint::fill(colour, 1.0));
@@ -161,8 +187,14 @@ fn tip(tile: &Tile) -> String {
     if !tile.state.is_empty() {
         tip += &format!("{}, ", tile.state);
     }
-    let amounts = [(tile.cpus, "CPUs"), (tile.memory, "MB"), (tile.gpus, "GPUs")];
+    let amounts = [
+        (tile.cpus, "CPUs"),
+        (tile.memory, "MB"),
+        (tile.gpus, "GPUs"),
+    ];
     let amounts = amounts.iter().filter(|(usage, _)| usage.total > 0);
-    let amounts: Vec<String> = amounts.map(|(Usage { used, total }, unit)| format!("{used} of {total} {unit}")).collect();
+    let amounts: Vec<String> = amounts
+        .map(|(Usage { used, total }, unit)| format!("{used} of {total} {unit}"))
+        .collect();
     tip + &amounts.join(", ") + " in use"
 }

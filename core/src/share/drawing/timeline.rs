@@ -28,7 +28,8 @@ pub fn timeline_svg(timeline: &Timeline, focus: &Focus, width: u32) -> String {
     let gutter = (longest.unwrap_or(0) as f32 * CHARACTER + 10.0).clamp(24.0, width / 3.0);
     // Many jobs on a node need a taller lane.
     let is_shared = timeline.bars.len() as f32 > 8.0 * nodes;
-    let height = (nodes * if is_shared { 44.0 } else { 24.0 }).clamp(nodes.clamp(4.5, 6.0) * 32.0, 400.0);
+    let height =
+        (nodes * if is_shared { 44.0 } else { 24.0 }).clamp(nodes.clamp(4.5, 6.0) * 32.0, 400.0);
     let plot = Rect::new(gutter, ABOVE, width - gutter - 2.0, height);
     let chart = Chart {
         axis: Axis {
@@ -102,7 +103,12 @@ impl Chart<'_> {
         let mut shades: [Vec<Rect>; 4] = Default::default();
         let (plot, mut top) = (self.axis.plot, self.axis.plot.y);
         for (lane, slices) in timeline.lanes.iter().zip(&timeline.crowd) {
-            let row = Rect::new(plot.x, top, plot.width, lane.count as f32 * self.node_height);
+            let row = Rect::new(
+                plot.x,
+                top,
+                plot.width,
+                lane.count as f32 * self.node_height,
+            );
             let (mut done, edge) = (0, |slice: usize| slice as f32 / slices.len() as f32);
             for run in slices.chunk_by(|one, next| one.div_ceil(25) == next.div_ceil(25)) {
                 if let Some(shade) = usize::from(run[0].div_ceil(25)).checked_sub(1) {
@@ -152,7 +158,10 @@ impl Chart<'_> {
                     canvas.rects(rects.iter().copied(), 3.0, Paint::SYSTEM);
                 }
             });
-            for rect in rects.iter().filter(|rect| rect.height >= LINE - 2.0 && !bar.is_faded) {
+            for rect in rects
+                .iter()
+                .filter(|rect| rect.height >= LINE - 2.0 && !bar.is_faded)
+            {
                 let best = labels
                     .entry((bar.kind == BarKind::Preempted, &bar.label))
                     .or_insert((bar, *rect));
@@ -206,15 +215,19 @@ fn trimmed(rect: Rect) -> Rect {
 /// An outline would be all that is seen of a thin bar.
 fn paint(bar: &Bar, is_thin: bool) -> Paint {
     let colour = bar.job.as_deref().map_or(ACCENT, job_colour);
-    let edge = if is_thin { Paint::default() } else { Paint::outline(colour, 1.0, 1.0) };
+    let edge = if is_thin {
+        Paint::default()
+    } else {
+        Paint::outline(colour, 1.0, 1.0)
+    };
     match bar.kind {
         BarKind::Plan if bar.is_faded => Paint::outline(INK, 0.2, 1.0).dashed(),
         _ if bar.is_faded => Paint::fill(INK, 0.1),
         BarKind::Plan if is_thin => Paint::fill(colour, 0.3),
         BarKind::Reservation => Paint::fill(HATCHING, 0.6).edged(edge),
         BarKind::Unavailable => Paint::SYSTEM,
-BarKind::PoweredDown => Paint::fill(HATCHING, 0.35),
-BarKind::Configuring => Paint::fill(colour, 0.25).edged(edge),
+        BarKind::PoweredDown => Paint::fill(HATCHING, 0.35),
+        BarKind::Configuring => Paint::fill(colour, 0.25).edged(edge),
         BarKind::Finished | BarKind::Preempted | BarKind::Suspended => Paint::fill(colour, 0.4),
         BarKind::Running => Paint::fill(colour, 1.0).edged(edge),
         BarKind::Limit => Paint::fill(colour, 0.45).edged(edge),
@@ -230,7 +243,7 @@ fn draw_label(canvas: &mut Canvas, bar: &Bar, rect: Rect) {
     let (full, short) = match bar.kind {
         BarKind::Reservation => (format!("reservation {label}"), label.clone()),
         BarKind::Unavailable | BarKind::PoweredDown => (label.clone(), label.clone()),
-BarKind::Configuring => (format!("job {label}, configuring"), format!("job {label}")),
+        BarKind::Configuring => (format!("job {label}, configuring"), format!("job {label}")),
         BarKind::Plan => (format!("job {label}, planned"), format!("job {label}")),
         BarKind::Preempted => (format!("job {label}, preempted"), format!("job {label}")),
         BarKind::Suspended => (format!("job {label}, suspended"), format!("job {label}")),

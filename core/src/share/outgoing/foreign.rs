@@ -34,12 +34,16 @@ impl Filter {
         let (meant, translated) = system.translate(option).into_iter().next()?;
         Some(match meant {
             _ if option.letter == 'l' => {
-                let read = foreign::resource_items(value).filter(|item| !foreign::resources(item).is_empty());
-                read.map(|item| self.foreign_resource(item)).collect::<Vec<_>>().join(",")
+                let read = foreign::resource_items(value)
+                    .filter(|item| !foreign::resources(item).is_empty());
+                read.map(|item| self.foreign_resource(item))
+                    .collect::<Vec<_>>()
+                    .join(",")
             }
-            JobOption::JobName | JobOption::Account | JobOption::Partition | JobOption::Nodelist => {
-                self.names.value(meant.name(), &translated)
-            }
+            JobOption::JobName
+            | JobOption::Account
+            | JobOption::Partition
+            | JobOption::Nodelist => self.names.value(meant.name(), &translated),
             _ => value.into(),
         })
     }
@@ -52,6 +56,13 @@ impl Filter {
             true => self.names.of(Kind::Host, part),
             false => part.into(),
         };
-        format!("nodes={}", parts.split([':', '+']).map(part).collect::<Vec<_>>().join(":"))
+        format!(
+            "nodes={}",
+            parts
+                .split([':', '+'])
+                .map(part)
+                .collect::<Vec<_>>()
+                .join(":")
+        )
     }
 }

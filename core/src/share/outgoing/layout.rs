@@ -63,7 +63,10 @@ impl Filter {
         // What a paste stands for comes before the sections that are written out.
         let first_header = lines.iter().position(|(_, text)| header(text).is_some());
         let place = first_header.filter(|_| is_history).unwrap_or(place);
-        let section = (!is_history).then_some("-- paste --").into_iter().chain(read.lines());
+        let section = (!is_history)
+            .then_some("-- paste --")
+            .into_iter()
+            .chain(read.lines());
         lines.splice(place..place, section.map(|line| (0, line)));
         let (origins, lines): (_, Vec<_>) = lines.into_iter().unzip();
         let text = (lines.join("\n") + "\n").into();

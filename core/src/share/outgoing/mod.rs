@@ -4,8 +4,8 @@
 //! reads, and from what the author wrote for the reader. All else stays behind.
 
 mod commands;
-mod groups;
 mod foreign;
+mod groups;
 mod layout;
 mod lesson;
 mod names;
@@ -15,9 +15,9 @@ mod prose;
 mod records;
 mod script;
 mod sections;
-mod topology;
 #[cfg(test)]
 mod tests;
+mod topology;
 mod vocabulary;
 
 use alloc::collections::BTreeSet;
@@ -112,7 +112,9 @@ impl Outgoing {
         });
         let terms = link.filter.iter().filter_map(|term| Term::parse(term));
         let link = Link {
-            filter: terms.map(|term| filter.names.term(&term).written()).collect(),
+            filter: terms
+                .map(|term| filter.names.term(&term).written())
+                .collect(),
             step,
             job,
             view: link.view.clone(),

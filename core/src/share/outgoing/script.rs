@@ -61,7 +61,10 @@ impl Filter {
             .iter()
             .filter(|line| trim(line.text).starts_with('#'))
         {
-            let system = foreign.as_ref().filter(|(_, own)| own.binary_search_by_key(&line.number, |own| own.number).is_ok());
+            let system = foreign.as_ref().filter(|(_, own)| {
+                own.binary_search_by_key(&line.number, |own| own.number)
+                    .is_ok()
+            });
             if let Some((system, _)) = system {
                 kept.put(line, Some(self.foreign_directive(*system, line)));
             } else if script::directive(trim(line.text)).is_some() {

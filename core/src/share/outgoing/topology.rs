@@ -20,13 +20,18 @@ impl Filter {
     pub(super) fn topologies(&mut self, lines: &[Line], kept: &mut Kept) {
         let mut texts = Texts::new();
         match yaml::read(lines) {
-            Ok(document) => document.iter().for_each(|value| self.rename(value, "", &mut texts)),
+            Ok(document) => document
+                .iter()
+                .for_each(|value| self.rename(value, "", &mut texts)),
             Err(_) => return self.omit(Omission::UnreadLines),
         }
         for &line in lines {
             let (old, mut new, mut done) = (yaml::plain(&line), String::new(), 0);
             for (span, replacement) in texts.remove(&line.number).unwrap_or_default() {
-                let (start, end) = ((span.start as usize).max(done), (span.end as usize).max(done));
+                let (start, end) = (
+                    (span.start as usize).max(done),
+                    (span.end as usize).max(done),
+                );
                 new += &self.punctuation(&old[done..start]);
                 new += replacement.as_deref().unwrap_or(&old[start..end]);
                 done = end;
@@ -41,7 +46,10 @@ impl Filter {
 
     /// What lies between the texts. A word there is a comment, a tag or the rest of a long value.
     fn punctuation(&mut self, between: &str) -> String {
-        let marks = between.split(|c| !" -:,[]{}".contains(c)).next().unwrap_or_default();
+        let marks = between
+            .split(|c| !" -:,[]{}".contains(c))
+            .next()
+            .unwrap_or_default();
         if marks.len() < between.len() {
             self.omit(Omission::Comments);
         }
@@ -52,13 +60,18 @@ impl Filter {
     fn rename(&mut self, value: &Value, key: &str, texts: &mut Texts) {
         let text = match &value.content {
             Content::Text(text) => text,
-            Content::List(items) => return items.iter().for_each(|item| self.rename(item, key, texts)),
+            Content::List(items) => {
+                return items.iter().for_each(|item| self.rename(item, key, texts));
+            }
             Content::Map(entries) => {
                 for (key, value) in entries {
                     let catalog = self.catalog.clone();
                     let entry = catalog.scope("topology.yaml").named(&key.text());
                     let replacement = entry.is_none().then(|| format!("\"{WITHHELD}\""));
-                    texts.entry(key.span.line).or_default().push((key.span, replacement));
+                    texts
+                        .entry(key.span.line)
+                        .or_default()
+                        .push((key.span, replacement));
                     let read = entry.filter(|entry| entry.standing != Standing::NotModelled);
                     self.rename(value, read.map_or("", |entry| entry.name), texts);
                 }
@@ -78,6 +91,9 @@ impl Filter {
         };
         let is_whole = text.len() <= (value.span.end - value.span.start) as usize;
         let replacement = (new != *text || !is_whole).then(|| format!("{new:?}"));
-        texts.entry(value.span.line).or_default().push((value.span, replacement));
+        texts
+            .entry(value.span.line)
+            .or_default()
+            .push((value.span, replacement));
     }
 }

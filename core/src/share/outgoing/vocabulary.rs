@@ -16,13 +16,23 @@ const MORE_WORDS: &str = "allocate allocated allocating allocation awaiting back
 pub struct Vocabulary(BTreeSet<String>);
 
 fn letters(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphabetic()).filter(|run| !run.is_empty())
+    text.split(|c: char| !c.is_alphabetic())
+        .filter(|run| !run.is_empty())
 }
 
 impl Vocabulary {
     pub fn load() -> Self {
-        let words = catalog::texts().into_iter().chain([MORE_WORDS]).flat_map(letters);
-        Self(words.collect::<BTreeSet<_>>().into_iter().map(str::to_lowercase).collect())
+        let words = catalog::texts()
+            .into_iter()
+            .chain([MORE_WORDS])
+            .flat_map(letters);
+        Self(
+            words
+                .collect::<BTreeSet<_>>()
+                .into_iter()
+                .map(str::to_lowercase)
+                .collect(),
+        )
     }
 
     fn has(&self, word: &str) -> bool {
@@ -39,11 +49,28 @@ impl Vocabulary {
     /// In a sentence, an unknown word that has a capital though it is not the first, or that follows
     /// a word for what has names and doesn't look like a verb.
     pub fn is_name(&self, word: &str, previous: &str) -> bool {
-        const LABELS: [&str; 8] = ["user", "account", "group", "partition", "node", "host", "cluster", "site"];
+        const LABELS: [&str; 8] = [
+            "user",
+            "account",
+            "group",
+            "partition",
+            "node",
+            "host",
+            "cluster",
+            "site",
+        ];
         let mut rest = word.chars();
-        let has_capital = rest.next().is_some_and(char::is_uppercase) && rest.next().is_some_and(char::is_lowercase);
+        let has_capital = rest.next().is_some_and(char::is_uppercase)
+            && rest.next().is_some_and(char::is_lowercase);
         let is_within = previous.ends_with(|last: char| last.is_alphanumeric() || last == ',');
-        let is_labelled = LABELS.iter().any(|label| previous.eq_ignore_ascii_case(label));
-        (has_capital && is_within || is_labelled && !["s", "ed", "ing"].iter().any(|ending| word.ends_with(ending))) && !self.has(word)
+        let is_labelled = LABELS
+            .iter()
+            .any(|label| previous.eq_ignore_ascii_case(label));
+        (has_capital && is_within
+            || is_labelled
+                && !["s", "ed", "ing"]
+                    .iter()
+                    .any(|ending| word.ends_with(ending)))
+            && !self.has(word)
     }
 }

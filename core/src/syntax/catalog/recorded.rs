@@ -12,7 +12,14 @@ use crate::syntax::{
 
 const ENOUGH_CASES: usize = 3;
 /// Slurmscope's own syntax, which real Slurm can't be given.
-const OWN_SCOPES: [&str; 6] = ["playground", "recorded", "commands", "expect", "state", "workload"];
+const OWN_SCOPES: [&str; 6] = [
+    "playground",
+    "recorded",
+    "commands",
+    "expect",
+    "state",
+    "workload",
+];
 
 #[test]
 fn what_is_marked_as_used_is_in_three_cases_that_agree() {

@@ -16,16 +16,27 @@ const ADDED_IN: [(JobOption, Release); 4] = [
 const EXCLUSIVE_TOPO: Release = Release(24, 5, 0);
 
 pub(super) fn check(program: &str, field: &Field, release: Release) -> Result<(), ClientRefusal> {
-    let Field { name, value, span, .. } = field;
+    let Field {
+        name, value, span, ..
+    } = field;
     let option = JobOption::named(name);
     let added = ADDED_IN.iter().find(|(known, _)| Some(*known) == option);
     let (since, text) = match added {
         Some(&(_, since)) if release < since => {
             let help = format!("Try \"{program} --help\" for more information");
-            (since, format!("{program}: unrecognized option '{name}={value}'\n{help}"))
+            (
+                since,
+                format!("{program}: unrecognized option '{name}={value}'\n{help}"),
+            )
         }
-        None if release < EXCLUSIVE_TOPO && option == Some(JobOption::Exclusive) && value.eq_ignore_ascii_case("topo") => {
-            (EXCLUSIVE_TOPO, format!("{program}: error: Invalid {name} specification"))
+        None if release < EXCLUSIVE_TOPO
+            && option == Some(JobOption::Exclusive)
+            && value.eq_ignore_ascii_case("topo") =>
+        {
+            (
+                EXCLUSIVE_TOPO,
+                format!("{program}: error: Invalid {name} specification"),
+            )
         }
         _ => return Ok(()),
     };

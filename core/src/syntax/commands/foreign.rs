@@ -6,8 +6,8 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::words::{self, Dialect, Word};
 use super::ClientRefusal;
+use super::words::{self, Dialect, Word};
 use crate::model::option::JobOption::{self, *};
 use crate::model::span::Span;
 use crate::syntax::source::{Line, Statement};
@@ -44,7 +44,10 @@ impl System {
                 commands += usize::from(!line.text.is_empty() && !line.text.starts_with('#'));
                 commands <= MOST_COMMANDS
             });
-            let own: Vec<Line> = read.filter(|line| line.text.starts_with(system.mark())).copied().collect();
+            let own: Vec<Line> = read
+                .filter(|line| line.text.starts_with(system.mark()))
+                .copied()
+                .collect();
             (!own.is_empty()).then_some((system, own))
         })
     }
@@ -58,25 +61,41 @@ impl System {
     }
 
     pub fn options(self, line: Line) -> Result<Vec<ForeignOption>, ClientRefusal> {
-        let words = words::split(&Statement::single(line), self.mark().len(), Dialect::Directive)?;
+        let words = words::split(
+            &Statement::single(line),
+            self.mark().len(),
+            Dialect::Directive,
+        )?;
         let (with_value, bare) = self.letters();
         let (mut options, mut words) = (Vec::new(), words.iter());
         while let Some(Word { text, span, .. }) = words.next() {
             let text = if text == "-cwd" { "-c" } else { text };
             let Some(mut rest) = text.strip_prefix('-').map(str::chars) else {
-                return Err(ClientRefusal::sbatch(*span, &format!("Invalid argument: {text}")));
+                return Err(ClientRefusal::sbatch(
+                    *span,
+                    &format!("Invalid argument: {text}"),
+                ));
             };
             while let Some(letter) = rest.next() {
                 let (value, end) = match rest.as_str() {
                     _ if bare.contains(letter) => (None, span.end),
-                    "" => words.next().map_or((None, span.end), |next| (Some(next.text.clone()), next.span.end)),
+                    "" => words.next().map_or((None, span.end), |next| {
+                        (Some(next.text.clone()), next.span.end)
+                    }),
                     _ => (Some(rest.by_ref().collect()), span.end),
                 };
                 if !bare.contains(letter) && (value.is_none() || !with_value.contains(letter)) {
-                    return Err(ClientRefusal::sbatch(*span, "Unrecognized command line parameter ?"));
+                    return Err(ClientRefusal::sbatch(
+                        *span,
+                        "Unrecognized command line parameter ?",
+                    ));
                 }
                 let span = Span { end, ..*span };
-                options.push(ForeignOption { letter, value, span });
+                options.push(ForeignOption {
+                    letter,
+                    value,
+                    span,
+                });
             }
         }
         Ok(options)
@@ -92,13 +111,20 @@ impl System {
             (Self::Pbs, 'h') => (Hold, value.into()),
             (Self::Pbs, 'J' | 't') => (Array, value.into()),
             (Self::Pbs, 'p') => (Nice, value.into()),
-            (Self::Pbs, 'W') if value.starts_with("depend=") => (Dependency, value["depend=".len()..].into()),
+            (Self::Pbs, 'W') if value.starts_with("depend=") => {
+                (Dependency, value["depend=".len()..].into())
+            }
             (Self::Pbs, 'N') | (Self::Lsf, 'J') => (JobName, value.into()),
             (_, 'q') => (Partition, value.into()),
             (Self::Lsf, 'm') => (Nodelist, value.replace(' ', ",")),
-            (Self::Lsf, 'M') if value.ends_with(|c: char| c.is_ascii_digit()) => (MemPerCpu, format!("{value}K")),
+            (Self::Lsf, 'M') if value.ends_with(|c: char| c.is_ascii_digit()) => {
+                (MemPerCpu, format!("{value}K"))
+            }
             (Self::Lsf, 'M') => (MemPerCpu, value.into()),
-            (Self::Lsf, 'n') => (Ntasks, value.split_once(',').map_or(value, |(_, most)| most).into()),
+            (Self::Lsf, 'n') => (
+                Ntasks,
+                value.split_once(',').map_or(value, |(_, most)| most).into(),
+            ),
             (Self::Lsf, 'W') => (Time, value.into()),
             (Self::Lsf, 'x') => (Exclusive, value.into()),
             _ => return Vec::new(),
@@ -110,7 +136,9 @@ impl System {
 /// The items of `-l`. Those of a `select` are parted by colons.
 pub fn resource_items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').flat_map(|item| {
-        let is_chunk = ["select=", "ncpus=", "mpiprocs="].iter().any(|key| item.starts_with(key));
+        let is_chunk = ["select=", "ncpus=", "mpiprocs="]
+            .iter()
+            .any(|key| item.starts_with(key));
         item.split(move |c| is_chunk && c == ':')
     })
 }
@@ -134,7 +162,14 @@ pub fn resources(list: &str) -> Vec<(JobOption, String)> {
             _ => {}
         }
     }
-    let count = |wanted| meant.iter().rfind(|(option, _)| *option == wanted)?.1.parse::<u32>().ok();
+    let count = |wanted| {
+        meant
+            .iter()
+            .rfind(|(option, _)| *option == wanted)?
+            .1
+            .parse::<u32>()
+            .ok()
+    };
     if let [Some(_), Some(cpus), Some(tasks @ 1..)] = [Nodes, Mincpus, NtasksPerNode].map(count)
         && cpus > tasks
     {
@@ -159,7 +194,10 @@ fn nodes(text: &str) -> Vec<(JobOption, String)> {
     let (count, each) = (sum(""), sum("ppn="));
     let hosts: Vec<&str> = parts().filter(|part| is_host(part)).collect();
     let meant = [
-        parts().filter_map(|part| part.strip_prefix("gpus=")).next_back().map(|gpus| (GpusPerNode, gpus.into())),
+        parts()
+            .filter_map(|part| part.strip_prefix("gpus="))
+            .next_back()
+            .map(|gpus| (GpusPerNode, gpus.into())),
         (count > 0).then(|| (Nodes, count.to_string())),
         (each > 0).then(|| (Ntasks, each.saturating_mul(count.max(1)).to_string())),
         (!hosts.is_empty()).then(|| (Nodelist, hosts.join(","))),

@@ -94,7 +94,9 @@ fn standing(option: JobOption, field: &Field, options: &mut JobOptions) -> Parse
             priority => options.priority = Some(priority as u32),
         },
         JobOption::Requeue => {
-            options.expedite = valid(field, |text| choice(text, &[("", false), ("expedite", true)]))?;
+            options.expedite = valid(field, |text| {
+                choice(text, &[("", false), ("expedite", true)])
+            })?;
             options.requeue = Some(true);
         }
         JobOption::NoRequeue => (options.requeue, options.expedite) = (Some(false), false),
@@ -118,7 +120,8 @@ fn standing(option: JobOption, field: &Field, options: &mut JobOptions) -> Parse
 
 /// `[{R|B}:]signal[@seconds]`.
 fn reservation_notice(text: &str) -> Parsed<Option<Duration>> {
-    const NAMES: &str = "HUP INT QUIT ABRT KILL ALRM TERM CHLD USR1 USR2 PIPE URG CONT STOP TSTP TTIN TTOU XCPU";
+    const NAMES: &str =
+        "HUP INT QUIT ABRT KILL ALRM TERM CHLD USR1 USR2 PIPE URG CONT STOP TSTP TTIN TTOU XCPU";
     let text = text.to_ascii_uppercase();
     let rest = text.trim_start_matches(['R', 'B']);
     let borrows = text[..text.len() - rest.len()].contains('R');
@@ -128,7 +131,11 @@ fn reservation_notice(text: &str) -> Parsed<Option<Duration>> {
     if !NAMES.split(' ').any(|known| known == name) && number::<u16>(signal)? == 0 {
         return expected("a signal", signal);
     }
-    let seconds: u16 = if seconds.is_empty() { 0 } else { number(seconds)? };
+    let seconds: u16 = if seconds.is_empty() {
+        0
+    } else {
+        number(seconds)?
+    };
     Ok(borrows.then_some(Duration(seconds.into())))
 }
 

@@ -8,8 +8,8 @@ use alloc::vec::Vec;
 use super::job_update::time_change;
 use super::{ClientRefusal, CommandReader};
 use crate::model::assumption::Fact;
-use crate::model::diagnostic::Severity;
 use crate::model::command::{ListEdit, ReservationCommand, ReservationFlag, ReservationOptions};
+use crate::model::diagnostic::Severity;
 use crate::model::span::Span;
 use crate::syntax::catalog::abbreviates;
 use crate::syntax::reader::{Field, Pair};
@@ -121,13 +121,24 @@ impl CommandReader<'_, '_> {
             "Skip" => options.skip = true,
             "Groups" => {
                 options.groups = list_edit(field.sign, value, |name| Ok(Some(name.into())))?;
-                if !options.groups.named().all(|group| self.config.groups.defines(group)) {
+                if !options
+                    .groups
+                    .named()
+                    .all(|group| self.config.groups.defines(group))
+                {
                     let message = "Every user is assumed to be in the groups of a reservation.";
-                    self.reader.assume(Fact::Reservations, Severity::Note, field.span, message, Some("getent group"));
+                    self.reader.assume(
+                        Fact::Reservations,
+                        Severity::Note,
+                        field.span,
+                        message,
+                        Some("getent group"),
+                    );
                 }
             }
             "AllowedPartitions" => {
-                options.allowed_partitions = list_edit(field.sign, value, |name| Ok(Some(name.into())))?
+                options.allowed_partitions =
+                    list_edit(field.sign, value, |name| Ok(Some(name.into())))?
             }
             "QOS" => {
                 options.qos = list_edit(field.sign, value, |name| {

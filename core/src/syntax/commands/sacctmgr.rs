@@ -126,8 +126,12 @@ impl CommandReader<'_, '_> {
                 .pair()
                 .unwrap_or_else(|| Pair::new("Name", &word.text, word.span));
             let unknown: fn(&str) -> String = match setting {
-                true => |word| format!(" Unknown option: {word}\n Use keyword 'where' to modify condition"),
-                false => |word| format!(" Unknown condition: {word}\n Use keyword 'set' to modify value"),
+                true => |word| {
+                    format!(" Unknown option: {word}\n Use keyword 'where' to modify condition")
+                },
+                false => {
+                    |word| format!(" Unknown condition: {word}\n Use keyword 'set' to modify value")
+                }
             };
             let mut field = self.abbreviated(scope, pair, unknown)?;
             field.value = field.value.trim_matches(['\'', '"']).into();

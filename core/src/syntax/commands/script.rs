@@ -83,7 +83,11 @@ pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Scrip
     })
 }
 
-fn translated(reader: &mut Reader, system: System, lines: &[Line]) -> Result<Vec<Field>, ClientRefusal> {
+fn translated(
+    reader: &mut Reader,
+    system: System,
+    lines: &[Line],
+) -> Result<Vec<Field>, ClientRefusal> {
     let (scope, mut fields) = (reader.catalog.scope("sbatch"), Vec::new());
     for &line in lines.iter().take(limits::SCRIPT_OPTIONS) {
         for given in system.options(line)? {

@@ -18,7 +18,11 @@ use crate::syntax::values::*;
 pub fn read(reader: &mut Reader, settings: &[Field], config: &mut Config) {
     // No controller starts with `select/linear` and a unit smaller than a node, so it isn't meant.
     let unit = last(settings, "SelectTypeParameters").map(|field| field.value.to_lowercase());
-    let shares_nodes = unit.is_some_and(|unit| ["cr_core", "cr_cpu", "cr_socket"].iter().any(|name| unit.contains(name)));
+    let shares_nodes = unit.is_some_and(|unit| {
+        ["cr_core", "cr_cpu", "cr_socket"]
+            .iter()
+            .any(|name| unit.contains(name))
+    });
     config.select.linear = config.rules.linear_by_default && !shares_nodes;
     config.priority.multifactor = !config.rules.basic_priority_by_default;
     for field in settings {

@@ -6,9 +6,9 @@ use alloc::rc::Rc;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use crate::model::diagnostic::{Diagnostic, Severity};
 use super::{last, records, shape};
 use crate::model::config::{Config, NodeShape};
+use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::registration::{CpuLayout, NodeHardware, Shortfall};
 use crate::model::time::{Duration, TimeLimit};
 use crate::syntax::reader::{Field, Reader};
@@ -145,11 +145,23 @@ fn length(text: &str) -> Parsed<TimeLimit> {
 
 /// Says how long a boot is taken to last, where nodes power up by themselves.
 pub fn note_boot_time(reader: &mut Reader, config: &Config) {
-let untimed = config.nodes.iter().find(|node| node.hardware.boot_time.is_none());
-if let Some((node, span)) = untimed.zip(config.origins.of("ResumeProgram")).filter(|_| config.power.saves) {
-let message = format!("A boot is assumed to take {} s.", node.boot_time().or_year().0);
-reader.report(Diagnostic::new(Severity::Note, span, message).with_hint("Give a `BootTime=` in the section `-- hardware --`."));
-}
+    let untimed = config
+        .nodes
+        .iter()
+        .find(|node| node.hardware.boot_time.is_none());
+    if let Some((node, span)) = untimed
+        .zip(config.origins.of("ResumeProgram"))
+        .filter(|_| config.power.saves)
+    {
+        let message = format!(
+            "A boot is assumed to take {} s.",
+            node.boot_time().or_year().0
+        );
+        reader.report(
+            Diagnostic::new(Severity::Note, span, message)
+                .with_hint("Give a `BootTime=` in the section `-- hardware --`."),
+        );
+    }
 }
 
 /// Adds the shortfalls of CPUs, memory and disk to those of GRES.

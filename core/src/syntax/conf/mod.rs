@@ -121,7 +121,7 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
     hardware::read(reader, sections, &mut config);
     gres::read(reader, sections, &mut config);
     hardware::compare(&mut config);
-hardware::note_boot_time(reader, &config);
+    hardware::note_boot_time(reader, &config);
     topology::read(reader, sections, &settings, &mut config);
     topology_yaml::check_partitions(reader, &config);
     config.mark_shapes();

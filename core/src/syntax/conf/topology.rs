@@ -32,7 +32,10 @@ pub fn read(reader: &mut Reader, sections: &Sections, settings: &[Field], config
     let optional = flags.is_some_and(|flags| last(&flags, "TopoOptional").is_some());
     if topology_yaml::read(reader, sections, optional, config) {
         if let Some(first) = lines.iter().flatten().next() {
-            reader.warn(first.span, "Slurm ignores topology.conf where there is a topology.yaml.");
+            reader.warn(
+                first.span,
+                "Slurm ignores topology.conf where there is a topology.yaml.",
+            );
         }
         return;
     }
@@ -75,7 +78,11 @@ fn nodes_of(reader: &mut Reader, config: &Config, line: &[Field]) -> NodeSet {
         .unwrap_or_default()
 }
 
-pub(super) fn tree(reader: &mut Reader, config: &Config, lines: &[Vec<Field>]) -> Option<Vec<Switch>> {
+pub(super) fn tree(
+    reader: &mut Reader,
+    config: &Config,
+    lines: &[Vec<Field>],
+) -> Option<Vec<Switch>> {
     let (mut switches, mut below, mut ids) = (Vec::new(), Vec::new(), BTreeMap::new());
     for line in lines {
         let Some(head) = last(line, "SwitchName") else {
@@ -146,7 +153,11 @@ fn raise(reader: &mut Reader, switches: &mut [Switch]) {
     }
 }
 
-pub(super) fn blocks(reader: &mut Reader, config: &Config, lines: &[Vec<Field>]) -> Option<Topology> {
+pub(super) fn blocks(
+    reader: &mut Reader,
+    config: &Config,
+    lines: &[Vec<Field>],
+) -> Option<Topology> {
     let (mut blocks, mut sizes) = (Vec::new(), Vec::new());
     for line in lines {
         if let Some(head) = last(line, "BlockName") {

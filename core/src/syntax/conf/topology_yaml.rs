@@ -38,7 +38,9 @@ pub fn read(reader: &mut Reader, sections: &Sections, optional: bool, config: &m
             }
             continue;
         };
-        let lines = entries.iter().filter(|(field, _)| matches!(field.name, "tree" | "block"));
+        let lines = entries
+            .iter()
+            .filter(|(field, _)| matches!(field.name, "tree" | "block"));
         let lines: Vec<Vec<Field>> = lines.flat_map(|(_, body)| as_lines(reader, body)).collect();
         let Some(left) = room.checked_sub(lines.len() + 1) else {
             reader.exceed(name.span, limits::SWITCHES, "switches or blocks");
@@ -46,15 +48,26 @@ pub fn read(reader: &mut Reader, sections: &Sections, optional: bool, config: &m
         };
         room = left;
         let topology = match last(&fields, "tree") {
-            Some(_) => tree(reader, config, &lines).map(|switches| Topology::Tree { switches, optional }),
+            Some(_) => {
+                tree(reader, config, &lines).map(|switches| Topology::Tree { switches, optional })
+            }
             None => blocks(reader, config, &lines),
         };
         if config.topologies.contains_key(&name.value) {
-            reader.error(name.span, format!("The topology {} is defined twice. The first counts.", name.value));
+            reader.error(
+                name.span,
+                format!(
+                    "The topology {} is defined twice. The first counts.",
+                    name.value
+                ),
+            );
             continue;
         }
-        config.topologies.insert(name.value.clone(), topology.unwrap_or_default());
-        let stated = last(&fields, "cluster_default").and_then(|field| reader.check(field, boolean(&field.value)));
+        config
+            .topologies
+            .insert(name.value.clone(), topology.unwrap_or_default());
+        let stated = last(&fields, "cluster_default")
+            .and_then(|field| reader.check(field, boolean(&field.value)));
         let is_default = stated.unwrap_or(false);
         if default.is_none_or(|was_default: bool| is_default && !was_default) {
             default = Some(is_default);
@@ -67,10 +80,21 @@ pub fn read(reader: &mut Reader, sections: &Sections, optional: bool, config: &m
 
 pub fn check_partitions(reader: &mut Reader, config: &Config) {
     for partition in &config.partitions {
-        let unknown = partition.topology.as_ref().filter(|name| !config.topologies.contains_key(*name));
+        let unknown = partition
+            .topology
+            .as_ref()
+            .filter(|name| !config.topologies.contains_key(*name));
         if let Some((name, span)) = unknown.zip(partition.origins.of("Topology")) {
-            let message = format!("No {FILE} defines {name}, so this partition is assumed to have the default topology.");
-            reader.assume(Fact::Topology, Severity::Warning, span, &message, Some("scontrol show topoconf"));
+            let message = format!(
+                "No {FILE} defines {name}, so this partition is assumed to have the default topology."
+            );
+            reader.assume(
+                Fact::Topology,
+                Severity::Warning,
+                span,
+                &message,
+                Some("scontrol show topoconf"),
+            );
         }
     }
 }
@@ -80,8 +104,15 @@ fn entries<'a>(reader: &mut Reader, map: &'a Value) -> Vec<(Field, &'a Value)> {
     let scope = reader.catalog.scope(FILE);
     let entry = |(key, value): &'a (Value, Value)| {
         let mut span = key.span;
-        span.end = if value.span.line == span.line { value.span.end.max(span.end) } else { span.end };
-        Some((reader.field(scope, Pair::new(&key.text(), &value.text(), span))?, value))
+        span.end = if value.span.line == span.line {
+            value.span.end.max(span.end)
+        } else {
+            span.end
+        };
+        Some((
+            reader.field(scope, Pair::new(&key.text(), &value.text(), span))?,
+            value,
+        ))
     };
     map.entries().iter().filter_map(entry).collect()
 }
@@ -95,7 +126,12 @@ fn as_lines(reader: &mut Reader, body: &Value) -> Vec<Vec<Field>> {
     let mut lines = Vec::new();
     for (field, value) in entries(reader, body) {
         if matches!(field.name, "switches" | "blocks") {
-            let line = |item| entries(reader, item).into_iter().filter_map(renamed).collect();
+            let line = |item| {
+                entries(reader, item)
+                    .into_iter()
+                    .filter_map(renamed)
+                    .collect()
+            };
             lines.extend(value.items().iter().map(line));
         } else {
             lines.push(Vec::from_iter(renamed((field, value))));

@@ -130,7 +130,8 @@ impl TimeMap {
         for slice in &self.slices[comeback.map_or(last, |at| at.min(last))..tried.end] {
             *nodes &= &slice.nodes;
         }
-        let further_on = Some(tried.end + 1).filter(|at| at + 1 < self.slices.len() && self.rules.backfill_tries_further_on);
+        let further_on = Some(tried.end + 1)
+            .filter(|at| at + 1 < self.slices.len() && self.rules.backfill_tries_further_on);
         FreeWindow {
             retry: comeback.or(further_on).map(|at| self.slices[at].end),
             licences_gone: None,
@@ -239,7 +240,14 @@ mod tests {
 
     fn two_nodes() -> TimeMap {
         let (all, licences) = (nodes(&[0, 1]), LicencePool::default());
-        TimeMap::new(minute(0), Duration::DAY, Duration::MINUTE, all, licences, Rules::default())
+        TimeMap::new(
+            minute(0),
+            Duration::DAY,
+            Duration::MINUTE,
+            all,
+            licences,
+            Rules::default(),
+        )
     }
 
     #[test]

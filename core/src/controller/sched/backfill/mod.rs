@@ -198,7 +198,10 @@ impl Backfill {
     }
 
     fn promise(&mut self, plan: &Plan, job: &Job) {
-        let (start, end) = (self.map.round_down(plan.start), self.map.round_end(plan.end));
+        let (start, end) = (
+            self.map.round_down(plan.start),
+            self.map.round_end(plan.end),
+        );
         self.map.promise(&plan.nodes, start, end, job.into());
     }
 

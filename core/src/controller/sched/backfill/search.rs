@@ -91,7 +91,11 @@ impl Backfill {
         }
         let (rules, now_only) = (controller.config.rules, trial.visit.now_only.is_some());
         let window = StartWindow {
-            start: if rules.forecast_has_window { from } else { controller.now },
+            start: if rules.forecast_has_window {
+                from
+            } else {
+                controller.now
+            },
             give_up: retry.filter(|_| rules.forecast_has_window),
             now_only,
         };
@@ -121,7 +125,10 @@ impl Backfill {
             offered,
             retry,
         };
-        if rules.forecast_has_window && room.start > controller.now && self.clashes(controller, trial, &room) {
+        if rules.forecast_has_window
+            && room.start > controller.now
+            && self.clashes(controller, trial, &room)
+        {
             return Err(NextTry::Retry(if room.start == from {
                 from + self.map.resolution()
             } else {
@@ -200,7 +207,8 @@ impl Backfill {
             controller.jobs[trial.job()].reason.set(Reason::Licenses);
             return Err(retry);
         }
-        if controller.config.rules.plans_avoid_planned_blocks && wants_whole_blocks(controller, job) {
+        if controller.config.rules.plans_avoid_planned_blocks && wants_whole_blocks(controller, job)
+        {
             let mut promised = self.map.promised(start, end);
             whole_blocks(&controller.config, job.partition, &mut promised);
             nodes -= &promised;

@@ -79,7 +79,10 @@ impl Backfill {
             true => !checked,
             false => room.start > now,
         };
-        if is_unchecked && controller.jobs[id].is_pending() && self.clashes(controller, trial, &room) {
+        if is_unchecked
+            && controller.jobs[id].is_pending()
+            && self.clashes(controller, trial, &room)
+        {
             return NextTry::Retry(room.start);
         }
         trial.went_ahead = true;
@@ -265,10 +268,17 @@ impl Backfill {
     }
 
     /// Makes these the job's `SchedNodeList`, unless it has an earlier plan.
-    fn show(&mut self, controller: &mut Controller, trial: &BackfillCandidate, start: Instant, nodes: &NodeSet) {
+    fn show(
+        &mut self,
+        controller: &mut Controller,
+        trial: &BackfillCandidate,
+        start: Instant,
+        nodes: &NodeSet,
+    ) {
         if trial.visit.other_start.is_none_or(|other| start < other) {
             self.planned_nodes |= nodes;
-            controller.jobs[trial.job()].while_pending(|pending| pending.planned_nodes = Some(nodes.clone()));
+            controller.jobs[trial.job()]
+                .while_pending(|pending| pending.planned_nodes = Some(nodes.clone()));
         }
     }
 }

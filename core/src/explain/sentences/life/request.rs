@@ -91,10 +91,12 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
         Fault::ExpeditingDisabled => {
             let (name, value) = ("SlurmctldParameters", "enable_expedited_requeue".into());
             let at = scene.setting(name);
-            return Cause::new(format!("it asks for an expedited requeue, and {name} lacks {value}"))
-                .at(scene.option(JobOption::Requeue))
-                .lever(FixHint::Option(JobOption::Requeue, None))
-                .lever(FixHint::Setting { at, name, value });
+            return Cause::new(format!(
+                "it asks for an expedited requeue, and {name} lacks {value}"
+            ))
+            .at(scene.option(JobOption::Requeue))
+            .lever(FixHint::Option(JobOption::Requeue, None))
+            .lever(FixHint::Setting { at, name, value });
         }
         Fault::PortsNeedStepManager => {
             return Cause::new("it reserves ports, which takes --stepmgr, or enable_stepmgr in SlurmctldParameters")

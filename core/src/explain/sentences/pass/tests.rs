@@ -4,7 +4,7 @@ use super::*;
 use crate::controller::Controller;
 use crate::model::command::JobOptions;
 use crate::model::ids::{NodeId, PartitionId};
-use crate::model::node_state::NodeFlags;
+use crate::model::node_state::{NodeFlags, NodeState};
 use crate::model::obstacle::pass::PassObstacle as O;
 use crate::model::sets::NodeSet;
 use crate::model::time::Duration;

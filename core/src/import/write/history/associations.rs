@@ -38,7 +38,8 @@ impl Writer<'_> {
         suit_partitions(evidence, config);
         let mut used = BTreeMap::<(String, Option<String>), BTreeSet<String>>::new();
         for job in &evidence.trace.jobs {
-            let lower = |name: &Option<String>| name.as_deref().map(|name| word(name).to_ascii_lowercase());
+            let lower =
+                |name: &Option<String>| name.as_deref().map(|name| word(name).to_ascii_lowercase());
             let owner = (word(&job.user), lower(&job.account));
             used.entry(owner).or_default().extend(lower(&job.qos));
         }
@@ -66,15 +67,21 @@ impl Writer<'_> {
                 self.assume(Fact::Associations, text, Some("sacctmgr -P show assoc"));
             }
             let listed = evidence.associations.get(&format!("{account}|{user}|"));
-            let listed = listed.and_then(|record| record.get("QOS")).unwrap_or("normal");
-            let lacking = qos.iter().filter(|name| !items(listed).any(|known| known == *name));
+            let listed = listed
+                .and_then(|record| record.get("QOS"))
+                .unwrap_or("normal");
+            let lacking = qos
+                .iter()
+                .filter(|name| !items(listed).any(|known| known == *name));
             let lacking = Vec::from_iter(lacking.map(String::as_str)).join(",");
             if !lacking.is_empty() {
                 let whom = format!("{user} where Account={account}");
                 lines.push(format!("sacctmgr modify user {whom} set QOS+={lacking}"));
             }
         }
-        lines.into_iter().for_each(|line| self.add(section, 0, line));
+        lines
+            .into_iter()
+            .for_each(|line| self.add(section, 0, line));
         true
     }
 
@@ -87,12 +94,21 @@ impl Writer<'_> {
             if name == "commands" && lines.clone().next().is_some() {
                 last = name;
             }
-            sections.prepend("commands", lines.map(|(number, text)| Line { number: *number, text, derived: true }));
+            sections.prepend(
+                "commands",
+                lines.map(|(number, text)| Line {
+                    number: *number,
+                    text,
+                    derived: true,
+                }),
+            );
         }
         let mut added = Added::default();
         added.accounts.insert("root".into());
         added.qos.insert("normal".into());
-        added.associations.insert("root".into(), ["root".into()].into());
+        added
+            .associations
+            .insert("root".into(), ["root".into()].into());
         let scenario = syntax::parse_sections(&sections);
         let commands = scenario.account_commands();
         for command in commands.filter(|command| command.verb == AccountVerb::Add) {
@@ -113,11 +129,20 @@ impl Writer<'_> {
 /// Where no column shows them, a job had an account and a QOS that its partition allows.
 fn suit_partitions(evidence: &mut Evidence, config: &Config) {
     for job in &mut evidence.trace.jobs {
-        let named = job.partition.as_deref().and_then(|name| config.partition_named(name));
-        let Some(partition) = named.or(config.default_partition).map(|id| config.partition(id)) else {
+        let named = job
+            .partition
+            .as_deref()
+            .and_then(|name| config.partition_named(name));
+        let Some(partition) = named
+            .or(config.default_partition)
+            .map(|id| config.partition(id))
+        else {
             continue;
         };
-        for (name, access) in [(&mut job.account, &partition.accounts), (&mut job.qos, &partition.qos_access)] {
+        for (name, access) in [
+            (&mut job.account, &partition.accounts),
+            (&mut job.qos, &partition.qos_access),
+        ] {
             if name.is_none() {
                 *name = access.allowed().first().cloned();
             }

@@ -49,7 +49,13 @@ impl Writer<'_> {
             return self.assume(Fact::Trace, text, None);
         }
         let has_database = self.admit_history(evidence, config);
-        let site = Site::of(self.catalog, config, evidence, has_database, self.is_machine_made_up);
+        let site = Site::of(
+            self.catalog,
+            config,
+            evidence,
+            has_database,
+            self.is_machine_made_up,
+        );
         let jobs = &evidence.trace.jobs;
         let is_cut = jobs.iter().any(|job| job.submitted < opening);
         let is_running = |job: &&TracedJob| is_cut && job.start.is_some_and(|at| at <= opening);
@@ -57,7 +63,10 @@ impl Writer<'_> {
         let mut agenda = Agenda::new();
         for job in self.running_at_opening(&site, &running) {
             let line = site.rest_of_run(job, opening);
-            agenda.entry((opening, false)).or_default().push((job.line, line));
+            agenda
+                .entry((opening, false))
+                .or_default()
+                .push((job.line, line));
         }
         let Some(submissions) = submissions(&later) else {
             evidence.excess = Some((limits::JOBS, "jobs"));
@@ -90,7 +99,10 @@ impl Writer<'_> {
             self.add("slurm.conf", 0, format!("MaxJobCount={count}"));
         }
         let indexes = submissions.iter().filter_map(|one| one.tasks.keys().last());
-        if let Some(last) = indexes.max().filter(|last| **last >= config.jobs.max_array_size) {
+        if let Some(last) = indexes
+            .max()
+            .filter(|last| **last >= config.jobs.max_array_size)
+        {
             self.add("slurm.conf", 0, format!("MaxArraySize={}", last + 1));
         }
     }
@@ -130,7 +142,10 @@ fn submissions<'a>(rows: &[&'a TracedJob]) -> Option<Vec<PastSubmission<'a>>> {
             all.push(PastSubmission { rows, tasks });
         }
         all[place].rows.push(row);
-        let ranges = row.tasks.as_deref().and_then(|tasks| tasks.split('%').next());
+        let ranges = row
+            .tasks
+            .as_deref()
+            .and_then(|tasks| tasks.split('%').next());
         let tasks = ranges.and_then(|ranges| indexes(ranges, LARGEST_ARRAY).ok());
         for task in tasks.unwrap_or_default() {
             room = room.checked_sub(1)?;
@@ -146,9 +161,10 @@ impl PastSubmission<'_> {
         let first = self.rows[0];
         let moment = first.submitted.max(opening);
         let lines = agenda.entry((moment, false)).or_default();
-        let waiting_since = (first.submitted < opening)
-            .then(|| format!(" SubmitTime={}", Instant(first.submitted)))
-            .unwrap_or_default();
+        let waiting_since = match first.submitted < opening {
+            true => format!(" SubmitTime={}", Instant(first.submitted)),
+            false => String::new(),
+        };
         if let Some(id) = first.id {
             let of_job = self.tasks.is_empty().then(|| (first, format!("{id}")));
             let of_tasks = self.tasks.iter().map(|(task, row)| {
@@ -159,7 +175,10 @@ impl PastSubmission<'_> {
                 (*row, fields)
             });
             for (row, mut fields) in of_job.into_iter().chain(of_tasks) {
-                fields.extend(row.start.map(|start| format!(" StartTime={}", Instant(start))));
+                fields.extend(
+                    row.start
+                        .map(|start| format!(" StartTime={}", Instant(start))),
+                );
                 lines.push((row.line, format!("recorded JobId={fields}{waiting_since}")));
             }
         }
@@ -184,7 +203,10 @@ impl PastSubmission<'_> {
         site.waiting(shown, eligible.filter(|at| *at > moment), &mut options);
         if !self.tasks.is_empty() {
             let mut tasks = hostlist::ranges(self.tasks.keys().map(|task| *task as usize));
-            let throttle = self.rows.iter().find_map(|row| throttle(row.tasks.as_deref()?));
+            let throttle = self
+                .rows
+                .iter()
+                .find_map(|row| throttle(row.tasks.as_deref()?));
             let throttle = throttle.or_else(|| site.typed_throttle(shown));
             tasks.extend(throttle.map(|most| format!("%{most}")));
             options.add(JobOption::Array, Some(tasks));
@@ -215,7 +237,9 @@ impl PastSubmission<'_> {
         let of_job = ended(self.rows[0]).filter(|_| self.tasks.is_empty());
         let of_tasks = (tasks.into_iter())
             .map(|(end, tasks)| (end, format!("{id}_[{}]", hostlist::ranges(tasks))));
-        of_tasks.chain(of_job.map(|end| (end, id.to_string()))).collect()
+        of_tasks
+            .chain(of_job.map(|end| (end, id.to_string())))
+            .collect()
     }
 }
 
@@ -228,11 +252,19 @@ fn throttle(tasks: &str) -> Option<u32> {
 fn body(job: &TracedJob) -> (Option<i64>, u32) {
     // One that was ended at its limit would have gone on.
     let overrun = i64::from(job.state == Some("TIMEOUT"));
-    let has_failed = job.run_seconds.is_some() && job.state.is_some_and(|state| state != "COMPLETED");
-    (job.run_seconds.map(|seconds| seconds + overrun), has_failed.into())
+    let has_failed =
+        job.run_seconds.is_some() && job.state.is_some_and(|state| state != "COMPLETED");
+    (
+        job.run_seconds.map(|seconds| seconds + overrun),
+        has_failed.into(),
+    )
 }
 
-fn sbatch_line(job: &TracedJob, options: &SbatchOptions, (seconds, status): (Option<i64>, u32)) -> String {
+fn sbatch_line(
+    job: &TracedJob,
+    options: &SbatchOptions,
+    (seconds, status): (Option<i64>, u32),
+) -> String {
     let mut line = format!("{}$ sbatch{}", word(&job.user), options.0);
     let exit = if status > 0 { "; exit 1" } else { "" };
     line.extend(seconds.map(|seconds| format!(" {} 'sleep {seconds}{exit}'", CommandOption::Wrap)));

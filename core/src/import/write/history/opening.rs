@@ -28,7 +28,9 @@ pub fn rewind(evidence: &mut Evidence, config: &Config) {
         names.extend(crate::model::hostlist::expand(list, config.nodes.len()).unwrap_or_default());
     }
     for (_, node) in (evidence.nodes.iter_mut()).filter(|(name, _)| names.contains(*name)) {
-        ["State", "StateFlags", "Reason"].into_iter().for_each(|key| node.remove(key));
+        ["State", "StateFlags", "Reason"]
+            .into_iter()
+            .for_each(|key| node.remove(key));
     }
     evidence.licences.retain(|_| false);
     rewind_usage(evidence, config);
@@ -36,7 +38,10 @@ pub fn rewind(evidence: &mut Evidence, config: &Config) {
 
 fn rewind_usage(evidence: &mut Evidence, config: &Config) {
     let trace = &evidence.trace;
-    let moments = trace.jobs.iter().flat_map(|job| [Some(job.submitted), job.finish()]);
+    let moments = trace
+        .jobs
+        .iter()
+        .flat_map(|job| [Some(job.submitted), job.finish()]);
     let (Some(opening), Some(now)) = (trace.opening(), moments.max().flatten()) else {
         return;
     };
@@ -51,7 +56,11 @@ fn rewind_usage(evidence: &mut Evidence, config: &Config) {
         let (from, to) = (start.max(opening), job.finish().unwrap_or(now).max(opening));
         let billed = job.billing.or(job.held_cpus).unwrap_or(job.cpus) as f64;
         let usage = billed * (to - from).max(0) as f64 * left_after(now - (from + to) / 2);
-        let account = job.account.as_deref().unwrap_or_default().to_ascii_lowercase();
+        let account = job
+            .account
+            .as_deref()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         *charged.entry((account.clone(), &job.user)).or_default() += usage;
         let parent = |name: &String| {
             let record = evidence.associations.get(&format!("{name}||"));
@@ -64,7 +73,10 @@ fn rewind_usage(evidence: &mut Evidence, config: &Config) {
         }
     }
     for (_, record) in evidence.associations.iter_mut() {
-        let (account, user) = (record.text("Account").to_ascii_lowercase(), record.text("User"));
+        let (account, user) = (
+            record.text("Account").to_ascii_lowercase(),
+            record.text("User"),
+        );
         let since = charged.get(&(account, user)).copied().unwrap_or(0.0);
         let Some(total) = record.number("RawUsage").map(|total| total as f64) else {
             continue;
@@ -75,7 +87,9 @@ fn rewind_usage(evidence: &mut Evidence, config: &Config) {
     }
     for records in [&mut evidence.associations, &mut evidence.qos] {
         for (_, record) in records.iter_mut() {
-            ["GrpTRESRaw", "GrpWallRaw"].into_iter().for_each(|key| record.remove(key));
+            ["GrpTRESRaw", "GrpWallRaw"]
+                .into_iter()
+                .for_each(|key| record.remove(key));
         }
     }
 }
@@ -99,17 +113,24 @@ impl Writer<'_> {
             .collect();
         let shares = holdings::work_out(&Evidence::default(), site.config, &records).of_jobs;
         // Above the parts of the last heterogeneous job, which have no ids of their own here.
-        let mut spare = site.ids.last().map_or(0, |id| id + crate::syntax::limits::HET_PARTS as u32);
+        let mut spare = site
+            .ids
+            .last()
+            .map_or(0, |id| id + crate::syntax::limits::HET_PARTS as u32);
         for ((job, ..), held) in placed.iter().zip(&shares) {
             let fields = match (job.id, &job.tasks, job.het_offset) {
                 (Some(id), None, None) => id.to_string(),
                 (Some(id), None, Some(offset)) => {
-                    format!("{} HetJobId={id} HetJobOffset={offset}", id.saturating_add(offset))
+                    format!(
+                        "{} HetJobId={id} HetJobOffset={offset}",
+                        id.saturating_add(offset)
+                    )
                 }
                 (array, task, _) => {
                     spare += 1;
                     let label = array.zip(task.as_ref());
-                    let label = label.map(|(id, task)| format!(" ArrayJobId={id} ArrayTaskId={task}"));
+                    let label =
+                        label.map(|(id, task)| format!(" ArrayJobId={id} ArrayTaskId={task}"));
                     format!("{spare}{}", label.unwrap_or_default())
                 }
             };
@@ -122,7 +143,11 @@ impl Writer<'_> {
         }
         if !others.is_empty() {
             let text = "Jobs that were running when the history begins, on nodes that are not shown, start again for the time that they had left.";
-            self.assume(Fact::Trace, text, Some(crate::import::gather::HISTORY_COMMAND));
+            self.assume(
+                Fact::Trace,
+                text,
+                Some(crate::import::gather::HISTORY_COMMAND),
+            );
         }
         others
     }

@@ -24,9 +24,25 @@ const SHOWN_ELSEWHERE: [JobOption; 14] = [
 ];
 /// The columns give only their totals, so they count where no script can have added to them.
 const SIZES: [JobOption; 19] = [
-    Nodes, Ntasks, CpusPerTask, NtasksPerNode, NtasksPerSocket, NtasksPerCore, Overcommit, Mincpus,
-    Mem, MemPerCpu, MemPerGpu, Gres, Gpus, GpusPerNode, GpusPerSocket, GpusPerTask, TresPerTask,
-    NtasksPerGpu, CpusPerGpu,
+    Nodes,
+    Ntasks,
+    CpusPerTask,
+    NtasksPerNode,
+    NtasksPerSocket,
+    NtasksPerCore,
+    Overcommit,
+    Mincpus,
+    Mem,
+    MemPerCpu,
+    MemPerGpu,
+    Gres,
+    Gpus,
+    GpusPerNode,
+    GpusPerSocket,
+    GpusPerTask,
+    TresPerTask,
+    NtasksPerGpu,
+    CpusPerGpu,
 ];
 
 /// What the requests are made to fit.
@@ -52,9 +68,18 @@ impl<'a> Site<'a> {
         Self {
             catalog,
             config,
-            ids: evidence.trace.jobs.iter().filter_map(|job| job.id).collect(),
+            ids: evidence
+                .trace
+                .jobs
+                .iter()
+                .filter_map(|job| job.id)
+                .collect(),
             reservations: evidence.reservations.iter().map(|(name, _)| name).collect(),
-            node_sizes: config.nodes.iter().map(|node| node.shape.cpus.into()).collect(),
+            node_sizes: config
+                .nodes
+                .iter()
+                .map(|node| node.shape.cpus.into())
+                .collect(),
             has_database,
             is_made_up,
         }
@@ -86,24 +111,34 @@ impl<'a> Site<'a> {
         // Backfill may have lowered the limit of a job with `--time-min`.
         match typed.get(Time).filter(|_| typed.get(TimeMin).is_some()) {
             Some(asked) => options.add(Time, Some(asked)),
-            None => options.0.extend(job.limit.map(|limit| match limit.finite() {
-                Some(length) => format!(" -t {}", length.whole_minutes()),
-                None => format!(" -t {limit}"),
-            })),
+            None => options
+                .0
+                .extend(job.limit.map(|limit| match limit.finite() {
+                    Some(length) => format!(" -t {}", length.whole_minutes()),
+                    None => format!(" -t {limit}"),
+                })),
         }
         let exists = |list: &&str| items(list).all(|name| config.partition_named(name).is_some());
         let several = typed.get(Partition).filter(|list| list.contains(','));
-        let partitions = several.filter(exists).or(job.partition.as_deref().filter(exists));
+        let partitions = several
+            .filter(exists)
+            .or(job.partition.as_deref().filter(exists));
         options.add(Partition, partitions);
         options.add(Account, job.account.as_ref().filter(|_| self.has_database));
         options.add(Qos, job.qos.as_ref().filter(|_| self.has_database));
         options.add(JobName, job.name.as_ref().filter(|name| *name != "wrap"));
         let constraint = job.constraint.as_deref().or(typed.get(Constraint));
         // A job that got the nodes it preferred shows those as its constraint.
-        let constraint = constraint.filter(|shown| typed.get(Prefer) != Some(shown)).or(typed.get(Constraint));
-        options.add(Constraint, constraint.filter(|text| self.has(Constraint, text)));
+        let constraint = constraint
+            .filter(|shown| typed.get(Prefer) != Some(shown))
+            .or(typed.get(Constraint));
+        options.add(
+            Constraint,
+            constraint.filter(|text| self.has(Constraint, text)),
+        );
         for (option, value) in &typed.options {
-            let is_kept = !SHOWN_ELSEWHERE.contains(option) && (is_whole || !SIZES.contains(option));
+            let is_kept =
+                !SHOWN_ELSEWHERE.contains(option) && (is_whole || !SIZES.contains(option));
             match value.as_str() {
                 _ if !is_kept || !self.has(*option, value) => {}
                 "" => options.flag(*option),
@@ -121,9 +156,9 @@ impl<'a> Site<'a> {
         match option {
             Nodelist | Exclude => self.nodes(value).is_some(),
             Reservation => items(value).all(|name| self.reservations.contains(name)),
-            Licenses => value.split([',', '|', ';']).all(|item| {
-                self.has_licence(item.split([':', '*', '=']).next().unwrap_or(item))
-            }),
+            Licenses => value
+                .split([',', '|', ';'])
+                .all(|item| self.has_licence(item.split([':', '*', '=']).next().unwrap_or(item))),
             Constraint | Prefer => (value.split(|c| "&|,[]()".contains(c)))
                 .filter_map(|item| item.split('*').next().filter(|name| !name.is_empty()))
                 .all(|name| self.config.features.contains_key(name)),
@@ -151,10 +186,16 @@ impl<'a> Site<'a> {
             if let Some(name) = name.strip_prefix("license/") {
                 licences.extend(self.has_licence(name).then(|| format!("{name}:{count}")));
             }
-            let Some(gres) = name.strip_prefix("gres/").filter(|_| self.is_finest(job, name)) else {
+            let Some(gres) = name
+                .strip_prefix("gres/")
+                .filter(|_| self.is_finest(job, name))
+            else {
                 continue;
             };
-            match (nodes.filter(|nodes| count.is_multiple_of(*nodes)), gres.strip_prefix("gpu")) {
+            match (
+                nodes.filter(|nodes| count.is_multiple_of(*nodes)),
+                gres.strip_prefix("gpu"),
+            ) {
                 (Some(nodes), _) => per_node.push(format!("{gres}:{}", count / nodes)),
                 (None, Some(model)) => {
                     let asked = format!("{model}:{count}");
@@ -165,7 +206,10 @@ impl<'a> Site<'a> {
         }
         let joined = |items: Vec<String>| (!items.is_empty()).then(|| items.join(","));
         options.add(Gres, joined(per_node));
-        options.add(Licenses, joined(licences).filter(|_| typed.get(Licenses).is_none()));
+        options.add(
+            Licenses,
+            joined(licences).filter(|_| typed.get(Licenses).is_none()),
+        );
         if typed.get(Exclusive).is_none() && self.held_whole_nodes(job) {
             options.flag(Exclusive);
         }
@@ -174,11 +218,20 @@ impl<'a> Site<'a> {
     /// Accounting counts a typed GRES under both `gres/gpu` and `gres/gpu:a100`.
     fn is_finest(&self, job: &TracedJob, name: &str) -> bool {
         let gres = name.trim_start_matches("gres/");
-        let (kind, is_typed) = gres.split_once(':').map_or((gres, false), |(kind, _)| (kind, true));
-        let has_typed = (job.resources.iter())
-            .any(|(other, _)| other.strip_prefix(name).is_some_and(|rest| rest.starts_with(':')));
+        let (kind, is_typed) = gres
+            .split_once(':')
+            .map_or((gres, false), |(kind, _)| (kind, true));
+        let has_typed = (job.resources.iter()).any(|(other, _)| {
+            other
+                .strip_prefix(name)
+                .is_some_and(|rest| rest.starts_with(':'))
+        });
         self.config.gres_types.iter().any(|known| known == kind)
-            && if self.is_made_up { !is_typed } else { !has_typed }
+            && if self.is_made_up {
+                !is_typed
+            } else {
+                !has_typed
+            }
     }
 
     fn held_whole_nodes(&self, job: &TracedJob) -> bool {
@@ -218,21 +271,36 @@ impl<'a> Site<'a> {
         };
         // What it held tells the two apart, where it got more CPUs or nodes than it asked for.
         let explains = |each: u64, count: Option<u64>| {
-            job.held_memory.is_some() && count.map(|count| each.saturating_mul(count)) == job.held_memory
+            job.held_memory.is_some()
+                && count.map(|count| each.saturating_mul(count)) == job.held_memory
         };
-        let is_per_node = match (explains(per_node, job.nodes), explains(per_cpu, job.held_cpus)) {
+        let is_per_node = match (
+            explains(per_node, job.nodes),
+            explains(per_cpu, job.held_cpus),
+        ) {
             (true, false) => true,
             (false, true) => false,
-            _ => fixed_nodes == Some(1) || (fixed_nodes.is_some() && !total.is_multiple_of(job.cpus)),
+            _ => {
+                fixed_nodes == Some(1) || (fixed_nodes.is_some() && !total.is_multiple_of(job.cpus))
+            }
         };
-        let request = if is_per_node { (Mem, per_node) } else { (MemPerCpu, per_cpu) };
+        let request = if is_per_node {
+            (Mem, per_node)
+        } else {
+            (MemPerCpu, per_cpu)
+        };
         Some(request).filter(|(_, size)| !is_default && *size > 0)
     }
 
     /// Its dependency, where the history has the jobs that it names, or else when it became eligible.
     pub fn waiting(&self, job: &TracedJob, eligible: Option<i64>, options: &mut SbatchOptions) {
         let typed = SubmitLine::of(self.catalog, job);
-        let is_listed = |id: &str| split_digits(id).0.parse().is_ok_and(|id| self.ids.contains(&id));
+        let is_listed = |id: &str| {
+            split_digits(id)
+                .0
+                .parse()
+                .is_ok_and(|id| self.ids.contains(&id))
+        };
         let dependency = typed.get(Dependency).filter(|text| {
             let mut terms = text.split([',', '?']);
             terms.all(|term| term.split(':').skip(1).all(is_listed))

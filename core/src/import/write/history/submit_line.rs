@@ -22,9 +22,10 @@ pub struct SubmitLine {
 
 impl SubmitLine {
     pub fn of(catalog: &Catalog, job: &TracedJob) -> Self {
-        job.submit_line.as_deref().and_then(|text| {
-            Self::read(catalog, text, job.het_offset.unwrap_or(0))
-        }).unwrap_or_default()
+        job.submit_line
+            .as_deref()
+            .and_then(|text| Self::read(catalog, text, job.het_offset.unwrap_or(0)))
+            .unwrap_or_default()
     }
 
     fn read(catalog: &Catalog, text: &str, offset: u32) -> Option<Self> {
@@ -45,7 +46,8 @@ impl SubmitLine {
         for place in 0.. {
             let (found, after) = getopt::job_options(catalog, program.name(), rest).ok()?;
             if place <= offset {
-                options = found.into_iter()
+                options = found
+                    .into_iter()
                     .filter_map(|(entry, pair)| Some((JobOption::named(entry.name)?, pair.value)))
                     .collect();
             }
@@ -56,7 +58,8 @@ impl SubmitLine {
             }
         }
         let may_follow = |word: &Word| word.text.starts_with('-');
-        let ends_in_wrap = wrap.is_some() && rest.is_empty() && !wrapped[1..].iter().any(may_follow);
+        let ends_in_wrap =
+            wrap.is_some() && rest.is_empty() && !wrapped[1..].iter().any(may_follow);
         Some(Self {
             options,
             is_whole: ends_in_wrap || program != Submitter::Sbatch,

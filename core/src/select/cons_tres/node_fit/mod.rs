@@ -33,7 +33,11 @@ pub fn fit(request: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) ->
     }
 }
 
-fn fit_as_it_is(request: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) -> Option<Fitted> {
+fn fit_as_it_is(
+    request: &SelectRequest,
+    usage: &NodeUse,
+    report: &mut NodeReport,
+) -> Option<Fitted> {
     let (node, shape, is_traced) = (report.node, report.shape(request), report.is_on());
     let ever = report.blocked_cores.attempt == Attempt::Ever;
     if let Some(obstacle) = conditions::too_few_to_specialize(request, shape) {

@@ -28,7 +28,11 @@ pub fn closed_cores(request: &SelectRequest, node: NodeId, shape: &NodeShape) ->
 }
 
 /// Reports what the node would lack in any case, and then the reservations if it lacks more by them.
-pub fn fit_and_blame(request: &SelectRequest, usage: &NodeUse, report: &mut NodeReport) -> Option<Fitted> {
+pub fn fit_and_blame(
+    request: &SelectRequest,
+    usage: &NodeUse,
+    report: &mut NodeReport,
+) -> Option<Fitted> {
     let unreserved = SelectRequest {
         reserved: &[],
         gres: request.gres.minding(&[]),
@@ -48,16 +52,23 @@ pub fn fit_and_blame(request: &SelectRequest, usage: &NodeUse, report: &mut Node
     fitted
 }
 
-fn quietly(request: &SelectRequest, usage: &NodeUse, report: &NodeReport) -> (Option<Fitted>, Vec<Obstacle>) {
+fn quietly(
+    request: &SelectRequest,
+    usage: &NodeUse,
+    report: &NodeReport,
+) -> (Option<Fitted>, Vec<Obstacle>) {
     let mut trace = Trace::on();
     let own = &mut NodeReport {
         trace: &mut trace,
         ..*report
     };
     let fitted = fit_as_it_is(request, usage, own);
-    let lacks = trace.into_notes().into_iter().filter_map(|note| match note {
-        Note::NodeRefused(_, obstacle) => Some(obstacle),
-        _ => None,
-    });
+    let lacks = trace
+        .into_notes()
+        .into_iter()
+        .filter_map(|note| match note {
+            Note::NodeRefused(_, obstacle) => Some(obstacle),
+            _ => None,
+        });
     (fitted, lacks.collect())
 }

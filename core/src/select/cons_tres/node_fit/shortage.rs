@@ -103,7 +103,18 @@ fn report_cpus(offer: &CpuOffer, report: &mut NodeReport) {
     let would_suffice = free + tasks.takeable(&idle_restricted) >= asked
         || (total < asked && total + tasks.takeable(&barred) >= asked);
     report.lacks(|jobs| match restricted > 0 && would_suffice {
-        true => PlacementObstacle::RestrictedCores { asked, free, total, restricted, jobs },
-        false => PlacementObstacle::Cpus { asked, free, total, jobs },
+        true => PlacementObstacle::RestrictedCores {
+            asked,
+            free,
+            total,
+            restricted,
+            jobs,
+        },
+        false => PlacementObstacle::Cpus {
+            asked,
+            free,
+            total,
+            jobs,
+        },
     });
 }

@@ -89,7 +89,9 @@ impl Found {
             }
             cores.difference_with(&surplus);
             let counts = count_by_socket(demand.shape, &surplus);
-            let kept: Vec<u64> = (self.cores.iter().zip(counts)).map(|(own, lost)| own.saturating_sub(lost)).collect();
+            let kept: Vec<u64> = (self.cores.iter().zip(counts))
+                .map(|(own, lost)| own.saturating_sub(lost))
+                .collect();
             self.cpus = self.cpus_of(kept.iter().sum(), demand.threads);
             self.cores = kept;
         }

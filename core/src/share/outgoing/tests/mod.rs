@@ -227,16 +227,28 @@ fn a_name_that_only_prose_or_a_log_line_has_is_withheld() {
     );
     let renamed = rename(&text);
     for name in ["Quentin", "zelda", "yorick", "xanadu", "walnut"] {
-        assert!(shared(&text).contains(name) && !renamed.contains(name), "{name}: {renamed}");
+        assert!(
+            shared(&text).contains(name) && !renamed.contains(name),
+            "{name}: {renamed}"
+        );
     }
-    for words in ["Asked by withheld,", "on Monday", "not responding", "task 0: Exited with exit code 1"] {
+    for words in [
+        "Asked by withheld,",
+        "on Monday",
+        "not responding",
+        "task 0: Exited with exit code 1",
+    ] {
         assert!(renamed.contains(words), "{words}: {renamed}");
     }
 }
 
 #[test]
 fn a_links_filter_gets_the_other_names() {
-    let mut link = Link::new(&format!("{CLUSTER}-- commands --\nquince$ sbatch -J graft\n"), None, None);
+    let mut link = Link::new(
+        &format!("{CLUSTER}-- commands --\nquince$ sbatch -J graft\n"),
+        None,
+        None,
+    );
     let terms = "user:quince partition:medlar_lab node:pear[1-2] name:graft account:sloe job:1";
     link.filter = terms.split(' ').map(String::from).collect();
     assert_eq!(Outgoing::of(&link, false).link.filter, link.filter);
