@@ -6,6 +6,7 @@ use std::rc::{Rc, Weak};
 
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::timers::callback::Timeout;
+use slurmscope::app::without_tips;
 use slurmscope_engine::protocol::Edit;
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use yew::prelude::*;
@@ -14,6 +15,7 @@ use crate::engine::Engine;
 use crate::js::{self, Platform, to_js};
 use crate::panels::{self, Ui};
 use crate::state::{Action, Effect, Learned, Motion, News, Notice, Sources, State};
+use crate::sweep_workers::SweepWorkers;
 use crate::{Options, keys, storage};
 
 const BEAT_MS: u32 = 1100;
@@ -51,6 +53,7 @@ struct Runtime {
     sources: (Sources, JsValue),
     /// The progress as it was last read or stored.
     learning: Vec<Learned>,
+    sweep_workers: SweepWorkers,
     beat: Option<Timeout>,
     notice: Option<Timeout>,
 }
@@ -121,6 +124,7 @@ impl Runtime {
             shelf: options.page.then(|| open_shelf(platform, &send)),
             sources: (Sources::default(), js_sys::Array::new().into()),
             learning: Vec::new(),
+            sweep_workers: SweepWorkers::default(),
             beat: None,
             notice: None,
             send,
@@ -165,8 +169,10 @@ impl Runtime {
                 .engine
                 .borrow_mut()
                 .restart(platform, &self.send, &self.state),
+            Effect::Sweep(order) => self.sweep_workers.obey(order, platform, &self.send),
             Effect::Copy(text) => self.copy(platform, &text),
             Effect::Download { name, text } => platform.download(&name, &text),
+            Effect::SavePicture(name, svg) => platform.download(name, &without_tips(&svg)),
             Effect::DrawWorkload => {
                 let seed = getrandom::u32().unwrap_throw() % 1_000_000;
                 self.send.emit(Action::Edit(Edit::Workload(seed)));
@@ -189,6 +195,7 @@ impl Runtime {
                 }
             }
             Effect::FetchLibrary => js::then(platform.fetch_library(), &self.send, Action::Fetched),
+            Effect::FocusSearch => drop(focus_search()),
             Effect::ForgetLink => drop(forget_link()),
         }
     }
@@ -262,6 +269,14 @@ fn listen(platform: &Rc<Platform>, send: &Callback<Action>) -> Vec<EventListener
                 .for_each(|data| import.emit(data.into()));
         }),
     ]
+}
+
+fn focus_search() -> Option<()> {
+    let field = web_sys::window()?
+        .document()?
+        .query_selector(".finder input");
+    let field: web_sys::HtmlElement = field.ok()??.dyn_into().ok()?;
+    field.focus().ok()
 }
 
 fn fragment() -> Option<String> {

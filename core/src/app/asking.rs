@@ -1,10 +1,11 @@
 //! One question, answered in full.
 
 use alloc::format;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 
 use super::progress::{self, Watcher};
 use super::session::Session;
+use super::startup;
 use crate::model::command::Action;
 use crate::view::{Address, Answer, Focus, Subject};
 
@@ -21,6 +22,13 @@ pub fn why(
     let at = line.map_or(Address::END, Address::after_line);
     let mut session = Session::new(scenario);
     progress::play_through(&mut session.stepper.history, at.line, watcher);
+    let mut present = session.stepper.history.scenario().start.jobs.iter();
+    // Its id is made up, and may well be that of a job which `PrivateData` hides.
+    if present.any(|start| start.stand_in && start.id.to_string() == job) {
+        return Err(format!(
+            "job {job} is not among those that Slurm showed: it has ended, or is hidden from you"
+        ));
+    }
     let subject = match job.strip_prefix("node:") {
         Some(node) => Subject::Node(node.into()),
         None if job.is_empty() => chosen(&mut session, &at)?,
@@ -30,6 +38,10 @@ pub fn why(
     let mut search = session.search_fixes(&at, &subject);
     while search.work() {}
     search.complete(&mut answer);
+    let played = session.stepper.history.scenario();
+    answer
+        .caveats
+        .splice(..0, startup::caveat(scenario, played));
     Ok(answer)
 }
 
@@ -38,7 +50,7 @@ fn chosen(session: &mut Session, at: &Address) -> Result<Subject, String> {
     if let Some(subject) = session.subject() {
         return Ok(subject);
     }
-    let queue = session.frame(at, &Focus::default()).queue;
+    let queue = session.rows(at, &Focus::default());
     let scenario = session.stepper.history.scenario();
     let mut commands = scenario.commands.iter();
     let submission = commands.rfind(|command| {

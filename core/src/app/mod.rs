@@ -3,24 +3,37 @@
 //! None of it is promised to other programs, and it changes from release to release.
 
 mod asking;
+mod comparing;
 mod editing;
 mod frame;
 mod outline;
+mod overview;
 mod printed;
 mod progress;
 mod question;
 pub(crate) mod reading;
+mod script;
 mod session;
+mod startup;
+pub mod sweep;
 
 pub use self::asking::why;
+pub use self::comparing::{NoiseReplays, diff, history, job_records, played_on};
 pub use self::editing::*;
+pub use self::overview::overview;
 pub use self::printed::{Printed, expand, replay};
 pub use self::progress::Watcher;
+pub use self::script::{choices, try_script};
 pub use self::session::{FixSearch, Session};
+pub use self::startup::configuration_faults;
+pub use crate::explain::overview::QueueSurvey;
+pub use crate::import::live;
 pub use crate::judge::lesson::{Goal, Lesson, Prediction, Verdict, lesson_key};
+pub use crate::judge::metrics::wait_text;
+pub use crate::lint::{CONFIGURATION_FILES, includes};
 pub use crate::share::csv::jobs_csv;
 pub use crate::share::drawing::*;
-pub use crate::share::outgoing::{Omission, Outgoing, essentials, rename};
+pub use crate::share::outgoing::{Omission, Outgoing, essentials, rename, rename_people};
 pub use crate::syntax::limits::{TEXT_BYTES, too_much_text};
 pub use crate::view::*;
 

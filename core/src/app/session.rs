@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use core::cell::OnceCell;
 
 use super::question::ResolvedSubject;
-use super::{frame, outline, progress, reading};
+use super::{frame, outline, progress, reading, startup};
 use crate::explain::evidence::Paste;
 use crate::explain::fixes::RemedySearch;
 use crate::explain::steps::Stepper;
@@ -22,7 +22,7 @@ pub struct Session {
     pub(crate) text: String,
     pub(crate) stepper: Stepper,
     /// Read with the scenario, or else at the first question.
-    paste: OnceCell<Paste>,
+    pub(super) paste: OnceCell<Paste>,
 }
 
 /// A search for fixes that is under way.
@@ -43,7 +43,9 @@ impl Session {
     }
 
     pub fn reading(&self) -> Reading {
-        reading::reading(&self.text, self.stepper.history.scenario())
+        let scenario = self.stepper.history.scenario();
+        let found = startup::with_refusals(&self.text, scenario);
+        reading::reading(&self.text, scenario, &found)
     }
 
     /// Plays on for some milliseconds. The calls below see only what has been played.
@@ -92,6 +94,28 @@ impl Session {
     pub fn frame(&mut self, at: &Address, focus: &Focus) -> Frame {
         let position = self.stepper.locate(at);
         frame::frame(&mut self.stepper, position, focus)
+    }
+
+    /// A frame's queue alone, for scrolling through it.
+    pub fn rows(&mut self, at: &Address, focus: &Focus) -> Queue {
+        let position = self.stepper.locate(at);
+        frame::queue(&mut self.stepper, position, focus)
+    }
+
+    /// A frame's timeline alone, for moving along it.
+    pub fn timeline(&mut self, at: &Address, focus: &Focus) -> Timeline {
+        let position = self.stepper.locate(at);
+        frame::timeline(self.stepper.player(position).controller(), focus)
+    }
+
+    pub fn search(&mut self, at: &Address, typed: &str) -> Matches {
+        let position = self.stepper.locate(at);
+        let player = self.stepper.player(position);
+        frame::search(
+            player.controller(),
+            self.stepper.history.head().controller(),
+            typed,
+        )
     }
 
     /// What the scenario's paste is about, if it has one with anything of Slurm's in it.

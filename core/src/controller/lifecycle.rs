@@ -1,7 +1,7 @@
 //! A job's start, end and return to the queue.
 //!
 //! A job that loses its nodes is first *completing*. That is finished at the end of the
-//! command, instant or pass that caused it.
+//! command, instant or pass that caused it, unless an epilog takes time.
 //!
 //! A requeued job waits for `requeue_delay`, and a victim has its `GraceTime`.
 
@@ -42,7 +42,7 @@ impl Controller {
 
         job.reason.set(Reason::None);
         self.occupy(id, allocation, Suspension::default(), self.now);
-        self.replace_reserved_nodes(id);
+        self.take_nodes(id);
         self.join_gang(id);
         self.touch();
         id
@@ -81,6 +81,7 @@ impl Controller {
         let run = JobRun {
             allocation: allocation.clone(),
             suspension,
+            configuring: job.is_configuring(),
         };
         self.jobs.change_phase(id, |phase| phase.with_run(run));
         let job = &self.jobs[id];
@@ -94,6 +95,9 @@ impl Controller {
         self.accounting
             .job_ended(&self.config, &self.jobs[id], self.now);
         self.occupancy.remove(&self.config, id);
+        if let Some(held) = self.jobs[id].allocation().cloned() {
+            self.nodes_left(&held.nodes);
+        }
     }
 
     /// Leaves a started job only those of its nodes that are in `kept`.
@@ -111,7 +115,9 @@ impl Controller {
             self.occupancy
                 .suspend(id, self.jobs[id].priority.value == 0);
         }
-        self.refresh_gangs();
+        if self.jobs[id].priority.value != 0 {
+            self.join_gang(id);
+        }
     }
 
     /// Changes a started job's limit, and with it its end and what it is charged.
@@ -165,19 +171,21 @@ impl Controller {
         if let Some(JobRun {
             allocation,
             suspension,
+            ..
         }) = job.phase.run_mut()
         {
             let suspended = suspension.changed.filter(|_| is_suspended);
             job.times.end = suspended.or(Some(self.now));
             suspension.total += self.now - suspended.unwrap_or(self.now);
-            self.completing |= &allocation.nodes;
+            let held = allocation.clone();
+            self.begin_epilogs(id, &held.nodes);
             self.vacate(id);
             self.begin_completing(id);
-            self.pass_wanted = true;
+            self.nodes_freed = true;
         }
         self.jobs.change_phase(id, change);
         self.set_timers(id);
-        self.replace_reserved_nodes(id);
+        self.replace_reserved_nodes(id, None);
         self.touch();
     }
 
@@ -303,13 +311,13 @@ impl Controller {
             for id in core::mem::take(&mut self.completing_jobs) {
                 self.finish_completing(id);
             }
-            self.completing.clear();
+            self.free_completed_nodes();
             self.touch();
         }
     }
 
     pub(super) fn finish_completing(&mut self, id: JobId) {
-        if core::mem::take(&mut self.jobs[id].completing) {
+        if self.jobs.epilogs.of(id).is_empty() && core::mem::take(&mut self.jobs[id].completing) {
             self.leave_gang(id);
             if self.jobs[id].is_pending() {
                 self.start_afresh(id);
@@ -327,7 +335,8 @@ impl Controller {
         }
         let delay = self.config.jobs.requeue_delay.unwrap_or(CREDENTIAL_LIFE);
         if job.times.eligible <= Some(now) {
-            (job.times.eligible, job.times.delayed) = (Some(now + delay + Duration(1)), true);
+            let begin = (!job.spec.options.expedite).then(|| now + delay + Duration(1));
+            (job.times.eligible, job.times.delayed) = (begin, begin.is_some());
         }
         // Accounting tells a job's runs apart by their submission times.
         job.times.submitted = now + Duration((job.times.submitted == now).into());

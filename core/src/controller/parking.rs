@@ -26,6 +26,7 @@ impl Controller {
             && job.times.eligible.is_none()
             && job.spec.reservation_choices.is_empty()
             && self.watches_no_clock(job)
+            && dependency::next_fulfilment(&self.jobs, job).is_none()
             && terms
                 .iter()
                 .all(|term| term.kind != DependencyKind::AfterCorr && term.delay.0 == 0);

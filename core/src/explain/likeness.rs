@@ -9,6 +9,7 @@ use crate::model::node_state::Outage;
 use crate::model::ids::JobId;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::gres::{GresObstacle, Shortage};
+use crate::model::obstacle::limit::{LimitObstacle, ReservationBar};
 use crate::model::obstacle::pass::PassObstacle;
 use crate::model::obstacle::placement::PlacementObstacle;
 use crate::model::time::Instant;
@@ -22,7 +23,8 @@ pub enum Figures {
     Rivalry([u64; 3]),
     /// The jobs that are the obstacle, and from or until when. All stand-ins are `None`.
     Jobs(Vec<Option<JobId>>, Option<Instant>),
-    OutOfService(Option<Outage>, Option<String>),
+    /// With since when it powers down.
+    OutOfService(Option<Outage>, Option<String>, Option<Instant>),
     None,
 }
 
@@ -32,6 +34,11 @@ impl Figures {
             Obstacle::Placement(obstacle) => Self::of_placement(obstacle, scene),
             Obstacle::Gres(obstacle) => Self::of_gres(obstacle),
             Obstacle::Pass(obstacle) => Self::of_pass(obstacle, scene),
+            Obstacle::Limit(LimitObstacle::Reservation(
+                _,
+                ReservationBar::HoldsPart { cores, gres, .. }
+                | ReservationBar::OwnPart { cores, gres, .. },
+            )) => Self::Amounts([*cores, gres.as_deref().map_or(0, |(_, count)| *count), 0]),
             Obstacle::Life(_) | Obstacle::Limit(_) | Obstacle::Choice(_) => Self::None,
         }
     }
@@ -39,12 +46,23 @@ impl Figures {
     fn of_placement(obstacle: &PlacementObstacle, scene: &Scene) -> Self {
         use PlacementObstacle as O;
         match *obstacle {
+            O::Completing { .. } => {
+                let (jobs, ends): (Vec<_>, Vec<_>) = scene
+                    .node
+                    .into_iter()
+                    .flat_map(|node| scene.jobs.epilogs.on(node))
+                    .unzip();
+                Self::jobs(&jobs, ends.into_iter().max().flatten(), scene)
+            }
             O::Occupied { ref jobs, .. } => Self::jobs(jobs, None, scene),
             O::TooSmall { asked, total, .. } => Self::shortage([asked, total, total]),
             O::Memory {
                 asked, free, total, ..
             } => Self::shortage([asked, free, total]),
             O::Cpus {
+                asked, free, total, ..
+            }
+            | O::RestrictedCores {
                 asked, free, total, ..
             } => Self::shortage([asked, free, total].map(u64::from)),
             O::Sockets { free: 0, .. } => Self::None,
@@ -84,7 +102,11 @@ impl Figures {
     fn of_pass(obstacle: &PassObstacle, scene: &Scene) -> Self {
         use PassObstacle as O;
         match *obstacle {
-            O::OutOfService(ref state) => Self::OutOfService(state.outage(), state.reason.clone()),
+            O::OutOfService(ref state) => Self::OutOfService(
+                state.outage(),
+                state.reason.clone(),
+                Some(state.since).filter(|_| state.outage() == Some(Outage::PoweringDown)),
+            ),
             O::KeptFor { job } => Self::jobs(&[job], None, scene),
             O::PlannedFor { job, from, .. } => Self::jobs(&[job], Some(from.max(scene.now)), scene),
             O::HeldWhole { job, until } => Self::jobs(&[job], Some(until), scene),

@@ -187,7 +187,7 @@ pub fn least_nodes(scene: &Scene) -> usize {
 }
 
 /// The job's `--nodelist`, if it can have no node besides.
-fn named_nodes<'a>(scene: &Scene<'a>) -> Option<&'a NodeSet> {
+pub fn named_nodes<'a>(scene: &Scene<'a>) -> Option<&'a NodeSet> {
     let request = &scene.jobs.get(scene.job?)?.request;
     request.required_nodes.as_ref().filter(|named| {
         request
@@ -241,7 +241,13 @@ fn causes_by_node(
         let failure = Failure {
             check: known.unwrap_or(checks.len()),
             lasting: cause.lasting,
-            figures: Figures::of(obstacle, scene),
+            figures: Figures::of(
+                obstacle,
+                &Scene {
+                    node: Some(refused[0]),
+                    ..*scene
+                },
+            ),
         };
         checks.extend(known.is_none().then(|| (obstacle, cause.condition.clone())));
         for node in refused {

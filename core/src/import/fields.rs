@@ -61,6 +61,13 @@ impl Fields {
         }
     }
 
+    pub fn remove(&mut self, key: &str) {
+        if let Some(index) = self.find(key, hash(key)) {
+            self.hashes.remove(index);
+            self.places.remove(index);
+        }
+    }
+
     /// Lengthens a value, in place if it is the last that was written.
     pub fn append(&mut self, key: &str, more: &str) {
         let known = self.find(key, hash(key));

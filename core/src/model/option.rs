@@ -44,8 +44,15 @@ macro_rules! option_table {
         NoRequeue "--no-requeue" [] .carried_over().sbatch_only()
             .shown("Requeue", Plain("requeue")).imported_if("0");
         NoKill "--no-kill" [] .carried_over();
+        Reboot "--reboot" [] .dropping(Risky).carried_over()
+            .shown("Reboot", Plain("reboot")).imported_if("1");
         TestOnly "--test-only" [];
         MailType "--mail-type" [];
+        Signal "--signal" [] .dropping(Harmless).carried_over();
+        Clusters "--clusters" [] .dropping(Harmless).carried_over();
+        ResvPorts "--resv-ports" [] .dropping(Harmless);
+        Stepmgr "--stepmgr" [];
+        IgnorePbs "--ignore-pbs" [] .sbatch_only();
 
         // Which nodes it will take.
         Nodelist "--nodelist" [nodelist] .update("ReqNodeList").dropping(Harmless)

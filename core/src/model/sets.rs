@@ -61,9 +61,17 @@ impl NodeSet {
         self.0.grow(last + 1);
         for (index, word) in (first..).zip(&mut self.0[first..=last]) {
             let from = if index == first { run.start % WORD } else { 0 };
-            let spare = if index == last { run.end.wrapping_neg() % WORD } else { 0 };
+            let spare = if index == last {
+                run.end.wrapping_neg() % WORD
+            } else {
+                0
+            };
             let bits = (u64::MAX << from) & (u64::MAX >> spare);
-            *word = if are_members { *word | bits } else { *word & !bits };
+            *word = if are_members {
+                *word | bits
+            } else {
+                *word & !bits
+            };
         }
     }
 

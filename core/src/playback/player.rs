@@ -57,7 +57,8 @@ impl Player {
     pub fn play_to(&mut self, ticks: u64) {
         while self.ticks < ticks
             && (self.skip_turns(ticks - self.ticks) || self.tick(&mut Trace::off()).is_some())
-        {}
+        {
+        }
     }
 
     /// `None` at the scenario's end.

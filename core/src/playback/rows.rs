@@ -1,6 +1,6 @@
 //! The jobs after a pass, in the form of a recording of real Slurm.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -29,13 +29,15 @@ pub struct Recorder {
     /// Those of the open ones that time alone can change.
     timed: Vec<JobLabel>,
     jobs_seen: Revision,
+    /// When each finished one is forgotten, or else when to look at it again.
+    purges: BTreeSet<(Instant, JobLabel)>,
     events_seen: usize,
 }
 
 #[derive(Default, PartialEq)]
 struct Observation {
-    /// With whether the loss of its reservation holds it.
-    state: Option<(JobState, bool)>,
+    /// With whether the loss of its reservation holds it, or it is configuring or completing.
+    state: Option<(JobState, [bool; 3])>,
     reason: Option<(Reason, Option<Rc<str>>)>,
     priority: Option<u32>,
     partition: Option<PartitionId>,
@@ -59,13 +61,20 @@ impl Recorder {
         let mut labels = self.take_outdated(jobs);
         // A job that is new, or back from its end, has an event. So has the rest of an array.
         labels.extend(touched.flat_map(Job::labels));
+        while self
+            .purges
+            .first()
+            .is_some_and(|(due, _)| *due <= controller.now)
+        {
+            labels.extend(self.purges.pop_first().map(|(_, label)| label));
+        }
         labels.sort();
         labels.dedup();
         self.events_seen = controller.events.count();
 
         let mut changes = Object::default();
         for label in labels {
-            let Some(job) = jobs.find(label) else {
+            let Some(job) = jobs.find_known(label, controller.now) else {
                 let before = (self.open.remove(&label)).or_else(|| self.finished.remove(&label));
                 before.inspect(|_| changes.add(label, "null"));
                 continue;
@@ -77,8 +86,10 @@ impl Recorder {
                 changes.add(label, now.changes_since(seen, job, &controller.config));
                 *seen = now;
             }
-            if job.state().is_finished() {
+            if job.state().is_finished() && !job.completing {
                 self.finished.extend(self.open.remove_entry(&label));
+                let due = jobs.forgotten_at(job).or(jobs.purge.earliest());
+                self.purges.extend(due.map(|due| (due, label)));
             } else if seen.is_timed() {
                 self.timed.push(label);
             }
@@ -118,9 +129,15 @@ impl Observation {
 
     fn of(job: &Job, now: Instant) -> Self {
         let orphaned = job.has_reservation_hold();
-        let (waits, runs) = (job.is_pending() && !orphaned, job.state().holds_nodes());
+        let (waits, runs) = (
+            job.is_pending() && !orphaned && !job.completing,
+            job.state().holds_nodes(),
+        );
         Self {
-            state: Some((job.state(), orphaned)),
+            state: Some((
+                job.state(),
+                [orphaned, job.is_configuring(), job.completing],
+            )),
             reason: waits.then(|| (job.reason.code(), job.reason.detail().cloned())),
             priority: waits.then_some(job.priority.value),
             partition: runs.then_some(job.partition),

@@ -25,7 +25,8 @@ pub struct Wanted {
 /// `None` where Slurm says "Invalid license specification".
 pub fn read(text: &str, config: &Config) -> Option<Wanted> {
     let any = text.contains('|');
-    if text.contains(char::is_whitespace) || (any && text.contains([',', ';', '('])) {
+    let is_bad_choice = any && (!config.rules.either_licence || text.contains([',', ';', '(']));
+    if text.contains(char::is_whitespace) || is_bad_choice {
         return None;
     }
     let mut counts: Vec<(usize, u32)> = Vec::new();
@@ -102,7 +103,8 @@ impl Stock<'_> {
 
     fn lack(self, job: &Job, want: (usize, u32), gone: &[JobId]) -> Option<PassObstacle> {
         let (licence, asked) = want;
-        let holders = self.jobs.started().filter(|job| !gone.contains(&job.id));
+        let completing = self.jobs.epilogs.jobs().map(|id| &self.jobs[id]);
+        let holders = (self.jobs.started().chain(completing)).filter(|job| !gone.contains(&job.id));
         let elsewhere = self.config.licences_elsewhere.get(&licence);
         let used = holders
             .flat_map(held)

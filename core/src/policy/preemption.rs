@@ -8,6 +8,7 @@ use core::cmp::Reverse;
 
 use super::accounts::Accounting;
 use super::licences;
+use super::reservations::Reservations;
 use crate::model::config::{Config, PreemptAction, PreemptBy, PreemptMode};
 use crate::model::ids::{PartitionId, QosId};
 use crate::model::job::{Job, JobTable};
@@ -18,6 +19,7 @@ pub struct PreemptPolicy<'a> {
     pub config: &'a Config,
     pub accounting: &'a Accounting,
     pub jobs: &'a JobTable,
+    pub reservations: &'a Reservations,
     pub now: Instant,
 }
 
@@ -78,10 +80,12 @@ impl<'a> PreemptPolicy<'a> {
             let tier = self.config.partition(job.partition).priority_tier;
             return partitions.iter().any(|other| other.priority_tier < tier);
         }
-        job.qos.map(|id| self.accounting.qos(id)).is_some_and(|qos| {
-            let within = qos.preempt_mode.is_some_and(|mode| mode.within);
-            !qos.preempts.is_empty() || within || preemption.mode.within
-        })
+        job.qos
+            .map(|id| self.accounting.qos(id))
+            .is_some_and(|qos| {
+                let within = qos.preempt_mode.is_some_and(|mode| mode.within);
+                !qos.preempts.is_empty() || within || preemption.mode.within
+            })
     }
 
     /// What is done to the job if it is preempted. The gentlest of its parts' modes holds for all.
@@ -97,7 +101,10 @@ impl<'a> PreemptPolicy<'a> {
         shared.unwrap_or_else(|| self.own_action(victim))
     }
 
-    pub fn grace(self, victim: &Job) -> Duration {
+    pub fn grace(self, victim: &Job, by: &Job) -> Duration {
+        if let Some(notice) = self.notice_of_borrower(victim, by) {
+            return notice;
+        }
         match (self.config.preemption.by, victim.qos) {
             (PreemptBy::PartitionTier, _) => self.config.partition(victim.partition).grace_time,
             (PreemptBy::Qos, Some(qos)) => self.accounting.qos(qos).grace_time,
@@ -185,6 +192,13 @@ impl<'a> PreemptPolicy<'a> {
         job.parts().filter_map(move |part| self.jobs.get(part))
     }
 
+    /// The notice that a job asked for, if it runs on nodes that the reservation of `by` has lent.
+    fn notice_of_borrower(self, victim: &Job, by: &Job) -> Option<Duration> {
+        let notice = victim.spec.options.reservation_notice?;
+        let lender = self.reservations.get(by.reservation?)?;
+        (lender.lends() && victim.allocation()?.nodes.overlaps(&lender.nodes)).then_some(notice)
+    }
+
     fn yields(self, victim: &Job, to: &Job) -> bool {
         let settings = &self.config.preemption;
         let outranked = if settings.by == PreemptBy::Qos {
@@ -193,7 +207,7 @@ impl<'a> PreemptPolicy<'a> {
             let own_mode = self.config.partition(victim.partition).preempt_mode;
             own_mode != Some(PreemptMode::default()) && self.tier_outranks(to.into(), victim.into())
         };
-        outranked
+        (outranked || self.notice_of_borrower(victim, to).is_some())
             && victim.state().holds_nodes()
             && settings
                 .min_exempt_priority
@@ -234,7 +248,11 @@ impl<'a> PreemptPolicy<'a> {
                 .qos
                 .and_then(|qos| self.accounting.qos(qos).preempt_mode),
         };
-        own.unwrap_or(self.config.preemption.mode).action
+        match own.unwrap_or(self.config.preemption.mode).action {
+            PreemptAction::Requeue => PreemptAction::Requeue,
+            _ if job.spec.options.reservation_notice.is_some() => PreemptAction::Cancel,
+            action => action,
+        }
     }
 
     /// The lowest tier or QOS goes first, and within it the job with the fewest nodes.

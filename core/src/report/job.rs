@@ -11,6 +11,7 @@ use crate::controller::Controller;
 use crate::model::command::Sharing;
 use crate::model::config::{Megabytes, OverSubscribe, Partition};
 use crate::model::hostlist;
+use crate::model::ids::PartitionId;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::{Job, JobState};
 use crate::model::scenario::User;
@@ -80,6 +81,10 @@ impl Deref for JobView<'_> {
     }
 }
 
+fn is_reordering(listed: &[PartitionId], own: &[PartitionId]) -> bool {
+    listed.len() == own.len() && listed.iter().all(|id| own.contains(id))
+}
+
 impl<'a> JobView<'a> {
     pub fn new(controller: &'a Controller, job: &'a Job) -> Self {
         // Slurm sorts them by tier when it first tests the job, which a hold puts off.
@@ -87,7 +92,19 @@ impl<'a> JobView<'a> {
             match job.spec.options.hold && job.priority.value == 0 && job.spec.partitions.len() > 1
             {
                 true => job.spec.options.partitions.join(","),
-                false => job.partition_names(&controller.config),
+                false => match job
+                    .phase
+                    .pending()
+                    .and_then(|pending| pending.listed_partitions.as_ref())
+                {
+                    Some(listed) if is_reordering(listed, &job.spec.partitions) => {
+                        let names = listed
+                            .iter()
+                            .map(|id| &controller.config.partition(*id).name);
+                        text::join(names, ",")
+                    }
+                    _ => job.partition_names(&controller.config),
+                },
             };
         Self {
             controller,
@@ -104,22 +121,17 @@ impl<'a> JobView<'a> {
     /// All jobs, in the order of the controller's list.
     pub fn all(controller: &'a Controller, finished: bool) -> Vec<Self> {
         let mut jobs: Vec<&Job> = match finished {
-            true => controller.jobs.all().collect(),
+            true => (controller.jobs.all())
+                .filter(|job| controller.jobs.is_known(job, controller.now))
+                .collect(),
             false => (controller.jobs.all())
-                .filter(|job| {
-                    !job.state().is_finished() || job.transition_at(controller.now).is_some()
-                })
+                .filter(|job| !job.state().is_finished() || job.completing)
                 .collect(),
         };
         jobs.sort_by_key(|job| job.rank);
         jobs.into_iter()
             .map(|job| Self::new(controller, job))
             .collect()
-    }
-
-    pub fn state_text(&self) -> String {
-        let transition = self.job.transition_at(self.controller.now);
-        transition.map_or_else(|| self.job.state_text(), String::from)
     }
 
     /// The order in which Slurm answers for one id: an array's own record, then the newest first.
@@ -247,7 +259,10 @@ impl<'a> JobView<'a> {
     }
 
     pub fn held_nodes(&self) -> Option<&'a NodeSet> {
-        let allocation = self.job.allocation().filter(|_| !self.is_pending());
+        let allocation = self
+            .job
+            .allocation()
+            .filter(|_| !self.is_pending() || self.completing);
         allocation.map(|allocation| &allocation.nodes)
     }
 

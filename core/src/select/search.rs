@@ -66,9 +66,10 @@ impl<'a> Selection<'a> {
     ) -> T {
         occupancy.repack_rows(query.config);
         cache.catch_up(query.config, occupancy);
+        let apart = (!query.reserved.is_empty()).then(|| cache.breaks.around(query.reserved));
         let mut search = Selection {
             query: *query,
-            breaks: &cache.breaks,
+            breaks: apart.as_ref().unwrap_or(&cache.breaks),
             findings: &mut cache.findings,
             occupancy,
             request: SelectRequest::new(query, sharing),
@@ -99,8 +100,10 @@ impl<'a> Selection<'a> {
         self.gpu_distances.is_empty()
             && match self.weights {
                 Weights::Starting(candidates) => candidates.weighs_by_hardware(),
-                Weights::PlanningNow => self.query.completing.is_empty(),
-                Weights::PlanningAhead => true,
+                Weights::PlanningNow => {
+                    self.query.completing.is_empty() && self.query.power.is_empty()
+                }
+                Weights::PlanningAhead => self.query.power.is_empty(),
             }
     }
 
@@ -131,6 +134,7 @@ impl<'a> Selection<'a> {
             !request.gres.is_empty() && (range.max == 1 || !job_request.node_counts.is_empty());
         self.weighs_by_hardware()
             && !ranks_gpus
+            && request.reserved.is_empty()
             && !job_request.depends_on_time()
             && request.required == job_request.required_nodes
     }
@@ -143,7 +147,15 @@ impl<'a> Selection<'a> {
     /// Without the nearness of GPUs.
     pub fn weight(&self, node: NodeId) -> u64 {
         let config = self.query.config;
-        let planned = || u64::from(config.node(node).shape.weight) << 16;
+        let planned = || {
+            let (is_on, reboots) = (
+                self.query.power.is_on(node),
+                self.query.power.rebooting.contains(node),
+            );
+            u64::from(!is_on) << 49
+                | u64::from(config.node(node).shape.weight) << 16
+                | u64::from(reboots) << 9
+        };
         match self.weights {
             Weights::Starting(candidates) => candidates.weight(config, node),
             Weights::PlanningNow => {

@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use slurmscope::api::markdown;
+use slurmscope::api::{lint, markdown};
 use slurmscope::app::{
     Answer, Depth, Direction, Outgoing, Progress, Session, Subject, jobs_csv, sections,
 };
@@ -13,6 +13,7 @@ use crate::protocol::{
     Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, View,
 };
 use crate::replay::Replay;
+use crate::sweeping::Sweeping;
 use crate::{document, edit, scene, sharing};
 
 pub struct Host {
@@ -24,8 +25,11 @@ pub struct Host {
     view: View,
     phase: Phase,
     pinned: Option<Pinned>,
+    sweeping: Sweeping,
     /// What the link that is being opened asks about.
     linked: Option<Subject>,
+    /// What the search box has asked, until it is answered.
+    sought: Option<String>,
 }
 
 enum Phase {
@@ -45,7 +49,9 @@ impl Host {
             view: View::default(),
             phase: Phase::Idle,
             pinned: None,
+            sweeping: Sweeping::default(),
             linked: None,
+            sought: None,
         }
     }
 
@@ -85,13 +91,20 @@ impl Host {
                 self.wanted.subject = Some(subject);
                 self.outdate_scene();
             }
-            Request::Look(view) => {
-                self.view = view;
-                self.outdate_scene();
-            }
+            Request::Look(view) => self.look(view),
+            Request::Search(typed) => self.sought = Some(typed),
             Request::Pin(text) => {
                 self.pinned = text.map(Pinned::new);
                 self.outdate_scene();
+            }
+            Request::PlanSweep(settings) => {
+                let planned = self.sweeping.plan(&self.wanted.text, &settings);
+                self.respond(Response::SweepPlanned(planned));
+            }
+            Request::PlaySweep(run) => {
+                if let Err(reason) = self.sweeping.begin(run) {
+                    self.respond(Response::SweepPlanned(Err(reason)));
+                }
             }
             Request::Stop => self.stop(),
             Request::Export(export) => {
@@ -107,6 +120,10 @@ impl Host {
                 let help = document::assist(&self.wanted.text, kind, line, column);
                 self.respond(Response::Assisted { id, help });
             }
+            Request::Lint(release) => {
+                let report = lint(&[("", &self.wanted.text)], release.as_deref(), None);
+                self.respond(Response::Linted(report));
+            }
             Request::Suggest(typed) => {
                 self.respond(Response::Suggested(document::suggest(&typed)));
             }
@@ -116,6 +133,7 @@ impl Host {
     fn open(&mut self, bookmark: Bookmark) {
         (self.wanted, self.phase) = (bookmark, Phase::Unread);
         self.steps.clear();
+        self.pinned.iter_mut().for_each(Pinned::outdate);
     }
 
     fn replay(&self) -> Option<&Replay> {
@@ -147,6 +165,23 @@ impl Host {
         }
     }
 
+    fn look(&mut self, view: View) {
+        let old = std::mem::replace(&mut self.view, view);
+        let (view, Phase::Played(replay)) = (&self.view, &mut self.phase) else {
+            return;
+        };
+        replay.rows_are_due |= (view.order, view.first_row) != (old.order, old.first_row);
+        replay.timeline_is_due |= (view.window, view.is_overview) != (old.window, old.is_overview);
+        let moved = View {
+            order: view.order,
+            first_row: view.first_row,
+            window: view.window,
+            is_overview: view.is_overview,
+            ..old
+        };
+        replay.scene_is_due |= moved != *view || view.board != Board::Schedule;
+    }
+
     fn outdate_scene(&mut self) {
         if let Phase::Played(replay) = &mut self.phase {
             replay.scene_is_due = true;
@@ -157,7 +192,7 @@ impl Host {
         let shown = self.replay().and_then(|replay| replay.shown.as_ref());
         let pinned = self.pinned.as_ref().map(|pinned| pinned.text.as_str());
         Outgoing::of(
-            &sharing::link(&self.wanted, shown, self.view.board, pinned),
+            &sharing::link(&self.wanted, shown, &self.view, pinned),
             rename,
         )
     }
@@ -211,6 +246,8 @@ impl Host {
     /// Does a little of what is left to do, and tells whether more is.
     pub fn work(&mut self) -> bool {
         let awaits_pinned = self.awaits_pinned();
+        let is_measuring = self.view.board == Board::Comparison
+            && self.pinned.iter().any(|pinned| pinned.is_measuring);
         let response = match &mut self.phase {
             Phase::Unread => {
                 let session = Session::new(&self.wanted.text);
@@ -226,7 +263,7 @@ impl Host {
                 None
             }
             Phase::Played(_) if awaits_pinned => {
-                self.pinned.iter_mut().for_each(Pinned::work);
+                (self.pinned.iter_mut()).for_each(|pinned| pinned.work(&self.wanted.text));
                 None
             }
             Phase::Played(replay) if replay.scene_is_due => {
@@ -239,6 +276,13 @@ impl Host {
                 scene.settle(&mut self.wanted.subject);
                 Some(Response::Scene(Box::new(scene)))
             }
+            Phase::Played(replay) if replay.rows_are_due || replay.timeline_is_due => {
+                replay.show_part(&self.view)
+            }
+            Phase::Played(replay) if self.sought.is_some() => self.sought.take().map(|typed| {
+                let matches = replay.session.search(&self.wanted.at, &typed);
+                Response::Found(typed, matches)
+            }),
             Phase::Played(replay) if replay.review_is_due => {
                 replay.review_is_due = false;
                 document::review(&self.wanted).map(Response::Reviewed)
@@ -246,6 +290,15 @@ impl Host {
             Phase::Played(replay) if replay.is_searching() => {
                 replay.search_on().map(Response::Fuller)
             }
+            Phase::Played(replay) if is_measuring => {
+                self.pinned.iter_mut().for_each(Pinned::measure_noise);
+                replay.scene_is_due = self.pinned.iter().any(|pinned| !pinned.is_measuring);
+                None
+            }
+            Phase::Idle if self.sweeping.is_playing() => self
+                .sweeping
+                .work()
+                .map(|result| Response::SweepPlayed(Box::new(result))),
             Phase::Played(_) | Phase::Idle => return false,
         };
         response

@@ -5,6 +5,7 @@
 
 use slurmscope::app::{
     contents, describes_cluster, import, includes_file, is_batch_script, is_saved_scenario,
+    sections,
 };
 
 use crate::edit::opened;
@@ -59,6 +60,14 @@ pub fn apply(request: Import, current: &Bookmark) -> Result<(Bookmark, Cause), U
     if destination.is_none() && could_be_another_cluster(&files, &earlier, &current.text) {
         // What can't be imported either way needs no question.
         import(&borrowed(&files))?;
+        // Nor does what can go only one way.
+        let has_state = sections(&current.text)
+            .iter()
+            .any(|section| section.name == "state");
+        let joined = [&[(START, current.text.as_str())], &borrowed(&files)[..]].concat();
+        if sources.is_empty() && has_state && import(&joined).is_err() {
+            return begin(files, told);
+        }
         return Err(Unedited::Ambiguous);
     }
     let told = if files.len() < count {
@@ -108,6 +117,7 @@ fn begin(mut files: Vec<File>, told: Imported) -> Result<(Bookmark, Cause), Uned
     name_scripts(&mut files, "", &[]);
     let text = import(&borrowed(&files))?.scenario;
     let imported = Imported {
+        is_history: has_recorded_starts(&text),
         is_new: true,
         files,
         ..told
@@ -138,9 +148,14 @@ fn add(
     let imported = Imported {
         files: sources.pop().unwrap_or_default(),
         disputed,
+        is_history: has_recorded_starts(&text),
         ..told
     };
     Ok((Bookmark::new(text, Origin::Own), Cause::Imported(imported)))
+}
+
+fn has_recorded_starts(text: &str) -> bool {
+    (text.lines()).any(|line| line.starts_with("recorded ") && line.contains(" StartTime="))
 }
 
 /// What the files add to the scenario that has this `text`, and what of them is passed over.

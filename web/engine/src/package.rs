@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
-use slurmscope::api::{self, Figure, Link};
+use slurmscope::api::{self, Applicant, Figure, Link};
 use wasm_bindgen::prelude::*;
 
 type Outcome<T> = Result<T, JsError>;
@@ -10,6 +10,11 @@ type Outcome<T> = Result<T, JsError>;
 /// The same shape as the command line's JSON.
 fn data(value: &impl Serialize) -> Outcome<JsValue> {
     Ok(value.serialize(&Serializer::json_compatible())?)
+}
+
+fn files<'a>(names: &'a [String], texts: &'a [String]) -> Vec<(&'a str, &'a str)> {
+    let files = names.iter().zip(texts);
+    files.map(|(name, text)| (&**name, &**text)).collect()
 }
 
 #[wasm_bindgen]
@@ -28,11 +33,35 @@ pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Outcome<JsValue> {
 }
 
 #[wasm_bindgen]
+pub fn queue(scenario: &str, line: Option<u32>) -> Outcome<JsValue> {
+    data(&api::queue(scenario, line).map_err(|reason| JsError::new(&reason))?)
+}
+
+/// `unix` and `offset` are the reader's time and time zone, in seconds.
+#[wasm_bindgen]
+pub fn try_script(
+    snapshot: &str,
+    script: &str,
+    applicant: JsValue,
+    unix: f64,
+    offset: i32,
+) -> Outcome<JsValue> {
+    let applicant = Applicant {
+        now: Some(api::clock(unix as i64, offset)),
+        ..serde_wasm_bindgen::from_value(applicant)?
+    };
+    data(&api::try_script(snapshot, script, &applicant).map_err(|reason| JsError::new(&reason))?)
+}
+
+#[wasm_bindgen]
+pub fn choices(snapshot: &str, unix: f64, offset: i32) -> Outcome<JsValue> {
+    let now = Some(api::clock(unix as i64, offset));
+    data(&api::choices(snapshot, now).map_err(|reason| JsError::new(&reason))?)
+}
+
+#[wasm_bindgen]
 pub fn import_files(names: Vec<String>, texts: Vec<String>) -> Outcome<JsValue> {
-    let files: Vec<(&str, &str)> = (names.iter().zip(&texts))
-        .map(|(name, text)| (&**name, &**text))
-        .collect();
-    let imported = api::import(&files).map_err(|reason| JsError::new(&reason))?;
+    let imported = api::import(&files(&names, &texts)).map_err(|reason| JsError::new(&reason))?;
     let assumptions = imported
         .assumptions
         .into_iter()
@@ -46,6 +75,17 @@ pub fn import_files(names: Vec<String>, texts: Vec<String>) -> Outcome<JsValue> 
 }
 
 #[wasm_bindgen]
+pub fn lint(
+    names: Vec<String>,
+    texts: Vec<String>,
+    release: Option<String>,
+    from: Option<String>,
+) -> Outcome<JsValue> {
+    let report = api::lint(&files(&names, &texts), release.as_deref(), from.as_deref());
+    data(&report.map_err(|reason| JsError::new(&reason))?)
+}
+
+#[wasm_bindgen]
 pub fn check(scenario: &str) -> Outcome<JsValue> {
     data(&api::check(scenario))
 }
@@ -53,6 +93,11 @@ pub fn check(scenario: &str) -> Outcome<JsValue> {
 #[wasm_bindgen]
 pub fn diff(first: &str, second: &str) -> Outcome<JsValue> {
     data(&api::diff(first, second))
+}
+
+#[wasm_bindgen]
+pub fn history(scenario: &str) -> Outcome<JsValue> {
+    data(&api::history(scenario).map_err(|reason| JsError::new(&reason))?)
 }
 
 #[wasm_bindgen]
@@ -74,6 +119,11 @@ pub fn draw(
 #[wasm_bindgen]
 pub fn link(scenario: &str, step: Option<String>, job: Option<String>) -> Outcome<String> {
     Ok(Link::new(scenario, step.as_deref(), job.as_deref()).to_fragment()?)
+}
+
+#[wasm_bindgen]
+pub fn scenario_of(link: &str) -> Outcome<String> {
+    Ok(Link::parse(link)?.scenario)
 }
 
 #[wasm_bindgen]

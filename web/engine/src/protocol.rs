@@ -1,11 +1,12 @@
 //! The messages between the page and the worker. Each is small, however large the scenario.
 
 use serde::{Deserialize, Serialize};
-use slurmscope::api::Comparison;
+use slurmscope::api::{Comparison, LintReport, Reproduction};
+use slurmscope::app::sweep::{RunResult, SweepResults, SweptSetting};
 use slurmscope::app::{
-    Address, Answer, Aside, Assumption, Chart, CommandEntry, Correction, Depth, Diagnostic,
-    Direction, Entry, Help, Lengths, Lesson, Omission, Policy, Progress, Queue, Seconds, Section,
-    Subject, Treatment, Turn, Usage, Verdict,
+    Address, Answer, Aside, Assumption, Chart, Colouring, CommandEntry, Correction, Depth,
+    Diagnostic, Direction, Entry, Extent, Filter, Help, Lengths, Lesson, MapSummary, Matches,
+    Omission, Order, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Verdict,
 };
 
 /// A page works only with a worker of its own version.
@@ -27,6 +28,10 @@ pub enum Request {
     Look(View),
     /// The scenario to compare with.
     Pin(Option<String>),
+    /// Makes this worker one of a sweep's. Each is a setting with its values, as typed.
+    PlanSweep(Vec<String>),
+    /// Plays the sweep's run with this number.
+    PlaySweep(usize),
     /// Stops playing, and shows what has been played.
     Stop,
     Export(Export),
@@ -39,6 +44,10 @@ pub enum Request {
     },
     /// Completions for a command that is being typed at the prompt.
     Suggest(String),
+    /// Lints the text for its own release, or for an upgrade to this one.
+    Lint(Option<String>),
+    /// What is in the search box. It is answered once the scenario is played.
+    Search(String),
 }
 
 /// A change to the text that is not typing.
@@ -68,6 +77,8 @@ pub enum Edit {
     Release(String),
     /// Adds random jobs from this seed, and a `run`.
     Workload(u32),
+    /// The text with each of these settings at its first value.
+    Set(String, Vec<SweptSetting>),
 }
 
 /// A name and a text. A paste has no name.
@@ -99,6 +110,8 @@ pub struct Imported {
     pub passed_over: Vec<String>,
     /// On how many lines it disagrees with the user's edits.
     pub disputed: u32,
+    /// The scenario has recorded starts, and how well they are reproduced comes first.
+    pub is_history: bool,
 }
 
 /// Why an edit was not made.
@@ -170,12 +183,19 @@ impl Origin {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct View {
-    /// The timeline's first and last moment. `None` fits the jobs.
+    /// The timeline's first and last moment. `None` leaves them to the engine.
     pub window: Option<(Seconds, Seconds)>,
+    /// The timeline doesn't keep to the chosen job or node.
+    pub is_overview: bool,
     /// Of the drawings, in pixels.
     pub width: u32,
     pub board: Board,
     pub lengths: Lengths,
+    pub filter: Filter,
+    pub order: Order,
+    pub first_row: u32,
+    pub colouring: Option<Colouring>,
+    pub by_switch: Option<bool>,
 }
 
 /// A set of figures that are shown together.
@@ -186,6 +206,7 @@ pub enum Board {
     Policy,
     Workload,
     Comparison,
+    Sweep,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -225,10 +246,18 @@ pub enum Response {
     Progress(Progress),
     Played(Commands),
     Scene(Box<Scene>),
+    /// The scene's queue, scrolled or sorted.
+    Rows(Queue),
+    /// The scene's timeline, moved.
+    Timeline(DrawnTimeline),
+    Found(String, Matches),
     /// The scene's answer, with the fixes that have been found since.
     Fuller(Reply),
     /// Follows the first scene of each text that is a lesson or an attempt at one.
     Reviewed(Review),
+    /// With no results yet, or why there will be none.
+    SweepPlanned(Result<SweepResults, String>),
+    SweepPlayed(Box<RunResult>),
     Link(Box<Shared>),
     File {
         name: String,
@@ -239,6 +268,7 @@ pub enum Response {
         help: Option<Help>,
     },
     Suggested(Vec<String>),
+    Linted(Result<LintReport, String>),
     /// Why a request was not carried out.
     Refused(String),
 }
@@ -255,8 +285,8 @@ pub enum Review {
 pub enum Cause {
     /// From the gallery, a lesson or a file.
     Opened,
-    /// With the link's view, and its pinned run.
-    Linked(Board, Option<String>),
+    /// With the link's view, its filter and its pinned run.
+    Linked(Board, Filter, Option<String>),
     Imported(Imported),
     Changed,
     Fixed,
@@ -350,9 +380,11 @@ impl Scene {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Figures {
-    Schedule(Schedule),
+    Schedule(Box<Schedule>),
     Policy(Policy),
-    Workload(Vec<Chart>),
+    Workload(Vec<Chart>, Option<Box<Reproduction>>),
+    /// The page has its figures from other workers.
+    Sweep,
     /// `None` until a run is pinned.
     Comparison(Option<Box<Compared>>),
 }
@@ -363,6 +395,10 @@ pub struct Compared {
     /// Of very many jobs that moved, it has the first.
     pub comparison: Comparison,
     pub moved_total: u32,
+    /// As `slurmscope diff` prints it.
+    pub printed: String,
+    /// The noise is yet to come, and until then no difference counts as a gain.
+    pub is_measuring: bool,
     /// When the runs part.
     pub clock: String,
     pub timelines: [String; 2],
@@ -375,15 +411,15 @@ pub struct Compared {
 pub struct Schedule {
     pub queue: Queue,
     pub map: String,
-    pub nodes: u32,
-    pub cpus: Usage,
-    pub gpus: Usage,
-    pub timeline: String,
+    pub summary: MapSummary,
+    pub timeline: DrawnTimeline,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DrawnTimeline {
+    pub svg: String,
     pub window: (Seconds, Seconds),
-    /// How many jobs are too small for the timeline.
-    pub omitted: u32,
-    /// How many nodes it leaves out.
-    pub unused_nodes: u32,
+    pub extent: Extent,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

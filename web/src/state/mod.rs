@@ -3,12 +3,15 @@
 mod action;
 mod history;
 mod learn;
+mod lint;
 mod queue;
 mod reduce;
 mod respond;
 mod scenario;
+mod search;
 mod share;
 mod shelf;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod tools;
@@ -25,6 +28,7 @@ use slurmscope::app::{Address, Depth, Entry, Place, Progress, Subject};
 use slurmscope_engine::protocol::{
     Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, Shared, View,
 };
+pub use sweep::{SweepAction, SweepOrder, SweepState};
 pub use tools::{FormOutcome, Prompt};
 
 use crate::library::Collection;
@@ -50,6 +54,7 @@ pub struct State {
     pub view: View,
     /// The run to compare with.
     pub pinned: Option<Bookmark>,
+    pub sweep: SweepState,
     pub learning: Vec<Learned>,
     /// `None` until it is fetched.
     pub library: Option<Result<Vec<Collection>, String>>,
@@ -71,6 +76,9 @@ pub struct State {
 
     pub depth: Depth,
     pub motion: Motion,
+    pub search: search::Search,
+    /// The editor and the other tools are out of the way.
+    pub is_folded: bool,
     pub tool: Tool,
     /// The editor's tab.
     pub file: String,
@@ -79,6 +87,7 @@ pub struct State {
     pub form: Option<Entry>,
     pub form_outcome: Option<FormOutcome>,
     pub prompt: Prompt,
+    pub lint: lint::Lint,
     /// What is in the import dialog's box.
     pub pasted: String,
     /// Imports that wait for the user to say where they go.
@@ -137,6 +146,7 @@ pub enum Tool {
     Forms,
     Terminal,
     Settings,
+    Lint,
 }
 
 #[derive(Clone, Debug, PartialEq)]

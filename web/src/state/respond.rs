@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use slurmscope::app::{Address, EntryKind, Section};
-use slurmscope_engine::protocol::{Bookmark, Cause, Imported, Message, Response, Scene};
+use slurmscope_engine::protocol::{Board, Bookmark, Cause, Imported, Message, Response, Scene};
 
 use super::history::Author;
 use super::{Dialog, Effect, Motion, Notice, Offer, State};
@@ -27,8 +27,9 @@ impl State {
                 self.document = Rc::from(document);
                 // For the way on to the next lesson.
                 if self.lesson().is_some() && self.library.is_none() {
-                    return self.want_library();
+                    return [self.want_library(), self.want_lint()].concat();
                 }
+                return self.want_lint();
             }
             Response::Progress(progress) => self.progress = Some(progress),
             Response::Played(commands) => {
@@ -40,13 +41,19 @@ impl State {
                     scene.reply = Ok(reply);
                 }
             }
+            Response::Rows(queue) => self.change_schedule(|schedule| schedule.queue = queue),
+            Response::Timeline(drawn) => self.change_schedule(|schedule| schedule.timeline = drawn),
+            Response::Found(typed, matches) => return self.take_matches(&typed, matches),
             Response::Suggested(suggestions) => self.prompt.suggestions = suggestions,
+            Response::Linted(report) => self.lint.report = Some(report),
             Response::Link(link) => self.link = Some(link),
             Response::Refused(reason) => {
                 (self.notice, self.motion) = (Some(Notice::Problem(reason)), Motion::Still);
             }
             // The editor, which asked, has had it.
             Response::Assisted { .. } => {}
+            // Only the workers of a sweep send these.
+            Response::SweepPlanned(_) | Response::SweepPlayed(_) => {}
         }
         Vec::new()
     }
@@ -71,7 +78,9 @@ impl State {
         }
         let mut effects = Vec::new();
         match cause {
-            Cause::Linked(board, pinned) => return self.open_link(bookmark, board, pinned),
+            Cause::Linked(board, filter, pinned) => {
+                return self.open_link(bookmark, board, filter, pinned);
+            }
             Cause::Opened => {
                 effects.push(Effect::ForgetLink);
                 effects.extend(self.begin(bookmark));
@@ -129,7 +138,10 @@ impl State {
     /// A copy that begins with a change, and has all else that the scenario on screen has.
     fn begin_copy(&mut self, bookmark: Bookmark) -> Vec<Effect> {
         let (pinned, sources, imports) = (self.pinned.take(), self.sources.clone(), self.imports);
+        let (filter, is_folded) = (self.view.filter.clone(), self.is_folded);
         let mut effects = self.begin(self.bookmark());
+        effects.extend(self.look(|view| view.filter = filter));
+        self.is_folded = is_folded;
         (self.pinned, self.sources, self.imports) = (pinned, sources, imports);
         effects.extend(self.change(bookmark, Author::Tool));
         effects
@@ -137,10 +149,13 @@ impl State {
 
     fn take_import(&mut self, bookmark: Bookmark, mut imported: Imported) -> Vec<Effect> {
         let files = std::mem::take(&mut imported.files);
-        let effects = match imported.is_new {
+        let mut effects = match imported.is_new {
             true => self.begin(bookmark),
             false => self.change(bookmark, Author::Tool),
         };
+        if imported.is_history {
+            effects.extend(self.look(|view| view.board = Board::Workload));
+        }
         if files.iter().any(|(_, text)| *text == self.pasted) {
             self.pasted.clear();
         }

@@ -16,8 +16,6 @@ pub enum PublishingCommand {
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
-    /// Compare two runs: the jobs that move, the change in wait and use, and where they part
-    Diff { a: PathBuf, b: PathBuf },
     /// Print a link that opens the scenario in the app
     Link {
         #[command(flatten)]
@@ -56,7 +54,6 @@ pub fn execute(command: PublishingCommand) -> Result<ExitCode, String> {
                 files.into_iter().map(check).max().unwrap_or(0),
             ));
         }
-        PublishingCommand::Diff { a, b } => api::diff(&read(a)?, &read(b)?).to_string(),
         PublishingCommand::Link { view, base } => link(&view, &base)?,
         PublishingCommand::Draw {
             figure,
@@ -80,18 +77,6 @@ pub fn execute(command: PublishingCommand) -> Result<ExitCode, String> {
     print(&text).map(|()| ExitCode::SUCCESS)
 }
 
-/// A line that can't be read would make two runs differ, or agree, for no visible reason.
-fn read(file: PathBuf) -> Result<String, String> {
-    let input = Input::from(file);
-    let scenario = input.read()?;
-    diagnostics::print(
-        &input.name(),
-        &scenario,
-        &app::Session::new(&scenario).reading().diagnostics,
-    );
-    Ok(scenario)
-}
-
 /// The exit status that this file calls for.
 fn check(file: PathBuf) -> u8 {
     let input = Input::from(file);
@@ -102,6 +87,9 @@ fn check(file: PathBuf) -> u8 {
         return 2;
     };
     let checked = api::check(&scenario);
+    let mut faults = app::configuration_faults(&scenario);
+    faults.retain(|fault| !checked.errors.contains(fault));
+    diagnostics::print(&input.name(), &scenario, &faults);
     diagnostics::print(
         &input.name(),
         &scenario,

@@ -5,6 +5,7 @@
 //! `MinNodes` and `MaxNodes`.
 
 use alloc::format;
+use alloc::string::String;
 
 use super::selection::TriedJob;
 use super::start_failure::StartFailure;
@@ -74,10 +75,7 @@ pub fn selection_within_limits(
 /// Limits on nodes go by the job's last forecast, at the next check that has no allocation.
 pub fn foresee(controller: &mut Controller, id: JobId, nodes: &NodeSet) {
     if controller.config.accounting.enforce_limits && !controller.config.select.linear {
-        controller
-            .passes
-            .forecasts
-            .insert(id, nodes.clone());
+        controller.passes.forecasts.insert(id, nodes.clone());
     }
 }
 
@@ -204,7 +202,7 @@ pub fn partition_admits_qos(
     Err(SlurmError::PartitionConfiguration.into())
 }
 
-/// `AllowGroups`. A scenario has no group file, so a user is in the group of that name alone.
+/// `AllowGroups`. A user is taken to be in any group whose members are not known.
 pub fn group_admits(
     controller: &Controller,
     partition: PartitionId,
@@ -212,7 +210,8 @@ pub fn group_admits(
 ) -> Result<(), PassObstacle> {
     let user = &controller.users[user.index()];
     let groups = controller.config.partition(partition).groups.as_ref();
-    if user.uid == 0 || groups.is_none_or(|groups| groups.contains(&user.name)) {
+    let is_member = |group: &String| controller.config.groups.has(group, &user.name) != Some(false);
+    if user.uid == 0 || groups.is_none_or(|groups| groups.iter().any(is_member)) {
         return Ok(());
     }
     Err(PassObstacle::GroupBarred { partition })
@@ -290,4 +289,9 @@ pub fn too_slight_to_reserve(controller: &Controller, id: JobId) -> Option<PlanB
 pub fn time_to_deadline(job: &Job, now: Instant) -> Option<Duration> {
     let minutes = (job.spec.deadline? - now).whole_minutes();
     (minutes > 0).then_some(Duration::minutes(minutes))
+}
+
+/// The main pass then gives `InvalidAccount`, which the next pass of either kind takes back.
+pub fn doubts_every_account(config: &Config) -> bool {
+    config.rules.no_database_invalidates_account && !config.accounting.database
 }

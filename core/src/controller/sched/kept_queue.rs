@@ -42,12 +42,13 @@ impl KeptQueue {
     /// Gives a job these entries in place of those that it had.
     pub fn set(&mut self, controller: &Controller, id: JobId, entries: &[QueueEntry]) {
         self.scratch.clear();
-        self.scratch.extend(entries.iter().zip(0..).map(|(entry, way)| {
-            (
-                SortKey::new(controller, *entry, way),
-                Place::new(controller, *entry),
-            )
-        }));
+        self.scratch
+            .extend(entries.iter().zip(0..).map(|(entry, way)| {
+                (
+                    SortKey::new(controller, *entry, way),
+                    Place::new(controller, *entry),
+                )
+            }));
         let old = match self.by_job.get_mut(&id) {
             Some(old) => old,
             None if entries.is_empty() => return,
@@ -87,7 +88,8 @@ impl KeptQueue {
             core::mem::take(&mut self.come),
         );
         let tally = |total: &mut usize, counts: fn(&SortKey) -> bool| {
-            let among = |places: &[KeyedPlace]| places.iter().filter(|(key, _)| counts(key)).count();
+            let among =
+                |places: &[KeyedPlace]| places.iter().filter(|(key, _)| counts(key)).count();
             *total = *total + among(&come) - among(&gone);
         };
         tally(&mut self.count, |_| true);

@@ -19,11 +19,15 @@ use crate::model::job::Job;
 use crate::model::obstacle::pass::{Cap, PassNote, PassObstacle};
 use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
-use crate::model::time::{Duration, TimeLimit};
+use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::model::trace::{Note, Stage, Trace};
+use crate::policy::reservations::Reservation;
 
-const TOO_FEW_NODES: &str =
-    "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions";
+/// Slurm's reason, without and with nodes that are to resume after a reboot.
+const TOO_FEW_NODES: [&str; 2] = [
+    "Nodes required for job are DOWN, DRAINED or reserved for jobs in higher priority partitions",
+    "Nodes required for job are DOWN, DRAINED, REBOOTING or reserved for jobs in higher priority partitions",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum QueueDepth {
@@ -35,6 +39,8 @@ pub enum QueueDepth {
 #[derive(Clone, Debug)]
 pub(super) struct MainPass {
     depth: QueueDepth,
+    /// A job that could start counts as started, and goes on waiting.
+    pub is_rehearsal: bool,
     reached: u32,
     started: u32,
     /// The nodes that take jobs, less those in `kept`.
@@ -43,6 +49,8 @@ pub(super) struct MainPass {
     /// Indexed by `PartitionId`.
     partitions: Vec<PartitionProgress>,
     closed_reservations: Vec<(ReservationId, JobId)>,
+    /// The first job of a reservation with a `MaxStartDelay`.
+    lender: Option<JobId>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,18 +59,41 @@ struct PartitionProgress {
     closed_by: Option<JobId>,
     /// It was closed from within a reservation, and its reserved nodes are still open.
     half_open: bool,
+    /// Until when, if `reduce_completing_frag` has closed it.
+    complete_wait: Option<Instant>,
 }
 
 impl MainPass {
     pub fn new(controller: &Controller, depth: QueueDepth) -> Self {
+        let config = &controller.config;
+        let mut partitions = vec![PartitionProgress::default(); config.partitions.len()];
+        for (job, until) in controller
+            .awaited_completions()
+            .filter(|_| config.scheduler.reduce_completing_frag)
+        {
+            let nodes = &config.partition(controller.jobs[job].partition).nodes;
+            let sharing = partitions
+                .iter_mut()
+                .zip(&config.partitions)
+                .filter(|(_, other)| other.nodes.overlaps(nodes));
+            for (progress, _) in sharing {
+                (
+                    progress.closed_by,
+                    progress.half_open,
+                    progress.complete_wait,
+                ) = (Some(job), true, Some(until));
+            }
+        }
         Self {
             depth,
+            is_rehearsal: false,
             reached: 0,
             started: 0,
             open_nodes: controller.available.clone(),
             kept: Vec::new(),
-            partitions: vec![PartitionProgress::default(); controller.config.partitions.len()],
+            partitions,
             closed_reservations: Vec::new(),
+            lender: None,
         }
     }
 
@@ -114,6 +145,10 @@ impl MainPass {
             admission::within_limits(controller, tried, trace)?;
         }
         self.has_enough_nodes(controller, entry, progress, trace)?;
+        if admission::doubts_every_account(&controller.config) {
+            controller.jobs[id].reason.set(Reason::InvalidAccount);
+            return Err(PassObstacle::NoDatabase.into());
+        }
 
         tried.time_limit =
             limit_before_deadline(controller, &controller.jobs[id]).or(tried.time_limit);
@@ -122,8 +157,13 @@ impl MainPass {
             kept: &self.kept,
             within: None,
         };
-        match attempt::start(controller, tried, offer, trace) {
+        let started = match self.is_rehearsal {
+            true => attempt::rehearse(controller, tried, offer, trace).map(|_| id),
+            false => attempt::start(controller, tried, offer, trace),
+        };
+        match started {
             Ok(started) => {
+                self.open_nodes -= &controller.overlook_reboot(started);
                 self.started += 1;
                 progress.succeed();
                 progress.repeats = started != id;
@@ -199,6 +239,12 @@ impl MainPass {
     ) -> Result<(), PassObstacle> {
         let job = &controller.jobs[entry.job];
         if let Some(reservation) = job.reservation {
+            if controller
+                .reservation_of(job.id)
+                .is_some_and(Reservation::lends)
+            {
+                self.lender.get_or_insert(job.id);
+            }
             let mut closed = self.closed_reservations.iter();
             let Some(&(_, by)) = closed.find(|closed| closed.0 == reservation) else {
                 return Ok(());
@@ -208,15 +254,21 @@ impl MainPass {
         }
         let partition = &mut self.partitions[entry.partition.index()];
         let Some(by) = partition.closed_by else {
-            return Ok(());
+            let lender = job.spec.options.reservation_notice.and(self.lender);
+            return lender.map_or(Ok(()), |by| Err(PassObstacle::LenderAhead { by }));
         };
+        let complete_wait = partition.complete_wait;
         if core::mem::take(&mut partition.half_open) {
             self.keep(by, &controller.config.partition(entry.partition).nodes);
         }
         if matches!(*job.reason, Reason::None | Reason::Resources) {
             controller.jobs[entry.job].reason.set(Reason::Priority);
         }
-        Err(PassObstacle::PartitionClosed { by })
+        Err(
+            complete_wait.map_or(PassObstacle::PartitionClosed { by }, |until| {
+                PassObstacle::CompleteWait { job: by, until }
+            }),
+        )
     }
 
     fn has_enough_nodes(
@@ -244,8 +296,10 @@ impl MainPass {
             let nodes = Rc::new(required - &self.open_nodes);
             return Err(PassObstacle::RequiredNodesTaken { nodes });
         }
-        let job = &mut controller.jobs[entry.job];
-        job.reason.set_with_detail(Reason::Resources, TOO_FEW_NODES);
+        let detail = TOO_FEW_NODES[usize::from(nodes.overlaps(&controller.power.expected_back))];
+        controller.jobs[entry.job]
+            .reason
+            .set_with_detail(Reason::Resources, detail);
         self.close(controller, entry, false, progress, trace);
         Err(PassObstacle::TooFewNodes { needed, left })
     }
@@ -261,7 +315,9 @@ impl MainPass {
         let config = Rc::clone(&controller.config);
         let settings = &config.scheduler;
         let closes = match failure.error {
-            SlurmError::NodesBusy | SlurmError::TopologyBusy(_) => !entry.preferred,
+            SlurmError::NodesBusy | SlurmError::TopologyBusy(_) => {
+                !entry.preferred || config.rules.failed_preference_closes_partition
+            }
             SlurmError::AccountingPolicy => {
                 admission::stops_at_limit(&config, config.rules.limit_closes_partition)
             }
@@ -277,6 +333,7 @@ impl MainPass {
             }
             SlurmError::LicencesBusy
             | SlurmError::PartitionConfiguration
+            | SlurmError::MaxPoweredNodes
             | SlurmError::NodeNotAvailable => false,
             never => {
                 hold_if_hopeless(controller, entry, never);
@@ -305,9 +362,9 @@ impl MainPass {
         let reservation = controller.reservation_of(entry.job);
         if let Some(reservation) = reservation {
             self.closed_reservations.push((reservation.id, entry.job));
-            if !reservation.has(ReservationFlag::Flex)
-                && !reservation.has(ReservationFlag::AnyNodes)
-            {
+            let roams = reservation.has(ReservationFlag::Flex)
+                || reservation.has(ReservationFlag::AnyNodes);
+            if !(roams && controller.config.rules.flex_job_closes_partition) {
                 return;
             }
         }
@@ -383,6 +440,7 @@ fn limit_before_deadline(controller: &Controller, job: &Job) -> Option<TimeLimit
 /// giving up a preference might save it.
 fn hold_if_hopeless(controller: &mut Controller, entry: &QueueEntry, error: SlurmError) {
     let lenient = entry.preferred && controller.config.jobs.ignore_prefer_validation;
+    let spares_reserved = !controller.config.rules.holds_job_unfit_for_reservation;
     let job = &mut controller.jobs[entry.job];
     let of_nodes = error == SlurmError::NodeConfiguration;
     if of_nodes && lenient && job.reason == Reason::BadConstraints {
@@ -391,7 +449,9 @@ fn hold_if_hopeless(controller: &mut Controller, entry: &QueueEntry, error: Slur
         return;
     }
     let of_partition = of_nodes || error == SlurmError::TopologyConfiguration;
-    if (of_nodes && job.reservation.is_some()) || (of_partition && job.spec.partitions.len() > 1) {
+    if (of_nodes && spares_reserved && job.reservation.is_some())
+        || (of_partition && job.spec.partitions.len() > 1)
+    {
         return;
     }
     job.reason.set(Reason::BadConstraints);

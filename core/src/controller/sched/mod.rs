@@ -14,6 +14,7 @@ mod order;
 #[cfg(test)]
 mod placement_tests;
 mod queue;
+pub mod rehearsal;
 mod selection;
 mod start_failure;
 #[cfg(test)]
@@ -93,7 +94,12 @@ impl PassMemory {
 
     /// For which job ahead of this one the last main pass first kept any of `nodes`.
     pub fn kept_from(&self, job: JobId, nodes: &NodeSet) -> Option<PassObstacle> {
-        let ahead = || self.main_turns.all().iter().take_while(|turn| turn.job != job);
+        let ahead = || {
+            self.main_turns
+                .all()
+                .iter()
+                .take_while(|turn| turn.job != job)
+        };
         let mut keepers = self.kept.iter().filter(|(_, kept)| kept.overlaps(nodes));
         let (job, _) = keepers.find(|(keeper, _)| ahead().any(|turn| turn.job == *keeper))?;
         Some(PassObstacle::KeptFor { job: *job })
@@ -162,6 +168,15 @@ enum Rules {
 impl Pass {
     pub fn main(controller: &mut Controller, depth: QueueDepth) -> Self {
         let rules = Rules::Main(MainPass::new(controller, depth));
+        let waits = !controller.config.scheduler.reduce_completing_frag;
+        if let Some((job, until)) = controller.awaited_completions().last().filter(|_| waits) {
+            // Slurm doesn't even build the queue, which would change some jobs' reasons.
+            let mut queue = queue::build(&mut controller.clone(), PassKind::Main).as_slice().to_vec();
+            queue.retain(|entry| controller.jobs.get(entry.job).is_some());
+            let mut pass = Self::new(Entries::new(controller, &queue), Some(rules));
+            pass.progress.stop = Some(PassObstacle::CompleteWait { job, until });
+            return pass;
+        }
         Self::new(queue::build(controller, PassKind::Main), Some(rules))
     }
 
@@ -173,9 +188,13 @@ impl Pass {
         })
     }
 
-    /// With `sched/builtin`, a pass without a turn.
+    /// With `sched/builtin`, or during a `CompleteWait`, a pass without a turn.
     pub fn backfill(controller: &mut Controller) -> Self {
         if !controller.config.scheduler.backfill_enabled {
+            return Self::new(Entries::default(), None);
+        }
+        if controller.awaited_completions().next().is_some() {
+            controller.passes.backfill_turns = Rc::default();
             return Self::new(Entries::default(), None);
         }
         let (queue, backfill) = Backfill::begin(controller);

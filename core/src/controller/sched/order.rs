@@ -28,6 +28,7 @@ struct Standing {
 struct Ranked {
     entry: QueueEntry,
     claim: Claimant,
+    expediting: bool,
     own: Standing,
     /// With `bf_hetjob_prio`, its heterogeneous job and how that stands against other jobs.
     group: Option<(JobId, Standing)>,
@@ -39,6 +40,7 @@ struct Ranked {
 /// An entry's place in a queue where no job could preempt one ahead of it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SortKey {
+    expediting: Reverse<bool>,
     standing: Reverse<Standing>,
     arrival: (Instant, JobId, u32),
     is_fallback: bool,
@@ -52,6 +54,7 @@ impl SortKey {
     pub fn new(controller: &Controller, entry: QueueEntry, way: u32) -> Self {
         // Every field is named, so that a new one has to be weighed.
         let Ranked {
+            expediting,
             own,
             group,
             arrival,
@@ -60,6 +63,7 @@ impl SortKey {
             claim: _,
         } = rank(controller, PassKind::Backfill, entry);
         Self {
+            expediting: Reverse(expediting),
             standing: Reverse(own),
             arrival,
             is_fallback: !entry.preferred,
@@ -80,7 +84,9 @@ pub(super) fn sort(controller: &Controller, kind: PassKind, queue: &mut [QueueEn
         .map(|entry| rank(controller, kind, *entry))
         .collect();
     let preemption = Some(controller.preemption()).filter(|rules| rules.is_enabled());
-    merge_sort(&mut ranked, &mut Vec::new(), &|a, b| compare(preemption, a, b));
+    merge_sort(&mut ranked, &mut Vec::new(), &|a, b| {
+        compare(preemption, a, b)
+    });
     for (place, ranked) in queue.iter_mut().zip(ranked) {
         *place = ranked.entry;
     }
@@ -103,6 +109,10 @@ fn rank(controller: &Controller, kind: PassKind, entry: QueueEntry) -> Ranked {
     Ranked {
         entry,
         claim: (controller.preemption()).claimant(job, entry.partition, entry.priority),
+        expediting: job
+            .phase
+            .pending()
+            .is_some_and(|pending| pending.expediting),
         own: Standing {
             reserved: job.reservation.or(entry.reservation).is_some(),
             tier: controller.config.partition(entry.partition).priority_tier,
@@ -160,6 +170,9 @@ fn blended(values: impl Iterator<Item = u32>, blend: HetPriority) -> u32 {
 }
 
 fn compare(preemption: Option<PreemptPolicy>, a: &Ranked, b: &Ranked) -> Ordering {
+    if a.expediting != b.expediting {
+        return b.expediting.cmp(&a.expediting);
+    }
     if let Some(preemption) = preemption {
         if preemption.goes_before(a.claim, b.claim) {
             return Ordering::Less;

@@ -70,6 +70,7 @@ impl QueueEntry {
 /// Only the unvetted jobs are checked, and only they and those that have changed take new places.
 pub(super) fn build(controller: &mut Controller, kind: PassKind) -> Entries {
     controller.prepare_queue();
+    controller.forget_chosen_reservations();
     let mut kept = core::mem::take(&mut controller.passes.queue);
     if kind == PassKind::Backfill {
         for (id, _) in controller.expected_starts().to_vec() {
@@ -129,6 +130,11 @@ fn enqueue(
         queue.push(QueueEntry::of(job, 0));
         return forget_last_pass(controller, kind, id);
     }
+    if job.reason == Reason::InvalidAccount
+        && super::admission::doubts_every_account(&controller.config)
+    {
+        controller.jobs[id].reason.set(Reason::None);
+    }
     forget_last_pass(controller, kind, id);
     let before = controller.jobs.revision();
     if !controller.is_eligible(id, trace) {
@@ -180,9 +186,13 @@ fn fits_partition(
 
 fn add_variants(controller: &Controller, entry: QueueEntry, queue: &mut Vec<QueueEntry>) {
     let job = &controller.jobs[entry.job];
-    let mut add = |reservation| {
+    let mut partition = entry.partition;
+    let mut add = |reservation: Option<ReservationId>| {
+        let own = reservation.and_then(|id| controller.partition_of_choice(job, id));
+        partition = own.unwrap_or(partition);
         let entry = QueueEntry {
             reservation,
+            partition,
             ..entry
         };
         if job.request.prefer.is_some() {

@@ -13,6 +13,7 @@ use super::request::{cap_nodes_by_tasks, read_features, read_nodes, widen_node_l
 use crate::controller::Controller;
 use crate::controller::arrays::ArraySpec;
 use crate::controller::partitions::Violation;
+use crate::model::config::PreemptMode;
 use crate::model::ids::{PartitionId, UserId};
 use crate::model::job::{Job, JobPriority, JobSpec, JobTimes, SetBy};
 use crate::model::obstacle::gres::{GresObstacle, GresRefusal};
@@ -95,6 +96,26 @@ impl Controller {
         user: UserId,
     ) -> Result<CheckedSubmission, Violation> {
         let mut job = self.blank_job(&mut draft, user);
+        if draft.options.reservation_notice.is_some()
+            && self.config.preemption.mode == PreemptMode::default()
+        {
+            return Err(Violation::of_request(
+                SlurmError::Other("Preemption is required but is disabled on this system"),
+                RequestFault::SignalNeedsPreemption,
+            ));
+        }
+        if draft.options.expedite && !self.config.jobs.enable_expedited_requeue {
+            return Err(Violation::of_request(
+                SlurmError::NotSupported,
+                RequestFault::ExpeditingDisabled,
+            ));
+        }
+        if draft.options.reboot && user != UserId::ROOT {
+            return Err(Violation::of_request(
+                SlurmError::AccessDenied,
+                RequestFault::Reboot,
+            ));
+        }
         if job.priority.nice < 0 && !self.accounting.is_operator(user) {
             return Err(Violation::of_request(
                 SlurmError::InvalidNice,
@@ -171,7 +192,7 @@ impl Controller {
         self.check_partitions(job, job.user, draft.options.reservation.is_some())?;
         draft.counts.min_nodes = Some(job.request.min_nodes);
         self.check_memory(job)?;
-        self.read_licences(job, draft.options.licences.as_deref().unwrap_or(""))?;
+        self.read_licences(job, &draft.licences())?;
         if job.request.one_task_per_sharing
             && !self.config.select.parameters.shares_from_many_devices
         {
@@ -250,7 +271,10 @@ impl Controller {
             .as_ref()
             .is_some_and(|name| !name.is_empty());
         let mut choices = Vec::new();
-        for name in names.unwrap_or("").split(',') {
+        for name in names
+            .unwrap_or("")
+            .split(|next| next == ',' && self.config.rules.several_qos)
+        {
             let name = Some(name).filter(|name| !name.is_empty());
             let qos = self.accounting.choose_qos(
                 &self.config,

@@ -10,6 +10,7 @@
 mod admit;
 mod bounds;
 pub(super) mod draft;
+mod recorded;
 pub(super) mod request;
 mod trial;
 
@@ -104,15 +105,17 @@ impl Controller {
             };
             return Err(format!("allocation failure: {error}").into());
         }
-        self.receive(command, submission, drafts, trace)
-            .map_err(|Rejection { preface, error }| {
-                errors(
-                    submission,
-                    preface
-                        .into_iter()
-                        .chain([format!("{}{error}", submission.program.failure())]),
-                )
-            })
+        self.under_recorded_id(submission, |controller| {
+            controller.receive(command, submission, drafts, trace)
+        })
+        .map_err(|Rejection { preface, error }| {
+            errors(
+                submission,
+                preface
+                    .into_iter()
+                    .chain([format!("{}{error}", submission.program.failure())]),
+            )
+        })
     }
 
     /// For a dependency that can never be met.
@@ -134,13 +137,19 @@ impl Controller {
         let mut ids = Vec::new();
         let outcome = applicants.into_iter().try_for_each(|mut applicant| {
             (applicant.job.spec.span, applicant.job.spec.body) = (command.span, submission.body);
+            applicant
+                .job
+                .imported
+                .recorded
+                .clone_from(&submission.recorded);
             self.admit(&mut applicant, trace)?;
             let id = self.enqueue(applicant, het, trace)?;
             if het {
                 let parts: Vec<&Job> = ids.iter().chain([&id]).map(|id| &self.jobs[*id]).collect();
-                self.limits()
-                    .het_fits(&parts, trace)
-                    .map_err(|_| SlurmError::AccountingPolicy)?;
+                if let Err(breach) = self.limits().het_fits(&parts, trace) {
+                    self.jobs[id].reason.set(breach.reason);
+                    return Err(SlurmError::AccountingPolicy.into());
+                }
             }
             ids.push(id);
             Ok(())
@@ -155,7 +164,7 @@ impl Controller {
                 self.end(*id, JobState::Cancelled);
             }
         }
-        self.pass_wanted |= outcome.is_ok() && !het && !self.config.scheduler.defer;
+        self.pass_wanted |= outcome.is_ok() && !het;
         self.clock.hurried |= outcome.is_ok() && !het;
         outcome.map(|()| ids.first().copied())
     }
@@ -215,7 +224,10 @@ impl Controller {
         let id = self.take_id();
         job.id = id;
         let options = job.spec.options.clone();
-        if let Some(text) = &options.dependency {
+        if let (Some(text), Some(_)) = (&options.dependency, &job.imported.recorded) {
+            // Slurm took it, though here the job that it names may have been forgotten or refused.
+            job.spec.dependencies = dependency::recall(text, &self.config, &self.jobs);
+        } else if let Some(text) = &options.dependency {
             self.read_dependencies(&mut job, text)
                 .map_err(|violation| violation.noted(trace))?;
         }
@@ -241,6 +253,7 @@ impl Controller {
         self.jobs.insert(job);
         self.log(id, EventKind::Submitted);
         let independent = array.is_none() && self.is_independent(id, &mut Trace::off());
+        self.backdate(id);
         if stated.is_none() {
             self.prioritise(id);
         }
@@ -286,8 +299,8 @@ impl Controller {
     }
 
     pub(super) fn read_dependencies(&self, job: &mut Job, text: &str) -> Result<(), Violation> {
-        job.spec.dependencies =
-            dependency::read(text, &self.config, &self.jobs, job).map_err(|fault| {
+        job.spec.dependencies = dependency::read(text, &self.config, &self.jobs, job, self.now)
+            .map_err(|fault| {
                 let circular = fault == RequestFault::CircularDependency;
                 let error = if circular {
                     SlurmError::CircularDependency

@@ -242,6 +242,10 @@ impl<'a> Doubts<'a> {
         {
             facts.push(Fact::Reservations);
         }
+        // Blocks bind a job of one node too, and the network decides where the others go.
+        if (is_open || (is_of_nodes && disputed.is_some())) && !facts.contains(&Fact::Topology) {
+            facts.push(Fact::Topology);
+        }
         let rivals = rivals(controller, inquiry, job, stage, disputed.is_some());
         let (mut doubts, mut verdict) = (Self::default(), None);
         for assumption in about(scenario, &facts) {
@@ -487,6 +491,7 @@ impl Doubt<'_> {
             PartitionLimits => ("partition", "the partition's limits"),
             DefaultPartition => ("partitions", "which partition is the default"),
             Groups => ("groups", "the owner's groups"),
+            SubmitHost => ("host", "the host on which it is submitted"),
             Qos => ("qos", "the limits of the QOS"),
             Associations => ("associations", "the limits of the accounts"),
             AccountTree | Usage => ("usage", "what the accounts have used"),

@@ -4,6 +4,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use super::Unsent;
 use super::budget::WorkBudget;
 use super::request::WrittenOptions;
 use crate::controller::Controller;
@@ -62,6 +63,8 @@ pub struct Baseline {
     pub pace: WorkBudget,
     /// Of a clone and its first pass, which has no shortcut to go by.
     pub effort_of_clone: Effort,
+    /// Set for a script that has not been submitted.
+    pub unsent: Option<Unsent>,
 }
 
 impl Baseline {
@@ -122,6 +125,7 @@ impl Baseline {
                 .map(|beat| history.command_of(&beat).span.line),
             pace: WorkBudget::default(),
             effort_of_clone: 2 * Forecast::effort_of_round(&controller),
+            unsent: None,
             scenario,
             controller,
             inquiry,

@@ -62,7 +62,12 @@ pub fn gather(ground: &Baseline) -> Vec<FixCandidate> {
 /// Of these ideas, the one that is the most likely to start the job soon: the head of the queue,
 /// with the first cure if more than the queue holds the job back.
 pub fn favourite(ground: &Baseline, ideas: &[FixCandidate]) -> Option<FixCandidate> {
-    let job = ground.inquiry.as_ref()?.controller.jobs.find(ground.job()?)?;
+    let job = ground
+        .inquiry
+        .as_ref()?
+        .controller
+        .jobs
+        .find(ground.job()?)?;
     let mut ideas = ideas.iter();
     match *job.reason {
         Reason::None | Reason::Priority | Reason::Resources => {

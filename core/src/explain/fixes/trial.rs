@@ -73,7 +73,10 @@ impl FixReplay {
         shown: &[String],
         allowance: WorkAllowance,
     ) -> Option<Self> {
-        ground.pace.spend((ground.text.len() / BYTES_READ) as Effort).await;
+        ground
+            .pace
+            .spend((ground.text.len() / BYTES_READ) as Effort)
+            .await;
         if ground.pace.has_used(allowance) {
             return None;
         }
@@ -104,7 +107,8 @@ impl FixReplay {
             .zip(&ground.ids)
             .any(|((_, id), before)| before.is_some() && id != *before);
         let forecast = Forecast::new(controller.clone());
-        let has_left_queue = !controller.jobs.find(job)?.is_pending();
+        let record = controller.jobs.find(job)?;
+        let has_left_queue = !record.is_pending() && !record.is_configuring();
         Some(Self {
             job,
             lines: Typed {

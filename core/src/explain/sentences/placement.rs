@@ -10,6 +10,7 @@ use alloc::string::String;
 
 pub use steps::narrate;
 
+use super::boots;
 use super::{Cause, FixHint, Scene};
 use crate::explain::words::{self, agree, count};
 use crate::model::config::{ConsumableUnit, MemoryRequest};
@@ -28,10 +29,12 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
             .at(constraint_at(constraint, scene))
             .at(scene.setting("Features")),
         TooSmall { what, asked, total } => too_small(*what, *asked, *total, scene),
-        Completing => Cause::new("a job that has just been ended is still leaving the node").condition("are clear of jobs that are leaving"),
+        Completing { is_endless } => boots::completing(*is_endless, scene),
+        InactiveFeature { feature } => boots::inactive_feature(feature, scene).at(scene.option(JobOption::Constraint)),
         Occupied { clash, jobs } => sharing::describe(*clash, jobs, scene),
         Memory { asked, free, total, jobs } => memory(*asked, *free, *total, scene).jobs(jobs.clone()),
         Cpus { asked, free, total, jobs } => cpus(*asked, *free, *total, scene).jobs(jobs.clone()),
+        RestrictedCores { asked, free, total, restricted, jobs } => restricted_cores(cpus(*asked, *free, *total, scene), *restricted, scene).jobs(jobs.clone()),
         Sockets { asked, cores, free, total, jobs } => sockets(*asked, *cores, *free, *total, scene).jobs(jobs.clone()),
         DeviceSocket { socket, jobs } => Cause::new(format!("it needs a core on socket {socket}, near its devices, and none is free there"))
             .condition("have a free core near their devices")
@@ -71,6 +74,23 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
                 .at(scene.option(JobOption::NtasksPerSocket).or(cpus_at(scene)))
         }
     }
+}
+
+fn restricted_cores(mut cause: Cause, restricted: u32, scene: &Scene) -> Cause {
+    let name = "RestrictedCoresPerGPU";
+    let at = scene.setting(name);
+    cause.clause += &format!(
+        ", as {name} keeps {} for jobs with GPUs",
+        count(restricted, "core")
+    );
+    cause
+        .condition("have enough cores that are not kept for GPUs")
+        .at(at)
+        .lever(FixHint::Setting {
+            at,
+            name,
+            value: "0".into(),
+        })
 }
 
 fn bad_constraint(text: &str, flaw: &ConstraintFlaw, scene: &Scene) -> Cause {

@@ -13,6 +13,7 @@ mod prompts;
 mod quotes;
 mod records;
 mod rows;
+mod sacct;
 mod swf;
 mod tables;
 mod tidy;
@@ -27,6 +28,7 @@ pub use self::rows::job_state;
 use super::evidence::{Evidence, Witness};
 use crate::model::scenario::Standing;
 use crate::syntax::catalog::Catalog;
+use crate::syntax::conf::groups::{self, GroupLine};
 use crate::syntax::conf::records::{included, without_comment};
 use crate::syntax::limits;
 use crate::syntax::source::{Line, header, is_blank, trim};
@@ -129,7 +131,9 @@ impl Scanner<'_> {
         quotes::read(evidence, line)
             .or_else(|| json::read(evidence, lines))
             .or_else(|| swf::read(evidence, line))
+            .or_else(|| topologies(evidence, lines))
             .or_else(|| assoc_mgr::read(evidence, lines))
+            .or_else(|| group(evidence, line))
             .or_else(|| records::read(self.catalog, evidence, lines))
             .or_else(|| dump::read(evidence, lines))
             .or_else(|| tables::read(evidence, lines))
@@ -253,6 +257,28 @@ impl Scanner<'_> {
                 .map(|_| "slurm.conf")
         }
     }
+}
+
+/// A line of `getent group`, or the output of `id`.
+fn group(evidence: &mut Evidence, line: Line) -> Option<usize> {
+    GroupLine::read(line.text)?;
+    evidence.add_line(groups::SECTION, line.number, trim(line.text));
+    Some(1)
+}
+
+/// Items of `topology.yaml`, as `scontrol show topoconf` prints them too.
+fn topologies(evidence: &mut Evidence, lines: &[Line]) -> Option<usize> {
+    let indent = |line: &Line| line.text.len() - line.text.trim_start().len();
+    let begins = |line: &Line| trim(line.text).starts_with("- topology:");
+    let margin = Some(indent(&lines[0])).filter(|_| begins(&lines[0]))?;
+    let belongs = |line: &&Line| {
+        begins(line) || indent(line) > margin || trim(without_comment(line.text)).is_empty()
+    };
+    let count = lines.iter().take_while(belongs).count();
+    for line in &lines[..count] {
+        evidence.add_line("topology.yaml", line.number, line.text);
+    }
+    Some(count)
 }
 
 /// Goes by the look of the rows of one table or trace, as reading them all would take seconds.

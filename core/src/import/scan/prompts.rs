@@ -21,8 +21,7 @@ fn after_prompt(line: &str) -> Option<&str> {
         line[at + mark.len()..].starts_with(' ') && (*mark != ">" || line[..*at].contains('@'))
     })?;
     let prompt = &line[..at];
-    (prompt.split(' ').count() <= 4)
-        .then(|| trim(&line[at + mark.len()..]))
+    (prompt.split(' ').count() <= 4).then(|| trim(&line[at + mark.len()..]))
 }
 
 /// The Slurm command after a shell's prompt.

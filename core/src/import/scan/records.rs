@@ -118,7 +118,8 @@ fn extent(catalog: &Catalog, kind: &str, lines: &[Line]) -> usize {
         let first = text.split(is_blank).next().unwrap_or_default();
         // A value with spaces in it, such as the kernel's name, may have been wrapped.
         let is_rest = || strays == 0 && shows_state(text) && typed(text).is_none();
-        if begins(text).is_some() || strays > 2 || (text.starts_with(['{', '#', '$']) && !is_rest()) {
+        if begins(text).is_some() || strays > 2 || (text.starts_with(['{', '#', '$']) && !is_rest())
+        {
             break;
         } else if pair(first).is_some() || is_rest() {
             if (kind != "JobId" && fragment(text).is_some())
@@ -183,7 +184,7 @@ pub fn read(catalog: &Catalog, evidence: &mut Evidence, lines: &[Line]) -> Optio
     {
         return None;
     }
-    let mut record = fields(lines, kind == "JobId");
+    let mut record = fields(lines, kind);
     if headed.is_none() {
         record.set(kind, name.as_deref().unwrap_or_default());
     }
@@ -236,7 +237,7 @@ fn nodes(evidence: &mut Evidence, list: &str, mut record: Record) {
     }
 }
 
-fn fields(lines: &[Line], is_job: bool) -> Record {
+fn fields(lines: &[Line], kind: &str) -> Record {
     let mut pairs: Vec<(&str, Cow<str>)> = Vec::new();
     for line in lines {
         let words = line.text.split(is_blank).filter(|word| !word.is_empty());
@@ -261,17 +262,22 @@ fn fields(lines: &[Line], is_job: bool) -> Record {
         }
     }
     let mut record = Record::at(lines[0].number);
+    // The first of these begins what it holds of some nodes.
+    let of_holding: &[&str] = match kind {
+        "JobId" => &[
+            "Nodes", "CPU_IDs", "CPUs", "Cores", "Mem", "GRES", "GRES_IDX",
+        ],
+        "ReservationName" => &["NodeName", "CoreIDs"],
+        _ => &[],
+    };
     for (key, value) in &pairs {
-        if is_job && is_any(key, &["Nodes"]) {
+        if of_holding
+            .first()
+            .is_some_and(|first| first.eq_ignore_ascii_case(key))
+        {
             record.holdings.push(Record::at(record.line));
         }
-        let held = !record.holdings.is_empty()
-            && is_any(
-                key,
-                &[
-                    "Nodes", "CPU_IDs", "CPUs", "Cores", "Mem", "GRES", "GRES_IDX",
-                ],
-            );
+        let held = !record.holdings.is_empty() && is_any(key, of_holding);
         let owner = if held {
             record.holdings.last_mut()
         } else {

@@ -15,6 +15,7 @@ use crate::import::message::PastedSubmission;
 use crate::import::scan::job_state;
 use crate::model::assumption::{Fact, SHOW_RESERVATIONS};
 use crate::model::config::{Config, Partition};
+use crate::model::hostlist;
 use crate::model::ids::NodeId;
 use crate::model::option::JobOption;
 use crate::model::sets::NodeSet;
@@ -56,12 +57,7 @@ pub fn now(evidence: &Evidence) -> Instant {
         .map(of_job)
         .chain(of_nodes)
         .chain([evidence.utc_now.or(evidence.local_now)]);
-    let first_traced = evidence
-        .trace
-        .jobs
-        .iter()
-        .map(|job| Instant(job.submitted))
-        .min();
+    let first_traced = evidence.trace.opening().map(Instant);
     let first_reserved = || {
         evidence
             .reservations
@@ -69,7 +65,7 @@ pub fn now(evidence: &Evidence) -> Instant {
             .filter_map(|reservation| reservation.time("StartTime"))
             .min()
     };
-    let traced = first_traced.filter(|_| evidence.trace.dated && evidence.jobs.is_empty());
+    let traced = first_traced.filter(|_| evidence.jobs.is_empty());
     traced
         .or(shown.max().flatten())
         .or_else(first_reserved)
@@ -300,7 +296,12 @@ impl Writer<'_> {
         (jobs, last_id)
     }
 
-    fn holdings(&mut self, config: &Config, line: u32, held: &BTreeMap<String, NodeSet>) {
+    pub(super) fn holdings(
+        &mut self,
+        config: &Config,
+        line: u32,
+        held: &BTreeMap<String, NodeSet>,
+    ) {
         for (fields, nodes) in held {
             self.add(
                 "state",
@@ -413,6 +414,24 @@ impl Writer<'_> {
             record.line,
             format!("  {}$ sbatch{}", user_of(record), options.0),
         );
+        if state_word(job) == "COMPLETING" {
+            let names = hostlist::expand(
+                record.whole("NodeList").unwrap_or_default(),
+                context.config.nodes.len(),
+            )
+            .unwrap_or_default();
+            let left: NodeSet = names
+                .iter()
+                .filter_map(|name| context.config.node_ids.get(name).copied())
+                .collect();
+            if !left.is_empty() {
+                self.add(
+                    "state",
+                    record.line,
+                    format!("  Nodes={}", context.config.hostlist(&left)),
+                );
+            }
+        }
     }
 
     /// Says which parts of the request are not shown. `typed` are the options that are known to have been given.
@@ -481,7 +500,7 @@ impl Writer<'_> {
     }
 }
 
-/// Two states that take no time here keep Slurm's word.
+/// With the two states that lie between others.
 fn state_word(job: &PlacedJob) -> &'static str {
     let shown = || job.record.text("JobState").split([' ', ',', '+']);
     match job.state {

@@ -16,10 +16,11 @@ use crate::syntax::values::{is_any, items};
 /// What `scontrol show config` prints for a setting that was left alone.
 const DEFAULTS: &str = "AllowSpecResourcesUsage=no DefMemPerNode=UNLIMITED DisableRootJobs=no EnforcePartLimits=NO \
     FairShareDampeningFactor=1 FirstJobId=1 JobRequeue=1 KillWait=30 MaxArraySize=1001 MaxJobCount=10000 \
-    MaxMemPerNode=UNLIMITED MessageTimeout=60 OverTimeLimit=0 PreemptMode=OFF PreemptExemptTime=00:00:00 \
+    MaxMemPerNode=UNLIMITED MessageTimeout=10 OverTimeLimit=0 PreemptMode=OFF PreemptExemptTime=00:00:00 \
     PriorityCalcPeriod=00:05:00 PriorityFavorSmall=no PriorityWeightAge=0 PriorityWeightAssoc=0 \
     PriorityWeightFairshare=0 PriorityWeightJobSize=0 PriorityWeightPartition=0 PriorityWeightQOS=0 \
-    ResvOverRun=0 TopologyPlugin=topology/flat";
+    CompleteWait=0 ResumeRate=300 ResumeTimeout=60 ReturnToService=0 SchedulerTimeSlice=30 SuspendRate=60 \
+    SuspendTime=INFINITE SuspendTime=NONE SuspendTimeout=30 MinJobAge=300 ResvOverRun=0 TopologyPlugin=topology/flat";
 
 /// Whether `defaults`, a list of `Key=value`, has this one.
 pub fn is_default(defaults: &str, key: &str, value: &str) -> bool {
@@ -60,7 +61,9 @@ impl Writer<'_> {
                 );
             }
         }
-        if !self.sections.contains_key("topology.conf") {
+        if !self.sections.contains_key("topology.conf")
+            && !self.sections.contains_key("topology.yaml")
+        {
             self.topology(evidence);
         }
     }
@@ -92,6 +95,9 @@ impl Writer<'_> {
             ("SelectTypeParameters", unit),
             ("PriorityType", "priority/basic".into()),
         ]);
+        if given.rules.linear_by_default {
+            guesses.insert(0, ("SelectType", "select/cons_tres".into()));
+        }
         if !evidence.associations.is_empty() || !evidence.qos.is_empty() {
             guesses.push(("AccountingStorageEnforce", "associations,limits,qos".into()));
         }

@@ -1,8 +1,10 @@
 //! A cluster as its configuration files describe it.
 
+mod groups;
 mod node;
 mod partition;
 mod policy;
+mod power;
 mod scheduler;
 mod select;
 mod topology;
@@ -11,9 +13,11 @@ use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+pub use groups::*;
 pub use node::*;
 pub use partition::*;
 pub use policy::*;
+pub use power::*;
 pub use scheduler::*;
 pub use select::*;
 pub use topology::*;
@@ -36,20 +40,31 @@ pub struct Config {
     /// The nodes whose group is not that of the node before. See [`Self::mark_shapes`].
     pub new_shapes: NodeSet,
     pub node_ids: BTreeMap<String, NodeId>,
-    /// The nodes that have each feature.
+    /// For each feature that is available anywhere, the nodes on which it is active.
     pub features: BTreeMap<String, NodeSet>,
     /// `NodeSet=` lines, by name.
     pub node_sets: BTreeMap<String, NodeSet>,
     pub partitions: Vec<Partition>,
     pub default_partition: Option<PartitionId>,
+    pub groups: Groups,
+    /// Where the commands are typed. `None` is a host that every partition allows.
+    pub submit_host: Option<String>,
     pub gres_types: Vec<String>,
+    /// The default one.
     pub topology: Topology,
+    /// Those of `topology.yaml`, by name.
+    pub topologies: BTreeMap<String, Topology>,
     pub select: SelectConfig,
     pub scheduler: SchedulerConfig,
     pub jobs: JobConfig,
     pub priority: PriorityConfig,
     pub accounting: AccountingConfig,
     pub preemption: PreemptConfig,
+    pub power: PowerConfig,
+    /// The `hardware` section gives some node an `EpilogTime`.
+    pub has_epilog_times: bool,
+    /// `node_reg_mem_percent`.
+    pub least_memory_percent: Option<f64>,
     pub licences: Vec<(String, u32)>,
     /// By index into those: how many are held by something other than the scenario's jobs.
     pub licences_elsewhere: BTreeMap<usize, u32>,
@@ -64,6 +79,14 @@ impl Config {
 
     pub fn partition(&self, id: PartitionId) -> &Partition {
         &self.partitions[id.index()]
+    }
+
+    pub fn topology_of(&self, partition: &Partition) -> &Topology {
+        let own = partition
+            .topology
+            .as_ref()
+            .and_then(|name| self.topologies.get(name));
+        own.unwrap_or(&self.topology)
     }
 
     pub fn partition_named(&self, name: &str) -> Option<PartitionId> {
@@ -86,6 +109,25 @@ impl Config {
         let weights = &self.priority.weights;
         let weighs_jobs = weights.job_size > 0 || weights.partition > 0 || !weights.tres.is_empty();
         self.priority.multifactor && (self.accounting.database || weighs_jobs)
+    }
+
+    pub fn active_features(&self, node: NodeId) -> impl Iterator<Item = &String> {
+        let is_active = move |name: &&String| {
+            self.features
+                .get(*name)
+                .is_some_and(|nodes| nodes.contains(node))
+        };
+        self.node(node).shape.features.iter().filter(is_active)
+    }
+
+    /// Leaves just these features active on the nodes.
+    pub fn activate_features(&mut self, nodes: &NodeSet, active: &[String]) {
+        self.features
+            .values_mut()
+            .for_each(|having| *having -= nodes);
+        for feature in active {
+            *self.features.entry(feature.clone()).or_default() |= nodes;
+        }
     }
 
     pub fn all_nodes(&self) -> NodeSet {

@@ -1,9 +1,12 @@
 //! Partitions: sets of nodes with their own limits and defaults.
 
+use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{Megabytes, MemoryRequest, PreemptMode, ResourceDefaults, SelectParameters};
+use super::{
+    Megabytes, MemoryRequest, PartitionPower, PreemptMode, ResourceDefaults, SelectParameters,
+};
 use crate::model::command::ListEdit;
 use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
@@ -34,16 +37,21 @@ pub struct Partition {
     pub priority_job_factor: u32,
     pub preempt_mode: Option<PreemptMode>,
     pub grace_time: Duration,
+    pub power: PartitionPower,
     pub qos: Option<String>,
     pub accounts: Access,
     pub qos_access: Access,
     /// `AllowGroups`; `None` allows all.
     pub groups: Option<Vec<String>>,
+    /// The hosts from which it takes jobs; `None` allows all.
+    pub alloc_nodes: Option<Rc<[String]>>,
     pub root_only: bool,
     pub disable_root_jobs: bool,
     pub requires_reservation: bool,
     pub hidden: bool,
     pub alternate: Option<String>,
+    /// One of those in `topology.yaml`.
+    pub topology: Option<String>,
     /// `TRESBillingWeights`, by resource name; memory's weight is per megabyte.
     pub billing_weights: Vec<(String, f64)>,
     pub span: Span,
@@ -114,15 +122,21 @@ pub enum PartitionSetting {
     PriorityJobFactor(u32),
     PreemptMode(PreemptMode),
     GraceTime(Duration),
+    SuspendTime(TimeLimit),
+    SuspendTimeout(TimeLimit),
+    ResumeTimeout(TimeLimit),
+    PowerDownOnIdle(bool),
     Qos(Option<String>),
     Accounts(Access),
     QosAccess(Access),
     Groups(Option<Vec<String>>),
+    AllocNodes(Option<Rc<[String]>>),
     RootOnly(bool),
     DisableRootJobs(bool),
     RequiresReservation(bool),
     Hidden(bool),
     Alternate(Option<String>),
+    Topology(Option<String>),
     BillingWeights(Vec<(String, f64)>),
 }
 
@@ -171,15 +185,21 @@ impl Partition {
             Set::PriorityJobFactor(factor) => self.priority_job_factor = factor,
             Set::PreemptMode(mode) => self.preempt_mode = Some(mode),
             Set::GraceTime(time) => self.grace_time = time,
+            Set::SuspendTime(time) => self.power.suspend_time = Some(time),
+            Set::SuspendTimeout(time) => self.power.suspend_timeout = Some(time),
+            Set::ResumeTimeout(time) => self.power.resume_timeout = Some(time),
+            Set::PowerDownOnIdle(on) => self.power.down_on_idle = on,
             Set::Qos(name) => self.qos = name,
             Set::Accounts(access) => self.accounts.change(access),
             Set::QosAccess(access) => self.qos_access.change(access),
             Set::Groups(groups) => self.groups = groups,
+            Set::AllocNodes(hosts) => self.alloc_nodes = hosts,
             Set::RootOnly(on) => self.root_only = on,
             Set::DisableRootJobs(on) => self.disable_root_jobs = on,
             Set::RequiresReservation(on) => self.requires_reservation = on,
             Set::Hidden(on) => self.hidden = on,
             Set::Alternate(name) => self.alternate = name,
+            Set::Topology(name) => self.topology = name,
             Set::BillingWeights(weights) => self.billing_weights = weights,
         }
     }

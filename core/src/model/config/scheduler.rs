@@ -10,13 +10,17 @@ pub struct SchedulerConfig {
     pub parameters: Option<String>,
     /// False with `sched/builtin`.
     pub backfill_enabled: bool,
-    /// `None` turns periodic main passes off.
+    /// `None` turns main passes off.
     pub interval: Option<Duration>,
+    /// `batch_sched_delay`.
+    pub batch_delay: Duration,
+    /// `sched_min_interval`, to the nearest second.
+    pub min_interval: Duration,
     pub default_queue_depth: u32,
     pub partition_job_depth: Option<u32>,
     /// `sched_max_job_start`.
     pub max_starts: Option<u32>,
-    /// `defer` or `defer_batch`: a submission triggers no pass.
+    /// `defer` or `defer_batch`: the pass after a kill or an epilog waits for `batch_sched_delay` too.
     pub defer: bool,
     pub allow_zero_lic: bool,
     pub assoc_limit_stop: bool,
@@ -24,6 +28,10 @@ pub struct SchedulerConfig {
     pub pack_serial_at_end: bool,
     pub time_min_as_soft_limit: bool,
     pub max_switch_wait: Duration,
+    pub complete_wait: Duration,
+    /// `SchedulerTimeSlice`.
+    pub time_slice: Duration,
+    pub reduce_completing_frag: bool,
     pub backfill: BackfillConfig,
 }
 
@@ -77,12 +85,20 @@ pub struct JobConfig {
     pub over_time_limit: TimeLimit,
     pub kill_invalid_depend: bool,
     pub kill_wait: Duration,
+    /// `MinJobAge`.
+    pub min_age: Duration,
     pub message_timeout: Duration,
     /// `ResvOverRun`.
     pub reservation_overrun: TimeLimit,
     /// `requeue_delay`, if it is set.
     pub requeue_delay: Option<Duration>,
     pub enable_user_top: bool,
+    pub enable_expedited_requeue: bool,
+    pub enable_stepmgr: bool,
+    pub user_resv_delete: bool,
+    pub disable_job_shrink: bool,
+    /// How many lists of dependencies the search for a circle reads.
+    pub max_depend_depth: u32,
     pub ignore_prefer_validation: bool,
     pub ignore_constraint_validation: bool,
 }
@@ -101,6 +117,8 @@ impl Default for SchedulerConfig {
             parameters: None,
             backfill_enabled: true,
             interval: Some(Duration(60)),
+            batch_delay: Duration(3),
+            min_interval: Duration::ZERO,
             default_queue_depth: 100,
             partition_job_depth: None,
             max_starts: None,
@@ -111,6 +129,9 @@ impl Default for SchedulerConfig {
             pack_serial_at_end: false,
             time_min_as_soft_limit: false,
             max_switch_wait: Duration(300),
+            complete_wait: Duration::ZERO,
+            time_slice: Duration(30),
+            reduce_completing_frag: false,
             backfill: BackfillConfig::default(),
         }
     }
@@ -158,10 +179,16 @@ impl Default for JobConfig {
             over_time_limit: TimeLimit::Of(Duration::ZERO),
             kill_invalid_depend: false,
             kill_wait: Duration(30),
-            message_timeout: Duration(60),
+            min_age: Duration(300),
+            message_timeout: Duration(10),
             reservation_overrun: TimeLimit::Of(Duration::ZERO),
             requeue_delay: None,
             enable_user_top: false,
+            enable_expedited_requeue: false,
+            enable_stepmgr: false,
+            user_resv_delete: false,
+            disable_job_shrink: false,
+            max_depend_depth: 10,
             ignore_prefer_validation: false,
             ignore_constraint_validation: false,
         }

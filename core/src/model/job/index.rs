@@ -43,8 +43,14 @@ impl<T: Copy> PendingIndex<T> {
         }
         #[cfg(test)]
         {
-            let plain = jobs.all().filter(|job| job.is_pending() && value(job).is_some());
-            assert!(plain.map(|job| job.id).eq(self.members.iter().map(|(id, _)| *id)));
+            let plain = jobs
+                .all()
+                .filter(|job| job.is_pending() && value(job).is_some());
+            assert!(
+                plain
+                    .map(|job| job.id)
+                    .eq(self.members.iter().map(|(id, _)| *id))
+            );
         }
         &self.members
     }

@@ -1,11 +1,13 @@
 //! A job, and the table of all jobs.
 
 mod dependency;
+mod epilogs;
 mod history;
 mod index;
 mod pages;
 mod phase;
 mod priority;
+mod purge;
 mod reason;
 mod spec;
 mod state;
@@ -17,11 +19,13 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 pub use dependency::*;
+pub use epilogs::*;
 pub use history::*;
 pub use index::*;
 pub use pages::Revision;
 pub use phase::*;
 pub use priority::*;
+pub use purge::*;
 pub use reason::*;
 pub use spec::*;
 pub use state::*;
@@ -56,7 +60,7 @@ pub struct Job {
 
     /// It goes from one to another only through [`JobTable::change_phase`].
     pub phase: JobPhase,
-    /// It was ended or requeued during the present pass, and has not let go of its nodes yet.
+    /// It was ended or requeued, and has not let go of its nodes yet.
     pub completing: bool,
     pub reason: JobReason,
     pub priority: JobPriority,
@@ -93,10 +97,9 @@ pub struct HetPart {
 }
 
 impl Job {
-    /// Slurm's word for it, if the scenario begins now with the job between two states.
-    pub fn transition_at(&self, now: Instant) -> Option<&'static str> {
-        let (word, moment) = self.imported.transition?;
-        (moment == now && self.state() == JobState::named(word)).then_some(word)
+    /// It holds its nodes, and waits for some of them to boot.
+    pub fn is_configuring(&self) -> bool {
+        matches!(&self.phase, JobPhase::Running(run) | JobPhase::Suspended(run) if run.configuring)
     }
 
     #[inline]
@@ -166,6 +169,10 @@ impl Job {
     pub fn state_text(&self) -> String {
         if self.has_reservation_hold() {
             "RESV_DEL_HOLD".into()
+        } else if self.completing {
+            "COMPLETING".into()
+        } else if self.is_configuring() {
+            "CONFIGURING".into()
         } else {
             self.state().to_string()
         }

@@ -1,9 +1,11 @@
 //! A job's state, with the data that only a job in that state has.
 
 use alloc::rc::Rc;
+use alloc::vec::Vec;
 
 use super::state::JobState;
 use crate::model::allocation::Allocation;
+use crate::model::ids::PartitionId;
 use crate::model::ids::UserId;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
@@ -24,6 +26,10 @@ pub struct PendingJob {
     pub reservation_hold: bool,
     /// It had others preempted for it in the present pass.
     pub preempting: bool,
+    /// The order of its partitions before a change of tier, which reports go on showing.
+    pub listed_partitions: Option<Vec<PartitionId>>,
+    /// It lost a node under `--requeue=expedite`, and comes before all other jobs.
+    pub expediting: bool,
     /// The run that it was requeued from, until it has finished completing.
     pub last_run: Option<JobRun>,
     /// The table's edition in which it was vetted.
@@ -35,6 +41,8 @@ pub struct PendingJob {
 pub struct JobRun {
     pub allocation: Rc<Allocation>,
     pub suspension: Suspension,
+    /// Some of its nodes are still booting.
+    pub configuring: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,6 +53,8 @@ pub struct Suspension {
     pub run_before: Duration,
     /// How long it has spent in suspensions that are over.
     pub total: Duration,
+    /// How many of those there were.
+    pub count: u32,
 }
 
 #[derive(Clone, Debug)]
@@ -141,6 +151,7 @@ impl JobPhase {
             return self;
         };
         run.suspension.total += now - run.suspension.changed.replace(now).unwrap_or(now);
+        run.suspension.count = run.suspension.count.saturating_add(1);
         Self::Running(run)
     }
 

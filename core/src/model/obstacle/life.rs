@@ -17,7 +17,7 @@ pub enum LifeObstacle {
     Partition(PartitionId, PartitionFault),
     /// Its priority is zero, or its reason is one that only an update clears.
     Held(Reason),
-    /// It was requeued a moment ago.
+    /// It was requeued, and has not let go of its nodes yet.
     Completing,
     /// The terms that are still open, each with the jobs that it waits for.
     Dependency {
@@ -62,6 +62,8 @@ pub enum RequestFault {
     /// `sbatch` itself printed this.
     Client(String),
     NegativeNice(i32),
+    /// `--reboot`, from someone who is no administrator.
+    Reboot,
     UnknownNodes {
         option: JobOption,
         names: String,
@@ -72,6 +74,14 @@ pub enum RequestFault {
         max: u32,
     },
     NoNodes,
+    /// `--signal=R` under `PreemptMode=OFF`.
+    SignalNeedsPreemption,
+    /// `--requeue=expedite` without `enable_expedited_requeue`.
+    ExpeditingDisabled,
+    /// `--resv-ports` without `--stepmgr` or `enable_stepmgr`.
+    PortsNeedStepManager,
+    /// `--clusters` without an accounting database.
+    ClustersNeedDatabase,
     FewerTasksThanNodes {
         tasks: u32,
         nodes: u32,
@@ -98,6 +108,8 @@ pub enum RequestFault {
         limit: u32,
     },
     UnknownDependency(JobId),
+    /// It needs to know how this job ended.
+    ForgottenDependency(JobId),
     CircularDependency,
     HetWithoutBackfill,
     HetArray,
@@ -117,6 +129,8 @@ pub enum PartitionFault {
     NeedsReservation,
     RootOnly,
     NoRoot,
+    /// Its `AllocNodes` lacks the host on which the job was submitted.
+    SubmitHost,
     Cpus {
         asked: u32,
         total: u64,

@@ -15,6 +15,8 @@ pub enum PassObstacle {
     PartitionClosed { by: JobId },
     /// The same, for the jobs of a reservation.
     ReservationClosed { by: JobId },
+    /// The job has `--signal=R`, and a job of a reservation with a `MaxStartDelay` came before it.
+    LenderAhead { by: JobId },
     /// A job closed a partition that was closed already, which ends the main pass.
     ClosedTwice { by: JobId, partition: PartitionId },
     /// With `bf_licenses`, the main pass ends at the first job that lacks a licence.
@@ -25,6 +27,16 @@ pub enum PassObstacle {
     Capped { cap: Cap, value: u32 },
     /// The main pass leaves heterogeneous jobs to backfill.
     NeedsBackfill,
+    /// No pass starts anything while this job is completing, or until its `CompleteWait` is over.
+    CompleteWait { job: JobId, until: Instant },
+    /// The job would have more nodes powered up than `max_powered_nodes` allows.
+    MaxPoweredNodes {
+        needed: u32,
+        powered: u32,
+        most: u32,
+    },
+    /// The main pass of this release takes a cluster without a database for an invalid account.
+    NoDatabase,
 
     /// The partition's `AllowGroups` leaves the user out.
     GroupBarred { partition: PartitionId },
@@ -36,8 +48,10 @@ pub enum PassObstacle {
     TooFewNodes { needed: u32, left: u32 },
     /// Nodes that the job names are not among those left.
     RequiredNodesTaken { nodes: Rc<NodeSet> },
-    /// Of a node: it is down, drained or not yet part of the cluster.
+    /// Of a node: it is down, drained, rebooting, powering down or not yet part of the cluster.
     OutOfService(Rc<NodeState>),
+    /// Of a node: it takes jobs, but backfill leaves it out until it has booted again.
+    CountsAsDown,
     /// Of a node: the main pass keeps it for a job ahead.
     KeptFor { job: JobId },
     /// Of a node: backfill has promised it to a job ahead, from before this one would end.
@@ -83,12 +97,16 @@ impl PassObstacle {
         match self {
             Self::GroupBarred { .. }
             | Self::ReservationTooSmall { .. }
-            | Self::NoNodeCount { .. }
-            | Self::OutOfService(_) => false,
-            Self::NeedsBackfill => config.scheduler.backfill_enabled,
+            | Self::NoNodeCount { .. } => false,
+            Self::OutOfService(state) => state.comes_back(),
+            Self::MaxPoweredNodes { needed, most, .. } => needed <= most,
+            Self::NeedsBackfill | Self::NoDatabase => config.scheduler.backfill_enabled,
             Self::PartitionClosed { .. }
             | Self::ReservationClosed { .. }
+            | Self::LenderAhead { .. }
             | Self::ClosedTwice { .. }
+            | Self::CountsAsDown
+            | Self::CompleteWait { .. }
             | Self::LicencesAhead { .. }
             | Self::TaskAhead { .. }
             | Self::Capped { .. }
@@ -185,6 +203,8 @@ pub enum PassNote {
         limit: Duration,
     },
     Displaced(Vec<(JobId, PreemptAction)>),
+    /// The job is `CONFIGURING` until these nodes have booted.
+    Boots(NodeSet),
     /// The job keeps its partition from those behind it in this pass.
     Closes,
 }

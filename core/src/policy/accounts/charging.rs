@@ -135,6 +135,9 @@ impl Accounting {
     /// Charges a started job for the time since the last round. Suspended time counts too.
     /// `remainder` is the [`decay`] since then.
     pub fn charge_progress(&mut self, config: &Config, job: &Job, now: Instant, remainder: f64) {
+        if job.is_configuring() {
+            return;
+        }
         let (Some(charge), Some(start)) =
             (self.ledger.charges.get(&job.id).cloned(), job.times.start)
         else {
@@ -162,7 +165,13 @@ impl Accounting {
         }
     }
 
-    fn add_usage(&mut self, config: &Config, charge: &Charge, elapsed: Duration, remainder: Option<f64>) {
+    fn add_usage(
+        &mut self,
+        config: &Config,
+        charge: &Charge,
+        elapsed: Duration,
+        remainder: Option<f64>,
+    ) {
         let elapsed = elapsed.max(Duration::ZERO);
         let usage_over = |seconds: f64| {
             let wall = seconds * charge.usage_factor;
@@ -176,7 +185,8 @@ impl Accounting {
                 resources: held.map(|amount| wall * *amount as f64).collect::<Vec<_>>(),
             }
         };
-        let decayed = usage_over(elapsed.0 as f64 * remainder.unwrap_or_else(|| decay(config, elapsed)));
+        let decayed =
+            usage_over(elapsed.0 as f64 * remainder.unwrap_or_else(|| decay(config, elapsed)));
         for scope in charge.scopes.iter() {
             let whole = match scope {
                 LimitScope::Association(_) => None,

@@ -59,7 +59,11 @@ impl Default for Extended {
 impl From<f64> for Extended {
     fn from(value: f64) -> Self {
         let (fraction, exponent) = libm::frexp(value.clamp(0.0, f64::MAX));
-        Self::rounded(((fraction * TWO_TO_THE_64) as u64).into(), exponent - 64, false)
+        Self::rounded(
+            ((fraction * TWO_TO_THE_64) as u64).into(),
+            exponent - 64,
+            false,
+        )
     }
 }
 
@@ -102,11 +106,7 @@ impl Div for Extended {
             bits = bits << 1 | u128::from(goes);
             rest = (rest << 1) - if goes { divisor } else { 0 };
         }
-        Self::rounded(
-            bits,
-            self.exponent - other.exponent - 66,
-            rest != 0,
-        )
+        Self::rounded(bits, self.exponent - other.exponent - 66, rest != 0)
     }
 }
 

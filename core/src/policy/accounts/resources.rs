@@ -1,8 +1,8 @@
 //! The resources that accounting tracks (TRES), and how much of each a job or a node has.
 
 use alloc::string::String;
-use alloc::vec::Vec;
 use alloc::vec;
+use alloc::vec::Vec;
 
 use crate::model::allocation::Allocation;
 use crate::model::config::{Config, MemoryRequest, Partition};

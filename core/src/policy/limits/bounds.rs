@@ -29,10 +29,17 @@ impl Checklist {
         job: &Job,
         qos: [Option<QosId>; 2],
     ) -> Rc<[Bound]> {
-        let key = (ptr::from_ref(self).addr(), job.spec.association, job.user, qos);
+        let key = (
+            ptr::from_ref(self).addr(),
+            job.spec.association,
+            job.user,
+            qos,
+        );
         let digest = accounting.digest();
         let mut known = digest.bounds.borrow_mut();
-        let bounds = known.entry(key).or_insert_with(|| self.bounds(accounting, job, qos).into());
+        let bounds = known
+            .entry(key)
+            .or_insert_with(|| self.bounds(accounting, job, qos).into());
         #[cfg(test)]
         assert_eq!(**bounds, *self.bounds(accounting, job, qos));
         bounds.clone()
@@ -76,7 +83,7 @@ impl Checklist {
                     bounds.push(Bound {
                         limit,
                         resource,
-                        value: set.value,
+                        value: accounting.qos(id).in_force(limit, resource, set.value),
                         span: set.span,
                         source: None,
                         scope,

@@ -107,7 +107,11 @@ impl Limits<'_> {
         }
     }
 
-    fn bounds(self, list: &'static Checklist, job: &Job) -> impl Iterator<Item = Bound> + Clone + use<> {
+    fn bounds(
+        self,
+        list: &'static Checklist,
+        job: &Job,
+    ) -> impl Iterator<Item = Bound> + Clone + use<> {
         let known = self.may_bind(list).then(|| {
             let qos = (self.accounting).qos_order(self.config, job.qos, job.partition);
             list.known_bounds(self.accounting, job, qos)
@@ -210,9 +214,7 @@ impl Limits<'_> {
                 ),
             )
         };
-        bounds
-            .filter(move |bound| !is_waived(job, bound))
-            .map(read)
+        bounds.filter(move |bound| !is_waived(job, bound)).map(read)
     }
 
     fn readings_after<'j>(
@@ -235,7 +237,8 @@ impl Limits<'_> {
             let resources = &self.accounting.resources;
             let demand = LimitDemand {
                 job,
-                amounts: amounts.get_or_insert_with(|| resources.of_job(self.config, job, selection)),
+                amounts: amounts
+                    .get_or_insert_with(|| resources.of_job(self.config, job, selection)),
                 minutes,
                 nodes,
             };

@@ -28,6 +28,13 @@ pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> 
             ..FairShareStanding::default()
         },
         Some(standing) if standing.stale => classic(accounting, config, id),
+        None if config.rules.new_user_has_full_share && !uses_fair_tree(config) => {
+            let shares = normalised_shares(&accounting.directory, config, id);
+            FairShareStanding {
+                factor: f64::from(shares > 0.0),
+                ..FairShareStanding::default()
+            }
+        }
         known => known.copied().unwrap_or_default(),
     }
 }
@@ -229,7 +236,13 @@ pub(super) fn rank_tree(accounting: &mut Accounting) {
     let (mut standings, mut waiting) = (HashMap::default(), Vec::new());
     standings.reserve(accounting.directory.associations.len());
     add_level(&mut waiting, accounting, ROOT, false);
-    while let Some(Competitor { id, mut standing, tied, .. }) = waiting.pop() {
+    while let Some(Competitor {
+        id,
+        mut standing,
+        tied,
+        ..
+    }) = waiting.pop()
+    {
         if accounting.directory.association(id).user.is_some() {
             rank = if tied { rank } else { unranked };
             unranked -= 1.0;

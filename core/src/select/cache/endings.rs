@@ -107,7 +107,12 @@ impl Endings {
     }
 
     /// The places of at least those jobs that are in the way on these nodes.
-    pub fn near(&self, query: &JobInPartition, occupancy: &Occupancy, nodes: &NodeSet) -> Cow<'_, [usize]> {
+    pub fn near(
+        &self,
+        query: &JobInPartition,
+        occupancy: &Occupancy,
+        nodes: &NodeSet,
+    ) -> Cow<'_, [usize]> {
         let members = &query.settings().nodes;
         let places = 0..self.all.len();
         let Some(known) = (self.by_partition.get(query.partition.index()))
@@ -122,7 +127,9 @@ impl Endings {
             } => members.contains(node),
             Ending { slot, .. } => occupancy.in_slot(slot).allocation.nodes.overlaps(members),
         };
-        known.get_or_init(|| places.filter(is_near).collect()).into()
+        known
+            .get_or_init(|| places.filter(is_near).collect())
+            .into()
     }
 }
 
@@ -131,7 +138,9 @@ const MOST_INSERTED: usize = 64;
 
 pub fn endings(query: &JobInPartition, occupancy: &Occupancy) -> Vec<Ending> {
     let started = query.jobs.started();
-    let mut endings: Vec<_> = started.filter_map(|job| ending(query, occupancy, job)).collect();
+    let mut endings: Vec<_> = started
+        .filter_map(|job| ending(query, occupancy, job))
+        .collect();
     endings.sort_unstable_by_key(|ending| ending.moment);
     endings
 }
@@ -144,12 +153,16 @@ fn ending(query: &JobInPartition, occupancy: &Occupancy, job: &Job) -> Option<En
         ..
     } = occupancy.in_slot(slot);
     let is_small = allocation.shares.len() == 1 && !sharing.whole_blocks;
+    let end = |now| match job.times.end {
+        Some(limit) if !query.config.rules.forecast_uses_soft_limit => limit,
+        _ => expected_end(query.config, job, now),
+    };
     Some(Ending {
         job: job.id,
         slot,
         only_node: allocation.nodes.first().filter(|_| is_small),
-        at: expected_end(query.config, job, Some(query.now)),
-        moment: Moment(expected_end(query.config, job, None), job.rank),
+        at: end(Some(query.now)),
+        moment: Moment(end(None), job.rank),
     })
 }
 

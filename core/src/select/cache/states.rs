@@ -133,8 +133,9 @@ impl States {
         if self.room_now(config, occupancy, node).covers(need) {
             return Some(Moment::PRESENT);
         }
-        let steps = (self.nodes[node.index()].later_room)
-            .get_or_insert_with(|| Room::after_ends(config.node(node), occupancy, node, &self.ends));
+        let steps = (self.nodes[node.index()].later_room).get_or_insert_with(|| {
+            Room::after_ends(config.node(node), occupancy, node, &self.ends)
+        });
         let first = steps.iter().find(|(_, room)| room.covers(need));
         first.map(|(moment, _)| *moment)
     }

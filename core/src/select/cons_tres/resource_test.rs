@@ -18,6 +18,7 @@ use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
 use crate::model::obstacle::placement::{Attempt, Clash, PlacementNote, PlacementObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
+use crate::select::candidates::note_completing;
 use crate::select::candidates::{has_required, note_refused};
 use crate::select::fit::{Fitted, NodeFit, node_count, node_set};
 use crate::select::occupancy::{OccupancyView, RunningJob, Slot};
@@ -296,13 +297,8 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             return Err(Miss::Resources);
         }
         if self.mode == SelectMode::Now {
-            let completing = self.search.query.completing;
-            note_refused(
-                trace,
-                || &nodes & completing,
-                || PlacementObstacle::Completing,
-            );
-            nodes -= completing;
+            note_completing(&self.search.query, &nodes, trace);
+            nodes -= self.search.query.completing;
         }
         let request = &self.search.request;
         if self.range.max == 1 && self.range.min <= 1 && request.config.rules.one_node_path {
@@ -329,7 +325,19 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             ..self.range
         };
         let idle = self.busy_nodes_first.then(|| self.search.occupancy.idle());
-        topology::choose(request, range, fits, idle, trace).map_err(Miss::Choice)
+        let fitting = if trace.is_on() {
+            node_set(&fits)
+        } else {
+            NodeSet::default()
+        };
+        let choice = topology::choose(request, range, fits, idle, trace);
+        if choice.is_err() && !blocked_cores.is_down() {
+            let parts = request.reserved.iter();
+            for part in parts.filter(|part| part.held.nodes.overlaps(&fitting)) {
+                trace.note(|| Note::Blocked(part.obstacle(&fitting, true).into()));
+            }
+        }
+        choice.map_err(Miss::Choice)
     }
 
     fn fit_all(
@@ -472,7 +480,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
     /// Applies `--exclusive=topo` and `ExclusiveTopo`, this job's and those of running jobs.
     fn drop_taken_blocks(&self, nodes: &mut NodeSet, trace: &mut Trace) {
         let config = self.search.query.config;
-        if !matches!(config.topology, Topology::Blocks { .. }) {
+        if config.topologies.is_empty() && !matches!(config.topology, Topology::Blocks { .. }) {
             return;
         }
         let mine_is_whole = self.search.request.sharing.whole_blocks;
@@ -488,7 +496,17 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             .filter(|(_, running_job)| mine_is_whole || running_job.sharing.whole_blocks)
         {
             let mut taken = running_job.allocation.nodes.clone();
-            topology::whole_blocks(config, &mut taken);
+            let partition = match running_job.sharing.whole_blocks {
+                true => running_job.partition,
+                false => self.search.query.partition,
+            };
+            if !matches!(
+                config.topology_of(config.partition(partition)),
+                Topology::Blocks { .. }
+            ) {
+                continue;
+            }
+            topology::whole_blocks(config, partition, &mut taken);
             note_refused(
                 trace,
                 || &offered & &taken,

@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 
 use super::openings::{self, Openings};
 use super::{CachedFits, ResourceTest, SelectMode};
+use crate::model::allocation::Allocation;
 use crate::model::config::{Config, PreemptAction, PreemptBy};
 use crate::model::ids::JobId;
 use crate::model::job::Job;
@@ -51,13 +52,20 @@ pub fn earliest(
     let found_one = (search.first_fit.take()).is_some_and(|node| distances.remove(&node).is_some());
     search.reweigh(Weights::PlanningAhead);
     let mut future = Future::new(search, nodes, recall, endings);
-    let ended = future.begin_at(window.start, may_preempt, trace);
+    let rules = &query.config.rules;
+    let gone_by = match window.start {
+        _ if !rules.forecast_has_window => Instant(i64::MIN),
+        start if rules.forecast_drops_ends_at_start => start,
+        start => start - Duration(1),
+    };
+    let ended = future.begin_at(gone_by, may_preempt, trace);
     let is_tested = miss.is_some_and(|miss| miss != Miss::Licences) && future.all_stay(ended);
     if is_tested || found_one {
         // Otherwise Slurm's repeat of that test ranks the nodes' GPUs as the first did.
         future.search.gpu_distances = distances;
     }
     if (found_one || !is_tested || future.has_sharers())
+        && (rules.forecast_has_window || may_preempt)
         && let Some(found) = aside(
             trace,
             |found: &Option<_>| found.is_some() || miss.is_none(),
@@ -65,6 +73,9 @@ pub fn earliest(
         )
     {
         return Some(found);
+    }
+    if window.now_only && !rules.forecast_has_window {
+        return None;
     }
     future.wait(ended, window.give_up, trace)
 }
@@ -85,7 +96,25 @@ fn worth_testing(
     if !is_first_fit && fits.rules_out(search, &open) {
         return None;
     }
-    Some(if openings::may_narrow(search) { open } else { offered.clone() })
+    Some(if openings::may_narrow(search) {
+        open
+    } else {
+        offered.clone()
+    })
+}
+
+pub fn allocation_at(
+    search: &mut Selection,
+    nodes: &NodeSet,
+    start: Instant,
+) -> Option<Allocation> {
+    let mut view = OccupancyView::new(search.occupancy).ahead();
+    let endings = cache::endings(&search.query, search.occupancy);
+    for ending in endings.iter().filter(|ending| ending.at < start) {
+        view.assume_in(ending.slot, JobRemoval::Gone);
+    }
+    let test = ResourceTest::new(search, &view, SelectMode::Forecast);
+    test.run(nodes, &mut Trace::off()).ok()
 }
 
 fn at_once(
@@ -147,7 +176,10 @@ impl<'s, 'a> Future<'s, 'a> {
         let search = &*self.search;
         let (query, occupancy) = (search.query, search.occupancy);
         if !may_preempt && !query.config.scheduler.time_min_as_soft_limit && !trace.is_on() {
-            return self.endings.all.partition_point(|ending| ending.at <= start);
+            return self
+                .endings
+                .all
+                .partition_point(|ending| ending.at <= start);
         }
         self.recall = None;
         let victims = search.preemptible.iter().filter(|_| may_preempt);
@@ -217,7 +249,9 @@ impl<'s, 'a> Future<'s, 'a> {
         let (config, endings) = (query.config, &kept.all);
         let is_within_reach = |end: Instant| give_up.is_none_or(|latest| end <= latest);
         if let Some((_, openings)) = self.recall {
-            openings.enough_from.filter(|from| is_within_reach(from.time()))?;
+            openings
+                .enough_from
+                .filter(|from| is_within_reach(from.time()))?;
         }
         let near = kept.near(&query, self.search.occupancy, self.nodes);
         let near = &near[near.partition_point(|place| *place < ended)..];
@@ -251,7 +285,8 @@ impl<'s, 'a> Future<'s, 'a> {
                 self.test(place + 1, busy_nodes_first, trace)
             }) {
                 let mut batches = near[..=index].iter().map(|place| &endings[*place]);
-                let last = batches.rfind(|ending| self.is_on(ending, &found.nodes));
+                let last = (batches.rfind(|ending| self.is_on(ending, &found.nodes)))
+                    .filter(|_| config.rules.forecast_minds_own_nodes);
                 found.start = self.time_of(last.unwrap_or(&endings[place]));
                 trace.note(|| self.search.foreseen(&self.view, &found));
                 return Some(found);
@@ -289,7 +324,12 @@ impl<'s, 'a> Future<'s, 'a> {
         let (moment, mut open) = (self.moment(ended), None);
         if let Some((fits, openings)) = self.recall {
             let fits = fits.at(moment);
-            open = Some(worth_testing(self.search, fits, openings.at(moment), self.nodes)?);
+            open = Some(worth_testing(
+                self.search,
+                fits,
+                openings.at(moment),
+                self.nodes,
+            )?);
         }
         let recall = self.recall.map(|(fits, _)| fits.at(moment));
         // With recalled fits, a test looks at the view only for the blocks that are taken.
@@ -303,9 +343,7 @@ impl<'s, 'a> Future<'s, 'a> {
             ResourceTest::new(self.search, &self.view, SelectMode::Forecast).with(recall);
         (trial.needs_licences, trial.may_hold) = (false, false);
         (trial.spare_row, trial.busy_nodes_first) = (self.spare_row, busy_nodes_first);
-        let allocation = trial
-            .run(open.as_ref().unwrap_or(self.nodes), trace)
-            .ok()?;
+        let allocation = trial.run(open.as_ref().unwrap_or(self.nodes), trace).ok()?;
         Some(Earliest {
             start: self.search.query.now,
             cpus: allocation.cpus(),
@@ -320,7 +358,7 @@ fn touches(config: &Config, running_job: &RunningJob, nodes: &NodeSet) -> bool {
         return running_job.allocation.nodes.overlaps(nodes);
     }
     let mut reach = nodes.clone();
-    topology::whole_blocks(config, &mut reach);
+    topology::whole_blocks(config, running_job.partition, &mut reach);
     reach.overlaps(&running_job.allocation.nodes)
 }
 

@@ -12,10 +12,11 @@ pub const HATCHING: &str = "url(#slurmscope-hatching)";
 pub const ACCENT: &str = "#6673f5";
 const GOOD: &str = "#22a06b";
 const WARNING: &str = "#d9912b";
+const OFF: &str = "#858b98";
 const BAD: &str = "#e5534b";
 
 /// Neighbours differ in hue and in lightness, as jobs with neighbouring ids often run side by side.
-const JOB_COLOURS: [&str; 10] = [
+pub const JOB_COLOURS: [&str; 10] = [
     "#c9b08a", "#6ea8f0", "#58c9a5", "#f2a93f", "#b494f0", "#f0839a", "#5cc4e0", "#aec94f",
     "#f08f62", "#dc8fdc",
 ];
@@ -37,6 +38,8 @@ pub struct Paint {
 
 impl Paint {
     pub const FREE: Self = Self::fill(INK, 0.11);
+    /// A job that doesn't pass the filter.
+    pub const FADED: Self = Self::fill(INK, 0.24);
     pub const SYSTEM: Self = Self::fill(HATCHING, 1.0);
     pub const CHOSEN: Self = Self::outline(INK, 0.9, 1.5);
 
@@ -90,7 +93,9 @@ pub fn status_colour(status: NodeStatus) -> Option<&'static str> {
     match status {
         NodeStatus::Idle | NodeStatus::Mixed | NodeStatus::Full => None,
         NodeStatus::Planned | NodeStatus::Reserved => Some(ACCENT),
-        NodeStatus::Drained => Some(WARNING),
+        NodeStatus::Drained | NodeStatus::Completing => Some(WARNING),
+        NodeStatus::PoweredDown => Some(OFF),
+        NodeStatus::Booting => Some(GOOD),
         NodeStatus::Down => Some(BAD),
     }
 }

@@ -4,6 +4,8 @@
 //! reads, and from what the author wrote for the reader. All else stays behind.
 
 mod commands;
+mod foreign;
+mod groups;
 mod layout;
 mod lesson;
 mod names;
@@ -15,6 +17,8 @@ mod script;
 mod sections;
 #[cfg(test)]
 mod tests;
+mod topology;
+mod vocabulary;
 
 use alloc::collections::BTreeSet;
 use alloc::format;
@@ -24,15 +28,16 @@ use alloc::vec::Vec;
 use serde::{Deserialize, Serialize};
 
 use self::layout::{CopyLayout, Spacing};
-use self::names::{Kind, Pseudonyms};
+use self::names::Pseudonyms;
+pub use self::names::{Kind, are_pseudonyms};
 use super::link::{Link, LinkError};
 use crate::model::scenario::Scenario;
 use crate::syntax::catalog::Catalog;
 use crate::syntax::{self, limits};
-use crate::view::Address;
+use crate::view::{Address, Term};
 
 /// Stands for a value that stays behind, where the line would mean something else without one.
-const WITHHELD: &str = "withheld";
+pub const WITHHELD: &str = "withheld";
 
 /// A kind of thing that stayed behind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -45,6 +50,7 @@ pub enum Omission {
     UnreadLines,
     UnusedFiles,
     PastedText,
+    OtherGroups,
 }
 
 impl Omission {
@@ -58,6 +64,7 @@ impl Omission {
             Self::UnreadLines => "what could not be read",
             Self::UnusedFiles => "files that nothing uses",
             Self::PastedText => "the paste's own text",
+            Self::OtherGroups => "groups and members that the scenario doesn't name",
         }
     }
 }
@@ -103,7 +110,11 @@ impl Outgoing {
             }
             _ => job.clone(),
         });
+        let terms = link.filter.iter().filter_map(|term| Term::parse(term));
         let link = Link {
+            filter: terms
+                .map(|term| filter.names.term(&term).written())
+                .collect(),
             step,
             job,
             view: link.view.clone(),
@@ -140,6 +151,13 @@ pub fn rename(scenario: &str) -> String {
 pub fn essentials(scenario: &str, rename: bool) -> String {
     let mut copies = Filter::new(rename).copies(&[scenario], Spacing::Close);
     copies.remove(0).text
+}
+
+/// As [`essentials`] with other names, but for the nodes, partitions, QOS and licences that scripts name.
+pub fn rename_people(scenario: &str) -> String {
+    let mut filter = Filter::new(true);
+    filter.names.keeps_cluster = true;
+    filter.copies(&[scenario], Spacing::Close).remove(0).text
 }
 
 struct Filter {

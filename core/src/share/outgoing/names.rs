@@ -1,18 +1,24 @@
 //! The replacement for each name. Replacements sort as the names do, so ties fall the same way.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 
 use super::WITHHELD;
+use super::vocabulary::Vocabulary;
 use crate::model::command::CommandOption;
+use crate::model::config::is_personal_group;
 use crate::model::hostlist;
 use crate::model::option::JobOption;
-use crate::syntax::conf::partitions::is_personal_group;
 use crate::syntax::limits;
 use crate::syntax::reader::STOCK_USERS;
 use crate::syntax::values::is_any;
+use crate::view::{Field, Term};
+
+/// How many letters, or digits, tell replacements apart.
+const MOST_MARKS: [usize; 2] = [3, 7];
 
 /// Where a word names several things, prose takes it for the first of these.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +34,7 @@ pub enum Kind {
     Group,
     NodeSet,
     Switch,
+    Topology,
     File,
 }
 
@@ -36,6 +43,7 @@ impl Kind {
     fn is_reserved(self, name: &str) -> bool {
         name.is_empty()
             || match self {
+                Self::Host if name == "localhost" => true,
                 Self::Host | Self::Switch | Self::Partition => is_any(name, &["ALL", "DEFAULT"]),
                 Self::User | Self::Group => name == "root" || is_any(name, &["ALL"]),
                 Self::Account => is_any(name, &["root", "ALL", "users"]),
@@ -71,15 +79,39 @@ impl Kind {
             Self::Licence => format!("lic-{letters}"),
             Self::Group => format!("group-{letters}"),
             Self::NodeSet => format!("set-{letters}"),
+            Self::Topology => format!("topo-{letters}"),
             Self::File => format!("file-{letters}.conf"),
         }
     }
+}
+
+/// Whether there are names, and all of them are such as renaming gives.
+pub fn are_pseudonyms<'a>(kind: Kind, names: impl Iterator<Item = &'a str>) -> bool {
+    let first = kind.name(0, 1);
+    let (stem, is_numbered) = (&first[..first.len() - 1], first.ends_with('1'));
+    let is_mark = |c: char| {
+        if is_numbered {
+            c.is_ascii_digit()
+        } else {
+            c.is_ascii_lowercase()
+        }
+    };
+    let mut names = names.filter(|name| !kind.is_reserved(name)).peekable();
+    names.peek().is_some()
+        && names.all(|name| {
+            name.strip_prefix(stem).is_some_and(|mark| {
+                (1..=MOST_MARKS[usize::from(is_numbered)]).contains(&mark.len())
+                    && mark.chars().all(is_mark)
+            })
+        })
 }
 
 #[derive(Default)]
 pub struct Pseudonyms {
     /// Without it, only a name that is a path or a mail address is replaced.
     pub renames: bool,
+    /// The names that scripts use stay: those of nodes, partitions, QOS and licences.
+    pub keeps_cluster: bool,
     /// A `workload` line submits as them, without naming them.
     pub keeps_stock_users: bool,
     /// A lesson's jobs have everyday words for names.
@@ -87,6 +119,9 @@ pub struct Pseudonyms {
     replacements: BTreeMap<Kind, BTreeMap<String, String>>,
     /// The same by their small letters, for finding them in prose. Empty until they are assigned.
     pub(super) spoken: BTreeMap<String, (Kind, String)>,
+    /// The users and groups that lines have named.
+    met: BTreeSet<(Kind, String)>,
+    pub(super) vocabulary: OnceCell<Vocabulary>,
     /// How many more names the hostlists may hold.
     room: usize,
 }
@@ -169,10 +204,22 @@ impl Pseudonyms {
     fn stays(&self, kind: Kind, name: &str) -> bool {
         let is_stock = kind == Kind::User && self.keeps_stock_users && STOCK_USERS.contains(&name);
         let is_private = self.renames || (kind != Kind::Licence && name.split(' ').any(is_address));
-        kind.is_reserved(name) || is_stock || !is_private
+        let is_public = matches!(
+            kind,
+            Kind::Host | Kind::NodeSet | Kind::Switch | Kind::Partition | Kind::Qos | Kind::Licence
+        );
+        kind.is_reserved(name) || is_stock || (self.keeps_cluster && is_public) || !is_private
+    }
+
+    pub fn has_met(&self, kind: Kind, name: &str) -> bool {
+        let is_stock = kind == Kind::User && self.keeps_stock_users && STOCK_USERS.contains(&name);
+        is_stock || self.met.contains(&(kind, name.into()))
     }
 
     pub fn of(&mut self, kind: Kind, name: &str) -> String {
+        if matches!(kind, Kind::User | Kind::Group) {
+            self.met.insert((kind, name.into()));
+        }
         if kind == Kind::Group && is_personal_group(name) {
             return self.of(Kind::User, name);
         } else if self.stays(kind, name) {
@@ -191,6 +238,8 @@ impl Pseudonyms {
         // An option names what its field in `scontrol` does.
         let setting = match (JobOption::named(setting), CommandOption::named(setting)) {
             (Some(JobOption::JobName), _) => "JobName",
+            // Any name stands for the one cluster.
+            (Some(JobOption::Clusters), _) => return WITHHELD.into(),
             (Some(option), _) => option.row().update.unwrap_or(setting),
             (_, Some(CommandOption::User | CommandOption::Users)) => "User",
             (_, Some(CommandOption::Accounts)) => "Account",
@@ -202,24 +251,41 @@ impl Pseudonyms {
             | "ExcNodeList" => {
                 return self.hostlist(Kind::Host, value);
             }
+            "AllocNodes" | "SubmitHost" => return self.hostlist(Kind::Host, value),
             "SwitchName" | "BlockName" => return self.hostlist(Kind::Switch, value),
             "JobName" => return self.of(Kind::Job, value),
             "Licenses" | "LicenseName" => return self.licences(value),
-            "Feature" | "Features" | "AvailableFeatures" | "Prefer" => {
+            "ActiveFeatures" | "Feature" | "Features" | "AvailableFeatures" | "Prefer" => {
                 return self.features(value);
             }
             "NodeSet" => Kind::NodeSet,
+            "Topology" => Kind::Topology,
             "User" | "Users" | "UserID" => Kind::User,
             "AllowGroups" | "Groups" => Kind::Group,
             "Account" | "Accounts" | "AllowAccounts" | "DenyAccounts" | "DefaultAccount"
             | "Parent" => Kind::Account,
 
-            "PartitionName" | "Partition" | "Alternate" | "AllowedPartitions" => Kind::Partition,
+            "SuspendExcParts" | "PartitionName" | "Partition" | "Alternate"
+            | "AllowedPartitions" => Kind::Partition,
             "QOS" | "AllowQos" | "DenyQos" | "DefaultQOS" | "Preempt" => Kind::Qos,
             "ReservationName" => Kind::Reservation,
             _ => return self.resources(value),
         };
         self.list(kind, value)
+    }
+
+    /// A term of a link's filter.
+    pub fn term(&mut self, term: &Term) -> Term {
+        let value = match term.field {
+            Field::Job | Field::State => term.value.clone(),
+            Field::Node => self.hostlist(Kind::Host, &term.value),
+            Field::User => self.of(Kind::User, &term.value),
+            Field::Account => self.of(Kind::Account, &term.value),
+            Field::Partition => self.of(Kind::Partition, &term.value),
+            Field::Reason => self.job_reason(&term.value),
+            Field::Name => self.of(Kind::Job, &term.value),
+        };
+        Term::new(term.field, &value)
     }
 
     pub fn list(&mut self, kind: Kind, list: &str) -> String {

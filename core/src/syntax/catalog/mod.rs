@@ -8,12 +8,18 @@ mod option_tests;
 pub mod output;
 #[cfg(test)]
 mod recorded;
+pub mod releases;
 
 use alloc::vec::Vec;
 
 use crate::model::scenario::Standing;
 
 static TABLE: &str = include_str!("table.txt");
+
+/// All that is written about Slurm's settings and words.
+pub fn texts() -> [&'static str; 2] {
+    [TABLE, glossary::TABLE]
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {

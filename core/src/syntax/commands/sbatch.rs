@@ -39,6 +39,7 @@ impl CommandReader<'_, '_> {
         span: Span,
         arguments: &[Word],
     ) -> Result<Option<Submission>, ClientRefusal> {
+        let recorded = self.take_recorded();
         let (typed, operands) = self.command_line(program, arguments)?;
         let path = operands.first();
         let given = |option: CommandOption| {
@@ -101,9 +102,17 @@ impl CommandReader<'_, '_> {
                 JobOption::named(field.name).is_some_and(|option| option.row().is_carried_over)
             });
             fields.extend(script.parts.get(index).into_iter().flatten());
-            fields.extend(&typed[index.min(typed.len() - 1)]);
+            let own = &typed[index.min(typed.len() - 1)];
+            let mut all = script.parts.iter().chain(&typed).flatten();
+            if let Some(foreign) = &script.foreign
+                && !all.any(|field| field.name == JobOption::IgnorePbs.name())
+            {
+                fields.extend(foreign.as_ref().map_err(Clone::clone)?);
+            }
+            fields.extend(own);
             let mut options = JobOptions::default();
             for field in &fields {
+                super::by_release::check(program.name(), field, self.config.release)?;
                 job_options::apply(field, &mut options)
                     .map_err(|text| ClientRefusal::sbatch(field.span, &text))?;
             }
@@ -126,6 +135,7 @@ impl CommandReader<'_, '_> {
             program,
             parts,
             body: script.body,
+            recorded,
         }))
     }
 

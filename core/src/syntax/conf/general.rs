@@ -16,6 +16,15 @@ use crate::syntax::reader::{Field, Reader};
 use crate::syntax::values::*;
 
 pub fn read(reader: &mut Reader, settings: &[Field], config: &mut Config) {
+    // No controller starts with `select/linear` and a unit smaller than a node, so it isn't meant.
+    let unit = last(settings, "SelectTypeParameters").map(|field| field.value.to_lowercase());
+    let shares_nodes = unit.is_some_and(|unit| {
+        ["cr_core", "cr_cpu", "cr_socket"]
+            .iter()
+            .any(|name| unit.contains(name))
+    });
+    config.select.linear = config.rules.linear_by_default && !shares_nodes;
+    config.priority.multifactor = !config.rules.basic_priority_by_default;
     for field in settings {
         if let Some(earlier) = config
             .origins
@@ -35,6 +44,11 @@ pub fn read(reader: &mut Reader, settings: &[Field], config: &mut Config) {
             .and_then(|()| priority(field, &mut config.priority))
             .and_then(|()| preemption(field, &mut config.preemption));
         reader.check(field, outcome);
+    }
+    if let Some(field) = last(settings, "MinJobAge").filter(|field| field.value == "0") {
+        let message =
+            "Slurm takes this for 2 seconds, though its manual says that 0 keeps every job.";
+        reader.warn(field.span, message);
     }
     // The setting for a node outranks the one for a CPU, wherever it stands.
     for name in ["DefMemPerNode", "MaxMemPerNode"] {
@@ -90,6 +104,8 @@ fn cluster(field: &Field, config: &mut Config) -> Parsed<()> {
             config.accounting.extra_tres = names(&value.to_ascii_lowercase())
         }
         "GresTypes" => config.gres_types = names(value),
+        "CompleteWait" => config.scheduler.complete_wait = seconds(value)?,
+        "SchedulerTimeSlice" => config.scheduler.time_slice = seconds(value)?.max(Duration(5)),
         "Licenses" => config.licences = licences(value)?,
         "SchedulerType" => {
             config.scheduler.backfill_enabled =
@@ -154,6 +170,7 @@ fn jobs(field: &Field, jobs: &mut JobConfig) -> Parsed<()> {
         "JobRequeue" => jobs.requeue = number::<u32>(value)? > 0,
         "MessageTimeout" => jobs.message_timeout = seconds(value)?,
         "KillWait" => jobs.kill_wait = seconds(value)?,
+        "MinJobAge" => jobs.min_age = Duration(number::<u32>(value)?.max(2).into()),
         "MaxArraySize" => jobs.max_array_size = count::<u32>(value)?.min(4_000_001),
         "MaxJobCount" => jobs.max_count = count(value)?,
         "MaxTasksPerNode" => jobs.max_tasks_per_node = count(value)?,

@@ -1,13 +1,18 @@
-//! `slurm.conf`, `gres.conf`, `topology.conf` and the `playground` section.
+//! `slurm.conf`, `gres.conf`, `topology.conf`, `topology.yaml` and the `playground` section.
 
+mod devices;
 mod general;
 mod gres;
+pub mod groups;
+mod hardware;
 mod nodes;
 mod parameters;
 pub mod partitions;
+mod power;
 pub mod records;
 mod shape;
 mod topology;
+mod topology_yaml;
 
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -92,6 +97,7 @@ fn with_defaults(lines: &[Described], kind: &str, inherited: fn(&str) -> bool) -
 pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
     let mut config = Config::default();
     playground(reader, sections, &mut config);
+    config.groups = groups::read(reader, sections);
     let (mut settings, mut described) = (Vec::new(), Vec::new());
     for record in records::read(reader, sections, "slurm.conf") {
         let kinds = [
@@ -111,14 +117,20 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
     general::read(reader, &settings, &mut config);
     nodes::read(reader, &described, &mut config);
     partitions::read(reader, &described, &settings, &mut config);
+    power::read(reader, &settings, &mut config);
+    hardware::read(reader, sections, &mut config);
     gres::read(reader, sections, &mut config);
+    hardware::compare(&mut config);
+    hardware::note_boot_time(reader, &config);
     topology::read(reader, sections, &settings, &mut config);
+    topology_yaml::check_partitions(reader, &config);
     config.mark_shapes();
     config
 }
 
 fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
     config.release = Release::REFERENCE;
+    config.submit_host = Some("localhost".into());
     let pairs = records::read(reader, sections, "playground")
         .into_iter()
         .flatten();
@@ -127,6 +139,10 @@ fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
             name, value, span, ..
         } = &field;
         match (*name, Release::parse(value)) {
+            ("SubmitHost", _) => {
+                config.submit_host = (!is_any(value, &["ALL"])).then(|| value.clone());
+                config.origins.set(name, *span);
+            }
             ("Release", Some(release)) => {
                 config.release = release;
                 config.origins.set(name, *span);

@@ -143,16 +143,27 @@ fn scheduler(flag: &Field, config: &mut Config) -> Parsed<()> {
         "allow_zero_lic" => scheduler.allow_zero_lic = true,
         "assoc_limit_stop" => scheduler.assoc_limit_stop = true,
         "assoc_limit_continue" => scheduler.assoc_limit_continue = true,
+        "batch_sched_delay" => scheduler.batch_delay = seconds(flag, 0..=ANY)?,
+        "sched_min_interval" => {
+            let microseconds = i64::from(within(flag, 0..=ANY)?);
+            scheduler.min_interval = Duration((microseconds + 500_000) / 1_000_000);
+        }
         "default_queue_depth" => scheduler.default_queue_depth = within(flag, 0..=ANY)?,
         "defer" | "defer_batch" => scheduler.defer = true,
         "max_switch_wait" => scheduler.max_switch_wait = seconds(flag, 0..=ANY)?,
         "pack_serial_at_end" => scheduler.pack_serial_at_end = true,
+        "reduce_completing_frag" => scheduler.reduce_completing_frag = true,
         "partition_job_depth" => scheduler.partition_job_depth = cap(flag, ANY)?,
         "sched_interval" if flag.value == "-1" => scheduler.interval = None,
         "sched_interval" => scheduler.interval = Some(seconds(flag, 0..=ANY)?.max(Duration(1))),
         "sched_max_job_start" => scheduler.max_starts = cap(flag, ANY)?,
         "time_min_as_soft_limit" => scheduler.time_min_as_soft_limit = true,
         "spec_cores_first" => select.system_cores_first = true,
+        "enable_expedited_requeue" => jobs.enable_expedited_requeue = true,
+        "enable_stepmgr" => jobs.enable_stepmgr = true,
+        "user_resv_delete" => jobs.user_resv_delete = true,
+        "disable_job_shrink" => jobs.disable_job_shrink = true,
+        "max_depend_depth" => jobs.max_depend_depth = within(flag, 0..=ANY)?,
         "enable_user_top" => jobs.enable_user_top = true,
         "ignore_constraint_validation" => jobs.ignore_constraint_validation = true,
         "ignore_prefer_validation" => jobs.ignore_prefer_validation = true,

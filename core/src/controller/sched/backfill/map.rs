@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::licences::{LicencePool, Need};
+use crate::model::release::Rules;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 
@@ -17,6 +18,7 @@ pub struct TimeMap {
     slices: Vec<Slice>,
     resolution: Duration,
     made: u32,
+    rules: Rules,
 }
 
 #[derive(Clone, Debug)]
@@ -43,6 +45,7 @@ impl TimeMap {
         resolution: Duration,
         nodes: NodeSet,
         licences: LicencePool,
+        rules: Rules,
     ) -> Self {
         let resolution = resolution.max(Duration(1));
         let whole = Slice {
@@ -55,6 +58,7 @@ impl TimeMap {
             slices: vec![whole],
             resolution,
             made: 1,
+            rules,
         }
     }
 
@@ -83,6 +87,14 @@ impl TimeMap {
         self.round_down(time + (self.resolution - Duration(1)))
     }
 
+    /// Where the map has the end of a plan, of a running job or of a reservation's licences.
+    pub fn round_end(&self, time: Instant) -> Instant {
+        match self.rules.plans_round_up {
+            true => self.round_up(time),
+            false => self.round_down(time),
+        }
+    }
+
     /// Enters a plan.
     pub fn promise(&mut self, nodes: &NodeSet, start: Instant, end: Instant, need: Need) {
         let only = nodes.first().filter(|_| nodes.len() == 1);
@@ -109,7 +121,8 @@ impl TimeMap {
         need: Need,
     ) -> FreeWindow {
         let tried = self.covered(start, end);
-        let mut slices = (self.slices[tried.clone()].iter()).take_while(|_| !need.counts.is_empty());
+        let mut slices =
+            (self.slices[tried.clone()].iter()).take_while(|_| !need.counts.is_empty());
         if let Some(short) = slices.find(|slice| !slice.licences.covers(need)) {
             return FreeWindow {
                 retry: Some(short.end),
@@ -125,7 +138,8 @@ impl TimeMap {
                 break;
             }
         }
-        let further_on = Some(tried.end + 1).filter(|at| at + 1 < self.slices.len());
+        let further_on = Some(tried.end + 1)
+            .filter(|at| at + 1 < self.slices.len() && self.rules.backfill_tries_further_on);
         FreeWindow {
             retry: comeback.or(further_on).map(|at| self.slices[at].end),
             licences_gone: None,
@@ -172,9 +186,8 @@ impl TimeMap {
     /// The first of these slices that lacks one of `nodes` which the next slice has.
     fn before_comeback(&self, nodes: &NodeSet, slices: Range<usize>) -> Option<usize> {
         let pairs = self.slices[slices.start..].windows(2);
-        let stays = |pair: &[Slice]| {
-            NodeSet::common_within([nodes, &pair[1].nodes], &pair[0].nodes)
-        };
+        let stays =
+            |pair: &[Slice]| NodeSet::common_within([nodes, &pair[1].nodes], &pair[0].nodes);
         let found = slices.zip(pairs).find(|(_, pair)| !stays(pair));
         found.map(|(at, _)| at)
     }
@@ -237,7 +250,14 @@ mod tests {
 
     fn two_nodes() -> TimeMap {
         let (all, licences) = (nodes(&[0, 1]), LicencePool::default());
-        TimeMap::new(minute(0), Duration::DAY, Duration::MINUTE, all, licences)
+        TimeMap::new(
+            minute(0),
+            Duration::DAY,
+            Duration::MINUTE,
+            all,
+            licences,
+            Rules::default(),
+        )
     }
 
     #[test]

@@ -122,7 +122,7 @@ impl Backfill {
         } else {
             LicencePool::default()
         };
-        let nodes = controller.available.clone();
+        let nodes = &controller.available | &controller.power.expected_back;
         let mut backfill = Self {
             map: TimeMap::new(
                 controller.now,
@@ -130,6 +130,7 @@ impl Backfill {
                 settings.resolution,
                 nodes,
                 licences,
+                controller.config.rules,
             ),
             quotas,
             owners: ExclusiveUsers::new(controller),
@@ -159,19 +160,20 @@ impl Backfill {
 
     fn set_aside_reserved_licences(&mut self, controller: &Controller) {
         for reservation in controller.reservations.iter() {
-            if reservation.licences.is_empty() || reservation.end < self.map.begin() {
+            let (counts, kept) = reservation.kept_licences();
+            if counts.is_empty() || kept.end < self.map.begin() {
                 continue;
             }
             let (start, end) = if reservation.has(ReservationFlag::Flex) {
                 (self.map.begin(), self.map.end())
             } else {
                 (
-                    self.map.round_down(reservation.start),
-                    self.map.round_up(reservation.end),
+                    self.map.round_down(kept.start.max(self.map.begin())),
+                    self.map.round_end(kept.end),
                 )
             };
             let need = Need {
-                counts: &reservation.licences,
+                counts,
                 any: false,
                 reservation: Some(reservation.id),
             };
@@ -193,7 +195,7 @@ impl Backfill {
         }
         let end = self
             .map
-            .round_up(expected_end(config, job, Some(controller.now)));
+            .round_end(expected_end(config, job, Some(controller.now)));
         let mut nodes = NodeSet::default();
         if let Some(allocation) = job.allocation().filter(|_| holds_whole) {
             nodes = footprint(controller, job, &allocation.nodes);
@@ -203,7 +205,10 @@ impl Backfill {
     }
 
     fn promise(&mut self, plan: &Plan, job: &Job) {
-        let (start, end) = (self.map.round_down(plan.start), self.map.round_up(plan.end));
+        let (start, end) = (
+            self.map.round_down(plan.start),
+            self.map.round_end(plan.end),
+        );
         self.map.promise(&plan.nodes, start, end, job.into());
     }
 
@@ -232,7 +237,7 @@ fn wants_whole_blocks(controller: &Controller, job: &Job) -> bool {
 fn footprint(controller: &Controller, job: &Job, nodes: &NodeSet) -> NodeSet {
     let mut nodes = nodes.clone();
     if wants_whole_blocks(controller, job) {
-        whole_blocks(&controller.config, &mut nodes);
+        whole_blocks(&controller.config, job.partition, &mut nodes);
     }
     nodes
 }

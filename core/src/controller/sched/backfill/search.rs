@@ -80,8 +80,8 @@ impl Backfill {
             })
         });
         trace.enter(Stage::UsableNodes);
-        let usable = self.unreserved(controller, trial, from, trace)?;
-        let from = usable.start;
+        let mut usable = self.unreserved(controller, trial, from, trace)?;
+        let (from, reserved) = (usable.start, core::mem::take(&mut usable.parts));
         let (offered, retry) = match self.offer(controller, trial, usable, trace) {
             Ok(offer) => offer,
             Err(retry) => return Err(self.pass_over(controller, trial, retry)),
@@ -89,14 +89,20 @@ impl Backfill {
         if !core::mem::replace(&mut trial.tested, true) && trial.counts {
             self.tested += 1;
         }
+        let (rules, now_only) = (controller.config.rules, trial.visit.now_only.is_some());
         let window = StartWindow {
-            start: from,
-            give_up: retry,
-            now_only: trial.visit.now_only.is_some(),
+            start: if rules.forecast_has_window {
+                from
+            } else {
+                controller.now
+            },
+            give_up: retry.filter(|_| rules.forecast_has_window),
+            now_only,
         };
         let found = trial.tried.select(
             controller,
             trial.nodes,
+            &reserved,
             trace,
             |query, occupancy, cache, trace| {
                 select::forecast(query, &offered, window, occupancy, cache, trace)
@@ -119,7 +125,10 @@ impl Backfill {
             offered,
             retry,
         };
-        if room.start > controller.now && self.clashes(controller, trial, &room) {
+        if rules.forecast_has_window
+            && room.start > controller.now
+            && self.clashes(controller, trial, &room)
+        {
             return Err(NextTry::Retry(if room.start == from {
                 from + self.map.resolution()
             } else {
@@ -166,10 +175,15 @@ impl Backfill {
             mut nodes,
             start,
             reduced,
+            ..
         } = usable;
         let (job, end) = (&controller.jobs[trial.job()], start + trial.lengths.least);
         nodes &= &controller.config.partition(job.partition).nodes;
         selection::note_closed_nodes(controller, &nodes, &[], trace);
+        let left_out = || &(&nodes & &controller.available) - &controller.up;
+        if trace.is_on() && !left_out().is_empty() {
+            trace.note(|| Note::NodesRefused(left_out(), PassObstacle::CountsAsDown.into()));
+        }
         nodes &= &controller.up;
         if let Some(excluded) = &job.request.excluded_nodes {
             trace
@@ -193,9 +207,10 @@ impl Backfill {
             controller.jobs[trial.job()].reason.set(Reason::Licenses);
             return Err(retry);
         }
-        if wants_whole_blocks(controller, job) {
+        if controller.config.rules.plans_avoid_planned_blocks && wants_whole_blocks(controller, job)
+        {
             let mut promised = self.map.promised(start, end);
-            whole_blocks(&controller.config, &mut promised);
+            whole_blocks(&controller.config, job.partition, &mut promised);
             nodes -= &promised;
         }
         if let Some(required) = job
@@ -252,7 +267,7 @@ impl Backfill {
         let job = &controller.jobs[trial.job()];
         let (start, end) = (
             self.map.round_down(room.start),
-            self.map.round_up(room.start + trial.lengths.least),
+            self.map.round_end(room.start + trial.lengths.least),
         );
         self.map.clashes(
             &footprint(controller, job, &room.nodes),
@@ -294,7 +309,7 @@ impl Backfill {
         plans.sort_by_key(|plan| plan.start);
         for plan in plans {
             let from = self.map.round_down(plan.start);
-            if from <= end && from < self.map.end() && self.map.round_up(plan.end) > start {
+            if from <= end && from < self.map.end() && self.map.round_end(plan.end) > start {
                 refuse(
                     &plan.nodes,
                     PassObstacle::PlannedFor {

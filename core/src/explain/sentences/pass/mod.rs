@@ -8,15 +8,17 @@ use alloc::format;
 
 pub use notes::narrate;
 
+use super::boots;
 use super::service;
 use super::{Cause, FixHint, Scene};
 use crate::explain::words;
 use crate::model::ids::{JobId, JobLabel};
-use crate::model::node_state::{NodeState, Outage};
+
 use crate::model::obstacle::pass::{Cap, PassObstacle, PlanBar};
 use crate::model::option::JobOption;
 use crate::model::time::Instant;
 use crate::policy::licences;
+use crate::view::{RemedyKind, UntriedFix};
 
 const LONGEST_WINDOW_MINUTES: u32 = 43_200;
 
@@ -33,6 +35,10 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
         O::ReservationClosed { by } => behind(
             by,
             "is ahead of it and must wait, so the main pass starts nothing more in this reservation",
+        ),
+        O::LenderAhead { by } => behind(
+            by,
+            "is ahead of it in a reservation with a MaxStartDelay, so the main pass leaves jobs with --signal=R to backfill",
         ),
         O::ClosedTwice { by, partition } => {
             let name = &scene.config.partition(*partition).name;
@@ -53,16 +59,45 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
             "of the same array could not start, so the tasks behind it are not tried",
         ),
         O::Capped { cap, value } => capped(*cap, *value, scene),
-        O::NeedsBackfill => needs_backfill(scene),
+        O::NeedsBackfill => needs_backfill("it is heterogeneous, and only backfill starts such jobs", scene),
+        O::NoDatabase => needs_backfill(
+            "there is no accounting database, so the main pass calls every account invalid and only backfill starts jobs",
+            scene,
+        )
+        .lever(FixHint::Setting {
+            at: scene.setting("AccountingStorageType"),
+            name: "AccountingStorageType",
+            value: "accounting_storage/slurmdbd".into(),
+        }),
         O::GroupBarred { partition } => {
             let partition = scene.config.partition(*partition);
-            let clause = format!(
-                "{} is in none of the groups that partition {} allows",
-                scene.user, partition.name
-            );
+            let (user, name) = (scene.user, &partition.name);
+            let groups = partition.groups.as_deref().unwrap_or_default();
+            let clause = format!("{user} is in none of the groups that partition {name} allows");
+            let listed = Cause::new(format!("its AllowGroups has {}", words::list(groups)));
+            let widened = FixHint::Administrator {
+                summary: format!("Open partition {name} to all groups"),
+                command: format!("scontrol update PartitionName={name} AllowGroups=ALL"),
+            };
+            let joining = groups.first().map(|group| {
+                FixHint::Untried(UntriedFix {
+                    summary: format!("Add {user} to the group {group}"),
+                    kind: RemedyKind::Administrator,
+                    lines: [
+                        format!("usermod -aG {group} {user}"),
+                        "scontrol reconfigure".into(),
+                    ]
+                    .into(),
+                })
+            });
+            let listed = Cause {
+                levers: joining.into_iter().chain([widened]).collect(),
+                ..listed
+            };
             Cause::new(clause)
                 .names_partition(true)
                 .at(partition.origins.of("AllowGroups"))
+                .because((!groups.is_empty()).then_some(listed))
         }
         O::ReservationTooSmall { needed, shared } => {
             let clause = format!(
@@ -87,7 +122,15 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
             scene.name_nodes(nodes)
         ))
         .at(scene.option(JobOption::Nodelist)),
-        O::OutOfService(state) => out_of_service(state, scene),
+        O::OutOfService(state) => service::out_of_service(state, scene),
+        O::CountsAsDown => Cause::new("backfill leaves the node out until it has booted again")
+            .condition("count for backfill"),
+        O::CompleteWait { job, until } => boots::complete_wait(*job, *until, scene),
+        O::MaxPoweredNodes {
+            needed,
+            powered,
+            most,
+        } => boots::max_powered_nodes(*needed, *powered, *most, scene),
         O::KeptFor { job } => behind(
             job,
             "is ahead of it, and the main pass keeps the node for that job",
@@ -223,8 +266,8 @@ fn capped(cap: Cap, value: u32, scene: &Scene) -> Cause {
         .lever(parameter(setting, enough, scene))
 }
 
-fn needs_backfill(scene: &Scene) -> Cause {
-    let cause = Cause::new("it is heterogeneous, and only backfill starts such jobs");
+fn needs_backfill(clause: &str, scene: &Scene) -> Cause {
+    let cause = Cause::new(clause);
     if scene.config.scheduler.backfill_enabled {
         return cause;
     }
@@ -251,29 +294,6 @@ fn too_few_nodes(needed: u32, left: u32, scene: &Scene) -> Cause {
     ))
     .amounts("nodes", needed, left, total)
     .at(scene.option(JobOption::Nodes))
-}
-
-fn out_of_service(state: &NodeState, scene: &Scene) -> Cause {
-    let word = match state.outage() {
-        Some(Outage::Future) => "not yet part of the cluster",
-        Some(Outage::Down) => "down",
-        Some(Outage::Drain) => "drained",
-        Some(Outage::Fail) => "marked as failing",
-        Some(Outage::PoweringDown) => "powering down",
-        Some(Outage::NotResponding) => "not responding",
-        None => "out of service",
-    };
-    let reason = state
-        .reason
-        .as_ref()
-        .map(|reason| format!(" ({reason})"))
-        .unwrap_or_default();
-    let name = scene.node.map_or("", |node| &scene.config.node(node).name);
-    Cause::new(format!("the node is {word}{reason}"))
-        .condition("are in service")
-        .at(state.span)
-        .lever(service::cure(name, state))
-        .because(service::background(state))
 }
 
 fn planned_for(
