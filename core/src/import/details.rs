@@ -100,7 +100,7 @@ mod tests {
                 7      main      fit    alice PD       0:00      1 (Resources)\n    \
                 8      main      fit    alice PD       0:00      1 (Priority)\n";
         let details = "JobId=7 JobName=fit UserId=alice(1000) JobState=PENDING Reason=Resources Priority=90 \
-            Partition=main TimeLimit=02:00:00 NumNodes=1 NumCPUs=3 NumTasks=3 CPUs/Task=1 MinMemoryNode=1G\n";
+            Partition=main TimeLimit=02:00:00 NumNodes=1 NumCPUs=3 NumTasks=3 CPUs/Task=1 MinCPUsNode=1 MinMemoryNode=1G\n";
         let scenario = import(&[("", first)]).unwrap().scenario;
         let add = |more: &str| import(&[("a.case", &scenario), ("", more)]);
         let mut session = Session::new(&add(details).unwrap().scenario);

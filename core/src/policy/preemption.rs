@@ -67,7 +67,7 @@ impl<'a> PreemptPolicy<'a> {
         candidates
     }
 
-    /// Whether any partition or QOS yields to the job's.
+    /// Whether any job could yield to this one.
     pub fn outranks_any(self, job: &Job) -> bool {
         let Config {
             partitions,
@@ -76,6 +76,9 @@ impl<'a> PreemptPolicy<'a> {
         } = self.config;
         if !self.is_enabled() {
             return false;
+        } else if job.reservation.is_some() {
+            // It may take back nodes that its reservation has lent.
+            return true;
         } else if preemption.by != PreemptBy::Qos {
             let tier = self.config.partition(job.partition).priority_tier;
             return partitions.iter().any(|other| other.priority_tier < tier);

@@ -38,7 +38,9 @@ fn flaw(answer: &Answer) -> Option<&'static str> {
     let is_total = |sentence: &str| TOTALS.iter().any(|total| sentence.contains(total));
     let on_nodes: u32 = answer.blockers.iter().map(|blocker| blocker.count).sum();
     let mut counts = answer.funnel.iter().map(|sieve| sieve.nodes);
-    let is_unopposed = answer.outlook.starts_with("The next");
+    // No check fails for a job that is next, or that named jobs are about to overtake.
+    let is_unopposed =
+        answer.outlook.starts_with("The next") || answer.summary.contains("pass will start job");
     let flaws = [
         (
             answer.summary.is_empty() || answer.summary.ends_with(": "),

@@ -2,7 +2,7 @@
 
 use crate::app::*;
 
-/// Jobs 1 to 40 fill `c01` to `c40` for 100 days, but for job 7, which ends in an hour. Job 41
+/// Jobs 1 to 40 fill `c01` to `c40` for 100 days, but for job 7, which ends in 70 minutes. Job 41
 /// runs on `g1`, array 42 waits for the rest of its GPUs, job 44 waits for `cpu`, and 45 to 144 are held.
 fn site() -> Session {
     let mut text = String::from(
@@ -14,7 +14,7 @@ fn site() -> Session {
          -- gres.conf --\nNodeName=g[1-2] Name=gpu File=/dev/nvidia[0-1]\n-- commands --\n",
     );
     for node in 1..=40 {
-        let limit = if node == 7 { "60" } else { "100-0" };
+        let limit = if node == 7 { "70" } else { "100-0" };
         text += &format!("ann$ sbatch -w c{node:02} -n96 -t {limit}\n");
     }
     text += "bob$ sbatch -p gpu --gres=gpu:1 --mem=6000 -t60\nbob$ sbatch -p gpu --gres=gpu:1 -a 1-5 -t60\nschedule\n";

@@ -108,7 +108,7 @@ impl KeptQueue {
 
     fn sort_afresh(&mut self) {
         let mut all: Vec<&KeyedPlace> = self.by_job.values().flatten().collect();
-        all.sort_by(|a, b| a.0.cmp(&b.0));
+        all.sort_by_key(|(key, _)| *key);
         let keys = |chunk: &[&KeyedPlace]| chunk.iter().map(|(key, _)| *key).collect();
         let places = |chunk: &[&KeyedPlace]| {
             Rc::new(Chunk::new(chunk.iter().map(|(_, place)| *place).collect()))

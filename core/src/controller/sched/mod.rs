@@ -171,7 +171,9 @@ impl Pass {
         let waits = !controller.config.scheduler.reduce_completing_frag;
         if let Some((job, until)) = controller.awaited_completions().last().filter(|_| waits) {
             // Slurm doesn't even build the queue, which would change some jobs' reasons.
-            let mut queue = queue::build(&mut controller.clone(), PassKind::Main).as_slice().to_vec();
+            let mut queue = queue::build(&mut controller.clone(), PassKind::Main)
+                .as_slice()
+                .to_vec();
             queue.retain(|entry| controller.jobs.get(entry.job).is_some());
             let mut pass = Self::new(Entries::new(controller, &queue), Some(rules));
             pass.progress.stop = Some(PassObstacle::CompleteWait { job, until });

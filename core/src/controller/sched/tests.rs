@@ -91,7 +91,8 @@ proptest! {
             pass.finish(&mut plain);
             while twin.step(&mut traced, &mut Trace::on()).is_some() {}
             assert_eq!(format!("{:?}", pass.turns()), format!("{:?}", twin.turns()));
-            assert_eq!(format!("{:?}", plain.jobs), format!("{:?}", traced.jobs));
+            let jobs = |controller: &Controller| format!("{:?}", Vec::from_iter(controller.jobs.all()));
+            assert_eq!(jobs(&plain), jobs(&traced));
         });
     }
 

@@ -12,7 +12,7 @@ use crate::model::command::JobOptions;
 use crate::model::config::{Config, MemoryRequest};
 use crate::model::ids::JobId;
 use crate::model::reason::Reason;
-use crate::model::release::Release;
+use crate::model::release::{Release, Rules};
 use crate::model::scenario::Scenario;
 use crate::model::time::{Duration, TimeLimit};
 use crate::model::trace::Trace;
@@ -81,7 +81,16 @@ fn variants(scenario: &Scenario, assumption: &Assumption) -> Vec<Scenario> {
         Fact::Release => (Release::MEASURED.into_iter())
             .filter(|release| *release != scenario.config.release)
             .map(|release| {
-                config(&|config| (config.release, config.rules) = (release, release.rules()))
+                config(&|config| {
+                    // Under this rule Slurm would have given `InvalidAccount` as the reason.
+                    let no_database_invalidates_account =
+                        config.rules.no_database_invalidates_account;
+                    config.release = release;
+                    config.rules = Rules {
+                        no_database_invalidates_account,
+                        ..release.rules()
+                    };
+                })
             })
             .collect(),
         Fact::Settings => {

@@ -233,9 +233,9 @@ fn traces_are_submitted_at_their_own_pace() {
     assert_has(
         &imported(&["sacct.txt"]),
         &[
-            "quince$ sbatch -n4 -t 60 --nodes=1 --wrap 'sleep 600'",
+            "quince$ sbatch -n4 -t 60 --partition=work --account=botany --nodes=1 --wrap 'sleep 600'",
             "run 00:05:00",
-            "medlar$ sbatch -n8 -t 30 --nodes=2 --wrap 'sleep 1200'",
+            "medlar$ sbatch -n8 -t 30 --partition=work --account=botany --nodes=2 --wrap 'sleep 1200'",
         ],
     );
 }

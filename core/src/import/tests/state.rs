@@ -27,8 +27,8 @@ fn assert_assumes(scenario: &str, fact: Fact, name: &str) {
 #[test]
 fn a_nodes_marks_are_kept_and_decide_whether_it_takes_jobs() {
     for (state, word, job) in [
-        ("idle~", "idle~", "RUNNING"),
-        ("idle#", "idle#", "RUNNING"),
+        ("idle~", "idle~", "CONFIGURING"),
+        ("idle#", "idle#", "CONFIGURING"),
         ("idle%", "idle%", "PENDING"),
         ("idle*", "idle*", "PENDING"),
         ("down*", "down*", "PENDING"),
@@ -155,7 +155,10 @@ fn only_active_features_count_without_a_plugin() {
         "SelectType = select/cons_tres\n{}",
         cluster("State=IDLE AvailableFeatures=a,b ActiveFeatures=a")
     ));
-    assert!(scenario.contains(" Features=a\n"), "{scenario}");
+    assert_holds(
+        &scenario,
+        "sbatch -C a\nschedule\nexpect 1 State=RUNNING\nsbatch -C b\nschedule\nexpect 2 State=FAILED",
+    );
 }
 
 #[test]
@@ -224,8 +227,6 @@ fn a_recorded_import_that_no_output_can_settle_names_what_it_assumes() {
         ("private-jobs", Fact::MissingJobs),
         ("parent-hidden-dependency", Fact::Dependency),
         ("json-one-node-not-exclusive", Fact::Exclusive),
-        ("core-reservation", Fact::Reservations),
-        ("restricted-cores", Fact::NodeState),
     ] {
         let (_, text) = cases
             .iter()

@@ -30,12 +30,25 @@ pub fn is_default(defaults: &str, key: &str, value: &str) -> bool {
         .any(|pair| pair.0 == key && is_any(value, &[pair.1]))
 }
 
+/// Some releases give every job `InvalidAccount` unless there is a database, so a site where none
+/// shows that reason is taken to have one.
+fn implies_database(evidence: &Evidence, given: &Config) -> bool {
+    let mut jobs = evidence.jobs.records();
+    given.rules.no_database_invalidates_account
+        && !evidence.whole_configuration
+        && evidence.settings.get("AccountingStorageType").is_none()
+        && !jobs.any(|job| job.text("Reason") == "InvalidAccount")
+}
+
 impl Writer<'_> {
     pub(super) fn settings(&mut self, evidence: &Evidence, given: &Config) {
         let mut shown = evidence.settings.clone();
         let described = evidence.shows_settings();
         if !described && evidence.nodes.len() + evidence.jobs.len() > 0 {
             self.infer(evidence, given, &mut shown);
+        }
+        if implies_database(evidence, given) {
+            shown.set("AccountingStorageType", "accounting_storage/slurmdbd");
         }
         let licences: Vec<String> = evidence
             .licences

@@ -35,12 +35,12 @@ impl<'a> Tiling<'a> {
             .fold(0.0, f32::max);
         let least = longest + NOTE as f32 * CHARACTER + 2.0 * PADDING;
         let (pitch, gap) = match tiles().count() {
-            ..=MOST_NAMED => {
+            count if count <= MOST_NAMED => {
                 let columns = libm::floorf((room + 4.0) / least).max(1.0);
                 (((room + 4.0) / columns, 38.0), 4.0)
             }
             ..=250 => ((20.0, 20.0), 2.0),
-            ..=700 => ((15.0, 15.0), 2.0),
+            251..=700 => ((15.0, 15.0), 2.0),
             _ => ((13.0, 13.0), 2.0),
         };
         Self {
