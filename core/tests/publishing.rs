@@ -1,8 +1,8 @@
 //! `check`, `diff`, `link` and `draw`, as a documentation build or a reviewer uses them.
 
-use std::fs;
-use std::process::Command;
+mod program;
 
+use program::{file, slurmscope};
 use slurmscope::api;
 
 const SCENARIO: &str = "\
@@ -17,24 +17,6 @@ carol$ sbatch -J small -c4 -t 90 --wrap 'sleep 30m'
 schedule
 backfill
 ";
-
-/// The program's exit status and output.
-fn slurmscope(arguments: &[&str]) -> (i32, String) {
-    let output = Command::new(env!("CARGO_BIN_EXE_slurmscope"))
-        .args(arguments)
-        .output()
-        .unwrap();
-    (
-        output.status.code().unwrap(),
-        String::from_utf8(output.stdout).unwrap(),
-    )
-}
-
-fn file(name: &str, text: &str) -> String {
-    let path = format!("{}/{name}", env!("CARGO_TARGET_TMPDIR"));
-    fs::write(&path, text).unwrap();
-    path
-}
 
 fn failure(expectation: &str) -> Option<String> {
     let checked = api::check(&format!("{SCENARIO}{expectation}\n"));

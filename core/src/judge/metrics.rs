@@ -137,7 +137,7 @@ impl Metric {
         self.of(metrics).map_or(String::new(), |value| match self {
             Self::Started => value.to_string(),
             Self::MeanWait | Self::MedianWait | Self::P95Wait => wait_text(value as Seconds),
-            Self::BoundedSlowdown => format!("{value:.1}"),
+            Self::BoundedSlowdown => format!("{value:.2}"),
             Self::CpuUse | Self::MemoryUse | Self::GpuUse => format!("{value:.1}%"),
         })
     }

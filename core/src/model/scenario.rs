@@ -1,5 +1,6 @@
 //! A scenario as read from its text.
 
+use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -33,6 +34,8 @@ pub struct Scenario {
     pub settings: Vec<Setting>,
     /// What had to be made up. Each is among the diagnostics too.
     pub assumptions: Vec<Assumption>,
+    /// The commands that each `workload` stands for, by its line.
+    pub workloads: Rc<BTreeMap<u32, Vec<String>>>,
 }
 
 impl Scenario {

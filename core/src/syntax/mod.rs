@@ -107,6 +107,7 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
         diagnostics: reader.diagnostics,
         settings: reader.settings,
         assumptions: reader.assumptions,
+        workloads: reader.workloads.into(),
         ..scenario
     }
 }

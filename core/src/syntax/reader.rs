@@ -65,6 +65,7 @@ pub struct Reader<'a> {
     pub diagnostics: Vec<Diagnostic>,
     pub settings: Vec<Setting>,
     pub assumptions: Vec<Assumption>,
+    pub workloads: BTreeMap<u32, Vec<String>>,
     /// The `AllowGroups` whose members are not known.
     pub unknown_groups: Vec<Span>,
     pub users: Vec<User>,
@@ -83,6 +84,7 @@ impl<'a> Reader<'a> {
             catalog,
             diagnostics: Vec::new(),
             settings: Vec::new(),
+            workloads: BTreeMap::new(),
             assumptions: Vec::new(),
             unknown_groups: Vec::new(),
             users: Vec::new(),

@@ -23,8 +23,9 @@ use crate::judge::recorded::Reproduction;
 use crate::judge::waits::started_jobs;
 use crate::model::command::Action;
 use crate::model::diagnostic::Severity;
+use crate::model::scenario::Scenario;
 use crate::model::trace::Trace;
-use crate::playback::{Player, Tick};
+use crate::playback::{Player, Rewrite, Tick};
 use crate::syntax::values::outside_brackets;
 use crate::view::Progress;
 
@@ -61,14 +62,24 @@ impl SweptSetting {
     }
 }
 
+/// A `workload` suits its jobs to the cluster, and each combination must get the same ones.
+fn with_same_jobs(text: &str, read: &Scenario) -> String {
+    let rewrite = Rewrite {
+        replaced: (*read.workloads).clone(),
+        cut: None,
+    };
+    rewrite.apply(text, &[])
+}
+
 /// The scenario with each setting at its first value.
 pub fn with_settings(scenario: &str, settings: &[SweptSetting]) -> Result<String, String> {
     let mut firsts = settings
         .iter()
         .filter_map(|setting| Some((setting, setting.values.first()?)));
+    let text = without_paste(scenario);
     firsts.try_fold(
-        without_paste(scenario).into(),
-        |text: String, (setting, value)| setting.apply(&text, value),
+        with_same_jobs(&text, &import::read(&text)),
+        |text, (setting, value)| setting.apply(&text, value),
     )
 }
 
@@ -120,6 +131,7 @@ impl Sweep {
                 }),
             );
         }
+        scenario = with_same_jobs(&scenario, &read);
         if is_pasted_queue(&read) {
             scenario = played_on(&scenario);
         }

@@ -261,7 +261,7 @@ impl Writer<'_> {
             self.add("state", 0, format!("sacctmgr add qos {names}"));
             self.assume(
                 Fact::Qos,
-                &format!("The QOS {} have no limits.", brief(&names)),
+                &format!("There are no limits in QOS {}.", brief(&names)),
                 Some("sacctmgr -P show qos"),
             );
         }

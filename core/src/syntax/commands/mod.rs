@@ -144,13 +144,17 @@ impl<'r, 'a> CommandReader<'r, 'a> {
             }
             commands.extend(self.read(&statement));
             let number = statement.first_line().number;
-            for text in &core::mem::take(&mut self.generated) {
+            let generated = core::mem::take(&mut self.generated);
+            for text in &generated {
                 let line = Line {
                     number,
                     text,
                     derived: true,
                 };
                 commands.extend(self.read(&Statement::single(line)));
+            }
+            if !generated.is_empty() {
+                self.reader.workloads.insert(number, generated);
             }
         }
         (commands, self.expectations)

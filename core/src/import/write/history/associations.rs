@@ -51,7 +51,7 @@ impl Writer<'_> {
         if !new_qos.is_empty() {
             let names = Vec::from_iter(new_qos).join(",");
             lines.push(format!("sacctmgr add qos {names}"));
-            let text = format!("The QOS {} have no limits.", brief(&names));
+            let text = format!("There are no limits in QOS {}.", brief(&names));
             self.assume(Fact::Qos, &text, Some("sacctmgr -P show qos"));
         }
         for ((user, account), qos) in &used {

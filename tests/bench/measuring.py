@@ -1,0 +1,49 @@
+"""Timing the program, and printing the figures."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+TOP = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("SLURMSCOPE", TOP / "target" / "release" / "slurmscope"))
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+@contextmanager
+def as_file(text: str) -> Iterator[str]:
+    with tempfile.NamedTemporaryFile("w") as file:
+        print(text, end="", file=file, flush=True)
+        yield file.name
+
+
+def cost(*arguments: str, program: Path = PROGRAM, keep_output: bool = False) -> Cost:
+    """The CPU time and peak memory of the whole program. GNU time starts it, as a child of ours would count our memory too."""
+    with tempfile.NamedTemporaryFile("r") as peak, tempfile.TemporaryFile("w+") as output:
+        run = subprocess.Popen(["time", "--quiet", "--format=%M", f"--output={peak.name}", program, *arguments],
+                               stdout=output if keep_output else subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(run.pid, 0)
+        run.returncode = os.waitstatus_to_exitcode(status)
+        if run.returncode > 1:
+            raise ChildProcessError(f"slurmscope {arguments[0]} failed")
+        output.seek(0)
+        return Cost(usage.ru_utime + usage.ru_stime, int(peak.read()) / 1000, output.read())
+
+
+def replay(scenario: str, times: int = 3, program: Path = PROGRAM) -> Cost:
+    """The best of so many."""
+    with as_file(scenario) as file:
+        return min(cost("replay", file, program=program) for _ in range(times))
+
+
+def table(*rows: list[str]) -> None:
+    rule = ["---", *["--:"] * (len(rows[0]) - 1)]
+    print("".join(f"| {' | '.join(row)} |\n" for row in [rows[0], rule, *rows[1:]]), flush=True)
