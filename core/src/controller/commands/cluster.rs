@@ -40,6 +40,7 @@ impl Controller {
                 .unwrap_or(&self.config.node(*node).shape.features);
             match &update.active_features {
                 Some(active) => active.iter().all(|feature| available.contains(feature)),
+                None if update.nodes.first() != Some(*node) => true,
                 None => self
                     .config
                     .active_features(*node)

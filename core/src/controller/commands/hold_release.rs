@@ -82,6 +82,10 @@ impl Controller {
         {
             return Reply::Whole(Err(SlurmError::NotWholeHetJob));
         }
+        if let Err(SlurmError::InvalidJobId) = self.records(target) {
+            // The controller sends no answer about a job that it doesn't know.
+            return Reply::Whole(Err(SlurmError::Other("Unexpected message received")));
+        }
         let suspends = verb == JobVerb::Suspend;
         self.pass_wanted |= suspends;
         self.for_records(target, |controller, id| {

@@ -53,6 +53,7 @@ impl Controller {
         self.node_clock.has_booted = true;
         self.set_last_busy(node, Some(self.now));
         state.flags.not_responding = false;
+        state.reason.take_if(|_| before == Power::PoweredDown);
         state.reboot.issued &= before != Power::PoweringUp;
         let loses_jobs = if self.config.node(node).shortfalls.is_empty() {
             self.accept(&mut state, is_unexpected);
@@ -97,10 +98,8 @@ impl Controller {
     pub(super) fn invalidate(&self, node: NodeId, state: &mut NodeState) {
         let shortfalls = &self.config.node(node).shortfalls;
         let reason = registration::reason(shortfalls);
-        if !state.is_withdrawn() || state.flags.invalid_reg {
-            state.reason = None;
-        }
         if state.reason.as_ref() != Some(&reason) {
+            state.reason = None;
             state.add_reason(&reason, self.now);
         }
         state.flags.drain |= !state.is_withdrawn();

@@ -257,7 +257,10 @@ impl Controller {
         if stated.is_none() {
             self.prioritise(id);
         }
-        let contends = independent && !het && !self.config.scheduler.defer;
+        let contends = independent
+            && !het
+            && !self.config.scheduler.defer
+            && self.awaited_completions().next().is_none();
         if contends && self.is_outranked(id) && self.jobs[id].reason == Reason::None {
             self.jobs[id].reason.set(Reason::Priority);
         }

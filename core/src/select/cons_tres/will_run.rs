@@ -50,7 +50,8 @@ pub fn earliest(
     let mut distances = core::mem::take(&mut search.gpu_distances);
     // If a node was found and its cores or devices then failed, Slurm reweighs only that node.
     let found_one = (search.first_fit.take()).is_some_and(|node| distances.remove(&node).is_some());
-    search.reweigh(Weights::PlanningAhead);
+    // Completing nodes keep the weight that a failed test gave them.
+    search.reweigh(miss.map_or(Weights::PlanningAhead, |_| Weights::PlanningNow));
     let mut future = Future::new(search, nodes, recall, endings);
     let rules = &query.config.rules;
     let gone_by = match window.start {

@@ -8,7 +8,7 @@ use alloc::vec::Vec;
 use crate::model::assumption::Fact;
 use crate::model::config::{DeclaredGres, GresLine, Node};
 use crate::model::diagnostic::Severity;
-use crate::model::gres::{GPU, is_share};
+use crate::model::gres::GPU;
 use crate::model::registration::{Lack, Shortfall};
 use crate::model::span::Span;
 use crate::syntax::reader::Reader;
@@ -29,46 +29,27 @@ pub fn complete(
     node: &Node,
     source: GpuSource,
     lines: &mut Vec<GresLine>,
-) -> Vec<Shortfall> {
-    let configured_at = node.shape.origins.of("Gres").unwrap_or(node.shape.span);
-    let mut names: Vec<&str> = Vec::new();
-    for gres in &node.shape.gres {
-        if !is_share(&gres.name) && !names.contains(&gres.name.as_str()) {
-            names.push(&gres.name);
-        }
-    }
-    let shortfall = |name: &str| {
-        let listed_at = lines
-            .iter()
-            .find(|line| line.name == name)
-            .map(|line| line.span);
-        let found = match name {
-            GPU => gpus(reader, node, source, lines, configured_at),
-            _ => counted(node, name, lines)?,
-        };
-        let total = |items: &[DeclaredGres]| {
-            let own = items.iter().filter(|gres| gres.name == name);
-            own.map(|gres| gres.count).fold(0, u64::saturating_add)
-        };
-        let (reported, configured) = (total(&found), total(&node.shape.gres));
-        let corrected = found.into_iter().filter(|gres| gres.count > 0).collect();
-        (reported < configured).then(|| Shortfall {
-            lack: Lack::Gres {
-                name: name.into(),
-                corrected,
-            },
-            reported,
-            configured,
-            reported_at: node
-                .hardware
-                .origins
-                .of("Gres")
-                .filter(|_| name == GPU)
-                .or(listed_at),
-            configured_at,
-        })
+) -> Option<Shortfall> {
+    let total = |items: &[DeclaredGres]| {
+        let own = items.iter().filter(|gres| gres.name == GPU);
+        own.map(|gres| gres.count).reduce(u64::saturating_add)
     };
-    names.into_iter().filter_map(shortfall).collect()
+    let configured = total(&node.shape.gres)?;
+    let configured_at = node.shape.origins.of("Gres").unwrap_or(node.shape.span);
+    let listed = lines.iter().find(|line| line.name == GPU);
+    let reported_at = (node.hardware.origins.of("Gres")).or(listed.map(|line| line.span));
+    let found = gpus(reader, node, source, lines, configured_at);
+    let reported = total(&found)?;
+    (reported < configured).then(|| Shortfall {
+        lack: Lack::Gres {
+            name: GPU.into(),
+            corrected: found.into_iter().filter(|gres| gres.count > 0).collect(),
+        },
+        reported,
+        configured,
+        reported_at,
+        configured_at,
+    })
 }
 
 fn devices(line: &GresLine) -> u64 {
@@ -81,20 +62,6 @@ fn devices(line: &GresLine) -> u64 {
 fn is_of_type(declared: &DeclaredGres, model: Option<&str>) -> bool {
     (declared.model.as_deref())
         .is_none_or(|wanted| model.is_some_and(|model| is_any(model, &[wanted])))
-}
-
-/// The node's `Gres=`, with no more of `name` than its lines count. `None` if it has no such line.
-fn counted(node: &Node, name: &str, lines: &[GresLine]) -> Option<Vec<DeclaredGres>> {
-    let own = lines.iter().filter(|line| line.name == name);
-    let mut left = own
-        .map(|line| line.count.unwrap_or(devices(line)))
-        .reduce(u64::saturating_add)?;
-    let mut found = node.shape.gres.clone();
-    for gres in found.iter_mut().filter(|gres| gres.name == name) {
-        gres.count = gres.count.min(left);
-        left -= gres.count;
-    }
-    Some(found)
 }
 
 /// The node's `Gres=`, with the GPUs that it finds.

@@ -74,11 +74,11 @@ pub fn read(reader: &mut Reader, sections: &Sections, config: &mut Config) {
                 (false, true) => GpuSource::File,
                 (false, false) => GpuSource::NotGiven,
             };
-            let shortfalls = devices::complete(reader, node, source, &mut own);
+            let shortfall = devices::complete(reader, node, source, &mut own);
             let mut faults = Vec::new();
             let stock = take_stock(&config.gres_types, &node.shape, &own, &mut faults);
             faults.into_iter().for_each(|fault| reader.report(fault));
-            (Rc::<[_]>::from(stock), Rc::<[_]>::from(shortfalls))
+            (Rc::<[_]>::from(stock), Rc::<[_]>::from_iter(shortfall))
         });
         (node.gres, node.shortfalls) = (stock.clone(), shortfalls.clone());
     }

@@ -12,6 +12,7 @@ mod power;
 pub mod records;
 mod shape;
 mod topology;
+mod topology_units;
 mod topology_yaml;
 
 use alloc::format;

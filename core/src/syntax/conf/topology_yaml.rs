@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::vec::Vec;
 
 use super::last;
-use super::topology::{blocks, tree};
+use super::topology_units::{blocks, tree};
 use crate::model::assumption::Fact;
 use crate::model::config::{Config, Topology};
 use crate::model::diagnostic::Severity;
