@@ -97,6 +97,26 @@ impl Release {
             either_licence: self >= Self(25, 5, 0),
             flex_job_closes_partition: self >= Self(24, 11, 0),
             holds_job_unfit_for_reservation: self < Self(24, 11, 5),
+            exclusive_topo_takes_leaves: self >= Self(24, 11, 0),
+            bound_job_keeps_one_socket: self < Self(25, 11, 0),
+            starts_short_of_devices: self < Self(25, 11, 0),
+            task_count_outranks_tasks_per_node: (Self(24, 11, 1)..Self(25, 11, 0)).contains(&self),
+            forecast_counts_licences: self < Self(25, 5, 0),
+            magnet_needs_time: self >= Self(25, 11, 1),
+            reservation_chosen_at_its_start: self >= Self(25, 11, 2),
+            reservation_takes_overlap_nodes: self >= Self(24, 5, 4),
+            reservation_takes_maintenance_nodes: (Self(24, 5, 4)..Self(25, 11, 6)).contains(&self),
+            replaces_some_lost_nodes: self >= Self(26, 5, 0),
+            unavailable_means_down: self >= Self(24, 11, 2),
+            booting_nodes_come_later: self >= Self(25, 5, 0),
+            update_reapplies_limits: self >= Self(25, 11, 5),
+            names_state_transition: self >= Self(25, 11, 0),
+            brackets_array_tasks: self >= Self(26, 5, 0),
+            error_follows_colon: self >= Self(25, 5, 0),
+            limit_change_stops_short: (Self(23, 11, 0)..Self(25, 5, 0)).contains(&self),
+            binding_brings_cores: self >= Self(24, 11, 1),
+            tasks_follow_cpus: self < Self(24, 11, 1),
+            removed_guest_must_be_named: self >= Self(24, 11, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -208,6 +228,49 @@ pub struct Rules {
     pub flex_job_closes_partition: bool,
     /// A job that its reservation's nodes can't run is held with `BadConstraints`.
     pub holds_job_unfit_for_reservation: bool,
+    /// `--exclusive=topo` takes whole leaf switches of a tree, as it does blocks.
+    pub exclusive_topo_takes_leaves: bool,
+    /// A job with `--gpus`, `enforce-binding` and one CPU a node may use only a node's best socket, the
+    /// last among equals.
+    pub bound_job_keeps_one_socket: bool,
+    /// A job starts even where fewer devices can be picked for it than it asked for.
+    pub starts_short_of_devices: bool,
+    /// With both `-n` and `--ntasks-per-node`, a job gets CPUs for `-n` tasks only.
+    pub task_count_outranks_tasks_per_node: bool,
+    /// Backfill plans a job only where the ends of running jobs free its licences, with reservations as
+    /// they are now.
+    pub forecast_counts_licences: bool,
+    /// A `MAGNETIC` reservation draws in only jobs that would end within it.
+    pub magnet_needs_time: bool,
+    /// A reservation's nodes are chosen as they will be at its start, not by which are free soonest.
+    pub reservation_chosen_at_its_start: bool,
+    /// A reservation that is short of nodes takes those of `OVERLAP` reservations.
+    pub reservation_takes_overlap_nodes: bool,
+    /// It takes those of `MAINT` reservations too.
+    pub reservation_takes_maintenance_nodes: bool,
+    /// A reservation without a `REPLACE` flag replaces some lost nodes where it can't replace all.
+    pub replaces_some_lost_nodes: bool,
+    /// `UnavailableNodes` names only nodes that are down, not those that are drained or kept for other
+    /// jobs.
+    pub unavailable_means_down: bool,
+    /// Nodes that are booting come after those that are on.
+    pub booting_nodes_come_later: bool,
+    /// A job that moves to another QOS, account or partition gets the time limit that follows there.
+    pub update_reapplies_limits: bool,
+    /// A change of state that a node can't make has an error of its own.
+    pub names_state_transition: bool,
+    /// `scontrol` names the tasks that it failed on as `7_[1-3]`, not `7_1-3`.
+    pub brackets_array_tasks: bool,
+    /// `scontrol hold` and `release` leave no space after `slurm_suspend error:`.
+    pub error_follows_colon: bool,
+    /// A change to an account's `Max` limits doesn't reach the users of the accounts below it.
+    pub limit_change_stops_short: bool,
+    /// A job with `enforce-binding` gets a core on each socket whose GPUs it needs.
+    pub binding_brings_cores: bool,
+    /// A job's tasks are counted from its CPUs, so `--mincpus` and GPUs add to them.
+    pub tasks_follow_cpus: bool,
+    /// `Users-=` is refused for a user whom the reservation doesn't name.
+    pub removed_guest_must_be_named: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

@@ -28,6 +28,8 @@ pub struct JobRequest {
     pub min_cpus_per_node: u32,
     /// A limit on memory per CPU raised `min_cpus_per_node`.
     pub min_cpus_per_node_raised: bool,
+    /// It stands in for a reservation, and so is offered more cores than its tasks need.
+    pub is_reservation: bool,
     /// With an arbitrary distribution, the tasks of each required node in node order.
     pub arbitrary_tasks: Vec<u32>,
     /// The only node counts that will do, rising. Empty if any in the range will.
@@ -82,6 +84,7 @@ impl JobRequest {
             max_cpus: _,
             min_cpus_per_node: _,
             min_cpus_per_node_raised: _,
+            is_reservation: _,
             arbitrary_tasks: _,
             node_counts: _,
             tasks_per_node: _,

@@ -24,6 +24,14 @@ fn play(scenario: &Scenario) -> Vec<String> {
     rows
 }
 
+/// A case, on the release that its recording names.
+fn as_recorded(path: &str) -> Scenario {
+    let read = |ending| fs::read_to_string(format!("{path}.{ending}")).unwrap();
+    let (case, recording) = (read("case"), read("jsonl"));
+    let release = recording.split('"').nth(3).unwrap();
+    parse(&format!("{case}-- playground --\nRelease={release}\n"))
+}
+
 trait Flip {
     fn flip(&mut self);
 }
@@ -98,13 +106,53 @@ fn flipping_a_rule_changes_its_case() {
         either_licence: "?",
         flex_job_closes_partition: "?",
         holds_job_unfit_for_reservation: "?",
+        exclusive_topo_takes_leaves: "?",
+        bound_job_keeps_one_socket: "?",
+        starts_short_of_devices: "?",
+        task_count_outranks_tasks_per_node: "?",
+        forecast_counts_licences: "?",
+        magnet_needs_time: "?",
+        reservation_chosen_at_its_start: "?",
+        reservation_takes_overlap_nodes: "?",
+        reservation_takes_maintenance_nodes: "?",
+        replaces_some_lost_nodes: "?",
+        unavailable_means_down: "?",
+        booting_nodes_come_later: "?",
+        update_reapplies_limits: "?",
+        names_state_transition: "?",
+        brackets_array_tasks: "?",
+        error_follows_colon: "?",
+        limit_change_stops_short: "?",
+        binding_brings_cores: "?",
+        tasks_follow_cpus: "?",
+        removed_guest_must_be_named: "?",
         plans_respect_limits: "generated/limits/001",
         limit_closes_partition: "incidents/limit-continue",
         limit_keeps_nodes: "puzzles/exclusive-counts-gpus",
     };
+    if let Ok(list) = std::env::var("FIND") {
+        let mut open: Vec<_> = cases.iter().filter(|(_, case, _)| *case == "?").collect();
+        for path in fs::read_to_string(list).unwrap().lines() {
+            let scenario = as_recorded(path);
+            let before = play(&scenario);
+            let differs = |set: &[&(&str, &str, fn(&mut Rules))]| {
+                let mut other = scenario.clone();
+                set.iter().for_each(|(_, _, flip)| flip(&mut Rc::make_mut(&mut other.config).rules));
+                play(&other) != before
+            };
+            let mut found = Vec::new();
+            for group in open.chunks(5).filter(|group| differs(group)) {
+                found.extend(group.iter().filter(|one| differs(&[**one])).map(|one| one.0));
+            }
+            found.iter().for_each(|rule| std::println!("FOUND {rule} {path}"));
+            open.retain(|one| !found.contains(&one.0));
+        }
+        open.iter().for_each(|one| std::println!("OPEN {}", one.0));
+        return;
+    }
     let mut idle = Vec::new();
     for (rule, case, flip) in cases {
-        let mut scenario = parse(&fs::read_to_string(format!("{CASES}/{case}.case")).unwrap());
+        let mut scenario = as_recorded(&format!("{CASES}/{case}"));
         let before = play(&scenario);
         flip(&mut Rc::make_mut(&mut scenario.config).rules);
         idle.extend((play(&scenario) == before).then_some(rule));

@@ -89,6 +89,9 @@ impl Candidates {
                     booting: booting.clone(),
                 })
             });
+            if !query.config.rules.booting_nodes_come_later {
+                candidates.booting.clear();
+            }
         }
         candidates.rank(query.config, &nodes, scope);
         candidates.group(query.config, nodes, &alternatives);

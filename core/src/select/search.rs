@@ -28,6 +28,8 @@ pub struct Selection<'a> {
     pub gpu_distances: BTreeMap<NodeId, u8>,
     /// The node that the latest search for a single node found.
     pub first_fit: Option<NodeId>,
+    /// The completing nodes that a forecast found unfit for the present. They stay behind their like.
+    pub unfit_completing: NodeSet,
     /// A search for victims reorders these.
     pub preemptible: Vec<Preemptible>,
     /// The partition's rows were sorted, which outlasts the search.
@@ -77,6 +79,7 @@ impl<'a> Selection<'a> {
             weights,
             gpu_distances: BTreeMap::new(),
             first_fit: None,
+            unfit_completing: NodeSet::default(),
             preemptible: query.preemptible.to_vec(),
             sorted_rows: false,
             holds_job: false,
@@ -103,7 +106,7 @@ impl<'a> Selection<'a> {
                 Weights::PlanningNow => {
                     self.query.completing.is_empty() && self.query.power.is_empty()
                 }
-                Weights::PlanningAhead => self.query.power.is_empty(),
+                Weights::PlanningAhead => self.unfit_completing.is_empty() && self.query.power.is_empty(),
             }
     }
 
@@ -117,6 +120,7 @@ impl<'a> Selection<'a> {
             // `weighs_by_hardware` sees to these.
             weights: _,
             gpu_distances: _,
+            unfit_completing: _,
             // What a trial is about, and what is remembered.
             query: _,
             occupancy: _,
@@ -148,8 +152,11 @@ impl<'a> Selection<'a> {
     pub fn weight(&self, node: NodeId) -> u64 {
         let config = self.query.config;
         let planned = || {
+            let counts_as_on = |node| {
+                !config.rules.booting_nodes_come_later && self.query.power.booting.contains(node)
+            };
             let (is_on, reboots) = (
-                self.query.power.is_on(node),
+                self.query.power.is_on(node) || counts_as_on(node),
                 self.query.power.rebooting.contains(node),
             );
             u64::from(!is_on) << 49
@@ -161,7 +168,7 @@ impl<'a> Selection<'a> {
             Weights::PlanningNow => {
                 planned() | u64::from(self.query.completing.contains(node)) << 8
             }
-            Weights::PlanningAhead => planned(),
+            Weights::PlanningAhead => planned() | u64::from(self.unfit_completing.contains(node)) << 8,
         }
     }
 

@@ -23,12 +23,12 @@ impl Controller {
         verb: JobVerb,
         targets: &[JobTarget],
     ) -> Vec<String> {
-        let targets = self.resolve_names(targets);
+        let (targets, rules) = (self.resolve_names(targets), self.config.rules);
         if verb == JobVerb::Top {
             let failure = self.top(user, &targets).err();
             return failure
                 .iter()
-                .flat_map(|error| Reply::Whole(Err(*error)).lines(&targets[0], false))
+                .flat_map(|error| Reply::Whole(Err(*error)).lines(&targets[0], false, rules))
                 .collect();
         }
         let (mut lines, mut trailer) = (Vec::new(), None);
@@ -39,12 +39,13 @@ impl Controller {
                 _ => {
                     let reply = self.update_target(user, target, &hold_update(verb));
                     if let Reply::Whole(Err(error)) = reply {
-                        trailer = Some(format!("slurm_suspend error:{error}"));
+                        let gap = if rules.error_follows_colon { "" } else { " " };
+                        trailer = Some(format!("slurm_suspend error:{gap}{error}"));
                     }
                     reply
                 }
             };
-            lines.extend(reply.lines(target, true));
+            lines.extend(reply.lines(target, true, rules));
         }
         lines.extend(trailer);
         lines

@@ -10,6 +10,7 @@ use crate::model::command::{JobTarget, JobUpdate};
 use crate::model::hostlist;
 use crate::model::ids::{JobId, JobLabel, UserId};
 use crate::model::job::Job;
+use crate::model::release::Rules;
 use crate::model::reason::SlurmError;
 
 pub type TargetResult = Result<(), SlurmError>;
@@ -35,7 +36,7 @@ pub enum Reply {
 
 impl Reply {
     /// An array's successes are printed only beside failures, and by some commands not at all.
-    pub fn lines(self, target: &JobTarget, with_successes: bool) -> Vec<String> {
+    pub fn lines(self, target: &JobTarget, with_successes: bool, rules: Rules) -> Vec<String> {
         let (array, mut groups) = match self {
             Self::Whole(Ok(())) => return Vec::new(),
             Self::Whole(Err(error)) => {
@@ -48,7 +49,10 @@ impl Reply {
         groups.sort_by_key(|(_, tasks)| tasks.first().copied());
         let line = |(answer, tasks): (TargetResult, BTreeSet<u32>)| {
             let text = answer.map_or_else(|error| error.to_string(), |()| "No error".into());
-            format!("{array}_[{}]: {text}", task_ranges(tasks))
+            match rules.brackets_array_tasks {
+                true => format!("{array}_[{}]: {text}", task_ranges(tasks)),
+                false => format!("{array}_{}: {text}", task_ranges(tasks)),
+            }
         };
         groups.into_iter().map(line).collect()
     }

@@ -61,7 +61,7 @@ impl Controller {
         }
         let update = |target| {
             self.update_target(user, target, update)
-                .lines(target, false)
+                .lines(target, false, self.config.rules)
         };
         targets.iter().flat_map(update).collect()
     }
@@ -220,7 +220,9 @@ impl Controller {
         self.jobs[edit.id] = job;
         if moved {
             limits::stop_accruing(&self.config, &mut self.jobs[edit.id]);
-            self.reapply_limits(edit.id, 0);
+            if self.config.rules.update_reapplies_limits {
+                self.reapply_limits(edit.id, 0);
+            }
         }
         if released {
             self.release(edit.id);
@@ -348,7 +350,10 @@ impl Controller {
                 require(edit.by_operator || new < old, SlurmError::AccessDenied)?;
                 (job.priority.value, job.priority.nice) = (new, 0);
                 job.priority.fixed |= edit.by_operator;
-                job.priority.by_partition.fill(new);
+                // Slurm overlooks the priorities that a job has for its several QOS.
+                let partitions = Some(job.spec.partitions.len()).filter(|count| *count > 1);
+                let ways = job.priority.by_partition.iter_mut();
+                ways.take(partitions.unwrap_or(0)).for_each(|way| *way = new);
                 require(edit.by_operator, SlurmError::PriorityNotKept)?;
             }
         }

@@ -71,9 +71,11 @@ impl Controller {
             }
             _ => self.change_service(node, change),
         }
-        is_possible
-            .then_some(())
-            .ok_or(SlurmError::InvalidNodeTransition)
+        match self.config.rules.names_state_transition {
+            _ if is_possible => Ok(()),
+            true => Err(SlurmError::InvalidNodeTransition),
+            false => Err(SlurmError::Other("Invalid node state specified")),
+        }
     }
 
     fn is_possible(&self, node: NodeId, change: NodeChange) -> bool {
@@ -141,6 +143,9 @@ impl Controller {
                 counts_as_down: false,
                 ..state.flags
             };
+            if was_withdrawn && state.power_down == PowerDown::WhenIdle {
+                state.power_down = PowerDown::Due;
+            }
             self.node_clock.unheard.remove(node);
             self.set_last_busy(node, (!is_off).then_some(self.now));
         }

@@ -53,6 +53,7 @@ impl Controller {
             _ if state.reboot.requested => {
                 at_once(Step::IssueReboot).filter(|_| !state.is_up() || !state.flags.not_responding)
             }
+            _ if state.is_up() && state.flags.invalid_reg && state.flags.counts_as_down => None,
             _ if state.power_down != PowerDown::No => at_once(Step::PowerDown),
             _ if !self.config.power.saves || self.config.power.spared.contains(node) => None,
             _ => once(

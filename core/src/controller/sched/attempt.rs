@@ -427,7 +427,11 @@ impl Attempt<'_> {
             ..
         } = &mut *self.controller;
         let job = &mut jobs[self.job.id];
-        let mut down = &config.partition(job.partition).nodes - up;
+        let healthy = match config.rules.unavailable_means_down {
+            true => &*up,
+            false => self.offer.open,
+        };
+        let mut down = &config.partition(job.partition).nodes - healthy;
         down.retain(|node| node_states[node.index()].base != BaseState::Future);
         if let Some(required) = &job.request.required_nodes {
             down &= required;

@@ -78,7 +78,6 @@ impl Accounting {
             billed: self.resources.bill(config, partition, &held),
             held: held.into(),
             nodes: Rc::new(nodes.unwrap_or_default()),
-            usage_factor,
             limit,
             seconds_ahead: (limit as f64 * usage_factor) as u64,
         };
@@ -98,7 +97,7 @@ impl Accounting {
         if config.accounting.enforce_limits && config.priority.multifactor {
             let start = job.times.start.unwrap_or(now);
             let since = start.max(self.last_round);
-            self.add_usage(config, &charge, now - since, None);
+            self.add_usage(config, job, &charge, now - since, None);
             self.count_down(job, start + Duration(charge.limit as i64) - since);
         } else if config.accounting.enforce_limits {
             // priority/basic forgets the partition's QOS, and the usage factor.
@@ -117,12 +116,13 @@ impl Accounting {
             return;
         }
         let limit = limit_minutes(job.spec.time_limit.unwrap_or_default()).saturating_mul(60);
+        let usage_factor = self.usage_factor(job);
         let ledger = Rc::make_mut(&mut self.ledger);
         let Some(charge) = ledger.charges.get_mut(&job.id) else {
             return;
         };
         let [old, new] =
-            [charge.limit, limit].map(|time| (time as f64 * charge.usage_factor) as u64);
+            [charge.limit, limit].map(|time| (time as f64 * usage_factor) as u64);
         charge.limit = limit;
         let by = if new > old {
             u64::saturating_add
@@ -145,12 +145,13 @@ impl Accounting {
         };
         let since = start.max(self.last_round);
         let known = (since == self.last_round).then_some(remainder);
-        self.add_usage(config, &charge, now - since, known);
+        self.add_usage(config, job, &charge, now - since, known);
         if since < start + Duration(charge.limit as i64) {
             self.count_down(job, job.times.end.map_or(now, |end| end.min(now)) - since);
         }
     }
 
+    /// As it is now: a change counts for jobs that already run.
     pub fn usage_factor(&self, job: &Job) -> f64 {
         job.qos
             .and_then(|qos| self.qos(qos).usage_factor)
@@ -158,8 +159,8 @@ impl Accounting {
     }
 
     fn count_down(&mut self, job: &Job, elapsed: Duration) {
-        if let Some(charge) = self.ledger.charges.get(&job.id) {
-            let seconds = (elapsed.0 as f64 * charge.usage_factor) as u64;
+        if self.ledger.charges.contains_key(&job.id) {
+            let seconds = (elapsed.0 as f64 * self.usage_factor(job)) as u64;
             let ledger = Rc::make_mut(&mut self.ledger);
             ledger.change_ahead(job.id, seconds, u64::saturating_sub, |_| true);
         }
@@ -168,19 +169,20 @@ impl Accounting {
     fn add_usage(
         &mut self,
         config: &Config,
+        job: &Job,
         charge: &Charge,
         elapsed: Duration,
         remainder: Option<f64>,
     ) {
-        let elapsed = elapsed.max(Duration::ZERO);
+        let (elapsed, usage_factor) = (elapsed.max(Duration::ZERO), self.usage_factor(job));
         let usage_over = |seconds: f64| {
-            let wall = seconds * charge.usage_factor;
+            let wall = seconds * usage_factor;
             let held = charge
                 .held
                 .iter()
                 .filter(|_| config.accounting.enforce_limits);
             DecayedUsage {
-                billed: (seconds * charge.billed * charge.usage_factor).into(),
+                billed: (seconds * charge.billed * usage_factor).into(),
                 wall,
                 resources: held.map(|amount| wall * *amount as f64).collect::<Vec<_>>(),
             }

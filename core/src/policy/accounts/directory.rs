@@ -59,7 +59,12 @@ pub struct Association {
     /// How its list differs from its parent's.
     pub qos: ListEdit<QosId>,
     pub limits: LimitTable,
+    /// Limits as they were before a change higher up that the controller was not told of.
+    pub outdated: BTreeMap<Limit, LimitValues>,
 }
+
+/// By resource, each with the association that sets it.
+pub type LimitValues = BTreeMap<usize, (AssociationId, Spanned<u64>)>;
 
 impl Association {
     pub fn new(account: Rc<str>, user: Option<Rc<str>>, parent: Option<AssociationId>) -> Self {
@@ -74,6 +79,7 @@ impl Association {
             default_qos: None,
             qos: ListEdit::default(),
             limits: LimitTable::new(),
+            outdated: BTreeMap::new(),
         }
     }
 
@@ -265,7 +271,10 @@ impl Directory {
         &self,
         id: AssociationId,
         limit: Limit,
-    ) -> BTreeMap<usize, (AssociationId, Spanned<u64>)> {
+    ) -> LimitValues {
+        if let Some(values) = self.association(id).outdated.get(&limit) {
+            return values.clone();
+        }
         let depth = if limit.is_of_group() { 1 } else { usize::MAX };
         let mut values = BTreeMap::new();
         for source in self.lineage(id).take(depth) {
@@ -274,6 +283,19 @@ impl Directory {
             }
         }
         values
+    }
+
+    /// Call it before a limit of `changed` changes, which only it and its children are to hear of.
+    pub(super) fn outdate_below(&mut self, changed: AssociationId, limit: Limit) {
+        for id in (0..self.associations.len()).map(AssociationId::new) {
+            let depth = self.lineage(id).position(|above| above == changed);
+            let values = depth.filter(|depth| *depth > 1).map(|_| self.limit(id, limit));
+            let outdated = &mut self.associations[id.index()].outdated;
+            match values {
+                Some(values) => outdated.extend([(limit, values)]),
+                None => outdated.retain(|own, _| depth.is_none() || *own != limit),
+            }
+        }
     }
 }
 

@@ -36,7 +36,6 @@ pub struct Charge {
     pub nodes: Rc<NodeSet>,
     /// What each second adds to raw usage.
     pub billed: f64,
-    pub usage_factor: f64,
     /// Its time limit in seconds, as it was last charged.
     pub limit: u64,
     /// The part of that limit, scaled by the usage factor, that still counts as running time.

@@ -53,6 +53,8 @@ pub struct Accounting {
     pub last_round: Instant,
     /// The lowest priority given out so far, before its nice value.
     pub lowest_priority: u32,
+    /// The release's rule of that name.
+    limit_change_stops_short: bool,
 }
 
 /// Where an association stood in fair share when that was last worked out.
@@ -96,6 +98,7 @@ impl Accounting {
             ledger: Rc::default(),
             standings: Rc::new([(ROOT_USER, root)].into_iter().collect()),
             last_round: Instant::default(),
+            limit_change_stops_short: config.rules.limit_change_stops_short,
             lowest_priority: FIRST_PRIORITY,
         }
     }

@@ -84,7 +84,7 @@ impl Reservations {
             nodes,
             reserved: Vec::new(),
         };
-        let without = |is_rival: fn(&Reservation) -> bool| {
+        let without = |is_rival: &dyn Fn(&Reservation) -> bool| {
             let mut step = all_of(among & site.available);
             let rivals = self.iter().filter(|other| is_rival(other));
             for other in rivals.filter(|other| wanted.coincides(other, site.now)) {
@@ -96,10 +96,12 @@ impl Reservations {
             }
             step
         };
-        let mut steps = Vec::from([
-            without(|_| true),
-            without(|other| !other.has(Flag::Overlap)),
-        ]);
+        let rules = &site.config.rules;
+        let gives_way = |other: &Reservation| {
+            (other.has(Flag::Overlap) && rules.reservation_takes_overlap_nodes)
+                || (other.has(Flag::Maint) && rules.reservation_takes_maintenance_nodes)
+        };
+        let mut steps = Vec::from([without(&|_| true), without(&|other| !gives_way(other))]);
         steps.extend(wanted.may_overlap().then(|| all_of(among & site.available)));
         if wanted.has(Flag::Maint) {
             steps.extend([among & site.up, among.clone()].map(all_of));
@@ -189,9 +191,10 @@ impl Search<'_> {
             ..Allocation::default()
         };
         let least = size.nodes.unwrap_or(1);
+        let looks_ahead = site.config.rules.reservation_chosen_at_its_start;
         if nodes.len() < least as usize {
             return None;
-        } else if wanted.has(Flag::IgnoreJobs) && !size.is_partial() {
+        } else if wanted.has(Flag::IgnoreJobs) && !size.is_partial() && looks_ahead {
             return Some(whole(nodes.iter().take(least as usize).collect()));
         }
         let partition = wanted.partition?;
@@ -229,8 +232,11 @@ impl Search<'_> {
             give_up: None,
             now_only: false,
         };
-        let mut idle = Occupancy::new(site.config);
-        let found = select::earliest_start(&query, nodes, window, &mut idle, &mut Trace::off())?;
+        let mut occupancy = match looks_ahead {
+            true => Occupancy::new(site.config),
+            false => site.occupancy.clone(),
+        };
+        let found = select::earliest_start(&query, nodes, window, &mut occupancy, &mut Trace::off())?;
         Some(whole(found.nodes))
     }
 
@@ -269,6 +275,7 @@ impl Search<'_> {
             .or(config.select.defaults.memory);
         JobRequest {
             tasks: size.all_cores(),
+            is_reservation: true,
             tasks_per_core: Some(1),
             threads_per_core: Some(1),
             tasks_per_node: size.per_node.then(|| on_each.unwrap_or(1)),

@@ -175,7 +175,11 @@ impl Reservation {
             self.groups.change(&options.groups),
             SlurmError::Other("Invalid group id"),
         )?;
-        require(self.users.change(&options.users), SlurmError::InvalidUser)?;
+        let has_all = self.users.change(&options.users);
+        require(
+            has_all || !site.config.rules.removed_guest_must_be_named,
+            SlurmError::InvalidUser,
+        )?;
         require(
             self.users.names.is_empty() || self.groups.names.is_empty(),
             BOTH,

@@ -78,7 +78,11 @@ impl Reservations {
             .ok()
         };
         let counts = core::iter::successors(Some(lost.len()), |count| Some(count / 2));
-        let Some(fresh) = counts.take_while(|count| *count > 0).find_map(choose) else {
+        let takes_some = site.config.rules.replaces_some_lost_nodes
+            || wanted.has(Flag::Replace)
+            || wanted.has(Flag::ReplaceDown);
+        let fewest = if takes_some { 1 } else { lost.len() };
+        let Some(fresh) = counts.take_while(|count| *count >= fewest).find_map(choose) else {
             return;
         };
         let own = &mut self.list[place];
@@ -94,7 +98,7 @@ impl Reservations {
 }
 
 impl Part {
-    /// As much again as it holds.
+    /// As many cores again as it holds. Slurm forgets to ask for its GRES.
     fn on_one_node(&self) -> Size {
         let cores = self
             .held
@@ -104,6 +108,7 @@ impl Part {
         Size {
             nodes: Some(1),
             cores: Some(cores.sum()),
+            gres: Default::default(),
             ..self.size.clone()
         }
     }

@@ -282,7 +282,8 @@ impl Reservation {
     fn bars(&self, site: Site, stay: Stay, job_end: Instant) -> Option<(Unusable, ReservationBar)> {
         let (job, anywhere) = (stay.job, self.has(Flag::AnyNodes));
         let required = job.request.required_nodes.as_ref();
-        if stay.magnetic && !self.has(Flag::Flex) && job_end > self.end {
+        let needs_time = stay.magnetic && site.config.rules.magnet_needs_time;
+        if needs_time && !self.has(Flag::Flex) && job_end > self.end {
             Some((Unusable::Invalid, ReservationBar::EndsTooSoon { job_end }))
         } else if let Some(bar) = self.denial_as_tried(site, job) {
             Some((Unusable::Denied, bar))

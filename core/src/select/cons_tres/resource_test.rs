@@ -23,7 +23,7 @@ use crate::select::candidates::{has_required, note_refused};
 use crate::select::fit::{Fitted, NodeFit, node_count, node_set};
 use crate::select::occupancy::{OccupancyView, RunningJob, Slot};
 use crate::select::query::NodeRange;
-use crate::select::search::{Miss, Selection, aside};
+use crate::select::search::{Miss, Selection, aside, Weights};
 use crate::select::sharing::{CoreSharing, row_count};
 use crate::select::topology::{self, Choice, FirstFit};
 
@@ -293,7 +293,11 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         if !blocked_cores.is_down() {
             self.drop_taken_blocks(&mut nodes, trace);
         }
-        if nodes.len() < self.range.min as usize && !trace.is_on() {
+        let are_too_few = nodes.len() < self.range.min as usize;
+        if are_too_few {
+            self.find_fit_for_now(|| nodes.clone());
+        }
+        if are_too_few && !trace.is_on() {
             return Err(Miss::Resources);
         }
         if self.mode == SelectMode::Now {
@@ -305,6 +309,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             return self.first_fit(nodes, blocked_cores, trace);
         }
         let fits = self.fit_all(&nodes, blocked_cores, trace);
+        self.find_fit_for_now(|| node_set(&fits));
         trace.note(|| Note::Placement(PlacementNote::Fitting(node_set(&fits))));
         trace.enter(Stage::Choice);
         let (request, fitting) = (&self.search.request, node_count(&fits));
@@ -338,6 +343,16 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             }
         }
         choice.map_err(Miss::Choice)
+    }
+
+    fn find_fit_for_now(&mut self, nodes: impl FnOnce() -> NodeSet) {
+        let search = &mut *self.search;
+        if !search.unfit_completing.is_empty()
+            && matches!(search.weights, Weights::PlanningNow)
+            && search.query.config.rules.forecast_has_window
+        {
+            search.unfit_completing -= &nodes();
+        }
     }
 
     fn fit_all(

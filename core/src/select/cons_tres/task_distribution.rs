@@ -216,9 +216,12 @@ impl NodeTasks {
 
 fn task_count(request: &SelectRequest, fits: &[NodeFit]) -> u32 {
     let (job_request, nodes) = (request.job_request, node_count(fits));
+    let is_final = job_request.tasks_stated && request.config.rules.task_count_outranks_tasks_per_node;
+    let follows_cpus = request.config.rules.tasks_follow_cpus && !job_request.overcommit;
     let count = match (job_request.tasks_per_node, request.tasks) {
+        (_, Some(tasks)) if is_final => tasks,
         (Some(each), _) => each.saturating_mul(nodes),
-        (_, Some(tasks)) if job_request.tasks_stated => tasks,
+        (_, Some(tasks)) if job_request.tasks_stated && !follows_cpus => tasks,
         (_, Some(tasks)) if job_request.overcommit => {
             let offered = fits.iter().map(|fit| fit.cpus.saturating_mul(fit.count));
             tasks.min(offered.fold(0, u32::saturating_add)) / request.cpus_per_task

@@ -19,7 +19,7 @@ use crate::model::trace::Trace;
 use crate::select::cache::{self, Ending, Endings, Moment};
 use crate::select::occupancy::{JobRemoval, OccupancyView, RunningJob};
 use crate::select::search::{Miss, Selection, Weights, aside};
-use crate::select::{Earliest, StartWindow, topology};
+use crate::select::{Earliest, JobInPartition, StartWindow, topology};
 
 const FIRST_SPAN: Duration = Duration(30);
 
@@ -32,12 +32,14 @@ pub fn earliest(
     let query = search.query;
     let endings = search.findings.endings(&query, search.occupancy);
     let recall = CachedFits::new(search, Some(Moment::PRESENT), trace)
+        .filter(|_| !counts_licences(&query))
         .map(|fits| (fits, Openings::new(search, nodes)));
     let recall = recall.as_ref();
     let mut may_preempt = !search.preemptible.is_empty();
     let mut miss = None;
     if window.start <= query.now {
         search.reweigh(Weights::PlanningNow);
+        search.unfit_completing = nodes & query.completing;
         match at_once(search, recall, nodes, trace) {
             Ok(found) => return Some(found),
             Err(latest) => miss = Some(latest),
@@ -50,8 +52,7 @@ pub fn earliest(
     let mut distances = core::mem::take(&mut search.gpu_distances);
     // If a node was found and its cores or devices then failed, Slurm reweighs only that node.
     let found_one = (search.first_fit.take()).is_some_and(|node| distances.remove(&node).is_some());
-    // Completing nodes keep the weight that a failed test gave them.
-    search.reweigh(miss.map_or(Weights::PlanningAhead, |_| Weights::PlanningNow));
+    search.reweigh(Weights::PlanningAhead);
     let mut future = Future::new(search, nodes, recall, endings);
     let rules = &query.config.rules;
     let gone_by = match window.start {
@@ -79,6 +80,10 @@ pub fn earliest(
         return None;
     }
     future.wait(ended, window.give_up, trace)
+}
+
+fn counts_licences(query: &JobInPartition) -> bool {
+    query.config.rules.forecast_counts_licences && !query.job.licences.asked.is_empty()
 }
 
 /// What spares tests, where a node's state is all that the job sees of it.
@@ -230,6 +235,14 @@ impl<'s, 'a> Future<'s, 'a> {
 
     #[inline]
     fn is_on(&self, ending: &Ending, nodes: &NodeSet) -> bool {
+        let query = &self.search.query;
+        if counts_licences(query) && query.config.rules.forecast_has_window {
+            let (wanted, held) = (&query.job.licences, &query.jobs[ending.job].licences);
+            let is_held = |want: &(usize, u32)| held.asked.iter().any(|own| own.0 == want.0);
+            if wanted.asked.iter().any(is_held) {
+                return true;
+            }
+        }
         if let Some(node) = ending.only_node {
             return nodes.contains(node);
         }
@@ -340,9 +353,10 @@ impl<'s, 'a> Future<'s, 'a> {
         {
             self.look_after(ended);
         }
+        let needs_licences = counts_licences(&self.search.query);
         let mut trial =
             ResourceTest::new(self.search, &self.view, SelectMode::Forecast).with(recall);
-        (trial.needs_licences, trial.may_hold) = (false, false);
+        (trial.needs_licences, trial.may_hold) = (needs_licences, false);
         (trial.spare_row, trial.busy_nodes_first) = (self.spare_row, busy_nodes_first);
         let allocation = trial.run(open.as_ref().unwrap_or(self.nodes), trace).ok()?;
         Some(Earliest {

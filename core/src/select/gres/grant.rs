@@ -100,7 +100,8 @@ fn serve_each<'a>(
         } else {
             DevicePicker::by_links(source).give(count, job.job.sockets_per_node)
         };
-        if source.given() < asked {
+        let makes_do = job.config.rules.starts_short_of_devices && !source.supply.stock.is_share();
+        if source.given() < if makes_do { asked.min(1) } else { asked } {
             return Err(unassigned(source.supply.request, asked, source.given()));
         }
     }

@@ -96,6 +96,16 @@ impl NodeOffer {
                     open.remove_range(socket_cores(shape, socket as u32));
                 }
             }
+            if let Some(most) = sockets_to_keep(job, supply.request) {
+                let gives = |socket: &usize| part.near[*socket] > 0 && has_core(&open, *socket);
+                let mut giving: Vec<usize> = (0..part.near.len()).filter(gives).collect();
+                giving.sort_by_key(|socket| part.near[*socket]);
+                giving.truncate(giving.len().saturating_sub(most));
+                for socket in giving {
+                    part.lower_socket(socket, 0);
+                    open.remove_range(socket_cores(shape, socket as u32));
+                }
+            }
             let required = part.required_sockets(supply.request, |socket| has_core(&open, socket));
             offer.required.extend(required);
             offer.parts.push(part);
@@ -236,6 +246,23 @@ impl Part {
             missing = missing.saturating_sub(self.near[socket]);
             is_needed
         })
+    }
+}
+
+/// The most sockets that an older release leaves to a bound job with a count per job.
+fn sockets_to_keep(job: &JobGres, request: &GresRequest) -> Option<usize> {
+    let applies = job.config.rules.bound_job_keeps_one_socket
+        && job.job.enforce_binding
+        && request.per_job > 0
+        && request.per_socket == 0;
+    let (nodes, tasks) = (job.job.min_nodes.max(1), job.job.tasks.unwrap_or(0));
+    let for_tasks = tasks.saturating_mul(job.cpus_per_task);
+    let cpus = job.job.min_cpus.max(for_tasks) / nodes;
+    let for_units = (request.per_job / u64::from(nodes)).saturating_mul(request.cpus_each.into());
+    match job.job.tasks_per_socket {
+        _ if !applies => None,
+        _ if cpus <= 1 && for_units <= 1 => Some(1),
+        each => Some((tasks / nodes).div_ceil(each?.max(1)) as usize),
     }
 }
 

@@ -4,13 +4,20 @@ use crate::model::config::{Config, Topology};
 use crate::model::ids::PartitionId;
 use crate::model::sets::NodeSet;
 
-/// Adds the other nodes of each block that `nodes` touch in a partition's topology, for `--exclusive=topo`.
+/// Adds the other nodes of each block or leaf switch that `nodes` touch in a partition's topology, for
+/// `--exclusive=topo`.
 pub fn whole_blocks(config: &Config, partition: PartitionId, nodes: &mut NodeSet) {
-    if let Topology::Blocks { blocks, .. } = config.topology_of(config.partition(partition)) {
-        for block in blocks {
-            if block.nodes.overlaps(nodes) {
-                *nodes |= &block.nodes;
-            }
+    let widen = |unit: &NodeSet| {
+        if unit.overlaps(nodes) {
+            *nodes |= unit;
         }
+    };
+    match config.topology_of(config.partition(partition)) {
+        Topology::Blocks { blocks, .. } => blocks.iter().map(|block| &block.nodes).for_each(widen),
+        Topology::Tree { switches, .. } if config.rules.exclusive_topo_takes_leaves => {
+            let leaves = switches.iter().filter(|switch| switch.level == 0);
+            leaves.map(|leaf| &leaf.nodes).for_each(widen)
+        }
+        _ => {}
     }
 }

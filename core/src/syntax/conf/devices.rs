@@ -24,10 +24,12 @@ pub enum GpuSource {
 }
 
 /// Adds the GPUs that the node's `lines` need not list, and gives what it is still short of.
+/// `is_overridden` under `config_overrides`.
 pub fn complete(
     reader: &mut Reader,
     node: &Node,
     source: GpuSource,
+    is_overridden: bool,
     lines: &mut Vec<GresLine>,
 ) -> Option<Shortfall> {
     let total = |items: &[DeclaredGres]| {
@@ -38,7 +40,7 @@ pub fn complete(
     let configured_at = node.shape.origins.of("Gres").unwrap_or(node.shape.span);
     let listed = lines.iter().find(|line| line.name == GPU);
     let reported_at = (node.hardware.origins.of("Gres")).or(listed.map(|line| line.span));
-    let found = gpus(reader, node, source, lines, configured_at);
+    let found = gpus(reader, node, source, is_overridden, lines, configured_at);
     let reported = total(&found)?;
     (reported < configured).then(|| Shortfall {
         lack: Lack::Gres {
@@ -69,6 +71,7 @@ fn gpus(
     reader: &mut Reader,
     node: &Node,
     source: GpuSource,
+    is_overridden: bool,
     lines: &mut Vec<GresLine>,
     span: Span,
 ) -> Vec<DeclaredGres> {
@@ -107,7 +110,7 @@ fn gpus(
         found[place].count = has.saturating_sub(earlier);
         // Slurm goes by the node's line where nothing tells its GPUs apart.
         let differ = declared.model.is_some() || gpu_lines().any(|line| line.cores.is_some());
-        let kept = if differ && has > 0 { has } else { wanted };
+        let kept = if differ && has > 0 && !is_overridden { has } else { wanted };
         if listed >= kept {
             continue;
         }

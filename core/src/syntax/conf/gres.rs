@@ -26,6 +26,7 @@ struct Mentions {
 }
 
 pub fn read(reader: &mut Reader, sections: &Sections, config: &mut Config) {
+    let is_overridden = config.origins.of("config_overrides").is_some();
     let mut lines = Vec::new();
     let mut mentions = vec![Mentions::default(); config.nodes.len()];
     for record in records::read(reader, sections, "gres.conf") {
@@ -74,7 +75,7 @@ pub fn read(reader: &mut Reader, sections: &Sections, config: &mut Config) {
                 (false, true) => GpuSource::File,
                 (false, false) => GpuSource::NotGiven,
             };
-            let shortfall = devices::complete(reader, node, source, &mut own);
+            let shortfall = devices::complete(reader, node, source, is_overridden, &mut own);
             let mut faults = Vec::new();
             let stock = take_stock(&config.gres_types, &node.shape, &own, &mut faults);
             faults.into_iter().for_each(|fault| reader.report(fault));

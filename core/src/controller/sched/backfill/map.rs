@@ -121,12 +121,13 @@ impl TimeMap {
         need: Need,
     ) -> FreeWindow {
         let tried = self.covered(start, end);
-        let mut slices =
-            (self.slices[tried.clone()].iter()).take_while(|_| !need.counts.is_empty());
-        if let Some(short) = slices.find(|slice| !slice.licences.covers(need)) {
+        let slices = (self.slices[tried.clone()].iter()).take_while(|_| !need.counts.is_empty());
+        let mut short = slices.filter(|slice| !slice.licences.covers(need));
+        if let Some(first) = short.next() {
+            let later = short.take_while(|_| self.rules.forecast_counts_licences);
             return FreeWindow {
-                retry: Some(short.end),
-                licences_gone: Some(short.begin),
+                retry: Some(later.last().unwrap_or(first).end),
+                licences_gone: Some(first.begin),
             };
         }
         let comeback = self.before_comeback(nodes, tried.start..tried.end + 1);

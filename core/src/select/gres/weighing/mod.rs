@@ -164,7 +164,8 @@ fn left_by(demand: &Demand, found: &Found, sockets: &Sockets, amounts: &Amounts)
         spare::give_up(&mut cores, spare, &needed, sockets.needed().count() > 0);
     }
     let cpus_follow_gres = found.cpus_follow_gres || demand.has_stated_cpus();
-    let has_gres_cores = is_bounded && (demand.is_bound || cpus_follow_gres);
+    let binds_cores = demand.is_bound && demand.job.config.rules.binding_brings_cores;
+    let has_gres_cores = is_bounded && (binds_cores || cpus_follow_gres);
     let own_gres_cores = has_gres_cores.then_some(amounts.needed_cores);
     Found {
         cpus: found.cpus_of(cores.iter().sum(), demand.threads),
