@@ -16,7 +16,7 @@ fn texts() -> Vec<(String, String)> {
         .map(|entry| entry.unwrap().path())
         .collect();
     paths.sort();
-    assert_eq!(paths.len(), 16);
+    assert_eq!(paths.len(), 18);
     let read = |path: &PathBuf| {
         let name = path.file_stem().unwrap().to_string_lossy().into_owned();
         (name, fs::read_to_string(path).unwrap())
@@ -210,7 +210,8 @@ fn the_fixes_that_answers_offer_pass() {
                 Some(lesson.prediction.answered_after),
             );
             for remedy in answer.iter().flat_map(|answer| &answer.remedies) {
-                if remedy.kind != RemedyKind::User {
+                // An edit to a script is not typed at the prompt.
+                if remedy.kind != RemedyKind::User || remedy.lines[0].starts_with("srun") {
                     continue;
                 }
                 let own = |line: &String| {
@@ -251,7 +252,7 @@ fn the_fixes_that_answers_offer_pass() {
 fn a_shared_lesson_is_the_same_lesson_and_a_renamed_one_is_sound() {
     for (name, text) in texts() {
         let copy = |rename| {
-            Outgoing::of(&Link::new(&text, None, None), rename)
+            Outgoing::with_site_script(&Link::new(&text, None, None), rename)
                 .link()
                 .scenario
                 .clone()

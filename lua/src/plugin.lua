@@ -3,13 +3,14 @@
 -- The call:   files {name: text}, now, serial, cluster, variables, qos_priorities, reservations, jobs;
 --             and unless the script is only to be loaded: uid, request, partitions, associations and,
 --             for an update, job. The request has only the fields that are set.
--- The reply:  code, changes [{field, value, place}], messages, message_at, variables, wants_jobs,
+-- The reply:  code, changes [{field, value, place}], read [field], messages, message_at, variables, wants_jobs,
 --             missing [{kind, name, place}] and fault {kind, text, place}. A place is [file, line].
 
 local host = ...
 local call = host.call
 local error, next, setmetatable, tonumber, tostring, type, xpcall = error, next, setmetatable, tonumber, tostring, type, xpcall
 local find, gmatch, gsub, lower, match, sub = string.find, string.gmatch, string.gsub, string.lower, string.match, string.sub
+local sort = table.sort
 
 local NO_VAL16, NO_VAL, PER_CPU, NO_VAL64 = 65534.0, 4294967294.0, 2 ^ 63, 2 ^ 64
 
@@ -40,6 +41,16 @@ local memory_fields = { "min_mem_per_node", "min_mem_per_cpu" }
 
 -- What Slurm lends a script for one call.
 host.is_lent = {}
+
+-- For each field of the request, which of the script's reads was the last of it.
+host.reads, host.last_read = 0, {}
+
+local function fields_read()
+  local names = {}
+  for name in next, host.last_read do names[#names + 1] = name end
+  sort(names, function(one, other) return host.last_read[one] > host.last_read[other] end)
+  return names
+end
 
 local function lent(get, set)
   local proxy = setmetatable({}, { __index = get, __newindex = set })
@@ -81,6 +92,10 @@ local function job_desc(request)
 
   local function get(_, name)
     name = aliases[name] or name
+    if texts[name] or unset[name] or name == memory_fields[1] or name == memory_fields[2] or name == "pn_min_memory" then
+      host.reads = host.reads + 1
+      host.last_read[name == "pn_min_memory" and memory_fields[1] or name] = host.reads
+    end
     if name == "pn_min_memory" then
       return fields.min_mem_per_node or fields.min_mem_per_cpu and fields.min_mem_per_cpu + PER_CPU or NO_VAL64
     elseif name == "default_qos" or name == "assoc_qos" then
@@ -176,6 +191,6 @@ function host.play()
     is_fine, fault = xpcall(call_script, fault_of, reply)
   end
   reply.fault = not is_fine and (type(fault) == "table" and fault or { kind = "error", text = tostring(fault) }) or nil
-  reply.message_at, reply.wants_jobs = host.message_at, host.wants_jobs
+  reply.message_at, reply.wants_jobs, reply.read = host.message_at, host.wants_jobs, fields_read()
   return reply
 end

@@ -53,6 +53,15 @@ fn a_refusal_is_traced_to_the_line_that_first_returned_it() {
 }
 
 #[test]
+fn the_fields_that_were_read_last_come_first() {
+    let reply = submit("local _ = job.qos, job.gres, job.qos, job.pn_min_memory, job.no_field");
+    assert_eq!(
+        reply["read"],
+        json!(["min_mem_per_node", "qos", "tres_per_node"])
+    );
+}
+
+#[test]
 fn an_error_in_a_library_is_at_the_scripts_line() {
     let fault = &submit("slurm.log_info('%d', 1.5)")["fault"];
     assert_eq!(

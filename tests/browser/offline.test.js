@@ -46,6 +46,19 @@ test("after one visit it works offline, with the parts that the visit did not us
   await page.getByText("Backfill's horizon").waitFor();
 });
 
+test("the Lua interpreter is stored once a scenario has needed it", async (t) => {
+  const { host, page } = await visitCopy(t);
+  const isStored = () => page.evaluate(async () => Boolean(await caches.match("lua.wasm")));
+  assert.equal(await isStored(), false);
+  const text = await readFile("tests/cases/puzzles/site-script-reroutes.case", "utf8");
+  await page.goto(`${page.url().split("#")[0]}#v1&${new URLSearchParams({ text })}&end`);
+  await see(page, ".why", "moved it from partition main to bigmem");
+  host.isUp = false;
+  await page.context().setOffline(true);
+  await page.reload();
+  await see(page, ".why", "moved it from partition main to bigmem");
+});
+
 test("a newer build takes over whole, when the page is next opened", async (t) => {
   const { host, page } = await visitCopy(t);
   publish(host.folder, "newer");

@@ -76,3 +76,19 @@ test("it runs in a browser", async (t) => {
   const reason = await page.evaluate(async (text) => (await (await import("/browser.js")).load()).why(text, 3).reason, scenario);
   assert.equal(reason, "Priority");
 });
+
+test("it runs a site's script, in a browser once it is prepared", async (t) => {
+  const path = resolve("tests/cases/puzzles/site-script-reroutes.case");
+  const [text, expected] = [readFileSync(path, "utf8"), JSON.parse(commandLine("why", path, "2", "--json")).summary];
+  const slurmscope = await (await import(join(project, "node_modules/slurmscope/node.js"))).load();
+  assert.equal(slurmscope.why(text, 2).summary, expected);
+  const site = await serve(async (path) => (path === "/index.html" ? "" : readFile(join(project, "node_modules/slurmscope", path))));
+  const page = await visit(t, `${site}/`);
+  const ask = async ([text, prepares]) => {
+    const slurmscope = await (await import("/browser.js")).load();
+    if (prepares) await slurmscope.prepare(text);
+    return slurmscope.why(text, 2).summary;
+  };
+  await assert.rejects(page.evaluate(ask, [text, false]), /prepare/);
+  assert.equal(await page.evaluate(ask, [text, true]), expected);
+});

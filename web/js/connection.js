@@ -1,6 +1,7 @@
 // The page's end of the line to the engine's worker.
 
 import { compileEngine, download } from "./engine-download.js";
+import { compileLua } from "./lua-download.js";
 import { covers, recorded } from "./opening.js";
 
 /**
@@ -69,6 +70,7 @@ export class Connection {
       this.#stopWatching();
       this.#watchIfUrgent();
       if (data.message) this.#deliver(data.message);
+      if (data.needsLua) compileLua().then((lua) => this.#worker.postMessage({ lua }));
       if (!data.version) return;
       URL.revokeObjectURL(address);
       if (data.version === version) this.#open();

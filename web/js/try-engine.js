@@ -1,6 +1,7 @@
 // The `try` panel's line to its worker.
 
 import { compileEngine } from "./engine-download.js";
+import { compileLua } from "./lua-download.js";
 
 /** @typedef {{ scenario?: string | null, link?: string | null }} Snapshot Its text, or a link that holds it. */
 
@@ -57,6 +58,7 @@ export class TryEngine {
       const worker = (this.#worker ??= openWorker());
       this.#isBusy = true;
       worker.onmessage = ({ data }) => {
+        if (data.needsLua) return void compileLua().then((lua) => worker.postMessage({ lua }));
         this.#isBusy = false;
         if ("fault" in data) fail(new Error(data.fault));
         else answer(data.value);

@@ -1,5 +1,7 @@
 // The worker: feeds the engine the page's requests, and time in which to work on them.
 
+import { interpreterOf } from "./lua.js";
+
 /** Between two slices of work, newer requests get their turn. */
 const SLICE_MS = 5;
 const REPORT_MS = 150;
@@ -26,7 +28,13 @@ async function start({ glue, module }) {
   const { port1: alarm, port2: wake } = new MessageChannel();
   let awake = false;
   let reported = 0;
+  /**
+   * The requests that have come while the page fetches the Lua interpreter.
+   * @type {any[] | undefined}
+   */
+  let held;
   alarm.onmessage = () => {
+    if (held) return void (awake = false);
     const begun = performance.now();
     do awake = engine.work();
     while (awake && performance.now() - begun < SLICE_MS);
@@ -36,10 +44,25 @@ async function start({ glue, module }) {
     }
     if (awake) wake.postMessage(null);
   };
+  /** @param {any} request */
+  function take(request) {
+    if (held) return void held.push(request);
+    if (request.CatchUp) catchUp(request.CatchUp);
+    else engine.receive(request);
+    if (!engine.needs_lua()) return;
+    held = [];
+    postMessage({ needsLua: true });
+  }
   onmessage = ({ data }) => {
-    postMessage({ heard: true });
-    if (data.CatchUp) catchUp(data.CatchUp);
-    else engine.receive(data);
+    if (data.lua === undefined) {
+      postMessage({ heard: true });
+      take(data);
+    } else {
+      if (data.lua) exports.provide_lua(interpreterOf(data.lua));
+      const requests = held ?? [];
+      held = undefined;
+      requests.forEach(take);
+    }
     reported = performance.now();
     if (!awake) wake.postMessage(null);
     awake = true;

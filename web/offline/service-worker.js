@@ -11,11 +11,20 @@ const { name, files } = BUILD;
 const ours = `slurmscope ${scope} `;
 const current = ours + name;
 
+/** Only a scenario with a site script needs it, so it is stored once it has been used. */
+const ON_DEMAND = "lua.wasm";
+
+/**
+ * The hash fails it while a host still has files of another build.
+ * @param {string} path
+ */
+const checked = (path) => new Request(path, { integrity: files[path], cache: "no-cache" });
+
+/** After a failure, the next visit tries again. */
 async function store() {
-  // The hashes fail this while a host still has files of another build. The next visit tries again.
-  const requests = Object.entries(files).map(([path, integrity]) => new Request(path, { integrity, cache: "no-cache" }));
+  const wasUsed = await caches.match(ON_DEMAND, { ignoreVary: true });
   const cache = await caches.open(current);
-  await cache.addAll(requests);
+  await cache.addAll(Object.keys(files).filter((path) => wasUsed || path !== ON_DEMAND).map(checked));
 }
 
 async function takeCharge() {
@@ -35,7 +44,9 @@ async function takeOverIfAlone() {
  * @param {string} path
  */
 async function answer(request, path) {
-  const stored = await caches.match(path, { cacheName: current, ignoreVary: true });
+  const find = () => caches.match(path, { cacheName: current, ignoreVary: true });
+  if (path === ON_DEMAND && !(await find())) await (await caches.open(current)).add(checked(path));
+  const stored = await find();
   // A browser won't open a page from a response that was redirected, as index.html often is.
   return stored ? new Response(stored.body, stored) : fetch(request);
 }

@@ -1,16 +1,22 @@
 // The package's calls. `index.d.ts` describes them.
 
+// @ts-ignore Packing puts it there.
+import { interpreterOf } from "./built/lua.js";
+
+/** @typedef {{ fetch?: () => Promise<Response>, read?: () => BufferSource }} LuaSource Only Node can read it within a call. */
+
 /** @type {Promise<import("./index.js").Slurmscope> | undefined} */
 let loaded;
 
 /**
  * @param {any} engine The generated bindings.
  * @param {() => Promise<BufferSource | Response>} wasm
+ * @param {LuaSource} lua
  */
-export function loadOnce(engine, wasm) {
+export function loadOnce(engine, wasm, lua) {
   loaded ??= wasm().then(async (module_or_path) => {
     await engine.default({ module_or_path });
-    return calls(engine);
+    return calls(engine, lua);
   });
   // A failed download may succeed the next time.
   loaded.catch(() => (loaded = undefined));
@@ -34,18 +40,27 @@ function namesAndTexts(input, name) {
 
 /**
  * @param {any} engine
+ * @param {LuaSource} lua
  * @returns {import("./index.js").Slurmscope}
  */
-function calls(engine) {
+function calls(engine, lua) {
   /**
    * @param {string} scenario
    * @param {import("./index.js").Options} [options]
    */
   function played(scenario, { release } = {}) {
     if (typeof scenario !== "string") throw new TypeError("a scenario is a string");
+    if (engine.needs_lua(scenario)) {
+      if (!lua.read) throw new Error("this scenario has a job_submit.lua: first `await prepare(scenario)`");
+      engine.provide_lua(interpreterOf(new WebAssembly.Module(lua.read())));
+    }
     return release ? engine.with_release(scenario, release) : scenario;
   }
   return {
+    async prepare(scenario) {
+      if (!lua.fetch || !engine.needs_lua(scenario)) return;
+      engine.provide_lua(interpreterOf(await WebAssembly.compileStreaming(lua.fetch())));
+    },
     import(input) {
       /** @type {[string, string, [string, string | null][], [number, string][]]} */
       const [scenario, added, assumptions, lines] = engine.import_files(...namesAndTexts(input, ""));
@@ -77,6 +92,6 @@ function calls(engine) {
     draw: (scenario, figure, options) =>
       engine.draw(played(scenario, options), figure, options?.line, options?.job, options?.width ?? 800),
     link: (scenario, base, options) =>
-      `${base.split("#")[0]}#${engine.link(played(scenario, options), options?.line?.toString(), options?.job)}`,
+      `${base.split("#")[0]}#${engine.link(played(scenario, options), options?.line?.toString(), options?.job, options?.siteScript ?? false)}`,
   };
 }

@@ -3,6 +3,8 @@ export function load(): Promise<Slurmscope>;
 
 /** Each call takes a scenario as text. Those that can't answer throw an `Error` that says why. */
 export interface Slurmscope {
+  /** In a browser, fetches the Lua interpreter if the scenario has a `job_submit.lua`. Other calls throw until then. Node needs no such call. */
+  prepare(scenario: string): Promise<void>;
   /** Makes a scenario of a paste, or of files such as `slurm.conf`. It throws where nothing of Slurm's is in them. */
   import(input: string | { name: string; text: string }[]): Imported;
   /** Plays a scenario, and gives the rows that a recording of real Slurm would hold. */
@@ -26,8 +28,8 @@ export interface Slurmscope {
   history(scenario: string, options?: Options): Reproduction;
   /** An SVG picture, 800 pixels wide unless `width` says otherwise. */
   draw(scenario: string, figure: "map" | "timeline", options?: Moment & { job?: string; width?: number }): string;
-  /** An address that opens the scenario in the app that is served at `base`. */
-  link(scenario: string, base: string, options?: Moment & { job?: string }): string;
+  /** An address that opens the scenario in the app that is served at `base`. With `siteScript` it holds `job_submit.lua`, and not only its results. */
+  link(scenario: string, base: string, options?: Moment & { job?: string; siteScript?: boolean }): string;
 }
 
 export interface Imported {

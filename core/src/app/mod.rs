@@ -33,7 +33,9 @@ pub use crate::judge::metrics::wait_text;
 pub use crate::lint::{CONFIGURATION_FILES, includes};
 pub use crate::share::csv::jobs_csv;
 pub use crate::share::drawing::*;
-pub use crate::share::outgoing::{Omission, Outgoing, essentials, rename, rename_people};
+pub use crate::share::outgoing::{
+    Omission, Outgoing, essentials, has_site_script, rename, rename_people,
+};
 pub use crate::syntax::limits::{TEXT_BYTES, too_much_text};
 pub use crate::view::*;
 
@@ -41,3 +43,4 @@ pub use crate::view::*;
 pub fn duration(seconds: Seconds) -> alloc::string::String {
     crate::explain::words::duration(crate::model::time::Duration(seconds))
 }
+pub use crate::controller::site_script::interpreter::provide as provide_lua;

@@ -117,14 +117,19 @@ pub fn output(history: &mut History, beat: &HistoryStep) -> Option<String> {
     match &beat.kind {
         HistoryStepKind::Applied(Err(refusal)) => Some(refusal.message.clone()),
         HistoryStepKind::Applied(Ok(Some(id))) => {
-            Some(match &history.scenario().commands[beat.command].action {
-                Action::Submit(job) if job.program != Submitter::Sbatch => {
-                    format!(
-                        "{}: job {id} queued and waiting for resources",
-                        job.program.name()
-                    )
-                }
-                _ => format!("Submitted batch job {id}"),
+            let program = match &history.scenario().commands[beat.command].action {
+                Action::Submit(job) => job.program,
+                _ => Submitter::Sbatch,
+            };
+            let (name, mut printed) = (program.name(), String::new());
+            if history.scenario().config.site_script.runs() {
+                let player = history.seek(beat.ticks.end);
+                let said = player.controller().site_script.messages();
+                printed.extend(said.map(|line| format!("{name}: {line}\n")));
+            }
+            Some(match program {
+                Submitter::Sbatch => format!("{printed}Submitted batch job {id}"),
+                _ => format!("{printed}{name}: job {id} queued and waiting for resources"),
             })
         }
         HistoryStepKind::Applied(Ok(None)) => {

@@ -45,6 +45,13 @@ pub fn replay(scenario: &str, watcher: Watcher) -> Printed {
         if let Tick::RunEnded(end) = tick {
             found.extend(unsettled(end, command.span, player.controller().now));
         }
+        if command.action.reaches_site_script() {
+            let controller = player.controller();
+            let runs = controller.site_script.runs.iter();
+            for fault in runs.flat_map(|run| run.diagnostics(&controller.config)) {
+                found.extend((!found.contains(&fault)).then_some(fault));
+            }
+        }
         let line = command.span.line;
         let row = match (tick, &command.action) {
             (Tick::Applied(Err(refusal)), _) => json!({"line": line, "error": refusal.message}),

@@ -7,6 +7,7 @@ use crate::explain::question;
 use crate::explain::target::QuestionTarget;
 use crate::model::assumption::Fact;
 use crate::model::command::Action;
+use crate::model::job::Job;
 use crate::model::reason::Reason;
 use crate::playback::{History, Player};
 use crate::view::{Answer, Subject};
@@ -67,6 +68,17 @@ impl<'a> ResolvedSubject<'a> {
             paste.spare_repeats(&mut answer);
         }
         answer
+    }
+
+    pub fn started_job<'p>(&self, player: &'p Player) -> Option<&'p Job> {
+        match self.target? {
+            QuestionTarget::Job(label) => player
+                .controller()
+                .jobs
+                .find(label)
+                .filter(|job| !job.is_pending()),
+            _ => None,
+        }
     }
 
     /// Fixes are tried only where the answer is the replay's.

@@ -8,7 +8,7 @@ use core::cell::OnceCell;
 use super::question::ResolvedSubject;
 use super::{frame, outline, progress, reading, startup};
 use crate::explain::evidence::Paste;
-use crate::explain::fixes::RemedySearch;
+use crate::explain::fixes::{RemedySearch, steps};
 use crate::explain::steps::Stepper;
 use crate::view::*;
 
@@ -134,13 +134,19 @@ impl Session {
             && controller.config.nodes.len() <= SMALL_CLUSTER)
     }
 
-    /// The answer without its fixes, or why there is none, as for a job that is not yet submitted.
+    /// The answer without the fixes that take a search, or why there is none, as for a job that is not yet submitted.
     pub fn why(&mut self, at: &Address, subject: &Subject) -> Result<Answer, String> {
         let position = self.stepper.locate(at);
         let player = self.stepper.player(position);
         let paste = self.paste.get_or_init(|| Paste::of(&self.text));
         let question = ResolvedSubject::find(&self.stepper.history, &player, paste, subject)?;
-        Ok(question.answer(&mut self.stepper.history, &player))
+        let mut answer = question.answer(&mut self.stepper.history, &player);
+        if let Some(job) = question.started_job(&player) {
+            answer
+                .remedies
+                .extend(steps::remedies(&self.text, &player, job));
+        }
+        Ok(answer)
     }
 
     /// A pass that is under way is finished first, since no command can come into it.

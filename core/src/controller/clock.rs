@@ -282,6 +282,7 @@ impl Controller {
                 job.reason
                     .set_with_detail(Reason::JobHeldUser, "job requeued in held state");
                 job.priority.value = 0;
+                job.while_pending(|pending| pending.requeue_hold = true);
                 continue;
             }
             let late = job

@@ -12,6 +12,7 @@ mod events;
 mod gang;
 #[cfg(test)]
 mod invariants;
+pub mod job_steps;
 mod lifecycle;
 mod memory_limit;
 mod nodes;
@@ -19,6 +20,7 @@ mod parking;
 mod partitions;
 mod reserved;
 pub mod sched;
+pub mod site_script;
 mod start;
 mod submit;
 mod suspension;
@@ -91,6 +93,7 @@ pub struct Controller {
     pub nodes_freed: bool,
     /// What the scenario's starting state has and the controller could not take in.
     pub losses: Rc<Vec<Diagnostic>>,
+    pub site_script: site_script::ScriptState,
     partition_sizes: Rc<[partitions::PartitionSize]>,
     clock: clock::Clock,
     gang: gang::Gang,
@@ -120,6 +123,7 @@ impl Controller {
             pass_wanted: false,
             nodes_freed: false,
             losses: Rc::default(),
+            site_script: site_script::ScriptState::default(),
             partition_sizes: partitions::measure_partitions(config),
             clock: clock::Clock::at(scenario.start.now),
             gang: gang::Gang::default(),
@@ -135,6 +139,7 @@ impl Controller {
             since: start.now,
         };
         controller.load(start);
+        controller.load_site_script();
         controller
     }
 

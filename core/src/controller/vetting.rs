@@ -62,6 +62,7 @@ impl Controller {
             name: _,
             span: _,
             options: _,
+            script_runs: _,
             stated: _,
             body: _,
             account: _,

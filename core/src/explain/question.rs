@@ -1,8 +1,10 @@
 //! Hands a question to the file that answers its kind.
 
 use super::certainty::{self, moment};
+use super::sentences::Scene;
 use super::target::QuestionTarget;
 use super::{caveats, ended, idle, refused, releases, started, transitions, waiting};
+use super::{job_steps, site_script};
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::scenario::StartJob;
@@ -88,6 +90,16 @@ fn about_job(
     };
     if answer.certainty == Certainty::Known {
         releases::blame(player, label, &mut answer);
+    }
+    let scene = Scene::of(player.controller(), job);
+    site_script::add(
+        &mut answer,
+        &job.spec.script_runs,
+        !job.is_pending(),
+        &scene,
+    );
+    if !job.is_pending() {
+        job_steps::add(&mut answer, &player.scenario, job, &scene);
     }
     answer
 }

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::diagnosis::PartitionDiagnosis;
 use super::partitions::lay_out;
 use super::sentences::{Cause, Scene};
+use super::site_script;
 use super::turn_trace::TurnTrace;
 use crate::model::command::{Action, JobOptions};
 use crate::model::config::EnforcePartLimits;
@@ -36,6 +37,7 @@ pub fn answer(history: &mut History, beat: usize) -> (Answer, Vec<PartitionDiagn
         Action::Submit(submission) => submission.parts.first().map(AsRef::as_ref),
         _ => None,
     };
+    let options = controller.site_script.amended.as_deref().or(options);
     let scene = match record {
         Some(job) => Scene::of(controller, job),
         None => Scene::of_request(controller, command.user, options.unwrap_or(&no_options)),
@@ -54,13 +56,14 @@ pub fn answer(history: &mut History, beat: usize) -> (Answer, Vec<PartitionDiagn
     } else if routes.is_empty() {
         routes.push(PartitionDiagnosis::blocked(&TurnTrace::of(&notes), &scene));
     }
-    let answer = Answer {
+    let mut answer = Answer {
         question: format!("Why was line {} refused?", command.span.line),
         reason: message,
         never: true,
         outlook: "Never: Slurm did not take the job, so it must be submitted again.".into(),
         ..lay_out(&routes, &scene)
     };
+    site_script::add(&mut answer, &controller.site_script.runs, false, &scene);
     (answer, routes)
 }
 

@@ -6,13 +6,14 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 use crate::controller::Controller;
+use crate::controller::job_steps::{self, StepOutcome};
 use crate::explain::words;
 use crate::model::allocation::NodeShare;
 use crate::model::expectation::{About, Comparator, Expectation, ExpectedValue, Jobs, Value};
 use crate::model::ids::JobLabel;
 use crate::model::job::{Job, JobState};
 use crate::model::time::Instant;
-use crate::playback::{History, HistoryStepKind};
+use crate::playback::{History, HistoryStepKind, Player};
 
 /// What is the case instead, if the expectation fails where the history now stands.
 pub fn failure(history: &History, expectation: &Expectation) -> Option<String> {
@@ -53,7 +54,7 @@ fn failure_among(
                 (true, Jobs::Named(name)) => Some(format!("There is no job named {name}.")),
                 (false, _) => claims
                     .iter()
-                    .find_map(|claim| broken(controller, &jobs, claim)),
+                    .find_map(|claim| broken(history.head(), &jobs, claim)),
             }
         }
     }
@@ -70,7 +71,8 @@ fn select<'a>(controller: &'a Controller, which: &Jobs) -> Vec<&'a Job> {
     }
 }
 
-fn broken(controller: &Controller, jobs: &[&Job], claim: &ExpectedValue) -> Option<String> {
+fn broken(player: &Player, jobs: &[&Job], claim: &ExpectedValue) -> Option<String> {
+    let controller = player.controller();
     let of_all = match claim.key {
         "Count" => Some(jobs.iter().map(|job| u64::from(job.weight())).sum()),
         "TotalTasks" => Some(
@@ -94,13 +96,14 @@ fn broken(controller: &Controller, jobs: &[&Job], claim: &ExpectedValue) -> Opti
         None => jobs.iter().find_map(|job| {
             complaint(
                 &format!("Job {} has", job.label()),
-                observe(controller, job, claim.key),
+                observe(player, job, claim.key),
             )
         }),
     }
 }
 
-fn observe(controller: &Controller, job: &Job, key: &str) -> Option<Value> {
+fn observe(player: &Player, job: &Job, key: &str) -> Option<Value> {
+    let controller = player.controller();
     let allocation = job.allocation().filter(|_| !job.is_pending());
     let total = |amount: fn(&NodeShare) -> u64| {
         Some(Value::Count(allocation?.shares.each().map(amount).sum()))
@@ -121,6 +124,13 @@ fn observe(controller: &Controller, job: &Job, key: &str) -> Option<Value> {
             .or_else(|| job.planned_nodes().cloned())
             .map(Value::Nodes),
         "NumTasks" => Some(Value::Count(tasks(job))),
+        "BlockedSteps" => allocation.map(|_| {
+            let outcomes = job_steps::play(&controller.config, job, player.scenario.steps_of(job));
+            let blocked = outcomes
+                .iter()
+                .filter(|outcome| matches!(outcome, StepOutcome::Blocked { .. }));
+            Value::Count(blocked.count() as u64)
+        }),
         "NumNodes" => total(|_| 1),
         "NumCPUs" => total(|share| share.cpus.into()),
         "Memory" => total(|share| share.memory),

@@ -22,6 +22,7 @@ pub mod request;
 pub mod reserved;
 pub mod scenario;
 pub mod sets;
+pub mod site_script;
 pub mod span;
 pub mod time;
 pub mod trace;

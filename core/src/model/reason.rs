@@ -270,6 +270,9 @@ pub enum SlurmError {
     Disabled,
     #[error("Requested operation not supported on this system")]
     NotSupported,
+    /// A number from a site's script, for which Slurm has no words.
+    #[error("Unknown error {0}")]
+    Unknown(i32),
     /// An error that no caller tells apart from others.
     #[error("{0}")]
     Other(&'static str),

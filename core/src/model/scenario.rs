@@ -5,7 +5,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use super::assumption::{Assumption, Fact};
-use super::command::{AccountCommand, Action, Command, JobBody, JobOptions};
+use super::command::{AccountCommand, Action, Command, JobBody, JobOptions, JobStep};
 use super::config::{Access, Config, Megabytes, Partition};
 use super::diagnostic::Diagnostic;
 use super::expectation::Expectation;
@@ -60,6 +60,18 @@ impl Scenario {
         });
         let present = self.start.jobs.iter().map(|job| (job.user, &*job.options));
         present.chain(submitted)
+    }
+
+    /// The `srun` lines of the script that the job was submitted with.
+    pub fn steps_of(&self, job: &Job) -> &[JobStep] {
+        let command = self
+            .commands
+            .iter()
+            .find(|command| command.span == job.spec.span);
+        match command.map(|command| &command.action) {
+            Some(Action::Submit(submission)) => submission.steps.as_deref().unwrap_or_default(),
+            _ => &[],
+        }
     }
 
     /// Of the cluster, or of any one job, node or partition.

@@ -15,6 +15,8 @@ mod run;
 mod script;
 mod simulation;
 #[cfg(test)]
+mod step_tests;
+#[cfg(test)]
 mod tests;
 
 pub use cadence::PassCall;

@@ -3,10 +3,12 @@
 use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
+use core::slice;
 
 use super::{CommandScript, History, HistoryStepKind, sbatch_line};
 use crate::model::command::Action;
 use crate::model::scenario::Scenario;
+use crate::syntax::conf::site_script::write_results;
 use crate::syntax::source;
 
 #[derive(Clone, Debug, Default)]
@@ -32,6 +34,8 @@ impl Rewrite {
             if is_spelt_out {
                 continue;
             }
+            let written = scenario.config.site_script.written.get(&first.span.line);
+            let mut results = written.into_iter().flatten();
             for beat in beats {
                 let command = history.command_of(beat);
                 script.advance_to(beat.now);
@@ -43,11 +47,12 @@ impl Rewrite {
                             .iter()
                             .map(|part| part.given.clone())
                             .collect();
-                        script.lines.push(sbatch_line(
-                            &scenario.users[command.user.index()].name,
-                            &parts,
-                            submission.body,
-                        ));
+                        let user = &scenario.users[command.user.index()].name;
+                        let result = results
+                            .next()
+                            .map(|run| write_results(slice::from_ref(run)));
+                        let line = sbatch_line(user, &parts, submission.body);
+                        script.lines.push(line + &result.unwrap_or_default());
                     }
                     _ => {}
                 }

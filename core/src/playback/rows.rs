@@ -36,7 +36,7 @@ pub struct Recorder {
 
 #[derive(Default, PartialEq)]
 struct Observation {
-    /// With whether the loss of its reservation holds it, or it is configuring or completing.
+    /// With whether a hold shows in its state, or it is configuring or completing.
     state: Option<(JobState, [bool; 3])>,
     reason: Option<(Reason, Option<Rc<str>>)>,
     priority: Option<u32>,
@@ -128,15 +128,15 @@ impl Observation {
     }
 
     fn of(job: &Job, now: Instant) -> Self {
-        let orphaned = job.has_reservation_hold();
+        let held_apart = job.has_reservation_hold() || job.has_requeue_hold();
         let (waits, runs) = (
-            job.is_pending() && !orphaned && !job.completing,
+            job.is_pending() && !held_apart && !job.completing,
             job.state().holds_nodes(),
         );
         Self {
             state: Some((
                 job.state(),
-                [orphaned, job.is_configuring(), job.completing],
+                [held_apart, job.is_configuring(), job.completing],
             )),
             reason: waits.then(|| (job.reason.code(), job.reason.detail().cloned())),
             priority: waits.then_some(job.priority.value),

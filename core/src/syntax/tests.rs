@@ -8,6 +8,19 @@ use crate::model::diagnostic::Severity;
 
 pub const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/cases");
 
+/// The recorded cases that hold `srun` lines against a job.
+pub fn step_cases() -> Vec<(std::path::PathBuf, String)> {
+    let folder = std::env::var("STEP_CASES").unwrap_or(format!("{CASES}/../steps"));
+    let paths = std::fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let cases = paths.filter(|path| path.extension().is_some_and(|ending| ending == "jsonl"));
+    let cases = cases.map(|path| path.with_extension("case"));
+    cases
+        .map(|path| (path.clone(), std::fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
 /// The name and text of each case that has a recording.
 pub fn recorded_cases() -> Vec<(String, String)> {
     let (mut paths, mut cases) = (vec![Path::new(CASES).to_path_buf()], Vec::new());

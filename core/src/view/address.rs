@@ -10,6 +10,7 @@ use super::JobName;
 /// The moment just after a command, one pass of a `run`, one job's turn or one stage of that turn.
 ///
 /// As text it is `LINE[.PASS][/JOB[@PARTITION][~REPEAT][/STAGE]]`, such as `26` or `31.4/7_2@gpu/fit`.
+/// `26/script` is the call of the site's script within that command.
 /// An address that names no step stands for the nearest one that exists.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Address {
@@ -47,6 +48,8 @@ impl Address {
 /// What a pass settles for one job, in order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Stage {
+    /// No part of a pass: the call of `job_submit.lua` within a submission or an update.
+    SiteScript,
     Eligible,
     Limits,
     UsableNodes,
@@ -74,6 +77,7 @@ impl Stage {
     /// The word in an address, and the title on screen.
     fn names(self) -> (&'static str, &'static str) {
         match self {
+            Self::SiteScript => ("script", "Site script"),
             Self::Eligible => ("eligible", "Eligible"),
             Self::Limits => ("limits", "Limits"),
             Self::UsableNodes => ("usable", "Usable nodes"),
@@ -109,7 +113,10 @@ impl fmt::Display for Address {
         if let Some(pass) = self.pass {
             write!(out, ".{pass}")?;
         }
-        let Some(job) = &self.job else { return Ok(()) };
+        let Some(job) = &self.job else {
+            let script = self.stage.filter(|stage| *stage == Stage::SiteScript);
+            return script.map_or(Ok(()), |stage| write!(out, "/{}", stage.names().0));
+        };
         write!(out, "/{job}")?;
         if let Some(partition) = &self.partition {
             write!(out, "@{partition}")?;
@@ -133,7 +140,9 @@ impl FromStr for Address {
         let (line, pass) = split(command, '.');
         let mut address = Self::after_line(line.parse().or(Err(FORM))?);
         address.pass = pass.map(str::parse).transpose().or(Err(FORM))?;
-        if let Some(turn) = turn {
+        if turn == Some(Stage::SiteScript.names().0) {
+            address.stage = Some(Stage::SiteScript);
+        } else if let Some(turn) = turn {
             let (entry, stage) = split(turn, '/');
             let (entry, repeat) = split(entry, '~');
             let (job, partition) = split(entry, '@');
@@ -163,6 +172,7 @@ mod tests {
             "26",
             "31.4",
             "26/8",
+            "26/script",
             "26/8~1",
             "26/7+1/outcome",
             "31.4/7_2@gpu/fit",

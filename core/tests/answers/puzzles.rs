@@ -58,6 +58,7 @@ const READINGS: &[Reading] = &[
     ("qos-submit-limit", "line:21", 21, &["MaxSubmitJobsPerUser of QOS basic", "other partitions"], &["--qos"]),
     ("realmemory-missing", "line:8", 8, &["no RealMemory", "1 MB"], &["--mem", "RealMemory=100"]),
     ("reserved-cores", "line:9", 9, &["CoreSpecCount keeps 2"], &["--ntasks=6 or less"]),
+    ("site-script-reroutes", "2", 26, &["job_submit.lua moved it from partition main to bigmem"], &["--mem=32768M or less", "line 14 out of job_submit.lua"]),
     ("switches-wait", "3", 20, &["1 leaf switch", "max_switch_wait cuts the wait to 5 min"], &["Drop --switches"]),
     ("switches-wait", "3", 22, &["--switches only for 5 min"], &[]),
     ("typed-gres", "2", 19, &["p100", "On g2"], &["--gres=gpu:1"]),

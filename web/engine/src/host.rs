@@ -10,7 +10,7 @@ use slurmscope::app::{
 
 use crate::comparing::Pinned;
 use crate::protocol::{
-    Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, View,
+    Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, ShareChoices, View,
 };
 use crate::replay::Replay;
 use crate::sweeping::Sweeping;
@@ -136,6 +136,18 @@ impl Host {
         self.pinned.iter_mut().for_each(Pinned::outdate);
     }
 
+    /// The scenarios that have come in, and may not have been played yet.
+    pub fn unread_texts(&self) -> impl Iterator<Item = &str> {
+        let pinned = self
+            .pinned
+            .iter()
+            .filter(|pinned| !pinned.progress.finished);
+        let is_unread = matches!(self.phase, Phase::Unread | Phase::Idle);
+        let own = is_unread.then_some(self.wanted.text.as_str());
+        own.into_iter()
+            .chain(pinned.map(|pinned| pinned.text.as_str()))
+    }
+
     fn replay(&self) -> Option<&Replay> {
         match &self.phase {
             Phase::Played(replay) => Some(replay),
@@ -188,24 +200,25 @@ impl Host {
         }
     }
 
-    fn outgoing(&self, rename: bool) -> Outgoing {
+    fn outgoing(&self, choices: ShareChoices) -> Outgoing {
         let shown = self.replay().and_then(|replay| replay.shown.as_ref());
         let pinned = self.pinned.as_ref().map(|pinned| pinned.text.as_str());
-        Outgoing::of(
-            &sharing::link(&self.wanted, shown, &self.view, pinned),
-            rename,
-        )
+        let link = sharing::link(&self.wanted, shown, &self.view, pinned);
+        match choices.site_script {
+            true => Outgoing::with_site_script(&link, choices.rename),
+            false => Outgoing::of(&link, choices.rename),
+        }
     }
 
     fn export(&self, export: Export) -> Option<Response> {
         let (name, text) = match export {
-            Export::Link { rename } => {
-                let shared = sharing::shared(&self.outgoing(rename), rename);
+            Export::Link(choices) => {
+                let shared = sharing::shared(&self.outgoing(choices), choices);
                 return Some(Response::Link(Box::new(shared)));
             }
-            Export::Scenario { rename } => (
+            Export::Scenario(choices) => (
                 "scenario.case",
-                self.outgoing(rename).link().scenario.clone(),
+                self.outgoing(choices).link().scenario.clone(),
             ),
             Export::Answer => ("answer.md", markdown(self.answer()?)),
             Export::Jobs => ("jobs.csv", jobs_csv(&self.replay()?.session.records())),

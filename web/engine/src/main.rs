@@ -1,5 +1,6 @@
 //! The worker's exports. `web/js/worker.js` feeds them messages and time.
 
+mod lua;
 mod package;
 
 use js_sys::Function;
@@ -45,6 +46,11 @@ impl Engine {
     pub fn receive(&mut self, request: JsValue) -> Result<(), JsValue> {
         self.0.receive(serde_wasm_bindgen::from_value(request)?);
         Ok(())
+    }
+
+    /// Whether the work that comes next should wait for the Lua interpreter.
+    pub fn needs_lua(&self) -> bool {
+        self.0.unread_texts().any(lua::needs_lua)
     }
 
     /// Does a little of what is left to do, and tells whether more is.

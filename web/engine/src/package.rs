@@ -117,8 +117,17 @@ pub fn draw(
 }
 
 #[wasm_bindgen]
-pub fn link(scenario: &str, step: Option<String>, job: Option<String>) -> Outcome<String> {
-    Ok(Link::new(scenario, step.as_deref(), job.as_deref()).to_fragment()?)
+pub fn link(
+    scenario: &str,
+    step: Option<String>,
+    job: Option<String>,
+    site_script: bool,
+) -> Outcome<String> {
+    let link = Link::new(scenario, step.as_deref(), job.as_deref());
+    Ok(match site_script {
+        true => link.to_fragment_with_site_script()?,
+        false => link.to_fragment()?,
+    })
 }
 
 #[wasm_bindgen]

@@ -211,15 +211,18 @@ pub enum Board {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Export {
-    Link {
-        rename: bool,
-    },
+    Link(ShareChoices),
     /// What the link holds, as a file.
-    Scenario {
-        rename: bool,
-    },
+    Scenario(ShareChoices),
     Answer,
     Jobs,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ShareChoices {
+    pub rename: bool,
+    /// The site's `job_submit.lua` goes along.
+    pub site_script: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -300,7 +303,7 @@ pub struct Shared {
     /// Or why there is none.
     pub fragment: Result<String, String>,
     pub too_long_for_chat: bool,
-    pub is_renamed: bool,
+    pub choices: ShareChoices,
     pub scenario: Preview,
     pub pinned: Option<Preview>,
     pub left_out: Vec<Omission>,

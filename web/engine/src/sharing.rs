@@ -1,10 +1,10 @@
 //! Between what is on screen and a link, both ways.
 
 use slurmscope::api::Link;
-use slurmscope::app::{Address, Filter, Outgoing, Subject, Term};
+use slurmscope::app::{Address, Filter, Outgoing, Subject, Term, has_site_script};
 
 use crate::edit;
-use crate::protocol::{Board, Bookmark, Cause, Origin, Preview, Shared, View};
+use crate::protocol::{Board, Bookmark, Cause, Origin, Preview, ShareChoices, Shared, View};
 
 /// The page could not lay out many more.
 const LONGEST_PREVIEW: usize = 3000;
@@ -42,14 +42,14 @@ pub fn link(
     link
 }
 
-pub fn shared(outgoing: &Outgoing, is_renamed: bool) -> Shared {
+pub fn shared(outgoing: &Outgoing, choices: ShareChoices) -> Shared {
     let fragment = outgoing.fragment().map_err(|error| error.to_string());
     let link = outgoing.link();
     Shared {
         too_long_for_chat: (fragment.as_ref())
             .is_ok_and(|fragment| fragment.len() > Link::LONGEST_FOR_CHAT),
         fragment,
-        is_renamed,
+        choices,
         scenario: preview(&link.scenario),
         pinned: link.pinned.as_deref().map(preview),
         left_out: outgoing.left_out().collect(),
@@ -59,8 +59,21 @@ pub fn shared(outgoing: &Outgoing, is_renamed: bool) -> Shared {
 fn preview(text: &str) -> Preview {
     let mut lines: Vec<&str> = text.lines().collect();
     lines.dedup_by(|line, before| line.is_empty() && before.is_empty());
-    let more_lines = lines.len().saturating_sub(LONGEST_PREVIEW) as u32;
-    lines.truncate(LONGEST_PREVIEW);
+    // A site's script is shown in full, wherever it stands.
+    let is_heading = |line: &&str| line.starts_with("-- ") && line.ends_with(".lua --");
+    let script = lines
+        .iter()
+        .rposition(is_heading)
+        .filter(|_| has_site_script(text));
+    let end = script.map_or(0, |start| {
+        let next = lines[start..]
+            .iter()
+            .position(|line| ["-- state --", "-- commands --"].contains(line));
+        next.map_or(lines.len(), |length| start + length)
+    });
+    let shown = LONGEST_PREVIEW.max(end);
+    let more_lines = lines.len().saturating_sub(shown) as u32;
+    lines.truncate(shown);
     let text = lines.join("\n");
     Preview { text, more_lines }
 }

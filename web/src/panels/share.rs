@@ -1,6 +1,6 @@
 //! The dialog for sharing, which shows exactly what will leave.
 
-use slurmscope_engine::protocol::{Export, Preview, Review, Shared};
+use slurmscope_engine::protocol::{Export, Preview, Review, ShareChoices, Shared};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
@@ -9,12 +9,19 @@ use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 
 pub fn view(ui: &Ui) -> Html {
-    let (state, rename) = (ui.state, ui.state.renames);
-    // One that was made with the other names must not be copied by mistake.
+    let (state, choices) = (ui.state, ui.state.share_choices);
+    let ShareChoices {
+        rename,
+        site_script,
+    } = choices;
+    let has_script = |text: &str| text.contains("-- job_submit.lua --");
+    let offers_script = has_script(state.scenario.text())
+        || state.pinned.iter().any(|pinned| has_script(&pinned.text));
+    // One that was made with other choices must not be copied by mistake.
     let shared = state
         .link
         .as_ref()
-        .filter(|shared| shared.is_renamed == rename);
+        .filter(|shared| shared.choices == choices);
     let opening = if state.lesson().is_some() || state.document.is_lesson {
         "The link opens this lesson at its beginning."
     } else if state.pinned.is_some() {
@@ -27,12 +34,21 @@ pub fn view(ui: &Ui) -> Html {
             <p>{opening}{" No server sees it."}</p>
             {faults(ui)}
             <label class="other-names">
-                <input type="checkbox" checked={rename} onclick={ui.on(Action::UseOtherNames(!rename))} />
+                <input type="checkbox" checked={rename} onclick={ui.on(Action::ChooseSharing(ShareChoices { rename: !rename, site_script }))} />
                 <span>
                     {"Use other names"}
                     <small>{"For users, accounts, hosts, jobs, partitions, QOS, reservations and licences. Your own scenario keeps its names."}</small>
                 </span>
             </label>
+            if offers_script {
+                <label class="other-names">
+                    <input type="checkbox" checked={site_script} onclick={ui.on(Action::ChooseSharing(ShareChoices { rename, site_script: !site_script }))} />
+                    <span>
+                        {"Include the site's script"}
+                        <small>{"All of job_submit.lua and the files that it reads, comments too, as shown below. Otherwise only its results leave."}</small>
+                    </span>
+                </label>
+            }
             {match shared {
                 Some(shared) => html! { <>{ways(ui, shared)}{contents(shared)}</> },
                 None => element("p", "empty", "Making the link…"),
@@ -56,12 +72,11 @@ fn faults(ui: &Ui) -> Html {
 }
 
 fn ways(ui: &Ui, shared: &Shared) -> Html {
-    let rename = shared.is_renamed;
     let save = ui.button(
         "",
         Some(Icon::Download),
         "Save as a file",
-        export(Export::Scenario { rename }),
+        export(Export::Scenario(shared.choices)),
     );
     let address = match &shared.fragment {
         Ok(fragment) => format!("{}#{fragment}", ui.options.site),

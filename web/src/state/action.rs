@@ -3,7 +3,9 @@
 use slurmscope::app::{
     Address, Colouring, Depth, Direction, Entry, Filter, List, Place, Subject, Term,
 };
-use slurmscope_engine::protocol::{Board, Bookmark, Destination, Edit, File, Message, Request};
+use slurmscope_engine::protocol::{
+    Board, Bookmark, Destination, Edit, File, Message, Request, ShareChoices,
+};
 
 use super::{Dialog, Loading, News, Notice, Offer, Order, SweepAction, SweepOrder, Tool};
 use crate::library::Collection;
@@ -46,7 +48,7 @@ pub enum Action {
     Sweep(SweepAction),
 
     /// Whether the shared copy gets other names.
-    UseOtherNames(bool),
+    ChooseSharing(ShareChoices),
 
     Predict(String),
     /// Shows the next hint, and after the last the solution.

@@ -26,7 +26,7 @@ use serde::Deserialize;
 pub use shelf::{Card, News, Order, Sources};
 use slurmscope::app::{Address, Depth, Entry, Place, Progress, Subject};
 use slurmscope_engine::protocol::{
-    Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, Shared, View,
+    Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, ShareChoices, Shared, View,
 };
 pub use sweep::{SweepAction, SweepOrder, SweepState};
 pub use tools::{FormOutcome, Prompt};
@@ -66,7 +66,7 @@ pub struct State {
     /// `None` until it is made.
     pub link: Option<Box<Shared>>,
     /// The shared copy gets other names.
-    pub renames: bool,
+    pub share_choices: ShareChoices,
     /// Set during a long run.
     pub progress: Option<Progress>,
     /// Set until the engine has arrived.

@@ -35,7 +35,7 @@ impl State {
             Action::ReturnToPinned => return self.return_to_pinned(),
             Action::Inspect(at, subject) => return self.inspect(at, subject),
             Action::Sweep(action) => return self.sweep(action),
-            Action::UseOtherNames(rename) => return self.share(rename),
+            Action::ChooseSharing(choices) => return self.share(choices),
             Action::Predict(choice) => return self.predict(&choice),
             Action::Hint => return self.hint(),
             Action::ForgetLearning => {

@@ -1,7 +1,7 @@
 //! The reducer's part for links: making one, and opening one.
 
 use slurmscope::app::Filter;
-use slurmscope_engine::protocol::{Board, Bookmark, Export, Request};
+use slurmscope_engine::protocol::{Board, Bookmark, Export, Request, ShareChoices};
 
 use super::{Effect, State};
 
@@ -12,17 +12,20 @@ impl State {
             || self.scenario.section("paste").is_some()
             || self.scenario.text().contains("\n# Assumed: ");
         self.link = None;
-        self.share(is_imported)
+        self.share(ShareChoices {
+            rename: is_imported,
+            // A lesson is written to be handed out, and would teach nothing without its script.
+            site_script: self.lesson().is_some(),
+        })
     }
 
-    pub(super) fn share(&mut self, rename: bool) -> Vec<Effect> {
-        self.renames = rename;
+    pub(super) fn share(&mut self, choices: ShareChoices) -> Vec<Effect> {
+        self.share_choices = choices;
         vec![self.want_link()]
     }
 
     pub(super) fn want_link(&self) -> Effect {
-        let rename = self.renames;
-        Effect::Send(Request::Export(Export::Link { rename }))
+        Effect::Send(Request::Export(Export::Link(self.share_choices)))
     }
 
     pub(super) fn open_link(

@@ -30,7 +30,7 @@ use crate::model::job::Job;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
 use crate::playback::HistoryStepKind;
-use crate::view::{Focus, Frame, Queue, Timeline};
+use crate::view::{Focus, Frame, Queue, Stage, Timeline};
 
 const MOST_NAMED: usize = 64;
 
@@ -66,7 +66,9 @@ pub fn frame(stepper: &mut Stepper, position: Position, focus: &Focus) -> Frame 
         is_last: position == stepper.last(),
         title,
         sentence,
-        output: beat.and_then(|beat| outline::output(&mut stepper.history, &beat)),
+        output: beat
+            .filter(|_| position.stage != Some(Stage::SiteScript))
+            .and_then(|beat| outline::output(&mut stepper.history, &beat)),
         now: controller.now.0,
         clock: clock(controller.now, player.scenario.start.now),
         turn,

@@ -23,6 +23,9 @@ pub enum PublishingCommand {
         /// Where the app is served
         #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080/")]
         base: String,
+        /// Put the site's job_submit.lua into the link, and not only its results. It is printed first
+        #[arg(long)]
+        site_script: bool,
     },
     /// Print the cluster map or the timeline as SVG
     Draw {
@@ -54,7 +57,11 @@ pub fn execute(command: PublishingCommand) -> Result<ExitCode, String> {
                 files.into_iter().map(check).max().unwrap_or(0),
             ));
         }
-        PublishingCommand::Link { view, base } => link(&view, &base)?,
+        PublishingCommand::Link {
+            view,
+            base,
+            site_script,
+        } => link(&view, &base, site_script)?,
         PublishingCommand::Draw {
             figure,
             view,
@@ -108,10 +115,25 @@ fn check(file: PathBuf) -> u8 {
     }
 }
 
-fn link(view: &View, base: &str) -> Result<String, String> {
+fn link(view: &View, base: &str, site_script: bool) -> Result<String, String> {
     let step = view.line.map(|line| line.to_string());
     let link = Link::new(&view.input.read()?, step.as_deref(), view.job.as_deref());
-    let fragment = link.to_fragment().map_err(|error| error.to_string())?;
+    let fragment = match site_script {
+        true => link.to_fragment_with_site_script(),
+        false => link.to_fragment(),
+    };
+    let fragment = fragment.map_err(|error| error.to_string())?;
+    if site_script {
+        let shared = Link::parse(&fragment).map_err(|error| error.to_string())?;
+        let shown = shared
+            .scenario
+            .replace(|c: char| c.is_control() && !c.is_whitespace(), " ");
+        eprintln!("slurmscope: the link holds all of this:\n{shown}");
+    } else if slurmscope::app::has_site_script(&link.scenario) {
+        eprintln!(
+            "slurmscope: the link holds the results of job_submit.lua; --site-script adds the script itself"
+        );
+    }
     if fragment.len() > Link::LONGEST_FOR_CHAT {
         eprintln!(
             "slurmscope: mail and chat may cut a link of {} characters; send the file instead",

@@ -28,6 +28,7 @@ impl Controller {
         trace: &mut Trace,
     ) -> Result<Option<JobId>, Refusal> {
         let user = command.user;
+        self.site_script.begin(command);
         self.finish_all_completing();
         if !matches!(command.action, Action::Submit(_) | Action::Advance(_)) {
             self.jobs.forget_vetting();
@@ -57,7 +58,11 @@ impl Controller {
         self.touch();
         if !errors.is_empty() {
             // A pass straight after a command that failed in part finds its jobs still completing.
-            return Err(errors.join("\n").into());
+            let said = self
+                .site_script
+                .messages()
+                .map(|line| format!("scontrol: error: {line}"));
+            return Err(said.chain(errors).collect::<Vec<_>>().join("\n").into());
         }
         self.finish_all_completing();
         Ok(None)

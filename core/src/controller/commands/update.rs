@@ -115,6 +115,12 @@ impl Controller {
             !self.jobs[edit.id].state().is_finished(),
             SlurmError::JobFinished,
         )?;
+        let amended = self.filter_update(edit.id, edit.update, edit.by);
+        let amended = amended.map_err(|run| run.error())?;
+        let edit = JobUpdateInProgress {
+            update: amended.as_ref().unwrap_or(edit.update),
+            ..edit
+        };
         self.update_membership(edit)?;
         self.update_size(edit)?;
         self.update_time_limit(edit)?;

@@ -61,6 +61,7 @@ impl Controller {
             spec: JobSpec {
                 name: options.name.as_deref().unwrap_or("sbatch").into(),
                 options: options.clone(),
+                script_runs: draft.script_run.iter().cloned().collect(),
                 time_limit: options.time_limit,
                 time_min: options
                     .time_min
@@ -73,6 +74,7 @@ impl Controller {
             request: Rc::new(request),
             priority: JobPriority {
                 nice: options.nice.unwrap_or(0),
+                site_factor: draft.site_factor,
                 ..JobPriority::default()
             },
             times: JobTimes {
@@ -87,6 +89,28 @@ impl Controller {
         };
         draft.size(&mut job, None);
         job
+    }
+
+    /// What only an administrator may ask for. The site's script, which comes next, may set all of it.
+    pub(super) fn check_rights(
+        &self,
+        draft: &JobSubmission,
+        user: UserId,
+    ) -> Result<(), Violation> {
+        let nice = draft.options.nice.unwrap_or(0);
+        if nice < 0 && !self.accounting.is_operator(user) {
+            return Err(Violation::of_request(
+                SlurmError::InvalidNice,
+                RequestFault::NegativeNice(nice),
+            ));
+        }
+        if draft.options.reboot && user != UserId::ROOT {
+            return Err(Violation::of_request(
+                SlurmError::AccessDenied,
+                RequestFault::Reboot,
+            ));
+        }
+        Ok(())
     }
 
     /// What can be judged from the request alone. All parts of a job pass this before any goes on.
@@ -108,18 +132,6 @@ impl Controller {
             return Err(Violation::of_request(
                 SlurmError::NotSupported,
                 RequestFault::ExpeditingDisabled,
-            ));
-        }
-        if draft.options.reboot && user != UserId::ROOT {
-            return Err(Violation::of_request(
-                SlurmError::AccessDenied,
-                RequestFault::Reboot,
-            ));
-        }
-        if job.priority.nice < 0 && !self.accounting.is_operator(user) {
-            return Err(Violation::of_request(
-                SlurmError::InvalidNice,
-                RequestFault::NegativeNice(job.priority.nice),
             ));
         }
         let (options, request) = (&draft.options, Rc::make_mut(&mut job.request));

@@ -14,6 +14,7 @@ use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::gres::{GresObstacle, GresRefusal};
 use crate::model::obstacle::life::{LifeObstacle, RequestFault};
 use crate::model::option::JobOption;
+use crate::model::site_script::ScriptRun;
 use crate::model::time::Instant;
 use crate::select::gres::{GresReader, JobCounts, ResolvedGresOptions, resolve};
 
@@ -29,6 +30,10 @@ pub struct JobSubmission {
     pub counts: JobCounts,
     pub cores_per_socket: Option<u32>,
     pub threads_per_core: Option<u32>,
+    /// Only a site's script sets these two.
+    pub max_cpus: Option<u32>,
+    pub site_factor: i32,
+    pub script_run: Option<Rc<ScriptRun>>,
 }
 
 /// `sbatch` gives up, and prints `lines` as errors.
@@ -91,6 +96,9 @@ impl JobSubmission {
             },
             cores_per_socket: one_core.or(options.cores_per_socket),
             threads_per_core: one_thread.or(options.threads_per_core),
+            max_cpus: None,
+            site_factor: 0,
+            script_run: None,
             options,
         };
         let tasks = draft.reconcile_tasks_and_nodes();

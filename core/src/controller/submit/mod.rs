@@ -97,13 +97,16 @@ impl Controller {
             let mut rehearsal = self.clone();
             let outcome = rehearsal.receive(command, submission, drafts, trace);
             self.next_id = rehearsal.next_id;
+            self.site_script = rehearsal.site_script.clone();
             self.accounting.lowest_priority = rehearsal.accounting.lowest_priority;
             let error = match outcome {
                 Ok(Some(id)) if rehearsal.is_killed_at_once(id, trace) => SlurmError::Disabled,
                 Ok(_) => return Ok(None),
                 Err(rejection) => rejection.error,
             };
-            return Err(format!("allocation failure: {error}").into());
+            let said = errors(submission, self.said_at_submission(submission));
+            let printed = format!("{}\nallocation failure: {error}", said.message);
+            return Err(String::from(printed.trim_start()).into());
         }
         self.under_recorded_id(submission, |controller| {
             controller.receive(command, submission, drafts, trace)
@@ -111,8 +114,8 @@ impl Controller {
         .map_err(|Rejection { preface, error }| {
             errors(
                 submission,
-                preface
-                    .into_iter()
+                self.said_at_submission(submission)
+                    .chain(preface)
                     .chain([format!("{}{error}", submission.program.failure())]),
             )
         })
@@ -131,7 +134,7 @@ impl Controller {
         trace: &mut Trace,
     ) -> Result<Option<JobId>, Rejection> {
         let applicants = self
-            .screen_parts(command, drafts)
+            .screen_parts(command, submission, drafts)
             .map_err(|violation| Rejection::noting(violation, trace))?;
         let het = applicants.len() > 1;
         let mut ids = Vec::new();
@@ -170,8 +173,9 @@ impl Controller {
     }
 
     fn screen_parts(
-        &self,
+        &mut self,
         command: &Command,
+        submission: &Submission,
         drafts: Vec<JobSubmission>,
     ) -> Result<Vec<CheckedSubmission>, Violation> {
         let het = drafts.len() > 1;
@@ -182,7 +186,10 @@ impl Controller {
             ));
         }
         let mut applicants: Vec<CheckedSubmission> = Vec::new();
-        for draft in drafts {
+        for (part, mut draft) in drafts.into_iter().enumerate() {
+            self.check_rights(&draft, command.user)?;
+            self.filter_submission(&mut draft, command.user, submission, part)
+                .map_err(|run| Violation::of_request(run.error(), RequestFault::SiteScript(run)))?;
             let applicant = self.screen(draft, command.user)?;
             if het && applicant.array.is_some() {
                 return Err(Violation::of_request(
@@ -236,9 +243,10 @@ impl Controller {
             options.reservation.as_deref().unwrap_or(""),
             trace,
         )?;
-        let stated = options
-            .priority
-            .filter(|priority| *priority == 0 || self.accounting.is_operator(job.user));
+        let is_scripts = job.spec.script_runs.iter().any(|run| run.sets("priority"));
+        let stated = options.priority.filter(|priority| {
+            *priority == 0 || is_scripts || self.accounting.is_operator(job.user)
+        });
         let stated = options.hold.then_some(0).or(stated);
         (job.priority.value, job.priority.fixed) = (stated.unwrap_or(u32::MAX), stated > Some(0));
         if stated == Some(0) {

@@ -183,7 +183,7 @@ impl JobSubmission {
         let for_tasks = tasks_per_node.saturating_mul(counts.cpus_per_task.unwrap_or(1));
         job.spec.stated = StatedSize {
             min_cpus: counts.min_cpus,
-            max_cpus: None,
+            max_cpus: self.max_cpus,
             min_cpus_per_node: self.options.min_cpus.unwrap_or(0).max(for_tasks).max(1),
             cpus_per_task: counts.cpus_per_task,
             memory: self.options.memory.map(all_if_zero).or(default_memory),

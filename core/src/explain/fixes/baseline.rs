@@ -10,9 +10,9 @@ use super::request::WrittenOptions;
 use crate::controller::Controller;
 use crate::explain::diagnosis::PartitionDiagnosis;
 use crate::explain::inquiry::Inquiry;
-use crate::explain::refused;
 use crate::explain::sentences::{Cause, FixHint};
 use crate::explain::target::QuestionTarget;
+use crate::explain::{refused, site_script};
 use crate::model::assumption::Fact;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
@@ -98,6 +98,11 @@ impl Baseline {
             }
             QuestionTarget::Node(_) => return None,
         };
+        // A job that is submitted again would get past a script that the scenario doesn't have.
+        let script = &scenario.config.site_script;
+        if !script.runs() && script.written.contains_key(&request.line) && inquiry.is_none() {
+            return None;
+        }
         let submission = submissions(history).position(|(index, id)| match target {
             QuestionTarget::Job(label) => id == Some(whole(label)),
             _ => matches!(target, QuestionTarget::Refusal(beat) if beat == index),
@@ -107,6 +112,10 @@ impl Baseline {
             .iter()
             .flat_map(PartitionDiagnosis::all_causes)
             .chain(of_others);
+        let job = inquiry
+            .as_ref()
+            .and_then(|own| controller.jobs.find(own.label));
+        let of_script = job.map_or(Vec::new(), site_script::causes);
         let mut pasted = scenario.start.jobs.iter();
         let is_pasted = !scenario.start.jobs.is_empty() || !scenario.start.nodes.is_empty();
         Some(Self {
@@ -115,7 +124,7 @@ impl Baseline {
             is_guessed: pasted.any(|job| job.is_guessed && job.span.line == request.line),
             text: text.into(),
             catalog: Catalog::load(),
-            causes: causes.cloned().collect(),
+            causes: causes.cloned().chain(of_script).collect(),
             is_closed: inquiry.as_ref().is_none_or(Inquiry::is_closed),
             ids: submissions(history).map(|(_, id)| id).collect(),
             submission,

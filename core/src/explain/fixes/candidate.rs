@@ -162,11 +162,13 @@ impl FixCandidate {
         let can_update = ground
             .job()
             .is_some_and(|job| ground.unsent.is_none() && OptionEdit::can_update(edits, job));
+        // A site's script may treat a new job quite otherwise.
+        let is_alike = can_update && !ground.controller.config.site_script.runs();
         (way != Way::Update || can_update).then(|| Self {
             change: Change::Options(edits.clone(), way),
             // An update does the same, and keeps the job's place in the queue.
             is_last_resort: self.is_last_resort
-                || way == Way::Resubmit && can_update && !edits.is_empty() && !ground.is_closed,
+                || way == Way::Resubmit && is_alike && !edits.is_empty() && !ground.is_closed,
             ..self.clone()
         })
     }

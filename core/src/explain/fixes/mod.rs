@@ -16,6 +16,7 @@ mod request;
 mod rewordings;
 mod sacrifice;
 mod settings;
+pub mod steps;
 mod threshold;
 mod trial;
 mod typing;

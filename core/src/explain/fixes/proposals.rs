@@ -143,7 +143,10 @@ fn rests_on_a_guess(idea: &FixCandidate, ground: &Baseline) -> bool {
 }
 
 fn ways(ground: &Baseline) -> &'static [Way] {
-    let jobs = &ground.controller.jobs;
+    let (jobs, script) = (
+        &ground.controller.jobs,
+        &ground.controller.config.site_script,
+    );
     let job = ground.job().and_then(|label| jobs.find(label));
     let array = match ground.job() {
         Some(JobLabel::ArrayTask(array, _)) => jobs.array(array),
@@ -152,6 +155,8 @@ fn ways(ground: &Baseline) -> &'static [Way] {
     match job.map(|job| &*job.reason) {
         // A hold is meant, and is lifted by whoever may.
         Some(Reason::JobHeldUser | Reason::JobHeldAdmin) => &[],
+        // Without the site's script, no replay says what it makes of a new submission.
+        Some(_) if !script.runs() && !script.written.is_empty() => &[Way::Update],
         _ if array.is_some_and(|array| array.started > 0) => {
             &[Way::Update, Way::Resubmit, Way::WholeArray]
         }

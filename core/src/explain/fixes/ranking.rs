@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use super::Cost;
 use super::candidate::FixSubject;
 use super::effect::Fix;
+use crate::model::site_script::MAIN_FILE;
 
 /// Of each kind.
 const MOST_SHOWN: usize = 4;
@@ -27,6 +28,8 @@ pub fn shown(found: &[Fix]) -> Vec<usize> {
         let is_detour = is_of_release
             && (idea.cost != Cost::TheCause || idea.dial.is_some() || idea.goes_first);
         (
+            // A site has its reasons for its rules.
+            matches!(idea.subject, FixSubject::Setting(MAIN_FILE, _)),
             sacrifice.is_some(),
             is_detour,
             idea.kind,

@@ -99,7 +99,11 @@ fn updated(job: &Job) -> JobOptions {
         deadline: job.spec.deadline.map(When::At),
         ..options.clone()
     };
-    let is_from_update = |span: &Span| present.given.iter().all(|given| given.span != *span);
+    let of_script = job.spec.script_runs.iter().flat_map(|run| &run.changes);
+    let is_from_update = |span: &Span| {
+        present.given.iter().all(|given| given.span != *span)
+            && of_script.clone().all(|change| change.span != Some(*span))
+    };
     for updated in JobOption::all() {
         if let Some(span) = present.origins.of(updated).filter(is_from_update) {
             for (option, value) in present.restated(updated) {

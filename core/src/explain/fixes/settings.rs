@@ -7,10 +7,15 @@ use alloc::vec::Vec;
 use super::baseline::Baseline;
 use super::candidate::{Change, FixCandidate, FixSubject};
 use super::node_line;
+use crate::controller::Controller;
 use crate::explain::releases;
 use crate::explain::sentences::FixHint;
+use crate::model::scenario::Scenario;
+use crate::model::site_script::MAIN_FILE;
 use crate::model::span::Span;
-use crate::syntax::source;
+use crate::playback::Rewrite;
+use crate::syntax;
+use crate::syntax::source::{self, Sections};
 use crate::view::RemedyKind;
 
 /// A line's number, and the lines that replace it.
@@ -35,6 +40,14 @@ pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
         let (at, name, value) = match lever {
             FixHint::Setting { at, name, value } => (at, name, value),
             FixHint::NodeLine(node) => return node_line::correct(ground, *node),
+            FixHint::WithoutScriptLine(at) => {
+                let (file, _) = config.site_script.line(*at)?;
+                return Some(idea(
+                    FixSubject::Setting(MAIN_FILE, Some(at.line.to_string())),
+                    format!("take line {} out of {file}, for all jobs", at.line),
+                    without_script_line(&ground.text, *at)?,
+                ));
+            }
             FixHint::WithoutFlag { at, flag } => {
                 let replacement = (at.line, [without(&ground.text, *at)?].into());
                 return Some(idea(
@@ -80,6 +93,25 @@ pub fn gather(ground: &Baseline, levers: &[&FixHint]) -> Vec<FixCandidate> {
         ))
     });
     edits.chain(upgrades).collect()
+}
+
+/// `None` if the script no longer loads without it.
+fn without_script_line(text: &str, span: Span) -> Option<Replacement> {
+    let line = source::lines(text).find(|line| line.number == span.line)?;
+    let (indent, code) = line.text.split_at_checked(span.start as usize)?;
+    let comment = Vec::from([format!("{indent}--{code}")]);
+    let rewrite = Rewrite {
+        replaced: [(span.line, comment.clone())].into(),
+        cut: None,
+    };
+    let edited = Scenario {
+        config: syntax::parse_config(&Sections::of(&rewrite.apply(text, &[]))).into(),
+        ..syntax::parse("")
+    };
+    Controller::new(&edited)
+        .losses
+        .is_empty()
+        .then_some((span.line, comment))
 }
 
 fn is_list(name: &str) -> bool {

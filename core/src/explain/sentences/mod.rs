@@ -13,6 +13,7 @@ mod pass;
 mod placement;
 mod reservation;
 pub mod service;
+pub mod site_script;
 
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
@@ -165,6 +166,8 @@ pub enum FixHint {
         name: &'static str,
         value: String,
     },
+    /// An edit to `job_submit.lua` that makes this line a comment.
+    WithoutScriptLine(Span),
     /// An edit to the node's line, so that it says what the node has.
     NodeLine(NodeId),
     /// An edit to `slurm.conf` that takes the item at `at` out of its list.

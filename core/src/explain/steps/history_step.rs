@@ -7,7 +7,7 @@ use alloc::vec::Vec;
 
 use crate::controller::sched::{JobTurn, TurnOutcome};
 use crate::controller::{Controller, Event, EventKind};
-use crate::explain::{refused, words};
+use crate::explain::{refused, site_script, words};
 use crate::model::command::Action;
 use crate::model::config::MemoryRequest;
 use crate::model::job::{Job, JobState};
@@ -85,7 +85,14 @@ pub fn tell(
         },
         sentence,
     );
-    (title.into(), sentences.join(" "))
+    let is_refused_job = matches!(
+        (&beat.kind, &command.action),
+        (HistoryStepKind::Applied(Err(_)), Action::Submit(_))
+    );
+    if command.action.reaches_site_script() && !is_refused_job {
+        sentences.push(site_script::tell(controller, command.user));
+    }
+    (title.into(), words::paragraph(sentences))
 }
 
 impl PassCall {

@@ -10,6 +10,7 @@ use alloc::vec::Vec;
 pub use history_step::request_summary;
 pub use turn::TracedTurn;
 
+use super::site_script;
 use crate::controller::sched::JobTurn;
 use crate::model::scenario::Scenario;
 use crate::playback::{History, HistoryStepKind, Player};
@@ -72,7 +73,10 @@ impl Stepper {
             ) <= wanted
         });
         let end = Position::end_of(count.checked_sub(1));
-        let Some(job) = &address.job else { return end };
+        let Some(job) = &address.job else {
+            let is_wanted = address.stage == Some(Stage::SiteScript);
+            return self.script_stage(end).filter(|_| is_wanted).unwrap_or(end);
+        };
         let (turns, partitions) = (self.turns(end), self.partition_names(end));
         let of_job: Vec<usize> = (0..turns.len())
             .filter(|index| turns[*index].label.to_string() == *job)
@@ -137,6 +141,7 @@ impl Stepper {
     fn forward(&mut self, from: Position, depth: Depth) -> Option<Position> {
         let (end, next_turn) = match from.turn {
             Some(turn) => (Position::end_of(from.beat), turn + 1),
+            None if from.stage.is_some() => return Some(Position::end_of(from.beat)),
             None if from == self.last() => return None,
             None => (
                 Position::end_of(Some(from.beat.map_or(0, |beat| beat + 1))),
@@ -145,6 +150,9 @@ impl Stepper {
         };
         if depth == Depth::Command {
             return Some(end);
+        }
+        if let Some(stage) = self.script_stage(end).filter(|_| depth == Depth::Stage) {
+            return Some(stage);
         }
         let (turn, after) = match from.stage {
             Some(stage) => (from, Some(stage)),
@@ -167,6 +175,9 @@ impl Stepper {
         if depth == Depth::Command {
             return Some(previous);
         }
+        if let Some(stage) = self.script_stage(from).filter(|_| depth == Depth::Stage) {
+            return Some(if from == stage { previous } else { stage });
+        }
         if depth == Depth::Stage && from.turn.is_some() {
             let before = from.stage.unwrap_or(Stage::Outcome);
             if let Some(stage) = self.stages(from).into_iter().rfind(|stage| *stage < before) {
@@ -186,6 +197,7 @@ impl Stepper {
             .beat
             .map_or(0..0, |beat| self.history.beats()[beat].ticks.clone());
         self.history.seek(match position.turn {
+            None if position.stage.is_some() => ticks.start,
             None => ticks.end,
             Some(turn) => ticks.start + 1 + turn as u64 + u64::from(position.stage.is_none()),
         })
@@ -202,6 +214,17 @@ impl Stepper {
     /// The title and sentence of a step that is no turn.
     pub fn tell_beat(&mut self, position: Position, player: &Player) -> (String, String) {
         match position.beat {
+            Some(beat) if position.stage == Some(Stage::SiteScript) => {
+                let user = self.history.command_of(&self.history.beats()[beat]).user;
+                let after = self.player(Position::end_of(Some(beat)));
+                let told = Some(site_script::tell(after.controller(), user))
+                    .filter(|told| !told.is_empty());
+                let passed = || "The site's job_submit.lua lets the request pass as it is.".into();
+                (
+                    Stage::SiteScript.title().into(),
+                    told.unwrap_or_else(passed),
+                )
+            }
             Some(beat) => history_step::tell(
                 &self.turns(position),
                 &mut self.history,
@@ -239,6 +262,20 @@ impl Stepper {
             )
         };
         self.turns.get_or_insert_with(play).1.clone()
+    }
+
+    /// The call of the site's script, if the step's command makes one.
+    fn script_stage(&mut self, position: Position) -> Option<Position> {
+        let end = Position::end_of(position.beat);
+        let command = self
+            .history
+            .command_of(&self.history.beats()[position.beat?]);
+        let has_call = command.action.reaches_site_script()
+            && !self.player(end).controller().site_script.runs.is_empty();
+        has_call.then_some(Position {
+            stage: Some(Stage::SiteScript),
+            ..end
+        })
     }
 
     fn partition_names(&mut self, position: Position) -> Vec<String> {

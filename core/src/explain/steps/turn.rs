@@ -242,7 +242,7 @@ impl TracedTurn {
 
 const fn traced(stage: Stage) -> trace::Stage {
     match stage {
-        Stage::Eligible => trace::Stage::Eligible,
+        Stage::SiteScript | Stage::Eligible => trace::Stage::Eligible,
         Stage::Limits => trace::Stage::Limits,
         Stage::UsableNodes => trace::Stage::UsableNodes,
         Stage::Fit => trace::Stage::Fit,

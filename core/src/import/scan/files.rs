@@ -8,6 +8,7 @@ use super::{Scanner, messages, records, tables};
 use crate::import::{KEPT, kept_and_new};
 use crate::syntax::commands::script;
 use crate::syntax::conf::records::{included, without_comment};
+use crate::syntax::conf::site_script::is_lua;
 use crate::syntax::source::{self, KNOWN_SECTIONS, Line, Sections, file_name, is_blank, trim};
 
 pub const MAIN_FILES: [&str; 4] = ["slurm.conf", "gres.conf", "topology.conf", "topology.yaml"];
@@ -29,11 +30,13 @@ pub fn is_scenario(text: &str) -> bool {
 impl Scanner<'_> {
     /// A file without a name is a paste.
     pub fn files(&mut self, files: &[(&str, &str)]) {
-        let (scenarios, others): (Vec<_>, Vec<_>) =
-            files.iter().partition(|(_, text)| is_scenario(text));
+        let (scenarios, mut others): (Vec<_>, Vec<_>) = files
+            .iter()
+            .partition(|(path, text)| is_scenario(text) && !is_lua(path));
         for (_, text) in scenarios {
             self.scenario(&Sections::of(text));
         }
+        self.site_script(&mut others);
         let read = |(path, text): (_, _)| File {
             name: file_name(path).replace(is_blank, "_"),
             lines: source::lines(text).collect(),

@@ -14,6 +14,7 @@ mod quotes;
 mod records;
 mod rows;
 mod sacct;
+mod site_script;
 mod swf;
 mod tables;
 mod tidy;

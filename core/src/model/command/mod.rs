@@ -7,6 +7,7 @@ mod options;
 mod recorded;
 mod report;
 mod reservation;
+mod step;
 mod updated;
 
 use alloc::rc::Rc;
@@ -20,6 +21,7 @@ pub use options::*;
 pub use recorded::*;
 pub use report::*;
 pub use reservation::*;
+pub use step::JobStep;
 pub use updated::OptionValue;
 
 use super::ids::UserId;
@@ -53,6 +55,13 @@ pub enum Action {
     Advance(Duration),
     /// Time passes and passes fire by themselves; without a duration, until nothing can change.
     Run(Option<Duration>),
+}
+
+impl Action {
+    /// Whether a site's `job_submit.lua` may be called for it.
+    pub fn reaches_site_script(&self) -> bool {
+        matches!(self, Self::Submit(_) | Self::UpdateJobs(_) | Self::Jobs(..))
+    }
 }
 
 /// The program that asks for a job. The controller treats the three alike.
@@ -92,6 +101,10 @@ pub struct Submission {
     /// One for each part of a heterogeneous job.
     pub parts: Vec<Rc<JobOptions>>,
     pub body: JobBody,
+    /// The `srun` lines of its script, if it has any.
+    pub steps: Option<Rc<[JobStep]>>,
+    /// Its script's text, where a site script may read it.
+    pub script: Option<Rc<str>>,
     /// The `recorded` lines above it, by task.
     pub recorded: Option<Rc<[RecordedJob]>>,
 }

@@ -26,6 +26,7 @@ use super::hostlist;
 use super::ids::{NodeId, PartitionId};
 use super::release::{Release, Rules};
 use super::sets::NodeSet;
+use super::site_script::SiteScript;
 use super::span::Origins;
 
 /// Memory, as Slurm counts it.
@@ -49,6 +50,7 @@ pub struct Config {
     pub groups: Groups,
     /// Where the commands are typed. `None` is a host that every partition allows.
     pub submit_host: Option<String>,
+    pub site_script: SiteScript,
     pub gres_types: Vec<String>,
     /// The default one.
     pub topology: Topology,

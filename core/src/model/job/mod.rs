@@ -136,6 +136,11 @@ impl Job {
             .is_some_and(|pending| pending.reservation_hold)
     }
 
+    pub fn has_requeue_hold(&self) -> bool {
+        let pending = self.phase.pending();
+        pending.is_some_and(|pending| pending.requeue_hold) && self.priority.value == 0
+    }
+
     #[inline]
     pub fn is_preempting(&self) -> bool {
         self.phase
@@ -171,6 +176,8 @@ impl Job {
             "RESV_DEL_HOLD".into()
         } else if self.completing {
             "COMPLETING".into()
+        } else if self.has_requeue_hold() {
+            "REQUEUE_HOLD".into()
         } else if self.is_configuring() {
             "CONFIGURING".into()
         } else {

@@ -24,6 +24,8 @@ pub struct PendingJob {
     pub planned_nodes: Option<NodeSet>,
     /// `RESV_DEL_HOLD`: its reservation was deleted, which shows in its state until it starts.
     pub reservation_hold: bool,
+    /// `REQUEUE_HOLD`: it failed under `--requeue=expedite`, which shows in its state while it is held.
+    pub requeue_hold: bool,
     /// It had others preempted for it in the present pass.
     pub preempting: bool,
     /// The order of its partitions before a change of tier, which reports go on showing.

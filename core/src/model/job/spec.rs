@@ -7,6 +7,7 @@ use super::dependency::Dependencies;
 use crate::model::command::{JobBody, JobOptions};
 use crate::model::ids::{AssociationId, PartitionId, QosId, ReservationId};
 use crate::model::request::StatedSize;
+use crate::model::site_script::ScriptRun;
 use crate::model::span::Span;
 use crate::model::time::{Duration, Instant, TimeLimit};
 
@@ -17,6 +18,8 @@ pub struct JobSpec {
     pub span: Span,
     /// As typed and as updated since, with the place of each option.
     pub options: Rc<JobOptions>,
+    /// The calls of the site's script that have left a mark on it.
+    pub script_runs: Vec<Rc<ScriptRun>>,
     pub stated: StatedSize,
     pub body: JobBody,
     pub dependencies: Dependencies,

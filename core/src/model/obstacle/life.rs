@@ -1,5 +1,6 @@
 //! What is wrong with a request, or keeps a job from being considered.
 
+use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -9,6 +10,7 @@ use crate::model::job::Dependency;
 use crate::model::option::JobOption;
 use crate::model::reason::Reason;
 use crate::model::sets::NodeSet;
+use crate::model::site_script::ScriptRun;
 use crate::model::time::{Duration, Instant, TimeLimit};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -61,6 +63,8 @@ impl LifeObstacle {
 pub enum RequestFault {
     /// `sbatch` itself printed this.
     Client(String),
+    /// The site's `job_submit.lua` refused it.
+    SiteScript(Rc<ScriptRun>),
     NegativeNice(i32),
     /// `--reboot`, from someone who is no administrator.
     Reboot,

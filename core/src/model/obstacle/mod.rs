@@ -6,6 +6,7 @@ pub mod life;
 pub mod limit;
 pub mod pass;
 pub mod placement;
+pub mod step;
 
 use core::mem::discriminant;
 

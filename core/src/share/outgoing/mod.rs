@@ -15,6 +15,7 @@ mod prose;
 mod records;
 mod script;
 mod sections;
+mod site_script;
 #[cfg(test)]
 mod tests;
 mod topology;
@@ -30,6 +31,7 @@ use serde::{Deserialize, Serialize};
 use self::layout::{CopyLayout, Spacing};
 use self::names::Pseudonyms;
 pub use self::names::{Kind, are_pseudonyms};
+pub use self::site_script::has_site_script;
 use super::link::{Link, LinkError};
 use crate::model::scenario::Scenario;
 use crate::syntax::catalog::Catalog;
@@ -51,6 +53,7 @@ pub enum Omission {
     UnusedFiles,
     PastedText,
     OtherGroups,
+    SiteScript,
 }
 
 impl Omission {
@@ -64,6 +67,9 @@ impl Omission {
             Self::UnreadLines => "what could not be read",
             Self::UnusedFiles => "files that nothing uses",
             Self::PastedText => "the paste's own text",
+            Self::SiteScript => {
+                "the site's `job_submit.lua`, whose results stand at the ends of the commands"
+            }
             Self::OtherGroups => "groups and members that the scenario doesn't name",
         }
     }
@@ -74,6 +80,12 @@ impl Link {
     pub fn to_fragment(&self) -> Result<String, LinkError> {
         limits::check_size(&self.scenario).or(Err(LinkError::TooLarge))?;
         Outgoing::of(self, false).fragment()
+    }
+
+    /// The same with the site's `job_submit.lua` in full, where the other has only its results.
+    pub fn to_fragment_with_site_script(&self) -> Result<String, LinkError> {
+        limits::check_size(&self.scenario).or(Err(LinkError::TooLarge))?;
+        Outgoing::with_site_script(self, false).fragment()
     }
 }
 
@@ -87,7 +99,17 @@ pub struct Outgoing {
 impl Outgoing {
     /// With `rename`, the scenario and the pinned run get the same new names.
     pub fn of(link: &Link, rename: bool) -> Self {
+        Self::through(Filter::new(rename), link)
+    }
+
+    /// The same with the site's `job_submit.lua`, and the files that it reads, in full.
+    pub fn with_site_script(link: &Link, rename: bool) -> Self {
         let mut filter = Filter::new(rename);
+        filter.keeps_site_script = true;
+        Self::through(filter, link)
+    }
+
+    fn through(mut filter: Filter, link: &Link) -> Self {
         let texts = Vec::from_iter([&link.scenario].into_iter().chain(&link.pinned));
         let mut copies = filter.copies(&texts, Spacing::CommandsKeepTheirLines);
         let own = copies.remove(0);
@@ -148,9 +170,11 @@ pub fn rename(scenario: &str) -> String {
 }
 
 /// The same copy without gaps, for a scenario whose line numbers nobody has seen yet.
+/// Under its own names it is not meant to leave, and keeps the site's script.
 pub fn essentials(scenario: &str, rename: bool) -> String {
-    let mut copies = Filter::new(rename).copies(&[scenario], Spacing::Close);
-    copies.remove(0).text
+    let mut filter = Filter::new(rename);
+    filter.keeps_site_script = !rename;
+    filter.copies(&[scenario], Spacing::Close).remove(0).text
 }
 
 /// As [`essentials`] with other names, but for the nodes, partitions, QOS and licences that scripts name.
@@ -165,6 +189,7 @@ struct Filter {
     /// An empty scenario, to try an option in.
     blank: Scenario,
     names: Pseudonyms,
+    keeps_site_script: bool,
     left_out: BTreeSet<Omission>,
 }
 
@@ -174,6 +199,7 @@ impl Filter {
             catalog: Catalog::load().into(),
             blank: syntax::parse(""),
             names: Pseudonyms::new(rename),
+            keeps_site_script: false,
             left_out: BTreeSet::new(),
         }
     }
@@ -183,10 +209,18 @@ impl Filter {
         let texts = texts.iter().map(AsRef::as_ref);
         let texts = texts.map(|text| limits::check_size(text).map_or("", |()| text));
         let sources: Vec<_> = texts.map(|text| self.condensed(text)).collect();
+        let results = Vec::from_iter(
+            sources
+                .iter()
+                .map(|source| site_script::results(&source.text)),
+        );
         let round = |filter: &mut Self| {
-            let copy =
-                |source: &layout::CopySource| source.lay_out(filter.lines(&source.text), spacing);
-            sources.iter().map(copy).collect()
+            let copy = |(source, results): (&layout::CopySource, _)| {
+                let mut lines = filter.lines(&source.text);
+                filter.write_results(results, &mut lines);
+                source.lay_out(lines, spacing)
+            };
+            sources.iter().zip(&results).map(copy).collect()
         };
         // The first round finds the names, whose replacements must sort as they do.
         let copies = round(self);

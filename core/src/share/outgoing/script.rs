@@ -1,4 +1,4 @@
-//! Batch scripts and `--wrap`, of which only the options, `sleep` and `exit` are read.
+//! Batch scripts and `--wrap`, of which only the options, the steps, `sleep` and `exit` are read.
 
 use alloc::format;
 use alloc::string::String;
@@ -8,10 +8,10 @@ use super::names::Kind;
 use super::options::Operands;
 use super::sections::{Files, Kept};
 use super::{Filter, Omission, WITHHELD};
-use crate::model::command::JobBody;
+use crate::model::command::{JobBody, JobStep};
 use crate::syntax::commands::foreign::System;
-use crate::syntax::commands::script;
 use crate::syntax::commands::words::{self, Dialect, Word, quote};
+use crate::syntax::commands::{script, steps};
 use crate::syntax::source::{Line, Statement, file_name, trim};
 use crate::syntax::values::split_digits;
 
@@ -23,7 +23,15 @@ impl Filter {
             return text.into();
         }
         self.omit(Omission::ScriptBodies);
-        plain(script::body([text].into_iter()))
+        let line = Line {
+            number: 0,
+            text,
+            derived: false,
+        };
+        before_steps(
+            &plain(script::body([text].into_iter())),
+            &steps::read(&self.catalog, &[line]),
+        )
     }
 
     /// What `srun` or `salloc` runs. The job is named after its first word.
@@ -83,8 +91,20 @@ impl Filter {
             return (commands.into_iter()).for_each(|line| kept.put(line, Some(line.text.into())));
         }
         self.omit(Omission::ScriptBodies);
+        let steps = steps::read(&self.catalog, &commands);
+        let on = |line: Line| {
+            Vec::from_iter(
+                steps
+                    .iter()
+                    .filter(|step| step.span.line == line.number)
+                    .cloned(),
+            )
+        };
+        for &line in commands.iter().filter(|line| !on(**line).is_empty()) {
+            kept.put(line, Some(steps::write(&on(line))));
+        }
         match commands.first() {
-            Some(&line) => kept.put(line, Some(whole)),
+            Some(&line) => kept.put(line, Some(before_steps(&whole, &on(line)))),
             None => kept.put(
                 comment.unwrap_or(first),
                 Some(format!(
@@ -119,18 +139,44 @@ impl Filter {
     }
 }
 
-/// Whether the line is made of nothing but `sleep N`, `exit N` and `true`.
+fn before_steps(body: &str, steps: &[JobStep]) -> String {
+    match (body, steps) {
+        (_, []) => body.into(),
+        ("true", _) => steps::write(steps),
+        _ => format!("{body}; {}", steps::write(steps)),
+    }
+}
+
+/// A command's words after `srun` and those of its options that hold only a number.
+fn after_srun(command: &str) -> Vec<&str> {
+    let is_amount =
+        |text: &str| matches!(split_digits(text), (digits, "" | "M" | "G") if !digits.is_empty());
+    let names =
+        "-n -c -N -G --ntasks= --cpus-per-task= --nodes= --mem= --mem-per-cpu= --gpus= --gres=gpu:";
+    let is_size = |word: &&str| {
+        ["--exact", "--overlap", "--exclusive"].contains(word)
+            || names
+                .split(' ')
+                .any(|name| word.strip_prefix(name).is_some_and(is_amount))
+    };
+    let mut words = command.split_whitespace().peekable();
+    match words.next_if_eq(&"srun") {
+        Some(_) => words.skip_while(is_size).collect(),
+        None => words.collect(),
+    }
+}
+
+/// Whether the line is made of nothing but `sleep N`, `exit N`, `true` and `wait`, perhaps as steps.
 fn is_plain(line: &str) -> bool {
-    line.split([';', '&']).all(
-        |command| match command.split_whitespace().collect::<Vec<_>>()[..] {
-            [] | ["true"] => true,
+    line.split([';', '&'])
+        .all(|command| match after_srun(command)[..] {
+            [] | ["true" | "wait"] => true,
             ["sleep" | "exit", amount] => {
                 let (digits, unit) = split_digits(amount);
                 !digits.is_empty() && ["", "s", "m", "h", "d"].contains(&unit)
             }
             _ => false,
-        },
-    )
+        })
 }
 
 fn plain(body: JobBody) -> String {

@@ -111,8 +111,13 @@ impl Filter {
             files.reached.insert(name, name.into());
             self.groups(lines, &mut kept);
         }
+        let of_site = self.site_script(&sections, &mut kept);
         for line in source::lines(text) {
             match source::header(line.text).map(|name| (name, files.reached.get(name))) {
+                Some((name, None)) if of_site.contains(&name) => kept.put(
+                    line,
+                    self.keeps_site_script.then(|| format!("-- {name} --")),
+                ),
                 Some((_, Some(name))) => kept.put(line, Some(format!("-- {name} --"))),
                 Some((name, None)) if !lesson::is_its_section(name) => {
                     self.omit(Omission::UnusedFiles)

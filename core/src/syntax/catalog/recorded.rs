@@ -7,7 +7,7 @@ use super::Catalog;
 use crate::model::scenario::Standing;
 use crate::syntax::{
     parse,
-    tests::{CASES, recorded_cases},
+    tests::{CASES, recorded_cases, step_cases},
 };
 
 const ENOUGH_CASES: usize = 3;
@@ -29,8 +29,11 @@ fn what_is_marked_as_used_is_in_three_cases_that_agree() {
         .filter_map(|line| line.split(' ').next())
         .collect();
     // Scopes share names, so an entry is known by its place in the table.
+    let steps = step_cases()
+        .into_iter()
+        .map(|(_, text)| (String::new(), text));
     let mut cases_with = BTreeMap::new();
-    for (name, text) in recorded_cases() {
+    for (name, text) in recorded_cases().into_iter().chain(steps) {
         if !differing.contains(&name.as_str()) && !name.starts_with("scale/") {
             let settings = parse(&text).settings;
             let places: BTreeSet<_> = settings

@@ -87,9 +87,8 @@ impl CommandReader<'_, '_> {
             }
             "TimeLimit" => Value::Limit(time_limit(text)?),
             "Memory" => Value::Count(memory(text)?),
-            "NumNodes" | "NumCPUs" | "NumTasks" | "GPUs" | "Count" | "TotalTasks" | "Together" => {
-                Value::Count(number(text)?)
-            }
+            "NumNodes" | "NumCPUs" | "NumTasks" | "GPUs" | "Count" | "TotalTasks" | "Together"
+            | "BlockedSteps" => Value::Count(number(text)?),
             "Nodes" => {
                 let (nodes, unknown) = self.reader.nodes(self.config, text, field.span)?;
                 if let Some(name) = unknown.first() {

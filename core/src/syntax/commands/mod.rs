@@ -18,6 +18,7 @@ mod sbatch;
 mod scancel;
 mod scontrol;
 pub mod script;
+pub mod steps;
 pub mod words;
 pub mod workload;
 

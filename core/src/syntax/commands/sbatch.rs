@@ -76,13 +76,11 @@ impl CommandReader<'_, '_> {
                 ));
             }
             (Some(path), None) => self.script(path)?,
-            (None, wrap) => {
-                let body = script::body(wrap.iter().map(|field| field.value.as_str()));
-                Rc::new(Script {
-                    body,
-                    ..Script::default()
-                })
-            }
+            (None, wrap) => Rc::new(script::wrapped(
+                self.reader,
+                wrap,
+                self.config.site_script.runs(),
+            )),
         };
         let count = typed.len().max(script.parts.len());
         if count > limits::HET_PARTS {
@@ -135,6 +133,8 @@ impl CommandReader<'_, '_> {
             program,
             parts,
             body: script.body,
+            steps: script.steps.clone(),
+            script: script.text.clone(),
             recorded,
         }))
     }

@@ -1,13 +1,16 @@
 //! Batch scripts: their `#SBATCH` lines, and what their body does.
 
 use alloc::format;
+use alloc::rc::Rc;
+use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
 use super::foreign::System;
 use super::words::{self, Dialect, Word};
-use super::{ClientRefusal, getopt};
-use crate::model::command::JobBody;
+use super::{ClientRefusal, getopt, steps};
+use crate::model::command::{JobBody, JobStep};
+use crate::model::scenario::{Setting, Standing};
 use crate::model::span::Span;
 use crate::model::time::Duration;
 use crate::syntax::limits;
@@ -22,6 +25,8 @@ pub struct Script {
     /// What its `#PBS` or `#BSUB` lines come to, unless `--ignore-pbs` is given.
     pub foreign: Option<Result<Vec<Field>, ClientRefusal>>,
     pub body: JobBody,
+    pub steps: Option<Rc<[JobStep]>>,
+    pub text: Option<Rc<str>>,
 }
 
 /// Where the options of an `#SBATCH` line begin.
@@ -76,11 +81,39 @@ pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Scrip
                 .collect(),
         );
     }
+    let steps = steps::read(reader.catalog, tail);
+    reader.settings.extend(
+        steps
+            .iter()
+            .flat_map(|step| &step.options.given)
+            .map(|given| Setting {
+                name: given.name,
+                span: given.span,
+                standing: Standing::Used,
+            }),
+    );
     Ok(Script {
         parts,
         foreign: System::lines_of(lines).map(|(system, own)| translated(reader, system, &own)),
         body: body(lines.iter().map(|line| line.text)),
+        steps: some(steps),
+        text: Some(String::from_iter(lines.iter().flat_map(|line| [line.text, "\n"])).into()),
     })
+}
+
+/// What `sbatch` makes of `--wrap`.
+pub fn wrapped(reader: &Reader, wrap: Option<&Field>, keeps_text: bool) -> Script {
+    let command = wrap.map_or("", |field| field.value.as_str());
+    Script {
+        body: body([command].into_iter()),
+        steps: wrap.and_then(|wrap| some(steps::read_wrapped(reader.catalog, wrap))),
+        text: keeps_text.then(|| format!("#!/bin/sh\n\n{command}\n").into()),
+        ..Script::default()
+    }
+}
+
+fn some(steps: Vec<JobStep>) -> Option<Rc<[JobStep]>> {
+    (!steps.is_empty()).then(|| steps.into())
 }
 
 fn translated(

@@ -11,6 +11,7 @@ pub mod partitions;
 mod power;
 pub mod records;
 mod shape;
+pub mod site_script;
 mod topology;
 mod topology_yaml;
 
@@ -115,6 +116,7 @@ pub fn read(reader: &mut Reader, sections: &Sections) -> Config {
         }
     }
     general::read(reader, &settings, &mut config);
+    config.site_script = site_script::read(reader, sections, &settings);
     nodes::read(reader, &described, &mut config);
     partitions::read(reader, &described, &settings, &mut config);
     power::read(reader, &settings, &mut config);

@@ -129,6 +129,9 @@ fn parameter(flag: &Field, config: &mut Config) -> Parsed<()> {
     let (value, power) = (flag.value.as_str(), &mut config.power);
     match flag.name {
         "idle_on_node_suspend" => power.idle_on_node_suspend = true,
+        "enable_expedited_requeue" => config.jobs.enable_expedited_requeue = true,
+        "enable_stepmgr" => config.jobs.enable_stepmgr = true,
+        "user_resv_delete" => config.jobs.user_resv_delete = true,
         "max_powered_nodes" => power.max_powered_nodes = Some(number(value)?),
         "power_save_interval" => power.interval = seconds(value)?.max(Duration(1)),
         "node_reg_mem_percent" => config.least_memory_percent = Some(decimal(value)?),

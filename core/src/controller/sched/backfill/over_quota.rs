@@ -17,6 +17,7 @@ pub fn are_checked_alike(first: &Job, next: &Job) -> bool {
             name: _,
             span: _,
             options: _,
+            script_runs: _,
             stated: _,
             body: _,
             dependencies: _,

@@ -3,7 +3,7 @@
 use alloc::format;
 use alloc::string::ToString;
 
-use crate::explain::sentences::{Cause, FixHint, Scene};
+use crate::explain::sentences::{Cause, FixHint, Scene, site_script};
 use crate::explain::words;
 use crate::model::ids::JobId;
 use crate::model::obstacle::life::RequestFault as Fault;
@@ -47,6 +47,7 @@ pub fn describe(fault: &Fault, scene: &Scene) -> Cause {
                 .at(scene.option(JobOption::Array))
                 .at(scene.setting("max_array_tasks"));
         }
+        Fault::SiteScript(run) => return site_script::refusal(run, scene),
         Fault::ForgottenDependency(id) => return forgotten(*id, scene),
         Fault::HetWithoutBackfill => {
             let at = scene.setting("SchedulerType");
