@@ -6,7 +6,7 @@ mod publishing;
 use alloc::format;
 use alloc::string::String;
 
-pub use crate::app::Printed;
+pub use crate::app::{Printed, Shrunk};
 pub use crate::import::Assumption;
 pub use crate::import::{GATHER_COMMAND, HISTORY_COMMAND, Imported, import};
 pub use crate::judge::comparison::{Comparison, MovedJob, Parting};
@@ -47,6 +47,15 @@ pub fn expand(scenario: &str) -> Printed {
 /// The question is asked after `line`, or else at the end.
 pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Result<Answer, String> {
     app::why(scenario, job, line, &mut drop)
+}
+
+/// The smallest scenario that it finds in which a job has the same reason, cause and verdict.
+///
+/// `job` and `line` are as for [`why`]. The job must wait, or have been refused.
+pub fn shrink(scenario: &str, job: &str, line: Option<u32>) -> Result<Shrunk, String> {
+    let mut shrink = app::Shrink::new(scenario, job, line)?;
+    while shrink.work() {}
+    Ok(shrink.best())
 }
 
 /// The whole queue: the waiting jobs by cause, what holds up the most, and what stands idle.

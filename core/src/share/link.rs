@@ -29,6 +29,8 @@ pub struct Link {
     pub filter: Vec<String>,
     /// The scenario that this one is compared with.
     pub pinned: Option<String>,
+    /// The panels of the view for a projector, with commas.
+    pub projector: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -76,6 +78,7 @@ impl Link {
             ("step", &self.step),
             ("job", &self.job),
             ("view", &self.view),
+            ("projector", &self.projector),
         ] {
             if let Some(value) = value {
                 fields.append_pair(key, value);
@@ -114,6 +117,7 @@ impl Link {
                 "step" => link.step = Some(value.into_owned()),
                 "job" => link.job = Some(value.into_owned()),
                 "view" => link.view = Some(value.into_owned()),
+                "projector" => link.projector = Some(value.into_owned()),
                 "filter" => link.filter.push(value.into_owned()),
                 "pinned" => link.pinned = Some(unpack(&value)?),
                 "text" if value.len() > LARGEST_SCENARIO => return Err(LinkError::TooLarge),
@@ -173,6 +177,7 @@ mod tests {
     fn comparison() -> Link {
         Link {
             view: Some("compare".into()),
+            projector: Some("why,timeline".into()),
             filter: ["user:é".into(), "node:n[1,2]".into()].into(),
             pinned: Some(SCENARIO.replace("CPUs=4", "CPUs=8")),
             ..sample()

@@ -19,6 +19,30 @@ pub struct Timeline {
     /// that jobs without a bar hold.
     pub crowd: Vec<Vec<u8>>,
     pub extent: Extent,
+    /// Of the job in focus.
+    pub shape: Option<JobShape>,
+}
+
+/// What dragging a job's bar changes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct JobShape {
+    pub job: JobName,
+    pub limit: Option<Seconds>,
+    pub width: u32,
+    /// What the width counts: "node", "task" or "CPU".
+    pub unit: String,
+    /// How many of those fill a node.
+    pub per_node: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Reshape {
+    Limit(Seconds),
+    Width(u32),
+    /// By one step, or else shorter.
+    Longer(bool),
+    /// By one, or else narrower.
+    Wider(bool),
 }
 
 /// How much of the schedule a timeline shows.

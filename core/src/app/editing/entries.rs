@@ -149,6 +149,16 @@ fn field(kind: EntryKind, key: &str, value: &str) -> String {
     }
 }
 
+/// The changes that give an `sbatch` line these options. `None` for any other line.
+pub(super) fn set_options(
+    statement: Statement,
+    options: &[(JobOption, String)],
+) -> Option<Vec<(Span, String)>> {
+    let written = Written::submitted(&Catalog::load(), statement)?;
+    let changes = options.iter().flat_map(|(option, value)| written.changes(option.name(), value));
+    Some(changes.collect())
+}
+
 /// The first nodes and partitions, and the last jobs.
 fn written<'a>(sections: &Sections<'a>) -> Vec<Written<'a>> {
     let catalog = Catalog::load();

@@ -21,7 +21,7 @@ use crate::syntax::values::{is_any, outside_brackets, split_digits};
 const MOST_ROUNDS: usize = 8;
 
 /// Each old id that changes, with `None` for that of a job that is gone.
-type Renumbering = BTreeMap<u32, Option<u32>>;
+pub type Renumbering = BTreeMap<u32, Option<u32>>;
 
 /// Job ids as a command lists them.
 struct Reference {
@@ -88,7 +88,7 @@ fn submissions(text: &str, is_enough: impl Fn(&History) -> bool) -> Vec<(u32, Op
 }
 
 /// A command that was only about a job that is gone goes too.
-fn renumber(catalog: &Catalog, text: &str, ids: &Renumbering) -> String {
+pub fn renumber(catalog: &Catalog, text: &str, ids: &Renumbering) -> String {
     let (sections, lines) = (Sections::of(text), text.lines().collect::<Vec<_>>());
     let (mut changes, mut dropped) = (Vec::new(), Vec::new());
     for statement in statements(sections.lines("commands"), words::without_comment) {

@@ -113,6 +113,7 @@ pub fn timeline(controller: &Controller, selection: &Selection, focus: &Focus) -
         lanes: lanes.named(config),
         bars,
         crowd: lanes.crowd(config, from..to, crowd),
+        shape: job.and_then(|job| crate::app::shape::of(controller, job)),
         extent: Extent {
             whole,
             period: format!(

@@ -19,6 +19,7 @@ mod progress;
 mod publishing;
 mod queue;
 mod script;
+mod shrink;
 mod sweep;
 mod text;
 
@@ -64,6 +65,8 @@ enum Command {
         #[arg(long, conflicts_with = "json")]
         markdown: bool,
     },
+    /// Print the smallest scenario in which a job has the same reason, cause and verdict
+    Shrink(shrink::ShrinkCommand),
     /// Group the waiting jobs by cause, and show what holds up the most and what stands idle
     Queue(queue::QueueCommand),
     /// Say whether a script would be accepted, what it would get, and when it would start
@@ -82,6 +85,13 @@ enum Command {
         keep_names: bool,
         #[command(flatten)]
         limit: live::TimeLimit,
+    },
+    /// Print a puzzle as a lesson, which leads on to the next of its set
+    Puzzle {
+        /// Any number. The same set has the same puzzles
+        set: u32,
+        #[arg(default_value_t = 1)]
+        number: u32,
     },
     /// Print a shell's script that completes commands and options
     Completions { shell: clap_complete::Shell },
@@ -127,6 +137,8 @@ fn execute(command: Command) -> Result<ExitCode, String> {
                 answer.to_string()
             }
         }
+        Command::Shrink(command) => command.run()?,
+        Command::Puzzle { set, number } => app::puzzle(app::PuzzleId { set, number })?,
         Command::Queue(command) => command.run()?,
         Command::Try(command) => command.run()?,
         Command::Comparing(command) => comparing::execute(command)?,

@@ -7,7 +7,7 @@ use slurmscope::app::{self, Watcher};
 
 const FIRST_AFTER: Duration = Duration::from_secs(1);
 const INTERVAL: Duration = Duration::from_millis(200);
-const CLEAR_LINE: &str = "\r\x1b[K";
+pub const CLEAR_LINE: &str = "\r\x1b[K";
 
 pub fn shown<T>(work: impl FnOnce(Watcher) -> T) -> T {
     let is_terminal = io::stderr().is_terminal();

@@ -10,6 +10,7 @@ mod groups;
 mod holdups;
 mod idle;
 mod passes;
+pub mod symptom;
 mod text;
 mod trial;
 mod trials;
@@ -22,7 +23,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use self::cause::WaitCause;
+pub use self::cause::{Lack, PartitionBar, WaitCause};
 use self::findings::Findings;
 use self::passes::NextPasses;
 use self::trials::Trials;

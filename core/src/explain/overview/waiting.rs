@@ -43,6 +43,11 @@ impl PassObstacles {
             obstacles.collect()
         }))
     }
+
+    /// The main pass's, then backfill's.
+    pub fn against(&self, job: JobId, partition: PartitionId) -> [Option<&PassObstacle>; 2] {
+        self.0.each_ref().map(|of| of.get(&(job, partition)))
+    }
 }
 
 impl WaitingJob {
@@ -85,10 +90,7 @@ impl WaitingJob {
         };
         (waiting.cause, waiting.is_closed) = (best.cause.clone(), best.is_closed);
         if best.fits {
-            let [main, backfill] = obstacles
-                .0
-                .each_ref()
-                .map(|of| of.get(&(job.id, best.partition)));
+            let [main, backfill] = obstacles.against(job.id, best.partition);
             waiting.queue_behind(main, backfill, || {
                 then.passes.kept_from(job.id, &best.nodes.passing)
             });

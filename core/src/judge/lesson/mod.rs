@@ -43,6 +43,16 @@ pub struct Lesson {
     pub solved: String,
     /// What is wrong with the way that the lesson is written.
     pub faults: Vec<String>,
+    /// A puzzle has no challenge, and leads to the next of its set.
+    pub puzzle: Option<PuzzleId>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PuzzleId {
+    /// The seed.
+    pub set: u32,
+    /// From 1.
+    pub number: u32,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -170,7 +180,9 @@ impl Lesson {
             .into_iter()
             .flatten();
         faults.extend(unproved.map(|failure| format!("The prediction's proof fails. {failure}")));
-        if self.judge(&self.scenario).passes() {
+        if self.puzzle.is_some() {
+            return faults;
+        } else if self.judge(&self.scenario).passes() {
             faults.push("The challenge is already met as given.".into());
         }
         match fair_play::additions(self, &self.solved) {

@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
-use super::{Goal, Lesson, lesson_key};
+use super::{Goal, Lesson, PuzzleId, lesson_key};
 use crate::import;
 use crate::model::command::Action;
 use crate::model::scenario::Scenario;
@@ -53,7 +53,8 @@ impl Lesson {
             (!lesson.editable.is_empty(), "an `Edit:`"),
             (!lesson.goals.is_empty(), "a `Goal:`"),
         ];
-        let missing = needed.into_iter().filter(|(there, _)| !there);
+        let needed = needed.into_iter().take(if lesson.puzzle.is_some() { 3 } else { 6 });
+        let missing = needed.filter(|(there, _)| !there);
         lesson
             .faults
             .extend(missing.map(|(_, what)| format!("The lesson needs {what}.")));
@@ -87,6 +88,12 @@ impl Lesson {
                     text: text.trim().into(),
                     claims: claims.trim().into(),
                 });
+            }
+            "puzzle" => {
+                let numbers = value.split_once(' ');
+                let numbers = numbers.and_then(|(set, number)| set.parse().ok().zip(number.trim().parse().ok()));
+                let (set, number) = numbers.ok_or("write `Puzzle: SET NUMBER`")?;
+                self.puzzle = Some(PuzzleId { set, number });
             }
             "hint" => self.hints.push(value),
             "solution" => self.solution = value,

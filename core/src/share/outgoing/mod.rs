@@ -118,6 +118,7 @@ impl Outgoing {
             step,
             job,
             view: link.view.clone(),
+            projector: link.projector.clone(),
             pinned: copies.pop().map(|pinned| pinned.text),
             scenario: own.text,
         };
