@@ -7,8 +7,8 @@ import { readFileSync, readdirSync } from "node:fs";
  * @typedef {{ name: string, folder: string, items: Exhibit[] }} Room
  */
 
-/** The lessons after this one are about running a cluster. */
-const LAST_FOR_USERS = 11;
+/** The lessons after these are about running a cluster, and then about what else a site has. */
+const [LAST_FOR_USERS, LAST_FOR_ADMINISTRATORS] = [11, 19];
 
 /**
  * What people call the trouble that a case's job is in.
@@ -46,7 +46,8 @@ export function library() {
   const rooms = JSON.parse(read("gallery.json"));
   return [
     { name: "For those who submit jobs", has_lessons: true, items: lessons.slice(0, LAST_FOR_USERS) },
-    { name: "For administrators", has_lessons: true, items: lessons.slice(LAST_FOR_USERS) },
+    { name: "For administrators", has_lessons: true, items: lessons.slice(LAST_FOR_USERS, LAST_FOR_ADMINISTRATORS) },
+    { name: "Further on", has_lessons: true, items: lessons.slice(LAST_FOR_ADMINISTRATORS) },
     ...rooms.map(({ name, folder, items }) => ({ name, has_lessons: false, items: items.map((item) => exhibit(folder, item)) })),
   ];
 }

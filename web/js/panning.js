@@ -105,6 +105,8 @@ export function watchPanning(element, move) {
     "keydown",
     (event) => {
       if (!(event.key in KEYS) || event.ctrlKey || event.metaKey || event.altKey) return;
+      // Those change the chosen job.
+      if (event.shiftKey && event.key.startsWith("Arrow")) return;
       event.preventDefault();
       move(KEYS[event.key]);
     },

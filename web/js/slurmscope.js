@@ -4,6 +4,7 @@ import { copy } from "./clipboard.js";
 import { Connection } from "./connection.js";
 import { LazyEditor } from "./editor-preview.js";
 import { download, readFiles } from "./files.js";
+import { watchGrips } from "./grips.js";
 import { fetchOpening } from "./opening.js";
 import { watchPanning } from "./panning.js";
 import { Shelf } from "./shelf.js";
@@ -40,6 +41,7 @@ const platform = {
   /** @param {(news: object) => void} onNews */
   openShelf: (onNews) => new Shelf(onNews),
   copy,
+  watchGrips,
   watchPanning,
 
   /**

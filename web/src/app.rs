@@ -6,7 +6,7 @@ use std::rc::{Rc, Weak};
 
 use gloo::events::{EventListener, EventListenerOptions};
 use gloo::timers::callback::Timeout;
-use slurmscope::app::without_tips;
+use slurmscope::app::{PuzzleId, without_tips};
 use slurmscope_engine::protocol::Edit;
 use wasm_bindgen::{JsCast, JsValue, UnwrapThrowExt};
 use yew::prelude::*;
@@ -176,6 +176,11 @@ impl Runtime {
             Effect::DrawWorkload => {
                 let seed = getrandom::u32().unwrap_throw() % 1_000_000;
                 self.send.emit(Action::Edit(Edit::Workload(seed)));
+            }
+            Effect::DrawPuzzles => {
+                let set = getrandom::u32().unwrap_throw() % 100_000;
+                let first = PuzzleId { set, number: 1 };
+                self.send.emit(Action::Edit(Edit::OpenPuzzle(first)));
             }
             // Only an app that is the whole page may touch its storage and its address.
             _ if !options.page => {}

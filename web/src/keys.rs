@@ -1,7 +1,7 @@
-//! The keys that work all over the page: stepping, searching, undo and redo, and pasting.
+//! The keys that work all over the page: stepping, reshaping a job, searching, undo and redo, and pasting.
 
 use js_sys::Reflect;
-use slurmscope::app::{Depth, Direction};
+use slurmscope::app::{Depth, Direction, Reshape};
 use wasm_bindgen::JsCast;
 use web_sys::{DataTransfer, Element, Event, KeyboardEvent};
 
@@ -26,7 +26,8 @@ pub fn action(event: &KeyboardEvent) -> Option<Action> {
     let action = if event.ctrl_key() || event.meta_key() {
         history_key(event, &key)?
     } else {
-        stepping_key(&key).filter(|_| within(event, KEY_USERS).is_none())?
+        let reshaping = reshaping_key(&key).filter(|_| event.shift_key());
+        (reshaping.or_else(|| stepping_key(&key))).filter(|_| within(event, KEY_USERS).is_none())?
     };
     event.prevent_default();
     Some(action)
@@ -45,6 +46,15 @@ fn history_key(event: &KeyboardEvent, key: &str) -> Option<Action> {
         "z" | "y" => Some(Action::Redo),
         _ => None,
     }
+}
+
+/// With Shift, the arrows move the right and the lower edge of the chosen job's bar.
+fn reshaping_key(key: &str) -> Option<Action> {
+    Some(Action::Reshape(match key {
+        "arrowright" | "arrowleft" => Reshape::Longer(key == "arrowright"),
+        "arrowdown" | "arrowup" => Reshape::Wider(key == "arrowdown"),
+        _ => return None,
+    }))
 }
 
 fn stepping_key(key: &str) -> Option<Action> {

@@ -10,6 +10,8 @@ use super::{frame, outline, progress, reading, startup};
 use crate::explain::evidence::Paste;
 use crate::explain::fixes::RemedySearch;
 use crate::explain::steps::Stepper;
+use crate::explain::target::QuestionTarget;
+use crate::model::job::Job;
 use crate::view::*;
 
 /// A slice of work, in ticks times nodes.
@@ -132,6 +134,18 @@ impl Session {
         let controller = player.controller();
         Ok(controller.jobs.pending().len() <= SHORT_QUEUE
             && controller.config.nodes.len() <= SMALL_CLUSTER)
+    }
+
+    /// Whether the subject is a job that waits or was refused, in a cluster that can be replayed.
+    pub fn can_shrink(&mut self, at: &Address, subject: &Subject) -> bool {
+        let position = self.stepper.locate(at);
+        let player = self.stepper.player(position);
+        let controller = player.controller();
+        !controller.config.nodes.is_empty()
+            && match QuestionTarget::find(&self.stepper.history, &player, subject) {
+                Ok(QuestionTarget::Job(label)) => controller.jobs.find(label).is_some_and(Job::is_pending),
+                target => matches!(target, Ok(QuestionTarget::Refusal(_))),
+            }
     }
 
     /// The answer without its fixes, or why there is none, as for a job that is not yet submitted.

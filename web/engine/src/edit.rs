@@ -3,20 +3,22 @@
 use slurmscope::api::with_release;
 use slurmscope::app::sweep;
 use slurmscope::app::{
-    Lesson, Remedy, Subject, append_commands, apply_form, correct, enter, remove_entry,
+    Address, Lesson, Remedy, Subject, append_commands, apply_form, correct, enter, puzzle, remove_entry, reshape,
     run_one_more_minute, sections, set_release,
 };
 
 use crate::importing;
 use crate::protocol::{Bookmark, Cause, Edit, Origin, Unedited};
+use crate::shrinking::Smallest;
 
 const RANDOM_JOBS: u32 = 200;
 
-/// `fixes` are those that have been tried on `current`.
+/// `fixes` and `smallest` have been found for `current`.
 pub fn apply(
     edit: Edit,
     current: &Bookmark,
     fixes: &[Remedy],
+    smallest: Option<&Smallest>,
 ) -> Result<(Bookmark, Cause), Unedited> {
     let (text, subject) = (current.text.as_str(), current.subject.as_ref());
     // Line numbers move, so an edit shows the end. One that may renumber jobs also chooses anew.
@@ -48,7 +50,7 @@ pub fn apply(
         Edit::Enter { user, typed } => {
             let (longer, line) = enter(text, &user, &typed).map_err(Unedited::Aside)?;
             let command = longer.lines().nth(line as usize - 1).unwrap_or_default();
-            let (mut bookmark, cause) = apply(Edit::Append(command.to_owned()), current, fixes)?;
+            let (mut bookmark, cause) = apply(Edit::Append(command.to_owned()), current, fixes, None)?;
             // A lesson may put the command on another line.
             if bookmark.text == longer && command.contains("sbatch") {
                 bookmark.subject = Some(job_of_line(line));
@@ -81,6 +83,20 @@ pub fn apply(
             end(sweep::with_settings(&text, &settings)?, None),
             Cause::Changed,
         ),
+        Edit::Reshape(job, change) => {
+            let (text, sentence) = reshape(text, &job, change)?;
+            // No line moves, so the step stays.
+            let bookmark = Bookmark {
+                at: Address::after_line(current.at.line),
+                ..end(text, Some(&Subject::Job(job)))
+            };
+            (bookmark, Cause::Reshaped(sentence))
+        }
+        Edit::OpenPuzzle(id) => (opened(Bookmark::new(puzzle(id)?, Origin::Own)), Cause::Opened),
+        Edit::OpenSmallest { rename, as_lesson } => {
+            let smallest = smallest.ok_or("the scenario has changed meanwhile")?;
+            smallest.opened(rename, as_lesson)?
+        }
         Edit::Workload(seed) => {
             let lines = format!("workload Seed={seed} Jobs={RANDOM_JOBS}\nrun");
             (end(append_commands(text, &lines), None), Cause::Changed)

@@ -10,9 +10,10 @@ use slurmscope::app::{
 
 use crate::comparing::Pinned;
 use crate::protocol::{
-    Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, View,
+    Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, Shrinking, View,
 };
 use crate::replay::Replay;
+use crate::shrinking::Smallest;
 use crate::sweeping::Sweeping;
 use crate::{document, edit, scene, sharing};
 
@@ -26,6 +27,7 @@ pub struct Host {
     phase: Phase,
     pinned: Option<Pinned>,
     sweeping: Sweeping,
+    smallest: Option<Smallest>,
     /// What the link that is being opened asks about.
     linked: Option<Subject>,
     /// What the search box has asked, until it is answered.
@@ -50,6 +52,7 @@ impl Host {
             phase: Phase::Idle,
             pinned: None,
             sweeping: Sweeping::default(),
+            smallest: None,
             linked: None,
             sought: None,
         }
@@ -107,6 +110,21 @@ impl Host {
                 }
             }
             Request::Stop => self.stop(),
+            Request::Shrink(false) => self.smallest = None,
+            Request::Shrink(true) => {
+                let shown = self.replay().and_then(|replay| replay.shown.as_ref());
+                let begun = Smallest::new(&self.wanted.text, shown);
+                let news = begun.as_ref().map_err(String::clone);
+                self.respond(Response::Shrinking(news.map_or_else(Shrinking::Impossible, Smallest::news)));
+                self.smallest = begun.ok();
+            }
+            Request::StopShrinking => {
+                if let Some(smallest) = &mut self.smallest {
+                    smallest.stop();
+                    let news = smallest.news();
+                    self.respond(Response::Shrinking(news));
+                }
+            }
             Request::Export(export) => {
                 let unready = || Response::Refused("the run has not ended yet".to_owned());
                 self.respond(self.export(export).unwrap_or_else(unready));
@@ -131,7 +149,7 @@ impl Host {
     }
 
     fn open(&mut self, bookmark: Bookmark) {
-        (self.wanted, self.phase) = (bookmark, Phase::Unread);
+        (self.wanted, self.phase, self.smallest) = (bookmark, Phase::Unread, None);
         self.steps.clear();
         self.pinned.iter_mut().for_each(Pinned::outdate);
     }
@@ -149,7 +167,7 @@ impl Host {
 
     fn edit(&mut self, edit: Edit) {
         let fixes = self.answer().map_or(&[][..], |answer| &answer.remedies);
-        match edit::apply(edit, &self.wanted, fixes) {
+        match edit::apply(edit, &self.wanted, fixes, self.smallest.as_ref()) {
             Ok((bookmark, cause)) => {
                 if cause != Cause::Ticked {
                     self.view.window = None;
@@ -191,16 +209,23 @@ impl Host {
     fn outgoing(&self, rename: bool) -> Outgoing {
         let shown = self.replay().and_then(|replay| replay.shown.as_ref());
         let pinned = self.pinned.as_ref().map(|pinned| pinned.text.as_str());
-        Outgoing::of(
-            &sharing::link(&self.wanted, shown, &self.view, pinned),
-            rename,
-        )
+        let mut link = match self.found_smallest() {
+            Some(smallest) => smallest.link(),
+            None => sharing::link(&self.wanted, shown, &self.view, pinned),
+        };
+        let panels = &self.view.projector;
+        link.projector = (!panels.is_empty()).then(|| panels.join(","));
+        Outgoing::of(&link, rename)
+    }
+
+    fn found_smallest(&self) -> Option<&Smallest> {
+        self.smallest.as_ref().filter(|smallest| smallest.is_over())
     }
 
     fn export(&self, export: Export) -> Option<Response> {
         let (name, text) = match export {
             Export::Link { rename } => {
-                let shared = sharing::shared(&self.outgoing(rename), rename);
+                let shared = sharing::shared(&self.outgoing(rename), rename, self.found_smallest().is_some());
                 return Some(Response::Link(Box::new(shared)));
             }
             Export::Scenario { rename } => (
@@ -248,6 +273,7 @@ impl Host {
         let awaits_pinned = self.awaits_pinned();
         let is_measuring = self.view.board == Board::Comparison
             && self.pinned.iter().any(|pinned| pinned.is_measuring);
+        let shrinking = self.smallest.as_mut().filter(|smallest| !smallest.is_over());
         let response = match &mut self.phase {
             Phase::Unread => {
                 let session = Session::new(&self.wanted.text);
@@ -283,6 +309,10 @@ impl Host {
                 let matches = replay.session.search(&self.wanted.at, &typed);
                 Response::Found(typed, matches)
             }),
+            Phase::Played(_) if shrinking.is_some() => shrinking.and_then(|smallest| {
+                smallest.work();
+                smallest.is_over().then(|| Response::Shrinking(smallest.news()))
+            }),
             Phase::Played(replay) if replay.review_is_due => {
                 replay.review_is_due = false;
                 document::review(&self.wanted).map(Response::Reviewed)
@@ -309,6 +339,9 @@ impl Host {
 
     /// Tells the page how far a long run has come.
     pub fn report(&self) {
+        if let Some(smallest) = self.smallest.as_ref().filter(|smallest| !smallest.is_over()) {
+            self.respond(Response::Shrinking(smallest.news()));
+        }
         let progress = match (&self.phase, &self.pinned) {
             (Phase::Playing(_, progress), _) => progress,
             (Phase::Played(_), Some(pinned)) if self.awaits_pinned() => &pinned.progress,

@@ -11,6 +11,7 @@ pub mod protocol;
 mod replay;
 mod scene;
 mod sharing;
+mod shrinking;
 mod sweeping;
 
 pub use host::Host;

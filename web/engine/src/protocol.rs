@@ -5,7 +5,7 @@ use slurmscope::api::{Comparison, LintReport, Reproduction};
 use slurmscope::app::sweep::{RunResult, SweepResults, SweptSetting};
 use slurmscope::app::{
     Address, Answer, Aside, Assumption, Chart, Colouring, CommandEntry, Correction, Depth,
-    Diagnostic, Direction, Entry, Extent, Filter, Help, Lengths, Lesson, MapSummary, Matches,
+    Diagnostic, Direction, Entry, Extent, Filter, Help, JobName, JobShape, PuzzleId, Reshape, ShrinkProgress, Lengths, Lesson, MapSummary, Matches,
     Omission, Order, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Verdict,
 };
 
@@ -35,6 +35,10 @@ pub enum Request {
     /// Stops playing, and shows what has been played.
     Stop,
     Export(Export),
+    /// Looks for the smallest case of the answer on screen, which is then what links hold, or forgets it.
+    Shrink(bool),
+    /// Makes do with the best so far.
+    StopShrinking,
     /// Help for the editor at a line and a UTF-16 column.
     Assist {
         id: u32,
@@ -79,6 +83,13 @@ pub enum Edit {
     Workload(u32),
     /// The text with each of these settings at its first value.
     Set(String, Vec<SweptSetting>),
+    /// Changes a job's time limit or width.
+    Reshape(JobName, Reshape),
+    OpenPuzzle(PuzzleId),
+    OpenSmallest {
+        rename: bool,
+        as_lesson: bool,
+    },
 }
 
 /// A name and a text. A paste has no name.
@@ -196,6 +207,8 @@ pub struct View {
     pub first_row: u32,
     pub colouring: Option<Colouring>,
     pub by_switch: Option<bool>,
+    /// The panels of the view for a projector. None in the usual view.
+    pub projector: Vec<String>,
 }
 
 /// A set of figures that are shown together.
@@ -258,6 +271,7 @@ pub enum Response {
     /// With no results yet, or why there will be none.
     SweepPlanned(Result<SweepResults, String>),
     SweepPlayed(Box<RunResult>),
+    Shrinking(Shrinking),
     Link(Box<Shared>),
     File {
         name: String,
@@ -274,6 +288,14 @@ pub enum Response {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Shrinking {
+    /// It has no figures until the whole scenario has been played.
+    UnderWay(Option<ShrinkProgress>),
+    Over(ShrinkProgress),
+    Impossible(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Review {
     Attempt(Verdict),
     /// What the lesson's author should mend.
@@ -285,8 +307,11 @@ pub enum Review {
 pub enum Cause {
     /// From the gallery, a lesson or a file.
     Opened,
-    /// With the link's view, its filter and its pinned run.
-    Linked(Board, Filter, Option<String>),
+    /// With the link's view and its pinned run.
+    Linked(Box<View>, Option<String>),
+    Shrunk,
+    /// With what the job now asks for, as a sentence.
+    Reshaped(String),
     Imported(Imported),
     Changed,
     Fixed,
@@ -301,6 +326,7 @@ pub struct Shared {
     pub fragment: Result<String, String>,
     pub too_long_for_chat: bool,
     pub is_renamed: bool,
+    pub is_smallest: bool,
     pub scenario: Preview,
     pub pinned: Option<Preview>,
     pub left_out: Vec<Omission>,
@@ -366,6 +392,8 @@ pub struct Scene {
     pub subject: Option<Subject>,
     /// Or why there is none.
     pub reply: Result<Reply, String>,
+    /// The subject is a job that waits or was refused.
+    pub can_shrink: bool,
     pub figures: Figures,
 }
 
@@ -420,6 +448,7 @@ pub struct DrawnTimeline {
     pub svg: String,
     pub window: (Seconds, Seconds),
     pub extent: Extent,
+    pub shape: Option<JobShape>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

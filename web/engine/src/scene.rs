@@ -77,6 +77,7 @@ pub fn drawn(timeline: Timeline, focus: &Focus, width: u32) -> DrawnTimeline {
         svg: timeline_svg(&timeline, focus, width),
         window: (timeline.from, timeline.to),
         extent: timeline.extent,
+        shape: timeline.shape,
     }
 }
 
@@ -170,6 +171,7 @@ pub fn scene(
         now: frame.now,
         clock: frame.clock,
         turn: frame.turn,
+        can_shrink: (subject.as_ref()).is_some_and(|subject| session.can_shrink(at, subject)),
         subject,
         reply: answer.map(Reply::from),
         figures,

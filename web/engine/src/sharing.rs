@@ -42,7 +42,7 @@ pub fn link(
     link
 }
 
-pub fn shared(outgoing: &Outgoing, is_renamed: bool) -> Shared {
+pub fn shared(outgoing: &Outgoing, is_renamed: bool, is_smallest: bool) -> Shared {
     let fragment = outgoing.fragment().map_err(|error| error.to_string());
     let link = outgoing.link();
     Shared {
@@ -50,6 +50,7 @@ pub fn shared(outgoing: &Outgoing, is_renamed: bool) -> Shared {
             .is_ok_and(|fragment| fragment.len() > Link::LONGEST_FOR_CHAT),
         fragment,
         is_renamed,
+        is_smallest,
         scenario: preview(&link.scenario),
         pinned: link.pinned.as_deref().map(preview),
         left_out: outgoing.left_out().collect(),
@@ -67,11 +68,13 @@ fn preview(text: &str) -> Preview {
 
 pub fn open(address: &str) -> Result<(Bookmark, Cause), String> {
     let link = Link::parse(address).map_err(|error| error.to_string())?;
+    let panels = link.projector.iter().flat_map(|panels| panels.split(','));
+    let mut view = Box::new(View {
+        projector: panels.map(str::to_owned).collect(),
+        ..View::default()
+    });
     if let Some(lesson) = edit::as_lesson(&link.scenario) {
-        return Ok((
-            lesson,
-            Cause::Linked(Board::Schedule, Filter::default(), None),
-        ));
+        return Ok((lesson, Cause::Linked(view, None)));
     }
     let subject = |job: String| match job.strip_prefix("node:") {
         Some(node) => Subject::Node(node.to_owned()),
@@ -82,11 +85,11 @@ pub fn open(address: &str) -> Result<(Bookmark, Cause), String> {
         subject: link.job.map(subject),
         ..Bookmark::new(link.scenario, Origin::Own)
     };
-    let view = VIEWS
+    let named = VIEWS
         .into_iter()
         .find(|(_, name)| link.view.as_deref() == Some(name));
-    let board = view.map_or(Board::Schedule, |(board, _)| board);
+    view.board = named.map_or(Board::Schedule, |(board, _)| board);
     let terms = link.filter.iter().filter_map(|term| Term::parse(term));
-    let filter = terms.fold(Filter::default(), Filter::with);
-    Ok((bookmark, Cause::Linked(board, filter, link.pinned)))
+    view.filter = terms.fold(Filter::default(), Filter::with);
+    Ok((bookmark, Cause::Linked(view, link.pinned)))
 }

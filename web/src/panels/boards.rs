@@ -17,6 +17,7 @@ pub fn view(ui: &Ui) -> Html {
     let state = ui.state;
     let board =
         |board, label| ui.choice(label, state.view.board == board, Action::ShowBoard(board));
+    let is_plain = super::projector::is_on(ui) && state.view.board == Board::Schedule;
     let figures = state.scene.as_ref().map(|scene| match &scene.figures {
         Figures::Schedule(schedule) => {
             let is_large = schedule.timeline.svg.len() + schedule.map.len() > LARGE_FIGURES;
@@ -46,7 +47,7 @@ pub fn view(ui: &Ui) -> Html {
             } else if let Some(caveat) = &state.document.release_caveat {
                 {element("p", "caution", prose(caveat))}
             }
-            <div class="tabs" role="group" aria-label="Figures" hidden={!ui.options.page || !ui.may_edit()}>
+            <div class="tabs" role="group" aria-label="Figures" hidden={!ui.options.page || !ui.may_edit() || is_plain}>
                 {board(Board::Schedule, "Schedule")}
                 {board(Board::Policy, "Priority and limits")}
                 {board(Board::Workload, "Workload")}

@@ -16,6 +16,7 @@ pub fn view(ui: &Ui) -> Html {
         Dialog::Import => ("Bring your cluster", import::view(ui)),
         Dialog::Shelf => ("Shelf", shelf::view(ui)),
         Dialog::Share => ("Share", share::view(ui)),
+        Dialog::Smallest => ("The smallest case", share::view(ui)),
     };
     let on_close = ui
         .send

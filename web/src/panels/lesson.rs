@@ -1,6 +1,6 @@
 //! A lesson as its learner sees it, and as its author does.
 
-use slurmscope::app::{Lesson, Prediction, Verdict};
+use slurmscope::app::{Lesson, Prediction, PuzzleId, Verdict};
 use slurmscope_engine::protocol::{Bookmark, Cause, Edit, Origin, Review};
 use yew::prelude::*;
 
@@ -27,15 +27,18 @@ fn taking(ui: &Ui, lesson: &Lesson) -> Html {
     html! {
         <>
             <div>
-                {element("small", "", "Lesson")}
+                {element("small", "", if lesson.puzzle.is_some() { "Practice" } else { "Lesson" })}
                 {element("h2", "", lesson.title.clone())}
                 {element("p", "", prose(&lesson.introduction))}
             </div>
             {prediction(ui, &lesson.prediction, predicted.then_some(&learned.choice))}
-            {predicted.then(|| challenge(ui, lesson, learned.hints))}
+            {match lesson.puzzle {
+                Some(id) => Some(practice(ui, id, predicted)),
+                None => predicted.then(|| challenge(ui, lesson, learned.hints)),
+            }}
             <div class="ways-out" hidden={!ui.options.page}>
-                {ui.button("link", None, "Adapt this lesson", Action::WriteLesson)}
-                {ui.button("link", None, "Leave the lesson", Action::Edit(Edit::Put(leave, Cause::Changed)))}
+                if lesson.puzzle.is_none() { {ui.button("link", None, "Adapt this lesson", Action::WriteLesson)} }
+                {ui.button("link", None, if lesson.puzzle.is_some() { "Leave the puzzles" } else { "Leave the lesson" }, Action::Edit(Edit::Put(leave, Cause::Changed)))}
             </div>
         </>
     }
@@ -72,6 +75,20 @@ fn prediction(ui: &Ui, prediction: &Prediction, chosen: Option<&String>) -> Html
             {element("p", "question", prose(&prediction.question))}
             <div class="choices" role="group" aria-label="Your prediction">{for prediction.choices.iter().map(choice)}</div>
             <p role="status">{outcome}</p>
+        </div>
+    }
+}
+
+fn practice(ui: &Ui, PuzzleId { set, number }: PuzzleId, is_answered: bool) -> Html {
+    let ending = format!(" of set {set}");
+    let answered = (ui.state.learning.iter()).filter(|learned| learned.title.ends_with(&ending));
+    let (all, right) = (answered.clone().count(), answered.filter(|learned| learned.solved).count());
+    let number = number.wrapping_add(1);
+    let next = Action::Edit(Edit::OpenPuzzle(PuzzleId { set, number }));
+    html! {
+        <div class="practice">
+            {ui.button(if is_answered { "primary" } else { "" }, None, "Another puzzle", next)}
+            if all > 0 { {element("small", "", format!("{right} of {all} right in this set"))} }
         </div>
     }
 }

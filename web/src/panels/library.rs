@@ -4,7 +4,7 @@ use yew::prelude::*;
 
 use super::{Ui, element, prose, sentence};
 use crate::library::{self, Collection, Item};
-use crate::state::{Action, Dialog};
+use crate::state::{Action, Dialog, Effect};
 use crate::widgets::Icon;
 
 pub fn open(item: &Item) -> Action {
@@ -25,6 +25,7 @@ pub fn lessons(ui: &Ui) -> Html {
             <p>{"Predict what a pass will do, then put a scenario right. Your progress is kept in this browser."}</p>
             {listing(ui, true, "")}
             <div class="buttons">
+                {ui.button("primary", Some(Icon::Play), "Practise with puzzles", Action::Perform(Effect::DrawPuzzles))}
                 {ui.button("", Some(Icon::Plus), "Write a lesson from this scenario", Action::WriteLesson)}
                 if !ui.state.learning.is_empty() { {ui.button("quiet", None, "Forget my progress", Action::ForgetLearning)} }
             </div>

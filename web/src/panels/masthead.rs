@@ -27,6 +27,7 @@ pub fn view(ui: &Ui) -> Html {
                 {ui.button("quiet", Some(Icon::Book), "Gallery", open(Dialog::Gallery(String::new())))}
                 {ui.button("quiet", Some(Icon::Upload), "Your cluster", open(Dialog::Import))}
                 {ui.button("quiet", Some(Icon::Shelf), "Shelf", open(Dialog::Shelf))}
+                {super::projector::button(ui)}
                 {ui.icon_button(icon, label, Some(Action::NextTheme))}
                 {ui.button("primary", Some(Icon::Link), "Share", open(Dialog::Share))}
             </div>

@@ -13,12 +13,14 @@ mod lists;
 mod map;
 mod masthead;
 mod policy;
+mod projector;
 mod queue;
 mod reproduction;
 mod search;
 mod settings;
 mod share;
 mod shelf;
+mod smallest;
 mod stepper;
 mod story;
 mod sweep;
@@ -55,11 +57,13 @@ pub struct Ui<'a> {
 
 pub fn app(ui: &Ui) -> Html {
     let (send, page) = (ui.send.clone(), ui.options.page);
+    let (is_projected, is_editable) = (projector::is_on(ui), ui.options.editable);
     // The whole page listens on its window, so that its keys work before anything has the focus.
     let key = (!page).then(|| {
         Callback::from(move |event| {
             keys::action(&event)
                 .into_iter()
+                .filter(|action| is_editable || !matches!(action, Action::Reshape(_)))
                 .for_each(|action| send.emit(action))
         })
     });
@@ -68,13 +72,17 @@ pub fn app(ui: &Ui) -> Html {
         && ui.state.failure.is_none();
     let class = classes!(
         "app",
-        if page { "page" } else { "demo" },
+        match (page, is_projected) {
+            (_, true) => "projector",
+            (true, _) => "page",
+            _ => "demo",
+        },
         comparing.then_some("comparing")
     );
     html! {
         <div {class} data-theme={ui.state.theme.name()} onkeydown={key}
             ondragover={page.then(|| on_drag(ui))} ondrop={page.then(|| on_drop(ui))}>
-            {part(page, masthead::view, ui)}
+            {part(page, if is_projected { projector::bar } else { masthead::view }, ui)}
             {workspace(ui, comparing)}
             {part(!page, masthead::credit, ui)}
             {dialogs::view(ui)}
@@ -125,7 +133,7 @@ fn workspace(ui: &Ui, comparing: bool) -> Html {
                 {part(lesson, lesson::view, ui)}
                 {part(why, why::view, ui)}
             </div>
-            {part(boards && ui.options.page, search::view, ui)}
+            {part(boards && ui.options.page && !projector::is_on(ui), search::view, ui)}
             {part(boards, boards::view, ui)}
             {part(ui.shows("editor"), describe::view, ui)}
         </div>
@@ -219,7 +227,11 @@ fn loading(download: Loading) -> Html {
 
 impl Ui<'_> {
     fn shows(&self, panel: &str) -> bool {
-        self.options.panels.iter().any(|shown| shown == panel)
+        let panels = match projector::is_on(self) {
+            true => &self.state.view.projector,
+            false => &self.options.panels,
+        };
+        panels.iter().any(|shown| shown == panel)
     }
 
     fn may_edit(&self) -> bool {

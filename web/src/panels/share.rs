@@ -1,21 +1,29 @@
 //! The dialog for sharing, which shows exactly what will leave.
 
-use slurmscope_engine::protocol::{Export, Preview, Review, Shared};
+use slurmscope_engine::protocol::{Export, Preview, Review, Shared, Shrinking};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::{Ui, element, export, prose, sentence};
+use super::{Ui, element, export, prose, sentence, smallest};
 use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 
 pub fn view(ui: &Ui) -> Html {
     let (state, rename) = (ui.state, ui.state.renames);
-    // One that was made with the other names must not be copied by mistake.
+    if let Some(Shrinking::UnderWay(_)) = state.shrinking {
+        return html! { <div class="share">{smallest::view(ui)}</div> };
+    }
+    let is_smallest = matches!(state.shrinking, Some(Shrinking::Over(_)));
+    // One that was made with other choices must not be copied by mistake.
     let shared = state
         .link
         .as_ref()
-        .filter(|shared| shared.is_renamed == rename);
-    let opening = if state.lesson().is_some() || state.document.is_lesson {
+        .filter(|shared| (shared.is_renamed, shared.is_smallest) == (rename, is_smallest));
+    let opening = if is_smallest {
+        "The link opens the smallest case."
+    } else if state.lesson().is_some_and(|lesson| lesson.puzzle.is_some()) {
+        "The link opens this puzzle, and leads everyone on through the same set."
+    } else if state.lesson().is_some() || state.document.is_lesson {
         "The link opens this lesson at its beginning."
     } else if state.pinned.is_some() {
         "The link opens on this step and view, with the pinned run."
@@ -24,6 +32,7 @@ pub fn view(ui: &Ui) -> Html {
     };
     html! {
         <div class="share">
+            {smallest::view(ui)}
             <p>{opening}{" No server sees it."}</p>
             {faults(ui)}
             <label class="other-names">

@@ -1,12 +1,12 @@
-//! The timeline, and the ways to move along it.
+//! The timeline, and the ways to move along it and to change a job on it.
 
-use slurmscope::app::{Narrowing, Subject};
+use slurmscope::app::{JobShape, Narrowing, Reshape, Subject, duration};
 use slurmscope_engine::protocol::{DrawnTimeline, Schedule};
 use yew::prelude::*;
 
 use super::{Ui, boards, element, panel};
 use crate::state::Action;
-use crate::widgets::{Figure, Icon, Panning};
+use crate::widgets::{Figure, Grips, Icon, Panning};
 
 pub fn view(ui: &Ui, schedule: &Schedule) -> Html {
     let (
@@ -14,6 +14,7 @@ pub fn view(ui: &Ui, schedule: &Schedule) -> Html {
             svg,
             window,
             extent,
+            shape,
         },
         view,
     ) = (&schedule.timeline, &ui.state.view);
@@ -64,11 +65,16 @@ pub fn view(ui: &Ui, schedule: &Schedule) -> Html {
     let back = subject.filter(|_| is_moved).map(|subject| {
         html! { <button class="link" onclick={ui.on(Action::ShowOverview(false))}>{format!("Back to {subject}")}</button> }
     });
+    let shape = shape.as_ref().filter(|_| ui.may_edit());
     let body = html! {
         <>
             <Panning {is_whole} is_guest={!ui.options.page} platform={ui.platform.clone()} send={ui.send.clone()}>
                 <Figure svg={svg.clone()} send={ui.send.clone()} is_timeline=true />
+                if let Some(shape) = shape {
+                    <Grips shape={shape.clone()} scale={(window.1 - window.0, extent.nodes)} platform={ui.platform.clone()} send={ui.send.clone()} />
+                }
             </Panning>
+            {shape.map(|shape| size(ui, shape))}
             if !is_whole || lanes.is_some() || extent.omitted > 0 || back.is_some() {
                 <p class="footnote">
                     {format!("{}. ", extent.period)}{lanes}
@@ -79,4 +85,25 @@ pub fn view(ui: &Ui, schedule: &Schedule) -> Html {
         </>
     };
     panel("timeline", "Timeline", beside, body)
+}
+
+/// What the grips change, for a job without a bar and for those without a mouse.
+fn size(ui: &Ui, shape: &JobShape) -> Html {
+    let dial = |value: String, [less, more]: [&'static str; 2], step: fn(bool) -> Reshape| {
+        html! {
+            <span>
+                {ui.icon_button(Icon::Minus, less, Some(Action::Reshape(step(false))))}
+                {element("b", "", value)}
+                {ui.icon_button(Icon::Plus, more, Some(Action::Reshape(step(true))))}
+            </span>
+        }
+    };
+    let width = format!("{} {}{}", shape.width, shape.unit, if shape.width == 1 { "" } else { "s" });
+    html! {
+        <p class="footnote shape">
+            {format!("Job {} asks for", shape.job)}
+            {dial(width, ["Narrower (Shift+Up)", "Wider (Shift+Down)"], Reshape::Wider)}
+            {shape.limit.map(|limit| dial(duration(limit), ["Shorter (Shift+Left)", "Longer (Shift+Right)"], Reshape::Longer))}
+        </p>
+    }
 }

@@ -66,6 +66,7 @@ fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
                 }
                 {answer.remedies.first().map(|first| first_fix(ui, first))}
                 {next(ui, &answer.next)}
+                {super::smallest::button(ui)}
             </div>
             {layer("causes", "Likely causes, in order", answer.causes.len(), findings(&answer.causes))}
             <div class="layers">

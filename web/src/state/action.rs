@@ -1,7 +1,7 @@
 //! What can happen to the state, and what the state can ask of the world.
 
 use slurmscope::app::{
-    Address, Colouring, Depth, Direction, Entry, Filter, List, Place, Subject, Term,
+    Address, Colouring, Depth, Direction, Entry, Filter, List, Place, Reshape, Subject, Term,
 };
 use slurmscope_engine::protocol::{Board, Bookmark, Destination, Edit, File, Message, Request};
 
@@ -47,6 +47,8 @@ pub enum Action {
 
     /// Whether the shared copy gets other names.
     UseOtherNames(bool),
+    /// Whether what is shared is the smallest case of the answer on screen.
+    Shrink(bool),
 
     Predict(String),
     /// Shows the next hint, and after the last the solution.
@@ -87,6 +89,10 @@ pub enum Action {
     /// The one that was clicked, or else the active one.
     TakeMatch(Option<usize>),
     Resize(u32),
+    /// The panels to show in large type. None for the usual view.
+    Project(Vec<String>),
+    /// Changes the chosen job's time limit or width.
+    Reshape(Reshape),
 
     FoldEditor(bool),
     UseTool(Tool),
@@ -143,4 +149,6 @@ pub enum Effect {
     SavePicture(&'static str, String),
     /// Adds a random workload, from a seed that the browser draws.
     DrawWorkload,
+    /// Opens the first puzzle of a set that the browser draws.
+    DrawPuzzles,
 }

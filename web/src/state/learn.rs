@@ -97,10 +97,16 @@ impl State {
     }
 
     pub(super) fn predict(&mut self, choice: &str) -> Vec<Effect> {
-        let Some(line) = self.lesson().map(|lesson| lesson.prediction.answered_after) else {
+        let Some(Lesson { prediction, puzzle, .. }) = self.lesson() else {
             return Vec::new();
         };
-        let mut effects = self.learn(&|learned| choice.clone_into(&mut learned.choice));
+        let line = prediction.answered_after;
+        let is_right = (prediction.choices.get(prediction.answer)).is_some_and(|right| right == choice);
+        let solves = is_right && puzzle.is_some();
+        let mut effects = self.learn(&|learned| {
+            choice.clone_into(&mut learned.choice);
+            learned.solved |= solves;
+        });
         effects.extend(self.go(Address::after_line(line), Motion::Still));
         effects
     }

@@ -26,7 +26,7 @@ use serde::Deserialize;
 pub use shelf::{Card, News, Order, Sources};
 use slurmscope::app::{Address, Depth, Entry, Place, Progress, Subject};
 use slurmscope_engine::protocol::{
-    Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, Shared, View,
+    Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, Shared, Shrinking, View,
 };
 pub use sweep::{SweepAction, SweepOrder, SweepState};
 pub use tools::{FormOutcome, Prompt};
@@ -67,6 +67,8 @@ pub struct State {
     pub link: Option<Box<Shared>>,
     /// The shared copy gets other names.
     pub renames: bool,
+    /// Set while it is the smallest case that is to be shared.
+    pub shrinking: Option<Shrinking>,
     /// Set during a long run.
     pub progress: Option<Progress>,
     /// Set until the engine has arrived.
@@ -157,6 +159,8 @@ pub enum Dialog {
     Import,
     Shelf,
     Share,
+    /// The same, beginning with the search for the smallest case.
+    Smallest,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -119,7 +119,7 @@ impl State {
         self.scenario.replace(bookmark.text);
         self.split(sections);
         (self.at, self.subject, self.origin) = (bookmark.at, bookmark.subject, bookmark.origin);
-        (self.link, self.reveal) = (None, None);
+        (self.link, self.reveal, self.shrinking) = (None, None, None);
     }
 
     /// A notice's Undo must not take back a later change than the one that it speaks of.

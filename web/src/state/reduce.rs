@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 use std::rc::Rc;
 
-use slurmscope::app::{Address, Direction, Subject};
+use slurmscope::app::{Address, Direction, Reshape, Subject};
 use slurmscope_engine::protocol::{Board, Cause, Destination, Edit, File, Import, Request, View};
 
 use super::queue::Task;
@@ -36,6 +36,7 @@ impl State {
             Action::Inspect(at, subject) => return self.inspect(at, subject),
             Action::Sweep(action) => return self.sweep(action),
             Action::UseOtherNames(rename) => return self.share(rename),
+            Action::Shrink(wanted) => return self.shrink(wanted),
             Action::Predict(choice) => return self.predict(&choice),
             Action::Hint => return self.hint(),
             Action::ForgetLearning => {
@@ -76,6 +77,8 @@ impl State {
             Action::MoveInMatches(direction) => self.move_in_matches(direction),
             Action::TakeMatch(clicked) => return self.take_match(clicked),
             Action::Resize(width) => return self.look(|view| view.width = width),
+            Action::Project(panels) => return self.project(panels),
+            Action::Reshape(change) => return self.reshape(change),
             Action::SaveForm => return self.save_form(),
             Action::TypeCommand(typed) => return self.type_command(typed),
             Action::EnterCommand => return self.enter_command(),
@@ -153,6 +156,20 @@ impl State {
         // A second click must not apply it to the text that the first has fixed.
         match lines.filter(|_| !self.has_unmade_edits()) {
             Some(lines) => self.edit(Edit::Fix { position, lines }),
+            None => Vec::new(),
+        }
+    }
+
+    fn project(&mut self, panels: Vec<String>) -> Vec<Effect> {
+        let mut effects = self.look(|view| view.projector = panels);
+        effects.extend([Effect::ForgetLink, self.remember()]);
+        effects
+    }
+
+    fn reshape(&mut self, change: Reshape) -> Vec<Effect> {
+        let shape = self.schedule().and_then(|schedule| schedule.timeline.shape.as_ref());
+        match shape.filter(|_| self.pause().is_none()) {
+            Some(shape) => self.edit(Edit::Reshape(shape.job.clone(), change)),
             None => Vec::new(),
         }
     }
@@ -292,7 +309,9 @@ impl State {
         (self.dialog, self.motion, self.shelf.renaming) = (dialog, Motion::Still, None);
         match self.dialog {
             Some(Dialog::Lessons | Dialog::Gallery(_)) => self.want_library(),
-            Some(Dialog::Share) => self.begin_sharing(),
+            Some(Dialog::Share) => self.begin_sharing(false),
+            Some(Dialog::Smallest) => self.begin_sharing(true),
+            None if self.shrinking.take().is_some() => vec![Effect::Send(Request::Shrink(false))],
             _ => Vec::new(),
         }
     }
@@ -320,7 +339,7 @@ impl State {
 
     fn fail(&mut self, reason: String) {
         (self.failure, self.progress, self.motion) = (Some(reason), None, Motion::Still);
-        (self.scene, self.loading) = (None, None);
+        (self.scene, self.loading, self.shrinking) = (None, None, None);
         self.notice
             .take_if(|notice| matches!(notice, Notice::Working(_)));
         self.hand_edits_back();

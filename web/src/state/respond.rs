@@ -46,6 +46,7 @@ impl State {
             Response::Found(typed, matches) => return self.take_matches(&typed, matches),
             Response::Suggested(suggestions) => self.prompt.suggestions = suggestions,
             Response::Linted(report) => self.lint.report = Some(report),
+            Response::Shrinking(news) => return self.take_shrinking(news),
             Response::Link(link) => self.link = Some(link),
             Response::Refused(reason) => {
                 (self.notice, self.motion) = (Some(Notice::Problem(reason)), Motion::Still);
@@ -78,8 +79,19 @@ impl State {
         }
         let mut effects = Vec::new();
         match cause {
-            Cause::Linked(board, filter, pinned) => {
-                return self.open_link(bookmark, board, filter, pinned);
+            Cause::Linked(view, pinned) => return self.open_link(bookmark, *view, pinned),
+            Cause::Shrunk => {
+                effects = self.begin(bookmark);
+                self.is_folded = false;
+                if self.scenario.section("lesson").is_some() {
+                    self.file = "lesson".to_owned();
+                }
+                let words = "The smallest case is a scenario of its own.";
+                self.notice = Some(Notice::Offer(words.to_owned(), Offer::GoBack));
+            }
+            Cause::Reshaped(sentence) => {
+                effects = self.change(bookmark, Author::Tool);
+                self.notice = Some(Notice::Offer(sentence, Offer::Undo));
             }
             Cause::Opened => {
                 effects.push(Effect::ForgetLink);

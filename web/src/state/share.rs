@@ -1,18 +1,33 @@
 //! The reducer's part for links: making one, and opening one.
 
-use slurmscope::app::Filter;
-use slurmscope_engine::protocol::{Board, Bookmark, Export, Request};
+use slurmscope_engine::protocol::{Bookmark, Export, Request, Shrinking, View};
 
 use super::{Effect, State};
 
 impl State {
     /// A cluster's names are real people's and hosts', so they leave only on request.
-    pub(super) fn begin_sharing(&mut self) -> Vec<Effect> {
+    pub(super) fn begin_sharing(&mut self, smallest: bool) -> Vec<Effect> {
         let is_imported = self.imports > 0
             || self.scenario.section("paste").is_some()
             || self.scenario.text().contains("\n# Assumed: ");
-        self.link = None;
-        self.share(is_imported)
+        self.renames = is_imported;
+        self.shrink(smallest)
+    }
+
+    pub(super) fn shrink(&mut self, wanted: bool) -> Vec<Effect> {
+        (self.link, self.shrinking) = (None, wanted.then_some(Shrinking::UnderWay(None)));
+        let link = (!wanted).then(|| self.want_link());
+        [Effect::Send(Request::Shrink(wanted))].into_iter().chain(link).collect()
+    }
+
+    pub(super) fn take_shrinking(&mut self, news: Shrinking) -> Vec<Effect> {
+        // The dialog may have been closed since.
+        let Some(shrinking) = &mut self.shrinking else {
+            return Vec::new();
+        };
+        let is_over = !matches!(news, Shrinking::UnderWay(_));
+        *shrinking = news;
+        Vec::from_iter(is_over.then(|| self.want_link()))
     }
 
     pub(super) fn share(&mut self, rename: bool) -> Vec<Effect> {
@@ -28,8 +43,7 @@ impl State {
     pub(super) fn open_link(
         &mut self,
         bookmark: Bookmark,
-        board: Board,
-        filter: Filter,
+        linked: View,
         pinned: Option<String>,
     ) -> Vec<Effect> {
         let mut effects = self.begin(bookmark);
@@ -37,7 +51,7 @@ impl State {
             self.pinned = Some(Bookmark::new(text.clone(), self.origin.clone()));
             effects.push(Effect::Send(Request::Pin(Some(text))));
         }
-        effects.extend(self.look(|view| (view.board, view.filter) = (board, filter)));
+        effects.extend(self.look(|view| *view = View { width: view.width, ..linked }));
         effects.extend(self.settle_in());
         effects
     }

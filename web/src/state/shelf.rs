@@ -109,6 +109,9 @@ pub struct Kept {
     board: Board,
     filter: Filter,
     is_folded: bool,
+    /// Only a tab remembers it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    projector: Vec<String>,
     pinned: Option<String>,
     history: History,
     imports: usize,
@@ -235,6 +238,7 @@ impl State {
     /// Looking changes nothing but what this tab remembers.
     pub(super) fn remember(&self) -> Effect {
         let mut kept = self.outline();
+        kept.projector.clone_from(&self.view.projector);
         if kept.id.is_none() {
             kept.text = self.scenario.text().to_owned();
         }
@@ -257,11 +261,12 @@ impl State {
         self.prompt.start_afresh();
         self.search = Default::default();
         effects.extend(self.sweep.forget());
-        let (width, board) = (self.view.width, self.view.board);
+        let (width, board, projector) = (self.view.width, self.view.board, self.view.projector.clone());
         effects.extend(self.look(|view| {
             *view = View {
                 width,
                 board,
+                projector,
                 ..View::default()
             }
         }));
@@ -347,7 +352,10 @@ impl State {
     fn resume(&mut self, kept: Option<Box<Kept>>) -> Vec<Effect> {
         let dialog = self.dialog.take();
         let effects = match kept {
-            Some(kept) => self.open_kept(*kept),
+            Some(mut kept) => {
+                let panels = std::mem::take(&mut kept.projector);
+                [self.look(|view| view.projector = panels), self.open_kept(*kept)].concat()
+            }
             None => [self.begin(first_example()), self.replay()].concat(),
         };
         self.dialog = dialog;

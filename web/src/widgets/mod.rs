@@ -2,6 +2,7 @@
 
 mod editor;
 mod figure;
+mod grips;
 mod icon;
 mod later;
 mod modal;
@@ -10,6 +11,7 @@ mod scroller;
 
 pub use editor::Editor;
 pub use figure::{Figure, Measured, Panning};
+pub use grips::Grips;
 pub use icon::Icon;
 pub use later::Later;
 pub use modal::Modal;

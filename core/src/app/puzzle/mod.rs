@@ -12,7 +12,6 @@ use alloc::vec::Vec;
 use super::session::Session;
 use crate::judge::lesson::PuzzleId;
 use crate::syntax::commands::workload::Random;
-use crate::view::{Address, Subject};
 
 /// A draw that has no clear answer is thrown away.
 const MOST_DRAWS: usize = 200;
@@ -63,9 +62,4 @@ fn played(scenario: &str) -> Session {
     let mut session = Session::new(scenario);
     session.work_through(u32::MAX);
     session
-}
-
-fn summary(session: &mut Session, job: u32) -> Option<String> {
-    let answer = session.why(&Address::END, &Subject::Job(format!("{job}")));
-    Some(answer.ok()?.summary)
 }

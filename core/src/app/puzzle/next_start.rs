@@ -4,7 +4,7 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{PASSES, Puzzle, between, played, summary};
+use super::{PASSES, Puzzle, between, played};
 use crate::explain::words::{self, count};
 use crate::model::ids::JobId;
 use crate::model::time::Duration;
@@ -23,11 +23,13 @@ pub fn draw(random: &mut Random, answer: usize) -> Option<Puzzle> {
     }
     commands += "schedule\n";
     let (waiting, mut choices) = ([1, 2, 3].map(|place| running + place), Vec::new());
+    let mut widths = Vec::new();
     for (user, job) in USERS.into_iter().zip(waiting) {
         let most = if random.below(2) == 0 { nodes } else { idle + 1 };
         // No limit ends just as a running job's does.
         let (width, hours) = (between(random, 1, most), between(random, 0, 6));
         commands += &format!("{user}$ sbatch -N{width} --exclusive -t {hours}:30:00\n");
+        widths.push(width);
         let limit = words::duration(Duration::minutes(i64::from(hours) * 60 + 30));
         choices.push(format!("Job {job}, which asks for {} for {limit}.", count(width, "node")));
     }
@@ -36,20 +38,21 @@ pub fn draw(random: &mut Random, answer: usize) -> Option<Puzzle> {
         "-- slurm.conf --\nSelectTypeParameters=CR_Core\nNodeName=n[1-{nodes}] Sockets=1 CoresPerSocket=8\n\
          PartitionName=main Nodes=ALL Default=YES\n-- commands --\n{commands}{PASSES}"
     );
-    let mut session = played(&scenario);
+    let session = played(&scenario);
     let jobs = &session.stepper.history.head().controller().jobs;
     let starts = waiting.map(|job| jobs.get(JobId(job)).is_some_and(|job| !job.is_pending()));
     (starts == [0, 1, 2].map(|place| place == answer)).then_some(())?;
-    let mut because = Vec::new();
-    for (job, starts) in waiting.into_iter().zip(starts) {
-        because.push(match (starts, because.is_empty()) {
-            (true, true) => format!("Job {job} leads the queue, and fits."),
-            (true, false) => format!("Job {job} fits, and delays no job ahead of it, so backfill starts it."),
-            (false, _) => {
-                let summary = summary(&mut session, job)?;
-                format!("Job {job}: {}", summary.split_inclusive(". ").next()?.trim_end())
-            }
-        });
+    let (mut because, mut left) = (Vec::new(), idle);
+    for ((job, width), starts) in waiting.into_iter().zip(widths).zip(starts) {
+        let fate = match starts {
+            true if because.is_empty() => "leads the queue, and fits",
+            true => "fits and delays no job ahead of it, so backfill starts it",
+            false if width > idle => "needs more nodes than are idle",
+            false if width > left => "comes too late for the idle nodes",
+            false => "fits, but could delay a job ahead of it",
+        };
+        left -= width * u32::from(starts);
+        because.push(format!("Job {job} {fate}."));
     }
     let state = |(job, starts)| format!("{job} State={}", if starts { "RUNNING" } else { "PENDING" });
     Some(Puzzle {

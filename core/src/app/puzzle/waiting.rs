@@ -4,12 +4,13 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{PASSES, Puzzle, between, played, summary};
+use super::{PASSES, Puzzle, between, played};
 use crate::explain::overview::symptom::Wait;
 use crate::explain::overview::{Lack, PartitionBar, WaitCause};
 use crate::explain::words::count;
 use crate::model::ids::{JobId, JobLabel};
 use crate::syntax::commands::workload::Random;
+use crate::view::{Address, Subject};
 
 const OTHERS: [&str; 4] = ["bob", "carol", "dave", "erin"];
 
@@ -200,7 +201,7 @@ pub fn draw(random: &mut Random, answer: usize) -> Option<Puzzle> {
     let ([introduction, scenario, options], job) = (cluster.written(Some(cluster.hurdles[answer])), cluster.job());
     Some(Puzzle {
         question: format!("Alice submits job {job} with `{options}`. The next passes leave it waiting. Why?"),
-        because: summary(&mut played(&scenario), job)?,
+        because: played(&scenario).why(&Address::END, &Subject::Job(format!("{job}"))).ok()?.summary,
         proofs: [format!("{job} State=PENDING")].into(),
         introduction,
         scenario,

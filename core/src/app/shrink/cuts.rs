@@ -193,7 +193,11 @@ fn drop_nodes(entries: &mut Entries, mut gone: BTreeSet<String>) {
 
 /// Takes the names out of the entry's lists, and tells whether anything is left of it.
 fn trim(entry: &mut Entry, gone: &BTreeSet<String>) -> bool {
-    let (mut stays, lines) = (true, entry.lines.len());
+    let held = |entry: &Entry| -> usize {
+        let lists = entry.words().filter(|word| word.key == "nodes");
+        lists.map(|word| names(word.value()).len()).sum()
+    };
+    let (mut stays, lines, before) = (true, entry.lines.len(), held(entry));
     let (mut place, mut has_lost_nodes) = (0, false);
     entry.lines.retain_mut(|line| {
         let (is_holding, mut is_empty) = (place > 0 && !line[0].key.is_empty(), false);
@@ -216,13 +220,18 @@ fn trim(entry: &mut Entry, gone: &BTreeSet<String>) -> bool {
         !(is_holding && is_empty)
     });
     if has_lost_nodes && entry.id.is_some() {
-        let held = entry.words().filter(|word| word.key == "nodes");
-        let nodes: usize = held.map(|word| names(word.value()).len()).sum();
+        let nodes = held(entry);
         // The job asks for what it still holds.
         for line in &mut entry.lines {
-            line.retain(|word| !matches!(&*word.key, "--ntasks" | "--gpus" | "--nodelist"));
-            let counts = line.iter_mut().filter(|word| word.key == "--nodes");
-            counts.for_each(|word| word.text = format!("--nodes={nodes}"));
+            line.retain(|word| word.key != "--nodelist");
+            for word in line {
+                let amount = match (&*word.key, word.value().parse::<usize>()) {
+                    ("--nodes", _) => nodes,
+                    ("--ntasks" | "--gpus", Ok(all)) => (all * nodes).div_ceil(before.max(1)),
+                    _ => continue,
+                };
+                word.text = format!("{}={amount}", word.key);
+            }
         }
         return stays && nodes > 0;
     }

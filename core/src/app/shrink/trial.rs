@@ -13,6 +13,7 @@ use crate::explain::target::QuestionTarget;
 use crate::model::diagnostic::Severity;
 use crate::model::ids::JobLabel;
 use crate::model::reason::Reason;
+use crate::model::scenario::Scenario;
 use crate::playback::{History, HistoryStepKind};
 use crate::syntax::catalog::Catalog;
 use crate::view::{Address, Answer, Subject};
@@ -63,6 +64,13 @@ pub fn ids_by_line(history: &History) -> BTreeMap<u32, u32> {
     ids.collect()
 }
 
+/// The jobs that are there at the start, and that Slurm would have found no partition for.
+fn homeless(scenario: &Scenario) -> usize {
+    let jobs = scenario.start.jobs.iter();
+    let unplaced = jobs.filter(|job| job.options.partitions.is_empty());
+    unplaced.count() * usize::from(scenario.config.default_partition.is_none())
+}
+
 impl Trial {
     /// Of the job on this line of a scenario that has been played. `None` unless it waits or was
     /// refused, and in the same way as `before`.
@@ -73,7 +81,8 @@ impl Trial {
         let found = startup::with_refusals(&session.text, history.scenario());
         let is_refusal = |kind: &HistoryStepKind| matches!(kind, HistoryStepKind::Applied(Err(_)));
         let faults = found.iter().filter(|found| matches!(found.severity, Severity::Error | Severity::Warning)).count()
-            + history.beats().iter().filter(|beat| is_refusal(&beat.kind)).count();
+            + history.beats().iter().filter(|beat| is_refusal(&beat.kind)).count()
+            + homeless(history.scenario());
         if before.is_some_and(|before| faults > before.faults) {
             return None;
         }

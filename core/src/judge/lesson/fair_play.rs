@@ -250,7 +250,8 @@ fn fixed_parts(
         let command = command_on(scenario, line.number);
         let user = command.map(|command| scenario.users[command.user.index()].name.as_str());
         let is_own = user.is_none_or(|user| user == lesson.learner);
-        let editable = if is_own { editable } else { &[] };
+        // No setting changes what the nodes really have.
+        let editable = if is_own && section != "hardware" { editable } else { &[] };
         let on_line = settings.remove(&line.number).unwrap_or_default();
         let (open, closed): (Vec<&Setting>, Vec<&Setting>) = on_line
             .into_iter()
