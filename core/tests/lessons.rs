@@ -16,7 +16,7 @@ fn texts() -> Vec<(String, String)> {
         .map(|entry| entry.unwrap().path())
         .collect();
     paths.sort();
-    assert_eq!(paths.len(), 16);
+    assert_eq!(paths.len(), 20);
     let read = |path: &PathBuf| {
         let name = path.file_stem().unwrap().to_string_lossy().into_owned();
         (name, fs::read_to_string(path).unwrap())
@@ -318,6 +318,44 @@ fn an_author_is_told_what_to_mend() {
     }
 }
 
+/// What leads to the cluster that the lesson on pastes shows.
+const PASTED_CLUSTER: &str = "-- slurm.conf --
+SelectTypeParameters=CR_Core_Memory
+NodeName=n[1-2] Sockets=1 CoresPerSocket=16 RealMemory=64000
+PartitionName=main Nodes=ALL Default=YES MaxTime=1-0
+-- commands --
+bob$ sbatch -J genome -c4 --mem=56000 -t 8:00:00
+carol$ sbatch -J fluid -c14 --mem=14000 -t 6:00:00
+schedule
+";
+
+/// Slurm can't begin with a paste, so it first plays what leads there.
+fn for_slurm(scenario: &str) -> String {
+    let sections = &scenario[scenario.find("\n-- ").unwrap() + 1..];
+    if !sections.starts_with("-- paste --") {
+        return sections.into();
+    }
+    let played = PASTED_CLUSTER.to_owned() + sections.split_once("-- commands --\n").unwrap().1;
+    let jobs = |text: &str| {
+        let mut session = Session::new(text);
+        while !session.work().finished {}
+        slurmscope::app::jobs_csv(&session.records())
+    };
+    assert_eq!(jobs(&played), jobs(scenario));
+    played
+}
+
+#[test]
+fn the_hardware_stays_as_it_is() {
+    let lesson = lesson(18);
+    let verdict = lesson.judge(
+        &lesson
+            .scenario
+            .replace("RealMemory=63800", "RealMemory=64000"),
+    );
+    assert!(verdict.objection.unwrap().contains("stays fixed"));
+}
+
 /// `tests/agreement` compares these cases with their recordings. After a change to a lesson, run
 /// this with `UPDATE_CASES=1` and record them again.
 #[test]
@@ -325,9 +363,8 @@ fn the_recorded_cases_are_the_lessons() {
     for (name, lesson) in lessons() {
         for (ending, scenario) in [("", &lesson.scenario), ("-solved", &lesson.solved)] {
             let path = top().join(format!("tests/cases/lessons/{name}{ending}.case"));
-            let playable = api::expand(&scenario[scenario.find("-- slurm.conf --").unwrap()..])
-                .text
-                + "-- slurm.conf --\nMinJobAge=100000000\n";
+            let playable =
+                api::expand(&for_slurm(scenario)).text + "-- slurm.conf --\nMinJobAge=100000000\n";
             if std::env::var_os("UPDATE_CASES").is_some() {
                 fs::write(&path, &playable).unwrap();
             }

@@ -46,7 +46,13 @@ extern "C" {
     #[wasm_bindgen(method, js_name = watchPanning)]
     pub fn watch_panning(this: &Platform, element: &Element, on_move: &JsValue) -> Observer;
     #[wasm_bindgen(method, js_name = watchGrips)]
-    pub fn watch_grips(this: &Platform, element: &Element, shape: JsValue, scale: JsValue, on_drop: &JsValue) -> Observer;
+    pub fn watch_grips(
+        this: &Platform,
+        element: &Element,
+        shape: JsValue,
+        scale: JsValue,
+        on_drop: &JsValue,
+    ) -> Observer;
     #[wasm_bindgen(method, js_name = openShelf)]
     pub fn open_shelf(this: &Platform, on_news: &JsValue) -> Shelf;
 

@@ -143,7 +143,9 @@ impl Session {
         let controller = player.controller();
         !controller.config.nodes.is_empty()
             && match QuestionTarget::find(&self.stepper.history, &player, subject) {
-                Ok(QuestionTarget::Job(label)) => controller.jobs.find(label).is_some_and(Job::is_pending),
+                Ok(QuestionTarget::Job(label)) => {
+                    controller.jobs.find(label).is_some_and(Job::is_pending)
+                }
                 target => matches!(target, Ok(QuestionTarget::Refusal(_))),
             }
     }

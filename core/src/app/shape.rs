@@ -46,7 +46,11 @@ pub fn of(controller: &Controller, job: &Job) -> Option<JobShape> {
     let per_task = options.cpus_per_task.unwrap_or(1).max(1);
     let (width, unit, per_node) = match Measure::of(job) {
         Measure::Nodes => (options.min_nodes, "node", 1),
-        Measure::Tasks => (options.tasks, "task", options.tasks_per_node.unwrap_or(cpus / per_task)),
+        Measure::Tasks => (
+            options.tasks,
+            "task",
+            options.tasks_per_node.unwrap_or(cpus / per_task),
+        ),
         Measure::Cpus => (options.cpus_per_task, "CPU", cpus),
     };
     Some(JobShape {

@@ -7,9 +7,12 @@ mod fixes;
 mod incidents;
 mod nodes;
 mod pastes;
+
 mod points;
+mod practice;
 mod puzzles;
 mod questions;
 mod queue;
 mod scripts;
+mod shrink;
 mod support;

@@ -3,8 +3,8 @@
 use slurmscope::api::with_release;
 use slurmscope::app::sweep;
 use slurmscope::app::{
-    Address, Lesson, Remedy, Subject, append_commands, apply_form, correct, enter, puzzle, remove_entry, reshape,
-    run_one_more_minute, sections, set_release,
+    Address, Lesson, Remedy, Subject, append_commands, apply_form, correct, enter, puzzle,
+    remove_entry, reshape, run_one_more_minute, sections, set_release,
 };
 
 use crate::importing;
@@ -50,7 +50,8 @@ pub fn apply(
         Edit::Enter { user, typed } => {
             let (longer, line) = enter(text, &user, &typed).map_err(Unedited::Aside)?;
             let command = longer.lines().nth(line as usize - 1).unwrap_or_default();
-            let (mut bookmark, cause) = apply(Edit::Append(command.to_owned()), current, fixes, None)?;
+            let (mut bookmark, cause) =
+                apply(Edit::Append(command.to_owned()), current, fixes, None)?;
             // A lesson may put the command on another line.
             if bookmark.text == longer && command.contains("sbatch") {
                 bookmark.subject = Some(job_of_line(line));
@@ -92,7 +93,10 @@ pub fn apply(
             };
             (bookmark, Cause::Reshaped(sentence))
         }
-        Edit::OpenPuzzle(id) => (opened(Bookmark::new(puzzle(id)?, Origin::Own)), Cause::Opened),
+        Edit::OpenPuzzle(id) => (
+            opened(Bookmark::new(puzzle(id)?, Origin::Own)),
+            Cause::Opened,
+        ),
         Edit::OpenSmallest { rename, as_lesson } => {
             let smallest = smallest.ok_or("the scenario has changed meanwhile")?;
             smallest.opened(rename, as_lesson)?

@@ -115,7 +115,9 @@ impl Host {
                 let shown = self.replay().and_then(|replay| replay.shown.as_ref());
                 let begun = Smallest::new(&self.wanted.text, shown);
                 let news = begun.as_ref().map_err(String::clone);
-                self.respond(Response::Shrinking(news.map_or_else(Shrinking::Impossible, Smallest::news)));
+                self.respond(Response::Shrinking(
+                    news.map_or_else(Shrinking::Impossible, Smallest::news),
+                ));
                 self.smallest = begun.ok();
             }
             Request::StopShrinking => {
@@ -225,7 +227,11 @@ impl Host {
     fn export(&self, export: Export) -> Option<Response> {
         let (name, text) = match export {
             Export::Link { rename } => {
-                let shared = sharing::shared(&self.outgoing(rename), rename, self.found_smallest().is_some());
+                let shared = sharing::shared(
+                    &self.outgoing(rename),
+                    rename,
+                    self.found_smallest().is_some(),
+                );
                 return Some(Response::Link(Box::new(shared)));
             }
             Export::Scenario { rename } => (
@@ -273,7 +279,10 @@ impl Host {
         let awaits_pinned = self.awaits_pinned();
         let is_measuring = self.view.board == Board::Comparison
             && self.pinned.iter().any(|pinned| pinned.is_measuring);
-        let shrinking = self.smallest.as_mut().filter(|smallest| !smallest.is_over());
+        let shrinking = self
+            .smallest
+            .as_mut()
+            .filter(|smallest| !smallest.is_over());
         let response = match &mut self.phase {
             Phase::Unread => {
                 let session = Session::new(&self.wanted.text);
@@ -311,7 +320,9 @@ impl Host {
             }),
             Phase::Played(_) if shrinking.is_some() => shrinking.and_then(|smallest| {
                 smallest.work();
-                smallest.is_over().then(|| Response::Shrinking(smallest.news()))
+                smallest
+                    .is_over()
+                    .then(|| Response::Shrinking(smallest.news()))
             }),
             Phase::Played(replay) if replay.review_is_due => {
                 replay.review_is_due = false;
@@ -339,7 +350,11 @@ impl Host {
 
     /// Tells the page how far a long run has come.
     pub fn report(&self) {
-        if let Some(smallest) = self.smallest.as_ref().filter(|smallest| !smallest.is_over()) {
+        if let Some(smallest) = self
+            .smallest
+            .as_ref()
+            .filter(|smallest| !smallest.is_over())
+        {
             self.respond(Response::Shrinking(smallest.news()));
         }
         let progress = match (&self.phase, &self.pinned) {

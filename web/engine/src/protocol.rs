@@ -5,8 +5,9 @@ use slurmscope::api::{Comparison, LintReport, Reproduction};
 use slurmscope::app::sweep::{RunResult, SweepResults, SweptSetting};
 use slurmscope::app::{
     Address, Answer, Aside, Assumption, Chart, Colouring, CommandEntry, Correction, Depth,
-    Diagnostic, Direction, Entry, Extent, Filter, Help, JobName, JobShape, PuzzleId, Reshape, ShrinkProgress, Lengths, Lesson, MapSummary, Matches,
-    Omission, Order, Policy, Progress, Queue, Seconds, Section, Subject, Treatment, Turn, Verdict,
+    Diagnostic, Direction, Entry, Extent, Filter, Help, JobName, JobShape, Lengths, Lesson,
+    MapSummary, Matches, Omission, Order, Policy, Progress, PuzzleId, Queue, Reshape, Seconds,
+    Section, ShrinkProgress, Subject, Treatment, Turn, Verdict,
 };
 
 /// A page works only with a worker of its own version.

@@ -82,7 +82,10 @@ fn prediction(ui: &Ui, prediction: &Prediction, chosen: Option<&String>) -> Html
 fn practice(ui: &Ui, PuzzleId { set, number }: PuzzleId, is_answered: bool) -> Html {
     let ending = format!(" of set {set}");
     let answered = (ui.state.learning.iter()).filter(|learned| learned.title.ends_with(&ending));
-    let (all, right) = (answered.clone().count(), answered.filter(|learned| learned.solved).count());
+    let (all, right) = (
+        answered.clone().count(),
+        answered.filter(|learned| learned.solved).count(),
+    );
     let number = number.wrapping_add(1);
     let next = Action::Edit(Edit::OpenPuzzle(PuzzleId { set, number }));
     html! {

@@ -18,12 +18,19 @@ const PANELS: [(&str, &str); 6] = [
 
 pub fn is_on(ui: &Ui) -> bool {
     let chosen = &ui.state.view.projector;
-    ui.options.page && PANELS.iter().any(|(name, _)| chosen.iter().any(|own| own == name))
+    ui.options.page
+        && PANELS
+            .iter()
+            .any(|(name, _)| chosen.iter().any(|own| own == name))
 }
 
 pub fn button(ui: &Ui) -> Html {
     let usual = ["stepper", "timeline", "why"].map(str::to_owned).into();
-    ui.icon_button(Icon::Screen, "View for a projector", Some(Action::Project(usual)))
+    ui.icon_button(
+        Icon::Screen,
+        "View for a projector",
+        Some(Action::Project(usual)),
+    )
 }
 
 pub fn bar(ui: &Ui) -> Html {

@@ -15,9 +15,14 @@ const LARGE: usize = 4000;
 fn job(ui: &Ui) -> Option<String> {
     let state = ui.state;
     let is_offered = ui.options.page && state.lesson().is_none() && !state.document.is_lesson;
-    let scene = state.scene.as_ref().filter(|scene| scene.can_shrink && is_offered)?;
+    let scene = state
+        .scene
+        .as_ref()
+        .filter(|scene| scene.can_shrink && is_offered)?;
     match &scene.subject {
-        Some(Subject::Job(job)) if job.starts_with("line:") => Some("the job is refused".to_owned()),
+        Some(Subject::Job(job)) if job.starts_with("line:") => {
+            Some("the job is refused".to_owned())
+        }
         Some(Subject::Job(job)) => Some(format!("job {job} has the same trouble")),
         _ => None,
     }
@@ -34,7 +39,9 @@ pub fn view(ui: &Ui) -> Html {
     let body = match (&ui.state.shrinking, job(ui)) {
         (Some(Shrinking::UnderWay(progress)), _) => under_way(ui, *progress),
         (Some(Shrinking::Over(progress)), _) => over(ui, *progress),
-        (Some(Shrinking::Impossible(reason)), _) => return element("p", "caution", prose(&sentence(reason))),
+        (Some(Shrinking::Impossible(reason)), _) => {
+            return element("p", "caution", prose(&sentence(reason)));
+        }
         (None, Some(job)) if ui.state.scenario.text().len() > LARGE => html! {
             <>
                 <p>

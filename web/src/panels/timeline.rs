@@ -98,7 +98,12 @@ fn size(ui: &Ui, shape: &JobShape) -> Html {
             </span>
         }
     };
-    let width = format!("{} {}{}", shape.width, shape.unit, if shape.width == 1 { "" } else { "s" });
+    let width = format!(
+        "{} {}{}",
+        shape.width,
+        shape.unit,
+        if shape.width == 1 { "" } else { "s" }
+    );
     html! {
         <p class="footnote shape">
             {format!("Job {} asks for", shape.job)}

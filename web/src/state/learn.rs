@@ -97,11 +97,15 @@ impl State {
     }
 
     pub(super) fn predict(&mut self, choice: &str) -> Vec<Effect> {
-        let Some(Lesson { prediction, puzzle, .. }) = self.lesson() else {
+        let Some(Lesson {
+            prediction, puzzle, ..
+        }) = self.lesson()
+        else {
             return Vec::new();
         };
         let line = prediction.answered_after;
-        let is_right = (prediction.choices.get(prediction.answer)).is_some_and(|right| right == choice);
+        let is_right =
+            (prediction.choices.get(prediction.answer)).is_some_and(|right| right == choice);
         let solves = is_right && puzzle.is_some();
         let mut effects = self.learn(&|learned| {
             choice.clone_into(&mut learned.choice);

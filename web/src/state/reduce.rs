@@ -167,7 +167,9 @@ impl State {
     }
 
     fn reshape(&mut self, change: Reshape) -> Vec<Effect> {
-        let shape = self.schedule().and_then(|schedule| schedule.timeline.shape.as_ref());
+        let shape = self
+            .schedule()
+            .and_then(|schedule| schedule.timeline.shape.as_ref());
         match shape.filter(|_| self.pause().is_none()) {
             Some(shape) => self.edit(Edit::Reshape(shape.job.clone(), change)),
             None => Vec::new(),

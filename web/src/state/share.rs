@@ -17,7 +17,10 @@ impl State {
     pub(super) fn shrink(&mut self, wanted: bool) -> Vec<Effect> {
         (self.link, self.shrinking) = (None, wanted.then_some(Shrinking::UnderWay(None)));
         let link = (!wanted).then(|| self.want_link());
-        [Effect::Send(Request::Shrink(wanted))].into_iter().chain(link).collect()
+        [Effect::Send(Request::Shrink(wanted))]
+            .into_iter()
+            .chain(link)
+            .collect()
     }
 
     pub(super) fn take_shrinking(&mut self, news: Shrinking) -> Vec<Effect> {
@@ -51,7 +54,12 @@ impl State {
             self.pinned = Some(Bookmark::new(text.clone(), self.origin.clone()));
             effects.push(Effect::Send(Request::Pin(Some(text))));
         }
-        effects.extend(self.look(|view| *view = View { width: view.width, ..linked }));
+        effects.extend(self.look(|view| {
+            *view = View {
+                width: view.width,
+                ..linked
+            }
+        }));
         effects.extend(self.settle_in());
         effects
     }

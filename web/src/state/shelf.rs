@@ -261,7 +261,11 @@ impl State {
         self.prompt.start_afresh();
         self.search = Default::default();
         effects.extend(self.sweep.forget());
-        let (width, board, projector) = (self.view.width, self.view.board, self.view.projector.clone());
+        let (width, board, projector) = (
+            self.view.width,
+            self.view.board,
+            self.view.projector.clone(),
+        );
         effects.extend(self.look(|view| {
             *view = View {
                 width,
@@ -354,7 +358,11 @@ impl State {
         let effects = match kept {
             Some(mut kept) => {
                 let panels = std::mem::take(&mut kept.projector);
-                [self.look(|view| view.projector = panels), self.open_kept(*kept)].concat()
+                [
+                    self.look(|view| view.projector = panels),
+                    self.open_kept(*kept),
+                ]
+                .concat()
             }
             None => [self.begin(first_example()), self.replay()].concat(),
         };

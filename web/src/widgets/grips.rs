@@ -22,15 +22,23 @@ pub struct GripsProps {
 pub fn Grips(props: &GripsProps) -> Html {
     let node = use_node_ref();
     let (platform, send) = (props.platform.clone(), props.send.clone());
-    use_effect_with((node.clone(), props.shape.clone(), props.scale), move |(node, shape, scale)| {
-        let job = shape.job.clone();
-        let dropped = function(move |change| {
-            if let Ok(change) = serde_wasm_bindgen::from_value(change) {
-                send.emit(Action::Edit(Edit::Reshape(job.clone(), change)));
+    use_effect_with(
+        (node.clone(), props.shape.clone(), props.scale),
+        move |(node, shape, scale)| {
+            let job = shape.job.clone();
+            let dropped = function(move |change| {
+                if let Ok(change) = serde_wasm_bindgen::from_value(change) {
+                    send.emit(Action::Edit(Edit::Reshape(job.clone(), change)));
+                }
+            });
+            let observer = (node.cast())
+                .map(|grips| platform.watch_grips(&grips, to_js(shape), to_js(scale), &dropped));
+            move || {
+                observer
+                    .into_iter()
+                    .for_each(|observer| observer.disconnect())
             }
-        });
-        let observer = (node.cast()).map(|grips| platform.watch_grips(&grips, to_js(shape), to_js(scale), &dropped));
-        move || observer.into_iter().for_each(|observer| observer.disconnect())
-    });
+        },
+    );
     html! { <div class="grips" ref={node} aria-hidden="true" /> }
 }

@@ -155,7 +155,9 @@ pub(super) fn set_options(
     options: &[(JobOption, String)],
 ) -> Option<Vec<(Span, String)>> {
     let written = Written::submitted(&Catalog::load(), statement)?;
-    let changes = options.iter().flat_map(|(option, value)| written.changes(option.name(), value));
+    let changes = options
+        .iter()
+        .flat_map(|(option, value)| written.changes(option.name(), value));
     Some(changes.collect())
 }
 

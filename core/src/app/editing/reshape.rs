@@ -40,17 +40,21 @@ pub fn reshape(text: &str, job: &str, change: Reshape) -> Result<(String, String
     while before.head().controller().jobs.find(label).is_none() && before.extend() {}
     let controller = before.head().controller();
     let own = controller.jobs.find(label).ok_or_else(missing)?;
-    let shape = shape::of(controller, own).ok_or(format!("job {job} has several parts, so change them in the text"))?;
+    let shape = shape::of(controller, own).ok_or(format!(
+        "job {job} has several parts, so change them in the text"
+    ))?;
     let (measure, line) = (Measure::of(own), own.spec.span.line);
     let sections = Sections::of(text);
     let is_listed = before.scenario().start_job(own).is_some();
     let lines = sections.lines(if is_listed { "state" } else { "commands" });
-    let mut from_its_line = statements(lines, without_comment).skip_while(|found| found.last_line().number < line);
+    let mut from_its_line =
+        statements(lines, without_comment).skip_while(|found| found.last_line().number < line);
     let mut changes = Vec::new();
     // In the `state` section, the job's `sbatch` follows a line that may say when it ends.
     if let Some(record) = is_listed.then(|| from_its_line.next()).flatten() {
         let pairs = records::pairs(&record).0.into_iter();
-        let ends = pairs.filter(|pair| pair.key.eq_ignore_ascii_case("EndTime") && own.state().holds_nodes());
+        let ends = pairs
+            .filter(|pair| pair.key.eq_ignore_ascii_case("EndTime") && own.state().holds_nodes());
         changes.extend(ends.map(|pair| (pair.span, String::new())));
     }
     let limit = shape.limit.map(Duration);
@@ -62,10 +66,15 @@ pub fn reshape(text: &str, job: &str, change: Reshape) -> Result<(String, String
                 _ => stepped(limit.ok_or_else(no_limit)?, change == Reshape::Longer(true)),
             };
             let limit = limit.clamp(Duration::minutes(1), Duration::YEAR);
-            (Vec::from([(JobOption::Time, limit.to_string())]), words::duration(limit))
+            (
+                Vec::from([(JobOption::Time, limit.to_string())]),
+                words::duration(limit),
+            )
         }
         _ if is_listed && !own.is_pending() => {
-            return Err(format!("job {job} holds its nodes when the scenario begins, so only its time limit can change"));
+            return Err(format!(
+                "job {job} holds its nodes when the scenario begins, so only its time limit can change"
+            ));
         }
         Reshape::Width(_) | Reshape::Wider(_) => {
             let width = match change {
@@ -83,18 +92,30 @@ pub fn reshape(text: &str, job: &str, change: Reshape) -> Result<(String, String
             (options, words::count(width, &shape.unit))
         }
     };
-    let own_line = from_its_line.next().and_then(|statement| set_options(statement, &options));
-    changes.extend(own_line.ok_or(format!("job {job} has no `sbatch` line of its own to change"))?);
+    let own_line = from_its_line
+        .next()
+        .and_then(|statement| set_options(statement, &options));
+    changes.extend(own_line.ok_or(format!(
+        "job {job} has no `sbatch` line of its own to change"
+    ))?);
     let new = replace(text, changes);
     let mut after = history(&new);
     after.extend_through(line);
-    let last = after.beats().last().filter(|beat| after.command_of(beat).span.line == line);
+    let last = after
+        .beats()
+        .last()
+        .filter(|beat| after.command_of(beat).span.line == line);
     if let Some(HistoryStepKind::Applied(Err(refusal))) = last.map(|beat| &beat.kind) {
         let error = refusal.message.lines().last().unwrap_or_default();
         let error = error.rsplit(": ").next().unwrap_or(error);
-        return Err(format!("with {asked}, Slurm would refuse job {job}: {error}"));
+        return Err(format!(
+            "with {asked}, Slurm would refuse job {job}: {error}"
+        ));
     }
-    Ok((follow_jobs(text, new, None), format!("Job {job} now asks for {asked}.")))
+    Ok((
+        follow_jobs(text, new, None),
+        format!("Job {job} now asks for {asked}."),
+    ))
 }
 
 #[cfg(test)]
@@ -111,7 +132,11 @@ mod tests {
     #[test]
     fn only_the_option_that_is_dragged_changes() {
         for (old, change, new) in [
-            ("-N2 -t 30 # mine", Reshape::Limit(5400), "-N2 --time=01:30:00 # mine"),
+            (
+                "-N2 -t 30 # mine",
+                Reshape::Limit(5400),
+                "-N2 --time=01:30:00 # mine",
+            ),
             ("-t 60", Reshape::Longer(true), "--time=01:15:00"),
             ("-t 60", Reshape::Longer(false), "--time=00:55:00"),
             ("-t 1", Reshape::Longer(false), "--time=00:01:00"),
@@ -137,13 +162,21 @@ mod tests {
         let text = "-- state --\nJobId=1 EndTime=2035-01-01T01:00:00\n  sbatch -t 60\n  Nodes=n1\n";
         let new = "-- state --\nJobId=1\n  sbatch --time=02:00:00\n  Nodes=n1\n";
         assert_eq!(reshaped(text, Reshape::Limit(7200)).as_deref(), Ok(new));
-        assert!(reshaped(text, Reshape::Wider(true)).unwrap_err().contains("only its time limit"));
+        assert!(
+            reshaped(text, Reshape::Wider(true))
+                .unwrap_err()
+                .contains("only its time limit")
+        );
     }
 
     #[test]
     fn what_cannot_be_changed_is_said() {
         for (line, change, words) in [
-            ("sbatch -c8", Reshape::Wider(true), "with 9 CPUs, Slurm would refuse job 1"),
+            (
+                "sbatch -c8",
+                Reshape::Wider(true),
+                "with 9 CPUs, Slurm would refuse job 1",
+            ),
             ("sbatch", Reshape::Longer(true), "no time limit"),
             ("sbatch -N1 : -N1", Reshape::Wider(true), "several parts"),
             ("workload Jobs=2", Reshape::Longer(true), "no `sbatch` line"),

@@ -45,11 +45,20 @@ pub fn puzzle(id: PuzzleId) -> Result<String, String> {
         puzzle.introduction, puzzle.scenario, puzzle.question
     );
     for (place, choice) in puzzle.choices.iter().enumerate() {
-        let key = if place == puzzle.answer { "Answer: " } else { "Choice: " };
+        let key = if place == puzzle.answer {
+            "Answer: "
+        } else {
+            "Choice: "
+        };
         text.extend([key, choice, "\n"]);
     }
     text.extend(["Because: ", &puzzle.because, "\n"]);
-    text.extend(puzzle.proofs.iter().flat_map(|proof| ["Proof: ", proof, "\n"]));
+    text.extend(
+        puzzle
+            .proofs
+            .iter()
+            .flat_map(|proof| ["Proof: ", proof, "\n"]),
+    );
     Ok(text)
 }
 

@@ -25,13 +25,20 @@ pub fn draw(random: &mut Random, answer: usize) -> Option<Puzzle> {
     let (waiting, mut choices) = ([1, 2, 3].map(|place| running + place), Vec::new());
     let mut widths = Vec::new();
     for (user, job) in USERS.into_iter().zip(waiting) {
-        let most = if random.below(2) == 0 { nodes } else { idle + 1 };
+        let most = if random.below(2) == 0 {
+            nodes
+        } else {
+            idle + 1
+        };
         // No limit ends just as a running job's does.
         let (width, hours) = (between(random, 1, most), between(random, 0, 6));
         commands += &format!("{user}$ sbatch -N{width} --exclusive -t {hours}:30:00\n");
         widths.push(width);
         let limit = words::duration(Duration::minutes(i64::from(hours) * 60 + 30));
-        choices.push(format!("Job {job}, which asks for {} for {limit}.", count(width, "node")));
+        choices.push(format!(
+            "Job {job}, which asks for {} for {limit}.",
+            count(width, "node")
+        ));
     }
     choices.push("None of them.".into());
     let scenario = format!(
@@ -54,7 +61,8 @@ pub fn draw(random: &mut Random, answer: usize) -> Option<Puzzle> {
         left -= width * u32::from(starts);
         because.push(format!("Job {job} {fate}."));
     }
-    let state = |(job, starts)| format!("{job} State={}", if starts { "RUNNING" } else { "PENDING" });
+    let state =
+        |(job, starts)| format!("{job} State={}", if starts { "RUNNING" } else { "PENDING" });
     Some(Puzzle {
         introduction: format!(
             "{} of the {nodes} nodes {} idle, and the timeline shows until when the others may be busy. \

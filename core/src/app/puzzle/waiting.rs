@@ -91,11 +91,17 @@ impl Cluster {
         use Hurdle as H;
         let over = |hurdle| u32::from(too_high == Some(hurdle));
         let asked = |what: usize, hurdle| {
-            let free = self.running.iter().map(|(held, _)| self.node[what] - held[what]);
-            free.max().filter(|_| over(hurdle) > 0).map_or(self.room[what], |most| most + 1)
+            let free = self
+                .running
+                .iter()
+                .map(|(held, _)| self.node[what] - held[what]);
+            free.max()
+                .filter(|_| over(hurdle) > 0)
+                .map_or(self.room[what], |most| most + 1)
         };
         let ([cpus, memory, gpus], nodes, horizon) = (self.node, self.running.len(), self.horizon);
-        let mut words = format!("Each of {nodes} nodes has {cpus} CPUs and {memory} GB, and runs one job.");
+        let mut words =
+            format!("Each of {nodes} nodes has {cpus} CPUs and {memory} GB, and runs one job.");
         let (mut conf, mut node, mut partition, mut devices) = Default::default();
         let (mut before, mut after) = (String::new(), String::new());
         let mut options = format!("-c{} --mem={}G", asked(0, H::Cpus), asked(1, H::Memory));
@@ -105,7 +111,10 @@ impl Cluster {
                 H::Cpus | H::Memory => {}
                 H::Gpus => {
                     (conf, node) = ("GresTypes=gpu\n".into(), format!(" Gres=gpu:{gpus}"));
-                    devices = format!("-- gres.conf --\nName=gpu File=/dev/nvidia[0-{}]\n", gpus - 1);
+                    devices = format!(
+                        "-- gres.conf --\nName=gpu File=/dev/nvidia[0-{}]\n",
+                        gpus - 1
+                    );
                     for (extra, (held, _)) in extra.iter_mut().zip(&self.running) {
                         *extra = format!(" --gres=gpu:{}", held[2]);
                     }
@@ -114,8 +123,14 @@ impl Cluster {
                 }
                 H::Licences => {
                     let [held, free] = self.licences;
-                    (conf, extra[0]) = (format!("Licenses=solver:{}\n", held + free), format!(" -L solver:{held}"));
-                    words += &format!(" There are {} licences for the solver, and job 1 has {held}.", held + free);
+                    (conf, extra[0]) = (
+                        format!("Licenses=solver:{}\n", held + free),
+                        format!(" -L solver:{held}"),
+                    );
+                    words += &format!(
+                        " There are {} licences for the solver, and job 1 has {held}.",
+                        held + free
+                    );
                     options += &format!(" -L solver:{}", free + over(hurdle));
                 }
                 H::JobLimit => {
@@ -128,7 +143,9 @@ impl Cluster {
                     );
                     words += &format!(" A user may run {} at a time.", count(most, "job"));
                 }
-                H::Dependency => options += [" -d after:1", " -d afterany:1"][over(hurdle) as usize],
+                H::Dependency => {
+                    options += [" -d after:1", " -d afterany:1"][over(hurdle) as usize]
+                }
                 H::JobAhead => {
                     after = format!("erin$ sbatch -N{nodes} --exclusive --mem=1G -t 2:00:00\n");
                     words += &format!(" Job {} waits for all of them.", nodes + 1);
@@ -149,9 +166,15 @@ impl Cluster {
         let is_long = over(H::JobAhead) + over(H::Maintenance) + over(H::MaxTime);
         options += &format!(" -t {}:30:00", horizon - 1 + is_long);
         for (([cpus, memory, _], hours), place) in self.running.iter().zip(0..) {
-            let user = if place < self.own { "alice" } else { OTHERS[(place - self.own) as usize] };
+            let user = if place < self.own {
+                "alice"
+            } else {
+                OTHERS[(place - self.own) as usize]
+            };
             let (name, extra) = (place + 1, &extra[place as usize]);
-            before += &format!("{user}$ sbatch -w n{name} -c{cpus} --mem={memory}G{extra} -t {hours}:00:00\n");
+            before += &format!(
+                "{user}$ sbatch -w n{name} -c{cpus} --mem={memory}G{extra} -t {hours}:00:00\n"
+            );
         }
         let [conf, node, partition, devices]: [String; 4] = [conf, node, partition, devices];
         let scenario = format!(
@@ -183,7 +206,9 @@ fn in_words(cause: &WaitCause) -> Option<&'static str> {
         WaitCause::Limit(_) => "Alice runs as many jobs as she may.",
         WaitCause::Dependency => "Its dependency isn't satisfied yet.",
         WaitCause::Behind(_) => "It could delay the job that is ahead of it.",
-        WaitCause::Partition(PartitionBar::Time, _) => "It asks for more time than the partition allows.",
+        WaitCause::Partition(PartitionBar::Time, _) => {
+            "It asks for more time than the partition allows."
+        }
         _ => return None,
     })
 }
@@ -194,14 +219,25 @@ pub fn draw(random: &mut Random, answer: usize) -> Option<Puzzle> {
     let mut choices: Vec<String> = Vec::new();
     for hurdle in cluster.hurdles {
         let choice = in_words(&cluster.cause(Some(hurdle))?)?;
-        choices.iter().all(|known| known != choice).then(|| choices.push(choice.into()))?;
+        choices
+            .iter()
+            .all(|known| known != choice)
+            .then(|| choices.push(choice.into()))?;
     }
     // So nothing else is in its way.
     cluster.cause(None).is_none().then_some(())?;
-    let ([introduction, scenario, options], job) = (cluster.written(Some(cluster.hurdles[answer])), cluster.job());
+    let ([introduction, scenario, options], job) = (
+        cluster.written(Some(cluster.hurdles[answer])),
+        cluster.job(),
+    );
     Some(Puzzle {
-        question: format!("Alice submits job {job} with `{options}`. The next passes leave it waiting. Why?"),
-        because: played(&scenario).why(&Address::END, &Subject::Job(format!("{job}"))).ok()?.summary,
+        question: format!(
+            "Alice submits job {job} with `{options}`. The next passes leave it waiting. Why?"
+        ),
+        because: played(&scenario)
+            .why(&Address::END, &Subject::Job(format!("{job}")))
+            .ok()?
+            .summary,
         proofs: [format!("{job} State=PENDING")].into(),
         introduction,
         scenario,

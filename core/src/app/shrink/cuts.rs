@@ -172,16 +172,16 @@ fn drop_nodes(entries: &mut Entries, mut gone: BTreeSet<String>) {
         let mut emptied = BTreeSet::new();
         entries.retain_mut(|entry| {
             let is_touched = |word: &Word| {
-                LISTS.contains(&&*word.key) && names(word.value()).iter().any(|name| gone.contains(name))
+                LISTS.contains(&&*word.key)
+                    && names(word.value()).iter().any(|name| gone.contains(name))
             };
             if !entry.words().any(is_touched) {
                 return true;
             }
             let stays = trim(Rc::make_mut(entry), &gone);
             let head = entry.words().next();
-            let is_made_of_nodes = |word: &&Word| {
-                matches!(&*word.key, "partitionname" | "switchname" | "nodeset")
-            };
+            let is_made_of_nodes =
+                |word: &&Word| matches!(&*word.key, "partitionname" | "switchname" | "nodeset");
             if let Some(head) = head.filter(|head| !stays && is_made_of_nodes(head)) {
                 emptied.insert(head.value().into());
             }
@@ -202,8 +202,16 @@ fn trim(entry: &mut Entry, gone: &BTreeSet<String>) -> bool {
     entry.lines.retain_mut(|line| {
         let (is_holding, mut is_empty) = (place > 0 && !line[0].key.is_empty(), false);
         line.retain_mut(|word| {
-            let all = if LISTS.contains(&&*word.key) { names(word.value()) } else { Vec::new() };
-            let left = Vec::from_iter(all.iter().map(String::as_str).filter(|name| !gone.contains(*name)));
+            let all = if LISTS.contains(&&*word.key) {
+                names(word.value())
+            } else {
+                Vec::new()
+            };
+            let left = Vec::from_iter(
+                all.iter()
+                    .map(String::as_str)
+                    .filter(|name| !gone.contains(*name)),
+            );
             if left.len() < all.len() {
                 has_lost_nodes |= is_holding;
                 word.set(&match &*word.key {
@@ -240,15 +248,27 @@ fn trim(entry: &mut Entry, gone: &BTreeSet<String>) -> bool {
 
 fn drop_idle_accounts(entries: &mut Entries) {
     let mut used = BTreeSet::new();
-    for job in entries.iter().filter(|entry| entry.id.is_some() || entry.kind == Kind::Needed) {
+    for job in entries
+        .iter()
+        .filter(|entry| entry.id.is_some() || entry.kind == Kind::Needed)
+    {
         let prompts = job.words().filter_map(|word| word.text.strip_suffix('$'));
         used.extend(prompts.map(String::from));
     }
     let defined = |entry: &Entry| match &entry.lines[0][..] {
-        [_, verb, what, name, ..] if verb.text == "add" && matches!(&*what.text, "user" | "account") => {
-            Some(if name.key.is_empty() { name.text.clone() } else { name.value().into() })
+        [_, verb, what, name, ..]
+            if verb.text == "add" && matches!(&*what.text, "user" | "account") =>
+        {
+            Some(if name.key.is_empty() {
+                name.text.clone()
+            } else {
+                name.value().into()
+            })
         }
-        [first, ..] if first.key == "account" => entry.value("user").or(Some(first.value())).map(String::from),
+        [first, ..] if first.key == "account" => entry
+            .value("user")
+            .or(Some(first.value()))
+            .map(String::from),
         _ => None,
     };
     let is_used = |entry: &Entry, used: &BTreeSet<String>| {
@@ -256,9 +276,15 @@ fn drop_idle_accounts(entries: &mut Entries) {
         names.is_none_or(|names| names.split(',').any(|name| used.contains(name)))
     };
     // What a line rests on stands above it.
-    for entry in entries.iter().rev().filter(|entry| entry.kind == Kind::Accounts) {
+    for entry in entries
+        .iter()
+        .rev()
+        .filter(|entry| entry.kind == Kind::Accounts)
+    {
         if is_used(entry, &used) {
-            let above = entry.words().filter(|word| matches!(&*word.key, "account" | "parent"));
+            let above = entry
+                .words()
+                .filter(|word| matches!(&*word.key, "account" | "parent"));
             used.extend(above.flat_map(|word| word.value().split(',').map(ToString::to_string)));
         }
     }
@@ -268,10 +294,16 @@ fn drop_idle_accounts(entries: &mut Entries) {
 /// In the `state` section. Among the commands, that is a part of numbering the jobs anew.
 fn drop_dangling_dependencies(before: &Entries, after: &mut Entries) {
     let left = BTreeSet::from_iter(after.iter().filter_map(|entry| entry.id));
-    let gone = BTreeSet::from_iter(before.iter().filter_map(|entry| entry.id).filter(|id| !left.contains(id)));
+    let gone = BTreeSet::from_iter(
+        before
+            .iter()
+            .filter_map(|entry| entry.id)
+            .filter(|id| !left.contains(id)),
+    );
     let dangles = |word: &Word| {
         let mut numbers = word.value().split(|c: char| !c.is_ascii_digit());
-        word.key.ends_with("dependency") && numbers.any(|id| id.parse().is_ok_and(|id| gone.contains(&id)))
+        word.key.ends_with("dependency")
+            && numbers.any(|id| id.parse().is_ok_and(|id| gone.contains(&id)))
     };
     for entry in after {
         if entry.kind == Kind::Waiting && !entry.is_submission() && entry.words().any(dangles) {

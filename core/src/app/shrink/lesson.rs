@@ -29,17 +29,28 @@ pub fn lesson_about(scenario: &str, job: &str) -> Result<String, String> {
         QuestionTarget::Node(_) => (job, None, ""),
     };
     let (it, proof) = match name == job {
-        true => (format!("job {job}"), format!("Proof: {job} State=PENDING\n")),
+        true => (
+            format!("job {job}"),
+            format!("Proof: {job} State=PENDING\n"),
+        ),
         false => ("the last job".into(), String::new()),
     };
     // A job in the `state` section has no command that its owner could edit.
     let owner = user.filter(|user| read.commands.iter().any(|command| command.user == *user));
     let you = owner.map_or("root", |user| &read.users[user.index()].name);
     let is_pass = |action: &Action| matches!(action, Action::Schedule | Action::Backfill);
-    let passes = read.commands.iter().rev().take_while(|command| is_pass(&command.action));
+    let passes = read
+        .commands
+        .iter()
+        .rev()
+        .take_while(|command| is_pass(&command.action));
     let text = match passes.last().map(|first| first.span.line as usize) {
         Some(line) => {
-            let before: usize = scenario.split_inclusive('\n').take(line - 1).map(str::len).sum();
+            let before: usize = scenario
+                .split_inclusive('\n')
+                .take(line - 1)
+                .map(str::len)
+                .sum();
             [&scenario[..before], "# Predict here\n", &scenario[before..]].concat()
         }
         None => append_commands(scenario, "# Predict here\nschedule\nbackfill"),

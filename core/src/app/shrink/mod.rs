@@ -130,8 +130,11 @@ impl Shrink {
 
     fn begin_round(&mut self) {
         let before = core::mem::replace(&mut self.length, self.text.len());
-        let ceiling = (self.outcome.ceiling())
-            .filter(|_| self.round.drops_words() && self.lowered.is_none() && self.progress.lines as usize > SHORT);
+        let ceiling = (self.outcome.ceiling()).filter(|_| {
+            self.round.drops_words()
+                && self.lowered.is_none()
+                && self.progress.lines as usize > SHORT
+        });
         self.round = Round::at(if self.length * 4 <= before * 3 {
             0
         } else if let Some(ceiling) = ceiling {
@@ -162,7 +165,10 @@ impl Shrink {
         (self.entries, self.text, self.outcome) = (entries, text, outcome);
         if let (Cut::Halve(..) | Cut::Depth(..), Some((_, has_held))) = (&cut, &mut self.lowered) {
             *has_held = true;
-            let again = self.outcome.ceiling().map(|ceiling| rounds::halvings(ceiling, &self.entries));
+            let again = self
+                .outcome
+                .ceiling()
+                .map(|ceiling| rounds::halvings(ceiling, &self.entries));
             self.cuts = again.unwrap_or_default();
         }
         true
@@ -178,13 +184,19 @@ impl Shrink {
             Some((Ceiling::Depth(name, _) | Ceiling::Limit(name), true)) => {
                 format!(" `{name}` was lowered, so that fewer jobs reach it.")
             }
-            Some((Ceiling::Licences, true)) => " It has fewer licences, so that fewer jobs use them up.".into(),
+            Some((Ceiling::Licences, true)) => {
+                " It has fewer licences, so that fewer jobs use them up.".into()
+            }
             _ => String::new(),
         };
-        let description = "Cut down from a larger scenario, in which the job has the same reason and cause.";
+        let description =
+            "Cut down from a larger scenario, in which the job has the same reason and cause.";
         Shrunk {
             scenario: format!("{title}\n{description}{lowered}\n{}", self.text),
-            job: (self.trial.label).map_or(format!("line:{}", self.outcome.line + PREAMBLE), |label| label.to_string()),
+            job: (self.trial.label)
+                .map_or(format!("line:{}", self.outcome.line + PREAMBLE), |label| {
+                    label.to_string()
+                }),
         }
     }
 }

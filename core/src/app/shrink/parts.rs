@@ -82,7 +82,11 @@ impl Entry {
     pub fn text(&self) -> String {
         let mut text = String::new();
         for (place, line) in self.lines.iter().enumerate() {
-            text += if place > 0 && &*self.section == "state" { "  " } else { "" };
+            text += if place > 0 && &*self.section == "state" {
+                "  "
+            } else {
+                ""
+            };
             for word in line {
                 text.extend([&word.text, " "]);
             }
@@ -136,7 +140,8 @@ pub fn entries(catalog: &Catalog, text: &str) -> Vec<Entry> {
         };
         for statement in statements(lines, content) {
             let (origin, text) = (statement.first_line().number, source::trim(&statement.text));
-            let is_record = (text.split(source::is_blank).next()).is_some_and(|word| word.contains('='));
+            let is_record =
+                (text.split(source::is_blank).next()).is_some_and(|word| word.contains('='));
             let mut words = match has_commands && !is_record {
                 true => command(catalog, text),
                 false => record(text),
@@ -145,8 +150,12 @@ pub fn entries(catalog: &Catalog, text: &str) -> Vec<Entry> {
             let Some(first) = words.first() else { continue };
             let has = |wanted: &str| words.iter().take(2).any(|word| word.text == wanted);
             let is_below = name == "state"
-                && (first.key == "nodes" || has("sbatch") || words.iter().any(|word| word.key == "coreids"));
-            if let Some(above) = (all.last_mut()).filter(|above| is_below && above.section == section) {
+                && (first.key == "nodes"
+                    || has("sbatch")
+                    || words.iter().any(|word| word.key == "coreids"));
+            if let Some(above) =
+                (all.last_mut()).filter(|above| is_below && above.section == section)
+            {
                 above.lines.push(words);
                 continue;
             }
@@ -173,7 +182,8 @@ fn single(text: &str) -> Statement<'_> {
 }
 
 fn written(text: &str, span: Span) -> &str {
-    text.get(span.start as usize..span.end as usize).unwrap_or_default()
+    text.get(span.start as usize..span.end as usize)
+        .unwrap_or_default()
 }
 
 fn record(text: &str) -> Vec<Word> {
@@ -198,7 +208,8 @@ fn command(catalog: &Catalog, text: &str) -> Vec<Word> {
     let program = all.get(place).and_then(|word| {
         (["sbatch", "srun", "salloc"].into_iter()).find(|program| *program == word.text)
     });
-    let read = program.and_then(|program| getopt::job_options(catalog, program, &all[place + 1..]).ok());
+    let read =
+        program.and_then(|program| getopt::job_options(catalog, program, &all[place + 1..]).ok());
     let Some((mut options, rest)) = read else {
         return all.iter().map(plain).collect();
     };

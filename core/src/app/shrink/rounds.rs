@@ -57,7 +57,11 @@ impl Round {
     }
 
     /// The cuts of its next stage, with the first to try last. `None` once it is over.
-    pub fn next(&mut self, entries: &Entries, node_ranks: &BTreeMap<String, usize>) -> Option<Vec<Cut>> {
+    pub fn next(
+        &mut self,
+        entries: &Entries,
+        node_ranks: &BTreeMap<String, usize>,
+    ) -> Option<Vec<Cut>> {
         let stage = *STAGES.get(self.stage)?;
         self.stage += 1;
         Some(match stage {
@@ -68,24 +72,37 @@ impl Round {
                 let ranked = BTreeSet::from_iter(own.map(|entry| (entry.rank, entry.origin)));
                 let origins = Vec::from_iter(ranked.into_iter().map(|(_, origin)| origin));
                 let pieces = self.pieces(origins.len());
-                pieces.map(|piece| Cut::Entries(origins[piece].into())).collect()
+                pieces
+                    .map(|piece| Cut::Entries(origins[piece].into()))
+                    .collect()
             }
             Stage::Nodes => {
                 let lines = entries.iter().filter(|entry| entry.kind == Kind::Setting);
-                let named = lines.filter_map(|entry| entry.value("nodename")).flat_map(names);
-                let ranked = BTreeMap::from_iter(named.filter_map(|name| Some((*node_ranks.get(&name)?, name))));
+                let named = lines
+                    .filter_map(|entry| entry.value("nodename"))
+                    .flat_map(names);
+                let ranked = BTreeMap::from_iter(
+                    named.filter_map(|name| Some((*node_ranks.get(&name)?, name))),
+                );
                 let nodes = Vec::from_iter(ranked.into_values());
-                let pieces = self.pieces(nodes.len()).filter(|piece| piece.len() < nodes.len());
-                pieces.map(|piece| Cut::Nodes(nodes[piece].into())).collect()
+                let pieces = self
+                    .pieces(nodes.len())
+                    .filter(|piece| piece.len() < nodes.len());
+                pieces
+                    .map(|piece| Cut::Nodes(nodes[piece].into()))
+                    .collect()
             }
             _ if !self.drops_words() => Vec::new(),
             Stage::Keys => {
                 let keys = BTreeSet::from_iter(optional_words(entries).map(|(_, key)| key));
-                keys.into_iter().map(|key| Cut::Key(None, key.into())).collect()
+                keys.into_iter()
+                    .map(|key| Cut::Key(None, key.into()))
+                    .collect()
             }
             Stage::Words if entries.len() > FEW_ENTRIES => Vec::new(),
             Stage::Words => {
-                let words = optional_words(entries).map(|(origin, key)| Cut::Key(Some(origin), key.into()));
+                let words =
+                    optional_words(entries).map(|(origin, key)| Cut::Key(Some(origin), key.into()));
                 items(entries).chain(words).collect()
             }
         })
@@ -98,7 +115,9 @@ impl Round {
             level => (0, count.div_ceil(1 << (level - 1)).max(1)),
         };
         self.is_coarse |= size > 1;
-        (first..count).step_by(size).map(move |start| start..(start + size).min(count))
+        (first..count)
+            .step_by(size)
+            .map(move |start| start..(start + size).min(count))
     }
 }
 
@@ -112,9 +131,11 @@ fn optional_words(entries: &Entries) -> impl Iterator<Item = (u32, &str)> {
 
 /// Of the lists in settings, such as `SchedulerParameters` and `GrpTRES`.
 fn items(entries: &Entries) -> impl Iterator<Item = Cut> {
-    let settings = (entries.iter()).filter(|entry| matches!(entry.kind, Kind::Setting | Kind::Accounts));
+    let settings =
+        (entries.iter()).filter(|entry| matches!(entry.kind, Kind::Setting | Kind::Accounts));
     settings.flat_map(|entry| {
-        let lists = (entry.words()).filter(|word| !word.key.is_empty() && !word.key.starts_with("node"));
+        let lists =
+            (entry.words()).filter(|word| !word.key.is_empty() && !word.key.starts_with("node"));
         lists.flat_map(|word| {
             let items = outside_brackets(word.value());
             items.map(|item| Cut::Item(entry.origin, word.key.clone(), item.into()))

@@ -74,14 +74,29 @@ fn homeless(scenario: &Scenario) -> usize {
 impl Trial {
     /// Of the job on this line of a scenario that has been played. `None` unless it waits or was
     /// refused, and in the same way as `before`.
-    pub fn outcome(&self, session: &mut Session, line: u32, before: Option<&Outcome>) -> Option<Outcome> {
-        let subject = Subject::Job(self.label.map_or(format!("line:{line}"), |label| label.to_string()));
+    pub fn outcome(
+        &self,
+        session: &mut Session,
+        line: u32,
+        before: Option<&Outcome>,
+    ) -> Option<Outcome> {
+        let subject = Subject::Job(
+            self.label
+                .map_or(format!("line:{line}"), |label| label.to_string()),
+        );
         let history = &mut session.stepper.history;
         let head = history.head().clone();
         let found = startup::with_refusals(&session.text, history.scenario());
         let is_refusal = |kind: &HistoryStepKind| matches!(kind, HistoryStepKind::Applied(Err(_)));
-        let faults = found.iter().filter(|found| matches!(found.severity, Severity::Error | Severity::Warning)).count()
-            + history.beats().iter().filter(|beat| is_refusal(&beat.kind)).count()
+        let faults = found
+            .iter()
+            .filter(|found| matches!(found.severity, Severity::Error | Severity::Warning))
+            .count()
+            + history
+                .beats()
+                .iter()
+                .filter(|beat| is_refusal(&beat.kind))
+                .count()
             + homeless(history.scenario());
         if before.is_some_and(|before| faults > before.faults) {
             return None;
@@ -105,24 +120,34 @@ impl Trial {
             };
             (reason, answer.never, answer.certainty)
         };
-        before.is_none_or(|before| verdict(&before.answer) == verdict(&answer)).then_some(Outcome {
-            trouble,
-            answer,
-            line,
-            faults,
-        })
+        before
+            .is_none_or(|before| verdict(&before.answer) == verdict(&answer))
+            .then_some(Outcome {
+                trouble,
+                answer,
+                line,
+                faults,
+            })
     }
 
     /// The entries as a scenario, if the job's trouble in it is that of `before`.
     pub fn play(&self, entries: &Entries, before: &Outcome) -> Option<(String, Outcome)> {
         let submissions = || entries.iter().filter(|entry| entry.is_submission());
         let own = submissions().position(|entry| entry.origin == self.origin);
-        let own_id = submissions().find(|entry| entry.origin == self.origin).and_then(|entry| entry.id);
+        let own_id = submissions()
+            .find(|entry| entry.origin == self.origin)
+            .and_then(|entry| entry.id);
         // The job keeps its id, so those before it move up.
-        let mut first = own.zip(own_id).map(|(place, id)| id.saturating_sub(place as u32));
+        let mut first = own
+            .zip(own_id)
+            .map(|(place, id)| id.saturating_sub(place as u32));
         let mut ids = Renumbering::from_iter(self.submitted.iter().map(|id| (*id, None)));
         for (entry, place) in submissions().zip(0..) {
-            ids.extend(entry.id.map(|id| (id, Some(first.map_or(id, |first| first + place)))));
+            ids.extend(
+                entry
+                    .id
+                    .map(|id| (id, Some(first.map_or(id, |first| first + place)))),
+            );
         }
         let (mut text, mut lines) = self.write(entries, &ids, first);
         for _ in 0..MOST_PLAYS {
@@ -136,12 +161,17 @@ impl Trial {
             };
             let shifted = |id: u32| u32::try_from(i64::from(id) + shift).ok();
             for entry in submissions() {
-                ids.extend(entry.id.map(|id| (id, id_of(entry.origin).and_then(shifted))));
+                ids.extend(
+                    entry
+                        .id
+                        .map(|id| (id, id_of(entry.origin).and_then(shifted))),
+                );
             }
             first = first.and_then(shifted);
             let (better, places) = self.write(entries, &ids, first);
             if better == text {
-                let outcome = self.outcome(&mut session, *lines.get(&self.origin)?, Some(before))?;
+                let outcome =
+                    self.outcome(&mut session, *lines.get(&self.origin)?, Some(before))?;
                 return Some((text, outcome));
             }
             (text, lines) = (better, places);
@@ -150,14 +180,22 @@ impl Trial {
     }
 
     /// The text, and by their origins the lines of the jobs in it.
-    fn write(&self, entries: &Entries, ids: &Renumbering, first: Option<u32>) -> (String, BTreeMap<u32, u32>) {
+    fn write(
+        &self,
+        entries: &Entries,
+        ids: &Renumbering,
+        first: Option<u32>,
+    ) -> (String, BTreeMap<u32, u32>) {
         let has_state = entries.iter().any(|entry| &*entry.section == "state");
-        let mut numbering = first.filter(|first| *first > 1).map(|first| match has_state {
-            true => ("state", format!("NextJobId={first}\n")),
-            false => ("slurm.conf", format!("FirstJobId={first}\n")),
-        });
+        let mut numbering = first
+            .filter(|first| *first > 1)
+            .map(|first| match has_state {
+                true => ("state", format!("NextJobId={first}\n")),
+                false => ("slurm.conf", format!("FirstJobId={first}\n")),
+            });
         let is_renumbered = ids.iter().any(|(old, new)| Some(*old) != *new);
-        let (mut text, mut lines, mut section, mut written) = (String::new(), BTreeMap::new(), "", 0);
+        let (mut text, mut lines, mut section, mut written) =
+            (String::new(), BTreeMap::new(), "", 0);
         for entry in entries {
             if *entry.section != *section {
                 section = &entry.section;
@@ -168,7 +206,8 @@ impl Trial {
             }
             let mut own = entry.text();
             if is_renumbered && section == "commands" {
-                own = renumber(&self.catalog, &[COMMANDS, &own].concat(), ids).split_off(COMMANDS.len());
+                own = renumber(&self.catalog, &[COMMANDS, &own].concat(), ids)
+                    .split_off(COMMANDS.len());
             }
             if entry.is_submission() || entry.origin == self.origin {
                 lines.insert(entry.origin, written + 1);

@@ -37,17 +37,32 @@ impl Whole {
         let mut text = up_to(&source::with_line_feeds(text), line.unwrap_or(u32::MAX));
         // Spelling the text out moves its lines, but adds no submission after the last.
         let mut from_the_end = None;
-        if let Some(line) = job.trim().strip_prefix("line:").and_then(|line| line.parse::<u32>().ok()) {
+        if let Some(line) = job
+            .trim()
+            .strip_prefix("line:")
+            .and_then(|line| line.parse::<u32>().ok())
+        {
             let read = import::read(&text);
             let mut submissions = read.commands.iter().rev().filter(is_submission);
             let place = submissions.position(|command| command.span.line == line);
-            from_the_end = Some(place.ok_or(format!("Line {line} has submitted no job at this point."))?);
+            from_the_end =
+                Some(place.ok_or(format!("Line {line} has submitted no job at this point."))?);
         }
         if import::has_paste(&text) {
             text = import::import(&[("", &text)])?.scenario;
         }
-        let is_workload = |line: &source::Line| line.text.split_whitespace().take(2).any(|word| word == "workload");
-        if from_the_end.is_none() && Sections::of(&text).lines("commands").iter().any(is_workload) {
+        let is_workload = |line: &source::Line| {
+            line.text
+                .split_whitespace()
+                .take(2)
+                .any(|word| word == "workload")
+        };
+        if from_the_end.is_none()
+            && Sections::of(&text)
+                .lines("commands")
+                .iter()
+                .any(is_workload)
+        {
             text = crate::app::printed::expand(&text, &mut drop).text;
         }
         let mut session = Session::new(&text);
@@ -55,10 +70,13 @@ impl Whole {
         if let Some(excess) = read.diagnostics.first().filter(|_| read.past_limit) {
             return Err(excess.message.clone());
         } else if read.config.nodes.is_empty() {
-            return Err("There are no nodes, and so there is nothing to replay or to shrink.".into());
+            return Err(
+                "There are no nodes, and so there is nothing to replay or to shrink.".into(),
+            );
         }
         session.work_through(u32::MAX);
-        let submission = from_the_end.and_then(|place| read.commands.iter().rev().filter(is_submission).nth(place));
+        let submission = from_the_end
+            .and_then(|place| read.commands.iter().rev().filter(is_submission).nth(place));
         let name = submission.map_or(job.into(), |command| format!("line:{}", command.span.line));
         let history = &session.stepper.history;
         let controller = history.head().controller().clone();
@@ -68,7 +86,9 @@ impl Whole {
                 let own = controller.jobs.find(label);
                 (Some(label), own.map_or(0, |job| job.spec.span.line))
             }
-            QuestionTarget::Refusal(beat) => (None, history.command_of(&history.beats()[beat]).span.line),
+            QuestionTarget::Refusal(beat) => {
+                (None, history.command_of(&history.beats()[beat]).span.line)
+            }
             QuestionTarget::Node(_) => (None, 0),
         };
         let mut ids = ids_by_line(history);
@@ -85,13 +105,26 @@ impl Whole {
 
         let own = label.and_then(|label| controller.jobs.find(label));
         let is_limited = matches!(outcome.ceiling(), Some(Ceiling::Limit(_)));
-        let findings = outcome.answer.blockers.iter().flat_map(|blocker| &blocker.findings);
-        let named = BTreeSet::from_iter(findings.chain(&outcome.answer.chain).flat_map(|finding| &finding.jobs));
+        let findings = outcome
+            .answer
+            .blockers
+            .iter()
+            .flat_map(|blocker| &blocker.findings);
+        let named = BTreeSet::from_iter(
+            findings
+                .chain(&outcome.answer.chain)
+                .flat_map(|finding| &finding.jobs),
+        );
         let is_named = |job: &Job| named.contains(&job.label().to_string());
         let partitions = own.map_or(&[][..], |job| &job.spec.partitions);
         let is_near = |job: &Job| job.spec.partitions.iter().any(|id| partitions.contains(id));
         let ranked = BTreeMap::from_iter(controller.jobs.all().map(|job| {
-            let order = (!is_named(job), !is_near(job), Reverse(job.priority.value), job.id);
+            let order = (
+                !is_named(job),
+                !is_near(job),
+                Reverse(job.priority.value),
+                job.id,
+            );
             (order, (job.spec.span.line, job.is_pending()))
         }));
         let mut jobs = BTreeMap::<u32, (u32, bool)>::new();
@@ -104,15 +137,25 @@ impl Whole {
             entry.id = ids.get(&entry.origin).copied();
             if let Some((rank, waits)) = jobs.get(&entry.origin) {
                 entry.rank = *rank;
-                entry.kind = if *waits { Kind::Waiting } else { Kind::OtherJob };
+                entry.kind = if *waits {
+                    Kind::Waiting
+                } else {
+                    Kind::OtherJob
+                };
             }
             if entry.origin == origin {
                 entry.kind = Kind::Needed;
             }
         }
         // The last passes draw the plans on the timeline.
-        let commands = entries.iter_mut().rev().filter(|entry| &*entry.section == "commands");
-        for entry in commands.take(2).take_while(|entry| matches!(&*entry.text(), "schedule\n" | "backfill\n")) {
+        let commands = entries
+            .iter_mut()
+            .rev()
+            .filter(|entry| &*entry.section == "commands");
+        for entry in commands
+            .take(2)
+            .take_while(|entry| matches!(&*entry.text(), "schedule\n" | "backfill\n"))
+        {
             entry.kind = Kind::Needed;
         }
 
@@ -120,18 +163,26 @@ impl Whole {
         let config = &controller.config;
         let mut loads = alloc::vec![(0, 0); config.nodes.len()];
         for job in controller.jobs.started() {
-            for (node, share) in job.allocation().iter().flat_map(|held| held.shares.by_node()) {
+            for (node, share) in job
+                .allocation()
+                .iter()
+                .flat_map(|held| held.shares.by_node())
+            {
                 let (counted, jobs) = &mut loads[node.index()];
                 *counted += share.cpus * u32::from(is_limited && is_named(job));
                 *jobs += 1;
             }
         }
         let nodes = BTreeSet::from_iter(config.all_nodes().iter().map(|node| {
-            let is_open = partitions.iter().any(|id| config.partition(*id).nodes.contains(node));
+            let is_open = partitions
+                .iter()
+                .any(|id| config.partition(*id).nodes.contains(node));
             let (counted, jobs) = loads[node.index()];
             (Reverse(counted), !is_open, jobs == 0, jobs, node)
         }));
-        let names = nodes.into_iter().map(|(.., node)| config.node(node).name.clone());
+        let names = nodes
+            .into_iter()
+            .map(|(.., node)| config.node(node).name.clone());
         Ok(Self {
             node_ranks: names.zip(0..).collect(),
             entries: entries.into_iter().map(Rc::new).collect(),

@@ -28,7 +28,10 @@ pub struct ShrinkCommand {
 
 impl ShrinkCommand {
     pub fn run(mut self) -> Result<String, String> {
-        let job = self.input.operand(self.job)?.ok_or("name the job to keep")?;
+        let job = self
+            .input
+            .operand(self.job)?
+            .ok_or("name the job to keep")?;
         let mut shrink = Shrink::new(&self.input.read()?, &job, self.line)?;
         let is_stopped = stop_on_signal().map_err(|error| error.to_string())?;
         let is_terminal = io::stderr().is_terminal();
@@ -49,7 +52,11 @@ impl ShrinkCommand {
             best.scenario.lines().count(),
             progress.whole_lines,
             progress.replays,
-            if progress.is_finished { "" } else { "; stopped early" },
+            if progress.is_finished {
+                ""
+            } else {
+                "; stopped early"
+            },
             best.job
         );
         Ok(best.scenario)

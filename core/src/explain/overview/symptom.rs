@@ -6,7 +6,7 @@ use core::mem::discriminant;
 
 use super::cause::WaitCause;
 use super::passes::NextPasses;
-use super::trials::Trials;
+use super::trials::{Trials, traced};
 use super::waiting::{PassObstacles, WaitingJob};
 use crate::explain::certainty::moment;
 use crate::explain::refused;
@@ -20,9 +20,12 @@ use crate::playback::{History, Player};
 
 /// A waiting job's trouble, without its figures.
 pub struct Wait {
-    /// Slurm's, once the next passes have run.
-    reason: Reason,
+    /// Slurm's as it stands, and once the next passes have run.
+    reasons: [Reason; 2],
+    /// Once they have run.
     pub cause: WaitCause,
+    /// As things stand, so that jobs which are yet to start can't take the place of those that run.
+    present_cause: Option<WaitCause>,
     is_closed: bool,
     /// The job that it depends on or is queued behind is there to be seen.
     has_leader: bool,
@@ -54,16 +57,26 @@ impl Wait {
         let waiting = WaitingJob::new(asked, &passes, &held, &mut trials);
         let then = passes.last_wait(label).0;
         let job = then.jobs.find(label)?;
-        let obstacles = match waiting.trials.first().map(|best| &trials.all[*best]) {
+        let best = waiting.trials.first().map(|best| &trials.all[*best]);
+        let present =
+            best.map(|best| traced(&mut player.controller().clone(), asked.id, best.partition));
+        let obstacles = match best {
             Some(best) if best.fits => (held.against(job.id, best.partition).into_iter())
                 .filter_map(|obstacle| Some(obstacle?.clone().into()))
                 .collect(),
             Some(best) => Vec::from_iter(best.obstacle.clone()),
             None => Vec::new(),
         };
-        let is_parent = |other: &Job| job.spec.dependencies.terms.iter().any(|term| term.job == other.id);
+        let is_parent = |other: &Job| {
+            job.spec
+                .dependencies
+                .terms
+                .iter()
+                .any(|term| term.job == other.id)
+        };
         Some(Self {
-            reason: (*job.reason).clone(),
+            reasons: [asked, job].map(|job| (*job.reason).clone()),
+            present_cause: present.map(|trial| trial.cause),
             cause: waiting.cause,
             is_closed: waiting.is_closed,
             has_leader: waiting.waits_for.is_some()
@@ -74,7 +87,9 @@ impl Wait {
 
     pub fn is_like(&self, other: &Self) -> bool {
         let mut pairs = self.obstacles.iter().zip(&other.obstacles);
-        (&self.reason, &self.cause, self.is_closed) == (&other.reason, &other.cause, other.is_closed)
+        self.reasons.contains(&other.reasons[1])
+            && (&self.cause, &self.present_cause) == (&other.cause, &other.present_cause)
+            && self.is_closed == other.is_closed
             && (other.has_leader || !self.has_leader)
             && self.obstacles.len() == other.obstacles.len()
             && pairs.all(|(one, other)| is_of_same_kind(one, other))

@@ -251,7 +251,11 @@ fn fixed_parts(
         let user = command.map(|command| scenario.users[command.user.index()].name.as_str());
         let is_own = user.is_none_or(|user| user == lesson.learner);
         // No setting changes what the nodes really have.
-        let editable = if is_own && section != "hardware" { editable } else { &[] };
+        let editable = if is_own && section != "hardware" {
+            editable
+        } else {
+            &[]
+        };
         let on_line = settings.remove(&line.number).unwrap_or_default();
         let (open, closed): (Vec<&Setting>, Vec<&Setting>) = on_line
             .into_iter()

@@ -53,7 +53,9 @@ impl Lesson {
             (!lesson.editable.is_empty(), "an `Edit:`"),
             (!lesson.goals.is_empty(), "a `Goal:`"),
         ];
-        let needed = needed.into_iter().take(if lesson.puzzle.is_some() { 3 } else { 6 });
+        let needed = needed
+            .into_iter()
+            .take(if lesson.puzzle.is_some() { 3 } else { 6 });
         let missing = needed.filter(|(there, _)| !there);
         lesson
             .faults
@@ -91,7 +93,8 @@ impl Lesson {
             }
             "puzzle" => {
                 let numbers = value.split_once(' ');
-                let numbers = numbers.and_then(|(set, number)| set.parse().ok().zip(number.trim().parse().ok()));
+                let numbers = numbers
+                    .and_then(|(set, number)| set.parse().ok().zip(number.trim().parse().ok()));
                 let (set, number) = numbers.ok_or("write `Puzzle: SET NUMBER`")?;
                 self.puzzle = Some(PuzzleId { set, number });
             }
