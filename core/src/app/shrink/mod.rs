@@ -105,6 +105,12 @@ impl Shrink {
             lowered: None,
         };
         shrink.progress.lines = shrink.text.lines().count() as u32;
+        // It takes at least as many jobs, of two lines each.
+        if let Some(deep @ Ceiling::Depth(_, value)) = shrink.outcome.ceiling()
+            && 2 * value as usize > SHORT
+        {
+            shrink.lower(deep);
+        }
         Ok(shrink)
     }
 
@@ -128,6 +134,11 @@ impl Shrink {
         false
     }
 
+    fn lower(&mut self, ceiling: Ceiling) {
+        self.lowered = Some((ceiling, false));
+        self.cuts = rounds::halvings(ceiling, &self.entries);
+    }
+
     fn begin_round(&mut self) {
         let before = core::mem::replace(&mut self.length, self.text.len());
         let ceiling = (self.outcome.ceiling()).filter(|_| {
@@ -138,8 +149,7 @@ impl Shrink {
         self.round = Round::at(if self.length * 4 <= before * 3 {
             0
         } else if let Some(ceiling) = ceiling {
-            self.lowered = Some((ceiling, false));
-            self.cuts = rounds::halvings(ceiling, &self.entries);
+            self.lower(ceiling);
             0
         } else {
             self.progress.is_finished = !self.round.is_coarse && self.length == before;

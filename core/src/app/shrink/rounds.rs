@@ -147,7 +147,8 @@ fn items(entries: &Entries) -> impl Iterator<Item = Cut> {
 pub fn halvings(ceiling: Ceiling, entries: &Entries) -> Vec<Cut> {
     let name = match ceiling {
         Ceiling::Depth(setting, value) => {
-            return Vec::from_iter((value > 1).then_some(Cut::Depth(setting, value / 2)));
+            let lower = [value / 2, 1].into_iter().filter(|_| value > 1);
+            return lower.map(|value| Cut::Depth(setting, value)).collect();
         }
         Ceiling::Limit(name) => name.to_ascii_lowercase(),
         Ceiling::Licences => "licenses".into(),
