@@ -1,7 +1,7 @@
 //! What can happen to the state, and what the state can ask of the world.
 
 use slurmscope::app::{
-    Address, Colouring, Depth, Direction, Entry, Filter, List, Place, Subject, Term,
+    Address, Colouring, Depth, Direction, Entry, Filter, List, Place, Reshape, Subject, Term,
 };
 use slurmscope_engine::protocol::{
     Board, Bookmark, Destination, Edit, File, Message, Request, ShareChoices,
@@ -47,8 +47,9 @@ pub enum Action {
 
     Sweep(SweepAction),
 
-    /// Whether the shared copy gets other names.
     ChooseSharing(ShareChoices),
+    /// Whether what is shared is the smallest case of the answer on screen.
+    Shrink(bool),
 
     Predict(String),
     /// Shows the next hint, and after the last the solution.
@@ -89,6 +90,10 @@ pub enum Action {
     /// The one that was clicked, or else the active one.
     TakeMatch(Option<usize>),
     Resize(u32),
+    /// The panels to show in large type. None for the usual view.
+    Project(Vec<String>),
+    /// Changes the chosen job's time limit or width.
+    Reshape(Reshape),
 
     FoldEditor(bool),
     UseTool(Tool),
@@ -145,4 +150,6 @@ pub enum Effect {
     SavePicture(&'static str, String),
     /// Adds a random workload, from a seed that the browser draws.
     DrawWorkload,
+    /// Opens the first puzzle of a set that the browser draws.
+    DrawPuzzles,
 }
