@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from case import Row, seconds, sections
+from case import Row, is_command, seconds, sections
 from cluster import EPOCH, Cluster, offset, wait_for
 
 MINUTE = 60  # Backfill rounds its plans to whole minutes of the real clock.
@@ -48,7 +48,7 @@ def from_start(command: str) -> str:
 
 def play(case: Path, prefix: Path, shim: Path, work: Path) -> Iterator[Row]:
     found = sections(case.read_text())
-    commands = [line.strip() for _, line in found.pop("commands") if line.strip()[:1] not in ("", "#")]
+    commands = [line.strip() for _, line in found.pop("commands") if is_command(line)]
     files = {name: "".join(f"{line}\n" for _, line in lines) for name, lines in found.items()}
     cluster = FreeCluster(prefix, shim, work, files, accounting=False)
     cluster.begin()

@@ -106,6 +106,8 @@ export interface Answer {
   question: string;
   /** Slurm's own reason, error or state. */
   reason: string;
+  /** The book's page about those words, such as `reasons/priority`. */
+  page: string | null;
   /** The real cause. */
   summary: string;
   /** How far the summary can be relied on. */
@@ -138,6 +140,8 @@ export interface Finding {
   amounts: { unit: string; asked: number; free: number; total: number } | null;
   jobs: string[];
   lines: number[];
+  /** Where the book tells of it: `backfill#plans` is at book/backfill.html#plans on the site. */
+  rule: string | null;
 }
 
 /** A fix that was replayed, and starts the job earlier than doing nothing. */

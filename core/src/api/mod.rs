@@ -14,7 +14,7 @@ pub use crate::judge::groups::{GroupChange, Grouping};
 pub use crate::judge::metrics::{Metric, Metrics, Trend};
 pub use crate::judge::recorded::{Reproduction, WaitPair};
 pub use crate::judge::waits::WaitSummary;
-pub use crate::share::markdown::markdown;
+pub use crate::share::markdown::{linked_markdown, markdown};
 pub use crate::share::outgoing::rename;
 pub use lint::lint;
 pub use publishing::{Checked, Figure, check, diff, draw, history};

@@ -120,6 +120,7 @@ fn link(job: &Job, routes: &[PartitionDiagnosis], scene: &Scene) -> Cause {
     let (label, summary) = (job.label(), summary(routes, scene));
     let clause = format!("job {label} of {} waits too{plan}. {summary}", scene.user);
     Cause::new(clause.trim_end_matches('.'))
+        .rule("priority#the-order-of-the-queue")
         .named_jobs([job.id])
         .at(job.spec.span)
 }
@@ -162,7 +163,7 @@ fn dead_end(other: &Job, routes: &[PartitionDiagnosis], job: &Job, scene: &Scene
             flag: "assoc_limit_stop",
         });
     }
-    let cause = Cause::new(clause.trim_end_matches('.'));
+    let cause = Cause::new(clause.trim_end_matches('.')).rule("main-pass#closing-a-partition");
     Cause { levers, ..cause }
         .named_jobs([other.id])
         .at(other.spec.span)
@@ -205,5 +206,10 @@ fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
     let span = scene.jobs[first.map_or(*ids.first()?, |(_, id)| id)]
         .spec
         .span;
-    Some(Cause::new(clause).named_jobs(ids).at(span))
+    Some(
+        Cause::new(clause)
+            .rule("backfill#plans")
+            .named_jobs(ids)
+            .at(span),
+    )
 }

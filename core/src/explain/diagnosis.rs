@@ -374,7 +374,8 @@ fn with_room_since(route: PartitionDiagnosis, scene: &Scene) -> PartitionDiagnos
     let nodes = scene.name_nodes(nodes);
     let cause = Cause::new(format!(
         "it fits on {nodes} now, but did not when the last main pass came to it"
-    ));
+    ))
+    .rule("when-passes-fire#the-main-pass");
     PartitionDiagnosis {
         summary: cause.sentence(scene),
         clauses: [Clause::new(cause.clause.clone(), false)].into(),

@@ -100,22 +100,25 @@ pub fn by_slurm(job: &Job, scene: &Scene) -> Cause {
             "it could no longer finish by its deadline, {}",
             scene.clock(deadline)
         ))
+        .rule("eligibility#deadlines")
         .at(scene.option(JobOption::Deadline)),
         _ if job.state() == JobState::NodeFail => {
             Cause::new("it loses a node, and may not be requeued")
+                .rule("nodes#a-job-loses-a-node")
                 .at(scene.option(JobOption::NoRequeue))
         }
         _ if !job.spec.dependencies.terms.is_empty() => Cause::new(format!(
             "its dependency {} can never be met, and Slurm was told to cancel such a job",
             job.spec.dependencies
         ))
+        .rule("eligibility#dependencies")
         .at(scene
             .option(JobOption::KillOnInvalidDep)
             .or(scene.setting("kill_invalid_depend")))
         .at(scene.option(JobOption::Dependency)),
-        _ if job.het.is_some() => {
-            Cause::new("another part of its heterogeneous job was ended").at(job.spec.span)
-        }
+        _ if job.het.is_some() => Cause::new("another part of its heterogeneous job was ended")
+            .rule("backfill#heterogeneous-jobs")
+            .at(job.spec.span),
         _ => Cause::new(format!(
             "Slurm ended it while its reason was {}",
             job.reason_text()

@@ -129,7 +129,9 @@ fn closed(controller: &Controller, node: NodeId, scene: &Scene) -> Option<Cause>
     let is_orphan = partitions(controller, node).is_empty();
     is_orphan.then(|| Cause {
         lasting: true,
-        ..Cause::new("it is in no partition").at(controller.config.node(node).shape.span)
+        ..Cause::new("it is in no partition")
+            .rule("tested-nodes#suitable-nodes")
+            .at(controller.config.node(node).shape.span)
     })
 }
 
@@ -152,7 +154,10 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
             "no job waits in its {} {names}",
             words::agree(partitions.len(), "partition", "partitions")
         );
-        return [Cause::new(clause).at(asked.config.partition(partitions[0]).span)].into();
+        return [Cause::new(clause)
+            .rule("requests#the-jobs-partition")
+            .at(asked.config.partition(partitions[0]).span)]
+        .into();
     }
     let is_guessed = |job: &Job| {
         let facts = [Fact::JobSize, Fact::JobMemory];
@@ -193,7 +198,12 @@ fn keeps_off(
     partitions: &[PartitionId],
 ) -> Cause {
     let (scene, label) = (Scene::of(controller, job), job.label());
-    let about = |clause: String| Cause::new(clause).named_jobs([job.id]).at(job.spec.span);
+    let about = |clause: String| {
+        Cause::new(clause)
+            .rule("main-pass#closing-a-partition")
+            .named_jobs([job.id])
+            .at(job.spec.span)
+    };
     if !job.is_pending() {
         return about(match job.allocation() {
             Some(allocation) => format!(

@@ -149,7 +149,11 @@ fn started_first(
         _ => "the next passes",
     };
     let clause = format!("{starter} will start {} first", scene.name_jobs(&jobs));
-    Some(Cause::new(clause).named_jobs(jobs))
+    Some(
+        Cause::new(clause)
+            .rule("priority#the-order-of-the-queue")
+            .named_jobs(jobs),
+    )
 }
 
 /// Plays the passes that are out of date, so that reasons and plans are fresh. Also gives each of

@@ -4,6 +4,7 @@
 //! check run again with tracing on. `turn_trace` reads the notes, `sentences` words each obstacle,
 //! and `question` finds the file that makes an answer of them.
 
+mod book;
 pub mod caveats;
 mod certainty;
 mod chain;

@@ -63,8 +63,11 @@ pub fn precedence(controller: &Controller, ahead: &Job, job: &Job) -> Option<Cau
     } else {
         "goes first"
     };
-    let cause =
-        |why: String| Cause::new(format!("job {label} {came}: {why}")).named_jobs([ahead.id]);
+    let cause = |why: String| {
+        Cause::new(format!("job {label} {came}: {why}"))
+            .rule("priority#the-order-of-the-queue")
+            .named_jobs([ahead.id])
+    };
     if ahead.reservation.is_some() && job.reservation.is_none() {
         return Some(cause("it has a reservation".into()).at(ahead.spec.span));
     }
@@ -116,7 +119,7 @@ pub fn lead(controller: &Controller, job: &Job) -> Option<Cause> {
     (is_first && controller.config.preemption.by == PreemptBy::default()).then(|| {
         Cause::new(format!(
             "its {factor} puts it first in the queue, but priority only orders waiting jobs and ends none that runs"
-        ))
+        )).rule("priority#the-order-of-the-queue")
     })
 }
 
@@ -175,6 +178,7 @@ pub fn overtaking(mut pass: Simulation, other: &Job, job: &Job, now: Instant) ->
             {
                 Some(
                     Cause::new("without bf_licenses, no licences are kept for a job that waits")
+                        .rule("main-pass#licences")
                         .lever(FixHint::Setting {
                             at: None,
                             name: "SchedulerParameters",

@@ -40,6 +40,7 @@ pub fn answer(history: &mut History, player: &Player, target: QuestionTarget) ->
         .caveats
         .extend(caveats::of(history, controller, target));
     super::summary::settle(&mut answer);
+    super::book::link(&mut answer);
     answer
 }
 

@@ -172,6 +172,7 @@ pub fn blame(player: &Player, label: JobLabel, answer: &mut Answer) {
     answer.chain.push(Finding {
         sentence,
         lines,
+        rule: Some("older-releases#a-release-is-a-set-of-rules".into()),
         ..Finding::default()
     });
 }

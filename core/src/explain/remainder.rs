@@ -54,6 +54,7 @@ fn short_of_memory(unfed: &UnfedCpus, scene: &Scene) -> Cause {
         unfed.fed
     );
     Cause::new(clause)
+        .rule("node-cpus#memory")
         .at(scene
             .option(JobOption::MemPerCpu)
             .or(scene.setting("DefMemPerCPU")))

@@ -66,7 +66,12 @@ pub fn unenforced_limit(controller: &Controller, job: &Job, scene: &Scene) -> Op
     let clause = format!(
         "AccountingStorageEnforce {lacks}, so Slurm applies no limit of a QOS or an account"
     );
-    Some(Cause::new(clause).at(at).because(Some(excess)))
+    Some(
+        Cause::new(clause)
+            .rule("limits#enforcement")
+            .at(at)
+            .because(Some(excess)),
+    )
 }
 
 /// The first job that had its turn before this one, and still waits.
@@ -92,6 +97,7 @@ fn passed(job: &Job, turns: &[JobTurn], scene: &Scene) -> Option<Cause> {
     );
     Some(
         Cause::new(clause)
+            .rule("backfill#filling-a-gap")
             .named_jobs([other.id])
             .at(other.spec.span),
     )
@@ -100,7 +106,7 @@ fn passed(job: &Job, turns: &[JobTurn], scene: &Scene) -> Option<Cause> {
 fn uncounted_memory(job: &Job, scene: &Scene) -> Option<Cause> {
     let select = &scene.config.select;
     (job.request.memory_stated && !select.parameters.memory).then(|| {
-        Cause::new("memory is not counted on this cluster, as SelectTypeParameters has no _Memory: Slurm may put jobs together that ask for more than the node has")
+        Cause::new("memory is not counted on this cluster, as SelectTypeParameters has no _Memory: Slurm may put jobs together that ask for more than the node has").rule("node-cpus#memory")
             .at(scene.setting("SelectTypeParameters"))
     })
 }
@@ -113,6 +119,7 @@ fn switches(job: &Job, scene: &Scene) -> Option<Cause> {
         Cause::new(format!(
             "it could hold out for its --switches only for {wait}"
         ))
+        .rule("topology#waiting-for-fewer-switches")
         .at(scene.setting("max_switch_wait"))
         .at(scene.option(JobOption::Switches))
     })
@@ -132,6 +139,7 @@ fn features(job: &Job, allocation: &Allocation, scene: &Scene) -> Option<Cause> 
             "it gives no --constraint, so features played no part: only other nodes have {}",
             words::list(lacking)
         ))
+        .rule("tested-nodes#suitable-nodes")
         .at(job.spec.span)
     })
 }

@@ -73,8 +73,12 @@ pub fn settle(answer: &mut Answer) {
     if answer.summary.is_empty() {
         answer.summary = SEE_BELOW.into();
     }
+    let blockers = answer.blockers.iter().flat_map(|blocker| &blocker.findings);
     let finding = Finding {
         sentence,
+        rule: blockers
+            .chain(&answer.chain)
+            .find_map(|found| found.rule.clone()),
         ..Finding::default()
     };
     answer.chain.insert(0, finding);

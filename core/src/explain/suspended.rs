@@ -121,6 +121,7 @@ fn by_others(job: &Job, scene: &Scene) -> Cause {
     };
     let memory = "it keeps its memory meanwhile, and its time limit doesn't run";
     Cause::new(clause)
+        .rule("gang#the-row")
         .named_jobs(ids)
         .at(scene.setting("PreemptMode"))
         .because(Some(Cause::new(memory)))

@@ -89,6 +89,7 @@ impl Cause {
             amounts: self.amounts.clone(),
             jobs: jobs.collect(),
             lines,
+            rule: self.rule.map(String::from),
         }
     }
 

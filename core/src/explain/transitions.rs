@@ -99,7 +99,8 @@ fn slowest(controller: &Controller, nodes: &NodeSet) -> Option<NodeId> {
 
 fn booting(controller: &Controller, awaited: &NodeSet, scene: &Scene) -> Cause {
     let Some(node) = slowest(controller, awaited) else {
-        return Cause::new("its nodes have booted, and Slurm looks for such jobs only every 30 s");
+        return Cause::new("its nodes have booted, and Slurm looks for such jobs only every 30 s")
+            .rule("nodes#configuring");
     };
     let (names, are) = (
         scene.name_nodes(awaited),
@@ -121,6 +122,7 @@ fn booting(controller: &Controller, awaited: &NodeSet, scene: &Scene) -> Cause {
     Cause::new(format!(
         "{names} {are} {state}, so its script has not begun"
     ))
+    .rule("nodes#configuring")
     .at(scene.config.node(node).hardware.origins.of("BootTime"))
     .because(Some(boots::too_slow(&scene).unwrap_or_else(meanwhile)))
 }
@@ -200,6 +202,7 @@ fn completing(job: &Job, nodes: &NodeSet, scene: &Scene) -> (Cause, String) {
         scene.name_nodes(nodes)
     );
     let mut cause = Cause::new(clause)
+        .rule("nodes#completing")
         .at(boots::epilog_at(scene))
         .because(Some(meanwhile));
     cause

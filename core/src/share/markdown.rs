@@ -4,9 +4,35 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use crate::view::{Answer, Finding, Remedy, RemedyKind};
+use crate::view::{Answer, Finding, Remedy, RemedyKind, book_address};
 
+/// An answer as Markdown, without links.
 pub fn markdown(answer: &Answer) -> String {
+    written(answer, None)
+}
+
+/// The same, with links into the book of the app that is served at `site`.
+pub fn linked_markdown(answer: &Answer, site: &str) -> String {
+    written(answer, Some(site))
+}
+
+fn written(answer: &Answer, site: Option<&str>) -> String {
+    let link = |words: &str, place: &Option<String>| match site.zip(place.as_deref()) {
+        Some((site, place)) => format!(
+            " ([{words}](<{}>))",
+            destination(&book_address(site, place))
+        ),
+        None => String::new(),
+    };
+    let told = |finding: &Finding| plain(&finding.sentence) + &link("rule", &finding.rule);
+    let list = |mark: &str, findings: &[Finding]| {
+        Vec::from_iter(
+            findings
+                .iter()
+                .map(|finding| format!("{mark} {}", told(finding))),
+        )
+    };
+    let page = format!("**{}", link("what that means", &answer.page));
     let label = answer
         .certainty
         .label()
@@ -14,7 +40,7 @@ pub fn markdown(answer: &Answer) -> String {
     let cause = format!("{} {}", answer.summary, answer.outlook);
     let opening = [
         block("### ", &answer.question, ""),
-        block("Slurm says: **", &answer.reason, "**"),
+        block("Slurm says: **", &answer.reason, &page),
         block("That means: ", &answer.meaning, ""),
         block(&label.unwrap_or_default(), cause.trim(), ""),
     ];
@@ -38,7 +64,7 @@ pub fn markdown(answer: &Answer) -> String {
         blocker
             .findings
             .iter()
-            .map(move |finding| format!("- {place}{}", plain(&finding.sentence)))
+            .map(move |finding| format!("- {place}{}", told(finding)))
     });
     section("#### In the way\n", blockers.collect());
     section("#### Step by step\n", list("1.", &answer.chain));
@@ -62,11 +88,13 @@ pub fn markdown(answer: &Answer) -> String {
     blocks.join("\n\n") + "\n"
 }
 
-fn list(mark: &str, findings: &[Finding]) -> Vec<String> {
-    findings
-        .iter()
-        .map(|finding| format!("{mark} {}", plain(&finding.sentence)))
-        .collect()
+/// What would end a link's angle brackets is encoded.
+fn destination(address: &str) -> String {
+    let encoded = |c: char| match c {
+        '<' | '>' | '\\' | '\0'..=' ' => format!("%{:02X}", u32::from(c)),
+        _ => c.into(),
+    };
+    address.chars().map(encoded).collect()
 }
 
 /// `None` for an empty text.

@@ -4,7 +4,7 @@ use alloc::{string::String, vec::Vec};
 
 use serde::{Deserialize, Serialize};
 
-use super::{JobName, Seconds};
+use super::{BookPlace, JobName, Seconds};
 
 /// What a question is about.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +23,8 @@ pub struct Answer {
     pub question: String,
     /// Slurm's own reason, error or state.
     pub reason: String,
+    /// The book's page about those words.
+    pub page: Option<BookPlace>,
     /// The real cause, with its numbers.
     pub summary: String,
     /// How far the summary can be relied on.
@@ -115,6 +117,8 @@ pub struct Finding {
     pub jobs: Vec<JobName>,
     /// The lines behind it, the most telling first.
     pub lines: Vec<u32>,
+    /// Where the book tells of it. A caveat has no such place.
+    pub rule: Option<BookPlace>,
 }
 
 /// Both sides of a comparison.

@@ -87,6 +87,8 @@ pub struct StageResult {
     pub stage: Stage,
     pub passed: bool,
     pub sentence: String,
+    /// The rule that decided it.
+    pub rule: super::BookPlace,
 }
 
 /// A stretch of the rows that pass the filter, counted through the three lists. The totals count all that pass.

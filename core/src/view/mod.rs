@@ -5,6 +5,7 @@
 
 mod address;
 mod answer;
+mod book;
 mod editing;
 mod filter;
 mod frame;
@@ -21,6 +22,7 @@ mod timeline;
 
 pub use address::*;
 pub use answer::*;
+pub use book::*;
 pub use editing::*;
 pub use filter::*;
 pub use frame::*;

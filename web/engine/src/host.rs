@@ -3,7 +3,7 @@
 
 use std::collections::VecDeque;
 
-use slurmscope::api::{lint, markdown};
+use slurmscope::api::{linked_markdown, lint};
 use slurmscope::app::{
     Answer, Depth, Direction, Outgoing, Progress, Session, Subject, jobs_csv, sections,
 };
@@ -207,7 +207,7 @@ impl Host {
                 "scenario.case",
                 self.outgoing(rename).link().scenario.clone(),
             ),
-            Export::Answer => ("answer.md", markdown(self.answer()?)),
+            Export::Answer { site } => ("answer.md", linked_markdown(self.answer()?, &site)),
             Export::Jobs => ("jobs.csv", jobs_csv(&self.replay()?.session.records())),
         };
         let name = name.to_owned();

@@ -209,7 +209,7 @@ pub enum Board {
     Sweep,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Export {
     Link {
         rename: bool,
@@ -218,7 +218,10 @@ pub enum Export {
     Scenario {
         rename: bool,
     },
-    Answer,
+    /// With links into the book of the app at this address.
+    Answer {
+        site: String,
+    },
     Jobs,
 }
 

@@ -1,5 +1,6 @@
 //! The top of the page: the name, and what opens and shares a scenario.
 
+use slurmscope::app::book_address;
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
@@ -24,7 +25,10 @@ pub fn view(ui: &Ui) -> Html {
                 </p>
                 if !ui.state.document.release.is_empty() { {release(ui)} }
                 {ui.button("quiet", Some(Icon::Cap), "Lessons", open(Dialog::Lessons))}
-                {ui.button("quiet", Some(Icon::Book), "Gallery", open(Dialog::Gallery(String::new())))}
+                {ui.button("quiet", Some(Icon::Tiles), "Gallery", open(Dialog::Gallery(String::new())))}
+                <a class="quiet" href={book_address(&ui.options.site, "index")} target="_blank" title="How Slurm schedules, and the manual">
+                    {Icon::Book.html()}<span>{"Book"}</span>
+                </a>
                 {ui.button("quiet", Some(Icon::Upload), "Your cluster", open(Dialog::Import))}
                 {ui.button("quiet", Some(Icon::Shelf), "Shelf", open(Dialog::Shelf))}
                 {ui.icon_button(icon, label, Some(Action::NextTheme))}

@@ -30,7 +30,7 @@ mod why;
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use slurmscope::app::{Place, Subject, job_colour};
+use slurmscope::app::{Place, Subject, book_address, job_colour};
 use slurmscope_engine::protocol::{Board, Export, Request};
 use wasm_bindgen::JsValue;
 use yew::prelude::*;
@@ -96,7 +96,7 @@ fn workspace(ui: &Ui, comparing: bool) -> Html {
     let boards = ["timeline", "map", "queue"]
         .iter()
         .any(|name| ui.shows(name));
-    let why = ui.shows("why") && !is_paused || has_failed;
+    let why = (ui.shows("why") || ui.shows("verdict")) && !is_paused || has_failed;
     let lesson = state.lesson().is_some() || state.document.is_lesson;
     let has_answer = state
         .scene
@@ -320,6 +320,15 @@ impl Ui<'_> {
                 {label}
             </button>
         }
+    }
+
+    /// It opens beside the app, which keeps its place.
+    fn book_link(&self, words: &'static str, place: &str) -> Html {
+        html! { <a class="book-link" href={book_address(&self.options.site, place)} target="_blank">{words}</a> }
+    }
+
+    fn rule(&self, place: &str) -> Html {
+        self.book_link(if place.contains('#') { "Rule" } else { "More" }, place)
     }
 
     /// A click shows the line in the editor.

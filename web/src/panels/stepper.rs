@@ -121,6 +121,7 @@ fn decision(ui: &Ui, scene: &Scene) -> Html {
                 {element("time", "", scene.clock.clone())}
                 {element("strong", "", scene.title.clone())}
                 {" "}{prose(&scene.sentence)}
+                {scene.turn.as_ref().and_then(|turn| turn.stages.last()).map(|stage| ui.rule(&stage.rule))}
             </p>
             {scene.turn.as_ref().map(|turn| stages(ui, scene, turn))}
             {scene.output.as_deref().filter(|text| text.trim().contains('\n')).map(output)}

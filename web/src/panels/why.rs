@@ -46,18 +46,16 @@ fn failure(reason: &str) -> Html {
 }
 
 fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
-    let most_nodes = answer.funnel.first().map_or(0, |sieve| sieve.nodes);
-    let findings = |findings: &[Finding]| findings.iter().map(|found| finding(ui, found)).collect();
     html! {
         <>
             <div class="verdict">
                 <h2>{&answer.question}</h2>
                 <div class="exports">
                     {ui.icon_button(Icon::Copy, "Copy as text", Some(Action::Perform(Effect::Copy(ticket.to_owned()))))}
-                    {ui.icon_button(Icon::Download, "Save the answer as Markdown", Some(export(Export::Answer)))}
+                    {ui.icon_button(Icon::Download, "Save the answer as Markdown", Some(export(Export::Answer { site: ui.options.site.clone() })))}
                 </div>
                 if !answer.reason.is_empty() {
-                    <p class="reason">{"Slurm says "}<code>{&answer.reason}</code></p>
+                    <p class="reason">{"Slurm says "}<code>{&answer.reason}</code>{answer.page.as_deref().map(|page| ui.book_link("What that means", page))}</p>
                 }
                 if !answer.meaning.is_empty() { <p class="meaning">{prose(&answer.meaning)}</p> }
                 {summary(answer)}
@@ -67,6 +65,16 @@ fn answer(ui: &Ui, answer: &Answer, ticket: &str) -> Html {
                 {answer.remedies.first().map(|first| first_fix(ui, first))}
                 {next(ui, &answer.next)}
             </div>
+            if ui.shows("why") { {layers(ui, answer)} }
+        </>
+    }
+}
+
+fn layers(ui: &Ui, answer: &Answer) -> Html {
+    let most_nodes = answer.funnel.first().map_or(0, |sieve| sieve.nodes);
+    let findings = |findings: &[Finding]| findings.iter().map(|found| finding(ui, found)).collect();
+    html! {
+        <>
             {layer("causes", "Likely causes, in order", answer.causes.len(), findings(&answer.causes))}
             <div class="layers">
             {caveats(answer.caveats.len(), findings(&answer.caveats))}
@@ -213,6 +221,7 @@ fn finding(ui: &Ui, finding: &Finding) -> Html {
                     <button class="link" onclick={ui.on(Action::ShowFilter(Filter::jobs("", &finding.jobs)))}>{format!("all {}", finding.jobs.len())}</button>
                 }
                 {for finding.lines.iter().take(MOST_LINKS).map(|&line| ui.line(line))}
+                {finding.rule.as_deref().map(|rule| ui.rule(rule))}
             </span>
             {finding.amounts.as_ref().map(amounts)}
         </li>

@@ -24,6 +24,7 @@ pub enum Icon {
     Upload,
     Link,
     Book,
+    Tiles,
     Cap,
     Pin,
     Undo,
@@ -40,6 +41,7 @@ impl Icon {
     fn path(self) -> &'static str {
         match self {
             Self::First => "M4 3.5v9M12 3.5 7.5 8l4.5 4.5",
+            Self::Tiles => "M2.5 2.5h4v4h-4zM9.5 2.5h4v4h-4zM2.5 9.5h4v4h-4zM9.5 9.5h4v4h-4z",
             Self::Back => "M10 3.5 5.5 8l4.5 4.5",
             Self::Forward => "M6 3.5 10.5 8 6 12.5",
             Self::Last => "M12 3.5v9M4 3.5 8.5 8 4 12.5",

@@ -63,6 +63,9 @@ enum Command {
         /// Print the answer as Markdown
         #[arg(long, conflicts_with = "json")]
         markdown: bool,
+        /// Where the app is served, for the Markdown's links to the rules
+        #[arg(long, value_name = "URL", default_value = publishing::LOCAL_SITE, requires = "markdown")]
+        base: String,
     },
     /// Group the waiting jobs by cause, and show what holds up the most and what stands idle
     Queue(queue::QueueCommand),
@@ -110,6 +113,7 @@ fn execute(command: Command) -> Result<ExitCode, String> {
             line,
             json,
             markdown,
+            base,
         } => {
             let job = input.operand(job)?.unwrap_or_default();
             let scenario = input.read()?;
@@ -122,7 +126,7 @@ fn execute(command: Command) -> Result<ExitCode, String> {
             if json {
                 format!("{:#}\n", serde_json::json!(answer))
             } else if markdown {
-                api::markdown(&answer)
+                api::linked_markdown(&answer, &base)
             } else {
                 answer.to_string()
             }

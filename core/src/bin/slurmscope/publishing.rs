@@ -9,6 +9,9 @@ use slurmscope::app;
 use crate::input::Input;
 use crate::{diagnostics, print};
 
+/// Where `web/serve` serves the app.
+pub const LOCAL_SITE: &str = "http://127.0.0.1:8080/";
+
 #[derive(clap::Subcommand)]
 pub enum PublishingCommand {
     /// Test scenarios' `expect` lines; exits 1 if one fails, and 2 on bad input
@@ -21,7 +24,7 @@ pub enum PublishingCommand {
         #[command(flatten)]
         view: View,
         /// Where the app is served
-        #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080/")]
+        #[arg(long, value_name = "URL", default_value = LOCAL_SITE)]
         base: String,
     },
     /// Print the cluster map or the timeline as SVG

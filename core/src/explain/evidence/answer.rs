@@ -462,6 +462,7 @@ fn compose(case: &Case, clues: Vec<Clue>) -> Answer {
         answer.outlook = words::sentence("it will never start as it stands");
     }
     summary::settle(&mut answer);
+    crate::explain::book::link(&mut answer);
     answer
 }
 

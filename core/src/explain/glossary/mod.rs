@@ -17,6 +17,8 @@ use crate::view::{Answer, Finding, RemedyKind, UntriedFix};
 pub struct GlossaryEntry {
     /// Slurm's words, in the first form that the table has.
     pub name: &'static str,
+    /// The book's page about them.
+    pub page: String,
     /// One sentence.
     pub meaning: String,
     /// What it is often taken for. May be empty.
@@ -96,8 +98,9 @@ impl GlossaryEntry {
         })
     }
 
-    /// Sets the answer's `meaning` and `causes`.
+    /// Sets the answer's `meaning`, `page` and `causes`.
     pub fn describe(&self, answer: &mut Answer) {
+        answer.page = Some(self.page.clone());
         answer.meaning = [&self.meaning, self.mistaken].join(" ").trim_end().into();
         let finding = |cause: &&str| Finding {
             sentence: String::from(*cause),

@@ -1,5 +1,6 @@
 //! Makes entries of the glossary's lines.
 
+use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Check, GlossaryEntry, LimitColumns};
@@ -11,8 +12,10 @@ use crate::view::RemedyKind;
 pub fn find(name: &str, fits: impl Fn(&str) -> bool) -> Option<GlossaryEntry> {
     let fitting = keys(name).filter(|(_, key)| fits(key));
     let (place, _) = fitting.max_by_key(|(_, key)| key.len())?;
+    let words = section(name).nth(place)?.split(" | ").next()?;
     let mut entry = GlossaryEntry {
-        name: section(name).nth(place)?.split(" | ").next()?,
+        name: words,
+        page: [slug(name), slug(words)].join("/"),
         ..GlossaryEntry::default()
     };
     for (field, text) in fields(name, place) {
@@ -25,10 +28,18 @@ pub fn find(name: &str, fits: impl Fn(&str) -> bool) -> Option<GlossaryEntry> {
             "never" => entry.never = true,
             "cure" => entry.cure = cure(text),
             "setting" => entry.limit.get_or_insert_default().columns = text,
+            "demo" | "unplayed" => {}
             _ => debug_assert!(false, "the table has no field {field}"),
         }
     }
     Some(entry)
+}
+
+/// As `web/book/glossary.js` names the pages.
+fn slug(words: &str) -> String {
+    let words = words.replace('*', "tres").to_ascii_lowercase();
+    let parts = words.split(|c: char| !c.is_ascii_alphanumeric());
+    Vec::from_iter(parts.filter(|part| !part.is_empty())).join("-")
 }
 
 fn check(name: &str) -> Option<Check> {

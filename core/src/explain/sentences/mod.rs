@@ -1,6 +1,7 @@
 //! Each kind of obstacle in words, with the changes that might remove it.
 //!
 //! A file here matches the file of that name in `model/obstacle`, with an arm for every kind.
+//! `rules` names the book's rule for each.
 
 pub mod background;
 pub mod boots;
@@ -12,6 +13,7 @@ mod mistyped;
 mod pass;
 mod placement;
 mod reservation;
+mod rules;
 pub mod service;
 
 use alloc::string::{String, ToString};
@@ -40,15 +42,17 @@ pub fn describe(obstacle: &Obstacle, scene: &Scene) -> Cause {
         Obstacle::Choice(obstacle) => choice::describe(obstacle, scene),
     };
     let lasting = !obstacle.waiting_can_help(scene.config, scene.now);
-    background::add(obstacle, Cause { lasting, ..cause }, scene)
+    background::add(obstacle, Cause { lasting, ..cause }, scene).rule(rules::of_obstacle(obstacle))
 }
 
 /// What a note says was decided, such as why these nodes won.
 pub fn narrate(note: &Note, scene: &Scene) -> Option<Cause> {
     match note {
-        Note::Placement(note) => placement::narrate(note, scene),
-        Note::Choice(note) => choice::narrate(note, scene),
-        Note::Pass(note) => pass::narrate(note, scene),
+        Note::Placement(note) => {
+            Some(placement::narrate(note, scene)?.rule(rules::of_placement(note)))
+        }
+        Note::Choice(note) => Some(choice::narrate(note, scene)?.rule(rules::of_choice(note))),
+        Note::Pass(note) => Some(pass::narrate(note, scene)?.rule(rules::of_pass(note))),
         Note::Enter(_) | Note::Blocked(_) | Note::NodeRefused(..) | Note::NodesRefused(..) => None,
     }
 }
@@ -142,6 +146,8 @@ pub struct Cause {
     /// Waiting cannot remove it, as its obstacle says.
     pub lasting: bool,
     pub levers: Vec<FixHint>,
+    /// The book's rule, as the name of its chapter and its heading.
+    pub rule: Option<&'static str>,
 }
 
 /// A change that might remove an obstacle. It is shown only if a replay proves it.
@@ -247,6 +253,13 @@ impl Cause {
             self.levers.extend(other.levers);
         }
         self
+    }
+
+    pub fn rule(self, rule: &'static str) -> Self {
+        Self {
+            rule: Some(rule),
+            ..self
+        }
     }
 
     pub fn lever(mut self, lever: FixHint) -> Self {

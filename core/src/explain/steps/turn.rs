@@ -73,6 +73,7 @@ impl TracedTurn {
                 stage: Stage::Outcome,
                 passed,
                 sentence: self.outcome(&scene),
+                rule: self.outcome_rule(&scene).into(),
             });
         }
         view::Turn {
@@ -133,12 +134,10 @@ impl TracedTurn {
         let own = self.digest.only(|other| other == traced(stage));
         let survey =
             || NodeBreakdown::new(&self.digest.only(|other| other <= traced(stage)), scene);
-        let blocks: Vec<String> = own
-            .blocks()
-            .into_iter()
-            .map(|obstacle| describe(obstacle, scene).sentence(scene))
-            .collect();
-        let mut passed = blocks.is_empty();
+        let block = own.blocks().into_iter().last();
+        let block = block.map(|obstacle| describe(obstacle, scene));
+        let mut passed = block.is_none();
+        let mut rule = block.as_ref().and_then(|cause| cause.rule);
         let mut sentences: Vec<String> = match stage {
             Stage::Eligible if passed => {
                 ["It is not held, and waits for no other job and no begin time.".into()].into()
@@ -160,6 +159,8 @@ impl TracedTurn {
                 let fitting = self.fitting().filter(|_| stage == Stage::Fit);
                 let left = fitting.unwrap_or(&survey.passing);
                 passed &= !left.is_empty();
+                let of_nodes = survey.groups.first().and_then(|group| group.telling().rule);
+                rule = of_nodes.or(rule);
                 let verb = if stage == Stage::Fit {
                     "fits on"
                 } else {
@@ -185,12 +186,13 @@ impl TracedTurn {
                     .chain(survey.sentences(false, scene))
                     .collect()
             }
-            _ => decisions(&own, scene)
-                .iter()
-                .map(|cause| cause.sentence(scene))
-                .collect(),
+            _ => {
+                let decided = decisions(&own, scene);
+                rule = rule.or(decided.last().and_then(|cause| cause.rule));
+                decided.iter().map(|cause| cause.sentence(scene)).collect()
+            }
         };
-        sentences.extend(blocks.into_iter().last());
+        sentences.extend(block.map(|cause| cause.sentence(scene)));
         if sentences.is_empty() {
             sentences.extend(
                 self.digest
@@ -202,7 +204,18 @@ impl TracedTurn {
             stage,
             passed,
             sentence: sentences.join(" "),
+            rule: rule.unwrap_or(stage.rule()).into(),
         }
+    }
+
+    fn outcome_rule(&self, scene: &Scene) -> &'static str {
+        let cause = || PartitionDiagnosis::blocked(&self.digest, scene).causes;
+        let rule = match self.turn.outcome {
+            TurnOutcome::Started(_) => None,
+            TurnOutcome::Planned { .. } => Some("backfill#plans"),
+            _ => cause().iter().find_map(|cause| cause.rule),
+        };
+        rule.unwrap_or(Stage::Outcome.rule())
     }
 
     fn outcome(&self, scene: &Scene) -> String {
