@@ -5,6 +5,7 @@
 TOOL_CACHE=${SLURMSCOPE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/slurmscope}
 WASM_TARGET=wasm32-unknown-unknown
 CONDA_RUST=1.96.0
+MDBOOK=0.5
 
 say() { echo "==> $*" >&2; }
 fail() { echo "error: $*" >&2; exit 1; }
@@ -67,6 +68,13 @@ need_trunk() {
     need_debian wasm-opt binaryen
 }
 
+# The book's template is written for this series.
+need_mdbook() {
+    use_cached mdbook
+    have mdbook && [[ $(mdbook --version) = "mdbook v$MDBOOK."* ]] && return
+    from_conda mdbook "mdbook=$MDBOOK" || from_crates mdbook mdbook --version "^$MDBOOK" --locked
+}
+
 # The program and the library must be of exactly the same version.
 need_wasm_bindgen() {
     local version
@@ -88,6 +96,7 @@ need_node_modules() {
 need_web_tools() {
     need_rust
     need_trunk
+    need_mdbook
     need_wasm_bindgen
     need_node_modules
 }

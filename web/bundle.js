@@ -19,6 +19,8 @@ await build({
     { in: "web/js/editor.js", out: "editor/editor" },
     { in: "web/embed/slurm-scope.js", out: "embed/slurm-scope" },
     { in: "web/embed/frame.js", out: "embed/frame" },
+    { in: "web/book/page.js", out: "book/book" },
+    { in: "web/book/book.css", out: "book/book" },
   ],
   outdir,
   bundle: true,

@@ -42,11 +42,11 @@ function watch() {
   new MutationObserver((changes) => {
     if (changes.some(({ target }) => target.parentElement?.closest(".boards"))) seen.figures = performance.now();
   }).observe(document, { subtree: true, childList: true, characterData: true });
-  window.Worker = class extends Worker {
-    /** @param {ConstructorParameters<typeof Worker>} parameters */
-    constructor(...parameters) {
-      super(...parameters);
-      this.addEventListener("message", ({ data }) => {
+  window.MessageChannel = class extends MessageChannel {
+    constructor() {
+      super();
+      this.port1.addEventListener("message", ({ data }) => {
+        if (!data) return;
         if (data.message?.response.Progress) seen.progress++;
         if (data.message?.response.Fuller) seen.fixes = performance.now();
         if (!data.message?.response.Scene) return;

@@ -36,7 +36,7 @@ test("it mounts twice in a page of another origin, and leaves that page alone", 
 
 test("a worker of another version is refused", async (t) => {
   const site = await serve(async (path) =>
-    path === "/worker.js" ? 'postMessage({ version: "0.0.0" })' : readFile(new URL(path.slice(1), DIST)),
+    path === "/worker.js" ? 'onmessage = ({ ports }) => ports[0].postMessage({ version: "0.0.0" })' : readFile(new URL(path.slice(1), DIST)),
   );
   const page = await visit(t, `${site}/`);
   await see(page, ".why", "0.0.0");

@@ -22,6 +22,8 @@ class SlurmScope extends HTMLElement {
   static observedAttributes = ["src", "link", "step", "job", "panels", "editable", "theme"];
 
   #root = this.attachShadow({ mode: "open" });
+  /** For a page's styles: `:state(shown)`. */
+  #states = this.attachInternals().states;
   #place = document.createElement("div");
   #sight = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && this.#load(), {
     rootMargin: AHEAD,
@@ -93,6 +95,7 @@ class SlurmScope extends HTMLElement {
       });
       if (signal.aborted) return demo.unmount();
       signal.addEventListener("abort", () => demo.unmount());
+      this.#states.add("shown");
       this.#applyTheme = watchPageTheme(this, signal, (pages) => {
         const own = this.getAttribute("theme");
         demo.setTheme(own === "light" || own === "dark" ? own : pages);

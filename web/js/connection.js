@@ -1,6 +1,6 @@
 // The page's end of the line to the engine's worker.
 
-import { compileEngine, download } from "./engine-download.js";
+import { download } from "./engine-download.js";
 import { covers, recorded } from "./opening.js";
 
 /**
@@ -14,6 +14,7 @@ const UNLOADED = "its files could not be loaded; check the connection, and reloa
 
 export class Connection {
   #worker;
+  #port;
   /**
    * Requests that wait for the worker to start.
    * @type {{ request: Request, urgent: boolean }[] | undefined}
@@ -39,6 +40,7 @@ export class Connection {
   #bell = new MessageChannel();
 
   /**
+   * @param {import("./engine-worker.js").EngineWorker} worker
    * @param {import("./opening.js").Opening | undefined} opening
    * @param {string} version The only version of the engine that the app can talk to.
    * @param {(message: unknown) => void} onMessage
@@ -46,15 +48,11 @@ export class Connection {
    * @param {() => void} onStuck
    * @param {(loading: Loading | undefined) => void} onLoading
    */
-  constructor(opening, version, onMessage, onFailure, onStuck, onLoading) {
+  constructor(worker, opening, version, onMessage, onFailure, onStuck, onLoading) {
     this.#opening = opening;
     this.#onStuck = onStuck;
     this.#onLoading = onLoading;
-    // A worker's script must be of the page's origin, but what that script imports need not be.
-    const [main, glue] = ["worker.js", "engine.js"].map((name) => new URL(name, import.meta.url).href);
-    const script = [main, glue].map((file) => `import ${JSON.stringify(file)};`);
-    const address = URL.createObjectURL(new Blob(script, { type: "text/javascript" }));
-    this.#worker = new Worker(address, { type: "module" });
+    this.#worker = worker;
     const { signal } = this.#closed;
     /** @param {string} reason */
     const fail = (reason) => {
@@ -63,22 +61,17 @@ export class Connection {
       onFailure(reason);
     };
     this.#bell.port1.onmessage = () => this.#inbox.splice(0).forEach((message) => onMessage(message));
-    this.#worker.onerror = (event) => fail(this.#early ? UNLOADED : event.message);
-    this.#worker.onmessage = ({ data }) => {
+    this.#port = worker.open(signal, (reason) => fail(this.#early ? UNLOADED : reason));
+    this.#port.onmessage = ({ data }) => {
       if (data.heard) this.#unheard.shift();
       this.#stopWatching();
       this.#watchIfUrgent();
       if (data.message) this.#deliver(data.message);
       if (!data.version) return;
-      URL.revokeObjectURL(address);
       if (data.version === version) this.#open();
       else fail(`its version is ${data.version} and the page's is ${version}; reload the page`);
     };
     download.addEventListener("progress", () => this.#bridge(), { signal });
-    compileEngine().then(
-      (module) => this.#worker.postMessage({ glue, module }),
-      () => fail(UNLOADED),
-    );
   }
 
   /**
@@ -116,7 +109,11 @@ export class Connection {
   }
 
   #watchIfUrgent() {
-    if (this.#unheard.includes(true)) this.#watch ??= window.setTimeout(this.#onStuck, PATIENCE_MS);
+    if (!this.#unheard.includes(true)) return;
+    this.#watch ??= window.setTimeout(() => {
+      this.#worker.retire();
+      this.#onStuck();
+    }, PATIENCE_MS);
   }
 
   #stopWatching() {
@@ -137,15 +134,14 @@ export class Connection {
       return;
     }
     this.#unheard.push(urgent);
-    this.#worker.postMessage(request);
+    this.#port.postMessage(request);
     this.#watchIfUrgent();
   }
 
   close() {
     this.#closed.abort();
     this.#stopWatching();
-    this.#worker.onmessage = this.#worker.onerror = null;
-    this.#worker.terminate();
+    this.#port.onmessage = null;
     this.#inbox = [];
   }
 }

@@ -3,6 +3,7 @@
 import { copy } from "./clipboard.js";
 import { Connection } from "./connection.js";
 import { LazyEditor } from "./editor-preview.js";
+import { EngineWorker } from "./engine-worker.js";
 import { download, readFiles } from "./files.js";
 import { fetchOpening } from "./opening.js";
 import { watchPanning } from "./panning.js";
@@ -14,6 +15,8 @@ export { compileEngine } from "./engine-download.js";
 const PANELS = ["why", "map", "timeline", "queue", "stepper", "editor"];
 /** It is no part of the app, and stands above any other panels. */
 const TRY = "try";
+/** The top of `why` alone. */
+const VERDICT = "verdict";
 const DEMO_PANELS = ["stepper", "why", "timeline"];
 
 /**
@@ -24,7 +27,7 @@ const DEMO_PANELS = ["stepper", "why", "timeline"];
  * @property {string | null} [link] A link or its fragment, in place of a scenario.
  * @property {string | null} [step] The step to open at, as a link names it.
  * @property {string | null} [job] The job to choose.
- * @property {string[] | null} [panels] Any of why, map, timeline, queue, stepper, editor and try.
+ * @property {string[] | null} [panels] Any of why, verdict, map, timeline, queue, stepper, editor and try.
  * @property {boolean} [editable] The reader may change the scenario.
  * @property {Theme} [theme]
  */
@@ -119,9 +122,9 @@ export async function mount(target, options = {}) {
   setTheme(options.theme);
   target.replaceChildren(styles, root);
 
-  const unknown = options.panels?.find((panel) => panel !== TRY && !PANELS.includes(panel));
+  const unknown = options.panels?.find((panel) => ![...PANELS, VERDICT, TRY].includes(panel));
   if (unknown !== undefined) {
-    root.textContent = `Slurmscope has no panel "${unknown}". It has ${[...PANELS, TRY].join(", ")}.`;
+    root.textContent = `Slurmscope has no panel "${unknown}". It has ${[...PANELS, VERDICT, TRY].join(", ")}.`;
     return { setTheme, unmount: () => root.remove() };
   }
   try {
@@ -136,8 +139,10 @@ export async function mount(target, options = {}) {
     const settings = completed(options);
     // It is asked for ahead of the engine, which takes far longer. The preview tells of a failure.
     if (settings.editable) import(EDITOR).catch(() => {});
-    /** @param {ConstructorParameters<typeof Connection> extends [unknown, ...infer Rest] ? Rest : never} parameters */
-    const connect = (...parameters) => new Connection(opening, ...parameters);
+    // What a reader types may stop an engine, so only demos that can't be edited share one.
+    const hire = settings.editable ? () => new EngineWorker() : EngineWorker.shared;
+    /** @param {ConstructorParameters<typeof Connection> extends [unknown, unknown, ...infer Rest] ? Rest : never} parameters */
+    const connect = (...parameters) => new Connection(hire(), opening, ...parameters);
     const mounted = new Mounted(root, { ...platform, connect }, settings);
     return { setTheme, unmount: () => mounted.unmount() };
   } catch (error) {

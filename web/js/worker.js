@@ -1,15 +1,24 @@
-// The worker: feeds the engine the page's requests, and time in which to work on them.
+// The worker: feeds the engine each app's requests, and time in which to work on them.
 
 /** Between two slices of work, newer requests get their turn. */
 const SLICE_MS = 5;
 const REPORT_MS = 150;
 
 /** @param {{ glue: string, module: WebAssembly.Module }} files */
-async function start({ glue, module }) {
+async function load({ glue, module }) {
   const exports = await import(glue);
   await exports.default({ module_or_path: module });
+  return exports;
+}
+
+/**
+ * Serves one app, until it sends null.
+ * @param {Awaited<ReturnType<typeof load>>} exports
+ * @param {MessagePort} port
+ */
+function serve(exports, port) {
   let isSilent = false;
-  const engine = new exports.Engine((/** @type {unknown} */ message) => isSilent || postMessage({ message }));
+  const engine = new exports.Engine((/** @type {unknown} */ message) => isSilent || port.postMessage({ message }));
 
   /**
    * Works through a request whose messages the page has had from the recording, so that it has the same fixes.
@@ -36,15 +45,22 @@ async function start({ glue, module }) {
     }
     if (awake) wake.postMessage(null);
   };
-  onmessage = ({ data }) => {
-    postMessage({ heard: true });
+  port.onmessage = ({ data }) => {
+    if (data === null) {
+      alarm.onmessage = null;
+      port.close();
+      return engine.free();
+    }
+    port.postMessage({ heard: true });
     if (data.CatchUp) catchUp(data.CatchUp);
     else engine.receive(data);
     reported = performance.now();
     if (!awake) wake.postMessage(null);
     awake = true;
   };
-  postMessage({ version: exports.Engine.version() });
+  port.postMessage({ version: exports.Engine.version() });
 }
 
-onmessage = ({ data }) => start(data).catch(reportError);
+/** @type {ReturnType<typeof load> | undefined} */
+let loaded;
+onmessage = ({ data, ports: [port] }) => (loaded ??= load(data)).then((exports) => serve(exports, port)).catch(reportError);

@@ -208,7 +208,7 @@ fn sorted_names(nodes: &NodeSet, config: &Config) -> String {
 }
 
 fn shares(allocation: &Rc<Allocation>, job: &Job, config: &Config) -> String {
-    // Under `select/linear`, Slurm doesn't say which GRES come with whole nodes.
+    // Under `select/linear`, Slurm lists none of the GRES that come with whole nodes, but for their kinds of device.
     let unlisted = config.select.linear
         && SharingPolicy::granted(config, config.partition(job.partition), &job.request)
             .whole_nodes;
@@ -235,9 +235,12 @@ fn share(share: &NodeShare, node: &Node, holds_gres: bool, unlisted: bool) -> St
     let held: Vec<String> = share
         .gres
         .iter()
-        .map(|gres| gres.describe(&node.gres))
+        .filter_map(|gres| match unlisted {
+            false => Some(gres.describe(&node.gres)),
+            true => (!gres.by_device.is_empty()).then(|| format!("{}:0(IDX:)", gres.kind)),
+        })
         .collect();
-    let gres = if holds_gres && (unlisted || held.is_empty()) {
+    let gres = if holds_gres && held.is_empty() {
         "(null)".into()
     } else {
         held.join(",")

@@ -1,4 +1,4 @@
-//! Limits in percent: `docs/rules/relative-limits.md`. Acts on the QOS flag `Relative`.
+//! Limits in percent: `docs/rules/limits.md`. Acts on the QOS flag `Relative`.
 
 use alloc::rc::Rc;
 
