@@ -10,7 +10,9 @@ use slurmscope::app::{Address, Session, Subject};
 const DEMO: &str = "[Demo](../../tests/cases/book/";
 
 fn path(from_top: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(from_top)
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("..")
+        .join(from_top)
 }
 
 /// Each file with that ending below a folder, with its text.
@@ -55,7 +57,9 @@ fn rules() -> BTreeSet<String> {
 fn every_rule_that_the_code_names_is_in_the_book() {
     let is_name = |word: &str| {
         word.starts_with(|c: char| c.is_ascii_lowercase())
-            && word.chars().all(|c| c.is_ascii_lowercase() || "-_".contains(c))
+            && word
+                .chars()
+                .all(|c| c.is_ascii_lowercase() || "-_".contains(c))
     };
     let mut named = BTreeSet::new();
     for (_, text) in files(&path("core/src"), "rs") {
@@ -91,7 +95,9 @@ fn every_rule_names_its_settings_and_has_a_demo() {
 fn every_demo_is_shown_and_recorded_and_holds() {
     let pages: String = chapters().into_iter().map(|(_, text)| text).collect();
     let table = fs::read_to_string(path("core/src/syntax/catalog/glossary.txt")).unwrap();
-    let of_table = table.lines().filter_map(|line| line.strip_prefix("  demo ")?.split(' ').next());
+    let of_table = table
+        .lines()
+        .filter_map(|line| line.strip_prefix("  demo ")?.split(' ').next());
     let of_table = BTreeSet::from_iter(of_table);
     let differing = fs::read_to_string(path("tests/cases/differing.txt")).unwrap();
     assert!(!differing.contains("\nbook/"), "a demo differs from Slurm");
@@ -99,7 +105,9 @@ fn every_demo_is_shown_and_recorded_and_holds() {
         let name = stem(&path);
         let is_shown = pages.contains(&format!("{DEMO}{name}.case)")) || of_table.contains(name);
         assert!(is_shown, "no page shows {name}");
-        let is_recorded = ["jsonl", "starts"].iter().any(|ending| path.with_extension(ending).exists());
+        let is_recorded = ["jsonl", "starts"]
+            .iter()
+            .any(|ending| path.with_extension(ending).exists());
         assert!(is_recorded, "{name} has no recording");
         let checked = api::check(&text);
         assert!(
@@ -115,7 +123,9 @@ fn what_stops_a_demos_job_has_a_rule() {
     for (path, text) in files(&path("tests/cases/book"), "case") {
         let mut session = Session::new(&text);
         for (line, command) in (0..).zip(text.lines()) {
-            let Some(claims) = command.strip_prefix("expect ") else { continue };
+            let Some(claims) = command.strip_prefix("expect ") else {
+                continue;
+            };
             if !claims.contains("Reason=") && !claims.contains("PENDING") {
                 continue;
             }
@@ -124,7 +134,10 @@ fn what_stops_a_demos_job_has_a_rule() {
             let answer = session.why(&Address::after_line(line), &job).unwrap();
             assert!(answer.page.is_some(), "{}: {}", stem(&path), answer.reason);
             for finding in answer.blockers.iter().flat_map(|blocker| &blocker.findings) {
-                let has_rule = finding.rule.as_ref().is_some_and(|rule| rules.contains(rule));
+                let has_rule = finding
+                    .rule
+                    .as_ref()
+                    .is_some_and(|rule| rules.contains(rule));
                 assert!(has_rule, "{}: {finding:?}", stem(&path));
                 asked += 1;
             }
@@ -139,7 +152,10 @@ fn markdown_links_to_the_reason_and_the_rules() {
     let answer = api::why(&text, "3", None).unwrap();
     let linked = api::linked_markdown(&answer, "https://a.org/my site/");
     for place in ["reasons/priority.html", "backfill.html#filling-a-gap"] {
-        assert!(linked.contains(&format!("(<https://a.org/my%20site/book/{place}>)")), "{linked}");
+        assert!(
+            linked.contains(&format!("(<https://a.org/my%20site/book/{place}>)")),
+            "{linked}"
+        );
     }
     assert!(!api::markdown(&answer).contains("book/"));
 }

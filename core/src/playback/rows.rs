@@ -237,7 +237,7 @@ fn share(share: &NodeShare, node: &Node, holds_gres: bool, unlisted: bool) -> St
         .iter()
         .filter_map(|gres| match unlisted {
             false => Some(gres.describe(&node.gres)),
-            true => (!gres.by_device.is_empty()).then(|| format!("{}:0(IDX:)", gres.kind)),
+            true => (!gres.by_device.is_empty()).then(|| alloc::format!("{}:0(IDX:)", gres.kind)),
         })
         .collect();
     let gres = if holds_gres && held.is_empty() {
