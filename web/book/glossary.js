@@ -2,7 +2,7 @@
 
 import { readFileSync } from "node:fs";
 
-import { demoMark } from "./demos.js";
+import { demoMark, recordedWords } from "./demos.js";
 
 const TABLE = "core/src/syntax/catalog/glossary.txt";
 const REASON_CODES = "core/src/explain/glossary/reasons-26.05.txt";
@@ -112,7 +112,11 @@ function page(entry, [name, , what, needsDemos], ruleOfDemo) {
     if (shown.has(demo)) return ["The same demo as above shows this."];
     shown.add(demo);
     const rule = ruleOfDemo.get(demo.split(" ")[0]);
-    return [...(rule ? [`The rule: ${rule}.`] : []), demoMark(demo)];
+    const said = needsDemos ? recordedWords(demo) : "";
+    const isOtherwise = said && !forms.some((form) => said.toLowerCase().includes(form.toLowerCase()));
+    const lastLine = said.replace(/^[^]*\n/, "").replace(/^.*(error|fatal|failed): /, "");
+    const notes = [rule && `The rule: ${rule}.`, isOtherwise && `For this demo, Slurm's words are "${prose(lastLine)}".`];
+    return [notes.filter(Boolean).join(" "), demoMark(demo)];
   };
   const [who, cure, command] = fields.cure?.split(" | ") ?? [];
   const others = forms.filter((form) => form !== title);
