@@ -60,6 +60,15 @@ test("a chapter's demos open where their rules bite, and share one engine", asyn
   await demos[0].getByText("no job yet").waitFor();
 });
 
+test("every reason code of Slurm is on a page", () => {
+  const pages = ["reasons", "limits"].flatMap((folder) =>
+    readdirSync(new URL(`book/${folder}/`, DIST)).map((name) => readFileSync(new URL(`book/${folder}/${name}`, DIST), "utf8")),
+  );
+  const codes = readFileSync("core/src/explain/glossary/reasons-26.05.txt", "utf8").trim().split(/\s+/);
+  const names = new Set(pages.flatMap((html) => [...html.matchAll(/<(?:title|code)>(\w+)/g)].map(([, name]) => name)));
+  assert.deepEqual(codes.filter((code) => !names.has(code)), []);
+});
+
 test("each message's own words find its page", async (t) => {
   const page = await visit(t, `${BOOK}index.html`);
   await button(page, "Search").click();

@@ -34,8 +34,11 @@ try {
   const pages = new Map();
   for (const path of readdirSync(made, { recursive: true, encoding: "utf8" })) {
     if (path.endsWith(".html")) pages.set(path, withDemos(readFileSync(join(made, path), "utf8")));
-    else if (SCRIPTS.includes(path) || path.startsWith("manual/") && path.endsWith(".png")) cpSync(join(made, path), join(book, path));
+    else if (SCRIPTS.includes(path) || /^manual.*\.png$/.test(path)) cpSync(join(made, path), join(book, path));
   }
+  // A result would name a page twice: as a chapter, and as its first heading.
+  const index = join(book, "searchindex.js");
+  write(index, readFileSync(index, "utf8").replace(/(?<="|» )([^"»]+) » \1(?=")/g, "$1"));
   pages.delete("toc.html");
   pages.forEach((html, path) => write(join(book, path), html));
   const dead = deadLinks(pages);

@@ -28,6 +28,8 @@ const STAND_INS = { job: "JOBID", user: "$USER" };
 /** @type {Record<string, string>} */
 const WHO = { user: "The job's owner", administrator: "An administrator", configuration: "An administrator" };
 
+const WHOSE_LIMIT = "It is an association's if the code begins with `Assoc`, and otherwise a QOS's.";
+
 /**
  * @typedef {{ text: string, demo?: string, unplayed?: string }} Cause
  * @typedef {{ forms: string[], fields: Record<string, string>, causes: Cause[], whole: Cause }} Entry
@@ -100,8 +102,10 @@ function page(entry, [name, , what, needsDemos], ruleOfDemo) {
   const { fields, whole } = entry;
   const isLimit = name === "limits";
   const forms = isLimit ? limitCodes(entry) : entry.forms;
-  const title = isLimit ? (forms.find((form) => /^QOS.*Cpu/i.test(form)) ?? forms.find((form) => /Cpu/.test(form)) ?? forms.at(-1) ?? "") : forms[0];
-  const meaning = fields.means.replace("{owner}", "the QOS or association").replace("{resource}", "a resource");
+  const first = (isLimit && (forms.findLast((form) => /cpu/i.test(form)) ?? forms.at(-1))) || forms[0];
+  const isByResource = isLimit && entry.forms[0].includes("*");
+  const title = isByResource ? `${first} and its kin` : first;
+  const meaning = fields.means.replace("{owner}", "the QOS or association").replace("{resource}", "CPUs");
   /** @type {Set<string>} */
   const shown = new Set();
   const evidence = (/** @type {Cause} */ { text, demo, unplayed = whole.unplayed }) => {
@@ -119,13 +123,14 @@ function page(entry, [name, , what, needsDemos], ruleOfDemo) {
     return [notes.filter(Boolean).join(" "), demoMark(demo)];
   };
   const [who, cure, command] = fields.cure?.split(" | ") ?? [];
-  const others = forms.filter((form) => form !== title);
+  const others = forms.filter((form) => form !== first);
   const blocks = [
     `# ${prose(title)}`,
     `<p class="kind">${what.replace(/`(.*?)`/g, "<code>$1</code>")}</p>`,
     prose(meaning) + ("never" in fields ? " Waiting will not help." : ""),
-    ...(fields.not ? [`> **Often mistaken.** ${prose(fields.not)}`] : []),
-    ...(isLimit ? [`The limit is set as \`${fields.setting.split(" ").at(-1)}\`. A code that begins with Assoc is about an association, and any other about a QOS.`] : []),
+    ...(fields.not ? [`> **Don't be misled.** ${prose(fields.not)}`] : []),
+    ...(isByResource ? ["The same goes for memory, nodes, GPUs (`GRES`) and the other resources that the codes below name."] : []),
+    ...(isLimit ? [`The [limit](../limits.md) is set as \`${fields.setting.split(" ").at(-1)}\`. ${WHOSE_LIMIT}`] : []),
     ...(others.length > 0 ? [`<span class="reads">Also</span> ${code(others)}`] : []),
     ...(entry.causes.length === 0 ? evidence(whole) : [entry.causes.length > 1 ? "## Causes, the likeliest first" : "## The cause"]),
     ...entry.causes.flatMap((cause) => [`<div class="cause">\n\n${prose(cause.text)}\n\n</div>`, ...evidence(cause)]),
