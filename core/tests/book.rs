@@ -122,6 +122,7 @@ fn what_stops_a_demos_job_has_a_rule() {
     let (rules, mut asked) = (rules(), 0);
     for (path, text) in files(&path("tests/cases/book"), "case") {
         let mut session = Session::new(&text);
+        while !session.work().finished {}
         for (line, command) in (0..).zip(text.lines()) {
             let Some(claims) = command.strip_prefix("expect ") else {
                 continue;
@@ -129,7 +130,6 @@ fn what_stops_a_demos_job_has_a_rule() {
             if !claims.contains("Reason=") && !claims.contains("PENDING") {
                 continue;
             }
-            session.work_through(line);
             let job = Subject::Job(claims.split(' ').next().unwrap().into());
             let answer = session.why(&Address::after_line(line), &job).unwrap();
             assert!(answer.page.is_some(), "{}: {}", stem(&path), answer.reason);
