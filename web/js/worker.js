@@ -1,4 +1,4 @@
-// The worker: feeds the engine the page's requests, and time in which to work on them.
+// The worker: feeds the engine each app's requests, and time in which to work on them.
 
 import { interpreterOf } from "./lua.js";
 
@@ -7,11 +7,20 @@ const SLICE_MS = 5;
 const REPORT_MS = 150;
 
 /** @param {{ glue: string, module: WebAssembly.Module }} files */
-async function start({ glue, module }) {
+async function load({ glue, module }) {
   const exports = await import(glue);
   await exports.default({ module_or_path: module });
+  return exports;
+}
+
+/**
+ * Serves one app, until it sends null.
+ * @param {Awaited<ReturnType<typeof load>>} exports
+ * @param {MessagePort} port
+ */
+function serve(exports, port) {
   let isSilent = false;
-  const engine = new exports.Engine((/** @type {unknown} */ message) => isSilent || postMessage({ message }));
+  const engine = new exports.Engine((/** @type {unknown} */ message) => isSilent || port.postMessage({ message }));
 
   /**
    * Works through a request whose messages the page has had from the recording, so that it has the same fixes.
@@ -51,11 +60,16 @@ async function start({ glue, module }) {
     else engine.receive(request);
     if (!engine.needs_lua()) return;
     held = [];
-    postMessage({ needsLua: true });
+    port.postMessage({ needsLua: true });
   }
-  onmessage = ({ data }) => {
+  port.onmessage = ({ data }) => {
+    if (data === null) {
+      alarm.onmessage = null;
+      port.close();
+      return engine.free();
+    }
     if (data.lua === undefined) {
-      postMessage({ heard: true });
+      port.postMessage({ heard: true });
       take(data);
     } else {
       if (data.lua) exports.provide_lua(interpreterOf(data.lua));
@@ -67,7 +81,9 @@ async function start({ glue, module }) {
     if (!awake) wake.postMessage(null);
     awake = true;
   };
-  postMessage({ version: exports.Engine.version() });
+  port.postMessage({ version: exports.Engine.version() });
 }
 
-onmessage = ({ data }) => start(data).catch(reportError);
+/** @type {ReturnType<typeof load> | undefined} */
+let loaded;
+onmessage = ({ data, ports: [port] }) => (loaded ??= load(data)).then((exports) => serve(exports, port)).catch(reportError);

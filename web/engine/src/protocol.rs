@@ -223,12 +223,15 @@ pub enum Board {
     Sweep,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Export {
     Link(ShareChoices),
     /// What the link holds, as a file.
     Scenario(ShareChoices),
-    Answer,
+    /// With links into the book of the app at this address.
+    Answer {
+        site: String,
+    },
     Jobs,
 }
 
