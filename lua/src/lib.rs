@@ -66,7 +66,10 @@ fn host(lua: &Lua, call: &Json, budget: &Budget) -> Result<Table> {
     let spend = move |_: &Lua, steps: f64| Ok(meter.spend(steps as u64));
     host.set("spend", lua.create_function(spend)?)?;
     let meter = budget.clone();
-    let excuse = move |_: &Lua, ()| Ok(meter.excuse_growth());
+    let excuse = move |_: &Lua, ()| {
+        meter.excuse_growth();
+        Ok(())
+    };
     host.set("excuse_growth", lua.create_function(excuse)?)?;
     host.set("from_json", lua.create_function(json::parse)?)?;
     Ok(host)

@@ -1,5 +1,6 @@
 //! What a partition demands of a job, both at submission and before every pass.
 
+use alloc::boxed::Box;
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -47,14 +48,14 @@ pub fn measure_partitions(config: &Config) -> Rc<[PartitionSize]> {
 #[derive(Clone, Debug)]
 pub struct Violation {
     pub error: SlurmError,
-    pub obstacle: Obstacle,
+    pub obstacle: Box<Obstacle>,
 }
 
 impl Violation {
     pub fn new(error: SlurmError, obstacle: impl Into<Obstacle>) -> Self {
         Self {
             error,
-            obstacle: obstacle.into(),
+            obstacle: Box::new(obstacle.into()),
         }
     }
 
@@ -67,7 +68,7 @@ impl Violation {
     }
 
     pub fn noted(self, trace: &mut Trace) -> SlurmError {
-        trace.note(|| Note::Blocked(self.obstacle));
+        trace.note(|| Note::Blocked(*self.obstacle));
         self.error
     }
 }
@@ -307,7 +308,7 @@ impl Controller {
                 None
             }
             Err((reason, obstacle)) => {
-                trace.note(|| Note::Blocked(obstacle));
+                trace.note(|| Note::Blocked(*obstacle));
                 Some(reason)
             }
         }

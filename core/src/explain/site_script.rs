@@ -43,7 +43,7 @@ pub fn add(answer: &mut Answer, runs: &[Rc<ScriptRun>], has_started: bool, scene
     });
     if let Some(news) = news.map(|cause| words::sentence(&cause.clause)) {
         answer.summary = match has_started {
-            true => summary::compose(&[news], &[answer.summary.clone()]),
+            true => summary::compose(&[news], core::slice::from_ref(&answer.summary)),
             false => summary::followed_by(&answer.summary, &[news]),
         };
     }

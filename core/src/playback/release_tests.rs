@@ -137,14 +137,22 @@ fn flipping_a_rule_changes_its_case() {
             let before = play(&scenario);
             let differs = |set: &[&(&str, &str, fn(&mut Rules))]| {
                 let mut other = scenario.clone();
-                set.iter().for_each(|(_, _, flip)| flip(&mut Rc::make_mut(&mut other.config).rules));
+                set.iter()
+                    .for_each(|(_, _, flip)| flip(&mut Rc::make_mut(&mut other.config).rules));
                 play(&other) != before
             };
             let mut found = Vec::new();
             for group in open.chunks(5).filter(|group| differs(group)) {
-                found.extend(group.iter().filter(|one| differs(&[**one])).map(|one| one.0));
+                found.extend(
+                    group
+                        .iter()
+                        .filter(|one| differs(&[**one]))
+                        .map(|one| one.0),
+                );
             }
-            found.iter().for_each(|rule| std::println!("FOUND {rule} {path}"));
+            found
+                .iter()
+                .for_each(|rule| std::println!("FOUND {rule} {path}"));
             open.retain(|one| !found.contains(&one.0));
         }
         open.iter().for_each(|one| std::println!("OPEN {}", one.0));

@@ -106,7 +106,9 @@ impl<'a> Selection<'a> {
                 Weights::PlanningNow => {
                     self.query.completing.is_empty() && self.query.power.is_empty()
                 }
-                Weights::PlanningAhead => self.unfit_completing.is_empty() && self.query.power.is_empty(),
+                Weights::PlanningAhead => {
+                    self.unfit_completing.is_empty() && self.query.power.is_empty()
+                }
             }
     }
 
@@ -168,7 +170,9 @@ impl<'a> Selection<'a> {
             Weights::PlanningNow => {
                 planned() | u64::from(self.query.completing.contains(node)) << 8
             }
-            Weights::PlanningAhead => planned() | u64::from(self.unfit_completing.contains(node)) << 8,
+            Weights::PlanningAhead => {
+                planned() | u64::from(self.unfit_completing.contains(node)) << 8
+            }
         }
     }
 

@@ -150,7 +150,8 @@ fn the_limit_on_powered_nodes_is_named_with_both_sides() {
 #[test]
 fn jobs_take_turns_for_days_and_each_gets_its_time() {
     let job = "alice$ sbatch -p gang -N2 -n8 -t 2-0 --wrap 'sleep 1d'\n";
-    let settings = "PreemptMode=GANG\nMinJobAge=1000000\nPartitionName=gang Nodes=ALL OverSubscribe=FORCE:2";
+    let settings =
+        "PreemptMode=GANG\nMinJobAge=1000000\nPartitionName=gang Nodes=ALL OverSubscribe=FORCE:2";
     let scenario = two_nodes(
         settings,
         "",

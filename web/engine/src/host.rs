@@ -10,7 +10,8 @@ use slurmscope::app::{
 
 use crate::comparing::Pinned;
 use crate::protocol::{
-    Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, ShareChoices, Shrinking, View,
+    Board, Bookmark, Cause, Edit, Export, Message, Origin, Request, Response, ShareChoices,
+    Shrinking, View,
 };
 use crate::replay::Replay;
 use crate::shrinking::Smallest;
@@ -230,9 +231,9 @@ impl Host {
         let panels = &self.view.projector;
         link.projector = (!panels.is_empty()).then(|| panels.join(","));
         match choices.site_script {
- true => Outgoing::with_site_script(&link, choices.rename),
- false => Outgoing::of(&link, choices.rename),
-}
+            true => Outgoing::with_site_script(&link, choices.rename),
+            false => Outgoing::of(&link, choices.rename),
+        }
     }
 
     fn found_smallest(&self) -> Option<&Smallest> {

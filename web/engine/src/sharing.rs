@@ -49,7 +49,8 @@ pub fn shared(outgoing: &Outgoing, choices: ShareChoices, is_smallest: bool) -> 
         too_long_for_chat: (fragment.as_ref())
             .is_ok_and(|fragment| fragment.len() > Link::LONGEST_FOR_CHAT),
         fragment,
-choices, is_smallest,
+        choices,
+        is_smallest,
         scenario: preview(&link.scenario),
         pinned: link.pinned.as_deref().map(preview),
         left_out: outgoing.left_out().collect(),

@@ -26,7 +26,8 @@ use serde::Deserialize;
 pub use shelf::{Card, News, Order, Sources};
 use slurmscope::app::{Address, Depth, Entry, Place, Progress, Subject};
 use slurmscope_engine::protocol::{
-    Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, ShareChoices, Shared, Shrinking, View,
+    Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, ShareChoices, Shared,
+    Shrinking, View,
 };
 pub use sweep::{SweepAction, SweepOrder, SweepState};
 pub use tools::{FormOutcome, Prompt};

@@ -76,7 +76,8 @@ pub fn is_optional(entry: &Entry, place: usize, word: &Word) -> bool {
     let keeps_size = is_fixed || entry.lines.len() > 2;
     let is_size = SIZES.iter().any(|size| word.key.starts_with(size)) || word.key == "gres";
     let is_fact = FACTS.contains(&&*word.key) || (is_fixed && word.key == "reason");
-    place > 0 && !word.key.is_empty() && !is_fact && !(keeps_size && is_size)
+    let stays = is_fact || (keeps_size && is_size);
+    place > 0 && !word.key.is_empty() && !stays
 }
 
 impl Cut {

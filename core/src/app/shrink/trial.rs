@@ -1,5 +1,6 @@
 //! Writes out what is left of a scenario, plays it, and sees whether the job's trouble is the same.
 
+use alloc::boxed::Box;
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::string::{String, ToString};
@@ -33,7 +34,7 @@ pub struct Trial {
 }
 
 enum Trouble {
-    Waits(Wait),
+    Waits(Box<Wait>),
     Refused(Rejection),
 }
 
@@ -102,7 +103,9 @@ impl Trial {
             return None;
         }
         let trouble = match QuestionTarget::find(history, &head, &subject).ok()? {
-            QuestionTarget::Job(label) => Trouble::Waits(Wait::of(history, &head, label)?),
+            QuestionTarget::Job(label) => {
+                Trouble::Waits(Box::new(Wait::of(history, &head, label)?))
+            }
             QuestionTarget::Refusal(beat) => Trouble::Refused(Rejection::of(history, beat)),
             QuestionTarget::Node(_) => return None,
         };

@@ -10,8 +10,8 @@ use crate::model::command::{JobTarget, JobUpdate};
 use crate::model::hostlist;
 use crate::model::ids::{JobId, JobLabel, UserId};
 use crate::model::job::Job;
-use crate::model::release::Rules;
 use crate::model::reason::SlurmError;
+use crate::model::release::Rules;
 
 pub type TargetResult = Result<(), SlurmError>;
 

@@ -359,7 +359,8 @@ impl Controller {
                 // Slurm overlooks the priorities that a job has for its several QOS.
                 let partitions = Some(job.spec.partitions.len()).filter(|count| *count > 1);
                 let ways = job.priority.by_partition.iter_mut();
-                ways.take(partitions.unwrap_or(0)).for_each(|way| *way = new);
+                ways.take(partitions.unwrap_or(0))
+                    .for_each(|way| *way = new);
                 require(edit.by_operator, SlurmError::PriorityNotKept)?;
             }
         }

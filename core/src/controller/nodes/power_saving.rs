@@ -1,7 +1,7 @@
 //! The rounds in which nodes power down and up, reboots are issued, and boots are given up on.
 //!
-//! Acts on `SuspendTime`, `SuspendTimeout`, `ResumeTimeout`, the rates, the exclusions,
-//! `idle_on_node_suspend` and `max_powered_nodes`.
+//! Acts on `SuspendTime`, `SuspendTimeout`, `ResumeTimeout`, `SuspendRate`, `ResumeRate`,
+//! `SuspendExcNodes`, `SuspendExcParts`, `SuspendExcStates`, `idle_on_node_suspend` and `max_powered_nodes`.
 
 use alloc::rc::Rc;
 

@@ -53,7 +53,7 @@ impl From<SlurmError> for Rejection {
 
 impl Rejection {
     fn noting(violation: Violation, trace: &mut Trace) -> Self {
-        let preface = match &violation.obstacle {
+        let preface = match &*violation.obstacle {
             Obstacle::Life(LifeObstacle::Request(RequestFault::UnknownPartition(name))) => {
                 Some(format!("invalid partition specified: {name}"))
             }
@@ -88,7 +88,7 @@ impl Controller {
         for options in &submission.parts {
             drafts.push(
                 JobSubmission::new(&self.config, options.clone(), self.now).map_err(|error| {
-                    trace.note(|| Note::Blocked(error.obstacle));
+                    trace.note(|| Note::Blocked(*error.obstacle));
                     errors(submission, error.lines)
                 })?,
             );

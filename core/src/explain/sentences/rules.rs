@@ -54,6 +54,7 @@ fn request(fault: &RequestFault) -> &'static str {
         | TooManyJobs { .. } => "requests#a-request-must-make-sense",
         UnknownPartition(_) | NoDefaultPartition => "requests#the-jobs-partition",
         ArrayIndex { .. } | ArrayTasks { .. } => "requests#job-arrays",
+        SiteScript(_) => "submission#the-sites-script",
         Reboot => "nodes#reboots",
         SignalNeedsPreemption => "reservations#maxstartdelay",
         Licences(_) => "main-pass#licences",

@@ -111,7 +111,10 @@ fn remedy(state: &NodeState, node: &Node, scene: &Scene) -> (Option<Cause>, Opti
                         .at(scene.setting("SuspendTimeout"))
                         .at(scene.setting("SuspendTime")),
                 ),
-                order(format!("End the wait for {name}, if it is off already"), resume),
+                order(
+                    format!("End the wait for {name}, if it is off already"),
+                    resume,
+                ),
             )
         }
         Some(Outage::Rebooting | Outage::DueToPowerDown) => (boots::too_slow(scene), None),

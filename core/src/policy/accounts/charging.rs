@@ -121,8 +121,7 @@ impl Accounting {
         let Some(charge) = ledger.charges.get_mut(&job.id) else {
             return;
         };
-        let [old, new] =
-            [charge.limit, limit].map(|time| (time as f64 * usage_factor) as u64);
+        let [old, new] = [charge.limit, limit].map(|time| (time as f64 * usage_factor) as u64);
         charge.limit = limit;
         let by = if new > old {
             u64::saturating_add

@@ -267,11 +267,7 @@ impl Directory {
 
     /// The values of one limit by resource, each with the association that sets it. Those on a
     /// group are its own; the others come down from the nearest account that has them.
-    pub fn limit(
-        &self,
-        id: AssociationId,
-        limit: Limit,
-    ) -> LimitValues {
+    pub fn limit(&self, id: AssociationId, limit: Limit) -> LimitValues {
         if let Some(values) = self.association(id).outdated.get(&limit) {
             return values.clone();
         }
@@ -289,7 +285,9 @@ impl Directory {
     pub(super) fn outdate_below(&mut self, changed: AssociationId, limit: Limit) {
         for id in (0..self.associations.len()).map(AssociationId::new) {
             let depth = self.lineage(id).position(|above| above == changed);
-            let values = depth.filter(|depth| *depth > 1).map(|_| self.limit(id, limit));
+            let values = depth
+                .filter(|depth| *depth > 1)
+                .map(|_| self.limit(id, limit));
             let outdated = &mut self.associations[id.index()].outdated;
             match values {
                 Some(values) => outdated.extend([(limit, values)]),

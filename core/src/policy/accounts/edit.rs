@@ -239,12 +239,18 @@ impl Accounting {
         require(!chosen.is_empty(), || {
             nothing_modified(command.entity).into()
         })?;
-        for field in command.fields.iter().filter(|_| self.limit_change_stops_short) {
+        for field in command
+            .fields
+            .iter()
+            .filter(|_| self.limit_change_stops_short)
+        {
             if let AccountField::Limit(limit, _) | AccountField::TresLimit(limit, _) = field.value
                 && !limit.is_of_group()
             {
                 let directory = Rc::make_mut(&mut self.directory);
-                chosen.iter().for_each(|id| directory.outdate_below(*id, limit));
+                chosen
+                    .iter()
+                    .for_each(|id| directory.outdate_below(*id, limit));
             }
         }
         self.set_fields(&chosen, command)?;

@@ -236,7 +236,8 @@ impl Search<'_> {
             true => Occupancy::new(site.config),
             false => site.occupancy.clone(),
         };
-        let found = select::earliest_start(&query, nodes, window, &mut occupancy, &mut Trace::off())?;
+        let found =
+            select::earliest_start(&query, nodes, window, &mut occupancy, &mut Trace::off())?;
         Some(whole(found.nodes))
     }
 

@@ -1,4 +1,5 @@
 //! Replaces the nodes that a reservation loses: "Replacing lost nodes" in `docs/rules/reservations.md`.
+//! Acts on `REPLACE`, `REPLACE_DOWN` and `STATIC_ALLOC`.
 
 use alloc::rc::Rc;
 

@@ -23,7 +23,7 @@ use crate::select::candidates::{has_required, note_refused};
 use crate::select::fit::{Fitted, NodeFit, node_count, node_set};
 use crate::select::occupancy::{OccupancyView, RunningJob, Slot};
 use crate::select::query::NodeRange;
-use crate::select::search::{Miss, Selection, aside, Weights};
+use crate::select::search::{Miss, Selection, Weights, aside};
 use crate::select::sharing::{CoreSharing, row_count};
 use crate::select::topology::{self, Choice, FirstFit};
 

@@ -216,7 +216,8 @@ impl NodeTasks {
 
 fn task_count(request: &SelectRequest, fits: &[NodeFit]) -> u32 {
     let (job_request, nodes) = (request.job_request, node_count(fits));
-    let is_final = job_request.tasks_stated && request.config.rules.task_count_outranks_tasks_per_node;
+    let is_final =
+        job_request.tasks_stated && request.config.rules.task_count_outranks_tasks_per_node;
     let follows_cpus = request.config.rules.tasks_follow_cpus && !job_request.overcommit;
     let count = match (job_request.tasks_per_node, request.tasks) {
         (_, Some(tasks)) if is_final => tasks,

@@ -105,9 +105,10 @@ impl Filter {
                 .flat_map(|line| [line.as_deref().unwrap_or_default(), "\n"])
                 .collect::<String>()
         };
-        let own = (self.keeps_site_script && !expected.is_empty())
-            .then(|| results(&copy()))
-            .unwrap_or_default();
+        let own = match self.keeps_site_script && !expected.is_empty() {
+            true => results(&copy()),
+            false => Default::default(),
+        };
         let is_same = |(line, comment): &(u32, String)| match own.get(line) {
             Some(runs) => write_results(runs) == *comment,
             None => expected[line].iter().all(ScriptRun::does_nothing),

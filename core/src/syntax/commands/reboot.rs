@@ -61,7 +61,9 @@ impl CommandReader<'_, '_> {
         if !self.config.power.has_reboot_program {
             return Err(ClientRefusal::new(
                 span,
-                format!("scontrol: error: RebootProgram isn't defined\n{FAILURE}:Unspecified error"),
+                format!(
+                    "scontrol: error: RebootProgram isn't defined\n{FAILURE}:Unspecified error"
+                ),
             ));
         }
         Ok(Action::UpdateNodes(Rc::new(NodeUpdate {

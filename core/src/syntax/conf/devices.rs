@@ -110,7 +110,11 @@ fn gpus(
         found[place].count = has.saturating_sub(earlier);
         // Slurm goes by the node's line where nothing tells its GPUs apart.
         let differ = declared.model.is_some() || gpu_lines().any(|line| line.cores.is_some());
-        let kept = if differ && has > 0 && !is_overridden { has } else { wanted };
+        let kept = if differ && has > 0 && !is_overridden {
+            has
+        } else {
+            wanted
+        };
         if listed >= kept {
             continue;
         }

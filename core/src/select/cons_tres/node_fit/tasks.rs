@@ -55,8 +55,9 @@ impl<'a> TaskFootprint<'a> {
     pub fn places_and_cpus(&self, cores: &CoreSet) -> (u32, u32) {
         let (request, job_request) = (self.request, self.request.job_request);
         let all = self.cpus(cores);
-        let is_capped =
-            request.sharing.company != NodeSharing::Refused && !request.gres.brings_cpus() && !job_request.is_reservation;
+        let is_capped = request.sharing.company != NodeSharing::Refused
+            && !request.gres.brings_cpus()
+            && !job_request.is_reservation;
         let cap = job_request.tasks_per_node.filter(|n| is_capped && *n > 0);
         let places = self
             .socket_limited(cores, self.per_socket)
