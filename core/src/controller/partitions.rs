@@ -308,7 +308,7 @@ impl Controller {
                 None
             }
             Err((reason, obstacle)) => {
-                trace.note(|| Note::Blocked(*obstacle));
+                trace.note(|| Note::Blocked(obstacle));
                 Some(reason)
             }
         }
@@ -340,9 +340,9 @@ impl Controller {
                 SlurmError::InvalidTimeLimit if job.spec.time_limit_set_by == SetBy::Admin => {
                     Ok(None)
                 }
-                SlurmError::InvalidTimeLimit => Err((Reason::PartitionTimeLimit, obstacle)),
-                SlurmError::InvalidNodeCount => Err((Reason::PartitionNodeLimit, obstacle)),
-                _ => Err((Reason::PartitionConfig, obstacle)),
+                SlurmError::InvalidTimeLimit => Err((Reason::PartitionTimeLimit, *obstacle)),
+                SlurmError::InvalidNodeCount => Err((Reason::PartitionNodeLimit, *obstacle)),
+                _ => Err((Reason::PartitionConfig, *obstacle)),
             };
         }
         match self.config.partition(job.partition).state {
