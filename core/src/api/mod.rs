@@ -46,7 +46,7 @@ pub fn expand(scenario: &str) -> Printed {
 /// node is idle. If it is empty, the question is what the text is about, which may be any paste.
 /// The question is asked after `line`, or else at the end.
 pub fn why(scenario: &str, job: &str, line: Option<u32>) -> Result<Answer, String> {
-    app::why(scenario, job, line, &mut drop)
+    app::why(scenario, job, line, true, &mut drop)
 }
 
 /// The smallest scenario that it finds in which a job has the same reason, cause and verdict.

@@ -12,11 +12,12 @@ use crate::view::{Address, Answer, Focus, Subject};
 const NOTHING_TO_ASK: &str = "Nothing here is a job, an error or the output of one of Slurm's commands. \
     Paste what `scontrol show job JOBID` prints, or the error with the command that gave it.";
 
-/// As [`crate::api::why`], with progress.
+/// As [`crate::api::why`], with progress. The search for fixes is most of the work on a large cluster.
 pub fn why(
     scenario: &str,
     job: &str,
     line: Option<u32>,
+    with_fixes: bool,
     watcher: Watcher,
 ) -> Result<Answer, String> {
     let at = line.map_or(Address::END, Address::after_line);
@@ -35,9 +36,11 @@ pub fn why(
         None => Subject::Job(job.into()),
     };
     let mut answer = session.why(&at, &subject)?;
-    let mut search = session.search_fixes(&at, &subject);
-    while search.work() {}
-    search.complete(&mut answer);
+    if with_fixes {
+        let mut search = session.search_fixes(&at, &subject);
+        while search.work() {}
+        search.complete(&mut answer);
+    }
     let played = session.stepper.history.scenario();
     answer
         .caveats

@@ -35,6 +35,8 @@ struct StepRequest {
     overcommit: bool,
     is_whole: bool,
     overlap: bool,
+    /// Under `CR_Pack_Nodes` its tasks fill one node after another, and otherwise go round.
+    packs: bool,
     memory: Option<MemoryRequest>,
     gres: Vec<GresRequest>,
 }
@@ -107,6 +109,7 @@ impl StepRequest {
             overcommit: own.overcommit || request.overcommit,
             is_whole: !step.exact && cpus_per_task.is_none(),
             overlap: step.overlap,
+            packs: config.select.parameters.pack_nodes,
             memory,
             gres,
         })
@@ -377,14 +380,23 @@ fn place(
         return Err(StepObstacle::Busy { resource, holders });
     }
     open.sort();
-    // Each node gets one task, and then they are filled in order.
+    let mut placed: Vec<(usize, u32)> = open.into_iter().map(|index| (index, 1)).collect();
     let mut left = tasks.saturating_sub(request.nodes);
-    let mut fill = |index: usize| {
-        let more = (room(index) / each).saturating_sub(1).min(left);
-        left -= more;
-        (index, 1 + more)
-    };
-    let mut placed: Vec<(usize, u32)> = open.into_iter().map(&mut fill).collect();
+    while left > 0 {
+        let has_room = |(index, count): &&mut (usize, u32)| *count < room(*index) / each;
+        let mut open = placed.iter_mut().filter(has_room).peekable();
+        if open.peek().is_none() {
+            break;
+        }
+        for (index, count) in open {
+            let more = match request.packs {
+                true => room(*index) / each - *count,
+                false => 1,
+            };
+            *count += more.min(left);
+            left -= more.min(left);
+        }
+    }
     placed[0].1 += left;
     Ok(placed)
 }

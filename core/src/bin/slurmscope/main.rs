@@ -58,6 +58,9 @@ enum Command {
         /// Ask after this line, and not at the end
         #[arg(long, value_name = "N")]
         line: Option<u32>,
+        /// Answer without the search for fixes, which is quicker on a large cluster
+        #[arg(long)]
+        no_fixes: bool,
         /// Print the answer as JSON
         #[arg(long)]
         json: bool,
@@ -121,6 +124,7 @@ fn execute(command: Command) -> Result<ExitCode, String> {
             mut input,
             job,
             line,
+            no_fixes,
             json,
             markdown,
             base,
@@ -132,7 +136,8 @@ fn execute(command: Command) -> Result<ExitCode, String> {
                 &scenario,
                 &app::configuration_faults(&scenario),
             );
-            let answer = progress::shown(|watcher| app::why(&scenario, &job, line, watcher))?;
+            let answer =
+                progress::shown(|watcher| app::why(&scenario, &job, line, !no_fixes, watcher))?;
             if json {
                 format!("{:#}\n", serde_json::json!(answer))
             } else if markdown {

@@ -33,7 +33,7 @@ fn every_error_of_the_engine_has_an_entry() {
         .split("#[error(")
         .skip(1)
         .filter_map(|rest| rest.split('"').nth(1))
-        .filter(|text| *text != "{0}")
+        .filter(|text| !text.contains("{0}"))
         .collect();
     assert!(texts.len() > 50);
     let missing: Vec<_> = texts.iter().filter(|text| error(text).is_none()).collect();
