@@ -1,16 +1,17 @@
-//! Checks that the counts of one GRES agree with each other and with the job's, and derives
-//! those of the job that follow from them.
+//! "Counts that must agree" in `docs/rules/requests.md`: how the counts of one GRES fit into each
+//! other and into the job's. Acts on `--gpus`, `--gpus-per-node`, `--gpus-per-socket`,
+//! `--gpus-per-task`, `--cpus-per-gpu`, `--ntasks-per-gpu`, `--nodes` and `--ntasks`.
 
 use alloc::rc::Rc;
 
 use crate::model::gres::GresRequest;
 use crate::model::obstacle::gres::Quantity::{
-    self, CpusPerTask, Nodes, PerJob, PerNode, PerSocket, PerTask, SocketsPerNode, Tasks,
-    TasksPerGpu, TasksPerNode, TasksPerSocket,
+    self, CpusPerGpu, CpusPerTask, Nodes, PerJob, PerNode, PerSocket, PerTask, SocketsPerNode,
+    Tasks, TasksPerGpu, TasksPerNode, TasksPerSocket,
 };
 use crate::model::obstacle::gres::{Conflict, GresRefusal, Relation};
 
-/// The numbers of a job that its GRES options must agree with, and may fill in.
+/// The job's own numbers, as stated or as implied so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct JobCounts {
     pub tasks: Option<u32>,
@@ -20,131 +21,214 @@ pub struct JobCounts {
     pub tasks_per_socket: Option<u32>,
     pub sockets_per_node: Option<u32>,
     pub cpus_per_task: Option<u32>,
+    /// On all nodes together.
     pub min_cpus: u32,
 }
 
-/// Who reads the options. The controller is the more lenient, but knows its select plugin.
+/// Who checks the counts. The controller sees what `sbatch` has implied as if it were stated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum GresReader {
     Client,
     Controller,
 }
 
-type Checked<T = ()> = Result<T, GresRefusal>;
+/// The chapter's column "Relation".
+#[derive(Clone, Copy)]
+enum Demand {
+    AtMost(Quantity, Quantity),
+    Divides(Quantity, Quantity),
+    Needs(Quantity, Quantity),
+    CpusStatedOnce,
+}
 
-/// Zero stands for a number that was not given, which agrees with any other.
-type Number = (Quantity, u64);
+/// The chapter's column "Implies": the first number follows from the other two.
+#[derive(Clone, Copy)]
+enum Implication {
+    Quotient(Quantity, [Quantity; 2]),
+    Product(Quantity, [Quantity; 2]),
+}
 
-pub fn reconcile(request: &mut GresRequest, counts: &mut JobCounts, reader: GresReader) -> Checked {
-    let check = Check(request.kind.name.clone());
-    let (job, node) = ((PerJob, request.per_job), (PerNode, request.per_node));
-    let (socket, task) = ((PerSocket, request.per_socket), (PerTask, request.per_task));
-    for (part, whole) in [
-        (node, job),
-        (task, job),
-        (socket, job),
-        (task, node),
-        (socket, node),
-    ] {
-        check.at_most(part, whole)?;
+/// The order decides which fault is told, and a row sees what those above it imply.
+const ROWS: &[(Option<Demand>, Option<Implication>)] = {
+    use Demand::{AtMost, CpusStatedOnce, Divides, Needs};
+    use Implication::{Product, Quotient};
+    const fn quotient(
+        part: Quantity,
+        whole: Quantity,
+        implied: Quantity,
+    ) -> (Option<Demand>, Option<Implication>) {
+        let implication = Quotient(implied, [whole, part]);
+        (Some(Divides(part, whole)), Some(implication))
     }
-    if request.per_socket > 0 && counts.sockets_per_node.is_none() {
-        return Err(GresRefusal::Needs(check.0, PerSocket, SocketsPerNode));
+    &[
+        (Some(AtMost(PerNode, PerJob)), None),
+        (Some(AtMost(PerTask, PerJob)), None),
+        (Some(AtMost(PerSocket, PerJob)), None),
+        (Some(AtMost(PerTask, PerNode)), None),
+        (Some(AtMost(PerSocket, PerNode)), None),
+        (Some(Needs(PerSocket, SocketsPerNode)), None),
+        (Some(CpusStatedOnce), None),
+        quotient(PerNode, PerJob, Nodes),
+        quotient(PerSocket, PerNode, SocketsPerNode),
+        (Some(Divides(TasksPerGpu, Tasks)), None),
+        quotient(PerTask, PerJob, Tasks),
+        (Some(Needs(PerTask, Tasks)), None),
+        (None, Some(Product(PerJob, [PerTask, Tasks]))),
+        quotient(PerTask, PerNode, TasksPerNode),
+        quotient(PerTask, PerSocket, TasksPerSocket),
+        (None, Some(Product(CpusPerTask, [PerTask, CpusPerGpu]))),
+        (Some(AtMost(Nodes, PerJob)), None),
+    ]
+};
+
+/// Gives the request and the job the numbers that their counts imply. A refusal changes neither.
+pub(super) fn reconcile(
+    request: &mut GresRequest,
+    counts: &mut JobCounts,
+    reader: GresReader,
+) -> Result<(), GresRefusal> {
+    let mut numbers = Numbers {
+        request,
+        per_job: request.per_job,
+        job: *counts,
+        reader,
+    };
+    for (demand, implication) in ROWS {
+        if let Some(fault) = demand.and_then(|demand| numbers.fault(demand)) {
+            return Err(fault);
+        }
+        if let Some((quantity, value)) = implication.and_then(|one| numbers.implied(one)) {
+            numbers = numbers.with(quantity, value)?;
+        }
     }
-    if reader == GresReader::Client && request.cpus_each > 0 && counts.cpus_per_task.is_some() {
-        return Err(GresRefusal::CpusTwice);
-    }
-    if let Some(nodes) = check.ratio(job, node)? {
-        let within = counts.min_nodes.unwrap_or(0).max(nodes);
-        let mut stated = Some(within.min(counts.max_nodes.unwrap_or(u32::MAX)));
-        check.settle(Nodes, Some(nodes), &mut stated)?;
-        (counts.min_nodes, counts.max_nodes) = (stated, stated);
-    }
-    let sockets = check.ratio(node, socket)?;
-    check.settle(SocketsPerNode, sockets, &mut counts.sockets_per_node)?;
-    let tasks = (Tasks, counts.tasks.unwrap_or(0).into());
-    check.ratio(tasks, (TasksPerGpu, request.tasks_each.into()))?;
-    if request.per_task > 0 {
-        count_by_tasks(&check, request, counts, reader)?;
-    }
-    let nodes = (Nodes, counts.min_nodes.unwrap_or(0).into());
-    check.at_most(nodes, (PerJob, request.per_job))?;
-    if request.per_job > 0 {
-        // Every node of the job gets at least one.
-        counts.max_nodes = (counts.max_nodes).map(|most| most.min(narrow(request.per_job)));
-        request.total = request.per_job;
+    let Numbers { per_job, job, .. } = numbers;
+    *counts = job;
+    if per_job > 0 {
+        (request.per_job, request.total) = (per_job, per_job);
+        counts.max_nodes = job.max_nodes.map(|most| most.min(narrow(per_job)));
     }
     Ok(())
 }
 
-fn count_by_tasks(
-    check: &Check,
-    request: &mut GresRequest,
-    counts: &mut JobCounts,
-    reader: GresReader,
-) -> Checked {
-    let task = (PerTask, request.per_task);
-    let implied = check.ratio((PerJob, request.per_job), task)?;
-    if reader == GresReader::Client || counts.tasks.is_none() {
-        check.settle(Tasks, implied, &mut counts.tasks)?;
-    }
-    let Some(tasks) = counts.tasks else {
-        return Err(GresRefusal::Needs(check.0.clone(), PerTask, Tasks));
-    };
-    request.per_job = request.per_task.saturating_mul(tasks.into());
-
-    let on_node = check.ratio((PerNode, request.per_node), task)?;
-    check.settle(TasksPerNode, on_node, &mut counts.tasks_per_node)?;
-    let on_socket = check.ratio((PerSocket, request.per_socket), task)?;
-    check.settle(TasksPerSocket, on_socket, &mut counts.tasks_per_socket)?;
-    let cpus = Some(narrow(request.per_task).saturating_mul(request.cpus_each));
-    check.settle(
-        CpusPerTask,
-        cpus.filter(|&n| n > 0),
-        &mut counts.cpus_per_task,
-    )
+pub(super) fn narrow(count: u64) -> u32 {
+    u32::try_from(count).unwrap_or(u32::MAX)
 }
 
-/// Holds the name of the GRES.
-struct Check(Rc<str>);
+/// What is known at one row.
+#[derive(Clone, Copy)]
+struct Numbers<'a> {
+    request: &'a GresRequest,
+    /// The only count of the request's that a row implies.
+    per_job: u64,
+    job: JobCounts,
+    reader: GresReader,
+}
 
-impl Check {
-    fn demand(&self, holds: bool, left: Number, relation: Relation, right: Number) -> Checked {
-        if holds || left.1 == 0 || right.1 == 0 {
-            return Ok(());
+impl Numbers<'_> {
+    /// Zero counts as not given. `Nodes` are the job's fewest.
+    fn get(&self, quantity: Quantity) -> Option<u64> {
+        let Self { request, job, .. } = self;
+        let of_job = |count: Option<u32>| u64::from(count.unwrap_or(0));
+        let value = match quantity {
+            PerJob => self.per_job,
+            PerNode => request.per_node,
+            PerSocket => request.per_socket,
+            PerTask => request.per_task,
+            TasksPerGpu => request.tasks_each.into(),
+            CpusPerGpu => request.cpus_each.into(),
+            Quantity::MemoryPerGpu => request.memory_each,
+            Nodes => of_job(job.min_nodes),
+            SocketsPerNode => of_job(job.sockets_per_node),
+            Tasks => of_job(job.tasks),
+            TasksPerNode => of_job(job.tasks_per_node),
+            TasksPerSocket => of_job(job.tasks_per_socket),
+            CpusPerTask => of_job(job.cpus_per_task),
+        };
+        (value > 0).then_some(value)
+    }
+
+    fn fault(&self, demand: Demand) -> Option<GresRefusal> {
+        let compare = |left, relation, right, holds: fn(u64, u64) -> bool| {
+            let (one, other) = (self.get(left)?, self.get(right)?);
+            (!holds(one, other)).then(|| self.conflict((left, one), relation, (right, other)))
+        };
+        let has = |quantity| self.get(quantity).is_some();
+        match demand {
+            Demand::AtMost(part, whole) => compare(part, Relation::AtMost, whole, |a, b| a <= b),
+            Demand::Divides(part, whole) => {
+                compare(part, Relation::Divides, whole, |a, b| b.is_multiple_of(a))
+            }
+            Demand::Needs(given, needed) => {
+                (has(given) && !has(needed)).then(|| GresRefusal::Needs(self.name(), given, needed))
+            }
+            Demand::CpusStatedOnce => {
+                (self.reader == GresReader::Client && has(CpusPerGpu) && has(CpusPerTask))
+                    .then_some(GresRefusal::CpusTwice)
+            }
         }
-        Err(GresRefusal::Conflict(Conflict {
-            name: self.0.clone(),
+    }
+
+    fn implied(&self, implication: Implication) -> Option<(Quantity, u64)> {
+        Some(match implication {
+            Implication::Quotient(implied, [whole, part]) => {
+                (implied, self.get(whole)? / self.get(part)?)
+            }
+            Implication::Product(implied, [one, other]) => {
+                (implied, self.get(one)?.saturating_mul(self.get(other)?))
+            }
+        })
+    }
+
+    /// The number of the job's that rules an implied one out.
+    fn contradicting(&self, quantity: Quantity, implied: u64) -> Option<u64> {
+        let own = self.get(quantity);
+        match quantity {
+            PerJob => None,
+            Tasks if self.reader == GresReader::Controller => None,
+            Nodes => {
+                let most = self.job.max_nodes.map(u64::from);
+                (own.filter(|fewest| implied < *fewest))
+                    .or(most.filter(|most| (1..implied).contains(most)))
+            }
+            _ => own.filter(|own| *own != implied),
+        }
+    }
+
+    fn with(mut self, quantity: Quantity, implied: u64) -> Result<Self, GresRefusal> {
+        if let Some(own) = self.contradicting(quantity, implied) {
+            return Err(self.conflict((quantity, implied), Relation::Equals, (quantity, own)));
+        }
+        let own_or_implied = Some(narrow(self.get(quantity).unwrap_or(implied)));
+        let job = &mut self.job;
+        match quantity {
+            PerJob => self.per_job = implied,
+            Nodes => [job.min_nodes, job.max_nodes] = [Some(narrow(implied)); 2],
+            SocketsPerNode => job.sockets_per_node = own_or_implied,
+            Tasks => job.tasks = own_or_implied,
+            TasksPerNode => job.tasks_per_node = own_or_implied,
+            TasksPerSocket => job.tasks_per_socket = own_or_implied,
+            CpusPerTask => job.cpus_per_task = own_or_implied,
+            // No row implies these.
+            PerNode | PerSocket | PerTask | TasksPerGpu | CpusPerGpu | Quantity::MemoryPerGpu => {}
+        }
+        Ok(self)
+    }
+
+    fn name(&self) -> Rc<str> {
+        self.request.kind.name.clone()
+    }
+
+    fn conflict(
+        &self,
+        left: (Quantity, u64),
+        relation: Relation,
+        right: (Quantity, u64),
+    ) -> GresRefusal {
+        GresRefusal::Conflict(Conflict {
+            name: self.name(),
             left,
             relation,
             right,
-        }))
+        })
     }
-
-    fn at_most(&self, part: Number, whole: Number) -> Checked {
-        self.demand(part.1 <= whole.1, part, Relation::AtMost, whole)
-    }
-
-    /// How many parts make the whole, if both were given.
-    fn ratio(&self, whole: Number, part: Number) -> Checked<Option<u32>> {
-        self.demand(
-            whole.1.is_multiple_of(part.1),
-            part,
-            Relation::Divides,
-            whole,
-        )?;
-        Ok(whole.1.checked_div(part.1).filter(|&n| n > 0).map(narrow))
-    }
-
-    /// Gives the job an implied number, unless it states another.
-    fn settle(&self, what: Quantity, implied: Option<u32>, stated: &mut Option<u32>) -> Checked {
-        let (left, right) = (implied.unwrap_or(0).into(), stated.unwrap_or(0).into());
-        self.demand(left == right, (what, left), Relation::Equals, (what, right))?;
-        *stated = implied.or(*stated);
-        Ok(())
-    }
-}
-
-pub(super) fn narrow(count: u64) -> u32 {
-    count.try_into().unwrap_or(u32::MAX)
 }
