@@ -78,7 +78,11 @@ fn check_tells_a_stale_example_from_a_broken_one() {
 #[test]
 fn a_scenario_past_a_limit_is_bad_input() {
     let huge = file("huge.case", &SCENARIO.replace("n[1-2]", "n[1-999999]"));
-    assert_eq!(slurmscope(&["replay", &huge]), (2, String::new()));
+    let (status, complaint) = slurmscope(&["replay", &huge]);
+    assert!(
+        status == 2 && complaint.contains("past the limit"),
+        "{complaint}"
+    );
 }
 
 #[test]
@@ -126,9 +130,10 @@ fn a_link_stands_in_for_a_file() {
         slurmscope(&["replay", link.trim()]),
         slurmscope(&["replay", &path])
     );
-    assert_eq!(
-        slurmscope(&["replay", &link[..link.len() - 9]]),
-        (2, String::new())
+    let (status, complaint) = slurmscope(&["replay", &link[..link.len() - 9]]);
+    assert!(
+        status == 2 && complaint.contains("cut short"),
+        "{complaint}"
     );
 }
 

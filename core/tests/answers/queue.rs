@@ -20,7 +20,9 @@ fn words(kind: CauseKind) -> &'static [&'static str] {
         CauseKind::Memory => &["memory"],
         CauseKind::Gres => &["GPU", "GRES", "in use", "free", "the node has"],
         CauseKind::Nodes => &["node"],
-        CauseKind::OutOfService => &["drain", "down", "service", "respond", "fail", "future"],
+        CauseKind::OutOfService => &[
+            "drain", "down", "service", "respond", "fail", "future", "invalid",
+        ],
         CauseKind::Queue => &["fits on", "backfill", "Backfill", "ahead"],
         CauseKind::Depth => &["bf_", "_depth", "sched_max"],
         CauseKind::Preemption => &["preempt"],

@@ -67,7 +67,7 @@ fn a_combination_fares_as_the_scenario_that_is_edited_so() {
     ] {
         let edited = file("edited.case", &WORKLOAD.replace(old, new));
         let swept = json(&["sweep", &scenario, "--set", setting]);
-        let as_edited = json(&["sweep", &edited, "--set", "bf_window=1440"]);
+        let as_edited = json(&["sweep", &edited, "--set", "NodeCnt=4"]);
         assert_eq!(swept["rows"][0]["metrics"], as_edited["given"], "{setting}");
         assert_ne!(swept["given"], as_edited["given"], "{setting}");
     }
@@ -144,5 +144,5 @@ fn a_pasted_queue_is_played_on_before_it_is_compared() {
     let [four, five] = [("four.case", "CPUs=4"), ("five.case", "CPUs=5")]
         .map(|(name, size)| file(name, &queue.replace("CPUs=4", size)));
     let text = slurmscope(&["diff", &four, &five]).1;
-    assert!(text.contains("Job 3 starts 2 h earlier"), "{text}");
+    assert!(text.contains("Job 3 starts 1 h earlier"), "{text}");
 }

@@ -48,7 +48,9 @@ fn memory(request: &SelectRequest, shape: &NodeShape) -> Megabytes {
         _ if !request.tracks_memory => 0,
         MemoryRequest::PerNode(0) | MemoryRequest::PerCpu(0) => size,
         MemoryRequest::PerNode(memory) => memory,
-        MemoryRequest::PerCpu(each) => each * (size / each).min(shape.cpus.into()),
+        MemoryRequest::PerCpu(each) => {
+            each.saturating_mul(request.cpus_for_memory(shape, shape.cpus).into())
+        }
     }
 }
 
