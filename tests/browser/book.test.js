@@ -39,7 +39,7 @@ test("an answer, a stage and the Markdown lead to their rules", async (t) => {
   assert.ok((await saved(page, "Save the answer as Markdown")).includes(`${BOOK}backfill.html#filling-a-gap`));
 
   await page.goto(`${linkTo(demo("memory"))}&step=9/2/fit`.replace("&end", ""));
-  await page.locator(`.decision a[href="${BOOK}node-cpus.html#memory"]`).waitFor();
+  await page.locator(`.decision a[href="${BOOK}node-cpus.html#open-cores"]`).waitFor();
 });
 
 test("a chapter's demos open where their rules bite, and share one engine", async (t) => {

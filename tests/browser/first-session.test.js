@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { inflateSync } from "node:zlib";
 
 import { FILES } from "./cluster.js";
-import { button, drop, see, shareLink, visit } from "./harness.js";
+import { button, drop, edit, see, shareLink, visit } from "./harness.js";
 
 test("the page opens on a waiting job and its explanation", async (t) => {
   const page = await visit(t);
@@ -67,7 +67,7 @@ test("choosing a job in one view marks it in all", async (t) => {
 test("a finding leads to its line, and a fix is one click", async (t) => {
   const page = await visit(t);
   await see(page, ".fixes", "--time=");
-  await page.locator(".why .link").first().click();
+  await page.locator(".why .finding .link").first().click();
   await page.waitForFunction(() => String(getSelection()).includes("sbatch"));
 
   await button(page, "Copy as text").click();
@@ -101,5 +101,6 @@ test("a pasted mail thread leads to its cause, and says what was assumed", async
   await button(page, "Your cluster").click();
   await page.getByLabel("Pasted output").fill("$ scontrol show config\nSelectTypeParameters = CR_CORE\nMaxArraySize = 77\n");
   await button(page, "Import the paste").click();
+  await edit(page, "slurm.conf");
   await see(page, ".editor", /MaxArraySize=77[^]*apollo/);
 });

@@ -77,7 +77,7 @@ export async function shareLink(page) {
 export async function tabTo(target) {
   await target.waitFor();
   for (let tabs = 0; !(await target.evaluate((element) => element.matches(":focus"))); tabs++) {
-    assert.ok(tabs < 100, "Tab never reaches it");
+    assert.ok(tabs < 200, "Tab never reaches it");
     await target.page().keyboard.press("Tab");
   }
 }

@@ -86,6 +86,7 @@ test("a trace is not doubled, takes a configuration, and another cluster is aske
   await drop(page, { "again.swf": TRACE });
   await see(page, ".toast", "already has");
   await drop(page, FILES);
+  await button(page, "Schedule").click();
   await see(page, ".map", "pear2");
   await drop(page, { "slurm.conf": "NodeName=other\nPartitionName=p Nodes=other Default=YES\n" });
   await button(page, "Open as a new scenario").click();

@@ -30,7 +30,7 @@ async function open(t, options) {
   return page;
 }
 
-const period = (page) => page.locator(".timeline .footnote").evaluate((note) => note.textContent.split(".")[0]);
+const period = (page) => page.locator(".timeline .footnote:not(.shape)").evaluate((note) => note.textContent.split(".")[0]);
 
 test("any job is found, scrolled to and sorted, beside a folded editor", async (t) => {
   const page = await open(t);
@@ -113,7 +113,7 @@ test("the timeline moves by wheel, drag, key and touch", async (t) => {
   for (const move of Object.values(moves)) {
     const before = await period(page);
     await move();
-    await page.locator(".timeline .footnote", { hasNotText: before }).waitFor();
+    await page.locator(".timeline .footnote:not(.shape)", { hasNotText: before }).waitFor();
   }
   await see(page, ".why h2", "job 51");
   await button(page, "Fit all jobs").click();

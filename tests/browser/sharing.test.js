@@ -22,7 +22,7 @@ test("a job's name stays text in the page and in every export", async (t) => {
   for (const file of ["timeline as SVG", "map as SVG"]) {
     const svg = await saved(page, `Save the ${file}`);
     const parts = await page.evaluate((svg) => [...new DOMParser().parseFromString(svg, "image/svg+xml").querySelectorAll("*")].map(({ tagName }) => tagName), svg);
-    assert.deepEqual([...new Set(parts)].sort(), ["g", "path", "pattern", "svg", "text", "title"]);
+    assert.deepEqual([...new Set(parts)].sort(), ["g", "path", "pattern", "svg", "text"]);
   }
   const answer = await saved(page, "Save the answer as Markdown");
   assert.match(answer, /^### Why does job 3 wait/);
@@ -75,7 +75,7 @@ test("a link holds the view and the pinned run", async (t) => {
   await enter(page, "scancel 1");
   await enter(page, "schedule");
   const other = await visit(t, await renamedLink(page));
-  await see(other, ".comparison ins", "scancel 1");
+  await see(other, ".runs ins", "scancel 1");
   assert.doesNotMatch(await other.locator(".app").innerText(), NAMES);
 });
 

@@ -43,7 +43,7 @@ test("a history is checked, swept, and sent on as a comparison", async (t) => {
   await assertAccessible(page);
   assert.equal((await saved(page, "Save the table as CSV")).trim().split("\n").length, 7);
 
-  await page.getByRole("button", { name: /^Compare .*1440.*gpu=1/ }).click();
+  await page.getByTitle(/^Compare .*1440.*gpu=1/).click();
   await see(page, "[aria-label='By user'] tr:has-text('medlar')", "better");
   const colleague = await visit(t, await shareLink(page));
   await see(colleague, "[aria-label='By user'] tr:has-text('quince')", "worse");

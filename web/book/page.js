@@ -14,7 +14,7 @@ try {
 
 addEventListener("DOMContentLoaded", () => {
   const [theme, contents] = ["theme", "contents"].map((id) => /** @type {HTMLElement} */ (document.getElementById(id)));
-  const nameTheme = () => (theme.textContent = `Theme: ${root.dataset.theme}`);
+  const nameTheme = () => (theme.title = theme.ariaLabel = `Theme: ${root.dataset.theme}`);
   nameTheme();
   theme.onclick = () => {
     const next = THEMES[(THEMES.indexOf(root.dataset.theme ?? "") + 1) % THEMES.length];

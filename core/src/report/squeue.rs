@@ -451,7 +451,13 @@ fn size_value(job: &JobView, field: &str) -> String {
         ),
         "SegmentSize" => text::or(request.segment, "N/A"),
         "NumCPUs" => job.cpus().to_string(),
-        "NumNodes" if job.completing => job.controller.jobs.epilogs.nodes_of(job.id).len().to_string(),
+        "NumNodes" if job.completing => job
+            .controller
+            .jobs
+            .epilogs
+            .nodes_of(job.id)
+            .len()
+            .to_string(),
         "NumNodes" => job.node_count().to_string(),
         "NumTasks" => text::or(job.task_count(), "N/A"),
         "Sockets" => sockets,

@@ -117,7 +117,7 @@ fn results(ui: &Ui, table: &SweepTable) -> Html {
         html! {
             <tr>
                 <th scope="row">
-                    <button class="link" aria-label={format!("Compare {}", table.name(row))}
+                    <button class="link" title={format!("Compare {}", table.name(row))}
                         onclick={ui.on(Action::Sweep(SweepAction::Compare(row.clone())))}>{row.values.join(", ")}</button>
                     {(has_best && row.best).then(|| element("span", "tag started", "best"))}
                 </th>

@@ -87,10 +87,13 @@ impl State {
     }
 
     pub(super) fn show_filter(&mut self, filter: Filter) -> Vec<Effect> {
-        self.look(|view| {
+        let mut effects = self.look(|view| {
             (view.filter, view.board) = (filter, Board::Schedule);
             (view.first_row, view.window) = (0, None);
-        })
+        });
+        // A reload would otherwise open the link again, without this filter.
+        effects.extend([Effect::ForgetLink, self.remember()]);
+        effects
     }
 
     pub fn schedule(&self) -> Option<&Schedule> {

@@ -31,6 +31,10 @@ use input::Input;
 use slurmscope::api::{self, Printed};
 use slurmscope::app::{self, Watcher};
 
+/// A replay makes many small allocations, which cost a sixth of its time with glibc and more with musl.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Replays Slurm's scheduling decisions, and explains why a job waits.
 #[derive(Parser)]
 #[command(version)]

@@ -1,6 +1,7 @@
-//! The job options that an older release's commands don't know yet.
+//! The options that an older release's commands don't know yet.
 
 use alloc::format;
+use alloc::string::String;
 
 use super::ClientRefusal;
 use crate::model::option::JobOption;
@@ -14,11 +15,26 @@ const ADDED_IN: [(JobOption, Release); 4] = [
     (JobOption::Segment, Release(24, 5, 0)),
 ];
 const EXCLUSIVE_TOPO: Release = Release(24, 5, 0);
+const RESERVATION_BY_QOS_OR_PARTITION: Release = Release(25, 11, 0);
+
+pub(super) fn check_reservation(
+    field: &Field,
+    written: &str,
+    release: Release,
+) -> Result<(), ClientRefusal> {
+    let since = RESERVATION_BY_QOS_OR_PARTITION;
+    if release >= since || !["QOS", "AllowedPartitions"].contains(&field.name) {
+        return Ok(());
+    }
+    Err(too_new(field, unknown_parameter(written), since, release))
+}
+
+pub(super) fn unknown_parameter(written: &str) -> String {
+    format!("scontrol: error: Unknown parameter {written}.")
+}
 
 pub(super) fn check(program: &str, field: &Field, release: Release) -> Result<(), ClientRefusal> {
-    let Field {
-        name, value, span, ..
-    } = field;
+    let Field { name, value, .. } = field;
     let option = JobOption::named(name);
     let added = ADDED_IN.iter().find(|(known, _)| Some(*known) == option);
     let (since, text) = match added {
@@ -40,8 +56,12 @@ pub(super) fn check(program: &str, field: &Field, release: Release) -> Result<()
         }
         _ => return Ok(()),
     };
-    Err(ClientRefusal {
+    Err(too_new(field, text, since, release))
+}
+
+fn too_new(field: &Field, text: String, since: Release, release: Release) -> ClientRefusal {
+    ClientRefusal {
         hint: Some(format!("It came in Slurm {since}, and this is {release}.")),
-        ..ClientRefusal::new(*span, text)
-    })
+        ..ClientRefusal::new(field.span, text)
+    }
 }

@@ -6,7 +6,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::job_update::time_change;
-use super::{ClientRefusal, CommandReader};
+use super::{ClientRefusal, CommandReader, by_release};
 use crate::model::assumption::Fact;
 use crate::model::command::{ListEdit, ReservationCommand, ReservationFlag, ReservationOptions};
 use crate::model::diagnostic::Severity;
@@ -70,9 +70,12 @@ impl CommandReader<'_, '_> {
             if pair.value.is_empty() && abbreviates(&pair.key, "reservation", 3) {
                 continue;
             }
-            let field = self.abbreviated("scontrol reservation", pair, |written| {
-                format!("scontrol: error: Unknown parameter {written}.")
-            });
+            let (written, release) = (format!("{}={}", pair.key, pair.value), self.config.release);
+            let field = self
+                .abbreviated("scontrol reservation", pair, by_release::unknown_parameter)
+                .and_then(|field| {
+                    by_release::check_reservation(&field, &written, release).map(|()| field)
+                });
             let field = field.map_err(|refusal| ClientRefusal {
                 text: format!("{}  {outcome}", refusal.text),
                 ..refusal
