@@ -57,7 +57,7 @@ impl Flip for LimitStop {
 /// Naming all the fields makes a new rule ask for its case.
 macro_rules! cases_by_rule {
     ($($rule:ident: $case:literal,)*) => {{
-        let Rules { $($rule: _,)* } = Rules::default();
+        let Rules { $($rule: _,)* linear_by_default: _, basic_priority_by_default: _ } = Rules::default();
         [$((stringify!($rule), $case, (|rules| rules.$rule.flip()) as fn(&mut Rules)),)*]
     }};
 }
@@ -79,85 +79,55 @@ fn flipping_a_rule_changes_its_case() {
         refuses_surplus_nodes: "generated/select/028",
         ignores_oversized_segment: "written/releases/oversized-segment",
         counted_gres_skips_cores: "written/placement/shards-1",
-        linear_by_default: "?",
-        basic_priority_by_default: "?",
-        no_database_invalidates_account: "?",
-        failed_preference_closes_partition: "?",
-        time_min_becomes_limit: "?",
-        forecast_uses_soft_limit: "?",
-        forecast_has_window: "?",
-        forecast_drops_ends_at_start: "?",
-        forecast_minds_own_nodes: "?",
-        plans_round_up: "?",
-        backfill_tries_further_on: "?",
-        plans_on_private_nodes: "?",
-        plans_avoid_planned_blocks: "?",
-        shows_only_kept_nodes: "?",
-        sets_aside_one_node: "?",
-        names_impossible_topology: "?",
-        lln_counts_last_weighed: "?",
-        spread_deals_tasks: "?",
-        node_tasks_within_total: "?",
-        share_follows_tasks: "?",
-        tests_nodes_over_node_limit: "?",
-        spares_sole_partition_the_test: "?",
-        new_user_has_full_share: "?",
-        several_qos: "?",
-        either_licence: "?",
-        flex_job_closes_partition: "?",
-        holds_job_unfit_for_reservation: "?",
-        exclusive_topo_takes_leaves: "?",
-        bound_job_keeps_one_socket: "?",
-        starts_short_of_devices: "?",
-        task_count_outranks_tasks_per_node: "?",
-        forecast_counts_licences: "?",
-        magnet_needs_time: "?",
-        reservation_chosen_at_its_start: "?",
-        reservation_takes_overlap_nodes: "?",
-        reservation_takes_maintenance_nodes: "?",
-        replaces_some_lost_nodes: "?",
-        unavailable_means_down: "?",
-        booting_nodes_come_later: "?",
-        update_reapplies_limits: "?",
-        names_state_transition: "?",
-        brackets_array_tasks: "?",
-        error_follows_colon: "?",
-        limit_change_stops_short: "?",
-        binding_brings_cores: "?",
-        tasks_follow_cpus: "?",
-        removed_guest_must_be_named: "?",
+        no_database_invalidates_account: "generated/select/029",
+        failed_preference_closes_partition: "generated/active/002",
+        time_min_becomes_limit: "generated/busy/010",
+        forecast_uses_soft_limit: "written/passes/soft-1",
+        forecast_has_window: "written/passes/qos-1",
+        forecast_drops_ends_at_start: "generated/busy/010",
+        forecast_minds_own_nodes: "generated/topology/003",
+        plans_round_up: "generated/calendar/5005",
+        backfill_tries_further_on: "generated/busy/010",
+        plans_on_private_nodes: "generated/select/034",
+        plans_avoid_planned_blocks: "generated/topology/032",
+        shows_only_kept_nodes: "generated/backfill/002",
+        sets_aside_one_node: "generated/select/034",
+        names_impossible_topology: "release-25.11/topology/004",
+        lln_counts_last_weighed: "generated/select/025",
+        spread_deals_tasks: "generated/select/034",
+        node_tasks_within_total: "generated/busy/010",
+        share_follows_tasks: "written/placement/shards-by-socket",
+        tests_nodes_over_node_limit: "generated/backfill/026",
+        spares_sole_partition_the_test: "generated/busy/007",
+        new_user_has_full_share: "generated/priority/026",
+        several_qos: "written/reports/accounts-tree",
+        either_licence: "written/passes/licences-5",
+        flex_job_closes_partition: "generated/reservations/019",
+        holds_job_unfit_for_reservation: "generated/mixed/027",
+        exclusive_topo_takes_leaves: "written/releases/whole-leaves",
+        bound_job_keeps_one_socket: "generated/mixed/022",
+        starts_short_of_devices: "generated/mixed/027",
+        task_count_outranks_tasks_per_node: "release-25.11/select/006",
+        forecast_counts_licences: "written/passes/licences-5",
+        magnet_needs_time: "written/passes/licences-5",
+        reservation_chosen_at_its_start: "generated/calendar/52000",
+        reservation_takes_overlap_nodes: "written/releases/overlap-gives-way",
+        reservation_takes_maintenance_nodes: "written/releases/maintenance-gives-way",
+        replaces_some_lost_nodes: "written/releases/one-spare-node",
+        unavailable_means_down: "generated/power/000",
+        booting_nodes_come_later: "generated/power/002",
+        update_reapplies_limits: "written/releases/limit-follows-qos",
+        names_state_transition: "generated/power/000",
+        brackets_array_tasks: "generated/reports/006",
+        error_follows_colon: "written/life/updates-multifactor",
+        limit_change_stops_short: "generated/limits/005",
+        binding_brings_cores: "generated/mixed/027",
+        tasks_follow_cpus: "generated/mixed/027",
+        removed_guest_must_be_named: "written/life/looked-up-first",
         plans_respect_limits: "generated/limits/001",
         limit_closes_partition: "incidents/limit-continue",
         limit_keeps_nodes: "puzzles/exclusive-counts-gpus",
     };
-    if let Ok(list) = std::env::var("FIND") {
-        let mut open: Vec<_> = cases.iter().filter(|(_, case, _)| *case == "?").collect();
-        for path in fs::read_to_string(list).unwrap().lines() {
-            let scenario = as_recorded(path);
-            let before = play(&scenario);
-            let differs = |set: &[&(&str, &str, fn(&mut Rules))]| {
-                let mut other = scenario.clone();
-                set.iter()
-                    .for_each(|(_, _, flip)| flip(&mut Rc::make_mut(&mut other.config).rules));
-                play(&other) != before
-            };
-            let mut found = Vec::new();
-            for group in open.chunks(5).filter(|group| differs(group)) {
-                found.extend(
-                    group
-                        .iter()
-                        .filter(|one| differs(&[**one]))
-                        .map(|one| one.0),
-                );
-            }
-            found
-                .iter()
-                .for_each(|rule| std::println!("FOUND {rule} {path}"));
-            open.retain(|one| !found.contains(&one.0));
-        }
-        open.iter().for_each(|one| std::println!("OPEN {}", one.0));
-        return;
-    }
     let mut idle = Vec::new();
     for (rule, case, flip) in cases {
         let mut scenario = as_recorded(&format!("{CASES}/{case}"));
@@ -166,4 +136,15 @@ fn flipping_a_rule_changes_its_case() {
         idle.extend((play(&scenario) == before).then_some(rule));
     }
     assert_eq!(idle, Vec::<&str>::new());
+}
+
+/// These two act while the configuration is read, too early to be flipped in a scenario.
+#[test]
+fn the_default_plugins_changed_in_23_11() {
+    let plugins = |release| {
+        let config = parse(&format!("-- playground --\nRelease={release}\n")).config;
+        (config.select.linear, config.priority.multifactor)
+    };
+    assert_eq!(plugins("23.02.8"), (true, false));
+    assert_eq!(plugins("23.11.0"), (false, true));
 }
