@@ -250,6 +250,14 @@ fn add_route(
     });
 }
 
+fn is_tried_later(notes: &Notes, scene: &Scene) -> bool {
+    let first = notes.all().into_iter().find_map(|note| match note {
+        Note::Pass(PassNote::Trying { from, .. }) => Some(*from),
+        _ => None,
+    });
+    first.is_some_and(|from| from > scene.now)
+}
+
 /// The nodes would take the job, so the cause lies with the jobs ahead or with the passes.
 fn queued(
     mut digest: TurnTrace,
@@ -267,6 +275,17 @@ fn queued(
     let untried = Notes::default();
     let notes = turn.map_or(&untried, |(_, notes)| notes);
     let first_try = TurnTrace::of(&notes.at_first_start_time());
+    // Backfill tries a part from the start of the other parts on, which says nothing of the present.
+    if job.het.is_some() && is_tried_later(notes, scene) {
+        let mut alone = controller.clone();
+        alone.jobs[job.id].het = None;
+        if let Some((_, notes)) = Probe::new(&alone, PassKind::Main, job.id, partition).turn {
+            digest = TurnTrace::of(&notes);
+        }
+        if digest.chosen().is_none() {
+            return PartitionDiagnosis::blocked(&digest, scene);
+        }
+    }
     // The main pass never tries a heterogeneous job, so there backfill's own try must tell.
     let fits = digest
         .chosen()
