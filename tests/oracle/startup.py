@@ -81,6 +81,8 @@ class Trial:
             daemon.wait(0.3)  # Backfill reads its parameters in a thread of its own.
         except subprocess.TimeoutExpired:
             return None
+        if "Performing RPC: REQUEST_CONTROL" in log.read_text(errors="replace"):
+            return None  # It had started. A backup's address is this machine too, so 23.11 then told itself to step down.
         said = re.findall(r"(?:error|fatal): (.*)", log.read_text(errors="replace").replace(f"{self.folder}/", ""))
         telling = [text for text in said if not text.startswith("Unable to process")]
         return telling[-1] if telling else f"ended with status {daemon.returncode}"
