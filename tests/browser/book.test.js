@@ -38,7 +38,7 @@ test("an answer, a stage and the Markdown lead to their rules", async (t) => {
   assert.equal(await reason.locator("h1").textContent(), "Priority");
   assert.ok((await saved(page, "Save the answer as Markdown")).includes(`${BOOK}backfill.html#filling-a-gap`));
 
-  await page.goto(`${linkTo(demo("memory"))}&step=9/2/fit`.replace("&end", ""));
+  await page.goto(linkTo(demo("memory")).replace("&", "&step=9/2/fit&"));
   await page.locator(`.decision a[href="${BOOK}node-cpus.html#open-cores"]`).waitFor();
 });
 

@@ -46,5 +46,7 @@ test("a history is checked, swept, and sent on as a comparison", async (t) => {
   await page.getByTitle(/^Compare .*1440.*gpu=1/).click();
   await see(page, "[aria-label='By user'] tr:has-text('medlar')", "better");
   const colleague = await visit(t, await shareLink(page));
-  await see(colleague, "[aria-label='By user'] tr:has-text('quince')", "worse");
+  // An imported cluster leaves under other names.
+  await see(colleague, "[aria-label='By user'] tr:has-text('user1')", "better");
+  await see(colleague, "[aria-label='By user'] tr:has-text('user2')", "worse");
 });
