@@ -361,3 +361,14 @@ fn the_nodes_that_a_column_names_are_part_of_the_request() {
     let table = "JOBID|ST|REASON|NODELIST|REQ_NODES\n4|R|None|g2|\n5|PD|Resources||g2\n";
     assert_says(&ask(table, "5"), &["g2, which job 4 holds"]);
 }
+
+#[test]
+fn what_slurm_printed_imports_to_a_scenario_without_errors() {
+    for name in ["basic-001-text", "basic-006-json"] {
+        let text = crate::support::case(&format!("pastes/{name}"));
+        let scenario = api::import(&[("", &text)]).unwrap().scenario;
+        let found = api::replay(&scenario).diagnostics;
+        let is_error = |found: &&api::Diagnostic| found.severity == api::Severity::Error;
+        assert_eq!(found.iter().find(is_error), None);
+    }
+}

@@ -195,7 +195,10 @@ impl Scanner<'_> {
                 // These say whose rows count, and what the output leaves out.
                 || ["ClusterName", "PrivateData"].contains(&key)
             {
-                settings.set(key, value.trim_end_matches(" sec").trim_end_matches(" min"));
+                // A number is printed with its unit, such as `sec` or `nodes/min`.
+                let number = value.split_once(' ').map(|(number, _)| number);
+                let number = number.filter(|number| number.parse::<u64>().is_ok());
+                settings.set(key, number.unwrap_or(value));
             }
         }
         Some(1)
