@@ -250,14 +250,6 @@ fn add_route(
     });
 }
 
-fn is_tried_later(notes: &Notes, scene: &Scene) -> bool {
-    let first = notes.all().into_iter().find_map(|note| match note {
-        Note::Pass(PassNote::Trying { from, .. }) => Some(*from),
-        _ => None,
-    });
-    first.is_some_and(|from| from > scene.now)
-}
-
 /// The nodes would take the job, so the cause lies with the jobs ahead or with the passes.
 fn queued(
     mut digest: TurnTrace,
@@ -275,8 +267,8 @@ fn queued(
     let untried = Notes::default();
     let notes = turn.map_or(&untried, |(_, notes)| notes);
     let first_try = TurnTrace::of(&notes.at_first_start_time());
-    // Backfill tries a part from the start of the other parts on, which says nothing of the present.
-    if job.het.is_some() && is_tried_later(notes, scene) {
+    // The main pass never tries a heterogeneous job, and backfill may find it room only later.
+    if job.het.is_some() {
         let mut alone = controller.clone();
         alone.jobs[job.id].het = None;
         if let Some((_, notes)) = Probe::new(&alone, PassKind::Main, job.id, partition).turn {
@@ -286,7 +278,6 @@ fn queued(
             return PartitionDiagnosis::blocked(&digest, scene);
         }
     }
-    // The main pass never tries a heterogeneous job, so there backfill's own try must tell.
     let fits = digest
         .chosen()
         .or(first_try.chosen().filter(|_| first_try.blocks().is_empty()))
@@ -327,9 +318,11 @@ fn queued(
                 .into_iter()
                 .find(|obstacle| !is_a_total(obstacle))
                 .cloned();
-            let by_main = passed_over
-                .map(|obstacle| Obstacle::from(obstacle.clone()))
-                .filter(|obstacle| !is_a_total(obstacle));
+            let by_main = match job.het {
+                Some(_) => Some(PassObstacle::NeedsBackfill.into()),
+                None => passed_over.map(|obstacle| Obstacle::from(obstacle.clone())),
+            };
+            let by_main = by_main.filter(|obstacle| !is_a_total(obstacle));
             let kept = || Some(controller.passes.kept_from(job.id, fits.as_ref()?)?.into());
             let Some(obstacle) = by_backfill.or(at_first_try).or(by_main).or_else(kept) else {
                 return with_room_since(PartitionDiagnosis { fits, ..route }, scene);

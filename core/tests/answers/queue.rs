@@ -33,14 +33,17 @@ fn words(kind: CauseKind) -> &'static [&'static str] {
         CauseKind::ArrayThrottle => &["array"],
         CauseKind::BeginTime => &["begin", "requeue", "start before"],
         CauseKind::Held => &["held", "hold"],
-        CauseKind::Partition => &["artition"],
+        CauseKind::Partition => &["artition", "MaxMemPer"],
         CauseKind::Access => &["account", "QOS", "group", "reservation", "root"],
         CauseKind::Other => &["deadline"],
     }
 }
 
 fn disagreement(group: &CauseGroup, own: &Answer) -> Option<&'static str> {
-    let is_replayed = own.certainty == Certainty::Known && !own.summary.contains("will start");
+    // A summary that counts nodes leaves it to the findings to say what the others lack.
+    let is_brief = ["will start", "nodes, and none fits", "nodes, and only"];
+    let is_replayed = own.certainty == Certainty::Known
+        && !is_brief.iter().any(|words| own.summary.contains(words));
     let text = format!("{} {}", own.summary, own.outlook);
     let findings = own
         .blockers

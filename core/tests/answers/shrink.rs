@@ -143,6 +143,8 @@ fn recorded_pastes_shrink_to_forty_lines() {
     let mut lengths = Vec::new();
     for file in files.iter().step_by(every) {
         let text = fs::read_to_string(file).unwrap();
+        // A paste's own words can make a cause likely, and only its replay is shrunk.
+        let text = api::import(&[("", &text)]).unwrap().scenario;
         let end = last(&text);
         let mut waiting = end.jobs.iter().filter(|(_, job)| job["state"] == "PENDING");
         if let Some((job, _)) = waiting.next_back() {

@@ -121,7 +121,12 @@ impl Trial {
                 Reason::None => answer.reason.clone(),
                 code => code.to_string(),
             };
-            (reason, answer.never, answer.certainty)
+            (
+                reason,
+                answer.never,
+                answer.certainty,
+                answer.blockers.is_empty(),
+            )
         };
         before
             .is_none_or(|before| verdict(&before.answer) == verdict(&answer))

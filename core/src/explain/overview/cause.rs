@@ -250,9 +250,10 @@ impl Lack {
             Obstacle::Choice(C::RequiredUnusable(_) | C::RequiredTooLarge { .. }) => Self::Number,
             Obstacle::Choice(_) => Self::Nearness,
             Obstacle::Pass(PassObstacle::OutOfService(_)) => Self::Service,
-            Obstacle::Limit(LimitObstacle::Reservation(window, ReservationBar::Holds { .. })) => {
-                Self::Unreserved(window.name.clone())
-            }
+            Obstacle::Limit(LimitObstacle::Reservation(
+                window,
+                ReservationBar::Holds { .. } | ReservationBar::HoldsPart { .. },
+            )) => Self::Unreserved(window.name.clone()),
             Obstacle::Limit(_) => Self::Suitability,
             Obstacle::Pass(_) | Obstacle::Life(_) => Self::Number,
         }

@@ -35,6 +35,9 @@ pub fn of_group(cause: &WaitCause, jobs: usize, never: bool) -> String {
         WaitCause::Nodes(Lack::Unreserved(name), place) => {
             format!("{wait} for nodes of {place} that reservation {name} keeps")
         }
+        WaitCause::Nodes(Lack::Suitability, place) => {
+            format!("{wait} for nodes of the right kind in {place}")
+        }
         WaitCause::Nodes(lack, place) => format!("{wait} for {} in {place}", thing(lack)),
         WaitCause::Behind(place) => {
             format!(
