@@ -76,6 +76,33 @@ test("a filter narrows all three figures, and survives a reload and a link with 
   await see(other, ".map .note", "2 of 52 nodes");
 });
 
+/** Memory keeps twelve jobs off the three idle CPUs of pear1, and one job is held. */
+const STRANDED = `-- slurm.conf --
+SelectTypeParameters=CR_Core_Memory
+NodeName=pear1 CPUs=4 RealMemory=8000
+PartitionName=orchard Nodes=ALL Default=YES
+-- state --
+JobId=1
+  quince$ sbatch --mem=8000 -t60
+  Nodes=pear1 CPU_IDs=0 Mem=8000
+${lines(12, (place) => `JobId=${place + 1}\n  sloe$ sbatch --mem=1000 -t30`)}
+-- commands --
+medlar$ sbatch -H --mem=1000 -t30
+schedule
+`;
+
+test("a long queue opens on its causes, which follow the step and lead to their jobs", async (t) => {
+  const page = await visit(t, linkTo(STRANDED));
+  await see(page, ".overview .waiting", /12 jobs wait for memory in orchard.*1 job is held/s);
+  await see(page, ".overview .idle .stranded", /3 CPUs.*memory/);
+  await assertAccessible(page);
+  await page.locator(".overview .waiting .line").first().click();
+  await see(page, ".queue .note", "12 of 14 jobs");
+  await button(page, "First step").click();
+  await see(page, ".overview .note", "12 jobs wait");
+  assert.equal(await page.locator(".overview .waiting .line").count(), 1);
+});
+
 test("the map has each colouring, and saves only what is seen", async (t) => {
   const page = await open(t);
   for (const [colouring, key] of [["By memory use", "memory in use"], ["By state", "allocated"], ["By user", "medlar"]]) {

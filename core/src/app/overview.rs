@@ -8,6 +8,7 @@ use crate::explain::evidence::Paste;
 use crate::explain::overview::{self, QueueSurvey};
 use crate::view::{Address, Overview};
 
+const LONG_QUEUE: usize = 10;
 const NO_QUEUE: &str = "Nothing here is a cluster or a list of jobs. \
     Give a scenario, or what `scontrol -d -o show job`, `node` and `partition` print.";
 
@@ -34,6 +35,12 @@ pub fn overview(scenario: &str, line: Option<u32>, watcher: Watcher) -> Result<O
 }
 
 impl Session {
+    /// Whether so many jobs wait at the start that their overview comes before any one of them.
+    pub fn begins_with_long_queue(&self) -> bool {
+        let jobs = self.stepper.history.scenario().start.jobs.iter();
+        jobs.filter(|job| job.state == "PENDING").count() >= LONG_QUEUE
+    }
+
     pub fn survey_queue(&mut self, at: &Address) -> QueueSurvey {
         let position = self.stepper.locate(at);
         let player = self.stepper.player(position);

@@ -341,6 +341,11 @@ impl Host {
                 replay.review_is_due = false;
                 document::review(&self.wanted).map(Response::Reviewed)
             }
+            Phase::Played(replay)
+                if self.view.board == Board::Schedule && replay.is_surveying() =>
+            {
+                replay.survey_on()
+            }
             Phase::Played(replay) if replay.is_searching() => {
                 replay.search_on().map(Response::Fuller)
             }

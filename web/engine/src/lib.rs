@@ -7,6 +7,7 @@ mod edit;
 mod host;
 mod importing;
 mod merge;
+pub mod overview;
 pub mod protocol;
 mod replay;
 mod scene;

@@ -10,6 +10,8 @@ use slurmscope::app::{
     Section, ShrinkProgress, Subject, Treatment, Turn, Verdict,
 };
 
+use crate::overview::DrawnOverview;
+
 /// A page works only with a worker of its own version.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -271,6 +273,8 @@ pub enum Response {
     /// The scene's timeline, moved.
     Timeline(DrawnTimeline),
     Found(String, Matches),
+    /// Of the whole queue at the scene's step. `None` withdraws that of another step.
+    Overview(Option<DrawnOverview>),
     /// The scene's answer, with the fixes that have been found since.
     Fuller(Reply),
     /// Follows the first scene of each text that is a lesson or an attempt at one.
@@ -444,6 +448,8 @@ pub struct Compared {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Schedule {
+    /// It comes in a message of its own.
+    pub has_overview: bool,
     pub queue: Queue,
     pub map: String,
     pub summary: MapSummary,

@@ -3,6 +3,7 @@
 use slurmscope::app::{Address, Answer, FixSearch, JobName, Session, Subject};
 
 use crate::comparing::Pinned;
+use crate::overview::Surveying;
 use crate::protocol::{Bookmark, Origin, Reply, Response, Scene, View};
 use crate::scene;
 
@@ -20,6 +21,7 @@ pub struct Replay {
     pub answer: Option<Answer>,
     search: Search,
     seeks_fixes: bool,
+    surveying: Surveying,
     pub scene_is_due: bool,
     /// Parts of the scene that change often, and are quicker to make by themselves.
     pub rows_are_due: bool,
@@ -53,6 +55,7 @@ impl Replay {
             answer: None,
             search: Search::Over,
             seeks_fixes: true,
+            surveying: Surveying::Over,
             scene_is_due: true,
             rows_are_due: false,
             timeline_is_due: false,
@@ -87,7 +90,12 @@ impl Replay {
                 self.suggested_job.as_ref(),
             ),
         };
-        let shown = Some((self.session.nearest(at), subject.clone()));
+        let step = self.session.nearest(at);
+        let has_moved = self.shown.as_ref().is_none_or(|(shown, _)| *shown != step);
+        if has_moved && self.session.begins_with_long_queue() {
+            self.surveying = Surveying::Outdated(step.clone());
+        }
+        let shown = Some((step, subject.clone()));
         // Another look at the same step keeps its answer and fixes.
         if self.shown != shown {
             (self.shown, self.answer) = (shown, None);
@@ -122,6 +130,21 @@ impl Replay {
             )),
             false => Response::Rows(self.session.rows(at, &focus)),
         })
+    }
+
+    /// The overview comes after the answer, and before its fixes.
+    pub fn is_surveying(&self) -> bool {
+        match self.surveying {
+            Surveying::Over => false,
+            Surveying::Outdated(_) => true,
+            _ => !matches!(self.search, Search::Unanswered),
+        }
+    }
+
+    pub fn survey_on(&mut self) -> Option<Response> {
+        self.surveying
+            .work(&mut self.session)
+            .map(Response::Overview)
     }
 
     pub fn is_searching(&self) -> bool {

@@ -138,6 +138,7 @@ pub fn scene(
     let frame = session.frame(at, &focus);
     let figures = match view.board {
         Board::Schedule => Figures::Schedule(Box::new(Schedule {
+            has_overview: session.begins_with_long_queue(),
             queue: frame.queue,
             map: map_svg(&frame.map, &focus, view.width),
             summary: frame.map.summary,

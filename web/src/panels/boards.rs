@@ -24,6 +24,7 @@ pub fn view(ui: &Ui) -> Html {
             let frames = |place: u32| place * u32::from(is_large);
             html! {
                 <>
+                    {(schedule.has_overview && ui.shows("queue")).then(|| super::overview::view(ui))}
                     <Later frames={frames(1)}>{(ui.shows("timeline") && schedule.summary.nodes > 0).then(|| timeline::view(ui, schedule))}</Later>
                     <Later frames={frames(2)}>{ui.shows("map").then(|| map::view(ui, schedule))}</Later>
                     <Later frames={frames(3)}>{ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}</Later>

@@ -12,6 +12,7 @@ mod lint;
 mod lists;
 mod map;
 mod masthead;
+mod overview;
 mod policy;
 mod projector;
 mod queue;

@@ -3,18 +3,18 @@
 use std::rc::Rc;
 
 use slurmscope::app::{Certainty, Field, Filter};
-use slurmscope_engine::overview::GlanceLine;
+use slurmscope_engine::overview::OverviewLine;
 use yew::prelude::*;
 
 use super::{Ui, element, panel, prose, slice};
 use crate::state::Action;
 
 pub fn view(ui: &Ui) -> Html {
-    let Some(glance) = &ui.state.glance else {
+    let Some(overview) = &ui.state.overview else {
         let body = element("p", "empty", "Grouping the waiting jobs by cause");
         return panel("overview", "The whole queue", Html::default(), body);
     };
-    let column = |class, title, lines: &[Rc<GlanceLine>], first, none| {
+    let column = |class, title, lines: &[Rc<OverviewLine>], first, none| {
         html! {
             <div {class}>
                 <h3>{title}</h3>
@@ -25,19 +25,21 @@ pub fn view(ui: &Ui) -> Html {
     };
     let body = html! {
         <div class="columns">
-            {column("causes", "Why they wait", &glance.groups, Field::Job, "No job waits.")}
-            {column("holdups", "What holds up the most", &glance.holdups, Field::Job, "Nothing that is shown.")}
-            {column("idle", "What stands idle", &glance.idle, Field::Node, "Nothing that is shown.")}
+            {column("waiting", "Why they wait", &overview.groups, Field::Job, "No job waits.")}
+            {column("holdups", "What holds up the most", &overview.holdups, Field::Job, "Nothing that is shown.")}
+            {column("idle", "What stands idle", &overview.idle, Field::Node, "Nothing that is shown.")}
         </div>
     };
-    let note = element("p", "note", glance.summary.clone());
+    let note = element("p", "note", overview.summary.clone());
     panel("overview", "The whole queue", note, body)
 }
 
 /// A click shows the figure's `first`: its jobs or its nodes.
-fn line(ui: &Ui, line: &Rc<GlanceLine>, first: Field) -> Html {
+fn line(ui: &Ui, line: &Rc<OverviewLine>, first: Field) -> Html {
     let mut terms = ui.state.view.filter.terms.iter();
-    let shown = terms.find(|term| term.caption == line.text).map(|term| term.field);
+    let shown = terms
+        .find(|term| term.caption == line.text)
+        .map(|term| term.field);
     let show = |field: Option<Field>| {
         let line = line.clone();
         ui.send.reform(move |_| {

@@ -25,6 +25,7 @@ pub use scenario::{Excerpt, Scenario};
 use serde::Deserialize;
 pub use shelf::{Card, News, Order, Sources};
 use slurmscope::app::{Address, Depth, Entry, Place, Progress, Subject};
+use slurmscope_engine::overview::DrawnOverview;
 use slurmscope_engine::protocol::{
     Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, ShareChoices, Shared,
     Shrinking, View,
@@ -63,6 +64,8 @@ pub struct State {
     pub document: Rc<Document>,
     pub commands: Commands,
     pub scene: Option<Box<Scene>>,
+    /// `None` until it is made.
+    pub overview: Option<DrawnOverview>,
     pub review: Option<Review>,
     /// `None` until it is made.
     pub link: Option<Box<Shared>>,

@@ -24,7 +24,7 @@ impl State {
             Response::Reviewed(review) => return self.take_review(review),
             Response::Split(sections) => self.split(sections),
             Response::Read(document) => {
-                self.document = Rc::from(document);
+                (self.document, self.overview) = (Rc::from(document), None);
                 // For the way on to the next lesson.
                 if self.lesson().is_some() && self.library.is_none() {
                     return [self.want_library(), self.want_lint()].concat();
@@ -41,6 +41,7 @@ impl State {
                     scene.reply = Ok(reply);
                 }
             }
+            Response::Overview(overview) => self.overview = overview,
             Response::Rows(queue) => self.change_schedule(|schedule| schedule.queue = queue),
             Response::Timeline(drawn) => self.change_schedule(|schedule| schedule.timeline = drawn),
             Response::Found(typed, matches) => return self.take_matches(&typed, matches),
