@@ -82,6 +82,27 @@ fn why_runs_each_command_once_and_answers() {
 }
 
 #[test]
+fn try_and_queue_ask_the_cluster_too() {
+    let cluster = Cluster::new("others", "", "");
+    let script = cluster.0.join("job.sh");
+    fs::write(&script, "#!/bin/sh\n#SBATCH -t 5\n").unwrap();
+    let prospect = cluster.print(&format!(
+        "try --live {} --user alice --json",
+        script.display()
+    ));
+    assert!(prospect.contains(r#""accepted": true"#), "{prospect}");
+    assert!(cluster.print("queue --live").contains("CPU limit"));
+}
+
+#[test]
+fn a_queue_that_is_refused_is_not_called_empty() {
+    let cluster = Cluster::new("no-jobs", "", "case $line in *job) exit 1;; esac");
+    let overview = cluster.print("queue --live");
+    assert!(overview.starts_with("No job is shown"), "{overview}");
+    assert!(overview.contains("show job"), "{overview}");
+}
+
+#[test]
 fn a_user_under_private_data_gets_an_answer_about_their_own_job() {
     let cluster = Cluster::new("user", "alice$ ", "");
     assert!(

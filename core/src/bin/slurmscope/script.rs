@@ -32,8 +32,11 @@ pub struct TryCommand {
 }
 
 impl TryCommand {
-    pub fn run(self) -> Result<String, String> {
-        let path = self.script.ok_or("name the script to try")?;
+    pub fn run(mut self) -> Result<String, String> {
+        let path = self
+            .input
+            .operand(self.script)?
+            .ok_or("name the script to try")?;
         let script = read_text(Path::new(&path), &mut { ROOM })
             .map_err(|error| format!("{path}: {error}"))?;
         let snapshot = self.input.read()?;

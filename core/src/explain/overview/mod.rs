@@ -33,6 +33,7 @@ use super::certainty::moment;
 use super::evidence::Paste;
 use super::words;
 use crate::import::GATHER_COMMAND;
+use crate::model::assumption::Fact;
 use crate::model::ids::JobId;
 use crate::model::scenario::Scenario;
 use crate::model::sets::NodeSet;
@@ -165,11 +166,16 @@ fn of_findings(findings: &Findings, verdicts: &[Verdict]) -> Overview {
         }))
     };
     let running = jobs.started().filter(|job| !job.imported.stand_in).count();
-    Overview {
+    let mut overview = Overview {
         holdups: holdups::gather(findings),
         idle: idle::gather(findings),
         ..of_verdicts(verdicts, &Vec::from_iter(named), Some(running), nodes)
+    };
+    if overview.waiting == 0 && running == 0 && findings.scenario.assumes(Fact::MissingJobs) {
+        overview.summary = "No job is shown, so it is not known whether any waits.".into();
+        overview.next = ["scontrol -a -d -o show job".into()].into();
     }
+    overview
 }
 
 /// Without nodes nothing is replayed, and the jobs go by Slurm's word.
