@@ -372,3 +372,39 @@ fn what_slurm_printed_imports_to_a_scenario_without_errors() {
         assert_eq!(found.iter().find(is_error), None);
     }
 }
+
+#[test]
+fn a_state_that_sacct_cut_short_is_known() {
+    let rows = "JobID JobName Partition Account AllocCPUS State ExitCode\n77 fit cpu lab 1 OUT_OF_ME+ 0:125\n";
+    assert!(
+        ask(rows, "").summary.contains("memory"),
+        "{}",
+        ask(rows, "")
+    );
+}
+
+#[test]
+fn a_job_that_was_cancelled_unstarted_says_what_it_waited_for() {
+    let record = "JobId=55 JobState=CANCELLED Reason=QOSMaxJobsPerUserLimit RunTime=00:00:00";
+    let summary = ask(record, "").summary;
+    assert!(
+        summary.contains("waited with the reason QOSMaxJobsPerUserLimit"),
+        "{summary}"
+    );
+}
+
+#[test]
+fn a_node_that_is_short_of_cpus_and_memory_has_both_corrected() {
+    let paste = "NodeName=n1 CPUs=16 RealMemory=64000\n$ slurmd -C\n\
+        NodeName=n1 CPUs=8 Boards=1 SocketsPerBoard=1 CoresPerSocket=8 ThreadsPerCore=1 RealMemory=31000\n";
+    assert_holds(&ask(paste, ""), &["to CPUs=8 ", "RealMemory=31000 or less"]);
+}
+
+#[test]
+fn a_line_with_more_memory_than_slurmd_finds_is_corrected() {
+    let paste = "NodeName=n1 CPUs=8 RealMemory=64000\nNodeName=n1 CPUs=8 RealMemory=31000\nUpTime=1-00:00:00\n";
+    assert_holds(
+        &ask(paste, ""),
+        &["n1 has 31000 MB", "RealMemory=31000 or less"],
+    );
+}

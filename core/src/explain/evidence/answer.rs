@@ -326,9 +326,24 @@ fn own_clues(case: &Case, topic: &Topic) -> Vec<Clue> {
         }
         Topic::Words(words) => filtered(words),
         Topic::Cluster => return states(case).chain(settings(case)).collect(),
-        Topic::Job(..) | Topic::Request(_) => None,
+        Topic::Job(_, job) => cancelled_waiting(job),
+        Topic::Request(_) => None,
     };
     clue.into_iter().collect()
+}
+
+/// Slurm keeps the last reason of a job that was cancelled before it started.
+fn cancelled_waiting(job: &Record) -> Option<Clue> {
+    let has_not_run = matches!(job.text("RunTime"), "00:00:00" | "0:00");
+    let reason = job
+        .get("Reason")
+        .filter(|_| has_not_run && job_state(job.text("JobState")) == Some("CANCELLED"))?;
+    let entry = glossary::reason(reason).filter(|entry| !entry.checks.is_empty())?;
+    let sentence = format!(
+        "It was cancelled before it started, while it waited with the reason {reason}. {}",
+        entry.meaning
+    );
+    Some(Clue::new(Certainty::Likely, sentence, &[job.line]))
 }
 
 /// Slurm prints a submit filter's message above the error that the filter chose.

@@ -38,9 +38,14 @@ impl Cluster {
             settings: evidence.settings.clone(),
             ..Self::default()
         };
+        let mut measured = Vec::new();
         for (name, node) in evidence.nodes.iter() {
             let is_whole = node.any(&["CfgTRES", "NodeAddr"]).is_some();
-            cluster.nodes.update(name, whole_if(is_whole, node));
+            // What `slurmd -C` found must not hide what the node's line says.
+            match !is_whole && evidence.registrations.get(name).is_some() {
+                true => measured.push((name, node)),
+                false => cluster.nodes.update(name, whole_if(is_whole, node)),
+            }
         }
         for (name, partition) in evidence.partitions.iter() {
             let is_whole = partition.get("TotalNodes").is_some();
@@ -60,6 +65,9 @@ impl Cluster {
             } else {
                 (line.fields()).for_each(|(key, value)| cluster.settings.set(key, value));
             }
+        }
+        for (name, node) in measured {
+            cluster.nodes.supplement(name, node.clone());
         }
         cluster
     }

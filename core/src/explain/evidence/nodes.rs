@@ -196,15 +196,14 @@ fn shortfall(
         };
         told.filter(|_| entry.checks == [check]).or_else(found)
     };
-    if let Some((has, said)) = compared(Check::Memory, |node| node.number("RealMemory")) {
-        return Some(Shortfall {
-            sentence: format!(
-                "{name} has {has} MB, and its line in slurm.conf says RealMemory={said}."
-            ),
-            setting: format!("RealMemory={has} or less"),
-        });
-    }
-    if let Some((has, said)) = compared(Check::Cpus, cluster::cpus) {
+    let memory = compared(Check::Memory, |node| node.number("RealMemory"));
+    let memory = memory.map(|(has, said)| Shortfall {
+        sentence: format!(
+            "{name} has {has} MB, and its line in slurm.conf says RealMemory={said}."
+        ),
+        setting: format!("RealMemory={has} or less"),
+    });
+    let cpus = compared(Check::Cpus, cluster::cpus).and_then(|(has, said)| {
         let keys = [
             "CPUs",
             "Boards",
@@ -216,7 +215,7 @@ fn shortfall(
             .iter()
             .filter_map(|key| Some(format!("{key}={}", hardware?.get(key)?)));
         let shape = shape.collect::<Vec<_>>().join(" ");
-        return Some(Shortfall {
+        Some(Shortfall {
             sentence: format!(
                 "{name} has {}, and its line in slurm.conf gives it {said}.",
                 words::count(has, "CPU")
@@ -224,9 +223,15 @@ fn shortfall(
             setting: Some(shape)
                 .filter(|shape| !shape.is_empty())
                 .or(unmeasured(entry))?,
-        });
-    }
-    None
+        })
+    });
+    // The node stays invalid until both are right.
+    cpus.into_iter()
+        .chain(memory)
+        .reduce(|cpus, memory| Shortfall {
+            sentence: format!("{} {}", cpus.sentence, memory.sentence),
+            setting: format!("{} {}", cpus.setting, memory.setting),
+        })
 }
 
 /// The first node whose `slurmd -C` shows less than its line.

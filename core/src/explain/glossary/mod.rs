@@ -143,7 +143,14 @@ pub fn log_line(text: &str) -> Option<GlossaryEntry> {
 /// A job's state, in full or as its code.
 pub fn job_state(text: &str) -> Option<GlossaryEntry> {
     let word = text.split([' ', ',', '+']).next()?;
+    // `sacct` ends a state that it has cut short with `+`.
+    let is_cut = text[word.len()..].starts_with('+') && !word.is_empty();
+    let begins = |key: &str| {
+        key.get(..word.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(word))
+    };
     table::find("job states", |key| key.eq_ignore_ascii_case(word))
+        .or_else(|| table::find("job states", |key| is_cut && begins(key)))
 }
 
 /// Each part of a state such as `IDLE+DRAIN` or `alloc#`.

@@ -148,7 +148,7 @@ pub fn read(catalog: &Catalog, evidence: &mut Evidence, lines: &[Line]) -> Optio
     let mut asked = evidence
         .asked_about
         .clone()
-        .filter(|_| !is_setting(catalog, first));
+        .filter(|(key, _)| *key == HARDWARE || !is_setting(catalog, first));
     let is_hardware = asked.take_if(|(key, _)| *key == HARDWARE).is_some();
     let headed = begins(first);
     let kind = headed

@@ -47,7 +47,10 @@ pub fn job_state(text: &str) -> Option<&'static str> {
         ("SUSPENDED", &["S"]),
         ("COMPLETED", &["CD", "COMPLETING", "CG"]),
         ("CANCELLED", &["CA"]),
-        ("FAILED", &["F", "OUT_OF_MEMORY", "OOM", "BOOT_FAIL", "BF"]),
+        (
+            "FAILED",
+            &["F", "OUT_OF_MEMORY", "OUT_OF_ME", "OOM", "BOOT_FAIL", "BF"],
+        ),
         ("TIMEOUT", &["TO"]),
         ("NODE_FAIL", &["NF"]),
         ("PREEMPTED", &["PR"]),
