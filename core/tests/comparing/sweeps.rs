@@ -92,6 +92,29 @@ fn each_size_of_cluster_gets_the_same_jobs() {
 }
 
 #[test]
+fn assumptions_neither_hide_nor_make_a_fault() {
+    let cluster = "-- playground --
+# Assumed: [Settings] slurm.conf has PriorityType=priority/basic. To settle it: scontrol show config
+-- slurm.conf --
+PriorityType=priority/basic
+AccountingStorageType=accounting_storage/slurmdbd
+NodeName=n1 CPUs=2
+PartitionName=main Nodes=ALL Default=YES
+-- commands --
+alice$ sbatch -t 10
+run
+";
+    let scenario = file("assumed.case", cluster);
+    let sweep = |setting| slurmscope(&["sweep", &scenario, "--set", setting]);
+    let (status, complaint) = sweep("PriorityWeightAge=0,1000");
+    assert!(
+        status == 2 && complaint.contains("priority/basic"),
+        "{complaint}"
+    );
+    assert_eq!(sweep("AccountingStorageEnforce=limits").0, 0);
+}
+
+#[test]
 fn a_setting_that_would_change_nothing_is_refused() {
     let scenario = file("refused.case", WORKLOAD);
     for (setting, cause) in [

@@ -26,6 +26,7 @@ use crate::model::diagnostic::Severity;
 use crate::model::scenario::Scenario;
 use crate::model::trace::Trace;
 use crate::playback::{Player, Rewrite, Tick};
+use crate::syntax::assumption;
 use crate::syntax::values::outside_brackets;
 use crate::view::Progress;
 
@@ -191,12 +192,13 @@ impl Sweep {
 
 /// What is wrong with the scenario up to its first job.
 fn faults(text: &str) -> Vec<String> {
-    let mut player = Player::new(import::read(text).into());
-    let found = player
-        .scenario
-        .diagnostics
-        .iter()
-        .filter(|found| found.severity != Severity::Note);
+    // A value that plays no part here is a fault, even where the settings are only assumed.
+    let lines = text.lines().filter(|line| assumption::read(line).is_none());
+    let mut player = Player::new(import::read(&Vec::from_iter(lines).join("\n")).into());
+    let read = &player.scenario;
+    let is_assumption = |message: &String| read.assumptions.iter().any(|one| one.text == *message);
+    let found = (read.diagnostics.iter())
+        .filter(|found| found.severity != Severity::Note && !is_assumption(&found.message));
     let mut faults: Vec<String> = found.map(|found| found.message.clone()).collect();
     while let Some(Action::Accounts(_)) = player
         .scenario
