@@ -5,6 +5,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use crate::model::assumption::{Extent, ExtentKind};
 use crate::model::span::Span;
 use crate::syntax::assumption;
 use crate::syntax::catalog::Catalog;
@@ -131,8 +132,15 @@ pub fn entries(catalog: &Catalog, text: &str) -> Vec<Entry> {
             all.extend(lines.iter().map(own));
             continue;
         }
-        let assumed = (lines.iter()).filter(|line| assumption::read(line.text).is_some());
-        all.extend(assumed.map(|line| entry(line.number, Kind::Setting, as_it_is(line))));
+        all.extend(lines.iter().filter_map(|line| {
+            // Without it, what was assumed of every job would pass for a fact.
+            let assumed = assumption::read(line.text)?;
+            let kind = match (assumed.fact.about(), assumed.extent) {
+                (ExtentKind::Jobs, Extent::Except(_)) => Kind::Needed,
+                _ => Kind::Setting,
+            };
+            Some(entry(line.number, kind, as_it_is(line)))
+        }));
         let has_commands = matches!(name, "state" | "commands");
         let content = match has_commands {
             true => words::without_comment,
