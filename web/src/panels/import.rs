@@ -1,6 +1,6 @@
 //! The dialog for bringing a cluster in, and what is said of an import afterwards.
 
-use slurmscope::app::GATHER_COMMAND;
+use slurmscope::api::{GATHER_COMMAND, HISTORY_COMMAND};
 use slurmscope_engine::protocol::{Destination, File, Imported};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
@@ -19,6 +19,10 @@ pub fn view(ui: &Ui) -> Html {
     let picked = ui
         .import_files()
         .reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().into());
+    let command = |line: &str, label| {
+        let copy = Action::Perform(Effect::Copy(line.to_owned()));
+        html! { <div class="copyable">{output(line)}{ui.icon_button(Icon::Copy, label, Some(copy))}</div> }
+    };
     html! {
         <>
             <p>{"Nothing leaves this browser. What you bring later joins the same scenario, and your edits stay."}</p>
@@ -30,12 +34,13 @@ pub fn view(ui: &Ui) -> Html {
             </label>
             <h3>{"From a paste"}</h3>
             <p>{"To get the running and waiting jobs too, run this on the cluster and paste all that it prints:"}</p>
-            <div class="copyable">
-                {output(GATHER_COMMAND)}
-                {ui.icon_button(Icon::Copy, "Copy the command", Some(Action::Perform(Effect::Copy(GATHER_COMMAND.to_owned()))))}
-            </div>
+            {command(GATHER_COMMAND, "Copy the command")}
+            <details>
+                <summary>{"To replay the past week, add this command's output"}</summary>
+                {command(HISTORY_COMMAND, "Copy the command for a history")}
+            </details>
             <textarea aria-label="Pasted output" rows="7" spellcheck="false" value={ui.state.pasted.clone()}
-                placeholder="Output of scontrol, squeue, sinfo or sacctmgr, a batch script, or a whole mail thread"
+                placeholder="Output of scontrol, squeue, sinfo, sacct or sacctmgr, a batch script, or a whole mail thread"
                 oninput={ui.on_value(Action::Paste)} />
             <div class="buttons">{ui.button("primary", None, "Import the paste", Action::ImportPasted)}</div>
         </>
