@@ -308,7 +308,7 @@ impl Controller {
                 None
             }
             Err((reason, obstacle)) => {
-                trace.note(|| Note::Blocked(obstacle));
+                trace.note(|| Note::Blocked(*obstacle));
                 Some(reason)
             }
         }
@@ -319,9 +319,13 @@ impl Controller {
         &self,
         job: &Job,
         use_time_min: bool,
-    ) -> Result<Option<StatedSize>, (Reason, Obstacle)> {
-        let stopped =
-            |reason, fault| Err((reason, LifeObstacle::Partition(job.partition, fault).into()));
+    ) -> Result<Option<StatedSize>, (Reason, Box<Obstacle>)> {
+        let stopped = |reason, fault| {
+            Err((
+                reason,
+                Box::new(LifeObstacle::Partition(job.partition, fault).into()),
+            ))
+        };
         let time_min = job
             .spec
             .time_min
@@ -340,9 +344,9 @@ impl Controller {
                 SlurmError::InvalidTimeLimit if job.spec.time_limit_set_by == SetBy::Admin => {
                     Ok(None)
                 }
-                SlurmError::InvalidTimeLimit => Err((Reason::PartitionTimeLimit, *obstacle)),
-                SlurmError::InvalidNodeCount => Err((Reason::PartitionNodeLimit, *obstacle)),
-                _ => Err((Reason::PartitionConfig, *obstacle)),
+                SlurmError::InvalidTimeLimit => Err((Reason::PartitionTimeLimit, obstacle)),
+                SlurmError::InvalidNodeCount => Err((Reason::PartitionNodeLimit, obstacle)),
+                _ => Err((Reason::PartitionConfig, obstacle)),
             };
         }
         match self.config.partition(job.partition).state {
@@ -357,7 +361,7 @@ impl Controller {
         if let Some(verdict) = self.limits().usage_threshold(job) {
             return verdict
                 .map(|()| None)
-                .map_err(|obstacle| (Reason::QOSUsageThreshold, obstacle.into()));
+                .map_err(|obstacle| (Reason::QOSUsageThreshold, Box::new(obstacle.into())));
         }
         let mut size = job.spec.stated;
         if !job.request.memory_stated {

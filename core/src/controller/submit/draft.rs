@@ -1,5 +1,6 @@
 //! What `sbatch` makes of its options before it asks the controller.
 
+use alloc::boxed::Box;
 use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::rc::Rc;
@@ -39,12 +40,12 @@ pub struct JobSubmission {
 /// `sbatch` gives up, and prints `lines` as errors.
 pub struct ClientError {
     pub lines: Vec<String>,
-    pub obstacle: Obstacle,
+    pub obstacle: Box<Obstacle>,
 }
 
 impl From<String> for ClientError {
     fn from(line: String) -> Self {
-        let obstacle = LifeObstacle::from(RequestFault::Client(line.clone())).into();
+        let obstacle = Box::new(LifeObstacle::from(RequestFault::Client(line.clone())).into());
         Self {
             lines: alloc::vec![line],
             obstacle,
@@ -69,7 +70,7 @@ impl JobSubmission {
                     .into_iter()
                     .chain([refusal.message().into()])
                     .collect(),
-                obstacle: GresObstacle::Refused(refusal).into(),
+                obstacle: Box::new(GresObstacle::Refused(refusal).into()),
             })?;
         Ok(draft)
     }
@@ -222,7 +223,7 @@ impl JobSubmission {
         };
         Err(ClientError {
             lines: lines.lines().map(String::from).collect(),
-            obstacle: LifeObstacle::from(fault).into(),
+            obstacle: Box::new(LifeObstacle::from(fault).into()),
         })
     }
 

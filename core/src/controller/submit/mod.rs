@@ -88,7 +88,7 @@ impl Controller {
         for options in &submission.parts {
             drafts.push(
                 JobSubmission::new(&self.config, options.clone(), self.now).map_err(|error| {
-                    trace.note(|| Note::Blocked(error.obstacle));
+                    trace.note(|| Note::Blocked(*error.obstacle));
                     errors(submission, error.lines)
                 })?,
             );
