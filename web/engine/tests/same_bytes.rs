@@ -38,6 +38,8 @@ fn every_family_and_example_replays_as_it_does_natively() {
         .flat_map(|family| cases(family).take(CASES_PER_FAMILY));
     let files: Vec<String> = generated
         .chain(cases(&format!("{TOP}/web/examples")))
+        // The Lua interpreter is a module of its own, which the browser's tests load.
+        .filter(|file| !read(file).contains("-- job_submit.lua --"))
         .collect();
     assert!(files.len() > CASES_PER_FAMILY * families.len());
     for file in files {
