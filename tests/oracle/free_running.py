@@ -43,6 +43,8 @@ class FreeCluster(Cluster):
 
 def from_start(command: str) -> str:
     """A job's `sleep` is its run time, so it counts from the job's start and not from its launch."""
+    if command.startswith("sbatch") and "--wrap" not in command:
+        return f"{command} --wrap 'sleep infinity'"
     return re.sub(r"\bsleep (\d+)\b", r"sleep $(((SLURM_JOB_START_TIME + \1) * 1000 - $(date +%s%3N)))e-3", command)
 
 
@@ -63,4 +65,6 @@ def play(case: Path, prefix: Path, shim: Path, work: Path) -> Iterator[Row]:
         prompt = re.match(r"(\w+)\$ +(.*)", line)
         user, command = (prompt[1], prompt[2]) if prompt else ("root", line)
         cluster.run(from_start(command), user)
-    yield {"slurm": cluster.release, "starts": cluster.starts()}
+    if not (starts := cluster.starts()):
+        raise ChildProcessError("Slurm took none of the jobs")
+    yield {"slurm": cluster.release, "starts": starts}
