@@ -22,7 +22,9 @@ const origin = await serve(async (path) => {
 });
 export const SITE = origin + SUB_PATH;
 
-const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
+// An emulated GPU, and pages that Chromium makes ready for each new profile, would take a third of the tests' time.
+const args = ["--disable-gpu", "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess"];
+const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium", args });
 after(() => browser.close());
 
 /**
