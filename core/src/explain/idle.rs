@@ -155,7 +155,7 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
             words::agree(partitions.len(), "partition", "partitions")
         );
         return [Cause::new(clause)
-            .rule("requests#the-jobs-partition")
+            .rule("submission#the-jobs-partition")
             .at(asked.config.partition(partitions[0]).span)]
         .into();
     }

@@ -78,7 +78,7 @@ fn unreadable(message: &str, span: Span, scenario: &Scenario) -> Cause {
     Cause::new(format!(
         "the command itself turns the line down, before the controller sees it: {detail}"
     ))
-    .rule("requests#a-request-must-make-sense")
+    .rule("submission#a-request-must-make-sense")
     .at(span)
 }
 

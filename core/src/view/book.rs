@@ -20,7 +20,7 @@ impl Stage {
     /// The rule that tells of the stage as a whole.
     pub fn rule(self) -> &'static str {
         match self {
-            Self::SiteScript => "submission#the-sites-script",
+            Self::SiteScript => "site-rules#the-sites-script",
             Self::Eligible => "eligibility#eligible-jobs",
             Self::Limits => "limits#which-limit-holds",
             Self::UsableNodes => "tested-nodes#suitable-nodes",

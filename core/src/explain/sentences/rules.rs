@@ -51,15 +51,15 @@ fn request(fault: &RequestFault) -> &'static str {
         | FewerTasksThanNodes { .. }
         | TimeMinOverLimit { .. }
         | Unreadable { .. }
-        | TooManyJobs { .. } => "requests#a-request-must-make-sense",
-        UnknownPartition(_) | NoDefaultPartition => "requests#the-jobs-partition",
-        ArrayIndex { .. } | ArrayTasks { .. } => "requests#job-arrays",
-        SiteScript(_) => "submission#the-sites-script",
+        | TooManyJobs { .. } => "submission#a-request-must-make-sense",
+        UnknownPartition(_) | NoDefaultPartition => "submission#the-jobs-partition",
+        ArrayIndex { .. } | ArrayTasks { .. } => "submission#job-arrays",
+        SiteScript(_) => "site-rules#the-sites-script",
         Reboot => "nodes#reboots",
         SignalNeedsPreemption => "reservations#maxstartdelay",
         Licences(_) => "main-pass#licences",
         UnknownDependency(_) | CircularDependency => "eligibility#dependencies",
-        ForgottenDependency(_) => "submission#forgetting",
+        ForgottenDependency(_) => "site-rules#forgetting",
         HetWithoutBackfill | HetArray | HetLicences(_) => "backfill#heterogeneous-jobs",
     }
 }
@@ -67,18 +67,18 @@ fn request(fault: &RequestFault) -> &'static str {
 fn partition(fault: &PartitionFault) -> &'static str {
     use PartitionFault::*;
     match fault {
-        TakesNoJobs | StartsNoJobs => "requests#closed-partitions",
-        NeedsReservation | RootOnly | NoRoot | SubmitHost => "submission#who-may-use-a-partition",
+        TakesNoJobs | StartsNoJobs => "submission#closed-partitions",
+        NeedsReservation | RootOnly | NoRoot | SubmitHost => "site-rules#who-may-use-a-partition",
         Cpus { .. }
         | Nodes { .. }
         | NodesOutside(_)
         | MinNodes { .. }
         | MaxNodes { .. }
         | MaxTime { .. }
-        | TimeRequired => "requests#partition-limits",
+        | TimeRequired => "submission#partition-limits",
         CappedCpus { .. } => "node-cpus#maxcpuspernode",
         OtherAssociation => "limits#associations-and-qos",
-        MaxMemory { .. } => "requests#memory-limits",
+        MaxMemory { .. } => "submission#memory-limits",
     }
 }
 
@@ -147,8 +147,8 @@ fn pass(obstacle: &PassObstacle) -> &'static str {
         CountsAsDown => "nodes#the-choice-of-nodes",
         OutOfService(_) => "nodes#out-of-service",
         NoDatabase => "older-releases#a-release-is-a-set-of-rules",
-        GroupBarred { .. } => "submission#who-may-use-a-partition",
-        NoNodeCount { .. } => "requests#partition-limits",
+        GroupBarred { .. } => "site-rules#who-may-use-a-partition",
+        NoNodeCount { .. } => "submission#partition-limits",
         PlannedFor { .. } => "backfill#filling-a-gap",
         NoRoomUntil { .. } | HeldWhole { .. } => "backfill#plans",
         NoRoomInWindow { .. } => "backfill#the-window",
@@ -204,7 +204,7 @@ fn occupied(clash: &Clash) -> &'static str {
 fn gres(obstacle: &GresObstacle) -> &'static str {
     use GresObstacle::*;
     match obstacle {
-        Refused(_) => "requests#gres-options",
+        Refused(_) => "submission#gres-options",
         Count(_) => "node-gres#free-devices",
         Binding(_) | NearCpus(_) => "node-gres#devices-within-reach",
         PerSocket(_) => "node-gres#gres-per-socket",

@@ -1,4 +1,4 @@
-//! "Counts that must agree" in `docs/rules/requests.md`: how the counts of one GRES fit into each
+//! "Counts that must agree" in `docs/rules/submission.md`: how the counts of one GRES fit into each
 //! other and into the job's. Acts on `--gpus`, `--gpus-per-node`, `--gpus-per-socket`,
 //! `--gpus-per-task`, `--cpus-per-gpu`, `--ntasks-per-gpu`, `--nodes` and `--ntasks`.
 
