@@ -144,18 +144,10 @@ impl Controller {
             JobState::Deadline => 10,
         };
         let moment = |moment: Option<Instant>| moment.map_or(0, Instant::unix);
-        let given = |name| {
-            options
-                .given
-                .iter()
-                .find(|given| given.name == name)?
-                .value
-                .as_deref()
-        };
         let (held, user) = (job.allocation(), &self.users[job.user.index()]);
         let texts = json!({
             "account": job.spec.account,
-            "comment": given("--comment"),
+            "comment": options.typed("--comment"),
             "features": options.constraint,
             "licenses": options.licences,
             "name": job.spec.name,
@@ -164,7 +156,7 @@ impl Controller {
             "partition": job.partition_names(&self.config),
             "qos": job.qos.map(|id| &self.accounting.qos(id).name),
             "resv_name": options.reservation,
-            "wckey": given("--wckey"),
+            "wckey": options.typed("--wckey"),
         });
         let numbers = json!({
             "array_job_id": job.array.as_ref().map_or(0, |array| array.id.0),

@@ -212,18 +212,11 @@ impl Controller {
         part: usize,
     ) -> Value {
         let (options, counts, user) = (&*draft.options, draft.counts, &self.users[owner.index()]);
-        let given = |name| {
-            options
-                .given
-                .iter()
-                .find(|given| given.name == name)?
-                .value
-                .as_deref()
-        };
         let passed_on = PASSED_ON
             .into_iter()
-            .map(|(name, field)| (field, given(name)));
-        let mail = given("--mail-type")
+            .map(|(name, field)| (field, options.typed(name)));
+        let mail = options
+            .typed("--mail-type")
             .unwrap_or_default()
             .to_ascii_uppercase();
         let mail = MAIL_TYPES

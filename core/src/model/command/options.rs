@@ -80,6 +80,14 @@ pub struct JobOptions {
     pub given: Vec<GivenOption>,
 }
 
+impl JobOptions {
+    /// The value of an option such as `--comment`, as the user typed it.
+    pub fn typed(&self, name: &str) -> Option<&str> {
+        let given = self.given.iter().find(|given| given.name == name)?;
+        given.value.as_deref()
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct GivenOption {
     /// The long one, such as `--mem`.
