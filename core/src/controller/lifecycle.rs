@@ -340,7 +340,7 @@ impl Controller {
         }
         // Accounting tells a job's runs apart by their submission times.
         job.times.submitted = now + Duration((job.times.submitted == now).into());
-        if job.priority.value != 0 {
+        if job.priority.value != 0 && self.config.rules.requeue_renews_priority {
             self.prioritise(id);
         }
     }

@@ -117,6 +117,11 @@ impl Release {
             binding_brings_cores: self >= Self(24, 11, 1),
             tasks_follow_cpus: self < Self(24, 11, 1),
             removed_guest_must_be_named: self >= Self(24, 11, 0),
+            second_closing_ends_pass: self >= Self(24, 11, 0),
+            node_limits_follow_forecast: self >= Self(24, 11, 4),
+            backfill_names_licences: self >= Self(24, 5, 0),
+            threshold_uses_classic_factor: self < Self(25, 11, 0),
+            requeue_renews_priority: self >= Self(24, 5, 5),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -271,6 +276,16 @@ pub struct Rules {
     pub tasks_follow_cpus: bool,
     /// `Users-=` is refused for a user whom the reservation doesn't name.
     pub removed_guest_must_be_named: bool,
+    /// The main pass ends where it would close a partition that is closed already.
+    pub second_closing_ends_pass: bool,
+    /// A limit on nodes doesn't count a plan's nodes again where the account uses them already.
+    pub node_limits_follow_forecast: bool,
+    /// A job whose licences backfill has planned for others gets the reason `Licenses`.
+    pub backfill_names_licences: bool,
+    /// `UsageThreshold` goes by the classic formula, even under Fair Tree.
+    pub threshold_uses_classic_factor: bool,
+    /// A requeued job gets a new priority at once, which under `priority/basic` is the lowest.
+    pub requeue_renews_priority: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

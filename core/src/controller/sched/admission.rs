@@ -74,7 +74,9 @@ pub fn selection_within_limits(
 
 /// Limits on nodes go by the job's last forecast, at the next check that has no allocation.
 pub fn foresee(controller: &mut Controller, id: JobId, nodes: &NodeSet) {
-    if controller.config.accounting.enforce_limits && !controller.config.select.linear {
+    let config = &controller.config;
+    let counts = config.rules.node_limits_follow_forecast && !config.select.linear;
+    if counts && config.accounting.enforce_limits {
         controller.passes.forecasts.insert(id, nodes.clone());
     }
 }

@@ -383,10 +383,12 @@ impl MainPass {
     ) {
         let partition = &mut self.partitions[entry.partition.index()];
         if partition.closed_by.is_some() {
-            progress.stop = Some(PassObstacle::ClosedTwice {
-                by: entry.job,
-                partition: entry.partition,
-            });
+            if controller.config.rules.second_closing_ends_pass {
+                progress.stop = Some(PassObstacle::ClosedTwice {
+                    by: entry.job,
+                    partition: entry.partition,
+                });
+            }
             return;
         }
         (partition.closed_by, partition.half_open) = (Some(entry.job), spare_reserved);

@@ -321,12 +321,9 @@ impl Limits<'_> {
             .filter(|_| qos.has(QosFlag::EnforceUsageThreshold))?;
         // Slurm compares the weighted factor, where the job has one.
         let fair_share = match job.priority.factors.fair_share {
-            0.0 if self.config.rules.new_user_has_full_share
-                && !(self.accounting.standings).contains_key(&job.spec.association?) =>
-            {
-                1.0
+            0.0 => {
+                fair_share::threshold_factor(self.accounting, self.config, job.spec.association?)
             }
-            0.0 => fair_share::standing(self.accounting, self.config, job.spec.association?).factor,
             weighted => weighted,
         };
         if fair_share >= threshold {

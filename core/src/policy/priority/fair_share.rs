@@ -39,6 +39,16 @@ pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> 
     }
 }
 
+/// The factor that is held against a `UsageThreshold`, for a job without a weighted one.
+pub fn threshold_factor(accounting: &Accounting, config: &Config, id: AssociationId) -> f64 {
+    let standing = standing(accounting, config, id);
+    if config.rules.threshold_uses_classic_factor && uses_fair_tree(config) {
+        let shares = normalised_shares(&accounting.directory, config, id);
+        return classic_factor(config, standing.effective_usage, shares);
+    }
+    standing.factor
+}
+
 /// The factor for a job, which then stands until the next round.
 pub fn refresh_factor(accounting: &mut Accounting, config: &Config, id: AssociationId) -> f64 {
     let standing = standing(accounting, config, id);
@@ -167,16 +177,20 @@ fn classic(accounting: &Accounting, config: &Config, id: AssociationId) -> FairS
         },
     };
     let judged = own_shares(directory, id).map_or(above, |_| effective_usage);
-    let dampening = f64::from(config.priority.dampening.max(1));
     FairShareStanding {
         usage: Some(usage),
         effective_usage,
-        factor: if shares > 0.0 {
-            libm::pow(2.0, -(judged / shares / dampening))
-        } else {
-            0.0
-        },
+        factor: classic_factor(config, judged, shares),
         ..FairShareStanding::default()
+    }
+}
+
+fn classic_factor(config: &Config, usage: f64, shares: f64) -> f64 {
+    let dampening = f64::from(config.priority.dampening.max(1));
+    if shares > 0.0 {
+        libm::pow(2.0, -(usage / shares / dampening))
+    } else {
+        0.0
     }
 }
 

@@ -204,7 +204,9 @@ impl Backfill {
         let retry = free_window.retry.into_iter().chain(after_reservation).min();
         if let Some(from) = free_window.licences_gone {
             blocked(trace, PassObstacle::LicencesPlanned { from });
-            controller.jobs[trial.job()].reason.set(Reason::Licenses);
+            if controller.config.rules.backfill_names_licences {
+                controller.jobs[trial.job()].reason.set(Reason::Licenses);
+            }
             return Err(retry);
         }
         if controller.config.rules.plans_avoid_planned_blocks && wants_whole_blocks(controller, job)
