@@ -120,6 +120,7 @@ async function replaySeconds(text) {
 
 /** @param {Page} page */
 async function keystrokeMedian(page) {
+  if (await page.locator(".folded-away").count()) await page.getByRole("button", { name: "Show the editor" }).click();
   await page.locator(".editor").hover();
   await page.locator(".cm-content").click();
   await page.keyboard.press("Control+End");

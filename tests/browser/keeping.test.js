@@ -155,12 +155,15 @@ test("progress merges across tabs, forgetting it is undone, and an adaptation is
   const page = await visit(t);
   const other = await secondTab(page);
   await pick(other, "Lessons", "Memory");
+  await other.locator(".choices button").first().click();
+  await page.bringToFront();
   await pick(page, "Lessons", "Backfill");
-  for (const tab of [page, other]) await tab.locator(".choices button").first().click();
+  await page.locator(".choices button").first().click();
   await button(page, "Lessons").click();
   await button(page, "Forget my progress").click();
   await inToast(page, "Undo").click();
-  for (const tab of [page, other]) {
+  for (const tab of [other, page]) {
+    await tab.bringToFront();
     await tab.reload();
     await tab.locator(".challenge").waitFor();
   }

@@ -102,6 +102,7 @@ test("nothing that was typed or imported is ever out of reach", async (t) => {
     if (unplayed.length === 0) unplayed = Object.keys(MOVES);
     const [[move], tab] = [unplayed.splice(below(unplayed.length), 1), below(2)];
     done.push(`${move} in tab ${tab}`);
+    await tabs[tab].bringToFront();
     await tabs[tab].locator(".decision time").waitFor();
     await tabs[tab].evaluate(() => document.querySelector('.toast [aria-label="Dismiss"]')?.click());
     await MOVES[move](tabs[tab], mark, tabs[1 - tab]).catch((cause) => assert.fail(`${done.slice(-5).join(", ")}: ${cause}`));
