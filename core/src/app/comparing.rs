@@ -19,6 +19,7 @@ use crate::model::command::Action;
 use crate::model::scenario::Scenario;
 use crate::model::trace::Trace;
 use crate::playback::{History, Player};
+use crate::syntax::source::with_line_feeds;
 use crate::view::Progress;
 
 /// Each is a whole pass, or less.
@@ -29,7 +30,7 @@ pub(super) fn without_paste(text: &str) -> Cow<'_, str> {
     let imported = import::has_paste(text).then(|| import::import(&[("", text)]).ok());
     imported
         .flatten()
-        .map_or(text.into(), |imported| imported.scenario.into())
+        .map_or(with_line_feeds(text), |imported| imported.scenario.into())
 }
 
 /// It begins with waiting jobs and lets no time pass, so a change would hardly show.

@@ -219,7 +219,9 @@ impl Filter {
             .split_whitespace()
             .skip_while(|word| word.ends_with('$'));
         let is_argument = |word: &str| word.starts_with('-') || word.contains(['/', '.']);
-        if words.next() != Some("sbatch") || !words.next().is_some_and(is_argument) {
+        if !matches!(words.next(), Some("sbatch" | "srun" | "salloc"))
+            || !words.next().is_some_and(is_argument)
+        {
             return Some(self.names.prose(line.text));
         }
         let statement = Statement::single(Line { text, ..line });
