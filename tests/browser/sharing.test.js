@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 import { test } from "node:test";
 import { inflateSync } from "node:zlib";
 
-import { SITE, assertAccessible, button, drop, enter, linkTo, saved, see, visit } from "./harness.js";
+import { SITE, assertAccessible, button, drop, enter, find, linkTo, saved, see, visit } from "./harness.js";
 
 const ONE_NODE = "-- slurm.conf --\nNodeName=secret1\nPartitionName=p Nodes=ALL Default=YES\n";
 
@@ -117,4 +117,21 @@ test("a link that was cut short or is too new says so, and the page still works"
   await see(page, ".why h2", "job 5");
   await page.goto(`${SITE}#v2&z=abc`);
   await see(page, ".toast", "newer version");
+});
+
+test("the smallest case of an imported cluster is still shared under other names", async (t) => {
+  const page = await visit(t);
+  await drop(page, { "slurm.conf": "NodeName=secret1\nPartitionName=p Nodes=ALL Default=YES\n" });
+  await page.locator(".toast .report").waitFor();
+  for (const command of ["sbatch -t9", "sbatch -t5", "schedule"]) await enter(page, command);
+  await find(page, "2");
+  await button(page, "Show me the smallest case").click();
+  await page.getByLabel("Use other names").uncheck();
+  await see(page, ".outgoing", "secret1");
+  await button(page, "Open it").click();
+  await see(page, ".story", "Cut down");
+  await page.reload();
+  await button(page, "Share").click();
+  await see(page, ".outgoing", "NodeName=");
+  assert.doesNotMatch(await page.locator(".outgoing").innerText(), /secret1/);
 });

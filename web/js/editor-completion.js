@@ -23,6 +23,7 @@ export function completion(ask) {
 
   /** @param {import("@codemirror/autocomplete").CompletionContext} context */
   async function source(context) {
+    if (context.state.readOnly) return null;
     wanted = context.explicit;
     if (!context.explicit && !context.matchBefore(/\S$/)) return null;
     const found = await ask(context.pos);

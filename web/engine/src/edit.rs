@@ -82,7 +82,7 @@ pub fn apply(
         }
         Edit::Set(text, settings) => (
             end(sweep::with_settings(&text, &settings)?, None),
-            Cause::Changed,
+            Cause::Reshaped("The text is now the sweep's, with these values.".to_owned()),
         ),
         Edit::Reshape(job, change) => {
             let (text, sentence) = reshape(text, &job, change)?;

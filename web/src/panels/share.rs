@@ -1,5 +1,6 @@
 //! The dialog for sharing, which shows exactly what will leave.
 
+use slurmscope::app::has_site_script;
 use slurmscope_engine::protocol::{Export, Preview, Review, ShareChoices, Shared, Shrinking};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
@@ -14,9 +15,8 @@ pub fn view(ui: &Ui) -> Html {
         rename,
         site_script,
     } = choices;
-    let has_script = |text: &str| text.contains("-- job_submit.lua --");
-    let offers_script = has_script(state.scenario.text())
-        || state.pinned.iter().any(|pinned| has_script(&pinned.text));
+    let offers_script = has_site_script(state.scenario.text())
+        || (state.pinned.iter()).any(|pinned| has_site_script(&pinned.text));
     if let Some(Shrinking::UnderWay(_)) = state.shrinking {
         return html! { <div class="share">{smallest::view(ui)}</div> };
     }
@@ -60,6 +60,7 @@ pub fn view(ui: &Ui) -> Html {
             }
             {match shared {
                 Some(shared) => html! { <>{ways(ui, shared)}{contents(shared)}</> },
+                None if state.failure.is_some() => element("p", "caution", "The engine has stopped, so no link can be made. The shelf can save the scenario as a file."),
                 None => element("p", "empty", "Making the link…"),
             }}
         </div>

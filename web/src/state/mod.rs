@@ -45,6 +45,8 @@ pub struct State {
     pub sources: Sources,
     /// How many of the sources the text holds. The others were undone.
     pub imports: usize,
+    /// It comes from an imported cluster, if only by way of a smallest case or a lesson.
+    has_real_names: bool,
     pub shelf: shelf::Shelf,
     tasks: VecDeque<queue::Task>,
     /// The user has asked the engine to stop, and for nothing since.

@@ -82,7 +82,7 @@ impl State {
         match cause {
             Cause::Linked(view, pinned) => return self.open_link(bookmark, *view, pinned),
             Cause::Shrunk => {
-                effects = self.begin(bookmark);
+                effects = self.begin_derived(bookmark);
                 self.is_folded = false;
                 if self.scenario.section("lesson").is_some() {
                     self.file = "lesson".to_owned();
@@ -127,7 +127,7 @@ impl State {
     fn change(&mut self, bookmark: Bookmark, author: Author) -> Vec<Effect> {
         if bookmark.origin.clone().edited() != self.origin.clone().edited() {
             let file = self.file.clone();
-            let effects = self.begin(bookmark);
+            let effects = self.begin_derived(bookmark);
             if self.scenario.section(&file).is_some() {
                 self.file = file;
             }
@@ -146,6 +146,14 @@ impl State {
         self.outdate_notice();
         self.put(bookmark);
         Vec::new()
+    }
+
+    /// A scenario of its own, which is made from the one on screen.
+    fn begin_derived(&mut self, bookmark: Bookmark) -> Vec<Effect> {
+        let has_real_names = self.is_imported();
+        let effects = self.begin(bookmark);
+        self.has_real_names = has_real_names;
+        effects
     }
 
     /// A copy that begins with a change, and has all else that the scenario on screen has.
@@ -175,7 +183,7 @@ impl State {
         let sources = Rc::make_mut(&mut self.sources);
         sources.truncate(self.imports);
         sources.push(files);
-        self.imports = sources.len();
+        (self.imports, self.has_real_names) = (sources.len(), true);
         let mut telling = ["slurm.conf", "paste"].into_iter();
         if let Some(tab) = telling.find(|tab| self.scenario.section(tab).is_some())
             && imported.is_new

@@ -5,15 +5,18 @@ use slurmscope_engine::protocol::{Bookmark, Export, Request, ShareChoices, Shrin
 use super::{Effect, State};
 
 impl State {
+    pub(super) fn is_imported(&self) -> bool {
+        self.has_real_names
+            || self.scenario.section("paste").is_some()
+            || self.scenario.text().contains("\n# Assumed: ")
+    }
+
     /// A cluster's names are real people's and hosts', so they leave only on request.
     pub(super) fn begin_sharing(&mut self, smallest: bool) -> Vec<Effect> {
-        let is_imported = self.imports > 0
-            || self.scenario.section("paste").is_some()
-            || self.scenario.text().contains("\n# Assumed: ");
         self.share_choices = ShareChoices {
-            rename: is_imported,
+            rename: self.is_imported(),
             // A lesson is written to be handed out, and would teach nothing without its script.
-            site_script: self.lesson().is_some(),
+            site_script: self.lesson().is_some() && !self.is_imported(),
         };
         self.shrink(smallest)
     }

@@ -115,6 +115,7 @@ pub struct Kept {
     pinned: Option<String>,
     history: History,
     imports: usize,
+    has_real_names: bool,
     /// These may be very large and seldom change, so they are written by themselves.
     #[serde(skip_serializing)]
     sources: Sources,
@@ -208,6 +209,7 @@ impl State {
             board: self.view.board,
             filter: self.view.filter.clone(),
             is_folded: self.is_folded,
+            has_real_names: self.has_real_names,
             ..Kept::default()
         }
     }
@@ -241,6 +243,7 @@ impl State {
         kept.projector.clone_from(&self.view.projector);
         if kept.id.is_none() {
             kept.text = self.scenario.text().to_owned();
+            kept.pinned = self.pinned.as_ref().map(|pinned| pinned.text.clone());
         }
         Effect::Shelf(Order::Remember(Box::new(kept)))
     }
@@ -253,6 +256,7 @@ impl State {
             let shelved = self.shelf.id.clone().map(Previous::Shelved);
             self.shelf.previous = shelved.or_else(|| Some(Previous::Unshelved(self.bookmark())));
         }
+        self.has_real_names &= bookmark.text == self.scenario.text();
         self.shelf.start_writing(None, Version::default());
         (self.history, self.sources, self.imports) = Default::default();
         (self.scene, self.commands) = Default::default();
@@ -327,6 +331,7 @@ impl State {
 
     /// Takes all that goes with a stored text, and plays that text.
     fn take_over(&mut self, kept: Kept) -> Vec<Effect> {
+        self.has_real_names = kept.has_real_names || kept.imports > 0;
         self.shelf.start_writing(kept.id, kept.version);
         (self.history, self.sources, self.imports) = (kept.history, kept.sources, kept.imports);
         let mut effects = self.replay();
