@@ -6,5 +6,5 @@
 /// `xargs` splits their words, which zsh would not.
 pub const GATHER_COMMAND: &str = include_str!("gather.sh").trim_ascii_end();
 
-/// Prints a week's jobs, with all that a replay of them needs.
-pub const HISTORY_COMMAND: &str = "SLURM_TIME_FORMAT=standard sacct -a -X -D -P -S now-7days -o JobID,User,Account,Partition,QOS,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,NodeList,ReqTRES,AllocTRES,Constraints,JobName,SubmitLine";
+/// Prints a week's jobs, with all that a replay of them needs. A constraint may hold a plain `|`.
+pub const HISTORY_COMMAND: &str = "SLURM_TIME_FORMAT=standard sacct -a -X -D -P --delimiter='|#' -S now-7days -o JobID,User,Account,Partition,QOS,State,Submit,Eligible,Start,End,Elapsed,Timelimit,NNodes,NodeList,ReqTRES,AllocTRES,Constraints,JobName,SubmitLine";

@@ -157,7 +157,7 @@ impl WorkloadTrace {
     }
 }
 
-/// A replay decides for itself who is preempted, so the job needs its first start and its last run.
+/// A replay decides for itself who is preempted, so the job needs its first start and its longest run.
 fn add_run(first: &mut TracedJob, later: TracedJob) {
     first.start = first.start.or(later.start);
     first.run_seconds = match later.state {

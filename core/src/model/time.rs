@@ -27,6 +27,12 @@ impl Instant {
         self.0.saturating_add(Self::UNIX_OFFSET)
     }
 
+    /// The same date and time in another year, if that has them.
+    pub fn in_year(self, year: i16) -> Self {
+        let moved = self.civil().with().year(year).build();
+        moved.map_or(self, Self::from_civil)
+    }
+
     pub fn from_civil(moment: DateTime) -> Self {
         Self(moment.duration_since(EPOCH).as_secs())
     }

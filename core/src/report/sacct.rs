@@ -90,6 +90,7 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
         request.value(option).map(read).transpose().map(|when| {
             when.map(|when| match when {
                 When::NextTimeOfDay(time) => midnight + time,
+                When::NextDate(date) => date.in_year(now.civil().year()),
                 other => other.resolve(now),
             })
         })

@@ -21,7 +21,7 @@ use crate::model::scenario::Scenario;
 use crate::model::span::{Span, Spanned};
 
 /// The account of users whom no partition wants in another.
-const FALLBACK_ACCOUNT: &str = "users";
+pub const FALLBACK_ACCOUNT: &str = "users";
 /// An association with a longer list of QOS counts as several towards the limit.
 const QOS_IN_AN_ASSOCIATION: usize = 32;
 

@@ -18,6 +18,8 @@ pub mod values;
 pub mod when;
 pub mod yaml;
 
+pub use assumed::FALLBACK_ACCOUNT;
+
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec;

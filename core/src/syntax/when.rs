@@ -26,7 +26,7 @@ pub fn when(text: &str) -> Parsed<When> {
 /// A full date, with or without a time of day.
 pub fn instant(text: &str) -> Parsed<Instant> {
     match when(text) {
-        Ok(When::At(moment)) => Ok(moment),
+        Ok(When::At(moment) | When::NextDate(moment)) => Ok(moment),
         _ => expected("a date and time such as 2035-01-01T09:30:00", text),
     }
 }
@@ -69,20 +69,23 @@ fn day_and_time(text: &str) -> Option<When> {
     if let Some(time) = time_of_day(text) {
         return Some(When::NextTimeOfDay(time));
     }
-    let (day, rest) = date(text)?;
-    Some(When::At(
-        Instant::from_civil(day.to_datetime(Time::midnight())) + then(rest)?,
-    ))
+    let (day, has_year, rest) = date(text)?;
+    let moment = Instant::from_civil(day.to_datetime(Time::midnight())) + then(rest)?;
+    Some(match has_year {
+        true => When::At(moment),
+        false => When::NextDate(moment),
+    })
 }
 
-/// `YYYY-MM-DD`, or `MM/DD[/YY]` with slashes, dots or nothing between, and the text after it.
-fn date(text: &str) -> Option<(Date, &str)> {
+/// `YYYY-MM-DD`, or `MM/DD[/YY]` with slashes, dots or nothing between. With it, whether it has a year,
+/// and the text after it.
+fn date(text: &str) -> Option<(Date, bool, &str)> {
     if let Some(day) = text
         .get(..10)
         .filter(|day| day.as_bytes()[4] == b'-')
         .and_then(|day| day.parse().ok())
     {
-        return Some((day, &text[10..]));
+        return Some((day, true, &text[10..]));
     }
     fn part(text: &str) -> Option<(i8, &str)> {
         let (digits, rest) = text.split_at(split_digits(text).0.len().min(2));
@@ -94,10 +97,11 @@ fn date(text: &str) -> Option<(Date, &str)> {
     let (month, rest) = part(text)?;
     let (day, rest) = part(rest)?;
     let first_year = Instant::default().civil().year();
+    let has_year = part(rest).is_some();
     let (year, rest) = part(rest).map_or((first_year, rest), |(year, rest)| {
         (2000 + i16::from(year), rest)
     });
-    Some((Date::new(year, month, day).ok()?, rest))
+    Some((Date::new(year, month, day).ok()?, has_year, rest))
 }
 
 fn time_of_day(text: &str) -> Option<Duration> {

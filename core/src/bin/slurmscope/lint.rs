@@ -139,7 +139,7 @@ impl Files {
 
     /// Adds what Slurm would read beside the files so far. The report names what can't be read.
     fn add_companions(&mut self) {
-        let mut next = 0;
+        let (mut next, named) = (0, self.texts.len());
         while let Some((name, text)) = self.texts.get(next) {
             let path = PathBuf::from(name);
             let companions = CONFIGURATION_FILES
@@ -158,7 +158,7 @@ impl Files {
                     places.reverse();
                 }
                 if let Some(place) = places.iter().find(|place| place.is_file())
-                    && !self.texts.iter().any(is_given)
+                    && !self.texts[..named].iter().any(is_given)
                 {
                     self.read(place).ok();
                 }

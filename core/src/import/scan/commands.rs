@@ -15,7 +15,7 @@ use crate::syntax::commands::{getopt, script};
 use crate::syntax::source::{Line, Statement, is_blank, trim};
 use crate::syntax::values::is_any;
 
-/// No shell's command begins with a capital and goes on in plain words.
+/// Few commands begin with a capital and go on in so many plain words.
 fn is_sentence(text: &str) -> bool {
     let mut words = text.split(' ');
     let is_plain = |word: &str| word.chars().all(|c| c.is_alphabetic() || ",'’".contains(c));
@@ -23,7 +23,7 @@ fn is_sentence(text: &str) -> bool {
         .next()
         .is_some_and(|first| first.starts_with(char::is_uppercase) && is_plain(first));
     opens
-        && (text.ends_with([':', '?']) || words.take(2).filter(|word| is_plain(word)).count() == 2)
+        && (text.ends_with([':', '?']) || words.take(3).filter(|word| is_plain(word)).count() == 3)
 }
 
 fn ends_script(line: &Line) -> bool {
@@ -51,10 +51,15 @@ impl Scanner<'_> {
         if !first.starts_with("#!") && script::directive(first).is_none() {
             return None;
         }
-        let length = 1 + lines[1..]
-            .iter()
-            .take_while(|line| !ends_script(line))
-            .count();
+        // Among the directives, `#` begins a comment and is not root's prompt.
+        let head = lines.iter().map(|line| trim(line.text)).enumerate();
+        let head = head.take_while(|(at, text)| {
+            *at == 0 || text.is_empty() || (text.starts_with('#') && !text.starts_with("#!"))
+        });
+        let directives = head.filter(|(_, text)| script::directive(text).is_some());
+        let opening = 1 + directives.last().map_or(0, |(at, _)| at);
+        let rest = lines[opening..].iter();
+        let length = opening + rest.take_while(|line| !ends_script(line)).count();
         // Mail and chat indent a script as a whole.
         let indent = &lines[0].text
             [..lines[0].text.len() - lines[0].text.trim_start_matches(is_blank).len()];
@@ -79,8 +84,13 @@ impl Scanner<'_> {
 
     pub(super) fn add_script(&mut self, name: &str, lines: &[Line]) {
         let line = lines.first().map_or(0, |line| line.number);
-        self.evidence.scripts.push((line, name.into()));
-        self.add_file(name, lines);
+        let scripts = &mut self.evidence.scripts;
+        let name = match scripts.iter().any(|(_, other)| other == name) {
+            true => format!("{}-{name}", scripts.len() + 1),
+            false => name.into(),
+        };
+        scripts.push((line, name.clone()));
+        self.add_file(&name, lines);
     }
 
     /// A submission or `sacctmgr` line as typed, or a line of a script for `sacctmgr`.

@@ -99,13 +99,34 @@ impl Scanner<'_> {
             .map(|(_, text)| text.as_str());
         let mut wanted: BTreeSet<String> = includes(known).collect();
         while let Some(name) = wanted.pop_first() {
-            for file in files.extract_if(.., |file| {
-                file.name == name && !KNOWN_SECTIONS.contains(&name.as_str())
-            }) {
-                wanted.extend(includes(file.lines.iter().map(|line| line.text)));
-                self.add_file(&file.name, &file.lines);
+            let is_it = |file: &mut File| file.name == name && !KNOWN_SECTIONS.contains(&&*name);
+            let mut namesakes: Vec<File> = files.extract_if(.., is_it).collect();
+            if namesakes.len() > 1 {
+                let spare = namesakes.len().saturating_sub(self.include_once(&name));
+                self.evidence
+                    .repeated
+                    .extend((spare > 0).then(|| name.clone()));
+                namesakes.drain(..spare);
+            }
+            let lines = namesakes.iter().flat_map(|file| &file.lines).zip(1..);
+            let lines = Vec::from_iter(lines.map(|(line, number)| Line { number, ..*line }));
+            if !namesakes.is_empty() {
+                wanted.extend(includes(lines.iter().map(|line| line.text)));
+                self.add_file(&name, &lines);
             }
         }
+    }
+
+    /// Files of one name share a section, which is included once. Says how many different ones were asked for.
+    fn include_once(&mut self, name: &str) -> usize {
+        let mut paths = BTreeSet::new();
+        for (_, text) in self.evidence.sections.values_mut().flatten() {
+            let path = included(without_comment(text)).filter(|path| file_name(path) == name);
+            if path.is_some_and(|path| paths.insert(String::from(path))) && paths.len() > 1 {
+                text.clear();
+            }
+        }
+        paths.len().max(1)
     }
 
     /// The main file whose kind of lines this one mostly has.

@@ -77,6 +77,7 @@ impl Scanner<'_> {
             self.evidence.passed_over.len(),
         );
         let (mut rest, mut understood) = (lines.as_slice(), false);
+        let mut unapplied = Vec::new();
         while !rest.is_empty() && self.evidence.excess.is_none() {
             let text = trim(rest[0].text);
             let command = typed(text);
@@ -95,7 +96,9 @@ impl Scanner<'_> {
             let is_command = command.is_some_and(|command| {
                 command.split(' ').count() < LONGEST_COMMAND || command.contains([';', '%'])
             });
-            if taken.is_none() && !is_filler && !is_command {
+            if taken.is_none() && is_command && command.is_some_and(prompts::changes_cluster) {
+                unapplied.push((rest[0].number, text.into()));
+            } else if taken.is_none() && !is_filler && !is_command {
                 self.evidence
                     .passed_over
                     .push((rest[0].number, text.into()));
@@ -104,7 +107,10 @@ impl Scanner<'_> {
             self.evidence.check_limits();
         }
         self.evidence.asked_about = None;
-        quotes::gather(&mut self.evidence, messages, strays) || understood
+        understood |= quotes::gather(&mut self.evidence, messages, strays);
+        // Only now, as a state that a command names is not one that Slurm reported.
+        self.evidence.passed_over.extend(unapplied);
+        understood
     }
 
     /// Reads what begins at the first line, and says how many lines that took.

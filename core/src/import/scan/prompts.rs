@@ -91,3 +91,16 @@ pub fn subject(command: &str) -> Option<(&'static str, String)> {
     let plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
     name.chars().all(plain).then(|| (key, name.into()))
 }
+
+/// Whether a command changes something, so that an answer without it could be wrong.
+pub fn changes_cluster(command: &str) -> bool {
+    let verbs = [
+        "create", "update", "delete", "remove", "hold", "release", "requeue", "suspend", "resume",
+    ];
+    let mut words = command.split(' ');
+    match words.next() {
+        Some("scancel") => true,
+        Some("scontrol" | "sacctmgr") => words.any(|word| verbs.contains(&word)),
+        _ => false,
+    }
+}

@@ -218,7 +218,7 @@ pub fn row_length(header: &str, cells: &[&str]) -> Option<usize> {
     closed.or([count, count - 1].into_iter().find(fits))
 }
 
-fn is_open(cell: &str) -> bool {
+pub(super) fn is_open(cell: &str) -> bool {
     cell.matches(['(', '[']).count() > cell.matches([')', ']']).count()
 }
 

@@ -55,10 +55,6 @@ fn parts_fields(line: &str, next: &str) -> bool {
             .is_some_and(|capital| capital || !line.contains(char::is_uppercase))
 }
 
-fn leaves_open(text: &str) -> bool {
-    text.matches(['(', '[']).count() > text.matches([')', ']']).count()
-}
-
 fn continues_header(line: &str, next: &str) -> bool {
     let is_name = |name: &str| name.is_empty() || name.starts_with(char::is_uppercase);
     let named = if line.contains('|') {
@@ -85,7 +81,8 @@ fn is_broken(line: &str, next: &str) -> bool {
     } else if tables::is_header(trim(line)) {
         continues_header(line, next)
     } else {
-        leaves_open(line) || (messages::is_output(line) && !next.starts_with(char::is_uppercase))
+        super::tables::is_open(line)
+            || (messages::is_output(line) && !next.starts_with(char::is_uppercase))
     }
 }
 

@@ -10,6 +10,7 @@ use crate::import::evidence::{Evidence, Record, megabytes};
 use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::model::scenario::Standing;
+use crate::syntax::FALLBACK_ACCOUNT;
 use crate::syntax::commands::words::quote;
 use crate::syntax::conf::SHOW_CONFIG;
 use crate::syntax::values::{brief, is_any, items};
@@ -218,7 +219,7 @@ impl Writer<'_> {
                 user.clone(),
                 account.as_deref().map(str::to_ascii_lowercase),
             )) {
-                let account = account.as_deref().unwrap_or("users");
+                let account = account.as_deref().unwrap_or(FALLBACK_ACCOUNT);
                 let record = evidence
                     .associations
                     .entry(&format!("{}|{user}|", account.to_ascii_lowercase()), 0);

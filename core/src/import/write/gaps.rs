@@ -144,12 +144,15 @@ impl Writer<'_> {
             .filter_map(asked)
             .fold(USUAL_CPUS, u64::max)
             .min(limits::CPUS_PER_NODE.into());
-        let (mut no_cpus, mut no_memory) = (Vec::new(), Vec::new());
+        let (mut no_cpus, mut no_memory, mut least) = (Vec::new(), Vec::new(), Vec::new());
         for (name, node) in evidence
             .nodes
             .iter_mut()
             .filter(|(name, _)| !given.node_ids.contains_key(*name))
         {
+            let sizes = [(Fact::NodeCpus, "CPUTot"), (Fact::NodeMemory, "RealMemory")];
+            let cut = sizes.into_iter().filter(|(_, key)| node.is_cut(key));
+            least.extend(cut.map(|(fact, _)| (fact, name)));
             let cpus = node
                 .number("CPUTot")
                 .or(node.number("CPUs"))
@@ -163,6 +166,10 @@ impl Writer<'_> {
                 );
                 no_memory.push(name);
             }
+        }
+        for (fact, name) in least {
+            let text = "Nodes whose size ends in `+` have no more than is shown.";
+            self.assume_of(fact, name, text, Some("scontrol -o show node"));
         }
         for (fact, names, what) in [
             (Fact::NodeCpus, no_cpus, format!("{usual} CPUs")),
@@ -189,26 +196,18 @@ impl Writer<'_> {
                     .extend("Nodes", name);
             }
         }
-        let named: BTreeSet<&str> = evidence
-            .jobs
-            .records()
-            .map(|job| job.text("Partition"))
-            .chain(
-                evidence
-                    .trace
-                    .jobs
-                    .iter()
-                    .filter_map(|job| job.partition.as_deref()),
-            )
-            .flat_map(items)
+        let queued = evidence.jobs.records().flat_map(|job| {
+            items(job.text("Partition")).map(|name| (name, super::jobs::may_be_cut(job, name)))
+        });
+        let past = evidence.trace.jobs.iter();
+        let past = past.filter_map(|job| job.partition.as_deref());
+        let named: BTreeSet<(&str, bool)> = queued
+            .chain(past.flat_map(items).map(|name| (name, true)))
             .collect();
-        let fallback = (evidence.partitions.is_empty() && named.is_empty()).then_some("main");
-        for name in named.into_iter().chain(fallback) {
-            if !evidence
-                .partitions
-                .iter()
-                .any(|(known, _)| known.starts_with(name))
-            {
+        let is_bare = evidence.partitions.is_empty() && named.is_empty();
+        for (name, may_be_cut) in named.into_iter().chain(is_bare.then_some(("main", false))) {
+            let is_meant = |known: &str| known == name || (may_be_cut && known.starts_with(name));
+            if !evidence.partitions.iter().any(|(known, _)| is_meant(known)) {
                 evidence.partitions.entry(name, 0).set("Nodes", "ALL");
             }
         }

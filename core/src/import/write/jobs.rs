@@ -246,7 +246,7 @@ impl Writer<'_> {
             let holds = matches!(state, "RUNNING" | "SUSPENDED");
             nodes.retain(|_| holds);
             let mut partitions: Vec<&Partition> = items(record.text("Partition"))
-                .filter_map(|name| partition(config, name, nodes.first()))
+                .filter_map(|name| partition(config, record, name, nodes.first()))
                 .collect();
             let lacks_partition = record.get("Partition").is_none();
             if lacks_partition {
@@ -511,13 +511,30 @@ fn state_word(job: &PlacedJob) -> &'static str {
     }
 }
 
-/// The partition with this name, which `squeue` may have cut short.
-fn partition<'a>(config: &'a Config, name: &str, node: Option<&NodeId>) -> Option<&'a Partition> {
+/// Whether the name of one of a job's partitions may be only the beginning of it.
+pub(super) fn may_be_cut(job: &Record, partition: &str) -> bool {
+    const SQUEUE_WIDTH: usize = 9;
+    let list = job.text("Partition");
+    list.ends_with(partition) && (job.is_cut("Partition") || list.len() >= SQUEUE_WIDTH)
+}
+
+fn partition<'a>(
+    config: &'a Config,
+    job: &Record,
+    name: &str,
+    node: Option<&NodeId>,
+) -> Option<&'a Partition> {
     let fits = |partition: &&Partition| {
         partition.name.starts_with(name) && node.is_none_or(|node| partition.nodes.contains(*node))
     };
     config
         .partition_named(name)
         .map(|id| config.partition(id))
-        .or_else(|| config.partitions.iter().find(fits))
+        .or_else(|| {
+            config
+                .partitions
+                .iter()
+                .find(fits)
+                .filter(|_| may_be_cut(job, name))
+        })
 }

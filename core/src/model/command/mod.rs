@@ -124,6 +124,8 @@ pub enum When {
     At(Instant),
     /// The next time that the clock shows this much past midnight.
     NextTimeOfDay(Duration),
+    /// The next time that the calendar shows this date and time, whatever its year.
+    NextDate(Instant),
     /// This long after the start of the present day: `today`, `tomorrow`.
     FromMidnight(Duration),
 }
@@ -134,6 +136,10 @@ impl When {
         match self {
             Self::FromNow(delay) => now + delay,
             Self::At(moment) => moment,
+            Self::NextDate(date) if date.in_year(now.civil().year()) > now => {
+                date.in_year(now.civil().year())
+            }
+            Self::NextDate(date) => date.in_year(now.civil().year().saturating_add(1)),
             Self::NextTimeOfDay(time) if midnight + time <= now => midnight + time + Duration::DAY,
             Self::NextTimeOfDay(time) | Self::FromMidnight(time) => midnight + time,
         }

@@ -163,8 +163,33 @@ fn directives(reader: &mut Reader, head: &[Line]) -> Result<Vec<Vec<Word>>, Clie
     Ok(parts)
 }
 
+/// The commands that always run: not comments, guards against errors, or those in a branch or function.
+fn unconditional<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let code = lines.map(trim).filter(|line| !line.starts_with('#'));
+    let code = code.filter_map(|line| line.split(" #").next());
+    let mut depth = 0_usize;
+    let sure = code.flat_map(|line| line.split(';')).filter_map(|command| {
+        let mut words = command.split(is_blank).filter(|word| !word.is_empty());
+        let first = words
+            .clone()
+            .find(|word| !["then", "else", "do"].contains(word))?;
+        depth += usize::from(
+            matches!(first, "if" | "case")
+                || words.any(|word| word == "{" || word.ends_with("(){")),
+        );
+        depth = depth.saturating_sub(matches!(first, "fi" | "esac" | "}").into());
+        let is_guard = matches!(first, "[" | "[[" | "test" | "trap");
+        command
+            .split("||")
+            .next()
+            .filter(|_| depth == 0 && !is_guard)
+    });
+    sure.collect()
+}
+
 /// The first `sleep` gives the run time, and the first `exit` the status.
-pub fn body<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> JobBody {
+pub fn body<'a>(lines: impl Iterator<Item = &'a str>) -> JobBody {
+    let commands = unconditional(lines);
     let argument = |command: &'static str| {
         let after = move |line: &'a str| {
             let whole_word =
@@ -177,8 +202,9 @@ pub fn body<'a>(lines: impl Iterator<Item = &'a str> + Clone) -> JobBody {
                 places.filter_map(move |at| line[at + command.len()..].strip_prefix(is_blank));
             rests.map(|rest| split_digits(trim(rest)))
         };
-        lines
-            .clone()
+        commands
+            .iter()
+            .copied()
             .flat_map(after)
             .find(|(digits, _)| !digits.is_empty())
     };

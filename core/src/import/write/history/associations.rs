@@ -11,11 +11,9 @@ use crate::model::assumption::Fact;
 use crate::model::command::{AccountVerb, Entity};
 use crate::model::config::Config;
 use crate::syntax;
+use crate::syntax::FALLBACK_ACCOUNT;
 use crate::syntax::source::{Line, Sections, trim};
 use crate::syntax::values::{brief, items};
-
-/// The account of users for whom the history names none.
-const FALLBACK_ACCOUNT: &str = "users";
 
 /// What the `sacctmgr` lines so far add.
 #[derive(Default)]
