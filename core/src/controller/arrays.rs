@@ -42,12 +42,12 @@ impl ArraySpec {
 
     pub fn read(text: &str, config: &JobConfig) -> Result<Self, RequestFault> {
         let size = config.max_array_size;
+        let unreadable = || RequestFault::Unreadable {
+            option: JobOption::Array,
+        };
         let mut tasks = BTreeSet::new();
         for item in text.split(',').filter(|item| !item.is_empty()) {
-            let unreadable = RequestFault::Unreadable {
-                option: JobOption::Array,
-            };
-            let (first, last, step) = read_range(item, size).ok_or(unreadable)?;
+            let (first, last, step) = read_range(item, size).ok_or_else(unreadable)?;
             if last >= size {
                 let tasks = (tasks.len() as u32)
                     .saturating_add((last - first) / step)
@@ -59,6 +59,9 @@ impl ArraySpec {
                 });
             }
             tasks.extend((first..=last).step_by(step as usize));
+        }
+        if tasks.is_empty() {
+            return Err(unreadable());
         }
         let count = tasks.len() as u32;
         if let Some(limit) = config.max_array_tasks.filter(|limit| count > *limit) {
@@ -218,7 +221,7 @@ mod tests {
 
     #[test]
     fn malformed_ranges_are_refused() {
-        for text in ["3-1", "1-4:0", "a", "1:2", "1-$N"] {
+        for text in ["3-1", "1-4:0", "a", "1:2", "1-$N", ","] {
             assert_eq!(
                 read(text),
                 Err(RequestFault::Unreadable {

@@ -159,6 +159,19 @@ impl Controller {
         (&mut self.reservations, site!(self))
     }
 
+    /// The parts of a heterogeneous job have consecutive ids.
+    fn skip_to_free_ids(&mut self, count: u32) {
+        loop {
+            let first = Some(self.next_id.0).filter(|id| id.saturating_add(count - 1) <= LAST_ID);
+            let first = first.unwrap_or(1);
+            let taken = (first..first + count).rfind(|id| self.jobs.get(JobId(*id)).is_some());
+            self.next_id = JobId(taken.map_or(first, |id| id + 1));
+            if taken.is_none() {
+                return;
+            }
+        }
+    }
+
     fn take_id(&mut self) -> JobId {
         loop {
             let id = self.next_id;

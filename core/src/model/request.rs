@@ -61,7 +61,6 @@ pub struct JobRequest {
     pub segment: Option<u32>,
     pub gres: Vec<GresRequest>,
     pub enforce_binding: bool,
-    pub disable_binding: bool,
     pub one_task_per_sharing: bool,
 }
 
@@ -110,7 +109,6 @@ impl JobRequest {
             segment: _,
             gres: _,
             enforce_binding: _,
-            disable_binding: _,
             one_task_per_sharing: _,
         } = self;
         switches.is_some()

@@ -21,14 +21,14 @@ impl Controller {
         &mut self,
         user: UserId,
         verb: JobVerb,
-        targets: &[JobTarget],
+        typed: &[JobTarget],
     ) -> Vec<String> {
-        let (targets, rules) = (self.resolve_names(targets), self.config.rules);
+        let (targets, rules) = (self.resolve_names(typed), self.config.rules);
         if verb == JobVerb::Top {
             let failure = self.top(user, &targets).err();
             return failure
                 .iter()
-                .flat_map(|error| Reply::Whole(Err(*error)).lines(&targets[0], false, rules))
+                .flat_map(|error| Reply::Whole(Err(*error)).lines(&typed[0], false, rules))
                 .collect();
         }
         let (mut lines, mut trailer) = (Vec::new(), None);

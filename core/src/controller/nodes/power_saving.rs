@@ -20,7 +20,7 @@ use crate::model::time::{Duration, Instant, TimeLimit};
 enum Step {
     PowerUp,
     PowerDown,
-    /// The same for its `SuspendTime`, unless an exclusion spares it.
+    /// Powers it down after its `SuspendTime`, unless an exclusion spares it.
     Suspend,
     FinishPoweringDown,
     GiveUpBoot,

@@ -35,6 +35,8 @@ impl Controller {
         let open = ids.filter(|id| {
             let partition = self.config.partition(*id);
             match owner {
+                // It has been deleted.
+                _ if partition.name.is_empty() => false,
                 UserId::ROOT => !partition.disable_root_jobs,
                 _ => {
                     (by == UserId::ROOT || !partition.root_only)

@@ -320,6 +320,11 @@ impl Controller {
             )
         };
         let wanted = licences::read(text, &self.config).ok_or_else(unknown)?;
+        let is_wanted = |old: &usize| wanted.counts.iter().any(|(licence, _)| licence == old);
+        job.licences.chosen = job
+            .licences
+            .chosen
+            .filter(|old| wanted.any && is_wanted(old));
         (job.licences.asked, job.licences.any) = (wanted.counts, wanted.any);
         Ok(())
     }

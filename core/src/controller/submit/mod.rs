@@ -137,6 +137,9 @@ impl Controller {
             .screen_parts(command, submission, drafts)
             .map_err(|violation| Rejection::noting(violation, trace))?;
         let het = applicants.len() > 1;
+        if het {
+            self.skip_to_free_ids(applicants.len() as u32);
+        }
         let mut ids = Vec::new();
         let outcome = applicants.into_iter().try_for_each(|mut applicant| {
             (applicant.job.spec.span, applicant.job.spec.body) = (command.span, submission.body);

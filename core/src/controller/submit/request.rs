@@ -136,7 +136,6 @@ impl JobSubmission {
             segment: options.segment.filter(|size| *size > 0),
             enforce_binding: gres.enforce_binding
                 || (select.parameters.enforce_binding && !gres.disable_binding),
-            disable_binding: gres.disable_binding,
             one_task_per_sharing: gres.one_task_per_sharing
                 || (select.parameters.one_task_per_shared_device
                     && !gres.multiple_tasks_per_sharing),

@@ -24,7 +24,7 @@ pub struct Dependency {
     pub progress: DependencyState,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum DependencyKind {
     After,
     AfterAny,
@@ -36,7 +36,7 @@ pub enum DependencyKind {
     Singleton,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum DependencyScope {
     Job,
     Task(u32),

@@ -1,5 +1,6 @@
 //! `sacctmgr add`, `modify` and `delete`, with the messages that it prints when they fail.
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::rc::Rc;
 use alloc::string::String;
@@ -127,6 +128,12 @@ impl Accounting {
             _ => self.new_accounts(command)?,
         };
         let before = self.directory.associations.len();
+        let known = |name: &String| self.directory.members.get_key_value(name.as_str());
+        let members = command.names.iter().filter_map(known);
+        let members = Vec::from_iter(members.map(|(name, member)| (name.clone(), member.clone())));
+        let mut fields = command.fields.iter();
+        let sets_usage = fields.any(|field| matches!(field.value, AccountField::RawUsage(_)));
+        let ledger = sets_usage.then(|| self.ledger.clone());
         let directory = Rc::make_mut(&mut self.directory);
         let added: Vec<_> = fresh
             .into_iter()
@@ -139,9 +146,12 @@ impl Accounting {
         });
         if outcome.is_err() {
             added.iter().for_each(|id| self.remove(*id));
-            Rc::make_mut(&mut self.directory)
-                .associations
-                .truncate(before);
+            let directory = Rc::make_mut(&mut self.directory);
+            directory.associations.truncate(before);
+            directory.members.extend(members);
+            if let Some(ledger) = ledger {
+                self.ledger = ledger;
+            }
         }
         outcome
     }
@@ -177,14 +187,17 @@ impl Accounting {
             command.partitions.iter().map(|p| Some(&**p)).collect();
         partitions.resize(partitions.len().max(1), None);
         let (mut fresh, mut note) = (Vec::new(), "Request didn't affect anything".into());
+        let mut seen = BTreeSet::new();
         for account in accounts {
             let Some((account, parent)) = self.directory.accounts.get_key_value(&**account) else {
                 note = format!("No account {account} on cluster cluster, skipping.");
                 continue;
             };
             for user in &command.names {
-                let is_new =
-                    |place: &&Option<&str>| self.directory.find(user, account, **place).is_none();
+                let is_new = |place: &&Option<&str>| {
+                    self.directory.find(user, account, **place).is_none()
+                        && seen.insert((user, account, place.map(String::from)))
+                };
                 fresh.extend(
                     partitions
                         .iter()

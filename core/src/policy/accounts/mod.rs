@@ -317,7 +317,7 @@ impl Accounting {
         }
     }
 
-    /// Sets `job.requested_tres`. Call it at submission, and after a change to the memory.
+    /// Sets `job.spec.requested_tres`. Call it at submission, and after a change to the memory.
     pub fn measure(&self, config: &Config, job: &mut Job) {
         let amounts: Vec<u64> = self
             .resources

@@ -1,5 +1,6 @@
 //! From the text of `--dependency` to its terms.
 
+use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use super::target;
@@ -36,7 +37,7 @@ pub fn read(
         option: JobOption::Dependency,
     };
     let written = parse(text, config.jobs.max_array_size).ok_or(unreadable)?;
-    let mut terms: Vec<Dependency> = Vec::new();
+    let (mut terms, mut seen) = (Vec::new(), BTreeSet::new());
     for mut term in written.terms.iter().map(|term| widen(jobs, *term)) {
         let needs_outcome = matches!(
             term.kind,
@@ -51,8 +52,7 @@ pub fn read(
             }
             term.progress = DependencyState::Fulfilled;
         }
-        let key = |term: &Dependency| (term.kind, term.job, term.tasks);
-        if !terms.iter().any(|earlier| key(earlier) == key(&term)) {
+        if seen.insert((term.kind, term.job, term.tasks)) {
             terms.push(term);
         }
     }

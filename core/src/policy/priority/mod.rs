@@ -16,7 +16,7 @@ use crate::model::config::{Config, UsageReset};
 use crate::model::job::{Factors, Job, JobTable};
 use crate::model::time::{Duration, Instant};
 
-/// Sets `priority` and `partition_priorities`, as at submission, release or requeueing.
+/// Sets `priority` and `priority.by_partition`, as at submission, release or requeueing.
 pub fn assign(accounting: &mut Accounting, config: &Config, job: &mut Job, now: Instant) {
     if config.priority.multifactor {
         job.priority.value = weigh(

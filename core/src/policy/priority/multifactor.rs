@@ -207,7 +207,7 @@ impl<'a> Scales<'a> {
     }
 }
 
-/// Each of the job's partitions with each of its QOS, in the order of `partition_priorities`.
+/// Each of the job's partitions with each of its QOS, in the order of `priority.by_partition`.
 pub fn choices(job: &Job) -> impl Iterator<Item = (PartitionId, Option<QosId>)> {
     job.spec.partitions.iter().flat_map(|partition| {
         let only = job.spec.qos_choices.is_empty().then_some(job.qos);
