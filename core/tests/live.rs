@@ -138,7 +138,7 @@ fn a_command_that_is_missing_refused_or_slow_becomes_an_assumption() {
     let first = "case $line in *reservation) echo Access denied >&2; exit 1;; *licenses) exec sleep 60;; esac";
     let cluster = Cluster::new("gaps", "", first);
     fs::remove_file(cluster.0.join("sacctmgr")).unwrap();
-    let output = cluster.run("snapshot --timeout 2");
+    let output = cluster.run("snapshot --timeout 8");
     let [snapshot, said] =
         [output.stdout, output.stderr].map(|text| String::from_utf8(text).unwrap());
     for (command, why) in [
@@ -147,7 +147,7 @@ fn a_command_that_is_missing_refused_or_slow_becomes_an_assumption() {
             "scontrol -a -d -o show reservation",
             "failed (Access denied)",
         ),
-        ("scontrol -a -d -o show licenses", "gave no answer in 2 s"),
+        ("scontrol -a -d -o show licenses", "gave no answer in 8 s"),
     ] {
         assert!(said.contains(&format!("`{command}` {why}")), "{said}");
         assert!(

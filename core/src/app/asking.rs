@@ -48,7 +48,7 @@ pub fn why(
     Ok(answer)
 }
 
-/// What the paste is about, or else the head of the queue, the last submission, or any job.
+/// What the paste is about, or else the head of the queue, the last submission, any job, or a refusal.
 fn chosen(session: &mut Session, at: &Address) -> Result<Subject, String> {
     if let Some(subject) = session.subject() {
         return Ok(subject);
@@ -59,11 +59,15 @@ fn chosen(session: &mut Session, at: &Address) -> Result<Subject, String> {
     let submission = commands.rfind(|command| {
         command.span.line <= at.line && matches!(command.action, Action::Submit(_))
     });
+    let refused = (scenario.commands.iter()).rfind(|command| {
+        command.span.line <= at.line && matches!(command.action, Action::Refused(_))
+    });
     let waiting = queue.waiting.first().map(|row| row.job.clone());
     let other = queue.running.first().or(queue.ended.first());
     let job = waiting
         .or(submission.map(|command| format!("line:{}", command.span.line)))
-        .or(other.map(|row| row.job.clone()));
+        .or(other.map(|row| row.job.clone()))
+        .or(refused.map(|command| format!("line:{}", command.span.line)));
     let excess = scenario.diagnostics.first().filter(|_| scenario.past_limit);
     job.map(Subject::Job)
         .ok_or_else(|| excess.map_or(NOTHING_TO_ASK.into(), |excess| excess.message.clone()))

@@ -50,6 +50,11 @@ impl Session {
         reading::reading(&self.text, scenario, &found)
     }
 
+    /// The scenario is too large, so nothing of it is played.
+    pub fn is_past_limit(&self) -> bool {
+        self.stepper.history.scenario().past_limit
+    }
+
     /// Plays on for some milliseconds. The calls below see only what has been played.
     pub fn work(&mut self) -> Progress {
         let history = &mut self.stepper.history;

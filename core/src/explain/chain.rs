@@ -10,7 +10,7 @@ use super::sentences::{Cause, FixHint, Scene};
 use super::{order, words};
 use crate::controller::Controller;
 use crate::model::ids::JobId;
-use crate::model::job::Job;
+use crate::model::job::{Job, JobState};
 use crate::model::reason::Reason;
 use crate::model::time::{Duration, TimeLimit};
 
@@ -45,6 +45,7 @@ impl Chain {
             .flatten();
         chain.links.extend(chain.lead.clone());
         let (mut route, mut seen) = (route.clone(), Vec::from_iter(job.parts()));
+        let mut needs_one = job.spec.dependencies.any;
         for depth in 0.. {
             let in_the_way = in_the_way(&route, controller);
             let next = in_the_way
@@ -60,7 +61,10 @@ impl Chain {
                 diagnose(controller, next, true),
                 Scene::of(controller, next),
             );
-            if diagnosis::are_closed(&routes) {
+            let can_end = |other: &&Job| {
+                !other.is_pending() || !diagnosis::are_closed(&diagnose(controller, other, true))
+            };
+            if diagnosis::are_closed(&routes) && !(needs_one && in_the_way.iter().any(can_end)) {
                 chain.dead_end = Some(dead_end(next, &routes, job, &scene));
                 let stuck = format!("Job {} cannot start, however long it waits", next.label());
                 let why = routes.iter().take(1).flat_map(|route| &route.clauses);
@@ -76,6 +80,7 @@ impl Chain {
                 break;
             }
             chain.links.push(link(next, &routes, &scene));
+            needs_one = next.spec.dependencies.any;
             route = routes.into_iter().next().unwrap_or_default();
         }
         chain
@@ -174,7 +179,8 @@ fn dead_end(other: &Job, routes: &[PartitionDiagnosis], job: &Job, scene: &Scene
 fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
     let running = in_the_way
         .iter()
-        .filter(|job| job.state().holds_nodes() && !job.imported.stand_in);
+        .filter(|job| job.state().holds_nodes() && !job.imported.stand_in)
+        .filter(|job| job.state() != JobState::Suspended);
     let mut ids: Vec<JobId> = running.map(|job| job.id).collect();
     ids.sort();
     ids.dedup();

@@ -11,6 +11,7 @@ use super::{diagnosis, words};
 use crate::controller::Controller;
 use crate::model::assumption::Fact;
 use crate::model::command::JobOptions;
+use crate::model::config::PartitionState;
 use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
@@ -126,11 +127,22 @@ fn closed(controller: &Controller, node: NodeId, scene: &Scene) -> Option<Cause>
             scene,
         ));
     }
-    let is_orphan = partitions(controller, node).is_empty();
-    is_orphan.then(|| Cause {
+    let own = partitions(controller, node);
+    let starts_jobs = |id: &PartitionId| {
+        let state = controller.config.partition(*id).state;
+        matches!(state, PartitionState::Up | PartitionState::Drain)
+    };
+    let (clause, rule) = match own.is_empty() {
+        true => ("it is in no partition", "tested-nodes#suitable-nodes"),
+        false => (
+            "it is in no partition that starts jobs",
+            "submission#closed-partitions",
+        ),
+    };
+    (!own.iter().any(starts_jobs)).then(|| Cause {
         lasting: true,
-        ..Cause::new("it is in no partition")
-            .rule("tested-nodes#suitable-nodes")
+        ..Cause::new(clause)
+            .rule(rule)
             .at(controller.config.node(node).shape.span)
     })
 }
@@ -154,10 +166,13 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
             "no job waits in its {} {names}",
             words::agree(partitions.len(), "partition", "partitions")
         );
-        return [Cause::new(clause)
+        let no_job = Cause::new(clause)
             .rule("submission#the-jobs-partition")
-            .at(asked.config.partition(partitions[0]).span)]
-        .into();
+            .at(asked.config.partition(partitions[0]).span);
+        let reserved = NodeView::new(asked, node).reservation.map(|name| {
+            Cause::new(format!("it is in the reservation {name}")).rule("reservations#jobs-outside")
+        });
+        return reserved.into_iter().chain([no_job]).collect();
     }
     let is_guessed = |job: &Job| {
         let facts = [Fact::JobSize, Fact::JobMemory];

@@ -2,7 +2,8 @@
 //!
 //! No scheduling rule lives here. To learn why, this module clones the controller and has the real
 //! check run again with tracing on. `turn_trace` reads the notes, `sentences` words each obstacle,
-//! and `question` finds the file that makes an answer of them.
+//! and `question` finds the file that makes an answer of them. Only `evidence`, which has no cluster
+//! to replay, compares figures by itself.
 
 mod book;
 pub mod caveats;

@@ -178,7 +178,20 @@ fn stalemate(inquiry: &Inquiry, end: &Controller, job: &Job) -> (bool, String) {
         now: inquiry.controller.now,
         ..Scene::of(end, job)
     };
-    let endless = endless(end, job);
+    let (suspended, endless): (Vec<JobId>, Vec<JobId>) = (endless(end, job).into_iter())
+        .partition(|id| end.jobs[*id].state() == JobState::Suspended);
+    if endless.is_empty() && !suspended.is_empty() {
+        let (jobs, stays) = (
+            scene.name_jobs(&suspended),
+            words::agree(suspended.len(), "stays", "stay"),
+        );
+        return (
+            false,
+            format!(
+                "Not yet: {jobs} {stays} suspended, until an administrator runs scontrol resume."
+            ),
+        );
+    }
     if !endless.is_empty() {
         let (jobs, has) = (
             scene.name_jobs(&endless),

@@ -159,7 +159,7 @@ fn priority(config: &Config, faults: &mut Faults) {
             .of("PriorityDecayHalfLife")
             .filter(|span| span.end > 0)
     {
-        (faults.not_as_meant(span, "Usage is set to decay, but every `PriorityWeight…` is 0, so all jobs have the same priority."))
+        (faults.not_as_meant(span, "`PriorityDecayHalfLife` is set, but every `PriorityWeight…` is 0, so all jobs have the same priority."))
             .fix("Set `PriorityWeightFairshare`, and the other weights that should count.");
     }
 }

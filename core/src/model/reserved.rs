@@ -42,14 +42,19 @@ impl ReservedPart {
 
     /// With what it holds of these nodes. `suffices` is whether the job could run on that alone.
     pub fn obstacle(&self, nodes: &NodeSet, suffices: bool) -> LimitObstacle {
-        let sum = |of: fn(&NodeShare) -> u64| {
+        let sum = |of: &dyn Fn(&NodeShare) -> u64| {
             let shares = self.held.shares.by_node();
             let shares = shares.filter(|(node, _)| nodes.contains(*node));
             shares.map(|(_, share)| of(share)).sum()
         };
-        let cores = sum(|share| share.cores.count_ones(..) as u64);
-        let gres = sum(|share| share.gres.iter().map(|held| held.count).sum());
-        let gres = self.gres.first().cloned().zip(Some(gres));
+        let cores = sum(&|share| share.cores.count_ones(..) as u64);
+        let gres = self.gres.first().map(|kind| {
+            let count = sum(&|share| {
+                let named = share.gres.iter().filter(|held| held.kind.name == kind.name);
+                named.map(|held| held.count).sum()
+            });
+            (kind.clone(), count)
+        });
         let bar = match self.is_own {
             true => ReservationBar::OwnPart {
                 cores,

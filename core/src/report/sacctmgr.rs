@@ -68,7 +68,17 @@ impl<'a> Conditions<'a> {
 
     /// By `Name=`, or by bare words.
     fn names(self, name: &str) -> bool {
-        let is_keyword = |word: &str| ["where", "tree"].contains(&word) || word.starts_with("with");
+        let extras = [
+            "withassociations",
+            "withcoordinators",
+            "withdeleted",
+            "withrawqos",
+            "withsubaccounts",
+        ];
+        let is_keyword = |word: &str| {
+            ["where", "tree"].contains(&word)
+                || extras.iter().any(|extra| abbreviates(word, extra, 5))
+        };
         let bare = self
             .0
             .iter()
@@ -86,6 +96,20 @@ pub fn print(request: Request) -> Printed {
     }
     let entity = request.report.words.get(1).map_or("", String::as_str);
     let conditions = Conditions(request.report.words.get(2..).unwrap_or_default());
+    let known = [
+        "format",
+        "names",
+        "users",
+        "accounts",
+        "partitions",
+        "clusters",
+    ];
+    let mut keys = (conditions.0.iter()).filter_map(|word| Some(word.split_once('=')?.0));
+    if let Some(key) = keys.find(|key| !known.iter().any(|own| abbreviates(key, own, 1))) {
+        return Err(request.error(&format!(
+            "the condition \"{key}\" is not modelled in this playground"
+        )));
+    }
     let table = |default: &str| {
         let mut format = conditions
             .value("format")

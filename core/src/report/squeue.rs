@@ -101,6 +101,12 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
         .value(CommandOption::Jobs)
         .filter(|ids| !ids.is_empty());
     let ids = ids.or(request.report.words.first().map(String::as_str));
+    let mut listed = ids
+        .into_iter()
+        .flat_map(crate::syntax::values::outside_brackets);
+    if let Some(id) = listed.find(|id| !id.is_empty() && JobLabel::parse(id).is_none()) {
+        return Err(request.error(&format!("Invalid job id: {id}")));
+    }
     if let Some(JobLabel::Plain(id)) = ids.and_then(JobLabel::parse) {
         controller
             .jobs

@@ -1,6 +1,6 @@
 //! Can this job run on these nodes, and on which cores and devices?
 //!
-//! [`Occupancy`] holds what is in use. A [`Query`] describes one job in one partition, and there
+//! [`Occupancy`] holds what is in use. A [`JobInPartition`] describes one job in one partition, and there
 //! are two things to ask with it:
 //!
 //! - [`place`]: can it start now, or ever, on its [`Candidates`]?

@@ -7,7 +7,6 @@ mod fixes;
 mod incidents;
 mod nodes;
 mod pastes;
-
 mod points;
 mod practice;
 mod puzzles;
@@ -16,3 +15,5 @@ mod queue;
 mod scripts;
 mod shrink;
 mod support;
+mod unusual_commands;
+mod unusual_files;

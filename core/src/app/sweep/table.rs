@@ -13,7 +13,7 @@ use crate::judge::recorded::Reproduction;
 use crate::judge::table::Table;
 use crate::share::csv::cell;
 
-/// A combination is beaten by one that gains in any of these and loses in none.
+/// A combination is beaten by one that starts more jobs, or gains in one of these and loses in none.
 const TRADED: [Metric; 3] = [Metric::MeanWait, Metric::CpuUse, Metric::Started];
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -192,7 +192,7 @@ impl fmt::Display for SweepTable {
         match has_best {
             true => writeln!(
                 out,
-                "best: no other combination beats it on mean wait or CPU use without losing on the other."
+                "best: no other combination starts more jobs, or beats it on mean wait or CPU use without losing on the other."
             ),
             false => writeln!(out, "No combination beats another{margin}."),
         }

@@ -64,7 +64,10 @@ pub fn printed(result: &(impl Serialize + ToString), as_json: bool) -> String {
 /// A line that can't be read would make two runs differ, or agree, for no visible reason.
 pub fn read(input: &Input) -> Result<String, String> {
     let scenario = input.read()?;
-    let found = app::Session::new(&scenario).reading().diagnostics;
-    diagnostics::print(&input.name(), &scenario, &found);
+    let session = app::Session::new(&scenario);
+    diagnostics::print(&input.name(), &scenario, &session.reading().diagnostics);
+    if session.is_past_limit() {
+        return Err(format!("{}: nothing was played", input.name()));
+    }
     Ok(scenario)
 }

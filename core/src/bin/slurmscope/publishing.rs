@@ -76,7 +76,7 @@ pub fn execute(command: PublishingCommand) -> Result<ExitCode, String> {
                 Figure::Timeline
             };
             api::draw(
-                &view.input.read()?,
+                &crate::comparing::read(&view.input)?,
                 figure,
                 view.line,
                 view.job.as_deref(),

@@ -218,7 +218,7 @@ pub fn gres(list: &str) -> impl Iterator<Item = Gres<'_>> {
     let without_sockets = list.split(')').filter_map(|part| part.split('(').next());
     without_sockets
         .flat_map(outside_brackets)
-        .filter(|item| !item.is_empty())
+        .filter(|item| !item.is_empty() && !item.eq_ignore_ascii_case("none"))
         .filter_map(|item| {
             let item = item.trim_start_matches("gres/").trim_start_matches("gres:");
             let mut parts = item.split([':', '=']).filter(|part| *part != "no_consume");

@@ -244,8 +244,12 @@ pub fn closed(case: &Case) -> Option<Clue> {
     let state = partition
         .get("State")
         .filter(|state| !is_any(state, &["UP"]))?;
+    let effect = match is_any(state, &["DRAIN"]) {
+        true => "it takes no new jobs",
+        false => "no job starts there",
+    };
     let sentence = format!(
-        "The state of {} is {}, so no job starts there until an administrator sets it up.",
+        "The state of {} is {}, so {effect} until an administrator sets it up.",
         case.pool.place,
         brief(state)
     );

@@ -187,6 +187,10 @@ pub fn dependency(case: &Case) -> Option<Clue> {
     let mut parts = term.split('(').next()?.split(':');
     let (kind, parent) = (parts.next()?, parts.next().unwrap_or_default());
     let parent = parent.split('+').next()?.trim_end_matches("_*");
+    let is_one = parts.next().is_none() && terms().count() == 1;
+    if case.entry.never && !is_one && !term.contains("(failed)") {
+        return None;
+    }
     let event = match kind {
         "singleton" => {
             let sentence =
@@ -236,13 +240,15 @@ pub fn begin(case: &Case) -> Option<Clue> {
         .or(case.field("StartTime"))
         .or(given)?;
     let sentence = format!("It may not start before {}", brief(clock(case, time)));
-    if case.job.and_then(|job| job.number("Restarts")) > Some(0) {
-        let sentence = format!("{sentence}, as it was requeued and sits out a short delay.");
-        return Some(Clue::new(Certainty::Known, sentence, &[case.line]));
-    }
+    let cause = match case.job.and_then(|job| job.number("Restarts")) > Some(0) {
+        true => {
+            ". It was requeued, so that is the delay after a requeue, or a begin time set since"
+        }
+        false => ", its begin time",
+    };
     let clue = Clue::new(
         Certainty::Known,
-        format!("{sentence}, its begin time."),
+        format!("{sentence}{cause}."),
         &[case.line],
     );
     let line = case.names.fill("scontrol update JobId={job} StartTime=now");

@@ -14,10 +14,11 @@ pub fn misread(case: &Case) -> Option<Clue> {
     let (head, tail) = head_and_tail(&lines);
     let is_directive = |line: &&Line| directive(line.text).is_some();
     let options = |line: &Line| {
-        line.text[1..]
-            .split('#')
-            .next()
-            .map(|text| text.contains(['–', '—', '“', '”']))
+        line.text[1..].split('#').next().map(|text| {
+            text.split(['"', '\''])
+                .step_by(2)
+                .any(|unquoted| unquoted.contains(['–', '—', '“', '”']))
+        })
     };
     let mut read = head.iter().filter(is_directive);
     let (line, fault) = if let Some(line) = read.clone().find(|line| options(line) == Some(true)) {

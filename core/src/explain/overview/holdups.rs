@@ -16,7 +16,7 @@ use crate::model::allocation::NodeShare;
 use crate::model::assumption::Fact;
 use crate::model::config::Megabytes;
 use crate::model::ids::JobId;
-use crate::model::job::Job;
+use crate::model::job::{Job, JobState};
 use crate::model::node_state::Outage;
 use crate::model::obstacle::Obstacle;
 use crate::model::obstacle::limit::LimitObstacle;
@@ -157,9 +157,13 @@ fn of_job(findings: &Findings, job: &Job, hindrance: &Hindrance, count: usize) -
             format!("{who} is first in {place}, and {jobs} {wait} behind it")
         }
         Hindrance::Dependency => {
-            let state = if job.is_pending() { "waits" } else { "runs" };
+            let state = match job.state() {
+                JobState::Pending => "still waits",
+                JobState::Suspended => "is suspended",
+                _ => "still runs",
+            };
             let depend = words::agree(count, "depends", "depend");
-            format!("{who} still {state}, and {jobs} {depend} on it")
+            format!("{who} {state}, and {jobs} {depend} on it")
         }
         Hindrance::Holds(lack) => {
             let shares = job

@@ -1,6 +1,6 @@
 //! Each kind of obstacle in words, with the changes that might remove it.
 //!
-//! A file here matches the file of that name in `model/obstacle`, with an arm for every kind.
+//! A file that has a namesake in `model/obstacle` has an arm for each of its kinds.
 //! `rules` names the book's rule for each.
 
 pub mod background;

@@ -89,14 +89,19 @@ struct PlayedStep {
 pub type Instead<'a> = &'a mut dyn FnMut(usize, u64, JobLabel) -> String;
 
 impl ComparedRun {
-    /// Where one run has more submissions, they are taken to begin at the first that differs.
+    /// Where one run has more submissions, they are taken to lie together, where most others then match.
     pub(super) fn align(runs: &mut [Self; 2]) {
         let [first, second] = runs.each_ref().map(|run| &run.submissions);
-        let alike = first.iter().zip(second).take_while(|(a, b)| a == b).count();
         let (extra, longer) = (
             first.len().abs_diff(second.len()),
             usize::from(first.len() < second.len()),
         );
+        let (long, short) = [(first, second), (second, first)][longer];
+        let gains = short.iter().enumerate().scan(0, |gain, (place, text)| {
+            *gain += i32::from(*text == long[place]) - i32::from(*text == long[place + extra]);
+            Some((*gain, place + 1))
+        });
+        let (_, alike) = gains.fold((0, 0), Ord::max);
         let aligned = |job: Identity| match job.origin {
             Origin::Submission(place) if place >= alike => Identity {
                 origin: match place - alike < extra {

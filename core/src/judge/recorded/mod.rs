@@ -189,20 +189,26 @@ fn periods(twins: &[Twin]) -> Vec<WaitPair> {
 }
 
 fn summary(all: &WaitPair, is_close: bool, missing: usize) -> String {
-    let [real, ours] = [all.recorded.mean, all.simulated.mean].map(wait_text);
-    let means = format!("the mean wait was {real}, and is {ours} here");
+    let figures = [
+        ("mean wait", [all.recorded.mean, all.simulated.mean]),
+        ("median wait", [all.recorded.median, all.simulated.median]),
+        ("95th percentile", [all.recorded.p95, all.simulated.p95]),
+    ]
+    .map(|(name, waits)| (name, waits.map(wait_text)));
+    let told = |(name, [real, ours]): &(&str, [String; 2])| {
+        format!("the {name} was {real}, and is {ours} here")
+    };
+    let differing = figures.iter().find(|(_, [real, ours])| real != ours);
     match (is_close, all.is_close()) {
-        (true, _) => format!("The replay resembles what happened: {means}."),
+        (true, _) => format!("The replay resembles what happened: {}.", told(&figures[0])),
         (false, true) => format!(
             "The replay differs from what happened: {} that really ran did not start here.",
             count(missing, "job")
         ),
-        (false, false) if real == ours => format!(
-            "The replay differs from what happened: the median wait was {}, and is {} here.",
-            wait_text(all.recorded.median),
-            wait_text(all.simulated.median)
+        (false, false) => format!(
+            "The replay differs from what happened: {}.",
+            told(differing.unwrap_or(&figures[0]))
         ),
-        (false, false) => format!("The replay differs from what happened: {means}."),
     }
 }
 

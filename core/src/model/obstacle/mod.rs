@@ -1,4 +1,4 @@
-//! Why a check failed, with both sides of its comparison. Only `explain` puts these into words.
+//! Why a check failed, with both sides of its comparison. `explain` words these, but for Slurm's own messages.
 
 pub mod choice;
 pub mod gres;

@@ -146,6 +146,9 @@ impl PlacementObstacle {
             (Self::Features { constraint: one }, Self::Features { constraint }) => {
                 one == constraint
             }
+            (Self::InactiveFeature { feature: one }, Self::InactiveFeature { feature }) => {
+                one == feature
+            }
             (Self::Occupied { clash: one, .. }, Self::Occupied { clash, .. }) => one == clash,
             (
                 Self::TooSmall {

@@ -56,6 +56,12 @@ pub fn print(request: Request) -> Printed {
         .split_once('=')
         .map_or((word.as_str(), None), |(word, name)| (word, Some(name)));
     let name = glued.or(words.get(2).map(String::as_str));
+    if ["topology", "assoc_mgr", "steps"]
+        .iter()
+        .any(|entity| abbreviates(word, entity, 3))
+    {
+        return Err(request.error(&format!("show {word} is not modelled in this playground")));
+    }
     let entity = ENTITIES
         .into_iter()
         .find(|(entity, shortest)| abbreviates(word, entity, *shortest));

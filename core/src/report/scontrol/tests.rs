@@ -50,9 +50,16 @@ fn key(word: &str) -> &str {
 
 #[test]
 fn records_are_slurms_word_for_word_but_for_the_host() {
-    let shown = ["scontrol", "accounts-tree", "cpu-ids"]
-        .into_iter()
-        .flat_map(outputs);
+    let shown = [
+        "scontrol",
+        "cpu-ids",
+        "accounts-tree",
+        "accounts-largest",
+        "accounts-classic",
+        "accounts-oblivious",
+    ]
+    .into_iter()
+    .flat_map(outputs);
     let mut checked = 0;
     for (command, real, ours) in shown.filter(|(command, ..)| !command.ends_with("config")) {
         // A value runs on to the next key, as it may hold spaces.

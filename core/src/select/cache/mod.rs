@@ -144,6 +144,6 @@ impl Clone for SelectCache {
 
 impl fmt::Debug for SelectCache {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("Memo")
+        f.write_str("SelectCache")
     }
 }

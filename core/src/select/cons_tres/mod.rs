@@ -1,8 +1,8 @@
 //! `select/cons_tres`: jobs get cores, memory and devices within nodes.
 //!
-//! One `trial` takes a set of nodes through the `gate`, finds each one's `node_fit` with ever fewer
-//! cores in the way, has nodes chosen, and `settle`s tasks and cores on them. Preemption and
-//! backfill's look into the `future` repeat it with jobs taken out.
+//! One `resource_test` takes a set of nodes through the `node_filter`, finds each one's `node_fit` with
+//! ever fewer cores in the way, has nodes chosen, and `allocate`s tasks and cores on them. `preempt`
+//! and `will_run` repeat it with jobs taken out.
 
 mod allocate;
 mod blocked_cores;

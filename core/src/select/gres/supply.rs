@@ -145,7 +145,14 @@ impl<'a> Supply<'a> {
             return GresObstacle::StaleCounter { kind };
         }
         if self.stock.groups.is_empty() {
-            return GresObstacle::Count(self.shortage(asked, self.by_model().max().unwrap_or(0)));
+            // All that a node gives is of one type.
+            let kind = &self.request.kind;
+            let types = self.stock.models.iter();
+            let wanted = types.filter(|(model, _)| kind.accepts(Some(model)));
+            return GresObstacle::Count(Shortage {
+                total: (wanted.map(|(_, count)| *count).max()).unwrap_or(self.total()),
+                ..self.shortage(asked, self.by_model().max().unwrap_or(0))
+            });
         }
         let unused = self.groups().map(|group| self.unused(group)).sum();
         let free = self.groups().map(|group| self.free(group)).sum();

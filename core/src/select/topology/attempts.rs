@@ -201,7 +201,6 @@ impl Attempts<'_, '_> {
         let picker = &mut self.picker;
         let fits = picker.taken_fits();
         if let Some(candidates) = candidates {
-            // The lowest byte is not the node's own weight.
             // Without the nearness of GPUs, and whether the node is on.
             let weight = |fit: &NodeFit| (fit.weight >> 8) as u32;
             let note = ChoiceNote {

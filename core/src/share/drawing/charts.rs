@@ -5,8 +5,8 @@ use alloc::{collections::BTreeMap, format, string::String, vec, vec::Vec};
 use super::axis::Axis;
 use super::canvas::{Canvas, Rect, Target, Type};
 use super::paint::{ACCENT, INK, Paint};
-use crate::explain::words::{count, duration};
-use crate::model::time::Duration;
+use crate::explain::words::count;
+use crate::judge::metrics::wait_text;
 use crate::view::{Chart, JobRecord, Lengths, List, Seconds};
 
 /// The width of a column of a chart over time.
@@ -66,7 +66,7 @@ pub fn charts(
     let overall = waits(jobs, |_| ()).pop().unwrap_or_default().1;
     let overall = format!(
         "{} on average, for {}",
-        rounded(overall.mean()),
+        wait_text(overall.mean()),
         count(overall.jobs, "started job")
     );
     vec![
@@ -191,10 +191,6 @@ fn waits<K: Ord>(jobs: &[JobRecord], class: impl Fn(&JobRecord) -> K) -> Vec<(K,
     classes.into_iter().collect()
 }
 
-fn rounded(wait: Seconds) -> String {
-    duration(Duration(if wait < 600 { wait } else { wait / 60 * 60 }))
-}
-
 fn bars(title: &str, note: String, rows: &[(String, Wait)], width: f32) -> Chart {
     const LABEL: f32 = 104.0;
     const FIGURE: f32 = 104.0;
@@ -210,7 +206,7 @@ fn bars(title: &str, note: String, rows: &[(String, Wait)], width: f32) -> Chart
         let length = ((width - LABEL - FIGURE) * wait.mean() as f32 / longest as f32).max(1.0);
         let tip = format!(
             "{name}: {} on average, for {}. ",
-            rounded(wait.mean()),
+            wait_text(wait.mean()),
             count(wait.jobs, "job")
         );
         canvas.group(Target::Nothing, &tip, |canvas| {
@@ -228,7 +224,7 @@ fn bars(title: &str, note: String, rows: &[(String, Wait)], width: f32) -> Chart
             canvas.text(
                 (LABEL + length + 6.0, middle),
                 FIGURE,
-                &rounded(wait.mean()),
+                &wait_text(wait.mean()),
                 Type::QUIET,
             );
         });
