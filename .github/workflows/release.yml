@@ -22,7 +22,7 @@ jobs:
       - uses: actions/checkout@v4
       - name: Install the tools
         run: |
-          sudo apt-get install --yes musl-tools
+          sudo apt-get update && sudo apt-get install --yes musl-tools
           rustup update stable
           rustup target add "$TARGET"
           pipx install 'maturin>=1.9,<2'

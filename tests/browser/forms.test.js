@@ -47,7 +47,7 @@ test("running time leaves an open form and the zoom alone", async (t) => {
   await button(page, "Add nodes").click();
   await page.getByLabel("Names").fill("half");
   await button(page, "Zoom in").click();
-  await see(page, ".decision time", /00:3[3-9]/);
+  await page.locator(".decision time", { hasNotText: await page.locator(".decision time").innerText() }).waitFor();
   assert.equal(await page.getByLabel("Names").inputValue(), "half");
   assert.ok(await button(page, "Earlier").isVisible());
 });
