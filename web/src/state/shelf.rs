@@ -8,7 +8,7 @@ use slurmscope_engine::protocol::{Board, Bookmark, File, Origin, Request, View};
 
 use super::history::History;
 use super::queue::Task;
-use super::{Effect, Motion, Notice, Offer, State};
+use super::{Dialog, Effect, Motion, Notice, Offer, State};
 use crate::library::first_example;
 
 /// A longer text joins the shelf when it is opened, as a tab can't remember it by itself.
@@ -360,7 +360,7 @@ impl State {
     /// The page is in use before a slow database has answered, so an open dialog stays.
     fn resume(&mut self, kept: Option<Box<Kept>>) -> Vec<Effect> {
         let dialog = self.dialog.take();
-        let effects = match kept {
+        let mut effects = match kept {
             Some(mut kept) => {
                 let panels = std::mem::take(&mut kept.projector);
                 [
@@ -372,6 +372,10 @@ impl State {
             None => [self.begin(first_example()), self.replay()].concat(),
         };
         self.dialog = dialog;
+        // Whether names are real is known only now.
+        if matches!(self.dialog, Some(Dialog::Share)) {
+            effects.extend(self.begin_sharing(false));
+        }
         effects
     }
 
