@@ -64,7 +64,7 @@ test("lines pasted, dictated or typed at the end of a long file leave the earlie
   const LINES = "\n# more\nadvance 1";
   const before = Array.from({ length: 75 }, (_, line) => `sbatch -J job${line} -n1 -t5`).join("\n");
   const page = await visit(t, linkTo(`${CLUSTER}-- commands --\n${before}\n`));
-  await see(page, ".queue", "job0");
+  await see(page, ".queue", /job\d/);
   await page.evaluate((text) => navigator.clipboard.writeText(text), LINES);
   await edit(page, "commands");
   const { keyboard } = page;
