@@ -20,10 +20,9 @@ pub use lint::lint;
 pub use publishing::{Checked, Figure, check, diff, draw, history};
 
 use crate::app;
-use crate::import::is_scenario;
+use crate::import::extensible;
 use crate::model::time::Instant;
 pub use crate::share::link::{Link, LinkError};
-use crate::syntax::source::with_line_feeds;
 pub use crate::view::{Alternative, Applicant, Choice, Choices, Grant, Prospect, SnapshotAge};
 pub use crate::view::{
     Amounts, Answer, Blocker, Certainty, Correction, Delay, Diagnostic, Finding, Grade,
@@ -89,16 +88,13 @@ pub fn clock(unix: i64, offset: i32) -> i64 {
 /// but a bare paste gets a heading first.
 pub fn with_release(scenario: &str, release: &str) -> Result<String, String> {
     let release = lint::named(release)?;
-    // Text before the first heading is a description, which a link would hold as it is.
-    let is_paste = !scenario.is_empty() && !is_scenario(scenario);
-    let heading = if is_paste { "-- paste --\n" } else { "" };
-    let scenario = with_line_feeds(scenario);
+    let scenario = extensible(scenario);
     let gap = if scenario.is_empty() || scenario.ends_with('\n') {
         ""
     } else {
         "\n"
     };
     Ok(format!(
-        "{heading}{scenario}{gap}-- playground --\nRelease={release}\n"
+        "{scenario}{gap}-- playground --\nRelease={release}\n"
     ))
 }

@@ -55,19 +55,17 @@ fn chosen(session: &mut Session, at: &Address) -> Result<Subject, String> {
     }
     let queue = session.rows(at, &Focus::default());
     let scenario = session.stepper.history.scenario();
-    let mut commands = scenario.commands.iter();
-    let submission = commands.rfind(|command| {
-        command.span.line <= at.line && matches!(command.action, Action::Submit(_))
-    });
-    let refused = (scenario.commands.iter()).rfind(|command| {
-        command.span.line <= at.line && matches!(command.action, Action::Refused(_))
-    });
+    let last_line = |is_wanted: fn(&Action) -> bool| {
+        let mut commands = scenario.commands.iter();
+        let last = commands.rfind(|one| one.span.line <= at.line && is_wanted(&one.action))?;
+        Some(format!("line:{}", last.span.line))
+    };
     let waiting = queue.waiting.first().map(|row| row.job.clone());
     let other = queue.running.first().or(queue.ended.first());
     let job = waiting
-        .or(submission.map(|command| format!("line:{}", command.span.line)))
+        .or_else(|| last_line(|action| matches!(action, Action::Submit(_))))
         .or(other.map(|row| row.job.clone()))
-        .or(refused.map(|command| format!("line:{}", command.span.line)));
+        .or_else(|| last_line(|action| matches!(action, Action::Refused(_))));
     let excess = scenario.diagnostics.first().filter(|_| scenario.past_limit);
     job.map(Subject::Job)
         .ok_or_else(|| excess.map_or(NOTHING_TO_ASK.into(), |excess| excess.message.clone()))

@@ -32,6 +32,7 @@ mod vetting;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
+pub use self::partitions::starts_jobs;
 pub use events::{Event, EventKind, EventLog};
 
 use crate::model::config::Config;

@@ -8,10 +8,9 @@ use super::gist::Gist;
 use super::sentences::{Cause, Scene, describe};
 use super::summary::compose;
 use super::{diagnosis, words};
-use crate::controller::Controller;
+use crate::controller::{Controller, starts_jobs};
 use crate::model::assumption::Fact;
 use crate::model::command::JobOptions;
-use crate::model::config::PartitionState;
 use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
@@ -128,10 +127,7 @@ fn closed(controller: &Controller, node: NodeId, scene: &Scene) -> Option<Cause>
         ));
     }
     let own = partitions(controller, node);
-    let starts_jobs = |id: &PartitionId| {
-        let state = controller.config.partition(*id).state;
-        matches!(state, PartitionState::Up | PartitionState::Drain)
-    };
+    let is_open = |id: &PartitionId| starts_jobs(controller.config.partition(*id));
     let (clause, rule) = match own.is_empty() {
         true => ("it is in no partition", "tested-nodes#suitable-nodes"),
         false => (
@@ -139,7 +135,7 @@ fn closed(controller: &Controller, node: NodeId, scene: &Scene) -> Option<Cause>
             "submission#closed-partitions",
         ),
     };
-    (!own.iter().any(starts_jobs)).then(|| Cause {
+    (!own.iter().any(is_open)).then(|| Cause {
         lasting: true,
         ..Cause::new(clause)
             .rule(rule)

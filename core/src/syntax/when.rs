@@ -97,9 +97,8 @@ fn date(text: &str) -> Option<(Date, bool, &str)> {
     let (month, rest) = part(text)?;
     let (day, rest) = part(rest)?;
     let first_year = Instant::default().civil().year();
-    let has_year = part(rest).is_some();
-    let (year, rest) = part(rest).map_or((first_year, rest), |(year, rest)| {
-        (2000 + i16::from(year), rest)
+    let (year, has_year, rest) = part(rest).map_or((first_year, false, rest), |(year, rest)| {
+        (2000 + i16::from(year), true, rest)
     });
     Some((Date::new(year, month, day).ok()?, has_year, rest))
 }

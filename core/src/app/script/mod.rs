@@ -12,7 +12,7 @@ use self::stand_in::Submitter;
 use super::progress::{self, Watcher};
 use crate::explain::fixes::Unsent;
 use crate::explain::{overview, prospect};
-use crate::import::is_scenario;
+use crate::import::extensible;
 use crate::model::command::{Action, JobOptions};
 use crate::model::diagnostic::Severity;
 use crate::model::option::JobOption;
@@ -51,14 +51,9 @@ pub fn try_script(
     let age = choices::age(before.scenario(), applicant.now);
     drop(before);
 
-    let opening = if is_scenario(snapshot) {
-        ""
-    } else {
-        "-- paste --\n"
-    };
-    let snapshot = source::with_line_feeds(snapshot);
+    let snapshot = extensible(snapshot);
     let mut text = format!(
-        "{opening}{}\n-- {SCRIPT} --\n",
+        "{}\n-- {SCRIPT} --\n",
         snapshot.trim_end_matches(['\r', '\n'])
     );
     let offset = text.lines().count() as u32;

@@ -10,9 +10,10 @@ use super::cause::Lack;
 use super::findings::Findings;
 use super::trial::FailingNodes;
 use crate::controller::Controller;
+use crate::controller::starts_jobs;
 use crate::explain::words;
 use crate::model::assumption::Fact;
-use crate::model::config::{Megabytes, MemoryRequest, Partition, PartitionState};
+use crate::model::config::{Megabytes, MemoryRequest, Partition};
 use crate::model::ids::NodeId;
 use crate::model::job::Job;
 use crate::model::node_state::Outage;
@@ -143,11 +144,8 @@ impl Demand {
         {
             return Vec::new();
         }
-        let starts_jobs = |own: &&Partition| {
-            own.nodes.contains(node)
-                && matches!(own.state, PartitionState::Up | PartitionState::Drain)
-        };
-        let partitions = Vec::from_iter(config.partitions.iter().filter(starts_jobs));
+        let is_open = |own: &&Partition| own.nodes.contains(node) && starts_jobs(own);
+        let partitions = Vec::from_iter(config.partitions.iter().filter(is_open));
         let tried = self.tried(node);
         let kind = match tried {
             _ if outage.is_some() => IdleKind::OutOfService,

@@ -530,11 +530,5 @@ fn partition<'a>(
     config
         .partition_named(name)
         .map(|id| config.partition(id))
-        .or_else(|| {
-            config
-                .partitions
-                .iter()
-                .find(fits)
-                .filter(|_| may_be_cut(job, name))
-        })
+        .or_else(|| may_be_cut(job, name).then(|| config.partitions.iter().find(fits))?)
 }

@@ -136,10 +136,10 @@ impl When {
         match self {
             Self::FromNow(delay) => now + delay,
             Self::At(moment) => moment,
-            Self::NextDate(date) if date.in_year(now.civil().year()) > now => {
-                date.in_year(now.civil().year())
+            Self::NextDate(date) => {
+                let year = now.civil().year();
+                date.in_year(year.saturating_add((date.in_year(year) <= now).into()))
             }
-            Self::NextDate(date) => date.in_year(now.civil().year().saturating_add(1)),
             Self::NextTimeOfDay(time) if midnight + time <= now => midnight + time + Duration::DAY,
             Self::NextTimeOfDay(time) | Self::FromMidnight(time) => midnight + time,
         }
