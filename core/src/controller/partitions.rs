@@ -279,10 +279,18 @@ impl Controller {
             ));
         }
         let max = partition.max_time;
+        let is_queued = self.jobs.get(demand.job.id).is_some();
+        let can_shorten = is_queued
+            && self.config.scheduler.backfill_enabled
+            && (demand.job.spec.time_min).is_some_and(|least| TimeLimit::Of(least) <= max);
         match demand.time_limit {
             Some(asked) if asked > max && binds(QosFlag::PartitionTimeLimit) => Err((
                 SlurmError::InvalidTimeLimit,
-                PartitionFault::MaxTime { asked, max },
+                PartitionFault::MaxTime {
+                    asked,
+                    max,
+                    can_shorten,
+                },
             )),
             _ => Ok(()),
         }

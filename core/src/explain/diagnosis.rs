@@ -222,11 +222,7 @@ fn add_route(
             PartitionDiagnosis::blocked(&digest, &scene)
         }
         TurnOutcome::Started(_)
-        | TurnOutcome::Waits(
-            PassObstacle::Preempting { .. }
-            | PassObstacle::NeedsBackfill
-            | PassObstacle::NoDatabase,
-        ) => {
+        | TurnOutcome::Waits(PassObstacle::Preempting { .. } | PassObstacle::NeedsBackfill) => {
             let backfill = backfilled.then(|| probe(PassKind::Backfill));
             queued(
                 digest,
@@ -427,12 +423,16 @@ impl Probe {
         clone.jobs[job].spec.partitions = [partition].into();
         clone.jobs[job].priority.by_partition.clear();
         let mut pass = Pass::probe(&mut clone, kind, job, &mut trace);
+        pass.trust_accounts();
         let (admission, mut last) = (TurnTrace::of(&trace.into_nested()), None);
         for _ in 0..pass.queue().len() {
             let mut trace = Trace::on();
             let Some(turn) = pass.step(&mut clone, &mut trace) else {
                 break;
             };
+            if last.is_some() && turn.outcome.is_behind_itself() {
+                break;
+            }
             let notes = trace.into_nested();
             // Later turns would only meet what this one has taken, or has kept for itself.
             let is_settled = notes.all().into_iter().any(|note| {

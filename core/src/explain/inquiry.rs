@@ -62,7 +62,9 @@ impl Inquiry {
                 })
             });
             let ahead = chain::ahead(route, &controller).filter(is_later);
-            queue_jumping = overtaking.or_else(|| order::precedence(&controller, ahead?, job));
+            queue_jumping = overtaking
+                .or_else(|| order::precedence(&controller, ahead?, job))
+                .filter(|_| !route.is_closed());
         }
         Self {
             expected: asked

@@ -57,10 +57,8 @@ pub fn restate(answer: &mut Answer, inquiry: &Inquiry, asked: &Controller, job: 
     );
     additions.extend(fits.is_none().then_some(coming.sentence));
     answer.summary = summary::followed_by(&own, &additions);
-    let links = links
-        .iter()
-        .chain(jumping)
-        .map(|cause| cause.finding(&scene));
+    let jumping = jumping.filter(|cause| !links.contains(cause));
+    let links = (links.iter().chain(jumping)).map(|cause| cause.finding(&scene));
     answer.chain = links.chain([later]).collect();
 }
 

@@ -119,20 +119,21 @@ fn question(job: &Job, label: JobLabel) -> String {
     }
 }
 
-/// What stops the first part that has an obstacle of its own, beginning with this one.
+/// What stops the first part that has an obstacle of its own, beginning with this one. A part that
+/// has no room comes before one whose room is kept for others.
 fn blocked_part(controller: &Controller, job: &Job, backfilled: bool) -> Option<Answer> {
     let others = job
         .parts()
         .filter(|part| *part != job.id)
         .filter_map(|part| controller.jobs.get(part));
     let parts = [job].into_iter().chain(others);
-    parts.filter(|part| part.is_pending()).find_map(|part| {
-        let routes = diagnose(controller, part, backfilled);
-        let is_blocked = routes.iter().all(|route| !route.waits_for_partner);
-        let mut answer = is_blocked.then(|| lay_out(&routes, &Scene::of(controller, part)))?;
-        answer.summary = summary::introduced(&format!("Part {}: ", part.label()), &answer.summary);
-        Some(answer)
-    })
+    let (part, routes) = (parts.filter(|part| part.is_pending()))
+        .map(|part| (part, diagnose(controller, part, backfilled)))
+        .filter(|(_, routes)| routes.iter().all(|route| !route.waits_for_partner))
+        .min_by_key(|(_, routes)| routes.iter().any(|route| route.fits.is_some()))?;
+    let mut answer = lay_out(&routes, &Scene::of(controller, part));
+    answer.summary = summary::introduced(&format!("Part {}: ", part.label()), &answer.summary);
+    Some(answer)
 }
 
 fn of_all_parts(

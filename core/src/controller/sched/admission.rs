@@ -172,6 +172,16 @@ pub fn may_use_partition(
     Err(SlurmError::PartitionConfiguration.into())
 }
 
+/// Slurm stops at a limit, but these would still keep the job out once that is met.
+pub fn note_partition_bars(controller: &mut Controller, id: JobId, trace: &mut Trace) {
+    if trace.is_on() {
+        let before = controller.jobs[id].clone();
+        if may_use_partition(controller, id, trace).is_err() {
+            controller.jobs[id] = before;
+        }
+    }
+}
+
 pub fn partition_admits_qos(
     controller: &mut Controller,
     id: JobId,

@@ -153,7 +153,11 @@ struct Unreserved {
 impl Attempt<'_> {
     fn place(&mut self) -> Result<Placement, StartFailure> {
         self.trace.enter(Stage::Limits);
-        within_limits(self.controller, self.job, self.trace)?;
+        within_limits(self.controller, self.job, self.trace).inspect_err(|_| {
+            if self.test == Test::Now {
+                admission::note_partition_bars(self.controller, self.job.id, self.trace);
+            }
+        })?;
         may_use_partition(self.controller, self.job.id, self.trace)?;
         self.is_released()?;
         self.trace.enter(Stage::UsableNodes);

@@ -41,6 +41,7 @@ pub(super) struct MainPass {
     depth: QueueDepth,
     /// A job that could start counts as started, and goes on waiting.
     pub is_rehearsal: bool,
+    pub doubts_accounts: bool,
     reached: u32,
     started: u32,
     /// The nodes that take jobs, less those in `kept`.
@@ -87,6 +88,7 @@ impl MainPass {
         Self {
             depth,
             is_rehearsal: false,
+            doubts_accounts: admission::doubts_every_account(config),
             reached: 0,
             started: 0,
             open_nodes: controller.available.clone(),
@@ -142,10 +144,11 @@ impl MainPass {
         require(controller.meets_deadline(id, trace))?;
         let mut tried = entry.tried(controller);
         if admission::is_limit(&controller.jobs[id].reason) {
-            admission::within_limits(controller, tried, trace)?;
+            admission::within_limits(controller, tried, trace)
+                .inspect_err(|_| admission::note_partition_bars(controller, id, trace))?;
         }
         self.has_enough_nodes(controller, entry, progress, trace)?;
-        if admission::doubts_every_account(&controller.config) {
+        if self.doubts_accounts {
             controller.jobs[id].reason.set(Reason::InvalidAccount);
             return Err(PassObstacle::NoDatabase.into());
         }

@@ -219,6 +219,13 @@ impl Pass {
         Self::new(queue, Some(rules))
     }
 
+    /// For a probe that is to find what keeps the job from starting in any pass.
+    pub fn trust_accounts(&mut self) {
+        if let Some(Rules::Main(main)) = &mut self.rules {
+            main.doubts_accounts = false;
+        }
+    }
+
     fn new(queue: Entries, rules: Option<Rules>) -> Self {
         Self {
             turns: TurnLog::new(queue.clone()).into(),

@@ -5,7 +5,6 @@ use super::{Pass, PassKind, Rules, TurnOutcome, attempt};
 use crate::controller::Controller;
 use crate::model::allocation::Allocation;
 use crate::model::ids::{JobId, PartitionId};
-use crate::model::obstacle::pass::PassObstacle;
 use crate::model::reason::Reason;
 use crate::model::trace::{Notes, Trace};
 use crate::select::Occupancy;
@@ -34,6 +33,7 @@ impl Rehearsal {
         job.priority.by_partition.clear();
         let (mut last, mut outcome) = (trace(), None);
         let mut pass = Pass::probe(controller, PassKind::Main, id, &mut last);
+        pass.trust_accounts();
         if let Some(Rules::Main(main)) = &mut pass.rules {
             main.is_rehearsal = true;
         }
@@ -42,13 +42,7 @@ impl Rehearsal {
             let Some(turn) = pass.next_turn(controller, &mut own) else {
                 break;
             };
-            // With `--prefer` or several QOS, a later turn may only meet what an earlier one kept.
-            if let TurnOutcome::Waits(
-                PassObstacle::PartitionClosed { .. }
-                | PassObstacle::ReservationClosed { .. }
-                | PassObstacle::TaskAhead { .. },
-            ) = turn.outcome
-            {
+            if turn.outcome.is_behind_itself() {
                 break;
             }
             turn.outcome.note(&mut own);

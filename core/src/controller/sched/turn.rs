@@ -42,6 +42,21 @@ pub enum TurnOutcome {
 }
 
 impl TurnOutcome {
+    /// In a pass over one job. With `--prefer`, several QOS or a `MAGNETIC` reservation it has
+    /// further turns, which may only meet what an earlier one left.
+    pub fn is_behind_itself(&self) -> bool {
+        let (Self::Waits(obstacle) | Self::NotReached(obstacle)) = self else {
+            return false;
+        };
+        matches!(
+            obstacle,
+            PassObstacle::PartitionClosed { .. }
+                | PassObstacle::ReservationClosed { .. }
+                | PassObstacle::TaskAhead { .. }
+                | PassObstacle::LicencesAhead { .. }
+        )
+    }
+
     pub(super) fn note(&self, trace: &mut Trace) {
         if !trace.is_on() {
             return;

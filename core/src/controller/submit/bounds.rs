@@ -139,7 +139,12 @@ impl Controller {
             .most_lenient(seen, |partition| partition.max_time)
             .unwrap_or((job.partition, TimeLimit::Of(Duration::ZERO)));
         let over = |error, asked| {
-            Violation::of_partition(error, longest, PartitionFault::MaxTime { asked, max })
+            let fault = PartitionFault::MaxTime {
+                asked,
+                max,
+                can_shorten: false,
+            };
+            Violation::of_partition(error, longest, fault)
         };
         Err(
             match (job.spec.time_min.map(TimeLimit::Of), job.spec.time_limit) {

@@ -92,6 +92,9 @@ pub fn of_group(cause: &WaitCause, jobs: usize, never: bool) -> String {
         WaitCause::Held { by_owner: false } => format!("{are} held by an administrator"),
         WaitCause::Partition(bar, place) => match bar {
             PartitionBar::State => format!("{wait} in {place}, which starts no jobs"),
+            PartitionBar::Time if !never => {
+                format!("{wait} for backfill to cut {their} time limit to that of {place}")
+            }
             PartitionBar::Time => format!("{stuck}: {their} time limit is over that of {place}"),
             PartitionBar::Size => format!("{stuck}: {place} takes no job of {their} size"),
             PartitionBar::Memory => format!("{stuck}: {their} memory is over the limit of {place}"),

@@ -44,6 +44,7 @@ pub enum LifeObstacle {
 impl LifeObstacle {
     pub fn waiting_can_help(&self) -> bool {
         match self {
+            Self::Partition(_, PartitionFault::MaxTime { can_shorten, .. }) => *can_shorten,
             Self::Request(_)
             | Self::Partition(..)
             | Self::Held(_)
@@ -163,6 +164,8 @@ pub enum PartitionFault {
     MaxTime {
         asked: TimeLimit,
         max: TimeLimit,
+        /// Its `--time-min` is within `max`, so backfill may still start it.
+        can_shorten: bool,
     },
     TimeRequired,
     /// The user's association differs between this and another of the job's partitions.

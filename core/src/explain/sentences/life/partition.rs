@@ -140,9 +140,13 @@ pub fn describe(id: PartitionId, fault: &Fault, scene: &Scene) -> Cause {
             )
             .lever(FixHint::option(JobOption::Nodes, format!("1-{max}")))
         }
-        Fault::MaxTime { asked, max } => {
+        Fault::MaxTime { asked, max, can_shorten } => {
+            let rest = match can_shorten {
+                true => ", so it waits for backfill to find it room for less time (--time-min)",
+                false => "",
+            };
             let clause = format!(
-                "it asks for {}, and partition {name} allows {}",
+                "it asks for {}, and partition {name} allows {}{rest}",
                 words::limit(*asked),
                 words::limit(*max)
             );
