@@ -33,11 +33,16 @@ impl Controller {
             None | Some(PerNode(0)) => PerNode(self.first_node_memory(partition)),
             Some(memory) => memory,
         };
+        let rules = &self.config.rules;
         let cpus = self.cpus_per_node(partition, request, &size);
         let (asked, allowed) = match (memory, limit) {
             (PerCpu(asked), PerCpu(allowed)) => {
                 if asked > allowed {
+                    let width = size
+                        .cpus_per_task
+                        .filter(|_| rules.memory_limit_keeps_task_width);
                     multiply_cpus(&mut size, request, asked, allowed);
+                    size.cpus_per_task = width.or(size.cpus_per_task);
                 }
                 return Ok(size);
             }
@@ -46,7 +51,15 @@ impl Controller {
             (PerNode(asked), PerCpu(allowed)) => {
                 let needed = ratio(asked, allowed);
                 if size.min_cpus_per_node < needed {
-                    raise_cpus_per_node(&mut size, request, needed);
+                    if rules.memory_limit_widens_tasks {
+                        raise_cpus_per_node(&mut size, request, needed);
+                    } else {
+                        let each = request
+                            .tasks_per_node
+                            .map(|tasks| needed.div_ceil(tasks.max(1)));
+                        (size.min_cpus_per_node, size.cpus_per_task) =
+                            (needed, each.or(size.cpus_per_task));
+                    }
                     return Ok(size);
                 }
                 (asked, allowed.saturating_mul(cpus.into()))

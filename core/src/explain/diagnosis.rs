@@ -8,7 +8,7 @@ use super::gist::{Clause, Gist};
 use super::sentences::{Cause, Scene, describe};
 use super::turn_trace::TurnTrace;
 
-use super::node_breakdown::{NodeBreakdown, least_nodes};
+use super::node_breakdown::{NodeBreakdown, goes_by_parts, least_nodes};
 use super::{remainder, words};
 use crate::controller::Controller;
 use crate::controller::sched::{Pass, PassKind, TurnOutcome};
@@ -139,10 +139,7 @@ pub fn is_closed(controller: &Controller, job: &Job) -> bool {
 
 /// The test that failed was of all the job's nodes, as if nothing ran on them.
 pub fn is_tested_idle(digest: &TurnTrace, scene: &Scene) -> bool {
-    let options = scene.options;
-    let mut features = options.constraint.iter().chain(&options.prefer);
-    let goes_by_parts = features.any(|text| text.contains(['[', '*']));
-    digest.ignores_jobs() && !goes_by_parts && options.reservation.is_none()
+    digest.ignores_jobs() && !goes_by_parts(scene) && scene.options.reservation.is_none()
 }
 
 /// Of the nodes that the job names, those that it can't have are merely in use.
@@ -267,10 +264,12 @@ fn queued(
     if job.het.is_some() {
         let mut alone = controller.clone();
         alone.jobs[job.id].het = None;
-        if let Some((_, notes)) = Probe::new(&alone, PassKind::Main, job.id, partition).turn {
+        let mut is_turned_away = false;
+        if let Some((outcome, notes)) = Probe::new(&alone, PassKind::Main, job.id, partition).turn {
             digest = TurnTrace::of(&notes);
+            is_turned_away = matches!(outcome, TurnOutcome::Ineligible | TurnOutcome::Failed);
         }
-        if digest.chosen().is_none() {
+        if is_turned_away || digest.chosen().is_none() {
             return PartitionDiagnosis::blocked(&digest, scene);
         }
     }

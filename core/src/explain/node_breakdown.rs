@@ -120,7 +120,7 @@ impl NodeBreakdown {
     }
 
     pub fn is_too_small(&self, scene: &Scene) -> bool {
-        self.most_ever() < least_nodes(scene)
+        self.most_ever() < least_nodes(scene) && !goes_by_parts(scene)
     }
 
     /// The groups, each with its most telling cause alone, and the most telling first.
@@ -184,6 +184,12 @@ impl NodeBreakdown {
 pub fn least_nodes(scene: &Scene) -> usize {
     let job = scene.job.map(|job| &scene.jobs[job]);
     job.map_or(1, |job| job.request.min_nodes.max(1) as usize)
+}
+
+/// With counts or alternatives, a node that lacks one feature may still serve for another.
+pub fn goes_by_parts(scene: &Scene) -> bool {
+    let mut features = (scene.options.constraint.iter()).chain(&scene.options.prefer);
+    features.any(|text| text.contains(['[', '*']))
 }
 
 /// The job's `--nodelist`, if it can have no node besides.

@@ -9,6 +9,7 @@ use crate::controller::Controller;
 use crate::model::config::Config;
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
+use crate::model::reason::Reason;
 use crate::model::release::{LimitStop, LlnMetric, Release, Rules};
 use crate::model::scenario::Scenario;
 use crate::model::trace::Trace;
@@ -210,7 +211,7 @@ fn difference(
         return (!is_same)
             .then(|| format!("have started on {}", scene.name_nodes(&allocation.nodes)));
     }
-    let is_other_reason = twin.reason != *job.reason;
+    let is_other_reason = twin.reason != *job.reason && job.reason != Reason::None;
     match Forecast::new(other).follow(label, None, FORECAST) {
         Some(ForecastEnd::Starts(start))
             if job.is_pending()

@@ -122,6 +122,20 @@ impl Release {
             backfill_names_licences: self >= Self(24, 5, 0),
             threshold_uses_classic_factor: self < Self(25, 11, 0),
             requeue_renews_priority: self >= Self(24, 5, 5),
+            memory_limit_widens_tasks: self >= Self(24, 11, 4),
+            memory_limit_keeps_task_width: (Self(24, 5, 2)..Self(24, 11, 1)).contains(&self),
+            flex_job_leaves_reservation: self >= Self(24, 11, 0),
+            limits_count_default_gpu_memory: self >= Self(25, 5, 0),
+            node_gets_gres_cpus: self >= Self(24, 11, 1),
+            surplus_tasks_are_placed: self < Self(24, 11, 0),
+            gres_minds_min_cpus: self >= Self(24, 11, 4),
+            gres_follows_tasks: self >= Self(24, 5, 0),
+            devices_follow_cores: self >= Self(24, 5, 0),
+            knows_every_limit_reason: self >= Self(24, 5, 0),
+            outranked_across_partitions: self < Self(24, 11, 0),
+            gres_raises_min_cpus: self >= Self(24, 5, 0),
+            hold_ends_other_turns: self >= Self(24, 11, 0),
+            barred_after_open_is_closed: self < Self(25, 5, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -286,6 +300,35 @@ pub struct Rules {
     pub threshold_uses_classic_factor: bool,
     /// A requeued job gets a new priority at once, which under `priority/basic` is the lowest.
     pub requeue_renews_priority: bool,
+    /// Where `--mem` needs more CPUs under `MaxMemPerCPU`, each task gets more, even without `--ntasks-per-node`.
+    pub memory_limit_widens_tasks: bool,
+    /// Where `--mem-per-cpu` is over `MaxMemPerCPU`, the job gets more CPUs but its `-c` stays.
+    pub memory_limit_keeps_task_width: bool,
+    /// The main pass tries a job of a `FLEX` reservation that has fewer nodes than it needs.
+    pub flex_job_leaves_reservation: bool,
+    /// Limits expect the memory of `DefMemPerGPU` for a job that has no nodes yet.
+    pub limits_count_default_gpu_memory: bool,
+    /// A node gets the CPUs of its GRES, even if its tasks need fewer.
+    pub node_gets_gres_cpus: bool,
+    /// Tasks that find no room are dealt round the nodes all the same.
+    pub surplus_tasks_are_placed: bool,
+    /// A node's CPUs for GRES are held against `--mincpus`.
+    pub gres_minds_min_cpus: bool,
+    /// A node counts only for the GRES that the job can still use there, and for the tasks that go with them.
+    pub gres_follows_tasks: bool,
+    /// Each socket gives devices in proportion to the job's cores on it, and a bound job gets no others.
+    pub devices_follow_cores: bool,
+    /// Passing a check of limits clears any such reason, not only those of CPUs, nodes, jobs and time.
+    pub knows_every_limit_reason: bool,
+    /// A new job gets the reason `Priority` from any job of a higher priority, unless one of them has a
+    /// reservation.
+    pub outranked_across_partitions: bool,
+    /// A new job counts as asking for the CPUs of its `--cpus-per-gpu`.
+    pub gres_raises_min_cpus: bool,
+    /// A job that the main pass holds in one partition or reservation gets no turn in its others.
+    pub hold_ends_other_turns: bool,
+    /// Under `EnforcePartLimits=ANY`, a partition that bars the user after one that admits them is called inactive.
+    pub barred_after_open_is_closed: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

@@ -49,6 +49,12 @@ impl Pair {
             span,
         }
     }
+
+    /// As Slurm's programs repeat it in an error.
+    pub fn written(&self) -> String {
+        let sign = String::from_iter(self.sign);
+        alloc::format!("{}{sign}={}", self.key, self.value)
+    }
 }
 
 /// A setting or option that the catalog knows, under its name there.

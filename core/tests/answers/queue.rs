@@ -23,7 +23,7 @@ fn words(kind: CauseKind) -> &'static [&'static str] {
         CauseKind::OutOfService => &[
             "drain", "down", "service", "respond", "fail", "future", "invalid",
         ],
-        CauseKind::Queue => &["fits on", "backfill", "Backfill", "ahead"],
+        CauseKind::Queue => &["fits on", "backfill", "Backfill", "ahead", "holds up"],
         CauseKind::Depth => &["bf_", "_depth", "sched_max"],
         CauseKind::Preemption => &["preempt"],
         CauseKind::Limit => &["Grp", "Max", "Min", "UsageThreshold"],
@@ -44,7 +44,14 @@ fn disagreement(group: &CauseGroup, own: &Answer) -> Option<&'static str> {
     let is_brief = ["will start", "nodes, and none fits", "nodes, and only"];
     let is_replayed = own.certainty == Certainty::Known
         && !is_brief.iter().any(|words| own.summary.contains(words));
-    let text = format!("{} {}", own.summary, own.outlook);
+    // A group tells of the job after the next passes, and so does this step of its answer.
+    let later = (own.chain.last()).and_then(|step| step.sentence.split_once("From then on:"));
+    let text = format!(
+        "{} {} {}",
+        own.summary,
+        own.outlook,
+        later.unwrap_or_default().1
+    );
     let findings = own
         .blockers
         .iter()
@@ -52,7 +59,7 @@ fn disagreement(group: &CauseGroup, own: &Answer) -> Option<&'static str> {
         .chain(&own.chain);
     let details: String = findings.map(|finding| &*finding.sentence).collect();
     let has_word = |text: &str| words(group.kind).iter().any(|word| text.contains(word));
-    let starts = own.outlook.starts_with("The next");
+    let starts = own.outlook.starts_with("The next") || own.outlook.contains("in the next pass");
     [
         (group.certainty != own.certainty, "certainty"),
         (group.never && !own.never && own.start.is_some(), "never"),

@@ -27,8 +27,16 @@ use crate::select::NodeRange;
 /// Slurm's own cap on a node count.
 const MOST_NODES: u32 = 500_000;
 
-pub fn is_limit(reason: &Reason) -> bool {
-    matches!(reason, Reason::Limit(_) | Reason::QOSUsageThreshold)
+/// As far as the release can tell.
+pub fn is_limit(config: &Config, reason: &Reason) -> bool {
+    let knows_all = config.rules.knows_every_limit_reason;
+    match reason {
+        Reason::Limit(name) => {
+            knows_all || name.ends_with("Limit") || name.starts_with("QOSMinCpu")
+        }
+        Reason::QOSUsageThreshold => knows_all,
+        _ => false,
+    }
 }
 
 /// Whether a rule of the release, as the configuration sets it, makes others wait for a job that
@@ -104,7 +112,9 @@ pub fn record(
     if let Err(breach) = verdict {
         return Err(breached(controller, id, breach));
     }
-    if controller.config.accounting.enforce_limits && is_limit(&controller.jobs[id].reason) {
+    if controller.config.accounting.enforce_limits
+        && is_limit(&controller.config, &controller.jobs[id].reason)
+    {
         controller.jobs[id].reason.set(Reason::None);
     }
     Ok(())

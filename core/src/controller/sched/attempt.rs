@@ -30,8 +30,8 @@ use crate::select::{
     self, Candidates, Features, NodeRange, NodeScope, Placement, Shortfall, Test, Unsuitable,
 };
 
-pub use super::admission::group_admits;
 use super::admission::{self, may_use_partition, within_limits};
+pub use super::admission::{group_admits, is_limit};
 
 const MAINTENANCE: &str = "ReqNodeNotAvail, Reserved for maintenance";
 

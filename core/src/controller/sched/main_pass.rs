@@ -108,10 +108,12 @@ impl MainPass {
     ) -> Option<TurnOutcome> {
         progress.repeats = false;
         let job = &controller.jobs[entry.job];
-        if !job.is_pending() || job.priority.value == 0 {
+        let (is_held, has_victims) = (job.priority.value == 0, job.is_preempting());
+        if !job.is_pending() || (is_held && controller.config.rules.hold_ends_other_turns) {
             return None;
+        } else if is_held {
+            controller.jobs[entry.job].priority.value = entry.priority;
         }
-        let has_victims = job.is_preempting();
         trace.enter(Stage::Eligible);
         entry.enter_reservation(controller);
         if let Err(obstacle) = reservation_suffices(controller, entry) {
@@ -143,7 +145,7 @@ impl MainPass {
         require(admission::keeps_qos(controller, id, trace))?;
         require(controller.meets_deadline(id, trace))?;
         let mut tried = entry.tried(controller);
-        if admission::is_limit(&controller.jobs[id].reason) {
+        if admission::is_limit(&controller.config, &controller.jobs[id].reason) {
             admission::within_limits(controller, tried, trace)
                 .inspect_err(|_| admission::note_partition_bars(controller, id, trace))?;
         }
@@ -414,7 +416,8 @@ impl MainPass {
 /// A partition is passed over if the reservation has fewer nodes there than the job last got.
 fn reservation_suffices(controller: &Controller, entry: &QueueEntry) -> Result<(), PassObstacle> {
     let bounds = controller.reservation_of(entry.job).filter(|reservation| {
-        !reservation.nodes.is_empty() && !reservation.has(ReservationFlag::Flex)
+        let leaves = controller.config.rules.flex_job_leaves_reservation;
+        !reservation.nodes.is_empty() && !(leaves && reservation.has(ReservationFlag::Flex))
     });
     let Some(reservation) = bounds else {
         return Ok(());

@@ -49,6 +49,12 @@ impl Controller {
                         EnforcePartLimits::No if !barred => {}
                         EnforcePartLimits::No if !alone => seen.truncate(place),
                         EnforcePartLimits::Any if !barred => failure = Some(violation),
+                        EnforcePartLimits::Any
+                            if passed && self.config.rules.barred_after_open_is_closed =>
+                        {
+                            let error = SlurmError::PartitionClosed;
+                            return Err(Violation { error, ..violation });
+                        }
                         _ => return Err(violation),
                     }
                 }

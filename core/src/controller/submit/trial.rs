@@ -5,7 +5,7 @@ use core::cmp::Reverse;
 
 use super::Rejection;
 use crate::controller::Controller;
-use crate::controller::sched::attempt;
+use crate::controller::sched::attempt::{self, is_limit};
 use crate::model::command::ReservationFlag;
 use crate::model::config::EnforcePartLimits;
 use crate::model::ids::{JobId, PartitionId, QosId, ReservationId};
@@ -46,7 +46,10 @@ impl Controller {
                 .eligible
                 .is_some_and(|since| self.now - since >= age)
         };
-        let set_aside = matches!(*job.reason, Reason::Limit(_) | Reason::ReqNodeNotAvail);
+        let set_aside = match *job.reason {
+            Reason::Limit(_) => is_limit(&self.config, &job.reason),
+            _ => job.reason == Reason::ReqNodeNotAvail,
+        };
         !set_aside
             && !job.reason.is_of_partition()
             && self
@@ -58,6 +61,11 @@ impl Controller {
     }
 
     fn outranks(&self, rival: &Job, job: &Job) -> bool {
+        if self.config.rules.outranked_across_partitions
+            && let Some(outranks) = outranks_by_priority(rival, job)
+        {
+            return outranks;
+        }
         let own = |job: &Job| {
             let ids = job.reservation.iter().chain(&job.spec.reservation_choices);
             Vec::from_iter(ids.filter_map(|id| self.reservations.get(*id)))
@@ -175,6 +183,14 @@ impl Controller {
             preface: failure.message.map(Into::into),
             error: failure.error,
         })
+    }
+}
+
+/// `None` for jobs of two reservations.
+fn outranks_by_priority(rival: &Job, job: &Job) -> Option<bool> {
+    match (rival.reservation, job.reservation) {
+        (Some(theirs), Some(own)) if theirs != own => None,
+        (theirs, own) => Some(theirs == own && rival.priority.value > job.priority.value),
     }
 }
 

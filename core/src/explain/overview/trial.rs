@@ -9,7 +9,7 @@ use core::cmp::Reverse;
 use super::cause::{Lack, WaitCause, place};
 use crate::controller::sched::rehearsal::Rehearsal;
 use crate::explain::diagnosis::{is_a_total, is_tested_idle};
-use crate::explain::node_breakdown::{least_nodes, named_nodes};
+use crate::explain::node_breakdown::{goes_by_parts, least_nodes, named_nodes};
 use crate::explain::sentences::Scene;
 use crate::explain::turn_trace::TurnTrace;
 use crate::model::ids::{NodeId, PartitionId};
@@ -89,9 +89,13 @@ impl PartitionTrial {
             true => NodeFailures::new(&digest, partition, scene),
             false => NodeFailures::default(),
         };
-        let is_too_small = nodes.most_ever() < least_nodes(scene);
+        let is_too_small = nodes.most_ever() < least_nodes(scene) && !goes_by_parts(scene);
         let is_hopeless = reached_nodes && (is_idle || is_too_small);
-        let on_nodes = nodes.telling(is_hopeless, is_too_small, scene);
+        // Enough nodes fit, but what they offer doesn't add up.
+        let falls_short = !is_hopeless
+            && nodes.passing.len() >= least_nodes(scene)
+            && (totals.last()).is_some_and(|total| Lack::of(total) != Lack::Number);
+        let on_nodes = (nodes.telling(is_hopeless, is_too_small, scene)).filter(|_| !falls_short);
         let cause = match (own, on_nodes, totals.last()) {
             (Some(obstacle), ..) | (None, None, Some(obstacle)) => WaitCause::of(obstacle, scene),
             (None, Some(lack), _) => WaitCause::Nodes(lack.clone(), place(scene)),

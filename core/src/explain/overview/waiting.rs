@@ -94,6 +94,9 @@ impl WaitingJob {
             waiting.queue_behind(main, backfill, || {
                 then.passes.kept_from(job.id, &best.nodes.passing)
             });
+            if job.is_preempting() {
+                waiting.cause = WaitCause::Preempting;
+            }
         }
         waiting
     }

@@ -265,7 +265,8 @@ fn memory_for_gpus(config: &Config, partition: &Partition, gres: &[GresRequest])
     if let Some(each) = stated.clone().map(|gres| gres.memory_each).max() {
         return Some(each.saturating_mul(sum(stated.map(|gres| gres.total))));
     }
-    let gpus = gres.iter().find(|gres| gres.kind.is_gpu())?;
+    let gpus = gres.iter().find(|gres| gres.kind.is_gpu());
+    let gpus = gpus.filter(|_| config.rules.limits_count_default_gpu_memory)?;
     let each = (partition.defaults.memory_per_gpu).or(config.select.defaults.memory_per_gpu)?;
     Some(each.saturating_mul(gpus.total))
 }

@@ -144,7 +144,6 @@ impl Reservation {
         let mut associations = member.iter().flat_map(|member| &member.associations);
         let enforced = site.config.accounting.enforce_associations;
         (self.has(Flag::UserDelete) || site.config.jobs.user_resv_delete)
-            && site.config.accounting.database
             && match enforced {
                 true => associations.any(|id| {
                     let account = &site.accounting.directory.association(*id).account;

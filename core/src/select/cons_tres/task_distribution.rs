@@ -84,13 +84,21 @@ impl<'a> TaskDistribution<'a> {
             self.first_cores();
             let step = |run: &NodeTasks| (run.threads / width).max(1);
             self.rounds(step, |run| run.limit.min(run.gres_limit));
-            if !counts_per_task {
+            if self.request.config.rules.surplus_tasks_are_placed {
+                self.rounds(step, |_| u32::MAX);
+            } else if !counts_per_task {
                 self.rounds(step, |run| run.limit);
             }
         }
+        let rules = self.request.config.rules;
         self.finish(|run| {
             let for_tasks = run.tasks.saturating_mul(width);
-            for_tasks.max(run.fit.gres_cpus).min(run.fit.cpus)
+            let for_gres = if rules.node_gets_gres_cpus {
+                run.fit.gres_cpus
+            } else {
+                0
+            };
+            for_tasks.max(for_gres).min(run.fit.cpus)
         })
     }
 
@@ -185,6 +193,10 @@ impl<'a> TaskDistribution<'a> {
         mut self,
         cpus: impl Fn(&NodeTasks) -> u32,
     ) -> Result<Vec<NodeTasks>, PlacementObstacle> {
+        if self.request.config.rules.surplus_tasks_are_placed {
+            let step = plane_size(self.request).unwrap_or(1);
+            self.rounds(|_| step, |_| u32::MAX);
+        }
         if self.left > 0 {
             return Err(PlacementObstacle::Tasks {
                 asked: self.asked,
@@ -221,14 +233,15 @@ fn task_count(request: &SelectRequest, fits: &[NodeFit]) -> u32 {
     let follows_cpus = request.config.rules.tasks_follow_cpus && !job_request.overcommit;
     let count = match (job_request.tasks_per_node, request.tasks) {
         (_, Some(tasks)) if is_final => tasks,
-        (Some(each), _) => each.saturating_mul(nodes),
+        (Some(each), _) if !follows_cpus || request.cpus_per_task > 1 => each.saturating_mul(nodes),
         (_, Some(tasks)) if job_request.tasks_stated && !follows_cpus => tasks,
         (_, Some(tasks)) if job_request.overcommit => {
             let offered = fits.iter().map(|fit| fit.cpus.saturating_mul(fit.count));
             tasks.min(offered.fold(0, u32::saturating_add)) / request.cpus_per_task
         }
-        (_, tasks) => {
+        (each, tasks) => {
             let least = [
+                each.unwrap_or(0).saturating_mul(nodes),
                 job_request.min_cpus_per_node.max(1).saturating_mul(nodes),
                 request.gres.min_tasks_on(nodes),
                 request.gres.min_cpus_on(nodes, tasks.unwrap_or(0)),

@@ -32,7 +32,8 @@ pub fn earliest(
     let query = search.query;
     let endings = search.findings.endings(&query, search.occupancy);
     let recall = CachedFits::new(search, Some(Moment::PRESENT), trace)
-        .filter(|_| !counts_licences(&query))
+        // A test that fails leaves its mark on a completing node.
+        .filter(|_| !counts_licences(&query) && !nodes.overlaps(query.completing))
         .map(|fits| (fits, Openings::new(search, nodes)));
     let recall = recall.as_ref();
     let mut may_preempt = !search.preemptible.is_empty();

@@ -98,7 +98,7 @@ fn serve_each<'a>(
         let asked = if source.supply.stock.is_share() {
             shards::give(job, source, count)
         } else {
-            DevicePicker::by_links(source).give(count, job.job.sockets_per_node)
+            DevicePicker::by_links(source, &job.config.rules).give(count, job.job.sockets_per_node)
         };
         let makes_do = job.config.rules.starts_short_of_devices && !source.supply.stock.is_share();
         if source.given() < if makes_do { asked.min(1) } else { asked } {
@@ -122,8 +122,14 @@ fn serve_together(
         if source.is_only_counted() {
             source.give_counted(source.supply.of_kind().min(share.unwrap_or(u64::MAX)));
         } else {
-            let most = source.part.total.min(supported(job, request, seat));
-            DevicePicker::by_index(source).give_part(share.unwrap_or(0).min(most).max(1));
+            let total = if job.config.rules.gres_follows_tasks {
+                source.part.total
+            } else {
+                u64::MAX
+            };
+            let most = total.min(supported(job, request, seat));
+            DevicePicker::by_index(source, &job.config.rules)
+                .give_part(share.unwrap_or(0).min(most).max(1));
         }
         found = source.given().saturating_add(found);
     }
@@ -136,7 +142,7 @@ fn serve_together(
         .filter(|source| !source.is_only_counted())
     {
         let before = source.given();
-        DevicePicker::by_links(source).give_more(lacking);
+        DevicePicker::by_links(source, &job.config.rules).give_more(lacking);
         lacking -= source.given() - before;
     }
     match lacking {

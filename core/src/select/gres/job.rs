@@ -126,6 +126,14 @@ impl<'a> JobGres<'a> {
         of_node.min(asked).max(1)
     }
 
+    /// `--mincpus`, as far as a node's CPUs for GRES are held against it.
+    pub fn asked_cpus_per_node(&self) -> u32 {
+        match self.config.rules.gres_minds_min_cpus {
+            true => self.job.min_cpus_per_node,
+            false => 0,
+        }
+    }
+
     pub fn tasks_per_core(&self) -> Option<u32> {
         let by_default = self.parameters.one_task_per_core.then_some(1);
         self.job.tasks_per_core.or(by_default)

@@ -153,7 +153,9 @@ impl Part {
     /// Lowers what a socket counts to `count`, and the total by as much.
     pub fn lower_socket(&mut self, socket: usize, count: u64) {
         if let Some(near) = self.near.get_mut(socket) {
-            self.total = self.total.saturating_sub(near.saturating_sub(count));
+            // A group that is near several sockets is lost on each, and Slurm's count wraps round.
+            let left = self.total.checked_sub(near.saturating_sub(count));
+            self.total = left.unwrap_or(u16::MAX.into());
             *near = count.min(*near);
         }
     }

@@ -9,16 +9,18 @@ use core::cmp::Reverse;
 use super::source::{CountPer, DevicePlace, Source};
 use super::task_estimate::TaskEstimate;
 use crate::model::gres::DeviceGroup;
+use crate::model::release::Rules;
 
 pub(super) struct DevicePicker<'s, 'a> {
     source: &'s mut Source<'a>,
     /// Every device, in the order of the search, with its group while it is available.
     list: Vec<(usize, Option<&'a DeviceGroup>)>,
     follows_links: bool,
+    follows_cores: bool,
 }
 
 impl<'s, 'a> DevicePicker<'s, 'a> {
-    pub fn by_index(source: &'s mut Source<'a>) -> Self {
+    pub fn by_index(source: &'s mut Source<'a>, rules: &Rules) -> Self {
         let devices = 0..source.supply.stock.devices;
         let mut list: Vec<_> = devices.map(|device| (device, None)).collect();
         for group in source.groups() {
@@ -31,12 +33,13 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
             source,
             list,
             follows_links: false,
+            follows_cores: rules.devices_follow_cores,
         }
     }
 
     /// By index too, on a node without `Links`.
-    pub fn by_links(source: &'s mut Source<'a>) -> Self {
-        let mut picker = Self::by_index(source);
+    pub fn by_links(source: &'s mut Source<'a>, rules: &Rules) -> Self {
+        let mut picker = Self::by_index(source, rules);
         picker.follows_links = picker.has_links();
         if picker.follows_links {
             picker.sort_by_strength();
@@ -63,6 +66,8 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
         if self.has_links() && part > 1 {
             self.fill_near(&own, u64::MAX);
             self.keep_best_linked(part as usize);
+        } else if !self.follows_cores {
+            self.fill_near(&own, part);
         } else {
             let rest = part.saturating_sub(self.source.given());
             let per_core = rest as f32 / self.source.cores.iter().sum::<u64>() as f32;
@@ -93,7 +98,12 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
         let own = self.source.own_sockets();
         let rest = count.saturating_sub(self.source.given());
         let per_core = rest as f64 / self.source.cores.iter().sum::<u64>() as f64;
-        self.in_proportion(&own, count, |cores| (cores as f64 * per_core) as u64);
+        if self.follows_cores {
+            self.in_proportion(&own, count, |cores| (cores as f64 * per_core) as u64);
+        } else {
+            self.fill(DevicePlace::Untied, count.min(1));
+            self.in_proportion(&own, count, |_| 1);
+        }
         self.fill_from(self.source.other_sockets(&own), count);
     }
 

@@ -57,7 +57,9 @@ pub fn resolve(
     }
     let for_gpus = gpus(&requests).saturating_mul(options.cpus_per_gpu.unwrap_or(0).into());
     let for_tasks = (counts.tasks.unwrap_or(0)).saturating_mul(counts.cpus_per_task.unwrap_or(0));
-    counts.min_cpus = counts.min_cpus.max(narrow(for_gpus)).max(for_tasks);
+    if config.rules.gres_raises_min_cpus {
+        counts.min_cpus = counts.min_cpus.max(narrow(for_gpus)).max(for_tasks);
+    }
     fold_untyped(&mut requests)?;
     Ok(requests)
 }

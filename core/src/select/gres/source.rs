@@ -56,7 +56,7 @@ impl<'a> Source<'a> {
                 true => Vec::new(),
                 false => part.gpus_for(&job.config.node(seat.node).shape, seat.cores),
             },
-            is_bound: job.job.enforce_binding,
+            is_bound: job.job.enforce_binding && job.config.rules.devices_follow_cores,
             by_device: vec![0; supply.stock.devices],
             given: 0,
         })

@@ -73,6 +73,20 @@ impl Tally {
         for_gres
     }
 
+    /// As [`Self::take`], where the node counts for all that its CPUs support.
+    pub fn take_all(&mut self, job: &JobGres, offer: &NodeOffer, cpus: u32) -> u32 {
+        let mut for_gres = 0;
+        for part in (offer.parts.iter()).filter(|part| part.asked(job).per_job > 0) {
+            let each = part.asked(job).cpus_each;
+            let units = part
+                .total
+                .min(cpus.checked_div(each).map_or(u64::MAX, u64::from));
+            for_gres = for_gres.max(narrow(units) * each);
+            self.add(part.request, units);
+        }
+        for_gres
+    }
+
     /// What the request at this place lacks of its count per job, if anything.
     pub(super) fn lacking(&self, at: usize, request: &GresRequest) -> Option<u64> {
         let lack = request.per_job.saturating_sub(self.found(at));

@@ -9,7 +9,7 @@ use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 use crate::select::fit::{self, job_memory};
 use crate::select::gres::NodeGres;
-use crate::select::occupancy::{Activity, OccupancyView, Presence};
+use crate::select::occupancy::{OccupancyView, Presence};
 use crate::select::request::SelectRequest;
 use crate::select::search::Selection;
 use crate::select::sharing::NodeSharing;
@@ -159,8 +159,9 @@ fn reaches_gres(request: &SelectRequest, node: NodeId, used: &NodeGres, trace: &
     false
 }
 
+/// A job that waits for its time slice counts too.
 fn is_running(other: Presence) -> bool {
-    other.active && other.running_job.activity == Activity::Running
+    other.active
 }
 
 fn refuses_to_share(other: Presence) -> bool {

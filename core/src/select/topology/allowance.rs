@@ -61,7 +61,9 @@ impl Allowance {
         }
         if cpus > 0 && need.found.is_needed() {
             cpus = self.take_gres(request, need, fit, cpus).unwrap_or(0);
-            fit.cpus = cpus;
+            if request.config.rules.gres_follows_tasks {
+                fit.cpus = cpus;
+            }
         }
         if cpus > 0 {
             self.spend(need, cpus);
@@ -109,6 +111,10 @@ impl Allowance {
         fit: &mut NodeFit,
         cpus: u32,
     ) -> Option<u32> {
+        if !request.config.rules.gres_follows_tasks {
+            let for_gres = need.found.take_all(&request.gres, &fit.offer.gres, cpus);
+            return Some(if for_gres > 0 { for_gres } else { cpus });
+        }
         let allowed = self.tasks_allowed(request, need, cpus);
         if allowed < fit.max_tasks {
             let gres = &mut fit.offer_mut().gres;
@@ -121,7 +127,7 @@ impl Allowance {
         };
         let least = with_cpus
             .saturating_mul(request.cpus_per_task)
-            .max(request.job_request.min_cpus_per_node);
+            .max(request.gres.asked_cpus_per_node());
         if fit.max_tasks == 0 || cpus < least {
             return None;
         }
@@ -137,7 +143,12 @@ impl Allowance {
         }
         need.found = found;
         self.tasks -= i64::from(fit.max_tasks);
-        Some(if for_gres > least { for_gres } else { cpus })
+        let floor = if request.config.rules.gres_minds_min_cpus {
+            least
+        } else {
+            0
+        };
+        Some(if for_gres > floor { for_gres } else { cpus })
     }
 
     /// The tasks that a node of so many CPUs may run. The stock gains one if it has none to give.

@@ -16,6 +16,37 @@ const ADDED_IN: [(JobOption, Release); 4] = [
 ];
 const EXCLUSIVE_TOPO: Release = Release(24, 5, 0);
 const RESERVATION_BY_QOS_OR_PARTITION: Release = Release(25, 11, 0);
+const LONG_NAMES_OF_RUN_MINUTES: Release = Release(24, 5, 0);
+const AMENDED_TRES: Release = Release(25, 11, 0);
+
+/// `unknown` words the error for a name that `sacctmgr` doesn't know.
+pub(super) fn check_limit(
+    field: &Field,
+    written: &str,
+    unknown: fn(&str) -> String,
+    release: Release,
+) -> Result<(), ClientRefusal> {
+    let is_long = written
+        .to_ascii_lowercase()
+        .starts_with("maxtresrunminsper");
+    if is_long && release < LONG_NAMES_OF_RUN_MINUTES {
+        return Err(too_new(
+            field,
+            unknown(written),
+            LONG_NAMES_OF_RUN_MINUTES,
+            release,
+        ));
+    }
+    let mut names = (field.value.split(',')).filter_map(|item| Some(item.split_once('=')?.0));
+    match names.find(|name| name.ends_with(['+', '-'])) {
+        Some(name) if release < AMENDED_TRES => {
+            let text =
+                format!("sacctmgr: error: slurmdb_format_tres_str: no TRES known by type {name}");
+            Err(too_new(field, text, AMENDED_TRES, release))
+        }
+        _ => Ok(()),
+    }
+}
 
 pub(super) fn check_reservation(
     field: &Field,

@@ -291,7 +291,7 @@ impl<'r, 'a> CommandReader<'r, 'a> {
                 hint: scope
                     .nearest(&pair.key)
                     .map(|name| format!("Did you mean `{name}`?")),
-                ..ClientRefusal::new(pair.span, refuse(&format!("{}={}", pair.key, pair.value)))
+                ..ClientRefusal::new(pair.span, refuse(&pair.written()))
             }),
         }
     }

@@ -70,7 +70,7 @@ impl CommandReader<'_, '_> {
             if pair.value.is_empty() && abbreviates(&pair.key, "reservation", 3) {
                 continue;
             }
-            let (written, release) = (format!("{}={}", pair.key, pair.value), self.config.release);
+            let (written, release) = (pair.written(), self.config.release);
             let field = self
                 .abbreviated("scontrol reservation", pair, by_release::unknown_parameter)
                 .and_then(|field| {

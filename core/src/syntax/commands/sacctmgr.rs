@@ -133,7 +133,9 @@ impl CommandReader<'_, '_> {
                     |word| format!(" Unknown condition: {word}\n Use keyword 'set' to modify value")
                 }
             };
+            let written = pair.written();
             let mut field = self.abbreviated(scope, pair, unknown)?;
+            super::by_release::check_limit(&field, &written, unknown, self.config.release)?;
             field.value = field.value.trim_matches(['\'', '"']).into();
             if selects(&field, command) {
                 continue;

@@ -58,7 +58,13 @@ impl Amounts {
 
 fn supported_units(demand: &Demand, found: &Found, sockets: &Sockets) -> u64 {
     let by_cpus = demand.units_on(found.cpus_of(sockets.remaining, demand.threads));
-    demand.ceiling().min(sockets.devices).min(by_cpus)
+    let ceiling = match demand.follows_tasks() {
+        true => Some(demand.ceiling()),
+        false => demand.shared_cap.filter(|_| demand.unit_cpus > 0),
+    };
+    ceiling
+        .into_iter()
+        .fold(sockets.devices.min(by_cpus), u64::min)
 }
 
 fn served_tasks(demand: &Demand, tasks: TaskRange, units: u64) -> u64 {
@@ -68,7 +74,7 @@ fn served_tasks(demand: &Demand, tasks: TaskRange, units: u64) -> u64 {
         _ => tasks.most,
     };
     let by_cpus = given(demand.unit_cpus).map(|each| match units.saturating_mul(each) {
-        cpus if cpus < job.job.min_cpus_per_node.into() => tasks.least,
+        cpus if cpus < job.asked_cpus_per_node().into() => tasks.least,
         cpus => tasks.least.max(cpus / u64::from(job.cpus_per_task)),
     });
     let by_count = given(request.per_task).map(|each| match request.kind.is_share() {
@@ -78,7 +84,8 @@ fn served_tasks(demand: &Demand, tasks: TaskRange, units: u64) -> u64 {
     let tasks_each = given(request.tasks_each.into());
     let by_units = tasks_each.map(|each| units.saturating_mul(each));
     let bounds = [by_cpus, by_count, by_units].into_iter().flatten();
-    round_down(bounds.fold(most, u64::min), tasks_each.unwrap_or(1))
+    let step = tasks_each.filter(|_| demand.follows_tasks());
+    round_down(bounds.fold(most, u64::min), step.unwrap_or(1))
 }
 
 fn carried_tasks(served: u64, fewest: u64) -> u64 {
@@ -89,7 +96,8 @@ fn carried_tasks(served: u64, fewest: u64) -> u64 {
 }
 
 fn units(demand: &Demand, supported: u64, tasks: u64) -> u64 {
-    let needed = units_for(demand.request, tasks).filter(|_| demand.request.per_node == 0);
+    let needed = units_for(demand.request, tasks)
+        .filter(|_| demand.request.per_node == 0 && demand.follows_tasks());
     supported.min(needed.unwrap_or(u64::MAX))
 }
 

@@ -37,7 +37,10 @@ impl<'a> Demand<'a> {
         let threads = u64::from(job.threads(shape.cpus_per_core()));
         let cpus_per_task = u64::from(job.cpus_per_task);
         let lacking = query.tally.lacking(part.request, request);
-        let share = share(request, lacking, query.nodes_left, on_sockets(job, request));
+        let share = match job.config.rules.gres_follows_tasks {
+            true => share(request, lacking, query.nodes_left, on_sockets(job, request)),
+            false => lacking.unwrap_or(0),
+        };
         let tasks = match job.config.rules.share_follows_tasks {
             true => tasks.most,
             false => TaskRange::UNBOUNDED,
@@ -64,6 +67,10 @@ impl<'a> Demand<'a> {
             share,
             shared_cap: part.cap.map(|cap| shared_cap(cap, share, request, tasks)),
         }
+    }
+
+    pub fn follows_tasks(&self) -> bool {
+        self.job.config.rules.gres_follows_tasks
     }
 
     pub fn keeps_to_devices(&self) -> bool {

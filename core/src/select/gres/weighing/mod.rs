@@ -59,6 +59,8 @@ struct Found {
     cpus: u64,
     /// For each socket.
     cores: Vec<u64>,
+    /// The same before restricted cores were dropped, which is what ranks the sockets.
+    ranked_by: Option<Vec<u64>>,
     tasks: TaskRange,
     /// The sockets that some request so far needs.
     needed: CoreSet,
@@ -93,7 +95,8 @@ impl Found {
                 .map(|(own, lost)| own.saturating_sub(lost))
                 .collect();
             self.cpus = self.cpus_of(kept.iter().sum(), demand.threads);
-            self.cores = kept;
+            self.ranked_by
+                .get_or_insert(core::mem::replace(&mut self.cores, kept));
         }
     }
 
@@ -102,7 +105,10 @@ impl Found {
         let is_free_of_tasks =
             self.cpus_follow_gres || (job.cpus_per_task == 1 && job.parameters.one_task_per_core);
         let for_tasks = tasks.saturating_mul(job.cpus_per_task);
-        let for_gres = gres_cores.saturating_mul(job.threads(shape.cpus_per_core()));
+        let for_gres = match job.config.rules.binding_brings_cores {
+            true => gres_cores.saturating_mul(job.threads(shape.cpus_per_core())),
+            false => 0,
+        };
         NodeWorth {
             cpus: match is_free_of_tasks {
                 true => narrow(self.cpus),
@@ -148,6 +154,7 @@ impl<'a> Weighing<'a> {
     fn total_left(&self) -> u64 {
         match self.amounts.is_unbounded() {
             true => self.total,
+            false if !self.demand.follows_tasks() => self.supported_total(),
             false => self.supported_total().min(self.amounts.units),
         }
     }
@@ -170,6 +177,7 @@ fn left_by(demand: &Demand, found: &Found, sockets: &Sockets, amounts: &Amounts)
     Found {
         cpus: found.cpus_of(cores.iter().sum(), demand.threads),
         cores,
+        ranked_by: None,
         tasks: TaskRange {
             most: amounts.most_tasks(),
             ..found.tasks
@@ -193,6 +201,7 @@ impl NodeOffer {
         let mut found = Found {
             cpus: query.cpus.into(),
             cores: count_by_socket(shape, cores),
+            ranked_by: None,
             tasks: query.tasks,
             needed: CoreSet::default(),
             cpus_follow_gres: false,
@@ -217,6 +226,9 @@ impl NodeOffer {
         }
         let worth = found.worth(job, shape);
         self.kept = found.cores;
+        if !job.config.rules.gres_follows_tasks {
+            self.clip(shape, cores);
+        }
         Ok(worth)
     }
 }

@@ -36,7 +36,8 @@ impl Sockets {
                 ..Socket::default()
             })
             .collect();
-        each.sort_by_key(|socket| Reverse(found.cores[socket.number]));
+        let ranked_by = found.ranked_by.as_ref().unwrap_or(&found.cores);
+        each.sort_by_key(|socket| Reverse(ranked_by[socket.number]));
         let mut above = Outranking::default();
         for socket in &mut each {
             *socket = Socket::new(socket.number, demand, found, part, above);
