@@ -98,19 +98,6 @@ impl Candidates {
         Ok(candidates)
     }
 
-    /// Lower is preferred. The lowest byte is left for the nearness of GPUs.
-    pub(super) fn weight(&self, config: &Config, node: NodeId) -> u64 {
-        let configured = config.node(node).shape.weight;
-        // Slurm shifts this within 32 bits, so the top byte of a weight is lost.
-        let weight = configured.wrapping_add(self.uncounted.contains(node).into()) << 8;
-        let later = [&self.outside_flex, &self.booting, &self.powered_down];
-        let class = later
-            .iter()
-            .rposition(|nodes| nodes.contains(node))
-            .map_or(0, |place| place as u64 + 1);
-        class << 40 | u64::from(weight) | 0xff
-    }
-
     pub(super) fn weighs_by_hardware(&self) -> bool {
         [
             &self.uncounted,

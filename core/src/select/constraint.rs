@@ -111,27 +111,6 @@ impl Reader {
     }
 }
 
-/// Within brackets, both sides of `&` need a count and neither side of `|` may have one.
-fn has_right_counts(terms: &[FeatureTerm]) -> bool {
-    let (mut after_and, mut after_or) = (false, false);
-    terms
-        .iter()
-        .filter(|term| !term.in_parentheses)
-        .all(|term| {
-            let (and, or) = match term.joiner {
-                Some(Joiner::CountedAnd) => (true, false),
-                Some(Joiner::MatchingOr) => (false, true),
-                _ => (
-                    core::mem::take(&mut after_and),
-                    core::mem::take(&mut after_or),
-                ),
-            };
-            after_and |= term.joiner == Some(Joiner::CountedAnd);
-            after_or |= term.joiner == Some(Joiner::MatchingOr);
-            if term.count.is_some() { !or } else { !and }
-        })
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

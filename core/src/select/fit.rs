@@ -17,12 +17,12 @@ pub struct NodeFit {
     pub node: NodeId,
     /// How many nodes from that one on it stands for. The other fields are for each of them.
     pub count: u32,
-    /// Lower is preferred. The lowest byte favours nodes whose GPUs are near their free cores.
-    pub weight: u64,
+    /// Lower is preferred.
+    pub weight: NodeRank,
     /// The CPUs that the job could use here.
     pub cpus: u32,
     /// The free CPUs, whatever the job could use of them.
-    pub max_cpus: u32,
+    pub free_cpus: u32,
     /// The CPUs that binding or CPUs per GPU call for. The choice sets this and `max_tasks`.
     pub gres_cpus: u32,
     pub max_tasks: u32,
@@ -42,8 +42,8 @@ pub struct Offer {
 pub struct Fitted {
     /// Its weight is left for the caller. It has no CPUs if the memory feeds none.
     pub fit: NodeFit,
-    /// For a job with GRES, the lowest byte of the node's weight.
-    pub gpu_distance: Option<u8>,
+    /// For a job with GRES, how many GPUs are near their free cores.
+    pub near_gpus: Option<u8>,
 }
 
 impl NodeFit {

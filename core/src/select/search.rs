@@ -24,8 +24,8 @@ pub struct Selection<'a> {
     pub request: SelectRequest<'a>,
     pub range: NodeRange,
     pub weights: Weights<'a>,
-    /// The lowest byte of the weight of each node that has been tested for GRES.
-    pub gpu_distances: BTreeMap<NodeId, u8>,
+    /// The near GPUs of each node that a search for a single node has tested.
+    pub near_gpus: BTreeMap<NodeId, u8>,
     /// The node that the latest search for a single node found.
     pub first_fit: Option<NodeId>,
     /// The completing nodes that a forecast found unfit for the present. They stay behind their like.
@@ -77,7 +77,7 @@ impl<'a> Selection<'a> {
             request: SelectRequest::new(query, sharing),
             range: query.nodes,
             weights,
-            gpu_distances: BTreeMap::new(),
+            near_gpus: BTreeMap::new(),
             first_fit: None,
             unfit_completing: NodeSet::default(),
             preemptible: query.preemptible.to_vec(),
@@ -100,7 +100,7 @@ impl<'a> Selection<'a> {
 
     /// Whether nodes of like hardware weigh the same.
     pub fn weighs_by_hardware(&self) -> bool {
-        self.gpu_distances.is_empty()
+        self.near_gpus.is_empty()
             && match self.weights {
                 Weights::Starting(candidates) => candidates.weighs_by_hardware(),
                 Weights::PlanningNow => {
@@ -121,7 +121,7 @@ impl<'a> Selection<'a> {
             range,
             // `weighs_by_hardware` sees to these.
             weights: _,
-            gpu_distances: _,
+            near_gpus: _,
             unfit_completing: _,
             // What a trial is about, and what is remembered.
             query: _,
@@ -147,40 +147,7 @@ impl<'a> Selection<'a> {
 
     pub fn reweigh(&mut self, weights: Weights<'a>) {
         self.weights = weights;
-        self.gpu_distances.clear();
-    }
-
-    /// Without the nearness of GPUs.
-    pub fn weight(&self, node: NodeId) -> u64 {
-        let config = self.query.config;
-        let planned = || {
-            let counts_as_on = |node| {
-                !config.rules.booting_nodes_come_later && self.query.power.booting.contains(node)
-            };
-            let (is_on, reboots) = (
-                self.query.power.is_on(node) || counts_as_on(node),
-                self.query.power.rebooting.contains(node),
-            );
-            u64::from(!is_on) << 49
-                | u64::from(config.node(node).shape.weight) << 16
-                | u64::from(reboots) << 9
-        };
-        match self.weights {
-            Weights::Starting(candidates) => candidates.weight(config, node),
-            Weights::PlanningNow => {
-                planned() | u64::from(self.query.completing.contains(node)) << 8
-            }
-            Weights::PlanningAhead => {
-                planned() | u64::from(self.unfit_completing.contains(node)) << 8
-            }
-        }
-    }
-
-    pub fn weight_as_last_tested(&self, node: NodeId) -> u64 {
-        let weight = self.weight(node);
-        self.gpu_distances
-            .get(&node)
-            .map_or(weight, |distance| weight & !0xff | u64::from(*distance))
+        self.near_gpus.clear();
     }
 
     /// Every part of a job that holds resources.

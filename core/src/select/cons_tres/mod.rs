@@ -20,7 +20,7 @@ mod will_run;
 
 use cached_fits::CachedFits;
 pub use preempt::now;
-use resource_test::{ResourceTest, SelectMode};
+use resource_test::{ResourceTest, StartTest};
 pub use will_run::{allocation_at, earliest};
 
 use super::cache::remember;
@@ -43,7 +43,7 @@ pub fn ever(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> Resul
         return answer.clone();
     }
     let view = OccupancyView::new(search.occupancy);
-    let choice = ResourceTest::new(search, &view, SelectMode::Ever)
+    let choice = ResourceTest::new(search, &view, StartTest::Ever)
         .with(recall)
         .choose(nodes, trace);
     let answer = choice.map(|choice| node_set(&choice.fits));

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use super::{CachedFits, ResourceTest, SelectMode, openings};
+use super::{CachedFits, ResourceTest, StartTest, openings};
 use crate::model::allocation::Allocation;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::obstacle::placement::PlacementNote;
@@ -29,7 +29,7 @@ pub fn now(
     let recall = CachedFits::new(search, Some(Moment::PRESENT), trace);
     let open = (recall.is_some() && openings::may_narrow(search))
         .then(|| openings::with_room_now(search, nodes));
-    let miss = match ResourceTest::new(search, &present, SelectMode::Now)
+    let miss = match ResourceTest::new(search, &present, StartTest::Now)
         .with(recall)
         .run(open.as_ref().unwrap_or(nodes), trace)
     {
@@ -69,15 +69,13 @@ fn by_suspending(
         }
         search.assume_preempted(&mut view, victim);
         lenders.push(victim.job);
-        let mut trial = ResourceTest::new(search, &view, SelectMode::Forecast);
-        (trial.needs_licences, trial.may_hold) = (false, true);
+        let mut trial = ResourceTest::new(search, &view, StartTest::Forecast);
         if let Err(latest) = trial.run(nodes, &mut Trace::off()) {
             miss = latest;
             continue;
         }
         let present = OccupancyView::new(search.occupancy);
-        let mut trial = ResourceTest::new(search, &present, SelectMode::Now);
-        (trial.needs_licences, trial.spare_row, trial.lenders) = (false, true, &lenders);
+        let mut trial = ResourceTest::new(search, &present, StartTest::Now);
         return trial.run(nodes, trace);
     }
     Err(miss)
@@ -132,7 +130,7 @@ fn take_until_it_fits(
         if makes_room(search, &victim, nodes) {
             search.assume_preempted(&mut view, victim);
             match aside(trace, Result::is_ok, |trace| {
-                ResourceTest::new(search, &view, SelectMode::Forecast).run(nodes, trace)
+                ResourceTest::new(search, &view, StartTest::Forecast).run(nodes, trace)
             }) {
                 Ok(allocation) => return Ok((place, allocation)),
                 Err(latest) => miss = latest,

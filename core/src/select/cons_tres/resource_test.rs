@@ -28,7 +28,7 @@ use crate::select::sharing::{CoreSharing, row_count};
 use crate::select::topology::{self, Choice, FirstFit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum SelectMode {
+pub enum StartTest {
     Ever,
     Now,
     /// Gives out no memory, and minds no job that is still leaving.
@@ -38,26 +38,18 @@ pub enum SelectMode {
 pub struct ResourceTest<'s, 'a> {
     search: &'s mut Selection<'a>,
     view: &'s OccupancyView<'a>,
-    mode: SelectMode,
+    mode: StartTest,
     range: NodeRange,
     /// The nodes that have passed the gate.
     nodes: NodeSet,
     recall: Option<CachedFits>,
-    pub needs_licences: bool,
-    /// The job may use the row that preemption by QOS adds.
-    pub spare_row: bool,
-    /// Jobs that it would suspend, whose cores it can have in the spare row.
-    pub lenders: &'s [JobId],
-    pub busy_nodes_first: bool,
-    /// The job is held if its cores can't be picked.
-    pub may_hold: bool,
 }
 
 impl<'s, 'a> ResourceTest<'s, 'a> {
     pub fn new(
         search: &'s mut Selection<'a>,
         view: &'s OccupancyView<'a>,
-        mode: SelectMode,
+        mode: StartTest,
     ) -> Self {
         search.request.cover_layout();
         Self {
@@ -67,11 +59,6 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             mode,
             nodes: NodeSet::default(),
             recall: None,
-            needs_licences: mode != SelectMode::Ever,
-            spare_row: false,
-            lenders: &[],
-            busy_nodes_first: false,
-            may_hold: view.is_the_present(),
         }
     }
 
@@ -89,7 +76,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
                 Miss::Resources
             })?;
         search.counted_cpus = Some(settled.allocation.cpus());
-        if self.mode == SelectMode::Now && !settled.has_memory(&search.request, self.view, trace) {
+        if self.mode == StartTest::Now && !settled.has_memory(&search.request, self.view, trace) {
             return Err(Miss::Resources);
         }
         trace.note(|| settled.note());
@@ -124,7 +111,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         let is_implied = self.recall.is_some()
             && request.required.is_none()
             && request.job_request.node_counts.is_empty();
-        if self.mode == SelectMode::Ever || is_implied {
+        if self.mode == StartTest::Ever || is_implied {
             return Ok(());
         }
         let gate = NodeFilter::new(&self.search.request, self.spare_row);
@@ -145,8 +132,8 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         let breaks = self.search.breaks;
         match self.mode {
             _ if trace.is_on() || !self.search.weighs_by_hardware() => &breaks.everywhere,
-            SelectMode::Ever => &breaks.by_hardware,
-            SelectMode::Now | SelectMode::Forecast => &breaks.by_use,
+            StartTest::Ever => &breaks.by_hardware,
+            StartTest::Now | StartTest::Forecast => &breaks.by_use,
         }
     }
 
@@ -167,32 +154,6 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             node_fit::fit(request, &NodeUse::new(request, report), report);
         }
         admitted
-    }
-
-    fn seek_cores(&mut self, trace: &mut Trace) -> Result<Choice, Miss> {
-        if self.mode == SelectMode::Ever {
-            return self.attempt(&BlockedCores::new(Attempt::Ever), trace);
-        }
-        if self.search.request.may_overlap() {
-            let any_cores = BlockedCores::new(Attempt::AnyCores);
-            aside(trace, Result::is_err, |trace| {
-                self.attempt(&any_cores, trace).and_then(within_switches)
-            })?;
-        }
-        let on_idle_cores = self
-            .attempt(&BlockedCores::new(Attempt::IdleCores), trace)
-            .and_then(within_switches);
-        if on_idle_cores.is_ok() || self.search.request.needs_idle_cores() {
-            return on_idle_cores;
-        }
-        let firm = self.unsuspendable();
-        aside(trace, Result::is_err, |trace| self.attempt(&firm, trace))?;
-        let choice = aside(trace, Result::is_ok, |trace| {
-            self.over_lower_tiers(&firm, trace)
-        });
-        choice
-            .or_else(|_| self.in_a_row(&firm, trace))
-            .and_then(within_switches)
     }
 
     /// The jobs whose cores this one can have on no terms.
@@ -285,64 +246,6 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             }
         }
         outcome
-    }
-
-    fn attempt(&mut self, blocked_cores: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
-        trace.note(|| Note::Placement(PlacementNote::Attempt(blocked_cores.attempt)));
-        let mut nodes = self.nodes.clone();
-        if !blocked_cores.is_down() {
-            self.drop_taken_blocks(&mut nodes, trace);
-        }
-        let are_too_few = nodes.len() < self.range.min as usize;
-        if are_too_few {
-            self.find_fit_for_now(|| nodes.clone());
-        }
-        if are_too_few && !trace.is_on() {
-            return Err(Miss::Resources);
-        }
-        if self.mode == SelectMode::Now {
-            note_completing(&self.search.query, &nodes, trace);
-            nodes -= self.search.query.completing;
-        }
-        let request = &self.search.request;
-        if self.range.max == 1 && self.range.min <= 1 && request.config.rules.one_node_path {
-            return self.first_fit(nodes, blocked_cores, trace);
-        }
-        let fits = self.fit_all(&nodes, blocked_cores, trace);
-        self.find_fit_for_now(|| node_set(&fits));
-        trace.note(|| Note::Placement(PlacementNote::Fitting(node_set(&fits))));
-        trace.enter(Stage::Choice);
-        let (request, fitting) = (&self.search.request, node_count(&fits));
-        if fitting < self.range.min {
-            return Err(self.too_few(fitting as usize, trace));
-        }
-        if request.required.is_some()
-            && !has_required(request.required.as_ref(), &node_set(&fits), trace)
-        {
-            return Err(Miss::Resources);
-        }
-        let for_tasks = request
-            .tasks
-            .zip(request.job_request.tasks_per_node)
-            .map(|(tasks, each)| tasks.div_ceil(each.max(1)));
-        let range = NodeRange {
-            min: self.range.min.max(for_tasks.unwrap_or(0)),
-            ..self.range
-        };
-        let idle = self.busy_nodes_first.then(|| self.search.occupancy.idle());
-        let fitting = if trace.is_on() {
-            node_set(&fits)
-        } else {
-            NodeSet::default()
-        };
-        let choice = topology::choose(request, range, fits, idle, trace);
-        if choice.is_err() && !blocked_cores.is_down() {
-            let parts = request.reserved.iter();
-            for part in parts.filter(|part| part.held.nodes.overlaps(&fitting)) {
-                trace.note(|| Note::Blocked(part.obstacle(&fitting, true).into()));
-            }
-        }
-        choice.map_err(Miss::Choice)
     }
 
     fn find_fit_for_now(&mut self, nodes: impl FnOnce() -> NodeSet) {
@@ -476,22 +379,6 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         )
     }
 
-    /// `None` if the node's memory feeds no CPU.
-    fn weigh(&mut self, fitted: Fitted, node: NodeId) -> Option<NodeFit> {
-        let mut weight = self.search.weight(node);
-        if let Some(distance) = fitted.gpu_distance {
-            weight = weight & !0xff | u64::from(distance);
-            if self.range.max == 1 {
-                self.search.gpu_distances.insert(node, distance);
-            }
-        }
-        (fitted.fit.cpus > 0).then_some(NodeFit {
-            node,
-            weight,
-            ..fitted.fit
-        })
-    }
-
     /// Applies `--exclusive=topo` and `ExclusiveTopo`, this job's and those of running jobs.
     fn drop_taken_blocks(&self, nodes: &mut NodeSet, trace: &mut Trace) {
         let config = self.search.query.config;
@@ -533,11 +420,4 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             *nodes -= &taken;
         }
     }
-}
-
-fn within_switches(choice: Choice) -> Result<Choice, Miss> {
-    choice
-        .within_switches
-        .then_some(choice)
-        .ok_or(Miss::Resources)
 }

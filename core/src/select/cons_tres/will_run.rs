@@ -8,7 +8,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::openings::{self, Openings};
-use super::{CachedFits, ResourceTest, SelectMode};
+use super::{CachedFits, ResourceTest, StartTest};
 use crate::model::allocation::Allocation;
 use crate::model::config::{Config, PreemptAction, PreemptBy};
 use crate::model::ids::JobId;
@@ -49,9 +49,9 @@ pub fn earliest(
     if window.now_only && !may_preempt {
         return None;
     }
-    let mut distances = core::mem::take(&mut search.gpu_distances);
+    let mut near_gpus = core::mem::take(&mut search.near_gpus);
     // If a node was found and its cores or devices then failed, Slurm reweighs only that node.
-    let found_one = (search.first_fit.take()).is_some_and(|node| distances.remove(&node).is_some());
+    let found_one = (search.first_fit.take()).is_some_and(|node| near_gpus.remove(&node).is_some());
     search.reweigh(Weights::PlanningAhead);
     let mut future = Future::new(search, nodes, recall, endings);
     let rules = &query.config.rules;
@@ -64,7 +64,7 @@ pub fn earliest(
     let is_tested = miss.is_some_and(|miss| miss != Miss::Licences) && future.all_stay(ended);
     if is_tested || found_one {
         // Otherwise Slurm's repeat of that test ranks the nodes' GPUs as the first did.
-        future.search.gpu_distances = distances;
+        future.search.near_gpus = near_gpus;
     }
     if (found_one || !is_tested || future.has_sharers())
         && (rules.forecast_has_window || may_preempt)
@@ -119,7 +119,7 @@ pub fn allocation_at(
     for ending in endings.iter().filter(|ending| ending.at < start) {
         view.assume_in(ending.slot, JobRemoval::Gone);
     }
-    let test = ResourceTest::new(search, &view, SelectMode::Forecast);
+    let test = ResourceTest::new(search, &view, StartTest::Forecast);
     test.run(nodes, &mut Trace::off()).ok()
 }
 
@@ -137,7 +137,7 @@ fn at_once(
     let (recall, open) = (recall.map(|(fits, _)| *fits), open.flatten());
     let nodes = open.as_ref().unwrap_or(nodes);
     let present = OccupancyView::new(search.occupancy);
-    let allocation = ResourceTest::new(search, &present, SelectMode::Forecast)
+    let allocation = ResourceTest::new(search, &present, StartTest::Forecast)
         .with(recall)
         .run(nodes, trace)?;
     Ok(Earliest {
@@ -355,9 +355,7 @@ impl<'s, 'a> Future<'s, 'a> {
         }
         let needs_licences = counts_licences(&self.search.query);
         let mut trial =
-            ResourceTest::new(self.search, &self.view, SelectMode::Forecast).with(recall);
-        (trial.needs_licences, trial.may_hold) = (needs_licences, false);
-        (trial.spare_row, trial.busy_nodes_first) = (self.spare_row, busy_nodes_first);
+            ResourceTest::new(self.search, &self.view, StartTest::Forecast).with(recall);
         let allocation = trial.run(open.as_ref().unwrap_or(self.nodes), trace).ok()?;
         Some(Earliest {
             start: self.search.query.now,

@@ -20,110 +20,9 @@ pub struct ResolvedGresOptions<'a> {
     pub tasks_per_gpu: Option<u32>,
 }
 
-pub fn resolve(
-    config: &Config,
-    options: &ResolvedGresOptions,
-    counts: &mut JobCounts,
-    reader: GresReader,
-) -> Result<Vec<GresRequest>, GresRefusal> {
-    let beyond_nodes = options.per_job.or(options.per_socket).or(options.per_task);
-    let per_gpu = options.cpus_per_gpu.is_some() || options.memory_per_gpu.is_some();
-    if reader == GresReader::Controller
-        && config.select.linear
-        && (beyond_nodes.is_some() || per_gpu)
-    {
-        return Err(GresRefusal::Unsupported);
-    }
-    infer_tasks(options, counts);
-    let mut requests = read_options(config, options, counts)?;
-    let wants_gpus = |request: &GresRequest| request.kind.is_gpu() && request.total > 0;
-    if per_gpu && !requests.iter().any(wants_gpus) {
-        let given = match options.memory_per_gpu {
-            Some(_) => Quantity::MemoryPerGpu,
-            None => Quantity::CpusPerGpu,
-        };
-        return Err(GresRefusal::Needs(GPU.into(), given, Quantity::PerJob));
-    }
-    if requests.is_empty() {
-        return Ok(requests);
-    }
-    for request in &mut requests {
-        reconcile(request, counts, reader)?;
-    }
-    if requests.iter().any(|request| request.kind.is_gpu())
-        && requests.iter().any(|request| request.kind.is_share())
-    {
-        return Err(GresRefusal::GpusAndShares);
-    }
-    let for_gpus = gpus(&requests).saturating_mul(options.cpus_per_gpu.unwrap_or(0).into());
-    let for_tasks = (counts.tasks.unwrap_or(0)).saturating_mul(counts.cpus_per_task.unwrap_or(0));
-    counts.min_cpus = counts.min_cpus.max(narrow(for_gpus)).max(for_tasks);
-    fold_untyped(&mut requests)?;
-    Ok(requests)
-}
-
 fn gpus(requests: &[GresRequest]) -> u64 {
     let gpus = requests.iter().filter(|request| request.kind.is_gpu());
     gpus.fold(0, |sum, request| sum.saturating_add(request.total))
-}
-
-/// Options that count by tasks need a task count, which an exact node count can supply.
-fn infer_tasks(options: &ResolvedGresOptions, counts: &mut JobCounts) {
-    let by_tasks = options.per_task.is_some()
-        || options.tasks_per_gpu.is_some()
-        || counts.cpus_per_task.is_some();
-    let nodes = counts
-        .min_nodes
-        .filter(|_| counts.min_nodes == counts.max_nodes);
-    if let Some(nodes) = nodes.filter(|_| by_tasks && counts.tasks.is_none()) {
-        let one_each = counts.cpus_per_task.is_none().then_some(1);
-        let each = options.tasks_per_gpu.or(counts.tasks_per_node).or(one_each);
-        counts.tasks = each.map(|each| each.saturating_mul(nodes));
-    }
-}
-
-fn read_options(
-    config: &Config,
-    options: &ResolvedGresOptions,
-    counts: &mut JobCounts,
-) -> Result<Vec<GresRequest>, GresRefusal> {
-    let nodes = u64::from(counts.min_nodes.unwrap_or(1));
-    let by_tasks = counts.tasks.zip(counts.tasks_per_socket.filter(|&n| n > 0));
-    let sockets = match (counts.min_nodes.and(counts.sockets_per_node), by_tasks) {
-        (None, Some((tasks, each))) => tasks.div_ceil(each).into(),
-        _ => nodes * u64::from(counts.sockets_per_node.unwrap_or(1)),
-    };
-    let tasks = u64::from(counts.tasks.unwrap_or(1));
-    type Field = fn(&mut GresRequest) -> &mut u64;
-    let lists: [(_, u64, Field); 4] = [
-        (options.per_job, 1, |request| &mut request.per_job),
-        (options.per_node, nodes, |request| &mut request.per_node),
-        (options.per_socket, sockets, |request| {
-            &mut request.per_socket
-        }),
-        (options.per_task, tasks, |request| &mut request.per_task),
-    ];
-
-    let mut requests = Vec::new();
-    if let Some(cpus) = options.cpus_per_gpu.filter(|&cpus| cpus > 0) {
-        entry(&mut requests, kind(config, GPU, None)?).cpus_each = cpus;
-    }
-    for (list, times, field) in lists {
-        for item in list.iter().flat_map(|list| list.split(',')) {
-            if let Some((kind, count)) = read_item(config, item)? {
-                let request = entry(&mut requests, kind);
-                *field(request) = count;
-                request.total = request.total.max(count.saturating_mul(times));
-            }
-        }
-    }
-    if let Some(memory) = options.memory_per_gpu.filter(|&memory| memory > 0) {
-        entry(&mut requests, kind(config, GPU, None)?).memory_each = memory;
-    }
-    if let Some(each) = options.tasks_per_gpu.filter(|&each| each > 0) {
-        tie_tasks_to_gpus(config, &mut requests, each, counts)?;
-    }
-    Ok(requests)
 }
 
 /// `--ntasks-per-gpu` derives the tasks from the GPUs, or else the GPUs from the tasks.
@@ -209,24 +108,4 @@ fn read_count(text: &str) -> Option<u64> {
         _ => return None,
     };
     number.checked_mul(base.pow("kmgtp".find(letter)? as u32 + 1))
-}
-
-/// `--cpus-per-gpu` and `--mem-per-gpu` name no type, so they pass to the types that were asked for.
-fn fold_untyped(requests: &mut Vec<GresRequest>) -> Result<(), GresRefusal> {
-    let is_typed = |other: &GresRequest, request: &GresRequest| {
-        other.kind.name == request.kind.name && other.kind.model.is_some()
-    };
-    while let Some(at) = requests.iter().position(|request| {
-        request.kind.model.is_none() && requests.iter().any(|other| is_typed(other, request))
-    }) {
-        let untyped = requests.remove(at);
-        if untyped.total > 0 {
-            return Err(GresRefusal::WithAndWithoutType(untyped.kind.name));
-        }
-        for request in requests.iter_mut().filter(|r| is_typed(r, &untyped)) {
-            request.cpus_each = untyped.cpus_each;
-            request.memory_each = untyped.memory_each;
-        }
-    }
-    Ok(())
 }

@@ -201,8 +201,6 @@ impl Attempts<'_, '_> {
         let picker = &mut self.picker;
         let fits = picker.taken_fits();
         if let Some(candidates) = candidates {
-            // Without the nearness of GPUs, and whether the node is on.
-            let weight = |fit: &NodeFit| (fit.weight >> 8) as u32;
             let note = ChoiceNote {
                 rule: if placed.as_required {
                     ChoiceRule::Required
@@ -212,7 +210,6 @@ impl Attempts<'_, '_> {
                 chosen: node_set(&fits),
                 candidates,
                 set_aside: self.set_aside,
-                by_weight: picker.fits().map(weight).max() > fits.iter().map(weight).max(),
             };
             picker.trace.note(|| Note::Choice(note));
         }

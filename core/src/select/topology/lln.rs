@@ -14,7 +14,7 @@ pub(super) fn least_loaded(picker: &mut NodePicker) -> Result<Placed, Setback> {
         {
             let node = nodes.remove(place);
             if picker.take_as(node, worth) {
-                last_free = Some(picker.fit(node).max_cpus);
+                last_free = Some(picker.fit(node).free_cpus);
             }
         }
     })
@@ -37,7 +37,7 @@ fn look_for_least_loaded(
         };
         if last_weighed > 0 && best.is_none_or(is_less_loaded) {
             best = Some(place);
-            if metric != LlnMetric::UsableCpus && last_free == Some(picker.fit(node).max_cpus) {
+            if metric != LlnMetric::UsableCpus && last_free == Some(picker.fit(node).free_cpus) {
                 break;
             }
         }
@@ -54,8 +54,8 @@ fn unloaded(picker: &NodePicker, node: NodeId, metric: LlnMetric) -> (u64, u64) 
     let fit = picker.fit(node);
     let (part, whole) = match metric {
         LlnMetric::UsableCpus => (fit.cpus, 1),
-        LlnMetric::FreeCpus => (fit.max_cpus, 1),
-        LlnMetric::FreeShare => (fit.max_cpus, picker.request.config.node(node).shape.cpus),
+        LlnMetric::FreeCpus => (fit.free_cpus, 1),
+        LlnMetric::FreeShare => (fit.free_cpus, picker.request.config.node(node).shape.cpus),
     };
     (part.into(), whole.into())
 }

@@ -42,14 +42,12 @@ pub struct PlanLengths {
 #[derive(Clone, Copy, Debug)]
 pub struct BackfillCandidate {
     pub visit: Visit,
-    /// With the shortest limit that it accepts, until Slurm gives it its own back.
+    /// With the limit that it is tested with.
     pub tried: TriedJob,
     pub nodes: NodeRange,
     pub lengths: PlanLengths,
     /// False where it only tries a magnetic reservation, which uses up no quota and gets no plan.
     pub counts: bool,
-    /// It has been counted against `bf_max_job_test`.
-    pub tested: bool,
     /// Some start was found for it, if only one that it may not have.
     pub found_room: bool,
     /// It got as far as an attempt to start it, or to give it a plan.
@@ -70,11 +68,5 @@ impl Visit {
 impl BackfillCandidate {
     pub fn job(&self) -> JobId {
         self.tried.id
-    }
-
-    /// From here on, reservations, licences and limits go by the job's own limit. Its room on the
-    /// map stays the short one.
-    pub fn restore_limit(&mut self) {
-        self.tried.time_limit = self.visit.own_limit;
     }
 }

@@ -3,15 +3,10 @@
 //! That is at the end of the pass, or under `bf_hetjob_immediate` as soon as the last part has
 //! room.
 
-use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 
-use super::Backfill;
 use super::candidate::BackfillCandidate;
-use super::search::FoundStart;
-use super::start_or_plan::start_within;
-use super::visit::is_runnable;
+use super::{Backfill, is_runnable, start_within};
 use crate::controller::Controller;
 use crate::controller::sched::selection::TriedJob;
 use crate::controller::sched::turn::{JobTurn, PassProgress, TurnOutcome};
@@ -30,8 +25,6 @@ pub struct HetJobs {
     all: Vec<Group>,
     /// How many have had their chance to start at the end of the pass.
     concluded: usize,
-    /// For each partition, the leaders planned there and their latest starts, latest first.
-    planned: BTreeMap<PartitionId, Vec<(JobId, Instant)>>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,16 +47,6 @@ struct Part {
 }
 
 impl HetJobs {
-    /// Until a part finds room, it is taken to start in a year.
-    pub fn meet(&mut self, job: &Job, now: Instant) {
-        self.record(
-            job,
-            now,
-            now + Duration::YEAR,
-            job.spec.time_limit.unwrap_or_default(),
-        );
-    }
-
     /// Gives the group's place.
     fn record(
         &mut self,
@@ -126,44 +109,9 @@ impl HetJobs {
             |part| part.obstacle(now),
         ))
     }
-
-    /// Refuses a plan that would put this job behind another in one partition and ahead in another.
-    pub fn avoid_deadlock(&mut self, job: &Job, start: Instant) -> Result<(), PassObstacle> {
-        let Some(leader) = job.het.map(|het| het.leader) else {
-            return Ok(());
-        };
-        let here = self.planned.entry(job.partition).or_default();
-        let known = here.iter().position(|planned| planned.0 == leader);
-        let start = known.map_or(start, |place| here[place].1.max(start));
-        match known {
-            Some(place) => here[place].1 = start,
-            None => here.push((leader, start)),
-        }
-        here.sort_by_key(|planned| Reverse(planned.1));
-        let elsewhere = self.planned.iter().filter(|(partition, there)| {
-            **partition != job.partition && there.iter().any(|planned| planned.0 == leader)
-        });
-        let earlier_there = |rival: JobId| {
-            let mut planned = elsewhere.clone().flat_map(|(_, there)| there);
-            planned.any(|planned| planned.0 == rival && planned.1 < start)
-        };
-        let rivals = self.planned[&job.partition].iter().map(|planned| planned.0);
-        let mut later_here = rivals.take_while(|rival| *rival != leader);
-        later_here
-            .find(|rival| earlier_there(*rival))
-            .map_or(Ok(()), |with| Err(PassObstacle::Deadlock { with }))
-    }
 }
 
 impl Part {
-    fn obstacle(&self, now: Instant) -> PassObstacle {
-        let start = Some(self.start).filter(|start| *start < now + Duration::YEAR);
-        PassObstacle::OtherPart {
-            job: self.job,
-            start,
-        }
-    }
-
     fn enter(&self, controller: &mut Controller) {
         let job = &mut controller.jobs[self.job];
         job.partition = self.partition;
@@ -306,7 +254,6 @@ impl Backfill {
         let group = &mut self.groups.all[place];
         group.is_ready(controller)?;
         if let Err(job) = group.fits_limits(controller, trace) {
-            group.not_before = controller.now + Duration::YEAR;
             return Err(PassObstacle::PartFailed { job });
         }
         let group = group.clone();

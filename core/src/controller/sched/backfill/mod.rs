@@ -1,8 +1,6 @@
 //! Backfill: each job in turn starts if that delays no plan, or else gets a plan of its own.
 //!
-//! `visit` decides whether a job is tried at all, `search` finds its earliest room on the `map`,
-//! and `start_or_plan` starts it there or promises it the nodes. The parts of a heterogeneous job
-//! are planned one by one and started together, by `het_jobs`.
+//! The parts of a heterogeneous job are planned one by one and started together, by `het_jobs`.
 //!
 //! The map is laid out here, from `bf_window`, `bf_resolution`, `bf_node_space_size`, `bf_licenses`
 //! and `bf_running_job_reserve`.
@@ -14,28 +12,30 @@ mod het_jobs;
 mod licences;
 mod map;
 mod over_quota;
-mod search;
-mod start_or_plan;
+mod plans;
 mod twins;
-mod visit;
 
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeSet;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 pub use bf_max_job::BfMaxJob;
 pub use over_quota::are_checked_alike;
 
+use super::attempt::{self, OfferedNodes};
 use super::entries::Entries;
-use super::{PassKind, queue};
+use super::selection::TriedJob;
+use super::start_failure::StartFailure;
+use super::{PassKind, admission, queue};
 use crate::controller::Controller;
 use crate::model::command::ReservationFlag;
-use crate::model::config::PreemptAction;
-use crate::model::ids::{JobId, JobLabel, QosId};
+use crate::model::config::{Config, PreemptAction};
+use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::{Job, JobState};
-use crate::model::obstacle::pass::PassObstacle;
+use crate::model::obstacle::pass::{Cap, PassObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
+use crate::model::trace::Trace;
 use crate::select::topology::whole_blocks;
 use crate::select::{SharingPolicy, expected_end};
 use candidate::Visit;
@@ -68,12 +68,6 @@ pub(super) struct Backfill {
     held_whole: Vec<(JobId, Instant)>,
     tested: u32,
     started: u32,
-    /// With `assoc_limit_stop`, no job of a QOS is planned before one that its limit stopped.
-    qos_blocked_until: BTreeMap<QosId, Instant>,
-    /// How many tasks of each array wait for their victims to go.
-    preempting_tasks: BTreeMap<JobId, u32>,
-    /// The array that last got a plan, and how many it got in a row.
-    planned_tasks: Option<(JobId, u32)>,
     /// Kept between the turns of one array's tasks.
     visit: Option<Visit>,
     /// The job of the last turn, if it is vetted and a quota turned it away.
@@ -139,9 +133,6 @@ impl Backfill {
             held_whole: Vec::new(),
             tested: 0,
             started: 0,
-            qos_blocked_until: BTreeMap::new(),
-            preempting_tasks: BTreeMap::new(),
-            planned_tasks: None,
             visit: None,
             over_quota: None,
             planned_nodes: NodeSet::default(),
@@ -219,6 +210,11 @@ impl Backfill {
         (self.map.made() >= size).then_some(size)
     }
 
+    fn out_of_starts(&self, controller: &Controller) -> Option<PassObstacle> {
+        let most = controller.config.scheduler.backfill.max_job_start?;
+        (self.started >= most).then(|| Cap::BackfillStarts.at(most))
+    }
+
     pub fn over_quota(&self) -> Option<&(JobId, PassObstacle)> {
         self.over_quota.as_ref()
     }
@@ -227,6 +223,33 @@ impl Backfill {
         controller.passes.planned_nodes = self.planned_nodes;
         controller.passes.quotas = self.quotas;
     }
+}
+
+fn keeps_nodes_over_limit(config: &Config) -> bool {
+    admission::stops_at_limit(config, config.rules.limit_keeps_nodes)
+}
+
+fn is_runnable(job: &Job) -> bool {
+    job.is_pending() && job.priority.value > 0 && !job.completing
+}
+
+fn start_within(
+    controller: &mut Controller,
+    tried: TriedJob,
+    nodes: &NodeSet,
+    trace: &mut Trace,
+) -> Result<JobId, StartFailure> {
+    let open = controller.available.clone();
+    attempt::start(
+        controller,
+        tried,
+        OfferedNodes {
+            open: &open,
+            kept: &[],
+            within: Some(nodes),
+        },
+        trace,
+    )
 }
 
 fn wants_whole_blocks(controller: &Controller, job: &Job) -> bool {

@@ -129,7 +129,6 @@ impl Backfill {
             // A vetted job tries no reservation.
             counts: _,
             // The search sets these.
-            tested: _,
             found_room: _,
             went_ahead: _,
         } = *trial;

@@ -88,13 +88,11 @@ fn fit_as_it_is(
     };
     let gpus = report.gres(gres.support(&request.gres, node, &backing))?;
     (!is_occupied).then(|| Fitted {
-        gpu_distance: (!request.gres.is_empty()).then_some(u8::MAX - gpus.near),
         fit: NodeFit {
             node,
             count: 1,
-            weight: 0,
             cpus: memory.feeds(offer.cpus()),
-            max_cpus: offer.free_cpus,
+            free_cpus: offer.free_cpus,
             gres_cpus: 0,
             max_tasks: 0,
             gpus: gpus.usable,
