@@ -4,6 +4,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use super::features::{self, Operand};
+use super::node_rank::{NodeRank, Readiness};
 use super::query::JobInPartition;
 use crate::model::config::{Config, MemoryRequest, NodeShape};
 use crate::model::ids::NodeId;
@@ -96,6 +97,22 @@ impl Candidates {
         candidates.rank(query.config, &nodes, scope);
         candidates.group(query.config, nodes, &alternatives);
         Ok(candidates)
+    }
+
+    /// The node's rank for a start, but for its GPUs.
+    #[inline]
+    pub(super) fn weight(&self, config: &Config, node: NodeId) -> NodeRank {
+        let readiness = match () {
+            () if self.powered_down.contains(node) => Readiness::PoweredDown,
+            () if self.booting.contains(node) => Readiness::Booting,
+            () if self.outside_flex.contains(node) => Readiness::OutsideFlex,
+            () => Readiness::Ready,
+        };
+        let counts_anew = u32::from(self.uncounted.contains(node));
+        NodeRank::for_start(
+            readiness,
+            config.node(node).shape.weight.wrapping_add(counts_anew),
+        )
     }
 
     pub(super) fn weighs_by_hardware(&self) -> bool {

@@ -29,6 +29,17 @@ pub fn read_constraint(
     }
 }
 
+/// In brackets, both operands of an `&` need a count, and neither of an `|` may have one.
+fn has_right_counts(terms: &[FeatureTerm]) -> bool {
+    let operands = terms.iter().filter(|term| !term.in_parentheses);
+    let mut neighbours = operands.clone().zip(operands.skip(1));
+    neighbours.all(|(left, right)| match left.joiner {
+        Some(Joiner::CountedAnd) => left.count.is_some() && right.count.is_some(),
+        Some(Joiner::MatchingOr) => left.count.is_none() && right.count.is_none(),
+        _ => true,
+    })
+}
+
 #[derive(Default)]
 struct Reader {
     terms: Vec<FeatureTerm>,

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::ops::Range;
 
 use super::gres::NodeOffer;
+use super::node_rank::NodeRank;
 use crate::model::config::{Megabytes, NodeShape};
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::placement::PlacementObstacle;

@@ -21,6 +21,7 @@ mod fit;
 mod free_nodes;
 pub mod gres;
 mod linear;
+mod node_rank;
 mod occupancy;
 mod outcome;
 mod plugin;

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use super::Earliest;
 use super::cache::{Breaks, Findings, KindId, SelectCache};
 use super::candidates::Candidates;
+use super::node_rank::NodeRank;
 use super::occupancy::{Occupancy, OccupancyView};
 use super::query::{JobInPartition, NodeRange, Preemptible};
 use super::request::SelectRequest;
@@ -96,6 +97,35 @@ impl<'a> Selection<'a> {
         self.findings
             .kinds
             .find(&self.query.job.request, &self.request, ever)
+    }
+
+    /// The node's rank, but for its GPUs.
+    #[inline]
+    pub fn weight(&self, node: NodeId) -> NodeRank {
+        let JobInPartition { config, power, .. } = self.query;
+        let being_left = match self.weights {
+            Weights::Starting(candidates) => return candidates.weight(config, node),
+            Weights::PlanningNow => self.query.completing,
+            Weights::PlanningAhead => &self.unfit_completing,
+        };
+        let is_on = power.is_on(node)
+            || (!config.rules.booting_nodes_come_later && power.booting.contains(node));
+        NodeRank::in_forecast(
+            is_on,
+            config.node(node).shape.weight,
+            power.rebooting.contains(node),
+            being_left.contains(node),
+        )
+    }
+
+    /// The rank by which a job of one node puts the nodes in order, before it looks at them.
+    pub fn weight_as_last_tested(&self, node: NodeId) -> NodeRank {
+        let untested = match self.weights {
+            Weights::Starting(_) => 0,
+            Weights::PlanningNow | Weights::PlanningAhead => u8::MAX,
+        };
+        let near = self.near_gpus.get(&node).copied().unwrap_or(untested);
+        self.weight(node).with_near_gpus(near)
     }
 
     /// Whether nodes of like hardware weigh the same.

@@ -116,7 +116,7 @@ fn breached(controller: &mut Controller, id: JobId, breach: Breach) -> StartFail
         controller.jobs[id].reason.set(breach.reason);
     }
     StartFailure {
-        blocking_qos: breach.blocking_qos.filter(|_| of_group),
+        exhausted_qos: breach.set_by_qos.filter(|_| of_group),
         ..SlurmError::AccountingPolicy.into()
     }
 }

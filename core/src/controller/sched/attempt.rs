@@ -45,6 +45,15 @@ pub(super) struct OfferedNodes<'a> {
     pub within: Option<&'a NodeSet>,
 }
 
+/// How soon a job that has had others preempted may do so again.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Preempts {
+    /// From its [`next_strike`] on.
+    AfterKillWait,
+    /// The victims so far were those of another task of its array.
+    AtOnce,
+}
+
 /// The test at submission: could the job run in its present partition, QOS and reservation?
 pub fn test(
     controller: &mut Controller,
@@ -78,6 +87,7 @@ pub(super) fn start(
     controller: &mut Controller,
     job: TriedJob,
     offer: OfferedNodes,
+    preempts: Preempts,
     trace: &mut Trace,
 ) -> Result<JobId, StartFailure> {
     let mut attempt = Attempt {
@@ -91,7 +101,7 @@ pub(super) fn start(
         allocation,
         victims,
     } = attempt.place()?;
-    attempt.displace(&victims)?;
+    attempt.displace(&victims, preempts)?;
     let licence = controller.stock(job).choose(&controller.jobs[job.id]);
     let started = controller.launch(job.id, job.time_limit, allocation);
     controller.replace_reserved_nodes(started, Some(offer.open));
@@ -450,13 +460,14 @@ impl Attempt<'_> {
 
     /// Fails if the job must wait for a victim to go. It preempts nobody more while an earlier
     /// round may still be taking effect.
-    fn displace(&mut self, victims: &[JobId]) -> Result<(), StartFailure> {
+    fn displace(&mut self, victims: &[JobId], preempts: Preempts) -> Result<(), StartFailure> {
         if victims.is_empty() {
             return Ok(());
         }
         let controller = &mut *self.controller;
         let (config, now) = (Rc::clone(&controller.config), controller.now);
-        let may_strike = next_strike(controller, &controller.jobs[self.job.id]) <= Some(now);
+        let may_strike = preempts == Preempts::AtOnce
+            || next_strike(controller, &controller.jobs[self.job.id]) <= Some(now);
         let (mut awaited, mut struck) = (Vec::new(), Vec::new());
         for &victim in victims {
             let (rules, record) = (controller.preemption(), &controller.jobs[victim]);
@@ -491,6 +502,9 @@ impl Attempt<'_> {
                 victims: awaited.into(),
             },
         );
-        Err(self.fail(SlurmError::NodesBusy, Reason::Resources))
+        Err(StartFailure {
+            has_preempted: may_strike,
+            ..self.fail(SlurmError::NodesBusy, Reason::Resources)
+        })
     }
 }

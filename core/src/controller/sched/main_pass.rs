@@ -8,7 +8,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 
 use super::QueueEntry;
-use super::attempt::{self, OfferedNodes};
+use super::attempt::{self, OfferedNodes, Preempts};
 use super::start_failure::StartFailure;
 use super::turn::{PassProgress, TurnOutcome, require};
 use super::{admission, selection};
@@ -159,7 +159,7 @@ impl MainPass {
         };
         let started = match self.is_rehearsal {
             true => attempt::rehearse(controller, tried, offer, trace).map(|_| id),
-            false => attempt::start(controller, tried, offer, trace),
+            false => attempt::start(controller, tried, offer, Preempts::AfterKillWait, trace),
         };
         match started {
             Ok(started) => {

@@ -10,7 +10,9 @@ pub struct StartFailure {
     /// The line that `sbatch` prints before the error.
     pub message: Option<&'static str>,
     /// The QOS whose group limit the job is over.
-    pub blocking_qos: Option<QosId>,
+    pub exhausted_qos: Option<QosId>,
+    /// This attempt has had others preempted, and the job waits for them to go.
+    pub has_preempted: bool,
 }
 
 impl From<SlurmError> for StartFailure {
@@ -18,7 +20,8 @@ impl From<SlurmError> for StartFailure {
         Self {
             error,
             message: None,
-            blocking_qos: None,
+            exhausted_qos: None,
+            has_preempted: false,
         }
     }
 }

@@ -87,7 +87,7 @@ static ON_RESERVING: Checklist = Checklist {
 pub struct Breach {
     pub reason: Reason,
     /// The QOS whose limit it is.
-    pub blocking_qos: Option<QosId>,
+    pub set_by_qos: Option<QosId>,
 }
 
 /// Each check passes where limits are not enforced, and looks at the job in `job.partition`.

@@ -253,7 +253,7 @@ impl Limits<'_> {
         let resource = &self.accounting.resources.names[bound.resource];
         Err(Breach {
             reason: Reason::Limit(names::reason(bound, resource)),
-            blocking_qos: bound.scope.qos(),
+            set_by_qos: bound.scope.qos(),
         })
     }
 }

@@ -20,7 +20,7 @@ mod will_run;
 
 use cached_fits::CachedFits;
 pub use preempt::now;
-use resource_test::{ResourceTest, StartTest};
+use resource_test::{ResourceTest, StartTest, Terms};
 pub use will_run::{allocation_at, earliest};
 
 use super::cache::remember;

@@ -3,7 +3,7 @@
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use super::{CachedFits, ResourceTest, StartTest, openings};
+use super::{CachedFits, ResourceTest, StartTest, Terms, openings};
 use crate::model::allocation::Allocation;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::obstacle::placement::PlacementNote;
@@ -69,13 +69,21 @@ fn by_suspending(
         }
         search.assume_preempted(&mut view, victim);
         lenders.push(victim.job);
-        let mut trial = ResourceTest::new(search, &view, StartTest::Forecast);
+        let trial = ResourceTest::new(search, &view, StartTest::Forecast).on(Terms {
+            may_hold: true,
+            ..Terms::default()
+        });
         if let Err(latest) = trial.run(nodes, &mut Trace::off()) {
             miss = latest;
             continue;
         }
         let present = OccupancyView::new(search.occupancy);
-        let mut trial = ResourceTest::new(search, &present, StartTest::Now);
+        let trial = ResourceTest::new(search, &present, StartTest::Now).on(Terms {
+            may_hold: present.is_the_present(),
+            spare_row: true,
+            lenders: &lenders,
+            ..Terms::default()
+        });
         return trial.run(nodes, trace);
     }
     Err(miss)

@@ -18,8 +18,7 @@ use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
 use crate::model::obstacle::placement::{Attempt, Clash, PlacementNote, PlacementObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
-use crate::select::candidates::note_completing;
-use crate::select::candidates::{has_required, note_refused};
+use crate::select::candidates::{has_required, note_completing, note_refused};
 use crate::select::fit::{Fitted, NodeFit, node_count, node_set};
 use crate::select::occupancy::{OccupancyView, RunningJob, Slot};
 use crate::select::query::NodeRange;
@@ -35,10 +34,26 @@ pub enum StartTest {
     Forecast,
 }
 
+/// What sets one test apart from another.
+#[derive(Clone, Copy, Default)]
+pub struct Terms<'s> {
+    /// The job's licences must be free too.
+    pub counts_licences: bool,
+    /// The job is held if its cores can't be picked on the nodes chosen.
+    pub may_hold: bool,
+    /// It may have the row that `preempt/qos` keeps for jobs that suspend others.
+    pub spare_row: bool,
+    /// The jobs that it would suspend, whose cores it may have in that row.
+    pub lenders: &'s [JobId],
+    /// `bf_busy_nodes`.
+    pub busy_nodes_first: bool,
+}
+
 pub struct ResourceTest<'s, 'a> {
     search: &'s mut Selection<'a>,
     view: &'s OccupancyView<'a>,
     mode: StartTest,
+    terms: Terms<'s>,
     range: NodeRange,
     /// The nodes that have passed the gate.
     nodes: NodeSet,
@@ -57,9 +72,19 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             search,
             view,
             mode,
+            terms: Terms {
+                counts_licences: mode != StartTest::Ever,
+                may_hold: view.is_the_present(),
+                ..Terms::default()
+            },
             nodes: NodeSet::default(),
             recall: None,
         }
+    }
+
+    /// In place of the usual ones.
+    pub fn on(self, terms: Terms<'s>) -> Self {
+        Self { terms, ..self }
     }
 
     /// `recall` must be for the same moment as the view.
@@ -72,7 +97,8 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         let search = self.search;
         let mut settled =
             allocate::allocate(&search.request, choice.fits, trace).map_err(|unsettled| {
-                search.holds_job |= self.may_hold && unsettled == AllocationFailure::CoresRunOut;
+                search.holds_job |=
+                    self.terms.may_hold && unsettled == AllocationFailure::CoresRunOut;
                 Miss::Resources
             })?;
         search.counted_cpus = Some(settled.allocation.cpus());
@@ -85,18 +111,18 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
 
     pub fn choose(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<Choice, Miss> {
         self.pass_gate(nodes, trace)?;
-        if self.needs_licences && !(self.search.query.licences)(self.view.gone()) {
+        if self.terms.counts_licences && !(self.search.query.licences)(self.view.gone()) {
             return Err(Miss::Licences);
         }
         let sizes = &self.search.request.job_request.node_counts;
         if sizes.is_empty() {
-            return self.seek_cores(trace);
+            return self.choose_in_range(trace);
         }
         let possible = self.range.min.max(1)..=self.range.max.min(self.nodes.len() as u32);
         let mut outcome = None;
         for size in sizes.iter().rev().filter(|size| possible.contains(size)) {
             self.range = NodeRange::exactly(*size);
-            if outcome.insert(self.seek_cores(trace)).is_ok() {
+            if outcome.insert(self.choose_in_range(trace)).is_ok() {
                 break;
             }
         }
@@ -114,7 +140,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         if self.mode == StartTest::Ever || is_implied {
             return Ok(());
         }
-        let gate = NodeFilter::new(&self.search.request, self.spare_row);
+        let gate = NodeFilter::new(&self.search.request, self.terms.spare_row);
         for run in nodes.runs(self.breaks(trace)) {
             if !self.admits(&gate, NodeId::new(run.start), trace) {
                 self.nodes.set_run(run, false);
@@ -156,6 +182,107 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         admitted
     }
 
+    /// "Which cores are tried" in `docs/rules/sharing.md`.
+    fn choose_in_range(&mut self, trace: &mut Trace) -> Result<Choice, Miss> {
+        if self.mode == StartTest::Ever {
+            return self.choose_around(&BlockedCores::new(Attempt::Ever), trace);
+        }
+        let within_switches = |choice: Choice| match choice.within_switches {
+            true => Ok(choice),
+            false => Err(Miss::Resources),
+        };
+        if self.search.request.may_overlap() {
+            aside(trace, Result::is_err, |trace| {
+                self.choose_around(&BlockedCores::new(Attempt::AnyCores), trace)
+                    .and_then(within_switches)
+            })?;
+        }
+        let on_idle_cores = self
+            .choose_around(&BlockedCores::new(Attempt::IdleCores), trace)
+            .and_then(within_switches);
+        if on_idle_cores.is_ok() || self.search.request.needs_idle_cores() {
+            return on_idle_cores;
+        }
+        let firm = self.unsuspendable();
+        aside(trace, Result::is_err, |trace| {
+            self.choose_around(&firm, trace)
+        })?;
+        aside(trace, Result::is_ok, |trace| {
+            self.over_lower_tiers(&firm, trace)
+        })
+        .or_else(|_| self.in_a_row(&firm, trace))
+        .and_then(within_switches)
+    }
+
+    /// Finds the nodes that fit with these cores in the way, and chooses among them.
+    fn choose_around(
+        &mut self,
+        blocked_cores: &BlockedCores,
+        trace: &mut Trace,
+    ) -> Result<Choice, Miss> {
+        trace.note(|| Note::Placement(PlacementNote::Attempt(blocked_cores.attempt)));
+        let (query, range) = (self.search.query, self.range);
+        let mut nodes = self.nodes.clone();
+        if !blocked_cores.is_down() {
+            self.drop_taken_blocks(&mut nodes, trace);
+        }
+        if nodes.len() < range.min as usize {
+            self.find_fit_for_now(|| nodes.clone());
+            if !trace.is_on() {
+                return Err(Miss::Resources);
+            }
+        }
+        if self.mode == StartTest::Now {
+            note_completing(&query, &nodes, trace);
+            nodes -= query.completing;
+        }
+        if query.config.rules.one_node_path && range.max == 1 && range.min <= 1 {
+            return self.first_fit(nodes, blocked_cores, trace);
+        }
+        let fits = self.fit_all(&nodes, blocked_cores, trace);
+        self.find_fit_for_now(|| node_set(&fits));
+        self.choose_among(fits, blocked_cores, trace)
+    }
+
+    fn choose_among(
+        &self,
+        fits: Vec<NodeFit>,
+        blocked_cores: &BlockedCores,
+        trace: &mut Trace,
+    ) -> Result<Choice, Miss> {
+        let request = &self.search.request;
+        trace.note(|| Note::Placement(PlacementNote::Fitting(node_set(&fits))));
+        trace.enter(Stage::Choice);
+        let count = node_count(&fits);
+        if count < self.range.min {
+            return Err(self.too_few(count as usize, trace));
+        }
+        if let Some(required) = &request.required
+            && !has_required(Some(required), &node_set(&fits), trace)
+        {
+            return Err(Miss::Resources);
+        }
+        let for_tasks = (request.tasks.zip(request.job_request.tasks_per_node))
+            .map_or(0, |(tasks, each)| tasks.div_ceil(each.max(1)));
+        let range = NodeRange {
+            min: self.range.min.max(for_tasks),
+            ..self.range
+        };
+        let idle = self
+            .terms
+            .busy_nodes_first
+            .then(|| self.search.occupancy.idle());
+        let fitting = (trace.is_on() && !blocked_cores.is_down()).then(|| node_set(&fits));
+        let choice = topology::choose(request, range, fits, idle, trace);
+        if let Some(fitting) = fitting.filter(|_| choice.is_err()) {
+            let parts = request.reserved.iter();
+            for part in parts.filter(|part| part.held.nodes.overlaps(&fitting)) {
+                trace.note(|| Note::Blocked(part.obstacle(&fitting, true).into()));
+            }
+        }
+        choice.map_err(Miss::Choice)
+    }
+
     /// The jobs whose cores this one can have on no terms.
     fn unsuspendable(&self) -> BlockedCores {
         let query = self.search.query;
@@ -186,7 +313,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         let mut blocked_cores = firm.and_blocking(Attempt::OverLowerTiers, view, |running_job| {
             tier_of(running_job.partition) == tier
         });
-        let mut choice = self.attempt(&blocked_cores, trace)?;
+        let mut choice = self.choose_around(&blocked_cores, trace)?;
         let lower = view
             .in_rows()
             .map(|(_, running_job)| running_job.partition)
@@ -200,7 +327,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
                     running_job.partition == partition
                 });
             match aside(trace, Result::is_ok, |trace| {
-                self.attempt(&blocked_cores, trace)
+                self.choose_around(&blocked_cores, trace)
             }) {
                 Ok(better) => choice = better,
                 Err(_) => break,
@@ -211,7 +338,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
 
     /// Tries the partition's rows in turn. Other partitions' cores no longer count.
     fn in_a_row(&mut self, firm: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
-        let (query, view, lenders) = (self.search.query, self.view, self.lenders);
+        let (query, view, lenders) = (self.search.query, self.view, self.terms.lenders);
         let by_qos = query.config.preemption.by == PreemptBy::Qos;
         let mut rows = view.rows(query.config, query.partition);
         if !by_qos || !lenders.is_empty() {
@@ -221,7 +348,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         let all = row_count(query.config, query.settings());
         let count = match self.search.request.sharing.claim() {
             _ if !by_qos => all,
-            CoreSharing::SharedCores => all - u32::from(!self.spare_row),
+            CoreSharing::SharedCores => all - u32::from(!self.terms.spare_row),
             _ => 1,
         };
         let mut outcome = Err(Miss::Resources);
@@ -240,7 +367,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
                 () if members.contains(&slot) => Role::Blocks,
                 () => Role::None,
             };
-            outcome = self.attempt(&firm.and(Attempt::Row(row), view, role), trace);
+            outcome = self.choose_around(&firm.and(Attempt::Row(row), view, role), trace);
             if outcome.is_ok() {
                 break;
             }
@@ -284,6 +411,21 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             }
         }
         fits
+    }
+
+    /// Makes a fit that like nodes share into this node's, with its rank. `None` without CPUs.
+    fn weigh(&mut self, Fitted { fit, near_gpus }: Fitted, node: NodeId) -> Option<NodeFit> {
+        if let Some(near) = near_gpus.filter(|_| self.range.max == 1) {
+            self.search.near_gpus.insert(node, near);
+        }
+        (fit.cpus > 0).then(|| NodeFit {
+            node,
+            weight: self
+                .search
+                .weight(node)
+                .with_near_gpus(near_gpus.unwrap_or(0)),
+            ..fit
+        })
     }
 
     fn too_few(&self, fitting: usize, trace: &mut Trace) -> Miss {

@@ -8,7 +8,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::openings::{self, Openings};
-use super::{CachedFits, ResourceTest, StartTest};
+use super::{CachedFits, ResourceTest, StartTest, Terms};
 use crate::model::allocation::Allocation;
 use crate::model::config::{Config, PreemptAction, PreemptBy};
 use crate::model::ids::JobId;
@@ -353,9 +353,15 @@ impl<'s, 'a> Future<'s, 'a> {
         {
             self.look_after(ended);
         }
-        let needs_licences = counts_licences(&self.search.query);
-        let mut trial =
-            ResourceTest::new(self.search, &self.view, StartTest::Forecast).with(recall);
+        let terms = Terms {
+            counts_licences: counts_licences(&self.search.query),
+            spare_row: self.spare_row,
+            busy_nodes_first,
+            ..Terms::default()
+        };
+        let trial = ResourceTest::new(self.search, &self.view, StartTest::Forecast)
+            .on(terms)
+            .with(recall);
         let allocation = trial.run(open.as_ref().unwrap_or(self.nodes), trace).ok()?;
         Some(Earliest {
             start: self.search.query.now,

@@ -8,6 +8,7 @@ use crate::model::obstacle::placement::{PlacementNote, PlacementObstacle, WholeN
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
 use crate::select::candidates::{has_required, task_capacity};
+use crate::select::node_rank::NodeRank;
 use crate::select::query::NodeRange;
 use crate::select::request::SelectRequest;
 use crate::select::topology::need::JobNeed;
@@ -102,9 +103,9 @@ impl<'a> WholeNodes<'_, 'a> {
         let mut runs = NodeRuns::new(&self.need, contiguous);
         for node in self.usable.iter() {
             if self.taken.contains(node) {
-                runs.add_required(node, 0);
+                runs.add_required(node, NodeRank::default());
             } else {
-                runs.add(node.index()..node.index() + 1, 0)
+                runs.add(node.index()..node.index() + 1, NodeRank::default())
                     .add(1, self.size(node));
             }
         }

@@ -201,6 +201,7 @@ impl Attempts<'_, '_> {
         let picker = &mut self.picker;
         let fits = picker.taken_fits();
         if let Some(candidates) = candidates {
+            let weight = |fit: &NodeFit| fit.weight.told_weight();
             let note = ChoiceNote {
                 rule: if placed.as_required {
                     ChoiceRule::Required
@@ -210,6 +211,7 @@ impl Attempts<'_, '_> {
                 chosen: node_set(&fits),
                 candidates,
                 set_aside: self.set_aside,
+                by_weight: picker.fits().map(weight).max() > fits.iter().map(weight).max(),
             };
             picker.trace.note(|| Note::Choice(note));
         }

@@ -6,13 +6,14 @@ use core::ops::Range;
 
 use super::need::{JobNeed, JointWorth};
 use crate::model::ids::NodeId;
+use crate::select::node_rank::NodeRank;
 
 pub struct NodeRun {
     pub nodes: Range<usize>,
     /// Its first required node.
     anchor: Option<usize>,
     /// `None` while it has only required nodes.
-    weight: Option<u64>,
+    weight: Option<NodeRank>,
     /// Of those that are not required.
     pub worth: JointWorth,
 }
@@ -64,14 +65,14 @@ impl NodeRuns {
     }
 
     /// Adds neighbours of one weight. The caller adds what they are worth to the result.
-    pub fn add(&mut self, nodes: Range<usize>, weight: u64) -> &mut JointWorth {
+    pub fn add(&mut self, nodes: Range<usize>, weight: NodeRank) -> &mut JointWorth {
         let goes_on = self.goes_on(nodes.start, weight) == Some(true);
         let run = self.extend(nodes, goes_on);
         run.weight = Some(weight);
         &mut run.worth
     }
 
-    pub fn add_required(&mut self, node: NodeId, weight: u64) {
+    pub fn add_required(&mut self, node: NodeId, weight: NodeRank) {
         let node = node.index();
         let goes_on = self.goes_on(node, weight);
         if goes_on == Some(false) || self.strays_end == Some(node) {
@@ -83,7 +84,7 @@ impl NodeRuns {
     }
 
     /// Whether the last run admits this weight, or `None` after a gap.
-    fn goes_on(&self, node: usize, weight: u64) -> Option<bool> {
+    fn goes_on(&self, node: usize, weight: NodeRank) -> Option<bool> {
         let last = self.runs.last().filter(|last| last.nodes.end == node)?;
         Some(self.contiguous || last.weight.is_none_or(|its| its == weight))
     }

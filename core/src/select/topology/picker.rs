@@ -10,6 +10,7 @@ use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 use crate::select::fit::{NodeFit, Offer, one_by_one};
+use crate::select::node_rank::NodeRank;
 use crate::select::query::NodeRange;
 use crate::select::request::SelectRequest;
 
@@ -49,7 +50,7 @@ pub(super) struct JointOffer {
     pub nodes: i64,
     pub cpus: i64,
     /// That of the lightest.
-    pub weight: u64,
+    pub weight: NodeRank,
 }
 
 impl<'p, 'a> NodePicker<'p, 'a> {
@@ -146,7 +147,7 @@ impl<'p, 'a> NodePicker<'p, 'a> {
         let none = JointOffer {
             nodes: 0,
             cpus: 0,
-            weight: u64::MAX,
+            weight: NodeRank::HEAVIEST,
         };
         nodes
             .map(|node| self.fit(node))

@@ -1,72 +1,84 @@
 //! What backfill knows of the job whose turn it is.
 
+use super::time_min::PlanLengths;
+use crate::controller::Controller;
 use crate::controller::sched::QueueEntry;
 use crate::controller::sched::selection::TriedJob;
-use crate::model::config::{Config, PreemptMode};
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PlanBar;
-use crate::model::time::{Duration, Instant, TimeLimit};
+use crate::model::time::{Instant, TimeLimit};
 use crate::select::NodeRange;
 
-/// What holds for all the tasks that one queue entry stands for.
+/// What holds for all the tasks that one queue entry stands for, as of its first turn.
 #[derive(Clone, Copy, Debug)]
 pub struct Visit {
     pub entry: QueueEntry,
     /// Why the job may start now or not at all.
-    pub now_only: Option<PlanBar>,
+    pub bar: Option<PlanBar>,
     /// Its QOS has the flag `NoReserve`.
-    pub never_reserves: bool,
+    pub no_reserve: bool,
     /// The start that an earlier entry gave the job.
-    pub other_start: Option<Instant>,
+    pub earlier_start: Option<Instant>,
     pub own_limit: Option<TimeLimit>,
-    /// The start of the other parts of its heterogeneous job.
-    pub not_before: Instant,
     /// Where the search begins.
     pub first_try: Instant,
-    /// How many tasks got a plan, and the earliest of their starts.
-    pub tasks_planned: u32,
-    pub array_start: Option<Instant>,
+    pub tasks: EarlierTasks,
 }
 
-/// How long a job is taken to run.
-#[derive(Clone, Copy, Debug)]
-pub struct PlanLengths {
-    /// The room that it needs on the map.
-    pub least: Duration,
-    /// What its limit may grow to once it has started.
-    pub most: Duration,
+/// What the turns of an array's tasks leave to the next on the same entry.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct EarlierTasks {
+    pub plans: u32,
+    /// The earliest shown after a plan. `None` if the entry only continues a streak.
+    pub start: Option<Instant>,
+    /// When one of them last preempted.
+    pub preempted_at: Option<Instant>,
 }
 
-/// One job, or one task of an array, for the length of its turn.
+/// One job, or one task of an array, that was not turned away.
 #[derive(Clone, Copy, Debug)]
-pub struct BackfillCandidate {
-    pub visit: Visit,
-    /// With the limit that it is tested with.
-    pub tried: TriedJob,
+pub struct BackfillCandidate<'a> {
+    pub visit: &'a Visit,
+    /// With its own limit.
+    pub job: TriedJob,
     pub nodes: NodeRange,
     pub lengths: PlanLengths,
-    /// False where it only tries a magnetic reservation, which uses up no quota and gets no plan.
+    /// False where it only tries a magnetic reservation, which uses up no quota and keeps no nodes.
     pub counts: bool,
-    /// Some start was found for it, if only one that it may not have.
-    pub found_room: bool,
-    /// It got as far as an attempt to start it, or to give it a plan.
-    pub went_ahead: bool,
 }
 
 impl Visit {
     pub fn label(&self, job: &Job) -> Option<JobLabel> {
-        job.labels().nth(self.tasks_planned as usize)
-    }
-
-    /// Such a job is tried as if it took a minute, since it can be preempted later.
-    pub fn is_fleeting(&self, config: &Config) -> bool {
-        self.never_reserves && config.preemption.mode != PreemptMode::default()
+        job.labels().nth(self.tasks.plans as usize)
     }
 }
 
-impl BackfillCandidate {
-    pub fn job(&self) -> JobId {
-        self.tried.id
+impl BackfillCandidate<'_> {
+    pub fn id(&self) -> JobId {
+        self.job.id
+    }
+
+    /// The job as it is tested with this limit in place of its own.
+    pub fn with_limit(&self, time_limit: Option<TimeLimit>) -> TriedJob {
+        TriedJob {
+            time_limit,
+            ..self.job
+        }
+    }
+
+    /// Shows this start, or the earlier one of a job that still waits if that comes first.
+    pub fn show_soonest(&self, controller: &mut Controller, start: Instant) {
+        let waits = controller.jobs[self.id()].is_pending();
+        let earlier = self.visit.earlier_start.filter(|_| waits);
+        let soonest = earlier.map_or(start, |earlier| earlier.min(start));
+        show_start(controller, self.id(), Some(soonest));
+    }
+}
+
+/// Sets `StartTime`. A job that shows it already is left alone, since a write may copy the record.
+pub fn show_start(controller: &mut Controller, id: JobId, start: Option<Instant>) {
+    if controller.jobs[id].times.start != start {
+        controller.jobs[id].times.start = start;
     }
 }

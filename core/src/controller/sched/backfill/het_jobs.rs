@@ -6,8 +6,10 @@
 use alloc::vec::Vec;
 
 use super::candidate::BackfillCandidate;
+use super::room::Room;
 use super::{Backfill, is_runnable, start_within};
 use crate::controller::Controller;
+use crate::controller::sched::attempt::Preempts;
 use crate::controller::sched::selection::TriedJob;
 use crate::controller::sched::turn::{JobTurn, PassProgress, TurnOutcome};
 use crate::controller::sched::{admission, selection};
@@ -35,24 +37,32 @@ struct Group {
     limit: TimeLimit,
     /// From an earlier try at starting it in this pass.
     not_before: Instant,
+    /// It gets nothing more in this pass.
+    is_given_up: bool,
 }
 
-/// The earliest room found for one part.
+/// One part, with the earliest room found for it.
 #[derive(Clone, Copy, Debug)]
 struct Part {
     job: JobId,
-    start: Instant,
+    /// `None` is later than any start.
+    start: Option<Instant>,
     partition: PartitionId,
     reservation: Option<ReservationId>,
 }
 
 impl HetJobs {
+    /// Has a part join its group, if it hasn't yet.
+    pub fn meet(&mut self, job: &Job, now: Instant) {
+        self.record(job, now, None, job.spec.time_limit.unwrap_or_default());
+    }
+
     /// Gives the group's place.
     fn record(
         &mut self,
         job: &Job,
         now: Instant,
-        start: Instant,
+        start: Option<Instant>,
         limit: TimeLimit,
     ) -> Option<usize> {
         let leader = job.het?.leader;
@@ -66,6 +76,7 @@ impl HetJobs {
                     parts: Vec::new(),
                     limit,
                     not_before: now,
+                    is_given_up: false,
                 });
                 self.all.len() - 1
             });
@@ -73,12 +84,12 @@ impl HetJobs {
         group.limit = group.limit.min(limit);
         let part = Part {
             job: job.id,
-            start,
+            start: start.filter(|start| *start < now + Duration::YEAR),
             partition: job.partition,
             reservation: job.reservation,
         };
         match group.parts.iter_mut().find(|known| known.job == job.id) {
-            Some(known) if start < known.start => *known = part,
+            Some(known) if part.lateness() < known.lateness() => *known = part,
             Some(_) => {}
             None => group.parts.push(part),
         }
@@ -97,8 +108,11 @@ impl HetJobs {
             .and_then(|het| self.all.iter().find(|group| group.leader == het.leader));
         let Some(group) = group else { return Ok(now) };
         let last = group.last_part(Some(job.id));
-        let start = last.map_or(now, |part| part.start).max(group.not_before);
-        if start <= now + window {
+        if let Some(start) = last.map_or(Some(now), |part| part.start)
+            && let start = start.max(group.not_before)
+            && start <= now + window
+            && !group.is_given_up
+        {
             return Ok(start);
         }
         Err(last.map_or(
@@ -106,12 +120,23 @@ impl HetJobs {
                 job: group.leader,
                 start: None,
             },
-            |part| part.obstacle(now),
+            Part::obstacle,
         ))
     }
 }
 
 impl Part {
+    fn lateness(&self) -> impl Ord + use<> {
+        (self.start.is_none(), self.start)
+    }
+
+    fn obstacle(&self) -> PassObstacle {
+        PassObstacle::OtherPart {
+            job: self.job,
+            start: self.start,
+        }
+    }
+
     fn enter(&self, controller: &mut Controller) {
         let job = &mut controller.jobs[self.job];
         job.partition = self.partition;
@@ -122,7 +147,7 @@ impl Part {
 impl Group {
     fn last_part(&self, except: Option<JobId>) -> Option<&Part> {
         let parts = self.parts.iter().filter(|part| Some(part.job) != except);
-        parts.max_by_key(|part| part.start)
+        parts.max_by_key(|part| part.lateness())
     }
 
     /// Fails with the part that the others wait for, if it was not tried or has no room now.
@@ -137,9 +162,12 @@ impl Group {
         let Some(&last) = self.last_part(None) else {
             return Ok(());
         };
-        self.not_before = self.not_before.max(last.start);
-        if self.not_before > controller.now {
-            Err(last.obstacle(controller.now))
+        match last.start {
+            Some(start) => self.not_before = self.not_before.max(start),
+            None => self.is_given_up = true,
+        }
+        if self.is_given_up || self.not_before > controller.now {
+            Err(last.obstacle())
         } else {
             Ok(())
         }
@@ -167,24 +195,20 @@ impl Group {
 }
 
 impl Backfill {
-    /// Takes note of the room that one part has found.
+    /// Takes note of the room that one part has found. Gives the limit to test it with from now on.
     pub(super) fn offer_part(
         &mut self,
         controller: &mut Controller,
-        trial: &mut BackfillCandidate,
-        room: &FoundStart,
+        candidate: &BackfillCandidate,
+        room: &Room,
         progress: &mut PassProgress,
         trace: &mut Trace,
-    ) {
-        let job = &mut controller.jobs[trial.job()];
-        job.estimate.nodes = room.nodes.len().max(1) as u32;
+    ) -> Option<TimeLimit> {
+        let job = &mut controller.jobs[candidate.id()];
+        job.estimate.nodes = room.node_count.max(1);
 
-        let place = self.groups.record(
-            job,
-            controller.now,
-            room.start,
-            TimeLimit::Of(trial.lengths.most),
-        );
+        let longest = TimeLimit::Of(candidate.lengths.longest);
+        let place = (self.groups).record(job, controller.now, Some(room.start), longest);
         let at_once = controller.config.scheduler.backfill.hetjob_immediate
             && self.out_of_starts(controller).is_none();
         if let Some(place) = place.filter(|_| at_once)
@@ -193,17 +217,18 @@ impl Backfill {
             let others = self.groups.all[place]
                 .parts
                 .iter()
-                .filter(|part| part.job != trial.job());
+                .filter(|part| part.job != candidate.id());
             progress
                 .extra_turns
                 .extend(others.map(|part| turn(controller, part, TurnOutcome::Started(part.job))));
         }
         // A start that was taken back leaves the part the limit it got, but only for this turn.
-        let job = &mut controller.jobs[trial.job()];
-        trial.tried.time_limit = job.spec.time_limit;
+        let job = &mut controller.jobs[candidate.id()];
+        let limit = job.spec.time_limit;
         if job.is_pending() {
-            job.spec.time_limit = trial.visit.own_limit;
+            job.spec.time_limit = candidate.visit.own_limit;
         }
+        limit
     }
 
     /// After the last entry, gives the next group its chance. `None` if there is none left.
@@ -232,10 +257,11 @@ impl Backfill {
         };
         let now = controller.now;
         for part in &self.groups.all[place].parts {
+            let has_room_now = part.start.is_some_and(|start| start <= now);
             let outcome = match &verdict {
                 Ok(()) => TurnOutcome::Started(part.job),
                 // A part that has no room now has had its answer.
-                Err(_) if part.start > now || !controller.jobs[part.job].is_pending() => continue,
+                Err(_) if !has_room_now || !controller.jobs[part.job].is_pending() => continue,
                 Err(obstacle) => TurnOutcome::Waits(obstacle.clone()),
             };
             progress
@@ -254,6 +280,7 @@ impl Backfill {
         let group = &mut self.groups.all[place];
         group.is_ready(controller)?;
         if let Err(job) = group.fits_limits(controller, trace) {
+            group.is_given_up = true;
             return Err(PassObstacle::PartFailed { job });
         }
         let group = group.clone();
@@ -288,11 +315,11 @@ impl Backfill {
         let usable =
             selection::usable_nodes(controller, tried, controller.now, true, trace).ok()?;
         let nodes = &(&usable.nodes & &controller.up) - taken;
-        start_within(controller, tried, &nodes, trace).ok()?;
+        start_within(controller, tried, &nodes, Preempts::AfterKillWait, trace).ok()?;
         let job = &controller.jobs[part.job];
         *taken |= &job.allocation()?.nodes;
         if job.spec.time_min.is_some() {
-            self.stretch(controller, part.job, limit, trace);
+            self.fit_limit(controller, part.job, limit, trace);
         }
         Some(())
     }

@@ -1,28 +1,39 @@
 //! Backfill: each job in turn starts if that delays no plan, or else gets a plan of its own.
 //!
+//! A turn begins in `entry`. The `search` then makes tries, each with an `offer` of nodes and perhaps
+//! a `room` on them, and ends in a start or in `planning`.
+//!
 //! The parts of a heterogeneous job are planned one by one and started together, by `het_jobs`.
 //!
 //! The map is laid out here, from `bf_window`, `bf_resolution`, `bf_node_space_size`, `bf_licenses`
 //! and `bf_running_job_reserve`.
 
+mod arrays;
 mod bf_max_job;
 mod candidate;
+mod crossings;
+mod entry;
 mod exclusive_user;
 mod het_jobs;
 mod licences;
 mod map;
+mod offer;
 mod over_quota;
+mod planning;
 mod plans;
+mod room;
+mod search;
+mod time_min;
 mod twins;
 
-use alloc::collections::BTreeSet;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 pub use bf_max_job::BfMaxJob;
 pub use over_quota::are_checked_alike;
 
-use super::attempt::{self, OfferedNodes};
+use super::attempt::{self, OfferedNodes, Preempts};
 use super::entries::Entries;
 use super::selection::TriedJob;
 use super::start_failure::StartFailure;
@@ -30,7 +41,7 @@ use super::{PassKind, admission, queue};
 use crate::controller::Controller;
 use crate::model::command::ReservationFlag;
 use crate::model::config::{Config, PreemptAction};
-use crate::model::ids::{JobId, JobLabel};
+use crate::model::ids::{JobId, JobLabel, QosId};
 use crate::model::job::{Job, JobState};
 use crate::model::obstacle::pass::{Cap, PassObstacle};
 use crate::model::sets::NodeSet;
@@ -38,7 +49,9 @@ use crate::model::time::Instant;
 use crate::model::trace::Trace;
 use crate::select::topology::whole_blocks;
 use crate::select::{SharingPolicy, expected_end};
+use arrays::ArrayTurns;
 use candidate::Visit;
+use crossings::Crossings;
 use exclusive_user::ExclusiveUsers;
 use het_jobs::HetJobs;
 use licences::{LicencePool, Need};
@@ -63,6 +76,10 @@ pub(super) struct Backfill {
     quotas: BfMaxJob,
     owners: ExclusiveUsers,
     groups: HetJobs,
+    crossings: Crossings,
+    arrays: ArrayTurns,
+    /// Until when a job over one of its group limits puts off the other jobs of a QOS.
+    qos_delays: BTreeMap<QosId, Instant>,
     twins: Twins,
     /// The running jobs whose nodes the map counts as taken, and until when.
     held_whole: Vec<(JobId, Instant)>,
@@ -129,6 +146,9 @@ impl Backfill {
             quotas,
             owners: ExclusiveUsers::new(controller),
             groups: HetJobs::default(),
+            crossings: Crossings::default(),
+            arrays: ArrayTurns::default(),
+            qos_delays: BTreeMap::new(),
             twins: Twins::new(controller),
             held_whole: Vec::new(),
             tested: 0,
@@ -189,7 +209,7 @@ impl Backfill {
             .round_end(expected_end(config, job, Some(controller.now)));
         let mut nodes = NodeSet::default();
         if let Some(allocation) = job.allocation().filter(|_| holds_whole) {
-            nodes = footprint(controller, job, &allocation.nodes);
+            nodes = footprint(controller, job, allocation.nodes.clone());
             self.held_whole.push((job.id, end));
         }
         self.map.promise(&nodes, self.map.begin(), end, job.into());
@@ -215,6 +235,11 @@ impl Backfill {
         (self.started >= most).then(|| Cap::BackfillStarts.at(most))
     }
 
+    fn out_of_tests(&self, controller: &Controller) -> Option<PassObstacle> {
+        let most = controller.config.scheduler.backfill.max_job_test;
+        (self.tested >= most).then(|| Cap::Tests.at(most))
+    }
+
     pub fn over_quota(&self) -> Option<&(JobId, PassObstacle)> {
         self.over_quota.as_ref()
     }
@@ -237,6 +262,7 @@ fn start_within(
     controller: &mut Controller,
     tried: TriedJob,
     nodes: &NodeSet,
+    preempts: Preempts,
     trace: &mut Trace,
 ) -> Result<JobId, StartFailure> {
     let open = controller.available.clone();
@@ -248,6 +274,7 @@ fn start_within(
             kept: &[],
             within: Some(nodes),
         },
+        preempts,
         trace,
     )
 }
@@ -257,8 +284,7 @@ fn wants_whole_blocks(controller: &Controller, job: &Job) -> bool {
 }
 
 /// The nodes that a job on `nodes` keeps from others.
-fn footprint(controller: &Controller, job: &Job, nodes: &NodeSet) -> NodeSet {
-    let mut nodes = nodes.clone();
+fn footprint(controller: &Controller, job: &Job, mut nodes: NodeSet) -> NodeSet {
     if wants_whole_blocks(controller, job) {
         whole_blocks(&controller.config, job.partition, &mut nodes);
     }

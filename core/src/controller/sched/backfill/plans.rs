@@ -15,14 +15,13 @@ use crate::model::trace::{Note, Trace};
 impl Backfill {
     pub(super) fn clashes(
         &self,
-        controller: &Controller,
         job: &Job,
-        nodes: &NodeSet,
+        footprint: &NodeSet,
         start: Instant,
         length: Duration,
     ) -> bool {
         self.map.clashes(
-            &footprint(controller, job, nodes),
+            footprint,
             self.map.round_down(start),
             self.map.round_end(start + length),
             job.into(),
@@ -52,7 +51,7 @@ impl Backfill {
             let job = &controller.jobs[id];
             if let Some(allocation) = job.allocation() {
                 refuse(
-                    &footprint(controller, job, &allocation.nodes),
+                    &footprint(controller, job, allocation.nodes.clone()),
                     PassObstacle::HeldWhole { job: id, until },
                 );
             }

@@ -5,10 +5,12 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::Backfill;
-use super::candidate::{BackfillCandidate, PlanLengths, Visit};
+use super::candidate::{BackfillCandidate, Visit, show_start};
+use super::search::Searched;
+use super::time_min::PlanLengths;
 use crate::controller::Controller;
 use crate::controller::sched::selection::TriedJob;
-use crate::controller::sched::turn::{PassProgress, TurnOutcome};
+use crate::controller::sched::turn::PassProgress;
 use crate::model::config::{OverSubscribe, Partition};
 use crate::model::ids::{PartitionId, UserId};
 use crate::model::job::Job;
@@ -34,7 +36,7 @@ struct Likeness {
     partition: PartitionId,
     /// Where some job keeps other users off its nodes.
     user: Option<UserId>,
-    limit: Option<TimeLimit>,
+    short_limit: Option<TimeLimit>,
     own_limit: Option<TimeLimit>,
     features: Features,
     length: Duration,
@@ -44,10 +46,10 @@ struct Likeness {
 
 #[derive(Clone, Debug)]
 struct Findings {
-    outcome: TurnOutcome,
+    searched: Searched,
+    /// What the job was left with.
     start: Option<Instant>,
-    cpus: Option<u32>,
-    tested: bool,
+    cpus: u32,
 }
 
 impl Twins {
@@ -77,75 +79,83 @@ impl Backfill {
     pub(super) fn place_like_twin(
         &mut self,
         controller: &mut Controller,
-        trial: &mut BackfillCandidate,
+        candidate: &BackfillCandidate,
         progress: &mut PassProgress,
         trace: &mut Trace,
-    ) -> TurnOutcome {
-        let Some(likeness) = self.likeness(controller, trial).filter(|_| !trace.is_on()) else {
-            let outcome = self.place(controller, trial, progress, trace);
+    ) -> Searched {
+        let Some(likeness) = self
+            .likeness(controller, candidate)
+            .filter(|_| !trace.is_on())
+        else {
             self.twins.forget();
-            return outcome;
+            return self.place(controller, candidate, progress, trace);
         };
-        let job = &mut controller.jobs[trial.job()];
+        let id = candidate.id();
+        let job = &controller.jobs[id];
         let mut known = self.twins.known.iter();
         if let Some((.., found)) = known
             .find(|(request, known, _)| Rc::ptr_eq(request, &job.request) && *known == likeness)
         {
-            (job.times.start, job.estimate.cpus) =
-                (found.start, found.cpus.unwrap_or(job.estimate.cpus));
-            self.tested += u32::from(found.tested);
-            return found.outcome.clone();
+            let marks = found.searched.marks;
+            if marks.found_room && job.estimate.cpus != found.cpus {
+                controller.jobs[id].estimate.cpus = found.cpus;
+            }
+            show_start(controller, id, found.start);
+            self.tested += u32::from(marks.tested);
+            return found.searched.clone();
         }
-        let outcome = self.place(controller, trial, progress, trace);
-        let job = &controller.jobs[trial.job()];
-        if trial.went_ahead || job.priority.value == 0 {
+        let searched = self.place(controller, candidate, progress, trace);
+        let job = &controller.jobs[id];
+        if searched.marks.went_ahead || job.priority.value == 0 {
             self.twins.forget();
         } else if self.twins.known.len() < MOST_KNOWN {
             let findings = Findings {
-                outcome: outcome.clone(),
+                searched: searched.clone(),
                 start: job.times.start,
-                cpus: trial.found_room.then_some(job.estimate.cpus),
-                tested: trial.tested,
+                cpus: job.estimate.cpus,
             };
             self.twins
                 .known
                 .push((job.request.clone(), likeness, findings));
         }
-        outcome
+        searched
     }
 
     /// Every field is named, so that a new one has to be weighed.
-    fn likeness(&self, controller: &Controller, trial: &BackfillCandidate) -> Option<Likeness> {
+    fn likeness(&self, controller: &Controller, candidate: &BackfillCandidate) -> Option<Likeness> {
         let BackfillCandidate {
             visit,
-            tried:
+            job:
                 TriedJob {
                     id,
-                    time_limit,
+                    time_limit: own_limit,
                     features,
                 },
             nodes,
-            lengths: PlanLengths { least, most: _ },
+            lengths:
+                lengths @ PlanLengths {
+                    on_map,
+                    // It shows in the short limit.
+                    shortened: _,
+                    // These matter only to a job that starts.
+                    longest: _,
+                    is_fitted: _,
+                },
             // A vetted job tries no reservation.
             counts: _,
-            // The search sets these.
-            found_room: _,
-            went_ahead: _,
-        } = *trial;
+        } = *candidate;
         let Visit {
-            now_only,
-            other_start,
-            own_limit,
-            not_before,
+            bar,
+            earlier_start,
             first_try,
-            // It shows in the job and in `tried`.
+            // These show in the job and in `candidate.job`.
             entry: _,
-            // It shows in `least`, and else matters only to a job that goes ahead.
-            never_reserves: _,
+            own_limit: _,
+            // It shows in `lengths`, and else matters only to a job that goes ahead.
+            no_reserve: _,
             // A vetted job is not the rest of an array.
-            tasks_planned: _,
-            array_start: _,
-        } = visit;
+            tasks: _,
+        } = *visit;
         let job = &controller.jobs[id];
         let Job {
             user,
@@ -159,7 +169,7 @@ impl Backfill {
             reservation: _,
             reservation_magnetic: _,
             preemption: _,
-            // The search reads these only through `trial`, if at all.
+            // The search reads these only through `candidate`, if at all.
             id: _,
             rank: _,
             spec: _,
@@ -177,17 +187,17 @@ impl Backfill {
             && controller.jobs.is_vetted(job)
             && !controller.preemption().outranks_any(job)
             && licences.asked.is_empty()
-            && now_only.is_none()
-            && other_start.is_none();
+            && bar.is_none()
+            && earlier_start.is_none();
         is_plain.then(|| Likeness {
             partition: *partition,
             user: self.owners.matter_to(controller, job).then_some(*user),
-            limit: time_limit,
+            short_limit: lengths.short_limit(),
             own_limit,
             features,
-            length: least,
+            length: on_map,
             nodes,
-            first_try: first_try.max(not_before),
+            first_try,
         })
     }
 }

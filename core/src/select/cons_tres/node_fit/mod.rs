@@ -21,6 +21,7 @@ use super::report::NodeReport;
 use crate::model::obstacle::placement::{Attempt, Clash, PlacementObstacle};
 use crate::select::fit::{Fitted, NodeFit, Offer};
 use crate::select::gres::{Backing, NodeOffer};
+use crate::select::node_rank::NodeRank;
 use crate::select::request::SelectRequest;
 use memory::NodeMemory;
 use offer::CpuOffer;
@@ -91,6 +92,7 @@ fn fit_as_it_is(
         fit: NodeFit {
             node,
             count: 1,
+            weight: NodeRank::default(),
             cpus: memory.feeds(offer.cpus()),
             free_cpus: offer.free_cpus,
             gres_cpus: 0,
@@ -101,5 +103,6 @@ fn fit_as_it_is(
                 gres,
             }),
         },
+        near_gpus: (!request.gres.is_empty()).then_some(gpus.near),
     })
 }
