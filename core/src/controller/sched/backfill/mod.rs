@@ -1,7 +1,7 @@
 //! Backfill: each job in turn starts if that delays no plan, or else gets a plan of its own.
 //!
-//! A turn begins in `entry`. The `search` then makes tries, each with an `offer` of nodes and perhaps
-//! a `room` on them, and ends in a start or in `planning`.
+//! A turn begins in `entry`. The `search` then makes tries, each with an `offer` of nodes and
+//! perhaps a `room` on them, and ends in a start or in `planning`.
 //!
 //! The parts of a heterogeneous job are planned one by one and started together, by `het_jobs`.
 //!
