@@ -4,6 +4,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
 use super::features::{self, Operand};
+use super::node_rank::{NodeRank, Readiness};
 use super::query::JobInPartition;
 use crate::model::config::{Config, MemoryRequest, NodeShape};
 use crate::model::ids::NodeId;
@@ -98,17 +99,20 @@ impl Candidates {
         Ok(candidates)
     }
 
-    /// Lower is preferred. The lowest byte is left for the nearness of GPUs.
-    pub(super) fn weight(&self, config: &Config, node: NodeId) -> u64 {
-        let configured = config.node(node).shape.weight;
-        // Slurm shifts this within 32 bits, so the top byte of a weight is lost.
-        let weight = configured.wrapping_add(self.uncounted.contains(node).into()) << 8;
-        let later = [&self.outside_flex, &self.booting, &self.powered_down];
-        let class = later
-            .iter()
-            .rposition(|nodes| nodes.contains(node))
-            .map_or(0, |place| place as u64 + 1);
-        class << 40 | u64::from(weight) | 0xff
+    /// The node's rank for a start, but for its GPUs.
+    #[inline]
+    pub(super) fn weight(&self, config: &Config, node: NodeId) -> NodeRank {
+        let readiness = match () {
+            () if self.powered_down.contains(node) => Readiness::PoweredDown,
+            () if self.booting.contains(node) => Readiness::Booting,
+            () if self.outside_flex.contains(node) => Readiness::OutsideFlex,
+            () => Readiness::Ready,
+        };
+        let counts_anew = u32::from(self.uncounted.contains(node));
+        NodeRank::for_start(
+            readiness,
+            config.node(node).shape.weight.wrapping_add(counts_anew),
+        )
     }
 
     pub(super) fn weighs_by_hardware(&self) -> bool {

@@ -29,6 +29,17 @@ pub fn read_constraint(
     }
 }
 
+/// In brackets, both operands of an `&` need a count, and neither of an `|` may have one.
+fn has_right_counts(terms: &[FeatureTerm]) -> bool {
+    let operands = terms.iter().filter(|term| !term.in_parentheses);
+    let mut neighbours = operands.clone().zip(operands.skip(1));
+    neighbours.all(|(left, right)| match left.joiner {
+        Some(Joiner::CountedAnd) => left.count.is_some() && right.count.is_some(),
+        Some(Joiner::MatchingOr) => left.count.is_none() && right.count.is_none(),
+        _ => true,
+    })
+}
+
 #[derive(Default)]
 struct Reader {
     terms: Vec<FeatureTerm>,
@@ -109,27 +120,6 @@ impl Reader {
             in_brackets: self.in_brackets,
         });
     }
-}
-
-/// Within brackets, both sides of `&` need a count and neither side of `|` may have one.
-fn has_right_counts(terms: &[FeatureTerm]) -> bool {
-    let (mut after_and, mut after_or) = (false, false);
-    terms
-        .iter()
-        .filter(|term| !term.in_parentheses)
-        .all(|term| {
-            let (and, or) = match term.joiner {
-                Some(Joiner::CountedAnd) => (true, false),
-                Some(Joiner::MatchingOr) => (false, true),
-                _ => (
-                    core::mem::take(&mut after_and),
-                    core::mem::take(&mut after_or),
-                ),
-            };
-            after_and |= term.joiner == Some(Joiner::CountedAnd);
-            after_or |= term.joiner == Some(Joiner::MatchingOr);
-            if term.count.is_some() { !or } else { !and }
-        })
 }
 
 #[cfg(test)]

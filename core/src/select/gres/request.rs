@@ -1,4 +1,8 @@
 //! Reads a job's GRES options into requests. `sbatch` does this, and then the controller again.
+//!
+//! The rules are "GRES options" in `docs/rules/submission.md`. Acts on `--gres`, `--gpus`,
+//! `--gpus-per-node`, `--gpus-per-socket`, `--gpus-per-task`, `--cpus-per-gpu`, `--mem-per-gpu`,
+//! `--ntasks-per-gpu` and `GresTypes`.
 
 use alloc::string::ToString;
 use alloc::vec::Vec;
@@ -20,112 +24,146 @@ pub struct ResolvedGresOptions<'a> {
     pub tasks_per_gpu: Option<u32>,
 }
 
+/// Gives `counts` what the options imply, as far as they are read before any refusal.
 pub fn resolve(
     config: &Config,
     options: &ResolvedGresOptions,
     counts: &mut JobCounts,
     reader: GresReader,
 ) -> Result<Vec<GresRequest>, GresRefusal> {
-    let beyond_nodes = options.per_job.or(options.per_socket).or(options.per_task);
-    let per_gpu = options.cpus_per_gpu.is_some() || options.memory_per_gpu.is_some();
-    if reader == GresReader::Controller
-        && config.select.linear
-        && (beyond_nodes.is_some() || per_gpu)
-    {
+    if config.select.linear && reader == GresReader::Controller && options.needs_cons_tres() {
         return Err(GresRefusal::Unsupported);
     }
-    infer_tasks(options, counts);
-    let mut requests = read_options(config, options, counts)?;
-    let wants_gpus = |request: &GresRequest| request.kind.is_gpu() && request.total > 0;
-    if per_gpu && !requests.iter().any(wants_gpus) {
-        let given = match options.memory_per_gpu {
-            Some(_) => Quantity::MemoryPerGpu,
-            None => Quantity::CpusPerGpu,
-        };
+    counts.tasks = counts.tasks.or(tasks_on_exact_nodes(options, counts));
+    let mut requests = read_requests(config, options, counts)?;
+    if let Some(each @ 1..) = options.tasks_per_gpu {
+        tie_tasks_to_gpus(config, &mut requests, each, counts)?;
+    }
+    if let Some(given) = options.given_per_gpu().filter(|_| gpus(&requests) == 0) {
         return Err(GresRefusal::Needs(GPU.into(), given, Quantity::PerJob));
     }
-    if requests.is_empty() {
-        return Ok(requests);
-    }
     for request in &mut requests {
+        // GPUs of a named type get their CPUs too late to imply any per task.
+        if request.kind.model.is_none() {
+            options.equip_gpus(request);
+        }
         reconcile(request, counts, reader)?;
+        options.equip_gpus(request);
     }
-    if requests.iter().any(|request| request.kind.is_gpu())
-        && requests.iter().any(|request| request.kind.is_share())
-    {
+    let requests = without_mixtures(requests)?;
+    if !requests.is_empty() && config.rules.gres_raises_min_cpus {
+        let of_tasks = (counts.tasks.zip(counts.cpus_per_task))
+            .map_or(0, |(tasks, each)| tasks.saturating_mul(each));
+        let of_gpus = narrow(gpus(&requests)).saturating_mul(options.cpus_per_gpu.unwrap_or(0));
+        counts.min_cpus = counts.min_cpus.max(of_tasks).max(of_gpus);
+    }
+    Ok(requests)
+}
+
+impl ResolvedGresOptions<'_> {
+    fn needs_cons_tres(&self) -> bool {
+        self.per_job.or(self.per_socket).or(self.per_task).is_some()
+            || self.given_per_gpu().is_some()
+    }
+
+    /// The option to name if the job has no GPUs.
+    fn given_per_gpu(&self) -> Option<Quantity> {
+        (self.memory_per_gpu.and(Some(Quantity::MemoryPerGpu)))
+            .or(self.cpus_per_gpu.and(Some(Quantity::CpusPerGpu)))
+    }
+
+    fn equip_gpus(&self, request: &mut GresRequest) {
+        if request.kind.is_gpu() {
+            request.cpus_each = self.cpus_per_gpu.unwrap_or(0);
+            request.memory_each = self.memory_per_gpu.unwrap_or(0);
+        }
+    }
+}
+
+/// The task count for a job that gives none.
+fn tasks_on_exact_nodes(options: &ResolvedGresOptions, counts: &JobCounts) -> Option<u32> {
+    let nodes = counts
+        .min_nodes
+        .filter(|_| counts.min_nodes == counts.max_nodes)?;
+    let each = match (
+        options.tasks_per_gpu,
+        counts.cpus_per_task,
+        options.per_task,
+    ) {
+        (Some(each), ..) => each,
+        (None, Some(_), _) => counts.tasks_per_node?,
+        (None, None, Some(_)) => counts.tasks_per_node.unwrap_or(1),
+        (None, None, None) => return None,
+    };
+    Some(nodes.saturating_mul(each))
+}
+
+fn sockets(counts: &JobCounts) -> u32 {
+    let of_nodes = counts.min_nodes.zip(counts.sockets_per_node);
+    match (of_nodes, counts.tasks.zip(counts.tasks_per_socket)) {
+        (Some((nodes, each)), _) => nodes.saturating_mul(each),
+        (None, Some((tasks, each @ 1..))) => tasks.div_ceil(each),
+        (None, _) => 1,
+    }
+}
+
+/// One request for each name and type, with its total.
+fn read_requests(
+    config: &Config,
+    options: &ResolvedGresOptions,
+    counts: &JobCounts,
+) -> Result<Vec<GresRequest>, GresRefusal> {
+    type Count = fn(&mut GresRequest) -> &mut u64;
+    let lists: [(_, _, Count); 4] = [
+        (options.per_job, 1, |request| &mut request.per_job),
+        (options.per_node, counts.min_nodes.unwrap_or(1), |request| {
+            &mut request.per_node
+        }),
+        (options.per_socket, sockets(counts), |request| {
+            &mut request.per_socket
+        }),
+        (options.per_task, counts.tasks.unwrap_or(1), |request| {
+            &mut request.per_task
+        }),
+    ];
+    let mut requests = Vec::new();
+    if options.cpus_per_gpu > Some(0) {
+        entry(&mut requests, kind(config, GPU, None)?);
+    }
+    for (list, times, count_of) in lists {
+        for item in list.into_iter().flat_map(|list| list.split(',')) {
+            if let Some((kind, count)) = read_item(config, item)? {
+                let request = entry(&mut requests, kind);
+                *count_of(request) = count;
+                request.total = request.total.max(count.saturating_mul(times.into()));
+            }
+        }
+    }
+    if options.memory_per_gpu > Some(0) {
+        kind(config, GPU, None)?;
+    }
+    Ok(requests)
+}
+
+/// Refuses kinds that don't go together. Beside one with a type, an empty one without is dropped.
+fn without_mixtures(mut requests: Vec<GresRequest>) -> Result<Vec<GresRequest>, GresRefusal> {
+    let kinds = || requests.iter().map(|request| &request.kind);
+    if kinds().any(GresKind::is_gpu) && kinds().any(GresKind::is_share) {
         return Err(GresRefusal::GpusAndShares);
     }
-    let for_gpus = gpus(&requests).saturating_mul(options.cpus_per_gpu.unwrap_or(0).into());
-    let for_tasks = (counts.tasks.unwrap_or(0)).saturating_mul(counts.cpus_per_task.unwrap_or(0));
-    if config.rules.gres_raises_min_cpus {
-        counts.min_cpus = counts.min_cpus.max(narrow(for_gpus)).max(for_tasks);
+    let typed = kinds().filter(|kind| kind.model.is_some());
+    let typed: Vec<_> = typed.map(|kind| kind.name.clone()).collect();
+    let lacks_type = |kind: &GresKind| kind.model.is_none() && typed.contains(&kind.name);
+    requests.retain(|request| request.total > 0 || !lacks_type(&request.kind));
+    match requests.iter().find(|request| lacks_type(&request.kind)) {
+        Some(request) => Err(GresRefusal::WithAndWithoutType(request.kind.name.clone())),
+        None => Ok(requests),
     }
-    fold_untyped(&mut requests)?;
-    Ok(requests)
 }
 
 fn gpus(requests: &[GresRequest]) -> u64 {
     let gpus = requests.iter().filter(|request| request.kind.is_gpu());
     gpus.fold(0, |sum, request| sum.saturating_add(request.total))
-}
-
-/// Options that count by tasks need a task count, which an exact node count can supply.
-fn infer_tasks(options: &ResolvedGresOptions, counts: &mut JobCounts) {
-    let by_tasks = options.per_task.is_some()
-        || options.tasks_per_gpu.is_some()
-        || counts.cpus_per_task.is_some();
-    let nodes = counts
-        .min_nodes
-        .filter(|_| counts.min_nodes == counts.max_nodes);
-    if let Some(nodes) = nodes.filter(|_| by_tasks && counts.tasks.is_none()) {
-        let one_each = counts.cpus_per_task.is_none().then_some(1);
-        let each = options.tasks_per_gpu.or(counts.tasks_per_node).or(one_each);
-        counts.tasks = each.map(|each| each.saturating_mul(nodes));
-    }
-}
-
-fn read_options(
-    config: &Config,
-    options: &ResolvedGresOptions,
-    counts: &mut JobCounts,
-) -> Result<Vec<GresRequest>, GresRefusal> {
-    let nodes = u64::from(counts.min_nodes.unwrap_or(1));
-    let by_tasks = counts.tasks.zip(counts.tasks_per_socket.filter(|&n| n > 0));
-    let sockets = match (counts.min_nodes.and(counts.sockets_per_node), by_tasks) {
-        (None, Some((tasks, each))) => tasks.div_ceil(each).into(),
-        _ => nodes * u64::from(counts.sockets_per_node.unwrap_or(1)),
-    };
-    let tasks = u64::from(counts.tasks.unwrap_or(1));
-    type Field = fn(&mut GresRequest) -> &mut u64;
-    let lists: [(_, u64, Field); 4] = [
-        (options.per_job, 1, |request| &mut request.per_job),
-        (options.per_node, nodes, |request| &mut request.per_node),
-        (options.per_socket, sockets, |request| {
-            &mut request.per_socket
-        }),
-        (options.per_task, tasks, |request| &mut request.per_task),
-    ];
-
-    let mut requests = Vec::new();
-    if let Some(cpus) = options.cpus_per_gpu.filter(|&cpus| cpus > 0) {
-        entry(&mut requests, kind(config, GPU, None)?).cpus_each = cpus;
-    }
-    for (list, times, field) in lists {
-        for item in list.iter().flat_map(|list| list.split(',')) {
-            if let Some((kind, count)) = read_item(config, item)? {
-                let request = entry(&mut requests, kind);
-                *field(request) = count;
-                request.total = request.total.max(count.saturating_mul(times));
-            }
-        }
-    }
-    if let Some(memory) = options.memory_per_gpu.filter(|&memory| memory > 0) {
-        entry(&mut requests, kind(config, GPU, None)?).memory_each = memory;
-    }
-    if let Some(each) = options.tasks_per_gpu.filter(|&each| each > 0) {
-        tie_tasks_to_gpus(config, &mut requests, each, counts)?;
-    }
-    Ok(requests)
 }
 
 /// `--ntasks-per-gpu` derives the tasks from the GPUs, or else the GPUs from the tasks.
@@ -211,24 +249,4 @@ fn read_count(text: &str) -> Option<u64> {
         _ => return None,
     };
     number.checked_mul(base.pow("kmgtp".find(letter)? as u32 + 1))
-}
-
-/// `--cpus-per-gpu` and `--mem-per-gpu` name no type, so they pass to the types that were asked for.
-fn fold_untyped(requests: &mut Vec<GresRequest>) -> Result<(), GresRefusal> {
-    let is_typed = |other: &GresRequest, request: &GresRequest| {
-        other.kind.name == request.kind.name && other.kind.model.is_some()
-    };
-    while let Some(at) = requests.iter().position(|request| {
-        request.kind.model.is_none() && requests.iter().any(|other| is_typed(other, request))
-    }) {
-        let untyped = requests.remove(at);
-        if untyped.total > 0 {
-            return Err(GresRefusal::WithAndWithoutType(untyped.kind.name));
-        }
-        for request in requests.iter_mut().filter(|r| is_typed(r, &untyped)) {
-            request.cpus_each = untyped.cpus_each;
-            request.memory_each = untyped.memory_each;
-        }
-    }
-    Ok(())
 }

@@ -201,8 +201,7 @@ impl Attempts<'_, '_> {
         let picker = &mut self.picker;
         let fits = picker.taken_fits();
         if let Some(candidates) = candidates {
-            // Without the nearness of GPUs, and whether the node is on.
-            let weight = |fit: &NodeFit| (fit.weight >> 8) as u32;
+            let weight = |fit: &NodeFit| fit.weight.told_weight();
             let note = ChoiceNote {
                 rule: if placed.as_required {
                     ChoiceRule::Required

@@ -1,6 +1,7 @@
 //! How `--exclusive=user` and `ExclusiveUser` bear on a future start.
 
 use alloc::collections::BTreeMap;
+use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
@@ -17,16 +18,17 @@ use crate::select::SharingPolicy;
 #[derive(Clone, Debug, Default)]
 pub struct ExclusiveUsers {
     some_node_is_private: bool,
-    /// The last to empty comes first.
-    tenancies: Option<Vec<(NodeId, Tenancy)>>,
+    /// The last to empty first, and in node order among equals.
+    in_use: Option<Rc<[NodeInUse]>>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Tenancy {
-    first_user: UserId,
-    several_users: bool,
-    private: bool,
-    until: Instant,
+struct NodeInUse {
+    node: NodeId,
+    owner: UserId,
+    empties: Instant,
+    is_private: bool,
+    is_mixed: bool,
 }
 
 pub fn is_private(controller: &Controller, job: &Job) -> bool {
@@ -41,26 +43,26 @@ impl ExclusiveUsers {
             .any(|job| is_private(controller, job));
         Self {
             some_node_is_private,
-            tenancies: None,
+            in_use: None,
         }
     }
 
     pub fn job_started(&mut self, controller: &Controller, job: &Job) {
         self.some_node_is_private |= is_private(controller, job);
-        self.tenancies = None;
+        self.in_use = None;
     }
 
     pub fn matter_to(&self, controller: &Controller, job: &Job) -> bool {
         self.some_node_is_private || is_private(controller, job)
     }
 
-    /// Drops the nodes where another user would still be in the way at `start`, and gives the time
-    /// at which the first of them empties. Fails with such a time if the job can't spare a node.
-    pub fn keep_usable(
+    /// Takes out of `nodes` those that other users bar the job from at `start`, and says when the
+    /// first of them empties. Fails with the time until which that leaves the job no room.
+    pub fn keep_unbarred(
         &mut self,
         controller: &Controller,
         job: &Job,
-        min_nodes: u32,
+        fewest: u32,
         start: Instant,
         nodes: &mut NodeSet,
         trace: &mut Trace,
@@ -68,67 +70,65 @@ impl ExclusiveUsers {
         if !self.matter_to(controller, job) {
             return Ok(None);
         }
-        let private = is_private(controller, job);
-        let tenancies = self.tenancies.get_or_insert_with(|| survey(controller));
+        let looks_ahead = controller.config.rules.plans_on_private_nodes;
+        let keeps_others_off = is_private(controller, job);
         let required = job.request.required_nodes.as_ref();
-        let mut spare = nodes.len().saturating_sub(min_nodes as usize);
-        let (mut emptied, may_wait) = (None, controller.config.rules.plans_on_private_nodes);
-        for &(node, tenancy) in tenancies
-            .iter()
-            .take_while(|(_, tenancy)| tenancy.until > start || !may_wait)
-        {
-            let own = tenancy.first_user == job.user;
-            let usable = if private {
-                own && !tenancy.several_users
-            } else {
-                own || !tenancy.private
-            };
-            if usable || !nodes.contains(node) {
+        let in_use = self.in_use.get_or_insert_with(|| nodes_in_use(controller));
+        let barred = (in_use.iter())
+            .take_while(|used| !looks_ahead || used.empties > start)
+            .filter(|used| used.bars(job.user, keeps_others_off));
+        let (mut left, mut first_to_empty) = (nodes.len(), None);
+        for &NodeInUse { node, empties, .. } in barred {
+            if !nodes.contains(node) {
                 continue;
             }
-            let until = tenancy.until;
-            trace.note(|| Note::NodeRefused(node, PassObstacle::OtherUser { until }.into()));
-            if !may_wait {
-                nodes.remove(node);
-                continue;
-            }
-            if spare == 0 || required.is_some_and(|required| required.contains(node)) {
-                return Err(until);
-            }
+            let obstacle = PassObstacle::OtherUser { until: empties };
+            trace.note(|| Note::NodeRefused(node, obstacle.into()));
             nodes.remove(node);
-            (spare, emptied) = (spare - 1, Some(until));
+            left -= 1;
+            if looks_ahead {
+                if left < fewest as usize || required.is_some_and(|nodes| nodes.contains(node)) {
+                    return Err(empties);
+                }
+                first_to_empty = Some(empties);
+            }
         }
-        Ok(emptied)
+        Ok(first_to_empty)
     }
 }
 
-fn survey(controller: &Controller) -> Vec<(NodeId, Tenancy)> {
-    let mut tenancies: BTreeMap<NodeId, Tenancy> = BTreeMap::new();
-    for job in controller.jobs.started() {
-        let (private, until) = (
-            is_private(controller, job),
-            job.times.end.unwrap_or_default(),
-        );
-        for node in job
-            .allocation()
-            .into_iter()
-            .flat_map(|held| held.nodes.iter())
-        {
-            let first = Tenancy {
-                first_user: job.user,
-                several_users: false,
-                private,
-                until,
-            };
-            let tenancy = tenancies.entry(node).or_insert(first);
-            if !tenancy.private && !tenancy.several_users {
-                (tenancy.several_users, tenancy.private) =
-                    (tenancy.first_user != job.user, private);
-            }
-            tenancy.until = tenancy.until.max(until);
+impl NodeInUse {
+    fn bars(&self, user: UserId, keeps_others_off: bool) -> bool {
+        match keeps_others_off {
+            true => self.is_mixed || self.owner != user,
+            false => self.is_private && self.owner != user,
         }
     }
-    let mut tenancies: Vec<_> = tenancies.into_iter().collect();
-    tenancies.sort_by_key(|(_, tenancy)| Reverse(tenancy.until));
-    tenancies
+}
+
+fn nodes_in_use(controller: &Controller) -> Rc<[NodeInUse]> {
+    let mut by_node = BTreeMap::new();
+    for job in controller.jobs.started() {
+        let (end, keeps_others_off) = (
+            job.times.end.unwrap_or_default(),
+            is_private(controller, job),
+        );
+        for node in job.allocation().iter().flat_map(|held| held.nodes.iter()) {
+            let used = by_node.entry(node).or_insert(NodeInUse {
+                node,
+                owner: job.user,
+                empties: end,
+                is_private: false,
+                is_mixed: false,
+            });
+            used.empties = used.empties.max(end);
+            // Only the first job that makes it either is heeded.
+            if !used.is_private && !used.is_mixed {
+                (used.is_private, used.is_mixed) = (keeps_others_off, job.user != used.owner);
+            }
+        }
+    }
+    let mut in_use: Vec<NodeInUse> = by_node.into_values().collect();
+    in_use.sort_by_key(|used| Reverse(used.empties));
+    in_use.into()
 }

@@ -1,23 +1,30 @@
 //! Backfill: each job in turn starts if that delays no plan, or else gets a plan of its own.
 //!
-//! `visit` decides whether a job is tried at all, `search` finds its earliest room on the `map`,
-//! and `start_or_plan` starts it there or promises it the nodes. The parts of a heterogeneous job
-//! are planned one by one and started together, by `het_jobs`.
+//! A turn begins in `entry`. The `search` then makes tries, each with an `offer` of nodes and
+//! perhaps a `room` on them, and ends in a start or in `planning`.
+//!
+//! The parts of a heterogeneous job are planned one by one and started together, by `het_jobs`.
 //!
 //! The map is laid out here, from `bf_window`, `bf_resolution`, `bf_node_space_size`, `bf_licenses`
 //! and `bf_running_job_reserve`.
 
+mod arrays;
 mod bf_max_job;
 mod candidate;
+mod crossings;
+mod entry;
 mod exclusive_user;
 mod het_jobs;
 mod licences;
 mod map;
+mod offer;
 mod over_quota;
+mod planning;
+mod plans;
+mod room;
 mod search;
-mod start_or_plan;
+mod time_min;
 mod twins;
-mod visit;
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;
@@ -26,19 +33,25 @@ use alloc::vec::Vec;
 pub use bf_max_job::BfMaxJob;
 pub use over_quota::are_checked_alike;
 
+use super::attempt::{self, OfferedNodes, Preempts};
 use super::entries::Entries;
-use super::{PassKind, queue};
+use super::selection::TriedJob;
+use super::start_failure::StartFailure;
+use super::{PassKind, admission, queue};
 use crate::controller::Controller;
 use crate::model::command::ReservationFlag;
-use crate::model::config::PreemptAction;
+use crate::model::config::{Config, PreemptAction};
 use crate::model::ids::{JobId, JobLabel, QosId};
 use crate::model::job::{Job, JobState};
-use crate::model::obstacle::pass::PassObstacle;
+use crate::model::obstacle::pass::{Cap, PassObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
+use crate::model::trace::Trace;
 use crate::select::topology::whole_blocks;
 use crate::select::{SharingPolicy, expected_end};
+use arrays::ArrayTurns;
 use candidate::Visit;
+use crossings::Crossings;
 use exclusive_user::ExclusiveUsers;
 use het_jobs::HetJobs;
 use licences::{LicencePool, Need};
@@ -63,17 +76,15 @@ pub(super) struct Backfill {
     quotas: BfMaxJob,
     owners: ExclusiveUsers,
     groups: HetJobs,
+    crossings: Crossings,
+    arrays: ArrayTurns,
+    /// Until when a job over one of its group limits puts off the other jobs of a QOS.
+    qos_delays: BTreeMap<QosId, Instant>,
     twins: Twins,
     /// The running jobs whose nodes the map counts as taken, and until when.
     held_whole: Vec<(JobId, Instant)>,
     tested: u32,
     started: u32,
-    /// With `assoc_limit_stop`, no job of a QOS is planned before one that its limit stopped.
-    qos_blocked_until: BTreeMap<QosId, Instant>,
-    /// How many tasks of each array wait for their victims to go.
-    preempting_tasks: BTreeMap<JobId, u32>,
-    /// The array that last got a plan, and how many it got in a row.
-    planned_tasks: Option<(JobId, u32)>,
     /// Kept between the turns of one array's tasks.
     visit: Option<Visit>,
     /// The job of the last turn, if it is vetted and a quota turned it away.
@@ -135,13 +146,13 @@ impl Backfill {
             quotas,
             owners: ExclusiveUsers::new(controller),
             groups: HetJobs::default(),
+            crossings: Crossings::default(),
+            arrays: ArrayTurns::default(),
+            qos_delays: BTreeMap::new(),
             twins: Twins::new(controller),
             held_whole: Vec::new(),
             tested: 0,
             started: 0,
-            qos_blocked_until: BTreeMap::new(),
-            preempting_tasks: BTreeMap::new(),
-            planned_tasks: None,
             visit: None,
             over_quota: None,
             planned_nodes: NodeSet::default(),
@@ -198,7 +209,7 @@ impl Backfill {
             .round_end(expected_end(config, job, Some(controller.now)));
         let mut nodes = NodeSet::default();
         if let Some(allocation) = job.allocation().filter(|_| holds_whole) {
-            nodes = footprint(controller, job, &allocation.nodes);
+            nodes = footprint(controller, job, allocation.nodes.clone());
             self.held_whole.push((job.id, end));
         }
         self.map.promise(&nodes, self.map.begin(), end, job.into());
@@ -219,6 +230,16 @@ impl Backfill {
         (self.map.made() >= size).then_some(size)
     }
 
+    fn out_of_starts(&self, controller: &Controller) -> Option<PassObstacle> {
+        let most = controller.config.scheduler.backfill.max_job_start?;
+        (self.started >= most).then(|| Cap::BackfillStarts.at(most))
+    }
+
+    fn out_of_tests(&self, controller: &Controller) -> Option<PassObstacle> {
+        let most = controller.config.scheduler.backfill.max_job_test;
+        (self.tested >= most).then(|| Cap::Tests.at(most))
+    }
+
     pub fn over_quota(&self) -> Option<&(JobId, PassObstacle)> {
         self.over_quota.as_ref()
     }
@@ -229,13 +250,41 @@ impl Backfill {
     }
 }
 
+fn keeps_nodes_over_limit(config: &Config) -> bool {
+    admission::stops_at_limit(config, config.rules.limit_keeps_nodes)
+}
+
+fn is_runnable(job: &Job) -> bool {
+    job.is_pending() && job.priority.value > 0 && !job.completing
+}
+
+fn start_within(
+    controller: &mut Controller,
+    tried: TriedJob,
+    nodes: &NodeSet,
+    preempts: Preempts,
+    trace: &mut Trace,
+) -> Result<JobId, StartFailure> {
+    let open = controller.available.clone();
+    attempt::start(
+        controller,
+        tried,
+        OfferedNodes {
+            open: &open,
+            kept: &[],
+            within: Some(nodes),
+        },
+        preempts,
+        trace,
+    )
+}
+
 fn wants_whole_blocks(controller: &Controller, job: &Job) -> bool {
     SharingPolicy::asked(controller.config.partition(job.partition), &job.request).whole_blocks
 }
 
 /// The nodes that a job on `nodes` keeps from others.
-fn footprint(controller: &Controller, job: &Job, nodes: &NodeSet) -> NodeSet {
-    let mut nodes = nodes.clone();
+fn footprint(controller: &Controller, job: &Job, mut nodes: NodeSet) -> NodeSet {
     if wants_whole_blocks(controller, job) {
         whole_blocks(&controller.config, job.partition, &mut nodes);
     }

@@ -1,327 +1,269 @@
-//! Finding a job's earliest room, by trying one start after another along the map.
+//! "The room that is found" in `docs/rules/backfill.md`: one try after another, until the job
+//! starts, has a room that is worth a plan, or has none.
 //!
-//! It steps by `bf_resolution`, and gives up at the end of `bf_window`.
+//! Acts on `bf_window`, `bf_resolution`, `bf_max_job_start` and `assoc_limit_stop`.
 
-use alloc::vec::Vec;
+use core::ops::ControlFlow::{self, Break, Continue};
 
-use super::candidate::BackfillCandidate;
-use super::{Backfill, footprint, wants_whole_blocks};
+use super::candidate::{BackfillCandidate, show_start};
+use super::offer::{NoRoom, Offer};
+use super::plans::note_wait;
+use super::room::Room;
+use super::time_min::Shortened;
+use super::{Backfill, keeps_nodes_over_limit, start_within};
 use crate::controller::Controller;
-use crate::controller::sched::admission;
-use crate::controller::sched::selection;
+use crate::controller::sched::attempt::Preempts;
+use crate::controller::sched::selection::{self, TriedJob};
+use crate::controller::sched::start_failure::StartFailure;
 use crate::controller::sched::turn::{PassProgress, TurnOutcome, blocked};
-
+use crate::model::ids::JobId;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
-use crate::model::obstacle::placement::PlacementObstacle;
-use crate::model::reason::Reason;
-use crate::model::sets::NodeSet;
-use crate::model::time::{Duration, Instant, TimeLimit};
+use crate::model::reason::SlurmError;
+use crate::model::time::{Duration, Instant};
 use crate::model::trace::{Note, Stage, Trace};
 use crate::policy::reservations::Usable;
-use crate::select::topology::whole_blocks;
-use crate::select::{self, StartWindow};
 
-/// Where and when a job could start.
-pub struct FoundStart {
-    pub start: Instant,
-    pub nodes: NodeSet,
-    /// All the nodes that it was offered.
-    pub offered: NodeSet,
-    /// A start that would offer it other nodes.
-    pub retry: Option<Instant>,
+/// How far a limit puts off a room that has no next start to try.
+const LIMIT_DELAY: Duration = Duration(500);
+
+#[derive(Clone, Debug)]
+pub struct Searched {
+    pub outcome: TurnOutcome,
+    pub marks: SearchMarks,
 }
 
-/// What comes of trying one start.
-pub enum NextTry {
-    Retry(Instant),
-    Done(TurnOutcome),
+/// How far any of a search's tries came.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct SearchMarks {
+    /// It counted against `bf_max_job_test`.
+    pub tested: bool,
+    /// Even one that was then dropped.
+    pub found_room: bool,
+    /// A room was for now, or was considered for a plan.
+    pub went_ahead: bool,
+    pub has_preempted: bool,
 }
 
-impl<T: Into<TurnOutcome>> From<T> for NextTry {
-    fn from(outcome: T) -> Self {
-        Self::Done(outcome.into())
-    }
+/// The end of the turn, or the start of another try.
+type Next = ControlFlow<TurnOutcome, Instant>;
+
+struct Search<'a> {
+    backfill: &'a mut Backfill,
+    controller: &'a mut Controller,
+    candidate: &'a BackfillCandidate<'a>,
+    progress: &'a mut PassProgress,
+    trace: &'a mut Trace,
+    /// With the limit that the job is tested with by now.
+    tried: TriedJob,
+    marks: SearchMarks,
 }
 
 impl Backfill {
+    /// The turn of a job that was not turned away.
     pub(super) fn place(
         &mut self,
         controller: &mut Controller,
-        trial: &mut BackfillCandidate,
+        candidate: &BackfillCandidate,
         progress: &mut PassProgress,
         trace: &mut Trace,
-    ) -> TurnOutcome {
-        let mut from = trial.visit.first_try.max(trial.visit.not_before);
-        loop {
-            let next = match self.find_room(controller, trial, from, trace) {
-                Ok(room) => self.start_or_plan(controller, trial, room, progress, trace),
-                Err(next) => next,
-            };
-            match next {
-                NextTry::Done(outcome) => return outcome,
-                NextTry::Retry(later) if later > from => from = later,
-                NextTry::Retry(_) => from = from + self.map.resolution(),
-            }
-            controller.jobs[trial.job()].times.start = None;
-        }
-    }
-
-    fn find_room(
-        &mut self,
-        controller: &mut Controller,
-        trial: &mut BackfillCandidate,
-        from: Instant,
-        trace: &mut Trace,
-    ) -> Result<FoundStart, NextTry> {
-        trace.note(|| {
-            Note::Pass(PassNote::Trying {
-                from,
-                length: trial.lengths.least,
-            })
-        });
-        trace.enter(Stage::UsableNodes);
-        let mut usable = self.unreserved(controller, trial, from, trace)?;
-        let (from, reserved) = (usable.start, core::mem::take(&mut usable.parts));
-        let (offered, retry) = match self.offer(controller, trial, usable, trace) {
-            Ok(offer) => offer,
-            Err(retry) => return Err(self.pass_over(controller, trial, retry)),
-        };
-        if !core::mem::replace(&mut trial.tested, true) && trial.counts {
-            self.tested += 1;
-        }
-        let (rules, now_only) = (controller.config.rules, trial.visit.now_only.is_some());
-        let window = StartWindow {
-            start: if rules.forecast_has_window {
-                from
-            } else {
-                controller.now
-            },
-            give_up: retry.filter(|_| rules.forecast_has_window),
-            now_only,
-        };
-        let found = trial.tried.select(
+    ) -> Searched {
+        let step = self.map.resolution();
+        let limit = candidate.lengths.short_limit();
+        let mut search = Search {
+            backfill: self,
             controller,
-            trial.nodes,
-            &reserved,
+            candidate,
+            progress,
             trace,
-            |query, occupancy, cache, trace| {
-                select::forecast(query, &offered, window, occupancy, cache, trace)
-            },
-        );
-        if found.holds_job {
-            let job = &mut controller.jobs[trial.job()];
-            job.reason.set(Reason::JobHeldAdmin);
-            job.priority.value = 0;
-        }
-        let Some(found) = found.earliest else {
-            return Err(self.pass_over(controller, trial, retry));
+            tried: candidate.with_limit(limit.or(candidate.job.time_limit)),
+            marks: SearchMarks::default(),
         };
-        trial.found_room = true;
-        controller.jobs[trial.job()].estimate.cpus = found.cpus;
-        admission::foresee(controller, trial.job(), &found.nodes);
-        let room = FoundStart {
-            start: found.start.max(from),
-            nodes: found.nodes,
-            offered,
-            retry,
-        };
-        if rules.forecast_has_window
-            && room.start > controller.now
-            && self.clashes(controller, trial, &room)
-        {
-            return Err(NextTry::Retry(if room.start == from {
-                from + self.map.resolution()
-            } else {
-                room.start
-            }));
+        let mut from = candidate.visit.first_try;
+        loop {
+            from = match search.try_from(from) {
+                Continue(next) if next > from => next,
+                Continue(_) => from + step,
+                Break(outcome) => {
+                    let marks = search.marks;
+                    return Searched { outcome, marks };
+                }
+            };
         }
-        Ok(room)
+    }
+}
+
+impl Search<'_> {
+    fn try_from(&mut self, from: Instant) -> Next {
+        let candidate = self.candidate;
+        let length = candidate.lengths.on_map;
+        (self.trace).note(|| Note::Pass(PassNote::Trying { from, length }));
+        self.trace.enter(Stage::UsableNodes);
+        let usable = match self.around_reservations(from) {
+            Ok(usable) => usable,
+            Err(outcome) => {
+                if from > candidate.visit.first_try {
+                    show_start(self.controller, candidate.id(), None);
+                }
+                return Break(outcome);
+            }
+        };
+        let offer = match (self.backfill).offer(self.controller, candidate, usable, self.trace) {
+            Ok(offer) => offer,
+            Err(NoRoom { next_start }) => return self.without_room(next_start),
+        };
+        if candidate.counts && !self.marks.tested {
+            self.marks.tested = true;
+            self.backfill.tested += 1;
+        }
+        match Room::find(self.controller, candidate, self.tried, &offer, self.trace) {
+            Some(room) => self.with_room(room, &offer),
+            None => self.without_room(offer.next_start),
+        }
     }
 
-    /// The first start from `from` on that reservations allow, if that is within the window.
-    fn unreserved(
-        &self,
-        controller: &mut Controller,
-        trial: &mut BackfillCandidate,
-        from: Instant,
-        trace: &mut Trace,
-    ) -> Result<Usable, NextTry> {
-        let mut tried = trial.tried;
-        if trial.visit.is_fleeting(&controller.config) {
-            // Reservations go by its whole limit, and all else by the minute.
-            tried.time_limit = trial.visit.own_limit;
-            trial.tried.time_limit = Some(TimeLimit::Of(trial.lengths.least));
+    fn around_reservations(&mut self, from: Instant) -> Result<Usable, TurnOutcome> {
+        let candidate = self.candidate;
+        let mut job = self.tried;
+        if candidate.lengths.shortened == Some(Shortened::ToOneMinute) {
+            job = candidate.job;
+            self.tried.time_limit = candidate.lengths.short_limit();
         }
-        let usable = selection::usable_nodes(controller, tried, from, true, trace)
-            .or(Err(TurnOutcome::Ineligible))?;
-        if usable.start > self.map.end() {
-            return Err(PassObstacle::NoRoomInWindow {
-                end: self.map.end(),
-            }
-            .into());
+        let end = self.backfill.map.end();
+        match selection::usable_nodes(self.controller, job, from, true, self.trace) {
+            Ok(usable) if usable.start <= end => Ok(usable),
+            Ok(_) => Err(PassObstacle::NoRoomInWindow { end }.into()),
+            Err(_) => Err(TurnOutcome::Ineligible),
         }
-        Ok(usable)
     }
 
-    /// The nodes worth testing for a start, and the next start worth trying. Fails with the latter.
-    fn offer(
-        &mut self,
-        controller: &mut Controller,
-        trial: &BackfillCandidate,
-        usable: Usable,
-        trace: &mut Trace,
-    ) -> Result<(NodeSet, Option<Instant>), Option<Instant>> {
-        let Usable {
-            mut nodes,
-            start,
-            reduced,
-            ..
-        } = usable;
-        let (job, end) = (&controller.jobs[trial.job()], start + trial.lengths.least);
-        nodes &= &controller.config.partition(job.partition).nodes;
-        selection::note_closed_nodes(controller, &nodes, &[], trace);
-        let left_out = || &(&nodes & &controller.available) - &controller.up;
-        if trace.is_on() && !left_out().is_empty() {
-            trace.note(|| Note::NodesRefused(left_out(), PassObstacle::CountsAsDown.into()));
-        }
-        nodes &= &controller.up;
-        if let Some(excluded) = &job.request.excluded_nodes {
-            trace
-                .note(|| Note::NodesRefused(excluded & &nodes, PlacementObstacle::Excluded.into()));
-            nodes -= excluded;
-        }
-        let emptied =
-            self.owners
-                .keep_usable(controller, job, trial.nodes.min, start, &mut nodes, trace)?;
-        self.note_promises(controller, &nodes, start, end, trace);
-        let free_window = self.map.keep_free(&mut nodes, start, end, job.into());
-        let reservation_end = reduced
-            .then(|| controller.reservations.next_end(start))
-            .flatten();
-        let after_reservation = reservation_end
-            .map(|end| self.map.round_up(end) + Duration(1))
-            .filter(|after| *after < self.map.end());
-        let retry = free_window.retry.into_iter().chain(after_reservation).min();
-        if let Some(from) = free_window.licences_gone {
-            blocked(trace, PassObstacle::LicencesPlanned { from });
-            if controller.config.rules.backfill_names_licences {
-                controller.jobs[trial.job()].reason.set(Reason::Licenses);
-            }
-            return Err(retry);
-        }
-        if controller.config.rules.plans_avoid_planned_blocks && wants_whole_blocks(controller, job)
-        {
-            let mut promised = self.map.promised(start, end);
-            whole_blocks(&controller.config, job.partition, &mut promised);
-            nodes -= &promised;
-        }
-        if let Some(required) = job
-            .request
-            .required_nodes
-            .as_ref()
-            .filter(|required| !required.is_subset(&nodes))
-        {
-            trace.note(|| {
-                Note::Blocked(
-                    PassObstacle::RequiredNodesTaken {
-                        nodes: (required - &nodes).into(),
-                    }
-                    .into(),
-                )
+    fn without_room(&mut self, next_start: Option<Instant>) -> Next {
+        self.tried = self.candidate.job;
+        let end = self.backfill.map.end();
+        let obstacle = match (self.candidate.visit.bar, next_start) {
+            (Some(bar), _) => PassObstacle::NoPlan(bar),
+            (None, Some(next_start)) => return Continue(next_start),
+            (None, None) => PassObstacle::NoRoomInWindow { end },
+        };
+        Break(self.give_nothing(obstacle.into()))
+    }
+
+    fn with_room(&mut self, mut room: Room, offer: &Offer) -> Next {
+        let (candidate, now) = (self.candidate, self.controller.now);
+        self.marks.found_room = true;
+        self.marks.went_ahead |= room.found_for_now;
+        let clashes_come_first = self.controller.config.rules.forecast_has_window;
+        if clashes_come_first && !room.found_for_now && self.clashes(&room) {
+            return Continue(match room.start == offer.start {
+                true => room.start + self.backfill.map.resolution(),
+                false => room.start,
             });
-            return Err(retry);
         }
-        let query = selection::bare_query(controller, trial.tried);
-        select::keep_suitable(&query, &mut nodes, trace);
-        let (needed, left, retry) = (trial.nodes.min, nodes.len() as u32, retry.or(emptied));
-        if left < needed {
-            blocked(trace, PassObstacle::TooFewNodes { needed, left });
-            return Err(retry);
+        if self.controller.jobs[candidate.id()].het.is_some() {
+            let (controller, progress) = (&mut *self.controller, &mut *self.progress);
+            self.tried.time_limit =
+                (self.backfill).offer_part(controller, candidate, &room, progress, self.trace);
+        } else if room.start <= now {
+            self.start(&mut room, offer)?;
         }
-        Ok((nodes, retry))
-    }
 
-    /// There is no room at this start. Slurm gives the job its whole limit back even if it goes on.
-    fn pass_over(
-        &self,
-        controller: &mut Controller,
-        trial: &mut BackfillCandidate,
-        retry: Option<Instant>,
-    ) -> NextTry {
-        trial.restore_limit();
-        controller.jobs[trial.job()].times.start = trial.visit.other_start;
-        match (trial.visit.now_only, retry) {
-            (Some(bar), _) => PassObstacle::NoPlan(bar).into(),
-            (None, Some(later)) => NextTry::Retry(later),
-            (None, None) => PassObstacle::NoRoomInWindow {
-                end: self.map.end(),
-            }
-            .into(),
+        if let Some(bar) = candidate.visit.bar.filter(|_| room.start > now) {
+            return Break(self.only_expect(room.start, PassObstacle::NoPlan(bar)));
         }
-    }
-
-    pub(super) fn clashes(
-        &self,
-        controller: &Controller,
-        trial: &BackfillCandidate,
-        room: &FoundStart,
-    ) -> bool {
-        let job = &controller.jobs[trial.job()];
-        let (start, end) = (
-            self.map.round_down(room.start),
-            self.map.round_end(room.start + trial.lengths.least),
-        );
-        self.map.clashes(
-            &footprint(controller, job, &room.nodes),
-            start,
-            end,
-            job.into(),
-        )
-    }
-
-    /// Notes, for each of `nodes`, the first promise that keeps it from a job in `start..=end`.
-    fn note_promises(
-        &self,
-        controller: &Controller,
-        nodes: &NodeSet,
-        start: Instant,
-        end: Instant,
-        trace: &mut Trace,
-    ) {
-        if !trace.is_on() {
-            return;
+        if let Some(next_start) = room.next_start.filter(|next| *next < room.start) {
+            return Continue(next_start);
         }
-        let mut unexplained = nodes.clone();
-        let mut refuse = |taken: &NodeSet, obstacle: PassObstacle| {
-            if taken.overlaps(&unexplained) {
-                trace.note(|| Note::NodesRefused(taken & &unexplained, obstacle.into()));
-                unexplained -= taken;
-            }
+        if room.start > now + self.controller.config.scheduler.backfill.window {
+            let end = self.backfill.map.end();
+            return Break(self.only_expect(room.start, PassObstacle::NoRoomInWindow { end }));
+        }
+        let may_clash = match clashes_come_first {
+            true => room.found_for_now,
+            false => room.start > now,
         };
-        for &(id, until) in self.held_whole.iter().filter(|(_, until)| *until > start) {
-            let job = &controller.jobs[id];
-            if let Some(allocation) = job.allocation() {
-                refuse(
-                    &footprint(controller, job, &allocation.nodes),
-                    PassObstacle::HeldWhole { job: id, until },
-                );
-            }
+        // `bf_hetjob_immediate` may have started it.
+        let waits = self.controller.jobs[candidate.id()].is_pending();
+        if may_clash && waits && self.clashes(&room) {
+            return Continue(room.start);
         }
-        let mut plans: Vec<_> = controller.passes.plans().iter().collect();
-        plans.sort_by_key(|plan| plan.start);
-        for plan in plans {
-            let from = self.map.round_down(plan.start);
-            if from <= end && from < self.map.end() && self.map.round_end(plan.end) > start {
-                refuse(
-                    &plan.nodes,
-                    PassObstacle::PlannedFor {
-                        job: plan.job,
-                        label: plan.label,
-                        from,
-                        job_end: end,
-                    },
-                );
-            }
+        self.marks.went_ahead = true;
+        let (controller, progress) = (&mut *self.controller, &mut *self.progress);
+        let outcome = (self.backfill).plan(
+            controller, candidate, self.tried, room, progress, self.trace,
+        );
+        Break(match waits {
+            true => outcome,
+            false => TurnOutcome::Started(candidate.id()),
+        })
+    }
+
+    fn clashes(&self, room: &Room) -> bool {
+        let job = &self.controller.jobs[self.candidate.id()];
+        let length = self.candidate.lengths.on_map;
+        (self.backfill).clashes(job, &room.footprint, room.start, length)
+    }
+
+    /// Goes on only if the job has not started, and may still get a plan for `room`.
+    fn start(&mut self, room: &mut Room, offer: &Offer) -> ControlFlow<TurnOutcome> {
+        let preempts = match self.candidate.visit.tasks.preempted_at {
+            Some(_) => Preempts::AtOnce,
+            None => Preempts::AfterKillWait,
+        };
+        let (tried, nodes) = (self.tried, &offer.nodes);
+        match start_within(self.controller, tried, nodes, preempts, self.trace) {
+            Ok(started) => Break(self.count_start(started)),
+            Err(failure) => self.after_failure(failure, room),
         }
+    }
+
+    fn count_start(&mut self, id: JobId) -> TurnOutcome {
+        let (backfill, controller) = (&mut *self.backfill, &mut *self.controller);
+        let (own, lengths) = (self.candidate.visit.own_limit, self.candidate.lengths);
+        backfill.set_final_limit(controller, id, own, lengths, self.trace);
+        let job = &controller.jobs[id];
+        backfill.count_running(controller, job);
+        backfill.owners.job_started(controller, job);
+        backfill.started += 1;
+        self.progress.succeed();
+        self.progress.stop =
+            (backfill.out_of_starts(controller)).or_else(|| backfill.out_of_tests(controller));
+        TurnOutcome::Started(id)
+    }
+
+    /// "A start that fails".
+    fn after_failure(
+        &mut self,
+        failure: StartFailure,
+        room: &mut Room,
+    ) -> ControlFlow<TurnOutcome> {
+        self.tried = self.candidate.job;
+        self.marks.has_preempted |= failure.has_preempted;
+        match failure.error {
+            SlurmError::AccountingPolicy if keeps_nodes_over_limit(&self.controller.config) => {
+                room.start = (room.next_start).unwrap_or(self.controller.now + LIMIT_DELAY);
+                if let Some(qos) = failure.exhausted_qos {
+                    let delay = self.backfill.qos_delays.entry(qos).or_insert(room.start);
+                    *delay = room.start.max(*delay);
+                }
+            }
+            SlurmError::AccountingPolicy | SlurmError::ReservationBusy => {
+                return Break(self.give_nothing(failure.into()));
+            }
+            _ => room.next_start = None,
+        }
+        Continue(())
+    }
+
+    fn give_nothing(&mut self, outcome: TurnOutcome) -> TurnOutcome {
+        let earlier = self.candidate.visit.earlier_start;
+        show_start(self.controller, self.candidate.id(), earlier);
+        outcome
+    }
+
+    fn only_expect(&mut self, start: Instant, why: PassObstacle) -> TurnOutcome {
+        self.candidate.show_soonest(self.controller, start);
+        self.trace.enter(Stage::Outcome);
+        note_wait(self.controller, self.candidate.id(), start, self.trace);
+        blocked(self.trace, why);
+        TurnOutcome::Expected { start }
     }
 }

@@ -21,6 +21,7 @@ use super::report::NodeReport;
 use crate::model::obstacle::placement::{Attempt, Clash, PlacementObstacle};
 use crate::select::fit::{Fitted, NodeFit, Offer};
 use crate::select::gres::{Backing, NodeOffer};
+use crate::select::node_rank::NodeRank;
 use crate::select::request::SelectRequest;
 use memory::NodeMemory;
 use offer::CpuOffer;
@@ -88,13 +89,12 @@ fn fit_as_it_is(
     };
     let gpus = report.gres(gres.support(&request.gres, node, &backing))?;
     (!is_occupied).then(|| Fitted {
-        gpu_distance: (!request.gres.is_empty()).then_some(u8::MAX - gpus.near),
         fit: NodeFit {
             node,
             count: 1,
-            weight: 0,
+            weight: NodeRank::default(),
             cpus: memory.feeds(offer.cpus()),
-            max_cpus: offer.free_cpus,
+            free_cpus: offer.free_cpus,
             gres_cpus: 0,
             max_tasks: 0,
             gpus: gpus.usable,
@@ -103,5 +103,6 @@ fn fit_as_it_is(
                 gres,
             }),
         },
+        near_gpus: (!request.gres.is_empty()).then_some(gpus.near),
     })
 }
