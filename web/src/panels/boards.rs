@@ -4,9 +4,9 @@ use slurmscope::app::{Assumption, Chart, List};
 use slurmscope_engine::protocol::{Board, Export, Figures};
 use yew::prelude::*;
 
-use super::{
-    Ui, comparison, element, export, lists, map, policy, prose, queue, search, story, timeline,
-};
+use super::markup::{element, prose};
+use super::ui::export;
+use super::{Ui, comparison, lists, map, policy, queue, search, story, timeline};
 use crate::state::{Action, Effect};
 use crate::widgets::{Figure, Icon, Later, Measured};
 

@@ -5,7 +5,8 @@ use slurmscope::app::{List, Subject};
 use slurmscope_engine::protocol::Compared;
 use yew::prelude::*;
 
-use super::{Ui, boards, element, lists, panel, prose, reproduction, table};
+use super::markup::{element, panel, prose, table};
+use super::{Ui, boards, lists, reproduction};
 use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 

@@ -4,7 +4,8 @@ use slurmscope::app::{Diagnostic, EntryKind, Severity};
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
-use super::{Ui, element, forms, lint, lists, prose, settings, terminal};
+use super::markup::{element, prose};
+use super::{Ui, forms, lint, lists, settings, terminal};
 use crate::state::{Action, Tool};
 use crate::widgets::{Editor, Icon};
 

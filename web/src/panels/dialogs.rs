@@ -2,7 +2,7 @@
 
 use yew::prelude::*;
 
-use super::{Ui, import, library, notice, share, shelf};
+use super::{Ui, import, library, notices, share, shelf};
 use crate::state::{Action, Dialog};
 use crate::widgets::Modal;
 
@@ -21,5 +21,5 @@ pub fn view(ui: &Ui) -> Html {
     let on_close = ui
         .send
         .reform(move |()| Action::DialogClosed(dialog.clone()));
-    html! { <Modal key={title} {title} {on_close}>{body}{notice(ui)}</Modal> }
+    html! { <Modal key={title} {title} {on_close}>{body}{notices::view(ui)}</Modal> }
 }

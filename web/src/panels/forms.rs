@@ -4,7 +4,8 @@ use slurmscope::app::{CommandKind, Entry, EntryKind};
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
-use super::{Ui, element, prose};
+use super::Ui;
+use super::markup::{element, prose};
 use crate::state::{Action, FormOutcome, Tool};
 use crate::widgets::Icon;
 

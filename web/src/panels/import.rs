@@ -5,7 +5,8 @@ use slurmscope_engine::protocol::{Destination, File, Imported};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::{Ui, element, output, prose};
+use super::markup::{element, output, prose};
+use super::{Ui, import_files};
 use crate::state::{Action, Effect, Offer};
 use crate::widgets::Icon;
 
@@ -16,8 +17,7 @@ pub fn view(ui: &Ui) -> Html {
     if let Some(files) = ui.state.undecided.first() {
         return question(ui, files);
     }
-    let picked = ui
-        .import_files()
+    let picked = import_files(ui.platform, ui.send)
         .reform(|event: Event| event.target_unchecked_into::<HtmlInputElement>().into());
     let command = |line: &str, label| {
         let copy = Action::Perform(Effect::Copy(line.to_owned()));

@@ -4,7 +4,8 @@ use slurmscope::app::{Lesson, Prediction, PuzzleId, Verdict};
 use slurmscope_engine::protocol::{Bookmark, Cause, Edit, Origin, Review};
 use yew::prelude::*;
 
-use super::{Ui, element, library, prose};
+use super::markup::{element, prose};
+use super::{Ui, library};
 use crate::state::{Action, Dialog};
 use crate::widgets::Icon;
 

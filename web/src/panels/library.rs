@@ -2,7 +2,8 @@
 
 use yew::prelude::*;
 
-use super::{Ui, element, prose, sentence};
+use super::Ui;
+use super::markup::{element, prose, sentence};
 use crate::library::{self, Collection, Item};
 use crate::state::{Action, Dialog, Effect};
 use crate::widgets::Icon;

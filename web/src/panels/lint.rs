@@ -3,7 +3,8 @@
 use slurmscope::api::{Grade, LintFinding, LintReport};
 use yew::prelude::*;
 
-use super::{Ui, element, lists, prose, sentence};
+use super::markup::{element, prose, sentence};
+use super::{Ui, lists};
 use crate::state::Action;
 
 /// The releases that a site may move to, the newest first.

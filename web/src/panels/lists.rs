@@ -6,6 +6,9 @@ use yew::prelude::*;
 use super::Ui;
 use crate::state::Action;
 
+/// Among more jobs or nodes than these, it is quicker to search.
+pub const MOST_SKIMMED: u32 = 12;
+
 /// Under a list that the engine has cut: how much of it is shown, and the way to more.
 pub fn more(ui: &Ui, list: List, shown: usize, total: u32, noun: &str) -> Html {
     html! {

@@ -4,7 +4,8 @@ use slurmscope::app::{Colouring, Usage};
 use slurmscope_engine::protocol::Schedule;
 use yew::prelude::*;
 
-use super::{Ui, boards, element, panel};
+use super::markup::{element, panel};
+use super::{Ui, boards};
 use crate::state::Action;
 
 pub fn view(ui: &Ui, Schedule { map, summary, .. }: &Schedule) -> Html {

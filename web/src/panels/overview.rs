@@ -6,7 +6,8 @@ use slurmscope::app::{Certainty, Field, Filter};
 use slurmscope_engine::overview::OverviewLine;
 use yew::prelude::*;
 
-use super::{Ui, element, panel, prose, slice};
+use super::Ui;
+use super::markup::{element, panel, prose, slice};
 use crate::state::Action;
 
 pub fn view(ui: &Ui) -> Html {

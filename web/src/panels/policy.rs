@@ -5,7 +5,8 @@ use slurmscope::app::{
 };
 use yew::prelude::*;
 
-use super::{Ui, colour, element, lists, panel, percent, prose, slice, table};
+use super::markup::{colour, element, panel, percent, prose, slice, table};
+use super::{Ui, lists};
 
 pub fn view(ui: &Ui, policy: &Policy, now: Seconds) -> Html {
     if *policy == Policy::default() {

@@ -5,7 +5,9 @@ use slurmscope::app::{
 };
 use yew::prelude::*;
 
-use super::{MOST_SKIMMED, Ui, element, panel, table};
+use super::Ui;
+use super::lists::MOST_SKIMMED;
+use super::markup::{element, panel, table};
 use crate::state::Action;
 use crate::widgets::{Icon, Scroller};
 

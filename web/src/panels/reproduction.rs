@@ -4,7 +4,8 @@ use slurmscope::api::{Reproduction, WaitPair};
 use slurmscope_engine::protocol::Board;
 use yew::prelude::*;
 
-use super::{Ui, comparison, element, prose, table};
+use super::markup::{element, prose, table};
+use super::{Ui, comparison};
 use crate::state::Action;
 
 pub fn view(ui: &Ui, recorded: &Reproduction) -> Html {

@@ -3,7 +3,8 @@
 use slurmscope::app::{Direction, Field, Filter, Lead, Match, Matches, Term};
 use yew::prelude::*;
 
-use super::{Ui, element};
+use super::Ui;
+use super::markup::element;
 use crate::state::Action;
 use crate::widgets::Icon;
 

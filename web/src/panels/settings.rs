@@ -4,7 +4,8 @@ use slurmscope::app::{Place, Treatment};
 use slurmscope_engine::protocol::SettingUse;
 use yew::prelude::*;
 
-use super::{Ui, element};
+use super::Ui;
+use super::markup::element;
 use crate::state::Action;
 
 const GROUPS: [(Treatment, &str, &str, &str); 4] = [

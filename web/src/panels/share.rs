@@ -5,7 +5,9 @@ use slurmscope_engine::protocol::{Export, Preview, Review, ShareChoices, Shared,
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::{Ui, element, export, prose, sentence, smallest};
+use super::markup::{element, prose, sentence};
+use super::ui::export;
+use super::{Ui, smallest};
 use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 

@@ -3,7 +3,8 @@
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use super::{Ui, element};
+use super::Ui;
+use super::markup::element;
 use crate::state::{Action, Card, Order};
 use crate::widgets::Icon;
 

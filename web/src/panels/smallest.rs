@@ -4,7 +4,8 @@ use slurmscope::app::{ShrinkProgress, Subject};
 use slurmscope_engine::protocol::{Edit, Request, Shrinking};
 use yew::prelude::*;
 
-use super::{Ui, element, prose, sentence};
+use super::Ui;
+use super::markup::{element, prose, sentence};
 use crate::state::{Action, Dialog, Effect};
 use crate::widgets::Icon;
 

@@ -6,7 +6,8 @@ use slurmscope::app::{
 use slurmscope_engine::protocol::Scene;
 use yew::prelude::*;
 
-use super::{Ui, colour, element, output, percent, prose};
+use super::Ui;
+use super::markup::{colour, element, output, percent, prose};
 use crate::state::{Action, Motion};
 use crate::widgets::Icon;
 

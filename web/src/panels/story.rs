@@ -3,7 +3,8 @@
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
-use super::{Ui, element, prose};
+use super::Ui;
+use super::markup::{element, prose};
 use crate::state::Action;
 
 const MOST_PARAGRAPHS: usize = 8;

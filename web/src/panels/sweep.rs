@@ -5,7 +5,8 @@ use slurmscope::app::sweep::{SweepRow, SweepTable};
 use yew::prelude::*;
 
 use super::comparison::trend_class;
-use super::{Ui, element, panel, prose, reproduction, slice, trade_offs};
+use super::markup::{element, panel, prose, slice};
+use super::{Ui, reproduction, trade_offs};
 use crate::state::{Action, Effect, SweepAction};
 use crate::widgets::Icon;
 

@@ -3,7 +3,8 @@
 use slurmscope::app::{Aside, CommandEntry, Direction};
 use yew::prelude::*;
 
-use super::{Ui, element, prose};
+use super::Ui;
+use super::markup::{element, prose};
 use crate::state::{Action, Motion, Tool};
 
 pub fn view(ui: &Ui) -> Html {

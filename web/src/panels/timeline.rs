@@ -4,7 +4,8 @@ use slurmscope::app::{JobShape, Narrowing, Reshape, Subject, duration};
 use slurmscope_engine::protocol::{DrawnTimeline, Schedule};
 use yew::prelude::*;
 
-use super::{Ui, boards, element, panel};
+use super::markup::{element, panel};
+use super::{Ui, boards};
 use crate::state::Action;
 use crate::widgets::{Figure, Grips, Icon, Panning};
 

@@ -5,7 +5,8 @@ use slurmscope::app::sweep::{SweepRow, SweepTable};
 use slurmscope::app::wait_text;
 use yew::prelude::*;
 
-use super::{Ui, element, panel, percent};
+use super::Ui;
+use super::markup::{element, panel, percent};
 use crate::state::{Action, SweepAction};
 
 /// The values that an axis runs between.

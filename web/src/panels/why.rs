@@ -7,7 +7,9 @@ use slurmscope::app::{
 use slurmscope_engine::protocol::Export;
 use yew::prelude::*;
 
-use super::{Ui, element, export, forms, prose, sentence, slice};
+use super::markup::{element, prose, sentence, slice};
+use super::ui::export;
+use super::{Ui, forms};
 use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 
