@@ -18,7 +18,7 @@ pub fn view(ui: &Ui) -> Html {
     let body = match (&state.failure, &state.scene) {
         (Some(reason), _) => failure(reason),
         (None, None) if state.loading.is_some() => element("p", "empty", "Waiting for the engine…"),
-        (None, None) if state.notice.is_some() => {
+        (None, None) if state.notice.is_some() && state.scenario.text().is_empty() => {
             element("p", "empty", "There is no scenario to show.")
         }
         (None, None) => element("p", "empty", "Playing the scenario…"),

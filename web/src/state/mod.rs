@@ -78,8 +78,10 @@ pub struct State {
     pub progress: Option<Progress>,
     /// Set until the engine has arrived.
     pub loading: Option<Loading>,
-    /// Why the engine stopped, until the next edit starts it again.
+    /// Why the engine stopped, until it plays a text again.
     pub failure: Option<String>,
+    /// The next request about the text needs a new one.
+    has_lost_worker: bool,
 
     pub depth: Depth,
     pub motion: Motion,

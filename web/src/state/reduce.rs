@@ -134,7 +134,7 @@ impl State {
     /// Sends a request about the text, to a new worker if the last one failed.
     pub(super) fn request(&mut self, request: Request) -> Vec<Effect> {
         self.is_stopping = false;
-        let restart = self.failure.take().map(|_| Effect::Restart);
+        let restart = std::mem::take(&mut self.has_lost_worker).then_some(Effect::Restart);
         restart.into_iter().chain([Effect::Send(request)]).collect()
     }
 
@@ -342,6 +342,7 @@ impl State {
     fn fail(&mut self, reason: String) {
         (self.failure, self.progress, self.motion) = (Some(reason), None, Motion::Still);
         (self.scene, self.loading, self.shrinking) = (None, None, None);
+        self.has_lost_worker = true;
         self.notice
             .take_if(|notice| matches!(notice, Notice::Working(_)));
         self.hand_edits_back();

@@ -16,6 +16,7 @@ impl State {
         match response {
             Response::Rewritten(bookmark, cause) => {
                 self.tasks.pop_front();
+                self.failure = None;
                 return [self.adopt(bookmark, cause), self.go_on()].concat();
             }
             Response::Unedited(why) => return self.unedited(why),

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use slurmscope::app::{Depth, Direction};
 use slurmscope_engine::Host;
-use slurmscope_engine::protocol::Request;
+use slurmscope_engine::protocol::{Board, Edit, Request};
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use super::*;
@@ -148,6 +148,18 @@ fn an_edit_after_a_failure_restarts_the_engine() {
     ));
 }
 
+#[wasm_bindgen_test]
+fn a_failure_is_told_until_a_text_is_played() {
+    let mut bench = Bench::showing(first_example());
+    bench.settle(Action::EngineFailed("out of memory".to_owned()));
+    for action in [Action::Edit(Edit::Release("soon".to_owned())), Action::Pin] {
+        bench.settle(action);
+        assert!(bench.state.failure.is_some());
+    }
+    bench.settle(Action::Edit(Edit::Append("sinfo".to_owned())));
+    assert!(bench.state.failure.is_none() && bench.state.scene.is_some());
+}
+
 fn backfill_lesson() -> Action {
     let text = include_str!("../../lessons/08-backfill.case").to_owned();
     Action::Open(Bookmark::new(text, Origin::Example))
@@ -198,7 +210,7 @@ fn a_scenario_joins_the_shelf_at_its_first_edit_and_no_other_replaces_it() {
 #[wasm_bindgen_test]
 fn typing_does_not_overtake_an_edit_that_is_under_way() {
     let mut bench = Bench::showing(first_example());
-    let append = slurmscope_engine::protocol::Edit::Append("sprio".to_owned());
+    let append = Edit::Append("sprio".to_owned());
     bench.act(Action::Edit(append));
     bench.settle(Action::Type("sinfo".to_owned()));
     assert_eq!(bench.body(), "sinfo\nsprio");
