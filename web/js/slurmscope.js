@@ -9,6 +9,7 @@ import { watchGrips } from "./grips.js";
 import { fetchOpening } from "./opening.js";
 import { watchPanning } from "./panning.js";
 import { Shelf } from "./shelf.js";
+import { bringIntoSight, isInSight } from "./sight.js";
 import { mountTryPanel } from "./try-panel.js";
 
 export { compileEngine } from "./engine-download.js";
@@ -46,6 +47,8 @@ const platform = {
   copy,
   watchGrips,
   watchPanning,
+  isInSight,
+  bringIntoSight,
 
   /**
    * @param {HTMLElement} place

@@ -21,6 +21,8 @@ use crate::{Options, keys, storage};
 const BEAT_MS: u32 = 1100;
 const NOTICE_MS: u32 = 4000;
 const OFFER_MS: u32 = 12_000;
+const ANSWER: &str = ".why > :first-child";
+const TOOLS: &str = ".describe";
 
 #[derive(Clone, Properties, PartialEq)]
 pub struct Props {
@@ -201,6 +203,10 @@ impl Runtime {
             }
             Effect::FetchLibrary => js::then(platform.fetch_library(), &self.send, Action::Fetched),
             Effect::FocusSearch => drop(focus_search()),
+            Effect::PointToAnswer if platform.is_in_sight(ANSWER) => {}
+            Effect::PointToAnswer => self.state.offer_answer(),
+            Effect::ScrollToAnswer => platform.bring_into_sight(ANSWER),
+            Effect::ScrollToTools => platform.bring_into_sight(TOOLS),
             Effect::ForgetLink => drop(forget_link()),
         }
     }

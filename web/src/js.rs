@@ -53,6 +53,10 @@ extern "C" {
         scale: JsValue,
         on_drop: &JsValue,
     ) -> Observer;
+    #[wasm_bindgen(method, js_name = isInSight)]
+    pub fn is_in_sight(this: &Platform, selector: &str) -> bool;
+    #[wasm_bindgen(method, js_name = bringIntoSight)]
+    pub fn bring_into_sight(this: &Platform, selector: &str);
     #[wasm_bindgen(method, js_name = openShelf)]
     pub fn open_shelf(this: &Platform, on_news: &JsValue) -> Shelf;
 

@@ -39,7 +39,7 @@ pub fn view(ui: &Ui) -> Html {
                 <summary>{"To replay the past week, add this command's output"}</summary>
                 {command(HISTORY_COMMAND, "Copy the command for a history")}
             </details>
-            <textarea aria-label="Pasted output" rows="7" spellcheck="false" value={ui.state.pasted.clone()}
+            <textarea aria-label="Pasted output" rows="5" spellcheck="false" value={ui.state.pasted.clone()}
                 placeholder="Output of scontrol, squeue, sinfo, sacct or sacctmgr, a batch script, or a whole mail thread"
                 oninput={ui.on_value(Action::Paste)} />
             <div class="buttons">{ui.button("primary", None, "Import the paste", Action::ImportPasted)}</div>

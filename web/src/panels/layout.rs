@@ -1,6 +1,5 @@
 //! Which panels are on the page, and in what order.
 
-use slurmscope_engine::protocol::Board;
 use yew::prelude::*;
 
 use super::lists::MOST_SKIMMED;
@@ -23,9 +22,7 @@ pub fn app(ui: &Ui) -> Html {
                 .for_each(|action| send.emit(action))
         })
     });
-    // A comparison shows the ends of both runs, and needs the room.
-    let comparing = matches!(ui.state.view.board, Board::Comparison | Board::Sweep)
-        && ui.state.failure.is_none();
+    let comparing = ui.state.is_comparing() && ui.state.failure.is_none();
     let class = classes!(
         "app",
         match (page, is_projected) {

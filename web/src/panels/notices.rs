@@ -10,10 +10,10 @@ use crate::widgets::Icon;
 pub fn view(ui: &Ui) -> Html {
     let dismiss = ui.icon_button(Icon::Close, "Dismiss", Some(Action::Notify(None)));
     let offer = |offer: &Offer| {
-        let label = if *offer == Offer::GoBack {
-            "Go back"
-        } else {
-            "Undo"
+        let label = match offer {
+            Offer::GoBack => "Go back",
+            Offer::SeeAnswer => "See the answer",
+            _ => "Undo",
         };
         ui.button("link", None, label, Action::Accept(offer.clone()))
     };

@@ -13,6 +13,9 @@ use super::{Ui, forms};
 use crate::state::{Action, Effect};
 use crate::widgets::Icon;
 
+/// In bytes. A longer command is only copied.
+const LONGEST_READ: usize = 300;
+
 pub fn view(ui: &Ui) -> Html {
     let state = ui.state;
     let body = match (&state.failure, &state.scene) {
@@ -134,11 +137,12 @@ fn copyable(ui: &Ui, lines: &[String]) -> Html {
     // Lines break between words, and never after an option's dashes.
     let word = |word: &str| html! { <>{element("span", "word", word.to_owned())}{" "}</> };
     let line = |line: &String| element("div", "", line.split(' ').map(word).collect::<Html>());
+    let is_long = lines.iter().any(|line| line.len() > LONGEST_READ);
     let typed: Vec<&str> = lines.iter().map(|line| without_prompt(line)).collect();
     html! {
         if !lines.is_empty() {
             <div class="copyable">
-                <pre>{for lines.iter().map(line)}</pre>
+                <pre tabindex={is_long.then_some("0")}>{for lines.iter().map(line)}</pre>
                 {ui.icon_button(Icon::Copy, "Copy these lines", Some(Action::Perform(Effect::Copy(typed.join("\n")))))}
             </div>
         }

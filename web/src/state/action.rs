@@ -141,6 +141,10 @@ pub enum Effect {
     ForgetLink,
     Sweep(SweepOrder),
     FocusSearch,
+    /// Offers the way to the answer, if that is out of sight.
+    PointToAnswer,
+    ScrollToAnswer,
+    ScrollToTools,
     Copy(String),
     Download {
         name: String,

@@ -188,7 +188,7 @@ impl Notice {
     }
 }
 
-/// The way to take back what a notice tells of.
+/// The way to take back what a notice tells of, or to go on from it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Offer {
     Undo,
@@ -200,6 +200,7 @@ pub enum Offer {
     Restore(String),
     /// The progress that was forgotten.
     Relearn(Vec<Learned>),
+    SeeAnswer,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

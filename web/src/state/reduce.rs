@@ -55,7 +55,9 @@ impl State {
             Action::TogglePlay => return self.toggle_play(),
             Action::Beat => return self.beat(),
             Action::StopRun => return self.stop_run(),
-            Action::Choose(subject) => return self.choose(subject),
+            Action::Choose(subject) => {
+                return [self.choose(subject), vec![Effect::PointToAnswer]].concat();
+            }
             Action::ShowBoard(board) => return self.look(|view| view.board = board),
             Action::ChooseOnTimeline(subject) => return self.choose_on_timeline(subject),
             Action::MoveWindow(edges) => return self.move_window(edges),
@@ -100,9 +102,7 @@ impl State {
             Action::FoldEditor(is_folded) => return self.fold(is_folded),
             Action::UseTool(tool) => {
                 (self.tool, self.reveal) = (tool, None);
-                let mut effects = self.fold(false);
-                effects.extend(self.want_lint());
-                return effects;
+                return [self.show_tools(), self.want_lint()].concat();
             }
             Action::LintFor(release) => {
                 self.lint.release = release;
@@ -116,11 +116,11 @@ impl State {
                     .unwrap_or_default()
                     .into();
                 (self.tool, self.reveal) = (Tool::Text, Some(Rc::new(place)));
-                return self.fold(false);
+                return self.show_tools();
             }
             Action::ShowForm(form) => {
                 (self.tool, self.form, self.form_outcome) = (Tool::Forms, form, None);
-                return self.fold(false);
+                return self.show_tools();
             }
             Action::SetField(key, value) => self.set_field(key, value),
             Action::SetUser(user) => self.prompt.user = Some(user),
@@ -186,6 +186,9 @@ impl State {
                 let files = last.skip(usize::from(self.imports == 1)).cloned().collect();
                 let undone = self.queue(Task::Undo);
                 [undone, self.import(files, Some(Destination::New))].concat()
+            }
+            Offer::SeeAnswer => {
+                [self.make_room_for_answer(), vec![Effect::ScrollToAnswer]].concat()
             }
             Offer::GoBack => self.go_back(),
             Offer::Restore(id) => self.order(Order::Restore(id)),
@@ -280,6 +283,10 @@ impl State {
     fn fold(&mut self, is_folded: bool) -> Vec<Effect> {
         let is_changed = std::mem::replace(&mut self.is_folded, is_folded) != is_folded;
         Vec::from_iter(is_changed.then(|| self.remember()))
+    }
+
+    fn show_tools(&mut self) -> Vec<Effect> {
+        [self.fold(false), vec![Effect::ScrollToTools]].concat()
     }
 
     /// The timeline goes to it.

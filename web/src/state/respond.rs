@@ -177,6 +177,8 @@ impl State {
         };
         if imported.is_history {
             effects.extend(self.look(|view| view.board = Board::Workload));
+        } else if imported.is_new {
+            effects.extend(self.look(|view| view.board = Board::Schedule));
         }
         if files.iter().any(|(_, text)| *text == self.pasted) {
             self.pasted.clear();

@@ -3,7 +3,7 @@
 use slurmscope::app::{Address, Direction, Filter, Lead, Matches, Seconds, Subject};
 use slurmscope_engine::protocol::{Board, Figures, Request, Schedule};
 
-use super::{Effect, Motion, State};
+use super::{Effect, Motion, Notice, Offer, State};
 
 const SHORTEST_WINDOW: f64 = 120.0;
 
@@ -79,11 +79,32 @@ impl State {
         }
     }
 
-    /// A comparison has no room for the answer.
     fn turn_to(&mut self, subject: Subject) -> Vec<Effect> {
-        let is_comparing = self.view.board == Board::Comparison;
-        let left = is_comparing.then(|| self.look(|view| view.board = Board::Schedule));
-        [left.unwrap_or_default(), self.choose(subject)].concat()
+        let room = self.make_room_for_answer();
+        [room, self.choose(subject), vec![Effect::ScrollToAnswer]].concat()
+    }
+
+    /// These boards take the answer's room.
+    pub fn is_comparing(&self) -> bool {
+        matches!(self.view.board, Board::Comparison | Board::Sweep)
+    }
+
+    pub(super) fn make_room_for_answer(&mut self) -> Vec<Effect> {
+        match self.is_comparing() {
+            true => self.look(|view| view.board = Board::Schedule),
+            false => Vec::new(),
+        }
+    }
+
+    pub fn offer_answer(&mut self) {
+        let words = match &self.subject {
+            // A lesson withholds the answer until the prediction is made.
+            _ if self.pause().is_some() || !self.view.projector.is_empty() => return,
+            Some(Subject::Job(job)) if !job.starts_with("line:") => format!("Job {job} is chosen."),
+            Some(Subject::Node(node)) => format!("Node {node} is chosen."),
+            _ => "The refused job is chosen.".to_owned(),
+        };
+        self.notice = Some(Notice::Offer(words, Offer::SeeAnswer));
     }
 
     pub(super) fn show_filter(&mut self, filter: Filter) -> Vec<Effect> {
@@ -119,6 +140,7 @@ impl State {
         [
             self.look(|view| view.window = window),
             self.ask_about(subject),
+            vec![Effect::PointToAnswer],
         ]
         .concat()
     }

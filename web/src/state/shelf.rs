@@ -281,7 +281,7 @@ impl State {
         if self.pinned.take().is_some() {
             effects.push(Effect::Send(Request::Pin(None)));
         }
-        if self.view.board == Board::Comparison || matches!(bookmark.origin, Origin::Lesson(_)) {
+        if self.is_comparing() || matches!(bookmark.origin, Origin::Lesson(_)) {
             effects.extend(self.look(|view| view.board = Board::Schedule));
         }
         self.put(bookmark);

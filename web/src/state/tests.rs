@@ -160,6 +160,24 @@ fn a_failure_is_told_until_a_text_is_played() {
     assert!(bench.state.failure.is_none() && bench.state.scene.is_some());
 }
 
+#[wasm_bindgen_test]
+fn whatever_asks_a_question_leaves_the_boards_that_hide_the_answer() {
+    let error = "sbatch: error: Invalid generic resource (gres) specification";
+    for board in [Board::Comparison, Board::Sweep] {
+        for actions in [
+            vec![Action::TypeSearch("3".to_owned()), Action::TakeMatch(None)],
+            vec![Action::Import(vec![(String::new(), error.to_owned())])],
+            vec![Action::Open(first_example())],
+            vec![Action::Accept(Offer::SeeAnswer)],
+        ] {
+            let mut bench = Bench::showing(first_example());
+            bench.settle(Action::ShowBoard(board));
+            actions.into_iter().for_each(|action| bench.settle(action));
+            assert_eq!(bench.state.view.board, Board::Schedule);
+        }
+    }
+}
+
 fn backfill_lesson() -> Action {
     let text = include_str!("../../lessons/08-backfill.case").to_owned();
     Action::Open(Bookmark::new(text, Origin::Example))
