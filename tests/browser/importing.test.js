@@ -146,3 +146,16 @@ test("a scenario of 6 MB and the change to it survive a reload", async (t) => {
   await button(page, "Undo").click();
   assert.ok((await shelved(page))[0] === text);
 });
+
+test("a paste with too little in it says what is missing, in few words", async (t) => {
+  const page = await visit(t);
+  await paste(page, "hello");
+  await see(page, ".toast", "has the command that prints");
+  assert.ok((await page.locator(".toast").innerText()).length < 300);
+  await paste(page, "JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)\n7 main a zoe PD 0:00 1 (Priority)");
+  await see(page, ".why h2", "job 7");
+  await see(page, ".boards", "from the paste alone");
+  assert.doesNotMatch(await page.locator(".app").innerText(), /no jobs? yet/i);
+  await button(page, "Add the cluster").click();
+  await page.getByLabel("Pasted output").waitFor();
+});

@@ -6,7 +6,7 @@ use yew::prelude::*;
 
 use super::markup::{element, prose};
 use super::ui::export;
-use super::{Ui, comparison, lists, map, policy, queue, search, story, timeline};
+use super::{Ui, comparison, import, lists, map, policy, queue, search, story, timeline};
 use crate::state::{Action, Effect};
 use crate::widgets::{Figure, Icon, Later, Measured};
 
@@ -25,9 +25,11 @@ pub fn view(ui: &Ui) -> Html {
             html! {
                 <>
                     {(schedule.has_overview && ui.shows("queue")).then(|| super::overview::view(ui))}
-                    <Later frames={frames(1)}>{(ui.shows("timeline") && schedule.summary.nodes > 0).then(|| timeline::view(ui, schedule))}</Later>
-                    <Later frames={frames(2)}>{ui.shows("map").then(|| map::view(ui, schedule))}</Later>
-                    <Later frames={frames(3)}>{ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}</Later>
+                    if state.is_paste_alone() { {import::missing_cluster(ui)} } else {
+                        <Later frames={frames(1)}>{(ui.shows("timeline") && schedule.summary.nodes > 0).then(|| timeline::view(ui, schedule))}</Later>
+                        <Later frames={frames(2)}>{ui.shows("map").then(|| map::view(ui, schedule))}</Later>
+                        <Later frames={frames(3)}>{ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}</Later>
+                    }
                 </>
             }
         }

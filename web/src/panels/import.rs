@@ -7,7 +7,7 @@ use yew::prelude::*;
 
 use super::markup::{element, output, prose};
 use super::{Ui, import_files};
-use crate::state::{Action, Effect, Offer};
+use crate::state::{Action, Dialog, Effect, Offer};
 use crate::widgets::Icon;
 
 /// Of a longer list, the rest is counted.
@@ -47,6 +47,32 @@ pub fn view(ui: &Ui) -> Html {
     }
 }
 
+/// Stands in for the figures, which would show a cluster without nodes or jobs.
+pub fn missing_cluster(ui: &Ui) -> Html {
+    let bring = Action::ShowDialog(Some(Dialog::Import));
+    html! {
+        <div class="panel empty invitation">
+            <p>{"The answer comes from the paste alone. Add the cluster's nodes to see its queue, its map and fixes that were tried."}</p>
+            if ui.options.page { {ui.button("primary", Some(Icon::Upload), "Add the cluster", bring)} }
+        </div>
+    }
+}
+
+/// The core's refusals end in commands that fill a screen, and this dialog has them to copy.
+pub fn without_commands(refusal: &str) -> Option<String> {
+    let start = [GATHER_COMMAND, HISTORY_COMMAND]
+        .iter()
+        .find_map(|command| refusal.find(command))?;
+    let (reason, _) = refusal[..start].rsplit_once(". ")?;
+    let command = match refusal.contains(GATHER_COMMAND) {
+        true => "all that is needed",
+        false => "a history that can be replayed",
+    };
+    Some(format!(
+        "{reason}. “Your cluster” has the command that prints {command}"
+    ))
+}
+
 fn question(ui: &Ui, files: &[File]) -> Html {
     let names = files.iter().map(|(name, _)| match name.as_str() {
         "" => "The paste".to_owned(),
@@ -57,7 +83,12 @@ fn question(ui: &Ui, files: &[File]) -> Html {
     html! {
         <>
             <h3>{"Is this the same cluster?"}</h3>
-            <p>{format!("{names} could belong to “{}”, or to another cluster. Adding a file replaces an earlier one of its name, which Undo brings back.", ui.state.name())}</p>
+            <p>
+                {format!("{names} could belong to “{}”, or to another cluster.", ui.state.name())}
+                if files.iter().any(|(name, _)| !name.is_empty()) {
+                    {" Adding a file replaces an earlier one of its name, which Undo brings back."}
+                }
+            </p>
             <div class="buttons">
                 {ui.button("primary", None, "Open as a new scenario", decide(Destination::New))}
                 {ui.button("", None, "Add to this scenario", decide(Destination::Current))}

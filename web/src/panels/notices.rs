@@ -27,7 +27,10 @@ pub fn view(ui: &Ui) -> Html {
                 {offer(if ui.state.history.can_undo() { &Offer::Undo } else { &Offer::GoBack })}{dismiss}
             </p>
         },
-        Notice::Problem(text) => html! { <p class="toast problem"><span>{prose(&sentence(text))}</span>{dismiss}</p> },
+        Notice::Problem(text) => {
+            let text = import::without_commands(text).unwrap_or_else(|| text.clone());
+            html! { <p class="toast problem"><span>{prose(&sentence(&text))}</span>{dismiss}</p> }
+        }
     });
     let toast = match (ui.state.loading, &ui.state.notice) {
         (Some(download), None | Some(Notice::Working(_))) => Some(loading(download)),

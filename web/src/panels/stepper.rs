@@ -121,7 +121,7 @@ fn decision(ui: &Ui, scene: &Scene) -> Html {
             <p>
                 {element("time", "", scene.clock.clone())}
                 {element("strong", "", scene.title.clone())}
-                {" "}{prose(&scene.sentence)}
+                {" "}{prose(if ui.state.is_paste_alone() { "The paste shows no nodes, so nothing is played." } else { &scene.sentence })}
                 {scene.turn.as_ref().and_then(|turn| turn.stages.last()).map(|stage| ui.rule(&stage.rule))}
             </p>
             {scene.turn.as_ref().map(|turn| stages(ui, scene, turn))}

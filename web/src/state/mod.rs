@@ -24,7 +24,7 @@ pub use learn::Learned;
 pub use scenario::{Excerpt, Scenario};
 use serde::Deserialize;
 pub use shelf::{Card, News, Order, Sources};
-use slurmscope::app::{Address, Depth, Entry, Place, Progress, Subject};
+use slurmscope::app::{Address, Depth, Entry, EntryKind, Place, Progress, Subject};
 use slurmscope_engine::overview::DrawnOverview;
 use slurmscope_engine::protocol::{
     Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, ShareChoices, Shared,
@@ -116,6 +116,17 @@ impl State {
         };
         state.shelf.tab = tab;
         state
+    }
+
+    pub fn has_nodes(&self) -> bool {
+        // Nodes that a `paste` section describes have no line of their own.
+        self.document.entries_total[EntryKind::Nodes as usize] > 0
+            || (self.schedule()).is_some_and(|schedule| schedule.summary.all_nodes > 0)
+    }
+
+    /// Answers come from what was pasted, since there is no cluster to play it on.
+    pub fn is_paste_alone(&self) -> bool {
+        self.scenario.section("paste").is_some() && !self.has_nodes() && self.commands.total == 0
     }
 
     pub fn bookmark(&self) -> Bookmark {

@@ -58,7 +58,7 @@ impl State {
             Action::Choose(subject) => {
                 return [self.choose(subject), vec![Effect::PointToAnswer]].concat();
             }
-            Action::ShowBoard(board) => return self.look(|view| view.board = board),
+            Action::ShowBoard(board) => return self.show_board(board),
             Action::ChooseOnTimeline(subject) => return self.choose_on_timeline(subject),
             Action::MoveWindow(edges) => return self.move_window(edges),
             Action::ShowOverview(whole) => {
@@ -158,6 +158,13 @@ impl State {
             Some(lines) => self.edit(Edit::Fix { position, lines }),
             None => Vec::new(),
         }
+    }
+
+    /// An import's report has been read by then, and would cover the figures.
+    fn show_board(&mut self, board: Board) -> Vec<Effect> {
+        self.notice
+            .take_if(|notice| matches!(notice, Notice::Imported(_)));
+        self.look(|view| view.board = board)
     }
 
     fn project(&mut self, panels: Vec<String>) -> Vec<Effect> {
