@@ -7,14 +7,20 @@ import { button, enter, linkTo, see, visit } from "./harness.js";
 import { CLUSTER, linesOf } from "./tools.js";
 
 test("the forms alone build a GPU cluster, and a double click acts once", async (t) => {
-  const page = await visit(t, linkTo(CLUSTER));
-  await button(page, "Forms").click();
-  await button(page, "Add nodes").click();
+  const page = await visit(t);
+  const next = (name) => page.locator(".why").getByRole("button", { name });
+  await see(page, ".why h2", "job 5");
+  await button(page, "Shelf").click();
+  await button(page, "Start an empty scenario").click();
+  await next("Add nodes").click();
   await page.getByLabel("Names").fill("g[1-2]");
   await page.getByLabel("GPUs").fill("gpu:a100:4");
   await button(page, "Add").dblclick();
   await see(page, ".map", "g2");
-  await button(page, "Submit a job").first().click();
+  await next("Add a partition").click();
+  await page.getByLabel("Name", { exact: true }).fill("p");
+  await button(page, "Add").click();
+  await next("Submit a job").click();
   await page.getByLabel("GPUs per node").fill("2");
   await page.getByLabel("Time limit").fill("soon");
   await button(page, "Submit and schedule").click();

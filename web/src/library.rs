@@ -106,3 +106,7 @@ pub fn first_example() -> Bookmark {
         Origin::Example,
     )
 }
+
+pub fn empty_scenario() -> Bookmark {
+    Bookmark::new("-- slurm.conf --\n-- commands --\n".to_owned(), Origin::Own)
+}

@@ -93,6 +93,23 @@ pub fn new_entry(kind: EntryKind) -> Action {
     }))
 }
 
+/// A button for the first of what a scenario needs to run a job.
+pub fn next_entry(ui: &Ui) -> Html {
+    let kind = if !ui.state.has_nodes() {
+        EntryKind::Nodes
+    } else if ui.state.document.partitions.is_empty() {
+        EntryKind::Partition
+    } else {
+        EntryKind::Job
+    };
+    ui.button(
+        "primary",
+        Some(Icon::Plus),
+        KINDS[kind as usize].add,
+        new_entry(kind),
+    )
+}
+
 /// Passes over the second click of a double click, which would act on what the first has changed.
 pub fn once(ui: &Ui, action: Action) -> Callback<MouseEvent> {
     let send = ui.send.clone();

@@ -5,6 +5,7 @@ use yew::prelude::*;
 
 use super::Ui;
 use super::markup::element;
+use crate::library::empty_scenario;
 use crate::state::{Action, Card, Order};
 use crate::widgets::Icon;
 
@@ -19,6 +20,7 @@ pub fn view(ui: &Ui) -> Html {
             } else {
                 <ul class="shelf" aria-label="Scenarios">{for kept.iter().map(|card| row(ui, card))}</ul>
             }
+            <div class="buttons">{ui.button("", Some(Icon::Plus), "Start an empty scenario", Action::Open(empty_scenario()))}</div>
             if !deleted.is_empty() {
                 <details class="deleted">
                     <summary>{"Deleted in the last seven days"}{element("span", "count", deleted.len())}</summary>

@@ -1,8 +1,7 @@
 //! The answer: Slurm's word and the real cause, when, the funnel, the causes, and the fixes.
 
 use slurmscope::app::{
-    Amounts, Answer, Blocker, Certainty, EntryKind, Filter, Finding, Remedy, RemedyKind, Sieve,
-    UntriedFix,
+    Amounts, Answer, Blocker, Certainty, Filter, Finding, Remedy, RemedyKind, Sieve, UntriedFix,
 };
 use slurmscope_engine::protocol::Export;
 use yew::prelude::*;
@@ -31,7 +30,7 @@ pub fn view(ui: &Ui) -> Html {
                 <div class="empty invitation">
                     {element("p", "", sentence(reason))}
                     if scene.subject.is_none() && scene.is_last && ui.may_edit() && ui.shows("editor") {
-                        {ui.button("primary", Some(Icon::Plus), "Submit a job", forms::new_entry(EntryKind::Job))}
+                        {forms::next_entry(ui)}
                     }
                 </div>
             },
