@@ -119,6 +119,17 @@ test("a link that was cut short or is too new says so, and the page still works"
   await see(page, ".toast", "newer version");
 });
 
+test("Back returns from a link to the scenario that was on screen", async (t) => {
+  const page = await visit(t);
+  await enter(page, "sbatch -J mine");
+  await page.goto(linkTo(PRIVATE));
+  await see(page, ".queue", "thesis");
+  await page.goBack();
+  await see(page, ".queue", "mine");
+  await page.goForward();
+  await see(page, ".queue", "thesis");
+});
+
 test("the smallest case of an imported cluster is still shared under other names", async (t) => {
   const page = await visit(t);
   await drop(page, { "slurm.conf": "NodeName=secret1\nPartitionName=p Nodes=ALL Default=YES\n" });

@@ -271,7 +271,7 @@ fn listen(platform: &Rc<Platform>, send: &Callback<Action>) -> Vec<EventListener
     let import = panels::import_files(platform, send);
     vec![
         on("keydown", |event| keys::action(event.dyn_ref()?)),
-        on("hashchange", |_| open_link()),
+        on("hashchange", |_| open_link().or(Some(Action::LinkLeft))),
         on("storage", |_| Some(Action::StorageChanged)),
         on("beforeunload", |event| Some(Action::Leaving(event.clone()))),
         EventListener::new_with_options(&window, "paste", options, move |event| {

@@ -36,6 +36,8 @@ pub enum Action {
     Shelf(News),
     /// Another tab has stored a theme or progress.
     StorageChanged,
+    /// The browser has gone back to the address without a link.
+    LinkLeft,
     /// The page is about to be left.
     Leaving(web_sys::Event),
 

@@ -30,6 +30,7 @@ impl State {
             Action::Shelf(news) => return self.hear(news),
             // These are about the browser, and the root component sees to them.
             Action::StorageChanged | Action::Leaving(_) => {}
+            Action::LinkLeft => return self.leave_link(),
             Action::Pin => return self.pin(true),
             Action::Unpin => return self.pin(false),
             Action::ReturnToPinned => return self.return_to_pinned(),

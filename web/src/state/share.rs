@@ -56,6 +56,7 @@ impl State {
         pinned: Option<String>,
     ) -> Vec<Effect> {
         let mut effects = self.begin(bookmark);
+        self.shelf.is_linked = true;
         if let Some(text) = pinned {
             self.pinned = Some(Bookmark::new(text.clone(), self.origin.clone()));
             effects.push(Effect::Send(Request::Pin(Some(text))));

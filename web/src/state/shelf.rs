@@ -40,6 +40,8 @@ pub struct Shelf {
     pub(super) name: Option<String>,
     /// What was on screen before.
     previous: Option<Previous>,
+    /// The scenario on screen is a link's, and unchanged.
+    pub(super) is_linked: bool,
 }
 
 enum Previous {
@@ -166,7 +168,7 @@ impl Shelf {
     fn start_writing(&mut self, id: Option<String>, base: Version) {
         self.openings += 1;
         let writer = format!("{}-{}", self.tab, self.openings);
-        (self.id, self.base, self.name) = (id, base, None);
+        (self.id, self.base, self.name, self.is_linked) = (id, base, None, false);
         (self.version, self.stored) = (Version { writer, count: 0 }, 0);
     }
 }
@@ -234,6 +236,7 @@ impl State {
         let shelf = &mut self.shelf;
         shelf.id.get_or_insert_with(|| shelf.version.writer.clone());
         shelf.version.count += 1;
+        shelf.is_linked = false;
         vec![Effect::ForgetLink, Effect::Keep, self.remember()]
     }
 
@@ -316,6 +319,13 @@ impl State {
                 ..Kept::default()
             }))),
             None => Vec::new(),
+        }
+    }
+
+    pub(super) fn leave_link(&mut self) -> Vec<Effect> {
+        match self.shelf.is_linked {
+            true => self.go_back(),
+            false => Vec::new(),
         }
     }
 
