@@ -54,7 +54,7 @@ test("a list that is cut has a count and a way to the rest", async (t) => {
   await button(page, "Pin this run").click();
   await edit(page, "commands");
   await page.keyboard.type(`\n${lines(9, (place) => `run ${40 + place}`)}`);
-  await unfold(".runs", "8 of 9 lines");
+  await unfold(".comparison", "8 of 9 lines");
   await button(page, "Workload").click();
   await unfold("[aria-label='Wait by user']", "12 of 17 users");
 });

@@ -74,7 +74,7 @@ test("a pinned run is compared with one on another release", async (t) => {
   await page.getByLabel("Slurm release").selectOption("25.11.7");
   await see(page, ".moved", "starts elsewhere");
   await see(page, ".parting", /Pinned.*starts on dtn01.*Now.*starts on dtn03/);
-  await see(page, ".runs ins", "Release=25.11.7");
+  await see(page, ".comparison ins", "Release=25.11.7");
   await see(page, ".comparison .metrics", /Mean wait.*CPU use/);
   const [left, right] = await Promise.all((await page.locator(".runs .figure").all()).map((figure) => figure.boundingBox()));
   assert.ok(left && right && left.y === right.y && left.x + left.width < right.x);

@@ -30,7 +30,7 @@ export async function see(page, selector, hasText) {
  * @param {Record<string, string>} files Texts by name.
  */
 export async function drop(page, files) {
-  await page.locator(".decision time").waitFor();
+  await page.locator(".decision time, .comparing").first().waitFor();
   const dataTransfer = await page.evaluateHandle((files) => {
     const data = new DataTransfer();
     for (const [name, text] of Object.entries(files)) data.items.add(new File([text], name));

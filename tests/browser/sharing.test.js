@@ -68,15 +68,26 @@ test("a link opens on the chosen node", async (t) => {
   await see(await visit(t, await renamedLink(page)), ".why h2", "node1");
 });
 
-test("a link holds the view and the pinned run", async (t) => {
-  const page = await visit(t, linkTo(PRIVATE));
+test("a link and its file hold the view and the pinned run, and no secret of either run", async (t) => {
+  const page = await visit(t, linkTo(PRIVATE.replace("NodeName", "AccountingStoragePass=hunter2\nNodeName")));
   await button(page, "Compare").click();
   await button(page, "Pin this run").click();
   await enter(page, "scancel 1");
   await enter(page, "schedule");
-  const other = await visit(t, await renamedLink(page));
-  await see(other, ".runs ins", "scancel 1");
+  const link = await renamedLink(page);
+  const pinned = inflateSync(Buffer.from(new URLSearchParams(link).get("pinned"), "base64url")).toString();
+  assert.match(pinned, /node1/);
+  assert.doesNotMatch(pinned, new RegExp(`${NAMES.source}|hunter2|scancel`));
+  const other = await visit(t, link);
+  await see(other, ".comparison ins", "scancel 1");
   assert.doesNotMatch(await other.locator(".app").innerText(), NAMES);
+
+  await button(other, "Unpin").click();
+  await button(other, "Pin this run").waitFor();
+  await drop(other, { "sent.txt": await saved(page, "Save as a file") });
+  await see(other, ".comparison ins", "scancel 1");
+  await other.reload();
+  await see(other, ".comparison ins", "scancel 1");
 });
 
 test("the dialog shows all that leaves, and an imported cluster leaves under other names", async (t) => {
@@ -109,6 +120,7 @@ test("a link too long for mail offers a file", async (t) => {
   await button(page, "Share").click();
   await see(page, "dialog .caution", "Send the file instead");
   assert.ok((await saved(page, "Save as a file")).includes(noise[99]));
+  assert.equal((await saved(page, "save the link as a file")).trim(), await page.getByLabel("Link", { exact: true }).inputValue());
 });
 
 test("a link that was cut short or is too new says so, and the page still works", async (t) => {

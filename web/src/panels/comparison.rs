@@ -32,7 +32,7 @@ pub fn view(ui: &Ui, compared: Option<&Compared>) -> Html {
     html! {
         <>
             {compared.comparison.reproduction.as_ref().map(|recorded| reproduction::line(ui, recorded))}
-            {panel("comparison", "Comparison", actions, metrics(compared))}
+            {panel("comparison", "Comparison", actions, metrics(ui, compared))}
             {(!compared.is_measuring && !compared.comparison.groups.is_empty()).then(|| groups(compared))}
             {panel("runs", "The two runs", Html::default(), sides(&|side| timeline(ui, compared, side)))}
             {match &compared.comparison.parting {
@@ -70,7 +70,7 @@ pub const fn trend_class(trend: Trend) -> &'static str {
     }
 }
 
-fn metrics(compared: &Compared) -> Html {
+fn metrics(ui: &Ui, compared: &Compared) -> Html {
     let comparison = &compared.comparison;
     let row = |(metric, trend): (Metric, Trend)| {
         let noise = comparison
@@ -115,10 +115,30 @@ fn metrics(compared: &Compared) -> Html {
     ];
     html! {
         <>
-            {table("metrics", &["Figure", SIDES[0], SIDES[1], "Change"], rows)}
+            <div class="outcome-and-cause">
+                {table("metrics", &["Figure", SIDES[0], SIDES[1], "Change"], rows)}
+                {changed_lines(ui, compared)}
+            </div>
             {element("p", "footnote", notes.into_iter().flatten().collect::<Vec<_>>().join(" "))}
         </>
     }
+}
+
+/// Whoever is sent a comparison needs these before its figures mean anything.
+fn changed_lines(ui: &Ui, compared: &Compared) -> Option<Html> {
+    let side = |side: usize| {
+        let lines = &compared.own_lines[side];
+        html! {
+            if !lines.is_empty() {
+                <h3>{["Only in the pinned run", "Only now"][side]}</h3>
+                {for lines.iter().map(|line| element(["del", "ins"][side], "", line.clone()))}
+                {lists::more(ui, List::ChangedLines, lines.len(), compared.own_lines_total[side], "lines")}
+            }
+        }
+    };
+    (compared.own_lines_total != [0, 0]).then(|| html! {
+        <div class="changed-lines" tabindex="0" role="group" aria-label="The lines that differ">{side(0)}{side(1)}</div>
+    })
 }
 
 fn groups(compared: &Compared) -> Html {
@@ -164,13 +184,10 @@ fn timeline(ui: &Ui, compared: &Compared, side: usize) -> Html {
         ("Save the pinned timeline as SVG", "pinned.svg"),
         ("Save the timeline as SVG", "timeline.svg"),
     ][side];
-    let line = |line: &String| element(["del", "ins"][side], "", line.clone());
     html! {
         <>
             <div class="side-head">{element("h3", "", SIDES[side])}{boards::save(ui, label, name, svg)}</div>
             {boards::figure(ui, svg)}
-            {for compared.own_lines[side].iter().map(line)}
-            {lists::more(ui, List::ChangedLines, compared.own_lines[side].len(), compared.own_lines_total[side], "lines")}
         </>
     }
 }

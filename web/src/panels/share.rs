@@ -93,8 +93,26 @@ fn ways(ui: &Ui, shared: &Shared) -> Html {
     let address = match &shared.fragment {
         Ok(fragment) => format!("{}#{fragment}", ui.options.site),
         Err(reason) => {
-            return html! { <>{element("p", "caution", sentence(reason))}<div class="buttons">{save}</div></> };
+            let lack = shared
+                .pinned
+                .as_ref()
+                .map_or("", |_| " The file lacks the pinned run.");
+            return html! { <>{element("p", "caution", sentence(reason) + lack)}<div class="buttons">{save}</div></> };
         }
+    };
+    // A scenario's file has one run and no step, and a link's file has all that the link has.
+    let save_link = Action::Perform(Effect::Download {
+        name: "link.txt".to_owned(),
+        text: format!("{address}\n"),
+    });
+    let save = match shared.pinned {
+        Some(_) => ui.button(
+            "",
+            Some(Icon::Download),
+            "Save as a file",
+            save_link.clone(),
+        ),
+        None => save,
     };
     let select = |event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select();
     html! {
@@ -105,7 +123,12 @@ fn ways(ui: &Ui, shared: &Shared) -> Html {
                 {save}
             </div>
             if shared.too_long_for_chat {
-                {element("p", "caution", "This link is long enough for mail and chat programs to cut it. Send the file instead.")}
+                <p class="caution">
+                    {"This link is long enough for mail and chat programs to cut it. Send the file instead: it opens when it is dropped on this page."}
+                    if shared.pinned.is_none() {
+                        {" To keep this step, job and view too, "}{ui.button("link", None, "save the link as a file", save_link)}{"."}
+                    }
+                </p>
             }
         </>
     }
@@ -118,7 +141,7 @@ fn contents(shared: &Shared) -> Html {
             <h3>{"All that leaves"}</h3>
             {preview("The shared scenario", &shared.scenario)}
             if let Some(pinned) = &shared.pinned {
-                <h3>{"And in the link, the pinned run"}</h3>
+                <h3>{"And the pinned run"}</h3>
                 {preview("The shared pinned run", pinned)}
             }
             if !left_out.is_empty() {
