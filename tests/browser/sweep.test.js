@@ -36,6 +36,8 @@ test("a history is checked, swept, and sent on as a comparison", async (t) => {
   await page.getByLabel("Setting 1", { exact: true }).fill("bf_window");
   await button(page, "Another setting").click();
   await page.getByLabel("Setting 2", { exact: true }).fill("qos:normal:MaxTRESPerUser");
+  await button(page, "Run the sweep").click();
+  await see(page, ".sweep [role=alert]", "some values");
   await page.getByLabel("Values of setting 2").fill("gres/gpu=1, gres/gpu=2");
   await button(page, "Run the sweep").click();
   await page.locator(".combinations tbody tr").nth(5).waitFor();
@@ -49,4 +51,8 @@ test("a history is checked, swept, and sent on as a comparison", async (t) => {
   // An imported cluster leaves under other names.
   await see(colleague, "[aria-label='By user'] tr:has-text('user1')", "better");
   await see(colleague, "[aria-label='By user'] tr:has-text('user2')", "worse");
+
+  await page.reload();
+  await button(page, "Sweep").click();
+  assert.equal(await page.getByLabel("Values of setting 2").inputValue(), "gres/gpu=1, gres/gpu=2");
 });

@@ -16,6 +16,7 @@ import { openDB } from "idb";
  * @property {string} [board]
  * @property {object} [filter]
  * @property {boolean} [is_folded]
+ * @property {[string, string][]} [swept]
  * @property {[string, string][][]} sources
  * @typedef {Pick<Kept, "id" | "version" | "title" | "name"> & { changed: number, size: number, isLesson: boolean, deleted?: number }} Card
  */

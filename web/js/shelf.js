@@ -163,6 +163,6 @@ export class Shelf {
     const own = cards.find(({ version }) => version.writer === shown?.version.writer) ?? cards.find(({ id }) => id === shown?.id);
     const card = own ?? cards.at(0);
     const kept = card && (await this.#read(card.id).catch(() => undefined));
-    this.#tell({ Resumed: kept && own && shown ? { ...kept, spot: shown.spot, board: shown.board, filter: shown.filter ?? { terms: [] }, is_folded: shown.is_folded ?? false } : (kept ?? null) });
+    this.#tell({ Resumed: kept && own && shown ? { ...kept, spot: shown.spot, board: shown.board, filter: shown.filter ?? { terms: [] }, is_folded: shown.is_folded ?? false, swept: shown.swept ?? [] } : (kept ?? null) });
   }
 }

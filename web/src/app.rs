@@ -137,7 +137,11 @@ impl Runtime {
         match &action {
             Action::Beat => self.beat = None,
             Action::StorageChanged => self.read_storage(),
-            Action::Leaving(event) if self.state.has_unmade_edits() => event.prevent_default(),
+            Action::Leaving(event)
+                if self.state.has_unmade_edits() || self.state.sweep.is_running =>
+            {
+                event.prevent_default()
+            }
             _ => {}
         }
         let notice = self.state.notice.clone();

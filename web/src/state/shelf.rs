@@ -111,6 +111,8 @@ pub struct Kept {
     board: Board,
     filter: Filter,
     is_folded: bool,
+    /// The sweep's form.
+    swept: Vec<[String; 2]>,
     /// Only a tab remembers it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     projector: Vec<String>,
@@ -211,6 +213,7 @@ impl State {
             board: self.view.board,
             filter: self.view.filter.clone(),
             is_folded: self.is_folded,
+            swept: self.sweep.fields.clone(),
             has_real_names: self.has_real_names,
             ..Kept::default()
         }
@@ -334,6 +337,9 @@ impl State {
         let mut effects = self.begin(kept.spot.clone().bookmark(text, kept.origin.clone()));
         let filter = std::mem::take(&mut kept.filter);
         self.is_folded = kept.is_folded;
+        if !kept.swept.is_empty() {
+            self.sweep.fields = std::mem::take(&mut kept.swept);
+        }
         effects.extend(self.take_over(kept));
         effects.extend(self.look(|view| (view.board, view.filter) = (board, filter)));
         effects

@@ -66,12 +66,22 @@ impl SweepState {
         std::mem::take(&mut self.is_running).then_some(Effect::Sweep(SweepOrder::Stop))
     }
 
+    fn filled(&self) -> impl Iterator<Item = &[String; 2]> {
+        (self.fields.iter()).filter(|field| !field.concat().trim().is_empty())
+    }
+
+    /// What a row that is half filled in lacks.
+    fn gap(&self) -> Option<String> {
+        self.filled()
+            .find_map(|[name, values]| match (name.trim(), values.trim()) {
+                ("", values) => Some(format!("Name the setting that is to take `{values}`.")),
+                (name, "") => Some(format!("Give `{name}` some values, with commas between.")),
+                _ => None,
+            })
+    }
+
     fn start(&mut self, text: Rc<String>) -> Effect {
-        let filled = self
-            .fields
-            .iter()
-            .filter(|field| !field.concat().trim().is_empty());
-        let plan = Request::PlanSweep(filled.map(|field| field.join("=")).collect());
+        let plan = Request::PlanSweep(self.filled().map(|field| field.join("=")).collect());
         let load = Request::Load {
             revision: 0,
             bookmark: Bookmark::new(text.to_string(), Origin::Own),
@@ -121,7 +131,10 @@ impl State {
                 drop(sweep.fields.remove(row))
             }
             SweepAction::RemoveSetting(_) => {}
-            SweepAction::Start => return vec![sweep.start(self.scenario.shared_text())],
+            SweepAction::Start if sweep.gap().is_some() => sweep.fault = sweep.gap(),
+            SweepAction::Start => {
+                return vec![sweep.start(self.scenario.shared_text()), self.remember()];
+            }
             SweepAction::Stop => return Vec::from_iter(sweep.stop()),
             SweepAction::Heard(worker, response) => {
                 return Vec::from_iter(sweep.hear(worker, *response));
