@@ -44,7 +44,7 @@ pub fn apply(
             )
         }
         Edit::Append(lines) => {
-            let subject = subject.filter(|_| !lines.contains("sbatch"));
+            let subject = subject.filter(|_| !submits(&lines));
             (end(with_commands(current, &lines), subject), Cause::Changed)
         }
         Edit::Enter { user, typed } => {
@@ -53,7 +53,7 @@ pub fn apply(
             let (mut bookmark, cause) =
                 apply(Edit::Append(command.to_owned()), current, fixes, None)?;
             // A lesson may put the command on another line.
-            if bookmark.text == longer && command.contains("sbatch") {
+            if bookmark.text == longer && submits(command) {
                 bookmark.subject = Some(job_of_line(line));
             }
             (bookmark, cause)
@@ -105,6 +105,13 @@ pub fn apply(
             let lines = format!("workload Seed={seed} Jobs={RANDOM_JOBS}\nrun");
             (end(append_commands(text, &lines), None), Cause::Changed)
         }
+    })
+}
+
+fn submits(lines: &str) -> bool {
+    lines.lines().any(|line| {
+        let program = line.split_whitespace().find(|word| !word.ends_with('$'));
+        matches!(program, Some("sbatch" | "srun" | "salloc"))
     })
 }
 

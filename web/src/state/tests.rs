@@ -178,6 +178,21 @@ fn whatever_asks_a_question_leaves_the_boards_that_hide_the_answer() {
     }
 }
 
+#[wasm_bindgen_test]
+fn the_terminal_turns_to_each_new_job_and_to_no_other() {
+    let mut bench = Bench::showing(first_example());
+    for (typed, job) in [
+        ("sbatch -n1", "6"),
+        ("srun -n1 hostname", "7"),
+        ("salloc -n1", "8"),
+        ("squeue | grep sbatch", "8"),
+    ] {
+        bench.settle(Action::TypeCommand(typed.to_owned()));
+        bench.settle(Action::EnterCommand);
+        assert_eq!(bench.scene().subject, Some(Subject::Job(job.into())));
+    }
+}
+
 fn backfill_lesson() -> Action {
     let text = include_str!("../../lessons/08-backfill.case").to_owned();
     Action::Open(Bookmark::new(text, Origin::Example))
