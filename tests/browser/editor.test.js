@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { button, edit, linkTo, see, shelved, visit } from "./harness.js";
+import { button, edit, linkTo, pick, see, shelved, visit } from "./harness.js";
 import { CLUSTER, PHONE, linesOf } from "./tools.js";
 
 test("a completion replaces the whole key, and Enter keeps what was typed", async (t) => {
@@ -77,4 +77,18 @@ test("lines pasted, dictated or typed at the end of a long file leave the earlie
   }
   await see(page, ".decision time", "00:06");
   assert.equal((await shelved(page))[0].split("-- commands --\n")[1], `${before}${LINES.repeat(6)}\n`);
+});
+
+test("text that can't be edited takes no completion", async (t) => {
+  const page = await visit(t);
+  await pick(page, "Lessons", "Cores and threads");
+  await edit(page, "slurm.conf");
+  const before = await page.locator(".cm-line").allTextContents();
+  await page.keyboard.press("Control+Home");
+  await page.keyboard.press("Control+Space");
+  // Nothing tells that a list has not come.
+  await page.waitForTimeout(500);
+  assert.equal(await page.locator(".cm-tooltip-autocomplete").count(), 0);
+  await page.keyboard.press("Enter");
+  assert.deepEqual(await page.locator(".cm-line").allTextContents(), before);
 });

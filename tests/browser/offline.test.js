@@ -59,12 +59,23 @@ test("the Lua interpreter is stored once a scenario has needed it", async (t) =>
   await see(page, ".why", "moved it from partition main to bigmem");
 });
 
-test("a newer build takes over whole, when the page is next opened", async (t) => {
+test("a newer build takes over whole, when the page is next opened and left alone", async (t) => {
   const { host, page } = await visitCopy(t);
   publish(host.folder, "newer");
   assert.equal(await update(page), "installed");
   assert.equal(await isServed(page, "newer"), false, "an open page keeps its own build");
 
+  // Keys come from the page's first moment on, however slow the test is.
+  await page.addInitScript(() => {
+    if (sessionStorage.isTyping) setInterval(() => dispatchEvent(new KeyboardEvent("keydown", { key: "Shift" })), 50);
+  });
+  await page.evaluate(() => (sessionStorage.isTyping = "yes"));
+  await page.reload();
+  await page.waitForFunction(() => performance.getEntriesByName(new URL("offline.js", location.href).href).length);
+  await page.waitForTimeout(2000);
+  assert.equal(await isServed(page, "newer"), false, "a page in use is not reloaded");
+
+  await page.evaluate(() => sessionStorage.removeItem("isTyping"));
   await page.reload({ waitUntil: "commit" });
   await page.waitForFunction(() => globalThis.build === "newer");
   await see(page, ".why h2", "job 5");
