@@ -82,6 +82,8 @@ test("a long run shows its progress, and can be stopped", async (t) => {
   const page = await visit(t, linkTo(`-- slurm.conf --\n${cluster}\n-- commands --\nsbatch --array=1-100000 -t5\nrun`));
   await see(page, ".running", "Playing line");
   await button(page, "Stop here").click();
-  await see(page, ".toast", "Stopped");
+  await see(page, ".boards .caution", "Stopped");
   await page.locator(".running").waitFor({ state: "detached" });
+  await button(page, "Play it all").click();
+  await see(page, ".running", "Playing line");
 });

@@ -50,6 +50,12 @@ pub fn view(ui: &Ui) -> Html {
             } else if let Some(caveat) = &state.document.release_caveat {
                 {element("p", "caution", prose(caveat))}
             }
+            if state.is_cut_short && state.scene.is_some() {
+                <p class="caution" role="status">
+                    {"Stopped. The figures are of what was played so far. "}
+                    {ui.button("link", None, "Play it all", Action::PlayAgain)}
+                </p>
+            }
             <div class="tabs" role="group" aria-label="Figures" hidden={!ui.options.page || !ui.may_edit() || is_plain}>
                 {board(Board::Schedule, "Schedule")}
                 {board(Board::Policy, "Priority and limits")}

@@ -70,6 +70,7 @@ pub enum Action {
     /// The moment for whatever moves by itself to move.
     Beat,
     StopRun,
+    PlayAgain,
 
     Choose(Subject),
     ShowBoard(Board),

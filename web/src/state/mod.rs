@@ -51,6 +51,8 @@ pub struct State {
     tasks: VecDeque<queue::Task>,
     /// The user has asked the engine to stop, and for nothing since.
     is_stopping: bool,
+    /// What is shown is of a run that the user stopped.
+    pub is_cut_short: bool,
     /// The step asked for. [`Address::END`] follows the scenario as it grows.
     pub at: Address,
     /// `None` leaves the choice to the engine.

@@ -71,7 +71,7 @@ impl State {
     /// longer count, so an edit that was under way is asked for again.
     pub(super) fn replay(&mut self) -> Vec<Effect> {
         self.scenario.revision += 1;
-        self.failure = None;
+        (self.failure, self.is_cut_short) = (None, false);
         self.tasks.retain(|task| match task {
             Task::Edit(Edit::Save(entry)) => entry.line.is_none(),
             Task::Edit(Edit::Remove(_) | Edit::Correct(_) | Edit::Fix { .. }) => false,

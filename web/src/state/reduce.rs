@@ -56,6 +56,7 @@ impl State {
             Action::TogglePlay => return self.toggle_play(),
             Action::Beat => return self.beat(),
             Action::StopRun => return self.stop_run(),
+            Action::PlayAgain => return self.play_again(),
             Action::Choose(subject) => {
                 return [self.choose(subject), vec![Effect::PointToAnswer]].concat();
             }
@@ -283,9 +284,14 @@ impl State {
     }
 
     fn stop_run(&mut self) -> Vec<Effect> {
-        self.notice = Some(Notice::Done("Stopped. What was played so far is shown."));
-        self.is_stopping = true;
+        (self.is_stopping, self.is_cut_short) = (true, true);
         vec![Effect::Send(Request::Stop)]
+    }
+
+    /// It may be the pinned run that was stopped.
+    fn play_again(&mut self) -> Vec<Effect> {
+        let pin = Request::Pin(self.pinned.as_ref().map(|pinned| pinned.text.clone()));
+        [self.replay(), vec![Effect::Send(pin)]].concat()
     }
 
     fn fold(&mut self, is_folded: bool) -> Vec<Effect> {

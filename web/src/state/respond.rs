@@ -16,7 +16,7 @@ impl State {
         match response {
             Response::Rewritten(bookmark, cause) => {
                 self.tasks.pop_front();
-                self.failure = None;
+                (self.failure, self.is_cut_short) = (None, false);
                 return [self.adopt(bookmark, cause), self.go_on()].concat();
             }
             Response::Unedited(why) => return self.unedited(why),
