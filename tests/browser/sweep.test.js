@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { assertAccessible, button, drop, saved, see, shareLink, visit } from "./harness.js";
+import { assertAccessible, button, drop, pick, saved, see, shareLink, visit } from "./harness.js";
 
 const CONFIGURATION = `SelectTypeParameters=CR_Core
 AccountingStorageType=accounting_storage/slurmdbd
@@ -55,4 +55,17 @@ test("a history is checked, swept, and sent on as a comparison", async (t) => {
   await page.reload();
   await button(page, "Sweep").click();
   assert.equal(await page.getByLabel("Values of setting 2").inputValue(), "gres/gpu=1, gres/gpu=2");
+});
+
+test("a lesson stays in sight during its sweep, which takes the hint as it is written", async (t) => {
+  const page = await visit(t);
+  await pick(page, "Lessons", "Choosing a setting by a sweep");
+  await button(page, "Two, one on each node.").click();
+  await button(page, "Sweep").click();
+  await button(page, "Hint").click();
+  const hint = await page.locator(".lesson code", { hasText: "partition:cpu" }).innerText();
+  await page.getByLabel("Setting 1", { exact: true }).fill(hint);
+  await button(page, "Run the sweep").click();
+  await page.locator(".combinations").getByRole("button", { name: "10", exact: true }).click();
+  await see(page, ".lesson", "Solved");
 });

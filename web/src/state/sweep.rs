@@ -70,6 +70,15 @@ impl SweepState {
         (self.fields.iter()).filter(|field| !field.concat().trim().is_empty())
     }
 
+    /// The manual and the lessons write both as one word, which may be pasted as the name.
+    fn part_names_from_values(&mut self) {
+        for field in &mut self.fields {
+            if let Some((name, values)) = field[0].split_once('=') {
+                *field = [name.to_owned(), values.to_owned()];
+            }
+        }
+    }
+
     /// What a row that is half filled in lacks.
     fn gap(&self) -> Option<String> {
         self.filled()
@@ -131,9 +140,12 @@ impl State {
                 drop(sweep.fields.remove(row))
             }
             SweepAction::RemoveSetting(_) => {}
-            SweepAction::Start if sweep.gap().is_some() => sweep.fault = sweep.gap(),
             SweepAction::Start => {
-                return vec![sweep.start(self.scenario.shared_text()), self.remember()];
+                sweep.part_names_from_values();
+                sweep.fault = sweep.gap();
+                if sweep.fault.is_none() {
+                    return vec![sweep.start(self.scenario.shared_text()), self.remember()];
+                }
             }
             SweepAction::Stop => return Vec::from_iter(sweep.stop()),
             SweepAction::Heard(worker, response) => {
