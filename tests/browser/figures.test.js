@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 
-import { button, edit, find, linkTo, see, visit } from "./harness.js";
+import { button, edit, find, linkTo, pick, see, visit } from "./harness.js";
 import { CLUSTER } from "./tools.js";
 
 const lines = (count, line) => Array.from({ length: count }, (_, place) => line(place)).join("\n");
@@ -74,4 +74,14 @@ test("any release can be typed, and an empty search asks nothing", async (t) => 
   await button(page, "Step back (←)").click();
   await see(page, ".decision", "Main pass");
   await see(page, ".why h2", "n4");
+});
+
+test("a priority that its parts don't add up to is explained", async (t) => {
+  const cluster = "PriorityType=priority/multifactor\nPriorityWeightJobSize=1000\nNodeName=n CPUs=4\nPartitionName=p Nodes=n Default=YES";
+  const page = await visit(t, linkTo(`-- slurm.conf --\n${cluster}\n-- state --\nJobId=1 Priority=5000\n  sbatch -n2`));
+  await button(page, "Priority and limits").click();
+  await see(page, ".priorities .footnote", "was pasted");
+  await pick(page, "Gallery", "First come is not first served");
+  await see(page, ".priorities", "fair share");
+  assert.equal(await page.locator(".priorities .footnote").count(), 0);
 });

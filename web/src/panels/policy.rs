@@ -73,6 +73,11 @@ fn priorities(ui: &Ui, jobs: &[Priority], total: u32) -> Html {
             </tr>
         }
     };
+    let is_unexplained = |job: &Priority| {
+        let sum: f64 = job.factors.iter().map(|factor| factor.points).sum();
+        // Each part is rounded, and a waiting job has at least 1.
+        (sum.max(1.0) - f64::from(job.total)).abs() > job.factors.len() as f64
+    };
     let legend = html! { <ul class="legend">{for jobs[0].factors.iter().enumerate().filter(counts).map(key)}</ul> };
     let rows = element("tbody", "", jobs.iter().map(row).collect::<Html>());
     panel(
@@ -82,6 +87,9 @@ fn priorities(ui: &Ui, jobs: &[Priority], total: u32) -> Html {
         html! {
             <>
                 {table("", &["Job", "Owner", "Made up of", "Priority"], rows)}
+                if jobs.iter().any(is_unexplained) {
+                    <p class="footnote">{"Where the parts don't add up, the priority was pasted or worked out earlier. The parts are what the weights give now."}</p>
+                }
                 {lists::more(ui, List::Priorities, jobs.len(), total, "waiting jobs")}
             </>
         },
