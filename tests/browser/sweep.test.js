@@ -58,7 +58,7 @@ test("a history is checked, swept, and sent on as a comparison", async (t) => {
 });
 
 test("a lesson stays in sight during its sweep, which takes the hint as it is written", async (t) => {
-  const page = await visit(t);
+  const page = await visit(t, undefined, { viewport: { width: 1440, height: 600 } });
   await pick(page, "Lessons", "Choosing a setting by a sweep");
   await button(page, "Two, one on each node.").click();
   await button(page, "Sweep").click();
@@ -68,4 +68,5 @@ test("a lesson stays in sight during its sweep, which takes the hint as it is wr
   await button(page, "Run the sweep").click();
   await page.locator(".combinations").getByRole("button", { name: "10", exact: true }).click();
   await see(page, ".lesson", "Solved");
+  await page.waitForFunction(() => document.querySelector(".comparison")?.getBoundingClientRect().top > 0);
 });

@@ -22,6 +22,7 @@ const BEAT_MS: u32 = 1100;
 const NOTICE_MS: u32 = 4000;
 const OFFER_MS: u32 = 12_000;
 const ANSWER: &str = ".why > :first-child";
+const BOARDS: &str = ".boards > .tabs";
 const TOOLS: &str = ".describe";
 
 #[derive(Clone, Properties, PartialEq)]
@@ -211,6 +212,7 @@ impl Runtime {
             Effect::PointToAnswer => self.state.offer_answer(),
             Effect::ScrollToAnswer => platform.bring_into_sight(ANSWER),
             Effect::ScrollToTools => platform.bring_into_sight(TOOLS),
+            Effect::ScrollToBoards => platform.bring_into_sight(BOARDS),
             Effect::ForgetLink => drop(forget_link()),
         }
     }

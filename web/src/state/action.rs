@@ -148,6 +148,8 @@ pub enum Effect {
     PointToAnswer,
     ScrollToAnswer,
     ScrollToTools,
+    /// For a board that was opened from far down another.
+    ScrollToBoards,
     Copy(String),
     Download {
         name: String,

@@ -249,6 +249,7 @@ impl State {
         let mut effects = self.look(|view| view.board = Board::Schedule);
         effects.extend(self.choose(subject));
         effects.extend(self.go(at, Motion::Still));
+        effects.push(Effect::ScrollToBoards);
         effects
     }
 

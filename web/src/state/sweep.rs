@@ -169,6 +169,7 @@ impl State {
         let mut effects = self.request(Request::Pin(Some(text.clone())));
         effects.extend(self.edit(Edit::Set(text, chosen)));
         effects.extend(self.look(|view| view.board = Board::Comparison));
+        effects.push(Effect::ScrollToBoards);
         effects
     }
 }
