@@ -21,6 +21,9 @@ use crate::{Options, keys, storage};
 const BEAT_MS: u32 = 1100;
 const NOTICE_MS: u32 = 4000;
 const OFFER_MS: u32 = 12_000;
+const ANSWER: &str = ".why > :first-child";
+const BOARDS: &str = ".boards > .tabs";
+const TOOLS: &str = ".describe";
 
 #[derive(Clone, Properties, PartialEq)]
 pub struct Props {
@@ -135,7 +138,11 @@ impl Runtime {
         match &action {
             Action::Beat => self.beat = None,
             Action::StorageChanged => self.read_storage(),
-            Action::Leaving(event) if self.state.has_unmade_edits() => event.prevent_default(),
+            Action::Leaving(event)
+                if self.state.has_unmade_edits() || self.state.sweep.is_running =>
+            {
+                event.prevent_default()
+            }
             _ => {}
         }
         let notice = self.state.notice.clone();
@@ -201,6 +208,11 @@ impl Runtime {
             }
             Effect::FetchLibrary => js::then(platform.fetch_library(), &self.send, Action::Fetched),
             Effect::FocusSearch => drop(focus_search()),
+            Effect::PointToAnswer if platform.is_in_sight(ANSWER) => {}
+            Effect::PointToAnswer => self.state.offer_answer(),
+            Effect::ScrollToAnswer => platform.bring_into_sight(ANSWER),
+            Effect::ScrollToTools => platform.bring_into_sight(TOOLS),
+            Effect::ScrollToBoards => platform.bring_into_sight(BOARDS),
             Effect::ForgetLink => drop(forget_link()),
         }
     }
@@ -265,7 +277,7 @@ fn listen(platform: &Rc<Platform>, send: &Callback<Action>) -> Vec<EventListener
     let import = panels::import_files(platform, send);
     vec![
         on("keydown", |event| keys::action(event.dyn_ref()?)),
-        on("hashchange", |_| open_link()),
+        on("hashchange", |_| open_link().or(Some(Action::LinkLeft))),
         on("storage", |_| Some(Action::StorageChanged)),
         on("beforeunload", |event| Some(Action::Leaving(event.clone()))),
         EventListener::new_with_options(&window, "paste", options, move |event| {

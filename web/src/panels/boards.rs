@@ -4,9 +4,9 @@ use slurmscope::app::{Assumption, Chart, List};
 use slurmscope_engine::protocol::{Board, Export, Figures};
 use yew::prelude::*;
 
-use super::{
-    Ui, comparison, element, export, lists, map, policy, prose, queue, search, story, timeline,
-};
+use super::markup::{element, prose};
+use super::ui::export;
+use super::{Ui, comparison, import, lists, map, policy, queue, search, story, timeline};
 use crate::state::{Action, Effect};
 use crate::widgets::{Figure, Icon, Later, Measured};
 
@@ -25,9 +25,11 @@ pub fn view(ui: &Ui) -> Html {
             html! {
                 <>
                     {(schedule.has_overview && ui.shows("queue")).then(|| super::overview::view(ui))}
-                    <Later frames={frames(1)}>{(ui.shows("timeline") && schedule.summary.nodes > 0).then(|| timeline::view(ui, schedule))}</Later>
-                    <Later frames={frames(2)}>{ui.shows("map").then(|| map::view(ui, schedule))}</Later>
-                    <Later frames={frames(3)}>{ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}</Later>
+                    if state.is_paste_alone() { {import::missing_cluster(ui)} } else {
+                        <Later frames={frames(1)}>{(ui.shows("timeline") && schedule.summary.nodes > 0).then(|| timeline::view(ui, schedule))}</Later>
+                        <Later frames={frames(2)}>{ui.shows("map").then(|| map::view(ui, schedule))}</Later>
+                        <Later frames={frames(3)}>{ui.shows("queue").then(|| queue::view(ui, &schedule.queue, scene.now))}</Later>
+                    }
                 </>
             }
         }
@@ -47,6 +49,12 @@ pub fn view(ui: &Ui) -> Html {
                 {assumptions(ui)}
             } else if let Some(caveat) = &state.document.release_caveat {
                 {element("p", "caution", prose(caveat))}
+            }
+            if state.is_cut_short && state.scene.is_some() {
+                <p class="caution" role="status">
+                    {"Stopped. The figures are of what was played so far. "}
+                    {ui.button("link", None, "Play it all", Action::PlayAgain)}
+                </p>
             }
             <div class="tabs" role="group" aria-label="Figures" hidden={!ui.options.page || !ui.may_edit() || is_plain}>
                 {board(Board::Schedule, "Schedule")}

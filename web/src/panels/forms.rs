@@ -4,7 +4,8 @@ use slurmscope::app::{CommandKind, Entry, EntryKind};
 use slurmscope_engine::protocol::Edit;
 use yew::prelude::*;
 
-use super::{Ui, element, prose};
+use super::Ui;
+use super::markup::{element, prose};
 use crate::state::{Action, FormOutcome, Tool};
 use crate::widgets::Icon;
 
@@ -90,6 +91,23 @@ pub fn new_entry(kind: EntryKind) -> Action {
         text: String::new(),
         fields: fields.collect(),
     }))
+}
+
+/// A button for the first of what a scenario needs to run a job.
+pub fn next_entry(ui: &Ui) -> Html {
+    let kind = if !ui.state.has_nodes() {
+        EntryKind::Nodes
+    } else if ui.state.document.partitions.is_empty() {
+        EntryKind::Partition
+    } else {
+        EntryKind::Job
+    };
+    ui.button(
+        "primary",
+        Some(Icon::Plus),
+        KINDS[kind as usize].add,
+        new_entry(kind),
+    )
 }
 
 /// Passes over the second click of a double click, which would act on what the first has changed.

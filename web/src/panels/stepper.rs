@@ -6,7 +6,8 @@ use slurmscope::app::{
 use slurmscope_engine::protocol::Scene;
 use yew::prelude::*;
 
-use super::{Ui, colour, element, output, percent, prose};
+use super::Ui;
+use super::markup::{colour, element, output, percent, prose};
 use crate::state::{Action, Motion};
 use crate::widgets::Icon;
 
@@ -120,7 +121,7 @@ fn decision(ui: &Ui, scene: &Scene) -> Html {
             <p>
                 {element("time", "", scene.clock.clone())}
                 {element("strong", "", scene.title.clone())}
-                {" "}{prose(&scene.sentence)}
+                {" "}{prose(if ui.state.is_paste_alone() { "The paste shows no nodes, so nothing is played." } else { &scene.sentence })}
                 {scene.turn.as_ref().and_then(|turn| turn.stages.last()).map(|stage| ui.rule(&stage.rule))}
             </p>
             {scene.turn.as_ref().map(|turn| stages(ui, scene, turn))}

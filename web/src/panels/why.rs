@@ -1,22 +1,26 @@
 //! The answer: Slurm's word and the real cause, when, the funnel, the causes, and the fixes.
 
 use slurmscope::app::{
-    Amounts, Answer, Blocker, Certainty, EntryKind, Filter, Finding, Remedy, RemedyKind, Sieve,
-    UntriedFix,
+    Amounts, Answer, Blocker, Certainty, Filter, Finding, Remedy, RemedyKind, Sieve, UntriedFix,
 };
 use slurmscope_engine::protocol::Export;
 use yew::prelude::*;
 
-use super::{Ui, element, export, forms, prose, sentence, slice};
+use super::markup::{element, prose, sentence, slice};
+use super::ui::export;
+use super::{Ui, forms};
 use crate::state::{Action, Effect};
 use crate::widgets::Icon;
+
+/// In bytes. A longer command is only copied.
+const LONGEST_READ: usize = 300;
 
 pub fn view(ui: &Ui) -> Html {
     let state = ui.state;
     let body = match (&state.failure, &state.scene) {
         (Some(reason), _) => failure(reason),
         (None, None) if state.loading.is_some() => element("p", "empty", "Waiting for the engine…"),
-        (None, None) if state.notice.is_some() => {
+        (None, None) if state.notice.is_some() && state.scenario.text().is_empty() => {
             element("p", "empty", "There is no scenario to show.")
         }
         (None, None) => element("p", "empty", "Playing the scenario…"),
@@ -26,7 +30,7 @@ pub fn view(ui: &Ui) -> Html {
                 <div class="empty invitation">
                     {element("p", "", sentence(reason))}
                     if scene.subject.is_none() && scene.is_last && ui.may_edit() && ui.shows("editor") {
-                        {ui.button("primary", Some(Icon::Plus), "Submit a job", forms::new_entry(EntryKind::Job))}
+                        {forms::next_entry(ui)}
                     }
                 </div>
             },
@@ -132,11 +136,12 @@ fn copyable(ui: &Ui, lines: &[String]) -> Html {
     // Lines break between words, and never after an option's dashes.
     let word = |word: &str| html! { <>{element("span", "word", word.to_owned())}{" "}</> };
     let line = |line: &String| element("div", "", line.split(' ').map(word).collect::<Html>());
+    let is_long = lines.iter().any(|line| line.len() > LONGEST_READ);
     let typed: Vec<&str> = lines.iter().map(|line| without_prompt(line)).collect();
     html! {
         if !lines.is_empty() {
             <div class="copyable">
-                <pre>{for lines.iter().map(line)}</pre>
+                <pre tabindex={is_long.then_some("0")}>{for lines.iter().map(line)}</pre>
                 {ui.icon_button(Icon::Copy, "Copy these lines", Some(Action::Perform(Effect::Copy(typed.join("\n")))))}
             </div>
         }

@@ -36,6 +36,8 @@ pub enum Action {
     Shelf(News),
     /// Another tab has stored a theme or progress.
     StorageChanged,
+    /// The browser has gone back to the address without a link.
+    LinkLeft,
     /// The page is about to be left.
     Leaving(web_sys::Event),
 
@@ -68,6 +70,7 @@ pub enum Action {
     /// The moment for whatever moves by itself to move.
     Beat,
     StopRun,
+    PlayAgain,
 
     Choose(Subject),
     ShowBoard(Board),
@@ -141,6 +144,12 @@ pub enum Effect {
     ForgetLink,
     Sweep(SweepOrder),
     FocusSearch,
+    /// Offers the way to the answer, if that is out of sight.
+    PointToAnswer,
+    ScrollToAnswer,
+    ScrollToTools,
+    /// For a board that was opened from far down another.
+    ScrollToBoards,
     Copy(String),
     Download {
         name: String,

@@ -24,7 +24,7 @@ pub use learn::Learned;
 pub use scenario::{Excerpt, Scenario};
 use serde::Deserialize;
 pub use shelf::{Card, News, Order, Sources};
-use slurmscope::app::{Address, Depth, Entry, Place, Progress, Subject};
+use slurmscope::app::{Address, Depth, Entry, EntryKind, Place, Progress, Subject};
 use slurmscope_engine::overview::DrawnOverview;
 use slurmscope_engine::protocol::{
     Bookmark, Commands, Document, File, Imported, Origin, Review, Scene, ShareChoices, Shared,
@@ -51,6 +51,8 @@ pub struct State {
     tasks: VecDeque<queue::Task>,
     /// The user has asked the engine to stop, and for nothing since.
     is_stopping: bool,
+    /// What is shown is of a run that the user stopped.
+    pub is_cut_short: bool,
     /// The step asked for. [`Address::END`] follows the scenario as it grows.
     pub at: Address,
     /// `None` leaves the choice to the engine.
@@ -78,8 +80,10 @@ pub struct State {
     pub progress: Option<Progress>,
     /// Set until the engine has arrived.
     pub loading: Option<Loading>,
-    /// Why the engine stopped, until the next edit starts it again.
+    /// Why the engine stopped, until it plays a text again.
     pub failure: Option<String>,
+    /// The next request about the text needs a new one.
+    has_lost_worker: bool,
 
     pub depth: Depth,
     pub motion: Motion,
@@ -114,6 +118,17 @@ impl State {
         };
         state.shelf.tab = tab;
         state
+    }
+
+    pub fn has_nodes(&self) -> bool {
+        // Nodes that a `paste` section describes have no line of their own.
+        self.document.entries_total[EntryKind::Nodes as usize] > 0
+            || (self.schedule()).is_some_and(|schedule| schedule.summary.all_nodes > 0)
+    }
+
+    /// Answers come from what was pasted, since there is no cluster to play it on.
+    pub fn is_paste_alone(&self) -> bool {
+        self.scenario.section("paste").is_some() && !self.has_nodes() && self.commands.total == 0
     }
 
     pub fn bookmark(&self) -> Bookmark {
@@ -186,7 +201,7 @@ impl Notice {
     }
 }
 
-/// The way to take back what a notice tells of.
+/// The way to take back what a notice tells of, or to go on from it.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Offer {
     Undo,
@@ -198,6 +213,7 @@ pub enum Offer {
     Restore(String),
     /// The progress that was forgotten.
     Relearn(Vec<Learned>),
+    SeeAnswer,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -30,6 +30,7 @@ impl State {
             Action::Shelf(news) => return self.hear(news),
             // These are about the browser, and the root component sees to them.
             Action::StorageChanged | Action::Leaving(_) => {}
+            Action::LinkLeft => return self.leave_link(),
             Action::Pin => return self.pin(true),
             Action::Unpin => return self.pin(false),
             Action::ReturnToPinned => return self.return_to_pinned(),
@@ -55,8 +56,11 @@ impl State {
             Action::TogglePlay => return self.toggle_play(),
             Action::Beat => return self.beat(),
             Action::StopRun => return self.stop_run(),
-            Action::Choose(subject) => return self.choose(subject),
-            Action::ShowBoard(board) => return self.look(|view| view.board = board),
+            Action::PlayAgain => return self.play_again(),
+            Action::Choose(subject) => {
+                return [self.choose(subject), vec![Effect::PointToAnswer]].concat();
+            }
+            Action::ShowBoard(board) => return self.show_board(board),
             Action::ChooseOnTimeline(subject) => return self.choose_on_timeline(subject),
             Action::MoveWindow(edges) => return self.move_window(edges),
             Action::ShowOverview(whole) => {
@@ -100,9 +104,7 @@ impl State {
             Action::FoldEditor(is_folded) => return self.fold(is_folded),
             Action::UseTool(tool) => {
                 (self.tool, self.reveal) = (tool, None);
-                let mut effects = self.fold(false);
-                effects.extend(self.want_lint());
-                return effects;
+                return [self.show_tools(), self.want_lint()].concat();
             }
             Action::LintFor(release) => {
                 self.lint.release = release;
@@ -116,11 +118,11 @@ impl State {
                     .unwrap_or_default()
                     .into();
                 (self.tool, self.reveal) = (Tool::Text, Some(Rc::new(place)));
-                return self.fold(false);
+                return self.show_tools();
             }
             Action::ShowForm(form) => {
                 (self.tool, self.form, self.form_outcome) = (Tool::Forms, form, None);
-                return self.fold(false);
+                return self.show_tools();
             }
             Action::SetField(key, value) => self.set_field(key, value),
             Action::SetUser(user) => self.prompt.user = Some(user),
@@ -134,7 +136,7 @@ impl State {
     /// Sends a request about the text, to a new worker if the last one failed.
     pub(super) fn request(&mut self, request: Request) -> Vec<Effect> {
         self.is_stopping = false;
-        let restart = self.failure.take().map(|_| Effect::Restart);
+        let restart = std::mem::take(&mut self.has_lost_worker).then_some(Effect::Restart);
         restart.into_iter().chain([Effect::Send(request)]).collect()
     }
 
@@ -158,6 +160,13 @@ impl State {
             Some(lines) => self.edit(Edit::Fix { position, lines }),
             None => Vec::new(),
         }
+    }
+
+    /// An import's report has been read by then, and would cover the figures.
+    fn show_board(&mut self, board: Board) -> Vec<Effect> {
+        self.notice
+            .take_if(|notice| matches!(notice, Notice::Imported(_)));
+        self.look(|view| view.board = board)
     }
 
     fn project(&mut self, panels: Vec<String>) -> Vec<Effect> {
@@ -186,6 +195,9 @@ impl State {
                 let files = last.skip(usize::from(self.imports == 1)).cloned().collect();
                 let undone = self.queue(Task::Undo);
                 [undone, self.import(files, Some(Destination::New))].concat()
+            }
+            Offer::SeeAnswer => {
+                [self.make_room_for_answer(), vec![Effect::ScrollToAnswer]].concat()
             }
             Offer::GoBack => self.go_back(),
             Offer::Restore(id) => self.order(Order::Restore(id)),
@@ -237,6 +249,7 @@ impl State {
         let mut effects = self.look(|view| view.board = Board::Schedule);
         effects.extend(self.choose(subject));
         effects.extend(self.go(at, Motion::Still));
+        effects.push(Effect::ScrollToBoards);
         effects
     }
 
@@ -272,14 +285,23 @@ impl State {
     }
 
     fn stop_run(&mut self) -> Vec<Effect> {
-        self.notice = Some(Notice::Done("Stopped. What was played so far is shown."));
-        self.is_stopping = true;
+        (self.is_stopping, self.is_cut_short) = (true, true);
         vec![Effect::Send(Request::Stop)]
+    }
+
+    /// It may be the pinned run that was stopped.
+    fn play_again(&mut self) -> Vec<Effect> {
+        let pin = Request::Pin(self.pinned.as_ref().map(|pinned| pinned.text.clone()));
+        [self.replay(), vec![Effect::Send(pin)]].concat()
     }
 
     fn fold(&mut self, is_folded: bool) -> Vec<Effect> {
         let is_changed = std::mem::replace(&mut self.is_folded, is_folded) != is_folded;
         Vec::from_iter(is_changed.then(|| self.remember()))
+    }
+
+    fn show_tools(&mut self) -> Vec<Effect> {
+        [self.fold(false), vec![Effect::ScrollToTools]].concat()
     }
 
     /// The timeline goes to it.
@@ -342,6 +364,7 @@ impl State {
     fn fail(&mut self, reason: String) {
         (self.failure, self.progress, self.motion) = (Some(reason), None, Motion::Still);
         (self.scene, self.loading, self.shrinking) = (None, None, None);
+        self.has_lost_worker = true;
         self.notice
             .take_if(|notice| matches!(notice, Notice::Working(_)));
         self.hand_edits_back();

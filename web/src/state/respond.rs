@@ -16,6 +16,7 @@ impl State {
         match response {
             Response::Rewritten(bookmark, cause) => {
                 self.tasks.pop_front();
+                (self.failure, self.is_cut_short) = (None, false);
                 return [self.adopt(bookmark, cause), self.go_on()].concat();
             }
             Response::Unedited(why) => return self.unedited(why),
@@ -176,6 +177,8 @@ impl State {
         };
         if imported.is_history {
             effects.extend(self.look(|view| view.board = Board::Workload));
+        } else if imported.is_new {
+            effects.extend(self.look(|view| view.board = Board::Schedule));
         }
         if files.iter().any(|(_, text)| *text == self.pasted) {
             self.pasted.clear();

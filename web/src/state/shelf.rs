@@ -40,6 +40,8 @@ pub struct Shelf {
     pub(super) name: Option<String>,
     /// What was on screen before.
     previous: Option<Previous>,
+    /// The scenario on screen is a link's, and unchanged.
+    pub(super) is_linked: bool,
 }
 
 enum Previous {
@@ -109,6 +111,8 @@ pub struct Kept {
     board: Board,
     filter: Filter,
     is_folded: bool,
+    /// The sweep's form.
+    swept: Vec<[String; 2]>,
     /// Only a tab remembers it.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     projector: Vec<String>,
@@ -166,7 +170,7 @@ impl Shelf {
     fn start_writing(&mut self, id: Option<String>, base: Version) {
         self.openings += 1;
         let writer = format!("{}-{}", self.tab, self.openings);
-        (self.id, self.base, self.name) = (id, base, None);
+        (self.id, self.base, self.name, self.is_linked) = (id, base, None, false);
         (self.version, self.stored) = (Version { writer, count: 0 }, 0);
     }
 }
@@ -209,6 +213,7 @@ impl State {
             board: self.view.board,
             filter: self.view.filter.clone(),
             is_folded: self.is_folded,
+            swept: self.sweep.fields.clone(),
             has_real_names: self.has_real_names,
             ..Kept::default()
         }
@@ -234,6 +239,7 @@ impl State {
         let shelf = &mut self.shelf;
         shelf.id.get_or_insert_with(|| shelf.version.writer.clone());
         shelf.version.count += 1;
+        shelf.is_linked = false;
         vec![Effect::ForgetLink, Effect::Keep, self.remember()]
     }
 
@@ -281,7 +287,7 @@ impl State {
         if self.pinned.take().is_some() {
             effects.push(Effect::Send(Request::Pin(None)));
         }
-        if self.view.board == Board::Comparison || matches!(bookmark.origin, Origin::Lesson(_)) {
+        if self.is_comparing() || matches!(bookmark.origin, Origin::Lesson(_)) {
             effects.extend(self.look(|view| view.board = Board::Schedule));
         }
         self.put(bookmark);
@@ -319,11 +325,21 @@ impl State {
         }
     }
 
+    pub(super) fn leave_link(&mut self) -> Vec<Effect> {
+        match self.shelf.is_linked {
+            true => self.go_back(),
+            false => Vec::new(),
+        }
+    }
+
     pub(super) fn open_kept(&mut self, mut kept: Kept) -> Vec<Effect> {
         let (text, board) = (std::mem::take(&mut kept.text), kept.board);
         let mut effects = self.begin(kept.spot.clone().bookmark(text, kept.origin.clone()));
         let filter = std::mem::take(&mut kept.filter);
         self.is_folded = kept.is_folded;
+        if !kept.swept.is_empty() {
+            self.sweep.fields = std::mem::take(&mut kept.swept);
+        }
         effects.extend(self.take_over(kept));
         effects.extend(self.look(|view| (view.board, view.filter) = (board, filter)));
         effects

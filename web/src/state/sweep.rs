@@ -66,12 +66,31 @@ impl SweepState {
         std::mem::take(&mut self.is_running).then_some(Effect::Sweep(SweepOrder::Stop))
     }
 
+    fn filled(&self) -> impl Iterator<Item = &[String; 2]> {
+        (self.fields.iter()).filter(|field| !field.concat().trim().is_empty())
+    }
+
+    /// The manual and the lessons write both as one word, which may be pasted as the name.
+    fn part_names_from_values(&mut self) {
+        for field in &mut self.fields {
+            if let Some((name, values)) = field[0].split_once('=') {
+                *field = [name.to_owned(), values.to_owned()];
+            }
+        }
+    }
+
+    /// What a row that is half filled in lacks.
+    fn gap(&self) -> Option<String> {
+        self.filled()
+            .find_map(|[name, values]| match (name.trim(), values.trim()) {
+                ("", values) => Some(format!("Name the setting that is to take `{values}`.")),
+                (name, "") => Some(format!("Give `{name}` some values, with commas between.")),
+                _ => None,
+            })
+    }
+
     fn start(&mut self, text: Rc<String>) -> Effect {
-        let filled = self
-            .fields
-            .iter()
-            .filter(|field| !field.concat().trim().is_empty());
-        let plan = Request::PlanSweep(filled.map(|field| field.join("=")).collect());
+        let plan = Request::PlanSweep(self.filled().map(|field| field.join("=")).collect());
         let load = Request::Load {
             revision: 0,
             bookmark: Bookmark::new(text.to_string(), Origin::Own),
@@ -121,7 +140,13 @@ impl State {
                 drop(sweep.fields.remove(row))
             }
             SweepAction::RemoveSetting(_) => {}
-            SweepAction::Start => return vec![sweep.start(self.scenario.shared_text())],
+            SweepAction::Start => {
+                sweep.part_names_from_values();
+                sweep.fault = sweep.gap();
+                if sweep.fault.is_none() {
+                    return vec![sweep.start(self.scenario.shared_text()), self.remember()];
+                }
+            }
             SweepAction::Stop => return Vec::from_iter(sweep.stop()),
             SweepAction::Heard(worker, response) => {
                 return Vec::from_iter(sweep.hear(worker, *response));
@@ -144,6 +169,7 @@ impl State {
         let mut effects = self.request(Request::Pin(Some(text.clone())));
         effects.extend(self.edit(Edit::Set(text, chosen)));
         effects.extend(self.look(|view| view.board = Board::Comparison));
+        effects.push(Effect::ScrollToBoards);
         effects
     }
 }

@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use slurmscope::app::{Depth, Direction};
 use slurmscope_engine::Host;
-use slurmscope_engine::protocol::Request;
+use slurmscope_engine::protocol::{Board, Edit, Request};
 use wasm_bindgen_test::wasm_bindgen_test;
 
 use super::*;
@@ -148,6 +148,51 @@ fn an_edit_after_a_failure_restarts_the_engine() {
     ));
 }
 
+#[wasm_bindgen_test]
+fn a_failure_is_told_until_a_text_is_played() {
+    let mut bench = Bench::showing(first_example());
+    bench.settle(Action::EngineFailed("out of memory".to_owned()));
+    for action in [Action::Edit(Edit::Release("soon".to_owned())), Action::Pin] {
+        bench.settle(action);
+        assert!(bench.state.failure.is_some());
+    }
+    bench.settle(Action::Edit(Edit::Append("sinfo".to_owned())));
+    assert!(bench.state.failure.is_none() && bench.state.scene.is_some());
+}
+
+#[wasm_bindgen_test]
+fn whatever_asks_a_question_leaves_the_boards_that_hide_the_answer() {
+    let error = "sbatch: error: Invalid generic resource (gres) specification";
+    for board in [Board::Comparison, Board::Sweep] {
+        for actions in [
+            vec![Action::TypeSearch("3".to_owned()), Action::TakeMatch(None)],
+            vec![Action::Import(vec![(String::new(), error.to_owned())])],
+            vec![Action::Open(first_example())],
+            vec![Action::Accept(Offer::SeeAnswer)],
+        ] {
+            let mut bench = Bench::showing(first_example());
+            bench.settle(Action::ShowBoard(board));
+            actions.into_iter().for_each(|action| bench.settle(action));
+            assert_eq!(bench.state.view.board, Board::Schedule);
+        }
+    }
+}
+
+#[wasm_bindgen_test]
+fn the_terminal_turns_to_each_new_job_and_to_no_other() {
+    let mut bench = Bench::showing(first_example());
+    for (typed, job) in [
+        ("sbatch -n1", "6"),
+        ("srun -n1 hostname", "7"),
+        ("salloc -n1", "8"),
+        ("squeue | grep sbatch", "8"),
+    ] {
+        bench.settle(Action::TypeCommand(typed.to_owned()));
+        bench.settle(Action::EnterCommand);
+        assert_eq!(bench.scene().subject, Some(Subject::Job(job.into())));
+    }
+}
+
 fn backfill_lesson() -> Action {
     let text = include_str!("../../lessons/08-backfill.case").to_owned();
     Action::Open(Bookmark::new(text, Origin::Example))
@@ -198,7 +243,7 @@ fn a_scenario_joins_the_shelf_at_its_first_edit_and_no_other_replaces_it() {
 #[wasm_bindgen_test]
 fn typing_does_not_overtake_an_edit_that_is_under_way() {
     let mut bench = Bench::showing(first_example());
-    let append = slurmscope_engine::protocol::Edit::Append("sprio".to_owned());
+    let append = Edit::Append("sprio".to_owned());
     bench.act(Action::Edit(append));
     bench.settle(Action::Type("sinfo".to_owned()));
     assert_eq!(bench.body(), "sinfo\nsprio");
