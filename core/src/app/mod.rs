@@ -20,6 +20,7 @@ mod shrink;
 mod startup;
 pub mod sweep;
 
+pub use crate::model::release::Release;
 pub use self::asking::why;
 pub use self::comparing::{NoiseReplays, diff, history, job_records, played_on};
 pub use self::editing::*;

@@ -136,6 +136,8 @@ impl Release {
             gres_raises_min_cpus: self >= Self(24, 5, 0),
             hold_ends_other_turns: self >= Self(24, 11, 0),
             barred_after_open_is_closed: self < Self(25, 5, 0),
+            reservation_takes_most_nodes: self >= Self(25, 11, 0),
+            reservation_cpus_are_per_node: self >= Self(24, 5, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -329,6 +331,10 @@ pub struct Rules {
     pub hold_ends_other_turns: bool,
     /// Under `EnforcePartLimits=ANY`, a partition that bars the user after one that admits them is called inactive.
     pub barred_after_open_is_closed: bool,
+    /// A reservation without a node count is spread over as many nodes as it can use.
+    pub reservation_takes_most_nodes: bool,
+    /// The CPUs of a reservation's `TRESPerNode` are for each node, not for all together.
+    pub reservation_cpus_are_per_node: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

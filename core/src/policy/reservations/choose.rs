@@ -211,7 +211,10 @@ impl Search<'_> {
             partition,
             nodes: NodeRange {
                 min: least,
-                wanted: most,
+                wanted: match site.config.rules.reservation_takes_most_nodes {
+                    true => most,
+                    false => least,
+                },
                 max: most,
             },
             features: Features::Required,
@@ -261,7 +264,9 @@ impl Search<'_> {
                 ..plain
             };
         }
-        let on_each = size.cores.filter(|_| size.per_node && size.nodes.is_some());
+        let on_each = size
+            .cores
+            .filter(|_| size.cores_per_node && size.nodes.is_some());
         let gres = size.gres.iter().map(|(kind, count)| GresRequest {
             kind: kind.clone(),
             per_job: if size.per_node { 0 } else { *count },
@@ -279,7 +284,7 @@ impl Search<'_> {
             is_reservation: true,
             tasks_per_core: Some(1),
             threads_per_core: Some(1),
-            tasks_per_node: size.per_node.then(|| on_each.unwrap_or(1)),
+            tasks_per_node: size.cores_per_node.then(|| on_each.unwrap_or(1)),
             min_cpus_per_node: on_each.unwrap_or(1),
             memory: memory.filter(|_| size.is_partial()).or(plain.memory),
             gres: gres.collect(),

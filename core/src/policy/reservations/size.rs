@@ -22,6 +22,7 @@ pub struct Size {
     pub gres: Vec<(GresKind, u64)>,
     /// The cores and GRES are those of each node.
     pub per_node: bool,
+    pub cores_per_node: bool,
     /// As `Licenses` takes them.
     pub licences: Option<String>,
     /// It is placed as a job with a task on each core, and not as one of whole nodes.
@@ -43,6 +44,8 @@ impl Size {
             licences: options.licences.clone(),
             by_cores: options.resources.is_some() || options.core_count.is_some(),
             per_node: options.resources_per_node,
+            cores_per_node: options.resources_per_node
+                && site.config.rules.reservation_cpus_are_per_node,
             gres: Vec::new(),
         };
         let mut licences = Vec::new();
@@ -107,7 +110,7 @@ impl Size {
 
     /// On all nodes together.
     pub(super) fn all_cores(&self) -> Option<u32> {
-        let times = self.nodes.filter(|_| self.per_node).unwrap_or(1);
+        let times = self.nodes.filter(|_| self.cores_per_node).unwrap_or(1);
         self.cores.map(|cores| cores.saturating_mul(times))
     }
 }

@@ -60,6 +60,14 @@ pub(super) fn check_reservation(
     Err(too_new(field, unknown_parameter(written), since, release))
 }
 
+/// What follows the error for a parameter that `scontrol update` doesn't know.
+pub(super) fn no_reservation_update(release: Release) -> &'static str {
+    match release < Release(24, 11, 0) {
+        true => "No reservation update.\nslurm_update error: No error",
+        false => "No reservation update.",
+    }
+}
+
 pub(super) fn unknown_parameter(written: &str) -> String {
     format!("scontrol: error: Unknown parameter {written}.")
 }

@@ -106,7 +106,10 @@ impl CommandReader<'_, '_> {
         if names("JobId") || names("JobName") {
             Ok(Action::UpdateJobs(Rc::new(self.job_update(span, pairs)?)))
         } else if names("ReservationName") {
-            let options = self.reservation(pairs, "No reservation update.")?;
+            let options = self.reservation(
+                pairs,
+                super::by_release::no_reservation_update(self.config.release),
+            )?;
             Ok(Action::Reservation(Rc::new(ReservationCommand::Update(
                 options,
             ))))
