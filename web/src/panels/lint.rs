@@ -1,14 +1,13 @@
 //! What is wrong with the configuration, and what an upgrade would change.
 
 use slurmscope::api::{Grade, LintFinding, LintReport};
+use slurmscope::app::Release;
 use yew::prelude::*;
 
 use super::markup::{element, prose, sentence};
 use super::{Ui, lists};
 use crate::state::Action;
 
-/// The releases that a site may move to, the newest first.
-const UPGRADES: [&str; 6] = ["26.05", "25.11", "25.05", "24.11", "24.05", "23.11"];
 const MOST_LISTED: usize = 20;
 
 pub fn view(ui: &Ui) -> Html {
@@ -22,9 +21,10 @@ pub fn view(ui: &Ui) -> Html {
 
 fn releases(ui: &Ui) -> Html {
     let (own, chosen) = (ui.state.document.release.as_str(), ui.state.upgrade());
-    let newer = UPGRADES.into_iter().filter(|release| *release > own);
-    let option = |release: &'static str| {
-        html! { <option value={release} selected={chosen == Some(release)}>{"an upgrade to "}{release}</option> }
+    let series = Release::MEASURED.map(|Release(year, month, _)| format!("{year}.{month:02}"));
+    let newer = (series.iter().map(String::as_str)).filter(|release| *release > own);
+    let option = |release: &str| {
+        html! { <option value={release.to_owned()} selected={chosen == Some(release)}>{"an upgrade to "}{release}</option> }
     };
     html! {
         if newer.clone().next().is_some() {

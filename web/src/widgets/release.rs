@@ -1,13 +1,14 @@
 //! Picks a release of Slurm from a list, or takes any other as typed.
 
+use slurmscope::app::Release;
 use wasm_bindgen::JsValue;
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-/// The measured releases, then one for each older rule that the engine knows.
-const RELEASES: [&str; 15] = [
-    "26.05.3", "25.11.7", "25.05.8", "24.11.7", "24.05.8", "23.11.11", "23.02.8", "21.08.6",
-    "21.08.3", "20.11.7", "19.05.5", "16.05.9", "15.08.9", "15.08.8", "15.08.6",
+/// One for each rule that the engine knows of a release before the measured ones.
+const OLDER: [&str; 9] = [
+    "23.02.8", "21.08.6", "21.08.3", "20.11.7", "19.05.5", "16.05.9", "15.08.9", "15.08.8",
+    "15.08.6",
 ];
 const OTHER: &str = "other";
 
@@ -61,7 +62,9 @@ pub fn ReleasePicker(props: &Props) -> Html {
         release if release == OTHER => typing.set(true),
         release => pick.emit(release),
     };
-    let own = Some(current).filter(|current| !RELEASES.contains(current));
+    let measured = Release::MEASURED.map(|release| release.to_string());
+    let listed = Vec::from_iter(measured.iter().map(String::as_str).chain(OLDER));
+    let own = Some(current).filter(|current| !listed.contains(current));
     let option = |release: &str| {
         html! { <option value={release.to_owned()} selected={release == current}>{"Slurm "}{release}</option> }
     };
@@ -69,7 +72,7 @@ pub fn ReleasePicker(props: &Props) -> Html {
         // A new list for each release, since a list that the user has touched ignores `selected`.
         <span class="release">
             <select key={current} ref={list} aria-label="Slurm release" disabled={props.disabled} onchange={change}>
-                {for own.into_iter().chain(RELEASES).map(option)}
+                {for own.into_iter().chain(listed).map(option)}
                 <option value={OTHER}>{"Another…"}</option>
             </select>
         </span>
