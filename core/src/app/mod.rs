@@ -20,7 +20,6 @@ mod shrink;
 mod startup;
 pub mod sweep;
 
-pub use crate::model::release::Release;
 pub use self::asking::why;
 pub use self::comparing::{NoiseReplays, diff, history, job_records, played_on};
 pub use self::editing::*;
@@ -37,6 +36,7 @@ pub use crate::import::live;
 pub use crate::judge::lesson::{Goal, Lesson, Prediction, PuzzleId, Verdict, lesson_key};
 pub use crate::judge::metrics::wait_text;
 pub use crate::lint::{CONFIGURATION_FILES, includes};
+pub use crate::model::release::Release;
 pub use crate::share::csv::jobs_csv;
 pub use crate::share::drawing::*;
 pub use crate::share::outgoing::{

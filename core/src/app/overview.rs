@@ -38,7 +38,15 @@ impl Session {
     /// Whether so many jobs wait at the start that their overview comes before any one of them.
     pub fn begins_with_long_queue(&self) -> bool {
         let jobs = self.stepper.history.scenario().start.jobs.iter();
-        jobs.filter(|job| job.state == "PENDING").count() >= LONG_QUEUE
+        let waiting = jobs.filter(|job| job.state == "PENDING").count();
+        waiting.max(self.only_listed().count()) >= LONG_QUEUE
+    }
+
+    /// The waiting jobs of a paste that has no nodes to replay them on, with Slurm's reasons.
+    pub(super) fn only_listed(&self) -> impl Iterator<Item = (&str, &str)> {
+        let has_no_nodes = self.stepper.history.scenario().config.nodes.is_empty();
+        let paste = has_no_nodes.then(|| self.paste.get_or_init(|| Paste::of(&self.text)));
+        (paste.into_iter().flat_map(Paste::waiting)).map(|(label, job)| (label, job.text("Reason")))
     }
 
     pub fn survey_queue(&mut self, at: &Address) -> QueueSurvey {

@@ -121,6 +121,7 @@ impl Session {
         frame::search(
             player.controller(),
             self.stepper.history.head().controller(),
+            &Vec::from_iter(self.only_listed()),
             typed,
         )
     }

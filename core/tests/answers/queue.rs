@@ -350,3 +350,34 @@ fn a_text_without_a_queue_is_refused() {
     );
     assert_eq!(crowded("").summary, "No job waits, and 3 run.");
 }
+
+#[test]
+fn a_list_of_jobs_without_nodes_has_an_overview_and_can_be_searched() {
+    let rows = (1480..1495).map(|id| format!("{id} main x alice PD 0:00 1 (Priority)\n"));
+    let paste = "JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)\n".to_owned();
+    let mut session = played(&rows.fold(paste, |all, row| all + &row));
+    assert!(session.begins_with_long_queue());
+    let found = session.search(&Address::END, "1483").best;
+    let notes = Vec::from_iter(found.iter().map(|one| one.note.as_str()));
+    assert_eq!(notes, ["waits: Priority"]);
+    assert_eq!(session.search(&Address::END, "149").total, 6);
+}
+
+#[test]
+fn a_job_that_backfill_can_shorten_is_not_one_that_never_runs() {
+    let overview = crowded(&("bob$ sbatch\n".repeat(4) + "bob$ sbatch -t 90 --time-min=10\n"));
+    let last = overview.groups.last().unwrap();
+    assert_eq!(
+        last.cause,
+        "1 job waits for backfill to cut its time limit to that of cpu"
+    );
+    assert!(!last.never);
+}
+
+#[test]
+fn a_cancelled_job_did_not_end_for_the_reason_that_it_waited_for() {
+    let paste = "JobID|User|State|Reason|Submit|End\n\
+        7|alice|CANCELLED by 2001|JobHeldUser|2024-01-01T10:00:00|2024-01-02T10:00:00\n";
+    let answer = api::why(paste, "7", None).unwrap();
+    assert!(answer.summary.contains("cancelled"), "{answer}");
+}

@@ -172,12 +172,23 @@ fn tell(files: &[File], text: &str) -> Imported {
             .any(|(name, text)| is_unused(name) && text.contains(line))
     };
     let lines = found.unused_lines;
-    if let Some(first) = lines.first().filter(|first| !is_of_unused_file(first)) {
+    // A lone brace would say nothing of where it stands.
+    let telling = lines.iter().find(|line| line.contains(char::is_alphabetic));
+    if let Some(first) = telling
+        .or(lines.first())
+        .filter(|first| !is_of_unused_file(first))
+    {
         let (quote, rest) = first.split_at(first.floor_char_boundary(LONGEST_QUOTE));
         let quote = format!("“{quote}{}”", if rest.is_empty() { "" } else { "…" });
+        let has_line = |(_, text): &&File| text.lines().any(|line| line.trim() == first.trim());
+        let mut sources = files.iter().filter(has_line);
+        let place = match (sources.next(), sources.next()) {
+            (Some((name, _)), None) if files.len() > 1 => format!(" in {name}"),
+            _ => String::new(),
+        };
         passed_over.push(match lines.len() {
-            1 => quote,
-            count => format!("{count} lines, such as {quote}"),
+            1 => format!("{quote}{place}"),
+            count => format!("{count} lines, such as {quote}{place}"),
         });
     }
     Imported {

@@ -249,10 +249,11 @@ pub fn apply_form(text: &str, form: &Entry) -> Result<(String, Option<u32>), Str
             }
             _ if old.is_some_and(|old| old.value(key) == value) => {}
             name if name == "Gres" || name == JobOption::Gres.name() => {
-                *value = gpus::spelt_out(&before.config, value, key == "Gres")
+                *value = gpus::spelt_out(&before.config, value)
             }
             "RealMemory" => {
-                *value = values::memory(value).map_or(value.clone(), |size| size.to_string())
+                *value = values::memory(&value.replace(' ', ""))
+                    .map_or(value.clone(), |size| size.to_string())
             }
             _ => {}
         }
@@ -461,7 +462,7 @@ mod tests {
         let nodes = [
             ("NodeName", "g[1-2]"),
             ("CPUs", "8"),
-            ("RealMemory", "32G"),
+            ("RealMemory", "32 GB"),
             ("Gres", "a100:4"),
         ];
         let partition = [("PartitionName", "p"), ("Nodes", "ALL"), ("Default", "")];

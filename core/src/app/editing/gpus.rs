@@ -14,7 +14,7 @@ use crate::syntax::source::{Sections, statements};
 use crate::syntax::values::{is_any, items, split_digits};
 
 /// `2` and `a100:2` are GPUs, unless the cluster has another resource of that name.
-pub(super) fn spelt_out(config: &Config, gres: &str, is_of_nodes: bool) -> String {
+pub(super) fn spelt_out(config: &Config, gres: &str) -> String {
     let one = |item: &str| {
         let name = item.split(':').next().unwrap_or_default();
         let is_model = config
@@ -31,7 +31,7 @@ pub(super) fn spelt_out(config: &Config, gres: &str, is_of_nodes: bool) -> Strin
         let is_known = is_any(name, &["gpu", "mps", "shard", "none"])
             || config.gres_types.iter().any(|known| is_any(name, &[known]));
         // A new kind of card nearly always has a number in its name, and a new resource has none.
-        let is_new_model = is_of_nodes && name.contains(|c: char| c.is_ascii_digit());
+        let is_new_model = name.contains(|c: char| c.is_ascii_digit());
         match split_digits(name) {
             (_, "") => format!("gpu:{item}"),
             _ if !is_known && (is_model || is_new_model) => format!("gpu:{item}"),

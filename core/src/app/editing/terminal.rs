@@ -177,6 +177,7 @@ mod tests {
     fn a_mistyped_command_stays_out() {
         for (typed, said) in [
             ("sqeue", "Did you mean `squeue`?"),
+            ("watch squeue", "Leave out `watch`"),
             ("sbatch --tme=5", "Did you mean `--time`?"),
             ("sbatch -n4 \\", "the rest of the command"),
             ("squeue | awk 1", "A pipe takes grep"),

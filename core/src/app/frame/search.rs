@@ -34,8 +34,14 @@ struct Search<'a> {
     unlisted: usize,
 }
 
-/// `last` is the controller at the scenario's end.
-pub fn search(controller: &Controller, last: &Controller, typed: &str) -> Matches {
+/// `last` is the controller at the scenario's end. `listed` are the ids and reasons of waiting jobs
+/// that only a paste has.
+pub fn search(
+    controller: &Controller,
+    last: &Controller,
+    listed: &[(&str, &str)],
+    typed: &str,
+) -> Matches {
     let term = Term::parse(typed);
     let text = term.as_ref().map_or(typed.trim(), |term| &term.value);
     // As it is copied from an answer, from `scontrol` or from `squeue`.
@@ -53,7 +59,7 @@ pub fn search(controller: &Controller, last: &Controller, typed: &str) -> Matche
         found: Vec::new(),
         unlisted: 0,
     };
-    search.jobs(last);
+    search.jobs(last, listed);
     search.nodes();
     search.properties();
     search.outages();
@@ -102,7 +108,7 @@ impl Search<'_> {
         self.add(likeness, Term::new(Field::Job, id), note, question);
     }
 
-    fn jobs(&mut self, last: &Controller) {
+    fn jobs(&mut self, last: &Controller, listed: &[(&str, &str)]) {
         let controller = self.controller;
         // `squeue` prints an array's waiting tasks as `7_[1-4]`, and may cut that short.
         let id = self.text.split("_[").next().unwrap_or_default();
@@ -132,7 +138,7 @@ impl Search<'_> {
         } else if label.is_some_and(|label| last.jobs.find(label).is_some()) {
             let note = "submitted after this step".into();
             self.ask_about_job(Likeness::Same, id, note, Lead::LaterQuestion);
-        } else if label.is_some() {
+        } else if label.is_some() && listed.iter().all(|(label, _)| *label != id) {
             // Enter must not bring the answer about a job whose id only begins so.
             let note = "not in the queue".into();
             self.ask_about_job(Likeness::SameButForCase, id, note, Lead::Question);
@@ -147,6 +153,20 @@ impl Search<'_> {
             self.ask_about_job(Likeness::Beginning, &label, note, Lead::Question);
         }
         self.unlisted += others.count();
+        for (label, reason) in listed.iter().filter(|(label, _)| label.starts_with(id)) {
+            let likeness = if *label == id {
+                Likeness::Same
+            } else {
+                Likeness::Beginning
+            };
+            let note = format!("waits: {reason}");
+            self.ask_about_job(
+                likeness,
+                label,
+                note.trim_end_matches([':', ' ']).into(),
+                Lead::Question,
+            );
+        }
     }
 
     fn add_nodes(&mut self, likeness: Likeness, caption: &str, nodes: &NodeSet) {

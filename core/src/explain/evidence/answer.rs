@@ -224,7 +224,13 @@ fn of_job<'a>(paste: &'a Paste, job: &str, label: &'a str, record: &'a Record) -
         .as_ref()
         .is_some_and(|state| state.checks.contains(&Check::Power));
     let has_ended = !waits && !matches!(job_state(state), Some("RUNNING" | "SUSPENDED"));
-    let own = record.get("Reason").filter(|_| waits || has_ended);
+    // A job that someone cancels keeps the reason for which it last waited.
+    let was_cancelled = job_state(state) == Some("CANCELLED");
+    let has_ended_by =
+        |reason: &&str| has_ended && (!was_cancelled || reason.contains("NeverSatisfied"));
+    let own = record
+        .get("Reason")
+        .filter(|reason| waits || has_ended_by(reason));
     // The reason of the only job may stand in a sentence.
     let told = || {
         let words = topic::all_words(&paste.evidence).into_iter();

@@ -281,7 +281,7 @@ impl<'a> Topic<'a> {
             .or_else(|| take(&|words| !words.is_vague()))
             .or_else(|| troubled_job(evidence))
             .or_else(|| take(&|words| words.entry.is_some()))
-            .or_else(|| state_in_prose(evidence))
+            .or_else(|| state_in_prose(evidence).filter(|_| evidence.history.is_empty()))
             .or_else(|| take(&|_| true))
             .or(request.map(Self::Request))
             .or_else(|| {

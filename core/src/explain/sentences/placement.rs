@@ -295,10 +295,13 @@ fn cpus(asked: u32, free: u32, total: u32, scene: &Scene) -> Cause {
         .filter_map(|name| scene.setting(name));
     let narrowed = shape.is_some_and(|shape| total < shape.cpus);
     let usable = if narrowed { " that it can use" } else { "" };
-    let wanted = match scene.job.map_or(0, |job| scene.jobs[job].request.min_cpus) {
+    let in_all = scene.job.map_or(0, |job| scene.jobs[job].request.min_cpus);
+    let asked = match asked == 1 && free == 0 && in_all <= total {
+        true => in_all.max(1),
+        false => asked,
+    };
+    let wanted = match in_all {
         in_all if in_all <= asked => count(asked, "CPU"),
-        in_all if asked == 1 && free == 0 && in_all <= total => count(in_all, "CPU"),
-        in_all if asked == 1 && free == 0 => format!("{in_all} CPUs in all"),
         in_all if asked == 1 => format!("at least 1 of its {in_all} CPUs on a node"),
         in_all => format!("{asked} of its {in_all} CPUs on each node"),
     };

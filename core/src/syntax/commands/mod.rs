@@ -262,7 +262,12 @@ impl<'r, 'a> CommandReader<'r, 'a> {
 
     fn unknown(&self, program: &Word) -> ClientRefusal {
         let nearest = self.reader.catalog.scope("commands").nearest(&program.text);
-        let hint = nearest.map(|name| format!("Did you mean `{name}`?"));
+        let hint = match program.text.as_str() {
+            "watch" => {
+                Some("Leave out `watch`. Time passes here only with `run` or `advance`.".into())
+            }
+            _ => nearest.map(|name| format!("Did you mean `{name}`?")),
+        };
         ClientRefusal {
             hint,
             ..ClientRefusal::new(program.span, format!("{}: command not found", program.text))

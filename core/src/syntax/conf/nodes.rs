@@ -3,11 +3,14 @@
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::format;
 use alloc::rc::Rc;
+use alloc::string::String;
+use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 use super::{Described, last, shape, with_defaults};
 use crate::model::config::{Config, Node, NodeShape, PowerTimes};
 use crate::model::gres::GresStock;
+use crate::model::hostlist;
 use crate::model::ids::NodeId;
 use crate::model::node_state::{BaseState, NodeState, Power, PowerDown};
 use crate::model::registration::{NodeHardware, Shortfall};
@@ -82,14 +85,14 @@ fn define(reader: &mut Reader, lines: &[Described], config: &mut Config) {
         let group = *groups.entry(shape.signature()).or_insert(next);
         let shape = Rc::new(NodeShape { group, ..shape });
         let initial_state = node_state(reader, &line.fields);
-        if let Some(name) = names
-            .extract_if(.., |name| !seen.insert(name.clone()))
-            .last()
-        {
-            reader.error(
-                line.head.span,
-                format!("The node {name} is defined twice. The first counts."),
-            );
+        let twice = Vec::from_iter(names.extract_if(.., |name| !seen.insert(name.clone())));
+        if !twice.is_empty() {
+            let names = hostlist::compress(twice.iter().map(String::as_str));
+            let message = match twice.len() {
+                1 => format!("The node {names} is defined twice. The first counts."),
+                _ => format!("The nodes {names} are defined twice. The first of each counts."),
+            };
+            reader.error(line.head.span, message);
         }
         config.nodes.extend(names.into_iter().map(|name| Node {
             name,
