@@ -264,12 +264,12 @@ fn queued(
     if job.het.is_some() {
         let mut alone = controller.clone();
         alone.jobs[job.id].het = None;
-        let mut is_turned_away = false;
-        if let Some((outcome, notes)) = Probe::new(&alone, PassKind::Main, job.id, partition).turn {
+        if let Some((_, notes)) = Probe::new(&alone, PassKind::Main, job.id, partition).turn {
             digest = TurnTrace::of(&notes);
-            is_turned_away = matches!(outcome, TurnOutcome::Ineligible | TurnOutcome::Failed);
         }
-        if is_turned_away || digest.chosen().is_none() {
+        let is_over_limit =
+            (digest.blocks().iter()).any(|block| matches!(block, Obstacle::Limit(_)));
+        if is_over_limit || digest.chosen().is_none() {
             return PartitionDiagnosis::blocked(&digest, scene);
         }
     }

@@ -179,13 +179,10 @@ fn backfill_interval(scheduler: &SchedulerConfig) -> Option<Duration> {
 
 /// Whether the last passes left a job waiting that they had looked at.
 fn has_eligible_job(controller: &Controller) -> bool {
-    let mut turns = [PassKind::Main, PassKind::Backfill]
+    let mut jobs = [PassKind::Main, PassKind::Backfill]
         .into_iter()
-        .flat_map(|kind| controller.passes.turns(kind));
-    turns.any(|turn| {
-        let job = controller.jobs.get(turn.job);
-        job.is_some_and(|job| job.is_pending())
-    })
+        .flat_map(|kind| controller.passes.jobs_with_turns(kind));
+    jobs.any(|id| controller.jobs.get(id).is_some_and(|job| job.is_pending()))
 }
 
 /// The first multiple of `period` that is not before `moment`.

@@ -1,7 +1,6 @@
 //! A shortcut: the queue is kept in order from one pass to the next, and only the jobs that have
 //! changed take new places in it.
 
-use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::fmt;
@@ -10,6 +9,7 @@ use super::PassKind;
 use super::entries::{Chunk, Entries, Place, QueueEntry};
 use super::order::{self, SortKey};
 use crate::controller::Controller;
+use crate::model::hash::HashMap;
 use crate::model::ids::JobId;
 use crate::model::job::Revision;
 
@@ -21,7 +21,7 @@ const CHUNK: usize = 32;
 pub struct KeptQueue {
     /// That of the jobs when the queue was last built.
     pub seen: Revision,
-    by_job: BTreeMap<JobId, Vec<KeyedPlace>>,
+    by_job: HashMap<JobId, Vec<KeyedPlace>>,
     /// The places that have gone from `by_job` and come to it since it was last sorted.
     gone: Vec<KeyedPlace>,
     come: Vec<KeyedPlace>,
@@ -108,7 +108,7 @@ impl KeptQueue {
 
     fn sort_afresh(&mut self) {
         let mut all: Vec<&KeyedPlace> = self.by_job.values().flatten().collect();
-        all.sort_by_key(|(key, _)| *key);
+        all.sort_unstable_by_key(|(key, _)| *key);
         let keys = |chunk: &[&KeyedPlace]| chunk.iter().map(|(key, _)| *key).collect();
         let places = |chunk: &[&KeyedPlace]| {
             Rc::new(Chunk::new(chunk.iter().map(|(_, place)| *place).collect()))

@@ -80,6 +80,11 @@ impl PassMemory {
         self.log(kind).all()
     }
 
+    /// The jobs that had those turns.
+    pub fn jobs_with_turns(&self, kind: PassKind) -> impl Iterator<Item = JobId> {
+        self.log(kind).jobs()
+    }
+
     /// That of the last of them.
     pub fn last_outcome(&self, kind: PassKind) -> Option<&TurnOutcome> {
         self.log(kind).last_outcome()

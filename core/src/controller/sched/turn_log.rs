@@ -5,7 +5,7 @@ use core::cell::OnceCell;
 
 use super::entries::{Cursor, Entries, Place};
 use super::turn::{JobTurn, TurnOutcome};
-use crate::model::ids::JobLabel;
+use crate::model::ids::{JobId, JobLabel};
 
 #[derive(Clone, Debug, Default)]
 pub struct TurnLog {
@@ -54,6 +54,17 @@ impl TurnLog {
             Some(stretch) if stretch.after == self.single.len() => Some(&stretch.outcome),
             _ => self.single.last().map(|turn| &turn.outcome),
         }
+    }
+
+    /// The jobs that had a turn, in no particular order.
+    pub fn jobs(&self) -> impl Iterator<Item = JobId> {
+        let places = |stretch: &Stretch| self.entries.places_from(stretch.from).take(stretch.count);
+        let together = self
+            .stretches
+            .iter()
+            .flat_map(places)
+            .map(|place| place.entry.job);
+        self.single.iter().map(|turn| turn.job).chain(together)
     }
 
     pub fn all(&self) -> &[JobTurn] {

@@ -26,6 +26,8 @@ pub type KindId = usize;
 #[derive(Default)]
 pub struct Kinds {
     ids: HashMap<Key, KindId>,
+    /// Spares the comparison of requests. Each is kept alive, so that its address stays its own.
+    by_address: HashMap<(*const JobRequest, Terms), (Rc<JobRequest>, KindId)>,
     kinds: Vec<JobKind>,
     verdicts: usize,
 }
@@ -39,19 +41,31 @@ pub struct JobKind {
     pub forecasts: Vec<(Question, NodeSet, Earliest)>,
 }
 
-/// A request, what of a `SelectRequest` doesn't follow from it, and whether nodes are taken to be vacant.
 #[derive(PartialEq, Eq)]
 struct Key {
+    terms: Terms,
+    job_request: Rc<JobRequest>,
+}
+
+/// What of a `SelectRequest` doesn't follow from the request, and whether nodes are taken to be vacant.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Terms {
     partition: PartitionId,
     sharing: SharingPolicy,
     tasks: Option<u32>,
     min_cpus: u32,
     min_nodes: u32,
     ever: bool,
-    job_request: Rc<JobRequest>,
 }
 
 /// Only what most often differs.
+impl Hash for Terms {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        (self.partition, self.ever, self.min_cpus, self.min_nodes).hash(hasher);
+    }
+}
+
+/// The same.
 impl Hash for Key {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
         let request = &self.job_request;
@@ -60,8 +74,7 @@ impl Hash for Key {
         let gres = request.gres.first().map_or(0, |gres| gres.total);
         let required = request.required_nodes.as_ref().and_then(NodeSet::first);
         let constraint = request.constraint.as_ref().map(|asked| &asked.text);
-        let size = (self.min_cpus, self.min_nodes, memory, gres);
-        (self.partition, self.ever, size, required, constraint).hash(hasher);
+        (self.terms, memory, gres, required, constraint).hash(hasher);
     }
 }
 
@@ -101,19 +114,27 @@ impl Kinds {
             reserved: _,
             switch_wait_over: _,
         } = *request;
-        let key = Key {
+        let terms = Terms {
             partition,
             sharing,
             tasks,
             min_cpus,
             min_nodes,
             ever,
-            job_request: job_request.clone(),
         };
-        *self.ids.entry(key).or_insert_with(|| {
-            self.kinds.push(JobKind::default());
-            self.kinds.len() - 1
-        })
+        let known = self.by_address.entry((Rc::as_ptr(job_request), terms));
+        let (_, id) = known.or_insert_with(|| {
+            let key = Key {
+                terms,
+                job_request: job_request.clone(),
+            };
+            let id = *self.ids.entry(key).or_insert_with(|| {
+                self.kinds.push(JobKind::default());
+                self.kinds.len() - 1
+            });
+            (job_request.clone(), id)
+        });
+        *id
     }
 
     pub fn get(&mut self, id: KindId) -> &mut JobKind {
@@ -142,6 +163,8 @@ impl Kinds {
     pub fn trim(&mut self) {
         if self.kinds.len() > MOST_KINDS || self.verdicts > MOST_VERDICTS {
             *self = Self::default();
+        } else if self.by_address.len() > 4 * MOST_KINDS {
+            self.by_address.clear();
         }
     }
 }

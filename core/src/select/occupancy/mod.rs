@@ -119,6 +119,10 @@ impl Occupancy {
         self.admit(config, running_job);
     }
 
+    pub fn has_private_node(&self) -> bool {
+        !self.private.is_empty()
+    }
+
     /// Does nothing for a job that holds nothing.
     pub fn remove(&mut self, config: &Config, job: JobId) {
         let Some(slot) = self.slots.remove(&job) else {

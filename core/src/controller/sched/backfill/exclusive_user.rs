@@ -37,12 +37,8 @@ pub fn is_private(controller: &Controller, job: &Job) -> bool {
 
 impl ExclusiveUsers {
     pub fn new(controller: &Controller) -> Self {
-        let some_node_is_private = controller
-            .jobs
-            .started()
-            .any(|job| is_private(controller, job));
         Self {
-            some_node_is_private,
+            some_node_is_private: controller.occupancy.has_private_node(),
             in_use: None,
         }
     }
