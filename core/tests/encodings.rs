@@ -1,4 +1,4 @@
-//! The command line reads files as Windows and old editors save them.
+//! The command line reads files as people save them: from Windows or old editors, or in a folder.
 
 use std::io::Write;
 use std::process::{Command, Stdio};
@@ -22,4 +22,16 @@ fn utf_16_is_read() {
         let bytes: Vec<u8> = text.encode_utf16().flat_map(order).collect();
         assert!(imported(&bytes).contains("\nNodeName=pear CPUs=8\n"));
     }
+}
+
+#[test]
+fn a_folder_is_imported_in_place_of_a_file() {
+    let folder = format!("{}/folder", env!("CARGO_TARGET_TMPDIR"));
+    std::fs::create_dir_all(&folder).unwrap();
+    let queue = "JOBID PARTITION NAME USER ST TIME NODES NODELIST(REASON)\n\
+        7 main x alice PD 0:00 1 (Priority)\n";
+    std::fs::write(format!("{folder}/squeue.txt"), queue).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_slurmscope"));
+    let output = command.args(["queue", &folder]).output().unwrap();
+    assert!(output.stdout.starts_with(b"1 job waits"), "{output:?}");
 }

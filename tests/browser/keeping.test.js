@@ -137,6 +137,9 @@ test("a scenario is renamed, copied and deleted, and comes back", async (t) => {
   await enter(page, "sbatch -J mine -n1 -t5");
   await button(page, "Shelf").click();
   await button(page, "Rename").click();
+  await page.getByLabel("Name", { exact: true }).press("Escape");
+  await page.getByLabel("Name", { exact: true }).waitFor({ state: "detached" });
+  await button(page, "Rename").click();
   await page.getByLabel("Name", { exact: true }).fill("<b>Ours</b>");
   await page.keyboard.press("Enter");
   await button(page, "Make a copy").click();

@@ -2,7 +2,7 @@
 //!
 //! The clock stops only where something may happen, so an idle stretch costs nothing.
 //!
-//! Acts on `OverTimeLimit`, `PriorityCalcPeriod` and `sched_interval`.
+//! Acts on `OverTimeLimit`, `PriorityCalcPeriod`, `sched_interval` and `power_save_interval`.
 
 use alloc::collections::BTreeSet;
 use alloc::vec::Vec;

@@ -3,6 +3,8 @@
 //! [`Controller`] is the whole state of a cluster as one value: cloning it is cheap, and a clone
 //! runs on by itself. [`Controller::apply`] carries out a command, [`Controller::advance_to`] lets
 //! time pass, and the passes of [`sched`] start jobs. Whatever refuses something notes why on its `Trace`.
+//!
+//! Ids count from `FirstJobId`.
 
 mod arrays;
 mod clock;

@@ -1,4 +1,6 @@
 //! What a partition demands of a job, both at submission and before every pass.
+//!
+//! Acts on `MaxTime`, `MinNodes`, `MaxNodes`, `AllocNodes`, `ReqResv`, `Alternate` and `State`.
 
 use alloc::boxed::Box;
 use alloc::rc::Rc;

@@ -1,7 +1,7 @@
 //! Who may preempt whom, in which order, and how.
 //!
 //! Acts on `PreemptType`, `PreemptMode`, `PreemptExemptTime`, `GraceTime`, `min_exempt_priority`
-//! and `youngest_first`.
+//! and `youngest_first`, once called `preempt_youngest_first`.
 
 use alloc::vec::Vec;
 use core::cmp::Reverse;

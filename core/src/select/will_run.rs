@@ -1,5 +1,5 @@
-//! The will_run test: when and where a job could start, as backfill asks it, for each part of its
-//! constraint.
+//! When and where a job will run, as backfill and `sbatch --test-only` (the `will_run` request) ask
+//! it, for each part of its constraint.
 
 use super::cache::{SelectCache, remember};
 use super::candidates::{keep_large_enough, keep_suitable};

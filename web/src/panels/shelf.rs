@@ -93,8 +93,15 @@ fn NameField(NameProps { id, name, send }: &NameProps) -> Html {
         let name = event.target_unchecked_into::<HtmlInputElement>().value();
         Action::Rename(Some((id.clone(), name)))
     });
+    let key = send.filter_reform(|event: KeyboardEvent| {
+        (event.key() == "Escape").then(|| {
+            // Otherwise the whole dialog would close.
+            event.prevent_default();
+            Action::Rename(None)
+        })
+    });
     html! {
-        <form onsubmit={submit}>
+        <form onsubmit={submit} onkeydown={key}>
             <input ref={field} aria-label="Name" maxlength="100" value={name.clone()} oninput={typed} />
             <button class="primary">{"Rename"}</button>
             <button type="button" class="quiet" onclick={send.reform(|_| Action::Rename(None))}>{"Cancel"}</button>

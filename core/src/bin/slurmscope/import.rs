@@ -6,7 +6,7 @@ use std::{fs, io};
 use slurmscope::api;
 use slurmscope::app;
 
-use crate::input::{ROOM, read_text};
+use crate::text::{ROOM, read_text};
 
 /// Deep enough for any folder of configuration, and an end to a circle of links.
 const DEEPEST_FOLDER: usize = 4;
@@ -14,8 +14,8 @@ const DEEPEST_FOLDER: usize = 4;
 /// Of those that were passed over.
 const LINES_SHOWN: usize = 20;
 
-/// Prints what was read, passed over and assumed, and returns the scenario.
-pub fn run(paths: &[PathBuf], rename: bool) -> Result<String, String> {
+/// What these files, and those in these folders, come to.
+pub fn of_paths(paths: &[PathBuf]) -> Result<api::Imported, String> {
     let (mut files, mut room) = (Vec::new(), ROOM);
     for path in paths {
         read(path, 0, &mut room, &mut files)
@@ -25,7 +25,12 @@ pub fn run(paths: &[PathBuf], rename: bool) -> Result<String, String> {
         .iter()
         .map(|(name, text)| (name.as_str(), text.as_str()))
         .collect();
-    let imported = api::import(&files)?;
+    api::import(&files)
+}
+
+/// Prints what was read, passed over and assumed, and returns the scenario.
+pub fn run(paths: &[PathBuf], rename: bool) -> Result<String, String> {
+    let imported = of_paths(paths)?;
     if !imported.added.is_empty() {
         eprintln!("read: {}", imported.added);
     }

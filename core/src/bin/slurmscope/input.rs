@@ -4,14 +4,14 @@ use std::path::PathBuf;
 
 use slurmscope::api::{self, Link};
 
-use crate::live;
 pub use crate::text::{ROOM, read_text};
+use crate::{import, live};
 
 const LIVE_OR_FILE: &str = "--live takes the place of FILE, so give one or the other";
 
 #[derive(clap::Args, Default)]
 pub struct Input {
-    /// The scenario, as a file or a link; `-` is standard input
+    /// The scenario, as a file, a folder to import or a link; `-` is standard input
     #[arg(required_unless_present = "live")]
     file: Option<PathBuf>,
     /// In place of FILE, ask the cluster that this machine belongs to
@@ -63,6 +63,9 @@ impl Input {
                 Link::parse(link)
                     .map_err(|error| error.to_string())?
                     .scenario
+            }
+            (Some(folder), None) if folder.is_dir() => {
+                import::of_paths(std::slice::from_ref(folder))?.scenario
             }
             (Some(file), None) => read_text(file, &mut { ROOM })
                 .map_err(|error| format!("{}: {error}", self.name()))?,

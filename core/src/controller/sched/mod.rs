@@ -3,6 +3,8 @@
 //! A [`Pass`] is a cursor over a queue. Each [`Pass::step`] gives one job its turn in one
 //! partition, so a pass can be paused, cloned, and resumed with tracing on. Both kinds start jobs
 //! through [`attempt`], which submission also uses for its test.
+//!
+//! `SchedulerType` says whether there is backfill.
 
 mod admission;
 pub mod attempt;

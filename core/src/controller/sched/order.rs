@@ -1,4 +1,4 @@
-//! The order in which a pass takes its queue.
+//! The order in which a pass takes its queue: reservations, then `PriorityTier`, then priority.
 //!
 //! `bf_hetjob_prio` and `bf_hetjob_immediate` move the parts of heterogeneous jobs.
 

@@ -1,6 +1,7 @@
 //! From a draft to the job that the controller keeps: its counts, nodes and defaults.
 //!
-//! Acts on `max_switch_wait`, `ignore_constraint_validation` and `ignore_prefer_validation`.
+//! Acts on `max_switch_wait`, `ignore_constraint_validation`, `ignore_prefer_validation`,
+//! `AllowSpecResourcesUsage`, `ENFORCE_BINDING_GRES` and `ONE_TASK_PER_SHARING_GRES`.
 
 use alloc::rc::Rc;
 use alloc::string::String;

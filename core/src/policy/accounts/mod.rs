@@ -1,7 +1,8 @@
 //! The accounting database as the controller holds it: associations, QOS and their usage.
 //!
 //! [`Accounting`] joins the [`Directory`], which `sacctmgr` edits, to the [`Ledger`], which jobs
-//! fill as they start, run and end. Without a database both stay empty, and every check passes.
+//! fill as they start, run and end. Without a database (`AccountingStorageType`) both stay empty,
+//! and every check passes.
 
 mod charging;
 mod digest;

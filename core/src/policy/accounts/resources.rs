@@ -1,4 +1,6 @@
 //! The resources that accounting tracks (TRES), and how much of each a job or a node has.
+//!
+//! Acts on `AccountingStorageTRES`.
 
 use alloc::string::String;
 use alloc::vec;

@@ -3,7 +3,8 @@
 //! A check is a list of limits. `bounds` finds those that bind a job, and `reading` measures the
 //! job against each.
 //!
-//! They count under `AccountingStorageEnforce=limits` or `safe`.
+//! They count under `AccountingStorageEnforce=limits` or `safe`, and give reasons such as
+//! `QOSMaxJobsPerUserLimit` and `AssocGrpCpuLimit`, which `names` spells.
 
 mod accrual;
 mod bounds;

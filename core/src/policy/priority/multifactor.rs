@@ -2,7 +2,7 @@
 //!
 //! Acts on `PriorityWeightAge`, `PriorityWeightAssoc`, `PriorityWeightFairshare`,
 //! `PriorityWeightJobSize`, `PriorityWeightPartition`, `PriorityWeightQOS`, `PriorityWeightTRES`,
-//! `PriorityMaxAge`, `PriorityFavorSmall` and `PriorityFlags`.
+//! `PriorityMaxAge`, `PriorityFavorSmall` and `PriorityFlags` such as `NO_NORMAL_ALL`.
 
 use alloc::vec::Vec;
 

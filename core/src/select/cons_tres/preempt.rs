@@ -1,4 +1,7 @@
 //! Starting now: on what is free, or else once the fewest, least important jobs have made way.
+//!
+//! Acts on `reorder_count` and `strict_order`, once called `preempt_reorder_count` and
+//! `preempt_strict_order`.
 
 use alloc::vec::Vec;
 use core::cmp::Reverse;

@@ -1,7 +1,8 @@
-//! The will_run test: when a job could start, if running jobs end at their limits.
+//! When a job will run, if running jobs end at their limits.
 //!
-//! Jobs are taken out in batches, over a span of time that doubles after each failed test. So the
-//! nodes found, and with them the start, can be later than the earliest possible.
+//! Jobs are taken out in batches, over a span of time that doubles after each failed test, or
+//! grows by `bf_window_linear`. So the nodes found, and with them the start, can be later than the
+//! earliest possible.
 
 use alloc::collections::BTreeMap;
 use alloc::rc::Rc;

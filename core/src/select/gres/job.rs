@@ -1,4 +1,6 @@
 //! A job's GRES requests as one partition sees them.
+//!
+//! Acts on `DefCpuPerGPU` and `DefMemPerGPU`.
 
 use super::consistency::narrow;
 use crate::model::config::{Config, Megabytes, Partition, SelectParameters};
