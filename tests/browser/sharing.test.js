@@ -136,6 +136,10 @@ test("Back returns from a link to the scenario that was on screen", async (t) =>
   await enter(page, "sbatch -J mine");
   await page.goto(linkTo(PRIVATE));
   await see(page, ".queue", "thesis");
+  await page.goto(linkTo(PRIVATE.replaceAll("thesis", "second")));
+  await see(page, ".queue", "second");
+  await page.goBack();
+  await see(page, ".queue", "thesis");
   await page.goBack();
   await see(page, ".queue", "mine");
   await page.goForward();

@@ -135,7 +135,7 @@ impl Controller {
         if self.jobs[id].spec.dependencies.terms.is_empty() {
             return DependencyState::Fulfilled;
         }
-        let reviewed = dependency::review(&self.jobs, &self.jobs[id], self.now);
+        let reviewed = dependency::review(&self.jobs, &self.jobs[id], self.now, &self.config.rules);
         let progress = dependency::verdict(&reviewed);
         if self.jobs[id].spec.dependencies != reviewed {
             self.jobs[id].spec.dependencies = reviewed;

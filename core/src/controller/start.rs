@@ -89,7 +89,8 @@ impl Controller {
                 let text = saved.options.dependency.as_deref().unwrap_or_default();
                 job.spec.dependencies = dependency::recall(text, &self.config, &self.jobs);
                 if let Some(shown) = &saved.dependency {
-                    job.spec.dependencies = dependency::as_shown(&self.jobs, &job, shown);
+                    job.spec.dependencies =
+                        dependency::as_shown(&self.jobs, &job, shown, &self.config.rules);
                 }
                 self.jobs[saved.id] = job;
             }

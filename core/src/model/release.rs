@@ -138,6 +138,11 @@ impl Release {
             barred_after_open_is_closed: self < Self(25, 5, 0),
             reservation_takes_most_nodes: self >= Self(25, 11, 0),
             reservation_cpus_are_per_node: self >= Self(24, 5, 0),
+            group_counts_on_every_socket: self >= Self(25, 11, 0),
+            keeps_surplus_restricted: self < Self(25, 11, 0),
+            reserved_gres_goes_by_group: self < Self(25, 5, 1),
+            flex_job_minds_reserved_cores: self >= Self(25, 11, 4),
+            after_waits_for_boot: self >= Self(25, 5, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -335,6 +340,17 @@ pub struct Rules {
     pub reservation_takes_most_nodes: bool,
     /// The CPUs of a reservation's `TRESPerNode` are for each node, not for all together.
     pub reservation_cpus_are_per_node: bool,
+    /// Devices that are near several sockets count on each, and not only on the first.
+    pub group_counts_on_every_socket: bool,
+    /// Where a socket forfeits all its cores, a job keeps more restricted cores than its GPUs bring. If it uses
+    /// them, it gets every GPU that it can reach.
+    pub keeps_surplus_restricted: bool,
+    /// A group of devices counts as reserved, whole, if the device is whose number is the place of the group.
+    pub reserved_gres_goes_by_group: bool,
+    /// A job of a `FLEX` reservation keeps off the cores of other partial reservations.
+    pub flex_job_minds_reserved_cores: bool,
+    /// A `CONFIGURING` job does not yet satisfy an `after` dependency.
+    pub after_waits_for_boot: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

@@ -55,8 +55,7 @@ impl State {
         linked: View,
         pinned: Option<String>,
     ) -> Vec<Effect> {
-        let mut effects = self.begin(bookmark);
-        self.shelf.is_linked = true;
+        let mut effects = self.begin_linked(bookmark);
         if let Some(text) = pinned {
             self.pinned = Some(Bookmark::new(text.clone(), self.origin.clone()));
             effects.push(Effect::Send(Request::Pin(Some(text))));

@@ -41,7 +41,7 @@ pub struct Shelf {
     /// What was on screen before.
     previous: Option<Previous>,
     /// The scenario on screen is a link's, and unchanged.
-    pub(super) is_linked: bool,
+    is_linked: bool,
 }
 
 enum Previous {
@@ -296,6 +296,15 @@ impl State {
             .iter()
             .any(|tab| self.scenario.section(tab).is_some());
         self.is_folded = is_output && self.origin == Origin::Own && !self.is_demo;
+        effects
+    }
+
+    /// The browser's history keeps the links of a row, so the way back is to what came before the first.
+    pub(super) fn begin_linked(&mut self, bookmark: Bookmark) -> Vec<Effect> {
+        let before_links = self.shelf.previous.take_if(|_| self.shelf.is_linked);
+        let effects = self.begin(bookmark);
+        self.shelf.previous = before_links.or(self.shelf.previous.take());
+        self.shelf.is_linked = true;
         effects
     }
 

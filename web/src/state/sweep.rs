@@ -74,7 +74,9 @@ impl SweepState {
     fn part_names_from_values(&mut self) {
         for field in &mut self.fields {
             if let Some((name, values)) = field[0].split_once('=') {
-                *field = [name.to_owned(), values.to_owned()];
+                let lists = [values.trim(), field[1].trim()];
+                let filled = Vec::from_iter(lists.into_iter().filter(|list| !list.is_empty()));
+                *field = [name.to_owned(), filled.join(",")];
             }
         }
     }
@@ -153,7 +155,7 @@ impl State {
             }
             SweepAction::Compare(row) => return self.compare_combination(row),
         }
-        Vec::new()
+        vec![self.remember()]
     }
 
     fn compare_combination(&mut self, row: SweepRow) -> Vec<Effect> {

@@ -14,7 +14,7 @@ const DEEPEST_FOLDER: usize = 4;
 /// Of those that were passed over.
 const LINES_SHOWN: usize = 20;
 
-/// What these files, and those in these folders, come to.
+/// What these files, and those in these folders, come to. Prints the lines that were passed over.
 pub fn of_paths(paths: &[PathBuf]) -> Result<api::Imported, String> {
     let (mut files, mut room) = (Vec::new(), ROOM);
     for path in paths {
@@ -25,7 +25,15 @@ pub fn of_paths(paths: &[PathBuf]) -> Result<api::Imported, String> {
         .iter()
         .map(|(name, text)| (name.as_str(), text.as_str()))
         .collect();
-    api::import(&files)
+    let imported = api::import(&files)?;
+    for (line, text) in imported.passed_over.iter().take(LINES_SHOWN) {
+        let start: String = text.chars().take(100).filter(|c| !c.is_control()).collect();
+        eprintln!("passed over line {line}: {start}");
+    }
+    if let Some(more @ 1..) = imported.passed_over.len().checked_sub(LINES_SHOWN) {
+        eprintln!("passed over {more} more");
+    }
+    Ok(imported)
 }
 
 /// Prints what was read, passed over and assumed, and returns the scenario.
@@ -33,13 +41,6 @@ pub fn run(paths: &[PathBuf], rename: bool) -> Result<String, String> {
     let imported = of_paths(paths)?;
     if !imported.added.is_empty() {
         eprintln!("read: {}", imported.added);
-    }
-    for (line, text) in imported.passed_over.iter().take(LINES_SHOWN) {
-        let start: String = text.chars().take(100).filter(|c| !c.is_control()).collect();
-        eprintln!("passed over line {line}: {start}");
-    }
-    if let Some(more @ 1..) = imported.passed_over.len().checked_sub(LINES_SHOWN) {
-        eprintln!("passed over {more} more");
     }
     for assumption in &imported.assumptions {
         eprintln!("assumed: {}", assumption.text);

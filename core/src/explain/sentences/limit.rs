@@ -317,7 +317,10 @@ fn relax(gauge: &LimitUsage) -> FixHint {
     };
     order(
         format!("{verb} {} to {value}{percent}", title(gauge)),
-        format!("sacctmgr modify {whose} set {}={value}", setting(gauge)),
+        format!(
+            "sacctmgr modify {whose} set {}={value}",
+            Limit::spelling(setting(gauge))
+        ),
     )
 }
 

@@ -247,3 +247,18 @@ fn a_gres_conf_that_describes_some_devices_leaves_the_others_to_the_records() {
     let played = scenario.lines().filter(|line| !line.starts_with('#'));
     assert_eq!(played.filter(|line| line.contains("Name=shard")).count(), 1);
 }
+
+#[test]
+fn a_qos_keeps_its_limits_on_a_release_without_their_long_names() {
+    let scenario = pasted(&format!(
+        "$ sinfo --version\nslurm 23.11.11\n$ scontrol -o show node\n{}$ sacctmgr -P show qos\n\
+         Name|MaxTRESRunMinsPU|MaxJobsPU\nnormal|cpu=600|1\n",
+        cluster("State=IDLE")
+    ));
+    assert!(scenario.contains("Release=23.11.11"), "{scenario}");
+    let shown = printed(
+        &scenario,
+        "sacctmgr -nP show qos format=MaxTRESRunMinsPU,MaxJobsPU",
+    );
+    assert!(shown.contains("cpu=600|1"), "{shown}");
+}

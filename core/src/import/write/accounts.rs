@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::{Writer, word};
 use crate::import::evidence::{Evidence, Record, megabytes};
 use crate::model::assumption::Fact;
+use crate::model::command::Limit;
 use crate::model::config::Config;
 use crate::model::scenario::Standing;
 use crate::syntax::FALLBACK_ACCOUNT;
@@ -415,7 +416,7 @@ impl Writer<'_> {
                 !elsewhere.contains(&entry.name)
                     && !super::settings::is_default(usual, entry.name, value)
             }) {
-                fields.insert(entry.name, whole_megabytes(value));
+                fields.insert(Limit::spelling(entry.name), whole_megabytes(value));
             }
         }
         fields

@@ -188,6 +188,15 @@ pub enum ReservationBar {
 }
 
 impl Limit {
+    /// The spelling of a limit's name that the `sacctmgr` of every release takes.
+    pub(crate) fn spelling(name: &'static str) -> &'static str {
+        match name {
+            "MaxTRESRunMinsPerUser" => "MaxTRESRunMinsPU",
+            "MaxTRESRunMinsPerAccount" => "MaxTRESRunMinsPA",
+            _ => name,
+        }
+    }
+
     /// By the name that `name` gives.
     pub fn named(name: &str) -> Option<Self> {
         NAMES

@@ -13,14 +13,15 @@ use crate::model::job::{
     JobTable, NO_TASK,
 };
 use crate::model::reason::Reason;
+use crate::model::release::Rules;
 use crate::model::time::{Duration, Instant};
 
 /// The job's dependencies as they stand now. A term that is decided stays so.
-pub fn review(jobs: &JobTable, job: &Job, now: Instant) -> Dependencies {
+pub fn review(jobs: &JobTable, job: &Job, now: Instant, rules: &Rules) -> Dependencies {
     let mut reviewed = job.spec.dependencies.clone();
     for term in &mut reviewed.terms {
         if term.progress == DependencyState::Unfulfilled {
-            term.progress = progress(jobs, job, term, now);
+            term.progress = progress(jobs, job, term, now, rules);
         }
         let is_forgotten = || target(jobs, term).is_some_and(|other| !jobs.is_known(other, now));
         if term.progress == DependencyState::Unfulfilled && is_forgotten() {
@@ -34,7 +35,7 @@ pub fn review(jobs: &JobTable, job: &Job, now: Instant) -> Dependencies {
 }
 
 /// Brings the terms into line with Slurm's `Dependency=` field, which lists only those still open.
-pub fn as_shown(jobs: &JobTable, job: &Job, shown: &str) -> Dependencies {
+pub fn as_shown(jobs: &JobTable, job: &Job, shown: &str, rules: &Rules) -> Dependencies {
     let mut dependencies = job.spec.dependencies.clone();
     let failed = shown
         .split([',', '?'])
@@ -51,7 +52,7 @@ pub fn as_shown(jobs: &JobTable, job: &Job, shown: &str) -> Dependencies {
         }
         // Tables and older releases don't say which term it was.
         let may_have = term.tasks == DependencyScope::NotShown
-            || progress(jobs, job, term, job.times.submitted) == DependencyState::Failed;
+            || progress(jobs, job, term, job.times.submitted, rules) == DependencyState::Failed;
         if has_failed || (can_never_start && failed.is_empty() && may_have) {
             term.progress = DependencyState::Failed;
         }
@@ -161,22 +162,22 @@ enum Stand {
 }
 
 impl Stand {
-    fn of(job: &Job) -> Self {
+    fn of(job: &Job, rules: &Rules) -> Self {
         match job.state() {
             JobState::Pending => Self::Waiting,
-            _ if job.is_configuring() => Self::Waiting,
+            _ if job.is_configuring() && rules.after_waits_for_boot => Self::Waiting,
             _ if !is_over(job) => Self::Started,
             JobState::Completed => Self::Succeeded,
             _ => Self::Failed,
         }
     }
 
-    fn of_array(jobs: &JobTable, array: JobId) -> Self {
+    fn of_array(jobs: &JobTable, array: JobId, rules: &Rules) -> Self {
         let mut stand = match jobs.array(array) {
             Some(array) if array.failed => Self::Failed,
             _ => Self::Succeeded,
         };
-        for task in jobs.array_records(array).map(Self::of) {
+        for task in jobs.array_records(array).map(|task| Self::of(task, rules)) {
             stand = match (stand, task) {
                 (_, Self::Waiting) => return Self::Waiting,
                 (Self::Started, _) | (_, Self::Succeeded) => stand,
@@ -187,7 +188,13 @@ impl Stand {
     }
 }
 
-fn progress(jobs: &JobTable, job: &Job, term: &Dependency, now: Instant) -> DependencyState {
+fn progress(
+    jobs: &JobTable,
+    job: &Job,
+    term: &Dependency,
+    now: Instant,
+    rules: &Rules,
+) -> DependencyState {
     use DependencyKind as Kind;
     let fulfilled_if = |done| {
         if done {
@@ -204,9 +211,9 @@ fn progress(jobs: &JobTable, job: &Job, term: &Dependency, now: Instant) -> Depe
     };
     let whole_array = term.tasks == DependencyScope::WholeArray;
     let stand = match corresponding_task(jobs, job, term) {
-        Some(twin) => Stand::of(twin),
-        None if whole_array => Stand::of_array(jobs, term.job),
-        None => Stand::of(other),
+        Some(twin) => Stand::of(twin, rules),
+        None if whole_array => Stand::of_array(jobs, term.job, rules),
+        None => Stand::of(other, rules),
     };
     match (term.kind, stand) {
         (_, Stand::Waiting) => DependencyState::Unfulfilled,

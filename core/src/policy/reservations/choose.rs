@@ -1,5 +1,6 @@
 //! Chooses a reservation's nodes, cores and GRES: "Choosing its nodes" in `docs/rules/reservations.md`.
 
+use alloc::collections::BTreeSet;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
@@ -16,7 +17,7 @@ use crate::model::reason::SlurmError;
 use crate::model::request::{Constraint, JobRequest, Joiner};
 use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
-use crate::model::time::Instant;
+use crate::model::time::{Duration, Instant};
 use crate::model::trace::Trace;
 use crate::select::{self, Features, JobInPartition, NodeRange, Occupancy, StartWindow};
 
@@ -228,7 +229,15 @@ impl Search<'_> {
             switch_wait_over: true,
         };
         if size.is_partial() {
-            return select::allocation_at(&query, nodes, start, &mut site.occupancy.clone());
+            let ends = site.jobs.started().filter_map(|job| job.times.end);
+            let may_wait = !looks_ahead && wanted.has(Flag::IgnoreJobs);
+            let moments: BTreeSet<Instant> = (ends.filter(|end| may_wait && *end >= start))
+                .map(|end| end + Duration(1))
+                .chain([start])
+                .collect();
+            return moments.into_iter().find_map(|moment| {
+                select::allocation_at(&query, nodes, moment, &mut site.occupancy.clone())
+            });
         }
         let window = StartWindow {
             start: site.now,

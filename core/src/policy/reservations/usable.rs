@@ -148,7 +148,9 @@ impl Reservations {
                 own.has(Flag::Maint) || own.has(Flag::Overlap) && !other.has(Flag::Maint);
             if let Some(part) = other.reserved_part(false, end) {
                 let gres = Rc::default();
-                parts.extend((is_flexible && !outranked).then_some(ReservedPart { gres, ..part }));
+                let is_lost =
+                    is_flexible && !outranked && site.config.rules.flex_job_minds_reserved_cores;
+                parts.extend(is_lost.then_some(ReservedPart { gres, ..part }));
             } else if !outranked && nodes.overlaps(&other.nodes) {
                 reduced = true;
                 trace.note(|| Note::NodesRefused(&nodes & &other.nodes, other.holds(end)));

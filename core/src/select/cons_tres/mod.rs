@@ -30,7 +30,20 @@ use super::search::{Miss, Selection};
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
 
+/// Whether a job could ever run is judged with all of a node's GRES, reserved or not.
 pub fn ever(search: &mut Selection, nodes: &NodeSet, trace: &mut Trace) -> Result<NodeSet, Miss> {
+    let minding = search.request.gres;
+    search.request.gres = minding.minding(&[]);
+    let answer = on_vacant_nodes(search, nodes, trace);
+    search.request.gres = minding;
+    answer
+}
+
+fn on_vacant_nodes(
+    search: &mut Selection,
+    nodes: &NodeSet,
+    trace: &mut Trace,
+) -> Result<NodeSet, Miss> {
     let recall = CachedFits::new(search, None, trace);
     let question = (search.range, nodes);
     let kind = recall

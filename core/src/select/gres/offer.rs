@@ -190,7 +190,7 @@ impl Part {
             if group.sockets.is_empty() {
                 untied = untied.saturating_add(free);
             }
-            for &socket in group.sockets.iter().filter(|s| !closed.contains(**s)) {
+            for socket in supply.sockets_of(group, &closed) {
                 near[socket] = near[socket].saturating_add(free);
             }
         }

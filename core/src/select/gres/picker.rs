@@ -17,6 +17,8 @@ pub(super) struct DevicePicker<'s, 'a> {
     list: Vec<(usize, Option<&'a DeviceGroup>)>,
     follows_links: bool,
     follows_cores: bool,
+    /// More devices than the count, for the job's restricted cores, turn the count into all.
+    overshoots: bool,
 }
 
 impl<'s, 'a> DevicePicker<'s, 'a> {
@@ -34,6 +36,7 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
             list,
             follows_links: false,
             follows_cores: rules.devices_follow_cores,
+            overshoots: rules.keeps_surplus_restricted,
         }
     }
 
@@ -52,9 +55,9 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
         let asked = self.source.asked(count);
         self.give_with_cores();
         match count {
-            CountPer::Node => self.per_node(asked),
+            CountPer::Node => self.per_node(self.goal(asked)),
             CountPer::Socket => return self.per_socket(sockets_per_node.unwrap_or(0) as usize),
-            CountPer::Task(estimate) => self.per_task(estimate, asked),
+            CountPer::Task(estimate) => self.per_task(estimate, self.goal(asked)),
         }
         asked
     }
@@ -90,6 +93,13 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
         }
     }
 
+    fn goal(&self, count: u64) -> u64 {
+        match self.overshoots && self.source.given() > count {
+            true => u64::MAX,
+            false => count,
+        }
+    }
+
     fn with_cores(&self, socket: usize) -> u64 {
         self.source.with_cores.get(socket).copied().unwrap_or(0)
     }
@@ -118,11 +128,13 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
         served.extend((0..self.source.cores.len()).filter(has_count).take(lacking));
         served.sort_unstable();
         let sum = each.saturating_mul(served.len() as u64);
+        let most = if self.overshoots { u64::MAX } else { sum };
         for socket in &served {
-            self.add(*socket, each.saturating_sub(self.with_cores(*socket)), sum);
+            self.add(*socket, each.saturating_sub(self.with_cores(*socket)), most);
         }
-        self.fill_near(&served, sum);
-        self.fill_from(self.source.other_sockets(&served), sum);
+        let goal = self.goal(sum);
+        self.fill_near(&served, goal);
+        self.fill_from(self.source.other_sockets(&served), goal);
         sum
     }
 

@@ -37,6 +37,11 @@ impl<'a> ReservedGres<'a> {
         self.held().any(holds) != self.is_inside
     }
 
+    /// Old releases take a group's place in the list for the number of a device, and go by that device.
+    pub fn closes_group(self, place: usize) -> bool {
+        self.parts.iter().any(|part| part.gres.contains(self.kind)) && self.closes(place)
+    }
+
     /// For a GRES without groups.
     pub fn leaves(self, free: u64) -> u64 {
         let reserved = self

@@ -81,7 +81,7 @@ impl<'a> Source<'a> {
         match place {
             DevicePlace::Untied => group.sockets.is_empty(),
             DevicePlace::Socket(socket) => {
-                group.sockets.contains(&socket) && !self.part.closed.contains(socket)
+                (self.supply.sockets_of(group, &self.part.closed)).any(|near| near == socket)
             }
         }
     }

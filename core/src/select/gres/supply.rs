@@ -6,6 +6,7 @@ use super::usage::{Counters, NodeGres};
 use crate::model::gres::{DeviceGroup, GresRequest, GresStock};
 use crate::model::ids::NodeId;
 use crate::model::obstacle::gres::{GresObstacle, Shortage};
+use crate::model::sets::CoreSet;
 
 #[derive(Clone, Copy)]
 pub(super) struct Supply<'a> {
@@ -15,8 +16,11 @@ pub(super) struct Supply<'a> {
     /// For GPUs the node's shares, and for shares its GPUs: a device serves one of them at a time.
     rival: Option<&'a Counters>,
     reserved: Option<ReservedGres<'a>>,
+    reserves_groups: bool,
     /// All of a job's shares on a node must come from one GPU.
     pub one_device: bool,
+    /// How many of the sockets that a group is near count its devices.
+    counting_sockets: usize,
 }
 
 impl<'a> Supply<'a> {
@@ -41,8 +45,22 @@ impl<'a> Supply<'a> {
             used: usage.of(at),
             rival: rival.map(|rival| usage.of(rival)),
             reserved: ReservedGres::new(job.reserved, node, &request.kind),
+            reserves_groups: job.config.rules.reserved_gres_goes_by_group,
             one_device: request.kind.is_share() && !job.parameters.shares_from_many_devices,
+            counting_sockets: match job.config.rules.group_counts_on_every_socket {
+                true => usize::MAX,
+                false => 1,
+            },
         })
+    }
+
+    /// The sockets that count a group's devices.
+    pub fn sockets_of(&self, group: &DeviceGroup, closed: &CoreSet) -> impl Iterator<Item = usize> {
+        let open = group
+            .sockets
+            .iter()
+            .filter(|socket| !closed.contains(**socket));
+        open.copied().take(self.counting_sockets)
     }
 
     /// The groups of the wanted type.
@@ -53,8 +71,13 @@ impl<'a> Supply<'a> {
 
     /// Whether a reservation keeps the job off the device.
     pub fn is_closed(&self, device: usize) -> bool {
+        let holds = |group: &DeviceGroup| group.devices.contains(&device);
         self.reserved
-            .is_some_and(|reserved| reserved.closes(device))
+            .is_some_and(|reserved| match self.reserves_groups {
+                true => (self.stock.groups.iter().position(holds))
+                    .is_some_and(|place| reserved.closes_group(place)),
+                false => reserved.closes(device),
+            })
     }
 
     /// What neither this GRES nor its rival has taken from a group, and no reservation keeps.

@@ -80,7 +80,15 @@ impl Found {
     /// "No more than its GPUs bring" in `docs/rules/restricted-cores.md`.
     fn drop_surplus_restricted(&mut self, demand: &Demand, part: &Part, cores: &mut CoreSet) {
         while !part.restricted.is_clear() {
-            let Weighing { amounts, left, .. } = Weighing::new(demand, self, part);
+            let Weighing {
+                sockets,
+                amounts,
+                left,
+                ..
+            } = Weighing::new(demand, self, part);
+            if demand.job.config.rules.keeps_surplus_restricted && sockets.forfeits_a_socket() {
+                return;
+            }
             let rank = |socket| {
                 let is_needed = left.needed.contains(socket);
                 (is_needed || !demand.keeps_to_devices()).then_some(is_needed)

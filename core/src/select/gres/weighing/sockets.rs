@@ -20,6 +20,8 @@ pub struct Socket {
     pub number: usize,
     is_short: bool,
     is_poor: bool,
+    /// It is poor, and has no core left although the node had some to forfeit.
+    is_forfeited: bool,
     is_needed: bool,
     /// Its yield if it is giving, or else zero.
     gives: u64,
@@ -64,6 +66,10 @@ impl Sockets {
         needed.map(|socket| socket.number)
     }
 
+    pub fn forfeits_a_socket(&self) -> bool {
+        self.iter().any(|socket| socket.is_forfeited)
+    }
+
     pub fn losing_devices(&self, demand: &Demand) -> impl Iterator<Item = usize> {
         let loses = |socket: &&Socket| socket.is_short || (socket.is_poor && demand.is_bound);
         self.iter().filter(loses).map(|socket| socket.number)
@@ -87,10 +93,11 @@ impl Socket {
         let within_reach = yields.saturating_add(part.untied);
         let is_short = within_reach < demand.request.per_socket;
         let is_poor = is_short || within_reach == 0;
-        let forfeited = match is_poor {
-            true => cores.min(forfeitable(demand, found) - above.forfeited),
+        let most_forfeited = match is_poor {
+            true => forfeitable(demand, found) - above.forfeited,
             false => 0,
         };
+        let forfeited = cores.min(most_forfeited);
         let remaining = cores - forfeited;
         let is_bare = keeps_to_devices && remaining == 0;
         let gives = if is_poor || is_bare { 0 } else { yields };
@@ -103,6 +110,7 @@ impl Socket {
             number,
             is_short,
             is_poor,
+            is_forfeited: most_forfeited > 0 && remaining == 0,
             is_needed,
             gives,
             forfeited,
