@@ -143,6 +143,7 @@ impl Release {
             reserved_gres_goes_by_group: self < Self(25, 5, 1),
             flex_job_minds_reserved_cores: self >= Self(25, 11, 4),
             after_waits_for_boot: self >= Self(25, 5, 0),
+            powered_down_nodes_keep_weight: self >= Self(24, 5, 7),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -351,6 +352,8 @@ pub struct Rules {
     pub flex_job_minds_reserved_cores: bool,
     /// A `CONFIGURING` job does not yet satisfy an `after` dependency.
     pub after_waits_for_boot: bool,
+    /// A powered-down node keeps its `Weight` at a start, also where other nodes of its line are not powered down.
+    pub powered_down_nodes_keep_weight: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

@@ -150,6 +150,7 @@ fn flipping_a_rule_changes_its_case() {
         reserved_gres_goes_by_group: "release-24.05/partial-95500",
         flex_job_minds_reserved_cores: "release-24.05/partial-95502",
         after_waits_for_boot: "release-24.11/power-97002",
+        powered_down_nodes_keep_weight: "release-23.11/registration-97001",
         plans_respect_limits: "generated/limits/001",
         limit_closes_partition: "incidents/limit-continue",
         limit_keeps_nodes: "puzzles/exclusive-counts-gpus",

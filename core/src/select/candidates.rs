@@ -32,6 +32,8 @@ pub struct Candidates {
     outside_flex: NodeSet,
     booting: NodeSet,
     powered_down: NodeSet,
+    /// Those of the powered-down nodes whose `Weight` counts as zero.
+    weightless: NodeSet,
 }
 
 #[derive(Clone, Debug)]
@@ -93,6 +95,13 @@ impl Candidates {
             if !query.config.rules.booting_nodes_come_later {
                 candidates.booting.clear();
             }
+            if !query.config.rules.powered_down_nodes_keep_weight {
+                let line = |node| query.config.node(node).shape.group;
+                let others = &nodes - &candidates.powered_down;
+                let mixed_lines: BTreeSet<_> = others.iter().map(line).collect();
+                candidates.weightless = candidates.powered_down.clone();
+                (candidates.weightless).retain(|node| mixed_lines.contains(&line(node)));
+            }
         }
         candidates.rank(query.config, &nodes, scope);
         candidates.group(query.config, nodes, &alternatives);
@@ -108,6 +117,9 @@ impl Candidates {
             () if self.outside_flex.contains(node) => Readiness::OutsideFlex,
             () => Readiness::Ready,
         };
+        if self.weightless.contains(node) {
+            return NodeRank::for_start(readiness, 0);
+        }
         let counts_anew = u32::from(self.uncounted.contains(node));
         NodeRank::for_start(
             readiness,
