@@ -120,7 +120,7 @@ impl NodeBreakdown {
     }
 
     pub fn is_too_small(&self, scene: &Scene) -> bool {
-        self.most_ever() < least_nodes(scene) && !goes_by_parts(scene)
+        self.most_ever() < least_nodes(scene) && has_one_set_of_nodes(scene)
     }
 
     /// The groups, each with its most telling cause alone, and the most telling first.
@@ -190,6 +190,11 @@ pub fn least_nodes(scene: &Scene) -> usize {
 pub fn goes_by_parts(scene: &Scene) -> bool {
     let mut features = (scene.options.constraint.iter()).chain(&scene.options.prefer);
     features.any(|text| text.contains(['[', '*']))
+}
+
+/// The nodes of `--prefer` need not match `--constraint`.
+pub fn has_one_set_of_nodes(scene: &Scene) -> bool {
+    !goes_by_parts(scene) && scene.options.prefer.is_none()
 }
 
 /// The job's `--nodelist`, if it can have no node besides.

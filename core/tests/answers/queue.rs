@@ -15,11 +15,11 @@ use crate::support::{self, glance, on, path, played};
 /// A job's own answer has one of these words, if its cause is of this kind.
 fn words(kind: CauseKind) -> &'static [&'static str] {
     match kind {
-        CauseKind::Pass => &["pass starts it"],
-        CauseKind::Cpus => &["CPU", "core", "task"],
+        CauseKind::Pass => &["pass starts it", "in the next pass"],
+        CauseKind::Cpus => &["CPU", "core", "task", "has the whole node"],
         CauseKind::Memory => &["memory"],
         CauseKind::Gres => &["GPU", "GRES", "in use", "free", "the node has"],
-        CauseKind::Nodes => &["node"],
+        CauseKind::Nodes => &["node", "OverSubscribe"],
         CauseKind::OutOfService => &[
             "drain", "down", "service", "respond", "fail", "future", "invalid",
         ],
@@ -156,6 +156,16 @@ fn a_sample_of_the_recorded_jobs_agree_with_their_groups() {
     let cases = ["generated", "puzzles", "pastes"]
         .map(|name| recorded_cases(&path(&format!("tests/cases/{name}"))));
     assert_agreement(cases.concat().into_iter().step_by(23), 7, 3);
+}
+
+#[test]
+fn a_job_that_starts_by_its_preference_or_by_flex_is_not_said_never_to_run() {
+    let cases = [
+        "written/placement/constraints-3",
+        "release-23.11/calendar-94000",
+    ];
+    let cases = cases.map(|name| path(&format!("tests/cases/{name}.case")));
+    assert_agreement(cases.into_iter(), 5, 1);
 }
 
 #[test]

@@ -426,7 +426,11 @@ fn reservation_suffices(controller: &Controller, entry: &QueueEntry) -> Result<(
     let shared = reservation.nodes.overlap_len(&partition.nodes) as u32;
     let needed = controller.jobs[entry.job].estimate.nodes;
     if shared < needed {
-        return Err(PassObstacle::ReservationTooSmall { needed, shared });
+        return Err(PassObstacle::ReservationTooSmall {
+            needed,
+            shared,
+            is_flexible: reservation.has(ReservationFlag::Flex),
+        });
     }
     Ok(())
 }

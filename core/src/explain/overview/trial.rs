@@ -9,7 +9,7 @@ use core::cmp::Reverse;
 use super::cause::{Lack, WaitCause, place};
 use crate::controller::sched::rehearsal::Rehearsal;
 use crate::explain::diagnosis::{is_a_total, is_tested_idle};
-use crate::explain::node_breakdown::{goes_by_parts, least_nodes, named_nodes};
+use crate::explain::node_breakdown::{has_one_set_of_nodes, least_nodes, named_nodes};
 use crate::explain::sentences::Scene;
 use crate::explain::turn_trace::TurnTrace;
 use crate::model::ids::{NodeId, PartitionId};
@@ -89,7 +89,7 @@ impl PartitionTrial {
             true => NodeFailures::new(&digest, partition, scene),
             false => NodeFailures::default(),
         };
-        let is_too_small = nodes.most_ever() < least_nodes(scene) && !goes_by_parts(scene);
+        let is_too_small = nodes.most_ever() < least_nodes(scene) && has_one_set_of_nodes(scene);
         let is_hopeless = reached_nodes && (is_idle || is_too_small);
         // Enough nodes fit, but what they offer doesn't add up.
         let falls_short = !is_hopeless

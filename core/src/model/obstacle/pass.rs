@@ -41,7 +41,12 @@ pub enum PassObstacle {
     /// The partition's `AllowGroups` leaves the user out.
     GroupBarred { partition: PartitionId },
     /// The job's reservation and this partition have too few nodes in common.
-    ReservationTooSmall { needed: u32, shared: u32 },
+    ReservationTooSmall {
+        needed: u32,
+        shared: u32,
+        /// It has `FLEX`, so backfill may start the job all the same.
+        is_flexible: bool,
+    },
     /// The partition's limits and the job's leave no node count.
     NoNodeCount { min: u32, max: u32 },
     /// Too few of the partition's nodes are left to be worth a test.
@@ -95,9 +100,10 @@ pub enum PassObstacle {
 impl PassObstacle {
     pub fn waiting_can_help(&self, config: &Config) -> bool {
         match self {
-            Self::GroupBarred { .. }
-            | Self::ReservationTooSmall { .. }
-            | Self::NoNodeCount { .. } => false,
+            Self::GroupBarred { .. } | Self::NoNodeCount { .. } => false,
+            Self::ReservationTooSmall { is_flexible, .. } => {
+                *is_flexible && config.scheduler.backfill_enabled
+            }
             Self::OutOfService(state) => state.comes_back(),
             Self::MaxPoweredNodes { needed, most, .. } => needed <= most,
             Self::NeedsBackfill | Self::NoDatabase => config.scheduler.backfill_enabled,

@@ -99,7 +99,7 @@ pub fn describe(obstacle: &PassObstacle, scene: &Scene) -> Cause {
                 .at(partition.origins.of("AllowGroups"))
                 .because((!groups.is_empty()).then_some(listed))
         }
-        O::ReservationTooSmall { needed, shared } => {
+        O::ReservationTooSmall { needed, shared, .. } => {
             let clause = format!(
                 "it needs {} and its reservation has {shared} in this partition",
                 words::count(*needed, "node")

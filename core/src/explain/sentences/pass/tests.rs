@@ -124,6 +124,7 @@ fn shortages_give_both_numbers() {
         O::ReservationTooSmall {
             needed: 2,
             shared: 1,
+            is_flexible: false,
         },
         "it needs 2 nodes and its reservation has 1 in this partition",
     );
