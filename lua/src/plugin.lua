@@ -171,6 +171,7 @@ local function call_script(reply)
   host.restore_variables(call.variables)
   local request, changes = job_desc(call.request)
   local result
+  reply.changes = changes
   host.is_lent[call.partitions] = true
   for _, partition in next, call.partitions do host.is_lent[partition] = true end
   if call.job then
@@ -178,7 +179,7 @@ local function call_script(reply)
   else
     result = slurm_job_submit(request, call.partitions, call.uid)
   end
-  reply.code, reply.changes = tonumber(result or 0) or 0, changes()
+  reply.code = tonumber(result or 0) or 0
   reply.variables = host.changed_variables()
 end
 
@@ -189,6 +190,9 @@ function host.play()
     fault.kind = "load"
   elseif is_fine and call.request then
     is_fine, fault = xpcall(call_script, fault_of, reply)
+    -- Older releases keep what was changed before an error.
+    local is_cut_short = not is_fine and type(fault) == "table" and fault.kind ~= "error"
+    reply.changes = reply.changes and not is_cut_short and reply.changes() or nil
   end
   reply.fault = not is_fine and (type(fault) == "table" and fault or { kind = "error", text = tostring(fault) }) or nil
   reply.message_at, reply.wants_jobs, reply.read = host.message_at, host.wants_jobs, fields_read()

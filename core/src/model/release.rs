@@ -144,6 +144,9 @@ impl Release {
             flex_job_minds_reserved_cores: self >= Self(25, 11, 4),
             after_waits_for_boot: self >= Self(25, 5, 0),
             powered_down_nodes_keep_weight: self >= Self(24, 5, 7),
+            script_error_refuses: self >= Self(26, 5, 0),
+            reservation_has_default_memory: self >= Self(24, 5, 2),
+            power_rates_give_permits: self >= Self(24, 5, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -354,6 +357,12 @@ pub struct Rules {
     pub after_waits_for_boot: bool,
     /// A powered-down node keeps its `Weight` at a start, also where other nodes of its line are not powered down.
     pub powered_down_nodes_keep_weight: bool,
+    /// A Lua error in `job_submit.lua` refuses the request. Before, it passed with the changes made so far.
+    pub script_error_refuses: bool,
+    /// A partial reservation is placed as a job with the default memory, and not with all of each node.
+    pub reservation_has_default_memory: bool,
+    /// `SuspendRate` and `ResumeRate` give permits at even intervals. Before, they bounded a count that fades.
+    pub power_rates_give_permits: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

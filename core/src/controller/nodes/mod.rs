@@ -24,7 +24,7 @@ use crate::model::node_state::{NodeState, Power, PowerDown};
 use crate::model::scenario::StartState;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
-use permits::Permits;
+use permits::Rate;
 
 /// What the controller keeps of its nodes besides their states, and what their hardware is doing.
 #[derive(Clone, Debug)]
@@ -46,13 +46,13 @@ pub struct NodeClock {
     configuring: BTreeSet<JobId>,
     /// A node has come on since the last periodic check.
     has_booted: bool,
-    suspend_permits: Permits,
-    resume_permits: Permits,
+    suspend_permits: Rate,
+    resume_permits: Rate,
 }
 
 impl NodeClock {
     pub fn new(config: &Config, now: Instant) -> Self {
-        let permits = |rate| Permits::new(rate, config.power.interval, now);
+        let permits = |rate| Rate::new(rate, config, now);
         Self {
             last_busy: Rc::new(vec![Some(now); config.nodes.len()]),
             rounds: Rc::default(),

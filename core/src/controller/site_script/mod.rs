@@ -206,7 +206,7 @@ impl Controller {
             reply = reply::Reply::to(&call.to_string());
         }
         let variables = reply.variables.take();
-        let run = Rc::new(reply.into_run(&call["request"], script));
+        let run = Rc::new(reply.into_run(&call["request"], &self.config));
         let state = &mut self.site_script;
         state.calls += 1;
         state.variables = variables.map_or(state.variables.clone(), |text: String| text.into());

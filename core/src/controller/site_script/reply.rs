@@ -11,7 +11,7 @@ use super::interpreter::interpreter;
 use crate::model::config::Config;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::site_script::{
-    FieldChange, LUA_ERROR, Lack, LackKind, MAIN_FILE, ScriptFault, ScriptRun, SiteScript,
+    FieldChange, LUA_ERROR, Lack, LackKind, MAIN_FILE, ScriptFault, ScriptRun,
 };
 
 /// A file, and a line in it.
@@ -72,7 +72,8 @@ impl Reply {
         }
     }
 
-    pub fn into_run(self, request: &Value, script: &SiteScript) -> ScriptRun {
+    pub fn into_run(self, request: &Value, config: &Config) -> ScriptRun {
+        let script = &config.site_script;
         let span = |place: Place| {
             let (file, line) = place?;
             script.span(&file, line.try_into().ok()?)
@@ -110,6 +111,11 @@ impl Reply {
         };
         run.span = span(place);
         run.fault = Some(match kind.as_str() {
+            "error" if !config.rules.script_error_refuses => {
+                run.changes = self.changes.into_iter().map(change).collect();
+                run.messages = self.messages;
+                ScriptFault::Error(text)
+            }
             "error" => {
                 (run.code, run.messages) = (LUA_ERROR, [text.clone()].into());
                 ScriptFault::Error(text)
@@ -158,6 +164,14 @@ impl ScriptRun {
             Diagnostic::new(Severity::NotModelled, span.unwrap_or(at), message)
         };
         match &self.fault {
+            Some(ScriptFault::Error(text)) if self.code == 0 => {
+                let message = format!(
+                    "{MAIN_FILE} fails here: {}. This release only logs that, and skips the rest of the script.",
+                    without_place(text)
+                );
+                let failure = Diagnostic::warning(at, message);
+                self.missing.iter().map(lacks).chain([failure]).collect()
+            }
             None | Some(ScriptFault::Error(_)) => self.missing.iter().map(lacks).collect(),
             Some(ScriptFault::Lack) => {
                 let last = self.missing.last().map(lacks);

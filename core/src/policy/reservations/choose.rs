@@ -229,15 +229,7 @@ impl Search<'_> {
             switch_wait_over: true,
         };
         if size.is_partial() {
-            let ends = site.jobs.started().filter_map(|job| job.times.end);
-            let may_wait = !looks_ahead && wanted.has(Flag::IgnoreJobs);
-            let moments: BTreeSet<Instant> = (ends.filter(|end| may_wait && *end >= start))
-                .map(|end| end + Duration(1))
-                .chain([start])
-                .collect();
-            return moments.into_iter().find_map(|moment| {
-                select::allocation_at(&query, nodes, moment, &mut site.occupancy.clone())
-            });
+            return self.place_part(&query, nodes, start);
         }
         let window = StartWindow {
             start: site.now,
@@ -251,6 +243,40 @@ impl Search<'_> {
         let found =
             select::earliest_start(&query, nodes, window, &mut occupancy, &mut Trace::off())?;
         Some(whole(found.nodes))
+    }
+
+    fn place_part(
+        self,
+        query: &JobInPartition,
+        nodes: &NodeSet,
+        start: Instant,
+    ) -> Option<Allocation> {
+        let (site, rules) = (self.site, &self.site.config.rules);
+        let at = |query: &JobInPartition, moment| {
+            select::allocation_at(query, nodes, moment, &mut site.occupancy.clone())
+        };
+        if rules.reservation_chosen_at_its_start {
+            return at(query, start);
+        }
+        let ends = site.jobs.started().filter_map(|job| job.times.end);
+        let moments: BTreeSet<Instant> = ends
+            .filter(|end| *end < start || self.wanted.has(Flag::IgnoreJobs))
+            .map(|end| end + Duration(1))
+            .chain([site.now.min(start)])
+            .collect();
+        let soonest = moments.into_iter().find_map(|moment| at(query, moment));
+        // Memory that is in use only delays the stand-in, which old releases don't mind.
+        soonest.or_else(|| {
+            let request = JobRequest {
+                memory: Some(MemoryRequest::PerCpu(1)),
+                ..(*query.job.request).clone()
+            };
+            let job = &Job {
+                request: Rc::new(request),
+                ..query.job.clone()
+            };
+            at(&JobInPartition { job, ..*query }, start)
+        })
     }
 
     /// The job that Slurm places in the reservation's stead.
@@ -295,7 +321,9 @@ impl Search<'_> {
             threads_per_core: Some(1),
             tasks_per_node: size.cores_per_node.then(|| on_each.unwrap_or(1)),
             min_cpus_per_node: on_each.unwrap_or(1),
-            memory: memory.filter(|_| size.is_partial()).or(plain.memory),
+            memory: memory
+                .filter(|_| size.is_partial() && config.rules.reservation_has_default_memory)
+                .or(plain.memory),
             gres: gres.collect(),
             enforce_binding: !size.gres.is_empty(),
             distribution: Distribution {
