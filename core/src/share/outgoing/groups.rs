@@ -13,7 +13,8 @@ use crate::syntax::source::Line;
 impl Filter {
     /// After all the other sections. The numbers are made up, as nothing reads them.
     pub(super) fn groups(&mut self, lines: &[Line], kept: &mut Kept) {
-        for (&line, id) in lines.iter().zip(3001..) {
+        let mut id = 3001;
+        for &line in lines {
             let text = match GroupLine::read(line.text) {
                 Some(GroupLine::Group(name, members)) if self.names.has_met(Kind::Group, name) => {
                     let members = self.those_met(Kind::User, &members).join(",");
@@ -33,6 +34,7 @@ impl Filter {
             if text.as_deref().unwrap_or_default() != line.text {
                 self.omit(Omission::OtherGroups);
             }
+            id += u32::from(text.is_some());
             kept.put(line, text);
         }
     }
