@@ -25,7 +25,6 @@ use serde::{Deserialize, Serialize};
 
 use self::evidence::Evidence;
 pub use self::gather::{GATHER_COMMAND, HISTORY_COMMAND};
-pub use self::scan::files::is_scenario;
 pub use self::scan::job_state;
 use self::scan::{Scanner, clocks};
 use self::write::Writer;
@@ -35,6 +34,7 @@ use crate::model::hostlist;
 use crate::model::scenario::Scenario;
 use crate::model::span::Span;
 use crate::syntax::catalog::{Catalog, abbreviates};
+pub use crate::syntax::source::is_scenario;
 use crate::syntax::source::{self, Line, Sections, is_blank};
 use crate::syntax::{self, limits};
 

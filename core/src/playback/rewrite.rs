@@ -99,6 +99,14 @@ impl Rewrite {
             place..place,
             header.into_iter().chain(added.iter().map(String::as_str)),
         );
-        lines.into_iter().flat_map(|line| [line, "\n"]).collect()
+        // Above a section, a bare paste would be taken for the description.
+        let heading = header
+            .filter(|_| !source::is_scenario(text))
+            .map(|_| "-- paste --");
+        heading
+            .into_iter()
+            .chain(lines)
+            .flat_map(|line| [line, "\n"])
+            .collect()
     }
 }

@@ -90,6 +90,12 @@ pub fn with_plain_spaces(line: &str) -> Cow<'_, str> {
     }
 }
 
+/// Text without a known section is a bare paste.
+pub fn is_scenario(text: &str) -> bool {
+    let mut names = lines(text).filter_map(|line| header(line.text));
+    names.any(|name| KNOWN_SECTIONS.contains(&name))
+}
+
 /// The name in a line such as `-- slurm.conf --`.
 pub fn header(line: &str) -> Option<&str> {
     let inside = trim(line).strip_prefix("--")?.strip_suffix("--")?;

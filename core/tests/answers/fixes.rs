@@ -261,3 +261,11 @@ schedule
     );
     assert_eq!(answer.remedies[0].start, 0, "{answer}");
 }
+
+#[test]
+fn the_scenario_of_a_fix_for_a_bare_paste_keeps_the_paste() {
+    let paste = "NodeName=n1 CPUs=4\nPartitionName=main Nodes=ALL Default=YES\n\
+                 alice$ sbatch -n4 -t60\ncarol$ sbatch -n4 -t90\n";
+    let answer = why(paste, "2", None);
+    assert!(is_borne_out(fix(&answer, "head of the queue")));
+}

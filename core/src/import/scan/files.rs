@@ -9,7 +9,9 @@ use crate::import::{KEPT, kept_and_new};
 use crate::syntax::commands::script;
 use crate::syntax::conf::records::{included, without_comment};
 use crate::syntax::conf::site_script::is_lua;
-use crate::syntax::source::{self, KNOWN_SECTIONS, Line, Sections, file_name, is_blank, trim};
+use crate::syntax::source::{
+    self, KNOWN_SECTIONS, Line, Sections, file_name, is_blank, is_scenario, trim,
+};
 
 pub const MAIN_FILES: [&str; 4] = ["slurm.conf", "gres.conf", "topology.conf", "topology.yaml"];
 
@@ -19,12 +21,6 @@ const TELLING_LINES: usize = 10_000;
 struct File<'a> {
     name: String,
     lines: Vec<Line<'a>>,
-}
-
-pub fn is_scenario(text: &str) -> bool {
-    source::lines(text)
-        .filter_map(|line| source::header(line.text))
-        .any(|name| KNOWN_SECTIONS.contains(&name))
 }
 
 impl Scanner<'_> {
