@@ -147,6 +147,7 @@ impl Release {
             script_error_refuses: self >= Self(26, 5, 0),
             reservation_has_default_memory: self >= Self(24, 5, 2),
             power_rates_give_permits: self >= Self(24, 5, 0),
+            running_job_may_shed_memory: self >= Self(26, 5, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -363,6 +364,9 @@ pub struct Rules {
     pub reservation_has_default_memory: bool,
     /// `SuspendRate` and `ResumeRate` give permits at even intervals. Before, they bounded a count that fades.
     pub power_rates_give_permits: bool,
+    /// The memory of a running job can be lowered, if it has an extern step. Before, only a waiting job's could
+    /// change.
+    pub running_job_may_shed_memory: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

@@ -154,6 +154,7 @@ fn flipping_a_rule_changes_its_case() {
         script_error_refuses: "release-23.11/scripts-98002",
         reservation_has_default_memory: "release-23.11/partial-98001",
         power_rates_give_permits: "release-23.11/power-97000",
+        running_job_may_shed_memory: "release-25.05/life-99003",
         plans_respect_limits: "generated/limits/001",
         limit_closes_partition: "incidents/limit-continue",
         limit_keeps_nodes: "puzzles/exclusive-counts-gpus",

@@ -226,7 +226,9 @@ impl Controller {
         // Slurm can take memory from a running job only through the step that `PrologFlags=Contain` adds.
         let no_step = SlurmError::Other("Requested operation requires extern step");
         require(
-            options.memory.is_none() || job.state() != JobState::Running,
+            options.memory.is_none()
+                || job.state() != JobState::Running
+                || !self.config.rules.running_job_may_shed_memory,
             no_step,
         )?;
         let request = Rc::make_mut(&mut job.request);
