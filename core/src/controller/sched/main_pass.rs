@@ -417,7 +417,8 @@ impl MainPass {
 fn reservation_suffices(controller: &Controller, entry: &QueueEntry) -> Result<(), PassObstacle> {
     let bounds = controller.reservation_of(entry.job).filter(|reservation| {
         let leaves = controller.config.rules.flex_job_leaves_reservation;
-        !reservation.nodes.is_empty() && !(leaves && reservation.has(ReservationFlag::Flex))
+        let roams = leaves && reservation.has(ReservationFlag::Flex);
+        !reservation.nodes.is_empty() && !roams
     });
     let Some(reservation) = bounds else {
         return Ok(());
