@@ -93,12 +93,13 @@ fn NameField(NameProps { id, name, send }: &NameProps) -> Html {
         let name = event.target_unchecked_into::<HtmlInputElement>().value();
         Action::Rename(Some((id.clone(), name)))
     });
-    let key = send.filter_reform(|event: KeyboardEvent| {
-        (event.key() == "Escape").then(|| {
+    let cancel = send.reform(|()| Action::Rename(None));
+    let key = Callback::from(move |event: KeyboardEvent| {
+        if event.key() == "Escape" {
             // Otherwise the whole dialog would close.
             event.prevent_default();
-            Action::Rename(None)
-        })
+            cancel.emit(());
+        }
     });
     html! {
         <form onsubmit={submit} onkeydown={key}>
