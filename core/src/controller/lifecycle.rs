@@ -16,7 +16,6 @@ use crate::model::job::{JobPhase, JobRun, JobState, SetBy, Suspension};
 use crate::model::reason::{Reason, SlurmError};
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant, TimeLimit};
-use crate::model::trace::Trace;
 use crate::policy::accounts::SelectedResources;
 use crate::policy::priority;
 
@@ -218,10 +217,7 @@ impl Controller {
     /// Gives a pending job the time limit that its accounting limits now imply, or else a reason.
     /// Against limits on submissions it counts so many times.
     pub(super) fn reapply_limits(&mut self, id: JobId, count: u32) {
-        match self
-            .limits()
-            .at_submission(&self.jobs[id], count, &mut Trace::off())
-        {
+        match self.limits().at_review(&self.jobs[id], count) {
             Ok(None)
                 if self.jobs[id].spec.time_limit_set_by == SetBy::Policy
                     && self.config.accounting.enforce_limits =>
@@ -318,6 +314,7 @@ impl Controller {
 
     pub(super) fn finish_completing(&mut self, id: JobId) {
         if self.jobs.epilogs.of(id).is_empty() && core::mem::take(&mut self.jobs[id].completing) {
+            self.jobs[id].times.completed = Some(self.now);
             self.leave_gang(id);
             if self.jobs[id].is_pending() {
                 self.start_afresh(id);

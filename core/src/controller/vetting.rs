@@ -80,6 +80,7 @@ impl Controller {
             delayed: _,
             start: _,
             end: _,
+            completed: _,
         } = times;
         let has_one_way = partitions.len() == 1
             && qos_choices.is_empty()

@@ -148,6 +148,15 @@ impl Release {
             reservation_has_default_memory: self >= Self(24, 5, 2),
             power_rates_give_permits: self >= Self(24, 5, 0),
             running_job_may_shed_memory: self >= Self(26, 5, 0),
+            minds_where_sharers_are: self >= Self(25, 11, 0),
+            backfill_repairs_reservations: self >= Self(25, 5, 0),
+            reserved_gres_lingers: self < Self(25, 5, 0),
+            leaves_shrink_the_tree: self >= Self(24, 5, 3),
+            forecast_links_gpus_and_shards: self >= Self(25, 5, 0),
+            new_qos_resets_time_limit: within(Self(25, 5, 6), Self(25, 5, 99))
+                || within(Self(25, 11, 1), Self(25, 11, 4)),
+            marks_busy_nodes_planned: self >= Self(24, 5, 0),
+            retry_restores_time_limit: self >= Self(24, 11, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -367,6 +376,22 @@ pub struct Rules {
     /// The memory of a running job can be lowered, if it has an extern step. Before, only a waiting job's could
     /// change.
     pub running_job_may_shed_memory: bool,
+    /// Another partition that shares cores bars a job only from the nodes that its jobs are on.
+    pub minds_where_sharers_are: bool,
+    /// Reservations replace lost nodes before a backfill pass, and not only at the periodic check.
+    pub backfill_repairs_reservations: bool,
+    /// Reserved GRES that one try of backfill minds stay in force for all later tries of the pass.
+    pub reserved_gres_lingers: bool,
+    /// The nodes taken from a leaf come off the switches above it, and a nearer leaf wins only if it suffices.
+    pub leaves_shrink_the_tree: bool,
+    /// In a forecast or a trial of preemption too, a device serves either as a GPU or for shards.
+    pub forecast_links_gpus_and_shards: bool,
+    /// An update that changes the QOS and gives no time limit asks for the new `MaxWall`, or for no limit.
+    pub new_qos_resets_time_limit: bool,
+    /// A node that is partly in use can be `PLANNED` too.
+    pub marks_busy_nodes_planned: bool,
+    /// After a try with too few nodes, a job meets reservations with its own time limit, not its `--time-min`.
+    pub retry_restores_time_limit: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

@@ -18,6 +18,8 @@ pub struct ReservedPart {
     pub job_end: Instant,
     /// The job is inside, and keeps to it. Otherwise it keeps out.
     pub is_own: bool,
+    /// It is left from another try, and only its GRES count.
+    pub lingers: bool,
     pub held: Rc<Allocation>,
     /// As they were asked for. Requests for other kinds don't see them.
     pub gres: Rc<[GresKind]>,

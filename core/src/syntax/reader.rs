@@ -4,7 +4,9 @@ use alloc::collections::BTreeMap;
 use alloc::format;
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 
+use super::catalog::releases::{ReleaseTable, Support};
 use super::catalog::{Catalog, CatalogEntry, CatalogScope};
 use super::limits;
 use super::values::{Parsed, brief, items};
@@ -14,6 +16,7 @@ pub use crate::model::config::STOCK_USERS;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::hostlist::{self, HostlistError};
 use crate::model::ids::{NodeId, UserId};
+use crate::model::release::Release;
 use crate::model::scenario::{Setting, Standing, User};
 use crate::model::sets::NodeSet;
 use crate::model::span::Span;
@@ -68,6 +71,8 @@ pub struct Field {
 
 pub struct Reader<'a> {
     pub catalog: &'a Catalog,
+    pub release: Release,
+    releases: OnceCell<ReleaseTable>,
     pub diagnostics: Vec<Diagnostic>,
     pub settings: Vec<Setting>,
     pub assumptions: Vec<Assumption>,
@@ -88,6 +93,8 @@ impl<'a> Reader<'a> {
     pub fn new(catalog: &'a Catalog) -> Self {
         let mut reader = Self {
             catalog,
+            release: Release::REFERENCE,
+            releases: OnceCell::new(),
             diagnostics: Vec::new(),
             settings: Vec::new(),
             workloads: BTreeMap::new(),
@@ -239,7 +246,28 @@ impl<'a> Reader<'a> {
 
     /// The flags in a field's value, each with its own place.
     pub fn flags(&mut self, scope: &'static str, field: &Field) -> Vec<Field> {
-        self.fields(scope, flag_pairs(field))
+        let mut flags = self.fields(scope, flag_pairs(field));
+        flags.retain(|flag| self.is_heeded(scope, flag));
+        flags
+    }
+
+    /// Whether the release acts on a flag. It says so if not.
+    fn is_heeded(&mut self, scope: &str, flag: &Field) -> bool {
+        let is_open = LENIENT_SCOPES.contains(&scope) || scope == "PriorityFlags";
+        let table = || self.releases.get_or_init(ReleaseTable::load);
+        let row = is_open
+            .then(table)
+            .and_then(|table| table.find(scope, flag.name));
+        if row.is_none_or(|row| row.support(self.release) == Support::Acts) {
+            return true;
+        }
+        let message = format!(
+            "Slurm {} doesn't know `{}`, and ignores it.",
+            self.release, flag.name
+        );
+        self.warn(flag.span, message);
+        self.set_aside(flag.span);
+        false
     }
 
     /// Marks a setting that has no effect in this scenario.

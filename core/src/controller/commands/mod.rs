@@ -14,7 +14,7 @@ use alloc::vec::Vec;
 use targets::TargetResult;
 
 use super::Controller;
-use crate::model::command::{Action, Command, Entity, PartitionCommand};
+use crate::model::command::{AccountCommand, Action, Command, Entity, PartitionCommand};
 use crate::model::ids::JobId;
 use crate::model::reason::{Reason, Refusal};
 use crate::model::trace::Trace;
@@ -69,7 +69,8 @@ impl Controller {
     }
 
     /// Brings pending jobs in line with a change to their associations or QOS.
-    fn follow_accounts(&mut self) {
+    fn follow_accounts(&mut self, change: &AccountCommand) {
+        let reviewed = self.accounting.reviewed_after(&self.jobs, change);
         for id in self.jobs.pending().map(|job| job.id).collect::<Vec<_>>() {
             let job = &mut self.jobs[id];
             if job
@@ -81,7 +82,9 @@ impl Controller {
             } else if job.qos.is_some_and(|id| !self.accounting.qos_exists(id)) {
                 job.reason.set(Reason::InvalidQOS);
             } else {
-                self.reapply_limits(id, 0);
+                if reviewed.contains(&id) {
+                    self.reapply_limits(id, 2);
+                }
                 continue;
             }
             (job.times.eligible, job.times.accruing_since) = (None, None);
@@ -120,7 +123,7 @@ impl Controller {
                     self.accounting
                         .rebase(&self.config, |id| id.index() >= known);
                 }
-                self.follow_accounts();
+                self.follow_accounts(change);
                 return Ok(());
             }
             _ => {

@@ -9,7 +9,7 @@ use crate::controller::Controller;
 use crate::model::command::{JobTarget, JobUpdate};
 use crate::model::hostlist;
 use crate::model::ids::{JobId, JobLabel, UserId};
-use crate::model::job::Job;
+use crate::model::job::{Job, NO_TASK};
 use crate::model::reason::SlurmError;
 use crate::model::release::Rules;
 
@@ -45,6 +45,11 @@ impl Reply {
             Self::Tasks(array, groups) => (array, groups),
         };
         let shown = with_successes && groups.len() > 1;
+        // Slurm can't name the cancelled rest of an array, and leaves its answer blank.
+        let unnamed =
+            groups.extract_if(.., |(_, tasks)| tasks.remove(&NO_TASK) && tasks.is_empty());
+        let blanks = unnamed.filter(|_| shown).map(|_| "(null): No error".into());
+        let blanks: Vec<String> = blanks.collect();
         groups.retain(|(answer, _)| answer.is_err() || shown);
         groups.sort_by_key(|(_, tasks)| tasks.first().copied());
         let line = |(answer, tasks): (TargetResult, BTreeSet<u32>)| {
@@ -54,7 +59,7 @@ impl Reply {
                 false => format!("{array}_{}: {text}", task_ranges(tasks)),
             }
         };
-        groups.into_iter().map(line).collect()
+        groups.into_iter().map(line).chain(blanks).collect()
     }
 }
 

@@ -121,9 +121,12 @@ impl Controller {
             update: amended.as_ref().unwrap_or(edit.update),
             ..edit
         };
+        let old_qos = self.jobs[edit.id].qos;
         self.update_membership(edit)?;
         self.update_size(edit)?;
-        self.update_time_limit(edit)?;
+        let new_qos = self.jobs[edit.id].qos.filter(|qos| Some(*qos) != old_qos);
+        let resets_limit = new_qos.filter(|_| self.config.rules.new_qos_resets_time_limit);
+        self.update_time_limit(edit, resets_limit.map(|qos| self.accounting.max_wall(qos)))?;
         self.update_end(edit)?;
         self.update_priority(edit)?;
         self.update_nice(edit)?;
@@ -236,7 +239,12 @@ impl Controller {
         Ok(())
     }
 
-    fn update_time_limit(&mut self, edit: JobUpdateInProgress) -> TargetResult {
+    /// `implied` is the limit if the update gives none.
+    fn update_time_limit(
+        &mut self,
+        edit: JobUpdateInProgress,
+        implied: Option<TimeLimit>,
+    ) -> TargetResult {
         let (job, options) = (&self.jobs[edit.id], &edit.update.options);
         let partition = self.config.partition(job.partition);
         let present = job.spec.time_limit.unwrap_or(partition.max_time).finite();
@@ -248,7 +256,8 @@ impl Controller {
             SlurmError::InvalidTime,
         )?;
         let time_min = options.time_min.map(TimeLimit::finite);
-        if let Some(limit) = options.time_limit.or(changed.map(TimeLimit::Of)) {
+        let given = options.time_limit.or(changed.map(TimeLimit::Of));
+        if let Some(limit) = given.or(implied) {
             require(
                 job.preemption.preempted_at.is_none(),
                 SlurmError::JobFinished,
@@ -269,7 +278,8 @@ impl Controller {
                 } else {
                     self.set_running_time_limit(edit.id, limit);
                 }
-                self.jobs[edit.id].spec.time_limit_set_by = edit.set_by();
+                self.jobs[edit.id].spec.time_limit_set_by =
+                    given.map_or(SetBy::User, |_| edit.set_by());
             }
         }
         let job = &mut self.jobs[edit.id];

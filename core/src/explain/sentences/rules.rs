@@ -197,7 +197,7 @@ fn occupied(clash: &Clash) -> &'static str {
     match clash {
         TheirsIsWhole | MineIsWhole | TheirBlock | MyBlock => "sharing#exclusive-jobs",
         TheirsIsPrivate | MineIsPrivate => "sharing#one-user-to-a-node",
-        TheyDontShare | TheyShareElsewhere | Crowded => "sharing#oversubscription",
+        TheyDontShare | TheyShareElsewhere | TheyShare | Crowded => "sharing#oversubscription",
     }
 }
 

@@ -18,6 +18,8 @@ pub struct JobTimes {
     pub start: Option<Instant>,
     /// When it ended, or while it runs, when its limit is up.
     pub end: Option<Instant>,
+    /// When it stopped completing.
+    pub completed: Option<Instant>,
 }
 
 /// The nodes and CPUs that it was last selected, even in a test; zero before that.

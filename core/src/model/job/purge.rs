@@ -31,6 +31,7 @@ impl Purge {
     pub(super) fn of(self, job: &Job) -> Option<Instant> {
         let is_over = job.state().is_finished() && !job.completing;
         let due = (job.times.end.filter(|_| is_over)? + self.min_age).max(self.earliest()?);
+        let due = due.max(job.times.completed.map_or(due, |at| at + Duration(1)));
         Some(due + Duration(due.0.wrapping_neg().rem_euclid(self.period().0)))
     }
 }

@@ -242,6 +242,8 @@ pub enum Clash {
     TheyDontShare,
     /// They share cores in another partition, and this job doesn't share.
     TheyShareElsewhere,
+    /// They share cores and this job doesn't, and another partition that shares has had a job.
+    TheyShare,
     /// They keep other jobs out of their topology block.
     TheirBlock,
     /// This job wants its topology blocks to itself.

@@ -7,9 +7,9 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Accounting, Association, ROOT, ROOT_USER};
-use crate::model::command::{AccountCommand, AccountField, AccountVerb, Entity};
+use crate::model::command::{AccountCommand, AccountField, AccountVerb, Entity, Limit};
 
-use crate::model::ids::{AssociationId, QosId, UserId};
+use crate::model::ids::{AssociationId, JobId, QosId, UserId};
 use crate::model::job::{Job, JobTable};
 use crate::model::span::{Span, Spanned};
 
@@ -41,6 +41,43 @@ impl Accounting {
             (AccountVerb::Delete, Entity::Qos) => self.delete_qos(jobs, command),
             (AccountVerb::Delete, _) => self.delete_associations(jobs, command),
         }
+    }
+
+    /// The pending jobs that Slurm holds against the limits again after this command.
+    pub fn reviewed_after(&self, jobs: &JobTable, command: &AccountCommand) -> BTreeSet<JobId> {
+        let sets = |limits: &[Limit]| {
+            command.fields.iter().any(|field| match &field.value {
+                AccountField::Limit(limit, _) | AccountField::TresLimit(limit, _) => {
+                    limits.contains(limit)
+                }
+                _ => false,
+            })
+        };
+        let is_inherited = sets(&[Limit::MaxTresPerJob, Limit::MaxTresPerNode, Limit::MaxWall]);
+        let is_own = sets(&[
+            Limit::GrpTres,
+            Limit::GrpWall,
+            Limit::MaxTresPerUser,
+            Limit::MaxTresPerAccount,
+        ]);
+        if command.verb != AccountVerb::Modify || !(is_inherited || is_own) {
+            return BTreeSet::new();
+        }
+        let (qos, associations) = match command.entity {
+            Entity::Qos => (self.chosen_qos(command), Vec::new()),
+            _ => (Vec::new(), self.chosen_associations(command)),
+        };
+        let reach = if is_inherited { usize::MAX } else { 1 };
+        let is_reached = |job: &&Job| {
+            let own = job.spec.association.into_iter();
+            let mut lineage = own.flat_map(|own| self.directory.lineage(own).take(reach));
+            job.qos.is_some_and(|own| qos.contains(&own))
+                || lineage.any(|id| associations.contains(&id))
+        };
+        jobs.pending()
+            .filter(is_reached)
+            .map(|job| job.id)
+            .collect()
     }
 
     fn atomically(&mut self, change: impl FnOnce(&mut Self) -> Outcome) -> Outcome {

@@ -27,14 +27,14 @@ pub use ledger::*;
 use resources::{BILLING, MEMORY};
 pub use resources::{Resources, SelectedResources};
 
-use crate::model::command::QosFlag;
+use crate::model::command::{Limit, QosFlag};
 use crate::model::config::{Access, Config};
 use crate::model::hash::HashMap;
 use crate::model::ids::{AssociationId, PartitionId, QosId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::limit::LimitObstacle;
 use crate::model::scenario::User;
-use crate::model::time::Instant;
+use crate::model::time::{Duration, Instant, TimeLimit};
 
 /// `priority/basic` counts down from here.
 const FIRST_PRIORITY: u32 = 0xffff_0000;
@@ -287,6 +287,13 @@ impl Accounting {
         ids.get(name)
             .or_else(|| ids.get(&name.to_ascii_lowercase()))
             .copied()
+    }
+
+    pub fn max_wall(&self, qos: QosId) -> TimeLimit {
+        let minutes = directory::values_of(&self.qos(qos).limits, Limit::MaxWall).next();
+        minutes.map_or(TimeLimit::Unlimited, |(_, most)| {
+            TimeLimit::Of(Duration::minutes(most.value.min(u32::MAX.into()) as i64))
+        })
     }
 
     pub fn has_flag(&self, qos: Option<QosId>, flag: QosFlag) -> bool {

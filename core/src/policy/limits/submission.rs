@@ -59,6 +59,8 @@ struct Admission<'a> {
     job: &'a Job,
     /// The new jobs that it stands for.
     count: u32,
+    /// In a review Slurm has lost the job's user, whom a QOS counts by.
+    is_review: bool,
     /// The time limit that limits have given it so far, if it has none of its own.
     given: Option<u64>,
 }
@@ -72,42 +74,51 @@ impl Limits<'_> {
         count: u32,
         trace: &mut Trace,
     ) -> Result<Option<TimeLimit>, Breach> {
-        self.admit(&AT_SUBMISSION, job, count, trace)
+        Admission::new(self, job, count).run(&AT_SUBMISSION, trace)
+    }
+
+    /// The same for a job that is already queued.
+    pub fn at_review(self, job: &Job, count: u32) -> Result<Option<TimeLimit>, Breach> {
+        let admission = Admission {
+            is_review: true,
+            ..Admission::new(self, job, count)
+        };
+        admission.run(&AT_SUBMISSION, &mut Trace::off())
     }
 
     /// For a measured job as an update would leave it.
     pub fn at_update(self, job: &Job, trace: &mut Trace) -> Result<(), Breach> {
-        self.admit(&AT_UPDATE, job, 0, trace).map(drop)
+        Admission::new(self, job, 0)
+            .run(&AT_UPDATE, trace)
+            .map(drop)
     }
+}
 
-    fn admit(
-        self,
-        list: &Checklist,
-        job: &Job,
-        count: u32,
-        trace: &mut Trace,
-    ) -> Result<Option<TimeLimit>, Breach> {
-        if !self.config.accounting.enforce_limits {
-            return Ok(None);
-        }
-        let mut admission = Admission {
-            limits: self,
+impl<'a> Admission<'a> {
+    fn new(limits: Limits<'a>, job: &'a Job, count: u32) -> Self {
+        Self {
+            limits,
             job,
             count,
+            is_review: false,
             given: None,
-        };
-        for partition in &job.spec.partitions {
-            admission.check(list, *partition, trace)?;
+        }
+    }
+
+    fn run(mut self, list: &Checklist, trace: &mut Trace) -> Result<Option<TimeLimit>, Breach> {
+        if !self.limits.config.accounting.enforce_limits {
+            return Ok(None);
+        }
+        for partition in &self.job.spec.partitions {
+            self.check(list, *partition, trace)?;
         }
         let limit = |minutes: u64| match u32::try_from(minutes) {
             Ok(minutes) if minutes < u32::MAX => TimeLimit::Of(Duration::minutes(minutes.into())),
             _ => TimeLimit::Unlimited,
         };
-        Ok(admission.given.map(limit))
+        Ok(self.given.map(limit))
     }
-}
 
-impl Admission<'_> {
     fn check(
         &mut self,
         list: &Checklist,
@@ -139,7 +150,8 @@ impl Admission<'_> {
         {
             let reading = if bound.limit.is_of_submissions() {
                 let most = u64::from(self.limits.jobs.unfinished_count()) + u64::from(self.count);
-                if most <= bound.value {
+                let is_by_user = bound.limit == MaxSubmitJobsPerUser && bound.source.is_none();
+                if most <= bound.value || (self.is_review && is_by_user) {
                     continue;
                 }
                 let others = self.limits.submitted(bound.scope, job);

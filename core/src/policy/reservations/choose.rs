@@ -121,7 +121,14 @@ fn without_cores(mut part: ReservedPart) -> ReservedPart {
     part
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    /// What jobs hold until `start` or longer.
+    fn in_the_way(self, start: Instant) -> impl Iterator<Item = &'a Rc<Allocation>> {
+        let started = self.site.jobs.started();
+        let lasting = started.filter(move |job| job.times.end.is_none_or(|end| end >= start));
+        lasting.filter_map(Job::allocation)
+    }
+
     fn by_counts(self, constraint: &Constraint, step: &Step) -> Option<Allocation> {
         let more = |found: &NodeSet, among: &NodeSet, count: usize| {
             let step = Step {
@@ -150,19 +157,13 @@ impl Search<'_> {
     }
 
     fn pick(self, step: &Step) -> Option<Allocation> {
-        let Self {
-            site, wanted, size, ..
-        } = self;
+        let Self { wanted, size, .. } = self;
         let is_new = wanted.name.is_empty();
         let start = match wanted.lead {
             Some(_) if !is_new => Instant(i64::MIN),
             _ => wanted.start,
         };
-        let held = || {
-            let started = site.jobs.started();
-            let in_the_way = started.filter(|job| job.times.end.is_none_or(|end| end >= start));
-            in_the_way.filter_map(|job| Some(&job.allocation()?.nodes))
-        };
+        let held = || self.in_the_way(start).map(|held| &held.nodes);
         let mut free = step.nodes.clone();
         if size.cores.is_none() {
             held().for_each(|nodes| free -= nodes);
@@ -251,32 +252,32 @@ impl Search<'_> {
         nodes: &NodeSet,
         start: Instant,
     ) -> Option<Allocation> {
-        let (site, rules) = (self.site, &self.site.config.rules);
+        let site = self.site;
         let at = |query: &JobInPartition, moment| {
             select::allocation_at(query, nodes, moment, &mut site.occupancy.clone())
         };
-        if rules.reservation_chosen_at_its_start {
+        if site.config.rules.reservation_chosen_at_its_start {
             return at(query, start);
         }
+        let mut reserved = query.reserved.to_vec();
+        if self.size.cores.is_some() && !self.wanted.has(Flag::IgnoreJobs) {
+            reserved.extend(self.in_the_way(start).map(|held| ReservedPart {
+                window: self.wanted.window(),
+                job_end: self.wanted.end,
+                is_own: false,
+                lingers: false,
+                held: held.clone(),
+                gres: Rc::default(),
+            }));
+        }
+        let query = JobInPartition {
+            reserved: &reserved,
+            ..*query
+        };
         let ends = site.jobs.started().filter_map(|job| job.times.end);
-        let moments: BTreeSet<Instant> = ends
-            .filter(|end| *end < start || self.wanted.has(Flag::IgnoreJobs))
-            .map(|end| end + Duration(1))
-            .chain([site.now.min(start)])
-            .collect();
-        let soonest = moments.into_iter().find_map(|moment| at(query, moment));
-        // Memory that is in use only delays the stand-in, which old releases don't mind.
-        soonest.or_else(|| {
-            let request = JobRequest {
-                memory: Some(MemoryRequest::PerCpu(1)),
-                ..(*query.job.request).clone()
-            };
-            let job = &Job {
-                request: Rc::new(request),
-                ..query.job.clone()
-            };
-            at(&JobInPartition { job, ..*query }, start)
-        })
+        let after_ends = ends.map(|end| end + Duration(1));
+        let moments: BTreeSet<Instant> = after_ends.chain([site.now.min(start)]).collect();
+        moments.into_iter().find_map(|moment| at(&query, moment))
     }
 
     /// The job that Slurm places in the reservation's stead.

@@ -214,7 +214,7 @@ impl Reservations {
                 ));
             }
             usable.nodes -= &lost;
-            usable.parts.extend(part.filter(|_| lost.is_empty()));
+            usable.parts.extend(part);
         }
         if stay.may_postpone
             && !self.list.is_empty()
@@ -318,6 +318,7 @@ impl Reservation {
             window: self.window(),
             job_end,
             is_own,
+            lingers: false,
             held: part.held.clone(),
             gres: part.kinds(),
         })

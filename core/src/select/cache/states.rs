@@ -4,6 +4,7 @@ use alloc::vec::Vec;
 
 use super::{Ending, Moment, Room};
 use crate::model::config::{Config, Megabytes};
+use crate::model::gres::GresStock;
 use crate::model::hash::HashMap;
 use crate::model::ids::NodeId;
 use crate::model::sets::CoreSet;
@@ -54,7 +55,7 @@ enum Lookup {
     #[default]
     Unknown,
     Known(StateId),
-    /// A job there shares cores, so rows and partitions matter too.
+    /// A job there shares cores, so rows and partitions matter too, or its shards count only in the present.
     Irregular,
 }
 
@@ -206,6 +207,14 @@ impl States {
             gres: view.gres(config, node),
             ..State::default()
         };
+        let has_shares = || config.node(node).gres.iter().any(GresStock::is_share);
+        if !config.rules.forecast_links_gpus_and_shards
+            && state.gres.any_allocated()
+            && has_shares()
+        {
+            return None;
+        }
+        state.gres.is_unlinked = false;
         for other in view.on(node) {
             let sharing = other.running_job.sharing;
             if sharing.offers_to_share() {

@@ -2,6 +2,7 @@
 
 use super::report::NodeReport;
 use crate::model::config::{Megabytes, MemoryRequest};
+use crate::model::ids::PartitionId;
 use crate::model::obstacle::placement::Clash;
 use crate::select::fit::job_memory;
 use crate::select::occupancy::Presence;
@@ -58,7 +59,8 @@ impl NodeFilter {
     }
 
     fn is_welcome(&self, request: &SelectRequest, report: &mut NodeReport) -> bool {
-        let present = report.view.on(report.node);
+        let view = report.view;
+        let present = view.on(report.node);
         let claims = |claim| {
             move |other: Presence| other.active && other.running_job.sharing.claim() == claim
         };
@@ -70,13 +72,19 @@ impl NodeFilter {
                     .clone()
                     .any(|other| other.running_job.sharing.offers_to_share())
         };
+        let rows_of = |partition| match request.config.partition(partition) {
+            partition if self.spare_row => row_count(request.config, partition),
+            partition => share_count(partition),
+        };
+        let has_shared_elsewhere = || {
+            let mut partitions = (0..request.config.partitions.len()).map(PartitionId::new);
+            !request.config.rules.minds_where_sharers_are
+                && partitions.any(|other| {
+                    other != request.partition_id && rows_of(other) > 1 && view.has_used(other)
+                })
+        };
         let shares_elsewhere = |other: Presence| {
-            let partition = request.config.partition(other.running_job.partition);
-            let rows = if self.spare_row {
-                row_count(request.config, partition)
-            } else {
-                share_count(partition)
-            };
+            let rows = rows_of(other.running_job.partition);
             let in_sight = other.active && other.running_job.row.is_some_and(|row| row < rows);
             in_sight && rows > 1 && other.running_job.partition != request.partition_id
         };
@@ -99,6 +107,11 @@ impl NodeFilter {
             }
             CoreSharing::OwnCores if someone_shares() && present.clone().any(shares_elsewhere) => {
                 bar(Clash::TheyShareElsewhere, &shares_elsewhere);
+            }
+            CoreSharing::OwnCores if someone_shares() && has_shared_elsewhere() => {
+                bar(Clash::TheyShare, &|other| {
+                    other.running_job.sharing.offers_to_share()
+                });
             }
             _ => return true,
         }

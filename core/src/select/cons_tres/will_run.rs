@@ -68,7 +68,7 @@ pub fn earliest(
         // Otherwise Slurm's repeat of that test ranks the nodes' GPUs as the first did.
         future.search.near_gpus = near_gpus;
     }
-    if (found_one || !is_tested || future.has_sharers())
+    if (found_one || !is_tested || future.forgets_obstacles())
         && (rules.forecast_has_window || may_preempt)
         && let Some(found) = aside(
             trace,
@@ -230,9 +230,15 @@ impl<'s, 'a> Future<'s, 'a> {
         self.view.all_stay() && !past.any(|ending| self.is_on(ending, self.nodes))
     }
 
-    /// They can bar a job from the present, but not from its copy.
-    fn has_sharers(&self) -> bool {
-        self.endings.has_sharers
+    /// Whether something may bar the job from the present, but not from its copy.
+    fn forgets_obstacles(&self) -> bool {
+        let is_linked = self
+            .search
+            .query
+            .config
+            .rules
+            .forecast_links_gpus_and_shards;
+        self.endings.has_sharers || !(is_linked || self.search.request.gres.is_empty())
     }
 
     #[inline]

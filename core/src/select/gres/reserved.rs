@@ -37,9 +37,9 @@ impl<'a> ReservedGres<'a> {
         self.held().any(holds) != self.is_inside
     }
 
-    /// Old releases take a group's place in the list for the number of a device, and go by that device.
-    pub fn closes_group(self, place: usize) -> bool {
-        self.parts.iter().any(|part| part.gres.contains(self.kind)) && self.closes(place)
+    /// Whether some is reserved under the request's name and type.
+    pub fn is_seen(self) -> bool {
+        self.parts.iter().any(|part| part.gres.contains(self.kind))
     }
 
     /// For a GRES without groups.

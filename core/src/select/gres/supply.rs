@@ -39,13 +39,17 @@ impl<'a> Supply<'a> {
             let is_share = request.kind.is_share();
             stocks.iter().position(|stock| is_share && stock.is_gpu())
         };
+        let reserves_groups = job.config.rules.reserved_gres_goes_by_group;
         Some(Self {
             request,
             stock: &stocks[at],
             used: usage.of(at),
-            rival: rival.map(|rival| usage.of(rival)),
-            reserved: ReservedGres::new(job.reserved, node, &request.kind),
-            reserves_groups: job.config.rules.reserved_gres_goes_by_group,
+            rival: rival
+                .filter(|_| !usage.is_unlinked)
+                .map(|rival| usage.of(rival)),
+            reserved: ReservedGres::new(job.reserved, node, &request.kind)
+                .filter(|reserved| !reserves_groups || reserved.is_seen()),
+            reserves_groups,
             one_device: request.kind.is_share() && !job.parameters.shares_from_many_devices,
             counting_sockets: match job.config.rules.group_counts_on_every_socket {
                 true => usize::MAX,
@@ -74,8 +78,9 @@ impl<'a> Supply<'a> {
         let holds = |group: &DeviceGroup| group.devices.contains(&device);
         self.reserved
             .is_some_and(|reserved| match self.reserves_groups {
+                // A group's place in the list is taken for the number of a device.
                 true => (self.stock.groups.iter().position(holds))
-                    .is_some_and(|place| reserved.closes_group(place)),
+                    .is_some_and(|place| reserved.closes(place)),
                 false => reserved.closes(device),
             })
     }

@@ -13,7 +13,11 @@ const STALE: u64 = u64::MAX;
 
 /// One set of counters for each of the node's stocks, or nothing while all are zero.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct NodeGres(Option<Rc<Vec<Counters>>>);
+pub struct NodeGres {
+    counters: Option<Rc<Vec<Counters>>>,
+    /// GPUs and their shares are counted as if they were different devices.
+    pub is_unlinked: bool,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Counters {
@@ -79,7 +83,7 @@ impl NodeGres {
 
     /// A whole-node job is refused a node on which this holds.
     pub fn any_allocated(&self) -> bool {
-        (self.0.iter().flat_map(|all| all.iter())).any(|counters| counters.total > 0)
+        (self.counters.iter().flat_map(|all| all.iter())).any(|counters| counters.total > 0)
     }
 
     /// No request for GPUs finds more than so many.
@@ -99,7 +103,7 @@ impl NodeGres {
     }
 
     pub(super) fn of(&self, stock: usize) -> &Counters {
-        self.0.as_ref().map_or(&UNUSED, |all| &all[stock])
+        self.counters.as_ref().map_or(&UNUSED, |all| &all[stock])
     }
 
     fn change(
@@ -112,7 +116,7 @@ impl NodeGres {
             return;
         }
         let zeroed = || Rc::new(stocks.iter().map(Counters::zeroed).collect());
-        let all = Rc::make_mut(self.0.get_or_insert_with(zeroed));
+        let all = Rc::make_mut(self.counters.get_or_insert_with(zeroed));
         for held in held {
             if let Some(at) = stocks.iter().position(|stock| stock.name == held.kind.name) {
                 let mut models = stocks[at].models.iter();
@@ -121,7 +125,7 @@ impl NodeGres {
             }
         }
         if all.iter().all(Counters::is_zero) {
-            self.0 = None;
+            self.counters = None;
         }
     }
 }

@@ -141,6 +141,7 @@ impl<'a> OccupancyView<'a> {
             {
                 gres.remove(&config.node(node).gres, &holding.share.gres);
             }
+            gres.is_unlinked = !self.is_the_present && !config.rules.forecast_links_gpus_and_shards;
         }
         gres
     }

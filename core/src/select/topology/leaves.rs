@@ -2,13 +2,14 @@
 
 use alloc::collections::VecDeque;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
+use core::cmp::{Ordering, Reverse};
 use core::iter::successors;
 
 use super::need::JobNeed;
 use super::picker::{JointOffer, NodePicker};
 use super::shortlist::Shortlist;
 use crate::model::config::Switch;
+use crate::model::release::Rules;
 use crate::model::sets::NodeSet;
 
 /// Switches go by their places in `topology.conf`, and each list has an item for each.
@@ -18,6 +19,7 @@ pub(super) struct Leaves<'s> {
     shortlist: &'s Shortlist,
     sizes: Vec<usize>,
     in_use: Vec<bool>,
+    shrinks_the_tree: bool,
 }
 
 impl<'s> Leaves<'s> {
@@ -26,6 +28,7 @@ impl<'s> Leaves<'s> {
         offers: &'s [JointOffer],
         shortlist: &'s Shortlist,
         taken: &NodeSet,
+        rules: &Rules,
     ) -> Self {
         let counted = &shortlist.nodes | taken;
         let members = || switches.iter().map(|switch| &switch.nodes);
@@ -33,6 +36,7 @@ impl<'s> Leaves<'s> {
             switches,
             offers,
             shortlist,
+            shrinks_the_tree: rules.leaves_shrink_the_tree,
             sizes: members().map(|nodes| nodes.overlap_len(&counted)).collect(),
             in_use: members().map(|nodes| nodes.overlaps(taken)).collect(),
         }
@@ -48,7 +52,9 @@ impl<'s> Leaves<'s> {
         let mut so_far = 0;
         for leaf in used {
             so_far += self.take_from(leaf, picker);
-            self.shrink(leaf, so_far);
+            if self.shrinks_the_tree {
+                self.shrink(leaf, so_far);
+            }
         }
         let mut distances = Distances::new(self.switches);
         let mut to_add: Vec<usize> = all.filter(|switch| self.in_use[*switch]).collect();
@@ -71,7 +77,8 @@ impl<'s> Leaves<'s> {
     }
 
     fn shrink(&mut self, leaf: usize, by: usize) {
-        for switch in path_up(self.switches, leaf) {
+        let reach = if self.shrinks_the_tree { usize::MAX } else { 1 };
+        for switch in path_up(self.switches, leaf).take(reach) {
             self.sizes[switch] = self.sizes[switch].saturating_sub(by);
         }
     }
@@ -81,9 +88,14 @@ impl<'s> Leaves<'s> {
         let reachable = not_empty.filter_map(|leaf| Some((*leaf, distances.sums[*leaf]?)));
         let best = reachable.reduce(|best, next| {
             let (mine, theirs) = self.compared_at(next.0, best.0, need);
-            let wins = next.1 == best.1 && self.rank(mine, need) > self.rank(theirs, need);
-            let is_nearer = next.1 < best.1 && self.suffices(mine, need);
-            if wins || is_nearer { next } else { best }
+            let comparison = self.rank(mine, need).cmp(&self.rank(theirs, need));
+            let wins = match next.1.cmp(&best.1) {
+                Ordering::Equal => comparison.is_gt(),
+                Ordering::Less if self.shrinks_the_tree => self.suffices(mine, need),
+                Ordering::Less => comparison.is_ge(),
+                Ordering::Greater => false,
+            };
+            if wins { next } else { best }
         });
         best.map(|(leaf, _)| leaf)
     }
@@ -102,7 +114,8 @@ impl<'s> Leaves<'s> {
     }
 
     fn suffices(&self, switch: usize, need: &JobNeed) -> bool {
-        self.sizes[switch] as i64 >= need.aim && self.offers[switch].cpus >= need.cpus
+        let is_judged = self.shrinks_the_tree || need.cpus >= 0;
+        is_judged && self.sizes[switch] as i64 >= need.aim && self.offers[switch].cpus >= need.cpus
     }
 
     /// The greater wins.

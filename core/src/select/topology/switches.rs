@@ -158,7 +158,14 @@ impl JobTree<'_> {
             );
         };
         shortlist.take_lighter(picker);
-        Leaves::new(self.switches, &self.offers, &shortlist, &picker.taken).fill(picker);
+        Leaves::new(
+            self.switches,
+            &self.offers,
+            &shortlist,
+            &picker.taken,
+            &picker.request.config.rules,
+        )
+        .fill(picker);
         let complaint = match &picker.need {
             need if need.has_no_room() && !need.is_complete() => ChoiceError::NODE_LIMIT,
             need if !need.is_viable() => ChoiceError::UNIT_SHORT,

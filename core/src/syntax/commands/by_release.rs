@@ -6,6 +6,7 @@ use alloc::string::String;
 use super::ClientRefusal;
 use crate::model::option::JobOption;
 use crate::model::release::Release;
+use crate::syntax::catalog::abbreviates;
 use crate::syntax::reader::Field;
 
 const ADDED_IN: [(JobOption, Release); 4] = [
@@ -16,6 +17,10 @@ const ADDED_IN: [(JobOption, Release); 4] = [
 ];
 const EXCLUSIVE_TOPO: Release = Release(24, 5, 0);
 const RESERVATION_BY_QOS_OR_PARTITION: Release = Release(25, 11, 0);
+const RESERVATION_FLAGS: [(&str, Release); 2] = [
+    ("USER_DELETE", Release(24, 5, 0)),
+    ("FORCE_START", Release(25, 5, 0)),
+];
 const LONG_NAMES_OF_RUN_MINUTES: Release = Release(24, 5, 0);
 const AMENDED_TRES: Release = Release(25, 11, 0);
 
@@ -53,6 +58,17 @@ pub(super) fn check_reservation(
     written: &str,
     release: Release,
 ) -> Result<(), ClientRefusal> {
+    let is_given = |flag: &str| {
+        let mut words = field.value.split(',');
+        words.any(|word| abbreviates(word.trim_start_matches(['+', '-']), flag, 2))
+    };
+    let mut flags = RESERVATION_FLAGS
+        .into_iter()
+        .filter(|_| field.name == "Flags");
+    if let Some((_, since)) = flags.find(|(flag, since)| release < *since && is_given(flag)) {
+        let text = format!("scontrol: error: Error parsing flags {}.", field.value);
+        return Err(too_new(field, text, since, release));
+    }
     let since = RESERVATION_BY_QOS_OR_PARTITION;
     if release >= since || !["QOS", "AllowedPartitions"].contains(&field.name) {
         return Ok(());

@@ -162,6 +162,7 @@ fn playground(reader: &mut Reader, sections: &Sections, config: &mut Config) {
         }
     }
     config.rules = config.release.rules();
+    reader.release = config.release;
     let chosen = config
         .origins
         .of("Release")

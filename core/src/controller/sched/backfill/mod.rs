@@ -16,6 +16,7 @@ mod entry;
 mod exclusive_user;
 mod het_jobs;
 mod licences;
+mod lingering_gres;
 mod map;
 mod offer;
 mod over_quota;
@@ -91,11 +92,14 @@ pub(super) struct Backfill {
     over_quota: Option<(JobId, PassObstacle)>,
     /// The nodes of each job's earliest plan.
     planned_nodes: NodeSet,
+    lingering_gres: lingering_gres::LingeringGres,
 }
 
 impl Backfill {
     pub fn begin(controller: &mut Controller) -> (Entries, Self) {
-        controller.repair_reservations();
+        if controller.config.rules.backfill_repairs_reservations {
+            controller.repair_reservations();
+        }
         let queue = queue::build(controller, PassKind::Backfill);
         controller.passes.plans = Rc::default();
         for (job, _) in controller.expected_starts().to_vec() {
@@ -155,6 +159,7 @@ impl Backfill {
             started: 0,
             visit: None,
             over_quota: None,
+            lingering_gres: Default::default(),
             planned_nodes: NodeSet::default(),
         };
         if settings.licenses {
@@ -245,7 +250,10 @@ impl Backfill {
     }
 
     pub fn conclude(self, controller: &mut Controller) {
-        controller.passes.planned_nodes = self.planned_nodes;
+        controller.passes.planned_nodes = match controller.config.rules.marks_busy_nodes_planned {
+            true => self.planned_nodes,
+            false => &self.planned_nodes & controller.occupancy.idle(),
+        };
         controller.passes.quotas = self.quotas;
     }
 }

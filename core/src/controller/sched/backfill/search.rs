@@ -109,7 +109,12 @@ impl Search<'_> {
         };
         let offer = match (self.backfill).offer(self.controller, candidate, usable, self.trace) {
             Ok(offer) => offer,
-            Err(NoRoom { next_start }) => return self.without_room(next_start),
+            Err(NoRoom { next_start }) => {
+                if self.controller.config.rules.retry_restores_time_limit {
+                    self.tried = candidate.job;
+                }
+                return self.without_room(next_start);
+            }
         };
         if candidate.counts && !self.marks.tested {
             self.marks.tested = true;
@@ -117,7 +122,10 @@ impl Search<'_> {
         }
         match Room::find(self.controller, candidate, self.tried, &offer, self.trace) {
             Some(room) => self.with_room(room, &offer),
-            None => self.without_room(offer.next_start),
+            None => {
+                self.tried = candidate.job;
+                self.without_room(offer.next_start)
+            }
         }
     }
 
@@ -130,14 +138,18 @@ impl Search<'_> {
         }
         let end = self.backfill.map.end();
         match selection::usable_nodes(self.controller, job, from, true, self.trace) {
-            Ok(usable) if usable.start <= end => Ok(usable),
+            Ok(mut usable) if usable.start <= end => {
+                if self.controller.config.rules.reserved_gres_lingers {
+                    self.backfill.lingering_gres.carry(&mut usable.parts);
+                }
+                Ok(usable)
+            }
             Ok(_) => Err(PassObstacle::NoRoomInWindow { end }.into()),
             Err(_) => Err(TurnOutcome::Ineligible),
         }
     }
 
     fn without_room(&mut self, next_start: Option<Instant>) -> Next {
-        self.tried = self.candidate.job;
         let end = self.backfill.map.end();
         let obstacle = match (self.candidate.visit.bar, next_start) {
             (Some(bar), _) => PassObstacle::NoPlan(bar),

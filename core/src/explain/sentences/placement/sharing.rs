@@ -62,6 +62,13 @@ pub fn describe(clash: Clash, jobs: &[JobId], scene: &Scene) -> Cause {
             "run no job of another partition that shares",
             theirs(jobs, "OverSubscribe", scene),
         ),
+        Clash::TheyShare => (
+            format!(
+                "it doesn't share cores, so in this release it can't join {them}, which may, once another partition that shares has had a job"
+            ),
+            "run no job that shares cores",
+            theirs(jobs, "OverSubscribe", scene),
+        ),
         Clash::TheirBlock => (
             format!("{them} {keeps} other jobs out of the node's block"),
             "are in a block that no job keeps",

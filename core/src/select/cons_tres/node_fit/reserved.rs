@@ -15,7 +15,7 @@ use crate::select::request::SelectRequest;
 
 pub fn closed_cores(request: &SelectRequest, node: NodeId, shape: &NodeShape) -> CoreSet {
     let mut closed = CoreSet::default();
-    for part in request.reserved {
+    for part in request.reserved.iter().filter(|part| !part.lingers) {
         let share = part.held.shares.of(node);
         let held = share.map(|share| share.cores.clone()).unwrap_or_default();
         if part.is_own {
