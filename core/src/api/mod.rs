@@ -20,9 +20,9 @@ pub use lint::lint;
 pub use publishing::{Checked, Figure, check, diff, draw, history};
 
 use crate::app;
-use crate::import::extensible;
 use crate::model::time::Instant;
 pub use crate::share::link::{Link, LinkError};
+use crate::syntax::source::extensible;
 pub use crate::view::{Alternative, Applicant, Choice, Choices, Grant, Prospect, SnapshotAge};
 pub use crate::view::{
     Amounts, Answer, Blocker, Certainty, Correction, Delay, Diagnostic, Finding, Grade,

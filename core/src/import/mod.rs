@@ -126,14 +126,6 @@ pub fn has_paste(text: &str) -> bool {
     paste.iter().any(|line| !source::trim(line.text).is_empty())
 }
 
-/// A scenario or a bare paste, in a form to which sections can be added. Without its heading, a paste
-/// would then be the description, which a link holds as it is.
-pub fn extensible(text: &str) -> String {
-    let is_paste = !text.is_empty() && !is_scenario(text);
-    let heading = if is_paste { "-- paste --\n" } else { "" };
-    [heading, &source::with_line_feeds(text)].concat()
-}
-
 /// The sections that the text's paste stands for, if that is a history. Its commands say too much
 /// to be condensed.
 pub fn spelt_out_history(text: &str) -> Option<String> {

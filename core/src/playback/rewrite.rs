@@ -99,14 +99,7 @@ impl Rewrite {
             place..place,
             header.into_iter().chain(added.iter().map(String::as_str)),
         );
-        // Above a section, a bare paste would be taken for the description.
-        let heading = header
-            .filter(|_| !source::is_scenario(text))
-            .map(|_| "-- paste --");
-        heading
-            .into_iter()
-            .chain(lines)
-            .flat_map(|line| [line, "\n"])
-            .collect()
+        let body: String = lines.into_iter().flat_map(|line| [line, "\n"]).collect();
+        [header.map_or("", |_| source::missing_heading(text)), &body].concat()
     }
 }

@@ -96,6 +96,20 @@ pub fn is_scenario(text: &str) -> bool {
     names.any(|name| KNOWN_SECTIONS.contains(&name))
 }
 
+/// A scenario or a bare paste, in a form to which sections can be added.
+pub fn extensible(text: &str) -> String {
+    [missing_heading(text), &with_line_feeds(text)].concat()
+}
+
+/// What a bare paste needs before a section is added. It would otherwise become the description, which a
+/// link holds as it is.
+pub fn missing_heading(text: &str) -> &'static str {
+    match text.is_empty() || is_scenario(text) {
+        true => "",
+        false => "-- paste --\n",
+    }
+}
+
 /// The name in a line such as `-- slurm.conf --`.
 pub fn header(line: &str) -> Option<&str> {
     let inside = trim(line).strip_prefix("--")?.strip_suffix("--")?;

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use alloc::{format, vec};
 use core::ops::Range;
 
+use crate::import;
 use crate::model::assumption::Fact;
 use crate::model::span::Span;
 use crate::syntax::assumption;
@@ -138,7 +139,14 @@ pub(super) fn append(text: &str, name: &str, lines: &str) -> String {
             insert(text, section.body.start, lines)
         }
         Some(section) => insert(text, section.body.end, lines),
-        None => insert(text, text.len(), &format!("-- {name} --\n{lines}")),
+        None => {
+            // A text that describes no node is only a title so far.
+            let has_nodes = || !import::read(text).config.nodes.is_empty();
+            let heading = Some(source::missing_heading(text))
+                .filter(|heading| !heading.is_empty() && has_nodes());
+            let longer = insert(text, text.len(), &format!("-- {name} --\n{lines}"));
+            [heading.unwrap_or_default(), &longer].concat()
+        }
     }
 }
 
@@ -221,6 +229,16 @@ mod tests {
             ("commands", "run", 6),
         ];
         assert_eq!(found.collect::<Vec<_>>(), expected);
+    }
+
+    #[test]
+    fn a_bare_paste_stays_a_paste() {
+        let paste = "NodeName=n1 CPUs=4\nPartitionName=main Nodes=n1 Default=YES\n";
+        let longer = append_commands(paste, "sinfo");
+        assert_eq!(
+            longer,
+            format!("-- paste --\n{paste}-- commands --\nsinfo\n")
+        );
     }
 
     #[test]

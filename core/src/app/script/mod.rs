@@ -12,12 +12,12 @@ use self::stand_in::Submitter;
 use super::progress::{self, Watcher};
 use crate::explain::fixes::Unsent;
 use crate::explain::{overview, prospect};
-use crate::import::extensible;
 use crate::model::command::{Action, JobOptions};
 use crate::model::diagnostic::Severity;
 use crate::model::option::JobOption;
 use crate::playback::{History, assignment};
 use crate::syntax::commands::script::{directive, head_and_tail};
+use crate::syntax::source::extensible;
 use crate::syntax::{self, limits, source};
 use crate::view::{Applicant, Certainty, Choices, Finding, Prospect};
 

@@ -192,8 +192,9 @@ impl Controller {
             |change: &PartitionChange| matches!(change.setting, PartitionSetting::Nodes(_));
         let (is_resized, swapped) = (changes.iter().any(resizes), [old_qos, qos_of(self)]);
         let is_swapped = |qos| swapped[0] != swapped[1] && swapped.contains(&Some(qos));
-        self.accounting
-            .rebase(&self.config, |qos| is_resized || is_swapped(qos));
+        self.accounting.rebase(&self.config, |qos| {
+            (is_resized && swapped[1] == Some(qos)) || is_swapped(qos)
+        });
     }
 
     /// It keeps its place, without a name or nodes, so that other partitions keep their ids.

@@ -278,8 +278,7 @@ impl Controller {
                 } else {
                     self.set_running_time_limit(edit.id, limit);
                 }
-                self.jobs[edit.id].spec.time_limit_set_by =
-                    given.map_or(SetBy::User, |_| edit.set_by());
+                self.jobs[edit.id].spec.time_limit_set_by = edit.set_by();
             }
         }
         let job = &mut self.jobs[edit.id];

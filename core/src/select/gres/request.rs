@@ -53,6 +53,7 @@ pub fn resolve(
     let requests = without_mixtures(requests)?;
     if !requests.is_empty() && config.rules.gres_raises_min_cpus {
         let of_tasks = (counts.tasks.zip(counts.cpus_per_task))
+            .filter(|_| config.rules.tasks_raise_min_cpus)
             .map_or(0, |(tasks, each)| tasks.saturating_mul(each));
         let of_gpus = narrow(gpus(&requests)).saturating_mul(options.cpus_per_gpu.unwrap_or(0));
         counts.min_cpus = counts.min_cpus.max(of_tasks).max(of_gpus);
