@@ -46,7 +46,7 @@ class Hardware:
     def act_out(self, files: dict[str, str]) -> None:
         """Swaps the programs and the detection of GPUs that the files name for stand-ins."""
         conf = re.sub(POWER_PROGRAMS, r"\1=/bin/true", files["slurm.conf"])
-        reboot = self._program("reboot", f": >{self.work}/reboots/$SLURM_NODE_NAME")
+        reboot = self._program("reboot", f": >{self.work}/reboots/${{SLURM_NODE_NAME:-$LOCKSTEP_NODE}}")
         conf = re.sub(r"(?im)^RebootProgram=.*", f"RebootProgram={reboot}", conf)
         if self._mentions("epilogtime"):
             slow = "|".join(node for node in self.facts if self.epilog_time(node) != 0) or "''"

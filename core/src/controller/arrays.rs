@@ -124,6 +124,13 @@ impl Controller {
             // The set is shared with nothing else once the old record is gone, so it isn't copied.
             self.jobs.remove(array);
             drop_tasks(&mut rest, &[task]);
+            let last = rest
+                .array_rest()
+                .filter(|left| left.len() == 1 && self.config.rules.last_task_stands_alone);
+            if let Some(&last) = last.and_then(|left| left.first()) {
+                let tasks = ArrayTasks::One(last);
+                rest.array = Some(ArrayPart { id: array, tasks });
+            }
             self.jobs.insert(rest);
             single.id = self.take_id();
         }

@@ -158,6 +158,7 @@ impl Release {
             marks_busy_nodes_planned: self >= Self(24, 5, 0),
             retry_restores_time_limit: self >= Self(24, 11, 0),
             tasks_raise_min_cpus: self >= Self(25, 5, 1),
+            last_task_stands_alone: self < Self(25, 11, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -395,6 +396,8 @@ pub struct Rules {
     pub retry_restores_time_limit: bool,
     /// A job with GRES needs the CPUs of all its tasks, even if a site's script has widened them.
     pub tasks_raise_min_cpus: bool,
+    /// When one task of an array is left, its record becomes that of an ordinary task.
+    pub last_task_stands_alone: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

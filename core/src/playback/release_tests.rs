@@ -164,6 +164,7 @@ fn flipping_a_rule_changes_its_case() {
         marks_busy_nodes_planned: "release-23.11/power-97000",
         retry_restores_time_limit: "release-23.11/calendar-99001",
         tasks_raise_min_cpus: "release-24.11/scripts-100201",
+        last_task_stands_alone: "release-24.11/life-100301",
         plans_respect_limits: "generated/limits/001",
         limit_closes_partition: "incidents/limit-continue",
         limit_keeps_nodes: "puzzles/exclusive-counts-gpus",

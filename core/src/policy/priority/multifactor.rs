@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 use crate::model::config::Config;
 use crate::model::ids::{PartitionId, QosId};
 use crate::model::job::{Factors, Job};
+use crate::model::reason::Reason;
 use crate::model::time::Instant;
 use crate::policy::accounts::resources::{CPU, NODE, weight_of};
 use crate::policy::accounts::{Accounting, ROOT, SelectedResources, limit_minutes};
@@ -142,6 +143,7 @@ impl<'a> Scales<'a> {
         let mut priorities = [qos, job.qos]
             .into_iter()
             .flatten()
+            .filter(|_| job.reason != Reason::InvalidQOS)
             .map(|id| accounting.qos(id).priority);
         let priority = priorities.find(|priority| *priority > 0).unwrap_or(0);
         Breakdown {

@@ -466,7 +466,9 @@ fn retime(reservation: &mut Reservation, site: Site, options: &ReservationOption
         reservation.duration = Some(duration);
         reservation.end = (reservation.start + duration).max(site.now);
     }
-    require(reservation.start < reservation.end, SlurmError::InvalidTime)
+    // A floating start is held as a distance, which is before any end.
+    let is_ordered = reservation.lead.is_some() || reservation.start < reservation.end;
+    require(is_ordered, SlurmError::InvalidTime)
 }
 
 fn names_all(edit: &ListEdit<String>) -> bool {
