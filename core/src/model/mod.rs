@@ -4,6 +4,7 @@ pub mod allocation;
 pub mod assumption;
 pub mod command;
 pub mod config;
+pub mod constraint;
 mod cores;
 pub mod diagnostic;
 pub mod expectation;

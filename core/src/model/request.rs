@@ -1,10 +1,10 @@
 //! What a job asks of the nodes, once `sbatch` and the controller have filled in the gaps.
 
-use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::command::{Distribution, Sharing};
 use super::config::{Megabytes, MemoryRequest};
+use super::constraint::Constraint;
 use super::gres::GresRequest;
 use super::sets::NodeSet;
 use super::time::Duration;
@@ -123,32 +123,4 @@ pub struct StatedSize {
     pub min_cpus_per_node: u32,
     pub cpus_per_task: Option<u32>,
     pub memory: Option<MemoryRequest>,
-}
-
-/// `--constraint` or `--prefer`, as its terms from left to right.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Constraint {
-    pub text: String,
-    pub terms: Vec<FeatureTerm>,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct FeatureTerm {
-    pub name: String,
-    /// `feature*count`.
-    pub count: Option<u32>,
-    /// What joins this term to the next.
-    pub joiner: Option<Joiner>,
-    pub in_parentheses: bool,
-    pub in_brackets: bool,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Joiner {
-    And,
-    Or,
-    /// `[a|b]`: all nodes have the same one.
-    MatchingOr,
-    /// `[a*1&b*2]`: so many nodes of each.
-    CountedAnd,
 }

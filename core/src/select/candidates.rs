@@ -3,10 +3,11 @@
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::vec::Vec;
 
-use super::features::{self, Operand};
+use super::features;
 use super::node_rank::{NodeRank, Readiness};
 use super::query::JobInPartition;
 use crate::model::config::{Config, MemoryRequest, NodeShape};
+use crate::model::constraint::Constraint;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::placement::{Hardware, PlacementNote, PlacementObstacle};
 use crate::model::request::JobRequest;
@@ -58,12 +59,13 @@ impl Candidates {
         trace: &mut Trace,
     ) -> Result<Self, Unsuitable> {
         trace.enter(Stage::UsableNodes);
-        let operands = features::operands(query.config, query.constraint());
-        let mut nodes = allowed_nodes(query, scope.usable, &operands, trace);
+        let mut nodes = allowed_nodes(query, scope.usable, trace);
         let complaint = drop_small_nodes(query, &mut nodes, trace);
-        let alternatives: Vec<_> = operands
-            .iter()
-            .filter(|operand| operand.is_alternative)
+        let alternatives: Vec<_> = query
+            .constraint()
+            .into_iter()
+            .flat_map(Constraint::alternatives)
+            .map(|operand| features::nodes_with(query.config, operand))
             .collect();
         if !alternatives.is_empty() {
             let before = nodes.clone();
@@ -158,7 +160,7 @@ impl Candidates {
 
     /// `select/linear` is tried again as each group's nodes are added, lightest first.
     /// `select/cons_tres` sees all at once, so there only the alternatives divide them.
-    fn group(&mut self, config: &Config, nodes: NodeSet, alternatives: &[&Operand]) {
+    fn group(&mut self, config: &Config, nodes: NodeSet, alternatives: &[NodeSet]) {
         if !config.select.linear && alternatives.is_empty() {
             self.groups.push(NodeGroup {
                 nodes,
@@ -206,9 +208,15 @@ pub(super) fn has_required(required: Option<&NodeSet>, nodes: &NodeSet, trace: &
 /// Backfill's own test of the configuration, which differs a little from that of [`Candidates`].
 pub fn keep_suitable(query: &JobInPartition, nodes: &mut NodeSet, trace: &mut Trace) {
     keep_large_enough(query, nodes, trace);
-    let operands = features::operands(query.config, query.constraint());
+    keep_matching(query, nodes, trace);
+}
+
+fn keep_matching(query: &JobInPartition, nodes: &mut NodeSet, trace: &mut Trace) {
+    let Some(constraint) = query.constraint() else {
+        return;
+    };
     let before = trace.is_on().then(|| nodes.clone());
-    features::keep_matching(&operands, nodes);
+    features::keep_matching(query.config, constraint, nodes);
     if let Some(before) = before {
         note_unmatched(query, &before, nodes, trace);
     }
@@ -228,12 +236,7 @@ pub(super) fn keep_large_enough(query: &JobInPartition, nodes: &mut NodeSet, tra
     });
 }
 
-fn allowed_nodes(
-    query: &JobInPartition,
-    usable: &NodeSet,
-    operands: &[Operand],
-    trace: &mut Trace,
-) -> NodeSet {
+fn allowed_nodes(query: &JobInPartition, usable: &NodeSet, trace: &mut Trace) -> NodeSet {
     let members = &query.settings().nodes;
     note_refused(
         trace,
@@ -245,11 +248,7 @@ fn allowed_nodes(
         note_refused(trace, || members & excluded, || PlacementObstacle::Excluded);
         nodes -= excluded;
     }
-    let before = trace.is_on().then(|| nodes.clone());
-    features::keep_matching(operands, &mut nodes);
-    if let Some(before) = before {
-        note_unmatched(query, &before, &nodes, trace);
-    }
+    keep_matching(query, &mut nodes, trace);
     nodes
 }
 
@@ -342,16 +341,16 @@ fn drop_lacking(
     complaint.map(|(_, what)| what)
 }
 
-fn matched(alternatives: &[&Operand], node: NodeId) -> u64 {
+fn matched(alternatives: &[NodeSet], node: NodeId) -> u64 {
     let bits = alternatives.iter().zip(0..u64::BITS);
-    bits.map(|(operand, bit)| u64::from(operand.nodes.contains(node)) << bit)
+    bits.map(|(having, bit)| u64::from(having.contains(node)) << bit)
         .sum()
 }
 
 fn note_unmatched(query: &JobInPartition, before: &NodeSet, after: &NodeSet, trace: &mut Trace) {
     if let Some(constraint) = query.constraint().filter(|_| trace.is_on()) {
         let mut unmatched = before - after;
-        for feature in constraint.terms.iter().map(|term| &term.name) {
+        for feature in constraint.features() {
             let mut inactive = query
                 .config
                 .features

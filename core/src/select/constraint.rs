@@ -1,129 +1,177 @@
-//! Reads `--constraint` and `--prefer`, refusing what the controller refuses.
+//! Reads `--constraint`, `--prefer` and a reservation's `Features`: "How a constraint is written"
+//! in `docs/rules/tested-nodes.md`.
 
 use alloc::string::String;
-use alloc::vec::Vec;
 
 use crate::model::config::Config;
+use crate::model::constraint::{Constraint, Operand, Operator, Row, Term};
 use crate::model::obstacle::placement::{ConstraintFlaw, PlacementObstacle};
-use crate::model::request::{Constraint, FeatureTerm, Joiner};
 
-/// With `names_must_exist`, every feature must be on some node.
+type Read<T> = Result<T, ConstraintFlaw>;
+
 pub fn read_constraint(
     text: &str,
     config: &Config,
     names_must_exist: bool,
 ) -> Result<Constraint, PlacementObstacle> {
-    let unknown =
-        |term: &&FeatureTerm| names_must_exist && !config.features.contains_key(&term.name);
-    let checked = Reader::default()
-        .read(text)
-        .and_then(|terms| match terms.iter().find(unknown) {
-            Some(term) => Err(ConstraintFlaw::UnknownFeature(term.name.clone())),
-            None if has_right_counts(&terms) => Ok(terms),
-            None => Err(ConstraintFlaw::BracketCounts),
-        });
     let text = text.replace(',', "&");
-    match checked {
-        Ok(terms) => Ok(Constraint { text, terms }),
-        Err(flaw) => Err(PlacementObstacle::BadConstraint { text, flaw }),
+    let refusal = |flaw| PlacementObstacle::BadConstraint {
+        text: text.clone(),
+        flaw,
+    };
+    let constraint = Constraint {
+        terms: Reader::whole(&text).map_err(refusal)?,
+        text: text.clone(),
+    };
+    check_plain_counts(&constraint).map_err(refusal)?;
+    if names_must_exist {
+        check_names(&constraint, config).map_err(refusal)?;
+    }
+    check_bracket_counts(&constraint).map_err(refusal)?;
+    Ok(constraint)
+}
+
+fn check_plain_counts(constraint: &Constraint) -> Read<()> {
+    let has_count = |term: &Term| matches!(term, Term::Plain(operand) if operand.count.is_some());
+    let is_one_feature = constraint.features().count() == 1;
+    let are_in_place = is_one_feature || !constraint.terms.items().any(has_count);
+    require(are_in_place, ConstraintFlaw::MisplacedCount)
+}
+
+fn check_names(constraint: &Constraint, config: &Config) -> Read<()> {
+    match (constraint.features()).find(|name| !config.features.contains_key(*name)) {
+        Some(name) => Err(ConstraintFlaw::UnknownFeature(name.clone())),
+        None => Ok(()),
     }
 }
 
-/// In brackets, both operands of an `&` need a count, and neither of an `|` may have one.
-fn has_right_counts(terms: &[FeatureTerm]) -> bool {
-    let operands = terms.iter().filter(|term| !term.in_parentheses);
-    let mut neighbours = operands.clone().zip(operands.skip(1));
-    neighbours.all(|(left, right)| match left.joiner {
-        Some(Joiner::CountedAnd) => left.count.is_some() && right.count.is_some(),
-        Some(Joiner::MatchingOr) => left.count.is_none() && right.count.is_none(),
-        _ => true,
-    })
+fn check_bracket_counts(constraint: &Constraint) -> Read<()> {
+    let suits = |operand: &Operand| match operand.count {
+        Some(_) => !constraint.has_in_brackets(Operator::Or),
+        None => !constraint.has_in_brackets(Operator::And),
+    };
+    let all_suit = constraint.alternatives().all(suits);
+    require(all_suit, ConstraintFlaw::BracketCounts)
 }
 
-#[derive(Default)]
-struct Reader {
-    terms: Vec<FeatureTerm>,
-    name: String,
-    /// A bracket or a count has followed the name, so no more letters may.
-    name_ended: bool,
-    count: Option<u32>,
-    in_parentheses: bool,
-    in_brackets: bool,
-    had_brackets: bool,
-    had_bare_count: bool,
+fn require(holds: bool, flaw: ConstraintFlaw) -> Read<()> {
+    holds.then_some(()).ok_or(flaw)
 }
 
-impl Reader {
-    fn read(mut self, text: &str) -> Result<Vec<FeatureTerm>, ConstraintFlaw> {
-        let mut rest = text;
-        while let Some(symbol) = rest.chars().next() {
-            rest = &rest[symbol.len_utf8()..];
-            if symbol == '*' {
-                let digits;
-                (digits, rest) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-                self.read_count(digits)?;
-            } else {
-                self.read_symbol(symbol)?;
-            }
-        }
-        if self.in_parentheses || self.in_brackets {
-            return Err(ConstraintFlaw::Syntax);
-        }
-        if !self.name.is_empty() {
-            self.end_term(None);
-        }
-        if self.had_bare_count && self.terms.len() > 1 {
-            return Err(ConstraintFlaw::MisplacedCount);
-        }
-        Ok(self.terms)
+/// Descends through the grammar, with one method for each of its levels.
+struct Reader<'a> {
+    rest: &'a str,
+    has_met_brackets: bool,
+}
+
+impl<'a> Reader<'a> {
+    fn whole(text: &'a str) -> Read<Row<Term>> {
+        let mut reader = Self {
+            // An operator at the very end is ignored.
+            rest: text.strip_suffix(['&', '|']).unwrap_or(text),
+            has_met_brackets: false,
+        };
+        let terms = reader.row(Self::term)?;
+        require(reader.rest.is_empty(), ConstraintFlaw::Syntax)?;
+        Ok(terms)
     }
 
-    fn read_count(&mut self, digits: &str) -> Result<(), ConstraintFlaw> {
-        self.count = digits.parse().ok().filter(|count| *count > 0);
-        self.had_bare_count |= !self.in_brackets;
-        self.name_ended = true;
-        if self.count.is_none() || self.name.is_empty() || self.in_parentheses {
-            return Err(ConstraintFlaw::MisplacedCount);
+    fn row<T>(&mut self, item: fn(&mut Self) -> Read<T>) -> Read<Row<T>> {
+        let mut row = Row::of(item(self)?);
+        while let Some(operator) = self.operator() {
+            row.rest.push((operator, item(self)?));
         }
-        Ok(())
+        Ok(row)
     }
 
-    fn read_symbol(&mut self, symbol: char) -> Result<(), ConstraintFlaw> {
-        let (named, nested) = (!self.name.is_empty(), self.in_parentheses);
-        let joins_sets = self.in_brackets && !nested;
-        match symbol {
-            '&' | ',' if named && joins_sets => self.end_term(Some(Joiner::CountedAnd)),
-            '&' | ',' if named => self.end_term(Some(Joiner::And)),
-            '|' if named && joins_sets => self.end_term(Some(Joiner::MatchingOr)),
-            '|' if named => self.end_term(Some(Joiner::Or)),
-            '[' if !named && !nested && !self.had_brackets => {
-                (self.in_brackets, self.had_brackets) = (true, true)
-            }
-            ']' if named && joins_sets => (self.in_brackets, self.name_ended) = (false, true),
-            '(' if !named && !nested => self.in_parentheses = true,
-            ')' if named && nested => (self.in_parentheses, self.name_ended) = (false, true),
-            _ if self.name_ended || "&,|[]()".contains(symbol) => {
-                return Err(ConstraintFlaw::Syntax);
-            }
-            letter => self.name.push(letter),
+    fn term(&mut self) -> Read<Term> {
+        if !self.skip('[') {
+            return self.operand().map(Term::Plain);
         }
-        Ok(())
+        require(!self.has_met_brackets, ConstraintFlaw::Syntax)?;
+        self.has_met_brackets = true;
+        let row = self.row(Self::operand)?;
+        require(self.skip(']'), ConstraintFlaw::Syntax)?;
+        let Some(count) = self.count()? else {
+            return Ok(Term::Brackets(row));
+        };
+        // A count after the brackets stands outside them, and so suits only a lone feature.
+        require(row.is_lone(), ConstraintFlaw::MisplacedCount)?;
+        Ok(Term::Plain(Operand {
+            count: Some(count),
+            ..row.first
+        }))
     }
 
-    fn end_term(&mut self, joiner: Option<Joiner>) {
-        self.name_ended = false;
-        self.terms.push(FeatureTerm {
-            name: core::mem::take(&mut self.name),
-            count: self.count.take(),
-            joiner,
-            in_parentheses: self.in_parentheses,
-            in_brackets: self.in_brackets,
-        });
+    fn operand(&mut self) -> Read<Operand> {
+        let features = match self.skip('(') {
+            true => self.group()?,
+            false => Row::of(self.feature()?),
+        };
+        let count = self.count()?;
+        Ok(Operand { features, count })
+    }
+
+    /// What follows an opening parenthesis.
+    fn group(&mut self) -> Read<Row<String>> {
+        let features = self.row(Self::feature)?;
+        match self.skip(')') {
+            true => Ok(features),
+            false => Err(self.unexpected()),
+        }
+    }
+
+    fn feature(&mut self) -> Read<String> {
+        let name = self.take_while(|c| !"&|*()[]".contains(c));
+        match name.is_empty() {
+            true => Err(self.unexpected()),
+            false => Ok(name.into()),
+        }
+    }
+
+    /// Of several in a row, the last.
+    fn count(&mut self) -> Read<Option<u32>> {
+        let mut last = None;
+        while self.skip('*') {
+            let number = self.take_while(|c| c.is_ascii_digit()).parse().ok();
+            let positive = number.filter(|number| *number > 0);
+            last = Some(positive.ok_or(ConstraintFlaw::MisplacedCount)?);
+        }
+        Ok(last)
+    }
+
+    fn operator(&mut self) -> Option<Operator> {
+        let mut signs = [('&', Operator::And), ('|', Operator::Or)].into_iter();
+        signs.find_map(|(sign, operator)| self.skip(sign).then_some(operator))
+    }
+
+    /// The flaw in what comes next, where something else should.
+    fn unexpected(&self) -> ConstraintFlaw {
+        match self.rest.starts_with('*') {
+            true => ConstraintFlaw::MisplacedCount,
+            false => ConstraintFlaw::Syntax,
+        }
+    }
+
+    fn skip(&mut self, sign: char) -> bool {
+        let rest = self.rest.strip_prefix(sign);
+        self.rest = rest.unwrap_or(self.rest);
+        rest.is_some()
+    }
+
+    fn take_while(&mut self, belongs: fn(char) -> bool) -> &'a str {
+        let length = self.rest.find(|c| !belongs(c)).unwrap_or(self.rest.len());
+        let (taken, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        taken
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use alloc::string::ToString;
+    use alloc::vec::Vec;
+
     use super::*;
 
     fn flaw(text: &str) -> Option<ConstraintFlaw> {
@@ -139,6 +187,8 @@ mod tests {
             "a",
             "a*2",
             "a,b",
+            "a&",
+            "a*1*2",
             "a&(b|c)",
             "[a|b]&c",
             "[a*1&b*2]",
@@ -146,6 +196,33 @@ mod tests {
         ] {
             assert_eq!(flaw(text), None, "{text}");
         }
+    }
+
+    #[test]
+    fn alternatives_are_the_operands_in_brackets() {
+        let alternatives = |text| {
+            let constraint = read_constraint(text, &Config::default(), false).unwrap();
+            let operands = constraint.alternatives();
+            operands
+                .map(|operand| operand.features.to_string())
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(alternatives("a,[(b,c)|d]&"), ["b&c", "d"]);
+        assert_eq!(alternatives("[(a|b)]"), ["a|b"]);
+        assert!(alternatives("a|[b]").is_empty());
+    }
+
+    #[test]
+    fn an_unknown_feature_comes_between_the_other_mistakes() {
+        let flaw = |text| match read_constraint(text, &Config::default(), true) {
+            Err(PlacementObstacle::BadConstraint { flaw, .. }) => Some(flaw),
+            _ => None,
+        };
+        assert_eq!(flaw("a&b*1"), Some(ConstraintFlaw::MisplacedCount));
+        assert_eq!(
+            flaw("[a&b]"),
+            Some(ConstraintFlaw::UnknownFeature("a".into()))
+        );
     }
 
     #[test]

@@ -36,7 +36,7 @@ mod will_run;
 pub use cache::{SelectCache, expected_end};
 pub use candidates::{Candidates, NodeScope, Unsuitable, keep_suitable};
 pub use constraint::read_constraint;
-pub use features::{feature_counts, matching_nodes};
+pub use features::{keep_matching, nodes_with};
 #[cfg(test)]
 pub use occupancy::Activity;
 pub use occupancy::Occupancy;

@@ -1,56 +1,77 @@
-//! "Which node is lighter" in `docs/rules/choosing-nodes.md`. Acts on a node's `Weight`.
+//! The order in which nodes are preferred: "Which node is lighter" in
+//! `docs/rules/choosing-nodes.md`. Acts on `Weight`.
 
-/// Lower is preferred. The chapter's rows are packed into one number, the first row highest.
+use core::cmp::Reverse;
+
+/// For a start, `Weight` counts modulo this.
+const START_WEIGHTS: u32 = 1 << 24;
+
+/// The lesser is the lighter. The fields are the rows of the book's table, in its order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct NodeRank(u64);
+pub struct NodeRank {
+    readiness: Readiness,
+    weight: u32,
+    is_due_to_reboot: bool,
+    is_being_left: bool,
+    near_gpus: Reverse<u8>,
+}
 
-/// What outweighs `Weight` at a start, the best first.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Readiness {
+    #[default]
     Ready,
+    /// Not in the job's `FLEX` reservation.
     OutsideFlex,
     Booting,
     PoweredDown,
 }
 
-/// Where each row begins. Near GPUs have the lowest bits.
-const BEING_LEFT: u32 = u8::BITS;
-const REBOOTING: u32 = BEING_LEFT + 1;
-const WEIGHT: u32 = REBOOTING + 1;
-const READINESS: u32 = WEIGHT + u32::BITS;
-
-/// A start sees only so many bits of a `Weight`.
-const SHORT_WEIGHT: u32 = 24;
-
 impl NodeRank {
-    /// That of no node at all.
-    pub const HEAVIEST: Self = Self(u64::MAX);
+    pub const HEAVIEST: Self = Self {
+        readiness: Readiness::PoweredDown,
+        weight: u32::MAX,
+        is_due_to_reboot: true,
+        is_being_left: true,
+        near_gpus: Reverse(0),
+    };
 
-    #[inline]
     pub fn for_start(readiness: Readiness, weight: u32) -> Self {
-        let weight = u64::from(weight % (1 << SHORT_WEIGHT));
-        Self((readiness as u64) << READINESS | weight << WEIGHT)
+        Self {
+            readiness,
+            weight: weight % START_WEIGHTS,
+            ..Self::default()
+        }
     }
 
-    #[inline]
-    pub fn in_forecast(is_on: bool, weight: u32, is_rebooting: bool, is_being_left: bool) -> Self {
-        Self(
-            u64::from(!is_on) << READINESS
-                | u64::from(weight) << WEIGHT
-                | u64::from(is_rebooting) << REBOOTING
-                | u64::from(is_being_left) << BEING_LEFT,
-        )
+    /// A forecast doesn't tell a node that is booting from one that is powered down.
+    pub fn in_forecast(
+        is_on: bool,
+        weight: u32,
+        is_due_to_reboot: bool,
+        is_being_left: bool,
+    ) -> Self {
+        Self {
+            readiness: match is_on {
+                true => Readiness::Ready,
+                false => Readiness::PoweredDown,
+            },
+            weight,
+            is_due_to_reboot,
+            is_being_left,
+            ..Self::default()
+        }
     }
 
-    /// Completes one of the above.
-    #[inline]
-    pub fn with_near_gpus(self, near: u8) -> Self {
-        Self(self.0 | u64::from(u8::MAX - near))
+    pub fn with_near_gpus(self, count: u8) -> Self {
+        Self {
+            near_gpus: Reverse(count),
+            ..self
+        }
     }
 
-    /// The rows by which a node is told to have been passed over for its weight.
-    pub fn told_weight(self) -> u64 {
-        (self.0 % (1 << (WEIGHT + SHORT_WEIGHT))) >> BEING_LEFT
+    /// The part of the rank that an explanation puts down to `Weight`.
+    pub fn told_weight(self) -> impl Ord {
+        (self.weight, self.is_due_to_reboot, self.is_being_left)
     }
 }
 
@@ -59,24 +80,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_row_outweighs_those_below_it() {
-        let forecast = [
-            NodeRank::in_forecast(true, 1, false, false).with_near_gpus(255),
-            NodeRank::in_forecast(true, 1, false, false).with_near_gpus(0),
-            NodeRank::in_forecast(true, 1, false, true).with_near_gpus(255),
+    fn each_row_outranks_those_below() {
+        let ranks = [
+            NodeRank::in_forecast(true, 1, false, false).with_near_gpus(2),
+            NodeRank::in_forecast(true, 1, false, false),
+            NodeRank::in_forecast(true, 1, false, true).with_near_gpus(2),
             NodeRank::in_forecast(true, 1, true, false),
-            NodeRank::in_forecast(true, 2, false, false),
-            NodeRank::in_forecast(true, u32::MAX, true, true),
+            NodeRank::in_forecast(true, START_WEIGHTS, false, false),
             NodeRank::in_forecast(false, 0, false, false),
             NodeRank::HEAVIEST,
         ];
-        assert!(forecast.is_sorted_by(|one, next| one < next));
+        assert!(ranks.is_sorted_by(|lighter, heavier| lighter < heavier));
     }
 
     #[test]
-    fn a_start_sees_the_weight_wrap_round() {
-        let ready = |weight| NodeRank::for_start(Readiness::Ready, weight);
-        assert_eq!(ready(1 << 24), ready(0));
-        assert!(ready(u32::MAX) < NodeRank::for_start(Readiness::OutsideFlex, 0));
+    fn a_weight_wraps_round_for_a_start() {
+        let rank = |weight| NodeRank::for_start(Readiness::Ready, weight);
+        assert_eq!(rank(16_777_216), rank(0));
     }
 }

@@ -2,10 +2,11 @@
 
 use super::occupancy::JobRemoval;
 use crate::model::config::{Config, Partition, PreemptAction};
+use crate::model::constraint::Constraint;
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::{Job, JobTable};
 use crate::model::node_state::PowerSets;
-use crate::model::request::{Constraint, JobRequest};
+use crate::model::request::JobRequest;
 use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;

@@ -7,15 +7,15 @@ use alloc::vec::Vec;
 use super::alternatives::Alternatives;
 use super::cache::SelectCache;
 use super::candidates::{Candidates, NodeGroup};
-use super::features::{self, Operand};
+use super::features::{nodes_with, note_too_few};
 use super::occupancy::Occupancy;
 use super::outcome::{Placement, PlacementFailure, Shortfall, Test};
 use super::query::{JobInPartition, NodeRange};
 use super::search::{Selection, Weights, aside};
 use super::sharing::SharingPolicy;
 
+use crate::model::constraint::Operator;
 use crate::model::obstacle::placement::PlacementObstacle;
-use crate::model::request::Joiner;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
 
@@ -59,17 +59,18 @@ fn meet_counts(
     trace: &mut Trace,
 ) -> Result<(), Shortfall> {
     let query = selection.query;
-    for operand in features::operands(query.config, query.constraint()) {
-        let Some(count) = operand.count else {
-            continue;
-        };
+    let Some(constraint) = query.constraint() else {
+        return Ok(());
+    };
+    for (operand, count) in constraint.counts() {
+        let having = nodes_with(query.config, operand);
         selection.range.wanted = count;
         let nodes = aside(trace, Result::is_err, |trace| {
-            nodes_for_count(selection, *alternatives, &operand, count, trace)
+            nodes_for_count(selection, *alternatives, &having, count, trace)
         })
-        .inspect_err(|_| operand.note_too_few(count, trace))?;
+        .inspect_err(|_| note_too_few(operand, count, trace))?;
         *selection.request.required.get_or_insert_default() |= &nodes;
-        alternatives.may_mix |= operand.joiner == Some(Joiner::CountedAnd);
+        alternatives.may_mix = constraint.has_in_brackets(Operator::And);
     }
     Ok(())
 }
@@ -78,17 +79,17 @@ fn meet_counts(
 fn nodes_for_count(
     selection: &mut Selection,
     alternatives: Alternatives,
-    operand: &Operand,
+    having: &NodeSet,
     count: u32,
     trace: &mut Trace,
 ) -> Result<NodeSet, Shortfall> {
     let groups = alternatives.groups.iter();
-    if !(groups.clone()).any(|group| group.nodes.overlaps(&operand.nodes)) {
+    if !(groups.clone()).any(|group| group.nodes.overlaps(having)) {
         return Err(Shortfall::Impossible);
     }
     let usable = match &selection.request.required {
-        Some(taken) if alternatives.may_mix => &(&operand.nodes - taken),
-        _ => &operand.nodes,
+        Some(taken) if alternatives.may_mix => &(having - taken),
+        _ => having,
     };
     let groups: Vec<NodeGroup> = groups
         .filter(|group| group.nodes.overlaps(usable))

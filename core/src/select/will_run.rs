@@ -4,14 +4,14 @@
 use super::cache::{SelectCache, remember};
 use super::candidates::{keep_large_enough, keep_suitable};
 use super::cons_tres;
-use super::features::{self, Operand};
+use super::features::{nodes_with, note_too_few};
 use super::occupancy::Occupancy;
 use super::query::{Features, JobInPartition, NodeRange};
 use super::request::SelectRequest;
 use super::search::{Selection, Weights, aside};
 use super::sharing::{NodeSharing, SharingPolicy};
 use crate::model::allocation::Allocation;
-use crate::model::request::Joiner;
+use crate::model::constraint::{Constraint, Operator};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
@@ -184,22 +184,19 @@ fn foresee(
     trace: &mut Trace,
 ) -> WillRun {
     let query = search.query;
-    let operands = features::operands(query.config, query.constraint());
-    let has = |joiner| {
-        operands
-            .iter()
-            .any(|operand| operand.joiner == Some(joiner))
-    };
-    let found = if operands.iter().any(|operand| operand.count.is_some()) {
-        sum_of_counts(search, &operands, nodes, window, trace)
-    } else if has(Joiner::MatchingOr) {
-        best_alternative(search, &operands, nodes, window, trace)
-    } else if operands.is_empty() {
-        alone_or_shared(search, nodes, window, trace)
-    } else {
-        let mut nodes = nodes.clone();
-        keep_suitable(&query, &mut nodes, trace);
-        search.earliest(&nodes, window, trace)
+    let found = match query.constraint() {
+        None => alone_or_shared(search, nodes, window, trace),
+        Some(constraint) if constraint.has_counts() => {
+            sum_of_counts(search, constraint, nodes, window, trace)
+        }
+        Some(constraint) if constraint.has_in_brackets(Operator::Or) => {
+            best_alternative(search, constraint, nodes, window, trace)
+        }
+        Some(_) => {
+            let mut nodes = nodes.clone();
+            keep_suitable(&query, &mut nodes, trace);
+            search.earliest(&nodes, window, trace)
+        }
     };
     let earliest = found.map(|found| Earliest {
         cpus: search.counted_cpus.unwrap_or(found.cpus),
@@ -245,16 +242,17 @@ fn alone_or_shared(
 /// Tries each operand alone, even one outside the brackets, and takes the first of the soonest.
 fn best_alternative(
     search: &mut Selection,
-    operands: &[Operand],
+    constraint: &Constraint,
     nodes: &NodeSet,
     window: StartWindow,
     trace: &mut Trace,
 ) -> Option<Earliest> {
     let mut nodes = nodes.clone();
     keep_large_enough(&search.query, &mut nodes, trace);
-    let tried = operands
-        .iter()
-        .filter_map(|operand| search.earliest(&(&nodes & &operand.nodes), window, trace));
+    let tried = constraint.operands().filter_map(|operand| {
+        let having = nodes_with(search.query.config, operand);
+        search.earliest(&(&nodes & &having), window, trace)
+    });
     tried.min_by_key(|found| found.start)
 }
 
@@ -262,7 +260,7 @@ fn best_alternative(
 /// start, and finding the rest makes up for an operand that found none.
 fn sum_of_counts(
     search: &mut Selection,
-    operands: &[Operand],
+    constraint: &Constraint,
     nodes: &NodeSet,
     window: StartWindow,
     trace: &mut Trace,
@@ -272,14 +270,15 @@ fn sum_of_counts(
     keep_large_enough(&search.query, &mut suitable, trace);
     let mut sum: Option<Earliest> = None;
     let mut complete = true;
-    for operand in operands {
+    for operand in constraint.operands() {
+        let having = nodes_with(search.query.config, operand);
         let count = operand.count.unwrap_or(1);
         search.range = NodeRange {
             max: whole.max,
             ..NodeRange::exactly(count)
         };
-        let Some(mut found) = search.earliest(&(&suitable & &operand.nodes), window, trace) else {
-            operand.note_too_few(count, trace);
+        let Some(mut found) = search.earliest(&(&suitable & &having), window, trace) else {
+            note_too_few(operand, count, trace);
             complete = false;
             break;
         };

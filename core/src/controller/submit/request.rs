@@ -11,13 +11,14 @@ use super::draft::{JobSubmission, listed_names};
 use crate::controller::partitions::{Violation, give_size};
 use crate::model::command::{Hint, Sharing, Spread};
 use crate::model::config::{Config, MemoryRequest};
+use crate::model::constraint::Constraint;
 use crate::model::hostlist;
 use crate::model::ids::NodeId;
 use crate::model::job::Job;
 use crate::model::obstacle::life::RequestFault;
 use crate::model::option::JobOption;
 use crate::model::reason::SlurmError;
-use crate::model::request::{Constraint, JobRequest, StatedSize};
+use crate::model::request::{JobRequest, StatedSize};
 use crate::model::sets::NodeSet;
 use crate::select::read_constraint;
 

@@ -9,12 +9,13 @@ use super::{Outcome, Reservation, Reservations, Site, require};
 use crate::model::allocation::Allocation;
 use crate::model::command::{Distribution, ReservationFlag as Flag, Sharing, Spread};
 use crate::model::config::MemoryRequest;
+use crate::model::constraint::{Constraint, Operator};
 use crate::model::gres::GresRequest;
 use crate::model::ids::PartitionId;
 use crate::model::job::Job;
 use crate::model::node_state::PowerSets;
 use crate::model::reason::SlurmError;
-use crate::model::request::{Constraint, JobRequest, Joiner};
+use crate::model::request::JobRequest;
 use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
@@ -57,15 +58,15 @@ impl Reservations {
         let constraint = constraint.map_err(|_| SlurmError::InvalidFeature)?;
         let mut steps = self.steps(search);
         if let Some((constraint, last)) = constraint.as_ref().zip(steps.last()) {
-            let mut terms = constraint.terms.iter();
-            let has_alternatives = terms.any(|term| term.joiner == Some(Joiner::MatchingOr));
+            let has_alternatives = constraint.has_in_brackets(Operator::Or);
             require(!has_alternatives, SlurmError::InvalidFeature)?;
-            if constraint.terms.iter().any(|term| term.count.is_some()) {
+            if constraint.has_counts() {
                 return search
                     .by_counts(constraint, last)
                     .ok_or(SlurmError::NodesBusy);
             }
-            let matching = select::matching_nodes(site.config, constraint, &last.nodes);
+            let mut matching = last.nodes.clone();
+            select::keep_matching(site.config, constraint, &mut matching);
             let suffice = matching.len() >= size.nodes.unwrap_or(0) as usize;
             require(suffice, SlurmError::NodeConfiguration)?;
             steps.iter_mut().for_each(|step| step.nodes &= &matching);
@@ -138,7 +139,9 @@ impl Search<'_> {
             }
         };
         let mut nodes = NodeSet::default();
-        for (having, count) in select::feature_counts(self.site.config, constraint) {
+        for operand in constraint.operands() {
+            let count = operand.count.unwrap_or(1);
+            let having = select::nodes_with(self.site.config, operand);
             let lacking = (count as usize).saturating_sub(having.overlap_len(self.kept));
             nodes = more(&nodes, &having, lacking)?;
         }

@@ -1,12 +1,13 @@
 //! `select/cons_tres`: jobs get cores, memory and devices within nodes.
 //!
-//! One `resource_test` takes a set of nodes through the `node_filter`, finds each one's `node_fit` with
-//! ever fewer cores in the way, has nodes chosen, and `allocate`s tasks and cores on them. `preempt`
+//! One `resource_test` takes a set of nodes through the `node_filter`, finds each one's `node_fit` in
+//! each of its `core_attempts`, has nodes chosen, and `allocate`s tasks and cores on them. `preempt`
 //! and `will_run` repeat it with jobs taken out.
 
 mod allocate;
 mod blocked_cores;
 mod cached_fits;
+mod core_attempts;
 mod core_capacity;
 mod core_layout;
 mod node_filter;

@@ -1,29 +1,26 @@
 //! One test of a job on a set of nodes: on idle cores if it can be, else over other jobs' cores.
 
-use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 use core::ops::Range;
 
 use super::allocate::{self, AllocationFailure};
-use super::blocked_cores::{BlockedCores, Role};
+use super::blocked_cores::BlockedCores;
 use super::cached_fits::CachedFits;
 use super::node_filter::NodeFilter;
 use super::node_fit::{self, NodeUse};
 use super::report::NodeReport;
 use crate::model::allocation::Allocation;
-use crate::model::config::{PreemptAction, PreemptBy, Topology};
-use crate::model::ids::{JobId, NodeId, PartitionId};
+use crate::model::config::Topology;
+use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
 use crate::model::obstacle::placement::{Attempt, Clash, PlacementNote, PlacementObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
 use crate::select::candidates::{has_required, note_completing, note_refused};
 use crate::select::fit::{Fitted, NodeFit, node_count, node_set};
-use crate::select::occupancy::{OccupancyView, RunningJob, Slot};
+use crate::select::occupancy::OccupancyView;
 use crate::select::query::NodeRange;
 use crate::select::search::{Miss, Selection, Weights, aside};
-use crate::select::sharing::{CoreSharing, row_count};
 use crate::select::topology::{self, Choice, FirstFit};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -50,10 +47,10 @@ pub struct Terms<'s> {
 }
 
 pub struct ResourceTest<'s, 'a> {
-    search: &'s mut Selection<'a>,
-    view: &'s OccupancyView<'a>,
-    mode: StartTest,
-    terms: Terms<'s>,
+    pub(super) search: &'s mut Selection<'a>,
+    pub(super) view: &'s OccupancyView<'a>,
+    pub(super) mode: StartTest,
+    pub(super) terms: Terms<'s>,
     range: NodeRange,
     /// The nodes that have passed the gate.
     nodes: NodeSet,
@@ -182,40 +179,8 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         admitted
     }
 
-    /// "Which cores are tried" in `docs/rules/sharing.md`.
-    fn choose_in_range(&mut self, trace: &mut Trace) -> Result<Choice, Miss> {
-        if self.mode == StartTest::Ever {
-            return self.choose_around(&BlockedCores::new(Attempt::Ever), trace);
-        }
-        let within_switches = |choice: Choice| match choice.within_switches {
-            true => Ok(choice),
-            false => Err(Miss::Resources),
-        };
-        if self.search.request.may_overlap() {
-            aside(trace, Result::is_err, |trace| {
-                self.choose_around(&BlockedCores::new(Attempt::AnyCores), trace)
-                    .and_then(within_switches)
-            })?;
-        }
-        let on_idle_cores = self
-            .choose_around(&BlockedCores::new(Attempt::IdleCores), trace)
-            .and_then(within_switches);
-        if on_idle_cores.is_ok() || self.search.request.needs_idle_cores() {
-            return on_idle_cores;
-        }
-        let firm = self.unsuspendable();
-        aside(trace, Result::is_err, |trace| {
-            self.choose_around(&firm, trace)
-        })?;
-        aside(trace, Result::is_ok, |trace| {
-            self.over_lower_tiers(&firm, trace)
-        })
-        .or_else(|_| self.in_a_row(&firm, trace))
-        .and_then(within_switches)
-    }
-
     /// Finds the nodes that fit with these cores in the way, and chooses among them.
-    fn choose_around(
+    pub(super) fn choose_around(
         &mut self,
         blocked_cores: &BlockedCores,
         trace: &mut Trace,
@@ -281,98 +246,6 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             }
         }
         choice.map_err(Miss::Choice)
-    }
-
-    /// The jobs whose cores this one can have on no terms.
-    fn unsuspendable(&self) -> BlockedCores {
-        let query = self.search.query;
-        let (config, mine) = (query.config, query.settings());
-        let has_rows = row_count(config, mine) > 1;
-        BlockedCores::new(Attempt::AnyCores).and_blocking(
-            Attempt::Unsuspendable,
-            self.view,
-            |running_job| {
-                let theirs = config.partition(running_job.partition);
-                let immune = theirs
-                    .preempt_mode
-                    .is_some_and(|mode| mode.action == PreemptAction::Off && !mode.gang);
-                let outranks = config.preemption.by == PreemptBy::PartitionTier
-                    && (theirs.priority_tier > mine.priority_tier || immune);
-                let exempt = config.rules.exempt_time_guards_cores
-                    && query.exempt.contains(&running_job.job);
-                exempt || (outranks && !(running_job.partition == query.partition && has_rows))
-            },
-        )
-    }
-
-    /// Avoids the job's own tier, then as many lower partitions as it can, highest first.
-    fn over_lower_tiers(&mut self, firm: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
-        let (query, view) = (self.search.query, self.view);
-        let tier_of = |partition| query.config.partition(partition).priority_tier;
-        let tier = tier_of(query.partition);
-        let mut blocked_cores = firm.and_blocking(Attempt::OverLowerTiers, view, |running_job| {
-            tier_of(running_job.partition) == tier
-        });
-        let mut choice = self.choose_around(&blocked_cores, trace)?;
-        let lower = view
-            .in_rows()
-            .map(|(_, running_job)| running_job.partition)
-            .filter(|partition| tier_of(*partition) < tier);
-        let lower: BTreeSet<(Reverse<u32>, PartitionId)> = lower
-            .map(|partition| (Reverse(tier_of(partition)), partition))
-            .collect();
-        for (_, partition) in lower {
-            blocked_cores =
-                blocked_cores.and_blocking(Attempt::OverLowerTiers, view, |running_job| {
-                    running_job.partition == partition
-                });
-            match aside(trace, Result::is_ok, |trace| {
-                self.choose_around(&blocked_cores, trace)
-            }) {
-                Ok(better) => choice = better,
-                Err(_) => break,
-            }
-        }
-        Ok(choice)
-    }
-
-    /// Tries the partition's rows in turn. Other partitions' cores no longer count.
-    fn in_a_row(&mut self, firm: &BlockedCores, trace: &mut Trace) -> Result<Choice, Miss> {
-        let (query, view, lenders) = (self.search.query, self.view, self.terms.lenders);
-        let by_qos = query.config.preemption.by == PreemptBy::Qos;
-        let mut rows = view.rows(query.config, query.partition);
-        if !by_qos || !lenders.is_empty() {
-            rows.sort();
-            self.search.sorted_rows |= view.is_the_present();
-        }
-        let all = row_count(query.config, query.settings());
-        let count = match self.search.request.sharing.claim() {
-            _ if !by_qos => all,
-            CoreSharing::SharedCores => all - u32::from(!self.terms.spare_row),
-            _ => 1,
-        };
-        let mut outcome = Err(Miss::Resources);
-        for row in 0..count.min(rows.0.len() as u32 + 1) {
-            let members: BTreeSet<Slot> = rows
-                .0
-                .get(row as usize)
-                .into_iter()
-                .flat_map(|row| &row.members)
-                .copied()
-                .collect();
-            let is_spare = !lenders.is_empty() && row + 1 == all;
-            let role = |slot, running_job: &RunningJob| match () {
-                () if is_spare && lenders.contains(&running_job.job) => Role::Lends,
-                () if is_spare && running_job.partition == query.partition => Role::Yields,
-                () if members.contains(&slot) => Role::Blocks,
-                () => Role::None,
-            };
-            outcome = self.choose_around(&firm.and(Attempt::Row(row), view, role), trace);
-            if outcome.is_ok() {
-                break;
-            }
-        }
-        outcome
     }
 
     fn find_fit_for_now(&mut self, nodes: impl FnOnce() -> NodeSet) {

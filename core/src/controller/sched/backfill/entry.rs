@@ -72,7 +72,7 @@ impl Backfill {
         }
         let job = &controller.jobs[id];
         if job.het.is_some() {
-            self.groups.meet(job, now);
+            self.groups.meet(job);
             if job.is_pending() && job.reason == Reason::None {
                 controller.jobs[id].reason.set(Reason::Resources);
             }

@@ -1,11 +1,13 @@
-//! How `--exclusive=user` and `ExclusiveUser` bear on a future start.
+//! The nodes that other users' jobs bar a job from, and until when: "One user to a node" in
+//! `docs/rules/sharing.md`.
+//!
+//! Acts on `--exclusive=user` and `ExclusiveUser`.
 
-use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
-use core::cmp::Reverse;
 
 use crate::controller::Controller;
+use crate::controller::sched::turn::blocked;
 use crate::model::ids::{NodeId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
@@ -14,51 +16,49 @@ use crate::model::time::Instant;
 use crate::model::trace::{Note, Trace};
 use crate::select::SharingPolicy;
 
-/// Who is on the nodes, worked out when a job first needs to know.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub struct ExclusiveUsers {
-    some_node_is_private: bool,
-    /// The last to empty first, and in node order among equals.
-    in_use: Option<Rc<[NodeInUse]>>,
+    /// Stays true if the job that made one so is preempted.
+    has_private_node: bool,
+    /// By node, and `None` for one that is not in use. Empty until a try needs it.
+    tenancies: Vec<Option<Tenancy>>,
 }
 
+/// What backfill makes of the jobs on one node.
 #[derive(Clone, Copy, Debug)]
-struct NodeInUse {
-    node: NodeId,
+struct Tenancy {
     owner: UserId,
-    empties: Instant,
     is_private: bool,
     is_mixed: bool,
-}
-
-pub fn is_private(controller: &Controller, job: &Job) -> bool {
-    SharingPolicy::asked(controller.config.partition(job.partition), &job.request).private
+    empties: Instant,
 }
 
 impl ExclusiveUsers {
     pub fn new(controller: &Controller) -> Self {
         Self {
-            some_node_is_private: controller.occupancy.has_private_node(),
-            in_use: None,
+            has_private_node: controller.occupancy.has_private_node(),
+            tenancies: Vec::new(),
         }
     }
 
-    pub fn job_started(&mut self, controller: &Controller, job: &Job) {
-        self.some_node_is_private |= is_private(controller, job);
-        self.in_use = None;
-    }
-
+    /// Whether any node could be barred to the job.
     pub fn matter_to(&self, controller: &Controller, job: &Job) -> bool {
-        self.some_node_is_private || is_private(controller, job)
+        self.has_private_node || keeps_others_off(controller, job)
     }
 
-    /// Takes out of `nodes` those that other users bar the job from at `start`, and says when the
-    /// first of them empties. Fails with the time until which that leaves the job no room.
+    /// Stock is taken afresh after a start, but not before a try needs it.
+    pub fn note_start(&mut self, controller: &Controller) {
+        self.has_private_node |= controller.occupancy.has_private_node();
+        self.tenancies.clear();
+    }
+
+    /// Drops the nodes that a try at `start` loses, and gives when the first of them empties. If
+    /// the job can't do without them, the error is when it could.
     pub fn keep_unbarred(
         &mut self,
         controller: &Controller,
         job: &Job,
-        fewest: u32,
+        needed: u32,
         start: Instant,
         nodes: &mut NodeSet,
         trace: &mut Trace,
@@ -66,35 +66,74 @@ impl ExclusiveUsers {
         if !self.matter_to(controller, job) {
             return Ok(None);
         }
-        let looks_ahead = controller.config.rules.plans_on_private_nodes;
-        let keeps_others_off = is_private(controller, job);
-        let required = job.request.required_nodes.as_ref();
-        let in_use = self.in_use.get_or_insert_with(|| nodes_in_use(controller));
-        let barred = (in_use.iter())
-            .take_while(|used| !looks_ahead || used.empties > start)
-            .filter(|used| used.bars(job.user, keeps_others_off));
-        let (mut left, mut first_to_empty) = (nodes.len(), None);
-        for &NodeInUse { node, empties, .. } in barred {
-            if !nodes.contains(node) {
-                continue;
-            }
-            let obstacle = PassObstacle::OtherUser { until: empties };
-            trace.note(|| Note::NodeRefused(node, obstacle.into()));
-            nodes.remove(node);
-            left -= 1;
-            if looks_ahead {
-                if left < fewest as usize || required.is_some_and(|nodes| nodes.contains(node)) {
-                    return Err(empties);
-                }
-                first_to_empty = Some(empties);
-            }
+        if self.tenancies.is_empty() {
+            self.take_stock(controller);
         }
-        Ok(first_to_empty)
+        let looks_ahead = controller.config.rules.plans_on_private_nodes;
+        let mut lost: Vec<_> = (self.barred(controller, job, nodes))
+            .filter(|(until, _)| !looks_ahead || *until > start)
+            .collect();
+        for &(until, node) in &lost {
+            nodes.remove(node);
+            trace.note(|| Note::NodeRefused(node, PassObstacle::OtherUser { until }.into()));
+        }
+        if !looks_ahead {
+            return Ok(None);
+        }
+        lost.sort_unstable();
+        match wait_for_enough(job, needed, nodes, &lost, trace) {
+            Some(until) => Err(until),
+            None => Ok(lost.first().map(|(until, _)| *until)),
+        }
+    }
+
+    fn take_stock(&mut self, controller: &Controller) {
+        self.tenancies.resize(controller.config.nodes.len(), None);
+        (controller.jobs.started()).for_each(|job| self.add(controller, job));
+    }
+
+    fn add(&mut self, controller: &Controller, job: &Job) {
+        let Some((held, end)) = job.allocation().zip(job.times.end) else {
+            return;
+        };
+        let is_private = keeps_others_off(controller, job);
+        let first = Tenancy {
+            owner: job.user,
+            is_private: false,
+            is_mixed: false,
+            empties: end,
+        };
+        for node in held.nodes.iter() {
+            let tenancy = self.tenancies[node.index()].get_or_insert(first);
+            tenancy.add(job.user, is_private, end);
+        }
+    }
+
+    /// Those of `nodes` that the job is barred from, each after the time at which it empties.
+    fn barred(
+        &self,
+        controller: &Controller,
+        job: &Job,
+        nodes: &NodeSet,
+    ) -> impl Iterator<Item = (Instant, NodeId)> {
+        let (user, is_private) = (job.user, keeps_others_off(controller, job));
+        nodes.iter().filter_map(move |node| {
+            let tenancy = self.tenancies[node.index()]?;
+            (tenancy.bars(user, is_private)).then_some((tenancy.empties, node))
+        })
     }
 }
 
-impl NodeInUse {
-    fn bars(&self, user: UserId, keeps_others_off: bool) -> bool {
+impl Tenancy {
+    fn add(&mut self, user: UserId, keeps_others_off: bool, end: Instant) {
+        self.empties = self.empties.max(end);
+        // Only the first job that makes the node private or mixed is heeded.
+        if !self.is_private && !self.is_mixed {
+            (self.is_private, self.is_mixed) = (keeps_others_off, user != self.owner);
+        }
+    }
+
+    fn bars(self, user: UserId, keeps_others_off: bool) -> bool {
         match keeps_others_off {
             true => self.is_mixed || self.owner != user,
             false => self.is_private && self.owner != user,
@@ -102,29 +141,31 @@ impl NodeInUse {
     }
 }
 
-fn nodes_in_use(controller: &Controller) -> Rc<[NodeInUse]> {
-    let mut by_node = BTreeMap::new();
-    for job in controller.jobs.started() {
-        let (end, keeps_others_off) = (
-            job.times.end.unwrap_or_default(),
-            is_private(controller, job),
-        );
-        for node in job.allocation().iter().flat_map(|held| held.nodes.iter()) {
-            let used = by_node.entry(node).or_insert(NodeInUse {
-                node,
-                owner: job.user,
-                empties: end,
-                is_private: false,
-                is_mixed: false,
-            });
-            used.empties = used.empties.max(end);
-            // Only the first job that makes it either is heeded.
-            if !used.is_private && !used.is_mixed {
-                (used.is_private, used.is_mixed) = (keeps_others_off, job.user != used.owner);
-            }
-        }
+/// When enough of the `lost` nodes, and all required ones, have emptied. They are in that order.
+/// `None` if the job needs none of them.
+fn wait_for_enough(
+    job: &Job,
+    needed: u32,
+    left: &NodeSet,
+    lost: &[(Instant, NodeId)],
+    trace: &mut Trace,
+) -> Option<Instant> {
+    let required = job.request.required_nodes.as_ref();
+    let is_required = |node: NodeId| required.is_some_and(|nodes| nodes.contains(node));
+    let last_required = lost.iter().rfind(|(_, node)| is_required(*node));
+    let left = left.len() as u32;
+    let last_lacking = (needed.checked_sub(left + 1)).and_then(|place| lost.get(place as usize));
+    let (until, _) = last_required.max(last_lacking)?;
+    if last_required.is_none() {
+        blocked(trace, PassObstacle::TooFewNodes { needed, left });
+    } else if trace.is_on() {
+        let nodes = lost.iter().map(|(_, node)| *node);
+        let nodes = Rc::new(nodes.filter(|node| is_required(*node)).collect());
+        blocked(trace, PassObstacle::RequiredNodesTaken { nodes });
     }
-    let mut in_use: Vec<NodeInUse> = by_node.into_values().collect();
-    in_use.sort_by_key(|used| Reverse(used.empties));
-    in_use.into()
+    Some(*until)
+}
+
+fn keeps_others_off(controller: &Controller, job: &Job) -> bool {
+    SharingPolicy::asked(controller.config.partition(job.partition), &job.request).private
 }

@@ -3,7 +3,8 @@
 //! A turn begins in `entry`. The `search` then makes tries, each with an `offer` of nodes and
 //! perhaps a `room` on them, and ends in a start or in `planning`.
 //!
-//! The parts of a heterogeneous job are planned one by one and started together, by `het_jobs`.
+//! The parts of a heterogeneous job are planned one by one, in `het_jobs`, and started together by
+//! `het_start`.
 //!
 //! The map is laid out here, from `bf_window`, `bf_resolution`, `bf_node_space_size`, `bf_licenses`
 //! and `bf_running_job_reserve`.
@@ -15,6 +16,7 @@ mod crossings;
 mod entry;
 mod exclusive_user;
 mod het_jobs;
+mod het_start;
 mod licences;
 mod map;
 mod offer;
@@ -91,6 +93,8 @@ pub(super) struct Backfill {
     over_quota: Option<(JobId, PassObstacle)>,
     /// The nodes of each job's earliest plan.
     planned_nodes: NodeSet,
+    /// Every entry has had its turn, and only heterogeneous jobs are left to start.
+    is_past_queue: bool,
 }
 
 impl Backfill {
@@ -156,6 +160,7 @@ impl Backfill {
             visit: None,
             over_quota: None,
             planned_nodes: NodeSet::default(),
+            is_past_queue: false,
         };
         if settings.licenses {
             backfill.set_aside_reserved_licences(controller);

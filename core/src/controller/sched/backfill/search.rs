@@ -221,7 +221,7 @@ impl Search<'_> {
         backfill.set_final_limit(controller, id, own, lengths, self.trace);
         let job = &controller.jobs[id];
         backfill.count_running(controller, job);
-        backfill.owners.job_started(controller, job);
+        backfill.owners.note_start(controller);
         backfill.started += 1;
         self.progress.succeed();
         self.progress.stop =
