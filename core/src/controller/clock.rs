@@ -176,6 +176,21 @@ impl Controller {
         self.clock.reservations_due = self.reservations.iter().next().map(|_| self.now);
     }
 
+    fn check_reservations(&mut self) {
+        let before = Vec::from_iter(self.reservations.iter().map(|own| own.nodes.clone()));
+        let (reservations, site) = self.reservations_mut();
+        for gone in reservations.check(site) {
+            self.forget_reservation(&gone);
+        }
+        self.touch();
+        // A `REPLACE` reservation that has moved to a node in use moves again.
+        let has_moved = self.reservations.iter().map(|own| &own.nodes).ne(&before);
+        self.clock.reservations_due = match has_moved {
+            true => Some(self.now + Duration(1)),
+            false => self.reservations.next_change(&self.config, self.now),
+        };
+    }
+
     fn tick(&mut self) {
         self.repair_reservations();
         self.finish_configuring();
@@ -183,12 +198,7 @@ impl Controller {
         self.end_overdue_jobs();
         let is_due = |due: Option<Instant>, now| due.is_some_and(|due| due <= now);
         if is_due(self.clock.reservations_due, self.now) {
-            let (reservations, site) = self.reservations_mut();
-            for gone in reservations.check(site) {
-                self.forget_reservation(&gone);
-            }
-            self.touch();
-            self.clock.reservations_due = self.reservations.next_change(&self.config, self.now);
+            self.check_reservations();
         }
         if self.is_multiple_of(self.jobs.purge.period()) && is_due(self.clock.weeding_due, self.now)
         {

@@ -159,6 +159,8 @@ impl Release {
             retry_restores_time_limit: self >= Self(24, 11, 0),
             tasks_raise_min_cpus: self >= Self(25, 5, 1),
             last_task_stands_alone: self < Self(25, 11, 0),
+            starts_on_nodes_due_back: self >= Self(24, 11, 2),
+            min_nodes_flag_spares_submission: self >= Self(26, 5, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -398,6 +400,10 @@ pub struct Rules {
     pub tasks_raise_min_cpus: bool,
     /// When one task of an array is left, its record becomes that of an ordinary task.
     pub last_task_stands_alone: bool,
+    /// A node that is due to reboot with `nextstate=RESUME` takes jobs until it does.
+    pub starts_on_nodes_due_back: bool,
+    /// A QOS with `PartitionMinNodes` keeps a job without a node count from being raised to `MinNodes`.
+    pub min_nodes_flag_spares_submission: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

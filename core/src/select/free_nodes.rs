@@ -3,12 +3,12 @@
 //! The rules are under "Busy nodes" in `docs/rules/tested-nodes.md`. The settings are `PreemptType`,
 //! `OverSubscribe` and `--exclusive`.
 
-use super::candidates::note_completing;
+use super::candidates::{note_completing, note_refused};
 use super::occupancy::{Activity, RunningJob};
 use super::search::Selection;
 use super::sharing::NodeSharing;
 use crate::model::config::PreemptBy;
-use crate::model::obstacle::placement::Clash;
+use crate::model::obstacle::placement::{Clash, PlacementObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
 
@@ -36,6 +36,11 @@ impl FreeNodes {
         open -= occupancy.closed();
 
         let mut not_busy = &up - query.completing;
+        if !query.config.rules.starts_on_nodes_due_back {
+            let due = &query.power.expected_back;
+            note_refused(trace, || &up & due, || PlacementObstacle::DueToReboot);
+            not_busy -= due;
+        }
         if !has_preemption(selection) {
             not_busy &= &open;
         }

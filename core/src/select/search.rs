@@ -108,12 +108,12 @@ impl<'a> Selection<'a> {
             Weights::PlanningNow => self.query.completing,
             Weights::PlanningAhead => &self.unfit_completing,
         };
-        let is_on = power.is_on(node)
-            || (!config.rules.booting_nodes_come_later && power.booting.contains(node));
+        let counts_as_on = !config.rules.booting_nodes_come_later && power.booting.contains(node);
+        let is_on = power.is_on(node) || counts_as_on;
         NodeRank::in_forecast(
             is_on,
             config.node(node).shape.weight,
-            power.rebooting.contains(node),
+            power.rebooting.contains(node) && !counts_as_on,
             being_left.contains(node),
         )
     }

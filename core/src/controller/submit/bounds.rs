@@ -103,9 +103,11 @@ impl Controller {
                 fault,
             ));
         }
-        if !binds(QosFlag::PartitionMinNodes) {
+        if !binds(QosFlag::PartitionMinNodes) && self.config.rules.min_nodes_flag_spares_submission
+        {
             return Ok(());
         }
+        let enforced = enforced && binds(QosFlag::PartitionMinNodes);
         let (narrowest, Reverse(min)) = self
             .most_lenient(seen, |partition| Reverse(partition.min_nodes))
             .unwrap_or((job.partition, Reverse(u32::MAX)));

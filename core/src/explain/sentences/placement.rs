@@ -30,6 +30,7 @@ pub fn describe(obstacle: &PlacementObstacle, scene: &Scene) -> Cause {
             .at(scene.setting("Features")),
         TooSmall { what, asked, total } => too_small(*what, *asked, *total, scene),
         Completing { is_endless } => boots::completing(*is_endless, scene),
+        DueToReboot => Cause::new("the node is due to reboot, and in this release takes no job until then").condition("are not due to reboot"),
         InactiveFeature { feature } => boots::inactive_feature(feature, scene).at(scene.option(JobOption::Constraint)),
         Occupied { clash, jobs } => sharing::describe(*clash, jobs, scene),
         Memory { asked, free, total, jobs } => memory(*asked, *free, *total, scene).jobs(jobs.clone()),

@@ -177,6 +177,7 @@ fn placement(obstacle: &PlacementObstacle) -> &'static str {
         FeatureCount { .. } => "tested-nodes#feature-counts",
         InactiveFeature { .. } => "nodes#active-and-available-features",
         Completing { .. } => "nodes#completing",
+        DueToReboot => "nodes#reboots",
         Occupied { clash, .. } => occupied(clash),
         Memory { .. } | RoundedMemory { .. } => "node-cpus#memory",
         Cpus { .. } => "node-cpus#open-cores",

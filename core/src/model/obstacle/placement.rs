@@ -34,6 +34,8 @@ pub enum PlacementObstacle {
         total: u64,
     },
 
+    /// With `nextstate=RESUME`, in older releases.
+    DueToReboot,
     // What other jobs do to a node as a whole.
     /// `is_endless` if an epilog there never ends.
     Completing {
@@ -186,6 +188,7 @@ impl PlacementObstacle {
             Self::PartitionCpus { asked, limit, .. } => asked <= limit,
             Self::Completing { is_endless } => !is_endless,
             Self::SurplusNodes { .. }
+            | Self::DueToReboot
             | Self::Occupied { .. }
             | Self::Sockets { .. }
             | Self::DeviceSocket { .. }

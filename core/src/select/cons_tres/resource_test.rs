@@ -397,10 +397,13 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
     /// Applies `--exclusive=topo` and `ExclusiveTopo`, this job's and those of running jobs.
     fn drop_taken_blocks(&self, nodes: &mut NodeSet, trace: &mut Trace) {
         let config = self.search.query.config;
-        if config.topologies.is_empty() && !matches!(config.topology, Topology::Blocks { .. }) {
+        let is_of_blocks = |topology: &Topology| matches!(topology, Topology::Blocks { .. });
+        if !is_of_blocks(&config.topology) && !config.topologies.values().any(is_of_blocks) {
             return;
         }
-        let mine_is_whole = self.search.request.sharing.whole_blocks;
+        let own = self.search.query.partition;
+        let mine_is_whole = self.search.request.sharing.whole_blocks
+            && is_of_blocks(config.topology_of(config.partition(own)));
         let clash = if mine_is_whole {
             Clash::MyBlock
         } else {
@@ -413,17 +416,12 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             .filter(|(_, running_job)| mine_is_whole || running_job.sharing.whole_blocks)
         {
             let mut taken = running_job.allocation.nodes.clone();
-            let partition = match running_job.sharing.whole_blocks {
-                true => running_job.partition,
-                false => self.search.query.partition,
-            };
-            if !matches!(
-                config.topology_of(config.partition(partition)),
-                Topology::Blocks { .. }
-            ) {
-                continue;
+            if running_job.sharing.whole_blocks {
+                topology::whole_blocks(config, running_job.partition, &mut taken);
             }
-            topology::whole_blocks(config, partition, &mut taken);
+            if mine_is_whole {
+                topology::whole_blocks(config, own, &mut taken);
+            }
             note_refused(
                 trace,
                 || &offered & &taken,

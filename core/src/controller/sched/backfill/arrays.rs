@@ -2,7 +2,7 @@
 //!
 //! Acts on `bf_max_job_array_resv`, and on the throttle of `--array`.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 
 use super::candidate::{EarlierTasks, Visit, show_start};
 use crate::controller::Controller;
@@ -17,9 +17,16 @@ pub struct ArrayTurns {
     streak: Option<(JobId, u32)>,
     /// How many of each array's tasks have preempted in this pass.
     preemptors: BTreeMap<JobId, u32>,
+    /// The arrays of which this pass has started a task.
+    begun: BTreeSet<JobId>,
 }
 
 impl ArrayTurns {
+    /// The array's other entries then stand for the task that started.
+    pub fn has_begun(&self, id: JobId) -> bool {
+        self.begun.contains(&id)
+    }
+
     /// Turns an array's entry away if too many of its tasks wait for their victims.
     pub fn admit(&self, controller: &Controller, id: JobId) -> Result<(), PassObstacle> {
         let Some(array) = controller.jobs.array(id) else {
@@ -48,6 +55,7 @@ impl ArrayTurns {
         }
         let repeats = match *outcome {
             TurnOutcome::Started(task) if task != id && pass_goes_on => {
+                self.begun.insert(id);
                 // The start has left the rest the limit that the task was tested with.
                 controller.jobs[id].spec.time_limit = visit.own_limit;
                 true

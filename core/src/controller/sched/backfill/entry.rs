@@ -78,7 +78,7 @@ impl Backfill {
             }
         }
         let job = &controller.jobs[id];
-        if !is_runnable(job) {
+        if !is_runnable(job) || self.arrays.has_begun(id) {
             return Ok(None);
         }
         self.arrays.admit(controller, id)?;
