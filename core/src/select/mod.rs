@@ -16,6 +16,7 @@ mod candidates;
 mod cons_tres;
 mod constraint;
 mod failure;
+mod feature_counts;
 mod features;
 mod fit;
 mod free_nodes;

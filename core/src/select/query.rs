@@ -91,6 +91,23 @@ impl NodeRange {
             max: count,
         }
     }
+
+    /// For one count of a constraint, which keeps the job's own most.
+    pub(super) const fn for_count(self, count: u32) -> Self {
+        Self {
+            max: self.max,
+            ..Self::exactly(count)
+        }
+    }
+
+    /// What remains once the job has so many nodes. `None` if that is more than its fewest.
+    pub(super) fn beyond(self, count: u32) -> Option<Self> {
+        Some(Self {
+            min: self.min.checked_sub(count)?,
+            wanted: self.wanted.saturating_sub(count),
+            max: self.max.saturating_sub(count),
+        })
+    }
 }
 
 impl Preemptible {

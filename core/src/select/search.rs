@@ -93,6 +93,27 @@ impl<'a> Selection<'a> {
         answer
     }
 
+    /// Runs `question` as if the job had this range. All else that it leaves in the search stays.
+    pub fn with_range<T>(&mut self, range: NodeRange, question: impl FnOnce(&mut Self) -> T) -> T {
+        let own = core::mem::replace(&mut self.range, range);
+        let answer = question(self);
+        self.range = own;
+        answer
+    }
+
+    /// The same, with another request too.
+    pub fn with_request<T>(
+        &mut self,
+        request: SelectRequest<'a>,
+        range: NodeRange,
+        question: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        let own = core::mem::replace(&mut self.request, request);
+        let answer = self.with_range(range, question);
+        self.request = own;
+        answer
+    }
+
     pub fn kind(&mut self, ever: bool) -> KindId {
         self.findings
             .kinds

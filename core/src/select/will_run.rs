@@ -1,6 +1,8 @@
 //! When and where a job will run, as backfill and `sbatch --test-only` (the `will_run` request) ask
 //! it, for each part of its constraint.
 
+use alloc::vec::Vec;
+
 use super::cache::{SelectCache, remember};
 use super::candidates::{keep_large_enough, keep_suitable};
 use super::cons_tres;
@@ -187,7 +189,7 @@ fn foresee(
     let found = match query.constraint() {
         None => alone_or_shared(search, nodes, window, trace),
         Some(constraint) if constraint.has_counts() => {
-            sum_of_counts(search, constraint, nodes, window, trace)
+            counts_together(search, constraint, nodes, window, trace)
         }
         Some(constraint) if constraint.has_in_brackets(Operator::Or) => {
             best_alternative(search, constraint, nodes, window, trace)
@@ -256,49 +258,55 @@ fn best_alternative(
     tried.min_by_key(|found| found.start)
 }
 
-/// Finds nodes for each operand, then any more that the job wants. Only the operands' nodes set the
-/// start, and finding the rest makes up for an operand that found none.
-fn sum_of_counts(
+/// Forecasts each operand on nodes of its own, and then the nodes that the job still lacks.
+fn counts_together(
     search: &mut Selection,
     constraint: &Constraint,
     nodes: &NodeSet,
     window: StartWindow,
     trace: &mut Trace,
 ) -> Option<Earliest> {
-    let whole = search.range;
-    let mut suitable = nodes.clone();
-    keep_large_enough(&search.query, &mut suitable, trace);
-    let mut sum: Option<Earliest> = None;
-    let mut complete = true;
-    for operand in constraint.operands() {
-        let having = nodes_with(search.query.config, operand);
+    let met = operands_met(search, constraint, nodes, window, trace);
+    let all_met = met.len() == constraint.operands().count();
+    let mut found = met.into_iter().reduce(|mut all, next| {
+        all.start = all.start.max(next.start);
+        all.nodes |= &next.nodes;
+        all
+    })?;
+    let given = found.nodes.len() as u32;
+    if given >= search.range.wanted {
+        return all_met.then_some(found);
+    }
+    let others = nodes - &found.nodes;
+    let rest = search.with_range(search.range.beyond(given)?, |search| {
+        search.earliest(&others, window, trace)
+    })?;
+    // Slurm doesn't wait for these nodes.
+    found.nodes |= &rest.nodes;
+    Some(found)
+}
+
+/// The forecasts of the operands before the first that finds no room.
+fn operands_met(
+    search: &mut Selection,
+    constraint: &Constraint,
+    nodes: &NodeSet,
+    window: StartWindow,
+    trace: &mut Trace,
+) -> Vec<Earliest> {
+    let mut left = nodes.clone();
+    keep_large_enough(&search.query, &mut left, trace);
+    let met = constraint.operands().map_while(|operand| {
         let count = operand.count.unwrap_or(1);
-        search.range = NodeRange {
-            max: whole.max,
-            ..NodeRange::exactly(count)
-        };
-        let Some(mut found) = search.earliest(&(&suitable & &having), window, trace) else {
-            note_too_few(operand, count, trace);
-            complete = false;
-            break;
-        };
-        suitable -= &found.nodes;
-        if let Some(earlier) = sum {
-            found.nodes |= &earlier.nodes;
-            found.start = found.start.max(earlier.start);
+        let having = &left & &nodes_with(search.query.config, operand);
+        let found = search.with_range(search.range.for_count(count), |search| {
+            search.earliest(&having, window, trace)
+        });
+        match &found {
+            Some(found) => left -= &found.nodes,
+            None => note_too_few(operand, count, trace),
         }
-        sum = Some(found);
-    }
-    let mut sum = sum?;
-    let taken = sum.nodes.len() as u32;
-    if taken >= whole.wanted {
-        return complete.then_some(sum);
-    }
-    search.range = NodeRange {
-        min: whole.min.checked_sub(taken)?,
-        wanted: whole.wanted - taken,
-        max: whole.max.saturating_sub(taken),
-    };
-    sum.nodes |= &search.earliest(&(nodes - &sum.nodes), window, trace)?.nodes;
-    Some(sum)
+        found
+    });
+    met.collect()
 }

@@ -9,7 +9,7 @@ use crate::model::hash::HashMap;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::{Job, Revision};
 use crate::model::sets::NodeSet;
-use crate::model::time::{Duration, Instant};
+use crate::model::time::{Duration, Instant, TimeLimit};
 use crate::select::occupancy::{Occupancy, RunningJob, Slot};
 use crate::select::query::JobInPartition;
 
@@ -180,4 +180,14 @@ pub fn expected_end(config: &Config, job: &Job, now: Option<Instant>) -> Instant
         (Some(soft), _) => soft,
         (None, _) => limit,
     }
+}
+
+/// When a job that is past its limit is expected to end after all.
+pub fn overdue_end(config: &Config, job: &Job, now: Instant) -> Instant {
+    let own = config.partition(job.partition).over_time_limit;
+    let end = match own.unwrap_or(config.jobs.over_time_limit) {
+        TimeLimit::Of(overtime) => job.times.end.unwrap_or(now) + overtime + config.jobs.kill_wait,
+        TimeLimit::Unlimited => now + job.spec.time_limit.unwrap_or_default().or_year(),
+    };
+    end.max(now + Duration(1))
 }

@@ -13,7 +13,7 @@ use alloc::rc::{Rc, Weak};
 use alloc::vec::Vec;
 use core::fmt;
 
-pub use endings::{Ending, Endings, Moment, endings, expected_end};
+pub use endings::{Ending, Endings, Moment, endings, expected_end, overdue_end};
 pub use kinds::{CachedFit, KindId, Kinds, remember};
 pub use room::Room;
 pub use states::{StateId, States};

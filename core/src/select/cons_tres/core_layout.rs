@@ -159,22 +159,16 @@ impl<'a> CoreLayout<'a> {
         })
     }
 
-    /// Drops the sockets that the job can do without if each of the others carries its `part`.
+    /// Leaves out, lowest first, each socket that the others can do without, if none counts for
+    /// more than `part` CPUs.
     fn leave_out_sockets(&mut self, part: u32, cpus: u32) {
-        let sockets = self.sockets.iter();
-        let mut reckoned: Vec<u32> = sockets
-            .map(|socket| socket.offered * self.capacity.threads)
-            .collect();
-        let mut excess = reckoned.iter().sum::<u32>().saturating_sub(cpus);
-        for own in &mut reckoned {
-            if excess > 0 && *own > part {
-                excess = excess.saturating_sub(*own - part);
-                *own = part;
-            }
-        }
-        for (socket, own) in self.sockets.iter_mut().zip(reckoned) {
-            if own <= part.min(excess) {
-                excess -= own;
+        let threads = self.capacity.threads;
+        let counts_for = |socket: &Socket| part.min(socket.offered * threads);
+        let all: u32 = self.sockets.iter().map(counts_for).sum();
+        let mut spare = all.saturating_sub(cpus);
+        for socket in &mut self.sockets {
+            if let Some(left) = spare.checked_sub(counts_for(socket)) {
+                spare = left;
                 socket.offered = 0;
             }
         }

@@ -5,6 +5,7 @@
 //! and `will_run` repeat it with jobs taken out.
 
 mod allocate;
+mod batches;
 mod blocked_cores;
 mod cached_fits;
 mod core_attempts;

@@ -1,28 +1,24 @@
 //! When a job will run, if running jobs end at their limits.
-//!
-//! Jobs are taken out in batches, over a span of time that doubles after each failed test, or
-//! grows by `bf_window_linear`. So the nodes found, and with them the start, can be later than the
-//! earliest possible.
 
+use alloc::borrow::Cow;
 use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
+use super::batches::{Batches, Batching};
 use super::openings::{self, Openings};
 use super::{CachedFits, ResourceTest, StartTest, Terms};
 use crate::model::allocation::Allocation;
 use crate::model::config::{Config, PreemptAction, PreemptBy};
 use crate::model::ids::JobId;
-use crate::model::job::Job;
 use crate::model::sets::NodeSet;
-use crate::model::time::{Duration, Instant, TimeLimit};
+use crate::model::time::{Duration, Instant};
 use crate::model::trace::Trace;
 use crate::select::cache::{self, Ending, Endings, Moment};
-use crate::select::occupancy::{JobRemoval, OccupancyView, RunningJob};
+use crate::select::occupancy::{JobRemoval, Occupancy, OccupancyView, RunningJob};
+use crate::select::query::Preemptible;
 use crate::select::search::{Miss, Selection, Weights, aside};
 use crate::select::{Earliest, JobInPartition, StartWindow, topology};
-
-const FIRST_SPAN: Duration = Duration(30);
 
 pub fn earliest(
     search: &mut Selection,
@@ -86,6 +82,11 @@ pub fn earliest(
 
 fn counts_licences(query: &JobInPartition) -> bool {
     query.config.rules.forecast_counts_licences && !query.job.licences.asked.is_empty()
+}
+
+/// Whether a job that holds one of its licences is in the way, on whatever nodes.
+fn waits_for_licences(query: &JobInPartition) -> bool {
+    counts_licences(query) && query.config.rules.forecast_has_window
 }
 
 /// What spares tests, where a node's state is all that the job sees of it.
@@ -178,40 +179,98 @@ impl<'s, 'a> Future<'s, 'a> {
         }
     }
 
-    /// Puts the jobs that end by `start` first and returns their number. Those that can be
-    /// preempted are taken out at once.
-    fn begin_at(&mut self, start: Instant, may_preempt: bool, trace: &Trace) -> usize {
-        let search = &*self.search;
-        let (query, occupancy) = (search.query, search.occupancy);
+    /// Sets up the state at the try's start. Returns how many of the endings are past by then.
+    fn begin_at(&mut self, gone_by: Instant, may_preempt: bool, trace: &Trace) -> usize {
+        let (query, occupancy) = (&self.search.query, self.search.occupancy);
+        let is_past = |ending: &Ending| ending.at <= gone_by;
         if !may_preempt && !query.config.scheduler.time_min_as_soft_limit && !trace.is_on() {
-            return self
-                .endings
-                .all
-                .partition_point(|ending| ending.at <= start);
+            return self.endings.all.partition_point(is_past);
         }
+        // What is recalled knows no victims, nor ends that move with the time.
         self.recall = None;
-        let victims = search.preemptible.iter().filter(|_| may_preempt);
-        let victims: BTreeMap<JobId, _> = victims
-            .flat_map(|victim| search.parts(victim.job).map(move |part| (part, victim)))
+        let afresh = cache::endings(query, occupancy);
+        let (mut all, mut later): (Vec<_>, Vec<_>) = afresh.into_iter().partition(is_past);
+        if may_preempt {
+            self.take_out_victims(&mut later);
+        }
+        let past = all.len();
+        all.append(&mut later);
+        self.endings = Rc::new(Endings::of(all, occupancy));
+        past
+    }
+
+    /// A possible victim makes way at once or never, so its end doesn't count.
+    fn take_out_victims(&mut self, endings: &mut Vec<Ending>) {
+        let search = &*self.search;
+        let victims: BTreeMap<JobId, Preemptible> = (search.preemptible.iter())
+            .flat_map(|victim| search.parts(victim.job).map(|part| (part, *victim)))
             .collect();
-        let (mut ended, mut later) = (Vec::new(), Vec::new());
-        for ending in cache::endings(&query, occupancy) {
-            match victims.get(&ending.job) {
-                _ if ending.at <= start => ended.push(ending),
-                Some(victim) if victim.action == PreemptAction::Off => {}
-                Some(victim) => {
-                    self.spare_row |= victim.action == PreemptAction::Suspend
-                        && query.config.preemption.by == PreemptBy::Qos;
-                    if search.overlap(victim.job, self.nodes) > 0 {
-                        self.view.assume_in(ending.slot, victim.fate());
-                    }
-                }
-                None => later.push(ending),
+        let by_qos = search.query.config.preemption.by == PreemptBy::Qos;
+        endings.retain(|ending| {
+            let Some(victim) = victims.get(&ending.job) else {
+                return true;
+            };
+            self.spare_row |= by_qos && victim.action == PreemptAction::Suspend;
+            if victim.action != PreemptAction::Off && search.overlap(victim.job, self.nodes) > 0 {
+                self.view.assume_in(ending.slot, victim.fate());
+            }
+            false
+        });
+    }
+
+    /// Tests the job at the close of each batch of the endings that are not yet `past`.
+    fn wait(
+        &mut self,
+        past: usize,
+        give_up: Option<Instant>,
+        trace: &mut Trace,
+    ) -> Option<Earliest> {
+        if let Some((_, openings)) = self.recall {
+            let enough_from = openings.enough_from?.time();
+            if give_up.is_some_and(|give_up| enough_from > give_up) {
+                return None;
             }
         }
-        let all = ended.iter().copied().chain(later).collect();
-        self.endings = Rc::new(Endings::of(all, occupancy));
-        ended.len()
+        let (query, occupancy, nodes) = (self.search.query, self.search.occupancy, self.nodes);
+        let endings = Rc::clone(&self.endings);
+        let near: Cow<[usize]> = match waits_for_licences(&query) {
+            true => (past..endings.all.len()).collect(),
+            false => endings.near(&query, occupancy, nodes),
+        };
+        let places = &near[near.partition_point(|place| *place < past)..];
+        let batching = Batching::new(query.config);
+        let ends = batching.up_to(&endings.all, give_up);
+        let mut batches = Batches::new(batching, ends, places, |ending| {
+            is_in_the_way(&query, occupancy, ending, nodes)
+        })?;
+        let busy_nodes_first = query.config.scheduler.backfill.busy_nodes;
+        let (close, mut found) = batches.find_map(|close| {
+            let found = aside(trace, Option::is_some, |trace| {
+                self.test(close + 1, busy_nodes_first, trace)
+            });
+            Some((close, found?))
+        })?;
+        found.start = self.start_on(
+            &found.nodes,
+            &places[..places.partition_point(|place| *place <= close)],
+        );
+        trace.note(|| self.search.foreseen(&self.view, &found));
+        Some(found)
+    }
+
+    /// When the job starts on the nodes found, after the endings at `places`.
+    fn start_on(&self, found: &NodeSet, places: &[usize]) -> Instant {
+        let query = &self.search.query;
+        let mut ends = places.iter().map(|place| &self.endings.all[*place]);
+        let own = match query.config.rules.forecast_minds_own_nodes {
+            true => ends.clone().rfind(|ending| self.is_on(ending, found)),
+            false => None,
+        };
+        match own.or(ends.next_back()) {
+            Some(ending) if ending.at > query.now => ending.at,
+            Some(ending) => cache::overdue_end(query.config, &query.jobs[ending.job], query.now),
+            None => query.now,
+        }
     }
 
     /// With so many of the endings past.
@@ -243,91 +302,7 @@ impl<'s, 'a> Future<'s, 'a> {
 
     #[inline]
     fn is_on(&self, ending: &Ending, nodes: &NodeSet) -> bool {
-        let query = &self.search.query;
-        if counts_licences(query) && query.config.rules.forecast_has_window {
-            let (wanted, held) = (&query.job.licences, &query.jobs[ending.job].licences);
-            let is_held = |want: &(usize, u32)| held.asked.iter().any(|own| own.0 == want.0);
-            if wanted.asked.iter().any(is_held) {
-                return true;
-            }
-        }
-        if let Some(node) = ending.only_node {
-            return nodes.contains(node);
-        }
-        touches(
-            self.search.query.config,
-            self.search.occupancy.in_slot(ending.slot),
-            nodes,
-        )
-    }
-
-    fn wait(
-        &mut self,
-        ended: usize,
-        give_up: Option<Instant>,
-        trace: &mut Trace,
-    ) -> Option<Earliest> {
-        let (query, kept) = (self.search.query, self.endings.clone());
-        let (config, endings) = (query.config, &kept.all);
-        let is_within_reach = |end: Instant| give_up.is_none_or(|latest| end <= latest);
-        if let Some((_, openings)) = self.recall {
-            openings
-                .enough_from
-                .filter(|from| is_within_reach(from.time()))?;
-        }
-        let near = kept.near(&query, self.search.occupancy, self.nodes);
-        let near = &near[near.partition_point(|place| *place < ended)..];
-        let next_in_the_way = |future: &Self, from: usize| {
-            let mut indices =
-                (from..near.len()).take_while(|index| is_within_reach(endings[near[*index]].at));
-            indices.find(|index| future.is_on(&endings[near[*index]], future.nodes))
-        };
-        let mut next = next_in_the_way(self, 0);
-        let first = endings[near[next?]].at;
-        let base = first + Duration(FIRST_SPAN.0 - first.unix().rem_euclid(FIRST_SPAN.0));
-        let mut span = FIRST_SPAN;
-        while let Some(mut index) = next {
-            if self.recall.is_some() {
-                // A shortcut: the batch goes on at least to the last job that ends within the span.
-                let is_within = |end| end <= base + span && is_within_reach(end);
-                let within = near[index..].partition_point(|place| is_within(endings[*place].at));
-                let mut batch = index..index + within;
-                let last = batch.rfind(|index| self.is_on(&endings[near[*index]], self.nodes));
-                index = last.unwrap_or(index);
-            }
-            let place = near[index];
-            next = next_in_the_way(self, index + 1);
-            // The batch goes on if the very next job ends within the span, even on other nodes.
-            let next_end = endings.get(place + 1).map_or(base, |next| next.at);
-            if next_end <= base + span && next.is_some() {
-                continue;
-            }
-            let busy_nodes_first = config.scheduler.backfill.busy_nodes;
-            if let Some(mut found) = aside(trace, Option::is_some, |trace| {
-                self.test(place + 1, busy_nodes_first, trace)
-            }) {
-                let mut batches = near[..=index].iter().map(|place| &endings[*place]);
-                let last = (batches.rfind(|ending| self.is_on(ending, &found.nodes)))
-                    .filter(|_| config.rules.forecast_minds_own_nodes);
-                found.start = self.time_of(last.unwrap_or(&endings[place]));
-                trace.note(|| self.search.foreseen(&self.view, &found));
-                return Some(found);
-            }
-            span = widened(
-                span,
-                next_end - base,
-                config.scheduler.backfill.window_linear,
-            );
-        }
-        None
-    }
-
-    fn time_of(&self, ending: &Ending) -> Instant {
-        let query = self.search.query;
-        if ending.at > query.now {
-            return ending.at;
-        }
-        overdue_end(query.config, &query.jobs[ending.job], query.now)
+        is_in_the_way(&self.search.query, self.search.occupancy, ending, nodes)
     }
 
     /// With so many of the endings past.
@@ -379,6 +354,26 @@ impl<'s, 'a> Future<'s, 'a> {
     }
 }
 
+#[inline]
+fn is_in_the_way(
+    query: &JobInPartition,
+    occupancy: &Occupancy,
+    ending: &Ending,
+    nodes: &NodeSet,
+) -> bool {
+    if waits_for_licences(query) {
+        let (wanted, held) = (&query.job.licences, &query.jobs[ending.job].licences);
+        let is_held = |want: &(usize, u32)| held.asked.iter().any(|own| own.0 == want.0);
+        if wanted.asked.iter().any(is_held) {
+            return true;
+        }
+    }
+    match ending.only_node {
+        Some(node) => nodes.contains(node),
+        None => touches(query.config, occupancy.in_slot(ending.slot), nodes),
+    }
+}
+
 /// Whether the job has one of the nodes, or keeps others out of a block that has one.
 fn touches(config: &Config, running_job: &RunningJob, nodes: &NodeSet) -> bool {
     if !running_job.sharing.whole_blocks {
@@ -387,55 +382,4 @@ fn touches(config: &Config, running_job: &RunningJob, nodes: &NodeSet) -> bool {
     let mut reach = nodes.clone();
     topology::whole_blocks(config, running_job.partition, &mut reach);
     reach.overlaps(&running_job.allocation.nodes)
-}
-
-/// Grows at least once, and until it reaches `needed` or passes a year.
-fn widened(mut span: Duration, needed: Duration, step: Option<Duration>) -> Duration {
-    let goal = needed.min(Duration::YEAR + Duration(1));
-    if span > Duration::YEAR {
-        return span;
-    }
-    if let Some(Duration(step @ 1..)) = step {
-        let steps = (((goal - span).0 - 1).max(0) / step) + 1;
-        return span + Duration(steps.saturating_mul(step));
-    }
-    loop {
-        span += span;
-        if span >= goal {
-            return span;
-        }
-    }
-}
-
-/// When a job that is past its limit will be gone.
-fn overdue_end(config: &Config, job: &Job, now: Instant) -> Instant {
-    let allowed = config
-        .partition(job.partition)
-        .over_time_limit
-        .unwrap_or(config.jobs.over_time_limit);
-    let end = match allowed {
-        TimeLimit::Of(overrun) => job.times.end.unwrap_or(now) + config.jobs.kill_wait + overrun,
-        TimeLimit::Unlimited => now + job.spec.time_limit.unwrap_or_default().or_year(),
-    };
-    end.max(now + Duration(1))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_span_grows_at_least_once_and_then_to_the_next_end() {
-        let grow =
-            |needed, step: Option<i64>| widened(FIRST_SPAN, Duration(needed), step.map(Duration)).0;
-        assert_eq!(
-            [grow(0, None), grow(60, None), grow(61, None)],
-            [60, 60, 120]
-        );
-        assert_eq!(
-            [grow(0, Some(20)), grow(70, Some(20)), grow(71, Some(20))],
-            [50, 70, 90]
-        );
-        assert!(grow(i64::MAX, Some(1)) <= Duration::YEAR.0 + 1);
-    }
 }

@@ -30,14 +30,16 @@ pub struct Row {
 }
 
 impl Rows {
-    /// Fullest first. Rows of equal size can change places, as they do in Slurm.
+    /// Fullest first. A library sort won't do: where equal rows end up decides which a job gets.
     pub fn sort(&mut self) {
-        for place in 0..self.0.len() {
-            for later in place + 1..self.0.len() {
-                if self.0[later].cores > self.0[place].cores {
-                    self.0.swap(place, later);
+        let mut unsorted = &mut self.0[..];
+        while let [fullest, others @ ..] = unsorted {
+            for row in others.iter_mut() {
+                if row.cores > fullest.cores {
+                    core::mem::swap(fullest, row);
                 }
             }
+            unsorted = others;
         }
     }
 
@@ -209,5 +211,22 @@ impl OccupancyView<'_> {
             );
         }
         rows
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_rows_do_not_keep_their_order() {
+        let row = |(slot, cores)| Row {
+            members: alloc::vec![slot],
+            cores,
+        };
+        let mut rows = Rows([(1, 2), (2, 2), (3, 3)].map(row).into());
+        rows.sort();
+        let order: Vec<_> = rows.0.iter().map(|row| row.members[0]).collect();
+        assert_eq!(order, [3, 2, 1]);
     }
 }
