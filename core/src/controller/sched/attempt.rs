@@ -54,6 +54,15 @@ pub(super) enum Preempts {
     AtOnce,
 }
 
+/// The nodes with which the main pass and the test at submission begin. Older releases count those
+/// that are due back from a reboot, and then find them busy.
+pub fn open_nodes(controller: &Controller) -> NodeSet {
+    match controller.config.rules.starts_on_nodes_due_back {
+        true => controller.available.clone(),
+        false => &controller.available | &controller.power.expected_back,
+    }
+}
+
 /// The test at submission: could the job run in its present partition, QOS and reservation?
 pub fn test(
     controller: &mut Controller,
@@ -61,7 +70,7 @@ pub fn test(
     features: Features,
     trace: &mut Trace,
 ) -> Result<(), StartFailure> {
-    let open = controller.available.clone();
+    let open = open_nodes(controller);
     let offer = OfferedNodes {
         open: &open,
         kept: &[],

@@ -91,7 +91,7 @@ impl MainPass {
             doubts_accounts: admission::doubts_every_account(config),
             reached: 0,
             started: 0,
-            open_nodes: controller.available.clone(),
+            open_nodes: attempt::open_nodes(controller),
             kept: Vec::new(),
             partitions,
             closed_reservations: Vec::new(),
@@ -301,7 +301,9 @@ impl MainPass {
             let nodes = Rc::new(required - &self.open_nodes);
             return Err(PassObstacle::RequiredNodesTaken { nodes });
         }
-        let detail = TOO_FEW_NODES[usize::from(nodes.overlaps(&controller.power.expected_back))];
+        let names_reboots = controller.config.rules.starts_on_nodes_due_back;
+        let detail = TOO_FEW_NODES
+            [usize::from(names_reboots && nodes.overlaps(&controller.power.expected_back))];
         controller.jobs[entry.job]
             .reason
             .set_with_detail(Reason::Resources, detail);
