@@ -17,7 +17,7 @@ use crate::model::time::{Duration, Instant};
 use crate::policy::priority;
 
 /// Between two rounds of the periodic checks.
-const TICK: Duration = Duration(30);
+pub(super) const TICK: Duration = Duration(30);
 
 #[derive(Clone, Debug, Default)]
 pub struct Clock {

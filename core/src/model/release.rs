@@ -161,6 +161,7 @@ impl Release {
             last_task_stands_alone: self < Self(25, 11, 0),
             starts_on_nodes_due_back: self >= Self(24, 11, 2),
             min_nodes_flag_spares_submission: self >= Self(26, 5, 0),
+            reboots_go_with_power_saving: self >= Self(26, 5, 0),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -404,6 +405,8 @@ pub struct Rules {
     pub starts_on_nodes_due_back: bool,
     /// A QOS with `PartitionMinNodes` keeps a job without a node count from being raised to `MinNodes`.
     pub min_nodes_flag_spares_submission: bool,
+    /// A job's reboot counts as issued, and a round of power saving, not the periodic check, gives up on a reboot.
+    pub reboots_go_with_power_saving: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

@@ -167,6 +167,7 @@ fn flipping_a_rule_changes_its_case() {
         last_task_stands_alone: "release-24.11/life-100301",
         starts_on_nodes_due_back: "release-24.05/reboot-101002",
         min_nodes_flag_spares_submission: "release-25.05/quotas-101101",
+        reboots_go_with_power_saving: "release-23.11/reboot-101202",
         plans_respect_limits: "generated/limits/001",
         limit_closes_partition: "incidents/limit-continue",
         limit_keeps_nodes: "puzzles/exclusive-counts-gpus",

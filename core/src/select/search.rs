@@ -129,12 +129,12 @@ impl<'a> Selection<'a> {
             Weights::PlanningNow => self.query.completing,
             Weights::PlanningAhead => &self.unfit_completing,
         };
-        let counts_as_on = !config.rules.booting_nodes_come_later && power.booting.contains(node);
-        let is_on = power.is_on(node) || counts_as_on;
+        let is_on = power.is_on(node)
+            || (!config.rules.booting_nodes_come_later && power.booting.contains(node));
         NodeRank::in_forecast(
             is_on,
             config.node(node).shape.weight,
-            power.rebooting.contains(node) && !counts_as_on,
+            power.rebooting.contains(node),
             being_left.contains(node),
         )
     }

@@ -28,6 +28,7 @@ impl Controller {
         if !powers_down && !reboots && !held.nodes.overlaps(&self.node_clock.watched) {
             return self.configure_with_other_parts(id);
         }
+        let is_issued = self.config.rules.reboots_go_with_power_saving;
         for node in held.nodes.iter() {
             let state = &self.node_states[node.index()];
             if !powers_down && !reboots && state.reason.is_none() {
@@ -41,7 +42,8 @@ impl Controller {
                 }
                 if reboots {
                     (state.power, state.since) = (Power::PoweringUp, now);
-                    (state.reboot.issued, state.flags.not_responding) = (true, true);
+                    state.reboot.issued |= is_issued;
+                    state.flags.not_responding = true;
                 }
             });
             if reboots {

@@ -6,6 +6,7 @@
 use alloc::rc::Rc;
 
 use crate::controller::Controller;
+use crate::controller::clock::TICK;
 use crate::controller::timers::round_up;
 use crate::model::command::ReservationFlag;
 use crate::model::config::SparedState;
@@ -38,17 +39,26 @@ impl Controller {
         let after = |since: Instant, time: TimeLimit| Some(since + time.finite()? + Duration(1));
         let once = |step, since, time| Some((step, after(since, time)?));
         let at_once = |step| Some((step, self.now));
+        let by_rounds = self.config.rules.reboots_go_with_power_saving;
+        let give_up_reboot = || {
+            let due = after(state.since, times.resume_timeout)?;
+            Some((
+                Step::GiveUpReboot,
+                if by_rounds { due } else { round_up(due, TICK) },
+            ))
+        };
         match state.power {
             Power::PoweredDown | Power::PoweringUp if state.flags.power_up => {
                 at_once(Step::PowerUp)
             }
+            Power::PoweringUp if !by_rounds && !self.config.power.saves => give_up_reboot(),
             Power::PoweringUp => once(Step::GiveUpBoot, state.since, times.resume_timeout),
             Power::PoweringDown => once(
                 Step::FinishPoweringDown,
                 state.since,
                 TimeLimit::Of(times.suspend_timeout),
             ),
-            _ if state.reboot.issued => once(Step::GiveUpReboot, state.since, times.resume_timeout),
+            _ if state.reboot.issued => give_up_reboot(),
             _ if state.base == BaseState::Future || !self.is_empty(node) => None,
             _ if state.reboot.requested => {
                 at_once(Step::IssueReboot).filter(|_| !state.is_up() || !state.flags.not_responding)
@@ -193,7 +203,8 @@ impl Controller {
             }
             Step::GiveUpReboot => {
                 self.change_node(node, |state| {
-                    (state.reboot.issued, state.reboot.is_expected_back) = (false, false)
+                    (state.reboot.issued, state.reboot.is_expected_back) = (false, false);
+                    state.power = Power::Up;
                 });
                 self.set_down(node, REBOOT_TIMEOUT);
             }
