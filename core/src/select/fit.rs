@@ -44,7 +44,7 @@ pub struct Fitted {
     /// Its weight is left for the caller. It has no CPUs if the memory feeds none.
     pub fit: NodeFit,
     /// For a job with GRES, how many GPUs are near their free cores.
-    pub near_gpus: Option<u8>,
+    pub nearby_gpus: Option<u8>,
 }
 
 impl NodeFit {

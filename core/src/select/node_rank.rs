@@ -13,7 +13,7 @@ pub struct NodeRank {
     weight: u32,
     is_due_to_reboot: bool,
     is_being_left: bool,
-    near_gpus: Reverse<u8>,
+    nearby_gpus: Reverse<u8>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -32,7 +32,7 @@ impl NodeRank {
         weight: u32::MAX,
         is_due_to_reboot: true,
         is_being_left: true,
-        near_gpus: Reverse(0),
+        nearby_gpus: Reverse(0),
     };
 
     pub fn for_start(readiness: Readiness, weight: u32) -> Self {
@@ -62,9 +62,9 @@ impl NodeRank {
         }
     }
 
-    pub fn with_near_gpus(self, count: u8) -> Self {
+    pub fn with_nearby_gpus(self, count: u8) -> Self {
         Self {
-            near_gpus: Reverse(count),
+            nearby_gpus: Reverse(count),
             ..self
         }
     }
@@ -82,9 +82,9 @@ mod tests {
     #[test]
     fn each_row_outranks_those_below() {
         let ranks = [
-            NodeRank::in_forecast(true, 1, false, false).with_near_gpus(2),
+            NodeRank::in_forecast(true, 1, false, false).with_nearby_gpus(2),
             NodeRank::in_forecast(true, 1, false, false),
-            NodeRank::in_forecast(true, 1, false, true).with_near_gpus(2),
+            NodeRank::in_forecast(true, 1, false, true).with_nearby_gpus(2),
             NodeRank::in_forecast(true, 1, true, false),
             NodeRank::in_forecast(true, START_WEIGHTS, false, false),
             NodeRank::in_forecast(false, 0, false, false),

@@ -26,7 +26,7 @@ pub struct Selection<'a> {
     pub range: NodeRange,
     pub weights: Weights<'a>,
     /// The near GPUs of each node that a search for a single node has tested.
-    pub near_gpus: BTreeMap<NodeId, u8>,
+    pub nearby_gpus: BTreeMap<NodeId, u8>,
     /// The node that the latest search for a single node found.
     pub first_fit: Option<NodeId>,
     /// The completing nodes that a forecast found unfit for the present. They stay behind their like.
@@ -78,7 +78,7 @@ impl<'a> Selection<'a> {
             request: SelectRequest::new(query, sharing),
             range: query.nodes,
             weights,
-            near_gpus: BTreeMap::new(),
+            nearby_gpus: BTreeMap::new(),
             first_fit: None,
             unfit_completing: NodeSet::default(),
             preemptible: query.preemptible.to_vec(),
@@ -145,13 +145,13 @@ impl<'a> Selection<'a> {
             Weights::Starting(_) => 0,
             Weights::PlanningNow | Weights::PlanningAhead => u8::MAX,
         };
-        let near = self.near_gpus.get(&node).copied().unwrap_or(untested);
-        self.weight(node).with_near_gpus(near)
+        let near = self.nearby_gpus.get(&node).copied().unwrap_or(untested);
+        self.weight(node).with_nearby_gpus(near)
     }
 
     /// Whether nodes of like hardware weigh the same.
     pub fn weighs_by_hardware(&self) -> bool {
-        self.near_gpus.is_empty()
+        self.nearby_gpus.is_empty()
             && match self.weights {
                 Weights::Starting(candidates) => candidates.weighs_by_hardware(),
                 Weights::PlanningNow => {
@@ -172,7 +172,7 @@ impl<'a> Selection<'a> {
             range,
             // `weighs_by_hardware` sees to these.
             weights: _,
-            near_gpus: _,
+            nearby_gpus: _,
             unfit_completing: _,
             // What a trial is about, and what is remembered.
             query: _,
@@ -198,7 +198,7 @@ impl<'a> Selection<'a> {
 
     pub fn reweigh(&mut self, weights: Weights<'a>) {
         self.weights = weights;
-        self.near_gpus.clear();
+        self.nearby_gpus.clear();
     }
 
     /// Every part of a job that holds resources.

@@ -88,7 +88,7 @@ impl CachedFits {
             let verdict = self.verdict(search, NodeId::new(run.start));
             verdict.fitted.as_ref().is_some_and(|fitted| {
                 reach.add(&fitted.fit, if fitted.fit.cpus > 0 { run.len() } else { 0 });
-                reach.may_suffice(range) || (one_node && fitted.near_gpus.is_some())
+                reach.may_suffice(range) || (one_node && fitted.nearby_gpus.is_some())
             })
         })
     }

@@ -287,16 +287,16 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
     }
 
     /// Makes a fit that like nodes share into this node's, with its rank. `None` without CPUs.
-    fn weigh(&mut self, Fitted { fit, near_gpus }: Fitted, node: NodeId) -> Option<NodeFit> {
-        if let Some(near) = near_gpus.filter(|_| self.range.max == 1) {
-            self.search.near_gpus.insert(node, near);
+    fn weigh(&mut self, Fitted { fit, nearby_gpus }: Fitted, node: NodeId) -> Option<NodeFit> {
+        if let Some(near) = nearby_gpus.filter(|_| self.range.max == 1) {
+            self.search.nearby_gpus.insert(node, near);
         }
         (fit.cpus > 0).then(|| NodeFit {
             node,
             weight: self
                 .search
                 .weight(node)
-                .with_near_gpus(near_gpus.unwrap_or(0)),
+                .with_nearby_gpus(nearby_gpus.unwrap_or(0)),
             ..fit
         })
     }

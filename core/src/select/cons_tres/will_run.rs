@@ -47,9 +47,10 @@ pub fn earliest(
     if window.now_only && !may_preempt {
         return None;
     }
-    let mut near_gpus = core::mem::take(&mut search.near_gpus);
+    let mut nearby_gpus = core::mem::take(&mut search.nearby_gpus);
     // If a node was found and its cores or devices then failed, Slurm reweighs only that node.
-    let found_one = (search.first_fit.take()).is_some_and(|node| near_gpus.remove(&node).is_some());
+    let found_one =
+        (search.first_fit.take()).is_some_and(|node| nearby_gpus.remove(&node).is_some());
     search.reweigh(Weights::PlanningAhead);
     let mut future = Future::new(search, nodes, recall, endings);
     let rules = &query.config.rules;
@@ -62,7 +63,7 @@ pub fn earliest(
     let is_tested = miss.is_some_and(|miss| miss != Miss::Licences) && future.all_stay(ended);
     if is_tested || found_one {
         // Otherwise Slurm's repeat of that test ranks the nodes' GPUs as the first did.
-        future.search.near_gpus = near_gpus;
+        future.search.nearby_gpus = nearby_gpus;
     }
     if (found_one || !is_tested || future.forgets_obstacles())
         && (rules.forecast_has_window || may_preempt)

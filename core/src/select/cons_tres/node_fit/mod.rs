@@ -103,6 +103,6 @@ fn fit_as_it_is(
                 gres,
             }),
         },
-        near_gpus: (!request.gres.is_empty()).then_some(gpus.near),
+        nearby_gpus: (!request.gres.is_empty()).then_some(gpus.near),
     })
 }
