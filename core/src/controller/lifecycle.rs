@@ -137,7 +137,8 @@ impl Controller {
     /// Ends an unfinished job, as one record.
     pub(super) fn end(&mut self, id: JobId, state: JobState) {
         let job = &mut self.jobs[id];
-        if job.is_pending() {
+        // One that is still completing keeps the times of its last run.
+        if job.is_pending() && !job.completing {
             (job.times.start, job.times.end) = (Some(self.now), Some(self.now));
         }
         if let Some(array) = job.array.as_ref().map(|part| part.id) {
@@ -149,19 +150,22 @@ impl Controller {
 
     /// Puts a job that has started or ended back in the queue.
     pub(super) fn send_back(&mut self, id: JobId) {
-        let job = &self.jobs[id];
-        if let Some(held) = job.allocation().filter(|_| job.state().is_finished()) {
-            let amounts =
-                self.accounting
-                    .resources
-                    .of_job(&self.config, job, SelectedResources::of(held));
-            self.jobs[id].history.former_tres = Some(amounts.into());
+        if self.jobs[id].state().is_finished() {
+            self.keep_former_tres(id);
         }
         self.leave(id, JobPhase::requeued);
         self.jobs[id].history.restarts += 1;
 
         self.begin_completing(id);
         self.log(id, EventKind::Requeued);
+    }
+
+    /// Slurm forgets what a job was given only as its nodes report that it has left them.
+    pub(super) fn keep_former_tres(&mut self, id: JobId) {
+        let (job, resources) = (&self.jobs[id], &self.accounting.resources);
+        let amounts = |held| resources.of_job(&self.config, job, SelectedResources::of(held));
+        let former = job.allocation().map(|held| amounts(held).into());
+        self.jobs[id].history.former_tres = former;
     }
 
     fn leave(&mut self, id: JobId, change: impl FnOnce(JobPhase) -> JobPhase) {

@@ -162,6 +162,9 @@ impl Release {
             starts_on_nodes_due_back: self >= Self(24, 11, 2),
             min_nodes_flag_spares_submission: self >= Self(26, 5, 0),
             reboots_go_with_power_saving: self >= Self(26, 5, 0),
+            builtin_goes_by_list: self < Self(24, 11, 0),
+            reservation_grows_by_several: self >= Self(24, 5, 0),
+            sets_aside_singly: self >= Self(24, 11, 4),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -247,7 +250,7 @@ pub struct Rules {
     pub plans_avoid_planned_blocks: bool,
     /// `SchedNodeList` is empty for a start that keeps no nodes.
     pub shows_only_kept_nodes: bool,
-    /// After a failed choice one small node is set aside, not all nodes of its size.
+    /// After a failed choice, its complaint says which node is set aside, and not a rising bound on size.
     pub sets_aside_one_node: bool,
     /// A job that no switch or block can hold has an error of its own.
     pub names_impossible_topology: bool,
@@ -407,6 +410,12 @@ pub struct Rules {
     pub min_nodes_flag_spares_submission: bool,
     /// A job's reboot counts as issued, and a round of power saving, not the periodic check, gives up on a reboot.
     pub reboots_go_with_power_saving: bool,
+    /// Under `sched/builtin` and `priority/basic`, with one `PriorityTier`, the queue is the list of jobs as it stands.
+    pub builtin_goes_by_list: bool,
+    /// An update may add more than one node to a reservation's count.
+    pub reservation_grows_by_several: bool,
+    /// Of the nodes of one size, a failed choice sets aside the first, and not all at once.
+    pub sets_aside_singly: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

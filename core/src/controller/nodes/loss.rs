@@ -61,6 +61,9 @@ impl Controller {
             let state = Rc::new(self.node_states[node.index()].clone());
             self.log(id, EventKind::LostNode { node, state });
             if is_requeued {
+                if held.len() == 1 {
+                    self.keep_former_tres(id);
+                }
                 self.send_back(id);
                 let expediting = self.jobs[id].spec.options.expedite;
                 self.jobs[id].while_pending(|pending| pending.expediting = expediting);

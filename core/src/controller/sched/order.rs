@@ -9,7 +9,7 @@ use super::PassKind;
 use super::entries::QueueEntry;
 use super::selection::first_id;
 use crate::controller::Controller;
-use crate::model::config::HetPriority;
+use crate::model::config::{Config, HetPriority};
 use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::reason::Reason;
@@ -17,7 +17,7 @@ use crate::model::time::Instant;
 use crate::policy::preemption::{Claimant, PreemptPolicy};
 
 /// Higher goes first, field by field.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Standing {
     reserved: bool,
     tier: u32,
@@ -106,7 +106,7 @@ fn rank(controller: &Controller, kind: PassKind, entry: QueueEntry) -> Ranked {
     // Only backfill works out a group's standing, and it leaves no part without a reason.
     let known = kind == PassKind::Backfill || job.reason != Reason::None;
     let group = job.het.zip(blend).filter(|_| known);
-    Ranked {
+    let ranked = Ranked {
         entry,
         claim: (controller.preemption()).claimant(job, entry.partition, entry.priority),
         expediting: job
@@ -129,7 +129,25 @@ fn rank(controller: &Controller, kind: PassKind, entry: QueueEntry) -> Ranked {
             job.array_task().unwrap_or(u32::MAX),
         ),
         reservation_start: reservation.map(|reservation| reservation.start),
+    };
+    match goes_by_list(&controller.config) {
+        false => ranked,
+        true => Ranked {
+            own: Standing::default(),
+            arrival: (Instant(0), JobId(0), job.rank),
+            reservation_start: None,
+            ..ranked
+        },
     }
+}
+
+/// Whether the queue is just the list of jobs, whatever their priorities.
+fn goes_by_list(config: &Config) -> bool {
+    let tiers = || config.partitions.windows(2);
+    config.rules.builtin_goes_by_list
+        && !config.scheduler.backfill_enabled
+        && !config.priority.multifactor
+        && tiers().all(|pair| pair[0].priority_tier == pair[1].priority_tier)
 }
 
 fn group_standing(controller: &Controller, job: &Job, blend: HetPriority) -> Standing {

@@ -44,7 +44,7 @@ pub struct JobPreemption {
 pub struct JobHistory {
     pub restarts: u32,
     pub exit_code: u32,
-    /// What it last held, if it was requeued after its end. Its priority goes by that instead.
+    /// What it last held, if it was requeued with no node left to leave. Its priority goes by that instead.
     pub former_tres: Option<Rc<[u64]>>,
 }
 

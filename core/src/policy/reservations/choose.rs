@@ -25,6 +25,9 @@ use crate::select::{self, Features, JobInPartition, NodeRange, Occupancy, StartW
 /// The most nodes of a reservation that gives no number of them.
 const ANY_NUMBER: u32 = 500_000;
 
+pub(super) const TOO_FEW_CORES: SlurmError =
+    SlurmError::Other("Core count for reservation node list is not consistent!");
+
 /// What is looked for.
 #[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
@@ -51,7 +54,7 @@ impl Reservations {
         require(
             size.all_cores()
                 .is_none_or(|cores| cores >= size.nodes.unwrap_or(1)),
-            SlurmError::Other("Core count for reservation node list is not consistent!"),
+            TOO_FEW_CORES,
         )?;
         let read = |text| select::read_constraint(text, site.config, true);
         let constraint = wanted.features.as_deref().map(read).transpose();

@@ -5,7 +5,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::choose::Search;
+use super::choose::{Search, TOO_FEW_CORES};
 use super::guests::check_users;
 use super::record::REPEATING;
 use super::size::{Part, Size};
@@ -309,6 +309,9 @@ impl Reservations {
         reservation.flags.retain(|flag| *flag != Flag::PartNodes);
         let had = reservation.nodes.len();
         if count > had {
+            let is_allowed =
+                had == 0 || count == had + 1 || site.config.rules.reservation_grows_by_several;
+            require(is_allowed, TOO_FEW_CORES)?;
             let more = self.choose_for(site, reservation, &Size::more_nodes(count - had), None)?;
             reservation.nodes |= &more.nodes;
         } else {

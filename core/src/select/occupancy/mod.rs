@@ -137,6 +137,7 @@ impl Occupancy {
             node.cpus -= share.cpus;
         });
         self.classify(&allocation);
+        self.repack(config, self.running_jobs[slot].partition);
     }
 
     /// `scontrol suspend` frees the job's cores, and the gang scheduler doesn't.

@@ -96,7 +96,7 @@ impl Rows {
 }
 
 impl Occupancy {
-    /// Slurm repacks rows not when a job leaves, but when it next needs them.
+    /// After a suspension, rows are repacked only when they are next needed.
     pub(in crate::select) fn repack_rows(&mut self, config: &Config) {
         for index in 0..self.stacks.len() {
             self.repack(config, PartitionId::new(index));
@@ -153,7 +153,7 @@ impl Occupancy {
         }
     }
 
-    fn repack(&mut self, config: &Config, partition: PartitionId) {
+    pub(super) fn repack(&mut self, config: &Config, partition: PartitionId) {
         if self.stack(partition).stale {
             let rows = OccupancyView::new(self).rows(config, partition);
             self.adopt(partition, &rows);

@@ -133,8 +133,12 @@ impl Attempts<'_, '_> {
         let (mut bound, mut obstacle) = (1, None);
         while bound < largest && self.picker.nodes.len() > fewest {
             let small = (self.picker.fits().filter(is_optional)).filter(|fit| size(fit) <= bound);
+            let singly = self.picker.request.config.rules.sets_aside_singly;
+            let small = (0..)
+                .zip(small)
+                .filter(|(place, fit)| !singly || *place == 0 || size(fit) < bound);
             let spare = self.picker.nodes.len() - fewest;
-            let small: NodeSet = small.map(|fit| fit.node).take(spare).collect();
+            let small: NodeSet = small.map(|(_, fit)| fit.node).take(spare).collect();
             self.picker.nodes -= &small;
             self.set_aside |= &small;
             setback = match self.attempt(false) {

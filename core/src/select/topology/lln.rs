@@ -27,9 +27,13 @@ fn look_for_least_loaded(
     last_free: Option<u32>,
 ) -> Option<(usize, u32)> {
     let metric = picker.request.config.rules.lln_metric;
+    let counts_last = picker.request.config.rules.lln_counts_last_weighed;
     let (mut best, mut last_weighed) = (None, 0);
     for (place, &node) in nodes.iter().enumerate() {
         last_weighed = picker.weigh(node);
+        if !counts_last && metric == LlnMetric::FreeShare {
+            picker.cut(node);
+        }
         let is_less_loaded = |best: usize| {
             let [(free, all), (best_free, best_all)] =
                 [node, nodes[best]].map(|node| unloaded(picker, node, metric));
@@ -42,7 +46,6 @@ fn look_for_least_loaded(
             }
         }
     }
-    let counts_last = picker.request.config.rules.lln_counts_last_weighed;
     best.map(|place| match counts_last {
         true => (place, last_weighed),
         false => (place, picker.worth(nodes[place])),

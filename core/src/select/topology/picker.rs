@@ -212,6 +212,19 @@ impl<'p, 'a> NodePicker<'p, 'a> {
         entry.worth
     }
 
+    /// Cuts a node that has been weighed as if it were taken now.
+    pub fn cut(&mut self, node: NodeId) {
+        self.latest = None;
+        let place = self.place(node);
+        let Entry { fit, worth, .. } = &mut self.entries[place];
+        if let Some(cut) = (self.allowance)
+            .cut(self.request, &self.need, fit, *worth)
+            .filter(|_| *worth > 0)
+        {
+            (*worth, fit.cpus) = (cut, cut);
+        }
+    }
+
     /// A shortcut: the node that was just weighed, if this one is as that was before.
     fn weighed_like(&self, node: NodeId) -> Option<NodeId> {
         let (like, before) = self.latest.as_ref()?;
