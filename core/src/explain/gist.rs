@@ -5,7 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::node_breakdown::{Group, NodeBreakdown, of_other_nodes};
+use super::node_breakdown::{Group, NodeBreakdown, least_nodes, of_other_nodes};
 use super::sentences::{Cause, Scene};
 use super::summary::{compose, pair};
 use super::words::sentence;
@@ -90,7 +90,13 @@ impl Gist {
                 is_placed || clause.names_partition,
             )
         });
-        let clauses = [joined.as_slice(), &own].concat();
+        // Where enough nodes fit, the cause is what they offer together, and not what others lack.
+        let falls_short = !is_hopeless && survey.passing.len() >= least_nodes(scene);
+        let brief = match total.filter(|_| falls_short) {
+            Some(total) => Self::of_cause(total, scene).clauses,
+            None => own.to_vec(),
+        };
+        let clauses = [joined.as_slice(), &brief].concat();
         let with_background = || {
             let mut wordings = clauses.iter().filter(|_| !background.is_empty());
             wordings.find_map(|clause| pair(&sentence(&clause.text), background))

@@ -165,6 +165,7 @@ impl Release {
             builtin_goes_by_list: self < Self(24, 11, 0),
             reservation_grows_by_several: self >= Self(24, 5, 0),
             sets_aside_singly: self >= Self(24, 11, 4),
+            used_leaves_ignore_most_nodes: self < Self(25, 5, 1),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -416,6 +417,8 @@ pub struct Rules {
     pub reservation_grows_by_several: bool,
     /// Of the nodes of one size, a failed choice sets aside the first, and not all at once.
     pub sets_aside_singly: bool,
+    /// A job fills the leaves that it uses already, even past the most nodes that it may have.
+    pub used_leaves_ignore_most_nodes: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

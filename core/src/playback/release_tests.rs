@@ -17,7 +17,10 @@ fn play(scenario: &Scenario) -> Vec<String> {
     while let Some(tick) = player.tick(&mut Trace::off()) {
         match tick {
             Tick::Applied(outcome) => rows.push(format!("{outcome:?}")),
-            Tick::PassEnded => rows.push(recorder.row(0, player.controller())),
+            Tick::PassEnded => {
+                rows.push(recorder.row(0, player.controller()));
+                rows.push(format!("{:?}", player.controller().passes.planned_nodes));
+            }
             _ => {}
         }
     }
@@ -171,6 +174,7 @@ fn flipping_a_rule_changes_its_case() {
         builtin_goes_by_list: "written/releases/builtin-goes-by-list",
         reservation_grows_by_several: "written/releases/reservation-grows",
         sets_aside_singly: "release-24.11/select-103100",
+        used_leaves_ignore_most_nodes: "release-24.05/mixed-104002",
         plans_respect_limits: "generated/limits/001",
         limit_closes_partition: "incidents/limit-continue",
         limit_keeps_nodes: "puzzles/exclusive-counts-gpus",

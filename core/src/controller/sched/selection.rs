@@ -42,7 +42,7 @@ impl Controller {
         }
     }
 
-    pub(super) fn reservation_of(&self, id: JobId) -> Option<&Reservation> {
+    pub(in crate::controller) fn reservation_of(&self, id: JobId) -> Option<&Reservation> {
         self.reservations.get(self.jobs[id].reservation?)
     }
 }

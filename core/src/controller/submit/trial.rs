@@ -48,7 +48,11 @@ impl Controller {
         };
         let set_aside = match *job.reason {
             Reason::Limit(_) => is_limit(&self.config, &job.reason),
-            _ => job.reason == Reason::ReqNodeNotAvail,
+            Reason::ReqNodeNotAvail
+            | Reason::InvalidAccount
+            | Reason::InvalidQOS
+            | Reason::MaxPoweredUpNodes => true,
+            _ => false,
         };
         !set_aside
             && !job.reason.is_of_partition()
@@ -60,9 +64,20 @@ impl Controller {
                 .is_none_or(aged)
     }
 
+    /// `None` for jobs of two reservations.
+    fn outranks_by_priority(&self, rival: &Job, job: &Job) -> Option<bool> {
+        let is_higher = rival.priority.value > job.priority.value;
+        let is_lent = (self.reservation_of(rival.id)).is_some_and(|theirs| theirs.lends_to(job));
+        match (rival.reservation, job.reservation) {
+            (theirs, own) if theirs == own || is_lent => Some(is_higher),
+            (Some(_), Some(_)) => None,
+            _ => Some(false),
+        }
+    }
+
     fn outranks(&self, rival: &Job, job: &Job) -> bool {
         if self.config.rules.outranked_across_partitions
-            && let Some(outranks) = outranks_by_priority(rival, job)
+            && let Some(outranks) = self.outranks_by_priority(rival, job)
         {
             return outranks;
         }
@@ -183,14 +198,6 @@ impl Controller {
             preface: failure.message.map(Into::into),
             error: failure.error,
         })
-    }
-}
-
-/// `None` for jobs of two reservations.
-fn outranks_by_priority(rival: &Job, job: &Job) -> Option<bool> {
-    match (rival.reservation, job.reservation) {
-        (Some(theirs), Some(own)) if theirs != own => None,
-        (theirs, own) => Some(theirs == own && rival.priority.value > job.priority.value),
     }
 }
 

@@ -253,7 +253,7 @@ fn sinfo_s_json_gives_nodes_and_partitions() {
 
 #[test]
 fn rare_scheduler_parameters_are_settings() {
-    let line = "SchedulerParameters=delay_boot=5,correspond_after_task_cnt=5,bb_array_stage_cnt=5,enable_hetjob_steps";
+    let line = "SchedulerParameters=delay_boot=5,correspond_after_task_cnt=5,bb_array_stage_cnt=5,disable_hetjob_steps";
     let found = read(&format!("-- slurm.conf --\n{line}\n{CLUSTER}")).diagnostics;
     let severities: Vec<_> = found.iter().map(|one| one.severity).collect();
     assert_eq!(severities, [Severity::NotModelled; 2]);

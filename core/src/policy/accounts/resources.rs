@@ -35,6 +35,8 @@ pub struct SelectedResources<'a> {
     pub foreseen: Option<&'a NodeSet>,
     /// Where it was tried, or could run if nothing else did. An exclusive job counts all their GRES.
     pub tried_on: Option<&'a NodeSet>,
+    /// It is a plan, whose forecast has dropped a default memory that the job's GPUs replace.
+    pub is_plan: bool,
 }
 
 impl<'a> SelectedResources<'a> {
@@ -46,6 +48,7 @@ impl<'a> SelectedResources<'a> {
             allocation: None,
             foreseen: None,
             tried_on: None,
+            is_plan: false,
         }
     }
 
@@ -56,6 +59,7 @@ impl<'a> SelectedResources<'a> {
             allocation: Some(allocation),
             foreseen: None,
             tried_on: Some(&allocation.nodes),
+            is_plan: false,
         }
     }
 }
@@ -245,13 +249,17 @@ fn licence_index(config: &Config, resource: &str) -> Option<usize> {
 /// Before nodes are chosen, "all the memory" is that of the partition's first node.
 fn expected_memory(config: &Config, job: &Job, selection: SelectedResources) -> u64 {
     let partition = config.partition(job.partition);
-    if !job.request.memory_stated
-        && !config.select.linear
-        && let Some(memory) = memory_for_gpus(config, partition, &job.request.gres)
-    {
-        return memory;
+    let mut memory = job.request.memory;
+    if !job.request.memory_stated && !config.select.linear {
+        let gres = &job.request.gres;
+        let by_default = default_memory_for_gpus(config, partition, gres);
+        let counted = by_default.filter(|_| config.rules.limits_count_default_gpu_memory);
+        if let Some(memory) = stated_memory_for_gpus(gres).or(counted) {
+            return memory;
+        }
+        memory = memory.filter(|_| !selection.is_plan || by_default.is_none());
     }
-    let per_node = match job.request.memory {
+    let per_node = match memory {
         Some(MemoryRequest::PerCpu(each)) => return each.saturating_mul(selection.cpus.into()),
         Some(MemoryRequest::PerNode(each)) if each > 0 => each,
         _ => partition.nodes.first().map_or(0, |node| {
@@ -262,13 +270,18 @@ fn expected_memory(config: &Config, job: &Job, selection: SelectedResources) -> 
     per_node.saturating_mul(selection.node_count.into())
 }
 
-fn memory_for_gpus(config: &Config, partition: &Partition, gres: &[GresRequest]) -> Option<u64> {
+fn stated_memory_for_gpus(gres: &[GresRequest]) -> Option<u64> {
     let stated = gres.iter().filter(|gres| gres.memory_each > 0);
-    if let Some(each) = stated.clone().map(|gres| gres.memory_each).max() {
-        return Some(each.saturating_mul(sum(stated.map(|gres| gres.total))));
-    }
-    let gpus = gres.iter().find(|gres| gres.kind.is_gpu());
-    let gpus = gpus.filter(|_| config.rules.limits_count_default_gpu_memory)?;
+    let each = stated.clone().map(|gres| gres.memory_each).max()?;
+    Some(each.saturating_mul(sum(stated.map(|gres| gres.total))))
+}
+
+fn default_memory_for_gpus(
+    config: &Config,
+    partition: &Partition,
+    gres: &[GresRequest],
+) -> Option<u64> {
+    let gpus = gres.iter().find(|gres| gres.kind.is_gpu())?;
     let each = (partition.defaults.memory_per_gpu).or(config.select.defaults.memory_per_gpu)?;
     Some(each.saturating_mul(gpus.total))
 }

@@ -72,26 +72,6 @@ impl NodeOffer {
 }
 
 impl Part {
-    /// The restricted ones of `cores` beyond those that so many units bring, in the order in which
-    /// they go. `rank` gives each socket's turn, or `None` if its cores don't count.
-    pub(super) fn surplus(
-        &self,
-        shape: &NodeShape,
-        cores: &CoreSet,
-        units: u64,
-        rank: impl Fn(usize) -> Option<bool>,
-    ) -> CoreSet {
-        let rank = |core: &usize| rank(core / shape.cores_per_socket as usize);
-        let own = self
-            .restricted
-            .ones()
-            .filter(|core| cores.contains(*core) && rank(core).is_some());
-        let mut own: Vec<usize> = own.collect();
-        own.sort_by_key(rank);
-        let surplus = own.len().saturating_sub(brought(shape, units));
-        own.into_iter().take(surplus).collect()
-    }
-
     /// For each socket, the GPUs that go with the restricted ones of `cores`. Empty if there are none.
     pub(super) fn gpus_for(&self, shape: &NodeShape, cores: &CoreSet) -> Vec<u64> {
         let own: CoreSet = self
@@ -110,7 +90,7 @@ impl Part {
 }
 
 /// The restricted cores that so many units bring.
-fn brought(shape: &NodeShape, units: u64) -> usize {
+pub(super) fn brought(shape: &NodeShape, units: u64) -> usize {
     let cores = units.saturating_mul(shape.restricted_cores_per_gpu.into());
     cores.try_into().unwrap_or(usize::MAX)
 }

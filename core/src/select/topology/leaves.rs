@@ -20,6 +20,7 @@ pub(super) struct Leaves<'s> {
     sizes: Vec<usize>,
     in_use: Vec<bool>,
     shrinks_the_tree: bool,
+    overfills_used: bool,
 }
 
 impl<'s> Leaves<'s> {
@@ -37,6 +38,7 @@ impl<'s> Leaves<'s> {
             offers,
             shortlist,
             shrinks_the_tree: rules.leaves_shrink_the_tree,
+            overfills_used: rules.used_leaves_ignore_most_nodes,
             sizes: members().map(|nodes| nodes.overlap_len(&counted)).collect(),
             in_use: members().map(|nodes| nodes.overlaps(taken)).collect(),
         }
@@ -73,7 +75,11 @@ impl<'s> Leaves<'s> {
     }
 
     fn take_from(&self, leaf: usize, picker: &mut NodePicker) -> usize {
-        (self.shortlist).fill(picker, &self.switches[leaf].nodes, JobNeed::is_finished)
+        let done = match self.overfills_used && self.in_use[leaf] {
+            true => JobNeed::is_complete,
+            false => JobNeed::is_finished,
+        };
+        (self.shortlist).fill(picker, &self.switches[leaf].nodes, done)
     }
 
     fn shrink(&mut self, leaf: usize, by: usize) {

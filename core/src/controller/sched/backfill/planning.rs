@@ -15,6 +15,7 @@ use crate::controller::sched::selection::TriedJob;
 use crate::controller::sched::turn::{PassProgress, TurnOutcome, blocked};
 use crate::model::obstacle::pass::{Cap, PassNote, PassObstacle, PlanBar};
 use crate::model::trace::{Note, Stage, Trace};
+use crate::policy::limits::SelectedResources;
 
 impl Backfill {
     pub(super) fn plan(
@@ -72,7 +73,10 @@ impl Backfill {
         self.crossings.enter(job, room.start)?;
         if job.is_pending() && config.rules.plans_respect_limits && !keeps_nodes_over_limit(config)
         {
-            let selection = admission::estimated(job, room.node_count);
+            let selection = SelectedResources {
+                is_plan: true,
+                ..admission::estimated(job, room.node_count)
+            };
             admission::selection_within_limits(controller, tried, selection, trace)?;
         }
         let (settings, visit) = (&controller.config.scheduler.backfill, candidate.visit);

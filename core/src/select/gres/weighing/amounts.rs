@@ -2,6 +2,7 @@
 
 use super::demand::{Demand, given};
 use super::sockets::Sockets;
+use super::surplus::RestrictedCores;
 use super::{Found, TaskRange};
 use crate::select::gres::tally::units_for;
 
@@ -12,23 +13,33 @@ pub struct Amounts {
     pub units: u64,
     gres_cpus: Option<u64>,
     pub needed_cores: u64,
+    /// The working cores, less the restricted ones that the units don't bring.
+    pub backed_cores: u64,
 }
 
 impl Amounts {
-    pub fn new(demand: &Demand, found: &Found, sockets: &Sockets) -> Self {
+    pub fn new(
+        demand: &Demand,
+        found: &Found,
+        sockets: &Sockets,
+        restricted: &RestrictedCores,
+    ) -> Self {
         let fewest = found.tasks.least;
         let needed_sockets = sockets.needed().count() as u64;
         let supported_units = supported_units(demand, found, sockets);
         let served = served_tasks(demand, found.tasks, supported_units);
         let carried_tasks = carried_tasks(served, fewest);
         let room = sockets.working * demand.threads / demand.task_width;
-        let held_tasks = carried_tasks.min(room.max(fewest - 1));
-        let with_units = if held_tasks < carried_tasks {
-            held_tasks
-        } else {
-            served
+        let units_with = |tasks| match tasks < carried_tasks {
+            true => units(demand, supported_units, tasks),
+            false => units(demand, supported_units, served),
         };
-        let units = units(demand, supported_units, with_units);
+        let backed_by =
+            |units| sockets.working - restricted.surplus(demand.shape, units).len() as u64;
+        let held_tasks = (fewest..=carried_tasks.min(room))
+            .rfind(|tasks| demand.cores_for_tasks(*tasks) <= backed_by(units_with(*tasks)))
+            .unwrap_or(carried_tasks.min(fewest - 1));
+        let units = units_with(held_tasks);
         let gres_cpus = gres_cpus(demand, needed_sockets, held_tasks, units);
         Self {
             supported_units,
@@ -36,6 +47,7 @@ impl Amounts {
             held_tasks,
             units,
             gres_cpus,
+            backed_cores: backed_by(units),
             needed_cores: task_cores(demand, held_tasks, fewest)
                 .max(gres_cpus.unwrap_or(0).div_ceil(demand.threads))
                 .max(if demand.is_bound { needed_sockets } else { 0 }),

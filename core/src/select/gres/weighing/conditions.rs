@@ -60,7 +60,7 @@ impl Weighing<'_> {
             true => self.working_cpus() / self.demand.threads,
             false => u64::MAX,
         };
-        self.amounts.needed_cores <= self.sockets.working.min(by_cpus)
+        self.amounts.needed_cores <= self.amounts.backed_cores.min(by_cpus)
     }
 
     fn has_total(&self) -> bool {

@@ -26,6 +26,9 @@ impl Weighing<'_> {
                 cores.keep_lowest(own, kept);
             }
         }
+        if meets(Row::Units) {
+            cores.difference_with(&self.surplus);
+        }
         if meets(Row::Total) {
             part.total = self.total_left();
         }

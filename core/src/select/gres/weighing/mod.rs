@@ -10,6 +10,7 @@ mod demand;
 mod losses;
 mod sockets;
 mod spare;
+mod surplus;
 
 use alloc::vec::Vec;
 
@@ -25,6 +26,7 @@ use crate::select::gres::consistency::narrow;
 use amounts::Amounts;
 use demand::Demand;
 use sockets::Sockets;
+use surplus::RestrictedCores;
 
 #[derive(Clone, Copy)]
 pub struct NodeGresQuery<'a> {
@@ -59,8 +61,6 @@ struct Found {
     cpus: u64,
     /// For each socket.
     cores: Vec<u64>,
-    /// The same before restricted cores were dropped, which is what ranks the sockets.
-    ranked_by: Option<Vec<u64>>,
     tasks: TaskRange,
     /// The sockets that some request so far needs.
     needed: CoreSet,
@@ -74,37 +74,6 @@ impl Found {
         match cores < self.cores.iter().sum() {
             true => self.cpus.min(cores * threads),
             false => self.cpus,
-        }
-    }
-
-    /// "No more than its GPUs bring" in `docs/rules/restricted-cores.md`.
-    fn drop_surplus_restricted(&mut self, demand: &Demand, part: &Part, cores: &mut CoreSet) {
-        while !part.restricted.is_clear() {
-            let Weighing {
-                sockets,
-                amounts,
-                left,
-                ..
-            } = Weighing::new(demand, self, part);
-            if demand.job.config.rules.keeps_surplus_restricted && sockets.forfeits_a_socket() {
-                return;
-            }
-            let rank = |socket| {
-                let is_needed = left.needed.contains(socket);
-                (is_needed || !demand.keeps_to_devices()).then_some(is_needed)
-            };
-            let surplus = part.surplus(demand.shape, cores, amounts.units, rank);
-            if surplus.is_clear() || amounts.units == 0 {
-                return;
-            }
-            cores.difference_with(&surplus);
-            let counts = count_by_socket(demand.shape, &surplus);
-            let kept: Vec<u64> = (self.cores.iter().zip(counts))
-                .map(|(own, lost)| own.saturating_sub(lost))
-                .collect();
-            self.cpus = self.cpus_of(kept.iter().sum(), demand.threads);
-            self.ranked_by
-                .get_or_insert(core::mem::replace(&mut self.cores, kept));
         }
     }
 
@@ -134,19 +103,25 @@ struct Weighing<'a> {
     found: &'a Found,
     sockets: Sockets,
     amounts: Amounts,
+    /// The restricted cores that the units don't bring.
+    surplus: CoreSet,
     /// The request's total, less the devices that sockets lose.
     total: u64,
     left: Found,
 }
 
 impl<'a> Weighing<'a> {
-    fn new(demand: &'a Demand, found: &'a Found, part: &Part) -> Self {
+    fn new(demand: &'a Demand, found: &'a Found, part: &Part, cores: &CoreSet) -> Self {
         let sockets = Sockets::new(demand, found, part);
-        let amounts = Amounts::new(demand, found, &sockets);
+        let restricted = RestrictedCores::new(demand, found, &sockets, part, cores);
+        let amounts = Amounts::new(demand, found, &sockets, &restricted);
+        let surplus = restricted.surplus(demand.shape, amounts.units);
+        let surplus: CoreSet = surplus.iter().copied().collect();
         let lost = sockets.losing_devices(demand).map(|at| part.on(at));
         Self {
             total: lost.fold(part.total, u64::saturating_sub),
-            left: left_by(demand, found, &sockets, &amounts),
+            left: left_by(demand, found, &sockets, &amounts, &surplus),
+            surplus,
             demand,
             found,
             sockets,
@@ -169,13 +144,22 @@ impl<'a> Weighing<'a> {
 }
 
 /// "What a request leaves".
-fn left_by(demand: &Demand, found: &Found, sockets: &Sockets, amounts: &Amounts) -> Found {
+fn left_by(
+    demand: &Demand,
+    found: &Found,
+    sockets: &Sockets,
+    amounts: &Amounts,
+    surplus: &CoreSet,
+) -> Found {
     let mut needed = found.needed.clone();
     needed.extend(sockets.needed());
     let is_bounded = !amounts.is_unbounded();
     let mut cores: Vec<u64> = sockets.iter().map(|socket| socket.working).collect();
+    for core in surplus.ones() {
+        cores[core / demand.shape.cores_per_socket as usize] -= 1;
+    }
     if is_bounded && demand.job.parameters.unit != ConsumableUnit::Socket {
-        let spare = sockets.working.saturating_sub(amounts.needed_cores);
+        let spare = amounts.backed_cores.saturating_sub(amounts.needed_cores);
         spare::give_up(&mut cores, spare, &needed, sockets.needed().count() > 0);
     }
     let cpus_follow_gres = found.cpus_follow_gres || demand.has_stated_cpus();
@@ -185,7 +169,6 @@ fn left_by(demand: &Demand, found: &Found, sockets: &Sockets, amounts: &Amounts)
     Found {
         cpus: found.cpus_of(cores.iter().sum(), demand.threads),
         cores,
-        ranked_by: None,
         tasks: TaskRange {
             most: amounts.most_tasks(),
             ..found.tasks
@@ -209,7 +192,6 @@ impl NodeOffer {
         let mut found = Found {
             cpus: query.cpus.into(),
             cores: count_by_socket(shape, cores),
-            ranked_by: None,
             tasks: query.tasks,
             needed: CoreSet::default(),
             cpus_follow_gres: false,
@@ -223,8 +205,7 @@ impl NodeOffer {
                 continue;
             }
             let demand = Demand::new(job, supply, part, found.tasks, query);
-            found.drop_surplus_restricted(&demand, part, cores);
-            let weighing = Weighing::new(&demand, &found, part);
+            let weighing = Weighing::new(&demand, &found, part, cores);
             let unmet = weighing.unmet_row();
             weighing.apply_losses(unmet, part, cores);
             found = match unmet {

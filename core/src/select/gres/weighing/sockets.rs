@@ -22,7 +22,7 @@ pub struct Socket {
     is_poor: bool,
     /// It is poor, and has no core left although the node had some to forfeit.
     is_forfeited: bool,
-    is_needed: bool,
+    pub is_needed: bool,
     /// Its yield if it is giving, or else zero.
     gives: u64,
     pub forfeited: u64,
@@ -38,8 +38,7 @@ impl Sockets {
                 ..Socket::default()
             })
             .collect();
-        let ranked_by = found.ranked_by.as_ref().unwrap_or(&found.cores);
-        each.sort_by_key(|socket| Reverse(ranked_by[socket.number]));
+        each.sort_by_key(|socket| Reverse(found.cores[socket.number]));
         let mut above = Outranking::default();
         for socket in &mut each {
             *socket = Socket::new(socket.number, demand, found, part, above);
