@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 
 use super::timers::{Timers, round_up};
 use super::{Controller, sched};
+use crate::model::arrange::Arrange;
 use crate::model::config::PreemptAction;
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
@@ -324,7 +325,7 @@ impl Controller {
         } else {
             expired.iter().map(|id| &self.jobs[*id]).collect()
         };
-        watched.sort_by_key(|job| job.rank);
+        watched.arrange_by_key(|job| job.rank);
         let watched: Vec<JobId> = watched.into_iter().map(|job| job.id).collect();
         for id in watched {
             let job = &self.jobs[id];

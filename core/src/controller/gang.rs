@@ -10,6 +10,7 @@ use core::cmp::Reverse;
 use super::Controller;
 use super::timers::round_up;
 use crate::model::allocation::Allocation;
+use crate::model::arrange::Arrange;
 use crate::model::config::PreemptAction;
 use crate::model::ids::{JobId, NodeId, PartitionId};
 use crate::model::job::JobState;
@@ -142,7 +143,7 @@ impl Controller {
         for partition in self.gang_partitions() {
             let members = &self.gang.partitions[&partition].members;
             let mut order: Vec<usize> = (0..members.len()).collect();
-            order.sort_by_key(|index| members[*index].place);
+            order.arrange_by_key(|index| members[*index].place);
             self.make_row(partition, order, |place| place.min(Place::FillsGap));
         }
     }
@@ -166,7 +167,7 @@ impl Controller {
             }
             let members = &mut self.gang.partitions.entry(partition).or_default().members;
             let before = members.clone();
-            members.sort_by_key(|member| member.place == Place::HoldsSlice);
+            members.arrange_by_key(|member| member.place == Place::HoldsSlice);
             self.make_row(partition, 0..before.len(), |_| Place::HoldsSlice);
             is_settled &= self.gang.partitions[&partition].members == before;
         }
@@ -218,7 +219,7 @@ impl Controller {
     /// The highest tier first.
     fn gang_partitions(&self) -> Vec<PartitionId> {
         let mut partitions: Vec<PartitionId> = self.gang.partitions.keys().copied().collect();
-        partitions.sort_by_key(|id| Reverse(self.config.partition(*id).priority_tier));
+        partitions.arrange_by_key(|id| Reverse(self.config.partition(*id).priority_tier));
         partitions
     }
 

@@ -8,6 +8,7 @@ use core::cmp::Reverse;
 
 use super::submit::draft::resolve_gres;
 use crate::model::allocation::NodeShare;
+use crate::model::arrange::Arrange;
 use crate::model::command::{GresOptions, JobStep};
 use crate::model::config::{Config, Megabytes, MemoryRequest};
 use crate::model::gres::GresRequest;
@@ -224,7 +225,7 @@ pub fn play(config: &Config, job: &Job, steps: &[JobStep]) -> Vec<StepOutcome> {
 /// The sum of the largest amounts on as many nodes as the step has.
 fn most(request: &StepRequest, nodes: &[StepNode], amount: impl Fn(&StepNode) -> u64) -> u64 {
     let mut amounts: Vec<u64> = nodes.iter().map(amount).collect();
-    amounts.sort_by_key(|amount| Reverse(*amount));
+    amounts.arrange_by_key(|amount| Reverse(*amount));
     amounts.iter().take(request.nodes as usize).sum()
 }
 
@@ -364,9 +365,9 @@ fn place(
         }
     };
     // Nodes without a step come first, and failing that those with the most room.
-    open.sort_by_key(|index| !nodes[*index].steps.is_empty());
+    open.arrange_by_key(|index| !nodes[*index].steps.is_empty());
     if lack(&open[..count.min(open.len())]).is_some() {
-        open.sort_by_key(|index| Reverse(room(*index)));
+        open.arrange_by_key(|index| Reverse(room(*index)));
     }
     open.truncate(count);
     if let Some(resource) = lack(&open) {
@@ -375,11 +376,11 @@ fn place(
             .flat_map(|node| &node.steps)
             .map(|share| share.step)
             .collect();
-        holders.sort();
+        holders.arrange();
         holders.dedup();
         return Err(StepObstacle::Busy { resource, holders });
     }
-    open.sort();
+    open.arrange();
     let mut placed: Vec<(usize, u32)> = open.into_iter().map(|index| (index, 1)).collect();
     let mut left = tasks.saturating_sub(request.nodes);
     while left > 0 {

@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 
 use super::Controller;
 use super::sched::attempt::group_admits;
+use crate::model::arrange::Arrange;
 use crate::model::command::QosFlag;
 use crate::model::config::{Config, EnforcePartLimits, Partition, PartitionState};
 use crate::model::ids::{JobId, PartitionId, QosId, UserId};
@@ -129,7 +130,8 @@ impl Controller {
     }
 
     pub(super) fn order_by_tier(&self, partitions: &mut [PartitionId]) {
-        partitions.sort_by_key(|id| core::cmp::Reverse(self.config.partition(*id).priority_tier));
+        partitions
+            .arrange_by_key(|id| core::cmp::Reverse(self.config.partition(*id).priority_tier));
     }
 
     fn open_alternate(&self, named: PartitionId) -> Result<PartitionId, Violation> {

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::target::QuestionTarget;
 use super::words;
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::command::Action;
 use crate::model::diagnostic::Severity;
 use crate::model::release::Release;
@@ -58,7 +59,7 @@ pub fn of(history: &History, controller: &Controller, target: QuestionTarget) ->
             .filter(|setting| setting.standing == standing);
         let (mut names, spans): (Vec<&str>, Vec<Span>) =
             settings.map(|setting| (setting.name, setting.span)).unzip();
-        names.sort();
+        names.arrange();
         names.dedup();
         let sentence = format!(
             "{} {} {verdict}.",

@@ -9,6 +9,7 @@ use super::partitions::summary;
 use super::sentences::{Cause, FixHint, Scene};
 use super::{order, words};
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::ids::JobId;
 use crate::model::job::{Job, JobState};
 use crate::model::reason::Reason;
@@ -182,7 +183,7 @@ fn roots(in_the_way: &[&Job], scene: &Scene) -> Option<Cause> {
         .filter(|job| job.state().holds_nodes() && !job.imported.stand_in)
         .filter(|job| job.state() != JobState::Suspended);
     let mut ids: Vec<JobId> = running.map(|job| job.id).collect();
-    ids.sort();
+    ids.arrange();
     ids.dedup();
     let limit = |id: &JobId| {
         let job = &scene.jobs[*id];

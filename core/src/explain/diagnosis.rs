@@ -12,6 +12,7 @@ use super::node_breakdown::{NodeBreakdown, goes_by_parts, least_nodes};
 use super::{remainder, words};
 use crate::controller::Controller;
 use crate::controller::sched::{Pass, PassKind, TurnOutcome};
+use crate::model::arrange::Arrange;
 use crate::model::ids::{JobId, PartitionId};
 use crate::model::job::Job;
 use crate::model::obstacle::Obstacle;
@@ -58,7 +59,7 @@ impl PartitionDiagnosis {
                 .collect()
         };
         let (mut causes, total) = (told(direct), told(totals).pop());
-        causes.sort_by_key(|cause| !cause.lasting);
+        causes.arrange_by_key(|cause| !cause.lasting);
         let reached_nodes = total.is_some() || !digest.refusals().is_empty();
         let is_tested_idle = is_tested_idle(digest, scene);
         let survey = match reached_nodes {
@@ -183,7 +184,7 @@ pub fn diagnose(controller: &Controller, job: &Job, backfilled: bool) -> Vec<Par
     for partition in &job.spec.partitions {
         add_route(&mut routes, controller, job, *partition, backfilled);
     }
-    routes.sort_by_key(|route| (route.fits.is_none(), route.is_closed()));
+    routes.arrange_by_key(|route| (route.fits.is_none(), route.is_closed()));
     routes
 }
 

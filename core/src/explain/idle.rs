@@ -9,6 +9,7 @@ use super::sentences::{Cause, Scene, describe};
 use super::summary::compose;
 use super::{diagnosis, words};
 use crate::controller::{Controller, starts_jobs};
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::command::JobOptions;
 use crate::model::ids::{JobId, NodeId, PartitionId, UserId};
@@ -187,7 +188,7 @@ fn by_job(player: &Player, node: NodeId) -> Vec<Cause> {
             "{jobs} {verbs} in its partitions, but the paste doesn't show what {ask} for"
         ))
     });
-    waiting.sort_by_key(|job| core::cmp::Reverse(job.priority.value));
+    waiting.arrange_by_key(|job| core::cmp::Reverse(job.priority.value));
     let mut ahead = player.simulation.clone();
     ahead.finish_pass();
     ahead.play_pass(PassCall::Main);

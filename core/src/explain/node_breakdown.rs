@@ -9,6 +9,7 @@ use super::likeness::Figures;
 use super::sentences::{Cause, Scene, describe};
 use super::turn_trace::TurnTrace;
 use super::words::{self, conjugated};
+use crate::model::arrange::Arrange;
 use crate::model::config::OverSubscribe;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::Obstacle;
@@ -99,7 +100,7 @@ impl NodeBreakdown {
         }
         let mut groups = group(causes);
 
-        groups.sort_by_key(|group| {
+        groups.arrange_by_key(|group| {
             (
                 group.is_lasting(),
                 core::cmp::Reverse((group.failures[0].check, group.nodes.len())),
@@ -149,7 +150,7 @@ impl NodeBreakdown {
         }
         let named = scene.job.and_then(|job| scene.jobs.get(job));
         let named = named.and_then(|job| job.request.required_nodes.as_ref());
-        merged.sort_by_key(|group| {
+        merged.arrange_by_key(|group| {
             (
                 named.is_some_and(|named| !named.overlaps(&group.nodes)),
                 group.is_lasting() != lasting_first,
@@ -315,13 +316,13 @@ fn condense(mut variants: Vec<Group>) -> Vec<Group> {
             .map(|cause| cause.amounts.as_ref().map(|amounts| amounts.free))
             .collect::<Vec<_>>()
     };
-    variants.sort_by_key(|group| (core::cmp::Reverse(spare(group)), group.nodes.first()));
+    variants.arrange_by_key(|group| (core::cmp::Reverse(spare(group)), group.nodes.first()));
     let mut best = variants.remove(0);
     for variant in &variants {
         best.nodes |= &variant.nodes;
         best.other_jobs.extend(variant.jobs());
     }
-    best.other_jobs.sort();
+    best.other_jobs.arrange();
     best.other_jobs.dedup();
     best.variants = variants;
     vec![best]
@@ -332,7 +333,7 @@ impl Group {
         self.nodes |= &other.nodes;
         self.closest |= &other.closest;
         self.other_jobs.extend(&other.other_jobs);
-        self.other_jobs.sort();
+        self.other_jobs.arrange();
         self.other_jobs.dedup();
         for (mine, theirs) in self.causes.iter_mut().zip(&other.causes) {
             let new: Vec<JobId> = theirs

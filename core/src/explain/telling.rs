@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::sentences::{Cause, Scene};
 use super::words;
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::command::JobOptions;
 use crate::model::ids::{JobId, UserId};
 use crate::model::job::Job;
@@ -95,7 +96,7 @@ impl Cause {
 
     fn distinct_jobs(&self) -> Vec<JobId> {
         let mut jobs = self.jobs.clone();
-        jobs.sort();
+        jobs.arrange();
         jobs.dedup();
         jobs
     }

@@ -9,6 +9,7 @@ use super::evidence::{Evidence, IN_UTC, ONLY_NODES, Record, Records, Sourced, Wi
 use super::message::PastedSubmission;
 use super::scan::files::MAIN_FILES;
 use super::write::paired;
+use crate::model::arrange::Arrange;
 use crate::model::command::CommandOption;
 use crate::model::hostlist;
 use crate::model::scenario::Standing;
@@ -337,7 +338,7 @@ impl Condenser<'_> {
                 .iter()
                 .map(|message| (message.line, message.printed.clone())),
         );
-        lines.sort_by_key(|(line, _)| *line);
+        lines.arrange_by_key(|(line, _)| *line);
         self.lines.extend(
             lines
                 .iter()

@@ -28,6 +28,7 @@ pub use self::gather::{GATHER_COMMAND, HISTORY_COMMAND};
 pub use self::scan::job_state;
 use self::scan::{Scanner, clocks};
 use self::write::Writer;
+use crate::model::arrange::Arrange;
 use crate::model::assumption;
 use crate::model::diagnostic::{Diagnostic, Severity};
 use crate::model::hostlist;
@@ -212,7 +213,7 @@ fn passed_over_note(evidence: &Evidence) -> String {
         .iter()
         .map(|(line, _)| *line as usize)
         .collect();
-    lines.sort();
+    lines.arrange();
     lines.dedup();
     let noun = if lines.len() == 1 { "line" } else { "lines" };
     format!(

@@ -9,6 +9,7 @@ use super::evidence::{Evidence, Record, Sourced};
 use super::scan::files::MAIN_FILES;
 use super::write::Writer;
 use super::{KEPT, condense, details, job_state};
+use crate::model::arrange::Arrange;
 use crate::syntax::catalog::Catalog;
 use crate::syntax::conf::FORMAT;
 use crate::syntax::source::{KNOWN_SECTIONS, Sections};
@@ -98,7 +99,7 @@ pub fn text(mut sections: BTreeMap<String, Vec<Sourced>>) -> String {
         None => 2 * KNOWN_SECTIONS.len() - 6,
     };
     let mut sections: Vec<_> = sections.into_iter().collect();
-    sections.sort_by_key(|(name, _)| order(name));
+    sections.arrange_by_key(|(name, _)| order(name));
     let mut text = String::new();
     for (name, lines) in sections {
         text.extend((!name.is_empty()).then(|| format!("-- {name} --\n")));

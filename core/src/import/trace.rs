@@ -4,6 +4,7 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use crate::model::arrange::Arrange;
 use crate::model::time::TimeLimit;
 
 /// No scheduler is slower than this to start a job for which there is room.
@@ -100,7 +101,7 @@ impl WorkloadTrace {
     /// Takes in the pending rows, makes one job of the runs of a requeued one, and sorts by submission.
     pub fn settle(&mut self) {
         self.jobs.append(&mut self.pending);
-        self.jobs.sort_by_key(|job| job.submitted);
+        self.jobs.arrange_by_key(|job| job.submitted);
         let origin = self.jobs.first().filter(|_| !self.dated);
         let origin = origin.map_or(0, |first| first.submitted);
         let (mut places, mut owners) = (BTreeMap::new(), BTreeMap::new());
@@ -148,7 +149,7 @@ impl WorkloadTrace {
             Some([(start, amount), (start + job.run_seconds?, -amount)])
         });
         let mut changes: Vec<(i64, i128)> = changes.flatten().collect();
-        changes.sort();
+        changes.arrange();
         let levels = changes.iter().scan(0, |level, (_, change)| {
             *level += change;
             Some(*level)

@@ -9,6 +9,7 @@ use crate::controller::Controller;
 use crate::controller::job_steps::{self, StepOutcome};
 use crate::explain::words;
 use crate::model::allocation::NodeShare;
+use crate::model::arrange::Arrange;
 use crate::model::expectation::{About, Comparator, Expectation, ExpectedValue, Jobs, Value};
 use crate::model::ids::JobLabel;
 use crate::model::job::{Job, JobState};
@@ -168,7 +169,7 @@ fn most_together(jobs: &[&Job], now: Instant) -> u64 {
                 .map(|end| (end, -1)),
         );
     }
-    changes.sort();
+    changes.arrange();
     let running = changes.iter().scan(0, |running, (_, change)| {
         *running += change;
         Some(*running)

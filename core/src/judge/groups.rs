@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::metrics::Trend;
 use super::waits::StartedJob;
+use crate::model::arrange::Arrange;
 use crate::playback::Player;
 use crate::view::Seconds;
 
@@ -107,7 +108,7 @@ impl GroupWaits {
             }
         };
         let mut changes: Vec<GroupChange> = self.0.keys().chain(new).map(change).collect();
-        changes.sort_by_key(|change| {
+        changes.arrange_by_key(|change| {
             let moved = (change.mean_wait[0] - change.mean_wait[1]).abs();
             (
                 change.by,

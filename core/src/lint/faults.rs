@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::release::Release;
 use crate::model::span::Span;
 use crate::view::Grade;
@@ -75,7 +76,7 @@ impl Faults {
     pub fn of_release(mut self, release: Release) -> Vec<Fault> {
         self.0.retain(|fault| fault.since <= Some(release));
         self.0
-            .sort_by(|a, b| (a.grade, a.span, &a.message).cmp(&(b.grade, b.span, &b.message)));
+            .arrange_by(|a, b| (a.grade, a.span, &a.message).cmp(&(b.grade, b.span, &b.message)));
         self.0
             .dedup_by(|a, b| (a.span, &a.message) == (b.span, &b.message));
         self.0

@@ -1,6 +1,7 @@
 //! The values that every other layer shares: a cluster, its jobs, and what can stand in their way.
 
 pub mod allocation;
+pub mod arrange;
 pub mod assumption;
 pub mod command;
 pub mod config;

@@ -12,6 +12,7 @@ use core::mem;
 
 use crate::controller::sched::PassKind;
 use crate::controller::{Controller, EventKind};
+use crate::model::arrange::Arrange;
 use crate::model::config::SchedulerConfig;
 use crate::model::ids::JobId;
 use crate::model::time::{Duration, Instant};
@@ -162,7 +163,7 @@ impl Cadence {
                 priorities.map(|priority| (Reverse(*priority), job.times.submitted, job.id)),
             );
         }
-        entries.sort();
+        entries.arrange();
         let order: Rc<[JobId]> = entries.into_iter().map(|(_, _, id)| id).collect();
         let threshold = controller.config.scheduler.backfill.min_prio_reserve;
         if order != self.order || threshold.is_some() {

@@ -19,7 +19,7 @@ fn play(scenario: &Scenario) -> Vec<String> {
             Tick::Applied(outcome) => rows.push(format!("{outcome:?}")),
             Tick::PassEnded => {
                 rows.push(recorder.row(0, player.controller()));
-                rows.push(format!("{:?}", player.controller().passes.planned_nodes));
+                rows.push(format!("{:?}", player.controller().passes.planned_nodes()));
             }
             _ => {}
         }

@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use crate::controller::{Controller, EventKind};
 use crate::model::allocation::{Allocation, NodeShare};
+use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Node};
 use crate::model::hostlist;
 use crate::model::ids::{JobLabel, PartitionId};
@@ -68,7 +69,7 @@ impl Recorder {
         {
             labels.extend(self.purges.pop_first().map(|(_, label)| label));
         }
-        labels.sort();
+        labels.arrange();
         labels.dedup();
         self.events_seen = controller.events.count();
 
@@ -203,7 +204,7 @@ impl Object {
 
 fn sorted_names(nodes: &NodeSet, config: &Config) -> String {
     let mut names: Vec<&str> = nodes.iter().map(|id| &*config.node(id).name).collect();
-    names.sort_by(|a, b| hostlist::order(a, b));
+    names.arrange_by(|a, b| hostlist::order(a, b));
     serde_json::to_string(&names).unwrap_or_default()
 }
 

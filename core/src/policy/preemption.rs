@@ -9,6 +9,7 @@ use core::cmp::Reverse;
 use super::accounts::Accounting;
 use super::licences;
 use super::reservations::Reservations;
+use crate::model::arrange::Arrange;
 use crate::model::config::{Config, PreemptAction, PreemptBy, PreemptMode};
 use crate::model::ids::{PartitionId, QosId};
 use crate::model::job::{Job, JobTable};
@@ -60,9 +61,9 @@ impl<'a> PreemptPolicy<'a> {
             .filter(|other| self.parts(other).any(in_the_way))
             .collect();
         if self.config.preemption.youngest_first {
-            candidates.sort_by_key(|other| Reverse(other.times.start));
+            candidates.arrange_by_key(|other| Reverse(other.times.start));
         } else {
-            candidates.sort_by_key(|other| self.worth(other));
+            candidates.arrange_by_key(|other| self.worth(other));
         }
         candidates
     }

@@ -5,6 +5,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::Request;
+use crate::model::arrange::Arrange;
 use crate::model::command::CommandOption;
 use crate::syntax::values::split_digits;
 
@@ -196,8 +197,8 @@ pub fn sort_steps(order: &str) -> Vec<(char, char)> {
 /// Keeps the order of equal rows.
 pub fn sort<Row, K: Ord>(rows: &mut [Row], sign: char, key: impl Fn(&Row) -> K) {
     if sign == '-' {
-        rows.sort_by_key(|row| core::cmp::Reverse(key(row)));
+        rows.arrange_by_key(|row| core::cmp::Reverse(key(row)));
     } else {
-        rows.sort_by_key(key);
+        rows.arrange_by_key(key);
     }
 }

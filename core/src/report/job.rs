@@ -8,6 +8,7 @@ use core::ops::Deref;
 
 use super::text::{self, NULL};
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::command::Sharing;
 use crate::model::config::{Megabytes, OverSubscribe, Partition};
 use crate::model::hostlist;
@@ -128,7 +129,7 @@ impl<'a> JobView<'a> {
                 .filter(|job| !job.state().is_finished() || job.completing)
                 .collect(),
         };
-        jobs.sort_by_key(|job| job.rank);
+        jobs.arrange_by_key(|job| job.rank);
         jobs.into_iter()
             .map(|job| Self::new(controller, job))
             .collect()

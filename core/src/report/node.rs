@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::text::{self, NULL};
 use crate::controller::Controller;
 use crate::model::allocation::NodeShare;
+use crate::model::arrange::Arrange;
 use crate::model::command::ReservationFlag;
 use crate::model::config::{Megabytes, Node};
 use crate::model::gres::{GresAllocation, GresStock};
@@ -226,7 +227,7 @@ impl<'a> NodeView<'a> {
                 gres.model.is_none() || group.model.as_deref() == gres.model.as_deref()
             });
             let mut sockets: Vec<usize> = own.flat_map(|group| group.sockets.clone()).collect();
-            sockets.sort();
+            sockets.arrange();
             sockets.dedup();
             let wiring =
                 (!sockets.is_empty()).then(|| format!("(S:{})", hostlist::ranges(sockets)));
@@ -279,7 +280,7 @@ impl<'a> NodeView<'a> {
                 return format!("{name}:{count}");
             }
             let mut devices: Vec<usize> = held().flat_map(GresAllocation::devices).collect();
-            devices.sort();
+            devices.arrange();
             format!(
                 "{name}:{count}(IDX:{})",
                 text::list_or([hostlist::ranges(devices)], "N/A")

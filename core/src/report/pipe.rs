@@ -6,6 +6,7 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::cmp::Ordering;
 
+use crate::model::arrange::Arrange;
 use crate::model::command::{Filter, Grep, Lines, Sort, SortKey};
 
 pub fn through(filters: &[Filter], text: String) -> String {
@@ -90,7 +91,7 @@ fn sorted<'a>(sort: &Sort, mut lines: Vec<&'a str>) -> Vec<&'a str> {
         });
         orders.find(|order| order.is_ne())
     };
-    lines.sort_by(|a, b| by_keys(a, b).unwrap_or(turned(a.cmp(b), sort.reversed)));
+    lines.arrange_by(|a, b| by_keys(a, b).unwrap_or(turned(a.cmp(b), sort.reversed)));
     if sort.unique {
         lines.dedup_by(|a, b| by_keys(a, b).is_none());
     }

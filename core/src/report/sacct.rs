@@ -8,6 +8,7 @@ use super::job::{JobView, state_named};
 use super::table::Table;
 use super::{Printed, Request, text};
 use crate::model::allocation::Allocation;
+use crate::model::arrange::Arrange;
 use crate::model::command::{CommandOption, When};
 
 use crate::model::time::{Duration, Instant};
@@ -155,7 +156,7 @@ fn chosen_jobs<'a>(request: Request<'a>) -> Result<Vec<JobView<'a>>, String> {
             }
         })
         .collect();
-    jobs.sort_by_key(|job| {
+    jobs.arrange_by_key(|job| {
         let array = job.array.as_ref().map(|array| array.id);
         (job.times.submitted, array, job.task.unwrap_or(u32::MAX))
     });
@@ -288,6 +289,6 @@ fn step_value(job: &JobView, step: &Allocation, field: &str) -> String {
 
 fn sorted_resources(job: &JobView, amounts: &[u64]) -> String {
     let mut items = job.resource_list(amounts);
-    items.sort();
+    items.arrange();
     items.join(",")
 }

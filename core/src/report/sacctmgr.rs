@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::table::Table;
 use super::{Printed, Request, text};
+use crate::model::arrange::Arrange;
 use crate::model::command::CommandOption;
 use crate::model::command::Limit::{self, *};
 use crate::model::ids::{AssociationId, QosId};
@@ -153,7 +154,7 @@ pub fn print(request: Request) -> Printed {
             .iter()
             .filter(|(name, _)| conditions.names(name));
         let mut rows: Vec<QosId> = known.map(|(_, id)| *id).collect();
-        rows.sort();
+        rows.arrange();
         return Ok(table(QOS)?.print(&rows, |id, field| qos_value(accounting, *id, field)));
     } else if abbreviates(entity, "tres", 2) {
         let rows: Vec<_> = accounting.resources.names.iter().enumerate().collect();
@@ -201,7 +202,7 @@ fn accounts(accounting: &Accounting, conditions: Conditions, with_users: bool) -
         let association = directory.association(*id);
         conditions.names(&association.account) && (with_users || association.user.is_none())
     });
-    rows.sort_by_key(|(id, _)| &directory.association(*id).account);
+    rows.arrange_by_key(|(id, _)| &directory.association(*id).account);
     rows
 }
 
@@ -209,7 +210,7 @@ fn users(accounting: &Accounting, conditions: Conditions, in_each_account: bool)
     let user = |row: &(AssociationId, u32)| accounting.directory.association(row.0).user.clone();
     let mut rows = associations(accounting, conditions);
     rows.retain(|row| user(row).is_some_and(|name| conditions.names(&name)));
-    rows.sort_by_key(user);
+    rows.arrange_by_key(user);
     if !in_each_account {
         rows.dedup_by_key(|row| user(row));
     }
@@ -285,7 +286,7 @@ fn qos_value(accounting: &Accounting, id: QosId, field: &str) -> String {
         }
         "Flags" => {
             let mut flags = qos.flags.clone();
-            flags.sort();
+            flags.arrange();
             text::join(
                 flags
                     .iter()
@@ -340,7 +341,7 @@ fn limit_value(
         _ => value.to_string(),
     };
     let mut items: Vec<String> = shown.map(item).collect();
-    items.sort();
+    items.arrange();
     items.join(",")
 }
 

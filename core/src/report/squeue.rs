@@ -9,6 +9,7 @@ use super::format::{FormatFields, Key, Layout, sort, sort_steps};
 use super::job::{JobView, STATES, state_named};
 use super::text::{self, NULL};
 use super::{Printed, Request};
+use crate::model::arrange::Arrange;
 use crate::model::command::CommandOption;
 use crate::model::ids::JobLabel;
 use crate::model::job::JobState;
@@ -308,7 +309,7 @@ fn sort_by(jobs: &mut [JobView], field: &str, sign: char) {
         "NodeList" => |job| job.held_nodes().is_none(),
         _ => return,
     };
-    jobs.sort_by_key(lacks);
+    jobs.arrange_by_key(lacks);
     let known = jobs.partition_point(|job| !lacks(job));
     jobs[known..].reverse();
 }

@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 
 use super::limits;
 use super::source::{trim, with_plain_spaces};
+use crate::model::arrange::Arrange;
 use crate::model::assumption::{Assumption, Extent, ExtentKind, Fact};
 use crate::model::hostlist;
 
@@ -49,7 +50,7 @@ fn tagged(note: &str) -> Option<(Fact, Extent, &str)> {
 pub fn write(assumption: &Assumption) -> String {
     let list = |names: &BTreeSet<String>| {
         let mut names: Vec<&str> = names.iter().map(String::as_str).collect();
-        names.sort_by(|a, b| hostlist::order(a, b));
+        names.arrange_by(|a, b| hostlist::order(a, b));
         match assumption.fact.about() {
             ExtentKind::Nodes => hostlist::compress(names),
             _ => names.join(","),

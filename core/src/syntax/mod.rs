@@ -29,6 +29,7 @@ use self::catalog::Catalog;
 use self::commands::CommandReader;
 use self::reader::Reader;
 use self::source::{Line, Sections, Statement};
+use crate::model::arrange::Arrange;
 use crate::model::command::{Action, Command};
 use crate::model::config::Config;
 use crate::model::diagnostic::Diagnostic;
@@ -101,9 +102,9 @@ pub fn parse_sections(sections: &Sections) -> Scenario {
     // A script's lines are read once for each job that uses it.
     reader
         .diagnostics
-        .sort_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
+        .arrange_by(|a, b| (a.span, &a.message).cmp(&(b.span, &b.message)));
     reader.diagnostics.dedup();
-    reader.settings.sort_by_key(|setting| setting.span);
+    reader.settings.arrange_by_key(|setting| setting.span);
     reader.settings.dedup();
     Scenario {
         diagnostics: reader.diagnostics,

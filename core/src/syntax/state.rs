@@ -12,6 +12,7 @@ use super::reader::{Field, Reader};
 use super::source::{self, Line, is_blank};
 use super::values::*;
 use super::when::instant;
+use crate::model::arrange::Arrange;
 use crate::model::command::{Action, Command, ReservationCommand};
 use crate::model::config::{Config, NodeShape};
 use crate::model::ids::{JobId, JobLabel};
@@ -77,7 +78,7 @@ pub fn read(lines: &mut CommandReader, section: &[Line]) -> StartState {
         .into_iter()
         .filter_map(|entry| job(lines.reader, lines.config, &state, entry));
     state.jobs = jobs.collect();
-    state.jobs.sort_by_key(|job| job.id);
+    state.jobs.arrange_by_key(|job| job.id);
     state.jobs.dedup_by(|again, first| {
         if again.id == first.id {
             lines.reader.error(
@@ -294,7 +295,7 @@ fn choose_cores(config: &Config, entries: &mut [Entry]) {
         .filter(|entry| !is_leaving(entry))
         .flat_map(|entry| &mut entry.holdings)
         .collect();
-    holdings.sort_by_key(|held| held.cores.is_clear());
+    holdings.arrange_by_key(|held| held.cores.is_clear());
     for held in holdings {
         let (shape, taken) = (&config.node(held.node).shape, &mut taken[held.node.index()]);
         if held.cores.is_clear() {
@@ -347,7 +348,7 @@ fn job(
     entry
         .holdings
         .retain(|_| holds || job_state == "COMPLETING");
-    entry.holdings.sort_by_key(|held| held.node);
+    entry.holdings.arrange_by_key(|held| held.node);
     entry.holdings.dedup_by_key(|held| held.node);
     let mut time = |name| value(reader, fields, name, instant);
     let start = time("StartTime").or(holds.then_some(state.now));

@@ -6,6 +6,7 @@ use alloc::{format, vec};
 use core::ops::Range;
 
 use crate::import;
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::span::Span;
 use crate::syntax::assumption;
@@ -68,7 +69,7 @@ pub(super) fn bytes_of_lines(text: &str, lines: Range<u32>) -> Range<usize> {
 
 /// Replaces spans that don't overlap.
 pub(super) fn replace(text: &str, mut changes: Vec<(Span, String)>) -> String {
-    changes.sort_by_key(|(span, _)| *span);
+    changes.arrange_by_key(|(span, _)| *span);
     let mut changed = String::with_capacity(text.len());
     for (line, number) in text.split_inclusive('\n').zip(1..) {
         let first = changed.len();

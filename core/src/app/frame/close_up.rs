@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 
 use super::selection::{Selection, nodes_in, nodes_of, partitions_of};
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 use crate::model::job::Job;
 use crate::model::sets::NodeSet;
@@ -79,7 +80,7 @@ impl CloseUp {
 fn sample(controller: &Controller, mut own: NodeSet, around: &NodeSet) -> NodeSet {
     let mut others: Vec<NodeId> = (around - &own).iter().collect();
     if let Some(first) = own.first() {
-        others.sort_by_key(|node| node.0.abs_diff(first.0));
+        others.arrange_by_key(|node| node.0.abs_diff(first.0));
     } else {
         let mut busy_until = vec![Some(controller.now); controller.config.nodes.len()];
         for job in controller.jobs.started() {
@@ -87,7 +88,7 @@ fn sample(controller: &Controller, mut own: NodeSet, around: &NodeSet) -> NodeSe
                 busy_until[node.index()] = busy_until[node.index()].max(job.times.end);
             }
         }
-        others.sort_by_key(|node| {
+        others.arrange_by_key(|node| {
             (
                 !controller.available.contains(*node),
                 busy_until[node.index()],
@@ -129,7 +130,7 @@ fn next_ends(controller: &Controller, nodes: &NodeSet) -> (Instant, Instant) {
         .started()
         .filter(|job| nodes_of(job).is_some_and(|own| own.overlaps(nodes)));
     let mut ends: Vec<Instant> = here.filter_map(|job| job.times.end).collect();
-    ends.sort();
+    ends.arrange();
     let ahead = ends.get(ends.len() / 4).map_or(OUTLOOK.0, |end| *end - now);
     let ahead = ahead.clamp(OUTLOOK.0, OUTLOOK.1);
     (now - Duration(ahead.0 / 4), now + ahead)

@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use crate::controller::Controller;
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::command::Limit;
 use crate::model::ids::JobId;
 use crate::model::job::Job;
@@ -80,7 +81,7 @@ fn filled(gauge: Gauge, claims: Vec<(JobId, u64)>, controller: &Controller) -> G
         .into_iter()
         .filter_map(|(id, amount)| Some((controller.jobs.get(id)?, amount)))
         .collect();
-    claims.sort_by_key(|(job, _)| (job.is_pending(), job.times.end));
+    claims.arrange_by_key(|(job, _)| (job.is_pending(), job.times.end));
     let mut excess = gauge
         .used
         .saturating_add(gauge.asked)

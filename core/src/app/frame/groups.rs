@@ -6,6 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Node, Topology};
 use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
@@ -42,15 +43,15 @@ pub fn alike(
     let memory = |id: &NodeId| config.node(*id).shape.memory;
     let mut groups = Vec::new();
     for ((first, ..), mut ids) in kinds {
-        ids.sort_by_key(memory);
+        ids.arrange_by_key(memory);
         while let Some(most) = ids.last().map(memory) {
             let least = most - most / MEMORY_SPREAD;
             let mut group = ids.split_off(ids.partition_point(|id| memory(id) < least));
-            group.sort();
+            group.arrange();
             groups.push((first, group));
         }
     }
-    groups.sort();
+    groups.arrange();
     groups.into_iter().map(|(_, group)| group).collect()
 }
 
@@ -124,7 +125,7 @@ pub fn topology(config: &Config) -> Vec<Switch> {
         Topology::Flat => Vec::new(),
         Topology::Tree { switches, .. } => {
             let mut top_first: Vec<_> = switches.iter().collect();
-            top_first.sort_by_key(|switch| core::cmp::Reverse(switch.level));
+            top_first.arrange_by_key(|switch| core::cmp::Reverse(switch.level));
             let name_of = |index: usize| switches[index].name.clone();
             top_first
                 .iter()

@@ -10,6 +10,7 @@ use super::node::{Tenant, node_detail};
 use super::node_states;
 use super::selection::{Selection, nodes_of};
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::{Job, JobState};
 use crate::model::sets::NodeSet;
@@ -172,7 +173,7 @@ impl<'a> Mapper<'a> {
             .into_values()
             .map(|(job, cpus)| (name(job), cpus))
             .collect();
-        holders.sort_by_key(|(_, cpus)| core::cmp::Reverse(*cpus));
+        holders.arrange_by_key(|(_, cpus)| core::cmp::Reverse(*cpus));
         holders
     }
 

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::gauges::gauges;
 use crate::controller::{Controller, EventKind};
 use crate::explain::{order, words};
+use crate::model::arrange::Arrange;
 use crate::model::command::Shares;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::job::Job;
@@ -43,7 +44,7 @@ fn priorities(controller: &Controller, focus: Option<&Job>, most: usize) -> Exce
         .pending()
         .filter(|job| config.priority.multifactor && job.priority.value > 0)
         .collect();
-    jobs.sort_by_key(|job| (core::cmp::Reverse((tier(job), job.priority.value)), job.id));
+    jobs.arrange_by_key(|job| (core::cmp::Reverse((tier(job), job.priority.value)), job.id));
     let place = jobs
         .iter()
         .position(|job| focus.is_some_and(|focus| focus.id == job.id));

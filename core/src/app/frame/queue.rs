@@ -13,6 +13,7 @@ use crate::controller::sched::{JobTurn, Pass, TurnOutcome};
 use crate::controller::{Controller, EventKind};
 use crate::explain::steps::{Position, Stepper, request_summary};
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::command::Action;
 use crate::model::hostlist;
@@ -96,7 +97,7 @@ fn entries<'a>(
     turns: &[JobTurn],
 ) -> [Vec<Entry<'a>>; 3] {
     let mut running: Vec<&Job> = controller.jobs.started().collect();
-    running.sort_by_key(|job| (core::cmp::Reverse(job.times.start), job.id));
+    running.arrange_by_key(|job| (core::cmp::Reverse(job.times.start), job.id));
     let played = history.beats()[..position.beat.map_or(0, |beat| beat + 1)].iter();
     let refusals: Vec<&HistoryStep> = played
         .rev()
@@ -107,7 +108,7 @@ fn entries<'a>(
         .map(|beat| Entry::Refused(refused_row(history, beat).into()));
     let finished = finished(controller, &refusals).into_iter().map(Entry::Job);
     let mut ended: Vec<Entry> = refused.chain(finished).collect();
-    ended.sort_by_key(|entry| {
+    ended.arrange_by_key(|entry| {
         core::cmp::Reverse(match entry {
             Entry::Job(job) => job.times.end.map(|end| end.0),
             Entry::Refused(row) => row.end,
@@ -175,7 +176,7 @@ fn in_pass_order<'a>(controller: &'a Controller, turns: &[JobTurn]) -> Vec<&'a J
         .map(|(place, id)| (id, place))
         .collect();
     let mut waiting: Vec<&Job> = controller.jobs.pending().collect();
-    waiting.sort_by_key(|job| (places.get(&job.id).copied().unwrap_or(usize::MAX), job.id));
+    waiting.arrange_by_key(|job| (places.get(&job.id).copied().unwrap_or(usize::MAX), job.id));
     waiting
 }
 

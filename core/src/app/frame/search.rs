@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::selection::{list_of, nodes_named, partitions_of, records_named};
 use crate::controller::Controller;
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::sets::NodeSet;
@@ -65,7 +66,7 @@ pub fn search(
     search.outages();
     let mut found = search.found;
     let total = (found.len() + search.unlisted) as u32;
-    found.sort_by_key(|(likeness, _)| *likeness);
+    found.arrange_by_key(|(likeness, _)| *likeness);
     let best = found.into_iter().take(MOST_OFFERED);
     Matches {
         best: best.map(|(_, found)| found).collect(),
@@ -193,7 +194,7 @@ impl Search<'_> {
         let mut alike: Vec<_> = (config.all_nodes().iter())
             .filter_map(|id| Some((self.likeness(Field::Node, &config.node(id).name)?, id)))
             .collect();
-        alike.sort();
+        alike.arrange();
         // A partition or a user that begins so is likelier meant than one node of many.
         let among_many = |likeness| match likeness {
             Likeness::Beginning if alike.len() > 1 => Likeness::Part,

@@ -15,6 +15,7 @@ use crate::controller::sched::Plan;
 use crate::controller::{Controller, EventKind};
 use crate::explain::words;
 use crate::model::allocation::Allocation;
+use crate::model::arrange::Arrange;
 use crate::model::config::Config;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::{Job, JobState};
@@ -75,11 +76,11 @@ pub fn timeline(controller: &Controller, selection: &Selection, focus: &Focus) -
     stints.retain(|stint| stint.start.0 <= to && stint.until().0 >= from);
     plans.retain(|plan| plan.start.0 <= to && plan.end.0 >= from);
     let standing = |id| (job.is_some_and(|job| job.id == id), selection.holds(id));
-    plans.sort_by_key(|plan| Reverse(standing(plan.job)));
+    plans.arrange_by_key(|plan| Reverse(standing(plan.job)));
     let omitted_plans = plans.split_off(plans.len().min(MOST_PLANS)).len();
     let omitted = split_off_smallest(&mut stints, standing);
 
-    stints.sort_by_key(|stint| (stint.start, stint.job));
+    stints.arrange_by_key(|stint| (stint.start, stint.job));
     let pieces = stints.iter().map(|stint| stint.allocation.shares.len());
     let mut stacking = Stacking {
         is_crowded: pieces.sum::<usize>() > MOST_STACKED,
@@ -302,9 +303,9 @@ impl Stacking {
                 .entry(node)
                 .or_insert_with(|| vec![Instant(i64::MIN); cpus as usize]);
             let mut order: Vec<usize> = (0..strips.len()).collect();
-            order.sort_by_key(|strip| strips[*strip].max(stint.start));
+            order.arrange_by_key(|strip| strips[*strip].max(stint.start));
             order.truncate(share.cpus.max(1) as usize);
-            order.sort();
+            order.arrange();
             for strip in order {
                 strips[strip] = stint
                     .limit

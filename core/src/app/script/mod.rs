@@ -12,6 +12,7 @@ use self::stand_in::Submitter;
 use super::progress::{self, Watcher};
 use crate::explain::fixes::Unsent;
 use crate::explain::{overview, prospect};
+use crate::model::arrange::Arrange;
 use crate::model::command::{Action, JobOptions};
 use crate::model::diagnostic::Severity;
 use crate::model::option::JobOption;
@@ -70,7 +71,7 @@ pub fn try_script(
         (offset + 1..line).contains(&one.span.line) && one.severity != Severity::Note
     });
     warnings.extend(of_script.map(|one| warning(&one.message, Some(one.span.line - offset))));
-    warnings.sort_by_key(|one| one.lines.first().copied());
+    warnings.arrange_by_key(|one| one.lines.first().copied());
     found
         .caveats
         .retain(|caveat| warnings.iter().all(|one| !caveat.ends_with(&one.sentence)));

@@ -5,6 +5,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+use crate::model::arrange::Arrange;
 use crate::model::assumption::{Extent, ExtentKind};
 use crate::model::span::Span;
 use crate::syntax::assumption;
@@ -107,7 +108,7 @@ pub fn entries(catalog: &Catalog, text: &str) -> Vec<Entry> {
         .collect();
     let mut names = Vec::from_iter(sections.names());
     names.retain(|name| !crate::judge::lesson::is_its_section(name));
-    names.sort_by_key(|name| sections.lines(name).first().map(|line| line.number));
+    names.arrange_by_key(|name| sections.lines(name).first().map(|line| line.number));
     let mut all: Vec<Entry> = Vec::new();
     for name in names {
         let (lines, section) = (sections.lines(name), Rc::<str>::from(name));

@@ -10,6 +10,7 @@ use core::cmp::Reverse;
 use super::targets::{Reply, TargetResult};
 use super::update::{RELEASE, require};
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::command::{JobOptions, JobTarget, JobUpdate, JobVerb};
 use crate::model::ids::{JobId, JobLabel, UserId};
 use crate::model::job::Job;
@@ -126,7 +127,7 @@ impl Controller {
             .chain(&others)
             .map(|id| self.jobs[*id].priority.value.into())
             .collect();
-        priorities.sort_by_key(|priority| Reverse(*priority));
+        priorities.arrange_by_key(|priority| Reverse(*priority));
         let (mut last, mut debt) = (i64::MAX, 0);
         for (id, priority) in chosen.iter().zip(priorities) {
             last = priority - i64::from(priority == last && last > 2);

@@ -6,6 +6,7 @@ use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::command::{JobTarget, JobUpdate};
 use crate::model::hostlist;
 use crate::model::ids::{JobId, JobLabel, UserId};
@@ -51,7 +52,7 @@ impl Reply {
         let blanks = unnamed.filter(|_| shown).map(|_| "(null): No error".into());
         let blanks: Vec<String> = blanks.collect();
         groups.retain(|(answer, _)| answer.is_err() || shown);
-        groups.sort_by_key(|(_, tasks)| tasks.first().copied());
+        groups.arrange_by_key(|(_, tasks)| tasks.first().copied());
         let line = |(answer, tasks): (TargetResult, BTreeSet<u32>)| {
             let text = answer.map_or_else(|error| error.to_string(), |()| "No error".into());
             match rules.brackets_array_tasks {
@@ -183,7 +184,7 @@ impl Controller {
                 .map(|task| task.id)
                 .collect();
             // After the record with the array's id, Slurm takes the newest first.
-            records[1..].sort();
+            records[1..].arrange();
             records[1..].reverse();
             TargetJobs::Tasks {
                 array: job.id,

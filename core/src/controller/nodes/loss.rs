@@ -6,6 +6,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use crate::controller::{Controller, EventKind};
+use crate::model::arrange::Arrange;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::job::JobState;
 use crate::model::node_state::BaseState;
@@ -34,7 +35,7 @@ impl Controller {
         let mut ids: Vec<JobId> = on_node
             .flat_map(|(running, _)| self.jobs[running.job].parts())
             .collect();
-        ids.sort_by_key(|id| self.jobs[*id].rank);
+        ids.arrange_by_key(|id| self.jobs[*id].rank);
         ids.dedup();
         for id in ids {
             let nodes_of = |id: JobId| self.jobs[id].allocation().map(|held| &held.nodes);

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 
 use crate::controller::Controller;
 use crate::controller::submit::draft::{JobSubmission, listed_names};
+use crate::model::arrange::Arrange;
 use crate::model::command::{JobOptions, JobUpdate, Sharing, Submission, Submitter};
 use crate::model::config::MemoryRequest;
 use crate::model::hostlist;
@@ -224,7 +225,7 @@ impl Controller {
             .filter(|(name, _)| mail.split(',').any(|own| own == *name));
         let nodelist = options.nodelist.as_deref().map(|list| {
             let mut names = listed_names(list);
-            names.sort_by(|a, b| hostlist::order(a, b));
+            names.arrange_by(|a, b| hostlist::order(a, b));
             names.dedup();
             hostlist::compress(names.iter().map(String::as_str))
         });

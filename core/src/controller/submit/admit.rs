@@ -13,6 +13,7 @@ use super::request::{cap_nodes_by_tasks, read_features, read_nodes, widen_node_l
 use crate::controller::Controller;
 use crate::controller::arrays::ArraySpec;
 use crate::controller::partitions::Violation;
+use crate::model::arrange::Arrange;
 use crate::model::config::PreemptMode;
 use crate::model::ids::{PartitionId, UserId};
 use crate::model::job::{Job, JobPriority, JobSpec, JobTimes, SetBy};
@@ -298,7 +299,7 @@ impl Controller {
             let qos = qos.map_err(|obstacle| Violation::new(SlurmError::InvalidQos, obstacle))?;
             choices.extend(qos.filter(|qos| !choices.contains(qos)));
         }
-        choices.sort_by_key(|qos| Reverse(self.accounting.qos(*qos).priority));
+        choices.arrange_by_key(|qos| Reverse(self.accounting.qos(*qos).priority));
         job.qos = choices.first().copied();
         job.spec.qos_choices = if choices.len() > 1 {
             choices

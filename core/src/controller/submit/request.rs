@@ -9,6 +9,7 @@ use alloc::vec::Vec;
 
 use super::draft::{JobSubmission, listed_names};
 use crate::controller::partitions::{Violation, give_size};
+use crate::model::arrange::Arrange;
 use crate::model::command::{Hint, Sharing, Spread};
 use crate::model::config::{Config, MemoryRequest};
 use crate::model::constraint::Constraint;
@@ -159,7 +160,7 @@ impl JobSubmission {
         let mut nodes: Vec<NodeId> = names
             .filter_map(|name| config.node_ids.get(&name).copied())
             .collect();
-        nodes.sort();
+        nodes.arrange();
         nodes
             .chunk_by(NodeId::eq)
             .map(|repeats| repeats.len() as u32)

@@ -10,6 +10,7 @@ use crate::controller::Controller;
 use crate::explain::glossary::{self, Names};
 use crate::explain::inquiry::Inquiry;
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::assumption::{Assumption, ExtentKind, Fact, SHOW_RESERVATIONS};
 use crate::model::command::{JobOptions, Limit};
 use crate::model::ids::{NodeId, PartitionId};
@@ -313,7 +314,7 @@ impl<'a> Doubts<'a> {
                 false => doubts.all.push(doubt),
             }
         }
-        doubts.all.sort_by_key(|doubt| !doubt.is_own);
+        doubts.all.arrange_by_key(|doubt| !doubt.is_own);
         // The other jobs may name a reservation, and asking now saves a round.
         let lacks_queue = doubts.all.iter().any(|doubt| doubt.gap().0 == "jobs");
         if is_open && lacks_queue && !doubts.has(Fact::Reservations) {

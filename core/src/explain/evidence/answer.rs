@@ -14,6 +14,7 @@ use crate::explain::{summary, words};
 use crate::import::evidence::Record;
 use crate::import::job_state;
 use crate::import::message::MessageKind;
+use crate::model::arrange::Arrange;
 use crate::model::option::JobOption;
 use crate::syntax::catalog::Catalog;
 use crate::view::{Answer, Blocker, Certainty, Finding};
@@ -87,7 +88,7 @@ pub fn answer(paste: &Paste, topic: &Topic) -> Told {
         || glossary::drain_reason(case.said).is_some_and(|own| own == *case.entry);
     let checks = case.entry.checks.iter().filter(|_| !is_of_node);
     clues.extend(checks.filter_map(|check| look(&case, *check)));
-    clues.sort_by_key(|clue| clue.certainty);
+    clues.arrange_by_key(|clue| clue.certainty);
     let shows_cause = clues
         .iter()
         .any(|clue| clue.certainty != Certainty::Unknown);

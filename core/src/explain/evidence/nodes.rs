@@ -10,6 +10,7 @@ use super::cluster::{self, Cluster, hosts};
 use crate::explain::glossary::{self, Check, GlossaryEntry, Names};
 use crate::explain::words::{self, agree, brief, cut};
 use crate::import::evidence::{Evidence, Record};
+use crate::model::arrange::Arrange;
 use crate::model::option::JobOption;
 use crate::syntax::values::split_digits;
 use crate::view::{Certainty, RemedyKind};
@@ -49,7 +50,7 @@ pub fn groups<'a>(nodes: impl IntoIterator<Item = Node<'a>>) -> Vec<NodesByState
             }
         })
         .collect();
-    groups.sort_by_key(|group| core::cmp::Reverse(group.nodes.len()));
+    groups.arrange_by_key(|group| core::cmp::Reverse(group.nodes.len()));
     groups
 }
 

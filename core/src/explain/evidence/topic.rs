@@ -10,6 +10,7 @@ use crate::explain::glossary::{self, GlossaryEntry};
 use crate::import::evidence::{Evidence, Record};
 use crate::import::job_state;
 use crate::import::message::{Message, MessageKind, Quote};
+use crate::model::arrange::Arrange;
 
 /// Each is looked up in the glossary, so a long log is read only at its end.
 const MOST_LINES: usize = 400;
@@ -156,7 +157,7 @@ fn said(text: &str) -> Option<GlossaryEntry> {
 pub fn all_words(evidence: &Evidence) -> Vec<Words<'_>> {
     let messages = evidence.messages.iter().rev().take(MOST_LINES);
     let mut words: Vec<Words> = messages.rev().filter_map(Words::of).collect();
-    words.sort_by_key(|words| words.line);
+    words.arrange_by_key(|words| words.line);
     words
 }
 
@@ -311,7 +312,7 @@ impl<'a> Topic<'a> {
             .into_iter()
             .filter(|words| words.job == id)
             .collect();
-        words.sort_by_key(Words::is_vague);
+        words.arrange_by_key(Words::is_vague);
         let typed = evidence.submissions.iter().find(|typed| typed.job == id);
         let said = words.into_iter().next().map(Box::new).map(Self::Words);
         said.or(typed.map(|typed| Self::Request(typed.line)))

@@ -11,6 +11,7 @@ use super::threshold::Entrant;
 use super::trial::FixReplay;
 use crate::controller::{Event, EventKind};
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::ids::JobLabel;
 use crate::model::job::Job;
 use crate::model::time::{Duration, Instant};
@@ -129,7 +130,7 @@ impl Fix {
             is_victim.then(|| other.label())
         };
         let mut victims: Vec<_> = then.events.since(known).filter_map(victim).collect();
-        victims.sort();
+        victims.arrange();
         victims.dedup();
         (!victims.is_empty()).then(|| format!("It preempts {}.", words::jobs(&victims)))
     }

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use super::baseline::Baseline;
 use super::candidate::{Change, FixCandidate, FixSubject};
+use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Node};
 use crate::model::ids::NodeId;
 use crate::model::registration::{self, Correction};
@@ -61,7 +62,7 @@ pub fn correct(ground: &Baseline, node: NodeId) -> Option<FixCandidate> {
         return None;
     }
     let mut groups: Vec<_> = by_correction.iter().collect();
-    groups.sort_by_key(|(_, nodes)| nodes.first());
+    groups.arrange_by_key(|(_, nodes)| nodes.first());
     let is_split = groups.len() > 1;
     let written = groups
         .iter()

@@ -11,6 +11,7 @@ use super::typing::{self, Typed};
 use super::{Cost, amounts, rewordings, settings};
 use crate::explain::diagnosis::{PartitionDiagnosis, diagnose};
 use crate::explain::sentences::{FixHint, service};
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::ids::JobLabel;
 use crate::model::option::JobOption;
@@ -50,7 +51,7 @@ pub fn gather(ground: &Baseline) -> Vec<FixCandidate> {
     ideas.extend(with_priority);
     ideas.extend(settings::gather(ground, &levers));
     // The cheap and certain ones go first, so that a long queue's replays can't crowd them out.
-    ideas.sort_by_key(|idea| match idea.change {
+    ideas.arrange_by_key(|idea| match idea.change {
         Change::Commands(_) if idea.cost == Cost::TheCause => 0,
         _ if idea.changes_nothing() => 1,
         _ if idea.is_cure() => 2,

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use super::Cost;
 use super::candidate::FixSubject;
 use super::effect::Fix;
+use crate::model::arrange::Arrange;
 use crate::model::site_script::MAIN_FILE;
 
 /// Of each kind.
@@ -17,7 +18,7 @@ pub fn shown(found: &[Fix]) -> Vec<usize> {
         .iter()
         .any(|fix| fix.idea.subject == FixSubject::Release);
     let mut order: Vec<usize> = (0..found.len()).collect();
-    order.sort_by_key(|place| {
+    order.arrange_by_key(|place| {
         let Fix {
             idea,
             sacrifice,

@@ -9,6 +9,7 @@ use super::baseline::Baseline;
 use super::candidate::FixCandidate;
 use super::request::OptionEdit;
 use crate::explain::sentences::FixHint;
+use crate::model::arrange::Arrange;
 use crate::model::command::{GivenOption, JobOptions, OptionValue};
 use crate::model::config::{Access, Partition};
 use crate::model::option::{Dropping, JobOption};
@@ -134,7 +135,7 @@ fn alternatives(ground: &Baseline) -> Vec<FixCandidate> {
     let qos = associations().flat_map(|id| directory.qos_names(&directory.granted_qos(*id)));
     let mut ideas = Vec::new();
     let mut offer = |option: JobOption, mut names: Vec<String>, present: Option<&String>| {
-        names.sort();
+        names.arrange();
         names.dedup();
         let is_choice = names.len() > 1 || present.is_some();
         let others = names

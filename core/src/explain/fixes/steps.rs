@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use crate::controller::job_steps::{StepOutcome, play};
 use crate::explain::job_steps::trouble;
+use crate::model::arrange::Arrange;
 use crate::model::command::JobStep;
 use crate::model::config::MemoryRequest;
 use crate::model::job::Job;
@@ -129,7 +130,7 @@ fn candidates(
                 .copied()
                 .chain(index..=index + rest.count())
                 .collect();
-            all.sort();
+            all.arrange();
             all.dedup();
             let nodes = job.allocation().map_or(1, |held| held.nodes.len() as u64);
             let on_a_node = all

@@ -10,6 +10,7 @@ use super::candidate::{Change, FixCandidate};
 use super::effect::Fix;
 use super::request::{OptionEdit, Way};
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::command::OptionValue;
 use crate::model::option::JobOption;
 use crate::model::time::Duration;
@@ -28,7 +29,7 @@ pub fn allows(unsent: Unsent, idea: &FixCandidate) -> bool {
 /// `opened` let the job in, whether or not it has been seen to start.
 pub fn alternatives(found: &[Fix], opened: &[FixCandidate], ground: &Baseline) -> Vec<Alternative> {
     let mut found = Vec::from_iter(found);
-    found.sort_by_key(|fix| (fix.sacrifice.is_some(), fix.start, fix.idea.cost));
+    found.arrange_by_key(|fix| (fix.sacrifice.is_some(), fix.start, fix.idea.cost));
     let started = found.iter().filter_map(|fix| {
         let wait = fix.start - ground.controller.now;
         Some(Alternative {

@@ -8,6 +8,7 @@ use core::cmp::Reverse;
 use super::cause::WaitCause;
 use super::verdict::Verdict;
 use super::wording;
+use crate::model::arrange::Arrange;
 use crate::view::{CauseGroup, CauseKind, Certainty, JobName};
 
 const MOST_GROUPS: usize = 100;
@@ -68,7 +69,7 @@ fn merged<'a>(
         by_key.entry(key).or_default().extend(members);
     }
     let mut groups = Vec::from_iter(by_key);
-    groups.sort_by_key(|(_, members)| {
+    groups.arrange_by_key(|(_, members)| {
         Reverse(members.iter().map(|one| one.jobs.len()).sum::<usize>())
     });
     groups

@@ -13,6 +13,7 @@ use super::wording;
 use crate::explain::sentences::Scene;
 use crate::explain::words;
 use crate::model::allocation::NodeShare;
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::config::Megabytes;
 use crate::model::ids::JobId;
@@ -40,7 +41,7 @@ enum Hindrance {
 pub fn gather(findings: &Findings) -> Vec<Holdup> {
     let kinds = [jobs(findings), limits(findings), outages(findings)];
     let largest = |mut all: Vec<Holdup>| {
-        all.sort_by_key(|one| Reverse(one.jobs.len()));
+        all.arrange_by_key(|one| Reverse(one.jobs.len()));
         all
     };
     largest(

@@ -12,6 +12,7 @@ use super::trial::FailingNodes;
 use crate::controller::Controller;
 use crate::controller::starts_jobs;
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::config::{Megabytes, MemoryRequest, Partition};
 use crate::model::ids::NodeId;
@@ -76,7 +77,7 @@ pub fn gather(findings: &Findings) -> Vec<IdleLot> {
                 .map(|(reason, lot)| demand.tell(findings, unit, reason, &lot)),
         );
     }
-    all.sort_by_key(|lot| (!lot.stranded, Reverse(lot.count)));
+    all.arrange_by_key(|lot| (!lot.stranded, Reverse(lot.count)));
     all
 }
 

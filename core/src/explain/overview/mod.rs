@@ -33,6 +33,7 @@ use super::certainty::moment;
 use super::evidence::Paste;
 use super::words;
 use crate::import::GATHER_COMMAND;
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::ids::JobId;
 use crate::model::scenario::Scenario;
@@ -74,7 +75,7 @@ impl QueueSurvey {
         let pasted = moment::rewind(history, &player);
         let (is_pasted, player) = (pasted.is_some(), pasted.unwrap_or(player));
         let mut waiting = Vec::from_iter(player.controller().jobs.pending());
-        waiting.sort_by_key(|job| {
+        waiting.arrange_by_key(|job| {
             core::cmp::Reverse(
                 job.array
                     .as_ref()
@@ -132,7 +133,7 @@ impl QueueSurvey {
                 .iter()
                 .flat_map(|verdict| (verdict.jobs.iter()).map(move |place| (*place, verdict))),
         );
-        judged.sort_by_key(|(place, _)| *place);
+        judged.arrange_by_key(|(place, _)| *place);
         let findings = Findings {
             scenario: &self.player.scenario,
             asked,
@@ -247,7 +248,7 @@ fn next(verdicts: &[Verdict]) -> Vec<String> {
         }
     }
     let mut commands = Vec::from_iter(counts);
-    commands.sort_by_key(|(_, count)| core::cmp::Reverse(*count));
+    commands.arrange_by_key(|(_, count)| core::cmp::Reverse(*count));
     (commands.into_iter().take(MOST_COMMANDS))
         .map(|(command, _)| command.into())
         .collect()

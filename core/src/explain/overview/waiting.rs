@@ -8,6 +8,7 @@ use super::passes::NextPasses;
 use super::trials::{self, Trials};
 use crate::controller::Controller;
 use crate::controller::sched::{PassKind, TurnOutcome};
+use crate::model::arrange::Arrange;
 use crate::model::ids::{JobId, JobLabel, PartitionId};
 use crate::model::job::Job;
 use crate::model::obstacle::Obstacle;
@@ -84,7 +85,7 @@ impl WaitingJob {
         let all = &trials.all;
         waiting
             .trials
-            .sort_by_key(|place| (!all[*place].fits, all[*place].is_closed));
+            .arrange_by_key(|place| (!all[*place].fits, all[*place].is_closed));
         let Some(best) = waiting.trials.first().map(|place| &all[*place]) else {
             return waiting;
         };

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::{Cause, FixHint, Scene};
 use crate::controller::site_script::without_place;
 use crate::explain::words;
+use crate::model::arrange::Arrange;
 use crate::model::option::JobOption;
 use crate::model::site_script::{
     FieldChange, INFINITE, NICE_OFFSET, ScriptFault, ScriptRun, option_of,
@@ -102,7 +103,7 @@ pub fn changes(run: &ScriptRun, is_brief: bool, scene: &Scene) -> Option<Cause> 
         .iter()
         .filter(|change| !replaced(change))
         .collect();
-    told.sort_by_key(|change| {
+    told.arrange_by_key(|change| {
         (
             change.field != "partition",
             option_of(&change.field).is_none(),

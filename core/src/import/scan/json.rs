@@ -9,6 +9,7 @@ use serde_json::{Deserializer, Value};
 use super::json_fields::{self, Fields, Form, JsonField};
 use super::rows;
 use crate::import::evidence::{Evidence, IN_UTC, ONLY_NODES, Record, Witness};
+use crate::model::arrange::Arrange;
 use crate::model::hostlist;
 use crate::model::option::{JobOption, JsonPlace};
 use crate::model::time::Instant;
@@ -396,7 +397,7 @@ fn cores(node: &Value) -> String {
             status.to_ascii_lowercase().starts_with("allocated")
         });
         let mut cores: Vec<usize> = held.filter_map(|(key, core)| index(key, core)).collect();
-        cores.sort();
+        cores.arrange();
         Some(format!(
             "{}/{}",
             index(key, socket)?,

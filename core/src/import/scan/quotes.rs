@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use crate::import::evidence::Evidence;
 use crate::import::message::{Message, MessageKind, Quote};
+use crate::model::arrange::Arrange;
 use crate::syntax::catalog::glossary::{self, ERROR_OF_STEP};
 use crate::syntax::source::Line;
 use crate::syntax::values::is_any;
@@ -165,7 +166,7 @@ pub fn gather(evidence: &mut Evidence, first_message: usize, first_passed_over: 
     if lines.is_empty() {
         return false;
     }
-    lines.sort();
+    lines.arrange();
     let (finder, is_of_slurm) = (Finder::new(), evidence.names_slurm());
     let quotes: Vec<_> = (lines[lines.len().saturating_sub(MOST_LINES)..].iter())
         // Such a line is of JSON that was not understood.

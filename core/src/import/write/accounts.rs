@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use super::{Writer, word};
 use crate::import::evidence::{Evidence, Record, megabytes};
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::command::Limit;
 use crate::model::config::Config;
@@ -128,7 +129,7 @@ impl Writer<'_> {
             .collect();
         // A user's first account becomes the default.
         let defaults = self.default_accounts(evidence);
-        users.sort_by_key(|user| {
+        users.arrange_by_key(|user| {
             defaults
                 .get(user.text("User"))
                 .is_some_and(|account| !is_any(account, &[user.text("Account")]))

@@ -10,6 +10,7 @@ use super::nodes::shown_gres;
 use super::request::gres_items;
 use super::setting;
 use crate::import::evidence::{Evidence, Record, megabytes};
+use crate::model::arrange::Arrange;
 use crate::model::config::{Config, NodeShape};
 use crate::model::hostlist;
 use crate::model::ids::NodeId;
@@ -141,7 +142,7 @@ fn exact_share(job: usize, holding: &Record, shape: &NodeShape) -> Share {
             ids.extend(first..first + threads);
         }
     }
-    ids.sort();
+    ids.arrange();
     let in_cores = ids.len() as u64 / u64::from(threads) * u64::from(shape.cpus_per_core());
     let gres = holding.any(&["GRES", "GRES_IDX"]);
     let cpus = holding

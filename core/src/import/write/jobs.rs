@@ -13,6 +13,7 @@ use super::{Writer, setting};
 use crate::import::evidence::{Evidence, Record, Records, Sourced};
 use crate::import::message::PastedSubmission;
 use crate::import::scan::job_state;
+use crate::model::arrange::Arrange;
 use crate::model::assumption::{Fact, SHOW_RESERVATIONS};
 use crate::model::config::{Config, Partition};
 use crate::model::hostlist;
@@ -292,7 +293,7 @@ impl Writer<'_> {
                 Some("scontrol -o show partition; scontrol -o show node"),
             );
         }
-        jobs.sort_by_key(|job| job.id);
+        jobs.arrange_by_key(|job| job.id);
         (jobs, last_id)
     }
 

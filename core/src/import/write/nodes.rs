@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use super::{Writer, setting, word};
 use crate::import::evidence::{Evidence, Record};
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::config::Config;
 use crate::model::hostlist;
@@ -69,7 +70,7 @@ pub fn grouped<'a, K: Ord + Clone>(
             .push(word(name));
     }
     let mut groups: Vec<_> = groups.into_iter().collect();
-    groups.sort_by_key(|(_, (index, ..))| *index);
+    groups.arrange_by_key(|(_, (index, ..))| *index);
     groups
         .into_iter()
         .map(|(key, (_, line, names))| {

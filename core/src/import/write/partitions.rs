@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::settings::is_default;
 use super::{Writer, setting, word};
 use crate::import::evidence::{Evidence, Record};
+use crate::model::arrange::Arrange;
 use crate::model::assumption::{Extent, Fact};
 use crate::model::config::{Config, PreemptBy};
 use crate::model::hostlist;
@@ -78,7 +79,7 @@ impl Writer<'_> {
 }
 
 fn sorted_list(mut names: Vec<String>) -> String {
-    names.sort_by(|a, b| hostlist::order(a, b));
+    names.arrange_by(|a, b| hostlist::order(a, b));
     names.dedup();
     hostlist::compress(names.iter().map(String::as_str))
 }

@@ -14,6 +14,7 @@ use crate::judge::groups::GroupWaits;
 use crate::judge::metrics::Metrics;
 use crate::judge::recorded::Reproduction;
 use crate::judge::waits::started_jobs;
+use crate::model::arrange::Arrange;
 use crate::model::command::Action;
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::time::{Duration, Instant};
@@ -185,7 +186,7 @@ impl ComparedRun {
         }
         run.read_events(history);
         run.read_plans(history);
-        run.decisions.sort_by_key(|decision| decision.beat);
+        run.decisions.arrange_by_key(|decision| decision.beat);
         run
     }
 

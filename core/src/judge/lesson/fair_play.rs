@@ -11,6 +11,7 @@ use alloc::vec::Vec;
 use super::{Lesson, editable, error_on};
 use crate::explain::words;
 use crate::import;
+use crate::model::arrange::Arrange;
 use crate::model::command::{AccountVerb, Action, Command, JobBody, Submission};
 use crate::model::scenario::{Scenario, Setting, Standing};
 use crate::syntax::source;
@@ -199,7 +200,7 @@ fn fixed_options(submission: &Submission, open: &[&str]) -> String {
             )
         }));
     }
-    options.sort();
+    options.arrange();
     options.join(" ")
 }
 
@@ -305,6 +306,6 @@ fn fixed_parts(
         });
     }
     // The order of the sections means nothing.
-    parts.sort_by(|a, b| a.section.cmp(&b.section));
+    parts.arrange_by(|a, b| a.section.cmp(&b.section));
     parts
 }

@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use super::{HOUR, Twin, WaitPair, recorded_wait};
 use crate::explain::words::{clock, count, jobs};
 use crate::judge::metrics::wait_text;
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::command::{Action, RecordedJob};
 use crate::model::ids::PartitionId;
@@ -142,7 +143,7 @@ fn standstills(twins: &[Twin], load: &Load) -> Option<String> {
         .iter()
         .map(|(job, start)| (*start, job.submitted))
         .collect();
-    by_start.sort();
+    by_start.arrange();
     for place in (1..by_start.len()).rev() {
         by_start[place - 1].1 = by_start[place - 1].1.min(by_start[place].1);
     }

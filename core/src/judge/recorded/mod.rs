@@ -14,6 +14,7 @@ use super::metrics::wait_text;
 use super::table::Table;
 use super::waits::{StartedJob, WaitSummary, started_jobs};
 use crate::explain::words::count;
+use crate::model::arrange::Arrange;
 use crate::model::command::Action;
 use crate::model::time::{Duration, Instant};
 use crate::playback::Player;
@@ -129,7 +130,7 @@ impl Reproduction {
             |job| job.job.partition,
             |id| config.partition(id).name.clone(),
         );
-        partitions.sort_by_key(|pair| core::cmp::Reverse(pair.jobs));
+        partitions.arrange_by_key(|pair| core::cmp::Reverse(pair.jobs));
         let has_gap = !is_close || missing > 0 || !partitions.iter().all(WaitPair::is_close);
         Some(Self {
             summary: summary(&all, is_close, missing),

@@ -28,6 +28,7 @@ use super::release::{Release, Rules};
 use super::sets::NodeSet;
 use super::site_script::SiteScript;
 use super::span::Origins;
+use crate::model::arrange::Arrange;
 
 /// Memory, as Slurm counts it.
 pub type Megabytes = u64;
@@ -139,7 +140,7 @@ impl Config {
     /// The nodes' names as a sorted hostlist.
     pub fn hostlist(&self, nodes: &NodeSet) -> String {
         let mut names: Vec<&str> = nodes.iter().map(|id| self.node(id).name.as_str()).collect();
-        names.sort_by(|a, b| hostlist::order(a, b));
+        names.arrange_by(|a, b| hostlist::order(a, b));
         hostlist::compress(names)
     }
 }

@@ -7,6 +7,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{DeviceGroup, GPU, GresStock, is_share};
+use crate::model::arrange::Arrange;
 use crate::model::config::{DeclaredGres, GresLine, NodeShape};
 use crate::model::diagnostic::Diagnostic;
 use crate::model::sets::CoreSet;
@@ -31,7 +32,7 @@ pub fn take_stock(
 ) -> Vec<GresStock> {
     let gpu_at = gres_types.iter().position(|name| name == GPU);
     let mut names: Vec<(usize, &str)> = gres_types.iter().map(AsRef::as_ref).enumerate().collect();
-    names.sort_by_key(|&(at, name)| is_share(name) && Some(at) < gpu_at);
+    names.arrange_by_key(|&(at, name)| is_share(name) && Some(at) < gpu_at);
 
     let mut stocks: Vec<GresStock> = Vec::new();
     let mut gpus = Vec::new();

@@ -7,6 +7,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::iter;
 
+use crate::model::arrange::Arrange;
 use crate::model::command::{Limit, ListEdit, QosFlag, Shares};
 use crate::model::config::PreemptMode;
 use crate::model::ids::{AssociationId, QosId};
@@ -261,7 +262,7 @@ impl Directory {
             .iter()
             .map(|id| self.qos[id.index()].name.clone())
             .collect();
-        names.sort();
+        names.arrange();
         names
     }
 

@@ -6,6 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Accounting, DecayedUsage, LimitScope, LimitTable, Resources};
+use crate::model::arrange::Arrange;
 use crate::model::command::{AccountField, LimitChange, ListEdit};
 use crate::model::ids::{AssociationId, QosId};
 use crate::model::span::Spanned;
@@ -93,7 +94,7 @@ impl Accounting {
     fn known_qos(&self, name: &str) -> Result<QosId, String> {
         self.qos_named(name).ok_or_else(|| {
             let mut known: Vec<_> = self.directory.qos_ids.iter().collect();
-            known.sort_by_key(|(_, id)| **id);
+            known.arrange_by_key(|(_, id)| **id);
             let known: Vec<&str> = known.into_iter().map(|(name, _)| name.as_str()).collect();
             format!(
                 "sacctmgr: error: You gave a bad qos '{name}'. Valid QOS's are {}",

@@ -4,6 +4,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::{Accounting, DecayedUsage, LimitScope};
+use crate::model::arrange::Arrange;
 use crate::model::scenario::{Charged, PastUsage};
 
 impl Accounting {
@@ -17,7 +18,7 @@ impl Accounting {
             }
         }
         // From the users upwards, so that an account's own line has the last word on its sum.
-        known.sort_by_key(|(scope, _)| match scope {
+        known.arrange_by_key(|(scope, _)| match scope {
             LimitScope::Association(id) => core::cmp::Reverse(self.directory.lineage(*id).count()),
             _ => core::cmp::Reverse(0),
         });

@@ -6,6 +6,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
+use crate::model::arrange::Arrange;
 use crate::model::command::Shares;
 use crate::model::config::Config;
 use crate::model::hash::HashMap;
@@ -313,7 +314,7 @@ fn add_level(
         }
     }));
     let level = &mut waiting[first..];
-    level.sort_by_key(|competitor| Reverse(competitor.order));
+    level.arrange_by_key(|competitor| Reverse(competitor.order));
     for place in 1..level.len() {
         level[place].tied = level[place - 1].order.0 == level[place].order.0;
     }

@@ -11,6 +11,7 @@ use alloc::vec::Vec;
 pub use multifactor::{Breakdown, Scales, choices};
 
 use super::accounts::{Accounting, decay};
+use crate::model::arrange::Arrange;
 use crate::model::command::QosFlag;
 use crate::model::config::{Config, UsageReset};
 use crate::model::job::{Factors, Job, JobTable};
@@ -82,7 +83,7 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
         age_usage(accounting, config, now, remainder);
         if classic {
             // Jobs are charged and weighed in one sweep, so each sees only the charges before it.
-            order.sort();
+            order.arrange();
         } else {
             jobs.started()
                 .for_each(|job| accounting.charge_progress(config, job, now, remainder));

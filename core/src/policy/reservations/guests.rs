@@ -6,6 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::{Outcome, Reservation, Site, require};
+use crate::model::arrange::Arrange;
 use crate::model::command::{ListEdit, ReservationFlag as Flag, ReservationOptions};
 use crate::model::ids::{AssociationId, UserId};
 use crate::model::job::Job;
@@ -69,7 +70,7 @@ impl Guests {
             return true;
         }
         self.change(edit);
-        self.names.sort();
+        self.names.arrange();
         !self.names.is_empty() && edit.named().all(exists)
     }
 }

@@ -18,6 +18,7 @@ pub use record::{NodeOrigin, Reservation};
 pub use usable::{Stay, Unusable, Usable, count_of};
 
 use super::accounts::Accounting;
+use crate::model::arrange::Arrange;
 use crate::model::command::ReservationFlag as Flag;
 use crate::model::config::Config;
 use crate::model::ids::ReservationId;
@@ -137,7 +138,7 @@ impl Reservations {
             ids.push(reservation.id);
             self.repair_one(site, place);
         }
-        ids.sort();
+        ids.arrange();
         ids.dedup();
         Ok(ids)
     }

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 use super::size::{Part, Size};
 use super::{Reservations, Site};
 use crate::model::allocation::{Allocation, NodeShare};
+use crate::model::arrange::Arrange;
 use crate::model::gres::{GresAllocation, GresKind};
 use crate::model::ids::{NodeId, ReservationId};
 use crate::model::sets::CoreSet;
@@ -15,7 +16,7 @@ impl Part {
     /// Its GRES come later, when the jobs are known.
     pub(super) fn restored(site: Site, size: Size, cores: &[(NodeId, CoreSet)]) -> Self {
         let mut cores = cores.to_vec();
-        cores.sort_by_key(|(node, _)| *node);
+        cores.arrange_by_key(|(node, _)| *node);
         cores.dedup_by_key(|(node, _)| *node);
         let share = |(node, cores): &(NodeId, CoreSet)| NodeShare {
             node: *node,
@@ -51,7 +52,7 @@ impl Reservations {
                 .map(|(node, share)| share.on(node));
             let mut shares: Vec<NodeShare> = shares.collect();
             for (kind, mut left) in part.gres_in_all() {
-                shares.sort_by_key(|share| stocked(site, share.node, kind));
+                shares.arrange_by_key(|share| stocked(site, share.node, kind));
                 for (share, nodes_left) in shares
                     .iter_mut()
                     .zip((1..=part.held.nodes.len() as u64).rev())
@@ -63,7 +64,7 @@ impl Reservations {
                         .push(likeliest(site, own.id, share.node, kind, count));
                 }
             }
-            shares.sort_by_key(|share| share.node);
+            shares.arrange_by_key(|share| share.node);
             Rc::make_mut(&mut part.held).shares = shares.into_iter().collect();
         }
     }

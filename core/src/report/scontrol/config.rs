@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 
 use super::cluster::{job_defaults, memory_setting};
 use crate::controller::Controller;
+use crate::model::arrange::Arrange;
 use crate::model::config::{Config, PreemptBy, Topology, UsageReset};
 use crate::model::time::{Duration, TimeLimit};
 use crate::report::text::{self, NULL, chosen, list_or, or};
@@ -29,7 +30,7 @@ pub fn print(controller: &Controller) -> String {
         memory_setting("Max", config.select.max_memory),
     ];
     let mut settings: Vec<_> = named.chain(memory).collect();
-    settings.sort_by_key(|(name, _)| name.to_ascii_lowercase());
+    settings.arrange_by_key(|(name, _)| name.to_ascii_lowercase());
     let lines = settings
         .iter()
         .map(|(name, value)| format!("{name:23} = {value}\n"));

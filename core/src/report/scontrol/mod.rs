@@ -15,6 +15,7 @@ use alloc::vec::Vec;
 use super::job::JobView;
 use super::node::NodeView;
 use super::{Printed, Request, text};
+use crate::model::arrange::Arrange;
 use crate::model::command::CommandOption;
 use crate::model::hostlist;
 use crate::model::ids::PartitionId;
@@ -78,7 +79,7 @@ pub fn print(request: Request) -> Printed {
         entity => {
             let mut names = text::names_in(name.ok_or("too few arguments for keyword:show")?);
             if entity == "hostlistsorted" {
-                names.sort_by(|a, b| hostlist::order(a, b));
+                names.arrange_by(|a, b| hostlist::order(a, b));
             }
             let list = if entity.starts_with("hostlist") {
                 hostlist::compress(names.iter().map(String::as_str))
@@ -210,7 +211,7 @@ fn licence_lines(request: Request, only: Option<&str>) -> String {
         .filter(|(_, (name, _))| only.is_none_or(|only| only == name))
         .map(line)
         .collect();
-    lines.sort();
+    lines.arrange();
     text::list_or([lines.concat()], "No licenses configured in Slurm.\n")
 }
 

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 
 use super::{Ending, Moment, Room};
+use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Megabytes};
 use crate::model::gres::GresStock;
 use crate::model::hash::HashMap;
@@ -193,7 +194,7 @@ impl States {
                 .on(node)
                 .map(|other| (self.ends[other.holding.slot], Lookup::Unknown));
             let mut ends: Vec<_> = ends.collect();
-            ends.sort_by_key(|(end, _)| *end);
+            ends.arrange_by_key(|(end, _)| *end);
             ends
         });
         let passed = later.iter_mut().rfind(|(end, _)| *end <= moment);

@@ -9,6 +9,7 @@ use core::cmp::Reverse;
 use core::ops::Range;
 
 use super::core_capacity::CoreCapacity;
+use crate::model::arrange::Arrange;
 use crate::model::config::{ConsumableUnit, NodeShape};
 use crate::model::sets::CoreSet;
 use crate::select::fit::socket_cores;
@@ -105,13 +106,14 @@ impl<'a> CoreLayout<'a> {
             true => cpus / self.capacity.cpus_per_task * self.capacity.cores_per_task(),
             false => left,
         };
-        self.sockets.sort_by_key(|socket| Reverse(socket.offered));
+        self.sockets
+            .arrange_by_key(|socket| Reverse(socket.offered));
         let boards = (1..1 << self.boards)
             .filter_map(|boards| Some((self.rank(boards, need)?, boards)))
             .min()?
             .1;
         let enough = (self.sockets).partition_point(|socket| socket.offered >= need);
-        self.sockets[..enough].sort_by_key(|socket| socket.offered);
+        self.sockets[..enough].arrange_by_key(|socket| socket.offered);
         for socket in self
             .sockets
             .iter_mut()

@@ -8,6 +8,7 @@ use core::cmp::Reverse;
 
 use super::{CachedFits, ResourceTest, StartTest, Terms, openings};
 use crate::model::allocation::Allocation;
+use crate::model::arrange::Arrange;
 use crate::model::config::{PreemptAction, PreemptBy};
 use crate::model::obstacle::placement::PlacementNote;
 use crate::model::sets::NodeSet;
@@ -109,7 +110,7 @@ fn by_ending(
         order[..=last].rotate_right(1);
         if !settings.strict_order {
             order[1..=last]
-                .sort_by_key(|victim| Reverse(search.overlap(victim.job, &allocation.nodes)));
+                .arrange_by_key(|victim| Reverse(search.overlap(victim.job, &allocation.nodes)));
         }
         search.preemptible = order;
     }

@@ -10,6 +10,7 @@ use super::node_filter::NodeFilter;
 use super::node_fit::{self, NodeUse};
 use super::report::NodeReport;
 use crate::model::allocation::Allocation;
+use crate::model::arrange::Arrange;
 use crate::model::config::Topology;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
@@ -321,7 +322,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             .iter()
             .for_each(|required| nodes &= required);
         let mut order: Vec<Range<usize>> = nodes.runs(self.breaks(trace)).collect();
-        order.sort_by_key(|run| search.weight_as_last_tested(NodeId::new(run.start)));
+        order.arrange_by_key(|run| search.weight_as_last_tested(NodeId::new(run.start)));
         let request = search.request.clone();
         let rounds = [true, false]
             .into_iter()

@@ -14,6 +14,7 @@ use super::picker::DevicePicker;
 use super::source::{CountPer, Source};
 use super::task_estimate::TaskEstimate;
 use super::{shards, whole};
+use crate::model::arrange::Arrange;
 use crate::model::config::Megabytes;
 use crate::model::gres::{GresAllocation, GresKind, GresRequest};
 
@@ -178,6 +179,6 @@ fn list_as_first_met(grants: &mut [Grant]) {
                 met.push(held.kind.clone());
             }
         }
-        (grant.gres).sort_by_key(|held| met.iter().position(|kind| *kind == held.kind));
+        (grant.gres).arrange_by_key(|held| met.iter().position(|kind| *kind == held.kind));
     }
 }

@@ -9,6 +9,7 @@ use core::cmp::Reverse;
 use super::job::JobGres;
 use super::supply::{Supply, absent};
 use super::usage::NodeGres;
+use crate::model::arrange::Arrange;
 use crate::model::config::NodeShape;
 use crate::model::gres::{DeviceGroup, GresRequest};
 use crate::model::ids::NodeId;
@@ -75,7 +76,7 @@ impl NodeOffer {
             let supply = Supply::new(job, request, node, &offer.usage);
             supplies.push((at, supply.ok_or_else(|| absent(request))?));
         }
-        supplies.sort_by_key(|(_, supply)| match supply.stock.groups.is_empty() {
+        supplies.arrange_by_key(|(_, supply)| match supply.stock.groups.is_empty() {
             false => u8::from(supply.request.per_socket == 0),
             true => 2,
         });
@@ -99,7 +100,7 @@ impl NodeOffer {
             if let Some(most) = sockets_to_keep(job, supply.request) {
                 let gives = |socket: &usize| part.near[*socket] > 0 && has_core(&open, *socket);
                 let mut giving: Vec<usize> = (0..part.near.len()).filter(gives).collect();
-                giving.sort_by_key(|socket| part.near[*socket]);
+                giving.arrange_by_key(|socket| part.near[*socket]);
                 giving.truncate(giving.len().saturating_sub(most));
                 for socket in giving {
                     part.lower_socket(socket, 0);
@@ -242,7 +243,7 @@ impl Part {
         let mut sockets: Vec<usize> = (0..self.near.len())
             .filter(|&socket| missing > 0 && self.near[socket] > 0 && has_core(socket))
             .collect();
-        sockets.sort_by_key(|&socket| Reverse(self.near[socket]));
+        sockets.arrange_by_key(|&socket| Reverse(self.near[socket]));
         sockets.into_iter().take_while(move |&socket| {
             let is_needed = missing > 0;
             missing = missing.saturating_sub(self.near[socket]);

@@ -8,6 +8,7 @@ use core::cmp::Reverse;
 
 use super::source::{CountPer, DevicePlace, Source};
 use super::task_estimate::TaskEstimate;
+use crate::model::arrange::Arrange;
 use crate::model::gres::DeviceGroup;
 use crate::model::release::Rules;
 
@@ -208,7 +209,7 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
 
     fn sort_by_strength(&mut self) {
         let (supply, picked) = (self.source.supply, self.picked());
-        self.list.sort_by_key(|&(device, _)| {
+        self.list.arrange_by_key(|&(device, _)| {
             let links = picked.iter().map(|from| supply.stock.link(*from, device));
             match supply.used.holds(device) {
                 true => 0,
@@ -229,7 +230,7 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
         };
         let surplus = picked.len().saturating_sub(count);
         let kept = picked.remove(at);
-        picked.sort_by_key(|device| stock.link(kept, *device));
+        picked.arrange_by_key(|device| stock.link(kept, *device));
         for device in &picked[..surplus] {
             self.source.take_back(*device);
         }

@@ -9,6 +9,7 @@ use core::cmp::Reverse;
 use super::job::JobGres;
 use super::source::{CountPer, DevicePlace, Source};
 use super::task_estimate::TaskEstimate;
+use crate::model::arrange::Arrange;
 use crate::model::gres::DeviceGroup;
 
 /// Gives what it can of a count, and returns what that count comes to.
@@ -70,7 +71,7 @@ fn in_order<'a>(job: &JobGres, source: &Source<'a>, own: &[usize]) -> Vec<&'a De
         .groups()
         .filter(|gpu| distance(gpu).is_some())
         .collect();
-    gpus.sort_by_key(|gpu| (distance(gpu), Reverse(idleness(gpu))));
+    gpus.arrange_by_key(|gpu| (distance(gpu), Reverse(idleness(gpu))));
     gpus
 }
 

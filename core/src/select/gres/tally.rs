@@ -8,6 +8,7 @@ use core::cmp::Reverse;
 use super::consistency::narrow;
 use super::job::JobGres;
 use super::offer::{NodeOffer, saturating_sum};
+use crate::model::arrange::Arrange;
 use crate::model::config::ConsumableUnit;
 use crate::model::gres::GresRequest;
 
@@ -31,7 +32,7 @@ impl Tally {
             let parts = offers.iter().flat_map(|offer| &offer.parts);
             let own = parts.filter(|part| part.request == request);
             let mut totals: Vec<u64> = own.map(|part| part.total).collect();
-            totals.sort_by_key(|total| Reverse(*total));
+            totals.arrange_by_key(|total| Reverse(*total));
             *found = saturating_sum(totals.into_iter().take(count));
         }
         tally

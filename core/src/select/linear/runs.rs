@@ -3,6 +3,7 @@
 
 use alloc::vec::Vec;
 
+use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::placement::{PlacementNote, PlacementObstacle, WholeNodeRule};
 use crate::model::sets::NodeSet;
@@ -93,7 +94,7 @@ impl<'a> WholeNodes<'_, 'a> {
 
     fn take_largest(&mut self) -> bool {
         let mut nodes: Vec<NodeId> = self.usable.iter().collect();
-        nodes.sort_by_key(|node| self.size(*node));
+        nodes.arrange_by_key(|node| self.size(*node));
         self.take(nodes.into_iter().rev(), JobNeed::is_finished);
         self.need.is_held()
     }

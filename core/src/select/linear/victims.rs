@@ -6,6 +6,7 @@ use core::cmp::Reverse;
 
 use super::allocate::allocate;
 use super::open::{Bound, NodeTest};
+use crate::model::arrange::Arrange;
 use crate::model::obstacle::placement::PlacementNote;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
@@ -40,7 +41,7 @@ pub fn displace(
 
     let last = walk(search, &mut order, nodes, bound, &mut Trace::off())?.last;
     order[..=last].rotate_right(1);
-    order[1..].sort_by_key(|candidate| Reverse(candidate.gain));
+    order[1..].arrange_by_key(|candidate| Reverse(candidate.gain));
     search.preemptible = order.iter().map(|candidate| candidate.victim).collect();
 
     let Room { view, chosen, .. } = walk(search, &mut order, nodes, bound, trace)?;

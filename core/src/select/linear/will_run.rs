@@ -5,6 +5,7 @@ use alloc::collections::BTreeSet;
 use alloc::vec::Vec;
 
 use super::open::{Bound, NodeTest};
+use crate::model::arrange::Arrange;
 use crate::model::ids::JobId;
 use crate::model::sets::NodeSet;
 use crate::model::time::{Duration, Instant};
@@ -83,6 +84,6 @@ fn endings<'a>(search: &Selection<'a>, nodes: &NodeSet) -> Vec<(Instant, &'a Run
             other.allocation.nodes.overlaps(nodes) && !victims.contains(&other.job)
         })
         .collect();
-    endings.sort_by_key(|(end, _)| *end);
+    endings.arrange_by_key(|(end, _)| *end);
     endings
 }

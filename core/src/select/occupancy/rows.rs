@@ -4,6 +4,7 @@ use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
 
 use super::{Occupancy, OccupancyView, Slot};
+use crate::model::arrange::Arrange;
 use crate::model::config::Config;
 use crate::model::ids::PartitionId;
 use crate::select::sharing::row_count;
@@ -63,7 +64,7 @@ impl Rows {
             .flat_map(|row| &row.members)
             .copied()
             .collect();
-        slots.sort_by_key(|slot| {
+        slots.arrange_by_key(|slot| {
             let running_job = &occupancy.running_jobs[*slot];
             let first = running_job.allocation.shares.runs().next();
             (

@@ -9,6 +9,7 @@ use core::ops::Range;
 use super::need::JobNeed;
 use super::picker::NodePicker;
 use super::shortlist::Shortlist;
+use crate::model::arrange::Arrange;
 use crate::model::config::Block;
 use crate::model::sets::NodeSet;
 
@@ -76,7 +77,7 @@ impl<'b> BlockGroups<'b> {
         }
         let groups = split(outer, self.inner).take(self.outer / self.inner);
         let mut groups: Vec<NodeSet> = groups.map(|inner| self.members(inner, among)).collect();
-        groups.sort_by_key(|nodes| Reverse(nodes.len()));
+        groups.arrange_by_key(|nodes| Reverse(nodes.len()));
         let fullest = groups.iter().take(self.allowed);
         fullest.flat_map(NodeSet::iter).collect()
     }

@@ -7,6 +7,7 @@ use super::best_fit::{passes_over, seeks_last_node};
 use super::need::JobNeed;
 use super::neighbours::NodeRuns;
 use super::worth;
+use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 use crate::select::fit::{NodeFit, node_count};
 use crate::select::query::NodeRange;
@@ -44,7 +45,7 @@ pub(super) fn best_fit(
         let place = |node| fits.partition_point(|fit| fit.node.index() < node);
         job.take_run(&fits[place(run.nodes.start)..place(run.nodes.end)]);
     }
-    job.taken.sort_by_key(|fit| fit.node);
+    job.taken.arrange_by_key(|fit| fit.node);
     job.need.is_held().then_some(job.taken)
 }
 

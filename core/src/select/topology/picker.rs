@@ -6,6 +6,7 @@ use alloc::vec::Vec;
 use super::allowance::Allowance;
 use super::need::{JobNeed, JointWorth};
 use super::worth;
+use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Trace};
@@ -167,7 +168,7 @@ impl<'p, 'a> NodePicker<'p, 'a> {
     pub fn by_weight(&self, nodes: &NodeSet) -> Vec<Vec<NodeId>> {
         let mut nodes: Vec<NodeId> = nodes.iter().collect();
         let weight = |node: &NodeId| self.fit(*node).weight;
-        nodes.sort_by_key(weight);
+        nodes.arrange_by_key(weight);
         let classes = nodes.chunk_by(|one, next| weight(one) == weight(next));
         classes.map(<[NodeId]>::to_vec).collect()
     }

@@ -3,6 +3,7 @@
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
+use crate::model::arrange::Arrange;
 use crate::select::fit::NodeFit;
 use crate::select::query::NodeRange;
 use crate::select::request::SelectRequest;
@@ -91,7 +92,7 @@ fn sum_of_largest<'f>(
     amount: impl Fn(&NodeFit) -> u64,
 ) -> u64 {
     let mut amounts: Vec<_> = fits.map(|fit| (amount(fit), fit.count)).collect();
-    amounts.sort_by_key(|(each, _)| Reverse(*each));
+    amounts.arrange_by_key(|(each, _)| Reverse(*each));
     amounts.into_iter().fold(0, |sum: u64, (each, count)| {
         let count = count.min(most);
         most -= count;

@@ -6,6 +6,7 @@ use core::cmp::Reverse;
 
 use super::ChoiceError;
 use super::picker::NodePicker;
+use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 use crate::model::obstacle::choice::{ChoiceObstacle, Lack, Scope};
 use crate::model::sets::NodeSet;
@@ -88,7 +89,7 @@ impl NodePicker<'_, '_> {
         if useful.len() < self.range.min as usize {
             return Some(Lack::nodes(self.range.min, useful.len()));
         }
-        useful.sort_by_key(|node| Reverse(self.worth(*node)));
+        useful.arrange_by_key(|node| Reverse(self.worth(*node)));
         let count = useful.len().min(self.range.max as usize);
         let cpus = useful[..count]
             .iter()

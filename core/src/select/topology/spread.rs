@@ -7,6 +7,7 @@ use super::need::JobNeed;
 use super::picker::NodePicker;
 use super::required;
 use super::setback::{Placed, Setback};
+use crate::model::arrange::Arrange;
 use crate::model::ids::NodeId;
 
 pub(super) fn place(picker: &mut NodePicker) -> Result<Placed, Setback> {
@@ -81,7 +82,7 @@ impl<'a> Seating<'a> {
 
     /// The CPUs that the job lacks go round the seated nodes, a task at a time.
     fn deal(&mut self, picker: &NodePicker) {
-        self.unfilled.sort_by_key(|node| *node);
+        self.unfilled.arrange_by_key(|node| *node);
         while self.need.cpus > 0 && !self.unfilled.is_empty() {
             self.unfilled.retain(|node| {
                 let cpus = self.seats.entry(*node).or_default();

@@ -7,6 +7,7 @@ use super::canvas::{Canvas, Rect, Target, Type};
 use super::paint::{ACCENT, INK, Paint};
 use crate::explain::words::count;
 use crate::judge::metrics::wait_text;
+use crate::model::arrange::Arrange;
 use crate::view::{Chart, JobRecord, Lengths, List, Seconds};
 
 /// The width of a column of a chart over time.
@@ -54,7 +55,7 @@ pub fn charts(
     let longest = libm::ceil(queued.iter().copied().fold(1.0, f64::max) / 2.0) as u64 * 2;
 
     let mut users = waits(jobs, |job| job.user.clone());
-    users.sort_by_key(|(_, wait)| -wait.mean());
+    users.arrange_by_key(|(_, wait)| -wait.mean());
     let all_users = users.len() as u32;
     users.truncate(lengths.of(List::WaitsByUser));
     let sizes = waits(jobs, |job| job.cpus.max(1).ilog2() / 2)

@@ -8,6 +8,7 @@ use core::cell::OnceCell;
 
 use super::WITHHELD;
 use super::vocabulary::Vocabulary;
+use crate::model::arrange::Arrange;
 use crate::model::command::CommandOption;
 use crate::model::config::is_personal_group;
 use crate::model::hostlist;
@@ -156,7 +157,7 @@ impl Pseudonyms {
                 .filter(|name| !self.stays(*kind, name))
                 .collect();
             if matches!(kind, Kind::Host | Kind::Switch) {
-                names.sort_by(|a, b| hostlist::order(a, b));
+                names.arrange_by(|a, b| hostlist::order(a, b));
             }
             let replacement = |(place, name): (usize, &&String)| {
                 let given = self.given_by_slurm(*kind, name);

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use super::{Catalog, CatalogScope};
+use crate::model::arrange::Arrange;
 use crate::model::scenario::Standing;
 
 const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/modelled.md");
@@ -108,7 +109,7 @@ fn every_row_is_whole_and_every_name_is_its_own() {
             .iter()
             .flat_map(|entry| entry.spellings())
             .collect();
-        names.sort();
+        names.arrange();
         assert_eq!(
             names.windows(2).find(|pair| pair[0] == pair[1]),
             None,

@@ -3,6 +3,7 @@
 use alloc::format;
 use alloc::string::String;
 
+use crate::model::arrange::Arrange;
 use crate::model::command::{Distribution, GresOptions, Hint, JobOptions, Sharing, Spread};
 use crate::model::config::MemoryRequest;
 use crate::model::option::JobOption;
@@ -154,7 +155,7 @@ fn shape(option: JobOption, field: &Field, options: &mut JobOptions) -> Parsed<(
         JobOption::Nodes if value.contains([',', ':']) => {
             let mut sizes = indexes(value, 16_384)
                 .map_err(|_| format!("\"{value}\" is not a valid node count"))?;
-            sizes.sort();
+            sizes.arrange();
             sizes.dedup();
             (options.min_nodes, options.max_nodes) =
                 (sizes.first().copied(), sizes.last().copied());

@@ -5,6 +5,7 @@ use alloc::rc::Rc;
 
 use super::words::Word;
 use super::{ClientRefusal, CommandReader};
+use crate::model::arrange::Arrange;
 use crate::model::command::{JobBody, RecordedJob};
 use crate::model::ids::JobLabel;
 use crate::model::span::Span;
@@ -59,7 +60,7 @@ impl CommandReader<'_, '_> {
     /// The lines since the last submission, by task.
     pub(super) fn take_recorded(&mut self) -> Option<Rc<[RecordedJob]>> {
         let mut lines = core::mem::take(&mut self.recorded);
-        lines.sort_by_key(|line| line.task);
+        lines.arrange_by_key(|line| line.task);
         (!lines.is_empty()).then(|| lines.into())
     }
 }

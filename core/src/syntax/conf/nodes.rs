@@ -8,6 +8,7 @@ use alloc::vec::Vec;
 use core::cmp::Ordering;
 
 use super::{Described, last, shape, with_defaults};
+use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Node, NodeShape, PowerTimes};
 use crate::model::gres::GresStock;
 use crate::model::hostlist;
@@ -21,7 +22,9 @@ use crate::syntax::values::{expected, split_digits};
 
 pub fn read(reader: &mut Reader, lines: &[Described], config: &mut Config) {
     define(reader, lines, config);
-    config.nodes.sort_by(|a, b| natural_order(&a.name, &b.name));
+    config
+        .nodes
+        .arrange_by(|a, b| natural_order(&a.name, &b.name));
     for (index, node) in config.nodes.iter().enumerate() {
         config
             .node_ids

@@ -7,6 +7,7 @@ use alloc::vec::Vec;
 
 use super::general::memory_setting;
 use super::{Described, last, parameters, with_defaults};
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::command::ListEdit;
 use crate::model::config::{
@@ -49,7 +50,7 @@ pub fn read(reader: &mut Reader, lines: &[Described], settings: &[Field], config
         let mut partition = Partition::named(name, span);
         partition.disable_root_jobs = no_root.unwrap_or(false);
         line.fields
-            .sort_by_key(|field| DECISIVE.contains(&field.name));
+            .arrange_by_key(|field| DECISIVE.contains(&field.name));
         for field in &line.fields {
             let changes = changes(reader, config, field);
             for change in reader.check(field, changes).unwrap_or_default() {

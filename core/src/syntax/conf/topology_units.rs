@@ -6,6 +6,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 
 use super::last;
+use crate::model::arrange::Arrange;
 use crate::model::config::{Block, Config, Switch, Topology};
 use crate::model::sets::NodeSet;
 use crate::syntax::reader::{Field, Reader};
@@ -130,7 +131,7 @@ fn block_sizes(text: &str) -> Parsed<Vec<u32>> {
             "each size must be the first one doubled some number of times",
         ));
     }
-    sizes.sort();
+    sizes.arrange();
     sizes.dedup();
     Ok(sizes)
 }

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use super::{Backfill, footprint};
 use crate::controller::Controller;
 use crate::controller::sched::turn::blocked;
+use crate::model::arrange::Arrange;
 use crate::model::ids::JobId;
 use crate::model::job::Job;
 use crate::model::obstacle::pass::PassObstacle;
@@ -57,7 +58,7 @@ impl Backfill {
             }
         }
         let mut plans: Vec<_> = controller.passes.plans().iter().collect();
-        plans.sort_by_key(|plan| plan.start);
+        plans.arrange_by_key(|plan| plan.start);
         for plan in plans {
             let from = self.map.round_down(plan.start);
             if from <= end && from < self.map.end() && self.map.round_end(plan.end) > start {

@@ -17,6 +17,7 @@ use super::{Writer, word};
 use crate::import::evidence::Evidence;
 use crate::import::gather::HISTORY_COMMAND;
 use crate::import::trace::TracedJob;
+use crate::model::arrange::Arrange;
 use crate::model::assumption::Fact;
 use crate::model::command::CommandOption;
 use crate::model::config::Config;
@@ -152,7 +153,7 @@ fn submissions<'a>(rows: &[&'a TracedJob]) -> Option<Vec<PastSubmission<'a>>> {
             all[place].tasks.entry(task).or_insert(row);
         }
     }
-    all.sort_by_key(|one| (one.rows[0].submitted, one.rows[0].id));
+    all.arrange_by_key(|one| (one.rows[0].submitted, one.rows[0].id));
     Some(all)
 }
 
@@ -196,7 +197,7 @@ impl PastSubmission<'_> {
         let mut parts = Vec::from([shown]);
         if shown.het_offset.is_some() {
             parts.clone_from(&self.rows);
-            parts.sort_by_key(|part| part.het_offset);
+            parts.arrange_by_key(|part| part.het_offset);
         }
         let eligible = self.rows.iter().filter_map(|row| row.eligible).min();
         let mut options = site.options(parts[0]);

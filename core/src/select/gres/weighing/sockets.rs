@@ -5,6 +5,7 @@ use core::cmp::Reverse;
 
 use super::Found;
 use super::demand::Demand;
+use crate::model::arrange::Arrange;
 use crate::select::gres::offer::{Part, saturating_sum};
 
 pub struct Sockets {
@@ -38,14 +39,14 @@ impl Sockets {
                 ..Socket::default()
             })
             .collect();
-        each.sort_by_key(|socket| Reverse(found.cores[socket.number]));
+        each.arrange_by_key(|socket| Reverse(found.cores[socket.number]));
         let mut above = Outranking::default();
         for socket in &mut each {
             *socket = Socket::new(socket.number, demand, found, part, above);
             above.forfeited += socket.forfeited;
             above.gives = above.gives.saturating_add(socket.gives);
         }
-        each.sort_by_key(|socket| socket.number);
+        each.arrange_by_key(|socket| socket.number);
         Self {
             devices: saturating_sum([part.untied, above.gives]),
             remaining: each.iter().map(|socket| socket.remaining).sum(),

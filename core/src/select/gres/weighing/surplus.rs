@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use super::Found;
 use super::demand::Demand;
 use super::sockets::{Socket, Sockets};
+use crate::model::arrange::Arrange;
 use crate::model::config::NodeShape;
 use crate::model::sets::CoreSet;
 use crate::select::fit::socket_cores;
@@ -29,7 +30,7 @@ impl RestrictedCores {
             return Self::default();
         }
         let mut in_turn: Vec<&Socket> = sockets.iter().collect();
-        in_turn.sort_by_key(|socket| socket.is_needed || found.needed.contains(socket.number));
+        in_turn.arrange_by_key(|socket| socket.is_needed || found.needed.contains(socket.number));
         let working = in_turn.into_iter().flat_map(|socket| {
             let own = socket_cores(demand.shape, socket.number as u32);
             own.filter(|core| cores.contains(*core))
