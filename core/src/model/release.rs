@@ -155,7 +155,7 @@ impl Release {
             forecast_links_gpus_and_shards: self >= Self(25, 5, 0),
             new_qos_resets_time_limit: within(Self(25, 5, 6), Self(25, 5, 99))
                 || within(Self(25, 11, 1), Self(25, 11, 4)),
-            marks_busy_nodes_planned: self >= Self(24, 5, 0),
+            marks_busy_nodes_planned: self >= Self(24, 11, 2),
             retry_restores_time_limit: self >= Self(24, 11, 0),
             tasks_raise_min_cpus: self >= Self(25, 5, 1),
             last_task_stands_alone: self < Self(25, 11, 0),
@@ -166,6 +166,7 @@ impl Release {
             reservation_grows_by_several: self >= Self(24, 5, 0),
             sets_aside_singly: self >= Self(24, 11, 4),
             used_leaves_ignore_most_nodes: self < Self(25, 5, 1),
+            prompt_reboot_resumes: self < Self(24, 5, 3),
             plans_respect_limits: self >= Self(17, 2, 3),
             limit_closes_partition: match self {
                 _ if self < Self(15, 8, 5) => LimitStop::Never,
@@ -419,6 +420,8 @@ pub struct Rules {
     pub sets_aside_singly: bool,
     /// A job fills the leaves that it uses already, even past the most nodes that it may have.
     pub used_leaves_ignore_most_nodes: bool,
+    /// A node comes back from `reboot ASAP` in service, even if it was drained before.
+    pub prompt_reboot_resumes: bool,
     /// Backfill checks a job against its limits before it keeps nodes for a later start.
     pub plans_respect_limits: bool,
     /// When a job over an accounting limit ends the main pass for its partition.

@@ -175,6 +175,7 @@ fn flipping_a_rule_changes_its_case() {
         reservation_grows_by_several: "written/releases/reservation-grows",
         sets_aside_singly: "release-24.11/select-103100",
         used_leaves_ignore_most_nodes: "release-24.05/mixed-104002",
+        prompt_reboot_resumes: "release-23.11/reboot-110003",
         plans_respect_limits: "generated/limits/001",
         limit_closes_partition: "incidents/limit-continue",
         limit_keeps_nodes: "puzzles/exclusive-counts-gpus",

@@ -209,11 +209,13 @@ impl Controller {
         if request.force {
             self.take_from_jobs(node);
         }
+        let implied =
+            (request.asap && self.config.rules.prompt_reboot_resumes).then_some(NextState::Resume);
         self.change_node(node, |state| {
             state.reboot = Reboot {
                 requested: true,
                 issued: false,
-                next_state: request.next_state,
+                next_state: request.next_state.or(implied),
                 has_drained: drains && !state.flags.drain,
                 is_expected_back: request.next_state == Some(NextState::Resume),
             };

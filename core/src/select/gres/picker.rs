@@ -143,7 +143,7 @@ impl<'s, 'a> DevicePicker<'s, 'a> {
         let each = self.source.supply.request.per_task;
         for socket in estimate.sockets() {
             let count = each.saturating_mul(estimate.by_socket[socket]);
-            self.add(socket, count.saturating_sub(self.with_cores(socket)), sum);
+            self.add(socket, count, sum);
         }
         self.fill(DevicePlace::Untied, sum);
         self.fill_from(self.source.other_sockets(&[]), sum);
