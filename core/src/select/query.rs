@@ -48,7 +48,7 @@ pub enum Features {
 }
 
 /// How many nodes a job may get, after the partition's and the accounts' limits.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct NodeRange {
     pub min: u32,
     pub wanted: u32,

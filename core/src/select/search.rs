@@ -166,10 +166,17 @@ impl<'a> Selection<'a> {
     /// Whether a trial depends on nothing of this search but the job's kind and range, and leaves
     /// nothing in it.
     pub fn goes_by_request(&self) -> bool {
+        let has_sizes = !self.request.job_request.node_counts.is_empty();
+        let ranks_gpus = !self.request.gres.is_empty() && (self.range.max == 1 || has_sizes);
+        self.sees_only_request() && !ranks_gpus
+    }
+
+    /// The same, but it may leave ranks of GPUs.
+    pub fn sees_only_request(&self) -> bool {
         // Every field is named, so that a new one has to be weighed.
         let Self {
             request,
-            range,
+            range: _,
             // `weighs_by_hardware` sees to these.
             weights: _,
             nearby_gpus: _,
@@ -187,10 +194,7 @@ impl<'a> Selection<'a> {
             counted_cpus: _,
         } = self;
         let job_request = request.job_request;
-        let ranks_gpus =
-            !request.gres.is_empty() && (range.max == 1 || !job_request.node_counts.is_empty());
         self.weighs_by_hardware()
-            && !ranks_gpus
             && request.reserved.is_empty()
             && !job_request.depends_on_time()
             && request.required == job_request.required_nodes

@@ -5,6 +5,7 @@ use alloc::vec::Vec;
 use core::hash::{Hash, Hasher};
 
 use super::StateId;
+use super::outcomes::Outcomes;
 use crate::model::config::MemoryRequest;
 use crate::model::hash::HashMap;
 use crate::model::ids::PartitionId;
@@ -30,6 +31,7 @@ pub struct Kinds {
     by_address: HashMap<(*const JobRequest, Terms), (Rc<JobRequest>, KindId)>,
     kinds: Vec<JobKind>,
     verdicts: usize,
+    pub outcomes: Outcomes,
 }
 
 #[derive(Default)]

@@ -6,7 +6,9 @@
 
 mod endings;
 mod kinds;
+mod outcomes;
 mod room;
+mod room_times;
 mod states;
 
 use alloc::rc::{Rc, Weak};
@@ -15,7 +17,9 @@ use core::fmt;
 
 pub use endings::{Ending, Endings, Moment, endings, expected_end, overdue_end};
 pub use kinds::{CachedFit, KindId, Kinds, remember};
+pub use outcomes::{KnownOutcome, KnownTest};
 pub use room::Room;
+pub use room_times::ForNeed;
 pub use states::{StateId, States};
 
 use super::occupancy::Occupancy;

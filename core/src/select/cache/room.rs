@@ -11,7 +11,7 @@ use crate::select::gres::NodeGres;
 use crate::select::occupancy::{Occupancy, OccupancyView, Presence};
 
 /// The most that a node could give a job that needs idle cores, or the least that such a job needs.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Room {
     pub cpus: u32,
     /// No core is taken, other than the system's.

@@ -1,14 +1,16 @@
 //! Numbers the states that nodes are in, now and as their jobs end.
 
+use alloc::rc::Rc;
 use alloc::vec::Vec;
 
+use super::room_times::{ForNeed, RoomTimes};
 use super::{Ending, Moment, Room};
 use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Megabytes};
 use crate::model::gres::GresStock;
 use crate::model::hash::HashMap;
 use crate::model::ids::NodeId;
-use crate::model::sets::CoreSet;
+use crate::model::sets::{CoreSet, NodeSet};
 use crate::select::gres::NodeGres;
 use crate::select::occupancy::{JobRemoval, Occupancy, OccupancyView};
 use crate::select::sharing::CoreSharing;
@@ -35,6 +37,7 @@ pub struct States {
     nodes: Vec<Course>,
     /// By slot.
     ends: Vec<Moment>,
+    room_times: RoomTimes,
 }
 
 /// One node's states.
@@ -77,6 +80,7 @@ impl States {
     }
 
     pub fn forget(&mut self, node: NodeId) {
+        self.room_times.note_change(node);
         let course = &mut self.nodes[node.index()];
         *course = Course {
             hardware: course.hardware,
@@ -97,6 +101,7 @@ impl States {
                 for node in occupancy.in_slot(ending.slot).allocation.nodes.iter() {
                     let course = &mut self.nodes[node.index()];
                     (course.later, course.later_room) = (None, None);
+                    self.room_times.note_change(node);
                 }
             }
         }
@@ -117,29 +122,52 @@ impl States {
         *self.nodes[node.index()].vacant.insert(state)
     }
 
-    #[inline]
-    pub fn room_now(&mut self, config: &Config, occupancy: &Occupancy, node: NodeId) -> &Room {
-        let room = &mut self.nodes[node.index()].room;
-        room.get_or_insert_with(|| Room::now(config.node(node), occupancy, node))
-    }
-
-    /// `None` if it never has. The ends must have been learnt.
-    #[inline]
-    pub fn has_room_from(
+    /// Which of the nodes have room now. Each run between `breaks` is judged by its first.
+    pub fn room_now(
         &mut self,
         config: &Config,
         occupancy: &Occupancy,
-        node: NodeId,
-        need: &Room,
-    ) -> Option<Moment> {
-        if self.room_now(config, occupancy, node).covers(need) {
-            return Some(Moment::PRESENT);
+        [nodes, breaks]: [&NodeSet; 2],
+        need: Room,
+    ) -> NodeSet {
+        let known = self.room_times.of(need, self.nodes.len());
+        if !nodes.is_subset(&known.known_now) {
+            let known = Rc::make_mut(known);
+            for run in (nodes - &known.known_now).runs(breaks) {
+                let node = NodeId::new(run.start);
+                let room = (self.nodes[run.start].room)
+                    .get_or_insert_with(|| Room::now(config.node(node), occupancy, node));
+                known.now.set_run(run, room.covers(&need));
+            }
+            known.known_now |= nodes;
         }
-        let steps = (self.nodes[node.index()].later_room).get_or_insert_with(|| {
-            Room::after_ends(config.node(node), occupancy, node, &self.ends)
-        });
-        let first = steps.iter().find(|(_, room)| room.covers(need));
-        first.map(|(moment, _)| *moment)
+        nodes & &known.now
+    }
+
+    /// The same for later, of nodes that have none now. The ends must have been learnt.
+    pub fn room_later(
+        &mut self,
+        config: &Config,
+        occupancy: &Occupancy,
+        [nodes, breaks]: [&NodeSet; 2],
+        need: Room,
+    ) -> Rc<ForNeed> {
+        let known = self.room_times.of(need, self.nodes.len());
+        if !nodes.is_subset(&known.known_later) {
+            let known = Rc::make_mut(known);
+            known.from.resize(self.nodes.len(), Moment::PRESENT);
+            for run in (nodes - &known.known_later).runs(breaks) {
+                let node = NodeId::new(run.start);
+                let steps = (self.nodes[run.start].later_room).get_or_insert_with(|| {
+                    Room::after_ends(config.node(node), occupancy, node, &self.ends)
+                });
+                let first = steps.iter().find(|(_, room)| room.covers(&need));
+                first.inspect(|(moment, _)| known.from[run.clone()].fill(*moment));
+                known.later.set_run(run, first.is_some());
+            }
+            known.known_later |= nodes;
+        }
+        known.clone()
     }
 
     /// `None` where more than a state decides what the node offers.

@@ -1,5 +1,7 @@
 //! A shortcut: a node's gate and fit, looked up by its state.
 
+use alloc::vec::Vec;
+
 use super::blocked_cores::BlockedCores;
 use super::node_filter::NodeFilter;
 use super::node_fit::{self, NodeUse};
@@ -8,7 +10,7 @@ use crate::model::ids::NodeId;
 use crate::model::obstacle::placement::Attempt;
 use crate::model::sets::NodeSet;
 use crate::model::trace::Trace;
-use crate::select::cache::{CachedFit, KindId, Moment};
+use crate::select::cache::{CachedFit, KindId, KnownTest, Moment};
 use crate::select::search::Selection;
 use crate::select::topology::Reach;
 
@@ -76,6 +78,28 @@ impl CachedFits {
                 admitted,
                 fitted: fitted.flatten(),
             }
+        })
+    }
+
+    /// `None` if a node's state is not all that a test sees of it.
+    pub fn test_on(
+        self,
+        search: &mut Selection,
+        nodes: &NodeSet,
+        is_for_now: bool,
+    ) -> Option<KnownTest> {
+        let (config, moment) = (search.query.config, self.moment?);
+        let mut runs = Vec::with_capacity(nodes.len().min(64));
+        for run in nodes.runs(&search.breaks.by_use) {
+            let first = NodeId::new(run.start);
+            let state = (search.findings.states).at(config, search.occupancy, first, moment)?;
+            runs.push([first.0, run.len() as u32, state]);
+        }
+        Some(KnownTest {
+            kind: self.kind,
+            range: search.range,
+            is_for_now,
+            runs,
         })
     }
 

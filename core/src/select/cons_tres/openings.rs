@@ -1,20 +1,21 @@
 //! A shortcut: from when each node has room enough to be worth testing for one job.
 
+use alloc::rc::Rc;
 use alloc::vec::Vec;
-use core::ops::Range;
 
 use super::node_filter::NodeFilter;
 use crate::model::config::MemoryRequest;
-use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
-use crate::select::cache::{Moment, Room};
+use crate::select::cache::{ForNeed, Moment, Room};
 use crate::select::search::Selection;
 use crate::select::topology::Reach;
 
 /// It holds for the jobs that `CachedFits` serves. A node that it leaves out doesn't fit, or does
 /// but can't be chosen and leaves no mark on the search.
 pub struct Openings {
-    runs: Vec<(Range<usize>, Moment)>,
+    now: NodeSet,
+    later: NodeSet,
+    times: Rc<ForNeed>,
     /// Before this too few nodes have room. `None` if they never have.
     pub enough_from: Option<Moment>,
 }
@@ -22,39 +23,39 @@ pub struct Openings {
 impl Openings {
     pub fn new(search: &mut Selection, nodes: &NodeSet) -> Self {
         let (need, config, occupancy) = (need(search), search.query.config, search.occupancy);
-        let states = &mut search.findings.states;
-        let mut runs = Vec::with_capacity(nodes.len().min(256));
-        runs.extend(nodes.runs(&search.breaks.by_use).filter_map(|run| {
-            let from = states.has_room_from(config, occupancy, NodeId::new(run.start), &need)?;
-            Some((run, from))
-        }));
-        let has_sizes = !search.request.job_request.node_counts.is_empty();
-        let enough_from = match search.range.min as usize {
-            wanted if wanted < 2 || has_sizes => runs.iter().map(|(_, from)| *from).min(),
-            wanted => {
-                if wanted < runs.len() {
-                    runs.select_nth_unstable_by_key(wanted, |(_, from)| *from);
-                }
-                let soonest = wanted.min(runs.len());
-                runs[..soonest].sort_unstable_by_key(|(_, from)| *from);
-                let mut count = 0;
-                let last = runs.iter().find(|(run, _)| {
-                    count += run.len();
-                    count >= wanted
-                });
-                last.map(|(_, from)| *from)
-            }
+        let (states, breaks) = (&mut search.findings.states, &search.breaks.by_use);
+        let now = states.room_now(config, occupancy, [nodes, breaks], need);
+        let mut later = nodes - &now;
+        let times = states.room_later(config, occupancy, [&later, breaks], need);
+        later &= &times.later;
+        let wanted = match search.request.job_request.node_counts.is_empty() {
+            true => search.range.min.max(1) as usize,
+            false => 1,
         };
-        Self { runs, enough_from }
+        let moments = || later.iter().map(|node| times.from[node.index()]);
+        let enough_from = match wanted.saturating_sub(now.len()) {
+            0 => Some(Moment::PRESENT),
+            1 => moments().min(),
+            lacking if lacking > later.len() => None,
+            lacking => Some(*Vec::from_iter(moments()).select_nth_unstable(lacking - 1).1),
+        };
+        Self {
+            now,
+            later,
+            times,
+            enough_from,
+        }
     }
 
     /// `None` while they are too few.
     pub fn at(&self, moment: Moment) -> Option<NodeSet> {
         self.enough_from.filter(|from| *from <= moment)?;
-        let mut nodes = NodeSet::default();
-        for (run, _) in self.runs.iter().rev().filter(|(_, from)| *from <= moment) {
-            nodes.set_run(run.clone(), true);
+        if moment == Moment::PRESENT {
+            return Some(self.now.clone());
         }
+        let mut nodes = self.later.clone();
+        nodes.retain(|node| self.times.from[node.index()] <= moment);
+        nodes |= &self.now;
         Some(nodes)
     }
 }
@@ -62,14 +63,7 @@ impl Openings {
 /// Those of the nodes that have room now.
 pub fn with_room_now(search: &mut Selection, nodes: &NodeSet) -> NodeSet {
     let (need, config, occupancy) = (need(search), search.query.config, search.occupancy);
-    let mut open = nodes.clone();
-    for run in nodes.runs(&search.breaks.by_use) {
-        let room = (search.findings.states).room_now(config, occupancy, NodeId::new(run.start));
-        if !room.covers(&need) {
-            open.set_run(run, false);
-        }
-    }
-    open
+    (search.findings.states).room_now(config, occupancy, [nodes, &search.breaks.by_use], need)
 }
 
 /// Whether a test may be given only the nodes that have room. It fails for a required node only if

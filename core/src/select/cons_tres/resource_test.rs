@@ -11,12 +11,13 @@ use super::node_fit::{self, NodeUse};
 use super::report::NodeReport;
 use crate::model::allocation::Allocation;
 use crate::model::arrange::Arrange;
-use crate::model::config::Topology;
+use crate::model::config::{Config, Topology};
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
 use crate::model::obstacle::placement::{Attempt, Clash, PlacementNote, PlacementObstacle};
 use crate::model::sets::NodeSet;
 use crate::model::trace::{Note, Stage, Trace};
+use crate::select::cache::KnownOutcome;
 use crate::select::candidates::{has_required, note_completing, note_refused};
 use crate::select::fit::{Fitted, NodeFit, node_count, node_set};
 use crate::select::occupancy::OccupancyView;
@@ -91,8 +92,63 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
     }
 
     pub fn run(mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<Allocation, Miss> {
+        let is_for_now = self.mode == StartTest::Now;
+        let recall = self.recall.filter(|_| self.goes_by_states(nodes));
+        let Some(test) = recall.and_then(|fits| fits.test_on(self.search, nodes, is_for_now))
+        else {
+            return self.run_afresh(nodes, trace);
+        };
+        let earlier_cpus = self.search.counted_cpus.take();
+        let outcome = match self.search.findings.kinds.outcomes.get(&test) {
+            Some(known) => {
+                self.search.counted_cpus = known.counted_cpus;
+                self.search.nearby_gpus = known.nearby_gpus;
+                known.outcome
+            }
+            None => {
+                let outcome = self.run_afresh(nodes, trace);
+                // Whether a failure to allocate holds the job depends on the terms.
+                if outcome != Err(Miss::Resources) {
+                    let known = KnownOutcome {
+                        outcome: outcome.clone(),
+                        counted_cpus: self.search.counted_cpus,
+                        nearby_gpus: self.search.nearby_gpus.clone(),
+                    };
+                    self.search.findings.kinds.outcomes.insert(test, known);
+                }
+                outcome
+            }
+        };
+        self.search.counted_cpus = self.search.counted_cpus.or(earlier_cpus);
+        outcome
+    }
+
+    /// Whether the outcome follows from the job's kind and the nodes' states, and is worth keeping.
+    fn goes_by_states(&self, nodes: &NodeSet) -> bool {
+        let Terms {
+            spare_row,
+            busy_nodes_first,
+            // The job has no licences.
+            counts_licences: _,
+            // These bear only on outcomes that are not kept, or come with a spare row.
+            may_hold: _,
+            lenders: _,
+        } = self.terms;
+        let (search, query) = (&*self.search, &self.search.query);
+        !(self.is_first_fit() || spare_row || busy_nodes_first || has_blocks(query.config))
+            && search.request.job_request.node_counts.is_empty()
+            && query.job.licences.asked.is_empty()
+            && !nodes.overlaps(query.completing)
+            && search.sees_only_request()
+    }
+
+    fn is_first_fit(&self) -> bool {
+        self.search.query.config.rules.one_node_path && self.range.max == 1 && self.range.min <= 1
+    }
+
+    fn run_afresh(&mut self, nodes: &NodeSet, trace: &mut Trace) -> Result<Allocation, Miss> {
         let choice = self.choose(nodes, trace)?;
-        let search = self.search;
+        let search = &mut *self.search;
         let mut settled =
             allocate::allocate(&search.request, choice.fits, trace).map_err(|unsettled| {
                 search.holds_job |=
@@ -202,7 +258,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             note_completing(&query, &nodes, trace);
             nodes -= query.completing;
         }
-        if query.config.rules.one_node_path && range.max == 1 && range.min <= 1 {
+        if self.is_first_fit() {
             return self.first_fit(nodes, blocked_cores, trace);
         }
         let fits = self.fit_all(&nodes, blocked_cores, trace);
@@ -398,8 +454,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
     /// Applies `--exclusive=topo` and `ExclusiveTopo`, this job's and those of running jobs.
     fn drop_taken_blocks(&self, nodes: &mut NodeSet, trace: &mut Trace) {
         let config = self.search.query.config;
-        let is_of_blocks = |topology: &Topology| matches!(topology, Topology::Blocks { .. });
-        if !is_of_blocks(&config.topology) && !config.topologies.values().any(is_of_blocks) {
+        if !has_blocks(config) {
             return;
         }
         let own = self.search.query.partition;
@@ -434,4 +489,12 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             *nodes -= &taken;
         }
     }
+}
+
+fn is_of_blocks(topology: &Topology) -> bool {
+    matches!(topology, Topology::Blocks { .. })
+}
+
+fn has_blocks(config: &Config) -> bool {
+    is_of_blocks(&config.topology) || config.topologies.values().any(is_of_blocks)
 }
