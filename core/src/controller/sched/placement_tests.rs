@@ -90,10 +90,12 @@ fn cluster() -> impl Strategy<Value = String> {
         2..5,
         1..3,
         1..3,
+        // Only the first has a short way for a job of one node.
+        select(&["26.05.3", "25.11.7"][..]),
     );
-    parts.prop_map(|(selector, partition, cores, threads, weight)| {
+    parts.prop_map(|(selector, partition, cores, threads, weight, release)| {
         format!(
-            "-- slurm.conf --\n{selector}\nDefMemPerCPU=500\nGresTypes=gpu,shard\nPriorityType=priority/basic\n\
+            "-- playground --\nRelease={release}\n-- slurm.conf --\n{selector}\nDefMemPerCPU=500\nGresTypes=gpu,shard\nPriorityType=priority/basic\n\
              NodeName=a[1-4] Sockets=2 CoresPerSocket={cores} ThreadsPerCore={threads} RealMemory=12000 Weight={weight}\n\
              NodeName=g[1-3] Sockets=2 CoresPerSocket=4 RealMemory=8000 Features=ib Gres=gpu:2,shard:8\n\
              PartitionName=main Nodes=ALL Default=YES {partition}\n\

@@ -176,10 +176,10 @@ impl Accounting {
         let (elapsed, usage_factor) = (elapsed.max(Duration::ZERO), self.usage_factor(job));
         let usage_over = |seconds: f64| {
             let wall = seconds * usage_factor;
-            let held = charge
-                .held
-                .iter()
-                .filter(|_| config.accounting.enforce_limits);
+            let held = match config.accounting.enforce_limits {
+                true => charge.held.iter(),
+                false => [].iter(),
+            };
             DecayedUsage {
                 billed: (seconds * charge.billed * usage_factor).into(),
                 wall,

@@ -2,6 +2,7 @@
 //!
 //! `PriorityFlags=NO_FAIR_TREE` picks the latter, which `FairShareDampeningFactor` flattens.
 
+use alloc::borrow::Cow;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
@@ -111,10 +112,10 @@ fn ranking_parent(directory: &Directory, id: AssociationId) -> Option<Associatio
 }
 
 /// Those whose ranking parent this is: an account with `Fairshare=parent` hands its children up.
-fn competitors(directory: &Directory, parent: AssociationId) -> Vec<AssociationId> {
+fn competitors(directory: &Directory, parent: AssociationId) -> Cow<'_, [AssociationId]> {
     let own = &directory.association(parent).children;
     if own.iter().all(|id| own_shares(directory, *id).is_some()) {
-        return own.clone();
+        return own.into();
     }
     let children = |id| directory.association(id).children.iter().rev().copied();
     let (mut found, mut waiting) = (Vec::new(), Vec::from_iter(children(parent)));
@@ -124,7 +125,7 @@ fn competitors(directory: &Directory, parent: AssociationId) -> Vec<AssociationI
             waiting.extend(children(id));
         }
     }
-    found
+    found.into()
 }
 
 /// The association's part of the usage of one above it.
@@ -213,7 +214,7 @@ fn depth_oblivious(
     if [shares, inherited, usage].contains(&0.0) {
         return usage;
     }
-    let siblings = competitors(directory, parent).into_iter();
+    let siblings = competitors(directory, parent).into_owned().into_iter();
     let siblings = siblings.filter(|id| own_shares(directory, *id).is_some());
     // A sibling counts with the usage that it had when it was last worked out, or else with `UNSET`.
     let known = |other| {
@@ -291,7 +292,7 @@ fn add_level(
     let total = total_shares(directory, &ids);
     let (of_parent, of_cluster) = (ledger.billed(parent), ledger.billed(ROOT));
     let first = waiting.len();
-    waiting.extend(ids.into_iter().map(|id| {
+    waiting.extend(ids.iter().map(|&id| {
         let (is_user, billed) = (directory.association(id).user.is_some(), ledger.billed(id));
         let within = part_of(billed, of_parent);
         let level = match own_shares(directory, id) {

@@ -76,8 +76,12 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
         return;
     }
     let flags = config.priority.flags;
-    let mut order: Vec<_> = jobs.unfinished().map(|job| (job.rank, job.id)).collect();
     let classic = !fair_share::uses_fair_tree(config);
+    let place = |job: &Job| (job.rank, job.id);
+    let mut order: Vec<_> = match classic || flags.calculate_running {
+        true => jobs.unfinished().map(place).collect(),
+        false => jobs.pending().map(place).collect(),
+    };
     let remainder = decay(config, (now - accounting.last_round).max(Duration::ZERO));
     if config.accounting.database {
         age_usage(accounting, config, now, remainder);

@@ -10,7 +10,6 @@ use super::node_filter::NodeFilter;
 use super::node_fit::{self, NodeUse};
 use super::report::NodeReport;
 use crate::model::allocation::Allocation;
-use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Topology};
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::choice::{ChoiceNote, ChoiceRule};
@@ -20,6 +19,7 @@ use crate::model::trace::{Note, Stage, Trace};
 use crate::select::cache::KnownOutcome;
 use crate::select::candidates::{has_required, note_completing, note_refused};
 use crate::select::fit::{Fitted, NodeFit, node_count, node_set};
+use crate::select::node_rank::NodeRank;
 use crate::select::occupancy::OccupancyView;
 use crate::select::query::NodeRange;
 use crate::select::search::{Miss, Selection, Weights, aside};
@@ -377,8 +377,11 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             .required
             .iter()
             .for_each(|required| nodes &= required);
-        let mut order: Vec<Range<usize>> = nodes.runs(self.breaks(trace)).collect();
-        order.arrange_by_key(|run| search.weight_as_last_tested(NodeId::new(run.start)));
+        let ranked =
+            |run: Range<usize>| (search.weight_as_last_tested(NodeId::new(run.start)), run);
+        let mut order = Vec::with_capacity(nodes.len().min(256));
+        order.extend(nodes.runs(self.breaks(trace)).map(ranked));
+        order.sort_by_key(|(rank, _)| *rank);
         let request = search.request.clone();
         let rounds = [true, false]
             .into_iter()
@@ -386,7 +389,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         for first_attempt in rounds {
             let mut taker = FirstFit::new(&request, first_attempt);
             let mut round = |trace: &mut Trace| {
-                order.iter().find_map(|run| {
+                order.iter().find_map(|(_, run)| {
                     let fitted = self.test_node(NodeId::new(run.start), blocked_cores, trace)?;
                     run.clone().find_map(|node| {
                         let mut fit = self.weigh(fitted.clone(), NodeId::new(node))?;
@@ -414,7 +417,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
         Err(self.too_few(0, trace))
     }
 
-    fn first_fit_note(&self, node: NodeId, order: &[Range<usize>]) -> Note {
+    fn first_fit_note(&self, node: NodeId, order: &[(NodeRank, Range<usize>)]) -> Note {
         let weight = |node| self.search.query.config.node(node).shape.weight;
         let chosen = NodeSet::from_iter([node]);
         Note::Choice(ChoiceNote {
@@ -424,7 +427,7 @@ impl<'s, 'a> ResourceTest<'s, 'a> {
             set_aside: NodeSet::default(),
             by_weight: order
                 .iter()
-                .map(|run| NodeId::new(run.start))
+                .map(|(_, run)| NodeId::new(run.start))
                 .any(|other| other < node && weight(other) > weight(node)),
         })
     }
