@@ -1,5 +1,6 @@
 //! What a running job holds.
 
+use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::ops::Range;
 
@@ -29,7 +30,7 @@ pub struct NodeShare {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct NodeShares {
     /// The first share of each run, and the run's length.
-    runs: Vec<(NodeShare, u32)>,
+    runs: Rc<Vec<(NodeShare, u32)>>,
 }
 
 impl Allocation {
@@ -68,9 +69,17 @@ impl NodeShares {
         self.by_node().map(|(_, share)| share)
     }
 
+    /// The sum of `amount` over all nodes.
+    pub fn total(&self, amount: impl Fn(&NodeShare) -> u64) -> u64 {
+        let runs = self.runs.iter();
+        let amounts = runs.map(|(share, count)| amount(share).saturating_mul((*count).into()));
+        amounts.fold(0, u64::saturating_add)
+    }
+
     /// Adds so many nodes, from the share's own on.
     pub fn push(&mut self, share: NodeShare, nodes: u32) {
-        match self.runs.last_mut() {
+        let runs = Rc::make_mut(&mut self.runs);
+        match runs.last_mut() {
             Some((first, count))
                 if first.node.0 + *count == share.node.0
                     && (first.cpus, first.memory) == (share.cpus, share.memory)
@@ -78,7 +87,7 @@ impl NodeShares {
             {
                 *count += nodes
             }
-            _ => self.runs.push((share, nodes)),
+            _ => runs.push((share, nodes)),
         }
     }
 

@@ -97,12 +97,19 @@ impl NodeSet {
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        are_zero(&self.0)
+        !self.overlaps(self)
     }
 
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = NodeId> + '_ {
         let words = self.0.iter().enumerate();
         words.flat_map(|(index, word)| Ones(*word).map(move |bit| NodeId::new(index * WORD + bit)))
+    }
+
+    /// Its node, if it has just one.
+    #[inline]
+    pub fn only(&self) -> Option<NodeId> {
+        let mut nodes = self.iter();
+        nodes.next().filter(|_| nodes.next().is_none())
     }
 
     pub fn first(&self) -> Option<NodeId> {
@@ -112,12 +119,17 @@ impl NodeSet {
     #[inline]
     pub fn is_subset(&self, other: &Self) -> bool {
         let common = self.0.len().min(other.0.len());
-        self.any_bits(other, |mine, theirs| mine & !theirs) == 0 && are_zero(&self.0[common..])
+        self.0.any_bits(&other.0, |mine, theirs| mine & !theirs) == 0 && are_zero(&self.0[common..])
     }
 
     /// Whether the nodes that are in both of `inner` are in `outer` too.
     #[inline]
     pub fn common_within(inner: [&Self; 2], outer: &Self) -> bool {
+        if let [Words::Few(one), Words::Few(other), Words::Few(outer)] =
+            [&inner[0].0, &inner[1].0, &outer.0]
+        {
+            return (0..one.len()).fold(0, |all, at| all | one[at] & other[at] & !outer[at]) == 0;
+        }
         let common = iter::zip(&*inner[0].0, &*inner[1].0).map(|(one, other)| one & other);
         match outer.0.len() >= inner[0].0.len().min(inner[1].0.len()) {
             true => (common.zip(&*outer.0)).fold(0, |all, (word, outer)| all | word & !outer) == 0,
@@ -127,13 +139,7 @@ impl NodeSet {
 
     #[inline]
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.any_bits(other, |mine, theirs| mine & theirs) != 0
-    }
-
-    /// The union of `combine` over the words that both have.
-    #[inline]
-    fn any_bits(&self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> u64 {
-        iter::zip(&*self.0, &*other.0).fold(0, |all, (mine, theirs)| all | combine(*mine, *theirs))
+        self.0.any_bits(&other.0, |mine, theirs| mine & theirs) != 0
     }
 
     pub fn overlap_len(&self, other: &Self) -> usize {
@@ -216,7 +222,7 @@ impl PartialEq for NodeSet {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
         let common = self.0.len().min(other.0.len());
-        self.any_bits(other, |mine, theirs| mine ^ theirs) == 0
+        self.0.any_bits(&other.0, |mine, theirs| mine ^ theirs) == 0
             && are_zero(&self.0[common..])
             && are_zero(&other.0[common..])
     }
@@ -248,7 +254,7 @@ impl FromIterator<NodeId> for NodeSet {
 impl BitAndAssign<&Self> for NodeSet {
     #[inline]
     fn bitand_assign(&mut self, other: &Self) {
-        iter::zip(&mut *self.0, &*other.0).for_each(|(mine, theirs)| *mine &= theirs);
+        self.0.merge(&other.0, |mine, theirs| mine & theirs);
         if self.0.len() > other.0.len() {
             self.0[other.0.len()..].fill(0);
         }
@@ -259,14 +265,14 @@ impl BitOrAssign<&Self> for NodeSet {
     #[inline]
     fn bitor_assign(&mut self, other: &Self) {
         self.0.grow(other.0.len());
-        iter::zip(&mut *self.0, &*other.0).for_each(|(mine, theirs)| *mine |= theirs);
+        self.0.merge(&other.0, |mine, theirs| mine | theirs);
     }
 }
 
 impl SubAssign<&Self> for NodeSet {
     #[inline]
     fn sub_assign(&mut self, other: &Self) {
-        iter::zip(&mut *self.0, &*other.0).for_each(|(mine, theirs)| *mine &= !theirs);
+        self.0.merge(&other.0, |mine, theirs| mine & !theirs);
     }
 }
 

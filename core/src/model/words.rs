@@ -1,6 +1,7 @@
 //! The words of a set of bits, which take no allocation on a cluster of modest size.
 
 use alloc::vec::Vec;
+use core::iter::zip;
 use core::ops::{Deref, DerefMut};
 
 const INLINE: usize = 4;
@@ -20,6 +21,27 @@ impl Words {
             words.extend_from_slice(self);
             words.resize(length, 0);
             *self = Self::Many(words);
+        }
+    }
+
+    /// The union of `combine` over the words that both have.
+    #[inline]
+    pub fn any_bits(&self, other: &Self, combine: impl Fn(u64, u64) -> u64) -> u64 {
+        let add = |all, (mine, theirs): (&u64, &u64)| all | combine(*mine, *theirs);
+        match (self, other) {
+            // A known length needs no loop.
+            (Self::Few(mine), Self::Few(theirs)) => zip(mine, theirs).fold(0, add),
+            _ => zip(&**self, &**other).fold(0, add),
+        }
+    }
+
+    /// Sets each word that both have to what `combine` makes of the two.
+    #[inline]
+    pub fn merge(&mut self, other: &Self, combine: impl Fn(u64, u64) -> u64) {
+        let set = |(mine, theirs): (&mut u64, &u64)| *mine = combine(*mine, *theirs);
+        match (self, other) {
+            (Self::Few(mine), Self::Few(theirs)) => zip(mine, theirs).for_each(set),
+            (mine, _) => zip(&mut **mine, &**other).for_each(set),
         }
     }
 }

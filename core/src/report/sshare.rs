@@ -97,7 +97,7 @@ fn value(controller: &Controller, id: AssociationId, field: &str) -> String {
         "RawUsage" => return (usage.billed.to_f64() as u64).to_string(),
         "GrpTRESRaw" => return each(&|index| usage.minutes(index)),
         "TRESRunMins" => {
-            let tally = accounting.ledger.tallies.get(&LimitScope::Association(id));
+            let tally = accounting.ledger.tallies.get(LimitScope::Association(id));
             return each(&|index| tally.map_or(0, |tally| tally.ahead[index] / 60));
         }
         "GrpTRESMins" => {

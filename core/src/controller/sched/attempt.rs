@@ -447,6 +447,7 @@ impl Attempt<'_> {
             jobs,
             up,
             node_states,
+            passes,
             ..
         } = &mut *self.controller;
         let job = &mut jobs[self.job.id];
@@ -459,14 +460,22 @@ impl Attempt<'_> {
         if let Some(required) = &job.request.required_nodes {
             down &= required;
         }
-        let detail = if down.is_empty() {
-            "ReqNodeNotAvail, May be reserved for other job".into()
-        } else {
-            format!(
-                "ReqNodeNotAvail, UnavailableNodes:{}",
-                config.hostlist(&down)
-            )
-        };
+        let last = passes
+            .unavailable
+            .take()
+            .filter(|(nodes, _)| *nodes == down);
+        let detail = last.map_or_else(
+            || match down.is_empty() {
+                true => "ReqNodeNotAvail, May be reserved for other job".into(),
+                false => format!(
+                    "ReqNodeNotAvail, UnavailableNodes:{}",
+                    config.hostlist(&down)
+                )
+                .into(),
+            },
+            |(_, detail)| detail,
+        );
+        passes.unavailable = Some((down, detail.clone()));
         job.reason.set_with_detail(Reason::ReqNodeNotAvail, detail);
         SlurmError::NodeNotAvailable.into()
     }

@@ -23,8 +23,10 @@ pub struct KeptQueue {
     pub seen: Revision,
     by_job: HashMap<JobId, Vec<KeyedPlace>>,
     /// The places that have gone from `by_job` and come to it since it was last sorted.
-    gone: Vec<KeyedPlace>,
+    gone: Vec<SortKey>,
     come: Vec<KeyedPlace>,
+    /// Too many have for those lists to be worth keeping.
+    is_scrambled: bool,
     sorted: Rc<Vec<Rc<Chunk>>>,
     /// The keys of the places in `sorted`.
     keys: Vec<Vec<SortKey>>,
@@ -55,9 +57,20 @@ impl KeptQueue {
             None => self.by_job.entry(id).or_default(),
         };
         if *old != self.scratch {
-            self.gone.append(old);
-            self.come.extend(&self.scratch);
-            old.extend(&self.scratch);
+            let tally = |total: &mut usize, counts: fn(&SortKey) -> bool| {
+                let among =
+                    |places: &[KeyedPlace]| places.iter().filter(|(key, _)| counts(key)).count();
+                *total = *total + among(&self.scratch) - among(old);
+            };
+            tally(&mut self.count, |_| true);
+            tally(&mut self.unsortable, |key| !key.suffices);
+            tally(&mut self.reserved, SortKey::is_reserved);
+            if !self.is_scrambled {
+                self.gone.extend(old.iter().map(|(key, _)| *key));
+                self.come.extend(&self.scratch);
+                self.is_scrambled = self.gone.len() + self.come.len() > self.count / 4;
+            }
+            old.clone_from(&self.scratch);
         }
         if entries.is_empty() {
             self.by_job.remove(&id);
@@ -87,19 +100,11 @@ impl KeptQueue {
             core::mem::take(&mut self.gone),
             core::mem::take(&mut self.come),
         );
-        let tally = |total: &mut usize, counts: fn(&SortKey) -> bool| {
-            let among =
-                |places: &[KeyedPlace]| places.iter().filter(|(key, _)| counts(key)).count();
-            *total = *total + among(&come) - among(&gone);
-        };
-        tally(&mut self.count, |_| true);
-        tally(&mut self.unsortable, |key| !key.suffices);
-        tally(&mut self.reserved, SortKey::is_reserved);
-        if gone.len() + come.len() > self.count / 4 {
+        if core::mem::take(&mut self.is_scrambled) {
             return self.sort_afresh();
         }
         // Chunks that have dwindled would make each change slow.
-        gone.iter().for_each(|(key, _)| self.remove(key));
+        gone.iter().for_each(|key| self.remove(key));
         if self.keys.is_empty() || self.keys.len() > 4 + 4 * self.count / CHUNK {
             return self.sort_afresh();
         }
@@ -108,7 +113,7 @@ impl KeptQueue {
 
     fn sort_afresh(&mut self) {
         let mut all: Vec<&KeyedPlace> = self.by_job.values().flatten().collect();
-        all.sort_unstable_by_key(|(key, _)| *key);
+        all.sort_unstable_by(|one, other| one.0.cmp(&other.0));
         let keys = |chunk: &[&KeyedPlace]| chunk.iter().map(|(key, _)| *key).collect();
         let places = |chunk: &[&KeyedPlace]| {
             Rc::new(Chunk::new(chunk.iter().map(|(_, place)| *place).collect()))

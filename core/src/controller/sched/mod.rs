@@ -70,6 +70,8 @@ pub struct PassMemory {
     forecasts: HashMap<JobId, NodeSet>,
     /// When each job with `--switches` was first tried, which is when its wait for them began.
     switch_waits: Rc<BTreeMap<JobId, Instant>>,
+    /// The nodes that `ReqNodeNotAvail` last named, and its words.
+    unavailable: Option<(NodeSet, Rc<str>)>,
     queue: KeptQueue,
     expected: PendingIndex<Option<Instant>>,
     /// Lent to each question.

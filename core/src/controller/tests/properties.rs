@@ -183,7 +183,7 @@ proptest! {
         prop_assert_eq!(controller.occupancy.idle(), &controller.config.all_nodes());
         let ledger = &controller.accounting.ledger;
         prop_assert!(ledger.charges.is_empty());
-        for tally in ledger.tallies.values() {
+        for (_, tally) in ledger.tallies.clone().iter_mut() {
             prop_assert!(tally.jobs.is_empty(), "{tally:?}");
             prop_assert!(tally.held.iter().chain(&tally.ahead).all(|amount| *amount == 0), "{tally:?}");
         }

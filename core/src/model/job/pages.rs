@@ -21,6 +21,8 @@ pub(super) struct Pages {
 struct Page<T> {
     lines: [Option<Rc<T>>; 256],
     changed: [Revision; 256],
+    /// The latest of each sixteen lines.
+    latest: [Revision; 16],
 }
 
 #[inline]
@@ -35,18 +37,27 @@ impl<T: Clone> Page<T> {
         Rc::new(Self {
             lines: [const { None }; 256],
             changed: [Revision(0); 256],
+            latest: [Revision(0); 16],
         })
     }
 
     #[inline]
     fn line_mut(page: &mut Option<Rc<Self>>, line: usize, now: Revision) -> &mut Option<Rc<T>> {
         let page = Rc::make_mut(page.get_or_insert_with(Self::blank));
-        page.changed[line] = now;
+        (page.changed[line], page.latest[line / 16]) = (now, now);
         &mut page.lines[line]
     }
 
-    fn changed_since(&self, seen: Revision) -> impl Iterator<Item = usize> {
-        (0..self.changed.len()).filter(move |line| self.changed[*line] > seen)
+    #[inline]
+    fn for_each_changed(&self, seen: Revision, mut visit: impl FnMut(usize)) {
+        for first in (0..256)
+            .step_by(16)
+            .filter(|first| self.latest[first / 16] > seen)
+        {
+            (first..first + 16)
+                .filter(|line| self.changed[*line] > seen)
+                .for_each(&mut visit);
+        }
     }
 }
 
@@ -83,12 +94,12 @@ impl Pages {
         let books = self.books.iter().enumerate();
         for (number, book) in books.take_while(|_| seen < self.revision) {
             let Some(book) = book else { continue };
-            for page in book.changed_since(seen) {
+            book.for_each_changed(seen, |page| {
                 let id = |line| JobId((number << 16 | page << 8 | line) as u32);
                 if let Some(lines) = &book.lines[page] {
-                    changed.extend(lines.changed_since(seen).map(id));
+                    lines.for_each_changed(seen, |line| changed.push(id(line)));
                 }
-            }
+            });
         }
         changed
     }

@@ -25,6 +25,8 @@ pub struct JobTable {
     /// Running or suspended, by rank.
     started: BTreeSet<(u32, JobId)>,
     arrays: BTreeMap<JobId, Rc<Array>>,
+    /// The arrays whose own record is pending.
+    pending_arrays: BTreeSet<JobId>,
     next_rank: u32,
     started_revision: u64,
     pub purge: Purge,
@@ -69,6 +71,7 @@ impl JobTable {
             self.pending.remove(&(job.rank, id));
             self.unvetted.remove(&(job.rank, id));
             self.started.remove(&(job.rank, id));
+            self.pending_arrays.remove(&id);
         }
     }
 
@@ -169,6 +172,7 @@ impl JobTable {
             self.started.insert(key);
             self.started_revision += 1;
         }
+        self.pending_arrays.remove(&id);
         if let Some(array) = self[id].array.as_ref().map(|part| part.id) {
             let array = self.array_mut(array);
             array.started = array.started + u32::from(state.holds_nodes()) - u32::from(had_started);
@@ -251,10 +255,7 @@ impl JobTable {
 
     /// Each task of an array counts.
     pub fn unfinished_count(&self) -> u32 {
-        let arrays = self.arrays.keys().filter_map(|id| self.get(*id));
-        let more = arrays
-            .filter(|job| job.is_pending())
-            .map(|job| job.weight().saturating_sub(1));
+        let more = (self.pending_arrays.iter()).map(|id| self[*id].weight().saturating_sub(1));
         more.fold(
             (self.pending.len() + self.started.len()) as u32,
             u32::saturating_add,
@@ -275,6 +276,9 @@ impl JobTable {
     }
 
     pub fn array_mut(&mut self, id: JobId) -> &mut Array {
+        if self.get(id).is_some_and(Job::is_pending) {
+            self.pending_arrays.insert(id);
+        }
         Rc::make_mut(self.arrays.entry(id).or_default())
     }
 
@@ -317,6 +321,14 @@ impl JobTable {
             self.started,
             those(&|job| job.state().holds_nodes()),
             "the index of started jobs"
+        );
+        let pending_arrays = self
+            .pending()
+            .filter(|job| job.array.as_ref().is_some_and(|part| part.id == job.id));
+        assert_eq!(
+            self.pending_arrays,
+            pending_arrays.map(|job| job.id).collect(),
+            "the index of pending arrays"
         );
         for (id, array) in &self.arrays {
             let started = self

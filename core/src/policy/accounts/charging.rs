@@ -3,9 +3,8 @@
 //! Usage decays by `PriorityDecayHalfLife`.
 
 use alloc::rc::Rc;
-use alloc::vec::Vec;
 
-use super::{Accounting, Charge, DecayedUsage, LimitScope, SelectedResources};
+use super::{Accounting, Charge, Extended, LimitScope, SelectedResources};
 use crate::model::command::QosFlag;
 use crate::model::config::Config;
 use crate::model::ids::QosId;
@@ -97,7 +96,7 @@ impl Accounting {
         if config.accounting.enforce_limits && config.priority.multifactor {
             let start = job.times.start.unwrap_or(now);
             let since = start.max(self.last_round);
-            self.add_usage(config, job, &charge, now - since, None);
+            self.add_usage(config, job, now - since, None);
             self.count_down(job, start + Duration(charge.limit as i64) - since);
         } else if config.accounting.enforce_limits {
             // priority/basic forgets the partition's QOS, and the usage factor.
@@ -137,15 +136,14 @@ impl Accounting {
         if job.is_configuring() {
             return;
         }
-        let (Some(charge), Some(start)) =
-            (self.ledger.charges.get(&job.id).cloned(), job.times.start)
-        else {
+        let limit = self.ledger.charges.get(&job.id).map(|charge| charge.limit);
+        let Some((limit, start)) = limit.zip(job.times.start) else {
             return;
         };
         let since = start.max(self.last_round);
         let known = (since == self.last_round).then_some(remainder);
-        self.add_usage(config, job, &charge, now - since, known);
-        if since < start + Duration(charge.limit as i64) {
+        self.add_usage(config, job, now - since, known);
+        if since < start + Duration(limit as i64) {
             self.count_down(job, job.times.end.map_or(now, |end| end.min(now)) - since);
         }
     }
@@ -165,42 +163,32 @@ impl Accounting {
         }
     }
 
-    fn add_usage(
-        &mut self,
-        config: &Config,
-        job: &Job,
-        charge: &Charge,
-        elapsed: Duration,
-        remainder: Option<f64>,
-    ) {
+    fn add_usage(&mut self, config: &Config, job: &Job, elapsed: Duration, remainder: Option<f64>) {
         let (elapsed, usage_factor) = (elapsed.max(Duration::ZERO), self.usage_factor(job));
+        let ledger = Rc::make_mut(&mut self.ledger);
+        let Some(charge) = ledger.charges.get(&job.id) else {
+            return;
+        };
+        let held = match config.accounting.enforce_limits {
+            true => &*charge.held,
+            false => &[],
+        };
         let usage_over = |seconds: f64| {
-            let wall = seconds * usage_factor;
-            let held = match config.accounting.enforce_limits {
-                true => charge.held.iter(),
-                false => [].iter(),
-            };
-            DecayedUsage {
-                billed: (seconds * charge.billed * usage_factor).into(),
-                wall,
-                resources: held.map(|amount| wall * *amount as f64).collect::<Vec<_>>(),
-            }
+            let billed = Extended::from(seconds * charge.billed * usage_factor);
+            (billed, seconds * usage_factor)
         };
         let decayed =
             usage_over(elapsed.0 as f64 * remainder.unwrap_or_else(|| decay(config, elapsed)));
         for scope in charge.scopes.iter() {
-            let whole = match scope {
-                LimitScope::Association(_) => None,
-                LimitScope::Qos(qos) => {
-                    (self.qos(*qos).has(QosFlag::NoDecay)).then(|| usage_over(elapsed.0 as f64))
+            let (billed, wall) = match scope {
+                LimitScope::Qos(qos) if self.directory.qos[qos.index()].has(QosFlag::NoDecay) => {
+                    usage_over(elapsed.0 as f64)
                 }
+                LimitScope::Association(_) | LimitScope::Qos(_) => decayed,
                 LimitScope::QosUser(..) | LimitScope::QosAccount(..) => continue,
             };
-            let usage = Rc::make_mut(&mut self.ledger)
-                .usage
-                .entry(*scope)
-                .or_default();
-            usage.add(whole.as_ref().unwrap_or(&decayed), 1.0);
+            let usage = ledger.usage.slot(*scope).get_or_insert_default();
+            usage.add_held(billed, wall, held);
         }
     }
 }

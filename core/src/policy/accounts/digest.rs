@@ -4,7 +4,7 @@ use alloc::rc::{Rc, Weak};
 use alloc::vec::Vec;
 use core::cell::{OnceCell, RefCell};
 
-use super::{Accounting, Directory, LimitScope, LimitSet};
+use super::{Accounting, ByAssociation, Directory, Extended, LimitScope, LimitSet};
 use crate::model::command::Limit;
 use crate::model::hash::HashMap;
 use crate::model::ids::{AssociationId, QosId, UserId};
@@ -23,6 +23,22 @@ pub struct Bound {
     pub scope: LimitScope,
 }
 
+/// All that Fair Tree needs of the directory.
+#[derive(Debug, Default)]
+pub struct FairTree {
+    pub users: usize,
+    /// Of root, and of each account with shares of its own.
+    pub competitors: ByAssociation<Vec<Competitor>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Competitor {
+    pub id: AssociationId,
+    pub is_user: bool,
+    /// Its part of its level's shares. `None` under `Fairshare=parent`.
+    pub shares: Option<Extended>,
+}
+
 /// The address of a list of limits, and a job's association, user and QOS.
 type Check = (usize, Option<AssociationId>, UserId, [Option<QosId>; 2]);
 
@@ -33,6 +49,7 @@ pub struct Digest {
     /// Those that any association or QOS sets.
     pub limits: LimitSet,
     pub bounds: RefCell<HashMap<Check, Rc<[Bound]>>>,
+    pub fair_tree: OnceCell<FairTree>,
     /// By association.
     granted: Vec<OnceCell<Vec<QosId>>>,
 }
@@ -47,6 +64,7 @@ impl Digest {
             source: Rc::downgrade(directory),
             limits: tables.map(LimitSet::of).collect(),
             bounds: RefCell::default(),
+            fair_tree: OnceCell::new(),
             granted: alloc::vec![OnceCell::new(); directory.associations.len()],
         }
     }

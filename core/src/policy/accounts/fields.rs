@@ -63,9 +63,9 @@ impl Accounting {
                     billed: (*billed).into(),
                     ..DecayedUsage::default()
                 };
-                Rc::make_mut(&mut self.ledger)
+                *Rc::make_mut(&mut self.ledger)
                     .usage
-                    .insert(LimitScope::Qos(id), usage);
+                    .slot(LimitScope::Qos(id)) = Some(usage);
             }
             _ => set_limit(&mut qos.limits, &self.resources, field)?,
         }
@@ -133,9 +133,9 @@ impl Accounting {
     fn set_usage(&mut self, id: AssociationId, billed: f64) {
         self.add_to_lineage(id, &self.usage_of(id), -1.0);
         for (below, _) in self.directory.subtree(id) {
-            Rc::make_mut(&mut self.ledger)
+            *Rc::make_mut(&mut self.ledger)
                 .usage
-                .remove(&LimitScope::Association(below));
+                .slot(LimitScope::Association(below)) = None;
         }
         self.add_to_lineage(
             id,
@@ -150,7 +150,7 @@ impl Accounting {
     pub fn usage_of(&self, id: AssociationId) -> DecayedUsage {
         self.ledger
             .usage
-            .get(&LimitScope::Association(id))
+            .get(LimitScope::Association(id))
             .cloned()
             .unwrap_or_default()
     }
@@ -160,8 +160,8 @@ impl Accounting {
         for above in self.directory.lineage(id) {
             ledger
                 .usage
-                .entry(LimitScope::Association(above))
-                .or_default()
+                .slot(LimitScope::Association(above))
+                .get_or_insert_default()
                 .add(usage, sign);
         }
     }

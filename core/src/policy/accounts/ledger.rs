@@ -4,29 +4,10 @@ use alloc::collections::BTreeSet;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 
-use super::Extended;
+use super::{ByScope, Extended, LimitScope};
 use crate::model::hash::HashMap;
-use crate::model::ids::{AssociationId, JobId, QosId, UserId};
+use crate::model::ids::{AssociationId, JobId};
 use crate::model::sets::NodeSet;
-
-/// A group of jobs that a limit counts together.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum LimitScope {
-    /// With all below it.
-    Association(AssociationId),
-    Qos(QosId),
-    QosUser(QosId, UserId),
-    QosAccount(QosId, AssociationId),
-}
-
-impl LimitScope {
-    pub fn qos(self) -> Option<QosId> {
-        match self {
-            Self::Association(_) => None,
-            Self::Qos(qos) | Self::QosUser(qos, _) | Self::QosAccount(qos, _) => Some(qos),
-        }
-    }
-}
 
 /// One started job's part in the sums.
 #[derive(Clone, Debug)]
@@ -81,6 +62,17 @@ impl DecayedUsage {
         }
     }
 
+    /// Adds `wall` seconds in which these resources were held.
+    pub fn add_held(&mut self, billed: Extended, wall: f64, held: &[u64]) {
+        self.billed = self.billed + billed;
+        self.wall = (self.wall + wall).max(0.0);
+        let width = self.resources.len().max(held.len());
+        self.resources.resize(width, 0.0);
+        for (used, amount) in self.resources.iter_mut().zip(held) {
+            *used = (*used + wall * *amount as f64).max(0.0);
+        }
+    }
+
     pub fn minutes(&self, resource: usize) -> u64 {
         self.resources
             .get(resource)
@@ -92,15 +84,15 @@ impl DecayedUsage {
 pub struct Ledger {
     pub charges: HashMap<JobId, Charge>,
     /// Kept only where limits are enforced.
-    pub tallies: HashMap<LimitScope, RunningUsage>,
+    pub tallies: ByScope<RunningUsage>,
     /// Of associations and whole QOS.
-    pub usage: HashMap<LimitScope, DecayedUsage>,
+    pub usage: ByScope<DecayedUsage>,
 }
 
 impl Ledger {
     pub fn hold(&mut self, job: JobId, charge: &Charge) {
         for scope in charge.scopes.iter() {
-            let tally = self.tallies.entry(*scope).or_default();
+            let tally = self.tallies.slot(*scope).get_or_insert_default();
             tally.jobs.insert(job);
             tally.ahead.resize(charge.held.len(), 0);
             tally.held.resize(charge.held.len(), 0);
@@ -116,7 +108,7 @@ impl Ledger {
 
     pub fn release(&mut self, job: JobId, charge: &Charge) {
         for scope in charge.scopes.iter() {
-            if let Some(tally) = self.tallies.get_mut(scope) {
+            if let Some(tally) = self.tallies.slot(*scope) {
                 tally.jobs.remove(&job);
                 adjust(&mut tally.held, &charge.held, 1, u64::saturating_sub);
             }
@@ -136,21 +128,21 @@ impl Ledger {
         };
         charge.seconds_ahead = by(charge.seconds_ahead, seconds);
         for scope in charge.scopes.iter().filter(|scope| counts(**scope)) {
-            if let Some(tally) = self.tallies.get_mut(scope) {
+            if let Some(tally) = self.tallies.slot(*scope) {
                 adjust(&mut tally.ahead, &charge.held, seconds, by);
             }
         }
     }
 
     pub fn billed(&self, association: AssociationId) -> Extended {
-        let usage = self.usage.get(&LimitScope::Association(association));
+        let usage = self.usage.get(LimitScope::Association(association));
         usage.map_or(Extended::ZERO, |usage| usage.billed)
     }
 
     pub fn charges_in(&self, scope: LimitScope) -> impl Iterator<Item = (JobId, &Charge)> {
         let jobs = self
             .tallies
-            .get(&scope)
+            .get(scope)
             .into_iter()
             .flat_map(|tally| &tally.jobs);
         jobs.filter_map(|job| Some((*job, self.charges.get(job)?)))

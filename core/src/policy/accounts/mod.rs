@@ -4,6 +4,7 @@
 //! fill as they start, run and end. Without a database (`AccountingStorageType`) both stay empty,
 //! and every check passes.
 
+mod by_scope;
 mod charging;
 mod digest;
 mod directory;
@@ -19,8 +20,9 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
+pub use by_scope::{ByAssociation, ByScope, LimitScope};
 pub use charging::{decay, limit_minutes};
-pub use digest::Bound;
+pub use digest::{Bound, Competitor, FairTree};
 pub use directory::*;
 pub use extended::Extended;
 pub use ledger::*;
@@ -29,7 +31,6 @@ pub use resources::{Resources, SelectedResources};
 
 use crate::model::command::{Limit, QosFlag};
 use crate::model::config::{Access, Config};
-use crate::model::hash::HashMap;
 use crate::model::ids::{AssociationId, PartitionId, QosId, UserId};
 use crate::model::job::Job;
 use crate::model::obstacle::limit::LimitObstacle;
@@ -49,7 +50,7 @@ pub struct Accounting {
     digest: digest::LastDigest,
     pub ledger: Rc<Ledger>,
     /// An association added since the last round has none.
-    pub standings: Rc<HashMap<AssociationId, FairShareStanding>>,
+    pub standings: Rc<ByAssociation<FairShareStanding>>,
     /// A scenario that begins mid-way sets this to its start.
     pub last_round: Instant,
     /// The lowest priority given out so far, before its nice value.
@@ -84,12 +85,13 @@ impl Accounting {
         let resources = Resources::new(config);
         let directory = config.accounting.database.then(Directory::initial);
         // The round before the first command finds root alone.
-        let root = FairShareStanding {
+        let mut standings = ByAssociation::default();
+        *standings.slot(ROOT_USER) = Some(FairShareStanding {
             usage: Some(0.0),
             level: f64::INFINITY,
             factor: 1.0,
             ..FairShareStanding::default()
-        };
+        });
         Self {
             users,
             totals: resources.of_nodes(config, &config.all_nodes()).into(),
@@ -97,7 +99,7 @@ impl Accounting {
             directory: Rc::new(directory.unwrap_or_default()),
             digest: digest::LastDigest::default(),
             ledger: Rc::default(),
-            standings: Rc::new([(ROOT_USER, root)].into_iter().collect()),
+            standings: Rc::new(standings),
             last_round: Instant::default(),
             limit_change_stops_short: config.rules.limit_change_stops_short,
             lowest_priority: FIRST_PRIORITY,

@@ -23,13 +23,13 @@ impl Accounting {
             _ => core::cmp::Reverse(0),
         });
         for (scope, line) in known {
-            let old = self.ledger.usage.get(&scope).cloned().unwrap_or_default();
+            let old = self.ledger.usage.get(scope).cloned().unwrap_or_default();
             let new = self.overlaid(old.clone(), line);
             if let LimitScope::Association(id) = scope {
                 self.add_to_lineage(id, &old, -1.0);
                 self.add_to_lineage(id, &new, 1.0);
             } else {
-                Rc::make_mut(&mut self.ledger).usage.insert(scope, new);
+                *Rc::make_mut(&mut self.ledger).usage.slot(scope) = Some(new);
             }
         }
         unknown

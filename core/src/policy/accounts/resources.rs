@@ -95,7 +95,7 @@ impl Resources {
         amounts[CPU] = selection.cpus.into();
         amounts[NODE] = selection.node_count.into();
         amounts[MEMORY] = match selection.allocation {
-            Some(allocation) => sum(allocation.shares.each().map(|share| share.memory)),
+            Some(allocation) => allocation.shares.total(|share| share.memory),
             None => expected_memory(config, job, selection),
         };
         for (amount, name) in amounts.iter_mut().zip(&self.names).skip(BUILT_IN) {
@@ -123,10 +123,10 @@ impl Resources {
     ) -> u64 {
         let counts = |kind: &GresKind| is_tracked_as(tracked, &kind.name, kind.model.as_deref());
         if let Some(allocation) = selection.allocation {
-            let held = allocation.shares.each().flat_map(|share| &share.gres);
-            let total = sum(held
-                .filter(|gres| counts(&gres.kind))
-                .map(|gres| gres.count));
+            let total = allocation.shares.total(|share| {
+                let held = share.gres.iter().filter(|gres| counts(&gres.kind));
+                sum(held.map(|gres| gres.count))
+            });
             if total > 0 {
                 return total;
             }
@@ -166,7 +166,8 @@ impl Resources {
             amounts[CPU] += u64::from(shape.cpus.saturating_sub(kept));
             amounts[MEMORY] = amounts[MEMORY].saturating_add(shape.memory);
             amounts[NODE] += 1;
-            for (amount, name) in amounts.iter_mut().zip(&self.names).skip(BUILT_IN) {
+            let others = amounts.iter_mut().zip(&self.names).skip(BUILT_IN);
+            for (amount, name) in others.take_while(|_| !node.gres.is_empty()) {
                 let tracked = name.strip_prefix("gres/").unwrap_or_default();
                 let stocks = node.gres.iter().map(|stock| tracked_stock(tracked, stock));
                 *amount = amount.saturating_add(sum(stocks));

@@ -297,7 +297,7 @@ impl Limits<'_> {
         let mut counted: Option<NodeSet> = None;
         let mut has_group = false;
         for bound in self.node_bounds(job) {
-            let was_used = self.accounting.ledger.tallies.contains_key(&bound.scope);
+            let was_used = self.accounting.ledger.tallies.get(bound.scope).is_some();
             if was_used && bound.limit != MaxTresPerJob && !(has_group && bound.limit == GrpTres) {
                 has_group |= bound.limit == GrpTres;
                 *counted.get_or_insert_default() |= &self.accounting.ledger.nodes_in(bound.scope);

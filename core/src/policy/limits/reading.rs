@@ -72,7 +72,7 @@ impl Limits<'_> {
             return self.read_held(bound, demand);
         }
         let ledger = &self.accounting.ledger;
-        let tally = ledger.tallies.get(&bound.scope);
+        let tally = ledger.tallies.get(bound.scope);
         // A QOS that costs nothing is not held back by what others have spent.
         let free = self.accounting.usage_factor(demand.job) == 0.0;
         let ahead = tally
@@ -104,7 +104,7 @@ impl Limits<'_> {
         if bound.resource != NODE {
             let used = ledger
                 .tallies
-                .get(&bound.scope)
+                .get(bound.scope)
                 .map_or(0, |tally| tally.held[bound.resource]);
             return LimitReading { used, asked };
         }
@@ -135,7 +135,7 @@ impl Limits<'_> {
         self.accounting
             .ledger
             .usage
-            .get(&bound.scope)
+            .get(bound.scope)
             .map_or(0, minutes)
     }
 

@@ -7,12 +7,12 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
 
-use crate::model::arrange::Arrange;
 use crate::model::command::Shares;
 use crate::model::config::Config;
-use crate::model::hash::HashMap;
 use crate::model::ids::AssociationId;
-use crate::policy::accounts::{Accounting, Directory, Extended, FairShareStanding, ROOT};
+use crate::policy::accounts::{
+    Accounting, ByAssociation, Competitor, Directory, Extended, FairShareStanding, FairTree, ROOT,
+};
 
 /// What Slurm keeps in place of a figure that it lacks, and then reckons with.
 const UNSET: f64 = (u32::MAX - 1) as f64;
@@ -24,7 +24,7 @@ pub fn uses_fair_tree(config: &Config) -> bool {
 
 /// As of the last round, or as it would be worked out now if a job needed it.
 pub fn standing(accounting: &Accounting, config: &Config, id: AssociationId) -> FairShareStanding {
-    match accounting.standings.get(&id) {
+    match accounting.standings.get(id) {
         _ if id == ROOT => FairShareStanding {
             effective_usage: 1.0,
             ..FairShareStanding::default()
@@ -56,10 +56,10 @@ pub fn refresh_factor(accounting: &mut Accounting, config: &Config, id: Associat
     let standing = standing(accounting, config, id);
     if accounting
         .standings
-        .get(&id)
+        .get(id)
         .is_some_and(|known| known.stale)
     {
-        Rc::make_mut(&mut accounting.standings).insert(id, standing);
+        *Rc::make_mut(&mut accounting.standings).slot(id) = Some(standing);
     }
     standing.factor
 }
@@ -151,11 +151,11 @@ pub(super) fn reset_classic(accounting: &mut Accounting, config: &Config) {
         let standing = match accounting.directory.association(id).user {
             Some(_) => FairShareStanding {
                 stale: true,
-                ..accounting.standings.get(&id).copied().unwrap_or_default()
+                ..accounting.standings.get(id).copied().unwrap_or_default()
             },
             None => classic(accounting, config, id),
         };
-        Rc::make_mut(&mut accounting.standings).insert(id, standing);
+        *Rc::make_mut(&mut accounting.standings).slot(id) = Some(standing);
     }
 }
 
@@ -220,7 +220,7 @@ fn depth_oblivious(
     let known = |other| {
         accounting
             .standings
-            .get(&other)
+            .get(other)
             .and_then(|standing| standing.usage)
     };
     let together: f64 = siblings
@@ -244,78 +244,102 @@ fn depth_oblivious(
 
 /// Fair Tree: visits the best-served subtree last, and ranks the users in the order that it meets them.
 pub(super) fn rank_tree(accounting: &mut Accounting) {
-    let members = accounting.directory.members.values();
-    let users = members
-        .map(|member| member.associations.len())
-        .sum::<usize>() as f64;
+    let digest = accounting.digest();
+    let tree = (digest.fair_tree).get_or_init(|| fair_tree(&accounting.directory));
+    let users = tree.users as f64;
     let (mut rank, mut unranked) = (users, users);
-    let (mut standings, mut waiting) = (HashMap::default(), Vec::new());
-    standings.reserve(accounting.directory.associations.len());
-    add_level(&mut waiting, accounting, ROOT, false);
-    while let Some(Competitor {
+    let (mut standings, mut waiting) = (ByAssociation::default(), Vec::new());
+    standings.slot(AssociationId::new(accounting.directory.associations.len()));
+    add_level(&mut waiting, &mut standings, tree, accounting, ROOT, false);
+    while let Some(Visit {
         id,
-        mut standing,
+        order: (_, is_user),
         tied,
-        ..
     }) = waiting.pop()
     {
-        if accounting.directory.association(id).user.is_some() {
+        if !is_user {
+            add_level(&mut waiting, &mut standings, tree, accounting, id, tied);
+        } else if let Some(standing) = standings.slot(id) {
             rank = if tied { rank } else { unranked };
             unranked -= 1.0;
             standing.factor = rank / users;
-        } else if own_shares(&accounting.directory, id).is_some() {
-            add_level(&mut waiting, accounting, id, tied);
         }
-        standings.insert(id, standing);
     }
     accounting.standings = Rc::new(standings);
 }
 
-struct Competitor {
+fn fair_tree(directory: &Directory) -> FairTree {
+    let members = directory.members.values();
+    let mut tree = FairTree {
+        users: members.map(|member| member.associations.len()).sum(),
+        ..FairTree::default()
+    };
+    let mut accounts = alloc::vec![ROOT];
+    while let Some(account) = accounts.pop() {
+        let ids = competitors(directory, account);
+        let total = total_shares(directory, &ids);
+        let level = Vec::from_iter(ids.iter().map(|&id| Competitor {
+            id,
+            is_user: directory.association(id).user.is_some(),
+            shares: own_shares(directory, id).map(|shares| fraction(shares, total).into()),
+        }));
+        let below = level
+            .iter()
+            .filter(|one| !one.is_user && one.shares.is_some());
+        accounts.extend(below.map(|one| one.id));
+        *tree.competitors.slot(account) = Some(level);
+    }
+    tree
+}
+
+struct Visit {
     id: AssociationId,
     /// Its level, and whether it is a user.
     order: (Extended, bool),
-    standing: FairShareStanding,
     /// With the one before. The first shares its parent's tie.
     tied: bool,
 }
 
-/// Adds one account's competitors, the first to visit last.
+/// Gives one account's competitors their standings, and adds them with the first to visit last.
 fn add_level(
-    waiting: &mut Vec<Competitor>,
+    waiting: &mut Vec<Visit>,
+    standings: &mut ByAssociation<FairShareStanding>,
+    tree: &FairTree,
     accounting: &Accounting,
     parent: AssociationId,
     parent_tied: bool,
 ) {
-    let (directory, ledger) = (&accounting.directory, &accounting.ledger);
-    let ids = competitors(directory, parent);
-    let total = total_shares(directory, &ids);
+    let ledger = &accounting.ledger;
     let (of_parent, of_cluster) = (ledger.billed(parent), ledger.billed(ROOT));
     let first = waiting.len();
-    waiting.extend(ids.iter().map(|&id| {
-        let (is_user, billed) = (directory.association(id).user.is_some(), ledger.billed(id));
+    for &Competitor {
+        id,
+        is_user,
+        shares,
+    } in tree.competitors.get(parent).into_iter().flatten()
+    {
+        let billed = ledger.billed(id);
         let within = part_of(billed, of_parent);
-        let level = match own_shares(directory, id) {
+        let level = match shares {
             None if is_user => Extended::INFINITY,
             None => UNSET.into(),
-            Some(0.0) => Extended::ZERO,
-            Some(shares) => Extended::from(shares / total) / within,
+            Some(Extended::ZERO) => Extended::ZERO,
+            Some(shares) => shares / within,
         };
-        let standing = FairShareStanding {
+        *standings.slot(id) = Some(FairShareStanding {
             usage: Some(part_of(billed, of_cluster).to_f64().min(1.0)),
             effective_usage: within.to_f64(),
             level: level.to_f64(),
             ..FairShareStanding::default()
-        };
-        Competitor {
+        });
+        waiting.push(Visit {
             id,
             order: (level, is_user),
-            standing,
             tied: parent_tied,
-        }
-    }));
+        });
+    }
     let level = &mut waiting[first..];
-    level.arrange_by_key(|competitor| Reverse(competitor.order));
+    level.sort_by_key(|visit| Reverse(visit.order));
     for place in 1..level.len() {
         level[place].tied = level[place - 1].order.0 == level[place].order.0;
     }

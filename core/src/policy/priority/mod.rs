@@ -116,17 +116,14 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
 fn age_usage(accounting: &mut Accounting, config: &Config, now: Instant, remainder: f64) {
     let period = |moment| reset_period(config.priority.usage_reset, moment);
     if period(now) != period(accounting.last_round) {
-        Rc::make_mut(&mut accounting.ledger).usage.clear();
+        Rc::make_mut(&mut accounting.ledger).usage = Default::default();
     }
     if !fair_share::uses_fair_tree(config) {
         fair_share::reset_classic(accounting, config);
     }
     let (directory, extended) = (&accounting.directory, remainder.into());
-    for (scope, usage) in &mut Rc::make_mut(&mut accounting.ledger).usage {
-        if !scope
-            .qos()
-            .is_some_and(|id| directory.qos[id.index()].has(QosFlag::NoDecay))
-        {
+    for (qos, usage) in Rc::make_mut(&mut accounting.ledger).usage.iter_mut() {
+        if !qos.is_some_and(|id| directory.qos[id.index()].has(QosFlag::NoDecay)) {
             usage.scale(remainder, extended);
         }
     }

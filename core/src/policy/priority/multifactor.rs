@@ -64,6 +64,8 @@ pub struct Scales<'a> {
     qos: u32,
     /// By partition, once a job has needed it.
     totals: Vec<Option<Vec<u64>>>,
+    /// For each tracked resource; empty without `PriorityWeightTRES`.
+    weights: Vec<f64>,
 }
 
 impl<'a> Scales<'a> {
@@ -84,7 +86,14 @@ impl<'a> Scales<'a> {
             .qos_ids
             .values()
             .map(|id| accounting.qos(*id).priority);
+        let weights = &config.priority.weights.tres;
+        let names = accounting.resources.names.iter();
         Self {
+            weights: Vec::from_iter(
+                names
+                    .take_while(|_| !weights.is_empty())
+                    .map(|name| weight_of(weights, name)),
+            ),
             config,
             association: associations.max().unwrap_or(0),
             partition: partitions.max().unwrap_or(0),
@@ -192,18 +201,18 @@ impl<'a> Scales<'a> {
             .as_deref()
             .or(job.history.former_tres.as_deref())
             .unwrap_or(&job.spec.requested_tres);
-        let weigh = |((amount, total), name): ((&u64, &u64), &alloc::string::String)| {
+        let weigh = |((amount, total), weight): ((&u64, &u64), &f64)| {
             let factor = match *total {
                 _ if settings.flags.no_normal_tres => *amount as f64,
                 0 => 0.0,
                 total => *amount as f64 / total as f64,
             };
-            factor * weight_of(&settings.weights.tres, name)
+            factor * weight
         };
         amounts
             .iter()
             .zip(totals.iter())
-            .zip(&resources.names)
+            .zip(&self.weights)
             .map(weigh)
             .collect()
     }

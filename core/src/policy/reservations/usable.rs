@@ -99,6 +99,9 @@ impl Reservations {
         stay: Stay,
         trace: &mut Trace,
     ) -> Result<Usable, Unusable> {
+        if self.list.is_empty() && stay.job.reservation.is_none() {
+            return Ok(Usable::all(site.config, stay.start.max(site.now)));
+        }
         self.catch_up(site.now, site.now);
         if let Some(own) = stay.job.reservation {
             return self.usable_within(site, self.get(own).ok_or(Unusable::Invalid)?, stay, trace);

@@ -97,7 +97,7 @@ impl TimeMap {
 
     /// Enters a plan.
     pub fn promise(&mut self, nodes: &NodeSet, start: Instant, end: Instant, need: Need) {
-        let only = nodes.first().filter(|_| nodes.len() == 1);
+        let only = nodes.only();
         self.enter(start, end, |slice| {
             match only {
                 Some(node) => slice.nodes.remove(node),
@@ -148,7 +148,7 @@ impl TimeMap {
     }
 
     pub fn clashes(&self, nodes: &NodeSet, start: Instant, end: Instant, need: Need) -> bool {
-        let only = nodes.first().filter(|_| nodes.len() == 1);
+        let only = nodes.only();
         self.slices[self.within(start, end)].iter().any(|slice| {
             let free = &slice.nodes;
             !only.map_or_else(|| nodes.is_subset(free), |node| free.contains(node))
