@@ -7,6 +7,7 @@ mod resize;
 mod targets;
 mod update;
 
+use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
@@ -14,7 +15,7 @@ use alloc::vec::Vec;
 use targets::TargetResult;
 
 use super::Controller;
-use crate::model::command::{AccountCommand, Action, Command, Entity, PartitionCommand};
+use crate::model::command::{AccountVerb, Action, Command, Entity, PartitionCommand};
 use crate::model::ids::JobId;
 use crate::model::reason::{Reason, Refusal};
 use crate::model::trace::Trace;
@@ -69,8 +70,7 @@ impl Controller {
     }
 
     /// Brings pending jobs in line with a change to their associations or QOS.
-    fn follow_accounts(&mut self, change: &AccountCommand) {
-        let reviewed = self.accounting.reviewed_after(&self.jobs, change);
+    fn follow_accounts(&mut self, reviewed: &BTreeSet<JobId>) {
         for id in self.jobs.pending().map(|job| job.id).collect::<Vec<_>>() {
             let job = &mut self.jobs[id];
             if job
@@ -117,13 +117,17 @@ impl Controller {
             }
             Action::Accounts(change) => {
                 let known = self.accounting.directory.qos.len();
+                let before =
+                    (change.verb == AccountVerb::Modify).then(|| self.accounting.directory.clone());
                 self.accounting
                     .apply(&self.jobs, command.user, change, command.span)?;
                 if change.entity == Entity::Qos {
                     self.accounting
                         .rebase(&self.config, |id| id.index() >= known);
                 }
-                self.follow_accounts(change);
+                let reviewed = before
+                    .map(|before| self.accounting.reviewed_after(&before, &self.jobs, change));
+                self.follow_accounts(&reviewed.unwrap_or_default());
                 return Ok(());
             }
             _ => {

@@ -6,7 +6,7 @@ use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::{Accounting, Association, ROOT, ROOT_USER};
+use super::{Accounting, Association, Directory, LimitTable, ROOT, ROOT_USER, values_of};
 use crate::model::command::{AccountCommand, AccountField, AccountVerb, Entity, Limit};
 
 use crate::model::ids::{AssociationId, JobId, QosId, UserId};
@@ -43,36 +43,50 @@ impl Accounting {
         }
     }
 
-    /// The pending jobs that Slurm holds against the limits again after this command.
-    pub fn reviewed_after(&self, jobs: &JobTable, command: &AccountCommand) -> BTreeSet<JobId> {
-        let sets = |limits: &[Limit]| {
-            command.fields.iter().any(|field| match &field.value {
-                AccountField::Limit(limit, _) | AccountField::TresLimit(limit, _) => {
-                    limits.contains(limit)
-                }
-                _ => false,
-            })
-        };
-        let is_inherited = sets(&[Limit::MaxTresPerJob, Limit::MaxTresPerNode, Limit::MaxWall]);
-        let is_own = sets(&[
+    /// The pending jobs that Slurm holds against the limits again after a `modify` of `before`.
+    pub fn reviewed_after(
+        &self,
+        before: &Directory,
+        jobs: &JobTable,
+        command: &AccountCommand,
+    ) -> BTreeSet<JobId> {
+        const INHERITED: [Limit; 3] = [Limit::MaxTresPerJob, Limit::MaxTresPerNode, Limit::MaxWall];
+        const OWN: [Limit; 4] = [
             Limit::GrpTres,
             Limit::GrpWall,
             Limit::MaxTresPerUser,
             Limit::MaxTresPerAccount,
-        ]);
-        if command.verb != AccountVerb::Modify || !(is_inherited || is_own) {
-            return BTreeSet::new();
-        }
+        ];
+        let sets = |limits: &[Limit], tables: [&LimitTable; 2]| {
+            command.fields.iter().any(|field| match &field.value {
+                AccountField::Limit(limit, _) => limits.contains(limit),
+                AccountField::TresLimit(limit, _) => {
+                    let [old, new] = tables.map(|table| {
+                        values_of(table, *limit).map(|(resource, most)| (resource, most.value))
+                    });
+                    limits.contains(limit) && old.ne(new)
+                }
+                _ => false,
+            })
+        };
         let (qos, associations) = match command.entity {
             Entity::Qos => (self.chosen_qos(command), Vec::new()),
             _ => (Vec::new(), self.chosen_associations(command)),
         };
-        let reach = if is_inherited { usize::MAX } else { 1 };
+        let directories = [before, &self.directory];
+        let by_qos = |id: QosId| {
+            let tables = || directories.map(|directory| &directory.qos[id.index()].limits);
+            qos.contains(&id) && (sets(&INHERITED, tables()) || sets(&OWN, tables()))
+        };
+        let by_association = |(height, id): (usize, AssociationId)| {
+            let tables = || directories.map(|directory| &directory.association(id).limits);
+            associations.contains(&id)
+                && (sets(&INHERITED, tables()) || height == 0 && sets(&OWN, tables()))
+        };
         let is_reached = |job: &&Job| {
             let own = job.spec.association.into_iter();
-            let mut lineage = own.flat_map(|own| self.directory.lineage(own).take(reach));
-            job.qos.is_some_and(|own| qos.contains(&own))
-                || lineage.any(|id| associations.contains(&id))
+            let lineage = own.flat_map(|own| self.directory.lineage(own));
+            job.qos.is_some_and(by_qos) || lineage.enumerate().any(by_association)
         };
         jobs.pending()
             .filter(is_reached)

@@ -45,9 +45,9 @@ impl Accruing {
         {
             return None;
         }
+        let eligible = job.times.eligible?;
         let (accrual, tasks) = match tightest(accounting, job) {
-            None => (Accrual::Since(job.times.eligible?), job.weight()),
-            Some(_) if job.times.eligible.is_none() && job.array_rest().is_none() => return None,
+            None => (Accrual::Since(eligible), job.weight()),
             Some(bound) => {
                 let counts = self.0.get_or_insert_with(|| count_all(accounting, jobs));
                 let room = bound

@@ -102,7 +102,10 @@ impl Reservations {
         if self.list.is_empty() && stay.job.reservation.is_none() {
             return Ok(Usable::all(site.config, stay.start.max(site.now)));
         }
-        self.catch_up(site.now, site.now);
+        // A magnet that is too short is found so before it moves on to its next time.
+        let own = stay.job.reservation.and_then(|id| self.get(id));
+        let stays = own.is_some_and(|own| own.ends_too_soon(site.config, stay));
+        self.catch_up(site.now, site.now - Duration(stays.into()));
         if let Some(own) = stay.job.reservation {
             return self.usable_within(site, self.get(own).ok_or(Unusable::Invalid)?, stay, trace);
         }
@@ -287,8 +290,7 @@ impl Reservation {
     fn bars(&self, site: Site, stay: Stay, job_end: Instant) -> Option<(Unusable, ReservationBar)> {
         let (job, anywhere) = (stay.job, self.has(Flag::AnyNodes));
         let required = job.request.required_nodes.as_ref();
-        let needs_time = stay.magnetic && site.config.rules.magnet_needs_time;
-        if needs_time && !self.has(Flag::Flex) && job_end > self.end {
+        if self.ends_too_soon(site.config, stay) {
             Some((Unusable::Invalid, ReservationBar::EndsTooSoon { job_end }))
         } else if let Some(bar) = self.denial_as_tried(site, job) {
             Some((Unusable::Denied, bar))
@@ -313,6 +315,11 @@ impl Reservation {
         } else {
             None
         }
+    }
+
+    fn ends_too_soon(&self, config: &Config, stay: Stay) -> bool {
+        let needs_time = stay.magnetic && config.rules.magnet_needs_time;
+        needs_time && !self.has(Flag::Flex) && stay.end(config) > self.end
     }
 
     /// `None` for one of whole nodes.
