@@ -2,9 +2,11 @@
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::ops::Range;
 
 use super::node_filter::NodeFilter;
 use crate::model::config::MemoryRequest;
+use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
 use crate::select::cache::{ForNeed, Moment, Room};
 use crate::select::search::Selection;
@@ -16,6 +18,8 @@ pub struct Openings {
     now: NodeSet,
     later: NodeSet,
     times: Rc<ForNeed>,
+    /// For a job that lacks several nodes, `later` as runs of like use, which are long beside wide jobs.
+    runs: Vec<(Moment, Range<usize>)>,
     /// Before this too few nodes have room. `None` if they never have.
     pub enough_from: Option<Moment>,
 }
@@ -32,17 +36,22 @@ impl Openings {
             true => search.range.min.max(1) as usize,
             false => 1,
         };
-        let moments = || later.iter().map(|node| times.from[node.index()]);
+        let from = |node: NodeId| times.from[node.index()];
+        let mut runs = Vec::new();
         let enough_from = match wanted.saturating_sub(now.len()) {
             0 => Some(Moment::PRESENT),
-            1 => moments().min(),
+            1 => later.iter().map(from).min(),
             lacking if lacking > later.len() => None,
-            lacking => Some(*Vec::from_iter(moments()).select_nth_unstable(lacking - 1).1),
+            lacking => {
+                runs.extend(later.runs(breaks).map(|run| (times.from[run.start], run)));
+                when_enough(&mut runs, lacking)
+            }
         };
         Self {
             now,
             later,
             times,
+            runs,
             enough_from,
         }
     }
@@ -54,10 +63,27 @@ impl Openings {
             return Some(self.now.clone());
         }
         let mut nodes = self.later.clone();
-        nodes.retain(|node| self.times.from[node.index()] <= moment);
+        if self.runs.is_empty() {
+            nodes.retain(|node| self.times.from[node.index()] <= moment);
+        }
+        for (_, run) in self.runs.iter().filter(|(from, _)| *from > moment) {
+            nodes.set_run(run.clone(), false);
+        }
         nodes |= &self.now;
         Some(nodes)
     }
+}
+
+/// When the runs, of which there is at least one, first come to so many nodes.
+fn when_enough(runs: &mut [(Moment, Range<usize>)], lacking: usize) -> Option<Moment> {
+    let (time, most) = (|run: &(Moment, _)| run.0, lacking.min(runs.len()));
+    runs.select_nth_unstable_by_key(most - 1, time);
+    runs[..most].sort_unstable_by_key(time);
+    let mut count = 0;
+    runs.iter().find_map(|(from, run)| {
+        count += run.len();
+        (count >= lacking).then_some(*from)
+    })
 }
 
 /// Those of the nodes that have room now.
