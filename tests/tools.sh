@@ -99,6 +99,7 @@ need_web_tools() {
     need_mdbook
     need_wasm_bindgen
     need_node_modules
+    need_debian xz xz-utils
 }
 
 need_python_tools() {

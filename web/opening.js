@@ -1,7 +1,7 @@
 // Records what a built engine says to the page's opening requests: node web/opening.js FOLDER
 // `js/opening.js` shows that while the engine loads.
 
-import { readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 /** Of the figures, which the page shrinks to fit. */
@@ -9,6 +9,7 @@ const WIDTHS = [350, 420, 500, 600, 720, 860, 1040, 1400];
 
 const site = process.argv[2];
 const wasm = readFileSync(join(site, "engine_bg.wasm"));
+const engineBytes = statSync(join(site, "engine_bg.wasm.xz")).size;
 const glue = await import(`data:text/javascript;base64,${readFileSync(join(site, "engine.js"), "base64")}`);
 glue.initSync({ module: wasm });
 
@@ -28,4 +29,4 @@ const load = glue.Engine.opening_load(readFileSync(new URL("examples/idle-node.c
 const messages = responses(load).filter(({ response }) => !response.Scene && !response.Fuller);
 const looks = WIDTHS.map((width) => glue.Engine.opening_look(width)).map((request) => ({ request, messages: responses(request) }));
 if (!looks.every(({ messages }) => "Ok" in (messages[0].response.Scene?.reply ?? {}))) throw new Error("the opening example has no answer");
-writeFileSync(join(site, "opening.json"), JSON.stringify({ engineBytes: wasm.length, load, messages, looks }));
+writeFileSync(join(site, "opening.json"), JSON.stringify({ engineBytes, load, messages, looks }));

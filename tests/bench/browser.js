@@ -1,9 +1,11 @@
 // The benchmark's part in Chromium. Reads the work as JSON on standard input, and prints the figures as JSON.
 
+import { execFileSync } from "node:child_process";
 import { mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
 
 import { chromium } from "playwright-core";
 
@@ -15,9 +17,10 @@ import { firstVisit } from "./first-visit.js";
 const work = /** @type {{ replay: Record<string, string>, type: string[], seek: string[], why: string, large: string }} */ (
   await json(process.stdin)
 );
-/** @type {Record<string, string>} */
+/** @type {Record<string, string | Buffer>} */
 const OWN_FILES = {
   "/blank.html": "",
+  "/engine_bg.wasm": execFileSync("xz", ["-dc", fileURLToPath(new URL("engine_bg.wasm.xz", DIST))], { maxBuffer: Infinity }),
   "/timer.js": `import start, { replay } from "./engine.js";
     const time = (text, begun = performance.now()) => (replay(text), performance.now() - begun);
     onmessage = ({ data }) => start().then(() => postMessage([1, 2, 3].map(() => time(data))), reportError);`,

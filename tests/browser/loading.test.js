@@ -22,7 +22,7 @@ async function host(...held) {
 }
 
 test("the opening answer needs no engine, and an edit is kept until that answers it", async (t) => {
-  const { site, release } = await host("/engine_bg.wasm", "/editor/editor.js");
+  const { site, release } = await host("/engine_bg.wasm.xz", "/editor/editor.js");
   const page = await visit(t, site);
   await see(page, ".why h2", "job 5");
   await see(page, ".first-fix", "--time=");
@@ -41,7 +41,7 @@ test("the opening answer needs no engine, and an edit is kept until that answers
 });
 
 test("an edit outlasts a reload before the engine has come, and never has the example's answer", async (t) => {
-  const { site, release } = await host("/engine_bg.wasm");
+  const { site, release } = await host("/engine_bg.wasm.xz");
   const page = await visit(t, site);
   await see(page, ".why h2", "job 5");
   await edit(page, "commands");
@@ -57,7 +57,7 @@ test("an edit outlasts a reload before the engine has come, and never has the ex
 });
 
 test("a fix that is applied before the engine has come is carried out", async (t) => {
-  const { site, release } = await host("/engine_bg.wasm");
+  const { site, release } = await host("/engine_bg.wasm.xz");
   const page = await visit(t, site);
   await button(page, "Apply").first().click();
   release();
@@ -65,7 +65,7 @@ test("a fix that is applied before the engine has come is carried out", async (t
 });
 
 test("a link shows nothing of the example while it waits", async (t) => {
-  const { site, release } = await host("/engine_bg.wasm");
+  const { site, release } = await host("/engine_bg.wasm.xz");
   const page = await visit(t, `${site}#v1&${new URLSearchParams({ text: OTHER })}&end`);
   await see(page, ".loading", "answer");
   assert.equal(await page.locator(".verdict, .story:visible, .editor:visible").count(), 0);
@@ -75,7 +75,7 @@ test("a link shows nothing of the example while it waits", async (t) => {
 
 test("an engine that fails to load is told of, and the next edit tries again", async (t) => {
   const { site, missing } = await host();
-  missing.add("/engine_bg.wasm");
+  missing.add("/engine_bg.wasm.xz");
   const page = await visit(t, site);
   await see(page, ".why", "could not be loaded");
   missing.clear();
@@ -88,7 +88,7 @@ test("a missing file of the app is told of, and the recording is not needed", as
   const { site, missing } = await host();
   missing.add("/opening.json");
   await see(await visit(t, site), ".why h2", "job 5");
-  for (const file of ["/app_bg.wasm", "/slurmscope.js"]) {
+  for (const file of ["/app_bg.wasm.xz", "/slurmscope.js"]) {
     missing.add(file);
     await see(await visit(t, site), "#app", "could not be loaded");
   }

@@ -11,6 +11,7 @@ import { watchPanning } from "./panning.js";
 import { Shelf } from "./shelf.js";
 import { bringIntoSight, isInSight } from "./sight.js";
 import { mountTryPanel } from "./try-panel.js";
+import { compilePacked } from "./wasm-download.js";
 
 export { compileEngine } from "./engine-download.js";
 
@@ -82,8 +83,7 @@ const platform = {
 let app;
 
 async function loadApp() {
-  const wasm = fetch(address("app_bg.wasm"));
-  const exports = await import(address("app.js"));
+  const [wasm, exports] = await Promise.all([compilePacked("app_bg.wasm.xz"), import(address("app.js"))]);
   await exports.default({ module_or_path: wasm });
   return exports;
 }
