@@ -19,7 +19,7 @@ pub fn configuration_faults(scenario: &str) -> Vec<Diagnostic> {
         return Vec::new();
     }
     let (catalog, sections) = (Catalog::load(), Sections::of(scenario));
-    let mut reader = Reader::new(&catalog);
+    let mut reader = Reader::new(catalog);
     let config = conf::read(&mut reader, &sections);
     if reader.excess.is_some() {
         return Vec::new();

@@ -106,7 +106,7 @@ pub fn evidence(text: &str) -> Evidence {
     if limits::check_size(text).is_err() {
         return Evidence::default();
     }
-    scanned(&Catalog::load(), &paste_of(text, &Sections::of(text)))
+    scanned(Catalog::load(), &paste_of(text, &Sections::of(text)))
 }
 
 /// Only what is read from a paste, without prose, prompts, paths or irrelevant fields. It reads back the same.
@@ -115,7 +115,7 @@ pub fn condense(paste: &str) -> String {
     let parts = kept_and_new(&source::lines(paste).collect::<Vec<_>>());
     let mut text = String::new();
     for (mark, part) in [KEPT, ""].into_iter().zip(parts) {
-        let lines = condense::whole(&catalog, &scanned(&catalog, &[part]));
+        let lines = condense::whole(catalog, &scanned(catalog, &[part]));
         text.extend(lines.iter().flat_map(|line| [mark, line, "\n"]));
     }
     text
@@ -132,7 +132,7 @@ pub fn has_paste(text: &str) -> bool {
 pub fn spelt_out_history(text: &str) -> Option<String> {
     let (catalog, written) = (Catalog::load(), Sections::of(text));
     let [_, paste] = paste_of(text, &written);
-    let mut evidence = scanned(&catalog, &[paste]);
+    let mut evidence = scanned(catalog, &[paste]);
     evidence.whole_configuration = !written.lines("slurm.conf").is_empty();
     let is_long = evidence.trace.jobs.len() > evidence.history.len();
     let has_options = evidence.trace.jobs.iter().any(|job| {
@@ -142,7 +142,7 @@ pub fn spelt_out_history(text: &str) -> Option<String> {
             || job.is_exclusive
     });
     (evidence.is_history() && (is_long || has_options)).then_some(())?;
-    let writer = Writer::write(&catalog, &mut evidence, &written, 0).ok()?;
+    let writer = Writer::write(catalog, &mut evidence, &written, 0).ok()?;
     Some(scenario::text(writer.sections))
 }
 
@@ -166,7 +166,7 @@ pub fn read_showing(text: &str, look: impl FnOnce(&Evidence)) -> Scenario {
     else {
         return syntax::parse_sections(&written);
     };
-    let mut evidence = scanned(&catalog, &[paste]);
+    let mut evidence = scanned(catalog, &[paste]);
     if kept.is_empty() {
         look(&evidence);
     }
@@ -177,7 +177,7 @@ pub fn read_showing(text: &str, look: impl FnOnce(&Evidence)) -> Scenario {
         end: 0,
     };
     let (fault, is_understood) = (clocks::fault(&evidence), !evidence.is_empty());
-    let outcome = Writer::write(&catalog, &mut evidence, &written, first);
+    let outcome = Writer::write(catalog, &mut evidence, &written, first);
     let mut sections = if is_scenario(text) {
         written.clone()
     } else {
@@ -230,7 +230,7 @@ fn passed_over_note(evidence: &Evidence) -> String {
 pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
     check_files(files)?;
     let catalog = Catalog::load();
-    let mut evidence = gather(&catalog, files);
+    let mut evidence = gather(catalog, files);
     let (added, passed_over) = (
         evidence.counts(),
         core::mem::take(&mut evidence.passed_over),
@@ -242,7 +242,7 @@ pub fn import(files: &[(&str, &str)]) -> Result<Imported, String> {
             source::with_line_feeds(text).into()
         }
         (_, Some(fault)) => return Err(fault),
-        _ => scenario::of(&catalog, evidence)?,
+        _ => scenario::of(catalog, evidence)?,
     };
     let read = syntax::parse(&scenario);
     match read.diagnostics.first().filter(|_| read.past_limit) {
@@ -261,7 +261,7 @@ pub fn describes_cluster(files: &[(&str, &str)]) -> bool {
     if check_files(files).is_err() {
         return true;
     }
-    let evidence = gather(&Catalog::load(), files);
+    let evidence = gather(Catalog::load(), files);
     let mut configuration = evidence.sections.get("slurm.conf").into_iter().flatten();
     evidence.whole_configuration
         || !evidence.partitions.is_empty()

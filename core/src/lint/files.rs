@@ -4,7 +4,6 @@ use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::cell::LazyCell;
 
 use crate::import::{self, is_scenario};
 use crate::syntax::catalog::Catalog;
@@ -61,7 +60,7 @@ impl<'a> Joined<'a> {
             }
         }
         joined.add_included(&mut files);
-        let catalog = LazyCell::new(Catalog::load);
+        let catalog = Catalog::load();
         let named: BTreeSet<&str> = files
             .iter()
             .flat_map(|(_, text)| includes(text))
@@ -69,7 +68,7 @@ impl<'a> Joined<'a> {
             .collect();
         let mut parts = Vec::new();
         for (name, text) in files.extract_if(.., |(name, _)| !named.contains(file_name(name))) {
-            let evidence = import::gather(&catalog, &[("file", text)]);
+            let evidence = import::gather(catalog, &[("file", text)]);
             let home = CONFIGURATION_FILES
                 .into_iter()
                 .find(|home| evidence.sections.contains_key(*home));

@@ -10,8 +10,20 @@ use super::words::Words;
 const WORD: usize = u64::BITS as usize;
 
 /// Grows as needed, so `NodeSet::default()` is the empty set of any cluster.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct NodeSet(Words);
+
+impl Clone for NodeSet {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+
+    #[inline]
+    fn clone_from(&mut self, source: &Self) {
+        self.0.clone_from(&source.0);
+    }
+}
 
 impl NodeSet {
     /// An empty set that need not grow for the first `count` nodes.
@@ -105,6 +117,12 @@ impl NodeSet {
         words.flat_map(|(index, word)| Ones(*word).map(move |bit| NodeId::new(index * WORD + bit)))
     }
 
+    /// Those that are in `other` too.
+    pub fn iter_within<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = NodeId> + 'a {
+        let words = iter::zip(&*self.0, &*other.0).map(|(mine, theirs)| mine & theirs);
+        (words.enumerate()).flat_map(|(index, word)| Ones(word).map(move |bit| NodeId::new(index * WORD + bit)))
+    }
+
     /// Its node, if it has just one.
     #[inline]
     pub fn only(&self) -> Option<NodeId> {
@@ -142,8 +160,10 @@ impl NodeSet {
         self.0.any_bits(&other.0, |mine, theirs| mine & theirs) != 0
     }
 
+    #[inline]
     pub fn overlap_len(&self, other: &Self) -> usize {
         let common = iter::zip(&*self.0, &*other.0).map(|(mine, theirs)| mine & theirs);
+        let common = common.filter(|word| *word != 0);
         common.map(|word| word.count_ones() as usize).sum()
     }
 

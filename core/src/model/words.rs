@@ -61,6 +61,14 @@ impl Clone for Words {
             Self::Many(words) => Self::Many(words.clone()),
         }
     }
+
+    #[inline]
+    fn clone_from(&mut self, source: &Self) {
+        match (self, source) {
+            (Self::Many(mine), Self::Many(theirs)) => mine.clone_from(theirs),
+            (mine, _) => *mine = source.clone(),
+        }
+    }
 }
 
 impl Deref for Words {

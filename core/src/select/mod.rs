@@ -36,6 +36,7 @@ mod will_run;
 
 pub use cache::{SelectCache, expected_end};
 pub use candidates::{Candidates, NodeScope, Unsuitable, keep_suitable};
+pub use cons_tres::RoomAhead;
 pub use constraint::read_constraint;
 pub use features::{keep_matching, nodes_with};
 #[cfg(test)]
@@ -45,4 +46,4 @@ pub use outcome::{Placement, PlacementFailure, Shortfall, Test};
 pub use query::{Features, JobInPartition, NodeRange, Preemptible};
 pub use run_now::place;
 pub use sharing::SharingPolicy;
-pub use will_run::{Earliest, StartWindow, allocation_at, earliest_start, forecast};
+pub use will_run::{Earliest, StartWindow, allocation_at, earliest_start, forecast, room_ahead};

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use super::cache::{SelectCache, remember};
 use super::candidates::{keep_large_enough, keep_suitable};
-use super::cons_tres;
+use super::cons_tres::{self, RoomAhead};
 use super::features::{nodes_with, note_too_few};
 use super::occupancy::Occupancy;
 use super::query::{Features, JobInPartition, NodeRange};
@@ -73,6 +73,21 @@ pub fn allocation_at(
     Selection::run(query, occupancy, cache, sharing, weights, |search| {
         cons_tres::allocation_at(search, nodes, start)
     })
+}
+
+/// A shortcut for forecasts on some of `nodes`. `None` where it doesn't hold.
+pub fn room_ahead(
+    query: &JobInPartition,
+    nodes: &NodeSet,
+    occupancy: &mut Occupancy,
+    cache: &mut SelectCache,
+) -> Option<RoomAhead> {
+    if query.config.select.linear || query.constraint().is_some_and(Constraint::has_counts) {
+        return None;
+    }
+    let sharing = SharingPolicy::asked(query.settings(), query.request());
+    let question = |search: &mut Selection| cons_tres::room_ahead(search, nodes);
+    Selection::run(query, occupancy, cache, sharing, Weights::PlanningNow, question)
 }
 
 pub fn forecast(

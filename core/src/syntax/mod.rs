@@ -45,12 +45,12 @@ pub fn parse(text: &str) -> Scenario {
 
 /// Only the cluster, without a word on what is wrong with it.
 pub fn parse_config(sections: &Sections) -> Config {
-    conf::read(&mut Reader::new(&Catalog::load()), sections)
+    conf::read(&mut Reader::new(Catalog::load()), sections)
 }
 
 pub fn parse_sections(sections: &Sections) -> Scenario {
     let catalog = Catalog::load();
-    let mut reader = Reader::new(&catalog);
+    let mut reader = Reader::new(catalog);
     let mut config = conf::read(&mut reader, sections);
     let mut lines = CommandReader::new(&mut reader, &config, sections);
     lines.count_ahead();

@@ -273,8 +273,8 @@ fn values(entry: &CatalogEntry) -> impl Iterator<Item = HelpItem> {
 /// What can stand at a line and a UTF-16 column.
 pub fn complete(text: &str, line: u32, column: u32) -> Option<Help> {
     let catalog = Catalog::load();
-    let spot = Spot::find(&catalog, text, line, column)?;
-    let (part, items) = spot.choices(&catalog)?;
+    let spot = Spot::find(catalog, text, line, column)?;
+    let (part, items) = spot.choices(catalog)?;
     let typed = spot.line[part.start..spot.cursor.min(part.end)].to_ascii_lowercase();
     let is_begun = |item: &HelpItem| item.label.to_ascii_lowercase().contains(&typed);
     match spot.meant(part.clone(), &items) {
@@ -309,8 +309,8 @@ pub fn corrections(text: &str, spans: BTreeSet<Span>) -> BTreeMap<Span, Correcti
             .map(|(at, _)| start + at + 1);
         let mut cursors = [start].into_iter().chain(signs).take(MOST_TRIED);
         let correction = cursors.find_map(|cursor| {
-            let spot = Spot::at(&catalog, context, cursor)?;
-            let (part, items) = spot.choices(&catalog)?;
+            let spot = Spot::at(catalog, context, cursor)?;
+            let (part, items) = spot.choices(catalog)?;
             let meant = spot.meant(part.clone(), &items)?.label;
             Some(Correction {
                 place: Place {
@@ -330,12 +330,12 @@ pub fn corrections(text: &str, spans: BTreeSet<Span>) -> BTreeMap<Span, Correcti
 /// What the word at a line and a UTF-16 column means.
 pub fn hover(text: &str, line: u32, column: u32) -> Option<Help> {
     let catalog = Catalog::load();
-    let spot = Spot::find(&catalog, text, line, column)?;
+    let spot = Spot::find(catalog, text, line, column)?;
     let (key, value) = spot.key_and_value();
     let entry = spot.entry(key)?;
     let flag = value.and_then(|part| {
         let name = spot.line[part.clone()].split(['=', ':']).next()?;
-        Some((part, spot.flags(&catalog, entry)?.named(name)?))
+        Some((part, spot.flags(catalog, entry)?.named(name)?))
     });
     let (part, entry) = flag.unwrap_or((spot.word.clone(), entry));
     spot.help(part, Vec::from([item(entry, "")]))

@@ -154,7 +154,7 @@ pub(super) fn set_options(
     statement: Statement,
     options: &[(JobOption, String)],
 ) -> Option<Vec<(Span, String)>> {
-    let written = Written::submitted(&Catalog::load(), statement)?;
+    let written = Written::submitted(Catalog::load(), statement)?;
     let changes = options
         .iter()
         .flat_map(|(option, value)| written.changes(option.name(), value));
@@ -170,7 +170,7 @@ fn written<'a>(sections: &Sections<'a>) -> Vec<Written<'a>> {
     let lines = files.flat_map(|name| statements(sections.lines(name), records::without_comment));
     let mut listed = [0; 3];
     let described = lines
-        .filter_map(|line| Written::described(&catalog, line))
+        .filter_map(|line| Written::described(catalog, line))
         .filter(|entry| {
             listed[entry.kind as usize] += 1;
             listed[entry.kind as usize] <= MOST_LISTED
@@ -181,7 +181,7 @@ fn written<'a>(sections: &Sections<'a>) -> Vec<Written<'a>> {
         words::without_comment,
     );
     described
-        .chain(recent.filter_map(|line| Written::submitted(&catalog, line)))
+        .chain(recent.filter_map(|line| Written::submitted(catalog, line)))
         .collect()
 }
 

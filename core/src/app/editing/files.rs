@@ -18,7 +18,7 @@ pub struct Contents {
 }
 
 pub fn contents(files: &[(&str, &str)]) -> Contents {
-    let evidence = gather(&Catalog::load(), files);
+    let evidence = gather(Catalog::load(), files);
     Contents {
         counts: evidence.counts(),
         unused_files: [evidence.unread, evidence.unused].concat(),

@@ -36,7 +36,7 @@ pub(super) fn follow_jobs(old: &str, new: String, removed: Option<u32>) -> Strin
     let catalog = Catalog::load();
     let sections = Sections::of(old);
     let referring = statements(sections.lines("commands"), words::without_comment)
-        .filter(|statement| !references(&catalog, statement).is_empty())
+        .filter(|statement| !references(catalog, statement).is_empty())
         .last();
     let Some(last) = referring.map(|statement| statement.first_line().number) else {
         return new;
@@ -51,13 +51,13 @@ pub(super) fn follow_jobs(old: &str, new: String, removed: Option<u32>) -> Strin
         .map(|id| (id, Some(id - gap.unwrap_or(0))))
         .chain(gone.map(|id| (id, None)))
         .collect();
-    let mut text = renumber(&catalog, &new, &guess);
+    let mut text = renumber(catalog, &new, &guess);
     for _ in 0..MOST_ROUNDS {
         let after = submissions(&text, |_| false);
         let pairs = before.iter().zip(after);
         let mut found = guess.clone();
         found.extend(pairs.filter_map(|((_, old), (_, new))| Some(((*old)?, Some(new?)))));
-        let better = renumber(&catalog, &new, &found);
+        let better = renumber(catalog, &new, &found);
         if better == text {
             break;
         }

@@ -75,7 +75,7 @@ impl SettingName {
                 (kind.to_ascii_lowercase(), String::from(owner), key)
             }
             [key] => {
-                return Self::bare(&catalog, key).unwrap_or_else(|| {
+                return Self::bare(catalog, key).unwrap_or_else(|| {
                     Err(unknown(key, &["slurm.conf", LISTS[0], "PartitionName"]))
                 });
             }

@@ -81,7 +81,7 @@ fn help(command: &str) -> Option<String> {
         | [name, .., HELP | USAGE] => Some(commands.named(name)?),
         _ => return None,
     };
-    let text = topic.map_or_else(|| overview(commands), |topic| manual(&catalog, topic));
+    let text = topic.map_or_else(|| overview(commands), |topic| manual(catalog, topic));
     Some(match pipe::filters(&statement) {
         Ok(filters) => report::through(&filters, text),
         Err(_) => format!("A pipe takes {}.", pipe::PROGRAMS),

@@ -24,7 +24,7 @@ const MOST_PLAYS: usize = 3;
 const COMMANDS: &str = "-- commands --\n";
 
 pub struct Trial {
-    pub catalog: Catalog,
+    pub catalog: &'static Catalog,
     /// `None` for a submission that was refused.
     pub label: Option<JobLabel>,
     /// The job's line in the whole scenario.
@@ -214,7 +214,7 @@ impl Trial {
             }
             let mut own = entry.text();
             if is_renumbered && section == "commands" {
-                own = renumber(&self.catalog, &[COMMANDS, &own].concat(), ids)
+                own = renumber(self.catalog, &[COMMANDS, &own].concat(), ids)
                     .split_off(COMMANDS.len());
             }
             if entry.is_submission() || entry.origin == self.origin {

@@ -132,7 +132,7 @@ impl Whole {
             jobs.entry(line).or_insert((rank, false)).1 |= waits;
         }
 
-        let mut entries = parts::entries(&trial.catalog, &text);
+        let mut entries = parts::entries(trial.catalog, &text);
         for entry in &mut entries {
             entry.id = ids.get(&entry.origin).copied();
             if let Some((rank, waits)) = jobs.get(&entry.origin) {

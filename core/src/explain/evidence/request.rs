@@ -75,11 +75,11 @@ impl Request {
             if typed.is_none_or(|typed| typed.program == "sbatch") {
                 for line in script::head_and_tail(&script_lines(evidence, line)).0 {
                     let options = script::directive(line.text).map(|at| &line.text[at..]);
-                    request.read(&catalog, options.unwrap_or_default(), line.number);
+                    request.read(catalog, options.unwrap_or_default(), line.number);
                 }
             }
             if let Some(typed) = typed {
-                request.read(&catalog, &typed.options, typed.line);
+                request.read(catalog, &typed.options, typed.line);
             }
         }
         let shown = SHOWN
@@ -97,7 +97,7 @@ impl Request {
             }
         }
         if request.options.is_empty() {
-            request.read_prose(&catalog, evidence);
+            request.read_prose(catalog, evidence);
         }
         request
     }

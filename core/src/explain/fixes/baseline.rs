@@ -36,7 +36,7 @@ const GROUNDWORK: [Fact; 6] = [
 
 pub struct Baseline {
     pub text: String,
-    pub catalog: Catalog,
+    pub catalog: &'static Catalog,
     pub scenario: Rc<Scenario>,
     pub controller: Controller,
     /// `None` for a job that was refused.
@@ -170,7 +170,7 @@ impl Baseline {
     pub fn type_in(&self, lines: &[String]) -> Option<(Controller, Option<JobId>)> {
         let (mut controller, mut submitted) = (self.controller.clone(), None);
         for line in lines {
-            let command = syntax::parse_command(&self.catalog, &self.scenario, line)?;
+            let command = syntax::parse_command(self.catalog, &self.scenario, line)?;
             let job = controller.apply(&command, &mut Trace::off()).ok()?;
             submitted = job
                 .filter(|_| matches!(command.action, Action::Submit(_)))

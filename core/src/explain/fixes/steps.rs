@@ -48,7 +48,7 @@ pub fn remedies(text: &str, player: &Player, job: &Job) -> Vec<Remedy> {
         let (before, after) = lines.split_at(steps[index].span.line as usize);
         let start = before.iter().rposition(is_heading)? + 1;
         let end = before.len() + after.iter().position(is_heading).unwrap_or(after.len());
-        let outcomes = play(config, job, &steps::read(&catalog, &lines[start..end]));
+        let outcomes = play(config, job, &steps::read(catalog, &lines[start..end]));
         let runs = |index: &usize| outcomes.get(*index) == Some(&StepOutcome::Runs);
         edited.iter().all(runs).then_some(())?;
         let (place, effect) = match edited.len() {

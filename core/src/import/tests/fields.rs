@@ -110,7 +110,7 @@ fn every_field_of_the_recorded_text_is_listed() {
     let kinds: BTreeSet<&str> = seen.iter().map(|(record, _)| *record).collect();
     assert_eq!(kinds.len(), records().len());
     let catalog = Catalog::load();
-    seen.retain(|(record, field)| !is_listed(&catalog, record, field));
+    seen.retain(|(record, field)| !is_listed(catalog, record, field));
     assert!(seen.is_empty(), "add these to output.txt: {seen:?}");
 }
 
@@ -152,7 +152,7 @@ fn every_field_of_the_recorded_json_is_listed() {
         lacking.extend(seen.into_iter().map(|path| format!("{heading}: {path}")));
         let unlisted = read
             .iter()
-            .filter(|(name, ..)| !is_listed(&catalog, record, name));
+            .filter(|(name, ..)| !is_listed(catalog, record, name));
         lacking.extend(unlisted.map(|(name, ..)| format!("{record}: {name}")));
     }
     assert!(lacking.is_empty(), "add these to output.txt: {lacking:#?}");

@@ -66,7 +66,7 @@ fn each_request_gives_what_it_holds() {
         assert_eq!(
             condense(&text),
             crate::import::condense::whole(
-                &crate::syntax::catalog::Catalog::load(),
+                crate::syntax::catalog::Catalog::load(),
                 &evidence(&imported.scenario)
             )
             .join("\n")

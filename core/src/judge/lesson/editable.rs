@@ -35,7 +35,7 @@ pub fn settings(names: &[String]) -> Vec<&'static str> {
     let catalog = Catalog::load();
     let mut settings: Vec<_> = names
         .iter()
-        .flat_map(|name| listed(&catalog, name))
+        .flat_map(|name| listed(catalog, name))
         .collect();
     let own = JobOption::all().filter_map(|option| Some((option.row().update?, option)));
     let updates = own.chain(RELATED_FIELDS);
@@ -50,7 +50,7 @@ pub fn faults(names: &[String]) -> Vec<String> {
     let catalog = Catalog::load();
     let unknown = names
         .iter()
-        .filter(|name| listed(&catalog, name).next().is_none());
+        .filter(|name| listed(catalog, name).next().is_none());
     let fault = |name: &String| {
         let near = catalog.scopes.iter().find_map(|scope| scope.nearest(name));
         let hint = near.map(|near| format!(" Did you mean `{near}`?"));

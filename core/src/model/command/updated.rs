@@ -172,7 +172,7 @@ mod tests {
     fn after(submitted: &str, field: &str, option: JobOption) -> Vec<(JobOption, OptionValue)> {
         let (catalog, scenario) = (Catalog::load(), crate::import::read(""));
         let read = |line: String| {
-            syntax::parse_command(&catalog, &scenario, &line)
+            syntax::parse_command(catalog, &scenario, &line)
                 .unwrap()
                 .action
         };

@@ -28,6 +28,11 @@ impl LimitScope {
 pub struct ByAssociation<T>(Vec<Option<T>>);
 
 impl<T> ByAssociation<T> {
+    /// An empty one that need not grow for the first `count` associations.
+    pub fn with_room(count: usize) -> Self {
+        Self((0..count).map(|_| None).collect())
+    }
+
     #[inline]
     pub fn get(&self, id: AssociationId) -> Option<&T> {
         self.0.get(id.index())?.as_ref()

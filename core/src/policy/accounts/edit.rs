@@ -69,24 +69,27 @@ impl Accounting {
                 _ => false,
             })
         };
-        let (qos, associations) = match command.entity {
+        let (mut qos, mut own) = match command.entity {
             Entity::Qos => (self.chosen_qos(command), Vec::new()),
             _ => (Vec::new(), self.chosen_associations(command)),
         };
         let directories = [before, &self.directory];
-        let by_qos = |id: QosId| {
-            let tables = || directories.map(|directory| &directory.qos[id.index()].limits);
-            qos.contains(&id) && (sets(&INHERITED, tables()) || sets(&OWN, tables()))
-        };
-        let by_association = |(height, id): (usize, AssociationId)| {
-            let tables = || directories.map(|directory| &directory.association(id).limits);
-            associations.contains(&id)
-                && (sets(&INHERITED, tables()) || height == 0 && sets(&OWN, tables()))
-        };
+        let of_qos = |id: QosId| directories.map(|directory| &directory.qos[id.index()].limits);
+        let of_association = |id| directories.map(|directory| &directory.association(id).limits);
+        qos.retain(|id| sets(&INHERITED, of_qos(*id)) || sets(&OWN, of_qos(*id)));
+        let mut inherited = own.clone();
+        inherited.retain(|id| sets(&INHERITED, of_association(*id)));
+        own.retain(|id| sets(&OWN, of_association(*id)));
+        if qos.is_empty() && inherited.is_empty() && own.is_empty() {
+            return BTreeSet::new();
+        }
         let is_reached = |job: &&Job| {
-            let own = job.spec.association.into_iter();
-            let lineage = own.flat_map(|own| self.directory.lineage(own));
-            job.qos.is_some_and(by_qos) || lineage.enumerate().any(by_association)
+            let by_association = |id| {
+                let mut lineage = self.directory.lineage(id);
+                own.contains(&id) || lineage.any(|above| inherited.contains(&above))
+            };
+            job.qos.is_some_and(|id| qos.contains(&id))
+                || job.spec.association.is_some_and(by_association)
         };
         jobs.pending()
             .filter(is_reached)

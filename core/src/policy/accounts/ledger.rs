@@ -54,22 +54,22 @@ impl DecayedUsage {
             true => self.billed + other.billed,
             false => (self.billed.to_f64() - other.billed.to_f64()).into(),
         };
-        self.wall = (self.wall + sign * other.wall).max(0.0);
-        let width = self.resources.len().max(other.resources.len());
-        self.resources.resize(width, 0.0);
-        for (used, more) in self.resources.iter_mut().zip(&other.resources) {
-            *used = (*used + sign * more).max(0.0);
-        }
+        let resources = other.resources.iter().map(|used| sign * used);
+        self.add_seconds(sign * other.wall, resources);
     }
 
     /// Adds `wall` seconds in which these resources were held.
     pub fn add_held(&mut self, billed: Extended, wall: f64, held: &[u64]) {
         self.billed = self.billed + billed;
+        self.add_seconds(wall, held.iter().map(|amount| wall * *amount as f64));
+    }
+
+    fn add_seconds(&mut self, wall: f64, resources: impl ExactSizeIterator<Item = f64>) {
         self.wall = (self.wall + wall).max(0.0);
-        let width = self.resources.len().max(held.len());
+        let width = self.resources.len().max(resources.len());
         self.resources.resize(width, 0.0);
-        for (used, amount) in self.resources.iter_mut().zip(held) {
-            *used = (*used + wall * *amount as f64).max(0.0);
+        for (used, more) in self.resources.iter_mut().zip(resources) {
+            *used = (*used + more).max(0.0);
         }
     }
 

@@ -2,7 +2,6 @@
 //!
 //! `PriorityFlags=NO_FAIR_TREE` picks the latter, which `FairShareDampeningFactor` flattens.
 
-use alloc::borrow::Cow;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::cmp::Reverse;
@@ -112,11 +111,7 @@ fn ranking_parent(directory: &Directory, id: AssociationId) -> Option<Associatio
 }
 
 /// Those whose ranking parent this is: an account with `Fairshare=parent` hands its children up.
-fn competitors(directory: &Directory, parent: AssociationId) -> Cow<'_, [AssociationId]> {
-    let own = &directory.association(parent).children;
-    if own.iter().all(|id| own_shares(directory, *id).is_some()) {
-        return own.into();
-    }
+fn competitors(directory: &Directory, parent: AssociationId) -> Vec<AssociationId> {
     let children = |id| directory.association(id).children.iter().rev().copied();
     let (mut found, mut waiting) = (Vec::new(), Vec::from_iter(children(parent)));
     while let Some(id) = waiting.pop() {
@@ -125,7 +120,7 @@ fn competitors(directory: &Directory, parent: AssociationId) -> Cow<'_, [Associa
             waiting.extend(children(id));
         }
     }
-    found.into()
+    found
 }
 
 /// The association's part of the usage of one above it.
@@ -214,7 +209,7 @@ fn depth_oblivious(
     if [shares, inherited, usage].contains(&0.0) {
         return usage;
     }
-    let siblings = competitors(directory, parent).into_owned().into_iter();
+    let siblings = competitors(directory, parent).into_iter();
     let siblings = siblings.filter(|id| own_shares(directory, *id).is_some());
     // A sibling counts with the usage that it had when it was last worked out, or else with `UNSET`.
     let known = |other| {
@@ -248,8 +243,8 @@ pub(super) fn rank_tree(accounting: &mut Accounting) {
     let tree = (digest.fair_tree).get_or_init(|| fair_tree(&accounting.directory));
     let users = tree.users as f64;
     let (mut rank, mut unranked) = (users, users);
-    let (mut standings, mut waiting) = (ByAssociation::default(), Vec::new());
-    standings.slot(AssociationId::new(accounting.directory.associations.len()));
+    let mut standings = ByAssociation::with_room(accounting.directory.associations.len());
+    let mut waiting = Vec::new();
     add_level(&mut waiting, &mut standings, tree, accounting, ROOT, false);
     while let Some(Visit {
         id,

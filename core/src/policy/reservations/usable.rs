@@ -104,8 +104,13 @@ impl Reservations {
         }
         // A magnet that is too short is found so before it moves on to its next time.
         let own = stay.job.reservation.and_then(|id| self.get(id));
-        let stays = own.is_some_and(|own| own.ends_too_soon(site.config, stay));
-        self.catch_up(site.now, site.now - Duration(stays.into()));
+        if let Some(own) = own.filter(|own| own.ends_too_soon(site.config, stay)) {
+            let job_end = stay.end(site.config);
+            let bar = ReservationBar::EndsTooSoon { job_end };
+            trace.note(|| Note::Blocked(own.obstacle(bar).into()));
+            return Err(Unusable::Invalid);
+        }
+        self.catch_up(site.now, site.now);
         if let Some(own) = stay.job.reservation {
             return self.usable_within(site, self.get(own).ok_or(Unusable::Invalid)?, stay, trace);
         }
@@ -129,7 +134,7 @@ impl Reservations {
         trace: &mut Trace,
     ) -> Result<Usable, Unusable> {
         let end = stay.end(site.config);
-        if let Some((cause, bar)) = own.bars(site, stay, end) {
+        if let Some((cause, bar)) = own.bars(site, stay) {
             trace.note(|| Note::Blocked(own.obstacle(bar).into()));
             return Err(cause);
         }
@@ -286,13 +291,11 @@ impl Reservations {
 }
 
 impl Reservation {
-    /// What keeps one of its own jobs from staying until `job_end`.
-    fn bars(&self, site: Site, stay: Stay, job_end: Instant) -> Option<(Unusable, ReservationBar)> {
+    /// What keeps one of its own jobs out.
+    fn bars(&self, site: Site, stay: Stay) -> Option<(Unusable, ReservationBar)> {
         let (job, anywhere) = (stay.job, self.has(Flag::AnyNodes));
         let required = job.request.required_nodes.as_ref();
-        if self.ends_too_soon(site.config, stay) {
-            Some((Unusable::Invalid, ReservationBar::EndsTooSoon { job_end }))
-        } else if let Some(bar) = self.denial_as_tried(site, job) {
+        if let Some(bar) = self.denial_as_tried(site, job) {
             Some((Unusable::Denied, bar))
         } else if self.has(Flag::Flex) {
             None

@@ -2,11 +2,15 @@
 
 use alloc::rc::Rc;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
+use core::ops::Range;
 
 use super::{Moment, Room};
+use crate::model::arrange::Arrange;
 use crate::model::hash::HashMap;
 use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
 
 /// Beyond so many, over all needs, all are forgotten.
 const MOST_MOMENTS: usize = 1 << 19;
@@ -31,6 +35,31 @@ pub struct ForNeed {
     pub later: NodeSet,
     /// By node, and right for those in `later`.
     pub from: Vec<Moment>,
+    /// The runs of nodes that get room together, soonest first.
+    in_order: OnceCell<Vec<(Instant, Range<usize>)>>,
+}
+
+impl ForNeed {
+    /// Call it before what is known for later changes.
+    pub fn reopen(known: &mut Rc<Self>) -> &mut Self {
+        let known = Rc::make_mut(known);
+        known.in_order.take();
+        known
+    }
+
+    pub fn in_order(&self) -> &[(Instant, Range<usize>)] {
+        self.in_order.get_or_init(|| {
+            let mut runs: Vec<(Instant, Range<usize>)> = Vec::new();
+            for node in self.later.iter_within(&self.known_later).map(NodeId::index) {
+                match (self.from[node].time(), runs.last_mut()) {
+                    (time, Some((last, run))) if (time, node) == (*last, run.end) => run.end += 1,
+                    (time, _) => runs.push((time, node..node + 1)),
+                }
+            }
+            runs.arrange_by_key(|(time, _)| *time);
+            runs
+        })
+    }
 }
 
 impl RoomTimes {
@@ -49,7 +78,7 @@ impl RoomTimes {
         }
         let shared = self.by_need.entry(need).or_default();
         if shared.seen < self.changes.len() {
-            let known = Rc::make_mut(shared);
+            let known = ForNeed::reopen(shared);
             match &self.changes[known.seen..] {
                 many if many.len() > node_count => {
                     known.known_now.clear();

@@ -154,7 +154,7 @@ impl States {
     ) -> Rc<ForNeed> {
         let known = self.room_times.of(need, self.nodes.len());
         if !nodes.is_subset(&known.known_later) {
-            let known = Rc::make_mut(known);
+            let known = ForNeed::reopen(known);
             known.from.resize(self.nodes.len(), Moment::PRESENT);
             for run in (nodes - &known.known_later).runs(breaks) {
                 let node = NodeId::new(run.start);

@@ -21,9 +21,10 @@ mod task_distribution;
 mod will_run;
 
 use cached_fits::CachedFits;
+pub use openings::RoomAhead;
 pub use preempt::now;
 use resource_test::{ResourceTest, StartTest, Terms};
-pub use will_run::{allocation_at, earliest};
+pub use will_run::{allocation_at, earliest, room_ahead};
 
 use super::cache::remember;
 use super::fit::node_set;

@@ -8,6 +8,7 @@ use super::node_filter::NodeFilter;
 use crate::model::config::MemoryRequest;
 use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
 use crate::select::cache::{ForNeed, Moment, Room};
 use crate::select::search::Selection;
 use crate::select::topology::Reach;
@@ -26,16 +27,9 @@ pub struct Openings {
 
 impl Openings {
     pub fn new(search: &mut Selection, nodes: &NodeSet) -> Self {
-        let (need, config, occupancy) = (need(search), search.query.config, search.occupancy);
-        let (states, breaks) = (&mut search.findings.states, &search.breaks.by_use);
-        let now = states.room_now(config, occupancy, [nodes, breaks], need);
-        let mut later = nodes - &now;
-        let times = states.room_later(config, occupancy, [&later, breaks], need);
-        later &= &times.later;
-        let wanted = match search.request.job_request.node_counts.is_empty() {
-            true => search.range.min.max(1) as usize,
-            false => 1,
-        };
+        let (now, times) = room_times(search, nodes);
+        let later = &(nodes - &now) & &times.later;
+        let (wanted, breaks) = (fewest_nodes(search), &search.breaks.by_use);
         let from = |node: NodeId| times.from[node.index()];
         let mut runs = Vec::new();
         let enough_from = match wanted.saturating_sub(now.len()) {
@@ -71,6 +65,56 @@ impl Openings {
         }
         nodes |= &self.now;
         Some(nodes)
+    }
+}
+
+/// The same for a series of forecasts, each of which gives up later than the one before.
+#[derive(Clone)]
+pub struct RoomAhead {
+    /// It may hold nodes that the job was not offered.
+    nodes: NodeSet,
+    times: Rc<ForNeed>,
+    /// How many of those times have come.
+    passed: usize,
+    wanted: usize,
+}
+
+impl RoomAhead {
+    pub fn new(search: &mut Selection, nodes: &NodeSet) -> Self {
+        let (nodes, times) = room_times(search, nodes);
+        Self {
+            nodes,
+            times,
+            passed: 0,
+            wanted: fewest_nodes(search),
+        }
+    }
+
+    /// If not, a forecast on `nodes` finds nothing by `give_up`, and leaves no mark.
+    #[inline]
+    pub fn may_suffice(&mut self, nodes: &NodeSet, give_up: Instant) -> bool {
+        let coming = self.times.in_order()[self.passed..].iter();
+        for (_, run) in coming.take_while(|(time, _)| *time <= give_up) {
+            self.nodes.set_run(run.clone(), true);
+            self.passed += 1;
+        }
+        self.nodes.overlap_len(nodes) >= self.wanted
+    }
+}
+
+/// Those of the nodes that have room now, and when the others have.
+fn room_times(search: &mut Selection, nodes: &NodeSet) -> (NodeSet, Rc<ForNeed>) {
+    let (need, config, occupancy) = (need(search), search.query.config, search.occupancy);
+    let (states, breaks) = (&mut search.findings.states, &search.breaks.by_use);
+    let now = states.room_now(config, occupancy, [nodes, breaks], need);
+    let times = states.room_later(config, occupancy, [&(nodes - &now), breaks], need);
+    (now, times)
+}
+
+fn fewest_nodes(search: &Selection) -> usize {
+    match search.request.job_request.node_counts.is_empty() {
+        true => search.range.min.max(1) as usize,
+        false => 1,
     }
 }
 

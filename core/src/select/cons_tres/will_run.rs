@@ -6,7 +6,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 use super::batches::{Batches, Batching};
-use super::openings::{self, Openings};
+use super::openings::{self, Openings, RoomAhead};
 use super::{CachedFits, ResourceTest, StartTest, Terms};
 use crate::model::allocation::Allocation;
 use crate::model::config::{Config, PreemptAction, PreemptBy};
@@ -28,10 +28,7 @@ pub fn earliest(
 ) -> Option<Earliest> {
     let query = search.query;
     let endings = search.findings.endings(&query, search.occupancy);
-    let recall = CachedFits::new(search, Some(Moment::PRESENT), trace)
-        // A test that fails leaves its mark on a completing node.
-        .filter(|_| !counts_licences(&query) && !nodes.overlaps(query.completing))
-        .map(|fits| (fits, Openings::new(search, nodes)));
+    let recall = cached_fits(search, nodes, trace).map(|fits| (fits, Openings::new(search, nodes)));
     let recall = recall.as_ref();
     let mut may_preempt = !search.preemptible.is_empty();
     let mut miss = None;
@@ -79,6 +76,24 @@ pub fn earliest(
         return None;
     }
     future.wait(ended, window.give_up, trace)
+}
+
+fn cached_fits(search: &mut Selection, nodes: &NodeSet, trace: &Trace) -> Option<CachedFits> {
+    // A test that fails leaves its mark on a completing node.
+    CachedFits::new(search, Some(Moment::PRESENT), trace)
+        .filter(|_| !counts_licences(&search.query) && !nodes.overlaps(search.query.completing))
+}
+
+/// `None` where [`earliest`] may test nodes that lack room by their sums.
+pub fn room_ahead(search: &mut Selection, nodes: &NodeSet) -> Option<RoomAhead> {
+    let query = search.query;
+    let goes_by_sums = search.preemptible.is_empty()
+        && query.job.licences.asked.is_empty()
+        && query.config.rules.forecast_has_window
+        && !query.config.scheduler.time_min_as_soft_limit;
+    cached_fits(search, nodes, &Trace::off()).filter(|_| goes_by_sums)?;
+    search.findings.endings(&query, search.occupancy);
+    Some(RoomAhead::new(search, nodes))
 }
 
 fn counts_licences(query: &JobInPartition) -> bool {

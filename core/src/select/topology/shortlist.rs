@@ -45,9 +45,6 @@ impl Shortlist {
         members: &NodeSet,
         done: impl Fn(&JobNeed<'a>) -> bool,
     ) -> usize {
-        picker.take_until(
-            members.iter().filter(|node| self.nodes.contains(*node)),
-            done,
-        )
+        picker.take_until(members.iter_within(&self.nodes), done)
     }
 }

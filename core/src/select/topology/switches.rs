@@ -20,14 +20,7 @@ pub(super) fn place(picker: &mut NodePicker, switches: &[Switch]) -> Result<Plac
     if let Some(required) = required {
         required::take(picker, required, ChoiceError::REQUIRED_BUSY)?;
     }
-    let offer = |switch: &Switch| {
-        picker.offer_of(
-            switch
-                .nodes
-                .iter()
-                .filter(|node| picker.nodes.contains(*node)),
-        )
-    };
+    let offer = |switch: &Switch| picker.offer_of(switch.nodes.iter_within(&picker.nodes));
     let offers: Vec<JointOffer> = switches.iter().map(offer).collect();
     let top = match required {
         Some(required) => above_required(picker, switches, required)?,

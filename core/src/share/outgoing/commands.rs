@@ -114,7 +114,7 @@ impl Filter {
             statement,
             kept: Vec::from_iter(prompt),
         };
-        let (catalog, name) = (self.catalog.clone(), program.text.to_ascii_lowercase());
+        let (catalog, name) = (self.catalog, program.text.to_ascii_lowercase());
         let programs = catalog.scope("commands");
         if programs.named(&name).is_none() {
             self.omit(Omission::UnreadLines);
@@ -230,7 +230,7 @@ impl Filter {
             Some("show") => self.show(rest, line),
             Some("update" | "create" | "delete") => self.update(rest, line),
             Some("reboot_nodes" | "cancel_reboot") => {
-                let catalog = self.catalog.clone();
+                let catalog = self.catalog;
                 let scope = catalog.scope("scontrol reboot");
                 for word in rest {
                     match word.text.contains('=') || scope.named(&word.text).is_some() {
@@ -298,7 +298,7 @@ impl Filter {
         let scope = scopes
             .into_iter()
             .find(|(key, _)| pairs.iter().any(|(word, _)| has_key(word, key)));
-        let catalog = self.catalog.clone();
+        let catalog = self.catalog;
         let scope = catalog.scope(scope.map_or("PartitionName", |(_, scope)| scope));
         for (word, is_joined) in &pairs {
             let before = line.kept.len();
@@ -336,7 +336,7 @@ impl Filter {
         let Some(kind) = kind else {
             return;
         };
-        let catalog = self.catalog.clone();
+        let catalog = self.catalog;
         let scope = catalog.scope(if kind == Some(Kind::Qos) {
             "sacctmgr qos"
         } else {
@@ -375,7 +375,7 @@ impl Filter {
     }
 
     fn expect(&mut self, words: &[Word], line: &mut Rewrite) {
-        let catalog = self.catalog.clone();
+        let catalog = self.catalog;
         let scope = catalog.scope("expect");
         for (place, word) in words.iter().enumerate() {
             let Some((key, value)) = word.text.split_once('=') else {

@@ -186,7 +186,7 @@ pub fn rename_people(scenario: &str) -> String {
 }
 
 struct Filter {
-    catalog: alloc::rc::Rc<Catalog>,
+    catalog: &'static Catalog,
     /// An empty scenario, to try an option in.
     blank: Scenario,
     names: Pseudonyms,
@@ -197,7 +197,7 @@ struct Filter {
 impl Filter {
     fn new(rename: bool) -> Self {
         Self {
-            catalog: Catalog::load().into(),
+            catalog: Catalog::load(),
             blank: syntax::parse(""),
             names: Pseudonyms::new(rename),
             keeps_site_script: false,

@@ -43,10 +43,10 @@ impl Filter {
         operands: Operands,
         files: &mut Files,
     ) -> Vec<String> {
-        let catalog = self.catalog.clone();
+        let catalog = self.catalog;
         let read = |words: &[Word]| match operands {
             Operands::Program => {
-                getopt::job_options(&catalog, scope.name, words).map(|(options, _)| options)
+                getopt::job_options(catalog, scope.name, words).map(|(options, _)| options)
             }
             _ => getopt::options(scope, words).map(|(options, _)| options),
         };
@@ -163,7 +163,7 @@ impl Filter {
         value: &str,
     ) -> Option<String> {
         let line = format!("{command} {}={}", entry.name, quote(value));
-        let tried = syntax::parse_command(&self.catalog, &self.blank, &line)?;
+        let tried = syntax::parse_command(self.catalog, &self.blank, &line)?;
         matches!(tried.action, Action::Refused(_)).then(|| WITHHELD.into())
     }
 }

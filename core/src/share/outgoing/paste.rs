@@ -55,7 +55,7 @@ impl Filter {
     }
 
     fn pasted(&mut self, line: Line) -> Option<String> {
-        let (statement, catalog) = (Statement::single(line), self.catalog.clone());
+        let (statement, catalog) = (Statement::single(line), self.catalog);
         let first = line.text.split(' ').next().unwrap_or_default();
         if script::directive(trim(line.text)).is_some() {
             return Files::without_any(|files| self.directive(line, files));
@@ -157,7 +157,7 @@ impl Filter {
 
     /// An error or a line of a log. It has names after the words for them, and those met elsewhere.
     fn message(&mut self, text: &str) -> String {
-        let (catalog, mut previous) = (self.catalog.clone(), "");
+        let (catalog, mut previous) = (self.catalog, "");
         let word = |word| {
             let label = core::mem::replace(&mut previous, word).to_ascii_lowercase();
             let name = word.trim_matches(['\'', '"', '(', ')', ',', '.', ':', ';']);

@@ -51,7 +51,7 @@ impl Filter {
             self.omit(Omission::UnreadLines);
             pairs.first().filter(|pair| pair.span < fault.span)?;
         }
-        let catalog = self.catalog.clone();
+        let catalog = self.catalog;
         let file = catalog.find(section)?;
         let is_head = |pair: &Pair| section == "slurm.conf" && is_any(&pair.key, &HEADS);
         let head = pairs.first().filter(|pair| is_head(pair));
@@ -122,7 +122,7 @@ impl Filter {
     }
 
     fn read_value(&mut self, scope: &CatalogScope, entry: &CatalogEntry, value: &str) -> String {
-        let catalog = self.catalog.clone();
+        let catalog = self.catalog;
         let flags = match entry.name {
             "Flags" if scope.name == "gres.conf" => catalog.find("gres.conf Flags"),
             name if HEADS.contains(&name) => None,

@@ -30,7 +30,7 @@ impl Filter {
         };
         before_steps(
             &plain(script::body([text].into_iter())),
-            &steps::read(&self.catalog, &[line]),
+            &steps::read(self.catalog, &[line]),
         )
     }
 
@@ -91,7 +91,7 @@ impl Filter {
             return (commands.into_iter()).for_each(|line| kept.put(line, Some(line.text.into())));
         }
         self.omit(Omission::ScriptBodies);
-        let steps = steps::read(&self.catalog, &commands);
+        let steps = steps::read(self.catalog, &commands);
         let on = |line: Line| {
             Vec::from_iter(
                 steps
@@ -124,7 +124,7 @@ impl Filter {
             self.omit(Omission::UnreadLines);
             return Some(format!("{} {WITHHELD}", &line.text[..end]));
         };
-        let catalog = self.catalog.clone();
+        let catalog = self.catalog;
         let options = self.options(
             catalog.scope("sbatch"),
             &statement,

@@ -65,7 +65,7 @@ impl Filter {
             }
             Content::Map(entries) => {
                 for (key, value) in entries {
-                    let catalog = self.catalog.clone();
+                    let catalog = self.catalog;
                     let entry = catalog.scope("topology.yaml").named(&key.text());
                     let replacement = entry.is_none().then(|| format!("\"{WITHHELD}\""));
                     texts

@@ -11,7 +11,11 @@ mod recorded;
 pub mod releases;
 
 use alloc::vec::Vec;
+use core::hash::{Hash, Hasher};
 
+use spin::Once;
+
+use crate::model::hash::HashMap;
 use crate::model::scenario::Standing;
 
 static TABLE: &str = include_str!("table.txt");
@@ -45,6 +49,8 @@ pub struct CatalogEntry {
 pub struct CatalogScope {
     pub name: &'static str,
     pub entries: Vec<CatalogEntry>,
+    /// The place of the first entry with each spelling.
+    places: Once<HashMap<AnyCase<'static>, usize>>,
 }
 
 pub struct Catalog {
@@ -52,13 +58,19 @@ pub struct Catalog {
 }
 
 impl Catalog {
-    pub fn load() -> Self {
+    pub fn load() -> &'static Self {
+        static CATALOG: Once<Catalog> = Once::new();
+        CATALOG.call_once(Self::read)
+    }
+
+    fn read() -> Self {
         let mut scopes: Vec<CatalogScope> = Vec::new();
         for line in TABLE.lines().filter(|line| !line.starts_with('#')) {
             if let Some(heading) = line.strip_prefix('[') {
                 scopes.push(CatalogScope {
                     name: heading.trim_end_matches(']'),
                     entries: Vec::new(),
+                    places: Once::new(),
                 });
             } else if let Some(scope) = scopes.last_mut() {
                 scope.entries.extend(row(line));
@@ -121,12 +133,18 @@ impl CatalogEntry {
 impl CatalogScope {
     /// In any letter case.
     pub fn named(&self, word: &str) -> Option<&CatalogEntry> {
-        let fits = |entry: &&CatalogEntry| {
-            entry
-                .spellings()
-                .any(|name| name.eq_ignore_ascii_case(word))
-        };
-        self.entries.iter().find(fits)
+        self.entries_from(word).first()
+    }
+
+    /// The entries from the first that has this spelling, in any letter case.
+    pub fn entries_from(&self, word: &str) -> &[CatalogEntry] {
+        let places = self.places.call_once(|| {
+            let entries = self.entries.iter().enumerate().rev();
+            let spellings = entries.flat_map(|(place, entry)| entry.spellings().map(move |name| (AnyCase(name), place)));
+            spellings.collect()
+        });
+        let place = places.get(&AnyCase(word)).copied();
+        place.map_or(&[], |place| &self.entries[place..])
     }
 
     /// In any letter case, and perhaps cut short, as `scontrol` and `sacctmgr` allow.
@@ -146,6 +164,22 @@ impl CatalogScope {
         let close = names.filter(|name| name.len() > 3 && name.len().abs_diff(word.len()) <= 2);
         let (slips, name) = close.map(|name| (edit_distance(word, name), name)).min()?;
         (slips <= 2).then_some(name)
+    }
+}
+
+#[derive(Debug, Eq)]
+struct AnyCase<'a>(&'a str);
+
+impl PartialEq for AnyCase<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.eq_ignore_ascii_case(other.0)
+    }
+}
+
+impl Hash for AnyCase<'_> {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        let folded = |sum: u64, byte: u8| sum.rotate_left(5) ^ u64::from(byte.to_ascii_lowercase());
+        hasher.write_u64(self.0.bytes().fold(0, folded));
     }
 }
 

@@ -73,16 +73,18 @@ fn is_sbatch_only(name: &str) -> bool {
         || matches!(CommandOption::named(name), Some(Parsable | Wrap))
 }
 
+fn is_offered(scopes: &[&CatalogScope], entry: &CatalogEntry) -> bool {
+    scopes.len() == 1 || !is_sbatch_only(entry.name)
+}
+
 fn entries<'a>(scopes: &[&'a CatalogScope]) -> impl Iterator<Item = &'a CatalogEntry> {
-    let is_offered = move |entry: &&CatalogEntry| scopes.len() == 1 || !is_sbatch_only(entry.name);
-    scopes
-        .iter()
-        .flat_map(|scope| &scope.entries)
-        .filter(is_offered)
+    let all = scopes.iter().flat_map(|scope| &scope.entries);
+    all.filter(|entry| is_offered(scopes, entry))
 }
 
 fn spelled<'a>(scopes: &[&'a CatalogScope], name: &str) -> Option<&'a CatalogEntry> {
-    entries(scopes).find(|entry| entry.spellings().any(|spelling| spelling == name))
+    let mut entries = scopes.iter().flat_map(|scope| scope.entries_from(name));
+    entries.find(|entry| entry.spellings().any(|own| own == name) && is_offered(scopes, entry))
 }
 
 /// The option with its glued value or, if it needs one, with the next word.
@@ -149,7 +151,7 @@ fn short<'a>(
     found: &mut Options<'a>,
 ) -> Result<(), String> {
     for (at, letter) in word.text.char_indices().skip(1) {
-        let entry = spelled(scopes, &format!("-{letter}"))
+        let entry = spelled(scopes, &String::from_iter(['-', letter]))
             .ok_or_else(|| format!("invalid option -- '{letter}'"))?;
         let takes_value = entry.argument != Argument::None;
         let glued = Some(&word.text[at + letter.len_utf8()..])

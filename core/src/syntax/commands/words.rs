@@ -82,8 +82,11 @@ pub fn split(
 
 /// The word that begins `text`, and how many bytes of it that takes.
 fn next_word(text: &str, dialect: Dialect) -> Result<(String, usize), (Range<usize>, String)> {
-    let (mut word, mut quote) = (String::new(), None::<(usize, char)>);
-    let mut chars = text.char_indices().peekable();
+    let is_plain = |byte: &u8| byte.is_ascii_graphic() && !b"\"'\\#".contains(byte);
+    let plain = text.bytes().take_while(is_plain).count();
+    let (mut word, mut quote) = (String::from(&text[..plain]), None::<(usize, char)>);
+    let rest = text[plain..].char_indices();
+    let mut chars = rest.map(|(at, c)| (plain + at, c)).peekable();
     while let Some((at, c)) = chars.next() {
         match (quote.map(|(_, mark)| mark), c) {
             (Some(mark), _) if c == mark => quote = None,

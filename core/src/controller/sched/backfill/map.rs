@@ -139,12 +139,53 @@ impl TimeMap {
                 break;
             }
         }
-        let further_on = Some(tried.end + 1)
-            .filter(|at| at + 1 < self.slices.len() && self.rules.backfill_tries_further_on);
         FreeWindow {
-            retry: comeback.or(further_on).map(|at| self.slices[at].end),
+            retry: (comeback.or(self.further_on(&tried))).map(|at| self.slices[at].end),
             licences_gone: None,
         }
+    }
+
+    /// A shortcut: follows the retries of a job without licences on `nodes`, up to the first at which
+    /// `may_suffice` accepts what is free of `suitable`, given the next retry. That must accept any
+    /// more nodes too.
+    pub fn first_worth_trying(
+        &self,
+        [nodes, suitable]: [&NodeSet; 2],
+        mut start: Instant,
+        length: Duration,
+        mut may_suffice: impl FnMut(&NodeSet, Instant) -> bool,
+    ) -> Instant {
+        let mut tried = self.covered(start, start + length);
+        // No more is free in any try that covers the slices from `since` to the end of an earlier one.
+        let (mut free, mut since) = (suitable.clone(), None);
+        while let Some(at) = (self.before_comeback(nodes, tried.start..tried.end + 1))
+            .or_else(|| self.further_on(&tried))
+        {
+            let retry = self.slices[at].end;
+            if since < Some(tried.start) || may_suffice(&free, retry) {
+                free.clone_from(suitable);
+                let mut left = tried.end;
+                let leaves_too_few = self.slices[tried.clone()].rchunks(8).any(|some| {
+                    some.iter().for_each(|slice| free &= &slice.nodes);
+                    left -= some.len();
+                    !may_suffice(&free, retry)
+                });
+                if !leaves_too_few {
+                    break;
+                }
+                since = Some(left);
+            }
+            (start, tried.start) = (retry, at + 1);
+            let further = self.slices[tried.end..].iter();
+            tried.end += further.take_while(|slice| slice.begin <= start + length).count();
+        }
+        start
+    }
+
+    /// The slice at whose end a job is next tried if no node comes back.
+    fn further_on(&self, tried: &Range<usize>) -> Option<usize> {
+        Some(tried.end + 1)
+            .filter(|at| at + 1 < self.slices.len() && self.rules.backfill_tries_further_on)
     }
 
     pub fn clashes(&self, nodes: &NodeSet, start: Instant, end: Instant, need: Need) -> bool {

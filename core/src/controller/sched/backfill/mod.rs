@@ -28,6 +28,7 @@ mod room;
 mod search;
 mod time_min;
 mod twins;
+mod vain_tries;
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;

@@ -105,7 +105,7 @@ impl Backfill {
 }
 
 /// Keeps the partition's up nodes that the job hasn't excluded.
-fn keep_open(controller: &Controller, job: &Job, nodes: &mut NodeSet, trace: &mut Trace) {
+pub fn keep_open(controller: &Controller, job: &Job, nodes: &mut NodeSet, trace: &mut Trace) {
     *nodes &= &controller.config.partition(job.partition).nodes;
     if trace.is_on() {
         selection::note_closed_nodes(controller, nodes, &[], trace);
