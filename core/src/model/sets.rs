@@ -37,8 +37,10 @@ impl NodeSet {
     /// The first `count` nodes.
     pub fn all(count: usize) -> Self {
         let mut set = Self::with_room(count);
-        set.0[..count / WORD].fill(u64::MAX);
-        set.set_run(count - count % WORD..count, true);
+        for (index, word) in set.0.iter_mut().enumerate() {
+            let lacking = ((index + 1) * WORD).saturating_sub(count);
+            *word = u64::MAX.unbounded_shr(lacking as u32);
+        }
         set
     }
 

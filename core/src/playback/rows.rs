@@ -6,8 +6,6 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::{Display, Write};
 
-use serde_json::Value;
-
 use crate::controller::{Controller, EventKind};
 use crate::model::allocation::{Allocation, NodeShare};
 use crate::model::arrange::Arrange;
@@ -69,7 +67,7 @@ impl Recorder {
         {
             labels.extend(self.purges.pop_first().map(|(_, label)| label));
         }
-        labels.arrange();
+        labels.sort_unstable();
         labels.dedup();
         self.events_seen = controller.events.count();
 
@@ -160,13 +158,13 @@ impl Observation {
                 }
             };
         }
-        field!("state", state, |_| Value::from(job.state_text()));
-        field!("reason", reason, |_| Value::from(
-            job.reason_text().replace(' ', "_")
+        field!("state", state, |_| quoted(&job.state_text()));
+        field!("reason", reason, |_| quoted(
+            &job.reason_text().replace(' ', "_")
         ));
         field!("priority", priority, u32::clone);
-        field!("partition", partition, |id: &_| Value::from(
-            &*config.partition(*id).name
+        field!("partition", partition, |id: &_| quoted(
+            &config.partition(*id).name
         ));
         field!("start", start, |start: &Instant| start.0);
         field!("end", end, |end: &Instant| end.0);
@@ -179,18 +177,24 @@ impl Observation {
 }
 
 /// A JSON object as it is written. Building a `Value` for each would take most of a long replay.
-#[derive(Default)]
 struct Object(String);
+
+impl Default for Object {
+    fn default() -> Self {
+        Self(String::with_capacity(128))
+    }
+}
 
 impl Object {
     /// `key` needs no escapes.
     fn add(&mut self, key: impl Display, json: impl Display) {
-        self.add_quoted(format_args!("\"{key}\""), json);
+        self.0.push(if self.0.is_empty() { '{' } else { ',' });
+        write!(self.0, "\"{key}\":{json}").ok();
     }
 
-    fn add_quoted(&mut self, key: impl Display, json: impl Display) {
-        self.0.push(if self.0.is_empty() { '{' } else { ',' });
-        write!(self.0, "{key}:{json}").ok();
+    fn add_quoted(&mut self, key: &str, json: &str) {
+        let opening = if self.0.is_empty() { "{" } else { "," };
+        self.0.extend([opening, key, ":", json]);
     }
 
     fn close(self) -> String {
@@ -200,6 +204,10 @@ impl Object {
             self.0 + "}"
         }
     }
+}
+
+fn quoted(text: &str) -> String {
+    serde_json::to_string(text).unwrap_or_default()
 }
 
 fn sorted_names(nodes: &NodeSet, config: &Config) -> String {
@@ -225,7 +233,7 @@ fn shares(allocation: &Rc<Allocation>, job: &Job, config: &Config) -> String {
         {
             let held = share(first, &nodes[0], holds_gres, unlisted);
             for node in nodes {
-                listed.add_quoted(Value::from(&*node.name), &held);
+                listed.add_quoted(&quoted(&node.name), &held);
             }
         }
     }
@@ -241,14 +249,14 @@ fn share(share: &NodeShare, node: &Node, holds_gres: bool, unlisted: bool) -> St
             true => (!gres.by_device.is_empty()).then(|| alloc::format!("{}:0(IDX:)", gres.kind)),
         })
         .collect();
-    let gres = if holds_gres && held.is_empty() {
+    let gres: String = if holds_gres && held.is_empty() {
         "(null)".into()
     } else {
         held.join(",")
     };
     let mut fields = Object::default();
-    fields.add("cpus", Value::from(cpu_ids(share, &node.shape)));
+    fields.add("cpus", quoted(&cpu_ids(share, &node.shape)));
     fields.add("mem", share.memory);
-    fields.add("gres", Value::from(gres));
+    fields.add("gres", quoted(&gres));
     fields.close()
 }

@@ -257,11 +257,10 @@ pub fn aside<T>(
     keep: impl FnOnce(&T) -> bool,
     test: impl FnOnce(&mut Trace) -> T,
 ) -> T {
-    let mut own = if trace.is_on() {
-        Trace::on()
-    } else {
-        Trace::off()
-    };
+    if !trace.is_on() {
+        return test(trace);
+    }
+    let mut own = Trace::on();
     let outcome = test(&mut own);
     if keep(&outcome) {
         own.into_notes()

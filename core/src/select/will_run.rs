@@ -9,7 +9,6 @@ use super::cons_tres::{self, RoomAhead};
 use super::features::{nodes_with, note_too_few};
 use super::occupancy::Occupancy;
 use super::query::{Features, JobInPartition, NodeRange};
-use super::request::SelectRequest;
 use super::search::{Selection, Weights, aside};
 use super::sharing::{NodeSharing, SharingPolicy};
 use crate::model::allocation::Allocation;
@@ -125,9 +124,6 @@ pub fn forecast(
             }
             let answer = foresee(search, nodes, window, trace);
             if let Some(earliest) = answer.earliest.as_ref().filter(|_| !answer.holds_job) {
-                // Forecasts may have tried the job on other terms.
-                search.request = SelectRequest::new(&search.query, sharing);
-                let kind = search.kind(false);
                 remember(
                     &mut search.findings.kinds.get(kind).forecasts,
                     (question, nodes.clone(), earliest.clone()),

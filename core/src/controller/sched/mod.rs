@@ -74,7 +74,6 @@ pub struct PassMemory {
     unavailable: Option<(NodeSet, Rc<str>)>,
     queue: KeptQueue,
     expected: PendingIndex<Option<Instant>>,
-    /// Lent to each question.
     cache: Option<Box<SelectCache>>,
 }
 

@@ -5,8 +5,9 @@ use alloc::vec::Vec;
 
 use super::turn::blocked;
 use crate::controller::Controller;
+use crate::model::config::Config;
 use crate::model::ids::JobId;
-use crate::model::job::Job;
+use crate::model::job::{Job, JobTable};
 use crate::model::obstacle::pass::PassObstacle;
 use crate::model::reserved::ReservedPart;
 use crate::model::sets::NodeSet;
@@ -14,7 +15,7 @@ use crate::model::time::{Instant, TimeLimit};
 use crate::model::trace::{Note, Trace};
 use crate::policy::licences::{self, Stock};
 use crate::policy::preemption::PreemptPolicy;
-use crate::policy::reservations::{Reservation, Stay, Unusable, Usable};
+use crate::policy::reservations::{Reservation, Reservations, Stay, Unusable, Usable};
 use crate::select::{Features, JobInPartition, NodeRange, Occupancy, Preemptible, SelectCache};
 
 impl Controller {
@@ -29,17 +30,7 @@ impl Controller {
     }
 
     pub(super) fn stock(&self, tried: TriedJob) -> Stock<'_> {
-        let job = &self.jobs[tried.id];
-        let limit = tried
-            .time_limit
-            .unwrap_or(self.config.partition(job.partition).max_time);
-        Stock {
-            config: &self.config,
-            jobs: &self.jobs,
-            reservations: &self.reservations,
-            now: self.now,
-            length: limit.or_year(),
-        }
+        tried.stock(&self.config, &self.jobs, &self.reservations, self.now)
     }
 
     pub(in crate::controller) fn reservation_of(&self, id: JobId) -> Option<&Reservation> {
@@ -79,25 +70,62 @@ impl TriedJob {
             let waits = Rc::make_mut(&mut controller.passes.switch_waits);
             waits.entry(first_id(job)).or_insert(controller.now);
         }
-        let mut cache = controller.passes.cache.take().unwrap_or_default();
-        cache.bind(&controller.config);
-        let mut occupancy = core::mem::take(&mut controller.occupancy);
-        let (job, stock) = (&controller.jobs[self.id], controller.stock(self));
+        let (preemptible, exempt) = (preemptible(controller, self), exempt(controller));
+        let switch_wait_over = is_switch_wait_over(controller, &controller.jobs[self.id]);
+        let Controller {
+            config,
+            jobs,
+            reservations,
+            completing,
+            power,
+            now,
+            occupancy,
+            passes,
+            ..
+        } = controller;
+        let cache = passes.cache.get_or_insert_default();
+        cache.bind(config);
+        let job = &jobs[self.id];
+        let stock = self.stock(config, jobs, reservations, *now);
         let query = JobInPartition {
+            config,
+            jobs,
+            job,
+            partition: job.partition,
             nodes,
+            features: self.features,
+            preemptible: &preemptible,
+            exempt: &exempt,
             reserved,
-            preemptible: &preemptible(controller, self),
-            exempt: &exempt(controller),
             licences: &|gone| stock.check(job, gone).is_ok(),
-            ..bare_query(controller, self)
+            completing,
+            power,
+            now: *now,
+            switch_wait_over,
         };
-        let answer = question(&query, &mut occupancy, &mut cache, trace);
-        (controller.occupancy, controller.passes.cache) = (occupancy, Some(cache));
-        answer
+        question(&query, occupancy, cache, trace)
+    }
+
+    fn stock<'a>(
+        self,
+        config: &'a Config,
+        jobs: &'a JobTable,
+        reservations: &'a Reservations,
+        now: Instant,
+    ) -> Stock<'a> {
+        let max_time = || config.partition(jobs[self.id].partition).max_time;
+        Stock {
+            config,
+            jobs,
+            reservations,
+            now,
+            length: self.time_limit.unwrap_or_else(max_time).or_year(),
+        }
     }
 }
 
 /// Enough for the questions that look only at the nodes' configuration.
+#[inline]
 pub fn bare_query(controller: &Controller, tried: TriedJob) -> JobInPartition<'_> {
     let job = &controller.jobs[tried.id];
     JobInPartition {
@@ -114,8 +142,12 @@ pub fn bare_query(controller: &Controller, tried: TriedJob) -> JobInPartition<'_
         completing: &controller.completing,
         power: &controller.power,
         now: controller.now,
-        switch_wait_over: switch_wait_end(controller, job).is_none_or(|end| end <= controller.now),
+        switch_wait_over: is_switch_wait_over(controller, job),
     }
+}
+
+fn is_switch_wait_over(controller: &Controller, job: &Job) -> bool {
+    switch_wait_end(controller, job).is_none_or(|end| end <= controller.now)
 }
 
 pub fn switch_wait_end(controller: &Controller, job: &Job) -> Option<Instant> {
@@ -133,6 +165,9 @@ pub fn first_id(job: &Job) -> JobId {
 
 fn preemptible(controller: &Controller, tried: TriedJob) -> Vec<Preemptible> {
     let (job, rules) = (&controller.jobs[tried.id], controller.preemption());
+    if !rules.outranks_any(job) {
+        return Vec::new();
+    }
     let wanted = controller.stock(tried).reclaimable(job);
     let candidates = rules.candidates(job).into_iter();
     let described = candidates.map(|victim| Preemptible {

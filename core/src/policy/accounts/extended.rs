@@ -95,6 +95,9 @@ impl Div for Extended {
     type Output = Self;
 
     fn div(self, other: Self) -> Self {
+        if self == Self::ZERO && other != Self::ZERO {
+            return self;
+        }
         let (dividend, divisor) = (u128::from(self.mantissa) << 64, u128::from(other.mantissa));
         let Some(high) = dividend.checked_div(divisor) else {
             return Self::INFINITY;

@@ -98,7 +98,12 @@ impl Resources {
             Some(allocation) => allocation.shares.total(|share| share.memory),
             None => expected_memory(config, job, selection),
         };
-        for (amount, name) in amounts.iter_mut().zip(&self.names).skip(BUILT_IN) {
+        let may_have_more = selection.allocation.is_some()
+            || selection.tried_on.is_some()
+            || !job.request.gres.is_empty()
+            || !job.licences.asked.is_empty();
+        let others = amounts.iter_mut().zip(&self.names).skip(BUILT_IN);
+        for (amount, name) in others.take_while(|_| may_have_more) {
             if let Some(gres) = name.strip_prefix("gres/") {
                 *amount = self.gres_of_job(config, gres, job, selection);
             } else if let Some(licence) = licence_index(config, name) {

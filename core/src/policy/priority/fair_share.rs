@@ -305,7 +305,7 @@ fn add_level(
     parent_tied: bool,
 ) {
     let ledger = &accounting.ledger;
-    let (of_parent, of_cluster) = (ledger.billed(parent), ledger.billed(ROOT));
+    let (of_parent, of_cluster) = (ledger.billed(parent), ledger.billed(ROOT).to_f64());
     let first = waiting.len();
     for &Competitor {
         id,
@@ -322,7 +322,8 @@ fn add_level(
             Some(shares) => shares / within,
         };
         *standings.slot(id) = Some(FairShareStanding {
-            usage: Some(part_of(billed, of_cluster).to_f64().min(1.0)),
+            // It is only shown, so its last bits don't matter.
+            usage: Some(fraction(billed.to_f64(), of_cluster).min(1.0)),
             effective_usage: within.to_f64(),
             level: level.to_f64(),
             ..FairShareStanding::default()

@@ -41,6 +41,8 @@ impl Moment {
 #[derive(Clone, Default)]
 pub struct Endings {
     pub all: Vec<Ending>,
+    /// For each of those, the bits of the partitions that it has a node of.
+    partitions: Vec<u64>,
     moments: HashMap<JobId, Moment>,
     seen: Revision,
     /// By partition, the places of the jobs that have one of its nodes.
@@ -67,11 +69,19 @@ impl Endings {
         let mut fresh = Vec::new();
         for id in changed {
             if let Some(moment) = self.moments.remove(&id) {
-                self.all.remove(self.place_of(moment));
+                let place = self.place_of(moment);
+                self.all.remove(place);
+                self.partitions.remove(place);
             }
             let started = query.jobs.get(id).filter(|job| job.state().holds_nodes());
             fresh.extend(started.and_then(|job| ending(query, occupancy, job)));
         }
+        let partitions = |ending: &Ending| {
+            let nodes = &occupancy.in_slot(ending.slot).allocation.nodes;
+            let all = query.config.partitions.iter().enumerate();
+            let own = all.filter(|(_, partition)| partition.nodes.overlaps(nodes));
+            own.fold(0, |bits, (index, _)| bits | bit(index))
+        };
         // A rebuild gives jobs other slots, and a soft limit moves with the time.
         let has_moved = |ending: &Ending| !occupancy.has_in_slot(ending.job, ending.slot);
         if fresh.len() > MOST_INSERTED
@@ -79,10 +89,13 @@ impl Endings {
             || query.config.scheduler.time_min_as_soft_limit
         {
             self.all = endings(query, occupancy);
+            self.partitions = self.all.iter().map(partitions).collect();
             self.moments = self.all.iter().map(|one| (one.job, one.moment)).collect();
         } else {
             for ending in fresh {
-                self.all.insert(self.place_of(ending.moment), ending);
+                let place = self.place_of(ending.moment);
+                self.all.insert(place, ending);
+                self.partitions.insert(place, partitions(&ending));
                 self.moments.insert(ending.job, ending.moment);
             }
         }
@@ -107,12 +120,7 @@ impl Endings {
     }
 
     /// The places of at least those jobs that are in the way on these nodes.
-    pub fn near(
-        &self,
-        query: &JobInPartition,
-        occupancy: &Occupancy,
-        nodes: &NodeSet,
-    ) -> Cow<'_, [usize]> {
+    pub fn near(&self, query: &JobInPartition, nodes: &NodeSet) -> Cow<'_, [usize]> {
         let members = &query.settings().nodes;
         let places = 0..self.all.len();
         let Some(known) = (self.by_partition.get(query.partition.index()))
@@ -120,17 +128,15 @@ impl Endings {
         else {
             return places.collect();
         };
-        let is_near = |place: &usize| match self.all[*place] {
-            Ending {
-                only_node: Some(node),
-                ..
-            } => members.contains(node),
-            Ending { slot, .. } => occupancy.in_slot(slot).allocation.nodes.overlaps(members),
-        };
-        known
-            .get_or_init(|| places.filter(is_near).collect())
-            .into()
+        let own = bit(query.partition.index());
+        let near = || places.filter(|place| self.partitions[*place] & own != 0);
+        known.get_or_init(|| near().collect()).into()
     }
+}
+
+/// Partitions beyond the 64th share bits with earlier ones.
+fn bit(partition: usize) -> u64 {
+    1 << (partition % u64::BITS as usize)
 }
 
 /// More are sorted afresh.

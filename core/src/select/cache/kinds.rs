@@ -29,6 +29,8 @@ pub struct Kinds {
     ids: HashMap<Key, KindId>,
     /// Spares the comparison of requests. Each is kept alive, so that its address stays its own.
     by_address: HashMap<(*const JobRequest, Terms), (Rc<JobRequest>, KindId)>,
+    /// The latest of those, as one job asks several times in a row.
+    latest: Option<((*const JobRequest, Terms), KindId)>,
     kinds: Vec<JobKind>,
     verdicts: usize,
     pub outcomes: Outcomes,
@@ -124,7 +126,11 @@ impl Kinds {
             min_nodes,
             ever,
         };
-        let known = self.by_address.entry((Rc::as_ptr(job_request), terms));
+        let address = (Rc::as_ptr(job_request), terms);
+        if let Some((_, id)) = self.latest.filter(|(latest, _)| *latest == address) {
+            return id;
+        }
+        let known = self.by_address.entry(address);
         let (_, id) = known.or_insert_with(|| {
             let key = Key {
                 terms,
@@ -136,6 +142,7 @@ impl Kinds {
             });
             (job_request.clone(), id)
         });
+        self.latest = Some((address, *id));
         *id
     }
 
@@ -167,6 +174,7 @@ impl Kinds {
             *self = Self::default();
         } else if self.by_address.len() > 4 * MOST_KINDS {
             self.by_address.clear();
+            self.latest = None;
         }
     }
 }

@@ -6,11 +6,9 @@ use core::cell::OnceCell;
 use core::ops::Range;
 
 use super::{Moment, Room};
-use crate::model::arrange::Arrange;
 use crate::model::hash::HashMap;
 use crate::model::ids::NodeId;
 use crate::model::sets::NodeSet;
-use crate::model::time::Instant;
 
 /// Beyond so many, over all needs, all are forgotten.
 const MOST_MOMENTS: usize = 1 << 19;
@@ -36,7 +34,7 @@ pub struct ForNeed {
     /// By node, and right for those in `later`.
     pub from: Vec<Moment>,
     /// The runs of nodes that get room together, soonest first.
-    in_order: OnceCell<Vec<(Instant, Range<usize>)>>,
+    in_order: OnceCell<Vec<(Moment, Range<usize>)>>,
 }
 
 impl ForNeed {
@@ -47,16 +45,16 @@ impl ForNeed {
         known
     }
 
-    pub fn in_order(&self) -> &[(Instant, Range<usize>)] {
+    pub fn in_order(&self) -> &[(Moment, Range<usize>)] {
         self.in_order.get_or_init(|| {
-            let mut runs: Vec<(Instant, Range<usize>)> = Vec::new();
+            let mut runs: Vec<(Moment, Range<usize>)> = Vec::new();
             for node in self.later.iter_within(&self.known_later).map(NodeId::index) {
-                match (self.from[node].time(), runs.last_mut()) {
+                match (self.from[node], runs.last_mut()) {
                     (time, Some((last, run))) if (time, node) == (*last, run.end) => run.end += 1,
                     (time, _) => runs.push((time, node..node + 1)),
                 }
             }
-            runs.arrange_by_key(|(time, _)| *time);
+            runs.sort_unstable_by_key(|(time, _)| *time);
             runs
         })
     }

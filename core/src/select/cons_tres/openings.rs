@@ -1,8 +1,6 @@
 //! A shortcut: from when each node has room enough to be worth testing for one job.
 
 use alloc::rc::Rc;
-use alloc::vec::Vec;
-use core::ops::Range;
 
 use super::node_filter::NodeFilter;
 use crate::model::config::MemoryRequest;
@@ -19,8 +17,8 @@ pub struct Openings {
     now: NodeSet,
     later: NodeSet,
     times: Rc<ForNeed>,
-    /// For a job that lacks several nodes, `later` as runs of like use, which are long beside wide jobs.
-    runs: Vec<(Moment, Range<usize>)>,
+    /// Such a job goes through the times in order, by runs, which are long beside wide jobs.
+    lacks_several: bool,
     /// Before this too few nodes have room. `None` if they never have.
     pub enough_from: Option<Moment>,
 }
@@ -29,23 +27,24 @@ impl Openings {
     pub fn new(search: &mut Selection, nodes: &NodeSet) -> Self {
         let (now, times) = room_times(search, nodes);
         let later = &(nodes - &now) & &times.later;
-        let (wanted, breaks) = (fewest_nodes(search), &search.breaks.by_use);
-        let from = |node: NodeId| times.from[node.index()];
-        let mut runs = Vec::new();
-        let enough_from = match wanted.saturating_sub(now.len()) {
+        let lacking = fewest_nodes(search).saturating_sub(now.len());
+        let enough_from = match lacking {
             0 => Some(Moment::PRESENT),
-            1 => later.iter().map(from).min(),
-            lacking if lacking > later.len() => None,
-            lacking => {
-                runs.extend(later.runs(breaks).map(|run| (times.from[run.start], run)));
-                when_enough(&mut runs, lacking)
+            1 => later.iter().map(|node| times.from[node.index()]).min(),
+            _ if lacking > later.len() => None,
+            _ => {
+                let mut count = 0;
+                times.in_order().iter().find_map(|(from, run)| {
+                    count += run.clone().filter(|node| later.contains(NodeId::new(*node))).count();
+                    (count >= lacking).then_some(*from)
+                })
             }
         };
         Self {
             now,
             later,
             times,
-            runs,
+            lacks_several: lacking > 1,
             enough_from,
         }
     }
@@ -57,11 +56,15 @@ impl Openings {
             return Some(self.now.clone());
         }
         let mut nodes = self.later.clone();
-        if self.runs.is_empty() {
+        if self.lacks_several {
+            let mut by_then = NodeSet::with_room(self.times.from.len());
+            let runs = self.times.in_order().iter();
+            for (_, run) in runs.take_while(|(from, _)| *from <= moment) {
+                by_then.set_run(run.clone(), true);
+            }
+            nodes &= &by_then;
+        } else {
             nodes.retain(|node| self.times.from[node.index()] <= moment);
-        }
-        for (_, run) in self.runs.iter().filter(|(from, _)| *from > moment) {
-            nodes.set_run(run.clone(), false);
         }
         nodes |= &self.now;
         Some(nodes)
@@ -94,7 +97,7 @@ impl RoomAhead {
     #[inline]
     pub fn may_suffice(&mut self, nodes: &NodeSet, give_up: Instant) -> bool {
         let coming = self.times.in_order()[self.passed..].iter();
-        for (_, run) in coming.take_while(|(time, _)| *time <= give_up) {
+        for (_, run) in coming.take_while(|(from, _)| from.time() <= give_up) {
             self.nodes.set_run(run.clone(), true);
             self.passed += 1;
         }
@@ -116,18 +119,6 @@ fn fewest_nodes(search: &Selection) -> usize {
         true => search.range.min.max(1) as usize,
         false => 1,
     }
-}
-
-/// When the runs, of which there is at least one, first come to so many nodes.
-fn when_enough(runs: &mut [(Moment, Range<usize>)], lacking: usize) -> Option<Moment> {
-    let (time, most) = (|run: &(Moment, _)| run.0, lacking.min(runs.len()));
-    runs.select_nth_unstable_by_key(most - 1, time);
-    runs[..most].sort_unstable_by_key(time);
-    let mut count = 0;
-    runs.iter().find_map(|(from, run)| {
-        count += run.len();
-        (count >= lacking).then_some(*from)
-    })
 }
 
 /// Those of the nodes that have room now.

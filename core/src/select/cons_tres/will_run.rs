@@ -251,7 +251,7 @@ impl<'s, 'a> Future<'s, 'a> {
         let endings = Rc::clone(&self.endings);
         let near: Cow<[usize]> = match waits_for_licences(&query) {
             true => (past..endings.all.len()).collect(),
-            false => endings.near(&query, occupancy, nodes),
+            false => endings.near(&query, nodes),
         };
         let places = &near[near.partition_point(|place| *place < past)..];
         let batching = Batching::new(query.config);

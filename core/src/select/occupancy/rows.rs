@@ -99,7 +99,7 @@ impl Rows {
 impl Occupancy {
     /// After a suspension, rows are repacked only when they are next needed.
     pub(in crate::select) fn repack_rows(&mut self, config: &Config) {
-        for index in 0..self.stacks.len() {
+        while let Some(index) = self.stacks.iter().position(|stack| stack.stale) {
             self.repack(config, PartitionId::new(index));
         }
     }
