@@ -13,6 +13,16 @@ import { covers, recorded } from "./opening.js";
 const PATIENCE_MS = 3000;
 const UNLOADED = "its files could not be loaded; check the connection, and reload the page";
 
+/**
+ * Each key that was typed has sent the text. Up to the first request that acts on a text, only the last one counts.
+ * @param {{ request: Request, urgent: boolean }[]} waiting
+ */
+function withoutOutdatedLoads(waiting) {
+  const acting = waiting.findIndex(({ request }) => !(request.Load || request.Look || request.Assist));
+  const last = waiting.slice(0, acting < 0 ? undefined : acting).findLastIndex(({ request }) => request.Load);
+  return waiting.filter(({ request }, place) => place >= last || !request.Load);
+}
+
 export class Connection {
   #worker;
   #port;
@@ -102,11 +112,11 @@ export class Connection {
   #open() {
     const early = this.#early ?? [];
     this.#early = undefined;
-    if (this.#hasShownOpening) {
-      const [{ request }] = early.splice(early.findIndex(({ request }) => request.Load), 1);
-      this.send({ CatchUp: request }, false);
+    const shown = this.#hasShownOpening && early.find(({ request }) => request.Load);
+    for (const sent of withoutOutdatedLoads(early)) {
+      if (sent === shown) this.send({ CatchUp: sent.request }, false);
+      else this.send(sent.request, sent.urgent);
     }
-    early.forEach(({ request, urgent }) => this.send(request, urgent));
     this.#onLoading(undefined);
   }
 

@@ -122,7 +122,8 @@ impl NodeSet {
     /// Those that are in `other` too.
     pub fn iter_within<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = NodeId> + 'a {
         let words = iter::zip(&*self.0, &*other.0).map(|(mine, theirs)| mine & theirs);
-        (words.enumerate()).flat_map(|(index, word)| Ones(word).map(move |bit| NodeId::new(index * WORD + bit)))
+        (words.enumerate())
+            .flat_map(|(index, word)| Ones(word).map(move |bit| NodeId::new(index * WORD + bit)))
     }
 
     /// Its node, if it has just one.

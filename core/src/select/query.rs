@@ -37,7 +37,7 @@ pub struct JobInPartition<'a> {
 }
 
 /// Which of a job's feature lists counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Features {
     /// `--constraint`.
     Required,
@@ -117,4 +117,22 @@ impl Preemptible {
             PreemptAction::Suspend | PreemptAction::Off => JobRemoval::Suspended,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct StartWindow {
+    /// Jobs that end by then are taken to be gone.
+    pub start: Instant,
+    /// Jobs that end later are taken to stay.
+    pub give_up: Option<Instant>,
+    /// The job gets no plan, so only a start at once matters.
+    pub now_only: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Earliest {
+    /// The present, if it fits at the start of the window.
+    pub start: Instant,
+    pub nodes: NodeSet,
+    pub cpus: u32,
 }

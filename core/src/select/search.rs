@@ -2,6 +2,7 @@
 
 use alloc::collections::BTreeMap;
 use alloc::vec::Vec;
+use core::ops::RangeInclusive;
 
 use super::Earliest;
 use super::cache::{Breaks, Findings, KindId, SelectCache};
@@ -15,6 +16,7 @@ use super::topology::ChoiceError;
 use crate::model::ids::{JobId, NodeId};
 use crate::model::obstacle::placement::PlacementNote;
 use crate::model::sets::NodeSet;
+use crate::model::time::Instant;
 use crate::model::trace::{Note, Trace};
 
 pub struct Selection<'a> {
@@ -39,6 +41,8 @@ pub struct Selection<'a> {
     pub holds_job: bool,
     /// The CPUs of the latest test that found nodes and counted them.
     pub counted_cpus: Option<u32>,
+    /// The times within which the ends of jobs on other nodes bore on a forecast's batches.
+    pub batched: Option<RangeInclusive<Instant>>,
 }
 
 #[derive(Clone, Copy)]
@@ -67,7 +71,6 @@ impl<'a> Selection<'a> {
         weights: Weights,
         question: impl FnOnce(&mut Selection) -> T,
     ) -> T {
-        occupancy.repack_rows(query.config);
         cache.catch_up(query.config, occupancy);
         let apart = (!query.reserved.is_empty()).then(|| cache.breaks.around(query.reserved));
         let mut search = Selection {
@@ -85,6 +88,7 @@ impl<'a> Selection<'a> {
             sorted_rows: false,
             holds_job: false,
             counted_cpus: None,
+            batched: None,
         };
         let answer = question(&mut search);
         if search.sorted_rows {
@@ -163,15 +167,8 @@ impl<'a> Selection<'a> {
             }
     }
 
-    /// Whether a trial depends on nothing of this search but the job's kind and range, and leaves
-    /// nothing in it.
-    pub fn goes_by_request(&self) -> bool {
-        let has_sizes = !self.request.job_request.node_counts.is_empty();
-        let ranks_gpus = !self.request.gres.is_empty() && (self.range.max == 1 || has_sizes);
-        self.sees_only_request() && !ranks_gpus
-    }
-
-    /// The same, but it may leave ranks of GPUs.
+    /// Whether a trial depends on nothing of this search but the job's kind and range. It may still
+    /// leave ranks of GPUs in it.
     pub fn sees_only_request(&self) -> bool {
         // Every field is named, so that a new one has to be weighed.
         let Self {
@@ -192,12 +189,18 @@ impl<'a> Selection<'a> {
             sorted_rows: _,
             holds_job: _,
             counted_cpus: _,
+            batched: _,
         } = self;
         let job_request = request.job_request;
         self.weighs_by_hardware()
             && request.reserved.is_empty()
             && !job_request.depends_on_time()
             && request.required == job_request.required_nodes
+    }
+
+    pub fn note_batches(&mut self, from: Instant, to: Instant) {
+        let earlier = self.batched.take().unwrap_or(from..=to);
+        self.batched = Some(from.min(*earlier.start())..=to.max(*earlier.end()));
     }
 
     pub fn reweigh(&mut self, weights: Weights<'a>) {

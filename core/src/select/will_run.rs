@@ -3,12 +3,12 @@
 
 use alloc::vec::Vec;
 
-use super::cache::{SelectCache, remember};
+use super::cache::{Findings, Question, SelectCache, Sight};
 use super::candidates::{keep_large_enough, keep_suitable};
 use super::cons_tres::{self, RoomAhead};
 use super::features::{nodes_with, note_too_few};
 use super::occupancy::Occupancy;
-use super::query::{Features, JobInPartition, NodeRange};
+use super::query::{Earliest, JobInPartition, StartWindow};
 use super::search::{Selection, Weights, aside};
 use super::sharing::{NodeSharing, SharingPolicy};
 use crate::model::allocation::Allocation;
@@ -16,24 +16,6 @@ use crate::model::constraint::{Constraint, Operator};
 use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::model::trace::Trace;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct StartWindow {
-    /// Jobs that end by then are taken to be gone.
-    pub start: Instant,
-    /// Jobs that end later are taken to stay.
-    pub give_up: Option<Instant>,
-    /// The job gets no plan, so only a start at once matters.
-    pub now_only: bool,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Earliest {
-    /// The present, if it fits at the start of the window.
-    pub start: Instant,
-    pub nodes: NodeSet,
-    pub cpus: u32,
-}
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WillRun {
@@ -86,7 +68,14 @@ pub fn room_ahead(
     }
     let sharing = SharingPolicy::asked(query.settings(), query.request());
     let question = |search: &mut Selection| cons_tres::room_ahead(search, nodes);
-    Selection::run(query, occupancy, cache, sharing, Weights::PlanningNow, question)
+    Selection::run(
+        query,
+        occupancy,
+        cache,
+        sharing,
+        Weights::PlanningNow,
+        question,
+    )
 }
 
 pub fn forecast(
@@ -97,6 +86,29 @@ pub fn forecast(
     cache: &mut SelectCache,
     trace: &mut Trace,
 ) -> WillRun {
+    let question = Question::new(query, nodes, window).filter(|_| !trace.is_on());
+    let question = question.and_then(|question| {
+        cache.catch_up(query.config, occupancy);
+        let endings = cache.findings.endings(query, occupancy);
+        // When an overdue job ends depends on the time.
+        let none_is_overdue = endings.all.first().is_none_or(|first| first.at > query.now);
+        none_is_overdue.then_some((question, endings))
+    });
+    let Findings {
+        forecasts, states, ..
+    } = &mut cache.findings;
+    if let Some((question, endings)) = &question
+        && let Some(known) = forecasts.get(question, nodes, states, endings)
+    {
+        let earliest = known.as_ref().map(|found| Earliest {
+            start: found.start.max(query.now),
+            ..found.clone()
+        });
+        return WillRun {
+            earliest,
+            holds_job: false,
+        };
+    }
     let sharing = SharingPolicy::asked(query.settings(), query.request());
     Selection::run(
         query,
@@ -105,89 +117,25 @@ pub fn forecast(
         sharing,
         Weights::PlanningNow,
         |search| {
-            let Some(question) = Question::new(search, window).filter(|_| !trace.is_on()) else {
-                return foresee(search, nodes, window, trace);
-            };
-            let kind = search.kind(false);
-            let mut known = search.findings.kinds.get(kind).forecasts.iter();
-            if let Some((.., answer)) =
-                known.find(|known| (&known.0, &known.1) == (&question, nodes))
-            {
-                let earliest = Earliest {
-                    start: answer.start.max(query.now),
-                    ..answer.clone()
-                };
-                return WillRun {
-                    earliest: Some(earliest),
-                    holds_job: false,
-                };
-            }
+            let question = question.filter(|_| search.request.needs_idle_cores());
             let answer = foresee(search, nodes, window, trace);
-            if let Some(earliest) = answer.earliest.as_ref().filter(|_| !answer.holds_job) {
-                remember(
-                    &mut search.findings.kinds.get(kind).forecasts,
-                    (question, nodes.clone(), earliest.clone()),
-                );
+            if let Some((question, endings)) = question.filter(|_| !answer.holds_job) {
+                let sight = match query.config.select.linear
+                    || sharing.whole_blocks
+                    || endings.reach_other_nodes()
+                {
+                    true => Sight::Everything,
+                    false => Sight::Ends(search.batched.take()),
+                };
+                let Findings {
+                    forecasts, states, ..
+                } = search.findings;
+                let question = (question, &query.job.request);
+                forecasts.insert(question, nodes, states, answer.earliest.clone(), sight);
             }
             answer
         },
     )
-}
-
-/// With a kind of job and its nodes, all that a forecast depends on.
-#[derive(PartialEq, Eq)]
-pub struct Question {
-    revision: u64,
-    /// One that has begun counts as having begun at the earliest of times.
-    window: StartWindow,
-    range: NodeRange,
-    features: Features,
-}
-
-impl Question {
-    /// `None` where the answer depends on more, such as the present time.
-    fn new(search: &mut Selection, mut window: StartWindow) -> Option<Self> {
-        let query = search.query;
-        // Every field is named, so that a new one has to be weighed.
-        let JobInPartition {
-            nodes: range,
-            features,
-            preemptible,
-            completing,
-            reserved,
-            power,
-            // Tested below, or a part of the kind or the revision.
-            config: _,
-            jobs: _,
-            job: _,
-            partition: _,
-            licences: _,
-            now: _,
-            switch_wait_over: _,
-            // It only bears on a job that has some to preempt.
-            exempt: _,
-        } = query;
-        let is_plain = preemptible.is_empty()
-            && completing.is_empty()
-            && reserved.is_empty()
-            && power.is_empty()
-            && query.job.licences.asked.is_empty()
-            && !query.request().depends_on_time()
-            && search.request.needs_idle_cores()
-            && !query.config.scheduler.time_min_as_soft_limit;
-        let endings = is_plain.then(|| search.findings.endings(&query, search.occupancy))?;
-        if window.start <= query.now {
-            window.start = Instant(i64::MIN);
-        }
-        (endings.all.first())
-            .is_none_or(|first| first.at > query.now)
-            .then(|| Self {
-                revision: search.findings.revision(),
-                window,
-                range,
-                features,
-            })
-    }
 }
 
 fn foresee(

@@ -111,7 +111,7 @@ fn time_of_day(text: &str) -> Option<Duration> {
         ("fika", 15),
         ("teatime", 16),
     ];
-    if let Ok(hour) = choice(text, &named) {
+    if let Some((_, hour)) = named.into_iter().find(|(name, _)| *name == text) {
         return Some(Duration::minutes(hour * 60));
     }
     let clock = text.trim_end_matches(['a', 'p', 'm', ' ']);

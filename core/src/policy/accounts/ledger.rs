@@ -159,7 +159,11 @@ impl Ledger {
 }
 
 fn adjust(sums: &mut [u64], amounts: &[u64], times: u64, by: impl Fn(u64, u64) -> u64) {
-    for (sum, amount) in sums.iter_mut().zip(amounts).filter(|(_, amount)| **amount > 0) {
+    for (sum, amount) in sums
+        .iter_mut()
+        .zip(amounts)
+        .filter(|(_, amount)| **amount > 0)
+    {
         *sum = by(*sum, amount.saturating_mul(times));
     }
 }

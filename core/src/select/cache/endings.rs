@@ -63,18 +63,27 @@ impl Endings {
         endings
     }
 
-    pub(super) fn catch_up(&mut self, query: &JobInPartition, occupancy: &Occupancy) {
+    /// Gives the times of the ends that have come or gone, unless all had to be found afresh.
+    pub(super) fn catch_up(
+        &mut self,
+        query: &JobInPartition,
+        occupancy: &Occupancy,
+    ) -> Option<Vec<Instant>> {
         let seen = core::mem::replace(&mut self.seen, query.jobs.revision());
         let changed = query.jobs.changed_since(seen);
-        let mut fresh = Vec::new();
+        let (mut fresh, mut moved) = (Vec::new(), Vec::new());
         for id in changed {
-            if let Some(moment) = self.moments.remove(&id) {
-                let place = self.place_of(moment);
-                self.all.remove(place);
-                self.partitions.remove(place);
-            }
             let started = query.jobs.get(id).filter(|job| job.state().holds_nodes());
-            fresh.extend(started.and_then(|job| ending(query, occupancy, job)));
+            let new = started.and_then(|job| ending(query, occupancy, job));
+            let place = self.moments.remove(&id).map(|moment| self.place_of(moment));
+            let old = place.map(|place| {
+                self.partitions.remove(place);
+                self.all.remove(place)
+            });
+            if old != new {
+                moved.extend(old.iter().chain(&new).map(|ending| ending.at));
+            }
+            fresh.extend(new);
         }
         let partitions = |ending: &Ending| {
             let nodes = &occupancy.in_slot(ending.slot).allocation.nodes;
@@ -84,10 +93,10 @@ impl Endings {
         };
         // A rebuild gives jobs other slots, and a soft limit moves with the time.
         let has_moved = |ending: &Ending| !occupancy.has_in_slot(ending.job, ending.slot);
-        if fresh.len() > MOST_INSERTED
+        let is_afresh = fresh.len() > MOST_INSERTED
             || self.all.iter().any(has_moved)
-            || query.config.scheduler.time_min_as_soft_limit
-        {
+            || query.config.scheduler.time_min_as_soft_limit;
+        if is_afresh {
             self.all = endings(query, occupancy);
             self.partitions = self.all.iter().map(partitions).collect();
             self.moments = self.all.iter().map(|one| (one.job, one.moment)).collect();
@@ -104,6 +113,12 @@ impl Endings {
         self.by_partition.clear();
         (self.by_partition).resize(query.config.partitions.len(), OnceCell::new());
         self.survey(occupancy);
+        (!is_afresh).then_some(moved)
+    }
+
+    /// Whether some job bears on a test of nodes that it doesn't have.
+    pub fn reach_other_nodes(&self) -> bool {
+        self.has_sharers || self.has_whole_blocks
     }
 
     fn place_of(&self, moment: Moment) -> usize {

@@ -1,5 +1,6 @@
 //! What has been found for each kind of job: one request, in one partition, on the same terms.
 
+use alloc::collections::BTreeMap;
 use alloc::rc::Rc;
 use alloc::vec::Vec;
 use core::hash::{Hash, Hasher};
@@ -8,7 +9,7 @@ use super::StateId;
 use super::outcomes::Outcomes;
 use crate::model::config::MemoryRequest;
 use crate::model::hash::HashMap;
-use crate::model::ids::PartitionId;
+use crate::model::ids::{NodeId, PartitionId};
 use crate::model::request::JobRequest;
 use crate::model::sets::NodeSet;
 use crate::select::fit::Fitted;
@@ -16,7 +17,6 @@ use crate::select::query::NodeRange;
 use crate::select::request::SelectRequest;
 use crate::select::search::Miss;
 use crate::select::sharing::SharingPolicy;
-use crate::select::will_run::{Earliest, Question};
 
 /// Beyond so many of either, all are forgotten.
 const MOST_KINDS: usize = 4096;
@@ -41,9 +41,11 @@ pub struct JobKind {
     /// Under `None` is the last verdict that was not to be kept.
     verdicts: HashMap<Option<StateId>, CachedFit>,
     /// The latest answers to whether it could ever run.
-    pub possibilities: Vec<((NodeRange, NodeSet), Result<NodeSet, Miss>)>,
-    pub forecasts: Vec<(Question, NodeSet, Earliest)>,
+    pub possibilities: Vec<((NodeRange, NodeSet), Possibility)>,
 }
+
+/// With the near GPUs that its test leaves in the search.
+type Possibility = (Result<NodeSet, Miss>, BTreeMap<NodeId, u8>);
 
 #[derive(PartialEq, Eq)]
 struct Key {
@@ -113,7 +115,7 @@ impl Kinds {
             unit: _,
             tracks_memory: _,
             cpus_per_task: _,
-            // Where these matter, `goes_by_request` lets no answer be kept.
+            // Where these matter, `sees_only_request` lets no answer be kept.
             required: _,
             reserved: _,
             switch_wait_over: _,

@@ -5,6 +5,7 @@
 //! question uses none of this, and so is the plain path that tests compare it with.
 
 mod endings;
+mod forecasts;
 mod kinds;
 mod outcomes;
 mod room;
@@ -16,6 +17,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 pub use endings::{Ending, Endings, Moment, endings, expected_end, overdue_end};
+pub use forecasts::{Forecasts, Question, Sight};
 pub use kinds::{CachedFit, KindId, Kinds, remember};
 pub use outcomes::{KnownOutcome, KnownTest};
 pub use room::Room;
@@ -66,8 +68,7 @@ impl Breaks {
 pub struct Findings {
     pub states: States,
     pub kinds: Kinds,
-    /// Rises whenever the use of a node or the end of a job changes.
-    revision: u64,
+    pub forecasts: Forecasts,
     endings: Rc<Endings>,
     /// That of the started jobs when `endings` was last right, unless a node has changed since.
     started_revision: Option<u64>,
@@ -85,6 +86,7 @@ impl SelectCache {
     }
 
     pub(super) fn catch_up(&mut self, config: &Config, occupancy: &mut Occupancy) {
+        occupancy.repack_rows(config);
         let mut changed = occupancy.take_changed();
         self.findings.kinds.trim();
         if self.findings.states.is_due_for_renewal() {
@@ -94,7 +96,6 @@ impl SelectCache {
         if changed.is_empty() {
             return;
         }
-        self.findings.revision += 1;
         self.findings.started_revision = None;
         for run in changed.runs(&NodeSet::default()) {
             run.clone()
@@ -129,14 +130,11 @@ impl Findings {
     pub fn endings(&mut self, query: &JobInPartition, occupancy: &Occupancy) -> Rc<Endings> {
         let revision = Some(query.jobs.started_revision());
         if core::mem::replace(&mut self.started_revision, revision) != revision {
-            Rc::make_mut(&mut self.endings).catch_up(query, occupancy);
-            self.revision += u64::from(self.states.learn_ends(&self.endings.all, occupancy));
+            let moved = Rc::make_mut(&mut self.endings).catch_up(query, occupancy);
+            self.forecasts.note_moved_ends(moved);
+            self.states.learn_ends(&self.endings.all, occupancy);
         }
         self.endings.clone()
-    }
-
-    pub fn revision(&self) -> u64 {
-        self.revision
     }
 }
 

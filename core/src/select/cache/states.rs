@@ -38,6 +38,8 @@ pub struct States {
     /// By slot.
     ends: Vec<Moment>,
     room_times: RoomTimes,
+    /// How often the use of a node, or the end of one of its jobs, has changed.
+    changes: u64,
 }
 
 /// One node's states.
@@ -52,6 +54,8 @@ struct Course {
     room: Option<Room>,
     later_room: Option<Vec<(Moment, Room)>>,
     vacant: Option<StateId>,
+    /// The count of changes, as of its own last one.
+    changed: u64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -80,32 +84,39 @@ impl States {
     }
 
     pub fn forget(&mut self, node: NodeId) {
-        self.room_times.note_change(node);
-        let course = &mut self.nodes[node.index()];
-        *course = Course {
-            hardware: course.hardware,
-            vacant: course.vacant,
-            ..Course::default()
-        };
+        let course = self.forget_later(node);
+        (course.present, course.room) = (Lookup::Unknown, None);
     }
 
-    /// Tells whether any end is new.
-    pub fn learn_ends(&mut self, endings: &[Ending], occupancy: &Occupancy) -> bool {
-        let mut any_new = false;
+    fn forget_later(&mut self, node: NodeId) -> &mut Course {
+        self.room_times.note_change(node);
+        self.changes += 1;
+        let course = &mut self.nodes[node.index()];
+        (course.later, course.later_room, course.changed) = (None, None, self.changes);
+        course
+    }
+
+    pub fn changes(&self) -> u64 {
+        self.changes
+    }
+
+    pub fn any_changed_since(&self, nodes: &NodeSet, changes: u64) -> bool {
+        nodes
+            .iter()
+            .any(|node| self.nodes[node.index()].changed > changes)
+    }
+
+    pub fn learn_ends(&mut self, endings: &[Ending], occupancy: &Occupancy) {
         for ending in endings {
             if self.ends.len() <= ending.slot {
                 self.ends.resize(ending.slot + 1, Moment::PRESENT);
             }
             if core::mem::replace(&mut self.ends[ending.slot], ending.moment) != ending.moment {
-                any_new = true;
                 for node in occupancy.in_slot(ending.slot).allocation.nodes.iter() {
-                    let course = &mut self.nodes[node.index()];
-                    (course.later, course.later_room) = (None, None);
-                    self.room_times.note_change(node);
+                    self.forget_later(node);
                 }
             }
         }
-        any_new
     }
 
     /// The state of the node if nothing ran.

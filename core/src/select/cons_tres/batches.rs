@@ -83,6 +83,14 @@ impl<'a, F: Fn(&Ending) -> bool> Batches<'a, F> {
             span: GRAIN,
         })
     }
+
+    /// When the first and the last of the ends in the way are, if those are not one and the same.
+    pub fn reach(&self) -> Option<[Instant; 2]> {
+        let [first, .., last] = self.places else {
+            return None;
+        };
+        Some([first, last].map(|place| self.ends[*place].at))
+    }
 }
 
 impl<F: Fn(&Ending) -> bool> Iterator for Batches<'_, F> {

@@ -50,13 +50,14 @@ fn on_vacant_nodes(
     let recall = CachedFits::new(search, None, trace);
     let question = (search.range, nodes);
     let kind = recall
-        .filter(|_| search.goes_by_request())
+        .filter(|_| search.sees_only_request())
         .map(CachedFits::kind);
     if let Some(kind) = kind
         && let mut known = search.findings.kinds.get(kind).possibilities.iter()
         && let Some((_, answer)) = known.find(|((range, nodes), _)| (*range, nodes) == question)
     {
-        return answer.clone();
+        search.nearby_gpus.clone_from(&answer.1);
+        return answer.0.clone();
     }
     let view = OccupancyView::new(search.occupancy);
     let choice = ResourceTest::new(search, &view, StartTest::Ever)
@@ -65,7 +66,8 @@ fn on_vacant_nodes(
     let answer = choice.map(|choice| node_set(&choice.fits));
     if let Some(kind) = kind {
         let answers = &mut search.findings.kinds.get(kind).possibilities;
-        remember(answers, ((question.0, nodes.clone()), answer.clone()));
+        let known = (answer.clone(), search.nearby_gpus.clone());
+        remember(answers, ((question.0, nodes.clone()), known));
     }
     answer
 }

@@ -35,7 +35,10 @@ impl Openings {
             _ => {
                 let mut count = 0;
                 times.in_order().iter().find_map(|(from, run)| {
-                    count += run.clone().filter(|node| later.contains(NodeId::new(*node))).count();
+                    count += run
+                        .clone()
+                        .filter(|node| later.contains(NodeId::new(*node)))
+                        .count();
                     (count >= lacking).then_some(*from)
                 })
             }

@@ -260,12 +260,19 @@ impl<'s, 'a> Future<'s, 'a> {
             is_in_the_way(&query, occupancy, ending, nodes)
         })?;
         let busy_nodes_first = query.config.scheduler.backfill.busy_nodes;
-        let (close, mut found) = batches.find_map(|close| {
+        let reach = batches.reach();
+        let found = batches.find_map(|close| {
             let found = aside(trace, Option::is_some, |trace| {
                 self.test(close + 1, busy_nodes_first, trace)
             });
             Some((close, found?))
-        })?;
+        });
+        if let Some([first, last]) = reach {
+            // The end after a batch is what closed it.
+            let next = found.as_ref().and_then(|(close, _)| ends.get(close + 1));
+            (self.search).note_batches(first, next.map_or(last, |next| next.at.min(last)));
+        }
+        let (close, mut found) = found?;
         found.start = self.start_on(
             &found.nodes,
             &places[..places.partition_point(|place| *place <= close)],

@@ -140,7 +140,9 @@ impl CatalogScope {
     pub fn entries_from(&self, word: &str) -> &[CatalogEntry] {
         let places = self.places.call_once(|| {
             let entries = self.entries.iter().enumerate().rev();
-            let spellings = entries.flat_map(|(place, entry)| entry.spellings().map(move |name| (AnyCase(name), place)));
+            let spellings = entries.flat_map(|(place, entry)| {
+                entry.spellings().map(move |name| (AnyCase(name), place))
+            });
             spellings.collect()
         });
         let place = places.get(&AnyCase(word)).copied();

@@ -177,7 +177,9 @@ impl TimeMap {
             }
             (start, tried.start) = (retry, at + 1);
             let further = self.slices[tried.end..].iter();
-            tried.end += further.take_while(|slice| slice.begin <= start + length).count();
+            tried.end += further
+                .take_while(|slice| slice.begin <= start + length)
+                .count();
         }
         start
     }
