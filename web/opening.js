@@ -9,7 +9,7 @@ const WIDTHS = [350, 420, 500, 600, 720, 860, 1040, 1400];
 
 const site = process.argv[2];
 const wasm = readFileSync(join(site, "engine_bg.wasm"));
-const engineBytes = statSync(join(site, "engine_bg.wasm.xz")).size;
+const [appBytes, engineBytes] = ["app", "engine"].map((name) => statSync(join(site, `${name}_bg.wasm.xz`)).size);
 const glue = await import(`data:text/javascript;base64,${readFileSync(join(site, "engine.js"), "base64")}`);
 glue.initSync({ module: wasm });
 
@@ -29,4 +29,4 @@ const load = glue.Engine.opening_load(readFileSync(new URL("examples/idle-node.c
 const messages = responses(load).filter(({ response }) => !response.Scene && !response.Fuller);
 const looks = WIDTHS.map((width) => glue.Engine.opening_look(width)).map((request) => ({ request, messages: responses(request) }));
 if (!looks.every(({ messages }) => "Ok" in (messages[0].response.Scene?.reply ?? {}))) throw new Error("the opening example has no answer");
-writeFileSync(join(site, "opening.json"), JSON.stringify({ engineBytes, load, messages, looks }));
+writeFileSync(join(site, "opening.json"), JSON.stringify({ appBytes, engineBytes, load, messages, looks }));

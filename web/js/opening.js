@@ -3,6 +3,7 @@
 /**
  * @typedef {{ Load?: object, Look?: { width: number }, Assist?: object, Suggest?: string }} Request
  * @typedef {object} Opening
+ * @property {number} appBytes
  * @property {number} engineBytes
  * @property {Request} load
  * @property {unknown[]} messages

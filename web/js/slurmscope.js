@@ -3,6 +3,7 @@
 import { copy } from "./clipboard.js";
 import { Connection } from "./connection.js";
 import { LazyEditor } from "./editor-preview.js";
+import { compileEngine } from "./engine-download.js";
 import { EngineWorker } from "./engine-worker.js";
 import { download, readFiles } from "./files.js";
 import { watchGrips } from "./grips.js";
@@ -13,7 +14,7 @@ import { bringIntoSight, isInSight } from "./sight.js";
 import { mountTryPanel } from "./try-panel.js";
 import { compilePacked } from "./wasm-download.js";
 
-export { compileEngine } from "./engine-download.js";
+export { compileEngine };
 
 const PANELS = ["why", "map", "timeline", "queue", "stepper", "editor"];
 /** It is no part of the app, and stands above any other panels. */
@@ -21,6 +22,8 @@ const TRY = "try";
 /** The top of `why` alone. */
 const VERDICT = "verdict";
 const DEMO_PANELS = ["stepper", "why", "timeline"];
+/** About what a slow line carries while a request is on its way. */
+const LEAD_BYTES = 40_000;
 
 /**
  * @typedef {"light" | "dark" | null | undefined} Theme Without one, the page's `color-scheme` holds.
@@ -82,8 +85,17 @@ const platform = {
 /** @type {Promise<{ Mounted: new (root: Element, platform: object, options: object) => { unmount(): void } }> | undefined} */
 let app;
 
+/**
+ * Asking for the engine only once the app is there would leave the line idle. The app tells of a failure.
+ * @param {number} bytes How much of the app has arrived.
+ */
+async function leadEngine(bytes) {
+  const opening = await fetchOpening();
+  if (opening && opening.appBytes - bytes <= LEAD_BYTES) compileEngine().catch(() => {});
+}
+
 async function loadApp() {
-  const [wasm, exports] = await Promise.all([compilePacked("app_bg.wasm.xz"), import(address("app.js"))]);
+  const [wasm, exports] = await Promise.all([compilePacked("app_bg.wasm.xz", {}, leadEngine), import(address("app.js"))]);
   await exports.default({ module_or_path: wasm });
   return exports;
 }
@@ -142,7 +154,7 @@ export async function mount(target, options = {}) {
     }
     const [{ Mounted }, opening] = await Promise.all([(app ??= loadApp()), fetchOpening(), styled]);
     const settings = completed(options);
-    // It is asked for ahead of the engine, which takes far longer. The preview tells of a failure.
+    // It is small beside the engine, and so comes long before. The preview tells of a failure.
     if (settings.editable) import(EDITOR).catch(() => {});
     // What a reader types may stop an engine, so only demos that can't be edited share one.
     const hire = settings.editable ? () => new EngineWorker() : EngineWorker.shared;

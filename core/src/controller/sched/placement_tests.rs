@@ -129,6 +129,28 @@ fn scenario() -> impl Strategy<Value = String> {
         .prop_map(|(cluster, waves)| cluster + &waves.concat())
 }
 
+/// Long queues in two partitions, whose jobs end early and within seconds of one another.
+fn busy_partitions() -> impl Strategy<Value = String> {
+    let job = (
+        select(&["p", "q"][..]),
+        select(&SHAPES[..8]),
+        2..12,
+        30..400,
+        1..25,
+    );
+    let job = job.prop_map(|(partition, shape, minutes, runs, pause)| {
+        format!("sbatch -p {partition} {shape} -t {minutes} --wrap 'sleep {runs}'\nrun 0:{pause}\n")
+    });
+    prop::collection::vec(job, 30).prop_map(|jobs| {
+        format!(
+            "-- slurm.conf --\nSelectTypeParameters=CR_Core\nSchedulerParameters=bf_resolution=30\n\
+             NodeName=n[1-8] CPUs=6\nPartitionName=p Nodes=n[1-4]\nPartitionName=q Nodes=n[5-8]\n\
+             -- commands --\n{}run 3\n",
+            jobs.concat()
+        )
+    })
+}
+
 /// Shows `check` every tick. If `traced`, that comes with its notes, and takes no shortcut.
 fn play(scenario: &str, traced: bool, mut check: impl FnMut(&Tick, &Controller, Vec<Note>)) {
     let mut scenario = syntax::parse(scenario);
@@ -189,6 +211,15 @@ proptest! {
 
     #[test]
     fn the_shortcuts_change_no_placement_or_plan(scenario in scenario()) {
+        prop_assert_eq!(rows(&scenario, false), rows(&scenario, true));
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(8))]
+
+    #[test]
+    fn what_is_kept_between_passes_changes_no_plan(scenario in busy_partitions()) {
         prop_assert_eq!(rows(&scenario, false), rows(&scenario, true));
     }
 }

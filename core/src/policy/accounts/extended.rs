@@ -27,6 +27,7 @@ impl Extended {
     }
 
     /// The nearest to `bits * 2^scale`, or the even one of two. `inexact` says that more bits followed.
+    #[inline]
     fn rounded(bits: u128, scale: i32, inexact: bool) -> Self {
         if bits == 0 {
             return Self::ZERO;
@@ -37,11 +38,12 @@ impl Extended {
         let rises = low > half || low == half && (inexact || high % 2 == 1);
         let (mantissa, carry) = high.overflowing_add(rises.into());
         let exponent = scale + 128 - shift as i32 + i32::from(carry);
-        Self {
-            exponent,
-            mantissa: mantissa | half,
+        let mantissa = mantissa | half;
+        match exponent {
+            _ if exponent < -RANGE => Self::ZERO,
+            _ if exponent > RANGE => Self::INFINITY,
+            _ => Self { exponent, mantissa },
         }
-        .clamp(Self::ZERO, Self::INFINITY)
     }
 }
 
@@ -59,11 +61,10 @@ impl Default for Extended {
 impl From<f64> for Extended {
     fn from(value: f64) -> Self {
         let (fraction, exponent) = libm::frexp(value.clamp(0.0, f64::MAX));
-        Self::rounded(
-            ((fraction * TWO_TO_THE_64) as u64).into(),
-            exponent - 64,
-            false,
-        )
+        match (fraction * TWO_TO_THE_64) as u64 {
+            0 => Self::ZERO,
+            mantissa => Self { exponent, mantissa },
+        }
     }
 }
 
@@ -102,12 +103,12 @@ impl Div for Extended {
         let Some(high) = dividend.checked_div(divisor) else {
             return Self::INFINITY;
         };
-        // Two more bits, for the rounding.
-        let (mut bits, mut rest) = (high, dividend - high * divisor);
+        // Two more bits, for the rounding. The rest is less than the divisor, so it fits a word.
+        let (mut bits, mut rest) = (high, (dividend - high * divisor) as u64);
         for _ in 0..2 {
-            let goes = rest << 1 >= divisor;
+            let goes = rest >= other.mantissa - rest;
             bits = bits << 1 | u128::from(goes);
-            rest = (rest << 1) - if goes { divisor } else { 0 };
+            rest = (rest << 1).wrapping_sub(if goes { other.mantissa } else { 0 });
         }
         Self::rounded(bits, self.exponent - other.exponent - 66, rest != 0)
     }

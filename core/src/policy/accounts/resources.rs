@@ -227,12 +227,12 @@ fn sum(amounts: impl Iterator<Item = u64>) -> u64 {
 
 /// `tracked` is `gpu`, which takes any type, or `gpu:a100`.
 fn is_tracked_as(tracked: &str, name: &str, model: Option<&str>) -> bool {
-    match tracked.split_once(':') {
-        Some((kind, wanted)) => {
-            kind.eq_ignore_ascii_case(name) && model.is_some_and(|m| m.eq_ignore_ascii_case(wanted))
-        }
-        None => tracked.eq_ignore_ascii_case(name),
-    }
+    let Some((kind, rest)) = tracked.split_at_checked(name.len()) else {
+        return false;
+    };
+    let is_of_model = |(wanted, model): (&str, &str)| wanted.eq_ignore_ascii_case(model);
+    kind.eq_ignore_ascii_case(name)
+        && (rest.is_empty() || rest.strip_prefix(':').zip(model).is_some_and(is_of_model))
 }
 
 fn tracked_stock(tracked: &str, stock: &GresStock) -> u64 {

@@ -104,7 +104,8 @@ impl RoomAhead {
             self.nodes.set_run(run.clone(), true);
             self.passed += 1;
         }
-        self.nodes.overlap_len(nodes) >= self.wanted
+        self.nodes.overlaps(nodes)
+            && (self.wanted == 1 || self.nodes.overlap_len(nodes) >= self.wanted)
     }
 }
 

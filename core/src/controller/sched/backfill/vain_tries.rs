@@ -30,7 +30,8 @@ impl VainTries {
             && job.reservation.is_none()
             && job.licences.asked.is_empty()
             && !backfill.owners.matter_to(controller, job)
-            && candidate.lengths.shortened.is_none();
+            && candidate.lengths.shortened.is_none()
+            && candidate.nodes.min > 0;
         goes_by_map.then(|| {
             let mut open = controller.config.all_nodes();
             keep_open(controller, job, &mut open, &mut Trace::off());
@@ -70,7 +71,7 @@ impl VainTries {
         }
         let may_suffice = |free: &NodeSet, retry| match &mut self.room {
             Some(Some(room)) => room.may_suffice(free, retry),
-            _ => free.len() as u32 >= candidate.nodes.min,
+            _ => !free.is_empty() && free.len() as u32 >= candidate.nodes.min,
         };
         let (nodes, length) = ([&self.open, &self.suitable], candidate.lengths.on_map);
         (backfill.map).first_worth_trying(nodes, from, length, may_suffice)

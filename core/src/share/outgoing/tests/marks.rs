@@ -11,7 +11,7 @@ const MARK: &str = "qzx";
 
 struct Planter {
     random: Random,
-    catalog: Catalog,
+    catalog: &'static Catalog,
 }
 
 impl Planter {
