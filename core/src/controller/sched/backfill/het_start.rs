@@ -14,6 +14,7 @@ use crate::controller::sched::admission;
 use crate::controller::sched::attempt::Preempts;
 use crate::controller::sched::selection::{TriedJob, usable_nodes};
 use crate::controller::sched::turn::{JobTurn, PassProgress, TurnOutcome};
+use crate::model::arrange::Arrange;
 use crate::model::ids::JobId;
 use crate::model::obstacle::pass::PassObstacle;
 use crate::model::sets::NodeSet;
@@ -215,14 +216,17 @@ fn turns_of_ready(controller: &Controller, whole: &HetJob, awaited: LatestPart) 
     turns(controller, &ready, |_| PassObstacle::from(awaited).into())
 }
 
+/// That of the part that failed comes first, as the trace so far goes with it.
 fn turns_after_failure(
     controller: &Controller,
     rooms: &Rooms,
     failed: JobId,
     its_outcome: TurnOutcome,
 ) -> Vec<JobTurn> {
-    turns(controller, rooms, |part| match part == failed {
+    let mut all = turns(controller, rooms, |part| match part == failed {
         true => its_outcome.clone(),
         false => PassObstacle::PartFailed { job: failed }.into(),
-    })
+    });
+    all.arrange_by_key(|turn| turn.job != failed);
+    all
 }
