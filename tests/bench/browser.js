@@ -17,13 +17,19 @@ import { firstVisit } from "./first-visit.js";
 const work = /** @type {{ replay: Record<string, string>, type: string[], seek: string[], why: string, large: string }} */ (
   await json(process.stdin)
 );
+/** Chromium optimises what is used much, and by then has got round to it. */
+const WARM_UP_MS = 4000;
 /** @type {Record<string, string | Buffer>} */
 const OWN_FILES = {
   "/blank.html": "",
   "/engine_bg.wasm": execFileSync("xz", ["-dc", fileURLToPath(new URL("engine_bg.wasm.xz", DIST))], { maxBuffer: Infinity }),
   "/timer.js": `import start, { replay } from "./engine.js";
     const time = (text, begun = performance.now()) => (replay(text), performance.now() - begun);
-    onmessage = ({ data }) => start().then(() => postMessage([1, 2, 3].map(() => time(data))), reportError);`,
+    function play(text, times = []) {
+      for (const end = performance.now() + ${WARM_UP_MS}; times.length < 3 || performance.now() < end; ) times.push(time(text));
+      return times;
+    }
+    onmessage = ({ data }) => start().then(() => postMessage(play(data)), reportError);`,
 };
 const site = await serve(async (path) => OWN_FILES[path] ?? readFile(new URL(path.slice(1), DIST)));
 const browser = await chromium.launch({ executablePath: process.env.CHROMIUM ?? "/usr/bin/chromium" });
@@ -104,7 +110,10 @@ async function withScenario(text, use) {
   return result;
 }
 
-/** @param {string} text */
+/**
+ * The first replay in a new worker, the best of the first three, and the best of all.
+ * @param {string} text
+ */
 async function replaySeconds(text) {
   const page = await browser.newPage();
   await page.goto(`${site}/blank.html`);
@@ -118,7 +127,7 @@ async function replaySeconds(text) {
     });
   }, text);
   await page.close();
-  return Math.min(...times) / 1000;
+  return [1, 3, Infinity].map((count) => Math.min(...times.slice(0, count)) / 1000);
 }
 
 /** @param {Page} page */
@@ -180,7 +189,7 @@ async function largeRun(page) {
   return { megabytes, seconds, reports, step: Math.max(...steps) };
 }
 
-/** @type {Record<string, number>} */
+/** @type {Record<string, number[]>} */
 const replay = {};
 const [keystrokes, seeks] = [[0], [0]];
 for (const [name, text] of Object.entries(work.replay)) replay[name] = await replaySeconds(text);

@@ -3,7 +3,7 @@
 
 use alloc::vec::Vec;
 
-use super::cache::{Findings, Question, SelectCache, Sight};
+use super::cache::{DependsOn, Findings, Question, SelectCache};
 use super::candidates::{keep_large_enough, keep_suitable};
 use super::cons_tres::{self, RoomAhead};
 use super::features::{nodes_with, note_too_few};
@@ -120,18 +120,18 @@ pub fn forecast(
             let question = question.filter(|_| search.request.needs_idle_cores());
             let answer = foresee(search, nodes, window, trace);
             if let Some((question, endings)) = question.filter(|_| !answer.holds_job) {
-                let sight = match query.config.select.linear
+                let depends_on = match query.config.select.linear
                     || sharing.whole_blocks
                     || endings.reach_other_nodes()
                 {
-                    true => Sight::Everything,
-                    false => Sight::Ends(search.batched.take()),
+                    true => DependsOn::Everything,
+                    false => DependsOn::Ends(search.batched.take()),
                 };
                 let Findings {
                     forecasts, states, ..
                 } = search.findings;
                 let question = (question, &query.job.request);
-                forecasts.insert(question, nodes, states, answer.earliest.clone(), sight);
+                forecasts.insert(question, nodes, states, answer.earliest.clone(), depends_on);
             }
             answer
         },

@@ -13,8 +13,9 @@ use crate::model::sets::NodeSet;
 use crate::model::time::Instant;
 use crate::select::query::{Earliest, Features, JobInPartition, NodeRange, StartWindow};
 
-/// Beyond so many of either, all are forgotten.
+/// Beyond so many of any, all are forgotten.
 const MOST_KNOWN: usize = 8192;
+const MOST_KNOWN_TIMES_NODES: usize = 1 << 25;
 const MOST_MOVED_ENDS: usize = 1 << 16;
 
 #[derive(Default)]
@@ -41,13 +42,13 @@ struct KnownForecast {
     _request: Rc<JobRequest>,
     nodes: NodeSet,
     earliest: Option<Earliest>,
-    sight: Sight,
+    depends_on: DependsOn,
     /// How many changes of nodes, and of ends, there had been when it last held.
     seen: (u64, usize),
 }
 
 /// What a forecast looked at, besides its own nodes.
-pub enum Sight {
+pub enum DependsOn {
     Everything,
     /// The ends of other jobs at these times, if any.
     Ends(Option<RangeInclusive<Instant>>),
@@ -114,9 +115,9 @@ impl Forecasts {
     ) -> Option<&Option<Earliest>> {
         let known = (self.known.get_mut(question)).filter(|known| known.nodes == *nodes)?;
         let present = (states.changes(), self.moved_ends.len());
-        let holds = match &known.sight {
+        let holds = match &known.depends_on {
             _ if known.seen == present => true,
-            Sight::Ends(times) if !endings.reach_other_nodes() => {
+            DependsOn::Ends(times) if !endings.reach_other_nodes() => {
                 let mut moved = self.moved_ends[known.seen.1..].iter();
                 (times.as_ref()).is_none_or(|times| !moved.any(|time| times.contains(time)))
                     && !states.any_changed_since(nodes, known.seen.0)
@@ -135,16 +136,16 @@ impl Forecasts {
         nodes: &NodeSet,
         states: &States,
         earliest: Option<Earliest>,
-        sight: Sight,
+        depends_on: DependsOn,
     ) {
-        if self.known.len() > MOST_KNOWN {
+        if self.known.len() > MOST_KNOWN.min(MOST_KNOWN_TIMES_NODES / states.node_count().max(1)) {
             self.known.clear();
         }
         let known = KnownForecast {
             _request: request.clone(),
             nodes: nodes.clone(),
             earliest,
-            sight,
+            depends_on,
             seen: (states.changes(), self.moved_ends.len()),
         };
         self.known.insert(question, known);

@@ -17,7 +17,7 @@ use alloc::vec::Vec;
 use core::fmt;
 
 pub use endings::{Ending, Endings, Moment, endings, expected_end, overdue_end};
-pub use forecasts::{Forecasts, Question, Sight};
+pub use forecasts::{DependsOn, Forecasts, Question};
 pub use kinds::{CachedFit, KindId, Kinds, remember};
 pub use outcomes::{KnownOutcome, KnownTest};
 pub use room::Room;

@@ -96,6 +96,10 @@ impl States {
         course
     }
 
+    pub fn node_count(&self) -> usize {
+        self.nodes.len()
+    }
+
     pub fn changes(&self) -> u64 {
         self.changes
     }

@@ -27,8 +27,8 @@ mod plans;
 mod room;
 mod search;
 mod time_min;
+mod tries_without_room;
 mod twins;
-mod vain_tries;
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::rc::Rc;

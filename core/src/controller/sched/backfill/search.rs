@@ -10,7 +10,7 @@ use super::offer::{NoRoom, Offer};
 use super::plans::note_wait;
 use super::room::Room;
 use super::time_min::Shortened;
-use super::vain_tries::VainTries;
+use super::tries_without_room::TriesWithoutRoom;
 use super::{Backfill, keeps_nodes_over_limit, start_within};
 use crate::controller::Controller;
 use crate::controller::sched::attempt::Preempts;
@@ -79,7 +79,7 @@ impl Backfill {
             tried: candidate.with_limit(limit.or(candidate.job.time_limit)),
             marks: SearchMarks::default(),
         };
-        let (mut from, mut vain) = (candidate.visit.first_try, None);
+        let (mut from, mut shortcut) = (candidate.visit.first_try, None);
         loop {
             from = match search.try_from(from) {
                 Continue(next) if next > from => next,
@@ -91,9 +91,11 @@ impl Backfill {
             };
             if !search.trace.is_on() && !search.marks.went_ahead {
                 let (backfill, controller) = (&*search.backfill, &mut *search.controller);
-                vain = vain.or_else(|| VainTries::new(backfill, controller, candidate));
-                if let Some(vain) = &mut vain {
-                    from = vain.pass(backfill, controller, candidate, search.marks.tested, from);
+                shortcut =
+                    shortcut.or_else(|| TriesWithoutRoom::new(backfill, controller, candidate));
+                if let Some(shortcut) = &mut shortcut {
+                    from =
+                        shortcut.pass(backfill, controller, candidate, search.marks.tested, from);
                 }
             }
         }

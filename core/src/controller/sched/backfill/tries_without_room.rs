@@ -11,14 +11,14 @@ use crate::model::trace::Trace;
 use crate::select::{self, RoomAhead};
 
 /// What all of one job's tries have in common, until it tries to start.
-pub struct VainTries {
+pub struct TriesWithoutRoom {
     open: NodeSet,
     suitable: NodeSet,
-    /// `None` until the job has counted as tested, and within where only a forecast can tell.
+    /// Asked for once the job has counted as tested. `Some(None)` where only a forecast can tell.
     room: Option<Option<RoomAhead>>,
 }
 
-impl VainTries {
+impl TriesWithoutRoom {
     /// `None` where more than the map sets a try's nodes and the next start, or a try changes the job.
     pub fn new(
         backfill: &Backfill,
