@@ -112,11 +112,11 @@ export class Connection {
   #open() {
     const early = this.#early ?? [];
     this.#early = undefined;
-    const shown = this.#hasShownOpening && early.find(({ request }) => request.Load);
-    for (const sent of withoutOutdatedLoads(early)) {
-      if (sent === shown) this.send({ CatchUp: sent.request }, false);
-      else this.send(sent.request, sent.urgent);
-    }
+    const shown = this.#hasShownOpening ? early.find(({ request }) => request.Load) : undefined;
+    const current = withoutOutdatedLoads(early);
+    // It goes first, as what the engine says meanwhile is not heard.
+    if (shown && current.includes(shown)) this.send({ CatchUp: shown.request }, false);
+    current.filter((sent) => sent !== shown).forEach(({ request, urgent }) => this.send(request, urgent));
     this.#onLoading(undefined);
   }
 
