@@ -117,6 +117,10 @@ impl Controller {
 fn is_routine(reason: &Reason) -> bool {
     matches!(
         reason,
-        Reason::None | Reason::Priority | Reason::Resources | Reason::Limit(_)
+        Reason::None
+            | Reason::Priority
+            | Reason::Resources
+            | Reason::ReqNodeNotAvail
+            | Reason::Limit(_)
     )
 }

@@ -33,7 +33,7 @@ pub fn factors(controller: &Controller, job: &Job) -> [(&'static str, f64); 10] 
         ("size", points.common.job_size),
         ("partition", points.partition),
         ("QOS", points.qos),
-        ("resources", points.resources.iter().sum()),
+        ("resources", points.resources),
         ("site factor", points.site.into()),
         ("nice value", -f64::from(job.priority.nice)),
         (

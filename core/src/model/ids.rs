@@ -49,7 +49,7 @@ impl fmt::Display for JobId {
 }
 
 /// A job as people write it: `7`, `7_2` or `7+1`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum JobLabel {
     Plain(JobId),
     ArrayTask(JobId, u32),

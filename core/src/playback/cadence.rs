@@ -12,7 +12,6 @@ use core::mem;
 
 use crate::controller::sched::PassKind;
 use crate::controller::{Controller, EventKind};
-use crate::model::arrange::Arrange;
 use crate::model::config::SchedulerConfig;
 use crate::model::ids::JobId;
 use crate::model::time::{Duration, Instant};
@@ -152,18 +151,13 @@ impl Cadence {
 
     /// A priority round matters if it reorders the queue, or moves a job over a threshold.
     pub(super) fn review_round(&mut self, controller: &Controller) {
-        let mut entries = Vec::new();
+        let mut entries = Vec::with_capacity(controller.jobs.pending().len());
         for job in controller.jobs.pending() {
-            let priorities = job
-                .priority
-                .by_partition
-                .iter()
-                .chain([&job.priority.value]);
-            entries.extend(
-                priorities.map(|priority| (Reverse(*priority), job.times.submitted, job.id)),
-            );
+            let entry = |priority: &u32| (Reverse(*priority), job.times.submitted, job.id);
+            entries.extend(job.priority.by_partition.iter().map(entry));
+            entries.push(entry(&job.priority.value));
         }
-        entries.arrange();
+        entries.sort_unstable();
         let order: Rc<[JobId]> = entries.into_iter().map(|(_, _, id)| id).collect();
         let threshold = controller.config.scheduler.backfill.min_prio_reserve;
         if order != self.order || threshold.is_some() {

@@ -6,6 +6,7 @@
 mod cadence;
 mod forecast;
 mod history;
+mod json_object;
 mod player;
 #[cfg(test)]
 mod release_tests;

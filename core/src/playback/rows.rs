@@ -1,15 +1,16 @@
 //! The jobs after a pass, in the form of a recording of real Slurm.
 
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeSet;
 use alloc::rc::Rc;
 use alloc::string::String;
 use alloc::vec::Vec;
-use core::fmt::{Display, Write};
 
+use super::json_object::Object;
 use crate::controller::{Controller, EventKind};
 use crate::model::allocation::{Allocation, NodeShare};
 use crate::model::arrange::Arrange;
 use crate::model::config::{Config, Node};
+use crate::model::hash::HashMap;
 use crate::model::hostlist;
 use crate::model::ids::{JobLabel, PartitionId};
 use crate::model::job::{Job, JobState, JobTable, Revision};
@@ -22,11 +23,11 @@ use crate::select::SharingPolicy;
 /// Remembers what it has written, so that a row holds only what changed.
 #[derive(Default)]
 pub struct Recorder {
-    /// Those that had not finished at the last row.
-    open: BTreeMap<JobLabel, Observation>,
-    finished: BTreeMap<JobLabel, Observation>,
-    /// Those of the open ones that time alone can change.
-    timed: Vec<JobLabel>,
+    seen: HashMap<JobLabel, Observation>,
+    /// Those of them that are tasks of an array, and had not finished at the last row.
+    open_tasks: BTreeSet<JobLabel>,
+    /// From when time alone can change an unfinished one.
+    timed: HashMap<JobLabel, Instant>,
     jobs_seen: Revision,
     /// When each finished one is forgotten, or else when to look at it again.
     purges: BTreeSet<(Instant, JobLabel)>,
@@ -57,7 +58,7 @@ impl Recorder {
             jobs.array_records(event.job)
                 .take(if is_new { usize::MAX } else { 1 })
         });
-        let mut labels = self.take_outdated(jobs);
+        let mut labels = self.take_outdated(jobs, controller.now);
         // A job that is new, or back from its end, has an event. So has the rest of an array.
         labels.extend(touched.flat_map(Job::labels));
         while self
@@ -71,46 +72,64 @@ impl Recorder {
         labels.dedup();
         self.events_seen = controller.events.count();
 
-        let mut changes = Object::default();
+        let mut text = String::new();
+        let mut row = Object::new(&mut text);
+        row.number("line", line);
+        row.number("time", controller.now.0);
+        let mut changes = row.object("jobs");
         for label in labels {
-            let Some(job) = jobs.find_known(label, controller.now) else {
-                let before = (self.open.remove(&label)).or_else(|| self.finished.remove(&label));
-                before.inspect(|_| changes.add(label, "null"));
-                continue;
-            };
-            let seen = self.open.entry(label);
-            let seen = seen.or_insert_with(|| self.finished.remove(&label).unwrap_or_default());
-            let now = Observation::of(job, controller.now);
-            if now != *seen {
-                changes.add(label, now.changes_since(seen, job, &controller.config));
-                *seen = now;
-            }
-            if job.state().is_finished() && !job.completing {
-                self.finished.extend(self.open.remove_entry(&label));
-                let due = jobs.forgotten_at(job).or(jobs.purge.earliest());
-                self.purges.extend(due.map(|due| (due, label)));
-            } else if seen.is_timed() {
-                self.timed.push(label);
-            }
+            self.observe(label, controller, &mut changes);
         }
-        let mut row = Object::default();
-        row.add("line", line);
-        row.add("time", controller.now.0);
-        row.add("jobs", changes.close());
-        row.close()
+        changes.close();
+        row.close();
+        text
     }
 
-    /// The open ones that may have changed since the last row.
-    fn take_outdated(&mut self, jobs: &JobTable) -> Vec<JobLabel> {
-        let mut labels = core::mem::take(&mut self.timed);
+    fn observe(&mut self, label: JobLabel, controller: &Controller, changes: &mut Object) {
+        let jobs = &controller.jobs;
+        let Some(job) = jobs.find_known(label, controller.now) else {
+            if self.seen.remove(&label).is_some() {
+                changes.job(label).push_str("null");
+            }
+            self.open_tasks.remove(&label);
+            return;
+        };
+        let now = Observation::of(job, controller.now);
+        let seen = self.seen.entry(label).or_default();
+        let was_open = seen.is_open();
+        if now != *seen {
+            let fields = Object::new(changes.job(label));
+            now.write_changes(seen, job, &controller.config, fields);
+            *seen = now;
+        }
+        if let JobLabel::ArrayTask(..) = label {
+            match (was_open, seen.is_open()) {
+                (false, true) => self.open_tasks.insert(label),
+                (true, false) => self.open_tasks.remove(&label),
+                _ => false,
+            };
+        }
+        if !seen.is_open() {
+            let due = jobs.forgotten_at(job).or(jobs.purge.earliest());
+            self.purges.extend(due.map(|due| (due, label)));
+        } else if let Some(from) = seen.timed_from() {
+            self.timed.insert(label, from);
+        }
+    }
+
+    /// The unfinished ones that may have changed since the last row.
+    fn take_outdated(&mut self, jobs: &JobTable, now: Instant) -> Vec<JobLabel> {
+        let due = self.timed.extract_if(|_, from| *from <= now);
+        let mut labels: Vec<_> = due.map(|(label, _)| label).collect();
         for id in jobs.changed_since(core::mem::replace(&mut self.jobs_seen, jobs.revision())) {
             let job = jobs.get(id);
             let label = job.map_or(JobLabel::Plain(id), Job::label);
-            labels.extend(self.open.contains_key(&label).then_some(label));
+            let is_open = self.seen.get(&label).is_some_and(Observation::is_open);
+            labels.extend(is_open.then_some(label));
             if job.is_none_or(|job| job.array.is_some()) {
                 // Any task may have left the rest of its array, which has the array's id.
                 let tasks = JobLabel::ArrayTask(id, 0)..=JobLabel::ArrayTask(id, u32::MAX);
-                labels.extend(self.open.range(tasks).map(|(label, _)| *label));
+                labels.extend(self.open_tasks.range(tasks));
             }
         }
         labels
@@ -118,11 +137,15 @@ impl Recorder {
 }
 
 impl Observation {
+    fn is_open(&self) -> bool {
+        (self.state).is_some_and(|(state, [.., completing])| !state.is_finished() || completing)
+    }
+
     /// An expected start is never shown in the past, and an endless job gets an end after a year.
-    fn is_timed(&self) -> bool {
+    fn timed_from(&self) -> Option<Instant> {
         match self.reason {
-            Some(_) => self.start.is_some(),
-            None => self.end.is_none() || self.allocation.is_none(),
+            Some(_) => self.start,
+            None => (self.end.is_none() || self.allocation.is_none()).then_some(Instant(i64::MIN)),
         }
     }
 
@@ -147,67 +170,32 @@ impl Observation {
         }
     }
 
-    fn changes_since(&self, before: &Self, job: &Job, config: &Config) -> String {
-        let mut fields = Object::default();
+    fn write_changes(&self, before: &Self, job: &Job, config: &Config, mut fields: Object) {
         macro_rules! field {
-            ($key:literal, $field:ident, $value:expr) => {
+            ($key:literal, $field:ident, $write:ident, $value:expr) => {
                 match &self.$field {
                     same if *same == before.$field => {}
-                    Some(value) => fields.add($key, $value(value)),
-                    None => fields.add($key, "null"),
+                    Some(value) => fields.$write($key, $value(value)),
+                    None => fields.json($key, "null"),
                 }
             };
         }
-        field!("state", state, |_| quoted(&job.state_text()));
-        field!("reason", reason, |_| quoted(
-            &job.reason_text().replace(' ', "_")
+        field!("state", state, text, |_| job.state_text());
+        field!("reason", reason, text, |_| job
+            .reason_text()
+            .replace(' ', "_"));
+        field!("priority", priority, number, u32::clone);
+        field!("partition", partition, text, |id: &_| &config
+            .partition(*id)
+            .name);
+        field!("start", start, number, |start: &Instant| start.0);
+        field!("end", end, number, |end: &Instant| end.0);
+        field!("planned", planned, json, |nodes| sorted_names(
+            nodes, config
         ));
-        field!("priority", priority, u32::clone);
-        field!("partition", partition, |id: &_| quoted(
-            &config.partition(*id).name
-        ));
-        field!("start", start, |start: &Instant| start.0);
-        field!("end", end, |end: &Instant| end.0);
-        field!("planned", planned, |nodes| sorted_names(nodes, config));
-        field!("alloc", allocation, |allocation| shares(
-            allocation, job, config
-        ));
-        fields.close()
+        field!("alloc", allocation, json, |held| shares(held, job, config));
+        fields.close();
     }
-}
-
-/// A JSON object as it is written. Building a `Value` for each would take most of a long replay.
-struct Object(String);
-
-impl Default for Object {
-    fn default() -> Self {
-        Self(String::with_capacity(128))
-    }
-}
-
-impl Object {
-    /// `key` needs no escapes.
-    fn add(&mut self, key: impl Display, json: impl Display) {
-        self.0.push(if self.0.is_empty() { '{' } else { ',' });
-        write!(self.0, "\"{key}\":{json}").ok();
-    }
-
-    fn add_quoted(&mut self, key: &str, json: &str) {
-        let opening = if self.0.is_empty() { "{" } else { "," };
-        self.0.extend([opening, key, ":", json]);
-    }
-
-    fn close(self) -> String {
-        if self.0.is_empty() {
-            "{}".into()
-        } else {
-            self.0 + "}"
-        }
-    }
-}
-
-fn quoted(text: &str) -> String {
-    serde_json::to_string(text).unwrap_or_default()
 }
 
 fn sorted_names(nodes: &NodeSet, config: &Config) -> String {
@@ -226,18 +214,20 @@ fn shares(allocation: &Rc<Allocation>, job: &Job, config: &Config) -> String {
     // `scontrol` stops after the last node on which the job has a core.
     let shown = runs().rfind(|(_, share)| !share.cores.is_clear());
     let shown = shown.map_or(0, |(nodes, _)| nodes.end);
-    let mut listed = Object::default();
+    let mut text = String::new();
+    let mut listed = Object::new(&mut text);
     for (run, first) in runs().take_while(|(nodes, _)| nodes.start < shown) {
         for nodes in
             config.nodes[run.start as usize..run.end as usize].chunk_by(Node::is_built_like)
         {
             let held = share(first, &nodes[0], holds_gres, unlisted);
             for node in nodes {
-                listed.add_quoted(&quoted(&node.name), &held);
+                listed.named(&node.name).push_str(&held);
             }
         }
     }
-    listed.close()
+    listed.close();
+    text
 }
 
 fn share(share: &NodeShare, node: &Node, holds_gres: bool, unlisted: bool) -> String {
@@ -254,9 +244,11 @@ fn share(share: &NodeShare, node: &Node, holds_gres: bool, unlisted: bool) -> St
     } else {
         held.join(",")
     };
-    let mut fields = Object::default();
-    fields.add("cpus", quoted(&cpu_ids(share, &node.shape)));
-    fields.add("mem", share.memory);
-    fields.add("gres", quoted(&gres));
-    fields.close()
+    let mut text = String::with_capacity(64);
+    let mut fields = Object::new(&mut text);
+    fields.text("cpus", cpu_ids(share, &node.shape));
+    fields.number("mem", share.memory);
+    fields.text("gres", gres);
+    fields.close();
+    text
 }

@@ -30,6 +30,7 @@ struct Row<'a> {
     qos: Option<QosId>,
     /// All zero for a priority that was set by hand.
     parts: Breakdown,
+    resources: Vec<f64>,
 }
 
 pub fn print(request: Request) -> Printed {
@@ -97,7 +98,7 @@ fn default_format(request: Request) -> String {
 fn rows(request: Request<'_>) -> Vec<Row<'_>> {
     let controller = request.controller;
     let flags = controller.config.priority.flags;
-    let mut scales = Scales::new(&controller.accounting, &controller.config);
+    let scales = Scales::new(&controller.accounting, &controller.config);
     let mut rows = Vec::new();
     for job in JobView::all(controller, flags.calculate_running) {
         let is_due = flags.accrue_always
@@ -107,13 +108,18 @@ fn rows(request: Request<'_>) -> Vec<Row<'_>> {
                 .is_some_and(|begin| begin <= controller.now);
         if is_due && job.priority.value > 0 && (job.is_pending() || flags.calculate_running) {
             rows.extend(choices(&job).map(|(partition, qos)| {
-                let parts = (!job.priority.fixed)
-                    .then(|| scales.breakdown(&controller.accounting, &job, partition, qos));
+                let weighed = (!job.priority.fixed).then(|| {
+                    let resources = scales.resources(&controller.accounting, &job, partition);
+                    let parts = scales.breakdown(&controller.accounting, &job, partition, qos);
+                    (parts, resources.collect())
+                });
+                let (parts, resources) = weighed.unwrap_or_default();
                 Row {
                     job: job.clone(),
                     partition,
                     qos,
-                    parts: parts.unwrap_or_default(),
+                    parts,
+                    resources,
                 }
             }));
         }
@@ -165,7 +171,7 @@ fn value(row: &Row, field: &str) -> String {
         ("PartitionName", _) => config.partition(row.partition).name.clone(),
         ("User", _) => job.owner().name.clone(),
         _ => {
-            let counted = accounting.resources.names.iter().zip(&parts.resources);
+            let counted = accounting.resources.names.iter().zip(&row.resources);
             let item = |(name, points): (&String, &f64)| match weighted {
                 true => format!("{name}={points:.0}"),
                 false => format!("{name}={:.2}", points / weight_of(&weights.tres, name)),

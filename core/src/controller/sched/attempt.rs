@@ -15,7 +15,7 @@ use crate::model::allocation::Allocation;
 use crate::model::command::ReservationFlag;
 use crate::model::config::PreemptAction;
 use crate::model::ids::JobId;
-use crate::model::job::Job;
+use crate::model::job::{Job, SizeEstimate};
 use crate::model::node_state::BaseState;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::reason::{Reason, SlurmError};
@@ -215,9 +215,7 @@ impl Attempt<'_> {
             admission::foresee(self.controller, self.job.id, &forecast.nodes);
         }
         let node_count = tried.map(|nodes| nodes.len() as u32);
-        if let Some(count) = node_count {
-            self.controller.jobs[self.job.id].estimate.nodes = count;
-        }
+        self.estimate(|estimate| estimate.nodes = node_count.unwrap_or(estimate.nodes));
         // A limit outranks a lack of nodes, so that backfill keeps none for a job that is over one.
         self.check_selection(node_count.unwrap_or(nodes.wanted), allocation, tried)?;
         let needs_boots =
@@ -232,11 +230,20 @@ impl Attempt<'_> {
         placed.map_err(|failure| self.report(&failure, &unreserved))
     }
 
+    /// Any write would make the job take its place in the queue afresh.
+    fn estimate(&mut self, change: impl FnOnce(&mut SizeEstimate)) {
+        let mut estimate = self.controller.jobs[self.job.id].estimate;
+        change(&mut estimate);
+        if estimate != self.controller.jobs[self.job.id].estimate {
+            self.controller.jobs[self.job.id].estimate = estimate;
+        }
+    }
+
     fn is_released(&mut self) -> Result<(), StartFailure> {
-        let job = &mut self.controller.jobs[self.job.id];
-        if job.priority.value > 0 {
+        if self.controller.jobs[self.job.id].priority.value > 0 {
             return Ok(());
         }
+        let job = &mut self.controller.jobs[self.job.id];
         if !matches!(*job.reason, Reason::BadConstraints | Reason::JobHeldUser) {
             job.reason.set_under_detail(Reason::JobHeldAdmin);
         }
@@ -370,9 +377,7 @@ impl Attempt<'_> {
             Ok(placement) => Some(placement.allocation.cpus()),
             Err(failure) => failure.counted_cpus,
         };
-        if let Some(cpus) = cpus {
-            self.controller.jobs[self.job.id].estimate.cpus = cpus;
-        }
+        self.estimate(|estimate| estimate.cpus = cpus.unwrap_or(estimate.cpus));
         placed
     }
 
@@ -450,7 +455,7 @@ impl Attempt<'_> {
             passes,
             ..
         } = &mut *self.controller;
-        let job = &mut jobs[self.job.id];
+        let job = &jobs[self.job.id];
         let healthy = match config.rules.unavailable_means_down {
             true => &*up,
             false => self.offer.open,
@@ -476,7 +481,9 @@ impl Attempt<'_> {
             |(_, detail)| detail,
         );
         passes.unavailable = Some((down, detail.clone()));
-        job.reason.set_with_detail(Reason::ReqNodeNotAvail, detail);
+        if job.reason != Reason::ReqNodeNotAvail || job.reason.detail() != Some(&detail) {
+            (jobs[self.job.id].reason).set_with_detail(Reason::ReqNodeNotAvail, detail);
+        }
         SlurmError::NodeNotAvailable.into()
     }
 

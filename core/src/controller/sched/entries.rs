@@ -6,6 +6,7 @@ use core::cell::OnceCell;
 
 use crate::controller::Controller;
 use crate::model::ids::{JobId, PartitionId, QosId, ReservationId};
+use crate::model::job::Job;
 use crate::model::reason::Reason;
 use crate::policy::preemption::Claimant;
 
@@ -33,15 +34,15 @@ pub struct Place {
 }
 
 impl Place {
-    pub fn new(controller: &Controller, entry: QueueEntry) -> Self {
-        let job = &controller.jobs[entry.job];
+    #[inline]
+    pub fn new(controller: &Controller, job: &Job, entry: QueueEntry) -> Self {
         let stands_alone = controller.stays_vetted(job) && job.array.is_none();
         Self {
             entry,
             claim: (controller.preemption()).claimant(job, entry.partition, entry.priority),
             stands_alone,
             knows_it_waits: stands_alone
-                && matches!(*job.reason, Reason::Priority | Reason::Limit(_)),
+                && !matches!(*job.reason, Reason::None | Reason::Resources),
         }
     }
 }
@@ -93,7 +94,9 @@ pub struct Cursor {
 
 impl Entries {
     pub fn new(controller: &Controller, entries: &[QueueEntry]) -> Self {
-        let places = entries.iter().map(|entry| Place::new(controller, *entry));
+        let place =
+            |entry: &QueueEntry| Place::new(controller, &controller.jobs[entry.job], *entry);
+        let places = entries.iter().map(place);
         let chunk = (!entries.is_empty()).then(|| Rc::new(Chunk::new(places.collect())));
         Self::of_chunks(Rc::new(chunk.into_iter().collect()))
     }

@@ -22,59 +22,81 @@ pub struct KeptQueue {
     /// That of the jobs when the queue was last built.
     pub seen: Revision,
     by_job: HashMap<JobId, Vec<KeyedPlace>>,
+    changes: Changes,
+    sorted: Rc<Vec<Rc<Chunk>>>,
+    /// The keys of the places in `sorted`.
+    keys: Vec<Vec<SortKey>>,
+}
+
+type KeyedPlace = (SortKey, Place);
+
+#[derive(Default)]
+struct Changes {
     /// The places that have gone from `by_job` and come to it since it was last sorted.
     gone: Vec<SortKey>,
     come: Vec<KeyedPlace>,
     /// Too many have for those lists to be worth keeping.
     is_scrambled: bool,
-    sorted: Rc<Vec<Rc<Chunk>>>,
-    /// The keys of the places in `sorted`.
-    keys: Vec<Vec<SortKey>>,
-    /// How many places there are, and how many of them a key alone can't sort.
+    /// How many places there are now, and how many of them a key alone can't sort.
     count: usize,
     unsortable: usize,
     reserved: usize,
-    /// Lent to `set`.
-    scratch: Vec<KeyedPlace>,
 }
 
-type KeyedPlace = (SortKey, Place);
+impl Changes {
+    #[inline]
+    fn go(&mut self, key: &SortKey) {
+        self.count -= 1;
+        self.unsortable -= usize::from(!key.suffices);
+        self.reserved -= usize::from(key.is_reserved());
+        if self.is_worth_listing() {
+            self.gone.push(*key);
+        }
+    }
+
+    #[inline]
+    fn come(&mut self, place @ (key, _): &KeyedPlace) {
+        self.count += 1;
+        self.unsortable += usize::from(!key.suffices);
+        self.reserved += usize::from(key.is_reserved());
+        if self.is_worth_listing() {
+            self.come.push(*place);
+        }
+    }
+
+    #[inline]
+    fn is_worth_listing(&mut self) -> bool {
+        self.is_scrambled |= self.gone.len() + self.come.len() >= self.count / 4;
+        !self.is_scrambled
+    }
+}
 
 impl KeptQueue {
     /// Gives a job these entries in place of those that it had.
     pub fn set(&mut self, controller: &Controller, id: JobId, entries: &[QueueEntry]) {
-        self.scratch.clear();
-        self.scratch
-            .extend(entries.iter().zip(0..).map(|(entry, way)| {
-                (
-                    SortKey::new(controller, *entry, way),
-                    Place::new(controller, *entry),
-                )
-            }));
-        let old = match self.by_job.get_mut(&id) {
-            Some(old) => old,
-            None if entries.is_empty() => return,
-            None => self.by_job.entry(id).or_default(),
-        };
-        if *old != self.scratch {
-            let tally = |total: &mut usize, counts: fn(&SortKey) -> bool| {
-                let among =
-                    |places: &[KeyedPlace]| places.iter().filter(|(key, _)| counts(key)).count();
-                *total = *total + among(&self.scratch) - among(old);
-            };
-            tally(&mut self.count, |_| true);
-            tally(&mut self.unsortable, |key| !key.suffices);
-            tally(&mut self.reserved, SortKey::is_reserved);
-            if !self.is_scrambled {
-                self.gone.extend(old.iter().map(|(key, _)| *key));
-                self.come.extend(&self.scratch);
-                self.is_scrambled = self.gone.len() + self.come.len() > self.count / 4;
-            }
-            old.clone_from(&self.scratch);
-        }
         if entries.is_empty() {
-            self.by_job.remove(&id);
+            let places = self.by_job.remove(&id).unwrap_or_default();
+            return places.iter().for_each(|(key, _)| self.changes.go(key));
         }
+        let (job, places) = (&controller.jobs[id], self.by_job.entry(id).or_default());
+        for (way, entry) in entries.iter().enumerate() {
+            let new = (
+                SortKey::new(controller, job, *entry, way as u32),
+                Place::new(controller, job, *entry),
+            );
+            match places.get_mut(way) {
+                Some(old) if *old == new => continue,
+                Some(old) => self.changes.go(&core::mem::replace(old, new).0),
+                None => {
+                    places.reserve_exact(entries.len() - way);
+                    places.push(new);
+                }
+            }
+            self.changes.come(&new);
+        }
+        let spare = places[entries.len()..].iter();
+        spare.for_each(|(key, _)| self.changes.go(key));
+        places.truncate(entries.len());
     }
 
     /// In the order in which a pass takes them.
@@ -82,8 +104,8 @@ impl KeptQueue {
         self.sort();
         let entries = Entries::of_chunks(self.sorted.clone());
         let preemption = controller.preemption();
-        let may_disagree = preemption.may_reorder_queue(self.reserved > 0);
-        if self.unsortable == 0
+        let may_disagree = preemption.may_reorder_queue(self.changes.reserved > 0);
+        if self.changes.unsortable == 0
             && (!may_disagree || preemption.agrees_with(entries.places().map(|place| place.claim)))
         {
             return entries;
@@ -97,15 +119,15 @@ impl KeptQueue {
 
     fn sort(&mut self) {
         let (gone, come) = (
-            core::mem::take(&mut self.gone),
-            core::mem::take(&mut self.come),
+            core::mem::take(&mut self.changes.gone),
+            core::mem::take(&mut self.changes.come),
         );
-        if core::mem::take(&mut self.is_scrambled) {
+        if core::mem::take(&mut self.changes.is_scrambled) {
             return self.sort_afresh();
         }
         // Chunks that have dwindled would make each change slow.
         gone.iter().for_each(|key| self.remove(key));
-        if self.keys.is_empty() || self.keys.len() > 4 + 4 * self.count / CHUNK {
+        if self.keys.is_empty() || self.keys.len() > 4 + 4 * self.changes.count / CHUNK {
             return self.sort_afresh();
         }
         come.into_iter().for_each(|place| self.insert(place));
@@ -113,7 +135,7 @@ impl KeptQueue {
 
     fn sort_afresh(&mut self) {
         let mut all: Vec<&KeyedPlace> = self.by_job.values().flatten().collect();
-        all.sort_unstable_by_key(|(key, _)| *key);
+        all.sort_unstable_by(|one, other| one.0.cmp(&other.0));
         let keys = |chunk: &[&KeyedPlace]| chunk.iter().map(|(key, _)| *key).collect();
         let places = |chunk: &[&KeyedPlace]| {
             Rc::new(Chunk::new(chunk.iter().map(|(_, place)| *place).collect()))

@@ -51,7 +51,8 @@ pub struct SortKey {
 }
 
 impl SortKey {
-    pub fn new(controller: &Controller, entry: QueueEntry, way: u32) -> Self {
+    #[inline]
+    pub fn new(controller: &Controller, job: &Job, entry: QueueEntry, way: u32) -> Self {
         // Every field is named, so that a new one has to be weighed.
         let Ranked {
             expediting,
@@ -61,13 +62,13 @@ impl SortKey {
             reservation_start,
             entry: _,
             claim: _,
-        } = rank(controller, PassKind::Backfill, entry);
+        } = rank(controller, PassKind::Backfill, job, entry);
         Self {
             expediting: Reverse(expediting),
             standing: Reverse(own),
             arrival,
             is_fallback: !entry.preferred,
-            listed: (controller.jobs[entry.job].rank, way),
+            listed: (job.rank, way),
             suffices: group.is_none() && reservation_start.is_none(),
         }
     }
@@ -81,7 +82,7 @@ impl SortKey {
 pub(super) fn sort(controller: &Controller, kind: PassKind, queue: &mut [QueueEntry]) {
     let mut ranked: Vec<Ranked> = queue
         .iter()
-        .map(|entry| rank(controller, kind, *entry))
+        .map(|entry| rank(controller, kind, &controller.jobs[entry.job], *entry))
         .collect();
     let preemption = Some(controller.preemption()).filter(|rules| rules.is_enabled());
     merge_sort(&mut ranked, &mut Vec::new(), &|a, b| {
@@ -92,8 +93,8 @@ pub(super) fn sort(controller: &Controller, kind: PassKind, queue: &mut [QueueEn
     }
 }
 
-fn rank(controller: &Controller, kind: PassKind, entry: QueueEntry) -> Ranked {
-    let job = &controller.jobs[entry.job];
+#[inline(always)]
+fn rank(controller: &Controller, kind: PassKind, job: &Job, entry: QueueEntry) -> Ranked {
     let several = job.spec.partitions.len() > 1;
     let array = first_id(job);
     let reservation = entry

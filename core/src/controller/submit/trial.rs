@@ -22,22 +22,25 @@ impl Controller {
     /// Whether some eligible job comes before this one on nodes that both may use.
     pub(super) fn is_outranked(&mut self, id: JobId) -> bool {
         let mut from = 0;
-        while let Some((rank, other)) = {
-            self.jobs
-                .pending_from(from)
-                .next()
-                .map(|job| (job.rank, job.id))
-        } {
-            from = rank + 1;
-            if other != id
-                && self.is_in_line(&self.jobs[other])
-                && self.is_independent(other, &mut Trace::off())
+        loop {
+            let job = &self.jobs[id];
+            // Whether another job is independent is asked even if it is behind, as that sets its reason.
+            let matters = |other: &&Job| {
+                other.id != id
+                    && self.is_in_line(other)
+                    && (!self.stays_vetted(other) || self.outranks(other, job))
+            };
+            let Some(other) = self.jobs.pending_from(from).find(matters) else {
+                return false;
+            };
+            from = other.rank + 1;
+            let other = other.id;
+            if self.is_independent(other, &mut Trace::off())
                 && self.outranks(&self.jobs[other], &self.jobs[id])
             {
                 return true;
             }
         }
-        false
     }
 
     fn is_in_line(&self, job: &Job) -> bool {

@@ -23,7 +23,7 @@ pub struct JobTimes {
 }
 
 /// The nodes and CPUs that it was last selected, even in a test; zero before that.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct SizeEstimate {
     pub nodes: u32,
     pub cpus: u32,

@@ -4,7 +4,7 @@
 
 use alloc::rc::Rc;
 
-use super::{Accounting, Charge, Extended, LimitScope, SelectedResources};
+use super::{Accounting, Charge, DecayedUsage, Extended, LimitScope, SelectedResources};
 use crate::model::command::QosFlag;
 use crate::model::config::Config;
 use crate::model::ids::QosId;
@@ -174,21 +174,25 @@ impl Accounting {
             false => &[],
         };
         let usage_over = |seconds: f64| {
-            let billed = Extended::from(seconds * charge.billed * usage_factor);
-            (billed, seconds * usage_factor)
+            let wall = seconds * usage_factor;
+            DecayedUsage {
+                billed: Extended::from(seconds * charge.billed * usage_factor),
+                wall,
+                resources: held.iter().map(|amount| wall * *amount as f64).collect(),
+            }
         };
         let decayed =
             usage_over(elapsed.0 as f64 * remainder.unwrap_or_else(|| decay(config, elapsed)));
         for scope in charge.scopes.iter() {
-            let (billed, wall) = match scope {
+            let more = match scope {
                 LimitScope::Qos(qos) if self.directory.qos[qos.index()].has(QosFlag::NoDecay) => {
-                    usage_over(elapsed.0 as f64)
+                    &usage_over(elapsed.0 as f64)
                 }
-                LimitScope::Association(_) | LimitScope::Qos(_) => decayed,
+                LimitScope::Association(_) | LimitScope::Qos(_) => &decayed,
                 LimitScope::QosUser(..) | LimitScope::QosAccount(..) => continue,
             };
             let usage = ledger.usage.slot(*scope).get_or_insert_default();
-            usage.add_held(billed, wall, held);
+            usage.add(more, 1.0);
         }
     }
 }

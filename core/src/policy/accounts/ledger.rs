@@ -23,6 +23,13 @@ pub struct Charge {
     pub seconds_ahead: u64,
 }
 
+impl Charge {
+    fn held_for(&self, seconds: u64) -> Vec<u64> {
+        let amounts = self.held.iter();
+        Vec::from_iter(amounts.map(|amount| amount.saturating_mul(seconds)))
+    }
+}
+
 /// The started jobs of one scope.
 #[derive(Clone, Debug, Default)]
 pub struct RunningUsage {
@@ -49,27 +56,18 @@ impl DecayedUsage {
     }
 
     /// A `sign` of -1 takes it away.
+    #[inline]
     pub fn add(&mut self, other: &Self, sign: f64) {
         self.billed = match sign > 0.0 {
             true => self.billed + other.billed,
             false => (self.billed.to_f64() - other.billed.to_f64()).into(),
         };
-        let resources = other.resources.iter().map(|used| sign * used);
-        self.add_seconds(sign * other.wall, resources);
-    }
-
-    /// Adds `wall` seconds in which these resources were held.
-    pub fn add_held(&mut self, billed: Extended, wall: f64, held: &[u64]) {
-        self.billed = self.billed + billed;
-        self.add_seconds(wall, held.iter().map(|amount| wall * *amount as f64));
-    }
-
-    fn add_seconds(&mut self, wall: f64, resources: impl ExactSizeIterator<Item = f64>) {
-        self.wall = (self.wall + wall).max(0.0);
-        let width = self.resources.len().max(resources.len());
-        self.resources.resize(width, 0.0);
-        for (used, more) in self.resources.iter_mut().zip(resources) {
-            *used = (*used + more).max(0.0);
+        self.wall = (self.wall + sign * other.wall).max(0.0);
+        if self.resources.len() < other.resources.len() {
+            self.resources.resize(other.resources.len(), 0.0);
+        }
+        for (used, more) in self.resources.iter_mut().zip(&other.resources) {
+            *used = (*used + sign * more).max(0.0);
         }
     }
 
@@ -91,18 +89,14 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn hold(&mut self, job: JobId, charge: &Charge) {
+        let ahead = charge.held_for(charge.seconds_ahead);
         for scope in charge.scopes.iter() {
             let tally = self.tallies.slot(*scope).get_or_insert_default();
             tally.jobs.insert(job);
             tally.ahead.resize(charge.held.len(), 0);
             tally.held.resize(charge.held.len(), 0);
-            adjust(&mut tally.held, &charge.held, 1, u64::saturating_add);
-            adjust(
-                &mut tally.ahead,
-                &charge.held,
-                charge.seconds_ahead,
-                u64::saturating_add,
-            );
+            adjust(&mut tally.held, &charge.held, u64::saturating_add);
+            adjust(&mut tally.ahead, &ahead, u64::saturating_add);
         }
     }
 
@@ -110,7 +104,7 @@ impl Ledger {
         for scope in charge.scopes.iter() {
             if let Some(tally) = self.tallies.slot(*scope) {
                 tally.jobs.remove(&job);
-                adjust(&mut tally.held, &charge.held, 1, u64::saturating_sub);
+                adjust(&mut tally.held, &charge.held, u64::saturating_sub);
             }
         }
     }
@@ -127,9 +121,10 @@ impl Ledger {
             return;
         };
         charge.seconds_ahead = by(charge.seconds_ahead, seconds);
+        let amounts = charge.held_for(seconds);
         for scope in charge.scopes.iter().filter(|scope| counts(**scope)) {
             if let Some(tally) = self.tallies.slot(*scope) {
-                adjust(&mut tally.ahead, &charge.held, seconds, by);
+                adjust(&mut tally.ahead, &amounts, by);
             }
         }
     }
@@ -158,12 +153,8 @@ impl Ledger {
     }
 }
 
-fn adjust(sums: &mut [u64], amounts: &[u64], times: u64, by: impl Fn(u64, u64) -> u64) {
-    for (sum, amount) in sums
-        .iter_mut()
-        .zip(amounts)
-        .filter(|(_, amount)| **amount > 0)
-    {
-        *sum = by(*sum, amount.saturating_mul(times));
+fn adjust(sums: &mut [u64], amounts: &[u64], by: impl Fn(u64, u64) -> u64) {
+    for (sum, amount) in sums.iter_mut().zip(amounts) {
+        *sum = by(*sum, *amount);
     }
 }

@@ -23,7 +23,7 @@ pub fn assign(accounting: &mut Accounting, config: &Config, job: &mut Job, now: 
         job.priority.value = weigh(
             accounting,
             config,
-            &mut Scales::new(accounting, config),
+            &Scales::new(accounting, config),
             job,
             now,
         );
@@ -43,7 +43,7 @@ pub fn assign(accounting: &mut Accounting, config: &Config, job: &mut Job, now: 
 fn weigh(
     accounting: &mut Accounting,
     config: &Config,
-    scales: &mut Scales,
+    scales: &Scales,
     job: &mut Job,
     now: Instant,
 ) -> u32 {
@@ -94,7 +94,7 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
             fair_share::rank_tree(accounting);
         }
     }
-    let mut scales = Scales::new(accounting, config);
+    let scales = Scales::new(accounting, config);
     for (_, id) in order {
         let job = &jobs[id];
         if classic && !job.is_pending() {
@@ -102,7 +102,7 @@ pub fn round(accounting: &mut Accounting, config: &Config, jobs: &mut JobTable, 
         }
         if job.priority.value > 0 && (job.is_pending() || flags.calculate_running) {
             let job = &mut jobs[id];
-            let priority = weigh(accounting, config, &mut scales, job, now);
+            let priority = weigh(accounting, config, &scales, job, now);
             job.priority.value = if flags.incr_only {
                 priority.max(job.priority.value)
             } else {

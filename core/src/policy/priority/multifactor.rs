@@ -4,7 +4,10 @@
 //! `PriorityWeightJobSize`, `PriorityWeightPartition`, `PriorityWeightQOS`, `PriorityWeightTRES`,
 //! `PriorityMaxAge`, `PriorityFavorSmall` and `PriorityFlags` such as `NO_NORMAL_ALL`.
 
+use alloc::borrow::Cow;
+use alloc::vec;
 use alloc::vec::Vec;
+use core::cell::OnceCell;
 
 use crate::model::config::Config;
 use crate::model::ids::{PartitionId, QosId};
@@ -20,8 +23,8 @@ pub struct Breakdown {
     pub common: Factors,
     pub partition: f64,
     pub qos: f64,
-    /// For each tracked resource; empty without `PriorityWeightTRES`.
-    pub resources: Vec<f64>,
+    /// The sum of [`Scales::resources`].
+    pub resources: f64,
     pub site: i32,
     pub nice: i32,
 }
@@ -47,8 +50,7 @@ impl Breakdown {
     }
 
     fn adjusted(&self, sum: f64) -> f64 {
-        sum + self.qos + self.resources.iter().sum::<f64>() + f64::from(self.site)
-            - f64::from(self.nice)
+        sum + self.qos + self.resources + f64::from(self.site) - f64::from(self.nice)
     }
 }
 
@@ -63,7 +65,7 @@ pub struct Scales<'a> {
     partition: u32,
     qos: u32,
     /// By partition, once a job has needed it.
-    totals: Vec<Option<Vec<u64>>>,
+    totals: Vec<OnceCell<Vec<u64>>>,
     /// For each tracked resource; empty without `PriorityWeightTRES`.
     weights: Vec<f64>,
 }
@@ -98,7 +100,7 @@ impl<'a> Scales<'a> {
             association: associations.max().unwrap_or(0),
             partition: partitions.max().unwrap_or(0),
             qos: qos.max().unwrap_or(0),
-            totals: Vec::new(),
+            totals: vec![OnceCell::new(); config.partitions.len()],
         }
     }
 
@@ -140,7 +142,7 @@ impl<'a> Scales<'a> {
 
     /// With the common factors as they were last worked out.
     pub fn breakdown(
-        &mut self,
+        &self,
         accounting: &Accounting,
         job: &Job,
         partition: PartitionId,
@@ -161,14 +163,14 @@ impl<'a> Scales<'a> {
                 * f64::from(settings.weights.partition),
             qos: scaled(priority, self.qos, settings.flags.no_normal_qos)
                 * f64::from(settings.weights.qos),
-            resources: self.resources(accounting, job, partition),
+            resources: self.resources(accounting, job, partition).sum(),
             site: job.priority.site_factor,
             nice: job.priority.nice,
         }
     }
 
     /// One priority for each pair of the job's partitions and QOS, or none if it has no choice.
-    pub(super) fn choices(&mut self, accounting: &Accounting, job: &Job) -> Vec<u32> {
+    pub(super) fn choices(&self, accounting: &Accounting, job: &Job) -> Vec<u32> {
         if job.spec.partitions.len() < 2 && job.spec.qos_choices.is_empty() {
             return Vec::new();
         }
@@ -179,42 +181,33 @@ impl<'a> Scales<'a> {
         choices(job).map(total).collect()
     }
 
-    fn resources(
-        &mut self,
-        accounting: &Accounting,
-        job: &Job,
+    /// The points for each tracked resource; none without `PriorityWeightTRES`.
+    pub fn resources<'b>(
+        &'b self,
+        accounting: &'b Accounting,
+        job: &'b Job,
         partition: PartitionId,
-    ) -> Vec<f64> {
+    ) -> impl Iterator<Item = f64> + 'b {
         let (config, resources) = (self.config, &accounting.resources);
-        let settings = &config.priority;
-        if settings.weights.tres.is_empty() {
-            return Vec::new();
-        }
-        self.totals.resize(config.partitions.len(), None);
-        let totals = self.totals[partition.index()]
-            .get_or_insert_with(|| resources.of_partition(config, config.partition(partition)));
-
-        let allocation = job.allocation();
+        let allocation = job.allocation().filter(|_| !self.weights.is_empty());
         let held =
             allocation.map(|held| resources.of_job(config, job, SelectedResources::of(held)));
-        let amounts = held
-            .as_deref()
-            .or(job.history.former_tres.as_deref())
-            .unwrap_or(&job.spec.requested_tres);
-        let weigh = |((amount, total), weight): ((&u64, &u64), &f64)| {
-            let factor = match *total {
-                _ if settings.flags.no_normal_tres => *amount as f64,
-                0 => 0.0,
-                total => *amount as f64 / total as f64,
+        let asked = (job.history.former_tres.as_deref()).unwrap_or(&job.spec.requested_tres);
+        let amounts = held.map_or(Cow::Borrowed(asked), Cow::Owned);
+        let is_normalised = !self.weights.is_empty() && !config.priority.flags.no_normal_tres;
+        let totals = is_normalised.then(|| {
+            self.totals[partition.index()]
+                .get_or_init(|| resources.of_partition(config, config.partition(partition)))
+        });
+        (0..amounts.len().min(self.weights.len())).map(move |resource| {
+            let amount = amounts[resource] as f64;
+            let factor = match totals.map(|totals| totals[resource]) {
+                None => amount,
+                Some(0) => 0.0,
+                Some(total) => amount / total as f64,
             };
-            factor * weight
-        };
-        amounts
-            .iter()
-            .zip(totals.iter())
-            .zip(&self.weights)
-            .map(weigh)
-            .collect()
+            factor * self.weights[resource]
+        })
     }
 }
 

@@ -27,6 +27,8 @@ struct Slice {
     end: Instant,
     nodes: NodeSet,
     licences: LicencePool,
+    /// Unless this is set, the next slice has no node that this one lacks.
+    may_return: bool,
 }
 
 /// What one try of a job learns from the map, besides its nodes.
@@ -53,6 +55,7 @@ impl TimeMap {
             end: round_down(now + window, resolution),
             nodes,
             licences,
+            may_return: false,
         };
         Self {
             slices: vec![whole],
@@ -230,10 +233,12 @@ impl TimeMap {
     /// The first of these slices that lacks one of `nodes` which the next slice has.
     fn before_comeback(&self, nodes: &NodeSet, slices: Range<usize>) -> Option<usize> {
         let pairs = self.slices[slices.start..].windows(2);
-        let stays =
-            |pair: &[Slice]| NodeSet::common_within([nodes, &pair[1].nodes], &pair[0].nodes);
-        let found = slices.zip(pairs).find(|(_, pair)| !stays(pair));
-        found.map(|(at, _)| at)
+        let stays = |pair: &[Slice]| {
+            debug_assert!(pair[0].may_return || pair[1].nodes.is_subset(&pair[0].nodes));
+            !pair[0].may_return || NodeSet::common_within([nodes, &pair[1].nodes], &pair[0].nodes)
+        };
+        let found = pairs.take(slices.len()).position(|pair| !stays(pair));
+        found.map(|further| slices.start + further)
     }
 
     fn enter(&mut self, start: Instant, end: Instant, change: impl Fn(&mut Slice)) {
@@ -246,6 +251,11 @@ impl TimeMap {
         self.cut(end);
         let plan = self.within(start, end);
         self.slices[plan.clone()].iter_mut().for_each(change);
+        for edge in [plan.start, plan.end] {
+            if let Some([before, after, ..]) = self.slices.get_mut(edge.wrapping_sub(1)..) {
+                before.may_return = !after.nodes.is_subset(&before.nodes);
+            }
+        }
         self.join_one(plan.start.saturating_sub(2)..plan.end);
     }
 
@@ -257,7 +267,7 @@ impl TimeMap {
                 begin: time,
                 ..slice.clone()
             };
-            slice.end = time;
+            (slice.end, slice.may_return) = (time, false);
             self.slices.insert(at + 1, later);
             self.made = self.made.saturating_add(1);
         }
@@ -270,7 +280,7 @@ impl TimeMap {
             pair[0].nodes == pair[1].nodes && pair[0].licences.is_same(&pair[1].licences)
         });
         if let Some((at, _)) = equal {
-            self.slices[at].end = self.slices.remove(at + 1).end;
+            self.slices[at].begin = self.slices.remove(at).begin;
         }
     }
 }
