@@ -257,9 +257,10 @@ impl Controller {
         }
         // Shortcuts know equal requests by their address.
         let recent = self.jobs.pending().rev().take(REQUESTS_COMPARED);
-        let known = recent
-            .map(|other| &other.request)
-            .find(|known| **known == job.request);
+        let own = &job.request;
+        // These tell most requests apart, far sooner than a whole comparison does.
+        let known = (recent.map(|other| &other.request))
+            .find(|known| known.memory == own.memory && known.gres == own.gres && *known == own);
         job.request = known.unwrap_or(&job.request).clone();
         self.jobs.insert(job);
         self.log(id, EventKind::Submitted);
