@@ -19,6 +19,8 @@ const work = /** @type {{ replay: Record<string, string>, type: string[], seek: 
 );
 /** Chromium optimises what is used much, and by then has got round to it. */
 const WARM_UP_MS = 4000;
+/** After it opens a tab, Chromium starts a spare process, which would be timed too. */
+const NEW_TAB_MS = 1000;
 /** @type {Record<string, string | Buffer>} */
 const OWN_FILES = {
   "/blank.html": "",
@@ -117,6 +119,7 @@ async function withScenario(text, use) {
 async function replaySeconds(text) {
   const page = await browser.newPage();
   await page.goto(`${site}/blank.html`);
+  await page.waitForTimeout(NEW_TAB_MS);
   /** @type {number[]} */
   const times = await page.evaluate((text) => {
     const worker = new Worker("timer.js", { type: "module" });
