@@ -14,7 +14,6 @@ PROGRAM = Path(os.environ.get("SLURMSCOPE", TOP / "target" / "release" / "slurms
 
 class Cost(NamedTuple):
     seconds: float
-    megabytes: float
     output: str
 
 
@@ -25,23 +24,29 @@ def as_file(text: str) -> Iterator[str]:
         yield file.name
 
 
-def cost(*arguments: str, program: Path = PROGRAM, keep_output: bool = False) -> Cost:
-    """The CPU time and peak memory of the whole program. GNU time starts it, as a child of ours would count our memory too."""
-    with tempfile.NamedTemporaryFile("r") as peak, tempfile.TemporaryFile("w+") as output:
-        run = subprocess.Popen(["time", "--quiet", "--format=%M", f"--output={peak.name}", program, *arguments],
-                               stdout=output if keep_output else subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+def cost(*command: str | Path, keep_output: bool = False) -> Cost:
+    """The CPU time of the whole program."""
+    with tempfile.TemporaryFile("w+") as output:
+        run = subprocess.Popen(command, stdout=output if keep_output else subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(run.pid, 0)
         run.returncode = os.waitstatus_to_exitcode(status)
-        if run.returncode > 1:
-            raise ChildProcessError(f"slurmscope {arguments[0]} failed")
+        if run.returncode not in (0, 1):
+            raise ChildProcessError(f"{' '.join(map(str, command))} failed")
         output.seek(0)
-        return Cost(usage.ru_utime + usage.ru_stime, int(peak.read()) / 1000, output.read())
+        return Cost(usage.ru_utime + usage.ru_stime, output.read())
 
 
-def replay(scenario: str, times: int = 3, program: Path = PROGRAM) -> Cost:
+def megabytes(*arguments: str) -> float:
+    """Its peak memory. GNU time starts it, as a child of ours would count our memory too."""
+    with tempfile.NamedTemporaryFile("r") as peak:
+        cost("time", "--quiet", "--format=%M", f"--output={peak.name}", PROGRAM, *arguments)
+        return int(peak.read()) / 1000
+
+
+def replay_seconds(scenario: str, times: int = 3, program: Path = PROGRAM) -> float:
     """The best of so many."""
     with as_file(scenario) as file:
-        return min(cost("replay", file, program=program) for _ in range(times))
+        return min(cost(program, "replay", file).seconds for _ in range(times))
 
 
 def table(*rows: list[str]) -> None:

@@ -1,13 +1,14 @@
 //! A set of one node's cores, which takes no allocation on nodes of ordinary size.
 
 use alloc::vec::Vec;
+use core::hash::{Hash, Hasher};
 use core::ops::{Bound, RangeBounds};
-use core::{fmt, iter};
+use core::{fmt, iter, mem};
 
 const WORD: usize = u128::BITS as usize;
 
 /// Cores of one node, numbered socket by socket. Grows as needed.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Default, Eq, PartialOrd, Ord)]
 pub struct CoreSet {
     low: u128,
     /// Never ends in a zero, so that equal sets have equal words.
@@ -43,7 +44,7 @@ impl CoreSet {
     }
 
     pub fn remove_range(&mut self, cores: impl RangeBounds<usize>) {
-        self.narrow(|index| !mask(index, &cores));
+        self.narrow(|index, word| word & !mask(index, &cores));
     }
 
     pub fn is_clear(&self) -> bool {
@@ -73,10 +74,16 @@ impl CoreSet {
 
     /// Keeps only the lowest `count` of these cores, and all outside them.
     pub fn keep_lowest(&mut self, cores: core::ops::Range<usize>, count: usize) {
-        if self.count_ones(cores.clone()) > count {
-            let surplus = cores.clone().filter(|core| self.contains(*core)).nth(count);
-            self.remove_range(surplus.unwrap_or(cores.end)..cores.end);
-        }
+        let mut left = count;
+        self.narrow(|index, word| {
+            let mut surplus = word & mask(index, &cores);
+            if let Some(rest) = left.checked_sub(surplus.count_ones() as usize) {
+                left = rest;
+                return word;
+            }
+            (0..mem::take(&mut left)).for_each(|_| surplus &= surplus - 1);
+            word & !surplus
+        });
     }
 
     pub fn union_with(&mut self, other: &Self) {
@@ -87,7 +94,7 @@ impl CoreSet {
     }
 
     pub fn difference_with(&mut self, other: &Self) {
-        self.narrow(|index| !other.word(index));
+        self.narrow(|index, word| word & !other.word(index));
     }
 
     pub fn is_disjoint(&self, other: &Self) -> bool {
@@ -116,10 +123,10 @@ impl CoreSet {
     }
 
     #[inline]
-    fn narrow(&mut self, kept: impl Fn(usize) -> u128) {
-        self.low &= kept(0);
+    fn narrow(&mut self, mut kept: impl FnMut(usize, u128) -> u128) {
+        self.low = kept(0, self.low);
         for (index, word) in self.high.iter_mut().enumerate() {
-            *word &= kept(index + 1);
+            *word = kept(index + 1, *word);
         }
         while self.high.pop_if(|word| *word == 0).is_some() {}
     }
@@ -143,6 +150,20 @@ fn mask(word: usize, cores: &impl RangeBounds<usize>) -> u128 {
         Bound::Unbounded => u128::MAX,
     };
     through & !before
+}
+
+/// Word by word, since the C library's comparison of two empty vectors is slow.
+impl PartialEq for CoreSet {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.low == other.low && self.high.iter().eq(&other.high)
+    }
+}
+
+impl Hash for CoreSet {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.words().for_each(|word| hasher.write_u128(word));
+    }
 }
 
 impl fmt::Debug for CoreSet {

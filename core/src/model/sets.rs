@@ -68,9 +68,14 @@ impl NodeSet {
 
     #[inline]
     pub fn set_run(&mut self, run: Range<usize>, are_members: bool) {
-        if run.is_empty() {
-            return;
+        match run.len() {
+            0 => {}
+            1 => self.set(NodeId::new(run.start), are_members),
+            _ => self.set_long_run(run, are_members),
         }
+    }
+
+    fn set_long_run(&mut self, run: Range<usize>, are_members: bool) {
         let (first, last) = (run.start / WORD, (run.end - 1) / WORD);
         self.0.grow(last + 1);
         for (index, word) in (first..).zip(&mut self.0[first..=last]) {

@@ -243,30 +243,16 @@ pub fn resolve_gres(
     reader: GresReader,
 ) -> Result<Vec<GresRequest>, GresRefusal> {
     let given = &options.gres;
-    let gpus = |list: &Option<String>| -> Vec<String> {
-        let items = list
-            .iter()
-            .flat_map(|list| list.split(','))
-            .filter(|item| !item.is_empty());
-        items.map(|item| format!("gpu:{item}")).collect()
-    };
-    let join = |items: Vec<String>| (!items.is_empty()).then(|| items.join(","));
-    let mut per_node = gpus(&given.gpus_per_node);
-    per_node.extend(
-        given
-            .gres
-            .clone()
-            .filter(|list| !list.is_empty() && !list.eq_ignore_ascii_case("none")),
-    );
-    let mut per_task = gpus(&given.gpus_per_task);
+    let gres = given.gres.as_deref();
+    let gres = gres.filter(|list| !list.is_empty() && !list.eq_ignore_ascii_case("none"));
     let for_each_task = given.tres_per_task.iter().flat_map(|list| list.split(','));
-    per_task.extend(
-        for_each_task
-            .filter(|item| !item.starts_with(LICENCE))
-            .map(String::from),
+    let per_job = gres_list(&given.gpus, []);
+    let per_node = gres_list(&given.gpus_per_node, gres);
+    let per_socket = gres_list(&given.gpus_per_socket, []);
+    let per_task = gres_list(
+        &given.gpus_per_task,
+        for_each_task.filter(|item| !item.starts_with(LICENCE)),
     );
-    let (per_job, per_socket) = (join(gpus(&given.gpus)), join(gpus(&given.gpus_per_socket)));
-    let (per_node, per_task) = (join(per_node), join(per_task));
     let options = ResolvedGresOptions {
         per_job: per_job.as_deref(),
         per_node: per_node.as_deref(),
@@ -277,6 +263,24 @@ pub fn resolve_gres(
         tasks_per_gpu: given.tasks_per_gpu,
     };
     resolve(config, &options, counts, reader)
+}
+
+/// The items of a `--gpus` option as GRES, and then the others.
+fn gres_list<'a>(
+    gpus: &Option<String>,
+    others: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
+    let mut list: Option<String> = None;
+    let mut add = |prefix, item| match &mut list {
+        Some(list) => list.extend([",", prefix, item]),
+        None => list = Some([prefix, item].concat()),
+    };
+    if let Some(gpus) = gpus {
+        let items = gpus.split(',').filter(|item| !item.is_empty());
+        items.for_each(|item| add("gpu:", item));
+    }
+    others.into_iter().for_each(|item| add("", item));
+    list
 }
 
 /// With any repeats. A list that cannot be read counts as one name, which no node has.

@@ -162,13 +162,14 @@ impl JobTable {
         job.while_pending(|pending| pending.vetted_in = None);
         let state = job.state();
         let key = (job.rank, id);
-        self.pending.remove(&key);
-        self.unvetted.remove(&key);
+        for index in [&mut self.pending, &mut self.unvetted] {
+            match state {
+                JobState::Pending => index.insert(key),
+                _ => index.remove(&key),
+            };
+        }
         let had_started = self.started.remove(&key);
-        if state == JobState::Pending {
-            self.pending.insert(key);
-            self.unvetted.insert(key);
-        } else if state.holds_nodes() {
+        if state.holds_nodes() {
             self.started.insert(key);
             self.started_revision += 1;
         }
@@ -237,7 +238,10 @@ impl JobTable {
     /// so must go by this.
     pub fn next_unvetted(&self, after: Option<u32>) -> Option<&Job> {
         let from = (after.map_or(0, |rank| rank + 1), JobId(0));
-        self.unvetted.range(from..).next().map(|(_, id)| &self[*id])
+        // Most of those before it have been vetted by now.
+        let first = self.unvetted.first().filter(|first| **first >= from);
+        let next = first.or_else(|| self.unvetted.range(from..).next());
+        next.map(|(_, id)| &self[*id])
     }
 
     /// Those before this rank, the nearest first.

@@ -43,7 +43,9 @@ pub fn assign(job: &JobGres, seats: &[Seat]) -> Result<Vec<Grant>, GresObstacle>
             grant.gres = whole::everything(job, seat.node, mem::take(&mut grant.gres));
         }
     }
-    list_as_first_met(&mut grants);
+    if grants.iter().any(|grant| grant.gres.len() > 1) {
+        list_as_first_met(&mut grants);
+    }
     Ok(grants)
 }
 

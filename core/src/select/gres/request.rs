@@ -240,10 +240,11 @@ fn read_item(config: &Config, item: &str) -> Result<Option<(GresKind, u64)>, Gre
 fn read_count(text: &str) -> Option<u64> {
     let suffix = text.trim_start_matches(|c: char| c.is_ascii_digit());
     let number: u64 = text[..text.len() - suffix.len()].parse().ok()?;
+    if suffix.is_empty() {
+        return Some(number);
+    }
     let suffix = suffix.to_ascii_lowercase();
-    let Some((letter, rest)) = suffix.split_at_checked(1) else {
-        return suffix.is_empty().then_some(number);
-    };
+    let (letter, rest) = suffix.split_at_checked(1)?;
     let base: u64 = match rest {
         "" | "ib" => 1024,
         "b" => 1000,

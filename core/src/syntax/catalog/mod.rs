@@ -174,13 +174,14 @@ struct AnyCase<'a>(&'a str);
 
 impl PartialEq for AnyCase<'_> {
     fn eq(&self, other: &Self) -> bool {
-        self.0.eq_ignore_ascii_case(other.0)
+        self.0 == other.0 || self.0.eq_ignore_ascii_case(other.0)
     }
 }
 
 impl Hash for AnyCase<'_> {
     fn hash<H: Hasher>(&self, hasher: &mut H) {
-        let folded = |sum: u64, byte: u8| sum.rotate_left(5) ^ u64::from(byte.to_ascii_lowercase());
+        const CASE_BIT: u8 = b'a' ^ b'A';
+        let folded = |sum: u64, byte: u8| sum.rotate_left(5) ^ u64::from(byte | CASE_BIT);
         hasher.write_u64(self.0.bytes().fold(0, folded));
     }
 }
