@@ -1,6 +1,7 @@
 """Timing the program, and printing the figures."""
 
 import os
+import statistics
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from typing import NamedTuple
 
 TOP = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("SLURMSCOPE", TOP / "target" / "release" / "slurmscope"))
+FEWEST_RUNS = 3
+LEAST_SECONDS = 2
 
 
 class Cost(NamedTuple):
@@ -43,10 +46,13 @@ def megabytes(*arguments: str) -> float:
         return int(peak.read()) / 1000
 
 
-def replay_seconds(scenario: str, times: int = 3, program: Path = PROGRAM) -> float:
-    """The best of so many."""
+def replay_seconds(scenario: str, program: Path = PROGRAM) -> float:
+    """The median. A short run is repeated often, as the kernel's time for fresh memory can triple a single one."""
+    times: list[float] = []
     with as_file(scenario) as file:
-        return min(cost(program, "replay", file).seconds for _ in range(times))
+        while len(times) < FEWEST_RUNS or sum(times) < LEAST_SECONDS:
+            times.append(cost(program, "replay", file).seconds)
+    return statistics.median(times)
 
 
 def table(*rows: list[str]) -> None:

@@ -202,6 +202,13 @@ mod tests {
     }
 
     #[test]
+    fn the_lowest_may_all_lie_in_the_inline_word() {
+        let mut cores = CoreSet::all(300);
+        cores.keep_lowest(4..300, 2);
+        assert_eq!(cores, CoreSet::all(6));
+    }
+
+    #[test]
     fn a_set_that_shrinks_equals_one_that_was_always_small() {
         let mut cores = CoreSet::all(300);
         cores.difference_with(&(8..300).collect());

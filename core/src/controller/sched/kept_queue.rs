@@ -135,7 +135,7 @@ impl KeptQueue {
 
     fn sort_afresh(&mut self) {
         let mut all: Vec<&KeyedPlace> = self.by_job.values().flatten().collect();
-        all.sort_unstable_by(|one, other| one.0.cmp(&other.0));
+        all.sort_unstable_by_key(|place| &place.0);
         let keys = |chunk: &[&KeyedPlace]| chunk.iter().map(|(key, _)| *key).collect();
         let places = |chunk: &[&KeyedPlace]| {
             Rc::new(Chunk::new(chunk.iter().map(|(_, place)| *place).collect()))

@@ -215,6 +215,20 @@ proptest! {
     }
 }
 
+#[test]
+fn a_job_that_waits_for_a_drained_node_fares_as_if_it_were_checked_in_every_pass() {
+    let scenario = "-- slurm.conf --\nNodeName=n[1-2]\nNodeName=big RealMemory=9000\n\
+        PartitionName=main Nodes=ALL Default=YES\n-- commands --\n\
+        scontrol update NodeName=big State=DRAIN Reason=disk\n\
+        sbatch --mem=9000 -t 5\nsbatch -w big -t 5\nrun 2\n\
+        sbatch -N2 -t 5\nsbatch -N2 -t 5\nsbatch --mem=9000 -t 5\nrun 2\n\
+        scontrol update NodeName=n1 State=DRAIN Reason=fan\nrun 2\n\
+        scontrol update NodeName=big,n1 State=RESUME\nrun\n";
+    let quick = rows(scenario, false);
+    assert!(quick.concat().contains("ReqNodeNotAvail"));
+    assert_eq!(quick, rows(scenario, true));
+}
+
 proptest! {
     #![proptest_config(seeded(8))]
 
