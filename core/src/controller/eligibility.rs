@@ -214,12 +214,11 @@ impl Controller {
     /// The periodic check that ends jobs which can never start.
     pub(super) fn weed_pending(&mut self) {
         let mut done = None;
-        while let Some(job) = self.jobs.next_unvetted(done) {
+        let may_be_doomed =
+            |job: &&Job| job.spec.deadline.is_some() || !job.spec.dependencies.terms.is_empty();
+        while let Some(job) = { self.jobs.unvetted_after(done).find(may_be_doomed) } {
             let id = job.id;
             done = Some(job.rank);
-            if job.spec.deadline.is_none() && job.spec.dependencies.terms.is_empty() {
-                continue;
-            }
             if self.meets_deadline(id, &mut Trace::off())
                 && self.jobs[id].reason != Reason::DependencyNeverSatisfied
                 && self.review_dependencies(id) == DependencyState::Failed

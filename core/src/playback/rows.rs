@@ -72,6 +72,7 @@ impl Recorder {
         labels.dedup();
         self.events_seen = controller.events.count();
 
+        (self.seen).reserve(labels.len().saturating_sub(self.seen.len()));
         let mut text = String::new();
         let mut row = Object::new(&mut text);
         row.number("line", line);

@@ -99,13 +99,7 @@ pub(super) fn start(
     preempts: Preempts,
     trace: &mut Trace,
 ) -> Result<JobId, StartFailure> {
-    let mut attempt = Attempt {
-        controller,
-        job,
-        offer,
-        test: Test::Now,
-        trace,
-    };
+    let mut attempt = Attempt::now(controller, job, offer, trace);
     let Placement {
         allocation,
         victims,
@@ -137,14 +131,8 @@ pub(super) fn rehearse(
     offer: OfferedNodes,
     trace: &mut Trace,
 ) -> Result<Allocation, StartFailure> {
-    let mut attempt = Attempt {
-        controller,
-        job,
-        offer,
-        test: Test::Now,
-        trace,
-    };
-    Ok(attempt.place()?.allocation)
+    let placement = Attempt::now(controller, job, offer, trace).place()?;
+    Ok(placement.allocation)
 }
 
 /// When a job that has had others preempted may do so again.
@@ -169,7 +157,22 @@ struct Unreserved {
     parts: Vec<ReservedPart>,
 }
 
-impl Attempt<'_> {
+impl<'a> Attempt<'a> {
+    fn now(
+        controller: &'a mut Controller,
+        job: TriedJob,
+        offer: OfferedNodes<'a>,
+        trace: &'a mut Trace,
+    ) -> Self {
+        Self {
+            controller,
+            job,
+            offer,
+            test: Test::Now,
+            trace,
+        }
+    }
+
     fn place(&mut self) -> Result<Placement, StartFailure> {
         self.trace.enter(Stage::Limits);
         within_limits(self.controller, self.job, self.trace).inspect_err(|_| {

@@ -72,6 +72,11 @@ impl Changes {
 }
 
 impl KeptQueue {
+    /// For so many jobs in all.
+    pub fn make_room(&mut self, jobs: usize) {
+        (self.by_job).reserve(jobs.saturating_sub(self.by_job.len()));
+    }
+
     /// Gives a job these entries in place of those that it had.
     pub fn set(&mut self, controller: &Controller, id: JobId, entries: &[QueueEntry]) {
         if entries.is_empty() {

@@ -72,6 +72,7 @@ pub(super) fn build(controller: &mut Controller, kind: PassKind) -> Entries {
     controller.prepare_queue();
     controller.forget_chosen_reservations();
     let mut kept = core::mem::take(&mut controller.passes.queue);
+    kept.make_room(controller.jobs.unvetted_count());
     if kind == PassKind::Backfill {
         for (id, _) in controller.expected_starts().to_vec() {
             if controller.stays_vetted(&controller.jobs[id]) {

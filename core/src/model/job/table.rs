@@ -234,14 +234,20 @@ impl JobTable {
         self.unvetted.len()
     }
 
-    /// The first unvetted job after this rank. Checking one job can wake another, so a loop that does
-    /// so must go by this.
+    /// Checking one job can wake another, so a loop that does so must ask anew each time.
+    pub fn unvetted_after(&self, rank: Option<u32>) -> impl Iterator<Item = &Job> + use<'_> {
+        let from = (rank.map_or(0, |rank| rank + 1), JobId(0));
+        self.unvetted.range(from..).map(|(_, id)| &self[*id])
+    }
+
+    /// The first of those.
     pub fn next_unvetted(&self, after: Option<u32>) -> Option<&Job> {
-        let from = (after.map_or(0, |rank| rank + 1), JobId(0));
-        // Most of those before it have been vetted by now.
-        let first = self.unvetted.first().filter(|first| **first >= from);
-        let next = first.or_else(|| self.unvetted.range(from..).next());
-        next.map(|(_, id)| &self[*id])
+        // Often all before it have been vetted by now, which spares the search.
+        let first = self
+            .unvetted
+            .first()
+            .filter(|(rank, _)| Some(*rank) > after);
+        (first.map(|(_, id)| &self[*id])).or_else(|| self.unvetted_after(after).next())
     }
 
     /// Those before this rank, the nearest first.

@@ -157,19 +157,20 @@ impl CommandReader<'_, '_> {
 
     fn given(&self, fields: &[&Field]) -> Vec<GivenOption> {
         let scope = self.reader.catalog.scope("sbatch");
-        let needs_value = |name| {
-            scope
-                .named(name)
-                .is_some_and(|entry| entry.argument == Argument::Required)
-        };
         let mut given = Vec::<GivenOption>::with_capacity(fields.len());
         for Field {
             name, value, span, ..
-        } in fields.iter().filter(|field| {
-            field.name != CommandOption::Wrap.name() && scope.named(field.name).is_some()
-        }) {
+        } in fields
+        {
+            let Some(entry) = scope
+                .named(name)
+                .filter(|_| *name != CommandOption::Wrap.name())
+            else {
+                continue;
+            };
             given.retain(|earlier| earlier.name != *name);
-            let value = (!value.is_empty() || needs_value(name)).then(|| value.clone());
+            let value =
+                (!value.is_empty() || entry.argument == Argument::Required).then(|| value.clone());
             given.push(GivenOption {
                 name,
                 value,

@@ -105,7 +105,7 @@ pub fn read(reader: &mut Reader, lines: &[Line], named_at: Span) -> Result<Scrip
 pub fn wrapped(reader: &Reader, wrap: Option<&Field>, keeps_text: bool) -> Script {
     let command = wrap.map_or("", |field| field.value.as_str());
     Script {
-        body: body([command].into_iter()),
+        body: wrap.map_or_else(JobBody::default, |_| body([command].into_iter())),
         steps: wrap.and_then(|wrap| some(steps::read_wrapped(reader.catalog, wrap))),
         text: keeps_text.then(|| format!("#!/bin/sh\n\n{command}\n").into()),
         ..Script::default()
