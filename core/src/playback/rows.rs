@@ -97,17 +97,15 @@ impl Recorder {
         };
         let now = Observation::of(job, controller.now);
         let seen = self.seen.entry(label).or_default();
-        let was_open = seen.is_open();
         if now != *seen {
             let fields = Object::new(changes.job(label));
             now.write_changes(seen, job, &controller.config, fields);
             *seen = now;
         }
         if let JobLabel::ArrayTask(..) = label {
-            match (was_open, seen.is_open()) {
-                (false, true) => self.open_tasks.insert(label),
-                (true, false) => self.open_tasks.remove(&label),
-                _ => false,
+            match seen.is_open() {
+                true => self.open_tasks.insert(label),
+                false => self.open_tasks.remove(&label),
             };
         }
         if !seen.is_open() {

@@ -15,7 +15,7 @@ use crate::model::allocation::Allocation;
 use crate::model::command::ReservationFlag;
 use crate::model::config::PreemptAction;
 use crate::model::ids::JobId;
-use crate::model::job::{Job, SizeEstimate};
+use crate::model::job::Job;
 use crate::model::node_state::BaseState;
 use crate::model::obstacle::pass::{PassNote, PassObstacle};
 use crate::model::reason::{Reason, SlurmError};
@@ -218,7 +218,9 @@ impl<'a> Attempt<'a> {
             admission::foresee(self.controller, self.job.id, &forecast.nodes);
         }
         let node_count = tried.map(|nodes| nodes.len() as u32);
-        self.estimate(|estimate| estimate.nodes = node_count.unwrap_or(estimate.nodes));
+        if let Some(count) = node_count {
+            (self.controller.jobs).revise_estimate(self.job.id, |estimate| estimate.nodes = count);
+        }
         // A limit outranks a lack of nodes, so that backfill keeps none for a job that is over one.
         self.check_selection(node_count.unwrap_or(nodes.wanted), allocation, tried)?;
         let needs_boots =
@@ -231,15 +233,6 @@ impl<'a> Attempt<'a> {
             return Err(self.fail(SlurmError::MaxPoweredNodes, Reason::MaxPoweredUpNodes));
         }
         placed.map_err(|failure| self.report(&failure, &unreserved))
-    }
-
-    /// Any write would make the job take its place in the queue afresh.
-    fn estimate(&mut self, change: impl FnOnce(&mut SizeEstimate)) {
-        let mut estimate = self.controller.jobs[self.job.id].estimate;
-        change(&mut estimate);
-        if estimate != self.controller.jobs[self.job.id].estimate {
-            self.controller.jobs[self.job.id].estimate = estimate;
-        }
     }
 
     fn is_released(&mut self) -> Result<(), StartFailure> {
@@ -380,7 +373,9 @@ impl<'a> Attempt<'a> {
             Ok(placement) => Some(placement.allocation.cpus()),
             Err(failure) => failure.counted_cpus,
         };
-        self.estimate(|estimate| estimate.cpus = cpus.unwrap_or(estimate.cpus));
+        if let Some(cpus) = cpus {
+            (self.controller.jobs).revise_estimate(self.job.id, |estimate| estimate.cpus = cpus);
+        }
         placed
     }
 

@@ -6,7 +6,7 @@ use alloc::vec::Vec;
 use core::ops::{Index, IndexMut};
 
 use super::pages::{Pages, Revision};
-use super::{Epilogs, Job, JobPhase, JobState, Purge};
+use super::{Epilogs, Job, JobPhase, JobState, Purge, SizeEstimate};
 use crate::model::ids::{JobId, JobLabel};
 use crate::model::time::Instant;
 
@@ -180,6 +180,16 @@ impl JobTable {
         }
     }
 
+    /// Writes only a new value, since any write makes the job take its place in the queue afresh.
+    #[inline]
+    pub fn revise_estimate(&mut self, id: JobId, change: impl FnOnce(&mut SizeEstimate)) {
+        let mut estimate = self[id].estimate;
+        change(&mut estimate);
+        if estimate != self[id].estimate {
+            self[id].estimate = estimate;
+        }
+    }
+
     /// By id.
     pub fn all(&self) -> impl Iterator<Item = &Job> {
         self.pages.all()
@@ -242,12 +252,7 @@ impl JobTable {
 
     /// The first of those.
     pub fn next_unvetted(&self, after: Option<u32>) -> Option<&Job> {
-        // Often all before it have been vetted by now, which spares the search.
-        let first = self
-            .unvetted
-            .first()
-            .filter(|(rank, _)| Some(*rank) > after);
-        (first.map(|(_, id)| &self[*id])).or_else(|| self.unvetted_after(after).next())
+        self.unvetted_after(after).next()
     }
 
     /// Those before this rank, the nearest first.

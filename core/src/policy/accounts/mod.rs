@@ -262,6 +262,7 @@ impl Accounting {
         qos: Option<QosId>,
     ) -> Result<(), LimitObstacle> {
         let name = qos.map_or("", |id| &self.qos(id).name);
+        // Most match exactly, which is far quicker to test.
         let named = |listed: &String| listed == name || listed.eq_ignore_ascii_case(name);
         if !config.accounting.database || admits(&config.partition(partition).qos_access, named) {
             return Ok(());

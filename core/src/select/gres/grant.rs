@@ -43,6 +43,7 @@ pub fn assign(job: &JobGres, seats: &[Seat]) -> Result<Vec<Grant>, GresObstacle>
             grant.gres = whole::everything(job, seat.node, mem::take(&mut grant.gres));
         }
     }
+    // Most jobs have one kind, and so nothing to put in order.
     if grants.iter().any(|grant| grant.gres.len() > 1) {
         list_as_first_met(&mut grants);
     }

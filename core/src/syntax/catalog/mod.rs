@@ -174,6 +174,7 @@ struct AnyCase<'a>(&'a str);
 
 impl PartialEq for AnyCase<'_> {
     fn eq(&self, other: &Self) -> bool {
+        // Most match exactly, which is far quicker to test.
         self.0 == other.0 || self.0.eq_ignore_ascii_case(other.0)
     }
 }

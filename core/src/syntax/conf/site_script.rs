@@ -136,11 +136,7 @@ fn warn_of_comment(reader: &mut Reader, sections: &Sections, heading: u32) {
 
 /// A line of `commands` without its results, and those.
 pub fn split_results(line: &str) -> (&str, Option<&str>) {
-    match line
-        .contains('#')
-        .then(|| line.rsplit_once(RESULTS))
-        .flatten()
-    {
+    match line.rsplit_once(RESULTS) {
         Some((command, results)) if !trim(command).starts_with('#') => (command, Some(results)),
         _ => (line, None),
     }

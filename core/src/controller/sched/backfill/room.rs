@@ -58,9 +58,7 @@ impl Room {
             job.priority.value = 0;
         }
         let found = forecast.earliest?;
-        if controller.jobs[id].estimate.cpus != found.cpus {
-            controller.jobs[id].estimate.cpus = found.cpus;
-        }
+        (controller.jobs).revise_estimate(id, |estimate| estimate.cpus = found.cpus);
         admission::foresee(controller, id, &found.nodes);
 
         let start = found.start.max(offer.start);

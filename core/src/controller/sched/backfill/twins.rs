@@ -97,8 +97,8 @@ impl Backfill {
             .find(|(request, known, _)| Rc::ptr_eq(request, &job.request) && *known == likeness)
         {
             let marks = found.searched.marks;
-            if marks.found_room && job.estimate.cpus != found.cpus {
-                controller.jobs[id].estimate.cpus = found.cpus;
+            if marks.found_room {
+                (controller.jobs).revise_estimate(id, |estimate| estimate.cpus = found.cpus);
             }
             show_start(controller, id, found.start);
             self.tested += u32::from(marks.tested);
